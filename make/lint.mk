@@ -1,0 +1,19 @@
+C_FILES := $(call files,compiler harness tests,*.[ch])
+PYTHON_SOURCES := $(wildcard compare.py) $(call files,reports scripts,*.py)
+
+.PHONY: lint lint-format lint-python
+
+lint: lint-format lint-python
+	@$(MAKE) -j$$(nproc) $(patsubst %,$(BUILD)/tidy/%.checked,$(filter %.c,$(C_FILES)))
+
+lint-format:
+	@clang-format --dry-run --Werror $(C_FILES)
+
+lint-python:
+	flake8
+	mypy --strict $(PYTHON_SOURCES)
+
+$(BUILD)/tidy/%.checked: % $(filter %.h,$(C_FILES)) .clang-tidy
+	@mkdir -p $(@D)
+	@clang-tidy --quiet $< -- $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) 2>$@.log || { cat $@.log; false; }
+	@touch $@
