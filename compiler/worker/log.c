@@ -1,0 +1,84 @@
+/* Prints results as log lines, which begin as Mesa's do so that shader-db's scripts read them. */
+#include "worker/sink.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct log_sink {
+    struct result_sink sink;
+    const char *path;
+    char *name;
+    bool any_wrong;
+};
+
+static void print_measures(FILE *log, const struct measure *measure, const struct measure *end)
+{
+    for (const char *separator = " "; measure < end; measure++, separator = ", ") {
+        fprintf(log, "%s%.15g", separator, measure->value);
+        if (measure + 1 < end && !strcmp(measure->name, "spills") &&
+            !strcmp(measure[1].name, "fills"))
+            fprintf(log, ":%.15g spills:fills", (++measure)->value);
+        else
+            fprintf(log, " %s", strcmp(measure->name, "instructions") ? measure->name : "inst");
+    }
+}
+
+void print_log_lines(FILE *log, const char *name, const struct program_result *result)
+{
+    for (uint32_t i = 0; i < result->shader_count; i++) {
+        const struct shader_result *shader = &result->shaders[i];
+        fprintf(log, "%s - %s%s%s shader:", name, shader->stage, *shader->variant ? " " : "",
+                shader->variant);
+        print_measures(log, shader->measures, shader->measures + shader->measure_count);
+        fputc('\n', log);
+    }
+}
+
+static bool begin_logged(struct result_sink *sink, const char *suffix)
+{
+    struct log_sink *log = (struct log_sink *)sink;
+    free(log->name);
+    if (asprintf(&log->name, "%s%s", log->path, suffix) < 0)
+        abort();
+    return true;
+}
+
+static void finish_logged(struct result_sink *sink, const struct program_result *result)
+{
+    struct log_sink *log = (struct log_sink *)sink;
+    print_log_lines(stdout, log->name, result);
+    /* A later crash must not take these lines with it. */
+    fflush(stdout);
+    if (result->refusal)
+        fprintf(stderr, "ERROR: %s: %s\n", log->name, result->refusal);
+    for (uint32_t i = 0; i < result->shader_count; i++) {
+        const struct shader_result *shader = &result->shaders[i];
+        bool wrong = shader->check.verdict == VERDICT_WRONG;
+        if (wrong || shader->check.verdict == VERDICT_UNCHECKED)
+            fprintf(stderr, "%s: %s %s %s: %s\n", wrong ? "WRONG" : "unchecked", log->name,
+                    shader->stage, shader->variant,
+                    shader->check.detail ? shader->check.detail : "");
+        log->any_wrong |= wrong;
+    }
+}
+
+int worker_print(const struct worker_compiler *compiler, char *const *paths, int path_count)
+{
+    struct log_sink log = {.sink = {begin_logged, finish_logged}};
+    for (int i = 0; i < path_count; i++) {
+        log.path = paths[i];
+        compiler->compile_file(compiler->context, paths[i], &log.sink);
+    }
+    free(log.name);
+    return log.any_wrong;
+}
+
+bool sink_begin(struct result_sink *sink, const char *suffix)
+{
+    return sink->begin(sink, suffix);
+}
+
+void sink_finish(struct result_sink *sink, const struct program_result *result)
+{
+    sink->finish(sink, result);
+}

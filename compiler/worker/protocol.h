@@ -1,0 +1,43 @@
+/* The records that pass between the harness and a worker; docs/worker-protocol.md describes them.
+ * A tag never changes its meaning and readers skip unknown ones, so any harness can measure any
+ * worker. The version rises only if that promise has to be broken. */
+#ifndef WORKER_PROTOCOL_H
+#define WORKER_PROTOCOL_H
+
+#include <assert.h>
+#include <stdint.h>
+
+#define PROTOCOL_GREETING "shaderstat worker 1\n"
+
+/* A record is its tag in one byte, its payload's size in four, and the payload. Text ends in NUL.
+ * Numbers are little-endian, which lets both ends copy them as they are. */
+enum { RECORD_HEADER_SIZE = 5, RECORD_SIZE_LIMIT = 1 << 28 };
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "records are copied as they lie");
+
+enum record_tag {
+    /* To the worker. */
+    RECORD_COMPILE = 'C', /* u32 programs to pass over, text path */
+
+    /* From the worker, once. */
+    RECORD_COMPILER = 'N', /* text */
+    RECORD_RULE = 'R',     /* text; rules are numbered from 0 in this order */
+    RECORD_READY = 'Y',
+
+    /* From the worker, for each program. */
+    RECORD_BEGIN = 'B',       /* text suffix */
+    RECORD_SOURCE_HASH = 'H', /* u64 */
+    RECORD_REFUSAL = 'X',     /* text */
+    RECORD_FIRINGS = 'F',     /* any number of: u32 rule, u32 count */
+    RECORD_SHADER = 'S',      /* text stage, text variant; the next five describe this shader */
+    RECORD_MEASURE = 'm',     /* f64 value, text name */
+    RECORD_CODE = 'c',        /* u64 hash, bytes; no bytes if the shader before had the same */
+    RECORD_ASSEMBLY = 'a',    /* likewise */
+    RECORD_IR = 'i',          /* likewise */
+    RECORD_CHECK = 'k',       /* u32 verdict, u32 reached, u32 total, text detail */
+    RECORD_FINISH = 'E',
+
+    /* From the worker, after a file's last program. */
+    RECORD_FILE_DONE = 'D',
+};
+
+#endif

@@ -1,0 +1,160 @@
+/* The worker's end of the protocol. Replies are flushed only where the harness must know how far
+ * we got, should we crash: an ordinary file costs one write. */
+#include "worker/protocol.h"
+#include "worker/sink.h"
+
+#include <fcntl.h>
+#include <stdio_ext.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+enum { REPLY_BUFFER_SIZE = 1 << 18 };
+
+struct pipe_sink {
+    struct result_sink sink;
+    FILE *replies;
+    uint32_t rule_count;
+    uint32_t programs_seen, programs_to_pass;
+};
+
+/* A payload is always some fixed-size fields followed by text or bytes. */
+static void put(FILE *replies, enum record_tag tag, const void *head, size_t head_size,
+                const void *tail, size_t tail_size)
+{
+    uint32_t size = head_size + tail_size;
+    fputc(tag, replies);
+    fwrite(&size, sizeof size, 1, replies);
+    if (head_size)
+        fwrite(head, head_size, 1, replies);
+    if (tail_size)
+        fwrite(tail, tail_size, 1, replies);
+}
+
+static void put_text(FILE *replies, enum record_tag tag, const void *head, size_t head_size,
+                     const char *text)
+{
+    put(replies, tag, head, head_size, text, strlen(text) + 1);
+}
+
+static void put_listing(FILE *replies, enum record_tag tag, const struct listing *listing,
+                        struct listing *previous)
+{
+    if (!listing->size)
+        return;
+    bool repeated = listing->data == previous->data && listing->size == previous->size;
+    if (!repeated)
+        *previous = (struct listing){listing->data, listing->size,
+                                     XXH3_64bits(listing->data, listing->size)};
+    put(replies, tag, &previous->hash, sizeof previous->hash, listing->data,
+        repeated ? 0 : listing->size);
+}
+
+static void put_shader(FILE *replies, const struct shader_result *shader,
+                       struct shader_result *previous)
+{
+    put_text(replies, RECORD_SHADER, shader->stage, strlen(shader->stage) + 1, shader->variant);
+    for (uint32_t i = 0; i < shader->measure_count; i++)
+        put_text(replies, RECORD_MEASURE, &shader->measures[i].value, sizeof(double),
+                 shader->measures[i].name);
+    put_listing(replies, RECORD_CODE, &shader->code, &previous->code);
+    put_listing(replies, RECORD_ASSEMBLY, &shader->assembly, &previous->assembly);
+    put_listing(replies, RECORD_IR, &shader->ir, &previous->ir);
+    const struct check_result *check = &shader->check;
+    if (check->verdict != VERDICT_NONE) {
+        uint32_t fields[] = {check->verdict, check->reached, check->total};
+        put_text(replies, RECORD_CHECK, fields, sizeof fields, check->detail ? check->detail : "");
+    }
+}
+
+static void put_firings(FILE *replies, const uint32_t *firings, uint32_t rule_count)
+{
+    uint32_t pairs[rule_count + 1][2];
+    uint32_t count = 0;
+    for (uint32_t rule = 0; rule < rule_count; rule++) {
+        pairs[count][0] = rule;
+        pairs[count][1] = firings[rule];
+        count += firings[rule] != 0;
+    }
+    put(replies, RECORD_FIRINGS, pairs, count * sizeof pairs[0], NULL, 0);
+}
+
+static bool begin_piped(struct result_sink *sink, const char *suffix)
+{
+    struct pipe_sink *piped = (struct pipe_sink *)sink;
+    if (piped->programs_seen++ < piped->programs_to_pass)
+        return false;
+    put_text(piped->replies, RECORD_BEGIN, NULL, 0, suffix);
+    if (*suffix)
+        fflush(piped->replies);
+    return true;
+}
+
+static void finish_piped(struct result_sink *sink, const struct program_result *result)
+{
+    struct pipe_sink *piped = (struct pipe_sink *)sink;
+    FILE *replies = piped->replies;
+    put(replies, RECORD_SOURCE_HASH, &result->source_hash, sizeof result->source_hash, NULL, 0);
+    if (result->refusal)
+        put_text(replies, RECORD_REFUSAL, NULL, 0, result->refusal);
+    if (result->rule_firings)
+        put_firings(replies, result->rule_firings, piped->rule_count);
+    struct shader_result previous = {0};
+    for (uint32_t i = 0; i < result->shader_count; i++)
+        put_shader(replies, &result->shaders[i], &previous);
+    put(replies, RECORD_FINISH, NULL, 0, NULL, 0);
+}
+
+static void greet(FILE *replies, const struct worker_compiler *compiler)
+{
+    fputs(PROTOCOL_GREETING, replies);
+    put_text(replies, RECORD_COMPILER, NULL, 0, compiler->name);
+    for (uint32_t rule = 0; rule < compiler->rule_count; rule++)
+        put_text(replies, RECORD_RULE, NULL, 0, compiler->rule_names[rule]);
+    put(replies, RECORD_READY, NULL, 0, NULL, 0);
+}
+
+/* Returns false at the end of the input. */
+static bool serve_request(const struct worker_compiler *compiler, struct pipe_sink *piped)
+{
+    int tag = getchar();
+    uint32_t size;
+    if (fread(&size, sizeof size, 1, stdin) != 1 || size > RECORD_SIZE_LIMIT)
+        return false;
+    char *payload = calloc((size_t)size + 1, 1);
+    bool whole = payload && fread(payload, 1, size, stdin) == size;
+    if (whole && tag == RECORD_COMPILE && size > sizeof(uint32_t)) {
+        memcpy(&piped->programs_to_pass, payload, sizeof(uint32_t));
+        piped->programs_seen = 0;
+        compiler->compile_file(compiler->context, payload + sizeof(uint32_t), &piped->sink);
+        put(piped->replies, RECORD_FILE_DONE, NULL, 0, NULL, 0);
+    }
+    free(payload);
+    return whole;
+}
+
+int worker_serve(const struct worker_compiler *compiler)
+{
+    /* A `printf` in a pass that is being debugged must not land among the records. */
+    FILE *replies = fdopen(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3), "w");
+    if (!replies || dup2(STDERR_FILENO, STDOUT_FILENO) < 0) {
+        perror("worker");
+        return 2;
+    }
+    char *buffer = malloc(REPLY_BUFFER_SIZE);
+    setvbuf(replies, buffer, _IOFBF, REPLY_BUFFER_SIZE);
+    __fsetlocking(replies, FSETLOCKING_BYCALLER);
+
+    struct pipe_sink piped = {
+        .sink = {begin_piped, finish_piped},
+        .replies = replies,
+        .rule_count = compiler->rule_count,
+    };
+    greet(replies, compiler);
+    while (fflush(replies) == 0 && serve_request(compiler, &piped))
+        fflush(stdout);
+    int status = fclose(replies) == 0 ? 0 : 2;
+    free(buffer);
+    return status;
+}

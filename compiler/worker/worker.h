@@ -1,0 +1,94 @@
+/* What a compiler hands back for a file, and the two places that it can go: log lines, or a
+ * harness on the other end of a pipe. A compiler writes one `compile_file` function for both.
+ *
+ *     static void compile_file(void *context, const char *path, struct result_sink *sink)
+ *     {
+ *         for (each program in the file) {
+ *             if (!sink_begin(sink, suffix))
+ *                 continue;
+ *             struct program_result result = ...;
+ *             sink_finish(sink, &result);
+ *         }
+ *     }
+ *
+ * Programs are handed over one at a time, so that a crash costs only the one that was begun. */
+#ifndef WORKER_WORKER_H
+#define WORKER_WORKER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+
+/* Any name will do. Ours, in the order of a log line: instructions, loops, cycles, spills, fills,
+ * sends, registers, ir, bytes. */
+struct measure {
+    const char *name;
+    double value;
+};
+
+/* Bytes that are stored once under their hash. Leave it all zeros if there are none. */
+struct listing {
+    const void *data;
+    size_t size;
+    uint64_t hash; /* Computed on the way to the harness; compilers leave it 0. */
+};
+
+enum verdict { VERDICT_NONE, VERDICT_RIGHT, VERDICT_WRONG, VERDICT_UNCHECKED };
+
+struct check_result {
+    enum verdict verdict;
+    const char *detail;      /* Why it is wrong or unchecked; may be several lines, or NULL. */
+    uint32_t reached, total; /* Instructions that some input executed, and all of them. */
+};
+
+struct shader_result {
+    const char *stage;   /* "FS" */
+    const char *variant; /* "SIMD16", or "" */
+    const struct measure *measures;
+    uint32_t measure_count;
+    struct listing code;     /* Gen9 machine code, as `genc` decodes it. */
+    struct listing assembly; /* Text, from a compiler whose code `genc` cannot decode. */
+    struct listing ir;       /* Text. The widths of one stage should share one pointer. */
+    struct check_result check;
+};
+
+struct program_result {
+    const char *refusal; /* NULL if it compiled; otherwise "FILE:LINE: cause", and no shaders. */
+    uint64_t source_hash;
+    const struct shader_result *shaders;
+    uint32_t shader_count;
+    const uint32_t *rule_firings; /* NULL, or a count for each of the compiler's `rule_names`. */
+};
+
+struct result_sink;
+
+struct worker_compiler {
+    const char *name; /* With its version and target: "genc 1.0", "Mesa 22.3.6 kbl". */
+    const char *const *rule_names;
+    uint32_t rule_count;
+    /* Must begin and finish at least one program, if only to refuse the file. */
+    void (*compile_file)(void *context, const char *path, struct result_sink *sink);
+    void *context;
+};
+
+/* Announces the file's next program, whose name is the path followed by `suffix`: "" for a file's
+ * only program, otherwise something like ":00c4e1a97b3d5f20". Returns false if the program is not
+ * wanted, because an earlier worker got past it. */
+bool sink_begin(struct result_sink *sink, const char *suffix);
+
+/* Hands over the program that was begun. Nothing in `result` is used after this returns. */
+void sink_finish(struct result_sink *sink, const struct program_result *result);
+
+/* Compiles files for the harness until standard input ends, and returns the exit status. Whatever
+ * the compiler prints on standard output meanwhile goes to standard error. */
+int worker_serve(const struct worker_compiler *compiler);
+
+/* Compiles the files, with log lines on standard output, and refusals and the details of wrong
+ * results on standard error. Returns the exit status: 1 if a shader was wrong, otherwise 0. */
+int worker_print(const struct worker_compiler *compiler, char *const *paths, int path_count);
+
+/* One line per shader: `NAME - FS SIMD16 shader: 180 inst, 0 loops, ...`. */
+void print_log_lines(FILE *log, const char *name, const struct program_result *result);
+
+#endif
