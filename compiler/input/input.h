@@ -1,0 +1,108 @@
+/* Turns a file into the linked programs of SPIR-V that it holds.
+ * Everything returned lives in the caller's arena. */
+#ifndef INPUT_INPUT_H
+#define INPUT_INPUT_H
+
+#include "support/arena.h"
+#include "support/stage.h"
+
+#include <stdbool.h>
+
+/* The equations of KHR_blend_equation_advanced. Equation E is bit 1 << E of a mask. */
+enum blend_equation {
+    BLEND_MULTIPLY,
+    BLEND_SCREEN,
+    BLEND_OVERLAY,
+    BLEND_DARKEN,
+    BLEND_LIGHTEN,
+    BLEND_COLOR_DODGE,
+    BLEND_COLOR_BURN,
+    BLEND_HARD_LIGHT,
+    BLEND_SOFT_LIGHT,
+    BLEND_DIFFERENCE,
+    BLEND_EXCLUSION,
+    BLEND_HSL_HUE,
+    BLEND_HSL_SATURATION,
+    BLEND_HSL_COLOR,
+    BLEND_HSL_LUMINOSITY,
+    BLEND_EQUATION_COUNT,
+};
+
+struct input_specialization {
+    uint32_t id; /* The SpecId decoration. */
+    uint64_t value;
+};
+
+struct input_stage {
+    const uint32_t *words; /* A whole SPIR-V module, or NULL if the program lacks this stage. */
+    uint32_t word_count;
+    const char *entry_point;
+    const struct input_specialization *specializations;
+    uint32_t specialization_count;
+    uint32_t blend_equations; /* Declared by `layout(blend_support_...) out`. */
+    bool passthrough;         /* Stands for `[vertex shader passthrough]`. */
+};
+
+/* One section of a .shader_test file, or the whole of a GLSL file. */
+struct input_section {
+    const char *name; /* Without the brackets: "require", "vertex shader", "test". */
+    const char *text; /* Ends in NUL. Every line, the last too, ends in a bare "\n". */
+    size_t length;
+    uint32_t line;    /* Where the text begins in the file, from 1. */
+    enum stage stage; /* STAGE_COUNT unless the text is GLSL. */
+};
+
+struct input_program {
+    const char *suffix;  /* What follows the path in the program's name. Often empty. */
+    const char *refusal; /* If set, why this program cannot be had; `stages` is then empty. */
+    uint64_t source_hash;
+    struct input_stage stages[STAGE_COUNT];
+    bool vulkan;           /* Otherwise OpenGL, which links by name where there is no location. */
+    bool es;               /* The language is GLSL ES. */
+    bool separate;         /* Separate shader objects: each stage keeps its whole interface. */
+    uint32_t glsl_version; /* The highest that the user's stages have, as in #version; or 0. */
+    uint32_t patch_vertices; /* Of a patch as drawn, where a pipeline states it; or 0. */
+};
+
+struct input_file {
+    const char *path;
+    const struct input_section *sections; /* In the file's order. None for binary files. */
+    uint32_t section_count;
+    uint32_t program_count; /* At least 1. */
+    struct input_source *source; /* Private: what input_load works from. */
+};
+
+struct input_options {
+    /* From input_default_cache. With NULL, glslang runs on everything and nothing is stored. */
+    const char *cache_folder;
+    /* Adds OpLine instructions, for input_position. This bypasses the cache: it is meant for a
+     * second attempt at a program that was refused, to find out where the cause lies. */
+    bool line_information;
+};
+
+/* Reads and splits the file; no shader is compiled yet. A file that cannot be used at all is
+ * refused (see `refuse`). Like every message from here, the reason begins "FILE:LINE: ", or
+ * "FILE: " where no line applies. */
+const struct input_file *input_open(struct arena *arena, const char *path);
+
+/* The same for bytes in memory. The path's suffix selects the format. */
+const struct input_file *input_open_bytes(struct arena *arena, const char *path, const void *bytes,
+                                          size_t size);
+
+/* Gives program `index` of the file, or the reason against it in `refusal`; it never jumps.
+ * The caller may release what this allocates before it loads the next program. */
+const struct input_program *input_load(struct arena *arena, const struct input_file *file,
+                                       uint32_t index, const struct input_options *options);
+
+/* The first section of this name, or NULL. */
+const struct input_section *input_find_section(const struct input_file *file, const char *name);
+
+/* "FILE:LINE" for the instruction that starts at stage->words[offset], by the last OpLine before
+ * it; the file's path alone if there is none. */
+const char *input_position(struct arena *arena, const struct input_file *file,
+                           const struct input_stage *stage, uint32_t offset);
+
+/* $XDG_CACHE_HOME/shaderstat or its usual default, from malloc. NULL if there is no home. */
+char *input_default_cache(void);
+
+#endif
