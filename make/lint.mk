@@ -1,13 +1,18 @@
 C_FILES := $(call files,compiler harness tests,*.[ch])
 PYTHON_SOURCES := $(wildcard compare.py) $(call files,reports scripts,*.py)
 
-.PHONY: lint lint-format lint-python
+.PHONY: lint lint-format lint-python lint-shell
 
-lint: lint-format lint-python
+lint:
+	@scripts/install-packages build mesa test lint
+	@$(MAKE) lint-format lint-python lint-shell
 	@$(MAKE) -j$$(nproc) $(patsubst %,$(BUILD)/tidy/%.checked,$(filter %.c,$(C_FILES)))
 
 lint-format:
 	@clang-format --dry-run --Werror $(C_FILES)
+
+lint-shell:
+	shellcheck $$(grep -rlE "^#!/bin/(ba)?sh" run.sh .ci scripts)
 
 lint-python:
 	flake8
