@@ -1,0 +1,74 @@
+/* Whole programs of native instructions: to bytes and back, to text, and checked. */
+#ifndef GEN_ISA_CODE_H
+#define GEN_ISA_CODE_H
+
+#include "gen/isa/isa.h"
+#include "support/arena.h"
+
+#include <stdio.h>
+
+struct gen_program {
+    struct gen_inst *insts;
+    uint32_t count;
+};
+
+struct gen_code {
+    const uint8_t *bytes;
+    uint32_t size;
+};
+
+/* Fills in the JIP and UIP of properly nested control flow. On entry each `while` has the first
+ * instruction of its body as `jip`, and each `halt` the instruction after the closing `halt` as
+ * `uip` (the closing one too). */
+void gen_resolve_branches(struct arena *arena, struct gen_program program);
+
+/* Compacts what can be, and pads with a `nop` to a multiple of 16 bytes. Every field must be one
+ * that the hardware can hold, as gen_validate checks. */
+struct gen_code gen_encode(struct arena *arena, struct gen_program program);
+
+/* Takes any bytes; refuses (see `refuse`) those that are no Gen9 code, naming the byte offset. */
+struct gen_program gen_decode(struct arena *arena, struct gen_code code);
+
+/* NULL for a legal program; otherwise a line for each broken rule, with its instruction. */
+const char *gen_validate(struct arena *arena, struct gen_program program);
+
+enum { GEN_TEXT_SIZE = 320 };
+
+/* One instruction as text; a branch target is `@` and the index of the instruction. */
+void gen_format(char text[static GEN_TEXT_SIZE], const struct gen_inst *inst);
+
+/* A listing: an instruction a line, with labels for branch targets. */
+void gen_print(struct arena *arena, FILE *out, struct gen_program program);
+
+enum gen_unit {
+    GEN_UNIT_NONE,
+    GEN_UNIT_FPU,
+    GEN_UNIT_MATH,
+    GEN_UNIT_SAMPLER,
+    GEN_UNIT_URB,
+    GEN_UNIT_RENDER,
+    GEN_UNIT_CONSTANT,
+    GEN_UNIT_DATA,
+    GEN_UNIT_INTERPOLATOR,
+    GEN_UNIT_GATEWAY,
+    GEN_UNIT_SPAWNER,
+    GEN_UNIT_COUNT,
+};
+
+struct gen_statistics {
+    uint32_t instructions; /* Without `nop`. */
+    uint32_t loops, sends, spills, fills;
+    uint32_t cycles;
+    /* The larger of `cycles` and the busiest unit's load: throughput is the SIMD width over it. */
+    uint32_t bottleneck;
+    uint32_t loads[GEN_UNIT_COUNT];
+};
+
+/* Counts and cycles, from the bytes alone. Refuses what gen_decode refuses. */
+struct gen_statistics gen_measure(struct arena *arena, struct gen_code code);
+
+/* `genc --estimate` and `genc --disassemble`, to standard output. Each gives the exit status. */
+int gen_estimate_files(char *const *paths, int count);
+int gen_disassemble_files(char *const *paths, int count);
+
+#endif
