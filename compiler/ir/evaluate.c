@@ -1,0 +1,237 @@
+/* The arithmetic of the IR. Where GLSL leaves a case open, the result is the hardware's. */
+#include "ir/evaluate.h"
+
+#include <assert.h>
+#include <math.h>
+
+static inline float input(uint32_t bits)
+{
+    return ir_as_float(ir_flush(bits));
+}
+
+static inline uint32_t output(float value)
+{
+    return ir_flush(ir_as_bits(value));
+}
+
+static inline uint32_t truth(bool value)
+{
+    return value ? 0xffffffffu : 0;
+}
+
+/* A NaN loses against a number. -0 is below +0, which makes the operation commutative. */
+static inline uint32_t extreme(float x, float y, bool greatest)
+{
+    if (isnan(x) || isnan(y))
+        return output(isnan(x) ? y : x);
+    if (x == y)
+        return greatest ? output(x) & output(y) : output(x) | output(y);
+    return output((x > y) == greatest ? x : y);
+}
+
+static inline uint32_t to_signed(float x)
+{
+    if (isnan(x))
+        return 0;
+    if (x >= 2147483648.0f)
+        return INT32_MAX;
+    return x <= -2147483648.0f ? IR_SIGN_BIT : (uint32_t)(int32_t)x;
+}
+
+static inline uint32_t to_unsigned(float x)
+{
+    if (!(x > 0))
+        return 0;
+    return x >= 4294967296.0f ? UINT32_MAX : (uint32_t)x;
+}
+
+static inline uint32_t signed_quotient(int32_t a, int32_t b, bool remainder)
+{
+    if (b == 0)
+        return a < 0 ? IR_SIGN_BIT : INT32_MAX;
+    return (uint32_t)(remainder ? (int64_t)a % b : (int64_t)a / b);
+}
+
+static inline uint32_t reverse_bits(uint32_t a)
+{
+    a = (a & 0x55555555u) << 1 | (a >> 1 & 0x55555555u);
+    a = (a & 0x33333333u) << 2 | (a >> 2 & 0x33333333u);
+    return __builtin_bswap32((a & 0x0f0f0f0fu) << 4 | (a >> 4 & 0x0f0f0f0fu));
+}
+
+static inline uint32_t highest_bit(uint32_t a)
+{
+    return a ? 31 - (uint32_t)__builtin_clz(a) : UINT32_MAX;
+}
+
+static inline uint32_t shift_right(uint32_t a, uint32_t count, bool is_signed)
+{
+    return is_signed ? (uint32_t)((int32_t)a >> count) : a >> count;
+}
+
+static inline uint32_t field(uint32_t a, uint32_t offset, uint32_t bits, bool is_signed)
+{
+    offset &= 31;
+    bits &= 31;
+    if (!bits)
+        return 0;
+    if (offset + bits >= 32)
+        return shift_right(a, offset, is_signed);
+    return shift_right(a << (32 - offset - bits), 32 - bits, is_signed);
+}
+
+/* In terms of the bits a, b, c, their signed forms i, j and their float forms x, y, z. */
+#define DEFINITIONS(X)                                                      \
+    X(FADD, output(x + y))                                                  \
+    X(FMUL, output((x) * (y)))                                              \
+    X(FFMA, output(fmaf(x, y, z)))                                          \
+    X(FLRP, output(fmaf(z, y, input(output((1 - z) * x)))))                 \
+    X(FNEG, a ^ IR_SIGN_BIT)                                                \
+    X(FABS, a & ~IR_SIGN_BIT)                                               \
+    X(FSAT, x > 1 ? IR_FLOAT_ONE : x > 0 ? a : 0)                           \
+    X(FSIGN, (a & IR_SIGN_BIT) | (x != 0 ? IR_FLOAT_ONE : 0))               \
+    X(FMIN, extreme(x, y, false))                                           \
+    X(FMAX, extreme(x, y, true))                                            \
+    X(FFLOOR, output(floorf(x)))                                            \
+    X(FCEIL, output(ceilf(x)))                                              \
+    X(FTRUNC, output(truncf(x)))                                            \
+    X(FROUND_EVEN, output(nearbyintf(x)))                                   \
+    X(FFRACT, output(x - floorf(x)))                                        \
+    X(FRCP, output(1 / x))                                                  \
+    X(FRSQ, output((float)(1 / sqrt((double)x))))                           \
+    X(FSQRT, output(sqrtf(x)))                                              \
+    X(FEXP2, output(exp2f(x)))                                              \
+    X(FLOG2, output(log2f(x)))                                              \
+    X(FSIN, output(sinf(x)))                                                \
+    X(FCOS, output(cosf(x)))                                                \
+    X(FPOW, output(x < 0 ? NAN : powf(fabsf(x), y)))                        \
+    X(FAND, x != 0 && y != 0 ? IR_FLOAT_ONE : 0)                            \
+    X(FOR, x != 0 || y != 0 ? IR_FLOAT_ONE : 0)                             \
+    X(FXOR, (x != 0) != (y != 0) ? IR_FLOAT_ONE : 0)                        \
+    X(FLT, truth(x < y))                                                    \
+    X(FGE, truth(x >= y))                                                   \
+    X(FEQ, truth(x == y))                                                   \
+    X(FNEU, truth(x != y))                                                  \
+    X(ILT, truth(i < j))                                                    \
+    X(IGE, truth(i >= j))                                                   \
+    X(IEQ, truth(a == b))                                                   \
+    X(INE, truth(a != b))                                                   \
+    X(ULT, truth(a < b))                                                    \
+    X(UGE, truth(a >= b))                                                   \
+    X(IADD, a + b)                                                          \
+    X(IMUL, (a) * (b))                                                      \
+    X(IMUL_HIGH, (uint32_t)((int64_t)i * j >> 32))                          \
+    X(UMUL_HIGH, (uint32_t)((uint64_t)a * b >> 32))                         \
+    X(INEG, -a)                                                             \
+    X(IABS, i < 0 ? -a : a)                                                 \
+    X(IMIN, i < j ? a : b)                                                  \
+    X(IMAX, i > j ? a : b)                                                  \
+    X(UMIN, a < b ? a : b)                                                  \
+    X(UMAX, a > b ? a : b)                                                  \
+    X(IDIV, signed_quotient(i, j, false))                                   \
+    X(IREM, signed_quotient(i, j, true))                                    \
+    X(UDIV, b ? a / b : UINT32_MAX)                                         \
+    X(UMOD, b ? a % b : UINT32_MAX)                                         \
+    X(IAND, (a) & (b))                                                      \
+    X(IOR, a | b)                                                           \
+    X(IXOR, a ^ b)                                                          \
+    X(INOT, ~a)                                                             \
+    X(ISHL, a << (b & 31))                                                  \
+    X(ISHR, shift_right(a, b & 31, true))                                   \
+    X(USHR, a >> (b & 31))                                                  \
+    X(BITFIELD_REVERSE, reverse_bits(a))                                    \
+    X(BIT_COUNT, (uint32_t)__builtin_popcount(a))                           \
+    X(UFIND_MSB, highest_bit(a))                                            \
+    X(IFIND_MSB, highest_bit(i < 0 ? ~a : a))                               \
+    X(FIND_LSB, a ? (uint32_t)__builtin_ctz(a) : UINT32_MAX)                \
+    X(UBFE, field(a, b, c, false))                                          \
+    X(IBFE, field(a, b, c, true))                                           \
+    X(BFM, ((1u << (a & 31)) - 1) << (b & 31))                              \
+    X(BFI, a ? (b << __builtin_ctz(a) & a) | (c & ~a) : c)                  \
+    X(EXTRACT_U8, field(a, 8 * b, 8, false))                                \
+    X(EXTRACT_I8, field(a, 8 * b, 8, true))                                 \
+    X(EXTRACT_U16, field(a, 16 * b, 16, false))                             \
+    X(EXTRACT_I16, field(a, 16 * b, 16, true))                              \
+    X(F2I, to_signed(x))                                                    \
+    X(F2U, to_unsigned(x))                                                  \
+    X(I2F, ir_as_bits((float)i))                                            \
+    X(U2F, ir_as_bits((float)a))                                            \
+    X(B2F, a ? IR_FLOAT_ONE : 0)                                            \
+    X(B2I, a != 0)                                                          \
+    X(PACK_HALF, ir_float_to_half(a) | (uint32_t)ir_float_to_half(b) << 16) \
+    X(UNPACK_HALF_X, ir_half_to_float((uint16_t)a))                         \
+    X(UNPACK_HALF_Y, ir_half_to_float((uint16_t)(a >> 16)))                 \
+    X(BCSEL, a ? b : c)
+
+#define X(constant, expression)                                                    \
+    static inline uint32_t evaluate_##constant(uint32_t a, uint32_t b, uint32_t c) \
+    {                                                                              \
+        __attribute__((unused)) int32_t i = (int32_t)a, j = (int32_t)b;            \
+        __attribute__((unused)) float x = input(a), y = input(b), z = input(c);    \
+        return expression;                                                         \
+    }
+DEFINITIONS(X) // NOLINT(clang-analyzer-deadcode.DeadStores)
+#undef X
+
+void ir_evaluate_many(unsigned op, uint32_t *result, const uint32_t *a, const uint32_t *b,
+                      const uint32_t *c, unsigned count)
+{
+    switch (op) {
+#define X(constant, expression)                                    \
+    case IR_##constant:                                            \
+        for (unsigned at = 0; at < count; at++)                    \
+            result[at] = evaluate_##constant(a[at], b[at], c[at]); \
+        break;
+        DEFINITIONS(X)
+#undef X
+    default: assert(!"not an arithmetic opcode");
+    }
+}
+
+uint32_t ir_evaluate(unsigned op, uint32_t a, uint32_t b, uint32_t c)
+{
+    uint32_t result = 0;
+    ir_evaluate_many(op, &result, &a, &b, &c, 1);
+    return result;
+}
+
+uint32_t ir_interpolate(const uint32_t plane[3], uint32_t u, uint32_t v)
+{
+    return evaluate_FFMA(plane[0], u, evaluate_FFMA(plane[1], v, plane[2]));
+}
+
+uint32_t ir_evaluate_atomic(enum ir_atomic operation, uint32_t old, uint32_t first, uint32_t second)
+{
+    static const uint8_t combiners[] = {
+        [IR_ATOMIC_ADD] = IR_IADD,  [IR_ATOMIC_AND] = IR_IAND,  [IR_ATOMIC_OR] = IR_IOR,
+        [IR_ATOMIC_XOR] = IR_IXOR,  [IR_ATOMIC_IMIN] = IR_IMIN, [IR_ATOMIC_IMAX] = IR_IMAX,
+        [IR_ATOMIC_UMIN] = IR_UMIN, [IR_ATOMIC_UMAX] = IR_UMAX,
+    };
+    if (operation == IR_ATOMIC_EXCHANGE)
+        return first;
+    if (operation == IR_ATOMIC_COMPARE_EXCHANGE)
+        return old == first ? second : old;
+    return ir_evaluate(combiners[operation], old, first, 0);
+}
+
+uint16_t ir_float_to_half(uint32_t bits)
+{
+    uint32_t sign = bits >> 16 & 0x8000, magnitude = bits & ~IR_SIGN_BIT;
+    if (magnitude > 0x7f800000u)
+        return sign | 0x7e00;
+    if (magnitude >= ir_as_bits(65520.0f))
+        return sign | 0x7c00;
+    if (magnitude < ir_as_bits(0x1p-14f))
+        return sign | (uint32_t)nearbyintf(ir_as_float(magnitude) * 0x1p24f);
+    return sign | (magnitude - (112u << 23) + 0xfff + (magnitude >> 13 & 1)) >> 13;
+}
+
+uint32_t ir_half_to_float(uint16_t half)
+{
+    uint32_t sign = (uint32_t)(half & 0x8000) << 16, magnitude = half & 0x7fff;
+    if (magnitude >= 0x7c00)
+        return sign | 0x7f800000u | magnitude << 13;
+    if (magnitude < 0x400)
+        return sign | ir_as_bits((float)magnitude * 0x1p-24f);
+    return sign | ((magnitude << 13) + (112u << 23));
+}

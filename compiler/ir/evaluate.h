@@ -1,0 +1,53 @@
+/* The one definition of each arithmetic opcode, for the constant folder and the interpreter.
+ *
+ * Floats are IEEE single precision, rounded to nearest even. As on Gen9, denormal sources and
+ * results count as zero; only fneg, fabs and bcsel pass them through. Which NaN comes out is not
+ * specified. */
+#ifndef IR_EVALUATE_H
+#define IR_EVALUATE_H
+
+#include "ir/opcodes.h"
+#include "ir/operands.h"
+
+#include <string.h>
+
+#define IR_SIGN_BIT 0x80000000u
+#define IR_FLOAT_ONE 0x3f800000u
+
+static inline float ir_as_float(uint32_t bits)
+{
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+static inline uint32_t ir_as_bits(float value)
+{
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+static inline uint32_t ir_flush(uint32_t bits)
+{
+    return bits & 0x7f800000u ? bits : bits & IR_SIGN_BIT;
+}
+
+/* `op` must be IR_ARITHMETIC. Sources that it does not have are ignored. */
+uint32_t ir_evaluate(unsigned op, uint32_t a, uint32_t b, uint32_t c);
+
+/* The same for `count` channels at once. All three arrays must be readable. */
+void ir_evaluate_many(unsigned op, uint32_t *result, const uint32_t *a, const uint32_t *b,
+                      const uint32_t *c, unsigned count);
+
+/* plane[0] * u + plane[1] * v + plane[2] */
+uint32_t ir_interpolate(const uint32_t plane[3], uint32_t u, uint32_t v);
+
+/* What an atomic leaves in memory that held `old`. */
+uint32_t ir_evaluate_atomic(enum ir_atomic operation, uint32_t old, uint32_t first,
+                            uint32_t second);
+
+uint16_t ir_float_to_half(uint32_t bits);
+uint32_t ir_half_to_float(uint16_t half);
+
+#endif

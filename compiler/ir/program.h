@@ -1,0 +1,97 @@
+/* What the stages of one program share: resources, names and fixed-function settings. */
+#ifndef IR_PROGRAM_H
+#define IR_PROGRAM_H
+
+#include "ir/opcodes.h"
+#include "support/arena.h"
+#include "support/stage.h"
+
+enum ir_resource_kind {
+    IR_RESOURCE_UNIFORMS, /* Resource 0: loose uniforms, push constants and the driver's own. */
+    IR_RESOURCE_UNIFORM_BLOCK,
+    IR_RESOURCE_TABLE, /* A constant array of the shader's, read as a uniform block. */
+    IR_RESOURCE_STORAGE,
+    IR_RESOURCE_COUNTERS, /* One binding of atomic counters, accessed as storage. */
+    IR_RESOURCE_SHARED,   /* All shared variables. */
+    IR_RESOURCE_TEXTURE,
+    IR_RESOURCE_IMAGE,
+};
+
+/* The binding table holds 240 surfaces, and the render targets come first. */
+enum { IR_DEFAULT_UNIFORMS = 0, IR_MAX_RESOURCES = 224 };
+
+enum ir_access { IR_RESTRICT = 1 << 0, IR_READ_ONLY = 1 << 1, IR_COHERENT = 1 << 2 };
+
+enum ir_dimension { IR_1D, IR_2D, IR_3D, IR_CUBE, IR_RECTANGLE, IR_TEXEL_BUFFER };
+
+/* The elements of an array of resources have consecutive numbers. */
+struct ir_resource {
+    enum ir_resource_kind kind;
+    const char *name;
+    uint32_t set, binding;
+    uint32_t element, array_length; /* 0 of 1 if it is no array. */
+    uint32_t access;
+    uint32_t size;        /* In bytes, without a final array of open length. */
+    uint32_t open_stride; /* Of that array, or 0. */
+    const uint32_t *data; /* A table's content, or the initial values of resource 0; or NULL. */
+    enum ir_dimension dimension;
+    bool arrayed, multisampled;
+    enum ir_type texel_type;
+    uint32_t format; /* SPIR-V's number for an image's format. */
+};
+
+enum ir_symbol_kind { IR_SYMBOL_BUFFER_MEMBER, IR_SYMBOL_ATTRIBUTE, IR_SYMBOL_TARGET };
+
+/* A scalar, vector or matrix, or an array of them, under the name that the API knows it by. */
+struct ir_symbol {
+    enum ir_symbol_kind kind;
+    const char *name;
+    enum ir_type type;
+    uint32_t rows, columns, array_length; /* Each at least 1. */
+    uint32_t resource;
+    uint32_t offset;                      /* In bytes, or a location. */
+    uint32_t array_stride, matrix_stride; /* In the same unit. */
+    bool row_major;
+};
+
+enum ir_primitive {
+    IR_POINTS,
+    IR_LINES,
+    IR_LINES_ADJACENCY,
+    IR_TRIANGLES,
+    IR_TRIANGLES_ADJACENCY,
+    IR_QUADS,
+    IR_ISOLINES,
+    IR_LINE_STRIP,
+    IR_TRIANGLE_STRIP,
+};
+
+enum ir_spacing { IR_SPACING_EQUAL, IR_SPACING_FRACTIONAL_EVEN, IR_SPACING_FRACTIONAL_ODD };
+
+struct ir_program {
+    struct ir_shader *shaders[STAGE_COUNT];
+    LIST(struct ir_resource) resources;
+    LIST(struct ir_symbol) symbols;
+    bool vulkan;
+    bool separate;                   /* Each stage keeps its whole interface. */
+    bool keeps_outputs[STAGE_COUNT]; /* Transform feedback may read them. */
+    uint32_t clip_count, cull_count; /* Distances that the last stage before the rasteriser has. */
+    struct {
+        uint32_t output_vertices;
+        enum ir_primitive domain;
+        enum ir_spacing spacing;
+        bool clockwise, point_mode;
+    } tessellation;
+    struct {
+        enum ir_primitive input, output;
+        uint32_t input_vertices, max_vertices, invocations;
+        bool stream_bits; /* Control data is two stream bits a vertex, not one cut bit. */
+    } geometry;
+    struct {
+        bool per_sample, early_tests;
+        bool broadcasts_color; /* gl_FragColor: target 0 stands for all. */
+    } fragment;
+    uint32_t local_size[3];
+};
+
+#endif

@@ -1,0 +1,45 @@
+/* What the user chose for a compilation. Read-only once the command line is parsed. */
+#ifndef SUPPORT_OPTIONS_H
+#define SUPPORT_OPTIONS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+/* The settings of `--option NAME=VALUE`: name, default, least, greatest, meaning. */
+#define OPTION_TABLE(X)                                                                       \
+    X(validate, 0, 0, 1, "check the IR after each pass, the allocation and the machine code") \
+    X(registers, 128, 24, 128, "size of the register file, to test spilling")                 \
+    X(lower_extract_byte, 0, 0, 1, "turn byte and word extraction back into shifts")          \
+    X(push_immediates, 1, 0, 1, "push the constants that cannot be immediates")
+
+struct name_list {
+    const char **names;
+    uint32_t count;
+};
+
+struct options {
+#define X(name, standard, least, greatest, meaning) uint32_t name;
+    OPTION_TABLE(X)
+#undef X
+    struct name_list skipped; /* Passes and rules. */
+    struct name_list dumped;
+};
+
+static inline struct options default_options(void)
+{
+#define X(name, standard, least, greatest, meaning) .name = (standard),
+    return (struct options){OPTION_TABLE(X)};
+#undef X
+}
+
+static inline bool is_listed(const struct name_list *list, const char *name)
+{
+    for (uint32_t at = 0; at < list->count; at++) {
+        if (!strcmp(list->names[at], name))
+            return true;
+    }
+    return false;
+}
+
+#endif
