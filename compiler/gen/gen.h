@@ -7,12 +7,12 @@
 
 enum { GEN_MAX_BINARIES = 7 }; /* Four stages, and three widths of the fragment shader. */
 
-struct gen_program {
+struct gen_result {
     struct gen_binary binaries[GEN_MAX_BINARIES]; /* By stage, then by width. */
     uint32_t count;
 };
 
 void gen_compile(struct arena *arena, const struct options *options,
-                 const struct ir_program *program, struct gen_program *result);
+                 const struct ir_program *program, struct gen_result *result);
 
 #endif
