@@ -67,6 +67,9 @@ struct gen_statistics {
 /* Counts and cycles, from the bytes alone. Refuses what gen_decode refuses. */
 struct gen_statistics gen_measure(struct arena *arena, struct gen_code code);
 
+/* The bytes of a file. A refusal gives the cause without the path. */
+struct gen_code gen_load(struct arena *arena, const char *path);
+
 /* `genc --estimate` and `genc --disassemble`, to standard output. Each gives the exit status. */
 int gen_estimate_files(char *const *paths, int count);
 int gen_disassemble_files(char *const *paths, int count);

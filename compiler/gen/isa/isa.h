@@ -469,6 +469,12 @@ static inline unsigned gen_source_count(const struct gen_inst *inst)
     return gen_opcodes[inst->op].sources;
 }
 
+/* How many adjacent flag bits a predicate combines. */
+static inline unsigned gen_predicate_group(enum gen_predicate predicate)
+{
+    return predicate < GEN_PREDICATE_ANY2H ? 1 : 1U << (predicate / 2 - 1);
+}
+
 /* `sel` and `csel` only consult their condition. */
 static inline bool gen_writes_flag(const struct gen_inst *inst)
 {

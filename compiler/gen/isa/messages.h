@@ -268,6 +268,11 @@ static inline uint32_t gen_byte_descriptor(bool write, unsigned width, unsigned 
                                __builtin_ctz(bytes) << 2 | (width == 16), surface);
 }
 
+static inline unsigned gen_scattered_bytes(uint32_t descriptor)
+{
+    return 1U << gen_bits(descriptor, 11, 10);
+}
+
 /* Data cache 1. */
 enum gen_data1_message {
     GEN_UNTYPED_READ = 1,

@@ -1,0 +1,221 @@
+/* Counts a binary's instructions and estimates its cycles as Mesa does: one thread, one pass in
+ * program order, each instruction waiting for its operands and its unit. A loop body is walked
+ * once and counts ten times. The costs themselves are in timing.h. */
+#include "gen/isa/native.h"
+#include "gen/isa/timing.h"
+
+/* What can be waited for: the registers (with room for operands that run past the file), a0,
+ * the accumulators and each byte of the flags. */
+enum {
+    ADDRESS = 320,
+    ACCUMULATOR,
+    FLAG_BYTES = ACCUMULATOR + 2,
+    RESOURCE_COUNT = FLAG_BYTES + 16,
+};
+
+/* Weights stop growing here, where the result has long been saturated. */
+enum { DEEPEST_WEIGHED_LOOP = 10 };
+
+struct range {
+    uint16_t first, count;
+};
+
+struct model {
+    uint32_t time;
+    uint32_t ready[RESOURCE_COUNT];
+    uint32_t free[GEN_UNIT_COUNT];
+    uint64_t weight, cycles, loads[GEN_UNIT_COUNT];
+};
+
+ALWAYS_INLINE uint32_t latest(const struct model *model, uint32_t time, struct range range)
+{
+    for (unsigned i = 0; i < range.count; i++)
+        time = MAX(time, model->ready[range.first + i]);
+    return time;
+}
+
+ALWAYS_INLINE void set_ready(struct model *model, struct range range, uint32_t time)
+{
+    for (unsigned i = 0; i < range.count; i++)
+        model->ready[range.first + i] = time;
+}
+
+/* The flag bytes that an instruction's channels use, in aligned groups of `group` channels. */
+static struct range flag_range(const struct gen_inst *inst, unsigned group)
+{
+    unsigned first = (inst->flag * 16 + inst->channel_offset) & ~(group - 1);
+    unsigned end = first + MAX(inst->size, group);
+    return (struct range){FLAG_BYTES + first / 8, (end + 7) / 8 - first / 8};
+}
+
+/* `bytes` reaches from the operand's first byte to its last. */
+static struct range architecture_range(struct gen_operand operand, unsigned bytes)
+{
+    if (operand.indirect || gen_is_arf(operand, GEN_ARF_ADDRESS))
+        return (struct range){ADDRESS, 1};
+    if (gen_is_arf(operand, GEN_ARF_ACCUMULATOR))
+        return (struct range){ACCUMULATOR, bytes > GEN_REGISTER_SIZE ? 2 : 1};
+    if (gen_is_arf(operand, GEN_ARF_FLAG))
+        return (struct range){FLAG_BYTES + operand.number % 2 * 4 + operand.offset % 4,
+                              MIN(bytes, 4)};
+    return (struct range){0};
+}
+
+ALWAYS_INLINE struct range operand_range(struct gen_operand operand, unsigned elements)
+{
+    unsigned bytes = elements * gen_type_size(operand.type);
+    if (operand.file != GEN_GRF || operand.indirect)
+        return architecture_range(operand, bytes);
+    return (struct range){operand.number, MIN((operand.offset + bytes + 31) / 32, 32)};
+}
+
+ALWAYS_INLINE struct range source_range(const struct gen_inst *inst, struct gen_operand source)
+{
+    unsigned last = inst->size - 1, row = last >> __builtin_ctz(source.width | 256);
+    return operand_range(source, row * source.vertical +
+                                     (last & (source.width - 1)) * source.horizontal + 1);
+}
+
+static struct range payload_range(struct gen_operand operand, unsigned length)
+{
+    return (struct range){operand.number, operand.file == GEN_GRF ? length : 0};
+}
+
+/* Starts an instruction whose operands are ready at `time`; returns when its unit took it. */
+ALWAYS_INLINE uint32_t issue(struct model *model, uint32_t time, struct gen_timing timing)
+{
+    time = MAX(time + timing.issue, model->free[timing.unit]);
+    model->free[timing.unit] = time + timing.busy;
+    model->loads[timing.unit] += timing.busy * model->weight;
+    model->cycles += (time - model->time) * model->weight;
+    return model->time = time;
+}
+
+static void run_send(struct model *model, const struct gen_inst *inst, uint32_t time)
+{
+    struct range first = payload_range(inst->src[0], gen_message_length(inst->descriptor));
+    struct range second = payload_range(inst->src[1], inst->second_length);
+    struct range response = payload_range(inst->dst, gen_response_length(inst->descriptor));
+    struct gen_timing timing = gen_timing(inst);
+    time = latest(model, latest(model, latest(model, time, first), second), response);
+    time = issue(model, time, timing);
+    set_ready(model, first, time + timing.read);
+    set_ready(model, second, time + timing.read);
+    set_ready(model, response, time + timing.result);
+}
+
+ALWAYS_INLINE void run_alu(struct model *model, const struct gen_inst *inst, uint32_t time)
+{
+    unsigned traits = gen_opcodes[inst->op].traits;
+    if (inst->op == GEN_PLN) {
+        time = latest(model, time, payload_range(inst->src[0], 1));
+        time = latest(model, time, payload_range(inst->src[1], inst->size / 4));
+    } else {
+        for (unsigned i = 0, count = gen_source_count(inst); i < count; i++)
+            if (inst->src[i].file != GEN_IMMEDIATE)
+                time = latest(model, time, source_range(inst, inst->src[i]));
+    }
+
+    struct range result = operand_range(inst->dst, (inst->size - 1) * inst->dst.horizontal + 1);
+    struct range flags = {0}, accumulators = {0};
+    if (gen_writes_flag(inst))
+        flags = flag_range(inst, 1);
+    if (traits & GEN_READS_ACCUMULATOR)
+        time = latest(model, time, (struct range){ACCUMULATOR, 2});
+    if (inst->write_accumulator || traits & GEN_WRITES_ACCUMULATOR)
+        accumulators = (struct range){ACCUMULATOR, 2};
+    if (!inst->no_dependency_check)
+        time = latest(model, latest(model, latest(model, time, result), flags), accumulators);
+
+    struct gen_timing timing = gen_timing(inst);
+    time = issue(model, time, timing);
+    set_ready(model, result,
+              time + (result.first < ACCUMULATOR  ? timing.result
+                      : result.first < FLAG_BYTES ? timing.accumulator
+                                                  : timing.flag));
+    set_ready(model, accumulators, time + timing.accumulator);
+    set_ready(model, flags, time + timing.flag);
+}
+
+/* For each 8 bytes of code, how many loops begin there; NULL if there are no loops. There is no
+ * instruction for the start of a loop, so this must be known before the walk. */
+static uint32_t *find_loop_starts(struct arena *arena, struct gen_code code)
+{
+    uint32_t *starts = NULL;
+    for (uint32_t at = 0; at + COMPACT_SIZE <= code.size;) {
+        uint64_t low;
+        memcpy(&low, code.bytes + at, sizeof low);
+        if (extract(low, OPCODE) == GEN_WHILE) {
+            struct gen_inst inst;
+            gen_read(&(struct gen_reader){.arena = arena, .code = code, .offset = at}, &inst);
+            if (!starts)
+                starts = NEW_ARRAY(arena, uint32_t, code.size / COMPACT_SIZE + 1);
+            starts[MIN(inst.jip, at) / COMPACT_SIZE]++;
+        }
+        at += NATIVE_SIZE - COMPACT_SIZE * extract(low, COMPACTED);
+    }
+    return starts;
+}
+
+static uint64_t loop_weight(uint32_t depth)
+{
+    uint64_t weight = 1;
+    for (uint32_t i = 0; i < MIN(depth, DEEPEST_WEIGHED_LOOP); i++)
+        weight *= GEN_LOOP_WEIGHT;
+    return weight;
+}
+
+static void count_send(struct gen_statistics *statistics, const struct gen_inst *inst)
+{
+    enum gen_scratch_access access = gen_scratch_access(inst);
+    statistics->sends += access == GEN_NOT_SCRATCH;
+    statistics->spills += access == GEN_SCRATCH_WRITE;
+    statistics->fills += access == GEN_SCRATCH_READ;
+}
+
+struct gen_statistics gen_measure(struct arena *arena, struct gen_code code)
+{
+    size_t mark = arena->used;
+    const uint32_t *loop_starts = find_loop_starts(arena, code);
+    struct gen_statistics statistics = {0};
+    struct model model = {.weight = 1};
+    struct gen_reader reader = {.arena = arena, .code = code};
+    uint32_t depth = 0;
+    while (reader.offset < code.size) {
+        if (loop_starts && loop_starts[reader.offset / COMPACT_SIZE]) {
+            depth += loop_starts[reader.offset / COMPACT_SIZE];
+            model.weight = loop_weight(depth);
+        }
+        struct gen_inst inst;
+        gen_read(&reader, &inst);
+        if (inst.op == GEN_NOP)
+            continue;
+        statistics.instructions++;
+
+        uint32_t time = model.time;
+        if (inst.predicate)
+            time = latest(&model, time, flag_range(&inst, gen_predicate_group(inst.predicate)));
+        if (gen_is_send(&inst)) {
+            count_send(&statistics, &inst);
+            run_send(&model, &inst, time);
+        } else if (gen_is_branch(&inst)) {
+            bool closing = inst.op == GEN_HALT && !inst.predicate && inst.uip == reader.offset;
+            if (!closing)
+                issue(&model, time, gen_timing(&inst));
+            if (inst.op == GEN_WHILE) {
+                statistics.loops++;
+                depth -= depth > 0;
+                model.weight = loop_weight(depth);
+            }
+        } else if (inst.op != GEN_WAIT) {
+            run_alu(&model, &inst, time);
+        }
+    }
+    statistics.bottleneck = statistics.cycles = MIN(model.cycles, UINT32_MAX);
+    for (unsigned unit = 0; unit < GEN_UNIT_COUNT; unit++) {
+        statistics.loads[unit] = MIN(model.loads[unit], UINT32_MAX);
+        statistics.bottleneck = MAX(statistics.bottleneck, statistics.loads[unit]);
+    }
+    arena_release(arena, mark);
+    return statistics;
+}
