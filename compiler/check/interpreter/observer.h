@@ -1,0 +1,27 @@
+/* What `--check` adds to a run of the interpreter: a doubt with every value that comes in or goes
+ * out. These callbacks take the place of the world's own, where it has one of the same name. */
+#ifndef CHECK_INTERPRETER_OBSERVER_H
+#define CHECK_INTERPRETER_OBSERVER_H
+
+#include "check/interpreter/watch.h"
+#include "check/world.h"
+
+struct interpreter_observer {
+    bool inexact; /* Bound what inexact rewrites could do to values that are not IR_EXACT. */
+    bool strict_derivatives; /* An implicit level of detail needs the whole quad to be running. */
+    struct watch *watch;
+
+    /* In a fragment shader: of the interpolated value, or with vertex 0 of the flat one. */
+    float (*input_doubt)(struct world *, uint32_t invocation, uint32_t vertex, uint32_t location);
+    /* `spread` is the sum of the radii of the request's floats. */
+    void (*sample)(struct world *, const struct world_sample *, float spread, uint32_t result[4],
+                   float doubts[4]);
+    /* The first of the four words under which `watch` knows a texel. */
+    uint32_t (*texel_word)(struct world *, uint32_t resource, const uint32_t at[3]);
+    void (*output)(struct world *, uint32_t invocation, uint32_t vertex, uint32_t location,
+                   uint32_t bits, float doubt);
+    /* It is in doubt whether this pixel is kept, or which vertices this invocation emits. */
+    void (*lose)(struct world *, uint32_t invocation);
+};
+
+#endif
