@@ -1,0 +1,1 @@
+"""Reads statistics from databases, logs and CSV files, and reports what changed."""

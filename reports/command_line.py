@@ -1,0 +1,165 @@
+"""The options of every Python command, and the exit status: 0 done, 1 failed, 2 not possible."""
+from __future__ import annotations
+
+import argparse
+import gc
+import pathlib
+import re
+import signal
+import sqlite3
+import sys
+from contextlib import closing
+from typing import Callable, Sequence
+
+from reports import commands
+from reports.gates import Gate
+from reports.model import ReportError
+
+Parser = argparse.ArgumentParser
+
+
+def _names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",") if name.strip()]
+
+
+def _derivation(text: str) -> tuple[str, str]:
+    name, _, expression = map(str.strip, text.partition("="))
+    if not re.fullmatch(r"[^\W\d][\w -]*", name) or not expression:
+        raise argparse.ArgumentTypeError(f"'{text}' is not like cost=instructions+2*sends")
+    return name, expression
+
+
+def _gate(text: str) -> Gate:
+    match = re.fullmatch(r"(.+)=\s*\+?([0-9]{1,9}(?:\.[0-9]{0,9})?|\.[0-9]{1,9})\s*%?", text)
+    if not match:
+        raise argparse.ArgumentTypeError(f"'{text}' is not like instructions=2.5")
+    return Gate(match[1].strip(), match[2])
+
+
+def _count(text: str) -> int:
+    if not re.fullmatch("[0-9]{1,9}", text):
+        raise argparse.ArgumentTypeError(f"'{text}' is not a number of lines")
+    return int(text)
+
+
+def _output_option(parser: Parser) -> None:
+    parser.add_argument("-o", "--output", type=pathlib.Path, metavar="FILE",
+                        help="write to FILE, not to standard output")
+
+
+def _report_options(parser: Parser) -> None:
+    add = parser.add_argument
+    add("-m", "--measurements", type=_names, action="extend", default=[], metavar="LIST",
+        help="report only these measures, separated by commas")
+    add("-s", "--summary-only", action="store_true", help="do not list shaders")
+    add("-c", "--changes-only", action="store_true", help="leave out what did not change")
+    add("-S", "--stage", help="report only this stage, such as FS or 'FS SIMD16'")
+    add("--ignore-loops", action="store_true", help="count shaders whose loops changed too")
+    add("--format", choices=commands.FORMS, default="text", help="default: text")
+    add("--by-app", action="store_true", help="one row for each application")
+    add("--split", action="store_true", help="with --format totals, show gains and losses apart")
+    add("--derive", type=_derivation, action="append", default=[], metavar="NAME=EXPRESSION",
+        help="add a measure made of others, numbers, + - * / and brackets")
+    add("--higher-is-better", type=_names, action="extend", default=[], metavar="LIST",
+        help="new or derived measures in which a rise is a gain")
+    add("--fail-above", type=_gate, action="append", default=[], metavar="MEASURE=PERCENT",
+        help="exit with 1 if any shader gets worse by more, or a program newly fails")
+    _output_option(parser)
+
+
+def _compare_options(parser: Parser) -> None:
+    parser.add_argument("runs", nargs="*", metavar="BEFORE AFTER", help=(
+        "each a run's name, a log or a CSV file; one pair for each GPU; default: the last two"))
+    _report_options(parser)
+    parser.add_argument("--labels", type=_names, metavar="LIST", help="a title for each pair")
+
+
+def _series_options(parser: Parser) -> None:
+    parser.add_argument("runs", nargs="+", metavar="RUN", help="runs or files, oldest first")
+    _report_options(parser)
+
+
+def _import_options(parser: Parser) -> None:
+    parser.add_argument("files", nargs="+", metavar="FILE",
+                        help="the parts of one run; - is standard input")
+    parser.add_argument("--name", help="default: the first file's, without its extension")
+    parser.add_argument("--replace", action="store_true", help="replace a run of that name")
+
+
+def _export_options(parser: Parser) -> None:
+    parser.add_argument("run", nargs="?", metavar="RUN", help="default: the last run")
+    parser.add_argument("--format", choices=("log", "csv"),
+                        help="default: csv if the output file ends in .csv, otherwise log")
+    _output_option(parser)
+
+
+def _diff_options(parser: Parser) -> None:
+    add = parser.add_argument
+    add("before", metavar="BEFORE")
+    add("after", metavar="AFTER")
+    add("shader", nargs="+", metavar="SHADER", help="as a report names it, or a unique part")
+    add("--ir", action="store_true", help="compare the optimised IR, not the assembly")
+    add("-y", "--side-by-side", action="store_true", help="two columns, not a unified diff")
+    add("-U", "--context", type=_count, default=3, metavar="LINES", help="default: 3")
+    add("--raw", action="store_true", help="count renumbered registers and values as changes")
+
+
+def _rules_options(parser: Parser) -> None:
+    parser.add_argument("runs", nargs="*", metavar="RUN",
+                        help="one run, by default the last; or two, for the counts that differ")
+    parser.add_argument("--idle", action="store_true", help="list the rules that never fired")
+
+
+Command = Callable[[argparse.Namespace, commands.Sources], int]
+# What it does, its options, its code, and examples of its arguments.
+_COMMANDS: dict[str, tuple[str, Callable[[Parser], None], Command, Sequence[str]]] = {
+    "compare": ("Report what changed between two runs.", _compare_options, commands.compare, (
+        "", "-s -c before.log after.log", "--format html -o report.html before after",
+        "--fail-above instructions=2 main.csv patched.csv")),
+    "series": ("Report each step of a series of runs, and the whole.", _series_options,
+               commands.series, ("-s -c base first second",)),
+    "import": ("Store logs or CSV files as a run.", _import_options, commands.import_files,
+               ("--name before radeonsi.log",)),
+    "export": ("Write a run as a log or as CSV.", _export_options, commands.export,
+               ("before > before.log", "-o after.csv after")),
+    "diff": ("Show how one shader's code changed.", _diff_options, commands.diff,
+             ("before after 'water.shader_test FS SIMD16'", "--ir -y before after water VS")),
+    "rules": ("List how often each algebraic rule fired.", _rules_options, commands.rules,
+              ("--idle", "before after")),
+}
+
+
+def _parse(name: str, words: Sequence[str]) -> argparse.Namespace:
+    description, add_options, _, examples = _COMMANDS[name]
+    program = "compare.py" if sys.argv[0].endswith("compare.py") else f"shaderstat {name}"
+    parser = Parser(prog=program, description=description,
+                    formatter_class=argparse.RawDescriptionHelpFormatter,
+                    epilog="examples:" + "".join(f"\n  {program} {each}" for each in examples))
+    parser.add_argument("--db", type=pathlib.Path, metavar="FILE",
+                        help=f"the database; default: ./{commands.DEFAULT_DATABASE}")
+    add_options(parser)
+    # Parsing options between the names forgets a `--`, which is there to end the options.
+    return parser.parse_args(words) if "--" in words else parser.parse_intermixed_args(words)
+
+
+def main(words: Sequence[str]) -> int:
+    if not words or words[0] not in _COMMANDS:
+        print(f"usage: python3 -m reports {{{','.join(_COMMANDS)}}} ...", file=sys.stderr)
+        return 2
+    # End quietly under `| head` and at Ctrl-C; SQLite undoes an unfinished import.
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    # Runs are millions of objects without cycles, which the collector would walk again and again.
+    gc.disable()
+    arguments = _parse(words[0], words[1:])
+    with closing(commands.Sources(arguments.db)) as sources:
+        try:
+            return _COMMANDS[words[0]][2](arguments, sources)
+        except ReportError as error:
+            message = str(error)
+        except OSError as error:
+            message = f"{error.filename or 'output'}: {error.strerror}"
+        except sqlite3.Error as error:
+            message = f"{sources.path}: {error}"
+    print(f"error: {message}", file=sys.stderr)
+    return 2

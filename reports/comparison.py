@@ -1,0 +1,209 @@
+"""Compares two runs. Each shader ends up counted, LOST, GAINED, or in a list that says why not."""
+from __future__ import annotations
+
+import dataclasses
+import functools
+import operator
+from dataclasses import dataclass
+from itertools import compress
+from typing import Collection, Sequence
+
+from reports.change import Change
+from reports.derive import evaluate, parse_expression, without_rounding_noise
+from reports.measures import (CODE_HASH, SOURCE_HASH, Measure, describe, find_measure,
+                              measure_key)
+from reports.model import Column, Failure, Labels, ReportError, Run, Shader, shader_name
+from reports.pairing import applications, pair, pick
+
+
+@dataclass(frozen=True)
+class Selection:
+    """What the user asked to have compared."""
+    measures: Sequence[str] = ()
+    stage: str | None = None
+    ignore_loops: bool = False
+    derived: Sequence[tuple[str, str]] = ()
+    higher_is_better: Sequence[str] = ()
+
+
+def measures_of(runs: Sequence[Run], selection: Selection) -> dict[str, Measure]:
+    """Every measure that some run has, and then the derived ones, by key."""
+    measures: dict[str, Measure] = {}
+    for run in runs:
+        keys = list(map(measure_key, run.measures))
+        for key, name in zip(keys, run.measures):
+            measure = describe(name, keys)
+            measures.setdefault(key, dataclasses.replace(
+                measure, direction=run.directions.get(key, measure.direction)))
+    for name, expression in selection.derived:
+        if measure_key(name) in measures:
+            raise ReportError(f"--derive: there is already a measure called '{name}'")
+        parse_expression(expression, measures)
+        measures[measure_key(name)] = Measure(name, "lower", "")
+    for name in selection.higher_is_better:
+        measure = find_measure(name, measures)
+        measures[measure.key] = dataclasses.replace(measure, direction="higher")
+    return measures
+
+
+def _stages_matching(typed: str, runs: Sequence[Run]) -> set[str]:
+    """`FS` is every width of that stage, and `FS SIMD16` one of them."""
+    stages = {shader[1] for run in runs for shader in run.shaders}
+    wanted = typed.lower().split()
+
+    def matches(stage: str) -> bool:
+        words = stage.lower().split()
+        widths = [word for word in words if word.startswith(("simd", "vec4"))]
+        return wanted in (words, widths, [word for word in words if word not in widths])
+
+    if not any(map(matches, stages)):
+        raise ReportError(f"no shader has the stage '{typed}'; the stages are: "
+                          + ", ".join(sorted(stages)))
+    return set(filter(matches, stages))
+
+
+def _hashes(run: Run, names: Collection[str]) -> Labels | None:
+    return next((column for name, column in run.labels.items() if name.lower() in names), None)
+
+
+def _plain_hash(text: str) -> str:
+    return text.lower().removeprefix("0x").lstrip("0")
+
+
+class Comparison:
+    def __init__(self, before: Run, after: Run, selection: Selection,
+                 measures: dict[str, Measure]) -> None:
+        """`measures` is from `measures_of`, and may cover more runs than these two."""
+        self.before, self.after, self.selection = before, after, selection
+        self.measures = measures
+        self.pairing = pair(before, after)
+        self.move = self.pairing.move
+        self.share_nothing = not self.pairing.shaders
+        self.wrong = dict(sorted(after.wrong.items()))
+        self.was_wrong = sorted(set(map(self.move.shader, before.wrong)) - set(after.wrong))
+        if selection.stage:
+            self._keep_stages(_stages_matching(selection.stage, (before, after)))
+        if untrusted := {*self.wrong, *self.was_wrong}:
+            self.pairing.keep([shader not in untrusted for shader in self.pairing.shaders])
+        self.shaders = self.pairing.shaders
+        self._sort_out_unpaired()
+
+        self._columns: dict[tuple[bool, str], Column] = {}
+        self._changes: dict[str, Change] = {}
+        self.loops_changed: list[int] = []
+        if "loops" in measures and not selection.ignore_loops:
+            self.loops_changed = self.change("loops").changed
+        self.changes = [self.change(key) for key in self._selected_keys()]
+
+    def _keep_stages(self, stages: set[str]) -> None:
+        pairing = self.pairing
+        pairing.keep([shader[1] in stages for shader in pairing.shaders])
+        pairing.only_before = [shader for shader in pairing.only_before if shader[1] in stages]
+        pairing.only_after = [shader for shader in pairing.only_after if shader[1] in stages]
+
+    def _sort_out_unpaired(self) -> None:
+        """A shader is not LOST just because its line is damaged or its run was interrupted."""
+        before, after, move = self.before, self.after, self.move
+        unread = {move.shader(line.shader) for line in before.unread if line.shader}
+        unread.update(line.shader for line in after.unread if line.shader)
+        self.unread = sorted(unread)
+        self.before_programs = set(map(move.path, before.programs()))
+        self.after_programs = after.programs()
+        self.not_reached: list[Shader] = []
+        self.lost: list[Shader] = []
+        self.gained: list[Shader] = []
+        for shaders, other, tried, result in (
+                (self.pairing.only_before, after, self.after_programs, self.lost),
+                (self.pairing.only_after, before, self.before_programs, self.gained)):
+            for shader in sorted(set(shaders) - unread, key=shader_name):
+                reached = other.finished or shader[0] in tried
+                (result if reached else self.not_reached).append(shader)
+        self.gained = [shader for shader in self.gained if shader not in self.wrong]
+        failed = set(map(move.path, before.failures))
+        self.newly_failing: dict[str, Failure] = {
+            path: failure for path, failure in sorted(after.failures.items())
+            if path not in failed and path in self.before_programs}
+        self.still_failing = sorted(set(after.failures) - set(self.newly_failing))
+        self.no_longer_failing = sorted(
+            (failed & self.after_programs).difference(after.failures))
+
+    def _selected_keys(self) -> list[str]:
+        derived = [measure_key(name) for name, _ in self.selection.derived]
+        if self.selection.measures:
+            named = [find_measure(name, self.measures).key for name in self.selection.measures]
+            return list(dict.fromkeys(named + derived))
+        present = {*map(measure_key, (*self.before.measures, *self.after.measures)), *derived}
+        return [key for key, measure in self.measures.items()
+                if measure.direction != "none" and key in present]
+
+    def column(self, later: bool, key: str) -> Column:
+        """A measure's values in one of the runs, in the order of `shaders`."""
+        if (later, key) not in self._columns:
+            self._columns[later, key] = self._make_column(later, key)
+        return self._columns[later, key]
+
+    def _make_column(self, later: bool, key: str) -> Column:
+        for name, text in self.selection.derived:
+            if measure_key(name) == key:
+                earlier = list(self.measures.items())[:list(self.measures).index(key)]
+                return without_rounding_noise(evaluate(
+                    parse_expression(text, dict(earlier)), functools.partial(self.column, later),
+                    len(self.shaders)))
+        run = self.after if later else self.before
+        rows = self.pairing.after_rows if later else self.pairing.before_rows
+        for name, values in run.measures.items():
+            if measure_key(name) == key:
+                return pick(values, rows)
+        return [None] * len(rows)
+
+    def change(self, key: str) -> Change:
+        """Also of a measure that was not selected."""
+        if key not in self._changes:
+            # Unrolling trades one measure for another, so the figures would mislead.
+            left_out = () if key == "loops" else self.loops_changed
+            self._changes[key] = Change(self.measures[key], self.column(False, key),
+                                        self.column(True, key), left_out)
+        return self._changes[key]
+
+    @functools.cached_property
+    def names(self) -> list[str]:
+        return list(map(shader_name, self.shaders))
+
+    @functools.cached_property
+    def affected(self) -> list[int]:
+        """The rows in which some selected measure changed."""
+        return sorted(set().union(*(change.changed for change in self.changes)))
+
+    @functools.cached_property
+    def applications(self) -> dict[str, list[int]]:
+        rows: dict[str, list[int]] = {}
+        every = [*self.shaders, *self.lost, *self.gained, *self.wrong]
+        for row, name in zip(range(len(self.shaders)), applications(every)):
+            rows.setdefault(name, []).append(row)
+        return dict(sorted(rows.items()))
+
+    def _hash_changed(self, *names: str) -> list[int]:
+        before, after = _hashes(self.before, names), _hashes(self.after, names)
+        if before is None or after is None:
+            return []
+        pairs = zip(pick(before, self.pairing.before_rows), pick(after, self.pairing.after_rows))
+        return [row for row, (was, now) in enumerate(pairs)
+                if was != now and was and now and _plain_hash(was) != _plain_hash(now)]
+
+    @functools.cached_property
+    def source_changed(self) -> list[str]:
+        return sorted({self.shaders[row][0] for row in self._hash_changed(SOURCE_HASH)})
+
+    @functools.cached_property
+    def code_changed(self) -> list[int]:
+        return self._hash_changed(CODE_HASH, "hash")
+
+    @functools.cached_property
+    def only_code_changed(self) -> list[int]:
+        """The rows whose code differs though no count does, selected or not."""
+        rows = self.code_changed
+        for key, measure in self.measures.items():
+            if rows and measure.direction != "none":
+                rows = list(compress(rows, map(operator.eq, pick(self.column(False, key), rows),
+                                               pick(self.column(True, key), rows))))
+        return rows

@@ -1,0 +1,242 @@
+"""Opens a database of schema.sql's format, and moves whole runs in and out of it."""
+from __future__ import annotations
+
+import dataclasses
+import json
+import pathlib
+import sqlite3
+import zlib
+from contextlib import closing
+from typing import Any, Iterator
+
+from reports.measures import CODE_HASH, SCHEMA, SOURCE_HASH, measure_key
+from reports.model import (Failure, ReportError, Run, Shader, Unread, common_folder, split_stage,
+                           storable)
+
+APPLICATION_ID = int.from_bytes(b"SHST", "big")
+FORMAT = 1
+WAIT_SECONDS = 60
+
+
+def _connect(path: pathlib.Path, mode: str) -> sqlite3.Connection:
+    connection = sqlite3.connect(f"{path.absolute().as_uri()}?mode={mode}", uri=True,
+                                 timeout=WAIT_SECONDS, isolation_level=None)
+    connection.text_factory = lambda data: data.decode(errors="backslashreplace")
+    return connection
+
+
+def _stamp(connection: sqlite3.Connection) -> tuple[int, int]:
+    identity, version = connection.execute(
+        "SELECT * FROM pragma_application_id, pragma_user_version").fetchone()
+    return identity, version
+
+
+def _check_stamp(path: pathlib.Path, identity: int, version: int) -> None:
+    if identity != APPLICATION_ID:
+        raise ReportError(f"{path} is not a shaderstat database")
+    if version > FORMAT:
+        raise ReportError(f"{path} has format {version}, newer than this shaderstat's {FORMAT}")
+
+
+def _check_untouched(path: pathlib.Path) -> None:
+    """Judges the file by its header, since opening it could replay somebody else's journal."""
+    with path.open("rb") as file:
+        header = file.read(72)
+    stamp = int.from_bytes(header[68:72], "big"), int.from_bytes(header[60:64], "big")
+    if header.startswith(b"SQLite format 3\0") and pathlib.Path(f"{path}-wal").exists():
+        # The newest header may still be in the write-ahead log.
+        with closing(_connect(path, "ro")) as connection:
+            stamp = _stamp(connection)
+    _check_stamp(path, *stamp)
+
+
+def _statements(script: str) -> Iterator[str]:
+    statement = ""
+    for line in script.splitlines(keepends=True):
+        statement += line
+        if sqlite3.complete_statement(statement):
+            yield statement
+            statement = ""
+
+
+class Database:
+    def __init__(self, path: pathlib.Path, create: bool = False) -> None:
+        if path.exists() and path.stat().st_size:
+            _check_untouched(path)
+        elif not create:
+            raise ReportError(f"there is no database at {path}")
+        self.path = path
+        self.connection = _connect(path, "rwc" if create else "rw")
+        # One transaction spans the command, so a run being written is seen at one moment.
+        self.connection.execute("BEGIN IMMEDIATE" if create else "BEGIN")
+        if create and _stamp(self.connection) == (0, 0):
+            for statement in _statements(SCHEMA.read_text(encoding="utf-8")):
+                self.connection.execute(statement)
+        _check_stamp(path, *_stamp(self.connection))
+
+    def close(self) -> None:
+        self.connection.close()
+
+    def _rows(self, query: str, *parameters: object) -> list[Any]:
+        return self.connection.execute(query, parameters).fetchall()
+
+    def last_names(self, count: int) -> list[str]:
+        """Oldest first."""
+        rows = self._rows("SELECT name FROM runs ORDER BY id DESC LIMIT ?", count)
+        return [name for name, in reversed(rows)]
+
+    def need_last(self, count: int) -> list[str]:
+        names = self.last_names(count)
+        if len(names) < count:
+            raise ReportError(f"{self.path} holds {'one run' if names else 'no runs'}, "
+                              f"and this needs {count}")
+        return names
+
+    def has_run(self, name: str) -> bool:
+        return bool(self._rows("SELECT 1 FROM runs WHERE name = ?", storable(name)))
+
+    def _run_id(self, name: str) -> int:
+        for run_id, in self._rows("SELECT id FROM runs WHERE name = ?", storable(name)):
+            return int(run_id)
+        raise ReportError(f"{self.path} has no run called '{name}'; the latest are: "
+                          + (", ".join(self.last_names(10)) or "none"))
+
+    def _column(self, ids: list[int], table: str, value: str, condition: str,
+                *parameters: object) -> list[Any]:
+        """Fetches a column as one JSON text, several times quicker than a row at a time."""
+        source = f"FROM {table} WHERE run = ? AND {condition}"
+        (shaders, values), = self._rows(
+            f"SELECT json_group_array(shader), json_group_array({value}) {source}", *parameters)
+        if table == "measurements" and "." in values:
+            # SQLite's JSON keeps only 15 digits of a fraction.
+            found = dict(self._rows(f"SELECT shader, {value} {source}", *parameters))
+            return list(map(found.get, ids))
+        shaders, values = json.loads(shaders), json.loads(values)
+        if shaders == ids or not shaders:
+            return list(values)
+        return list(map(dict(zip(shaders, values)).get, ids))
+
+    def _load_shaders(self, run: Run, run_id: int, prefix: str) -> list[int]:
+        rows = self._rows(
+            "SELECT shader, ? || path, iif(variant = '', stage, stage || ' ' || variant), "
+            "occurrence FROM results CROSS JOIN shaders ON shaders.id = shader "
+            "CROSS JOIN programs ON programs.id = program WHERE run = ? ORDER BY shader",
+            prefix, run_id)
+        run.shaders = [row[1:] for row in rows]
+        return [row[0] for row in rows]
+
+    def _load_columns(self, run: Run, run_id: int, ids: list[int], order: list[str]) -> None:
+        found = {}
+        for measure, name, direction in self._rows(
+                "SELECT id, name, direction FROM measures WHERE EXISTS (SELECT 1 FROM "
+                "measurements WHERE run = ? AND measure = measures.id) ORDER BY id", run_id):
+            run.directions[measure_key(name)] = direction
+            found[measure_key(name)] = name, self._column(
+                ids, "measurements", "value", "measure = ?", run_id, measure)
+        for name in order:
+            if measure_key(name) in found:
+                run.measures[name] = found.pop(measure_key(name))[1]
+        run.measures.update(found.values())
+        for name, in self._rows("SELECT DISTINCT name FROM labels WHERE run = ?", run_id):
+            run.labels[name] = self._column(ids, "labels", "text", "name = ?", run_id, name)
+        for name, stored in ((SOURCE_HASH, "source_hash"), (CODE_HASH, "code_hash")):
+            if column := self._column(ids, "results", f"printf('0x%016x', {stored})",
+                                      f"{stored} IS NOT NULL", run_id):
+                run.labels[name] = column
+
+    def load(self, name: str) -> Run:
+        run_id = self._run_id(name)
+        run = Run(storable(name))
+        (prefix, finished, run.compiler, run.commit, run.options, run.env, run.corpus,
+         run.cpu_seconds, run.shard), = self._rows(
+            "SELECT prefix, finished, compiler, git_commit, options, env, corpus, cpu_seconds, "
+            "coalesce(shard || '/' || shard_count, '') FROM runs WHERE id = ?", run_id)
+        run.finished = bool(finished)
+        properties = dict(self._rows("SELECT key, value FROM run_properties WHERE run = ? AND "
+                                     "key IN ('subject', 'measures', 'unread')", run_id))
+        run.subject = properties.get("subject", "")
+        run.unread = [Unread(file, line, reason, (key[0], key[1], key[2]) if key else None)
+                      for file, line, reason, key in json.loads(properties.get("unread", "[]"))]
+        ids = self._load_shaders(run, run_id, prefix)
+        self._load_columns(run, run_id, ids, json.loads(properties.get("measures", "[]")))
+        for path, status, message in self._rows(
+                "SELECT ? || path, status, message FROM outcomes CROSS JOIN programs ON "
+                "programs.id = program WHERE run = ? AND status <> 'compiled'", prefix, run_id):
+            run.failures[path] = Failure(status, message or "")
+        if wrong := self._rows("SELECT shader, detail FROM verdicts WHERE run = ? AND "
+                               "verdict = 'wrong'", run_id):
+            by_id = dict(zip(ids, run.shaders))
+            run.wrong = {by_id[shader]: detail or "" for shader, detail in wrong}
+        return run
+
+    def _store_shaders(self, run: Run, run_id: int, prefix: str) -> dict[Shader, int]:
+        execute = self.connection.executemany
+        paths = list(dict.fromkeys([*(shader[0] for shader in run.shaders), *run.failures]))
+        execute("INSERT OR IGNORE INTO programs (path) VALUES (?)",
+                ((path[len(prefix):],) for path in paths))
+        programs = {path: self._rows("SELECT id FROM programs WHERE path = ?",
+                                     path[len(prefix):])[0][0] for path in paths}
+        execute("INSERT INTO outcomes (run, program, status, message) VALUES (?, ?, ?, ?)", (
+            (run_id, program, *(dataclasses.astuple(run.failures[path]) if path in run.failures
+                                else ("compiled", None))) for path, program in programs.items()))
+        keys = [(programs[path], *split_stage(stage), occurrence)
+                for path, stage, occurrence in run.shaders]
+        execute("INSERT OR IGNORE INTO shaders (program, stage, variant, occurrence) "
+                "VALUES (?, ?, ?, ?)", keys)
+        ids = [self._rows("SELECT id FROM shaders WHERE program = ? AND stage = ? AND "
+                          "variant = ? AND occurrence = ?", *key)[0][0] for key in keys]
+        execute("INSERT INTO results (run, shader) VALUES (?, ?)",
+                ((run_id, shader) for shader in ids))
+        return dict(zip(run.shaders, ids))
+
+    def store(self, run: Run, replace: bool) -> None:
+        """Commits the whole run or nothing."""
+        if self.has_run(run.name) and not replace:
+            raise ReportError(f"{self.path} already has a run called '{run.name}'; "
+                              "choose another with --name, or use --replace")
+        execute = self.connection.executemany
+        self._rows("DELETE FROM runs WHERE name = ?", run.name)
+        prefix = common_folder(run.programs())
+        self._rows("INSERT INTO runs (name, compiler, prefix, cpu_seconds, finished) "
+                   "VALUES (?, 'imported', ?, ?, ?)", run.name, prefix, run.cpu_seconds,
+                   run.finished)
+        run_id = self._run_id(run.name)
+        execute("INSERT INTO run_properties VALUES (?, ?, ?)", (
+            (run_id, "measures", json.dumps(list(run.measures))),
+            (run_id, "unread", json.dumps(list(map(dataclasses.astuple, run.unread))))))
+        ids = self._store_shaders(run, run_id, prefix)
+        for name, column in run.measures.items():
+            self._rows("INSERT OR IGNORE INTO measures (name) VALUES (?)", measure_key(name))
+            (measure,), = self._rows("SELECT id FROM measures WHERE name = ?", measure_key(name))
+            execute("INSERT INTO measurements VALUES (?, ?, ?, ?)", (
+                (run_id, measure, shader, value)
+                for shader, value in zip(ids.values(), column) if value is not None))
+        for name, labels in run.labels.items():
+            execute("INSERT INTO labels VALUES (?, ?, ?, ?)", (
+                (run_id, name, shader, text)
+                for shader, text in zip(ids.values(), labels) if text is not None))
+        execute("INSERT INTO verdicts (run, shader, verdict, detail) VALUES (?, ?, 'wrong', ?)", (
+            (run_id, ids[shader], detail) for shader, detail in run.wrong.items()
+            if shader in ids))
+        self.connection.execute("COMMIT")
+
+    def rule_firings(self, name: str) -> dict[str, int]:
+        return dict(self._rows("SELECT rule, count FROM rule_firings WHERE run = ?",
+                               self._run_id(name)))
+
+    def listing(self, name: str, shader: Shader, ir: bool) -> tuple[str, bytes] | None:
+        """The kind and the bytes of a shader's code or IR, if the run kept them."""
+        path, stage, occurrence = shader
+        for kind, data in self._rows(
+                "SELECT kind, data FROM runs "
+                "CROSS JOIN programs ON path = substr(?, length(prefix) + 1) "
+                "CROSS JOIN shaders ON program = programs.id "
+                "CROSS JOIN results ON run = runs.id AND shader = shaders.id "
+                "JOIN listings ON hash = iif(?, ir_hash, code_hash) WHERE name = ? "
+                "AND rtrim(stage || ' ' || variant) = ? AND occurrence = ?",
+                path, ir, name, stage, occurrence):
+            try:
+                return kind, zlib.decompress(data)
+            except zlib.error as error:
+                raise ReportError(f"{self.path}: a stored listing is damaged: {error}") from None
+        return None

@@ -1,0 +1,121 @@
+"""Fetches a shader's stored assembly or IR as text, and shows how two of them differ."""
+from __future__ import annotations
+
+import difflib
+import itertools
+import os
+import pathlib
+import re
+import shutil
+import subprocess
+import tempfile
+from typing import Iterator, Sequence
+
+from reports.comparison import Comparison
+from reports.database import Database
+from reports.measures import SCHEMA
+from reports.model import ReportError
+
+# Our registers, Mesa's, and IR values.
+_NUMBERED = re.compile(r"\b([rg])[0-9]+(?:\.[0-9]+)?|(%)[0-9]+")
+# These move whenever an instruction comes or goes before them.
+_POSITIONS = re.compile(r"\b(LABEL|L|[JU]IP:? ?|[ju]ip[ =:]*)[-+]?[0-9]+\b")
+# Beyond this many pairs of lines, exact matching of repetitive code takes many seconds.
+_MOST_PAIRS = 4_000_000
+
+Step = tuple[str, int, int, int, int]  # One of difflib's opcodes.
+
+
+def _find_genc() -> str:
+    built = str(SCHEMA.parent / "build" / "genc")
+    genc = os.environ.get("SHADERSTAT_GENC") or shutil.which(built) or shutil.which("genc")
+    if not genc:
+        raise ReportError("genc is needed to disassemble stored code; run `make` to build it")
+    return genc
+
+
+def _disassemble(binary: bytes) -> list[str]:
+    with tempfile.TemporaryDirectory() as folder:
+        path = pathlib.Path(folder, "code.bin")
+        path.write_bytes(binary)
+        done = subprocess.run([_find_genc(), "--disassemble", str(path)], capture_output=True,
+                              encoding="utf-8", errors="replace", check=False)
+    if done.returncode:
+        raise ReportError(f"genc could not disassemble the stored code: {done.stderr.strip()}")
+    return done.stdout.splitlines()[1:]
+
+
+def listing_pair(database: Database, comparison: Comparison, row: int,
+                 ir: bool) -> tuple[list[str], list[str]]:
+    def lines(later: bool) -> list[str]:
+        run = comparison.after if later else comparison.before
+        rows = comparison.pairing.after_rows if later else comparison.pairing.before_rows
+        stored = database.listing(run.name, run.shaders[rows[row]], ir)
+        if stored is None:
+            raise ReportError(f"the run '{run.name}' has no {'IR' if ir else 'code'} stored for "
+                              + comparison.names[row])
+        kind, data = stored
+        return _disassemble(data) if kind == "gen9" else data.decode(errors="replace").splitlines()
+
+    return lines(False), lines(True)
+
+
+def _without_numbering(line: str) -> str:
+    # Columns are padded, so spaces shift with the width of a number.
+    return " ".join(_POSITIONS.sub(r"\1", _NUMBERED.sub(r"\1\2", line)).split())
+
+
+def hunks(before: Sequence[str], after: Sequence[str], context: int,
+          raw: bool = False) -> list[list[Step]]:
+    if not raw:
+        before, after = list(map(_without_numbering, before)), list(map(_without_numbering, after))
+    matcher = difflib.SequenceMatcher(None, before, after,
+                                      autojunk=len(before) * len(after) > _MOST_PAIRS)
+    return [list(group) for group in matcher.get_grouped_opcodes(context)]
+
+
+def _heading(hunk: list[Step]) -> str:
+    first, last = hunk[0], hunk[-1]
+    return f"@@ -{first[1] + 1},{last[2] - first[1]} +{first[3] + 1},{last[4] - first[3]} @@"
+
+
+def unified(before: Sequence[str], after: Sequence[str],
+            found: list[list[Step]]) -> Iterator[str]:
+    """Context comes from the later listing."""
+    for hunk in found:
+        yield _heading(hunk)
+        for tag, old_start, old_end, new_start, new_end in hunk:
+            if tag != "equal":
+                yield from ("-" + line for line in before[old_start:old_end])
+            yield from (" +"[tag != "equal"] + line for line in after[new_start:new_end])
+
+
+def side_by_side(before: Sequence[str], after: Sequence[str],
+                 found: list[list[Step]]) -> Iterator[str]:
+    width = max((len(line.expandtabs()) for hunk in found
+                 for line in before[hunk[0][1]:hunk[-1][2]]), default=0)
+    for hunk in found:
+        yield _heading(hunk)
+        for tag, old_start, old_end, new_start, new_end in hunk:
+            for old, new in itertools.zip_longest(before[old_start:old_end],
+                                                  after[new_start:new_end]):
+                mark = " " if tag == "equal" else ">" if old is None else \
+                    "<" if new is None else "|"
+                yield f"{(old or '').expandtabs():{width}} {mark} {new or ''}".rstrip()
+
+
+def most_changed(database: Database, comparison: Comparison,
+                 count: int) -> list[tuple[str, list[str]]]:
+    """Diffs for the shaders at both ends of the first measures that changed."""
+    code_changed = set(comparison.code_changed)
+    rows: dict[int, None] = {}
+    for change in comparison.changes:
+        ends = itertools.zip_longest(reversed(change.hurt.rows), reversed(change.helped.rows))
+        rows.update((row, None) for both in ends for row in both if row in code_changed)
+        if len(rows) >= count:
+            break
+    diffs = []
+    for row in list(rows)[:count]:
+        before, after = listing_pair(database, comparison, row, ir=False)
+        diffs.append((comparison.names[row], list(unified(before, after, hunks(before, after, 3)))))
+    return diffs

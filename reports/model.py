@@ -1,0 +1,89 @@
+"""A run in memory, the same whether it came from a database, a log or a CSV file.
+
+Values are held by column, in the order of `Run.shaders`, with None where a shader lacks one.
+"""
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass, field
+from typing import Iterable, Optional, Union
+
+Number = Union[int, float]
+Column = list[Optional[Number]]
+Labels = list[Optional[str]]
+# A path, a stage with its variant ("FS SIMD16"), and which repeat of those this is, from 1.
+Shader = tuple[str, str, int]
+
+FAILURE_STATUSES = ("refused", "crashed", "timed out")
+
+
+class ReportError(Exception):
+    """The job cannot be done. The message is for the user."""
+
+
+@dataclass(frozen=True)
+class Failure:
+    status: str
+    message: str
+
+
+@dataclass(frozen=True)
+class Unread:
+    """A line that should have held statistics. `shader` is whose, if that much could be read."""
+    file: str
+    line: int
+    reason: str
+    shader: Shader | None
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}: {self.reason}"
+
+
+@dataclass
+class Run:
+    name: str
+    shaders: list[Shader] = field(default_factory=list)
+    measures: dict[str, Column] = field(default_factory=dict)
+    labels: dict[str, Labels] = field(default_factory=dict)
+    failures: dict[str, Failure] = field(default_factory=dict)  # By path.
+    wrong: dict[Shader, str] = field(default_factory=dict)  # What `--check` said of each.
+    unread: list[Unread] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)  # Warnings that cost no shader.
+    cpu_seconds: float | None = None
+    finished: bool = True
+    # Only a stored run knows these.
+    compiler: str = ""
+    commit: str | None = None
+    subject: str = ""
+    options: str = ""
+    env: str = ""
+    corpus: str = ""
+    shard: str = ""
+    directions: dict[str, str] = field(default_factory=dict)  # By measure key.
+
+    def programs(self) -> set[str]:
+        """The path of every program that the run tried."""
+        return {shader[0] for shader in self.shaders}.union(self.failures)
+
+
+def shader_name(shader: Shader) -> str:
+    path, stage, occurrence = shader
+    name = f"{path} {stage}" if path and stage else path or stage
+    return name if occurrence == 1 else f"{name} #{occurrence}"
+
+
+def storable(name: str) -> str:
+    """A name from the command line, with bytes that are not UTF-8 spelled as the readers do."""
+    return os.fsencode(name).decode(errors="backslashreplace")
+
+
+def split_stage(stage: str) -> tuple[str, str]:
+    """Takes "FS SIMD16" apart into stage and variant. "vertex + geometry" is all stage."""
+    first, _, variant = stage.rpartition(" ")
+    return (first, variant) if first and variant.startswith(("SIMD", "vec4")) else (stage, "")
+
+
+def common_folder(paths: Iterable[str]) -> str:
+    """The folder that all the paths begin with, with its last slash, or nothing."""
+    prefix = os.path.commonprefix(list(paths))
+    return prefix[:prefix.rfind("/") + 1]

@@ -1,0 +1,110 @@
+"""Says what the figures leave out (notes), and why they may mislead (warnings)."""
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Iterator, Sequence
+
+from reports.comparison import Comparison
+from reports.model import Run, shader_name
+from reports.pairing import Move
+
+_MOST_UNREAD_SHOWN = 20
+
+
+@dataclass(frozen=True)
+class Note:
+    kind: str  # Stays the same from version to version, for scripts.
+    text: str
+    items: Sequence[str]
+
+    def lines(self, most: int | None) -> list[str]:
+        shown = [f"    {item}" for item in self.items[:most]]
+        if len(shown) < len(self.items):
+            shown.append(f"    and {len(self.items) - len(shown)} more")
+        return [f"{self.text}:", *shown]
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def _all_notes(comparison: Comparison) -> Iterator[tuple[str, str, str, Sequence[str]]]:
+    def named(rows: Sequence[int]) -> list[str]:
+        return sorted(shader_name(comparison.shaders[row]) for row in rows)
+
+    yield "newly_failing", "program", "{} newly failing", [
+        ": ".join(filter(None, (path, failure.status, failure.message.partition("\n")[0])))
+        for path, failure in comparison.newly_failing.items()]
+    yield "no_longer_failing", "program", "{} no longer failing", comparison.no_longer_failing
+    yield ("still_failing", "program", "{} failing, and not compiled before either",
+           comparison.still_failing)
+    yield ("was_wrong", "shader", "{} left out for being wrong before",
+           list(map(shader_name, comparison.was_wrong)))
+    yield ("loops_changed", "shader",
+           "{} left out of the other measures because loops changed (see --ignore-loops)",
+           named(comparison.loops_changed))
+    yield ("unread", "shader", "{} left out because a line could not be read",
+           list(map(shader_name, comparison.unread)))
+    yield ("not_reached", "shader", "{} left out because a run is unfinished",
+           list(map(shader_name, comparison.not_reached)))
+    by_rows: dict[tuple[int, ...], list[str]] = {}
+    for change in comparison.changes:
+        by_rows.setdefault(tuple(change.one_sided), []).append(change.measure.name)
+    for rows, names in by_rows.items():
+        yield ("one_sided", "shader",
+               f"{{}} left out of {', '.join(names)} for having a value in only one run",
+               named(rows))
+    yield ("source_changed", "program", "{} with a different source in the two runs",
+           comparison.source_changed)
+    yield ("only_code_changed", "shader", "{} with changed code but no changed count",
+           named(comparison.only_code_changed))
+    if not comparison.selection.measures:
+        # Times differ between any two runs.
+        unjudged = [comparison.change(key) for key, measure in comparison.measures.items()
+                    if measure.direction == "none" and measure.unit != "ns"]
+        yield "no_direction", "measure", "{} with no direction changed (see -m)", [
+            f"{change.measure.name}, in {counted(len(change.changed), 'shader')}"
+            for change in unjudged if change.changed]
+
+
+def notes(comparison: Comparison) -> list[Note]:
+    return [Note(kind, text.replace("{}", counted(len(items), noun), 1), items)
+            for kind, noun, text, items in _all_notes(comparison) if items]
+
+
+def run_warnings(run: Run) -> list[str]:
+    found = [f"{line}; left out" for line in run.unread[:_MOST_UNREAD_SHOWN]]
+    if later := run.unread[_MOST_UNREAD_SHOWN:]:
+        found.append(f"{later[0].file}: {counted(len(later), 'more line')} could not be read; "
+                     "--format json lists them")
+    if not run.finished:
+        found.append(f"the run '{run.name}' is unfinished")
+    return found + run.remarks
+
+
+def _setting(text: str) -> str:
+    return " ".join(sorted(text.split("\n"))).strip() or "none"
+
+
+def warnings(comparison: Comparison) -> list[str]:
+    before, after = comparison.before, comparison.after
+    found = run_warnings(before) + run_warnings(after)
+    if before.corpus and after.corpus:  # A log or an import does not tell its settings.
+        for what, was, now in (("options", before.options, after.options),
+                               ("environment", before.env, after.env),
+                               ("shard", before.shard, after.shard),
+                               ("corpus", before.corpus, after.corpus)):
+            if _setting(was) != _setting(now):
+                found.append(f"the runs differ in {what}: {_setting(was)} -> {_setting(now)}")
+    move = comparison.move
+    if move != Move():
+        found.append(f"the paths differ, so {move.old or './'} is paired with {move.new or './'}")
+    earlier, later = comparison.before_programs, comparison.after_programs
+    damaged = {shader[0] for shader in comparison.unread}
+    gone, new = len(earlier - later - damaged), len(later - earlier - damaged)
+    if comparison.share_nothing:
+        found.append(f"'{before.name}' and '{after.name}' share no shader")
+    elif (gone and after.finished) or (new and before.finished):
+        found.append(f"the runs differ in corpus: {counted(gone, 'program')} only in "
+                     f"'{before.name}', {new} only in '{after.name}'")
+    return found

@@ -1,0 +1,1 @@
+"""One module for each form of report, from comparisons to text."""

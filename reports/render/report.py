@@ -1,0 +1,145 @@
+"""What every renderer is given, and the parts that several of them share."""
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Callable, Sequence
+
+from reports.change import Change
+from reports.comparison import Comparison
+from reports.history import History
+from reports.model import shader_name
+from reports.notes import Note, counted, notes
+from reports.render.numbers import format_change, format_number, format_share, format_totals
+
+Table = list[list[str]]  # The first row is the heading.
+
+
+@dataclass(frozen=True)
+class View:
+    summary_only: bool = False
+    changes_only: bool = False
+    by_app: bool = False
+    split: bool = False
+
+
+@dataclass
+class Section:
+    title: str
+    comparison: Comparison
+    warnings: list[str]
+    failed_gates: list[Note]
+    diffs: list[tuple[str, list[str]]] = field(default_factory=list)  # Shader and lines.
+
+
+@dataclass
+class Report:
+    sections: list[Section]
+    view: View
+    history: History | None = None  # Only a series has one.
+
+
+def shown_changes(comparison: Comparison, view: View) -> list[Change]:
+    return [change for change in comparison.changes if change.changed or not view.changes_only]
+
+
+def wrong_note(comparison: Comparison) -> Note:
+    return Note("wrong", f"WRONG: {counted(len(comparison.wrong), 'shader')}, not counted below", [
+        f"{shader_name(shader)}: {detail}".strip(": \n")
+        for shader, detail in comparison.wrong.items()])
+
+
+def wrong_lines(comparison: Comparison) -> list[str]:
+    """These open every plain report, whatever the options."""
+    lines = []
+    for shader, detail in comparison.wrong.items():
+        lines.append(f"WRONG:  {shader_name(shader)}")
+        lines += [f"    {line.strip()}" for line in detail.splitlines()]
+    return [*lines, f"WRONG: {len(comparison.wrong)} (not counted below)", ""] if lines else []
+
+
+def note_lines(comparison: Comparison, view: View) -> list[str]:
+    def most(note: Note) -> int | None:
+        if view.summary_only:
+            return 5
+        return None if note.kind in ("newly_failing", "source_changed", "unread") else 20
+
+    lines = [line for note in notes(comparison) for line in note.lines(most(note))]
+    return ["", *lines] if lines else []
+
+
+def lost_and_gained(comparison: Comparison) -> list[str]:
+    return [f"LOST:   {len(comparison.lost)}", f"GAINED: {len(comparison.gained)}"]
+
+
+def cpu_time(comparison: Comparison) -> str | None:
+    before, after = comparison.before.cpu_seconds, comparison.after.cpu_seconds
+    return None if before is None or after is None else format_change(before, after)
+
+
+def summary_table(comparison: Comparison, view: View) -> Table:
+    table = [["Measure", "Shared", "Affected", "Helped", "HURT", "Verdict"]]
+    for change in shown_changes(comparison, view):
+        measure = change.measure
+        remarks = [measure.unit] if measure.unit else []
+        if measure.direction != "lower":
+            remarks.append("higher is better" if measure.direction == "higher" else "fell, rose")
+        table.append([measure.name + (f" ({', '.join(remarks)})" if remarks else ""),
+                      format_totals(change.shared),
+                      format_totals(change.affected) if change.changed else "",
+                      str(len(change.helped.rows)), str(len(change.hurt.rows)),
+                      change.verdict or ""])
+    return table
+
+
+def application_table(comparison: Comparison, view: View) -> Table:
+    """Has a column for each measure that changed anywhere, or else for the first."""
+    changes = [change for change in comparison.changes if change.changed] or comparison.changes[:1]
+    affected = set(comparison.affected)
+    table = [["Application", "Shaders", "Affected", *(each.measure.name for each in changes)]]
+    for name, rows in comparison.applications.items():
+        count = len(affected.intersection(rows))
+        if count or not view.changes_only:
+            table.append([name, str(len(rows)), str(count),
+                          *(format_totals(change.totals(rows)) for change in changes)])
+    return table
+
+
+def history_table(history: History) -> Table:
+    table = [["Run", *history.totals]]
+    for index, title in enumerate(history.titles):
+        table.append([title, *(
+            f"{format_number(totals[index].after)} ({format_share(totals[index])})"
+            for totals in history.totals.values())])
+    return table
+
+
+def aligned(table: Table) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*table)]
+    return ["  ".join([row[0].ljust(widths[0]),
+                       *map(str.rjust, row[1:], widths[1:])]).rstrip() for row in table]
+
+
+def join_sections(report: Report, body: Callable[[Section, View], list[str]],
+                  heading: Callable[[str], list[str]],
+                  footer: Callable[[Sequence[Section]], list[str]] = lambda _: []) -> str:
+    """GPUs with the same result share a block. The steps of a series never do."""
+    blocks: list[tuple[list[str], list[Section]]] = []
+    for section in report.sections:
+        lines = body(section, report.view)
+        twins = (sections for other, sections in blocks if other == lines and not report.history)
+        if sections := next(twins, None):
+            sections.append(section)
+        else:
+            blocks.append((lines, [section]))
+    output: list[str] = []
+    for lines, sections in blocks:
+        if len(report.sections) > 1:
+            *most, last = (section.title for section in sections)
+            title = f"{', '.join(most)} and {last} had the same results" if most else last
+            output += [""] * bool(output) + heading(title)
+        output += lines + footer(sections)
+    return "\n".join(output) + "\n"
+
+
+def plain_heading(title: str) -> list[str]:
+    return [title, "=" * min(len(title), 72)]
