@@ -57,10 +57,10 @@ struct input_program {
     const char *refusal; /* If set, why this program cannot be had; `stages` is then empty. */
     uint64_t source_hash;
     struct input_stage stages[STAGE_COUNT];
-    bool vulkan;           /* Otherwise OpenGL, which links by name where there is no location. */
-    bool es;               /* The language is GLSL ES. */
-    bool separate;         /* Separate shader objects: each stage keeps its whole interface. */
-    uint32_t glsl_version; /* The highest that the user's stages have, as in #version; or 0. */
+    bool vulkan;             /* Otherwise OpenGL, which links by name where there is no location. */
+    bool es;                 /* The language is GLSL ES. */
+    bool separate;           /* Separate shader objects: each stage keeps its whole interface. */
+    uint32_t glsl_version;   /* The highest that the user's stages have, as in #version; or 0. */
     uint32_t patch_vertices; /* Of a patch as drawn, where a pipeline states it; or 0. */
 };
 
@@ -68,7 +68,11 @@ struct input_file {
     const char *path;
     const struct input_section *sections; /* In the file's order. None for binary files. */
     uint32_t section_count;
-    uint32_t program_count; /* At least 1. */
+    uint32_t program_count;      /* At least 1. */
+    uint32_t glsl_version;       /* For GLSL without #version: what [require] names, or 110. */
+    bool es, compatibility;      /* The same for the profile. */
+    bool separate;               /* [require] has SSO ENABLED. */
+    bool vulkan;                 /* The GLSL is written for Vulkan. */
     struct input_source *source; /* Private: what input_load works from. */
 };
 
@@ -88,6 +92,9 @@ const struct input_file *input_open(struct arena *arena, const char *path);
 /* The same for bytes in memory. The path's suffix selects the format. */
 const struct input_file *input_open_bytes(struct arena *arena, const char *path, const void *bytes,
                                           size_t size);
+
+/* The `suffix` of program `index`, without the work of loading it. */
+const char *input_suffix(const struct input_file *file, uint32_t index);
 
 /* Gives program `index` of the file, or the reason against it in `refusal`; it never jumps.
  * The caller may release what this allocates before it loads the next program. */

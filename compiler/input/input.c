@@ -1,0 +1,101 @@
+/* Picks a file's reader by its suffix. */
+#include "input/input.h"
+
+#include "input/input_limits.h"
+#include "input/source.h"
+
+#include <spirv/unified1/spirv.h>
+#include <strings.h>
+
+static const struct format {
+    const char *suffix;
+    unsigned limit_mb;
+    void (*open)(struct arena *arena, struct input_file *file, struct bytes bytes);
+} formats[] = {
+    {".shader_test", LIMIT_TEXT_MB, open_shader_test},
+};
+
+static const struct format *format_of(const char *path)
+{
+    const char *suffix = strrchr(path, '.');
+    const struct format *format = formats;
+    while (format < formats + ARRAY_LENGTH(formats) - 1 &&
+           !(suffix && !strcasecmp(suffix, format->suffix)))
+        format++;
+    return format;
+}
+
+const struct input_file *input_open_bytes(struct arena *arena, const char *path, const void *bytes,
+                                          size_t size)
+{
+    struct input_file *file = NEW(arena, struct input_file);
+    file->path = arena_string(arena, path, strlen(path));
+    file->program_count = 1;
+    file->source = NEW(arena, struct input_source);
+    format_of(path)->open(arena, file, (struct bytes){bytes, size});
+    return file;
+}
+
+const struct input_file *input_open(struct arena *arena, const char *path)
+{
+    struct bytes bytes = read_bytes(arena, path, format_of(path)->limit_mb);
+    return input_open_bytes(arena, path, bytes.data, bytes.size);
+}
+
+const char *input_suffix(const struct input_file *file, uint32_t index)
+{
+    return file->source->suffixes ? file->source->suffixes[index] : "";
+}
+
+struct loading {
+    struct arena *arena;
+    const struct input_file *file;
+    uint32_t index;
+    const struct input_options *options;
+    struct input_program *program;
+};
+
+static void load(void *argument)
+{
+    const struct loading *loading = argument;
+    loading->file->source->load(loading->arena, loading->file, loading->index, loading->options,
+                                loading->program);
+}
+
+const struct input_program *input_load(struct arena *arena, const struct input_file *file,
+                                       uint32_t index, const struct input_options *options)
+{
+    struct input_program *program = NEW(arena, struct input_program);
+    program->suffix = input_suffix(file, index);
+    size_t mark = arena->used;
+    struct loading loading = {arena, file, index, options, program};
+    const char *refusal = arena_attempt(arena, load, &loading);
+    if (refusal) {
+        arena_release(arena, mark);
+        memset(program->stages, 0, sizeof program->stages);
+        program->refusal = arena_string(arena, refusal, strlen(refusal));
+    }
+    return program;
+}
+
+const struct input_section *input_find_section(const struct input_file *file, const char *name)
+{
+    for (uint32_t i = 0; i < file->section_count; i++)
+        if (!strcmp(file->sections[i].name, name))
+            return &file->sections[i];
+    return NULL;
+}
+
+const char *input_position(struct arena *arena, const struct input_file *file,
+                           const struct input_stage *stage, uint32_t offset)
+{
+    /* The lines in a binary's OpLine are those of some source that we do not have. */
+    if (!file->section_count || stage->passthrough)
+        return file->path;
+    uint32_t line = 0;
+    for (uint32_t at = 5; at <= offset && at + 2 < stage->word_count;
+         at += MAX(stage->words[at] >> SpvWordCountShift, 1))
+        if ((stage->words[at] & SpvOpCodeMask) == SpvOpLine)
+            line = stage->words[at + 2];
+    return source_position(arena, file, line);
+}

@@ -1,0 +1,17 @@
+/* The limits on what is read. Each is far above what applications need; docs/inputs.md has them. */
+#ifndef INPUT_INPUT_LIMITS_H
+#define INPUT_INPUT_LIMITS_H
+
+enum {
+    INPUT_MEGABYTE = 1 << 20,
+    LIMIT_TEXT_MB = 16,     /* A text file, with all that it includes and its macros expanded. */
+    LIMIT_MODULE_MB = 64,   /* A .spv file, or one entry of an archive once unpacked. */
+    LIMIT_ARCHIVE_MB = 512, /* A .foz file. */
+    LIMIT_NESTING = 1000,   /* Of brackets of any kind in GLSL. */
+    LIMIT_STATEMENT_OPERATORS = 10000, /* glslang recurses once for each. */
+    LIMIT_INCLUDE_DEPTH = 64,
+    LIMIT_INCLUDES = 10000,
+    LIMIT_CACHE_MB = 1024,
+};
+
+#endif

@@ -1,0 +1,41 @@
+/* What the readers of the file formats share. */
+#ifndef INPUT_SOURCE_H
+#define INPUT_SOURCE_H
+
+#include "input/input.h"
+
+/* From line `first` on, a text with its includes expanded continues at `line` of `path`. */
+struct origin {
+    uint32_t first, line;
+    const char *path;
+};
+
+struct input_source {
+    void (*load)(struct arena *arena, const struct input_file *file, uint32_t index,
+                 const struct input_options *options, struct input_program *program);
+    const char **suffixes; /* One for each program, or NULL if all are empty. */
+    LIST(struct origin) origins;
+    void *format; /* The reader's own. */
+};
+
+struct bytes {
+    const char *data;
+    size_t size;
+};
+
+/* The whole file. Refused if it cannot be read or exceeds the limit. */
+struct bytes read_bytes(struct arena *arena, const char *path, unsigned limit_mb);
+
+/* A copy without byte-order mark, in which every line ends in "\n", followed by a NUL. */
+struct bytes clean_text(struct arena *arena, const char *path, struct bytes bytes);
+
+/* "FILE:LINE" for a line as the file's sections count them; "FILE" for line 0. */
+const char *source_position(struct arena *arena, const struct input_file *file, uint32_t line);
+
+/* The readers. Each fills in `file` and its `source`, or refuses. */
+void open_shader_test(struct arena *arena, struct input_file *file, struct bytes bytes);
+void open_glsl_file(struct arena *arena, struct input_file *file, struct bytes bytes);
+void open_spirv_file(struct arena *arena, struct input_file *file, struct bytes bytes);
+void open_fossil(struct arena *arena, struct input_file *file, struct bytes bytes);
+
+#endif
