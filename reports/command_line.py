@@ -142,15 +142,10 @@ def _parse(name: str, words: Sequence[str]) -> argparse.Namespace:
     return parser.parse_args(words) if "--" in words else parser.parse_intermixed_args(words)
 
 
-def main(words: Sequence[str]) -> int:
+def execute(words: Sequence[str]) -> int:
     if not words or words[0] not in _COMMANDS:
         print(f"usage: python3 -m reports {{{','.join(_COMMANDS)}}} ...", file=sys.stderr)
         return 2
-    # End quietly under `| head` and at Ctrl-C; SQLite undoes an unfinished import.
-    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-    # Runs are millions of objects without cycles, which the collector would walk again and again.
-    gc.disable()
     arguments = _parse(words[0], words[1:])
     with closing(commands.Sources(arguments.db)) as sources:
         try:
@@ -163,3 +158,12 @@ def main(words: Sequence[str]) -> int:
             message = f"{sources.path}: {error}"
     print(f"error: {message}", file=sys.stderr)
     return 2
+
+
+def main(words: Sequence[str]) -> int:
+    # End quietly under `| head` and at Ctrl-C; SQLite undoes an unfinished import.
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    # Runs are millions of objects without cycles, which the collector would walk again and again.
+    gc.disable()
+    return execute(words)

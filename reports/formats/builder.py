@@ -72,16 +72,20 @@ class RunBuilder:
         count = len(self.run.shaders)
         columns: dict[tuple[bool, str], list[Any]] = {}
         for label, name, rows, values in self._blocks:
+            if len(rows) == count:
+                columns[label, name] = list(values)
+                continue
             if (label, name) not in columns:
                 columns[label, name] = [None] * count
             column = columns[label, name]
-            if len(rows) == count:
-                column[:] = values
-                continue
             for row, value in zip(rows, values):
                 column[row] = value
         for (label, _), name in self._names.items():
             column = columns.get((label, name), [])
-            if any(value is not None for value in column):
-                (self.run.labels if label else self.run.measures)[name] = column
+            if all(value is None for value in column):
+                continue
+            if label:
+                self.run.labels[name] = column
+            else:
+                self.run.measures[name] = column
         return self.run

@@ -220,7 +220,7 @@ def read_table(lines: list[str], first: int, delimiter: str, builder: RunBuilder
         if row == header:
             continue
         # Most rows end in a number, which no header does, and that is quick to see.
-        if not row[-1].isdigit() and _is_header(row):
+        if not (section and row[-1].isdigit()) and _is_header(row):
             if section:
                 section.finish()
             section, header = _Section(builder, line, row, delimiter), row

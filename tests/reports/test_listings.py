@@ -1,0 +1,47 @@
+"""`diff` shows the real change and hides renumbering."""
+import pytest
+
+pytestmark = pytest.mark.python_only
+
+OLD = "mul r10 r2.1 r3\nadd r11 r10 1.0\nif jip L1\nL1:\nsend r112 r11\n"
+NEW = "mul r8  r2.3 r3\nif jip L2\nL2:\nsend r120 r8\n"
+
+
+@pytest.fixture
+def diff(store, command):
+    store("a", {"g/1.frag": {"code": OLD, "ir_text": "%1 = fneg %0\n"}, "g/11.frag": {"code": "x"},
+                "g/2.frag": {}}, prefix="old/")
+    store("b", {"g/1.frag": {"code": NEW, "ir_text": "%7 = fneg %4\n", "wrong": "w"},
+                "g/11.frag": {"code": "x"}, "g/2.frag": {}})
+    return lambda *words: command("diff", "a", "b", *words)
+
+
+def test_unified(diff):
+    assert diff("1.frag") == (0, """\
+--- a: g/1.frag FS SIMD8
++++ b: g/1.frag FS SIMD8
+@@ -1,5 +1,4 @@
+ mul r8  r2.3 r3
+-add r11 r10 1.0
+ if jip L2
+ L2:
+ send r120 r8
+""", "")
+
+
+def test_side_by_side(diff):
+    assert diff("-y", "-U", "1", "g/1.frag", "FS").out.splitlines()[3:] == [
+        "mul r10 r2.1 r3   mul r8  r2.3 r3", "add r11 r10 1.0 <", "if jip L1         if jip L2"]
+
+
+def test_only_numbering(diff):
+    assert "only the numbering differs" in diff("--ir", "1.frag").out
+    assert diff("--ir", "--raw", "1.frag").out.endswith("-%1 = fneg %0\n+%7 = fneg %4\n")
+    assert diff("11").out == "g/11.frag FS SIMD8: no difference\n"
+
+
+@pytest.mark.parametrize("name, message", [
+    ("frag", "matches 3 shaders"), ("3.frag", "no shader"), ("2.frag", "has no code stored")])
+def test_mistakes(name, message, diff):
+    result = diff(name)
+    assert result.status == 2 and message in result.err
