@@ -1,7 +1,7 @@
 GLSLANG_LIBRARIES := -lglslang-default-resource-limits -lSPIRV -lglslang -lMachineIndependent \
 	-lOSDependent -lHLSL -lOGLCompiler -lGenericCodeGen -lSPIRV-Tools-opt -lSPIRV-Tools
 COMPILER_LIBRARIES := -Wl,--as-needed -Wl,--start-group $(GLSLANG_LIBRARIES) -Wl,--end-group \
-	-lcjson -lxxhash -lz -lstdc++ -lm -lpthread
+	-lcjson -lresolv -lxxhash -lz -lstdc++ -lm -lpthread
 
 ifneq ($(wildcard compiler/genc/main.c),)
 all: $(BUILD)/genc

@@ -13,16 +13,23 @@ static const struct format {
     void (*open)(struct arena *arena, struct input_file *file, struct bytes bytes);
 } formats[] = {
     {".shader_test", LIMIT_TEXT_MB, open_shader_test},
+    {".spv", LIMIT_MODULE_MB, open_spirv_file},
+    {".foz", LIMIT_ARCHIVE_MB, open_fossil},
 };
 
-static const struct format *format_of(const char *path)
+static const struct format *format_of(struct arena *arena, const char *path)
 {
+    static const struct format glsl = {"", LIMIT_TEXT_MB, open_glsl_file};
     const char *suffix = strrchr(path, '.');
-    const struct format *format = formats;
-    while (format < formats + ARRAY_LENGTH(formats) - 1 &&
-           !(suffix && !strcasecmp(suffix, format->suffix)))
-        format++;
-    return format;
+    for (size_t i = 0; suffix && i < ARRAY_LENGTH(formats); i++)
+        if (!strcasecmp(suffix, formats[i].suffix))
+            return &formats[i];
+    if (!has_glsl_suffix(path))
+        refuse(arena,
+               "%s: unknown kind of file; expected .shader_test, .spv, .foz, .vert, .tesc, .tese, "
+               ".geom, .frag or .comp",
+               path);
+    return &glsl;
 }
 
 const struct input_file *input_open_bytes(struct arena *arena, const char *path, const void *bytes,
@@ -32,13 +39,13 @@ const struct input_file *input_open_bytes(struct arena *arena, const char *path,
     file->path = arena_string(arena, path, strlen(path));
     file->program_count = 1;
     file->source = NEW(arena, struct input_source);
-    format_of(path)->open(arena, file, (struct bytes){bytes, size});
+    format_of(arena, path)->open(arena, file, (struct bytes){bytes, size});
     return file;
 }
 
 const struct input_file *input_open(struct arena *arena, const char *path)
 {
-    struct bytes bytes = read_bytes(arena, path, format_of(path)->limit_mb);
+    struct bytes bytes = read_bytes(arena, path, format_of(arena, path)->limit_mb);
     return input_open_bytes(arena, path, bytes.data, bytes.size);
 }
 
@@ -93,7 +100,7 @@ const char *input_position(struct arena *arena, const struct input_file *file,
     if (!file->section_count || stage->passthrough)
         return file->path;
     uint32_t line = 0;
-    for (uint32_t at = 5; at <= offset && at + 2 < stage->word_count;
+    for (uint32_t at = SPIRV_HEADER_WORDS; at <= offset && at + 2 < stage->word_count;
          at += MAX(stage->words[at] >> SpvWordCountShift, 1))
         if ((stage->words[at] & SpvOpCodeMask) == SpvOpLine)
             line = stage->words[at + 2];

@@ -89,7 +89,7 @@ struct input_options {
  * "FILE: " where no line applies. */
 const struct input_file *input_open(struct arena *arena, const char *path);
 
-/* The same for bytes in memory. The path's suffix selects the format. */
+/* The same for bytes in memory, which must outlast the file. The suffix selects the format. */
 const struct input_file *input_open_bytes(struct arena *arena, const char *path, const void *bytes,
                                           size_t size);
 

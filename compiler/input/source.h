@@ -4,6 +4,8 @@
 
 #include "input/input.h"
 
+enum { SPIRV_HEADER_WORDS = 5 };
+
 /* From line `first` on, a text with its includes expanded continues at `line` of `path`. */
 struct origin {
     uint32_t first, line;
@@ -37,5 +39,15 @@ void open_shader_test(struct arena *arena, struct input_file *file, struct bytes
 void open_glsl_file(struct arena *arena, struct input_file *file, struct bytes bytes);
 void open_spirv_file(struct arena *arena, struct input_file *file, struct bytes bytes);
 void open_fossil(struct arena *arena, struct input_file *file, struct bytes bytes);
+
+/* Whether open_glsl_file knows what to make of the path. */
+bool has_glsl_suffix(const char *path);
+
+/* Refuses a module from outside, named `what` in the message, unless it is valid. */
+void validate_module(struct arena *arena, const char *what, const uint32_t *words,
+                     uint32_t word_count, const char *cache_folder);
+
+/* Whether a valid module has an entry point of this name for the stage. */
+bool has_entry_point(const struct input_stage *module, enum stage stage);
 
 #endif

@@ -10,6 +10,7 @@
 #include <glslang/Include/glslang_c_interface.h>
 #include <glslang/Public/resource_limits_c.h>
 #include <pthread.h>
+#include <spirv/unified1/spirv.h>
 #include <stdlib.h>
 
 static const glslang_stage_t glslang_stages[STAGE_COUNT] = {
@@ -37,6 +38,8 @@ struct compilation {
     glslang_input_t input;
     LIST(glslang_shader_t *) shaders;
     glslang_program_t *program;
+    int32_t line_shift;
+    bool parsed; /* In the latest attempt. */
     struct failure failure;
 };
 
@@ -45,9 +48,27 @@ static void start_glslang(void)
     glslang_initialize_process();
 }
 
+/* Shaders see these as gl_MaxLights and the like, and they size the built-in arrays. */
+static void set_driver_limits(glslang_resource_t *limits)
+{
+    limits->max_lights = limits->max_clip_planes = limits->max_draw_buffers = 8;
+    limits->max_texture_units = limits->max_texture_coords = 8;
+    limits->max_vertex_attribs = limits->max_samples = 16;
+    limits->max_varying_floats = limits->max_varying_components = 128;
+    limits->max_vertex_output_components = limits->max_geometry_input_components = 128;
+    limits->max_varying_vectors = limits->max_vertex_output_vectors = 32;
+    limits->max_fragment_input_vectors = 32;
+    limits->max_vertex_uniform_components = limits->max_fragment_uniform_components = 16384;
+    limits->max_vertex_uniform_vectors = limits->max_fragment_uniform_vectors = 4096;
+    limits->max_combined_texture_image_units = limits->max_image_units = 192;
+    limits->max_atomic_counter_bindings = 90;
+    limits->max_compute_work_group_size_z = 1024;
+}
+
 static void describe_target(struct compilation *job)
 {
     job->resources = *glslang_default_resource();
+    set_driver_limits(&job->resources);
     job->input = (glslang_input_t){
         .language = GLSLANG_SOURCE_GLSL,
         .stage = glslang_stages[job->stage],
@@ -65,66 +86,116 @@ static void describe_target(struct compilation *job)
     }
 }
 
-/* Takes the first error of a log, which reads "ERROR: 0:LINE: cause" or "ERROR: cause". */
-static bool fail(struct compilation *job, const char *log, const struct input_section *section)
+/* Takes the first error of a log, which reads "ERROR: 0:LINE: cause" or "ERROR: cause". One with
+ * no line is put at the section's header. */
+static bool fail(struct compilation *job, const char *log, const struct input_section *section,
+                 int32_t line_shift)
 {
     const char *error = strstr(log, "ERROR: ");
     const char *cause = error ? error + strlen("ERROR: ") : log;
-    uint32_t line = section->line - 1;
+    int64_t line = MAX(section->line - 1, 1);
     char *end;
-    if (!strncmp(cause, "0:", 2)) {
-        unsigned long number = strtoul(cause + 2, &end, 10);
-        if (*end == ':') {
-            line = (uint32_t)number + (job->line_information ? 0 : section->line - 2);
-            cause = end + 1 + (end[1] == ' ');
-        }
+    strtol(cause, &end, 10);
+    if (end > cause && *end == ':') {
+        long number = strtol(end + 1, &end, 10);
+        if (*cause != '-') /* Strings before 0 are preambles. */
+            line = MAX(number + line_shift, line);
+        cause = end + strspn(end, ": ");
     }
     if (!strncmp(cause, "'' : ", 5))
         cause += 5 + strspn(cause + 5, " ");
     size_t length = strcspn(cause, "\n");
+    /* The linker puts what it could not find on an indented line. */
+    if (!strncmp(cause + length, "\n    ", 5))
+        length += 1 + strcspn(cause + length + 1, "\n");
     while (length && cause[length - 1] == ' ')
         length--;
-    job->failure = (struct failure){arena_string(job->arena, cause, length), line};
+    char *text = arena_string(job->arena, cause, length), *line_end = strchr(text, '\n');
+    if (line_end)
+        memmove(line_end, line_end + 5, strlen(line_end + 5) + 1);
+    job->failure.line = section == &passthrough ? 0 : (uint32_t)line;
+    job->failure.cause = strcmp(text, "memory exhausted") != 0
+                             ? text
+                             : "statements are nested deeper than the limit of glslang's parser";
     return false;
 }
 
-static glslang_shader_t *preprocess(struct compilation *job, const struct unit *unit)
+static glslang_shader_t *preprocess(struct compilation *job, const struct unit *unit,
+                                    const char *preamble)
 {
     glslang_shader_t **shader = APPEND(job->arena, job->shaders);
     job->input.code = unit->text;
     *shader = glslang_shader_create(&job->input);
-    glslang_shader_set_preamble(*shader, unit->preamble);
+    glslang_shader_set_preamble(*shader, preamble);
     if (glslang_shader_preprocess(*shader, &job->input))
         return *shader;
-    fail(job, glslang_shader_get_info_log(*shader), unit->section);
+    fail(job, glslang_shader_get_info_log(*shader), unit->section, unit->line_shift);
     return NULL;
 }
 
 static bool add_section(struct compilation *job, const struct input_section *section, bool lenient)
 {
-    struct unit unit = {.file = job->file, .section = section};
-    dialect_prepare(job->arena, &unit, job->line_information);
-    glslang_shader_t *shader = preprocess(job, &unit);
+    struct unit unit = {job->arena, job->file, section, lenient,
+                        .file_lines = job->line_information};
+    dialect_prepare(&unit);
+    limit_macros(&unit);
+    glslang_shader_t *shader = preprocess(job, &unit, unit.preamble);
     if (!shader)
         return false;
     const char *preprocessed = glslang_shader_get_preprocessed_code(shader);
-    dialect_adapt(job->arena, &unit, preprocessed, lenient);
-    if (unit.text != preprocessed) {
-        struct unit changed = unit;
-        changed.preamble = "";
-        if (!(shader = preprocess(job, &changed)))
-            return false;
-    }
+    limit_nesting(&unit, preprocessed);
+    dialect_adapt(&unit, preprocessed);
+    if (unit.text != preprocessed)
+        shader = preprocess(job, &unit, "");
+    if (!shader)
+        return false;
     glslang_shader_set_preamble(shader, unit.preamble);
     if (!glslang_shader_parse(shader, &job->input))
-        return fail(job, glslang_shader_get_info_log(shader), section);
+        return fail(job, glslang_shader_get_info_log(shader), section, unit.line_shift);
     glslang_program_add_shader(job->program, shader);
 
+    job->line_shift = unit.line_shift;
     job->result->stages[job->stage].blend_equations |= unit.blend_equations;
     job->result->es |= unit.es;
     if (section != &passthrough)
         job->result->glsl_version = MAX(job->result->glsl_version, unit.version);
     return true;
+}
+
+/* Takes the prefix off the name that starts at word `first`, and gives the new word count. */
+static uint32_t restore_name(uint32_t *instruction, uint32_t count, uint32_t first)
+{
+    char *name = (char *)(instruction + first);
+    const size_t prefix = strlen(RENAMED_PREFIX);
+    if (strncmp(name, RENAMED_PREFIX, prefix) != 0)
+        return count;
+    size_t length = strlen(name + prefix);
+    memmove(name, name + prefix, length);
+    memset(name + length, 0, prefix);
+    return first + (uint32_t)length / 4 + 1;
+}
+
+/* Copies glslang's module, with the user's own names and with lines as the file counts them. */
+static void keep_module(struct compilation *job, const uint32_t *from, size_t word_count)
+{
+    uint32_t *words = NEW_UNSET(job->arena, uint32_t, word_count);
+    uint32_t *to = mempcpy(words, from, SPIRV_HEADER_WORDS * sizeof *words);
+    words[1] = MAX(words[1], GLSLANG_TARGET_SPV_1_0); /* With no client, it writes version 0. */
+    for (size_t at = SPIRV_HEADER_WORDS; at < word_count; at += from[at] >> SpvWordCountShift) {
+        uint32_t count = from[at] >> SpvWordCountShift, opcode = from[at] & SpvOpCodeMask;
+        if (!count || count > word_count - at)
+            refuse(job->arena, "%s: a constant or list is past SPIR-V's limit of 65535 words",
+                   source_position(job->arena, job->file, job->sections.items[0]->line));
+        memcpy(to, from + at, count * sizeof *to);
+        if (opcode == SpvOpName || opcode == SpvOpMemberName)
+            count = restore_name(to, count, opcode == SpvOpName ? 2 : 3);
+        if (opcode == SpvOpLine)
+            to[2] += job->line_shift;
+        *to = count << SpvWordCountShift | opcode;
+        to += count;
+    }
+    job->result->stages[job->stage].words = words;
+    job->result->stages[job->stage].word_count = (uint32_t)(to - words);
 }
 
 static bool generate(struct compilation *job)
@@ -135,11 +206,10 @@ static bool generate(struct compilation *job)
     const char *log = glslang_program_SPIRV_get_messages(job->program);
     const char *missing = log ? strstr(log, "Missing functionality") : NULL;
     if (missing)
-        return fail(job, arena_format(job->arena, "glslang: %s", missing), job->sections.items[0]);
-    struct input_stage *stage = &job->result->stages[job->stage];
-    stage->word_count = (uint32_t)glslang_program_SPIRV_get_size(job->program);
-    stage->words = arena_copy(job->arena, glslang_program_SPIRV_get_ptr(job->program),
-                              stage->word_count, sizeof *stage->words);
+        return fail(job, arena_format(job->arena, "glslang: %s", missing), job->sections.items[0],
+                    0);
+    keep_module(job, glslang_program_SPIRV_get_ptr(job->program),
+                glslang_program_SPIRV_get_size(job->program));
     return true;
 }
 
@@ -156,11 +226,13 @@ static bool attempt(struct compilation *job, bool lenient)
 {
     free_objects(job);
     job->program = glslang_program_create();
+    job->parsed = false;
     for (uint32_t i = 0; i < job->sections.count; i++)
         if (!add_section(job, job->sections.items[i], lenient))
             return false;
+    job->parsed = true;
     if (!glslang_program_link(job->program, job->input.messages))
-        return fail(job, glslang_program_get_info_log(job->program), job->sections.items[0]);
+        return fail(job, glslang_program_get_info_log(job->program), job->sections.items[0], 0);
     return generate(job);
 }
 
@@ -170,12 +242,17 @@ static void compile(void *argument)
     if (attempt(job, false))
         return;
     struct failure first = job->failure;
-    if (attempt(job, true))
+    if (!job->file->vulkan && attempt(job, true))
         return;
-    /* The attempt that got further has met what really stands in the way. */
-    struct failure failure = job->failure.line > first.line ? job->failure : first;
-    refuse(job->arena, "%s: %s", source_position(job->arena, job->file, failure.line),
-           failure.cause);
+    /* An error that only the second attempt has comes from our changes. One that it got past,
+     * even if the linker then stopped it, was not the cause, but an unknown extension may be. */
+    bool got_past = job->failure.line >= first.line || job->parsed;
+    struct failure failure = got_past ? job->failure : first;
+    const char *extension = strcmp(failure.cause, first.cause) != 0
+                                ? strstr(first.cause, "extension not supported")
+                                : NULL;
+    refuse(job->arena, "%s: %s%s%s", source_position(job->arena, job->file, failure.line),
+           failure.cause, extension ? "; " : "", extension ? extension : "");
 }
 
 void compile_glsl_stage(struct arena *arena, const struct input_file *file, enum stage stage,

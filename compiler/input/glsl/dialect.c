@@ -1,47 +1,176 @@
+/* The changes that every shader gets: directives before the preprocessor, layouts after it. */
 #include "input/glsl/dialect.h"
 
-#include "input/glsl/token.h"
+#include "input/glsl/edit.h"
 #include "input/source.h"
+
 #include <stdlib.h>
 
-void dialect_prepare(struct arena *arena, struct unit *unit, bool file_lines)
-{
-    const struct input_file *file = unit->file;
-    char *text = arena_string(arena, unit->section->text, unit->section->length);
-    unit->version = file->glsl_version;
-    const char *profile = file->es && unit->version >= 300              ? "es"
-                          : file->compatibility && unit->version >= 150 ? "compatibility"
-                                                                        : "";
-    for (struct token token = first_token(text, 1); token.length; token = next_token(token)) {
-        if (token_is_directive(token, "version")) {
-            struct token number = next_token(next_token(token)), word = next_token(number);
-            unit->version = (uint32_t)atoi(number.text);
-            profile = word.starts_line ? "" : arena_string(arena, word.text, word.length);
-            struct token last = word.starts_line ? number : word;
-            memset((char *)token.text, ' ', last.text + last.length - token.text);
-            break;
-        }
-    }
-    unit->es = unit->version == 100 || !strcmp(profile, "es");
-    uint32_t pad = file_lines ? unit->section->line - 1 : 1;
-    char *lines = arena_zeroed(arena, pad + 2, 1);
-    memset(lines, '\n', MAX(pad, 1));
-    unit->text = arena_format(arena, "#version %u %s%s%s", unit->version, profile, lines, text);
-    unit->preamble = "#define ftransform() (gl_ModelViewProjectionMatrix * gl_Vertex)\n";
-}
+#define HAS(extension) "#define GL_" #extension " 1\n"
 
-static const char *const equations[] = {
+/* Shaders choose their code by these macros, which the Intel driver has and glslang lacks. */
+/* clang-format off */
+static const char desktop_macros[] =
+    HAS(AMD_conservative_depth) HAS(AMD_texture_texture4) HAS(AMD_vertex_shader_layer)
+    HAS(AMD_vertex_shader_viewport_index) HAS(ARB_arrays_of_arrays) HAS(ARB_conservative_depth)
+    HAS(ARB_cull_distance) HAS(ARB_draw_buffers) HAS(ARB_draw_instanced)
+    HAS(ARB_fragment_layer_viewport) HAS(ARB_shader_atomic_counter_ops)
+    HAS(ARB_shader_bit_encoding) HAS(ARB_shader_precision) HAS(ARB_shader_viewport_layer_array)
+    HAS(ARB_texture_query_levels) HAS(EXT_draw_instanced) HAS(EXT_gpu_shader4)
+    HAS(EXT_shader_integer_mix) HAS(EXT_texture_array) HAS(MESA_shader_integer_functions)
+    "#define ftransform() (gl_ModelViewProjectionMatrix * gl_Vertex)\n";
+static const char es_macros[] = HAS(EXT_draw_buffers) HAS(KHR_blend_equation_advanced);
+/* clang-format on */
+
+static const char *const blend_names[BLEND_EQUATION_COUNT] = {
     "multiply",   "screen",    "overlay",        "darken",    "lighten",
     "colordodge", "colorburn", "hardlight",      "softlight", "difference",
-    "exclusion",  "hsl_hue",   "hsl_saturation", "hsl_color", "hsl_luminosity"};
+    "exclusion",  "hsl_hue",   "hsl_saturation", "hsl_color", "hsl_luminosity",
+};
 
-void dialect_adapt(struct arena *arena, struct unit *unit, const char *preprocessed, bool lenient)
+void refuse_unit(const struct unit *unit, uint32_t line, const char *cause)
 {
-    unit->text = preprocessed;
-    unit->preamble = "";
-    if (strstr(preprocessed, "blend_support_all_equations"))
-        unit->blend_equations = (1u << ARRAY_LENGTH(equations)) - 1;
-    if (lenient && !unit->es)
-        unit->text = arena_format(arena, "#version %u compatibility%s", MAX(unit->version, 330),
-                                  strchr(preprocessed, '\n'));
+    refuse(unit->arena, "%s: %s", source_position(unit->arena, unit->file, line + unit->line_shift),
+           cause);
+}
+
+/* Removes a directive, and keeps the lines of any comment inside it. */
+static void remove_directive(struct edit *edit, struct token token)
+{
+    do {
+        edit_token(edit, token, "");
+        token = next_token(token);
+    } while (token.length && !token.starts_line);
+}
+
+static const char *read_version(struct unit *unit, struct token hash)
+{
+    struct token number = next_token(next_token(hash)), profile = next_token(number);
+    char *end;
+    unit->version = (uint32_t)strtoul(number.text, &end, 10);
+    if (number.starts_line || !number.length || end != number.text + number.length)
+        refuse_unit(unit, hash.line, "#version needs a number, such as 330");
+    return profile.starts_line ? "" : arena_string(unit->arena, profile.text, profile.length);
+}
+
+static const char *implied_profile(const struct input_file *file)
+{
+    if (file->es)
+        return file->glsl_version >= 300 ? "es" : "";
+    return file->compatibility && file->glsl_version >= 150 ? "compatibility" : "";
+}
+
+/* #version moves to a line of its own in front: drivers let comments go before it, even in ES. */
+void dialect_prepare(struct unit *unit)
+{
+    const struct input_section *section = unit->section;
+    uint32_t first_line = unit->file_lines ? MAX(section->line, 2) : 2;
+    /* Only a shader that reads __LINE__ can tell that its #line directives are gone. */
+    bool reads_line = strstr(section->text, "__LINE__");
+    unit->line_shift = (int32_t)section->line - (int32_t)first_line;
+
+    const char *profile = NULL;
+    struct edit edit = {unit->arena, section->text, {0}};
+    for (struct token token = first_token(section->text, first_line); token.length;
+         token = next_token(token)) {
+        if (*token.text != '#')
+            continue;
+        if (token_is_directive(token, "version") && !profile) {
+            profile = read_version(unit, token);
+            remove_directive(&edit, token);
+        } else if (token_is_directive(token, "line") && (!reads_line || unit->file_lines)) {
+            remove_directive(&edit, token);
+        } else if (token_is_directive(token, "include")) {
+            /* glslang would read the file, which the cache's key knows nothing of. */
+            edit_token(&edit, next_token(token), "error only a GLSL file can include");
+        } else if (token_is_directive(token, "extension") && unit->lenient) {
+            /* What the shader really uses of an unknown extension still fails, by name. */
+            struct token behaviour = next_token(next_token(next_token(next_token(token))));
+            if (token_is(behaviour, "require")) {
+                edit_token(&edit, behaviour, "enable");
+                token = behaviour;
+            }
+        }
+    }
+    if (!profile) {
+        unit->version = unit->file->glsl_version;
+        profile = implied_profile(unit->file);
+    }
+    unit->es = unit->version == 100 || !strcmp(profile, "es");
+
+    char *lines = NEW_ARRAY(unit->arena, char, first_line);
+    memset(lines, '\n', first_line - 1);
+    bool renumber = reads_line && !unit->file_lines;
+    /* Before GLSL 3.30, "#line N" names the line that it stands on, not the next. */
+    const char *numbering = unit->es || unit->version >= 330 ? "#line 1\n" : "#line 0\n";
+    unit->line_shift += renumber;
+    /* glslang does not even preprocess a stage that only an extension gives to this version. */
+    uint32_t version = unit->version;
+    if (unit->lenient && !unit->es && section->stage == STAGE_COMPUTE)
+        version = MAX(version, 420);
+    else if (unit->lenient && !unit->es && section->stage != STAGE_VERTEX &&
+             section->stage != STAGE_FRAGMENT)
+        version = MAX(version, 150);
+    unit->text = arena_format(unit->arena, "#version %u %s%s%s%s", version, profile, lines,
+                              renumber ? numbering : "", edit_finish(&edit));
+    unit->preamble = unit->file->vulkan ? "" : unit->es ? es_macros : desktop_macros;
+}
+
+static uint32_t blend_equations_named(struct token token)
+{
+    const size_t prefix = strlen("blend_support_");
+    if (strncmp(token.text, "blend_support_", prefix) != 0)
+        return 0;
+    token.text += prefix;
+    token.length -= prefix;
+    for (unsigned equation = 0; equation < BLEND_EQUATION_COUNT; equation++)
+        if (token_is(token, blend_names[equation]))
+            return 1u << equation;
+    return token_is(token, "all_equations") ? (1u << BLEND_EQUATION_COUNT) - 1 : 0;
+}
+
+/* Reads a layout's list up to its ")". Returns whether it names a packing. */
+static bool read_layout(struct unit *unit, struct edit *edit, struct token *token)
+{
+    bool packing = false;
+    for (int depth = 0; (*token = next_token(*token)).length;) {
+        depth += (*token->text == '(') - (*token->text == ')');
+        if (depth <= 0)
+            break;
+        unit->blend_equations |= blend_equations_named(*token);
+        bool free_packing = token_is(*token, "shared") || token_is(*token, "packed");
+        if (free_packing)
+            edit_token(edit, *token, "std140");
+        packing |= free_packing || token_is(*token, "std140") || token_is(*token, "std430");
+    }
+    return packing;
+}
+
+/* glslang gives no offsets to the members of a `shared` or `packed` block. The layout is the
+ * driver's choice, and drivers choose std140. */
+void dialect_adapt(struct unit *unit, const char *preprocessed)
+{
+    const char *text = unit->lenient ? modernise(unit, preprocessed) : preprocessed;
+    struct edit edit = {unit->arena, text, {0}};
+    bool packing = false, uniform_block = false, buffer_block = false;
+    for (struct token token = first_token(text, 1); token.length; token = next_token(token)) {
+        if (token_is(token, "layout")) {
+            packing |= read_layout(unit, &edit, &token);
+        } else if (*token.text == ';') {
+            packing = false;
+        } else if (!packing && (token_is(token, "uniform") || token_is(token, "buffer"))) {
+            struct token after = next_token(token);
+            for (int words = 0; words < 8 && token_is_word(after) && !token_is(after, "struct");
+                 words++)
+                after = next_token(after);
+            if (*after.text == '{')
+                *(*token.text == 'u' ? &uniform_block : &buffer_block) = true;
+        }
+    }
+    unit->text = edit_finish(&edit);
+    unit->preamble =
+        unit->file->vulkan
+            ? ""
+            : arena_format(unit->arena, "%s%s", uniform_block ? "layout(std140) uniform;\n" : "",
+                           buffer_block ? "layout(std140) buffer;\n" : "");
 }

@@ -5,22 +5,39 @@
 
 #include "input/input.h"
 
+/* Goes before a user's name that the newest GLSL reserves. It is taken off again in the SPIR-V. */
+#define RENAMED_PREFIX "shaderstat_renamed_"
+
 /* One shader on its way through glslang. */
 struct unit {
+    struct arena *arena;
     const struct input_file *file;
     const struct input_section *section;
+    /* Compile as the newest desktop GLSL, which has what extensions add to the older ones. */
+    bool lenient;
+    /* Line N of `text` is line N + line_shift of the file. With `file_lines`, the shift is 0. */
+    bool file_lines;
+    int32_t line_shift;
     uint32_t version; /* As the user wrote or implied it. */
     bool es;
     uint32_t blend_equations;
-    const char *text;     /* For the next step. Its first line is #version, the section follows. */
+    const char *text;     /* For the next step. It begins with the #version line. */
     const char *preamble; /* Goes before the text, in that step. */
 };
 
-/* Sets up the preprocessor's step. With `file_lines`, line numbers are those of the file. */
-void dialect_prepare(struct arena *arena, struct unit *unit, bool file_lines);
+/* Sets up the preprocessor's step. */
+void dialect_prepare(struct unit *unit);
 
-/* Sets up the parser's step from the preprocessor's output, which `text` remains if it will do.
- * `lenient` asks for the newest version of the language, whatever the shader declares. */
-void dialect_adapt(struct arena *arena, struct unit *unit, const char *preprocessed, bool lenient);
+/* Sets up the parser's step from the preprocessor's output, which `text` remains if it will do. */
+void dialect_adapt(struct unit *unit, const char *preprocessed);
+
+/* Respells the preprocessed text of an older GLSL, or of its extensions, for the newest one. */
+const char *modernise(const struct unit *unit, const char *preprocessed);
+
+/* Refuse what would take glslang very long or overflow its stack, before and after macros. */
+void limit_macros(const struct unit *unit);
+void limit_nesting(const struct unit *unit, const char *preprocessed);
+
+_Noreturn void refuse_unit(const struct unit *unit, uint32_t line, const char *cause);
 
 #endif
