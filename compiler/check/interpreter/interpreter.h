@@ -21,7 +21,7 @@ struct interpreter_result {
      * range or not uniform. Correct code for this shader may then fault or never end. */
     bool strayed;
     bool broke_barrier; /* Only some of the invocations came to a barrier. */
-    bool met_undefined; /* Arithmetic read an undefined value, if only to mask it. */
+    bool met_undefined; /* Arithmetic or a store read an undefined value. */
     uint64_t steps;
 };
 

@@ -72,6 +72,7 @@ static void store_word(struct machine *machine, const struct access *access, uns
                     *bits != data.bits[access->channel], data.doubts[access->channel]);
     }
     *bits = data.bits[access->channel];
+    machine->result.met_undefined |= data.doubts[access->channel] == DOUBT_UNDEFINED;
 }
 
 static void update_word(struct machine *machine, const struct access *access, uint32_t word,
@@ -87,6 +88,8 @@ static void update_word(struct machine *machine, const struct access *access, ui
             watch_atomic(machine->watch, access->resource, word, channel, access->inst->detail,
                          *bits, MAX(bits_doubt(first, channel), bits_doubt(second, channel))));
     }
+    machine->result.met_undefined |=
+        MAX(first.doubts[channel], second.doubts[channel]) == DOUBT_UNDEFINED;
     if (access->inst->width)
         set_value(machine, access->at, channel, *bits, doubt);
     *bits =
@@ -126,8 +129,10 @@ static void access_buffer(struct machine *machine, const struct access *access, 
         }
         return;
     }
-    /* Uniforms may be pushed, and then have no end that the hardware knows. */
-    set_all(machine, access, 0, inst->op == IR_LOAD_UBO ? DOUBT_UNDEFINED : access->doubt);
+    /* Past the end, pushed uniforms give anything, and a load may give what a store lost. */
+    float beyond = machine->observer && machine->observer->inexact ? DOUBT_UNKNOWN : DOUBT_NONE;
+    set_all(machine, access, 0,
+            inst->op == IR_LOAD_UBO ? DOUBT_UNDEFINED : MAX(beyond, access->doubt));
     if (inst->op == IR_ATOMIC) {
         if (room)
             update_word(machine, access, first, &buffer->words[first]);

@@ -1,0 +1,31 @@
+/* Sets two runs in one scene side by side. */
+#ifndef CHECK_TRIAL_COMPARE_H
+#define CHECK_TRIAL_COMPARE_H
+
+#include "check/trial/trial.h"
+
+enum { DIFFERENCE_NO_PORT = PORT_COUNT };
+
+struct difference {
+    const char *text; /* NULL if the runs agree. */
+    uint32_t invocation, port;
+};
+
+/* How much the runs so far have shown about one output, or about memory. */
+enum evidence {
+    EVIDENCE_NOT_NEEDED, /* The shader has not given it a value. */
+    EVIDENCE_LACKING,    /* Whenever the runs differed in it, its doubt was too wide to tell. */
+    EVIDENCE_FOUND,
+};
+
+/* `evidence` has an entry for each output, then one for memory. */
+struct difference compare_runs(const struct run *expected, const struct run *actual,
+                               uint8_t *evidence);
+
+/* The values from outside that the differing result depends on, a line for each kind. */
+const char *describe_inputs(const struct run *expected, struct difference difference);
+
+/* "0.5 (0x3f000000)" or "7 (0x00000007)". */
+const char *describe_bits(struct arena *arena, uint32_t bits);
+
+#endif

@@ -1,0 +1,32 @@
+/* Seeded values. Each is a function of the trial's number and of what it is for, so no value
+ * depends on the order in which a shader asks. */
+#ifndef CHECK_TRIAL_DRAW_H
+#define CHECK_TRIAL_DRAW_H
+
+#include "check/trial/usage.h"
+
+/* Trials take these in turn. */
+enum style {
+    STYLE_PLAIN, /* Floats of either sign with all their bits, which seldom tie. */
+    STYLE_ROUND, /* Quarters: arithmetic is mostly exact, and ties are decided. */
+    STYLE_UNIT,  /* From 0 to 1, as colours are: few NaNs. */
+    STYLE_EDGE,  /* Zeros, extremes and, every second time, infinities and NaNs. */
+    STYLE_COUNT,
+};
+
+static inline enum style trial_style(uint32_t trial)
+{
+    return trial % STYLE_COUNT;
+}
+
+static inline uint64_t mix(uint64_t seed, uint64_t part)
+{
+    uint64_t bits = (seed ^ part) * 0x9e3779b97f4a7c15u + 0x2545f4914f6cdd1du;
+    bits = (bits ^ bits >> 32) * 0xd6e8feb86659fd93u;
+    return bits ^ bits >> 29;
+}
+
+/* A value for the place that `key` stands for. `uses` replaces the hint's own. */
+uint32_t draw(uint32_t trial, uint64_t key, const struct hint *hint, unsigned uses);
+
+#endif

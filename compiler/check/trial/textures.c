@@ -1,0 +1,120 @@
+/* Textures as functions of every parameter of a request, so that a swapped or lost one shows.
+ * A filtered texture is a triangle wave with a slope of at most 2, so that the doubt of its
+ * coordinates bounds the doubt of its texels. */
+#include "check/trial/trial.h"
+
+#define STEEPEST 2.0
+
+static uint32_t axis_count(const struct ir_resource *resource)
+{
+    static const uint8_t counts[] = {[IR_1D] = 1,   [IR_2D] = 2,        [IR_3D] = 3,
+                                     [IR_CUBE] = 3, [IR_RECTANGLE] = 2, [IR_TEXEL_BUFFER] = 1};
+    return counts[resource->dimension];
+}
+
+static double parameter(uint32_t bits)
+{
+    double value = ir_as_float(ir_flush(bits));
+    return isnan(value) ? 0.3 : MAX(MIN(value, 0x1p24), -0x1p24);
+}
+
+/* The weights are unlike one another, and none is above 1/2. */
+static double position(const struct world_sample *request, const struct ir_resource *resource)
+{
+    static const double weights[4] = {0.47, 0.31, 0.19, 0.11};
+    double sum = 0.23 * parameter(request->lod) + 0.41 * parameter(request->reference);
+    for (unsigned axis = 0; axis < axis_count(resource) + resource->arrayed; axis++)
+        sum += weights[axis] * parameter(request->coordinates[axis]);
+    for (unsigned axis = 0; request->kind == IR_SAMPLE_GRADIENT && axis < axis_count(resource);
+         axis++) {
+        sum += weights[axis] *
+               (0.79 * parameter(request->ddx[axis]) + 0.57 * parameter(request->ddy[axis]));
+    }
+    return sum;
+}
+
+/* From 0 to 1. */
+static double wave(double x)
+{
+    return fabs(2 * (x - floor(x)) - 1);
+}
+
+static void query_size(const struct trial *trial, const struct world_sample *request,
+                       uint32_t result[4])
+{
+    for (unsigned axis = 0; axis < 3; axis++) {
+        uint64_t random = mix(mix(trial->number, request->resource << 8), axis);
+        uint32_t size = trial_style(trial->number) == STYLE_ROUND ? 2u << random % 4
+                                                                  : 2 + (uint32_t)(random % 90);
+        result[axis] = MAX(size >> (request->lod & 3), 1);
+    }
+    result[3] = 1 + mix(trial->number, request->resource << 8) % 5;
+}
+
+static void filter(const struct trial *trial, const struct world_sample *request, uint64_t seed,
+                   float spread, uint32_t result[4], float doubts[4])
+{
+    const struct ir_resource *resource = &trial->pairing->program->resources.items[request->resource];
+    const struct hint *hint = &trial->pairing->usage->resources[request->resource].anywhere;
+    enum style style = trial_style(trial->number);
+    bool integer = resource->texel_type != IR_FLOAT && request->kind != IR_QUERY_LOD;
+    double along = position(request, resource);
+    double radius = spread > 0 ? STEEPEST * spread + DOUBT_ROUNDING : 0;
+    for (unsigned component = 0; component < 4; component++) {
+        double phase = (double)(seed >> 16 * component & 0xffff) * 0x1p-16;
+        double height = wave(along * (1 - 0.13 * component) + phase);
+        if (integer || style == STYLE_ROUND) {
+            uint32_t step = (uint32_t)(height * 4.99);
+            result[component] =
+                integer ? draw(trial->number, mix(seed, step * 4 + component), hint,
+                               hint->uses & ~USED_AS_FLOAT)
+                        : ir_as_bits((float)step / 4);
+            bool level = radius == 0 || floor((height - radius) * 4.99) == floor((height + radius) * 4.99);
+            doubts[component] = level ? DOUBT_NONE : DOUBT_UNKNOWN;
+        } else if (style == STYLE_PLAIN && !request->compares) {
+            result[component] = ir_as_bits((float)(height * 1.75 - 0.375));
+            doubts[component] = (float)radius;
+        } else {
+            /* Shaders test for texels that are exactly 0 or 1. */
+            height = height * 1.25 - 0.125;
+            result[component] = ir_as_bits((float)MAX(MIN(height, 1), 0));
+            doubts[component] = height + radius < 0 || height - radius > 1 ? 0 : (float)radius;
+        }
+    }
+}
+
+void seeded_sample(struct world *world, const struct world_sample *request, float spread,
+                   uint32_t result[4], float doubts[4])
+{
+    const struct trial *trial = ((struct run *)world)->scene->trial;
+    memset(result, 0, 4 * sizeof *result);
+    memset(doubts, 0, 4 * sizeof *doubts);
+    if (request->resource >= world->program->resources.count || doubt_is_total(spread) ||
+        world->program->resources.items[request->resource].kind < IR_RESOURCE_TEXTURE)
+        return;
+    const struct ir_resource *resource = &world->program->resources.items[request->resource];
+    /* A bias of zero is no bias. */
+    uint64_t identity = request->kind == IR_SAMPLE_BIAS ? IR_SAMPLE : request->kind;
+    identity = identity << 8 | (request->resource & 0xff);
+    identity = identity << 8 | (request->sampler & 0xff);
+    identity = identity << 3 | (request->compares != 0) << 2 | request->gather_component;
+    for (unsigned axis = 0; axis < 3; axis++)
+        identity = identity << 6 | (request->offsets[axis] & 63);
+    uint64_t seed = mix(mix(trial->number, 0), identity);
+
+    if (request->kind == IR_QUERY_SIZE) {
+        query_size(trial, request, result);
+    } else if (request->kind == IR_QUERY_SAMPLES) {
+        result[0] = 1u << seed % 4;
+    } else if (request->kind == IR_FETCH || request->kind == IR_FETCH_SAMPLE) {
+        const struct hint *hint = &trial->pairing->usage->resources[request->resource].anywhere;
+        unsigned uses = hint->uses & (resource->texel_type == IR_FLOAT ? ~0u : ~USED_AS_FLOAT);
+        seed = mix(seed, request->lod);
+        for (unsigned axis = 0; axis < axis_count(resource) + resource->arrayed; axis++)
+            seed = mix(seed, request->coordinates[axis]);
+        for (unsigned component = 0; component < 4; component++)
+            result[component] = draw(trial->number, mix(seed, component), hint, uses);
+    } else {
+        filter(trial, request, seed, spread, result, doubts);
+    }
+}
