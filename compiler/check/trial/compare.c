@@ -65,7 +65,8 @@ static const char *describe_row(const struct comparison *comparison, uint32_t ro
 {
     enum stage stage = comparison->scene->paired->stage;
     if (stage == STAGE_GEOMETRY)
-        return arena_format(comparison->arena, "vertex %u of invocation %u", row % each, row / each);
+        return arena_format(comparison->arena, "vertex %u of invocation %u", row % each,
+                            row / each);
     return arena_format(comparison->arena, "%s %u", stage == STAGE_FRAGMENT ? "pixel" : "vertex",
                         row);
 }

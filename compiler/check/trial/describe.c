@@ -112,17 +112,18 @@ static void list_entry_input(struct arena *arena, struct listing_line *line, str
                                              : invocation % MAX(world->input_vertices, 1);
         name = arena_format(arena, "%s of vertex %u", name, vertex);
     }
-    list(arena, line, name, world->input(world, invocation, vertex, load->index + component->index));
+    list(arena, line, name,
+         world->input(world, invocation, vertex, load->index + component->index));
 }
 
 const char *describe_inputs(const struct run *expected, struct difference difference)
 {
     static const char *const system_names[IR_SYSTEM_COUNT] = {
-        "first vertex", "base instance", "vertex ID", "instance ID", "draw ID", "primitive ID",
-        "invocation ID", "tess coord.x", "tess coord.y", "tess coord.z", "pixel.x", "pixel.y",
-        "pixel depth", "pixel w", "front facing", "sample ID", "sample offset.x",
-        "sample offset.y", "coverage", "helper", "workgroup.x", "workgroup.y", "workgroup.z",
-        "local index"};
+        "first vertex", "base instance",   "vertex ID",       "instance ID",  "draw ID",
+        "primitive ID", "invocation ID",   "tess coord.x",    "tess coord.y", "tess coord.z",
+        "pixel.x",      "pixel.y",         "pixel depth",     "pixel w",      "front facing",
+        "sample ID",    "sample offset.x", "sample offset.y", "coverage",     "helper",
+        "workgroup.x",  "workgroup.y",     "workgroup.z",     "local index"};
     const struct scene *scene = expected->scene;
     struct arena *arena = scene->trial->pairing->arena;
     const struct ir_shader *shader = scene->paired->shaders[expected->form];

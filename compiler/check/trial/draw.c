@@ -34,7 +34,8 @@ static float draw_float(uint32_t trial, uint64_t random, unsigned uses)
     case STYLE_ROUND:
         if (random % 23 == 0)
             return 0;
-        return (negative ? -0.25f : 0.25f) * (float)(1 + (random >> 8) % (random >> 20 & 1 ? 4 : 8));
+        return (negative ? -0.25f : 0.25f) *
+               (float)(1 + (random >> 8) % (random >> 20 & 1 ? 4 : 8));
     case STYLE_UNIT: return 0.01f + 0.99f * fraction(random);
     default: return edge_float(trial, random);
     }

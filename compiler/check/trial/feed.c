@@ -68,7 +68,8 @@ static bool is_free(const struct scene *scene, uint32_t input)
     if (!paired->producer->outputs.numbers[paired->inputs.ports.items[input]])
         return true;
     for (uint32_t other = 0; other < paired->inputs.ports.count; other++) {
-        if (!paired->kept[other] && could_be_equal(&inputs[other * rows], &inputs[input * rows], rows))
+        if (!paired->kept[other] &&
+            could_be_equal(&inputs[other * rows], &inputs[input * rows], rows))
             return false;
     }
     return true;

@@ -47,7 +47,8 @@ static bool is_required(const struct pairing *pairing, const struct paired_stage
         return true;
     if (port >= FIRST_PATCH_PORT && slot < IR_PATCH_GENERIC)
         return true;
-    bool rasterised = paired->stage != STAGE_TESS_CONTROL && (!next || next->stage == STAGE_FRAGMENT);
+    bool rasterised =
+        paired->stage != STAGE_TESS_CONTROL && (!next || next->stage == STAGE_FRAGMENT);
     if (rasterised && slot < IR_SLOT_COLOR)
         return true;
     if (rasterised && (slot == IR_SLOT_BACK_COLOR || slot == IR_SLOT_BACK_SECONDARY_COLOR))

@@ -284,15 +284,15 @@ struct run *interpret_form(const struct scene *scene, enum form form, uint64_t s
                            uint8_t *reached)
 {
     struct watch watch = start_watch(scene);
-    struct interpreter_observer observer = {
-        .inexact = form == FORM_SOURCE,
-        .strict_derivatives = trial_style(scene->trial->number) == STYLE_UNIT,
-        .watch = &watch,
-        .input_doubt = give_input_doubt,
-        .sample = seeded_sample,
-        .texel_word = texel_word,
-        .output = take_output,
-        .lose = lose};
+    struct interpreter_observer observer = {.inexact = form == FORM_SOURCE,
+                                            .strict_derivatives =
+                                                trial_style(scene->trial->number) == STYLE_UNIT,
+                                            .watch = &watch,
+                                            .input_doubt = give_input_doubt,
+                                            .sample = seeded_sample,
+                                            .texel_word = texel_word,
+                                            .output = take_output,
+                                            .lose = lose};
     struct interpreter_options options = {step_limit, reached, &observer};
     for (unsigned repeat = 0;; repeat++) {
         struct run *run = start_run(scene, form);

@@ -54,7 +54,8 @@ static void query_size(const struct trial *trial, const struct world_sample *req
 static void filter(const struct trial *trial, const struct world_sample *request, uint64_t seed,
                    float spread, uint32_t result[4], float doubts[4])
 {
-    const struct ir_resource *resource = &trial->pairing->program->resources.items[request->resource];
+    const struct ir_resource *resource =
+        &trial->pairing->program->resources.items[request->resource];
     const struct hint *hint = &trial->pairing->usage->resources[request->resource].anywhere;
     enum style style = trial_style(trial->number);
     bool integer = resource->texel_type != IR_FLOAT && request->kind != IR_QUERY_LOD;
@@ -65,11 +66,11 @@ static void filter(const struct trial *trial, const struct world_sample *request
         double height = wave(along * (1 - 0.13 * component) + phase);
         if (integer || style == STYLE_ROUND) {
             uint32_t step = (uint32_t)(height * 4.99);
-            result[component] =
-                integer ? draw(trial->number, mix(seed, step * 4 + component), hint,
-                               hint->uses & ~USED_AS_FLOAT)
-                        : ir_as_bits((float)step / 4);
-            bool level = radius == 0 || floor((height - radius) * 4.99) == floor((height + radius) * 4.99);
+            result[component] = integer ? draw(trial->number, mix(seed, step * 4 + component), hint,
+                                               hint->uses & ~USED_AS_FLOAT)
+                                        : ir_as_bits((float)step / 4);
+            bool level =
+                radius == 0 || floor((height - radius) * 4.99) == floor((height + radius) * 4.99);
             doubts[component] = level ? DOUBT_NONE : DOUBT_UNKNOWN;
         } else if (style == STYLE_PLAIN && !request->compares) {
             result[component] = ir_as_bits((float)(height * 1.75 - 0.375));
@@ -108,7 +109,7 @@ void seeded_sample(struct world *world, const struct world_sample *request, floa
         result[0] = 1u << seed % 4;
     } else if (request->kind == IR_FETCH || request->kind == IR_FETCH_SAMPLE) {
         const struct hint *hint = &trial->pairing->usage->resources[request->resource].anywhere;
-        unsigned uses = hint->uses & (resource->texel_type == IR_FLOAT ? ~0u : ~USED_AS_FLOAT);
+        unsigned uses = hint->uses & (resource->texel_type == IR_FLOAT ? ~0 : ~USED_AS_FLOAT);
         seed = mix(seed, request->lod);
         for (unsigned axis = 0; axis < axis_count(resource) + resource->arrayed; axis++)
             seed = mix(seed, request->coordinates[axis]);

@@ -81,9 +81,9 @@ struct scene set_scene(const struct trial *trial, const struct paired_stage *pai
 
 /* What became of one invocation. */
 struct fate {
-    bool lost;         /* See the interpreter's observer. */
-    uint32_t count;    /* Of vertices emitted; for a pixel, 1 if it is kept. */
-    uint32_t control;  /* A hash of the vertices' control bits. */
+    bool lost;        /* See the interpreter's observer. */
+    uint32_t count;   /* Of vertices emitted; for a pixel, 1 if it is kept. */
+    uint32_t control; /* A hash of the vertices' control bits. */
 };
 
 /* A world, and what a shader has done in it. */

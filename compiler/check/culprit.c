@@ -1,0 +1,64 @@
+/* Finds the pass or rule behind a wrong result, by bisecting the steps of optimisation. */
+#include "check/checker.h"
+
+struct search {
+    struct arena *arena;
+    const struct check_subject *subject;
+    const struct usage *usage;
+    const struct stage_check *checks;
+    uint32_t wrong;
+};
+
+static bool fails(const struct search *search, const struct ir_program *candidate)
+{
+    const struct check_subject *subject = search->subject;
+    const struct pairing *pairing =
+        pair_programs(search->arena, search->usage, subject->source, candidate, subject->optimised);
+    struct trial trial = start_trial(pairing, search->checks[search->wrong].finding.wrong_trial);
+    const struct run *runs[FORM_COUNT] = {0};
+    for (uint32_t index = 0; index <= search->wrong; index++) {
+        struct stage_check check;
+        start_stage_check(search->arena, &check, &pairing->stages[index]);
+        check.patient =
+            search->checks[index].patient && search->checks[index].patient_since <= trial.number;
+        struct scene *scene = NEW(search->arena, struct scene);
+        *scene = set_scene(&trial, check.paired, check.patient, runs);
+        if (check_stage_run(&check, scene, runs) && index == search->wrong)
+            return true;
+    }
+    return false;
+}
+
+/* True too if there are fewer steps, since all of them together are known to fail. */
+static bool fails_after(const struct search *search, uint32_t steps)
+{
+    size_t mark = search->arena->used;
+    const char *name;
+    const struct ir_program *candidate =
+        search->subject->replay(search->subject->context, steps, &name);
+    bool failed = !name || fails(search, candidate);
+    arena_release(search->arena, mark);
+    return failed;
+}
+
+const char *find_culprit(struct arena *arena, const struct check_subject *subject,
+                         const struct usage *usage, const struct stage_check *checks,
+                         uint32_t wrong)
+{
+    const struct search search = {arena, subject, usage, checks, wrong};
+    uint32_t good = 0, bad = 64;
+    while (!fails_after(&search, bad)) {
+        good = bad;
+        bad *= 4;
+    }
+    while (bad - good > 1) {
+        uint32_t middle = good + (bad - good) / 2;
+        if (fails_after(&search, middle))
+            bad = middle;
+        else
+            good = middle;
+    }
+    const char *name;
+    subject->replay(subject->context, bad, &name);
+    return name;
+}
