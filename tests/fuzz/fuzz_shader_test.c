@@ -1,0 +1,35 @@
+/* Fuzzes the readers of .shader_test and GLSL files, and all that we do to GLSL on its way to
+ * glslang. glslang itself is left out, so the text stands in for its own preprocessed form. */
+#include "input/glsl/dialect.h"
+#include "tests/fuzz/fuzz.h"
+
+#include <assert.h>
+
+static void prepare_sections(struct arena *arena, const struct input_file *file, size_t mode)
+{
+    for (uint32_t i = 0; i < file->section_count; i++) {
+        const struct input_section *section = &file->sections[i];
+        assert(strlen(section->text) == section->length);
+        assert(!section->length || section->text[section->length - 1] == '\n');
+        if (section->stage == STAGE_COUNT)
+            continue;
+        struct unit unit = {arena, file, section, .lenient = mode & 1, .file_lines = mode & 2};
+        dialect_prepare(&unit);
+        limit_macros(&unit);
+        limit_nesting(&unit, unit.text);
+        dialect_adapt(&unit, unit.text);
+    }
+}
+
+static void read_file(void *argument)
+{
+    const struct fuzz_input *input = argument;
+    const char *path = input->size % 8 == 7 ? "fuzz.frag" : "fuzz.shader_test";
+    prepare_sections(input->arena, input_open_bytes(input->arena, path, input->data, input->size),
+                     input->size / 8);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    return fuzz_with_arena(read_file, data, size);
+}
