@@ -6,7 +6,7 @@ import importlib
 import os
 import pathlib
 import sys
-from contextlib import closing
+from contextlib import closing, nullcontext
 from typing import Iterable, Sequence
 
 from reports import listings
@@ -25,6 +25,7 @@ FORMS = {"text": "text", "totals": "totals", "lines": "lines", "markdown": "mark
          "json": "json_form", "html": "page"}
 DEFAULT_DATABASE = pathlib.Path("shaderstat.db")
 _DIFFS_IN_PAGE = 20
+_PIECE = 1 << 20
 _COLOURS = {"-": "\x1b[31m", "+": "\x1b[32m", "@": "\x1b[36m"}
 
 
@@ -34,12 +35,11 @@ def _warn(texts: Iterable[str]) -> None:
 
 
 def _write(text: str, path: pathlib.Path | None = None) -> None:
-    data = text.encode(errors="surrogateescape")
-    if path:
-        path.write_bytes(data)
-    else:
-        sys.stdout.buffer.write(data)
-        sys.stdout.flush()
+    """Always UTF-8, and a piece at a time, since a report can be 50 MB."""
+    with path.open("wb") if path else nullcontext(sys.stdout.buffer) as file:
+        for start in range(0, len(text), _PIECE):
+            file.write(text[start:start + _PIECE].encode(errors="surrogateescape"))
+        file.flush()
 
 
 class Sources:

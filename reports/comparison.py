@@ -66,8 +66,9 @@ def _hashes(run: Run, names: Collection[str]) -> Labels | None:
     return next((column for name, column in run.labels.items() if name.lower() in names), None)
 
 
-def _plain_hash(text: str) -> str:
-    return text.lower().removeprefix("0x").lstrip("0")
+def _same_hash(one: str, other: str) -> bool:
+    """Drivers write one hash with or without `0x` and leading zeros."""
+    return one.lower().lstrip("0x") == other.lower().lstrip("0x")
 
 
 class Comparison:
@@ -188,7 +189,7 @@ class Comparison:
             return []
         pairs = zip(pick(before, self.pairing.before_rows), pick(after, self.pairing.after_rows))
         return [row for row, (was, now) in enumerate(pairs)
-                if was != now and was and now and _plain_hash(was) != _plain_hash(now)]
+                if was != now and was and now and not _same_hash(was, now)]
 
     @functools.cached_property
     def source_changed(self) -> list[str]:

@@ -3,6 +3,7 @@ from __future__ import annotations
 
 import dataclasses
 import json
+import operator
 import pathlib
 import sqlite3
 import zlib
@@ -21,7 +22,7 @@ WAIT_SECONDS = 60
 def _connect(path: pathlib.Path, mode: str) -> sqlite3.Connection:
     connection = sqlite3.connect(f"{path.absolute().as_uri()}?mode={mode}", uri=True,
                                  timeout=WAIT_SECONDS, isolation_level=None)
-    connection.text_factory = lambda data: data.decode(errors="backslashreplace")
+    connection.text_factory = operator.methodcaller("decode", "utf-8", "backslashreplace")
     return connection
 
 
@@ -103,18 +104,15 @@ class Database:
 
     def _column(self, ids: list[int], table: str, value: str, condition: str,
                 *parameters: object) -> list[Any]:
-        """Fetches a column as one JSON text, several times quicker than a row at a time."""
-        source = f"FROM {table} WHERE run = ? AND {condition}"
-        (shaders, values), = self._rows(
-            f"SELECT json_group_array(shader), json_group_array({value}) {source}", *parameters)
-        if table == "measurements" and "." in values:
-            # SQLite's JSON keeps only 15 digits of a fraction.
-            found = dict(self._rows(f"SELECT shader, {value} {source}", *parameters))
-            return list(map(found.get, ids))
-        shaders, values = json.loads(shaders), json.loads(values)
-        if shaders == ids or not shaders:
-            return list(values)
-        return list(map(dict(zip(shaders, values)).get, ids))
+        """Fetches a whole column as one JSON text, several times quicker than a row at a time."""
+        source = f"FROM {table} WHERE run = ? AND {condition} ORDER BY shader"
+        (text,), = self._rows(f"SELECT json_group_array(item) FROM (SELECT {value} AS item "
+                              f"{source})", *parameters)
+        values: list[Any] = json.loads(text)
+        # SQLite's JSON keeps only 15 digits of a fraction.
+        if len(values) in (0, len(ids)) and not (table == "measurements" and "." in text):
+            return values
+        return list(map(dict(self._rows(f"SELECT shader, {value} {source}", *parameters)).get, ids))
 
     def _load_shaders(self, run: Run, run_id: int, prefix: str) -> list[int]:
         rows = self._rows(

@@ -82,6 +82,9 @@ def pick(column: list[Value], rows: list[int]) -> list[Value]:
 def pair(before: Run, after: Run) -> Pairing:
     move = find_move(before.programs(), after.programs())
     moved = before.shaders if move == Move() else list(map(move.shader, before.shaders))
+    if moved == after.shaders:
+        rows = list(range(len(moved)))
+        return Pairing(move, moved, rows, rows, [], [])
     remaining = dict(zip(after.shaders, range(len(after.shaders))))
     pairing = Pairing(move, [], [], [], [], [])
     for row, shader in enumerate(moved):

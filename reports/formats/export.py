@@ -7,7 +7,7 @@ import io
 from typing import Iterator
 
 from reports.formats.read import read_contents
-from reports.formats.table import FORMULA_STARTS, OUR_KEYS
+from reports.formats.table import FORMULA_STARTS, OUR_KEYS, column_key
 from reports.measures import measure_key
 from reports.model import Number, ReportError, Run, shader_name
 
@@ -23,6 +23,8 @@ def _text(value: Value) -> str:
 
 def _fields(run: Run) -> Iterator[dict[str, Value]]:
     names = [*run.measures, *run.labels]
+    if both := run.measures.keys() & run.labels.keys():
+        raise ReportError(f"'{min(both)}' is a number for some shaders and text for others")
     for _, *values in zip(run.shaders, *run.measures.values(), *run.labels.values()):
         yield {name: value for name, value in zip(names, values) if value is not None}
 
@@ -79,6 +81,9 @@ def _cell(value: Value) -> str:
 
 def to_csv(run: Run) -> str:
     names = [*run.measures, *run.labels]
+    keys = [*OUR_KEYS, *map(column_key, names)]
+    if repeated := [key for key in keys if keys.count(key) > 1]:
+        raise ReportError(f"two columns would be called '{repeated[0]}'; use --format log")
     rows: list[list[Value]] = [[*OUR_KEYS, *names]]
     for shader, fields in zip(run.shaders, _fields(run)):
         status = "wrong" if shader in run.wrong else "compiled"

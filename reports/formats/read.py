@@ -23,7 +23,9 @@ _TIME_STAMP = re.compile(
 def _clean_lines(data: bytes) -> list[str]:
     text = data.decode(json.detect_encoding(data), "backslashreplace")
     text = re.sub(r"\r+\n?", "\n", text) if "\r" in text else text
-    return _TIME_STAMP.sub("\n", "\n" + _COLOUR.sub("", text.replace("\0", "")))[1:].split("\n")
+    # A crash leaves NULs in a file, and copying from a web page leaves no-break spaces.
+    text = _COLOUR.sub("", text.replace("\0", "").replace("\xa0", " "))
+    return _TIME_STAMP.sub("\n", "\n" + text)[1:].split("\n")
 
 
 def read_contents(name: str, files: Sequence[tuple[str, bytes]]) -> Run:
@@ -39,8 +41,9 @@ def read_contents(name: str, files: Sequence[tuple[str, bytes]]) -> Run:
             read_log(lines, builder)
         if len(run.shaders) + len(run.failures) == found:
             raise ReportError(str(run.unread[unread]) if run.unread[unread:] else
-                              f"{builder.file}: no statistics found; expected a shader-db log "
-                              "or a CSV file from Fossilize or `export`, uncompressed")
+                              f"{builder.file}: no statistics found; expected an uncompressed "
+                              "shader-db log, or CSV rows under the columns 'Pipeline hash' and "
+                              "'Executable name' (or 'program', 'stage' and 'occurrence')")
     return builder.finish()
 
 

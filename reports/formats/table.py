@@ -2,6 +2,7 @@
 from __future__ import annotations
 
 import csv
+import decimal
 import re
 from typing import Iterator, Sequence
 
@@ -18,19 +19,19 @@ _ABSENT = frozenset(("", "-", "n/a", "#n/a", "na", "null", "none", "nan"))
 _BOOLEANS = {"true": 1, "false": 0}
 _NUMBER = re.compile(NUMBER)
 _WHOLE_COLUMN = re.compile(r"[0-9]{1,18}(?:\n[0-9]{1,18})*")
-_ROUNDED = re.compile(r"[0-9]+(?:[.,][0-9]+)?E\+[0-9]+")
+_EXPONENT = re.compile(r"-?[0-9]+(?:[.,]([0-9]+))?[Ee]([-+][0-9]{1,3})")
 _EITHER = re.compile(r"-?[1-9][0-9]{0,2}[.,][0-9]{3}")
 _GROUPED = re.compile(r"(-?[1-9][0-9]{0,2}([,.' \u00a0\u202f\u2019])[0-9]{3}(?:\2[0-9]{3})*)"
                       r"(?:(?!\2)[.,]([0-9]+))?")
 _PIPELINE_HASH = re.compile(r"(?:0x)?([0-9a-fA-F]{1,16})")
 
 
-def _column_key(name: str) -> str:
-    return " ".join(name.replace("_", " ").lower().split())
+def column_key(name: str) -> str:
+    return measure_key(" ".join(name.replace("_", " ").split()))
 
 
 def _is_header(cells: Sequence[str]) -> bool:
-    keys = set(map(_column_key, cells))
+    keys = set(map(column_key, cells))
     return keys.issuperset(FOSSILIZE_KEYS[1:]) or keys.issuperset(OUR_KEYS[:3])
 
 
@@ -51,9 +52,11 @@ def _cell_number(text: str, delimiter: str) -> Number | None:
     if _EITHER.fullmatch(text) and ("," in text or delimiter == ";"):
         raise ReportError(f"{excerpt(text)} may be a fraction or a number of thousands; save "
                           "the file with commas between cells and no thousands separators")
-    if _ROUNDED.fullmatch(text):
-        raise Unreadable(f"a spreadsheet has rounded a value to {excerpt(text)}")
     plain = text.removeprefix("+").replace(",", ".")
+    if exponent := _EXPONENT.fullmatch(text):
+        if int(exponent[2]) > len(exponent[1] or ""):
+            raise Unreadable(f"a spreadsheet has rounded a value to {excerpt(text)}")
+        plain = format(decimal.Decimal(plain), "f")
     if not _NUMBER.fullmatch(text) and (grouped := _GROUPED.fullmatch(text)):
         plain = f"{grouped[1].replace(grouped[2], '')}.{grouped[3] or 0}"
     if not _NUMBER.fullmatch(plain):
@@ -78,12 +81,12 @@ class _Section:
         if len(self.names) > MOST_FIELDS:
             raise ReportError(f"{builder.file}:{line}: more than the limit of {MOST_FIELDS} "
                               "measures")
-        keys = [measure_key(_column_key(name)) for name in self.names]
+        keys = [column_key(name) for name in self.names]
         for name, key in zip(self.names, keys):
             if key and keys.count(key) > 1:
                 raise ReportError(f"{builder.file}:{line}: two columns are called {excerpt(name)}")
         self.at = {key: index for index, key in enumerate(keys)}
-        self.fossilize = "pipeline hash" in self.at and "executable name" in self.at
+        self.fossilize = not self.at.keys() >= set(OUR_KEYS[:3])
         self.keys = FOSSILIZE_KEYS if self.fossilize else OUR_KEYS
         self.rows: list[list[str]] = []
         self.lines: list[int] = []
@@ -104,7 +107,7 @@ class _Section:
 
     def _fossilize_shader(self, row: list[str]) -> Shader:
         text, stage = self._cell(row, "pipeline hash"), self._cell(row, "executable name")
-        if _ROUNDED.fullmatch(text):
+        if _EXPONENT.fullmatch(text):
             raise Unreadable(f"a spreadsheet has rounded the pipeline hash to {excerpt(text)}")
         match = _PIPELINE_HASH.fullmatch(text)
         if not match or not stage:
@@ -117,7 +120,7 @@ class _Section:
         path, stage, occurrence, status, message, seconds = (
             _unguard(self._cell(row, key)) for key in OUR_KEYS)
         run = self.builder.run
-        if _NUMBER.fullmatch(seconds := seconds.replace(",", ".")):
+        if status and _NUMBER.fullmatch(seconds := seconds.replace(",", ".")):
             run.cpu_seconds = float(seconds)
         if status in FAILURE_STATUSES:
             run.failures[path] = Failure(status, message)
@@ -170,6 +173,8 @@ class _Section:
             except ReportError as error:
                 raise ReportError(f"{self.builder.file}:{self.lines[index]}: {error}") from None
         if not known and found and all(value is None for value in values):
+            self.builder.run.remarks.append(
+                f"{self.builder.file}: the column {excerpt(name)} has no numbers to compare")
             return None
         problems.update(found)
         return values
@@ -178,7 +183,7 @@ class _Section:
         problems: dict[int, str] = {}
         columns: list[tuple[str, bool, Sequence[object]]] = []
         for name, cells in zip(self.names, zip(*self.rows)):
-            if name and _column_key(name) not in self.keys:
+            if name and column_key(name) not in self.keys:
                 numbers = None if is_label(name) else self._numbers(name, cells, problems)
                 if numbers is None:
                     columns.append((name, True, [_unguard(cell.strip()) or None for cell in cells]))

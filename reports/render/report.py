@@ -138,7 +138,7 @@ def join_sections(report: Report, body: Callable[[Section, View], list[str]],
             title = f"{', '.join(most)} and {last} had the same results" if most else last
             output += [""] * bool(output) + heading(title)
         output += lines + footer(sections)
-    return "\n".join(output) + "\n"
+    return "\n".join([*output, ""])
 
 
 def plain_heading(title: str) -> list[str]:

@@ -6,8 +6,9 @@ from typing import Iterator, Sequence
 from reports.change import Change, Side
 from reports.comparison import Comparison
 from reports.model import shader_name
+from reports.pairing import pick
 from reports.render.numbers import (format_change, format_number, format_percent,
-                                    format_shader_change)
+                                    format_shader_changes)
 from reports.render.report import (Report, Section, View, aligned, application_table, cpu_time,
                                    join_sections, lost_and_gained, note_lines, plain_heading,
                                    shown_changes, wrong_lines)
@@ -33,12 +34,14 @@ def _shader_lists(comparison: Comparison) -> list[str]:
     spilling = _spill_suffixes(comparison)
     for change in comparison.changes:
         suffixes = spilling if change.has_statistics else {}
-        before, after = change.before, change.after
+        texts = {row: padded[row] + text for row, text in zip(change.changed, format_shader_changes(
+            pick(change.before, change.changed), pick(change.after, change.changed)))}
+        for row in suffixes.keys() & texts.keys():
+            texts[row] += suffixes[row]
         for word, side in zip(change.words, (change.helped, change.hurt)):
-            start = f"{change.measure.name} {word}:   "
-            lines += [f"{start}{padded[row]}{format_shader_change(before[row], after[row])}"
-                      f"{suffixes.get(row, '')}" for row in side.rows]
-            lines += [""] * bool(side.rows)
+            if side.rows:
+                start = f"{change.measure.name} {word}:   "
+                lines += [start + f"\n{start}".join(map(texts.__getitem__, side.rows)), ""]
     for start, shaders in (("LOST:   ", comparison.lost), ("GAINED: ", comparison.gained)):
         lines += [start + shader_name(shader) for shader in shaders] + [""] * bool(shaders)
     return lines

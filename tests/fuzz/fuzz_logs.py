@@ -6,6 +6,7 @@ takes a new step from one line to another. Only a ReportError may stop an input,
 must survive export. A finding is written to ./fuzz-logs-finding.
 """
 import argparse
+import contextlib
 import itertools
 import pathlib
 import random
@@ -74,18 +75,20 @@ def exercise(data, parent, steps, chance):
     except ReportError:
         return False
     assert len(set(run.shaders)) == len(run.shaders)
-    again = read(to_csv(run).encode())
-    assert len(again.shaders) == len(run.shaders) and not again.unread
-    assert list(again.measures.values()) == list(run.measures.values())
     comparison = Comparison(parent, run, Selection(), measures_of([parent, run], Selection()))
     report = Report([Section("title", comparison, warnings(comparison), [])],
                     View(*(chance.random() < 0.3 for _ in range(4))))
     for form in (json_form, lines, markdown, page, text, totals):
         form.render(report).encode()
+    with contextlib.suppress(ReportError):
+        to_log(run)  # This reads its own output back.
     try:
-        to_log(run)
+        exported = to_csv(run)
     except ReportError:
-        pass
+        return True
+    again = read(exported.encode())
+    assert len(again.shaders) == len(run.shaders) and not again.unread
+    assert list(again.measures.values()) == list(run.measures.values())
     return True
 
 

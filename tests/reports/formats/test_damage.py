@@ -28,6 +28,7 @@ SAVED = {
     "clock": each_line("[05:06:07] "),
     "ts": each_line("Mar 04 05:06:07 "),
     "colour": each_line("\x1b[0K\x1b[1;32m", "\x1b[0m"),
+    "no-break spaces": lambda text: text.replace(" ", "\xa0"),
     "latin-1 title": lambda text: b"r\xe9sultats\n" + text.encode(),
 }
 SPREADSHEET = {
@@ -72,9 +73,15 @@ def test_joined_files_with_other_columns(samples, read):
 
 
 @pytest.mark.parametrize("cell, value", [('"1,234,567"', 1234567), ("2 200", 2200),
-                                         ('"1,234.50"', 1234.5), ("1.125", 1.125), ("N/A", None)])
+                                         ('"1,234.50"', 1234.5), ("1.125", 1.125), ("N/A", None),
+                                         ("2.200E+03", 2200), ("6.25E-01", 0.625)])
 def test_spelled_numbers(cell, value, samples, read):
     assert read(samples["anv.csv"].replace("2200", cell)).measures.get("Cycles", [None]) == [value]
+
+
+def test_column_of_text(samples, read):
+    run = read(samples["anv.csv"].replace("Source hash", "Remarks").replace("0x0000beef", "see "))
+    assert run.labels["Remarks"] == ["see 00000003"] and "'Remarks' has no num" in run.remarks[0]
 
 
 def test_ambiguous_number_is_refused(samples, read):

@@ -128,3 +128,16 @@ def test_export_keeps_verdicts_and_failures(form, store, command, read):
     assert run.wrong == {("in/x.frag", "FS SIMD8", 1): "0 for 1"}
     assert [(path, each.status, each.message) for path, each in run.failures.items()] == [
         ("in/y.frag", "timed out", "after 5 s")]
+
+
+@pytest.mark.parametrize("second, message", [
+    ("b FS: 2 message", "two columns would be called 'message'"),
+    ("b FS: 2 inst, some zest", "two columns would be called 'zest'")])
+def test_export_refuses_columns_of_one_name(second, message, command, log):
+    result = command("export", "--format", "csv", log("a.log", "a FS: 1 zest", second))
+    assert result.status == 2 and message in result.err
+
+
+def test_export_of_a_label_named_like_a_number(command, log, samples, read):
+    name = log("a.csv", *samples["anv.csv"].replace("Source hash", "0").splitlines())
+    assert len(read(command("export", "--format", "csv", name).out).shaders) == 1
