@@ -31,4 +31,4 @@ $(FUZZ_C): fuzz-%: fuzz-programs
 		$(FUZZ_BUILD)/corpus/$* $(wildcard tests/fuzz/seeds/$*) $(FUZZ_SEEDS_$*)
 
 $(FUZZ_PYTHON): fuzz-%:
-	python3 tests/fuzz/fuzz_$*.py --seconds $(FUZZ_SECONDS)
+	python3 tests/fuzz/fuzz_$*.py $(FUZZ_SECONDS)

@@ -6,7 +6,7 @@ import importlib
 import os
 import pathlib
 import sys
-from contextlib import closing, nullcontext
+from contextlib import ExitStack, closing
 from typing import Iterable, Sequence
 
 from reports import listings
@@ -36,7 +36,8 @@ def _warn(texts: Iterable[str]) -> None:
 
 def _write(text: str, path: pathlib.Path | None = None) -> None:
     """Always UTF-8, and a piece at a time, since a report can be 50 MB."""
-    with path.open("wb") if path else nullcontext(sys.stdout.buffer) as file:
+    with ExitStack() as stack:
+        file = stack.enter_context(path.open("wb")) if path else sys.stdout.buffer
         for start in range(0, len(text), _PIECE):
             file.write(text[start:start + _PIECE].encode(errors="surrogateescape"))
         file.flush()

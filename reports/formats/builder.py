@@ -35,6 +35,7 @@ class RunBuilder:
 
     def next_shader(self, path: str, stage: str) -> Shader:
         """Counts an occurrence. Unread lines count too, so that those after them still pair."""
+        path, stage = path.strip(), stage.strip()
         occurrence = self._occurrences.get((path, stage), 0) + 1
         while self._claimed and (path, stage, occurrence) in self._claimed:
             occurrence += 1

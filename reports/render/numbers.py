@@ -41,10 +41,11 @@ def format_shader_change(before: Number, after: Number) -> str:
 
 
 def format_shader_changes(before: list[Number], after: list[Number]) -> list[str]:
-    """The same for a whole list. Nearly all changes are plain, and spared the calls."""
-    return ["%d -> %d (%.2f%%)" % (was, now, (now / was - 1) * 100)
-            if type(was) is type(now) is int and was > 0 < now and abs(now - was) * 5000 > was
-            else format_shader_change(was, now) for was, now in zip(before, after)]
+    """The same for a whole list. Changes repeat, and the plain ones are spared the calls."""
+    texts = {(was, now): "%d -> %d (%.2f%%)" % (was, now, (now / was - 1) * 100)
+             if type(was) is type(now) is int and was > 0 < now and abs(now - was) * 5000 > was
+             else format_shader_change(was, now) for was, now in set(zip(before, after))}
+    return list(map(texts.__getitem__, zip(before, after)))
 
 
 def format_share(totals: Totals, sign: str = "%") -> str:

@@ -62,6 +62,11 @@ def test_paths(path, read):
     assert read(f"{path} - FS SIMD8 shader: 1 inst\n").shaders == [(path, "FS SIMD8", 1)]
 
 
+def test_spaces_around_a_path_are_not_part_of_it(read):
+    assert read("a  -  FS shader: 1 inst\na - FS shader: 1 inst\n").shaders == [
+        ("a", "FS", 1), ("a", "FS", 2)]
+
+
 def test_comma_in_an_archive_path(samples, read, contents):
     run = read(samples["anv.csv"].replace("one.foz", "a,b/one.foz"))
     assert contents(run)["a,b/one.foz:00ab00000000c001", "SIMD16 fragment", 1]["Cycles"] == 2200
