@@ -174,10 +174,11 @@ SELECT run, measure, application, shader, value FROM shader_values ORDER BY valu
 
 CREATE VIEW shader_history AS
 SELECT shader_names.shader, measures.name AS measure, runs.name AS run, time, git_commit, value
-FROM runs
-JOIN measurements ON measurements.run = runs.id
-JOIN measures ON measures.id = measurements.measure
-JOIN shader_names ON shader_names.id = measurements.shader
+FROM shader_names -- CROSS JOIN keeps this order, so the shader is looked for only once.
+CROSS JOIN measures
+CROSS JOIN runs
+CROSS JOIN measurements ON measurements.run = runs.id
+    AND measurements.measure = measures.id AND measurements.shader = shader_names.id
 ORDER BY runs.id;
 
 CREATE VIEW run_totals AS

@@ -248,8 +248,8 @@ class Explorer {
 function drawHistory(parent, {titles, totals}) {
     for (const [name, values] of Object.entries(totals)) {
         const figure = append(parent, "figure");
-        const canvas = append(figure, "canvas");
         const caption = append(figure, "figcaption", name);
+        const canvas = append(figure, "canvas");
         const {pen, x, y, line, tickAcross, tickUp} = plot(canvas, 420, 200);
         const [low, high] = [Math.min(...values), Math.max(...values)];
         const up = value => high > low ? (value - low) / (high - low) : 0.5;
