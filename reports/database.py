@@ -68,11 +68,11 @@ class Database:
             raise ReportError(f"there is no database at {path}")
         self.path = path
         self.connection = _connect(path, "rwc" if create else "rw")
-        # One transaction spans the command, so a run being written is seen at one moment.
-        self.connection.execute("BEGIN IMMEDIATE" if create else "BEGIN")
-        if create and _stamp(self.connection) == (0, 0):
-            for statement in _statements(SCHEMA.read_text(encoding="utf-8")):
-                self.connection.execute(statement)
+        if create:
+            self.connection.execute("BEGIN IMMEDIATE")  # `store` commits.
+            if _stamp(self.connection) == (0, 0):
+                for statement in _statements(SCHEMA.read_text(encoding="utf-8")):
+                    self.connection.execute(statement)
         _check_stamp(path, *_stamp(self.connection))
 
     def close(self) -> None:
@@ -143,6 +143,13 @@ class Database:
                 run.labels[name] = column
 
     def load(self, name: str) -> Run:
+        """Sees a run that is being written at one moment. The lock goes as soon as it is read,
+        or a report left open in a pager would hold up every writer."""
+        with self.connection:
+            self.connection.execute("BEGIN")
+            return self._load(name)
+
+    def _load(self, name: str) -> Run:
         run_id = self._run_id(name)
         run = Run(storable(name))
         (prefix, finished, run.compiler, run.commit, run.options, run.env, run.corpus,

@@ -28,7 +28,8 @@ Step = tuple[str, int, int, int, int]  # One of difflib's opcodes.
 
 def _find_genc() -> str:
     built = str(SCHEMA.parent / "build" / "genc")
-    genc = os.environ.get("SHADERSTAT_GENC") or shutil.which(built) or shutil.which("genc")
+    named = os.environ.get("SHADERSTAT_GENC")
+    genc = shutil.which(named) if named else shutil.which(built) or shutil.which("genc")
     if not genc:
         raise ReportError("genc is needed to disassemble stored code; run `make` to build it")
     return genc

@@ -4,6 +4,8 @@ import sqlite3
 
 import pytest
 
+from reports.database import Database
+
 pytestmark = pytest.mark.python_only
 ONE = {"x": {"instructions": 1}}
 
@@ -31,6 +33,15 @@ def test_no_database_is_made_by_reading(command, tmp_path):
     assert command("compare") == (2, "", "error: there is no database at shaderstat.db\n")
     assert command("import", "absent.log").status == 2
     assert not list(tmp_path.iterdir())
+
+
+def test_reader_does_not_hold_up_a_writer(store, tmp_path):
+    store("a", ONE)
+    reader = Database(tmp_path / "shaderstat.db")
+    reader.load("a")
+    store("b", ONE)
+    assert reader.last_names(2) == ["a", "b"]
+    reader.close()
 
 
 def test_taken_name(command, log):

@@ -45,3 +45,17 @@ def test_only_numbering(diff):
 def test_mistakes(name, message, diff):
     result = diff(name)
     assert result.status == 2 and message in result.err
+
+
+def test_machine_code_goes_through_genc(store, command, tmp_path, monkeypatch):
+    genc = tmp_path / "genc"
+    genc.write_text('#!/bin/sh\n[ "$1" = --disassemble ] && echo "$2:" && tr a-z A-Z < "$2"\n')
+    genc.chmod(0o755)
+    store("a", {"x": {"instructions": 2, "code": b"one\ntwo\n"}})
+    store("b", {"x": {"instructions": 1, "code": b"one\n"}})
+    monkeypatch.setenv("SHADERSTAT_GENC", str(genc))
+    assert command("diff", "a", "b", "x").out.endswith("@@\n ONE\n-TWO\n")
+    monkeypatch.setenv("SHADERSTAT_GENC", str(tmp_path / "absent"))
+    assert command("diff", "a", "b", "x").status == 2
+    page = command("compare", "--format", "html")
+    assert page.status == 0 and "the page has no diffs" in page.err
