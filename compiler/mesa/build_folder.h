@@ -1,0 +1,14 @@
+/* Loads Mesa from a folder that the user names: a Meson build folder or an installation prefix. */
+#ifndef MESA_BUILD_FOLDER_H
+#define MESA_BUILD_FOLDER_H
+
+#include "support/arena.h"
+
+/* The dynamic linker reads its search path only at start-up, so this starts the program again
+ * with the folder's libraries first. It returns, with the real path, once that is done. */
+const char *use_build_folder(struct arena *arena, const char *folder, char *const *arguments);
+
+/* Refuses if the driver that was loaded is from elsewhere: Mesa falls back without a word. */
+void require_driver_from(struct arena *arena, const char *folder);
+
+#endif
