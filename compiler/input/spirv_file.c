@@ -3,6 +3,9 @@
 #include "input/cache.h"
 #include "input/source.h"
 
+/* libspirv.h defines this variable, so in C each file that includes it needs its own name. */
+#define kDefaultMaxIdBound validator_id_bound
+
 #include <ctype.h>
 #include <spirv-tools/libspirv.h>
 #include <spirv/unified1/spirv.h>

@@ -1,0 +1,123 @@
+/* Sections, the forms in which people save files, and where errors are said to be. */
+#include "tests/compiler/input/reading.h"
+
+#include <spirv/unified1/spirv.h>
+
+#define REQUIRE "[require]\nGLSL >= 1.20\n"
+#define BODY "uniform vec4 c[2];\nuniform int i;\nvoid main() { gl_FragColor = c[i]; }\n"
+#define CLEAN REQUIRE "[fragment shader]\n" BODY
+
+static void sections_keep_their_text_and_line(void **state)
+{
+    struct reading *reading = *state;
+    const struct input_program *program =
+        compiled(reading, "# A comment.\n[require]\nGLSL >= 1.3\nSSO ENABLED\n"
+                          "[vertex shader passthrough]\n[fragment shader]\n" BODY
+                          "[test]\ndraw rect -1 -1 2 2");
+    const struct input_section *test = input_find_section(reading->file, "test");
+    assert_string_equal(test->text, "draw rect -1 -1 2 2\n");
+    assert_int_equal(test->line, 11);
+    assert_null(input_find_section(reading->file, "vertex data"));
+    assert_int_equal(program->glsl_version, 130);
+    assert_true(program->separate && !program->es && !program->vulkan);
+    assert_true(program->stages[STAGE_VERTEX].passthrough);
+    assert_has(disassembly(reading, &program->stages[STAGE_VERTEX]), "piglit_vertex");
+    assert_null(program->stages[STAGE_GEOMETRY].words);
+}
+
+static void saved_forms_give_the_same_code(void **state)
+{
+    static const char *const forms[] = {
+        "\xef\xbb\xbf" CLEAN,
+        "[require]\r\nGLSL >= 1.20\r\n[fragment shader]\r\nuniform vec4 c[2];\r\n"
+        "uniform int i;\r\nvoid main() { gl_FragColor = c[i]; }\r\n",
+        "[require]\rGLSL >= 1.20\r[fragment shader]\runiform vec4 c[2];\r"
+        "uniform int i;\rvoid main() { gl_FragColor = c[i]; }",
+        "[require] \t\n  GLSL  >=1.20 \n  [Fragment Shader]  # lit\n" BODY,
+        CLEAN "// caf\xe9 \xa9\n/* \xff */\n",
+        CLEAN "/*\n[vertex shader]\n*/\n",
+        CLEAN "// Not a comment: /*\n[test]\nprobe all rgba 0 0 0 0\n",
+        REQUIRE "[fragment shader]\nuniform vec4 c\n[2];\nuniform int i;\n"
+                "void main() { gl_FragColor = c\n[i]\n; }\n",
+        "[fragment shader]\n" BODY REQUIRE,
+    };
+    const struct input_program *clean = compiled(*state, CLEAN);
+    for (size_t i = 0; i < ARRAY_LENGTH(forms); i++) {
+        const struct input_program *program = compiled(*state, forms[i]);
+        assert_same_code(clean, program);
+        assert_true(i > 3 || program->source_hash == clean->source_hash);
+    }
+    write_file(*state, "l'\xc3\xa9t\xc3\xa9 - \"1\".SHADER_TEST", CLEAN);
+    assert_same_code(clean, load_file(*state, "l'\xc3\xa9t\xc3\xa9 - \"1\".SHADER_TEST"));
+}
+
+static void the_source_hash_covers_only_what_is_compiled(void **state)
+{
+    uint64_t clean = compiled(*state, CLEAN)->source_hash;
+    assert_true(compiled(*state, CLEAN "[test]\nclear\n")->source_hash == clean);
+    assert_true(compiled(*state, CLEAN "uniform int j;\n")->source_hash != clean);
+    assert_true(compiled(*state, CLEAN "[require]\nGLSL >= 1.30\n")->source_hash != clean);
+    assert_true(compiled(*state, CLEAN "[require]\nSSO ENABLED\n")->source_hash != clean);
+}
+
+static void refusals_name_line_and_cause(void **state)
+{
+    static const char *const cases[][2] = {
+        {"", ":1: no shader section"},
+        {"\xff\xfe[", ":1: the file is in UTF-16"},
+        {REQUIRE "[fragmnet shader]\n", ":3: unknown section [fragmnet shader]"},
+        {CLEAN "[vertex shadr]\n", ":7: unknown section [vertex shadr]"},
+        {REQUIRE "[fragment program]\n", ":3: ARB assembly programs are not supported"},
+        {"[require]\n\nGLSL >= new\n", ":3: expected a GLSL version"},
+        {CLEAN "/* open\n[test]\n", ":7: this comment is never closed"},
+        {CLEAN "\nfloat f() { return nothing; }\n", ":8: 'nothing' : undeclared identifier"},
+        {CLEAN "#line 900 2\nfloat f() { return x; }\n", ":8: 'x' : undeclared identifier"},
+        {CLEAN "int l = __LINE__;\nfloat f() { return x; }\n", ":8: 'x' : undeclared identifier"},
+        {CLEAN "[fragment shader]\n\n#version 120\nfloat 1;\n", ":10: syntax error"},
+        {CLEAN "#error stop\n", ":7: '#error' : stop"},
+        {CLEAN "#include \"a.shader_test\"\n", ":7: '#error' : only a GLSL file can include"},
+        {"\n[vertex shader]\n#version new\n", ":3: #version needs a number"},
+        {"\n[vertex shader]\nvoid f();\nvoid main() { f(); }\n",
+         ":2: Linking vertex stage: No function definition (body) found: f("},
+        {"[vertex shader]\n#version 400\n\nsubroutine void f();\n", ":4: subroutines are not"},
+        {"[vertex shader]\n#extension GL_X_y : require\nvoid main() { y(); }\n",
+         ":3: 'y' : no matching overloaded function found; extension not supported: GL_X_y"},
+    };
+    struct reading *reading = *state;
+    for (size_t i = 0; i < ARRAY_LENGTH(cases); i++)
+        assert_refusal(load_text(reading, cases[i][0]),
+                       arena_format(&reading->arena, "a.shader_test%s", cases[i][1]));
+    assert_refusal(load_file(reading, "absent.frag"), "absent.frag: No such file");
+    assert_refusal(load_file(reading, "a.txt"), "a.txt: unknown kind of file");
+}
+
+static void instructions_lead_back_to_their_lines(void **state)
+{
+    static const char *const texts[] = {
+        REQUIRE "[fragment shader]\nvoid f();\nvoid main() { f(); }\n"
+                "[fragment shader]\n#line 50\nvoid f() {\ndiscard; }\n",
+        "[fragment shader]\n#version 300 es\n\n\n\n\n\nvoid main() {\ndiscard; }\n",
+    };
+    struct reading *reading = *state;
+    reading->options.line_information = true;
+    for (size_t i = 0; i < ARRAY_LENGTH(texts); i++) {
+        const struct input_stage *stage = &compiled(reading, texts[i])->stages[STAGE_FRAGMENT];
+        uint32_t at = 5;
+        while ((stage->words[at] & SpvOpCodeMask) != SpvOpKill)
+            at += stage->words[at] >> SpvWordCountShift;
+        assert_string_equal(input_position(&reading->arena, reading->file, stage, at),
+                            arena_format(&reading->arena, "%s:9", reading->file->path));
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        READING_TEST(sections_keep_their_text_and_line),
+        READING_TEST(saved_forms_give_the_same_code),
+        READING_TEST(the_source_hash_covers_only_what_is_compiled),
+        READING_TEST(refusals_name_line_and_cause),
+        READING_TEST(instructions_lead_back_to_their_lines),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

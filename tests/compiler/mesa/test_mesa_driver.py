@@ -1,0 +1,91 @@
+"""genc-mesa against the installed Mesa. Counts vary with its version, so only relations are
+asserted."""
+import pathlib
+import re
+import subprocess
+
+import pytest
+
+PROGRAM = """[require]
+GLSL >= 1.30
+[vertex shader passthrough]
+[fragment shader]
+uniform vec4 a, b;
+void main() { gl_FragColor = %s; }
+"""
+
+
+@pytest.fixture
+def mesa(build, tmp_path, monkeypatch):
+    if not (build / "genc-mesa").exists():
+        pytest.skip("built without Mesa")
+    monkeypatch.chdir(tmp_path)
+    pathlib.Path("small.shader_test").write_text(PROGRAM % "a")
+    pathlib.Path("large.shader_test").write_text(PROGRAM % "mix(a, sin(b), gl_FragCoord)")
+    return lambda *arguments: subprocess.run([build / "genc-mesa", *arguments],
+                                             capture_output=True, text=True)
+
+
+def instructions(log, shader):
+    return [int(count) for count in re.findall(rf" - {shader} shader: (\d+) inst", log)]
+
+
+def test_counts_follow_the_shader_and_not_the_order(mesa):
+    result = mesa("small.shader_test", "large.shader_test", "small.shader_test")
+    small, large, again = instructions(result.stdout, "FS SIMD8")
+    assert (result.returncode, result.stderr) == (0, "")
+    assert 0 < small == again < large
+    assert re.match(r"small.shader_test - VS SIMD8 shader: \d+ inst, 0 loops, \d+ cycles, "
+                    r"0:0 spills:fills, \d+ sends, .* \d+ bytes", result.stdout)
+
+
+def test_each_gpu_has_its_own_code(mesa, root):
+    logs = {mesa("--option", f"gpu={gpu}", root / "shaders/arena/metal.shader_test").stdout
+            for gpu in ("bdw", "kbl", "icl", "tgl")}
+    assert len(logs) == 4 and all(logs)
+
+
+def test_our_corpus_is_valid_glsl(mesa, root):
+    files = sorted((root / "shaders").rglob("*.shader_test"))
+    result = mesa(*files)
+    assert result.stderr == ""
+    assert {line.split(" - ")[0] for line in result.stdout.splitlines()} == set(map(str, files))
+    assert set(re.findall(r" - (\w+) ", result.stdout)) == {"VS", "TCS", "TES", "GS", "FS", "CS"}
+
+
+def test_refusals_name_the_line_and_cost_one_file(mesa, root):
+    pathlib.Path("bad.shader_test").write_text(PROGRAM % "nothing")
+    pathlib.Path("bad.frag").write_text('#version 130\n#include "bad.h"\n')
+    pathlib.Path("bad.h").write_text("\n\nfloat f() { return x; }\n")
+    result = mesa("bad.shader_test", "bad.frag", root / "shaders/vulkan/fog.frag",
+                  "small.shader_test")
+    assert "bad.shader_test:6: `nothing' undeclared" in result.stderr
+    assert "bad.h:3: `x' undeclared" in result.stderr
+    assert "not Vulkan shaders" in result.stderr
+    assert result.returncode == 0 and instructions(result.stdout, "FS SIMD8")
+
+
+@pytest.mark.parametrize("arguments, message", [
+    (["--option", "gpu=hsw"], "no option 'gpu=hsw'"),
+    (["--skip", "algebraic"], "--skip does not apply"),
+    (["--option", "build=absent"], "absent: No such file"),
+    (["--option", "build=."], "has no iris driver"),
+])
+def test_bad_options_stop_the_job(mesa, arguments, message):
+    result = mesa(*arguments, "small.shader_test")
+    assert (result.returncode, result.stdout) == (2, "") and message in result.stderr
+
+
+def test_a_build_folder_is_the_one_that_is_loaded(mesa):
+    installed = next(pathlib.Path("/usr/lib").glob("*/dri/iris_dri.so"))
+    if list(installed.parent.parent.glob("libgallium*.so")):
+        pytest.skip("this Mesa keeps its compiler in a library of its own")
+    driver = pathlib.Path("my mesa/src/gallium/targets/dri/iris_dri.so")
+    driver.parent.mkdir(parents=True)
+    driver.symlink_to(installed)
+    arguments = "--option", "build=my mesa", "small.shader_test"
+    assert mesa(*arguments).stdout == mesa("small.shader_test").stdout != ""
+    driver.unlink()
+    driver.write_text("a failed build")
+    result = mesa(*arguments)
+    assert (result.returncode, result.stdout) == (2, "")
