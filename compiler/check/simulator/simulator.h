@@ -20,6 +20,8 @@ struct simulator {
     uint8_t resources[256]; /* By binding table index. */
     uint8_t samplers[256];
     uint8_t first_target_read;
+    /* During a call of `world->output`: the index of the send that carried the value. */
+    uint32_t output_send;
     struct machine *machine; /* Private. */
 };
 

@@ -221,7 +221,12 @@ enum gen_data0_message {
     GEN_BYTE_WRITE = 12,
 };
 
-enum { GEN_SCRATCH_BLOCK = 1 << 18, GEN_SCRATCH_BLOCK_WRITE = 1 << 17, GEN_FENCE_COMMIT = 1 << 13 };
+enum {
+    GEN_SCRATCH_BLOCK = 1 << 18,
+    GEN_SCRATCH_BLOCK_WRITE = 1 << 17,
+    GEN_SCRATCH_BLOCK_DWORDS = 1 << 16, /* Each dword follows its channel's execution mask. */
+    GEN_FENCE_COMMIT = 1 << 13,
+};
 
 /* 16, 32, 64 or 128 bytes; dword 2 of the header is the offset in slots of 16 bytes. */
 static inline uint32_t gen_block_descriptor(bool write, unsigned bytes, unsigned surface)

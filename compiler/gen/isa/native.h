@@ -131,10 +131,9 @@ ALWAYS_INLINE void replace(struct native *native, unsigned high, unsigned low, u
 }
 
 /* Type and hardware code, for immediates and for the three-source form. */
-#define IMMEDIATE_TYPES(X)                                                                \
-    X(UD, 0)                                                                              \
-    X(D, 1) X(UW, 2) X(W, 3) X(UV, 4) X(VF, 5) X(V, 6) X(F, 7) X(UQ, 8) X(Q, 9) X(DF, 10) \
-        X(HF, 11)
+#define IMMEDIATE_TYPES(X) \
+    X(UD, 0)               \
+    X(D, 1) X(UW, 2) X(W, 3) X(UV, 4) X(VF, 5) X(V, 6) X(F, 7) X(UQ, 8) X(Q, 9) X(DF, 10) X(HF, 11)
 #define THREE_SOURCE_TYPES(X) X(F, 0) X(D, 1) X(UD, 2) X(DF, 3) X(HF, 4)
 
 enum immediate_code {

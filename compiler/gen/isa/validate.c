@@ -37,8 +37,8 @@ static bool is_dword(unsigned type)
 static bool has_source_type(const struct gen_inst *inst, unsigned type)
 {
     EACH_SOURCE(source, inst)
-    if (source->type == type)
-        return true;
+        if (source->type == type)
+            return true;
     return false;
 }
 
@@ -103,8 +103,7 @@ static const char *check_fields(const struct gen_inst *inst)
 {
     const char *broken = check_operand_fields(&inst->dst);
     REQUIRE(!inst->dst.negate && !inst->dst.absolute, "a destination takes no modifier");
-    EACH_SOURCE(source, inst)
-    {
+    EACH_SOURCE(source, inst) {
         if (broken || source->file == GEN_IMMEDIATE)
             continue;
         REQUIRE(!gen_is_null(*source), "a source is null");
@@ -119,8 +118,7 @@ static const char *check_fields(const struct gen_inst *inst)
 
 static const char *check_immediates(const struct gen_inst *inst)
 {
-    EACH_SOURCE(source, inst)
-    {
+    EACH_SOURCE(source, inst) {
         if (source->file != GEN_IMMEDIATE)
             continue;
         REQUIRE(!gen_is_three_source(inst), "a three-source instruction takes no immediate");
@@ -166,8 +164,7 @@ static const char *check_regions(const struct gen_inst *inst)
 {
     if (inst->align16 || gen_is_three_source(inst))
         return NULL;
-    EACH_SOURCE(source, inst)
-    {
+    EACH_SOURCE(source, inst) {
         const char *broken = source->file == GEN_IMMEDIATE ? NULL : check_region(inst, source);
         if (broken)
             return broken;
@@ -183,8 +180,7 @@ static const char *check_spans(const struct gen_inst *inst)
     if (is_direct_grf(inst->dst))
         REQUIRE(inst->dst.number * GEN_REGISTER_SIZE + destination_span(inst) <= FILE_BYTES,
                 "the destination runs past the last register");
-    EACH_SOURCE(source, inst)
-    {
+    EACH_SOURCE(source, inst) {
         if (!is_direct_grf(*source))
             continue;
         unsigned span = element_offset(source, inst->size - 1) + gen_type_size(source->type);
@@ -210,8 +206,7 @@ static const char *check_overlap(const struct gen_inst *inst)
         return number == inst->src[0].number || number == second || number == second + 1 ? rule
                                                                                          : NULL;
     }
-    EACH_SOURCE(source, inst)
-    {
+    EACH_SOURCE(source, inst) {
         if (!is_direct_grf(*source) || (unsigned)(inst->dst.number - source->number + 1) > 2)
             continue;
         for (unsigned channel = half; channel < inst->size; channel++) {
@@ -234,8 +229,7 @@ static bool is_plain_copy(const struct gen_inst *inst)
 static const char *check_narrowing(const struct gen_inst *inst)
 {
     unsigned size = gen_type_size(inst->dst.type), execution = 2;
-    EACH_SOURCE(source, inst)
-    {
+    EACH_SOURCE(source, inst) {
         unsigned from = gen_type_size(source->type);
         execution = MAX(execution, from);
         REQUIRE(!(size == 8 && (from == 1 || source->type == GEN_HF)) &&
@@ -261,8 +255,7 @@ static const char *check_half_floats(const struct gen_inst *inst)
         return NULL;
     bool to_half = inst->dst.type == GEN_HF, mixed = has_type(inst, GEN_F);
     unsigned stride = destination_stride(inst);
-    EACH_SOURCE(source, inst)
-    {
+    EACH_SOURCE(source, inst) {
         if (to_half ? !gen_type_is_float(source->type)
                     : source->type == GEN_HF && !gen_type_is_float(inst->dst.type))
             REQUIRE(stride == 4 && inst->dst.offset % 4 == 0,
@@ -288,8 +281,7 @@ static const char *check_three_source(const struct gen_inst *inst)
     REQUIRE(inst->size < 32 || !inst->condition, "32 channels allow no condition here");
     unsigned type = inst->src[0].type;
     bool single_or_half = type == GEN_F || type == GEN_HF;
-    EACH_SOURCE(source, inst)
-    {
+    EACH_SOURCE(source, inst) {
         REQUIRE(is_direct_grf(*source), "three-source operands must be direct GRF registers");
         if (gen_is_scalar(*source)) {
             REQUIRE(source->type != GEN_DF && source->offset % 4 == 0,
@@ -323,8 +315,7 @@ static const char *check_align16(const struct gen_inst *inst)
         return NULL;
     REQUIRE(inst->dst.horizontal <= 1, "Align16 needs a packed destination");
     REQUIRE(inst->dst.indirect || inst->dst.offset % 16 == 0, "Align16 offsets are 0 or 16 bytes");
-    EACH_SOURCE(source, inst)
-    {
+    EACH_SOURCE(source, inst) {
         if (gen_type_size(inst->dst.type) == 8 && gen_type_size(source->type) < 8)
             REQUIRE(inst->size <= 2, "Align16 widens to 64 bits for at most 2 channels");
         if (source->file == GEN_IMMEDIATE)
@@ -350,8 +341,7 @@ static const char *check_math(const struct gen_inst *inst)
     bool divides = inst->math >= GEN_MATH_DIVIDE_BOTH && inst->math <= GEN_MATH_REMAINDER;
     REQUIRE(inst->size <= (divides || has_type(inst, GEN_HF) ? 8 : 16),
             "too many channels for this math function");
-    EACH_SOURCE(source, inst)
-    {
+    EACH_SOURCE(source, inst) {
         REQUIRE(gen_type_is_float(source->type) != divides, "the wrong type for this function");
         REQUIRE(!divides || (!source->negate && !source->absolute),
                 "integer division takes no source modifier");
@@ -370,8 +360,8 @@ static const char *check_multiply(const struct gen_inst *inst)
     REQUIRE(!dword || gen_type_size(inst->src[0].type) >= 4,
             "of mixed widths, the dword must be src0");
     EACH_SOURCE(source, inst)
-    REQUIRE(!gen_is_arf(*source, GEN_ARF_ACCUMULATOR),
-            "an integer multiply cannot read the accumulator");
+        REQUIRE(!gen_is_arf(*source, GEN_ARF_ACCUMULATOR),
+                "an integer multiply cannot read the accumulator");
     REQUIRE(!dword || !gen_type_is_float(inst->dst.type), "a dword product cannot become a float");
     REQUIRE(!dword || gen_type_size(inst->dst.type) == 8 || (!inst->saturate && !inst->condition),
             "a dword multiply takes no saturation or condition");
@@ -393,8 +383,7 @@ static const char *check_opcode(const struct gen_inst *inst)
                 "pln needs 8 or 16 channels, an aligned plane and whole registers");
     if (traits & GEN_LOGIC)
         REQUIRE(inst->condition < GEN_OVERFLOW, "a logic operation cannot take this condition");
-    EACH_SOURCE(source, inst)
-    {
+    EACH_SOURCE(source, inst) {
         bool is_float = gen_type_is_float(source->type);
         REQUIRE(!(traits & GEN_INTEGER_ONLY) || !is_float, "this opcode needs integers");
         REQUIRE(!(traits & GEN_FLOAT_ONLY) || is_float, "this opcode needs floats");
