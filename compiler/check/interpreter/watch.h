@@ -34,15 +34,15 @@ struct watch {
 void watch_restart(struct watch *watch);
 
 /* The doubt of what is read. `live` is false for a pixel that cannot write. */
-float watch_load(struct watch *watch, uint32_t region, uint32_t word, uint32_t invocation,
+float watch_load(struct watch *watch, uint32_t region, uint32_t index, uint32_t invocation,
                  bool live);
 
 /* `changes` says whether the word held other bits. */
-void watch_store(struct watch *watch, uint32_t region, uint32_t word, uint32_t invocation,
+void watch_store(struct watch *watch, uint32_t region, uint32_t index, uint32_t invocation,
                  bool changes, float doubt);
 
 /* The doubt of the old value. `doubt` is that of the operands' bits. */
-float watch_atomic(struct watch *watch, uint32_t region, uint32_t word, uint32_t invocation,
+float watch_atomic(struct watch *watch, uint32_t region, uint32_t index, uint32_t invocation,
                    enum ir_atomic operation, uint32_t old, float doubt);
 
 void watch_spoil(struct watch *watch, uint32_t region);
