@@ -50,6 +50,14 @@ void arena_release(struct arena *arena, size_t mark)
     arena->used = mark;
 }
 
+void *arena_keep(struct arena *arena, size_t mark, const void *data, size_t size)
+{
+    UNPOISON(arena->start + mark, size);
+    memmove(arena->start + mark, data, size);
+    arena_release(arena, mark);
+    return arena_allocate(arena, size, 1);
+}
+
 void arena_reset(struct arena *arena)
 {
     arena_release(arena, 0);

@@ -27,6 +27,9 @@ void arena_destroy(struct arena *arena);
 /* Frees everything allocated since `arena->used` was `mark`. */
 void arena_release(struct arena *arena, size_t mark);
 
+/* The same, but for `size` bytes at `data`, which move down. Gives their new address. */
+void *arena_keep(struct arena *arena, size_t mark, const void *data, size_t size);
+
 /* Frees everything, and hands the pages of an unusually large program back to the system. */
 void arena_reset(struct arena *arena);
 

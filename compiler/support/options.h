@@ -24,6 +24,7 @@ struct options {
 #undef X
     struct name_list skipped; /* Passes and rules. */
     struct name_list dumped;
+    struct stopwatch *stopwatch; /* NULL unless the steps are timed. */
 };
 
 static inline struct options default_options(void)

@@ -1,0 +1,335 @@
+/* Removes copies by merging values into webs, and the groups that they lie in into larger ones.
+ *
+ * Only values that are written under the execution mask are merged, so each channel can be seen as
+ * a thread of its own: a value that only the second arm of an `if` reads is dead in the first.
+ * Two values that are copies of one another may be live together (Boissinot and others, 2009). */
+#include "gen/allocate/allocate.h"
+
+enum { NEARBY = 24 };
+
+/* Rows in which a web holds the value `origin`. A web's segments are listed from the last to the
+ * first, since copies are taken in order and so meet the newest ones. */
+struct segment {
+    uint32_t start, end;
+    value_id origin;
+    uint32_t next;
+};
+
+struct web {
+    value_id parent, origin;
+    uint32_t first_segment, last_segment;
+    uint32_t live_until; /* While walking backwards; 0 if it is dead. */
+    uint32_t seen;
+    bool matters;
+};
+
+struct branch {
+    uint32_t end, first_opened;
+};
+
+struct coalescer {
+    struct machine *machine;
+    struct machine_value *values;
+    struct web *webs;
+    LIST(struct segment) segments;
+    LIST(uint32_t) copies;
+    LIST(value_id) opened; /* Values in the order in which the walk found them live. */
+    LIST(struct branch) branches;
+};
+
+static value_id find(const struct coalescer *coalescer, value_id value)
+{
+    struct web *webs = coalescer->webs;
+    while (webs[value].parent != value)
+        value = webs[value].parent = webs[webs[value].parent].parent;
+    return value;
+}
+
+static void add_segment(struct coalescer *coalescer, value_id value, uint32_t start, uint32_t end)
+{
+    struct web *web = &coalescer->webs[value];
+    uint32_t added = coalescer->segments.count;
+    *APPEND(coalescer->machine->arena, coalescer->segments) =
+        (struct segment){start, end, web->origin, 0};
+    if (web->first_segment)
+        coalescer->segments.items[web->last_segment].next = added;
+    else
+        web->first_segment = added;
+    web->last_segment = added;
+    web->live_until = 0;
+}
+
+static void note_use(struct coalescer *coalescer, const struct loop_nest *nest, value_id value,
+                     uint32_t at)
+{
+    struct web *web = &coalescer->webs[value];
+    if (!web->matters || web->live_until)
+        return;
+    uint32_t def = coalescer->values[value].def;
+    if (!def && !arrives_with_thread(coalescer->machine, value)) {
+        add_segment(coalescer, value, at - 1, at);
+        return;
+    }
+    web->live_until = extend_through_loops(nest, def + 1, at);
+    if (coalescer->branches.count)
+        *APPEND(coalescer->machine->arena, coalescer->opened) = value;
+}
+
+/* What only the second arm needs is dead in the first. */
+static void pass_else(struct coalescer *coalescer, uint32_t at)
+{
+    struct branch branch = coalescer->branches.items[coalescer->branches.count - 1];
+    for (uint32_t entry = branch.first_opened; entry < coalescer->opened.count; entry++) {
+        value_id value = coalescer->opened.items[entry];
+        uint32_t until = coalescer->webs[value].live_until;
+        if (until && until <= branch.end)
+            add_segment(coalescer, value, at, until);
+    }
+}
+
+static void pass_if(struct coalescer *coalescer, uint32_t at)
+{
+    uint32_t kept = coalescer->branches.items[--coalescer->branches.count].first_opened;
+    for (uint32_t entry = kept; entry < coalescer->opened.count; entry++) {
+        value_id value = coalescer->opened.items[entry];
+        struct web *web = &coalescer->webs[value];
+        if (coalescer->values[value].def >= at || web->seen == at)
+            continue;
+        web->seen = at;
+        web->live_until = MAX(web->live_until, at);
+        coalescer->opened.items[kept++] = value;
+    }
+    coalescer->opened.count = coalescer->branches.count ? kept : 0;
+}
+
+static void find_segments(struct coalescer *coalescer)
+{
+    const struct machine *machine = coalescer->machine;
+    struct loop_nest nest = machine_find_loops(machine);
+    for (uint32_t at = machine->insts.count - 1; at > 0; at--) {
+        const struct machine_inst *inst = &machine->insts.items[at];
+        EACH_VALUE(def, machine_defs(machine, inst)) {
+            const struct web *web = &coalescer->webs[*def];
+            if (web->matters && coalescer->values[*def].def == at)
+                add_segment(coalescer, *def, at, MAX(web->live_until, at + 1));
+        }
+        if (inst->native.op == GEN_ENDIF)
+            *APPEND(machine->arena, coalescer->branches) =
+                (struct branch){at, coalescer->opened.count};
+        else if (inst->native.op == GEN_ELSE)
+            pass_else(coalescer, at);
+        else if (inst->native.op == GEN_IF)
+            pass_if(coalescer, at);
+        EACH_VALUE(use, machine_uses(machine, inst))
+            note_use(coalescer, &nest, *use, at);
+        if (inst->copy_of)
+            note_use(coalescer, &nest, inst->copy_of, at);
+    }
+    for (value_id value = 1; value < machine->values.count; value++) {
+        if (coalescer->webs[value].live_until)
+            add_segment(coalescer, value, 0, coalescer->webs[value].live_until);
+    }
+}
+
+static bool interfere(const struct coalescer *coalescer, value_id left, value_id right)
+{
+    const struct segment *segments = coalescer->segments.items;
+    uint32_t a = coalescer->webs[left].first_segment, b = coalescer->webs[right].first_segment;
+    while (a && b) {
+        if (segments[a].start < segments[b].end && segments[b].start < segments[a].end &&
+            segments[a].origin != segments[b].origin)
+            return true;
+        if (segments[a].start > segments[b].start)
+            a = segments[a].next;
+        else
+            b = segments[b].next;
+    }
+    return false;
+}
+
+/* Segments that overlap hold the same value, and become one. */
+static uint32_t merge_segments(struct segment *segments, uint32_t a, uint32_t b)
+{
+    uint32_t last = 0;
+    while (a || b) {
+        uint32_t *later = !b || (a && segments[a].end > segments[b].end) ? &a : &b, taken = *later;
+        if (last && segments[taken].end > segments[last].start) {
+            segments[last].start = MIN(segments[last].start, segments[taken].start);
+        } else if (!a || !b) {
+            break;
+        } else {
+            segments[last].next = taken;
+            last = taken;
+        }
+        *later = segments[taken].next;
+    }
+    segments[last].next = a | b;
+    return segments[0].next;
+}
+
+/* `kept` names the web from here on, and keeps its place in its group. */
+static void unite(struct coalescer *coalescer, value_id kept, value_id merged)
+{
+    struct web *webs = coalescer->webs;
+    struct machine_value *values = coalescer->values;
+    webs[kept].first_segment = merge_segments(coalescer->segments.items, webs[kept].first_segment,
+                                              webs[merged].first_segment);
+    webs[merged].parent = kept;
+    values[kept].response |= values[merged].response;
+    values[kept].unspillable |= values[merged].unspillable;
+    values[kept].def = MIN(values[kept].def, values[merged].def);
+    values[kept].guardian = 0;
+}
+
+/* Whether `other` can be laid over `group`, its first member at slot `shift`. */
+static bool can_overlay(const struct coalescer *coalescer, const struct machine_group *group,
+                        const struct machine_group *other, int shift)
+{
+    int low = MIN(shift, 0), high = MAX(group->count, shift + other->count);
+    if (group->area ? other->area || other->ends_thread || high - low > group->count
+                    : (group->ends_thread && other->ends_thread) ||
+                          (high - low) * group->unit > MIN(group->limit, other->limit))
+        return false;
+    for (int slot = MAX(shift, 0); slot < MIN(group->count, shift + other->count); slot++) {
+        value_id a = group->members[slot], b = other->members[slot - shift];
+        /* The second response would have to wait for the first. */
+        if ((coalescer->values[a].response && coalescer->values[b].response) ||
+            interfere(coalescer, a, b))
+            return false;
+    }
+    return true;
+}
+
+static void merge_groups(struct coalescer *coalescer, value_id a, value_id b)
+{
+    struct machine *machine = coalescer->machine;
+    struct machine_value *values = coalescer->values;
+    uint32_t number = values[a].group;
+    struct machine_group *group = &machine->groups.items[number];
+    struct machine_group *other = &machine->groups.items[values[b].group];
+    int shift = values[a].slot - values[b].slot;
+    if (group == other || !can_overlay(coalescer, group, other, shift))
+        return;
+    int low = MIN(shift, 0), count = MAX(group->count, shift + other->count) - low;
+    if (count > group->count) {
+        value_id *members = NEW_ARRAY(machine->arena, value_id, count);
+        memcpy(members - low, group->members, group->count * sizeof *members);
+        group->members = members;
+        group->count = count;
+    }
+    for (int slot = 0; slot < other->count; slot++) {
+        value_id *member = &group->members[slot + shift - low];
+        if (*member)
+            unite(coalescer, *member, other->members[slot]);
+        else
+            *member = other->members[slot];
+    }
+    for (int slot = 0; slot < count; slot++) {
+        values[group->members[slot]].group = number;
+        values[group->members[slot]].slot = slot;
+    }
+    group->limit = MIN(group->limit, other->limit);
+    group->ends_thread |= other->ends_thread;
+    group->is_payload = true;
+    other->count = 0;
+}
+
+static bool is_allowed(const struct coalescer *coalescer, uint32_t at, value_id dst,
+                       value_id source, enum coalescing extent)
+{
+    const struct machine_value *values = coalescer->values;
+    if (extent == COALESCE_ALL || (!values[dst].group && !values[source].group))
+        return true;
+    const struct segment *last = &coalescer->segments.items[coalescer->webs[source].first_segment];
+    return extent == COALESCE_NEARBY && !values[source].group && !last->next &&
+           last->start + NEARBY >= at && last->end <= at;
+}
+
+static void remove_copies(struct coalescer *coalescer, enum coalescing extent)
+{
+    const struct machine *machine = coalescer->machine;
+    const struct machine_value *values = coalescer->values;
+    /* Merging two groups constrains all their members, so those copies come last. */
+    uint32_t put_off = 0;
+    for (uint32_t entry = 0; entry < coalescer->copies.count; entry++) {
+        uint32_t at = coalescer->copies.items[entry];
+        const struct machine_inst *copy = &machine->insts.items[at];
+        value_id dst = find(coalescer, copy->dst), source = find(coalescer, copy->copy_of);
+        if (dst == source || !is_allowed(coalescer, at, dst, source, extent))
+            continue;
+        if (values[dst].group && values[source].group)
+            coalescer->copies.items[put_off++] = at;
+        else if (!interfere(coalescer, dst, source))
+            unite(coalescer, values[dst].group ? dst : source, values[dst].group ? source : dst);
+    }
+    for (uint32_t entry = 0; entry < put_off; entry++) {
+        const struct machine_inst *copy = &machine->insts.items[coalescer->copies.items[entry]];
+        value_id dst = find(coalescer, copy->dst), source = find(coalescer, copy->copy_of);
+        if (arrives_with_thread(machine, dst))
+            merge_groups(coalescer, dst, source);
+        else
+            merge_groups(coalescer, source, dst);
+    }
+}
+
+static void find_copies(struct coalescer *coalescer)
+{
+    const struct machine *machine = coalescer->machine;
+    struct web *webs = coalescer->webs;
+    for (value_id value = 0; value < machine->values.count; value++)
+        webs[value] = (struct web){
+            .parent = value, .origin = value, .matters = coalescer->values[value].group};
+    for (uint32_t at = 1; at < machine->insts.count; at++) {
+        const struct machine_inst *inst = &machine->insts.items[at];
+        value_id joined = coalescer->values[inst->dst].joined;
+        if (joined)
+            webs[inst->dst].matters = webs[joined].matters = true;
+        if (!inst->copy_of)
+            continue;
+        webs[inst->dst].origin = webs[inst->copy_of].origin;
+        webs[inst->dst].matters = webs[inst->copy_of].matters = true;
+        *APPEND(machine->arena, coalescer->copies) = at;
+    }
+}
+
+static void rename_values(struct coalescer *coalescer)
+{
+    struct machine *machine = coalescer->machine;
+    value_id *names = NEW_UNSET(machine->arena, value_id, machine->values.count);
+    for (value_id value = 0; value < machine->values.count; value++)
+        names[value] = find(coalescer, value);
+    for (value_id value = 0; value < machine->values.count; value++)
+        coalescer->values[value].guardian = names[coalescer->values[value].guardian];
+    for (uint32_t at = 1; at < machine->lists.count; at++)
+        machine->lists.items[at] = names[machine->lists.items[at]];
+    uint32_t kept = 1;
+    for (uint32_t at = 1; at < machine->insts.count; at++) {
+        struct machine_inst *inst = &machine->insts.items[at];
+        inst->dst = names[inst->dst];
+        if (inst->copy_of && names[inst->copy_of] == inst->dst)
+            continue;
+        inst->copy_of = names[inst->copy_of];
+        for (unsigned which = 0; which < ARRAY_LENGTH(inst->src); which++)
+            inst->src[which] = names[inst->src[which]];
+        machine->insts.items[kept++] = *inst;
+    }
+    machine->insts.count = kept;
+}
+
+void coalesce(struct machine *machine, enum coalescing extent)
+{
+    struct coalescer coalescer = {
+        .machine = machine,
+        .values = machine->values.items,
+        .webs = NEW_UNSET(machine->arena, struct web, machine->values.count),
+    };
+    RESERVE(machine->arena, coalescer.segments, machine->values.count);
+    find_copies(&coalescer);
+    find_segments(&coalescer);
+    for (value_id value = 1; value < machine->values.count; value++) {
+        if (coalescer.values[value].joined)
+            unite(&coalescer, coalescer.values[value].joined, value);
+    }
+    remove_copies(&coalescer, extent);
+    rename_values(&coalescer);
+}

@@ -1,0 +1,77 @@
+/* When each value needs its registers, and how many are in use at each moment. */
+#include "gen/allocate/allocate.h"
+
+/* An instruction that writes two registers runs as two halves, so what the first writes must not
+ * be a source of the second. Vectors are aligned, and overlap either exactly or not at all. */
+static bool outlasts(const struct machine *machine, const struct machine_value *dst, value_id use)
+{
+    const struct machine_value *source = &machine->values.items[use];
+    return !dst->per_channel || !source->per_channel || source->size != dst->size ||
+           arrives_with_thread(machine, use);
+}
+
+static void note_references(const struct machine *machine, struct lifetime *lifetimes,
+                            const struct machine_inst *inst, uint32_t at)
+{
+    const struct machine_value *values = machine->values.items, *dst = &values[inst->dst];
+    if (inst->def_count > 1) {
+        EACH_VALUE(def, machine_defs(machine, inst)) {
+            value_id guardian = values[*def].guardian;
+            if (guardian && lifetimes[guardian].end)
+                lifetimes[*def].end = MAX(lifetimes[*def].end, lifetimes[guardian].start + 1);
+        }
+    }
+    EACH_VALUE(def, machine_defs(machine, inst))
+        lifetimes[*def] = (struct lifetime){at, MAX(lifetimes[*def].end, at + 1)};
+    bool in_halves = dst->size > 1 && !gen_is_send(&inst->native);
+    /* A value that nothing defines still takes room in its payload, for one row. */
+    EACH_VALUE(use, machine_uses(machine, inst)) {
+        struct lifetime *lifetime = &lifetimes[*use];
+        if (!lifetime->end)
+            lifetime->end = at + (in_halves && outlasts(machine, dst, *use));
+        lifetime->start = at - 1;
+    }
+}
+
+/* Some channels may have left a loop with their value while others go round again. */
+static struct lifetime cover_loops(const struct loop_nest *nest, struct lifetime lifetime)
+{
+    uint32_t last = extend_through_loops(nest, lifetime.start, lifetime.end);
+    uint32_t loop = nest->innermost[lifetime.start + 1];
+    for (; loop && nest->loops[loop].end < lifetime.end; loop = nest->loops[loop].parent)
+        lifetime.start = nest->loops[loop].start;
+    return (struct lifetime){lifetime.start, last};
+}
+
+struct liveness find_liveness(const struct machine *machine, const struct loop_nest *nest,
+                              const uint32_t *order)
+{
+    uint32_t count = machine->insts.count;
+    struct liveness liveness = {
+        .values = NEW_ARRAY(machine->arena, struct lifetime, machine->values.count),
+        .pressure = NEW_ARRAY(machine->arena, int32_t, count + 1),
+    };
+    for (uint32_t at = count - 1; at > 0; at--)
+        note_references(machine, liveness.values, &machine->insts.items[order ? order[at] : at],
+                        at);
+    /* As in Mesa, r0 is never reused. */
+    liveness.values[machine->thread_header].end = count - 1;
+
+    for (value_id value = 1; value < machine->values.count; value++) {
+        struct lifetime *lifetime = &liveness.values[value];
+        if (!lifetime->end)
+            continue;
+        if (arrives_with_thread(machine, value))
+            lifetime->start = 0;
+        if (nest->count)
+            *lifetime = cover_loops(nest, *lifetime);
+        liveness.pressure[lifetime->start] += machine->values.items[value].size;
+        liveness.pressure[lifetime->end] -= machine->values.items[value].size;
+    }
+    int32_t live = 0;
+    for (uint32_t row = 0; row <= count; row++) {
+        liveness.pressure[row] = live += liveness.pressure[row];
+        liveness.peak = MAX(liveness.peak, (uint32_t)live);
+    }
+    return liveness;
+}

@@ -1,0 +1,85 @@
+/* Puts in registers and branch targets, and the few instructions that must be another's neighbour.
+ */
+#include "gen/finish.h"
+
+#include "gen/isa/messages.h"
+
+static void put_register(struct gen_operand *operand, value_id value, const uint8_t *registers)
+{
+    if (value && operand->file == GEN_GRF && !operand->indirect)
+        operand->number += registers[value];
+}
+
+static struct gen_inst set_descriptor(const struct machine_inst *send, const uint8_t *registers)
+{
+    return (struct gen_inst){
+        .op = GEN_OR,
+        .size = 1,
+        .no_mask = true,
+        .dst = gen_address(0, GEN_UD),
+        .src = {gen_scalar(registers[send->src[2]], 0, GEN_UD),
+                gen_immediate(send->native.descriptor, GEN_UD)},
+    };
+}
+
+static struct gen_inst wait_for_barrier(void)
+{
+    struct gen_operand notification = gen_register(GEN_ARF, GEN_ARF_NOTIFICATION, 0, GEN_UD);
+    return (struct gen_inst){
+        .op = GEN_WAIT, .size = 1, .no_mask = true, .dst = notification, .src = {notification}};
+}
+
+static bool writes_two_registers(const struct gen_inst *inst)
+{
+    if (gen_is_send(inst))
+        return gen_response_length(inst->descriptor) > 1;
+    unsigned stride = MAX(inst->dst.horizontal, 1) * gen_type_size(inst->dst.type);
+    return !gen_is_branch(inst) && inst->size * stride > GEN_REGISTER_SIZE;
+}
+
+/* Whether a copy that could not be coalesced found itself in the same registers after all. */
+static bool is_idle(const struct machine_inst *inst, const uint8_t *registers)
+{
+    return inst->copy_of && inst->copy_of == inst->src[0] &&
+           registers[inst->dst] == registers[inst->copy_of];
+}
+
+struct gen_program finish_program(const struct machine *machine, const uint32_t *order,
+                                  const uint8_t *registers)
+{
+    struct gen_inst *insts = NEW_UNSET(machine->arena, struct gen_inst, 3 * machine->insts.count);
+    LIST(uint32_t) loops = {0}, halts = {0};
+    uint32_t count = 0;
+    bool after_pow = false;
+    for (uint32_t at = 1; at < machine->insts.count; at++) {
+        const struct machine_inst *inst = &machine->insts.items[order ? order[at] : at];
+        if (inst->role == ROLE_LOOP)
+            *APPEND(machine->arena, loops) = count;
+        if (inst->role == ROLE_LOOP || is_idle(inst, registers))
+            continue;
+        if (inst->native.descriptor_in_a0)
+            insts[count++] = set_descriptor(inst, registers);
+        else if (after_pow && writes_two_registers(&inst->native))
+            insts[count++] = (struct gen_inst){.op = GEN_NOP, .size = 1};
+        struct gen_inst *native = &insts[count++];
+        *native = inst->native;
+        put_register(&native->dst, inst->dst, registers);
+        for (unsigned which = 0; which < ARRAY_LENGTH(native->src); which++)
+            put_register(&native->src[which], inst->src[which], registers);
+        after_pow = native->op == GEN_MATH && native->math == GEN_MATH_POW;
+
+        if (native->op == GEN_WHILE) {
+            assert(loops.count);
+            native->jip = loops.items[--loops.count];
+        } else if (native->op == GEN_HALT) {
+            *APPEND(machine->arena, halts) = count - 1;
+        } else if (gen_is_send(native) && native->sfid == GEN_SFID_GATEWAY) {
+            insts[count++] = wait_for_barrier();
+        }
+    }
+    for (uint32_t at = 0; at < halts.count; at++)
+        insts[halts.items[at]].uip = halts.items[halts.count - 1] + 1;
+    struct gen_program program = {insts, count};
+    gen_resolve_branches(machine->arena, program);
+    return program;
+}

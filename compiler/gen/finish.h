@@ -1,0 +1,11 @@
+/* The last step before encoding. */
+#ifndef GEN_FINISH_H
+#define GEN_FINISH_H
+
+#include "gen/machine.h"
+
+/* The native instructions, in `order` (if not NULL), with each value's registers put in. */
+struct gen_program finish_program(const struct machine *machine, const uint32_t *order,
+                                  const uint8_t *registers);
+
+#endif

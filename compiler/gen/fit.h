@@ -1,0 +1,21 @@
+/* Finds an order and registers for a shader at one width. */
+#ifndef GEN_FIT_H
+#define GEN_FIT_H
+
+#include "gen/select/select.h"
+
+struct fit {
+    const uint32_t *order; /* NULL for the order in which the instructions lie. */
+    const uint8_t *registers;
+    uint32_t peak;
+    uint32_t least_peak; /* Before scheduling for latency. */
+};
+
+/* `machine` is as `select_instructions` wants it. Returns false if the shader would have to spill.
+ */
+bool fit_in_registers(struct machine *machine, const struct shader_plan *plan, struct fit *fit);
+
+/* The same, spilling what it must. */
+void fit_with_spills(struct machine *machine, const struct shader_plan *plan, struct fit *fit);
+
+#endif

@@ -1,0 +1,173 @@
+/* Makes values and appends instructions, splitting them to the size that the hardware takes. */
+#include "gen/select/selector.h"
+
+struct source new_vector(struct selector *selector, enum gen_type type)
+{
+    struct machine_value value = {
+        .size = selector->lanes / 8, .per_channel = true, .paired = selector->width == 32};
+    value_id first = machine_add_value(selector->machine, value);
+    if (value.paired) {
+        value.paired = false;
+        machine_add_value(selector->machine, value);
+    }
+    return whole(first, type);
+}
+
+value_id new_registers(struct selector *selector, unsigned size)
+{
+    return machine_add_value(selector->machine, (struct machine_value){.size = size});
+}
+
+value_id new_halves(struct selector *selector, unsigned size)
+{
+    value_id first = new_registers(selector, size);
+    if (selector->width == 32) {
+        value_of(selector, first)->paired = true;
+        new_registers(selector, size);
+    }
+    return first;
+}
+
+static void fix(struct selector *selector, value_id value, enum area area, unsigned first)
+{
+    struct machine_group *group = machine_add_group(selector->machine, &value, 1);
+    group->area = area;
+    group->first = first;
+}
+
+value_id payload_value(struct selector *selector, enum area area, unsigned first, unsigned size)
+{
+    value_id *known = area == AREA_FIXED  ? &selector->fixed[first]
+                      : area == AREA_PUSH ? &selector->pushed[first]
+                                          : &selector->inputs[first];
+    if (!*known) {
+        *known = new_registers(selector, size);
+        fix(selector, *known, area, first);
+    }
+    return *known;
+}
+
+value_id per_channel_payload(struct selector *selector, unsigned first, unsigned half_size)
+{
+    if (!selector->fixed[first]) {
+        value_id value = selector->fixed[first] = new_vector(selector, GEN_UD).value;
+        fix(selector, value, AREA_FIXED, first);
+        if (selector->width == 32)
+            fix(selector, value + 1, AREA_FIXED, first + half_size);
+    }
+    return selector->fixed[first];
+}
+
+struct source slice(const struct selector *selector, struct source source, unsigned first)
+{
+    struct gen_operand *operand = &source.operand;
+    if (!first || !source.value)
+        return source;
+    if (value_of(selector, source.value)->paired) {
+        source.value += first / 16;
+        first %= 16;
+    }
+    unsigned byte =
+        operand->offset + first / operand->width * operand->vertical * gen_type_size(operand->type);
+    operand->number += byte / GEN_REGISTER_SIZE;
+    operand->offset = byte % GEN_REGISTER_SIZE;
+    return source;
+}
+
+struct machine_inst *emit_one(struct selector *selector, struct gen_inst native, struct source dst,
+                              struct source a, struct source b, struct source c)
+{
+    struct machine *machine = selector->machine;
+    struct machine_inst *inst = APPEND(machine->arena, machine->insts);
+    *inst = (struct machine_inst){
+        .native = native, .dst = dst.value, .src = {a.value, b.value, c.value}};
+    inst->native.dst = dst.operand;
+    inst->native.src[0] = a.operand;
+    inst->native.src[1] = b.operand;
+    inst->native.src[2] = c.operand;
+    uint32_t here = machine->insts.count - 1;
+    if (dst.value) {
+        struct machine_value *value = value_of(selector, dst.value);
+        if (value->def)
+            inst->src[MODIFIED] = dst.value;
+        else
+            value->def = here;
+    }
+    if (native.predicate || gen_writes_flag(&native))
+        selector->flags.states[native.flag].touched = here;
+    return inst;
+}
+
+void emit(struct selector *selector, struct gen_inst native, struct source dst, struct source a,
+          struct source b, struct source c)
+{
+    if (dst.value && gen_is_scalar(dst.operand)) {
+        /* An Align16 instruction works on whole groups of four. */
+        native.size = gen_is_three_source(&native) ? 4 : 1;
+        native.no_mask = true;
+        emit_one(selector, native, dst, a, b, c);
+        return;
+    }
+    native.size = native.size ? MIN(native.size, selector->lanes) : selector->lanes;
+    emit_one(selector, native, dst, a, b, c);
+    for (unsigned first = native.size; first < selector->width; first += native.size) {
+        native.channel_offset = first;
+        emit_one(selector, native, slice(selector, dst, first), slice(selector, a, first),
+                 slice(selector, b, first), slice(selector, c, first));
+    }
+}
+
+struct source emit_op(struct selector *selector, unsigned op, struct source dst, struct source a,
+                      struct source b)
+{
+    emit(selector, (struct gen_inst){.op = op}, dst, a, b, no_source());
+    return dst;
+}
+
+struct source emit_unmasked(struct selector *selector, unsigned op, unsigned size,
+                            struct source dst, struct source a, struct source b)
+{
+    emit_one(selector, (struct gen_inst){.op = op, .size = size, .no_mask = true}, dst, a, b,
+             no_source());
+    return dst;
+}
+
+struct machine_inst *emit_copy(struct selector *selector, value_id dst, struct source source,
+                               unsigned first, unsigned lanes)
+{
+    /* As floats, more moves have a compact form; with no modifier the bits pass unchanged. */
+    source = typed(slice(selector, source, first), is_immediate(source) ? GEN_UD : GEN_F);
+    struct gen_inst native = {.op = GEN_MOV, .size = lanes, .channel_offset = first};
+    struct machine_inst *copy = emit_one(selector, native, whole(dst, source.operand.type), source,
+                                         no_source(), no_source());
+    if (lanes == selector->lanes && is_whole(selector, source))
+        copy->copy_of = source.value;
+    return copy;
+}
+
+bool is_cached(const struct selector *selector, const struct cached *cached)
+{
+    return selector->scope_is_open.items[cached->scope];
+}
+
+struct source remember(const struct selector *selector, struct cached *cached, struct source source)
+{
+    *cached = (struct cached){source, selector->scope};
+    return source;
+}
+
+struct cached *find_keyed(struct selector *selector, struct keyed_cache *cache, uint64_t key,
+                          uint32_t age)
+{
+    for (unsigned at = 0; at < ARRAY_LENGTH(cache->entries); at++) {
+        struct keyed *entry = &cache->entries[at];
+        if (entry->key == key && is_cached(selector, &entry->cached) &&
+            position(selector) - entry->position <= age) {
+            entry->position = position(selector);
+            return &entry->cached;
+        }
+    }
+    struct keyed *entry = &cache->entries[cache->next++ % ARRAY_LENGTH(cache->entries)];
+    *entry = (struct keyed){.key = key, .position = position(selector)};
+    return &entry->cached;
+}

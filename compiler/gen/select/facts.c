@@ -1,0 +1,161 @@
+/* One walk backwards gathers how each value is used; one forwards, what it is made of. */
+#include "gen/select/facts.h"
+
+#include "ir/evaluate.h"
+
+static bool is_modifier(unsigned op)
+{
+    return op == IR_FNEG || op == IR_FABS || op == IR_INEG || op == IR_IABS || op == IR_INOT ||
+           (op >= IR_EXTRACT_U8 && op <= IR_EXTRACT_I16);
+}
+
+static bool can_saturate(unsigned op)
+{
+    return (op >= IR_FADD && op <= IR_FLRP) || (op >= IR_FMIN && op <= IR_FPOW) || op == IR_I2F ||
+           op == IR_U2F || op == IR_BCSEL || op == IR_INTERPOLATE ||
+           (op >= IR_FDDX && op <= IR_FDDY_FINE);
+}
+
+/* These need no flag, and so no channels. */
+static bool can_run_once(unsigned op)
+{
+    return (op >= IR_FADD && op <= IR_FPOW && op != IR_FSIGN) || op == IR_IADD || op == IR_IMUL ||
+           (op >= IR_INEG && op <= IR_BIT_COUNT) || (op >= IR_FIND_LSB && op <= IR_U2F);
+}
+
+static bool takes_condition(unsigned op)
+{
+    return op == IR_BCSEL || op == IR_B2F || op == IR_B2I || op == IR_IF || op == IR_BREAK_IF ||
+           op == IR_DISCARD_IF;
+}
+
+static bool is_lone_comparison(const struct ir_shader *shader, const uint32_t *uses, ir_ref value)
+{
+    return ir_op_compares(shader->insts[value].op) && uses[value] == 1;
+}
+
+/* Decides how a boolean is made, and returns whether its sources are wanted as conditions. */
+static bool plan_logic(const struct ir_shader *shader, struct shader_facts *facts, ir_ref at)
+{
+    const struct ir_inst *inst = &shader->insts[at];
+    struct fact *fact = &facts->values[at];
+    if (inst->op == IR_INOT)
+        return !fact->needs_register;
+    if (inst->op != IR_IAND && inst->op != IR_IOR)
+        return false;
+    unsigned lone = is_lone_comparison(shader, facts->uses, inst->src[0]) +
+                    is_lone_comparison(shader, facts->uses, inst->src[1]);
+    fact->deferred = lone && !fact->needs_register && (facts->uses[at] == 1 || !fact->leaves_block);
+    fact->chained = fact->deferred || lone == 2;
+    return fact->chained;
+}
+
+static void note_uses(const struct ir_shader *shader, struct shader_facts *facts, ir_ref at)
+{
+    const struct ir_inst *inst = &shader->insts[at];
+    struct fact *fact = &facts->values[at];
+    const ir_ref *sources = ir_sources(shader, inst);
+    bool arithmetic = ir_op_is(inst->op, IR_ARITHMETIC);
+    bool conditions = arithmetic && plan_logic(shader, facts, at);
+    fact->deferred |= is_modifier(inst->op) || (ir_op_compares(inst->op) && !fact->needs_register);
+    for (unsigned which = 0; which < inst->count; which++) {
+        struct fact *source = &facts->values[sources[which]];
+        source->leaves_block |= source->block != fact->block;
+        if (conditions || (which == 0 && takes_condition(inst->op))) {
+            source->condition_uses += source->condition_uses < UINT16_MAX;
+            source->integer_use = true;
+            continue;
+        }
+        source->needs_register = true;
+        if (inst->op == IR_BCSEL)
+            source->integer_use |= fact->integer_use;
+        else
+            source->integer_use |= ir_source_type(inst->op, which) != IR_FLOAT;
+        if (!arithmetic) {
+            source->needs_vector = true;
+            source->payload_uses += source->payload_uses < UINT8_MAX && inst->op != IR_PHI;
+        }
+    }
+    if (inst->op == IR_COMPONENT)
+        facts->values[sources[0]].components |= 1 << inst->index;
+    if (inst->op == IR_FSAT && facts->uses[sources[0]] == 1 &&
+        can_saturate(shader->insts[sources[0]].op)) {
+        facts->values[sources[0]].saturated = true;
+        facts->values[sources[0]].needs_vector = fact->needs_vector;
+    }
+}
+
+static void note_makings(const struct ir_shader *shader, struct shader_facts *facts, ir_ref at)
+{
+    const struct ir_inst *inst = &shader->insts[at];
+    struct fact *values = facts->values, *fact = &values[at];
+    switch (inst->op) {
+    case IR_CONST:
+        fact->normal_float =
+            ir_flush(inst->index) == inst->index && (inst->index & ~IR_SIGN_BIT) <= 0x7f800000u;
+        fact->same_in_thread = true;
+        return;
+    case IR_UNIFORM: fact->same_in_thread = true; return;
+    case IR_INPUT: fact->same_in_thread = shader->stage == STAGE_FRAGMENT; return;
+    case IR_SYSTEM:
+        facts->systems |= 1u << inst->index;
+        fact->same_in_thread = inst->index >= IR_WORKGROUP_X && inst->index <= IR_WORKGROUP_Z;
+        return;
+    case IR_BARYCENTRIC: facts->barycentrics |= 1u << inst->index; return;
+    case IR_BCSEL:
+        fact->normal_float = values[inst->src[1]].normal_float && values[inst->src[2]].normal_float;
+        return;
+    case IR_FNEG:
+    case IR_FABS: fact->normal_float = values[inst->src[0]].normal_float; break;
+    default: fact->normal_float = ir_ops[inst->op].result == IR_FLOAT; break;
+    }
+    if (!can_run_once(inst->op) || fact->needs_vector)
+        return;
+    fact->same_in_thread = true;
+    for (unsigned which = 0; which < inst->count; which++)
+        fact->same_in_thread &= values[inst->src[which]].same_in_thread;
+}
+
+static void survey(const struct ir_shader *shader, struct shader_facts *facts)
+{
+    uint32_t block = 0, depth = 0;
+    for (ir_ref at = 1; at < shader->count; at++) {
+        const struct ir_inst *inst = &shader->insts[at];
+        facts->values[at].block = block;
+        if (ir_op_is(inst->op, IR_ARITHMETIC))
+            continue;
+        block += ir_op_is(inst->op, IR_MARKER);
+        depth += (inst->op == IR_IF || inst->op == IR_LOOP) -
+                 (inst->op == IR_END_IF || inst->op == IR_END_LOOP);
+        if (inst->op == IR_DISCARD_IF && !facts->first_discard) {
+            facts->first_discard = at;
+            facts->discards_in_branch = depth > 0;
+        }
+        if (ir_op_is(inst->op, IR_VECTOR) || inst->op == IR_END_LOOP)
+            facts->last_slow = at;
+        if (inst->op >= IR_LOAD_UBO && inst->op <= IR_IMAGE_ATOMIC)
+            facts->writes_memory |= ir_op_is(inst->op, IR_EFFECT);
+        /* The walk backwards would meet a loop's phi after the value that comes round to it. */
+        if (inst->op == IR_PHI && inst->count == 2 && inst->src[1] >= at) {
+            struct fact *next = &facts->values[inst->src[1]];
+            next->needs_register = next->needs_vector = next->integer_use = true;
+        }
+    }
+}
+
+struct shader_facts find_facts(struct arena *arena, const struct ir_shader *shader)
+{
+    struct shader_facts facts = {
+        .values = NEW_ARRAY(arena, struct fact, shader->count),
+        .uses = ir_count_uses(arena, shader),
+        .partners = ir_match_markers(arena, shader),
+    };
+    survey(shader, &facts);
+    for (ir_ref at = shader->count - 1; at > 0; at--) {
+        if (shader->insts[at].count)
+            note_uses(shader, &facts, at);
+    }
+    for (ir_ref at = 1; at < shader->count; at++)
+        note_makings(shader, &facts, at);
+    return facts;
+}

@@ -1,0 +1,47 @@
+/* What selection needs to know about each IR value before it reaches it, at any width. */
+#ifndef GEN_SELECT_FACTS_H
+#define GEN_SELECT_FACTS_H
+
+#include "ir/ir.h"
+
+struct fact {
+    uint32_t block;
+    uint16_t condition_uses; /* Uses that want it in a flag. */
+    uint8_t payload_uses;
+    uint8_t components;      /* Of a vector: a bit for each that is read. */
+    bool needs_register : 1; /* Some use is not a condition. */
+    bool needs_vector : 1;   /* Some use is a payload or a phi. */
+    bool leaves_block : 1;   /* Some use is in another block. */
+    bool integer_use : 1;    /* Some use may see its bits as something other than a float. */
+    bool normal_float : 1;   /* Flushing a denormal would not change it. */
+    bool deferred : 1;       /* Computed by its users, if at all. */
+    bool chained : 1;        /* An `iand` or `ior` made by predicating a comparison. */
+    bool saturated : 1;      /* Its one use is an `fsat`, which it performs itself. */
+    bool same_in_thread : 1; /* Computed from uniforms alone, so once for all channels. */
+};
+
+struct shader_facts {
+    struct fact *values;
+    uint32_t *uses;
+    ir_ref *partners;
+    uint32_t systems, barycentrics; /* Bits. */
+    ir_ref first_discard;
+    ir_ref last_slow; /* The last message or loop. */
+    bool discards_in_branch, writes_memory;
+};
+
+struct shader_facts find_facts(struct arena *arena, const struct ir_shader *shader);
+
+/* Whether a comparison's opposite is a comparison too; a NaN prevents it for the ordered ones. */
+static inline bool can_invert(unsigned op)
+{
+    return op != IR_FLT && op != IR_FGE;
+}
+
+/* Whether a `bcsel` may treat its arms as floats. */
+static inline bool selects_floats(const struct fact *fact)
+{
+    return !fact->integer_use || fact->normal_float;
+}
+
+#endif

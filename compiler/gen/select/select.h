@@ -1,0 +1,20 @@
+/* Instruction selection: IR to the back end's form, at one width. */
+#ifndef GEN_SELECT_SELECT_H
+#define GEN_SELECT_SELECT_H
+
+#include "gen/interface.h"
+#include "gen/machine.h"
+#include "gen/select/facts.h"
+
+/* What is worked out once for all widths. */
+struct shader_plan {
+    const struct ir_shader *shader;
+    const struct interface *interface;
+    struct shader_facts facts;
+    struct push_plan *push;
+};
+
+/* `machine` has its arena, options, stage and width set, and nothing else. */
+void select_instructions(struct machine *machine, const struct shader_plan *plan);
+
+#endif
