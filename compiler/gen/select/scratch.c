@@ -89,10 +89,11 @@ void select_variable(struct selector *selector, ir_ref at)
                      start + MIN(index.operand.immediate, last));
         return;
     }
+    /* Block messages always take the coherent path, so these take it too. */
     struct message message = {
         .native = {.sfid = GEN_SFID_DATA0,
-                   .descriptor = GEN_HEADER_PRESENT |
-                                 gen_dword_descriptor(write, selector->lanes, GEN_SURFACE_SCRATCH)},
+                   .descriptor = GEN_HEADER_PRESENT | gen_dword_descriptor(write, selector->lanes,
+                                                                           GEN_SURFACE_STATELESS)},
         .role = write ? ROLE_WRITES_MEMORY : ROLE_READS_MEMORY,
         .header = scratch_header(selector),
         .results = &data,

@@ -144,6 +144,19 @@ static void send_to_sampler(struct selector *selector, struct message *message,
         send_message(selector, message, first, lanes);
 }
 
+static void expect_chosen_results(struct selector *selector, struct message *message, ir_ref vector,
+                                  unsigned wanted)
+{
+    selector->results[vector] = NEW_ARRAY(selector->arena, struct source, 4);
+    message->results = NEW_UNSET(selector->arena, struct source, 4);
+    message->result_count = 0;
+    for (unsigned which = 0; which < 4; which++) {
+        if (wanted >> which & 1)
+            message->results[message->result_count++] = selector->results[vector][which] =
+                new_vector(selector, GEN_UD);
+    }
+}
+
 void select_texture(struct selector *selector, ir_ref at)
 {
     const struct ir_inst *inst = inst_of(selector, at);
@@ -158,13 +171,16 @@ void select_texture(struct selector *selector, ir_ref at)
     struct message message = {.native.sfid = GEN_SFID_SAMPLER};
     unsigned surface =
         address_resource(selector, &message, inst->index, sources[IR_TEXTURE_RESOURCE]);
-    uint32_t settings = gen_sampler_header(texture.offset_u, texture.offset_v, texture.offset_r, 0,
-                                           texture.gather_component);
+    /* With a header, the response has just the components that the header asks for. */
+    unsigned wanted = texture.kind == IR_GATHER ? 0xf : MAX(selector->facts[at].components, 1);
+    uint32_t settings = gen_sampler_header(texture.offset_u, texture.offset_v, texture.offset_r,
+                                           ~wanted & 0xf, texture.gather_component);
     if (filters && sources[IR_TEXTURE_SAMPLER]) {
         address_sampler(selector, &message, surface,
                         uniform_sum(selector, sources[IR_TEXTURE_SAMPLER], sampler), settings);
         surface = sampler = 0;
-    } else if (settings || sampler >= SAMPLERS_IN_GROUP || texture.kind == IR_GATHER ||
+    } else if (texture.offset_u || texture.offset_v || texture.offset_r ||
+               sampler >= SAMPLERS_IN_GROUP || texture.kind == IR_GATHER ||
                type == GEN_SAMPLEINFO) {
         message.header = shared_header(selector, settings, sampler);
     }
@@ -182,6 +198,8 @@ void select_texture(struct selector *selector, ir_ref at)
     add_parameters(selector, &message, type, sources, control);
     if (texture.kind == IR_GATHER)
         expect_results(selector, &message, at, 4);
+    else if (message.header)
+        expect_chosen_results(selector, &message, at, wanted);
     else
         expect_used_results(selector, &message, at);
     send_to_sampler(selector, &message, type, surface, sampler);

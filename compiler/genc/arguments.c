@@ -1,0 +1,206 @@
+/* The command line of `genc`. */
+#include "genc/session.h"
+
+#include "support/version.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+static const char usage[] =
+    "usage: genc [OPTIONS] FILE...\n"
+    "Compiles shaders for Intel Gen9 and prints a log line for each. A FILE is a .shader_test,\n"
+    "GLSL (.vert, .frag, ...), .spv or .foz file.\n"
+    "\n"
+    "  --binary DIR         also write DIR/VS-SIMD8.bin and so on\n"
+    "  --check              also run each shader before and after optimisation\n"
+    "  --dump WHAT          print `input` (the IR as translated), the IR after the pass WHAT or\n"
+    "                       after `all`, the `final` IR, `asm`, or the `rules` that fired\n"
+    "  --skip NAME          compile without this pass, rule or group of rules\n"
+    "  --rule RULE          compile with this rule too\n"
+    "  --option NAME=VALUE  see below\n"
+    "  --no-cache           run glslang on everything\n"
+    "  --time               print the time of each step and pass on standard error\n"
+    "\n"
+    "  --test FILE...       run each file's [test] section on the simulator\n"
+    "  --prove [RULE]       prove this rule, or all of ours\n"
+    "  --estimate BINARY... count the instructions and cycles of any Gen9 binary\n"
+    "  --disassemble BINARY...\n"
+    "  --list               name the passes and rules\n"
+    "  --worker             compile for shaderstat, over a pipe\n"
+    "  --help, --version\n"
+    "\n"
+    "Examples:\n"
+    "  genc --dump asm shaders/water.shader_test\n"
+    "  genc --prove 'twice: fadd(a, a) -> fmul(a, 2.0)'\n"
+    "\n"
+    "Settings of --option:";
+
+static const struct setting {
+    const char *name, *meaning;
+    uint32_t standard, least, greatest;
+    size_t offset;
+} settings[] = {
+#define X(name, standard, least, greatest, meaning) \
+    {#name, meaning, standard, least, greatest, offsetof(struct options, name)},
+    OPTION_TABLE(X)
+#undef X
+};
+
+static const char *const other_dumps[] = {"input", "all", "final", "asm", "rules"};
+
+static _Noreturn void print_help(void)
+{
+    puts(usage);
+    for (const struct setting *setting = settings; setting < settings + ARRAY_LENGTH(settings);
+         setting++)
+        printf("  %-19s  %s (%u)\n", setting->name, setting->meaning, setting->standard);
+    exit(0);
+}
+
+static _Noreturn void print_names(const struct rule_book *book)
+{
+    for (unsigned pass = 0; pass < pass_count(); pass++)
+        printf("pass %s: %s\n", pass_name(pass), pass_summary(pass));
+    for (uint32_t rule = 0; rule < book->rules.count; rule++)
+        printf("rule %s: in %s\n", book->rules.items[rule].name, book->rules.items[rule].group);
+    exit(0);
+}
+
+static void set_option(struct session *session, const char *text)
+{
+    struct arena *arena = &session->lasting;
+    size_t length = strcspn(text, "=");
+    const char *known = "";
+    for (const struct setting *setting = settings; setting < settings + ARRAY_LENGTH(settings);
+         setting++) {
+        known = arena_format(arena, "%s%s%s", known, *known ? ", " : "", setting->name);
+        if (strlen(setting->name) != length || strncmp(text, setting->name, length) != 0)
+            continue;
+        const char *digits = text + length + (text[length] == '=');
+        char *end;
+        long value = strtol(digits, &end, 10);
+        if (end == digits || *end || value < setting->least || value > setting->greatest)
+            refuse(arena, "--option %s: %s takes a number from %u to %u", text, setting->name,
+                   setting->least, setting->greatest);
+        *(uint32_t *)((char *)&session->options + setting->offset) = value;
+        return;
+    }
+    refuse(arena, "there is no option '%.*s'; there are %s", (int)length, text, known);
+}
+
+static void check_names(struct session *session)
+{
+    const struct options *options = &session->options;
+    for (uint32_t at = 0; at < options->skipped.count; at++) {
+        const char *name = options->skipped.names[at];
+        int pass = pass_find(name);
+        if (pass >= 0 && !pass_can_be_skipped(pass))
+            refuse(&session->lasting, "the back end cannot do without the pass '%s'", name);
+        if (pass < 0 && !rules_know_name(&session->book, name))
+            refuse(&session->lasting, "there is no pass or rule '%s'; `genc --list` names them",
+                   name);
+    }
+    struct name_list others = {(const char **)other_dumps, ARRAY_LENGTH(other_dumps)};
+    for (uint32_t at = 0; at < options->dumped.count; at++) {
+        const char *name = options->dumped.names[at];
+        if (pass_find(name) < 0 && !is_listed(&others, name))
+            refuse(&session->lasting,
+                   "--dump takes input, all, final, asm, rules or a pass, not '%s'; "
+                   "`genc --list` names the passes",
+                   name);
+    }
+}
+
+static void set_task(struct session *session, enum task task, const char *option)
+{
+    if (session->task != TASK_COMPILE && session->task != task)
+        refuse(&session->lasting, "%s cannot be combined with another task", option);
+    session->task = task;
+}
+
+static void require(struct session *session, const char *error)
+{
+    if (error)
+        refuse(&session->lasting, "%s", error);
+}
+
+static void check_operands(struct session *session)
+{
+    struct arena *arena = &session->lasting;
+    if (session->task == TASK_PROVE && session->operand_count > 1)
+        refuse(arena, "--prove takes one rule; put it in quotes");
+    if (session->task != TASK_PROVE && session->task != TASK_SERVE && !session->operand_count)
+        refuse(arena, "no files were named; see `genc --help`");
+    if (!session->binary_folder)
+        return;
+    if (session->operand_count != 1)
+        refuse(arena, "--binary takes one file, since the binaries are named by stage alone");
+    if (mkdir(session->binary_folder, 0777) != 0 && errno != EEXIST)
+        refuse(arena, "%s: %s", session->binary_folder, strerror(errno));
+}
+
+void read_arguments(struct session *session, int count, char **arguments)
+{
+    static const struct option known[] = {
+        {"binary", required_argument, NULL, 'b'},
+        {"check", no_argument, NULL, 'c'},
+        {"dump", required_argument, NULL, 'd'},
+        {"skip", required_argument, NULL, 's'},
+        {"rule", required_argument, NULL, 'r'},
+        {"option", required_argument, NULL, 'o'},
+        {"no-cache", no_argument, NULL, 'n'},
+        {"time", no_argument, NULL, 'T'},
+        {"test", no_argument, NULL, 't'},
+        {"prove", no_argument, NULL, 'p'},
+        {"estimate", no_argument, NULL, 'e'},
+        {"disassemble", no_argument, NULL, 'D'},
+        {"list", no_argument, NULL, 'l'},
+        {"worker", no_argument, NULL, 'w'},
+        {"help", no_argument, NULL, 'h'},
+        {"version", no_argument, NULL, 'V'},
+        {0},
+    };
+    struct arena *arena = &session->lasting;
+    struct options *options = &session->options;
+    *options = default_options();
+    options->skipped.names = NEW_ARRAY(arena, const char *, count);
+    options->dumped.names = NEW_ARRAY(arena, const char *, count);
+    require(session, rules_add_built_in(arena, &session->book));
+    bool cached = true;
+    opterr = 0;
+    for (int letter; (letter = getopt_long(count, arguments, ":h", known, NULL)) != -1;) {
+        const char *written = arguments[optind - 1];
+        switch (letter) {
+        case 'b': session->binary_folder = optarg; break;
+        case 'c': session->check = true; break;
+        case 'd': options->dumped.names[options->dumped.count++] = optarg; break;
+        case 's': options->skipped.names[options->skipped.count++] = optarg; break;
+        case 'r': require(session, rules_add_user(arena, &session->book, optarg)); break;
+        case 'o': set_option(session, optarg); break;
+        case 'n': cached = false; break;
+        case 'T': options->stopwatch = &session->stopwatch; break;
+        case 't': set_task(session, TASK_TEST, written); break;
+        case 'p': set_task(session, TASK_PROVE, written); break;
+        case 'e': set_task(session, TASK_ESTIMATE, written); break;
+        case 'D': set_task(session, TASK_DISASSEMBLE, written); break;
+        case 'w': set_task(session, TASK_SERVE, written); break;
+        case 'l': print_names(&session->book);
+        case 'h': print_help();
+        case 'V': puts("genc " SHADERSTAT_VERSION); exit(0);
+        case ':': refuse(arena, "%s needs a value", written);
+        default: refuse(arena, "there is no option %s; see `genc --help`", written);
+        }
+    }
+    session->operands = arguments + optind;
+    session->operand_count = count - optind;
+    check_names(session);
+    check_operands(session);
+    session->input.cache_folder = cached ? input_default_cache() : NULL;
+    session->optimiser = (struct optimiser){
+        .options = options,
+        .rules = rule_matcher_create(arena, &session->book, &options->skipped),
+        .times = options->stopwatch ? &session->pass_times : NULL,
+    };
+}

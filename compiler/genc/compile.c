@@ -1,0 +1,208 @@
+/* Takes each program of a file through the whole compiler. */
+#include "genc/session.h"
+
+#include "check/check.h"
+#include "gen/isa/code.h"
+#include "genc/replay.h"
+#include "ir/text.h"
+#include "ir/validate.h"
+#include "spirv/spirv.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+struct job {
+    struct session *session;
+    struct arena *arena;
+    const char *path, *suffix;
+    const struct input_file *file;
+    uint32_t index;
+    struct ir_program *program;
+    struct gen_result code;
+    struct program_result result;
+};
+
+static bool dumps(const struct job *job, const char *what)
+{
+    return is_listed(&job->session->options.dumped, what);
+}
+
+static void dump_code(const struct job *job)
+{
+    for (uint32_t at = 0; at < job->code.count; at++) {
+        const struct gen_binary *binary = &job->code.binaries[at];
+        printf("== %s SIMD%u\n", stage_name(binary->stage), binary->width);
+        gen_print(job->arena, stdout,
+                  gen_decode(job->arena, (struct gen_code){binary->code, binary->size}));
+    }
+}
+
+static void dump_firings(const struct job *job)
+{
+    const struct rule_book *book = &job->session->book;
+    for (uint32_t rule = 0; rule < book->rules.count; rule++) {
+        if (job->result.rule_firings[rule])
+            printf("rule %s %u\n", book->rules.items[rule].name, job->result.rule_firings[rule]);
+    }
+}
+
+static void write_binaries(const struct job *job)
+{
+    /* The programs of an archive are told apart by their suffixes, which begin with a colon. */
+    const char *prefix = *job->suffix ? arena_format(job->arena, "%s-", job->suffix + 1) : "";
+    for (uint32_t at = 0; at < job->code.count; at++) {
+        const struct gen_binary *binary = &job->code.binaries[at];
+        const char *path =
+            arena_format(job->arena, "%s/%s%s-SIMD%u.bin", job->session->binary_folder, prefix,
+                         stage_name(binary->stage), binary->width);
+        FILE *file = fopen(path, "wb");
+        if (!file || fwrite(binary->code, binary->size, 1, file) != 1 || fclose(file) != 0) {
+            fprintf(stderr, "genc: %s: %s\n", path, strerror(errno));
+            exit(2);
+        }
+    }
+}
+
+static struct listing list_ir(struct arena *arena, const struct ir_shader *shader)
+{
+    char *text;
+    size_t size;
+    FILE *file = open_memstream(&text, &size);
+    ir_print_shader(file, shader, IR_PRINT_RENUMBERED);
+    fclose(file);
+    struct listing listing = {.data = arena_copy(arena, text, size, 1), .size = size};
+    free(text);
+    return listing;
+}
+
+static struct shader_result describe(const struct job *job, const struct gen_binary *binary)
+{
+    struct gen_counts counts = binary->counts;
+    const struct measure measures[] = {
+        {"instructions", counts.instructions},
+        {"loops", counts.loops},
+        {"cycles", counts.cycles},
+        {"spills", counts.spills},
+        {"fills", counts.fills},
+        {"sends", counts.sends},
+        {"registers", counts.registers},
+        {"ir", ir_size(job->program->shaders[binary->stage])},
+        {"bytes", binary->size},
+    };
+    return (struct shader_result){
+        .stage = stage_name(binary->stage),
+        .variant = binary->width == 8    ? "SIMD8"
+                   : binary->width == 16 ? "SIMD16"
+                                         : "SIMD32",
+        .measures = arena_copy(job->arena, measures, ARRAY_LENGTH(measures), sizeof *measures),
+        .measure_count = ARRAY_LENGTH(measures),
+        .code = {.data = binary->code, .size = binary->size},
+    };
+}
+
+static void fill_result(struct job *job, const struct check_result *checks)
+{
+    struct shader_result *shaders = NEW_UNSET(job->arena, struct shader_result, job->code.count);
+    for (uint32_t at = 0; at < job->code.count; at++) {
+        const struct gen_binary *binary = &job->code.binaries[at];
+        shaders[at] = describe(job, binary);
+        shaders[at].check = checks[at];
+        if (job->session->task == TASK_SERVE)
+            shaders[at].ir = at && binary[-1].stage == binary->stage
+                                 ? shaders[at - 1].ir
+                                 : list_ir(job->arena, job->program->shaders[binary->stage]);
+    }
+    job->result.shaders = shaders;
+    job->result.shader_count = job->code.count;
+}
+
+static void translate(void *argument)
+{
+    struct job *job = argument;
+    struct stopwatch *stopwatch = job->session->options.stopwatch;
+    const struct input_program *input =
+        input_load(job->arena, job->file, job->index, &job->session->input);
+    job->result.source_hash = input->source_hash;
+    stopwatch_lap(stopwatch, STEP_READ);
+    if (input->refusal)
+        refuse(job->arena, "%s", input->refusal);
+    job->program = spirv_translate_file(job->arena, job->file, job->index, input);
+    stopwatch_lap(stopwatch, STEP_TRANSLATE);
+}
+
+static void compile(void *argument)
+{
+    struct job *job = argument;
+    struct session *session = job->session;
+    struct arena *arena = job->arena;
+    struct rule_matcher *matcher = session->optimiser.rules;
+    if (dumps(job, "input"))
+        ir_print_program(stdout, job->program, 0);
+    const char *fault = session->options.validate ? ir_validate_program(arena, job->program) : NULL;
+    if (fault)
+        refuse(arena, "the translation is not valid IR: %s", fault);
+    const struct ir_program *source = session->check ? ir_copy_program(arena, job->program) : NULL;
+
+    rule_matcher_reset(matcher);
+    optimise_program(arena, &session->optimiser, job->program);
+    job->result.rule_firings =
+        arena_copy(arena, matcher->firings, session->book.rules.count, sizeof *matcher->firings);
+    stopwatch_lap(session->options.stopwatch, STEP_OPTIMISE);
+    if (dumps(job, "rules"))
+        dump_firings(job);
+    if (dumps(job, "final"))
+        ir_print_program(stdout, job->program, IR_PRINT_RENUMBERED);
+
+    gen_compile(arena, &session->options, job->program, &job->code);
+    if (dumps(job, "asm"))
+        dump_code(job);
+    if (session->binary_folder)
+        write_binaries(job);
+
+    struct check_result checks[GEN_MAX_BINARIES] = {0};
+    if (source) {
+        struct replay replay = {arena, &session->optimiser, source};
+        check_program(
+            arena, &(struct check_subject){source, job->program, &job->code, replay_steps, &replay},
+            checks);
+        stopwatch_lap(session->options.stopwatch, STEP_CHECK);
+    }
+    fill_result(job, checks);
+}
+
+static void open_file(void *argument)
+{
+    struct job *job = argument;
+    job->file = input_open(job->arena, job->path);
+}
+
+static void run_job(struct job *job, struct result_sink *sink)
+{
+    size_t mark = job->arena->used;
+    job->result = (struct program_result){0};
+    job->result.refusal = arena_attempt(job->arena, translate, job);
+    /* Past the translation, a refusal is about the whole program, and has no line. */
+    if (!job->result.refusal && arena_attempt(job->arena, compile, job)) {
+        arena_release(job->arena, mark);
+        job->result.rule_firings = NULL;
+        job->result.refusal = arena_format(job->arena, "%s: %s", job->path, job->arena->message);
+    }
+    sink_finish(sink, &job->result);
+    arena_release(job->arena, mark);
+    stopwatch_lap(job->session->options.stopwatch, STEP_REPORT);
+}
+
+void compile_file(void *context, const char *path, struct result_sink *sink)
+{
+    struct session *session = context;
+    struct job job = {.session = session, .arena = &session->scratch, .path = path};
+    const char *refusal = arena_attempt(job.arena, open_file, &job);
+    if (refusal && sink_begin(sink, ""))
+        sink_finish(sink, &(struct program_result){.refusal = refusal});
+    for (; !refusal && job.index < job.file->program_count; job.index++) {
+        job.suffix = input_suffix(job.file, job.index);
+        if (sink_begin(sink, job.suffix))
+            run_job(&job, sink);
+    }
+    arena_reset(job.arena);
+}

@@ -1,0 +1,17 @@
+/* Optimises a program again and stops part of the way, so that `--check` can find the culprit. */
+#ifndef GENC_REPLAY_H
+#define GENC_REPLAY_H
+
+#include "passes/passes.h"
+
+struct replay {
+    struct arena *arena;
+    const struct optimiser *optimiser;
+    const struct ir_program *source;
+};
+
+/* As `check_subject.replay`; `context` is a struct replay. A step is a run of a pass before any
+ * rule fires in it, or one firing of a rule. */
+const struct ir_program *replay_steps(void *context, uint32_t steps, const char **last_step);
+
+#endif

@@ -1,0 +1,34 @@
+/* What `genc` was asked to do, and what it keeps from one program to the next. */
+#ifndef GENC_SESSION_H
+#define GENC_SESSION_H
+
+#include "input/input.h"
+#include "passes/passes.h"
+#include "rules/matcher.h"
+#include "support/stopwatch.h"
+#include "worker/worker.h"
+
+enum task { TASK_COMPILE, TASK_SERVE, TASK_TEST, TASK_PROVE, TASK_ESTIMATE, TASK_DISASSEMBLE };
+
+struct session {
+    struct arena lasting, scratch;
+    enum task task;
+    char **operands;
+    int operand_count;
+    struct options options;
+    struct input_options input;
+    struct rule_book book;
+    struct optimiser optimiser;
+    const char *binary_folder;
+    bool check;
+    struct stopwatch stopwatch;
+    struct pass_times pass_times;
+};
+
+/* Fills in the session from the command line. A mistake is refused, in `lasting`. */
+void read_arguments(struct session *session, int count, char **arguments);
+
+/* A `worker_compiler`'s function; `context` is the session. */
+void compile_file(void *context, const char *path, struct result_sink *sink);
+
+#endif
