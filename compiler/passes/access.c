@@ -1,0 +1,164 @@
+/* A buffer's offset is read as a sum of scaled values and a constant, so that `a[i + 1]` is seen
+ * to follow `a[i]` however the arithmetic is spelled. */
+#include "passes/access.h"
+
+#include "passes/rebuild.h"
+
+enum { DEEPEST_SUM = 6 };
+
+static bool add_term(struct base *base, ir_ref value, uint32_t scale)
+{
+    unsigned at = 0;
+    while (at < BASE_TERMS && base->terms[at] > value)
+        at++;
+    if (at < BASE_TERMS && base->terms[at] == value) {
+        base->scales[at] += scale;
+        return true;
+    }
+    if (base->terms[BASE_TERMS - 1])
+        return false;
+    for (unsigned later = BASE_TERMS - 1; later > at; later--) {
+        base->terms[later] = base->terms[later - 1];
+        base->scales[later] = base->scales[later - 1];
+    }
+    base->terms[at] = value;
+    base->scales[at] = scale;
+    return true;
+}
+
+static bool add_sum(const struct ir_shader *shader, struct access *access, ir_ref value,
+                    uint32_t scale, unsigned depth)
+{
+    const struct ir_inst *inst = &shader->insts[value];
+    if (inst->op == IR_CONST) {
+        access->offset += inst->index * scale;
+        return true;
+    }
+    if (depth++ == DEEPEST_SUM)
+        return add_term(&access->base, value, scale);
+    if (inst->op == IR_IADD)
+        return add_sum(shader, access, inst->src[0], scale, depth) &&
+               add_sum(shader, access, inst->src[1], scale, depth);
+    if (inst->op == IR_INEG)
+        return add_sum(shader, access, inst->src[0], -scale, depth);
+    if ((inst->op == IR_IMUL || inst->op == IR_ISHL) && ir_is_const(shader, inst->src[1]))
+        return add_sum(shader, access, inst->src[0],
+                       ir_evaluate(inst->op, scale, shader->insts[inst->src[1]].index, 0), depth);
+    return add_term(&access->base, value, scale);
+}
+
+static struct access describe_buffer(const struct ir_shader *shader, const struct ir_inst *inst)
+{
+    struct access start = {.base = {inst->op == IR_LOAD_UBO ? SPACE_CONSTANT : SPACE_BUFFER,
+                                    inst->index, ir_source(shader, inst, IR_MEMORY_RESOURCE)},
+                           .words = inst->width ? inst->width : inst->count - IR_MEMORY_DATA};
+    for (unsigned depth = 0;; depth++) {
+        struct access access = start;
+        if (add_sum(shader, &access, ir_source(shader, inst, IR_MEMORY_OFFSET), 1, depth))
+            return access;
+    }
+}
+
+struct access describe_access(const struct ir_shader *shader, const struct ir_inst *inst)
+{
+    switch (inst->op) {
+    case IR_LOAD_UBO:
+    case IR_LOAD_MEMORY:
+    case IR_STORE_MEMORY: return describe_buffer(shader, inst);
+    case IR_LOAD_IMAGE:
+    case IR_STORE_IMAGE:
+        return (struct access){
+            .base = {SPACE_IMAGE, inst->index, ir_source(shader, inst, IR_IMAGE_RESOURCE),
+                     .terms = {ir_source(shader, inst, 0), ir_source(shader, inst, 1),
+                               ir_source(shader, inst, 2)}},
+            .words = inst->width ? inst->width : 4};
+    case IR_LOAD_INPUT:
+    case IR_LOAD_OUTPUT:
+    case IR_STORE_OUTPUT:
+        /* An indexed array keeps its reach as the resource, so two arrays never share a base. */
+        return (struct access){.base = {inst->op == IR_LOAD_INPUT ? SPACE_INPUT : SPACE_OUTPUT,
+                                        MAX(inst->detail, 1), ir_source(shader, inst, IR_ENTRY_SLOT),
+                                        .terms = {ir_source(shader, inst, IR_ENTRY_VERTEX)}},
+                               .offset = 4 * inst->index,
+                               .words = inst->width ? inst->width : inst->count - IR_ENTRY_DATA};
+    default: return (struct access){.base.space = SPACE_ALL};
+    }
+}
+
+/* Whether two ranges of words can meet, given only that their bases differ by a multiple of
+ * `mask + 1` bytes. */
+static bool ranges_meet(const struct access *a, const struct access *b, uint32_t mask)
+{
+    return ((b->offset - a->offset) & mask) < 4 * a->words ||
+           ((a->offset - b->offset) & mask) < 4 * b->words;
+}
+
+static bool offsets_meet(const struct access *a, const struct access *b)
+{
+    if (same_base(a, b))
+        return ranges_meet(a, b, UINT32_MAX);
+    uint32_t scales = 0;
+    for (unsigned at = 0; at < BASE_TERMS; at++)
+        scales |= a->base.scales[at] | b->base.scales[at];
+    return ranges_meet(a, b, (scales & -scales) - 1);
+}
+
+static bool outputs_meet(const struct access *a, const struct access *b)
+{
+    if (!a->base.terms[0] != !b->base.terms[0])
+        return false;
+    return a->offset / 16 < b->offset / 16 + b->base.resource &&
+           b->offset / 16 < a->offset / 16 + a->base.resource && ranges_meet(a, b, 15);
+}
+
+static bool lives_in_buffer(const struct ir_resource *resource)
+{
+    return resource->kind != IR_RESOURCE_IMAGE || resource->dimension == IR_TEXEL_BUFFER;
+}
+
+bool may_change(const struct ir_program *program, const struct access *write,
+                const struct access *other)
+{
+    if (other->base.space == SPACE_CONSTANT || other->base.space == SPACE_INPUT)
+        return false;
+    if (other->base.space == SPACE_OUTPUT)
+        return write->base.space == SPACE_ALL ||
+               (write->base.space == SPACE_OUTPUT && outputs_meet(write, other));
+    const struct ir_resource *read = &program->resources.items[other->base.resource];
+    if (write->base.space == SPACE_OUTPUT || read->access & IR_READ_ONLY)
+        return false;
+    if (write->base.space == SPACE_ALL)
+        return true;
+    const struct ir_resource *written = &program->resources.items[write->base.resource];
+    if (read == written && write->base.chooser == other->base.chooser)
+        return write->base.space == SPACE_IMAGE || offsets_meet(write, other);
+    /* `restrict` does not keep the elements of one array apart. */
+    if (read - read->element == written - written->element)
+        return true;
+    if (read->kind == IR_RESOURCE_SHARED || written->kind == IR_RESOURCE_SHARED ||
+        (read->access | written->access) & IR_RESTRICT)
+        return false;
+    return lives_in_buffer(read) == lives_in_buffer(written);
+}
+
+bool fits_one_message(const struct access *access, int32_t first, int32_t end)
+{
+    if (access->base.space < SPACE_INPUT)
+        return (int64_t)end - first <= 4;
+    int32_t component = (int32_t)(access->offset / 4 % 4);
+    return component + first >= 0 && component + end <= 4;
+}
+
+void rebuild_address(struct rebuild *rebuild, ir_ref at, int32_t words, struct ir_inst *inst,
+                     ir_ref *sources)
+{
+    *inst = rebuild->old.insts[at];
+    bool is_image = inst->op == IR_LOAD_IMAGE;
+    for (unsigned which = 0; which < (is_image ? IR_IMAGE_DATA : IR_MEMORY_DATA); which++)
+        sources[which] = rebuilt_source(rebuild, at, which);
+    if (inst->op >= IR_LOAD_INPUT)
+        inst->index += (uint32_t)words;
+    else if (words)
+        sources[IR_MEMORY_OFFSET] = ir_binary(&rebuild->builder, IR_IADD, sources[IR_MEMORY_OFFSET],
+                                              ir_const(&rebuild->builder, 4 * (uint32_t)words));
+}

@@ -1,0 +1,113 @@
+/* Liveness starts from the effects, so dead phi cycles, and branches and loops that nothing
+ * depends on, are never reached. One backward sweep does it; only what a loop's back edge or its
+ * breaks revive behind the sweep needs a stack. */
+#include "passes/analysis.h"
+
+struct sweep {
+    struct arena *arena;
+    const struct ir_shader *shader;
+    struct analysis *analysis;
+    ir_ref position;
+    LIST(ir_ref) revived;
+};
+
+void reserve_analysis(struct arena *arena, struct analysis *analysis, uint32_t count)
+{
+    if (count <= analysis->capacity)
+        return;
+    analysis->capacity = count + count / 4;
+    analysis->uses = NEW_UNSET(arena, uint32_t, analysis->capacity);
+    analysis->scope = NEW_UNSET(arena, ir_ref, analysis->capacity);
+    analysis->structure = NEW_UNSET(arena, struct structure, analysis->capacity);
+}
+
+static void find_structure(const struct ir_shader *shader, struct analysis *analysis)
+{
+    struct structure *structure = analysis->structure;
+    ir_ref scope = IR_NONE, loop = IR_NONE, latest = IR_NONE;
+    analysis->scope[0] = IR_NONE;
+    for (ir_ref at = 1; at < shader->count; at++) {
+        unsigned op = shader->insts[at].op;
+        analysis->scope[at] = scope;
+        if (op < IR_IF || op == IR_END)
+            continue;
+        if (op == IR_IF || op == IR_LOOP) {
+            /* Until a loop ends, its `end` holds the loop around it. */
+            structure[at] = (struct structure){.opening = at, .end = loop};
+            loop = op == IR_LOOP ? at : loop;
+            latest = scope = at;
+        } else if (op == IR_PHI) {
+            structure[at] = (struct structure){.opening = latest};
+        } else if (op == IR_BREAK_IF) {
+            structure[at] = (struct structure){.opening = loop,
+                                               .last_break = structure[loop].last_break,
+                                               .breaks = structure[loop].breaks++};
+            structure[loop].last_break = at;
+        } else {
+            latest = structure[scope].opening;
+            structure[at] = (struct structure){.opening = latest};
+            if (op == IR_END_LOOP)
+                loop = structure[latest].end;
+            if (scope == latest)
+                structure[latest].first_end = at;
+            structure[latest].end = at;
+            analysis->scope[at] = analysis->scope[latest];
+            scope = op == IR_ELSE ? at : analysis->scope[at];
+        }
+    }
+}
+
+static inline void use(struct sweep *sweep, ir_ref value)
+{
+    if (!sweep->analysis->uses[value]++ && value > sweep->position)
+        *APPEND(sweep->arena, sweep->revived) = value;
+}
+
+static inline void mark_needs(struct sweep *sweep, ir_ref at)
+{
+    struct analysis *analysis = sweep->analysis;
+    struct structure *structure = analysis->structure;
+    const struct ir_inst *inst = &sweep->shader->insts[at];
+    const ir_ref *sources = ir_sources(sweep->shader, inst);
+    analysis->has[inst->op] = true;
+    if (inst->op <= IR_BARYCENTRIC)
+        return;
+    for (unsigned which = 0; which < inst->count; which++)
+        use(sweep, sources[which]);
+    ir_ref scope = analysis->scope[at];
+    if (scope && !structure[scope].filled) {
+        structure[scope].filled = true;
+        use(sweep, structure[scope].opening);
+    }
+    if (inst->op == IR_PHI) {
+        use(sweep, structure[at].opening);
+    } else if (inst->op == IR_LOOP) {
+        for (ir_ref exit = structure[at].last_break; exit; exit = structure[exit].last_break)
+            use(sweep, exit);
+    }
+}
+
+void analyse_shader(struct arena *arena, const struct ir_shader *shader, struct analysis *analysis)
+{
+    reserve_analysis(arena, analysis, shader->count);
+    memset(analysis->uses, 0, shader->count * sizeof *analysis->uses);
+    memset(analysis->has, 0, sizeof analysis->has);
+    find_structure(shader, analysis);
+
+    struct sweep sweep = {.arena = arena, .shader = shader, .analysis = analysis};
+    for (ir_ref at = shader->count - 1; at > 0; at--) {
+        const struct ir_inst *inst = &shader->insts[at];
+        if (!analysis->uses[at]) {
+            if (!ir_op_is(inst->op, IR_EFFECT) && !(inst->flags & IR_VOLATILE))
+                continue;
+            analysis->uses[at] = 1;
+        }
+        sweep.position = at;
+        for (ir_ref next = at;; next = sweep.revived.items[--sweep.revived.count]) {
+            mark_needs(&sweep, next);
+            if (!sweep.revived.count)
+                break;
+        }
+    }
+    analysis->uses[0] = 0;
+}

@@ -1,0 +1,93 @@
+/* Moves arithmetic that is the same on every trip to before the loop. Each value that moves holds
+ * a register for the whole loop, so a loop takes only so many. */
+#include "passes/rebuild.h"
+
+enum { MOST_HELD = 16, LONGEST_CHAIN = 4 };
+
+struct hoisting {
+    ir_ref *anchors;
+    uint32_t *levels; /* By value: how many loops are around it, once it has moved. */
+    uint32_t *held;   /* By loop. */
+    uint32_t *uses_left;
+    uint8_t *chains;
+    LIST(ir_ref) loops;
+};
+
+/* What moves only if a user does: a modifier is free, and a comparison has to set its flag. */
+static bool stays_by_itself(unsigned op)
+{
+    return !instruction_cost(op) || ir_op_compares(op);
+}
+
+static void move_with_sources(const struct ir_shader *shader, struct hoisting *hoisting, ir_ref at,
+                              ir_ref loop)
+{
+    const struct ir_inst *inst = &shader->insts[at];
+    hoisting->anchors[at] = loop;
+    for (unsigned which = 0; which < inst->count; which++) {
+        ir_ref source = inst->src[which], anchor = hoisting->anchors[source];
+        if (computed_between(shader, source, loop, at) && (!anchor || anchor > loop))
+            move_with_sources(shader, hoisting, source, loop);
+    }
+}
+
+/* Returns whether the instruction moves. */
+static bool place(const struct ir_shader *shader, struct hoisting *hoisting, ir_ref at)
+{
+    const struct ir_inst *inst = &shader->insts[at];
+    uint32_t level = 0, freed = 0;
+    for (unsigned which = 0; which < inst->count; which++)
+        level = MAX(level, hoisting->levels[inst->src[which]]);
+    if (level >= hoisting->loops.count)
+        return false;
+    ir_ref loop = hoisting->loops.items[level];
+    if (stays_by_itself(inst->op)) {
+        /* A user brings these along by recursion, so a chain of them is cut short. */
+        for (unsigned which = 0; which < inst->count; which++)
+            hoisting->chains[at] = MAX(hoisting->chains[at], hoisting->chains[inst->src[which]] + 1);
+        if (hoisting->chains[at] <= LONGEST_CHAIN)
+            hoisting->levels[at] = level;
+        else
+            hoisting->chains[at] = 0;
+        return false;
+    }
+    for (unsigned which = 0; which < inst->count; which++) {
+        ir_ref source = inst->src[which];
+        freed += hoisting->anchors[source] == loop && !--hoisting->uses_left[source];
+    }
+    if (!freed && hoisting->held[loop] >= MOST_HELD)
+        return false;
+    hoisting->held[loop] += 1 - MIN(freed, hoisting->held[loop] + 1);
+    hoisting->levels[at] = level;
+    move_with_sources(shader, hoisting, at, loop);
+    return true;
+}
+
+bool hoist_invariants(struct pass *pass)
+{
+    const struct analysis *analysis = analysis_of(pass);
+    const struct ir_shader *shader = pass->shader;
+    if (!analysis->has[IR_LOOP])
+        return false;
+    struct hoisting hoisting = {
+        .anchors = NEW_ARRAY(pass->arena, ir_ref, shader->count),
+        .levels = NEW_ARRAY(pass->arena, uint32_t, shader->count),
+        .held = NEW_ARRAY(pass->arena, uint32_t, shader->count),
+        .chains = NEW_ARRAY(pass->arena, uint8_t, shader->count),
+        .uses_left = arena_copy(pass->arena, analysis->uses, shader->count, sizeof(uint32_t))};
+    bool any = false;
+    for (ir_ref at = 1; at < shader->count; at++) {
+        unsigned op = shader->insts[at].op;
+        if (op == IR_LOOP)
+            *APPEND(pass->arena, hoisting.loops) = at;
+        hoisting.loops.count -= op == IR_END_LOOP;
+        if (!hoisting.loops.count || !analysis->uses[at] || ir_op_is(op, IR_FLOATING))
+            continue;
+        hoisting.levels[at] = hoisting.loops.count;
+        if (can_speculate(op) && op != IR_COMPONENT)
+            any |= place(shader, &hoisting, at);
+    }
+    if (any)
+        rebuild_moved(pass, hoisting.anchors);
+    return any;
+}

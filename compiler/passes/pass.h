@@ -1,0 +1,90 @@
+/* What a pass is given, and the passes themselves. Each returns whether it changed the shader. */
+#ifndef PASSES_PASS_H
+#define PASSES_PASS_H
+
+#include "passes/analysis.h"
+#include "rules/matcher.h"
+#include "support/options.h"
+
+#define RULES_NONE RULE_SET_COUNT
+
+/* One for each shader of the program. What a pass allocates is freed after it, except for the
+ * shader's instructions and lists. */
+struct pass {
+    struct arena *arena;
+    const struct options *options;
+    struct ir_shader *shader;
+    struct pass *producer, *consumer; /* The stages that this one is linked to, or NULL. */
+    struct rule_matcher *matcher;     /* NULL if the pass is to apply no rules. */
+    enum rule_set rules;              /* Those that a rebuild applies. */
+    bool has_rules;                   /* Some passes have a matcher. */
+    bool settled;                     /* Another plain rebuild would change nothing. */
+    bool analysed;
+    struct analysis analysis;
+};
+
+static inline const struct analysis *analysis_of(struct pass *pass)
+{
+    if (!pass->analysed)
+        analyse_shader(pass->arena, pass->shader, &pass->analysis);
+    pass->analysed = true;
+    return &pass->analysis;
+}
+
+/* Ends a pass that changes instructions in place. */
+static inline bool edited(struct pass *pass, bool changed)
+{
+    pass->analysed &= !changed;
+    pass->settled &= !changed;
+    return changed;
+}
+
+/* About how many machine instructions an instruction becomes. */
+static inline unsigned instruction_cost(unsigned op)
+{
+    switch (op) {
+    case IR_FNEG:
+    case IR_FABS:
+    case IR_FSAT:
+    case IR_INEG:
+    case IR_IABS:
+    case IR_INOT:
+    case IR_COMPONENT: return 0;
+    default: return op > IR_BARYCENTRIC;
+    }
+}
+
+/* Whether it is cheap and harmless to run an instruction where its result is not wanted. */
+static inline bool can_speculate(unsigned op)
+{
+    return ir_op_is(op, IR_PURE) && !ir_op_is(op, IR_VECTOR) && op != IR_BARYCENTRIC_AT_OFFSET &&
+           op != IR_BARYCENTRIC_AT_SAMPLE;
+}
+
+bool split_structs(struct pass *pass);
+bool split_arrays(struct pass *pass);
+bool remove_dead_variables(struct pass *pass);
+bool promote_variables(struct pass *pass);
+bool lower_indexing(struct pass *pass);
+bool simplify(struct pass *pass);
+bool apply_main_rules(struct pass *pass);
+bool apply_rules_once(struct pass *pass);
+bool lower_extract_byte(struct pass *pass);
+bool remove_dead_code(struct pass *pass);
+bool use_known_conditions(struct pass *pass);
+bool flatten_branches(struct pass *pass);
+bool merge_branches(struct pass *pass);
+bool factor_phis(struct pass *pass);
+bool unroll_loops(struct pass *pass);
+bool combine_loads(struct pass *pass);
+bool combine_stores(struct pass *pass);
+bool link_inputs(struct pass *pass);
+bool link_outputs(struct pass *pass);
+bool divide_by_constants(struct pass *pass);
+bool hoist_common(struct pass *pass);
+bool hoist_invariants(struct pass *pass);
+bool sink_into_branches(struct pass *pass);
+bool reassociate(struct pass *pass);
+bool fuse_mad(struct pass *pass);
+
+#endif

@@ -1,0 +1,370 @@
+/* The walk recurses over the control flow, whose depth the builder limits. */
+#include "passes/rebuild.h"
+
+enum { PHIS_COMPARED = 16 }; /* How far back a new phi looks for its twin. */
+
+/* For each break built so far, what it gives to each live phi after the loop. */
+struct loop_exits {
+    LIST(ir_ref) values;
+    uint32_t count;
+};
+
+static bool is_undef(const struct rebuild *rebuild, ir_ref value)
+{
+    return new_inst(rebuild, value)->op == IR_UNDEF;
+}
+
+static ir_ref defined_or_zero(struct rebuild *rebuild, ir_ref value)
+{
+    return is_undef(rebuild, value) ? ir_const(&rebuild->builder, 0) : value;
+}
+
+ir_ref rebuild_floating(struct rebuild *rebuild, ir_ref old)
+{
+    const struct ir_inst *inst = &rebuild->old.insts[old];
+    assert(ir_op_is(inst->op, IR_FLOATING));
+    ir_ref value = ir_leaf(&rebuild->builder, inst->op, inst->index, inst->detail);
+    rebuild_define(rebuild, old, value);
+    return value;
+}
+
+ir_ref build_not(struct rebuild *rebuild, ir_ref condition)
+{
+    const struct ir_inst *inst = new_inst(rebuild, condition);
+    if (inst->op == IR_INOT)
+        return inst->src[0];
+    return ir_unary(&rebuild->builder, IR_INOT, defined_or_zero(rebuild, condition));
+}
+
+ir_ref build_select(struct rebuild *rebuild, ir_ref condition, ir_ref first, ir_ref second)
+{
+    if (first != second && !is_undef(rebuild, first) && !is_undef(rebuild, second))
+        return ir_build(&rebuild->builder, IR_BCSEL, defined_or_zero(rebuild, condition), first,
+                        second);
+    rebuild->builder.changed = true;
+    return is_undef(rebuild, first) ? second : first;
+}
+
+static inline ir_ref rebuild_arithmetic(struct rebuild *rebuild, const struct ir_inst *inst)
+{
+    ir_ref a = rebuilt(rebuild, inst->src[0]);
+    ir_ref b = rebuilt(rebuild, inst->src[1]);
+    ir_ref c = rebuilt(rebuild, inst->src[2]);
+    rebuild->builder.flags = inst->flags;
+    if (inst->op == IR_BCSEL)
+        return build_select(rebuild, a, b, c);
+    a = defined_or_zero(rebuild, a);
+    b = defined_or_zero(rebuild, b);
+    c = defined_or_zero(rebuild, c);
+    return ir_build(&rebuild->builder, inst->op, a, b, c);
+}
+
+void rebuild_instruction(struct rebuild *rebuild, ir_ref at)
+{
+    const struct ir_inst *inst = &rebuild->old.insts[at];
+    if (ir_op_is(inst->op, IR_ARITHMETIC)) {
+        rebuild_define(rebuild, at, rebuild_arithmetic(rebuild, inst));
+        rebuild->builder.flags = 0;
+        return;
+    }
+    ir_ref sources[IR_MAX_SOURCES];
+    const ir_ref *old = ir_sources(&rebuild->old, inst);
+    for (unsigned which = 0; which < inst->count; which++)
+        sources[which] = rebuilt(rebuild, old[which]);
+    if (inst->op == IR_DISCARD_IF &&
+        (ir_is_bits(rebuild->builder.shader, sources[0], 0) || is_undef(rebuild, sources[0]))) {
+        rebuild->builder.changed = true;
+        return;
+    }
+    rebuild_define(rebuild, at, ir_emit(&rebuild->builder, *inst, sources));
+}
+
+bool open_branch(struct rebuild *rebuild, struct branch *branch, ir_ref condition)
+{
+    condition = defined_or_zero(rebuild, condition);
+    *branch = (struct branch){.condition = condition, .reaches = {true, true}};
+    const struct ir_inst *inst = new_inst(rebuild, condition);
+    if (inst->op == IR_CONST) {
+        branch->reaches[inst->index != 0] = false;
+        rebuild->builder.changed = true;
+    } else {
+        branch->marker = ir_unary(&rebuild->builder, IR_IF, condition);
+        branch->needs_phis = true;
+    }
+    return branch->reaches[0];
+}
+
+bool open_second_arm(struct rebuild *rebuild, struct branch *branch)
+{
+    branch->reaches[0] &= !rebuild->unreachable;
+    rebuild->unreachable = false;
+    if (branch->marker && branch->reaches[0]) {
+        branch->marker = ir_marker(&rebuild->builder, IR_ELSE);
+    } else if (branch->marker) {
+        /* Every channel that took the first arm has left the loop: the second needs no branch. */
+        ir_marker(&rebuild->builder, IR_END_IF);
+        branch->marker = IR_NONE;
+        branch->needs_phis = false;
+    }
+    return branch->reaches[1];
+}
+
+void close_branch(struct rebuild *rebuild, struct branch *branch)
+{
+    struct ir_shader *shader = rebuild->builder.shader;
+    branch->reaches[1] &= !rebuild->unreachable;
+    rebuild->unreachable = !branch->reaches[0] && !branch->reaches[1];
+    if (!branch->marker)
+        return;
+    ir_ref last = ir_marker(&rebuild->builder, IR_END_IF) - 1;
+    branch->first_phi = last + 2;
+    while (ir_op_is(shader->insts[last].op, IR_FLOATING))
+        last--;
+    if (last == branch->marker)
+        ir_make_nop(shader, last);
+}
+
+static ir_ref make_phi(struct rebuild *rebuild, const struct branch *branch, ir_ref first,
+                       ir_ref second)
+{
+    const struct ir_shader *shader = rebuild->builder.shader;
+    for (ir_ref at = shader->count - 1;
+         at >= branch->first_phi && at + PHIS_COMPARED >= shader->count; at--) {
+        const struct ir_inst *inst = &shader->insts[at];
+        if (inst->op == IR_PHI && inst->src[0] == first && inst->src[1] == second)
+            return at;
+    }
+    return ir_phi(&rebuild->builder, first, second);
+}
+
+ir_ref join_values(struct rebuild *rebuild, struct branch *branch, ir_ref first, ir_ref second)
+{
+    struct ir_builder *builder = &rebuild->builder;
+    first = branch->reaches[0] ? first : ir_undef(builder);
+    second = branch->reaches[1] ? second : ir_undef(builder);
+    if (!branch->needs_phis)
+        return branch->reaches[0] ? first : second;
+    ir_ref same = IR_NONE;
+    if (first == second || is_undef(rebuild, second))
+        same = first;
+    else if (is_undef(rebuild, first))
+        same = second;
+    else if (ir_is_bits(builder->shader, first, IR_TRUE) && ir_is_bits(builder->shader, second, 0))
+        same = branch->condition;
+    if (!same || !ir_in_scope(builder, same))
+        return make_phi(rebuild, branch, first, second);
+    builder->changed = true;
+    return same;
+}
+
+ir_ref join_old_values(struct rebuild *rebuild, struct branch *branch, ir_ref first, ir_ref second)
+{
+    first = branch->reaches[0] ? rebuilt(rebuild, first) : IR_NONE;
+    second = branch->reaches[1] ? rebuilt(rebuild, second) : IR_NONE;
+    return join_values(rebuild, branch, first, second);
+}
+
+void rebuild_arm(struct rebuild *rebuild, ir_ref at, unsigned arm)
+{
+    const struct structure *construct = &rebuild->structure[at];
+    if (!arm)
+        rebuild_range(rebuild, at + 1, construct->first_end);
+    else if (construct->first_end != construct->end)
+        rebuild_range(rebuild, construct->first_end + 1, construct->end);
+}
+
+static bool ends_in_break(const struct ir_shader *shader, ir_ref end)
+{
+    ir_ref last = end - 1;
+    while (shader->insts[last].op <= IR_BARYCENTRIC)
+        last--;
+    return shader->insts[last].op == IR_BREAK_IF &&
+           ir_is_bits(shader, shader->insts[last].src[0], IR_TRUE);
+}
+
+unsigned rebuild_arms(struct rebuild *rebuild, struct branch *branch, ir_ref at)
+{
+    const struct structure *construct = &rebuild->structure[at];
+    /* An empty arm goes second, and one that breaks goes first: neither then needs an `else`. */
+    unsigned first = arm_is_filled(rebuild->structure, at, 1) &&
+                     (!construct->filled || (ends_in_break(&rebuild->old, construct->end) &&
+                                             !ends_in_break(&rebuild->old, construct->first_end)));
+    ir_ref condition = rebuilt_source(rebuild, at, 0);
+    rebuild->builder.changed |= first;
+    if (open_branch(rebuild, branch, first ? build_not(rebuild, condition) : condition))
+        rebuild_arm(rebuild, at, first);
+    if (open_second_arm(rebuild, branch))
+        rebuild_arm(rebuild, at, !first);
+    close_branch(rebuild, branch);
+    return first;
+}
+
+static void rebuild_if(struct rebuild *rebuild, ir_ref at)
+{
+    struct branch branch;
+    unsigned first = rebuild_arms(rebuild, &branch, at);
+    FOR_PHIS(phi, &rebuild->old, rebuild->uses, rebuild->structure[at].end) {
+        const ir_ref *sources = rebuild->old.insts[phi].src;
+        rebuild_define(rebuild, phi,
+                       join_old_values(rebuild, &branch, sources[first], sources[!first]));
+    }
+}
+
+void rebuild_break(struct rebuild *rebuild, ir_ref at, ir_ref condition)
+{
+    condition = defined_or_zero(rebuild, condition);
+    if (ir_is_bits(rebuild->builder.shader, condition, 0)) {
+        rebuild->builder.changed = true;
+        return;
+    }
+    const struct structure *exit = &rebuild->structure[at];
+    FOR_PHIS(phi, &rebuild->old, rebuild->uses, rebuild->structure[exit->opening].end) {
+        ir_ref value = rebuilt_source(rebuild, phi, exit->breaks);
+        *APPEND(rebuild->pass->arena, rebuild->exits->values) = value;
+    }
+    rebuild->exits->count++;
+    ir_unary(&rebuild->builder, IR_BREAK_IF, condition);
+    rebuild->unreachable = ir_is_const(rebuild->builder.shader, condition);
+}
+
+static ir_ref join_exits(struct rebuild *rebuild, const struct loop_exits *exits, uint32_t which)
+{
+    ir_ref sources[IR_MAX_SOURCES], same = IR_NONE;
+    bool differ = false;
+    for (uint32_t exit = 0; exit < exits->count; exit++) {
+        ir_ref value = exits->values.items[exit * (exits->values.count / exits->count) + which];
+        sources[exit] = value;
+        if (is_undef(rebuild, value))
+            continue;
+        differ |= same && value != same;
+        same = value;
+    }
+    if (differ || !ir_in_scope(&rebuild->builder, same))
+        return ir_emit(&rebuild->builder, (struct ir_inst){.op = IR_PHI, .count = exits->count},
+                       sources);
+    rebuild->builder.changed = true;
+    return same ? same : ir_undef(&rebuild->builder);
+}
+
+static bool never_changes(const struct ir_shader *shader, ir_ref phi)
+{
+    const ir_ref *sources = shader->insts[phi].src;
+    return sources[1] == phi || sources[1] == sources[0] ||
+           shader->insts[sources[1]].op == IR_UNDEF;
+}
+
+static void rebuild_loop(struct rebuild *rebuild, ir_ref at)
+{
+    struct ir_builder *builder = &rebuild->builder;
+    const struct ir_shader *old = &rebuild->old;
+    ir_ref end = rebuild->structure[at].end;
+    FOR_PHIS(phi, old, rebuild->uses, at)
+        rebuilt_source(rebuild, phi, 0);
+    ir_marker(builder, IR_LOOP);
+    FOR_PHIS(phi, old, rebuild->uses, at) {
+        ir_ref entry = rebuilt_source(rebuild, phi, 0);
+        builder->changed |= never_changes(old, phi);
+        rebuild_define(rebuild, phi,
+                       never_changes(old, phi) ? entry : ir_phi(builder, entry, IR_NONE));
+    }
+
+    struct loop_exits exits = {0}, *outer = rebuild->exits;
+    rebuild->exits = &exits;
+    rebuild_range(rebuild, at + 1, end);
+    rebuild->exits = outer;
+
+    FOR_PHIS(phi, old, rebuild->uses, at) {
+        if (never_changes(old, phi))
+            continue;
+        ir_ref next = rebuild->unreachable ? ir_undef(builder) : rebuilt_source(rebuild, phi, 1);
+        builder->shader->insts[rebuild->map[phi]].src[1] = next;
+        builder->changed |= never_changes(builder->shader, rebuild->map[phi]);
+    }
+    rebuild->unreachable = false;
+    ir_marker(builder, IR_END_LOOP);
+    uint32_t which = 0;
+    FOR_PHIS(phi, old, rebuild->uses, end)
+        rebuild_define(rebuild, phi, join_exits(rebuild, &exits, which++));
+}
+
+ir_ref rebuild_one(struct rebuild *rebuild, ir_ref at)
+{
+    switch (rebuild->old.insts[at].op) {
+    case IR_IF: rebuild_if(rebuild, at); return rebuild->structure[at].end + 1;
+    case IR_LOOP: rebuild_loop(rebuild, at); return rebuild->structure[at].end + 1;
+    case IR_BREAK_IF: rebuild_break(rebuild, at, rebuilt_source(rebuild, at, 0)); return at + 1;
+    default: rebuild_instruction(rebuild, at); return at + 1;
+    }
+}
+
+static void rebuild_anchored(struct rebuild *rebuild, ir_ref anchor)
+{
+    for (ir_ref at = rebuild->first_anchored[anchor]; at; at = rebuild->next_anchored[at])
+        rebuild_instruction(rebuild, at);
+}
+
+void rebuild_range(struct rebuild *rebuild, ir_ref from, ir_ref to)
+{
+    for (ir_ref at = from; at < to && !rebuild->unreachable;) {
+        unsigned op = rebuild->old.insts[at].op;
+        if (op <= IR_BARYCENTRIC || op == IR_PHI || !rebuild->uses[at] ||
+            (rebuild->anchors && rebuild->anchors[at])) {
+            at++;
+            continue;
+        }
+        if (rebuild->anchors)
+            rebuild_anchored(rebuild, at);
+        ir_ref next = rebuild->visit ? rebuild->visit(rebuild, at) : IR_NONE;
+        at = next ? next : rebuild_one(rebuild, at);
+    }
+    if (rebuild->anchors && !rebuild->unreachable)
+        rebuild_anchored(rebuild, to);
+}
+
+void start_rebuild(struct rebuild *rebuild, struct pass *pass)
+{
+    const struct analysis *analysis = analysis_of(pass);
+    *rebuild = (struct rebuild){.pass = pass,
+                                .old = *pass->shader,
+                                .uses = analysis->uses,
+                                .structure = analysis->structure,
+                                .map = NEW_ARRAY(pass->arena, ir_ref, pass->shader->count)};
+    ir_start(&rebuild->builder, pass->arena, pass->shader, rebuild->old.count);
+    if (pass->matcher)
+        rule_matcher_attach(pass->matcher, &rebuild->builder, pass->rules);
+}
+
+bool finish_rebuild(struct rebuild *rebuild)
+{
+    ir_marker(&rebuild->builder, IR_END);
+    rebuild->pass->analysed = false;
+    rebuild->pass->settled = false;
+    return rebuild->builder.changed;
+}
+
+bool rebuild_shader(struct pass *pass, rebuild_visitor *visit, void *state)
+{
+    struct rebuild rebuild;
+    start_rebuild(&rebuild, pass);
+    rebuild.visit = visit;
+    rebuild.state = state;
+    rebuild_range(&rebuild, 1, rebuild.old.count - 1);
+    return finish_rebuild(&rebuild);
+}
+
+void rebuild_moved(struct pass *pass, const ir_ref *anchors)
+{
+    struct rebuild rebuild;
+    start_rebuild(&rebuild, pass);
+    rebuild.anchors = anchors;
+    rebuild.first_anchored = NEW_ARRAY(pass->arena, ir_ref, rebuild.old.count);
+    rebuild.next_anchored = NEW_UNSET(pass->arena, ir_ref, rebuild.old.count);
+    for (ir_ref at = rebuild.old.count - 1; at > 0; at--) {
+        if (!anchors[at])
+            continue;
+        rebuild.next_anchored[at] = rebuild.first_anchored[anchors[at]];
+        rebuild.first_anchored[anchors[at]] = at;
+    }
+    rebuild_range(&rebuild, 1, rebuild.old.count - 1);
+    finish_rebuild(&rebuild);
+}

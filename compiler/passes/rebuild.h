@@ -1,0 +1,119 @@
+/* Rebuilds a shader through the builder, in one forward walk that a pass may step into.
+ *
+ * On its own the walk drops dead code, trivial phis, constant branches and what follows an
+ * unconditional break, and gives undefined operands a convenient value. Floating values are made
+ * when first wanted, so a pass may skip, repeat or reorder any part of the old shader. */
+#ifndef PASSES_REBUILD_H
+#define PASSES_REBUILD_H
+
+#include "ir/builder.h"
+#include "passes/pass.h"
+
+struct rebuild;
+
+/* Sees each live instruction, `if` and `loop`, but no phi and no floating value. Returns where the
+ * walk goes on if it has dealt with `at`, otherwise IR_NONE. */
+typedef ir_ref rebuild_visitor(struct rebuild *rebuild, ir_ref at);
+
+struct rebuild {
+    struct pass *pass;
+    struct ir_shader old;
+    const uint32_t *uses; /* This and `structure` describe the old shader. */
+    const struct structure *structure;
+    struct ir_builder builder;
+    ir_ref *map;
+    rebuild_visitor *visit;
+    void *state;
+    const ir_ref *anchors; /* See `rebuild_moved`. */
+    ir_ref *first_anchored, *next_anchored;
+    struct loop_exits *exits;
+    bool unreachable; /* The current arm or body has ended in an unconditional break. */
+};
+
+/* Returns whether anything was simplified. */
+bool rebuild_shader(struct pass *pass, rebuild_visitor *visit, void *state);
+
+/* Moves each instruction that has an anchor to just before it. Those that share an anchor keep
+ * their order. An anchor is a live instruction that does not move, or the end of an arm. */
+void rebuild_moved(struct pass *pass, const ir_ref *anchors);
+
+/* The two halves of `rebuild_shader`, for a pass with a walk of its own. */
+void start_rebuild(struct rebuild *rebuild, struct pass *pass);
+bool finish_rebuild(struct rebuild *rebuild);
+
+void rebuild_range(struct rebuild *rebuild, ir_ref from, ir_ref to);
+
+/* Copies one instruction, or a whole `if` or `loop`, and returns the position after it. */
+ir_ref rebuild_one(struct rebuild *rebuild, ir_ref at);
+
+/* Copies an instruction that is no marker or phi. */
+void rebuild_instruction(struct rebuild *rebuild, ir_ref at);
+
+/* Copies the `break_if` at `at`, with a new condition. */
+void rebuild_break(struct rebuild *rebuild, ir_ref at, ir_ref condition);
+
+ir_ref rebuild_floating(struct rebuild *rebuild, ir_ref old);
+
+/* The new value for an old one. */
+static inline ir_ref rebuilt(struct rebuild *rebuild, ir_ref old)
+{
+    return rebuild->map[old] || !old ? rebuild->map[old] : rebuild_floating(rebuild, old);
+}
+
+static inline ir_ref rebuilt_source(struct rebuild *rebuild, ir_ref at, unsigned which)
+{
+    return rebuilt(rebuild, ir_source(&rebuild->old, &rebuild->old.insts[at], which));
+}
+
+static inline void rebuild_define(struct rebuild *rebuild, ir_ref old, ir_ref value)
+{
+    rebuild->map[old] = value;
+    rebuild->builder.notes[value].uses += rebuild->uses[old];
+}
+
+static inline const struct ir_inst *new_inst(const struct rebuild *rebuild, ir_ref value)
+{
+    return &rebuild->builder.shader->insts[value];
+}
+
+/* Both look through what the rules might not be there to remove. */
+ir_ref build_not(struct rebuild *rebuild, ir_ref condition);
+ir_ref build_select(struct rebuild *rebuild, ir_ref condition, ir_ref first, ir_ref second);
+
+/* Builds an `if`, or only the arm that is taken:
+ *
+ *     if (open_branch(rebuild, &branch, condition)) ...
+ *     if (open_second_arm(rebuild, &branch)) ...
+ *     close_branch(rebuild, &branch);
+ *     value = join_values(rebuild, &branch, first, second); */
+struct branch {
+    ir_ref condition;
+    ir_ref marker; /* The `if` or `else` that is open, if any. */
+    bool reaches[2]; /* Each arm may run, and then comes to its end. */
+    bool needs_phis;
+    ir_ref first_phi;
+};
+
+bool open_branch(struct rebuild *rebuild, struct branch *branch, ir_ref condition);
+bool open_second_arm(struct rebuild *rebuild, struct branch *branch);
+void close_branch(struct rebuild *rebuild, struct branch *branch);
+
+/* The value of an arm that does not reach its end is ignored. */
+ir_ref join_values(struct rebuild *rebuild, struct branch *branch, ir_ref first, ir_ref second);
+
+/* The same for two old values. */
+ir_ref join_old_values(struct rebuild *rebuild, struct branch *branch, ir_ref first, ir_ref second);
+
+/* Copies arm 0 or 1 of the old `if` at `at`. */
+void rebuild_arm(struct rebuild *rebuild, ir_ref at, unsigned arm);
+
+/* Copies both arms of that `if`, but not its phis. Returns the arm that now comes first. */
+unsigned rebuild_arms(struct rebuild *rebuild, struct branch *branch, ir_ref at);
+
+/* Whether arm 0 or 1 of an `if` has anything live. */
+static inline bool arm_is_filled(const struct structure *structure, ir_ref at, unsigned arm)
+{
+    return structure[arm ? structure[at].first_end : at].filled;
+}
+
+#endif

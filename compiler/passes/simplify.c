@@ -1,0 +1,54 @@
+/* The passes that are nothing but a rebuild, and the sweep that ends the pipeline. */
+#include "passes/rebuild.h"
+
+static bool rebuild_until_settled(struct pass *pass)
+{
+    if (pass->settled)
+        return false;
+    uint32_t size = ir_size(pass->shader);
+    bool simplified = rebuild_shader(pass, NULL, NULL);
+    pass->settled = !simplified;
+    return simplified || ir_size(pass->shader) != size;
+}
+
+/* With rules, the pass that applies them has done all this. */
+bool simplify(struct pass *pass)
+{
+    return !pass->has_rules && rebuild_until_settled(pass);
+}
+
+bool apply_main_rules(struct pass *pass)
+{
+    return pass->matcher && rebuild_until_settled(pass);
+}
+
+bool apply_rules_once(struct pass *pass)
+{
+    return pass->matcher &&
+           rule_matcher_could_fire(pass->matcher, pass->rules, analysis_of(pass)->has) &&
+           rebuild_shader(pass, NULL, NULL);
+}
+
+bool lower_extract_byte(struct pass *pass)
+{
+    return pass->options->lower_extract_byte && apply_rules_once(pass);
+}
+
+bool remove_dead_code(struct pass *pass)
+{
+    const struct analysis *analysis = analysis_of(pass);
+    struct ir_shader *shader = pass->shader;
+    bool changed = false;
+    for (ir_ref at = 1; at < shader->count - 1; at++) {
+        unsigned op = shader->insts[at].op;
+        if (analysis->uses[at] || op == IR_NOP)
+            continue;
+        bool closes = op == IR_END_IF || op == IR_END_LOOP ||
+                      (op == IR_ELSE && analysis->structure[at].filled);
+        if (closes && analysis->uses[analysis->structure[at].opening])
+            continue;
+        ir_make_nop(shader, at);
+        changed = true;
+    }
+    return edited(pass, changed);
+}

@@ -1,0 +1,128 @@
+/* Merges a store into a later one of its block that overwrites or adjoins it. The earlier one may
+ * wait only while nothing could see or change its words. */
+#include "passes/access.h"
+#include "passes/rebuild.h"
+
+enum { MOST_WAITING = 16 };
+
+static_assert((int)IR_MEMORY_DATA == (int)IR_ENTRY_DATA, "both kinds of store are merged alike");
+
+struct store {
+    struct access access; /* As merged so far. */
+    int32_t moved;        /* In words, from the instruction's own address. */
+    ir_ref data[4];
+    bool merged_away;
+};
+
+struct waiting {
+    struct store *stores[MOST_WAITING];
+    unsigned count;
+};
+
+static void remove_waiting(struct waiting *waiting, unsigned which)
+{
+    waiting->count--;
+    for (; which < waiting->count; which++)
+        waiting->stores[which] = waiting->stores[which + 1];
+}
+
+static bool merge(struct store *earlier, struct store *later)
+{
+    if (!same_base(&earlier->access, &later->access))
+        return false;
+    int32_t apart = distance(&later->access, &earlier->access);
+    int32_t earlier_end = apart + (int32_t)earlier->access.words;
+    int32_t first = MIN(apart, 0), end = MAX(earlier_end, (int32_t)later->access.words);
+    bool gap = apart > (int32_t)later->access.words || earlier_end < 0;
+    if (!fits_one_message(&later->access, first, end) ||
+        (gap && later->access.base.space == SPACE_BUFFER))
+        return false;
+    ir_ref data[4] = {0};
+    for (uint32_t which = 0; which < earlier->access.words; which++)
+        data[apart - first + (int32_t)which] = earlier->data[which];
+    for (uint32_t which = 0; which < later->access.words; which++) {
+        if (later->data[which])
+            data[(int32_t)which - first] = later->data[which];
+    }
+    memcpy(later->data, data, sizeof data);
+    later->access.offset += 4 * (uint32_t)first;
+    later->access.words = (uint32_t)(end - first);
+    later->moved += first;
+    earlier->merged_away = true;
+    return true;
+}
+
+/* Goes on to an access, which is `store` if that is not NULL. Returns whether any merged. */
+static bool pass_access(const struct ir_program *program, struct waiting *waiting,
+                        const struct access *access, struct store *store)
+{
+    bool any = false;
+    for (unsigned which = waiting->count; which--;) {
+        struct store *earlier = waiting->stores[which];
+        bool merged = store && merge(earlier, store);
+        if (merged || may_change(program, &earlier->access, access))
+            remove_waiting(waiting, which);
+        any |= merged;
+    }
+    if (store && waiting->count == MOST_WAITING)
+        remove_waiting(waiting, 0);
+    if (store)
+        waiting->stores[waiting->count++] = store;
+    return any;
+}
+
+static bool find_merges(struct pass *pass, struct store **stores)
+{
+    const struct ir_shader *shader = pass->shader;
+    struct waiting waiting = {0};
+    bool any = false;
+    for (ir_ref at = 1; at < shader->count; at++) {
+        const struct ir_inst *inst = &shader->insts[at];
+        if (ir_op_is(inst->op, IR_PURE))
+            continue;
+        if (inst->flags & IR_VOLATILE) {
+            waiting.count = 0;
+        } else if (inst->op == IR_STORE_MEMORY || inst->op == IR_STORE_OUTPUT) {
+            struct store *store = stores[at] = NEW(pass->arena, struct store);
+            store->access = describe_access(shader, inst);
+            for (unsigned which = 0; which < store->access.words; which++)
+                store->data[which] = ir_source(shader, inst, IR_MEMORY_DATA + which);
+            any |= pass_access(shader->program, &waiting, &store->access, store);
+        } else if (is_load(inst->op) || inst->op == IR_STORE_IMAGE) {
+            struct access access = describe_access(shader, inst);
+            if (pass->analysis.uses[at])
+                pass_access(shader->program, &waiting, &access, NULL);
+        } else {
+            waiting.count = ir_op_is(inst->op, IR_EFFECT | IR_MARKER) ? 0 : waiting.count;
+        }
+    }
+    return any;
+}
+
+static ir_ref visit(struct rebuild *rebuild, ir_ref at)
+{
+    const struct store *store = ((struct store **)rebuild->state)[at];
+    if (!store)
+        return IR_NONE;
+    if (store->merged_away)
+        return at + 1;
+    struct ir_inst inst;
+    ir_ref sources[IR_MEMORY_DATA + 4];
+    rebuild_address(rebuild, at, store->moved, &inst, sources);
+    for (unsigned which = 0; which < store->access.words; which++)
+        sources[IR_MEMORY_DATA + which] = rebuilt(rebuild, store->data[which]);
+    inst.count = IR_MEMORY_DATA + store->access.words;
+    ir_emit(&rebuild->builder, inst, sources);
+    return at + 1;
+}
+
+bool combine_stores(struct pass *pass)
+{
+    if (!analysis_of(pass)->has[IR_STORE_MEMORY] && !analysis_of(pass)->has[IR_STORE_OUTPUT])
+        return false;
+    struct store **stores = NEW_ARRAY(pass->arena, struct store *, pass->shader->count);
+    if (!find_merges(pass, stores))
+        return false;
+    rebuild_shader(pass, visit, stores);
+    return true;
+}

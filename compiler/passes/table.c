@@ -1,0 +1,79 @@
+/* The passes, in order. docs/passes.md describes each. */
+#include "passes/table.h"
+
+#include "passes/passes.h"
+
+#include <inttypes.h>
+
+// clang-format off
+#define PASS(name, run, phase, rules, summary) {name, run, PHASE_##phase, RULES_##rules, summary, false}
+
+const struct pass_row pass_table[] = {
+    PASS("split_structs",     split_structs,         START,   NONE, "give each member its own variable"),
+    PASS("link_outputs",      link_outputs,          OUTPUTS, NONE, "remove outputs that are not read"),
+    PASS("split_arrays",      split_arrays,          LOOP,    NONE, "split arrays with constant indices"),
+    PASS("promote_variables", promote_variables,     LOOP,    NONE, "turn variables into SSA values"),
+    PASS("dead_variables",    remove_dead_variables, LOOP,    NONE, "remove variables that are not read"),
+    PASS("algebraic",         apply_main_rules,      LOOP,    MAIN, "apply the rules"),
+    PASS("simplify",          simplify,              LOOP,    NONE, "fold, and number values"),
+    PASS("load_combine",      combine_loads,         LOOP,    MAIN, "merge loads, and forward stores"),
+    PASS("store_combine",     combine_stores,        LOOP,    MAIN, "merge stores"),
+    PASS("flatten",           flatten_branches,      LOOP,    MAIN, "turn small ifs into selects"),
+    PASS("unroll",            unroll_loops,          LOOP,    MAIN, "unroll short loops"),
+    PASS("link_inputs",       link_inputs,           INPUTS,  MAIN, "bring constants across stages"),
+    PASS("lower_indexing",    lower_indexing,        LOWER,   NONE, "index short arrays by selects"),
+    PASS("divide",            divide_by_constants,   LOWER,   MAIN, "divide by multiplying"),
+    PASS("extract_byte",      apply_rules_once,      FINISH,  EXTRACT, "find bytes and words"),
+    PASS("lower_extract_byte", lower_extract_byte,   FINISH,  LOWER_EXTRACT, "turn them into shifts"),
+    PASS("late_rules",        apply_rules_once,      FINISH,  LATE, "apply the late rules"),
+    PASS("hoist",             hoist_invariants,      FINISH,  NONE, "move invariants out of loops"),
+    PASS("fuse_mad",          fuse_mad,              FINISH,  NONE, "fuse multiplies into additions"),
+    {"dead_code", remove_dead_code, PHASE_FINISH, RULES_NONE, "remove what nothing uses", true},
+};
+// clang-format on
+
+static_assert(ARRAY_LENGTH(pass_table) <= PASS_MAX_COUNT, "struct pass_times has a row for each");
+
+unsigned pass_count(void)
+{
+    return ARRAY_LENGTH(pass_table);
+}
+
+const char *pass_name(unsigned pass)
+{
+    return pass_table[pass].name;
+}
+
+const char *pass_summary(unsigned pass)
+{
+    return pass_table[pass].summary;
+}
+
+bool pass_can_be_skipped(unsigned pass)
+{
+    return !pass_table[pass].required;
+}
+
+int pass_find(const char *name)
+{
+    for (unsigned pass = 0; pass < pass_count(); pass++) {
+        if (!strcmp(pass_table[pass].name, name))
+            return (int)pass;
+    }
+    return -1;
+}
+
+void pass_print_times(FILE *file, const struct pass_times *times)
+{
+    uint64_t total = 0;
+    for (unsigned pass = 0; pass < pass_count(); pass++)
+        total += times->nanoseconds[pass];
+    fprintf(file, "%-20s %10s %7s %9s %9s\n", "pass", "ms", "share", "runs", "changes");
+    for (unsigned pass = 0; pass < pass_count(); pass++) {
+        double nanoseconds = (double)times->nanoseconds[pass];
+        fprintf(file, "%-20s %10.2f %6.1f%% %9" PRIu64 " %9" PRIu64 "\n", pass_name(pass),
+                nanoseconds / 1e6, 100 * nanoseconds / (double)MAX(total, 1), times->runs[pass],
+                times->changes[pass]);
+    }
+    fprintf(file, "%-20s %10.2f\n", "all passes", (double)total / 1e6);
+}
