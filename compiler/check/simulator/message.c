@@ -192,8 +192,7 @@ void execute_send(struct thread *thread, const struct gen_inst *inst, struct cha
         inst->dst.file == GEN_GRF ? gen_response_length(message.descriptor) : 0;
     message_expect(&message, inst->dst.number + message.response_length <= GEN_REGISTER_COUNT,
                    "the response runs past r127");
-    message_expect(&message, !inst->extended_descriptor && !inst->extended_in_a0,
-                   "bindless surfaces are not simulated");
+    message_expect(&message, !inst->extended_in_a0, "bindless surfaces are not simulated");
     message_expect(&message, gen_message_length(message.descriptor) > 0, "the message is empty");
     if (cause) {
         spoil_response(&message, cause);

@@ -156,11 +156,9 @@ ALWAYS_INLINE unsigned get_send(struct native native, struct gen_inst *inst)
     inst->src[0] = gen_vector(get(native, SEND_SRC0_NUMBER), get(native, SRC0_TYPE));
     inst->src[0].file = get(native, SRC0_FILE);
     inst->descriptor_in_a0 = get(native, SRC1_FILE) != GEN_IMMEDIATE;
-    /* Mesa leaves a region in these bits when it takes the descriptor from a0. */
-    if (!inst->descriptor_in_a0)
-        inst->extended_descriptor =
-            get(native, SEND_EXTENDED_0) << 16 | get(native, SEND_EXTENDED_1) << 20 |
-            get(native, SEND_EXTENDED_2) << 24 | get(native, SEND_EXTENDED_3) << 28;
+    inst->extended_descriptor =
+        get(native, SEND_EXTENDED_0) << 16 | get(native, SEND_EXTENDED_1) << 20 |
+        get(native, SEND_EXTENDED_2) << 24 | get(native, SEND_EXTENDED_3) << 28;
     return get_destination(native, inst) | (get(native, SRC0_FILE) > GEN_GRF) |
            RESERVED_TYPES >> get(native, SRC0_TYPE);
 }

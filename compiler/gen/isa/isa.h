@@ -276,7 +276,7 @@ struct gen_inst {
             /* With `descriptor_in_a0` this is not encoded. It should then hold the bits that are
              * known at compile time, which the decoder recovers from the write to a0.0. */
             uint32_t descriptor;
-            uint32_t extended_descriptor; /* Bits 31:16 only; 0 unless bindless. */
+            uint32_t extended_descriptor; /* Bits 31:16 only; ignored unless bindless. */
         };
         struct {
             uint32_t jip, uip; /* Indices of instructions; the count itself means the end. */
