@@ -93,6 +93,14 @@ def _export_options(parser: Parser) -> None:
     _output_option(parser)
 
 
+def _show_options(parser: Parser) -> None:
+    parser.add_argument("run", nargs="?", metavar="RUN", help="default: the last run")
+    parser.add_argument("shader", nargs="*", metavar="SHADER", help="any part of a shader's name")
+    listing = parser.add_mutually_exclusive_group()
+    listing.add_argument("--asm", action="store_true", help="print the assembly")
+    listing.add_argument("--ir", action="store_true", help="print the optimised IR")
+
+
 def _diff_options(parser: Parser) -> None:
     add = parser.add_argument
     add("before", metavar="BEFORE")
@@ -122,6 +130,8 @@ _COMMANDS: dict[str, tuple[str, Callable[[Parser], None], Command, Sequence[str]
                ("--name before radeonsi.log",)),
     "export": ("Write a run as a log or as CSV.", _export_options, commands.export,
                ("before > before.log", "-o after.csv after")),
+    "show": ("Print a run's shaders, or one shader's code.", _show_options, commands.show,
+             ("after", "--asm after water FS SIMD16")),
     "diff": ("Show how one shader's code changed.", _diff_options, commands.diff,
              ("before after 'water.shader_test FS SIMD16'", "--ir -y before after water VS")),
     "rules": ("List how often each algebraic rule fired.", _rules_options, commands.rules,

@@ -16,8 +16,9 @@ from reports.formats.export import to_csv, to_log
 from reports.formats.read import read_files
 from reports.gates import failed_gates
 from reports.history import history, run_title
-from reports.model import ReportError, Run, storable
+from reports.model import ReportError, Run, shader_name, storable
 from reports.notes import counted, run_warnings, warnings
+from reports.render import run_table
 from reports.render.report import Report, Section, View, aligned
 
 # Each form of report, and the module that has its `render`.
@@ -192,20 +193,45 @@ def export(arguments: argparse.Namespace, sources: Sources) -> int:
     return 0
 
 
-def _find_row(comparison: Comparison, typed: str) -> int:
+def _matching(names: Sequence[str], typed: str) -> list[int]:
     """The closest kind of match decides: the whole name, whole folders and words, any part."""
+    return ([row for row, name in enumerate(names) if name == typed]
+            or [row for row, name in enumerate(names) if f"/{name}".endswith(f"/{typed}")]
+            or [row for row, name in enumerate(names) if f"/{typed} " in f"/{name} "]
+            or [row for row, name in enumerate(names)
+                if all(word in name for word in typed.split())])
+
+
+def _find_row(comparison: Comparison, typed: str) -> int:
     names = comparison.names
-    for rows in ([row for row, name in enumerate(names) if name == typed],
-                 [row for row, name in enumerate(names) if f"/{name}".endswith(f"/{typed}")],
-                 [row for row, name in enumerate(names) if f"/{typed} " in f"/{name} "],
-                 [row for row, name in enumerate(names)
-                  if all(word in name for word in typed.split())]):
-        if len(rows) == 1:
-            return rows[0]
-        if rows:
-            raise ReportError(f"'{typed}' matches {len(rows)} shaders, such as:\n    "
-                              + "\n    ".join(names[row] for row in rows[:10]))
-    raise ReportError(f"no shader that both runs have matches '{typed}'")
+    rows = _matching(names, typed)
+    if not rows:
+        raise ReportError(f"no shader that both runs have matches '{typed}'")
+    if len(rows) > 1:
+        raise ReportError(f"'{typed}' matches {len(rows)} shaders, such as:\n    "
+                          + "\n    ".join(names[row] for row in rows[:10]))
+    return rows[0]
+
+
+def show(arguments: argparse.Namespace, sources: Sources) -> int:
+    run = sources.database.load(arguments.run) if arguments.run else sources.last(1)[0]
+    _warn(run_warnings(run))
+    typed = storable(" ".join(arguments.shader))
+    rows = _matching(list(map(shader_name, run.shaders)), typed)
+    faults = run_table.faults(run)
+    lines = [faults[row][1] for row in _matching([name for name, _ in faults], typed)]
+    if typed and not rows and not lines:
+        raise ReportError(f"no shader of the run '{run.name}' matches '{typed}'")
+    if not (arguments.asm or arguments.ir):
+        lines = [*run_table.heading(run), "", *run_table.table(run, rows), *lines]
+    elif not typed:
+        raise ReportError("--asm and --ir need the name of a shader, or a part of it")
+    else:
+        for shader in (run.shaders[row] for row in rows):
+            lines += [f"== {shader_name(shader)}",
+                      *listings.stored_lines(sources.database, run.name, shader, arguments.ir)]
+    _write("\n".join(lines) + "\n")
+    return 0
 
 
 def diff(arguments: argparse.Namespace, sources: Sources) -> int:
@@ -222,9 +248,9 @@ def diff(arguments: argparse.Namespace, sources: Sources) -> int:
         _write(f"{name}: " + ("no difference\n" if before == after else
                               "only the numbering differs; --raw shows it\n"))
         return 0
-    show = listings.side_by_side if arguments.side_by_side else listings.unified
+    form = listings.side_by_side if arguments.side_by_side else listings.unified
     lines = [f"--- {runs[0].name}: {name}", f"+++ {runs[1].name}: {name}",
-             *show(before, after, hunks)]
+             *form(before, after, hunks)]
     if sys.stdout.isatty() and not os.environ.get("NO_COLOR") and not arguments.side_by_side:
         lines = [f"{_COLOURS[line[0]]}{line}\x1b[m" if line[0] in _COLOURS else line
                  for line in lines]

@@ -152,11 +152,11 @@ class Database:
     def _load(self, name: str) -> Run:
         run_id = self._run_id(name)
         run = Run(storable(name))
-        (prefix, finished, run.compiler, run.commit, run.options, run.env, run.corpus,
-         run.cpu_seconds, run.shard), = self._rows(
-            "SELECT prefix, finished, compiler, git_commit, options, env, corpus, cpu_seconds, "
-            "coalesce(shard || '/' || shard_count, '') FROM runs WHERE id = ?", run_id)
-        run.finished = bool(finished)
+        (prefix, finished, dirty, run.time, run.compiler, run.commit, run.options, run.env,
+         run.corpus, run.cpu_seconds, run.shard), = self._rows(
+            "SELECT prefix, finished, dirty, time, compiler, git_commit, options, env, corpus, "
+            "cpu_seconds, coalesce(shard || '/' || shard_count, '') FROM runs WHERE id = ?", run_id)
+        run.prefix, run.finished, run.dirty = prefix, bool(finished), bool(dirty)
         properties = dict(self._rows("SELECT key, value FROM run_properties WHERE run = ? AND "
                                      "key IN ('subject', 'measures', 'unread')", run_id))
         run.subject = properties.get("subject", "")
@@ -208,6 +208,7 @@ class Database:
         run_id = self._run_id(run.name)
         execute("INSERT INTO run_properties VALUES (?, ?, ?)", (
             (run_id, "measures", json.dumps(list(run.measures))),
+            (run_id, "shaders", len(run.shaders)), (run_id, "failed", len(run.failures)),
             (run_id, "unread", json.dumps(list(map(dataclasses.astuple, run.unread))))))
         ids = self._store_shaders(run, run_id, prefix)
         for name, column in run.measures.items():

@@ -14,7 +14,7 @@ from typing import Iterator, Sequence
 from reports.comparison import Comparison
 from reports.database import Database
 from reports.measures import SCHEMA
-from reports.model import ReportError
+from reports.model import ReportError, Run, Shader, shader_name
 
 # Our registers, Mesa's, and IR values.
 _NUMBERED = re.compile(r"\b([rg])[0-9]+(?:\.[0-9]+)?|(%)[0-9]+")
@@ -46,19 +46,22 @@ def _disassemble(binary: bytes) -> list[str]:
     return done.stdout.splitlines()[1:]
 
 
+def stored_lines(database: Database, run: str, shader: Shader, ir: bool) -> list[str]:
+    stored = database.listing(run, shader, ir)
+    if stored is None:
+        raise ReportError(f"the run '{run}' has no {'IR' if ir else 'code'} stored for "
+                          + shader_name(shader))
+    kind, data = stored
+    return _disassemble(data) if kind == "gen9" else data.decode(errors="replace").splitlines()
+
+
 def listing_pair(database: Database, comparison: Comparison, row: int,
                  ir: bool) -> tuple[list[str], list[str]]:
-    def lines(later: bool) -> list[str]:
-        run = comparison.after if later else comparison.before
-        rows = comparison.pairing.after_rows if later else comparison.pairing.before_rows
-        stored = database.listing(run.name, run.shaders[rows[row]], ir)
-        if stored is None:
-            raise ReportError(f"the run '{run.name}' has no {'IR' if ir else 'code'} stored for "
-                              + comparison.names[row])
-        kind, data = stored
-        return _disassemble(data) if kind == "gen9" else data.decode(errors="replace").splitlines()
+    def lines(run: Run, rows: Sequence[int]) -> list[str]:
+        return stored_lines(database, run.name, run.shaders[rows[row]], ir)
 
-    return lines(False), lines(True)
+    return (lines(comparison.before, comparison.pairing.before_rows),
+            lines(comparison.after, comparison.pairing.after_rows))
 
 
 def _without_numbering(line: str) -> str:

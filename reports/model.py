@@ -52,12 +52,15 @@ class Run:
     cpu_seconds: float | None = None
     finished: bool = True
     # Only a stored run knows these.
+    time: str = ""
     compiler: str = ""
+    dirty: bool = False
     commit: str | None = None
     subject: str = ""
     options: str = ""
     env: str = ""
     corpus: str = ""
+    prefix: str = ""  # What was put before each path within the corpus.
     shard: str = ""
     directions: dict[str, str] = field(default_factory=dict)  # By measure key.
 
