@@ -1,5 +1,5 @@
 C_FILES := $(call files,compiler harness tests,*.[ch])
-PYTHON_SOURCES := $(wildcard compare.py) $(call files,reports scripts,*.py)
+PYTHON_SOURCES := $(wildcard compare.py) $(call files,reports harness scripts,*.py)
 
 .PHONY: lint lint-format lint-python lint-shell
 

@@ -17,19 +17,24 @@ static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "records are copied as 
 enum record_tag {
     /* To the worker. */
     RECORD_COMPILE = 'C', /* u32 programs to pass over, text path */
+    RECORD_GO = 'G',      /* ends a batch; only for a worker that asked for batches */
 
     /* From the worker, once. */
     RECORD_COMPILER = 'N', /* text */
     RECORD_RULE = 'R',     /* text; rules are numbered from 0 in this order */
+    RECORD_BATCH = 'W',    /* u32 files that it would like at once */
     RECORD_READY = 'Y',
 
     /* From the worker, for each program. */
     RECORD_BEGIN = 'B',       /* text suffix */
     RECORD_SOURCE_HASH = 'H', /* u64 */
     RECORD_REFUSAL = 'X',     /* text */
+    RECORD_CRASH = '!',       /* text */
+    RECORD_TIMEOUT = 'T',     /* text */
     RECORD_FIRINGS = 'F',     /* any number of: u32 rule, u32 count */
-    RECORD_SHADER = 'S',      /* text stage, text variant; the next five describe this shader */
+    RECORD_SHADER = 'S',      /* text stage, text variant; the next six describe this shader */
     RECORD_MEASURE = 'm',     /* f64 value, text name */
+    RECORD_LABEL = 'l',       /* text name, text value */
     RECORD_CODE = 'c',        /* u64 hash, bytes; no bytes if the shader before had the same */
     RECORD_ASSEMBLY = 'a',    /* likewise */
     RECORD_IR = 'i',          /* likewise */
@@ -38,6 +43,9 @@ enum record_tag {
 
     /* From the worker, after a file's last program. */
     RECORD_FILE_DONE = 'D',
+
+    /* From the worker, at any time: no file can be compiled. */
+    RECORD_ABANDON = 'Z', /* text */
 };
 
 #endif

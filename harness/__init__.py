@@ -1,0 +1,1 @@
+"""The parts of the harness that are Python, because they build on reports/."""

@@ -1,0 +1,35 @@
+/* The files that a run compiles. */
+#ifndef HARNESS_CORPUS_H
+#define HARNESS_CORPUS_H
+
+#include "harness/session.h"
+
+struct corpus_file {
+    const char *name; /* Its path within the corpus: the same on every machine. */
+    const char *path; /* As the user gave it. */
+    uint64_t size;
+};
+
+struct corpus {
+    const char *root;               /* The absolute path of the folder that holds all the inputs. */
+    LIST(struct corpus_file) files; /* In order of name. */
+};
+
+/* Refuses paths that do not exist, and a corpus with no shader in it. */
+struct corpus corpus_find(struct arena *arena, string_list paths);
+
+/* The files whose entry in `wanted` is set, under the same names. */
+struct corpus corpus_subset(struct arena *arena, const struct corpus *corpus, const bool *wanted);
+
+/* Part `shard` of `shard_count`, from 1. It depends on the files' names alone. */
+struct corpus corpus_shard(struct arena *arena, const struct corpus *corpus, uint32_t shard,
+                           uint32_t shard_count);
+
+/* The index of the file that a program came from, or -1. A program's name is its file's, perhaps
+ * with a suffix. */
+int64_t corpus_file_of(const struct corpus *corpus, const char *program);
+
+/* Changes if a name does, or the contents of a file or of one that it includes. */
+uint64_t corpus_hash(struct arena *arena, const struct corpus *corpus);
+
+#endif

@@ -1,0 +1,212 @@
+/* `shaderstat run`: works out the corpus and the form of run that the options ask for. */
+#include "harness/experiment.h"
+#include "harness/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+static void check_options(const struct job *job)
+{
+    const struct options *options = &job->options;
+    int experiments = !!options->without.count + !!options->tried_rules.count + !!options->against;
+    if (experiments > 1)
+        refuse(job->arena, "give only one of --without, --try-rule and --against");
+    if (experiments && options->resume)
+        refuse(job->arena, "--resume finishes one run, so it does not go with --without, "
+                           "--try-rule or --against");
+    if (!experiments && options->report_arguments.count)
+        refuse(job->arena,
+               "%s is for a report: add --without, --try-rule or --against, or give it "
+               "to compare",
+               options->report_arguments.items[0]);
+    if (options->build && !options->against)
+        refuse(job->arena, "--build is for --against and bisect");
+    if (options->repository && !options->against && is_genc(&options->settings))
+        refuse(job->arena, "--repo is for --against, bisect, and another compiler's commit");
+    if (options->replace && (!options->name || options->resume))
+        refuse(job->arena, "--replace needs --name, and does not go with --resume");
+    if (options->only_changed.count > 2)
+        refuse(job->arena, "give --only-changed once");
+}
+
+/* Found out now, not after the run; the old contents stay until there are new ones. */
+static void check_log(const struct job *job)
+{
+    const char *path = job->options.log;
+    if (same_file(path, job->database->path))
+        refuse(job->arena, "--log would overwrite the database");
+    int file = open(path, O_WRONLY | O_CREAT | O_NONBLOCK | O_CLOEXEC, 0666);
+    if (file < 0 && errno != ENXIO)
+        refuse(job->arena, "cannot write %s: %s", path, strerror(errno));
+    if (file >= 0)
+        close(file);
+}
+
+/* The two runs and this corpus may start from different folders. */
+static int64_t locate_program(const struct job *job, const struct corpus *corpus, const char *root,
+                              const char *program)
+{
+    const char *path = path_join(job->arena, root, program);
+    const char *here = path_join(job->arena, corpus->root, "");
+    int64_t index = starts_with(path, here) ? corpus_file_of(corpus, path + strlen(here)) : -1;
+    return index >= 0 ? index : corpus_file_of(corpus, program);
+}
+
+static const char *corpus_of(const struct job *job, int64_t run)
+{
+    return QUERY_TEXT(job->database, "SELECT corpus FROM runs WHERE id = ?", INTEGER(run));
+}
+
+static struct corpus changed_files(struct job *job)
+{
+    struct database *database = job->database;
+    string_list names = job->options.only_changed;
+    int64_t before = run_require(database, names.items[0]);
+    int64_t after = run_require(database, names.items[1]);
+    const char *root = corpus_of(job, after);
+    string_list paths = job->options.operands;
+    if (!paths.count && !*root)
+        refuse(job->arena, "'%s' does not say where its shaders are; give their folder",
+               names.items[1]);
+    if (!paths.count) {
+        const char *typed =
+            QUERY_TEXT(database, "SELECT prefix FROM runs WHERE id = ?", INTEGER(after));
+        bool still_right = file_exists(typed) && !strcmp(absolute_path(job->arena, typed), root);
+        paths = STRINGS(job->arena, still_right ? typed : root);
+    }
+    struct corpus corpus = corpus_find(job->arena, paths);
+    bool *wanted = NEW_ARRAY(job->arena, bool, corpus.files.count);
+    /* A program that only one of the runs tried is not known to differ. */
+    sqlite3_stmt *query =
+        QUERY(database,
+              "WITH changed (shader) AS ("
+              "  SELECT shader FROM results WHERE run IN (?1, ?2) GROUP BY shader "
+              "    HAVING count(*) = 1 OR min(code_hash) <> max(code_hash) UNION "
+              "  SELECT was.shader FROM measurements AS was JOIN measurements AS now "
+              "    ON (now.run, now.measure, now.shader) = (?2, was.measure, was.shader) "
+              "    WHERE was.run = ?1 AND was.value <> now.value "
+              "    AND was.measure IN (SELECT id FROM measures WHERE direction <> 'none')) "
+              "SELECT path FROM outcomes AS was JOIN outcomes AS now USING (program) "
+              "JOIN programs ON id = program WHERE was.run = ?1 AND now.run = ?2 AND ?1 <> ?2 "
+              "AND (was.status <> now.status OR program IN "
+              "  (SELECT program FROM changed JOIN shaders ON shaders.id = shader))",
+              INTEGER(before), INTEGER(after));
+    while (next_row(database, query)) {
+        int64_t index = locate_program(job, &corpus, root, column_text(query, 0));
+        if (index >= 0)
+            wanted[index] = true;
+        else if (!job->options.operands.count)
+            fprintf(stderr, "warning: %s is no longer in %s\n", column_text(query, 0), root);
+    }
+    return corpus_subset(job->arena, &corpus, wanted);
+}
+
+/* Returns 0 if there is nothing to resume but the command can start afresh, as a retried job
+ * needs. */
+static int64_t find_run_to_resume(struct job *job)
+{
+    struct database *database = job->database;
+    struct options *options = &job->options;
+    if (!options->name && options->operands.count == 1 && !file_exists(options->operands.items[0]))
+        options->name = options->operands.items[--options->operands.count];
+    if (options->name) {
+        int64_t run = run_find_replacement(database, options->name);
+        return run                       ? run
+               : options->operands.count ? run_find(database, options->name)
+                                         : run_require(database, options->name);
+    }
+    int64_t found = 0;
+    sqlite3_stmt *query = QUERY(
+        database, "SELECT id FROM runs WHERE NOT finished AND (?1 = 0 OR shard = ?1) ORDER BY id",
+        INTEGER(options->shard.index));
+    while (next_row(database, query))
+        if (!database_run_is_claimed(database, sqlite3_column_int64(query, 0)))
+            found = sqlite3_column_int64(query, 0);
+    if (!found && !options->operands.count)
+        refuse(job->arena, "%s has no unfinished run to resume", database->path);
+    return found;
+}
+
+/* Whatever the user has not repeated is as it was. */
+static void recall_options(struct job *job, int64_t run)
+{
+    struct arena *arena = job->arena;
+    struct options *options = &job->options;
+    const char *folder;
+    string_list arguments = stored_arguments(job->database, run, &folder);
+    if (!arguments.count)
+        refuse(arena, "'%s' was not begun by a plain run; repeat the command that began it",
+               run_name(job->database, run));
+    struct options stored = options_parse(arena, FOR_RUN, arguments);
+    struct pool_limits defaults = options_parse(arena, FOR_RUN, (string_list){0}).limits;
+    if (options->limits.seconds == defaults.seconds)
+        options->limits.seconds = stored.limits.seconds;
+    if (options->limits.megabytes == defaults.megabytes)
+        options->limits.megabytes = stored.limits.megabytes;
+    if (!settings_arguments(arena, &options->settings).count)
+        options->settings = stored.settings;
+    if (!options->shard.count)
+        options->shard = stored.shard;
+    if (!options->only_changed.count)
+        options->only_changed = stored.only_changed;
+    if (options->operands.count)
+        return;
+    options->operands = stored.operands;
+    options->log = options->log ? absolute_path(arena, options->log) : stored.log;
+    if (chdir(folder) < 0)
+        refuse(arena, "the run was begun in %s: %s; give its paths again", folder, strerror(errno));
+}
+
+static struct run_naming numbered_name(const struct job *job)
+{
+    int64_t last =
+        QUERY_INTEGER(job->database, "SELECT seq FROM sqlite_sequence WHERE name = 'runs'");
+    return (struct run_naming){arena_format(job->arena, "run-%ld", (long)last + 1), NAME_IS_A_HINT};
+}
+
+int run_command(struct job *job)
+{
+    const struct options *options = &job->options;
+    check_options(job);
+    struct measuring plan = {.job = job};
+    /* Where the database is not needed to find the corpus, a mistyped path does not create one. */
+    bool reads_runs = options->resume || options->only_changed.count;
+    if (reads_runs)
+        job_open_database(job, options->resume && options->operands.count ? DATABASE_CREATE
+                                                                          : DATABASE_EXISTING);
+    plan.run = options->resume ? find_run_to_resume(job) : 0;
+    if (plan.run)
+        recall_options(job, plan.run);
+    plan.corpus =
+        options->only_changed.count ? changed_files(job) : job_corpus(job, options->operands);
+    if (!plan.corpus.files.count) {
+        printf("nothing differs between %s and %s\n", options->only_changed.items[0],
+               options->only_changed.items[1]);
+        return EXIT_DONE;
+    }
+    if (!reads_runs)
+        job_open_database(job, DATABASE_CREATE);
+    if (options->log)
+        check_log(job);
+    plan.naming =
+        (struct run_naming){options->name, options->replace ? NAME_REPLACES : NAME_MUST_BE_FREE};
+    if (options->name && !plan.run)
+        run_check_name(job->database, plan.naming);
+    plan.corpus_hash = corpus_hash(job->arena, &plan.corpus);
+    if (options->shard.count)
+        plan.corpus =
+            corpus_shard(job->arena, &plan.corpus, options->shard.index, options->shard.count);
+
+    if (options->without.count)
+        return experiment_without(&plan);
+    if (options->tried_rules.count)
+        return experiment_try_rules(&plan);
+    if (options->against)
+        return experiment_against(&plan);
+    plan.compiler = compiler_at_hand(job);
+    plan.naming = options->name ? plan.naming : numbered_name(job);
+    measure(&plan);
+    struct tally tally = conclude_run(&plan, stdout);
+    return final_verdict(&plan, &tally, stdout);
+}
