@@ -1,5 +1,8 @@
 /* Prints IR. Constants, undefs and components stand where they are used and have no lines of their
- * own, so a shader has as many instruction lines as its `ir` measure says. */
+ * own, so a shader has as many instruction lines as its `ir` measure says.
+ *
+ * A run stores the text of every shader, so instructions are put together without printf. Each
+ * `put_` function writes at `to` and returns the end of what it wrote. */
 #include "ir/evaluate.h"
 #include "ir/form.h"
 #include "ir/text.h"
@@ -7,54 +10,86 @@
 #include <math.h>
 #include <stdlib.h>
 
+enum { DEEPEST_INDENT = 32, LINE_ROOM = 512 + (IR_CONSTANT_TEXT_SIZE + 2) * IR_MAX_SOURCES };
+
 struct printer {
-    FILE *file;
     const struct ir_shader *shader;
     uint32_t *numbers; /* NULL if a value is called by its place. */
 };
 
-static void format_float(char *text, float value)
+static inline char *put_text(char *to, const char *text)
 {
-    int digits = 1;
-    do
-        snprintf(text, IR_CONSTANT_TEXT_SIZE, "%.*g", digits, value);
-    while (strtof(text, NULL) != value && ++digits <= 9);
-    if (value == truncf(value) && fabsf(value) < 1e10f)
-        snprintf(text, IR_CONSTANT_TEXT_SIZE, "%.1f", value);
+    while (*text)
+        *to++ = *text++;
+    return to;
 }
 
-char *ir_format_constant(char text[IR_CONSTANT_TEXT_SIZE], uint32_t bits, enum ir_type type)
+static inline char *put_digits(char *to, uint64_t number, unsigned base, unsigned least)
+{
+    unsigned count = 1;
+    for (uint64_t bound = base; bound <= number; bound *= base)
+        count++;
+    count = MAX(count, least);
+    for (unsigned at = count; at--; number /= base)
+        to[at] = "0123456789abcdef"[number % base];
+    return to + count;
+}
+
+static char *put_number(char *to, uint32_t number)
+{
+    return put_digits(to, number, 10, 1);
+}
+
+static char *put_signed(char *to, uint32_t bits)
+{
+    return bits & IR_SIGN_BIT ? put_number(put_text(to, "-"), -bits) : put_number(to, bits);
+}
+
+/* With the fewest digits that read back as the same float. */
+static char *put_float(char *to, float value)
+{
+    if (signbit(value))
+        *to++ = '-';
+    value = fabsf(value);
+    bool is_plain = value == 0 || (value >= 1e-4f && value < 1e10f);
+    for (uint64_t places = 1, scale = 10; is_plain && places <= 12; places++, scale *= 10) {
+        uint64_t scaled = (int64_t)rint((double)value * (double)scale);
+        double back = (double)scaled / (double)scale;
+        /* Both neighbours must agree, or rounding twice could differ from reading the digits. */
+        if ((float)(back * (1 + 0x1p-50)) == value && (float)(back * (1 - 0x1p-50)) == value) {
+            to = put_text(put_digits(to, scaled / scale, 10, 1), ".");
+            return put_digits(to, scaled % scale, 10, places);
+        }
+    }
+    for (int places = 0;; places++) {
+        int length = snprintf(to, IR_CONSTANT_TEXT_SIZE - 1, "%.*e", places, value);
+        if (strtof(to, NULL) == value || places == 8)
+            return to + length;
+    }
+}
+
+static char *put_constant(char *to, uint32_t bits, enum ir_type type)
 {
     float value = ir_as_float(bits);
     bool small = bits + 0x10000 <= 0x20000;
     if (type == IR_ANY)
         type = small ? IR_INT : fabsf(value) > 1e-10f && fabsf(value) < 1e10f ? IR_FLOAT : IR_UINT;
     if (type == IR_FLOAT && !isnan(value))
-        format_float(text, value);
-    else if (type == IR_BOOL && (bits == 0 || bits == IR_TRUE))
-        snprintf(text, IR_CONSTANT_TEXT_SIZE, "%s", bits ? "true" : "false");
-    else if ((type == IR_INT && small) || bits <= 4096)
-        snprintf(text, IR_CONSTANT_TEXT_SIZE, "%d", (int32_t)bits);
-    else
-        snprintf(text, IR_CONSTANT_TEXT_SIZE, "0x%x", bits);
+        return put_float(to, value);
+    if (type == IR_BOOL && (bits == 0 || bits == IR_TRUE))
+        return put_text(to, bits ? "true" : "false");
+    if ((type == IR_INT && small) || bits <= 4096)
+        return put_signed(to, bits);
+    return put_digits(put_text(to, "0x"), bits, 16, 1);
+}
+
+char *ir_format_constant(char text[IR_CONSTANT_TEXT_SIZE], uint32_t bits, enum ir_type type)
+{
+    *put_constant(text, bits, type) = '\0';
     return text;
 }
 
-static void print_constant(FILE *file, uint32_t bits, enum ir_type type)
-{
-    char text[IR_CONSTANT_TEXT_SIZE];
-    fputs(ir_format_constant(text, bits, type), file);
-}
-
-static void print_word(FILE *file, const char *const *words, uint32_t value)
-{
-    if (ir_word(words, value))
-        fputs(ir_word(words, value), file);
-    else
-        fprintf(file, "%u", value);
-}
-
-static bool stands_inline(const struct ir_shader *shader, ir_ref at)
+static inline bool stands_inline(const struct ir_shader *shader, ir_ref at)
 {
     if (at >= shader->count)
         return false;
@@ -64,38 +99,47 @@ static bool stands_inline(const struct ir_shader *shader, ir_ref at)
     return inst->src[0] < at && inst->index < MIN(shader->insts[inst->src[0]].width, 4);
 }
 
-static uint32_t number_of(const struct printer *printer, ir_ref value)
+static inline uint32_t number_of(const struct printer *printer, ir_ref value)
 {
     return printer->numbers && value < printer->shader->count ? printer->numbers[value] : value;
 }
 
-static void print_source(const struct printer *printer, ir_ref value, enum ir_type type)
+static inline char *put_component(char *to, unsigned which)
 {
-    if (!stands_inline(printer->shader, value)) {
-        fprintf(printer->file, "%%%u", number_of(printer, value));
-        return;
-    }
-    const struct ir_inst *inst = &printer->shader->insts[value];
-    if (inst->op == IR_CONST)
-        print_constant(printer->file, inst->index, type);
-    else if (inst->op == IR_UNDEF)
-        fputs("undef", printer->file);
-    else
-        fprintf(printer->file, "%%%u.%c", number_of(printer, inst->src[0]), "xyzw"[inst->index]);
+    *to++ = '.';
+    *to++ = "xyzw"[which];
+    return to;
 }
 
-static void print_immediate(FILE *file, const struct ir_operand *operand, uint32_t value)
+static inline char *put_name(char *to, const struct printer *printer, ir_ref value)
 {
-    switch (operand->kind) {
-    case IR_OPERAND_SIGNED: fprintf(file, "%d", (int32_t)value); break;
-    case IR_OPERAND_LOCATION: fprintf(file, "%u.%c", value / 4, "xyzw"[value % 4]); break;
-    case IR_OPERAND_WORD: print_word(file, operand->words, value); break;
-    default: fprintf(file, "%u", value);
-    }
+    *to++ = '%';
+    return put_number(to, number_of(printer, value));
+}
+
+static inline char *put_source(char *to, const struct printer *printer, ir_ref value,
+                               enum ir_type type)
+{
+    if (!stands_inline(printer->shader, value))
+        return put_name(to, printer, value);
+    const struct ir_inst *inst = &printer->shader->insts[value];
+    if (inst->op == IR_COMPONENT)
+        return put_component(put_name(to, printer, inst->src[0]), inst->index);
+    return inst->op == IR_CONST ? put_constant(to, inst->index, type) : put_text(to, "undef");
+}
+
+static char *put_immediate(char *to, const struct ir_operand *operand, uint32_t value)
+{
+    if (operand->kind == IR_OPERAND_SIGNED)
+        return put_signed(to, value);
+    if (operand->kind == IR_OPERAND_LOCATION)
+        return put_component(put_number(to, value / 4), value % 4);
+    const char *word = operand->words ? ir_word(operand->words, value) : NULL;
+    return word ? put_text(to, word) : put_number(to, value);
 }
 
 /* Lines first, in their order, with components after their vector; then undefs and constants. */
-static uint64_t rank(const struct printer *printer, ir_ref value)
+static inline uint64_t rank(const struct printer *printer, ir_ref value)
 {
     if (!stands_inline(printer->shader, value))
         return 4 * (uint64_t)number_of(printer, value);
@@ -105,19 +149,31 @@ static uint64_t rank(const struct printer *printer, ir_ref value)
     return ((uint64_t)(inst->op == IR_CONST ? 2 : 1) << 40) + inst->index;
 }
 
-static void print_operands(const struct printer *printer, struct ir_inst inst)
+static char *put_arithmetic(char *to, const struct printer *printer, const struct ir_inst *inst)
+{
+    bool swaps = printer->numbers && ir_op_is(inst->op, IR_COMMUTATIVE) &&
+                 rank(printer, inst->src[0]) > rank(printer, inst->src[1]);
+    for (unsigned which = 0; which < ir_ops[inst->op].source_count; which++) {
+        if (which)
+            *to++ = ',';
+        *to++ = ' ';
+        to = put_source(to, printer, inst->src[which < 2 ? which ^ swaps : which],
+                        ir_source_type(inst->op, which));
+    }
+    return to;
+}
+
+static char *put_operands(char *to, const struct printer *printer, struct ir_inst inst)
 {
     const struct ir_shader *shader = printer->shader;
-    if (printer->numbers && ir_op_is(inst.op, IR_COMMUTATIVE) &&
-        rank(printer, inst.src[0]) > rank(printer, inst.src[1])) {
-        ir_ref first = inst.src[1];
-        inst.src[1] = inst.src[0];
-        inst.src[0] = first;
-    }
+    if (inst.count > IR_INLINE_SOURCES && (uint64_t)inst.src[0] + inst.count > shader->lists.count)
+        inst.count = 0;
     const char *separator = " ";
     bool skipped = false;
     struct ir_operand operand;
     for (unsigned which = 0; ir_operand_of(inst.op, which, &operand); which++) {
+        if (inst.op == IR_PHI && which == inst.count)
+            break;
         bool is_source = operand.kind == IR_OPERAND_SOURCE;
         uint32_t value =
             is_source ? ir_source(shader, &inst, operand.place) : ir_get_immediate(&inst, &operand);
@@ -125,71 +181,81 @@ static void print_operands(const struct printer *printer, struct ir_inst inst)
             skipped = true;
             continue;
         }
-        fputs(separator, printer->file);
+        to = put_text(to, separator);
         if (skipped || operand.labelled)
-            fprintf(printer->file, "%s=", operand.label);
-        if (is_source)
-            print_source(printer, value, operand.type);
-        else
-            print_immediate(printer->file, &operand, value);
+            to = put_text(put_text(to, operand.label), "=");
+        to = is_source ? put_source(to, printer, value, operand.type)
+                       : put_immediate(to, &operand, value);
         separator = ", ";
         skipped = false;
     }
+    return to;
 }
 
-static void print_inst(const struct printer *printer, ir_ref at)
+static char *put_inst(char *to, const struct printer *printer, ir_ref at)
 {
-    struct ir_inst inst = printer->shader->insts[at];
-    if (inst.op >= IR_OP_COUNT) {
-        fprintf(printer->file, "opcode_%u", inst.op);
-        return;
-    }
-    if (inst.count > IR_INLINE_SOURCES &&
-        (uint64_t)inst.src[0] + inst.count > printer->shader->lists.count)
-        inst.count = 0;
-    if (ir_ops[inst.op].result != IR_VOID)
-        fprintf(printer->file, "%%%u = ", number_of(printer, at));
-    fputs(ir_ops[inst.op].name, printer->file);
-    if (inst.width)
-        fprintf(printer->file, ".%u", inst.width);
-    if (inst.flags & IR_EXACT)
-        fputs(" exact", printer->file);
-    if (inst.flags & IR_VOLATILE)
-        fputs(" volatile", printer->file);
-    print_operands(printer, inst);
+    const struct ir_inst *inst = &printer->shader->insts[at];
+    if (inst->op >= IR_OP_COUNT)
+        return put_number(put_text(to, "opcode_"), inst->op);
+    if (ir_ops[inst->op].result != IR_VOID)
+        to = put_text(put_name(to, printer, at), " = ");
+    to = put_text(to, ir_ops[inst->op].name);
+    if (inst->width)
+        to = put_number(put_text(to, "."), inst->width);
+    if (inst->flags & IR_EXACT)
+        to = put_text(to, " exact");
+    if (inst->flags & IR_VOLATILE)
+        to = put_text(to, " volatile");
+    return ir_op_is(inst->op, IR_ARITHMETIC) ? put_arithmetic(to, printer, inst)
+                                             : put_operands(to, printer, *inst);
 }
 
 char *ir_format_inst(struct arena *arena, const struct ir_shader *shader, ir_ref at)
 {
-    enum { ROOM = 64 + 32 * IR_MAX_SOURCES };
-    char text[ROOM] = "";
-    FILE *file = fmemopen(text, ROOM - 1, "w");
-    if (!file)
-        refuse(arena, "out of memory");
-    print_inst(&(struct printer){file, shader, NULL}, at);
-    fclose(file);
-    return arena_string(arena, text, strlen(text));
+    char text[LINE_ROOM];
+    return arena_string(arena, text, put_inst(text, &(struct printer){shader, NULL}, at) - text);
 }
 
-static bool is_floating(const struct ir_inst *inst)
+static inline bool is_floating(const struct ir_inst *inst)
 {
     return inst->op < IR_OP_COUNT && ir_op_is(inst->op, IR_FLOATING);
 }
 
-static int compare_lines(const void *left, const void *right, void *insts)
+static int compare_floating(const void *left, const void *right, void *argument)
 {
-    ir_ref first = *(const ir_ref *)left, second = *(const ir_ref *)right;
-    const struct ir_inst *a = (struct ir_inst *)insts + first,
-                         *b = (struct ir_inst *)insts + second;
-    if (is_floating(a) != is_floating(b))
-        return is_floating(a) ? -1 : 1;
-    if (is_floating(a) && a->op != b->op)
+    const struct ir_inst *insts = argument;
+    const struct ir_inst *a = &insts[*(const ir_ref *)left], *b = &insts[*(const ir_ref *)right];
+    if (a->op != b->op)
         return a->op - b->op;
-    if (is_floating(a) && a->index != b->index)
+    if (a->index != b->index)
         return a->index < b->index ? -1 : 1;
-    if (is_floating(a) && a->detail != b->detail)
+    if (a->detail != b->detail)
         return a->detail < b->detail ? -1 : 1;
-    return (first > second) - (first < second);
+    return (a > b) - (a < b);
+}
+
+/* Returns how many instructions have a line. */
+static uint32_t order_lines(const struct printer *printer, ir_ref *lines)
+{
+    const struct ir_shader *shader = printer->shader;
+    uint32_t count = 0;
+    for (ir_ref at = 1; printer->numbers && at < shader->count; at++) {
+        if (is_floating(&shader->insts[at]) && !stands_inline(shader, at))
+            lines[count++] = at;
+    }
+    qsort_r(lines, count, sizeof *lines, compare_floating, shader->insts);
+    for (ir_ref at = 1; at < shader->count; at++) {
+        const struct ir_inst *inst = &shader->insts[at];
+        if (inst->op != IR_NOP && !(inst->op == IR_END && at + 1 == shader->count) &&
+            !stands_inline(shader, at) && !(printer->numbers && is_floating(inst)))
+            lines[count++] = at;
+    }
+    for (uint32_t line = 0, values = 0; printer->numbers && line < count; line++) {
+        unsigned op = shader->insts[lines[line]].op;
+        if (op < IR_OP_COUNT && ir_ops[op].result != IR_VOID)
+            printer->numbers[lines[line]] = ++values;
+    }
+    return count;
 }
 
 static void print_variables(FILE *file, const struct ir_shader *shader)
@@ -205,38 +271,35 @@ static void print_variables(FILE *file, const struct ir_shader *shader)
 
 void ir_print_shader(FILE *file, const struct ir_shader *shader, unsigned options)
 {
-    struct arena arena;
-    arena_create(&arena, 2 * sizeof(ir_ref) * shader->count + 4096);
-    struct printer printer = {file, shader, NULL};
-    ir_ref *lines = NEW_UNSET(&arena, ir_ref, shader->count);
-    uint32_t count = 0;
-    for (ir_ref at = 1; at < shader->count; at++) {
-        unsigned op = shader->insts[at].op;
-        if (op != IR_NOP && !(op == IR_END && at + 1 == shader->count) &&
-            !stands_inline(shader, at))
-            lines[count++] = at;
-    }
-    if (options & IR_PRINT_RENUMBERED) {
-        qsort_r(lines, count, sizeof *lines, compare_lines, shader->insts);
-        printer.numbers = NEW_ARRAY(&arena, uint32_t, shader->count);
-        for (uint32_t line = 0, values = 0; line < count; line++) {
-            unsigned op = shader->insts[lines[line]].op;
-            if (op < IR_OP_COUNT && ir_ops[op].result != IR_VOID)
-                printer.numbers[lines[line]] = ++values;
-        }
-    }
+    ir_ref *lines = calloc(2 * (size_t)shader->count + 1, sizeof *lines);
+    if (!lines)
+        abort();
+    struct printer printer = {shader, options & IR_PRINT_RENUMBERED ? lines + shader->count : NULL};
+    uint32_t count = order_lines(&printer, lines), depth = 0;
     fprintf(file, "shader %s\n", stage_name(shader->stage));
     print_variables(file, shader);
-    int depth = 0;
+    char text[2 * LINE_ROOM], *to = text;
     for (uint32_t line = 0; line < count; line++) {
         unsigned op = shader->insts[lines[line]].op;
         depth -= depth && (op == IR_ELSE || op == IR_END_IF || op == IR_END_LOOP);
-        fprintf(file, "%*s", 4 * MIN(depth, 32), "");
-        print_inst(&printer, lines[line]);
-        fputc('\n', file);
+        for (unsigned level = 0; level < MIN(depth, DEEPEST_INDENT); level++)
+            to = put_text(to, "    ");
+        to = put_text(put_inst(to, &printer, lines[line]), "\n");
         depth += op == IR_IF || op == IR_ELSE || op == IR_LOOP;
+        if (to - text >= LINE_ROOM || line + 1 == count) {
+            fwrite(text, 1, to - text, file);
+            to = text;
+        }
     }
-    arena_destroy(&arena);
+    free(lines);
+}
+
+static void print_word(FILE *file, const char *const *words, uint32_t value)
+{
+    if (ir_word(words, value))
+        fputs(ir_word(words, value), file);
+    else
+        fprintf(file, "%u", value);
 }
 
 static bool is_stated(const void *record, const struct ir_field *field)
@@ -291,7 +354,8 @@ static void print_resource(FILE *file, const struct ir_resource *resource, uint3
         fputs(" data=", file);
     for (uint32_t word = 0; resource->data && word < resource->size / 4; word++) {
         fputs(word ? ", " : "", file);
-        print_constant(file, resource->data[word], IR_ANY);
+        char text[IR_CONSTANT_TEXT_SIZE];
+        fputs(ir_format_constant(text, resource->data[word], IR_ANY), file);
     }
     fputc('\n', file);
 }
