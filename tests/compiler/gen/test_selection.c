@@ -1,0 +1,79 @@
+/* What is folded away, and the near misses that must not be. Each case also runs. */
+#include "tests/compiler/gen/compiling.h"
+
+#include "ir/opcodes.h"
+
+/* The bodies are of a vertex shader with the inputs %a, %b and %c, and give %r. */
+static const struct {
+    const char *body, *expected;
+} vertex_cases[] = {
+    {"%n = fneg %a\n %m = fabs %b\n %s = fadd %n, %m\n %r = fsat %s", "add"},
+    {"%s = fadd %a, %b\n %t = fsat %s\n %r = fmul %s, %t", "add mov mul"},
+    {"%r = ffma %a, 2.5, 0.125", "mad"},
+    {"%n = inot %a\n %r = iand %n, %b", "and"},
+    {"%n = ineg %a\n %r = iadd %n, %b", "add"},
+    {"%n = ineg %a\n %r = imin %n, %b", "mov sel"},
+    {"%e = extract_u8 %a, 2\n %r = u2f32 %e", "mov"},
+    {"%e = extract_i8 %a, 2\n %r = u2f32 %e", "mov mov"},
+    {"%t = flt %a, %b\n %r = bcsel %t, %b, %c", "cmp sel"},
+    {"%t = flt %a, 0.0\n %s = bcsel %t, %b, %c\n %r = fmul %s, %a", "csel mul"},
+    {"%s = iand %a, 4\n %t = ine %s, 0\n %r = bcsel %t, %b, %c", "and sel"},
+    {"%s = iadd %a, %b\n %t = ilt %s, 0\n %r = bcsel %t, %b, %c", "add cmp sel"},
+    {"%t = flt %a, %b\n %u = flt %b, %c\n %v = iand %t, %u\n %r = bcsel %v, %b, %c", "cmp cmp sel"},
+    {"%t = flt %a, %b\n if %t\n %s = fadd %a, %c\n end_if\n %r = phi %s, %a", "add cmp endif if"},
+    {"%t = flt %a, %b\n if %t\n %s = fadd %a, %c\n else\n %p = fmul %a, %c\n end_if\n"
+     "%r = phi %s, %p",
+     "add cmp else endif if mul"},
+};
+
+static void folds_what_it_can(void **state)
+{
+    struct arena *arena = *state;
+    for (size_t at = 0; at < ARRAY_LENGTH(vertex_cases); at++) {
+        /* The `ixor` keeps the result apart from the registers that end the thread. */
+        const char *text = arena_format(arena,
+                                        "shader VS\n%%a = input 0\n%%b = input 1\n%%c = input 2\n"
+                                        "%s\n%%out = ixor %%r, 1\noutput 1.x, %%out\n",
+                                        vertex_cases[at].body);
+        struct gen_result result = compile_and_run(arena, default_options(), text);
+        expect_mnemonics(arena, &result.binaries[0],
+                         arena_format(arena, "%s xor mov send", vertex_cases[at].expected));
+    }
+}
+
+/* From vectors, from scalars that are computed once for a thread, and from constants. */
+static void every_opcode_is_right_with_every_kind_of_source(void **state)
+{
+    struct arena *arena = *state;
+    static const char *const kinds[][3] = {
+        {"%a", "%b", "%c"}, {"%u", "%v", "%w"}, {"%u", "%b", "%w"}, {"%a", "0x40400003", "%c"}};
+    for (unsigned op = IR_FADD; op <= IR_BCSEL; op++) {
+        for (size_t kind = 0; kind < ARRAY_LENGTH(kinds); kind++) {
+            const char *sources = "";
+            for (unsigned which = 0; which < ir_ops[op].source_count; which++)
+                sources =
+                    arena_format(arena, "%s %s", sources,
+                                 ir_source_type(op, which) == IR_BOOL ? "%t" : kinds[kind][which]);
+            compile_and_run(
+                arena, default_options(),
+                arena_format(arena,
+                             "resource 0 uniforms size=12\nshader FS\n"
+                             "%%u = uniform 0, 0\n%%v = uniform 0, 4\n%%w = uniform 0, 8\n"
+                             "%%p = barycentric pixel\n%%a = interpolate 20.x, %%p\n"
+                             "%%b = interpolate 20.y, %%p\n%%c = interpolate 20.z, %%p\n"
+                             "%%t = flt %%a, %%u\n%%r = %s exact %s\n%%x = ixor %%r, 1\n"
+                             "output 0.x, %%x\n",
+                             ir_ops[op].name, sources));
+            arena_reset(arena);
+        }
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        ARENA_TEST(folds_what_it_can),
+        ARENA_TEST(every_opcode_is_right_with_every_kind_of_source),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
