@@ -6,18 +6,23 @@
 #include "ir/builder.h"
 
 struct range {
-    float low, high;       /* As a float that is no NaN, with denormals as zeros. */
-    int32_t least, most;   /* As a signed integer. */
-    uint32_t possible;     /* The bits that may be set. */
-    bool number;           /* Not a NaN. */
-    bool integral;         /* A whole number, an infinity or a NaN. */
-    bool boolean;          /* All clear or all set. */
-    bool uniform;          /* Made of constants and uniforms alone. */
+    float low, high;     /* As a float that is no NaN, with denormals as zeros. */
+    int32_t least, most; /* As a signed integer. */
+    uint32_t possible;   /* The bits that may be set. */
+    bool number;         /* Not a NaN. */
+    bool integral;       /* A whole number, an infinity or a NaN. */
+    bool uniform;        /* Made of constants and uniforms alone. */
 };
+
+static inline bool range_is_boolean(const struct range *range)
+{
+    return range->least >= -1 && range->most <= 0;
+}
 
 struct range range_of_constant(uint32_t bits);
 
-/* Covers every result of an arithmetic opcode on sources within `sources`. */
+/* Covers every result of an arithmetic opcode on sources within `sources`. The same pointer twice
+ * stands for the same value. */
 struct range range_of_operation(unsigned op, const struct range *const sources[3]);
 
 /* The ranges of a shader that is being built, worked out when first asked for. All zeros is an

@@ -10,7 +10,12 @@
 #include "ir/opcodes.h"
 #include "support/arena.h"
 
-enum { RULE_MAX_NODES = 200, RULE_MAX_VARIABLES = 16, RULE_MAX_PATTERN_OPERATIONS = 16 };
+enum {
+    RULE_MAX_NODES = 200,
+    RULE_MAX_VARIABLES = 16,
+    RULE_MAX_PATTERN_OPERATIONS = 16,
+    RULE_MAX_COUNT = 2048,
+};
 
 /* When a rule applies. A rule file chooses with a line such as `[main late]`. */
 enum rule_set { RULES_MAIN, RULES_EXTRACT, RULES_LOWER_EXTRACT, RULES_LATE, RULE_SET_COUNT };
@@ -24,7 +29,14 @@ enum rule_node_kind {
     RULE_KNOWN,
 };
 
-enum rule_question { RULE_HOLDS, RULE_BOOLEAN, RULE_INTEGRAL, RULE_CONSTANT, RULE_UNIFORM };
+enum rule_question {
+    RULE_HOLDS,
+    RULE_BOOLEAN,
+    RULE_INTEGRAL,
+    RULE_NUMBER,
+    RULE_CONSTANT,
+    RULE_UNIFORM,
+};
 
 struct rule_node {
     uint8_t kind, op;
@@ -47,7 +59,7 @@ struct rule {
     const char *text;  /* From the `~` or name to the end of the replacement. */
     uint32_t line;
     uint8_t sets; /* A bit for each enum rule_set. */
-    bool inexact;
+    bool inexact, from_user;
     /* The three roots. Sources come before their users, and the pattern's nodes come first. With
      * no `when`, the condition is the literal `true`. */
     uint8_t pattern, condition, replacement;
@@ -59,6 +71,7 @@ struct rule {
 /* All zeros is an empty book. A rule's number is its place here. */
 struct rule_book {
     LIST(struct rule) rules;
+    uint16_t *by_name; /* An open hash table of rule numbers, plus 1. */
 };
 
 /* These return NULL, or an error of three lines with no final newline: `FILE:LINE:COLUMN: cause`,
@@ -72,7 +85,8 @@ const char *rules_add_file(struct arena *arena, struct rule_book *book, const ch
                            const char *text, size_t length);
 
 /* Adds exactly one rule from the command line, to the group RULE_USER_GROUP. If it has no `NAME:`,
- * it is called `rule`. It is tried before the built-in ones. */
+ * it is called `rule`. It is tried before the built-in ones, and one of those that has its name
+ * becomes `built_in_NAME`. */
 const char *rules_add_user(struct arena *arena, struct rule_book *book, const char *text);
 
 #define RULE_USER_GROUP "user"

@@ -1,0 +1,52 @@
+/* Narrows the rules down to the few that could match an instruction, by its opcode and by what
+ * each of its sources is. Most instructions get no further than one AND of bit masks. */
+#ifndef RULES_INDEX_H
+#define RULES_INDEX_H
+
+#include "rules/matcher.h"
+
+/* What a source is: its opcode if that is arithmetic, or one of these. */
+enum source_key {
+    KEY_OTHER,
+    KEY_CONSTANT, /* None of the following. */
+    KEY_ZERO,     /* Of either sign. */
+    KEY_ONE,
+    KEY_ALL_SET,
+    KEY_FLOAT_ONE, /* Of either sign. */
+    KEY_COUNT = IR_BCSEL + 1,
+};
+static_assert((int)KEY_FLOAT_ONE < (int)IR_FADD, "the keys of constants are no arithmetic opcode");
+
+enum { SHELF_SIZE = 64 };
+
+/* Rules that start with the same opcode, in order of priority. Each mask has a bit for each. */
+struct shelf {
+    uint64_t sets[RULE_SET_COUNT];
+    uint64_t all_different;         /* May match though no two sources are the same value. */
+    uint64_t (*accepts)[KEY_COUNT]; /* For each source. */
+    struct shelf *next;
+    uint32_t count;
+    uint16_t rules[SHELF_SIZE];
+};
+
+struct rule_index {
+    struct shelf *shelves[KEY_COUNT];
+};
+
+static inline enum source_key constant_key(uint32_t bits)
+{
+    if (!(bits << 1))
+        return KEY_ZERO;
+    if (bits << 1 == IR_FLOAT_ONE << 1)
+        return KEY_FLOAT_ONE;
+    return bits == 1 ? KEY_ONE : bits == UINT32_MAX ? KEY_ALL_SET : KEY_CONSTANT;
+}
+
+static inline unsigned source_key(const struct ir_inst *source)
+{
+    if (source->op >= IR_FADD && source->op < KEY_COUNT)
+        return source->op;
+    return source->op == IR_CONST ? constant_key(source->index) : KEY_OTHER;
+}
+
+#endif

@@ -1,0 +1,277 @@
+/* Matches the rules that the index offers, and builds the replacement of the first that fits.
+ *
+ * A pattern's nodes stand sources first, so a walk from the root down to node 0 meets each node
+ * after its user has given it a value. Where operands may be swapped, the walk recurses, so that
+ * any later failure, the condition's too, comes back to try the other order. */
+#include "rules/index.h"
+#include "rules/range.h"
+
+/* Replacements are offered to the rules in turn. These bound that for rules that undo each other:
+ * the firings within one another, and all those that one instruction may cause. */
+enum { MAX_DEPTH = 12, MAX_FIRINGS = 48 };
+
+struct attachment {
+    struct rule_matcher *matcher;
+    enum rule_set set;
+    uint32_t depth, firings_left;
+    bool passing; /* The next instruction is not for the rules. */
+    struct range_cache ranges;
+};
+
+struct match {
+    struct ir_builder *builder;
+    struct attachment *attachment;
+    const struct rule *rule;
+    const struct rule_node *nodes;
+    ir_ref variables[RULE_MAX_VARIABLES];
+    ir_ref values[RULE_MAX_NODES];
+};
+
+static const struct ir_inst *inst_of(const struct match *match, ir_ref value)
+{
+    return &match->builder->shader->insts[value];
+}
+
+static uint32_t evaluate_fixed(const struct match *match, unsigned at)
+{
+    const struct rule_node *node = &match->nodes[at];
+    if (node->kind == RULE_LITERAL)
+        return node->value;
+    if (node->kind == RULE_VARIABLE)
+        return inst_of(match, match->variables[node->value])->index;
+    uint32_t sources[3] = {0};
+    for (unsigned which = 0; which < ir_ops[node->op].source_count; which++)
+        sources[which] = evaluate_fixed(match, node->src[which]);
+    return ir_evaluate(node->op, sources[0], sources[1], sources[2]);
+}
+
+/* An inexact rule is about real numbers, so to it nothing is a NaN. */
+static struct range evaluate_range(const struct match *match, unsigned at)
+{
+    const struct rule_node *node = &match->nodes[at];
+    if (node->fixed)
+        return range_of_constant(evaluate_fixed(match, at));
+    struct range range;
+    if (node->kind == RULE_VARIABLE) {
+        range = range_of_value(&match->attachment->ranges, match->builder,
+                               match->variables[node->value]);
+    } else {
+        struct range sources[3];
+        for (unsigned which = 0; which < ir_ops[node->op].source_count; which++)
+            sources[which] = evaluate_range(match, node->src[which]);
+        range = range_of_operation(node->op,
+                                   (const struct range *[]){sources, sources + 1, sources + 2});
+    }
+    range.number |= match->rule->inexact;
+    return range;
+}
+
+static bool answer(const struct match *match, enum rule_question question, unsigned subject)
+{
+    const struct rule_node *node = &match->nodes[subject];
+    if (question == RULE_CONSTANT)
+        return node->fixed || (node->kind == RULE_VARIABLE &&
+                               inst_of(match, match->variables[node->value])->op == IR_CONST);
+    struct range range = evaluate_range(match, subject);
+    switch (question) {
+    case RULE_HOLDS: return range.most == -1 && range.least == -1;
+    case RULE_BOOLEAN: return range_is_boolean(&range);
+    case RULE_INTEGRAL: return range.integral;
+    case RULE_NUMBER: return range.number;
+    default: return range.uniform;
+    }
+}
+
+static bool holds(const struct match *match, unsigned at)
+{
+    const struct rule_node *node = &match->nodes[at];
+    if (node->kind == RULE_KNOWN)
+        return answer(match, node->op, node->src[1]);
+    switch (node->kind == RULE_OPERATION ? node->op : IR_NOP) {
+    case IR_IAND: return holds(match, node->src[0]) && holds(match, node->src[1]);
+    case IR_IOR: return holds(match, node->src[0]) || holds(match, node->src[1]);
+    case IR_INOT: return !holds(match, node->src[0]);
+    default: return evaluate_fixed(match, at);
+    }
+}
+
+static bool match_below(struct match *match, unsigned above, uint32_t bound);
+
+static inline bool match_either_way(struct match *match, unsigned at, uint32_t bound, ir_ref first,
+                                    ir_ref second, ir_ref third)
+{
+    const struct rule_node *node = &match->nodes[at];
+    if (node->op == IR_FFMA)
+        match->values[node->src[2]] = third;
+    match->values[node->src[0]] = first;
+    match->values[node->src[1]] = second;
+    if (match_below(match, at, bound))
+        return true;
+    match->values[node->src[0]] = second;
+    match->values[node->src[1]] = first;
+    return first != second && match_below(match, at, bound);
+}
+
+/* An ffma in a pattern also matches an addition and a multiplication that may be fused. */
+static bool match_unfused(struct match *match, unsigned at, uint32_t bound,
+                          const struct ir_inst *sum)
+{
+    for (unsigned which = 0; which < 2; which++) {
+        const struct ir_inst *product = inst_of(match, sum->src[which]);
+        if (product->op == IR_FMUL && !((sum->flags | product->flags) & IR_EXACT) &&
+            match_either_way(match, at, bound, product->src[0], product->src[1], sum->src[!which]))
+            return true;
+    }
+    return false;
+}
+
+static inline bool match_operation(struct match *match, unsigned at, uint32_t bound,
+                                   const struct ir_inst *inst)
+{
+    const struct rule_node *node = &match->nodes[at];
+    if (inst->op != node->op)
+        return node->op == IR_FFMA && inst->op == IR_FADD && match_unfused(match, at, bound, inst);
+    if (inst->flags & IR_EXACT && match->rule->inexact)
+        return false;
+    if (ir_op_is(inst->op, IR_COMMUTATIVE))
+        return match_either_way(match, at, bound, inst->src[0], inst->src[1], inst->src[2]);
+    for (unsigned which = 0; which < inst->count; which++)
+        match->values[node->src[which]] = inst->src[which];
+    return match_below(match, at, bound);
+}
+
+/* Among the real numbers, the two zeros are one. */
+static bool is_literal(const struct match *match, const struct rule_node *node,
+                       const struct ir_inst *inst)
+{
+    return inst->op == IR_CONST &&
+           (inst->index == node->value || (match->rule->inexact && node->type == IR_FLOAT &&
+                                           !((inst->index | node->value) << 1)));
+}
+
+/* Matches the nodes before `above`. `bound` has a bit for each variable that has its value. */
+static bool match_below(struct match *match, unsigned above, uint32_t bound)
+{
+    for (unsigned at = above; at-- > 0;) {
+        const struct rule_node *node = &match->nodes[at];
+        ir_ref value = match->values[at];
+        if (node->kind == RULE_OPERATION) {
+            return !(node->once && match->builder->notes[value].uses > 1) &&
+                   match_operation(match, at, bound, inst_of(match, value));
+        }
+        if (node->kind == RULE_LITERAL) {
+            if (!is_literal(match, node, inst_of(match, value)))
+                return false;
+        } else if (bound >> node->value & 1) {
+            if (match->variables[node->value] != value)
+                return false;
+        } else {
+            if (node->fixed && inst_of(match, value)->op != IR_CONST)
+                return false;
+            match->variables[node->value] = value;
+            bound |= 1u << node->value;
+        }
+    }
+    return holds(match, match->rule->condition);
+}
+
+static ir_ref build(struct match *match, unsigned at)
+{
+    const struct rule_node *node = &match->nodes[at];
+    if (node->kind == RULE_VARIABLE)
+        return match->variables[node->value];
+    if (node->fixed)
+        return ir_const(match->builder, evaluate_fixed(match, at));
+    ir_ref sources[3] = {0};
+    for (unsigned which = 0; which < ir_ops[node->op].source_count; which++)
+        sources[which] = build(match, node->src[which]);
+    /* What a user asks to measure must not be undone on the spot by a built-in rule. */
+    match->attachment->passing = match->rule->from_user;
+    ir_ref value = ir_build(match->builder, node->op, sources[0], sources[1], sources[2]);
+    match->attachment->passing = false;
+    return value;
+}
+
+static ir_ref fire(struct match *match, uint32_t number, uint8_t flags)
+{
+    struct attachment *attachment = match->attachment;
+    struct rule_matcher *matcher = attachment->matcher;
+    if (!attachment->depth)
+        attachment->firings_left = MAX_FIRINGS;
+    if (attachment->depth == MAX_DEPTH || !attachment->firings_left ||
+        matcher->fired == matcher->limit)
+        return IR_NONE;
+    attachment->firings_left--;
+    matcher->firings[number]++;
+    matcher->fired++;
+    matcher->last_fired = match->rule;
+
+    uint8_t outer_flags = match->builder->flags;
+    match->builder->flags = flags;
+    attachment->depth++;
+    ir_ref value = build(match, match->rule->replacement);
+    attachment->depth--;
+    match->builder->flags = outer_flags;
+    return value;
+}
+
+static __attribute__((noinline)) ir_ref try_rules(struct ir_builder *builder,
+                                                  const struct ir_inst *inst,
+                                                  const struct shelf *shelf, uint64_t candidates)
+{
+    struct match match;
+    match.builder = builder;
+    match.attachment = builder->simplifier_state;
+    if (match.attachment->passing)
+        return IR_NONE;
+    for (; candidates; candidates &= candidates - 1) {
+        uint32_t number = shelf->rules[__builtin_ctzll(candidates)];
+        match.rule = &match.attachment->matcher->book->rules.items[number];
+        match.nodes = match.rule->nodes;
+        if (match_operation(&match, match.rule->pattern, 0, inst))
+            return fire(&match, number, inst->flags);
+    }
+    return IR_NONE;
+}
+
+static inline uint64_t find_candidates(const struct shelf *shelf, const struct ir_inst *insts,
+                                       const struct ir_inst *inst)
+{
+    const ir_ref *sources = inst->src;
+    unsigned first = source_key(&insts[sources[0]]);
+    if (inst->count == 1)
+        return shelf->accepts[0][first];
+    unsigned second = source_key(&insts[sources[1]]);
+    uint64_t candidates = shelf->accepts[0][first] & shelf->accepts[1][second];
+    if (ir_op_is(inst->op, IR_COMMUTATIVE))
+        candidates |= shelf->accepts[0][second] & shelf->accepts[1][first];
+    if (inst->count == 3)
+        candidates &= shelf->accepts[2][source_key(&insts[sources[2]])];
+    if (sources[0] != sources[1] && sources[0] != sources[2] && sources[1] != sources[2])
+        candidates &= shelf->all_different;
+    return candidates;
+}
+
+static ir_ref apply_rules(struct ir_builder *builder, const struct ir_inst *inst)
+{
+    const struct attachment *attachment = builder->simplifier_state;
+    for (const struct shelf *shelf = attachment->matcher->index->shelves[inst->op]; shelf;
+         shelf = shelf->next) {
+        uint64_t candidates =
+            shelf->sets[attachment->set] & find_candidates(shelf, builder->shader->insts, inst);
+        ir_ref value = candidates ? try_rules(builder, inst, shelf, candidates) : IR_NONE;
+        if (value)
+            return value;
+    }
+    return IR_NONE;
+}
+
+void rule_matcher_attach(struct rule_matcher *matcher, struct ir_builder *builder,
+                         enum rule_set set)
+{
+    struct attachment *attachment = NEW(builder->arena, struct attachment);
+    attachment->matcher = matcher;
+    attachment->set = set;
+    builder->simplify = apply_rules;
+    builder->simplifier_state = attachment;
+}

@@ -1,0 +1,443 @@
+/* Interval arithmetic over the IR's opcodes. Rounding is monotonic, so the bounds of a float come
+ * from evaluating the opcode itself at the ends of its sources' ranges. */
+#include "rules/range.h"
+
+#include <math.h>
+
+/* How far back one question looks. What lies further is taken to be anything. */
+enum { MAX_DEPTH = 24 };
+
+/* Covers the error of the functions that are not rounded correctly, here or on the GPU. */
+#define FUNCTION_SLACK 0x1p-16f
+
+static const struct range anything = {
+    .low = -INFINITY, .high = INFINITY, .least = INT32_MIN, .most = INT32_MAX, .possible = ~0u};
+
+struct range range_of_constant(uint32_t bits)
+{
+    float value = ir_as_float(ir_flush(bits));
+    bool number = !isnan(value);
+    bool integral = !(fabsf(value) < 0x1p23f) || value == (float)(int32_t)value;
+    return (struct range){number ? value : -INFINITY,
+                          number ? value : INFINITY,
+                          (int32_t)bits,
+                          (int32_t)bits,
+                          bits,
+                          number,
+                          integral,
+                          true};
+}
+
+static struct range floats(float low, float high, bool number, bool integral)
+{
+    struct range range = anything;
+    range.low = isnan(low) ? -INFINITY : low;
+    range.high = isnan(high) ? INFINITY : high;
+    range.number = number;
+    range.integral = integral;
+    return range;
+}
+
+static uint32_t bits_up_to(uint32_t most)
+{
+    return most ? UINT32_MAX >> __builtin_clz(most) : 0;
+}
+
+/* Bounds that leave the 32 bits have wrapped, and say nothing. */
+static struct range integers(int64_t least, int64_t most, uint32_t possible)
+{
+    struct range range = anything;
+    if (least >= INT32_MIN && most <= INT32_MAX) {
+        range.least = (int32_t)least;
+        range.most = (int32_t)most;
+    }
+    range.possible = range.least >= 0 ? possible & bits_up_to(range.most) : possible;
+    if (!(range.possible & IR_SIGN_BIT)) {
+        range.least = MAX(range.least, 0);
+        range.most = MIN(range.most, (int32_t)range.possible);
+    }
+    return range;
+}
+
+static struct range between(int64_t least, int64_t most)
+{
+    return integers(least, most, UINT32_MAX);
+}
+
+static struct range within_mask(uint32_t possible)
+{
+    return integers(INT32_MIN, INT32_MAX, possible);
+}
+
+static struct range truth(bool always, bool never)
+{
+    return between(never ? 0 : -1, always && !never ? -1 : 0);
+}
+
+static struct range either(const struct range *a, const struct range *b)
+{
+    return (struct range){MIN(a->low, b->low),        MAX(a->high, b->high),
+                          MIN(a->least, b->least),    MAX(a->most, b->most),
+                          a->possible | b->possible,  a->number && b->number,
+                          a->integral && b->integral, false};
+}
+
+static uint32_t unsigned_least(const struct range *a)
+{
+    return a->least >= 0 || a->most < 0 ? (uint32_t)a->least : 0;
+}
+
+static uint32_t unsigned_most(const struct range *a)
+{
+    return a->least >= 0 || a->most < 0 ? (uint32_t)a->most : a->possible;
+}
+
+static float apply(unsigned op, float a)
+{
+    return ir_as_float(ir_evaluate(op, ir_as_bits(a), 0, 0));
+}
+
+static float flushed(float value)
+{
+    return ir_as_float(ir_flush(ir_as_bits(value)));
+}
+
+static bool is_finite(const struct range *a)
+{
+    return a->number && a->low > -INFINITY && a->high < INFINITY;
+}
+
+static struct range sum(const struct range *a, const struct range *b)
+{
+    return floats(flushed(a->low + b->low), flushed(a->high + b->high),
+                  a->number && b->number && (is_finite(a) || is_finite(b)),
+                  a->integral && b->integral);
+}
+
+/* Zero times an infinity is a NaN, which the bounds do not cover. */
+static float times(float a, float b)
+{
+    return a == 0 || b == 0 ? 0 : flushed(a * b);
+}
+
+static struct range product(const struct range *a, const struct range *b)
+{
+    float corners[] = {times(a->low, b->low), times(a->low, b->high), times(a->high, b->low),
+                       times(a->high, b->high)};
+    float low = MIN(MIN(corners[0], corners[1]), MIN(corners[2], corners[3]));
+    float high = MAX(MAX(corners[0], corners[1]), MAX(corners[2], corners[3]));
+    return floats(a == b ? MAX(low, 0) : low, high,
+                  a == b ? a->number : is_finite(a) && is_finite(b), a->integral && b->integral);
+}
+
+/* Keeps the signs, since no function here gets those wrong. */
+static struct range widened(float low, float high, bool number)
+{
+    low = low * (low > 0 ? 1 - FUNCTION_SLACK : 1 + FUNCTION_SLACK);
+    high = high * (high > 0 ? 1 + FUNCTION_SLACK : 1 - FUNCTION_SLACK);
+    return floats(flushed(low), flushed(high), number, false);
+}
+
+/* For a result that is rounded fewer times than its parts: only its sign is certain. */
+static struct range sign_only(bool not_negative, bool integral)
+{
+    return floats(not_negative ? 0 : -INFINITY, INFINITY, false, integral);
+}
+
+/* A NaN loses against a number, so where one source may be a NaN the other comes through whole. */
+static struct range extreme(const struct range *a, const struct range *b, bool greatest)
+{
+    struct range range = floats(MIN(a->low, b->low), MAX(a->high, b->high), a->number || b->number,
+                                a->integral && b->integral);
+    for (const struct range *source = a; source; source = source == b ? NULL : b) {
+        if (source->number && greatest)
+            range.low = MAX(range.low, source->low);
+        else if (source->number)
+            range.high = MIN(range.high, source->high);
+    }
+    return range;
+}
+
+static struct range reciprocal(const struct range *a)
+{
+    /* A zero at the end of a range may have either sign. */
+    if (a->low > 0 || a->high < 0)
+        return widened(1 / a->high, 1 / a->low, a->number);
+    return floats(-INFINITY, INFINITY, a->number, false);
+}
+
+static struct range float_function(unsigned op, const struct range *a)
+{
+    float from_zero = MAX(a->low, 0), to_zero = MAX(a->high, 0);
+    bool defined = a->number && a->low >= 0;
+    switch (op) {
+    case IR_FRCP: return reciprocal(a);
+    case IR_FSQRT: return widened(sqrtf(from_zero), sqrtf(to_zero), defined);
+    case IR_FRSQ: /* That of -0 is minus infinity. */
+        return a->low > 0 ? widened(apply(op, a->high), apply(op, a->low), a->number)
+                          : floats(-INFINITY, INFINITY, defined, false);
+    case IR_FEXP2: {
+        struct range range = widened(exp2f(a->low), exp2f(a->high), a->number);
+        range.high = a->high <= 0 ? 1 : range.high;
+        return range;
+    }
+    case IR_FLOG2:
+        return floats(a->low >= 1 ? 0 : -INFINITY, a->high <= 1 ? 0 : INFINITY, defined, false);
+    default: return floats(-1, 1, is_finite(a), false);
+    }
+}
+
+static struct range float_operation(unsigned op, const struct range *a, const struct range *b,
+                                    const struct range *c)
+{
+    switch (op) {
+    case IR_FADD: return sum(a, b);
+    case IR_FMUL: return product(a, b);
+    case IR_FFMA:
+        return sign_only((a == b || (a->low >= 0 && b->low >= 0)) && c->low >= 0,
+                         a->integral && b->integral && c->integral);
+    case IR_FLRP:
+        return sign_only(a->low >= 0 && b->low >= 0 && c->low >= 0 && c->high <= 1, false);
+    case IR_FNEG: return floats(-a->high, -a->low, a->number, a->integral);
+    case IR_FABS:
+        return floats(MAX(0, MAX(a->low, -a->high)), MAX(a->high, -a->low), a->number, a->integral);
+    case IR_FSAT:
+        return floats(a->number ? MIN(MAX(a->low, 0), 1) : 0, MIN(MAX(a->high, 0), 1), true,
+                      a->integral);
+    case IR_FSIGN: return floats(a->number && a->low >= 0 ? 0 : -1, 1, true, true);
+    case IR_FMIN:
+    case IR_FMAX: return extreme(a, b, op == IR_FMAX);
+    case IR_FFLOOR:
+    case IR_FCEIL:
+    case IR_FTRUNC:
+    case IR_FROUND_EVEN: return floats(apply(op, a->low), apply(op, a->high), a->number, true);
+    case IR_FFRACT: return floats(0, 1, is_finite(a), false);
+    case IR_FPOW:
+        return floats(0, a->high <= 1 && b->low >= 0 ? 1 : INFINITY,
+                      a->number && a->low >= 0 && b->number, false);
+    case IR_FAND:
+    case IR_FOR:
+    case IR_FXOR: return floats(0, 1, true, true);
+    case IR_B2F: {
+        struct range zero = range_of_constant(0), one = range_of_constant(IR_FLOAT_ONE);
+        return either(&zero, &one);
+    }
+    case IR_I2F: return floats((float)a->least, (float)a->most, true, true);
+    case IR_U2F: return floats((float)unsigned_least(a), (float)unsigned_most(a), true, true);
+    case IR_UNPACK_HALF_X:
+    case IR_UNPACK_HALF_Y: return anything;
+    default: return float_function(op, a);
+    }
+}
+
+static struct range comparison(unsigned op, const struct range *a, const struct range *b)
+{
+    bool numbers = op <= IR_FNEU && a->number && b->number;
+    switch (op) {
+    case IR_FLT: return truth(numbers && a->high < b->low, a->low >= b->high);
+    case IR_FGE: return truth(numbers && a->low >= b->high, a->high < b->low);
+    case IR_FEQ:
+    case IR_FNEU: {
+        bool equal = numbers && a->low == b->high && a->high == b->low;
+        bool apart = a->high < b->low || b->high < a->low;
+        return op == IR_FEQ ? truth(equal, apart) : truth(apart, equal);
+    }
+    case IR_ILT: return truth(a->most < b->least, a->least >= b->most);
+    case IR_IGE: return truth(a->least >= b->most, a->most < b->least);
+    case IR_IEQ:
+    case IR_INE: {
+        bool equal = a->least == b->most && a->most == b->least;
+        bool apart = a->most < b->least || b->most < a->least ||
+                     (b->least == b->most && b->least & ~a->possible);
+        return op == IR_IEQ ? truth(equal, apart) : truth(apart, equal);
+    }
+    default: {
+        bool below = unsigned_most(a) < unsigned_least(b);
+        bool not_below = unsigned_least(a) >= unsigned_most(b);
+        return op == IR_ULT ? truth(below, not_below) : truth(not_below, below);
+    }
+    }
+}
+
+static unsigned trailing_zeros(const struct range *a)
+{
+    return a->possible ? __builtin_ctz(a->possible) : 32;
+}
+
+static uint32_t bits_from(unsigned lowest)
+{
+    return lowest < 32 ? UINT32_MAX << lowest : 0;
+}
+
+static struct range integer_product(const struct range *a, const struct range *b)
+{
+    int64_t corners[] = {(int64_t)a->least * b->least, (int64_t)a->least * b->most,
+                         (int64_t)a->most * b->least, (int64_t)a->most * b->most};
+    return integers(MIN(MIN(corners[0], corners[1]), MIN(corners[2], corners[3])),
+                    MAX(MAX(corners[0], corners[1]), MAX(corners[2], corners[3])),
+                    bits_from(trailing_zeros(a) + trailing_zeros(b)));
+}
+
+static struct range shifted(unsigned op, const struct range *a, const struct range *count)
+{
+    if (count->least != count->most) {
+        if (op == IR_ISHL)
+            return within_mask(bits_from(trailing_zeros(a)));
+        return op == IR_ISHR ? between(MIN(a->least, 0), MAX(a->most, 0))
+                             : within_mask(bits_up_to(a->possible));
+    }
+    unsigned by = count->least & 31;
+    if (op == IR_ISHL)
+        return integers(a->least * (INT64_C(1) << by), a->most * (INT64_C(1) << by),
+                        a->possible << by);
+    if (op == IR_ISHR)
+        return integers(a->least >> by, a->most >> by, (int32_t)a->possible >> by);
+    return integers(unsigned_least(a) >> by, unsigned_most(a) >> by, a->possible >> by);
+}
+
+static struct range bitwise(unsigned op, const struct range *a, const struct range *b)
+{
+    if (range_is_boolean(a) && range_is_boolean(b)) {
+        if (op == IR_IAND)
+            return between(a->least & b->least, a->most & b->most);
+        return op == IR_IOR ? between(a->least | b->least, a->most | b->most) : between(-1, 0);
+    }
+    return within_mask(op == IR_IAND ? a->possible & b->possible : a->possible | b->possible);
+}
+
+static struct range converted(unsigned op, const struct range *a)
+{
+    uint32_t low = ir_evaluate(op, ir_as_bits(a->low), 0, 0);
+    uint32_t high = ir_evaluate(op, ir_as_bits(a->high), 0, 0);
+    int64_t least = op == IR_F2I ? (int64_t)(int32_t)low : low;
+    int64_t most = op == IR_F2I ? (int64_t)(int32_t)high : high;
+    return a->number ? between(least, most) : between(MIN(least, 0), MAX(most, 0));
+}
+
+static struct range integer_operation(unsigned op, const struct range *a, const struct range *b,
+                                      const struct range *c)
+{
+    switch (op) {
+    case IR_IADD:
+        return integers((int64_t)a->least + b->least, (int64_t)a->most + b->most,
+                        bits_from(MIN(trailing_zeros(a), trailing_zeros(b))));
+    case IR_IMUL: return integer_product(a, b);
+    case IR_INEG:
+        return integers(-(int64_t)a->most, -(int64_t)a->least, bits_from(trailing_zeros(a)));
+    case IR_IABS: return between(0, MAX(a->most, -(int64_t)a->least));
+    case IR_IMIN: return between(MIN(a->least, b->least), MIN(a->most, b->most));
+    case IR_IMAX: return between(MAX(a->least, b->least), MAX(a->most, b->most));
+    case IR_UMIN: return between(0, MIN(unsigned_most(a), unsigned_most(b)));
+    case IR_UMAX: return between(0, MAX(unsigned_most(a), unsigned_most(b)));
+    case IR_UDIV:
+        return unsigned_least(b) ? between(0, unsigned_most(a) / unsigned_least(b)) : anything;
+    case IR_UMOD: return unsigned_least(b) ? between(0, unsigned_most(b) - 1) : anything;
+    case IR_IDIV:
+        return b->least > 0 ? between(MIN(a->least / b->least, 0), MAX(a->most / b->least, 0))
+                            : anything;
+    case IR_IREM:
+        return b->least > 0 ? between(a->least < 0 ? 1 - b->most : 0, b->most - 1) : anything;
+    case IR_IAND:
+    case IR_IOR:
+    case IR_IXOR: return bitwise(op, a, b);
+    case IR_INOT: return between(~a->most, ~a->least);
+    case IR_ISHL:
+    case IR_ISHR:
+    case IR_USHR: return shifted(op, a, b);
+    case IR_BIT_COUNT: return between(0, 32);
+    case IR_UFIND_MSB:
+    case IR_IFIND_MSB:
+    case IR_FIND_LSB: return between(-1, 31);
+    case IR_UBFE: return c->least == c->most ? within_mask(~bits_from(c->least & 31)) : anything;
+    case IR_EXTRACT_U8: return between(0, UINT8_MAX);
+    case IR_EXTRACT_I8: return between(INT8_MIN, INT8_MAX);
+    case IR_EXTRACT_U16: return between(0, UINT16_MAX);
+    case IR_EXTRACT_I16: return between(INT16_MIN, INT16_MAX);
+    case IR_F2I:
+    case IR_F2U: return converted(op, a);
+    case IR_B2I: return between(0, 1);
+    default: return anything;
+    }
+}
+
+struct range range_of_operation(unsigned op, const struct range *const sources[3])
+{
+    const struct range *a = sources[0], *b = sources[1], *c = sources[2];
+    struct range range;
+    switch (ir_ops[op].result) {
+    case IR_FLOAT: range = float_operation(op, a, b, c); break;
+    case IR_BOOL: range = comparison(op, a, b); break;
+    case IR_ANY: range = either(b, c); break;
+    default: range = integer_operation(op, a, b, c);
+    }
+    range.uniform = true;
+    for (unsigned which = 0; which < ir_ops[op].source_count; which++)
+        range.uniform &= sources[which]->uniform;
+    return range;
+}
+
+static struct range look_up(struct range_cache *cache, struct ir_builder *builder, ir_ref value,
+                            unsigned depth);
+
+/* A loop's phi lacks its second source while the body is built, and is then its own ancestor. */
+static struct range range_of_phi(struct range_cache *cache, struct ir_builder *builder, ir_ref phi,
+                                 unsigned depth)
+{
+    const struct ir_inst *inst = &builder->shader->insts[phi];
+    struct range range = anything;
+    for (unsigned which = 0; which < inst->count; which++) {
+        ir_ref source = ir_source(builder->shader, inst, which);
+        if (!source || source >= phi)
+            return anything;
+        struct range part = look_up(cache, builder, source, depth);
+        range = either(which ? &range : &part, &part);
+    }
+    return range;
+}
+
+static struct range work_out(struct range_cache *cache, struct ir_builder *builder, ir_ref value,
+                             unsigned depth)
+{
+    const struct ir_inst *inst = &builder->shader->insts[value];
+    if (inst->op == IR_PHI)
+        return range_of_phi(cache, builder, value, depth);
+    struct range ranges[3];
+    const struct range *sources[3] = {ranges, ranges + 1, ranges + 2};
+    for (unsigned which = 0; which < inst->count; which++)
+        ranges[which] = look_up(cache, builder, inst->src[which], depth);
+    if (inst->src[0] == inst->src[1])
+        sources[1] = sources[0];
+    return range_of_operation(inst->op, sources);
+}
+
+static struct range range_of_leaf(const struct ir_inst *inst)
+{
+    if (inst->op == IR_CONST)
+        return range_of_constant(inst->index);
+    if (inst->op == IR_SYSTEM && inst->index == IR_FRONT_FACING)
+        return between(-1, 0);
+    struct range range = anything;
+    range.uniform = inst->op == IR_UNIFORM;
+    return range;
+}
+
+static struct range look_up(struct range_cache *cache, struct ir_builder *builder, ir_ref value,
+                            unsigned depth)
+{
+    const struct ir_inst *inst = &builder->shader->insts[value];
+    if (builder->notes[value].facts)
+        return cache->ranges.items[builder->notes[value].facts - 1];
+    if (!ir_op_is(inst->op, IR_ARITHMETIC) && inst->op != IR_PHI)
+        return range_of_leaf(inst);
+    if (depth == MAX_DEPTH)
+        return anything;
+    struct range range = work_out(cache, builder, value, depth + 1);
+    *APPEND(builder->arena, cache->ranges) = range;
+    builder->notes[value].facts = cache->ranges.count;
+    return range;
+}
+
+struct range range_of_value(struct range_cache *cache, struct ir_builder *builder, ir_ref value)
+{
+    return look_up(cache, builder, value, 0);
+}

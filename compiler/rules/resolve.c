@@ -1,0 +1,501 @@
+/* Turns a rule's terms into nodes. Types flow both ways: a name or call has one of its own, and a
+ * plain number, or an operator on such numbers, takes the type that its place wants. */
+#include "ir/evaluate.h"
+#include "rules/syntax.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+struct resolver {
+    const struct rule_reader *reader;
+    bool in_pattern;
+    uint32_t node_count, variable_count, pattern_operations;
+    struct rule_node nodes[RULE_MAX_NODES];
+    struct rule_variable variables[RULE_MAX_VARIABLES];
+};
+
+#define REJECT(resolver, term, ...) \
+    reject_rule((resolver)->reader, (term)->token.start, __VA_ARGS__)
+
+/* Other names that NIR has, or had. `second` is applied to the second operand. */
+static const struct alias {
+    const char *name;
+    uint8_t op, second;
+} aliases[] = {
+    {"b2f", IR_B2F, 0},         {"b2i", IR_B2I, 0},         {"f2i", IR_F2I, 0},
+    {"f2u", IR_F2U, 0},         {"i2f", IR_I2F, 0},         {"u2f", IR_U2F, 0},
+    {"fne", IR_FNEU, 0},        {"fsub", IR_FADD, IR_FNEG}, {"isub", IR_IADD, IR_INEG},
+    {"fdiv", IR_FMUL, IR_FRCP},
+};
+
+static const char *const questions[] = {
+    [RULE_HOLDS] = "known",   [RULE_BOOLEAN] = "boolean",   [RULE_INTEGRAL] = "integral",
+    [RULE_NUMBER] = "number", [RULE_CONSTANT] = "constant", [RULE_UNIFORM] = "uniform",
+};
+
+static const struct named_literal {
+    const char *name;
+    uint8_t type;
+    uint32_t bits;
+} named_literals[] = {
+    {"true", IR_BOOL, UINT32_MAX},
+    {"false", IR_BOOL, 0},
+    {"inf", IR_FLOAT, 0x7f800000},
+    {"nan", IR_FLOAT, 0x7fc00000},
+};
+
+/* The opcodes of each operator, for floats, signed and unsigned integers. */
+static const struct operator_meaning {
+    uint8_t ops[3];
+    bool swapped;
+} operators[TOKEN_NAME] = {
+    [TOKEN_OR] = {{0, IR_IOR, IR_IOR}},
+    [TOKEN_AND] = {{0, IR_IAND, IR_IAND}},
+    [TOKEN_EQUAL] = {{IR_FEQ, IR_IEQ, IR_IEQ}},
+    [TOKEN_UNEQUAL] = {{IR_FNEU, IR_INE, IR_INE}},
+    [TOKEN_AT_MOST] = {{IR_FGE, IR_IGE, IR_UGE}, true},
+    [TOKEN_AT_LEAST] = {{IR_FGE, IR_IGE, IR_UGE}},
+    [TOKEN_LESS] = {{IR_FLT, IR_ILT, IR_ULT}},
+    [TOKEN_GREATER] = {{IR_FLT, IR_ILT, IR_ULT}, true},
+    [TOKEN_SHIFT_LEFT] = {{0, IR_ISHL, IR_ISHL}},
+    [TOKEN_SHIFT_RIGHT] = {{0, IR_ISHR, IR_USHR}},
+    [TOKEN_BIT_OR] = {{0, IR_IOR, IR_IOR}},
+    [TOKEN_BIT_XOR] = {{0, IR_IXOR, IR_IXOR}},
+    [TOKEN_BIT_AND] = {{0, IR_IAND, IR_IAND}},
+    [TOKEN_PLUS] = {{IR_FADD, IR_IADD, IR_IADD}},
+    [TOKEN_MINUS] = {{IR_FADD, IR_IADD, IR_IADD}},
+    [TOKEN_TIMES] = {{IR_FMUL, IR_IMUL, IR_IMUL}},
+    [TOKEN_DIVIDE] = {{IR_FMUL, IR_IDIV, IR_UDIV}},
+    [TOKEN_REMAINDER] = {{0, IR_IREM, IR_UMOD}},
+};
+
+static bool is_call_of(const struct term *term, const char *name)
+{
+    return term->kind == TERM_CALL && token_spells(&term->token, name);
+}
+
+static bool is_logic(const struct term *term)
+{
+    return term->token.kind == TOKEN_AND || term->token.kind == TOKEN_OR ||
+           term->token.kind == TOKEN_NOT;
+}
+
+static int find_question(const struct term *term)
+{
+    for (unsigned question = 0; question < ARRAY_LENGTH(questions); question++) {
+        if (is_call_of(term, questions[question]))
+            return (int)question;
+    }
+    return -1;
+}
+
+static struct alias find_opcode(const struct resolver *resolver, const struct term *term)
+{
+    const char *name = term->token.start;
+    for (unsigned op = IR_FADD; op < IR_OP_COUNT; op++) {
+        if (ir_ops[op].name[1] != name[1] || !token_spells(&term->token, ir_ops[op].name))
+            continue;
+        if (!ir_op_is(op, IR_ARITHMETIC))
+            REJECT(resolver, term, "`%s` is not arithmetic, so no rule can use it",
+                   ir_ops[op].name);
+        return (struct alias){.op = op};
+    }
+    for (unsigned at = 0; at < ARRAY_LENGTH(aliases); at++) {
+        if (token_spells(&term->token, aliases[at].name))
+            return aliases[at];
+    }
+    if (is_call_of(term, "once"))
+        REJECT(resolver, term, "`once` goes around an operation within the pattern");
+    if (find_question(term) >= 0)
+        REJECT(resolver, term,
+               "`%.*s` belongs in the condition, under nothing but `&&`, `||` or `!`",
+               TOKEN_TEXT(term->token));
+    REJECT(resolver, term, "unknown opcode `%.*s`", TOKEN_TEXT(term->token));
+}
+
+static const struct named_literal *find_named_literal(const struct term *term)
+{
+    for (unsigned at = 0; at < ARRAY_LENGTH(named_literals); at++) {
+        if (token_spells(&term->token, named_literals[at].name))
+            return &named_literals[at];
+    }
+    return NULL;
+}
+
+static unsigned find_variable(const struct resolver *resolver, const struct term *term)
+{
+    unsigned variable = 0;
+    while (variable < resolver->variable_count &&
+           !token_spells(&term->token, resolver->variables[variable].name))
+        variable++;
+    return variable;
+}
+
+static bool has_any_of(const struct rule_token *token, const char *characters)
+{
+    for (uint32_t at = 0; at < token->length; at++) {
+        if (strchr(characters, token->start[at]))
+            return true;
+    }
+    return false;
+}
+
+static bool is_hexadecimal(const struct rule_token *token)
+{
+    return token->length > 1 && (token->start[1] | 0x20) == 'x';
+}
+
+static bool is_written_as_float(const struct rule_token *token)
+{
+    return has_any_of(token, is_hexadecimal(token) ? ".pP" : ".eEfF");
+}
+
+/* The type that a term has wherever it stands; IR_ANY if it takes that of its place. */
+static enum ir_type own_type(const struct resolver *resolver, const struct term *term);
+
+static enum ir_type own_type_of_either(const struct resolver *resolver,
+                                       const struct term *const terms[2])
+{
+    enum ir_type first = own_type(resolver, terms[0]);
+    return first != IR_ANY ? first : own_type(resolver, terms[1]);
+}
+
+static enum ir_type own_type(const struct resolver *resolver, const struct term *term)
+{
+    switch (term->kind) {
+    case TERM_NUMBER: return is_written_as_float(&term->token) ? IR_FLOAT : IR_ANY;
+    case TERM_NAME: {
+        const struct named_literal *literal = find_named_literal(term);
+        unsigned variable = find_variable(resolver, term);
+        if (literal)
+            return literal->type;
+        return variable < resolver->variable_count ? resolver->variables[variable].type : IR_ANY;
+    }
+    case TERM_CALL:
+        if (is_call_of(term, "once"))
+            return own_type(resolver, term->operands[0]);
+        if (is_call_of(term, "bcsel") && term->count == 3)
+            return own_type_of_either(resolver, &term->operands[1]);
+        return ir_ops[find_opcode(resolver, term).op].result;
+    default:
+        if (is_logic(term) || ir_op_compares(operators[term->token.kind].ops[1]))
+            return IR_BOOL;
+        if (term->kind == TERM_PREFIX || term->token.kind == TOKEN_SHIFT_LEFT ||
+            term->token.kind == TOKEN_SHIFT_RIGHT)
+            return own_type(resolver, term->operands[0]);
+        return own_type_of_either(resolver, term->operands);
+    }
+}
+
+static uint8_t add_node(struct resolver *resolver, const struct term *term, struct rule_node node)
+{
+    if (resolver->node_count == RULE_MAX_NODES)
+        REJECT(resolver, term, "the rule is over the limit of %d terms", RULE_MAX_NODES);
+    resolver->nodes[resolver->node_count] = node;
+    return resolver->node_count++;
+}
+
+static uint8_t add_literal(struct resolver *resolver, const struct term *term, enum ir_type type,
+                           uint32_t bits)
+{
+    struct rule_node node = {.kind = RULE_LITERAL, .type = type, .fixed = true, .value = bits};
+    return add_node(resolver, term, node);
+}
+
+static uint8_t add_operation(struct resolver *resolver, const struct term *term, unsigned op,
+                             const uint8_t sources[3])
+{
+    if (resolver->in_pattern && ++resolver->pattern_operations > RULE_MAX_PATTERN_OPERATIONS)
+        REJECT(resolver, term, "the pattern is over the limit of %d operations",
+               RULE_MAX_PATTERN_OPERATIONS);
+    struct rule_node node = {
+        .kind = RULE_OPERATION, .op = op, .type = ir_ops[op].result, .fixed = true};
+    for (unsigned which = 0; which < ir_ops[op].source_count; which++) {
+        node.src[which] = sources[which];
+        node.fixed &= resolver->nodes[sources[which]].fixed;
+    }
+    return add_node(resolver, term, node);
+}
+
+/* Applies `op` to a node that nothing else uses yet. A literal is negated or inverted in place,
+ * which is how a pattern comes by `-1.0` and `~0`. */
+static uint8_t add_unary(struct resolver *resolver, const struct term *term, unsigned op,
+                         uint8_t source)
+{
+    struct rule_node *node = &resolver->nodes[source];
+    if (node->kind != RULE_LITERAL || op == IR_FRCP)
+        return add_operation(resolver, term, op, (uint8_t[3]){source});
+    node->value = ir_evaluate(op, node->value, 0, 0);
+    return source;
+}
+
+static uint8_t resolve_number(struct resolver *resolver, const struct term *term, enum ir_type type)
+{
+    const struct rule_token *token = &term->token;
+    bool as_float = is_written_as_float(token) || (type == IR_FLOAT && !is_hexadecimal(token));
+    if (as_float && type != IR_FLOAT && type != IR_ANY)
+        REJECT(resolver, term, "`%.*s` is a float, but this operand is not; hexadecimal gives bits",
+               TOKEN_TEXT(*token));
+    char *end;
+    float real = 0;
+    unsigned long long whole = 0;
+    if (as_float)
+        real = strtof(token->start, &end);
+    else
+        whole = strtoull(token->start, &end, is_hexadecimal(token) ? 16 : 10);
+    const char *token_end = token->start + token->length;
+    if (end != token_end && (end + 1 != token_end || (*end | 0x20) != (as_float ? 'f' : 'u')))
+        REJECT(resolver, term, "`%.*s` is not a number", TOKEN_TEXT(*token));
+    if (isinf(real) || whole > UINT32_MAX)
+        REJECT(resolver, term, "`%.*s` does not fit in 32 bits", TOKEN_TEXT(*token));
+    return add_literal(resolver, term, as_float ? IR_FLOAT : type,
+                       as_float ? ir_as_bits(real) : (uint32_t)whole);
+}
+
+static bool is_in_capitals(const struct rule_token *token)
+{
+    bool capital = false, small = false;
+    for (uint32_t at = 0; at < token->length; at++) {
+        capital |= token->start[at] >= 'A' && token->start[at] <= 'Z';
+        small |= token->start[at] >= 'a';
+    }
+    return capital && !small;
+}
+
+static uint8_t resolve_name(struct resolver *resolver, const struct term *term, enum ir_type type)
+{
+    const struct named_literal *literal = find_named_literal(term);
+    if (literal)
+        return add_literal(resolver, term, literal->type, literal->bits);
+    unsigned index = find_variable(resolver, term);
+    if (index == resolver->variable_count) {
+        if (!resolver->in_pattern)
+            REJECT(resolver, term, "`%.*s` is not in the pattern", TOKEN_TEXT(term->token));
+        if (index == RULE_MAX_VARIABLES)
+            REJECT(resolver, term, "the rule is over the limit of %d names", RULE_MAX_VARIABLES);
+        resolver->variables[resolver->variable_count++] = (struct rule_variable){
+            arena_string(resolver->reader->arena, term->token.start, term->token.length), IR_ANY,
+            is_in_capitals(&term->token)};
+    }
+    struct rule_variable *variable = &resolver->variables[index];
+    if (variable->type == IR_ANY)
+        variable->type = type;
+    return add_node(resolver, term,
+                    (struct rule_node){.kind = RULE_VARIABLE,
+                                       .type = variable->type,
+                                       .fixed = variable->constant,
+                                       .value = index});
+}
+
+static uint8_t resolve(struct resolver *resolver, const struct term *term, enum ir_type type);
+
+static void check_count(const struct resolver *resolver, const struct term *term, unsigned count)
+{
+    if (term->count != count)
+        REJECT(resolver, term, "`%.*s` takes %u operand%s, not %u", TOKEN_TEXT(term->token), count,
+               count == 1 ? "" : "s", term->count);
+}
+
+/* For a place that takes any bits: the term's own type if it has one, otherwise `type`. */
+static uint8_t resolve_loosely(struct resolver *resolver, const struct term *term,
+                               enum ir_type type)
+{
+    enum ir_type own = term->kind == TERM_CALL ? IR_ANY : own_type(resolver, term);
+    return resolve(resolver, term, own != IR_ANY ? own : type);
+}
+
+static uint8_t resolve_call(struct resolver *resolver, const struct term *term, enum ir_type type)
+{
+    if (resolver->in_pattern && is_call_of(term, "once") && term->operands[0]->kind == TERM_CALL) {
+        check_count(resolver, term, 1);
+        uint8_t inner = resolve(resolver, term->operands[0], type);
+        resolver->nodes[inner].once = true;
+        return inner;
+    }
+    struct alias opcode = find_opcode(resolver, term);
+    check_count(resolver, term, ir_ops[opcode.op].source_count);
+    if (opcode.op == IR_BCSEL && type == IR_ANY)
+        type = own_type(resolver, term);
+    uint8_t sources[3] = {0};
+    for (unsigned which = 0; which < term->count; which++) {
+        enum ir_type wanted = ir_source_type(opcode.op, which);
+        sources[which] = wanted == IR_ANY ? resolve_loosely(resolver, term->operands[which], type)
+                                          : resolve(resolver, term->operands[which], wanted);
+    }
+    if (opcode.second)
+        sources[1] = add_unary(resolver, term, opcode.second, sources[1]);
+    uint8_t node = add_operation(resolver, term, opcode.op, sources);
+    if (opcode.op == IR_BCSEL)
+        resolver->nodes[node].type = type;
+    return node;
+}
+
+static void check_boolean(const struct resolver *resolver, const struct term *term, uint8_t node)
+{
+    const struct rule_node *made = &resolver->nodes[node];
+    bool is_bitwise = made->kind == RULE_OPERATION && made->op >= IR_IAND && made->op <= IR_INOT;
+    for (unsigned which = 0; is_bitwise && which < ir_ops[made->op].source_count; which++)
+        check_boolean(resolver, term, made->src[which]);
+    if (!is_bitwise && made->type != IR_BOOL)
+        REJECT(resolver, term, "expected a comparison or another boolean here");
+}
+
+static uint8_t resolve_prefix(struct resolver *resolver, const struct term *term, enum ir_type type)
+{
+    if (term->token.kind == TOKEN_NOT) {
+        uint8_t operand = resolve(resolver, term->operands[0], IR_BOOL);
+        check_boolean(resolver, term->operands[0], operand);
+        return add_unary(resolver, term, IR_INOT, operand);
+    }
+    /* The operand of `~0` or `-1` is no boolean, though the result may be. */
+    uint8_t operand = resolve(resolver, term->operands[0], type == IR_BOOL ? IR_INT : type);
+    enum ir_type own = own_type(resolver, term);
+    bool floats = (own != IR_ANY ? own : type) == IR_FLOAT;
+    if (floats && term->token.kind == TOKEN_TILDE)
+        REJECT(resolver, term, "`~` does not take floats");
+    if (resolver->in_pattern && resolver->nodes[operand].kind != RULE_LITERAL)
+        REJECT(resolver, term, "a pattern is made of opcodes: write fneg, ineg or inot");
+    unsigned negation = floats ? IR_FNEG : IR_INEG;
+    return add_unary(resolver, term, term->token.kind == TOKEN_TILDE ? IR_INOT : negation, operand);
+}
+
+/* The type in which an operator works. Where signs matter, it must be beyond doubt. */
+static enum ir_type operator_type(const struct resolver *resolver, const struct term *term,
+                                  enum ir_type wanted)
+{
+    const uint8_t *ops = operators[term->token.kind].ops;
+    bool shifts = ops[1] == IR_ISHL || ops[1] == IR_ISHR;
+    enum ir_type left = own_type(resolver, term->operands[0]);
+    enum ir_type right = shifts ? IR_ANY : own_type(resolver, term->operands[1]);
+    enum ir_type type = left != IR_ANY ? left : right;
+    if (type == IR_ANY && !ir_op_compares(ops[1]))
+        type = wanted;
+    bool differ = left != IR_ANY && right != IR_ANY && left != right;
+    if (differ && (left == IR_FLOAT || right == IR_FLOAT))
+        REJECT(resolver, term, "`%.*s` is between a float and an integer", TOKEN_TEXT(term->token));
+    if (type == IR_FLOAT && !ops[0])
+        REJECT(resolver, term, "`%.*s` does not take floats", TOKEN_TEXT(term->token));
+    if (ops[1] != ops[2] && (differ || type == IR_ANY))
+        REJECT(resolver, term, "`%.*s` could be signed or unsigned here: write %s or %s",
+               TOKEN_TEXT(term->token), ir_ops[ops[1]].name, ir_ops[ops[2]].name);
+    return type == IR_ANY ? IR_INT : type;
+}
+
+static uint8_t resolve_infix(struct resolver *resolver, const struct term *term, enum ir_type type)
+{
+    if (resolver->in_pattern)
+        REJECT(resolver, term, "a pattern is made of opcodes, not operators such as `%.*s`",
+               TOKEN_TEXT(term->token));
+    const struct operator_meaning *meaning = &operators[term->token.kind];
+    type = is_logic(term) ? IR_BOOL : operator_type(resolver, term, type);
+    uint8_t left = resolve(resolver, term->operands[0], type);
+    uint8_t right = resolve(resolver, term->operands[1], type);
+    if (is_logic(term)) {
+        check_boolean(resolver, term->operands[0], left);
+        check_boolean(resolver, term->operands[1], right);
+    } else if (term->token.kind == TOKEN_MINUS) {
+        right = add_unary(resolver, term, type == IR_FLOAT ? IR_FNEG : IR_INEG, right);
+    } else if (term->token.kind == TOKEN_DIVIDE && type == IR_FLOAT) {
+        right = add_unary(resolver, term, IR_FRCP, right);
+    }
+    unsigned op = meaning->ops[type == IR_FLOAT ? 0 : type == IR_INT ? 1 : 2];
+    uint8_t sources[3] = {meaning->swapped ? right : left, meaning->swapped ? left : right};
+    return add_operation(resolver, term, op, sources);
+}
+
+static uint8_t resolve(struct resolver *resolver, const struct term *term, enum ir_type type)
+{
+    uint8_t node;
+    switch (term->kind) {
+    case TERM_NAME: node = resolve_name(resolver, term, type); break;
+    case TERM_NUMBER: node = resolve_number(resolver, term, type); break;
+    case TERM_CALL: node = resolve_call(resolver, term, type); break;
+    case TERM_PREFIX: node = resolve_prefix(resolver, term, type); break;
+    default: node = resolve_infix(resolver, term, type);
+    }
+    const struct rule_node *made = &resolver->nodes[node];
+    if (type == IR_BOOL && made->kind == RULE_LITERAL && made->value && made->value != UINT32_MAX)
+        REJECT(resolver, term, "a boolean is all clear or all set: write `false` or `true`");
+    return node;
+}
+
+static uint8_t add_question(struct resolver *resolver, const struct term *term, unsigned question,
+                            uint8_t subject)
+{
+    uint8_t implied = subject;
+    if (question == RULE_BOOLEAN) {
+        uint8_t sign =
+            add_operation(resolver, term, IR_ISHR,
+                          (uint8_t[3]){subject, add_literal(resolver, term, IR_UINT, 31)});
+        implied = add_operation(resolver, term, IR_IEQ, (uint8_t[3]){subject, sign});
+    } else if (question == RULE_INTEGRAL) {
+        uint8_t floor = add_operation(resolver, term, IR_FFLOOR, (uint8_t[3]){subject});
+        uint8_t below = add_operation(resolver, term, IR_FLT, (uint8_t[3]){floor, subject});
+        implied = add_operation(resolver, term, IR_INOT, (uint8_t[3]){below});
+    } else if (question == RULE_NUMBER) {
+        implied = add_operation(resolver, term, IR_FEQ, (uint8_t[3]){subject, subject});
+    } else if (question != RULE_HOLDS) {
+        implied = add_literal(resolver, term, IR_BOOL, UINT32_MAX);
+    }
+    struct rule_node node = {
+        .kind = RULE_KNOWN, .op = question, .type = IR_BOOL, .src = {implied, subject}};
+    return add_node(resolver, term, node);
+}
+
+static bool asks_question(const struct term *term)
+{
+    if (!is_logic(term))
+        return find_question(term) >= 0;
+    return asks_question(term->operands[0]) || asks_question(term->operands[term->count - 1]);
+}
+
+static uint8_t resolve_condition(struct resolver *resolver, const struct term *term)
+{
+    if (is_logic(term) && (term->kind == TERM_INFIX || asks_question(term))) {
+        uint8_t sources[3] = {0};
+        for (unsigned which = 0; which < term->count; which++)
+            sources[which] = resolve_condition(resolver, term->operands[which]);
+        unsigned op = term->kind == TERM_INFIX ? operators[term->token.kind].ops[1] : IR_INOT;
+        return add_operation(resolver, term, op, sources);
+    }
+    int question = find_question(term);
+    if (question >= 0)
+        check_count(resolver, term, 1);
+    if (question > RULE_HOLDS) {
+        enum ir_type type =
+            question == RULE_INTEGRAL || question == RULE_NUMBER ? IR_FLOAT : IR_ANY;
+        return add_question(resolver, term, question, resolve(resolver, term->operands[0], type));
+    }
+    const struct term *claim = question == RULE_HOLDS ? term->operands[0] : term;
+    uint8_t node = resolve(resolver, claim, IR_BOOL);
+    check_boolean(resolver, claim, node);
+    return resolver->nodes[node].fixed ? node : add_question(resolver, term, RULE_HOLDS, node);
+}
+
+void resolve_rule(const struct rule_reader *reader, const struct written_rule *written,
+                  struct rule *rule)
+{
+    struct resolver resolver;
+    resolver.reader = reader;
+    resolver.node_count = resolver.variable_count = resolver.pattern_operations = 0;
+    resolver.in_pattern = true;
+    rule->pattern = resolve(&resolver, written->pattern, IR_ANY);
+    const struct rule_node *root = &resolver.nodes[rule->pattern];
+    if (root->kind != RULE_OPERATION || root->once)
+        REJECT(&resolver, written->pattern, "a pattern starts with an opcode, as in `fadd(a, b)`");
+    resolver.in_pattern = false;
+    rule->condition = written->condition
+                          ? resolve_condition(&resolver, written->condition)
+                          : add_literal(&resolver, written->pattern, IR_BOOL, UINT32_MAX);
+    rule->replacement = resolve_loosely(&resolver, written->replacement, root->type);
+
+    for (unsigned at = 0; at < resolver.node_count; at++) {
+        if (resolver.nodes[at].kind == RULE_VARIABLE)
+            resolver.nodes[at].type = resolver.variables[resolver.nodes[at].value].type;
+    }
+    rule->node_count = resolver.node_count;
+    rule->nodes = arena_copy(reader->arena, resolver.nodes, rule->node_count, sizeof *rule->nodes);
+    rule->variable_count = resolver.variable_count;
+    rule->variables = arena_copy(reader->arena, resolver.variables, rule->variable_count,
+                                 sizeof *rule->variables);
+}
