@@ -29,6 +29,8 @@ static void find_structure(const struct ir_shader *shader, struct analysis *anal
     for (ir_ref at = 1; at < shader->count; at++) {
         unsigned op = shader->insts[at].op;
         analysis->scope[at] = scope;
+        if (loop && sees_other_threads(shader, &shader->insts[at]))
+            analysis->uses[loop] = 1;
         if (op < IR_IF || op == IR_END)
             continue;
         if (op == IR_IF || op == IR_LOOP) {

@@ -29,6 +29,15 @@ void reserve_analysis(struct arena *arena, struct analysis *analysis, uint32_t c
 
 void analyse_shader(struct arena *arena, const struct ir_shader *shader, struct analysis *analysis);
 
+/* Whether this is a load that a loop may repeat until another thread has stored. */
+static inline bool sees_other_threads(const struct ir_shader *shader, const struct ir_inst *inst)
+{
+    if (inst->op != IR_LOAD_MEMORY && inst->op != IR_LOAD_IMAGE)
+        return false;
+    const struct ir_resource *resource = &shader->program->resources.items[inst->index];
+    return resource->access & IR_COHERENT;
+}
+
 /* The first instruction after an `if` or `loop` and its phis. */
 static inline ir_ref after_construct(const struct ir_shader *shader,
                                      const struct analysis *analysis, ir_ref opening)

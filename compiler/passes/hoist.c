@@ -2,34 +2,15 @@
  * a register for the whole loop, so a loop takes only so many. */
 #include "passes/rebuild.h"
 
-enum { MOST_HELD = 16, LONGEST_CHAIN = 4 };
+enum { MOST_HELD = 16 };
 
 struct hoisting {
     ir_ref *anchors;
     uint32_t *levels; /* By value: how many loops are around it, once it has moved. */
     uint32_t *held;   /* By loop. */
     uint32_t *uses_left;
-    uint8_t *chains;
     LIST(ir_ref) loops;
 };
-
-/* What moves only if a user does: a modifier is free, and a comparison has to set its flag. */
-static bool stays_by_itself(unsigned op)
-{
-    return !instruction_cost(op) || ir_op_compares(op);
-}
-
-static void move_with_sources(const struct ir_shader *shader, struct hoisting *hoisting, ir_ref at,
-                              ir_ref loop)
-{
-    const struct ir_inst *inst = &shader->insts[at];
-    hoisting->anchors[at] = loop;
-    for (unsigned which = 0; which < inst->count; which++) {
-        ir_ref source = inst->src[which], anchor = hoisting->anchors[source];
-        if (computed_between(shader, source, loop, at) && (!anchor || anchor > loop))
-            move_with_sources(shader, hoisting, source, loop);
-    }
-}
 
 /* Returns whether the instruction moves. */
 static bool place(const struct ir_shader *shader, struct hoisting *hoisting, ir_ref at)
@@ -41,14 +22,8 @@ static bool place(const struct ir_shader *shader, struct hoisting *hoisting, ir_
     if (level >= hoisting->loops.count)
         return false;
     ir_ref loop = hoisting->loops.items[level];
-    if (stays_by_itself(inst->op)) {
-        /* A user brings these along by recursion, so a chain of them is cut short. */
-        for (unsigned which = 0; which < inst->count; which++)
-            hoisting->chains[at] = MAX(hoisting->chains[at], hoisting->chains[inst->src[which]] + 1);
-        if (hoisting->chains[at] <= LONGEST_CHAIN)
-            hoisting->levels[at] = level;
-        else
-            hoisting->chains[at] = 0;
+    if (moves_only_with_user(inst->op)) {
+        hoisting->levels[at] = level;
         return false;
     }
     for (unsigned which = 0; which < inst->count; which++) {
@@ -59,7 +34,7 @@ static bool place(const struct ir_shader *shader, struct hoisting *hoisting, ir_
         return false;
     hoisting->held[loop] += 1 - MIN(freed, hoisting->held[loop] + 1);
     hoisting->levels[at] = level;
-    move_with_sources(shader, hoisting, at, loop);
+    hoisting->anchors[at] = loop;
     return true;
 }
 
@@ -73,7 +48,6 @@ bool hoist_invariants(struct pass *pass)
         .anchors = NEW_ARRAY(pass->arena, ir_ref, shader->count),
         .levels = NEW_ARRAY(pass->arena, uint32_t, shader->count),
         .held = NEW_ARRAY(pass->arena, uint32_t, shader->count),
-        .chains = NEW_ARRAY(pass->arena, uint8_t, shader->count),
         .uses_left = arena_copy(pass->arena, analysis->uses, shader->count, sizeof(uint32_t))};
     bool any = false;
     for (ir_ref at = 1; at < shader->count; at++) {
@@ -88,6 +62,6 @@ bool hoist_invariants(struct pass *pass)
             any |= place(shader, &hoisting, at);
     }
     if (any)
-        rebuild_moved(pass, hoisting.anchors);
+        rebuild_hoisted(pass, hoisting.anchors);
     return any;
 }

@@ -51,12 +51,6 @@ static struct word *find_word(const struct combiner *combiner, const struct acce
     }
 }
 
-static bool is_coherent(const struct ir_program *program, const struct base *base)
-{
-    return (base->space == SPACE_BUFFER || base->space == SPACE_IMAGE) &&
-           program->resources.items[base->resource].access & IR_COHERENT;
-}
-
 /* Whether word `which` of `load` is as it was just after `earlier`. */
 static bool is_unchanged(const struct combiner *combiner, const struct visit *earlier,
                          const struct visit *load, int32_t which)
@@ -71,7 +65,7 @@ static bool is_unchanged(const struct combiner *combiner, const struct visit *ea
     for (uint32_t depth = combiner->loops.count;
          depth && combiner->loops.items[depth - 1] > earlier->at; depth--) {
         /* The loop may be waiting for another thread's store. */
-        if (is_coherent(shader->program, &load->access.base) ||
+        if (sees_other_threads(shader, &shader->insts[load->at]) ||
             combiner->loops.count - depth == MOST_LOOPS_ENTERED)
             return false;
         until = analysis->structure[combiner->loops.items[depth - 1]].end;

@@ -61,6 +61,12 @@ static inline bool can_speculate(unsigned op)
            op != IR_BARYCENTRIC_AT_SAMPLE;
 }
 
+/* A modifier is free, and a comparison has to set its flag where it is used. */
+static inline bool moves_only_with_user(unsigned op)
+{
+    return !instruction_cost(op) || ir_op_compares(op);
+}
+
 bool split_structs(struct pass *pass);
 bool split_arrays(struct pass *pass);
 bool remove_dead_variables(struct pass *pass);
@@ -81,7 +87,7 @@ bool combine_stores(struct pass *pass);
 bool link_inputs(struct pass *pass);
 bool link_outputs(struct pass *pass);
 bool divide_by_constants(struct pass *pass);
-bool hoist_common(struct pass *pass);
+bool share_across_branches(struct pass *pass);
 bool hoist_invariants(struct pass *pass);
 bool sink_into_branches(struct pass *pass);
 bool reassociate(struct pass *pass);

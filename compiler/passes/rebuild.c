@@ -368,3 +368,17 @@ void rebuild_moved(struct pass *pass, const ir_ref *anchors)
     rebuild_range(&rebuild, 1, rebuild.old.count - 1);
     finish_rebuild(&rebuild);
 }
+
+void rebuild_hoisted(struct pass *pass, ir_ref *anchors)
+{
+    const struct ir_shader *shader = pass->shader;
+    for (ir_ref at = shader->count - 1; at > 0; at--) {
+        for (unsigned which = 0; anchors[at] && which < shader->insts[at].count; which++) {
+            ir_ref source = shader->insts[at].src[which];
+            if (computed_between(shader, source, anchors[at], at) &&
+                (!anchors[source] || anchors[source] > anchors[at]))
+                anchors[source] = anchors[at];
+        }
+    }
+    rebuild_moved(pass, anchors);
+}

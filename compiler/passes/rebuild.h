@@ -37,6 +37,9 @@ bool rebuild_shader(struct pass *pass, rebuild_visitor *visit, void *state);
  * their order. An anchor is a live instruction that does not move, or the end of an arm. */
 void rebuild_moved(struct pass *pass, const ir_ref *anchors);
 
+/* The same for anchors that lie earlier. Sources that come after the anchor move along. */
+void rebuild_hoisted(struct pass *pass, ir_ref *anchors);
+
 /* The two halves of `rebuild_shader`, for a pass with a walk of its own. */
 void start_rebuild(struct rebuild *rebuild, struct pass *pass);
 bool finish_rebuild(struct rebuild *rebuild);

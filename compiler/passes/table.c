@@ -26,6 +26,8 @@ const struct pass_row pass_table[] = {
     PASS("extract_byte",      apply_rules_once,      FINISH,  EXTRACT, "find bytes and words"),
     PASS("lower_extract_byte", lower_extract_byte,   FINISH,  LOWER_EXTRACT, "turn them into shifts"),
     PASS("late_rules",        apply_rules_once,      FINISH,  LATE, "apply the late rules"),
+    PASS("share",             share_across_branches, FINISH,  NONE, "compute once for all branches"),
+    PASS("reassociate",       reassociate,           FINISH,  NONE, "regroup sums and products"),
     PASS("hoist",             hoist_invariants,      FINISH,  NONE, "move invariants out of loops"),
     PASS("fuse_mad",          fuse_mad,              FINISH,  NONE, "fuse multiplies into additions"),
     {"dead_code", remove_dead_code, PHASE_FINISH, RULES_NONE, "remove what nothing uses", true},

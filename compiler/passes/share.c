@@ -1,0 +1,97 @@
+/* Computes once, before the branches, arithmetic that several of them repeat. The first copy moves
+ * out until it dominates the others, and value numbering does the rest. */
+#include "passes/rebuild.h"
+
+struct sharing {
+    const struct ir_shader *shader;
+    const struct analysis *analysis;
+    ir_ref *firsts; /* By value: the first that computes the same, in whichever branch. */
+    ir_ref *anchors;
+    ir_ref *outer;  /* By scope: one further out that has ended too, or 0. */
+    ir_ref *table;
+    uint32_t table_mask;
+};
+
+static struct ir_inst canonical(const struct sharing *sharing, ir_ref at)
+{
+    struct ir_inst inst = sharing->shader->insts[at];
+    for (unsigned which = 0; which < inst.count; which++)
+        inst.src[which] = sharing->firsts[inst.src[which]];
+    if (ir_op_is(inst.op, IR_COMMUTATIVE) && inst.src[0] > inst.src[1]) {
+        ir_ref first = inst.src[1];
+        inst.src[1] = inst.src[0];
+        inst.src[0] = first;
+    }
+    return inst;
+}
+
+static ir_ref find_first(struct sharing *sharing, ir_ref at)
+{
+    struct ir_inst inst = canonical(sharing, at);
+    uint64_t hash = inst.op + 256 * inst.index;
+    for (unsigned which = 0; which < IR_INLINE_SOURCES; which++)
+        hash = (hash + inst.src[which]) * 0x9e3779b97f4a7c15u;
+    for (uint32_t place = hash >> 32;; place++) {
+        ir_ref *entry = &sharing->table[place & sharing->table_mask];
+        if (!*entry)
+            return *entry = at;
+        struct ir_inst other = canonical(sharing, *entry);
+        if (!memcmp(&inst, &other, sizeof inst))
+            return *entry;
+    }
+}
+
+static bool has_ended(const struct sharing *sharing, ir_ref scope, ir_ref at)
+{
+    return scope_end(sharing->shader, sharing->analysis, scope) < at;
+}
+
+/* The outermost construct around `value` that is over at `at`, or whose arm is; or IR_NONE. */
+static ir_ref construct_to_leave(struct sharing *sharing, ir_ref value, ir_ref at)
+{
+    const ir_ref *scopes = sharing->analysis->scope;
+    ir_ref start = scopes[value], scope = start;
+    if (!has_ended(sharing, scope, at))
+        return IR_NONE;
+    while (sharing->outer[scope] || has_ended(sharing, scopes[scope], at))
+        scope = sharing->outer[scope] ? sharing->outer[scope] : scopes[scope];
+    if (scope != start)
+        sharing->outer[start] = scope;
+    return sharing->analysis->structure[scope].opening;
+}
+
+bool share_across_branches(struct pass *pass)
+{
+    const struct analysis *analysis = analysis_of(pass);
+    const struct ir_shader *shader = pass->shader;
+    if (!analysis->has[IR_IF])
+        return false;
+    uint32_t size = 16;
+    while (size < 2 * shader->count)
+        size *= 2;
+    struct sharing sharing = {shader,
+                              analysis,
+                              .firsts = NEW_ARRAY(pass->arena, ir_ref, shader->count),
+                              .anchors = NEW_ARRAY(pass->arena, ir_ref, shader->count),
+                              .outer = NEW_ARRAY(pass->arena, ir_ref, shader->count),
+                              .table = NEW_ARRAY(pass->arena, ir_ref, size),
+                              .table_mask = size - 1};
+    bool any = false;
+    for (ir_ref at = 1; at < shader->count; at++) {
+        unsigned op = shader->insts[at].op;
+        sharing.firsts[at] = at;
+        if (!analysis->uses[at] || !can_speculate(op) || ir_op_is(op, IR_FLOATING) ||
+            op == IR_COMPONENT)
+            continue;
+        ir_ref first = sharing.firsts[at] = find_first(&sharing, at);
+        if (first == at || moves_only_with_user(op))
+            continue;
+        ir_ref anchor = construct_to_leave(&sharing, first, at);
+        if (anchor)
+            sharing.anchors[first] = anchor;
+        any |= anchor != IR_NONE;
+    }
+    if (any)
+        rebuild_hoisted(pass, sharing.anchors);
+    return any;
+}

@@ -1,0 +1,42 @@
+/* Runs the cases in IR text. After `run` come passes, each run once, or `all`; no rules apply
+ * unless the first word is `rules`. */
+#include "passes/passes.h"
+#include "rules/matcher.h"
+#include "tests/compiler/ir/cases.h"
+
+#include <stdarg.h>
+
+#include <cmocka.h>
+
+static void run_words(struct arena *arena, struct ir_program *program, const char *words)
+{
+    struct options options = default_options();
+    options.validate = 1;
+    struct optimiser optimiser = {.options = &options};
+    char *rest = arena_string(arena, words, strlen(words));
+    for (const char *word; (word = strsep(&rest, " "));) {
+        options.lower_extract_byte = !strcmp(word, "lower_extract_byte");
+        if (!strcmp(word, "rules")) {
+            struct rule_book *book = NEW(arena, struct rule_book);
+            rules_add_built_in(arena, book);
+            optimiser.rules = rule_matcher_create(arena, book, NULL);
+        } else if (!strcmp(word, "all")) {
+            optimise_program(arena, &optimiser, program);
+        } else {
+            run_named_pass(arena, &optimiser, program, word);
+        }
+    }
+    run_named_pass(arena, &optimiser, program, "dead_code");
+}
+
+static void each_case_gives_its_expected_text(void **state)
+{
+    (void)state;
+    assert_int_equal(run_ir_cases("tests/compiler/passes/*.ir", run_words), 0);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(each_case_gives_its_expected_text)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
