@@ -10,7 +10,7 @@ void watch_restart(struct watch *watch)
     for (uint32_t at = 0; at < watch->region_count; at++) {
         struct watched_region *region = watch->regions[at];
         for (uint32_t word = 0; region && word < region->count; word++)
-            region->words[word].doubt = DOUBT_NONE;
+            region->words[word].doubt = region->first_doubt;
     }
 }
 
@@ -107,4 +107,16 @@ float watch_result(const struct watch *watch, uint32_t region, uint32_t word)
     if (!watched)
         return DOUBT_NONE;
     return watched->spoilt ? DOUBT_UNKNOWN : watched->words[word].doubt;
+}
+
+bool watch_has_more_races(const struct watch *watch, const struct watch *other)
+{
+    for (uint32_t at = 0; at < watch->region_count; at++) {
+        const struct watched_region *region = watch->regions[at];
+        for (uint32_t word = 0; region && word < region->count; word++) {
+            if (region->words[word].read_races && !other->regions[at]->words[word].read_races)
+                return true;
+        }
+    }
+    return false;
 }

@@ -19,7 +19,8 @@ struct watched_word {
 struct watched_region {
     struct watched_word *words;
     uint32_t count;
-    bool spoilt; /* A write may have gone anywhere in it. Kept between runs. */
+    float first_doubt; /* Of a word that the shader has not written. */
+    bool spoilt;       /* A write may have gone anywhere in it. Kept between runs. */
 };
 
 struct watch {
@@ -46,6 +47,9 @@ float watch_atomic(struct watch *watch, uint32_t region, uint32_t index, uint32_
                    enum ir_atomic operation, uint32_t old, float doubt);
 
 void watch_spoil(struct watch *watch, uint32_t region);
+
+/* Whether `watch` has seen a read race for a word for which `other` has seen none. */
+bool watch_has_more_races(const struct watch *watch, const struct watch *other);
 
 /* The doubt of a word after the run. */
 float watch_result(const struct watch *watch, uint32_t region, uint32_t word);

@@ -6,6 +6,8 @@ struct comparison {
     const struct scene *scene;
     const struct run *expected, *actual;
     bool of_binary;
+    /* The interpreter's invocations go in step, so a lost barrier changes no bits. */
+    bool has_new_race;
 };
 
 static void note(uint8_t *evidence, enum evidence found)
@@ -20,13 +22,17 @@ static bool is_narrow(struct value value)
                                 value.doubt < (fabsf(ir_as_float(value.bits)) + 0.125f) / 32);
 }
 
-static const char *describe_values(struct arena *arena, struct value expected, struct value actual)
+static const char *describe_values(const struct comparison *comparison, struct value expected,
+                                   struct value actual)
 {
+    struct arena *arena = comparison->arena;
     const char *margin = expected.doubt > 0 ? arena_format(arena, " +- %.3g", expected.doubt) : "";
     return arena_format(arena, "expected %s%s, got %s", describe_bits(arena, expected.bits), margin,
                         !actual.present                   ? "no value"
                         : actual.doubt == DOUBT_UNDEFINED ? "an undefined value"
-                                                          : describe_bits(arena, actual.bits));
+                        : actual.doubt == DOUBT_UNKNOWN && comparison->has_new_race
+                            ? "the result of a race"
+                            : describe_bits(arena, actual.bits));
 }
 
 static bool agree(const struct comparison *comparison, struct value expected, struct value actual,
@@ -41,6 +47,8 @@ static bool agree(const struct comparison *comparison, struct value expected, st
     /* The simulator cannot see every way in which an undefined value is masked. */
     bool excused = comparison->of_binary && comparison->expected->result.met_undefined;
     if (!actual.present || (actual.doubt == DOUBT_UNDEFINED && !excused))
+        return false;
+    if (actual.doubt == DOUBT_UNKNOWN && comparison->has_new_race)
         return false;
     return doubt_allows(expected.bits, expected.doubt, actual.bits);
 }
@@ -91,7 +99,7 @@ static struct difference compare_output(const struct comparison *comparison, uin
                              port_name(comparison->arena, paired->stage, true, port),
                              port >= FIRST_PATCH_PORT ? "the patch"
                                                       : describe_row(comparison, row, each),
-                             describe_values(comparison->arena, expected, actual)),
+                             describe_values(comparison, expected, actual)),
                 row / each, port};
         }
     }
@@ -123,16 +131,18 @@ static const char *compare_memory(const struct comparison *comparison, uint8_t *
         const struct world_buffer *buffer = &expected->world.buffers[resource];
         const uint32_t *words = actual->world.buffers[resource].words;
         for (uint32_t word = 0; word < buffer->size / 4; word++) {
-            if (buffer->words[word] == words[word])
+            bool raced = comparison->has_new_race &&
+                         watch_result(&actual->watch, resource, word) == DOUBT_UNKNOWN;
+            if (buffer->words[word] == words[word] && !raced)
                 continue;
             struct value wanted = {buffer->words[word],
                                    watch_result(&expected->watch, resource, word), true};
-            struct value got = {words[word], DOUBT_NONE, true};
+            struct value got = {words[word], raced ? DOUBT_UNKNOWN : DOUBT_NONE, true};
             uint8_t found = EVIDENCE_NOT_NEEDED;
             if (!agree(comparison, wanted, got, &found)) {
                 return arena_format(comparison->arena, "%s: %s",
                                     describe_word(comparison, resource, word),
-                                    describe_values(comparison->arena, wanted, got));
+                                    describe_values(comparison, wanted, got));
             }
             told &= found != EVIDENCE_LACKING;
         }
@@ -146,8 +156,13 @@ struct difference compare_runs(const struct run *expected, const struct run *act
 {
     const struct scene *scene = expected->scene;
     const struct paired_stage *paired = scene->paired;
-    struct comparison comparison = {scene->trial->pairing->arena, scene, expected, actual,
-                                    expected->form == actual->form};
+    struct comparison comparison = {scene->trial->pairing->arena,
+                                    scene,
+                                    expected,
+                                    actual,
+                                    expected->form == actual->form,
+                                    !expected->result.strayed &&
+                                        watch_has_more_races(&actual->watch, &expected->watch)};
     for (uint32_t invocation = 0; invocation < scene->invocation_count; invocation++) {
         const char *text = compare_fates(&comparison, invocation);
         if (text)

@@ -272,6 +272,8 @@ static struct watch start_watch(const struct scene *scene)
         watch.regions[at] = first < at
                                 ? watch.regions[first]
                                 : new_region(pairing->arena, scene->trial->buffers[at].size / 4);
+        if (pairing->program->resources.items[at].kind == IR_RESOURCE_SHARED)
+            watch.regions[at]->first_doubt = DOUBT_UNDEFINED;
     }
     if (scene->paired->stage == STAGE_TESS_CONTROL) {
         watch.regions[resources] =
