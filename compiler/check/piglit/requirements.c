@@ -1,0 +1,48 @@
+/* The [require] section. A requirement that is not named here is taken as met, so a test of
+ * something that the compiler lacks fails instead of being skipped unseen. */
+#include "check/piglit/session.h"
+
+enum { DEFAULT_WINDOW = 250 };
+
+static const char *const unsupported_extensions[] = {
+    "GL_ARB_bindless_texture",
+    "GL_ARB_compute_variable_group_size",
+    "GL_ARB_geometry_shader4",
+    "GL_ARB_gpu_shader_fp64",
+    "GL_ARB_gpu_shader_int64",
+    "GL_ARB_shader_ballot",
+    "GL_ARB_shader_clock",
+    "GL_ARB_shader_group_vote",
+    "GL_ARB_shader_subroutine",
+    "GL_ARB_vertex_attrib_64bit",
+    "GL_EXT_shader_framebuffer_fetch",
+    "GL_EXT_shader_framebuffer_fetch_non_coherent",
+    "GL_INTEL_shader_atomic_float_minmax",
+    "GL_INTEL_shader_integer_functions2",
+    "GL_NV_shader_atomic_float",
+    "GL_NV_shader_atomic_int64",
+    "GL_NV_viewport_array2",
+    "GL_NV_viewport_swizzle",
+    NULL,
+};
+
+void read_requirements(struct script *script)
+{
+    script->window[0] = script->window[1] = DEFAULT_WINDOW;
+    struct lines lines = split_lines(script, "require");
+    for (uint32_t i = 0; i < lines.list.count; i++) {
+        const struct line *line = &lines.list.items[i];
+        struct command match;
+        script->line = line->number;
+        if (find_word(unsupported_extensions, line->words[0]) >= 0)
+            skip_test(script, line->words[0]);
+        if (match_line("SPIRV ONLY", line, &match))
+            skip_test(script, "SPIR-V assembly");
+        if (strcmp(line->words[0], "SIZE") != 0)
+            continue;
+        if (!match_line("SIZE %2", line, &match))
+            fail_test(script, "SIZE needs a width and a height");
+        for (unsigned axis = 0; axis < 2; axis++)
+            script->window[axis] = surface_side(script, match.numbers[axis]);
+    }
+}

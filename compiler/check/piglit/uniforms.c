@@ -1,0 +1,172 @@
+/* Uniforms, found by their API names, and the units that samplers and images are bound to.
+ * Every uniform block has a buffer of its own, whatever its binding. */
+#include "check/piglit/session.h"
+
+#include <stdlib.h>
+
+void start_resources(struct session *session)
+{
+    const struct ir_program *program = session->program;
+    session->buffers = NEW_ARRAY(session->arena, struct world_buffer, program->resources.count);
+    session->units = NEW_ARRAY(session->arena, uint32_t, program->resources.count);
+    for (uint32_t i = 0; i < program->resources.count; i++) {
+        const struct ir_resource *resource = &program->resources.items[i];
+        session->units[i] = MIN(resource->binding, UNIT_COUNT - 1);
+        if (resource->kind > IR_RESOURCE_TABLE && resource->kind != IR_RESOURCE_SHARED)
+            continue;
+        uint32_t *words = NEW_ARRAY(session->arena, uint32_t, resource->size / 4 + 1);
+        if (resource->data)
+            memcpy(words, resource->data, resource->size);
+        session->buffers[i] = (struct world_buffer){words, resource->size};
+    }
+}
+
+/* Whether `name` is `declared`, or one of its elements. */
+static bool names_element(const char *name, const char *declared, uint32_t *element)
+{
+    size_t length = strlen(declared);
+    if (strncmp(name, declared, length) != 0)
+        return false;
+    *element = 0;
+    if (name[length] != '[')
+        return !name[length];
+    char *end;
+    unsigned long index = strtoul(name + length + 1, &end, 10);
+    *element = MIN(index, UINT32_MAX);
+    return !strcmp(end, "]");
+}
+
+const struct ir_symbol *find_symbol(const struct session *session, enum ir_symbol_kind kind,
+                                    const char *name, uint32_t *element)
+{
+    const struct ir_program *program = session->program;
+    for (uint32_t i = 0; i < program->symbols.count; i++) {
+        const struct ir_symbol *symbol = &program->symbols.items[i];
+        if (symbol->kind != kind || !names_element(name, symbol->name, element))
+            continue;
+        if (kind != IR_SYMBOL_BUFFER_MEMBER ||
+            program->resources.items[symbol->resource].kind <= IR_RESOURCE_UNIFORM_BLOCK)
+            return symbol;
+    }
+    return NULL;
+}
+
+static void store(struct session *session, const struct ir_symbol *symbol, uint32_t element,
+                  const uint32_t *words)
+{
+    const struct ir_resource *resource = &session->program->resources.items[symbol->resource];
+    uint32_t block = resource->array_length > 1 ? session->block_element : 0;
+    if (block >= resource->array_length)
+        fail_test(session->script, "there are only %u blocks `%s`", resource->array_length,
+                  resource->name);
+    struct world_buffer buffer = session->buffers[symbol->resource - resource->element + block];
+    for (uint32_t column = 0; column < symbol->columns; column++) {
+        for (uint32_t row = 0; row < symbol->rows; row++) {
+            uint32_t offset = symbol->offset + element * symbol->array_stride +
+                              (symbol->row_major && symbol->columns > 1
+                                   ? row * symbol->matrix_stride + 4 * column
+                                   : column * symbol->matrix_stride + 4 * row);
+            if (offset >= buffer.size)
+                fail_test(session->script, "`%s` lies outside its buffer", symbol->name);
+            buffer.words[offset / 4] = *words++;
+        }
+    }
+}
+
+void set_built_in(struct session *session, const char *name, const double *values)
+{
+    uint32_t element, words[16];
+    const struct ir_symbol *symbol = find_symbol(session, IR_SYMBOL_BUFFER_MEMBER, name, &element);
+    if (!symbol || element >= symbol->array_length)
+        return;
+    for (uint32_t i = 0; i < symbol->rows * symbol->columns; i++)
+        words[i] = symbol->type == IR_FLOAT ? ir_as_bits((float)values[i]) : (uint32_t)values[i];
+    store(session, symbol, element, words);
+}
+
+struct value_shape {
+    bool is_float;
+    uint32_t rows, columns;
+};
+
+static bool is_dimension(char digit)
+{
+    return digit >= '2' && digit <= '4';
+}
+
+static struct value_shape parse_type(struct script *script, const char *type)
+{
+    if (find_word((const char *const[]){"float", "int", "uint", "bool", NULL}, type) >= 0)
+        return (struct value_shape){*type == 'f', 1, 1};
+    const char *vector = type + (strchr("iub", *type) != NULL);
+    if (!strncmp(vector, "vec", 3) && is_dimension(vector[3]) && !vector[4])
+        return (struct value_shape){vector == type, vector[3] - '0', 1};
+    if (!strncmp(type, "mat", 3) && is_dimension(type[3])) {
+        if (!type[4])
+            return (struct value_shape){true, type[3] - '0', type[3] - '0'};
+        if (type[4] == 'x' && is_dimension(type[5]) && !type[6])
+            return (struct value_shape){true, type[5] - '0', type[3] - '0'};
+    }
+    if (*type == 'd' || strstr(type, "64"))
+        skip_test(script, "a 64-bit uniform");
+    fail_test(script, "`%s` is not a uniform's type", type);
+}
+
+static bool set_unit(struct session *session, const char *name, uint32_t unit)
+{
+    bool found = false;
+    for (uint32_t i = 0, element; i < session->program->resources.count; i++) {
+        const struct ir_resource *resource = &session->program->resources.items[i];
+        if (resource->kind >= IR_RESOURCE_TEXTURE && resource->name &&
+            names_element(name, resource->name, &element) && element == resource->element) {
+            session->units[i] = unit_number(session, unit);
+            found = true;
+        }
+    }
+    return found;
+}
+
+static void set_uniform(struct session *session, const struct command *command)
+{
+    struct script *script = session->script;
+    const char *type = command->words[0], *name = command->words[1];
+    struct value_shape shape = parse_type(script, type);
+    uint32_t count = shape.rows * shape.columns, words[16] = {0}, element;
+    if (command->rest.count < count)
+        fail_test(script, "a %s needs %u values", type, count);
+    for (uint32_t i = 0; i < count; i++)
+        words[i] = parse_bits(script, command->rest.words[i], shape.is_float);
+
+    const struct ir_symbol *symbol = find_symbol(session, IR_SYMBOL_BUFFER_MEMBER, name, &element);
+    if (!symbol) {
+        if (strcmp(type, "int") != 0 || !set_unit(session, name, words[0]))
+            fail_test(script, "the program has no uniform `%s`", name);
+        return;
+    }
+    if (element >= symbol->array_length)
+        fail_test(script, "`%s` has only %u elements", symbol->name, symbol->array_length);
+    if (shape.rows != symbol->rows || shape.columns != symbol->columns ||
+        (symbol->type != IR_BOOL && shape.is_float != (symbol->type == IR_FLOAT)))
+        fail_test(script, "`%s` is not a %s", name, type);
+    for (uint32_t i = 0; i < count && symbol->type == IR_BOOL; i++)
+        words[i] = shape.is_float ? ir_as_float(words[i]) != 0 : words[i] != 0;
+    store(session, symbol, element, words);
+}
+
+static void choose_block(struct session *session, const struct command *command)
+{
+    session->block_element =
+        whole_number(session->script, command->numbers[0], IR_MAX_RESOURCES, "a block's index");
+}
+
+const struct command_kind uniform_commands[] = {
+    {"uniform %s %s ...", set_uniform, 0, 0},
+    {"ubo array index %1", choose_block, 0, 0},
+    {"block array index %1", choose_block, 0, 0},
+    /* These repeat a block's layout, for programs that have lost their names. */
+    {"block binding %1", NULL, 0, 0},
+    {"block offset %1", NULL, 0, 0},
+    {"block matrix stride %1", NULL, 0, 0},
+    {"block row major %1", NULL, 0, 0},
+    {0},
+};
