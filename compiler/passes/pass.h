@@ -77,7 +77,6 @@ bool apply_main_rules(struct pass *pass);
 bool apply_rules_once(struct pass *pass);
 bool lower_extract_byte(struct pass *pass);
 bool remove_dead_code(struct pass *pass);
-bool use_known_conditions(struct pass *pass);
 bool flatten_branches(struct pass *pass);
 bool merge_branches(struct pass *pass);
 bool factor_phis(struct pass *pass);

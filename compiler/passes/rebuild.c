@@ -1,6 +1,7 @@
 /* The walk recurses over the control flow, whose depth the builder limits. */
 #include "passes/rebuild.h"
 
+enum { DEEPEST_ASSUMPTION = 3 };
 enum { PHIS_COMPARED = 16 }; /* How far back a new phi looks for its twin. */
 
 /* For each break built so far, what it gives to each live phi after the loop. */
@@ -164,13 +165,44 @@ ir_ref join_old_values(struct rebuild *rebuild, struct branch *branch, ir_ref fi
     return join_values(rebuild, branch, first, second);
 }
 
+static void assume(struct rebuild *rebuild, ir_ref old, uint32_t bits, unsigned depth)
+{
+    const struct ir_inst *inst = &rebuild->old.insts[old];
+    if (inst->op <= IR_UNDEF || depth == DEEPEST_ASSUMPTION)
+        return;
+    if (rebuild->uses[old] > 1) {
+        *APPEND(rebuild->pass->arena, rebuild->assumptions) =
+            (struct assumption){old, rebuild->map[old]};
+        rebuild->map[old] = ir_const(&rebuild->builder, bits);
+    }
+    if (inst->op == IR_INOT) {
+        assume(rebuild, inst->src[0], ~bits, depth + 1);
+    } else if ((inst->op == IR_IAND && bits == IR_TRUE) || (inst->op == IR_IOR && !bits)) {
+        assume(rebuild, inst->src[0], bits, depth + 1);
+        assume(rebuild, inst->src[1], bits, depth + 1);
+    } else if (inst->op == (bits ? IR_IEQ : IR_INE) && ir_is_const(&rebuild->old, inst->src[1])) {
+        assume(rebuild, inst->src[0], rebuild->old.insts[inst->src[1]].index, depth + 1);
+    }
+}
+
+static void forget_assumptions(struct rebuild *rebuild, uint32_t kept)
+{
+    while (rebuild->assumptions.count > kept) {
+        struct assumption last = rebuild->assumptions.items[--rebuild->assumptions.count];
+        rebuild->map[last.old] = last.elsewhere;
+    }
+}
+
 void rebuild_arm(struct rebuild *rebuild, ir_ref at, unsigned arm)
 {
     const struct structure *construct = &rebuild->structure[at];
-    if (!arm)
-        rebuild_range(rebuild, at + 1, construct->first_end);
-    else if (construct->first_end != construct->end)
-        rebuild_range(rebuild, construct->first_end + 1, construct->end);
+    if (arm && construct->first_end == construct->end)
+        return;
+    uint32_t kept = rebuild->assumptions.count;
+    assume(rebuild, rebuild->old.insts[at].src[0], arm ? 0 : IR_TRUE, 0);
+    rebuild_range(rebuild, (arm ? construct->first_end : at) + 1,
+                  arm ? construct->end : construct->first_end);
+    forget_assumptions(rebuild, kept);
 }
 
 static bool ends_in_break(const struct ir_shader *shader, ir_ref end)
@@ -270,7 +302,9 @@ static void rebuild_loop(struct rebuild *rebuild, ir_ref at)
 
     struct loop_exits exits = {0}, *outer = rebuild->exits;
     rebuild->exits = &exits;
+    uint32_t kept = rebuild->assumptions.count;
     rebuild_range(rebuild, at + 1, end);
+    forget_assumptions(rebuild, kept);
     rebuild->exits = outer;
 
     FOR_PHIS(phi, old, rebuild->uses, at) {
@@ -292,7 +326,10 @@ ir_ref rebuild_one(struct rebuild *rebuild, ir_ref at)
     switch (rebuild->old.insts[at].op) {
     case IR_IF: rebuild_if(rebuild, at); return rebuild->structure[at].end + 1;
     case IR_LOOP: rebuild_loop(rebuild, at); return rebuild->structure[at].end + 1;
-    case IR_BREAK_IF: rebuild_break(rebuild, at, rebuilt_source(rebuild, at, 0)); return at + 1;
+    case IR_BREAK_IF:
+        rebuild_break(rebuild, at, rebuilt_source(rebuild, at, 0));
+        assume(rebuild, rebuild->old.insts[at].src[0], 0, 0);
+        return at + 1;
     default: rebuild_instruction(rebuild, at); return at + 1;
     }
 }

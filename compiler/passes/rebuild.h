@@ -1,7 +1,8 @@
 /* Rebuilds a shader through the builder, in one forward walk that a pass may step into.
  *
  * On its own the walk drops dead code, trivial phis, constant branches and what follows an
- * unconditional break, and gives undefined operands a convenient value. Floating values are made
+ * unconditional break, gives undefined operands a convenient value, and uses what a condition
+ * tells of the arm that it guards. Floating values are made
  * when first wanted, so a pass may skip, repeat or reorder any part of the old shader. */
 #ifndef PASSES_REBUILD_H
 #define PASSES_REBUILD_H
@@ -15,6 +16,11 @@ struct rebuild;
  * walk goes on if it has dealt with `at`, otherwise IR_NONE. */
 typedef ir_ref rebuild_visitor(struct rebuild *rebuild, ir_ref at);
 
+/* An old value that is known here, and what it maps to elsewhere. */
+struct assumption {
+    ir_ref old, elsewhere;
+};
+
 struct rebuild {
     struct pass *pass;
     struct ir_shader old;
@@ -27,6 +33,7 @@ struct rebuild {
     const ir_ref *anchors; /* See `rebuild_moved`. */
     ir_ref *first_anchored, *next_anchored;
     struct loop_exits *exits;
+    LIST(struct assumption) assumptions;
     bool unreachable; /* The current arm or body has ended in an unconditional break. */
 };
 

@@ -19,6 +19,7 @@ const struct pass_row pass_table[] = {
     PASS("load_combine",      combine_loads,         LOOP,    MAIN, "merge loads, and forward stores"),
     PASS("store_combine",     combine_stores,        LOOP,    MAIN, "merge stores"),
     PASS("flatten",           flatten_branches,      LOOP,    MAIN, "turn small ifs into selects"),
+    PASS("merge_branches",    merge_branches,        LOOP,    MAIN, "join ifs with one condition"),
     PASS("unroll",            unroll_loops,          LOOP,    MAIN, "unroll short loops"),
     PASS("link_inputs",       link_inputs,           INPUTS,  MAIN, "bring constants across stages"),
     PASS("lower_indexing",    lower_indexing,        LOWER,   NONE, "index short arrays by selects"),
@@ -30,6 +31,7 @@ const struct pass_row pass_table[] = {
     PASS("reassociate",       reassociate,           FINISH,  NONE, "regroup sums and products"),
     PASS("hoist",             hoist_invariants,      FINISH,  NONE, "move invariants out of loops"),
     PASS("fuse_mad",          fuse_mad,              FINISH,  NONE, "fuse multiplies into additions"),
+    PASS("sink",              sink_into_branches,    FINISH,  NONE, "move work into its branch"),
     {"dead_code", remove_dead_code, PHASE_FINISH, RULES_NONE, "remove what nothing uses", true},
 };
 // clang-format on
