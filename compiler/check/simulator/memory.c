@@ -70,17 +70,17 @@ static void note_uncertain_effect(const struct message *message)
         machine_note_undefined(message->thread->machine, UNDEFINED_CONTROL, message->thread->cause);
 }
 
-/* Dword i of a block belongs to channel i, modulo the execution size. A write leaves out the
- * dwords of disabled channels. A read does so only if `masked`. */
+/* Dword i of a block belongs to channel i modulo 16. Unless `by_dword`, any of four channels
+ * enables all their dwords. */
 static void transfer_block(struct message *message, const struct memory *memory, bool writes,
-                           bool masked, uint64_t offset, unsigned bytes)
+                           bool by_dword, uint64_t offset, unsigned bytes)
 {
     unsigned registers = (bytes + GEN_REGISTER_SIZE - 1) / GEN_REGISTER_SIZE;
     message_expect(
         message, writes ? message->length == 1 + registers : message->response_length <= registers,
         "the lengths do not fit the size of the block");
     for (unsigned i = 0; i < bytes / 4; i++) {
-        if ((writes || masked) && !(message->channels >> i % MAX(message->inst->size, 8) & 1))
+        if (!(message->channels & (by_dword ? 1U << i % 16 : 15U << (i & 12))))
             continue;
         uint32_t cause = 0;
         uint32_t bits = writes ? message_value(message, i / 8, i % 8, &cause)
@@ -145,7 +145,7 @@ static void run_data0(struct message *message)
         struct memory memory = open_memory(message);
         uint64_t offset =
             message_header(message, 2) * (type == GEN_UNALIGNED_BLOCK_READ ? 1ULL : 16);
-        transfer_block(message, &memory, type == GEN_BLOCK_WRITE, false, offset,
+        transfer_block(message, &memory, type == GEN_BLOCK_WRITE, type == GEN_BLOCK_WRITE, offset,
                        gen_block_bytes(descriptor));
         break;
     }

@@ -118,6 +118,9 @@ static void run_urb(struct message *message)
             cell.bits = message_value(message, value + i, channel, &cell.cause);
             write_entry(message, handle, 4 * slot + i, cell);
         }
+        /* Only a mask promises to keep the rest of the last slot. */
+        for (unsigned i = message->length - value; i % 4 && !(descriptor & GEN_URB_MASKED); i++)
+            write_entry(message, handle, 4 * slot + i, (struct cell){0});
     }
 }
 

@@ -114,6 +114,7 @@ static void write_target(struct message *message)
     if (layout->fragment.writes_stencil) {
         message_expect(message, present & GEN_RENDER_HEADER_STENCIL,
                        "the header does not announce the stencil value");
+        message_expect(message, message->width == 8, "a stencil value is for 8 channels only");
         take(&write, IR_LOCATION_STENCIL, 1, 0);
     }
     message_expect(message, write.next == message->length, "the message is too long");

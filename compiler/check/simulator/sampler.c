@@ -137,6 +137,11 @@ void run_sampler(struct message *message)
                    gen_has_header(descriptor) ||
                        (common.kind != IR_GATHER && common.kind != IR_QUERY_SAMPLES),
                    "the message needs a header");
+    unsigned sent = (4 - __builtin_popcount(header.skipped)) * message->width / 8;
+    message_expect(message,
+                   gen_has_header(descriptor) ? message->response_length == sent
+                                              : message->response_length <= sent,
+                   "the response's length does not fit the components that are asked for");
 
     EACH_CHANNEL(channel, message->channels) {
         struct world_sample request = common;

@@ -276,8 +276,7 @@ static const char *check_three_source(const struct gen_inst *inst)
         return NULL;
     REQUIRE(is_direct_grf(inst->dst), "three-source operands must be direct GRF registers");
     REQUIRE(inst->dst.horizontal <= 1, "a three-source destination must be packed");
-    REQUIRE(inst->dst.offset % (inst->size == 1 ? 4 : 16) == 0,
-            "a packed three-source operand must be aligned to 16 bytes");
+    REQUIRE(inst->dst.offset % 16 == 0, "a three-source destination must be aligned to 16 bytes");
     REQUIRE(inst->size < 32 || !inst->condition, "32 channels allow no condition here");
     unsigned type = inst->src[0].type;
     bool single_or_half = type == GEN_F || type == GEN_HF;
