@@ -32,3 +32,6 @@ $(FUZZ_C): fuzz-%: fuzz-programs
 
 $(FUZZ_PYTHON): fuzz-%:
 	python3 tests/fuzz/fuzz_$*.py $(FUZZ_SECONDS)
+
+# Its seeds are compiled.
+fuzz-machine_code: $(BUILD)/genc

@@ -1,4 +1,5 @@
-/* Fuzzes all that takes Gen9 binaries: decoder, printer, estimate, validator, encoder, simulator. */
+/* Fuzzes all that takes Gen9 binaries: decoder, printer, estimate, validator, encoder, simulator.
+ */
 #include "tests/check/simulator/plain_world.h"
 #include "tests/fuzz/fuzz.h"
 

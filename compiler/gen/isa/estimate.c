@@ -61,19 +61,31 @@ static struct range architecture_range(struct gen_operand operand, unsigned byte
     return (struct range){0};
 }
 
-ALWAYS_INLINE struct range operand_range(struct gen_operand operand, unsigned elements)
+ALWAYS_INLINE bool is_direct_grf(const struct gen_operand *operand)
 {
-    unsigned bytes = elements * gen_type_size(operand.type);
-    if (operand.file != GEN_GRF || operand.indirect)
-        return architecture_range(operand, bytes);
-    return (struct range){operand.number, MIN((operand.offset + bytes + 31) / 32, 32)};
+    return operand->file == GEN_GRF && !operand->indirect;
 }
 
-ALWAYS_INLINE struct range source_range(const struct gen_inst *inst, struct gen_operand source)
+/* A legal operand covers one register or two, so its first and its last are all of it. */
+ALWAYS_INLINE unsigned last_register(const struct gen_operand *operand, unsigned bytes)
 {
-    unsigned last = inst->size - 1, row = last >> __builtin_ctz(source.width | 256);
-    return operand_range(source, row * source.vertical +
-                                     (last & (source.width - 1)) * source.horizontal + 1);
+    return operand->number + (operand->offset + bytes > GEN_REGISTER_SIZE);
+}
+
+ALWAYS_INLINE uint32_t wait_for(const struct model *model, uint32_t time,
+                                const struct gen_operand *operand, unsigned bytes)
+{
+    if (!is_direct_grf(operand))
+        return latest(model, time, architecture_range(*operand, bytes));
+    time = MAX(time, model->ready[operand->number]);
+    return MAX(time, model->ready[last_register(operand, bytes)]);
+}
+
+ALWAYS_INLINE unsigned source_bytes(const struct gen_inst *inst, const struct gen_operand *source)
+{
+    unsigned last = inst->size - 1, row = last >> __builtin_ctz(source->width | 256);
+    return (row * source->vertical + (last & (source->width - 1)) * source->horizontal + 1) *
+           gen_type_size(source->type);
 }
 
 static struct range payload_range(struct gen_operand operand, unsigned length)
@@ -113,28 +125,42 @@ ALWAYS_INLINE void run_alu(struct model *model, const struct gen_inst *inst, uin
     } else {
         for (unsigned i = 0, count = gen_source_count(inst); i < count; i++)
             if (inst->src[i].file != GEN_IMMEDIATE)
-                time = latest(model, time, source_range(inst, inst->src[i]));
+                time = wait_for(model, time, &inst->src[i], source_bytes(inst, &inst->src[i]));
     }
 
-    struct range result = operand_range(inst->dst, (inst->size - 1) * inst->dst.horizontal + 1);
+    const struct gen_operand *dst = &inst->dst;
+    unsigned bytes = ((inst->size - 1) * dst->horizontal + 1) * gen_type_size(dst->type);
     struct range flags = {0}, accumulators = {0};
-    if (gen_writes_flag(inst))
-        flags = flag_range(inst, 1);
-    if (traits & GEN_READS_ACCUMULATOR)
-        time = latest(model, time, (struct range){ACCUMULATOR, 2});
-    if (inst->write_accumulator || traits & GEN_WRITES_ACCUMULATOR)
-        accumulators = (struct range){ACCUMULATOR, 2};
     if (!inst->no_dependency_check)
-        time = latest(model, latest(model, latest(model, time, result), flags), accumulators);
+        time = wait_for(model, time, dst, bytes);
+    bool special = inst->condition || inst->write_accumulator ||
+                   traits & (GEN_READS_ACCUMULATOR | GEN_WRITES_ACCUMULATOR);
+    if (special) {
+        if (gen_writes_flag(inst))
+            flags = flag_range(inst, 1);
+        if (traits & GEN_READS_ACCUMULATOR)
+            time = latest(model, time, (struct range){ACCUMULATOR, 2});
+        if (inst->write_accumulator || traits & GEN_WRITES_ACCUMULATOR)
+            accumulators = (struct range){ACCUMULATOR, 2};
+        if (!inst->no_dependency_check)
+            time = latest(model, latest(model, time, flags), accumulators);
+    }
 
-    struct gen_timing timing = gen_timing(inst);
+    struct gen_timing timing = gen_operation_timing(inst);
     time = issue(model, time, timing);
-    set_ready(model, result,
-              time + (result.first < ACCUMULATOR  ? timing.result
-                      : result.first < FLAG_BYTES ? timing.accumulator
-                                                  : timing.flag));
-    set_ready(model, accumulators, time + timing.accumulator);
-    set_ready(model, flags, time + timing.flag);
+    if (is_direct_grf(dst)) {
+        model->ready[dst->number] = model->ready[last_register(dst, bytes)] = time + timing.result;
+    } else {
+        struct range result = architecture_range(*dst, bytes);
+        set_ready(model, result,
+                  time + (result.first < ACCUMULATOR  ? timing.result
+                          : result.first < FLAG_BYTES ? timing.accumulator
+                                                      : timing.flag));
+    }
+    if (special) {
+        set_ready(model, accumulators, time + timing.accumulator);
+        set_ready(model, flags, time + timing.flag);
+    }
 }
 
 /* For each 8 bytes of code, how many loops begin there; NULL if there are no loops. There is no

@@ -100,17 +100,11 @@ static inline unsigned gen_execution_size(const struct gen_inst *inst)
     return size;
 }
 
-static inline struct gen_timing gen_timing(const struct gen_inst *inst)
+/* Of an ALU or math instruction. */
+static inline __attribute__((always_inline)) struct gen_timing
+gen_operation_timing(const struct gen_inst *inst)
 {
     const struct gen_opcode_info *info = &gen_opcodes[inst->op];
-    if (gen_is_send(inst))
-        return gen_send_timing(inst->sfid, inst->descriptor, inst->size,
-                               gen_message_length(inst->descriptor) + inst->second_length);
-    if (info->form == GEN_FORM_BRANCH)
-        return (struct gen_timing){.issue = GEN_BRANCH_ISSUE};
-    if (inst->op == GEN_NOP || inst->op == GEN_WAIT)
-        return (struct gen_timing){0};
-
     unsigned element = gen_execution_size(inst);
     unsigned stride = MAX(inst->dst.horizontal, 1) * gen_type_size(inst->dst.type);
     unsigned written = (inst->size * stride + 31) / 32, executed = (inst->size * element + 31) / 32;
@@ -130,6 +124,18 @@ static inline struct gen_timing gen_timing(const struct gen_inst *inst)
         timing.flag += 4;
     }
     return timing;
+}
+
+static inline struct gen_timing gen_timing(const struct gen_inst *inst)
+{
+    if (gen_is_send(inst))
+        return gen_send_timing(inst->sfid, inst->descriptor, inst->size,
+                               gen_message_length(inst->descriptor) + inst->second_length);
+    if (gen_is_branch(inst))
+        return (struct gen_timing){.issue = GEN_BRANCH_ISSUE};
+    if (inst->op == GEN_NOP || inst->op == GEN_WAIT)
+        return (struct gen_timing){0};
+    return gen_operation_timing(inst);
 }
 
 #endif

@@ -36,9 +36,9 @@ void rig_run_vertex(struct rig *rig, struct gen_program body);
 #define SET(rig, number, values) memcpy((rig)->plain.inputs[(number)-2], values, GEN_REGISTER_SIZE)
 
 /* The run finished and used nothing undefined, and the first eight results have these bits. */
-#define ASSERT_RESULT(rig, values)                                            \
-    do {                                                                      \
-        assert_string_equal(rig_complaint(rig), "");                          \
+#define ASSERT_RESULT(rig, values)                                               \
+    do {                                                                         \
+        assert_string_equal(rig_complaint(rig), "");                             \
         assert_memory_equal((rig)->plain.outputs[0], values, GEN_REGISTER_SIZE); \
     } while (0)
 

@@ -169,7 +169,8 @@ static void an_unwritten_register_is_reported_where_it_was_read(void **state)
         INST(ADD, 8, D(10), {D(10), D(11)}));
     assert_int_equal(rig->result.undefined, UNDEFINED_OUTPUT);
     assert_int_equal(rig->plain.undefined, 0xFF);
-    assert_complaint(rig, "instruction 1 reads what nothing wrote, and that reaches an output: add");
+    assert_complaint(rig,
+                     "instruction 1 reads what nothing wrote, and that reaches an output: add");
 
     RUN(rig, COMPARE(LT, D(2), NUMBER(3)), SET_RESULT(1, PREDICATED));
     assert_int_equal(rig->plain.undefined, 0xF8);

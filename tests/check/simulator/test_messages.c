@@ -6,10 +6,9 @@
 #define COPY_HEADER(to) INST(MOV, 8, UD(to), {UD(0)}, .no_mask = true)
 #define SET_DWORD(number, dword, value) \
     INST(MOV, 1, SCALAR(number, 4 * (dword), UD), {NUMBER(value)}, .no_mask = true)
-#define IF_BELOW(limit)                                                      \
-    INST(CMP, 8, NOTHING(UD), {UD(2), NUMBER(limit)}, .condition = GEN_LT), \
-        BRANCH(IF, PREDICATED)
-#define SPLIT_SEND(result, first, second, extra, unit, ...)                          \
+#define IF_BELOW(limit) \
+    INST(CMP, 8, NOTHING(UD), {UD(2), NUMBER(limit)}, .condition = GEN_LT), BRANCH(IF, PREDICATED)
+#define SPLIT_SEND(result, first, second, extra, unit, ...)                                    \
     INST(SENDS, 8, result, {first, second}, .second_length = (extra), .sfid = GEN_SFID_##unit, \
          .descriptor = __VA_ARGS__)
 
@@ -30,8 +29,9 @@ static void the_sampler_takes_parameters_in_the_messages_order(void **state)
     assert_memory_equal(request->coordinates, WORDS(7, 30, 50, 0), 16);
     assert_int_equal(request->lod, 40);
 
-    RUN(rig, SEND(8, UD(10), UD(2), SAMPLER,
-                  gen_lengths(4, 4, false) | gen_sampler_descriptor(GEN_SAMPLE_L_C, TEXTURE, 5, 8)));
+    RUN(rig,
+        SEND(8, UD(10), UD(2), SAMPLER,
+             gen_lengths(4, 4, false) | gen_sampler_descriptor(GEN_SAMPLE_L_C, TEXTURE, 5, 8)));
     assert_memory_equal(request->coordinates, WORDS(40, 50, 0, 0), 16);
     assert_true(request->reference == 7 && request->lod == 30 && request->sampler == 5);
 }
@@ -81,8 +81,9 @@ static void scratch_blocks_follow_the_execution_mask(void **state)
     struct rig *rig = *state;
     uint32_t write = gen_lengths(1, 0, true) | gen_scratch_block_descriptor(true, 1, 3);
     struct gen_inst clear = SPLIT_SEND(NOTHING(UD), UD(0), UD(3), 1, DATA0, write);
-    struct gen_inst fill = SEND(8, UD(10), UD(0), DATA0,
-                                gen_lengths(1, 1, true) | gen_scratch_block_descriptor(false, 1, 3));
+    struct gen_inst fill =
+        SEND(8, UD(10), UD(0), DATA0,
+             gen_lengths(1, 1, true) | gen_scratch_block_descriptor(false, 1, 3));
     RUN(rig, clear, IF_BELOW(2),
         SPLIT_SEND(NOTHING(UD), UD(0), UD(2), 1, DATA0, write | GEN_SCRATCH_BLOCK_DWORDS),
         BRANCH(ENDIF), fill);
@@ -115,7 +116,7 @@ static void only_a_mask_keeps_the_rest_of_a_urb_slot(void **state)
         assert_int_equal(rig->plain.outputs[4][0], 9);
         assert_int_equal(rig->plain.outputs[5][0], 9 * masked);
     }
-    whole_slot.src[0] = UD(2);
+    whole_slot.src[0] = UD(6);
     RUN(rig, whole_slot);
     assert_complaint(rig, "the URB handle is not one of the thread's outputs");
 }
@@ -161,22 +162,21 @@ static void a_render_target_write_must_fit_its_form(void **state)
 static void count_invocations(struct rig *rig, struct gen_inst signal, struct gen_inst wait)
 {
     uint32_t address = gen_lengths(1, 0, false);
-    rig_load(
-        rig, STAGE_COMPUTE, 8,
-        PROGRAM(COPY(2, NUMBER(0)),
-                SEND(8, NOTHING(UD), UD(2), DATA1,
-                     address | gen_untyped_atomic_descriptor(GEN_ATOMIC_INCREMENT, 8, false,
-                                                             GEN_SURFACE_SHARED)),
-                INST(AND, 8, UD(3), {UD(0), NUMBER(0x8F000000)}), signal, wait,
-                SEND(8, UD(5), UD(2), DATA1,
-                     gen_lengths(1, 1, false) |
-                         gen_untyped_descriptor(false, 8, 1, GEN_SURFACE_SHARED)),
-                INST(SHL, 8, UD(4), {SCALAR(1, 0, UD), NUMBER(2)}),
-                SPLIT_SEND(NOTHING(UD), UD(4), UD(5), 1, DATA1,
-                           address | gen_untyped_descriptor(true, 8, 1, STORAGE)),
-                COPY_HEADER(112),
-                SEND(8, NOTHING(UD), UD(112), SPAWNER, GEN_END_COMPUTE_DESCRIPTOR,
-                     .end_of_thread = true)));
+    rig_load(rig, STAGE_COMPUTE, 8,
+             PROGRAM(COPY(2, NUMBER(0)),
+                     SEND(8, NOTHING(UD), UD(2), DATA1,
+                          address | gen_untyped_atomic_descriptor(GEN_ATOMIC_INCREMENT, 8, false,
+                                                                  GEN_SURFACE_SHARED)),
+                     INST(AND, 8, UD(3), {UD(0), NUMBER(0x8F000000)}), signal, wait,
+                     SEND(8, UD(5), UD(2), DATA1,
+                          gen_lengths(1, 1, false) |
+                              gen_untyped_descriptor(false, 8, 1, GEN_SURFACE_SHARED)),
+                     INST(SHL, 8, UD(4), {SCALAR(1, 0, UD), NUMBER(2)}),
+                     SPLIT_SEND(NOTHING(UD), UD(4), UD(5), 1, DATA1,
+                                address | gen_untyped_descriptor(true, 8, 1, STORAGE)),
+                     COPY_HEADER(112),
+                     SEND(8, NOTHING(UD), UD(112), SPAWNER, GEN_END_COMPUTE_DESCRIPTOR,
+                          .end_of_thread = true)));
     rig->plain.words[PLAIN_SHARED][0] = 0;
     rig_run(rig, 24);
 }

@@ -26,8 +26,8 @@
 #define PREDICATED .predicate = GEN_PREDICATE_NORMAL
 
 /* Ends a vertex shader: the handles are in r112, and the one output is in r113. */
-#define END_OF_VERTEX                                                                        \
-    SEND(8, NOTHING(UD), UD(112), URB,                                                       \
+#define END_OF_VERTEX                                                                  \
+    SEND(8, NOTHING(UD), UD(112), URB,                                                 \
          gen_lengths(2, 0, true) | gen_urb_descriptor(GEN_URB_WRITE, 0, false, false), \
          .end_of_thread = true)
 

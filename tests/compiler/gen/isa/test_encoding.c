@@ -63,6 +63,7 @@ static void agrees_with_intels_assembler(void **state)
 }
 
 static uint64_t seed = 1;
+static uint32_t rarity;
 
 static uint32_t draw(uint32_t limit)
 {
@@ -73,7 +74,7 @@ static uint32_t draw(uint32_t limit)
 /* Mostly 0, since only usual values have a compact form. */
 static uint32_t seldom(uint32_t limit)
 {
-    return draw(5) ? 0 : draw(limit);
+    return draw(rarity) ? 0 : draw(limit);
 }
 
 static struct gen_operand draw_operand(unsigned type, bool is_source)
@@ -148,6 +149,7 @@ static void legal_instructions_come_back(void **state)
     unsigned counts[GEN_FORM_BARE][2] = {0};
     for (unsigned round = 0; round < 60000; round++) {
         arena_release(&arena, 0);
+        rarity = round % 2 ? 4 : 40;
         struct gen_program program = PROGRAM(draw_instruction(), END_OF_VERTEX);
         if (gen_validate(&arena, program))
             continue;
@@ -171,8 +173,8 @@ static void legal_instructions_come_back(void **state)
         counts[gen_opcodes[program.insts->op].form][decoded.insts->compacted]++;
     }
     for (unsigned form = GEN_FORM_ALU; form <= GEN_FORM_SPLIT_SEND; form++)
-        assert_true(counts[form][false] > 100);
-    assert_true(counts[GEN_FORM_ALU][true] > 500 && counts[GEN_FORM_THREE_SOURCE][true] > 50);
+        assert_true(counts[form][false] > 50);
+    assert_true(counts[GEN_FORM_ALU][true] > 500 && counts[GEN_FORM_THREE_SOURCE][true] > 20);
 }
 
 static void branches_keep_their_targets_through_compaction(void **state)

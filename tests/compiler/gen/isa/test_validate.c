@@ -145,8 +145,7 @@ static void conversions(void **state)
     passes(MOVE(8, STRIDED(2, 0, W, 2), D(4)));
     breaks("between integers and half floats the destination takes whole dwords",
            MOVE(8, VECTOR(2, HF), VECTOR(4, W)));
-    breaks("mixed precision allows no indirect source",
-           MOVE(8, F(2), gen_indirect(0, 0, GEN_HF)));
+    breaks("mixed precision allows no indirect source", MOVE(8, F(2), gen_indirect(0, 0, GEN_HF)));
     breaks("packed half floats from floats need 16-byte alignment and at most 8 channels",
            MOVE(16, VECTOR(2, HF), F(4)));
     passes(MOVE(16, STRIDED(2, 0, HF, 2), F(4)));
@@ -285,9 +284,9 @@ static void branches(void **state)
     breaks("while must jump backwards", BRANCH(WHILE, .jip = 1));
     breaks("JIP must lie ahead, and not beyond UIP", BRANCH(ENDIF, .jip = 0));
     breaks("UIP must be the endif", BRANCH(IF, .jip = 1, .uip = 1));
-    program_breaks("UIP must be the while of an enclosing loop",
-                   PROGRAM(BRANCH(BREAK, .jip = 2, .uip = 2), NOP, BRANCH(WHILE, .jip = 1),
-                           END_OF_VERTEX));
+    program_breaks(
+        "UIP must be the while of an enclosing loop",
+        PROGRAM(BRANCH(BREAK, .jip = 2, .uip = 2), NOP, BRANCH(WHILE, .jip = 1), END_OF_VERTEX));
     breaks("UIP must follow a closing halt that every channel takes",
            BRANCH(HALT, PREDICATED, .jip = 1, .uip = 1));
     passes(BRANCH(HALT, .jip = 1, .uip = 1));
