@@ -7,7 +7,7 @@ static void accept_node(uint64_t accepts[KEY_COUNT], uint64_t bit, const struct 
         accepts[constant_key(node->value)] |= bit;
     } else if (node->kind == RULE_OPERATION) {
         accepts[node->op] |= bit;
-        accepts[IR_FADD] |= node->op == IR_FFMA ? bit : 0;
+        accepts[IR_FADD] |= matches_unfused(node) ? bit : 0;
     } else {
         unsigned end = node->fixed ? KEY_FLOAT_ONE + 1 : KEY_COUNT;
         for (unsigned key = node->fixed ? KEY_CONSTANT : 0; key < end; key++)
@@ -58,7 +58,7 @@ static void add_rule(struct arena *arena, struct rule_index *index, const struct
     for (unsigned which = 0; which < 3; which++)
         sources[which] = &rule->nodes[root->src[which]];
     shelve(arena, index, rule, number, root->op, sources);
-    if (root->op == IR_FFMA)
+    if (matches_unfused(root))
         shelve(arena, index, rule, number, IR_FADD,
                (const struct rule_node *[3]){&product, sources[2]});
 }
@@ -104,7 +104,7 @@ static bool has_opcodes_of(const struct rule *rule, const bool has[IR_OP_COUNT])
     for (unsigned at = 0; at <= rule->pattern; at++) {
         const struct rule_node *node = &rule->nodes[at];
         if (node->kind == RULE_OPERATION && !has[node->op] &&
-            !(node->op == IR_FFMA && has[IR_FADD] && has[IR_FMUL]))
+            !(matches_unfused(node) && has[IR_FADD] && has[IR_FMUL]))
             return false;
     }
     return true;

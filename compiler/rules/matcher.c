@@ -130,7 +130,8 @@ static inline bool match_operation(struct match *match, unsigned at, uint32_t bo
 {
     const struct rule_node *node = &match->nodes[at];
     if (inst->op != node->op)
-        return node->op == IR_FFMA && inst->op == IR_FADD && match_unfused(match, at, bound, inst);
+        return matches_unfused(node) && inst->op == IR_FADD &&
+               match_unfused(match, at, bound, inst);
     if (inst->flags & IR_EXACT && match->rule->inexact)
         return false;
     if (ir_op_is(inst->op, IR_COMMUTATIVE))

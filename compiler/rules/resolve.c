@@ -74,6 +74,11 @@ static bool is_call_of(const struct term *term, const char *name)
     return term->kind == TERM_CALL && token_spells(&term->token, name);
 }
 
+static bool is_wrapper(const struct term *term)
+{
+    return is_call_of(term, "once") || is_call_of(term, "fused");
+}
+
 static bool is_logic(const struct term *term)
 {
     return term->token.kind == TOKEN_AND || term->token.kind == TOKEN_OR ||
@@ -104,8 +109,9 @@ static struct alias find_opcode(const struct resolver *resolver, const struct te
         if (token_spells(&term->token, aliases[at].name))
             return aliases[at];
     }
-    if (is_call_of(term, "once"))
-        REJECT(resolver, term, "`once` goes around an operation within the pattern");
+    if (is_wrapper(term))
+        REJECT(resolver, term, "`%.*s` goes around an operation within the pattern",
+               TOKEN_TEXT(term->token));
     if (find_question(term) >= 0)
         REJECT(resolver, term,
                "`%.*s` belongs in the condition, under nothing but `&&`, `||` or `!`",
@@ -172,7 +178,7 @@ static enum ir_type own_type(const struct resolver *resolver, const struct term 
         return variable < resolver->variable_count ? resolver->variables[variable].type : IR_ANY;
     }
     case TERM_CALL:
-        if (is_call_of(term, "once"))
+        if (is_wrapper(term))
             return own_type(resolver, term->operands[0]);
         if (is_call_of(term, "bcsel") && term->count == 3)
             return own_type_of_either(resolver, &term->operands[1]);
@@ -306,10 +312,11 @@ static uint8_t resolve_loosely(struct resolver *resolver, const struct term *ter
 
 static uint8_t resolve_call(struct resolver *resolver, const struct term *term, enum ir_type type)
 {
-    if (resolver->in_pattern && is_call_of(term, "once") && term->operands[0]->kind == TERM_CALL) {
+    if (resolver->in_pattern && is_wrapper(term) && term->operands[0]->kind == TERM_CALL) {
         check_count(resolver, term, 1);
         uint8_t inner = resolve(resolver, term->operands[0], type);
-        resolver->nodes[inner].once = true;
+        resolver->nodes[inner].once |= is_call_of(term, "once");
+        resolver->nodes[inner].fused |= is_call_of(term, "fused");
         return inner;
     }
     struct alias opcode = find_opcode(resolver, term);

@@ -42,10 +42,16 @@ struct rule_node {
     uint8_t kind, op;
     uint8_t type; /* enum ir_type. IR_ANY if nothing in the rule says what it is. */
     bool once;    /* In a pattern: the instruction has no other user. */
+    bool fused;   /* In a pattern: an ffma that does not stand for an fadd of an fmul. */
     bool fixed;   /* Made of literals and constants alone. */
     uint8_t src[3];
     uint32_t value;
 };
+
+static inline bool matches_unfused(const struct rule_node *node)
+{
+    return node->op == IR_FFMA && !node->fused;
+}
 
 struct rule_variable {
     const char *name;

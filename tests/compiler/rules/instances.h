@@ -1,0 +1,69 @@
+/* Builds what a rule's pattern describes, and evaluates straight-line IR. */
+#ifndef TESTS_COMPILER_RULES_INSTANCES_H
+#define TESTS_COMPILER_RULES_INSTANCES_H
+
+#include "rules/matcher.h"
+
+#include <math.h>
+
+static inline uint32_t next_random(uint64_t *state)
+{
+    *state = *state * 6364136223846793005u + 1442695040888963407u;
+    return *state >> 32;
+}
+
+#define ONE_OF(state, array) ((array)[next_random(state) % ARRAY_LENGTH(array)])
+
+/* Mostly values at which some opcode or condition changes its mind. */
+static inline uint32_t telling_bits(uint64_t *state, enum ir_type type)
+{
+    static const float floats[] = {0,     -0.0f,  1,   -1,    2,        -2,        0.5f,
+                                   -0.5f, 0.25f,  3,   1.5f,  1e-40f,   -1e-40f,   1e-30f,
+                                   3e38f, -3e38f, 255, 1e10f, INFINITY, -INFINITY, NAN};
+    static const uint32_t integers[] = {0,  1,    2,   3,         4,      5,          7,
+                                        8,  16,   24,  31,        32,     255,        -1,
+                                        -2, -256, 256, ~0u << 16, 0xffff, 0x7fffffff, 0x80000000};
+    if (type == IR_BOOL)
+        return next_random(state) & 1 ? IR_TRUE : 0;
+    if (next_random(state) % 16 == 0)
+        return next_random(state);
+    bool as_float = type == IR_ANY ? next_random(state) & 1 : type == IR_FLOAT;
+    return as_float ? ir_as_bits(ONE_OF(state, floats)) : ONE_OF(state, integers);
+}
+
+static inline ir_ref build_pattern(struct ir_builder *builder, const struct rule *rule,
+                                   const ir_ref *variables)
+{
+    ir_ref values[RULE_MAX_NODES] = {0};
+    for (unsigned at = 0; at <= rule->pattern; at++) {
+        const struct rule_node *node = &rule->nodes[at];
+        ir_ref sources[3] = {0};
+        if (node->kind != RULE_OPERATION) {
+            values[at] = node->kind == RULE_LITERAL ? ir_const(builder, node->value)
+                                                    : variables[node->value];
+            continue;
+        }
+        for (unsigned which = 0; which < ir_ops[node->op].source_count; which++)
+            sources[which] = values[node->src[which]];
+        values[at] = ir_build(builder, node->op, sources[0], sources[1], sources[2]);
+    }
+    return values[rule->pattern];
+}
+
+/* The value of every instruction. `inputs` is indexed by location. */
+static inline uint32_t *evaluate_all(struct arena *arena, const struct ir_shader *shader,
+                                     const uint32_t *inputs)
+{
+    uint32_t *values = NEW_ARRAY(arena, uint32_t, shader->count);
+    for (ir_ref at = 1; at < shader->count; at++) {
+        const struct ir_inst *inst = &shader->insts[at];
+        if (ir_op_is(inst->op, IR_ARITHMETIC))
+            values[at] = ir_evaluate(inst->op, values[inst->src[0]], values[inst->src[1]],
+                                     values[inst->src[2]]);
+        else
+            values[at] = inst->op == IR_CONST ? inst->index : inputs[inst->index];
+    }
+    return values;
+}
+
+#endif

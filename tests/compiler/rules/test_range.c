@@ -1,0 +1,134 @@
+/* Ranges must hold every value that the evaluator can give, and be tight enough to be of use. */
+#include "rules/range.h"
+#include "tests/compiler/rules/instances.h"
+
+#include <stdarg.h>
+
+#include <cmocka.h>
+
+enum { INPUTS = 3, SHADERS = 6000, OPERATIONS = 24, TRIALS = 12 };
+
+static struct arena arena;
+
+static bool contains(const struct range *range, uint32_t bits)
+{
+    float value = ir_as_float(ir_flush(bits));
+    bool as_float = isnan(value) ? !range->number
+                                 : value >= range->low && value <= range->high &&
+                                       (!range->integral || value == floorf(value));
+    return as_float && (int32_t)bits >= range->least && (int32_t)bits <= range->most &&
+           !(bits & ~range->possible);
+}
+
+static ir_ref random_operand(struct ir_builder *builder, uint64_t *state, enum ir_type type)
+{
+    if (type == IR_BOOL)
+        return ir_binary(builder, IR_FLT + next_random(state) % (IR_UGE + 1 - IR_FLT),
+                         random_operand(builder, state, IR_ANY),
+                         random_operand(builder, state, IR_ANY));
+    if (next_random(state) % 4 == 0)
+        return ir_const(builder, telling_bits(state, type));
+    ir_ref value = IR_NONE;
+    for (unsigned tries = 0; tries < 4; tries++) {
+        value = 1 + next_random(state) % (builder->shader->count - 1);
+        if ((ir_ops[builder->shader->insts[value].op].result == IR_FLOAT) == (type == IR_FLOAT))
+            break;
+    }
+    return value;
+}
+
+static void build_random_shader(struct ir_builder *builder, uint64_t *state)
+{
+    for (unsigned input = 0; input < INPUTS; input++)
+        ir_leaf(builder, IR_INPUT, input, 0);
+    for (unsigned count = 0; count < OPERATIONS; count++) {
+        unsigned op = IR_FADD + next_random(state) % (IR_BCSEL + 1 - IR_FADD);
+        ir_ref sources[3] = {0};
+        for (unsigned which = 0; which < ir_ops[op].source_count; which++)
+            sources[which] = random_operand(builder, state, ir_source_type(op, which));
+        ir_build(builder, op, sources[0], sources[1], sources[2]);
+    }
+}
+
+static void ranges_hold_every_result(void **unused)
+{
+    (void)unused;
+    for (uint64_t seed = 0; seed < SHADERS; seed++) {
+        uint64_t state = seed;
+        struct ir_shader shader = {0};
+        struct ir_builder builder;
+        struct range_cache cache = {0};
+        ir_start(&builder, &arena, &shader, 0);
+        build_random_shader(&builder, &state);
+        for (unsigned trial = 0; trial < TRIALS; trial++) {
+            uint32_t inputs[INPUTS];
+            for (unsigned input = 0; input < INPUTS; input++)
+                inputs[input] = telling_bits(&state, IR_ANY);
+            const uint32_t *values = evaluate_all(&arena, &shader, inputs);
+            for (ir_ref at = 1; at < shader.count; at++) {
+                const struct ir_inst *inst = &shader.insts[at];
+                struct range range = range_of_value(&cache, &builder, at);
+                if (!contains(&range, values[at]))
+                    fail_msg("seed %u: %s(%#x, %#x, %#x) is %#x, outside its range", (unsigned)seed,
+                             ir_ops[inst->op].name, values[inst->src[0]], values[inst->src[1]],
+                             values[inst->src[2]], values[at]);
+            }
+        }
+        arena_release(&arena, 0);
+    }
+}
+
+static void bounds_are_carried_along(void **unused)
+{
+    (void)unused;
+    struct ir_shader shader = {0};
+    struct ir_builder builder;
+    struct range_cache cache = {0};
+    ir_start(&builder, &arena, &shader, 0);
+    ir_ref unit = ir_unary(&builder, IR_FSAT, ir_leaf(&builder, IR_INPUT, 0, 0));
+    ir_ref scaled = ir_binary(&builder, IR_FMUL, unit, ir_float(&builder, 7));
+    ir_ref offset =
+        ir_binary(&builder, IR_ISHL, ir_unary(&builder, IR_F2I, scaled), ir_const(&builder, 4));
+    struct range range = range_of_value(&cache, &builder, scaled);
+    assert_true(range.low == 0 && range.high == 7 && range.number && !range.integral);
+    range = range_of_value(&cache, &builder, offset);
+    assert_true(range.least == 0 && range.most == 112 && range.possible == 0x70);
+}
+
+static void a_loop_counter_is_unknown(void **unused)
+{
+    (void)unused;
+    struct ir_shader shader = {0};
+    struct ir_builder builder;
+    struct range_cache cache = {0};
+    ir_start(&builder, &arena, &shader, 0);
+    ir_ref zero = ir_const(&builder, 0);
+    ir_marker(&builder, IR_LOOP);
+    struct range range = range_of_value(&cache, &builder, ir_phi(&builder, zero, IR_NONE));
+    assert_true(range.least == INT32_MIN && range.most == INT32_MAX && !range.uniform);
+}
+
+static void a_long_chain_does_not_exhaust_the_stack(void **unused)
+{
+    (void)unused;
+    struct ir_shader shader = {0};
+    struct ir_builder builder;
+    struct range_cache cache = {0};
+    ir_start(&builder, &arena, &shader, 0);
+    ir_ref value = ir_leaf(&builder, IR_INPUT, 0, 0);
+    for (unsigned count = 0; count < 200000; count++)
+        value = ir_binary(&builder, IR_FMUL, value, value);
+    assert_true(range_of_value(&cache, &builder, value).low == 0);
+}
+
+int main(void)
+{
+    arena_create(&arena, ARENA_DEFAULT_LIMIT);
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(ranges_hold_every_result),
+        cmocka_unit_test(bounds_are_carried_along),
+        cmocka_unit_test(a_loop_counter_is_unknown),
+        cmocka_unit_test(a_long_chain_does_not_exhaust_the_stack),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,40 @@
+/* Fuzzes the reading of rules, and applies each rule that is accepted to its own pattern. */
+#include "tests/compiler/rules/instances.h"
+#include "tests/fuzz/fuzz.h"
+
+static void apply_to_own_pattern(struct arena *arena, struct rule_matcher *matcher,
+                                 const struct rule *rule, uint64_t *state)
+{
+    struct ir_shader shader = {0};
+    struct ir_builder builder;
+    ir_start(&builder, arena, &shader, 0);
+    rule_matcher_attach(matcher, &builder, __builtin_ctz(rule->sets));
+    ir_ref variables[RULE_MAX_VARIABLES];
+    for (unsigned at = 0; at < rule->variable_count; at++) {
+        const struct rule_variable *variable = &rule->variables[at];
+        variables[at] = variable->constant ? ir_const(&builder, telling_bits(state, variable->type))
+                                           : ir_leaf(&builder, IR_INPUT, at, 0);
+    }
+    ir_ref value = build_pattern(&builder, rule, variables);
+    assert(value != IR_NONE && value < shader.count);
+}
+
+static void read_rules(void *argument)
+{
+    const struct fuzz_input *input = argument;
+    const char *text = arena_string(input->arena, (const char *)input->data, input->size);
+    struct rule_book book = {0};
+    const char *errors[] = {rules_add_file(input->arena, &book, "fuzz.rules", text, input->size),
+                            rules_add_user(input->arena, &book, text)};
+    for (unsigned at = 0; at < ARRAY_LENGTH(errors); at++)
+        assert(!errors[at] || errors[at][strlen(errors[at]) - 1] == '^');
+    struct rule_matcher *matcher = rule_matcher_create(input->arena, &book, NULL);
+    uint64_t state = input->size;
+    for (uint32_t number = 0; number < book.rules.count; number++)
+        apply_to_own_pattern(input->arena, matcher, &book.rules.items[number], &state);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    return fuzz_with_arena(read_rules, data, size);
+}
