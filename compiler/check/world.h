@@ -8,6 +8,7 @@
 #ifndef CHECK_WORLD_H
 #define CHECK_WORLD_H
 
+#include "ir/evaluate.h"
 #include "ir/ir.h"
 
 /* As a vertex: a location of the patch, or the only vertex that the stage has. */
@@ -23,6 +24,18 @@ struct world_sample {
     int32_t offsets[3];
 };
 
+static inline bool has_implicit_level(uint32_t kind)
+{
+    return kind <= IR_SAMPLE_BIAS || kind == IR_QUERY_LOD;
+}
+
+/* From one coordinate at the first three pixels of a quad, as the sampler does it. */
+static inline void set_gradients(struct world_sample *request, unsigned axis, const uint32_t at[3])
+{
+    request->ddx[axis] = ir_as_bits(ir_as_float(at[1]) - ir_as_float(at[0]));
+    request->ddy[axis] = ir_as_bits(ir_as_float(at[2]) - ir_as_float(at[0]));
+}
+
 /* Past its end, a buffer reads as 0 and ignores writes. */
 struct world_buffer {
     uint32_t *words;
@@ -36,6 +49,7 @@ struct world {
     uint32_t invocation_count;
     uint32_t input_vertices;      /* Of a geometry primitive or a patch. */
     struct world_buffer *buffers; /* By resource, shared memory too. */
+    bool wants_gradients;         /* Also in requests with an implicit level. */
 
     uint32_t (*system)(struct world *, uint32_t invocation, enum ir_system);
     /* Not for fragment shaders. Tessellation stages give the same for every invocation. */
