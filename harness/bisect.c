@@ -75,7 +75,7 @@ static string_list commits_in(const struct bisection *bisection, const struct se
                               const char *order)
 {
     struct arena *arena = bisection->job->arena;
-    string_list words = STRINGS(arena, "rev-list", order, "--no-decorate", search->bad, "--not");
+    string_list words = STRINGS(arena, "rev-list", order, search->bad, "--not");
     strings_extend(arena, &words, search->goods);
     ADD_STRINGS(arena, &words, "--");
     struct command command = git_command(arena, bisection->workshop.repository, words);

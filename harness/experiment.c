@@ -113,11 +113,9 @@ static bool prove(const struct job *job, const struct compiler *compiler, const 
 {
     struct command command = {.arguments = STRINGS(job->arena, compiler->genc, "--prove", rule)};
     struct outcome outcome = command_capture(job->session, &command);
-    if (outcome.status > EXIT_FAULT_FOUND)
-        refuse(job->arena, "%s",
-               *outcome.errors   ? outcome.errors
-               : *outcome.output ? outcome.output
-                                 : "the prover crashed");
+    /* A rule that could not be read has no finding; one that ran out of time has. */
+    if (outcome.status > EXIT_FAULT_FOUND && !*outcome.output)
+        refuse(job->arena, "%s", *outcome.errors ? outcome.errors : "the prover crashed");
     fprintf(stderr, "%s%s", outcome.errors, *outcome.errors ? "\n" : "");
     fprintf(beside_report(job), "%s\n", outcome.output);
     return outcome.status == EXIT_DONE;

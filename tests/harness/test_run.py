@@ -1,0 +1,173 @@
+"""`run` with a worker that fails on request, and the commands that read its results back."""
+import os
+import pathlib
+import pty
+import re
+import subprocess
+
+import pytest
+
+
+def statuses(fake):
+    return dict(fake.query("SELECT path, status FROM outcomes JOIN programs ON id = program"))
+
+
+def test_a_run_is_stored_logged_and_read_back(fake, corpus):
+    corpus({"game/a": 5, "game/b": "7 narrow", "other/c": "1 refuse"})
+    result = fake("run", "--name", "first", "--log", "first.log", "corpus")
+    assert result.stdout.startswith("first: 2 compiled, 1 refused, 0 crashed, 0 timed out; 3 sh")
+    assert result.stderr == "refused: corpus/other/c.shader_test:1: not supported\n"
+    assert pathlib.Path("first.log").read_text() == (
+        "corpus/game/a.shader_test - FS SIMD8 shader: 5 inst, 0 loops, 95 max waves\n"
+        "corpus/game/a.shader_test - FS SIMD16 shader: 5 inst, 0 loops, 95 max waves\n"
+        "corpus/game/b.shader_test - FS SIMD8 shader: 7 inst, 0 loops, 93 max waves\n")
+    assert re.search(r"\nfirst +\S+ \S+ +fake 1 +- +3 +1 ", fake("list").stdout)
+    shown = fake("show", "first").stdout
+    assert re.search(r"b.shader_test FS SIMD8 +7 +0 +93 +0x\w{16} +0x0+7\n", shown)
+    assert re.search(r"total of 3 shaders +17 ", shown) and "not supported" in shown
+    assert fake("show", "--asm", "first", "b.shader_test").stdout.count("add r1 r2") == 7
+    assert "%1 = fadd" in fake("show", "--ir", "first", "a.shader_test FS SIMD16").stdout
+    assert "matches 'nothing'" in fake("show", "first", "nothing", status=2).stderr
+    assert fake("rules", "--idle").stdout == "idle\n"
+    assert fake.query("SELECT count FROM rule_firings WHERE rule = 'busy'") == [(6,)]
+
+
+def test_the_number_of_workers_changes_nothing(fake, corpus):
+    corpus({f"p{number}": number + 1 for number in range(40)})
+    for workers in "1", "3":
+        fake("run", "--name", workers, "-j", workers, "corpus")
+    assert fake.contents("1") == fake.contents("3") and len(fake.costs("1")) == 40
+
+
+@pytest.mark.parametrize("fault, options, status, message", [
+    ("crash", [], "crashed", "killed by signal 9 (Killed): assertion failed"),
+    ("garble", [], "crashed", "reply was damaged"),
+    ("hang", ["--timeout", "1.5"], "timed out", "limit of 1.5 s"),
+    ("hog", ["--memory-limit", "80"], "refused", "limit of 80 MB of memory"),
+])
+def test_a_fault_costs_one_program(fake, corpus, fault, options, status, message):
+    corpus({f"p{number}": f"1 {fault if number == 4 else 'fine':6}" for number in range(20)})
+    result = fake("run", "-j1", *options, "corpus", status=int(status != "refused"))
+    assert f"{status}: corpus/p4.shader_test: " in result.stderr and message in result.stderr
+    assert statuses(fake) == {f"p{number}.shader_test": status if number == 4 else "compiled"
+                              for number in range(20)}
+
+
+def test_an_archive_goes_on_after_its_crashed_program(fake, corpus):
+    corpus(many=":a 1\n:b 2 crash\n:c 3\n:c 4")
+    fake("run", "--name", "r", "corpus", status=1)
+    assert statuses(fake)["many.shader_test:b"] == "crashed"
+    assert fake.costs("r") == {"many.shader_test:a": 1, "many.shader_test:c": 3,
+                               "many.shader_test:c#2": 4}
+
+
+def test_names_are_kept_safe(fake, corpus):
+    corpus(a=1)
+    fake("run", "--name", "r", "corpus")
+    corpus(a=2)
+    assert "--replace" in fake("run", "--name", "r", "corpus", status=2).stderr
+    failed = fake("run", "--name", "r", "--replace", "--skip", "absent", "corpus", status=2)
+    assert "no pass or rule called 'absent'" in failed.stderr
+    assert fake.costs("r") == {"a.shader_test": 1}
+    fake("run", "--name", "r", "--replace", "corpus")
+    fake("run", "corpus")
+    assert fake.costs("r") == fake.costs("run-3") == {"a.shader_test": 2}
+    assert "no run called 'q'" in fake("remove", "r", "q", status=2).stderr
+    fake("remove", "r")
+    assert fake.query("SELECT name FROM runs") == [("run-3",)]
+    assert fake.query("SELECT hash FROM listings") == [(-2,), (2,)]
+
+
+def test_odd_paths_stay_what_they_are(fake, corpus):
+    names = ["a b/it's \"x\"", "x - y", "é/$(touch hit)", "-j", "50%s"]
+    corpus(dict.fromkeys(names, 3))
+    fake("run", "--name", "it's", "--log", "odd.log", "corpus")
+    assert fake.costs("it's") == {f"{name}.shader_test": 3 for name in names}
+    report = fake("compare", "it's", "odd.log")
+    assert "instructions in shared programs: 30 -> 30" in report.stdout and not report.stderr
+
+
+def test_linked_folders_are_read_once_and_loops_end(fake, corpus):
+    corpus({"real/a": 1, "../outside/b": 2})
+    for link, target in {"alias": "real", "linked": "../outside", "real/loop": ".."}.items():
+        os.symlink(target, f"corpus/{link}")
+    fake("run", "--name", "r", "corpus")
+    assert fake.costs("r") == {"real/a.shader_test": 1, "linked/b.shader_test": 2}
+
+
+def test_check_ends_with_the_count_of_wrong_shaders(fake, corpus):
+    corpus(a=1, b="1 wrong narrow")
+    result = fake("run", "--check", "corpus", status=1)
+    assert result.stdout.endswith(
+        "2 right, 1 wrong, 0 unchecked; 75.0% of instructions reached\nWRONG: 1\n")
+    assert "corpus/b.shader_test FS SIMD8: expected 1, got 2" in result.stderr
+    assert fake("run", "--check", "corpus/a.shader_test").stdout.endswith("\nWRONG: 0\n")
+
+
+def test_env_gives_two_runs_of_one_compiler(fake, corpus):
+    corpus(a=10)
+    fake("run", "corpus")
+    fake("run", "--env", "EXTRA=5", "corpus")
+    assert "10 -> 15" in fake("compare").stdout and "EXTRA=5" in fake("list").stdout
+
+
+def test_only_changed_compiles_what_differed(fake, corpus, trace):
+    corpus(same=1, grows=1, fails=1, narrows=1)
+    fake("run", "--name", "before", "corpus")
+    corpus(grows=2, fails="1 refuse", narrows="1 narrow")
+    fake("run", "--name", "after", "corpus")
+    trace()
+    fake("run", "--only-changed", "before", "after")
+    assert trace() == ["fails", "grows", "narrows"]
+    assert "nothing differs" in fake("run", "--only-changed", "after", "after").stdout
+
+
+def test_without_reports_what_a_pass_gains(fake, corpus):
+    corpus(a=10)
+    report = fake("run", "--without", "flatten", "corpus").words
+    assert "instructions helped: corpus/a.shader_test FS SIMD8: 12 -> 10" in report
+
+
+@pytest.mark.parametrize("name, finding", [("good", "proved"), ("bad", "refuted"),
+                                           ("slow", "unproved")])
+def test_a_tried_rule_is_measured_whatever_its_proof(fake, corpus, name, finding):
+    corpus(a=10, b=10)
+    report = fake("run", "--try-rule", f"{name}: a -> b", "--check", "corpus",
+                  status=int(name == "bad")).stdout
+    assert report.startswith(f"{name}: {finding}\n") and f"{name} fired 6 times" in report
+    assert ("NOT PROVED" in report) == (name != "good")
+    assert ("helped: 4" in report) == report.endswith("WRONG: 0\n") == (name != "bad")
+
+
+@pytest.mark.parametrize("words, message", [
+    (["run", "absent"], "absent: No such file"),
+    (["run", "empty"], "no shaders in empty"),
+    (["run", "--shard", "4/3"], "K/N"),
+    (["run", "-j0"], "a whole number"),
+    (["run", "--timeout", "soon"], "a number of seconds"),
+    (["run", "--env", "DEBUG"], "NAME=VALUE"),
+    (["run", "--nmae", "x"], "--nmae is not an option"),
+    (["run", "--driver", "amd"], "no driver 'amd'"),
+    (["run", "--driver", "mesa", "corpus"], "scripts/install-packages mesa"),
+    (["run", "--try-rule", "a -> b", "corpus"], "column 1"),
+    (["run", "--log", "shaderstat.db", "corpus"], "overwrite the database"),
+    (["list"], "shaderstat.db: No such file"),
+    (["rnu"], "not a command"),
+])
+def test_mistakes_are_named(fake, corpus, words, message):
+    corpus(a=1)
+    os.mkdir("empty")
+    result = fake(*words, status=2)
+    assert message in result.stderr and not result.stdout
+
+
+@pytest.mark.parametrize("no_colour", ["", "1"])
+def test_progress_is_drawn_on_a_terminal(fake, corpus, no_colour):
+    corpus(a=1)
+    screen, terminal = pty.openpty()
+    subprocess.run([fake.program, "run", "corpus"], stderr=terminal, stdout=subprocess.DEVNULL,
+                   env={**os.environ, "TERM": "xterm", "NO_COLOR": no_colour}, check=True)
+    drawn = os.read(screen, 4096)
+    os.close(screen)
+    os.close(terminal)
+    assert b"0/1 files" in drawn and (b"\x1b[" in drawn) != bool(no_colour)
