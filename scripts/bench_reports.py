@@ -1,16 +1,12 @@
-#!/usr/bin/env python3
 """Times compare.py on generated runs of 100,000 shaders. Exits 1 if one is past its bound."""
-import os
 import pathlib
 import random
 import sqlite3
-import subprocess
 import sys
-import tempfile
-import time
 from contextlib import closing
 
-ROOT = pathlib.Path(__file__).resolve().parent.parent
+from timing import SHADERSTAT, Table, measure, scratch_folder
+
 SHADERS = 100_000
 STAGES = ("VS SIMD8", "FS SIMD8", "FS SIMD16")
 MOST_MEGABYTES = 500
@@ -30,41 +26,25 @@ def write_log(path: pathlib.Path, changed_share: float) -> None:
                       f"{size // 3} registers, {size - 4} ir, {size * 16} bytes\n")
 
 
-def measure(folder: pathlib.Path, *words: str) -> tuple[float, float, float]:
-    """CPU seconds, wall seconds and peak megabytes of one command."""
-    started = time.monotonic()
-    child = subprocess.Popen([sys.executable, "-m", "reports", *words], cwd=folder,
-                             env={**os.environ, "PYTHONPATH": str(ROOT)}, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(child.pid, 0)
-    child.returncode = os.waitstatus_to_exitcode(status)
-    if child.returncode:
-        sys.exit(f"bench_reports: {' '.join(words)} ended with {child.returncode}")
-    return usage.ru_utime + usage.ru_stime, time.monotonic() - started, usage.ru_maxrss / 1024
-
-
 def main() -> int:
-    missed = False
-    with tempfile.TemporaryDirectory() as name:
-        folder = pathlib.Path(name)
+    table = Table(f"compare.py on {SHADERS:,} shaders")
+    with scratch_folder() as folder:
         for run, share in (("base", 0), ("tenth", 0.1), ("all", 1)):
             write_log(folder / f"{run}.log", share)
-            measure(folder, "import", f"{run}.log")
+            measure(SHADERSTAT, "import", f"{run}.log")
         with closing(sqlite3.connect(folder / "shaderstat.db")) as connection, connection:
             # The harness's runs have hashes, which an import of a log lacks.
             connection.execute("UPDATE results SET source_hash = shader * 982451653, code_hash = "
                                "shader + 1000000007 * (SELECT value FROM measurements AS m WHERE "
                                "m.run = results.run AND measure = 1 AND m.shader = results.shader)")
-        print(f"compare.py on {SHADERS:,} shaders      CPU s  wall s    MB  bound")
         for title, bound, *runs in (("stored, a tenth changed", 3, "base", "tenth"),
                                     ("stored, all changed", 3, "base", "all"),
                                     ("logs, a tenth changed", 5, "base.log", "tenth.log"),
                                     ("logs, all changed", 5, "base.log", "all.log")):
-            cpu, wall, megabytes = measure(folder, "compare", *map(str, runs))
-            within = cpu < bound and megabytes < MOST_MEGABYTES
-            missed |= not within
-            print(f"{title:34}{cpu:6.2f}{wall:8.2f}{megabytes:6.0f}  {bound} s, {MOST_MEGABYTES} MB"
-                  + ("" if within else "  MISSED"))
-    return int(missed)
+            cost = table.row(title, measure(SHADERSTAT, "compare", *map(str, runs)))
+            table.require(f"under {bound} s and {MOST_MEGABYTES} MB",
+                          cost.cpu < bound and cost.megabytes < MOST_MEGABYTES)
+    return table.missed
 
 
 if __name__ == "__main__":

@@ -1,0 +1,20 @@
+# `make bench [CORPUS=FOLDER] [PEER=COMMAND]`; docs/benchmarks.md says what each part measures.
+CORPUS ?= shaders
+BENCHMARKS := compile reports scale history
+BENCH_ARGUMENTS_compile = "$$CORPUS" "$$PEER"
+BENCH_ARGUMENTS_scale = "$$CORPUS"
+BENCH_ARGUMENTS_history = "$$CORPUS"
+# A shell does not expand the ~ of CORPUS=~/shaders for us in every case.
+override CORPUS := $(patsubst ~/%,$(HOME)/%,$(CORPUS))
+
+.PHONY: bench $(addprefix bench-,$(BENCHMARKS))
+
+# One at a time even under -j, and each whether or not the one before kept to its bounds.
+bench:
+	@$(MAKE) -j1 --keep-going $(addprefix bench-,$(BENCHMARKS))
+
+$(addprefix bench-,$(BENCHMARKS)): export CORPUS := $(CORPUS)
+$(addprefix bench-,$(BENCHMARKS)): bench-%:
+	@scripts/install-packages build
+	@$(MAKE) -s -j$$(nproc)
+	@BUILD=$(BUILD) python3 scripts/bench_$*.py $(BENCH_ARGUMENTS_$*)
