@@ -22,7 +22,7 @@ test-built: test-programs
 	SHADERSTAT_TEST_BUILD=$(abspath $(BUILD)) pytest -q $(PYTEST_FLAGS)
 
 test:
-	@scripts/install-packages build mesa test
+	@scripts/install-packages build mesa deb test
 	$(MAKE) -j$$(nproc) test-built
 	$(MAKE) -j$$(nproc) test-built BUILD=$(BUILD)/sanitize SANITIZE=1 \
 		PYTEST_FLAGS='-m "not python_only"'

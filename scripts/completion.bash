@@ -1,0 +1,46 @@
+# shellcheck shell=bash
+# Bash completion for shaderstat. Commands and options come from --help, and runs from `list`.
+
+_shaderstat_runs() {
+    local at database=shaderstat.db
+    for ((at = 2; at < COMP_CWORD; at++)); do
+        [[ ${COMP_WORDS[at]} == --db ]] || continue
+        database=${COMP_WORDS[at + 1]}
+        [[ $database != = ]] || database=${COMP_WORDS[at + 2]}
+    done
+    "$1" list --db "${database/#\~/$HOME}" | sed -E '1d; s/ +[0-9]{4}-[0-9-]{5} [0-9:]{8} .*//'
+}
+
+_shaderstat_candidates() {
+    local program=$1 word=$2 previous=$3 command=${COMP_WORDS[1]}
+    if ((COMP_CWORD == 1)); then
+        "$program" --help | sed -nE 's/^  ([a-z]+)  .*/\1/p'
+        printf '%s\n' --help --version
+        return
+    fi
+    if [[ $word == -* ]]; then
+        "$program" "$command" --help | grep '^  -' | grep -oE -e ' --[a-z-]+' | tr -d ' '
+        return
+    fi
+    case $command:$previous in
+    *:--driver) echo mesa ;;
+    export:--format) printf '%s\n' log csv ;;
+    *:--format) printf '%s\n' text totals lines markdown json html ;;
+    *:--db | *:-o | *:--output) ;;
+    *:--against | bisect:*) git for-each-ref --format='%(refname:short)' && echo HEAD ;;
+    *:--only-changed | compare:* | series:* | show:* | diff:* | rules:* | export:* | remove:*)
+        _shaderstat_runs "$program"
+        ;;
+    esac
+}
+
+# Not `compgen -W`, which would expand a run's name as shell text.
+_shaderstat() {
+    local candidate
+    COMPREPLY=()
+    while IFS= read -r candidate; do
+        [[ $candidate != "$2"* ]] || COMPREPLY+=("$(printf %q "$candidate")")
+    done < <(_shaderstat_candidates "${1/#\~/$HOME}" "$2" "$3" 2>/dev/null)
+}
+
+complete -o default -F _shaderstat shaderstat
