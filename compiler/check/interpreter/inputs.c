@@ -241,8 +241,8 @@ void run_texture(struct machine *machine, ir_ref at)
         }
         sampler = own;
     }
-    bool needs_quad = observer && observer->strict_derivatives &&
-                      (texture.kind <= IR_SAMPLE_BIAS || texture.kind == IR_QUERY_LOD);
+    bool needs_quad = observer && observer->strict_derivatives && has_implicit_level(texture.kind);
+    bool gives_gradients = machine->world->wants_gradients && has_implicit_level(texture.kind);
     FOR_RUNNING(machine, channel) {
         uint32_t texel[4] = {0};
         float doubts[4] = {0}, spread = parameter_spread(rows, texture.kind, channel);
@@ -250,6 +250,9 @@ void run_texture(struct machine *machine, ir_ref at)
         if (needs_quad)
             spread = MAX(spread, quad_doubt(machine, channel));
         fill_request(&request, texture, rows, channel);
+        for (unsigned axis = 0; gives_gradients && axis < 3; axis++)
+            set_gradients(&request, axis,
+                          rows[IR_TEXTURE_COORDINATE + axis].bits + (channel & ~3u));
         if (observer)
             observer->sample(machine->world, &request, spread, texel, doubts);
         else

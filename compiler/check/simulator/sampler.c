@@ -120,6 +120,22 @@ static void serve(const struct message *message, const struct world_sample *requ
     }
 }
 
+/* The sampler reads all of a quad's coordinates, whether or not their channels run. */
+static void add_gradients(const struct message *message, const char *parameters, unsigned channel,
+                          struct world_sample *request)
+{
+    for (unsigned i = 0; i < message_value_count(message); i++) {
+        static const char axes[] = "uvr";
+        const char *axis = strchr(axes, parameters[i]);
+        uint32_t at[3], cause = 0;
+        if (!axis)
+            continue;
+        for (unsigned pixel = 0; pixel < 3; pixel++)
+            at[pixel] = message_value(message, i, (channel & ~3U) + pixel, &cause);
+        set_gradients(request, axis - axes, at);
+    }
+}
+
 void run_sampler(struct message *message)
 {
     uint32_t descriptor = message->descriptor;
@@ -150,6 +166,8 @@ void run_sampler(struct message *message)
             set_parameter(&request, parameters[i], message_value(message, i, channel, &cause));
         for (unsigned i = 0; i < 3 && request.kind == IR_FETCH; i++)
             request.coordinates[i] += header.offsets[i];
+        if (message->world->wants_gradients && has_implicit_level(request.kind))
+            add_gradients(message, parameters, channel, &request);
         serve(message, &request, result);
         for (unsigned i = 0, value = 0; i < 4; i++)
             if (!(header.skipped >> i & 1))
