@@ -44,7 +44,8 @@ def batches(requests: BinaryIO) -> Iterator[dict[str, int]]:
         if tag == b"C":
             path = os.fsdecode(payload[4:-1])
             # A file's name must not pass for an option.
-            batch[f"./{path}" if path.startswith("-") else path] = struct.unpack("<I", payload[:4])[0]
+            path = f"./{path}" if path.startswith("-") else path
+            batch[path], = struct.unpack("<I", payload[:4])
         elif tag == b"G":
             yield batch
             batch = {}
@@ -126,7 +127,7 @@ class Worker:
     def __init__(self, command: str, assignments: list[str]) -> None:
         self.command = command
         self.environment = dict(os.environ)
-        self.environment.update(each.split("=", 1) for each in assignments)
+        self.environment.update(each.partition("=")[::2] for each in assignments)
 
     def send(self, records: bytes) -> None:
         sys.stdout.buffer.write(records)

@@ -23,6 +23,6 @@ test-built: test-programs
 
 test:
 	@scripts/install-packages build mesa deb test
-	$(MAKE) -j$$(nproc) test-built
 	$(MAKE) -j$$(nproc) test-built BUILD=$(BUILD)/sanitize SANITIZE=1 \
 		PYTEST_FLAGS='-m "not python_only"'
+	$(MAKE) -j$$(nproc) test-built

@@ -5,7 +5,7 @@ import os
 import pathlib
 import sys
 
-from timing import SHADERSTAT, Table, best_fresh_run, measure, scratch_folder
+from timing import Table, best_fresh_run, measure, scratch_folder
 
 REPEATS = 5
 MOST_MEGABYTES = 200

@@ -15,8 +15,8 @@ TRIED_RULE = "~halved_sum: fadd(fmul(a, 0.5), 0.5) -> flrp(a, 1.0, 0.5)"
 
 
 def git(*words: str) -> str:
-    return measure("git", "-C", "clone", "-c", "user.name=bench", "-c", "user.email=bench@localhost",
-                   *words).output.strip()
+    return measure("git", "-C", "clone", "-c", "user.name=bench",
+                   "-c", "user.email=bench@localhost", *words).output.strip()
 
 
 def state() -> list[str]:

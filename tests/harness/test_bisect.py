@@ -16,7 +16,8 @@ def programs(corpus):
 def bisect(fake, repository):
     def run(good, *options, status=0):
         state = repository.state()
-        result = fake("bisect", *repository.options, *options, good, "main", "corpus", status=status)
+        result = fake("bisect", *repository.options, *options, good, "main", "corpus",
+                      status=status)
         assert repository.state() == state
         return result.stdout
 
