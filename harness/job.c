@@ -25,11 +25,10 @@ void job_open_database(struct job *job, enum database_mode mode)
 struct command python_command(const struct session *session, const char *module,
                               string_list arguments)
 {
+    static const char loader[] = "import runpy, sys; sys.path[0] = sys.argv.pop(1); "
+                                 "runpy.run_module(sys.argv.pop(1), run_name='__main__')";
     struct command command = {
-        .arguments = STRINGS(session->arena, "python3", "-c",
-                             "import runpy, sys; sys.path[0] = sys.argv.pop(1); "
-                             "runpy.run_module(sys.argv.pop(1), run_name='__main__')",
-                             session->home, module),
+        .arguments = STRINGS(session->arena, "python3", "-c", loader, session->home, module),
         .environment =
             STRINGS(session->arena,
                     arena_format(session->arena, "SHADERSTAT_GENC=%s/genc", session->programs)),

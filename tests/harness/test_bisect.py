@@ -145,3 +145,26 @@ def test_against_a_series_reports_each_commit_and_the_whole(fake, repository):
     assert commits[2][:12] in result.stderr
     assert fake(*against, "--format=html").stdout.lower().startswith("<!doctype html>")
     assert sorted(os.listdir()) == ["cache", "corpus", "gate.builds", "shaderstat.db", "the repo"]
+
+
+MAKEFILE = """build/genc: build/objects/compiler/a.o build/objects/compiler/b.o
+\t{ head -n 1 genc.py; echo 'COSTS = {'; cat $^; echo '}'; cat genc.py; } >$@; chmod +x $@
+build/objects/compiler/%.o: compiler/%.c
+\tmkdir -p $(@D); cp $< $@; echo $* >>"$$GATE.builds"
+"""
+
+
+def test_our_own_build_borrows_only_objects_that_are_right(fake, repository):
+    def write(name, cost):
+        (repository.path / f"compiler/{name}.c").write_text(f"'{name}.shader_test': '{cost}',")
+
+    (repository.path / "compiler").mkdir()
+    (repository.path / "Makefile").write_text(MAKEFILE)
+    (repository.path / ".gitignore").write_text("build")
+    write("a", 1)
+    write("b", 2)
+    repository.commit()
+    write("a", 5)
+    report = fake("run", "--repo", repository.path, "--against=HEAD", "corpus").words
+    assert "a.shader_test FS SIMD8: 11 -> 15" in report and "b.shader_test" not in report
+    assert sorted(repository.builds()) == ["a", "a", "b"]
