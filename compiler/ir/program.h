@@ -54,6 +54,28 @@ struct ir_symbol {
     bool row_major;
 };
 
+/* What only a driver knows. Each is a symbol of resource 0, there only if a shader uses it.
+ * Columns: constant, name, type, components, then the values that resource 0 starts with. */
+// clang-format off
+#define IR_DRIVER_UNIFORMS(X) \
+    /* gl_FragCoord.y is the hardware's times [0] plus [1]; with origin_upper_left, [2] and [3]. */ \
+    X(WINDOW_FLIP,    "gl_FragCoordTransform",  FLOAT, 4, 1, 0, -1, 0) \
+    X(POINT_FLIP,     "gl_PointCoordTransform", FLOAT, 2, 1, 0) \
+    X(WORKGROUPS,     "gl_NumWorkGroups",       UINT,  3, 1, 1, 1) \
+    X(PATCH_VERTICES, "gl_PatchVerticesIn",     INT,   1, 3) \
+    X(VIEW,           "gl_ViewIndex",           INT,   1, 0) \
+    X(BASE_VERTEX,    "gl_BaseVertex",          INT,   1, 0) \
+    /* 0 for none, or 1 plus an enum blend_equation. */ \
+    X(BLEND_MODE,     "gl_AdvancedBlendMode",   UINT,  1, 0)
+// clang-format on
+
+enum ir_driver_uniform {
+#define X(constant, ...) IR_DRIVER_##constant,
+    IR_DRIVER_UNIFORMS(X)
+#undef X
+        IR_DRIVER_UNIFORM_COUNT
+};
+
 enum ir_primitive {
     IR_POINTS,
     IR_LINES,

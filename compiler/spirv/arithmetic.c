@@ -1,0 +1,286 @@
+/* SPIR-V's own arithmetic, one component at a time. */
+#include "spirv/formulas.h"
+#include "spirv/translator.h"
+
+#include <math.h>
+
+enum variation { SWAPPED = 1, INVERTED = 2 };
+
+/* Instructions that are one of the IR's. Unordered comparisons are the opposite ordered ones. */
+static const struct {
+    uint8_t op, variations;
+} direct[SpvOpBitCount + 1] = {
+    [SpvOpConvertFToU] = {IR_F2U},
+    [SpvOpConvertFToS] = {IR_F2I},
+    [SpvOpConvertSToF] = {IR_I2F},
+    [SpvOpConvertUToF] = {IR_U2F},
+    [SpvOpSNegate] = {IR_INEG},
+    [SpvOpFNegate] = {IR_FNEG},
+    [SpvOpIAdd] = {IR_IADD},
+    [SpvOpFAdd] = {IR_FADD},
+    [SpvOpIMul] = {IR_IMUL},
+    [SpvOpFMul] = {IR_FMUL},
+    [SpvOpUDiv] = {IR_UDIV},
+    [SpvOpSDiv] = {IR_IDIV},
+    [SpvOpUMod] = {IR_UMOD},
+    [SpvOpSRem] = {IR_IREM},
+    [SpvOpVectorTimesScalar] = {IR_FMUL},
+    [SpvOpMatrixTimesScalar] = {IR_FMUL},
+    [SpvOpLogicalEqual] = {IR_IEQ},
+    [SpvOpLogicalNotEqual] = {IR_IXOR},
+    [SpvOpLogicalOr] = {IR_IOR},
+    [SpvOpLogicalAnd] = {IR_IAND},
+    [SpvOpLogicalNot] = {IR_INOT},
+    [SpvOpIEqual] = {IR_IEQ},
+    [SpvOpINotEqual] = {IR_INE},
+    [SpvOpUGreaterThan] = {IR_ULT, SWAPPED},
+    [SpvOpSGreaterThan] = {IR_ILT, SWAPPED},
+    [SpvOpUGreaterThanEqual] = {IR_UGE},
+    [SpvOpSGreaterThanEqual] = {IR_IGE},
+    [SpvOpULessThan] = {IR_ULT},
+    [SpvOpSLessThan] = {IR_ILT},
+    [SpvOpULessThanEqual] = {IR_UGE, SWAPPED},
+    [SpvOpSLessThanEqual] = {IR_IGE, SWAPPED},
+    [SpvOpFOrdEqual] = {IR_FEQ},
+    [SpvOpFUnordNotEqual] = {IR_FNEU},
+    [SpvOpFOrdLessThan] = {IR_FLT},
+    [SpvOpFUnordLessThan] = {IR_FGE, INVERTED},
+    [SpvOpFOrdGreaterThan] = {IR_FLT, SWAPPED},
+    [SpvOpFUnordGreaterThan] = {IR_FGE, SWAPPED | INVERTED},
+    [SpvOpFOrdLessThanEqual] = {IR_FGE, SWAPPED},
+    [SpvOpFUnordLessThanEqual] = {IR_FLT, SWAPPED | INVERTED},
+    [SpvOpFOrdGreaterThanEqual] = {IR_FGE},
+    [SpvOpFUnordGreaterThanEqual] = {IR_FLT, INVERTED},
+    [SpvOpShiftRightLogical] = {IR_USHR},
+    [SpvOpShiftRightArithmetic] = {IR_ISHR},
+    [SpvOpShiftLeftLogical] = {IR_ISHL},
+    [SpvOpBitwiseOr] = {IR_IOR},
+    [SpvOpBitwiseXor] = {IR_IXOR},
+    [SpvOpBitwiseAnd] = {IR_IAND},
+    [SpvOpNot] = {IR_INOT},
+    [SpvOpBitReverse] = {IR_BITFIELD_REVERSE},
+    [SpvOpBitCount] = {IR_BIT_COUNT},
+};
+
+/* A test that inexact rewrites, which assume there are no NaNs or infinities, would remove. */
+static ir_ref exact_test(struct ir_builder *builder, unsigned op, ir_ref a, ir_ref b)
+{
+    uint8_t flags = builder->flags;
+    builder->flags |= IR_EXACT;
+    ir_ref result = ir_binary(builder, op, a, b);
+    builder->flags = flags;
+    return result;
+}
+
+static ir_ref less_or_greater(struct ir_builder *builder, ir_ref a, ir_ref b)
+{
+    ir_ref less = ir_binary(builder, IR_FLT, a, b);
+    return ir_binary(builder, IR_IOR, less, ir_binary(builder, IR_FLT, b, a));
+}
+
+static ir_ref float_remainder(struct ir_builder *builder, unsigned rounding, ir_ref a, ir_ref b)
+{
+    ir_ref quotient = ir_unary(builder, rounding, divide(builder, a, b));
+    return subtract(builder, a, multiply(builder, b, quotient));
+}
+
+/* With the divisor's sign. GLSL leaves negative operands open, so there the remainder will do. */
+static ir_ref signed_modulo(struct translator *translator, ir_ref a, ir_ref b)
+{
+    struct ir_builder *builder = &translator->builder;
+    ir_ref remainder = ir_binary(builder, IR_IREM, a, b);
+    if (!translator->program->vulkan)
+        return remainder;
+    ir_ref differs = with_bits(builder, IR_ILT, ir_binary(builder, IR_IXOR, remainder, b), 0);
+    ir_ref wrong = ir_binary(builder, IR_IAND, differs, with_bits(builder, IR_INE, remainder, 0));
+    return choose(builder, wrong, ir_binary(builder, IR_IADD, remainder, b), remainder);
+}
+
+static ir_ref quantize(struct ir_builder *builder, ir_ref a)
+{
+    ir_ref half = ir_unary(builder, IR_UNPACK_HALF_X, with_bits(builder, IR_PACK_HALF, a, 0));
+    ir_ref denormal = with_float(builder, IR_FLT, magnitude(builder, a), 0x1p-14f);
+    return choose(builder, denormal, with_bits(builder, IR_IAND, a, IR_SIGN_BIT), half);
+}
+
+/* The hardware takes five bits of a field's width, so a whole word is a case of its own. */
+static ir_ref unless_whole(struct ir_builder *builder, ir_ref width, ir_ref field, ir_ref whole)
+{
+    return choose(builder, with_bits(builder, IR_ULT, width, 32), field, whole);
+}
+
+static ir_ref derivative(struct translator *translator, unsigned op, ir_ref a)
+{
+    if (translator->stage != STAGE_FRAGMENT)
+        unsupported(translator, "derivatives outside fragment shaders");
+    return ir_unary(&translator->builder, op, a);
+}
+
+static ir_ref width_of(struct translator *translator, unsigned across, unsigned down, ir_ref a)
+{
+    struct ir_builder *builder = &translator->builder;
+    ir_ref first = magnitude(builder, derivative(translator, across, a));
+    return add(builder, first, magnitude(builder, derivative(translator, down, a)));
+}
+
+/* 0 for an instruction that `expand` does not know. */
+static unsigned expansion_operands(SpvOp opcode)
+{
+    switch (opcode) {
+    case SpvOpBitFieldInsert: return 4;
+    case SpvOpBitFieldSExtract:
+    case SpvOpBitFieldUExtract: return 3;
+    case SpvOpISub:
+    case SpvOpFSub:
+    case SpvOpFDiv:
+    case SpvOpSMod:
+    case SpvOpFRem:
+    case SpvOpFMod:
+    case SpvOpFOrdNotEqual:
+    case SpvOpFUnordEqual: return 2;
+    case SpvOpIsNan:
+    case SpvOpIsInf:
+    case SpvOpUConvert:
+    case SpvOpSConvert:
+    case SpvOpFConvert:
+    case SpvOpQuantizeToF16: return 1;
+    default: return opcode >= SpvOpDPdx && opcode <= SpvOpFwidthCoarse;
+    }
+}
+
+static ir_ref expand(struct translator *translator, SpvOp opcode, const ir_ref *x)
+{
+    struct ir_builder *builder = &translator->builder;
+    switch (opcode) {
+    case SpvOpISub: return ir_binary(builder, IR_IADD, x[0], ir_unary(builder, IR_INEG, x[1]));
+    case SpvOpFSub: return subtract(builder, x[0], x[1]);
+    case SpvOpFDiv: return divide(builder, x[0], x[1]);
+    case SpvOpSMod: return signed_modulo(translator, x[0], x[1]);
+    case SpvOpFRem: return float_remainder(builder, IR_FTRUNC, x[0], x[1]);
+    case SpvOpFMod: return float_remainder(builder, IR_FFLOOR, x[0], x[1]);
+    case SpvOpFOrdNotEqual: return less_or_greater(builder, x[0], x[1]);
+    case SpvOpFUnordEqual: return invert(builder, less_or_greater(builder, x[0], x[1]));
+    case SpvOpIsNan: return exact_test(builder, IR_FNEU, x[0], x[0]);
+    case SpvOpIsInf: {
+        ir_ref size = magnitude(builder, x[0]);
+        return exact_test(builder, IR_FEQ, size, ir_float(builder, INFINITY));
+    }
+    case SpvOpQuantizeToF16: return quantize(builder, x[0]);
+    case SpvOpBitFieldInsert: {
+        ir_ref mask = ir_binary(builder, IR_BFM, x[3], x[2]);
+        return unless_whole(builder, x[3], ir_build(builder, IR_BFI, mask, x[1], x[0]), x[1]);
+    }
+    case SpvOpBitFieldSExtract:
+        return unless_whole(builder, x[2], ir_build(builder, IR_IBFE, x[0], x[1], x[2]), x[0]);
+    case SpvOpBitFieldUExtract:
+        return unless_whole(builder, x[2], ir_build(builder, IR_UBFE, x[0], x[1], x[2]), x[0]);
+    case SpvOpDPdx:
+    case SpvOpDPdxCoarse: return derivative(translator, IR_FDDX, x[0]);
+    case SpvOpDPdxFine: return derivative(translator, IR_FDDX_FINE, x[0]);
+    case SpvOpDPdy:
+    case SpvOpDPdyCoarse: return flip_vertically(translator, derivative(translator, IR_FDDY, x[0]));
+    case SpvOpDPdyFine:
+        return flip_vertically(translator, derivative(translator, IR_FDDY_FINE, x[0]));
+    case SpvOpFwidth:
+    case SpvOpFwidthCoarse: return width_of(translator, IR_FDDX, IR_FDDY, x[0]);
+    case SpvOpFwidthFine: return width_of(translator, IR_FDDX_FINE, IR_FDDY_FINE, x[0]);
+    default: return x[0]; /* A conversion between widths, which are all 32. */
+    }
+}
+
+void read_operands(struct translator *translator, instruction words, uint32_t first, uint32_t count,
+                   uint32_t components, struct operands *operands)
+{
+    operands->count = count;
+    for (uint32_t at = 0; at < count; at++) {
+        struct value value = operand(translator, words, first + at);
+        operands->scalars[at] = value.scalars;
+        operands->steps[at] = value.type->scalars != 1;
+        require(translator, !operands->steps[at] || value.type->scalars >= components,
+                "an operand has too few components");
+    }
+}
+
+static ir_ref build_direct(struct ir_builder *builder, SpvOp opcode, const ir_ref *x)
+{
+    unsigned op = direct[opcode].op, variations = direct[opcode].variations;
+    if (!variations)
+        return ir_binary(builder, op, x[0], x[1]);
+    bool swapped = variations & SWAPPED;
+    if (variations & INVERTED)
+        return invert(builder, exact_test(builder, op, x[swapped], x[!swapped]));
+    return ir_binary(builder, op, x[1], x[0]);
+}
+
+static void translate_reduction(struct translator *translator, instruction words)
+{
+    struct ir_builder *builder = &translator->builder;
+    struct value first = operand(translator, words, 3);
+    uint32_t count = first.type->scalars;
+    require(translator, count && result_type(translator, words)->scalars == 1,
+            "a reduction has the wrong type");
+    ir_ref result = first.scalars[0];
+    if (opcode_of(words) == SpvOpDot) {
+        result = dot(builder, first.scalars, scalars_of(translator, words, 4, count), count);
+    } else {
+        for (uint32_t at = 1; at < count; at++)
+            result = ir_binary(builder, opcode_of(words) == SpvOpAny ? IR_IOR : IR_IAND, result,
+                               first.scalars[at]);
+    }
+    *define_result(translator, words) = result;
+}
+
+/* Results that are a struct of the low words and the high ones. */
+static void translate_wide(struct translator *translator, instruction words)
+{
+    struct ir_builder *builder = &translator->builder;
+    uint32_t both = result_type(translator, words)->scalars, count = both / 2;
+    require(translator, both % 2 == 0, "an extended result has the wrong type");
+    const ir_ref *a = scalars_of(translator, words, 3, count);
+    const ir_ref *b = scalars_of(translator, words, 4, count);
+    ir_ref *low = define_result(translator, words), *high = low + count;
+    SpvOp opcode = opcode_of(words);
+    for (uint32_t at = 0; at < count; at++) {
+        if (opcode == SpvOpIAddCarry) {
+            low[at] = ir_binary(builder, IR_IADD, a[at], b[at]);
+            high[at] = ir_unary(builder, IR_B2I, ir_binary(builder, IR_ULT, low[at], a[at]));
+        } else if (opcode == SpvOpISubBorrow) {
+            low[at] = ir_binary(builder, IR_IADD, a[at], ir_unary(builder, IR_INEG, b[at]));
+            high[at] = ir_unary(builder, IR_B2I, ir_binary(builder, IR_ULT, a[at], b[at]));
+        } else {
+            low[at] = ir_binary(builder, IR_IMUL, a[at], b[at]);
+            high[at] = ir_binary(builder, opcode == SpvOpUMulExtended ? IR_UMUL_HIGH : IR_IMUL_HIGH,
+                                 a[at], b[at]);
+        }
+    }
+}
+
+/* Returns false if the instruction is of another kind. */
+bool translate_arithmetic(struct translator *translator, instruction words)
+{
+    SpvOp opcode = opcode_of(words);
+    if (opcode == SpvOpDot || opcode == SpvOpAny || opcode == SpvOpAll) {
+        translate_reduction(translator, words);
+        return true;
+    }
+    if (opcode >= SpvOpIAddCarry && opcode <= SpvOpSMulExtended) {
+        translate_wide(translator, words);
+        return true;
+    }
+    bool is_direct = opcode < ARRAY_LENGTH(direct) && direct[opcode].op;
+    unsigned count =
+        is_direct ? ir_ops[direct[opcode].op].source_count : expansion_operands(opcode);
+    if (!count)
+        return false;
+    const struct type *type = result_type(translator, words);
+    struct operands operands;
+    read_operands(translator, words, 3, count, type->scalars, &operands);
+    ir_ref *results = new_scalars(translator, type->scalars), x[4] = {0};
+    for (uint32_t at = 0; at < type->scalars; at++) {
+        take_component(&operands, at, x);
+        results[at] = is_direct ? build_direct(&translator->builder, opcode, x)
+                                : expand(translator, opcode, x);
+    }
+    define_value(translator, words[2], (struct value){type, results});
+    return true;
+}

@@ -1,0 +1,252 @@
+/* Accesses to what has byte addresses: uniforms, storage buffers, shared memory and atomic
+ * counters. Scalars that lie side by side share a message, up to four of them. */
+#include "spirv/formulas.h"
+#include "spirv/translator.h"
+
+struct access {
+    struct translator *translator;
+    const struct pointer *pointer;
+    bool stores;
+    ir_ref *scalars; /* The first of the run. */
+    uint32_t offset, count;
+    uint32_t
+        booleans; /* A bit for each scalar of the run that the application gives as a number. */
+};
+
+/* An instruction on the pointer's resource, and its first two sources. */
+static struct ir_inst address(struct translator *translator, const struct pointer *pointer,
+                              unsigned op, uint32_t offset, ir_ref *sources)
+{
+    const struct variable *variable = pointer->variable;
+    struct ir_inst inst = {.op = op, .count = IR_MEMORY_DATA, .index = variable->first};
+    require(translator, offset % 4 == 0, "an offset is no multiple of 4");
+    sources[IR_MEMORY_OFFSET] = total(translator, (struct sum){offset, pointer->offset.dynamic});
+    sources[IR_MEMORY_RESOURCE] = IR_NONE;
+    if (variable->has_layout) {
+        inst.index += pointer->element.constant;
+        if (pointer->element.dynamic)
+            sources[IR_MEMORY_RESOURCE] = in_scope(translator, pointer->element.dynamic);
+    }
+    if (pointer->flags & DECORATED_VOLATILE && op != IR_LOAD_UBO && op != IR_BUFFER_SIZE)
+        inst.flags = IR_VOLATILE;
+    return inst;
+}
+
+static void load_run(const struct access *access)
+{
+    struct translator *translator = access->translator;
+    struct ir_builder *builder = &translator->builder;
+    const struct pointer *pointer = access->pointer;
+    bool uniform = pointer->variable->space == SPACE_UNIFORM;
+    bool of_block = pointer->variable->has_layout;
+    if (uniform && !pointer->offset.dynamic && !(of_block && pointer->element.dynamic)) {
+        uint32_t resource = pointer->variable->first + (of_block ? pointer->element.constant : 0);
+        require(translator, access->offset % 4 == 0, "an offset is no multiple of 4");
+        for (uint32_t at = 0; at < access->count; at++)
+            access->scalars[at] = ir_leaf(builder, IR_UNIFORM, resource, access->offset + 4 * at);
+    } else {
+        ir_ref sources[IR_MEMORY_DATA];
+        struct ir_inst inst = address(translator, pointer, uniform ? IR_LOAD_UBO : IR_LOAD_MEMORY,
+                                      access->offset, sources);
+        inst.width = access->count;
+        emit_vector(builder, inst, sources, access->scalars);
+    }
+    for (uint32_t at = 0; access->booleans >> at; at++) {
+        if (access->booleans >> at & 1)
+            access->scalars[at] = with_bits(builder, IR_INE, access->scalars[at], 0);
+    }
+}
+
+static void end_run(struct access *access)
+{
+    if (access->count && access->stores) {
+        ir_ref sources[IR_MEMORY_DATA + 4];
+        struct ir_inst inst =
+            address(access->translator, access->pointer, IR_STORE_MEMORY, access->offset, sources);
+        memcpy(sources + IR_MEMORY_DATA, access->scalars, access->count * sizeof *sources);
+        inst.count += access->count;
+        ir_emit(&access->translator->builder, inst, sources);
+    } else if (access->count) {
+        load_run(access);
+    }
+    access->scalars += access->count;
+    access->count = access->booleans = 0;
+}
+
+static void load_handles(struct access *access, const struct pointer *pointer)
+{
+    struct translator *translator = access->translator;
+    require(translator, pointer->variable->handles, "an image or sampler is in a buffer");
+    end_run(access);
+    for (uint32_t at = 0; at < pointer->type->scalars; at += HANDLE_SCALARS) {
+        access->scalars[HANDLE_FIRST] =
+            ir_const(&translator->builder, pointer->variable->handles[pointer->member + at]);
+        access->scalars[HANDLE_INDEX] = total(translator, pointer->element);
+        access->scalars += HANDLE_SCALARS;
+    }
+}
+
+static void visit(struct access *access, const struct pointer *pointer)
+{
+    const struct type *type = pointer->type;
+    spend(access->translator, 1);
+    if (type->kind > TYPE_STRUCT) {
+        load_handles(access, pointer);
+    } else if (type->kind > TYPE_VECTOR) {
+        require(access->translator, type->kind != TYPE_ARRAY || !type->is_block,
+                "an array of blocks is accessed as a whole");
+        for (uint32_t at = 0; at < type->length; at++) {
+            struct pointer part = *pointer;
+            step_into(access->translator, &part, (struct sum){at, IR_NONE});
+            visit(access, &part);
+        }
+    } else {
+        uint32_t stride = pointer->component_stride ? pointer->component_stride : 4;
+        for (uint32_t at = 0; at < type->scalars; at++) {
+            uint32_t offset = pointer->offset.constant + at * stride;
+            if (access->count == 4 || offset != access->offset + 4 * access->count) {
+                end_run(access);
+                access->offset = offset;
+            }
+            access->booleans |= (uint32_t)(type->scalar == IR_BOOL) << access->count++;
+        }
+    }
+}
+
+void load_buffer(struct translator *translator, const struct pointer *pointer, ir_ref *scalars)
+{
+    struct access access = {translator, pointer, .scalars = scalars};
+    visit(&access, pointer);
+    end_run(&access);
+}
+
+static void require_writable(struct translator *translator, const struct pointer *pointer)
+{
+    require(translator, pointer->variable->space == SPACE_MEMORY && !pointer->type->has_handles,
+            "a uniform is written");
+    allow_writes(translator, pointer->variable->first);
+}
+
+void store_buffer(struct translator *translator, const struct pointer *pointer,
+                  const ir_ref *scalars)
+{
+    require_writable(translator, pointer);
+    struct access access = {translator, pointer, true, .scalars = (ir_ref *)scalars};
+    visit(&access, pointer);
+    end_run(&access);
+}
+
+static void fence_if(struct translator *translator, uint32_t semantics, uint32_t orders)
+{
+    const uint32_t memories =
+        SpvMemorySemanticsUniformMemoryMask | SpvMemorySemanticsWorkgroupMemoryMask |
+        SpvMemorySemanticsAtomicCounterMemoryMask | SpvMemorySemanticsImageMemoryMask;
+    orders |= SpvMemorySemanticsAcquireReleaseMask | SpvMemorySemanticsSequentiallyConsistentMask;
+    if (semantics & memories && semantics & orders)
+        ir_marker(&translator->builder, IR_MEMORY_BARRIER);
+}
+
+void translate_barrier(struct translator *translator, instruction words)
+{
+    bool waits = opcode_of(words) == SpvOpControlBarrier;
+    uint32_t semantics = constant_of(translator, word(translator, words, waits ? 3 : 2));
+    /* Old versions of glslang name the memory but no order. */
+    fence_if(translator, semantics, ABSENT);
+    if (waits && constant_of(translator, words[1]) != SpvScopeSubgroup) {
+        require(translator,
+                translator->stage == STAGE_COMPUTE || translator->stage == STAGE_TESS_CONTROL,
+                "this stage has no barrier");
+        ir_marker(&translator->builder, IR_BARRIER);
+    }
+}
+
+static enum ir_atomic atomic_operands(struct translator *translator, instruction words,
+                                      ir_ref data[2])
+{
+    struct ir_builder *builder = &translator->builder;
+    switch (opcode_of(words)) {
+    case SpvOpAtomicLoad: data[0] = ir_const(builder, 0); return IR_ATOMIC_OR;
+    case SpvOpAtomicStore: data[0] = scalar_of(translator, words, 4); return IR_ATOMIC_EXCHANGE;
+    case SpvOpAtomicIIncrement: data[0] = ir_const(builder, 1); return IR_ATOMIC_ADD;
+    case SpvOpAtomicIDecrement: data[0] = ir_const(builder, UINT32_MAX); return IR_ATOMIC_ADD;
+    case SpvOpAtomicCompareExchange:
+    case SpvOpAtomicCompareExchangeWeak:
+        data[0] = scalar_of(translator, words, 8);
+        data[1] = scalar_of(translator, words, 7);
+        return IR_ATOMIC_COMPARE_EXCHANGE;
+    default: data[0] = scalar_of(translator, words, 6);
+    }
+    switch (opcode_of(words)) {
+    case SpvOpAtomicISub: data[0] = ir_unary(builder, IR_INEG, data[0]); return IR_ATOMIC_ADD;
+    case SpvOpAtomicIAdd: return IR_ATOMIC_ADD;
+    case SpvOpAtomicSMin: return IR_ATOMIC_IMIN;
+    case SpvOpAtomicUMin: return IR_ATOMIC_UMIN;
+    case SpvOpAtomicSMax: return IR_ATOMIC_IMAX;
+    case SpvOpAtomicUMax: return IR_ATOMIC_UMAX;
+    case SpvOpAtomicAnd: return IR_ATOMIC_AND;
+    case SpvOpAtomicOr: return IR_ATOMIC_OR;
+    case SpvOpAtomicXor: return IR_ATOMIC_XOR;
+    default: return IR_ATOMIC_EXCHANGE;
+    }
+}
+
+static ir_ref buffer_atomic(struct translator *translator, const struct pointer *pointer,
+                            instruction words)
+{
+    ir_ref sources[IR_MEMORY_DATA + 2] = {0}, result;
+    require(translator, pointer->variable->space == SPACE_MEMORY && pointer->type->scalars == 1,
+            "an atomic operation is on no scalar in memory");
+    struct ir_inst inst =
+        address(translator, pointer, IR_LOAD_MEMORY, pointer->offset.constant, sources);
+    inst.width = 1;
+    inst.flags = IR_VOLATILE;
+    if (opcode_of(words) != SpvOpAtomicLoad) {
+        require_writable(translator, pointer);
+        inst.op = IR_ATOMIC;
+        inst.flags = 0;
+        inst.count = ARRAY_LENGTH(sources);
+        inst.detail = atomic_operands(translator, words, sources + IR_MEMORY_DATA);
+    }
+    emit_vector(&translator->builder, inst, sources, &result);
+    return result;
+}
+
+void translate_atomic(struct translator *translator, instruction words)
+{
+    bool has_result = opcode_of(words) != SpvOpAtomicStore;
+    uint32_t first = has_result ? 3 : 1;
+    uint32_t semantics = constant_of(translator, word(translator, words, first + 2));
+    const struct pointer *pointer = pointer_of(translator, words[first]);
+    if (has_result)
+        require(translator, result_type(translator, words)->scalars == 1, "an atomic is no scalar");
+    fence_if(translator, semantics, SpvMemorySemanticsReleaseMask);
+    ir_ref result, data[2] = {0};
+    if (pointer->texel) {
+        enum ir_atomic operation = atomic_operands(translator, words, data);
+        result = image_atomic(translator, pointer->texel, operation, data);
+    } else {
+        result = buffer_atomic(translator, pointer, words);
+    }
+    fence_if(translator, semantics, SpvMemorySemanticsAcquireMask);
+    if (has_result)
+        *define_result(translator, words) = result;
+}
+
+void translate_array_length(struct translator *translator, instruction words)
+{
+    struct ir_builder *builder = &translator->builder;
+    struct pointer array = *pointer_of(translator, word(translator, words, 3));
+    step_into(translator, &array, (struct sum){word(translator, words, 4), IR_NONE});
+    require(translator,
+            array.variable->space == SPACE_MEMORY && array.variable->has_layout &&
+                array.type->array_stride && result_type(translator, words)->scalars == 1,
+            "only an array in a buffer has an open length");
+    ir_ref sources[IR_MEMORY_DATA], size;
+    struct ir_inst inst = address(translator, &array, IR_BUFFER_SIZE, 0, sources);
+    inst.width = 1;
+    emit_vector(builder, inst, sources, &size);
+    if (array.offset.constant)
+        size = with_bits(builder, IR_IMAX,
+                         with_bits(builder, IR_IADD, size, -array.offset.constant), 0);
+    *define_result(translator, words) = with_bits(builder, IR_UDIV, size, array.type->array_stride);
+}

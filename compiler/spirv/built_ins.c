@@ -1,0 +1,219 @@
+/* The built-in inputs that are no varyings, from what the hardware and the driver provide. */
+#include "spirv/cells.h"
+#include "spirv/formulas.h"
+
+void refuse_built_in(struct translator *translator, SpvBuiltIn built_in)
+{
+    if ((built_in >= SpvBuiltInSubgroupSize && built_in <= SpvBuiltInSubgroupLocalInvocationId) ||
+        (built_in >= SpvBuiltInSubgroupEqMask && built_in <= SpvBuiltInSubgroupLtMask))
+        unsupported(translator, "subgroup built-ins");
+    if (built_in == SpvBuiltInShadingRateKHR || built_in == SpvBuiltInPrimitiveShadingRateKHR)
+        unsupported(translator, "variable shading rates");
+    if (built_in == SpvBuiltInBaryCoordKHR || built_in == SpvBuiltInBaryCoordNoPerspKHR)
+        unsupported(translator, "barycentric built-ins");
+    refuse(translator->arena, "SPIR-V's built-in %u is not supported in the %s", built_in,
+           stage_name(translator->stage));
+}
+
+static ir_ref system_value(struct translator *translator, unsigned which)
+{
+    return ir_leaf(&translator->builder, IR_SYSTEM, which, 0);
+}
+
+/* OpenGL's windows are upside down to the hardware and its framebuffer objects are not, so the
+ * shader cannot know which way y goes. */
+ir_ref flip_vertically(struct translator *translator, ir_ref distance)
+{
+    if (translator->program->vulkan)
+        return distance;
+    return multiply(&translator->builder, distance,
+                    driver_uniform(translator, IR_DRIVER_WINDOW_FLIP, 0));
+}
+
+static ir_ref transform(struct translator *translator, ir_ref y, enum ir_driver_uniform which,
+                        unsigned first)
+{
+    if (translator->program->vulkan)
+        return y;
+    ir_ref scaled = multiply(&translator->builder, y, driver_uniform(translator, which, first));
+    return add(&translator->builder, scaled, driver_uniform(translator, which, first + 1));
+}
+
+static ir_ref sample_offset(struct translator *translator, unsigned axis)
+{
+    struct ir_builder *builder = &translator->builder;
+    translator->program->fragment.per_sample = true;
+    ir_ref sixteenths = system_value(translator, IR_SAMPLE_OFFSET_X + axis);
+    return scale(builder, ir_unary(builder, IR_U2F, sixteenths), 1.0f / 16);
+}
+
+static ir_ref sample_position(struct translator *translator, unsigned axis)
+{
+    struct ir_builder *builder = &translator->builder;
+    ir_ref offset = sample_offset(translator, axis);
+    if (!axis || translator->program->vulkan)
+        return offset;
+    return plus(builder, flip_vertically(translator, plus(builder, offset, -0.5f)), 0.5f);
+}
+
+static ir_ref fragment_coordinate(struct translator *translator, unsigned axis)
+{
+    struct ir_builder *builder = &translator->builder;
+    if (axis == 2)
+        return system_value(translator, IR_PIXEL_DEPTH);
+    if (axis > 2)
+        return ir_unary(builder, IR_FRCP, system_value(translator, IR_PIXEL_W));
+    ir_ref corner = ir_unary(builder, IR_U2F, system_value(translator, IR_PIXEL_X + axis));
+    if (translator->integer_centres && !axis)
+        return corner;
+    ir_ref position = translator->shades_samples && translator->program->vulkan
+                          ? add(builder, corner, sample_offset(translator, axis))
+                          : plus(builder, corner, 0.5f);
+    if (axis)
+        position =
+            transform(translator, position, IR_DRIVER_WINDOW_FLIP, 2 * translator->upper_left);
+    return translator->integer_centres ? plus(builder, position, -0.5f) : position;
+}
+
+static ir_ref point_coordinate(struct translator *translator, unsigned axis)
+{
+    struct ir_builder *builder = &translator->builder;
+    struct ir_inst inst = {
+        .op = IR_INTERPOLATE, .count = 1, .index = 4 * IR_SLOT_POINT_COORD + axis};
+    ir_ref coordinate = ir_emit(
+        builder, inst, (ir_ref[]){ir_leaf(builder, IR_BARYCENTRIC, IR_PERSPECTIVE_PIXEL, 0)});
+    return axis ? transform(translator, coordinate, IR_DRIVER_POINT_FLIP, 0) : coordinate;
+}
+
+static ir_ref fragment_built_in(struct translator *translator, SpvBuiltIn built_in, unsigned axis)
+{
+    switch (built_in) {
+    case SpvBuiltInFragCoord: return fragment_coordinate(translator, axis);
+    case SpvBuiltInPointCoord: return point_coordinate(translator, axis % 2);
+    case SpvBuiltInFrontFacing: return system_value(translator, IR_FRONT_FACING);
+    case SpvBuiltInSamplePosition: return sample_position(translator, axis % 2);
+    case SpvBuiltInSampleId:
+        translator->program->fragment.per_sample = true;
+        return system_value(translator, IR_SAMPLE_ID);
+    case SpvBuiltInSampleMask:
+        return axis ? ir_const(&translator->builder, 0) : system_value(translator, IR_COVERAGE);
+    case SpvBuiltInHelperInvocation:
+        return ir_binary(&translator->builder, IR_IOR,
+                         system_value(translator, IR_HELPER_INVOCATION),
+                         peek_cell(translator, translator->state_cell));
+    default: return IR_NONE;
+    }
+}
+
+static ir_ref vertex_built_in(struct translator *translator, SpvBuiltIn built_in)
+{
+    bool of_instance = built_in == SpvBuiltInInstanceIndex;
+    switch (built_in) {
+    case SpvBuiltInVertexId:
+    case SpvBuiltInVertexIndex:
+    case SpvBuiltInInstanceIndex: {
+        ir_ref first = system_value(translator, of_instance ? IR_BASE_INSTANCE : IR_FIRST_VERTEX);
+        return ir_binary(&translator->builder, IR_IADD, first,
+                         system_value(translator, of_instance ? IR_INSTANCE_ID : IR_VERTEX_ID));
+    }
+    case SpvBuiltInInstanceId: return system_value(translator, IR_INSTANCE_ID);
+    case SpvBuiltInBaseInstance: return system_value(translator, IR_BASE_INSTANCE);
+    case SpvBuiltInDrawIndex: return system_value(translator, IR_DRAW_ID);
+    case SpvBuiltInBaseVertex:
+        /* OpenGL's is zero for a draw with no indices. */
+        return translator->program->vulkan ? system_value(translator, IR_FIRST_VERTEX)
+                                           : driver_uniform(translator, IR_DRIVER_BASE_VERTEX, 0);
+    default: return IR_NONE;
+    }
+}
+
+static ir_ref patch_vertices(struct translator *translator)
+{
+    uint32_t known = translator->linker->input->patch_vertices;
+    if (translator->stage == STAGE_TESS_EVALUATION &&
+        translator->program->shaders[STAGE_TESS_CONTROL])
+        known = translator->program->tessellation.output_vertices;
+    return known ? ir_const(&translator->builder, known)
+                 : driver_uniform(translator, IR_DRIVER_PATCH_VERTICES, 0);
+}
+
+static ir_ref primitive_built_in(struct translator *translator, SpvBuiltIn built_in, unsigned axis)
+{
+    const struct ir_program *program = translator->program;
+    enum stage stage = translator->stage;
+    switch (built_in) {
+    case SpvBuiltInPrimitiveId: return system_value(translator, IR_PRIMITIVE_ID);
+    case SpvBuiltInPatchVertices: return patch_vertices(translator);
+    case SpvBuiltInInvocationId:
+        if (stage == STAGE_TESS_EVALUATION)
+            return IR_NONE;
+        return (stage == STAGE_GEOMETRY ? program->geometry.invocations
+                                        : program->tessellation.output_vertices) == 1
+                   ? ir_const(&translator->builder, 0)
+                   : system_value(translator, IR_INVOCATION_ID);
+    case SpvBuiltInTessCoord:
+        if (stage != STAGE_TESS_EVALUATION)
+            return IR_NONE;
+        return axis < 2 + (program->tessellation.domain == IR_TRIANGLES)
+                   ? system_value(translator, IR_TESS_COORD_X + axis)
+                   : ir_const(&translator->builder, 0);
+    default: return IR_NONE;
+    }
+}
+
+static ir_ref local_id(struct translator *translator, unsigned axis)
+{
+    struct ir_builder *builder = &translator->builder;
+    const uint32_t *size = translator->program->local_size;
+    if (size[axis] == 1)
+        return ir_const(builder, 0);
+    uint32_t below = axis ? size[0] * (axis > 1 ? size[1] : 1) : 1;
+    ir_ref id = system_value(translator, IR_LOCAL_INDEX);
+    if (below > 1)
+        id = with_bits(builder, IR_UDIV, id, below);
+    bool is_outermost = below * size[axis] == size[0] * size[1] * size[2];
+    return is_outermost ? id : with_bits(builder, IR_UMOD, id, size[axis]);
+}
+
+static ir_ref compute_built_in(struct translator *translator, SpvBuiltIn built_in, unsigned axis)
+{
+    struct ir_builder *builder = &translator->builder;
+    const uint32_t *size = translator->program->local_size;
+    switch (built_in) {
+    case SpvBuiltInNumWorkgroups: return driver_uniform(translator, IR_DRIVER_WORKGROUPS, axis);
+    case SpvBuiltInWorkgroupSize: return ir_const(builder, size[axis]);
+    case SpvBuiltInWorkgroupId: return system_value(translator, IR_WORKGROUP_X + axis);
+    case SpvBuiltInLocalInvocationId: return local_id(translator, axis);
+    case SpvBuiltInLocalInvocationIndex:
+        return size[0] * size[1] * size[2] == 1 ? ir_const(builder, 0)
+                                                : system_value(translator, IR_LOCAL_INDEX);
+    case SpvBuiltInGlobalInvocationId: {
+        ir_ref group = system_value(translator, IR_WORKGROUP_X + axis);
+        if (size[axis] == 1)
+            return group;
+        ir_ref first = with_bits(builder, IR_IMUL, group, size[axis]);
+        return ir_binary(builder, IR_IADD, first, local_id(translator, axis));
+    }
+    default: return IR_NONE;
+    }
+}
+
+ir_ref load_built_in(struct translator *translator, SpvBuiltIn built_in, unsigned component)
+{
+    if (built_in == SpvBuiltInViewIndex)
+        return driver_uniform(translator, IR_DRIVER_VIEW, 0);
+    /* There is one device, and a distance that the stage before does not write is zero. */
+    if (built_in == SpvBuiltInDeviceIndex || built_in == SpvBuiltInClipDistance ||
+        built_in == SpvBuiltInCullDistance)
+        return ir_const(&translator->builder, 0);
+    ir_ref value;
+    switch (translator->stage) {
+    case STAGE_VERTEX: value = vertex_built_in(translator, built_in); break;
+    case STAGE_FRAGMENT: value = fragment_built_in(translator, built_in, component); break;
+    case STAGE_COMPUTE: value = compute_built_in(translator, built_in, component % 3); break;
+    default: value = primitive_built_in(translator, built_in, component);
+    }
+    if (!value)
+        refuse_built_in(translator, built_in);
+    return value;
+}

@@ -1,0 +1,329 @@
+/* The GLSL.std.450 instructions, and AMD's minimum, maximum and median of three. */
+#include "spirv/transcendental.h"
+#include "spirv/translator.h"
+
+#include <math.h>
+
+enum { FIRST_OPERAND = 5, MANTISSA_BITS = 23, EXPONENT_BIAS = 127 };
+
+static const uint8_t direct[GLSLstd450Count] = {
+    [GLSLstd450Round] = IR_FROUND_EVEN,  [GLSLstd450RoundEven] = IR_FROUND_EVEN,
+    [GLSLstd450Trunc] = IR_FTRUNC,       [GLSLstd450FAbs] = IR_FABS,
+    [GLSLstd450SAbs] = IR_IABS,          [GLSLstd450FSign] = IR_FSIGN,
+    [GLSLstd450Floor] = IR_FFLOOR,       [GLSLstd450Ceil] = IR_FCEIL,
+    [GLSLstd450Fract] = IR_FFRACT,       [GLSLstd450Sin] = IR_FSIN,
+    [GLSLstd450Cos] = IR_FCOS,           [GLSLstd450Pow] = IR_FPOW,
+    [GLSLstd450Exp2] = IR_FEXP2,         [GLSLstd450Log2] = IR_FLOG2,
+    [GLSLstd450Sqrt] = IR_FSQRT,         [GLSLstd450InverseSqrt] = IR_FRSQ,
+    [GLSLstd450FMin] = IR_FMIN,          [GLSLstd450UMin] = IR_UMIN,
+    [GLSLstd450SMin] = IR_IMIN,          [GLSLstd450FMax] = IR_FMAX,
+    [GLSLstd450UMax] = IR_UMAX,          [GLSLstd450SMax] = IR_IMAX,
+    [GLSLstd450NMin] = IR_FMIN,          [GLSLstd450NMax] = IR_FMAX,
+    [GLSLstd450FMix] = IR_FLRP,          [GLSLstd450FindILsb] = IR_FIND_LSB,
+    [GLSLstd450FindSMsb] = IR_IFIND_MSB, [GLSLstd450FindUMsb] = IR_UFIND_MSB,
+};
+
+static ir_ref clamp(struct ir_builder *builder, unsigned maximum, unsigned minimum, const ir_ref *x)
+{
+    return ir_binary(builder, minimum, ir_binary(builder, maximum, x[0], x[1]), x[2]);
+}
+
+static ir_ref smooth_step(struct ir_builder *builder, const ir_ref *x)
+{
+    ir_ref along = subtract(builder, x[2], x[0]);
+    ir_ref t = ir_unary(builder, IR_FSAT, divide(builder, along, subtract(builder, x[1], x[0])));
+    ir_ref squared = multiply(builder, t, t);
+    return multiply(builder, squared, plus(builder, scale(builder, t, -2), 3));
+}
+
+static ir_ref power_of_two(struct ir_builder *builder, ir_ref exponent)
+{
+    return with_bits(builder, IR_ISHL, with_bits(builder, IR_IADD, exponent, EXPONENT_BIAS),
+                     MANTISSA_BITS);
+}
+
+/* In two steps, since a float can be scaled by more than any one float. */
+static ir_ref load_exponent(struct ir_builder *builder, ir_ref x, ir_ref exponent)
+{
+    exponent = with_bits(builder, IR_IMAX, exponent, -2u * EXPONENT_BIAS);
+    exponent = with_bits(builder, IR_IMIN, exponent, 2 * EXPONENT_BIAS);
+    ir_ref half = with_bits(builder, IR_ISHR, exponent, 1);
+    ir_ref rest = ir_binary(builder, IR_IADD, exponent, ir_unary(builder, IR_INEG, half));
+    uint8_t flags = builder->flags;
+    builder->flags |= IR_EXACT;
+    x = multiply(builder, x, power_of_two(builder, half));
+    x = multiply(builder, x, power_of_two(builder, rest));
+    builder->flags = flags;
+    return x;
+}
+
+static ir_ref expand(struct translator *translator, enum GLSLstd450 function, const ir_ref *x)
+{
+    struct ir_builder *builder = &translator->builder;
+    if (direct[function])
+        return ir_build(builder, direct[function], x[0], x[1], x[2]);
+    switch (function) {
+    case GLSLstd450SSign:
+        return with_bits(builder, IR_IMIN, with_bits(builder, IR_IMAX, x[0], UINT32_MAX), 1);
+    case GLSLstd450Radians: return scale(builder, x[0], (float)(M_PI / 180));
+    case GLSLstd450Degrees: return scale(builder, x[0], (float)(180 / M_PI));
+    case GLSLstd450FClamp:
+    case GLSLstd450NClamp: return clamp(builder, IR_FMAX, IR_FMIN, x);
+    case GLSLstd450UClamp: return clamp(builder, IR_UMAX, IR_UMIN, x);
+    case GLSLstd450SClamp: return clamp(builder, IR_IMAX, IR_IMIN, x);
+    case GLSLstd450Step: return ir_unary(builder, IR_B2F, ir_binary(builder, IR_FGE, x[1], x[0]));
+    case GLSLstd450SmoothStep: return smooth_step(builder, x);
+    case GLSLstd450Ldexp: return load_exponent(builder, x[0], x[1]);
+    case GLSLstd450Fma:
+        /* Apart, the rules can work on it; the optimiser fuses it again at the end. */
+        return builder->flags & IR_EXACT ? ir_build(builder, IR_FFMA, x[0], x[1], x[2])
+                                         : add(builder, multiply(builder, x[0], x[1]), x[2]);
+    default: return build_transcendental(builder, function, x);
+    }
+}
+
+/* 0 for a function that does not work on each component by itself. */
+static unsigned operand_count(enum GLSLstd450 function)
+{
+    if (direct[function])
+        return ir_ops[direct[function]].source_count;
+    switch (function) {
+    case GLSLstd450FClamp:
+    case GLSLstd450NClamp:
+    case GLSLstd450UClamp:
+    case GLSLstd450SClamp:
+    case GLSLstd450SmoothStep:
+    case GLSLstd450Fma: return 3;
+    case GLSLstd450Atan2:
+    case GLSLstd450Step:
+    case GLSLstd450Ldexp: return 2;
+    default: return function >= GLSLstd450SSign && function <= GLSLstd450Log;
+    }
+}
+
+/* Nine functions: minimum, maximum and median, each for floats, unsigned and signed integers. */
+static ir_ref of_three(struct ir_builder *builder, unsigned function, const ir_ref *x)
+{
+    static const uint8_t minima[] = {IR_FMIN, IR_UMIN, IR_IMIN},
+                         maxima[] = {IR_FMAX, IR_UMAX, IR_IMAX};
+    unsigned minimum = minima[(function - 1) % 3], maximum = maxima[(function - 1) % 3];
+    if (function <= 6) {
+        unsigned op = function <= 3 ? minimum : maximum;
+        return clamp(builder, op, op, x);
+    }
+    ir_ref capped = clamp(builder, maximum, minimum, x);
+    return ir_binary(builder, maximum, capped, ir_binary(builder, minimum, x[0], x[1]));
+}
+
+static void translate_components(struct translator *translator, instruction words, unsigned count)
+{
+    const struct type *type = result_type(translator, words);
+    struct operands operands;
+    read_operands(translator, words, FIRST_OPERAND, count, type->scalars, &operands);
+    ir_ref *results = define_result(translator, words), x[3] = {0};
+    for (uint32_t at = 0; at < type->scalars; at++) {
+        take_component(&operands, at, x);
+        results[at] = words[3] == translator->glsl_set
+                          ? expand(translator, words[4], x)
+                          : of_three(&translator->builder, words[4], x);
+    }
+}
+
+static void split_exponent(struct ir_builder *builder, ir_ref x, ir_ref *fraction, ir_ref *exponent)
+{
+    ir_ref is_number = with_float(builder, IR_FNEU, x, 0);
+    ir_ref field =
+        with_bits(builder, IR_USHR, with_bits(builder, IR_IAND, x, ~IR_SIGN_BIT), MANTISSA_BITS);
+    *exponent = ir_binary(builder, IR_IAND, with_bits(builder, IR_IADD, field, 1u - EXPONENT_BIAS),
+                          is_number);
+    ir_ref kept = with_bits(builder, IR_IAND, x, IR_SIGN_BIT | ((1u << MANTISSA_BITS) - 1));
+    *fraction = choose(builder, is_number, with_float(builder, IR_IOR, kept, 0.5f), x);
+}
+
+/* Modf and Frexp, whose second result is a field of the first or goes through a pointer. */
+static void translate_split(struct translator *translator, instruction words)
+{
+    struct ir_builder *builder = &translator->builder;
+    struct value value = operand(translator, words, FIRST_OPERAND);
+    uint32_t count = value.type->scalars;
+    bool has_pointer = words[4] == GLSLstd450Modf || words[4] == GLSLstd450Frexp;
+    const struct type *type = result_type(translator, words);
+    require(translator, type->scalars == (has_pointer ? 1 : 2) * count,
+            "a split has the wrong type");
+    ir_ref *first = new_scalars(translator, 2 * count), *second = first + count;
+    for (uint32_t at = 0; at < count; at++) {
+        if (words[4] >= GLSLstd450Frexp) {
+            split_exponent(builder, value.scalars[at], &first[at], &second[at]);
+        } else {
+            second[at] = ir_unary(builder, IR_FTRUNC, value.scalars[at]);
+            first[at] = subtract(builder, value.scalars[at], second[at]);
+        }
+    }
+    if (has_pointer) {
+        require(translator, length_of(words) == FIRST_OPERAND + 2, "a split has no pointer");
+        store(translator, pointer_of(translator, words[FIRST_OPERAND + 1]),
+              (struct value){value.type, second});
+    }
+    define_value(translator, words[2], (struct value){type, first});
+}
+
+static ir_ref pack_normalized(struct ir_builder *builder, const ir_ref *x, unsigned count,
+                              bool is_signed)
+{
+    unsigned bits = 32 / count;
+    ir_ref packed = IR_NONE;
+    for (unsigned at = 0; at < count; at++) {
+        ir_ref unit = is_signed
+                          ? with_float(builder, IR_FMIN, with_float(builder, IR_FMAX, x[at], -1), 1)
+                          : ir_unary(builder, IR_FSAT, x[at]);
+        ir_ref rounded = ir_unary(builder, IR_FROUND_EVEN,
+                                  scale(builder, unit, (float)((1u << (bits - is_signed)) - 1)));
+        ir_ref field = ir_unary(builder, is_signed ? IR_F2I : IR_F2U, rounded);
+        if (is_signed && at + 1 < count)
+            field = with_bits(builder, IR_IAND, field, (1u << bits) - 1);
+        packed =
+            at ? ir_binary(builder, IR_IOR, packed, with_bits(builder, IR_ISHL, field, at * bits))
+               : field;
+    }
+    return packed;
+}
+
+static ir_ref unpack_normalized(struct ir_builder *builder, ir_ref packed, unsigned which,
+                                unsigned count, bool is_signed)
+{
+    unsigned op = (count == 4 ? IR_EXTRACT_U8 : IR_EXTRACT_U16) + is_signed;
+    ir_ref field =
+        ir_unary(builder, is_signed ? IR_I2F : IR_U2F, with_bits(builder, op, packed, which));
+    ir_ref unit = scale(builder, field, 1 / (float)((1u << (32 / count - is_signed)) - 1));
+    return is_signed ? with_float(builder, IR_FMAX, unit, -1) : unit;
+}
+
+static void translate_packing(struct translator *translator, instruction words)
+{
+    struct ir_builder *builder = &translator->builder;
+    enum GLSLstd450 function = words[4];
+    bool packs = function <= GLSLstd450PackHalf2x16;
+    bool bytes = function <= GLSLstd450PackUnorm4x8 || function >= GLSLstd450UnpackSnorm4x8;
+    bool is_signed = function == GLSLstd450PackSnorm4x8 || function == GLSLstd450PackSnorm2x16 ||
+                     function == GLSLstd450UnpackSnorm4x8 || function == GLSLstd450UnpackSnorm2x16;
+    unsigned count = bytes ? 4 : 2;
+    const ir_ref *x = scalars_of(translator, words, FIRST_OPERAND, packs ? count : 1);
+    require(translator, result_type(translator, words)->scalars == (packs ? 1 : count),
+            "a packing has the wrong type");
+    ir_ref *results = define_result(translator, words);
+    if (packs)
+        *results = function == GLSLstd450PackHalf2x16
+                       ? ir_binary(builder, IR_PACK_HALF, x[0], x[1])
+                       : pack_normalized(builder, x, count, is_signed);
+    for (unsigned at = 0; at < count && !packs; at++)
+        results[at] = function == GLSLstd450UnpackHalf2x16
+                          ? ir_unary(builder, IR_UNPACK_HALF_X + at, *x)
+                          : unpack_normalized(builder, *x, at, count, is_signed);
+}
+
+static ir_ref vector_length(struct ir_builder *builder, const ir_ref *x, uint32_t count)
+{
+    return count == 1 ? magnitude(builder, *x)
+                      : ir_unary(builder, IR_FSQRT, dot(builder, x, x, count));
+}
+
+static void refract(struct ir_builder *builder, const ir_ref *incident, const ir_ref *normal,
+                    ir_ref ratio, uint32_t count, ir_ref *results)
+{
+    ir_ref cosine = dot(builder, normal, incident, count);
+    ir_ref squared_sine = rest_of(builder, 1, multiply(builder, cosine, cosine));
+    ir_ref k =
+        rest_of(builder, 1, multiply(builder, multiply(builder, ratio, ratio), squared_sine));
+    ir_ref root = ir_unary(builder, IR_FSQRT, k);
+    ir_ref along = add(builder, multiply(builder, ratio, cosine), root);
+    ir_ref reflected = with_float(builder, IR_FLT, k, 0);
+    for (uint32_t at = 0; at < count; at++) {
+        ir_ref bent = cross_term(builder, ratio, incident[at], along, normal[at]);
+        results[at] = choose(builder, reflected, ir_const(builder, 0), bent);
+    }
+}
+
+static void translate_geometric(struct translator *translator, instruction words)
+{
+    struct ir_builder *builder = &translator->builder;
+    enum GLSLstd450 function = words[4];
+    struct value first = operand(translator, words, FIRST_OPERAND);
+    uint32_t count = first.type->scalars, result_count = function <= GLSLstd450Distance ? 1 : count;
+    require(translator,
+            count >= 1 && count <= 4 && result_type(translator, words)->scalars == result_count &&
+                (function != GLSLstd450Cross || count == 3),
+            "a geometric function has the wrong type");
+    const ir_ref *x = first.scalars, *y = x;
+    if (function != GLSLstd450Length && function != GLSLstd450Normalize)
+        y = scalars_of(translator, words, FIRST_OPERAND + 1, count);
+    ir_ref results[4], common;
+    switch (function) {
+    case GLSLstd450Length: results[0] = vector_length(builder, x, count); break;
+    case GLSLstd450Distance:
+        for (uint32_t at = 0; at < count; at++)
+            results[at] = subtract(builder, x[at], y[at]);
+        results[0] = vector_length(builder, results, count);
+        break;
+    case GLSLstd450Cross:
+        for (uint32_t at = 0; at < 3; at++)
+            results[at] = cross_term(builder, x[(at + 1) % 3], y[(at + 2) % 3], x[(at + 2) % 3],
+                                     y[(at + 1) % 3]);
+        break;
+    case GLSLstd450Normalize:
+        common = count == 1 ? ir_unary(builder, IR_FSIGN, *x)
+                            : ir_unary(builder, IR_FRSQ, dot(builder, x, x, count));
+        for (uint32_t at = 0; at < count; at++)
+            results[at] = count == 1 ? common : multiply(builder, x[at], common);
+        break;
+    case GLSLstd450FaceForward:
+        common = dot(builder, y, scalars_of(translator, words, FIRST_OPERAND + 2, count), count);
+        common = with_float(builder, IR_FLT, common, 0);
+        for (uint32_t at = 0; at < count; at++)
+            results[at] = choose(builder, common, x[at], negate(builder, x[at]));
+        break;
+    case GLSLstd450Reflect:
+        common = scale(builder, dot(builder, x, y, count), 2);
+        for (uint32_t at = 0; at < count; at++)
+            results[at] = subtract(builder, x[at], multiply(builder, common, y[at]));
+        break;
+    default:
+        refract(builder, x, y, scalar_of(translator, words, FIRST_OPERAND + 2), count, results);
+    }
+    memcpy(define_result(translator, words), results, result_count * sizeof *results);
+}
+
+static void translate_other_set(struct translator *translator, instruction words)
+{
+    const char *name = string_at(translator, definition_of(translator, words[3]), 2);
+    if (words[3] == translator->trinary_set && words[4] >= 1 && words[4] <= 9)
+        translate_components(translator, words, 3);
+    else if (strncmp(name, "NonSemantic.", strlen("NonSemantic.")) != 0 &&
+             !strstr(name, "DebugInfo"))
+        refuse(translator->arena, "the instruction set %s is not supported", name);
+}
+
+void translate_extended(struct translator *translator, instruction words)
+{
+    uint32_t function = word(translator, words, 4);
+    if (!words[3] || words[3] != translator->glsl_set) {
+        translate_other_set(translator, words);
+        return;
+    }
+    require(translator, function && function < GLSLstd450Count && function != GLSLstd450IMix,
+            "GLSL.std.450 has no such instruction");
+    unsigned count = operand_count(function);
+    if (count)
+        translate_components(translator, words, count);
+    else if (function <= GLSLstd450MatrixInverse)
+        translate_inverse(translator, words, function == GLSLstd450Determinant);
+    else if (function <= GLSLstd450FrexpStruct)
+        translate_split(translator, words);
+    else if (function == GLSLstd450PackDouble2x32 || function == GLSLstd450UnpackDouble2x32)
+        unsupported(translator, "64-bit types");
+    else if (function <= GLSLstd450UnpackUnorm4x8)
+        translate_packing(translator, words);
+    else if (function <= GLSLstd450Refract)
+        translate_geometric(translator, words);
+    else
+        translate_interpolation(translator, words);
+}

@@ -1,0 +1,94 @@
+/* Storage images and input attachments. The surface converts each texel's format. */
+#include "spirv/formulas.h"
+#include "spirv/textures.h"
+
+static bool is_volatile(struct translator *translator, uint32_t image)
+{
+    instruction words = definition_of(translator, image);
+    uint32_t pointer = opcode_of(words) == SpvOpLoad ? word(translator, words, 3) : image;
+    const struct id *id = id_at(translator, pointer);
+    return id->kind == ID_POINTER && id->pointer->flags & DECORATED_VOLATILE;
+}
+
+/* The instruction, and its sources up to the data. */
+static struct ir_inst address_texel(struct translator *translator, const struct image *image,
+                                    unsigned op, instruction words, uint32_t coordinate,
+                                    ir_ref *sources)
+{
+    require(translator, image->type->storage, "a sampled image is accessed as storage");
+    if (image->type->multisampled)
+        unsupported(translator, "multisample storage images");
+    /* The third coordinate of a cube counts faces and layers together. */
+    uint32_t count = MIN(image->axes + image->type->arrayed, 3);
+    memcpy(sources, scalars_of(translator, words, coordinate, count), count * sizeof *sources);
+    sources[IR_IMAGE_RESOURCE] = image->resource_index;
+    if (op != IR_LOAD_IMAGE)
+        allow_writes(translator, image->resource);
+    return (struct ir_inst){.op = op, .count = IR_IMAGE_DATA, .index = image->resource};
+}
+
+static void read_attachment(struct translator *translator, const struct image *image,
+                            instruction words, ir_ref *results, uint32_t count)
+{
+    struct ir_builder *builder = &translator->builder;
+    require(translator, translator->stage == STAGE_FRAGMENT, "this stage has no attachments");
+    struct image_operands operands = image_operands_of(translator, words, 5);
+    const ir_ref *offset = scalars_of(translator, words, 4, 2);
+    ir_ref sources[IR_TEXTURE_SOURCE_COUNT] = {0};
+    for (unsigned axis = 0; axis < 2; axis++) {
+        sources[axis] = ir_leaf(builder, IR_SYSTEM, IR_PIXEL_X + axis, 0);
+        if (!ir_is_bits(builder->shader, offset[axis], 0))
+            sources[axis] = ir_binary(builder, IR_IADD, sources[axis], offset[axis]);
+    }
+    sources[IR_TEXTURE_LOD] =
+        operands.sample ? *vector_of(translator, operands.sample, 1) : ir_const(builder, 0);
+    union ir_texture texture = {.kind = operands.sample ? IR_FETCH_SAMPLE : IR_FETCH};
+    emit_texture(translator, image, texture, sources, results, count);
+}
+
+void translate_image_access(struct translator *translator, instruction words)
+{
+    bool writes = opcode_of(words) == SpvOpImageWrite;
+    uint32_t first = writes ? 1 : 3;
+    struct image image = image_of(translator, operand(translator, words, first));
+    struct image_operands operands = image_operands_of(translator, words, writes ? 4 : 5);
+    if (operands.lod || operands.offset)
+        unsupported(translator, "storage image accesses with a level or an offset");
+    uint32_t count =
+        (writes ? operand(translator, words, 3).type : result_type(translator, words))->scalars;
+    require(translator, count >= 1 && count <= 4, "a texel has the wrong type");
+    ir_ref sources[IR_IMAGE_DATA + 4] = {0}, results[4];
+    if (!writes && image.type->dimension == SpvDimSubpassData) {
+        read_attachment(translator, &image, words, results, count);
+    } else {
+        struct ir_inst inst = address_texel(
+            translator, &image, writes ? IR_STORE_IMAGE : IR_LOAD_IMAGE, words, first + 1, sources);
+        if (operands.is_volatile || is_volatile(translator, words[first]))
+            inst.flags = IR_VOLATILE;
+        if (writes)
+            memcpy(sources + IR_IMAGE_DATA, scalars_of(translator, words, 3, count),
+                   count * sizeof *sources);
+        inst.count += writes ? count : 0;
+        inst.width = writes ? 0 : count;
+        emit_vector(&translator->builder, inst, sources, results);
+    }
+    if (!writes)
+        memcpy(define_result(translator, words), results, count * sizeof *results);
+}
+
+ir_ref image_atomic(struct translator *translator, instruction texel, enum ir_atomic operation,
+                    const ir_ref data[2])
+{
+    const struct pointer *pointer = pointer_of(translator, texel[3]);
+    require(translator, pointer->type->kind == TYPE_IMAGE, "a texel pointer has no image");
+    ir_ref handle[HANDLE_SCALARS], result;
+    load(translator, pointer, handle);
+    struct image image = image_of(translator, (struct value){pointer->type, handle});
+    ir_ref sources[] = {[IR_IMAGE_DATA] = data[0], data[1]};
+    struct ir_inst inst = address_texel(translator, &image, IR_IMAGE_ATOMIC, texel, 4, sources);
+    inst.count = ARRAY_LENGTH(sources);
+    inst.width = 1;
+    inst.detail = operation;
+    emit_vector(&translator->builder, inst, sources, &result);
+    return result;
+}

@@ -1,0 +1,316 @@
+/* Indexes a module in one walk: where each id is defined, its names and decorations, and which
+ * variable each pointer leads to. */
+#define SPV_ENABLE_UTILITY_CODE
+#include "spirv/translator.h"
+
+#include <spirv-tools/libspirv.h>
+
+enum { HEADER_WORDS = 5, BOUND_WORD = 3 };
+
+/* The header only defines it inline. NOLINTNEXTLINE(readability-redundant-declaration) */
+extern inline void SpvHasResultAndType(SpvOp opcode, bool *hasResult, bool *hasResultType);
+
+void malformed(struct translator *translator, const char *what)
+{
+    refuse(translator->arena, "the SPIR-V of the %s is malformed: %s",
+           stage_name(translator->stage), what);
+}
+
+void unsupported(struct translator *translator, const char *what)
+{
+    refuse(translator->arena, "%s are not supported", what);
+}
+
+void unsupported_instruction(struct translator *translator, instruction words)
+{
+    const char *name = spvOpcodeString(opcode_of(words));
+    const char *family = strstr(name, "Group") || strstr(name, "Subgroup") ? "subgroup operations"
+                         : strstr(name, "Sparse")                          ? "sparse textures"
+                         : strstr(name, "Ray")       ? "ray tracing operations"
+                         : strstr(name, "AtomicF")   ? "float atomics"
+                         : strstr(name, "Interlock") ? "fragment shader interlocks"
+                                                     : NULL;
+    if (family)
+        refuse(translator->arena, "%s are not supported (Op%s)", family, name);
+    refuse(translator->arena, "the instruction Op%s is not supported", name);
+}
+
+void refuse_size(struct translator *translator)
+{
+    refuse(translator->arena, "the %s is over the limit of %d operations with its calls inlined",
+           stage_name(translator->stage), LIMIT_INLINED_WORK);
+}
+
+void descend(struct translator *translator)
+{
+    if (++translator->depth > LIMIT_DEPTH)
+        refuse(translator->arena,
+               "control flow, calls or constants in the %s are nested over the limit of %d levels",
+               stage_name(translator->stage), LIMIT_DEPTH);
+}
+
+const char *string_at(struct translator *translator, instruction words, uint32_t first)
+{
+    require(translator,
+            first < length_of(words) &&
+                memchr(words + first, 0, (length_of(words) - first) * sizeof *words),
+            "a string has no end");
+    return (const char *)(words + first);
+}
+
+static uint32_t decoration_flag(SpvDecoration decoration)
+{
+    switch (decoration) {
+    case SpvDecorationBlock: return DECORATED_BLOCK;
+    case SpvDecorationBufferBlock: return DECORATED_BUFFER_BLOCK;
+    case SpvDecorationRowMajor: return DECORATED_ROW_MAJOR;
+    case SpvDecorationFlat: return DECORATED_FLAT;
+    case SpvDecorationNoPerspective: return DECORATED_LINEAR;
+    case SpvDecorationCentroid: return DECORATED_CENTROID;
+    case SpvDecorationSample: return DECORATED_SAMPLE;
+    case SpvDecorationPatch: return DECORATED_PATCH;
+    case SpvDecorationInvariant: return DECORATED_INVARIANT;
+    case SpvDecorationRestrict: return DECORATED_RESTRICT;
+    case SpvDecorationVolatile: return DECORATED_VOLATILE | DECORATED_COHERENT;
+    case SpvDecorationCoherent: return DECORATED_COHERENT;
+    case SpvDecorationNonWritable: return DECORATED_READ_ONLY;
+    case SpvDecorationPerVertexKHR:
+    case SpvDecorationExplicitInterpAMD: return DECORATED_PER_VERTEX;
+    default: return 0;
+    }
+}
+
+static uint32_t *decoration_number(struct decorations *decorations, SpvDecoration decoration)
+{
+    switch (decoration) {
+    case SpvDecorationLocation: return &decorations->location;
+    case SpvDecorationBuiltIn: return &decorations->built_in;
+    case SpvDecorationSpecId: return &decorations->specialization;
+    case SpvDecorationComponent: return &decorations->component;
+    case SpvDecorationIndex: return &decorations->index;
+    case SpvDecorationDescriptorSet: return &decorations->set;
+    case SpvDecorationBinding: return &decorations->binding;
+    case SpvDecorationOffset: return &decorations->offset;
+    case SpvDecorationArrayStride: return &decorations->array_stride;
+    case SpvDecorationMatrixStride: return &decorations->matrix_stride;
+    default: return NULL;
+    }
+}
+
+static void decorate(struct translator *translator, struct decorations *decorations,
+                     instruction words, uint32_t first)
+{
+    SpvDecoration decoration = word(translator, words, first);
+    uint32_t *number = decoration_number(decorations, decoration);
+    if (number)
+        *number = word(translator, words, first + 1);
+    else
+        decorations->flags |= decoration_flag(decoration);
+}
+
+static void decorate_as_group(struct translator *translator, struct decorations *decorations,
+                              uint32_t group)
+{
+    for (uint32_t at = id_at(translator, group)->annotations; at;) {
+        struct annotation annotation = translator->annotations.items[at - 1];
+        spend(translator, 1);
+        if (opcode_of(translator->words + annotation.at) == SpvOpDecorate)
+            decorate(translator, decorations, translator->words + annotation.at, 2);
+        at = annotation.next;
+    }
+}
+
+static void decorate_fields(struct translator *translator, uint32_t id, instruction words,
+                            struct field *fields, uint32_t field_count)
+{
+    if (opcode_of(words) == SpvOpGroupMemberDecorate) {
+        spend(translator, length_of(words));
+        for (uint32_t at = 2; at + 1 < length_of(words); at += 2) {
+            if (words[at] == id && words[at + 1] < field_count)
+                decorate_as_group(translator, &fields[words[at + 1]].decorations, words[1]);
+        }
+    } else if (word(translator, words, 2) < field_count) {
+        struct decorations *decorations = &fields[words[2]].decorations;
+        if (opcode_of(words) == SpvOpMemberName)
+            decorations->name = string_at(translator, words, 3);
+        else
+            decorate(translator, decorations, words, 3);
+    }
+}
+
+struct decorations decorations_of(struct translator *translator, uint32_t id, struct field *fields,
+                                  uint32_t field_count)
+{
+    struct decorations own = {"", .location = ABSENT, .built_in = ABSENT, .specialization = ABSENT};
+    for (uint32_t at = 0; at < field_count; at++)
+        fields[at].decorations = own;
+    for (uint32_t at = id_at(translator, id)->annotations; at;) {
+        struct annotation annotation = translator->annotations.items[at - 1];
+        instruction words = translator->words + annotation.at;
+        switch (opcode_of(words)) {
+        case SpvOpName: own.name = string_at(translator, words, 2); break;
+        case SpvOpDecorate: decorate(translator, &own, words, 2); break;
+        case SpvOpGroupDecorate: decorate_as_group(translator, &own, words[1]); break;
+        default: decorate_fields(translator, id, words, fields, field_count);
+        }
+        at = annotation.next;
+    }
+    return own;
+}
+
+static void annotate(struct translator *translator, instruction words, uint32_t target)
+{
+    struct id *id = id_at(translator, word(translator, words, target));
+    *APPEND(translator->arena, translator->annotations) =
+        (struct annotation){(uint32_t)(words - translator->words), id->annotations};
+    id->annotations = translator->annotations.count;
+}
+
+static void index_decoration(struct translator *translator, instruction words)
+{
+    switch (word(translator, words, 2)) {
+    case SpvDecorationRelaxedPrecision: break;
+    case SpvDecorationNoContraction: id_at(translator, words[1])->exact = true; break;
+    case SpvDecorationNonUniform: id_at(translator, words[1])->non_uniform = true; break;
+    case SpvDecorationBuiltIn:
+        if (word(translator, words, 3) == SpvBuiltInWorkgroupSize)
+            translator->workgroup_size = words[1];
+        /* Falls through. */
+    default: annotate(translator, words, 1);
+    }
+}
+
+static void index_group(struct translator *translator, instruction words)
+{
+    bool whole = opcode_of(words) == SpvOpGroupDecorate;
+    for (uint32_t at = 2; at < length_of(words); at += whole ? 1 : 2) {
+        annotate(translator, words, at);
+        id_at(translator, words[at])->exact |= id_at(translator, words[1])->exact;
+    }
+}
+
+static void index_entry_point(struct translator *translator, instruction words)
+{
+    static const SpvExecutionModel models[STAGE_COUNT] = {
+        SpvExecutionModelVertex,
+        SpvExecutionModelTessellationControl,
+        SpvExecutionModelTessellationEvaluation,
+        SpvExecutionModelGeometry,
+        SpvExecutionModelFragment,
+        SpvExecutionModelGLCompute,
+    };
+    if (word(translator, words, 1) == models[translator->stage] &&
+        !strcmp(string_at(translator, words, 3), translator->input->entry_point))
+        translator->entry_point = words;
+}
+
+static void index_import(struct translator *translator, instruction words)
+{
+    const char *name = string_at(translator, words, 2);
+    if (!strcmp(name, "GLSL.std.450"))
+        translator->glsl_set = words[1];
+    else if (!strcmp(name, "SPV_AMD_shader_trinary_minmax"))
+        translator->trinary_set = words[1];
+}
+
+/* `value` is ABSENT unless it replaces all that the pointer leads to. */
+static void note_write(struct translator *translator, uint32_t pointer, uint32_t value)
+{
+    uint32_t root = id_at(translator, pointer)->root;
+    struct id *variable = &translator->ids[root];
+    variable->stored =
+        root == pointer && (!variable->stored || variable->stored == value) ? value : ABSENT;
+}
+
+static void index_instruction(struct translator *translator, instruction words)
+{
+    struct id *ids = translator->ids;
+    switch (opcode_of(words)) {
+    case SpvOpName:
+    case SpvOpMemberName:
+    case SpvOpMemberDecorate: annotate(translator, words, 1); break;
+    case SpvOpDecorate: index_decoration(translator, words); break;
+    case SpvOpGroupDecorate:
+    case SpvOpGroupMemberDecorate: index_group(translator, words); break;
+    case SpvOpEntryPoint: index_entry_point(translator, words); break;
+    case SpvOpExtInstImport: index_import(translator, words); break;
+    case SpvOpExecutionMode:
+    case SpvOpExecutionModeId: *APPEND(translator->arena, translator->modes) = words; break;
+    case SpvOpCapability:
+        translator->clips |= word(translator, words, 1) == SpvCapabilityClipDistance;
+        translator->culls |= words[1] == SpvCapabilityCullDistance;
+        translator->shades_samples |= words[1] == SpvCapabilitySampleRateShading;
+        break;
+    case SpvOpFunction:
+        if (!translator->first_function)
+            translator->first_function = ids[words[2]].at;
+        break;
+    case SpvOpVariable:
+        if (!translator->first_function)
+            *APPEND(translator->arena, translator->globals) = words[2];
+        ids[words[2]].stored = length_of(words) > 4 ? words[4] : 0;
+        /* Falls through. */
+    case SpvOpFunctionParameter: ids[words[2]].root = words[2]; break;
+    case SpvOpAccessChain:
+    case SpvOpInBoundsAccessChain:
+    case SpvOpCopyObject:
+        ids[words[2]].root = id_at(translator, word(translator, words, 3))->root;
+        break;
+    case SpvOpStore:
+        word(translator, words, 2);
+        note_write(translator, words[1], words[2]);
+        break;
+    case SpvOpCopyMemory: note_write(translator, word(translator, words, 1), ABSENT); break;
+    case SpvOpFunctionCall:
+        for (uint32_t at = 4; at < length_of(words); at++)
+            note_write(translator, words[at], ABSENT);
+        break;
+    case SpvOpExtInst:
+        /* The second operand of Modf and Frexp. No other is a pointer. */
+        if (length_of(words) == 7 && words[3] == translator->glsl_set)
+            note_write(translator, words[6], ABSENT);
+        break;
+    case SpvOpKill:
+    case SpvOpTerminateInvocation:
+    case SpvOpDemoteToHelperInvocation: translator->discards = true; break;
+    case SpvOpEmitStreamVertex: translator->has_streams = true; break;
+    case SpvOpEndPrimitive:
+    case SpvOpEndStreamPrimitive: translator->ends_primitives = true; break;
+    default: break;
+    }
+}
+
+void index_module(struct translator *translator)
+{
+    const uint32_t *words = translator->words = translator->input->words;
+    uint32_t count = translator->input->word_count;
+    require(translator, count > HEADER_WORDS && words[0] == SpvMagicNumber && words[BOUND_WORD],
+            "it has no header");
+    if (words[BOUND_WORD] > (uint64_t)count / 2 + LIMIT_UNUSED_IDS)
+        refuse(translator->arena, "the %s is over the limit of %d unused ids",
+               stage_name(translator->stage), LIMIT_UNUSED_IDS);
+    translator->id_count = words[BOUND_WORD];
+    translator->ids = NEW_ARRAY(translator->arena, struct id, translator->id_count);
+
+    SpvOp opcode = SpvOpNop, last = SpvOpNop;
+    for (uint32_t at = HEADER_WORDS; at < count; at += length_of(words + at)) {
+        require(translator, length_of(words + at) && length_of(words + at) <= count - at,
+                "an instruction runs past the end");
+        bool has_result, has_type;
+        opcode = opcode_of(words + at);
+        SpvHasResultAndType(opcode, &has_result, &has_type);
+        if (has_result) {
+            uint32_t id = word(translator, words + at, 1 + has_type);
+            require(translator, id && !id_at(translator, id)->at, "an id is defined twice");
+            translator->ids[id].at = at;
+        }
+        if (opcode == SpvOpFunction || opcode == SpvOpFunctionEnd)
+            last = opcode;
+        index_instruction(translator, words + at);
+    }
+    /* So a walk through a function always meets its end. */
+    require(translator, last == SpvOpFunctionEnd, "a function has no end");
+    if (!translator->entry_point)
+        refuse(translator->arena, "the module has no %s entry point named \"%s\"",
+               stage_name(translator->stage), translator->input->entry_point);
+}

@@ -1,0 +1,388 @@
+/* Reads a function's blocks into a tree, by their merge instructions. Each block is visited once,
+ * so the order of blocks in the module does not matter. */
+#include "spirv/structure.h"
+
+/* What follows `if (c) return;` moves into the other arm, which saves a flag and a test. That
+ * deepens the nesting, so it stops here. */
+enum { DEEPEST_SUNK = 32 };
+
+struct reader {
+    struct translator *translator;
+    struct function *function;
+    uint32_t start, end; /* Of the function, in words. */
+    uint32_t depth, loop_depth;
+};
+
+/* A list of nodes being made. */
+struct sequence {
+    struct node **tail, *last;
+    bool falls; /* Its end can be reached. */
+};
+
+static struct sequence read_sequence(struct reader *reader, struct node **head, struct block *block,
+                                     const struct block *stop);
+
+static struct block *block_of(struct reader *reader, uint32_t label)
+{
+    const struct id *id = id_at(reader->translator, label);
+    require(reader->translator,
+            id->kind == ID_BLOCK && id->at > reader->start && id->at < reader->end,
+            "a branch leads to no block of its function");
+    return id->block;
+}
+
+static struct block *block_at(struct reader *reader, instruction words, uint32_t which)
+{
+    return block_of(reader, word(reader->translator, words, which));
+}
+
+static struct node *new_node(struct reader *reader, enum node_kind kind)
+{
+    struct node *node = NEW(reader->translator->arena, struct node);
+    node->kind = kind;
+    node->loop_depth = reader->loop_depth;
+    return node;
+}
+
+static struct node *append(struct sequence *sequence, struct node *node)
+{
+    *sequence->tail = sequence->last = node;
+    sequence->tail = &node->next;
+    return node;
+}
+
+static void append_jump(struct reader *reader, struct sequence *sequence, struct node *target)
+{
+    struct node *jump = append(sequence, new_node(reader, NODE_JUMP));
+    jump->target = target;
+    jump->breaks = target->loop_depth < reader->loop_depth;
+    target->targeted = true;
+    sequence->falls = false;
+}
+
+/* The construct that a branch to `block` leaves, if any. */
+static struct node *exit_through(struct reader *reader, struct block *block)
+{
+    block->reached = true;
+    if (block->exit_of || !block->case_of)
+        return block->exit_of;
+    struct node *from = block->case_of->second, *to = block->case_node;
+    require(reader->translator,
+            from->second == to || (!from->second && !to->fallen_into && to != from),
+            "cases fall through in a way that no switch can");
+    from->second = to;
+    to->fallen_into = true;
+    return from;
+}
+
+static bool ends_in_break(struct sequence arm)
+{
+    return !arm.falls && arm.last && arm.last->breaks;
+}
+
+/* Adds an `if`, and decides where what follows it goes. */
+static void append_if(struct reader *reader, struct sequence *sequence, struct node *node,
+                      const struct sequence arms[2])
+{
+    append(sequence, node);
+    sequence->falls = arms[0].falls || arms[1].falls || node->targeted;
+    if (node->targeted || arms[0].falls == arms[1].falls)
+        return;
+    bool second_stays = arms[1].falls;
+    struct node **staying = second_stays ? &node->second : &node->first;
+    if (ends_in_break(arms[!second_stays])) {
+        /* The arm that stays in the loop needs no `if` around it. */
+        if (*staying) {
+            node->next = *staying;
+            *staying = NULL;
+            *sequence = arms[second_stays];
+        }
+    } else if (reader->depth < DEEPEST_SUNK) {
+        reader->depth++;
+        sequence->tail = arms[second_stays].tail;
+        sequence->last = NULL;
+    }
+}
+
+/* Each of the following gives the block to go on with, or NULL. */
+static struct block *read_selection(struct reader *reader, struct sequence *sequence,
+                                    const struct block *header)
+{
+    struct block *merge = block_at(reader, header->merge, 1);
+    struct node *node = new_node(reader, NODE_IF), *outer = merge->exit_of;
+    node->operand = word(reader->translator, header->branch, 1);
+    merge->exit_of = node;
+    struct sequence arms[2];
+    arms[0] = read_sequence(reader, &node->first, block_at(reader, header->branch, 2), merge);
+    arms[1] = read_sequence(reader, &node->second, block_at(reader, header->branch, 3), merge);
+    merge->exit_of = outer;
+    append_if(reader, sequence, node, arms);
+    return merge->reached ? merge : NULL;
+}
+
+/* A conditional branch with no merge block of its own: one way, at least, leaves a construct. */
+static struct block *read_exit(struct reader *reader, struct sequence *sequence, instruction branch,
+                               const struct block *stop)
+{
+    struct block *ways[2] = {block_at(reader, branch, 2), block_at(reader, branch, 3)};
+    if (ways[0] == ways[1])
+        return ways[0];
+    struct node *node = new_node(reader, NODE_IF);
+    node->operand = branch[1];
+    struct sequence arms[2] = {{&node->first, NULL, true}, {&node->second, NULL, true}};
+    struct node *exits[2] = {exit_through(reader, ways[0]), exit_through(reader, ways[1])};
+    if (!exits[0] && !exits[1]) {
+        arms[0] = read_sequence(reader, &node->first, ways[0], stop);
+        arms[1] = read_sequence(reader, &node->second, ways[1], stop);
+        append_if(reader, sequence, node, arms);
+        return NULL;
+    }
+    bool leaving = !exits[0] || (exits[1] && ways[0] == stop);
+    append_jump(reader, &arms[leaving], exits[leaving]);
+    append_if(reader, sequence, node, arms);
+    return ways[!leaving];
+}
+
+static struct node *add_case(struct reader *reader, struct node *node, struct sequence *cases,
+                             struct block *block)
+{
+    if (block->case_of == node)
+        return block->case_node;
+    struct node *added = append(cases, new_node(reader, NODE_CASE));
+    added->block = block;
+    block->case_of = node;
+    return block->case_node = added;
+}
+
+static void read_block(struct reader *reader, struct sequence *sequence, struct block *block,
+                       const struct block *stop);
+
+static struct block *read_switch(struct reader *reader, struct sequence *sequence,
+                                 const struct block *header)
+{
+    struct translator *translator = reader->translator;
+    instruction words = header->branch;
+    struct block *merge = block_at(reader, header->merge, 1);
+    struct block *fallback = block_at(reader, words, 2);
+    struct node *node = append(sequence, new_node(reader, NODE_SWITCH)), *outer = merge->exit_of;
+    node->operand = words[1];
+    /* The literals of a wider selector are wider too. */
+    instruction selector = definition_of(translator, words[1]);
+    result_type(translator, selector);
+    merge->exit_of = node;
+
+    struct sequence cases = {.tail = &node->first};
+    for (uint32_t at = 3; at < length_of(words); at += 2) {
+        struct block *block = block_at(reader, words, at + 1);
+        if (block == fallback)
+            continue;
+        *APPEND(translator->arena, node->literals) = words[at];
+        merge->reached |= block == merge;
+        if (block != merge) {
+            struct node *added = add_case(reader, node, &cases, block);
+            *APPEND(translator->arena, added->literals) = words[at];
+        }
+    }
+    merge->reached |= fallback == merge;
+    if (fallback != merge)
+        add_case(reader, node, &cases, fallback)->is_default = true;
+
+    bool falls = false;
+    descend(translator);
+    for (node->second = node->first; node->second; node->second = node->second->next) {
+        struct node *current = node->second;
+        struct block *block = (struct block *)current->block;
+        struct sequence body = {&current->first, NULL, true};
+        if (block->exit_of)
+            append_jump(reader, &body, exit_through(reader, block));
+        else
+            read_block(reader, &body, block, NULL);
+        falls |= body.falls;
+    }
+    ascend(translator);
+    for (struct node *current = node->first; current; current = current->next)
+        ((struct block *)current->block)->case_of = NULL;
+    merge->exit_of = outer;
+    sequence->falls = falls || merge->reached;
+    return merge->reached ? merge : NULL;
+}
+
+static struct block *read_branch(struct reader *reader, struct sequence *sequence,
+                                 const struct block *block, const struct block *stop)
+{
+    if (block->first != block->end || block->copies)
+        append(sequence, new_node(reader, NODE_BLOCK))->block = block;
+    bool selects = block->merge && opcode_of(block->merge) == SpvOpSelectionMerge;
+    switch (opcode_of(block->branch)) {
+    case SpvOpBranch: return block_at(reader, block->branch, 1);
+    case SpvOpBranchConditional:
+        if (selects && block_at(reader, block->branch, 2) != block_at(reader, block->branch, 3))
+            return read_selection(reader, sequence, block);
+        return read_exit(reader, sequence, block->branch, stop);
+    case SpvOpSwitch:
+        require(reader->translator, selects, "a switch has no merge block");
+        return read_switch(reader, sequence, block);
+    case SpvOpReturn:
+    case SpvOpReturnValue:
+        append_jump(reader, sequence, reader->function->body);
+        sequence->last->operand = length_of(block->branch) > 1 ? block->branch[1] : 0;
+        return NULL;
+    case SpvOpUnreachable: return NULL;
+    default: append(sequence, new_node(reader, NODE_DISCARD)); return NULL;
+    }
+}
+
+/* Goes on from a branch to `block`. */
+static void follow(struct reader *reader, struct sequence *sequence, struct block *block,
+                   const struct block *stop);
+
+static struct block *read_loop(struct reader *reader, struct sequence *sequence,
+                               struct block *header)
+{
+    struct block *merge = block_at(reader, header->merge, 1);
+    struct block *latch = block_at(reader, header->merge, 2);
+    struct node *loop = append(sequence, new_node(reader, NODE_LOOP));
+    struct node *outer = merge->exit_of, *outer_latch = latch->exit_of;
+    uint32_t depth = reader->depth++;
+    descend(reader->translator);
+    reader->loop_depth++;
+    loop->block = header;
+    loop->first = new_node(reader, NODE_SCOPE);
+    loop->second = new_node(reader, NODE_SCOPE);
+    merge->exit_of = loop;
+
+    latch->exit_of = loop->first;
+    struct sequence body = {&loop->first->first, NULL, true};
+    follow(reader, &body, read_branch(reader, &body, header, latch), latch);
+    latch->exit_of = outer_latch;
+    if (latch != header && latch->reached) {
+        header->exit_of = loop->second;
+        read_sequence(reader, &loop->second->first, latch, header);
+        header->exit_of = NULL;
+    }
+
+    merge->exit_of = outer;
+    reader->loop_depth--;
+    reader->depth = depth;
+    ascend(reader->translator);
+    return merge->reached ? merge : NULL;
+}
+
+static struct block *read_statement(struct reader *reader, struct sequence *sequence,
+                                    struct block *block, const struct block *stop)
+{
+    require(reader->translator, !block->visited, "its control flow is not structured");
+    block->visited = true;
+    reader->translator->place->offset = (uint32_t)(block->branch - reader->translator->words);
+    if (block->merge && opcode_of(block->merge) == SpvOpLoopMerge)
+        return read_loop(reader, sequence, block);
+    return read_branch(reader, sequence, block, stop);
+}
+
+static void follow(struct reader *reader, struct sequence *sequence, struct block *block,
+                   const struct block *stop)
+{
+    while (block) {
+        struct node *target = exit_through(reader, block);
+        if (block == stop)
+            return;
+        if (target) {
+            append_jump(reader, sequence, target);
+            return;
+        }
+        block = read_statement(reader, sequence, block, stop);
+    }
+}
+
+/* The same, but begins with `block` even if a branch to it would leave a construct. */
+static void read_block(struct reader *reader, struct sequence *sequence, struct block *block,
+                       const struct block *stop)
+{
+    uint32_t depth = reader->depth++;
+    follow(reader, sequence, read_statement(reader, sequence, block, stop), stop);
+    reader->depth = depth;
+}
+
+static struct sequence read_sequence(struct reader *reader, struct node **head, struct block *block,
+                                     const struct block *stop)
+{
+    struct sequence sequence = {head, NULL, true};
+    uint32_t depth = reader->depth++;
+    descend(reader->translator);
+    follow(reader, &sequence, block, stop);
+    ascend(reader->translator);
+    reader->depth = depth;
+    return sequence;
+}
+
+static bool ends_block(SpvOp opcode)
+{
+    return (opcode >= SpvOpBranch && opcode <= SpvOpUnreachable) ||
+           opcode == SpvOpTerminateInvocation;
+}
+
+/* Gives the first. */
+static struct block *find_blocks(struct reader *reader)
+{
+    struct translator *translator = reader->translator;
+    struct block *entry = NULL, *block = NULL;
+    instruction words = translator->words + reader->start;
+    for (; opcode_of(words) != SpvOpFunctionEnd; words += length_of(words)) {
+        SpvOp opcode = opcode_of(words);
+        if (opcode == SpvOpLabel) {
+            require(translator, !block, "a block has no end");
+            block = NEW(translator->arena, struct block);
+            block->first = block->end = words + length_of(words);
+            translator->ids[words[1]].kind = ID_BLOCK;
+            translator->ids[words[1]].block = block;
+            entry = entry ? entry : block;
+        } else if (!block) {
+            if (opcode == SpvOpFunctionParameter)
+                *APPEND(translator->arena, reader->function->parameters) = words[2];
+        } else if (opcode == SpvOpLoopMerge || opcode == SpvOpSelectionMerge) {
+            block->merge = words;
+        } else if (ends_block(opcode)) {
+            block->branch = words;
+            block = NULL;
+        } else if (opcode != SpvOpLine && opcode != SpvOpNoLine) {
+            block->end = words + length_of(words);
+            if (opcode == SpvOpPhi)
+                *APPEND(translator->arena, reader->function->phis) = words[2];
+        }
+    }
+    require(translator, entry && !block, "a function has no body, or a block no end");
+    reader->end = (uint32_t)(words - translator->words);
+    spend(translator, (reader->end - reader->start) / 16);
+    return entry;
+}
+
+static void find_copies(struct reader *reader)
+{
+    struct translator *translator = reader->translator;
+    for (uint32_t which = 0; which < reader->function->phis.count; which++) {
+        instruction phi = definition_of(translator, reader->function->phis.items[which]);
+        for (uint32_t at = 3; at < length_of(phi); at += 2) {
+            struct block *from = block_at(reader, phi, at + 1);
+            struct copy *copy = NEW(translator->arena, struct copy);
+            *copy = (struct copy){from->copies, phi[2], phi[at]};
+            from->copies = copy;
+        }
+    }
+}
+
+struct function *function_of(struct translator *translator, uint32_t id)
+{
+    struct id *entry = id_at(translator, id);
+    if (entry->kind == ID_FUNCTION)
+        return entry->function;
+    require(translator, opcode_of(definition_of(translator, id)) == SpvOpFunction,
+            "a call names no function");
+    struct function *function = NEW(translator->arena, struct function);
+    struct reader reader = {translator, function, .start = entry->at};
+    struct block *first = find_blocks(&reader);
+    find_copies(&reader);
+    function->body = new_node(&reader, NODE_SCOPE);
+    read_sequence(&reader, &function->body->first, first, NULL);
+    entry->kind = ID_FUNCTION;
+    return entry->function = function;
+}

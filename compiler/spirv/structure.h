@@ -1,0 +1,67 @@
+/* A function's control flow as a tree, made once however often the function is inlined. */
+#ifndef SPIRV_STRUCTURE_H
+#define SPIRV_STRUCTURE_H
+
+#include "spirv/translator.h"
+
+/* What a block gives to a phi. All of a block's copies are made whichever way it branches: the
+ * phi's cells are read only where its own block begins, and every way there has set them. */
+struct copy {
+    const struct copy *next;
+    uint32_t phi, value;
+};
+
+struct block {
+    instruction first, end; /* Its body, which stops before the merge instruction or branch. */
+    instruction merge, branch;
+    const struct copy *copies;
+    struct node *exit_of; /* The open construct that a branch to this block leaves. */
+    struct node *case_of; /* The open switch that it is a case of, */
+    struct node *case_node;
+    bool visited, reached;
+};
+
+enum node_kind {
+    NODE_BLOCK,
+    NODE_IF,     /* `first` if the id `operand` is true, else `second`. */
+    NODE_SCOPE,  /* `first`. */
+    NODE_LOOP,   /* `first`, then `second`, again and again. Both are scopes. */
+    NODE_SWITCH, /* `first` lists the cases. Leaving the switch is leaving a run of them. */
+    NODE_CASE,   /* A scope; it may fall through to `second`. */
+    NODE_JUMP,   /* To the end of `target`, returning the id `operand` unless that is 0. */
+    NODE_DISCARD,
+};
+
+struct id_set {
+    LIST(uint32_t) ids;
+    bool known;
+};
+
+struct node {
+    enum node_kind kind;
+    bool targeted;    /* By a jump. */
+    bool breaks;      /* A jump that leaves a loop. */
+    bool fallen_into; /* A case. */
+    bool is_default;
+    uint32_t operand;
+    uint32_t loop_depth;
+    struct node *next, *first, *second, *target;
+    const struct block *block; /* Also a loop's header. */
+    LIST(uint32_t) literals;   /* Of a case; of a switch, all that do not lead to the default. */
+    struct id_set writes;      /* Of a loop. */
+};
+
+struct function {
+    struct node *body; /* A scope. */
+    LIST(uint32_t) parameters;
+    LIST(uint32_t) phis;
+    struct id_set writes;
+    bool running;
+};
+
+struct function *function_of(struct translator *translator, uint32_t id);
+
+/* The variables and parameters that a loop may write, in its own blocks or through calls. */
+const struct id_set *loop_writes(struct translator *translator, struct node *loop);
+
+#endif

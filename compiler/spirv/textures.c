@@ -1,0 +1,298 @@
+/* Sampling, gathering, fetching and queries. */
+#include "spirv/textures.h"
+
+#include "spirv/formulas.h"
+
+struct lookup {
+    struct translator *translator;
+    struct image image;
+    union ir_texture texture;
+    ir_ref sources[IR_TEXTURE_SOURCE_COUNT];
+};
+
+static uint32_t handle_number(struct translator *translator, const ir_ref *handle)
+{
+    const struct ir_inst *inst = inst_at(translator, handle[HANDLE_FIRST]);
+    if (inst->op != IR_CONST)
+        unsupported(translator,
+                    "images and samplers that are chosen at run time, outside an array,");
+    return inst->index;
+}
+
+struct image image_of(struct translator *translator, struct value value)
+{
+    struct image image = {.type = value.type};
+    if (value.type->kind == TYPE_SAMPLED_IMAGE) {
+        image.type = value.type->element;
+        image.sampler = handle_number(translator, value.scalars + HANDLE_SCALARS);
+        image.sampler_index = value.scalars[HANDLE_SCALARS + HANDLE_INDEX];
+    }
+    require(translator, image.type->kind == TYPE_IMAGE, "an operand is no image");
+    image.resource = handle_number(translator, value.scalars);
+    image.resource_index = value.scalars[HANDLE_INDEX];
+    const struct ir_program *program = translator->program;
+    require(translator,
+            image.resource < program->resources.count && image.sampler < LIMIT_SAMPLERS &&
+                program->resources.items[image.resource].kind ==
+                    (image.type->storage ? IR_RESOURCE_IMAGE : IR_RESOURCE_TEXTURE),
+            "an image is not what its type says");
+    SpvDim dimension = image.type->dimension;
+    image.axes = dimension == SpvDim1D || dimension == SpvDimBuffer ? 1
+                 : dimension == SpvDim3D || dimension == SpvDimCube ? 3
+                                                                    : 2;
+    return image;
+}
+
+struct image_operands image_operands_of(struct translator *translator, instruction words,
+                                        uint32_t first)
+{
+    struct image_operands operands = {0};
+    uint32_t mask = first < length_of(words) ? words[first++] : 0;
+    if (mask & SpvImageOperandsMinLodMask)
+        unsupported(translator, "clamps on the level of detail");
+    if (mask & SpvImageOperandsOffsetsMask)
+        unsupported(translator, "gathers with four offsets that are not constant");
+    if (mask & SpvImageOperandsBiasMask)
+        operands.bias = word(translator, words, first++);
+    if (mask & SpvImageOperandsLodMask)
+        operands.lod = word(translator, words, first++);
+    for (unsigned axis = 0; axis < 2 && mask & SpvImageOperandsGradMask; axis++)
+        operands.gradients[axis] = word(translator, words, first++);
+    if (mask & (SpvImageOperandsConstOffsetMask | SpvImageOperandsOffsetMask))
+        operands.offset = word(translator, words, first++);
+    if (mask & SpvImageOperandsConstOffsetsMask)
+        operands.offsets = word(translator, words, first++);
+    if (mask & SpvImageOperandsSampleMask)
+        operands.sample = word(translator, words, first);
+    operands.is_volatile = mask & SpvImageOperandsVolatileTexelMask;
+    return operands;
+}
+
+void emit_texture(struct translator *translator, const struct image *image,
+                  union ir_texture texture, ir_ref *sources, ir_ref *results, uint32_t count)
+{
+    require(translator, count >= 1 && count <= 4, "a texel has the wrong type");
+    sources[IR_TEXTURE_RESOURCE] = image->resource_index;
+    if (texture.kind <= IR_GATHER || texture.kind == IR_QUERY_LOD) {
+        require(translator, image->sampler_index && !image->type->storage,
+                "an image has no sampler");
+        texture.sampler = image->sampler;
+        sources[IR_TEXTURE_SAMPLER] = image->sampler_index;
+    }
+    struct ir_inst inst = {.op = IR_TEXTURE,
+                           .count = IR_TEXTURE_SOURCE_COUNT,
+                           .width = count,
+                           .index = image->resource,
+                           .detail = texture.bits};
+    emit_vector(&translator->builder, inst, sources, results);
+}
+
+static void query_size(struct translator *translator, const struct image *image, ir_ref level,
+                       ir_ref *results, uint32_t count)
+{
+    ir_ref sources[IR_TEXTURE_SOURCE_COUNT] = {[IR_TEXTURE_LOD] = level};
+    emit_texture(translator, image, (union ir_texture){.kind = IR_QUERY_SIZE}, sources, results,
+                 count);
+}
+
+/* The sampler cannot take a cube's gradients, so the level is worked out here. On the face whose
+ * major coordinate is m, a minor one s is s / m, and changes by (ds - dm * s / m) / m. */
+static ir_ref cube_level(struct lookup *lookup, const ir_ref *const gradients[2])
+{
+    struct ir_builder *builder = &lookup->translator->builder;
+    const ir_ref *vectors[3] = {lookup->sources, gradients[0], gradients[1]};
+    ir_ref sizes[3], minor[3][2], major[3], lengths[2];
+    for (unsigned axis = 0; axis < 3; axis++)
+        sizes[axis] = magnitude(builder, vectors[0][axis]);
+    ir_ref on_z =
+        ir_binary(builder, IR_FGE, sizes[2], ir_binary(builder, IR_FMAX, sizes[0], sizes[1]));
+    ir_ref y_over_x = ir_binary(builder, IR_FGE, sizes[1], sizes[0]);
+    for (unsigned which = 0; which < 3; which++) {
+        const ir_ref *vector = vectors[which];
+        ir_ref greater = choose(builder, y_over_x, vector[1], vector[0]);
+        minor[which][0] = choose(builder, y_over_x, vector[0], vector[1]);
+        minor[which][1] = choose(builder, on_z, greater, vector[2]);
+        major[which] = choose(builder, on_z, vector[2], greater);
+    }
+    ir_ref inverse = ir_unary(builder, IR_FRCP, major[0]);
+    for (unsigned which = 1; which < 3; which++) {
+        ir_ref change[2];
+        for (unsigned axis = 0; axis < 2; axis++) {
+            ir_ref on_face = multiply(builder, minor[0][axis], inverse);
+            change[axis] =
+                subtract(builder, minor[which][axis], multiply(builder, major[which], on_face));
+        }
+        lengths[which - 1] = dot(builder, change, change, 2);
+    }
+    /* A face runs from -1 to 1, so a unit is half its texels. */
+    ir_ref size;
+    query_size(lookup->translator, &lookup->image, ir_const(builder, 0), &size, 1);
+    ir_ref texels = multiply(builder, ir_unary(builder, IR_I2F, size), inverse);
+    ir_ref longest = ir_binary(builder, IR_FMAX, lengths[0], lengths[1]);
+    ir_ref squared = multiply(builder, longest, multiply(builder, texels, texels));
+    return plus(builder, scale(builder, ir_unary(builder, IR_FLOG2, squared), 0.5f), -1);
+}
+
+static void set_level(struct lookup *lookup, const struct image_operands *operands)
+{
+    struct translator *translator = lookup->translator;
+    uint32_t axes = lookup->image.axes;
+    ir_ref *level = &lookup->sources[IR_TEXTURE_LOD];
+    lookup->texture.kind = IR_SAMPLE_LOD;
+    if (operands->gradients[0]) {
+        const ir_ref *gradients[2];
+        for (unsigned which = 0; which < 2; which++)
+            gradients[which] = vector_of(translator, operands->gradients[which], axes);
+        if (lookup->image.type->dimension == SpvDimCube) {
+            *level = cube_level(lookup, gradients);
+            return;
+        }
+        lookup->texture.kind = IR_SAMPLE_GRADIENT;
+        memcpy(lookup->sources + IR_TEXTURE_DDX, gradients[0], axes * sizeof(ir_ref));
+        memcpy(lookup->sources + IR_TEXTURE_DDY, gradients[1], axes * sizeof(ir_ref));
+    } else if (operands->lod) {
+        *level = *vector_of(translator, operands->lod, 1);
+    } else if (translator->stage != STAGE_FRAGMENT) {
+        *level = ir_const(&translator->builder, 0);
+    } else if (operands->bias) {
+        lookup->texture.kind = IR_SAMPLE_BIAS;
+        *level = *vector_of(translator, operands->bias, 1);
+    } else {
+        lookup->texture.kind = IR_SAMPLE;
+    }
+}
+
+static void set_offset(struct lookup *lookup, const ir_ref *offset)
+{
+    struct translator *translator = lookup->translator;
+    int32_t constants[3] = {0};
+    bool in_header = true;
+    for (uint32_t axis = 0; axis < lookup->image.axes; axis++) {
+        const struct ir_inst *inst = inst_at(translator, offset[axis]);
+        in_header &= inst->op == IR_CONST && inst->index + 8 < 16;
+        constants[axis] = (int32_t)inst->index;
+    }
+    if (!in_header && (lookup->texture.kind != IR_GATHER || lookup->image.axes != 2))
+        unsupported(translator, "texel offsets that are not constants from -8 to 7");
+    lookup->texture.offset_u = in_header ? constants[0] : 0;
+    lookup->texture.offset_v = in_header ? constants[1] : 0;
+    lookup->texture.offset_r = in_header ? constants[2] : 0;
+    for (unsigned axis = 0; axis < 2 && lookup->texture.kind == IR_GATHER; axis++)
+        lookup->sources[IR_TEXTURE_DDX + axis] = in_header ? IR_NONE : offset[axis];
+}
+
+static void prepare_fetch(struct lookup *lookup, const struct image_operands *operands)
+{
+    struct translator *translator = lookup->translator;
+    uint32_t level = operands->sample ? operands->sample : operands->lod;
+    lookup->texture.kind = operands->sample ? IR_FETCH_SAMPLE : IR_FETCH;
+    lookup->sources[IR_TEXTURE_LOD] =
+        level ? *vector_of(translator, level, 1) : ir_const(&translator->builder, 0);
+    for (uint32_t axis = 0; operands->offset && axis < lookup->image.axes; axis++) {
+        ir_ref offset = vector_of(translator, operands->offset, axis + 1)[axis];
+        lookup->sources[axis] =
+            ir_binary(&translator->builder, IR_IADD, lookup->sources[axis], offset);
+    }
+}
+
+/* Each offset gives the texel at the origin of its own gather, which comes last. */
+static void gather_four(struct lookup *lookup, uint32_t offsets, ir_ref *results)
+{
+    require(lookup->translator, lookup->image.axes == 2, "only a 2D gather has four offsets");
+    const ir_ref *pairs = vector_of(lookup->translator, offsets, 8);
+    for (size_t which = 0; which < 4; which++) {
+        ir_ref texels[4];
+        set_offset(lookup, pairs + 2 * which);
+        emit_texture(lookup->translator, &lookup->image, lookup->texture, lookup->sources, texels,
+                     4);
+        results[which] = texels[3];
+    }
+}
+
+static void set_coordinates(struct lookup *lookup, instruction words, bool projects, bool compares)
+{
+    struct translator *translator = lookup->translator;
+    uint32_t axes = lookup->image.axes, count = axes + lookup->image.type->arrayed;
+    const ir_ref *coordinates = scalars_of(translator, words, 4, count + projects);
+    memcpy(lookup->sources, coordinates, count * sizeof *coordinates);
+    ir_ref *reference = &lookup->sources[IR_TEXTURE_REFERENCE];
+    if (compares)
+        *reference = scalar_of(translator, words, 5);
+    for (uint32_t axis = 0; projects && axis < axes; axis++)
+        lookup->sources[axis] = divide(&translator->builder, coordinates[axis], coordinates[count]);
+    if (projects && compares)
+        *reference = divide(&translator->builder, *reference, coordinates[count]);
+}
+
+void translate_texture(struct translator *translator, instruction words)
+{
+    SpvOp opcode = opcode_of(words);
+    bool projects = opcode >= SpvOpImageSampleProjImplicitLod && opcode < SpvOpImageFetch;
+    bool gathers = opcode == SpvOpImageGather || opcode == SpvOpImageDrefGather;
+    bool compares = opcode == SpvOpImageSampleDrefImplicitLod ||
+                    opcode == SpvOpImageSampleDrefExplicitLod ||
+                    opcode == SpvOpImageSampleProjDrefImplicitLod ||
+                    opcode == SpvOpImageSampleProjDrefExplicitLod || opcode == SpvOpImageDrefGather;
+    struct lookup lookup = {translator,
+                            .image = image_of(translator, operand(translator, words, 3))};
+    struct image_operands operands =
+        image_operands_of(translator, words, 5 + (compares || gathers));
+    require(translator, !lookup.image.type->storage, "a storage image is sampled");
+    set_coordinates(&lookup, words, projects, compares);
+    if (opcode == SpvOpImageFetch) {
+        prepare_fetch(&lookup, &operands);
+    } else if (gathers) {
+        if (operands.bias || operands.lod)
+            unsupported(translator, "gathers with a bias or a level");
+        lookup.texture.kind = IR_GATHER;
+        lookup.texture.gather_component =
+            compares ? 0 : constant_of(translator, word(translator, words, 5));
+    } else {
+        set_level(&lookup, &operands);
+    }
+    if (operands.offset && opcode != SpvOpImageFetch)
+        set_offset(&lookup, vector_of(translator, operands.offset, lookup.image.axes));
+
+    uint32_t count = result_type(translator, words)->scalars;
+    ir_ref results[4];
+    if (operands.offsets && gathers && count == 4)
+        gather_four(&lookup, operands.offsets, results);
+    else
+        emit_texture(translator, &lookup.image, lookup.texture, lookup.sources, results, count);
+    memcpy(define_result(translator, words), results, count * sizeof *results);
+}
+
+void translate_query(struct translator *translator, instruction words)
+{
+    struct ir_builder *builder = &translator->builder;
+    struct image image = image_of(translator, operand(translator, words, 3));
+    uint32_t count = result_type(translator, words)->scalars;
+    ir_ref results[4], sources[IR_TEXTURE_SOURCE_COUNT] = {0};
+    switch (opcode_of(words)) {
+    case SpvOpImageQueryLod:
+        require(translator, translator->stage == STAGE_FRAGMENT,
+                "this stage has no implicit level");
+        memcpy(sources, scalars_of(translator, words, 4, image.axes), image.axes * sizeof *sources);
+        emit_texture(translator, &image, (union ir_texture){.kind = IR_QUERY_LOD}, sources, results,
+                     count);
+        break;
+    case SpvOpImageQuerySamples:
+        emit_texture(translator, &image, (union ir_texture){.kind = IR_QUERY_SAMPLES}, sources,
+                     results, count);
+        break;
+    case SpvOpImageQueryLevels:
+        require(translator, count == 1, "a number of levels is no scalar");
+        query_size(translator, &image, ir_const(builder, 0), results, 4);
+        results[0] = results[3];
+        break;
+    default:
+        query_size(translator, &image,
+                   opcode_of(words) == SpvOpImageQuerySizeLod ? scalar_of(translator, words, 4)
+                                                              : ir_const(builder, 0),
+                   results, count);
+        /* A cube is bound for storage as an array of its faces. */
+        if (image.type->storage && image.type->dimension == SpvDimCube && count == 3)
+            results[2] = with_bits(builder, IR_UDIV, results[2], 6);
+    }
+    memcpy(define_result(translator, words), results, count * sizeof *results);
+}

@@ -1,0 +1,124 @@
+/* Inverse trigonometry by minimax polynomials; the rest by exp2 and log2. docs/translation.md has
+ * the errors, which tests/compiler/spirv/test_functions.c measures. */
+#include "spirv/transcendental.h"
+
+#include <math.h>
+
+#define HALF_PI ((float)M_PI_2)
+
+/* Coefficients go from the constant term up. */
+static ir_ref polynomial(struct ir_builder *builder, ir_ref x, const float *coefficients,
+                         size_t count)
+{
+    ir_ref sum = ir_float(builder, coefficients[--count]);
+    while (count)
+        sum = plus(builder, multiply(builder, sum, x), coefficients[--count]);
+    return sum;
+}
+
+/* Of |x|. The constant term is exact, so that asin is accurate near zero too. */
+static ir_ref arc_cosine_of_size(struct ir_builder *builder, ir_ref x)
+{
+    static const float terms[] = {HALF_PI, -0.21410810f, 0.08459657f, -0.03564344f, 0.00859181f};
+    ir_ref size = magnitude(builder, x);
+    ir_ref root = ir_unary(builder, IR_FSQRT, rest_of(builder, 1, size));
+    return multiply(builder, root, polynomial(builder, size, terms, ARRAY_LENGTH(terms)));
+}
+
+/* For a ratio from 0 to 1. */
+static ir_ref small_arc_tangent(struct ir_builder *builder, ir_ref ratio)
+{
+    static const float terms[] = {0.9998660f, -0.3302995f, 0.1801410f, -0.0851330f, 0.0208351f};
+    ir_ref squared = multiply(builder, ratio, ratio);
+    return multiply(builder, ratio, polynomial(builder, squared, terms, ARRAY_LENGTH(terms)));
+}
+
+static ir_ref mirror_if(struct ir_builder *builder, ir_ref condition, float whole, ir_ref angle)
+{
+    return choose(builder, condition, rest_of(builder, whole, angle), angle);
+}
+
+static ir_ref with_sign_of(struct ir_builder *builder, ir_ref x, ir_ref size)
+{
+    ir_ref negative = with_float(builder, IR_FLT, x, 0);
+    return choose(builder, negative, negate(builder, size), size);
+}
+
+static ir_ref arc_tangent(struct ir_builder *builder, ir_ref x)
+{
+    ir_ref size = magnitude(builder, x);
+    ir_ref ratio = ir_binary(builder, IR_FMIN, size, ir_unary(builder, IR_FRCP, size));
+    ir_ref angle = small_arc_tangent(builder, ratio);
+    angle = mirror_if(builder, with_float(builder, IR_FGE, size, 1), HALF_PI, angle);
+    return with_sign_of(builder, x, angle);
+}
+
+static ir_ref arc_tangent_of_two(struct ir_builder *builder, ir_ref y, ir_ref x)
+{
+    ir_ref across = magnitude(builder, x), up = magnitude(builder, y);
+    ir_ref least = ir_binary(builder, IR_FMIN, across, up);
+    /* Saturation turns the NaN of 0 / 0 into 0, which applications count on. */
+    ir_ref ratio =
+        ir_unary(builder, IR_FSAT, divide(builder, least, ir_binary(builder, IR_FMAX, across, up)));
+    ir_ref angle = small_arc_tangent(builder, ratio);
+    angle = mirror_if(builder, ir_binary(builder, IR_FLT, across, up), HALF_PI, angle);
+    angle = mirror_if(builder, with_float(builder, IR_FLT, x, 0), (float)M_PI, angle);
+    return with_sign_of(builder, y, angle);
+}
+
+static ir_ref exponential(struct ir_builder *builder, ir_ref x, float factor)
+{
+    return ir_unary(builder, IR_FEXP2, scale(builder, x, factor * (float)M_LOG2E));
+}
+
+static ir_ref logarithm(struct ir_builder *builder, ir_ref x, float factor)
+{
+    return scale(builder, ir_unary(builder, IR_FLOG2, x), factor * (float)M_LN2);
+}
+
+static ir_ref hyperbolic(struct ir_builder *builder, ir_ref x, bool cosine)
+{
+    ir_ref power = scale(builder, x, (float)M_LOG2E);
+    ir_ref rising = ir_unary(builder, IR_FEXP2, power);
+    ir_ref falling = ir_unary(builder, IR_FEXP2, negate(builder, power));
+    return scale(builder, (cosine ? add : subtract)(builder, rising, falling), 0.5f);
+}
+
+/* log(x + sqrt(x * x + term)) */
+static ir_ref area(struct ir_builder *builder, ir_ref x, float term)
+{
+    ir_ref root = ir_unary(builder, IR_FSQRT, plus(builder, multiply(builder, x, x), term));
+    return logarithm(builder, add(builder, x, root), 1);
+}
+
+ir_ref build_transcendental(struct ir_builder *builder, enum GLSLstd450 function, const ir_ref *x)
+{
+    ir_ref part;
+    switch (function) {
+    case GLSLstd450Tan:
+        part = ir_unary(builder, IR_FSIN, x[0]);
+        return divide(builder, part, ir_unary(builder, IR_FCOS, x[0]));
+    case GLSLstd450Asin:
+        return with_sign_of(builder, x[0],
+                            rest_of(builder, HALF_PI, arc_cosine_of_size(builder, x[0])));
+    case GLSLstd450Acos:
+        part = arc_cosine_of_size(builder, x[0]);
+        return mirror_if(builder, with_float(builder, IR_FLT, x[0], 0), (float)M_PI, part);
+    case GLSLstd450Atan: return arc_tangent(builder, x[0]);
+    case GLSLstd450Atan2: return arc_tangent_of_two(builder, x[0], x[1]);
+    case GLSLstd450Sinh: return hyperbolic(builder, x[0], false);
+    case GLSLstd450Cosh: return hyperbolic(builder, x[0], true);
+    case GLSLstd450Tanh:
+        /* 1 - 2 / (exp(2x) + 1) is still right when the exponential overflows. */
+        part = ir_unary(builder, IR_FRCP, plus(builder, exponential(builder, x[0], 2), 1));
+        return plus(builder, scale(builder, part, -2), 1);
+    case GLSLstd450Asinh:
+        return with_sign_of(builder, x[0], area(builder, magnitude(builder, x[0]), 1));
+    case GLSLstd450Acosh: return area(builder, x[0], -1);
+    case GLSLstd450Atanh:
+        part = plus(builder, x[0], 1);
+        return logarithm(builder, divide(builder, part, rest_of(builder, 1, x[0])), 0.5f);
+    case GLSLstd450Exp: return exponential(builder, x[0], 1);
+    default: return logarithm(builder, x[0], 1);
+    }
+}

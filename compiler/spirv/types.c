@@ -1,0 +1,200 @@
+/* Types, worked out on first use. A value of any type is a flat row of scalars. */
+#include "spirv/translator.h"
+
+static uint32_t bounded(uint64_t count)
+{
+    return (uint32_t)MIN(count, (uint64_t)LIMIT_SCALARS + 1);
+}
+
+static void contain(struct translator *translator, struct type *type, const struct type *part)
+{
+    require(translator, part->kind != TYPE_VOID, "a type holds void");
+    type->depth = MAX(type->depth, part->depth + 1);
+    if (type->depth > LIMIT_TYPE_DEPTH)
+        refuse(translator->arena, "a type is nested over the limit of %d levels", LIMIT_TYPE_DEPTH);
+    type->has_handles |= part->has_handles;
+    type->has_numbers |= part->has_numbers;
+    if (!type->unsupported)
+        type->unsupported = part->unsupported;
+    if (!type->unsupported && part->kind == TYPE_POINTER)
+        type->unsupported = "pointers in memory";
+}
+
+static void make_scalar(struct type *type, enum ir_type scalar, uint32_t width)
+{
+    *type = (struct type){TYPE_SCALAR, scalar, .scalars = 1, .members = 1, .has_numbers = true};
+    if (width != 32)
+        type->unsupported = width == 64   ? "64-bit types"
+                            : width == 16 ? "16-bit types"
+                                          : "8-bit types";
+}
+
+static void make_row(struct translator *translator, struct type *type, enum type_kind kind,
+                     uint32_t element, uint32_t length)
+{
+    const struct type *part = type->element = type_of(translator, element);
+    require(translator,
+            kind == TYPE_ARRAY || (part->kind == kind - 1 && length >= 2 && length <= 4),
+            "a vector or matrix has the wrong shape");
+    contain(translator, type, part);
+    type->kind = kind;
+    type->scalar = part->scalar;
+    type->length = length;
+    type->scalars = bounded((uint64_t)part->scalars * (length ? length : ABSENT));
+    type->members = kind == TYPE_VECTOR ? length : part->members;
+    type->is_block = part->is_block;
+}
+
+static void make_array(struct translator *translator, struct type *type, instruction words)
+{
+    bool open = opcode_of(words) == SpvOpTypeRuntimeArray;
+    uint32_t length = open ? 0 : constant_of(translator, word(translator, words, 3));
+    require(translator, open || length, "an array has no elements");
+    make_row(translator, type, TYPE_ARRAY, word(translator, words, 2), length);
+    type->array_stride = decorations_of(translator, words[1], NULL, 0).array_stride;
+}
+
+static void make_struct(struct translator *translator, struct type *type, instruction words)
+{
+    type->kind = TYPE_STRUCT;
+    type->length = length_of(words) - 2;
+    struct field *fields = NEW_UNSET(translator->arena, struct field, type->length);
+    struct decorations own = decorations_of(translator, words[1], fields, type->length);
+    type->fields = fields;
+    type->name = own.name;
+    type->flags = own.flags;
+    type->is_block = own.flags & (DECORATED_BLOCK | DECORATED_BUFFER_BLOCK);
+    for (uint32_t at = 0; at < type->length; at++) {
+        const struct type *part = fields[at].type = type_of(translator, words[2 + at]);
+        contain(translator, type, part);
+        fields[at].first_scalar = type->scalars;
+        fields[at].first_member = type->members;
+        type->scalars = bounded((uint64_t)type->scalars + part->scalars);
+        type->members = bounded((uint64_t)type->members + part->members);
+    }
+}
+
+static void make_handle(struct type *type, enum type_kind kind, uint32_t handles)
+{
+    type->kind = kind;
+    type->scalars = type->members = handles * HANDLE_SCALARS;
+    type->has_handles = true;
+}
+
+static void make_image(struct translator *translator, struct type *type, instruction words)
+{
+    type->format = word(translator, words, 8);
+    const struct type *texel = type_of(translator, words[2]);
+    make_handle(type, TYPE_IMAGE, 1);
+    type->scalar =
+        texel->kind == TYPE_SCALAR && texel->scalar != IR_BOOL ? texel->scalar : IR_FLOAT;
+    type->unsupported = texel->unsupported;
+    type->dimension = words[3];
+    type->arrayed = words[5];
+    type->multisampled = words[6];
+    type->storage = words[7] == 2 && type->dimension != SpvDimSubpassData;
+    require(translator, words[3] <= SpvDimSubpassData, "an image has an unknown dimension");
+    require(translator, !type->arrayed || type->dimension != SpvDim3D, "a 3D image is arrayed");
+}
+
+static void make_type(struct translator *translator, struct type *type, instruction words)
+{
+    switch (opcode_of(words)) {
+    case SpvOpTypeVoid: break;
+    case SpvOpTypeBool: make_scalar(type, IR_BOOL, 32); break;
+    case SpvOpTypeFloat: make_scalar(type, IR_FLOAT, word(translator, words, 2)); break;
+    case SpvOpTypeInt: {
+        enum ir_type scalar = word(translator, words, 3) ? IR_INT : IR_UINT;
+        make_scalar(type, scalar, words[2]);
+        break;
+    }
+    case SpvOpTypeVector:
+    case SpvOpTypeMatrix: {
+        uint32_t length = word(translator, words, 3);
+        make_row(translator, type, opcode_of(words) == SpvOpTypeVector ? TYPE_VECTOR : TYPE_MATRIX,
+                 words[2], length);
+        break;
+    }
+    case SpvOpTypeArray:
+    case SpvOpTypeRuntimeArray: make_array(translator, type, words); break;
+    case SpvOpTypeStruct: make_struct(translator, type, words); break;
+    case SpvOpTypeImage: make_image(translator, type, words); break;
+    case SpvOpTypeSampler: make_handle(type, TYPE_SAMPLER, 1); break;
+    case SpvOpTypeSampledImage:
+        type->element = type_of(translator, word(translator, words, 2));
+        require(translator, type->element->kind == TYPE_IMAGE, "a sampled image has no image");
+        type->unsupported = type->element->unsupported;
+        make_handle(type, TYPE_SAMPLED_IMAGE, 2);
+        break;
+    case SpvOpTypePointer:
+        type->kind = TYPE_POINTER;
+        if (word(translator, words, 2) == SpvStorageClassPhysicalStorageBuffer) {
+            type->unsupported = "buffer device addresses";
+        } else {
+            type->element = type_of(translator, word(translator, words, 3));
+            type->unsupported = "variable pointers";
+        }
+        break;
+    case SpvOpTypeAccelerationStructureKHR:
+    case SpvOpTypeRayQueryKHR:
+        make_scalar(type, IR_UINT, 32);
+        type->unsupported = "ray tracing types";
+        break;
+    default: unsupported_instruction(translator, words);
+    }
+}
+
+const struct type *type_of(struct translator *translator, uint32_t id)
+{
+    struct id *entry = id_at(translator, id);
+    if (entry->kind == ID_TYPE)
+        return entry->type;
+    struct type *type = NEW(translator->arena, struct type);
+    descend(translator);
+    make_type(translator, type, definition_of(translator, id));
+    ascend(translator);
+    entry->kind = ID_TYPE;
+    return entry->type = type;
+}
+
+/* The type of a value. */
+const struct type *usable_type(struct translator *translator, uint32_t id)
+{
+    const struct type *type = type_of(translator, id);
+    if (type->unsupported)
+        unsupported(translator, type->unsupported);
+    return type;
+}
+
+const struct type *innermost_element(const struct type *type)
+{
+    while (type->kind == TYPE_ARRAY)
+        type = type->element;
+    return type;
+}
+
+static void fill_lengths(struct translator *translator, const struct type *type, uint32_t length,
+                         uint32_t *lengths)
+{
+    spend(translator, 1);
+    if (type->kind == TYPE_STRUCT) {
+        for (uint32_t at = 0; at < type->length; at++)
+            fill_lengths(translator, type->fields[at].type, length,
+                         lengths + type->fields[at].first_member);
+    } else if (type->kind == TYPE_ARRAY || type->kind == TYPE_MATRIX) {
+        fill_lengths(translator, type->element, length * type->length, lengths);
+    } else {
+        for (uint32_t at = 0; at < type->members; at++)
+            lengths[at] = length;
+    }
+}
+
+/* As in struct ir_variable. A matrix is an array of columns. */
+uint32_t *member_lengths(struct translator *translator, const struct type *type)
+{
+    if (type->scalars > LIMIT_SCALARS)
+        refuse(translator->arena, "a variable is over the limit of %d components", LIMIT_SCALARS);
+    uint32_t *lengths = new_scalars(translator, type->members);
+    fill_lengths(translator, type, 1, lengths);
+    return lengths;
+}

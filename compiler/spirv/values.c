@@ -1,0 +1,324 @@
+/* Values: constants, which are made on first use; composites, which only rearrange scalars; and
+ * values that SPIR-V lets out of a construct with no phi. */
+#include "spirv/formulas.h"
+#include "spirv/translator.h"
+
+#include <stdlib.h>
+
+ir_ref *new_scalars(struct translator *translator, uint32_t count)
+{
+    if (count > LIMIT_SCALARS)
+        refuse(translator->arena, "a value is over the limit of %d components", LIMIT_SCALARS);
+    spend(translator, count);
+    return NEW_UNSET(translator->arena, ir_ref, count);
+}
+
+/* Room for the result's scalars. Call it once the operands are read: one may name the result. */
+ir_ref *define_result(struct translator *translator, instruction words)
+{
+    const struct type *type = result_type(translator, words);
+    ir_ref *scalars = new_scalars(translator, type->scalars);
+    define_value(translator, word(translator, words, 2), (struct value){type, scalars});
+    return scalars;
+}
+
+static void define_repeated(struct translator *translator, instruction words, ir_ref scalar)
+{
+    uint32_t count = result_type(translator, words)->scalars;
+    ir_ref *scalars = define_result(translator, words);
+    for (uint32_t at = 0; at < count; at++)
+        scalars[at] = scalar;
+}
+
+static uint32_t specialized(struct translator *translator, uint32_t id, uint32_t standard)
+{
+    const struct input_stage *input = translator->input;
+    uint32_t number = decorations_of(translator, id, NULL, 0).specialization;
+    spend(translator, input->specialization_count);
+    for (uint32_t at = 0; at < input->specialization_count && number != ABSENT; at++) {
+        if (input->specializations[at].id == number)
+            return (uint32_t)input->specializations[at].value;
+    }
+    return standard;
+}
+
+/* Translates the instruction that it wraps, which the builder then folds. */
+static void fold_operation(struct translator *translator, instruction words)
+{
+    uint32_t opcode = word(translator, words, 3), length = length_of(words) - 1;
+    uint32_t *inner = arena_copy(translator->arena, words + 1, length, sizeof *words);
+    inner[0] = length << SpvWordCountShift | (opcode & SpvOpCodeMask);
+    inner[1] = words[1];
+    inner[2] = words[2];
+    if (!translate_composite(translator, inner) && !translate_arithmetic(translator, inner))
+        unsupported_instruction(translator, inner);
+}
+
+static void make_constant(struct translator *translator, instruction words)
+{
+    SpvOp opcode = opcode_of(words);
+    uint32_t bits = 0;
+    switch (opcode) {
+    case SpvOpConstant: bits = word(translator, words, 3); break;
+    case SpvOpConstantTrue: bits = IR_TRUE; break;
+    case SpvOpConstantFalse:
+    case SpvOpConstantNull: break;
+    case SpvOpSpecConstant:
+        bits = specialized(translator, words[2], word(translator, words, 3));
+        break;
+    case SpvOpSpecConstantTrue:
+    case SpvOpSpecConstantFalse:
+        bits = specialized(translator, words[2], opcode == SpvOpSpecConstantTrue) ? IR_TRUE : 0;
+        break;
+    case SpvOpConstantComposite:
+    case SpvOpSpecConstantComposite: translate_composite(translator, words); return;
+    case SpvOpSpecConstantOp: fold_operation(translator, words); return;
+    default:
+        /* OpUndef, or something that only a discarded pixel can reach without defining it. */
+        define_repeated(translator, words, ir_undef(&translator->builder));
+        return;
+    }
+    define_repeated(translator, words, ir_const(&translator->builder, bits));
+}
+
+ir_ref in_scope(struct translator *translator, ir_ref value)
+{
+    static const uint32_t one = 1;
+    struct ir_builder *builder = &translator->builder;
+    if (ir_in_scope(builder, value))
+        return value;
+    uint32_t variable = builder->shader->variables.count;
+    *APPEND(translator->arena, builder->shader->variables) = (struct ir_variable){1, &one};
+    *APPEND(translator->arena, translator->escapes) = (struct escape){value, variable};
+    return ir_emit(builder, (struct ir_inst){.op = IR_LOAD_VARIABLE, .count = 1, .index = variable},
+                   (ir_ref[]){ir_const(builder, 0)});
+}
+
+/* The slow part of `value_of`. */
+struct value fetch_value(struct translator *translator, uint32_t id)
+{
+    struct id *entry = &translator->ids[id];
+    if (entry->kind == ID_POINTER)
+        unsupported(translator, "variable pointers");
+    if (entry->kind != ID_VALUE) {
+        instruction words = definition_of(translator, id);
+        require(translator, entry->kind == ID_UNKNOWN && word(translator, words, 2) == id,
+                "an operand is no value");
+        descend(translator);
+        make_constant(translator, words);
+        ascend(translator);
+    }
+    struct value value = entry->value;
+    spend(translator, value.type->scalars / 4);
+    uint32_t first = 0;
+    while (first < value.type->scalars && ir_in_scope(&translator->builder, value.scalars[first]))
+        first++;
+    if (first == value.type->scalars) {
+        entry->scope = translator->builder.scope;
+        return value;
+    }
+    ir_ref *scalars = new_scalars(translator, value.type->scalars);
+    for (uint32_t at = 0; at < value.type->scalars; at++)
+        scalars[at] = in_scope(translator, value.scalars[at]);
+    return (struct value){value.type, scalars};
+}
+
+uint32_t constant_of(struct translator *translator, uint32_t id)
+{
+    instruction words = definition_of(translator, id);
+    if (opcode_of(words) == SpvOpConstant)
+        return word(translator, words, 3);
+    struct value value = value_of(translator, id);
+    require(translator,
+            value.type->scalars && inst_at(translator, value.scalars[0])->op == IR_CONST,
+            "an operand is not constant");
+    return inst_at(translator, value.scalars[0])->index;
+}
+
+static int compare_escapes(const void *first, const void *second)
+{
+    const struct escape *a = first, *b = second;
+    if (a->value != b->value)
+        return a->value < b->value ? -1 : 1;
+    return (a->variable > b->variable) - (a->variable < b->variable);
+}
+
+/* Puts a store after the definition of each value that `in_scope` loads. The optimiser then
+ * promotes the variable, and so makes the phis. */
+void store_escapes(struct translator *translator)
+{
+    struct ir_shader *shader = translator->builder.shader;
+    struct escape *escape = translator->escapes.items;
+    uint32_t escape_count = translator->escapes.count;
+    if (!escape_count)
+        return;
+    qsort(escape, escape_count, sizeof *escape, compare_escapes);
+    const struct escape *end = escape + escape_count;
+    struct ir_inst *insts =
+        NEW_UNSET(translator->arena, struct ir_inst, shader->count + escape_count + 1);
+    ir_ref *moved = NEW_UNSET(translator->arena, ir_ref, shader->count);
+    uint32_t *variables = NEW_UNSET(translator->arena, uint32_t, shader->variables.count);
+    for (uint32_t at = 0; at < shader->variables.count; at++)
+        variables[at] = at;
+
+    enum { ZERO = 1 };
+    uint32_t count = ZERO + 1;
+    insts[IR_NONE] = shader->insts[IR_NONE];
+    insts[ZERO] = (struct ir_inst){.op = IR_CONST};
+    moved[IR_NONE] = IR_NONE;
+    for (ir_ref at = 1; at < shader->count; at++) {
+        struct ir_inst inst = shader->insts[at];
+        bool among_phis = inst.op == IR_PHI || ir_op_is(inst.op, IR_FLOATING);
+        while (!among_phis && escape < end && escape->value < at) {
+            struct escape first = *escape;
+            insts[count++] = (struct ir_inst){.op = IR_STORE_VARIABLE,
+                                              .count = 2,
+                                              .index = first.variable,
+                                              .src = {ZERO, moved[first.value]}};
+            for (; escape < end && escape->value == first.value; escape++)
+                variables[escape->variable] = first.variable;
+        }
+        if (inst.op == IR_LOAD_VARIABLE)
+            inst.index = variables[inst.index];
+        /* Its sources are renumbered below, when those of the loops' phis are known too. */
+        insts[moved[at] = count++] = inst;
+    }
+    for (ir_ref at = 1; at < shader->count; at++) {
+        ir_ref *sources = ir_sources(shader, &insts[moved[at]]);
+        for (unsigned which = 0; which < insts[moved[at]].count; which++)
+            sources[which] = moved[sources[which]];
+    }
+    for (uint32_t at = 0; at < translator->invariants.count; at++)
+        translator->invariants.items[at] = moved[translator->invariants.items[at]];
+    shader->insts = insts;
+    shader->count = count;
+}
+
+/* Follows the literal indices from word `first` on, to a part of `count` scalars. */
+static uint32_t find_part(struct translator *translator, const struct type *type, instruction words,
+                          uint32_t first, uint32_t count)
+{
+    uint32_t offset = 0;
+    for (uint32_t at = first; at < length_of(words); at++) {
+        require(translator, words[at] < type->length, "an index is past the end of a composite");
+        if (type->kind == TYPE_STRUCT) {
+            offset += type->fields[words[at]].first_scalar;
+            type = type->fields[words[at]].type;
+        } else {
+            type = type->element;
+            offset += words[at] * type->scalars;
+        }
+    }
+    require(translator, type->scalars == count, "a part of a composite has the wrong type");
+    return offset;
+}
+
+static void construct(struct translator *translator, instruction words, ir_ref *scalars,
+                      uint32_t count)
+{
+    for (uint32_t at = 3; at < length_of(words); at++) {
+        struct value part = value_of(translator, words[at]);
+        require(translator, part.type->scalars <= count, "a composite has too many parts");
+        for (uint32_t which = 0; which < part.type->scalars; which++)
+            *scalars++ = part.scalars[which];
+        count -= part.type->scalars;
+    }
+    require(translator, !count, "a composite has too few parts");
+}
+
+static void shuffle(struct translator *translator, instruction words, ir_ref *scalars,
+                    uint32_t count)
+{
+    struct value first = operand(translator, words, 3), second = operand(translator, words, 4);
+    for (uint32_t at = 0; at < count; at++) {
+        uint32_t which = word(translator, words, 5 + at), beyond = which - first.type->scalars;
+        scalars[at] = which < first.type->scalars     ? first.scalars[which]
+                      : beyond < second.type->scalars ? second.scalars[beyond]
+                                                      : ir_undef(&translator->builder);
+    }
+}
+
+static void insert(struct translator *translator, instruction words, ir_ref *scalars,
+                   uint32_t count)
+{
+    struct value part = operand(translator, words, 3), whole = operand(translator, words, 4);
+    require(translator, whole.type->scalars == count, "a composite changes its type");
+    memcpy(scalars, whole.scalars, count * sizeof *scalars);
+    memcpy(scalars + find_part(translator, whole.type, words, 5, part.type->scalars), part.scalars,
+           part.type->scalars * sizeof *scalars);
+}
+
+static void extract_dynamic(struct translator *translator, instruction words, ir_ref *scalars,
+                            uint32_t count)
+{
+    struct ir_builder *builder = &translator->builder;
+    struct value vector = operand(translator, words, 3);
+    ir_ref index = scalar_of(translator, words, 4);
+    require(translator, count == 1 && vector.type->kind == TYPE_VECTOR, "an operand is no vector");
+    *scalars = vector.scalars[0];
+    for (uint32_t at = 1; at < vector.type->scalars; at++)
+        *scalars =
+            choose(builder, with_bits(builder, IR_IEQ, index, at), vector.scalars[at], *scalars);
+}
+
+static void insert_dynamic(struct translator *translator, instruction words, ir_ref *scalars,
+                           uint32_t count)
+{
+    struct ir_builder *builder = &translator->builder;
+    const ir_ref *vector = scalars_of(translator, words, 3, count);
+    ir_ref part = scalar_of(translator, words, 4), index = scalar_of(translator, words, 5);
+    for (uint32_t at = 0; at < count; at++)
+        scalars[at] = choose(builder, with_bits(builder, IR_IEQ, index, at), part, vector[at]);
+}
+
+static void select_parts(struct translator *translator, instruction words, ir_ref *scalars,
+                         uint32_t count)
+{
+    struct value condition = operand(translator, words, 3);
+    bool one = condition.type->scalars == 1;
+    require(translator, one || condition.type->scalars == count, "a condition has the wrong type");
+    const ir_ref *yes = scalars_of(translator, words, 4, count);
+    const ir_ref *no = scalars_of(translator, words, 5, count);
+    for (uint32_t at = 0; at < count; at++)
+        scalars[at] =
+            choose(&translator->builder, condition.scalars[one ? 0 : at], yes[at], no[at]);
+}
+
+/* Returns false if the instruction is of another kind. */
+bool translate_composite(struct translator *translator, instruction words)
+{
+    void (*fill)(struct translator *, instruction, ir_ref *, uint32_t);
+    switch (opcode_of(words)) {
+    case SpvOpCompositeExtract: {
+        const struct type *type = result_type(translator, words);
+        struct value whole = operand(translator, words, 3);
+        uint32_t offset = find_part(translator, whole.type, words, 4, type->scalars);
+        define_value(translator, words[2], (struct value){type, whole.scalars + offset});
+        return true;
+    }
+    case SpvOpCopyObject:
+    case SpvOpCopyLogical:
+    case SpvOpBitcast:
+    case SpvOpImage: {
+        const struct type *type = result_type(translator, words);
+        const ir_ref *scalars = scalars_of(translator, words, 3, type->scalars);
+        define_value(translator, words[2], (struct value){type, scalars});
+        return true;
+    }
+    case SpvOpConstantComposite:
+    case SpvOpSpecConstantComposite:
+    case SpvOpSampledImage:
+    case SpvOpCompositeConstruct: fill = construct; break;
+    case SpvOpVectorShuffle: fill = shuffle; break;
+    case SpvOpCompositeInsert: fill = insert; break;
+    case SpvOpVectorExtractDynamic: fill = extract_dynamic; break;
+    case SpvOpVectorInsertDynamic: fill = insert_dynamic; break;
+    case SpvOpSelect: fill = select_parts; break;
+    default: return false;
+    }
+    const struct type *type = result_type(translator, words);
+    ir_ref *scalars = new_scalars(translator, type->scalars);
+    fill(translator, words, scalars, type->scalars);
+    define_value(translator, word(translator, words, 2), (struct value){type, scalars});
+    return true;
+}
