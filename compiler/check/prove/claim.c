@@ -1,0 +1,163 @@
+/* Walks a rule's nodes, sources first, and gives each its meaning. */
+#include "check/prove/claim.h"
+
+#include "check/prove/example.h"
+#include "ir/evaluate.h"
+
+static struct value plain(struct formula *formula, Z3_ast word)
+{
+    return (struct value){.word = word, .defined = ALWAYS, .word_is_true = true};
+}
+
+static struct value state_node(struct claim *claim, const struct rule_node *node, bool reals)
+{
+    struct formula *formula = &claim->formula;
+    if (node->kind == RULE_VARIABLE)
+        return claim->variables[node->value];
+    if (node->kind == RULE_LITERAL)
+        return reals ? real_literal(formula, node->value) : plain(formula, WORD(node->value));
+    if (node->kind == RULE_KNOWN) {
+        const struct value *implied = &claim->values[node->src[0]];
+        Z3_ast answer = Z(fresh_const, "known", Z3_mk_bool_sort(formula->z3));
+        return plain(formula, TRUTH(ALL(answer, implied->defined, IS_SET(implied->word))));
+    }
+    struct value sources[3] = {0};
+    for (unsigned which = 0; which < ir_ops[node->op].source_count; which++)
+        sources[which] = claim->values[node->src[which]];
+    if (reals)
+        return real_meaning(formula, node->op, sources);
+    return plain(formula, word_meaning(formula, node->op, sources[0].word, sources[1].word,
+                                       sources[2].word));
+}
+
+static bool takes_boolean(const struct rule_node *node)
+{
+    return node->kind == RULE_OPERATION && ir_source_type(node->op, 0) == IR_BOOL;
+}
+
+static Z3_ast booleans_are_whole(struct claim *claim, const struct rule *rule, unsigned first,
+                                 unsigned last)
+{
+    struct formula *formula = &claim->formula;
+    Z3_ast all = ALWAYS;
+    for (unsigned at = first; at <= last; at++) {
+        if (!takes_boolean(&rule->nodes[at]))
+            continue;
+        const struct value *source = &claim->values[rule->nodes[at].src[0]];
+        all = ALL(all, ANY(EQUAL(source->word, WORD(0)), EQUAL(source->word, WORD(UINT32_MAX))));
+    }
+    return all;
+}
+
+static void state_variables(struct claim *claim, const struct rule *rule, bool reals)
+{
+    struct formula *formula = &claim->formula;
+    for (unsigned at = 0; at < rule->variable_count; at++) {
+        enum ir_type type = rule->variables[at].type;
+        claim->variables[at] =
+            reals ? real_unknown(formula, type != IR_ANY ? type : rule_result_type(rule))
+                  : plain(formula, unknown_word(formula));
+    }
+}
+
+/* Which variables are operands of a kind that is worth taking value by value. */
+static void find_splits(struct claim *claim, const struct rule *rule)
+{
+    for (unsigned at = 0; at <= rule->pattern; at++) {
+        const struct rule_node *node = &rule->nodes[at];
+        unsigned op = node->kind == RULE_OPERATION ? node->op : IR_NOP;
+        for (unsigned which = 0; which < ir_ops[op].source_count; which++) {
+            const struct rule_node *source = &rule->nodes[node->src[which]];
+            bool shifts = (op >= IR_ISHL && op <= IR_USHR) || op == IR_UBFE || op == IR_IBFE;
+            bool multiplies =
+                (op >= IR_IMUL && op <= IR_UMUL_HIGH) || (op >= IR_IDIV && op <= IR_UMOD);
+            enum split split = ir_source_type(op, which) == IR_BOOL ? SPLIT_BOOLEAN
+                               : shifts && which                    ? SPLIT_COUNT
+                               : multiplies && source->fixed        ? SPLIT_POWERS
+                                                                    : SPLIT_NONE;
+            if (source->kind == RULE_VARIABLE)
+                claim->splits[source->value] = MAX(claim->splits[source->value], split);
+        }
+    }
+}
+
+Z3_ast is_power_of_two(struct formula *formula, Z3_ast word)
+{
+    Z3_ast any = NEVER;
+    for (unsigned bit = 0; bit < 32; bit++)
+        any = ANY(any, EQUAL(word, WORD(1u << bit)));
+    return any;
+}
+
+static Z3_ast split_on(struct formula *formula, Z3_ast question, Z3_ast word, enum split split)
+{
+    Z3_ast cases[32];
+    unsigned count = split == SPLIT_BOOLEAN ? 2 : 32;
+    for (unsigned at = 0; at < count; at++) {
+        Z3_ast value = split == SPLIT_COUNT ? Z(concat, Z(extract, 31, 5, word), BITS(5, at))
+                                            : WORD(split == SPLIT_BOOLEAN ? -at : 1u << at);
+        Z3_ast special = Z3_substitute(formula->z3, question, 1, &word, &value);
+        cases[at] = ALL(EQUAL(word, value), Z3_simplify(formula->z3, special));
+    }
+    return Z(or, count, cases);
+}
+
+Z3_ast claim_question(struct claim *claim, bool with_definitions, unsigned max_cases)
+{
+    struct formula *formula = &claim->formula;
+    Z3_ast question = ALL(claim->premise, claim->failure, formula->facts,
+                          with_definitions ? formula->definitions : ALWAYS);
+    for (enum split split = SPLIT_BOOLEAN; split > SPLIT_NONE; split--) {
+        unsigned count = split == SPLIT_BOOLEAN ? 2 : 32;
+        for (unsigned at = 0; at < RULE_MAX_VARIABLES && count <= max_cases; at++) {
+            if (claim->splits[at] != split)
+                continue;
+            question = split_on(formula, question, claim->variables[at].word, split);
+            max_cases /= count;
+        }
+    }
+    return question;
+}
+
+static Z3_ast sides_agree(struct claim *claim, const struct rule *rule, bool reals)
+{
+    struct formula *formula = &claim->formula;
+    const struct value *a = &claim->values[rule->pattern], *b = &claim->values[rule->replacement];
+    if (rule_result_type(rule) != IR_FLOAT) {
+        formula->loose |= !a->word_is_true || !b->word_is_true;
+        return EQUAL(a->word, b->word);
+    }
+    if (!reals)
+        return same_float(formula, a->word, b->word);
+    formula->loose |= !a->real_is_true || !b->real_is_true;
+    return EQUAL(a->real, b->real);
+}
+
+struct claim *state_claim(struct arena *arena, Z3_context z3, const struct rule *rule,
+                          enum claim_form form)
+{
+    struct claim *claim = NEW(arena, struct claim);
+    struct formula *formula = &claim->formula;
+    bool reals = form == CLAIM_REALS;
+    formula_start(formula, arena, z3);
+    formula->multiplies = form == CLAIM_PRODUCTS;
+    state_variables(claim, rule, reals);
+    find_splits(claim, rule);
+    float factors[RULE_MAX_NODES];
+    unsigned factor_count = 0;
+    for (unsigned at = 0; at < rule->node_count; at++) {
+        const struct rule_node *node = &rule->nodes[at];
+        claim->values[at] = state_node(claim, node, reals);
+        if (node->kind == RULE_LITERAL && node->type == IR_FLOAT)
+            factors[factor_count++] = ir_as_float(node->value);
+    }
+    if (reals)
+        add_power_laws(formula, factors, factor_count);
+    claim->premise =
+        ALL(IS_SET(claim->values[rule->condition].word), claim->values[rule->pattern].defined,
+            booleans_are_whole(claim, rule, 0, rule->pattern));
+    claim->failure =
+        NOT(ALL(sides_agree(claim, rule, reals), claim->values[rule->replacement].defined,
+                booleans_are_whole(claim, rule, rule->condition + 1, rule->node_count - 1)));
+    return claim;
+}

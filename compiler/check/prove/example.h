@@ -1,0 +1,33 @@
+/* A rule on one set of values, worked out by `ir_evaluate`. No solver is involved. */
+#ifndef CHECK_PROVE_EXAMPLE_H
+#define CHECK_PROVE_EXAMPLE_H
+
+#include "rules/rule.h"
+
+enum example_outcome {
+    EXAMPLE_IDLE, /* The rule does not apply to these values. */
+    EXAMPLE_HOLDS,
+    EXAMPLE_DIFFERS,
+    EXAMPLE_NO_BOOLEAN, /* The replacement gives something else to an operand that takes one. */
+};
+
+struct example {
+    uint32_t variables[RULE_MAX_VARIABLES];
+    bool unknown[RULE_MAX_NODES]; /* The questions that get a no, even if they are true. */
+    uint32_t values[RULE_MAX_NODES];
+    enum example_outcome outcome;
+    uint8_t culprit; /* The node that is no boolean. */
+};
+
+/* Fills in the values and the outcome, and returns whether they refute the rule. An inexact rule
+ * is refuted only by a difference that rounding cannot explain. */
+bool example_refutes(const struct rule *rule, struct example *example);
+
+/* Tries plain, edge and random values, in that order. `applies` tells whether any met the
+ * condition. */
+bool find_counter_example(const struct rule *rule, struct example *example, bool *applies);
+
+/* The type in which the two sides are compared. */
+enum ir_type rule_result_type(const struct rule *rule);
+
+#endif

@@ -1,0 +1,324 @@
+/* Puts a claim to Z3 in several ways, cheapest first, with an effort that grows from round to
+ * round. Every way may only weaken what the solver knows, so that any "unsatisfiable" is a proof.
+ * Effort is counted in Z3's own steps: a rule is proved the same way on a busy machine. */
+#include "check/prove/prove.h"
+
+#include "check/prove/claim.h"
+#include "ir/evaluate.h"
+
+#include <stdlib.h>
+#include <time.h>
+
+enum {
+    FIRST_EFFORT = 1500000, /* About a fifth of a second. */
+    FIRST_CASES = 64,
+    MAX_CASES = 1024,
+    MAX_LESSONS = 40, /* False counter-examples before giving up. */
+    MAX_MEGABYTES = 2048,
+};
+
+enum engine { ENGINE_BITS, ENGINE_FLOATS, ENGINE_LINEAR, ENGINE_POLYNOMIAL, ENGINE_COUNT };
+
+struct prover {
+    struct arena *arena;
+    struct proof_options options;
+    Z3_context z3;
+    Z3_tactic engines[ENGINE_COUNT];
+    Z3_params algebra;
+
+    const struct rule *rule;
+    struct proof proof;
+    int64_t deadline;
+    unsigned effort;
+    Z3_model model; /* Of the last satisfiable question. */
+};
+
+/* How one way of asking ended. */
+enum progress { PROVED, REFUTED, STUCK, NEEDS_EFFORT };
+
+static int64_t milliseconds_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+static void stop_on_error(Z3_context z3, Z3_error_code code)
+{
+    fprintf(stderr, "genc: Z3 failed: %s\n", Z3_get_error_msg(z3, code));
+    exit(2);
+}
+
+static Z3_tactic chain(Z3_context z3, const char *const *names)
+{
+    Z3_tactic first = Z3_mk_tactic(z3, *names);
+    Z3_tactic_inc_ref(z3, first);
+    if (!names[1])
+        return first;
+    Z3_tactic rest = chain(z3, names + 1), both = Z3_tactic_and_then(z3, first, rest);
+    Z3_tactic_inc_ref(z3, both);
+    Z3_tactic_dec_ref(z3, first);
+    Z3_tactic_dec_ref(z3, rest);
+    return both;
+}
+
+struct prover *prover_create(struct arena *arena, struct proof_options options)
+{
+    static const char *const recipes[ENGINE_COUNT][9] = {
+        [ENGINE_BITS] = {"simplify", "bit-blast", "sat"},
+        [ENGINE_FLOATS] = {"simplify", "fpa2bv", "simplify", "propagate-values", "bit-blast",
+                           "sat"},
+        [ENGINE_LINEAR] = {"simplify", "smt"},
+        [ENGINE_POLYNOMIAL] = {"simplify", "bit-blast", "qfnra-nlsat"},
+    };
+    Z3_global_param_set("memory_max_size", arena_format(arena, "%d", MAX_MEGABYTES));
+    Z3_config config = Z3_mk_config();
+    Z3_context z3 = Z3_mk_context(config);
+    Z3_del_config(config);
+    Z3_set_error_handler(z3, stop_on_error);
+    struct prover *prover = NEW(arena, struct prover);
+    *prover = (struct prover){arena, options, z3, .algebra = Z3_mk_params(z3)};
+    Z3_params_inc_ref(z3, prover->algebra);
+    Z3_params_set_bool(z3, prover->algebra, Z3_mk_string_symbol(z3, "som"), true);
+    for (unsigned engine = 0; engine < ENGINE_COUNT; engine++)
+        prover->engines[engine] = chain(z3, recipes[engine]);
+    return prover;
+}
+
+void prover_destroy(struct prover *prover)
+{
+    if (prover->model)
+        Z3_model_dec_ref(prover->z3, prover->model);
+    for (unsigned engine = 0; engine < ENGINE_COUNT; engine++)
+        Z3_tactic_dec_ref(prover->z3, prover->engines[engine]);
+    Z3_params_dec_ref(prover->z3, prover->algebra);
+    Z3_del_context(prover->z3);
+}
+
+static void ignore_error(Z3_context z3, Z3_error_code code)
+{
+    (void)z3;
+    (void)code;
+}
+
+static Z3_lbool ask(struct prover *prover, enum engine engine, Z3_ast question)
+{
+    Z3_context z3 = prover->z3;
+    question = Z3_simplify(z3, question);
+    if (Z3_get_bool_value(z3, question) == Z3_L_FALSE)
+        return Z3_L_FALSE;
+    int64_t left = prover->deadline - milliseconds_now();
+    if (left <= 0)
+        return Z3_L_UNDEF;
+    Z3_solver solver = Z3_mk_solver_from_tactic(z3, prover->engines[engine]);
+    Z3_solver_inc_ref(z3, solver);
+    Z3_params limits = Z3_mk_params(z3);
+    Z3_params_inc_ref(z3, limits);
+    Z3_params_set_uint(z3, limits, Z3_mk_string_symbol(z3, "timeout"), left);
+    Z3_params_set_uint(z3, limits, Z3_mk_string_symbol(z3, "rlimit"), prover->effort);
+    Z3_params_set_bool(z3, limits, Z3_mk_string_symbol(z3, "ctrl_c"), false);
+    Z3_solver_set_params(z3, solver, limits);
+    Z3_solver_assert(z3, solver, question);
+    /* Running out of a limit may be reported as an error, with the answer "unknown". */
+    Z3_set_error_handler(z3, ignore_error);
+    Z3_lbool answer = Z3_solver_check(z3, solver);
+    Z3_set_error_handler(z3, stop_on_error);
+    if (answer == Z3_L_TRUE) {
+        if (prover->model)
+            Z3_model_dec_ref(z3, prover->model);
+        prover->model = Z3_solver_get_model(z3, solver);
+        Z3_model_inc_ref(z3, prover->model);
+    }
+    Z3_params_dec_ref(z3, limits);
+    Z3_solver_dec_ref(z3, solver);
+    return answer;
+}
+
+static Z3_ast in_model(const struct prover *prover, Z3_ast term)
+{
+    Z3_model_eval(prover->z3, prover->model, term, true, &term);
+    return term;
+}
+
+static bool holds_in_model(const struct prover *prover, Z3_ast term)
+{
+    return Z3_get_bool_value(prover->z3, in_model(prover, term)) == Z3_L_TRUE;
+}
+
+static uint32_t word_in_model(const struct prover *prover, Z3_ast word)
+{
+    unsigned bits = 0;
+    if (word)
+        Z3_get_numeral_uint(prover->z3, in_model(prover, word), &bits);
+    return bits;
+}
+
+/* Z3 ends the digits with a `?` where it has cut them off. */
+static const char *real_in_model(const struct prover *prover, Z3_ast real)
+{
+    const char *digits = Z3_get_numeral_decimal_string(prover->z3, in_model(prover, real), 50);
+    size_t length = strcspn(digits, "?");
+    return arena_format(prover->arena, "%.*s%s", (int)length, digits, digits[length] ? "..." : "");
+}
+
+/* Whether `ir_evaluate` agrees that the rule fails for the model's values. */
+static bool confirm(struct prover *prover, const struct claim *claim)
+{
+    const struct rule *rule = prover->rule;
+    struct example *example = &prover->proof.example;
+    for (unsigned at = 0; at < rule->variable_count; at++) {
+        const struct value *variable = &claim->variables[at];
+        const char *real = variable->real_is_true ? real_in_model(prover, variable->real) : NULL;
+        prover->proof.reals[at] = real;
+        example->variables[at] =
+            real ? ir_as_bits(strtof(real, NULL)) : word_in_model(prover, variable->word);
+    }
+    for (unsigned at = 0; at < rule->node_count; at++) {
+        example->unknown[at] =
+            rule->nodes[at].kind == RULE_KNOWN && !word_in_model(prover, claim->values[at].word);
+    }
+    return prover->proof.confirmed = example_refutes(rule, example);
+}
+
+/* Tells the solver what the opcodes really give for the sources that its model chose. */
+static void correct_model(const struct prover *prover, struct formula *formula)
+{
+    for (uint32_t at = 0; at < formula->applications.count; at++) {
+        const struct application *use = &formula->applications.items[at];
+        uint32_t bits[3] = {0};
+        Z3_ast here = ALWAYS;
+        for (unsigned which = 0; which < ir_ops[use->op].source_count; which++) {
+            bits[which] = word_in_model(prover, use->sources[which]);
+            here = ALL(here, EQUAL(use->sources[which], WORD(bits[which])));
+        }
+        Z3_ast result = WORD(ir_evaluate(use->op, bits[0], bits[1], bits[2]));
+        add_implication(formula, here,
+                        ir_ops[use->op].result == IR_FLOAT
+                            ? same_float(formula, use->result, result)
+                            : EQUAL(use->result, result));
+    }
+}
+
+static Z3_ast question_of(const struct prover *prover, struct claim *claim, bool with_definitions)
+{
+    return claim_question(claim, with_definitions,
+                          prover->effort > FIRST_EFFORT ? MAX_CASES : FIRST_CASES);
+}
+
+static bool algebra_settles(const struct prover *prover)
+{
+    struct claim *claim = state_claim(prover->arena, prover->z3, prover->rule, CLAIM_PRODUCTS);
+    Z3_ast simple = Z3_simplify_ex(prover->z3, claim_question(claim, false, 1), prover->algebra);
+    return Z3_get_bool_value(prover->z3, simple) == Z3_L_FALSE;
+}
+
+static void check_splits(struct prover *prover, struct claim *claim)
+{
+    struct formula *formula = &claim->formula;
+    for (unsigned at = 0; at < prover->rule->variable_count; at++) {
+        if (claim->splits[at] != SPLIT_POWERS)
+            continue;
+        Z3_ast other =
+            ALL(claim->premise, NOT(is_power_of_two(formula, claim->variables[at].word)));
+        if (ask(prover, ENGINE_BITS, other) != Z3_L_FALSE)
+            claim->splits[at] = SPLIT_NONE;
+    }
+}
+
+static enum progress try_bits(struct prover *prover, struct claim *claim)
+{
+    Z3_lbool answer = ask(prover, ENGINE_BITS, question_of(prover, claim, false));
+    for (unsigned lessons = 0; answer == Z3_L_TRUE; lessons++) {
+        if (confirm(prover, claim))
+            return REFUTED;
+        if (lessons == MAX_LESSONS || !claim->formula.applications.count)
+            return STUCK;
+        correct_model(prover, &claim->formula);
+        answer = ask(prover, ENGINE_FLOATS, question_of(prover, claim, true));
+    }
+    return answer == Z3_L_FALSE ? PROVED : NEEDS_EFFORT;
+}
+
+static enum progress try_reals(struct prover *prover, struct claim *claim)
+{
+    struct formula *formula = &claim->formula;
+    Z3_lbool answer = ask(prover, ENGINE_POLYNOMIAL, question_of(prover, claim, false));
+    if (answer == Z3_L_TRUE && formula->definitions != ALWAYS)
+        answer = Z3_L_UNDEF;
+    if (!answer)
+        answer = ask(prover, ENGINE_LINEAR, question_of(prover, claim, true));
+    if (!answer && formula->definitions != ALWAYS)
+        answer = ask(prover, ENGINE_POLYNOMIAL, question_of(prover, claim, true));
+    if (answer != Z3_L_TRUE)
+        return answer == Z3_L_FALSE ? PROVED : NEEDS_EFFORT;
+    if (confirm(prover, claim))
+        return REFUTED;
+    if (formula->loose || !holds_in_model(prover, question_of(prover, claim, true)))
+        return STUCK;
+    const struct rule *rule = prover->rule;
+    const struct value *sides[2] = {&claim->values[rule->pattern],
+                                    &claim->values[rule->replacement]};
+    const char *texts[2];
+    for (unsigned side = 0; side < 2; side++) {
+        texts[side] =
+            rule_result_type(rule) == IR_FLOAT
+                ? real_in_model(prover, sides[side]->real)
+                : arena_format(prover->arena, "0x%x", word_in_model(prover, sides[side]->word));
+    }
+    bool defined = holds_in_model(prover, sides[1]->defined);
+    prover->proof.real_pattern = texts[0];
+    prover->proof.real_replacement = defined ? texts[1] : NULL;
+    return REFUTED;
+}
+
+static bool has_floats(const struct rule *rule)
+{
+    for (unsigned at = 0; at < rule->node_count; at++) {
+        if (rule->nodes[at].type == IR_FLOAT)
+            return true;
+    }
+    return false;
+}
+
+/* Leaves in `*proved` the claim that a proof is of. */
+static enum proof_verdict decide(struct prover *prover, struct claim **proved)
+{
+    const struct rule *rule = prover->rule;
+    bool reals = rule->inexact && has_floats(rule);
+    struct claim *claim = *proved =
+        state_claim(prover->arena, prover->z3, rule, reals ? CLAIM_REALS : CLAIM_BITS);
+    if (!reals && algebra_settles(prover))
+        return PROOF_EXACT;
+    check_splits(prover, claim);
+    for (; milliseconds_now() < prover->deadline;
+         prover->effort = MIN(prover->effort, UINT32_MAX / 8) * 8) {
+        enum progress progress = reals ? try_reals(prover, claim) : try_bits(prover, claim);
+        if (progress == PROVED)
+            return reals ? PROOF_OVER_REALS : PROOF_EXACT;
+        if (progress == NEEDS_EFFORT)
+            continue;
+        return progress == REFUTED ? PROOF_REFUTED : PROOF_UNDECIDED;
+    }
+    return PROOF_TIMED_OUT;
+}
+
+struct proof prove_rule(struct prover *prover, const struct rule *rule)
+{
+    bool applies = false;
+    prover->rule = rule;
+    prover->proof = (struct proof){.verdict = PROOF_REFUTED, .confirmed = true};
+    if (!prover->options.solver_only &&
+        find_counter_example(rule, &prover->proof.example, &applies))
+        return prover->proof;
+    prover->proof.confirmed = false;
+    prover->deadline = milliseconds_now() + prover->options.milliseconds;
+    prover->effort = FIRST_EFFORT;
+    struct claim *claim;
+    enum proof_verdict verdict = prover->proof.verdict = decide(prover, &claim);
+    if (verdict <= PROOF_OVER_REALS && !applies) {
+        struct formula *formula = &claim->formula;
+        prover->proof.vacuous = ask(prover, verdict == PROOF_EXACT ? ENGINE_BITS : ENGINE_LINEAR,
+                                    ALL(claim->premise, formula->facts)) == Z3_L_FALSE;
+    }
+    return prover->proof;
+}

@@ -1,0 +1,312 @@
+/* The opcodes over the real numbers, for inexact rules. Integers and booleans stay 32-bit words.
+ * Roots, reciprocals and roundings are unknowns that facts pin down completely. Powers, logarithms
+ * and sines have no decidable theory: they obey the laws below, and nothing more is known. */
+#include "check/prove/meaning.h"
+#include "ir/evaluate.h"
+
+#include <math.h>
+#include <stdio.h>
+
+/* The largest numerator or denominator of an exponent that gets a law of its own. */
+enum { LARGEST_EXPONENT = 16 };
+
+#define REAL(number) Z(real, number, 1)
+#define SUM(a, b) MANY(add, a, b)
+#define DIFFERENCE(a, b) MANY(sub, a, b)
+#define PRODUCT(a, b) MANY(mul, a, b)
+#define MINUS(a) Z(unary_minus, a)
+#define NONZERO(a) NOT(EQUAL(a, REAL(0)))
+#define ONE_IF(condition) IF(condition, REAL(1), REAL(0))
+
+static Z3_ast unknown_real(struct formula *formula)
+{
+    return Z(fresh_const, "real", Z3_mk_real_sort(formula->z3));
+}
+
+static Z3_ast exactly(struct formula *formula, double number)
+{
+    char digits[200]; /* A float has at most 39 before the point and 149 after it. */
+    snprintf(digits, sizeof digits, "%.149f", number);
+    return Z(numeral, digits, Z3_mk_real_sort(formula->z3));
+}
+
+struct value real_unknown(struct formula *formula, enum ir_type type)
+{
+    return (struct value){unknown_word(formula), unknown_real(formula), ALWAYS, type != IR_FLOAT,
+                          type == IR_FLOAT};
+}
+
+struct value real_literal(struct formula *formula, uint32_t bits)
+{
+    float number = ir_as_float(ir_flush(bits));
+    Z3_ast real = isfinite(number) ? exactly(formula, number) : unknown_real(formula);
+    return (struct value){WORD(bits), real, ALWAYS, true, isfinite(number)};
+}
+
+/* An unknown that is a function of its sources. */
+static Z3_ast apply(struct formula *formula, unsigned op, Z3_sort sort, Z3_ast a, Z3_ast b)
+{
+    struct application use = {op, {a, b}, find_application(formula, op, (Z3_ast[3]){a, b})};
+    if (use.result)
+        return use.result;
+    use.result = Z(fresh_const, ir_ops[op].name, sort);
+    for (uint32_t at = 0; at < formula->applications.count; at++) {
+        const struct application *other = &formula->applications.items[at];
+        if (other->op == op) {
+            add_implication(
+                formula, ALL(EQUAL(a, other->sources[0]), b ? EQUAL(b, other->sources[1]) : ALWAYS),
+                EQUAL(use.result, other->result));
+        }
+    }
+    *APPEND(formula->arena, formula->applications) = use;
+    return use.result;
+}
+
+static Z3_ast function(struct formula *formula, unsigned op, Z3_ast x)
+{
+    return apply(formula, op, Z3_mk_real_sort(formula->z3), x, NULL);
+}
+
+/* Holds of every whole number, and needs no reasoning about integers. */
+static void add_gap(struct formula *formula, Z3_ast whole)
+{
+    add_fact(formula, ANY(Z(le, whole, REAL(-2)), EQUAL(whole, REAL(-1)), EQUAL(whole, REAL(0)),
+                          EQUAL(whole, REAL(1)), Z(ge, whole, REAL(2))));
+}
+
+static Z3_ast floor_of(struct formula *formula, Z3_ast x)
+{
+    uint32_t earlier = formula->applications.count;
+    Z3_ast whole = function(formula, IR_FFLOOR, x);
+    if (formula->applications.count == earlier)
+        return whole;
+    add_fact(formula, ALL(Z(le, whole, x), Z(lt, x, SUM(whole, REAL(1)))));
+    add_gap(formula, whole);
+    for (uint32_t at = 0; at < earlier; at++) {
+        const struct application *other = &formula->applications.items[at];
+        if (other->op == IR_FFLOOR) {
+            add_gap(formula, SUM(whole, other->result));
+            add_gap(formula, DIFFERENCE(whole, other->result));
+        }
+    }
+    Z3_ast integer = Z(fresh_const, "integer", Z3_mk_int_sort(formula->z3));
+    formula->definitions = ALL(formula->definitions, EQUAL(whole, Z(int2real, integer)));
+    return whole;
+}
+
+static Z3_ast truncated(struct formula *formula, Z3_ast x)
+{
+    Z3_ast floor = floor_of(formula, x);
+    return IF(ALL(Z(lt, x, REAL(0)), Z(lt, floor, x)), SUM(floor, REAL(1)), floor);
+}
+
+static Z3_ast rounded(struct formula *formula, Z3_ast x)
+{
+    Z3_ast raised = SUM(x, Z(real, 1, 2)), nearest = floor_of(formula, raised);
+    Z3_ast halved = PRODUCT(nearest, Z(real, 1, 2));
+    return IF(ALL(EQUAL(nearest, raised), Z(lt, floor_of(formula, halved), halved)),
+              DIFFERENCE(nearest, REAL(1)), nearest);
+}
+
+static Z3_ast reciprocal(struct formula *formula, Z3_ast x)
+{
+    Z3_ast result = function(formula, IR_FRCP, x);
+    add_implication(formula, NONZERO(x), EQUAL(PRODUCT(result, x), REAL(1)));
+    return result;
+}
+
+static Z3_ast root(struct formula *formula, Z3_ast x)
+{
+    Z3_ast result = function(formula, IR_FSQRT, x);
+    add_implication(formula, Z(ge, x, REAL(0)),
+                    ALL(Z(ge, result, REAL(0)), EQUAL(PRODUCT(result, result), x)));
+    return result;
+}
+
+static Z3_ast wave(struct formula *formula, unsigned op, Z3_ast x)
+{
+    Z3_ast negative = Z(lt, x, REAL(0)), size = IF(negative, MINUS(x), x);
+    Z3_ast sine = function(formula, IR_FSIN, size), cosine = function(formula, IR_FCOS, size);
+    add_fact(formula, EQUAL(SUM(PRODUCT(sine, sine), PRODUCT(cosine, cosine)), REAL(1)));
+    add_fact(formula, ANY(NONZERO(x), EQUAL(cosine, REAL(1))));
+    formula->loose = true;
+    return op == IR_FCOS ? cosine : IF(negative, MINUS(sine), sine);
+}
+
+static Z3_ast from_integer(struct formula *formula, Z3_ast word, bool is_signed)
+{
+    Z3_ast sum = REAL(0);
+    for (int bit = 0; bit < 32; bit++) {
+        double weight = ldexp(is_signed && bit == 31 ? -1 : 1, bit);
+        sum = SUM(sum, IF(HAS_BIT(word, bit), exactly(formula, weight), REAL(0)));
+    }
+    return sum;
+}
+
+static Z3_ast clamped(struct formula *formula, Z3_ast x, double low, double high)
+{
+    Z3_ast least = exactly(formula, low), most = exactly(formula, high);
+    return IF(Z(lt, x, least), least, IF(Z(gt, x, most), most, x));
+}
+
+static Z3_ast to_integer(struct formula *formula, unsigned op, Z3_ast x)
+{
+    Z3_ast whole = clamped(formula, truncated(formula, x), op == IR_F2I ? INT32_MIN : 0.0,
+                           op == IR_F2I ? (double)INT32_MAX : UINT32_MAX);
+    Z3_ast word = apply(formula, op, Z(bv_sort, 32), whole, NULL);
+    formula->definitions =
+        ALL(formula->definitions, EQUAL(from_integer(formula, word, op == IR_F2I), whole));
+    return word;
+}
+
+static Z3_ast domain(struct formula *formula, unsigned op, Z3_ast x, Z3_ast y)
+{
+    switch (op) {
+    case IR_FRCP: return NONZERO(x);
+    case IR_FSQRT: return Z(ge, x, REAL(0));
+    case IR_FRSQ:
+    case IR_FLOG2: return Z(gt, x, REAL(0));
+    case IR_FPOW: return ANY(Z(gt, x, REAL(0)), ALL(EQUAL(x, REAL(0)), Z(gt, y, REAL(0))));
+    case IR_F2I:
+        return ALL(Z(ge, x, exactly(formula, -0x1p31)), Z(lt, x, exactly(formula, 0x1p31)));
+    case IR_F2U: return ALL(Z(gt, x, REAL(-1)), Z(lt, x, exactly(formula, 0x1p32)));
+    default: return ALWAYS;
+    }
+}
+
+/* A real if the opcode gives a float, and otherwise a word. */
+static Z3_ast result_of(struct formula *formula, unsigned op, Z3_ast x, Z3_ast y, Z3_ast z)
+{
+    switch (op) {
+    case IR_FADD: return SUM(x, y);
+    case IR_FMUL: return PRODUCT(x, y);
+    case IR_FFMA: return SUM(PRODUCT(x, y), z);
+    case IR_FLRP: return SUM(PRODUCT(x, DIFFERENCE(REAL(1), z)), PRODUCT(y, z));
+    case IR_FNEG: return MINUS(x);
+    case IR_FABS: return IF(Z(lt, x, REAL(0)), MINUS(x), x);
+    case IR_FSAT: return clamped(formula, x, 0, 1);
+    case IR_FSIGN: return IF(Z(lt, x, REAL(0)), REAL(-1), ONE_IF(NONZERO(x)));
+    case IR_FMIN: return IF(Z(lt, x, y), x, y);
+    case IR_FMAX: return IF(Z(lt, x, y), y, x);
+    case IR_FFLOOR: return floor_of(formula, x);
+    case IR_FCEIL: return MINUS(floor_of(formula, MINUS(x)));
+    case IR_FTRUNC: return truncated(formula, x);
+    case IR_FROUND_EVEN: return rounded(formula, x);
+    case IR_FFRACT: return DIFFERENCE(x, floor_of(formula, x));
+    case IR_FRCP: return reciprocal(formula, x);
+    case IR_FRSQ: return reciprocal(formula, root(formula, x));
+    case IR_FSQRT: return root(formula, x);
+    case IR_FEXP2:
+    case IR_FLOG2: formula->loose = true; return function(formula, op, x);
+    case IR_FPOW:
+        y = PRODUCT(y, result_of(formula, IR_FLOG2, x, NULL, NULL));
+        return IF(NONZERO(x), function(formula, IR_FEXP2, y), REAL(0));
+    case IR_FSIN:
+    case IR_FCOS: return wave(formula, op, x);
+    case IR_FAND: return ONE_IF(ALL(NONZERO(x), NONZERO(y)));
+    case IR_FOR: return ONE_IF(ANY(NONZERO(x), NONZERO(y)));
+    case IR_FXOR: return ONE_IF(Z(xor, NONZERO(x), NONZERO(y)));
+    case IR_FLT: return TRUTH(Z(lt, x, y));
+    case IR_FGE: return TRUTH(Z(ge, x, y));
+    case IR_FEQ: return TRUTH(EQUAL(x, y));
+    case IR_FNEU: return TRUTH(NOT(EQUAL(x, y)));
+    case IR_F2I:
+    case IR_F2U: return to_integer(formula, op, x);
+    case IR_I2F:
+    case IR_U2F: return from_integer(formula, x, op == IR_I2F);
+    case IR_B2F: return ONE_IF(IS_SET(x));
+    case IR_PACK_HALF: formula->loose = true; return apply(formula, op, Z(bv_sort, 32), x, y);
+    case IR_UNPACK_HALF_X:
+    case IR_UNPACK_HALF_Y: formula->loose = true; return function(formula, op, x);
+    default: return word_meaning(formula, op, x, y, z);
+    }
+}
+
+static Z3_ast read_source(struct formula *formula, const struct value *value, enum ir_type type)
+{
+    formula->loose |= !(type == IR_FLOAT ? value->real_is_true : value->word_is_true);
+    return type == IR_FLOAT ? value->real : value->word;
+}
+
+struct value real_meaning(struct formula *formula, unsigned op, const struct value sources[3])
+{
+    if (op == IR_BCSEL) {
+        Z3_ast first = IS_SET(read_source(formula, &sources[0], IR_BOOL));
+        const struct value *a = &sources[1], *b = &sources[2];
+        return (struct value){IF(first, a->word, b->word), IF(first, a->real, b->real),
+                              ALL(sources[0].defined, IF(first, a->defined, b->defined)),
+                              a->word_is_true && b->word_is_true,
+                              a->real_is_true && b->real_is_true};
+    }
+    struct value value = real_unknown(formula, ir_ops[op].result);
+    Z3_ast terms[3] = {0};
+    for (unsigned which = 0; which < ir_ops[op].source_count; which++) {
+        terms[which] = read_source(formula, &sources[which], ir_source_type(op, which));
+        value.defined = ALL(value.defined, sources[which].defined);
+    }
+    value.defined = ALL(value.defined, domain(formula, op, terms[0], terms[1]));
+    *(value.real_is_true ? &value.real : &value.word) =
+        result_of(formula, op, terms[0], terms[1], terms[2]);
+    return value;
+}
+
+/* Where `power` is above zero, it is two to the `exponent`. */
+struct power {
+    Z3_ast exponent, power;
+};
+
+static Z3_ast raised(struct formula *formula, Z3_ast x, int times)
+{
+    Z3_ast product = REAL(1);
+    for (; times > 0; times--)
+        product = PRODUCT(product, x);
+    return product;
+}
+
+/* If one exponent is `factor` times the other, its power is the other's to that factor. */
+static void add_multiple(struct formula *formula, struct power a, struct power b, float factor)
+{
+    int below = 1;
+    while (below < LARGEST_EXPONENT && factor * below != truncf(factor * below))
+        below *= 2;
+    if (factor * below != truncf(factor * below) || !(fabsf(factor * below) <= LARGEST_EXPONENT))
+        return;
+    int above = (int)(factor * below);
+    Z3_ast powers =
+        EQUAL(PRODUCT(raised(formula, b.power, below), raised(formula, a.power, -above)),
+              raised(formula, a.power, above));
+    add_implication(formula, ALL(Z(gt, a.power, REAL(0)), Z(gt, b.power, REAL(0))),
+                    EQUAL(EQUAL(b.exponent, PRODUCT(Z(real, above, below), a.exponent)), powers));
+}
+
+void add_power_laws(struct formula *formula, const float *factors, unsigned factor_count)
+{
+    struct power *all = NEW_UNSET(formula->arena, struct power, formula->applications.count + 2);
+    unsigned count = 0;
+    all[count++] = (struct power){REAL(0), REAL(1)};
+    all[count++] = (struct power){REAL(1), REAL(2)};
+    for (uint32_t at = 0; at < formula->applications.count; at++) {
+        const struct application *use = &formula->applications.items[at];
+        if (use->op == IR_FEXP2) {
+            all[count++] = (struct power){use->sources[0], use->result};
+            add_fact(formula, Z(gt, use->result, REAL(0)));
+        } else if (use->op == IR_FLOG2) {
+            all[count++] = (struct power){use->result, use->sources[0]};
+        }
+    }
+    for (unsigned i = 0; count > 2 && i < count; i++) {
+        for (unsigned j = 0; j < count; j++) {
+            struct power a = all[i], b = all[j];
+            Z3_ast both = ALL(Z(gt, a.power, REAL(0)), Z(gt, b.power, REAL(0)));
+            add_implication(formula, both,
+                            EQUAL(Z(lt, a.exponent, b.exponent), Z(lt, a.power, b.power)));
+            for (unsigned k = 0; i && i <= j && k < count; k++) {
+                add_implication(formula, ALL(both, Z(gt, all[k].power, REAL(0))),
+                                EQUAL(EQUAL(SUM(a.exponent, b.exponent), all[k].exponent),
+                                      EQUAL(PRODUCT(a.power, b.power), all[k].power)));
+            }
+            for (unsigned at = 0; i && i != j && j > 1 && at < factor_count; at++)
+                add_multiple(formula, a, b, factors[at]);
+        }
+    }
+}

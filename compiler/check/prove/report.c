@@ -1,0 +1,82 @@
+/* A proof in words. */
+#include "check/prove/prove.h"
+#include "ir/evaluate.h"
+#include "ir/text.h"
+
+#include <math.h>
+
+/* The rule on one line, without its comments. */
+static void print_rule(FILE *file, const char *text)
+{
+    while (*text) {
+        size_t length = strcspn(text, " \t\r\n#");
+        fprintf(file, " %.*s", (int)length, text);
+        text += length + strspn(text + length, " \t\r\n");
+        while (*text == '#') {
+            text += strcspn(text, "\n");
+            text += strspn(text, " \t\r\n");
+        }
+    }
+    fputc('\n', file);
+}
+
+static void print_value(FILE *file, uint32_t bits, enum ir_type type)
+{
+    char text[IR_CONSTANT_TEXT_SIZE];
+    if (type == IR_FLOAT && isnan(ir_as_float(bits)))
+        fputs("NaN", file);
+    else if (type == IR_FLOAT || type == IR_BOOL)
+        fputs(ir_format_constant(text, bits, type), file);
+    else
+        fprintf(file, type == IR_UINT ? "%u" : "%d", bits);
+    fprintf(file, " (0x%08x)\n", bits);
+}
+
+static void print_example(FILE *file, const struct rule *rule, const struct proof *proof)
+{
+    const struct example *example = &proof->example;
+    enum ir_type result = rule_result_type(rule);
+    for (unsigned at = 0; at < rule->variable_count; at++) {
+        enum ir_type type = rule->variables[at].type;
+        fprintf(file, "    %s = ", rule->variables[at].name);
+        if (!proof->confirmed && proof->reals[at])
+            fprintf(file, "%s\n", proof->reals[at]);
+        else
+            print_value(file, example->variables[at], type != IR_ANY ? type : result);
+    }
+    if (example->outcome == EXAMPLE_NO_BOOLEAN) {
+        fputs("    a boolean operand in the replacement gets ", file);
+        print_value(file, example->values[example->culprit], IR_UINT);
+    } else if (proof->confirmed) {
+        fputs("    the pattern gives ", file);
+        print_value(file, example->values[rule->pattern], result);
+        fputs("    the replacement gives ", file);
+        print_value(file, example->values[rule->replacement], result);
+    } else {
+        fprintf(file, "    over the reals, the pattern gives %s\n", proof->real_pattern);
+        fprintf(file, "    the replacement %s%s\n", proof->real_replacement ? "gives " : "",
+                proof->real_replacement ? proof->real_replacement : "is not defined");
+    }
+}
+
+void print_proof(FILE *file, const struct rule *rule, const struct proof *proof)
+{
+    static const char *const headings[] = {
+        [PROOF_EXACT] = "proved",       [PROOF_OVER_REALS] = "proved over the reals",
+        [PROOF_REFUTED] = "refuted",    [PROOF_TIMED_OUT] = "unproved",
+        [PROOF_UNDECIDED] = "unproved",
+    };
+    fprintf(file, "%s:", headings[proof->verdict]);
+    print_rule(file, rule->text);
+    if (proof->vacuous)
+        fputs("    but only because it applies to no values at all\n", file);
+    if (proof->verdict == PROOF_REFUTED)
+        print_example(file, rule, proof);
+    else if (proof->verdict == PROOF_TIMED_OUT)
+        fputs("    the solver ran out of time; GENC_PROVE_SECONDS gives it more\n", file);
+    else if (proof->verdict == PROOF_UNDECIDED)
+        fputs(
+            "    no counter-example was found, but it needs more than the solver knows of "
+            "transcendental\n    functions, of the bits of a NaN, or of floats read as integers\n",
+            file);
+}

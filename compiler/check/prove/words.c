@@ -1,0 +1,121 @@
+/* The integer opcodes as terms over 32-bit vectors. */
+#include "check/prove/meaning.h"
+#include "ir/evaluate.h"
+
+static Z3_ast low_five(struct formula *formula, Z3_ast count)
+{
+    return Z(zero_ext, 27, Z(extract, 4, 0, count));
+}
+
+static Z3_ast shift_right(struct formula *formula, Z3_ast a, Z3_ast count, bool is_signed)
+{
+    return is_signed ? Z(bvashr, a, count) : Z(bvlshr, a, count);
+}
+
+static Z3_ast field(struct formula *formula, Z3_ast a, Z3_ast offset, Z3_ast bits, bool is_signed)
+{
+    Z3_ast lowered = shift_right(formula, a, low_five(formula, offset), is_signed);
+    Z3_ast width = low_five(formula, bits), above = Z(bvshl, WORD(UINT32_MAX), width);
+    Z3_ast kept = Z(bvand, lowered, Z(bvnot, above));
+    if (!is_signed)
+        return kept;
+    Z3_ast top = Z(bvand, Z(bvlshr, above, WORD(1)), Z(bvnot, above));
+    return IF(IS_SET(Z(bvand, lowered, top)), Z(bvor, kept, above), kept);
+}
+
+static Z3_ast piece(struct formula *formula, Z3_ast a, Z3_ast which, unsigned bits, bool is_signed)
+{
+    return field(formula, a, Z(bvmul, which, WORD(bits)), WORD(bits), is_signed);
+}
+
+static Z3_ast find_bit(struct formula *formula, Z3_ast a, bool highest)
+{
+    Z3_ast found = WORD(UINT32_MAX);
+    for (unsigned step = 0; step < 32; step++) {
+        unsigned bit = highest ? step : 31 - step;
+        found = IF(HAS_BIT(a, bit), WORD(bit), found);
+    }
+    return found;
+}
+
+static Z3_ast reverse_bits(struct formula *formula, Z3_ast a)
+{
+    Z3_ast reversed = Z(extract, 0, 0, a);
+    for (unsigned bit = 1; bit < 32; bit++)
+        reversed = Z(concat, reversed, Z(extract, bit, bit, a));
+    return reversed;
+}
+
+/* Of the `count` bits from `lowest`. Each sum is one bit wider than its halves. */
+static Z3_ast count_bits(struct formula *formula, Z3_ast a, unsigned lowest, unsigned count)
+{
+    if (count == 1)
+        return Z(extract, lowest, lowest, a);
+    return Z(bvadd, Z(zero_ext, 1, count_bits(formula, a, lowest, count / 2)),
+             Z(zero_ext, 1, count_bits(formula, a, lowest + count / 2, count / 2)));
+}
+
+static Z3_ast signed_quotient(struct formula *formula, Z3_ast a, Z3_ast b, bool remainder)
+{
+    return IF(IS_SET(b), remainder ? Z(bvsrem, a, b) : Z(bvsdiv, a, b),
+              IF(HAS_BIT(a, 31), WORD(IR_SIGN_BIT), WORD(INT32_MAX)));
+}
+
+static Z3_ast insert_bits(struct formula *formula, Z3_ast mask, Z3_ast insert, Z3_ast base)
+{
+    Z3_ast raised = Z(bvshl, insert, low_five(formula, find_bit(formula, mask, false)));
+    return Z(bvor, Z(bvand, raised, mask), Z(bvand, base, Z(bvnot, mask)));
+}
+
+Z3_ast word_meaning(struct formula *formula, unsigned op, Z3_ast a, Z3_ast b, Z3_ast c)
+{
+    switch (op) {
+    case IR_ILT: return TRUTH(Z(bvslt, a, b));
+    case IR_IGE: return TRUTH(Z(bvsge, a, b));
+    case IR_IEQ: return TRUTH(EQUAL(a, b));
+    case IR_INE: return TRUTH(NOT(EQUAL(a, b)));
+    case IR_ULT: return TRUTH(Z(bvult, a, b));
+    case IR_UGE: return TRUTH(Z(bvuge, a, b));
+    case IR_IADD: return Z(bvadd, a, b);
+    case IR_IMUL: return Z(bvmul, a, b);
+    case IR_IMUL_HIGH: return Z(extract, 63, 32, Z(bvmul, Z(sign_ext, 32, a), Z(sign_ext, 32, b)));
+    case IR_UMUL_HIGH: return Z(extract, 63, 32, Z(bvmul, Z(zero_ext, 32, a), Z(zero_ext, 32, b)));
+    case IR_INEG: return Z(bvneg, a);
+    case IR_IABS: return IF(HAS_BIT(a, 31), Z(bvneg, a), a);
+    case IR_IMIN: return IF(Z(bvslt, a, b), a, b);
+    case IR_IMAX: return IF(Z(bvslt, a, b), b, a);
+    case IR_UMIN: return IF(Z(bvult, a, b), a, b);
+    case IR_UMAX: return IF(Z(bvult, a, b), b, a);
+    case IR_IDIV: return signed_quotient(formula, a, b, false);
+    case IR_IREM: return signed_quotient(formula, a, b, true);
+    case IR_UDIV: return IF(IS_SET(b), Z(bvudiv, a, b), WORD(UINT32_MAX));
+    case IR_UMOD: return IF(IS_SET(b), Z(bvurem, a, b), WORD(UINT32_MAX));
+    case IR_IAND: return Z(bvand, a, b);
+    case IR_IOR: return Z(bvor, a, b);
+    case IR_IXOR: return Z(bvxor, a, b);
+    case IR_INOT: return Z(bvnot, a);
+    case IR_ISHL:
+        return formula->multiplies ? Z(bvmul, a, Z(bvshl, WORD(1), low_five(formula, b)))
+                                   : Z(bvshl, a, low_five(formula, b));
+    case IR_ISHR: return Z(bvashr, a, low_five(formula, b));
+    case IR_USHR: return Z(bvlshr, a, low_five(formula, b));
+    case IR_BITFIELD_REVERSE: return reverse_bits(formula, a);
+    case IR_BIT_COUNT: return Z(zero_ext, 26, count_bits(formula, a, 0, 32));
+    case IR_UFIND_MSB: return find_bit(formula, a, true);
+    case IR_IFIND_MSB: return find_bit(formula, IF(HAS_BIT(a, 31), Z(bvnot, a), a), true);
+    case IR_FIND_LSB: return find_bit(formula, a, false);
+    case IR_UBFE: return field(formula, a, b, c, false);
+    case IR_IBFE: return field(formula, a, b, c, true);
+    case IR_BFM:
+        return Z(bvshl, Z(bvnot, Z(bvshl, WORD(UINT32_MAX), low_five(formula, a))),
+                 low_five(formula, b));
+    case IR_BFI: return insert_bits(formula, a, b, c);
+    case IR_EXTRACT_U8: return piece(formula, a, b, 8, false);
+    case IR_EXTRACT_I8: return piece(formula, a, b, 8, true);
+    case IR_EXTRACT_U16: return piece(formula, a, b, 16, false);
+    case IR_EXTRACT_I16: return piece(formula, a, b, 16, true);
+    case IR_B2I: return IF(IS_SET(a), WORD(1), WORD(0));
+    case IR_BCSEL: return IF(IS_SET(a), b, c);
+    default: return float_meaning(formula, op, a, b, c);
+    }
+}
