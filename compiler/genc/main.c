@@ -1,0 +1,93 @@
+/* genc: the compiler as a command. */
+#include "genc/session.h"
+
+#include "check/piglit/piglit.h"
+#include "check/prove/launch.h"
+#include "gen/isa/code.h"
+#include "support/version.h"
+
+#include <stdlib.h>
+
+enum { LASTING_LIMIT = 64 << 20 };
+
+struct command_line {
+    struct session *session;
+    int count;
+    char **arguments;
+};
+
+static void start(void *argument)
+{
+    const struct command_line *line = argument;
+    read_arguments(line->session, line->count, line->arguments);
+}
+
+static void print_times(const struct session *session)
+{
+    static const char *const names[STEP_COUNT] = {
+#define X(constant, name) name,
+        STEP_TABLE(X)
+#undef X
+    };
+    const uint64_t *times = session->stopwatch.nanoseconds;
+    uint64_t total = 1;
+    for (unsigned step = 0; step < STEP_COUNT; step++)
+        total += times[step];
+    fprintf(stderr, "%-20s %10s %7s\n", "step", "ms", "share");
+    for (unsigned step = 0; step < STEP_COUNT; step++)
+        fprintf(stderr, "%-20s %10.2f %6.1f%%\n", names[step], (double)times[step] / 1e6,
+                100.0 * (double)times[step] / (double)total);
+    fprintf(stderr, "%-20s %10.2f\n\n", "total", (double)total / 1e6);
+    pass_print_times(stderr, &session->pass_times);
+}
+
+static int compile_files(struct session *session)
+{
+    const struct worker_compiler compiler = {
+        .name = "genc " SHADERSTAT_VERSION,
+        .rule_names = rules_names(&session->lasting, &session->book),
+        .rule_count = session->book.rules.count,
+        .compile_file = compile_file,
+        .context = session,
+    };
+    session->stopwatch.last = stopwatch_now();
+    int status = session->task == TASK_SERVE
+                     ? worker_serve(&compiler)
+                     : worker_print(&compiler, session->operands, session->operand_count);
+    if (session->options.stopwatch)
+        print_times(session);
+    return status;
+}
+
+static int perform(struct session *session)
+{
+    char **operands = session->operands;
+    int count = session->operand_count;
+    switch (session->task) {
+    case TASK_TEST:
+        return piglit_test_files(&session->scratch, &session->input, &session->optimiser, operands,
+                                 count);
+    case TASK_PROVE: return run_prover(operands[0]);
+    case TASK_ESTIMATE: return gen_estimate_files(operands, count);
+    case TASK_DISASSEMBLE: return gen_disassemble_files(operands, count);
+    default: return compile_files(session);
+    }
+}
+
+int main(int count, char **arguments)
+{
+    struct session session = {0};
+    arena_create(&session.lasting, LASTING_LIMIT);
+    arena_create(&session.scratch, ARENA_DEFAULT_LIMIT);
+    const char *mistake =
+        arena_attempt(&session.lasting, start, &(struct command_line){&session, count, arguments});
+    if (mistake)
+        fprintf(stderr, "genc: %s\n", mistake);
+    int status = mistake ? 2 : perform(&session);
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        perror("genc: standard output");
+        status = 2;
+    }
+    free((char *)session.input.cache_folder);
+    return status;
+}
