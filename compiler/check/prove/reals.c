@@ -74,6 +74,13 @@ static void add_gap(struct formula *formula, Z3_ast whole)
                           EQUAL(whole, REAL(1)), Z(ge, whole, REAL(2))));
 }
 
+/* The same around `estimate`, if that is a constant, and otherwise around zero. */
+static void add_gap_near(struct formula *formula, Z3_ast whole, Z3_ast estimate)
+{
+    Z3_ast middle = Z3_simplify(formula->z3, Z(int2real, Z(real2int, estimate)));
+    add_gap(formula, Z3_is_numeral_ast(formula->z3, middle) ? DIFFERENCE(whole, middle) : whole);
+}
+
 static Z3_ast floor_of(struct formula *formula, Z3_ast x)
 {
     uint32_t earlier = formula->applications.count;
@@ -85,8 +92,9 @@ static Z3_ast floor_of(struct formula *formula, Z3_ast x)
     for (uint32_t at = 0; at < earlier; at++) {
         const struct application *other = &formula->applications.items[at];
         if (other->op == IR_FFLOOR) {
-            add_gap(formula, SUM(whole, other->result));
-            add_gap(formula, DIFFERENCE(whole, other->result));
+            add_gap_near(formula, SUM(whole, other->result), SUM(x, other->sources[0]));
+            add_gap_near(formula, DIFFERENCE(whole, other->result),
+                         DIFFERENCE(x, other->sources[0]));
         }
     }
     Z3_ast integer = Z(fresh_const, "integer", Z3_mk_int_sort(formula->z3));
