@@ -89,7 +89,7 @@ void close_join(struct translator *translator, struct join *join)
     }
 }
 
-void open_branch(struct translator *translator, struct join *join, ir_ref condition)
+void fork_cells(struct translator *translator, struct join *join, ir_ref condition)
 {
     ir_unary(&translator->builder, IR_IF, condition);
     open_join(translator, join);
@@ -110,7 +110,7 @@ void switch_arms(struct translator *translator, struct join *join, bool reaches_
     ir_marker(&translator->builder, IR_ELSE);
 }
 
-void close_branch(struct translator *translator, struct join *join, bool reaches_end)
+void join_cells(struct translator *translator, struct join *join, bool reaches_end)
 {
     end_arm(translator, join, reaches_end);
     join->way_count = 2;

@@ -34,9 +34,9 @@ void rewind_cells(struct translator *translator, const struct join *join);
 void close_join(struct translator *translator, struct join *join);
 
 /* An `if`. `reaches_end` is false for an arm that left its loop. */
-void open_branch(struct translator *translator, struct join *join, ir_ref condition);
+void fork_cells(struct translator *translator, struct join *join, ir_ref condition);
 void switch_arms(struct translator *translator, struct join *join, bool reaches_end);
-void close_branch(struct translator *translator, struct join *join, bool reaches_end);
+void join_cells(struct translator *translator, struct join *join, bool reaches_end);
 
 static inline void set_cell(struct translator *translator, uint32_t which, ir_ref value)
 {

@@ -145,13 +145,13 @@ static bool emit_arms(struct translator *translator, const struct node *node)
         return true;
     }
     struct join join;
-    open_branch(translator, &join, condition);
+    fork_cells(translator, &join, condition);
     bool first_stays = emit_sequence(translator, first), second_stays = true;
     if (second) {
         switch_arms(translator, &join, first_stays);
         second_stays = emit_sequence(translator, second);
     }
-    close_branch(translator, &join, second ? second_stays : first_stays);
+    join_cells(translator, &join, second ? second_stays : first_stays);
     return first_stays || second_stays;
 }
 
@@ -180,7 +180,7 @@ static void close_guard(struct translator *translator, struct guard *guard, bool
     uint32_t flag = translator->frame->flag;
     if (is_false(translator, peek_cell(translator, flag)))
         set_cell(translator, flag, guard->left);
-    close_branch(translator, &guard->join, stays);
+    join_cells(translator, &guard->join, stays);
     guard->left = IR_NONE;
 }
 
@@ -193,7 +193,7 @@ static bool renew_guard(struct translator *translator, struct guard *guard)
         return is_false(translator, left);
     close_guard(translator, guard, true);
     guard->left = peek_cell(translator, flag);
-    open_branch(translator, &guard->join, invert(&translator->builder, guard->left));
+    fork_cells(translator, &guard->join, invert(&translator->builder, guard->left));
     set_flag(translator, flag, false);
     return true;
 }
@@ -231,13 +231,13 @@ static void emit_cases(struct translator *translator, const struct node *node,
         struct join join;
         bool branches = !is_constant(translator, runs), stays;
         if (branches)
-            open_branch(translator, &join, runs);
+            fork_cells(translator, &join, runs);
         set_flag(translator, frame.flag, false);
         stays = emit_construct(translator, current);
         if (!current->second)
             set_cell(translator, frame.flag, left);
         if (branches)
-            close_branch(translator, &join, stays);
+            join_cells(translator, &join, stays);
         if (!stays && !branches)
             break;
     }

@@ -43,14 +43,14 @@ static void emit_vertex(struct translator *translator, uint32_t stream)
     struct join join;
     bool branches = !ir_is_const(builder->shader, fits);
     if (branches)
-        open_branch(translator, &join, fits);
+        fork_cells(translator, &join, fits);
     write_outputs(translator);
     ir_emit(builder, (struct ir_inst){.op = IR_EMIT_VERTEX, .count = 1, .index = stream}, &count);
     if (stream)
         set_control_bits(translator, with_bits(builder, IR_ISHL, count, 1), stream);
     set_cell(translator, translator->state_cell, with_bits(builder, IR_IADD, count, 1));
     if (branches)
-        close_branch(translator, &join, true);
+        join_cells(translator, &join, true);
 }
 
 void translate_geometry(struct translator *translator, instruction words)
