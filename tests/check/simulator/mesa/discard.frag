@@ -1,0 +1,15 @@
+#version 450
+layout(std140, binding = 0) uniform Block {
+    ivec4 n;
+    vec4 u[8];
+};
+layout(location = 0) in vec4 a;
+layout(location = 1) in vec4 b;
+layout(location = 0) out vec4 o;
+
+void main()
+{
+    if (a.x < u[0].x)
+        discard;
+    o = b;
+}

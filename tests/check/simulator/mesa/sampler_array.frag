@@ -1,0 +1,14 @@
+#version 450
+layout(std140, binding = 0) uniform Block {
+    ivec4 n;
+    vec4 u[8];
+};
+layout(binding = 0) uniform sampler2D s[3];
+layout(location = 0) in vec4 a;
+layout(location = 1) in vec4 b;
+layout(location = 0) out vec4 o;
+
+void main()
+{
+    o = texture(s[uint(n.x) % 3u], a.xy);
+}

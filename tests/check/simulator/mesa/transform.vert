@@ -1,0 +1,14 @@
+#version 450
+layout(std140, binding = 0) uniform Block {
+    ivec4 n;
+    vec4 u[8];
+};
+layout(location = 0) in vec4 a;
+layout(location = 1) in vec4 b;
+layout(location = 0) out vec4 o;
+
+void main()
+{
+    gl_Position = mat4(u[0], u[1], u[2], u[3]) * a;
+    o = mix(a, b, u[4].x) - abs(b) * u[5];
+}
