@@ -516,13 +516,26 @@ static void write_accumulator(struct operation *operation, struct gen_operand wh
                         result->raw.undefined >> i & 1);
 }
 
+/* A shift by 16 or more loses the upper word, which therefore need not be defined. */
+static struct gen_operand first_source(const struct gen_inst *inst)
+{
+    struct gen_operand source = inst->src[0];
+    if (inst->op != GEN_SHL || inst->src[1].file != GEN_IMMEDIATE || inst->src[1].type >= GEN_UV ||
+        !(inst->src[1].immediate & 16) || source.type > GEN_D || inst->dst.type > GEN_D ||
+        source.file != GEN_GRF || source.indirect || source.negate || source.absolute ||
+        inst->saturate || inst->align16 || inst->write_accumulator || inst->dst.file != GEN_GRF)
+        return source;
+    return gen_region(gen_retype(source, GEN_UW), 2 * source.vertical, source.width,
+                      2 * source.horizontal);
+}
+
 static void load_sources(struct operation *operation)
 {
     const struct gen_inst *inst = operation->inst;
     unsigned count = gen_source_count(inst);
     uint32_t undefined = 0;
     for (unsigned i = 0; i < count; i++) {
-        load(operation, inst->src[i], &operation->sources[i]);
+        load(operation, i ? inst->src[i] : first_source(inst), &operation->sources[i]);
         undefined |= operation->sources[i].raw.undefined;
     }
     if (gen_opcodes[inst->op].traits & GEN_READS_ACCUMULATOR) {

@@ -112,7 +112,8 @@ static void write_target(struct message *message)
     if (layout->fragment.writes_depth)
         take(&write, IR_LOCATION_DEPTH, 4, 0);
     if (layout->fragment.writes_stencil) {
-        message_expect(message, present & GEN_RENDER_HEADER_STENCIL,
+        message_expect(message,
+                       !gen_has_header(message->descriptor) || present & GEN_RENDER_HEADER_STENCIL,
                        "the header does not announce the stencil value");
         message_expect(message, message->width == 8, "a stencil value is for 8 channels only");
         take(&write, IR_LOCATION_STENCIL, 1, 0);

@@ -63,8 +63,14 @@ ALWAYS_INLINE void put_sources(struct native *native, const struct gen_inst *ins
     put(native, SRC0_TYPE, first->type);
     put(native, SRC0_BODY, source_body(first, inst->align16));
     put(native, SRC0_DISPLACEMENT_SIGN, first->indirect && first->displacement < 0);
-    if (gen_opcodes[inst->op].sources < 2)
-        return;
+    if (gen_opcodes[inst->op].sources < 2) {
+        if (inst->op != GEN_WAIT)
+            return;
+        /* The hardware ignores it; spelling it as Mesa does lets Mesa's bytes come back. */
+        static const struct gen_operand unused = {
+            .type = GEN_F, .vertical = 8, .width = 8, .horizontal = 1};
+        second = &unused;
+    }
     put(native, SRC1_FILE, second->file);
     if (second->file == GEN_IMMEDIATE) {
         put(native, SRC1_TYPE, immediate_codes[second->type & 15]);

@@ -1,7 +1,5 @@
 #include "tests/check/simulator/mesa_dump.h"
 
-#include "ir/evaluate.h"
-
 #include <stdlib.h>
 
 enum { MOST_SLOTS = 32, MOST_PUSHED_GEOMETRY_REGISTERS = 24 };
@@ -48,9 +46,8 @@ static unsigned slot_named(const char *name)
     static const struct {
         const char *name;
         unsigned slot;
-    } slots[] = {{"PSIZ", IR_SLOT_HEADER},     {"POS", IR_SLOT_POSITION},
-                 {"CLIP_DIST", IR_SLOT_CLIP},  {"VAR", IR_SLOT_GENERIC},
-                 {"PATCH", IR_PATCH_GENERIC}, {"GENERIC", 0}};
+    } slots[] = {{"PSIZ", IR_SLOT_HEADER}, {"POS", IR_SLOT_POSITION},   {"CLIP_DIST", IR_SLOT_CLIP},
+                 {"VAR", IR_SLOT_GENERIC}, {"PATCH", IR_PATCH_GENERIC}, {"GENERIC", 0}};
     for (size_t i = 0; name && i < ARRAY_LENGTH(slots); i++)
         if (starts_with(name, slots[i].name))
             return slots[i].slot + number_at(name + strlen(slots[i].name));
@@ -84,7 +81,7 @@ static void read_patch_map(struct arena *arena, const char *heading, enum ir_pri
 static void read_attributes(struct arena *arena, const char *nir, struct gen_layout *layout)
 {
     EACH_MATCH(name, nir, "(VERT_ATTRIB_")
-        add_slot(arena, &layout->inputs, slot_named(name));
+    add_slot(arena, &layout->inputs, slot_named(name));
     if (!strstr(nir, "dest_type=invalid"))
         return;
     uint16_t *locations = add_slot(arena, &layout->inputs, 0);
@@ -95,12 +92,14 @@ static void read_attributes(struct arena *arena, const char *nir, struct gen_lay
 static unsigned read_geometry(struct arena *arena, const char *nir, struct gen_layout *layout)
 {
     unsigned vertices = number_at(after(nir, "vertices in: "));
-    unsigned cut_bits =
-        number_at(after(nir, "uses_end_primitive: ")) * number_at(after(nir, "vertices out: "));
+    unsigned bits_each = number_at(after(nir, "active_stream_mask: ")) > 1
+                             ? 2
+                             : number_at(after(nir, "uses_end_primitive: "));
+    unsigned control_bits = bits_each * number_at(after(nir, "vertices out: "));
     layout->pushed_slots =
         2 * MIN((layout->inputs.slots + 1) / 2, MOST_PUSHED_GEOMETRY_REGISTERS / vertices / 8);
     layout->geometry.primitive_id = strstr(nir, "load_primitive_id");
-    layout->geometry.control_slots = (cut_bits + 255) / 256 * 2;
+    layout->geometry.control_slots = (control_bits + 255) / 256 * 2;
     layout->geometry.vertex_slots = (layout->outputs.slots + 1) / 2 * 2;
     const char *count = after(nir, "set_vertex_and_primitive_count (");
     const char *constant =
@@ -112,19 +111,22 @@ static unsigned read_geometry(struct arena *arena, const char *nir, struct gen_l
 static unsigned read_fragment(struct arena *arena, const char *nir, unsigned width,
                               struct gen_layout *layout)
 {
-    EACH_MATCH(line, nir, "decl_var shader_in ") {
+    EACH_MATCH(line, nir, "decl_var shader_in ")
+    {
         layout->fragment.flat_slots |= !!in_line(line, "_FLAT") << layout->inputs.slots;
         add_slot(arena, &layout->inputs, slot_named(in_line(line, "VARYING_SLOT_")));
     }
     EACH_MATCH(line, nir, "intrinsic load_barycentric_pixel")
-        layout->fragment.barycentrics |=
-            1 << (in_line(line, "interp_mode=3") ? IR_LINEAR_PIXEL : IR_PERSPECTIVE_PIXEL);
-    EACH_MATCH(target, nir, "(FRAG_RESULT_DATA") {
+    layout->fragment.barycentrics |=
+        1 << (in_line(line, "interp_mode=3") ? IR_LINEAR_PIXEL : IR_PERSPECTIVE_PIXEL);
+    EACH_MATCH(target, nir, "(FRAG_RESULT_DATA")
+    {
         uint8_t *written = layout->fragment.written_components;
         layout->fragment.dual_source = written[number_at(target)];
         written[layout->fragment.dual_source ? IR_SLOT_SECOND_SOURCE : number_at(target)] = 15;
     }
     layout->fragment.writes_depth = strstr(nir, "FRAG_RESULT_DEPTH");
+    layout->fragment.writes_stencil = strstr(nir, "FRAG_RESULT_STENCIL");
     layout->fragment.depth = layout->fragment.w = strstr(nir, "load_frag_coord");
     unsigned pairs = __builtin_popcount(layout->fragment.barycentrics) + layout->fragment.depth;
     return 2 + width / 32 + 2 * pairs * width / 8;
@@ -141,13 +143,23 @@ static uint32_t resource_bound(const struct ir_program *program, enum ir_resourc
     return SIMULATOR_NO_RESOURCE;
 }
 
-/* Whole registers that loads at constant offsets touch. The one uniform of Mesa's own that these
- * shaders have would turn the window upside down; it is set not to. */
+/* The scale and the offset of y, which Mesa keeps first in its own block. */
+static struct gen_push window_transform(const struct ir_program *program, unsigned dword)
+{
+    for (uint32_t i = 0; i < program->symbols.count && dword < 2; i++)
+        if (!strcmp(program->symbols.items[i].name, "gl_FragCoordTransform"))
+            return (struct gen_push){IR_DEFAULT_UNIFORMS,
+                                     program->symbols.items[i].offset + 4 * dword};
+    return (struct gen_push){GEN_PUSH_PADDING, 0};
+}
+
+/* The registers that loads at constant offsets touch. */
 static void read_constants(struct arena *arena, const char *nir, const struct ir_program *program,
                            struct gen_layout *layout)
 {
     unsigned first = UINT32_MAX, end = 0;
-    EACH_MATCH(line, nir, "intrinsic load_ubo") {
+    EACH_MATCH(line, nir, "intrinsic load_ubo")
+    {
         const char *offset = in_line(line, "align_mul=1073741824, align_offset=");
         if (offset) {
             first = MIN(first, number_at(offset) / GEN_REGISTER_SIZE);
@@ -158,7 +170,7 @@ static void read_constants(struct arena *arena, const char *nir, const struct ir
     struct gen_push *push = NEW_ARRAY(arena, struct gen_push, layout->push_count);
     for (unsigned i = 0; i < layout->push_count; i++)
         push[i] = strstr(nir, "gl_FbWposYTransform")
-                      ? (struct gen_push){GEN_PUSH_IMMEDIATE, i ? 0 : IR_FLOAT_ONE}
+                      ? window_transform(program, i)
                       : (struct gen_push){resource_bound(program, IR_RESOURCE_UNIFORM_BLOCK, 0),
                                           first * GEN_REGISTER_SIZE + 4 * i};
     layout->push = push;
@@ -218,7 +230,8 @@ unsigned mesa_binaries(struct arena *arena, const char *dump, const struct ir_sh
                        struct gen_binary binaries[3])
 {
     unsigned count = 0;
-    EACH_MATCH(listing, dump, "Native code for ") {
+    EACH_MATCH(listing, dump, "Native code for ")
+    {
         assert(count < 3);
         struct gen_binary *binary = &binaries[count++];
         unsigned width = number_at(after(listing, "SIMD"));

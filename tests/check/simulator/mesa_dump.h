@@ -1,6 +1,7 @@
 /* Turns what Mesa prints under INTEL_DEBUG into binaries with layouts, as its driver would set the
  * hardware up. It knows only what the shaders in mesa/ need: each stands alone, has explicit
- * locations, binds each kind of resource from 0 in order, and pushes one range of one block. */
+ * locations, binds each kind of resource from 0 in the order of use, and pushes one range of one
+ * block. */
 #ifndef TESTS_CHECK_SIMULATOR_MESA_DUMP_H
 #define TESTS_CHECK_SIMULATOR_MESA_DUMP_H
 

@@ -189,6 +189,8 @@ static void an_unwritten_register_that_changes_nothing_is_allowed(void **state)
     ASSERT_RESULT(rig, WORDS(0));
     RUN(rig, COMPARE(GE, D(2), NUMBER(0)), INST(SEL, 8, D(10), {D(3), D(40)}, PREDICATED));
     ASSERT_RESULT(rig, WORDS(0));
+    RUN(rig, INST(MOV, 8, STRIDED(10, 0, W, 2), {D(3)}), INST(SHL, 8, D(10), {D(10), NUMBER(16)}));
+    ASSERT_RESULT(rig, WORDS(0));
     RUN(rig, INST(AND, 8, D(10), {D(40), D(3)}));
     ASSERT_RESULT(rig, WORDS(0));
 }

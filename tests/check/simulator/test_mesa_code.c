@@ -72,10 +72,11 @@ static int compile_with_mesa(void **state)
 }
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `sample` is being declared. */
-#define EACH_SAMPLE(sample) \
-    if (!samples.count)     \
-        skip();             \
-    for (const struct sample *sample = samples.items; sample < samples.items + samples.count; sample++)
+#define EACH_SAMPLE(sample)                                                                   \
+    if (!samples.count)                                                                       \
+        skip();                                                                               \
+    for (const struct sample *sample = samples.items; sample < samples.items + samples.count; \
+         sample++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 static struct gen_code code_of(const struct sample *sample)
@@ -86,7 +87,8 @@ static struct gen_code code_of(const struct sample *sample)
 static void it_is_legal_and_encodes_to_the_same_bytes(void **state)
 {
     (void)state;
-    EACH_SAMPLE(sample) {
+    EACH_SAMPLE(sample)
+    {
         struct gen_program program = gen_decode(&arena, code_of(sample));
         const char *broken = gen_validate(&arena, program);
         if (broken)
@@ -101,7 +103,8 @@ static void it_costs_what_mesa_says(void **state)
 {
     (void)state;
     unsigned close = 0;
-    EACH_SAMPLE(sample) {
+    EACH_SAMPLE(sample)
+    {
         struct gen_statistics ours = gen_measure(&arena, code_of(sample));
         const struct gen_counts *theirs = &sample->binary.counts;
         assert_int_equal(ours.loops, theirs->loops);
@@ -148,7 +151,8 @@ static void it_computes_what_the_source_says(void **state)
 {
     (void)state;
     unsigned wrong = 0;
-    EACH_SAMPLE(sample) {
+    EACH_SAMPLE(sample)
+    {
         size_t mark = arena.used;
         const char *complaint = judge(sample, &sample->binary);
         if (complaint)
@@ -165,7 +169,8 @@ static void it_computes_something_else_once_it_is_changed(void **state)
 {
     (void)state;
     unsigned changed = 0;
-    EACH_SAMPLE(sample) {
+    EACH_SAMPLE(sample)
+    {
         size_t mark = arena.used;
         struct gen_program program = gen_decode(&arena, code_of(sample));
         struct gen_inst *inst = program.insts, *end = inst + program.count;
