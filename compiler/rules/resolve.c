@@ -453,7 +453,8 @@ static bool asks_question(const struct term *term)
 {
     if (!is_logic(term))
         return find_question(term) >= 0;
-    return asks_question(term->operands[0]) || asks_question(term->operands[term->count - 1]);
+    return asks_question(term->operands[0]) ||
+           (term->kind == TERM_INFIX && asks_question(term->operands[1]));
 }
 
 static uint8_t resolve_condition(struct resolver *resolver, const struct term *term)

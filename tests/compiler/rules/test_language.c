@@ -141,6 +141,12 @@ static void limits_are_named(void **unused)
         assert_non_null(strstr(rules_add_user(&arena, &(struct rule_book){0}, texts[at]), "limit"));
 }
 
+static void a_chain_of_negations_is_read_at_once(void **unused)
+{
+    (void)unused;
+    refused(arena_format(&arena, "fneg(a) when %s$a -> a", repeated("!", 90)), "a comparison");
+}
+
 static const char *add_file(struct rule_book *book, const char *text)
 {
     return rules_add_file(&arena, book, "some/topic.rules", text, strlen(text));
@@ -185,6 +191,7 @@ int main(void)
         cmocka_unit_test(conditions_on_values_are_questions),
         cmocka_unit_test(mistakes_are_pointed_at),
         cmocka_unit_test(limits_are_named),
+        cmocka_unit_test(a_chain_of_negations_is_read_at_once),
         cmocka_unit_test(a_file_may_come_from_any_editor),
         cmocka_unit_test(names_are_unique),
     };
