@@ -140,7 +140,8 @@ int attribute_slot(const struct session *session, const char *name, uint32_t col
     if (!session->program->shaders[STAGE_VERTEX])
         return find_word(fixed, name);
     uint32_t element;
-    const struct ir_symbol *symbol = find_symbol(session, IR_SYMBOL_ATTRIBUTE, name, &element);
+    const struct ir_symbol *symbol =
+        find_symbol(session, IR_SYMBOL_ATTRIBUTE, name, NULL, &element);
     if (!symbol || element >= symbol->array_length || column >= symbol->columns)
         return -1;
     uint32_t location =

@@ -97,8 +97,12 @@ extern const char *const comparison_names[];
 
 /* uniforms.c */
 void start_resources(struct session *session);
+/* The next after `previous`, which may be NULL: stages can each have a symbol of one name. */
 const struct ir_symbol *find_symbol(const struct session *session, enum ir_symbol_kind kind,
-                                    const char *name, uint32_t *element);
+                                    const char *name, const struct ir_symbol *previous,
+                                    uint32_t *element);
+/* Only what is used has a symbol. A name that no shader even mentions fails the test. */
+void expect_unused(struct session *session, const char *kind, const char *name);
 /* Does nothing if the program does not use it. `values` has one element's worth, by columns. */
 void set_built_in(struct session *session, const char *name, const double *values);
 

@@ -2,6 +2,7 @@
  * Every uniform block has a buffer of its own, whatever its binding. */
 #include "check/piglit/session.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 
 void start_resources(struct session *session)
@@ -11,7 +12,7 @@ void start_resources(struct session *session)
     session->units = NEW_ARRAY(session->arena, uint32_t, program->resources.count);
     for (uint32_t i = 0; i < program->resources.count; i++) {
         const struct ir_resource *resource = &program->resources.items[i];
-        session->units[i] = MIN(resource->binding, UNIT_COUNT - 1);
+        session->units[i] = MIN(resource->binding + resource->element, UNIT_COUNT - 1);
         if (resource->kind > IR_RESOURCE_TABLE && resource->kind != IR_RESOURCE_SHARED)
             continue;
         uint32_t *words = NEW_ARRAY(session->arena, uint32_t, resource->size / 4 + 1);
@@ -37,10 +38,12 @@ static bool names_element(const char *name, const char *declared, uint32_t *elem
 }
 
 const struct ir_symbol *find_symbol(const struct session *session, enum ir_symbol_kind kind,
-                                    const char *name, uint32_t *element)
+                                    const char *name, const struct ir_symbol *previous,
+                                    uint32_t *element)
 {
     const struct ir_program *program = session->program;
-    for (uint32_t i = 0; i < program->symbols.count; i++) {
+    for (size_t i = previous ? previous - program->symbols.items + 1 : 0;
+         i < program->symbols.count; i++) {
         const struct ir_symbol *symbol = &program->symbols.items[i];
         if (symbol->kind != kind || !names_element(name, symbol->name, element))
             continue;
@@ -49,6 +52,34 @@ const struct ir_symbol *find_symbol(const struct session *session, enum ir_symbo
             return symbol;
     }
     return NULL;
+}
+
+static bool is_in_word(char letter)
+{
+    return isalnum((unsigned char)letter) || letter == '_';
+}
+
+static bool has_word(const char *text, const char *word, size_t length)
+{
+    for (const char *at = text; (at = strchr(at, *word)); at++) {
+        if (!strncmp(at, word, length) && !is_in_word(at[length]) &&
+            (at == text || !is_in_word(at[-1])))
+            return true;
+    }
+    return false;
+}
+
+void expect_unused(struct session *session, const char *kind, const char *name)
+{
+    const struct input_file *file = session->script->file;
+    const char *member = strrchr(name, '.') ? strrchr(name, '.') + 1 : name;
+    size_t length = strcspn(member, "[");
+    for (uint32_t i = 0; i < file->section_count && length; i++) {
+        if (file->sections[i].stage != STAGE_COUNT &&
+            has_word(file->sections[i].text, member, length))
+            return;
+    }
+    fail_test(session->script, "the program has no %s `%s`", kind, name);
 }
 
 static void store(struct session *session, const struct ir_symbol *symbol, uint32_t element,
@@ -76,12 +107,14 @@ static void store(struct session *session, const struct ir_symbol *symbol, uint3
 void set_built_in(struct session *session, const char *name, const double *values)
 {
     uint32_t element, words[16];
-    const struct ir_symbol *symbol = find_symbol(session, IR_SYMBOL_BUFFER_MEMBER, name, &element);
-    if (!symbol || element >= symbol->array_length)
-        return;
-    for (uint32_t i = 0; i < symbol->rows * symbol->columns; i++)
-        words[i] = symbol->type == IR_FLOAT ? ir_as_bits((float)values[i]) : (uint32_t)values[i];
-    store(session, symbol, element, words);
+    const struct ir_symbol *symbol = NULL;
+    while ((symbol = find_symbol(session, IR_SYMBOL_BUFFER_MEMBER, name, symbol, &element))) {
+        for (uint32_t i = 0; i < symbol->rows * symbol->columns; i++)
+            words[i] =
+                symbol->type == IR_FLOAT ? ir_as_bits((float)values[i]) : (uint32_t)values[i];
+        if (element < symbol->array_length)
+            store(session, symbol, element, words);
+    }
 }
 
 struct value_shape {
@@ -137,20 +170,21 @@ static void set_uniform(struct session *session, const struct command *command)
     for (uint32_t i = 0; i < count; i++)
         words[i] = parse_bits(script, command->rest.words[i], shape.is_float);
 
-    const struct ir_symbol *symbol = find_symbol(session, IR_SYMBOL_BUFFER_MEMBER, name, &element);
-    if (!symbol) {
-        if (strcmp(type, "int") != 0 || !set_unit(session, name, words[0]))
-            fail_test(script, "the program has no uniform `%s`", name);
-        return;
+    bool found = !strcmp(type, "int") && set_unit(session, name, words[0]);
+    const struct ir_symbol *symbol = NULL;
+    while ((symbol = find_symbol(session, IR_SYMBOL_BUFFER_MEMBER, name, symbol, &element))) {
+        if (element >= symbol->array_length)
+            fail_test(script, "`%s` has only %u elements", symbol->name, symbol->array_length);
+        if (shape.rows != symbol->rows || shape.columns != symbol->columns ||
+            (symbol->type != IR_BOOL && shape.is_float != (symbol->type == IR_FLOAT)))
+            fail_test(script, "the type of `%s` is not %s", name, type);
+        for (uint32_t i = 0; i < count && symbol->type == IR_BOOL && !found; i++)
+            words[i] = shape.is_float ? ir_as_float(words[i]) != 0 : words[i] != 0;
+        store(session, symbol, element, words);
+        found = true;
     }
-    if (element >= symbol->array_length)
-        fail_test(script, "`%s` has only %u elements", symbol->name, symbol->array_length);
-    if (shape.rows != symbol->rows || shape.columns != symbol->columns ||
-        (symbol->type != IR_BOOL && shape.is_float != (symbol->type == IR_FLOAT)))
-        fail_test(script, "`%s` is not a %s", name, type);
-    for (uint32_t i = 0; i < count && symbol->type == IR_BOOL; i++)
-        words[i] = shape.is_float ? ir_as_float(words[i]) != 0 : words[i] != 0;
-    store(session, symbol, element, words);
+    if (!found)
+        expect_unused(session, "uniform", name);
 }
 
 static void choose_block(struct session *session, const struct command *command)

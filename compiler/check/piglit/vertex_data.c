@@ -2,7 +2,8 @@
 #include "check/piglit/session.h"
 
 struct column {
-    uint32_t slot, components;
+    int slot; /* Negative if the attribute is not used. */
+    uint32_t components;
     bool is_float;
 };
 
@@ -35,7 +36,7 @@ static struct column read_column(struct session *session, const char *header)
         parts[3] ? whole_number(script, parse_number(script, parts[3]), 3, "a column") : 0;
     int slot = attribute_slot(session, parts[0], column);
     if (slot < 0)
-        fail_test(script, "the program has no attribute `%s`", parts[0]);
+        expect_unused(session, "attribute", parts[0]);
     return (struct column){slot, components, choose_word(script, types, parts[1]) < FLOAT_TYPES};
 }
 
@@ -57,6 +58,8 @@ void read_vertex_data(struct session *session)
 
     uint32_t *words = NEW_ARRAY(session->arena, uint32_t, (size_t)stride * lines.list.count);
     for (uint32_t i = 0, offset = 0; i < header->count; offset += columns[i++].components) {
+        if (columns[i].slot < 0)
+            continue;
         struct attribute *attribute = &session->vertex_data.attributes[columns[i].slot];
         *attribute = (struct attribute){words + offset,
                                         stride,
