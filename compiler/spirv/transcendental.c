@@ -19,7 +19,7 @@ static ir_ref polynomial(struct ir_builder *builder, ir_ref x, const float *coef
 /* Of |x|. The constant term is exact, so that asin is accurate near zero too. */
 static ir_ref arc_cosine_of_size(struct ir_builder *builder, ir_ref x)
 {
-    static const float terms[] = {HALF_PI, -0.21410810f, 0.08459657f, -0.03564344f, 0.00859181f};
+    static const float terms[] = {HALF_PI, -0.2133013f, 0.07798133f, -0.02164137f};
     ir_ref size = magnitude(builder, x);
     ir_ref root = ir_unary(builder, IR_FSQRT, rest_of(builder, 1, size));
     return multiply(builder, root, polynomial(builder, size, terms, ARRAY_LENGTH(terms)));
@@ -28,7 +28,7 @@ static ir_ref arc_cosine_of_size(struct ir_builder *builder, ir_ref x)
 /* For a ratio from 0 to 1. */
 static ir_ref small_arc_tangent(struct ir_builder *builder, ir_ref ratio)
 {
-    static const float terms[] = {0.9998660f, -0.3302995f, 0.1801410f, -0.0851330f, 0.0208351f};
+    static const float terms[] = {0.9998663f, -0.33030434f, 0.18015737f, -0.08515333f, 0.02084357f};
     ir_ref squared = multiply(builder, ratio, ratio);
     return multiply(builder, ratio, polynomial(builder, squared, terms, ARRAY_LENGTH(terms)));
 }

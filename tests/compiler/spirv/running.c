@@ -1,0 +1,254 @@
+/* What the tests of translation share. */
+#include "tests/compiler/spirv/running.h"
+
+#define kDefaultMaxIdBound assembler_id_bound /* As in input/spirv_file.c. */
+
+#include "ir/evaluate.h"
+#include "ir/validate.h"
+
+#include <math.h>
+#include <spirv-tools/libspirv.h>
+#include <stdio.h>
+
+struct ir_program *translated_input(struct reading *reading, const struct input_program *input)
+{
+    if (input->refusal)
+        fail_msg("%s", input->refusal);
+    struct ir_program *program = spirv_translate_file(&reading->arena, reading->file, 0, input);
+    const char *fault = ir_validate_program(&reading->arena, program);
+    if (fault)
+        fail_msg("%s", fault);
+    return program;
+}
+
+struct ir_program *translated(struct reading *reading, const char *text)
+{
+    return translated_input(reading, load_text(reading, text));
+}
+
+struct ir_program *translated_file(struct reading *reading, const char *name)
+{
+    return translated_input(reading, load_file(reading, name));
+}
+
+const char *assemble(struct reading *reading, const char *text)
+{
+    spv_context context = spvContextCreate(SPV_ENV_UNIVERSAL_1_3);
+    spv_binary binary = NULL;
+    spv_diagnostic diagnostic = NULL;
+    if (spvTextToBinary(context, text, strlen(text), &binary, &diagnostic) != SPV_SUCCESS)
+        fail_msg("line %zu: %s", diagnostic->position.line + 1, diagnostic->error);
+    FILE *file = fopen(write_file(reading, "a.spv", ""), "wb");
+    assert_int_equal(fwrite(binary->code, 4, binary->wordCount, file), binary->wordCount);
+    assert_int_equal(fclose(file), 0);
+    spvBinaryDestroy(binary);
+    spvContextDestroy(context);
+    return "a.spv";
+}
+
+struct refused {
+    struct reading *reading;
+    const struct input_program *input;
+};
+
+static void translate(void *argument)
+{
+    const struct refused *refused = argument;
+    spirv_translate_file(&refused->reading->arena, refused->reading->file, 0, refused->input);
+}
+
+void assert_refused(struct reading *reading, const char *name, const char *beginning)
+{
+    struct refused refused = {reading, load_file(reading, name)};
+    if (refused.input->refusal)
+        fail_msg("%s", refused.input->refusal);
+    const char *message = arena_attempt(&reading->arena, translate, &refused);
+    if (!message ||
+        strncmp(message + strlen(reading->folder) + 1, beginning, strlen(beginning)) != 0)
+        fail_msg("expected \"%s\", but got \"%s\"", beginning, message ? message : "no refusal");
+}
+
+static uint32_t give_system(struct world *world, uint32_t invocation, enum ir_system system)
+{
+    bool counts = system == IR_LOCAL_INDEX || system == IR_VERTEX_ID || system == IR_INVOCATION_ID;
+    uint32_t step = counts                 ? invocation
+                    : system == IR_PIXEL_X ? invocation % 2
+                    : system == IR_PIXEL_Y ? invocation / 2
+                                           : 0;
+    return ((struct run *)world)->systems[system] + step;
+}
+
+static uint32_t give_input(struct world *world, uint32_t invocation, uint32_t vertex,
+                           uint32_t location)
+{
+    (void)invocation;
+    return ((struct run *)world)->inputs[vertex == WORLD_NO_VERTEX ? 0 : vertex][location];
+}
+
+static void give_plane(struct world *world, uint32_t location, bool flat, uint32_t plane[3])
+{
+    (void)flat;
+    plane[0] = plane[1] = 0;
+    plane[2] = ((struct run *)world)->inputs[0][location];
+}
+
+static void give_barycentric(struct world *world, uint32_t invocation, enum ir_barycentric mode,
+                             enum world_position position, int32_t x, int32_t y, uint32_t result[2])
+{
+    (void)invocation;
+    memcpy(((struct run *)world)->interpolation, (int32_t[]){mode, position, x, y}, 16);
+    result[0] = result[1] = 0;
+}
+
+static void give_sample(struct world *world, const struct world_sample *request, uint32_t result[4])
+{
+    struct run *run = (struct run *)world;
+    assert_in_range(run->sample_count, 0, RUN_MOST_SAMPLES - 1);
+    run->samples[run->sample_count++] = *request;
+    for (uint32_t at = 0; at < 4; at++) {
+        uint32_t number = 10 * run->sample_count + at;
+        result[at] = request->kind == IR_QUERY_SIZE ? number : ir_as_bits((float)number);
+    }
+}
+
+static void give_texel(struct world *world, uint32_t resource, const uint32_t at[3],
+                       uint32_t texel[4])
+{
+    (void)resource;
+    memcpy(((struct run *)world)->texel_place, at, 12);
+    memcpy(texel, ((struct run *)world)->texel, 16);
+}
+
+static void take_texel(struct world *world, uint32_t resource, const uint32_t at[3],
+                       const uint32_t texel[4])
+{
+    (void)resource;
+    memcpy(((struct run *)world)->texel_place, at, 12);
+    memcpy(((struct run *)world)->texel, texel, 16);
+}
+
+static void give_target(struct world *world, uint32_t invocation, uint32_t target,
+                        uint32_t color[4])
+{
+    (void)invocation, (void)target;
+    memcpy(color, ((struct run *)world)->target, 16);
+}
+
+static void take_output(struct world *world, uint32_t invocation, uint32_t vertex,
+                        uint32_t location, uint32_t bits, bool defined)
+{
+    struct run *run = (struct run *)world;
+    uint32_t row = vertex != WORLD_NO_VERTEX          ? vertex
+                   : run->stage == STAGE_TESS_CONTROL ? RUN_ROWS - 1
+                                                      : invocation;
+    run->outputs[row][location] = bits;
+    run->written[row][location] = defined;
+}
+
+static void keep_pixel(struct world *world, uint32_t invocation)
+{
+    ((struct run *)world)->kept[invocation] = true;
+}
+
+static void end_vertices(struct world *world, uint32_t invocation, uint32_t count,
+                         const uint32_t *control)
+{
+    (void)invocation;
+    ((struct run *)world)->vertex_count = count;
+    if (control)
+        memcpy(((struct run *)world)->control, control, 16);
+}
+
+struct run *prepare_run(struct reading *reading, const struct ir_program *program)
+{
+    struct run *run = NEW(&reading->arena, struct run);
+    run->reading = reading;
+    run->world = (struct world){
+        program,
+        .input_vertices = 6,
+        .buffers = NEW_ARRAY(&reading->arena, struct world_buffer, program->resources.count),
+        .system = give_system,
+        .input = give_input,
+        .plane = give_plane,
+        .barycentric = give_barycentric,
+        .sample = give_sample,
+        .load_image = give_texel,
+        .store_image = take_texel,
+        .load_target = give_target,
+        .output = take_output,
+        .keep_pixel = keep_pixel,
+        .end_vertices = end_vertices};
+    for (uint32_t at = 0; at < program->resources.count; at++) {
+        const struct ir_resource *resource = &program->resources.items[at];
+        uint32_t *words = NEW_ARRAY(&reading->arena, uint32_t, RUN_BUFFER_WORDS);
+        if (resource->data)
+            memcpy(words, resource->data, resource->size);
+        run->world.buffers[at] = (struct world_buffer){words, 4 * RUN_BUFFER_WORDS};
+    }
+    for (uint32_t row = 0; row < run->world.input_vertices; row++) {
+        for (uint32_t location = 0; location < IR_LOCATION_COUNT; location++)
+            run->inputs[row][location] = ir_as_bits((float)(1000 * row + location));
+    }
+    return run;
+}
+
+void run_stage(struct run *run, enum stage stage, uint32_t invocations)
+{
+    run->stage = stage;
+    run->world.invocation_count = invocations;
+    run->sample_count = 0;
+    assert_true(interpret(&run->reading->arena, run->world.program->shaders[stage], &run->world,
+                          &(struct interpreter_options){.step_limit = 10000000})
+                    .ended);
+}
+
+const struct ir_symbol *symbol_named(const struct ir_program *program, const char *name)
+{
+    for (uint32_t at = 0; at < program->symbols.count; at++) {
+        if (!strcmp(program->symbols.items[at].name, name))
+            return &program->symbols.items[at];
+    }
+    fail_msg("no symbol is named %s", name);
+    return NULL;
+}
+
+uint32_t *member_words(const struct run *run, const char *name)
+{
+    const struct ir_symbol *symbol = symbol_named(run->world.program, name);
+    return run->world.buffers[symbol->resource].words + symbol->offset / 4;
+}
+
+uint32_t *bound_words(const struct run *run, uint32_t binding)
+{
+    const struct ir_program *program = run->world.program;
+    for (uint32_t at = 1; at < program->resources.count; at++) {
+        const struct ir_resource *resource = &program->resources.items[at];
+        if (resource->binding + resource->element == binding &&
+            resource->kind != IR_RESOURCE_TABLE && resource->kind != IR_RESOURCE_SHARED)
+            return run->world.buffers[at].words;
+    }
+    fail_msg("nothing is bound to %u", binding);
+    return NULL;
+}
+
+void set_floats(uint32_t *words, const float *values, size_t count)
+{
+    memcpy(words, values, count * sizeof *words);
+}
+
+void assert_floats(const uint32_t *words, const float *expected, size_t count)
+{
+    for (size_t at = 0; at < count; at++) {
+        float actual = ir_as_float(words[at]);
+        if (!(fabsf(actual - expected[at]) <= 2e-5f * MAX(1, fabsf(expected[at]))))
+            fail_msg("component %zu is %.9g, not %.9g", at, actual, expected[at]);
+    }
+}
+
+uint32_t count_of(const struct ir_shader *shader, unsigned op)
+{
+    uint32_t count = 0;
+    for (ir_ref at = 1; at < shader->count; at++)
+        count += shader->insts[at].op == op;
+    return count;
+}
