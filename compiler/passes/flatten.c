@@ -3,7 +3,8 @@
  * one instruction in place of two moves. */
 #include "passes/rebuild.h"
 
-enum { MOST_WORK = 12, NEVER = 1 << 20 };
+/* A thread really skips one arm of a branch on uniforms, so less is worth running for nothing. */
+enum { MOST_WORK = 32, MOST_UNIFORM_WORK = 16, NEVER = 1 << 20 };
 enum decision { KEEP, KEEP_WITH_SELECTS, FLATTEN };
 
 struct flattening {
@@ -31,7 +32,8 @@ static bool shares_default(const struct ir_shader *shader, const uint32_t *uses,
 }
 
 /* `work` is the cost of both arms. Returns the cost of the whole, if it is flattened. */
-static uint32_t decide(const struct pass *pass, ir_ref at, uint32_t work, uint8_t *decision)
+static uint32_t decide(const struct pass *pass, ir_ref at, uint32_t work, uint32_t limit,
+ uint8_t *decision)
 {
     const struct ir_shader *shader = pass->shader;
     const struct structure *structure = pass->analysis.structure;
@@ -51,13 +53,25 @@ static uint32_t decide(const struct pass *pass, ir_ref at, uint32_t work, uint8_
         else if (shares_default(shader, uses, sources[inner[1]], sources[!inner[1]]))
             continue;
         selects++;
-        saved += !inner[0] || !inner[1];
+        ir_ref outer = sources[inner[0]];
+        /* A value from before the `if` needs a move, unless the phi can take over its register. */
+        saved += (!inner[0] || !inner[1]) &&
+                 (uses[outer] > 1 || ir_op_is(shader->insts[outer].op, IR_FLOATING));
     }
     saved += 2 + needs_else;
-    if (work > MOST_WORK || selects > saved + 1)
+    if (work > limit || selects > saved)
         return NEVER;
     *decision = FLATTEN;
     return work + selects;
+}
+
+static bool is_uniform(const struct ir_shader *shader, ir_ref value, unsigned depth)
+{
+    const struct ir_inst *inst = &shader->insts[value];
+    if (!ir_op_is(inst->op, IR_ARITHMETIC) || depth == 4)
+        return inst->op <= IR_UNIFORM;
+    return is_uniform(shader, inst->src[0], depth + 1) &&
+           is_uniform(shader, inst->src[1], depth + 1) && is_uniform(shader, inst->src[2], depth + 1);
 }
 
 static bool decide_all(struct pass *pass, uint8_t *decisions)
@@ -74,7 +88,9 @@ static bool decide_all(struct pass *pass, uint8_t *decisions)
         } else if (op == IR_END_IF) {
             ir_ref opening = analysis->structure[at].opening;
             bool live = analysis->uses[opening];
-            work = live ? decide(pass, opening, work, &decisions[opening]) : 0;
+            uint32_t limit =
+                is_uniform(shader, shader->insts[opening].src[0], 0) ? MOST_UNIFORM_WORK : MOST_WORK;
+            work = live ? decide(pass, opening, work, limit, &decisions[opening]) : 0;
             work = MIN(work + outer_work[opening], NEVER);
             any |= live && decisions[opening] != KEEP;
         } else if (analysis->uses[at] && op != IR_PHI) {
