@@ -329,8 +329,8 @@ static void select_store(struct selector *selector, const struct ir_inst *inst,
         return;
     struct message message;
     struct address address = locate(selector, inst, map, slot);
-    /* A write that starts at the slot and has no gap needs no mask. */
-    start_message(&message, &address, GEN_URB_WRITE, mask & (mask + 1) ? mask : 0);
+    /* Without a mask, the rest of the slot may be overwritten. */
+    start_message(&message, &address, GEN_URB_WRITE, mask == 0xf ? 0 : mask);
     message.role = ROLE_WRITES_MEMORY;
     message.leading = message.count;
     for (unsigned component = 0; mask >> component; component++)
@@ -357,7 +357,7 @@ void end_control(struct selector *selector)
 {
     struct message message;
     struct address address = {.handles = element(selector->machine->thread_header, 0, GEN_UD)};
-    start_message(&message, &address, GEN_URB_WRITE, 0);
+    start_message(&message, &address, GEN_URB_WRITE, 1);
     add_source(&message, immediate(GEN_UD, 0));
     message.native.end_of_thread = true;
     send_message(selector, &message, 0, 8);
