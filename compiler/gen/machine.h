@@ -24,6 +24,8 @@ struct machine_value {
     uint8_t size;         /* In registers. */
     bool per_channel : 1; /* A dword for each channel, written only under the execution mask. */
     bool paired : 1;      /* The next value is the same thing for channels 16 to 31. */
+    bool modified : 1;    /* It is written more than once. */
+    bool apart : 1;       /* A copy that may not share registers with its live original. */
     bool response : 1;
     bool unspillable : 1;
 };

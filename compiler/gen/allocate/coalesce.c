@@ -192,8 +192,9 @@ static bool can_overlay(const struct coalescer *coalescer, const struct machine_
         return false;
     for (int slot = MAX(shift, 0); slot < MIN(group->count, shift + other->count); slot++) {
         value_id a = group->members[slot], b = other->members[slot - shift];
-        /* The second response would have to wait for the first. */
-        if ((coalescer->values[a].response && coalescer->values[b].response) ||
+        /* The second response would have to wait for the first, as at a phi it does anyway. */
+        if ((coalescer->values[a].response && coalescer->values[b].response &&
+             (group->is_payload || other->is_payload)) ||
             interfere(coalescer, a, b))
             return false;
     }
@@ -230,7 +231,7 @@ static void merge_groups(struct coalescer *coalescer, value_id a, value_id b)
     }
     group->limit = MIN(group->limit, other->limit);
     group->ends_thread |= other->ends_thread;
-    group->is_payload = true;
+    group->is_payload |= other->is_payload;
     other->count = 0;
 }
 
@@ -286,7 +287,8 @@ static void find_copies(struct coalescer *coalescer)
             webs[inst->dst].matters = webs[joined].matters = true;
         if (!inst->copy_of)
             continue;
-        webs[inst->dst].origin = webs[inst->copy_of].origin;
+        if (!coalescer->values[inst->dst].modified && !coalescer->values[inst->dst].apart)
+            webs[inst->dst].origin = webs[inst->copy_of].origin;
         webs[inst->dst].matters = webs[inst->copy_of].matters = true;
         *APPEND(machine->arena, coalescer->copies) = at;
     }

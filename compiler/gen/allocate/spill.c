@@ -51,11 +51,15 @@ static void weigh(struct spiller *spiller, const struct loop_nest *nest)
     weights[0] = 1;
     for (uint32_t loop = 1; loop <= nest->count; loop++)
         weights[loop] = MIN(weights[nest->loops[loop].parent] * GEN_LOOP_WEIGHT, MAX_WEIGHT);
+    uint32_t block_end = spiller->count;
     for (uint32_t at = spiller->count - 1; at > 0; at--) {
         const struct machine_inst *inst = &spiller->insts[at];
-        if (inst->role == ROLE_BRANCH || inst->role == ROLE_LOOP)
+        if (inst->role == ROLE_BRANCH || inst->role == ROLE_LOOP) {
+            block_end = at;
             continue;
-        spiller->modifiers[at] = candidates[inst->dst].next_modifier;
+        }
+        uint32_t modifier = candidates[inst->dst].next_modifier;
+        spiller->modifiers[at] = modifier < MIN(block_end, at + SHORTEST) ? modifier : 0;
         EACH_VALUE(def, machine_defs(machine, inst))
             candidates[*def].references += weights[nest->innermost[at]];
         EACH_VALUE(use, machine_uses(machine, inst))

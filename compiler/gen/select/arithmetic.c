@@ -3,7 +3,7 @@
 
 /* How an instruction reads its sources. Integer negation is folded only where the result wraps
  * the same way: elsewhere the hardware sees a 33rd bit in the negation of the least integer. */
-enum reading { FLOATS = 1, SIGNED, PLAIN_SIGNED, UNSIGNED, LOGIC };
+enum reading { FLOATS = 1, SIGNED, PLAIN_SIGNED, UNSIGNED, LOGIC, NARROW_SIGNED, NARROW_UNSIGNED };
 
 static const struct recipe {
     uint8_t op, reading, result;
@@ -56,6 +56,8 @@ static const struct recipe {
     [IR_BFI] = {GEN_BFI2, UNSIGNED, GEN_UD, 0, {0, 1, 2}},
     [IR_F2I] = {GEN_MOV, FLOATS, GEN_D},
     [IR_F2U] = {GEN_MOV, FLOATS, GEN_UD},
+    [IR_I2F] = {GEN_MOV, NARROW_SIGNED, GEN_F},
+    [IR_U2F] = {GEN_MOV, NARROW_UNSIGNED, GEN_F},
 };
 
 static struct source read_as(struct selector *selector, ir_ref value, enum reading reading)
@@ -64,6 +66,8 @@ static struct source read_as(struct selector *selector, ir_ref value, enum readi
     case FLOATS: return read_float(selector, value);
     case SIGNED: return read_signed(selector, value);
     case LOGIC: return read_logic(selector, value);
+    case NARROW_SIGNED: return read_narrow(selector, value, GEN_D);
+    case NARROW_UNSIGNED: return read_narrow(selector, value, GEN_UD);
     default: return read_plain(selector, value, reading == UNSIGNED ? GEN_UD : GEN_D);
     }
 }
@@ -77,18 +81,19 @@ static struct source narrow_factor(struct source factor)
     return immediate(number < 0 ? GEN_W : GEN_UW, number);
 }
 
-static void follow_recipe(struct selector *selector, ir_ref value, const struct recipe *recipe)
+static struct operation follow_recipe(struct selector *selector, ir_ref value)
 {
     const struct ir_inst *inst = inst_of(selector, value);
-    struct gen_inst native = {.op = recipe->op};
-    native.saturate = selector->facts[value].saturated || inst->op == IR_FSAT;
+    const struct recipe *recipe = &recipes[inst->op];
+    struct operation operation = {.native.op = recipe->op, .result = recipe->result};
+    operation.native.saturate = selector->facts[value].saturated || inst->op == IR_FSAT;
     if (recipe->op == GEN_MATH) {
-        native.math = recipe->function;
-        native.size = recipe->reading == FLOATS ? 0 : 8;
+        operation.native.math = recipe->function;
+        operation.native.size = recipe->reading == FLOATS ? 0 : 8;
     } else {
-        native.condition = recipe->function;
+        operation.native.condition = recipe->function;
     }
-    struct source sources[3] = {0};
+    struct source *sources = operation.sources;
     for (unsigned which = 0; which < inst->count; which++) {
         ir_ref source = inst->src[inst->count == 3 ? recipe->order[which] : which];
         sources[which] = read_as(selector, source, recipe->reading);
@@ -97,8 +102,17 @@ static void follow_recipe(struct selector *selector, ir_ref value, const struct 
     }
     if (inst->op == IR_IMUL)
         sources[1] = narrow_factor(sources[1]);
-    emit(selector, native, define(selector, value, recipe->result), sources[0], sources[1],
-         sources[2]);
+    return operation;
+}
+
+struct operation prepare_operation(struct selector *selector, ir_ref value)
+{
+    const struct ir_inst *inst = inst_of(selector, value);
+    if (inst->op == IR_FSAT && selector->facts[inst->src[0]].saturated)
+        value = inst->src[0];
+    if (inst_of(selector, value)->op == IR_INTERPOLATE)
+        return prepare_interpolation(selector, value);
+    return follow_recipe(selector, value);
 }
 
 static void select_move(struct selector *selector, ir_ref value, enum gen_type type,
@@ -231,7 +245,8 @@ void select_arithmetic(struct selector *selector, ir_ref value)
         return;
     }
     if (recipes[inst->op].op) {
-        follow_recipe(selector, value, &recipes[inst->op]);
+        struct operation operation = follow_recipe(selector, value);
+        emit_operation(selector, &operation, define(selector, value, operation.result));
         return;
     }
     switch (inst->op) {
@@ -239,8 +254,6 @@ void select_arithmetic(struct selector *selector, ir_ref value)
     case IR_FABS: select_move(selector, value, GEN_F, read_float(selector, value)); break;
     case IR_INEG:
     case IR_IABS: select_move(selector, value, GEN_D, read_signed(selector, value)); break;
-    case IR_I2F: select_move(selector, value, GEN_F, read_narrow(selector, first, GEN_D)); break;
-    case IR_U2F: select_move(selector, value, GEN_F, read_narrow(selector, first, GEN_UD)); break;
     case IR_FSIGN: select_sign(selector, value, first); break;
     case IR_FAND:
     case IR_FOR:

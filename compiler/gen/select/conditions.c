@@ -129,9 +129,7 @@ static unsigned fold_into_producer(struct selector *selector, const struct test 
         return FLAG_COUNT;
     struct machine_inst *producer = &selector->machine->insts.items[value->def];
     unsigned halves = selector->width / selector->lanes, flag = choose_flag(selector, value->def);
-    bool finished_later =
-        value->def + halves < position(selector) && producer[halves].src[MODIFIED] == test->a.value;
-    if (flag == FLAG_COUNT || producer->native.size != selector->lanes || finished_later ||
+    if (flag == FLAG_COUNT || producer->native.size != selector->lanes || value->modified ||
         !can_take_condition(&producer->native, test))
         return FLAG_COUNT;
     for (unsigned half = 0; half < halves; half++) {
@@ -285,10 +283,32 @@ static bool select_by_sign(struct selector *selector, ir_ref value, ir_ref condi
     return true;
 }
 
+static void select_overlay(struct selector *selector, ir_ref value, unsigned arm)
+{
+    const struct ir_inst *inst = inst_of(selector, value);
+    struct operation operation = prepare_operation(selector, inst->src[arm]);
+    struct source under = read_plain(selector, inst->src[3 - arm], GEN_UD);
+    struct predicate predicate = use_condition(selector, inst->src[0]);
+    struct source result = copy_vector(selector, under);
+    /* Reading the copy instead lets the original die there. */
+    for (unsigned which = 0; which < 3 && is_whole(selector, under); which++) {
+        if (operation.sources[which].value == under.value)
+            operation.sources[which].value = result.value;
+    }
+    operation.native.predicate = GEN_PREDICATE_NORMAL;
+    operation.native.flag = predicate.flag;
+    operation.native.invert_predicate = predicate.inverted ^ (arm == 2);
+    emit_operation(selector, &operation, remember(selector, &selector->sources[value], result));
+}
+
 void select_choice(struct selector *selector, ir_ref value)
 {
     const struct ir_inst *inst = inst_of(selector, value);
     const struct fact *fact = &selector->facts[value];
+    if (fact->overlaid) {
+        select_overlay(selector, value, fact->overlaid);
+        return;
+    }
     ir_ref condition = inst->src[0];
     bool floats = inst->op == IR_B2F || (inst->op == IR_BCSEL && selects_floats(fact));
     enum gen_type type = floats ? GEN_F : GEN_UD;

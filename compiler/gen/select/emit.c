@@ -88,6 +88,7 @@ struct machine_inst *emit_one(struct selector *selector, struct gen_inst native,
     uint32_t here = machine->insts.count - 1;
     if (dst.value) {
         struct machine_value *value = value_of(selector, dst.value);
+        value->modified = value->def;
         if (value->def)
             inst->src[MODIFIED] = dst.value;
         else
@@ -122,6 +123,21 @@ struct source emit_op(struct selector *selector, unsigned op, struct source dst,
 {
     emit(selector, (struct gen_inst){.op = op}, dst, a, b, no_source());
     return dst;
+}
+
+void emit_operation(struct selector *selector, const struct operation *operation, struct source dst)
+{
+    const struct source *sources = operation->sources;
+    emit(selector, operation->native, typed(dst, operation->result), sources[0], sources[1],
+         sources[2]);
+}
+
+struct source copy_vector(struct selector *selector, struct source source)
+{
+    struct source copy = new_vector(selector, GEN_UD);
+    for (unsigned first = 0; first < selector->width; first += selector->lanes)
+        emit_copy(selector, copy.value + first / 16, source, first, selector->lanes);
+    return copy;
 }
 
 struct source emit_unmasked(struct selector *selector, unsigned op, unsigned size,

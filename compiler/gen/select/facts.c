@@ -9,8 +9,12 @@ static bool is_modifier(unsigned op)
            (op >= IR_EXTRACT_U8 && op <= IR_EXTRACT_I16);
 }
 
-static bool can_saturate(unsigned op)
+static bool absorbs_saturation(const struct ir_shader *shader, const struct shader_facts *facts,
+                               ir_ref value)
 {
+    unsigned op = shader->insts[value].op;
+    if (facts->uses[value] > 1)
+        return false;
     return (op >= IR_FADD && op <= IR_FLRP) || (op >= IR_FMIN && op <= IR_FPOW) || op == IR_I2F ||
            op == IR_U2F || op == IR_BCSEL || op == IR_INTERPOLATE ||
            (op >= IR_FDDX && op <= IR_FDDY_FINE);
@@ -45,9 +49,61 @@ static bool plan_logic(const struct ir_shader *shader, struct shader_facts *fact
         return false;
     unsigned lone = is_lone_comparison(shader, facts->uses, inst->src[0]) +
                     is_lone_comparison(shader, facts->uses, inst->src[1]);
-    fact->deferred = lone && !fact->needs_register && (facts->uses[at] == 1 || !fact->leaves_block);
-    fact->chained = fact->deferred || lone == 2;
+    bool as_flag = lone && !fact->needs_register && (facts->uses[at] == 1 || !fact->leaves_block);
+    fact->deferred |= as_flag;
+    fact->chained = as_flag || lone == 2;
     return fact->chained;
+}
+
+/* One instruction, with no condition of its own. */
+static bool can_be_predicated(unsigned op)
+{
+    return (op >= IR_FADD && op <= IR_FLRP) || (op >= IR_FFLOOR && op <= IR_FPOW) ||
+           op == IR_FSAT || op == IR_IADD || op == IR_IMUL || (op >= IR_IAND && op <= IR_USHR) ||
+           (op >= IR_UBFE && op <= IR_BFI) || (op >= IR_F2I && op <= IR_U2F) ||
+           op == IR_INTERPOLATE;
+}
+
+/* How likely it is that a selection may overwrite this source; 0 if it has no registers to give. */
+static unsigned chance_of_reuse(const struct ir_shader *shader, const struct shader_facts *facts,
+                                ir_ref value)
+{
+    unsigned op = shader->insts[value].op;
+    bool has_registers = op == IR_INPUT ? shader->stage == STAGE_VERTEX
+                                        : !ir_op_is(op, IR_FLOATING) && !is_modifier(op);
+    if (!has_registers || facts->values[value].needs_register)
+        return 0;
+    return facts->uses[value] == 1 ? 2 : 1;
+}
+
+/* `c ? op(...) : x` needs no `sel` if `op` can write over x where c holds. */
+static void plan_overlay(const struct ir_shader *shader, struct shader_facts *facts, ir_ref at)
+{
+    const struct ir_inst *inst = &shader->insts[at];
+    struct fact *values = facts->values, *fact = &values[at];
+    unsigned best = 0;
+    for (unsigned which = 1; which <= 2 && !fact->saturated; which++) {
+        ir_ref arm = inst->src[which];
+        const struct ir_inst *maker = &shader->insts[arm];
+        unsigned chance = chance_of_reuse(shader, facts, inst->src[3 - which]);
+        if (chance <= best || facts->uses[arm] > 1 || values[arm].block != fact->block ||
+            !can_be_predicated(maker->op))
+            continue;
+        if ((maker->op == IR_IAND || maker->op == IR_IOR) &&
+            (ir_op_compares(shader->insts[maker->src[0]].op) ||
+             ir_op_compares(shader->insts[maker->src[1]].op)))
+            continue;
+        if (maker->op == IR_FSAT && absorbs_saturation(shader, facts, maker->src[0]) &&
+            (!can_be_predicated(shader->insts[maker->src[0]].op) ||
+             values[maker->src[0]].block != fact->block))
+            continue;
+        best = chance;
+        fact->overlaid = which;
+    }
+    if (!best)
+        return;
+    values[inst->src[fact->overlaid]].deferred = true;
+    values[inst->src[3 - fact->overlaid]].needs_vector = true;
 }
 
 static void note_uses(const struct ir_shader *shader, struct shader_facts *facts, ir_ref at)
@@ -57,6 +113,8 @@ static void note_uses(const struct ir_shader *shader, struct shader_facts *facts
     const ir_ref *sources = ir_sources(shader, inst);
     bool arithmetic = ir_op_is(inst->op, IR_ARITHMETIC);
     bool conditions = arithmetic && plan_logic(shader, facts, at);
+    if (inst->op == IR_BCSEL)
+        plan_overlay(shader, facts, at);
     fact->deferred |= is_modifier(inst->op) || (ir_op_compares(inst->op) && !fact->needs_register);
     for (unsigned which = 0; which < inst->count; which++) {
         struct fact *source = &facts->values[sources[which]];
@@ -78,8 +136,8 @@ static void note_uses(const struct ir_shader *shader, struct shader_facts *facts
     }
     if (inst->op == IR_COMPONENT)
         facts->values[sources[0]].components |= 1 << inst->index;
-    if (inst->op == IR_FSAT && facts->uses[sources[0]] == 1 &&
-        can_saturate(shader->insts[sources[0]].op)) {
+    if (inst->op == IR_FSAT && absorbs_saturation(shader, facts, sources[0])) {
+        facts->values[sources[0]].deferred = fact->deferred;
         facts->values[sources[0]].saturated = true;
         facts->values[sources[0]].needs_vector = fact->needs_vector;
     }

@@ -9,6 +9,7 @@ struct fact {
     uint16_t condition_uses; /* Uses that want it in a flag. */
     uint8_t payload_uses;
     uint8_t components;      /* Of a vector: a bit for each that is read. */
+    uint8_t overlaid;        /* Of a `bcsel`: the source that is computed over the other, or 0. */
     bool needs_register : 1; /* Some use is not a condition. */
     bool needs_vector : 1;   /* Some use is a payload or a phi. */
     bool leaves_block : 1;   /* Some use is in another block. */

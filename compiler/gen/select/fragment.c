@@ -94,6 +94,15 @@ struct source barycentric_set(struct selector *selector, enum ir_barycentric mod
     return whole(set, GEN_F);
 }
 
+struct operation prepare_interpolation(struct selector *selector, ir_ref value)
+{
+    const struct ir_inst *inst = inst_of(selector, value);
+    struct source set = read_plain(selector, inst->src[0], GEN_F);
+    return (struct operation){{.op = GEN_PLN, .saturate = selector->facts[value].saturated},
+                              {plane(selector, inst->index, 0), set},
+                              GEN_F};
+}
+
 static void send_to_interpolator(struct selector *selector, struct message *message,
                                  enum gen_interpolation mode, bool linear, unsigned data)
 {
@@ -204,9 +213,8 @@ void select_fragment(struct selector *selector, ir_ref at)
     const struct ir_inst *inst = inst_of(selector, at);
     switch (inst->op) {
     case IR_INTERPOLATE: {
-        struct source set = read_plain(selector, inst->src[0], GEN_F);
-        emit(selector, (struct gen_inst){.op = GEN_PLN, .saturate = selector->facts[at].saturated},
-             define(selector, at, GEN_F), plane(selector, inst->index, 0), set, no_source());
+        struct operation operation = prepare_interpolation(selector, at);
+        emit_operation(selector, &operation, define(selector, at, GEN_F));
         break;
     }
     case IR_BARYCENTRIC_AT_OFFSET:

@@ -109,6 +109,24 @@ static value_id new_slice(struct selector *selector, unsigned lanes)
                              (struct machine_value){.size = lanes / 8, .per_channel = true});
 }
 
+/* The two payloads may not overlap, so a value has only one place in a message. */
+static bool is_repeated(const struct selector *selector, const struct message *message,
+                        unsigned which)
+{
+    const struct parameter *parameter = &message->parameters[which];
+    for (const struct parameter *before = message->parameters; before < parameter; before++) {
+        if ((before->value && before->value == parameter->value) ||
+            (before->source.value == parameter->source.value && is_whole(selector, before->source)))
+            return true;
+    }
+    return false;
+}
+
+static bool is_in_block(const struct selector *selector, value_id value)
+{
+    return value_of(selector, value)->def >= selector->block_start;
+}
+
 static value_id copy_parameter(struct selector *selector, const struct message *message,
                                unsigned which, unsigned first, unsigned lanes)
 {
@@ -117,21 +135,20 @@ static value_id copy_parameter(struct selector *selector, const struct message *
     if (!is_present(parameter->source))
         return place;
     struct machine_inst *copy = emit_copy(selector, place, parameter->source, first, lanes);
+    bool repeated = value_of(selector, place)->apart = is_repeated(selector, message, which);
     copy->native.no_mask = parameter->unmasked;
-    /* A constant may still be in the payload of an earlier message. */
-    if (parameter->value && !copy->copy_of && lanes == selector->lanes) {
-        value_id *earlier = &selector->last_copies[2 * parameter->value + first / 16];
-        if (*earlier && value_of(selector, *earlier)->def >= selector->block_start)
-            copy->copy_of = *earlier;
-        *earlier = place;
-    }
-    /* The two payloads may not overlap, so a value has only one place in a message. */
-    for (unsigned other = 0; other < which; other++) {
-        const struct parameter *before = &message->parameters[other];
-        if ((before->value && before->value == parameter->value) ||
-            (before->source.value == parameter->source.value && is_whole(selector, before->source)))
-            copy->copy_of = 0;
-    }
+    if (!parameter->value || lanes < selector->lanes)
+        return place;
+    /* A constant may still be in an earlier payload, at best in the same place. */
+    struct sent *last = &selector->last_sent[first / 16][which];
+    value_id *earlier = &selector->last_copies[2 * parameter->value + first / 16];
+    if ((!copy->copy_of || repeated) && last->value == parameter->value &&
+        is_in_block(selector, last->place))
+        copy->copy_of = last->place;
+    else if (!copy->copy_of && !repeated && is_in_block(selector, *earlier))
+        copy->copy_of = *earlier;
+    *last = (struct sent){parameter->value, place};
+    *earlier = place;
     return place;
 }
 

@@ -161,10 +161,8 @@ static void select_loop(struct walk *walk, ir_ref at)
     forget_flags(selector);
     /* The body works on copies, so that those at its end cannot overwrite one another's sources. */
     for (ir_ref phi = ir_next_phi(shader, at); phi; phi = ir_next_phi(shader, phi)) {
-        struct source joined = selector->sources[phi].source, copy = new_vector(selector, GEN_UD);
-        for (unsigned first = 0; first < selector->width; first += selector->lanes)
-            emit_copy(selector, slice(selector, copy, first).value, joined, first, selector->lanes);
-        remember(selector, &selector->sources[phi], copy);
+        struct cached *known = &selector->sources[phi];
+        remember(selector, known, copy_vector(selector, known->source));
     }
 }
 

@@ -53,6 +53,11 @@ struct claim {
     uint32_t slot;
 };
 
+struct sent {
+    ir_ref value;
+    value_id place;
+};
+
 struct selector {
     struct machine *machine;
     struct arena *arena;
@@ -64,7 +69,8 @@ struct selector {
     struct cached *sources; /* By IR value; for a vector, see `results`. */
     struct source **results;
     struct claim *claims;
-    value_id *last_copies; /* Of a constant or uniform, into a payload. */
+    struct sent last_sent[2][MAX_PARAMETERS]; /* By half, and by place in the message. */
+    value_id *last_copies;                    /* Of a constant or uniform, into a payload. */
     uint32_t scope, block_start;
     LIST(bool) scope_is_open;
 
@@ -83,6 +89,7 @@ struct selector {
         uint8_t barycentrics[IR_BARYCENTRIC_COUNT], depth, w, sample_offsets, coverage;
         uint8_t half_size; /* Registers from the payload of channels 0 to 15 to the next. */
         bool has_dead_flag, halted;
+        value_id headers[2]; /* Of the last render target write, by half. */
     } fragment;
     uint8_t first_handle; /* The register of the first input vertex's handle. */
 };
@@ -193,6 +200,8 @@ struct source emit_unmasked(struct selector *selector, unsigned op, unsigned siz
 struct machine_inst *emit_copy(struct selector *selector, value_id dst, struct source source,
                                unsigned first, unsigned lanes);
 
+struct source copy_vector(struct selector *selector, struct source source);
+
 bool is_cached(const struct selector *selector, const struct cached *cached);
 struct source remember(const struct selector *selector, struct cached *cached,
                        struct source source);
@@ -216,6 +225,19 @@ struct source in_vector(struct selector *selector, struct source source);
 struct source define(struct selector *selector, ir_ref value, enum gen_type type);
 
 /* arithmetic.c and conditions.c */
+
+/* One instruction that has its sources, but no destination yet. */
+struct operation {
+    struct gen_inst native;
+    struct source sources[3];
+    enum gen_type result;
+};
+
+/* For a value that is the `overlaid` source of a selection. */
+struct operation prepare_operation(struct selector *selector, ir_ref value);
+struct operation prepare_interpolation(struct selector *selector, ir_ref value);
+void emit_operation(struct selector *selector, const struct operation *operation,
+                    struct source dst);
 
 void select_arithmetic(struct selector *selector, ir_ref value);
 void select_boolean(struct selector *selector, ir_ref value);

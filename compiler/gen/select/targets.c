@@ -32,7 +32,15 @@ static value_id make_prefix(struct selector *selector, const struct results *res
     ir_ref mask = results->values[IR_LOCATION_SAMPLE_MASK];
     if (!header && !mask)
         return 0;
-    value_id prefix = new_registers(selector, 2 * header + !!mask);
+    /* From one target to the next, only the index changes. */
+    value_id *last = &selector->fragment.headers[first / 16];
+    if (*last && !mask) {
+        if (!results->dual_source)
+            emit_op(selector, GEN_MOV, element(*last, 8, GEN_UD), immediate(GEN_UD, target),
+                    no_source());
+        return *last;
+    }
+    value_id prefix = *last = new_registers(selector, 2 * header + !!mask);
     value_of(selector, prefix)->unspillable = true;
     if (header) {
         fill_target_header(selector, prefix, first, target);
