@@ -42,6 +42,8 @@ static bool is_required(const struct pairing *pairing, const struct paired_stage
     if (next == pairing->stages + pairing->stage_count)
         next = NULL;
     uint32_t slot = port % IR_LOCATION_COUNT / 4;
+    if (is_absent_level(pairing->program, port))
+        return false;
     if (paired->stage == STAGE_FRAGMENT || pairing->program->separate ||
         pairing->program->keeps_outputs[paired->stage])
         return true;

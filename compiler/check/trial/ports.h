@@ -22,6 +22,17 @@ static inline uint32_t entry_port(const struct ir_shader *shader, const struct i
     return inst->index + (ir_source(shader, inst, IR_ENTRY_VERTEX) ? 0 : FIRST_PATCH_PORT);
 }
 
+/* A tessellation level that the domain does not use. It has no storage, and no defined value. */
+static inline bool is_absent_level(const struct ir_program *program, uint32_t port)
+{
+    if (port < FIRST_PATCH_PORT || port >= FIRST_PATCH_PORT + 4 * IR_PATCH_GENERIC)
+        return false;
+    enum ir_primitive domain = program->tessellation.domain;
+    uint32_t outer_levels = domain == IR_ISOLINES ? 2 : domain == IR_TRIANGLES ? 3 : 4;
+    bool inner = (port - FIRST_PATCH_PORT) / 4 == IR_PATCH_INNER;
+    return port % 4 >= outer_levels - 2 * inner;
+}
+
 static inline bool names_resource(unsigned op)
 {
     return op == IR_UNIFORM || (op >= IR_TEXTURE && op <= IR_IMAGE_ATOMIC);

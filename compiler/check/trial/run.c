@@ -18,9 +18,10 @@ static const struct value *input_column(const struct run *run, uint32_t vertex, 
 {
     const struct scene *scene = run->scene;
     bool of_patch = scene->paired->stage == STAGE_TESS_EVALUATION && vertex == WORLD_NO_VERTEX;
-    if (location >= IR_LOCATION_COUNT)
+    uint32_t port = location + (of_patch ? FIRST_PATCH_PORT : 0);
+    if (location >= IR_LOCATION_COUNT || is_absent_level(run->world.program, port))
         return NULL;
-    size_t number = scene->paired->inputs.numbers[location + (of_patch ? FIRST_PATCH_PORT : 0)];
+    size_t number = scene->paired->inputs.numbers[port];
     return number ? &scene->inputs[run->form][(number - 1) * scene->input_rows] : NULL;
 }
 
