@@ -1,6 +1,7 @@
 /* Chooses the uniforms that arrive in registers. The hardware pushes four ranges of 32-byte
  * pieces. One is a buffer that the driver fills, so it may hold any loose uniforms, in any order,
- * and the shader's own constants; the other three are ranges of uniform blocks as they lie. */
+ * and the shader's own constants; the other three are ranges of uniform blocks as they lie.
+ * A compute shader has only the first. */
 #include "gen/interface.h"
 
 #include <stdlib.h>
@@ -92,7 +93,7 @@ struct push_plan *plan_push(struct arena *arena, const struct ir_shader *shader,
         plan->positions[at] = NO_POSITION;
         if (inst->index == IR_DEFAULT_UNIFORMS)
             *APPEND(arena, loose) = reference;
-        else
+        else if (shader->stage != STAGE_COMPUTE)
             *APPEND(arena, in_blocks) = reference;
     }
 

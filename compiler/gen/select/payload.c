@@ -103,6 +103,7 @@ void plan_payload(struct selector *selector)
         selector->first_handle = 1;
         layout->push_register = 1 + CONTROL_HANDLE_REGISTERS;
         layout->threads = (MAX(program->tessellation.output_vertices, 1) + 7) / 8;
+        plan_entry_access(selector);
         break;
     case STAGE_TESS_EVALUATION:
         layout->push_register = 5;
@@ -111,6 +112,7 @@ void plan_payload(struct selector *selector)
         break;
     case STAGE_GEOMETRY:
         layout->push_register = plan_geometry(selector, layout);
+        plan_entry_access(selector);
         group_inputs(selector);
         break;
     case STAGE_FRAGMENT: layout->push_register = plan_fragment(selector, layout); break;
@@ -207,12 +209,40 @@ static struct source front_facing(struct selector *selector)
     return emit_op(selector, GEN_ASR, new_vector(selector, GEN_D), front, immediate(GEN_D, 15));
 }
 
+static bool has_surplus_channels(const struct ir_shader *shader)
+{
+    return shader->stage == STAGE_TESS_CONTROL && shader->program->tessellation.output_vertices % 8;
+}
+
+bool repeats_invocations(const struct selector *selector)
+{
+    return has_surplus_channels(selector->shader) && !selector->plan->facts.writes_memory;
+}
+
+bool masks_surplus_channels(const struct selector *selector)
+{
+    return has_surplus_channels(selector->shader) && selector->plan->facts.writes_memory;
+}
+
+/* Surplus channels go through the invocations again if those divide eight, and otherwise repeat
+ * the last. */
+static struct source repeated_invocations(struct selector *selector, unsigned count)
+{
+    uint32_t nibbles = 0;
+    for (unsigned channel = 0; channel < 8; channel++)
+        nibbles |= (8 % count ? MIN(channel, count - 1) : channel % count) << 4 * channel;
+    return emit_unmasked(selector, GEN_MOV, 8, whole(new_registers(selector, 1), GEN_UW),
+                         immediate(GEN_V, nibbles), no_source());
+}
+
 /* The channel's place among all the threads of a patch or a workgroup. */
 static struct source invocation_index(struct selector *selector)
 {
-    struct source channel = channel_index(selector);
+    unsigned count = selector->shader->program->tessellation.output_vertices;
     if (selector->machine->layout.threads == 1)
-        return channel;
+        return repeats_invocations(selector) ? repeated_invocations(selector, count)
+                                             : channel_index(selector);
+    struct source channel = channel_index(selector);
     struct source base = element(new_registers(selector, 1), 0, GEN_UD);
     if (selector->shader->stage == STAGE_COMPUTE) {
         emit_op(selector, GEN_SHL, base,
@@ -223,7 +253,13 @@ static struct source invocation_index(struct selector *selector)
                 immediate(GEN_UD, 0x7fu << 17));
         emit_op(selector, GEN_SHR, base, base, immediate(GEN_UD, 17 - 3));
     }
-    return emit_op(selector, GEN_ADD, new_vector(selector, GEN_UD), base, channel);
+    struct source index = emit_op(selector, GEN_ADD, new_vector(selector, GEN_UD), base, channel);
+    if (!repeats_invocations(selector))
+        return index;
+    struct source clamped = new_vector(selector, GEN_UD);
+    emit(selector, (struct gen_inst){.op = GEN_SEL, .condition = GEN_LT}, clamped, index,
+         immediate(GEN_UD, count - 1), no_source());
+    return clamped;
 }
 
 static struct source from_payload(struct selector *selector, unsigned number)

@@ -190,12 +190,6 @@ static void select_end_loop(struct walk *walk, ir_ref at)
     walk->open.count--;
 }
 
-/* A patch's threads always have eight channels, and the code itself turns off the surplus. */
-static bool has_surplus_channels(const struct ir_shader *shader)
-{
-    return shader->stage == STAGE_TESS_CONTROL && shader->program->tessellation.output_vertices % 8;
-}
-
 static void mask_surplus_channels(struct walk *walk)
 {
     struct selector *selector = &walk->selector;
@@ -212,7 +206,7 @@ static void select_end(struct walk *walk)
     struct selector *selector = &walk->selector;
     switch (selector->shader->stage) {
     case STAGE_TESS_CONTROL:
-        if (has_surplus_channels(selector->shader))
+        if (masks_surplus_channels(selector))
             emit_branch(walk, (struct gen_inst){.op = GEN_ENDIF}, IR_NONE);
         end_control(selector);
         break;
@@ -308,7 +302,7 @@ void select_instructions(struct machine *machine, const struct shader_plan *plan
     plan_scratch(selector);
     if (shader->stage == STAGE_FRAGMENT)
         start_fragment(selector);
-    if (has_surplus_channels(shader))
+    if (masks_surplus_channels(selector))
         mask_surplus_channels(walk);
     for (ir_ref at = 1; at < shader->count; at++)
         select_one(walk, at);

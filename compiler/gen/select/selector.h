@@ -92,6 +92,9 @@ struct selector {
         value_id headers[2]; /* Of the last render target write, by half. */
     } fragment;
     uint8_t first_handle; /* The register of the first input vertex's handle. */
+    bool indexes_handles;
+    /* Of a tessellation control shader. For each slot: of a vertex, then of the patch. */
+    uint8_t *stored_components;
 };
 
 static inline const struct ir_inst *inst_of(const struct selector *selector, ir_ref value)
@@ -324,6 +327,7 @@ void end_fragment(struct selector *selector);
 void fill_target_header(struct selector *selector, value_id header, unsigned first,
                         unsigned target);
 
+void plan_entry_access(struct selector *selector);
 void select_entry_access(struct selector *selector, ir_ref at);
 void select_emit_vertex(struct selector *selector, ir_ref at);
 void select_end_vertices(struct selector *selector);
@@ -335,6 +339,11 @@ struct source read_input(struct selector *selector, unsigned dword);
 struct source read_system(struct selector *selector, enum ir_system system);
 /* 0, 1, 2 and so on, as words. */
 struct source channel_index(struct selector *selector);
+
+/* A patch's threads always have eight channels. The surplus ones repeat an invocation, storing the
+ * same values in the same places, unless the shader writes memory: then an `if` turns them off. */
+bool repeats_invocations(const struct selector *selector);
+bool masks_surplus_channels(const struct selector *selector);
 
 enum { DEAD_FLAG = GEN_F1_0 }; /* Set for the pixels that are discarded. */
 

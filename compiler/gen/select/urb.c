@@ -2,7 +2,7 @@
  * that are not pushed. All of these messages are SIMD8. */
 #include "gen/select/selector.h"
 
-enum { MAX_SLOT = 2047, HANDLE_AGE = 128 };
+enum { MAX_SLOT = 2047, HANDLE_AGE = 128, UNMASKED = -1 };
 
 /* A place in an entry: `slot` plus, if present, each channel's own `offsets`. */
 struct address {
@@ -10,18 +10,19 @@ struct address {
     uint32_t slot;
 };
 
+/* A value times a constant, for each channel. */
 static struct source scaled(struct selector *selector, ir_ref value, uint32_t factor)
 {
-    struct source index = read_plain(selector, value, GEN_UD);
-    if (factor == 1)
-        return index;
     struct cached *known =
         find_keyed(selector, &selector->handles, (uint64_t)factor << 32 | value, HANDLE_AGE);
-    if (!is_cached(selector, known))
-        remember(selector, known,
-                 emit_op(selector, GEN_MUL, new_vector(selector, GEN_UD),
-                         in_register(selector, index), immediate(GEN_UW, factor)));
-    return known->source;
+    if (is_cached(selector, known))
+        return known->source;
+    if (factor == 1)
+        return remember(selector, known, in_vector(selector, read_plain(selector, value, GEN_UD)));
+    struct source index = in_register(selector, read_narrow(selector, value, GEN_UD));
+    return remember(
+        selector, known,
+        emit_op(selector, GEN_MUL, new_vector(selector, GEN_UD), index, immediate(GEN_UW, factor)));
 }
 
 static void advance(struct selector *selector, struct address *address, ir_ref index,
@@ -41,17 +42,22 @@ static void advance(struct selector *selector, struct address *address, ir_ref i
                            : step;
 }
 
-static void start_message(struct message *message, const struct address *address,
-                          enum gen_urb_operation operation, unsigned mask)
+static void start_message(struct selector *selector, struct message *message,
+                          const struct address *address, enum gen_urb_operation operation, int mask)
 {
     bool per_slot = is_present(address->offsets);
-    *message = (struct message){
-        .native = {.sfid = GEN_SFID_URB,
-                   .descriptor = gen_urb_descriptor(operation, address->slot, per_slot, mask)}};
-    add_source(message, address->handles);
+    *message =
+        (struct message){.native = {.sfid = GEN_SFID_URB,
+                                    .descriptor = gen_urb_descriptor(operation, address->slot,
+                                                                     per_slot, mask != UNMASKED)}};
+    /* Input handles are sent from where they lie. */
+    if (operation == GEN_URB_READ && !value_of(selector, address->handles.value)->per_channel)
+        message->header = address->handles.value;
+    else
+        add_source(message, address->handles);
     if (per_slot)
         add_source(message, address->offsets);
-    if (mask)
+    if (mask != UNMASKED)
         add_source(message, immediate(GEN_UD, mask << GEN_URB_MASK_SHIFT));
 }
 
@@ -71,7 +77,7 @@ static void send_vertex_write(struct selector *selector, struct address address,
 {
     struct message message;
     address.slot += write.slot;
-    start_message(&message, &address, GEN_URB_WRITE, 0);
+    start_message(selector, &message, &address, GEN_URB_WRITE, UNMASKED);
     message.leading = message.count;
     for (uint32_t dword = 4 * write.slot; dword < 4 * write.slot + write.length; dword++) {
         /* The fixed-function units read all of the header. */
@@ -93,7 +99,8 @@ static void write_vertex(struct selector *selector, struct address address, bool
     ir_ref *values = NEW_ARRAY(selector->arena, ir_ref, 4 * slots + GEN_MAX_URB_DATA);
     for (uint32_t at = 0; at < selector->outputs.count; at++) {
         const struct ir_inst *output = inst_of(selector, selector->outputs.items[at]);
-        values[map->positions[output->index]] = output->src[0];
+        if (inst_of(selector, output->src[0])->op != IR_UNDEF)
+            values[map->positions[output->index]] = output->src[0];
     }
     selector->outputs.count = 0;
 
@@ -175,7 +182,7 @@ void select_end_vertices(struct selector *selector)
     struct address address = control_data_address(selector);
     struct message message;
     for (unsigned word = 1; word < end->count; address.slot += GEN_MAX_URB_DATA / 4) {
-        start_message(&message, &address, GEN_URB_WRITE, 0);
+        start_message(selector, &message, &address, GEN_URB_WRITE, UNMASKED);
         for (; word < end->count && message.count <= GEN_MAX_URB_DATA; word++)
             add_parameter(selector, &message, sources[word]);
         message.native.end_of_thread = word == end->count && !writes_count;
@@ -183,7 +190,7 @@ void select_end_vertices(struct selector *selector)
     }
     if (writes_count) {
         address.slot = 0;
-        start_message(&message, &address, GEN_URB_WRITE, 0);
+        start_message(selector, &message, &address, GEN_URB_WRITE, UNMASKED);
         add_parameter(selector, &message, sources[0]);
         message.native.end_of_thread = true;
         send_message(selector, &message, 0, 8);
@@ -198,31 +205,32 @@ static struct source patch_handle(struct selector *selector)
     return selector->patch_handle.source;
 }
 
-/* The handles of an input vertex: a dword each for a patch or an instanced geometry shader, and
- * otherwise a register each, with a handle for every channel's own primitive. */
-static struct source vertex_handles(struct selector *selector, ir_ref vertex)
+/* The handle of each invocation's own input vertex; see `invocation_index`. */
+static struct source own_handles(struct selector *selector, value_id handles)
 {
-    const struct ir_program *program = selector->shader->program;
-    const struct ir_inst *inst = inst_of(selector, vertex);
-    unsigned count = selector->machine->layout.push_register - selector->first_handle;
-    bool by_channel =
-        selector->shader->stage == STAGE_GEOMETRY && program->geometry.invocations <= 1;
-    unsigned stride = by_channel ? GEN_REGISTER_SIZE : 4;
-    value_id all = payload_value(selector, AREA_FIXED, selector->first_handle, count);
-    if (inst->op == IR_SYSTEM && inst->index == IR_INVOCATION_ID &&
-        selector->machine->layout.threads == 1)
-        return whole(all, GEN_UD);
-
-    struct cached *known = find_keyed(selector, &selector->handles, vertex, HANDLE_AGE);
-    if (is_cached(selector, known))
-        return known->source;
-    struct source handles = remember(selector, known, new_vector(selector, GEN_UD));
-    if (inst->op == IR_CONST) {
-        unsigned byte = MIN(inst->index, count * GEN_REGISTER_SIZE / stride - 1) * stride;
-        return emit_op(selector, GEN_MOV, handles,
-                       by_channel ? region(all, byte, GEN_UD, 8, 8, 1) : element(all, byte, GEN_UD),
-                       no_source());
+    unsigned count = selector->shader->program->tessellation.output_vertices;
+    if (!repeats_invocations(selector))
+        return whole(handles, GEN_UD);
+    value_id own = new_registers(selector, 1);
+    bool cycles = 8 % count == 0;
+    emit_unmasked(selector, GEN_MOV, 8, whole(own, GEN_UD),
+                  cycles ? region(handles, 0, GEN_UD, 0, count, count > 1)
+                         : element(handles, 4 * (count - 1), GEN_UD),
+                  no_source());
+    for (unsigned first = 0, size = 4; !cycles && first < count - 1; size /= 2) {
+        if (first + size > count)
+            continue;
+        emit_unmasked(selector, GEN_MOV, size, element(own, 4 * first, GEN_UD),
+                      region(handles, 4 * first, GEN_UD, size > 1 ? size : 0, size, size > 1),
+                      no_source());
+        first += size;
     }
+    return whole(own, GEN_UD);
+}
+
+static struct source indexed_handles(struct selector *selector, ir_ref vertex, value_id all,
+                                     bool by_channel)
+{
     struct source index = in_vector(selector, read_plain(selector, vertex, GEN_UD));
     struct source words = region(index.value, 0, GEN_UW, 16, 8, 2);
     struct source addresses = {.operand = gen_region(gen_address(0, GEN_UW), 8, 8, 1)};
@@ -236,7 +244,65 @@ static struct source vertex_handles(struct selector *selector, ir_ref vertex)
     emit_op(selector, GEN_SHL, addresses, words, immediate(GEN_UW, 2));
     struct source indirect = {
         all, gen_indirect_per_channel(selector->first_handle * GEN_REGISTER_SIZE, GEN_UD)};
-    return emit_op(selector, GEN_MOV, handles, indirect, no_source());
+    return emit_op(selector, GEN_MOV, new_vector(selector, GEN_UD), indirect, no_source());
+}
+
+/* The handles of an input vertex: a dword each for a patch or an instanced geometry shader, and
+ * otherwise a register each, with a handle for every channel's own primitive. Their registers are
+ * one value if the shader indexes them, and a value each if not. */
+static struct source vertex_handles(struct selector *selector, ir_ref vertex)
+{
+    const struct ir_shader *shader = selector->shader;
+    unsigned count = selector->machine->layout.push_register - selector->first_handle;
+    bool by_channel = shader->stage == STAGE_GEOMETRY && shader->program->geometry.invocations <= 1;
+    bool constant = ir_is_const(shader, vertex), indexes = selector->indexes_handles;
+    unsigned stride = by_channel ? GEN_REGISTER_SIZE : 4;
+    unsigned byte = constant *
+                    MIN(shader->insts[vertex].index, count * GEN_REGISTER_SIZE / stride - 1) *
+                    stride;
+    unsigned skipped = indexes ? 0 : byte / GEN_REGISTER_SIZE;
+    value_id handles =
+        payload_value(selector, AREA_FIXED, selector->first_handle + skipped, indexes ? count : 1);
+    byte -= skipped * GEN_REGISTER_SIZE;
+    if (by_channel && !indexes)
+        return whole(handles, GEN_UD);
+
+    struct cached *known = find_keyed(selector, &selector->handles, vertex, HANDLE_AGE);
+    if (is_cached(selector, known))
+        return known->source;
+    struct source made;
+    if (constant)
+        made = emit_op(selector, GEN_MOV, new_vector(selector, GEN_UD),
+                       by_channel ? region(handles, byte, GEN_UD, 8, 8, 1)
+                                  : element(handles, byte, GEN_UD),
+                       no_source());
+    else if (indexes)
+        made = indexed_handles(selector, vertex, handles, by_channel);
+    else
+        made = own_handles(selector, handles);
+    return remember(selector, known, made);
+}
+
+void plan_entry_access(struct selector *selector)
+{
+    const struct ir_shader *shader = selector->shader;
+    bool one_thread = shader->stage == STAGE_TESS_CONTROL && selector->machine->layout.threads == 1;
+    selector->stored_components = NEW_ARRAY(selector->arena, uint8_t, 2 * IR_SLOT_COUNT);
+    for (const struct ir_inst *inst = shader->insts; inst < shader->insts + shader->count; inst++) {
+        if (inst->op != IR_LOAD_INPUT && inst->op != IR_STORE_OUTPUT)
+            continue;
+        ir_ref vertex = ir_source(shader, inst, IR_ENTRY_VERTEX);
+        const struct ir_inst *index = &shader->insts[vertex];
+        bool own = one_thread && index->op == IR_SYSTEM && index->index == IR_INVOCATION_ID;
+        if (inst->op == IR_LOAD_INPUT) {
+            selector->indexes_handles |= index->op != IR_CONST && !own;
+            continue;
+        }
+        unsigned components = ((1u << (inst->count - IR_ENTRY_DATA)) - 1) << inst->index % 4;
+        unsigned end = MIN(inst->index / 4 + MAX(inst->detail, 1), IR_SLOT_COUNT);
+        for (unsigned slot = inst->index / 4; slot < end; slot++)
+            selector->stored_components[2 * slot + !vertex] |= components;
+    }
 }
 
 static struct address locate(struct selector *selector, const struct ir_inst *inst,
@@ -299,7 +365,7 @@ static void select_load(struct selector *selector, ir_ref at, const struct entry
     struct message message;
     struct address address = locate(selector, inst, map, low / 4);
     struct source dwords[GEN_MAX_URB_DATA];
-    start_message(&message, &address, GEN_URB_READ, 0);
+    start_message(selector, &message, &address, GEN_URB_READ, UNMASKED);
     message.role = inst->op == IR_LOAD_OUTPUT ? ROLE_READS_MEMORY : ROLE_PLAIN;
     message.results = dwords;
     while (low + message.result_count <= high)
@@ -311,54 +377,124 @@ static void select_load(struct selector *selector, ir_ref at, const struct entry
     }
 }
 
-static void select_store(struct selector *selector, const struct ir_inst *inst,
-                         const struct entry_map *map)
+static const struct entry_map *map_of(const struct selector *selector, const struct ir_inst *inst)
 {
-    ir_ref values[4] = {0};
-    unsigned mask = 0, slot = 0;
-    for (unsigned which = 0; IR_ENTRY_DATA + which < inst->count; which++) {
-        ir_ref value = ir_source(selector->shader, inst, IR_ENTRY_DATA + which);
-        uint32_t dword = map->positions[inst->index + which];
-        if (value && dword != NO_POSITION) {
-            values[dword % 4] = value;
-            mask |= 1u << dword % 4;
-            slot = dword / 4;
-        }
+    const struct interface *interface = selector->plan->interface;
+    return !ir_source(selector->shader, inst, IR_ENTRY_VERTEX) ? &interface->patch
+           : inst->op == IR_LOAD_INPUT                         ? &interface->inputs
+                                                               : &interface->outputs;
+}
+
+/* Stores to one or two neighbouring slots, which one message can carry. */
+struct patch_write {
+    const struct ir_inst *last;
+    uint32_t slot;
+    ir_ref values[GEN_MAX_URB_DATA];
+    unsigned written; /* A bit for each of `values`. */
+    unsigned kept;    /* Those that another store may write, or that are reserved. */
+};
+
+/* Fails, leaving `write` spoilt, if the store lies elsewhere. */
+static bool add_store(const struct selector *selector, struct patch_write *write,
+                      const struct ir_inst *inst)
+{
+    const struct ir_shader *shader = selector->shader;
+    for (unsigned which = 0; write->last && which < IR_ENTRY_DATA; which++) {
+        if (ir_source(shader, inst, which) != ir_source(shader, write->last, which))
+            return false;
     }
-    if (!mask)
-        return;
+    write->last = inst;
+    bool of_patch = !ir_source(shader, inst, IR_ENTRY_VERTEX);
+    unsigned kept =
+        (of_patch && inst->index / 4 < IR_PATCH_GENERIC) || ir_source(shader, inst, IR_ENTRY_SLOT)
+            ? 0xf
+            : selector->stored_components[2 * (inst->index / 4) + of_patch];
+    for (unsigned which = 0; IR_ENTRY_DATA + which < inst->count; which++) {
+        ir_ref value = ir_source(shader, inst, IR_ENTRY_DATA + which);
+        uint32_t dword = map_of(selector, inst)->positions[inst->index + which], slot = dword / 4;
+        if (!value || dword == NO_POSITION)
+            continue;
+        if (!write->written) {
+            write->slot = slot;
+        } else if (slot + 1 == write->slot && write->written <= 0xf) {
+            memcpy(write->values + 4, write->values, 4 * sizeof *write->values);
+            memset(write->values, 0, 4 * sizeof *write->values);
+            write->slot = slot;
+            write->written <<= 4;
+            write->kept <<= 4;
+        }
+        if (slot - write->slot > 1)
+            return false;
+        write->values[dword - 4 * write->slot] = value;
+        write->written |= 1u << (dword - 4 * write->slot);
+        write->kept |= kept << 4 * (slot - write->slot);
+    }
+    return true;
+}
+
+static struct patch_write waiting_stores(const struct selector *selector)
+{
+    struct patch_write write = {0};
+    for (uint32_t at = 0; at < selector->outputs.count; at++)
+        add_store(selector, &write, inst_of(selector, selector->outputs.items[at]));
+    return write;
+}
+
+static void send_stores(struct selector *selector, const struct patch_write *write,
+                        bool ends_thread)
+{
     struct message message;
-    struct address address = locate(selector, inst, map, slot);
-    /* Without a mask, the rest of the slot may be overwritten. */
-    start_message(&message, &address, GEN_URB_WRITE, mask == 0xf ? 0 : mask);
+    struct address address =
+        locate(selector, write->last, map_of(selector, write->last), write->slot);
+    /* Without a mask, all of each slot is overwritten. */
+    start_message(selector, &message, &address, GEN_URB_WRITE,
+                  write->kept & ~write->written ? (int)write->written : UNMASKED);
     message.role = ROLE_WRITES_MEMORY;
     message.leading = message.count;
-    for (unsigned component = 0; mask >> component; component++)
-        add_parameter(selector, &message, values[component]);
+    for (unsigned dword = 0; write->written >> dword; dword++)
+        add_parameter(selector, &message, write->values[dword]);
+    message.native.end_of_thread = ends_thread;
     send_message(selector, &message, 0, 8);
+}
+
+/* A store waits if the next thing to happen is one that it can share a message with, or the end. */
+static void select_store(struct selector *selector, ir_ref at)
+{
+    *APPEND(selector->arena, selector->outputs) = at;
+    struct patch_write write = waiting_stores(selector), longer = write;
+    const struct ir_inst *next = inst_of(selector, at) + 1;
+    while (!ir_op_is(next->op, IR_EFFECT | IR_MARKER) && next->op != IR_LOAD_OUTPUT)
+        next++;
+    if (next->op == IR_END
+            ? !masks_surplus_channels(selector)
+            : next->op == IR_STORE_OUTPUT && selector->outputs.count < 2 * GEN_MAX_URB_DATA &&
+                  add_store(selector, &longer, next))
+        return;
+    selector->outputs.count = 0;
+    if (write.written)
+        send_stores(selector, &write, false);
 }
 
 void select_entry_access(struct selector *selector, ir_ref at)
 {
-    const struct ir_inst *inst = inst_of(selector, at);
-    const struct interface *interface = selector->plan->interface;
-    const struct entry_map *map = !ir_source(selector->shader, inst, IR_ENTRY_VERTEX)
-                                      ? &interface->patch
-                                  : inst->op == IR_LOAD_INPUT ? &interface->inputs
-                                                              : &interface->outputs;
-    if (inst->op == IR_STORE_OUTPUT)
-        select_store(selector, inst, map);
+    if (inst_of(selector, at)->op == IR_STORE_OUTPUT)
+        select_store(selector, at);
     else
-        select_load(selector, at, map);
+        select_load(selector, at, map_of(selector, inst_of(selector, at)));
 }
 
-/* The first dword of a patch is no tessellation level, so a zero there is a harmless last write. */
+/* If no store is left to end the thread, a write with an empty mask does. */
 void end_control(struct selector *selector)
 {
+    struct patch_write write = waiting_stores(selector);
+    if (write.written) {
+        send_stores(selector, &write, true);
+        return;
+    }
     struct message message;
     struct address address = {.handles = element(selector->machine->thread_header, 0, GEN_UD)};
-    start_message(&message, &address, GEN_URB_WRITE, 1);
-    add_source(&message, immediate(GEN_UD, 0));
+    start_message(selector, &message, &address, GEN_URB_WRITE, 0);
+    add_source(&message, no_source());
     message.native.end_of_thread = true;
     send_message(selector, &message, 0, 8);
 }
