@@ -22,8 +22,8 @@ struct gen_code {
  * `uip` (the closing one too). */
 void gen_resolve_branches(struct arena *arena, struct gen_program program);
 
-/* Compacts what can be, and pads with a `nop` to a multiple of 16 bytes. Every field must be one
- * that the hardware can hold, as gen_validate checks. */
+/* Compacts what can be. Every field must be one that the hardware can hold, as gen_validate
+ * checks. */
 struct gen_code gen_encode(struct arena *arena, struct gen_program program);
 
 /* Takes any bytes; refuses (see `refuse`) those that are no Gen9 code, naming the byte offset. */

@@ -223,7 +223,7 @@ struct gen_code gen_encode(struct arena *arena, struct gen_program program)
         struct native native = encode(inst);
         uint64_t compact = gen_compact(native);
         if (inst->op == GEN_NOP && size % NATIVE_SIZE && i + 1 == program.count)
-            compact = GEN_NOP | place(1, COMPACTED); /* It is the padding already. */
+            compact = GEN_NOP | place(1, COMPACTED); /* As Mesa pads its code. */
         native.low = compact ? compact : native.low;
         memcpy(bytes + size, &native, sizeof native);
         offsets[i] = size;
@@ -234,11 +234,6 @@ struct gen_code gen_encode(struct arena *arena, struct gen_program program)
     offsets[program.count] = size;
     for (uint32_t i = 0; i < branch_count; i++)
         put_distances(bytes, offsets, &program.insts[branches[i]], branches[i]);
-    if (size % NATIVE_SIZE) {
-        uint64_t padding = GEN_NOP | place(1, COMPACTED);
-        memcpy(bytes + size, &padding, sizeof padding);
-        size += COMPACT_SIZE;
-    }
     arena_release(arena, mark);
     return (struct gen_code){bytes, size};
 }

@@ -157,7 +157,7 @@ static void legal_instructions_come_back(void **state)
         struct gen_program decoded = gen_decode(&arena, code);
         assert_null(gen_validate(&arena, decoded));
         struct gen_code again = gen_encode(&arena, decoded);
-        assert_int_equal(code.size % 16, 0);
+        assert_int_equal(decoded.count, 2);
         assert_int_equal(again.size, code.size);
         assert_memory_equal(again.bytes, code.bytes, code.size);
 
