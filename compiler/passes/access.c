@@ -77,7 +77,8 @@ struct access describe_access(const struct ir_shader *shader, const struct ir_in
     case IR_STORE_OUTPUT:
         /* An indexed array keeps its reach as the resource, so two arrays never share a base. */
         return (struct access){.base = {inst->op == IR_LOAD_INPUT ? SPACE_INPUT : SPACE_OUTPUT,
-                                        MAX(inst->detail, 1), ir_source(shader, inst, IR_ENTRY_SLOT),
+                                        MAX(inst->detail, 1),
+                                        ir_source(shader, inst, IR_ENTRY_SLOT),
                                         .terms = {ir_source(shader, inst, IR_ENTRY_VERTEX)}},
                                .offset = 4 * inst->index,
                                .words = inst->width ? inst->width : inst->count - IR_ENTRY_DATA};

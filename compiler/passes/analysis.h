@@ -6,9 +6,9 @@
 
 /* Set for markers and phis only. */
 struct structure {
-    ir_ref opening;   /* The `if` or `loop` that this belongs to, or is. */
-    ir_ref first_end; /* Of an `if`: its `else`, or its `end_if` if it has none. */
-    ir_ref end;       /* Of an `if` or a `loop`. */
+    ir_ref opening;    /* The `if` or `loop` that this belongs to, or is. */
+    ir_ref first_end;  /* Of an `if`: its `else`, or its `end_if` if it has none. */
+    ir_ref end;        /* Of an `if` or a `loop`. */
     ir_ref last_break; /* Of a `loop`; of a `break_if`, the one before it. */
     uint32_t breaks;   /* How many a `loop` has; how many come before a `break_if`. */
     bool filled;       /* The arm or body that starts here has something live. */

@@ -33,7 +33,7 @@ static bool shares_default(const struct ir_shader *shader, const uint32_t *uses,
 
 /* `work` is the cost of both arms. Returns the cost of the whole, if it is flattened. */
 static uint32_t decide(const struct pass *pass, ir_ref at, uint32_t work, uint32_t limit,
- uint8_t *decision)
+                       uint8_t *decision)
 {
     const struct ir_shader *shader = pass->shader;
     const struct structure *structure = pass->analysis.structure;
@@ -41,7 +41,8 @@ static uint32_t decide(const struct pass *pass, ir_ref at, uint32_t work, uint32
     uint32_t selects = 0, saved = 0;
     bool needs_else = arm_is_filled(structure, at, 0) && arm_is_filled(structure, at, 1);
     *decision = KEEP;
-    FOR_PHIS(phi, shader, uses, structure[at].end) {
+    FOR_PHIS(phi, shader, uses, structure[at].end)
+    {
         const ir_ref *sources = shader->insts[phi].src;
         if (shader->insts[sources[0]].op == IR_UNDEF || shader->insts[sources[1]].op == IR_UNDEF)
             continue;
@@ -71,7 +72,8 @@ static bool is_uniform(const struct ir_shader *shader, ir_ref value, unsigned de
     if (!ir_op_is(inst->op, IR_ARITHMETIC) || depth == 4)
         return inst->op <= IR_UNIFORM;
     return is_uniform(shader, inst->src[0], depth + 1) &&
-           is_uniform(shader, inst->src[1], depth + 1) && is_uniform(shader, inst->src[2], depth + 1);
+           is_uniform(shader, inst->src[1], depth + 1) &&
+           is_uniform(shader, inst->src[2], depth + 1);
 }
 
 static bool decide_all(struct pass *pass, uint8_t *decisions)
@@ -88,8 +90,9 @@ static bool decide_all(struct pass *pass, uint8_t *decisions)
         } else if (op == IR_END_IF) {
             ir_ref opening = analysis->structure[at].opening;
             bool live = analysis->uses[opening];
-            uint32_t limit =
-                is_uniform(shader, shader->insts[opening].src[0], 0) ? MOST_UNIFORM_WORK : MOST_WORK;
+            uint32_t limit = is_uniform(shader, shader->insts[opening].src[0], 0)
+                                 ? MOST_UNIFORM_WORK
+                                 : MOST_WORK;
             work = live ? decide(pass, opening, work, limit, &decisions[opening]) : 0;
             work = MIN(work + outer_work[opening], NEVER);
             any |= live && decisions[opening] != KEEP;
@@ -119,13 +122,15 @@ static ir_ref select_for_phi(struct rebuild *rebuild, ir_ref condition, ir_ref p
     values[1] = rebuilt(rebuild, old[1]);
     for (unsigned arm = 0; arm < 2; arm++) {
         struct ir_inst inner = *new_inst(rebuild, values[arm]);
-        if (inner.op != IR_BCSEL || !shares_default(&rebuild->old, rebuild->uses, old[arm], old[!arm]))
+        if (inner.op != IR_BCSEL ||
+            !shares_default(&rebuild->old, rebuild->uses, old[arm], old[!arm]))
             continue;
         bool turned = inner.src[1] == values[!arm];
         if (!turned && inner.src[2] != values[!arm])
             continue;
         ir_ref outer = arm ? build_not(rebuild, condition) : condition;
-        ir_ref chosen = both(rebuild, outer, turned ? build_not(rebuild, inner.src[0]) : inner.src[0]);
+        ir_ref chosen =
+            both(rebuild, outer, turned ? build_not(rebuild, inner.src[0]) : inner.src[0]);
         return build_select(rebuild, chosen, inner.src[1 + turned], values[!arm]);
     }
     return build_select(rebuild, condition, values[0], values[1]);
@@ -148,14 +153,15 @@ static void flatten(struct rebuild *rebuild, ir_ref at, ir_ref condition)
     bool guarded = has_exits(rebuild, at);
     for (unsigned arm = 0; arm < 2; arm++) {
         if (guarded)
-            flattening->guard = both(rebuild, outer, arm ? build_not(rebuild, condition) : condition);
+            flattening->guard =
+                both(rebuild, outer, arm ? build_not(rebuild, condition) : condition);
         rebuild_arm(rebuild, at, arm);
     }
     flattening->guard = outer;
     if (rebuild->unreachable)
         return;
     FOR_PHIS(phi, &rebuild->old, rebuild->uses, rebuild->structure[at].end)
-        rebuild_define(rebuild, phi, select_for_phi(rebuild, condition, phi));
+    rebuild_define(rebuild, phi, select_for_phi(rebuild, condition, phi));
 }
 
 static void keep_with_selects(struct rebuild *rebuild, ir_ref at, ir_ref condition)
@@ -163,13 +169,15 @@ static void keep_with_selects(struct rebuild *rebuild, ir_ref at, ir_ref conditi
     const struct ir_shader *old = &rebuild->old;
     struct branch branch;
     unsigned first = rebuild_arms(rebuild, &branch, at);
-    FOR_PHIS(phi, old, rebuild->uses, rebuild->structure[at].end) {
+    FOR_PHIS(phi, old, rebuild->uses, rebuild->structure[at].end)
+    {
         const ir_ref *sources = old->insts[phi].src;
         if (!chooses_between_outer_values(old, rebuild->structure, at, phi))
             rebuild_define(rebuild, phi,
                            join_old_values(rebuild, &branch, sources[first], sources[!first]));
     }
-    FOR_PHIS(phi, old, rebuild->uses, rebuild->structure[at].end) {
+    FOR_PHIS(phi, old, rebuild->uses, rebuild->structure[at].end)
+    {
         if (chooses_between_outer_values(old, rebuild->structure, at, phi))
             rebuild_define(rebuild, phi, select_for_phi(rebuild, condition, phi));
     }
@@ -181,7 +189,8 @@ static ir_ref visit(struct rebuild *rebuild, ir_ref at)
     unsigned op = rebuild->old.insts[at].op;
     if (op == IR_IF && flattening->decisions[at] != KEEP) {
         ir_ref condition = rebuilt_source(rebuild, at, 0);
-        (flattening->decisions[at] == FLATTEN ? flatten : keep_with_selects)(rebuild, at, condition);
+        (flattening->decisions[at] == FLATTEN ? flatten : keep_with_selects)(rebuild, at,
+                                                                             condition);
         return rebuild->structure[at].end + 1;
     }
     if (!flattening->guard || (op != IR_BREAK_IF && op != IR_DISCARD_IF))

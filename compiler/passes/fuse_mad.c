@@ -94,7 +94,8 @@ static ir_ref visit(struct rebuild *rebuild, ir_ref at)
     const ir_ref *sources = rebuild->old.insts[at].src;
     ir_ref factors[2], addend = rebuilt(rebuild, sources[2 - choices[at]]);
     find_factors(rebuild, sources[choices[at] - 1], factors);
-    rebuild_define(rebuild, at, ir_build(&rebuild->builder, IR_FFMA, factors[0], factors[1], addend));
+    rebuild_define(rebuild, at,
+                   ir_build(&rebuild->builder, IR_FFMA, factors[0], factors[1], addend));
     return at + 1;
 }
 

@@ -111,7 +111,7 @@ bool link_outputs(struct pass *pass)
 
 struct varyings {
     const struct ir_shader *producer;
-    ir_ref values[IR_LOCATION_COUNT]; /* In the producer; IR_NONE if never written. */
+    ir_ref values[IR_LOCATION_COUNT];  /* In the producer; IR_NONE if never written. */
     uint16_t twins[IR_LOCATION_COUNT]; /* An earlier location with the same value, or 0. */
 };
 

@@ -3,7 +3,8 @@
  *
  * A table holds the last access to each word. What it knows is good if that access dominates the
  * load and no write in between, or anywhere in a loop that the load entered since, may change it.
- * A store to an image is never forwarded: the format converts it, and outside the image it is lost. */
+ * A store to an image is never forwarded: the format converts it, and outside the image it is lost.
+ */
 #include "passes/access.h"
 #include "passes/rebuild.h"
 
@@ -220,10 +221,10 @@ bool combine_loads(struct pass *pass)
     if (!has[IR_LOAD_UBO] && !has[IR_LOAD_MEMORY] && !has[IR_LOAD_IMAGE] && !has[IR_LOAD_INPUT] &&
         !has[IR_LOAD_OUTPUT])
         return false;
-    struct combiner combiner = {
-        .pass = pass,
-        .visits = NEW_ARRAY(pass->arena, struct visit *, pass->shader->count),
-        .wanted = NEW_ARRAY(pass->arena, uint8_t, pass->shader->count)};
+    struct combiner combiner = {.pass = pass,
+                                .visits =
+                                    NEW_ARRAY(pass->arena, struct visit *, pass->shader->count),
+                                .wanted = NEW_ARRAY(pass->arena, uint8_t, pass->shader->count)};
     uint32_t count = survey(&combiner), size = 16;
     while (size < 8 * count)
         size *= 2;

@@ -9,7 +9,8 @@ static ir_ref access(struct rebuild *rebuild, struct ir_inst inst, uint32_t elem
 {
     inst.op = value ? IR_STORE_VARIABLE : IR_LOAD_VARIABLE;
     inst.count = value ? 2 : 1;
-    return ir_emit(&rebuild->builder, inst, (ir_ref[]){ir_const(&rebuild->builder, element), value});
+    return ir_emit(&rebuild->builder, inst,
+                   (ir_ref[]){ir_const(&rebuild->builder, element), value});
 }
 
 static ir_ref picks(struct rebuild *rebuild, ir_ref index, uint32_t element)

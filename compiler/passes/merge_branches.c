@@ -36,7 +36,8 @@ static void rebuild_side(struct rebuild *rebuild, ir_ref first, unsigned side, i
         bool inverted;
         plain_condition(&rebuild->old, at, &inverted);
         rebuild_arm(rebuild, at, side ^ inverted);
-        FOR_PHIS(phi, &rebuild->old, rebuild->uses, rebuild->structure[at].end) {
+        FOR_PHIS(phi, &rebuild->old, rebuild->uses, rebuild->structure[at].end)
+        {
             if (rebuild->unreachable)
                 break;
             rebuild_define(rebuild, phi, rebuilt_source(rebuild, phi, side ^ inverted));
@@ -62,8 +63,8 @@ static ir_ref visit(struct rebuild *rebuild, ir_ref first)
     close_branch(rebuild, &branch);
     for (ir_ref at = first; at; at = nexts[at]) {
         FOR_PHIS(phi, &rebuild->old, rebuild->uses, rebuild->structure[at].end)
-            rebuild_define(rebuild, phi,
-                           join_values(rebuild, &branch, values[2 * phi], values[2 * phi + 1]));
+        rebuild_define(rebuild, phi,
+                       join_values(rebuild, &branch, values[2 * phi], values[2 * phi + 1]));
     }
     return rebuild->structure[last].end + 1;
 }

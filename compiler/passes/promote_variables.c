@@ -44,7 +44,7 @@ static void add_row(struct promotion *promotion, struct construct *construct)
 static void copy_phis(struct rebuild *rebuild, ir_ref marker)
 {
     FOR_PHIS(phi, &rebuild->old, rebuild->uses, marker)
-        rebuild_instruction(rebuild, phi);
+    rebuild_instruction(rebuild, phi);
 }
 
 static void promote_if(struct promotion *promotion, ir_ref at)
@@ -97,14 +97,14 @@ static void promote_loop(struct promotion *promotion, ir_ref at)
     const struct structure *structure = &rebuild->structure[at];
     struct construct loop = find_stored(promotion, at), *outer = promotion->loop;
     FOR_PHIS(phi, &rebuild->old, rebuild->uses, at)
-        rebuilt_source(rebuild, phi, 0);
+    rebuilt_source(rebuild, phi, 0);
     ir_ref first_phi = ir_marker(builder, IR_LOOP) + 1;
     for (uint32_t which = 0; which < loop.members.count; which++) {
         ir_ref *current = &promotion->current[loop.members.items[which]];
         *current = ir_phi(builder, *current, IR_NONE);
     }
     FOR_PHIS(phi, &rebuild->old, rebuild->uses, at)
-        rebuild_define(rebuild, phi, ir_phi(builder, rebuilt_source(rebuild, phi, 0), IR_NONE));
+    rebuild_define(rebuild, phi, ir_phi(builder, rebuilt_source(rebuild, phi, 0), IR_NONE));
 
     promotion->loop = &loop;
     promote_range(promotion, at + 1, structure->end);
@@ -113,7 +113,8 @@ static void promote_loop(struct promotion *promotion, ir_ref at)
     for (uint32_t which = 0; which < loop.members.count; which++)
         builder->shader->insts[first_phi + which].src[1] =
             promotion->current[loop.members.items[which]];
-    FOR_PHIS(phi, &rebuild->old, rebuild->uses, at) {
+    FOR_PHIS(phi, &rebuild->old, rebuild->uses, at)
+    {
         ir_ref next = rebuilt_source(rebuild, phi, 1);
         builder->shader->insts[rebuild->map[phi]].src[1] = next;
     }
@@ -177,7 +178,8 @@ bool promote_variables(struct pass *pass)
     if (!has_variables(pass))
         return false;
     const struct ir_shader *shader = pass->shader;
-    struct promotion promotion = {.promoted = NEW_UNSET(pass->arena, bool, shader->variables.count)};
+    struct promotion promotion = {.promoted =
+                                      NEW_UNSET(pass->arena, bool, shader->variables.count)};
     if (!choose_variables(pass, promotion.promoted))
         return false;
 

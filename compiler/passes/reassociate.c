@@ -2,7 +2,9 @@
  *
  * Operands that meet in several trees are combined first, so that value numbering finds them:
  * `(r * a) * b` and `(g * a) * b` share `a * b`. In a sum the products go last, so that each can
- * be a mad: `(a * b + c * d) + e` is three instructions, and `(e + a * b) + c * d` two. */
+ * be a mad: `(a * b + c * d) + e` is three instructions, and `(e + a * b) + c * d` two.
+ * A factor that several of the products have is taken out, as in the dot product of a normalised
+ * vector. */
 #include "passes/rebuild.h"
 
 enum { MOST_LEAVES = 8 };
@@ -15,6 +17,8 @@ struct leaf {
 struct tree {
     struct leaf leaves[MOST_LEAVES];
     uint8_t op, count;
+    ir_ref factor; /* Of a sum: what to take out of its products, if anything. */
+    bool regrouped;
     bool wastes_product; /* Some addition has two products, and can fuse only one. */
 };
 
@@ -166,17 +170,66 @@ static bool order_leaves(const struct forest *forest, struct tree *tree)
     return shared || (placed && tree->wastes_product);
 }
 
+/* The tree's `count` if it has no such leaf. */
+static unsigned find_leaf(const struct tree *tree, ir_ref value)
+{
+    unsigned leaf = 0;
+    while (leaf < tree->count && tree->leaves[leaf].value != value)
+        leaf++;
+    return leaf;
+}
+
+/* The product that a leaf of a sum is, if it has this factor. */
+static const struct tree *term_with(const struct forest *forest, struct leaf leaf, ir_ref factor)
+{
+    const struct tree *term = forest->trees[leaf.value];
+    return is_product(forest, leaf) && find_leaf(term, factor) < term->count ? term : NULL;
+}
+
+/* A product of two factors is free in a mad, so of those only the one that starts the sum gains. */
+static int gain_of_factor(const struct forest *forest, const struct tree *sum, ir_ref factor)
+{
+    int longer = 0, shorter = 0;
+    for (unsigned leaf = 0; leaf < sum->count; leaf++) {
+        const struct tree *term = term_with(forest, sum->leaves[leaf], factor);
+        longer += term && term->count > 2;
+        shorter |= term && term->count == 2;
+    }
+    return longer + shorter - 1;
+}
+
+static ir_ref choose_factor(const struct forest *forest, const struct tree *sum)
+{
+    ir_ref best = IR_NONE;
+    int most = 0;
+    for (unsigned leaf = 0; leaf < sum->count; leaf++) {
+        const struct tree *term = forest->trees[sum->leaves[leaf].value];
+        if (!term || term->count == 2 || !is_product(forest, sum->leaves[leaf]))
+            continue;
+        for (unsigned which = 0; which < term->count; which++) {
+            int gain = gain_of_factor(forest, sum, term->leaves[which].value);
+            best = gain > most ? term->leaves[which].value : best;
+            most = MAX(most, gain);
+        }
+    }
+    return best;
+}
+
 static ir_ref signed_value(struct rebuild *rebuild, ir_ref value, bool negated)
 {
     return negated ? ir_unary(&rebuild->builder, IR_FNEG, value) : value;
 }
 
-/* Signs are left to the last step, so that they do not tell the shared parts apart. */
-static ir_ref visit(struct rebuild *rebuild, ir_ref at)
+static ir_ref leaf_value(struct rebuild *rebuild, struct leaf leaf)
 {
-    const struct tree *tree = ((struct forest *)rebuild->state)->trees[at];
-    if (!tree)
-        return IR_NONE;
+    return signed_value(rebuild, rebuilt(rebuild, leaf.value), leaf.negated);
+}
+
+/* Signs are left to the last step, so that they do not tell the shared parts apart. */
+static ir_ref build_tree(struct rebuild *rebuild, const struct tree *tree)
+{
+    if (tree->count == 1)
+        return leaf_value(rebuild, tree->leaves[0]);
     ir_ref result = rebuilt(rebuild, tree->leaves[0].value);
     bool negated = tree->leaves[0].negated;
     for (unsigned which = 1; which < tree->count; which++) {
@@ -190,16 +243,80 @@ static ir_ref visit(struct rebuild *rebuild, ir_ref at)
         } else {
             leaf.negated ^= negated;
         }
-        ir_ref operand = signed_value(rebuild, rebuilt(rebuild, leaf.value), leaf.negated);
-        result = ir_binary(&rebuild->builder, tree->op, result, operand);
+        result = ir_binary(&rebuild->builder, tree->op, result, leaf_value(rebuild, leaf));
     }
-    rebuild_define(rebuild, at, result);
+    return result;
+}
+
+static ir_ref combine(struct rebuild *rebuild, unsigned op, ir_ref so_far, ir_ref next)
+{
+    return so_far ? ir_binary(&rebuild->builder, op, so_far, next) : next;
+}
+
+static void remove_factor(struct tree *term, ir_ref factor)
+{
+    promote(term, find_leaf(term, factor), 0);
+    term->leaves[1].negated ^= term->leaves[0].negated;
+    memmove(term->leaves, term->leaves + 1, --term->count * sizeof *term->leaves);
+}
+
+/* A factor of every term that is worth taking out, or IR_NONE. */
+static ir_ref common_factor(const struct tree *terms, unsigned count)
+{
+    for (unsigned leaf = 0; leaf < terms->count; leaf++) {
+        unsigned with = 0, longer = 0;
+        for (const struct tree *term = terms; term < terms + count; term++) {
+            with += term->count > 1 && find_leaf(term, terms->leaves[leaf].value) < term->count;
+            longer += term->count > 2;
+        }
+        if (with == count && longer)
+            return terms->leaves[leaf].value;
+    }
+    return IR_NONE;
+}
+
+static ir_ref build_factored(struct rebuild *rebuild, const struct tree *sum)
+{
+    struct tree terms[MOST_LEAVES];
+    unsigned count = 0;
+    ir_ref inside = IR_NONE, outside = IR_NONE, factors = IR_NONE;
+    for (unsigned products = 0; products < 2; products++) {
+        for (const struct leaf *leaf = sum->leaves; leaf < sum->leaves + sum->count; leaf++) {
+            const struct tree *term = term_with(rebuild->state, *leaf, sum->factor);
+            if (term && products) {
+                terms[count] = *term;
+                terms[count++].leaves[0].negated ^= leaf->negated;
+            } else if (!term && is_product(rebuild->state, *leaf) == products) {
+                outside = combine(rebuild, IR_FADD, outside, leaf_value(rebuild, *leaf));
+            }
+        }
+    }
+    for (ir_ref factor = sum->factor; factor; factor = common_factor(terms, count)) {
+        for (unsigned term = 0; term < count; term++)
+            remove_factor(&terms[term], factor);
+        factors = combine(rebuild, IR_FMUL, factors, rebuilt(rebuild, factor));
+    }
+    for (unsigned products = 0; products < 2; products++) {
+        for (const struct tree *term = terms; term < terms + count; term++) {
+            if ((term->count > 1) == products)
+                inside = combine(rebuild, IR_FADD, inside, build_tree(rebuild, term));
+        }
+    }
+    return combine(rebuild, IR_FADD, outside, combine(rebuild, IR_FMUL, inside, factors));
+}
+
+static ir_ref visit(struct rebuild *rebuild, ir_ref at)
+{
+    const struct tree *tree = ((struct forest *)rebuild->state)->trees[at];
+    if (!tree || !tree->regrouped)
+        return IR_NONE;
+    rebuild_define(rebuild, at, (tree->factor ? build_factored : build_tree)(rebuild, tree));
     return at + 1;
 }
 
 bool reassociate(struct pass *pass)
 {
-    const struct ir_shader *shader = pass->shader;
+    const struct ir_shader old = *pass->shader, *shader = &old;
     struct forest forest = {.shader = shader,
                             .analysis = analysis_of(pass),
                             .trees = NEW_ARRAY(pass->arena, struct tree *, shader->count),
@@ -229,10 +346,10 @@ bool reassociate(struct pass *pass)
         count_pairs(&forest, forest.trees[roots.items[root]]);
     any = false;
     for (uint32_t root = 0; root < roots.count; root++) {
-        struct tree **tree = &forest.trees[roots.items[root]];
-        if ((*tree)->count == 2 || !order_leaves(&forest, *tree))
-            *tree = NULL;
-        any |= *tree != NULL;
+        struct tree *tree = forest.trees[roots.items[root]];
+        tree->factor = tree->op == IR_FADD ? choose_factor(&forest, tree) : IR_NONE;
+        tree->regrouped = tree->factor || (tree->count > 2 && order_leaves(&forest, tree));
+        any |= tree->regrouped;
     }
     if (any)
         rebuild_shader(pass, visit, &forest);

@@ -235,7 +235,8 @@ static void rebuild_if(struct rebuild *rebuild, ir_ref at)
 {
     struct branch branch;
     unsigned first = rebuild_arms(rebuild, &branch, at);
-    FOR_PHIS(phi, &rebuild->old, rebuild->uses, rebuild->structure[at].end) {
+    FOR_PHIS(phi, &rebuild->old, rebuild->uses, rebuild->structure[at].end)
+    {
         const ir_ref *sources = rebuild->old.insts[phi].src;
         rebuild_define(rebuild, phi,
                        join_old_values(rebuild, &branch, sources[first], sources[!first]));
@@ -250,7 +251,8 @@ void rebuild_break(struct rebuild *rebuild, ir_ref at, ir_ref condition)
         return;
     }
     const struct structure *exit = &rebuild->structure[at];
-    FOR_PHIS(phi, &rebuild->old, rebuild->uses, rebuild->structure[exit->opening].end) {
+    FOR_PHIS(phi, &rebuild->old, rebuild->uses, rebuild->structure[exit->opening].end)
+    {
         ir_ref value = rebuilt_source(rebuild, phi, exit->breaks);
         *APPEND(rebuild->pass->arena, rebuild->exits->values) = value;
     }
@@ -291,9 +293,10 @@ static void rebuild_loop(struct rebuild *rebuild, ir_ref at)
     const struct ir_shader *old = &rebuild->old;
     ir_ref end = rebuild->structure[at].end;
     FOR_PHIS(phi, old, rebuild->uses, at)
-        rebuilt_source(rebuild, phi, 0);
+    rebuilt_source(rebuild, phi, 0);
     ir_marker(builder, IR_LOOP);
-    FOR_PHIS(phi, old, rebuild->uses, at) {
+    FOR_PHIS(phi, old, rebuild->uses, at)
+    {
         ir_ref entry = rebuilt_source(rebuild, phi, 0);
         builder->changed |= never_changes(old, phi);
         rebuild_define(rebuild, phi,
@@ -307,7 +310,8 @@ static void rebuild_loop(struct rebuild *rebuild, ir_ref at)
     forget_assumptions(rebuild, kept);
     rebuild->exits = outer;
 
-    FOR_PHIS(phi, old, rebuild->uses, at) {
+    FOR_PHIS(phi, old, rebuild->uses, at)
+    {
         if (never_changes(old, phi))
             continue;
         ir_ref next = rebuild->unreachable ? ir_undef(builder) : rebuilt_source(rebuild, phi, 1);
@@ -318,7 +322,7 @@ static void rebuild_loop(struct rebuild *rebuild, ir_ref at)
     ir_marker(builder, IR_END_LOOP);
     uint32_t which = 0;
     FOR_PHIS(phi, old, rebuild->uses, end)
-        rebuild_define(rebuild, phi, join_exits(rebuild, &exits, which++));
+    rebuild_define(rebuild, phi, join_exits(rebuild, &exits, which++));
 }
 
 ir_ref rebuild_one(struct rebuild *rebuild, ir_ref at)

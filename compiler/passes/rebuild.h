@@ -98,7 +98,7 @@ ir_ref build_select(struct rebuild *rebuild, ir_ref condition, ir_ref first, ir_
  *     value = join_values(rebuild, &branch, first, second); */
 struct branch {
     ir_ref condition;
-    ir_ref marker; /* The `if` or `else` that is open, if any. */
+    ir_ref marker;   /* The `if` or `else` that is open, if any. */
     bool reaches[2]; /* Each arm may run, and then comes to its end. */
     bool needs_phis;
     ir_ref first_phi;

@@ -1,5 +1,5 @@
-/* Computes once, before the branches, arithmetic that several of them repeat. The first copy moves
- * out until it dominates the others, and value numbering does the rest. */
+/* Computes once, before the branches, the arithmetic and constant loads that several repeat. The
+ * first copy moves out until it dominates the others, and value numbering does the rest. */
 #include "passes/rebuild.h"
 
 struct sharing {
@@ -7,7 +7,7 @@ struct sharing {
     const struct analysis *analysis;
     ir_ref *firsts; /* By value: the first that computes the same, in whichever branch. */
     ir_ref *anchors;
-    ir_ref *outer;  /* By scope: one further out that has ended too, or 0. */
+    ir_ref *outer; /* By scope: one further out that has ended too, or 0. */
     ir_ref *table;
     uint32_t table_mask;
 };
@@ -80,8 +80,8 @@ bool share_across_branches(struct pass *pass)
     for (ir_ref at = 1; at < shader->count; at++) {
         unsigned op = shader->insts[at].op;
         sharing.firsts[at] = at;
-        if (!analysis->uses[at] || !can_speculate(op) || ir_op_is(op, IR_FLOATING) ||
-            op == IR_COMPONENT)
+        if (!analysis->uses[at] || ir_op_is(op, IR_FLOATING) ||
+            (!can_speculate(op) && op != IR_LOAD_UBO && op != IR_LOAD_INPUT))
             continue;
         ir_ref first = sharing.firsts[at] = find_first(&sharing, at);
         if (first == at || moves_only_with_user(op))

@@ -74,7 +74,8 @@ static void find_steps(struct arena *arena, struct counter *counter)
     const struct ir_shader *shader = counter->shader;
     const struct analysis *analysis = counter->analysis;
     counter->steps.count = 0;
-    FOR_PHIS(phi, shader, analysis->uses, counter->loop) {
+    FOR_PHIS(phi, shader, analysis->uses, counter->loop)
+    {
         counter->values[phi] = value_of(counter, shader->insts[phi].src[0]);
         counter->relevant[shader->insts[phi].src[1]] |= counter->values[phi].known;
     }
@@ -111,10 +112,10 @@ static struct plan count_trips(struct arena *arena, struct counter *counter)
         }
         next.count = 0;
         FOR_PHIS(phi, shader, uses, counter->loop)
-            *APPEND(arena, next) = value_of(counter, shader->insts[phi].src[1]);
+        *APPEND(arena, next) = value_of(counter, shader->insts[phi].src[1]);
         next.count = 0;
         FOR_PHIS(phi, shader, uses, counter->loop)
-            counter->values[phi] = next.items[next.count++];
+        counter->values[phi] = next.items[next.count++];
     }
     return (struct plan){0};
 }
@@ -182,7 +183,7 @@ static uint32_t count_phis(const struct rebuild *rebuild, ir_ref marker)
 {
     uint32_t count = 0;
     FOR_PHIS(phi, &rebuild->old, rebuild->uses, marker)
-        count++;
+    count++;
     return count;
 }
 
@@ -191,14 +192,14 @@ static ir_ref *phi_sources(struct rebuild *rebuild, ir_ref marker, unsigned whic
     ir_ref *values = NEW_UNSET(rebuild->pass->arena, ir_ref, count_phis(rebuild, marker));
     uint32_t count = 0;
     FOR_PHIS(phi, &rebuild->old, rebuild->uses, marker)
-        values[count++] = rebuilt_source(rebuild, phi, which);
+    values[count++] = rebuilt_source(rebuild, phi, which);
     return values;
 }
 
 static void define_phis(struct rebuild *rebuild, ir_ref marker, const ir_ref *values)
 {
     FOR_PHIS(phi, &rebuild->old, rebuild->uses, marker)
-        rebuild_define(rebuild, phi, *values++);
+    rebuild_define(rebuild, phi, *values++);
 }
 
 static struct outcome join_outcomes(struct unrolling *unrolling, struct branch *branch,
@@ -252,7 +253,8 @@ static struct outcome unroll_break(struct unrolling *unrolling, ir_ref at)
     if (new_inst(rebuild, taken)->op == IR_UNDEF)
         taken = ir_const(&rebuild->builder, 0);
     return (struct outcome){
-        .taken = taken, .exits = phi_sources(rebuild, unrolling->end, rebuild->structure[at].breaks)};
+        .taken = taken,
+        .exits = phi_sources(rebuild, unrolling->end, rebuild->structure[at].breaks)};
 }
 
 /* Builds what follows a break that may have been taken. */
@@ -305,7 +307,8 @@ static ir_ref visit(struct rebuild *rebuild, ir_ref at)
     ir_ref end = rebuild->structure[at].end;
     struct unrolling unrolling = {rebuild, at, end, plans[at], 1, count_phis(rebuild, end)};
     define_phis(rebuild, at, phi_sources(rebuild, at, 0));
-    define_phis(rebuild, end, unroll_stretch(&unrolling, &(struct stretch){.end = end}, at + 1).exits);
+    define_phis(rebuild, end,
+                unroll_stretch(&unrolling, &(struct stretch){.end = end}, at + 1).exits);
     return end + 1;
 }
 
@@ -326,8 +329,8 @@ static bool plan_loops(struct pass *pass, struct plan *plans)
     for (ir_ref at = 1; at < shader->count; at++) {
         const struct structure *structure = &pass->analysis.structure[at];
         if (shader->insts[at].op == IR_END_LOOP)
-            added_depth -=
-                plans[structure->opening].trips * pass->analysis.structure[structure->opening].breaks;
+            added_depth -= plans[structure->opening].trips *
+                           pass->analysis.structure[structure->opening].breaks;
         if (shader->insts[at].op != IR_LOOP)
             continue;
         plans[at] = (struct plan){0};

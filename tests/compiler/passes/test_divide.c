@@ -28,8 +28,8 @@ static void check_divisor(struct arena *arena, uint32_t divisor)
 {
     const struct options options = default_options();
     const uint32_t magnitude = MIN(divisor, -divisor), top = IR_SIGN_BIT / magnitude * magnitude;
-    const uint32_t centres[] = {0,          divisor, -divisor, IR_SIGN_BIT, top, -top,
-                                UINT32_MAX / divisor * divisor};
+    const uint32_t centres[] = {
+        0, divisor, -divisor, IR_SIGN_BIT, top, -top, UINT32_MAX / divisor * divisor};
     for (unsigned op = IR_IDIV; op <= IR_UMOD; op++) {
         struct ir_program *program = program_from_text(
             arena, arena_format(arena, "%%a = input 80\n%%q = %s %%a, 0x%x\noutput 0, %%q\n",
