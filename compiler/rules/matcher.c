@@ -72,6 +72,11 @@ static bool answer(const struct match *match, enum rule_question question, unsig
     if (question == RULE_CONSTANT)
         return node->fixed || (node->kind == RULE_VARIABLE &&
                                inst_of(match, match->variables[node->value])->op == IR_CONST);
+    /* An inexact rule that asks about a NaN wants the truth. */
+    if (question == RULE_NUMBER && node->kind == RULE_VARIABLE && !node->fixed)
+        return range_of_value(&match->attachment->ranges, match->builder,
+                              match->variables[node->value])
+            .number;
     struct range range = evaluate_range(match, subject);
     switch (question) {
     case RULE_HOLDS: return range.most == -1 && range.least == -1;

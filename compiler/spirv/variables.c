@@ -82,6 +82,11 @@ void declare_globals(struct translator *translator)
         instruction words = definition_of(translator, translator->globals.items[at]);
         if (word(translator, words, 3) == SpvStorageClassPrivate)
             declare_local(translator, words);
+        /* An initial value holds for the stages that use it, even if this one does not. */
+        bool initialized = words[3] == SpvStorageClassUniformConstant && length_of(words) > 4;
+        const struct type *type = initialized ? type_of(translator, words[1])->element : NULL;
+        if (type && !type->unsupported)
+            pointer_of(translator, words[2]);
     }
 }
 

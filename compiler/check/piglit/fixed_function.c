@@ -14,6 +14,8 @@ static const struct {
     double value[9];
 } initial_values[] = {
     {"gl_NormalMatrix", {1, 0, 0, 0, 1, 0, 0, 0, 1}},
+    {"gl_DepthRange.far", {1}},
+    {"gl_DepthRange.diff", {1}},
     {"gl_NormalScale", {1}},
     {"gl_Point.size", {1}},
     {"gl_Point.sizeMax", {255}},
@@ -142,10 +144,9 @@ int attribute_slot(const struct session *session, const char *name, uint32_t col
     uint32_t element;
     const struct ir_symbol *symbol =
         find_symbol(session, IR_SYMBOL_ATTRIBUTE, name, NULL, &element);
-    if (!symbol || element >= symbol->array_length || column >= symbol->columns)
+    if (!symbol || element >= symbol->array_length)
         return -1;
-    uint32_t location =
-        symbol->offset + element * symbol->array_stride + column * symbol->matrix_stride;
+    uint32_t location = symbol->offset + element * symbol->array_stride + 4 * column;
     return location < IR_LOCATION_COUNT ? (int)(location / 4) : -1;
 }
 

@@ -1,5 +1,6 @@
-/* Scan conversion in exact integers. A pixel's centre on a left or a bottom edge is inside, and on
- * a right or a top edge it is not, so shapes that share an edge share no pixel and leave none. */
+/* Scan conversion in exact integers. A pixel's centre on a left or a top edge is inside, and on
+ * a right or a bottom edge it is not, so shapes that share an edge share no pixel and leave none.
+ */
 #include "check/piglit/pipeline.h"
 
 /* The first pixel whose centre is at or past numerator / denominator subpixels. */
@@ -21,7 +22,7 @@ struct span scan_rows(const struct shape *shape, uint32_t height)
         low = MIN(low, shape->outline[i][1]);
         high = MAX(high, shape->outline[i][1]);
     }
-    return clamp_span(first_pixel(low, 1), first_pixel(high, 1), height);
+    return clamp_span(first_pixel(low + 1, 1), first_pixel(high + 1, 1), height);
 }
 
 struct span scan_row(const struct shape *shape, int32_t y, uint32_t width)
@@ -32,7 +33,7 @@ struct span scan_row(const struct shape *shape, int32_t y, uint32_t width)
         const int64_t *to = shape->outline[(i + 1) % shape->outline_count];
         bool rises = from[1] < to[1];
         const int64_t *low = rises ? from : to, *high = rises ? to : from;
-        if (centre < low[1] || centre >= high[1])
+        if (centre <= low[1] || centre > high[1])
             continue;
         int64_t height = high[1] - low[1];
         int64_t pixel =

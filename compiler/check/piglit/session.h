@@ -108,7 +108,7 @@ void set_built_in(struct session *session, const char *name, const double *value
 
 /* fixed_function.c */
 void start_fixed_function(struct session *session);
-/* The slot of the attribute that a name and a matrix's column stand for; or -1. */
+/* The slot of the attribute that is `column` after the one of this name; or -1. */
 int attribute_slot(const struct session *session, const char *name, uint32_t column);
 /* Stands in for a missing vertex shader. `fetched` has the words of each attribute slot. */
 void transform_vertex(const struct session *session, const uint32_t *fetched, uint32_t *vertex);

@@ -165,9 +165,10 @@ static void set_uniform(struct session *session, const struct command *command)
     const char *type = command->words[0], *name = command->words[1];
     struct value_shape shape = parse_type(script, type);
     uint32_t count = shape.rows * shape.columns, words[16] = {0}, element;
-    if (command->rest.count < count)
+    /* Some of piglit's tests leave off the last component of a vec4. */
+    if (command->rest.count < (strcmp(type, "vec4") != 0 ? count : 3))
         fail_test(script, "a %s needs %u values", type, count);
-    for (uint32_t i = 0; i < count; i++)
+    for (uint32_t i = 0; i < MIN(count, command->rest.count); i++)
         words[i] = parse_bits(script, command->rest.words[i], shape.is_float);
 
     bool found = !strcmp(type, "int") && set_unit(session, name, words[0]);
