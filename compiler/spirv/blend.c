@@ -36,91 +36,94 @@ static ir_ref by_mode(const struct blender *blender, uint32_t wanted, ir_ref yes
     return choose(blender->builder, mode_among(blender, wanted), yes, no);
 }
 
-/* Multiply, screen and exclusion are s * d * a + (s + d) * b. */
-static void blend_products(const struct blender *blender, ir_ref *result)
+/* A whole number from -2 to 1 for each equation, looked up in the bits of a constant. */
+static ir_ref coefficient(const struct blender *blender, const int8_t *by_equation)
 {
     struct ir_builder *builder = blender->builder;
-    ir_ref one = ir_float(builder, 1), zero = ir_float(builder, 0),
-           minus_two = ir_float(builder, -2);
-    ir_ref a = by_mode(blender, BIT(SCREEN), ir_float(builder, -1), minus_two);
-    a = by_mode(blender, BIT(MULTIPLY), one, a);
-    ir_ref b = by_mode(blender, BIT(MULTIPLY), zero, one);
-    for (unsigned at = 0; at < 3; at++) {
-        ir_ref factor = add(builder, multiply(builder, blender->d[at], a), b);
-        ir_ref term = multiply(builder, blender->d[at], b);
-        result[at] = add(builder, multiply(builder, blender->s[at], factor), term);
-    }
+    uint32_t fields = 0;
+    for (unsigned equation = 0; equation < BLEND_EQUATION_COUNT; equation++)
+        fields |= (by_equation[equation] & 3u) << (30 - 2 * (1 + equation));
+    ir_ref mode = blender->possible & (blender->possible - 1)
+                      ? blender->mode
+                      : ir_const(builder, 1 + __builtin_ctz(blender->possible));
+    ir_ref shift = ir_binary(builder, IR_IADD, mode, mode);
+    ir_ref top = ir_binary(builder, IR_ISHL, ir_const(builder, fields), shift);
+    return ir_unary(builder, IR_I2F, with_bits(builder, IR_ISHR, top, 30));
 }
 
-/* Darken, lighten and difference. */
-static void blend_extremes(const struct blender *blender, ir_ref *result)
+/* Six equations are sums of multiples of the lesser colour, the greater one and their product. */
+static void blend_sums(const struct blender *blender, ir_ref *result)
 {
+    static const int8_t multiples[3][BLEND_EQUATION_COUNT] = {
+        {[BLEND_SCREEN] = 1, [BLEND_DARKEN] = 1, [BLEND_DIFFERENCE] = -1, [BLEND_EXCLUSION] = 1},
+        {[BLEND_SCREEN] = 1, [BLEND_LIGHTEN] = 1, [BLEND_DIFFERENCE] = 1, [BLEND_EXCLUSION] = 1},
+        {[BLEND_MULTIPLY] = 1, [BLEND_SCREEN] = -1, [BLEND_EXCLUSION] = -2},
+    };
     struct ir_builder *builder = blender->builder;
+    ir_ref of_least = coefficient(blender, multiples[0]);
+    ir_ref of_most = coefficient(blender, multiples[1]);
+    ir_ref of_product = coefficient(blender, multiples[2]);
     for (unsigned at = 0; at < 3; at++) {
         ir_ref least = ir_binary(builder, IR_FMIN, blender->s[at], blender->d[at]);
         ir_ref most = ir_binary(builder, IR_FMAX, blender->s[at], blender->d[at]);
-        ir_ref lighter = by_mode(blender, BIT(LIGHTEN), most, subtract(builder, most, least));
-        result[at] = by_mode(blender, BIT(DARKEN), least, lighter);
+        ir_ref factor = add(builder, multiply(builder, most, of_product), of_least);
+        result[at] = dot(builder, (ir_ref[]){most, least}, (ir_ref[]){of_most, factor}, 2);
     }
 }
 
-/* Overlay is hard light, but asks whether d is light rather than s. */
+/* 2s - 1: how far a light darkens, or lightens. */
+static ir_ref strength_of(struct ir_builder *builder, ir_ref s)
+{
+    return plus(builder, scale(builder, s, 2), -1);
+}
+
+static ir_ref exceeds(struct ir_builder *builder, ir_ref x, float bound)
+{
+    return ir_binary(builder, IR_FLT, ir_float(builder, bound), x);
+}
+
+/* Overlay is hard light with the colours exchanged. */
 static void blend_hard_light(const struct blender *blender, ir_ref *result)
 {
     struct ir_builder *builder = blender->builder;
     for (unsigned at = 0; at < 3; at++) {
-        ir_ref s = blender->s[at], d = blender->d[at];
-        ir_ref doubled = add(builder, d, d), dark = multiply(builder, s, doubled);
-        /* 1 - 2 (1 - s) (1 - d) */
-        ir_ref light = plus(builder, doubled, -1);
-        light = add(builder, light, multiply(builder, s, rest_of(builder, 1, light)));
-        ir_ref asked = by_mode(blender, BIT(OVERLAY), d, s);
-        ir_ref is_light = ir_binary(builder, IR_FLT, ir_float(builder, 0.5f), asked);
-        result[at] = choose(builder, is_light, light, dark);
+        ir_ref d = by_mode(blender, BIT(OVERLAY), blender->s[at], blender->d[at]);
+        ir_ref strength =
+            strength_of(builder, by_mode(blender, BIT(OVERLAY), blender->d[at], blender->s[at]));
+        ir_ref above = rest_of(builder, 1, d);
+        ir_ref room = choose(builder, exceeds(builder, strength, 0), above, d);
+        result[at] = add(builder, multiply(builder, strength, room), d);
     }
 }
 
-/* The quotient, held to 0 and 1. A divisor of 0 or less gives 1, or 0 if the dividend is not
- * positive either: saturation makes 0 of a NaN. */
-static ir_ref bounded_quotient(struct ir_builder *builder, ir_ref dividend, ir_ref divisor)
-{
-    ir_ref positive = with_float(builder, IR_FMAX, divisor, 0);
-    return ir_unary(builder, IR_FSAT, divide(builder, dividend, positive));
-}
-
+/* Dodge is d / (1 - s), held to 0 and 1. A divisor of 0 or less gives 1, or 0 if d is not positive
+ * either: saturation makes 0 of a NaN. Burn is dodge with both colours and the result inverted. */
 static void blend_dodge(const struct blender *blender, ir_ref *result)
 {
     struct ir_builder *builder = blender->builder;
-    for (unsigned at = 0; at < 3; at++)
-        result[at] = bounded_quotient(builder, blender->d[at], rest_of(builder, 1, blender->s[at]));
-}
-
-static void blend_burn(const struct blender *blender, ir_ref *result)
-{
-    struct ir_builder *builder = blender->builder;
+    ir_ref start = ir_unary(builder, IR_B2F, mode_among(blender, BIT(COLOR_BURN)));
+    ir_ref end = rest_of(builder, 1, start), way = subtract(builder, end, start);
     for (unsigned at = 0; at < 3; at++) {
-        ir_ref dividend = rest_of(builder, 1, blender->d[at]);
-        result[at] = rest_of(builder, 1, bounded_quotient(builder, dividend, blender->s[at]));
+        ir_ref dividend = add(builder, multiply(builder, blender->d[at], way), start);
+        ir_ref divisor = subtract(builder, end, multiply(builder, blender->s[at], way));
+        ir_ref quotient = divide(builder, dividend, with_float(builder, IR_FMAX, divisor, 0));
+        result[at] =
+            add(builder, multiply(builder, ir_unary(builder, IR_FSAT, quotient), way), start);
     }
 }
 
-/* d + (2s - 1) * g(d), where g has three pieces. */
+/* d moves towards its square, or towards its root, which is a cubic near zero. */
 static void blend_soft_light(const struct blender *blender, ir_ref *result)
 {
     struct ir_builder *builder = blender->builder;
     for (unsigned at = 0; at < 3; at++) {
-        ir_ref d = blender->d[at];
-        ir_ref strength = plus(builder, scale(builder, blender->s[at], 2), -1);
-        ir_ref darkened = subtract(builder, d, multiply(builder, d, d));
+        ir_ref d = blender->d[at], strength = strength_of(builder, blender->s[at]);
         ir_ref cubic = multiply(builder, plus(builder, scale(builder, d, 16), -12), d);
-        cubic = multiply(builder, plus(builder, cubic, 3), d);
-        ir_ref root = subtract(builder, ir_unary(builder, IR_FSQRT, d), d);
-        ir_ref is_bright = ir_binary(builder, IR_FLT, ir_float(builder, 0.25f), d);
-        ir_ref lightened = choose(builder, is_bright, root, cubic);
-        ir_ref lightens = ir_binary(builder, IR_FLT, ir_float(builder, 0), strength);
-        result[at] =
-            add(builder, d,
-                multiply(builder, strength, choose(builder, lightens, lightened, darkened)));
+        cubic = multiply(builder, plus(builder, cubic, 4), d);
+        ir_ref root = ir_unary(builder, IR_FSQRT, d), square = multiply(builder, d, d);
+        root = choose(builder, exceeds(builder, d, 0.25f), root, cubic);
+        ir_ref goal = choose(builder, exceeds(builder, strength, 0), root, square);
+        result[at] = ir_build(builder, IR_FLRP, d, goal, magnitude(builder, strength));
     }
 }
 
@@ -146,7 +149,7 @@ static ir_ref saturation(struct ir_builder *builder, const ir_ref *color)
 
 /* All four equations keep the hue of a base colour, by scaling its distance from its own grey:
  * the result is wanted luminosity + (base - base's luminosity) * factor. Setting the saturation,
- * and clipping to 0 and to 1, each only multiply the factor. */
+ * and clipping to 0 and to 1, only change the factor. */
 static void blend_hsl(const struct blender *blender, ir_ref *result)
 {
     struct ir_builder *builder = blender->builder;
@@ -160,19 +163,17 @@ static void blend_hsl(const struct blender *blender, ir_ref *result)
 
     ir_ref own = saturation(builder, base), zero = ir_float(builder, 0);
     ir_ref ratio = divide(builder, saturation(builder, other), own);
-    ratio = choose(builder, ir_binary(builder, IR_FLT, zero, own), ratio, zero);
+    ratio = choose(builder, exceeds(builder, own, 0), ratio, zero);
     ir_ref factor =
         by_mode(blender, BIT(HSL_HUE) | BIT(HSL_SATURATION), ratio, ir_float(builder, 1));
 
-    /* How far the colour reaches below and above its grey, and how far it may. */
-    ir_ref reaches[2], rooms[2] = {wanted, rest_of(builder, 1, wanted)}, clipped = factor;
-    reaches[0] = subtract(builder, grey, extreme(builder, IR_FMIN, base));
-    reaches[1] = subtract(builder, extreme(builder, IR_FMAX, base), grey);
+    /* How far the colour reaches below and above its grey, and how far it may. With colours from 0
+     * to 1, which are all that these equations are defined for, only one side can need clipping. */
+    ir_ref rooms[2] = {wanted, rest_of(builder, 1, wanted)}, clipped = factor;
     for (unsigned side = 0; side < 2; side++) {
-        ir_ref reach = multiply(builder, reaches[side], factor);
-        ir_ref shortened = multiply(builder, clipped, divide(builder, rooms[side], reach));
-        clipped =
-            choose(builder, ir_binary(builder, IR_FLT, rooms[side], reach), shortened, clipped);
+        ir_ref reach = subtract(builder, extreme(builder, side ? IR_FMAX : IR_FMIN, base), grey);
+        clipped = ir_binary(builder, IR_FMIN, clipped,
+                            divide(builder, rooms[side], magnitude(builder, reach)));
     }
     for (unsigned at = 0; at < 3; at++)
         result[at] =
@@ -185,11 +186,10 @@ static const struct form {
 } forms[] = {
     {BIT(HSL_HUE) | BIT(HSL_SATURATION) | BIT(HSL_COLOR) | BIT(HSL_LUMINOSITY), blend_hsl},
     {BIT(SOFT_LIGHT), blend_soft_light},
-    {BIT(COLOR_BURN), blend_burn},
-    {BIT(COLOR_DODGE), blend_dodge},
+    {BIT(COLOR_DODGE) | BIT(COLOR_BURN), blend_dodge},
     {BIT(OVERLAY) | BIT(HARD_LIGHT), blend_hard_light},
-    {BIT(DARKEN) | BIT(LIGHTEN) | BIT(DIFFERENCE), blend_extremes},
-    {BIT(MULTIPLY) | BIT(SCREEN) | BIT(EXCLUSION), blend_products},
+    {BIT(MULTIPLY) | BIT(SCREEN) | BIT(DARKEN) | BIT(LIGHTEN) | BIT(DIFFERENCE) | BIT(EXCLUSION),
+     blend_sums},
 };
 
 static void blend_by_form(struct blender blender, const struct form *form, ir_ref *result)

@@ -49,7 +49,7 @@ static void load_run(const struct access *access)
         struct ir_inst inst = address(translator, pointer, uniform ? IR_LOAD_UBO : IR_LOAD_MEMORY,
                                       access->offset, sources);
         inst.width = access->count;
-        emit_vector(builder, inst, sources, access->scalars);
+        emit_access(translator, inst, sources, access->scalars);
     }
     for (uint32_t at = 0; access->booleans >> at; at++) {
         if (access->booleans >> at & 1)
@@ -65,7 +65,7 @@ static void end_run(struct access *access)
             address(access->translator, access->pointer, IR_STORE_MEMORY, access->offset, sources);
         memcpy(sources + IR_MEMORY_DATA, access->scalars, access->count * sizeof *sources);
         inst.count += access->count;
-        ir_emit(&access->translator->builder, inst, sources);
+        emit_access(access->translator, inst, sources, NULL);
     } else if (access->count) {
         load_run(access);
     }
@@ -207,7 +207,7 @@ static ir_ref buffer_atomic(struct translator *translator, const struct pointer 
         inst.count = ARRAY_LENGTH(sources);
         inst.detail = atomic_operands(translator, words, sources + IR_MEMORY_DATA);
     }
-    emit_vector(&translator->builder, inst, sources, &result);
+    emit_access(translator, inst, sources, &result);
     return result;
 }
 
@@ -244,7 +244,7 @@ void translate_array_length(struct translator *translator, instruction words)
     ir_ref sources[IR_MEMORY_DATA], size;
     struct ir_inst inst = address(translator, &array, IR_BUFFER_SIZE, 0, sources);
     inst.width = 1;
-    emit_vector(builder, inst, sources, &size);
+    emit_access(translator, inst, sources, &size);
     if (array.offset.constant)
         size = with_bits(builder, IR_IMAX,
                          with_bits(builder, IR_IADD, size, -array.offset.constant), 0);

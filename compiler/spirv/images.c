@@ -70,7 +70,7 @@ void translate_image_access(struct translator *translator, instruction words)
                    count * sizeof *sources);
         inst.count += writes ? count : 0;
         inst.width = writes ? 0 : count;
-        emit_vector(&translator->builder, inst, sources, results);
+        emit_access(translator, inst, sources, results);
     }
     if (!writes)
         memcpy(define_result(translator, words), results, count * sizeof *results);
@@ -89,6 +89,6 @@ ir_ref image_atomic(struct translator *translator, instruction texel, enum ir_at
     inst.count = ARRAY_LENGTH(sources);
     inst.width = 1;
     inst.detail = operation;
-    emit_vector(&translator->builder, inst, sources, &result);
+    emit_access(translator, inst, sources, &result);
     return result;
 }

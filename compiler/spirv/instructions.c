@@ -13,8 +13,7 @@ static void translate_load(struct translator *translator, instruction words)
         marked.flags |= DECORATED_VOLATILE;
         pointer = &marked;
     }
-    if (translator->ids[words[2]].non_uniform && type->has_handles && pointer->element.dynamic)
-        unsupported(translator, "non-uniform indices into arrays of descriptors");
+
     ir_ref *scalars = new_scalars(translator, type->scalars);
     load(translator, pointer, scalars);
     define_value(translator, words[2], (struct value){type, scalars});

@@ -129,6 +129,8 @@ static void place(struct placement *placement, const struct type *type,
                   const struct decorations *own, uint32_t flags)
 {
     flags |= own->flags;
+    placement->translator->has_invariants |=
+        flags & DECORATED_INVARIANT && placement->variable->storage == SpvStorageClassOutput;
     if (own->built_in != ABSENT) {
         place_built_in(placement, type, own, flags);
         return;

@@ -25,17 +25,74 @@ static ir_ref *define_matrix(struct translator *translator, instruction words, u
     return define_result(translator, words);
 }
 
+/* A product of two matrices, kept so that its use on a vector can be regrouped. */
+struct product {
+    const struct product *earlier;
+    struct matrix left, right;
+    const ir_ref *scalars;
+    ir_ref scope;
+};
+
+static const struct product *find_product(const struct translator *translator, struct matrix matrix)
+{
+    enum { MOST_SEARCHED = 16 };
+    const struct product *product = translator->products;
+    for (unsigned searched = 0; product && searched < MOST_SEARCHED; searched++) {
+        /* Elsewhere, the vector may be in a loop that the product is outside. */
+        if (product->scope == translator->builder.scope && product->left.rows == matrix.rows &&
+            product->right.columns == matrix.columns &&
+            !memcmp(product->scalars, matrix.scalars,
+                    sizeof(ir_ref) * matrix.rows * matrix.columns))
+            return product;
+        product = product->earlier;
+    }
+    return NULL;
+}
+
+/* (A * B) * v becomes A * (B * v), and v * (A * B) likewise: for 4x4 matrices that is 32
+ * operations in place of 80, once the product is found dead. */
+static struct matrix multiply_matrices(struct translator *translator, struct matrix left,
+                                       struct matrix right, uint32_t *regroupings)
+{
+    const struct product *product = NULL;
+    if (*regroupings && (right.columns == 1 || left.rows == 1))
+        product = find_product(translator, right.columns == 1 ? left : right);
+    *regroupings -= product != NULL;
+    if (product && right.columns == 1)
+        return multiply_matrices(translator, product->left,
+                                 multiply_matrices(translator, product->right, right, regroupings),
+                                 regroupings);
+    if (product)
+        return multiply_matrices(translator,
+                                 multiply_matrices(translator, left, product->left, regroupings),
+                                 product->right, regroupings);
+    ir_ref *scalars = new_scalars(translator, left.rows * right.columns), *next = scalars;
+    for (size_t column = 0; column < right.columns; column++) {
+        for (size_t row = 0; row < left.rows; row++)
+            *next++ = strided_dot(&translator->builder, left.scalars + row, left.rows,
+                                  right.scalars + column * right.rows, right.rows);
+    }
+    return (struct matrix){scalars, left.rows, right.columns};
+}
+
 void translate_product(struct translator *translator, instruction words)
 {
+    enum { MOST_REGROUPINGS = 6 };
     bool outer = opcode_of(words) == SpvOpOuterProduct;
     struct matrix left = matrix_of(translator, operand(translator, words, 3), !outer);
     struct matrix right = matrix_of(translator, operand(translator, words, 4), outer);
-    require(translator, left.columns == right.rows, "the factors of a product do not match");
-    ir_ref *result = define_matrix(translator, words, left.rows * right.columns);
-    for (size_t column = 0; column < right.columns; column++) {
-        for (size_t row = 0; row < left.rows; row++)
-            *result++ = strided_dot(&translator->builder, left.scalars + row, left.rows,
-                                    right.scalars + column * right.rows, right.rows);
+    const struct type *type = result_type(translator, words);
+    require(translator, left.columns == right.rows && type->scalars == left.rows * right.columns,
+            "the factors of a product do not match");
+    bool exact = translator->builder.flags & IR_EXACT || translator->has_invariants;
+    struct matrix result =
+        multiply_matrices(translator, left, right, &(uint32_t){exact ? 0 : MOST_REGROUPINGS});
+    define_value(translator, words[2], (struct value){type, result.scalars});
+    if (!exact && opcode_of(words) == SpvOpMatrixTimesMatrix) {
+        struct product *product = NEW(translator->arena, struct product);
+        *product = (struct product){translator->products, left, right, result.scalars,
+                                    translator->builder.scope};
+        translator->products = product;
     }
 }
 

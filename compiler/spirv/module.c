@@ -171,7 +171,7 @@ static void index_decoration(struct translator *translator, instruction words)
     switch (word(translator, words, 2)) {
     case SpvDecorationRelaxedPrecision: break;
     case SpvDecorationNoContraction: id_at(translator, words[1])->exact = true; break;
-    case SpvDecorationNonUniform: id_at(translator, words[1])->non_uniform = true; break;
+    case SpvDecorationNonUniform: translator->indexes_freely = true; break;
     case SpvDecorationBuiltIn:
         if (word(translator, words, 3) == SpvBuiltInWorkgroupSize)
             translator->workgroup_size = words[1];

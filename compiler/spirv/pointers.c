@@ -83,8 +83,13 @@ static void step_bytes(struct translator *translator, struct pointer *pointer,
         stride = stride || outer->kind != TYPE_VECTOR ? stride : 4;
     }
     bool of_blocks = outer->is_block && pointer->variable->storage != SpvStorageClassWorkgroup;
-    if (of_blocks || outer->has_handles)
+    if (of_blocks || outer->has_handles) {
+        if (!outer->length && index.constant >= LIMIT_OPEN_DESCRIPTORS)
+            refuse(translator->arena,
+                   "an array of descriptors with no length is over the limit of %d elements",
+                   LIMIT_OPEN_DESCRIPTORS);
         step_element(translator, pointer, index, outer->length);
+    }
     if (!of_blocks && outer->has_numbers)
         advance(translator, &pointer->offset, index, stride);
 }
@@ -154,13 +159,9 @@ void translate_access_chain(struct translator *translator, instruction words)
     struct pointer *pointer = NEW_UNSET(translator->arena, struct pointer, 1);
     *pointer = *pointer_of(translator, word(translator, words, 3));
     spend(translator, 4);
-    bool non_uniform = translator->ids[words[2]].non_uniform;
-    for (uint32_t at = 4; at < length_of(words); at++) {
+
+    for (uint32_t at = 4; at < length_of(words); at++)
         step_into(translator, pointer, index_of(translator, words[at]));
-        non_uniform |= translator->ids[words[at]].non_uniform;
-    }
-    if (non_uniform && pointer->element.dynamic && pointer->variable->space >= SPACE_UNIFORM)
-        unsupported(translator, "non-uniform indices into arrays of descriptors");
     define_pointer(translator, words[2], pointer);
 }
 

@@ -216,13 +216,15 @@ static uint64_t laid_out_size(const struct type *type, const struct decorations 
     }
 }
 
-static uint32_t count_elements(struct translator *translator, const struct type *type)
+static uint32_t count_elements(struct translator *translator, const struct type *type,
+                               bool outermost)
 {
     uint64_t count = 1;
     for (; type->kind == TYPE_ARRAY; type = type->element) {
-        if (!type->length)
-            unsupported(translator, "arrays of descriptors with no length");
-        count = MIN(count * type->length, INT32_MAX);
+        require(translator, type->length || outermost,
+                "only the outermost array may have no length");
+        count = MIN(count * (type->length ? type->length : LIMIT_OPEN_DESCRIPTORS), INT32_MAX);
+        outermost = false;
     }
     return (uint32_t)count;
 }
@@ -245,7 +247,7 @@ static void declare_block(struct translator *translator, struct variable *variab
         block->name,
         own->set,
         own->binding,
-        .array_length = count_elements(translator, variable->type),
+        .array_length = count_elements(translator, variable->type, true),
         .access = storage ? access_of(own->flags | all | (any & DECORATED_COHERENT)) : 0,
         .size = MIN(laid_out_size(block, own), INT32_MAX) & ~3u,
         .open_stride = last->kind == TYPE_ARRAY && !last->length ? last->array_stride : 0};
@@ -299,7 +301,7 @@ static void declare_handles(struct translator *translator, uint32_t *handles,
                             const struct type *type, const struct decorations *own,
                             const char *name, uint64_t count)
 {
-    count = MIN(count * count_elements(translator, type), INT32_MAX);
+    count = MIN(count * count_elements(translator, type, count == 1), INT32_MAX);
     type = innermost_element(type);
     spend(translator, 1 + type->length);
     for (uint32_t at = 0; type->kind == TYPE_STRUCT && at < type->length; at++) {

@@ -12,6 +12,7 @@ enum {
     LIMIT_UNIFORM_BYTES = 1 << 20,
     LIMIT_SHARED_BYTES = 1 << 16,
     LIMIT_SAMPLERS = 256,
+    LIMIT_OPEN_DESCRIPTORS = 32, /* The places that an array with no length is given. */
     LIMIT_WORKGROUP = 1024,
     LIMIT_PATCH_VERTICES = 32,
     LIMIT_GEOMETRY_VERTICES = 1024,

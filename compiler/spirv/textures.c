@@ -84,7 +84,7 @@ void emit_texture(struct translator *translator, const struct image *image,
                            .width = count,
                            .index = image->resource,
                            .detail = texture.bits};
-    emit_vector(&translator->builder, inst, sources, results);
+    emit_access(translator, inst, sources, results);
 }
 
 static void query_size(struct translator *translator, const struct image *image, ir_ref level,

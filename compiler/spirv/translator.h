@@ -167,7 +167,7 @@ struct id {
     uint32_t seen;        /* For making sets. A constant's table, once it has one. */
     ir_ref scope;         /* Where a value was made. */
     uint8_t kind;         /* enum id_kind */
-    bool exact, non_uniform;
+    bool exact;
     union {
         struct value value;
         const struct pointer *pointer;
@@ -250,7 +250,7 @@ struct translator {
     uint32_t workgroup_size; /* The id of the constant that overrides the mode, or 0. */
     uint32_t glsl_set, trinary_set;
     bool clips, culls, discards, ends_primitives, has_streams, shades_samples;
-    bool upper_left, integer_centres, all_exact;
+    bool upper_left, integer_centres, all_exact, has_invariants, indexes_freely;
 
     LIST(struct cell) cells;
     LIST(struct change) trail;
@@ -262,7 +262,8 @@ struct translator {
     uint32_t state_cell, state_count;   /* Whether discarded; or vertices emitted, control data. */
     LIST(struct variable *) outputs;
     LIST(ir_ref) invariants;
-    instruction interpolation; /* The interpolateAt that the current load is for, if any. */
+    const struct product *products; /* The latest. */
+    instruction interpolation;      /* The interpolateAt that the current load is for, if any. */
     uint32_t sampler_count;
 };
 
@@ -324,6 +325,10 @@ void store_buffer(struct translator *translator, const struct pointer *pointer,
 void translate_atomic(struct translator *translator, instruction words);
 void translate_array_length(struct translator *translator, instruction words);
 void translate_barrier(struct translator *translator, instruction words);
+
+/* descriptors.c */
+void emit_access(struct translator *translator, struct ir_inst inst, ir_ref *sources,
+                 ir_ref *results);
 
 /* resources.c */
 void declare_resource(struct translator *translator, struct variable *variable,
