@@ -15,7 +15,7 @@ static void apply_to_own_pattern(struct arena *arena, struct rule_matcher *match
         variables[at] = variable->constant ? ir_const(&builder, telling_bits(state, variable->type))
                                            : ir_leaf(&builder, IR_INPUT, at, 0);
     }
-    ir_ref value = build_pattern(&builder, rule, variables);
+    ir_ref value = build_pattern(&builder, rule, variables, next_random(state) % 2);
     assert(value != IR_NONE && value < shader.count);
 }
 

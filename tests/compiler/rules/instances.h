@@ -31,8 +31,9 @@ static inline uint32_t telling_bits(uint64_t *state, enum ir_type type)
     return as_float ? ir_as_bits(ONE_OF(state, floats)) : ONE_OF(state, integers);
 }
 
+/* With `shared`, each operation that may have other users seems to have one. */
 static inline ir_ref build_pattern(struct ir_builder *builder, const struct rule *rule,
-                                   const ir_ref *variables)
+                                   const ir_ref *variables, bool shared)
 {
     ir_ref values[RULE_MAX_NODES] = {0};
     for (unsigned at = 0; at <= rule->pattern; at++) {
@@ -46,6 +47,7 @@ static inline ir_ref build_pattern(struct ir_builder *builder, const struct rule
         for (unsigned which = 0; which < ir_ops[node->op].source_count; which++)
             sources[which] = values[node->src[which]];
         values[at] = ir_build(builder, node->op, sources[0], sources[1], sources[2]);
+        builder->notes[values[at]].uses = shared && !node->once ? 2 : 1;
     }
     return values[rule->pattern];
 }

@@ -80,10 +80,10 @@ static bool fires_on_an_instance(struct rule_matcher *matcher, uint32_t number, 
                 ? ir_const(&builder, telling_bits(state, variable->type))
                 : bounded_value(&builder, state, ir_leaf(&builder, leaf, at, 0), variable->type);
     }
-    ir_ref before = build_pattern(&builder, rule, variables);
+    ir_ref before = build_pattern(&builder, rule, variables, next_random(state) % 2);
     matcher->firings[number] = 0;
     rule_matcher_attach(matcher, &builder, __builtin_ctz(rule->sets));
-    ir_ref after = build_pattern(&builder, rule, variables);
+    ir_ref after = build_pattern(&builder, rule, variables, next_random(state) % 2);
     if (matcher->firings[number] && !rule->inexact)
         check_same_value(rule, &shader, state, before, after);
     return matcher->firings[number];
