@@ -4,6 +4,28 @@
 
 #include "gen/isa/messages.h"
 
+/* A jump over fewer instructions than this, none of them slow, costs more than it saves. */
+enum { WORTH_HALTING = 48 };
+
+/* The position from which on the `halt` of a discard has too little to skip. If that is so of all,
+ * the closing one goes too, and the result is 0. */
+static uint32_t find_halt_limit(const struct machine *machine, const uint32_t *order)
+{
+    uint32_t closing = 0, limit = 0;
+    for (uint32_t at = machine->insts.count - 1; at > 0 && machine->layout.fragment.discards;
+         at--) {
+        const struct gen_inst *native = &machine->insts.items[order ? order[at] : at].native;
+        if (native->op == GEN_HALT && limit)
+            return limit;
+        if (native->op == GEN_HALT && !native->predicate)
+            closing = at;
+        else if (closing && !limit && native->op != GEN_HALT &&
+                 (gen_is_send(native) || native->op == GEN_WHILE || closing - at > WORTH_HALTING))
+            limit = at;
+    }
+    return 0;
+}
+
 static void put_register(struct gen_operand *operand, value_id value, const uint8_t *registers)
 {
     if (value && operand->file == GEN_GRF && !operand->indirect)
@@ -49,13 +71,15 @@ struct gen_program finish_program(const struct machine *machine, const uint32_t 
 {
     struct gen_inst *insts = NEW_UNSET(machine->arena, struct gen_inst, 3 * machine->insts.count);
     LIST(uint32_t) loops = {0}, halts = {0};
-    uint32_t count = 0;
+    uint32_t count = 0, halt_limit = find_halt_limit(machine, order);
     bool after_pow = false;
     for (uint32_t at = 1; at < machine->insts.count; at++) {
         const struct machine_inst *inst = &machine->insts.items[order ? order[at] : at];
         if (inst->role == ROLE_LOOP)
             *APPEND(machine->arena, loops) = count;
         if (inst->role == ROLE_LOOP || is_idle(inst, registers))
+            continue;
+        if (inst->native.op == GEN_HALT && (inst->native.predicate ? at > halt_limit : !halt_limit))
             continue;
         if (inst->native.descriptor_in_a0)
             insts[count++] = set_descriptor(inst, registers);

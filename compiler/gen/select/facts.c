@@ -189,8 +189,6 @@ static void survey(const struct ir_shader *shader, struct shader_facts *facts)
             facts->first_discard = at;
             facts->discards_in_branch = depth > 0;
         }
-        if (ir_op_is(inst->op, IR_VECTOR) || inst->op == IR_END_LOOP)
-            facts->last_slow = at;
         if (inst->op >= IR_LOAD_UBO && inst->op <= IR_IMAGE_ATOMIC)
             facts->writes_memory |= ir_op_is(inst->op, IR_EFFECT);
         /* The walk backwards would meet a loop's phi after the value that comes round to it. */

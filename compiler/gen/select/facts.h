@@ -27,7 +27,6 @@ struct shader_facts {
     ir_ref *partners;
     uint32_t systems, barycentrics; /* Bits. */
     ir_ref first_discard;
-    ir_ref last_slow; /* The last message or loop. */
     bool discards_in_branch, writes_memory;
 };
 

@@ -2,16 +2,7 @@
  * reading the render target. */
 #include "gen/select/selector.h"
 
-/* A jump over fewer instructions than this, none of them slow, costs more than it saves. */
-enum { WORTH_HALTING = 48 };
-
 enum { MAX_SAMPLES = 16 };
-
-static bool worth_halting(const struct selector *selector, ir_ref discard)
-{
-    return selector->plan->facts.last_slow > discard ||
-           selector->shader->count - discard > WORTH_HALTING;
-}
 
 static bool sends_pixel_mask(const struct selector *selector)
 {
@@ -34,8 +25,7 @@ void start_fragment(struct selector *selector)
     selector->machine->layout.fragment.discards = facts->first_discard;
     /* A write with no header is masked by the dispatched pixels anyway, so a discard that all
      * channels reach can set the flag from nothing. */
-    if (!facts->writes_memory && !facts->discards_in_branch &&
-        !worth_halting(selector, facts->first_discard) && !sends_pixel_mask(selector))
+    if (!facts->writes_memory && !facts->discards_in_branch && !sends_pixel_mask(selector))
         return;
     for (unsigned half = 0; half < selector->width / selector->lanes; half++)
         emit_unmasked(selector, GEN_NOT, 1,
@@ -59,8 +49,6 @@ static void select_discard(struct selector *selector, ir_ref at)
     or_into_flag(selector, inst_of(selector, at)->src[0], DEAD_FLAG,
                  selector->fragment.has_dead_flag);
     selector->fragment.has_dead_flag = true;
-    if (!worth_halting(selector, at))
-        return;
     /* Only whole quads stop, so that derivatives still work. */
     struct gen_inst halt = {.op = GEN_HALT,
                             .size = selector->width,
@@ -68,7 +56,6 @@ static void select_discard(struct selector *selector, ir_ref at)
                             .flag = DEAD_FLAG};
     emit_one(selector, halt, no_source(), no_source(), no_source(), no_source())->role =
         ROLE_WRITES_MEMORY;
-    selector->fragment.halted = true;
 }
 
 static struct source plane(struct selector *selector, uint32_t location, unsigned dword)

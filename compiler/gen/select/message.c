@@ -155,6 +155,8 @@ static value_id copy_parameter(struct selector *selector, const struct message *
 static void group_payload(struct selector *selector, const struct message *message,
                           const value_id *members, unsigned count, unsigned length)
 {
+    if (count == 1 && !message->native.end_of_thread)
+        return;
     struct machine_group *group = machine_add_group(selector->machine, members, count);
     group->is_payload = true;
     if (message->native.end_of_thread) {

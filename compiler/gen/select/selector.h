@@ -88,7 +88,7 @@ struct selector {
     struct {
         uint8_t barycentrics[IR_BARYCENTRIC_COUNT], depth, w, sample_offsets, coverage;
         uint8_t half_size; /* Registers from the payload of channels 0 to 15 to the next. */
-        bool has_dead_flag, halted;
+        bool has_dead_flag;
         value_id headers[2]; /* Of the last render target write, by half. */
     } fragment;
     uint8_t first_handle; /* The register of the first input vertex's handle. */

@@ -126,7 +126,7 @@ void end_fragment(struct selector *selector)
     layout->fragment.writes_sample_mask = results.values[IR_LOCATION_SAMPLE_MASK];
 
     /* Once any channel has halted to a place, all must. */
-    if (selector->fragment.halted) {
+    if (layout->fragment.discards) {
         emit_one(selector, (struct gen_inst){.op = GEN_HALT, .size = selector->width}, no_source(),
                  no_source(), no_source(), no_source())
             ->role = ROLE_BRANCH;

@@ -89,8 +89,8 @@ static void set_sampler_group(struct selector *selector, value_id header, struct
 
 static value_id make_header(struct selector *selector, uint32_t settings, unsigned sampler)
 {
-    value_id header = copy_thread_header(selector);
     enum stage stage = selector->shader->stage;
+    value_id header = copy_thread_header(selector);
     if (settings || (stage != STAGE_VERTEX && stage != STAGE_FRAGMENT))
         emit_unmasked(selector, GEN_MOV, 1, element(header, 8, GEN_UD), immediate(GEN_UD, settings),
                       no_source());
@@ -102,6 +102,10 @@ static value_id make_header(struct selector *selector, uint32_t settings, unsign
 
 static value_id shared_header(struct selector *selector, uint32_t settings, unsigned sampler)
 {
+    enum stage stage = selector->shader->stage;
+    if (!settings && sampler < SAMPLERS_IN_GROUP &&
+        (stage == STAGE_VERTEX || stage == STAGE_FRAGMENT))
+        return selector->machine->thread_header;
     uint64_t key = (uint64_t)(sampler / SAMPLERS_IN_GROUP) << 32 | settings;
     struct cached *known = find_keyed(selector, &selector->headers, key, HEADER_AGE);
     if (!is_cached(selector, known))
