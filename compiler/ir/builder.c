@@ -5,6 +5,9 @@
 /* In the note of a marker whose arm or body has ended. Open ones hold the scope around them. */
 #define CLOSED UINT32_MAX
 
+/* Each caller knows enough about its instruction for much of the numbering to fold away. */
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+
 static void make_table(struct ir_builder *builder, uint32_t entries)
 {
     uint32_t size = 64;
@@ -46,7 +49,7 @@ static __attribute__((noinline)) void grow(struct ir_builder *builder)
     builder->capacity = MIN(builder->capacity, IR_MAX_INSTRUCTIONS);
 }
 
-static inline ir_ref append(struct ir_builder *builder, const struct ir_inst *inst)
+static ALWAYS_INLINE ir_ref append(struct ir_builder *builder, const struct ir_inst *inst)
 {
     struct ir_shader *shader = builder->shader;
     if (shader->count == builder->capacity)
@@ -57,7 +60,7 @@ static inline ir_ref append(struct ir_builder *builder, const struct ir_inst *in
     return shader->count++;
 }
 
-static inline uint32_t hash(const struct ir_shader *shader, const struct ir_inst *inst)
+static ALWAYS_INLINE uint32_t hash(const struct ir_shader *shader, const struct ir_inst *inst)
 {
     const uint64_t multiplier = 0x9e3779b97f4a7c15u;
     uint64_t sum = inst->op + ((uint64_t)inst->index << 8) + ((uint64_t)inst->detail << 32);
@@ -97,7 +100,7 @@ static __attribute__((noinline)) void grow_table(struct ir_builder *builder)
     }
 }
 
-static inline ir_ref number(struct ir_builder *builder, const struct ir_inst *inst)
+static ALWAYS_INLINE ir_ref number(struct ir_builder *builder, const struct ir_inst *inst)
 {
     struct ir_shader *shader = builder->shader;
     if (2 * builder->table_load > builder->table_mask)
@@ -124,6 +127,27 @@ ir_ref ir_leaf(struct ir_builder *builder, unsigned op, uint32_t index, uint32_t
     return ir_op_is(op, IR_PURE) ? number(builder, &inst) : append(builder, &inst);
 }
 
+/* A constant goes second; otherwise the older value goes first. */
+static inline void order_operands(const struct ir_inst *insts, struct ir_inst *inst)
+{
+    ir_ref a = inst->src[0], b = inst->src[1];
+    if (ir_op_is(inst->op, IR_COMMUTATIVE) && insts[b].op != IR_CONST &&
+        (a > b || insts[a].op == IR_CONST)) {
+        inst->src[0] = b;
+        inst->src[1] = a;
+    }
+}
+
+ir_ref ir_copy(struct ir_builder *builder, const struct ir_inst *model, ir_ref a, ir_ref b,
+               ir_ref c)
+{
+    struct ir_inst inst = {model->op,    model->flags, model->count & IR_INLINE_SOURCES,
+                           model->width, model->index, model->detail,
+                           {a, b, c}};
+    order_operands(builder->shader->insts, &inst);
+    return number(builder, &inst);
+}
+
 static inline ir_ref emit_arithmetic(struct ir_builder *builder, struct ir_inst *inst)
 {
     const struct ir_inst *insts = builder->shader->insts;
@@ -138,13 +162,7 @@ static inline ir_ref emit_arithmetic(struct ir_builder *builder, struct ir_inst 
         builder->changed = true;
         return inst->src[a->index ? 1 : 2];
     }
-    /* A constant goes second; otherwise the older value goes first. */
-    if (ir_op_is(inst->op, IR_COMMUTATIVE) && b->op != IR_CONST &&
-        (a->op == IR_CONST || inst->src[0] > inst->src[1])) {
-        ir_ref first = inst->src[1];
-        inst->src[1] = inst->src[0];
-        inst->src[0] = first;
-    }
+    order_operands(insts, inst);
     ir_ref simpler = builder->simplify ? builder->simplify(builder, inst) : IR_NONE;
     builder->changed |= simpler != IR_NONE;
     return simpler ? simpler : number(builder, inst);

@@ -50,6 +50,10 @@ ir_ref ir_emit(struct ir_builder *builder, struct ir_inst inst, const ir_ref *so
 /* An instruction with no immediates. Pass IR_NONE for the sources that it does not have. */
 ir_ref ir_build(struct ir_builder *builder, unsigned op, ir_ref a, ir_ref b, ir_ref c);
 
+/* A pure instruction of up to three sources that is known not to simplify: it is only numbered. */
+ir_ref ir_copy(struct ir_builder *builder, const struct ir_inst *model, ir_ref a, ir_ref b,
+               ir_ref c);
+
 /* An instruction with no sources. */
 ir_ref ir_leaf(struct ir_builder *builder, unsigned op, uint32_t index, uint32_t detail);
 

@@ -25,13 +25,19 @@ static void find_structure(const struct ir_shader *shader, struct analysis *anal
 {
     struct structure *structure = analysis->structure;
     ir_ref scope = IR_NONE, loop = IR_NONE, latest = IR_NONE;
-    analysis->scope[0] = IR_NONE;
-    for (ir_ref at = 1; at < shader->count; at++) {
-        unsigned op = shader->insts[at].op;
-        analysis->scope[at] = scope;
-        if (loop && sees_other_threads(shader, &shader->insts[at]))
+    const struct ir_inst *insts = shader->insts;
+    ir_ref *scopes = analysis->scope;
+    structure[0] = (struct structure){.filled = true};
+    for (ir_ref at = 0;; at++) {
+        for (; insts[at].op < IR_LOAD_MEMORY; at++)
+            scopes[at] = scope;
+        unsigned op = insts[at].op;
+        scopes[at] = scope;
+        if (op == IR_END)
+            return;
+        if (loop && sees_other_threads(shader, &insts[at]))
             analysis->uses[loop] = 1;
-        if (op < IR_IF || op == IR_END)
+        if (op < IR_IF)
             continue;
         if (op == IR_IF || op == IR_LOOP) {
             /* Until a loop ends, its `end` holds the loop around it. */
@@ -65,7 +71,7 @@ static inline void use(struct sweep *sweep, ir_ref value)
         *APPEND(sweep->arena, sweep->revived) = value;
 }
 
-static inline void mark_needs(struct sweep *sweep, ir_ref at)
+static void mark_needs(struct sweep *sweep, ir_ref at)
 {
     struct analysis *analysis = sweep->analysis;
     struct structure *structure = analysis->structure;
@@ -77,7 +83,7 @@ static inline void mark_needs(struct sweep *sweep, ir_ref at)
     for (unsigned which = 0; which < inst->count; which++)
         use(sweep, sources[which]);
     ir_ref scope = analysis->scope[at];
-    if (scope && !structure[scope].filled) {
+    if (!structure[scope].filled) {
         structure[scope].filled = true;
         use(sweep, structure[scope].opening);
     }
@@ -89,6 +95,14 @@ static inline void mark_needs(struct sweep *sweep, ir_ref at)
     }
 }
 
+static __attribute__((noinline)) void mark_with_revived(struct sweep *sweep, ir_ref at)
+{
+    sweep->position = at;
+    mark_needs(sweep, at);
+    while (sweep->revived.count)
+        mark_needs(sweep, sweep->revived.items[--sweep->revived.count]);
+}
+
 void analyse_shader(struct arena *arena, const struct ir_shader *shader, struct analysis *analysis)
 {
     reserve_analysis(arena, analysis, shader->count);
@@ -97,19 +111,27 @@ void analyse_shader(struct arena *arena, const struct ir_shader *shader, struct 
     find_structure(shader, analysis);
 
     struct sweep sweep = {.arena = arena, .shader = shader, .analysis = analysis};
+    const struct ir_inst *insts = shader->insts;
+    const struct structure *structure = analysis->structure;
+    const ir_ref *scopes = analysis->scope;
+    uint32_t *uses = analysis->uses;
     for (ir_ref at = shader->count - 1; at > 0; at--) {
-        const struct ir_inst *inst = &shader->insts[at];
-        if (!analysis->uses[at]) {
-            if (!ir_op_is(inst->op, IR_EFFECT) && !(inst->flags & IR_VOLATILE))
+        const struct ir_inst *inst = &insts[at];
+        unsigned op = inst->op;
+        if (!uses[at]) {
+            if (op <= IR_COMPONENT || (!ir_op_is(op, IR_EFFECT) && !(inst->flags & IR_VOLATILE)))
                 continue;
-            analysis->uses[at] = 1;
+            uses[at] = 1;
         }
-        sweep.position = at;
-        for (ir_ref next = at;; next = sweep.revived.items[--sweep.revived.count]) {
-            mark_needs(&sweep, next);
-            if (!sweep.revived.count)
-                break;
+        if (op > IR_COMPONENT || (op > IR_BARYCENTRIC && !structure[scopes[at]].filled)) {
+            mark_with_revived(&sweep, at);
+            continue;
         }
+        /* The common case: the sources are in line and earlier, and the scope is known to live. */
+        uses[inst->src[0]]++;
+        uses[inst->src[1]]++;
+        uses[inst->src[2]]++;
+        analysis->has[op] = true;
     }
     analysis->uses[0] = 0;
 }

@@ -19,6 +19,9 @@ struct pass {
     enum rule_set rules;              /* Those that a rebuild applies. */
     bool has_rules;                   /* Some passes have a matcher. */
     bool settled;                     /* Another plain rebuild would change nothing. */
+    /* Of the last rebuild: its rules, and which values it expected to have several uses. */
+    enum rule_set last_rules;
+    bool *was_shared; /* NULL before the first. */
     bool analysed;
     struct analysis analysis;
 };

@@ -15,6 +15,7 @@ enum { MOST_ROUNDS = 64 };
 /* A shader's arrays are copied here after each pass, so that all else can be freed. */
 struct home {
     struct ir_inst *insts;
+    bool *was_shared;
     ir_ref *lists;
     uint32_t inst_capacity, list_capacity;
 };
@@ -36,6 +37,7 @@ static void make_room(struct pass *pass, struct home *home)
     if (shader->count > home->inst_capacity) {
         home->inst_capacity = shader->count + shader->count / 4;
         home->insts = NEW_UNSET(pass->arena, struct ir_inst, home->inst_capacity);
+        home->was_shared = NEW_UNSET(pass->arena, bool, home->inst_capacity);
     }
     if (shader->lists.count >= home->list_capacity) {
         home->list_capacity = 2 * shader->lists.count + 16;
@@ -56,6 +58,7 @@ static void free_scratch(struct pass *pass, struct home *home, size_t mark)
     make_room(pass, home);
     if (is_above(arena, mark, shader->insts)) {
         shader->insts = memcpy(home->insts, shader->insts, shader->count * sizeof *shader->insts);
+        pass->was_shared = memcpy(home->was_shared, pass->was_shared, shader->count);
         if (shader->lists.count)
             memcpy(home->lists, shader->lists.items, shader->lists.count * sizeof(ir_ref));
         shader->lists.items = home->lists;

@@ -25,8 +25,7 @@ ir_ref rebuild_floating(struct rebuild *rebuild, ir_ref old)
     const struct ir_inst *inst = &rebuild->old.insts[old];
     assert(ir_op_is(inst->op, IR_FLOATING));
     ir_ref value = ir_leaf(&rebuild->builder, inst->op, inst->index, inst->detail);
-    rebuild_define(rebuild, old, value);
-    return value;
+    return rebuild->map[old] = value;
 }
 
 ir_ref build_not(struct rebuild *rebuild, ir_ref condition)
@@ -46,12 +45,11 @@ ir_ref build_select(struct rebuild *rebuild, ir_ref condition, ir_ref first, ir_
     return is_undef(rebuild, first) ? second : first;
 }
 
-static inline ir_ref rebuild_arithmetic(struct rebuild *rebuild, const struct ir_inst *inst)
+static inline ir_ref simplify_arithmetic(struct rebuild *rebuild, const struct ir_inst *inst)
 {
     ir_ref a = rebuilt(rebuild, inst->src[0]);
     ir_ref b = rebuilt(rebuild, inst->src[1]);
     ir_ref c = rebuilt(rebuild, inst->src[2]);
-    rebuild->builder.flags = inst->flags;
     if (inst->op == IR_BCSEL)
         return build_select(rebuild, a, b, c);
     a = defined_or_zero(rebuild, a);
@@ -60,24 +58,64 @@ static inline ir_ref rebuild_arithmetic(struct rebuild *rebuild, const struct ir
     return ir_build(&rebuild->builder, inst->op, a, b, c);
 }
 
-void rebuild_instruction(struct rebuild *rebuild, ir_ref at)
+static ir_ref simplify_other(struct rebuild *rebuild, const struct ir_inst *inst)
 {
-    const struct ir_inst *inst = &rebuild->old.insts[at];
-    if (ir_op_is(inst->op, IR_ARITHMETIC)) {
-        rebuild_define(rebuild, at, rebuild_arithmetic(rebuild, inst));
-        rebuild->builder.flags = 0;
-        return;
-    }
     ir_ref sources[IR_MAX_SOURCES];
     const ir_ref *old = ir_sources(&rebuild->old, inst);
     for (unsigned which = 0; which < inst->count; which++)
         sources[which] = rebuilt(rebuild, old[which]);
-    if (inst->op == IR_DISCARD_IF &&
-        (ir_is_bits(rebuild->builder.shader, sources[0], 0) || is_undef(rebuild, sources[0]))) {
-        rebuild->builder.changed = true;
+    if (inst->op != IR_DISCARD_IF ||
+        (!ir_is_bits(rebuild->builder.shader, sources[0], 0) && !is_undef(rebuild, sources[0])))
+        return ir_emit(&rebuild->builder, *inst, sources);
+    rebuild->builder.changed = true;
+    return IR_NONE;
+}
+
+static __attribute__((noinline)) void simplify_instruction(struct rebuild *rebuild, ir_ref at,
+                                                           unsigned heat)
+{
+    struct ir_builder *builder = &rebuild->builder;
+    const struct ir_inst *inst = &rebuild->old.insts[at];
+    bool changed_before = builder->changed;
+    builder->changed = false;
+    builder->flags = inst->flags;
+    ir_ref value = ir_op_is(inst->op, IR_ARITHMETIC) ? simplify_arithmetic(rebuild, inst)
+                                                     : simplify_other(rebuild, inst);
+    builder->flags = 0;
+    rebuild->map[at] = value;
+    builder->notes[value].uses += rebuild->uses[at];
+    rebuild->heat[at] = builder->changed ? REBUILD_HOT : heat;
+    builder->changed |= changed_before;
+}
+
+static inline __attribute__((always_inline)) void copy_instruction(struct rebuild *rebuild,
+                                                                   ir_ref at)
+{
+    const struct ir_inst *inst = &rebuild->old.insts[at];
+    const ir_ref *old = inst->src;
+    uint8_t *heat = rebuild->heat;
+    uint32_t uses = rebuild->uses[at];
+    bool became_single = uses == 1 && rebuild->was_shared[at];
+    if (inst->op > IR_COMPONENT) {
+        /* The components of a uniform block fold once its offset is constant. */
+        simplify_instruction(rebuild, at, inst->op == IR_LOAD_UBO);
         return;
     }
-    rebuild_define(rebuild, at, ir_emit(&rebuild->builder, *inst, sources));
+    if (heat[old[0]] | heat[old[1]] | heat[old[2]] | rebuild->all_new) {
+        unsigned hottest = MAX(MAX(heat[old[0]], heat[old[1]]), MAX(heat[old[2]], 1));
+        simplify_instruction(rebuild, at, became_single ? REBUILD_HOT : hottest - 1);
+        return;
+    }
+    ir_ref a = rebuilt(rebuild, old[0]), b = rebuilt(rebuild, old[1]), c = rebuilt(rebuild, old[2]);
+    ir_ref next = rebuild->builder.shader->count;
+    ir_ref value = rebuild->map[at] = ir_copy(&rebuild->builder, inst, a, b, c);
+    rebuild->builder.notes[value].uses += uses;
+    heat[at] = value != next || became_single ? REBUILD_HOT : 0;
+}
+
+void rebuild_instruction(struct rebuild *rebuild, ir_ref at)
+{
+    copy_instruction(rebuild, at);
 }
 
 bool open_branch(struct rebuild *rebuild, struct branch *branch, ir_ref condition)
@@ -174,6 +212,7 @@ static void assume(struct rebuild *rebuild, ir_ref old, uint32_t bits, unsigned 
         *APPEND(rebuild->pass->arena, rebuild->assumptions) =
             (struct assumption){old, rebuild->map[old]};
         rebuild->map[old] = ir_const(&rebuild->builder, bits);
+        rebuild->heat[old] = REBUILD_HOT;
     }
     if (inst->op == IR_INOT) {
         assume(rebuild, inst->src[0], ~bits, depth + 1);
@@ -344,19 +383,31 @@ static void rebuild_anchored(struct rebuild *rebuild, ir_ref anchor)
         rebuild_instruction(rebuild, at);
 }
 
+static ir_ref visit_anchor(struct rebuild *rebuild, ir_ref at)
+{
+    if (rebuild->anchors[at])
+        return at + 1;
+    rebuild_anchored(rebuild, at);
+    return IR_NONE;
+}
+
 void rebuild_range(struct rebuild *rebuild, ir_ref from, ir_ref to)
 {
+    const struct ir_inst *insts = rebuild->old.insts;
+    const uint32_t *uses = rebuild->uses;
+    rebuild_visitor *visit = rebuild->visit;
     for (ir_ref at = from; at < to && !rebuild->unreachable;) {
-        unsigned op = rebuild->old.insts[at].op;
-        if (op <= IR_BARYCENTRIC || op == IR_PHI || !rebuild->uses[at] ||
-            (rebuild->anchors && rebuild->anchors[at])) {
-            at++;
-            continue;
+        unsigned op = insts[at].op;
+        ir_ref next = at + 1;
+        if (uses[at] && op > IR_BARYCENTRIC && op != IR_PHI &&
+            !(visit && (next = visit(rebuild, at)))) {
+            next = at + 1;
+            if (op < IR_IF)
+                copy_instruction(rebuild, at);
+            else
+                next = rebuild_one(rebuild, at);
         }
-        if (rebuild->anchors)
-            rebuild_anchored(rebuild, at);
-        ir_ref next = rebuild->visit ? rebuild->visit(rebuild, at) : IR_NONE;
-        at = next ? next : rebuild_one(rebuild, at);
+        at = next;
     }
     if (rebuild->anchors && !rebuild->unreachable)
         rebuild_anchored(rebuild, to);
@@ -370,6 +421,11 @@ void start_rebuild(struct rebuild *rebuild, struct pass *pass)
                                 .uses = analysis->uses,
                                 .structure = analysis->structure,
                                 .map = NEW_ARRAY(pass->arena, ir_ref, pass->shader->count)};
+    rebuild->heat = NEW_ARRAY(pass->arena, uint8_t, pass->shader->count);
+    rebuild->all_new = !pass->was_shared || (pass->matcher && pass->rules != pass->last_rules);
+    rebuild->was_shared = !rebuild->all_new && pass->matcher
+                              ? pass->was_shared
+                              : NEW_ARRAY(pass->arena, bool, pass->shader->count);
     ir_start(&rebuild->builder, pass->arena, pass->shader, rebuild->old.count);
     if (pass->matcher)
         rule_matcher_attach(pass->matcher, &rebuild->builder, pass->rules);
@@ -378,8 +434,14 @@ void start_rebuild(struct rebuild *rebuild, struct pass *pass)
 bool finish_rebuild(struct rebuild *rebuild)
 {
     ir_marker(&rebuild->builder, IR_END);
-    rebuild->pass->analysed = false;
-    rebuild->pass->settled = false;
+    struct pass *pass = rebuild->pass;
+    uint32_t count = pass->shader->count;
+    const struct ir_note *notes = rebuild->builder.notes;
+    bool *shared = pass->was_shared = NEW_UNSET(pass->arena, bool, count);
+    for (ir_ref at = 0; pass->matcher && at < count; at++)
+        shared[at] = notes[at].uses > 1;
+    pass->last_rules = pass->matcher ? pass->rules : RULES_NONE;
+    pass->analysed = pass->settled = false;
     return rebuild->builder.changed;
 }
 
@@ -398,6 +460,7 @@ void rebuild_moved(struct pass *pass, const ir_ref *anchors)
     struct rebuild rebuild;
     start_rebuild(&rebuild, pass);
     rebuild.anchors = anchors;
+    rebuild.visit = visit_anchor;
     rebuild.first_anchored = NEW_ARRAY(pass->arena, ir_ref, rebuild.old.count);
     rebuild.next_anchored = NEW_UNSET(pass->arena, ir_ref, rebuild.old.count);
     for (ir_ref at = rebuild.old.count - 1; at > 0; at--) {

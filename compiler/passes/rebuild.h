@@ -3,12 +3,17 @@
  * On its own the walk drops dead code, trivial phis, constant branches and what follows an
  * unconditional break, gives undefined operands a convenient value, and uses what a condition
  * tells of the arm that it guards. Floating values are made
- * when first wanted, so a pass may skip, repeat or reorder any part of the old shader. */
+ * when first wanted, so a pass may skip, repeat or reorder any part of the old shader.
+ *
+ * What the rules have seen before is offered to them again only if something changed within a few
+ * levels below it, or lost all uses but one. */
 #ifndef PASSES_REBUILD_H
 #define PASSES_REBUILD_H
 
 #include "ir/builder.h"
 #include "passes/pass.h"
+
+enum { REBUILD_HOT = 4 };
 
 struct rebuild;
 
@@ -28,6 +33,10 @@ struct rebuild {
     const struct structure *structure;
     struct ir_builder builder;
     ir_ref *map;
+    /* By old value: how many levels of its users may simplify, where the last rebuild could not. */
+    uint8_t *heat;
+    const bool *was_shared;
+    bool all_new; /* The last rebuild had other rules, or there was none. */
     rebuild_visitor *visit;
     void *state;
     const ir_ref *anchors; /* See `rebuild_moved`. */
@@ -77,6 +86,9 @@ static inline ir_ref rebuilt_source(struct rebuild *rebuild, ir_ref at, unsigned
 
 static inline void rebuild_define(struct rebuild *rebuild, ir_ref old, ir_ref value)
 {
+    bool is_new_phi =
+        rebuild->builder.shader->insts[value].op == IR_PHI && !rebuild->builder.notes[value].uses;
+    rebuild->heat[old] = is_new_phi ? 0 : REBUILD_HOT;
     rebuild->map[old] = value;
     rebuild->builder.notes[value].uses += rebuild->uses[old];
 }

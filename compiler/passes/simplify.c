@@ -5,10 +5,8 @@ static bool rebuild_until_settled(struct pass *pass)
 {
     if (pass->settled)
         return false;
-    uint32_t size = ir_size(pass->shader);
-    bool simplified = rebuild_shader(pass, NULL, NULL);
-    pass->settled = !simplified;
-    return simplified || ir_size(pass->shader) != size;
+    pass->settled = !rebuild_shader(pass, NULL, NULL);
+    return !pass->settled;
 }
 
 /* With rules, the pass that applies them has done all this. */
