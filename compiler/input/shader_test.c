@@ -24,6 +24,13 @@ static const struct section_kind {
     {"compute shader", STAGE_COMPUTE, NULL},
     {"vertex program", STAGE_COUNT, "ARB assembly programs"},
     {"fragment program", STAGE_COUNT, "ARB assembly programs"},
+    {"vertex shader spirv", STAGE_COUNT, "sections of SPIR-V assembly"},
+    {"vertex shader specializations", STAGE_COUNT, "sections of SPIR-V assembly"},
+    {"fragment shader spirv", STAGE_COUNT, "sections of SPIR-V assembly"},
+    {"compute shader spirv", STAGE_COUNT, "sections of SPIR-V assembly"},
+    {"geometry layout", STAGE_COUNT, "geometry shaders of ARB_geometry_shader4"},
+    {"shader include", STAGE_COUNT, "named strings of ARB_shading_language_include"},
+    {"shader include paths", STAGE_COUNT, "named strings of ARB_shading_language_include"},
     {"task shader", STAGE_COUNT, "mesh shaders"},
     {"mesh shader", STAGE_COUNT, "mesh shaders"},
 };

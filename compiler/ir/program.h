@@ -27,7 +27,7 @@ enum ir_dimension { IR_1D, IR_2D, IR_3D, IR_CUBE, IR_RECTANGLE, IR_TEXEL_BUFFER 
 /* The elements of an array of resources have consecutive numbers. */
 struct ir_resource {
     enum ir_resource_kind kind;
-    const char *name;
+    const char *name; /* With the lengths of any outer arrays, as in "lamps[4].shadows". */
     uint32_t set, binding;
     uint32_t element, array_length; /* 0 of 1 if it is no array. */
     uint32_t access;

@@ -302,7 +302,10 @@ static void declare_handles(struct translator *translator, uint32_t *handles,
                             const char *name, uint64_t count)
 {
     count = MIN(count * count_elements(translator, type, count == 1), INT32_MAX);
-    type = innermost_element(type);
+    for (; type->kind == TYPE_ARRAY; type = type->element) {
+        if (type->element->kind == TYPE_ARRAY || type->element->kind == TYPE_STRUCT)
+            name = element_name(translator->arena, name, type->length);
+    }
     spend(translator, 1 + type->length);
     for (uint32_t at = 0; type->kind == TYPE_STRUCT && at < type->length; at++) {
         const struct field *field = &type->fields[at];

@@ -19,7 +19,7 @@ const char *join_names(struct arena *arena, const char *outer, const char *inner
     return name;
 }
 
-static const char *element_name(struct arena *arena, const char *array, uint32_t element)
+const char *element_name(struct arena *arena, const char *array, uint32_t element)
 {
     char suffix[] = "[4294967295]", *first = suffix + sizeof suffix - 2;
     do

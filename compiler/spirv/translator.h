@@ -345,6 +345,7 @@ void name_buffer_members(struct translator *translator, const struct variable *v
                          const char *name);
 void name_port(struct translator *translator, const struct variable *variable, const char *name);
 const char *join_names(struct arena *arena, const char *outer, const char *inner);
+const char *element_name(struct arena *arena, const char *array, uint32_t element);
 
 /* interface.c */
 void declare_interface(struct translator *translator);

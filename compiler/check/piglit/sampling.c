@@ -239,7 +239,7 @@ struct texel sample_texture(const struct texture *texture, const struct world_sa
     if (request->kind == IR_GATHER)
         return gather(&lookup);
     if (request->kind != IR_QUERY_LOD)
-        return swizzle(texture, filter(&lookup));
+        return request->compares ? filter(&lookup) : swizzle(texture, filter(&lookup));
     double lod = level_of_detail(&lookup);
     return float_texel((double[4]){choose_level(texture, lod), lod});
 }

@@ -24,6 +24,7 @@ static const struct {
     {"resident ...", "a bindless texture"},
     {"vertex attrib handle ...", "a bindless texture"},
     {"uniform handle ...", "a bindless texture"},
+    {"hint GL_FRAGMENT_SHADER_DERIVATIVE_HINT GL_NICEST", "a hint for fine derivatives"},
     {"subuniform ...", "a subroutine"},
     {"viewport swizzle ...", "a viewport swizzle"},
 };

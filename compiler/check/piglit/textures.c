@@ -4,8 +4,9 @@
 const char *const target_names[] = {"1D",      "2D",      "3D",        "Cube", "Rect",
                                     "1DArray", "2DArray", "CubeArray", NULL};
 
-static const double red_green_blue_white[4][4] = {
-    {1, 0, 0, 1}, {0, 1, 0, 1}, {0, 0, 1, 1}, {1, 1, 1, 1}};
+/* Red, green, blue and white; then four more, which only a volume has. */
+static const double palette[8][4] = {{1, 0, 0, 1}, {0, 1, 0, 1}, {0, 0, 1, 1}, {1, 1, 1, 1},
+                                     {1, 1, 0, 1}, {1, 0, 1, 1}, {0, 1, 1, 1}, {0, 0, 0, 1}};
 
 struct texture *bound_texture(struct session *session, double unit)
 {
@@ -51,18 +52,24 @@ static size_t texel_count(const struct surface *surface)
     return (size_t)surface->size[0] * surface->size[1] * surface->size[2];
 }
 
-/* The colours go left to right, then bottom to top. */
-static void paint_quadrants(const struct texture *texture, uint32_t level, double split_x,
-                            double split_y, const double *colors)
+static uint32_t side_of(uint32_t place, uint32_t split, bool repeats)
+{
+    return repeats ? place / MAX(split, 1) % 2 : place >= split;
+}
+
+/* The colours go left to right, then bottom to top, then front to back. */
+static void paint_blocks(const struct texture *texture, uint32_t level, const uint32_t split[2],
+                         bool repeats, const double *colors)
 {
     const struct surface *surface = &texture->levels[level];
-    struct texel texels[4];
-    for (size_t i = 0; i < 4; i++)
+    const uint32_t *size = surface->size;
+    struct texel texels[8];
+    for (size_t i = 0; i < (size[2] > 1 ? 8 : 4); i++)
         texels[i] = encode_texel(texture->format, float_texel(colors + 4 * i));
-    for (size_t i = 0; i < texel_count(surface); i++) {
-        size_t x = i % surface->size[0], y = i / surface->size[0] % surface->size[1];
-        surface->texels[i] = texels[((double)x >= split_x) + 2 * ((double)y >= split_y)];
-    }
+    for (uint32_t i = 0; i < texel_count(surface); i++)
+        surface->texels[i] = texels[side_of(i % size[0], split[0], repeats) +
+                                    2 * side_of(i / size[0] % size[1], split[1], repeats) +
+                                    4 * (i / size[0] / size[1] % 2)];
 }
 
 static void make_rgbw(struct session *session, const struct command *command)
@@ -73,10 +80,18 @@ static void make_rgbw(struct session *session, const struct command *command)
                      format ? parse_format(session->script, format) : FORMAT_RGBA8);
     add_levels(session, texture, 0, 1, command->numbers + 1);
     const uint32_t *size = texture->levels[0].size;
-    paint_quadrants(texture, 0, size[0] >> 1, size[1] >> 1, (const double *)red_green_blue_white);
+    paint_blocks(texture, 0, (uint32_t[]){size[0] / 2, size[1] / 2}, false,
+                 (const double *)palette);
 }
 
-/* A colour for each layer; without layers, for each step along the last axis. */
+static void make_rgbw_volume(struct session *session, const struct command *command)
+{
+    struct texture *texture = bind_texture(session, command->numbers[0], TARGET_3D, FORMAT_RGBA8);
+    add_levels(session, texture, 0, 1, (double[]){2, 2, 2});
+    paint_blocks(texture, 0, (uint32_t[]){1, 1}, false, (const double *)palette);
+}
+
+/* A colour for each layer; without layers, for each of four texels. */
 static void make_rgbw_layers(struct session *session, const struct command *command)
 {
     enum target target = command->kind->variant;
@@ -87,8 +102,7 @@ static void make_rgbw_layers(struct session *session, const struct command *comm
     uint32_t layers = surface->size[target_axes(target) - !arrayed];
     size_t count = texel_count(surface) / layers;
     for (uint32_t layer = 0; layer < layers; layer++)
-        fill_texels(surface->texels + layer * count, count,
-                    float_texel(red_green_blue_white[layer % 4]));
+        fill_texels(surface->texels + layer * count, count, float_texel(palette[layer % 4]));
 }
 
 static void make_miptree(struct session *session, const struct command *command)
@@ -98,7 +112,7 @@ static void make_miptree(struct session *session, const struct command *command)
     add_levels(session, texture, 0, 4, (double[]){8, 8, 1});
     for (unsigned level = 0; level < 4; level++)
         fill_texels(texture->levels[level].texels, texel_count(&texture->levels[level]),
-                    float_texel(red_green_blue_white[level]));
+                    float_texel(palette[level]));
 }
 
 /* Numbers: the unit, the level, the size. */
@@ -107,7 +121,7 @@ static uint32_t start_pattern(struct session *session, const double *numbers)
     uint32_t level = whole_number(session->script, numbers[1], LEVEL_COUNT - 1, "a level");
     struct texture *texture = bind_texture(session, numbers[0], TARGET_2D, FORMAT_RGBA8);
     texture->wraps[0] = texture->wraps[1] = WRAP_BORDER;
-    texture->border = float_texel(red_green_blue_white[0]);
+    texture->border = float_texel(palette[0]);
     add_levels(session, texture, level, 1, numbers + 2);
     return level;
 }
@@ -120,17 +134,18 @@ static void make_checkerboard(struct session *session, const struct command *com
     for (unsigned i = 0; i < 16; i++)
         colors[i] = command->numbers[(i / 4 == 1 || i / 4 == 2 ? 8 : 4) + i % 4];
     const uint32_t *size = texture->levels[level].size;
-    paint_quadrants(texture, level, size[0] >> 1, size[1] >> 1, colors);
+    paint_blocks(texture, level, (uint32_t[]){size[0] / 2, size[1] / 2}, true, colors);
 }
 
 static void make_quads(struct session *session, const struct command *command)
 {
     uint32_t level = start_pattern(session, command->numbers);
-    paint_quadrants(session->textures[session->active_unit], level, command->numbers[4],
-                    command->numbers[5], command->numbers + 6);
+    const uint32_t split[2] = {surface_side(session->script, command->numbers[4]),
+                               surface_side(session->script, command->numbers[5])};
+    paint_blocks(session->textures[session->active_unit], level, split, true, command->numbers + 6);
 }
 
-/* A texel is its own x and y, and two constants. */
+/* A texel is x, y and two constants b and a; or, with one channel, x + b * y + a. */
 static void make_integer(struct session *session, const struct command *command)
 {
     struct texture *texture = bind_texture(session, command->numbers[0], TARGET_2D,
@@ -142,6 +157,8 @@ static void make_integer(struct session *session, const struct command *command)
     for (uint32_t i = 0; i < texel_count(surface); i++) {
         texel.words[0] = i % surface->size[0];
         texel.words[1] = i / surface->size[0];
+        if (texture->format.channels == 1)
+            texel.words[0] += texel.words[2] * texel.words[1] + texel.words[3];
         surface->texels[i] = encode_texel(texture->format, texel);
     }
 }
@@ -270,7 +287,7 @@ const struct command_kind texture_commands[] = {
     {"texture rgbw %3", make_rgbw, 0, 0},
     {"texture rgbw %3 %s", make_rgbw, 0, 0},
     {"texture rgbw 1D %1", make_rgbw_layers, TARGET_1D, 0},
-    {"texture rgbw 3D %1", make_rgbw_layers, TARGET_3D, 0},
+    {"texture rgbw 3D %1", make_rgbw_volume, 0, 0},
     {"texture rgbw 1DArray %3", make_rgbw_layers, TARGET_1D_ARRAY, 0},
     {"texture rgbw 2DArray %4", make_rgbw_layers, TARGET_2D_ARRAY, 0},
     {"texture miptree %1 ...", make_miptree, 0, 0},

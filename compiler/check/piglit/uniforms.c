@@ -1,18 +1,36 @@
 /* Uniforms, found by their API names, and the units that samplers and images are bound to.
  * Every uniform block has a buffer of its own, whatever its binding. */
 #include "check/piglit/session.h"
+#include "input/glsl/token.h"
 
-#include <ctype.h>
 #include <stdlib.h>
+
+static bool mentions(const struct script *script, const char *word)
+{
+    for (uint32_t i = 0; i < script->file->section_count; i++) {
+        const struct input_section *section = &script->file->sections[i];
+        if (section->stage == STAGE_COUNT || !strstr(section->text, word))
+            continue;
+        for (struct token token = first_token(section->text, 1); token.length;
+             token = next_token(token)) {
+            if (token_is(token, word))
+                return true;
+        }
+    }
+    return false;
+}
 
 void start_resources(struct session *session)
 {
     const struct ir_program *program = session->program;
     session->buffers = NEW_ARRAY(session->arena, struct world_buffer, program->resources.count);
     session->units = NEW_ARRAY(session->arena, uint32_t, program->resources.count);
+    /* The elements of an array count up from a stated binding, and are otherwise all at 0. */
+    bool binds = mentions(session->script, "binding");
     for (uint32_t i = 0; i < program->resources.count; i++) {
         const struct ir_resource *resource = &program->resources.items[i];
-        session->units[i] = MIN(resource->binding + resource->element, UNIT_COUNT - 1);
+        session->units[i] =
+            MIN(resource->binding + (binds ? resource->element : 0), UNIT_COUNT - 1);
         if (resource->kind > IR_RESOURCE_TABLE && resource->kind != IR_RESOURCE_SHARED)
             continue;
         uint32_t *words = NEW_ARRAY(session->arena, uint32_t, resource->size / 4 + 1);
@@ -54,32 +72,11 @@ const struct ir_symbol *find_symbol(const struct session *session, enum ir_symbo
     return NULL;
 }
 
-static bool is_in_word(char letter)
-{
-    return isalnum((unsigned char)letter) || letter == '_';
-}
-
-static bool has_word(const char *text, const char *word, size_t length)
-{
-    for (const char *at = text; (at = strchr(at, *word)); at++) {
-        if (!strncmp(at, word, length) && !is_in_word(at[length]) &&
-            (at == text || !is_in_word(at[-1])))
-            return true;
-    }
-    return false;
-}
-
 void expect_unused(struct session *session, const char *kind, const char *name)
 {
-    const struct input_file *file = session->script->file;
     const char *member = strrchr(name, '.') ? strrchr(name, '.') + 1 : name;
-    size_t length = strcspn(member, "[");
-    for (uint32_t i = 0; i < file->section_count && length; i++) {
-        if (file->sections[i].stage != STAGE_COUNT &&
-            has_word(file->sections[i].text, member, length))
-            return;
-    }
-    fail_test(session->script, "the program has no %s `%s`", kind, name);
+    if (!mentions(session->script, arena_string(session->arena, member, strcspn(member, "["))))
+        fail_test(session->script, "the program has no %s `%s`", kind, name);
 }
 
 static void store(struct session *session, const struct ir_symbol *symbol, uint32_t element,
@@ -145,13 +142,34 @@ static struct value_shape parse_type(struct script *script, const char *type)
     fail_test(script, "`%s` is not a uniform's type", type);
 }
 
+/* The resource's name has a length wherever `name` has an index, except for the last. */
+static bool names_resource_element(const char *name, const struct ir_resource *resource)
+{
+    const char *declared = resource->name;
+    uint32_t stride = resource->array_length, element = resource->element;
+    for (const char *bracket; (bracket = strchr(declared, '['));) {
+        size_t prefix = bracket + 1 - declared;
+        if (strncmp(name, declared, prefix) != 0)
+            return false;
+        char *name_end, *declared_end;
+        stride /= MAX(strtoul(declared + prefix, &declared_end, 10), 1);
+        if (!stride || strtoul(name + prefix, &name_end, 10) != element / stride)
+            return false;
+        element %= stride;
+        name = name_end;
+        declared = declared_end;
+    }
+    uint32_t last;
+    return names_element(name, declared, &last) && last == element;
+}
+
 static bool set_unit(struct session *session, const char *name, uint32_t unit)
 {
     bool found = false;
-    for (uint32_t i = 0, element; i < session->program->resources.count; i++) {
+    for (uint32_t i = 0; i < session->program->resources.count; i++) {
         const struct ir_resource *resource = &session->program->resources.items[i];
         if (resource->kind >= IR_RESOURCE_TEXTURE && resource->name &&
-            names_element(name, resource->name, &element) && element == resource->element) {
+            names_resource_element(name, resource)) {
             session->units[i] = unit_number(session, unit);
             found = true;
         }
