@@ -138,9 +138,9 @@ CREATE TABLE rule_firings (
 
 -- Stored once, however many shaders and runs share it. 'gen9' is machine code, the others text.
 CREATE TABLE listings (
-    hash INTEGER PRIMARY KEY,
-    kind TEXT NOT NULL,   -- 'gen9', 'assembly' or 'ir'
-    data BLOB NOT NULL    -- One zlib stream.
+    hash INTEGER NOT NULL UNIQUE, -- As the row's key, it would scatter each write over the table.
+    kind TEXT NOT NULL,           -- 'gen9', 'assembly' or 'ir'
+    data BLOB NOT NULL            -- One zlib stream.
 );
 
 -- A trigger, since cascades depend on a setting of the connection and slow down every insert.

@@ -271,7 +271,7 @@ static void narrow_corpus(struct bisection *bisection, symptom_list symptoms)
     for (uint32_t i = 0; i < symptoms.count; i++)
         wanted[corpus_file_of(&plan->corpus, symptoms.items[i].path)] = true;
     plan->corpus = corpus_subset(arena, &plan->corpus, wanted);
-    plan->corpus_hash = corpus_hash(arena, &plan->corpus);
+    plan->corpus_hash = corpus_hash(arena, &plan->corpus, HASH_BY_CONTENTS);
     fprintf(stderr, "%u regression%s in %u file%s\n", symptoms.count, plural(symptoms.count),
             plan->corpus.files.count, plural(plan->corpus.files.count));
 }
@@ -321,7 +321,7 @@ int bisect_command(struct job *job)
         refuse(job->arena, "give two commits: shaderstat bisect GOOD BAD [PATH...]");
     struct bisection bisection = {.job = job, .plan = {.job = job}};
     bisection.plan.corpus = job_corpus(job, strings_from(operands, 2));
-    bisection.plan.corpus_hash = corpus_hash(job->arena, &bisection.plan.corpus);
+    bisection.plan.corpus_hash = corpus_hash(job->arena, &bisection.plan.corpus, HASH_BY_CONTENTS);
     bisection.workshop = workshop_open(job);
     resolve_ends(&bisection);
     bool in_cache = !job->options.database;

@@ -66,9 +66,11 @@ static void keep(void *node)
     (void)node;
 }
 
-static void add_file(struct walk *walk, struct place place, uint64_t size)
+static void add_file(struct walk *walk, struct place place, const struct stat *status)
 {
-    *APPEND(walk->arena, walk->corpus.files) = (struct corpus_file){place.name, place.path, size};
+    uint64_t modified = (uint64_t)status->st_mtime * 1000000000 + status->st_mtim.tv_nsec;
+    *APPEND(walk->arena, walk->corpus.files) =
+        (struct corpus_file){place.name, place.path, status->st_size, modified};
 }
 
 static void read_folder(struct walk *walk, struct place folder)
@@ -96,21 +98,20 @@ static void read_folder(struct walk *walk, struct place folder)
         else if (found && S_ISDIR(status.st_mode))
             read_folder(walk, entry);
         else if (is_shader(name) && (!found || S_ISREG(status.st_mode)))
-            add_file(walk, entry, found ? status.st_size : 0); /* A dead link gets a refusal. */
+            add_file(walk, entry,
+                     found ? &status : &(struct stat){0}); /* A dead link gets a refusal. */
         else if (!found)
             fprintf(stderr, "warning: %s: %s\n", entry.path, strerror(errno));
     }
 }
 
-static bool is_folder(struct arena *arena, const char *path, uint64_t *size)
+static bool is_folder(struct arena *arena, const char *path, struct stat *status)
 {
-    struct stat status;
-    if (stat(path, &status) < 0)
+    if (stat(path, status) < 0)
         refuse(arena, "%s: %s", path, strerror(errno));
-    if (!S_ISDIR(status.st_mode) && !S_ISREG(status.st_mode))
+    if (!S_ISDIR(status->st_mode) && !S_ISREG(status->st_mode))
         refuse(arena, "%s is neither a file nor a folder", path);
-    *size = status.st_size;
-    return S_ISDIR(status.st_mode);
+    return S_ISDIR(status->st_mode);
 }
 
 /* With a slash at its end. */
@@ -118,8 +119,7 @@ static const char *common_folder(struct arena *arena, string_list paths)
 {
     char *common = NULL;
     for (uint32_t i = 0; i < paths.count; i++) {
-        uint64_t size;
-        bool folder = is_folder(arena, paths.items[i], &size);
+        bool folder = is_folder(arena, paths.items[i], &(struct stat){0});
         const char *path = absolute_path(arena, paths.items[i]);
         path = folder ? path_join(arena, path, "") : path;
         common = common ? common : arena_string(arena, path, strlen(path));
@@ -141,11 +141,11 @@ static void walk_paths(void *argument)
         const char *path = walk->paths.items[i];
         const char *absolute = absolute_path(arena, path);
         struct place place = {path, absolute + MIN(strlen(root), strlen(absolute))};
-        uint64_t size;
-        if (is_folder(arena, path, &size))
+        struct stat status;
+        if (is_folder(arena, path, &status))
             read_folder(walk, place);
         else
-            add_file(walk, place, size);
+            add_file(walk, place, &status);
     }
     for (uint32_t i = 0; i < walk->linked_folders.count; i++)
         read_folder(walk, walk->linked_folders.items[i]);
@@ -239,7 +239,7 @@ static uint64_t hash_with_includes(struct arena *arena, const char *path, uint64
     return hash;
 }
 
-uint64_t corpus_hash(struct arena *arena, const struct corpus *corpus)
+uint64_t corpus_hash(struct arena *arena, const struct corpus *corpus, enum hash_basis basis)
 {
     enum { INCLUDES_FOLLOWED = 1024, LARGEST_SCANNED = 1 << 24 };
     uint64_t hash = 0;
@@ -249,9 +249,12 @@ uint64_t corpus_hash(struct arena *arena, const struct corpus *corpus)
         const char *path = path_join(arena, corpus->root, file->name);
         uint32_t budget = INCLUDES_FOLLOWED;
         hash = XXH3_64bits_withSeed(file->name, strlen(file->name), hash);
-        hash = is_glsl(file->name) && file->size < LARGEST_SCANNED
-                   ? hash_with_includes(arena, path, hash, &budget)
-                   : mix(hash, file_hash(path));
+        if (is_glsl(file->name) && file->size < LARGEST_SCANNED)
+            hash = hash_with_includes(arena, path, hash, &budget);
+        else if (basis == HASH_BY_TIME)
+            hash = mix(mix(hash, file->size), file->modified);
+        else
+            hash = mix(hash, file_hash(path));
         arena_release(arena, mark);
     }
     return hash;

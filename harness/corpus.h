@@ -5,9 +5,9 @@
 #include "harness/session.h"
 
 struct corpus_file {
-    const char *name; /* Its path within the corpus: the same on every machine. */
-    const char *path; /* As the user gave it. */
-    uint64_t size;
+    const char *name;        /* Its path within the corpus: the same on every machine. */
+    const char *path;        /* As the user gave it. */
+    uint64_t size, modified; /* The time is in nanoseconds. */
 };
 
 struct corpus {
@@ -29,7 +29,9 @@ struct corpus corpus_shard(struct arena *arena, const struct corpus *corpus, uin
  * with a suffix. */
 int64_t corpus_file_of(const struct corpus *corpus, const char *program);
 
-/* Changes if a name does, or the contents of a file or of one that it includes. */
-uint64_t corpus_hash(struct arena *arena, const struct corpus *corpus);
+/* Changes if a name does, or the contents of a file or of one that it includes. Going by time
+ * spares reading most files, but then a copy of the corpus has another hash. */
+enum hash_basis { HASH_BY_CONTENTS, HASH_BY_TIME };
+uint64_t corpus_hash(struct arena *arena, const struct corpus *corpus, enum hash_basis basis);
 
 #endif

@@ -85,7 +85,8 @@ void database_open(struct database *database, struct session *session, const cha
                         SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK)
         fail(database);
     sqlite3_busy_timeout(database->handle, BUSY_MILLISECONDS);
-    run_script(database, "PRAGMA cache_size = -32000; PRAGMA secure_delete = OFF");
+    run_script(database,
+               "PRAGMA page_size = 16384; PRAGMA cache_size = -32000; PRAGMA secure_delete = OFF");
     if (QUERY_INTEGER(database, "PRAGMA user_version"))
         return;
     if (!create)

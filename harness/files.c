@@ -127,5 +127,7 @@ const char *absolute_path(struct arena *arena, const char *path)
 
 const char *path_join(struct arena *arena, const char *folder, const char *name)
 {
-    return arena_format(arena, "%s%s%s", folder, ends_with(folder, "/") ? "" : "/", name);
+    char *path = NEW_UNSET(arena, char, strlen(folder) + strlen(name) + 2);
+    stpcpy(stpcpy(stpcpy(path, folder), ends_with(folder, "/") ? "" : "/"), name);
+    return path;
 }

@@ -122,6 +122,8 @@ int main(int argument_count, char **arguments)
     signal(SIGXFSZ, SIG_IGN);
     /* If our parent ignores this, children would vanish before we could ask how they ended. */
     signal(SIGCHLD, SIG_DFL);
+    /* Counting its memory would have SQLite take a lock for each allocation. */
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
     struct arena arena;
     arena_create(&arena, ARENA_DEFAULT_LIMIT);
     struct session session = {.arena = &arena};

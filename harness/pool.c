@@ -1,8 +1,8 @@
 /* Feeds workers with files, largest first, so that no core is left with a long job at the end.
  *
- * A worker has a few files queued, so that it never waits for us. It answers in order: when it
- * dies or is killed, the fault lies with the program that it had begun in the oldest of them, and
- * the rest go back in the queue. */
+ * A worker has many files queued, so that it never waits for us, nor we wake for each. It answers
+ * in order: when it dies or is killed, the fault lies with the program that it had begun in the
+ * oldest of them, and the rest go back in the queue. */
 #include "harness/pool.h"
 
 #include "harness/progress.h"
@@ -18,12 +18,13 @@
 #include <unistd.h>
 
 enum {
-    QUEUE_LENGTH = 4,
-    BATCH_LIMIT = 64,
-    QUEUED_BYTES = 256 << 10, /* Nothing waits behind more source than this. */
+    QUEUE_LENGTH = 64,
+    QUEUED_BYTES = 512 << 10, /* Nothing waits behind more source than this. */
+    REQUEST_BYTES = 16 << 10, /* With long paths, more might fill the pipe and block us. */
     PIPE_BYTES = 1 << 20,
     LAST_WORDS_BYTES = 1500,
     TICK_MILLISECONDS = 50,
+    LONGEST_NAP_MICROSECONDS = 10000,
     START_SECONDS = 60,
     EXIT_SECONDS = 10,
     WORK_PER_FILE = 4096, /* What an empty file costs, in bytes of source. */
@@ -34,7 +35,7 @@ struct worker {
     struct buffer replies;    /* From the start of the program that it is on. */
     size_t checked;           /* The bytes of `replies` that are whole records. */
     struct buffer last_words; /* The end of its standard error. */
-    struct task *tasks[BATCH_LIMIT];
+    struct task *tasks[QUEUE_LENGTH];
     uint32_t task_count;
     double active, weighed; /* When it last got somewhere, and last had its memory looked at. */
 };
@@ -115,7 +116,7 @@ static enum record_state read_greeting(struct arena *arena, struct worker *worke
         else if (record.tag == RECORD_RULE)
             *APPEND(arena, greeting->rules) = arena_string(arena, record.payload, record.size);
         else if (record.tag == RECORD_BATCH)
-            greeting->batch_size = MIN(record_u32(&record, 0), BATCH_LIMIT);
+            greeting->batch_size = MIN(record_u32(&record, 0), QUEUE_LENGTH);
         else if (record.tag == RECORD_READY)
             break;
     }
@@ -219,7 +220,7 @@ static void feed(struct work *work, struct worker *worker)
     if (!worker->task_count)
         worker->active = seconds_now();
     struct buffer requests = {0};
-    while (has_room(work, worker, length)) {
+    while (has_room(work, worker, length) && requests.size < REQUEST_BYTES) {
         struct task *task = work->waiting.items[--work->waiting.count];
         worker->tasks[worker->task_count++] = task;
         record_add(&requests, RECORD_COMPILE, &task->programs_done, sizeof(uint32_t), task->path);
@@ -373,6 +374,24 @@ static void enforce_limits(struct work *work, struct worker *worker, bool silent
     }
 }
 
+/* Sleeps while replies gather, for a quarter of what the shortest queue should take. */
+static void nap(const struct work *work)
+{
+    const struct pool *pool = work->pool;
+    if (pool->greeting.batch_size || !work->progress.work_done)
+        return;
+    double pace = (seconds_now() - work->progress.started) * pool->limits.workers /
+                  (double)work->progress.work_done;
+    double microseconds = LONGEST_NAP_MICROSECONDS;
+    for (const struct worker *each = pool->workers; each < pool->workers + pool->limits.workers;
+         each++) {
+        uint64_t queued = queued_bytes(each) + (uint64_t)each->task_count * WORK_PER_FILE;
+        microseconds = MIN(microseconds, (double)queued * pace * 1e6 / 4);
+    }
+    if (microseconds >= 1)
+        usleep((useconds_t)microseconds);
+}
+
 static void work_until_done(void *argument)
 {
     struct work *work = argument;
@@ -386,6 +405,7 @@ static void work_until_done(void *argument)
             work->pipes[2 * i] = (struct pollfd){child->output, POLLIN, 0};
             work->pipes[2 * i + 1] = (struct pollfd){child->errors, POLLIN, 0};
         }
+        nap(work);
         poll(work->pipes, 2 * count + 1, TICK_MILLISECONDS);
         double now = seconds_now();
         struct signalfd_siginfo signal;

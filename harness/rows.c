@@ -6,11 +6,11 @@
 #include "harness/runs.h"
 #include "worker/worker.h"
 
-#include <libdeflate.h>
+#include <isa-l/igzip_lib.h>
 #include <math.h>
 #include <stdlib.h>
 
-enum { FASTEST_COMPRESSION = 1, ROWS_PER_STATEMENT = 32 };
+enum { ROWS_PER_STATEMENT = 32 };
 
 #define FOUR_ROWS "(?1, ?2, ?, ?), (?1, ?2, ?, ?), (?1, ?2, ?, ?), (?1, ?2, ?, ?)"
 #define SIXTEEN_ROWS FOUR_ROWS ", " FOUR_ROWS ", " FOUR_ROWS ", " FOUR_ROWS
@@ -18,6 +18,7 @@ enum { FASTEST_COMPRESSION = 1, ROWS_PER_STATEMENT = 32 };
 struct program_rows {
     struct row_writer *writer;
     int64_t program, source_hash;
+    bool is_new; /* No run has had this program, so there is nothing of it to look up. */
     const char *status, *message;
     const char *records; /* Up to `shader_offset` they say which shaders came before. */
     size_t shader_offset;
@@ -32,38 +33,36 @@ void rows_start(struct row_writer *writer, struct database *database, int64_t ru
         .run = run,
         .rules = rules,
         .firings = NEW_ARRAY(database->arena, int64_t, rules.count),
-        .compressor = libdeflate_alloc_compressor(FASTEST_COMPRESSION),
+        .compressor = NEW(database->arena, struct isal_zstream),
     };
 }
 
 void rows_stop(struct row_writer *writer)
 {
-    libdeflate_free_compressor(writer->compressor);
     buffer_free(&writer->compressed);
 }
 
-static int64_t program_id(struct database *database, const char *name)
-{
-    int64_t id = QUERY_INTEGER(database, "SELECT id FROM programs WHERE path = ?", TEXT(name));
-    if (id)
-        return id;
-    EXECUTE(database, "INSERT INTO programs (path) VALUES (?)", TEXT(name));
-    return sqlite3_last_insert_rowid(database->handle);
-}
-
 /* An archive may hold two programs of one name. */
-static int64_t unused_program_id(struct row_writer *writer, const char *file, const char *suffix)
+static void begin_program(struct program_rows *rows, const char *file, const char *suffix)
 {
-    struct database *database = writer->database;
+    struct database *database = rows->writer->database;
     size_t mark = database->arena->used;
-    int64_t id = program_id(database, arena_format(database->arena, "%s%s", file, suffix));
-    for (int repeat = 2;
-         QUERY_INTEGER(database, "SELECT 1 FROM outcomes WHERE run = ? AND program = ?",
-                       INTEGER(writer->run), INTEGER(id));
-         repeat++)
-        id = program_id(database, arena_format(database->arena, "%s%s#%d", file, suffix, repeat));
+    const char *name = *suffix ? arena_format(database->arena, "%s%s", file, suffix) : file;
+    for (int repeat = 2;; repeat++) {
+        rows->program =
+            QUERY_INTEGER(database, "SELECT id FROM programs WHERE path = ?", TEXT(name));
+        if (!rows->program ||
+            !QUERY_INTEGER(database, "SELECT 1 FROM outcomes WHERE run = ? AND program = ?",
+                           INTEGER(rows->writer->run), INTEGER(rows->program)))
+            break;
+        name = arena_format(database->arena, "%s%s#%d", file, suffix, repeat);
+    }
+    rows->is_new = !rows->program;
+    if (rows->is_new) {
+        EXECUTE(database, "INSERT INTO programs (path) VALUES (?)", TEXT(name));
+        rows->program = sqlite3_last_insert_rowid(database->handle);
+    }
     arena_release(database->arena, mark);
-    return id;
 }
 
 static int64_t shader_id(const struct program_rows *rows, const struct record *shader)
@@ -80,10 +79,11 @@ static int64_t shader_id(const struct program_rows *rows, const struct record *s
                                 TEXT(record_second_text(shader)),
                                 INTEGER(occurrence),
                                 {0}};
-    int64_t id = database_integer(
-        database,
-        "SELECT id FROM shaders WHERE program = ? AND stage = ? AND variant = ? AND occurrence = ?",
-        key);
+    int64_t id = rows->is_new ? 0
+                              : database_integer(database,
+                                                 "SELECT id FROM shaders WHERE program = ? AND "
+                                                 "stage = ? AND variant = ? AND occurrence = ?",
+                                                 key);
     if (id)
         return id;
     database_integer(database,
@@ -139,19 +139,32 @@ static void add_measurement(const struct program_rows *rows, const struct record
             (struct measurement){rows->shader, value};
 }
 
+/* ISA-L's level 0 has fixed codes. On pieces this small, building better ones would take three
+ * times as long, to save a quarter of the space. */
+static struct value compressed(struct row_writer *writer, const char *data, size_t size)
+{
+    struct isal_zstream *stream = writer->compressor;
+    isal_deflate_stateless_init(stream);
+    stream->gzip_flag = IGZIP_ZLIB;
+    stream->end_of_stream = 1;
+    stream->next_in = (uint8_t *)data;
+    stream->avail_in = size;
+    stream->avail_out = size + size / 8 + ISAL_DEF_MAX_HDR_SIZE;
+    stream->next_out = (uint8_t *)buffer_reserve(&writer->compressed, stream->avail_out);
+    if (isal_deflate_stateless(stream) != COMP_OK)
+        refuse(writer->database->arena, "cannot compress a shader's code");
+    return BLOB(writer->compressed.data, stream->total_out);
+}
+
 static int64_t add_listing(struct row_writer *writer, const char *kind, const struct record *record)
 {
     int64_t hash = record_hash(record);
     size_t size = record->size - sizeof hash;
-    if (!size ||
-        QUERY_INTEGER(writer->database, "SELECT 1 FROM listings WHERE hash = ?", INTEGER(hash)))
-        return hash;
-    size_t room = libdeflate_zlib_compress_bound(writer->compressor, size);
-    char *compressed = buffer_reserve(&writer->compressed, room);
-    size = libdeflate_zlib_compress(writer->compressor, record->payload + sizeof hash, size,
-                                    compressed, room);
-    EXECUTE(writer->database, "INSERT INTO listings (hash, kind, data) VALUES (?, ?, ?)",
-            INTEGER(hash), TEXT(kind), BLOB(compressed, size));
+    if (size &&
+        !QUERY_INTEGER(writer->database, "SELECT 1 FROM listings WHERE hash = ?", INTEGER(hash)))
+        EXECUTE(writer->database,
+                "INSERT OR IGNORE INTO listings (hash, kind, data) VALUES (?, ?, ?)", INTEGER(hash),
+                TEXT(kind), compressed(writer, record->payload + sizeof hash, size));
     return hash;
 }
 
@@ -214,7 +227,7 @@ void rows_add_program(struct row_writer *writer, const char *file_name, const ch
     for (size_t offset = 0, start = 0;
          record_next(records, size, &offset, &record) == RECORD_IS_WHOLE; start = offset) {
         if (record.tag == RECORD_BEGIN) {
-            rows.program = unused_program_id(writer, file_name, record.payload);
+            begin_program(&rows, file_name, record.payload);
         } else if (record.tag == RECORD_SOURCE_HASH) {
             rows.source_hash = record_hash(&record);
         } else if (record.tag == RECORD_FIRINGS) {
@@ -253,7 +266,11 @@ static void flush_measure(struct row_writer *writer, struct known_measure *measu
     static const char many_rows[] = "INSERT OR IGNORE INTO measurements (run, measure, shader, "
                                     "value) VALUES " SIXTEEN_ROWS ", " SIXTEEN_ROWS;
     const struct measurement *next = measure->pending.items;
-    qsort(measure->pending.items, measure->pending.count, sizeof *next, by_shader);
+    bool sorted = true;
+    for (uint32_t i = 1; i < measure->pending.count; i++)
+        sorted &= next[i - 1].shader <= next[i].shader;
+    if (!sorted)
+        qsort(measure->pending.items, measure->pending.count, sizeof *next, by_shader);
     while (measure->pending.count) {
         uint32_t count = measure->pending.count >= ROWS_PER_STATEMENT ? ROWS_PER_STATEMENT : 1;
         struct value values[2 + 2 * ROWS_PER_STATEMENT + 1] = {INTEGER(writer->run),

@@ -23,7 +23,7 @@ struct row_writer {
     int64_t *firings; /* For each rule, since the last flush. */
     LIST(struct known_measure) measures;
     uint32_t last_measure;
-    struct libdeflate_compressor *compressor;
+    struct isal_zstream *compressor;
     struct buffer compressed;
 };
 

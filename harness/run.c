@@ -193,7 +193,10 @@ int run_command(struct job *job)
         (struct run_naming){options->name, options->replace ? NAME_REPLACES : NAME_MUST_BE_FREE};
     if (options->name && !plan.run)
         run_check_name(job->database, plan.naming);
-    plan.corpus_hash = corpus_hash(job->arena, &plan.corpus);
+    /* A shard must match those of other machines, and a baseline that of another checkout. */
+    bool shared = options->shard.count || options->against;
+    plan.corpus_hash =
+        corpus_hash(job->arena, &plan.corpus, shared ? HASH_BY_CONTENTS : HASH_BY_TIME);
     if (options->shard.count)
         plan.corpus =
             corpus_shard(job->arena, &plan.corpus, options->shard.index, options->shard.count);

@@ -1,4 +1,4 @@
-HARNESS_LIBRARIES := -lsqlite3 -ldeflate -lxxhash -lm -lpthread
+HARNESS_LIBRARIES := -lsqlite3 -lisal -lxxhash -lm -lpthread
 # The harness starts compilers and never links one: of compiler/ it has only these.
 HARNESS_SHARES := compiler/support/arena.c compiler/worker/log.c
 

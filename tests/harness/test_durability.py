@@ -55,9 +55,10 @@ def test_a_replaced_run_stays_until_its_successor_is_finished(fake, corpus, unti
     process.communicate()
     assert len(fake.costs("earlier")) == 2
     pathlib.Path("gate").touch()
-    corpus(a=9)
+    os.rename("corpus/a.shader_test", "aside")
+    corpus(a="9 and some more")
     assert "other shaders" in fake("run", "--resume", "--name", "earlier", status=2).stderr
-    corpus(a="1 and some more")
+    os.rename("aside", "corpus/a.shader_test")
     fake("run", "--resume", "--name", "earlier")
     assert len(fake.costs("earlier")) == 3 and len(fake.query("SELECT * FROM runs")) == 1
 

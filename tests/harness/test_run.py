@@ -75,7 +75,7 @@ def test_names_are_kept_safe(fake, corpus):
     assert "no run called 'q'" in fake("remove", "r", "q", status=2).stderr
     fake("remove", "r")
     assert fake.query("SELECT name FROM runs") == [("run-3",)]
-    assert fake.query("SELECT hash FROM listings") == [(-2,), (2,)]
+    assert fake.query("SELECT hash FROM listings ORDER BY hash") == [(-2,), (2,)]
 
 
 def test_odd_paths_stay_what_they_are(fake, corpus):
