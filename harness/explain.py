@@ -10,8 +10,7 @@ import re
 import subprocess
 import sys
 from contextlib import closing
-from dataclasses import dataclass
-from typing import Iterator, Sequence
+from typing import Iterator, NamedTuple, Sequence
 
 from reports import listings
 from reports.database import Database
@@ -21,10 +20,9 @@ RULES_SHOWN = 15
 LINES_SHOWN = 80
 
 
-@dataclass(frozen=True)
-class Step:
-    stage: str
-    after: str  # The pass.
+class Step(NamedTuple):
+    turn: int  # Passes that change nothing have their turns too.
+    name: str
     text: list[str]
 
 
@@ -33,11 +31,13 @@ def output_of(*command: str) -> str:
                           stdin=subprocess.DEVNULL, check=False).stdout
 
 
-def read_steps(dump: str) -> list[Step]:
+def read_steps(dump: str, stage: str) -> list[Step]:
+    """Those that change the stage's IR."""
     dump = re.sub(r"(?m)^.* - .* shader: .*\n", "", dump)
-    parts = re.split(r"(?m)^== (.+) after (.+)\n", dump)
-    return [Step(stage, name, text.splitlines())
-            for stage, name, text in zip(parts[1::3], parts[2::3], parts[3::3])]
+    parts = re.split(r"(?m)^# (\w+) (?:after|unchanged by) (\w+)\n", dump)
+    turns = [("the translation from SPIR-V", parts[0]),
+             *(each[1:] for each in zip(parts[1::3], parts[2::3], parts[3::3]) if each[0] == stage)]
+    return [Step(turn, name, text.splitlines()) for turn, (name, text) in enumerate(turns) if text]
 
 
 def read_firings(dump: str) -> dict[str, int]:
@@ -56,19 +56,20 @@ def difference(before: Sequence[str], after: Sequence[str]) -> Iterator[str]:
 
 
 def first_pass(dumps: Sequence[str], stage: str) -> Iterator[str]:
-    steps = [[step for step in read_steps(dump) if step.stage == stage] for dump in dumps]
-    if not all(steps):
+    sides = [read_steps(dump, stage) for dump in dumps]
+    if not all(sides):
         yield "  no pass can be compared: one of the compilers printed no IR"
         return
-    for before, after in itertools.zip_longest(*steps):
-        if before == after:
+    shared: list[str] = []
+    for both in itertools.zip_longest(*sides):
+        if all(both) and both[0].text == both[1].text:
+            shared = both[0].text
             continue
-        if before and after and before.after == after.after:
-            yield f"  first pass whose output differs: {after.after}"
-            yield from difference(before.text, after.text)
-        else:
-            was, now = (step.after if step else "nothing" for step in (before, after))
-            yield f"  first pass whose output differs: {was} (in its place comes {now})"
+        # Of two different passes, the earlier made a change in only one of the compilers.
+        name = min(filter(None, both)).name
+        yield f"  first pass whose output differs: {name}"
+        yield from difference(*(step.text if step and step.name == name else shared
+                                for step in both))
         return
     yield "  every pass gives the same IR, so the change is in the back end"
 
@@ -98,11 +99,12 @@ def explain(database: Database, words: Sequence[str]) -> Iterator[str]:
     runs, compilers = list(map(database.load, sides[::2])), sides[1::2]
     shaders = [shader for run in runs if (shader := find_shader(run, storable(name)))]
 
-    def dumps(what: str) -> list[str]:
-        return [output_of(genc, *words[7:], "--dump", what, "--", file) for genc in compilers]
+    def dumps(*kinds: str) -> list[str]:
+        options = [*words[7:], *(f"--dump={kind}" for kind in kinds)]
+        return [output_of(genc, *options, "--", file) for genc in compilers]
 
     yield f"\nInside the commit, for {name}:"
-    yield from first_pass(dumps("all"), shaders[0][1].split()[0])
+    yield from first_pass(dumps("input", "all"), shaders[0][1].split()[0])
     yield from changed_rules(dumps("rules"), output_of(
         "git", "-C", repository, "diff-tree", "-p", *(run.commit or "" for run in runs), "--",
         "*.rules"))

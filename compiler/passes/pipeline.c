@@ -70,15 +70,23 @@ static void free_scratch(struct pass *pass, struct home *home, size_t mark)
         arena_release(arena, mark);
 }
 
+static void dump_step(const struct optimiser *optimiser, const struct ir_shader *shader,
+                      const char *name, bool changed)
+{
+    const struct name_list *dumped = &optimiser->options->dumped;
+    if (!is_listed(dumped, "all") && !(changed && is_listed(dumped, name)))
+        return;
+    FILE *file = optimiser->dump ? optimiser->dump : stdout;
+    fprintf(file, "# %s %s %s\n", stage_name(shader->stage), changed ? "after" : "unchanged by",
+            name);
+    if (changed)
+        ir_print_shader(file, shader, 0);
+}
+
 static void report_change(struct pipeline *pipeline, const struct ir_shader *shader,
                           const char *name)
 {
     const struct optimiser *optimiser = pipeline->optimiser;
-    if (is_listed(&optimiser->options->dumped, name)) {
-        FILE *file = optimiser->dump ? optimiser->dump : stdout;
-        fprintf(file, "# %s after %s\n", stage_name(shader->stage), name);
-        ir_print_shader(file, shader, 0);
-    }
     if (optimiser->options->validate) {
         size_t mark = pipeline->arena->used;
         const char *fault = ir_validate_shader(pipeline->arena, shader);
@@ -110,6 +118,7 @@ static bool run_pass(struct pipeline *pipeline, unsigned stage, unsigned number)
         times->runs[number]++;
         times->changes[number] += changed;
     }
+    dump_step(pipeline->optimiser, pass->shader, pass_table[number].name, changed);
     if (changed)
         report_change(pipeline, pass->shader, pass_table[number].name);
     return changed;
