@@ -25,8 +25,7 @@ install: $(INSTALLED_PROGRAMS) $(BUILD)/shaderstat.1
 	ln -sf shaderstat.1 "$(INSTALLED_SHARE)/man/man1/genc.1"
 	install -D -m 644 scripts/completion.bash \
 		"$(INSTALLED_SHARE)/bash-completion/completions/shaderstat"
-	install -D -m 644 LICENSE "$(INSTALLED_SHARE)/doc/shaderstat/copyright"
-	install -m 644 -t "$(INSTALLED_SHARE)/doc/shaderstat" README.md
+	install -D -m 644 -t "$(INSTALLED_SHARE)/doc/shaderstat" LICENSE $(wildcard *.md)
 	install -D -m 644 -t "$(INSTALLED_SHARE)/doc/shaderstat/docs" docs/*.md
 	install -D -t "$(INSTALLED_SHARE)/doc/shaderstat/examples" scripts/run-parallel scripts/run-slurm
 
