@@ -131,5 +131,5 @@ class Change:
             return ("Inconclusive result (value mean confidence interval and %-change mean "
                     "confidence interval disagree).")
         helped = (value.low < 0) == (self.measure.direction == "lower")
-        name = self.measure.name
+        name = "IR instructions" if self.measure.key == "ir" else self.measure.name
         return f"{name[0].upper()}{name[1:]} are {'helped' if helped else 'HURT'}."

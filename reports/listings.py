@@ -16,8 +16,9 @@ from reports.database import Database
 from reports.measures import SCHEMA
 from reports.model import ReportError, Run, Shader, shader_name
 
-# Our registers, Mesa's, and IR values.
-_NUMBERED = re.compile(r"\b([rg])[0-9]+(?:\.[0-9]+)?|(%)[0-9]+")
+# Our registers, Mesa's, flags and IR values. The dot stays: it tells a scalar from a vector.
+_NUMBERED = re.compile(r"\b([rgf])[0-9]+(?:(\.)[0-9]+)?|(%)[0-9]+")
+_RANGE = re.compile(r"\br([0-9]{1,3})-r([0-9]{1,3})\b")
 # These move whenever an instruction comes or goes before them.
 _POSITIONS = re.compile(r"\b(LABEL|L|[JU]IP:? ?|[ju]ip[ =:]*)[-+]?[0-9]+\b")
 # Beyond this many pairs of lines, exact matching of repetitive code takes many seconds.
@@ -65,8 +66,9 @@ def listing_pair(database: Database, comparison: Comparison, row: int,
 
 
 def _without_numbering(line: str) -> str:
+    line = _RANGE.sub(lambda found: f"r+{int(found[2]) - int(found[1])}", line)
     # Columns are padded, so spaces shift with the width of a number.
-    return " ".join(_POSITIONS.sub(r"\1", _NUMBERED.sub(r"\1\2", line)).split())
+    return " ".join(_POSITIONS.sub(r"\1", _NUMBERED.sub(r"\1\2\3", line)).split())
 
 
 def hunks(before: Sequence[str], after: Sequence[str], context: int,
@@ -94,18 +96,28 @@ def unified(before: Sequence[str], after: Sequence[str],
             yield from (" +"[tag != "equal"] + line for line in after[new_start:new_end])
 
 
+def _narrowed(lines: Sequence[str], spans: list[tuple[int, int]]) -> dict[int, str]:
+    """The lines of the spans, without the padding that all of them have."""
+    shown = {at: lines[at].expandtabs() for start, end in spans for at in range(start, end)}
+    used = {column for line in shown.values() for column, letter in enumerate(line)
+            if letter != " "}
+    kept = sorted({column + gap for column in used for gap in range(3)})
+    return {at: "".join(line[column:column + 1] for column in kept) for at, line in shown.items()}
+
+
 def side_by_side(before: Sequence[str], after: Sequence[str],
                  found: list[list[Step]]) -> Iterator[str]:
-    width = max((len(line.expandtabs()) for hunk in found
-                 for line in before[hunk[0][1]:hunk[-1][2]]), default=0)
+    left = _narrowed(before, [(hunk[0][1], hunk[-1][2]) for hunk in found])
+    right = _narrowed(after, [(hunk[0][3], hunk[-1][4]) for hunk in found])
+    width = max(map(len, left.values()), default=0)
     for hunk in found:
         yield _heading(hunk)
         for tag, old_start, old_end, new_start, new_end in hunk:
-            for old, new in itertools.zip_longest(before[old_start:old_end],
-                                                  after[new_start:new_end]):
+            for old, new in itertools.zip_longest(map(left.get, range(old_start, old_end)),
+                                                  map(right.get, range(new_start, new_end))):
                 mark = " " if tag == "equal" else ">" if old is None else \
                     "<" if new is None else "|"
-                yield f"{(old or '').expandtabs():{width}} {mark} {new or ''}".rstrip()
+                yield f"{old or '':{width}} {mark} {new or ''}".rstrip()
 
 
 def most_changed(database: Database, comparison: Comparison,

@@ -34,6 +34,27 @@ def test_side_by_side(diff):
         "mul r10 r2.1 r3   mul r8  r2.3 r3", "add r11 r10 1.0 <", "if jip L1         if jip L2"]
 
 
+def test_side_by_side_drops_shared_padding(store, command):
+    product = "    mul (8)       r1:f       r2:f\n"
+    store("a", {"x": {"code": product + "    add (16)      r10:f      1:f\n"}})
+    store("b", {"x": {"code": product}})
+    assert command("diff", "-y", "a", "b", "x").out.splitlines()[3:] == [
+        "mul (8)   r1:f   r2:f   mul (8)  r1:f  r2:f", "add (16)  r10:f  1:f  <"]
+
+
+@pytest.mark.parametrize("old, new, same", [
+    ("mad r1:f r2.0:f r4:f", "mad r1:f r4:f r2.0:f", False),
+    ("send r10-r13 r2", "send r10-r11 r2", False),
+    ("send r10-r13 r2", "send r98-r101 r7", True),
+    ("(f0.0) sel r1 r2.1", "(f1.1) sel r3 r5.7", True),
+    ("mov r1 0x3f1:ud", "mov r1 0x3f2:ud", False),
+])
+def test_what_counts_as_renumbering(old, new, same, store, command):
+    store("a", {"x": {"code": old}})
+    store("b", {"x": {"code": new}})
+    assert ("only the numbering differs" in command("diff", "a", "b", "x").out) == same
+
+
 def test_only_numbering(diff):
     assert "only the numbering differs" in diff("--ir", "1.frag").out
     assert diff("--ir", "--raw", "1.frag").out.endswith("-%1 = fneg %0\n+%7 = fneg %4\n")

@@ -1,6 +1,7 @@
 """Opens the HTML report in headless Chromium, and uses it."""
 import html
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -39,7 +40,8 @@ def browse(tmp_path):
             f"{page}<script>{PROBE} const seen = {{}}; {statements}; "
             "document.body.textContent = JSON.stringify(seen);</script>")
         done = subprocess.run(
-            ["chromium", "--headless", "--no-sandbox", "--disable-gpu", "--disable-dev-shm-usage",
+            ["chromium", "--headless", "--disable-gpu", "--disable-dev-shm-usage",
+             *["--no-sandbox"] * (os.geteuid() == 0),  # Root cannot start it otherwise.
              "--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND",
              f"--user-data-dir={tmp_path / 'profile'}", "--dump-dom",
              (tmp_path / "page.html").as_uri()], capture_output=True, text=True, timeout=300)
