@@ -65,6 +65,8 @@ def help_as_roff(text: str) -> Iterator[str]:
         if not line.startswith(" "):
             examples = line.lower() == "examples:"
             yield escaped(line) if line else ".PP"
+            if line.startswith("usage:"):
+                yield ".br"
         elif examples:
             yield from (".RS 2", escaped(line.strip()), ".RE")
         elif line.startswith(" " * 7):

@@ -78,5 +78,6 @@ def test_a_database_of_format_1_stays_usable(real, root):
     assert "Firings" in real("rules", "after").stdout
     kept = real.contents("after")
     real("run", "--name=later", root / "shaders/classic")
+    real("remove", "cut")
     real("merge", "--db=copy.db", "shaderstat.db")
     assert real.contents("after") == real.contents("after", "copy.db") == kept
