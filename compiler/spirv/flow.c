@@ -1,8 +1,9 @@
 /* Emits a function's tree as the IR's control flow, inlining every call.
  *
- * The IR can only leave its innermost loop. Every other jump sets a flag, which is a cell, for each
- * construct that it leaves, and what follows in that construct runs only if the flag is clear.
- * A flag that is still the constant false costs nothing. */
+ * The IR can only leave its innermost loop. Every other jump sets a flag, which is a cell, for the
+ * construct that it ends, and what follows in a construct runs only if its flag is clear. Those
+ * in between get theirs one at a time, as each inner one closes, so a jump costs the same at any
+ * depth. A flag that is still the constant false costs nothing. */
 #include "spirv/cells.h"
 #include "spirv/formulas.h"
 #include "spirv/structure.h"
@@ -10,10 +11,10 @@
 /* An open construct that a jump may leave. */
 struct frame {
     struct frame *outer, *loop; /* `loop` is the innermost, which may be this one. */
-    const struct node *node;
-    uint32_t flag;
-    struct join *exits; /* Of a loop. */
-    LIST(ir_ref) tests; /* The conditions of a loop's exits that every iteration meets. */
+    uint32_t flag, depth;
+    LIST(struct frame *) passing; /* Outer ones that jumps from within this one lead out of. */
+    struct join *exits;           /* Of a loop. */
+    LIST(ir_ref) tests;           /* The conditions of a loop's exits that every iteration meets. */
     ir_ref marker;
 };
 
@@ -35,14 +36,13 @@ static void set_flag(struct translator *translator, uint32_t flag, bool value)
     set_cell(translator, flag, ir_const(&translator->builder, value ? IR_TRUE : 0));
 }
 
-static void open_frame(struct translator *translator, struct frame *frame, const struct node *node)
+static void open_frame(struct translator *translator, struct frame *frame, struct node *node)
 {
-    *frame = (struct frame){.outer = translator->frame,
-                            .loop = translator->frame ? translator->frame->loop : NULL,
-                            .node = node,
-                            .flag = new_cells(translator, 1)};
+    struct frame *outer = translator->frame;
+    *frame = (struct frame){outer, outer ? outer->loop : NULL, new_cells(translator, 1),
+                            .depth = outer ? outer->depth + 1 : 0};
     set_flag(translator, frame->flag, false);
-    translator->frame = frame;
+    translator->frame = node->frame = frame;
 }
 
 static void break_if(struct translator *translator, ir_ref condition)
@@ -68,27 +68,57 @@ static void set_cells(struct translator *translator, uint32_t first, uint32_t co
         set_cell(translator, first + at, value.scalars[at]);
 }
 
+static void note_passing(struct translator *translator, struct frame *frame, struct frame *target)
+{
+    spend(translator, frame->passing.count);
+    for (uint32_t at = 0; at < frame->passing.count; at++) {
+        if (frame->passing.items[at] == target)
+            return;
+    }
+    if (frame != target)
+        *APPEND(translator->arena, frame->passing) = target;
+}
+
+static bool leaves_loop(const struct frame *from, const struct frame *target)
+{
+    return from->loop && from->loop->depth >= target->depth;
+}
+
 /* A jump that leaves a loop is taken if `condition` holds; any other always is. */
 static void emit_jump(struct translator *translator, const struct node *jump, ir_ref condition)
 {
-    struct frame *target = translator->frame, *outermost_loop = NULL;
-    for (;; target = target->outer) {
-        spend(translator, 1);
-        outermost_loop = target->exits ? target : outermost_loop;
-        if (target->node == jump->target)
-            break;
-    }
+    struct frame *frame = translator->frame, *target = jump->target->frame;
     if (jump->operand)
         set_cells(translator, translator->result_cell, translator->result_count, jump->operand);
-    /* Within the outermost loop that is left, breaks skip everything. */
-    bool skipped = outermost_loop;
-    for (struct frame *frame = translator->frame; frame != target->outer; frame = frame->outer) {
-        if (frame->exits ? frame != translator->frame->loop : !skipped)
-            set_flag(translator, frame->flag, true);
-        skipped &= frame != outermost_loop;
-    }
-    if (outermost_loop)
+    if (target != frame->loop)
+        set_flag(translator, target->flag, true);
+    note_passing(translator, jump->breaks ? frame->loop : frame, target);
+    if (jump->breaks)
         break_if(translator, condition);
+    else
+        set_flag(translator, frame->flag, true);
+}
+
+/* Takes the jumps that pass through the frame one construct further. */
+static void close_frame(struct translator *translator, const struct frame *frame)
+{
+    struct frame *outer = translator->frame = frame->outer;
+    for (uint32_t at = 0; at < frame->passing.count; at++) {
+        struct frame *target = frame->passing.items[at];
+        ir_ref taken = peek_cell(translator, target->flag),
+               left = peek_cell(translator, outer->flag);
+        bool breaks = leaves_loop(outer, target);
+        note_passing(translator, breaks ? outer->loop : outer, target);
+        if (breaks) {
+            break_if(translator, taken);
+            set_flag(translator, target->flag, false);
+        } else if (outer != target) {
+            set_cell(translator, outer->flag,
+                     is_false(translator, left)
+                         ? taken
+                         : ir_binary(&translator->builder, IR_IOR, left, taken));
+        }
+    }
 }
 
 void discard_if(struct translator *translator, ir_ref condition)
@@ -156,14 +186,15 @@ static bool emit_arms(struct translator *translator, const struct node *node)
 }
 
 /* An `if`, a scope or a case. */
-static bool emit_construct(struct translator *translator, const struct node *node)
+static bool emit_construct(struct translator *translator, struct node *node)
 {
-    struct frame frame, *outer = translator->frame;
+    struct frame frame;
     if (node->targeted)
         open_frame(translator, &frame, node);
     bool stays = node->kind == NODE_IF ? emit_arms(translator, node)
                                        : emit_sequence(translator, node->first);
-    translator->frame = outer;
+    if (node->targeted)
+        close_frame(translator, &frame);
     return stays;
 }
 
@@ -211,8 +242,8 @@ static ir_ref matches_any(struct translator *translator, ir_ref selector, const 
 }
 
 /* Cases that fall through, one into the next. */
-static void emit_cases(struct translator *translator, const struct node *node,
-                       const struct node *current, ir_ref selector)
+static void emit_cases(struct translator *translator, struct node *node, struct node *current,
+                       ir_ref selector)
 {
     struct ir_builder *builder = &translator->builder;
     struct frame frame;
@@ -241,14 +272,14 @@ static void emit_cases(struct translator *translator, const struct node *node,
         if (!stays && !branches)
             break;
     }
-    translator->frame = frame.outer;
+    close_frame(translator, &frame);
 }
 
-static void emit_switch(struct translator *translator, const struct node *node)
+static void emit_switch(struct translator *translator, struct node *node)
 {
     struct value selector = value_of(translator, node->operand);
     require(translator, selector.type->scalars == 1, "a selector is no scalar");
-    for (const struct node *current = node->first; current; current = current->next) {
+    for (struct node *current = node->first; current; current = current->next) {
         spend(translator, 1);
         if (!current->fallen_into)
             emit_cases(translator, node, current, selector.scalars[0]);
@@ -357,12 +388,7 @@ static void emit_loop(struct translator *translator, struct node *node)
     ir_marker(builder, IR_END_LOOP);
     close_join(translator, &exits);
 
-    translator->frame = frame.outer;
-    const struct frame *outer = translator->frame->loop;
-    if (outer && !is_false(translator, peek_cell(translator, outer->flag))) {
-        break_if(translator, peek_cell(translator, outer->flag));
-        set_flag(translator, outer->flag, false);
-    }
+    close_frame(translator, &frame);
 }
 
 static bool emit_node(struct translator *translator, struct node *node)
@@ -430,7 +456,7 @@ void run_function(struct translator *translator, uint32_t id, instruction call)
     struct frame frame;
     open_frame(translator, &frame, function->body);
     emit_sequence(translator, function->body->first);
-    translator->frame = frame.outer;
+    close_frame(translator, &frame);
 
     ir_ref *result = call ? define_result(translator, call) : NULL;
     for (uint32_t at = 0; at < translator->result_count; at++)

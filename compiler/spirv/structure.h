@@ -49,6 +49,7 @@ struct node {
     const struct block *block; /* Also a loop's header. */
     LIST(uint32_t) literals;   /* Of a case; of a switch, all that do not lead to the default. */
     struct id_set writes;      /* Of a loop. */
+    struct frame *frame;       /* While it is being emitted. */
 };
 
 struct function {

@@ -146,6 +146,15 @@ static bool read_layout(struct unit *unit, struct edit *edit, struct token *toke
     return packing;
 }
 
+/* The driver lacks this extension. glslang parses it, and then crashes making SPIR-V. */
+static void disable_bindless(struct unit *unit, struct edit *edit, struct token *token)
+{
+    *token = next_token(next_token(*token));
+    if (token_is(*token, "require"))
+        refuse_unit(unit, token->line, "bindless textures are not supported");
+    edit_token(edit, *token, "disable");
+}
+
 /* glslang gives no offsets to the members of a `shared` or `packed` block. The layout is the
  * driver's choice, and drivers choose std140. */
 void dialect_adapt(struct unit *unit, const char *preprocessed)
@@ -156,6 +165,8 @@ void dialect_adapt(struct unit *unit, const char *preprocessed)
     for (struct token token = first_token(text, 1); token.length; token = next_token(token)) {
         if (token_is(token, "layout")) {
             packing |= read_layout(unit, &edit, &token);
+        } else if (token_is(token, "GL_ARB_bindless_texture")) {
+            disable_bindless(unit, &edit, &token);
         } else if (*token.text == ';') {
             packing = false;
         } else if (!packing && (token_is(token, "uniform") || token_is(token, "buffer"))) {

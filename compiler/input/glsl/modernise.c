@@ -45,6 +45,8 @@ static const struct synonym {
 static const struct {
     const char *word, *refusal;
 } unsupported[] = {
+    {"bindless_image", "bindless textures are not supported"},
+    {"bindless_sampler", "bindless textures are not supported"},
     {"gl_LastFragData", "framebuffer fetch is not supported"},
     {"local_size_variable", "variable workgroup sizes are not supported"},
     {"subroutine", "subroutines are not supported"},

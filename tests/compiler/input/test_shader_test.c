@@ -80,6 +80,11 @@ static void refusals_name_line_and_cause(void **state)
         {"\n[vertex shader]\nvoid f();\nvoid main() { f(); }\n",
          ":2: Linking vertex stage: No function definition (body) found: f("},
         {"[vertex shader]\n#version 400\n\nsubroutine void f();\n", ":4: subroutines are not"},
+        {"[vertex shader]\n#version 400\n#extension GL_ARB_bindless_texture : require\n",
+         ":3: bindless textures"},
+        {"[vertex shader]\n#version 400\n#extension GL_ARB_bindless_texture : enable\n"
+         "layout(bindless_sampler) uniform sampler2D t;\n",
+         ":4: bindless textures"},
         {"[vertex shader]\n#extension GL_X_y : require\nvoid main() { y(); }\n",
          ":3: 'y' : no matching overloaded function found; extension not supported: GL_X_y"},
     };

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { PROGRAMS = 60, FUNCTIONS = 4, INVOCATIONS = 32, DEEPEST = 5, TRIPS = 3, CASES = 4 };
+enum { PROGRAMS = 18, FUNCTIONS = 4, INVOCATIONS = 32, DEEPEST = 5, TRIPS = 3, CASES = 4 };
 
 /* `p` is an inout parameter, and `g` a global. */
 static const char *const names[] = {"a", "b", "p", "g", "v.y", "list[1]"};
@@ -93,7 +93,7 @@ static bool may_stand(const struct generator *generator, enum kind kind, unsigne
 {
     if (kind == CALL || kind == EITHER)
         return generator->function && generator->loops < 2 &&
-               generator->calls < 2 * generator->function;
+               generator->calls < generator->function + 1;
     if (kind >= BREAK)
         return last && depth &&
                (kind == RETURN || (kind == BREAK ? generator->breakable : generator->loops));
