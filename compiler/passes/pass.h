@@ -21,7 +21,7 @@ struct pass {
     bool settled;                     /* Another plain rebuild would change nothing. */
     /* Of the last rebuild: its rules, and which values it expected to have several uses. */
     enum rule_set last_rules;
-    bool *was_shared; /* NULL before the first. */
+    bool *was_shared;
     bool analysed;
     struct analysis analysis;
 };

@@ -28,6 +28,7 @@ struct pipeline {
     struct home homes[STAGE_COUNT];
     unsigned stage_count;
     uint64_t skipped; /* A bit for each pass. */
+    uint64_t clock;
     bool stopped;
 };
 
@@ -99,22 +100,32 @@ static void report_change(struct pipeline *pipeline, const struct ir_shader *sha
                                                 shader->stage, name);
 }
 
+static uint64_t lap(struct pipeline *pipeline)
+{
+    uint64_t before = pipeline->clock;
+    pipeline->clock = stopwatch_now();
+    return pipeline->clock - before;
+}
+
 static bool run_pass(struct pipeline *pipeline, unsigned stage, unsigned number)
 {
     if (pipeline->stopped || pipeline->skipped >> number & 1)
         return false;
     struct pass *pass = &pipeline->passes[stage];
     struct pass_times *times = pipeline->optimiser->times;
-    uint64_t start = times ? stopwatch_now() : 0;
+    bool was_analysed = pass->analysed;
     size_t mark = pipeline->arena->used;
     pass->rules = pass_table[number].rules;
     bool applies = pass->has_rules ? pass->rules != RULES_NONE : pass->rules == RULES_LOWER_EXTRACT;
     pass->matcher = applies ? pipeline->optimiser->rules : NULL;
     bool changed = pass_table[number].run(pass);
-    if (pipeline->arena->used != mark)
+    bool allocated = pipeline->arena->used != mark;
+    if (allocated)
         free_scratch(pass, &pipeline->homes[stage], mark);
     if (times) {
-        times->nanoseconds[number] += stopwatch_now() - start;
+        /* Reading the clock takes far longer than a pass that finds nothing to look at. */
+        if (allocated || changed || pass->analysed != was_analysed)
+            times->nanoseconds[number] += lap(pipeline);
         times->runs[number]++;
         times->changes[number] += changed;
     }
@@ -150,6 +161,8 @@ static void start_pipeline(struct pipeline *pipeline, struct arena *arena,
 {
     *pipeline = (struct pipeline){.arena = arena, .optimiser = optimiser, .program = program};
     const struct options *options = optimiser->options;
+    if (optimiser->times)
+        lap(pipeline);
     for (unsigned number = 0; options->skipped.count && number < pass_count(); number++) {
         if (pass_can_be_skipped(number) && is_listed(&options->skipped, pass_name(number)))
             pipeline->skipped |= (uint64_t)1 << number;
@@ -162,7 +175,8 @@ static void start_pipeline(struct pipeline *pipeline, struct arena *arena,
         *pass = (struct pass){.arena = arena,
                               .options = options,
                               .shader = program->shaders[stage],
-                              .has_rules = has_rules};
+                              .has_rules = has_rules,
+                              .last_rules = RULES_NONE};
         if (pipeline->stage_count && !program->separate && stage != STAGE_COMPUTE) {
             pass->producer = pass - 1;
             pass->producer->consumer = pass;

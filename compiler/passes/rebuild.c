@@ -422,7 +422,7 @@ void start_rebuild(struct rebuild *rebuild, struct pass *pass)
                                 .structure = analysis->structure,
                                 .map = NEW_ARRAY(pass->arena, ir_ref, pass->shader->count)};
     rebuild->heat = NEW_ARRAY(pass->arena, uint8_t, pass->shader->count);
-    rebuild->all_new = !pass->was_shared || (pass->matcher && pass->rules != pass->last_rules);
+    rebuild->all_new = pass->matcher ? pass->rules != pass->last_rules : !pass->has_rules;
     rebuild->was_shared = !rebuild->all_new && pass->matcher
                               ? pass->was_shared
                               : NEW_ARRAY(pass->arena, bool, pass->shader->count);

@@ -22,7 +22,7 @@ bool apply_main_rules(struct pass *pass)
 
 bool apply_rules_once(struct pass *pass)
 {
-    return pass->matcher &&
+    return pass->matcher && pass->last_rules != pass->rules &&
            rule_matcher_could_fire(pass->matcher, pass->rules, analysis_of(pass)->has) &&
            rebuild_shader(pass, NULL, NULL);
 }

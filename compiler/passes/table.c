@@ -25,13 +25,13 @@ const struct pass_row pass_table[] = {
     PASS("lower_indexing",    lower_indexing,        LOWER,   NONE, "index short arrays by selects"),
     PASS("divide",            divide_by_constants,   LOWER,   MAIN, "divide by multiplying"),
     PASS("share",             share_across_branches, LOWER,   NONE, "compute once for all branches"),
+    PASS("sink",              sink_into_branches,    LOWER,   MAIN, "move work into its branch"),
     PASS("reassociate",       reassociate,           FINISH,  MAIN, "regroup sums and products"),
     PASS("extract_byte",      apply_rules_once,      FINISH,  EXTRACT, "find bytes and words"),
     PASS("lower_extract_byte", lower_extract_byte,   FINISH,  LOWER_EXTRACT, "turn them into shifts"),
-    PASS("hoist",             hoist_invariants,      FINISH,  NONE, "move invariants out of loops"),
-    PASS("fuse_mad",          fuse_mad,              FINISH,  NONE, "fuse multiplies into additions"),
+    PASS("fuse_mad",          fuse_mad,              FINISH,  LATE, "fuse multiplies into additions"),
     PASS("late_rules",        apply_rules_once,      FINISH,  LATE, "apply the late rules"),
-    PASS("sink",              sink_into_branches,    FINISH,  NONE, "move work into its branch"),
+    PASS("hoist",             hoist_invariants,      FINISH,  NONE, "move invariants out of loops"),
     {"dead_code", remove_dead_code, PHASE_FINISH, RULES_NONE, "remove what nothing uses", true},
 };
 // clang-format on
