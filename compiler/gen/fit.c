@@ -40,10 +40,12 @@ static bool arrange(struct machine *machine, bool may_reorder, struct fit *fit)
     }
     struct graph graph = find_dependencies(machine);
     for (int limit = (int)roomy, step = RETRY_STEP; limit > 0; limit -= step, step *= 2) {
-        const uint32_t *order = schedule_for_latency(machine, &graph, &before, limit);
-        struct liveness after = find_liveness(machine, &nest, order);
+        struct schedule schedule = schedule_for_latency(machine, &graph, &before, limit);
         stopwatch_lap(stopwatch, STEP_SCHEDULE);
-        if (assign(machine, order, &after, fit))
+        if (fit->cycle_limit && schedule.cycles >= fit->cycle_limit)
+            return false;
+        struct liveness after = find_liveness(machine, &nest, schedule.order);
+        if (assign(machine, schedule.order, &after, fit))
             return true;
     }
     return assign(machine, NULL, &before, fit);

@@ -8,10 +8,12 @@ struct fit {
     const uint32_t *order; /* NULL for the order in which the instructions lie. */
     const uint8_t *registers;
     uint32_t peak;
-    uint32_t least_peak; /* Before scheduling for latency. */
+    uint32_t least_peak;  /* Before scheduling for latency. */
+    uint64_t cycle_limit; /* Given. If not 0, code that takes as many is of no use. */
 };
 
-/* `machine` is as `select_instructions` wants it. Returns false if the shader would have to spill.
+/* `machine` is as `select_instructions` wants it. Returns false if the shader would have to spill,
+ * or be over the limit.
  */
 bool fit_in_registers(struct machine *machine, const struct shader_plan *plan, struct fit *fit);
 

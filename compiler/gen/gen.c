@@ -17,7 +17,7 @@ struct compilation {
     struct shader_plan plan;
     struct gen_result *result;
     struct gen_statistics statistics; /* Of the last binary. */
-    uint32_t least_peak;
+    uint64_t cycle_limit;
 };
 
 static void check_code(const struct machine *machine, struct gen_code code)
@@ -38,9 +38,8 @@ static bool compile_width(struct compilation *compilation, unsigned width, bool 
                               .options = options,
                               .stage = compilation->plan.shader->stage,
                               .width = width};
-    struct fit fit;
+    struct fit fit = {.cycle_limit = compilation->cycle_limit};
     bool fits = fit_in_registers(&machine, &compilation->plan, &fit);
-    compilation->least_peak = fit.least_peak;
     if (!fits) {
         arena_release(arena, mark);
         if (!may_spill)
@@ -87,6 +86,7 @@ static void compile_fragment(struct compilation *compilation)
     cost = MIN(cost, 2 * (uint64_t)compilation->statistics.bottleneck);
     if (layout->fragment.dual_source || is_bound_by_messages(&compilation->statistics))
         return;
+    compilation->cycle_limit = cost;
     if (compile_width(compilation, 32, false) && compilation->statistics.bottleneck >= cost)
         result->count--;
 }

@@ -14,12 +14,6 @@ void machine_start(struct machine *machine, uint32_t expected_count)
     machine->insts.items[0] = (struct machine_inst){.native.op = GEN_NOP, .role = ROLE_START};
 }
 
-value_id machine_add_value(struct machine *machine, struct machine_value value)
-{
-    *APPEND(machine->arena, machine->values) = value;
-    return machine->values.count - 1;
-}
-
 struct machine_group *machine_add_group(struct machine *machine, const value_id *members,
                                         unsigned count)
 {

@@ -127,7 +127,11 @@ static inline bool arrives_with_thread(const struct machine *machine, value_id v
      memset((list).items, 0, sizeof *(list).items), (list).capacity = (wanted), (list).count = 1)
 
 void machine_start(struct machine *machine, uint32_t expected_count);
-value_id machine_add_value(struct machine *machine, struct machine_value value);
+static inline value_id machine_add_value(struct machine *machine, struct machine_value value)
+{
+    *APPEND(machine->arena, machine->values) = value;
+    return machine->values.count - 1;
+}
 
 /* Puts `count` values of one size side by side. */
 struct machine_group *machine_add_group(struct machine *machine, const value_id *members,

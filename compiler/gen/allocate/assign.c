@@ -4,8 +4,6 @@
 
 #include "gen/isa/timing.h"
 
-#include <stdlib.h>
-
 __extension__ typedef unsigned __int128 register_set;
 typedef uint64_t row_bits __attribute__((vector_size(16)));
 
@@ -14,10 +12,11 @@ enum {
     BANK_COUNT = 4,
     ROOM_BESIDE_PAYLOAD = 24, /* In a shrunken file: the largest message and its response. */
     PAYLOAD_CYCLES_A_ROW = 2,
+    ROOM_FOR_STALLS = 12, /* With fewer registers to spare, the first strategy mostly fails. */
 };
 
 /* In order of preference. The later ones give up speed for a tighter fit. */
-enum strategy { AVOID_STALLS, IN_ORDER, LARGEST_FIRST, LONGEST_FIRST, STRATEGY_COUNT };
+enum strategy { AVOID_STALLS, GROUPS_FIRST, TIGHTEST, STRATEGY_COUNT };
 
 /* The other multiplicand of a three-source instruction, which should be in another bank. */
 struct partner {
@@ -59,7 +58,8 @@ static register_set blocked_for(const struct assigner *assigner, value_id value)
     struct lifetime lifetime = assigner->lifetimes[value];
     const struct machine_value *about = &assigner->machine->values.items[value];
     row_bits busy = {0};
-    for (uint32_t row = lifetime.start; row < lifetime.end; row++)
+#pragma GCC unroll 4
+    for (size_t row = lifetime.start; row < lifetime.end; row++)
         busy |= assigner->rows[row];
     register_set blocked = (register_set)busy[1] << 64 | busy[0] | ~assigner->usable;
     /* A response that overlaps its payload may not reach the last register. */
@@ -81,8 +81,10 @@ static void occupy(struct assigner *assigner, value_id value, unsigned first)
     row_bits bits = bits_of(first, assigner->machine->values.items[value].size);
     if (assigner->strategy == AVOID_STALLS)
         lifetime.end = MAX(lifetime.end, assigner->rested[value]);
-    for (uint32_t row = lifetime.start; row < lifetime.end; row++)
-        assigner->rows[row] |= bits;
+    row_bits *rows = assigner->rows;
+#pragma GCC unroll 4
+    for (size_t row = lifetime.start; row < lifetime.end; row++)
+        rows[row] |= bits;
     assigner->registers[value] = first;
 }
 
@@ -123,7 +125,7 @@ static bool place(struct assigner *assigner, value_id value)
         free &= ~lowest(GEN_FIRST_EOT_REGISTER);
     if (!free)
         return false;
-    if (assigner->first_partner[value] && !group->ends_thread)
+    if (assigner->first_partner[value] && !group->ends_thread && assigner->strategy != TIGHTEST)
         free = best_bank(assigner, value, about->slot * size, free);
     unsigned first = (uint64_t)free ? __builtin_ctzll((uint64_t)free)
                                     : 64 + __builtin_ctzll((uint64_t)(free >> 64));
@@ -195,24 +197,19 @@ static void survey(struct assigner *assigner, const uint32_t *order)
     }
 }
 
-static uint64_t urgency(const struct assigner *assigner, value_id value)
+/* Everything of at least `size` registers that has no place yet, in the order of its start. */
+static bool place_all(struct assigner *assigner, unsigned size)
 {
-    const struct machine_value *about = &assigner->machine->values.items[value];
-    uint64_t size = about->size * MAX(assigner->machine->groups.items[about->group].count, 1);
-    uint64_t length = assigner->lifetimes[value].end - assigner->lifetimes[value].start;
-    return assigner->strategy == LARGEST_FIRST ? size : size * length;
-}
-
-static int by_urgency(const void *left, const void *right, void *context)
-{
-    const struct assigner *assigner = context;
-    value_id a = *(const value_id *)left, b = *(const value_id *)right;
-    uint64_t first = urgency(assigner, a), second = urgency(assigner, b);
-    if (first != second)
-        return first > second ? -1 : 1;
-    if (assigner->lifetimes[a].start != assigner->lifetimes[b].start)
-        return assigner->lifetimes[a].start < assigner->lifetimes[b].start ? -1 : 1;
-    return a < b ? -1 : 1;
+    const struct machine *machine = assigner->machine;
+    for (uint32_t at = 0; at < assigner->wanted.count; at++) {
+        value_id value = assigner->wanted.items[at];
+        const struct machine_value *about = &machine->values.items[value];
+        if (assigner->registers[value] == UNPLACED &&
+            about->size * MAX(machine->groups.items[about->group].count, 1u) >= size &&
+            !place(assigner, value))
+            return false;
+    }
+    return true;
 }
 
 static bool attempt(struct assigner *assigner)
@@ -227,14 +224,10 @@ static bool attempt(struct assigner *assigner)
         if (group->ends_thread && group->count && !place(assigner, group->members[0]))
             return false;
     }
-    if (assigner->strategy >= LARGEST_FIRST)
-        qsort_r(assigner->wanted.items, assigner->wanted.count, sizeof(value_id), by_urgency,
-                assigner);
-    for (uint32_t at = 0; at < assigner->wanted.count; at++) {
-        if (!place(assigner, assigner->wanted.items[at]))
-            return false;
-    }
-    return true;
+    if (assigner->strategy == AVOID_STALLS)
+        return place_all(assigner, 1);
+    return place_all(assigner, 8) && place_all(assigner, 3) && place_all(assigner, 2) &&
+           place_all(assigner, 1);
 }
 
 const uint8_t *assign_registers(const struct machine *machine, const uint32_t *order,
@@ -257,9 +250,8 @@ const uint8_t *assign_registers(const struct machine *machine, const uint32_t *o
     };
     RESERVE(arena, assigner.partners, machine->insts.count + 1);
     survey(&assigner, order);
+    assigner.strategy = liveness->peak + ROOM_FOR_STALLS > budget ? GROUPS_FIRST : AVOID_STALLS;
     for (; assigner.strategy < STRATEGY_COUNT; assigner.strategy++) {
-        if (assigner.strategy == IN_ORDER)
-            memset(assigner.first_partner, 0, count * sizeof *assigner.first_partner);
         if (attempt(&assigner))
             return assigner.registers;
     }

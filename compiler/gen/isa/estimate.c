@@ -13,9 +13,6 @@ enum {
     RESOURCE_COUNT = FLAG_BYTES + 16,
 };
 
-/* Weights stop growing here, where the result has long been saturated. */
-enum { DEEPEST_WEIGHED_LOOP = 10 };
-
 struct range {
     uint16_t first, count;
 };
@@ -183,14 +180,6 @@ static uint32_t *find_loop_starts(struct arena *arena, struct gen_code code)
     return starts;
 }
 
-static uint64_t loop_weight(uint32_t depth)
-{
-    uint64_t weight = 1;
-    for (uint32_t i = 0; i < MIN(depth, DEEPEST_WEIGHED_LOOP); i++)
-        weight *= GEN_LOOP_WEIGHT;
-    return weight;
-}
-
 static void count_send(struct gen_statistics *statistics, const struct gen_inst *inst)
 {
     enum gen_scratch_access access = gen_scratch_access(inst);
@@ -210,7 +199,7 @@ struct gen_statistics gen_measure(struct arena *arena, struct gen_code code)
     while (reader.offset < code.size) {
         if (loop_starts && loop_starts[reader.offset / COMPACT_SIZE]) {
             depth += loop_starts[reader.offset / COMPACT_SIZE];
-            model.weight = loop_weight(depth);
+            model.weight = gen_loop_weight(depth);
         }
         struct gen_inst inst;
         gen_read(&reader, &inst);
@@ -231,7 +220,7 @@ struct gen_statistics gen_measure(struct arena *arena, struct gen_code code)
             if (inst.op == GEN_WHILE) {
                 statistics.loops++;
                 depth -= depth > 0;
-                model.weight = loop_weight(depth);
+                model.weight = gen_loop_weight(depth);
             }
         } else if (inst.op != GEN_WAIT) {
             run_alu(&model, &inst, time);

@@ -91,6 +91,17 @@ static inline struct gen_timing gen_send_timing(enum gen_sfid sfid, uint32_t des
 
 enum { GEN_BRANCH_ISSUE = 8, GEN_LOOP_WEIGHT = 10 };
 
+/* Weights stop growing here, where the result has long been saturated. */
+enum { GEN_DEEPEST_WEIGHED_LOOP = 10 };
+
+static inline uint64_t gen_loop_weight(uint32_t depth)
+{
+    uint64_t weight = 1;
+    for (uint32_t i = 0; i < MIN(depth, GEN_DEEPEST_WEIGHED_LOOP); i++)
+        weight *= GEN_LOOP_WEIGHT;
+    return weight;
+}
+
 /* The size in bytes of the type in which an ALU instruction computes. */
 static inline unsigned gen_execution_size(const struct gen_inst *inst)
 {

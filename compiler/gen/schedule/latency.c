@@ -4,6 +4,7 @@
  * its result has room at every moment up to that turn, so the order that goes out fits too. */
 #include "gen/schedule/schedule.h"
 
+#include "gen/isa/timing.h"
 #include "support/heap.h"
 
 enum {
@@ -242,7 +243,7 @@ static void schedule_block(struct scheduler *scheduler, uint32_t start, uint32_t
     issue(scheduler, end);
 }
 
-const uint32_t *schedule_for_latency(const struct machine *machine, const struct graph *graph,
+struct schedule schedule_for_latency(const struct machine *machine, const struct graph *graph,
                                      const struct liveness *liveness, unsigned budget)
 {
     struct arena *arena = machine->arena;
@@ -270,12 +271,17 @@ const uint32_t *schedule_for_latency(const struct machine *machine, const struct
         scheduler.progress[at] = (struct progress){node[1].first_in - node->first_in, 0};
         scheduler.before[at] = (int16_t)liveness->pressure[at - 1];
     }
-    for (uint32_t start = 1, at = 1; at < count; at++) {
-        if (ends_block(&machine->insts.items[at])) {
-            schedule_block(&scheduler, start, at);
-            start = at + 1;
-        }
+    uint64_t cycles = 0;
+    for (uint32_t start = 1, at = 1, depth = 0; at < count; at++) {
+        const struct machine_inst *inst = &machine->insts.items[at];
+        if (!ends_block(inst))
+            continue;
+        uint32_t started = scheduler.time;
+        schedule_block(&scheduler, start, at);
+        cycles += (scheduler.time - started) * gen_loop_weight(depth);
+        depth += (inst->role == ROLE_LOOP) - (inst->native.op == GEN_WHILE);
+        start = at + 1;
     }
     arena_release(arena, mark);
-    return order;
+    return (struct schedule){order, cycles};
 }

@@ -27,9 +27,14 @@ struct graph {
 
 struct graph find_dependencies(const struct machine *machine);
 
-/* The instruction for each position, so that few wait. No more registers are live than `budget`,
- * or than were before. */
-const uint32_t *schedule_for_latency(const struct machine *machine, const struct graph *graph,
+struct schedule {
+    const uint32_t *order; /* The instruction for each position. */
+    uint64_t cycles;       /* As they will be estimated, unless the registers add stalls. */
+};
+
+/* An order in which few instructions wait. No more registers are live than `budget`, or than were
+ * before. */
+struct schedule schedule_for_latency(const struct machine *machine, const struct graph *graph,
                                      const struct liveness *liveness, unsigned budget);
 
 /* Moves the instructions of blocks that need more than `budget` registers so that they need fewer.

@@ -161,17 +161,6 @@ struct machine_inst *emit_copy(struct selector *selector, value_id dst, struct s
     return copy;
 }
 
-bool is_cached(const struct selector *selector, const struct cached *cached)
-{
-    return selector->scope_is_open.items[cached->scope];
-}
-
-struct source remember(const struct selector *selector, struct cached *cached, struct source source)
-{
-    *cached = (struct cached){source, selector->scope};
-    return source;
-}
-
 struct cached *find_keyed(struct selector *selector, struct keyed_cache *cache, uint64_t key,
                           uint32_t age)
 {

@@ -205,9 +205,17 @@ struct machine_inst *emit_copy(struct selector *selector, value_id dst, struct s
 
 struct source copy_vector(struct selector *selector, struct source source);
 
-bool is_cached(const struct selector *selector, const struct cached *cached);
-struct source remember(const struct selector *selector, struct cached *cached,
-                       struct source source);
+static inline bool is_cached(const struct selector *selector, const struct cached *cached)
+{
+    return selector->scope_is_open.items[cached->scope];
+}
+
+static inline struct source remember(const struct selector *selector, struct cached *cached,
+                                     struct source source)
+{
+    *cached = (struct cached){source, selector->scope};
+    return source;
+}
 
 /* The entry for `key`, which is empty unless it was made in the last `age` instructions. */
 struct cached *find_keyed(struct selector *selector, struct keyed_cache *cache, uint64_t key,
