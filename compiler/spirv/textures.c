@@ -224,6 +224,19 @@ static void set_coordinates(struct lookup *lookup, instruction words, bool proje
         *reference = divide(&translator->builder, *reference, coordinates[count]);
 }
 
+/* The sampler does not divide by a cube's major coordinate: it wants that one to be 1 or -1. */
+static void project_onto_cube(struct ir_builder *builder, const struct image *image,
+                              ir_ref *coordinates)
+{
+    if (image->type->dimension != SpvDimCube)
+        return;
+    ir_ref major = magnitude(builder, coordinates[0]);
+    for (unsigned axis = 1; axis < 3; axis++)
+        major = ir_binary(builder, IR_FMAX, major, magnitude(builder, coordinates[axis]));
+    for (unsigned axis = 0; axis < 3; axis++)
+        coordinates[axis] = divide(builder, coordinates[axis], major);
+}
+
 void translate_texture(struct translator *translator, instruction words)
 {
     SpvOp opcode = opcode_of(words);
@@ -250,6 +263,8 @@ void translate_texture(struct translator *translator, instruction words)
     } else {
         set_level(&lookup, &operands);
     }
+    if (opcode != SpvOpImageFetch)
+        project_onto_cube(&translator->builder, &lookup.image, lookup.sources);
     if (operands.offset && opcode != SpvOpImageFetch)
         set_offset(&lookup, vector_of(translator, operands.offset, lookup.image.axes));
 
@@ -273,6 +288,7 @@ void translate_query(struct translator *translator, instruction words)
         require(translator, translator->stage == STAGE_FRAGMENT,
                 "this stage has no implicit level");
         memcpy(sources, scalars_of(translator, words, 4, image.axes), image.axes * sizeof *sources);
+        project_onto_cube(builder, &image, sources);
         emit_texture(translator, &image, (union ir_texture){.kind = IR_QUERY_LOD}, sources, results,
                      count);
         break;

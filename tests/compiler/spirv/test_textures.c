@@ -34,9 +34,10 @@ static void the_layer_follows_the_coordinates(void **state)
     const struct world_sample *request =
         shade(*state, "uniform sampler1DArray t", "textureGrad(t, vec2(1, 2), 3.0, 4.0)")->samples;
     assert_floats(request->coordinates, FLOATS(1, 2, 0, 0, 0, 0, 3, 0, 0, 4));
-    request = shade(*state, "uniform samplerCubeArrayShadow t", "texture(t, vec4(1, 2, 3, 4), 0.5)")
-                  ->samples;
-    assert_floats(request->coordinates, FLOATS(1, 2, 3, 4, 0, 0.5f));
+    request =
+        shade(*state, "uniform samplerCubeArrayShadow t", "texture(t, vec4(1, -4, 2, 3), 0.5)")
+            ->samples;
+    assert_floats(request->coordinates, FLOATS(0.25f, -1, 0.5f, 3, 0, 0.5f));
 }
 
 static void the_gradients_of_a_cube_become_a_level(void **state)
