@@ -76,8 +76,9 @@ static ir_ref expand(struct translator *translator, enum GLSLstd450 function, co
     case GLSLstd450Ldexp: return load_exponent(builder, x[0], x[1]);
     case GLSLstd450Fma:
         /* Apart, the rules can work on it; the optimiser fuses it again at the end. */
-        return builder->flags & IR_EXACT ? ir_build(builder, IR_FFMA, x[0], x[1], x[2])
-                                         : add(builder, multiply(builder, x[0], x[1]), x[2]);
+        return builder->flags & IR_EXACT || translator->has_invariants
+                   ? ir_build(builder, IR_FFMA, x[0], x[1], x[2])
+                   : add(builder, multiply(builder, x[0], x[1]), x[2]);
     default: return build_transcendental(builder, function, x);
     }
 }

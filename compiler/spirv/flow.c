@@ -427,10 +427,17 @@ static void pass_arguments(struct translator *translator, const struct function 
     for (uint32_t at = 0; at < function->parameters.count; at++) {
         uint32_t parameter = function->parameters.items[at];
         uint32_t argument = word(translator, call, 4 + at);
-        if (type_of(translator, definition_of(translator, parameter)[1])->kind == TYPE_POINTER)
-            define_pointer(translator, parameter, pointer_of(translator, argument));
-        else
+        if (type_of(translator, definition_of(translator, parameter)[1])->kind != TYPE_POINTER) {
             define_value(translator, parameter, value_of(translator, argument));
+            continue;
+        }
+        const struct pointer *pointer = pointer_of(translator, argument);
+        if (translator->ids[parameter].exact) {
+            struct pointer *precise = arena_copy(translator->arena, pointer, 1, sizeof *pointer);
+            precise->flags |= DECORATED_PRECISE;
+            pointer = precise;
+        }
+        define_pointer(translator, parameter, pointer);
     }
 }
 
@@ -461,6 +468,8 @@ void run_function(struct translator *translator, uint32_t id, instruction call)
     ir_ref *result = call ? define_result(translator, call) : NULL;
     for (uint32_t at = 0; at < translator->result_count; at++)
         result[at] = read_cell(translator, translator->result_cell + at);
+    if (call && translator->ids[id].exact)
+        note_invariant(translator, value_of(translator, call[2]));
     translator->result_cell = outer_cell;
     translator->result_count = outer_count;
     function->running = false;

@@ -1,5 +1,5 @@
-/* Marks as exact all that an `invariant` output depends on, so that two programs which compute it
- * alike are optimised alike. */
+/* Marks as exact all that an `invariant` output or a `precise` variable depends on, so that two
+ * programs which compute it alike are optimised alike. */
 #include "spirv/translator.h"
 
 struct marking {
@@ -52,6 +52,24 @@ static ir_ref *find_causes(struct arena *arena, const struct ir_shader *shader, 
     return causes;
 }
 
+void note_invariant(struct translator *translator, struct value value)
+{
+    spend(translator, value.type->scalars);
+    for (uint32_t at = 0; at < value.type->scalars; at++)
+        *APPEND(translator->arena, translator->invariants) = value.scalars[at];
+}
+
+/* Otherwise a rule could decide the comparison as if the value were never a NaN. */
+static void mark_comparisons(struct ir_shader *shader)
+{
+    for (ir_ref at = 1; at < shader->count; at++) {
+        struct ir_inst *inst = &shader->insts[at];
+        if (inst->op >= IR_FLT && inst->op <= IR_FNEU)
+            inst->flags |=
+                (shader->insts[inst->src[0]].flags | shader->insts[inst->src[1]].flags) & IR_EXACT;
+    }
+}
+
 void mark_invariants(struct translator *translator)
 {
     struct ir_shader *shader = translator->builder.shader;
@@ -73,4 +91,5 @@ void mark_invariants(struct translator *translator)
         reach(&marking, causes[at]);
         reach(&marking, around[at]);
     }
+    mark_comparisons(shader);
 }

@@ -69,6 +69,7 @@ static uint32_t decoration_flag(SpvDecoration decoration)
     case SpvDecorationCentroid: return DECORATED_CENTROID;
     case SpvDecorationSample: return DECORATED_SAMPLE;
     case SpvDecorationPatch: return DECORATED_PATCH;
+    case SpvDecorationNoContraction: return DECORATED_PRECISE;
     case SpvDecorationInvariant: return DECORATED_INVARIANT;
     case SpvDecorationRestrict: return DECORATED_RESTRICT;
     case SpvDecorationVolatile: return DECORATED_VOLATILE | DECORATED_COHERENT;
@@ -227,8 +228,11 @@ static void index_instruction(struct translator *translator, instruction words)
     struct id *ids = translator->ids;
     switch (opcode_of(words)) {
     case SpvOpName:
-    case SpvOpMemberName:
-    case SpvOpMemberDecorate: annotate(translator, words, 1); break;
+    case SpvOpMemberName: annotate(translator, words, 1); break;
+    case SpvOpMemberDecorate:
+        translator->has_invariants |= word(translator, words, 3) == SpvDecorationNoContraction;
+        annotate(translator, words, 1);
+        break;
     case SpvOpDecorate: index_decoration(translator, words); break;
     case SpvOpGroupDecorate:
     case SpvOpGroupMemberDecorate: index_group(translator, words); break;
@@ -242,6 +246,7 @@ static void index_instruction(struct translator *translator, instruction words)
         translator->shades_samples |= words[1] == SpvCapabilitySampleRateShading;
         break;
     case SpvOpFunction:
+        translator->has_invariants |= ids[words[2]].exact;
         if (!translator->first_function)
             translator->first_function = ids[words[2]].at;
         break;
@@ -250,7 +255,10 @@ static void index_instruction(struct translator *translator, instruction words)
             *APPEND(translator->arena, translator->globals) = words[2];
         ids[words[2]].stored = length_of(words) > 4 ? words[4] : 0;
         /* Falls through. */
-    case SpvOpFunctionParameter: ids[words[2]].root = words[2]; break;
+    case SpvOpFunctionParameter:
+        translator->has_invariants |= ids[words[2]].exact;
+        ids[words[2]].root = words[2];
+        break;
     case SpvOpAccessChain:
     case SpvOpInBoundsAccessChain:
     case SpvOpCopyObject:

@@ -57,12 +57,12 @@ static void step_field(struct translator *translator, struct pointer *pointer, s
     const struct variable *variable = pointer->variable;
     pointer->type = field->type;
     pointer->member += field->first_member;
+    pointer->flags |= field->decorations.flags;
     if (variable->has_layout) {
         bool row_major = field->decorations.flags & DECORATED_ROW_MAJOR;
         pointer->offset.constant += field->decorations.offset;
         pointer->column_stride = row_major ? 4 : field->decorations.matrix_stride;
         pointer->component_stride = row_major ? field->decorations.matrix_stride : 4;
-        pointer->flags |= field->decorations.flags;
     } else if (variable->space >= SPACE_UNIFORM) {
         pointer->offset.constant += 4 * field->first_scalar;
     } else {
@@ -302,6 +302,8 @@ void store(struct translator *translator, const struct pointer *pointer, struct 
     require(translator, pointer->type->scalars == value.type->scalars && !pointer->texel,
             "a store has the wrong type");
     spend(translator, value.type->scalars / 4);
+    if (pointer->flags & DECORATED_PRECISE)
+        note_invariant(translator, value);
     if (pointer->choices) {
         store_where(translator, pointer, value, IR_NONE);
         return;

@@ -32,6 +32,7 @@ enum decoration_flag {
     DECORATED_COHERENT = 1 << 11,
     DECORATED_READ_ONLY = 1 << 12,
     DECORATED_PER_VERTEX = 1 << 13,
+    DECORATED_PRECISE = 1 << 14, /* See input/glsl/precise.c. */
 };
 
 struct decorations {
@@ -261,7 +262,7 @@ struct translator {
     uint32_t result_cell, result_count; /* What the current function returns. */
     uint32_t state_cell, state_count;   /* Whether discarded; or vertices emitted, control data. */
     LIST(struct variable *) outputs;
-    LIST(ir_ref) invariants;
+    LIST(ir_ref) invariants;        /* Values that are invariant or precise. */
     const struct product *products; /* The latest. */
     instruction interpolation;      /* The interpolateAt that the current load is for, if any. */
     uint32_t sampler_count;
@@ -381,6 +382,7 @@ void discard_if(struct translator *translator, ir_ref condition);
 
 /* blend.c, invariance.c */
 void blend_with_target(struct translator *translator, ir_ref color[4]);
+void note_invariant(struct translator *translator, struct value value);
 void mark_invariants(struct translator *translator);
 
 static inline SpvOp opcode_of(instruction words)

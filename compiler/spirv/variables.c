@@ -19,7 +19,10 @@ static struct variable *new_variable(struct translator *translator, instruction 
     require(translator, type->kind == TYPE_POINTER && type->element, "a variable is no pointer");
     both->variable = (struct variable){
         .id = words[2], .storage = word(translator, words, 3), .type = type->element};
-    both->pointer = (struct pointer){.variable = &both->variable, .type = type->element};
+    both->pointer =
+        (struct pointer){.variable = &both->variable,
+                         .type = type->element,
+                         .flags = translator->ids[words[2]].exact ? DECORATED_PRECISE : 0};
     define_pointer(translator, words[2], &both->pointer);
     return &both->variable;
 }

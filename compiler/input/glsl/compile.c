@@ -38,6 +38,7 @@ struct compilation {
     glslang_input_t input;
     LIST(glslang_shader_t *) shaders;
     glslang_program_t *program;
+    struct precise_names precise;
     int32_t line_shift;
     bool parsed; /* In the latest attempt. */
     struct failure failure;
@@ -154,6 +155,7 @@ static bool add_section(struct compilation *job, const struct input_section *sec
         return fail(job, glslang_shader_get_info_log(shader), section, unit.line_shift);
     glslang_program_add_shader(job->program, shader);
 
+    find_precise_names(job->arena, &job->precise, unit.text);
     job->line_shift = unit.line_shift;
     job->result->stages[job->stage].blend_equations |= unit.blend_equations;
     job->result->es |= unit.es;
@@ -210,6 +212,7 @@ static bool generate(struct compilation *job)
                     0);
     keep_module(job, glslang_program_SPIRV_get_ptr(job->program),
                 glslang_program_SPIRV_get_size(job->program));
+    mark_precise_names(job->arena, &job->precise, &job->result->stages[job->stage]);
     return true;
 }
 
@@ -227,6 +230,7 @@ static bool attempt(struct compilation *job, bool lenient)
     free_objects(job);
     job->program = glslang_program_create();
     job->parsed = false;
+    job->precise.count = 0;
     for (uint32_t i = 0; i < job->sections.count; i++)
         if (!add_section(job, job->sections.items[i], lenient))
             return false;

@@ -38,6 +38,16 @@ const char *modernise(const struct unit *unit, const char *preprocessed);
 void limit_macros(const struct unit *unit);
 void limit_nesting(const struct unit *unit, const char *preprocessed);
 
+struct precise_names {
+    const char **items;
+    uint32_t count, capacity;
+};
+
+/* Collects what a preprocessed text declares `precise`, and decorates it in the finished module. */
+void find_precise_names(struct arena *arena, struct precise_names *names, const char *text);
+void mark_precise_names(struct arena *arena, struct precise_names *names,
+                        struct input_stage *stage);
+
 _Noreturn void refuse_unit(const struct unit *unit, uint32_t line, const char *cause);
 
 #endif

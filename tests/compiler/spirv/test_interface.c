@@ -219,6 +219,14 @@ static void only_what_feeds_a_precise_or_invariant_value_is_exact(void **state)
                 !exact_ops(shader, IR_FSQRT));
     shader = vertex_shader(*state, "", "precise float p = v.x * v.y; other = p + v.z;");
     assert_true(exact_ops(shader, IR_FMUL) && !exact_ops(shader, IR_FADD));
+    shader = vertex_shader(
+        *state,
+        "precise gl_Position; precise float f(float x) { return floor(x); }\n"
+        "void g(precise out float x) { x = sin(v.w); }",
+        "gl_Position.x = fma(v.x, v.y, v.z); float s; g(s); other = f(v.x) < s ? cos(s) : s;");
+    assert_true(exact_ops(shader, IR_FFMA) && exact_ops(shader, IR_FFLOOR) &&
+                exact_ops(shader, IR_FSIN));
+    assert_true(exact_ops(shader, IR_FLT) && !exact_ops(shader, IR_FCOS));
 }
 
 static uint32_t live_products(struct reading *reading, const struct ir_shader *shader)
