@@ -14,19 +14,17 @@
 typedef uint32_t value_id; /* 0 is none. */
 
 struct machine_value {
-    uint32_t group; /* 0 if it may lie anywhere. */
-    uint32_t def;   /* Its first definition; 0 if it arrives with the thread or is undefined. */
-    /* For a part of a response that nobody reads, a part that somebody does. Until that is read
-     * the message may be in flight, and whoever took the register would wait for it. */
-    value_id guardian;
-    value_id joined;      /* The phi that this is a source of, and must share registers with. */
-    uint8_t slot;         /* In its group. */
-    uint8_t size;         /* In registers. */
+    uint32_t group;  /* 0 if it may lie anywhere. */
+    uint32_t def;    /* Its first definition; 0 if it arrives with the thread or is undefined. */
+    value_id joined; /* The phi that this is a source of, and must share registers with. */
+    uint8_t slot;    /* In its group. */
+    uint8_t size;    /* In registers. */
     bool per_channel : 1; /* A dword for each channel, written only under the execution mask. */
     bool paired : 1;      /* The next value is the same thing for channels 16 to 31. */
     bool modified : 1;    /* It is written more than once. */
     bool apart : 1;       /* A copy that may not share registers with its live original. */
     bool response : 1;
+    bool unread : 1; /* A part of a response that nobody wants. */
     bool unspillable : 1;
 };
 
@@ -80,6 +78,7 @@ struct machine {
     LIST(value_id) lists;
     uint32_t area_start[AREA_COUNT];
     value_id thread_header; /* r0 */
+    bool spills;
     struct gen_layout layout;
 };
 

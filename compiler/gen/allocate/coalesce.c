@@ -178,7 +178,6 @@ static void unite(struct coalescer *coalescer, value_id kept, value_id merged)
     values[kept].response |= values[merged].response;
     values[kept].unspillable |= values[merged].unspillable;
     values[kept].def = MIN(values[kept].def, values[merged].def);
-    values[kept].guardian = 0;
 }
 
 /* Whether `other` can be laid over `group`, its first member at slot `shift`. */
@@ -300,8 +299,6 @@ static void rename_values(struct coalescer *coalescer)
     value_id *names = NEW_UNSET(machine->arena, value_id, machine->values.count);
     for (value_id value = 0; value < machine->values.count; value++)
         names[value] = find(coalescer, value);
-    for (value_id value = 0; value < machine->values.count; value++)
-        coalescer->values[value].guardian = names[coalescer->values[value].guardian];
     for (uint32_t at = 1; at < machine->lists.count; at++)
         machine->lists.items[at] = names[machine->lists.items[at]];
     uint32_t kept = 1;

@@ -10,17 +10,26 @@ static bool outlasts(const struct machine *machine, const struct machine_value *
            source->size != dst->size || arrives_with_thread(machine, use);
 }
 
+/* Until some part of a response is read the message may be in flight, and whoever took the
+ * register of an unread part would wait for it. */
+static void guard_response(struct span parts, struct lifetime *lifetimes)
+{
+    uint32_t first_read = UINT32_MAX;
+    EACH_VALUE(part, parts)
+        first_read =
+            lifetimes[*part].end ? MIN(first_read, lifetimes[*part].start + 1) : first_read;
+    EACH_VALUE(part, parts) {
+        if (!lifetimes[*part].end && first_read != UINT32_MAX)
+            lifetimes[*part].end = first_read;
+    }
+}
+
 static void note_references(const struct machine *machine, struct lifetime *lifetimes,
                             const struct machine_inst *inst, uint32_t at)
 {
     const struct machine_value *values = machine->values.items, *dst = &values[inst->dst];
-    if (inst->def_count > 1) {
-        EACH_VALUE(def, machine_defs(machine, inst)) {
-            value_id guardian = values[*def].guardian;
-            if (guardian && lifetimes[guardian].end)
-                lifetimes[*def].end = MAX(lifetimes[*def].end, lifetimes[guardian].start + 1);
-        }
-    }
+    if (inst->def_count > 1 && inst->dst && !machine->spills)
+        guard_response(machine_defs(machine, inst), lifetimes);
     EACH_VALUE(def, machine_defs(machine, inst))
         lifetimes[*def] = (struct lifetime){at, MAX(lifetimes[*def].end, at + 1)};
     bool in_halves =

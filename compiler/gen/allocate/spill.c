@@ -248,8 +248,7 @@ static void rewrite(struct spiller *spiller, uint32_t at)
 void spill(struct machine *machine, unsigned target, bool linger)
 {
     struct arena *arena = machine->arena;
-    for (value_id value = 1; value < machine->values.count; value++)
-        machine->values.items[value].guardian = 0;
+    machine->spills = true;
     struct loop_nest nest = machine_find_loops(machine);
     struct liveness liveness = find_liveness(machine, &nest, NULL);
     uint32_t count = machine->insts.count;

@@ -301,7 +301,7 @@ static void select_overlay(struct selector *selector, ir_ref value, unsigned arm
     emit_operation(selector, &operation, remember(selector, &selector->sources[value], result));
 }
 
-void select_choice(struct selector *selector, ir_ref value)
+static void choose(struct selector *selector, ir_ref value)
 {
     const struct ir_inst *inst = inst_of(selector, value);
     const struct fact *fact = &selector->facts[value];
@@ -339,4 +339,30 @@ void select_choice(struct selector *selector, ir_ref value)
     native.invert_predicate ^= swapped;
     native.saturate = fact->saturated;
     emit(selector, native, define(selector, value, type), first, arms[!swapped], no_source());
+}
+
+static bool is_available(const struct selector *selector, ir_ref value)
+{
+    const struct ir_inst *inst = inst_of(selector, value);
+    if (inst->op == IR_FNEG || inst->op == IR_FABS)
+        return is_available(selector, inst->src[0]);
+    return ir_op_is(inst->op, IR_FLOATING) || is_cached(selector, &selector->sources[value]);
+}
+
+/* Later selections on the same condition are made at once, if by then the flag would be lost. */
+void select_choice(struct selector *selector, ir_ref value)
+{
+    if (is_cached(selector, &selector->sources[value]))
+        return;
+    choose(selector, value);
+    bool lost = false;
+    for (ir_ref at = value; selector->facts[at].next_user;) {
+        lost |= selector->facts[at].loses_flag;
+        at = selector->facts[at].next_user;
+        const struct ir_inst *inst = inst_of(selector, at);
+        if (!lost || !is_available(selector, inst->src[1]) || !is_available(selector, inst->src[2]))
+            return;
+        if (!is_cached(selector, &selector->sources[at]))
+            choose(selector, at);
+    }
 }

@@ -3,6 +3,8 @@
 
 #include "ir/evaluate.h"
 
+enum { FLAGS_AT_HAND = 3, FURTHEST_SELECTION = 400 };
+
 static bool is_modifier(unsigned op)
 {
     return op == IR_FNEG || op == IR_FABS || op == IR_INEG || op == IR_IABS || op == IR_INOT ||
@@ -199,6 +201,35 @@ static void survey(const struct ir_shader *shader, struct shader_facts *facts)
     }
 }
 
+static void link_distant_selections(struct arena *arena, const struct ir_shader *shader,
+                                    struct shader_facts *facts)
+{
+    struct {
+        ir_ref user;
+        uint32_t changes;
+    } *last = NULL;
+    ir_ref current = IR_NONE;
+    uint32_t changes = 0;
+    for (ir_ref at = 1; at < shader->count; at++) {
+        if (shader->insts[at].op != IR_BCSEL || facts->values[at].overlaid)
+            continue;
+        ir_ref condition = shader->insts[at].src[0];
+        changes += condition != current;
+        current = condition;
+        if (facts->uses[condition] == 1)
+            continue;
+        last = last ? last : arena_zeroed(arena, shader->count, sizeof *last);
+        ir_ref before = last[condition].user;
+        if (before && facts->values[before].block == facts->values[at].block &&
+            at - before < FURTHEST_SELECTION) {
+            facts->values[before].next_user = at;
+            facts->values[before].loses_flag = changes - last[condition].changes > FLAGS_AT_HAND;
+        }
+        last[condition].user = at;
+        last[condition].changes = changes;
+    }
+}
+
 struct shader_facts find_facts(struct arena *arena, const struct ir_shader *shader)
 {
     struct shader_facts facts = {
@@ -213,5 +244,6 @@ struct shader_facts find_facts(struct arena *arena, const struct ir_shader *shad
     }
     for (ir_ref at = 1; at < shader->count; at++)
         note_makings(shader, &facts, at);
+    link_distant_selections(arena, shader, &facts);
     return facts;
 }

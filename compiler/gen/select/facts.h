@@ -6,10 +6,12 @@
 
 struct fact {
     uint32_t block;
+    ir_ref next_user;        /* Of a `bcsel`: the next in its block with its condition. */
     uint16_t condition_uses; /* Uses that want it in a flag. */
     uint8_t payload_uses;
     uint8_t components;      /* Of a vector: a bit for each that is read. */
     uint8_t overlaid;        /* Of a `bcsel`: the source that is computed over the other, or 0. */
+    bool loses_flag : 1;     /* Too many other conditions come before `next_user`. */
     bool needs_register : 1; /* Some use is not a condition. */
     bool needs_vector : 1;   /* Some use is a payload or a phi. */
     bool leaves_block : 1;   /* Some use is in another block. */

@@ -6,6 +6,8 @@
 /* Without the last register, which a response should not reach. */
 enum { EOT_REGISTERS = GEN_REGISTER_COUNT - GEN_FIRST_EOT_REGISTER - 1 };
 
+enum { INDEX_AGE = 256 };
+
 void add_source(struct message *message, struct source source)
 {
     assert(message->count < MAX_PARAMETERS);
@@ -26,14 +28,9 @@ void expect_results(struct selector *selector, struct message *message, ir_ref v
         NEW_ARRAY(selector->arena, struct source, MAX(count, 4));
     message->result_count = count;
     unsigned used = selector->facts[vector].components;
-    for (unsigned which = 0; which < count; which++)
-        message->results[which] = new_vector(selector, GEN_UD);
     for (unsigned which = 0; which < count; which++) {
-        if (used >> which & 1 || !used || count <= (unsigned)__builtin_ctz(used))
-            continue;
-        for (unsigned half = 0; half < selector->width / selector->lanes; half++)
-            value_of(selector, message->results[which].value + half)->guardian =
-                message->results[__builtin_ctz(used)].value + half;
+        message->results[which] = new_vector(selector, GEN_UD);
+        value_of(selector, message->results[which].value)->unread = !(used >> which & 1);
     }
 }
 
@@ -122,9 +119,10 @@ static bool is_repeated(const struct selector *selector, const struct message *m
     return false;
 }
 
-static bool is_in_block(const struct selector *selector, value_id value)
+static bool can_reuse(const struct selector *selector, value_id place, unsigned lanes)
 {
-    return value_of(selector, value)->def >= selector->block_start;
+    const struct machine_value *value = value_of(selector, place);
+    return value->def >= selector->block_start && value->size == lanes / 8;
 }
 
 static value_id copy_parameter(struct selector *selector, const struct message *message,
@@ -137,18 +135,20 @@ static value_id copy_parameter(struct selector *selector, const struct message *
     struct machine_inst *copy = emit_copy(selector, place, parameter->source, first, lanes);
     bool repeated = value_of(selector, place)->apart = is_repeated(selector, message, which);
     copy->native.no_mask = parameter->unmasked;
-    if (!parameter->value || lanes < selector->lanes)
+    if (!parameter->value)
         return place;
     /* A constant may still be in an earlier payload, at best in the same place. */
-    struct sent *last = &selector->last_sent[first / 16][which];
+    struct sent *last = &selector->last_sent[first / 8][which];
     value_id *earlier = &selector->last_copies[2 * parameter->value + first / 16];
     if ((!copy->copy_of || repeated) && last->value == parameter->value &&
-        is_in_block(selector, last->place))
+        can_reuse(selector, last->place, lanes))
         copy->copy_of = last->place;
-    else if (!copy->copy_of && !repeated && is_in_block(selector, *earlier))
+    else if (!copy->copy_of && !repeated && lanes == selector->lanes &&
+             can_reuse(selector, *earlier, lanes))
         copy->copy_of = *earlier;
     *last = (struct sent){parameter->value, place};
-    *earlier = place;
+    if (lanes == selector->lanes)
+        *earlier = place;
     return place;
 }
 
@@ -229,7 +229,7 @@ void send_message(struct selector *selector, const struct message *message, unsi
             value_of(selector, defs[which])->def = sent;
         value_of(selector, defs[which])->response = true;
         struct source result = message->results[which];
-        if (narrow && !value_of(selector, result.value)->guardian)
+        if (narrow && !value_of(selector, result.value)->unread)
             emit_one(selector,
                      (struct gen_inst){.op = GEN_MOV, .size = lanes, .channel_offset = first},
                      slice(selector, result, first), whole(defs[which], GEN_UD), no_source(),
@@ -283,11 +283,21 @@ static struct source gather_uniform(struct selector *selector, struct source vec
     return element(all, 0, GEN_UD);
 }
 
-struct source uniform_sum(struct selector *selector, ir_ref value, uint32_t base)
+struct source read_uniform_index(struct selector *selector, ir_ref value)
 {
     struct source index = in_register(selector, read_plain(selector, value, GEN_UD));
-    if (!gen_is_scalar(index.operand))
-        index = gather_uniform(selector, index);
+    if (gen_is_scalar(index.operand))
+        return index;
+    /* Other channels may be running in another block, and have another value. */
+    struct cached *known = find_keyed(selector, &selector->indices,
+                                      (uint64_t)selector->block_start << 32 | value, INDEX_AGE);
+    return is_cached(selector, known) ? known->source
+                                      : remember(selector, known, gather_uniform(selector, index));
+}
+
+struct source uniform_sum(struct selector *selector, ir_ref value, uint32_t base)
+{
+    struct source index = read_uniform_index(selector, value);
     return emit_op(selector, GEN_ADD, element(new_registers(selector, 1), 0, GEN_UD), index,
                    immediate(GEN_UD, base));
 }

@@ -69,7 +69,7 @@ struct selector {
     struct cached *sources; /* By IR value; for a vector, see `results`. */
     struct source **results;
     struct claim *claims;
-    struct sent last_sent[2][MAX_PARAMETERS]; /* By half, and by place in the message. */
+    struct sent last_sent[4][MAX_PARAMETERS]; /* By first channel / 8, and by place. */
     value_id *last_copies;                    /* Of a constant or uniform, into a payload. */
     uint32_t scope, block_start;
     LIST(bool) scope_is_open;
@@ -81,7 +81,7 @@ struct selector {
     value_id fixed[GEN_REGISTER_COUNT], pushed[MAX_PUSH_REGISTERS], inputs[GEN_REGISTER_COUNT];
     uint8_t input_registers;
     struct cached pixel_centres, channel_index, scratch_header, patch_handle;
-    struct keyed_cache blocks, headers, constants, handles;
+    struct keyed_cache blocks, headers, constants, handles, indices;
     uint32_t *variable_starts; /* In elements of scratch memory. */
 
     LIST(ir_ref) outputs; /* Not yet written. */
@@ -307,7 +307,8 @@ struct machine_inst *send_registers(struct selector *selector, struct gen_inst n
 /* A register that starts as a copy of r0. */
 value_id copy_thread_header(struct selector *selector);
 
-/* `base` plus a value that is the same in all running channels, as a scalar. */
+/* A value that is the same in all running channels, as a scalar; and `base` plus that. */
+struct source read_uniform_index(struct selector *selector, ir_ref value);
 struct source uniform_sum(struct selector *selector, ir_ref value, uint32_t base);
 
 /* The binding table index, or 0 with `variable_descriptor` set. */

@@ -131,6 +131,30 @@ static void address_sampler(struct selector *selector, struct message *message, 
     message->variable_descriptor = sampler.value;
 }
 
+/* Whether one index picks both the surface and a sampler of the first group, as it does in GLSL. */
+static bool indexes_both(const struct selector *selector, const struct ir_inst *inst,
+                         const ir_ref *sources)
+{
+    const struct ir_resource *resource = &selector->shader->program->resources.items[inst->index];
+    unsigned sampler = (union ir_texture){.bits = inst->detail}.sampler;
+    return sources[IR_TEXTURE_SAMPLER] &&
+           sources[IR_TEXTURE_SAMPLER] == sources[IR_TEXTURE_RESOURCE] &&
+           sampler + resource->array_length - resource->element <= SAMPLERS_IN_GROUP;
+}
+
+static void address_both(struct selector *selector, struct message *message,
+                         const struct ir_inst *inst, ir_ref index)
+{
+    unsigned sampler = (union ir_texture){.bits = inst->detail}.sampler;
+    struct source number = read_uniform_index(selector, index);
+    struct source fields = element(new_registers(selector, 1), 0, GEN_UD);
+    emit_op(selector, GEN_MUL, fields, number, immediate(GEN_UW, 0x101));
+    emit_op(selector, GEN_ADD, fields, fields,
+            immediate(GEN_UD, sampler << 8 | (GEN_FIRST_RESOURCE + inst->index)));
+    message->variable_descriptor =
+        emit_op(selector, GEN_AND, fields, fields, immediate(GEN_UD, 0xfff)).value;
+}
+
 static void send_to_sampler(struct selector *selector, struct message *message,
                             enum gen_sampler_message type, unsigned surface, unsigned sampler)
 {
@@ -173,8 +197,13 @@ void select_texture(struct selector *selector, ir_ref at)
     unsigned sampler = filters ? texture.sampler : 0;
 
     struct message message = {.native.sfid = GEN_SFID_SAMPLER};
-    unsigned surface =
-        address_resource(selector, &message, inst->index, sources[IR_TEXTURE_RESOURCE]);
+    unsigned surface = 0;
+    if (filters && indexes_both(selector, inst, sources)) {
+        address_both(selector, &message, inst, sources[IR_TEXTURE_RESOURCE]);
+        sources[IR_TEXTURE_SAMPLER] = sampler = 0;
+    } else {
+        surface = address_resource(selector, &message, inst->index, sources[IR_TEXTURE_RESOURCE]);
+    }
     /* With a header, the response has just the components that the header asks for. */
     unsigned wanted = texture.kind == IR_GATHER ? 0xf : MAX(selector->facts[at].components, 1);
     uint32_t settings = gen_sampler_header(texture.offset_u, texture.offset_v, texture.offset_r,
