@@ -76,6 +76,13 @@ static bool is_uniform(const struct ir_shader *shader, ir_ref value, unsigned de
            is_uniform(shader, inst->src[2], depth + 1);
 }
 
+/* An input at a fixed place nearly always arrives in a register. */
+static bool is_pushed_input(const struct ir_shader *shader, const struct ir_inst *inst)
+{
+    return inst->op == IR_LOAD_INPUT && shader->stage != STAGE_TESS_CONTROL &&
+           inst->count <= IR_ENTRY_SLOT && shader->insts[inst->src[IR_ENTRY_VERTEX]].op <= IR_CONST;
+}
+
 static bool decide_all(struct pass *pass, uint8_t *decisions)
 {
     const struct ir_shader *shader = pass->shader;
@@ -97,7 +104,8 @@ static bool decide_all(struct pass *pass, uint8_t *decisions)
             work = MIN(work + outer_work[opening], NEVER);
             any |= live && decisions[opening] != KEEP;
         } else if (analysis->uses[at] && op != IR_PHI) {
-            bool movable = can_speculate(op) || op == IR_BREAK_IF || op == IR_DISCARD_IF;
+            bool movable = can_speculate(op) || op == IR_BREAK_IF || op == IR_DISCARD_IF ||
+                           is_pushed_input(shader, &shader->insts[at]);
             work = movable ? work + instruction_cost(op) : NEVER;
         }
     }

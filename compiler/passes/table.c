@@ -14,6 +14,7 @@ const struct pass_row pass_table[] = {
     PASS("split_arrays",      split_arrays,          LOOP,    NONE, "split arrays with constant indices"),
     PASS("promote_variables", promote_variables,     LOOP,    NONE, "turn variables into SSA values"),
     PASS("dead_variables",    remove_dead_variables, LOOP,    NONE, "remove variables that are not read"),
+    PASS("idle_phis",         find_idle_phis,        LOOP,    NONE, "find values that loops leave alone"),
     PASS("algebraic",         apply_main_rules,      LOOP,    MAIN, "apply the rules"),
     PASS("simplify",          simplify,              LOOP,    NONE, "fold, and number values"),
     PASS("load_combine",      combine_loads,         LOOP,    MAIN, "merge loads, and forward stores"),
@@ -32,6 +33,7 @@ const struct pass_row pass_table[] = {
     PASS("fuse_mad",          fuse_mad,              FINISH,  LATE, "fuse multiplies into additions"),
     PASS("late_rules",        apply_rules_once,      FINISH,  LATE, "apply the late rules"),
     PASS("hoist",             hoist_invariants,      FINISH,  NONE, "move invariants out of loops"),
+    PASS("delay_loads",       delay_loads,           FINISH,  NONE, "keep large copies out of scratch"),
     {"dead_code", remove_dead_code, PHASE_FINISH, RULES_NONE, "remove what nothing uses", true},
 };
 // clang-format on

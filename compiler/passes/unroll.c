@@ -11,6 +11,7 @@ enum { MOST_NESTING = IR_MAX_NESTING / 2, LARGEST_SHADER = IR_MAX_INSTRUCTIONS /
 struct plan {
     uint32_t trips; /* The last of them ends at `last_exit`. 0 if the loop stays. */
     ir_ref last_exit;
+    uint32_t levels; /* Of nesting: one for each undecided break on the way. */
 };
 
 struct value {
@@ -22,7 +23,7 @@ struct counter {
     const struct ir_shader *shader;
     const struct analysis *analysis;
     struct value *values;
-    bool *relevant;
+    bool *relevant, *folds;
     LIST(ir_ref) steps;
     ir_ref loop;
 };
@@ -97,6 +98,7 @@ static struct plan count_trips(struct arena *arena, struct counter *counter)
     const struct ir_shader *shader = counter->shader;
     const uint32_t *uses = counter->analysis->uses;
     LIST(struct value) next = {0};
+    uint32_t breaks = counter->analysis->structure[counter->loop].breaks, decided = 0;
     find_steps(arena, counter);
     for (uint32_t trip = 1; trip <= MOST_TRIPS + 1; trip++) {
         for (uint32_t step = counter->steps.count; step--;) {
@@ -107,8 +109,9 @@ static struct plan count_trips(struct arena *arena, struct counter *counter)
                 continue;
             }
             struct value condition = value_of(counter, inst->src[0]);
+            decided += condition.known;
             if (condition.known && condition.bits)
-                return (struct plan){trip, at};
+                return (struct plan){trip, at, trip * breaks - decided};
         }
         next.count = 0;
         FOR_PHIS(phi, shader, uses, counter->loop)
@@ -120,18 +123,41 @@ static struct plan count_trips(struct arena *arena, struct counter *counter)
     return (struct plan){0};
 }
 
+static bool folds(const struct counter *counter, ir_ref value)
+{
+    return counter->shader->insts[value].op <= IR_CONST ||
+           (value > counter->loop && counter->folds[value]);
+}
+
+/* What is left of an instruction once the loop's counters are constants. */
+static unsigned unrolled_cost(const struct counter *counter, ir_ref at)
+{
+    const struct ir_inst *inst = &counter->shader->insts[at];
+    if (inst->op == IR_PHI) {
+        counter->folds[at] = counter->values[at].known;
+        return 0;
+    }
+    if (!ir_op_is(inst->op, IR_ARITHMETIC))
+        return instruction_cost(inst->op);
+    bool first = folds(counter, inst->src[0]);
+    counter->folds[at] = first && folds(counter, inst->src[1]) && folds(counter, inst->src[2]);
+    return counter->folds[at] || (inst->op == IR_BCSEL && first) ? 0 : instruction_cost(inst->op);
+}
+
 /* The size of the unrolled loop, or 0 if it is not worth unrolling. Only an innermost loop is, or
  * one that copies nothing. */
 static uint32_t unrolled_size(const struct counter *counter, struct plan plan)
 {
     const struct ir_shader *shader = counter->shader;
     const struct structure *loop = &counter->analysis->structure[counter->loop];
-    if (plan.trips * loop->breaks > MOST_NESTING / 2)
+    if (plan.levels > MOST_NESTING / 2)
         return 0;
     if (plan.trips == 1)
         return 1;
+    /* Of a single full trip, only what precedes the exit is copied. */
+    ir_ref end = plan.trips == 2 ? plan.last_exit : loop->end;
     uint32_t cost = 0, limit = MOST_COST;
-    for (ir_ref at = counter->loop + 1; at < loop->end; at++) {
+    for (ir_ref at = counter->loop + 1; at < end; at++) {
         const struct ir_inst *inst = &shader->insts[at];
         if (!counter->analysis->uses[at])
             continue;
@@ -141,9 +167,9 @@ static uint32_t unrolled_size(const struct counter *counter, struct plan plan)
             !ir_is_const(shader, inst->src[0]) &&
             shader->variables.items[inst->index].lengths[inst->detail] == plan.trips - 1)
             limit = MOST_COST_WITH_ARRAYS;
-        cost += inst->op != IR_PHI && instruction_cost(inst->op);
+        cost += unrolled_cost(counter, at);
     }
-    return cost * (plan.trips - 1) <= limit ? (loop->end - counter->loop) * plan.trips : 0;
+    return cost * (plan.trips - 1) <= limit ? (end - counter->loop) * plan.trips : 0;
 }
 
 struct unrolling {
@@ -319,6 +345,7 @@ static bool plan_loops(struct pass *pass, struct plan *plans)
     struct counter counter = {.shader = shader,
                               .analysis = &pass->analysis,
                               .values = NEW_ARRAY(pass->arena, struct value, shader->count),
+                              .folds = NEW_ARRAY(pass->arena, bool, shader->count),
                               .relevant = NEW_ARRAY(pass->arena, bool, shader->count)};
     uint32_t size = shader->count, added_depth = 0, depth = 0, deepest = 0;
     for (ir_ref at = 1; at < shader->count; at++) {
@@ -327,10 +354,8 @@ static bool plan_loops(struct pass *pass, struct plan *plans)
         deepest = MAX(deepest, depth);
     }
     for (ir_ref at = 1; at < shader->count; at++) {
-        const struct structure *structure = &pass->analysis.structure[at];
         if (shader->insts[at].op == IR_END_LOOP)
-            added_depth -= plans[structure->opening].trips *
-                           pass->analysis.structure[structure->opening].breaks;
+            added_depth -= plans[pass->analysis.structure[at].opening].levels;
         if (shader->insts[at].op != IR_LOOP)
             continue;
         plans[at] = (struct plan){0};
@@ -339,13 +364,12 @@ static bool plan_loops(struct pass *pass, struct plan *plans)
         counter.loop = at;
         struct plan plan = count_trips(pass->arena, &counter);
         uint32_t growth = plan.trips ? unrolled_size(&counter, plan) : 0;
-        uint32_t levels = plan.trips * structure->breaks;
         if (!growth || size + growth > LARGEST_SHADER ||
-            deepest + added_depth + levels > MOST_NESTING)
+            (plan.levels && deepest + added_depth + plan.levels > MOST_NESTING))
             continue;
         plans[at] = plan;
         size += growth;
-        added_depth += levels;
+        added_depth += plan.levels;
     }
     return size > shader->count;
 }

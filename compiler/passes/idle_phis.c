@@ -1,0 +1,54 @@
+/* Finds the loop phis whose value only goes round, however many inner loops and branches it passes
+ * through, and makes each its own second source. A rebuild, which drops such a phi, would find
+ * only one level of nesting at a time. */
+#include "passes/pass.h"
+
+static ir_ref origin_of(ir_ref *origins, ir_ref value)
+{
+    while (origins[value]) {
+        if (origins[origins[value]])
+            origins[value] = origins[origins[value]];
+        value = origins[value];
+    }
+    return value;
+}
+
+static void note_join(const struct ir_shader *shader, ir_ref *origins, ir_ref phi)
+{
+    const struct ir_inst *inst = &shader->insts[phi];
+    ir_ref origin = origin_of(origins, ir_source(shader, inst, 0));
+    for (unsigned which = 1; which < inst->count; which++) {
+        if (origin_of(origins, ir_source(shader, inst, which)) != origin)
+            return;
+    }
+    origins[phi] = origin;
+}
+
+bool find_idle_phis(struct pass *pass)
+{
+    const struct analysis *analysis = analysis_of(pass);
+    struct ir_shader *shader = pass->shader;
+    if (!analysis->has[IR_LOOP])
+        return false;
+    ir_ref *origins = NEW_ARRAY(pass->arena, ir_ref, shader->count);
+    bool changed = false;
+    for (ir_ref at = 1; at < shader->count; at++) {
+        unsigned op = shader->insts[at].op;
+        if (op != IR_END_IF && op != IR_END_LOOP)
+            continue;
+        if (op == IR_END_LOOP) {
+            FOR_PHIS(phi, shader, analysis->uses, analysis->structure[at].opening)
+            {
+                ir_ref *sources = shader->insts[phi].src;
+                if (origin_of(origins, sources[1]) != phi)
+                    continue;
+                origins[phi] = sources[0];
+                changed |= sources[1] != phi;
+                sources[1] = phi;
+            }
+        }
+        FOR_PHIS(phi, shader, analysis->uses, at)
+        note_join(shader, origins, phi);
+    }
+    return edited(pass, changed);
+}
