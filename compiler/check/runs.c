@@ -62,7 +62,8 @@ const char *check_stage_run(struct stage_check *check, const struct scene *scene
         reached[form] =
             arena_copy(scene->trial->pairing->arena, check->reached[form], shaders[form]->count, 1);
     }
-    const struct run *source = interpret_form(scene, FORM_SOURCE, limit, reached[FORM_SOURCE]);
+    const struct run *source =
+        interpret_form(scene, FORM_SOURCE, true, limit, reached[FORM_SOURCE]);
     check->steps += source->result.steps;
     check->ended += source->result.ended;
     check->cut_off += !source->result.ended;
@@ -70,9 +71,9 @@ const char *check_stage_run(struct stage_check *check, const struct scene *scene
     if (!is_usable(source))
         return NULL;
 
-    const struct run *optimised = interpret_form(
-        scene, FORM_OPTIMISED, step_allowance(source, shaders[FORM_OPTIMISED]->count),
-        reached[FORM_OPTIMISED]);
+    limit = step_allowance(source, shaders[FORM_OPTIMISED]->count);
+    const struct run *optimised =
+        interpret_form(scene, FORM_OPTIMISED, false, limit, reached[FORM_OPTIMISED]);
     struct difference difference = {NULL, 0, DIFFERENCE_NO_PORT};
     if (!optimised->result.ended || optimised->result.broke_barrier) {
         if (source->result.strayed)
@@ -83,6 +84,12 @@ const char *check_stage_run(struct stage_check *check, const struct scene *scene
         return NULL;
     } else {
         difference = compare_runs(source, optimised, check->finding.evidence);
+        /* A true identity may round more than its source did. That is seldom worth working out. */
+        if (difference.text) {
+            difference =
+                compare_runs(source, interpret_form(scene, FORM_OPTIMISED, true, limit, NULL),
+                             check->finding.evidence);
+        }
     }
     if (difference.text)
         return describe(source, "the optimised IR differs from the source", difference);

@@ -44,6 +44,8 @@ const struct ir_program *replay_steps(void *context, uint32_t steps, const char 
                                          .observe = count_pass,
                                          .observer_argument = &countdown},
                      program);
-    *last_step = countdown.last_step;
+    /* A pass whose rules are all held back changes nothing, and so is not counted above. */
+    bool held_back = countdown.matcher->fired == countdown.matcher->limit;
+    *last_step = countdown.last_step ?: held_back ? "the pass algebraic" : NULL;
     return program;
 }

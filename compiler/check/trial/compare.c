@@ -35,6 +35,15 @@ static const char *describe_values(const struct comparison *comparison, struct v
                             : describe_bits(arena, actual.bits));
 }
 
+/* Widens a doubt by the other side's rounding, unless the value is exact or that is gross. */
+static float shared_doubt(struct value expected, struct value actual)
+{
+    bool firm = expected.doubt == DOUBT_NONE || expected.doubt == DOUBT_FLOAT;
+    if (firm || actual.doubt <= 0 || actual.doubt > (fabsf(ir_as_float(expected.bits)) + 1) / 1024)
+        return expected.doubt;
+    return fabsf(expected.doubt) + actual.doubt;
+}
+
 static bool agree(const struct comparison *comparison, struct value expected, struct value actual,
                   uint8_t *evidence)
 {
@@ -50,7 +59,7 @@ static bool agree(const struct comparison *comparison, struct value expected, st
         return false;
     if (actual.doubt == DOUBT_UNKNOWN && comparison->has_new_race)
         return false;
-    return doubt_allows(expected.bits, expected.doubt, actual.bits);
+    return doubt_allows(expected.bits, shared_doubt(expected, actual), actual.bits);
 }
 
 static const char *compare_fates(const struct comparison *comparison, uint32_t invocation)
@@ -131,13 +140,14 @@ static const char *compare_memory(const struct comparison *comparison, uint8_t *
         const struct world_buffer *buffer = &expected->world.buffers[resource];
         const uint32_t *words = actual->world.buffers[resource].words;
         for (uint32_t word = 0; word < buffer->size / 4; word++) {
-            bool raced = comparison->has_new_race &&
-                         watch_result(&actual->watch, resource, word) == DOUBT_UNKNOWN;
-            if (buffer->words[word] == words[word] && !raced)
+            float doubt =
+                comparison->of_binary ? DOUBT_NONE : watch_result(&actual->watch, resource, word);
+            if (buffer->words[word] == words[word] &&
+                !(comparison->has_new_race && doubt == DOUBT_UNKNOWN))
                 continue;
             struct value wanted = {buffer->words[word],
                                    watch_result(&expected->watch, resource, word), true};
-            struct value got = {words[word], raced ? DOUBT_UNKNOWN : DOUBT_NONE, true};
+            struct value got = {words[word], doubt, true};
             uint8_t found = EVIDENCE_NOT_NEEDED;
             if (!agree(comparison, wanted, got, &found)) {
                 return arena_format(comparison->arena, "%s: %s",

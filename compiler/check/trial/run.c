@@ -283,11 +283,11 @@ static struct watch start_watch(const struct scene *scene)
     return watch;
 }
 
-struct run *interpret_form(const struct scene *scene, enum form form, uint64_t step_limit,
-                           uint8_t *reached)
+struct run *interpret_form(const struct scene *scene, enum form form, bool inexact,
+                           uint64_t step_limit, uint8_t *reached)
 {
     struct watch watch = start_watch(scene);
-    struct interpreter_observer observer = {.inexact = form == FORM_SOURCE,
+    struct interpreter_observer observer = {.inexact = inexact,
                                             .strict_derivatives =
                                                 trial_style(scene->trial->number) == STYLE_UNIT,
                                             .watch = &watch,

@@ -102,9 +102,10 @@ struct run {
 /* For the simulator, which takes the inputs of the optimised form. */
 struct run *start_run(const struct scene *scene, enum form form);
 
-/* Runs again until the races are known; `watch.learnt` stays set if they never are. */
-struct run *interpret_form(const struct scene *scene, enum form form, uint64_t step_limit,
-                           uint8_t *reached);
+/* Runs again until the races are known; `watch.learnt` stays set if they never are. With `inexact`,
+ * the doubts cover rounding. */
+struct run *interpret_form(const struct scene *scene, enum form form, bool inexact,
+                           uint64_t step_limit, uint8_t *reached);
 
 /* Between the files of this folder. */
 void fill_inputs(struct scene *scene, const struct run *const produced[FORM_COUNT]);

@@ -1,0 +1,165 @@
+/* Stands between genc and its optimiser, back end and checker, through the linker's --wrap.
+ *
+ *     PLANT=KIND:OPCODE   plants that fault of faults.c in each program that has a place for it
+ *     PLANT=list          prints the faults' names
+ *     PLANT_KNOWN=FILE    the hashes of the unspoilt programs' code, which are not checked
+ *
+ * Each program gets a line on standard error: `code HASH` and then `same` or a verdict. */
+#include "tests/check/faults/faults.h"
+
+#include "check/check.h"
+#include "check/trial/draw.h"
+#include "passes/passes.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <xxhash.h>
+
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+__typeof__(optimise_program) __wrap_optimise_program, __real_optimise_program;
+__typeof__(gen_compile) __wrap_gen_compile, __real_gen_compile;
+__typeof__(check_program) __wrap_check_program, __real_check_program;
+
+struct choice {
+    const struct fault *fault;
+    const char *opcode;
+};
+
+static struct choice chosen_fault(void)
+{
+    const char *name = getenv("PLANT") ?: "";
+    size_t length = strcspn(name, ":");
+    for (const struct fault *fault = faults; fault->kind; fault++) {
+        if (!strcmp(name, "list"))
+            printf("fault %s %s\n", fault->kind, fault->opcodes);
+        else if (name[length] && !strncmp(name, fault->kind, length) && !fault->kind[length])
+            return (struct choice){fault, name + length + 1};
+    }
+    return (struct choice){&(faults[0]), NULL};
+}
+
+/* An instruction of one of a program's shaders or binaries. */
+struct site {
+    uint64_t rank;
+    uint32_t part, at;
+};
+
+struct sites {
+    struct site *items;
+    uint32_t count, capacity;
+};
+
+static void add_site(struct arena *arena, struct sites *sites, uint32_t part, uint32_t at)
+{
+    *APPEND(arena, *sites) = (struct site){mix(mix(part, 0), at), part, at};
+}
+
+static int compare_ranks(const void *first, const void *second)
+{
+    const struct site *a = first, *b = second;
+    return (a->rank > b->rank) - (a->rank < b->rank);
+}
+
+static void shuffle(struct sites sites)
+{
+    if (sites.count)
+        qsort(sites.items, sites.count, sizeof *sites.items, compare_ranks);
+}
+
+void __wrap_optimise_program(struct arena *arena, const struct optimiser *optimiser,
+                             struct ir_program *program)
+{
+    __real_optimise_program(arena, optimiser, program);
+    struct choice choice = chosen_fault();
+    if (!choice.opcode || !choice.fault->in_ir)
+        return;
+    struct sites sites = {0};
+    for (unsigned stage = 0; stage < STAGE_COUNT; stage++) {
+        const struct ir_shader *shader = program->shaders[stage];
+        for (ir_ref at = 1; shader && at < shader->count; at++) {
+            if (!strcmp(ir_ops[shader->insts[at].op].name, choice.opcode))
+                add_site(arena, &sites, stage, at);
+        }
+    }
+    shuffle(sites);
+    for (uint32_t at = 0; at < sites.count; at++) {
+        if (choice.fault->in_ir(program->shaders[sites.items[at].part], sites.items[at].at))
+            return;
+    }
+}
+
+void __wrap_gen_compile(struct arena *arena, const struct options *options,
+                        const struct ir_program *program, struct gen_result *result)
+{
+    __real_gen_compile(arena, options, program, result);
+    struct choice choice = chosen_fault();
+    if (!choice.opcode || !choice.fault->in_code)
+        return;
+    struct sites sites = {0};
+    struct gen_program decoded[GEN_MAX_BINARIES];
+    for (uint32_t part = 0; part < result->count; part++) {
+        const struct gen_binary *binary = &result->binaries[part];
+        decoded[part] = gen_decode(arena, (struct gen_code){binary->code, binary->size});
+        for (uint32_t at = 0; at < decoded[part].count; at++) {
+            const struct gen_inst *inst = &decoded[part].insts[at];
+            if (!strcmp(gen_opcodes[gen_is_send(inst) ? GEN_SEND : inst->op].mnemonic,
+                        choice.opcode))
+                add_site(arena, &sites, part, at);
+        }
+    }
+    shuffle(sites);
+    for (uint32_t at = 0; at < sites.count; at++) {
+        uint32_t part = sites.items[at].part;
+        if (!choice.fault->in_code(decoded[part], sites.items[at].at))
+            continue;
+        struct gen_code code = gen_encode(arena, decoded[part]);
+        result->binaries[part].code = code.bytes;
+        result->binaries[part].size = code.size;
+        return;
+    }
+}
+
+static uint64_t hash_code(const struct gen_result *code)
+{
+    uint64_t hash = 0;
+    for (const struct gen_binary *binary = code->binaries; binary < code->binaries + code->count;
+         binary++) {
+        hash = XXH3_64bits_withSeed(binary->code, binary->size, hash);
+        hash = XXH3_64bits_withSeed(binary->layout.push,
+                                    binary->layout.push_count * sizeof *binary->layout.push, hash);
+    }
+    return hash;
+}
+
+static bool is_known(uint64_t hash)
+{
+    const char *path = getenv("PLANT_KNOWN");
+    FILE *file = path ? fopen(path, "rb") : NULL;
+    if (!file)
+        return true;
+    bool found = false;
+    uint64_t hashes[1024];
+    for (size_t count; (count = fread(hashes, sizeof *hashes, ARRAY_LENGTH(hashes), file));) {
+        while (count)
+            found |= hashes[--count] == hash;
+    }
+    fclose(file);
+    return found;
+}
+
+void __wrap_check_program(struct arena *arena, const struct check_subject *subject,
+                          struct check_result results[GEN_MAX_BINARIES])
+{
+    uint64_t hash = hash_code(subject->code);
+    const char *verdict = "same";
+    if (!is_known(hash)) {
+        struct check_subject without_search = *subject;
+        without_search.replay = NULL;
+        __real_check_program(arena, &without_search, results);
+        verdict = "missed";
+        for (uint32_t at = 0; at < subject->code->count; at++)
+            verdict = results[at].verdict == VERDICT_WRONG ? "caught" : verdict;
+    }
+    fprintf(stderr, "code %016" PRIx64 " %s\n", hash, verdict);
+}
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
