@@ -4,62 +4,60 @@
 
 #include <math.h>
 
-enum variation { SWAPPED = 1, INVERTED = 2 };
+enum { OP_MASK = 0xff, SWAPPED = 1 << 8, INVERTED = 1 << 9 };
 
 /* Instructions that are one of the IR's. Unordered comparisons are the opposite ordered ones. */
-static const struct {
-    uint8_t op, variations;
-} direct[SpvOpBitCount + 1] = {
-    [SpvOpConvertFToU] = {IR_F2U},
-    [SpvOpConvertFToS] = {IR_F2I},
-    [SpvOpConvertSToF] = {IR_I2F},
-    [SpvOpConvertUToF] = {IR_U2F},
-    [SpvOpSNegate] = {IR_INEG},
-    [SpvOpFNegate] = {IR_FNEG},
-    [SpvOpIAdd] = {IR_IADD},
-    [SpvOpFAdd] = {IR_FADD},
-    [SpvOpIMul] = {IR_IMUL},
-    [SpvOpFMul] = {IR_FMUL},
-    [SpvOpUDiv] = {IR_UDIV},
-    [SpvOpSDiv] = {IR_IDIV},
-    [SpvOpUMod] = {IR_UMOD},
-    [SpvOpSRem] = {IR_IREM},
-    [SpvOpVectorTimesScalar] = {IR_FMUL},
-    [SpvOpMatrixTimesScalar] = {IR_FMUL},
-    [SpvOpLogicalEqual] = {IR_IEQ},
-    [SpvOpLogicalNotEqual] = {IR_IXOR},
-    [SpvOpLogicalOr] = {IR_IOR},
-    [SpvOpLogicalAnd] = {IR_IAND},
-    [SpvOpLogicalNot] = {IR_INOT},
-    [SpvOpIEqual] = {IR_IEQ},
-    [SpvOpINotEqual] = {IR_INE},
-    [SpvOpUGreaterThan] = {IR_ULT, SWAPPED},
-    [SpvOpSGreaterThan] = {IR_ILT, SWAPPED},
-    [SpvOpUGreaterThanEqual] = {IR_UGE},
-    [SpvOpSGreaterThanEqual] = {IR_IGE},
-    [SpvOpULessThan] = {IR_ULT},
-    [SpvOpSLessThan] = {IR_ILT},
-    [SpvOpULessThanEqual] = {IR_UGE, SWAPPED},
-    [SpvOpSLessThanEqual] = {IR_IGE, SWAPPED},
-    [SpvOpFOrdEqual] = {IR_FEQ},
-    [SpvOpFUnordNotEqual] = {IR_FNEU},
-    [SpvOpFOrdLessThan] = {IR_FLT},
-    [SpvOpFUnordLessThan] = {IR_FGE, INVERTED},
-    [SpvOpFOrdGreaterThan] = {IR_FLT, SWAPPED},
-    [SpvOpFUnordGreaterThan] = {IR_FGE, SWAPPED | INVERTED},
-    [SpvOpFOrdLessThanEqual] = {IR_FGE, SWAPPED},
-    [SpvOpFUnordLessThanEqual] = {IR_FLT, SWAPPED | INVERTED},
-    [SpvOpFOrdGreaterThanEqual] = {IR_FGE},
-    [SpvOpFUnordGreaterThanEqual] = {IR_FLT, INVERTED},
-    [SpvOpShiftRightLogical] = {IR_USHR},
-    [SpvOpShiftRightArithmetic] = {IR_ISHR},
-    [SpvOpShiftLeftLogical] = {IR_ISHL},
-    [SpvOpBitwiseOr] = {IR_IOR},
-    [SpvOpBitwiseXor] = {IR_IXOR},
-    [SpvOpBitwiseAnd] = {IR_IAND},
-    [SpvOpNot] = {IR_INOT},
-    [SpvOpBitReverse] = {IR_BITFIELD_REVERSE},
-    [SpvOpBitCount] = {IR_BIT_COUNT},
+static const uint16_t direct[SpvOpBitCount + 1] = {
+    [SpvOpConvertFToU] = IR_F2U,
+    [SpvOpConvertFToS] = IR_F2I,
+    [SpvOpConvertSToF] = IR_I2F,
+    [SpvOpConvertUToF] = IR_U2F,
+    [SpvOpSNegate] = IR_INEG,
+    [SpvOpFNegate] = IR_FNEG,
+    [SpvOpIAdd] = IR_IADD,
+    [SpvOpFAdd] = IR_FADD,
+    [SpvOpIMul] = IR_IMUL,
+    [SpvOpFMul] = IR_FMUL,
+    [SpvOpUDiv] = IR_UDIV,
+    [SpvOpSDiv] = IR_IDIV,
+    [SpvOpUMod] = IR_UMOD,
+    [SpvOpSRem] = IR_IREM,
+    [SpvOpVectorTimesScalar] = IR_FMUL,
+    [SpvOpMatrixTimesScalar] = IR_FMUL,
+    [SpvOpLogicalEqual] = IR_IEQ,
+    [SpvOpLogicalNotEqual] = IR_IXOR,
+    [SpvOpLogicalOr] = IR_IOR,
+    [SpvOpLogicalAnd] = IR_IAND,
+    [SpvOpLogicalNot] = IR_INOT,
+    [SpvOpIEqual] = IR_IEQ,
+    [SpvOpINotEqual] = IR_INE,
+    [SpvOpUGreaterThan] = IR_ULT | SWAPPED,
+    [SpvOpSGreaterThan] = IR_ILT | SWAPPED,
+    [SpvOpUGreaterThanEqual] = IR_UGE,
+    [SpvOpSGreaterThanEqual] = IR_IGE,
+    [SpvOpULessThan] = IR_ULT,
+    [SpvOpSLessThan] = IR_ILT,
+    [SpvOpULessThanEqual] = IR_UGE | SWAPPED,
+    [SpvOpSLessThanEqual] = IR_IGE | SWAPPED,
+    [SpvOpFOrdEqual] = IR_FEQ,
+    [SpvOpFUnordNotEqual] = IR_FNEU,
+    [SpvOpFOrdLessThan] = IR_FLT,
+    [SpvOpFUnordLessThan] = IR_FGE | INVERTED,
+    [SpvOpFOrdGreaterThan] = IR_FLT | SWAPPED,
+    [SpvOpFUnordGreaterThan] = IR_FGE | SWAPPED | INVERTED,
+    [SpvOpFOrdLessThanEqual] = IR_FGE | SWAPPED,
+    [SpvOpFUnordLessThanEqual] = IR_FLT | SWAPPED | INVERTED,
+    [SpvOpFOrdGreaterThanEqual] = IR_FGE,
+    [SpvOpFUnordGreaterThanEqual] = IR_FLT | INVERTED,
+    [SpvOpShiftRightLogical] = IR_USHR,
+    [SpvOpShiftRightArithmetic] = IR_ISHR,
+    [SpvOpShiftLeftLogical] = IR_ISHL,
+    [SpvOpBitwiseOr] = IR_IOR,
+    [SpvOpBitwiseXor] = IR_IXOR,
+    [SpvOpBitwiseAnd] = IR_IAND,
+    [SpvOpNot] = IR_INOT,
+    [SpvOpBitReverse] = IR_BITFIELD_REVERSE,
+    [SpvOpBitCount] = IR_BIT_COUNT,
 };
 
 /* A test that inexact rewrites, which assume there are no NaNs or infinities, would remove. */
@@ -203,7 +201,7 @@ void read_operands(struct translator *translator, instruction words, uint32_t fi
 
 static ir_ref build_direct(struct ir_builder *builder, SpvOp opcode, const ir_ref *x)
 {
-    unsigned op = direct[opcode].op, variations = direct[opcode].variations;
+    unsigned op = direct[opcode] & OP_MASK, variations = direct[opcode] & ~OP_MASK;
     if (!variations)
         return ir_binary(builder, op, x[0], x[1]);
     bool swapped = variations & SWAPPED;
@@ -267,9 +265,9 @@ bool translate_arithmetic(struct translator *translator, instruction words)
         translate_wide(translator, words);
         return true;
     }
-    bool is_direct = opcode < ARRAY_LENGTH(direct) && direct[opcode].op;
+    bool is_direct = opcode < ARRAY_LENGTH(direct) && direct[opcode];
     unsigned count =
-        is_direct ? ir_ops[direct[opcode].op].source_count : expansion_operands(opcode);
+        is_direct ? ir_ops[direct[opcode] & OP_MASK].source_count : expansion_operands(opcode);
     if (!count)
         return false;
     const struct type *type = result_type(translator, words);

@@ -4,8 +4,8 @@
 #include "spirv/cells.h"
 #include "spirv/formulas.h"
 
-/* A constant with no more places to choose from costs less as selects than as a message. */
-enum { MOST_SELECTED = 4 };
+/* Up to this many comparisons and selects are better than waiting for a message. */
+enum { MOST_SELECTS = 16 };
 
 ir_ref total(struct translator *translator, struct sum sum)
 {
@@ -220,7 +220,8 @@ static void load_chosen(struct translator *translator, const struct pointer *poi
     struct ir_builder *builder = &translator->builder;
     const struct choice *choice = pointer->choices;
     if (pointer->variable->space == SPACE_CONSTANT &&
-        (choice->outer || choice->length > MOST_SELECTED)) {
+        (choice->outer ||
+         (uint64_t)(choice->length - 1) * (1 + pointer->type->scalars) > MOST_SELECTS)) {
         load_table(translator, pointer, scalars);
         return;
     }

@@ -56,11 +56,12 @@ static void vectors_and_matrices_are_indexed_by_selects(void **state)
 
 static void a_constant_array_is_one_table(void **state)
 {
-    struct run *run = prepare(*state,
-                              "const uvec2 pairs[5] = uvec2[](uvec2(1, 2), uvec2(3, 4), uvec2(5, "
-                              "6), uvec2(7, 8), uvec2(9));\n"
-                              "uint few[2] = uint[](1000u, 2000u);",
-                              "results[i] = pairs[i].y * 10u + pairs[i + 1u].x + few[i % 2u];");
+    struct run *run =
+        prepare(*state,
+                "const uvec2 pairs[10] = uvec2[](uvec2(1, 2), uvec2(3, 4), uvec2(5, "
+                "6), uvec2(7, 8), uvec2(9), uvec2(0), uvec2(0), uvec2(0), uvec2(0), uvec2(0));\n"
+                "uint few[2] = uint[](1000u, 2000u);",
+                "results[i] = pairs[i].y * 10u + pairs[i + 1u].x + few[i % 2u];");
     ASSERT_WORDS(finish(run), 1023, 2045, 1067, 2089);
     assert_int_equal(run->world.program->resources.count, 3);
     assert_int_equal(run->world.program->shaders[STAGE_COMPUTE]->variables.count, 0);
