@@ -3,7 +3,7 @@
 #include "check/piglit/pipeline.h"
 
 /* For one thread, and for a whole run of the test. */
-#define MOST_THREAD_STEPS 20000000ULL
+#define MOST_THREAD_STEPS 5000000ULL
 #define MOST_SESSION_STEPS 1000000000ULL
 
 void start_pipeline(struct session *session)

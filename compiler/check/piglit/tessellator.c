@@ -106,7 +106,7 @@ static bool add_outline(struct tessellation *result, enum ir_spacing spacing, un
     static const struct corner triangle[] = {{0, 0}, {1, 0}, {0, 1}};
     static const struct corner square[] = {{0, 0}, {1, 0}, {1, 1}, {0, 1}};
     struct division divisions[4];
-    const struct division *pointers[4];
+    const struct division *pointers[4] = {0};
     bool undivided = true;
     for (unsigned i = 0; i < count; i++) {
         divisions[i] = divide(spacing, outer[(i + 1) % count]); /* Level 0 is for u = 0. */

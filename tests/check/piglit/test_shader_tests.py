@@ -1,5 +1,6 @@
 """`genc --test`: the cases pass, every probe of theirs can fail, and bad scripts are named."""
 import pathlib
+import random
 import re
 import subprocess
 
@@ -144,3 +145,29 @@ def test_windows_line_ends_change_nothing(build, tmp_path):
     for case, path in zip(CASES, paths):
         path.write_bytes(b"\xef\xbb\xbf" + case.read_bytes().replace(b"\n", b" \r\n").rstrip())
     assert set(run_tests(build, paths)[0]) == {"pass"}
+
+
+def damage(text, chance):
+    """Changes a few numbers or lines after the shaders, whose SPIR-V then stays in the cache."""
+    start = re.search(r"\[(vertex data|test)\]\n", text).end()
+    lines = text[start:].splitlines()
+    for _ in range(chance.randint(1, 3)):
+        at = chance.randrange(len(lines))
+        numbers = list(re.finditer(r"(?<!\w)-?[\d.]+(?!\w)", lines[at]))
+        if numbers and chance.random() < 0.8:
+            number = chance.choice(numbers)
+            value = chance.choice(["nan", "inf", "-1e30", "1e-30", "-1", "0", "1", "7", "33"])
+            lines[at] = lines[at][:number.start()] + value + lines[at][number.end():]
+        else:
+            lines.insert(chance.randrange(len(lines)), lines.pop(at))
+    return text[:start] + "\n".join(lines)
+
+
+def test_damaged_scripts_get_a_verdict_and_a_reason(build, tmp_path):
+    chance = random.Random(1)
+    paths = [tmp_path / f"{at}.shader_test" for at in range(200)]
+    for path in paths:
+        path.write_text(damage(chance.choice(CASES).read_text(), chance))
+    verdicts, reasons = run_tests(build, paths)
+    assert ([reason.split(":")[0] for reason in reasons.splitlines()] ==
+            [str(path) for path, verdict in zip(paths, verdicts) if verdict != "pass"])
