@@ -15,51 +15,76 @@ static void accept_node(uint64_t accepts[KEY_COUNT], uint64_t bit, const struct 
     }
 }
 
-static bool repeats_a_name(const struct rule *rule, const struct rule_node *root)
+static unsigned source_count(const struct rule_node *node)
 {
-    uint32_t seen = 0;
-    for (unsigned which = 0; which < ir_ops[root->op].source_count; which++) {
-        const struct rule_node *source = &rule->nodes[root->src[which]];
-        uint32_t bit = source->kind == RULE_VARIABLE ? 1u << source->value : 0;
-        if (seen & bit)
-            return true;
-        seen |= bit;
+    return node->kind == RULE_OPERATION && !matches_unfused(node) ? ir_ops[node->op].source_count
+                                                                  : 0;
+}
+
+/* The source of `node` that fewest instructions would pass for: an operation, else a constant. */
+static const struct rule_node *rarest_source(const struct rule *rule, const struct rule_node *node)
+{
+    static const struct rule_node any_value = {.kind = RULE_VARIABLE};
+    const struct rule_node *rarest = &any_value;
+    for (unsigned which = 0; which < source_count(node); which++) {
+        const struct rule_node *source = &rule->nodes[node->src[which]];
+        if (source->kind < rarest->kind || (rarest->kind == RULE_VARIABLE && source->fixed))
+            rarest = source;
     }
-    return false;
+    return rarest;
+}
+
+static uint32_t name_bit(const struct rule_node *node)
+{
+    return node->kind == RULE_VARIABLE ? 1u << node->value : 0;
+}
+
+static void note_repeated_names(struct shelf *shelf, uint64_t bit, const struct rule *rule)
+{
+    const struct rule_node *root = &rule->nodes[rule->pattern];
+    uint32_t direct = 0, below = 0;
+    for (unsigned which = 0; which < source_count(root); which++) {
+        const struct rule_node *source = &rule->nodes[root->src[which]];
+        shelf->wants_twins |= direct & name_bit(source) ? bit : 0;
+        direct |= name_bit(source);
+        for (unsigned inner = 0; inner < source_count(source); inner++)
+            below |= name_bit(&rule->nodes[source->src[inner]]);
+    }
+    shelf->wants_echo |= direct & below ? bit : 0;
 }
 
 /* `op` and `sources` are those of the root, or of the addition that an ffma stands for. */
-static void shelve(struct arena *arena, struct rule_index *index, const struct rule *rule,
+static void shelve(struct arena *arena, struct shelf *shelves[KEY_COUNT], const struct rule *rule,
                    uint32_t number, unsigned op, const struct rule_node *const sources[3])
 {
-    struct shelf **place = &index->shelves[op];
+    struct shelf **place = &shelves[op];
     while (*place && (*place)->count == SHELF_SIZE)
         place = &(*place)->next;
     if (!*place) {
         *place = NEW(arena, struct shelf);
-        (*place)->accepts = arena_zeroed(arena, ir_ops[op].source_count, sizeof *(*place)->accepts);
+        (*place)->sources = NEW_ARRAY(arena, struct source_masks, ir_ops[op].source_count);
     }
     struct shelf *shelf = *place;
     uint64_t bit = UINT64_C(1) << shelf->count;
     shelf->rules[shelf->count++] = number;
-    for (unsigned set = 0; set < RULE_SET_COUNT; set++)
-        shelf->sets[set] |= rule->sets >> set & 1 ? bit : 0;
-    const struct rule_node *root = &rule->nodes[rule->pattern];
-    shelf->all_different |= op == root->op && repeats_a_name(rule, root) ? 0 : bit;
-    for (unsigned which = 0; which < ir_ops[op].source_count; which++)
-        accept_node(shelf->accepts[which], bit, sources[which]);
+    note_repeated_names(shelf, bit, rule);
+    for (unsigned which = 0; which < ir_ops[op].source_count; which++) {
+        accept_node(shelf->sources[which].itself, bit, sources[which]);
+        accept_node(shelf->sources[which].below, bit, rarest_source(rule, sources[which]));
+    }
 }
 
-static void add_rule(struct arena *arena, struct rule_index *index, const struct rule *rule,
+static void add_rule(struct arena *arena, struct shelf *shelves[KEY_COUNT], const struct rule *rule,
                      uint32_t number)
 {
-    static const struct rule_node product = {.kind = RULE_OPERATION, .op = IR_FMUL};
     const struct rule_node *root = &rule->nodes[rule->pattern], *sources[3];
+    const struct rule_node product = {
+        .kind = RULE_OPERATION, .op = IR_FMUL, .src = {root->src[0], root->src[1]}};
     for (unsigned which = 0; which < 3; which++)
         sources[which] = &rule->nodes[root->src[which]];
-    shelve(arena, index, rule, number, root->op, sources);
+    shelve(arena, shelves, rule, number, root->op, sources);
     if (matches_unfused(root))
-        shelve(arena, index, rule, number, IR_FADD,
+        shelve(arena, shelves, rule, number, IR_FADD,
                (const struct rule_node *[3]){&product, sources[2]});
 }
 
@@ -79,8 +104,10 @@ struct rule_matcher *rule_matcher_create(struct arena *arena, const struct rule_
     for (unsigned built_in = 0; built_in < 2; built_in++) {
         for (uint32_t number = 0; number < book->rules.count; number++) {
             const struct rule *rule = &book->rules.items[number];
-            if (rule->from_user != built_in && !is_skipped(rule, skipped))
-                add_rule(arena, index, rule, number);
+            if (rule->from_user == built_in || is_skipped(rule, skipped))
+                continue;
+            for (unsigned sets = rule->sets; sets; sets &= sets - 1)
+                add_rule(arena, index->shelves[__builtin_ctz(sets)], rule, number);
         }
     }
     struct rule_matcher *matcher = NEW(arena, struct rule_matcher);
@@ -114,11 +141,10 @@ bool rule_matcher_could_fire(const struct rule_matcher *matcher, enum rule_set s
                              const bool has[IR_OP_COUNT])
 {
     for (unsigned op = IR_FADD; op < KEY_COUNT; op++) {
-        const struct shelf *shelf = has[op] ? matcher->index->shelves[op] : NULL;
+        const struct shelf *shelf = has[op] ? matcher->index->shelves[set][op] : NULL;
         for (; shelf; shelf = shelf->next) {
-            for (uint64_t left = shelf->sets[set]; left; left &= left - 1) {
-                unsigned number = shelf->rules[__builtin_ctzll(left)];
-                if (has_opcodes_of(&matcher->book->rules.items[number], has))
+            for (unsigned at = 0; at < shelf->count; at++) {
+                if (has_opcodes_of(&matcher->book->rules.items[shelf->rules[at]], has))
                     return true;
             }
         }

@@ -1,5 +1,5 @@
 /* Narrows the rules down to the few that could match an instruction, by its opcode and by what
- * each of its sources is. Most instructions get no further than one AND of bit masks. */
+ * its sources and theirs are. Most instructions get no further than a few ANDs of bit masks. */
 #ifndef RULES_INDEX_H
 #define RULES_INDEX_H
 
@@ -19,18 +19,24 @@ static_assert((int)KEY_FLOAT_ONE < (int)IR_FADD, "the keys of constants are no a
 
 enum { SHELF_SIZE = 64 };
 
+/* Which rules accept something at one source of their first opcode. */
+struct source_masks {
+    uint64_t itself[KEY_COUNT];
+    uint64_t below[KEY_COUNT]; /* By any of the source's own sources. */
+};
+
 /* Rules that start with the same opcode, in order of priority. Each mask has a bit for each. */
 struct shelf {
-    uint64_t sets[RULE_SET_COUNT];
-    uint64_t all_different;         /* May match though no two sources are the same value. */
-    uint64_t (*accepts)[KEY_COUNT]; /* For each source. */
+    uint64_t wants_twins; /* Two sources must be the same value. */
+    uint64_t wants_echo;  /* One source must be a source of another. */
+    struct source_masks *sources;
     struct shelf *next;
     uint32_t count;
     uint16_t rules[SHELF_SIZE];
 };
 
 struct rule_index {
-    struct shelf *shelves[KEY_COUNT];
+    struct shelf *shelves[RULE_SET_COUNT][KEY_COUNT];
 };
 
 static inline enum source_key constant_key(uint32_t bits)

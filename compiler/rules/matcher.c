@@ -10,9 +10,11 @@
  * the firings within one another, and all those that one instruction may cause. */
 enum { MAX_DEPTH = 12, MAX_FIRINGS = 48 };
 
+enum { UNIFORM_DEPTH = 4 }; /* How far back `uniform(a)` looks. */
+
 struct attachment {
     struct rule_matcher *matcher;
-    enum rule_set set;
+    struct shelf *const *shelves; /* By opcode. */
     uint32_t depth, firings_left;
     bool passing; /* The next instruction is not for the rules. */
     struct range_cache ranges;
@@ -66,24 +68,35 @@ static struct range evaluate_range(const struct match *match, unsigned at)
     return range;
 }
 
+static bool is_uniform(const struct match *match, ir_ref value, unsigned depth)
+{
+    const struct ir_inst *inst = inst_of(match, value);
+    if (!ir_op_is(inst->op, IR_ARITHMETIC) || !depth)
+        return inst->op == IR_CONST || inst->op == IR_UNIFORM;
+    for (unsigned which = 0; which < inst->count; which++) {
+        if (!is_uniform(match, inst->src[which], depth - 1))
+            return false;
+    }
+    return true;
+}
+
 static bool answer(const struct match *match, enum rule_question question, unsigned subject)
 {
     const struct rule_node *node = &match->nodes[subject];
+    ir_ref value = node->kind == RULE_VARIABLE ? match->variables[node->value] : IR_NONE;
     if (question == RULE_CONSTANT)
-        return node->fixed || (node->kind == RULE_VARIABLE &&
-                               inst_of(match, match->variables[node->value])->op == IR_CONST);
+        return node->fixed || inst_of(match, value)->op == IR_CONST;
+    if (question == RULE_UNIFORM)
+        return node->fixed || is_uniform(match, value, UNIFORM_DEPTH);
     /* An inexact rule that asks about a NaN wants the truth. */
-    if (question == RULE_NUMBER && node->kind == RULE_VARIABLE && !node->fixed)
-        return range_of_value(&match->attachment->ranges, match->builder,
-                              match->variables[node->value])
-            .number;
+    if (question == RULE_NUMBER && value)
+        return range_of_value(&match->attachment->ranges, match->builder, value).number;
     struct range range = evaluate_range(match, subject);
     switch (question) {
     case RULE_HOLDS: return range.most == -1 && range.least == -1;
     case RULE_BOOLEAN: return range_is_boolean(&range);
     case RULE_INTEGRAL: return range.integral;
-    case RULE_NUMBER: return range.number;
-    default: return range.uniform;
+    default: return range.number;
     }
 }
 
@@ -240,31 +253,78 @@ static __attribute__((noinline)) ir_ref try_rules(struct ir_builder *builder,
     return IR_NONE;
 }
 
+static inline uint64_t accepted_below(const struct source_masks *masks, const struct ir_inst *insts,
+                                      const struct ir_inst *source)
+{
+    uint64_t accepted = masks->below[source_key(&insts[source->src[0]])];
+    if (source->count > 1)
+        accepted |= masks->below[source_key(&insts[source->src[1]])];
+    if (source->count > 2)
+        accepted |= masks->below[source_key(&insts[source->src[2]])];
+    return accepted;
+}
+
+static inline bool is_arithmetic(const struct ir_inst *inst)
+{
+    return inst->op >= IR_FADD && inst->op < KEY_COUNT;
+}
+
+static inline uint64_t narrow(uint64_t candidates, const struct source_masks *masks,
+                              const struct ir_inst *insts, const struct ir_inst *source)
+{
+    return candidates && is_arithmetic(source) ? candidates & accepted_below(masks, insts, source)
+                                               : candidates;
+}
+
+static inline bool reads(const struct ir_inst *inst, ir_ref value)
+{
+    return inst->src[0] == value || inst->src[1] == value || inst->src[2] == value;
+}
+
+static inline bool has_echo(const struct ir_inst *insts, const struct ir_inst *inst)
+{
+    const ir_ref *sources = inst->src;
+    if (reads(&insts[sources[0]], sources[1]) || reads(&insts[sources[1]], sources[0]))
+        return true;
+    return inst->count == 3 &&
+           (reads(&insts[sources[0]], sources[2]) || reads(&insts[sources[1]], sources[2]) ||
+            reads(&insts[sources[2]], sources[0]) || reads(&insts[sources[2]], sources[1]));
+}
+
 static inline uint64_t find_candidates(const struct shelf *shelf, const struct ir_inst *insts,
                                        const struct ir_inst *inst)
 {
-    const ir_ref *sources = inst->src;
-    unsigned first = source_key(&insts[sources[0]]);
+    const struct source_masks *masks = shelf->sources;
+    const struct ir_inst *a = &insts[inst->src[0]], *b = &insts[inst->src[1]];
+    unsigned first = source_key(a);
     if (inst->count == 1)
-        return shelf->accepts[0][first];
-    unsigned second = source_key(&insts[sources[1]]);
-    uint64_t candidates = shelf->accepts[0][first] & shelf->accepts[1][second];
-    if (ir_op_is(inst->op, IR_COMMUTATIVE))
-        candidates |= shelf->accepts[0][second] & shelf->accepts[1][first];
+        return narrow(masks[0].itself[first], masks, insts, a);
+    bool twins = a == b || inst->src[0] == inst->src[2] || inst->src[1] == inst->src[2];
+    uint64_t allowed = twins ? UINT64_MAX : ~shelf->wants_twins;
     if (inst->count == 3)
-        candidates &= shelf->accepts[2][source_key(&insts[sources[2]])];
-    if (sources[0] != sources[1] && sources[0] != sources[2] && sources[1] != sources[2])
-        candidates &= shelf->all_different;
+        allowed &= masks[2].itself[source_key(&insts[inst->src[2]])];
+    unsigned second = source_key(b);
+    uint64_t straight = allowed & masks[0].itself[first] & masks[1].itself[second];
+    uint64_t crossed = ir_op_is(inst->op, IR_COMMUTATIVE)
+                           ? allowed & masks[0].itself[second] & masks[1].itself[first]
+                           : 0;
+    if (!(straight | crossed))
+        return 0;
+    straight = narrow(narrow(straight, &masks[0], insts, a), &masks[1], insts, b);
+    crossed = narrow(narrow(crossed, &masks[0], insts, b), &masks[1], insts, a);
+    uint64_t candidates = straight | crossed;
+    if (inst->count == 3)
+        candidates = narrow(candidates, &masks[2], insts, &insts[inst->src[2]]);
+    if (candidates & shelf->wants_echo && !has_echo(insts, inst))
+        candidates &= ~shelf->wants_echo;
     return candidates;
 }
 
 static ir_ref apply_rules(struct ir_builder *builder, const struct ir_inst *inst)
 {
     const struct attachment *attachment = builder->simplifier_state;
-    for (const struct shelf *shelf = attachment->matcher->index->shelves[inst->op]; shelf;
-         shelf = shelf->next) {
-        uint64_t candidates =
-            shelf->sets[attachment->set] & find_candidates(shelf, builder->shader->insts, inst);
+    for (const struct shelf *shelf = attachment->shelves[inst->op]; shelf; shelf = shelf->next) {
+        uint64_t candidates = find_candidates(shelf, builder->shader->insts, inst);
         ir_ref value = candidates ? try_rules(builder, inst, shelf, candidates) : IR_NONE;
         if (value)
             return value;
@@ -277,7 +337,7 @@ void rule_matcher_attach(struct rule_matcher *matcher, struct ir_builder *builde
 {
     struct attachment *attachment = NEW(builder->arena, struct attachment);
     attachment->matcher = matcher;
-    attachment->set = set;
+    attachment->shelves = matcher->index->shelves[set];
     builder->simplify = apply_rules;
     builder->simplifier_state = attachment;
 }

@@ -24,8 +24,7 @@ struct range range_of_constant(uint32_t bits)
                           (int32_t)bits,
                           bits,
                           number,
-                          integral,
-                          true};
+                          integral};
 }
 
 static struct range floats(float low, float high, bool number, bool integral)
@@ -76,10 +75,10 @@ static struct range truth(bool always, bool never)
 
 static struct range either(const struct range *a, const struct range *b)
 {
-    return (struct range){MIN(a->low, b->low),        MAX(a->high, b->high),
-                          MIN(a->least, b->least),    MAX(a->most, b->most),
-                          a->possible | b->possible,  a->number && b->number,
-                          a->integral && b->integral, false};
+    return (struct range){MIN(a->low, b->low),       MAX(a->high, b->high),
+                          MIN(a->least, b->least),   MAX(a->most, b->most),
+                          a->possible | b->possible, a->number && b->number,
+                          a->integral && b->integral};
 }
 
 static uint32_t unsigned_least(const struct range *a)
@@ -363,81 +362,103 @@ static struct range integer_operation(unsigned op, const struct range *a, const 
 struct range range_of_operation(unsigned op, const struct range *const sources[3])
 {
     const struct range *a = sources[0], *b = sources[1], *c = sources[2];
-    struct range range;
     switch (ir_ops[op].result) {
-    case IR_FLOAT: range = float_operation(op, a, b, c); break;
-    case IR_BOOL: range = comparison(op, a, b); break;
-    case IR_ANY: range = either(b, c); break;
-    default: range = integer_operation(op, a, b, c);
+    case IR_FLOAT: return float_operation(op, a, b, c);
+    case IR_BOOL: return comparison(op, a, b);
+    case IR_ANY: return either(b, c);
+    default: return integer_operation(op, a, b, c);
     }
-    range.uniform = true;
-    for (unsigned which = 0; which < ir_ops[op].source_count; which++)
-        range.uniform &= sources[which]->uniform;
-    return range;
 }
 
-static struct range look_up(struct range_cache *cache, struct ir_builder *builder, ir_ref value,
-                            unsigned depth);
+/* A note's `facts` is 0, one of these, or FIRST_CACHED plus an index into the cache. */
+enum { FACTS_NONE_FOUND = 1, FIRST_CACHED };
+
+/* Each of these returns false, and leaves `range` unset, if nothing is known. */
+static bool look_up(struct range_cache *cache, struct ir_builder *builder, ir_ref value,
+                    unsigned depth, struct range *range);
 
 /* A loop's phi lacks its second source while the body is built, and is then its own ancestor. */
-static struct range range_of_phi(struct range_cache *cache, struct ir_builder *builder, ir_ref phi,
-                                 unsigned depth)
+static bool join(struct range_cache *cache, struct ir_builder *builder, ir_ref value,
+                 unsigned first, unsigned depth, struct range *range)
 {
-    const struct ir_inst *inst = &builder->shader->insts[phi];
-    struct range range = anything;
-    for (unsigned which = 0; which < inst->count; which++) {
+    const struct ir_inst *inst = &builder->shader->insts[value];
+    for (unsigned which = first; which < inst->count; which++) {
         ir_ref source = ir_source(builder->shader, inst, which);
-        if (!source || source >= phi)
-            return anything;
-        struct range part = look_up(cache, builder, source, depth);
-        range = either(which ? &range : &part, &part);
+        struct range part;
+        if (!source || source >= value || !look_up(cache, builder, source, depth, &part))
+            return false;
+        *range = which == first ? part : either(range, &part);
     }
-    return range;
+    return inst->count > first;
 }
 
-static struct range work_out(struct range_cache *cache, struct ir_builder *builder, ir_ref value,
-                             unsigned depth)
+/* Whether one source of which nothing is known leaves nothing worth knowing of the result. */
+static bool spreads_ignorance(const struct ir_inst *inst)
+{
+    return inst->op == IR_FADD || inst->op == IR_FNEG || inst->op == IR_IADD ||
+           inst->op == IR_FRCP || (inst->op == IR_FMUL && inst->src[0] != inst->src[1]);
+}
+
+/* A comparison that its sources' ranges decide has been folded by a rule already. */
+static bool ignores_sources(unsigned op)
+{
+    return op == IR_B2F || op == IR_B2I || op == IR_FSAT || ir_op_compares(op);
+}
+
+static bool work_out(struct range_cache *cache, struct ir_builder *builder, ir_ref value,
+                     unsigned depth, struct range *range)
 {
     const struct ir_inst *inst = &builder->shader->insts[value];
-    if (inst->op == IR_PHI)
-        return range_of_phi(cache, builder, value, depth);
+    if (inst->op == IR_PHI || inst->op == IR_BCSEL)
+        return join(cache, builder, value, inst->op == IR_BCSEL, depth, range);
     struct range ranges[3];
-    const struct range *sources[3] = {ranges, ranges + 1, ranges + 2};
-    for (unsigned which = 0; which < inst->count; which++)
-        ranges[which] = look_up(cache, builder, inst->src[which], depth);
-    if (inst->src[0] == inst->src[1])
+    const struct range *sources[3] = {&anything, &anything, &anything};
+    for (unsigned which = 0; which < inst->count && !ignores_sources(inst->op); which++) {
+        if (look_up(cache, builder, inst->src[which], depth, &ranges[which]))
+            sources[which] = &ranges[which];
+        else if (spreads_ignorance(inst))
+            return false;
+    }
+    /* The same pointer twice would stand for the same value. */
+    if (inst->src[0] == inst->src[1]) {
         sources[1] = sources[0];
-    return range_of_operation(inst->op, sources);
+    } else if (sources[1] == sources[0]) {
+        ranges[1] = anything;
+        sources[1] = &ranges[1];
+    }
+    *range = range_of_operation(inst->op, sources);
+    return true;
 }
 
-static struct range range_of_leaf(const struct ir_inst *inst)
-{
-    if (inst->op == IR_CONST)
-        return range_of_constant(inst->index);
-    if (inst->op == IR_SYSTEM && inst->index == IR_FRONT_FACING)
-        return between(-1, 0);
-    struct range range = anything;
-    range.uniform = inst->op == IR_UNIFORM;
-    return range;
-}
-
-static struct range look_up(struct range_cache *cache, struct ir_builder *builder, ir_ref value,
-                            unsigned depth)
+static bool look_up(struct range_cache *cache, struct ir_builder *builder, ir_ref value,
+                    unsigned depth, struct range *range)
 {
     const struct ir_inst *inst = &builder->shader->insts[value];
-    if (builder->notes[value].facts)
-        return cache->ranges.items[builder->notes[value].facts - 1];
-    if (!ir_op_is(inst->op, IR_ARITHMETIC) && inst->op != IR_PHI)
-        return range_of_leaf(inst);
-    if (depth == MAX_DEPTH)
-        return anything;
-    struct range range = work_out(cache, builder, value, depth + 1);
-    *APPEND(builder->arena, cache->ranges) = range;
-    builder->notes[value].facts = cache->ranges.count;
-    return range;
+    uint32_t *facts = &builder->notes[value].facts;
+    if (*facts >= FIRST_CACHED) {
+        *range = cache->ranges.items[*facts - FIRST_CACHED];
+        return true;
+    }
+    if (*facts == FACTS_NONE_FOUND)
+        return false;
+    if (inst->op == IR_CONST) {
+        *range = range_of_constant(inst->index);
+    } else if (inst->op == IR_SYSTEM && inst->index == IR_FRONT_FACING) {
+        *range = between(-1, 0);
+    } else if (depth == MAX_DEPTH) {
+        return false;
+    } else if ((!ir_op_is(inst->op, IR_ARITHMETIC) && inst->op != IR_PHI) ||
+               !work_out(cache, builder, value, depth + 1, range)) {
+        *facts = FACTS_NONE_FOUND;
+        return false;
+    }
+    *facts = FIRST_CACHED + cache->ranges.count;
+    *APPEND(builder->arena, cache->ranges) = *range;
+    return true;
 }
 
 struct range range_of_value(struct range_cache *cache, struct ir_builder *builder, ir_ref value)
 {
-    return look_up(cache, builder, value, 0);
+    struct range range;
+    return look_up(cache, builder, value, 0, &range) ? range : anything;
 }

@@ -11,7 +11,6 @@ struct range {
     uint32_t possible;   /* The bits that may be set. */
     bool number;         /* Not a NaN. */
     bool integral;       /* A whole number, an infinity or a NaN. */
-    bool uniform;        /* Made of constants and uniforms alone. */
 };
 
 static inline bool range_is_boolean(const struct range *range)

@@ -105,7 +105,7 @@ static void a_loop_counter_is_unknown(void **unused)
     ir_ref zero = ir_const(&builder, 0);
     ir_marker(&builder, IR_LOOP);
     struct range range = range_of_value(&cache, &builder, ir_phi(&builder, zero, IR_NONE));
-    assert_true(range.least == INT32_MIN && range.most == INT32_MAX && !range.uniform);
+    assert_true(range.least == INT32_MIN && range.most == INT32_MAX);
 }
 
 static void a_long_chain_does_not_exhaust_the_stack(void **unused)
