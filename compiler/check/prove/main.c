@@ -1,9 +1,11 @@
 /* genc-prove [RULE]: what `genc --prove` runs. */
 #include "check/prove/prove.h"
 
+#include <pthread.h>
 #include <stdlib.h>
+#include <unistd.h>
 
-enum { DEFAULT_SECONDS = 10, MAX_SECONDS = 1000000, ADVICE_MILLISECONDS = 1000 };
+enum { DEFAULT_SECONDS = 10, MAX_SECONDS = 1000000, ADVICE_MILLISECONDS = 1000, GRACE_SECONDS = 2 };
 enum { ALL_PROVED, SOME_REFUTED, NO_VERDICT };
 
 static unsigned time_limit(void)
@@ -21,6 +23,25 @@ static unsigned time_limit(void)
     return (unsigned)(1000 * seconds);
 }
 
+/* Building a huge formula, and some of Z3's work, heed no time limit. Since a user's rule can be
+ * anything, a second thread ends the process if it overstays. The lock is that of stdout. */
+struct watch {
+    const struct rule *rule;
+    unsigned milliseconds;
+    int status; /* Once the verdict is printed; until then, -1. */
+};
+
+static void *keep_watch(void *argument)
+{
+    const struct watch *watch = argument;
+    sleep(watch->milliseconds / 1000 + GRACE_SECONDS);
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
+    flockfile(stdout);
+    if (watch->status < 0)
+        print_proof(stdout, watch->rule, &(struct proof){.verdict = PROOF_TIMED_OUT});
+    _exit(fflush(stdout) != 0 || watch->status < 0 ? NO_VERDICT : watch->status);
+}
+
 static void advise(struct arena *arena, struct rule rule)
 {
     struct prover *prover =
@@ -32,10 +53,41 @@ static void advise(struct arena *arena, struct rule rule)
     prover_destroy(prover);
 }
 
-static int prove_book(struct arena *arena, const struct rule_book *book, const char *name)
+static int status_of(enum proof_verdict verdict)
+{
+    return verdict == PROOF_REFUTED  ? SOME_REFUTED
+           : verdict < PROOF_REFUTED ? ALL_PROVED
+                                     : NO_VERDICT;
+}
+
+static int prove_user_rule(struct arena *arena, const struct rule *rule, unsigned milliseconds)
+{
+    struct watch watch = {rule, milliseconds, -1};
+    pthread_t watcher;
+    if (pthread_create(&watcher, NULL, keep_watch, &watch) != 0) {
+        fputs("genc: cannot start a thread\n", stderr);
+        return NO_VERDICT;
+    }
+    struct prover *prover =
+        prover_create(arena, (struct proof_options){.milliseconds = milliseconds});
+    struct proof proof = prove_rule(prover, rule);
+    flockfile(stdout);
+    print_proof(stdout, rule, &proof);
+    watch.status = status_of(proof.verdict);
+    funlockfile(stdout);
+    if (proof.verdict == PROOF_REFUTED && !rule->inexact)
+        advise(arena, *rule);
+    prover_destroy(prover);
+    pthread_cancel(watcher);
+    pthread_join(watcher, NULL);
+    return watch.status;
+}
+
+static int prove_book(struct arena *arena, const struct rule_book *book, const char *name,
+                      unsigned milliseconds)
 {
     struct prover *prover =
-        prover_create(arena, (struct proof_options){.milliseconds = time_limit()});
+        prover_create(arena, (struct proof_options){.milliseconds = milliseconds});
     unsigned counts[PROOF_UNDECIDED + 1] = {0}, total = 0;
     for (uint32_t at = 0; at < book->rules.count; at++) {
         const struct rule *rule = &book->rules.items[at];
@@ -43,8 +95,6 @@ static int prove_book(struct arena *arena, const struct rule_book *book, const c
             continue;
         struct proof proof = prove_rule(prover, rule);
         print_proof(stdout, rule, &proof);
-        if (proof.verdict == PROOF_REFUTED && !rule->inexact)
-            advise(arena, *rule);
         fflush(stdout);
         counts[proof.verdict]++;
         total++;
@@ -64,6 +114,7 @@ int main(int count, char **arguments)
         fputs("usage: genc --prove ['RULE' | NAME]\n", stderr);
         return NO_VERDICT;
     }
+    unsigned milliseconds = time_limit();
     struct arena arena;
     arena_create(&arena, ARENA_DEFAULT_LIMIT);
     struct rule_book book = {0};
@@ -75,7 +126,9 @@ int main(int count, char **arguments)
         error = arena_format(&arena, "genc: `%s` is neither a rule nor the name of one", name);
     if (error)
         fprintf(stderr, "%s\n", error);
-    int status = error ? NO_VERDICT : prove_book(&arena, &book, is_name ? name : RULE_EVERY_GROUP);
+    int status = error     ? NO_VERDICT
+                 : is_name ? prove_book(&arena, &book, name, milliseconds)
+                           : prove_user_rule(&arena, book.rules.items, milliseconds);
     arena_destroy(&arena);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         perror("genc: standard output");

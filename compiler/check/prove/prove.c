@@ -280,6 +280,24 @@ static bool has_floats(const struct rule *rule)
     return false;
 }
 
+/* What holds to the bit needs no proof over the reals, where some of it has no meaning. */
+static bool holds_exactly(struct prover *prover, struct claim **proved)
+{
+    const struct rule *rule = prover->rule;
+    struct rule exact = *rule;
+    exact.inexact = false;
+    if (find_counter_example(&exact, &(struct example){0}, &(bool){false}))
+        return false;
+    struct proof over_reals = prover->proof;
+    prover->rule = &exact;
+    *proved = state_claim(prover->arena, prover->z3, &exact, CLAIM_BITS);
+    check_splits(prover, *proved);
+    bool holds = try_bits(prover, *proved) == PROVED;
+    prover->rule = rule;
+    prover->proof = over_reals;
+    return holds;
+}
+
 /* Leaves in `*proved` the claim that a proof is of. */
 static enum proof_verdict decide(struct prover *prover, struct claim **proved)
 {
@@ -297,6 +315,8 @@ static enum proof_verdict decide(struct prover *prover, struct claim **proved)
             return reals ? PROOF_OVER_REALS : PROOF_EXACT;
         if (progress == NEEDS_EFFORT)
             continue;
+        if (reals && !prover->proof.confirmed && holds_exactly(prover, proved))
+            return PROOF_EXACT;
         return progress == REFUTED ? PROOF_REFUTED : PROOF_UNDECIDED;
     }
     return PROOF_TIMED_OUT;

@@ -151,6 +151,23 @@ static Z3_ast from_integer(struct formula *formula, Z3_ast word, bool is_signed)
     return sum;
 }
 
+static Z3_ast to_real(struct formula *formula, unsigned op, Z3_ast word)
+{
+    Z3_ast real = function(formula, op, word);
+    for (uint32_t at = 0; at < formula->applications.count; at++) {
+        const struct application *other = &formula->applications.items[at];
+        if (other->op != op)
+            continue;
+        Z3_ast that = other->sources[0];
+        add_fact(formula, EQUAL(Z(lt, real, other->result),
+                                op == IR_I2F ? Z(bvslt, word, that) : Z(bvult, word, that)));
+        add_fact(formula, EQUAL(EQUAL(real, other->result), EQUAL(word, that)));
+    }
+    formula->definitions =
+        ALL(formula->definitions, EQUAL(real, from_integer(formula, word, op == IR_I2F)));
+    return real;
+}
+
 static Z3_ast clamped(struct formula *formula, Z3_ast x, double low, double high)
 {
     Z3_ast least = exactly(formula, low), most = exactly(formula, high);
@@ -221,7 +238,7 @@ static Z3_ast result_of(struct formula *formula, unsigned op, Z3_ast x, Z3_ast y
     case IR_F2I:
     case IR_F2U: return to_integer(formula, op, x);
     case IR_I2F:
-    case IR_U2F: return from_integer(formula, x, op == IR_I2F);
+    case IR_U2F: return to_real(formula, op, x);
     case IR_B2F: return ONE_IF(IS_SET(x));
     case IR_PACK_HALF: formula->loose = true; return apply(formula, op, Z(bv_sort, 32), x, y);
     case IR_UNPACK_HALF_X:

@@ -79,6 +79,16 @@ def test_a_time_out_is_unproved(prove):
     assert result.stdout.startswith("unproved: ") and "ran out of time" in result.stdout
 
 
+def test_a_rule_too_big_to_state_in_time_is_unproved(prove):
+    chain = "a"
+    for step in range(25):
+        chain = f"ffma({chain}, 1.{step}, a)"
+    rule = f"ishl(ishl(a, B), C) when {chain} == 7.123 && {chain.replace('1.', '2.')} == 1.5 -> a"
+    result = prove(rule, seconds="0.1")
+    assert result.returncode == 2
+    assert result.stdout.startswith("unproved: ") and result.stdout.count("ran out of time") == 1
+
+
 def test_a_name_picks_built_in_rules(prove):
     result = prove("logic")
     assert result.returncode == 0

@@ -46,6 +46,8 @@ static void verdicts_are_right(void **state)
         {PROOF_EXACT, "ffma(a, b, -0.0) -> fmul(b, a)"},
         {PROOF_EXACT, "fcos(fneg(a)) -> fcos(a)"},
         {PROOF_EXACT, "~r: iadd(a, 0) -> a"},
+        {PROOF_EXACT, "~r: f2u32(fmax(a, 0.0)) -> f2u32(a)"},
+        {PROOF_OVER_REALS, "~r: flt(i2f32(a), i2f32(b)) -> ilt(a, b)"},
         {PROOF_OVER_REALS, "~r: ffma(A, a, B) when A == -2.0 * B -> flrp(B, -B, a)"},
         {PROOF_OVER_REALS, "~r: fpow(a, 3.0) -> fmul(a, fmul(a, a))"},
         {PROOF_OVER_REALS, "~r: fadd(flog2(a), flog2(b)) -> flog2(fmul(a, b))"},
