@@ -83,7 +83,7 @@ bool lower_extract_byte(struct pass *pass);
 bool remove_dead_code(struct pass *pass);
 bool flatten_branches(struct pass *pass);
 bool merge_branches(struct pass *pass);
-bool factor_phis(struct pass *pass);
+bool regroup_selects(struct pass *pass);
 bool unroll_loops(struct pass *pass);
 bool combine_loads(struct pass *pass);
 bool combine_stores(struct pass *pass);

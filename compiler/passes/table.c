@@ -32,6 +32,7 @@ const struct pass_row pass_table[] = {
     PASS("lower_extract_byte", lower_extract_byte,   FINISH,  LOWER_EXTRACT, "turn them into shifts"),
     PASS("fuse_mad",          fuse_mad,              FINISH,  LATE, "fuse multiplies into additions"),
     PASS("late_rules",        apply_rules_once,      FINISH,  LATE, "apply the late rules"),
+    PASS("regroup_selects",   regroup_selects,       FINISH,  NONE, "let a predicate do a select"),
     PASS("hoist",             hoist_invariants,      FINISH,  NONE, "move invariants out of loops"),
     PASS("delay_loads",       delay_loads,           FINISH,  NONE, "keep large copies out of scratch"),
     {"dead_code", remove_dead_code, PHASE_FINISH, RULES_NONE, "remove what nothing uses", true},
