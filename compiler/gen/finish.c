@@ -59,6 +59,18 @@ static bool writes_two_registers(const struct gen_inst *inst)
     return !gen_is_branch(inst) && inst->size * stride > GEN_REGISTER_SIZE;
 }
 
+/* A conditional `break` just before the `while` becomes the `while`'s own condition. */
+static bool absorb_break(struct gen_inst *loop_end, uint32_t at)
+{
+    struct gen_inst *before = loop_end - 1;
+    if (at <= loop_end->jip + 1 || before->op != GEN_BREAK || !before->predicate)
+        return false;
+    before->op = GEN_WHILE;
+    before->invert_predicate = !before->invert_predicate;
+    before->jip = loop_end->jip;
+    return true;
+}
+
 /* Whether a copy that could not be coalesced found itself in the same registers after all. */
 static bool is_idle(const struct machine_inst *inst, const uint8_t *registers)
 {
@@ -95,6 +107,7 @@ struct gen_program finish_program(const struct machine *machine, const uint32_t 
         if (native->op == GEN_WHILE) {
             assert(loops.count);
             native->jip = loops.items[--loops.count];
+            count -= absorb_break(native, count - 1);
         } else if (native->op == GEN_HALT) {
             *APPEND(machine->arena, halts) = count - 1;
         } else if (gen_is_send(native) && native->sfid == GEN_SFID_GATEWAY) {

@@ -7,6 +7,7 @@
 #include <getopt.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static const char usage[] =
     "usage: genc [OPTIONS] FILE...\n"
@@ -134,6 +135,10 @@ static void check_operands(struct session *session)
         refuse(arena, "--prove takes one rule; put it in quotes");
     if (session->task != TASK_PROVE && session->task != TASK_SERVE && !session->operand_count)
         refuse(arena, "no files were named; see `genc --help`");
+    for (int at = 0; at < session->operand_count && session->task == TASK_COMPILE; at++) {
+        if (access(session->operands[at], F_OK) != 0)
+            refuse(arena, "%s: %s", session->operands[at], strerror(errno));
+    }
     if (!session->binary_folder)
         return;
     if (session->operand_count != 1)

@@ -20,6 +20,12 @@ static const struct {
     {"%s = iand %a, 4\n %t = ine %s, 0\n %r = bcsel %t, %b, %c", "and sel"},
     {"%s = iadd %a, %b\n %t = ilt %s, 0\n %r = bcsel %t, %b, %c", "add cmp sel"},
     {"%t = flt %a, %b\n %u = flt %b, %c\n %v = iand %t, %u\n %r = bcsel %v, %b, %c", "cmp cmp sel"},
+    {"%t = flt %a, %b\n %s = fmul %b, %c\n %p = fadd %a, %c\n %r = bcsel %t, %s, %p",
+     "add cmp mul"},
+    {"%t = flt %a, %b\n %s = fmin %b, %c\n %r = bcsel %t, %s, %a", "cmp sel sel"},
+    {"%n = iand %a, 7\n loop\n %i = phi %b, %j\n %j = iadd %i, 1\n %k = iand %j, 7\n"
+     "%t = ieq %k, %n\n break_if %t\n end_loop\n %r = phi %j",
+     "and add and cmp while"},
     {"%t = flt %a, %b\n if %t\n %s = fadd %a, %c\n end_if\n %r = phi %s, %a", "add cmp endif if"},
     {"%t = flt %a, %b\n if %t\n %s = fadd %a, %c\n else\n %p = fmul %a, %c\n end_if\n"
      "%r = phi %s, %p",
@@ -69,10 +75,44 @@ static void every_opcode_is_right_with_every_kind_of_source(void **state)
     }
 }
 
+static void expect_fragment_code(struct arena *arena, const char *body, const char *expected)
+{
+    const char *text = arena_format(arena,
+                                    "resource 0 uniforms size=16\n"
+                                    "resource 1 texture dimension=2d type=float\nshader FS\n"
+                                    "%%p = barycentric pixel\n%%a = interpolate 20.x, %%p\n%s",
+                                    body);
+    struct gen_result result = compile_and_run(arena, default_options(), text);
+    expect_mnemonics(arena, &result.binaries[0], expected);
+}
+
+static void a_discard_halts_only_before_slow_work(void **state)
+{
+    expect_fragment_code(*state, "%t = flt %a, 0.5\ndiscard_if %t\noutput 0.x, %a\n",
+                         "pln cmp send");
+    expect_fragment_code(*state,
+                         "%t = flt %a, 0.5\ndiscard_if %t\n%u = flt %a, 0.75\nif %u\n"
+                         "%c = texture.1 sample_lod, resource=1, at=%a, 0, lod=0\nend_if\n"
+                         "%r = phi %c.x, undef\noutput 0.x, %r\n",
+                         "pln cmp halt cmp if send endif halt send");
+}
+
+static void targets_share_their_payload_and_header(void **state)
+{
+    const char *outputs = "";
+    for (unsigned target = 0; target < 4; target++)
+        outputs = arena_format(*state, "%soutput %u.x, %%a\noutput %u.y, 0.5\noutput %u.z, 0.5\n",
+                               outputs, target, target, target);
+    /* One move for both constants, one for the header, and one for each later target's index. */
+    expect_fragment_code(*state, outputs, "pln mov mov mov mov mov send send send send");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         ARENA_TEST(folds_what_it_can),
+        ARENA_TEST(a_discard_halts_only_before_slow_work),
+        ARENA_TEST(targets_share_their_payload_and_header),
         ARENA_TEST(every_opcode_is_right_with_every_kind_of_source),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
