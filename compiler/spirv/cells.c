@@ -16,7 +16,8 @@ void open_join(struct translator *translator, struct join *join)
 {
     *join = (struct join){.trail_start = translator->trail.count,
                           .cell_count = translator->cells.count,
-                          .outer_era = translator->era};
+                          .outer_era = translator->era,
+                          .depth = translator->depth};
     translator->era = ++translator->era_count;
 }
 
@@ -25,7 +26,7 @@ void arrive(struct translator *translator, struct join *join)
     spend(translator, translator->trail.count - join->trail_start);
     for (uint32_t at = join->trail_start; at < translator->trail.count; at++) {
         uint32_t cell = translator->trail.items[at].cell;
-        if (cell < join->cell_count)
+        if (cell < join->cell_count && translator->cells.items[cell].depth <= join->depth)
             *APPEND(translator->arena, join->arrivals) =
                 (struct arrival){cell, join->way_count, peek_cell(translator, cell)};
     }
@@ -36,7 +37,8 @@ void rewind_cells(struct translator *translator, const struct join *join)
 {
     while (translator->trail.count > join->trail_start) {
         const struct change *change = &translator->trail.items[--translator->trail.count];
-        translator->cells.items[change->cell] = change->before;
+        translator->cells.items[change->cell].value = change->value;
+        translator->cells.items[change->cell].era = change->era;
     }
 }
 

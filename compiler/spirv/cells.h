@@ -13,7 +13,7 @@ struct arrival {
 
 /* A place where ways meet: the end of an `if`, or of a loop. */
 struct join {
-    uint32_t trail_start, cell_count, outer_era;
+    uint32_t trail_start, cell_count, outer_era, depth;
     uint32_t way_count;
     uint32_t closed_ways; /* Bits for those arms of an `if` that never get here. */
     LIST(struct arrival) arrivals;
@@ -42,7 +42,8 @@ static inline void set_cell(struct translator *translator, uint32_t which, ir_re
 {
     struct cell *cell = &translator->cells.items[which];
     if (cell->era != translator->era) {
-        *APPEND(translator->arena, translator->trail) = (struct change){which, *cell};
+        *APPEND(translator->arena, translator->trail) =
+            (struct change){which, cell->era, cell->value};
         cell->era = translator->era;
     }
     cell->value = value;

@@ -297,6 +297,19 @@ static void store_where(struct translator *translator, const struct pointer *poi
     }
 }
 
+static void store_cells(struct translator *translator, const struct pointer *pointer,
+                        struct value value)
+{
+    uint32_t first = pointer->variable->first + pointer->offset.constant;
+    uint32_t home = translator->ids[pointer->variable->id].home;
+    for (uint32_t at = 0; at < value.type->scalars; at++) {
+        struct cell *cell = &translator->cells.items[first + at];
+        if (home && home != ABSENT && !cell->depth)
+            cell->depth = translator->depth;
+        set_cell(translator, first + at, value.scalars[at]);
+    }
+}
+
 void store(struct translator *translator, const struct pointer *pointer, struct value value)
 {
     const struct variable *variable = pointer->variable;
@@ -310,11 +323,7 @@ void store(struct translator *translator, const struct pointer *pointer, struct 
         return;
     }
     switch (variable->space) {
-    case SPACE_CELLS:
-        for (uint32_t at = 0; at < value.type->scalars; at++)
-            set_cell(translator, variable->first + pointer->offset.constant + at,
-                     value.scalars[at]);
-        break;
+    case SPACE_CELLS: store_cells(translator, pointer, value); break;
     case SPACE_LOCAL: access_local(translator, pointer, (ir_ref *)value.scalars, true); break;
     case SPACE_CONSTANT: break;
     case SPACE_PORTS: store_ports(translator, pointer, value.scalars); break;

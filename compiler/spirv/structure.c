@@ -383,6 +383,8 @@ struct function *function_of(struct translator *translator, uint32_t id)
     find_copies(&reader);
     function->body = new_node(&reader, NODE_SCOPE);
     read_sequence(&reader, &function->body->first, first, NULL);
+    if (first->branch + length_of(first->branch) != translator->words + reader.end)
+        find_homes(translator, function);
     entry->kind = ID_FUNCTION;
     return entry->function = function;
 }

@@ -45,6 +45,7 @@ struct node {
     bool is_default;
     uint32_t operand;
     uint32_t loop_depth;
+    uint32_t inner_sequence; /* The number of the first within it: see homes.c. */
     struct node *next, *first, *second, *target;
     const struct block *block; /* Also a loop's header. */
     LIST(uint32_t) literals;   /* Of a case; of a switch, all that do not lead to the default. */
@@ -62,7 +63,9 @@ struct function {
 
 struct function *function_of(struct translator *translator, uint32_t id);
 
-/* The variables and parameters that a loop may write, in its own blocks or through calls. */
+void find_homes(struct translator *translator, struct function *function);
+
+/* The variables and parameters from outside a loop that it may write, itself or through calls. */
 const struct id_set *loop_writes(struct translator *translator, struct node *loop);
 
 #endif

@@ -166,6 +166,7 @@ struct id {
     uint32_t root;        /* A pointer's variable or parameter. A phi's first cell. */
     uint32_t stored;      /* A variable's only value, or ABSENT if it may have several. */
     uint32_t seen;        /* For making sets. A constant's table, once it has one. */
+    uint32_t home;        /* A local variable's: see homes.c. 0 or ABSENT if it has none. */
     ir_ref scope;         /* Where a value was made. */
     uint8_t kind;         /* enum id_kind */
     bool exact;
@@ -218,11 +219,12 @@ struct cell {
     ir_ref value; /* IR_NONE until it is written. */
     uint32_t era; /* In which its earlier value was last put on the trail. */
     uint32_t column;
+    uint32_t depth; /* Of its variable's home, once it is written there; or 0. */
 };
 
 struct change {
-    uint32_t cell;
-    struct cell before;
+    uint32_t cell, era;
+    ir_ref value;
 };
 
 /* A value that is used outside its scope, by way of an IR variable. */

@@ -18,13 +18,14 @@ static void add_all(struct translator *translator, struct id_set *set, const str
         *APPEND(translator->arena, set->ids) = other->ids.items[at];
 }
 
-/* Keeps one of each id that is defined before word `end`. */
-static void settle(struct translator *translator, struct id_set *set, uint32_t end)
+/* Keeps one of each id that is defined before word `end`, and has no home from `sequence` on. */
+static void settle(struct translator *translator, struct id_set *set, uint32_t end,
+                   uint32_t sequence)
 {
     uint32_t number = ++translator->set_count, kept = 0;
     for (uint32_t at = 0; at < set->ids.count; at++) {
         struct id *id = &translator->ids[set->ids.items[at]];
-        if (id->seen != number && id->at < end)
+        if (id->seen != number && id->at < end && (id->home < sequence || id->home == ABSENT))
             set->ids.items[kept++] = set->ids.items[at];
         id->seen = number;
     }
@@ -39,7 +40,7 @@ static const struct id_set *global_writes(struct translator *translator, uint32_
         function->writes.known = true;
         struct id_set writes = {.known = true};
         gather(translator, &writes, function->body->first);
-        settle(translator, &writes, translator->first_function);
+        settle(translator, &writes, translator->first_function, ABSENT);
         function->writes = writes;
     }
     return &function->writes;
@@ -94,7 +95,7 @@ const struct id_set *loop_writes(struct translator *translator, struct node *loo
         struct id_set writes = {.known = true};
         gather(translator, &writes, loop->first->first);
         gather(translator, &writes, loop->second->first);
-        settle(translator, &writes, ABSENT);
+        settle(translator, &writes, ABSENT, loop->inner_sequence);
         loop->writes = writes;
     }
     return &loop->writes;

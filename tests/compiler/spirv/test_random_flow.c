@@ -61,7 +61,11 @@ static void write_statement(struct generator *generator, struct statement *state
     const char *to = names[statement->to], *from = names[statement->from];
     unsigned number = statement->number;
     switch (statement->kind) {
-    case MIX: fprintf(text, "%s = (%s * 3u + %s + %uu) %% 1009u;\n", to, to, from, number); break;
+    case MIX:
+        fprintf(text,
+                "{ uint t = %s; if (t > 99u) t += 1009u; %s = (%s * 3u + t + %uu) %% 1009u; }\n",
+                from, to, to, number);
+        break;
     case CALL: fprintf(text, "a = f%u(b);\n", number % generator->function); break;
     case EITHER:
         fprintf(text, "if (a %% 2u == 0u || f%u(b) %% 2u == 0u) g++;\n",
@@ -258,6 +262,7 @@ static void random_programs_give_what_their_statements_do(void **state)
         "--private-to-local --scalar-replacement --ssa-rewrite --redundancy-elimination "
         "--merge-blocks"};
     struct reading *reading = *state;
+    unsigned broken = 0;
     const char *more = getenv("RANDOM_FLOW_PROGRAMS");
     for (unsigned seed = 1; seed <= (more ? strtoul(more, NULL, 10) : PROGRAMS); seed++) {
         size_t mark = reading->arena.used;
@@ -269,7 +274,12 @@ static void random_programs_give_what_their_statements_do(void **state)
         check(reading, &generator, input, seed);
         if (seed % 3) {
             optimise_module(reading, &input->stages[STAGE_COMPUTE], rewrites[seed % 3 - 1]);
-            check(reading, &generator, load_file(reading, "b.spv"), seed);
+            input = load_file(reading, "b.spv");
+            /* Now and then spirv-opt breaks the rules of structured flow. */
+            broken += input->refusal != NULL;
+            if (!input->refusal)
+                check(reading, &generator, input, seed);
+            assert_in_range(broken, 0, seed / 10);
         }
         arena_release(&reading->arena, mark);
     }

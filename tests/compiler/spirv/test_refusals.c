@@ -113,6 +113,7 @@ static void cost_is_linear_in_length_and_in_depth(void **state)
     static const char *const shapes[][2] = {
         {"if (x < y) { x += y; ", "} "},
         {"while (x < y) { x += y; if (x > 9.0) return; ", "} "},
+        {"for (int i = 0; i < y; i++) { float z = x * y; x += z; ", "} "},
         {"x += y; if (x > y) return; ", ""},
         {"switch (int(x)) { case 1: x += y; case 2: x *= y; break; } ", ""},
     };

@@ -90,7 +90,7 @@ static void samplers_in_structs_and_arguments_keep_their_identity(void **state)
         "f(s[zero + 2])");
     const struct ir_resource *resource =
         &run->world.program->resources.items[run->samples->resource];
-    assert_string_equal(resource->name, "s.b");
+    assert_string_equal(resource->name, "s[3].b");
     assert_true(resource->element == 5 && resource->array_length == 6 &&
                 run->samples->sampler == 3 + 5);
 }
