@@ -1,8 +1,11 @@
 /* genc-prove [RULE]: what `genc --prove` runs. */
 #include "check/prove/prove.h"
 
+#include <errno.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdlib.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { DEFAULT_SECONDS = 10, MAX_SECONDS = 1000000, ADVICE_MILLISECONDS = 1000, GRACE_SECONDS = 2 };
@@ -29,13 +32,17 @@ struct watch {
     const struct rule *rule;
     unsigned milliseconds;
     int status; /* Once the verdict is printed; until then, -1. */
+    sem_t done;
 };
 
 static void *keep_watch(void *argument)
 {
-    const struct watch *watch = argument;
-    sleep(watch->milliseconds / 1000 + GRACE_SECONDS);
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
+    struct watch *watch = argument;
+    struct timespec end;
+    clock_gettime(CLOCK_MONOTONIC, &end);
+    end.tv_sec += watch->milliseconds / 1000 + GRACE_SECONDS;
+    if (sem_clockwait(&watch->done, CLOCK_MONOTONIC, &end) == 0 || errno != ETIMEDOUT)
+        return NULL;
     flockfile(stdout);
     if (watch->status < 0)
         print_proof(stdout, watch->rule, &(struct proof){.verdict = PROOF_TIMED_OUT});
@@ -62,7 +69,8 @@ static int status_of(enum proof_verdict verdict)
 
 static int prove_user_rule(struct arena *arena, const struct rule *rule, unsigned milliseconds)
 {
-    struct watch watch = {rule, milliseconds, -1};
+    struct watch watch = {.rule = rule, .milliseconds = milliseconds, .status = -1};
+    sem_init(&watch.done, 0, 0);
     pthread_t watcher;
     if (pthread_create(&watcher, NULL, keep_watch, &watch) != 0) {
         fputs("genc: cannot start a thread\n", stderr);
@@ -78,7 +86,7 @@ static int prove_user_rule(struct arena *arena, const struct rule *rule, unsigne
     if (proof.verdict == PROOF_REFUTED && !rule->inexact)
         advise(arena, *rule);
     prover_destroy(prover);
-    pthread_cancel(watcher);
+    sem_post(&watch.done);
     pthread_join(watcher, NULL);
     return watch.status;
 }
