@@ -13,7 +13,7 @@ static struct reciprocal find_reciprocal(uint32_t divisor, unsigned bits)
     for (unsigned shift = 0;; shift++) {
         uint64_t below_power = UINT64_MAX >> (32 - shift);
         uint64_t error = divisor - 1 - below_power % divisor;
-        if (error < (uint64_t)1 << (32 + shift - bits))
+        if (error <= (uint64_t)1 << (32 + shift - bits))
             return (struct reciprocal){below_power / divisor + 1, shift};
     }
 }

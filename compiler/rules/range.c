@@ -348,6 +348,7 @@ static struct range integer_operation(unsigned op, const struct range *a, const 
     case IR_IFIND_MSB:
     case IR_FIND_LSB: return between(-1, 31);
     case IR_UBFE: return c->least == c->most ? within_mask(~bits_from(c->least & 31)) : anything;
+    case IR_BFI: return within_mask(a->possible | c->possible);
     case IR_EXTRACT_U8: return between(0, UINT8_MAX);
     case IR_EXTRACT_I8: return between(INT8_MIN, INT8_MAX);
     case IR_EXTRACT_U16: return between(0, UINT16_MAX);
@@ -369,6 +370,20 @@ struct range range_of_operation(unsigned op, const struct range *const sources[3
     default: return integer_operation(op, a, b, c);
     }
 }
+
+/* From the widths of the fields in which the hardware delivers them. */
+static const struct {
+    bool known;
+    int32_t least, most;
+} system_bounds[IR_SYSTEM_COUNT] = {
+    [IR_FRONT_FACING] = {true, -1, 0},
+    [IR_HELPER_INVOCATION] = {true, -1, 0},
+    [IR_PIXEL_X] = {true, 0, UINT16_MAX},
+    [IR_PIXEL_Y] = {true, 0, UINT16_MAX},
+    [IR_SAMPLE_ID] = {true, 0, 15},
+    [IR_LOCAL_INDEX] = {true, 0, UINT16_MAX},
+    [IR_INVOCATION_ID] = {true, 0, UINT16_MAX},
+};
 
 /* A note's `facts` is 0, one of these, or FIRST_CACHED plus an index into the cache. */
 enum { FACTS_NONE_FOUND = 1, FIRST_CACHED };
@@ -443,8 +458,8 @@ static bool look_up(struct range_cache *cache, struct ir_builder *builder, ir_re
         return false;
     if (inst->op == IR_CONST) {
         *range = range_of_constant(inst->index);
-    } else if (inst->op == IR_SYSTEM && inst->index == IR_FRONT_FACING) {
-        *range = between(-1, 0);
+    } else if (inst->op == IR_SYSTEM && system_bounds[inst->index].known) {
+        *range = between(system_bounds[inst->index].least, system_bounds[inst->index].most);
     } else if (depth == MAX_DEPTH) {
         return false;
     } else if ((!ir_op_is(inst->op, IR_ARITHMETIC) && inst->op != IR_PHI) ||

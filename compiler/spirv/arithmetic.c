@@ -86,6 +86,11 @@ static ir_ref float_remainder(struct ir_builder *builder, unsigned rounding, ir_
 static ir_ref signed_modulo(struct translator *translator, ir_ref a, ir_ref b)
 {
     struct ir_builder *builder = &translator->builder;
+    /* The result has the divisor's sign, so that by a power of two is just the low bits. */
+    const struct ir_inst *divisor = &builder->shader->insts[b];
+    if (divisor->op == IR_CONST && divisor->index <= INT32_MAX &&
+        __builtin_popcount(divisor->index) == 1)
+        return with_bits(builder, IR_IAND, a, divisor->index - 1);
     ir_ref remainder = ir_binary(builder, IR_IREM, a, b);
     if (!translator->program->vulkan)
         return remainder;
