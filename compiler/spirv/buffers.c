@@ -44,6 +44,9 @@ static void load_run(const struct access *access)
         require(translator, access->offset % 4 == 0, "an offset is no multiple of 4");
         for (uint32_t at = 0; at < access->count; at++)
             access->scalars[at] = ir_leaf(builder, IR_UNIFORM, resource, access->offset + 4 * at);
+        /* The driver stores a loose boolean as the IR has it. An index may stray to other words. */
+        if (!of_block)
+            return;
     } else {
         ir_ref sources[IR_MEMORY_DATA];
         struct ir_inst inst = address(translator, pointer, uniform ? IR_LOAD_UBO : IR_LOAD_MEMORY,

@@ -198,7 +198,7 @@ static void set_uniform(struct session *session, const struct command *command)
             (symbol->type != IR_BOOL && shape.is_float != (symbol->type == IR_FLOAT)))
             fail_test(script, "the type of `%s` is not %s", name, type);
         for (uint32_t i = 0; i < count && symbol->type == IR_BOOL && !found; i++)
-            words[i] = shape.is_float ? ir_as_float(words[i]) != 0 : words[i] != 0;
+            words[i] = (shape.is_float ? ir_as_float(words[i]) != 0 : words[i] != 0) ? IR_TRUE : 0;
         store(session, symbol, element, words);
         found = true;
     }

@@ -74,7 +74,7 @@ uint32_t draw(uint32_t trial, uint64_t key, const struct hint *hint, unsigned us
     if (uses & (USED_AS_SWITCH | USED_AS_BOOLEAN)) {
         /* Nested switches need many to be on at once, or many off. */
         bool on = random % 8 < (trial % 3 == 0 ? 4u : trial % 3 == 1 ? 7u : 2u);
-        return !on ? 0 : uses & USED_AS_BOOLEAN ? IR_TRUE : 1;
+        return on ? IR_TRUE : 0;
     }
     bool is_float = uses & USED_AS_FLOAT || !(uses & USED_AS_INTEGER);
     uint32_t count = hint->thresholds.count;

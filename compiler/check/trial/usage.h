@@ -9,7 +9,7 @@ enum use {
     USED_AS_FLOAT = 1 << 0,
     USED_AS_INTEGER = 1 << 1,
     USED_AS_BOOLEAN = 1 << 2, /* All clear or all set. */
-    USED_AS_SWITCH = 1 << 3,  /* Declared `bool`: 0 or 1. */
+    USED_AS_SWITCH = 1 << 3,  /* Declared `bool`, whatever else it is used as. */
     USED_AS_BITS = 1 << 4,
     USED_IN_INDEX = 1 << 5,
     USED_IN_LOOP = 1 << 6, /* In a condition that ends one. */

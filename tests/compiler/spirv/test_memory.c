@@ -89,7 +89,7 @@ static void loose_uniforms_have_names_and_initial_values(void **state)
     struct run *run = prepare(
         *state, "struct S { bool on; uint n[2]; }; uniform S s[2]; uniform uint base = 40u;",
         "results[i] = s[i / 2u].on ? s[i / 2u].n[i % 2u] : base;");
-    *member_words(run, "s[1].on") = 1;
+    *member_words(run, "s[1].on") = IR_TRUE;
     member_words(run, "s[1].n")[1] = 7;
     ASSERT_WORDS(finish(run), 40, 40, 0, 7);
 }
