@@ -1,7 +1,8 @@
 # `make bench [CORPUS=FOLDER] [PEER=COMMAND]`; docs/benchmarks.md says what each part measures.
 CORPUS ?= shaders
-BENCHMARKS := compile reports scale history
+BENCHMARKS := compile growth reports scale history
 BENCH_ARGUMENTS_compile = "$$CORPUS" "$$PEER"
+BENCH_ARGUMENTS_growth = $(BUILD)/genc
 BENCH_ARGUMENTS_scale = "$$CORPUS"
 BENCH_ARGUMENTS_history = "$$CORPUS"
 # A shell does not expand the ~ of CORPUS=~/shaders for us in every case.

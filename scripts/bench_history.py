@@ -59,8 +59,8 @@ def bisect(table: Table, corpus: pathlib.Path, rule: str) -> None:
         git("commit", "--all", f"--message=Change {number}")
     culprit, before = git("rev-parse", f"HEAD~{COMMITS // 2}"), state()
     # Nothing that has been built so far may help.
-    measure("rm", "-r", "cache/shaderstat-builds", "clone/build")
-    command = SHADERSTAT, "bisect", "--repo=clone", f"HEAD~{COMMITS}", "HEAD", corpus
+    measure("rm", "-r", "cache/shaderstat-builds", "clone/build/objects")
+    command = "clone/build/shaderstat", "bisect", "--repo=clone", f"HEAD~{COMMITS}", "HEAD", corpus
     cost = table.row(f"bisecting {COMMITS} commits", measure(*command))
     table.require(f"the commit and the rule {rule} are named in under 120 s",
                   cost.output.endswith(f"first bad commit: {culprit}\n")
