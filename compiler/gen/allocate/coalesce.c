@@ -5,19 +5,13 @@
  * Two values that are copies of one another may be live together (Boissinot and others, 2009). */
 #include "gen/allocate/allocate.h"
 
-enum { NEARBY = 24 };
+#include "gen/allocate/segments.h"
 
-/* Rows in which a web holds the value `origin`. A web's segments are listed from the last to the
- * first, since copies are taken in order and so meet the newest ones. */
-struct segment {
-    uint32_t start, end;
-    value_id origin;
-    uint32_t next;
-};
+enum { NEARBY = 24 };
 
 struct web {
     value_id parent, origin;
-    uint32_t first_segment, last_segment;
+    struct segment_set rows;
     uint32_t live_until; /* While walking backwards; 0 if it is dead. */
     uint32_t seen;
     bool matters;
@@ -31,7 +25,7 @@ struct coalescer {
     struct machine *machine;
     struct machine_value *values;
     struct web *webs;
-    LIST(struct segment) segments;
+    struct segment_pool pool;
     LIST(uint32_t) copies;
     LIST(value_id) opened; /* Values in the order in which the walk found them live. */
     LIST(struct branch) branches;
@@ -45,17 +39,10 @@ static value_id find(const struct coalescer *coalescer, value_id value)
     return value;
 }
 
-static void add_segment(struct coalescer *coalescer, value_id value, uint32_t start, uint32_t end)
+static void close_segment(struct coalescer *coalescer, value_id value, uint32_t start, uint32_t end)
 {
     struct web *web = &coalescer->webs[value];
-    uint32_t added = coalescer->segments.count;
-    *APPEND(coalescer->machine->arena, coalescer->segments) =
-        (struct segment){start, end, web->origin, 0};
-    if (web->first_segment)
-        coalescer->segments.items[web->last_segment].next = added;
-    else
-        web->first_segment = added;
-    web->last_segment = added;
+    add_segment(&coalescer->pool, &web->rows, start, end, web->origin);
     web->live_until = 0;
 }
 
@@ -67,7 +54,7 @@ static void note_use(struct coalescer *coalescer, const struct loop_nest *nest, 
         return;
     uint32_t def = coalescer->values[value].def;
     if (!def && !arrives_with_thread(coalescer->machine, value)) {
-        add_segment(coalescer, value, at - 1, at);
+        close_segment(coalescer, value, at - 1, at);
         return;
     }
     web->live_until = extend_through_loops(nest, def + 1, at);
@@ -83,7 +70,7 @@ static void pass_else(struct coalescer *coalescer, uint32_t at)
         value_id value = coalescer->opened.items[entry];
         uint32_t until = coalescer->webs[value].live_until;
         if (until && until <= branch.end)
-            add_segment(coalescer, value, at, until);
+            close_segment(coalescer, value, at, until);
     }
 }
 
@@ -111,7 +98,7 @@ static void find_segments(struct coalescer *coalescer)
         EACH_VALUE(def, machine_defs(machine, inst)) {
             const struct web *web = &coalescer->webs[*def];
             if (web->matters && coalescer->values[*def].def == at)
-                add_segment(coalescer, *def, at, MAX(web->live_until, at + 1));
+                close_segment(coalescer, *def, at, MAX(web->live_until, at + 1));
         }
         if (inst->native.op == GEN_ENDIF)
             *APPEND(machine->arena, coalescer->branches) =
@@ -127,44 +114,13 @@ static void find_segments(struct coalescer *coalescer)
     }
     for (value_id value = 1; value < machine->values.count; value++) {
         if (coalescer->webs[value].live_until)
-            add_segment(coalescer, value, 0, coalescer->webs[value].live_until);
+            close_segment(coalescer, value, 0, coalescer->webs[value].live_until);
     }
 }
 
-static bool interfere(const struct coalescer *coalescer, value_id left, value_id right)
+static bool interfere(const struct coalescer *coalescer, value_id a, value_id b)
 {
-    const struct segment *segments = coalescer->segments.items;
-    uint32_t a = coalescer->webs[left].first_segment, b = coalescer->webs[right].first_segment;
-    while (a && b) {
-        if (segments[a].start < segments[b].end && segments[b].start < segments[a].end &&
-            segments[a].origin != segments[b].origin)
-            return true;
-        if (segments[a].start > segments[b].start)
-            a = segments[a].next;
-        else
-            b = segments[b].next;
-    }
-    return false;
-}
-
-/* Segments that overlap hold the same value, and become one. */
-static uint32_t merge_segments(struct segment *segments, uint32_t a, uint32_t b)
-{
-    uint32_t last = 0;
-    while (a || b) {
-        uint32_t *later = !b || (a && segments[a].end > segments[b].end) ? &a : &b, taken = *later;
-        if (last && segments[taken].end > segments[last].start) {
-            segments[last].start = MIN(segments[last].start, segments[taken].start);
-        } else if (!a || !b) {
-            break;
-        } else {
-            segments[last].next = taken;
-            last = taken;
-        }
-        *later = segments[taken].next;
-    }
-    segments[last].next = a | b;
-    return segments[0].next;
+    return sets_interfere(&coalescer->pool, coalescer->webs[a].rows, coalescer->webs[b].rows);
 }
 
 /* `kept` names the web from here on, and keeps its place in its group. */
@@ -172,8 +128,7 @@ static void unite(struct coalescer *coalescer, value_id kept, value_id merged)
 {
     struct web *webs = coalescer->webs;
     struct machine_value *values = coalescer->values;
-    webs[kept].first_segment = merge_segments(coalescer->segments.items, webs[kept].first_segment,
-                                              webs[merged].first_segment);
+    webs[kept].rows = unite_sets(&coalescer->pool, webs[kept].rows, webs[merged].rows);
     webs[merged].parent = kept;
     values[kept].response |= values[merged].response;
     values[kept].unspillable |= values[merged].unspillable;
@@ -240,8 +195,9 @@ static bool is_allowed(const struct coalescer *coalescer, uint32_t at, value_id 
     const struct machine_value *values = coalescer->values;
     if (extent == COALESCE_ALL || (!values[dst].group && !values[source].group))
         return true;
-    const struct segment *last = &coalescer->segments.items[coalescer->webs[source].first_segment];
-    return extent == COALESCE_NEARBY && !values[source].group && !last->next &&
+    struct segment_set rows = coalescer->webs[source].rows;
+    const struct segment *last = &coalescer->pool.nodes.items[rows.root];
+    return extent == COALESCE_NEARBY && !values[source].group && rows.count == 1 &&
            last->start + NEARBY >= at && last->end <= at;
 }
 
@@ -320,9 +276,10 @@ void coalesce(struct machine *machine, enum coalescing extent)
     struct coalescer coalescer = {
         .machine = machine,
         .values = machine->values.items,
+        .pool.arena = machine->arena,
         .webs = NEW_UNSET(machine->arena, struct web, machine->values.count),
     };
-    RESERVE(machine->arena, coalescer.segments, machine->values.count);
+    RESERVE(machine->arena, coalescer.pool.nodes, 2 * machine->values.count);
     find_copies(&coalescer);
     find_segments(&coalescer);
     for (value_id value = 1; value < machine->values.count; value++) {

@@ -45,6 +45,14 @@ static inline void note_read(struct builder *builder, struct resource *resource,
     resource->readers = builder->readers.count - 1;
 }
 
+static void follow_readers(struct builder *builder, const struct resource *resource)
+{
+    const struct reader *reader = &builder->readers.items[resource->readers];
+    for (; reader->node >= builder->block_start && !reader->latency;
+         reader = &builder->readers.items[reader->next])
+        add_edge(builder, reader->node, 0);
+}
+
 static inline void note_write(struct builder *builder, struct resource *resource, uint32_t latency)
 {
     if (resource->writer >= builder->block_start && resource->writer != builder->at)
@@ -111,6 +119,9 @@ static void add_node(struct builder *builder, const struct machine *machine)
         builder->block_start = builder->at + 1;
         return;
     }
+    /* A payload cannot be read again for a long time, so its other readers had better go first. */
+    if (timing.unit == GEN_UNIT_URB)
+        follow_readers(builder, &builder->resources[inst->src[0]]);
     EACH_VALUE(use, machine_uses(machine, inst))
         note_read(builder, &builder->resources[*use], timing.read);
     EACH_VALUE(def, machine_defs(machine, inst))

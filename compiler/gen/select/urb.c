@@ -121,12 +121,18 @@ static void write_vertex(struct selector *selector, struct address address, bool
     }
     if (!count && ends_thread)
         writes[count++] = (struct vertex_write){.slot = IR_SLOT_POSITION, .length = 1};
-    for (uint32_t at = 0; at < count; at++) {
+    /* The last write needs a copy of the handles anyway. Taking turns with it halves the waits
+     * for an earlier write to finish reading them. */
+    struct address turns[2] = {address, address};
+    if (ends_thread && count > 1 && !is_present(address.offsets))
+        turns[0].handles = emit_op(selector, GEN_MOV, new_vector(selector, GEN_F),
+                                   typed(address.handles, GEN_F), no_source());
+    for (uint32_t at = 0, left = count; at < count; at++) {
         if (at != last)
-            send_vertex_write(selector, address, values, writes[at], false);
+            send_vertex_write(selector, turns[--left % 2], values, writes[at], false);
     }
     if (count)
-        send_vertex_write(selector, address, values, writes[last], ends_thread);
+        send_vertex_write(selector, turns[0], values, writes[last], ends_thread);
 }
 
 void end_vertex(struct selector *selector)
