@@ -133,7 +133,8 @@ static const struct ir_operand *const forms[IR_OP_COUNT] = {
     [IR_LOAD_TARGET] = FORM({NUMBER("target", INDEX)}),
 };
 
-#define FIELD(label, kind, member, ...) {label, IR_FIELD_##kind, offsetof(RECORD, member), __VA_ARGS__}
+#define FIELD(label, kind, member, ...) \
+    {label, IR_FIELD_##kind, offsetof(RECORD, member), __VA_ARGS__}
 #define COUNT(label, member, fallback) FIELD(label, NUMBER, member, fallback, NULL)
 #define CHOICE(label, member, words) FIELD(label, WORD, member, 0, words)
 #define SWITCH(label, member) FIELD(label, BOOL, member, 0, NULL)
