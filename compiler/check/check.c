@@ -3,10 +3,10 @@
 
 enum {
     FULL_TRIALS = 8, /* Later ones run the binaries only if they reach something new. */
-    MOST_TRIALS = 96,
-    PATIENCE = 12, /* Trials that reach nothing new before the search gives up. */
+    MOST_TRIALS = 160,
+    PATIENCE = 20, /* Trials that reach nothing new before the search gives up. */
     PATIENT_TRIALS = 2,
-    STEP_BUDGET = 200000, /* Of one stage's source, over all trials. */
+    STEP_BUDGET = 300000, /* Of one stage's source, over all trials. */
 };
 
 struct checker {
@@ -243,9 +243,6 @@ void check_optimisation(struct arena *arena, const struct check_subject *subject
         return;
     for (uint32_t index = 0; index < checker.pairing->stage_count; index++) {
         const struct stage_check *check = &checker.stages[index];
-        struct check_result *result = &results[check->paired->stage];
-        *result = judge(arena, check, &check->finding);
-        result->reached = check->reached_counts[FORM_OPTIMISED];
-        result->total = check->totals[FORM_OPTIMISED];
+        results[check->paired->stage] = judge(arena, check, &check->finding);
     }
 }

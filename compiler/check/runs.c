@@ -10,11 +10,16 @@ static bool is_counted(unsigned op)
            op != IR_COMPONENT;
 }
 
+/* Instructions, and the ways of those that choose. With no `reached`, all that there are. */
 static uint32_t count_reached(const struct ir_shader *shader, const uint8_t *reached)
 {
     uint32_t count = 0;
-    for (ir_ref at = 1; at < shader->count; at++)
-        count += is_counted(shader->insts[at].op) && (!reached || reached[at]);
+    for (ir_ref at = 1; at < shader->count; at++) {
+        unsigned op = shader->insts[at].op;
+        if (is_counted(op))
+            count += reached ? (reached[at] & 1) + (reached[at] >> 1 & 1) + (reached[at] >> 2)
+                             : 1 + 2 * is_choice(op);
+    }
     return count;
 }
 

@@ -277,10 +277,31 @@ static inline float select_doubt(const uint32_t bits[3], const float doubts[3])
     return condition;
 }
 
+/* Whether no source has a doubt beyond DOUBT_FLOAT, or with `strictly` any, in any channel. */
+static bool all_firm(const struct row sources[3], unsigned count, bool strictly)
+{
+    uint32_t allowed = strictly ? 0 : ir_as_bits(DOUBT_FLOAT), others = 0;
+    for (unsigned which = 0; which < 3; which++) {
+        for (unsigned at = 0; at < count; at++) {
+            uint32_t bits = ir_as_bits(sources[which].doubts[at]);
+            others |= bits == allowed ? 0 : bits;
+        }
+    }
+    return !others;
+}
+
 bool doubt_propagate(unsigned op, bool inexact, struct row result, const struct row sources[3],
                      const uint8_t *mask, unsigned count)
 {
     bool on_floats = ir_source_type(op, 0) == IR_FLOAT, met_undefined = false;
+    bool gives_float = ir_ops[op].result == IR_FLOAT;
+    /* Most of what is not asked about rounding goes this way. */
+    if ((!inexact || !(on_floats || gives_float)) && op != IR_FSIGN && op != IR_PACK_HALF &&
+        all_firm(sources, count, !on_floats)) {
+        for (unsigned at = 0; at < count; at++)
+            result.doubts[at] = gives_float ? DOUBT_FLOAT : DOUBT_NONE;
+        return false;
+    }
     for (unsigned at = 0; at < count; at++) {
         if (!mask[at])
             continue;

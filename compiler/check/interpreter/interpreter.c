@@ -53,6 +53,7 @@ static void prepare_rows(struct machine *machine)
     for (ir_ref at = 1; at < shader->count; at++)
         total += rows_needed(&shader->insts[at]);
     machine->rows = NEW_UNSET(machine->arena, struct row, shader->count);
+    machine->components = NEW_ARRAY(machine->arena, uint8_t, shader->count);
     machine->rows[0] = new_rows(machine, total);
     struct row next = row_after(machine, machine->rows[0], 1);
     for (ir_ref at = 1; at < shader->count; at++) {
@@ -61,6 +62,8 @@ static void prepare_rows(struct machine *machine)
                                 ? row_after(machine, machine->rows[inst->src[0]], inst->index)
                                 : next;
         next = row_after(machine, next, rows_needed(inst));
+        if (inst->op == IR_COMPONENT)
+            machine->components[inst->src[0]] |= 1 << inst->index;
         /* These are in scope even if the arm that holds them is skipped. */
         if (ir_op_is(inst->op, IR_FLOATING))
             run_floating(machine, at);
@@ -354,6 +357,20 @@ static void run_instruction(struct control *control, ir_ref at)
     }
 }
 
+static void note_ways(const struct machine *machine, ir_ref at, uint8_t *reached)
+{
+    const struct ir_inst *inst = &machine->shader->insts[at];
+    const uint32_t *first = machine->rows[inst->src[0]].bits, *result = machine->rows[at].bits;
+    bool by_condition = inst->op == IR_BCSEL || inst->op == IR_DISCARD_IF;
+    FOR_RUNNING(machine, channel) {
+        bool way = by_condition               ? first[channel]
+                   : ir_op_compares(inst->op) ? result[channel]
+                                              : result[channel] == first[channel];
+        if (machine->live[channel] || inst->op == IR_DISCARD_IF)
+            *reached |= way ? REACH_ONE_WAY : REACH_OTHER_WAY;
+    }
+}
+
 static void prepare_machine(struct machine *machine)
 {
     struct arena *arena = machine->arena;
@@ -390,10 +407,15 @@ struct interpreter_result interpret(struct arena *arena, const struct ir_shader 
          machine.result.steps++) {
         if (options->reached)
             options->reached[at] |= control.any_live;
-        if (ir_op_is(shader->insts[at].op, IR_MARKER))
+        if (ir_op_is(shader->insts[at].op, IR_MARKER)) {
             at = run_marker(&control, at);
-        else
-            run_instruction(&control, at++);
+            continue;
+        }
+        run_instruction(&control, at);
+        if (options->reached && is_choice(shader->insts[at].op) &&
+            ~options->reached[at] & (REACH_ONE_WAY | REACH_OTHER_WAY))
+            note_ways(&machine, at, &options->reached[at]);
+        at++;
     }
     machine.result.ended = shader->insts[at].op == IR_END;
     if (machine.result.ended)

@@ -7,11 +7,23 @@
 
 struct interpreter_observer;
 
+/* What invocations that are neither helpers nor discarded have done with an instruction. */
+enum reach {
+    REACH_EXECUTED = 1 << 0,
+    /* Only for those that choose: each of the two ways has been taken. */
+    REACH_ONE_WAY = 1 << 1,
+    REACH_OTHER_WAY = 1 << 2,
+};
+
+static inline bool is_choice(unsigned op)
+{
+    return ir_op_compares(op) || op == IR_BCSEL || op == IR_DISCARD_IF || op == IR_FSAT ||
+           op == IR_FABS || op == IR_FMIN || op == IR_FMAX || (op >= IR_IABS && op <= IR_UMAX);
+}
+
 struct interpreter_options {
     uint64_t step_limit; /* In instructions, each counted once for the whole batch. */
-    /* NULL, or an entry for each instruction, set to 1 if an invocation that is neither a helper
-     * nor discarded executes it. Never cleared. */
-    uint8_t *reached;
+    uint8_t *reached;    /* NULL, or an enum reach for each instruction. Never cleared. */
     const struct interpreter_observer *observer; /* NULL, except for `--check`. */
 };
 

@@ -26,6 +26,7 @@ struct machine {
 
     /* By instruction. A vector's components lie one after another. Row 0 is all zeros. */
     struct row *rows;
+    uint8_t *components; /* A bit for each of a vector's that is taken out of it. */
     uint8_t *running;
     uint8_t *live; /* Neither a helper nor discarded. */
     /* How many of the constructs around it the channel may have taken another way. */

@@ -56,7 +56,8 @@ static void load_word(struct machine *machine, const struct access *access, unsi
                       uint32_t word, uint32_t bits)
 {
     float doubt = access->doubt;
-    if (machine->watch && doubt == DOUBT_NONE) {
+    /* A word that only fills a gap in a merged load cannot race. */
+    if (machine->watch && doubt == DOUBT_NONE && machine->components[access->at] >> component & 1) {
         doubt = watch_load(machine->watch, access->resource, word, access->channel,
                            machine->live[access->channel]);
     }

@@ -94,7 +94,7 @@ static void load_patch(struct machine *machine, ir_ref at, uint32_t channel, uin
     for (unsigned component = 0; component < machine->shader->insts[at].width; component++) {
         const struct cell *cell = &machine->patch[first + component];
         float doubt = cell->doubt;
-        if (machine->watch)
+        if (machine->watch && machine->components[at] >> component & 1)
             doubt =
                 watch_load(machine->watch, patch_region(machine), first + component, channel, 1);
         if (!cell->written)

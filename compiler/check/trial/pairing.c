@@ -35,15 +35,6 @@ static void list_ports(struct pairing *pairing, struct paired_stage *paired,
     }
 }
 
-/* Triangles and isolines have no room for some of the six tessellation levels. */
-static bool is_surplus_level(enum ir_primitive domain, uint32_t port)
-{
-    uint32_t outer = port - FIRST_PATCH_PORT - 4 * IR_PATCH_OUTER;
-    uint32_t inner = port - FIRST_PATCH_PORT - 4 * IR_PATCH_INNER;
-    uint32_t outers = domain == IR_ISOLINES ? 2 : domain == IR_TRIANGLES ? 3 : 4;
-    return (outer < 4 && outer >= outers) || (inner < 4 && inner >= outers - 2);
-}
-
 static bool is_required(const struct pairing *pairing, const struct paired_stage *paired,
                         uint32_t port)
 {
@@ -52,8 +43,6 @@ static bool is_required(const struct pairing *pairing, const struct paired_stage
         next = NULL;
     uint32_t slot = port % IR_LOCATION_COUNT / 4;
     if (is_absent_level(pairing->program, port))
-        return false;
-    if (is_surplus_level(pairing->program->tessellation.domain, port))
         return false;
     if (paired->stage == STAGE_FRAGMENT || pairing->program->separate ||
         pairing->program->keeps_outputs[paired->stage])

@@ -197,7 +197,8 @@ static uint32_t draw_count(const struct scene *scene, enum ir_system system, uin
 static uint32_t pixel_coordinate(const struct scene *scene, uint32_t invocation, bool vertical)
 {
     uint64_t random = mix(scene->seed, vertical + 3);
-    uint32_t origin = scene->trial->number % 2 ? 0 : random % 500 * 2;
+    /* Far from the origin, a pixel is seldom near any place that a uniform names. */
+    uint32_t origin = scene->trial->number % 5 == 1 ? random % 500 * 2 : 0;
     return vertical ? origin + invocation / 16 * 2 + invocation / 2 % 2
                     : origin + invocation / 4 % 4 * 2 + invocation % 2;
 }

@@ -36,7 +36,8 @@ static double position(const struct world_sample *request, const struct ir_resou
 /* From 0 to 1. */
 static double wave(double x)
 {
-    return fabs(2 * (x - floor(x)) - 1);
+    /* The sum rounds to a whole number, faster than a call would. */
+    return 1 - 2 * fabs(x - ((x + 0x1.8p52) - 0x1.8p52));
 }
 
 static void query_size(const struct trial *trial, const struct world_sample *request,
@@ -62,8 +63,10 @@ static void filter(const struct trial *trial, const struct world_sample *request
     double along = position(request, resource);
     double radius = spread > 0 ? STEEPEST * spread + DOUBT_ROUNDING : 0;
     for (unsigned component = 0; component < 4; component++) {
-        double phase = (double)(seed >> 16 * component & 0xffff) * 0x1p-16;
-        double height = wave(along * (1 - 0.13 * component) + phase);
+        /* Some textures are grey, for shaders that ask for black or white. */
+        unsigned own = trial->number % 8 == 6 ? 0 : component;
+        double phase = (double)(seed >> 16 * own & 0xffff) * 0x1p-16;
+        double height = wave(along * (1 - 0.13 * own) + phase);
         if (integer || style == STYLE_ROUND) {
             uint32_t step = (uint32_t)(height * 4.99);
             result[component] = integer ? draw(trial->number, mix(seed, step * 4 + component), hint,
