@@ -77,7 +77,7 @@ enum ir_barycentric {
 };
 
 enum ir_texture_kind {
-    IR_SAMPLE, /* Like the next and IR_QUERY_LOD, only in a fragment shader. */
+    IR_SAMPLE, /* Like the next and IR_QUERY_LOD, only in a fragment or compute shader. */
     IR_SAMPLE_BIAS,
     IR_SAMPLE_LOD,
     IR_SAMPLE_GRADIENT,

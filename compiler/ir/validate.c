@@ -28,10 +28,10 @@ static const struct {
     [IR_UNIFORM] = {0, CONSTANT_BUFFERS},
     [IR_INPUT] = {VS | FS, 0},
     [IR_BARYCENTRIC] = {FS, 0},
-    [IR_FDDX] = {FS, 0},
-    [IR_FDDY] = {FS, 0},
-    [IR_FDDX_FINE] = {FS, 0},
-    [IR_FDDY_FINE] = {FS, 0},
+    [IR_FDDX] = {FS | CS, 0},
+    [IR_FDDY] = {FS | CS, 0},
+    [IR_FDDX_FINE] = {FS | CS, 0},
+    [IR_FDDY_FINE] = {FS | CS, 0},
     [IR_BARYCENTRIC_AT_OFFSET] = {FS, 0},
     [IR_BARYCENTRIC_AT_SAMPLE] = {FS, 0},
     [IR_INTERPOLATE] = {FS, 0},
@@ -291,8 +291,8 @@ static void check_texture(const struct validator *validator, const struct ir_ins
     unsigned kind = texture.kind;
     bool asks_shape = kind == IR_QUERY_SIZE || kind == IR_QUERY_SAMPLES;
     REQUIRE(resource->kind == IR_RESOURCE_TEXTURE || asks_shape, "an image cannot be sampled");
-    REQUIRE(shader->stage == STAGE_FRAGMENT || (kind > IR_SAMPLE_BIAS && kind != IR_QUERY_LOD),
-            "only a FS has an implicit level of detail");
+    REQUIRE(shader->stage >= STAGE_FRAGMENT || (kind > IR_SAMPLE_BIAS && kind != IR_QUERY_LOD),
+            "only a FS or CS has an implicit level of detail");
     REQUIRE(asks_shape || ir_source(shader, inst, IR_TEXTURE_COORDINATE), "it has no coordinate");
     check_no_gap(validator, inst, IR_TEXTURE_COORDINATE, 4);
     check_no_gap(validator, inst, IR_TEXTURE_DDX, 3);

@@ -114,9 +114,9 @@ static ir_ref unless_whole(struct ir_builder *builder, ir_ref width, ir_ref fiel
 
 static ir_ref derivative(struct translator *translator, unsigned op, ir_ref a)
 {
-    if (translator->stage != STAGE_FRAGMENT)
-        unsupported(translator, "derivatives outside fragment shaders");
-    return ir_unary(&translator->builder, op, a);
+    require(translator, translator->stage >= STAGE_FRAGMENT, "this stage has no derivatives");
+    return translator->has_quads ? ir_unary(&translator->builder, op, a)
+                                 : ir_const(&translator->builder, 0);
 }
 
 static ir_ref width_of(struct translator *translator, unsigned across, unsigned down, ir_ref a)

@@ -24,7 +24,7 @@ static ir_ref system_value(struct translator *translator, unsigned which)
  * shader cannot know which way y goes. */
 ir_ref flip_vertically(struct translator *translator, ir_ref distance)
 {
-    if (translator->program->vulkan)
+    if (translator->program->vulkan || translator->stage != STAGE_FRAGMENT)
         return distance;
     return multiply(&translator->builder, distance,
                     driver_uniform(translator, IR_DRIVER_WINDOW_FLIP, 0));
@@ -161,6 +161,23 @@ static ir_ref primitive_built_in(struct translator *translator, SpvBuiltIn built
     }
 }
 
+/* The hardware numbers the channels in order. Square quads walk along two rows at a time. */
+static ir_ref local_index(struct translator *translator)
+{
+    struct ir_builder *builder = &translator->builder;
+    uint32_t width = translator->program->local_size[0];
+    ir_ref channel = system_value(translator, IR_LOCAL_INDEX);
+    if (!translator->square_quads)
+        return channel;
+    ir_ref along = with_bits(builder, IR_UMOD, channel, 2 * width);
+    ir_ref index = ir_binary(builder, IR_IADD, channel, ir_unary(builder, IR_INEG, along));
+    ir_ref halved = with_bits(builder, IR_USHR, along, 1);
+    index = ir_binary(builder, IR_IADD, index, with_bits(builder, IR_IAND, halved, ~1u));
+    index = ir_binary(builder, IR_IADD, index, with_bits(builder, IR_IAND, along, 1));
+    ir_ref row = with_bits(builder, IR_IAND, halved, 1);
+    return ir_binary(builder, IR_IADD, index, with_bits(builder, IR_IMUL, row, width));
+}
+
 static ir_ref local_id(struct translator *translator, unsigned axis)
 {
     struct ir_builder *builder = &translator->builder;
@@ -168,7 +185,7 @@ static ir_ref local_id(struct translator *translator, unsigned axis)
     if (size[axis] == 1)
         return ir_const(builder, 0);
     uint32_t below = axis ? size[0] * (axis > 1 ? size[1] : 1) : 1;
-    ir_ref id = system_value(translator, IR_LOCAL_INDEX);
+    ir_ref id = local_index(translator);
     if (below > 1)
         id = with_bits(builder, IR_UDIV, id, below);
     bool is_outermost = below * size[axis] == size[0] * size[1] * size[2];
@@ -185,8 +202,7 @@ static ir_ref compute_built_in(struct translator *translator, SpvBuiltIn built_i
     case SpvBuiltInWorkgroupId: return system_value(translator, IR_WORKGROUP_X + axis);
     case SpvBuiltInLocalInvocationId: return local_id(translator, axis);
     case SpvBuiltInLocalInvocationIndex:
-        return size[0] * size[1] * size[2] == 1 ? ir_const(builder, 0)
-                                                : system_value(translator, IR_LOCAL_INDEX);
+        return size[0] * size[1] * size[2] == 1 ? ir_const(builder, 0) : local_index(translator);
     case SpvBuiltInGlobalInvocationId: {
         ir_ref group = system_value(translator, IR_WORKGROUP_X + axis);
         if (size[axis] == 1)

@@ -81,7 +81,9 @@ static void apply_mode(struct translator *translator, instruction words)
     case SpvExecutionModeEarlyFragmentTests: program->fragment.early_tests = true; break;
     case SpvExecutionModeDerivativeGroupQuadsNV:
     case SpvExecutionModeDerivativeGroupLinearNV:
-        unsupported(translator, "derivatives outside fragment shaders");
+        translator->has_quads |= translator->stage == STAGE_COMPUTE;
+        translator->square_quads = words[2] == SpvExecutionModeDerivativeGroupQuadsNV;
+        break;
     case SpvExecutionModeDenormPreserve:
     case SpvExecutionModeRoundingModeRTZ:
         if (word(translator, words, 3) == 32)
@@ -118,6 +120,10 @@ static void size_workgroup(struct translator *translator)
                              "invocations in a workgroup");
     }
     require(translator, invocations, "a workgroup has no size");
+    require(translator,
+            !translator->has_quads ||
+                (translator->square_quads ? (size[0] | size[1]) % 2 : invocations % 4) == 0,
+            "a workgroup does not divide into groups for derivatives");
 }
 
 static void apply_modes(struct translator *translator)
@@ -145,7 +151,8 @@ static void translate_stage(struct arena *arena, struct linker *linker, enum sta
                                     .program = linker->program,
                                     .input = &linker->input->stages[stage],
                                     .stage = stage,
-                                    .place = place};
+                                    .place = place,
+                                    .has_quads = stage == STAGE_FRAGMENT};
     *place = (struct spirv_place){stage, 0};
     index_module(&translator);
     struct ir_shader *shader = linker->program->shaders[stage] = NEW(arena, struct ir_shader);

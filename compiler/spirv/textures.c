@@ -152,7 +152,7 @@ static void set_level(struct lookup *lookup, const struct image_operands *operan
         memcpy(lookup->sources + IR_TEXTURE_DDY, gradients[1], axes * sizeof(ir_ref));
     } else if (operands->lod) {
         *level = *vector_of(translator, operands->lod, 1);
-    } else if (translator->stage != STAGE_FRAGMENT) {
+    } else if (!translator->has_quads) {
         *level = ir_const(&translator->builder, 0);
     } else if (operands->bias) {
         lookup->texture.kind = IR_SAMPLE_BIAS;
@@ -285,8 +285,7 @@ void translate_query(struct translator *translator, instruction words)
     ir_ref results[4], sources[IR_TEXTURE_SOURCE_COUNT] = {0};
     switch (opcode_of(words)) {
     case SpvOpImageQueryLod:
-        require(translator, translator->stage == STAGE_FRAGMENT,
-                "this stage has no implicit level");
+        require(translator, translator->has_quads, "this stage has no implicit level");
         memcpy(sources, scalars_of(translator, words, 4, image.axes), image.axes * sizeof *sources);
         project_onto_cube(builder, &image, sources);
         emit_texture(translator, &image, (union ir_texture){.kind = IR_QUERY_LOD}, sources, results,

@@ -253,6 +253,8 @@ struct translator {
     uint32_t workgroup_size; /* The id of the constant that overrides the mode, or 0. */
     uint32_t glsl_set, trinary_set;
     bool clips, culls, discards, ends_primitives, has_streams, shades_samples;
+    bool has_quads;    /* Each four channels are two rows of two, for derivatives. */
+    bool square_quads; /* In a compute shader, they are so in the workgroup too. */
     bool upper_left, integer_centres, all_exact, has_invariants, indexes_freely;
 
     LIST(struct cell) cells;

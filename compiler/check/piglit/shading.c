@@ -81,7 +81,7 @@ struct stage_world make_world(struct session *session, enum stage stage)
     }
     struct world world = {.program = session->program,
                           .buffers = session->buffers,
-                          .wants_gradients = stage == STAGE_FRAGMENT,
+                          .wants_gradients = stage >= STAGE_FRAGMENT,
                           .sample = sample,
                           .load_image = load_image,
                           .store_image = store_image};

@@ -156,7 +156,7 @@ static void disable_bindless(struct unit *unit, struct edit *edit, struct token 
 }
 
 /* glslang gives no offsets to the members of a `shared` or `packed` block. The layout is the
- * driver's choice, and drivers choose std140. */
+ * driver's choice: std140, but std430 for a storage block that names no packing. */
 void dialect_adapt(struct unit *unit, const char *preprocessed)
 {
     const char *text = unit->lenient ? modernise(unit, preprocessed) : preprocessed;
@@ -183,5 +183,5 @@ void dialect_adapt(struct unit *unit, const char *preprocessed)
         unit->file->vulkan
             ? ""
             : arena_format(unit->arena, "%s%s", uniform_block ? "layout(std140) uniform;\n" : "",
-                           buffer_block ? "layout(std140) buffer;\n" : "");
+                           buffer_block ? "layout(std430) buffer;\n" : "");
 }

@@ -57,10 +57,10 @@ static const struct {
          USES("ARB_uniform_buffer_object") "uniform B { float a[2]; vec2 b; };\n" COLOR("b, b"),
      "%B 1 Offset 32"},
     {FRAGMENT("430") "buffer B { float a[2]; vec2 b; };\nvoid main() { a[0] = b.x; }\n",
-     "%B 1 Offset 32"},
-    {FRAGMENT("430") "layout(std430) buffer;\nbuffer B { float a[2]; vec2 b; };\n"
-                     "void main() { a[0] = b.x; }\n",
      "%B 1 Offset 8"},
+    {FRAGMENT("430") "layout(std140) buffer;\nbuffer B { float a[2]; vec2 b; };\n"
+                     "void main() { a[0] = b.x; }\n",
+     "%B 1 Offset 32"},
 };
 
 static void shaders_come_out_as_drivers_read_them(void **state)

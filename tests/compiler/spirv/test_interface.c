@@ -190,6 +190,20 @@ static void invocation_ids_come_from_the_index(void **state)
     ASSERT_WORDS(bound_words(run, 0) + 4 * 23, 2, 11, 3);
 }
 
+static void a_workgroup_may_be_cut_into_squares(void **state)
+{
+    struct run *run =
+        ran(*state,
+            "[compute shader]\n#version 450\n#extension GL_NV_compute_shader_derivatives : enable\n"
+            "layout(local_size_x = 6, local_size_y = 4, derivative_group_quadsNV) in;\n"
+            "layout(std430, binding = 0) buffer B { vec2 slopes[]; };\n"
+            "void main() { float i = gl_LocalInvocationIndex; slopes[int(i)] = vec2(dFdx(i), "
+            "dFdy(i)); }\n",
+            STAGE_COMPUTE, 24);
+    for (size_t at = 0; at < 24; at++)
+        assert_floats(bound_words(run, 0) + 2 * at, FLOATS(1, 6));
+}
+
 static const struct ir_shader *vertex_shader(struct reading *reading, const char *declarations,
                                              const char *body)
 {
@@ -277,6 +291,7 @@ int main(void)
         READING_TEST(points_carry_their_streams),
         READING_TEST(a_control_shader_shares_its_outputs),
         READING_TEST(invocation_ids_come_from_the_index),
+        READING_TEST(a_workgroup_may_be_cut_into_squares),
         READING_TEST(only_what_feeds_a_precise_or_invariant_value_is_exact),
         READING_TEST(a_product_of_matrices_is_regrouped_unless_it_is_exact),
     };
