@@ -58,7 +58,7 @@ struct ir_symbol {
  * Columns: constant, name, type, components, then the values that resource 0 starts with. */
 // clang-format off
 #define IR_DRIVER_UNIFORMS(X) \
-    /* gl_FragCoord.y is the hardware's times [0] plus [1]; with origin_upper_left, [2] and [3]. */ \
+    /* gl_FragCoord.y is the hardware's times [0] plus [1]; from the upper left, [2] and [3]. */ \
     X(WINDOW_FLIP,    "gl_FragCoordTransform",  FLOAT, 4, 1, 0, -1, 0) \
     X(POINT_FLIP,     "gl_PointCoordTransform", FLOAT, 2, 1, 0) \
     X(WORKGROUPS,     "gl_NumWorkGroups",       UINT,  3, 1, 1, 1) \

@@ -26,5 +26,5 @@ for path in sorted(ROOT.glob("shaders/*/*.shader_test")):
               "--stdin", "-S", SUFFIXES[stage], source=text)
 for suffix in SUFFIXES.values():
     for path in sorted(ROOT.glob(f"shaders/*/*.{suffix}")):
-        write(folder / f"{path.name}.spv", "-V", "-P#extension GL_GOOGLE_include_directive : enable",
-              path)
+        write(folder / f"{path.name}.spv", "-V", path,
+              "-P#extension GL_GOOGLE_include_directive : enable")

@@ -8,7 +8,7 @@ enum { POINTS = 512 };
 
 static double arc_tangent_around(double turn)
 {
-    return atan2((float)(3 * sin(turn)), (float)(3 * cos(turn)));
+    return atan2(sin(turn), cos(turn));
 }
 
 static void transcendental_functions_are_within_their_stated_errors(void **state)
