@@ -26,6 +26,7 @@ struct operation {
     struct values sources[3], result;
 };
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): `i` is being declared. */
 #define EACH_LANE(i, operation) for (unsigned i = 0; (i) < (operation)->size; (i)++)
 
 static _Noreturn void not_simulated(const struct operation *operation)

@@ -94,7 +94,9 @@ static void it_is_legal_and_encodes_to_the_same_bytes(void **state)
         if (broken)
             fail_msg("%s: %s", sample->path, broken);
         gen_resolve_branches(&arena, program);
-        if (memcmp(gen_encode(&arena, program).bytes, sample->binary.code, sample->binary.size))
+        struct gen_code code = gen_encode(&arena, program);
+        if (code.size != sample->binary.size ||
+            memcmp(code.bytes, sample->binary.code, code.size) != 0)
             fail_msg("%s: the bytes differ at SIMD%u", sample->path, sample->binary.width);
     }
 }

@@ -5,5 +5,6 @@ layout(location = 0) out vec4 o;
 
 void main()
 {
-    o = vec4(dFdxCoarse(a.x * b.x), dFdyCoarse(a.y * b.y), dFdxFine(a.z * b.z), dFdyFine(a.w * b.w));
+    o = vec4(dFdxCoarse(a.x * b.x), dFdyCoarse(a.y * b.y), dFdxFine(a.z * b.z),
+             dFdyFine(a.w * b.w));
 }

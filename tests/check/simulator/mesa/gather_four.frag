@@ -6,5 +6,6 @@ layout(location = 0) out vec4 o;
 
 void main()
 {
-    o = textureGatherOffsets(s, a.xy, ivec2[](ivec2(1, 2), ivec2(-20, 4), ivec2(0), ivec2(7, 31)), 1);
+    o = textureGatherOffsets(s, a.xy, ivec2[](ivec2(1, 2), ivec2(-20, 4),
+                             ivec2(0), ivec2(7, 31)), 1);
 }

@@ -7,5 +7,6 @@ layout(location = 0) out vec4 o;
 void main()
 {
     gl_Position = a[gl_TessCoord.x > 0.5 ? 0 : gl_TessCoord.y > 0.5 ? 1 : 2] * p;
-    o = vec4(gl_TessLevelOuter[1], gl_TessLevelOuter[3], gl_TessLevelInner[0], gl_TessLevelInner[1]);
+    o = vec4(gl_TessLevelOuter[1], gl_TessLevelOuter[3], gl_TessLevelInner[0],
+             gl_TessLevelInner[1]);
 }
