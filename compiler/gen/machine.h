@@ -104,11 +104,13 @@ static inline struct span machine_uses(const struct machine *machine,
 }
 
 /* Visits the entries of a span that are not 0; `entry` points at each in turn. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `entry` is being declared. */
 #define EACH_VALUE(entry, from)                                                            \
     for (struct span entry##_span = (from); entry##_span.items; entry##_span.items = NULL) \
         for (value_id *entry = entry##_span.items;                                         \
              (entry) < entry##_span.items + entry##_span.count; (entry)++)                 \
             if (*(entry))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline bool ends_block(const struct machine_inst *inst)
 {

@@ -254,8 +254,10 @@ static void put_fragment_payload(struct thread *thread)
         memset(machine->pixels[__builtin_ctzll(machine->written_locations)], 0,
                sizeof *machine->pixels);
 
-    /* The low bits are the kind of primitive. */
-    put(thread, 0, 0, (system_value(thread, 0, IR_FRONT_FACING) ? 0 : 1 << 15) | 4);
+    /* The low bits are the kind of primitive. Code cannot rely on the others being clear. */
+    put(thread, 0, 0,
+        (system_value(thread, 0, IR_FRONT_FACING) ? 0 : 1 << 15) |
+            GEN_RENDER_HEADER_MASK_AND_DEPTH | 4);
     for (unsigned first = 0; first < width; first += 16) {
         put_pixel_data(thread, first);
         number = put_channel_data(thread, number, first, MIN(width, 16));

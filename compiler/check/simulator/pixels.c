@@ -135,6 +135,8 @@ static void read_target(struct message *message)
     message_expect(message, target < IR_TARGET_COUNT, "the surface is not a render target");
     message_set_width(message, gen_port_control(message->descriptor) & 1 ? 8 : 16);
     unsigned first = first_pixel(message, false);
+    message_expect(message, !(message_header(message, 0) & GEN_RENDER_HEADER_PARTS),
+                   "the header of a read announces parts of a write");
     /* The pixels' positions come from the header's copy of the payload. */
     for (unsigned quad = 0; quad < message->width / 4; quad++)
         if (message->channels >> 4 * quad & 15)

@@ -187,7 +187,9 @@ enum {
     GEN_RENDER_LAST = 1 << 12,
     GEN_RENDER_PER_SAMPLE = 1 << 13,
     GEN_RENDER_HEADER_ALPHA = 1 << 11, /* In dword 0 of the header. */
+    GEN_RENDER_HEADER_MASK_AND_DEPTH = 3 << 12,
     GEN_RENDER_HEADER_STENCIL = 1 << 14,
+    GEN_RENDER_HEADER_PARTS = 15 << 11, /* All of these, which a read must clear. */
 };
 
 static inline uint32_t gen_render_write_descriptor(enum gen_render_form form, unsigned target,

@@ -187,6 +187,9 @@ static void select_target_read(struct selector *selector, ir_ref at)
     for (unsigned first = 0; first < selector->width; first += selector->lanes) {
         message.header = new_registers(selector, 2);
         fill_target_header(selector, message.header, first, target);
+        emit_op(selector, GEN_AND, element(message.header, 0, GEN_UD),
+                element(selector->machine->thread_header, 0, GEN_UD),
+                immediate(GEN_UD, ~GEN_RENDER_HEADER_PARTS));
         message.native.descriptor =
             gen_render_read_descriptor(selector->lanes, GEN_FIRST_TARGET_READ + target, first) |
             GEN_HEADER_PRESENT |

@@ -158,6 +158,27 @@ static void a_render_target_write_must_fit_its_form(void **state)
     assert_complaint(rig, "this stage cannot end with this message");
 }
 
+static void a_render_target_read_needs_a_cleaned_header(void **state)
+{
+    struct rig *rig = *state;
+    rig->plain.words[PLAIN_IMAGE][4] = 7;
+    for (unsigned cleaned = 0; cleaned < 2; cleaned++) {
+        rig_load(rig, STAGE_FRAGMENT, 16,
+                 PROGRAM(INST(AND, 1, SCALAR(0, 0, UD),
+                              {SCALAR(0, 0, UD), NUMBER(~(cleaned * GEN_RENDER_HEADER_PARTS))},
+                              .no_mask = true),
+                         SEND(16, UD(112), UD(0), RENDER,
+                              gen_lengths(2, 8, true) |
+                                  gen_render_read_descriptor(16, GEN_FIRST_TARGET_READ, false)),
+                         write_pixels(GEN_RENDER_SIMD16, 8)));
+        rig_run(rig, 16);
+        if (cleaned)
+            ASSERT_RESULT(rig, WORDS(0, 7));
+        else
+            assert_complaint(rig, "the header of a read announces parts of a write");
+    }
+}
+
 /* Each thread adds its 8 to a shared word, and then stores what it finds there. */
 static void count_invocations(struct rig *rig, struct gen_inst signal, struct gen_inst wait)
 {
@@ -208,6 +229,7 @@ int main(void)
         RIG_TEST(only_a_mask_keeps_the_rest_of_a_urb_slot),
         RIG_TEST(helpers_and_discarded_pixels_write_nothing),
         RIG_TEST(a_render_target_write_must_fit_its_form),
+        RIG_TEST(a_render_target_read_needs_a_cleaned_header),
         RIG_TEST(threads_meet_at_a_barrier),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
