@@ -143,14 +143,17 @@ static int answer(int device, unsigned request, void *argument)
         struct drm_version version;
         struct drm_i915_getparam parameter;
         struct drm_i915_gem_get_aperture aperture;
-        struct drm_i915_gem_context_create context;
         struct drm_i915_gem_context_param context_parameter;
         struct drm_i915_gem_create create;
         struct drm_i915_gem_mmap_offset map;
+    } *call = argument;
+    /* These may be aligned to four bytes only. */
+    union {
+        struct drm_i915_gem_context_create context;
         struct drm_i915_gem_madvise advice;
         struct drm_gem_close close;
         struct drm_syncobj_create fence;
-    } *call = argument;
+    } *small = argument;
 
     switch (request) {
     case DRM_IOCTL_VERSION:
@@ -168,7 +171,7 @@ static int answer(int device, unsigned request, void *argument)
         return -1;
     case DRM_IOCTL_I915_GEM_GET_APERTURE: call->aperture.aper_size = UINT64_C(1) << 32; break;
     case DRM_IOCTL_I915_GEM_CONTEXT_CREATE:
-    case DRM_IOCTL_I915_GEM_CONTEXT_CREATE_EXT: call->context.ctx_id = 1; break;
+    case DRM_IOCTL_I915_GEM_CONTEXT_CREATE_EXT: small->context.ctx_id = 1; break;
     case DRM_IOCTL_I915_GEM_CONTEXT_GETPARAM:
         call->context_parameter.value =
             call->context_parameter.param == I915_CONTEXT_PARAM_GTT_SIZE ? UINT64_C(1) << 48 : 1;
@@ -179,13 +182,13 @@ static int answer(int device, unsigned request, void *argument)
     case DRM_IOCTL_I915_GEM_MMAP_OFFSET:
         call->map.offset = call->map.handle * BUFFER_SPACING;
         break;
-    case DRM_IOCTL_I915_GEM_MADVISE: call->advice.retained = 1; break;
+    case DRM_IOCTL_I915_GEM_MADVISE: small->advice.retained = 1; break;
     case DRM_IOCTL_GEM_CLOSE:
-        if (!call->close.handle)
+        if (!small->close.handle)
             break;
         return fallocate(device, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
-                         call->close.handle * BUFFER_SPACING, BUFFER_SPACING);
-    case DRM_IOCTL_SYNCOBJ_CREATE: call->fence.handle = 1; break;
+                         small->close.handle * BUFFER_SPACING, BUFFER_SPACING);
+    case DRM_IOCTL_SYNCOBJ_CREATE: small->fence.handle = 1; break;
     default: break;
     }
     return 0;

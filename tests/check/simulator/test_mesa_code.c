@@ -135,7 +135,8 @@ static const char *judge(const struct sample *sample, const struct gen_binary *b
         struct trial trial = start_trial(pairing, number);
         struct scene scene =
             set_scene(&trial, pairing->stages, false, (const struct run *[FORM_COUNT]){0});
-        const struct run *expected = interpret_form(&scene, FORM_SOURCE, STEP_LIMIT, reached);
+        const struct run *expected =
+            interpret_form(&scene, FORM_OPTIMISED, true, STEP_LIMIT, reached);
         assert_true(expected->result.ended);
         const char *wrong = check_binary_run(&check, expected);
         if (wrong)
