@@ -14,7 +14,7 @@ $(BUILD)/shaderstat.1: scripts/manual_page.py $(BUILD)/shaderstat $(BUILD)/genc 
 		reports/command_line.py
 	python3 scripts/manual_page.py $(BUILD) >$@
 
-install: $(INSTALLED_PROGRAMS) $(BUILD)/shaderstat.1
+install: all $(BUILD)/shaderstat.1
 	rm -rf "$(INSTALLED_HOME)"
 	install -D -t "$(INSTALLED_HOME)" $(INSTALLED_PROGRAMS)
 	@for file in $(INSTALLED_DATA); do install -D -m 644 $$file "$(INSTALLED_HOME)/$$file" || exit; done
