@@ -22,7 +22,9 @@ static void translate_load(struct translator *translator, instruction words)
 static void translate_store(struct translator *translator, instruction words)
 {
     const struct pointer *pointer = pointer_of(translator, words[1]);
-    store(translator, pointer, value_of(translator, words[2]));
+    /* glslang stores a constant array anew wherever it is indexed, however long it is. */
+    if (pointer->variable->space != SPACE_CONSTANT)
+        store(translator, pointer, value_of(translator, words[2]));
 }
 
 static void copy_memory(struct translator *translator, instruction words)
