@@ -3,18 +3,19 @@
 #include "rules/rule.h"
 
 /* Of two rules that match, the earlier wins. */
-#define RULE_FILES(X) \
-    X(logic)          \
-    X(integer)        \
-    X(shifts)         \
-    X(arithmetic)     \
-    X(functions)      \
-    X(clamps)         \
-    X(comparisons)    \
-    X(selects)        \
-    X(conversions)    \
-    X(interpolation)  \
-    X(extract_byte)   \
+#define RULE_FILES(X)    \
+    X(logic)             \
+    X(integer)           \
+    X(shifts)            \
+    X(arithmetic)        \
+    X(functions)         \
+    X(clamps)            \
+    X(comparisons)       \
+    X(redundant_selects) \
+    X(selects)           \
+    X(conversions)       \
+    X(interpolation)     \
+    X(extract_byte)      \
     X(late)
 
 #define PATH(group) "compiler/rules/" #group ".rules"
