@@ -2,7 +2,7 @@
  * a register for the whole loop, so a loop takes only so many. */
 #include "passes/rebuild.h"
 
-enum { MOST_HELD = 16 };
+enum { MOST_HELD = 8 };
 
 struct hoisting {
     ir_ref *anchors;
