@@ -32,6 +32,7 @@ struct combiner {
     LIST(struct visit *) writes;
     struct word *words;
     uint32_t word_mask;
+    ir_ref last_derivative;
     LIST(ir_ref) loops; /* Those around the walk. */
 };
 
@@ -134,10 +135,20 @@ static void visit_store(struct combiner *combiner, struct visit *store)
     const struct ir_inst *inst = &shader->insts[store->at];
     if (inst->op != IR_STORE_MEMORY && inst->op != IR_STORE_OUTPUT)
         return;
+    /* A helper pixel's store does nothing, and a derivative could show what it loads instead. */
+    if (combiner->last_derivative > (combiner->loops.count ? combiner->loops.items[0] : store->at))
+        return;
     for (int32_t which = 0; which < (int32_t)store->access.words; which++) {
         if (ir_source(shader, inst, IR_MEMORY_DATA + which))
             find_word(combiner, &store->access, which)->visit = store;
     }
+}
+
+static bool takes_derivatives(const struct ir_inst *inst)
+{
+    unsigned kind = (union ir_texture){.bits = inst->detail}.kind;
+    return inst->op == IR_TEXTURE ? kind <= IR_SAMPLE_BIAS || kind == IR_QUERY_LOD
+                                  : ir_op_is(inst->op, IR_QUAD);
 }
 
 /* Returns how many accesses there are. */
@@ -148,11 +159,13 @@ static uint32_t survey(struct combiner *combiner)
     uint32_t block = 0, count = 0;
     for (ir_ref at = 1; at < shader->count; at++) {
         const struct ir_inst *inst = &shader->insts[at];
-        if (inst->op < IR_COMPONENT)
+        if (inst->op < IR_FDDX)
             continue;
         block += ir_op_is(inst->op, IR_MARKER);
         if (!pass->analysis.uses[at])
             continue;
+        if (takes_derivatives(inst))
+            combiner->last_derivative = at;
         if (inst->op == IR_COMPONENT)
             combiner->wanted[inst->src[0]] |= 1 << inst->index;
         if (!is_load(inst->op) && !writes_memory(inst->op))

@@ -183,7 +183,10 @@ static unsigned find_leaf(const struct tree *tree, ir_ref value)
 static const struct tree *term_with(const struct forest *forest, struct leaf leaf, ir_ref factor)
 {
     const struct tree *term = forest->trees[leaf.value];
-    return is_product(forest, leaf) && find_leaf(term, factor) < term->count ? term : NULL;
+    return term && term->op == IR_FMUL && is_product(forest, leaf) &&
+                   find_leaf(term, factor) < term->count
+               ? term
+               : NULL;
 }
 
 /* A product of two factors is free in a mad, so of those only the one that starts the sum gains. */
