@@ -141,7 +141,7 @@ static void emit_block(struct translator *translator, const struct block *block)
     }
     for (const struct copy *copy = block->copies; copy; copy = copy->next) {
         uint32_t count = result_type(translator, definition_of(translator, copy->phi))->scalars;
-        set_cells(translator, translator->ids[copy->phi].root, count, copy->value);
+        set_cells(translator, translator->ids[copy->phi].first_cell, count, copy->value);
     }
 }
 
@@ -320,7 +320,7 @@ static void carry_cells(struct translator *translator, struct carried *carried, 
     const struct block *header = loop->block;
     for (instruction words = header->first; words != header->end; words += length_of(words)) {
         if (opcode_of(words) == SpvOpPhi)
-            carry(translator, carried, translator->ids[words[2]].root,
+            carry(translator, carried, translator->ids[words[2]].first_cell,
                   result_type(translator, words)->scalars);
     }
     carry(translator, carried, translator->state_cell, translator->state_count);
@@ -454,7 +454,7 @@ void run_function(struct translator *translator, uint32_t id, instruction call)
         uint32_t phi = function->phis.items[at];
         uint32_t count = type_of(translator, definition_of(translator, phi)[1])->scalars;
         spend(translator, 1);
-        translator->ids[phi].root = new_cells(translator, count);
+        translator->ids[phi].first_cell = new_cells(translator, count);
     }
     uint32_t outer_cell = translator->result_cell, outer_count = translator->result_count;
     translator->result_count = call ? result_type(translator, call)->scalars : 0;

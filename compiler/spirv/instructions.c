@@ -41,7 +41,7 @@ static void copy_memory(struct translator *translator, instruction words)
 static void take_phi(struct translator *translator, instruction words)
 {
     uint32_t count = result_type(translator, words)->scalars;
-    uint32_t first = translator->ids[words[2]].root;
+    uint32_t first = translator->ids[words[2]].first_cell;
     ir_ref *scalars = define_result(translator, words);
     for (uint32_t at = 0; at < count; at++) {
         scalars[at] = read_cell(translator, first + at);

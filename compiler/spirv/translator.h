@@ -163,12 +163,15 @@ enum id_kind { ID_UNKNOWN, ID_VALUE, ID_POINTER, ID_TYPE, ID_BLOCK, ID_FUNCTION 
 struct id {
     uint32_t at;          /* Where its instruction is; 0 if there is none. */
     uint32_t annotations; /* The latest of its list, from 1. */
-    uint32_t root;        /* A pointer's variable or parameter. A phi's first cell. */
-    uint32_t stored;      /* A variable's only value, or ABSENT if it may have several. */
-    uint32_t seen;        /* For making sets. A constant's table, once it has one. */
-    uint32_t home;        /* A local variable's: see homes.c. 0 or ABSENT if it has none. */
-    ir_ref scope;         /* Where a value was made. */
-    uint8_t kind;         /* enum id_kind */
+    uint32_t root;        /* A pointer's variable or parameter. */
+    union {
+        uint32_t stored;     /* A variable's only value, or ABSENT if it may have several. */
+        uint32_t first_cell; /* Of a phi. */
+    };
+    uint32_t seen; /* For making sets. A constant's table, once it has one. */
+    uint32_t home; /* A local variable's: see homes.c. 0 or ABSENT if it has none. */
+    ir_ref scope;  /* Where a value was made. */
+    uint8_t kind;  /* enum id_kind */
     bool exact;
     union {
         struct value value;

@@ -7,7 +7,7 @@ static void gather(struct translator *translator, struct id_set *set, struct nod
 static void add_root(struct translator *translator, struct id_set *set, uint32_t pointer)
 {
     uint32_t root = id_at(translator, pointer)->root;
-    if (root && opcode_of(definition_of(translator, pointer)) != SpvOpPhi)
+    if (root)
         *APPEND(translator->arena, set->ids) = root;
 }
 

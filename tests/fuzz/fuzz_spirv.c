@@ -43,7 +43,6 @@ static void translate(void *argument)
 {
     const struct fuzz_input *input = argument;
     uint32_t count = input->size / sizeof(uint32_t);
-    /* libFuzzer's own copy, since AddressSanitizer cannot see the end of one in an arena. */
     const uint32_t *words = (const uint32_t *)input->data;
     struct input_program program = {.vulkan = count > 2 && words[2] % 2};
     for (size_t at = SPIRV_HEADER_WORDS; at + 1 < count; at += length_at(words, at, count)) {
