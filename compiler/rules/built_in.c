@@ -16,6 +16,8 @@
     X(conversions)       \
     X(interpolation)     \
     X(extract_byte)      \
+    X(fields)            \
+    X(mads)              \
     X(late)
 
 #define PATH(group) "compiler/rules/" #group ".rules"
