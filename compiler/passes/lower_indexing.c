@@ -5,7 +5,8 @@
 
 enum { LONGEST_LOWERED = 16 };
 
-static ir_ref access(struct rebuild *rebuild, struct ir_inst inst, uint32_t element, ir_ref value)
+static ir_ref access_element(struct rebuild *rebuild, struct ir_inst inst, uint32_t element,
+                             ir_ref value)
 {
     inst.op = value ? IR_STORE_VARIABLE : IR_LOAD_VARIABLE;
     inst.count = value ? 2 : 1;
@@ -30,15 +31,15 @@ static ir_ref visit(struct rebuild *rebuild, ir_ref at)
     if (inst.op == IR_STORE_VARIABLE) {
         ir_ref value = rebuilt(rebuild, inst.src[1]);
         for (uint32_t element = 0; element < length; element++) {
-            ir_ref kept = access(rebuild, inst, element, IR_NONE);
-            access(rebuild, inst, element,
-                   build_select(rebuild, picks(rebuild, index, element), value, kept));
+            ir_ref kept = access_element(rebuild, inst, element, IR_NONE);
+            access_element(rebuild, inst, element,
+                           build_select(rebuild, picks(rebuild, index, element), value, kept));
         }
         return at + 1;
     }
-    ir_ref result = access(rebuild, inst, length - 1, IR_NONE);
+    ir_ref result = access_element(rebuild, inst, length - 1, IR_NONE);
     for (uint32_t element = length - 1; element--;) {
-        ir_ref value = access(rebuild, inst, element, IR_NONE);
+        ir_ref value = access_element(rebuild, inst, element, IR_NONE);
         result = build_select(rebuild, picks(rebuild, index, element), value, result);
     }
     rebuild_define(rebuild, at, result);

@@ -60,6 +60,13 @@ static ir_ref construct_to_leave(struct sharing *sharing, ir_ref value, ir_ref a
     return sharing->analysis->structure[scope].opening;
 }
 
+/* An index among blocks is the same in all running channels only where the load stands. */
+static bool can_share(const struct ir_inst *inst)
+{
+    return can_speculate(inst->op) || inst->op == IR_LOAD_INPUT ||
+           (inst->op == IR_LOAD_UBO && inst->count <= IR_MEMORY_RESOURCE);
+}
+
 bool share_across_branches(struct pass *pass)
 {
     const struct analysis *analysis = analysis_of(pass);
@@ -80,8 +87,7 @@ bool share_across_branches(struct pass *pass)
     for (ir_ref at = 1; at < shader->count; at++) {
         unsigned op = shader->insts[at].op;
         sharing.firsts[at] = at;
-        if (!analysis->uses[at] || ir_op_is(op, IR_FLOATING) ||
-            (!can_speculate(op) && op != IR_LOAD_UBO && op != IR_LOAD_INPUT))
+        if (!analysis->uses[at] || ir_op_is(op, IR_FLOATING) || !can_share(&shader->insts[at]))
             continue;
         ir_ref first = sharing.firsts[at] = find_first(&sharing, at);
         if (first == at || moves_only_with_user(op))
