@@ -3,9 +3,7 @@ from __future__ import annotations
 
 import dataclasses
 import functools
-import operator
 from dataclasses import dataclass
-from itertools import compress
 from typing import Collection, Sequence
 
 from reports.change import Change
@@ -14,6 +12,8 @@ from reports.measures import (CODE_HASH, SOURCE_HASH, Measure, describe, find_me
                               measure_key)
 from reports.model import Column, Failure, Labels, ReportError, Run, Shader, shader_name
 from reports.pairing import applications, pair, pick
+
+_CODE_HASHES = (CODE_HASH, "hash")
 
 
 @dataclass(frozen=True)
@@ -154,7 +154,8 @@ class Comparison:
         rows = self.pairing.after_rows if later else self.pairing.before_rows
         for name, values in run.measures.items():
             if measure_key(name) == key:
-                return pick(values, rows)
+                whole = self.pairing.in_step and len(rows) == len(values)
+                return values if whole else pick(values, rows)
         return [None] * len(rows)
 
     def change(self, key: str) -> Change:
@@ -183,28 +184,31 @@ class Comparison:
             rows.setdefault(name, []).append(row)
         return dict(sorted(rows.items()))
 
-    def _hash_changed(self, *names: str) -> list[int]:
+    def _hash_changed(self, names: Collection[str], rows: list[int] | None = None) -> list[int]:
         before, after = _hashes(self.before, names), _hashes(self.after, names)
-        if before is None or after is None:
+        if before is None or after is None or before == after and self.pairing.in_step:
             return []
-        pairs = zip(pick(before, self.pairing.before_rows), pick(after, self.pairing.after_rows))
-        return [row for row, (was, now) in enumerate(pairs)
-                if was != now and was and now and not _same_hash(was, now)]
+        before_rows, after_rows = self.pairing.before_rows, self.pairing.after_rows
+        return [row for row in (range(len(self.shaders)) if rows is None else rows)
+                if (was := before[before_rows[row]]) != (now := after[after_rows[row]])
+                and was and now and not _same_hash(was, now)]
 
     @functools.cached_property
     def source_changed(self) -> list[str]:
-        return sorted({self.shaders[row][0] for row in self._hash_changed(SOURCE_HASH)})
+        return sorted({self.shaders[row][0] for row in self._hash_changed([SOURCE_HASH])})
 
     @functools.cached_property
     def code_changed(self) -> list[int]:
-        return self._hash_changed(CODE_HASH, "hash")
+        return self._hash_changed(_CODE_HASHES)
 
     @functools.cached_property
     def only_code_changed(self) -> list[int]:
         """The rows whose code differs though no count does, selected or not."""
-        rows = self.code_changed
+        if _hashes(self.before, _CODE_HASHES) is None:
+            return []
+        rows = list(range(len(self.shaders)))
         for key, measure in self.measures.items():
             if rows and measure.direction != "none":
-                rows = list(compress(rows, map(operator.eq, pick(self.column(False, key), rows),
-                                               pick(self.column(True, key), rows))))
-        return rows
+                before, after = self.column(False, key), self.column(True, key)
+                rows = [row for row in rows if before[row] == after[row]]
+        return self._hash_changed(_CODE_HASHES, rows)

@@ -67,6 +67,7 @@ class Database:
         elif not create:
             raise ReportError(f"there is no database at {path}")
         self.path = path
+        self._last_shaders: tuple[str, list[int], list[Shader]] = ("", [], [])
         self.connection = _connect(path, "rwc" if create else "rw")
         if create:
             self.connection.execute("BEGIN IMMEDIATE")  # `store` commits.
@@ -115,13 +116,17 @@ class Database:
         return list(map(dict(self._rows(f"SELECT shader, {value} {source}", *parameters)).get, ids))
 
     def _load_shaders(self, run: Run, run_id: int, prefix: str) -> list[int]:
-        rows = self._rows(
-            "SELECT shader, ? || path, iif(variant = '', stage, stage || ' ' || variant), "
-            "occurrence FROM results CROSS JOIN shaders ON shaders.id = shader "
-            "CROSS JOIN programs ON programs.id = program WHERE run = ? ORDER BY shader",
-            prefix, run_id)
-        run.shaders = [row[1:] for row in rows]
-        return [row[0] for row in rows]
+        """Runs of one corpus have the same shaders, so the last run's names may serve again."""
+        (text,), = self._rows("SELECT json_group_array(shader) FROM (SELECT shader FROM results "
+                              "WHERE run = ? ORDER BY shader)", run_id)
+        ids: list[int] = json.loads(text)
+        if self._last_shaders[:2] != (prefix, ids):
+            self._last_shaders = prefix, ids, self._rows(
+                "SELECT ? || path, iif(variant = '', stage, stage || ' ' || variant), occurrence "
+                "FROM results CROSS JOIN shaders ON shaders.id = shader CROSS JOIN programs ON "
+                "programs.id = program WHERE run = ? ORDER BY shader", prefix, run_id)
+        run.shaders = list(self._last_shaders[2])
+        return ids
 
     def _load_columns(self, run: Run, run_id: int, ids: list[int], order: list[str]) -> None:
         found = {}

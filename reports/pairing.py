@@ -64,6 +64,7 @@ class Pairing:
     after_rows: list[int]
     only_before: list[Shader]
     only_after: list[Shader]
+    in_step: bool = False  # Both runs list the same shaders in the same order.
 
     def keep(self, wanted: Sequence[bool]) -> None:
         self.shaders, self.before_rows, self.after_rows = (
@@ -84,7 +85,7 @@ def pair(before: Run, after: Run) -> Pairing:
     moved = before.shaders if move == Move() else list(map(move.shader, before.shaders))
     if moved == after.shaders:
         rows = list(range(len(moved)))
-        return Pairing(move, moved, rows, rows, [], [])
+        return Pairing(move, moved, rows, rows, [], [], in_step=True)
     remaining = dict(zip(after.shaders, range(len(after.shaders))))
     pairing = Pairing(move, [], [], [], [], [])
     for row, shader in enumerate(moved):
