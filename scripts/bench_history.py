@@ -74,6 +74,8 @@ def bisect(table: Table, corpus: pathlib.Path, rule: str) -> None:
 
 
 def main(corpus: pathlib.Path) -> int:
+    # A shell starts background jobs with SIGINT ignored, and the harness would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     table = Table(f"Experiments on {corpus.name}")
     with scratch_folder():
         measure(SHADERSTAT, "run", "--name=plain", corpus)

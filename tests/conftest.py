@@ -1,6 +1,7 @@
 """Fixtures that every test folder shares."""
 import os
 import pathlib
+import signal
 
 import pytest
 
@@ -22,3 +23,9 @@ def build():
 def private_cache(tmp_path_factory):
     """Keeps the tests out of the user's own cache."""
     os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def interruptible():
+    """A shell starts background jobs with SIGINT ignored, and our children would inherit that."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
