@@ -62,11 +62,11 @@ def best_of(times: int, *words: Word) -> Cost:
     return min((measure(*words) for _ in range(times)), key=lambda cost: cost.cpu)
 
 
-def best_fresh_run(times: int, corpus: Word) -> Cost:
+def best_fresh_run(times: int, corpus: Word, *options: str) -> Cost:
     """Each into a database of its own, which has none of the code stored yet."""
     def run() -> Cost:
         with tempfile.TemporaryDirectory(dir=".") as folder:
-            return measure(SHADERSTAT, "run", f"--db={folder}/fresh.db", corpus)
+            return measure(SHADERSTAT, "run", f"--db={folder}/fresh.db", *options, corpus)
 
     return min((run() for _ in range(times)), key=lambda cost: cost.cpu)
 
