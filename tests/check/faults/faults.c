@@ -66,6 +66,14 @@ static bool is_direct(struct gen_operand operand)
     return operand.file == GEN_GRF && !operand.indirect;
 }
 
+static bool are_alike(struct gen_operand left, struct gen_operand right)
+{
+    return left.type == right.type && left.file == right.file && left.negate == right.negate &&
+           left.absolute == right.absolute && left.indirect == right.indirect &&
+           left.number == right.number && left.offset == right.offset &&
+           left.immediate == right.immediate;
+}
+
 static bool swap_operands(struct gen_program program, uint32_t at)
 {
     struct gen_inst *inst = &program.insts[at];
@@ -73,7 +81,7 @@ static bool swap_operands(struct gen_program program, uint32_t at)
     bool commutes = (inst->op == GEN_SEL && !inst->predicate) ||
                     (inst->op == GEN_CMP && inst->condition <= GEN_NE);
     if (count < 2 || commutes || !is_direct(inst->src[first + 1]) ||
-        !memcmp(&inst->src[first], &inst->src[first + 1], sizeof *inst->src))
+        are_alike(inst->src[first], inst->src[first + 1]))
         return false;
     struct gen_operand kept = inst->src[first];
     inst->src[first] = inst->src[first + 1];
