@@ -28,6 +28,7 @@ CREATE TABLE runs (
 -- Whatever else is known of a run. Reports read `subject` (of the commit), `measures` (a JSON
 -- list giving their order and spelling) and `unread` (a JSON list of lines that an import skipped).
 -- `shaders`, `failed` and `wrong` are a finished run's counts, for `shaderstat list`.
+-- `aside seconds` is the part of `cpu_seconds` that went on reading shaders and on `--check`.
 CREATE TABLE run_properties (
     run   INTEGER NOT NULL REFERENCES runs,
     key   TEXT NOT NULL,

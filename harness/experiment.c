@@ -47,6 +47,8 @@ static int report(const struct measuring *last, const struct tally *tally, const
     string_list arguments =
         STRINGS(arena, kind, arena_format(arena, "--db=%s", job->database->path));
     strings_extend(arena, &arguments, job->options.report_arguments);
+    if (!job->options.against)
+        ADD_STRINGS(arena, &arguments, "--options-may-differ");
     ADD_STRINGS(arena, &arguments, "--");
     strings_extend(arena, &arguments, earlier_runs);
     ADD_STRINGS(arena, &arguments, run_name(job->database, last->run));

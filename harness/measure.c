@@ -243,6 +243,11 @@ void measure(struct measuring *measuring)
             "wall_seconds = round(coalesce(wall_seconds, 0) + ?, 3) WHERE id = ?",
             REAL(attempt.pool.cpu_seconds + own_cpu_seconds() - cpu_before),
             REAL(seconds_now() - started), INTEGER(measuring->run));
+    if (attempt.pool.aside_seconds)
+        EXECUTE(database,
+                "INSERT INTO run_properties VALUES (?, 'aside seconds', ?) "
+                "ON CONFLICT DO UPDATE SET value = value + excluded.value",
+                INTEGER(measuring->run), REAL(attempt.pool.aside_seconds));
     if (job->session->interrupted_by)
         leave_unfinished(measuring, attempt.name, "interrupted");
     run_finish(database, measuring->run);

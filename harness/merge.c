@@ -141,6 +141,9 @@ static const char *const copies[] = {
     "   FROM source.runs AS part WHERE id = ?2) WHERE id = ?1",
     "INSERT OR IGNORE INTO main.run_properties SELECT ?1, key, value FROM source.run_properties "
     "  WHERE run = ?2 AND key IN ('subject', 'unread', 'check', 'corpus hash', 'compiler hash')",
+    "INSERT INTO main.run_properties SELECT ?1, key, value FROM source.run_properties "
+    "  WHERE run = ?2 AND key = 'aside seconds' "
+    "  ON CONFLICT DO UPDATE SET value = value + excluded.value",
     "INSERT OR IGNORE INTO main.programs (path) SELECT path FROM source.outcomes "
     "  CROSS JOIN source.programs ON id = program WHERE run = ?2",
     "INSERT INTO main.outcomes SELECT ?1, here.id, status, message, source_hash "

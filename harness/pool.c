@@ -297,6 +297,10 @@ static bool take_replies(struct work *work, struct worker *worker)
         if (record.tag == RECORD_BEGIN) {
             start = at;
             worker->active = seconds_now();
+        } else if (record.tag == RECORD_ASIDE) {
+            double seconds;
+            memcpy(&seconds, record.payload, sizeof seconds);
+            work->pool->aside_seconds += seconds;
         } else if (record.tag == RECORD_FINISH) {
             if (!worker->task_count || replies->data[start] != RECORD_BEGIN)
                 return false;

@@ -36,8 +36,8 @@ struct pool {
     struct pool_limits limits;
 
     struct greeting greeting;
-    double cpu_seconds;
-    bool unclean_exit; /* A worker failed after its last file. */
+    double cpu_seconds, aside_seconds; /* The second is a part of the first: see RECORD_ASIDE. */
+    bool unclean_exit;                 /* A worker failed after its last file. */
     struct worker *workers;
 };
 

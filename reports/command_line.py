@@ -64,6 +64,8 @@ def _report_options(parser: Parser) -> None:
         help="new or derived measures in which a rise is a gain")
     add("--fail-above", type=_gate, action="append", default=[], metavar="MEASURE=PERCENT",
         help="exit with 1 if any shader gets worse by more, or a program newly fails")
+    add("--options-may-differ", action="store_true",
+        help="do not warn if the runs were made with different options")
     _output_option(parser)
 
 

@@ -124,7 +124,7 @@ def _report(arguments: argparse.Namespace, sources: Sources, pairs: Sequence[tup
                           arguments.derive, arguments.higher_is_better)
     measures = measures_of([run for both in pairs for run in both], selection)
     comparisons = [Comparison(*both, selection, measures) for both in pairs]
-    sections = [Section(title, each, warnings(each), [])
+    sections = [Section(title, each, warnings(each, arguments.options_may_differ), [])
                 for title, each in zip(titles, comparisons)]
     if arguments.format == "html" and not arguments.summary_only:
         _add_diffs(sections, sources)

@@ -163,7 +163,9 @@ class Database:
             "cpu_seconds, coalesce(shard || '/' || shard_count, '') FROM runs WHERE id = ?", run_id)
         run.prefix, run.finished, run.dirty = prefix, bool(finished), bool(dirty)
         properties = dict(self._rows("SELECT key, value FROM run_properties WHERE run = ? AND "
-                                     "key IN ('subject', 'measures', 'unread')", run_id))
+                                     "key IN ('subject', 'measures', 'unread', 'aside seconds')",
+                                     run_id))
+        run.aside_seconds = properties.get("aside seconds")
         run.subject = properties.get("subject", "")
         run.unread = [Unread(file, line, reason, (key[0], key[1], key[2]) if key else None)
                       for file, line, reason, key in json.loads(properties.get("unread", "[]"))]

@@ -52,6 +52,7 @@ class Run:
     cpu_seconds: float | None = None
     finished: bool = True
     # Only a stored run knows these.
+    aside_seconds: float | None = None  # The part of the CPU time spent reading and checking.
     time: str = ""
     compiler: str = ""
     dirty: bool = False

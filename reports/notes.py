@@ -86,7 +86,7 @@ def _setting(text: str) -> str:
     return " ".join(sorted(text.split("\n"))).strip() or "none"
 
 
-def warnings(comparison: Comparison) -> list[str]:
+def warnings(comparison: Comparison, options_may_differ: bool) -> list[str]:
     before, after = comparison.before, comparison.after
     found = run_warnings(before) + run_warnings(after)
     if before.corpus and after.corpus:  # A log or an import does not tell its settings.
@@ -94,7 +94,7 @@ def warnings(comparison: Comparison) -> list[str]:
                                ("environment", before.env, after.env),
                                ("shard", before.shard, after.shard),
                                ("corpus", before.corpus, after.corpus)):
-            if _setting(was) != _setting(now):
+            if _setting(was) != _setting(now) and not (what == "options" and options_may_differ):
                 found.append(f"the runs differ in {what}: {_setting(was)} -> {_setting(now)}")
     move = comparison.move
     if move != Move():

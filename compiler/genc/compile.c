@@ -116,12 +116,19 @@ static void fill_result(struct job *job, const struct check_result *checks)
     job->result.shader_count = job->code.count;
 }
 
+static void set_aside(struct job *job, uint64_t started)
+{
+    job->result.aside_seconds += (double)(stopwatch_now() - started) / 1e9;
+}
+
 static void translate(void *argument)
 {
     struct job *job = argument;
     struct stopwatch *stopwatch = job->session->options.stopwatch;
+    uint64_t started = stopwatch_now();
     const struct input_program *input =
         input_load(job->arena, job->file, job->index, &job->session->input);
+    set_aside(job, started);
     job->result.source_hash = input->source_hash;
     stopwatch_lap(stopwatch, STEP_READ);
     if (input->refusal)
@@ -161,10 +168,12 @@ static void compile(void *argument)
 
     struct check_result checks[GEN_MAX_BINARIES] = {0};
     if (source) {
+        uint64_t started = stopwatch_now();
         struct replay replay = {arena, &session->optimiser, source};
         check_program(
             arena, &(struct check_subject){source, job->program, &job->code, replay_steps, &replay},
             checks);
+        set_aside(job, started);
         stopwatch_lap(session->options.stopwatch, STEP_CHECK);
     }
     fill_result(job, checks);

@@ -32,6 +32,7 @@ enum record_tag {
     RECORD_CRASH = '!',       /* text */
     RECORD_TIMEOUT = 'T',     /* text */
     RECORD_FIRINGS = 'F',     /* any number of: u32 rule, u32 count */
+    RECORD_ASIDE = 'U',       /* f64 CPU seconds that went on reading and checking it */
     RECORD_SHADER = 'S',      /* text stage, text variant; the next six describe this shader */
     RECORD_MEASURE = 'm',     /* f64 value, text name */
     RECORD_LABEL = 'l',       /* text name, text value */

@@ -59,6 +59,9 @@ struct program_result {
     const struct shader_result *shaders;
     uint32_t shader_count;
     const uint32_t *rule_firings; /* NULL, or a count for each of the compiler's `rule_names`. */
+    /* CPU time that went on reading and checking. It depends on the cache and on `--check`, not on
+     * the patch, so reports leave it out. */
+    double aside_seconds;
 };
 
 struct result_sink;

@@ -72,8 +72,14 @@ def lost_and_gained(comparison: Comparison) -> list[str]:
 
 
 def cpu_time(comparison: Comparison) -> str | None:
-    before, after = comparison.before.cpu_seconds, comparison.after.cpu_seconds
-    return None if before is None or after is None else format_change(before, after)
+    before, after = comparison.before, comparison.after
+    if before.cpu_seconds is None or after.cpu_seconds is None:
+        return None
+    if before.aside_seconds is None or after.aside_seconds is None:
+        return format_change(before.cpu_seconds, after.cpu_seconds)
+    # Otherwise the run that filled the cache, or the one with --check, would look far slower.
+    return format_change(round(before.cpu_seconds - before.aside_seconds, 3),
+                         round(after.cpu_seconds - after.aside_seconds, 3))
 
 
 def summary_table(comparison: Comparison, view: View) -> Table:

@@ -49,6 +49,23 @@ def test_a_refuted_rule_is_measured_and_found_wrong(real):
     assert "^" in real("run", "--try-rule", "slip: iand(a, -> a", ".", status=2).stderr
 
 
+def test_an_experiment_does_not_warn_of_the_option_that_it_varies(real):
+    pathlib.Path("a.shader_test").write_text(PROGRAM)
+    assert "warning" not in real("run", "--without", "algebraic", ".").stderr
+    assert "differ in options" in real("compare").stderr
+
+
+def test_the_reports_cpu_time_leaves_out_reading_and_checking(real):
+    pathlib.Path("a.shader_test").write_text(PROGRAM)
+    real("run", "--name", "cold", ".")
+    real("run", "--name", "checked", "--check", ".")
+    assert real.query("SELECT count(*) FROM run_properties JOIN runs ON id = run WHERE "
+                      "key = 'aside seconds' AND value > 0 AND value < cpu_seconds") == [(2,)]
+    real.query("UPDATE runs SET cpu_seconds = 10 * id")
+    real.query("UPDATE run_properties SET value = 8 * run WHERE key = 'aside seconds'")
+    assert real("compare").stdout.endswith("(seconds): 2 -> 4 (100.00%)\n")
+
+
 def test_bisect_goes_inside_the_commit(real, repository, build):
     """Each commit's genc is ours, with the rule in its rule file if there is one."""
     pathlib.Path("a.shader_test").write_text(PROGRAM)
