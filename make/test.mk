@@ -19,7 +19,7 @@ test-programs: all $(TEST_PROGRAMS)
 
 # pytest runs the C programs too, so that one closing line counts everything.
 test-built: test-programs
-	SHADERSTAT_TEST_BUILD=$(abspath $(BUILD)) pytest -q $(PYTEST_FLAGS)
+	SHADERSTAT_TEST_BUILD=$(abspath $(BUILD)) pytest -q -n auto --dist loadfile $(PYTEST_FLAGS)
 
 test:
 	@scripts/install-packages build mesa deb test
