@@ -76,7 +76,8 @@ def exercise(data, parent, steps, chance):
         return False
     assert len(set(run.shaders)) == len(run.shaders)
     comparison = Comparison(parent, run, Selection(), measures_of([parent, run], Selection()))
-    report = Report([Section("title", comparison, warnings(comparison), [])],
+    notes = warnings(comparison, options_may_differ=False)
+    report = Report([Section("title", comparison, notes, [])],
                     View(*(chance.random() < 0.3 for _ in range(4))))
     for form in (json_form, lines, markdown, page, text, totals):
         form.render(report).encode()
