@@ -21,12 +21,11 @@ from reports.notes import counted, run_warnings, warnings
 from reports.render import run_table
 from reports.render.report import Report, Section, View, aligned
 
-# Each form of report, and the module that has its `render`.
+# Each form of report, and the module whose `render` gives the pieces of its text.
 FORMS = {"text": "text", "totals": "totals", "lines": "lines", "markdown": "markdown",
          "json": "json_form", "html": "page"}
 DEFAULT_DATABASE = pathlib.Path("shaderstat.db")
 _DIFFS_IN_PAGE = 20
-_PIECE = 1 << 20
 _COLOURS = {"-": "\x1b[31m", "+": "\x1b[32m", "@": "\x1b[36m"}
 
 
@@ -35,12 +34,11 @@ def _warn(texts: Iterable[str]) -> None:
         print(f"warning: {text}", file=sys.stderr)
 
 
-def _write(text: str, path: pathlib.Path | None = None) -> None:
-    """Always UTF-8, and a piece at a time, since a report can be 50 MB."""
+def _write(*pieces: str, path: pathlib.Path | None = None) -> None:
+    """Always UTF-8. A report can be 50 MB, and one x̄ would double its size as a single string."""
     with ExitStack() as stack:
         file = stack.enter_context(path.open("wb")) if path else sys.stdout.buffer
-        for start in range(0, len(text), _PIECE):
-            file.write(text[start:start + _PIECE].encode(errors="surrogateescape"))
+        file.writelines(piece.encode(errors="surrogateescape") for piece in pieces)
         file.flush()
 
 
@@ -135,7 +133,7 @@ def _report(arguments: argparse.Namespace, sources: Sources, pairs: Sequence[tup
     report = Report(sections, view, history(comparisons[:steps]) if steps else None)
     form = importlib.import_module(f"reports.render.{FORMS[arguments.format]}")
     sources.check_output(arguments.output, arguments.runs)
-    _write(form.render(report), arguments.output)
+    _write(*form.render(report), path=arguments.output)
     for section in sections:
         where = f" ({section.title})" if sections[1:] else ""
         for note in section.failed_gates:
@@ -189,7 +187,7 @@ def export(arguments: argparse.Namespace, sources: Sources) -> int:
     output = arguments.output
     form = arguments.format or ("csv" if output and output.suffix.lower() == ".csv" else "log")
     sources.check_output(output, [run.name])
-    _write(to_csv(run) if form == "csv" else to_log(run), output)
+    _write(to_csv(run) if form == "csv" else to_log(run), path=output)
     return 0
 
 

@@ -92,9 +92,9 @@ def history_object(history: History) -> Object:
                        for name, totals in history.totals.items()}}
 
 
-def render(report: Report) -> str:
+def render(report: Report) -> list[str]:
     document: Object = {"version": VERSION, "comparisons": [
         _section(section, report.view) for section in report.sections]}
     if report.history:
         document["history"] = history_object(report.history)
-    return json.dumps(document, allow_nan=False) + "\n"
+    return [json.dumps(document, allow_nan=False), "\n"]

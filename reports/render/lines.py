@@ -41,5 +41,5 @@ def _body(section: Section, view: View) -> list[str]:
     return wrong_lines(comparison) + (lines or ["No changes."]) + note_lines(comparison, view)
 
 
-def render(report: Report) -> str:
+def render(report: Report) -> list[str]:
     return join_sections(report, _body, plain_heading)

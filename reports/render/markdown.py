@@ -75,7 +75,7 @@ def _cpu_times(sections: Sequence[Section]) -> list[str]:
     return ["", f"CPU time (seconds): {_escape('; '.join(times))}"] if times else []
 
 
-def render(report: Report) -> str:
+def render(report: Report) -> list[str]:
     opening = "\n".join(_table(history_table(report.history))) + "\n" if report.history else ""
-    return opening + join_sections(report, _body, lambda title: [f"### {_escape(title)}", ""],
-                                   _cpu_times)
+    return [opening, *join_sections(report, _body, lambda title: [f"### {_escape(title)}", ""],
+                                    _cpu_times)]

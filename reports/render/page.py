@@ -108,7 +108,7 @@ def _section(section: Section, view: View, everything: bool) -> Iterator[str]:
     yield "</section>"
 
 
-def render(report: Report) -> str:
+def render(report: Report) -> list[str]:
     parts = []
     if history := report.history:
         parts += [f"<section><h2>Totals of the {counted(history.shaders, 'shader')} in every run"
@@ -122,7 +122,7 @@ def render(report: Report) -> str:
     style, script = ((_FOLDER / name).read_text(encoding="utf-8")
                      for name in ("page.css", "page.js"))
     body = "\n".join(parts)
-    return f"""<!DOCTYPE html>
+    return [f"""<!DOCTYPE html>
 <html lang="en">
 <head>
 <meta charset="utf-8">
@@ -139,4 +139,4 @@ def render(report: Report) -> str:
 {script}</script>
 </body>
 </html>
-"""
+"""]

@@ -127,7 +127,7 @@ def aligned(table: Table) -> list[str]:
 
 def join_sections(report: Report, body: Callable[[Section, View], list[str]],
                   heading: Callable[[str], list[str]],
-                  footer: Callable[[Sequence[Section]], list[str]] = lambda _: []) -> str:
+                  footer: Callable[[Sequence[Section]], list[str]] = lambda _: []) -> list[str]:
     """GPUs with the same result share a block. The steps of a series never do."""
     blocks: list[tuple[list[str], list[Section]]] = []
     for section in report.sections:
@@ -144,7 +144,7 @@ def join_sections(report: Report, body: Callable[[Section, View], list[str]],
             title = f"{', '.join(most)} and {last} had the same results" if most else last
             output += [""] * bool(output) + heading(title)
         output += lines + footer(sections)
-    return "\n".join([*output, ""])
+    return [piece for line in output for piece in (line, "\n")]
 
 
 def plain_heading(title: str) -> list[str]:

@@ -1,6 +1,7 @@
 """The default form, which is that of shader-db's report.py. docs/reports.md lists departures."""
 from __future__ import annotations
 
+import operator
 from typing import Iterator, Sequence
 
 from reports.change import Change, Side
@@ -34,8 +35,9 @@ def _shader_lists(comparison: Comparison) -> list[str]:
     spilling = _spill_suffixes(comparison)
     for change in comparison.changes:
         suffixes = spilling if change.has_statistics else {}
-        texts = {row: padded[row] + text for row, text in zip(change.changed, format_shader_changes(
-            pick(change.before, change.changed), pick(change.after, change.changed)))}
+        rows = change.changed
+        figures = format_shader_changes(pick(change.before, rows), pick(change.after, rows))
+        texts = dict(zip(rows, map(operator.add, map(padded.__getitem__, rows), figures)))
         for row in suffixes.keys() & texts.keys():
             texts[row] += suffixes[row]
         for word, side in zip(change.words, (change.helped, change.hurt)):
@@ -111,5 +113,5 @@ def _cpu_times(sections: Sequence[Section]) -> list[str]:
     return [""] * bool(lines) + lines
 
 
-def render(report: Report) -> str:
+def render(report: Report) -> list[str]:
     return join_sections(report, _body, plain_heading, _cpu_times)

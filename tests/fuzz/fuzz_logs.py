@@ -80,7 +80,7 @@ def exercise(data, parent, steps, chance):
     report = Report([Section("title", comparison, notes, [])],
                     View(*(chance.random() < 0.3 for _ in range(4))))
     for form in (json_form, lines, markdown, page, text, totals):
-        form.render(report).encode()
+        "".join(form.render(report)).encode()
     with contextlib.suppress(ReportError):
         to_log(run)  # This reads its own output back.
     try:
