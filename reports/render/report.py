@@ -39,7 +39,9 @@ class Report:
 
 
 def shown_changes(comparison: Comparison, view: View) -> list[Change]:
-    return [change for change in comparison.changes if change.changed or not view.changes_only]
+    """A measure that only one run has would read "0 -> 0", so it is left to its note."""
+    return [change for change in comparison.changes
+            if (change.changed or not view.changes_only) and (change.count or not change.one_sided)]
 
 
 def wrong_note(comparison: Comparison) -> Note:

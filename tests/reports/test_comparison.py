@@ -65,6 +65,13 @@ def test_absent_is_not_zero(compare_json):
     assert result["notes"] == {"one_sided": ["b.shader_test FS"]}
 
 
+@pytest.mark.parametrize("form", ["text", "totals", "markdown"])
+def test_measure_of_one_run_has_no_total(compare, form):
+    out = compare(["a FS: 9 inst"], ["a FS: 8 inst, 4 tex"], "--format", form).out
+    mention, = (line for line in out.splitlines() if "tex" in line.lower())
+    assert "left out of tex" in mention
+
+
 def test_rise_from_zero_has_no_relative_figure(compare, compare_json):
     logs = shaders([0, 4], "stalls"), shaders([6, 5], "stalls")
     hurt = compare_json(*logs)["measures"]["stalls"]["hurt"]
