@@ -3,7 +3,7 @@
 
 #include "gen/isa/messages.h"
 
-enum { GROUP_LIMIT = 20, SCRATCH_BLOCK_REGISTERS = 4096, SCRATCH_BY_CHANNEL = 1 << 16 };
+enum { SCRATCH_BLOCK_REGISTERS = 4096, SCRATCH_BY_CHANNEL = 1 << 16 };
 
 void machine_start(struct machine *machine, uint32_t expected_count)
 {
@@ -26,7 +26,6 @@ struct machine_group *machine_add_group(struct machine *machine, const value_id 
         .members = arena_copy(machine->arena, members, count, sizeof *members),
         .count = count,
         .unit = machine->values.items[members[0]].size,
-        .limit = GROUP_LIMIT,
     };
     return group;
 }

@@ -35,7 +35,6 @@ enum area { AREA_NONE, AREA_FIXED, AREA_PUSH, AREA_INPUT, AREA_COUNT };
 struct machine_group {
     value_id *members; /* An entry may be 0. */
     uint8_t count, unit;
-    uint8_t limit;       /* The registers that it may grow to by coalescing. */
     uint8_t area, first; /* If it arrives with the thread. */
     bool ends_thread, is_payload;
 };
@@ -78,6 +77,7 @@ struct machine {
     LIST(value_id) lists;
     uint32_t area_start[AREA_COUNT];
     value_id thread_header; /* r0 */
+    int room_at_end;        /* Registers by which the groups that end the thread may still grow. */
     bool spills;
     struct gen_layout layout;
 };

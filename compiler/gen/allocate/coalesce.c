@@ -7,7 +7,7 @@
 
 #include "gen/allocate/segments.h"
 
-enum { NEARBY = 24 };
+enum { NEARBY = 24, MOST_GROUP_REGISTERS = 20 };
 
 struct web {
     value_id parent, origin;
@@ -135,14 +135,23 @@ static void unite(struct coalescer *coalescer, value_id kept, value_id merged)
     values[kept].def = MIN(values[kept].def, values[merged].def);
 }
 
+/* The registers that a merger of `count` members adds to a payload that ends the thread. */
+static int growth_at_end(const struct machine_group *group, const struct machine_group *other,
+                         int count)
+{
+    const struct machine_group *last = group->ends_thread ? group : other;
+    return last->ends_thread ? (count - last->count) * last->unit : 0;
+}
+
 /* Whether `other` can be laid over `group`, its first member at slot `shift`. */
 static bool can_overlay(const struct coalescer *coalescer, const struct machine_group *group,
                         const struct machine_group *other, int shift)
 {
-    int low = MIN(shift, 0), high = MAX(group->count, shift + other->count);
-    if (group->area ? other->area || other->ends_thread || high - low > group->count
+    int count = MAX(group->count, shift + other->count) - MIN(shift, 0);
+    if (group->area ? other->area || other->ends_thread || count > group->count
                     : (group->ends_thread && other->ends_thread) ||
-                          (high - low) * group->unit > MIN(group->limit, other->limit))
+                          count * group->unit > MOST_GROUP_REGISTERS ||
+                          growth_at_end(group, other, count) > coalescer->machine->room_at_end)
         return false;
     for (int slot = MAX(shift, 0); slot < MIN(group->count, shift + other->count); slot++) {
         value_id a = group->members[slot], b = other->members[slot - shift];
@@ -166,6 +175,7 @@ static void merge_groups(struct coalescer *coalescer, value_id a, value_id b)
     if (group == other || !can_overlay(coalescer, group, other, shift))
         return;
     int low = MIN(shift, 0), count = MAX(group->count, shift + other->count) - low;
+    machine->room_at_end -= growth_at_end(group, other, count);
     if (count > group->count) {
         value_id *members = NEW_ARRAY(machine->arena, value_id, count);
         memcpy(members - low, group->members, group->count * sizeof *members);
@@ -183,7 +193,6 @@ static void merge_groups(struct coalescer *coalescer, value_id a, value_id b)
         values[group->members[slot]].group = number;
         values[group->members[slot]].slot = slot;
     }
-    group->limit = MIN(group->limit, other->limit);
     group->ends_thread |= other->ends_thread;
     group->is_payload |= other->is_payload;
     other->count = 0;

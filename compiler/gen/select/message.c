@@ -161,7 +161,7 @@ static void group_payload(struct selector *selector, const struct message *messa
     group->is_payload = true;
     if (message->native.end_of_thread) {
         group->ends_thread = true;
-        group->limit = count * group->unit + (EOT_REGISTERS - length) / 2;
+        selector->machine->room_at_end = EOT_REGISTERS - (int)length;
     }
 }
 

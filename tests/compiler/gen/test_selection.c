@@ -107,12 +107,26 @@ static void targets_share_their_payload_and_header(void **state)
     expect_fragment_code(*state, outputs, "pln mov mov mov mov mov send send send send");
 }
 
+static void a_wide_response_lands_in_the_last_payload(void **state)
+{
+    struct gen_result result = compile_and_run(
+        *state, default_options(),
+        "resource 0 uniforms size=4\nresource 1 texture dimension=2d type=float\nshader FS\n"
+        "%p = barycentric pixel\n%s = interpolate 20.x, %p\n%t = interpolate 20.y, %p\n"
+        "%c = texture.4 sample, resource=1, at=%s, %t\n"
+        "%r = fmul %c.y, %c.w\n%g = fmul %c.z, %c.w\n%b = fmul %c.x, %c.w\n"
+        "output 0.x, %r\noutput 0.y, %g\noutput 0.z, %b\noutput 0.w, %c.w\n");
+    assert_int_equal(result.binaries[1].width, 16);
+    expect_mnemonics(*state, &result.binaries[1], "pln pln send mul mul mul send");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         ARENA_TEST(folds_what_it_can),
         ARENA_TEST(a_discard_halts_only_before_slow_work),
         ARENA_TEST(targets_share_their_payload_and_header),
+        ARENA_TEST(a_wide_response_lands_in_the_last_payload),
         ARENA_TEST(every_opcode_is_right_with_every_kind_of_source),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
