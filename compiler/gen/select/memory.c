@@ -69,6 +69,14 @@ static void start_access(struct message *message, const struct ir_inst *inst)
     message->role = ordered ? ROLE_WRITES_MEMORY : ROLE_READS_MEMORY;
 }
 
+/* As in Mesa, uniform blocks go through the sampler, and a shader's own tables the data port. */
+static bool goes_to_sampler(const struct ir_shader *shader, const struct ir_inst *inst)
+{
+    if (inst->op == IR_LOAD_UBO)
+        return shader->program->resources.items[inst->index].kind != IR_RESOURCE_TABLE;
+    return inst->op == IR_BUFFER_SIZE;
+}
+
 static void select_buffer_access(struct selector *selector, ir_ref at)
 {
     const struct ir_inst *inst = inst_of(selector, at);
@@ -80,14 +88,15 @@ static void select_buffer_access(struct selector *selector, ir_ref at)
                                         ir_source(shader, inst, IR_MEMORY_RESOURCE));
     add_defined(selector, &message, ir_source(shader, inst, IR_MEMORY_OFFSET));
     uint32_t *descriptor = &message.native.descriptor;
-    if (inst->op == IR_LOAD_UBO || inst->op == IR_BUFFER_SIZE) {
+    if (inst->op == IR_LOAD_UBO || inst->op == IR_BUFFER_SIZE)
+        message.role = ROLE_PLAIN;
+    if (goes_to_sampler(shader, inst)) {
         /* The sampler takes any buffer as bytes, and gives four dwords, or its size. */
         message.native.sfid = GEN_SFID_SAMPLER;
-        message.role = ROLE_PLAIN;
         expect_used_results(selector, &message, at);
         *descriptor = gen_sampler_descriptor(inst->op == IR_LOAD_UBO ? GEN_LD : GEN_RESINFO,
                                              surface, 0, lanes);
-    } else if (inst->op == IR_LOAD_MEMORY) {
+    } else if (inst->op == IR_LOAD_MEMORY || inst->op == IR_LOAD_UBO) {
         expect_used_results(selector, &message, at);
         *descriptor =
             gen_untyped_descriptor(false, lanes, (1u << message.result_count) - 1, surface);

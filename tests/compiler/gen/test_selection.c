@@ -120,6 +120,23 @@ static void a_wide_response_lands_in_the_last_payload(void **state)
     expect_mnemonics(*state, &result.binaries[1], "pln pln send mul mul mul send");
 }
 
+static unsigned cycles_to_index(struct arena *arena, const char *resource)
+{
+    const char *text = arena_format(arena,
+                                    "resource 0 uniforms size=4\nresource 1 %s\nshader VS\n"
+                                    "%%a = input 0\n%%offset = iand %%a, 4\n"
+                                    "%%v = load_ubo.2 resource=1, offset=%%offset\n"
+                                    "output 1.x, %%v.x\noutput 1.y, %%v.y\n",
+                                    resource);
+    return compile_and_run(arena, default_options(), text).binaries[0].counts.cycles;
+}
+
+static void a_table_does_not_wait_for_the_sampler(void **state)
+{
+    assert_true(2 * cycles_to_index(*state, "table data=3, 5, 7") <
+                cycles_to_index(*state, "uniform_block size=12"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -127,6 +144,7 @@ int main(void)
         ARENA_TEST(a_discard_halts_only_before_slow_work),
         ARENA_TEST(targets_share_their_payload_and_header),
         ARENA_TEST(a_wide_response_lands_in_the_last_payload),
+        ARENA_TEST(a_table_does_not_wait_for_the_sampler),
         ARENA_TEST(every_opcode_is_right_with_every_kind_of_source),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
