@@ -150,6 +150,31 @@ bool fits_one_message(const struct access *access, int32_t first, int32_t end)
     return component + first >= 0 && component + end <= 4;
 }
 
+static bool has_safe_vertex(const struct ir_shader *shader, const struct ir_inst *inst)
+{
+    ir_ref vertex = ir_source(shader, inst, IR_ENTRY_VERTEX);
+    const struct ir_inst *made = &shader->insts[vertex];
+    return !vertex || made->op == IR_CONST ||
+           (shader->stage == STAGE_TESS_CONTROL && made->op == IR_SYSTEM &&
+            made->index == IR_INVOCATION_ID);
+}
+
+/* An index among resources is the same in all running channels only where the message stands.
+ * Nothing bounds an index into an entry, so the branch around it may be what keeps it in range. */
+bool can_load_early(const struct ir_shader *shader, const struct ir_inst *inst)
+{
+    switch (inst->op) {
+    case IR_LOAD_UBO: return !ir_source(shader, inst, IR_MEMORY_RESOURCE);
+    case IR_LOAD_INPUT:
+        return has_safe_vertex(shader, inst) && !ir_source(shader, inst, IR_ENTRY_SLOT);
+    case IR_TEXTURE:
+        return (union ir_texture){.bits = inst->detail}.kind == IR_QUERY_SIZE &&
+               !ir_source(shader, inst, IR_TEXTURE_RESOURCE) &&
+               !ir_source(shader, inst, IR_TEXTURE_SAMPLER);
+    default: return false;
+    }
+}
+
 void rebuild_address(struct rebuild *rebuild, ir_ref at, int32_t words, struct ir_inst *inst,
                      ir_ref *sources)
 {

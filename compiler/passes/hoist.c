@@ -1,5 +1,6 @@
-/* Moves arithmetic that is the same on every trip to before the loop. Each value that moves holds
- * a register for the whole loop, so a loop takes only so many. */
+/* Moves arithmetic and constant loads that are the same on every trip to before the loop. Each
+ * value that moves holds a register for the whole loop, so a loop takes only so many. */
+#include "passes/access.h"
 #include "passes/rebuild.h"
 
 enum { MOST_HELD = 8 };
@@ -16,9 +17,10 @@ struct hoisting {
 static bool place(const struct ir_shader *shader, struct hoisting *hoisting, ir_ref at)
 {
     const struct ir_inst *inst = &shader->insts[at];
-    uint32_t level = 0, freed = 0;
+    const ir_ref *sources = ir_sources(shader, inst);
+    uint32_t level = 0, freed = 0, taken = MAX(inst->width, 1);
     for (unsigned which = 0; which < inst->count; which++)
-        level = MAX(level, hoisting->levels[inst->src[which]]);
+        level = MAX(level, hoisting->levels[sources[which]]);
     if (level >= hoisting->loops.count)
         return false;
     ir_ref loop = hoisting->loops.items[level];
@@ -27,12 +29,12 @@ static bool place(const struct ir_shader *shader, struct hoisting *hoisting, ir_
         return false;
     }
     for (unsigned which = 0; which < inst->count; which++) {
-        ir_ref source = inst->src[which];
+        ir_ref source = sources[which];
         freed += hoisting->anchors[source] == loop && !--hoisting->uses_left[source];
     }
-    if (!freed && hoisting->held[loop] >= MOST_HELD)
+    if (freed < taken && hoisting->held[loop] + taken - freed > MOST_HELD)
         return false;
-    hoisting->held[loop] += 1 - MIN(freed, hoisting->held[loop] + 1);
+    hoisting->held[loop] += taken - MIN(freed, hoisting->held[loop] + taken);
     hoisting->levels[at] = level;
     hoisting->anchors[at] = loop;
     return true;
@@ -58,7 +60,7 @@ bool hoist_invariants(struct pass *pass)
         if (!hoisting.loops.count || !analysis->uses[at] || ir_op_is(op, IR_FLOATING))
             continue;
         hoisting.levels[at] = hoisting.loops.count;
-        if (can_speculate(op) && op != IR_COMPONENT)
+        if (can_speculate(op) || can_load_early(shader, &shader->insts[at]))
             any |= place(shader, &hoisting, at);
     }
     if (any)

@@ -478,7 +478,7 @@ void rebuild_hoisted(struct pass *pass, ir_ref *anchors)
     const struct ir_shader *shader = pass->shader;
     for (ir_ref at = shader->count - 1; at > 0; at--) {
         for (unsigned which = 0; anchors[at] && which < shader->insts[at].count; which++) {
-            ir_ref source = shader->insts[at].src[which];
+            ir_ref source = ir_source(shader, &shader->insts[at], which);
             if (computed_between(shader, source, anchors[at], at) &&
                 (!anchors[source] || anchors[source] > anchors[at]))
                 anchors[source] = anchors[at];

@@ -1,5 +1,6 @@
 /* Computes once, before the branches, the arithmetic and constant loads that several repeat. The
  * first copy moves out until it dominates the others, and value numbering does the rest. */
+#include "passes/access.h"
 #include "passes/rebuild.h"
 
 struct sharing {
@@ -15,6 +16,11 @@ struct sharing {
 static struct ir_inst canonical(const struct sharing *sharing, ir_ref at)
 {
     struct ir_inst inst = sharing->shader->insts[at];
+    /* The level is the only source of a size, and the only one that may not lie inline. */
+    if (inst.op == IR_TEXTURE) {
+        inst.src[0] = ir_source(sharing->shader, &inst, IR_TEXTURE_LOD);
+        inst.count = 1;
+    }
     for (unsigned which = 0; which < inst.count; which++)
         inst.src[which] = sharing->firsts[inst.src[which]];
     if (ir_op_is(inst.op, IR_COMMUTATIVE) && inst.src[0] > inst.src[1]) {
@@ -60,13 +66,6 @@ static ir_ref construct_to_leave(struct sharing *sharing, ir_ref value, ir_ref a
     return sharing->analysis->structure[scope].opening;
 }
 
-/* An index among blocks is the same in all running channels only where the load stands. */
-static bool can_share(const struct ir_inst *inst)
-{
-    return can_speculate(inst->op) || inst->op == IR_LOAD_INPUT ||
-           (inst->op == IR_LOAD_UBO && inst->count <= IR_MEMORY_RESOURCE);
-}
-
 bool share_across_branches(struct pass *pass)
 {
     const struct analysis *analysis = analysis_of(pass);
@@ -87,7 +86,8 @@ bool share_across_branches(struct pass *pass)
     for (ir_ref at = 1; at < shader->count; at++) {
         unsigned op = shader->insts[at].op;
         sharing.firsts[at] = at;
-        if (!analysis->uses[at] || ir_op_is(op, IR_FLOATING) || !can_share(&shader->insts[at]))
+        if (!analysis->uses[at] || ir_op_is(op, IR_FLOATING) ||
+            !(can_speculate(op) || can_load_early(shader, &shader->insts[at])))
             continue;
         ir_ref first = sharing.firsts[at] = find_first(&sharing, at);
         if (first == at || moves_only_with_user(op))
