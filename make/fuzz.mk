@@ -31,7 +31,8 @@ $(FUZZ_C): fuzz-%: fuzz-programs
 		$(FUZZ_BUILD)/corpus/$* $(wildcard tests/fuzz/seeds/$*) $(FUZZ_SEEDS_$*)
 
 $(FUZZ_PYTHON): fuzz-%:
-	python3 tests/fuzz/fuzz_$*.py $(FUZZ_SECONDS)
+	@mkdir -p $(FUZZ_BUILD)
+	cd $(FUZZ_BUILD) && python3 "$(CURDIR)/tests/fuzz/fuzz_$*.py" $(FUZZ_SECONDS)
 
 # Its seeds are compiled.
 fuzz-machine_code: $(BUILD)/genc

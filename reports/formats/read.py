@@ -23,8 +23,8 @@ _TIME_STAMP = re.compile(
 def _clean_lines(data: bytes) -> list[str]:
     text = data.decode(json.detect_encoding(data), "backslashreplace")
     text = re.sub(r"\r+\n?", "\n", text) if "\r" in text else text
-    # A crash leaves NULs in a file, and copying from a web page leaves no-break spaces.
-    text = _COLOUR.sub("", text.replace("\0", "").replace("\xa0", " "))
+    # A crash leaves NULs in a file, `cat` byte-order marks, and a web page no-break spaces.
+    text = _COLOUR.sub("", text.replace("\0", "").replace("\ufeff", "").replace("\xa0", " "))
     return _TIME_STAMP.sub("\n", "\n" + text)[1:].split("\n")
 
 

@@ -221,7 +221,6 @@ def read_table(lines: list[str], first: int, delimiter: str, builder: RunBuilder
     section = None
     header: list[str] = []
     for line, row in _rows(lines, first, delimiter, builder.file):
-        row[0] = row[0].lstrip("\ufeff")
         if row == header:
             continue
         # Most rows end in a number, which no header does, and that is quick to see.

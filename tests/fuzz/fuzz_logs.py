@@ -3,7 +3,7 @@
 
 Debian has no libFuzzer for Python, so this traces the readers itself and keeps each input that
 takes a new step from one line to another. Only a ReportError may stop an input, and what was read
-must survive export. A finding is written to ./fuzz-logs-finding.
+must survive export. A finding is written to ./logs-finding.
 """
 import argparse
 import contextlib
@@ -112,7 +112,7 @@ def main():
                 corpus.append(data)
             assert time.process_time() - started < SLOWEST_SECONDS, "too slow"
         except Exception:
-            pathlib.Path("fuzz-logs-finding").write_bytes(data)
+            pathlib.Path("logs-finding").write_bytes(data)
             raise
         if count == arguments.inputs or time.monotonic() > deadline:
             break

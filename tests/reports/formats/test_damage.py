@@ -18,6 +18,7 @@ SAVED = {
     "crlf": lambda text: text.replace("\n", "\r\n"),
     "cr": lambda text: text.replace("\n", "\r"),
     "mark": lambda text: "\ufeff" + text,
+    "marked files joined": each_line("\ufeff"),
     "utf-16": lambda text: text.encode("utf-16"),
     "no last newline": lambda text: text.rstrip("\n"),
     "blank lines": each_line("", "\n"),
