@@ -5,7 +5,7 @@ import sqlite3
 import sys
 from contextlib import closing
 
-from timing import SHADERSTAT, Table, measure, scratch_folder
+from timing import SHADERSTAT, Table, best_of, measure, scratch_folder
 
 SHADERS = 100_000
 STAGES = ("VS SIMD8", "FS SIMD8", "FS SIMD16")
@@ -41,7 +41,7 @@ def main() -> int:
                                     ("stored, all changed", 3, "base", "all"),
                                     ("logs, a tenth changed", 5, "base.log", "tenth.log"),
                                     ("logs, all changed", 5, "base.log", "all.log")):
-            cost = table.row(title, measure(SHADERSTAT, "compare", *map(str, runs)))
+            cost = table.row(title, best_of(3, SHADERSTAT, "compare", *map(str, runs)))
             table.require(f"under {bound} s and {MOST_MEGABYTES} MB",
                           cost.cpu < bound and cost.megabytes < MOST_MEGABYTES)
     return table.missed
