@@ -76,9 +76,14 @@ def measure(genc: str, path: pathlib.Path, repeats: int) -> tuple[float, int]:
     return 1000 * (usage.ru_utime + usage.ru_stime) / repeats, int(counts[1])
 
 
-def fastest(genc: str, path: pathlib.Path, repeats: int) -> tuple[float, int]:
-    measure(genc, path, 1)  # Fills the cache, so that glslang is not timed.
-    return min(measure(genc, path, repeats) for _ in range(ROUNDS))
+def fastest(genc: str, paths: dict[int, pathlib.Path]) -> list[tuple[float, int]]:
+    """The lengths take turns, so that a slow spell of the machine meets both."""
+    for path in paths.values():
+        measure(genc, path, 1)  # Fills the cache, so that glslang is not timed.
+    # Both processes do the same amount of work, so starting up weighs the same.
+    rounds = [[measure(genc, path, 3 * FACTOR // scale) for scale, path in paths.items()]
+              for _ in range(ROUNDS)]
+    return [min(results) for results in zip(*rounds)]
 
 
 def main() -> int:
@@ -90,15 +95,12 @@ def main() -> int:
         os.environ["XDG_CACHE_HOME"] = folder
         for name in sys.argv[2:] or SHAPES:
             statements, length = SHAPES[name]
-            row, times = f"{name:16}", []
-            for scale in (1, FACTOR):
-                path = pathlib.Path(folder, f"{name}-{scale}.frag")
+            paths = {scale: pathlib.Path(folder, f"{name}-{scale}.frag") for scale in (1, FACTOR)}
+            for scale, path in paths.items():
                 write_shader(path, statements(scale * length))
-                # Both processes do the same amount of work, so starting up weighs the same.
-                time, instructions = fastest(sys.argv[1], path, 3 * FACTOR // scale)
-                row += f"{instructions:9}{time:8.2f}"
-                times.append(time)
-            growth = times[1] / times[0]
+            short, long = results = fastest(sys.argv[1], paths)
+            row = f"{name:16}" + "".join(f"{count:9}{time:8.2f}" for time, count in results)
+            growth = long[0] / short[0]
             missed |= growth > MOST_GROWTH
             print(f"{row}{growth:8.1f}{MOST_GROWTH:7}" + "  MISSED" * (growth > MOST_GROWTH),
                   flush=True)

@@ -41,7 +41,8 @@ def main() -> int:
                                     ("stored, all changed", 3, "base", "all"),
                                     ("logs, a tenth changed", 5, "base.log", "tenth.log"),
                                     ("logs, all changed", 5, "base.log", "all.log")):
-            cost = table.row(title, best_of(3, SHADERSTAT, "compare", *map(str, runs)))
+            cost = table.row(title, best_of(3, SHADERSTAT, "compare", "--output=report.txt",
+                                            *map(str, runs)))
             table.require(f"under {bound} s and {MOST_MEGABYTES} MB",
                           cost.cpu < bound and cost.megabytes < MOST_MEGABYTES)
     return table.missed
