@@ -118,9 +118,9 @@ static void find_segments(struct coalescer *coalescer)
     }
 }
 
-static bool interfere(const struct coalescer *coalescer, value_id a, value_id b)
+static bool interfere(struct coalescer *coalescer, value_id a, value_id b)
 {
-    return sets_interfere(&coalescer->pool, coalescer->webs[a].rows, coalescer->webs[b].rows);
+    return sets_interfere(&coalescer->pool, &coalescer->webs[a].rows, &coalescer->webs[b].rows);
 }
 
 /* `kept` names the web from here on, and keeps its place in its group. */
@@ -144,7 +144,7 @@ static int growth_at_end(const struct machine_group *group, const struct machine
 }
 
 /* Whether `other` can be laid over `group`, its first member at slot `shift`. */
-static bool can_overlay(const struct coalescer *coalescer, const struct machine_group *group,
+static bool can_overlay(struct coalescer *coalescer, const struct machine_group *group,
                         const struct machine_group *other, int shift)
 {
     int count = MAX(group->count, shift + other->count) - MIN(shift, 0);

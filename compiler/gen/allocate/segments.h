@@ -27,7 +27,7 @@ void add_segment(struct segment_pool *pool, struct segment_set *set, uint32_t st
                  value_id origin);
 
 /* Whether in some row the two hold different values. */
-bool sets_interfere(const struct segment_pool *pool, struct segment_set a, struct segment_set b);
+bool sets_interfere(struct segment_pool *pool, struct segment_set *a, struct segment_set *b);
 
 /* Uses up both. */
 struct segment_set unite_sets(struct segment_pool *pool, struct segment_set a,
