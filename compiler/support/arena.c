@@ -35,6 +35,8 @@ void arena_create(struct arena *arena, size_t limit)
         fprintf(stderr, "cannot reserve %zu MB of address space\n", limit >> 20);
         exit(2);
     }
+    /* Page faults are otherwise a tenth of a large shader's time. It is only a hint. */
+    madvise(arena->start, limit, MADV_HUGEPAGE);
 }
 
 void arena_destroy(struct arena *arena)
