@@ -128,7 +128,8 @@ enum ir_property {
     /* [x y] in sixteenths of a pixel, -8 to 7: 1 for no perspective. */ \
     X(BARYCENTRIC_AT_OFFSET, "barycentric_at_offset", IR_PURE, ANY, "ii") \
     X(BARYCENTRIC_AT_SAMPLE, "barycentric_at_sample", IR_PURE, ANY, "i") \
-    X(INTERPOLATE,      "interpolate",      IR_PURE,       FLOAT, "a") /* [barycentric] location */ \
+    /* [barycentric] location */ \
+    X(INTERPOLATE,      "interpolate",      IR_PURE,       FLOAT, "a") \
     X(COMPONENT,        "component",        IR_PURE,       ANY,   "a") /* [vector] which */ \
     \
     /* [enum ir_texture_source] resource, union ir_texture */ \

@@ -161,7 +161,7 @@ static bool has_safe_vertex(const struct ir_shader *shader, const struct ir_inst
 
 /* An index among resources is the same in all running channels only where the message stands.
  * Nothing bounds an index into an entry, so the branch around it may be what keeps it in range. */
-bool can_load_early(const struct ir_shader *shader, const struct ir_inst *inst)
+bool can_run_early(const struct ir_shader *shader, const struct ir_inst *inst)
 {
     switch (inst->op) {
     case IR_LOAD_UBO: return !ir_source(shader, inst, IR_MEMORY_RESOURCE);
@@ -171,7 +171,7 @@ bool can_load_early(const struct ir_shader *shader, const struct ir_inst *inst)
         return (union ir_texture){.bits = inst->detail}.kind == IR_QUERY_SIZE &&
                !ir_source(shader, inst, IR_TEXTURE_RESOURCE) &&
                !ir_source(shader, inst, IR_TEXTURE_SAMPLER);
-    default: return false;
+    default: return can_speculate(inst->op);
     }
 }
 

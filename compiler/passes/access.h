@@ -63,8 +63,8 @@ bool may_change(const struct ir_program *program, const struct access *write,
 /* Whether one message can hold the words from `first` up to `end`, counted from `access`. */
 bool fits_one_message(const struct access *access, int32_t first, int32_t end);
 
-/* Whether it reads what never changes, and does no harm where its result is not wanted. */
-bool can_load_early(const struct ir_shader *shader, const struct ir_inst *inst);
+/* Like `can_speculate`, but also true of a harmless message that reads what never changes. */
+bool can_run_early(const struct ir_shader *shader, const struct ir_inst *inst);
 
 struct rebuild;
 

@@ -60,7 +60,7 @@ bool hoist_invariants(struct pass *pass)
         if (!hoisting.loops.count || !analysis->uses[at] || ir_op_is(op, IR_FLOATING))
             continue;
         hoisting.levels[at] = hoisting.loops.count;
-        if (can_speculate(op) || can_load_early(shader, &shader->insts[at]))
+        if (can_run_early(shader, &shader->insts[at]))
             any |= place(shader, &hoisting, at);
     }
     if (any)

@@ -13,36 +13,36 @@ struct sharing {
     uint32_t table_mask;
 };
 
-static struct ir_inst canonical(const struct sharing *sharing, ir_ref at)
+static ir_ref canonical_source(const struct sharing *sharing, const struct ir_inst *inst,
+                               unsigned which)
 {
-    struct ir_inst inst = sharing->shader->insts[at];
-    /* The level is the only source of a size, and the only one that may not lie inline. */
-    if (inst.op == IR_TEXTURE) {
-        inst.src[0] = ir_source(sharing->shader, &inst, IR_TEXTURE_LOD);
-        inst.count = 1;
-    }
-    for (unsigned which = 0; which < inst.count; which++)
-        inst.src[which] = sharing->firsts[inst.src[which]];
-    if (ir_op_is(inst.op, IR_COMMUTATIVE) && inst.src[0] > inst.src[1]) {
-        ir_ref first = inst.src[1];
-        inst.src[1] = inst.src[0];
-        inst.src[0] = first;
-    }
-    return inst;
+    const ir_ref *sources = ir_sources(sharing->shader, inst), *firsts = sharing->firsts;
+    bool swapped =
+        which < 2 && ir_op_is(inst->op, IR_COMMUTATIVE) && firsts[sources[0]] > firsts[sources[1]];
+    return firsts[sources[which ^ swapped]];
+}
+
+static bool computes_the_same(const struct sharing *sharing, const struct ir_inst *one,
+                              const struct ir_inst *other)
+{
+    bool same = !memcmp(one, other, offsetof(struct ir_inst, src));
+    for (unsigned which = 0; same && which < one->count; which++)
+        same = canonical_source(sharing, one, which) == canonical_source(sharing, other, which);
+    return same;
 }
 
 static ir_ref find_first(struct sharing *sharing, ir_ref at)
 {
-    struct ir_inst inst = canonical(sharing, at);
-    uint64_t hash = inst.op + 256 * inst.index;
-    for (unsigned which = 0; which < IR_INLINE_SOURCES; which++)
-        hash = (hash + inst.src[which]) * 0x9e3779b97f4a7c15u;
+    const struct ir_inst *insts = sharing->shader->insts, *inst = &insts[at];
+    const uint64_t mixer = 0x9e3779b97f4a7c15u;
+    uint64_t hash = (inst->op + 256 * inst->index) * mixer;
+    for (unsigned which = 0; which < inst->count; which++)
+        hash = (hash + canonical_source(sharing, inst, which)) * mixer;
     for (uint32_t place = hash >> 32;; place++) {
         ir_ref *entry = &sharing->table[place & sharing->table_mask];
         if (!*entry)
             return *entry = at;
-        struct ir_inst other = canonical(sharing, *entry);
-        if (!memcmp(&inst, &other, sizeof inst))
+        if (computes_the_same(sharing, inst, &insts[*entry]))
             return *entry;
     }
 }
@@ -87,7 +87,7 @@ bool share_across_branches(struct pass *pass)
         unsigned op = shader->insts[at].op;
         sharing.firsts[at] = at;
         if (!analysis->uses[at] || ir_op_is(op, IR_FLOATING) ||
-            !(can_speculate(op) || can_load_early(shader, &shader->insts[at])))
+            !can_run_early(shader, &shader->insts[at]))
             continue;
         ir_ref first = sharing.firsts[at] = find_first(&sharing, at);
         if (first == at || moves_only_with_user(op))

@@ -11,7 +11,7 @@ from reports.comparison import Comparison
 from reports.history import History
 from reports.model import Number, Run, Shader, shader_name
 from reports.notes import notes
-from reports.render.report import Report, Section, View
+from reports.render.report import Report, Section, View, shown_changes
 
 VERSION = 1
 Object = dict[str, Any]
@@ -77,8 +77,8 @@ def _section(section: Section, view: View) -> Object:
         "wrong": [{**_shader(shader), "detail": detail}
                   for shader, detail in comparison.wrong.items()],
         "shared": len(comparison.shaders), "affected": len(comparison.affected),
-        "measures": [_measure(comparison, change, view) for change in comparison.changes
-                     if change.changed or not view.changes_only],
+        "measures": [_measure(comparison, change, view)
+                     for change in shown_changes(comparison, view)],
         "lost": list(map(_shader, comparison.lost)),
         "gained": list(map(_shader, comparison.gained)),
         "notes": list(map(asdict, notes(comparison))), "warnings": section.warnings,

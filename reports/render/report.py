@@ -39,9 +39,13 @@ class Report:
 
 
 def shown_changes(comparison: Comparison, view: View) -> list[Change]:
+    return [change for change in comparison.changes if change.changed or not view.changes_only]
+
+
+def totalled_changes(comparison: Comparison, view: View) -> list[Change]:
     """A measure that only one run has would read "0 -> 0", so it is left to its note."""
-    return [change for change in comparison.changes
-            if (change.changed or not view.changes_only) and (change.count or not change.one_sided)]
+    return [change for change in shown_changes(comparison, view)
+            if change.count or not change.one_sided]
 
 
 def wrong_note(comparison: Comparison) -> Note:
@@ -86,7 +90,7 @@ def cpu_time(comparison: Comparison) -> str | None:
 
 def summary_table(comparison: Comparison, view: View) -> Table:
     table = [["Measure", "Shared", "Affected", "Helped", "HURT", "Verdict"]]
-    for change in shown_changes(comparison, view):
+    for change in totalled_changes(comparison, view):
         measure = change.measure
         remarks = [measure.unit] if measure.unit else []
         if measure.direction != "lower":

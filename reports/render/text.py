@@ -1,7 +1,6 @@
 """The default form, which is that of shader-db's report.py. docs/reports.md lists departures."""
 from __future__ import annotations
 
-import operator
 from typing import Iterator, Sequence
 
 from reports.change import Change, Side
@@ -12,7 +11,7 @@ from reports.render.numbers import (format_change, format_number, format_percent
                                     format_shader_changes)
 from reports.render.report import (Report, Section, View, aligned, application_table, cpu_time,
                                    join_sections, lost_and_gained, note_lines, plain_heading,
-                                   shown_changes, wrong_lines)
+                                   totalled_changes, wrong_lines)
 
 MEAN, MEDIAN = "x\u0304", "x\u0303"
 
@@ -37,7 +36,7 @@ def _shader_lists(comparison: Comparison) -> list[str]:
         suffixes = spilling if change.has_statistics else {}
         rows = change.changed
         figures = format_shader_changes(pick(change.before, rows), pick(change.after, rows))
-        texts = dict(zip(rows, map(operator.add, map(padded.__getitem__, rows), figures)))
+        texts = {row: padded[row] + text for row, text in zip(rows, figures)}
         for row in suffixes.keys() & texts.keys():
             texts[row] += suffixes[row]
         for word, side in zip(change.words, (change.helped, change.hurt)):
@@ -96,7 +95,7 @@ def _body(section: Section, view: View) -> list[str]:
         lines += [*aligned(application_table(comparison, view)), ""]
     elif not view.summary_only:
         lines += _shader_lists(comparison)
-    for change in shown_changes(comparison, view):
+    for change in totalled_changes(comparison, view):
         lines += _summary(change)
     if comparison.lost or comparison.gained or not view.changes_only:
         lines += lost_and_gained(comparison)

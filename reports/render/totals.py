@@ -9,7 +9,7 @@ from reports.model import Column, Number
 from reports.render.numbers import format_number, format_pair, format_share
 from reports.render.report import (Report, Section, View, aligned, application_table,
                                    join_sections, lost_and_gained, note_lines, plain_heading,
-                                   shown_changes, wrong_lines)
+                                   totalled_changes, wrong_lines)
 
 # radeonsi's measures as its commits order and name them.
 _RADEONSI = {
@@ -30,7 +30,7 @@ def _scratch_per_thread(comparison: Comparison, change: Change) -> Change:
 
 
 def _named_changes(comparison: Comparison, view: View) -> list[tuple[str, Change]]:
-    changes = {change.measure.key: change for change in shown_changes(comparison, view)}
+    changes = {change.measure.key: change for change in totalled_changes(comparison, view)}
     first = []
     if {"sgprs", "max waves"} <= comparison.measures.keys():
         if "scratch" in changes:

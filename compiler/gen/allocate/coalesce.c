@@ -143,11 +143,10 @@ static int growth_at_end(const struct machine_group *group, const struct machine
     return last->ends_thread ? (count - last->count) * last->unit : 0;
 }
 
-/* Whether `other` can be laid over `group`, its first member at slot `shift`. */
+/* Whether `other` can be laid over `group`, its first member at slot `shift`, to make `count`. */
 static bool can_overlay(struct coalescer *coalescer, const struct machine_group *group,
-                        const struct machine_group *other, int shift)
+                        const struct machine_group *other, int shift, int count)
 {
-    int count = MAX(group->count, shift + other->count) - MIN(shift, 0);
     if (group->area ? other->area || other->ends_thread || count > group->count
                     : (group->ends_thread && other->ends_thread) ||
                           count * group->unit > MOST_GROUP_REGISTERS ||
@@ -172,9 +171,9 @@ static void merge_groups(struct coalescer *coalescer, value_id a, value_id b)
     struct machine_group *group = &machine->groups.items[number];
     struct machine_group *other = &machine->groups.items[values[b].group];
     int shift = values[a].slot - values[b].slot;
-    if (group == other || !can_overlay(coalescer, group, other, shift))
-        return;
     int low = MIN(shift, 0), count = MAX(group->count, shift + other->count) - low;
+    if (group == other || !can_overlay(coalescer, group, other, shift, count))
+        return;
     machine->room_at_end -= growth_at_end(group, other, count);
     if (count > group->count) {
         value_id *members = NEW_ARRAY(machine->arena, value_id, count);

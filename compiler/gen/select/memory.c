@@ -66,7 +66,9 @@ static void start_access(struct message *message, const struct ir_inst *inst)
 {
     message->native.sfid = GEN_SFID_DATA1;
     bool ordered = ir_op_is(inst->op, IR_EFFECT) || inst->flags & IR_VOLATILE;
-    message->role = ordered ? ROLE_WRITES_MEMORY : ROLE_READS_MEMORY;
+    message->role = ir_op_is(inst->op, IR_PURE) ? ROLE_PLAIN
+                    : ordered                   ? ROLE_WRITES_MEMORY
+                                                : ROLE_READS_MEMORY;
 }
 
 /* As in Mesa, uniform blocks go through the sampler, and a shader's own tables the data port. */
@@ -88,8 +90,6 @@ static void select_buffer_access(struct selector *selector, ir_ref at)
                                         ir_source(shader, inst, IR_MEMORY_RESOURCE));
     add_defined(selector, &message, ir_source(shader, inst, IR_MEMORY_OFFSET));
     uint32_t *descriptor = &message.native.descriptor;
-    if (inst->op == IR_LOAD_UBO || inst->op == IR_BUFFER_SIZE)
-        message.role = ROLE_PLAIN;
     if (goes_to_sampler(shader, inst)) {
         /* The sampler takes any buffer as bytes, and gives four dwords, or its size. */
         message.native.sfid = GEN_SFID_SAMPLER;

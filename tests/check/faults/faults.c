@@ -207,12 +207,15 @@ static bool delay_jump(struct gen_program program, uint32_t at)
 
 // clang-format off
 const struct fault faults[] = {
-    {"ir_swapped_operands", "flt fge ilt ishl ushr fpow flrp udiv texture phi", swap_first_sources, NULL},
+    {"ir_swapped_operands", "flt fge ilt ishl ushr fpow flrp udiv texture phi",
+     swap_first_sources, NULL},
     {"ir_swapped_last_operands", "ffma flrp bcsel", swap_last_sources, NULL},
-    {"ir_dropped_operation", "fneg fabs fsat inot ineg ffloor ffract fmax fmin", skip_operation, NULL},
+    {"ir_dropped_operation", "fneg fabs fsat inot ineg ffloor ffract fmax fmin",
+     skip_operation, NULL},
     {"ir_dropped_effect", "discard_if output store_memory store_image", drop_effect, NULL},
     {"ir_wrong_component", "uniform input interpolate component", take_neighbour, NULL},
-    {"ir_wrong_opcode", "fmin ffloor fsin frsq ilt ushr i2f32 f2i32 iand fddx feq", take_twin, NULL},
+    {"ir_wrong_opcode", "fmin ffloor fsin frsq ilt ushr i2f32 f2i32 iand fddx feq",
+     take_twin, NULL},
     {"swapped_operands", "cmp sel shl math mad lrp csel", NULL, swap_operands},
     {"dropped_negation", "mov add mul mad cmp sel math and", NULL, drop_negation},
     {"dropped_absolute", "mov add mul cmp sel math", NULL, drop_absolute},
