@@ -109,6 +109,9 @@ const struct input_section *input_find_section(const struct input_file *file, co
 const char *input_position(struct arena *arena, const struct input_file *file,
                            const struct input_stage *stage, uint32_t offset);
 
+/* The version of the glslang that compiles GLSL, such as "12.0.0". */
+const char *input_glslang_version(void);
+
 /* $XDG_CACHE_HOME/shaderstat or its usual default, from malloc. NULL if there is no home. */
 char *input_default_cache(void);
 

@@ -43,6 +43,14 @@ uint64_t glsl_source_hash(struct arena *arena, const struct input_file *file)
     return hash_source(arena, file).low64;
 }
 
+#define SPELL(major, minor, patch) #major "." #minor "." #patch
+#define VERSION_TEXT(major, minor, patch) SPELL(major, minor, patch)
+
+const char *input_glslang_version(void)
+{
+    return VERSION_TEXT(GLSLANG_VERSION_MAJOR, GLSLANG_VERSION_MINOR, GLSLANG_VERSION_PATCH);
+}
+
 static struct cache_key key_for(XXH128_hash_t source)
 {
     /* GLSL_SOURCES_CHECKSUM comes from make, and changes with any file in this folder. */
