@@ -10,7 +10,7 @@ static const struct layout {
     [RECORD_TIMEOUT] = {0, 1},     [RECORD_SHADER] = {0, 2},  [RECORD_MEASURE] = {8, 1},
     [RECORD_LABEL] = {0, 2},       [RECORD_CODE] = {8, 0},    [RECORD_ASSEMBLY] = {8, 0},
     [RECORD_IR] = {8, 0},          [RECORD_CHECK] = {12, 1},  [RECORD_ABANDON] = {0, 1},
-    [RECORD_SOURCE_HASH] = {8, 0}, [RECORD_ASIDE] = {8, 0},
+    [RECORD_SOURCE_HASH] = {8, 0}, [RECORD_ASIDE] = {8, 0},   [RECORD_PROPERTY] = {0, 2},
 };
 
 static bool fits_layout(const struct record *record)

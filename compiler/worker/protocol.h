@@ -21,6 +21,7 @@ enum record_tag {
 
     /* From the worker, once. */
     RECORD_COMPILER = 'N', /* text */
+    RECORD_PROPERTY = 'P', /* text name, text value */
     RECORD_RULE = 'R',     /* text; rules are numbered from 0 in this order */
     RECORD_BATCH = 'W',    /* u32 files that it would like at once */
     RECORD_READY = 'Y',

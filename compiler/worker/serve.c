@@ -112,6 +112,11 @@ static void greet(FILE *replies, const struct worker_compiler *compiler)
 {
     fputs(PROTOCOL_GREETING, replies);
     put_text(replies, RECORD_COMPILER, NULL, 0, compiler->name);
+    for (uint32_t i = 0; i < compiler->property_count; i++) {
+        const struct worker_property *property = &compiler->properties[i];
+        put_text(replies, RECORD_PROPERTY, property->name, strlen(property->name) + 1,
+                 property->value);
+    }
     for (uint32_t rule = 0; rule < compiler->rule_count; rule++)
         put_text(replies, RECORD_RULE, NULL, 0, compiler->rule_names[rule]);
     put(replies, RECORD_READY, NULL, 0, NULL, 0);

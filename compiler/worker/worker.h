@@ -21,7 +21,7 @@
 #include <stdio.h>
 
 /* Any name will do. Ours, in the order of a log line: instructions, loops, cycles, spills, fills,
- * sends, registers, ir, bytes. */
+ * sends, registers, ir, peak registers, weighted cycles, bytes. */
 struct measure {
     const char *name;
     double value;
@@ -64,10 +64,19 @@ struct program_result {
     double aside_seconds;
 };
 
+/* Something other than the compiler's own source that its results depend on, such as
+ * {"glslang", "12.0.0"}. It is stored with the run. Reports warn of runs that differ in it, and
+ * neither `merge` nor `--resume` mixes them. */
+struct worker_property {
+    const char *name, *value;
+};
+
 struct result_sink;
 
 struct worker_compiler {
     const char *name; /* With its version and target: "genc 1.0", "Mesa 22.3.6 kbl". */
+    const struct worker_property *properties;
+    uint32_t property_count;
     const char *const *rule_names;
     uint32_t rule_count;
     /* Must begin and finish at least one program, if only to refuse the file. */
