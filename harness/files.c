@@ -7,10 +7,14 @@
 #include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 #define XXH_STATIC_LINKING_ONLY
 #include <xxhash.h>
+
+struct file_identity file_identity(const struct stat *status)
+{
+    return (struct file_identity){status->st_dev, status->st_ino};
+}
 
 char *file_contents(struct arena *arena, const char *path, size_t *size)
 {
@@ -29,7 +33,9 @@ char *file_contents(struct arena *arena, const char *path, size_t *size)
 
 uint64_t file_hash(const char *path)
 {
-    int file = open(path, O_RDONLY | O_CLOEXEC);
+    struct stat status;
+    bool regular = stat(path, &status) == 0 && S_ISREG(status.st_mode);
+    int file = regular ? open(path, O_RDONLY | O_CLOEXEC) : -1;
     if (file < 0)
         return 0;
     XXH3_state_t state;
@@ -40,6 +46,11 @@ uint64_t file_hash(const char *path)
         XXH3_64bits_update(&state, block, length);
     close(file);
     return length ? 0 : XXH3_64bits_digest(&state);
+}
+
+uint64_t hash_mix(uint64_t hash, uint64_t more)
+{
+    return XXH3_64bits_withSeed(&more, sizeof more, hash);
 }
 
 bool file_exists(const char *path)
@@ -93,7 +104,7 @@ string_list folder_entries(struct arena *arena, const char *path)
         refuse(arena, "cannot read the folder %s: %s", path, strerror(errno));
     string_list names = {0};
     for (const struct dirent *entry; (entry = readdir(folder));)
-        if (entry->d_name[0] != '.')
+        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
             *APPEND(arena, names) = arena_string(arena, entry->d_name, strlen(entry->d_name));
     closedir(folder);
     strings_sort(names);
