@@ -69,6 +69,8 @@ struct gen_layout {
 
 struct gen_counts {
     uint32_t instructions, loops, cycles, spills, fills, sends, registers;
+    uint32_t peak_registers; /* Before spilling, so it may be more than the hardware has. */
+    uint64_t weighted_cycles;
 };
 
 struct gen_binary {

@@ -95,7 +95,8 @@ void fit_with_spills(struct machine *machine, const struct shader_plan *plan, st
             struct loop_nest nest = machine_find_loops(machine);
             reorder_for_pressure(machine, &nest, budget);
         }
-        spill(machine, budget - reserve, gentle);
+        uint32_t demand = spill(machine, budget - reserve, gentle);
+        fit->demand = round ? fit->demand : demand;
         stopwatch_lap(machine->options->stopwatch, STEP_ALLOCATE);
         if (arrange(machine, false, fit))
             return;

@@ -8,6 +8,7 @@ struct fit {
     const uint32_t *order; /* NULL for the order in which the instructions lie. */
     const uint8_t *registers;
     uint32_t peak;
+    uint32_t demand;      /* The peak before spilling; 0 if nothing was spilled. */
     uint32_t least_peak;  /* Before scheduling for latency. */
     uint64_t cycle_limit; /* Given. If not 0, code that takes as many is of no use. */
 };

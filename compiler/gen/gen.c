@@ -4,6 +4,7 @@
 #include "gen/allocate/allocate.h"
 #include "gen/finish.h"
 #include "gen/fit.h"
+#include "passes/trip_count.h"
 #include "support/stopwatch.h"
 
 enum {
@@ -15,6 +16,7 @@ struct compilation {
     struct arena *arena;
     const struct options *options;
     struct shader_plan plan;
+    const uint32_t *trip_counts;
     struct gen_result *result;
     struct gen_statistics statistics; /* Of the last binary. */
     uint64_t cycle_limit;
@@ -52,7 +54,8 @@ static bool compile_width(struct compilation *compilation, unsigned width, bool 
     if (options->validate)
         check_code(&machine, code);
     stopwatch_lap(options->stopwatch, STEP_ENCODE);
-    struct gen_statistics statistics = compilation->statistics = gen_measure(arena, code);
+    struct gen_statistics statistics = compilation->statistics =
+        gen_measure_with_trips(arena, code, compilation->trip_counts);
     stopwatch_lap(options->stopwatch, STEP_MEASURE);
 
     compilation->result->binaries[compilation->result->count++] = (struct gen_binary){
@@ -62,7 +65,8 @@ static bool compile_width(struct compilation *compilation, unsigned width, bool 
         .size = code.size,
         .layout = machine.layout,
         .counts = {statistics.instructions, statistics.loops, statistics.cycles, statistics.spills,
-                   statistics.fills, statistics.sends, fit.peak},
+                   statistics.fills, statistics.sends, fit.peak, MAX(fit.peak, fit.demand),
+                   statistics.weighted_cycles},
     };
     return fits;
 }
@@ -131,6 +135,7 @@ void gen_compile(struct arena *arena, const struct options *options,
             .arena = arena,
             .options = options,
             .plan = {shader, &interfaces[stage], find_facts(arena, shader), NULL},
+            .trip_counts = find_trip_counts(arena, shader),
             .result = result,
         };
         compilation.plan.push = plan_push(arena, shader, compilation.plan.facts.uses,

@@ -88,6 +88,8 @@ static struct shader_result describe(const struct job *job, const struct gen_bin
         {"registers", counts.registers},
         {"ir", ir_size(job->program->shaders[binary->stage])},
         {"bytes", binary->size},
+        {"peak registers", counts.peak_registers},
+        {"weighted cycles", (double)counts.weighted_cycles},
     };
     return (struct shader_result){
         .stage = stage_name(binary->stage),

@@ -1,140 +1,31 @@
 /* Unrolls loops that are sure to end within a few trips, including those that never repeat.
  *
- * The trips are counted by running the exit conditions on constants, so any induction will do. A
- * break that stays undecided becomes an `if` around all that would have followed it. */
+ * A break that stays undecided becomes an `if` around all that would have followed it, and so adds
+ * a level of nesting. */
 #include "passes/rebuild.h"
+#include "passes/trip_count.h"
 
 /* Counted in full trips, and in the instructions that they add up to. */
 enum { MOST_TRIPS = 32, MOST_COST = 26 * MOST_TRIPS, MOST_COST_WITH_ARRAYS = 4 * MOST_COST };
 enum { MOST_NESTING = IR_MAX_NESTING / 2, LARGEST_SHADER = IR_MAX_INSTRUCTIONS / 8 };
 
-struct plan {
-    uint32_t trips; /* The last of them ends at `last_exit`. 0 if the loop stays. */
-    ir_ref last_exit;
-    uint32_t levels; /* Of nesting: one for each undecided break on the way. */
-};
-
-struct value {
-    bool known;
-    uint32_t bits;
-};
-
 struct counter {
-    const struct ir_shader *shader;
-    const struct analysis *analysis;
-    struct value *values;
-    bool *relevant, *folds;
-    LIST(ir_ref) steps;
-    ir_ref loop;
+    struct trip_counter trips;
+    bool *folds;
 };
-
-static struct value value_of(const struct counter *counter, ir_ref value)
-{
-    const struct ir_inst *inst = &counter->shader->insts[value];
-    if (inst->op <= IR_CONST)
-        return (struct value){true, inst->index};
-    return value > counter->loop ? counter->values[value] : (struct value){0};
-}
-
-/* Whether `value` is a minimum with a constant that is at most `bits`. */
-static bool at_most(const struct counter *counter, ir_ref value, unsigned minimum, uint32_t bits)
-{
-    const struct ir_inst *inst = &counter->shader->insts[value];
-    if (inst->op != minimum || !ir_is_const(counter->shader, inst->src[1]))
-        return false;
-    uint32_t bound = counter->shader->insts[inst->src[1]].index;
-    return ir_evaluate(minimum, bound, bits, 0) == bound;
-}
-
-static struct value evaluate(const struct counter *counter, const struct ir_inst *inst)
-{
-    struct value a = value_of(counter, inst->src[0]), b = value_of(counter, inst->src[1]);
-    struct value c = value_of(counter, inst->src[2]);
-    if (a.known && b.known && c.known)
-        return (struct value){true, ir_evaluate(inst->op, a.bits, b.bits, c.bits)};
-    struct value either = a.known ? a : b;
-    switch (inst->op) {
-    case IR_BCSEL: return !a.known ? a : a.bits ? b : c;
-    case IR_IOR: return (struct value){either.known && either.bits == IR_TRUE, IR_TRUE};
-    case IR_IAND: return (struct value){either.known && !either.bits, 0};
-    case IR_IGE:
-    case IR_ILT:
-        return (struct value){a.known && at_most(counter, inst->src[1], IR_IMIN, a.bits),
-                              inst->op == IR_IGE ? IR_TRUE : 0};
-    case IR_UGE:
-    case IR_ULT:
-        return (struct value){a.known && at_most(counter, inst->src[1], IR_UMIN, a.bits),
-                              inst->op == IR_UGE ? IR_TRUE : 0};
-    default: return (struct value){0};
-    }
-}
-
-/* Lists, last first, the breaks directly in the body and the arithmetic that they may need. */
-static void find_steps(struct arena *arena, struct counter *counter)
-{
-    const struct ir_shader *shader = counter->shader;
-    const struct analysis *analysis = counter->analysis;
-    counter->steps.count = 0;
-    FOR_PHIS(phi, shader, analysis->uses, counter->loop)
-    {
-        counter->values[phi] = value_of(counter, shader->insts[phi].src[0]);
-        counter->relevant[shader->insts[phi].src[1]] |= counter->values[phi].known;
-    }
-    for (ir_ref at = analysis->structure[counter->loop].end - 1; at > counter->loop; at--) {
-        const struct ir_inst *inst = &shader->insts[at];
-        if (inst->op == IR_END_IF || inst->op == IR_END_LOOP) {
-            at = analysis->structure[at].opening;
-        } else if (inst->op == IR_BREAK_IF ||
-                   (counter->relevant[at] && ir_op_is(inst->op, IR_ARITHMETIC))) {
-            *APPEND(arena, counter->steps) = at;
-            for (unsigned which = 0; which < inst->count; which++)
-                counter->relevant[inst->src[which]] = true;
-        }
-    }
-}
-
-static struct plan count_trips(struct arena *arena, struct counter *counter)
-{
-    const struct ir_shader *shader = counter->shader;
-    const uint32_t *uses = counter->analysis->uses;
-    LIST(struct value) next = {0};
-    uint32_t breaks = counter->analysis->structure[counter->loop].breaks, decided = 0;
-    find_steps(arena, counter);
-    for (uint32_t trip = 1; trip <= MOST_TRIPS + 1; trip++) {
-        for (uint32_t step = counter->steps.count; step--;) {
-            ir_ref at = counter->steps.items[step];
-            const struct ir_inst *inst = &shader->insts[at];
-            if (inst->op != IR_BREAK_IF) {
-                counter->values[at] = evaluate(counter, inst);
-                continue;
-            }
-            struct value condition = value_of(counter, inst->src[0]);
-            decided += condition.known;
-            if (condition.known && condition.bits)
-                return (struct plan){trip, at, trip * breaks - decided};
-        }
-        next.count = 0;
-        FOR_PHIS(phi, shader, uses, counter->loop)
-        *APPEND(arena, next) = value_of(counter, shader->insts[phi].src[1]);
-        next.count = 0;
-        FOR_PHIS(phi, shader, uses, counter->loop)
-        counter->values[phi] = next.items[next.count++];
-    }
-    return (struct plan){0};
-}
 
 static bool folds(const struct counter *counter, ir_ref value)
 {
-    return counter->shader->insts[value].op <= IR_CONST ||
-           (value > counter->loop && counter->folds[value]);
+    return counter->trips.shader->insts[value].op <= IR_CONST ||
+           (value > counter->trips.loop && counter->folds[value]);
 }
 
 /* What is left of an instruction once the loop's counters are constants. */
 static unsigned unrolled_cost(const struct counter *counter, ir_ref at)
 {
-    const struct ir_inst *inst = &counter->shader->insts[at];
+    const struct ir_inst *inst = &counter->trips.shader->insts[at];
     if (inst->op == IR_PHI) {
-        counter->folds[at] = counter->values[at].known;
+        counter->folds[at] = counter->trips.values[at].known;
         return 0;
     }
     if (!ir_op_is(inst->op, IR_ARITHMETIC))
@@ -146,20 +37,20 @@ static unsigned unrolled_cost(const struct counter *counter, ir_ref at)
 
 /* The size of the unrolled loop, or 0 if it is not worth unrolling. Only an innermost loop is, or
  * one that copies nothing. */
-static uint32_t unrolled_size(const struct counter *counter, struct plan plan)
+static uint32_t unrolled_size(const struct counter *counter, struct loop_exit plan)
 {
-    const struct ir_shader *shader = counter->shader;
-    const struct structure *loop = &counter->analysis->structure[counter->loop];
-    if (plan.levels > MOST_NESTING / 2)
+    const struct ir_shader *shader = counter->trips.shader;
+    const struct structure *loop = &counter->trips.analysis->structure[counter->trips.loop];
+    if (plan.undecided > MOST_NESTING / 2)
         return 0;
     if (plan.trips == 1)
         return 1;
     /* Of a single full trip, only what precedes the exit is copied. */
-    ir_ref end = plan.trips == 2 ? plan.last_exit : loop->end;
+    ir_ref end = plan.trips == 2 ? plan.exit : loop->end;
     uint32_t cost = 0, limit = MOST_COST;
-    for (ir_ref at = counter->loop + 1; at < end; at++) {
+    for (ir_ref at = counter->trips.loop + 1; at < end; at++) {
         const struct ir_inst *inst = &shader->insts[at];
-        if (!counter->analysis->uses[at])
+        if (!counter->trips.analysis->uses[at])
             continue;
         if (inst->op == IR_LOOP)
             return 0;
@@ -169,13 +60,13 @@ static uint32_t unrolled_size(const struct counter *counter, struct plan plan)
             limit = MOST_COST_WITH_ARRAYS;
         cost += unrolled_cost(counter, at);
     }
-    return cost * (plan.trips - 1) <= limit ? (end - counter->loop) * plan.trips : 0;
+    return cost * (plan.trips - 1) <= limit ? (end - counter->trips.loop) * plan.trips : 0;
 }
 
 struct unrolling {
     struct rebuild *rebuild;
     ir_ref loop, end;
-    struct plan plan;
+    struct loop_exit plan;
     uint32_t trip;
     uint32_t exit_count; /* Of the live phis after the loop. */
 };
@@ -274,7 +165,7 @@ static struct outcome unroll_if(struct unrolling *unrolling, ir_ref at)
 static struct outcome unroll_break(struct unrolling *unrolling, ir_ref at)
 {
     struct rebuild *rebuild = unrolling->rebuild;
-    bool last = unrolling->trip == unrolling->plan.trips && at == unrolling->plan.last_exit;
+    bool last = unrolling->trip == unrolling->plan.trips && at == unrolling->plan.exit;
     ir_ref taken = last ? ir_const(&rebuild->builder, IR_TRUE) : rebuilt_source(rebuild, at, 0);
     if (new_inst(rebuild, taken)->op == IR_UNDEF)
         taken = ir_const(&rebuild->builder, 0);
@@ -327,7 +218,7 @@ static struct outcome unroll_stretch(struct unrolling *unrolling, const struct s
 
 static ir_ref visit(struct rebuild *rebuild, ir_ref at)
 {
-    const struct plan *plans = rebuild->state;
+    const struct loop_exit *plans = rebuild->state;
     if (rebuild->old.insts[at].op != IR_LOOP || !plans[at].trips)
         return IR_NONE;
     ir_ref end = rebuild->structure[at].end;
@@ -339,14 +230,11 @@ static ir_ref visit(struct rebuild *rebuild, ir_ref at)
 }
 
 /* Each undecided break adds a level to all that follows it in its loop. */
-static bool plan_loops(struct pass *pass, struct plan *plans)
+static bool plan_loops(struct pass *pass, struct loop_exit *plans)
 {
     const struct ir_shader *shader = pass->shader;
-    struct counter counter = {.shader = shader,
-                              .analysis = &pass->analysis,
-                              .values = NEW_ARRAY(pass->arena, struct value, shader->count),
-                              .folds = NEW_ARRAY(pass->arena, bool, shader->count),
-                              .relevant = NEW_ARRAY(pass->arena, bool, shader->count)};
+    struct counter counter = {trip_counter_create(pass->arena, shader, &pass->analysis),
+                              NEW_ARRAY(pass->arena, bool, shader->count)};
     uint32_t size = shader->count, added_depth = 0, depth = 0, deepest = 0;
     for (ir_ref at = 1; at < shader->count; at++) {
         unsigned op = shader->insts[at].op;
@@ -355,21 +243,20 @@ static bool plan_loops(struct pass *pass, struct plan *plans)
     }
     for (ir_ref at = 1; at < shader->count; at++) {
         if (shader->insts[at].op == IR_END_LOOP)
-            added_depth -= plans[pass->analysis.structure[at].opening].levels;
+            added_depth -= plans[pass->analysis.structure[at].opening].undecided;
         if (shader->insts[at].op != IR_LOOP)
             continue;
-        plans[at] = (struct plan){0};
+        plans[at] = (struct loop_exit){0};
         if (!pass->analysis.uses[at])
             continue;
-        counter.loop = at;
-        struct plan plan = count_trips(pass->arena, &counter);
+        struct loop_exit plan = trip_counter_run(&counter.trips, at, MOST_TRIPS + 1);
         uint32_t growth = plan.trips ? unrolled_size(&counter, plan) : 0;
         if (!growth || size + growth > LARGEST_SHADER ||
-            (plan.levels && deepest + added_depth + plan.levels > MOST_NESTING))
+            (plan.undecided && deepest + added_depth + plan.undecided > MOST_NESTING))
             continue;
         plans[at] = plan;
         size += growth;
-        added_depth += plan.levels;
+        added_depth += plan.undecided;
     }
     return size > shader->count;
 }
@@ -378,7 +265,7 @@ bool unroll_loops(struct pass *pass)
 {
     if (!analysis_of(pass)->has[IR_LOOP])
         return false;
-    struct plan *plans = NEW_UNSET(pass->arena, struct plan, pass->shader->count);
+    struct loop_exit *plans = NEW_UNSET(pass->arena, struct loop_exit, pass->shader->count);
     if (!plan_loops(pass, plans))
         return false;
     rebuild_shader(pass, visit, plans);

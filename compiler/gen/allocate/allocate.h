@@ -34,8 +34,9 @@ const uint8_t *assign_registers(const struct machine *machine, const uint32_t *o
                                 const struct liveness *liveness);
 
 /* Keeps values in scratch memory until the rest need at most `target` registers. With `linger`,
- * a value that was just in a register is taken from there. */
-void spill(struct machine *machine, unsigned target, bool linger);
+ * a value that was just in a register is taken from there. Returns how many registers all the
+ * values needed before. */
+uint32_t spill(struct machine *machine, unsigned target, bool linger);
 
 /* Refuses the program if some instruction would not find its values in their registers. */
 void verify_assignment(const struct machine *machine, const uint32_t *order,

@@ -245,7 +245,7 @@ static void rewrite(struct spiller *spiller, uint32_t at)
     }
 }
 
-void spill(struct machine *machine, unsigned target, bool linger)
+uint32_t spill(struct machine *machine, unsigned target, bool linger)
 {
     struct arena *arena = machine->arena;
     machine->spills = true;
@@ -272,4 +272,5 @@ void spill(struct machine *machine, unsigned target, bool linger)
     machine->insts.items[0] = spiller.insts[0];
     for (uint32_t at = 1; at < count; at++)
         rewrite(&spiller, at);
+    return liveness.peak;
 }

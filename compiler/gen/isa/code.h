@@ -59,6 +59,7 @@ struct gen_statistics {
     uint32_t instructions; /* Without `nop`. */
     uint32_t loops, sends, spills, fills;
     uint32_t cycles;
+    uint64_t weighted_cycles; /* With each loop weighted by its own trip count. */
     /* The larger of `cycles` and the busiest unit's load: throughput is the SIMD width over it. */
     uint32_t bottleneck;
     uint32_t loads[GEN_UNIT_COUNT];
@@ -66,6 +67,11 @@ struct gen_statistics {
 
 /* Counts and cycles, from the bytes alone. Refuses what gen_decode refuses. */
 struct gen_statistics gen_measure(struct arena *arena, struct gen_code code);
+
+/* The same, given a trip count for each loop in the order in which they begin. A loop whose count
+ * is 0 gets the usual weight, as all do if `trip_counts` is NULL. */
+struct gen_statistics gen_measure_with_trips(struct arena *arena, struct gen_code code,
+                                             const uint32_t *trip_counts);
 
 /* The bytes of a file. A refusal gives the cause without the path. */
 struct gen_code gen_load(struct arena *arena, const char *path);

@@ -1,6 +1,7 @@
 /* Counts a binary's instructions and estimates its cycles as Mesa does: one thread, one pass in
  * program order, each instruction waiting for its operands and its unit. A loop body is walked
- * once and counts ten times. The costs themselves are in timing.h. */
+ * once and counts ten times, or for `weighted_cycles` as often as it runs. The costs themselves
+ * are in timing.h. */
 #include "gen/isa/native.h"
 #include "gen/isa/timing.h"
 
@@ -188,18 +189,58 @@ static void count_send(struct gen_statistics *statistics, const struct gen_inst 
     statistics->fills += access == GEN_SCRATCH_READ;
 }
 
+/* The largest number that a log line prints without an exponent. */
+#define MOST_WEIGHTED_CYCLES 999999999999999.0
+
+/* Sums the clock's advances once more, a stretch between two loop boundaries at a time. */
+struct trip_weights {
+    const uint32_t *next_count;
+    LIST(double) outer; /* The weight outside each open loop. */
+    double weight, cycles;
+    uint32_t stretch_start;
+};
+
+static void end_stretch(struct trip_weights *weights, uint32_t time)
+{
+    weights->cycles += (time - weights->stretch_start) * weights->weight;
+    weights->stretch_start = time;
+}
+
+static void enter_loop(struct arena *arena, struct trip_weights *weights, uint32_t time)
+{
+    end_stretch(weights, time);
+    *APPEND(arena, weights->outer) = weights->weight;
+    uint32_t trips = weights->next_count ? *weights->next_count++ : 0;
+    weights->weight *= trips ? trips : GEN_LOOP_WEIGHT;
+    weights->weight = MIN(weights->weight, MOST_WEIGHTED_CYCLES);
+}
+
+static void leave_loop(struct trip_weights *weights, uint32_t time)
+{
+    end_stretch(weights, time);
+    if (weights->outer.count)
+        weights->weight = weights->outer.items[--weights->outer.count];
+}
+
 struct gen_statistics gen_measure(struct arena *arena, struct gen_code code)
+{
+    return gen_measure_with_trips(arena, code, NULL);
+}
+
+struct gen_statistics gen_measure_with_trips(struct arena *arena, struct gen_code code,
+                                             const uint32_t *trip_counts)
 {
     size_t mark = arena->used;
     const uint32_t *loop_starts = find_loop_starts(arena, code);
     struct gen_statistics statistics = {0};
     struct model model = {.weight = 1};
     struct gen_reader reader = {.arena = arena, .code = code};
-    uint32_t depth = 0;
+    struct trip_weights weights = {.next_count = trip_counts, .weight = 1};
     while (reader.offset < code.size) {
         if (loop_starts && loop_starts[reader.offset / COMPACT_SIZE]) {
-            depth += loop_starts[reader.offset / COMPACT_SIZE];
-            model.weight = gen_loop_weight(depth);
+            for (uint32_t left = loop_starts[reader.offset / COMPACT_SIZE]; left; left--)
+                enter_loop(arena, &weights, model.time);
+            model.weight = gen_loop_weight(weights.outer.count);
         }
         struct gen_inst inst;
         gen_read(&reader, &inst);
@@ -219,13 +260,15 @@ struct gen_statistics gen_measure(struct arena *arena, struct gen_code code)
                 issue(&model, time, gen_timing(&inst));
             if (inst.op == GEN_WHILE) {
                 statistics.loops++;
-                depth -= depth > 0;
-                model.weight = gen_loop_weight(depth);
+                leave_loop(&weights, model.time);
+                model.weight = gen_loop_weight(weights.outer.count);
             }
         } else if (inst.op != GEN_WAIT) {
             run_alu(&model, &inst, time);
         }
     }
+    end_stretch(&weights, model.time);
+    statistics.weighted_cycles = (uint64_t)MIN(weights.cycles, MOST_WEIGHTED_CYCLES);
     statistics.bottleneck = statistics.cycles = MIN(model.cycles, UINT32_MAX);
     for (unsigned unit = 0; unit < GEN_UNIT_COUNT; unit++) {
         statistics.loads[unit] = MIN(model.loads[unit], UINT32_MAX);

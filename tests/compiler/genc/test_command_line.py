@@ -18,7 +18,8 @@ in vec2 uv;
 void main() { gl_FragColor = texture(image, -(-uv)); }
 """
 LINE = re.compile(r"(.*) - (\w+) (SIMD\d+) shader: (\d+) inst, 0 loops, (\d+) cycles, "
-                  r"0:0 spills:fills, \d+ sends, \d+ registers, \d+ ir, (\d+) bytes")
+                  r"0:0 spills:fills, \d+ sends, \d+ registers, \d+ ir, (\d+) bytes, "
+                  r"\d+ peak registers, \d+ weighted cycles")
 
 
 @pytest.fixture

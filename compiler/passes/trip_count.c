@@ -1,0 +1,361 @@
+/* Trips are counted in two ways. Running the exit conditions is exact for any induction, but takes
+ * time for each trip. A counter with a constant step has a closed form, whatever its length. */
+#include "passes/trip_count.h"
+
+#include "ir/evaluate.h"
+
+#include <math.h>
+
+/* Instructions that may be run to count one loop, and all the loops of a shader. */
+enum { LOOP_EFFORT = 1 << 18, SHADER_EFFORT = 1 << 22 };
+
+/* How far expressions are followed from an exit condition or a counter's start. */
+enum { DEEPEST_EXPRESSION = 6 };
+
+struct trip_counter trip_counter_create(struct arena *arena, const struct ir_shader *shader,
+                                        const struct analysis *analysis)
+{
+    return (struct trip_counter){.arena = arena,
+                                 .shader = shader,
+                                 .analysis = analysis,
+                                 .values = NEW_ARRAY(arena, struct known_value, shader->count),
+                                 .relevant = NEW_ARRAY(arena, bool, shader->count)};
+}
+
+static struct known_value value_of(const struct trip_counter *counter, ir_ref value)
+{
+    const struct ir_inst *inst = &counter->shader->insts[value];
+    if (inst->op <= IR_CONST)
+        return (struct known_value){true, inst->index};
+    return value > counter->loop ? counter->values[value] : (struct known_value){0};
+}
+
+/* Whether `value` is a minimum with a constant that is at most `bits`. */
+static bool at_most(const struct trip_counter *counter, ir_ref value, unsigned minimum,
+                    uint32_t bits)
+{
+    const struct ir_inst *inst = &counter->shader->insts[value];
+    if (inst->op != minimum || !ir_is_const(counter->shader, inst->src[1]))
+        return false;
+    uint32_t bound = counter->shader->insts[inst->src[1]].index;
+    return ir_evaluate(minimum, bound, bits, 0) == bound;
+}
+
+static struct known_value evaluate(const struct trip_counter *counter, const struct ir_inst *inst)
+{
+    struct known_value a = value_of(counter, inst->src[0]), b = value_of(counter, inst->src[1]);
+    struct known_value c = value_of(counter, inst->src[2]);
+    if (a.known && b.known && c.known)
+        return (struct known_value){true, ir_evaluate(inst->op, a.bits, b.bits, c.bits)};
+    struct known_value either = a.known ? a : b;
+    switch (inst->op) {
+    case IR_BCSEL: return !a.known ? a : a.bits ? b : c;
+    case IR_IOR: return (struct known_value){either.known && either.bits == IR_TRUE, IR_TRUE};
+    case IR_IAND: return (struct known_value){either.known && !either.bits, 0};
+    case IR_IGE:
+    case IR_ILT:
+        return (struct known_value){a.known && at_most(counter, inst->src[1], IR_IMIN, a.bits),
+                                    inst->op == IR_IGE ? IR_TRUE : 0};
+    case IR_UGE:
+    case IR_ULT:
+        return (struct known_value){a.known && at_most(counter, inst->src[1], IR_UMIN, a.bits),
+                                    inst->op == IR_UGE ? IR_TRUE : 0};
+    default: return (struct known_value){0};
+    }
+}
+
+/* Lists, last first, the breaks directly in the body and the arithmetic that they may need. */
+static void find_steps(struct trip_counter *counter)
+{
+    const struct ir_shader *shader = counter->shader;
+    const struct analysis *analysis = counter->analysis;
+    counter->steps.count = 0;
+    FOR_PHIS(phi, shader, analysis->uses, counter->loop)
+    {
+        counter->values[phi] = value_of(counter, shader->insts[phi].src[0]);
+        counter->relevant[shader->insts[phi].src[1]] |= counter->values[phi].known;
+    }
+    for (ir_ref at = analysis->structure[counter->loop].end - 1; at > counter->loop; at--) {
+        const struct ir_inst *inst = &shader->insts[at];
+        if (inst->op == IR_END_IF || inst->op == IR_END_LOOP) {
+            at = analysis->structure[at].opening;
+        } else if (inst->op == IR_BREAK_IF ||
+                   (counter->relevant[at] && ir_op_is(inst->op, IR_ARITHMETIC))) {
+            *APPEND(counter->arena, counter->steps) = at;
+            for (unsigned which = 0; which < inst->count; which++)
+                counter->relevant[inst->src[which]] = true;
+        }
+    }
+}
+
+/* Gives the phis their values for the next trip. Returns false if none of them is both known and
+ * new, since all later trips then decide nothing that the last one did not. */
+static bool advance_phis(struct trip_counter *counter)
+{
+    const struct ir_shader *shader = counter->shader;
+    const uint32_t *uses = counter->analysis->uses;
+    bool changed = false;
+    counter->next.count = 0;
+    FOR_PHIS(phi, shader, uses, counter->loop)
+    *APPEND(counter->arena, counter->next) = value_of(counter, shader->insts[phi].src[1]);
+    const struct known_value *next = counter->next.items;
+    FOR_PHIS(phi, shader, uses, counter->loop)
+    {
+        struct known_value *value = &counter->values[phi];
+        changed |= next->known && (!value->known || next->bits != value->bits);
+        *value = *next++;
+    }
+    return changed;
+}
+
+static struct loop_exit run_steps(struct trip_counter *counter, uint32_t most_trips)
+{
+    uint32_t breaks = counter->analysis->structure[counter->loop].breaks, decided = 0;
+    for (uint32_t trip = 1; trip <= most_trips; trip++) {
+        for (uint32_t step = counter->steps.count; step--;) {
+            ir_ref at = counter->steps.items[step];
+            const struct ir_inst *inst = &counter->shader->insts[at];
+            if (inst->op != IR_BREAK_IF) {
+                counter->values[at] = evaluate(counter, inst);
+                continue;
+            }
+            struct known_value condition = value_of(counter, inst->src[0]);
+            decided += condition.known;
+            if (condition.known && condition.bits)
+                return (struct loop_exit){trip, at, trip * breaks - decided};
+        }
+        if (!advance_phis(counter))
+            break;
+    }
+    return (struct loop_exit){0};
+}
+
+struct loop_exit trip_counter_run(struct trip_counter *counter, ir_ref loop, uint32_t most_trips)
+{
+    counter->loop = loop;
+    find_steps(counter);
+    return run_steps(counter, most_trips);
+}
+
+/* A value that is `first` in the first trip and grows by `step` in each. `add` is IR_IADD or
+ * IR_FADD, or 0 if the value is no such thing. */
+struct induction {
+    unsigned add;
+    uint32_t first, step;
+};
+
+/* The value that a workgroup's first invocation has, where only constants and the invocation's
+ * index go into it. */
+static struct known_value in_first_invocation(const struct ir_shader *shader, ir_ref value,
+                                              unsigned depth)
+{
+    const struct ir_inst *inst = &shader->insts[value];
+    if (inst->op == IR_CONST)
+        return (struct known_value){true, inst->index};
+    if (inst->op == IR_SYSTEM)
+        return (struct known_value){inst->index == IR_LOCAL_INDEX, 0};
+    uint32_t sources[IR_INLINE_SOURCES] = {0};
+    bool known = depth && ir_op_is(inst->op, IR_ARITHMETIC);
+    for (unsigned which = 0; known && which < inst->count; which++) {
+        struct known_value source = in_first_invocation(shader, inst->src[which], depth - 1);
+        known = source.known;
+        sources[which] = source.bits;
+    }
+    return (struct known_value){
+        known, known ? ir_evaluate(inst->op, sources[0], sources[1], sources[2]) : 0};
+}
+
+static bool adds_constant(const struct ir_shader *shader, const struct ir_inst *inst)
+{
+    return (inst->op == IR_IADD || inst->op == IR_FADD) && ir_is_const(shader, inst->src[1]);
+}
+
+static struct induction find_induction(const struct trip_counter *counter, ir_ref value,
+                                       unsigned depth)
+{
+    const struct ir_shader *shader = counter->shader;
+    const struct ir_inst *inst = &shader->insts[value];
+    if (depth && adds_constant(shader, inst)) {
+        struct induction base = find_induction(counter, inst->src[0], depth - 1);
+        base.first = ir_evaluate(inst->op, base.first, shader->insts[inst->src[1]].index, 0);
+        return base.add == inst->op ? base : (struct induction){0};
+    }
+    if (inst->op != IR_PHI || counter->analysis->structure[value].opening != counter->loop)
+        return (struct induction){0};
+    const struct ir_inst *next = &shader->insts[inst->src[1]];
+    if (!adds_constant(shader, next) || next->src[0] != value)
+        return (struct induction){0};
+    uint32_t step = shader->insts[next->src[1]].index;
+    /* Invocations that share a range of work count up from their own index, and the first of them
+     * has the furthest to go. */
+    bool counts_up = next->op == IR_IADD && (int32_t)step > 0;
+    struct known_value first =
+        in_first_invocation(shader, inst->src[0], counts_up ? DEEPEST_EXPRESSION : 0);
+    if (!first.known || (!counts_up && !ir_is_const(shader, inst->src[0])) ||
+        !(next->op == IR_IADD ? step : step << 1))
+        return (struct induction){0};
+    return (struct induction){next->op, first.bits, step};
+}
+
+static uint32_t value_after(struct induction induction, uint32_t steps)
+{
+    if (induction.add == IR_IADD)
+        return induction.first + steps * induction.step;
+    return ir_as_bits(
+        (float)(ir_as_float(induction.first) + (double)steps * ir_as_float(induction.step)));
+}
+
+/* The most steps that do not take the induction past `bound`. */
+static uint32_t steps_within(struct induction induction, uint32_t bound)
+{
+    if (induction.add == IR_IADD)
+        return (int32_t)induction.step > 0 ? (bound - induction.first) / induction.step
+                                           : (induction.first - bound) / -induction.step;
+    double distance = (double)ir_as_float(bound) - ir_as_float(induction.first);
+    return (uint32_t)fmin(fmax(distance / ir_as_float(induction.step), 0), UINT32_MAX);
+}
+
+static uint32_t earlier_trip(uint32_t a, uint32_t b)
+{
+    return a && b ? MIN(a, b) : a | b;
+}
+
+/* The trip in which a comparison first gives `wanted`, if its source `side` is an induction and
+ * the other a constant; otherwise 0. Its result can only change where the two meet. */
+static uint32_t solve_comparison(const struct trip_counter *counter, const struct ir_inst *inst,
+                                 unsigned side, bool wanted)
+{
+    const struct ir_shader *shader = counter->shader;
+    struct induction induction = find_induction(counter, inst->src[side], DEEPEST_EXPRESSION);
+    const struct ir_inst *limit = &shader->insts[inst->src[!side]];
+    /* Counting up to `min(n, 64)` takes at most as long as counting up to 64. */
+    bool rises = (int32_t)induction.step > 0;
+    bool clamped = rises ? limit->op == IR_IMIN || limit->op == IR_UMIN || limit->op == IR_FMIN
+                         : limit->op == IR_IMAX || limit->op == IR_UMAX || limit->op == IR_FMAX;
+    limit = clamped ? &shader->insts[limit->src[1]] : limit;
+    bool compares_floats = ir_source_type(inst->op, 0) == IR_FLOAT;
+    if (induction.add != (compares_floats ? IR_FADD : IR_IADD) || limit->op != IR_CONST)
+        return 0;
+    uint32_t within = MIN(steps_within(induction, limit->index), UINT32_MAX - 2);
+    const uint32_t candidates[] = {0, within, within + 1};
+    for (unsigned at = 0; at < ARRAY_LENGTH(candidates); at++) {
+        uint32_t sources[2] = {limit->index, limit->index};
+        sources[side] = value_after(induction, candidates[at]);
+        if (!!ir_evaluate(inst->op, sources[0], sources[1], 0) == wanted)
+            return candidates[at] + 1;
+    }
+    return 0;
+}
+
+/* The trip by which a condition is sure to be `wanted`, or 0. */
+static uint32_t solve(const struct trip_counter *counter, ir_ref condition, bool wanted,
+                      unsigned depth)
+{
+    const struct ir_inst *inst = &counter->shader->insts[condition];
+    if (ir_op_compares(inst->op))
+        return earlier_trip(solve_comparison(counter, inst, 0, wanted),
+                            solve_comparison(counter, inst, 1, wanted));
+    if (depth && inst->op == IR_INOT)
+        return solve(counter, inst->src[0], !wanted, depth - 1);
+    if (depth && inst->op == (wanted ? IR_IOR : IR_IAND))
+        return earlier_trip(solve(counter, inst->src[0], wanted, depth - 1),
+                            solve(counter, inst->src[1], wanted, depth - 1));
+    return 0;
+}
+
+static struct loop_exit solve_exits(const struct trip_counter *counter)
+{
+    struct loop_exit first = {0};
+    for (uint32_t step = counter->steps.count; step--;) {
+        ir_ref at = counter->steps.items[step];
+        const struct ir_inst *inst = &counter->shader->insts[at];
+        uint32_t trips =
+            inst->op == IR_BREAK_IF ? solve(counter, inst->src[0], true, DEEPEST_EXPRESSION) : 0;
+        if (earlier_trip(trips, first.trips) != first.trips)
+            first = (struct loop_exit){.trips = trips, .exit = at};
+    }
+    return first;
+}
+
+/* Whether the loop's constants alone can decide a value. A phi that starts as a constant is taken
+ * to stay one. */
+static bool follows_constants(const struct trip_counter *counter, ir_ref value, unsigned depth)
+{
+    const struct ir_inst *inst = &counter->shader->insts[value];
+    if (value < counter->loop || !ir_op_is(inst->op, IR_ARITHMETIC))
+        return value_of(counter, value).known;
+    if (!depth)
+        return true;
+    if (ir_op_compares(inst->op) && inst->op >= IR_ILT) {
+        unsigned limit = counter->shader->insts[inst->src[1]].op;
+        if (limit == IR_IMIN || limit == IR_UMIN)
+            return follows_constants(counter, inst->src[0], depth - 1);
+    }
+    unsigned known = 0;
+    for (unsigned which = 0; which < inst->count; which++)
+        known += follows_constants(counter, inst->src[which], depth - 1);
+    bool one_decides = inst->op == IR_IOR || inst->op == IR_IAND;
+    return known >= (one_decides ? 1 : inst->count);
+}
+
+/* Most loops that are not unrolled end at a uniform, and running those would find nothing. */
+static bool is_worth_running(const struct trip_counter *counter)
+{
+    for (uint32_t step = 0; step < counter->steps.count; step++) {
+        const struct ir_inst *inst = &counter->shader->insts[counter->steps.items[step]];
+        if (inst->op == IR_BREAK_IF && follows_constants(counter, inst->src[0], DEEPEST_EXPRESSION))
+            return true;
+    }
+    return false;
+}
+
+/* The last trip of a `for` loop only tests its condition, and that of a `do` loop is whole. */
+static bool last_trip_counts(const struct trip_counter *counter, ir_ref exit)
+{
+    int balance = 0;
+    for (ir_ref at = counter->loop + 1; at < counter->analysis->structure[counter->loop].end;
+         at++) {
+        unsigned op = counter->shader->insts[at].op;
+        if (counter->analysis->uses[at] && op != IR_PHI && !ir_op_is(op, IR_FLOATING) &&
+            !ir_op_compares(op) && at != exit)
+            balance += at < exit ? 1 : -1;
+    }
+    return balance > 0;
+}
+
+static uint32_t bound_trips(struct trip_counter *counter, ir_ref loop, uint32_t *effort_left)
+{
+    counter->loop = loop;
+    find_steps(counter);
+    struct loop_exit exit = solve_exits(counter);
+    /* Another exit may come sooner, and a float's steps are rounded one by one. */
+    if (is_worth_running(counter)) {
+        uint32_t most_trips = MIN(*effort_left, LOOP_EFFORT) / counter->steps.count;
+        struct loop_exit exact = run_steps(counter, most_trips);
+        *effort_left -= (exact.trips ? exact.trips : most_trips) * counter->steps.count;
+        if (exact.trips && (!exit.trips || exact.exit == exit.exit || exact.trips < exit.trips))
+            exit = exact;
+    }
+    return exit.trips > 1 ? exit.trips - !last_trip_counts(counter, exit.exit) : exit.trips;
+}
+
+const uint32_t *find_trip_counts(struct arena *arena, const struct ir_shader *shader)
+{
+    uint32_t loops = 0;
+    for (ir_ref at = 1; at < shader->count; at++)
+        loops += shader->insts[at].op == IR_LOOP;
+    if (!loops)
+        return NULL;
+    uint32_t *counts = NEW_UNSET(arena, uint32_t, loops), *next = counts;
+    size_t mark = arena->used;
+    struct analysis analysis = {0};
+    analyse_shader(arena, shader, &analysis);
+    struct trip_counter counter = trip_counter_create(arena, shader, &analysis);
+    uint32_t effort_left = SHADER_EFFORT;
+    for (ir_ref at = 1; at < shader->count; at++) {
+        if (shader->insts[at].op == IR_LOOP)
+            *next++ = bound_trips(&counter, at, &effort_left);
+    }
+    arena_release(arena, mark);
+    return counts;
+}
