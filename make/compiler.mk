@@ -1,5 +1,19 @@
-GLSLANG_LIBRARIES := -lglslang-default-resource-limits -lSPIRV -lglslang -lMachineIndependent \
-	-lOSDependent -lHLSL -lOGLCompiler -lGenericCodeGen -lSPIRV-Tools-opt -lSPIRV-Tools
+# GLSLANG_PREFIX names a glslang and SPIRV-Tools to use in place of the system's.
+ifdef GLSLANG_PREFIX
+GLSLANG_ROOT := $(abspath $(GLSLANG_PREFIX))
+ifeq ($(wildcard $(GLSLANG_ROOT)/include/glslang/build_info.h),)
+$(error GLSLANG_PREFIX: there is no $(GLSLANG_ROOT)/include/glslang/build_info.h)
+endif
+override CPPFLAGS += -isystem $(GLSLANG_ROOT)/include
+GLSLANG_SEARCH := -L$(GLSLANG_ROOT)/lib -Wl,-rpath,$(GLSLANG_ROOT)/lib
+GLSLANG_LOOKUP := PKG_CONFIG_PATH= PKG_CONFIG_LIBDIR=$(GLSLANG_ROOT)/lib/pkgconfig
+endif
+
+# Every version has the libraries named here. Where libglslang is split into further parts, as in
+# Debian 12, its pkg-config file lists them; a current one needs no more and may have no such file.
+GLSLANG_LIBRARIES := $(GLSLANG_SEARCH) -lglslang-default-resource-limits -lSPIRV -lglslang \
+	$(shell $(GLSLANG_LOOKUP) pkg-config --silence-errors --libs glslang) \
+	-lSPIRV-Tools-opt -lSPIRV-Tools
 COMPILER_LIBRARIES := -Wl,--as-needed -Wl,--start-group $(GLSLANG_LIBRARIES) -Wl,--end-group \
 	-lcjson -lresolv -lxxhash -lz -lstdc++ -lm -lpthread
 

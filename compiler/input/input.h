@@ -62,6 +62,8 @@ struct input_program {
     bool separate;           /* Separate shader objects: each stage keeps its whole interface. */
     uint32_t glsl_version;   /* The highest that the user's stages have, as in #version; or 0. */
     uint32_t patch_vertices; /* Of a patch as drawn, where a pipeline states it; or 0. */
+    uint32_t subgroup_size;  /* The SIMD width that a compute pipeline requires: 8, 16, 32 or 0. */
+    bool sample_shading;     /* The pipeline runs its fragment shader once for each sample. */
 };
 
 struct input_file {
