@@ -164,10 +164,12 @@ const struct ir_field ir_program_fields[] = {
     SWITCH("stream_bits", geometry.stream_bits),
     SWITCH("per_sample", fragment.per_sample),
     SWITCH("early_tests", fragment.early_tests),
+    SWITCH("post_depth_coverage", fragment.post_depth_coverage),
     SWITCH("broadcasts_color", fragment.broadcasts_color),
     COUNT("local_size_x", local_size[0], 0),
     COUNT("local_size_y", local_size[1], 0),
     COUNT("local_size_z", local_size[2], 0),
+    COUNT("subgroup_size", subgroup_size, 0),
     {0},
 };
 #undef RECORD
@@ -181,6 +183,7 @@ const struct ir_field ir_resource_fields[] = {
     FIELD("restrict", BIT, access, IR_RESTRICT, NULL),
     FIELD("readonly", BIT, access, IR_READ_ONLY, NULL),
     FIELD("coherent", BIT, access, IR_COHERENT, NULL),
+    FIELD("aliased", BIT, access, IR_ALIASED, NULL),
     COUNT("size", size, 0),
     COUNT("open_stride", open_stride, 0),
     CHOICE("dimension", dimension, dimensions),
@@ -188,6 +191,7 @@ const struct ir_field ir_resource_fields[] = {
     SWITCH("multisampled", multisampled),
     CHOICE("type", texel_type, types),
     COUNT("format", format, 0),
+    COUNT("surface_format", surface_format, 0),
     {0},
 };
 #undef RECORD

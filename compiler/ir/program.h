@@ -20,7 +20,12 @@ enum ir_resource_kind {
 /* The binding table holds 240 surfaces, and the render targets come first. */
 enum { IR_DEFAULT_UNIFORMS = 0, IR_MAX_RESOURCES = 224 };
 
-enum ir_access { IR_RESTRICT = 1 << 0, IR_READ_ONLY = 1 << 1, IR_COHERENT = 1 << 2 };
+enum ir_access {
+    IR_RESTRICT = 1 << 0,  /* No other resource is bound to the same memory. */
+    IR_READ_ONLY = 1 << 1, /* Not written through this resource. It may be through another. */
+    IR_COHERENT = 1 << 2,  /* Other threads' stores can arrive with no barrier. */
+    IR_ALIASED = 1 << 3,   /* May even share memory with an aliased resource of another kind. */
+};
 
 enum ir_dimension { IR_1D, IR_2D, IR_3D, IR_CUBE, IR_RECTANGLE, IR_TEXEL_BUFFER };
 
@@ -38,6 +43,9 @@ struct ir_resource {
     bool arrayed, multisampled;
     enum ir_type texel_type;
     uint32_t format; /* SPIR-V's number for an image's format. */
+    /* Likewise, the unsigned integer format of the same size that the driver must bind in its
+     * place, because the shader converts the texels. 0 if the surface converts them. */
+    uint32_t surface_format;
 };
 
 enum ir_symbol_kind { IR_SYMBOL_BUFFER_MEMBER, IR_SYMBOL_ATTRIBUTE, IR_SYMBOL_TARGET };
@@ -111,9 +119,11 @@ struct ir_program {
     } geometry;
     struct {
         bool per_sample, early_tests;
+        bool post_depth_coverage; /* IR_COVERAGE lacks the samples that fail those tests. */
         bool broadcasts_color; /* gl_FragColor: target 0 stands for all. */
     } fragment;
     uint32_t local_size[3];
+    uint32_t subgroup_size; /* The only SIMD width that a compute pipeline allows, or 0. */
 };
 
 #endif

@@ -187,6 +187,7 @@ struct ir_program *spirv_translate(struct arena *arena, const struct input_progr
     struct linker linker = {.input = input, .program = program};
     program->vulkan = input->vulkan;
     program->separate = input->separate;
+    program->subgroup_size = input->subgroup_size;
     start_uniforms(arena, &linker);
     for (enum stage stage = 0; stage < STAGE_COUNT; stage++) {
         if (input->stages[stage].words)

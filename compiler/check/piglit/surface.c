@@ -3,6 +3,7 @@
 #include "ir/evaluate.h"
 
 #include <math.h>
+#include <spirv/unified1/spirv.h>
 #include <stdlib.h>
 
 uint32_t surface_side(struct script *script, double length)
@@ -12,10 +13,18 @@ uint32_t surface_side(struct script *script, double length)
     return whole_number(script, length, LONGEST_SIDE, "a size");
 }
 
-/* Formats whose channels are all alike: GL_RGBA8, GL_R32F, GL_RG16UI, GL_RGBA8_SNORM. */
+/* The three packed formats, and those whose channels are all alike: GL_RGBA8, GL_R32F, GL_RG16UI,
+ * GL_RGBA8_SNORM. */
 struct format parse_format(struct script *script, const char *name)
 {
     static const char *const suffixes[] = {"", "_SNORM", "F", "I", "UI", NULL};
+    static const char *const packed_names[] = {"GL_RGB10_A2", "GL_RGB10_A2UI", "GL_R11F_G11F_B10F",
+                                               NULL};
+    static const struct format packed_formats[] = {
+        {ENCODING_UNORM, 4, 10}, {ENCODING_UINT, 4, 10}, {ENCODING_FLOAT, 3, 11}};
+    int packed = find_word(packed_names, name);
+    if (packed >= 0)
+        return packed_formats[packed];
     if (strncmp(name, "GL_", 3) != 0)
         fail_test(script, "`%s` is not a format", name);
     uint32_t channels = 0;
@@ -39,32 +48,86 @@ struct texel float_texel(const double color[4])
     return texel;
 }
 
+static uint32_t channel_bits(struct format format, unsigned channel)
+{
+    if (format.bits == 10 && channel == 3)
+        return 2;
+    return format.bits == 11 && channel == 2 ? 10 : format.bits;
+}
+
 static uint32_t normalise(uint32_t bits, float least, uint32_t steps)
 {
     float value = ir_as_float(bits);
     value = isnan(value) ? 0 : MAX(MIN(value, 1), least);
-    return ir_as_bits(rintf(value * (float)steps) / (float)steps + 0.0F);
+    return (uint32_t)llrintf(value * (float)steps);
 }
 
-static uint32_t encode_channel(struct format format, uint32_t bits)
+/* A float of 10 or 11 bits is a half with no sign and a shorter fraction. OpenGL asks that a finite
+ * value stay finite, and allows rounding towards zero. */
+static uint32_t small_float(uint32_t bits, uint32_t width)
 {
-    uint32_t most = UINT32_MAX >> (32 - format.bits);
+    float value = ir_as_float(bits);
+    uint32_t dropped = 15 - width, infinity = 0x7c00 >> dropped;
+    if (isnan(value))
+        return 0x7e00 >> dropped;
+    if (value <= 0)
+        return 0;
+    return isinf(value) ? infinity : MIN((uint32_t)ir_float_to_half(bits) >> dropped, infinity - 1);
+}
+
+/* The bits that memory holds for one channel. */
+static uint32_t pack_channel(enum encoding encoding, uint32_t width, uint32_t bits)
+{
+    uint32_t most = UINT32_MAX >> (32 - width);
     int32_t most_signed = (int32_t)(most / 2);
-    switch (format.encoding) {
+    switch (encoding) {
     case ENCODING_UNORM: return normalise(bits, 0, most);
-    case ENCODING_SNORM: return normalise(bits, -1, most / 2);
-    case ENCODING_FLOAT: return format.bits == 32 ? bits : ir_half_to_float(ir_float_to_half(bits));
-    case ENCODING_INT: return MAX(MIN((int32_t)bits, most_signed), -most_signed - 1);
+    case ENCODING_SNORM: return normalise(bits, -1, most / 2) & most;
+    case ENCODING_FLOAT:
+        return width == 32 ? bits : width == 16 ? ir_float_to_half(bits) : small_float(bits, width);
+    case ENCODING_INT: return MAX(MIN((int32_t)bits, most_signed), -most_signed - 1) & most;
     default: return MIN(bits, most);
     }
 }
 
+static uint32_t unpack_channel(enum encoding encoding, uint32_t width, uint32_t field)
+{
+    uint32_t most = UINT32_MAX >> (32 - width), most_signed = most / 2;
+    int32_t extended = (int32_t)(field > most_signed ? field | ~most : field);
+    switch (encoding) {
+    case ENCODING_UNORM: return ir_as_bits((float)field / (float)most);
+    case ENCODING_SNORM: return ir_as_bits(MAX((float)extended / (float)most_signed, -1));
+    case ENCODING_FLOAT:
+        return width == 32 ? field : ir_half_to_float(width == 16 ? field : field << (15 - width));
+    case ENCODING_INT: return (uint32_t)extended;
+    default: return field;
+    }
+}
+
+/* The texel as it lies in memory, from the lowest bit of the first word. */
+static struct texel pack_texel(struct format format, struct texel texel)
+{
+    struct texel packed = {0};
+    for (unsigned i = 0, first = 0; i < format.channels; first += channel_bits(format, i++))
+        packed.words[first / 32] |=
+            pack_channel(format.encoding, channel_bits(format, i), texel.words[i]) << first % 32;
+    return packed;
+}
+
+static struct texel unpack_texel(struct format format, struct texel packed)
+{
+    struct texel texel = {{0, 0, 0, is_integer_format(format) ? 1 : IR_FLOAT_ONE}};
+    for (unsigned i = 0, first = 0; i < format.channels; first += channel_bits(format, i++)) {
+        uint32_t width = channel_bits(format, i);
+        uint32_t field = packed.words[first / 32] >> first % 32 & UINT32_MAX >> (32 - width);
+        texel.words[i] = unpack_channel(format.encoding, width, field);
+    }
+    return texel;
+}
+
 struct texel encode_texel(struct format format, struct texel texel)
 {
-    struct texel result = {{0, 0, 0, is_integer_format(format) ? 1 : IR_FLOAT_ONE}};
-    for (unsigned i = 0; i < format.channels; i++)
-        result.words[i] = encode_channel(format, texel.words[i]);
-    return result;
+    return unpack_texel(format, pack_texel(format, texel));
 }
 
 struct surface make_surface(struct script *script, uint32_t width, uint32_t height, uint32_t depth)
@@ -86,4 +149,35 @@ void fill_texels(struct texel *texels, size_t count, struct texel texel)
 {
     for (size_t i = 0; i < count; i++)
         texels[i] = texel;
+}
+
+/* The format of the surface that an image is bound as. */
+static struct format bound_format(const struct texture *texture, const struct ir_resource *image)
+{
+    switch (image->surface_format) {
+    case SpvImageFormatR8ui: return (struct format){ENCODING_UINT, 1, 8};
+    case SpvImageFormatR16ui: return (struct format){ENCODING_UINT, 1, 16};
+    case SpvImageFormatR32ui: return (struct format){ENCODING_UINT, 1, 32};
+    case SpvImageFormatRg32ui: return (struct format){ENCODING_UINT, 2, 32};
+    default: return texture->format;
+    }
+}
+
+void load_image_texel(const struct texture *texture, const struct ir_resource *image,
+                      const uint32_t at[3], uint32_t result[4])
+{
+    const struct texel *found = texture ? find_texel(&texture->levels[0], at) : NULL;
+    struct texel texel = {0};
+    if (found)
+        texel = unpack_texel(bound_format(texture, image), pack_texel(texture->format, *found));
+    memcpy(result, texel.words, sizeof texel);
+}
+
+void store_image_texel(const struct texture *texture, const struct ir_resource *image,
+                       const uint32_t at[3], const uint32_t value[4])
+{
+    struct texel *found = texture ? find_texel(&texture->levels[0], at) : NULL;
+    struct texel texel = {{value[0], value[1], value[2], value[3]}};
+    if (found)
+        *found = unpack_texel(texture->format, pack_texel(bound_format(texture, image), texel));
 }

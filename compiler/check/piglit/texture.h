@@ -16,7 +16,8 @@ enum encoding { ENCODING_UNORM, ENCODING_SNORM, ENCODING_FLOAT, ENCODING_INT, EN
 
 struct format {
     enum encoding encoding;
-    uint32_t channels, bits;
+    uint32_t channels;
+    uint32_t bits; /* Of each channel; but 10 stands for 10, 10, 10, 2 and 11 for 11, 11, 10. */
 };
 
 static const struct format FORMAT_RGBA8 = {ENCODING_UNORM, 4, 8};
@@ -83,6 +84,13 @@ struct surface make_surface(struct script *script, uint32_t width, uint32_t heig
 /* NULL outside the surface. */
 struct texel *find_texel(const struct surface *surface, const uint32_t at[3]);
 void fill_texels(struct texel *texels, size_t count, struct texel texel);
+
+/* A typed read and write of an image, through the surface that its resource asks for. `texture` is
+ * NULL if none is bound. */
+void load_image_texel(const struct texture *texture, const struct ir_resource *image,
+                      const uint32_t at[3], uint32_t result[4]);
+void store_image_texel(const struct texture *texture, const struct ir_resource *image,
+                       const uint32_t at[3], const uint32_t value[4]);
 
 /* sampling.c. `texture` is NULL if none is bound. */
 struct texel sample_texture(const struct texture *texture, const struct world_sample *request);
