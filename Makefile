@@ -17,18 +17,46 @@ objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
 COMPILER_SOURCES := $(filter-out %/main.c compiler/mesa/%,$(call files,compiler,*.c))
 HARNESS_SOURCES := $(filter-out %/main.c,$(call files,harness,*.c))
 
-.PHONY: all clean
+.PHONY: all clean FORCE
 .SECONDARY:
 .DELETE_ON_ERROR:
 all:
 
 include $(sort $(wildcard make/*.mk))
 
-$(BUILD)/objects/%.o: %.c
-	@mkdir -p $(@D)
-	$(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+# File times do not show a change of flags, of the system's libraries or of the set of files. So
+# each object keeps the command that made it, and two stamps stand for the rest.
+LINKING := $(CC) $(CFLAGS) $(LDFLAGS) $(COMPILER_LIBRARIES) $(HARNESS_LIBRARIES)
+TOOLCHAIN := $(shell sh harness/toolchain.sh identity $(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) \
+	$(filter -L%,$(LINKING)))
+SOURCE_FILES := $(call files,compiler harness tests,*.[ch]) $(call files,compiler,*.rules)
 
-$(BUILD)/%.a:
+# Objects do not name the folder of this checkout, so that ccache can share them with others.
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -fdebug-prefix-map="$$PWD"=. -MMD -MP
+ifeq ($(origin CCACHE),undefined)
+CCACHE := $(shell sh harness/toolchain.sh launcher)
+endif
+
+quoted = '$(subst ','\'',$(strip $(1)))'
+same = $(and $(findstring $(strip $(1)),$(strip $(2))),$(findstring $(strip $(2)),$(strip $(1))))
+unless_recorded = $(if $(call same,$(file <$(1)),$(2)),,FORCE)
+
+.SECONDEXPANSION:
+$(BUILD)/objects/%.o: %.c $(BUILD)/sources.stamp \
+		$$(call unless_recorded,$$@.command,$$(COMPILE) $$(TOOLCHAIN))
+	@mkdir -p $(@D) && rm -f $@.command
+	$(if $(findstring ccache,$(CC)),,$(CCACHE)) $(COMPILE) -c $< -o $@
+	@printf '%s\n' $(call quoted,$(COMPILE) $(TOOLCHAIN)) >$@.command
+
+$(BUILD)/sources.stamp: FORCE
+	@scripts/stamp-sources $@ $(SOURCE_FILES)
+
+# Every program links an archive, so this stamp covers the programs too.
+LINK_INPUTS := $(AR) $(LINKING) $(shell cat $(MAKEFILE_LIST) | cksum) $(filter %.c,$(SOURCE_FILES))
+$(BUILD)/links.stamp: $$(call unless_recorded,$$@,$$(LINK_INPUTS))
+	@mkdir -p $(@D) && printf '%s\n' $(call quoted,$(LINK_INPUTS)) >$@
+
+$(BUILD)/%.a: $(BUILD)/links.stamp
 	@rm -f $@
 	@$(AR) rcsT $@ $(filter %.o,$^)
 

@@ -12,7 +12,7 @@ lint-format:
 	@clang-format --dry-run --Werror $(C_FILES)
 
 lint-shell:
-	shellcheck scripts/completion.bash $$(grep -rlE "^#!/bin/(ba)?sh" run.sh .ci scripts)
+	shellcheck scripts/completion.bash $$(grep -rlE "^#!/bin/(ba)?sh" run.sh .ci harness scripts)
 
 lint-python:
 	flake8
