@@ -4,10 +4,22 @@
  * `(r * a) * b` and `(g * a) * b` share `a * b`. In a sum the products go last, so that each can
  * be a mad: `(a * b + c * d) + e` is three instructions, and `(e + a * b) + c * d` two.
  * A factor that several of the products have is taken out, as in the dot product of a normalised
- * vector. */
+ * vector.
+ *
+ * A tree that holds a guard keeps its order. `(a - b) + 1e-8` is there to stay off zero, and
+ * `(a + 1e-8) - b` does not; `(0 / max(a, 1e-30)) / max(b, 1e-30)` is 0, but the product of the
+ * two reciprocals is infinite. */
 #include "passes/rebuild.h"
+#include "rules/folding.h"
 
-enum { MOST_LEAVES = 8 };
+#include <math.h>
+
+enum { MOST_LEAVES = 8, GUARD_DEPTH = 4 };
+
+/* A constant is a guard if it is further from 1 than this factor. Added early, one within it keeps
+ * 14 bits beside terms near 1, and eight factors within it cannot leave the range of floats. */
+#define WIDEST_TERM 0x1p10f
+#define WIDEST_FACTOR 0x1p15f
 
 struct leaf {
     ir_ref value;
@@ -218,6 +230,73 @@ static ir_ref choose_factor(const struct forest *forest, const struct tree *sum)
     return best;
 }
 
+static bool is_far_from_one(const struct ir_inst *inst, float widest)
+{
+    float size = inst->op == IR_CONST ? fabsf(ir_as_float(inst->index)) : 0;
+    return size != 0 && !(size < widest && size > 1 / widest);
+}
+
+/* Whether a factor is a guard, or takes its size from one, as `1 / sqrt(a + 1e-20)` does. */
+static bool is_guarded(const struct ir_shader *shader, ir_ref value, unsigned depth)
+{
+    const struct ir_inst *inst = &shader->insts[value];
+    switch (depth ? inst->op : IR_CONST) {
+    case IR_FRCP:
+    case IR_FRSQ:
+    case IR_FSQRT:
+    case IR_FABS:
+    case IR_FNEG: return is_guarded(shader, inst->src[0], depth - 1);
+    case IR_FADD:
+    case IR_FMAX:
+    case IR_FMIN:
+        return is_guarded(shader, inst->src[0], depth - 1) ||
+               is_guarded(shader, inst->src[1], depth - 1);
+    case IR_BCSEL:
+        return is_guarded(shader, inst->src[1], depth - 1) ||
+               is_guarded(shader, inst->src[2], depth - 1);
+    default: return is_far_from_one(inst, WIDEST_FACTOR);
+    }
+}
+
+/* Terms of one sign cannot cancel, so a guard among them is safe in any place. */
+static bool may_cancel(const struct ir_shader *shader, const struct tree *sum)
+{
+    for (const struct leaf *leaf = sum->leaves; leaf < sum->leaves + sum->count; leaf++) {
+        const struct ir_inst *inst = &shader->insts[leaf->value];
+        bool square = inst->op == IR_FMUL && inst->src[0] == inst->src[1];
+        if (leaf->negated || !(square || (inst->op == IR_CONST && ir_as_float(inst->index) > 0)))
+            return true;
+    }
+    return false;
+}
+
+/* Regrouping folds a tree's constants into one. */
+static bool loses_constant(const struct ir_shader *shader, const struct tree *tree)
+{
+    uint32_t folded = tree->op == IR_FMUL ? IR_FLOAT_ONE : 0;
+    for (const struct leaf *leaf = tree->leaves; leaf < tree->leaves + tree->count; leaf++) {
+        if (!ir_is_const(shader, leaf->value))
+            continue;
+        uint32_t bits = shader->insts[leaf->value].index ^ (leaf->negated ? IR_SIGN_BIT : 0);
+        if (!fold_loss_is_safe(fold_loss_of(tree->op, folded, bits, 0)))
+            return true;
+        folded = ir_evaluate(tree->op, folded, bits, 0);
+    }
+    return false;
+}
+
+/* One guard in a product does no harm, since it takes two to leave the range. */
+static bool holds_guard(const struct ir_shader *shader, const struct tree *tree)
+{
+    unsigned guards = 0;
+    for (const struct leaf *leaf = tree->leaves; leaf < tree->leaves + tree->count; leaf++) {
+        guards += tree->op == IR_FMUL ? is_guarded(shader, leaf->value, GUARD_DEPTH)
+                                      : is_far_from_one(&shader->insts[leaf->value], WIDEST_TERM);
+    }
+    return (tree->op == IR_FMUL ? guards > 1 : guards && may_cancel(shader, tree)) ||
+           loses_constant(shader, tree);
+}
+
 static ir_ref signed_value(struct rebuild *rebuild, ir_ref value, bool negated)
 {
     return negated ? ir_unary(&rebuild->builder, IR_FNEG, value) : value;
@@ -335,6 +414,10 @@ bool reassociate(struct pass *pass)
         struct tree *tree = forest.trees[at] = NEW(pass->arena, struct tree);
         tree->op = inst->op;
         gather(&forest, tree, (struct leaf){at, false}, 0);
+        if (tree->count > 2 && holds_guard(shader, tree)) {
+            forest.trees[at] = NULL;
+            continue;
+        }
         pairs += tree->count * (tree->count - 1) / 2;
         any |= tree->count > 2;
         *APPEND(pass->arena, roots) = at;

@@ -3,6 +3,7 @@
  * A pattern's nodes stand sources first, so a walk from the root down to node 0 meets each node
  * after its user has given it a value. Where operands may be swapped, the walk recurses, so that
  * any later failure, the condition's too, comes back to try the other order. */
+#include "rules/folding.h"
 #include "rules/index.h"
 #include "rules/range.h"
 
@@ -47,8 +48,40 @@ static uint32_t evaluate_fixed(const struct match *match, unsigned at)
     return ir_evaluate(node->op, sources[0], sources[1], sources[2]);
 }
 
-/* An inexact rule is about real numbers, so to it nothing is a NaN. */
-static struct range evaluate_range(const struct match *match, unsigned at)
+/* Whether the builder will fold this node to a constant, which it leaves in `bits`. Raises `loss`
+ * to the worst of the operations on the way. The rule's own arithmetic on its capitals counts
+ * only with `judge_fixed`, since the prover has that covered. */
+static bool folds(const struct match *match, unsigned at, bool judge_fixed, uint32_t *bits,
+                  enum fold_loss *loss)
+{
+    const struct rule_node *node = &match->nodes[at];
+    if (node->kind != RULE_OPERATION || (node->fixed && !judge_fixed)) {
+        if (!node->fixed && inst_of(match, match->variables[node->value])->op != IR_CONST)
+            return false;
+        *bits = evaluate_fixed(match, at);
+        return true;
+    }
+    uint32_t sources[3] = {0};
+    bool constant = true;
+    for (unsigned which = 0; which < ir_ops[node->op].source_count; which++)
+        constant &= folds(match, node->src[which], judge_fixed, &sources[which], loss);
+    if (constant) {
+        enum fold_loss own = fold_loss_of(node->op, sources[0], sources[1], sources[2]);
+        *loss = MAX(*loss, own);
+        *bits = ir_evaluate(node->op, sources[0], sources[1], sources[2]);
+    }
+    return constant;
+}
+
+static enum fold_loss loss_below(const struct match *match, unsigned at, bool judge_fixed)
+{
+    enum fold_loss loss = FOLD_EXACT;
+    folds(match, at, judge_fixed, &(uint32_t){0}, &loss);
+    return loss;
+}
+
+/* With `reals`, nothing is taken to be a NaN. */
+static struct range evaluate_range(const struct match *match, unsigned at, bool reals)
 {
     const struct rule_node *node = &match->nodes[at];
     if (node->fixed)
@@ -60,11 +93,11 @@ static struct range evaluate_range(const struct match *match, unsigned at)
     } else {
         struct range sources[3];
         for (unsigned which = 0; which < ir_ops[node->op].source_count; which++)
-            sources[which] = evaluate_range(match, node->src[which]);
+            sources[which] = evaluate_range(match, node->src[which], reals);
         range = range_of_operation(node->op,
                                    (const struct range *[]){sources, sources + 1, sources + 2});
     }
-    range.number |= match->rule->inexact;
+    range.number |= reals;
     return range;
 }
 
@@ -88,10 +121,13 @@ static bool answer(const struct match *match, enum rule_question question, unsig
         return node->fixed || inst_of(match, value)->op == IR_CONST;
     if (question == RULE_UNIFORM)
         return node->fixed || is_uniform(match, value, UNIFORM_DEPTH);
-    /* An inexact rule that asks about a NaN wants the truth. */
-    if (question == RULE_NUMBER && value)
-        return range_of_value(&match->attachment->ranges, match->builder, value).number;
-    struct range range = evaluate_range(match, subject);
+    if (question == RULE_SAFE)
+        return fold_loss_is_safe(loss_below(match, subject, true));
+    if (question == RULE_EXACT)
+        return loss_below(match, subject, true) == FOLD_EXACT;
+    /* An inexact rule is about real numbers, but if it asks about a NaN it wants the truth. */
+    struct range range =
+        evaluate_range(match, subject, match->rule->inexact && question == RULE_HOLDS);
     switch (question) {
     case RULE_HOLDS: return range.most == -1 && range.least == -1;
     case RULE_BOOLEAN: return range_is_boolean(&range);
@@ -191,7 +227,10 @@ static bool match_below(struct match *match, unsigned above, uint32_t bound)
             bound |= 1u << node->value;
         }
     }
-    return holds(match, match->rule->condition);
+    /* A name in lower case may have matched a constant too, which no proof can foresee. */
+    return holds(match, match->rule->condition) &&
+           (!match->rule->inexact ||
+            fold_loss_is_safe(loss_below(match, match->rule->replacement, false)));
 }
 
 static ir_ref build(struct match *match, unsigned at)

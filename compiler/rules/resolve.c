@@ -31,6 +31,7 @@ static const struct alias {
 static const char *const questions[] = {
     [RULE_HOLDS] = "known",   [RULE_BOOLEAN] = "boolean",   [RULE_INTEGRAL] = "integral",
     [RULE_NUMBER] = "number", [RULE_CONSTANT] = "constant", [RULE_UNIFORM] = "uniform",
+    [RULE_SAFE] = "safe",     [RULE_EXACT] = "exact",
 };
 
 static const struct named_literal {
@@ -470,9 +471,13 @@ static uint8_t resolve_condition(struct resolver *resolver, const struct term *t
     if (question >= 0)
         check_count(resolver, term, 1);
     if (question > RULE_HOLDS) {
-        enum ir_type type =
-            question == RULE_INTEGRAL || question == RULE_NUMBER ? IR_FLOAT : IR_ANY;
-        return add_question(resolver, term, question, resolve(resolver, term->operands[0], type));
+        bool folding = question == RULE_SAFE || question == RULE_EXACT;
+        bool floats = folding || question == RULE_INTEGRAL || question == RULE_NUMBER;
+        uint8_t subject = resolve(resolver, term->operands[0], floats ? IR_FLOAT : IR_ANY);
+        if (folding && !resolver->nodes[subject].fixed)
+            REJECT(resolver, term, "`%s` takes arithmetic on constants, such as `B + C`",
+                   questions[question]);
+        return add_question(resolver, term, question, subject);
     }
     const struct term *claim = question == RULE_HOLDS ? term->operands[0] : term;
     uint8_t node = resolve(resolver, claim, IR_BOOL);

@@ -36,6 +36,9 @@ enum rule_question {
     RULE_NUMBER,
     RULE_CONSTANT,
     RULE_UNIFORM,
+    /* About arithmetic on constants; see folding.h. */
+    RULE_SAFE,
+    RULE_EXACT,
 };
 
 struct rule_node {
@@ -51,6 +54,11 @@ struct rule_node {
 static inline bool matches_unfused(const struct rule_node *node)
 {
     return node->op == IR_FFMA && !node->fused;
+}
+
+static inline bool asks_about_folding(const struct rule_node *node)
+{
+    return node->kind == RULE_KNOWN && (node->op == RULE_SAFE || node->op == RULE_EXACT);
 }
 
 struct rule_variable {

@@ -17,11 +17,15 @@ static bool is_same_float(uint32_t a, uint32_t b)
     return ir_flush(a) == ir_flush(b) || (is_nan_bits(a) && is_nan_bits(b));
 }
 
-/* The cases outside an opcode's domain that give an ordinary number, which has no doubt. */
-static bool is_undefined(unsigned op, float x, float y)
+bool is_undefined(unsigned op, float x, float y)
 {
-    return (op == IR_FPOW && x == 0 && y <= 0) || (op == IR_F2U && x <= -1) ||
-           (op == IR_F2U && x >= 0x1p32f) || (op == IR_F2I && (x < -0x1p31f || x >= 0x1p31f));
+    switch (op) {
+    case IR_FPOW: return (x == 0 && y < 0) || (!(x > 0) && y == 0) || (x == 1 && isnan(y));
+    case IR_FSIGN: return isnan(x);
+    case IR_F2U: return !(x > -1 && x < 0x1p32f);
+    case IR_F2I: return !(x >= -0x1p31f && x < 0x1p31f);
+    default: return false;
+    }
 }
 
 static void evaluate(const struct rule *rule, struct example *example, float *doubts, unsigned at)
@@ -50,9 +54,7 @@ static void evaluate(const struct rule *rule, struct example *example, float *do
     }
 }
 
-/* The first source of the nodes from `first` to `last` that should be a boolean, or -1. */
-static int find_no_boolean(const struct rule *rule, const uint32_t *values, unsigned first,
-                           unsigned last)
+int find_no_boolean(const struct rule *rule, const uint32_t *values, unsigned first, unsigned last)
 {
     for (const struct rule_node *node = &rule->nodes[first]; node <= &rule->nodes[last]; node++) {
         if (node->kind == RULE_OPERATION && ir_source_type(node->op, 0) == IR_BOOL &&
@@ -92,12 +94,6 @@ bool example_refutes(const struct rule *rule, struct example *example)
     else
         example->outcome = culprit >= 0 ? EXAMPLE_NO_BOOLEAN : EXAMPLE_HOLDS;
     return example->outcome >= EXAMPLE_DIFFERS;
-}
-
-static uint32_t next_random(uint64_t *state)
-{
-    *state = *state * 6364136223846793005u + 1442695040888963407u;
-    return *state >> 32;
 }
 
 static uint32_t draw(const struct rule *rule, enum ir_type type, unsigned search, uint64_t *state)

@@ -9,6 +9,11 @@ enum example_outcome {
     EXAMPLE_HOLDS,
     EXAMPLE_DIFFERS,
     EXAMPLE_NO_BOOLEAN, /* The replacement gives something else to an operand that takes one. */
+    /* The hazards of an inexact rule; see hazard.h. */
+    EXAMPLE_LOSES_CONSTANT,
+    EXAMPLE_NOT_FINITE,
+    EXAMPLE_LEAVES_RANGE,
+    EXAMPLE_DROPS_NAN_TEST,
 };
 
 struct example {
@@ -16,7 +21,7 @@ struct example {
     bool unknown[RULE_MAX_NODES]; /* The questions that get a no, even if they are true. */
     uint32_t values[RULE_MAX_NODES];
     enum example_outcome outcome;
-    uint8_t culprit; /* The node that is no boolean. */
+    uint8_t culprit; /* The node that is no boolean, or that loses a constant. */
 };
 
 /* Fills in the values and the outcome, and returns whether they refute the rule. An inexact rule
@@ -29,5 +34,17 @@ bool find_counter_example(const struct rule *rule, struct example *example, bool
 
 /* The type in which the two sides are compared. */
 enum ir_type rule_result_type(const struct rule *rule);
+
+/* The cases outside an opcode's domain in which the hardware gives an ordinary number. */
+bool is_undefined(unsigned op, float x, float y);
+
+/* The first source of the nodes from `first` to `last` that should be a boolean, or -1. */
+int find_no_boolean(const struct rule *rule, const uint32_t *values, unsigned first, unsigned last);
+
+static inline uint32_t next_random(uint64_t *state)
+{
+    *state = *state * 6364136223846793005u + 1442695040888963407u;
+    return *state >> 32;
+}
 
 #endif

@@ -3,7 +3,8 @@
  * Effort is counted in Z3's own steps: a rule is proved the same way on a busy machine. */
 #include "check/prove/prove.h"
 
-#include "check/prove/claim.h"
+#include "check/prove/constants.h"
+#include "check/prove/hazard.h"
 #include "ir/evaluate.h"
 
 #include <stdlib.h>
@@ -27,6 +28,7 @@ struct prover {
     Z3_params algebra;
 
     const struct rule *rule;
+    hazard_test *refutes; /* Judges the solver's values for the claim at hand. */
     struct proof proof;
     int64_t deadline;
     unsigned effort;
@@ -177,7 +179,7 @@ static bool confirm(struct prover *prover, const struct claim *claim)
         example->unknown[at] =
             rule->nodes[at].kind == RULE_KNOWN && !word_in_model(prover, claim->values[at].word);
     }
-    return prover->proof.confirmed = example_refutes(rule, example);
+    return prover->proof.confirmed = prover->refutes(rule, example);
 }
 
 /* Tells the solver what the opcodes really give for the sources that its model chose. */
@@ -290,12 +292,23 @@ static bool holds_exactly(struct prover *prover, struct claim **proved)
         return false;
     struct proof over_reals = prover->proof;
     prover->rule = &exact;
+    prover->refutes = example_refutes;
     *proved = state_claim(prover->arena, prover->z3, &exact, CLAIM_BITS);
     check_splits(prover, *proved);
     bool holds = try_bits(prover, *proved) == PROVED;
     prover->rule = rule;
     prover->proof = over_reals;
     return holds;
+}
+
+static bool has_time(const struct prover *prover)
+{
+    return milliseconds_now() < prover->deadline;
+}
+
+static void raise_effort(struct prover *prover)
+{
+    prover->effort = MIN(prover->effort, UINT32_MAX / 8) * 8;
 }
 
 /* Leaves in `*proved` the claim that a proof is of. */
@@ -308,8 +321,7 @@ static enum proof_verdict decide(struct prover *prover, struct claim **proved)
     if (!reals && algebra_settles(prover))
         return PROOF_EXACT;
     check_splits(prover, claim);
-    for (; milliseconds_now() < prover->deadline;
-         prover->effort = MIN(prover->effort, UINT32_MAX / 8) * 8) {
+    for (; has_time(prover); raise_effort(prover)) {
         enum progress progress = reals ? try_reals(prover, claim) : try_bits(prover, claim);
         if (progress == PROVED)
             return reals ? PROOF_OVER_REALS : PROOF_EXACT;
@@ -322,10 +334,81 @@ static enum proof_verdict decide(struct prover *prover, struct claim **proved)
     return PROOF_TIMED_OUT;
 }
 
+/* Whether, for all finite constants that meet the condition, what the rule computes from them is
+ * safe to fold. */
+static enum progress try_constants(struct prover *prover)
+{
+    const struct rule *rule = prover->rule;
+    struct proof *proof = &prover->proof;
+    unsigned at = 0;
+    while (at < rule->node_count && !computes_constant(rule, at))
+        at++;
+    if (at == rule->node_count)
+        return PROVED;
+    prover->refutes = example_loses_constant;
+    if (!prover->options.solver_only &&
+        find_hazard(rule, prover->refutes, NULL, &proof->example, &(bool){false})) {
+        proof->confirmed = true;
+        return REFUTED;
+    }
+    struct claim *claim = state_constants_claim(prover->arena, prover->z3, rule);
+    enum progress progress = NEEDS_EFFORT;
+    for (; progress == NEEDS_EFFORT && has_time(prover); raise_effort(prover))
+        progress = try_bits(prover, claim);
+    return progress;
+}
+
+/* A condition may be too narrow for any of the usual values. The solver then supplies some. */
+static enum progress try_classes(struct prover *prover)
+{
+    const struct rule *rule = prover->rule;
+    struct proof *proof = &prover->proof;
+    bool applies;
+    proof->confirmed = find_hazard(rule, example_changes_class, NULL, &proof->example, &applies);
+    if (proof->confirmed || applies)
+        return proof->confirmed ? REFUTED : PROVED;
+    struct claim *claim = state_constants_claim(prover->arena, prover->z3, rule);
+    claim->failure = Z3_mk_true(prover->z3);
+    Z3_lbool answer = Z3_L_UNDEF;
+    for (; !answer && has_time(prover); raise_effort(prover))
+        answer = ask(prover, ENGINE_FLOATS, claim_question(claim, true, 1));
+    if (answer != Z3_L_TRUE)
+        return answer == Z3_L_FALSE ? PROVED : NEEDS_EFFORT;
+    uint32_t seed[RULE_MAX_VARIABLES];
+    for (unsigned at = 0; at < rule->variable_count; at++)
+        seed[at] = word_in_model(prover, claim->variables[at].word);
+    proof->confirmed = find_hazard(rule, example_changes_class, seed, &proof->example, &applies);
+    return proof->confirmed ? REFUTED : PROVED;
+}
+
+/* Holds an inexact rule, which the solver has not refuted, to what it may do in floats. */
+static enum proof_verdict decide_hazards(struct prover *prover, enum proof_verdict verdict,
+                                         struct claim **proved)
+{
+    prover->effort = FIRST_EFFORT;
+    enum progress progress = verdict == PROOF_EXACT ? PROVED : try_constants(prover);
+    /* Folding what the pattern would compute at run time anyway loses nothing. */
+    if (progress == REFUTED && holds_exactly(prover, proved)) {
+        verdict = PROOF_EXACT;
+        progress = PROVED;
+    }
+    if (progress != REFUTED) {
+        enum progress classes = try_classes(prover);
+        progress = classes != PROVED ? classes : progress;
+    }
+    switch (progress) {
+    case PROVED: return verdict;
+    case REFUTED: return PROOF_REFUTED;
+    case STUCK: return PROOF_UNDECIDED;
+    default: return PROOF_TIMED_OUT;
+    }
+}
+
 struct proof prove_rule(struct prover *prover, const struct rule *rule)
 {
     bool applies = false;
     prover->rule = rule;
+    prover->refutes = example_refutes;
     prover->proof = (struct proof){.verdict = PROOF_REFUTED, .confirmed = true};
     if (!prover->options.solver_only &&
         find_counter_example(rule, &prover->proof.example, &applies))
@@ -334,7 +417,10 @@ struct proof prove_rule(struct prover *prover, const struct rule *rule)
     prover->deadline = milliseconds_now() + prover->options.milliseconds;
     prover->effort = FIRST_EFFORT;
     struct claim *claim;
-    enum proof_verdict verdict = prover->proof.verdict = decide(prover, &claim);
+    enum proof_verdict verdict = decide(prover, &claim);
+    if (verdict != PROOF_REFUTED && rule->inexact && has_floats(rule))
+        verdict = decide_hazards(prover, verdict, &claim);
+    prover->proof.verdict = verdict;
     if (verdict <= PROOF_OVER_REALS && !applies) {
         struct formula *formula = &claim->formula;
         prover->proof.vacuous = ask(prover, verdict == PROOF_EXACT ? ENGINE_BITS : ENGINE_LINEAR,

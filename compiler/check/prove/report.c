@@ -2,6 +2,7 @@
 #include "check/prove/prove.h"
 #include "ir/evaluate.h"
 #include "ir/text.h"
+#include "rules/folding.h"
 
 #include <math.h>
 
@@ -32,6 +33,35 @@ static void print_value(FILE *file, uint32_t bits, enum ir_type type)
     fprintf(file, " (0x%08x)\n", bits);
 }
 
+static void print_lost_constant(FILE *file, const struct rule *rule, const struct example *example)
+{
+    static const char *const losses[] = {
+        [FOLD_NOT_FINITE] = "is not finite",
+        [FOLD_UNDERFLOWS] = "underflows",
+        [FOLD_SWALLOWS] = "swallows its smaller term",
+    };
+    const struct rule_node *node = &rule->nodes[example->culprit];
+    uint32_t sources[3] = {0};
+    fprintf(file, "    it computes the constant %s", ir_ops[node->op].name);
+    for (unsigned which = 0; which < ir_ops[node->op].source_count; which++) {
+        char text[IR_CONSTANT_TEXT_SIZE];
+        sources[which] = example->values[node->src[which]];
+        fprintf(file, "%s%s", which ? ", " : "(",
+                ir_format_constant(text, sources[which], ir_source_type(node->op, which)));
+    }
+    fprintf(
+        file,
+        "), which %s\n    `when safe(...)` around that arithmetic leaves such constants alone\n",
+        losses[fold_loss_of(node->op, sources[0], sources[1], sources[2])]);
+}
+
+static const char *const hazards[] = {
+    [EXAMPLE_NOT_FINITE] = "make a NaN or an infinity from ordinary values",
+    [EXAMPLE_LEAVES_RANGE] = "let an overflow, an underflow or a NaN of its own decide the result",
+    [EXAMPLE_DROPS_NAN_TEST] = "remove a test for NaN, or let one through; `when number(...)` "
+                               "rules a NaN out",
+};
+
 static void print_example(FILE *file, const struct rule *rule, const struct proof *proof)
 {
     const struct example *example = &proof->example;
@@ -47,11 +77,15 @@ static void print_example(FILE *file, const struct rule *rule, const struct proo
     if (example->outcome == EXAMPLE_NO_BOOLEAN) {
         fputs("    a boolean operand in the replacement gets ", file);
         print_value(file, example->values[example->culprit], IR_UINT);
+    } else if (example->outcome == EXAMPLE_LOSES_CONSTANT) {
+        print_lost_constant(file, rule, example);
     } else if (proof->confirmed) {
         fputs("    the pattern gives ", file);
         print_value(file, example->values[rule->pattern], result);
         fputs("    the replacement gives ", file);
         print_value(file, example->values[rule->replacement], result);
+        if (hazards[example->outcome])
+            fprintf(file, "    a `~` rule may not %s\n", hazards[example->outcome]);
     } else {
         fprintf(file, "    over the reals, the pattern gives %s\n", proof->real_pattern);
         fprintf(file, "    the replacement %s%s\n", proof->real_replacement ? "gives " : "",

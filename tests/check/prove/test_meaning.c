@@ -1,6 +1,7 @@
 /* What the prover believes of each opcode, against `ir_evaluate`, which the interpreter runs. */
 #include "check/interpreter/doubt.h"
-#include "check/prove/meaning.h"
+#include "check/prove/constants.h"
+#include "rules/folding.h"
 
 #include <stdarg.h>
 
@@ -259,6 +260,35 @@ static void every_float_opcode_agrees_over_the_reals(void **state)
     }
 }
 
+static void the_solver_knows_which_folds_are_safe(void **state)
+{
+    static const uint8_t ops[] = {IR_FADD, IR_FMUL, IR_FFMA, IR_FRCP, IR_FPOW, IR_FEXP2, IR_FSQRT};
+    struct bench *bench = *state;
+    struct formula *formula = &bench->formula;
+    unsigned seen[FOLD_NOT_FINITE + 1] = {0};
+    for (const uint8_t *op = ops; op < ops + ARRAY_LENGTH(ops); op++) {
+        formula_start(formula, &bench->arena, formula->z3);
+        Z3_ast sources[3] = {0};
+        unsigned count = ir_ops[*op].source_count;
+        for (unsigned which = 0; which < count; which++)
+            sources[which] = unknown_word(formula);
+        Z3_ast safe = fold_is_safe(formula, *op, sources[0], sources[1], sources[2]);
+        for (unsigned round = 0; round < ROUNDS; round++) {
+            uint32_t bits[3] = {0};
+            for (unsigned which = 0; which < count; which++)
+                bits[which] = draw(bench, IR_FLOAT);
+            enum fold_loss loss = fold_loss_of(*op, bits[0], bits[1], bits[2]);
+            Z3_model model = model_of(formula, sources, bits, count, 0);
+            if (holds_in(formula, model, safe) != fold_loss_is_safe(loss))
+                fail_msg("%s(%#x, %#x, %#x)", ir_ops[*op].name, bits[0], bits[1], bits[2]);
+            Z3_model_dec_ref(formula->z3, model);
+            seen[loss]++;
+        }
+    }
+    for (unsigned loss = 0; loss < ARRAY_LENGTH(seen); loss++)
+        assert_true(seen[loss] > 0);
+}
+
 int main(void)
 {
     struct bench bench = {.random = 1};
@@ -270,6 +300,7 @@ int main(void)
         cmocka_unit_test_prestate(every_opcode_agrees_to_the_bit, &bench),
         cmocka_unit_test_prestate(facts_between_two_operations_are_true, &bench),
         cmocka_unit_test_prestate(every_float_opcode_agrees_over_the_reals, &bench),
+        cmocka_unit_test_prestate(the_solver_knows_which_folds_are_safe, &bench),
     };
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
     Z3_del_context(bench.formula.z3);

@@ -67,6 +67,51 @@ def test_a_replacement_must_be_defined_wherever_the_pattern_is(prove):
     assert re.search(r"a = -\d.*\n.*\n    the replacement is not defined", result.stdout)
 
 
+SWALLOWS, NAN_TEST = "swallows its smaller term", "may not remove a test for NaN"
+NOT_FINITE = "may not make a NaN or an infinity"
+
+
+@pytest.mark.parametrize("rule, cause", [
+    ("flt(B, fsqrt(a)) when B >= 0.0 && B < 1e18 -> flt(B * B, a)", "which underflows"),
+    ("fmul(fmul(a, B), C) -> fmul(a, B * C)", "which is not finite"),
+    ("flt(fadd(a, B), C) -> flt(a, C - B)", SWALLOWS),
+    ("flrp(A, B, t) -> ffma(t, B - A, A)", SWALLOWS),
+    ("fadd(fadd(a, B), C) when B + C == B -> fadd(a, B)", SWALLOWS),
+    ("fadd(fadd(a, B), C) when safe(B + C) || B == 1.0 -> fadd(a, B + C)", SWALLOWS),
+    ("fmul(frsq(a), frsq(b)) -> frsq(fmul(a, b))", NOT_FINITE),
+    ("fmul(fsqrt(a), fsqrt(b)) -> fsqrt(fmul(a, b))", NOT_FINITE),
+    ("fadd(flog2(a), flog2(b)) -> flog2(fmul(a, b))", NOT_FINITE),
+    ("fexp2(fadd(a, b)) -> fmul(fexp2(a), fexp2(b))", NOT_FINITE),
+    ("fmul(a, B) when B > 3.3 && B < 3.4 && a > 0.0 -> fmul(fsqrt(fmul(a, a)), B)", NOT_FINITE),
+    ("flt(b, fsqrt(a)) when b >= 0.0 -> flt(fmul(b, b), a)", None),
+    ("flt(fsqrt(a), b) when a >= 0.0 && b >= 0.0 -> flt(a, fmul(b, b))", "an underflow"),
+    ("fneu(a, a) -> false", NAN_TEST),
+    ("fge(fabs(a), 0.0) -> true", NAN_TEST),
+    ("fge(a, b) when a >= b -> true", NAN_TEST),
+    ("inot(flt(a, b)) -> fge(a, b)", NAN_TEST),
+    ("ior(flt(a, 0.0), flt(0.0, a)) -> fneu(a, 0.0)", NAN_TEST),
+    ("bcsel(fneu(a, a), 1.0, fsat(a)) -> fsat(a)", NAN_TEST),
+    ("fmax(a, 0.0) when a >= 0.0 -> a", NAN_TEST),
+    ("flt(fsqrt(a), 2.0) -> flt(a, 4.0)", NAN_TEST),
+    ("fmul(a, 0.0) -> 0.0", None),
+    ("fmax(a, 0.0) when a >= 0.0 && number(a) -> a", None),
+    ("flrp(A, B, t) when safe(B - A) -> ffma(t, B - A, A)", None),
+    ("fadd(fmul(a, b), fmul(a, c)) -> fmul(a, fadd(b, c))", None),
+])
+def test_a_rule_over_the_reals_may_change_only_rounding(prove, rule, cause):
+    result = prove("~r: " + rule)
+    if cause:
+        assert (result.returncode, result.stdout.split(":")[0]) == (1, "refuted")
+        assert cause in result.stdout
+    else:
+        assert (result.returncode, result.stdout) == (0, f"proved over the reals: ~r: {rule}\n")
+
+
+def test_the_mark_is_not_suggested_for_a_rule_that_it_would_not_save(prove):
+    result = prove("fneu(a, a) -> false")
+    assert result.returncode == 1 and "over the reals" not in result.stdout
+
+
 def test_a_replacement_must_give_booleans_where_they_are_read(prove):
     result = prove("b2f32(ine(a, 0)) -> b2f32(a)")
     assert result.returncode == 1

@@ -50,7 +50,13 @@ static void verdicts_are_right(void **state)
         {PROOF_OVER_REALS, "~r: flt(i2f32(a), i2f32(b)) -> ilt(a, b)"},
         {PROOF_OVER_REALS, "~r: ffma(A, a, B) when A == -2.0 * B -> flrp(B, -B, a)"},
         {PROOF_OVER_REALS, "~r: fpow(a, 3.0) -> fmul(a, fmul(a, a))"},
-        {PROOF_OVER_REALS, "~r: fadd(flog2(a), flog2(b)) -> flog2(fmul(a, b))"},
+        {PROOF_OVER_REALS, "~r: flog2(fmul(a, a)) -> fmul(flog2(fabs(a)), 2.0)"},
+        {PROOF_OVER_REALS, "~r: fmul(fmul(a, B), C) when safe(B * C) -> fmul(a, B * C)"},
+        {PROOF_OVER_REALS, "~r: fmul(fadd(a, a), B) when fabs(B) < 1e38 -> fmul(a, 2.0 * B)"},
+        {PROOF_REFUTED, "~r: fmul(fadd(a, a), B) when fabs(B) < 2e38 -> fmul(a, 2.0 * B)"},
+        {PROOF_REFUTED, "~r: fadd(fadd(a, B), C) when B > 37.0 && B < 38.0 && C > 0.003 && "
+                        "C < 0.004 -> fadd(a, B + C)"},
+        {PROOF_EXACT, "~r: fmul(bcsel(a, B, C), 2.0) -> bcsel(a, B * 2.0, C * 2.0)"},
         {PROOF_OVER_REALS, "~r: ffloor(fadd(a, 3.0)) -> fadd(ffloor(a), 3.0)"},
         {PROOF_UNDECIDED, "~r: fsin(fadd(a, a)) -> fmul(2.0, fmul(fsin(a), fcos(a)))"},
     };

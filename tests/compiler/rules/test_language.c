@@ -120,6 +120,7 @@ static void mistakes_are_pointed_at(void **unused)
     refused("r: iand(flt(x, A), ilt(x, B)) when A $== B -> x", "a float and an integer");
     refused("r: fadd(a, B) when B $& 1 == 0 -> a", "does not take floats");
     refused("r: fneg(a) when $once(a) -> a", "within the pattern");
+    refused("~r: fadd(a, B) when $safe(a + B) -> a", "arithmetic on constants");
     refused("r: fneg(a) -> $integral(a)", "belongs in the condition");
 }
 

@@ -1,0 +1,27 @@
+/* The ways in which a rule that is right over the reals may still not change a float program.
+ * docs/proofs.md gives the standard. No solver is involved. */
+#ifndef CHECK_PROVE_HAZARD_H
+#define CHECK_PROVE_HAZARD_H
+
+#include "check/prove/example.h"
+
+/* Whether the rule, where it applies, relies on this node's float arithmetic on constants. */
+bool computes_constant(const struct rule *rule, unsigned at);
+
+/* Each of these fills in the example's values and outcome, and returns whether they refute. */
+typedef bool hazard_test(const struct rule *rule, struct example *example);
+
+/* A computed constant overflows, underflows or swallows a smaller one. */
+hazard_test example_loses_constant;
+
+/* The replacement gives a NaN or an infinity where the pattern gives a number, decides a test
+ * by overflow or underflow, or answers differently for a NaN. */
+hazard_test example_changes_class;
+
+/* Tries the combinations of zero, plain, tiny and huge values, the rule's literals and NaN.
+ * `seed` is NULL, or values that meet the condition: its constants are then kept. `applies` tells
+ * whether any combination of numbers met the condition. */
+bool find_hazard(const struct rule *rule, hazard_test *test, const uint32_t *seed,
+                 struct example *example, bool *applies);
+
+#endif
