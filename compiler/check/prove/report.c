@@ -58,8 +58,7 @@ static void print_lost_constant(FILE *file, const struct rule *rule, const struc
 static const char *const hazards[] = {
     [EXAMPLE_NOT_FINITE] = "make a NaN or an infinity from ordinary values",
     [EXAMPLE_LEAVES_RANGE] = "let an overflow, an underflow or a NaN of its own decide the result",
-    [EXAMPLE_DROPS_NAN_TEST] = "remove a test for NaN, or let one through; `when number(...)` "
-                               "rules a NaN out",
+    [EXAMPLE_DROPS_NAN_TEST] = "remove a test for NaN, or let one through; try `when number(...)`",
 };
 
 static void print_example(FILE *file, const struct rule *rule, const struct proof *proof)
