@@ -141,6 +141,8 @@ static void check_operands(struct session *session)
     }
     if (!session->binary_folder)
         return;
+    if (session->task != TASK_COMPILE)
+        refuse(arena, "--binary cannot be combined with another task");
     if (session->operand_count != 1)
         refuse(arena, "--binary takes one file, since the binaries are named by stage alone");
     if (mkdir(session->binary_folder, 0777) != 0 && errno != EEXIST)

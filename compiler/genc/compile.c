@@ -3,12 +3,12 @@
 
 #include "check/check.h"
 #include "gen/isa/code.h"
+#include "genc/binaries.h"
 #include "genc/replay.h"
 #include "ir/text.h"
 #include "ir/validate.h"
 #include "spirv/spirv.h"
 
-#include <errno.h>
 #include <stdlib.h>
 
 struct job {
@@ -43,23 +43,6 @@ static void dump_firings(const struct job *job)
     for (uint32_t rule = 0; rule < book->rules.count; rule++) {
         if (job->result.rule_firings[rule])
             printf("rule %s %u\n", book->rules.items[rule].name, job->result.rule_firings[rule]);
-    }
-}
-
-static void write_binaries(const struct job *job)
-{
-    /* The programs of an archive are told apart by their suffixes, which begin with a colon. */
-    const char *prefix = *job->suffix ? arena_format(job->arena, "%s-", job->suffix + 1) : "";
-    for (uint32_t at = 0; at < job->code.count; at++) {
-        const struct gen_binary *binary = &job->code.binaries[at];
-        const char *path =
-            arena_format(job->arena, "%s/%s%s-SIMD%u.bin", job->session->binary_folder, prefix,
-                         stage_name(binary->stage), binary->width);
-        FILE *file = fopen(path, "wb");
-        if (!file || fwrite(binary->code, binary->size, 1, file) != 1 || fclose(file) != 0) {
-            fprintf(stderr, "genc: %s: %s\n", path, strerror(errno));
-            exit(2);
-        }
     }
 }
 
@@ -166,7 +149,7 @@ static void compile(void *argument)
     if (dumps(job, "asm"))
         dump_code(job);
     if (session->binary_folder)
-        write_binaries(job);
+        write_binaries(arena, session->binary_folder, job->suffix, &job->code);
 
     struct check_result checks[GEN_MAX_BINARIES] = {0};
     if (source) {
@@ -198,6 +181,7 @@ static void run_job(struct job *job, struct result_sink *sink)
         job->result.rule_firings = NULL;
         job->result.refusal = arena_format(job->arena, "%s: %s", job->path, job->arena->message);
     }
+    job->session->compiled_any |= job->result.shader_count > 0;
     sink_finish(sink, &job->result);
     arena_release(job->arena, mark);
     stopwatch_lap(job->session->options.stopwatch, STEP_REPORT);

@@ -43,10 +43,13 @@ static void print_times(const struct session *session)
 
 static int compile_files(struct session *session)
 {
+    const struct worker_property glslang = {"glslang", input_glslang_version()};
     const struct worker_compiler compiler = {
         .name = "genc " SHADERSTAT_VERSION,
         .rule_names = rules_names(&session->lasting, &session->book),
         .rule_count = session->book.rules.count,
+        .properties = &glslang,
+        .property_count = 1,
         .compile_file = compile_file,
         .context = session,
     };
@@ -56,6 +59,10 @@ static int compile_files(struct session *session)
                      : worker_print(&compiler, session->operands, session->operand_count);
     if (session->options.stopwatch)
         print_times(session);
+    if (session->task == TASK_COMPILE && !session->compiled_any) {
+        fputs("genc: no program was compiled\n", stderr);
+        return 2;
+    }
     return status;
 }
 

@@ -21,6 +21,7 @@ struct session {
     struct optimiser optimiser;
     const char *binary_folder;
     bool check;
+    bool compiled_any;
     struct stopwatch stopwatch;
     struct pass_times pass_times;
 };

@@ -86,6 +86,7 @@ def test_time_table_has_steps_and_passes(genc):
     (["--option", "registers", "a.shader_test"], "from 24 to 128"),
     (["--binary", "out", "a.shader_test", "a.shader_test"], "one file"),
     (["--binary", "a.shader_test/out", "a.shader_test"], "Not a directory"),
+    (["--test", "--binary", "out", "a.shader_test"], "cannot be combined"),
     (["--test", "--estimate", "a.shader_test"], "cannot be combined"),
 ])
 def test_mistakes(genc, arguments, message):
@@ -106,3 +107,23 @@ def test_a_refusal_names_the_limit_and_spares_the_other_files(genc, tmp_path, na
     done = genc(name, "a.shader_test")
     assert done.returncode == 0 and len(done.stdout.splitlines()) == 3
     assert name in done.stderr and message in done.stderr
+
+
+def test_a_run_that_compiles_nothing_fails(genc, tmp_path):
+    (tmp_path / "broken.frag").write_text("#version 330\nvoid main() { nonsense }\n")
+    (tmp_path / "notes.txt").write_text("no shader\n")
+    for names in ["broken.frag"], ["notes.txt"], ["."], ["broken.frag", "notes.txt"]:
+        done = genc(*names)
+        assert (done.returncode, done.stdout) == (2, "")
+        assert "no program was compiled" in done.stderr
+
+
+@pytest.mark.parametrize("link", ["symlink_to", "hardlink_to"])
+def test_a_binary_replaces_a_binary_and_never_a_shader(genc, tmp_path, link):
+    assert [genc("--binary", "out", "a.shader_test").returncode for _ in range(2)] == [0, 0]
+    binary = tmp_path / "out" / "FS-SIMD8.bin"
+    binary.unlink()
+    getattr(binary, link)(tmp_path / "a.shader_test")
+    done = genc("--binary", "out", "a.shader_test")
+    assert done.returncode == 2 and "out/FS-SIMD8.bin: this is not a Gen9 binary" in done.stderr
+    assert (tmp_path / "a.shader_test").read_text() == PROGRAM
