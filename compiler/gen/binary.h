@@ -30,6 +30,10 @@ struct gen_entry {
     uint16_t *locations;
 };
 
+/* The set-up unit reads a run of a vertex's slots, from an even one on. It can put any of them in
+ * the first few of a fragment shader's inputs; the others are the run's own, in order. */
+enum { GEN_SETUP_SLOTS = 32, GEN_SWIZZLED_SLOTS = 16 };
+
 struct gen_layout {
     /* The payload: the stage's fixed part, then from `push_register` the constants, then from
      * `input_register` the pushed inputs. A compute shader has there one register whose first
@@ -54,6 +58,9 @@ struct gen_layout {
         uint32_t barycentrics; /* A bit for each enum ir_barycentric. */
         bool depth, w, sample_offsets, coverage;
         uint64_t flat_slots;
+        /* The vertices that reach the set-up unit, and the slot from which on it reads them. */
+        struct gen_entry vertex;
+        uint32_t first_read_slot;
         /* Present in the render target writes. */
         bool writes_depth, writes_stencil, writes_sample_mask, dual_source, discards;
         uint8_t written_components[IR_SLOT_SECOND_SOURCE + 1]; /* The others hold anything. */

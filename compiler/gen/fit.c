@@ -52,12 +52,13 @@ static bool arrange(struct machine *machine, bool may_reorder, struct fit *fit)
 }
 
 static void prepare(struct machine *machine, const struct shader_plan *plan,
-                    enum coalescing coalescing)
+                    enum coalescing coalescing, bool spills)
 {
     *machine = (struct machine){.arena = machine->arena,
                                 .options = machine->options,
                                 .stage = machine->stage,
-                                .width = machine->width};
+                                .width = machine->width,
+                                .spills = spills};
     select_instructions(machine, plan);
     stopwatch_lap(machine->options->stopwatch, STEP_SELECT);
     if (machine->layout.payload_registers > GEN_REGISTER_COUNT)
@@ -72,14 +73,14 @@ static void prepare(struct machine *machine, const struct shader_plan *plan,
 bool fit_in_registers(struct machine *machine, const struct shader_plan *plan, struct fit *fit)
 {
     size_t mark = machine->arena->used;
-    prepare(machine, plan, COALESCE_ALL);
+    prepare(machine, plan, COALESCE_ALL, false);
     if (arrange(machine, true, fit))
         return true;
     /* Large groups may have been what did not fit. */
     if (machine->width == 32 || fit->least_peak > register_budget(machine) + RETRY_STEP)
         return false;
     arena_release(machine->arena, mark);
-    prepare(machine, plan, COALESCE_NEARBY);
+    prepare(machine, plan, COALESCE_NEARBY, false);
     return arrange(machine, true, fit);
 }
 
@@ -88,7 +89,7 @@ void fit_with_spills(struct machine *machine, const struct shader_plan *plan, st
     size_t mark = machine->arena->used;
     for (unsigned round = 0;; round++) {
         bool gentle = round < 3;
-        prepare(machine, plan, gentle ? COALESCE_NEARBY : COALESCE_PHIS);
+        prepare(machine, plan, gentle ? COALESCE_NEARBY : COALESCE_PHIS, true);
         unsigned budget = register_budget(machine);
         unsigned reserve = MIN(SPILL_RESERVE * vector_size(machine) << round, budget);
         if (gentle) {

@@ -30,8 +30,23 @@ static void check_code(const struct machine *machine, struct gen_code code)
                stage_name(machine->stage), machine->width, faults);
 }
 
-/* Adds a binary to the result, unless it would have to spill and may not. */
-static bool compile_width(struct compilation *compilation, unsigned width, bool may_spill)
+struct attempt {
+    struct machine *machine;
+    const struct shader_plan *plan;
+    struct fit *fit;
+    bool fits;
+};
+
+static void attempt_fit(void *argument)
+{
+    struct attempt *attempt = argument;
+    attempt->fits = fit_in_registers(attempt->machine, attempt->plan, attempt->fit);
+}
+
+/* Adds a binary to the result, and returns whether it has no spills. A width that is not `required`
+ * is left out if it would spill or pass any limit; a required one spills, or refuses the program.
+ */
+static bool compile_width(struct compilation *compilation, unsigned width, bool required)
 {
     struct arena *arena = compilation->arena;
     const struct options *options = compilation->options;
@@ -41,10 +56,14 @@ static bool compile_width(struct compilation *compilation, unsigned width, bool 
                               .stage = compilation->plan.shader->stage,
                               .width = width};
     struct fit fit = {.cycle_limit = compilation->cycle_limit};
-    bool fits = fit_in_registers(&machine, &compilation->plan, &fit);
-    if (!fits) {
+    struct attempt attempt = {&machine, &compilation->plan, &fit, false};
+    if (required)
+        attempt_fit(&attempt);
+    else
+        arena_attempt(arena, attempt_fit, &attempt);
+    if (!attempt.fits) {
         arena_release(arena, mark);
-        if (!may_spill)
+        if (!required)
             return false;
         fit_with_spills(&machine, &compilation->plan, &fit);
     }
@@ -68,7 +87,7 @@ static bool compile_width(struct compilation *compilation, unsigned width, bool 
                    statistics.fills, statistics.sends, fit.peak, MAX(fit.peak, fit.demand),
                    statistics.weighted_cycles},
     };
-    return fits;
+    return attempt.fits;
 }
 
 /* Twice the channels take the sampler and the render cache twice as long. */

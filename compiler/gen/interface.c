@@ -3,7 +3,7 @@
  * slots whole and in order, so that an array of them can be indexed. */
 #include "gen/interface.h"
 
-enum { MAX_FRAGMENT_SLOTS = 32, MAX_ATTRIBUTE_SLOTS = 26 };
+enum { MAX_ATTRIBUTE_SLOTS = 26 };
 
 /* For each slot, a bit for each component. */
 struct usage {
@@ -94,13 +94,18 @@ static void plan_attributes(struct arena *arena, const struct usage *usage,
                MAX_ATTRIBUTE_SLOTS);
 }
 
-/* A slot is interpolated or flat as a whole, so the two kinds are packed apart. */
-static void pack_generic(struct entry_map *map, const uint8_t *used, const uint8_t *flat)
+/* A slot is interpolated or flat as a whole, so the two kinds are packed apart. What only transform
+ * feedback reads comes last, where it is not in the set-up unit's way. */
+static void pack_generic(struct entry_map *map, const uint8_t *used, const struct usage *consumer)
 {
-    for (unsigned is_flat = 0; is_flat < 2; is_flat++) {
+    enum kind { INTERPOLATED, FLAT, UNREAD, KIND_COUNT };
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
         uint32_t position = 4 * map->entry.slots;
         for (uint32_t slot = IR_SLOT_GENERIC; slot < IR_SLOT_COUNT; slot++) {
-            unsigned components = used[slot] & (is_flat ? flat[slot] : ~flat[slot]);
+            unsigned read = consumer->read[slot], flat = consumer->flat[slot];
+            unsigned components = kind == UNREAD ? used[slot] & ~read
+                                  : kind == FLAT ? flat
+                                                 : read & ~flat;
             for (; components; components &= components - 1)
                 place(map, 4 * slot + __builtin_ctz(components), position++);
         }
@@ -128,7 +133,7 @@ static struct entry_map plan_vertex(struct arena *arena, const struct ir_program
             append_slot(&map, slot);
     }
     if (packed) {
-        pack_generic(&map, used, consumer->flat);
+        pack_generic(&map, used, consumer);
         return map;
     }
     uint32_t first_generic = map.entry.slots;
@@ -141,27 +146,51 @@ static struct entry_map plan_vertex(struct arena *arena, const struct ir_program
     return map;
 }
 
-/* The set-up unit hands a fragment shader the slots of the vertex that it reads, and its own. */
+static bool is_read(const struct usage *usage, uint32_t location)
+{
+    return location != GEN_NO_LOCATION && usage->read[location / 4] >> location % 4 & 1;
+}
+
+static bool is_slot_read(const struct usage *usage, const struct gen_entry *vertex, uint32_t slot)
+{
+    const uint16_t *locations = &vertex->locations[4 * (size_t)slot];
+    return is_read(usage, locations[0]) || is_read(usage, locations[1]) ||
+           is_read(usage, locations[2]) || is_read(usage, locations[3]);
+}
+
+/* The set-up unit hands a fragment shader the slots of the vertex that it reads, and then its own.
+ * If those of the vertex are more than it can rearrange, they keep their places, gaps and all. */
 static void plan_fragment_inputs(struct arena *arena, const struct entry_map *vertex,
                                  const struct usage *usage, struct interface *interface)
 {
+    uint32_t count = 0, first = 0, end = 0;
+    for (uint32_t slot = 0; slot < vertex->entry.slots; slot++) {
+        if (!is_slot_read(usage, &vertex->entry, slot))
+            continue;
+        first = count++ ? first : slot / 2 * 2;
+        end = slot + 1;
+    }
+    interface->rasterised = vertex->entry;
+    interface->first_read_slot = first;
+
     struct entry_map *map = &interface->inputs;
     *map = new_entry(arena, 0);
-    for (uint32_t slot = 0; slot < vertex->entry.slots; slot++) {
-        uint32_t first = 4 * map->entry.slots;
+    for (uint32_t slot = first; slot < end; slot++) {
+        uint32_t input = count > GEN_SWIZZLED_SLOTS ? slot - first : map->entry.slots;
         for (unsigned component = 0; component < 4; component++) {
             uint32_t location = vertex->entry.locations[4 * slot + component];
-            if (location != GEN_NO_LOCATION && usage->read[location / 4] >> location % 4 & 1)
-                place(map, location, first + component);
+            if (is_read(usage, location))
+                place(map, location, 4 * input + component);
         }
     }
     for (uint32_t slot = IR_SLOT_PRIMITIVE_ID; slot <= IR_SLOT_POINT_COORD; slot++) {
         if (usage->read[slot] && vertex->positions[4 * (size_t)slot] == NO_POSITION)
             append_slot(map, slot);
     }
-    if (map->entry.slots > MAX_FRAGMENT_SLOTS)
-        refuse(arena, "the FS reads %u slots of varyings, over the limit of %d", map->entry.slots,
-               MAX_FRAGMENT_SLOTS);
+    uint32_t reach = MAX(map->entry.slots, end - first);
+    if (reach > GEN_SETUP_SLOTS)
+        refuse(arena, "the varyings that the FS reads span %u slots, over the limit of %d", reach,
+               GEN_SETUP_SLOTS);
     for (uint32_t position = 0; position < 4 * map->entry.slots; position++) {
         uint32_t location = map->entry.locations[position];
         if (location != GEN_NO_LOCATION && usage->flat[location / 4] >> location % 4 & 1)

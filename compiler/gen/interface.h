@@ -17,6 +17,8 @@ struct entry_map {
 struct interface {
     struct entry_map inputs, outputs, patch;
     uint64_t flat_slots;
+    struct gen_entry rasterised; /* The vertex that a fragment shader's inputs come from. */
+    uint32_t first_read_slot;
     uint16_t system_positions[IR_DRAW_ID + 1]; /* Among a vertex shader's attributes. */
 };
 

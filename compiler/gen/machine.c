@@ -3,8 +3,6 @@
 
 #include "gen/isa/messages.h"
 
-enum { SCRATCH_BLOCK_REGISTERS = 4096, SCRATCH_BY_CHANNEL = 1 << 16 };
-
 void machine_start(struct machine *machine, uint32_t expected_count)
 {
     RESERVE(machine->arena, machine->insts, expected_count);
@@ -48,17 +46,19 @@ struct machine_inst machine_scratch_block(struct machine *machine, bool write, v
                                           uint32_t offset)
 {
     unsigned size = machine->values.items[value].size;
-    if (offset + size > SCRATCH_BLOCK_REGISTERS)
-        refuse(machine->arena, "the %s needs more than the limit of %d KB of scratch memory",
-               stage_name(machine->stage), SCRATCH_BLOCK_REGISTERS * GEN_REGISTER_SIZE / 1024);
+    if ((offset + size) * GEN_REGISTER_SIZE > SCRATCH_BLOCK_REACH)
+        refuse(machine->arena, "the %s spills more than the limit of %d KB",
+               stage_name(machine->stage), SCRATCH_BLOCK_REACH >> 10);
     struct machine_inst inst = {
         .native = {.op = write ? GEN_SENDS : GEN_SEND,
                    .size = 8 * MIN(size, 2),
+                   .no_mask = !write,
                    .sfid = GEN_SFID_DATA0,
                    .second_length = write ? size : 0,
                    .dst = write ? gen_null(GEN_UD) : gen_vector(0, GEN_UD),
                    .src = {gen_vector(0, GEN_UD)},
-                   .descriptor = gen_lengths(1, write ? 0 : size, true) | SCRATCH_BY_CHANNEL |
+                   .descriptor = gen_lengths(1, write ? 0 : size, true) |
+                                 (write ? GEN_SCRATCH_BLOCK_DWORDS : 0) |
                                  gen_scratch_block_descriptor(write, size, offset)},
         .dst = write ? 0 : value,
         .src = {machine->thread_header, write ? value : 0},

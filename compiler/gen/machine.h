@@ -78,7 +78,8 @@ struct machine {
     uint32_t area_start[AREA_COUNT];
     value_id thread_header; /* r0 */
     int room_at_end;        /* Registers by which the groups that end the thread may still grow. */
-    bool spills;
+    bool spills;            /* Set before selection, if spilling will follow. */
+    uint32_t spill_start;   /* In registers of scratch memory. */
     struct gen_layout layout;
 };
 
@@ -141,7 +142,11 @@ struct machine_group *machine_add_group(struct machine *machine, const value_id 
 void machine_set_lists(struct machine *machine, struct machine_inst *inst, struct span defs,
                        struct span uses);
 
-/* Moves whole registers to or from scratch memory, at `offset` registers. */
+/* The offset of a scratch block message has 12 bits, and counts registers. */
+enum { SCRATCH_BLOCK_REACH = 4096 * GEN_REGISTER_SIZE };
+
+/* Moves whole registers to or from scratch memory, at `offset` registers. A write follows the
+ * execution mask, and a read fills every channel. */
 struct machine_inst machine_scratch_block(struct machine *machine, bool write, value_id value,
                                           uint32_t offset);
 

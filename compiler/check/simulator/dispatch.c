@@ -403,6 +403,8 @@ struct simulator *simulator_load(struct arena *arena, const struct gen_binary *b
         refuse(arena, "a %s cannot be SIMD%u", stage_name(binary->stage), binary->width);
     if (threads > LARGEST_GROUP / 8 || layout->scratch_bytes > LARGEST_SCRATCH)
         refuse(arena, "the layout needs more threads or scratch memory than the hardware has");
+    if (binary->stage == STAGE_FRAGMENT)
+        check_setup(arena, layout);
 
     struct gen_program program = gen_decode(arena, (struct gen_code){binary->code, binary->size});
     const char *broken = gen_validate(arena, program);

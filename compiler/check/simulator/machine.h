@@ -176,4 +176,9 @@ struct cell read_entry(struct thread *thread, uint32_t handle, unsigned channel,
 /* collect.c: hands what a thread, or the threads of a patch, left behind to the world. */
 void collect_results(struct thread *thread);
 
+/* setup.c */
+
+/* Refuses a fragment shader's layout that the set-up unit could not be programmed for. */
+void check_setup(struct arena *arena, const struct gen_layout *layout);
+
 #endif

@@ -129,9 +129,14 @@ static void run_data0(struct message *message)
     bool constant = message->inst->sfid == GEN_SFID_CONSTANT;
     message_expect(message, !constant || type <= GEN_DWORD_READ, "the constant cache only reads");
     if (descriptor & GEN_SCRATCH_BLOCK) {
+        /* Intel's compiler relies on the execution mask for a write in dword mode, and for no other
+         * form of this message. */
+        bool writes = descriptor & GEN_SCRATCH_BLOCK_WRITE;
+        bool by_dword = descriptor & GEN_SCRATCH_BLOCK_DWORDS;
+        message_expect(message, message->inst->no_mask || (writes && by_dword),
+                       "only a scratch write in dword mode is known to follow the execution mask");
         struct memory memory = open_scratch(message);
-        transfer_block(message, &memory, descriptor & GEN_SCRATCH_BLOCK_WRITE,
-                       descriptor & GEN_SCRATCH_BLOCK_DWORDS,
+        transfer_block(message, &memory, writes, by_dword,
                        gen_scratch_block_offset(descriptor) * GEN_REGISTER_SIZE,
                        gen_scratch_block_registers(descriptor) * GEN_REGISTER_SIZE);
         return;

@@ -101,12 +101,12 @@ static void choose(struct spiller *spiller, const int32_t *pressure, unsigned ta
     }
 }
 
-/* After the arrays. A place is used again once its value is dead. */
+/* A place is used again once its value is dead. */
 static void lay_out_scratch(struct spiller *spiller)
 {
     struct machine *machine = spiller->machine;
     struct candidate *candidates = spiller->candidates;
-    uint32_t used = machine->layout.scratch_bytes / GEN_REGISTER_SIZE;
+    uint32_t used = machine->spill_start;
     LIST(uint32_t) unused[LARGEST + 1] = {0};
     for (uint32_t row = 0; row < spiller->count; row++) {
         for (value_id value = spiller->ending[row]; value; value = candidates[value].next_ending) {
@@ -123,7 +123,7 @@ static void lay_out_scratch(struct spiller *spiller)
                                                           : (used += size) - size;
         }
     }
-    machine->layout.scratch_bytes = used * GEN_REGISTER_SIZE;
+    machine->layout.scratch_bytes = MAX(machine->layout.scratch_bytes, used * GEN_REGISTER_SIZE);
 }
 
 static bool is_spilled(const struct spiller *spiller, value_id value)
@@ -137,10 +137,8 @@ static void transfer(struct spiller *spiller, bool write, value_id spilled, valu
     struct machine *machine = spiller->machine;
     struct machine_inst inst =
         machine_scratch_block(machine, write, held, spiller->candidates[spilled].offset);
-    inst.native.no_mask = !machine->values.items[spilled].per_channel;
+    inst.native.no_mask |= !machine->values.items[spilled].per_channel;
     inst.native.channel_offset = inst.native.no_mask ? 0 : user->channel_offset / 16 * 16;
-    /* Derivatives read the neighbours' channels too, and a load for them does no harm. */
-    inst.native.no_mask |= !write;
     *APPEND(machine->arena, machine->insts) = inst;
 }
 
@@ -248,7 +246,6 @@ static void rewrite(struct spiller *spiller, uint32_t at)
 uint32_t spill(struct machine *machine, unsigned target, bool linger)
 {
     struct arena *arena = machine->arena;
-    machine->spills = true;
     struct loop_nest nest = machine_find_loops(machine);
     struct liveness liveness = find_liveness(machine, &nest, NULL);
     uint32_t count = machine->insts.count;

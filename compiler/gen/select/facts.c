@@ -108,6 +108,22 @@ static void plan_overlay(const struct ir_shader *shader, struct shader_facts *fa
     values[inst->src[3 - fact->overlaid]].needs_vector = true;
 }
 
+static bool is_resource_index(unsigned op, unsigned which)
+{
+    switch (op) {
+    case IR_TEXTURE: return which == IR_TEXTURE_RESOURCE || which == IR_TEXTURE_SAMPLER;
+    case IR_LOAD_UBO:
+    case IR_LOAD_MEMORY:
+    case IR_STORE_MEMORY:
+    case IR_ATOMIC:
+    case IR_BUFFER_SIZE: return which == IR_MEMORY_RESOURCE;
+    case IR_LOAD_IMAGE:
+    case IR_STORE_IMAGE:
+    case IR_IMAGE_ATOMIC: return which == IR_IMAGE_RESOURCE;
+    default: return false;
+    }
+}
+
 static void note_uses(const struct ir_shader *shader, struct shader_facts *facts, ir_ref at)
 {
     const struct ir_inst *inst = &shader->insts[at];
@@ -131,7 +147,11 @@ static void note_uses(const struct ir_shader *shader, struct shader_facts *facts
             source->integer_use |= fact->integer_use;
         else
             source->integer_use |= ir_source_type(inst->op, which) != IR_FLOAT;
-        if (!arithmetic) {
+        if (arithmetic) {
+            source->feeds_index |= fact->feeds_index;
+        } else if (sources[which] && is_resource_index(inst->op, which)) {
+            source->feeds_index = facts->indexes_resources = true;
+        } else {
             source->needs_vector = true;
             source->payload_uses += source->payload_uses < UINT8_MAX && inst->op != IR_PHI;
         }
@@ -174,6 +194,55 @@ static void note_makings(const struct ir_shader *shader, struct shader_facts *fa
     fact->same_in_thread = true;
     for (unsigned which = 0; which < inst->count; which++)
         fact->same_in_thread &= values[inst->src[which]].same_in_thread;
+}
+
+static bool is_convergent(const struct ir_shader *shader, const struct fact *values, ir_ref at)
+{
+    const struct ir_inst *inst = &shader->insts[at];
+    if (values[at].same_in_thread)
+        return true;
+    /* The running channels are all in the same trip of a loop, so they agree on its counter. */
+    if (inst->op == IR_PHI && inst->count == 2 && inst->src[1] > at) {
+        const struct ir_inst *next = &shader->insts[inst->src[1]];
+        return values[inst->src[0]].convergent && next->op == IR_IADD && next->src[0] == at &&
+               ir_is_const(shader, next->src[1]);
+    }
+    bool convergent =
+        ir_op_is(inst->op, IR_ARITHMETIC) || inst->op == IR_LOAD_UBO || inst->op == IR_COMPONENT;
+    for (unsigned which = 0; convergent && which < inst->count; which++) {
+        ir_ref source = ir_source(shader, inst, which);
+        convergent = !source || values[source].convergent;
+    }
+    return convergent;
+}
+
+static bool reads_neighbours(const struct ir_inst *inst)
+{
+    if (inst->op != IR_TEXTURE)
+        return ir_op_is(inst->op, IR_QUAD);
+    unsigned kind = (union ir_texture){.bits = inst->detail}.kind;
+    return kind == IR_SAMPLE || kind == IR_SAMPLE_BIAS || kind == IR_QUERY_LOD;
+}
+
+static void survey_indices(const struct ir_shader *shader, struct shader_facts *facts)
+{
+    ir_ref outer_loop = IR_NONE;
+    for (ir_ref at = 1; at < shader->count; at++) {
+        const struct ir_inst *inst = &shader->insts[at];
+        facts->values[at].convergent = is_convergent(shader, facts->values, at);
+        for (unsigned which = 0; which < inst->count; which++) {
+            ir_ref source = ir_source(shader, inst, which);
+            facts->has_divergent_index |=
+                source && is_resource_index(inst->op, which) && !facts->values[source].convergent;
+        }
+        if (inst->op == IR_LOOP && !outer_loop)
+            outer_loop = at;
+        else if (outer_loop && at == facts->partners[outer_loop])
+            outer_loop = IR_NONE;
+        /* In a loop, a derivative also follows what comes after it. */
+        if (reads_neighbours(inst))
+            facts->last_quad = outer_loop ? facts->partners[outer_loop] : at;
+    }
 }
 
 static void survey(const struct ir_shader *shader, struct shader_facts *facts)
@@ -244,6 +313,8 @@ struct shader_facts find_facts(struct arena *arena, const struct ir_shader *shad
     }
     for (ir_ref at = 1; at < shader->count; at++)
         note_makings(shader, &facts, at);
+    if (facts.indexes_resources)
+        survey_indices(shader, &facts);
     link_distant_selections(arena, shader, &facts);
     return facts;
 }

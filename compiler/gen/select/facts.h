@@ -21,6 +21,8 @@ struct fact {
     bool chained : 1;        /* An `iand` or `ior` made by predicating a comparison. */
     bool saturated : 1;      /* Its one use is an `fsat`, which it performs itself. */
     bool same_in_thread : 1; /* Computed from uniforms alone, so once for all channels. */
+    bool convergent : 1;     /* The same in all running channels, helpers and discarded ones too. */
+    bool feeds_index : 1;    /* It is, or goes into, an index into an array of resources. */
 };
 
 struct shader_facts {
@@ -29,7 +31,10 @@ struct shader_facts {
     ir_ref *partners;
     uint32_t systems, barycentrics; /* Bits. */
     ir_ref first_discard;
-    bool discards_in_branch, writes_memory;
+    /* Up to here, a result may go into a derivative, so helpers must compute it too. */
+    ir_ref last_quad;
+    bool discards_in_branch, writes_memory, indexes_resources;
+    bool has_divergent_index; /* Into resources. Only the live channels are sure to agree on it. */
 };
 
 struct shader_facts find_facts(struct arena *arena, const struct ir_shader *shader);

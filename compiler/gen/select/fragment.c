@@ -19,13 +19,14 @@ static bool sends_pixel_mask(const struct selector *selector)
 void start_fragment(struct selector *selector)
 {
     const struct shader_facts *facts = &selector->plan->facts;
-    if (!facts->first_discard && !facts->writes_memory)
+    bool excludes_helpers = facts->writes_memory || facts->has_divergent_index;
+    if (!facts->first_discard && !excludes_helpers)
         return;
     selector->usable_flags &= ~(1 << DEAD_FLAG);
     selector->machine->layout.fragment.discards = facts->first_discard;
     /* A write with no header is masked by the dispatched pixels anyway, so a discard that all
      * channels reach can set the flag from nothing. */
-    if (!facts->writes_memory && !facts->discards_in_branch && !sends_pixel_mask(selector))
+    if (!excludes_helpers && !facts->discards_in_branch && !sends_pixel_mask(selector))
         return;
     for (unsigned half = 0; half < selector->width / selector->lanes; half++)
         emit_unmasked(selector, GEN_NOT, 1,

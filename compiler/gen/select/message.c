@@ -6,8 +6,6 @@
 /* Without the last register, which a response should not reach. */
 enum { EOT_REGISTERS = GEN_REGISTER_COUNT - GEN_FIRST_EOT_REGISTER - 1 };
 
-enum { INDEX_AGE = 256 };
-
 void add_source(struct message *message, struct source source)
 {
     assert(message->count < MAX_PARAMETERS);
@@ -259,61 +257,4 @@ value_id copy_thread_header(struct selector *selector)
     return emit_unmasked(selector, GEN_MOV, 8, whole(new_registers(selector, 1), GEN_UD),
                          whole(selector->machine->thread_header, GEN_UD), no_source())
         .value;
-}
-
-/* The running channels agree and the others are cleared, so an `or` of all finds the value. */
-static struct source gather_uniform(struct selector *selector, struct source vector)
-{
-    unsigned size = selector->lanes / 8;
-    value_id all = new_registers(selector, size);
-    value_of(selector, all)->unspillable = true;
-    emit_unmasked(selector, GEN_MOV, selector->lanes, whole(all, GEN_UD), immediate(GEN_UD, 0),
-                  no_source());
-    for (unsigned first = 0; first < selector->width; first += selector->lanes) {
-        struct gen_inst native = {.op = GEN_MOV, .size = selector->lanes, .channel_offset = first};
-        emit_one(selector, native, whole(all, GEN_UD), slice(selector, vector, first), no_source(),
-                 no_source());
-    }
-    for (unsigned half = selector->lanes / 2; half; half /= 2) {
-        unsigned row = half == 1 ? 0 : half, step = half > 1;
-        emit_unmasked(selector, GEN_OR, half, whole(all, GEN_UD),
-                      region(all, 0, GEN_UD, row, half, step),
-                      region(all, 4 * half, GEN_UD, row, half, step));
-    }
-    return element(all, 0, GEN_UD);
-}
-
-struct source read_uniform_index(struct selector *selector, ir_ref value)
-{
-    struct source index = in_register(selector, read_plain(selector, value, GEN_UD));
-    if (gen_is_scalar(index.operand))
-        return index;
-    /* Other channels may be running in another block, and have another value. */
-    struct cached *known = find_keyed(selector, &selector->indices,
-                                      (uint64_t)selector->block_start << 32 | value, INDEX_AGE);
-    return is_cached(selector, known) ? known->source
-                                      : remember(selector, known, gather_uniform(selector, index));
-}
-
-struct source uniform_sum(struct selector *selector, ir_ref value, uint32_t base)
-{
-    struct source index = read_uniform_index(selector, value);
-    return emit_op(selector, GEN_ADD, element(new_registers(selector, 1), 0, GEN_UD), index,
-                   immediate(GEN_UD, base));
-}
-
-unsigned address_resource(struct selector *selector, struct message *message, uint32_t resource,
-                          ir_ref offset)
-{
-    const struct ir_program *program = selector->shader->program;
-    if (resource < program->resources.count &&
-        program->resources.items[resource].kind == IR_RESOURCE_SHARED)
-        return GEN_SURFACE_SHARED;
-    if (!offset)
-        return GEN_FIRST_RESOURCE + resource;
-    /* An index out of range must not spill into the other fields of the descriptor. */
-    struct source surface = uniform_sum(selector, offset, GEN_FIRST_RESOURCE + resource);
-    message->variable_descriptor =
-        emit_op(selector, GEN_AND, surface, surface, immediate(GEN_UD, 0xff)).value;
-    return 0;
 }

@@ -133,8 +133,9 @@ struct source in_vector(struct selector *selector, struct source source)
 
 struct source define(struct selector *selector, ir_ref value, enum gen_type type)
 {
-    /* At eight channels a vector is no dearer than a scalar. */
-    bool once = selector->facts[value].same_in_thread && selector->width > 8;
+    /* At eight channels a vector is no dearer than a scalar, unless a descriptor needs it. */
+    const struct fact *fact = &selector->facts[value];
+    bool once = fact->same_in_thread && (selector->width > 8 || fact->feeds_index);
     struct source place =
         once ? element(new_registers(selector, 1), 0, type) : new_vector(selector, type);
     return remember(selector, &selector->sources[value], place);

@@ -22,6 +22,8 @@ static unsigned plan_fragment(struct selector *selector, struct gen_layout *layo
         uses_system(selector, IR_SAMPLE_OFFSET_X) || uses_system(selector, IR_SAMPLE_OFFSET_Y);
     layout->fragment.coverage = uses_system(selector, IR_COVERAGE);
     layout->fragment.flat_slots = selector->plan->interface->flat_slots;
+    layout->fragment.vertex = selector->plan->interface->rasterised;
+    layout->fragment.first_read_slot = selector->plan->interface->first_read_slot;
     for (unsigned mode = 0; mode < IR_BARYCENTRIC_COUNT; mode++) {
         selector->fragment.barycentrics[mode] = next;
         next += (layout->fragment.barycentrics >> mode & 1) * 2 * unit;

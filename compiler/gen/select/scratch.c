@@ -2,7 +2,13 @@
  * side. Each member has a spare element at its end, which takes the stores that miss. */
 #include "gen/select/selector.h"
 
-enum { MAX_SCRATCH_BYTES = 2 << 20, BLOCK_REACH = 96 << 10 };
+enum {
+    MAX_SCRATCH_BYTES = 2 << 20,
+};
+
+/* Spills can only lie within the reach of a block message. Arrays up to this size go before them,
+ * and larger ones beyond that reach. */
+enum { MOST_BEFORE_SPILLS = 32 << 10 };
 
 void plan_scratch(struct selector *selector)
 {
@@ -22,10 +28,20 @@ void plan_scratch(struct selector *selector)
         for (uint32_t member = 0; accessed[index] && member < variable->member_count; member++)
             elements += variable->lengths[member] + 1;
     }
-    if (elements * 4 * selector->width > MAX_SCRATCH_BYTES)
+    struct machine *machine = selector->machine;
+    uint64_t element_bytes = 4 * (uint64_t)selector->width;
+    if (machine->spills && elements * element_bytes > MOST_BEFORE_SPILLS) {
+        uint32_t skipped = SCRATCH_BLOCK_REACH / element_bytes;
+        for (uint32_t index = 0; index < shader->variables.count; index++)
+            selector->variable_starts[index] += skipped;
+        elements += skipped;
+    } else {
+        machine->spill_start = elements * element_bytes / GEN_REGISTER_SIZE;
+    }
+    if (elements * element_bytes > MAX_SCRATCH_BYTES)
         refuse(selector->arena, "the arrays of the %s are over the limit of %d MB for a thread",
                stage_name(shader->stage), MAX_SCRATCH_BYTES >> 20);
-    selector->machine->layout.scratch_bytes = elements * 4 * selector->width;
+    machine->layout.scratch_bytes = elements * element_bytes;
 }
 
 static value_id scratch_header(struct selector *selector)
@@ -48,9 +64,13 @@ static void access_block(struct selector *selector, bool write, struct source da
         value_id value = slice(selector, data, first).value;
         struct machine_inst inst = machine_scratch_block(
             selector->machine, write, value, (element_number * selector->width + first) / 8);
-        inst.native.channel_offset = first;
-        if (!write)
+        if (write) {
+            inst.native.channel_offset = first;
+        } else {
             value_of(selector, value)->def = position(selector);
+            /* The read fills the channels that wait too, so it must not share with their values. */
+            value_of(selector, value)->per_channel = !selector->depth;
+        }
         *APPEND(selector->arena, selector->machine->insts) = inst;
     }
 }
@@ -84,7 +104,7 @@ void select_variable(struct selector *selector, ir_ref at)
     struct source index = read_plain(selector, inst->src[0], GEN_UD);
     struct source data =
         write ? read_plain(selector, inst->src[1], GEN_UD) : define(selector, at, GEN_UD);
-    if (is_immediate(index) && (start + last) * 4 * selector->width < BLOCK_REACH) {
+    if (is_immediate(index) && (start + last) * 4 * selector->width < SCRATCH_BLOCK_REACH) {
         access_block(selector, write, in_vector(selector, data),
                      start + MIN(index.operand.immediate, last));
         return;

@@ -264,6 +264,11 @@ static void place_areas(struct selector *selector)
     struct machine *machine = selector->machine;
     struct gen_layout *layout = &machine->layout;
     close_push(selector->plan->push, layout);
+    /* A pixel thread that is given nothing but its header can hang the GPU. */
+    if (machine->stage == STAGE_FRAGMENT && !layout->push_count && !layout->inputs.slots) {
+        layout->inputs.slots = 1;
+        selector->input_registers = 2;
+    }
     layout->input_register = layout->push_register + layout->push_count / 8;
     layout->payload_registers = layout->input_register + selector->input_registers;
     machine->area_start[AREA_PUSH] = layout->push_register;
@@ -304,7 +309,10 @@ void select_instructions(struct machine *machine, const struct shader_plan *plan
         start_fragment(selector);
     if (masks_surplus_channels(selector))
         mask_surplus_channels(walk);
-    for (ir_ref at = 1; at < shader->count; at++)
+    for (ir_ref at = 1; at < shader->count; at++) {
+        selector->current = at;
+        selector->depth = walk->open.count;
         select_one(walk, at);
+    }
     place_areas(selector);
 }

@@ -14,7 +14,7 @@ struct shader_plan {
     struct push_plan *push;
 };
 
-/* `machine` has its arena, options, stage and width set, and nothing else. */
+/* `machine` has its arena, options, stage, width and `spills` set, and nothing else. */
 void select_instructions(struct machine *machine, const struct shader_plan *plan);
 
 #endif

@@ -72,6 +72,8 @@ struct selector {
     struct sent last_sent[4][MAX_PARAMETERS]; /* By first channel / 8, and by place. */
     value_id *last_copies;                    /* Of a constant or uniform, into a payload. */
     uint32_t scope, block_start;
+    uint32_t depth; /* Of branches and loops. */
+    ir_ref current;
     LIST(bool) scope_is_open;
 
     struct flag_file flags;
@@ -307,7 +309,10 @@ struct machine_inst *send_registers(struct selector *selector, struct gen_inst n
 /* A register that starts as a copy of r0. */
 value_id copy_thread_header(struct selector *selector);
 
-/* A value that is the same in all running channels, as a scalar; and `base` plus that. */
+/* resources.c */
+
+/* An index that is the same in all live channels, as a scalar; and `base` plus that. Only the low
+ * 31 bits are meaningful. */
 struct source read_uniform_index(struct selector *selector, ir_ref value);
 struct source uniform_sum(struct selector *selector, ir_ref value, uint32_t base);
 

@@ -159,6 +159,12 @@ static const struct ir_inst *plan_geometry_entry(struct selector *selector, ir_r
     *last_emit = constant && end->count == 1 ? at : IR_NONE;
     layout->geometry.static_count = constant ? (int32_t)shader->insts[count].index : -1;
     layout->geometry.control_slots = (end->count - 1 + 7) / 8 * 2;
+    uint64_t slots =
+        (constant ? 0 : 2) + layout->geometry.control_slots +
+        (uint64_t)shader->program->geometry.max_vertices * layout->geometry.vertex_slots;
+    if (slots > MAX_SLOT + 1)
+        refuse(selector->arena,
+               "the vertices of the GS are over the limit of 32 KB for a URB entry");
     return end;
 }
 
@@ -489,7 +495,8 @@ void select_entry_access(struct selector *selector, ir_ref at)
         select_load(selector, at, map_of(selector, inst_of(selector, at)));
 }
 
-/* If no store is left to end the thread, a write with an empty mask does. */
+/* If no store is left to end the thread, a write of 0 to the patch's first dword does, as in Mesa.
+ * That dword is reserved. */
 void end_control(struct selector *selector)
 {
     struct patch_write write = waiting_stores(selector);
@@ -499,8 +506,8 @@ void end_control(struct selector *selector)
     }
     struct message message;
     struct address address = {.handles = element(selector->machine->thread_header, 0, GEN_UD)};
-    start_message(selector, &message, &address, GEN_URB_WRITE, 0);
-    add_source(&message, no_source());
+    start_message(selector, &message, &address, GEN_URB_WRITE, 1);
+    add_source(&message, immediate(GEN_UD, 0));
     message.native.end_of_thread = true;
     send_message(selector, &message, 0, 8);
 }

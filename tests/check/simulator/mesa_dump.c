@@ -116,6 +116,10 @@ static unsigned read_fragment(struct arena *arena, const char *nir, unsigned wid
         layout->fragment.flat_slots |= !!in_line(line, "_FLAT") << layout->inputs.slots;
         add_slot(arena, &layout->inputs, slot_named(in_line(line, "VARYING_SLOT_")));
     }
+    /* The driver gives a shader that has no inputs one that it does not read. */
+    if (!layout->inputs.slots)
+        add_slot(arena, &layout->inputs, IR_SLOT_COUNT);
+    layout->fragment.vertex = layout->inputs;
     EACH_MATCH(line, nir, "intrinsic load_barycentric_pixel")
     layout->fragment.barycentrics |=
         1 << (in_line(line, "interp_mode=3") ? IR_LINEAR_PIXEL : IR_PERSPECTIVE_PIXEL);

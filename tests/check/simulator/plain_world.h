@@ -150,7 +150,7 @@ static inline struct gen_binary plain_binary(enum stage stage, uint32_t width, s
                    .outputs = entry,
                    .patch = entry,
                    .scratch_bytes = 1024,
-                   .fragment = {.barycentrics = 1, .written_components = {15}},
+                   .fragment = {.barycentrics = 1, .vertex = entry, .written_components = {15}},
                    .geometry = {.static_count = -1, .control_slots = 2, .vertex_slots = 2},
                    .threads = stage == STAGE_COMPUTE ? PLAIN_INVOCATIONS / width : 1},
     };

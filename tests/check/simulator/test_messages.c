@@ -79,18 +79,20 @@ static void buffers_are_bounded_and_atomics_take_turns(void **state)
 static void scratch_blocks_follow_the_execution_mask(void **state)
 {
     struct rig *rig = *state;
-    uint32_t write = gen_lengths(1, 0, true) | gen_scratch_block_descriptor(true, 1, 3);
+    uint32_t write = gen_lengths(1, 0, true) | gen_scratch_block_descriptor(true, 1, 3) |
+                     GEN_SCRATCH_BLOCK_DWORDS;
     struct gen_inst clear = SPLIT_SEND(NOTHING(UD), UD(0), UD(3), 1, DATA0, write);
     struct gen_inst fill =
         SEND(8, UD(10), UD(0), DATA0,
              gen_lengths(1, 1, true) | gen_scratch_block_descriptor(false, 1, 3));
-    RUN(rig, clear, IF_BELOW(2),
-        SPLIT_SEND(NOTHING(UD), UD(0), UD(2), 1, DATA0, write | GEN_SCRATCH_BLOCK_DWORDS),
-        BRANCH(ENDIF), fill);
-    ASSERT_RESULT(rig, WORDS(0, 1));
+    RUN(rig, clear, fill);
+    assert_complaint(rig, "only a scratch write in dword mode is known to follow");
+    fill.no_mask = true;
     RUN(rig, clear, IF_BELOW(2), SPLIT_SEND(NOTHING(UD), UD(0), UD(2), 1, DATA0, write),
         BRANCH(ENDIF), fill);
-    ASSERT_RESULT(rig, WORDS(0, 1, 2, 3));
+    ASSERT_RESULT(rig, WORDS(0, 1));
+    RUN(rig, SPLIT_SEND(NOTHING(UD), UD(0), UD(2), 1, DATA0, write & ~GEN_SCRATCH_BLOCK_DWORDS));
+    assert_complaint(rig, "only a scratch write in dword mode is known to follow");
 
     RUN(rig, fill);
     assert_complaint(rig, "instruction 0 reads what nothing wrote");
