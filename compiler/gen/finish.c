@@ -3,6 +3,7 @@
 #include "gen/finish.h"
 
 #include "gen/isa/messages.h"
+#include "gen/pair_moves.h"
 
 /* A jump over fewer instructions than this, none of them slow, costs more than it saves. */
 enum { WORTH_HALTING = 48 };
@@ -78,15 +79,45 @@ static bool is_idle(const struct machine_inst *inst, const uint8_t *registers)
            registers[inst->dst] == registers[inst->copy_of];
 }
 
-struct gen_program finish_program(const struct machine *machine, const uint32_t *order,
-                                  const uint8_t *registers)
+/* Whether this is the only write to a register of a payload, and laid out by channel. */
+static bool fills_payload(const struct machine *machine, const struct machine_inst *inst)
 {
-    struct gen_inst *insts = NEW_UNSET(machine->arena, struct gen_inst, 3 * machine->insts.count);
+    const struct machine_value *dst = &machine->values.items[inst->dst];
+    return machine->width == 8 && dst->group && dst->per_channel && !inst->src[MODIFIED];
+}
+
+/* Reads the flag registers that need it just before the last instruction, where a jump to that
+ * instruction then arrives. There must be room for two more. */
+static struct gen_program read_unread_flags(struct arena *arena, struct gen_program program)
+{
+    unsigned unread = gen_unread_flags(arena, program);
+    struct gen_inst last = program.insts[--program.count];
+    for (enum gen_flag flag = GEN_F0_0; flag <= GEN_F1_0; flag += 2) {
+        if (unread >> flag & 3)
+            program.insts[program.count++] =
+                (struct gen_inst){.op = GEN_MOV,
+                                  .size = 1,
+                                  .no_mask = true,
+                                  .dst = gen_null(GEN_UD),
+                                  .src = {gen_flag_register(flag, GEN_UD)}};
+    }
+    program.insts[program.count++] = last;
+    return program;
+}
+
+struct gen_program finish_program(const struct machine *machine, const uint32_t *order,
+                                  const uint8_t *registers, const uint32_t *trip_counts)
+{
+    uint32_t room = 3 * machine->insts.count;
+    struct gen_inst *insts = NEW_UNSET(machine->arena, struct gen_inst, room);
+    bool *pairable = NEW_ARRAY(machine->arena, bool, room);
     LIST(uint32_t) loops = {0}, halts = {0};
-    uint32_t count = 0, halt_limit = find_halt_limit(machine, order);
+    uint32_t count = 0, depth = 0, halt_limit = find_halt_limit(machine, order);
     bool after_pow = false;
     for (uint32_t at = 1; at < machine->insts.count; at++) {
         const struct machine_inst *inst = &machine->insts.items[order ? order[at] : at];
+        unsigned op = inst->native.op;
+        depth += (op == GEN_IF || inst->role == ROLE_LOOP) - (op == GEN_ENDIF || op == GEN_WHILE);
         if (inst->role == ROLE_LOOP)
             *APPEND(machine->arena, loops) = count;
         if (inst->role == ROLE_LOOP || is_idle(inst, registers))
@@ -97,6 +128,8 @@ struct gen_program finish_program(const struct machine *machine, const uint32_t 
             insts[count++] = set_descriptor(inst, registers);
         else if (after_pow && writes_two_registers(&inst->native))
             insts[count++] = (struct gen_inst){.op = GEN_NOP, .size = 1};
+        /* A pair ignores the execution mask, which is safe only where no channel is waiting. */
+        pairable[count] = op == GEN_MOV && !depth && fills_payload(machine, inst);
         struct gen_inst *native = &insts[count++];
         *native = inst->native;
         put_register(&native->dst, inst->dst, registers);
@@ -118,5 +151,6 @@ struct gen_program finish_program(const struct machine *machine, const uint32_t 
         insts[halts.items[at]].uip = halts.items[halts.count - 1] + 1;
     struct gen_program program = {insts, count};
     gen_resolve_branches(machine->arena, program);
-    return program;
+    program = read_unread_flags(machine->arena, program);
+    return pair_moves(machine->arena, program, pairable, trip_counts);
 }

@@ -4,8 +4,9 @@
 
 #include "gen/machine.h"
 
-/* The native instructions, in `order` (if not NULL), with each value's registers put in. */
+/* The native instructions, in `order` (if not NULL), with each value's registers put in.
+ * `trip_counts` are as for gen_measure_program. */
 struct gen_program finish_program(const struct machine *machine, const uint32_t *order,
-                                  const uint8_t *registers);
+                                  const uint8_t *registers, const uint32_t *trip_counts);
 
 #endif

@@ -1,7 +1,6 @@
 /* Tries the fastest arrangement first, and gives up speed step by step until the values fit. */
 #include "gen/fit.h"
 
-#include "gen/pair_moves.h"
 #include "gen/schedule/schedule.h"
 #include "support/stopwatch.h"
 
@@ -65,8 +64,6 @@ static void prepare(struct machine *machine, const struct shader_plan *plan,
         refuse(machine->arena, "the inputs of the %s are over the limit of %d registers",
                stage_name(machine->stage), GEN_REGISTER_COUNT);
     coalesce(machine, coalescing);
-    if (machine->width == 8 && coalescing == COALESCE_ALL)
-        pair_moves(machine, plan->push);
     stopwatch_lap(machine->options->stopwatch, STEP_COALESCE);
 }
 

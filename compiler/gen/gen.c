@@ -69,12 +69,13 @@ static bool compile_width(struct compilation *compilation, unsigned width, bool 
     }
     if (options->validate)
         verify_assignment(&machine, fit.order, fit.registers);
-    struct gen_code code = gen_encode(arena, finish_program(&machine, fit.order, fit.registers));
+    struct gen_code code = gen_encode(
+        arena, finish_program(&machine, fit.order, fit.registers, compilation->trip_counts));
     if (options->validate)
         check_code(&machine, code);
     stopwatch_lap(options->stopwatch, STEP_ENCODE);
     struct gen_statistics statistics = compilation->statistics =
-        gen_measure_with_trips(arena, code, compilation->trip_counts);
+        gen_measure_program(arena, gen_decode(arena, code), compilation->trip_counts);
     stopwatch_lap(options->stopwatch, STEP_MEASURE);
 
     compilation->result->binaries[compilation->result->count++] = (struct gen_binary){
@@ -121,6 +122,15 @@ static void compile_compute(struct compilation *compilation)
     if (invocations > 32 * MAX_THREADS)
         refuse(compilation->arena, "a workgroup is over the limit of %d invocations",
                32 * MAX_THREADS);
+    uint32_t required = compilation->plan.shader->program->subgroup_size;
+    if (required) {
+        if (invocations > (uint64_t)required * MAX_THREADS)
+            refuse(compilation->arena,
+                   "a workgroup is over the limit of %d subgroups of the required size %u",
+                   MAX_THREADS, required);
+        compile_width(compilation, required, true);
+        return;
+    }
     unsigned narrowest = 8;
     while (narrowest * MAX_THREADS < invocations)
         narrowest *= 2;

@@ -42,9 +42,6 @@ struct push_plan *plan_push(struct arena *arena, const struct ir_shader *shader,
 /* The position of a constant in the buffer, which is added if there is room; or NO_POSITION. */
 unsigned push_immediate(struct push_plan *plan, uint32_t bits);
 
-/* The same for two constants side by side in one register. */
-unsigned push_immediate_pair(struct push_plan *plan, uint32_t first, uint32_t second);
-
 /* Pads the buffer to whole registers, and keeps it from growing past them. */
 void close_push(struct push_plan *plan, struct gen_layout *layout);
 

@@ -1,102 +1,151 @@
-/* At eight channels, one move can fill two neighbouring registers of a payload. It ignores the
- * execution mask, so this is done only outside control flow, where no channel is waiting. */
+/* At eight channels, one 16-wide move can fill two neighbouring registers of a payload. That is an
+ * instruction less and the same work, and it keeps the unit busy for longer after its issue. So the
+ * pairs are made last, when the cycle model can judge them, and only where it finds no loss. */
 #include "gen/pair_moves.h"
 
-static bool is_plain_move(const struct machine_inst *inst)
+/* Estimates of the whole program, beyond which the pairs that are still in doubt are left apart. */
+enum { MOST_TRIALS = 16 };
+
+struct pair {
+    uint32_t at;
+    struct gen_inst joined, apart[2];
+};
+
+struct pairing {
+    struct arena *arena;
+    struct gen_program program;
+    const uint32_t *trip_counts;
+    struct gen_statistics best;
+    unsigned trials_left;
+    bool *dropped;
+};
+
+static bool is_plain_move(const struct gen_inst *inst)
 {
-    const struct gen_inst *native = &inst->native;
-    return native->op == GEN_MOV && native->size == 8 && !native->no_mask && !native->predicate &&
-           !native->saturate && native->dst.type == native->src[0].type &&
-           gen_type_size(native->dst.type) == 4 && !native->src[0].indirect &&
-           !native->src[0].negate && !native->src[0].absolute && !inst->src[MODIFIED];
+    const struct gen_operand *source = &inst->src[0];
+    return inst->op == GEN_MOV && inst->size == 8 && !inst->no_mask && !inst->predicate &&
+           !inst->saturate && inst->dst.type == source->type && gen_type_size(source->type) == 4 &&
+           source->file != GEN_ARF && !source->indirect && !source->negate && !source->absolute;
 }
 
-static bool are_neighbours(const struct machine *machine, value_id low, value_id high)
+/* Widens `source` so that its second row is `high`, if a region can. */
+static bool join_sources(struct gen_operand *source, struct gen_operand high)
 {
-    const struct machine_value *values = machine->values.items;
-    return values[low].group && values[low].group == values[high].group &&
-           values[low].slot + 1 == values[high].slot;
-}
-
-static value_id pushed_register(const struct machine *machine, unsigned number)
-{
-    for (uint32_t at = 1; at < machine->groups.count; at++) {
-        const struct machine_group *group = &machine->groups.items[at];
-        if (group->area == AREA_PUSH && group->first == number)
-            return group->members[0];
-    }
-    return 0;
-}
-
-/* Two different constants come from the push buffer, if its last register has room for them. */
-static bool join_constants(struct machine *machine, struct push_plan *push,
-                           struct machine_inst *joined, struct gen_operand high)
-{
-    uint32_t low = joined->native.src[0].immediate;
-    if (low == high.immediate)
-        return true;
-    if (!machine->options->push_immediates)
-        return false;
-    unsigned dword = push_immediate_pair(push, low, high.immediate);
-    joined->src[0] = dword == NO_POSITION ? 0 : pushed_register(machine, dword / 8);
-    joined->native.src[0] = gen_region(gen_scalar(0, 4 * (dword % 8), GEN_UD), 1, 8, 0);
-    joined->native.dst.type = GEN_UD;
-    return joined->src[0];
-}
-
-/* Widens the source of `joined` so that its second row is the source of `high`, if a region can. */
-static bool join_sources(struct machine *machine, struct push_plan *push,
-                         struct machine_inst *joined, const struct machine_inst *high)
-{
-    struct gen_operand *source = &joined->native.src[0], other = high->native.src[0];
-    if (source->file != other.file || source->number != other.number)
+    if (source->file != high.file)
         return false;
     if (source->file == GEN_IMMEDIATE)
-        return join_constants(machine, push, joined, other);
-    if (gen_is_scalar(*source) && gen_is_scalar(other)) {
-        int step = (other.offset - source->offset) / 4;
+        return source->immediate == high.immediate;
+    if (gen_is_scalar(*source) && gen_is_scalar(high)) {
+        int step =
+            ((high.number - source->number) * GEN_REGISTER_SIZE + high.offset - source->offset) / 4;
         if (step)
             *source = gen_region(*source, step, 8, 0);
-        return joined->src[0] == high->src[0] && step >= 0 && step <= 4 && step != 3;
+        return step >= 0 && step <= 8 && !(step & (step - 1));
     }
-    if (source->horizontal != 1 || other.horizontal != 1 || high->src[0] == joined->dst)
+    if (source->horizontal != 1 || high.horizontal != 1 || source->offset || high.offset)
         return false;
-    if (joined->src[0] == high->src[0])
+    if (source->number == high.number)
         *source = gen_region(*source, 0, 8, 1);
-    return joined->src[0] == high->src[0] || are_neighbours(machine, joined->src[0], high->src[0]);
+    return source->number == high.number || source->number + 1 == high.number;
 }
 
-static bool join(struct machine *machine, struct push_plan *push, struct machine_inst *low,
-                 const struct machine_inst *high)
+static bool reads_result(const struct gen_inst *reader, const struct gen_inst *writer)
 {
-    if (!is_plain_move(low) || !is_plain_move(high) ||
-        !are_neighbours(machine, low->dst, high->dst))
-        return false;
-    struct machine_inst joined = *low;
-    if (!join_sources(machine, push, &joined, high))
-        return false;
-    joined.native.size = 16;
-    joined.native.no_mask = true;
-    joined.copy_of = 0;
-    value_id defs[] = {low->dst, high->dst}, uses[] = {joined.src[0], high->src[0]};
-    machine_set_lists(machine, &joined, (struct span){defs, 2}, (struct span){uses, 2});
-    *low = joined;
-    return true;
+    return reader->src[0].file == GEN_GRF && reader->src[0].number == writer->dst.number;
 }
 
-void pair_moves(struct machine *machine, struct push_plan *push)
+static bool join(const struct gen_inst moves[2], struct gen_inst *joined)
 {
-    struct machine_inst *insts = machine->insts.items;
-    uint32_t kept = 1, depth = 0;
-    for (uint32_t at = 1; at < machine->insts.count; at++) {
-        unsigned op = insts[at].native.op;
-        depth +=
-            (op == GEN_IF || insts[at].role == ROLE_LOOP) - (op == GEN_ENDIF || op == GEN_WHILE);
-        if (!depth && op == GEN_MOV && join(machine, push, &insts[kept - 1], &insts[at]))
-            continue;
-        if (kept < at)
-            insts[kept] = insts[at];
-        kept++;
+    bool swapped = moves[0].dst.number > moves[1].dst.number;
+    const struct gen_inst *low = &moves[swapped], *high = &moves[!swapped];
+    if (!is_plain_move(low) || !is_plain_move(high) || low->dst.number + 1 != high->dst.number ||
+        reads_result(low, high) || reads_result(high, low))
+        return false;
+    *joined = *low;
+    joined->size = 16;
+    joined->no_mask = true;
+    return join_sources(&joined->src[0], high->src[0]);
+}
+
+static struct gen_statistics measure(const struct pairing *pairing)
+{
+    return gen_measure_program(pairing->arena, pairing->program, pairing->trip_counts);
+}
+
+/* Until the end, a `nop` holds the second move's place, so that no branch target moves. */
+static void set_joined(struct pairing *pairing, const struct pair *pairs, uint32_t count,
+                       bool joined)
+{
+    static const struct gen_inst nothing = {.op = GEN_NOP, .size = 1};
+    for (const struct pair *pair = pairs; pair < pairs + count; pair++) {
+        pairing->program.insts[pair->at] = joined ? pair->joined : pair->apart[0];
+        pairing->program.insts[pair->at + 1] = joined ? nothing : pair->apart[1];
+        pairing->dropped[pair->at + 1] = joined;
     }
-    machine->insts.count = kept;
+}
+
+/* Tries all the pairs at once, and then each half. The later half goes first: a pair that leads
+ * straight into another, or into its message, is the most likely to cost nothing. */
+static void try_pairs(struct pairing *pairing, const struct pair *pairs, uint32_t count)
+{
+    if (!pairing->trials_left)
+        return;
+    pairing->trials_left--;
+    set_joined(pairing, pairs, count, true);
+    struct gen_statistics statistics = measure(pairing);
+    if (statistics.cycles <= pairing->best.cycles &&
+        statistics.weighted_cycles <= pairing->best.weighted_cycles) {
+        pairing->best = statistics;
+        return;
+    }
+    set_joined(pairing, pairs, count, false);
+    if (count > 1) {
+        try_pairs(pairing, pairs + count / 2, count - count / 2);
+        try_pairs(pairing, pairs, count / 2);
+    }
+}
+
+static struct gen_program close_gaps(const struct pairing *pairing)
+{
+    struct gen_inst *insts = pairing->program.insts;
+    uint32_t *places = NEW_UNSET(pairing->arena, uint32_t, pairing->program.count), count = 0;
+    for (uint32_t at = 0; at < pairing->program.count; at++) {
+        places[at] = count;
+        if (!pairing->dropped[at])
+            insts[count++] = insts[at];
+    }
+    for (struct gen_inst *inst = insts; inst < insts + count; inst++) {
+        if (!gen_is_branch(inst))
+            continue;
+        inst->jip = places[inst->jip];
+        if (gen_opcodes[inst->op].traits & GEN_HAS_UIP)
+            inst->uip = places[inst->uip];
+    }
+    return (struct gen_program){insts, count};
+}
+
+struct gen_program pair_moves(struct arena *arena, struct gen_program program,
+                              const bool *fills_payload, const uint32_t *trip_counts)
+{
+    LIST(struct pair) pairs = {0};
+    for (uint32_t at = 0; at + 1 < program.count; at++) {
+        const struct gen_inst *moves = &program.insts[at];
+        struct gen_inst joined;
+        if (!fills_payload[at] || !fills_payload[at + 1] || !join(moves, &joined))
+            continue;
+        /* Two registers cannot be written directly after `pow`. */
+        if (at && moves[-1].op == GEN_MATH && moves[-1].math == GEN_MATH_POW)
+            continue;
+        *APPEND(arena, pairs) = (struct pair){at++, joined, {moves[0], moves[1]}};
+    }
+    if (!pairs.count)
+        return program;
+    struct pairing pairing = {.arena = arena,
+                              .program = program,
+                              .trip_counts = trip_counts,
+                              .trials_left = MOST_TRIALS,
+                              .dropped = NEW_ARRAY(arena, bool, program.count)};
+    pairing.best = measure(&pairing);
+    try_pairs(&pairing, pairs.items, pairs.count);
+    return close_gaps(&pairing);
 }

@@ -126,20 +126,6 @@ unsigned push_immediate(struct push_plan *plan, uint32_t bits)
     return plan->count++;
 }
 
-unsigned push_immediate_pair(struct push_plan *plan, uint32_t first, uint32_t second)
-{
-    for (uint32_t at = plan->first_immediate; at + 1 < plan->count; at++) {
-        if (at % 8 < 7 && plan->entries[at].offset == first &&
-            plan->entries[at + 1].offset == second)
-            return at;
-    }
-    if (plan->count + 2 > plan->capacity || plan->count % 8 == 7)
-        return NO_POSITION;
-    plan->entries[plan->count++] = (struct gen_push){GEN_PUSH_IMMEDIATE, first};
-    plan->entries[plan->count++] = (struct gen_push){GEN_PUSH_IMMEDIATE, second};
-    return plan->count - 2;
-}
-
 void close_push(struct push_plan *plan, struct gen_layout *layout)
 {
     uint32_t used = plan->count;

@@ -6,8 +6,8 @@
 static bool outlasts(const struct machine *machine, const struct machine_value *dst, value_id use)
 {
     const struct machine_value *source = &machine->values.items[use];
-    return dst->size == 1 || !dst->per_channel || !source->per_channel ||
-           source->size != dst->size || arrives_with_thread(machine, use);
+    return !dst->per_channel || !source->per_channel || source->size != dst->size ||
+           arrives_with_thread(machine, use);
 }
 
 /* Until some part of a response is read the message may be in flight, and whoever took the
@@ -32,8 +32,7 @@ static void note_references(const struct machine *machine, struct lifetime *life
         guard_response(machine_defs(machine, inst), lifetimes);
     EACH_VALUE(def, machine_defs(machine, inst))
         lifetimes[*def] = (struct lifetime){at, MAX(lifetimes[*def].end, at + 1)};
-    bool in_halves =
-        (dst->size > 1 || (inst->dst && inst->def_count > 1)) && !gen_is_send(&inst->native);
+    bool in_halves = dst->size > 1 && !gen_is_send(&inst->native);
     /* A value that nothing defines still takes room in its payload, for one row. */
     EACH_VALUE(use, machine_uses(machine, inst)) {
         struct lifetime *lifetime = &lifetimes[*use];

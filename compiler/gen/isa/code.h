@@ -22,6 +22,10 @@ struct gen_code {
  * `uip` (the closing one too). */
 void gen_resolve_branches(struct arena *arena, struct gen_program program);
 
+/* A bit for each enum gen_flag that some path to the last instruction writes and does not read
+ * afterwards. The branches must be resolved. */
+unsigned gen_unread_flags(struct arena *arena, struct gen_program program);
+
 /* Compacts what can be. Every field must be one that the hardware can hold, as gen_validate
  * checks. */
 struct gen_code gen_encode(struct arena *arena, struct gen_program program);
@@ -68,10 +72,10 @@ struct gen_statistics {
 /* Counts and cycles, from the bytes alone. Refuses what gen_decode refuses. */
 struct gen_statistics gen_measure(struct arena *arena, struct gen_code code);
 
-/* The same, given a trip count for each loop in the order in which they begin. A loop whose count
- * is 0 gets the usual weight, as all do if `trip_counts` is NULL. */
-struct gen_statistics gen_measure_with_trips(struct arena *arena, struct gen_code code,
-                                             const uint32_t *trip_counts);
+/* The same for instructions, given a trip count for each loop in the order in which they begin. A
+ * loop whose count is 0 gets the usual weight, as all do if `trip_counts` is NULL. */
+struct gen_statistics gen_measure_program(struct arena *arena, struct gen_program program,
+                                          const uint32_t *trip_counts);
 
 /* The bytes of a file. A refusal gives the cause without the path. */
 struct gen_code gen_load(struct arena *arena, const char *path);

@@ -183,7 +183,14 @@ ALWAYS_INLINE unsigned get_split_send(struct native native, struct gen_inst *ins
     return RESERVED_TYPES >> get(native, DST_TYPE);
 }
 
-static uint32_t branch_target(const struct gen_reader *reader, uint32_t at, uint32_t origin,
+struct reader {
+    struct arena *arena;
+    struct gen_code code;
+    uint32_t offset;
+    uint32_t address_constants[8]; /* The immediate of the last write to each dword of a0. */
+};
+
+static uint32_t branch_target(const struct reader *reader, uint32_t at, uint32_t origin,
                               uint32_t distance)
 {
     int64_t target = (int64_t)origin + (int32_t)distance;
@@ -193,7 +200,7 @@ static uint32_t branch_target(const struct gen_reader *reader, uint32_t at, uint
 }
 
 /* Lengths in a0 cannot be read from the send, but compilers put them there as an immediate. */
-static void note_address_write(struct gen_reader *reader, const struct gen_inst *inst)
+static void note_address_write(struct reader *reader, const struct gen_inst *inst)
 {
     const struct gen_operand *last = &inst->src[gen_source_count(inst) - 1];
     if (inst->dst.offset < sizeof reader->address_constants && inst->dst.offset % 4 == 0)
@@ -201,7 +208,8 @@ static void note_address_write(struct gen_reader *reader, const struct gen_inst 
             last->file == GEN_IMMEDIATE ? last->immediate : 0;
 }
 
-void gen_read(struct gen_reader *reader, struct gen_inst *inst)
+/* Decodes the instruction at `offset` and moves on. Branch targets are left as byte offsets. */
+static void read_instruction(struct reader *reader, struct gen_inst *inst)
 {
     uint32_t at = reader->offset, left = reader->code.size - at;
     const uint8_t *bytes = reader->code.bytes + at;
@@ -284,10 +292,10 @@ struct gen_program gen_decode(struct arena *arena, struct gen_code code)
     struct gen_program program = {NEW_UNSET(arena, struct gen_inst, most), 0};
     size_t mark = arena->used;
     uint32_t *ordinals = NEW_ARRAY(arena, uint32_t, most); /* Index + 1 of what starts there. */
-    struct gen_reader reader = {.arena = arena, .code = code};
+    struct reader reader = {.arena = arena, .code = code};
     while (reader.offset < code.size) {
         ordinals[reader.offset / COMPACT_SIZE] = program.count + 1;
-        gen_read(&reader, &program.insts[program.count++]);
+        read_instruction(&reader, &program.insts[program.count++]);
     }
     ordinals[most - 1] = program.count + 1;
 

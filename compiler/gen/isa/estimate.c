@@ -161,22 +161,17 @@ ALWAYS_INLINE void run_alu(struct model *model, const struct gen_inst *inst, uin
     }
 }
 
-/* For each 8 bytes of code, how many loops begin there; NULL if there are no loops. There is no
+/* For each instruction, how many loops begin there; NULL if there are no loops. There is no
  * instruction for the start of a loop, so this must be known before the walk. */
-static uint32_t *find_loop_starts(struct arena *arena, struct gen_code code)
+static uint32_t *find_loop_starts(struct arena *arena, struct gen_program program)
 {
     uint32_t *starts = NULL;
-    for (uint32_t at = 0; at + COMPACT_SIZE <= code.size;) {
-        uint64_t low;
-        memcpy(&low, code.bytes + at, sizeof low);
-        if (extract(low, OPCODE) == GEN_WHILE) {
-            struct gen_inst inst;
-            gen_read(&(struct gen_reader){.arena = arena, .code = code, .offset = at}, &inst);
-            if (!starts)
-                starts = NEW_ARRAY(arena, uint32_t, code.size / COMPACT_SIZE + 1);
-            starts[MIN(inst.jip, at) / COMPACT_SIZE]++;
-        }
-        at += NATIVE_SIZE - COMPACT_SIZE * extract(low, COMPACTED);
+    for (uint32_t at = 0; at < program.count; at++) {
+        if (program.insts[at].op != GEN_WHILE)
+            continue;
+        if (!starts)
+            starts = NEW_ARRAY(arena, uint32_t, program.count);
+        starts[MIN(program.insts[at].jip, at)]++;
     }
     return starts;
 }
@@ -222,49 +217,42 @@ static void leave_loop(struct trip_weights *weights, uint32_t time)
         weights->weight = weights->outer.items[--weights->outer.count];
 }
 
-struct gen_statistics gen_measure(struct arena *arena, struct gen_code code)
-{
-    return gen_measure_with_trips(arena, code, NULL);
-}
-
-struct gen_statistics gen_measure_with_trips(struct arena *arena, struct gen_code code,
-                                             const uint32_t *trip_counts)
+struct gen_statistics gen_measure_program(struct arena *arena, struct gen_program program,
+                                          const uint32_t *trip_counts)
 {
     size_t mark = arena->used;
-    const uint32_t *loop_starts = find_loop_starts(arena, code);
+    const uint32_t *loop_starts = find_loop_starts(arena, program);
     struct gen_statistics statistics = {0};
     struct model model = {.weight = 1};
-    struct gen_reader reader = {.arena = arena, .code = code};
     struct trip_weights weights = {.next_count = trip_counts, .weight = 1};
-    while (reader.offset < code.size) {
-        if (loop_starts && loop_starts[reader.offset / COMPACT_SIZE]) {
-            for (uint32_t left = loop_starts[reader.offset / COMPACT_SIZE]; left; left--)
+    for (uint32_t at = 0; at < program.count; at++) {
+        if (loop_starts && loop_starts[at]) {
+            for (uint32_t left = loop_starts[at]; left; left--)
                 enter_loop(arena, &weights, model.time);
             model.weight = gen_loop_weight(weights.outer.count);
         }
-        struct gen_inst inst;
-        gen_read(&reader, &inst);
-        if (inst.op == GEN_NOP)
+        const struct gen_inst *inst = &program.insts[at];
+        if (inst->op == GEN_NOP)
             continue;
         statistics.instructions++;
 
         uint32_t time = model.time;
-        if (inst.predicate)
-            time = latest(&model, time, flag_range(&inst, gen_predicate_group(inst.predicate)));
-        if (gen_is_send(&inst)) {
-            count_send(&statistics, &inst);
-            run_send(&model, &inst, time);
-        } else if (gen_is_branch(&inst)) {
-            bool closing = inst.op == GEN_HALT && !inst.predicate && inst.uip == reader.offset;
+        if (inst->predicate)
+            time = latest(&model, time, flag_range(inst, gen_predicate_group(inst->predicate)));
+        if (gen_is_send(inst)) {
+            count_send(&statistics, inst);
+            run_send(&model, inst, time);
+        } else if (gen_is_branch(inst)) {
+            bool closing = inst->op == GEN_HALT && !inst->predicate && inst->uip == at + 1;
             if (!closing)
-                issue(&model, time, gen_timing(&inst));
-            if (inst.op == GEN_WHILE) {
+                issue(&model, time, gen_timing(inst));
+            if (inst->op == GEN_WHILE) {
                 statistics.loops++;
                 leave_loop(&weights, model.time);
                 model.weight = gen_loop_weight(weights.outer.count);
             }
-        } else if (inst.op != GEN_WAIT) {
-            run_alu(&model, &inst, time);
+        } else if (inst->op != GEN_WAIT) {
+            run_alu(&model, inst, time);
         }
     }
     end_stretch(&weights, model.time);
@@ -274,6 +262,14 @@ struct gen_statistics gen_measure_with_trips(struct arena *arena, struct gen_cod
         statistics.loads[unit] = MIN(model.loads[unit], UINT32_MAX);
         statistics.bottleneck = MAX(statistics.bottleneck, statistics.loads[unit]);
     }
+    arena_release(arena, mark);
+    return statistics;
+}
+
+struct gen_statistics gen_measure(struct arena *arena, struct gen_code code)
+{
+    size_t mark = arena->used;
+    struct gen_statistics statistics = gen_measure_program(arena, gen_decode(arena, code), NULL);
     arena_release(arena, mark);
     return statistics;
 }

@@ -147,16 +147,4 @@ enum immediate_code {
 uint64_t gen_compact(struct native native);
 struct native gen_expand(uint64_t compact);
 
-/* Steps through code without storing it. */
-struct gen_reader {
-    struct arena *arena;
-    struct gen_code code;
-    uint32_t offset;
-    uint32_t address_constants[8]; /* The immediate of the last write to each dword of a0. */
-};
-
-/* Decodes the instruction at `offset` and moves on. Branch targets are left as byte offsets
- * within the code. */
-void gen_read(struct gen_reader *reader, struct gen_inst *inst);
-
 #endif

@@ -78,6 +78,33 @@ static void simd32_is_kept_only_if_it_is_faster(void **state)
     assert_int_equal(compile_and_run(*state, default_options(), bound_by_latency).count, 3);
 }
 
+struct compute_job {
+    struct arena *arena;
+    struct ir_program *program;
+    struct gen_result result;
+};
+
+static void compile_job(void *argument)
+{
+    struct compute_job *job = argument;
+    struct options options = default_options();
+    gen_compile(job->arena, &options, job->program, &job->result);
+}
+
+static void a_required_subgroup_size_is_the_width(void **state)
+{
+    struct compute_job job = {.arena = *state, .program = program_from_text(*state, "shader CS\n")};
+    memcpy(job.program->local_size, (uint32_t[]){64, 1, 1}, sizeof job.program->local_size);
+    for (uint32_t size = 8; size <= 32; size *= 2) {
+        job.program->subgroup_size = size;
+        assert_null(arena_attempt(*state, compile_job, &job));
+        assert_true(job.result.count == 1 && job.result.binaries[0].width == size);
+    }
+    job.program->subgroup_size = 8;
+    job.program->local_size[1] = 8;
+    assert_non_null(strstr(arena_attempt(*state, compile_job, &job), "56 subgroups"));
+}
+
 static void independent_messages_overlap(void **state)
 {
     const char *text = "resource 1 texture dimension=2d type=float\nshader FS\n"
@@ -145,6 +172,7 @@ int main(void)
         ARENA_TEST(a_width_that_would_spill_is_left_out),
         ARENA_TEST(a_smaller_file_spills_more),
         ARENA_TEST(simd32_is_kept_only_if_it_is_faster),
+        ARENA_TEST(a_required_subgroup_size_is_the_width),
         ARENA_TEST(independent_messages_overlap),
         ARENA_TEST(the_checker_finds_each_overlap),
     };

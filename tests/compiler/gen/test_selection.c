@@ -90,11 +90,12 @@ static void a_discard_halts_only_before_slow_work(void **state)
 {
     expect_fragment_code(*state, "%t = flt %a, 0.5\ndiscard_if %t\noutput 0.x, %a\n",
                          "pln cmp send");
+    /* The `mov` reads the flag of the `if`, which the `halt` may skip. */
     expect_fragment_code(*state,
                          "%t = flt %a, 0.5\ndiscard_if %t\n%u = flt %a, 0.75\nif %u\n"
                          "%c = texture.1 sample_lod, resource=1, at=%a, 0, lod=0\nend_if\n"
                          "%r = phi %c.x, undef\noutput 0.x, %r\n",
-                         "pln cmp halt cmp if send endif halt send");
+                         "pln cmp halt cmp if send endif halt mov send");
 }
 
 static void targets_share_their_payload_and_header(void **state)
