@@ -137,64 +137,38 @@ struct loop_exit trip_counter_run(struct trip_counter *counter, ir_ref loop, uin
     return run_steps(counter, most_trips);
 }
 
-/* A value that is `first` in the first trip and grows by `step` in each. `add` is IR_IADD or
- * IR_FADD, or 0 if the value is no such thing. */
+/* A value that is `start` + `first` in the first trip, and grows by `step` in each. `add` is
+ * IR_IADD or IR_FADD, or 0 if the value is no such thing. */
 struct induction {
     unsigned add;
+    ir_ref start;
     uint32_t first, step;
 };
-
-/* The value that a workgroup's first invocation has, where only constants and the invocation's
- * index go into it. */
-static struct known_value in_first_invocation(const struct ir_shader *shader, ir_ref value,
-                                              unsigned depth)
-{
-    const struct ir_inst *inst = &shader->insts[value];
-    if (inst->op == IR_CONST)
-        return (struct known_value){true, inst->index};
-    if (inst->op == IR_SYSTEM)
-        return (struct known_value){inst->index == IR_LOCAL_INDEX, 0};
-    uint32_t sources[IR_INLINE_SOURCES] = {0};
-    bool known = depth && ir_op_is(inst->op, IR_ARITHMETIC);
-    for (unsigned which = 0; known && which < inst->count; which++) {
-        struct known_value source = in_first_invocation(shader, inst->src[which], depth - 1);
-        known = source.known;
-        sources[which] = source.bits;
-    }
-    return (struct known_value){
-        known, known ? ir_evaluate(inst->op, sources[0], sources[1], sources[2]) : 0};
-}
 
 static bool adds_constant(const struct ir_shader *shader, const struct ir_inst *inst)
 {
     return (inst->op == IR_IADD || inst->op == IR_FADD) && ir_is_const(shader, inst->src[1]);
 }
 
-static struct induction find_induction(const struct trip_counter *counter, ir_ref value,
-                                       unsigned depth)
+static struct induction find_induction(const struct trip_counter *counter, ir_ref loop,
+                                       ir_ref value, unsigned depth)
 {
     const struct ir_shader *shader = counter->shader;
     const struct ir_inst *inst = &shader->insts[value];
     if (depth && adds_constant(shader, inst)) {
-        struct induction base = find_induction(counter, inst->src[0], depth - 1);
+        struct induction base = find_induction(counter, loop, inst->src[0], depth - 1);
         base.first = ir_evaluate(inst->op, base.first, shader->insts[inst->src[1]].index, 0);
         return base.add == inst->op ? base : (struct induction){0};
     }
-    if (inst->op != IR_PHI || counter->analysis->structure[value].opening != counter->loop)
+    const struct structure *structure = counter->analysis->structure;
+    if (inst->op != IR_PHI || structure[value].opening != loop || value > structure[loop].end)
         return (struct induction){0};
     const struct ir_inst *next = &shader->insts[inst->src[1]];
     if (!adds_constant(shader, next) || next->src[0] != value)
         return (struct induction){0};
     uint32_t step = shader->insts[next->src[1]].index;
-    /* Invocations that share a range of work count up from their own index, and the first of them
-     * has the furthest to go. */
-    bool counts_up = next->op == IR_IADD && (int32_t)step > 0;
-    struct known_value first =
-        in_first_invocation(shader, inst->src[0], counts_up ? DEEPEST_EXPRESSION : 0);
-    if (!first.known || (!counts_up && !ir_is_const(shader, inst->src[0])) ||
-        !(next->op == IR_IADD ? step : step << 1))
-        return (struct induction){0};
-    return (struct induction){next->op, first.bits, step};
+    bool moves = next->op == IR_IADD ? step : step & ~IR_SIGN_BIT;
+    return (struct induction){moves ? next->op : 0, inst->src[0], 0, step};
 }
 
 static uint32_t value_after(struct induction induction, uint32_t steps)
@@ -203,6 +177,76 @@ static uint32_t value_after(struct induction induction, uint32_t steps)
         return induction.first + steps * induction.step;
     return ir_as_bits(
         (float)(ir_as_float(induction.first) + (double)steps * ir_as_float(induction.step)));
+}
+
+/* A stand-in for a value that is fixed while the loop runs. An outer loop's counter is taken
+ * halfway through that loop, which gives the mean if the trips grow with it in a line. With
+ * `first_invocation`, the index in the workgroup is 0. */
+static struct known_value typical_value(const struct trip_counter *counter, ir_ref value,
+                                        bool first_invocation, unsigned depth)
+{
+    const struct ir_inst *inst = &counter->shader->insts[value];
+    if (inst->op == IR_CONST)
+        return (struct known_value){true, inst->index};
+    if (inst->op == IR_SYSTEM)
+        return (struct known_value){first_invocation && inst->index == IR_LOCAL_INDEX, 0};
+    if (depth && inst->op == IR_PHI) {
+        ir_ref outer = counter->analysis->structure[value].opening;
+        if (outer >= counter->loop || !counter->bounds[outer])
+            return (struct known_value){0};
+        struct induction induction = find_induction(counter, outer, value, 0);
+        struct known_value start = typical_value(counter, induction.start, false, depth - 1);
+        induction.first = start.bits;
+        return (struct known_value){induction.add && start.known,
+                                    value_after(induction, counter->bounds[outer] / 2)};
+    }
+    uint32_t sources[IR_INLINE_SOURCES] = {0};
+    bool known = depth && ir_op_is(inst->op, IR_ARITHMETIC);
+    for (unsigned which = 0; known && which < inst->count; which++) {
+        struct known_value source =
+            typical_value(counter, inst->src[which], first_invocation, depth - 1);
+        known = source.known;
+        sources[which] = source.bits;
+    }
+    return (struct known_value){
+        known, known ? ir_evaluate(inst->op, sources[0], sources[1], sources[2]) : 0};
+}
+
+/* Splits an integer into a base and a constant that is added to it. */
+static ir_ref split_sum(const struct ir_shader *shader, ir_ref value, uint32_t *constant)
+{
+    const struct ir_inst *inst = &shader->insts[value];
+    bool is_sum = inst->op == IR_IADD && ir_is_const(shader, inst->src[1]);
+    *constant = is_sum ? shader->insts[inst->src[1]].index : 0;
+    return is_sum ? inst->src[0] : value;
+}
+
+/* Gives numbers to the induction's start, which goes into its `first`, and to its limit. */
+static struct known_value find_range(const struct trip_counter *counter,
+                                     struct induction *induction, ir_ref limit)
+{
+    const struct ir_shader *shader = counter->shader;
+    uint32_t from, to;
+    /* From `x - 4` to `x + 4` is as far for any x. This one is far from where integers wrap. */
+    if (induction->add == IR_IADD &&
+        split_sum(shader, induction->start, &from) == split_sum(shader, limit, &to)) {
+        uint32_t base = 1U << 30;
+        induction->first += base + from;
+        return (struct known_value){true, base + to};
+    }
+    /* Counting up to `min(n, 64)` takes at most as long as counting up to 64. */
+    bool rises = (int32_t)induction->step > 0;
+    const struct ir_inst *inst = &shader->insts[limit];
+    bool clamped = rises ? inst->op == IR_IMIN || inst->op == IR_UMIN || inst->op == IR_FMIN
+                         : inst->op == IR_IMAX || inst->op == IR_UMAX || inst->op == IR_FMAX;
+    struct known_value end = typical_value(counter, limit, false, DEEPEST_EXPRESSION);
+    if (!end.known && clamped)
+        end = typical_value(counter, inst->src[1], false, DEEPEST_EXPRESSION);
+    /* Invocations that share a range of work count up from their own index, and the first of them
+     * has the furthest to go. */
+    struct known_value start = typical_value(counter, induction->start, rises, DEEPEST_EXPRESSION);
+    induction->first = ir_evaluate(induction->add, induction->first, start.bits, 0);
+    return (struct known_value){start.known && end.known, end.bits};
 }
 
 /* The most steps that do not take the induction past `bound`. */
@@ -221,25 +265,21 @@ static uint32_t earlier_trip(uint32_t a, uint32_t b)
 }
 
 /* The trip in which a comparison first gives `wanted`, if its source `side` is an induction and
- * the other a constant; otherwise 0. Its result can only change where the two meet. */
+ * the other is fixed; otherwise 0. Its result can only change where the two meet. */
 static uint32_t solve_comparison(const struct trip_counter *counter, const struct ir_inst *inst,
                                  unsigned side, bool wanted)
 {
-    const struct ir_shader *shader = counter->shader;
-    struct induction induction = find_induction(counter, inst->src[side], DEEPEST_EXPRESSION);
-    const struct ir_inst *limit = &shader->insts[inst->src[!side]];
-    /* Counting up to `min(n, 64)` takes at most as long as counting up to 64. */
-    bool rises = (int32_t)induction.step > 0;
-    bool clamped = rises ? limit->op == IR_IMIN || limit->op == IR_UMIN || limit->op == IR_FMIN
-                         : limit->op == IR_IMAX || limit->op == IR_UMAX || limit->op == IR_FMAX;
-    limit = clamped ? &shader->insts[limit->src[1]] : limit;
-    bool compares_floats = ir_source_type(inst->op, 0) == IR_FLOAT;
-    if (induction.add != (compares_floats ? IR_FADD : IR_IADD) || limit->op != IR_CONST)
+    struct induction induction =
+        find_induction(counter, counter->loop, inst->src[side], DEEPEST_EXPRESSION);
+    if (induction.add != (ir_source_type(inst->op, 0) == IR_FLOAT ? IR_FADD : IR_IADD))
         return 0;
-    uint32_t within = MIN(steps_within(induction, limit->index), UINT32_MAX - 2);
+    struct known_value limit = find_range(counter, &induction, inst->src[!side]);
+    if (!limit.known)
+        return 0;
+    uint32_t within = MIN(steps_within(induction, limit.bits), UINT32_MAX - 2);
     const uint32_t candidates[] = {0, within, within + 1};
     for (unsigned at = 0; at < ARRAY_LENGTH(candidates); at++) {
-        uint32_t sources[2] = {limit->index, limit->index};
+        uint32_t sources[2] = {limit.bits, limit.bits};
         sources[side] = value_after(induction, candidates[at]);
         if (!!ir_evaluate(inst->op, sources[0], sources[1], 0) == wanted)
             return candidates[at] + 1;
@@ -351,10 +391,11 @@ const uint32_t *find_trip_counts(struct arena *arena, const struct ir_shader *sh
     struct analysis analysis = {0};
     analyse_shader(arena, shader, &analysis);
     struct trip_counter counter = trip_counter_create(arena, shader, &analysis);
+    counter.bounds = NEW_ARRAY(arena, uint32_t, shader->count);
     uint32_t effort_left = SHADER_EFFORT;
     for (ir_ref at = 1; at < shader->count; at++) {
         if (shader->insts[at].op == IR_LOOP)
-            *next++ = bound_trips(&counter, at, &effort_left);
+            *next++ = counter.bounds[at] = bound_trips(&counter, at, &effort_left);
     }
     arena_release(arena, mark);
     return counts;

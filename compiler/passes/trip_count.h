@@ -17,6 +17,7 @@ struct trip_counter {
     const struct analysis *analysis;
     struct known_value *values; /* By instruction, as they were in the last trip. */
     bool *relevant;
+    uint32_t *bounds; /* For find_trip_counts: the counts so far, by their loops' positions. */
     LIST(ir_ref) steps;
     LIST(struct known_value) next;
     ir_ref loop;
@@ -35,7 +36,8 @@ struct trip_counter trip_counter_create(struct arena *arena, const struct ir_sha
 struct loop_exit trip_counter_run(struct trip_counter *counter, ir_ref loop, uint32_t most_trips);
 
 /* For each loop, in the order in which they begin: how often its body runs at most, or 0 if that
- * is not known. NULL if there are no loops. */
+ * is not known. A count that depends on an outer loop's counter is that of its middle trip.
+ * NULL if there are no loops. */
 const uint32_t *find_trip_counts(struct arena *arena, const struct ir_shader *shader);
 
 #endif

@@ -40,6 +40,7 @@ def measure(build, tmp_path):
     ("for (int i = 0; i < 500; i++) { if (i == 70) break; WORK }", 70),
     ("for (int i = 0; i < 90; i++) { if (x > 9.0) continue; WORK }", 90),
     ("for (uint i = gl_LocalInvocationIndex; i < 4096u; i += 8u) WORK", 512),
+    ("for (int i = n - 20; i <= n + 20; i++) WORK", 41),
     ("for (int i = 0; i < n; i++) WORK", 10),
     ("for (int i = n; i < 90; i++) WORK", 10),
 ])
@@ -64,6 +65,16 @@ def test_nested_loops_multiply_and_later_ones_start_afresh(measure):
     assert inner_body > 0 and weighted(300, 101, 100) - weighted(300, 100, 100) == 3 * inner_body
     later_body = weighted(100, 100, 101) - base
     assert 0 < later_body == weighted(300, 200, 101) - weighted(300, 200, 100)
+
+
+@pytest.mark.parametrize("inner, mean", [("int j = 0; j < i; j++", 100),
+                                         ("int j = i; j < 500; j += 4", 100),
+                                         ("int j = 64 * i; j < 64 * (i + 1); j++", 64)])
+def test_an_inner_loop_may_follow_the_outer_counter(measure, inner, mean):
+    def growth(header):
+        counts = measure(f"for (int i = 0; i < 200; i++) for ({header}) WORK")
+        return counts["weighted cycles"] / counts["cycles"]
+    assert growth(inner) == pytest.approx(growth(f"int j = 0; j < {mean}; j++"), rel=0.1)
 
 
 def test_a_huge_nest_is_still_an_integer(measure):
