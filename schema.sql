@@ -15,7 +15,7 @@ CREATE TABLE runs (
     git_commit   TEXT,
     dirty        INTEGER NOT NULL DEFAULT 0,
     options      TEXT NOT NULL DEFAULT '', -- Those that can change the code, one a line.
-    env          TEXT NOT NULL DEFAULT '', -- NAME=VALUE, one a line.
+    env          TEXT NOT NULL DEFAULT '', -- NAME=VALUE, one a line: `--env`, and what was inherited.
     corpus       TEXT NOT NULL DEFAULT '', -- The absolute folder that programs.path starts from.
     prefix       TEXT NOT NULL DEFAULT '', -- That folder as typed: a log says prefix || path.
     cpu_seconds  REAL,
@@ -29,6 +29,9 @@ CREATE TABLE runs (
 -- list giving their order and spelling) and `unread` (a JSON list of lines that an import skipped).
 -- `shaders`, `failed` and `wrong` are a finished run's counts, for `shaderstat list`.
 -- `aside seconds` is the part of `cpu_seconds` that went on reading shaders and on `--check`.
+-- `files` is how many it was to compile, and `skipped` its closing line on the other files.
+-- `worker NAME` is what the compiler stated of a library, such as `worker glslang`.
+-- `left out PATH` marks a file of the corpus that `--only-changed` passed over.
 CREATE TABLE run_properties (
     run   INTEGER NOT NULL REFERENCES runs,
     key   TEXT NOT NULL,
@@ -84,7 +87,7 @@ CREATE TABLE measures (
 
 INSERT INTO measures (name) VALUES
     ('instructions'), ('loops'), ('cycles'), ('spills'), ('fills'), ('sends'), ('registers'),
-    ('ir'), ('bytes');
+    ('ir'), ('peak registers'), ('weighted cycles'), ('bytes');
 INSERT INTO measures (name, unit) VALUES
     ('code size', 'bytes'), ('constant data size', 'bytes'), ('LDS', 'bytes'),
     ('LDS size', 'bytes'), ('scratch size', 'bytes'), ('scratch memory size', 'bytes'),
@@ -93,7 +96,11 @@ INSERT INTO measures (name, direction) VALUES
     ('threads', 'higher'), ('waves', 'higher'), ('maxwaves', 'higher'), ('max waves', 'higher'),
     ('subgroups per SIMD', 'higher'), ('max waves per core', 'higher'), ('thread count', 'higher'),
     ('VOPD', 'higher'), ('max dispatch width', 'higher'), ('VRT threads', 'higher'),
-    ('VMEM score', 'higher'), ('SMEM score', 'higher'),
+    ('VMEM score', 'higher'), ('SMEM score', 'higher'), ('max warps/SM', 'higher'),
+    ('max warps', 'higher'), ('occupancy', 'higher'), ('ALU fiber occupancy percentage', 'higher'),
+    ('shader processor utilization percentage', 'higher'),
+    ('numAvailableVgprs', 'none'), ('numAvailableSgprs', 'none'), ('numPhysicalVgprs', 'none'),
+    ('numPhysicalSgprs', 'none'),
     ('subgroup size', 'none'), ('wave size', 'none'), ('type', 'none'), ('cached', 'none'),
     ('promoted constants', 'none');
 INSERT INTO measures (name, direction, unit) VALUES

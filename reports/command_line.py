@@ -63,7 +63,7 @@ def _report_options(parser: Parser) -> None:
     add("--higher-is-better", type=_names, action="extend", default=[], metavar="LIST",
         help="new or derived measures in which a rise is a gain")
     add("--fail-above", type=_gate, action="append", default=[], metavar="MEASURE=PERCENT",
-        help="exit with 1 if any shader gets worse by more, or a program newly fails")
+        help="exit with 1 if any shader gets worse by more, is LOST or cannot be judged")
     add("--options-may-differ", action="store_true",
         help="do not warn if the runs were made with different options")
     _output_option(parser)

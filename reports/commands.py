@@ -15,9 +15,10 @@ from reports.database import Database
 from reports.formats.export import to_csv, to_log
 from reports.formats.read import read_files
 from reports.gates import failed_gates
-from reports.history import history, run_title
+from reports.history import blame_wrong_once, history, run_title
 from reports.model import ReportError, Run, shader_name, storable
 from reports.notes import counted, run_warnings, warnings
+from reports.overwrite import objection
 from reports.render import run_table
 from reports.render.report import Report, Section, View, aligned
 
@@ -82,10 +83,9 @@ class Sources:
     def last(self, count: int) -> list[Run]:
         return list(map(self.database.load, self.database.need_last(count)))
 
-    def check_output(self, path: pathlib.Path | None, inputs: Sequence[str] = ()) -> None:
-        for source in (str(self.path), *inputs):
-            if path and path.exists() and os.path.exists(source) and path.samefile(source):
-                raise ReportError(f"{path} is an input; write to another file")
+    def check_output(self, path: pathlib.Path | None, inputs: Sequence[str]) -> None:
+        if path and (reason := objection(str(path), str(self.path), inputs)):
+            raise ReportError(reason)
 
 
 def _gpu(run: Run) -> str | None:
@@ -122,6 +122,9 @@ def _report(arguments: argparse.Namespace, sources: Sources, pairs: Sequence[tup
                           arguments.derive, arguments.higher_is_better)
     measures = measures_of([run for both in pairs for run in both], selection)
     comparisons = [Comparison(*both, selection, measures) for both in pairs]
+    if steps:
+        blame_wrong_once(comparisons[:steps])
+        blame_wrong_once(comparisons[steps:])
     sections = [Section(title, each, warnings(each, arguments.options_may_differ), [])
                 for title, each in zip(titles, comparisons)]
     if arguments.format == "html" and not arguments.summary_only:
@@ -132,21 +135,18 @@ def _report(arguments: argparse.Namespace, sources: Sources, pairs: Sequence[tup
     view = View(arguments.summary_only, arguments.changes_only, arguments.by_app, arguments.split)
     report = Report(sections, view, history(comparisons[:steps]) if steps else None)
     form = importlib.import_module(f"reports.render.{FORMS[arguments.format]}")
-    sources.check_output(arguments.output, arguments.runs)
     _write(*form.render(report), path=arguments.output)
     for section in sections:
         where = f" ({section.title})" if sections[1:] else ""
         for note in section.failed_gates:
             print(f"FAILED{where}: " + "\n".join(note.lines(None)), file=sys.stderr)
-        if arguments.fail_above and (spared := section.comparison.loops_changed):
-            _warn([f"--fail-above judged only the loops of {counted(len(spared), 'shader')} "
-                   f"whose loops changed{where}; --ignore-loops includes them"])
-    return int(any(each.failed_gates or each.comparison.wrong for each in sections))
+    return int(any(each.failed_gates or each.comparison.after.wrong for each in sections))
 
 
 def compare(arguments: argparse.Namespace, sources: Sources) -> int:
     if len(arguments.runs) % 2:
         raise ReportError("runs come in pairs, BEFORE AFTER; give none for the last two")
+    sources.check_output(arguments.output, arguments.runs)
     runs = list(map(sources.run, arguments.runs)) or sources.last(2)
     if not arguments.runs and sys.stderr.isatty():
         print(f"comparing '{runs[0].name}' with '{runs[1].name}'", file=sys.stderr)
@@ -157,6 +157,7 @@ def compare(arguments: argparse.Namespace, sources: Sources) -> int:
 def series(arguments: argparse.Namespace, sources: Sources) -> int:
     if len(arguments.runs) < 2:
         raise ReportError("a series needs two runs or more")
+    sources.check_output(arguments.output, arguments.runs)
     runs = list(map(sources.run, arguments.runs))
     pairs = list(zip(runs, runs[1:]))
     titles = list(map(run_title, runs[1:]))
@@ -182,11 +183,11 @@ def import_files(arguments: argparse.Namespace, sources: Sources) -> int:
 
 
 def export(arguments: argparse.Namespace, sources: Sources) -> int:
+    output = arguments.output
+    sources.check_output(output, [arguments.run] if arguments.run else [])
     run = sources.run(arguments.run) if arguments.run else sources.last(1)[0]
     _warn(run_warnings(run))
-    output = arguments.output
     form = arguments.format or ("csv" if output and output.suffix.lower() == ".csv" else "log")
-    sources.check_output(output, [run.name])
     _write(to_csv(run) if form == "csv" else to_log(run), path=output)
     return 0
 

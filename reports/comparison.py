@@ -10,7 +10,8 @@ from reports.change import Change
 from reports.derive import evaluate, parse_expression, without_rounding_noise
 from reports.measures import (CODE_HASH, SOURCE_HASH, Measure, describe, find_measure,
                               measure_key)
-from reports.model import Column, Failure, Labels, ReportError, Run, Shader, shader_name
+from reports.model import (Column, Failure, Labels, ReportError, Run, Shader, is_from,
+                           shader_name)
 from reports.pairing import applications, pair, pick
 
 _CODE_HASHES = (CODE_HASH, "hash")
@@ -46,24 +47,29 @@ def measures_of(runs: Sequence[Run], selection: Selection) -> dict[str, Measure]
     return measures
 
 
-def _stages_matching(typed: str, runs: Sequence[Run]) -> set[str]:
+def _stage_matches(typed: str, stage: str) -> bool:
     """`FS` is every width of that stage, and `FS SIMD16` one of them."""
+    words = stage.lower().split()
+    widths = [word for word in words if word.startswith(("simd", "vec4"))]
+    return typed.lower().split() in (words, widths, [word for word in words if word not in widths])
+
+
+def _stages_matching(typed: str, runs: Sequence[Run]) -> set[str]:
     stages = {shader[1] for run in runs for shader in run.shaders}
-    wanted = typed.lower().split()
-
-    def matches(stage: str) -> bool:
-        words = stage.lower().split()
-        widths = [word for word in words if word.startswith(("simd", "vec4"))]
-        return wanted in (words, widths, [word for word in words if word not in widths])
-
-    if not any(map(matches, stages)):
+    matching = {stage for stage in stages if _stage_matches(typed, stage)}
+    if not matching:
         raise ReportError(f"no shader has the stage '{typed}'; the stages are: "
                           + ", ".join(sorted(stages)))
-    return set(filter(matches, stages))
+    return matching
 
 
 def _hashes(run: Run, names: Collection[str]) -> Labels | None:
     return next((column for name, column in run.labels.items() if name.lower() in names), None)
+
+
+def code_hashes(run: Run) -> dict[Shader, str | None]:
+    """Has every shader of the run, with None where its code is not known."""
+    return dict(zip(run.shaders, _hashes(run, _CODE_HASHES) or [None] * len(run.shaders)))
 
 
 def _same_hash(one: str, other: str) -> bool:
@@ -82,6 +88,7 @@ class Comparison:
         self.share_nothing = not self.pairing.shaders
         self.wrong = dict(sorted(after.wrong.items()))
         self.was_wrong = sorted(set(map(self.move.shader, before.wrong)) - set(after.wrong))
+        self.still_wrong: list[Shader] = []  # See `discount_wrong`.
         if selection.stage:
             self._keep_stages(_stages_matching(selection.stage, (before, after)))
         if untrusted := {*self.wrong, *self.was_wrong}:
@@ -96,6 +103,14 @@ class Comparison:
             self.loops_changed = self.change("loops").changed
         self.changes = [self.change(key) for key in self._selected_keys()]
 
+    def discount_wrong(self, known: Collection[Shader]) -> None:
+        """Keeps a step of a series from being blamed for shaders that were WRONG before it."""
+        self.still_wrong = [shader for shader in self.wrong if shader in known]
+        self.wrong = {shader: text for shader, text in self.wrong.items() if shader not in known}
+
+    def selects_stage(self, stage: str) -> bool:
+        return not self.selection.stage or _stage_matches(self.selection.stage, stage)
+
     def _keep_stages(self, stages: set[str]) -> None:
         pairing = self.pairing
         pairing.keep([shader[1] in stages for shader in pairing.shaders])
@@ -103,22 +118,30 @@ class Comparison:
         pairing.only_after = [shader for shader in pairing.only_after if shader[1] in stages]
 
     def _sort_out_unpaired(self) -> None:
-        """A shader is not LOST just because its line is damaged or its run was interrupted."""
+        """A shader is not LOST or GAINED just because its line is damaged, or because the other
+        run was interrupted or was never asked to compile it."""
         before, after, move = self.before, self.after, self.move
         unread = {move.shader(line.shader) for line in before.unread if line.shader}
         unread.update(line.shader for line in after.unread if line.shader)
         self.unread = sorted(unread)
         self.before_programs = set(map(move.path, before.programs()))
         self.after_programs = after.programs()
+        self.before_left_out = set(map(move.path, before.left_out))
+        self.left_out: list[Shader] = []
         self.not_reached: list[Shader] = []
         self.lost: list[Shader] = []
         self.gained: list[Shader] = []
-        for shaders, other, tried, result in (
-                (self.pairing.only_before, after, self.after_programs, self.lost),
-                (self.pairing.only_after, before, self.before_programs, self.gained)):
+        for shaders, other, tried, passed_over, result in (
+                (self.pairing.only_before, after, self.after_programs, after.left_out, self.lost),
+                (self.pairing.only_after, before, self.before_programs, self.before_left_out,
+                 self.gained)):
             for shader in sorted(set(shaders) - unread, key=shader_name):
-                reached = other.finished or shader[0] in tried
-                (result if reached else self.not_reached).append(shader)
+                if shader[0] in tried:
+                    result.append(shader)
+                elif is_from(shader[0], passed_over):
+                    self.left_out.append(shader)
+                else:
+                    (result if other.finished else self.not_reached).append(shader)
         self.gained = [shader for shader in self.gained if shader not in self.wrong]
         failed = set(map(move.path, before.failures))
         self.newly_failing: dict[str, Failure] = {
@@ -210,5 +233,6 @@ class Comparison:
         for key, measure in self.measures.items():
             if rows and measure.direction != "none":
                 before, after = self.column(False, key), self.column(True, key)
-                rows = [row for row in rows if before[row] == after[row]]
+                rows = [row for row in rows if before[row] == after[row]
+                        or before[row] is None or after[row] is None]
         return self._hash_changed(_CODE_HASHES, rows)

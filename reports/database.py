@@ -10,9 +10,10 @@ import zlib
 from contextlib import closing
 from typing import Any, Iterator
 
-from reports.measures import CODE_HASH, SCHEMA, SOURCE_HASH, measure_key
+from reports.measures import CODE_HASH, SCHEMA, SOURCE_HASH, known_measures, measure_key
 from reports.model import (Failure, ReportError, Run, Shader, Unread, common_folder, split_stage,
                            storable)
+from reports.overwrite import has_shader_name
 
 APPLICATION_ID = int.from_bytes(b"SHST", "big")
 FORMAT = 1
@@ -60,12 +61,20 @@ def _statements(script: str) -> Iterator[str]:
             statement = ""
 
 
+def _direction(name: str, stored: str) -> str:
+    """A measure that was stored while its name was unknown has the default, "lower"."""
+    known = known_measures().get(measure_key(name))
+    return "higher" if stored == "lower" and known and known.direction == "higher" else stored
+
+
 class Database:
     def __init__(self, path: pathlib.Path, create: bool = False) -> None:
         if path.exists() and path.stat().st_size:
             _check_untouched(path)
         elif not create:
             raise ReportError(f"there is no database at {path}")
+        elif has_shader_name(str(path)):
+            raise ReportError(f"{path} has the name of a shader; give --db another file")
         self.path = path
         self._last_shaders: tuple[str, list[int], list[Shader]] = ("", [], [])
         self.connection = _connect(path, "rwc" if create else "rw")
@@ -133,7 +142,7 @@ class Database:
         for measure, name, direction in self._rows(
                 "SELECT id, name, direction FROM measures WHERE EXISTS (SELECT 1 FROM "
                 "measurements WHERE run = ? AND measure = measures.id) ORDER BY id", run_id):
-            run.directions[measure_key(name)] = direction
+            run.directions[measure_key(name)] = _direction(name, direction)
             found[measure_key(name)] = name, self._column(
                 ids, "measurements", "value", "measure = ?", run_id, measure)
         for name in order:
@@ -154,6 +163,12 @@ class Database:
             self.connection.execute("BEGIN")
             return self._load(name)
 
+    def _properties_under(self, run_id: int, start: str) -> dict[str, str]:
+        """The properties whose keys begin with `start`, by the rest of the key."""
+        rows = self._rows("SELECT key, value FROM run_properties WHERE run = ? AND key GLOB ?",
+                          run_id, start + "*")
+        return {key.removeprefix(start): value for key, value in rows}
+
     def _load(self, name: str) -> Run:
         run_id = self._run_id(name)
         run = Run(storable(name))
@@ -162,9 +177,12 @@ class Database:
             "SELECT prefix, finished, dirty, time, compiler, git_commit, options, env, corpus, "
             "cpu_seconds, coalesce(shard || '/' || shard_count, '') FROM runs WHERE id = ?", run_id)
         run.prefix, run.finished, run.dirty = prefix, bool(finished), bool(dirty)
-        properties = dict(self._rows("SELECT key, value FROM run_properties WHERE run = ? AND "
-                                     "key IN ('subject', 'measures', 'unread', 'aside seconds')",
-                                     run_id))
+        properties = dict(self._rows(
+            "SELECT key, value FROM run_properties WHERE run = ? AND "
+            "key IN ('subject', 'measures', 'unread', 'aside seconds', 'skipped')", run_id))
+        run.properties = self._properties_under(run_id, "worker ")
+        run.left_out = {prefix + path for path in self._properties_under(run_id, "left out ")}
+        run.skipped = properties.get("skipped", "")
         run.aside_seconds = properties.get("aside seconds")
         run.subject = properties.get("subject", "")
         run.unread = [Unread(file, line, reason, (key[0], key[1], key[2]) if key else None)
@@ -208,7 +226,7 @@ class Database:
                               "choose another with --name, or use --replace")
         execute = self.connection.executemany
         self._rows("DELETE FROM runs WHERE name = ?", run.name)
-        prefix = common_folder(run.programs())
+        prefix = common_folder(run.programs() | run.left_out)
         self._rows("INSERT INTO runs (name, compiler, prefix, cpu_seconds, finished) "
                    "VALUES (?, 'imported', ?, ?, ?)", run.name, prefix, run.cpu_seconds,
                    run.finished)
@@ -217,7 +235,14 @@ class Database:
             (run_id, "measures", json.dumps(list(run.measures))),
             (run_id, "shaders", len(run.shaders)), (run_id, "failed", len(run.failures)),
             (run_id, "unread", json.dumps(list(map(dataclasses.astuple, run.unread))))))
+        execute("INSERT INTO run_properties VALUES (?, 'left out ' || ?, 1)",
+                ((run_id, path[len(prefix):]) for path in run.left_out))
         ids = self._store_shaders(run, run_id, prefix)
+        # An older database lacks some of them, or has them as `_direction` says.
+        execute("INSERT INTO measures (name, direction, unit) VALUES (?, ?, ?) ON CONFLICT (name) "
+                "DO UPDATE SET direction = 'higher' WHERE direction = 'lower' AND "
+                "excluded.direction = 'higher'",
+                map(dataclasses.astuple, known_measures().values()))
         for name, column in run.measures.items():
             self._rows("INSERT OR IGNORE INTO measures (name) VALUES (?)", measure_key(name))
             (measure,), = self._rows("SELECT id FROM measures WHERE name = ?", measure_key(name))

@@ -1,12 +1,19 @@
-"""`--fail-above MEASURE=PERCENT`: finds the shaders that should fail a CI job."""
+"""`--fail-above MEASURE=PERCENT`: finds the reasons why a CI job should fail.
+
+A gate passes only what it has judged. Each shader of the earlier run must have a value in the
+later one that is within the limit, unless `-S` or `--only-changed` left it out on purpose.
+"""
 from __future__ import annotations
 
+import dataclasses
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import Iterator
 
+from reports.change import Change
 from reports.comparison import Comparison
 from reports.measures import find_measure
-from reports.model import ReportError
+from reports.model import ReportError, shader_name
 from reports.notes import Note, counted
 from reports.render.numbers import format_shader_change
 
@@ -17,14 +24,32 @@ class Gate:
     percent: str  # As typed, so that 10 -> 11 is exactly 10 and passes a limit of 10.
 
 
-def _exceeding(comparison: Comparison, gate: Gate) -> Note:
+def _with_every_shader(comparison: Comparison) -> Comparison:
+    """A report's figures leave out shaders whose loops changed or that were WRONG before."""
+    if not (comparison.loops_changed or comparison.was_wrong):
+        return comparison
+    return Comparison(dataclasses.replace(comparison.before, wrong={}), comparison.after,
+                      dataclasses.replace(comparison.selection, ignore_loops=True),
+                      comparison.measures)
+
+
+def _gated_change(comparison: Comparison, gate: Gate) -> Change:
     measure = find_measure(gate.measure, comparison.measures)
     if measure.direction == "none":
         raise ReportError(f"--fail-above: {measure.name} has no direction, so it cannot get worse")
     change = comparison.change(measure.key)
-    if not change.count and not comparison.loops_changed and not comparison.newly_failing:
+    # These explain why no shader is left, and each has a verdict of its own.
+    explained = (comparison.newly_failing or comparison.after.wrong or comparison.unread
+                 or any(shader[0] in comparison.after_programs for shader in comparison.lost)
+                 or comparison.left_out and not comparison.shaders)
+    if not change.count and not explained:
         raise ReportError(f"--fail-above: no shader has {measure.name} in both "
                           f"'{comparison.before.name}' and '{comparison.after.name}'")
+    return change
+
+
+def _judge(comparison: Comparison, gate: Gate) -> Iterator[Note]:
+    change = _gated_change(comparison, gate)
     limit = Fraction(gate.percent) / 100
     items = []
     for row in reversed(change.hurt.rows):
@@ -33,15 +58,39 @@ def _exceeding(comparison: Comparison, gate: Gate) -> Note:
         if abs(now - was) <= limit * abs(was):
             break
         items.append(f"{comparison.names[row]}: {format_shader_change(before, after)}")
-    return Note("fail_above", f"{measure.name} got worse by more than {gate.percent}% in "
-                + counted(len(items), "shader"), items)
+    name = change.measure.name
+    yield Note("fail_above", f"{name} got worse by more than {gate.percent}% in "
+               + counted(len(items), "shader"), items)
+    yield Note("one_sided", f"{counted(len(change.one_sided), 'shader')} with a value of {name} "
+               "in only one run", [comparison.names[row] for row in change.one_sided])
+
+
+def _unjudged(comparison: Comparison) -> Iterator[tuple[str, str, str, list[str]]]:
+    """Whatever has no pair of values that could be held to a limit."""
+    before, after = comparison.before, comparison.after
+    yield "newly_failing", "program", "newly failing", list(comparison.newly_failing)
+    tried = comparison.after_programs
+    yield "lost", "shader", "LOST", [
+        shader_name(shader) for shader in comparison.lost
+        if shader[0] in tried and shader[0] not in comparison.newly_failing]
+    absent = {shader[0] for shader in (*comparison.lost, *comparison.not_reached)} - tried
+    yield "missing", "program", f"that '{after.name}' lacks", sorted(absent)
+    if before.shard and before.shard != after.shard:
+        # A program that is new has no baseline. One that lies in another shard has, elsewhere.
+        absent = {shader[0] for shader in comparison.gained} - comparison.before_programs
+        yield "missing", "program", f"outside the shard '{before.name}'", sorted(absent)
+    yield "unfinished", "run", "unfinished", [
+        run.name for run in (before, after) if not run.finished]
+    yield "unread", "line", "that could not be read", [
+        str(line) for run in (before, after) for line in run.unread
+        if not line.shader or comparison.selects_stage(line.shader[1])]
 
 
 def failed_gates(comparison: Comparison, gates: list[Gate]) -> list[Note]:
-    found = [_exceeding(comparison, gate) for gate in gates]
-    if gates:
-        # A program that stops compiling has no count that could get worse.
-        paths = list(comparison.newly_failing)
-        found.append(Note("newly_failing", f"{counted(len(paths), 'program')} newly failing",
-                          paths))
+    if not gates:
+        return []
+    comparison = _with_every_shader(comparison)
+    found = [note for gate in gates for note in _judge(comparison, gate)]
+    found += [Note(kind, f"{counted(len(items), noun)} {text}", items)
+              for kind, noun, text, items in _unjudged(comparison)]
     return [note for note in found if note.items]

@@ -1,13 +1,13 @@
-"""Each measure's total over a series of runs."""
+"""What takes a whole series of runs to know: each measure's total, and who broke a shader."""
 from __future__ import annotations
 
 from dataclasses import dataclass
 from typing import Sequence
 
 from reports.change import Totals
-from reports.comparison import Comparison
+from reports.comparison import Comparison, code_hashes
 from reports.intervals import total
-from reports.model import Number, Run
+from reports.model import Number, Run, Shader
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,23 @@ def run_title(run: Run) -> str:
     if run.commit and run.subject:
         return f"{run.commit[:12]} {run.subject}"
     return run.name
+
+
+def blame_wrong_once(steps: Sequence[Comparison]) -> None:
+    """Leaves each WRONG shader to the step at which it went wrong.
+
+    A shader is still known to be wrong after a run that lacks it, or that has the same code for
+    it and did not check it.
+    """
+    known: dict[Shader, str | None] = {}  # With the hash of its wrong code.
+    for step in steps:
+        if known or step.before.wrong:
+            code = code_hashes(step.before)
+            known = {shader: was for shader, was in known.items()
+                     if shader not in code or was and code[shader] == was}
+            known.update((shader, code.get(shader)) for shader in step.before.wrong)
+            known = {step.move.shader(shader): was for shader, was in known.items()}
+            step.discount_wrong(known)
 
 
 def history(steps: Sequence[Comparison]) -> History:

@@ -6,7 +6,7 @@ from __future__ import annotations
 
 import os
 from dataclasses import dataclass, field
-from typing import Iterable, Optional, Union
+from typing import Collection, Iterable, Optional, Union
 
 Number = Union[int, float]
 Column = list[Optional[Number]]
@@ -15,6 +15,7 @@ Labels = list[Optional[str]]
 Shader = tuple[str, str, int]
 
 FAILURE_STATUSES = ("refused", "crashed", "timed out")
+LEFT_OUT = "left out by --only-changed"
 
 
 class ReportError(Exception):
@@ -47,6 +48,7 @@ class Run:
     labels: dict[str, Labels] = field(default_factory=dict)
     failures: dict[str, Failure] = field(default_factory=dict)  # By path.
     wrong: dict[Shader, str] = field(default_factory=dict)  # What `--check` said of each.
+    left_out: set[str] = field(default_factory=set)  # Files that `--only-changed` passed over.
     unread: list[Unread] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)  # Warnings that cost no shader.
     cpu_seconds: float | None = None
@@ -63,11 +65,18 @@ class Run:
     corpus: str = ""
     prefix: str = ""  # What was put before each path within the corpus.
     shard: str = ""
+    properties: dict[str, str] = field(default_factory=dict)  # Such as glslang's version.
+    skipped: str = ""  # What its closing lines said of files that are not shaders.
     directions: dict[str, str] = field(default_factory=dict)  # By measure key.
 
     def programs(self) -> set[str]:
         """The path of every program that the run tried."""
         return {shader[0] for shader in self.shaders}.union(self.failures)
+
+
+def is_from(program: str, files: Collection[str]) -> bool:
+    """Whether one of the files holds the program. Those of an archive are called `FILE:HASH`."""
+    return program in files or program.rpartition(":")[0] in files
 
 
 def shader_name(shader: Shader) -> str:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Iterator, Sequence
 
 from reports.comparison import Comparison
-from reports.model import Run, shader_name
+from reports.measures import measure_key
+from reports.model import LEFT_OUT, Run, is_from, shader_name
 from reports.pairing import Move
 
 _MOST_UNREAD_SHOWN = 20
@@ -24,8 +25,35 @@ class Note:
         return [f"{self.text}:", *shown]
 
 
+class CountNote(Note):
+    """A note about most of the corpus, whose names would tell a reader nothing. JSON has them."""
+
+    def lines(self, most: int | None) -> list[str]:
+        return [self.text]
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def _run_without(comparison: Comparison, key: str) -> Run | None:
+    """The run that lacks a measure altogether which the other has, as one of an older compiler."""
+    lacking = [run for run in (comparison.before, comparison.after)
+               if key not in map(measure_key, run.measures)]
+    return lacking[0] if len(lacking) == 1 else None
+
+
+def _count_notes(comparison: Comparison) -> Iterator[CountNote]:
+    names = list(map(shader_name, comparison.left_out))
+    yield CountNote("left_out", f"{counted(len(names), 'shader')} {LEFT_OUT}", names)
+    for run in comparison.before, comparison.after:
+        changes = [change for change in comparison.changes
+                   if _run_without(comparison, change.measure.key) is run]
+        rows = {row for change in changes for row in change.one_sided}
+        measures = ", ".join(change.measure.name for change in changes)
+        yield CountNote("one_sided", f"{counted(len(rows), 'shader')} left out of {measures}, "
+                        f"which '{run.name}' does not measure",
+                        sorted(comparison.names[row] for row in rows))
 
 
 def _all_notes(comparison: Comparison) -> Iterator[tuple[str, str, str, Sequence[str]]]:
@@ -40,6 +68,8 @@ def _all_notes(comparison: Comparison) -> Iterator[tuple[str, str, str, Sequence
            comparison.still_failing)
     yield ("was_wrong", "shader", "{} left out for being wrong before",
            list(map(shader_name, comparison.was_wrong)))
+    yield ("still_wrong", "shader", "{} left out for being wrong already",
+           list(map(shader_name, comparison.still_wrong)))
     yield ("loops_changed", "shader",
            "{} left out of the other measures because loops changed (see --ignore-loops)",
            named(comparison.loops_changed))
@@ -49,7 +79,8 @@ def _all_notes(comparison: Comparison) -> Iterator[tuple[str, str, str, Sequence
            list(map(shader_name, comparison.not_reached)))
     by_rows: dict[tuple[int, ...], list[str]] = {}
     for change in comparison.changes:
-        by_rows.setdefault(tuple(change.one_sided), []).append(change.measure.name)
+        if not _run_without(comparison, change.measure.key):
+            by_rows.setdefault(tuple(change.one_sided), []).append(change.measure.name)
     for rows, names in by_rows.items():
         yield ("one_sided", "shader",
                f"{{}} left out of {', '.join(names)} for having a value in only one run",
@@ -68,8 +99,9 @@ def _all_notes(comparison: Comparison) -> Iterator[tuple[str, str, str, Sequence
 
 
 def notes(comparison: Comparison) -> list[Note]:
-    return [Note(kind, text.replace("{}", counted(len(items), noun), 1), items)
-            for kind, noun, text, items in _all_notes(comparison) if items]
+    found = [Note(kind, text.replace("{}", counted(len(items), noun), 1), items)
+             for kind, noun, text, items in _all_notes(comparison)]
+    return [note for note in (*found, *_count_notes(comparison)) if note.items]
 
 
 def run_warnings(run: Run) -> list[str]:
@@ -96,13 +128,18 @@ def warnings(comparison: Comparison, options_may_differ: bool) -> list[str]:
                                ("corpus", before.corpus, after.corpus)):
             if _setting(was) != _setting(now) and not (what == "options" and options_may_differ):
                 found.append(f"the runs differ in {what}: {_setting(was)} -> {_setting(now)}")
+    # A run that does not state a property is not known to differ in it.
+    found += [f"the runs differ in {name}: {value} -> {after.properties[name]}"
+              for name, value in before.properties.items()
+              if after.properties.get(name, value) != value]
     move = comparison.move
     if move != Move():
         found.append(f"the paths differ, so {move.old or './'} is paired with {move.new or './'}")
     earlier, later = comparison.before_programs, comparison.after_programs
     damaged = {shader[0] for shader in comparison.unread}
-    gone, new = len(earlier - later - damaged), len(later - earlier - damaged)
-    if comparison.share_nothing:
+    gone = sum(not is_from(path, after.left_out) for path in earlier - later - damaged)
+    new = sum(not is_from(path, comparison.before_left_out) for path in later - earlier - damaged)
+    if comparison.share_nothing and not comparison.left_out:
         found.append(f"'{before.name}' and '{after.name}' share no shader")
     elif (gone and after.finished) or (new and before.finished):
         found.append(f"the runs differ in corpus: {counted(gone, 'program')} only in "

@@ -81,7 +81,7 @@ def pick(column: list[Value], rows: list[int]) -> list[Value]:
 
 
 def pair(before: Run, after: Run) -> Pairing:
-    move = find_move(before.programs(), after.programs())
+    move = find_move(before.programs() | before.left_out, after.programs() | after.left_out)
     moved = before.shaders if move == Move() else list(map(move.shader, before.shaders))
     if moved == after.shaders:
         rows = list(range(len(moved)))

@@ -9,7 +9,7 @@ from typing import Iterator
 from reports.formats.read import read_contents
 from reports.formats.table import FORMULA_STARTS, OUR_KEYS, column_key
 from reports.measures import measure_key
-from reports.model import Number, ReportError, Run, shader_name
+from reports.model import LEFT_OUT, Number, ReportError, Run, shader_name
 
 Value = Number | str | None
 
@@ -65,6 +65,10 @@ def to_log(run: Run) -> str:
               for path, failure in run.failures.items()]
     lines += [f"WRONG: {shader_name(shader)}: {_one_line(detail)}"
               for shader, detail in run.wrong.items()]
+    lines += [f"SKIP: {path}: {LEFT_OUT}" for path in sorted(run.left_out)]
+    lines += [f"UNREAD: {_one_line(str(line))}" for line in run.unread]
+    if not run.finished:
+        lines.append(f"UNFINISHED: {_one_line(run.name)}")
     if run.cpu_seconds is not None:
         lines.append(f"Thread 0 took {_text(run.cpu_seconds)} seconds and compiled "
                      f"{len(run.programs())} shaders")
@@ -89,9 +93,12 @@ def to_csv(run: Run) -> str:
         status = "wrong" if shader in run.wrong else "compiled"
         rows.append([*shader, status, run.wrong.get(shader), run.cpu_seconds,
                      *map(fields.get, names)])
-    for path, failure in run.failures.items():
-        rows.append([path, None, None, failure.status, failure.message, run.cpu_seconds,
-                     *(None for _ in names)])
+    others = [(path, failure.status, failure.message) for path, failure in run.failures.items()]
+    others += [(path, "left out", "") for path in sorted(run.left_out)]
+    others += [("", "unread", str(line)) for line in run.unread]
+    others += [("", "unfinished", "")] * (not run.finished)
+    for path, status, message in others:
+        rows.append([path, None, None, status, message, run.cpu_seconds, *(None for _ in names)])
     output = io.StringIO()
     csv.writer(output, lineterminator="\n").writerows(map(_cell, row) for row in rows)
     return output.getvalue()

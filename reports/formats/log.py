@@ -12,7 +12,7 @@ from typing import Callable
 from reports.formats import items
 from reports.formats.builder import NUMBER, RunBuilder, Unreadable, excerpt, to_number
 from reports.measures import measure_key
-from reports.model import FAILURE_STATUSES, Failure, shader_name
+from reports.model import FAILURE_STATUSES, LEFT_OUT, Failure, shader_name
 
 LONGEST_LINE = 8192
 NOUVEAU_STAGES = ("VS", "TCS", "TES", "GS", "FS", "CS")
@@ -25,7 +25,8 @@ _NOUVEAU = re.compile(r"(?:^| - )(type: ([0-9]{1,3}),.*)")
 _OLD_FORM = re.compile(r"(?:(.*) - *)?SHADER-DB: (\w+) prog ([0-9]+/[0-9]+): (.*)")
 _NO_OPERATION = re.compile(r"\s*s_nop ([0-9]{1,6})")
 _DEBUG_DUMP = re.compile(r"[0-9]+ instructions\. ")
-_CHATTER = ("SKIP: ", "unchecked: ", "WRONG: ")
+# Each goes on with a path or a message, in which any words may stand.
+_MARKS = ("ERROR: ", "WRONG: ", "SKIP: ", "UNREAD: ", "UNFINISHED: ")
 
 Splitter = Callable[[str], list[items.Field]]
 
@@ -184,12 +185,25 @@ class _LogReader:
             return False
         return True
 
+    def _marked_line(self, line: str) -> bool:
+        mark, _, rest = line.partition(": ")
+        if mark == "ERROR":
+            return self._failure_line(line)
+        if mark == "WRONG":
+            self.wrong.append(rest)
+        elif mark == "UNREAD":
+            self.builder.skip(self.number, f"exported without {rest}")
+        elif mark == "UNFINISHED":
+            self.run.finished = False
+        elif rest.endswith(f": {LEFT_OUT}"):  # shader-db's own SKIP lines have other reasons.
+            self.run.left_out.add(rest.removesuffix(f": {LEFT_OUT}"))
+        return True
+
     def _rare_line(self, line: str) -> bool:
         if match := _THREAD.search(line):
             self.run.cpu_seconds = round((self.run.cpu_seconds or 0) + float(match[1]), 6)
-        elif line.startswith(_CHATTER):
-            if line.startswith("WRONG: "):
-                self.wrong.append(line.removeprefix("WRONG: "))
+        elif line.startswith("unchecked: "):
+            pass
         elif match := _OLD_FORM.match(line):
             self._old_line(*match.groups())
         elif line.endswith(" -"):
@@ -200,8 +214,10 @@ class _LogReader:
 
     def _line(self, line: str) -> bool:
         """Returns whether the line was of a known kind."""
+        if line.startswith(_MARKS):
+            return self._marked_line(line)
         head, found, message = line.partition(" shader: ")
-        if found and not line.startswith(("ERROR: ", "WRONG: ")):
+        if found:
             return self._shader_line(head, message)
         head, found, message = line.partition("Shader Stats: ")
         if found and (not head or head.endswith(" - ")):

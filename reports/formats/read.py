@@ -28,18 +28,22 @@ def _clean_lines(data: bytes) -> list[str]:
     return _TIME_STAMP.sub("\n", "\n" + text)[1:].split("\n")
 
 
+def _entries(run: Run) -> int:
+    return len(run.shaders) + len(run.failures) + len(run.left_out)
+
+
 def read_contents(name: str, files: Sequence[tuple[str, bytes]]) -> Run:
     """One run from the names and contents of one or more files."""
     builder = RunBuilder(name)
     run = builder.run
     for builder.file, data in files:
         lines = _clean_lines(data)
-        found, unread = len(run.shaders) + len(run.failures), len(run.unread)
+        found, unread = _entries(run), len(run.unread)
         if header := find_header(lines):
             read_table(lines, *header, builder)
         else:
             read_log(lines, builder)
-        if len(run.shaders) + len(run.failures) == found:
+        if _entries(run) == found:
             raise ReportError(str(run.unread[unread]) if run.unread[unread:] else
                               f"{builder.file}: no statistics found; expected an uncompressed "
                               "shader-db log, or CSV rows under the columns 'Pipeline hash' and "

@@ -125,6 +125,14 @@ class _Section:
         if status in FAILURE_STATUSES:
             run.failures[path] = Failure(status, message)
             return None
+        if status == "left out":
+            run.left_out.add(path)
+            return None
+        if status == "unfinished":
+            run.finished = False
+            return None
+        if status == "unread":
+            raise Unreadable(f"exported without {message}")
         if not re.fullmatch(r"[1-9][0-9]{0,8}(\.0*)?", occurrence):
             raise Unreadable(f"{excerpt(occurrence)} is not an occurrence number")
         shader = (path, stage, int(float(occurrence)))

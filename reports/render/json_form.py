@@ -35,6 +35,7 @@ def _ends(before: Number, after: Number) -> Object:
 def _run(run: Run) -> Object:
     return {"name": run.name, "compiler": run.compiler, "commit": run.commit,
             "options": run.options.splitlines(), "env": run.env.splitlines(),
+            "properties": run.properties,
             "corpus": run.corpus, "finished": run.finished, "cpu_seconds": run.cpu_seconds,
             "shaders": len(run.shaders),
             "unread": [{"file": line.file, "line": line.line, "reason": line.reason}

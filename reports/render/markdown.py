@@ -29,8 +29,8 @@ def _table(table: Table) -> list[str]:
 
 
 def _note(note: Note) -> list[str]:
-    return [_escape(note.text) + ":", "",
-            *(f"- {_escape(line)}" for line in note.lines(_MOST_LISTED)[1:]), ""]
+    heading, *items = map(_escape, note.lines(_MOST_LISTED))
+    return [heading, "", *(f"- {item}" for item in items), ""] if items else [heading, ""]
 
 
 def _folded(summary: str, lines: list[str]) -> list[str]:

@@ -10,7 +10,7 @@ from reports.model import shader_name
 from reports.notes import Note, counted, notes
 from reports.render.json_form import history_object
 from reports.render.report import (Report, Section, Table, View, application_table, cpu_time,
-                                   history_table, summary_table, wrong_note)
+                                   history_table, summary_table, totalled_changes, wrong_note)
 
 _FOLDER = pathlib.Path(__file__).parent
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'"
@@ -49,6 +49,8 @@ def _table(table: Table, kind: str) -> str:
 
 def _note(note: Note, alarming: bool = False) -> str:
     items = "\n".join(line[4:] for line in note.lines(_MOST_LISTED)[1:])
+    if not items:
+        return f"<p>{escape(note.text)}</p>"
     opening = '<details class="alarm" open>' if alarming else "<details>"
     return f"{opening}<summary>{escape(note.text)}</summary><pre>{escape(items)}</pre></details>"
 
@@ -80,7 +82,7 @@ def _shader_data(section: Section, everything: bool) -> str:
             "before": [change.before[row] if change.counted[row] else None for row in rows],
             "changed": [place[row] for row in change.changed],
             "after": [change.after[row] for row in change.changed],
-        } for change in comparison.changes]})
+        } for change in totalled_changes(comparison, View())]})
 
 
 def _section(section: Section, view: View, everything: bool) -> Iterator[str]:
@@ -99,7 +101,7 @@ def _section(section: Section, view: View, everything: bool) -> Iterator[str]:
         if shaders:
             yield _note(Note(word, f"{word}: {len(shaders)}", list(map(shader_name, shaders))))
     yield from map(_note, notes(comparison))
-    if comparison.changes and not view.summary_only:
+    if totalled_changes(comparison, View()) and not view.summary_only:
         yield _EXPLORER + _shader_data(section, everything)
     yield "<h3>Applications</h3>" + _table(application_table(comparison, view), "applications")
     if section.diffs:

@@ -5,6 +5,7 @@ from typing import Iterator, Sequence
 
 from reports.intervals import total
 from reports.model import Run, shader_name
+from reports.notes import counted
 from reports.render.numbers import format_number
 from reports.render.report import aligned
 
@@ -14,14 +15,17 @@ def heading(run: Run) -> Iterator[str]:
         "run": run.name + ("" if run.finished else " (unfinished)"),
         "time": run.time,
         "compiler": run.compiler,
+        **run.properties,
         "commit": f"{run.commit or ''}{' (dirty)' if run.dirty else ''} {run.subject}".strip(),
         "options": " ".join(run.options.splitlines()),
         "env": " ".join(run.env.splitlines()),
         "corpus": run.corpus,
         "shard": run.shard,
+        "left out": f"{counted(len(run.left_out), 'file')}, by --only-changed" * bool(run.left_out),
+        "skipped": run.skipped.removeprefix("skipped "),
         "CPU time": "" if run.cpu_seconds is None else f"{run.cpu_seconds:.2f} s",
     }
-    yield from (f"{title + ':':10}{fact}" for title, fact in facts.items() if fact)
+    yield from (f"{title + ':':9} {fact}" for title, fact in facts.items() if fact)
 
 
 def table(run: Run, rows: Sequence[int]) -> list[str]:

@@ -88,7 +88,7 @@ def exercise(data, parent, steps, chance):
     except ReportError:
         return True
     again = read(exported.encode())
-    assert len(again.shaders) == len(run.shaders) and not again.unread
+    assert len(again.shaders) == len(run.shaders) and len(again.unread) == len(run.unread)
     assert list(again.measures.values()) == list(run.measures.values())
     return True
 

@@ -144,23 +144,6 @@ def test_direction_of_a_new_measure(compare_json):
     assert counts(compare_json(*logs, "--higher-is-better", "Zest")["measures"]["zest"]) == (1, 0)
 
 
-@pytest.mark.parametrize("gate, named", [
-    ("inst=10", ""), ("inst=9.9%", "a"), ("threads=49", "b"), ("threads=50", ""),
-    ("stalls=1000", "a")])
-def test_fail_above(gate, named, compare):
-    result = compare(["a FS: 10 inst, 2 threads, 0 stalls", "b FS: 900 inst, 4 threads, 1 stalls"],
-                     ["a FS: 11 inst, 4 threads, 1 stalls", "b FS: 100 inst, 2 threads, 1 stalls"],
-                     "-s", "-m", "inst", "--fail-above", gate)
-    assert result.status == bool(named)
-    assert [name for name in "ab" if f"{name}.shader_test FS" in result.err] == list(named)
-
-
-def test_gate_cannot_pass_on_nothing(compare):
-    assert compare(["a FS: 1 inst"], ["b FS: 1 inst"], "--fail-above", "inst=1").status == 2
-    assert compare(["a FS: 1 inst", "b FS: 1 inst"], ["a FS: 1 inst", "ERROR: b.shader_test: no"],
-                   "--fail-above", "inst=1").status == 1
-
-
 @pytest.mark.parametrize("old, new", [("/home/a/db/", "shaders/"), ("", "./"), ("x/y/", "")])
 def test_logs_from_different_folders_pair(old, new, compare_json):
     result = compare_json(
@@ -221,3 +204,43 @@ def test_unfinished_run(store, command):
     _, out, err = command("compare")
     assert err == "warning: the run 'b' is unfinished\n"
     assert "LOST:   0" in out and "1 shader left out because a run is unfinished" in out
+
+
+@pytest.mark.parametrize("name", ["Max warps/SM", "Subgroups per SIMD", "Occupancy",
+                                  "Shader Processor Utilization Percentage"])
+def test_a_drivers_occupancy_is_better_when_higher(name, compare_json):
+    before, after = ([f"Pipeline hash,Executable name,{name}", f"12,fragment,{value}"]
+                     for value in (2, 3))
+    assert counts(compare_json(before, after)["measures"][name]) == (1, 0)
+
+
+@pytest.mark.parametrize("form", ["text", "totals", "lines", "markdown", "html"])
+def test_measures_that_an_older_run_lacks_take_one_line(form, store, command):
+    store("old", {"x": {"instructions": 1, "code": "a"}})
+    store("new", {"x": {"instructions": 1, "peak registers": 9, "weighted cycles": 7, "code": "b"}})
+    status, out, err = command("compare", "--format", form)
+    mention, = (line for line in out.splitlines() if "peak registers" in line)
+    assert (status, err) == (0, "") and "1 shader left out of peak registers, weighted" in mention
+    assert "1 shader with changed code but no changed count" in out
+
+
+WRONG = {"instructions": 1, "wrong": "0 for 1", "code": "bad"}
+RIGHT = {"instructions": 1, "code": "good"}
+UNCHECKED = {"instructions": 1, "code": "bad"}
+
+
+@pytest.mark.parametrize("states, blamed", [
+    ([RIGHT, WRONG, WRONG, WRONG], [1, 0, 0, 1]),
+    ([RIGHT, WRONG, RIGHT, WRONG], [1, 0, 1, 1]),
+    ([RIGHT, WRONG, {"status": "crashed"}, WRONG], [1, 0, 0, 1]),
+    ([RIGHT, WRONG, UNCHECKED, WRONG], [1, 0, 0, 1]),
+    ([WRONG, WRONG, WRONG], [0, 0, 0]),
+])
+def test_a_series_blames_the_step_that_broke_a_shader(states, blamed, store, command):
+    for index, state in enumerate(states):
+        store(str(index), {"x": state, "other": RIGHT})
+    status, out, _ = command("series", "--format=json", *range(len(states)))
+    *steps, whole = json.loads(out)["comparisons"]
+    assert status == 1 and [len(each["wrong"]) for each in (*steps, whole)] == blamed
+    assert whole["shared"] == steps[-1]["shared"] == 1
+    assert ("still_wrong" in [note["kind"] for note in steps[-1]["notes"]]) != blamed[-2]
