@@ -44,6 +44,9 @@ static uint32_t file_programs(struct arena *arena, string_list captured, const c
         if (!add_if_new(arena, &known, hash))
             continue;
         const char *path = arena_format(arena, "%s/%016" PRIx64 "%s", folder, hash, suffix);
+        /* This program was captured before, and the user has edited the file since. */
+        if (file_exists(path))
+            continue;
         if (rename(captured.items[i], path) < 0)
             refuse(arena, "cannot move %s to %s: %s", captured.items[i], path, strerror(errno));
         added++;

@@ -4,12 +4,15 @@
  * cluster's file system, and a finished database is one file. Writers keep transactions short. */
 #include "harness/database.h"
 
+#include "harness/corpus.h"
 #include "harness/files.h"
 
 #include <arpa/inet.h>
 #include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -56,12 +59,32 @@ static void check_header(struct database *database)
                database->path, ntohl(header.user_version), FORMAT);
 }
 
-static void create_tables(struct database *database, const struct session *session)
+/* An empty file has no header to judge it by. */
+static void check_name_of_new_file(const struct database *database)
+{
+    struct stat status;
+    if (stat(database->path, &status) == 0 && status.st_size)
+        return;
+    char *target = realpath(database->path, NULL);
+    bool shader = is_shader_name(database->path) || (target && is_shader_name(target));
+    free(target);
+    if (shader)
+        refuse(database->arena, "%s has the name of a shader; give --db another file",
+               database->path);
+}
+
+static const char *read_schema(const struct database *database, const struct session *session)
 {
     const char *path = path_join(database->arena, session->home, "schema.sql");
     const char *schema = file_contents(database->arena, path, NULL);
     if (!schema)
         refuse(database->arena, "%s: %s", path, strerror(errno));
+    return schema;
+}
+
+static void create_tables(struct database *database, const struct session *session)
+{
+    const char *schema = read_schema(database, session);
     run_script(database, "BEGIN IMMEDIATE");
     /* Another process may have done it while we waited for the lock. */
     if (!QUERY_INTEGER(database, "PRAGMA user_version"))
@@ -72,8 +95,10 @@ static void create_tables(struct database *database, const struct session *sessi
 void database_open(struct database *database, struct session *session, const char *path,
                    enum database_mode mode)
 {
-    *database = (struct database){.arena = session->arena, .path = path};
+    *database = (struct database){.arena = session->arena, .path = path, .file = -1};
     bool create = mode == DATABASE_CREATE;
+    if (create)
+        check_name_of_new_file(database);
     database->file = open(path, O_RDWR | O_CLOEXEC | (create ? O_CREAT : 0), 0666);
     if (database->file < 0 && !create)
         database->file = open(path, O_RDONLY | O_CLOEXEC);
@@ -92,6 +117,31 @@ void database_open(struct database *database, struct session *session, const cha
     if (!create)
         refuse(database->arena, "%s holds no runs", path);
     create_tables(database, session);
+}
+
+void database_update_measures(struct database *database, const struct session *session)
+{
+    /* schema.sql is the one list, so it is run on a database in memory and read from there. */
+    const char *schema = read_schema(database, session), *known = NULL;
+    sqlite3 *scratch;
+    sqlite3_stmt *query = NULL;
+    sqlite3_open(":memory:", &scratch);
+    sqlite3_exec(scratch, schema, NULL, NULL, NULL);
+    sqlite3_prepare_v2(scratch,
+                       "SELECT json_group_array(json_array(name, direction, unit)) FROM measures",
+                       -1, &query, NULL);
+    if (sqlite3_step(query) == SQLITE_ROW)
+        known = column_copy(database, query, 0);
+    sqlite3_finalize(query);
+    sqlite3_close(scratch);
+    if (!known)
+        refuse(database->arena, "schema.sql in %s is damaged", session->home);
+    EXECUTE(database,
+            "INSERT INTO measures (name, direction, unit) SELECT json_extract(value, '$[0]'), "
+            "  json_extract(value, '$[1]'), json_extract(value, '$[2]') FROM json_each(?) "
+            "WHERE true ON CONFLICT DO UPDATE SET direction = 'higher' "
+            "WHERE direction = 'lower' AND excluded.direction = 'higher'",
+            TEXT(known));
 }
 
 void database_close(struct database *database)

@@ -26,6 +26,10 @@ enum database_mode { DATABASE_EXISTING, DATABASE_CREATE };
 void database_open(struct database *database, struct session *session, const char *path,
                    enum database_mode mode);
 
+/* Adds the measures that schema.sql lists and an older database lacks. One that was stored while
+ * its name was unknown has the default direction, which is corrected if higher is better. */
+void database_update_measures(struct database *database, const struct session *session);
+
 /* Rolls back what is not committed. Harmless on a database that is all zeros. */
 void database_close(struct database *database);
 

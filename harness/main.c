@@ -1,4 +1,5 @@
 /* shaderstat: picks the command, and turns a refusal into a message and an exit status. */
+#include "harness/environment.h"
 #include "harness/job.h"
 #include "support/version.h"
 
@@ -102,6 +103,9 @@ static int execute(struct job *job, string_list words)
         command_become(job->session, &python);
     }
     job->options = options_parse(job->arena, command->bit, strings_from(words, 1));
+    /* `run` does this itself, once `--resume` has recalled which compiler it measures. */
+    if (command->bit == FOR_BISECT)
+        inherit_environment(job->arena, &job->options.settings);
     if (!job->options.help)
         return command->execute(job);
     print_help(job->arena, command);

@@ -81,13 +81,40 @@ string_list stored_arguments(struct database *database, int64_t run, const char 
     return arguments;
 }
 
+static const char *build_text(const struct measuring *measuring, const struct greeting *greeting)
+{
+    struct job *job = measuring->job;
+    return hash_text(job->arena, greeting->build_hash
+                                     ? greeting->build_hash
+                                     : compiler_hash(job->session, &measuring->compiler));
+}
+
+static const char *property_key(struct arena *arena, const struct worker_property *property)
+{
+    return arena_format(arena, "worker %s", property->name);
+}
+
+/* What a report needs in order to tell a file that was not asked for from one that went missing. */
+static void store_scope(const struct measuring *measuring)
+{
+    struct database *database = measuring->job->database;
+    run_set_property(database, measuring->run, "files", INTEGER(measuring->corpus.files.count));
+    run_set_property(database, measuring->run, "skipped", TEXT(measuring->corpus.skipped));
+    for (uint32_t i = 0; i < measuring->left_out.files.count; i++)
+        EXECUTE(database, "INSERT INTO run_properties VALUES (?, 'left out ' || ?, 1)",
+                INTEGER(measuring->run), TEXT(measuring->left_out.files.items[i].name));
+}
+
 static void create_run(struct measuring *measuring, const struct greeting *greeting)
 {
     struct job *job = measuring->job;
     struct arena *arena = job->arena;
     struct database *database = job->database;
     const struct compiler *compiler = &measuring->compiler;
+    const struct corpus *typed =
+        measuring->corpus.files.count ? &measuring->corpus : &measuring->left_out;
     EXECUTE(database, "BEGIN IMMEDIATE");
+    database_update_measures(database, job->session);
     int64_t run = measuring->run = run_create(database, measuring->naming);
     EXECUTE(database,
             "UPDATE runs SET compiler = ?, git_commit = ?, dirty = ?, options = ?, env = ?, "
@@ -95,11 +122,14 @@ static void create_run(struct measuring *measuring, const struct greeting *greet
             TEXT(greeting->compiler), TEXT(compiler->source.commit),
             INTEGER(compiler->source.dirty), TEXT(compiler_options_text(arena, compiler)),
             TEXT(join_strings(arena, compiler->settings.environment, "\n")),
-            TEXT(measuring->corpus.root), TEXT(typed_prefix(arena, &measuring->corpus)),
+            TEXT(measuring->corpus.root), TEXT(typed_prefix(arena, typed)),
             INTEGER_OR_NULL(job->options.shard.index), INTEGER_OR_NULL(job->options.shard.count),
             INTEGER(run));
-    run_set_property(database, run, "compiler hash",
-                     TEXT(hash_text(arena, compiler_hash(job->session, compiler))));
+    run_set_property(database, run, "compiler hash", TEXT(build_text(measuring, greeting)));
+    for (uint32_t i = 0; i < greeting->properties.count; i++)
+        run_set_property(database, run, property_key(arena, &greeting->properties.items[i]),
+                         TEXT(greeting->properties.items[i].value));
+    store_scope(measuring);
     run_set_property(database, run, "corpus hash", TEXT(hash_text(arena, measuring->corpus_hash)));
     run_set_property(database, run, "check", INTEGER_OR_NULL(compiler->settings.check));
     run_set_property(database, run, "subject", TEXT(compiler->subject));
@@ -112,6 +142,22 @@ static void create_run(struct measuring *measuring, const struct greeting *greet
     EXECUTE(database, "COMMIT");
 }
 
+/* NULL, or what the run was begun with in place of what the worker states. */
+static const char *changed_property(const struct measuring *measuring,
+                                    const struct greeting *greeting)
+{
+    struct job *job = measuring->job;
+    for (uint32_t i = 0; i < greeting->properties.count; i++) {
+        const struct worker_property *property = &greeting->properties.items[i];
+        const char *stored =
+            run_property(job->database, measuring->run, property_key(job->arena, property));
+        if (!stored || strcmp(stored, property->value) != 0)
+            return arena_format(job->arena, "%s %s, not %s", property->name,
+                                stored ? stored : "unknown", property->value);
+    }
+    return NULL;
+}
+
 /* Half a run from one compiler and half from another would be worse than none. */
 static void check_same_job(const struct measuring *measuring, const struct greeting *greeting)
 {
@@ -120,8 +166,10 @@ static void check_same_job(const struct measuring *measuring, const struct greet
     const struct compiler *compiler = &measuring->compiler;
     const char *difference = QUERY_TEXT(
         job->database,
-        "SELECT CASE WHEN (options, env) <> (?2, ?3) OR ?4 <> EXISTS (SELECT 1 FROM run_properties "
+        "SELECT CASE WHEN options <> ?2 OR ?4 <> EXISTS (SELECT 1 FROM run_properties "
         "    WHERE run = ?1 AND key = 'check') THEN 'other options' "
+        "WHEN env <> ?3 THEN printf('other options: the environment (%s), not (%s)', "
+        "    replace(env, char(10), ' '), replace(?3, char(10), ' ')) "
         "WHEN (shard, shard_count) IS NOT (?5, ?6) THEN 'another --shard' "
         "WHEN compiler <> ?7 OR ?8 IS NOT (SELECT value FROM run_properties "
         "    WHERE run = ?1 AND key = 'compiler hash') THEN 'another build of the compiler' "
@@ -132,8 +180,9 @@ static void check_same_job(const struct measuring *measuring, const struct greet
         TEXT(join_strings(arena, compiler->settings.environment, "\n")),
         INTEGER(compiler->settings.check), INTEGER_OR_NULL(job->options.shard.index),
         INTEGER_OR_NULL(job->options.shard.count), TEXT(greeting->compiler),
-        TEXT(hash_text(arena, compiler_hash(job->session, compiler))),
-        TEXT(hash_text(arena, measuring->corpus_hash)));
+        TEXT(build_text(measuring, greeting)), TEXT(hash_text(arena, measuring->corpus_hash)));
+    if (!difference)
+        difference = changed_property(measuring, greeting);
     if (difference)
         refuse(arena, "cannot resume '%s': it was begun with %s; --replace starts it afresh",
                run_name(job->database, measuring->run), difference);
@@ -165,7 +214,7 @@ static void plan_tasks(struct attempt *attempt)
                                : file->path;
         if (!file_done[i])
             *APPEND(job->arena, attempt->tasks) =
-                (struct task){file, path, programs_done[i], false};
+                (struct task){.file = file, .path = path, .programs_done = programs_done[i]};
     }
 }
 

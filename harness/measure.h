@@ -8,8 +8,9 @@
 struct measuring {
     struct job *job;
     struct compiler compiler;
-    struct corpus corpus; /* What is compiled: with `--shard`, one part. */
-    uint64_t corpus_hash; /* Of all the parts. */
+    struct corpus corpus;   /* What is compiled: with `--shard`, one part. */
+    uint64_t corpus_hash;   /* Of all the parts. */
+    struct corpus left_out; /* The files that `--only-changed` passed over. */
     struct run_naming naming;
     const char *reuse_key; /* Set if the compiler is exactly some commit's. */
 

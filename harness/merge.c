@@ -6,14 +6,16 @@
 
 /* What the shards of one run must agree on, in the order of `parts_query`. */
 static const char *const traits[] = {
-    "numbers of shards", "compilers",           "options",
-    "settings of --env", "settings of --check", "shaders",
+    "numbers of shards",   "compilers", "options",   "settings of --env or of the environment",
+    "settings of --check", "shaders",   "libraries",
 };
 
 static const char parts_query[] =
     "SELECT shard_count, compiler, replace(options, char(10), ' '), replace(env, char(10), ' '), "
     "  (SELECT '--check' FROM run_properties WHERE run = id AND key = 'check'), "
     "  (SELECT 'corpus ' || value FROM run_properties WHERE run = id AND key = 'corpus hash'), "
+    "  (SELECT group_concat(substr(key, length('worker ') + 1) || ' ' || value, ', ') "
+    "   FROM (SELECT * FROM run_properties WHERE run = id AND key GLOB 'worker *' ORDER BY key)), "
     "  (SELECT value FROM run_properties WHERE run = id AND key = 'compiler hash'), "
     "  git_commit, dirty, name, id, shard, finished FROM runs ORDER BY id";
 
@@ -140,9 +142,10 @@ static const char *const copies[] = {
     "     max(coalesce(whole.wall_seconds, 0), part.wall_seconds) "
     "   FROM source.runs AS part WHERE id = ?2) WHERE id = ?1",
     "INSERT OR IGNORE INTO main.run_properties SELECT ?1, key, value FROM source.run_properties "
-    "  WHERE run = ?2 AND key IN ('subject', 'unread', 'check', 'corpus hash', 'compiler hash')",
+    "  WHERE run = ?2 AND (key GLOB 'worker *' OR key GLOB 'left out *' OR "
+    "  key IN ('subject', 'unread', 'check', 'corpus hash', 'compiler hash', 'skipped'))",
     "INSERT INTO main.run_properties SELECT ?1, key, value FROM source.run_properties "
-    "  WHERE run = ?2 AND key = 'aside seconds' "
+    "  WHERE run = ?2 AND key IN ('aside seconds', 'files') "
     "  ON CONFLICT DO UPDATE SET value = value + excluded.value",
     "INSERT OR IGNORE INTO main.programs (path) SELECT path FROM source.outcomes "
     "  CROSS JOIN source.programs ON id = program WHERE run = ?2",
@@ -205,10 +208,12 @@ static struct run_naming naming_for(const struct job *job, part_list group)
                                                                        : NAME_MUST_BE_FREE};
 }
 
-static void merge_group(const struct job *job, part_list group)
+/* Returns false if it joins shards none of which has a shader. */
+static bool merge_group(const struct job *job, part_list group)
 {
     struct database *database = job->database;
     EXECUTE(database, "BEGIN IMMEDIATE");
+    database_update_measures(database, job->session);
     int64_t run = run_create(database, naming_for(job, group));
     run_set_property(database, run, "merging", INTEGER(1));
     EXECUTE(database, "COMMIT");
@@ -221,6 +226,7 @@ static void merge_group(const struct job *job, part_list group)
         fprintf(stderr, "warning: the run '%s' is unfinished\n", group.items->name);
     struct tally tally = run_tally(database, run);
     run_print_tally(database, run, &tally, stdout);
+    return !(group.items->shard.count && tally.found_nothing);
 }
 
 int merge_command(struct job *job)
@@ -244,7 +250,8 @@ int merge_command(struct job *job)
     for (uint32_t i = 0; i < groups.count; i++)
         run_check_name(job->database, naming_for(job, groups.items[i]));
     EXECUTE(job->database, "CREATE TEMP TABLE moved (shader INTEGER PRIMARY KEY, here INTEGER)");
+    bool all_have_shaders = true;
     for (uint32_t i = 0; i < groups.count; i++)
-        merge_group(job, groups.items[i]);
-    return EXIT_DONE;
+        all_have_shaders &= merge_group(job, groups.items[i]);
+    return all_have_shaders ? EXIT_DONE : EXIT_FAULT_FOUND;
 }

@@ -82,7 +82,7 @@ static const struct option_row {
     {"by-app", 0, NULL, KIND_REPORT, 0, FOR_RUN, "report one row per application"},
     {"derive", 0, "NAME=EXPRESSION", KIND_REPORT, 0, FOR_RUN, "report a measure of your own"},
     {"fail-above", 0, "MEASURE=PERCENT", KIND_REPORT, 0, FOR_RUN,
-     "exit 1 if a shader gets worse by more"},
+     "exit 1 if a shader gets worse by more, or is lost"},
     {"help", 'h', NULL, KIND_FLAG, AT(help), ~0u, "print this text"},
 };
 

@@ -113,6 +113,12 @@ static enum record_state read_greeting(struct arena *arena, struct worker *worke
             return state;
         if (record.tag == RECORD_COMPILER)
             greeting->compiler = arena_string(arena, record.payload, record.size);
+        else if (record.tag == RECORD_BUILD)
+            greeting->build_hash = record_hash(&record);
+        else if (record.tag == RECORD_PROPERTY)
+            *APPEND(arena, greeting->properties) =
+                (struct worker_property){arena_format(arena, "%s", record.payload),
+                                         arena_format(arena, "%s", record_second_text(&record))};
         else if (record.tag == RECORD_RULE)
             *APPEND(arena, greeting->rules) = arena_string(arena, record.payload, record.size);
         else if (record.tag == RECORD_BATCH)
@@ -306,10 +312,12 @@ static bool take_replies(struct work *work, struct worker *worker)
                 return false;
             finish_program(work, worker, replies->data + start, worker->checked - start);
             start = worker->checked;
+        } else if (record.tag == RECORD_NO_PROGRAM && worker->task_count) {
+            worker->tasks[0]->has_no_program = true;
         } else if (record.tag == RECORD_FILE_DONE) {
             if (!worker->task_count)
                 return false;
-            if (!worker->tasks[0]->programs_done)
+            if (!worker->tasks[0]->programs_done && !worker->tasks[0]->has_no_program)
                 fail_program(work, worker, "", RECORD_REFUSAL, "the file holds no program");
             finish_file(work, worker);
             start = worker->checked;

@@ -4,12 +4,14 @@
 
 #include "harness/corpus.h"
 #include "harness/process.h"
+#include "worker/worker.h"
 
 struct task {
     const struct corpus_file *file;
     const char *path;       /* As the worker is to open it. */
     uint32_t programs_done; /* Of this file, by a worker that died or a run that is resumed. */
     bool alone;             /* It was in a batch that failed. */
+    bool has_no_program;    /* The worker says that this is as it should be. */
 };
 
 struct pool_limits {
@@ -21,6 +23,8 @@ struct pool_limits {
 /* What a worker says of itself when it starts. */
 struct greeting {
     const char *compiler;
+    uint64_t build_hash; /* 0 if it states none. */
+    LIST(struct worker_property) properties;
     string_list rules;
     uint32_t batch_size; /* 0 if it takes files one by one. */
 };

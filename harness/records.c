@@ -11,6 +11,7 @@ static const struct layout {
     [RECORD_LABEL] = {0, 2},       [RECORD_CODE] = {8, 0},    [RECORD_ASSEMBLY] = {8, 0},
     [RECORD_IR] = {8, 0},          [RECORD_CHECK] = {12, 1},  [RECORD_ABANDON] = {0, 1},
     [RECORD_SOURCE_HASH] = {8, 0}, [RECORD_ASIDE] = {8, 0},   [RECORD_PROPERTY] = {0, 2},
+    [RECORD_BUILD] = {8, 0},
 };
 
 static bool fits_layout(const struct record *record)

@@ -1,15 +1,23 @@
 /* `shaderstat run`: works out the corpus and the form of run that the options ask for. */
+#include "harness/environment.h"
 #include "harness/experiment.h"
 #include "harness/files.h"
+#include "harness/only_changed.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
+
+static int count_experiments(const struct options *options)
+{
+    return !!options->without.count + !!options->tried_rules.count + !!options->against;
+}
 
 static void check_options(const struct job *job)
 {
     const struct options *options = &job->options;
-    int experiments = !!options->without.count + !!options->tried_rules.count + !!options->against;
+    int experiments = count_experiments(options);
     if (experiments > 1)
         refuse(job->arena, "give only one of --without, --try-rule and --against");
     if (experiments && options->resume)
@@ -30,76 +38,41 @@ static void check_options(const struct job *job)
         refuse(job->arena, "give --only-changed once");
 }
 
-/* Found out now, not after the run; the old contents stay until there are new ones. */
-static void check_log(const struct job *job)
+static void refuse_if_input(const struct job *job, const char *path, const struct corpus *corpus)
 {
+    struct stat status;
+    if (stat(path, &status) < 0)
+        return;
+    for (uint32_t i = 0; i < corpus->files.count; i++) {
+        const struct corpus_file *file = &corpus->files.items[i];
+        if (file->size == (uint64_t)status.st_size && same_file(path, file->path))
+            refuse(job->arena, "%s would overwrite the shader %s; write to another file", path,
+                   file->path);
+    }
+}
+
+/* Found out before the run, not after it. The old contents stay until there are new ones. */
+static void check_log(const struct measuring *plan)
+{
+    const struct job *job = plan->job;
     const char *path = job->options.log;
-    if (same_file(path, job->database->path))
-        refuse(job->arena, "--log would overwrite the database");
+    refuse_if_input(job, path, &plan->corpus);
+    refuse_if_input(job, path, &plan->left_out);
+    /* Resuming may have changed the working folder since the database was opened. */
+    const char *database = job->database->handle
+                               ? sqlite3_db_filename(job->database->handle, "main")
+                               : job_database_path(job);
+    /* The reports' own check, so that every output is judged alike. */
+    struct command check =
+        python_command(job->session, "reports.overwrite", STRINGS(job->arena, path, database));
+    struct outcome outcome = command_capture(job->session, &check);
+    if (outcome.status)
+        refuse(job->arena, "%s", outcome.errors);
     int file = open(path, O_WRONLY | O_CREAT | O_NONBLOCK | O_CLOEXEC, 0666);
     if (file < 0 && errno != ENXIO)
         refuse(job->arena, "cannot write %s: %s", path, strerror(errno));
     if (file >= 0)
         close(file);
-}
-
-/* The two runs and this corpus may start from different folders. */
-static int64_t locate_program(const struct job *job, const struct corpus *corpus, const char *root,
-                              const char *program)
-{
-    const char *path = path_join(job->arena, root, program);
-    const char *here = path_join(job->arena, corpus->root, "");
-    int64_t index = starts_with(path, here) ? corpus_file_of(corpus, path + strlen(here)) : -1;
-    return index >= 0 ? index : corpus_file_of(corpus, program);
-}
-
-static const char *corpus_of(const struct job *job, int64_t run)
-{
-    return QUERY_TEXT(job->database, "SELECT corpus FROM runs WHERE id = ?", INTEGER(run));
-}
-
-static struct corpus changed_files(struct job *job)
-{
-    struct database *database = job->database;
-    string_list names = job->options.only_changed;
-    int64_t before = run_require(database, names.items[0]);
-    int64_t after = run_require(database, names.items[1]);
-    const char *root = corpus_of(job, after);
-    string_list paths = job->options.operands;
-    if (!paths.count && !*root)
-        refuse(job->arena, "'%s' does not say where its shaders are; give their folder",
-               names.items[1]);
-    if (!paths.count) {
-        const char *typed =
-            QUERY_TEXT(database, "SELECT prefix FROM runs WHERE id = ?", INTEGER(after));
-        bool still_right = file_exists(typed) && !strcmp(absolute_path(job->arena, typed), root);
-        paths = STRINGS(job->arena, still_right ? typed : root);
-    }
-    struct corpus corpus = corpus_find(job->arena, paths);
-    bool *wanted = NEW_ARRAY(job->arena, bool, corpus.files.count);
-    /* A program that only one of the runs tried is not known to differ. */
-    sqlite3_stmt *query =
-        QUERY(database,
-              "WITH changed (shader) AS ("
-              "  SELECT shader FROM results WHERE run IN (?1, ?2) GROUP BY shader "
-              "    HAVING count(*) = 1 OR min(code_hash) <> max(code_hash) UNION "
-              "  SELECT was.shader FROM measurements AS was JOIN measurements AS now "
-              "    ON (now.run, now.measure, now.shader) = (?2, was.measure, was.shader) "
-              "    WHERE was.run = ?1 AND was.value <> now.value "
-              "    AND was.measure IN (SELECT id FROM measures WHERE direction <> 'none')) "
-              "SELECT path FROM outcomes AS was JOIN outcomes AS now USING (program) "
-              "JOIN programs ON id = program WHERE was.run = ?1 AND now.run = ?2 AND ?1 <> ?2 "
-              "AND (was.status <> now.status OR program IN "
-              "  (SELECT program FROM changed JOIN shaders ON shaders.id = shader))",
-              INTEGER(before), INTEGER(after));
-    while (next_row(database, query)) {
-        int64_t index = locate_program(job, &corpus, root, column_text(query, 0));
-        if (index >= 0)
-            wanted[index] = true;
-        else if (!job->options.operands.count)
-            fprintf(stderr, "warning: %s is no longer in %s\n", column_text(query, 0), root);
-    }
-    return corpus_subset(job->arena, &corpus, wanted);
 }
 
 /* Returns 0 if there is nothing to resume but the command can start afresh, as a retried job
@@ -178,17 +151,25 @@ int run_command(struct job *job)
     plan.run = options->resume ? find_run_to_resume(job) : 0;
     if (plan.run)
         recall_options(job, plan.run);
-    plan.corpus =
-        options->only_changed.count ? changed_files(job) : job_corpus(job, options->operands);
+    inherit_environment(job->arena, &job->options.settings);
+    if (options->only_changed.count) {
+        struct corpus_split split = split_by_change(job);
+        plan.corpus = split.changed;
+        plan.left_out = split.left_out;
+    } else {
+        plan.corpus = job_corpus(job, options->operands);
+    }
     if (!plan.corpus.files.count) {
         printf("nothing differs between %s and %s\n", options->only_changed.items[0],
                options->only_changed.items[1]);
-        return EXIT_DONE;
+        /* A script will go on to read the run or the log that it named, so those are made. */
+        if (count_experiments(options) || !(options->name || options->log))
+            return EXIT_DONE;
     }
+    if (options->log)
+        check_log(&plan);
     if (!reads_runs)
         job_open_database(job, DATABASE_CREATE);
-    if (options->log)
-        check_log(job);
     plan.naming =
         (struct run_naming){options->name, options->replace ? NAME_REPLACES : NAME_MUST_BE_FREE};
     if (options->name && !plan.run)

@@ -169,12 +169,16 @@ struct tally run_tally(struct database *database, int64_t run)
     while (next_row(database, query))
         for (size_t i = 0; i < ARRAY_LENGTH(columns); i++)
             *columns[i] = sqlite3_column_int64(query, (int)i);
+    /* A shard may be dealt no file, and `--only-changed` may find none. */
+    const char *files = run_property(database, run, "files");
+    tally.found_nothing = !tally.shaders && !(files && !strcmp(files, "0"));
     return tally;
 }
 
 enum exit_status tally_status(const struct tally *tally)
 {
-    return tally->crashed || tally->timed_out || tally->wrong ? EXIT_FAULT_FOUND : EXIT_DONE;
+    bool faulty = tally->crashed || tally->timed_out || tally->wrong || tally->found_nothing;
+    return faulty ? EXIT_FAULT_FOUND : EXIT_DONE;
 }
 
 void run_print_faults(struct database *database, int64_t run, FILE *output)
@@ -209,6 +213,11 @@ void run_print_tally(struct database *database, int64_t run, const struct tally 
                        "SELECT iif(wall_seconds, printf(' in %.2f s (%.2f s of CPU)', "
                        "wall_seconds, cpu_seconds), '') FROM runs WHERE id = ?",
                        INTEGER(run)));
+    const char *skipped = run_property(database, run, "skipped");
+    if (skipped)
+        fprintf(output, "%s\n", skipped);
+    if (tally->found_nothing)
+        fputs("no shader was compiled, so there is nothing to compare\n", output);
     if (!run_property(database, run, "check"))
         return;
     /* A shader that the compiler gave no verdict is not known to be right. */
@@ -270,6 +279,13 @@ void run_write_log(struct database *database, int64_t run, const struct corpus *
         print_log_line(arena, log, corpus, column_text(query, 1), &shader);
         arena_release(arena, mark);
     }
+    /* shader-db's scripts pass over lines that begin like this; our reports read them. */
+    query = QUERY(database,
+                  "SELECT prefix || substr(key, length('left out ') + 1) FROM runs "
+                  "JOIN run_properties ON run = id WHERE id = ? AND key GLOB 'left out *'",
+                  INTEGER(run));
+    while (next_row(database, query))
+        fprintf(log, "SKIP: %s: left out by --only-changed\n", column_text(query, 0));
     if (ferror(log) | fclose(log))
         refuse(arena, "cannot write %s: %s", path, strerror(errno));
 }

@@ -54,6 +54,7 @@ bool run_value(struct database *database, int64_t run, int64_t measure, int64_t 
 struct tally {
     int64_t compiled, refused, crashed, timed_out, shaders;
     int64_t right, wrong, unchecked, reached, reachable;
+    bool found_nothing; /* It was given files, and no shader came of them. */
 };
 
 struct tally run_tally(struct database *database, int64_t run);
@@ -62,11 +63,12 @@ enum exit_status tally_status(const struct tally *tally);
 /* Each failed program and wrong shader, with its message. */
 void run_print_faults(struct database *database, int64_t run, FILE *output);
 
-/* The closing line, and after `--check` what that covered. */
+/* The closing lines: the counts, the files that were skipped, and what `--check` covered. */
 void run_print_tally(struct database *database, int64_t run, const struct tally *tally,
                      FILE *output);
 
-/* Log lines in order of path, with paths as the corpus has them. */
+/* Log lines in order of path, with paths as the corpus has them. Each file that
+ * `--only-changed` left out has a line too. */
 void run_write_log(struct database *database, int64_t run, const struct corpus *corpus,
                    const char *path);
 

@@ -11,15 +11,28 @@ struct log_sink {
     bool any_wrong;
 };
 
+/* Readers of logs take no exponent. */
+static void print_value(FILE *log, const char *before, double value)
+{
+    char text[32];
+    snprintf(text, sizeof text, "%.15g", value);
+    if (strchr(text, 'e'))
+        fprintf(log, "%s%.*f", before, value > -1 && value < 1 ? 20 : 0, value);
+    else
+        fprintf(log, "%s%s", before, text);
+}
+
 static void print_measures(FILE *log, const struct measure *measure, const struct measure *end)
 {
     for (const char *separator = " "; measure < end; measure++, separator = ", ") {
-        fprintf(log, "%s%.15g", separator, measure->value);
+        print_value(log, separator, measure->value);
         if (measure + 1 < end && !strcmp(measure->name, "spills") &&
-            !strcmp(measure[1].name, "fills"))
-            fprintf(log, ":%.15g spills:fills", (++measure)->value);
-        else
+            !strcmp(measure[1].name, "fills")) {
+            print_value(log, ":", (++measure)->value);
+            fputs(" spills:fills", log);
+        } else {
             fprintf(log, " %s", strcmp(measure->name, "instructions") ? measure->name : "inst");
+        }
     }
 }
 

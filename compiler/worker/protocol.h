@@ -22,6 +22,7 @@ enum record_tag {
     /* From the worker, once. */
     RECORD_COMPILER = 'N', /* text */
     RECORD_PROPERTY = 'P', /* text name, text value */
+    RECORD_BUILD = 'I',    /* u64 hash of the compiler's own binary */
     RECORD_RULE = 'R',     /* text; rules are numbered from 0 in this order */
     RECORD_BATCH = 'W',    /* u32 files that it would like at once */
     RECORD_READY = 'Y',
@@ -44,6 +45,7 @@ enum record_tag {
     RECORD_FINISH = 'E',
 
     /* From the worker, after a file's last program. */
+    RECORD_NO_PROGRAM = 'O', /* the file rightly has none */
     RECORD_FILE_DONE = 'D',
 
     /* From the worker, at any time: no file can be compiled. */

@@ -112,6 +112,8 @@ static void greet(FILE *replies, const struct worker_compiler *compiler)
 {
     fputs(PROTOCOL_GREETING, replies);
     put_text(replies, RECORD_COMPILER, NULL, 0, compiler->name);
+    if (compiler->build_hash)
+        put(replies, RECORD_BUILD, &compiler->build_hash, sizeof compiler->build_hash, NULL, 0);
     for (uint32_t i = 0; i < compiler->property_count; i++) {
         const struct worker_property *property = &compiler->properties[i];
         put_text(replies, RECORD_PROPERTY, property->name, strlen(property->name) + 1,
@@ -135,6 +137,8 @@ static bool serve_request(const struct worker_compiler *compiler, struct pipe_si
         memcpy(&piped->programs_to_pass, payload, sizeof(uint32_t));
         piped->programs_seen = 0;
         compiler->compile_file(compiler->context, payload + sizeof(uint32_t), &piped->sink);
+        if (!piped->programs_seen)
+            put(piped->replies, RECORD_NO_PROGRAM, NULL, 0, NULL, 0);
         put(piped->replies, RECORD_FILE_DONE, NULL, 0, NULL, 0);
     }
     free(payload);

@@ -75,11 +75,15 @@ struct result_sink;
 
 struct worker_compiler {
     const char *name; /* With its version and target: "genc 1.0", "Mesa 22.3.6 kbl". */
+    /* For a compiler in a shared library, a hash of that file; otherwise 0. With it, `merge` and
+     * `--resume` tell two builds of one version apart. */
+    uint64_t build_hash;
     const struct worker_property *properties;
     uint32_t property_count;
     const char *const *rule_names;
     uint32_t rule_count;
-    /* Must begin and finish at least one program, if only to refuse the file. */
+    /* Begins no program only if the file rightly has none, as an archive of modules does. A file
+     * that cannot be read is one refused program. */
     void (*compile_file)(void *context, const char *path, struct result_sink *sink);
     void *context;
 };

@@ -1,7 +1,8 @@
 """A worker that does as each file tells it, written from docs/worker-protocol.md.
 
 A file has one program a line: `[:SUFFIX] COST [WORD]...`. COSTS, which a scratch repository's build
-puts at the top, adds to the lines of the files that it names.
+puts at the top, adds to the lines of the files that it names. The line `modules` stands for
+no program.
 """
 import os
 import struct
@@ -81,6 +82,10 @@ def compile_program(path, line):
 def serve():
     os.write(1, b"shaderstat worker 1\n")
     send("N", b"", os.environ.get("CALLED", "fake 1"))
+    if "LIBRARY" in os.environ:
+        send("P", b"", "glslang", os.environ["LIBRARY"])
+    if "BUILD_HASH" in os.environ:
+        send("I", struct.pack("<Q", int(os.environ["BUILD_HASH"])))
     for rule in RULES:
         send("R", b"", rule)
     send("Y")
@@ -89,7 +94,10 @@ def serve():
         path = os.fsdecode(payload[4:-1])
         with open(path) as file:
             for line in file.read().splitlines()[struct.unpack("<I", payload[:4])[0]:]:
-                compile_program(path, line)
+                if line == "modules":
+                    send("O")
+                else:
+                    compile_program(path, line)
         send("D")
 
 

@@ -43,6 +43,13 @@ def llvmpipe(build, monkeypatch):
     monkeypatch.setenv("LIBGL_ALWAYS_SOFTWARE", "1")
 
 
+def test_a_captured_program_that_was_edited_is_kept(real):
+    real(*CAPTURE, "0.5")
+    path, = pathlib.Path("corpus/my app").iterdir()
+    path.write_text("edited\n")
+    assert "0 new programs" in real(*CAPTURE, "0.5").stdout and path.read_text() == "edited\n"
+
+
 def test_duplicates_are_dropped_and_the_rest_compile(real):
     assert "2 new programs, 1 duplicate dropped" in real(*CAPTURE, "0.5", "1.0", "0.5").stdout
     assert "1 new program, 1 duplicate dropped" in real(*CAPTURE, "0.25", "1.0").stdout

@@ -171,3 +171,59 @@ def test_progress_is_drawn_on_a_terminal(fake, corpus, no_colour):
     os.close(screen)
     os.close(terminal)
     assert b"0/1 files" in drawn and (b"\x1b[" in drawn) != bool(no_colour)
+
+
+def test_a_run_without_a_shader_fails(fake, corpus):
+    corpus(a="1 refuse", modules="modules")
+    assert "no shader was compiled" in fake("run", "corpus", status=1).stdout
+    assert "0 refused" in fake("run", "corpus/modules.shader_test", status=1).stdout
+    for index, status in (1, 1), (2, 1), (3, 0):  # The last shard is dealt no file.
+        fake("run", f"--db={index}.db", f"--shard={index}/3", "corpus", status=status)
+    fake("merge", "--name=merged", "1.db", "2.db", "3.db", status=1)
+    corpus(b=1)
+    assert "1 compiled, 1 refused" in fake("run", "corpus").stdout
+
+
+def test_skipped_files_are_counted_in_the_closing_lines(fake, corpus):
+    corpus(a=1)
+    for name in "x.hlsl", "y.hlsl", "z.txt":
+        pathlib.Path("corpus", name).touch()
+    lines = fake("run", "--check", "corpus").stdout.splitlines()
+    assert (lines[1], lines[-1]) == ("skipped 3 files: 2 .hlsl, 1 .txt", "WRONG: 0")
+    assert "\nskipped:  3 files" in fake("show").stdout
+
+
+@pytest.mark.parametrize("words, message", [
+    (["--log=corpus/a.shader_test"], "overwrite the shader"),
+    (["--log=hard.log"], "overwrite the shader"),
+    (["--log=hard.log", "--shard=2/2"], "overwrite the shader"),
+    (["--log=corpus/new.frag"], "name of a shader"),
+    (["--log=included"], "overwrite a shader"),
+    (["--log=other.db"], "overwrite a database"),
+    (["--db=empty.frag"], "name of a shader"),
+    (["--db=soft.db"], "name of a shader"),
+    (["--db=included"], "not a shaderstat database"),
+])
+def test_nothing_is_written_over_a_shader_or_a_database(fake, corpus, words, message):
+    corpus(a=1)
+    fake("run", "--db=other.db", "corpus")
+    pathlib.Path("included").write_text("#define LIGHTS 4\n")
+    pathlib.Path("empty.frag").touch()
+    os.link("corpus/a.shader_test", "hard.log")
+    os.symlink("empty.frag", "soft.db")
+
+    def files():
+        return {path: path.read_bytes() for path in pathlib.Path().rglob("*") if path.is_file()}
+
+    before = files()
+    assert message in fake("run", *words, "corpus", status=2).stderr
+    assert files() == before
+
+
+def test_a_log_holds_no_exponent(fake, corpus):
+    corpus(a=1)
+    fake("run", "--name=r", "corpus")
+    fake.query("UPDATE measurements SET value = iif(value = 1, 2e16, 0.00001) WHERE value < 2")
+    fake("run", "--resume", "--name=r", "--log=r.log", "corpus")
+    report = fake("compare", "-c", "r", "r.log")
+    assert report.stdout.startswith("No changes") and not report.stderr

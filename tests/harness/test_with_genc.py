@@ -39,7 +39,8 @@ def test_files_as_people_save_them_give_the_same_code(real):
 
 def test_a_refusal_names_the_line_in_the_users_file(real):
     pathlib.Path("bad.shader_test").write_text(PROGRAM.replace("gl_FragCoord", "unknown"))
-    assert real("run", "bad.shader_test").stderr.startswith("refused: bad.shader_test:11: ")
+    errors = real("run", "bad.shader_test", status=1).stderr
+    assert errors.startswith("refused: bad.shader_test:11: ")
 
 
 def test_a_refuted_rule_is_measured_and_found_wrong(real):

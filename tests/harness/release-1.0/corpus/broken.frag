@@ -1,0 +1,2 @@
+#version 130
+void main() { gl_FragColor = unknown; }
