@@ -117,6 +117,37 @@ static bool lives_in_buffer(const struct ir_resource *resource)
     return resource->kind != IR_RESOURCE_IMAGE || resource->dimension == IR_TEXEL_BUFFER;
 }
 
+/* Whether two resources that are not the same may be bound to the same memory. */
+static bool may_alias(const struct ir_resource *a, const struct ir_resource *b)
+{
+    /* `restrict` does not keep the elements of one array apart. */
+    if (a - a->element == b - b->element)
+        return true;
+    if (a->kind == IR_RESOURCE_SHARED || b->kind == IR_RESOURCE_SHARED ||
+        (a->access | b->access) & IR_RESTRICT)
+        return false;
+    return lives_in_buffer(a) == lives_in_buffer(b) || a->access & b->access & IR_ALIASED;
+}
+
+static bool is_writable(const struct ir_resource *resource)
+{
+    return resource->kind >= IR_RESOURCE_STORAGE && resource->kind != IR_RESOURCE_TEXTURE &&
+           !(resource->access & IR_READ_ONLY);
+}
+
+/* Whether any thread may write to the resource's memory while the program runs. */
+static bool may_be_written(const struct ir_program *program, const struct ir_resource *resource)
+{
+    if (is_writable(resource) || resource->access & IR_COHERENT)
+        return true;
+    for (uint32_t at = 0; at < program->resources.count; at++) {
+        const struct ir_resource *other = &program->resources.items[at];
+        if (is_writable(other) && may_alias(resource, other))
+            return true;
+    }
+    return false;
+}
+
 bool may_change(const struct ir_program *program, const struct access *write,
                 const struct access *other)
 {
@@ -126,26 +157,97 @@ bool may_change(const struct ir_program *program, const struct access *write,
         return write->base.space == SPACE_ALL ||
                (write->base.space == SPACE_OUTPUT && outputs_meet(write, other));
     const struct ir_resource *read = &program->resources.items[other->base.resource];
-    if (write->base.space == SPACE_OUTPUT || read->access & IR_READ_ONLY)
+    if (write->base.space == SPACE_OUTPUT)
         return false;
     if (write->base.space == SPACE_ALL)
-        return true;
+        return may_be_written(program, read);
     const struct ir_resource *written = &program->resources.items[write->base.resource];
     if (read == written && write->base.chooser == other->base.chooser)
         return write->base.space == SPACE_IMAGE || offsets_meet(write, other);
-    /* `restrict` does not keep the elements of one array apart. */
-    if (read - read->element == written - written->element)
-        return true;
-    if (read->kind == IR_RESOURCE_SHARED || written->kind == IR_RESOURCE_SHARED ||
-        (read->access | written->access) & IR_RESTRICT)
-        return false;
-    return lives_in_buffer(read) == lives_in_buffer(written);
+    return may_alias(read, written);
 }
 
-bool fits_one_message(const struct access *access, int32_t first, int32_t end)
+/* Whether a value is a count or an index that cannot be below zero. Overflow is disregarded: an
+ * index that overflows is out of range for both neighbours. */
+static bool is_never_negative(const struct ir_shader *shader, ir_ref value, unsigned depth)
 {
-    if (access->base.space < SPACE_INPUT)
+    const struct ir_inst *inst = &shader->insts[value];
+    if (inst->op == IR_CONST)
+        return inst->index <= INT32_MAX;
+    if (!depth--)
+        return false;
+    switch (inst->op) {
+    case IR_SYSTEM: return inst->index != IR_FIRST_VERTEX;
+    case IR_USHR:
+    case IR_UDIV:
+    case IR_UMOD:
+    case IR_UBFE:
+    case IR_EXTRACT_U8:
+    case IR_EXTRACT_U16:
+    case IR_F2U:
+    case IR_B2I: return true;
+    case IR_IAND:
+    case IR_UMIN:
+    case IR_IMAX:
+        return is_never_negative(shader, inst->src[1], depth) ||
+               is_never_negative(shader, inst->src[0], depth);
+    case IR_IADD:
+    case IR_IMUL:
+    case IR_IMIN:
+    case IR_IOR:
+        return is_never_negative(shader, inst->src[1], depth) &&
+               is_never_negative(shader, inst->src[0], depth);
+    case IR_ISHL:
+    case IR_ISHR: return is_never_negative(shader, inst->src[0], depth);
+    case IR_PHI: {
+        if (inst->count != 2 || !is_never_negative(shader, inst->src[0], depth))
+            return false;
+        /* A counter that only rises. */
+        const struct ir_inst *next = &shader->insts[inst->src[1]];
+        bool counts = next->op == IR_IADD && (next->src[0] == value || next->src[1] == value);
+        return is_never_negative(shader, counts ? next->src[next->src[0] == value] : inst->src[1],
+                                 depth);
+    }
+    default: return false;
+    }
+}
+
+static uint32_t common_divisor(uint32_t a, uint32_t b)
+{
+    return b ? common_divisor(b, a % b) : a;
+}
+
+/* Whether the byte at `low` from the base may lie below address 0 while the byte at `high` does
+ * not. A message that starts there wraps, and so takes the words that are in range for out of
+ * range. */
+static bool may_straddle_zero(const struct ir_shader *shader, const struct base *base, int64_t low,
+                              int64_t high)
+{
+    uint32_t stride = 0;
+    bool never_negative = low >= 0;
+    for (unsigned at = 0; at < BASE_TERMS && base->terms[at]; at++) {
+        bool rises = base->scales[at] <= INT32_MAX;
+        stride = common_divisor(stride, rises ? base->scales[at] : -base->scales[at]);
+        never_negative =
+            never_negative && rises && is_never_negative(shader, base->terms[at], DEEPEST_SUM);
+    }
+    if (!stride)
+        return low < 0 && high >= 0;
+    /* The base is a multiple of the stride, so zero can only be at such a multiple from it. */
+    return !never_negative && (high % stride + stride) % stride < high - low;
+}
+
+bool fits_one_message(const struct ir_shader *shader, const struct access *access, int32_t first,
+                      int32_t end)
+{
+    if (access->base.space == SPACE_IMAGE)
         return (int64_t)end - first <= 4;
+    if (access->base.space < SPACE_INPUT) {
+        int64_t offset = (int32_t)access->offset;
+        return (int64_t)end - first <= 4 &&
+               !may_straddle_zero(shader, &access->base, offset + 4 * (int64_t)first,
+                                  offset + 4 * ((int64_t)end - 1));
+    }
     int32_t component = (int32_t)(access->offset / 4 % 4);
     return component + first >= 0 && component + end <= 4;
 }

@@ -60,8 +60,10 @@ struct access describe_access(const struct ir_shader *shader, const struct ir_in
 bool may_change(const struct ir_program *program, const struct access *write,
                 const struct access *other);
 
-/* Whether one message can hold the words from `first` up to `end`, counted from `access`. */
-bool fits_one_message(const struct access *access, int32_t first, int32_t end);
+/* Whether one message can hold the words from `first` up to `end`, counted from `access`, and give
+ * each that is in range what a message of its own would. */
+bool fits_one_message(const struct ir_shader *shader, const struct access *access, int32_t first,
+                      int32_t end);
 
 /* Like `can_speculate`, but also true of a harmless message that reads what never changes. */
 bool can_run_early(const struct ir_shader *shader, const struct ir_inst *inst);

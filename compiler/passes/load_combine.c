@@ -82,7 +82,7 @@ static bool is_unchanged(const struct combiner *combiner, const struct visit *ea
     return true;
 }
 
-/* Only within a block, where both addresses are sure to be used and so cannot have wrapped. */
+/* Only within a block, where both loads are sure to run. */
 static bool widen(const struct combiner *combiner, struct visit *earlier, const struct visit *load,
                   unsigned missing)
 {
@@ -91,7 +91,7 @@ static bool widen(const struct combiner *combiner, struct visit *earlier, const 
     int32_t apart = distance(&earlier->access, &load->access);
     int32_t first = MIN(earlier->first, apart + __builtin_ctz(missing));
     int32_t end = MAX(earlier->end, apart + 32 - __builtin_clz(missing));
-    if (!fits_one_message(&earlier->access, first, end))
+    if (!fits_one_message(combiner->pass->shader, &earlier->access, first, end))
         return false;
     for (int32_t which = 0; which < 4; which++) {
         if (missing >> which & 1 && !is_unchanged(combiner, earlier, load, which))

@@ -26,7 +26,7 @@ static void remove_waiting(struct waiting *waiting, unsigned which)
         waiting->stores[which] = waiting->stores[which + 1];
 }
 
-static bool merge(struct store *earlier, struct store *later)
+static bool merge(const struct ir_shader *shader, struct store *earlier, struct store *later)
 {
     if (!same_base(&earlier->access, &later->access))
         return false;
@@ -34,7 +34,7 @@ static bool merge(struct store *earlier, struct store *later)
     int32_t earlier_end = apart + (int32_t)earlier->access.words;
     int32_t first = MIN(apart, 0), end = MAX(earlier_end, (int32_t)later->access.words);
     bool gap = apart > (int32_t)later->access.words || earlier_end < 0;
-    if (!fits_one_message(&later->access, first, end) ||
+    if (!fits_one_message(shader, &later->access, first, end) ||
         (gap && later->access.base.space == SPACE_BUFFER))
         return false;
     ir_ref data[4] = {0};
@@ -53,14 +53,14 @@ static bool merge(struct store *earlier, struct store *later)
 }
 
 /* Goes on to an access, which is `store` if that is not NULL. Returns whether any merged. */
-static bool pass_access(const struct ir_program *program, struct waiting *waiting,
+static bool pass_access(const struct ir_shader *shader, struct waiting *waiting,
                         const struct access *access, struct store *store)
 {
     bool any = false;
     for (unsigned which = waiting->count; which--;) {
         struct store *earlier = waiting->stores[which];
-        bool merged = store && merge(earlier, store);
-        if (merged || may_change(program, &earlier->access, access))
+        bool merged = store && merge(shader, earlier, store);
+        if (merged || may_change(shader->program, &earlier->access, access))
             remove_waiting(waiting, which);
         any |= merged;
     }
@@ -87,11 +87,11 @@ static bool find_merges(struct pass *pass, struct store **stores)
             store->access = describe_access(shader, inst);
             for (unsigned which = 0; which < store->access.words; which++)
                 store->data[which] = ir_source(shader, inst, IR_MEMORY_DATA + which);
-            any |= pass_access(shader->program, &waiting, &store->access, store);
+            any |= pass_access(shader, &waiting, &store->access, store);
         } else if (is_load(inst->op) || inst->op == IR_STORE_IMAGE) {
             struct access access = describe_access(shader, inst);
             if (pass->analysis.uses[at])
-                pass_access(shader->program, &waiting, &access, NULL);
+                pass_access(shader, &waiting, &access, NULL);
         } else {
             waiting.count = ir_op_is(inst->op, IR_EFFECT | IR_MARKER) ? 0 : waiting.count;
         }
