@@ -60,20 +60,34 @@ static const uint16_t direct[SpvOpBitCount + 1] = {
     [SpvOpBitCount] = IR_BIT_COUNT,
 };
 
-/* A test that inexact rewrites, which assume there are no NaNs or infinities, would remove. */
-static ir_ref exact_test(struct ir_builder *builder, unsigned op, ir_ref a, ir_ref b)
+/* x - x and x * 0 are zero only if x is finite, which is how shaders test for that by hand. Marks
+ * such an operand of a comparison as exact, and returns whether it is one. */
+static bool keep_if_test_for_finite(struct ir_shader *shader, ir_ref value)
 {
-    uint8_t flags = builder->flags;
-    builder->flags |= IR_EXACT;
-    ir_ref result = ir_binary(builder, op, a, b);
-    builder->flags = flags;
-    return result;
+    struct ir_inst *inst = &shader->insts[value];
+    if (inst->op != IR_FADD && inst->op != IR_FMUL)
+        return false;
+    const struct ir_inst *second = &shader->insts[inst->src[1]];
+    bool tests = inst->op == IR_FADD ? second->op == IR_FNEG && second->src[0] == inst->src[0]
+                                     : second->op == IR_CONST && !(second->index & ~IR_SIGN_BIT);
+    inst->flags |= tests ? IR_EXACT : 0;
+    return tests;
 }
 
-static ir_ref less_or_greater(struct ir_builder *builder, ir_ref a, ir_ref b)
+/* `exact` says that the shader asks what happens to a NaN or an infinity. So does one that compares
+ * a value with itself. */
+static ir_ref compare_floats(struct ir_builder *builder, unsigned op, ir_ref a, ir_ref b,
+                             bool exact)
 {
-    ir_ref less = ir_binary(builder, IR_FLT, a, b);
-    return ir_binary(builder, IR_IOR, less, ir_binary(builder, IR_FLT, b, a));
+    exact |= keep_if_test_for_finite(builder->shader, a);
+    exact |= keep_if_test_for_finite(builder->shader, b);
+    return exact || a == b ? exactly(builder, op, a, b) : ir_binary(builder, op, a, b);
+}
+
+static ir_ref less_or_greater(struct ir_builder *builder, ir_ref a, ir_ref b, bool exact)
+{
+    ir_ref less = compare_floats(builder, IR_FLT, a, b, exact);
+    return ir_binary(builder, IR_IOR, less, compare_floats(builder, IR_FLT, b, a, exact));
 }
 
 static ir_ref float_remainder(struct ir_builder *builder, unsigned rounding, ir_ref a, ir_ref b)
@@ -101,9 +115,8 @@ static ir_ref signed_modulo(struct translator *translator, ir_ref a, ir_ref b)
 
 static ir_ref quantize(struct ir_builder *builder, ir_ref a)
 {
-    ir_ref half = ir_unary(builder, IR_UNPACK_HALF_X, with_bits(builder, IR_PACK_HALF, a, 0));
-    ir_ref denormal = with_float(builder, IR_FLT, magnitude(builder, a), 0x1p-14f);
-    return choose(builder, denormal, with_bits(builder, IR_IAND, a, IR_SIGN_BIT), half);
+    ir_ref packed = exactly(builder, IR_PACK_HALF, a, ir_const(builder, 0));
+    return flush_half(builder, a, exactly(builder, IR_UNPACK_HALF_X, packed, IR_NONE));
 }
 
 /* The hardware takes five bits of a field's width, so a whole word is a case of its own. */
@@ -161,12 +174,12 @@ static ir_ref expand(struct translator *translator, SpvOp opcode, const ir_ref *
     case SpvOpSMod: return signed_modulo(translator, x[0], x[1]);
     case SpvOpFRem: return float_remainder(builder, IR_FTRUNC, x[0], x[1]);
     case SpvOpFMod: return float_remainder(builder, IR_FFLOOR, x[0], x[1]);
-    case SpvOpFOrdNotEqual: return less_or_greater(builder, x[0], x[1]);
-    case SpvOpFUnordEqual: return invert(builder, less_or_greater(builder, x[0], x[1]));
-    case SpvOpIsNan: return exact_test(builder, IR_FNEU, x[0], x[0]);
+    case SpvOpFOrdNotEqual: return less_or_greater(builder, x[0], x[1], false);
+    case SpvOpFUnordEqual: return invert(builder, less_or_greater(builder, x[0], x[1], true));
+    case SpvOpIsNan: return compare_floats(builder, IR_FNEU, x[0], x[0], true);
     case SpvOpIsInf: {
         ir_ref size = magnitude(builder, x[0]);
-        return exact_test(builder, IR_FEQ, size, ir_float(builder, INFINITY));
+        return exactly(builder, IR_FEQ, size, ir_float(builder, INFINITY));
     }
     case SpvOpQuantizeToF16: return quantize(builder, x[0]);
     case SpvOpBitFieldInsert: {
@@ -207,12 +220,11 @@ void read_operands(struct translator *translator, instruction words, uint32_t fi
 static ir_ref build_direct(struct ir_builder *builder, SpvOp opcode, const ir_ref *x)
 {
     unsigned op = direct[opcode] & OP_MASK, variations = direct[opcode] & ~OP_MASK;
-    if (!variations)
-        return ir_binary(builder, op, x[0], x[1]);
-    bool swapped = variations & SWAPPED;
-    if (variations & INVERTED)
-        return invert(builder, exact_test(builder, op, x[swapped], x[!swapped]));
-    return ir_binary(builder, op, x[1], x[0]);
+    bool swapped = variations & SWAPPED, inverted = variations & INVERTED;
+    if (!ir_op_compares(op) || ir_source_type(op, 0) != IR_FLOAT)
+        return ir_binary(builder, op, x[swapped], x[!swapped]);
+    ir_ref result = compare_floats(builder, op, x[swapped], x[!swapped], inverted);
+    return inverted ? invert(builder, result) : result;
 }
 
 static void translate_reduction(struct translator *translator, instruction words)

@@ -9,13 +9,14 @@ struct access {
     bool stores;
     ir_ref *scalars; /* The first of the run. */
     uint32_t offset, count;
+    uint32_t flags; /* The decorations of any scalar of the run. */
     uint32_t
         booleans; /* A bit for each scalar of the run that the application gives as a number. */
 };
 
 /* An instruction on the pointer's resource, and its first two sources. */
 static struct ir_inst address(struct translator *translator, const struct pointer *pointer,
-                              unsigned op, uint32_t offset, ir_ref *sources)
+                              uint32_t flags, unsigned op, uint32_t offset, ir_ref *sources)
 {
     const struct variable *variable = pointer->variable;
     struct ir_inst inst = {.op = op, .count = IR_MEMORY_DATA, .index = variable->first};
@@ -27,8 +28,10 @@ static struct ir_inst address(struct translator *translator, const struct pointe
         if (pointer->element.dynamic)
             sources[IR_MEMORY_RESOURCE] = in_scope(translator, pointer->element.dynamic);
     }
-    if (pointer->flags & DECORATED_VOLATILE && op != IR_LOAD_UBO && op != IR_BUFFER_SIZE)
+    if (flags & DECORATED_VOLATILE && op != IR_LOAD_UBO)
         inst.flags = IR_VOLATILE;
+    if (flags & DECORATED_COHERENT && op != IR_LOAD_UBO)
+        make_coherent(translator, variable->first);
     return inst;
 }
 
@@ -49,8 +52,9 @@ static void load_run(const struct access *access)
             return;
     } else {
         ir_ref sources[IR_MEMORY_DATA];
-        struct ir_inst inst = address(translator, pointer, uniform ? IR_LOAD_UBO : IR_LOAD_MEMORY,
-                                      access->offset, sources);
+        struct ir_inst inst =
+            address(translator, pointer, access->flags, uniform ? IR_LOAD_UBO : IR_LOAD_MEMORY,
+                    access->offset, sources);
         inst.width = access->count;
         emit_access(translator, inst, sources, access->scalars);
     }
@@ -64,8 +68,8 @@ static void end_run(struct access *access)
 {
     if (access->count && access->stores) {
         ir_ref sources[IR_MEMORY_DATA + 4];
-        struct ir_inst inst =
-            address(access->translator, access->pointer, IR_STORE_MEMORY, access->offset, sources);
+        struct ir_inst inst = address(access->translator, access->pointer, access->flags,
+                                      IR_STORE_MEMORY, access->offset, sources);
         memcpy(sources + IR_MEMORY_DATA, access->scalars, access->count * sizeof *sources);
         inst.count += access->count;
         emit_access(access->translator, inst, sources, NULL);
@@ -73,7 +77,7 @@ static void end_run(struct access *access)
         load_run(access);
     }
     access->scalars += access->count;
-    access->count = access->booleans = 0;
+    access->count = access->booleans = access->flags = 0;
 }
 
 static void load_handles(struct access *access, const struct pointer *pointer)
@@ -81,6 +85,13 @@ static void load_handles(struct access *access, const struct pointer *pointer)
     struct translator *translator = access->translator;
     require(translator, pointer->variable->handles, "an image or sampler is in a buffer");
     end_run(access);
+    /* A handle has no room for qualifiers, so they go to the image that it names. */
+    if (pointer->type->storage) {
+        uint32_t image = pointer->variable->handles[pointer->member];
+        translator->linker->volatile_images[image] |= !!(pointer->flags & DECORATED_VOLATILE);
+        if (pointer->flags & DECORATED_COHERENT)
+            make_coherent(translator, image);
+    }
     for (uint32_t at = 0; at < pointer->type->scalars; at += HANDLE_SCALARS) {
         access->scalars[HANDLE_FIRST] =
             ir_const(&translator->builder, pointer->variable->handles[pointer->member + at]);
@@ -111,6 +122,7 @@ static void visit(struct access *access, const struct pointer *pointer)
                 end_run(access);
                 access->offset = offset;
             }
+            access->flags |= pointer->flags;
             access->booleans |= (uint32_t)(type->scalar == IR_BOOL) << access->count++;
         }
     }
@@ -149,10 +161,23 @@ static void fence_if(struct translator *translator, uint32_t semantics, uint32_t
         ir_marker(&translator->builder, IR_MEMORY_BARRIER);
 }
 
+/* Before version 3 of its generator, glslang gave barrier() no memory semantics, although in a
+ * compute shader it orders shared memory. */
+static bool has_bare_barriers(const struct translator *translator)
+{
+    enum { GENERATOR_WORD = 2, GLSLANG = 8 };
+    uint32_t generator = translator->words[GENERATOR_WORD];
+    return translator->stage == STAGE_COMPUTE && generator >> 16 == GLSLANG &&
+           (generator & 0xffff) < 3;
+}
+
 void translate_barrier(struct translator *translator, instruction words)
 {
     bool waits = opcode_of(words) == SpvOpControlBarrier;
-    uint32_t semantics = constant_of(translator, word(translator, words, waits ? 3 : 2));
+    uint32_t semantics =
+        spirv_require_feature(translator, FEATURE_MEMORY_SEMANTICS, words, waits ? 3 : 2);
+    if (waits && !semantics && has_bare_barriers(translator))
+        semantics = SpvMemorySemanticsWorkgroupMemoryMask | SpvMemorySemanticsAcquireReleaseMask;
     /* Old versions of glslang name the memory but no order. */
     fence_if(translator, semantics, ABSENT);
     if (waits && constant_of(translator, words[1]) != SpvScopeSubgroup) {
@@ -199,8 +224,8 @@ static ir_ref buffer_atomic(struct translator *translator, const struct pointer 
     ir_ref sources[IR_MEMORY_DATA + 2] = {0}, result;
     require(translator, pointer->variable->space == SPACE_MEMORY && pointer->type->scalars == 1,
             "an atomic operation is on no scalar in memory");
-    struct ir_inst inst =
-        address(translator, pointer, IR_LOAD_MEMORY, pointer->offset.constant, sources);
+    struct ir_inst inst = address(translator, pointer, pointer->flags, IR_LOAD_MEMORY,
+                                  pointer->offset.constant, sources);
     inst.width = 1;
     inst.flags = IR_VOLATILE;
     if (opcode_of(words) != SpvOpAtomicLoad) {
@@ -218,7 +243,8 @@ void translate_atomic(struct translator *translator, instruction words)
 {
     bool has_result = opcode_of(words) != SpvOpAtomicStore;
     uint32_t first = has_result ? 3 : 1;
-    uint32_t semantics = constant_of(translator, word(translator, words, first + 2));
+    uint32_t semantics =
+        spirv_require_feature(translator, FEATURE_MEMORY_SEMANTICS, words, first + 2);
     const struct pointer *pointer = pointer_of(translator, words[first]);
     if (has_result)
         require(translator, result_type(translator, words)->scalars == 1, "an atomic is no scalar");
@@ -245,7 +271,7 @@ void translate_array_length(struct translator *translator, instruction words)
                 array.type->array_stride && result_type(translator, words)->scalars == 1,
             "only an array in a buffer has an open length");
     ir_ref sources[IR_MEMORY_DATA], size;
-    struct ir_inst inst = address(translator, &array, IR_BUFFER_SIZE, 0, sources);
+    struct ir_inst inst = address(translator, &array, 0, IR_BUFFER_SIZE, 0, sources);
     inst.width = 1;
     emit_access(translator, inst, sources, &size);
     if (array.offset.constant)

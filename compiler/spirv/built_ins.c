@@ -42,7 +42,6 @@ static ir_ref transform(struct translator *translator, ir_ref y, enum ir_driver_
 static ir_ref sample_offset(struct translator *translator, unsigned axis)
 {
     struct ir_builder *builder = &translator->builder;
-    translator->program->fragment.per_sample = true;
     ir_ref sixteenths = system_value(translator, IR_SAMPLE_OFFSET_X + axis);
     return scale(builder, ir_unary(builder, IR_U2F, sixteenths), 1.0f / 16);
 }
@@ -66,7 +65,7 @@ static ir_ref fragment_coordinate(struct translator *translator, unsigned axis)
     ir_ref corner = ir_unary(builder, IR_U2F, system_value(translator, IR_PIXEL_X + axis));
     if (translator->integer_centres && !axis)
         return corner;
-    ir_ref position = translator->shades_samples && translator->program->vulkan
+    ir_ref position = translator->program->fragment.per_sample && translator->program->vulkan
                           ? add(builder, corner, sample_offset(translator, axis))
                           : plus(builder, corner, 0.5f);
     if (axis)
@@ -85,6 +84,18 @@ static ir_ref point_coordinate(struct translator *translator, unsigned axis)
     return axis ? transform(translator, coordinate, IR_DRIVER_POINT_FLIP, 0) : coordinate;
 }
 
+/* The hardware gives the whole pixel's coverage, even to an invocation for one sample. */
+static ir_ref sample_mask(struct translator *translator)
+{
+    struct ir_builder *builder = &translator->builder;
+    ir_ref coverage = system_value(translator, IR_COVERAGE);
+    if (!translator->program->fragment.per_sample)
+        return coverage;
+    ir_ref sample = system_value(translator, IR_SAMPLE_ID);
+    return ir_binary(builder, IR_IAND, coverage,
+                     ir_binary(builder, IR_ISHL, ir_const(builder, 1), sample));
+}
+
 static ir_ref fragment_built_in(struct translator *translator, SpvBuiltIn built_in, unsigned axis)
 {
     switch (built_in) {
@@ -92,11 +103,9 @@ static ir_ref fragment_built_in(struct translator *translator, SpvBuiltIn built_
     case SpvBuiltInPointCoord: return point_coordinate(translator, axis % 2);
     case SpvBuiltInFrontFacing: return system_value(translator, IR_FRONT_FACING);
     case SpvBuiltInSamplePosition: return sample_position(translator, axis % 2);
-    case SpvBuiltInSampleId:
-        translator->program->fragment.per_sample = true;
-        return system_value(translator, IR_SAMPLE_ID);
+    case SpvBuiltInSampleId: return system_value(translator, IR_SAMPLE_ID);
     case SpvBuiltInSampleMask:
-        return axis ? ir_const(&translator->builder, 0) : system_value(translator, IR_COVERAGE);
+        return axis ? ir_const(&translator->builder, 0) : sample_mask(translator);
     case SpvBuiltInHelperInvocation:
         return ir_binary(&translator->builder, IR_IOR,
                          system_value(translator, IR_HELPER_INVOCATION),

@@ -49,17 +49,24 @@ static ir_ref load_exponent(struct ir_builder *builder, ir_ref x, ir_ref exponen
     exponent = with_bits(builder, IR_IMIN, exponent, 2 * EXPONENT_BIAS);
     ir_ref half = with_bits(builder, IR_ISHR, exponent, 1);
     ir_ref rest = ir_binary(builder, IR_IADD, exponent, ir_unary(builder, IR_INEG, half));
-    uint8_t flags = builder->flags;
-    builder->flags |= IR_EXACT;
-    x = multiply(builder, x, power_of_two(builder, half));
-    x = multiply(builder, x, power_of_two(builder, rest));
-    builder->flags = flags;
-    return x;
+    x = exactly(builder, IR_FMUL, x, power_of_two(builder, half));
+    return exactly(builder, IR_FMUL, x, power_of_two(builder, rest));
+}
+
+/* 0 if x < edge, otherwise 1. The two forms differ only for a NaN. */
+static ir_ref step(struct ir_builder *builder, ir_ref edge, ir_ref x)
+{
+    return ir_unary(builder, IR_B2F,
+                    builder->flags & IR_EXACT ? invert(builder, ir_binary(builder, IR_FLT, x, edge))
+                                              : ir_binary(builder, IR_FGE, x, edge));
 }
 
 static ir_ref expand(struct translator *translator, enum GLSLstd450 function, const ir_ref *x)
 {
     struct ir_builder *builder = &translator->builder;
+    /* These promise that a NaN loses against a number, as it does in the IR's fmin and fmax. */
+    if (function == GLSLstd450NMin || function == GLSLstd450NMax || function == GLSLstd450NClamp)
+        builder->flags |= IR_EXACT;
     if (direct[function])
         return ir_build(builder, direct[function], x[0], x[1], x[2]);
     switch (function) {
@@ -71,7 +78,7 @@ static ir_ref expand(struct translator *translator, enum GLSLstd450 function, co
     case GLSLstd450NClamp: return clamp(builder, IR_FMAX, IR_FMIN, x);
     case GLSLstd450UClamp: return clamp(builder, IR_UMAX, IR_UMIN, x);
     case GLSLstd450SClamp: return clamp(builder, IR_IMAX, IR_IMIN, x);
-    case GLSLstd450Step: return ir_unary(builder, IR_B2F, ir_binary(builder, IR_FGE, x[1], x[0]));
+    case GLSLstd450Step: return step(builder, x[0], x[1]);
     case GLSLstd450SmoothStep: return smooth_step(builder, x);
     case GLSLstd450Ldexp: return load_exponent(builder, x[0], x[1]);
     case GLSLstd450Fma:
@@ -141,6 +148,15 @@ static void split_exponent(struct ir_builder *builder, ir_ref x, ir_ref *fractio
     *fraction = choose(builder, is_number, with_float(builder, IR_IOR, kept, 0.5f), x);
 }
 
+/* A whole number has a zero of its own sign, and so has an infinity, where x - x is a NaN. */
+static void split_fraction(struct ir_builder *builder, ir_ref x, ir_ref *fraction, ir_ref *whole)
+{
+    *whole = ir_unary(builder, IR_FTRUNC, x);
+    ir_ref is_whole = exactly(builder, IR_FEQ, x, *whole);
+    ir_ref zero = with_bits(builder, IR_IAND, x, IR_SIGN_BIT);
+    *fraction = choose(builder, is_whole, zero, subtract(builder, x, *whole));
+}
+
 /* Modf and Frexp, whose second result is a field of the first or goes through a pointer. */
 static void translate_split(struct translator *translator, instruction words)
 {
@@ -153,12 +169,10 @@ static void translate_split(struct translator *translator, instruction words)
             "a split has the wrong type");
     ir_ref *first = new_scalars(translator, 2 * count), *second = first + count;
     for (uint32_t at = 0; at < count; at++) {
-        if (words[4] >= GLSLstd450Frexp) {
+        if (words[4] >= GLSLstd450Frexp)
             split_exponent(builder, value.scalars[at], &first[at], &second[at]);
-        } else {
-            second[at] = ir_unary(builder, IR_FTRUNC, value.scalars[at]);
-            first[at] = subtract(builder, value.scalars[at], second[at]);
-        }
+        else
+            split_fraction(builder, value.scalars[at], &first[at], &second[at]);
     }
     if (has_pointer) {
         require(translator, length_of(words) == FIRST_OPERAND + 2, "a split has no pointer");
@@ -199,6 +213,12 @@ static ir_ref unpack_normalized(struct ir_builder *builder, ir_ref packed, unsig
     return is_signed ? with_float(builder, IR_FMAX, unit, -1) : unit;
 }
 
+static ir_ref unpack_half(struct translator *translator, ir_ref packed, unsigned which)
+{
+    ir_ref half = ir_unary(&translator->builder, IR_UNPACK_HALF_X + which, packed);
+    return translator->flushes_halves ? flush_half(&translator->builder, half, half) : half;
+}
+
 static void translate_packing(struct translator *translator, instruction words)
 {
     struct ir_builder *builder = &translator->builder;
@@ -218,7 +238,7 @@ static void translate_packing(struct translator *translator, instruction words)
                        : pack_normalized(builder, x, count, is_signed);
     for (unsigned at = 0; at < count && !packs; at++)
         results[at] = function == GLSLstd450UnpackHalf2x16
-                          ? ir_unary(builder, IR_UNPACK_HALF_X + at, *x)
+                          ? unpack_half(translator, *x, at)
                           : unpack_normalized(builder, *x, at, count, is_signed);
 }
 

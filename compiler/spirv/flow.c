@@ -431,13 +431,11 @@ static void pass_arguments(struct translator *translator, const struct function 
             define_value(translator, parameter, value_of(translator, argument));
             continue;
         }
-        const struct pointer *pointer = pointer_of(translator, argument);
-        if (translator->ids[parameter].exact) {
-            struct pointer *precise = arena_copy(translator->arena, pointer, 1, sizeof *pointer);
-            precise->flags |= DECORATED_PRECISE;
-            pointer = precise;
-        }
-        define_pointer(translator, parameter, pointer);
+        /* A parameter may have qualifiers that its argument lacks. */
+        uint32_t flags = decorations_of(translator, parameter, NULL, 0).flags &
+                         (DECORATED_VOLATILE | DECORATED_COHERENT);
+        flags |= translator->ids[parameter].exact ? DECORATED_PRECISE : 0;
+        define_pointer(translator, parameter, qualified_pointer(translator, argument, flags));
     }
 }
 

@@ -56,6 +56,25 @@ static inline ir_ref plus(struct ir_builder *builder, ir_ref a, float term)
     return with_float(builder, IR_FADD, a, term);
 }
 
+/* For a step whose result for a NaN or an infinity is relied on, which inexact rules may change. */
+static inline ir_ref exactly(struct ir_builder *builder, unsigned op, ir_ref a, ir_ref b)
+{
+    uint8_t flags = builder->flags;
+    builder->flags |= IR_EXACT;
+    ir_ref result = ir_binary(builder, op, a, b);
+    builder->flags = flags;
+    return result;
+}
+
+/* `half`, unless `source` is too small for a normal 16-bit float; then a zero of its sign. */
+static inline ir_ref flush_half(struct ir_builder *builder, ir_ref source, ir_ref half)
+{
+    ir_ref size = magnitude(builder, source);
+    ir_ref denormal = exactly(builder, IR_FLT, size, ir_float(builder, 0x1p-14f));
+    return ir_build(builder, IR_BCSEL, denormal, with_bits(builder, IR_IAND, source, IR_SIGN_BIT),
+                    half);
+}
+
 /* whole - a */
 static inline ir_ref rest_of(struct ir_builder *builder, float whole, ir_ref a)
 {

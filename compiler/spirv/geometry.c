@@ -20,7 +20,8 @@ static void set_control_bits(struct translator *translator, ir_ref bit, uint32_t
 {
     struct ir_builder *builder = &translator->builder;
     uint32_t word_count = translator->state_count - 1;
-    ir_ref bits = ir_binary(builder, IR_ISHL, ir_const(builder, pattern), bit);
+    ir_ref bits = ir_binary(builder, IR_ISHL, ir_const(builder, pattern),
+                            with_bits(builder, IR_IAND, bit, 31));
     for (uint32_t at = 0; at < word_count; at++) {
         uint32_t cell = translator->state_cell + 1 + at;
         ir_ref own = bits;

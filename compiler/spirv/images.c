@@ -1,14 +1,7 @@
-/* Storage images and input attachments. The surface converts each texel's format. */
+/* Storage images and input attachments. Texels are read and written as the shader sees them;
+ * image_formats.c then adds the conversions that the hardware lacks. */
 #include "spirv/formulas.h"
 #include "spirv/textures.h"
-
-static bool is_volatile(struct translator *translator, uint32_t image)
-{
-    instruction words = definition_of(translator, image);
-    uint32_t pointer = opcode_of(words) == SpvOpLoad ? word(translator, words, 3) : image;
-    const struct id *id = id_at(translator, pointer);
-    return id->kind == ID_POINTER && id->pointer->flags & DECORATED_VOLATILE;
-}
 
 /* The instruction, and its sources up to the data. */
 static struct ir_inst address_texel(struct translator *translator, const struct image *image,
@@ -22,6 +15,10 @@ static struct ir_inst address_texel(struct translator *translator, const struct 
     uint32_t count = MIN(image->axes + image->type->arrayed, 3);
     memcpy(sources, scalars_of(translator, words, coordinate, count), count * sizeof *sources);
     sources[IR_IMAGE_RESOURCE] = image->resource_index;
+    /* Vulkan allows it only of images that the hardware can read, but OpenGL of any. */
+    if (op == IR_LOAD_IMAGE && image->type->format == SpvImageFormatUnknown &&
+        !translator->program->vulkan)
+        unsupported(translator, "loads from images with no format qualifier");
     if (op != IR_LOAD_IMAGE)
         allow_writes(translator, image->resource);
     return (struct ir_inst){.op = op, .count = IR_IMAGE_DATA, .index = image->resource};
@@ -40,6 +37,8 @@ static void read_attachment(struct translator *translator, const struct image *i
         if (!ir_is_bits(builder->shader, offset[axis], 0))
             sources[axis] = ir_binary(builder, IR_IADD, sources[axis], offset[axis]);
     }
+    if (attachments_have_layers(translator))
+        sources[2] = ir_leaf(builder, IR_INPUT, 4 * IR_SLOT_HEADER + 1, 0);
     sources[IR_TEXTURE_LOD] =
         operands.sample ? *vector_of(translator, operands.sample, 1) : ir_const(builder, 0);
     union ir_texture texture = {.kind = operands.sample ? IR_FETCH_SAMPLE : IR_FETCH};
@@ -63,8 +62,10 @@ void translate_image_access(struct translator *translator, instruction words)
     } else {
         struct ir_inst inst = address_texel(
             translator, &image, writes ? IR_STORE_IMAGE : IR_LOAD_IMAGE, words, first + 1, sources);
-        if (operands.is_volatile || is_volatile(translator, words[first]))
+        if (operands.is_volatile || translator->linker->volatile_images[image.resource])
             inst.flags = IR_VOLATILE;
+        if (operands.is_coherent)
+            make_coherent(translator, image.resource);
         if (writes)
             memcpy(sources + IR_IMAGE_DATA, scalars_of(translator, words, 3, count),
                    count * sizeof *sources);

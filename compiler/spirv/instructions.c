@@ -1,19 +1,28 @@
 /* Hands each instruction of a block to the file that knows it. */
 #include "spirv/cells.h"
 
+/* What the memory operands at word `*next` say, as decoration flags. Moves `*next` past them. */
+static uint32_t memory_operands(struct translator *translator, instruction words, uint32_t *next)
+{
+    const uint32_t scoped =
+        SpvMemoryAccessMakePointerAvailableMask | SpvMemoryAccessMakePointerVisibleMask;
+    if (*next >= length_of(words))
+        return 0;
+    uint32_t mask = spirv_require_feature(translator, FEATURE_MEMORY_OPERANDS, words, *next);
+    *next += 1 + __builtin_popcount(mask & (scoped | SpvMemoryAccessAlignedMask));
+    /* Vulkan's memory model says on each access what GLSL's says on the variable. */
+    return (mask & SpvMemoryAccessVolatileMask ? DECORATED_VOLATILE : 0) |
+           (mask & (scoped | SpvMemoryAccessNonPrivatePointerMask) ? DECORATED_COHERENT : 0);
+}
+
 static void translate_load(struct translator *translator, instruction words)
 {
     const struct type *type = result_type(translator, words);
-    struct pointer marked;
-    const struct pointer *pointer = pointer_of(translator, word(translator, words, 3));
+    uint32_t flags = memory_operands(translator, words, &(uint32_t){4});
+    const struct pointer *pointer =
+        qualified_pointer(translator, word(translator, words, 3), flags);
     require(translator, pointer->type->scalars == type->scalars && !pointer->texel,
             "a load has the wrong type");
-    if (length_of(words) > 4 && words[4] & SpvMemoryAccessVolatileMask) {
-        marked = *pointer;
-        marked.flags |= DECORATED_VOLATILE;
-        pointer = &marked;
-    }
-
     ir_ref *scalars = new_scalars(translator, type->scalars);
     load(translator, pointer, scalars);
     define_value(translator, words[2], (struct value){type, scalars});
@@ -21,20 +30,27 @@ static void translate_load(struct translator *translator, instruction words)
 
 static void translate_store(struct translator *translator, instruction words)
 {
-    const struct pointer *pointer = pointer_of(translator, words[1]);
+    uint32_t flags = memory_operands(translator, words, &(uint32_t){3});
+    const struct pointer *pointer = qualified_pointer(translator, words[1], flags);
     /* glslang stores a constant array anew wherever it is indexed, however long it is. */
     if (pointer->variable->space != SPACE_CONSTANT)
         store(translator, pointer, value_of(translator, words[2]));
 }
 
+/* One set of memory operands is for both sides. Of two, the first is the target's. */
 static void copy_memory(struct translator *translator, instruction words)
 {
-    const struct pointer *from = pointer_of(translator, word(translator, words, 2));
+    uint32_t next = 3, target_flags = memory_operands(translator, words, &next);
+    uint32_t source_flags =
+        next < length_of(words) ? memory_operands(translator, words, &next) : target_flags;
+    const struct pointer *from =
+        qualified_pointer(translator, word(translator, words, 2), source_flags);
     if (from->type->unsupported)
         unsupported(translator, from->type->unsupported);
     ir_ref *scalars = new_scalars(translator, from->type->scalars);
     load(translator, from, scalars);
-    store(translator, pointer_of(translator, words[1]), (struct value){from->type, scalars});
+    store(translator, qualified_pointer(translator, words[1], target_flags),
+          (struct value){from->type, scalars});
 }
 
 /* Emptying the cells keeps the constructs around from making phis for them. */

@@ -125,12 +125,26 @@ static void place_generic(struct placement *placement, const struct type *type, 
     }
 }
 
+/* What an input or output means for the whole stage, wherever and whether its uses run. */
+static void note_effects(const struct placement *placement, uint32_t built_in, uint32_t flags)
+{
+    struct translator *translator = placement->translator;
+    if (placement->variable->storage == SpvStorageClassOutput) {
+        translator->has_invariants |= !!(flags & DECORATED_INVARIANT);
+        translator->linker->outputs.has_layer |= built_in == SpvBuiltInLayer;
+    } else if (translator->stage == STAGE_FRAGMENT &&
+               translator->ids[placement->variable->id].is_read) {
+        translator->program->fragment.per_sample |= flags & DECORATED_SAMPLE ||
+                                                    built_in == SpvBuiltInSampleId ||
+                                                    built_in == SpvBuiltInSamplePosition;
+    }
+}
+
 static void place(struct placement *placement, const struct type *type,
                   const struct decorations *own, uint32_t flags)
 {
     flags |= own->flags;
-    placement->translator->has_invariants |=
-        flags & DECORATED_INVARIANT && placement->variable->storage == SpvStorageClassOutput;
+    note_effects(placement, own->built_in, flags);
     if (own->built_in != ABSENT) {
         place_built_in(placement, type, own, flags);
         return;

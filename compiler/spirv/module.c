@@ -72,6 +72,7 @@ static uint32_t decoration_flag(SpvDecoration decoration)
     case SpvDecorationNoContraction: return DECORATED_PRECISE;
     case SpvDecorationInvariant: return DECORATED_INVARIANT;
     case SpvDecorationRestrict: return DECORATED_RESTRICT;
+    case SpvDecorationAliased: return DECORATED_ALIASED;
     case SpvDecorationVolatile: return DECORATED_VOLATILE | DECORATED_COHERENT;
     case SpvDecorationCoherent: return DECORATED_COHERENT;
     case SpvDecorationNonWritable: return DECORATED_READ_ONLY;
@@ -101,12 +102,17 @@ static uint32_t *decoration_number(struct decorations *decorations, SpvDecoratio
 static void decorate(struct translator *translator, struct decorations *decorations,
                      instruction words, uint32_t first)
 {
-    SpvDecoration decoration = word(translator, words, first);
+    SpvDecoration decoration = spirv_require_feature(translator, FEATURE_DECORATION, words, first);
     uint32_t *number = decoration_number(decorations, decoration);
     if (number)
         *number = word(translator, words, first + 1);
     else
         decorations->flags |= decoration_flag(decoration);
+}
+
+static bool decorates_whole(SpvOp opcode)
+{
+    return opcode == SpvOpDecorate || opcode == SpvOpDecorateId || opcode == SpvOpDecorateString;
 }
 
 static void decorate_as_group(struct translator *translator, struct decorations *decorations,
@@ -115,7 +121,7 @@ static void decorate_as_group(struct translator *translator, struct decorations 
     for (uint32_t at = id_at(translator, group)->annotations; at;) {
         struct annotation annotation = translator->annotations.items[at - 1];
         spend(translator, 1);
-        if (opcode_of(translator->words + annotation.at) == SpvOpDecorate)
+        if (decorates_whole(opcode_of(translator->words + annotation.at)))
             decorate(translator, decorations, translator->words + annotation.at, 2);
         at = annotation.next;
     }
@@ -150,7 +156,9 @@ struct decorations decorations_of(struct translator *translator, uint32_t id, st
         instruction words = translator->words + annotation.at;
         switch (opcode_of(words)) {
         case SpvOpName: own.name = string_at(translator, words, 2); break;
-        case SpvOpDecorate: decorate(translator, &own, words, 2); break;
+        case SpvOpDecorate:
+        case SpvOpDecorateId:
+        case SpvOpDecorateString: decorate(translator, &own, words, 2); break;
         case SpvOpGroupDecorate: decorate_as_group(translator, &own, words[1]); break;
         default: decorate_fields(translator, id, words, fields, field_count);
         }
@@ -171,7 +179,11 @@ static void index_decoration(struct translator *translator, instruction words)
 {
     switch (word(translator, words, 2)) {
     case SpvDecorationRelaxedPrecision: break;
-    case SpvDecorationNoContraction: id_at(translator, words[1])->exact = true; break;
+    /* Fast-math flags list what may be assumed. Assuming nothing is right for any of them. */
+    case SpvDecorationFPFastMathMode:
+    case SpvDecorationNoContraction:
+        id_at(translator, words[1])->exact = translator->has_invariants = true;
+        break;
     case SpvDecorationNonUniform: translator->indexes_freely = true; break;
     case SpvDecorationBuiltIn:
         if (word(translator, words, 3) == SpvBuiltInWorkgroupSize)
@@ -230,10 +242,13 @@ static void index_instruction(struct translator *translator, instruction words)
     case SpvOpName:
     case SpvOpMemberName: annotate(translator, words, 1); break;
     case SpvOpMemberDecorate:
+    case SpvOpMemberDecorateString:
         translator->has_invariants |= word(translator, words, 3) == SpvDecorationNoContraction;
         annotate(translator, words, 1);
         break;
-    case SpvOpDecorate: index_decoration(translator, words); break;
+    case SpvOpDecorate:
+    case SpvOpDecorateId:
+    case SpvOpDecorateString: index_decoration(translator, words); break;
     case SpvOpGroupDecorate:
     case SpvOpGroupMemberDecorate: index_group(translator, words); break;
     case SpvOpEntryPoint: index_entry_point(translator, words); break;
@@ -241,12 +256,15 @@ static void index_instruction(struct translator *translator, instruction words)
     case SpvOpExecutionMode:
     case SpvOpExecutionModeId: *APPEND(translator->arena, translator->modes) = words; break;
     case SpvOpCapability:
-        translator->clips |= word(translator, words, 1) == SpvCapabilityClipDistance;
+        spirv_require_feature(translator, FEATURE_CAPABILITY, words, 1);
+        translator->clips |= words[1] == SpvCapabilityClipDistance;
         translator->culls |= words[1] == SpvCapabilityCullDistance;
-        translator->shades_samples |= words[1] == SpvCapabilitySampleRateShading;
+        break;
+    case SpvOpMemoryModel:
+        spirv_require_feature(translator, FEATURE_ADDRESSING_MODEL, words, 1);
+        spirv_require_feature(translator, FEATURE_MEMORY_MODEL, words, 2);
         break;
     case SpvOpFunction:
-        translator->has_invariants |= ids[words[2]].exact;
         if (!translator->first_function)
             translator->first_function = ids[words[2]].at;
         break;
@@ -255,20 +273,21 @@ static void index_instruction(struct translator *translator, instruction words)
             *APPEND(translator->arena, translator->globals) = words[2];
         ids[words[2]].stored = length_of(words) > 4 ? words[4] : 0;
         /* Falls through. */
-    case SpvOpFunctionParameter:
-        translator->has_invariants |= ids[words[2]].exact;
-        ids[words[2]].root = words[2];
-        break;
+    case SpvOpFunctionParameter: ids[words[2]].root = words[2]; break;
     case SpvOpAccessChain:
     case SpvOpInBoundsAccessChain:
     case SpvOpCopyObject:
         ids[words[2]].root = id_at(translator, word(translator, words, 3))->root;
-        break;
+        /* Falls through. */
+    case SpvOpLoad: id_at(translator, word(translator, words, 3))->is_read = true; break;
     case SpvOpStore:
         word(translator, words, 2);
         note_write(translator, words[1], words[2]);
         break;
-    case SpvOpCopyMemory: note_write(translator, word(translator, words, 1), ABSENT); break;
+    case SpvOpCopyMemory:
+        id_at(translator, word(translator, words, 2))->is_read = true;
+        note_write(translator, words[1], ABSENT);
+        break;
     case SpvOpFunctionCall:
         for (uint32_t at = 4; at < length_of(words); at++)
             note_write(translator, words[at], ABSENT);
@@ -277,6 +296,9 @@ static void index_instruction(struct translator *translator, instruction words)
         /* The second operand of Modf and Frexp. No other is a pointer. */
         if (length_of(words) == 7 && words[3] == translator->glsl_set)
             note_write(translator, words[6], ABSENT);
+        /* The first operand of the InterpolateAt functions is an input. */
+        if (length_of(words) > 5 && words[3] == translator->glsl_set)
+            id_at(translator, words[5])->is_read = true;
         break;
     case SpvOpKill:
     case SpvOpTerminateInvocation:
@@ -286,6 +308,16 @@ static void index_instruction(struct translator *translator, instruction words)
     case SpvOpEndStreamPrimitive: translator->ends_primitives = true; break;
     default: break;
     }
+}
+
+/* Whether the decorations of the instruction's result are read at its first use. The others' are
+ * read at once, only so that an unknown one is refused. */
+static bool is_declaration(instruction words)
+{
+    if (opcode_of(words) == SpvOpVariable)
+        return length_of(words) > 3 && words[3] != SpvStorageClassFunction &&
+               words[3] != SpvStorageClassPrivate;
+    return opcode_of(words) == SpvOpTypeStruct || opcode_of(words) == SpvOpDecorationGroup;
 }
 
 void index_module(struct translator *translator)
@@ -311,6 +343,8 @@ void index_module(struct translator *translator)
             uint32_t id = word(translator, words + at, 1 + has_type);
             require(translator, id && !id_at(translator, id)->at, "an id is defined twice");
             translator->ids[id].at = at;
+            if (translator->ids[id].annotations && !is_declaration(words + at))
+                decorations_of(translator, id, NULL, 0);
         }
         if (opcode == SpvOpFunction || opcode == SpvOpFunctionEnd)
             last = opcode;

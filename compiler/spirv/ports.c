@@ -45,12 +45,10 @@ static struct ir_inst entry_access(struct translator *translator, const struct p
 static ir_ref default_barycentric(struct translator *translator, uint32_t flags)
 {
     unsigned mode = flags & DECORATED_LINEAR ? IR_LINEAR_PIXEL : IR_PERSPECTIVE_PIXEL;
-    if (flags & DECORATED_SAMPLE) {
-        translator->program->fragment.per_sample = true;
+    if (flags & DECORATED_SAMPLE)
         mode += IR_PERSPECTIVE_SAMPLE;
-    } else if (flags & DECORATED_CENTROID) {
+    else if (flags & DECORATED_CENTROID)
         mode += IR_PERSPECTIVE_CENTROID;
-    }
     return ir_leaf(&translator->builder, IR_BARYCENTRIC, mode, 0);
 }
 
@@ -84,10 +82,12 @@ static ir_ref load_fragment_input(struct translator *translator, const struct po
         unsupported(translator, "per-vertex inputs of a fragment shader");
     if (port->flags & DECORATED_FLAT)
         return ir_leaf(&translator->builder, IR_INPUT, location, 0);
-    ir_ref barycentric =
-        translator->interpolation
-            ? chosen_barycentric(translator, translator->interpolation, port->flags)
-            : default_barycentric(translator, port->flags);
+    /* A pipeline turns sample shading on in order to have its inputs at each sample. */
+    uint32_t flags =
+        port->flags | (translator->linker->input->sample_shading ? DECORATED_SAMPLE : 0);
+    ir_ref barycentric = translator->interpolation
+                             ? chosen_barycentric(translator, translator->interpolation, flags)
+                             : default_barycentric(translator, flags);
     return ir_emit(&translator->builder,
                    (struct ir_inst){.op = IR_INTERPOLATE, .count = 1, .index = location},
                    &barycentric);

@@ -147,8 +147,9 @@ static uint32_t share_resource(struct translator *translator, struct ir_resource
             continue;
         }
         for (uint32_t at = 0; at < resource.array_length; at++) {
+            /* A promise holds if every declaration makes it, and a warning if any gives it. */
             known[at].access = (known[at].access & resource.access) |
-                               ((known[at].access | resource.access) & IR_COHERENT);
+                               ((known[at].access | resource.access) & (IR_COHERENT | IR_ALIASED));
             known[at].size = MAX(known[at].size, resource.size);
             known[at].open_stride = MAX(known[at].open_stride, resource.open_stride);
         }
@@ -164,6 +165,14 @@ void allow_writes(struct translator *translator, uint32_t resource)
     first -= first->element;
     for (uint32_t at = first->access & IR_READ_ONLY ? first->array_length : 0; at--;)
         first[at].access &= ~IR_READ_ONLY;
+}
+
+void make_coherent(struct translator *translator, uint32_t resource)
+{
+    struct ir_resource *first = &translator->program->resources.items[resource];
+    first -= first->element;
+    for (uint32_t at = first->access & IR_COHERENT ? 0 : first->array_length; at--;)
+        first[at].access |= IR_COHERENT;
 }
 
 uint32_t constant_table(struct translator *translator, uint32_t constant)
@@ -184,7 +193,9 @@ uint32_t constant_table(struct translator *translator, uint32_t constant)
 
 static uint32_t access_of(uint32_t flags)
 {
-    return (flags & DECORATED_RESTRICT ? IR_RESTRICT : 0) |
+    return (flags & DECORATED_ALIASED    ? IR_ALIASED
+            : flags & DECORATED_RESTRICT ? IR_RESTRICT
+                                         : 0) |
            (flags & DECORATED_READ_ONLY ? IR_READ_ONLY : 0) |
            (flags & DECORATED_COHERENT ? IR_COHERENT : 0);
 }
@@ -248,7 +259,9 @@ static void declare_block(struct translator *translator, struct variable *variab
         own->set,
         own->binding,
         .array_length = count_elements(translator, variable->type, true),
-        .access = storage ? access_of(own->flags | all | (any & DECORATED_COHERENT)) : 0,
+        .access =
+            storage ? access_of(own->flags | all | (any & (DECORATED_COHERENT | DECORATED_ALIASED)))
+                    : 0,
         .size = MIN(laid_out_size(block, own), INT32_MAX) & ~3u,
         .open_stride = last->kind == TYPE_ARRAY && !last->length ? last->array_stride : 0};
     uint32_t count = translator->program->resources.count;
@@ -270,6 +283,14 @@ static void declare_push_constants(struct translator *translator, struct variabl
     name_buffer_members(translator, variable, *own->name ? variable->type->name : "");
 }
 
+/* An input attachment is read in the layer that is being drawn. That is the first, unless a stage
+ * before, or one that is not part of this program, chooses another. */
+bool attachments_have_layers(const struct translator *translator)
+{
+    const struct boundary *inputs = &translator->linker->inputs;
+    return inputs->has_layer || !inputs->has_producer || translator->program->separate;
+}
+
 static uint32_t declare_image(struct translator *translator, const struct type *image,
                               const struct decorations *own, const char *name, uint32_t count)
 {
@@ -277,14 +298,15 @@ static uint32_t declare_image(struct translator *translator, const struct type *
         [SpvDim1D] = IR_1D,         [SpvDim2D] = IR_2D,          [SpvDim3D] = IR_3D,
         [SpvDimCube] = IR_CUBE,     [SpvDimRect] = IR_RECTANGLE, [SpvDimBuffer] = IR_TEXEL_BUFFER,
         [SpvDimSubpassData] = IR_2D};
+    bool arrayed = image->dimension == SpvDimSubpassData ? attachments_have_layers(translator)
+                                                         : image->arrayed;
     return share_resource(
-        translator,
-        (struct ir_resource){image->storage ? IR_RESOURCE_IMAGE : IR_RESOURCE_TEXTURE, name,
-                             own->set, own->binding, .array_length = count,
-                             .access = image->storage ? access_of(own->flags) : 0,
-                             .dimension = dimensions[image->dimension], .arrayed = image->arrayed,
-                             .multisampled = image->multisampled, .texel_type = image->scalar,
-                             .format = image->format});
+        translator, (struct ir_resource){image->storage ? IR_RESOURCE_IMAGE : IR_RESOURCE_TEXTURE,
+                                         name, own->set, own->binding, .array_length = count,
+                                         .access = image->storage ? access_of(own->flags) : 0,
+                                         .dimension = dimensions[image->dimension],
+                                         .arrayed = arrayed, .multisampled = image->multisampled,
+                                         .texel_type = image->scalar, .format = image->format});
 }
 
 static uint32_t declare_samplers(struct translator *translator, uint32_t count)
@@ -351,8 +373,9 @@ static void declare_shared(struct translator *translator, struct variable *varia
         unsupported(translator, "shared variables with an initializer or an explicit layout");
     uint32_t *number = &translator->linker->shared_resource;
     if (!*number)
-        *number = add_resource(translator,
-                               (struct ir_resource){IR_RESOURCE_SHARED, "", .array_length = 1});
+        *number =
+            add_resource(translator, (struct ir_resource){IR_RESOURCE_SHARED, "", .array_length = 1,
+                                                          .access = IR_COHERENT});
     struct ir_resource *shared = &translator->program->resources.items[*number];
     variable->space = SPACE_MEMORY;
     variable->first = *number;

@@ -74,10 +74,13 @@ static void apply_tessellation_mode(struct translator *translator, instruction w
 static void apply_mode(struct translator *translator, instruction words)
 {
     struct ir_program *program = translator->program;
-    switch (words[2]) {
+    switch (spirv_require_feature(translator, FEATURE_EXECUTION_MODE, words, 2)) {
     case SpvExecutionModeXfb: program->keeps_outputs[translator->stage] = true; break;
     case SpvExecutionModeOriginUpperLeft: translator->upper_left = true; break;
     case SpvExecutionModePixelCenterInteger: translator->integer_centres = true; break;
+    case SpvExecutionModePostDepthCoverage:
+        program->fragment.post_depth_coverage = true;
+        /* Falls through. */
     case SpvExecutionModeEarlyFragmentTests: program->fragment.early_tests = true; break;
     case SpvExecutionModeDerivativeGroupQuadsNV:
     case SpvExecutionModeDerivativeGroupLinearNV:
@@ -88,6 +91,9 @@ static void apply_mode(struct translator *translator, instruction words)
     case SpvExecutionModeRoundingModeRTZ:
         if (word(translator, words, 3) == 32)
             unsupported(translator, "float controls that keep denormals or round to zero");
+        break;
+    case SpvExecutionModeDenormFlushToZero:
+        translator->flushes_halves |= word(translator, words, 3) == 16;
         break;
     case SpvExecutionModeSignedZeroInfNanPreserve:
         translator->all_exact |= word(translator, words, 3) == 32;
@@ -164,6 +170,7 @@ static void translate_stage(struct arena *arena, struct linker *linker, enum sta
     if (stage == STAGE_GEOMETRY) {
         start_geometry(&translator);
     } else if (stage == STAGE_FRAGMENT) {
+        linker->program->fragment.per_sample = linker->input->sample_shading;
         translator.state_count = translator.discards;
         translator.state_cell = new_cells(&translator, 1);
         set_cell(&translator, translator.state_cell, ir_const(&translator.builder, 0));

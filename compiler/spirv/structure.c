@@ -22,18 +22,19 @@ struct sequence {
 static struct sequence read_sequence(struct reader *reader, struct node **head, struct block *block,
                                      const struct block *stop);
 
-static struct block *block_of(struct reader *reader, uint32_t label)
+struct block *block_within(struct translator *translator, uint32_t label, uint32_t start,
+                           uint32_t end)
 {
-    const struct id *id = id_at(reader->translator, label);
-    require(reader->translator,
-            id->kind == ID_BLOCK && id->at > reader->start && id->at < reader->end,
+    const struct id *id = id_at(translator, label);
+    require(translator, id->kind == ID_BLOCK && id->at > start && id->at < end,
             "a branch leads to no block of its function");
     return id->block;
 }
 
 static struct block *block_at(struct reader *reader, instruction words, uint32_t which)
 {
-    return block_of(reader, word(reader->translator, words, which));
+    return block_within(reader->translator, word(reader->translator, words, which), reader->start,
+                        reader->end);
 }
 
 static struct node *new_node(struct reader *reader, enum node_kind kind)
@@ -207,6 +208,44 @@ static struct block *read_switch(struct reader *reader, struct sequence *sequenc
     return merge->reached ? merge : NULL;
 }
 
+/* Goes on from a branch to `block`. */
+static void follow(struct reader *reader, struct sequence *sequence, struct block *block,
+                   const struct block *stop);
+
+/* Reads the header's conditional branch inside a scope that ends at `end`, and inside that a scope
+ * for `join` and each join before it. A branch to any of these blocks then leaves a scope. */
+static struct block *read_scope(struct reader *reader, struct sequence *sequence,
+                                const struct block *header, struct block *end, struct block *join)
+{
+    struct node *scope = append(sequence, new_node(reader, NODE_SCOPE)), *outer = end->exit_of;
+    struct sequence body = {&scope->first, NULL, true};
+    uint32_t depth = reader->depth++;
+    descend(reader->translator);
+    end->exit_of = scope;
+    follow(reader, &body,
+           join ? read_scope(reader, &body, header, join, join->earlier_join)
+                : read_exit(reader, &body, header->branch, end),
+           end);
+    end->exit_of = outer;
+    ascend(reader->translator);
+    reader->depth = depth;
+    sequence->falls = body.falls || scope->targeted;
+    return end->reached ? end : NULL;
+}
+
+static struct block *read_conditional(struct reader *reader, struct sequence *sequence,
+                                      const struct block *block, bool selects,
+                                      const struct block *stop)
+{
+    struct block *join = block->last_join;
+    if (!selects)
+        return join ? read_scope(reader, sequence, block, join, join->earlier_join)
+                    : read_exit(reader, sequence, block->branch, stop);
+    if (join || block_at(reader, block->branch, 2) == block_at(reader, block->branch, 3))
+        return read_scope(reader, sequence, block, block_at(reader, block->merge, 1), join);
+    return read_selection(reader, sequence, block);
+}
+
 static struct block *read_branch(struct reader *reader, struct sequence *sequence,
                                  const struct block *block, const struct block *stop)
 {
@@ -215,10 +254,7 @@ static struct block *read_branch(struct reader *reader, struct sequence *sequenc
     bool selects = block->merge && opcode_of(block->merge) == SpvOpSelectionMerge;
     switch (opcode_of(block->branch)) {
     case SpvOpBranch: return block_at(reader, block->branch, 1);
-    case SpvOpBranchConditional:
-        if (selects && block_at(reader, block->branch, 2) != block_at(reader, block->branch, 3))
-            return read_selection(reader, sequence, block);
-        return read_exit(reader, sequence, block->branch, stop);
+    case SpvOpBranchConditional: return read_conditional(reader, sequence, block, selects, stop);
     case SpvOpSwitch:
         require(reader->translator, selects, "a switch has no merge block");
         return read_switch(reader, sequence, block);
@@ -231,10 +267,6 @@ static struct block *read_branch(struct reader *reader, struct sequence *sequenc
     default: append(sequence, new_node(reader, NODE_DISCARD)); return NULL;
     }
 }
-
-/* Goes on from a branch to `block`. */
-static void follow(struct reader *reader, struct sequence *sequence, struct block *block,
-                   const struct block *stop);
 
 static struct block *read_loop(struct reader *reader, struct sequence *sequence,
                                struct block *header)
@@ -325,7 +357,7 @@ static bool ends_block(SpvOp opcode)
 static struct block *find_blocks(struct reader *reader)
 {
     struct translator *translator = reader->translator;
-    struct block *entry = NULL, *block = NULL;
+    struct block *entry = NULL, **last = &entry, *block = NULL;
     instruction words = translator->words + reader->start;
     for (; opcode_of(words) != SpvOpFunctionEnd; words += length_of(words)) {
         SpvOp opcode = opcode_of(words);
@@ -335,11 +367,16 @@ static struct block *find_blocks(struct reader *reader)
             block->first = block->end = words + length_of(words);
             translator->ids[words[1]].kind = ID_BLOCK;
             translator->ids[words[1]].block = block;
-            entry = entry ? entry : block;
+            *last = block;
+            last = &block->next;
         } else if (!block) {
             if (opcode == SpvOpFunctionParameter)
                 *APPEND(translator->arena, reader->function->parameters) = words[2];
         } else if (opcode == SpvOpLoopMerge || opcode == SpvOpSelectionMerge) {
+            if (opcode == SpvOpLoopMerge)
+                spirv_require_feature(translator, FEATURE_LOOP_CONTROL, words, 3);
+            else
+                spirv_require_feature(translator, FEATURE_SELECTION_CONTROL, words, 2);
             block->merge = words;
         } else if (ends_block(opcode)) {
             block->branch = words;
@@ -377,10 +414,12 @@ struct function *function_of(struct translator *translator, uint32_t id)
         return entry->function;
     require(translator, opcode_of(definition_of(translator, id)) == SpvOpFunction,
             "a call names no function");
+    spirv_require_feature(translator, FEATURE_FUNCTION_CONTROL, definition_of(translator, id), 3);
     struct function *function = NEW(translator->arena, struct function);
     struct reader reader = {translator, function, .start = entry->at};
     struct block *first = find_blocks(&reader);
     find_copies(&reader);
+    find_joins(translator, first, reader.start, reader.end);
     function->body = new_node(&reader, NODE_SCOPE);
     read_sequence(&reader, &function->body->first, first, NULL);
     if (first->branch + length_of(first->branch) != translator->words + reader.end)

@@ -18,6 +18,13 @@ struct block {
     struct node *exit_of; /* The open construct that a branch to this block leaves. */
     struct node *case_of; /* The open switch that it is a case of, */
     struct node *case_node;
+    struct block *next; /* In the module. */
+    /* The last of the joins that this block immediately dominates, and a join's one before it. */
+    struct block *last_join, *earlier_join;
+    struct block *dominator; /* This and `postorder` are set only if the function has joins. */
+    uint32_t postorder;
+    uint32_t ways_in;
+    bool is_announced; /* A merge block, continue target or case. */
     bool visited, reached;
 };
 
@@ -63,6 +70,11 @@ struct function {
 
 struct function *function_of(struct translator *translator, uint32_t id);
 
+/* The block with this label, which must lie between the words `start` and `end`. */
+struct block *block_within(struct translator *translator, uint32_t label, uint32_t start,
+                           uint32_t end);
+
+void find_joins(struct translator *translator, struct block *entry, uint32_t start, uint32_t end);
 void find_homes(struct translator *translator, struct function *function);
 
 /* The variables and parameters from outside a loop that it may write, itself or through calls. */

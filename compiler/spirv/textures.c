@@ -47,7 +47,9 @@ struct image_operands image_operands_of(struct translator *translator, instructi
                                         uint32_t first)
 {
     struct image_operands operands = {0};
-    uint32_t mask = first < length_of(words) ? words[first++] : 0;
+    if (first >= length_of(words))
+        return operands;
+    uint32_t mask = spirv_require_feature(translator, FEATURE_IMAGE_OPERANDS, words, first++);
     if (mask & SpvImageOperandsMinLodMask)
         unsupported(translator, "clamps on the level of detail");
     if (mask & SpvImageOperandsOffsetsMask)
@@ -65,6 +67,9 @@ struct image_operands image_operands_of(struct translator *translator, instructi
     if (mask & SpvImageOperandsSampleMask)
         operands.sample = word(translator, words, first);
     operands.is_volatile = mask & SpvImageOperandsVolatileTexelMask;
+    operands.is_coherent =
+        mask & (SpvImageOperandsMakeTexelAvailableMask | SpvImageOperandsMakeTexelVisibleMask |
+                SpvImageOperandsNonPrivateTexelMask);
     return operands;
 }
 
@@ -298,7 +303,9 @@ void translate_query(struct translator *translator, instruction words)
     case SpvOpImageQueryLevels:
         require(translator, count == 1, "a number of levels is no scalar");
         query_size(translator, &image, ir_const(builder, 0), results, 4);
-        results[0] = results[3];
+        /* With no texture bound, Gen9 gives a width of 0 but any number of levels (Wa_1940217). */
+        results[0] =
+            ir_binary(builder, IR_IAND, results[3], with_bits(builder, IR_INE, results[0], 0));
         break;
     default:
         query_size(translator, &image,

@@ -14,7 +14,7 @@ struct image {
 /* The ids of an instruction's optional operands; 0 for those that it lacks. */
 struct image_operands {
     uint32_t bias, lod, gradients[2], offset, offsets, sample;
-    bool is_volatile;
+    bool is_volatile, is_coherent;
 };
 
 struct image image_of(struct translator *translator, struct value value);

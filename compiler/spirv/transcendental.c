@@ -16,13 +16,28 @@ static ir_ref polynomial(struct ir_builder *builder, ir_ref x, const float *coef
     return sum;
 }
 
-/* Of |x|. The constant term is exact, so that asin is accurate near zero too. */
+/* sqrt(1 - |x|), which has the infinite slope that asin and acos have at either end. */
+static ir_ref root_of_rest(struct ir_builder *builder, ir_ref x)
+{
+    return ir_unary(builder, IR_FSQRT, rest_of(builder, 1, magnitude(builder, x)));
+}
+
+/* With x as a factor, the error near zero is relative, as Vulkan asks. */
+static ir_ref arc_sine(struct ir_builder *builder, ir_ref x)
+{
+    static const float terms[] = {HALF_PI,    -1.4138377f, 1.561298f,  -1.4488754f,
+                                  1.2132352f, -0.6805529f, 0.19794994f};
+    return multiply(builder, x,
+                    polynomial(builder, root_of_rest(builder, x), terms, ARRAY_LENGTH(terms)));
+}
+
+/* Of |x|. */
 static ir_ref arc_cosine_of_size(struct ir_builder *builder, ir_ref x)
 {
-    static const float terms[] = {HALF_PI, -0.2133013f, 0.07798133f, -0.02164137f};
-    ir_ref size = magnitude(builder, x);
-    ir_ref root = ir_unary(builder, IR_FSQRT, rest_of(builder, 1, size));
-    return multiply(builder, root, polynomial(builder, size, terms, ARRAY_LENGTH(terms)));
+    static const float terms[] = {HALF_PI, -0.21303912f, 0.07693046f, -0.020720614f};
+    ir_ref root = root_of_rest(builder, x);
+    return multiply(builder, root,
+                    polynomial(builder, magnitude(builder, x), terms, ARRAY_LENGTH(terms)));
 }
 
 /* For a ratio from 0 to 1. */
@@ -53,13 +68,23 @@ static ir_ref arc_tangent(struct ir_builder *builder, ir_ref x)
     return with_sign_of(builder, x, angle);
 }
 
+/* least / greatest, for 0 <= least <= greatest. 0 / 0 is 0, which applications count on, and an
+ * infinity over an infinity is 1. */
+static ir_ref ratio_of_sizes(struct ir_builder *builder, ir_ref least, ir_ref greatest)
+{
+    /* A reciprocal would be flushed to zero above 2^126; a reciprocal root never is. */
+    ir_ref root = exactly(builder, IR_FRSQ, greatest, IR_NONE);
+    ir_ref quotient = exactly(builder, IR_FMUL, exactly(builder, IR_FMUL, least, root), root);
+    /* This is never below the quotient, and takes its place where that is a NaN. */
+    ir_ref bound = exactly(builder, IR_FMUL, least, ir_float(builder, 0x1p127f));
+    return exactly(builder, IR_FSAT, exactly(builder, IR_FMIN, quotient, bound), IR_NONE);
+}
+
 static ir_ref arc_tangent_of_two(struct ir_builder *builder, ir_ref y, ir_ref x)
 {
     ir_ref across = magnitude(builder, x), up = magnitude(builder, y);
     ir_ref least = ir_binary(builder, IR_FMIN, across, up);
-    /* Saturation turns the NaN of 0 / 0 into 0, which applications count on. */
-    ir_ref ratio =
-        ir_unary(builder, IR_FSAT, divide(builder, least, ir_binary(builder, IR_FMAX, across, up)));
+    ir_ref ratio = ratio_of_sizes(builder, least, ir_binary(builder, IR_FMAX, across, up));
     ir_ref angle = small_arc_tangent(builder, ratio);
     angle = mirror_if(builder, ir_binary(builder, IR_FLT, across, up), HALF_PI, angle);
     angle = mirror_if(builder, with_float(builder, IR_FLT, x, 0), (float)M_PI, angle);
@@ -84,10 +109,12 @@ static ir_ref hyperbolic(struct ir_builder *builder, ir_ref x, bool cosine)
     return scale(builder, (cosine ? add : subtract)(builder, rising, falling), 0.5f);
 }
 
-/* log(x + sqrt(x * x + term)) */
+/* log(x + sqrt(x * x + term)), for x >= 0 and a term of 1 or -1. The root is at most x + 1, which
+ * stands in for it once the square overflows. */
 static ir_ref area(struct ir_builder *builder, ir_ref x, float term)
 {
     ir_ref root = ir_unary(builder, IR_FSQRT, plus(builder, multiply(builder, x, x), term));
+    root = exactly(builder, IR_FMIN, root, term > 0 ? plus(builder, x, 1) : x);
     return logarithm(builder, add(builder, x, root), 1);
 }
 
@@ -98,9 +125,7 @@ ir_ref build_transcendental(struct ir_builder *builder, enum GLSLstd450 function
     case GLSLstd450Tan:
         part = ir_unary(builder, IR_FSIN, x[0]);
         return divide(builder, part, ir_unary(builder, IR_FCOS, x[0]));
-    case GLSLstd450Asin:
-        return with_sign_of(builder, x[0],
-                            rest_of(builder, HALF_PI, arc_cosine_of_size(builder, x[0])));
+    case GLSLstd450Asin: return arc_sine(builder, x[0]);
     case GLSLstd450Acos:
         part = arc_cosine_of_size(builder, x[0]);
         return mirror_if(builder, with_float(builder, IR_FLT, x[0], 0), (float)M_PI, part);

@@ -33,6 +33,7 @@ enum decoration_flag {
     DECORATED_READ_ONLY = 1 << 12,
     DECORATED_PER_VERTEX = 1 << 13,
     DECORATED_PRECISE = 1 << 14, /* See input/glsl/precise.c. */
+    DECORATED_ALIASED = 1 << 15,
 };
 
 struct decorations {
@@ -173,6 +174,7 @@ struct id {
     ir_ref scope;  /* Where a value was made. */
     uint8_t kind;  /* enum id_kind */
     bool exact;
+    bool is_read; /* A variable that some instruction of the module loads or indexes. */
     union {
         struct value value;
         const struct pointer *pointer;
@@ -197,7 +199,7 @@ struct boundary {
     LIST(struct varying) varyings;
     uint32_t next_slot[2]; /* Of a vertex, and of a patch. */
     uint32_t clip_count, cull_count;
-    bool has_producer;
+    bool has_producer, has_layer;
 };
 
 struct loose_uniform {
@@ -215,6 +217,7 @@ struct linker {
     LIST(uint32_t) initial_values;
     uint32_t driver_offsets[IR_DRIVER_UNIFORM_COUNT]; /* Plus 1; 0 until it is used. */
     uint32_t shared_resource;
+    bool volatile_images[IR_MAX_RESOURCES]; /* By the first resource of their array. */
     uint64_t work;
 };
 
@@ -255,7 +258,7 @@ struct translator {
     instruction entry_point;
     uint32_t workgroup_size; /* The id of the constant that overrides the mode, or 0. */
     uint32_t glsl_set, trinary_set;
-    bool clips, culls, discards, ends_primitives, has_streams, shades_samples;
+    bool clips, culls, discards, ends_primitives, has_streams, flushes_halves;
     bool has_quads;    /* Each four channels are two rows of two, for derivatives. */
     bool square_quads; /* In a compute shader, they are so in the workgroup too. */
     bool upper_left, integer_centres, all_exact, has_invariants, indexes_freely;
@@ -285,6 +288,24 @@ _Noreturn void unsupported(struct translator *translator, const char *what);
 _Noreturn void unsupported_instruction(struct translator *translator, instruction words);
 _Noreturn void refuse_size(struct translator *translator);
 void descend(struct translator *translator);
+
+/* features.c. Gives the enumerant or mask that word `which` holds or names, if it is a known one.
+ */
+enum feature_kind {
+    FEATURE_CAPABILITY,
+    FEATURE_ADDRESSING_MODEL,
+    FEATURE_MEMORY_MODEL,
+    FEATURE_EXECUTION_MODE,
+    FEATURE_DECORATION,
+    FEATURE_MEMORY_OPERANDS, /* From here on, masks. */
+    FEATURE_IMAGE_OPERANDS,
+    FEATURE_FUNCTION_CONTROL,
+    FEATURE_SELECTION_CONTROL,
+    FEATURE_LOOP_CONTROL,
+    FEATURE_MEMORY_SEMANTICS,
+};
+uint32_t spirv_require_feature(struct translator *translator, enum feature_kind kind,
+                               instruction words, uint32_t which);
 
 /* types.c */
 const struct type *type_of(struct translator *translator, uint32_t id);
@@ -317,6 +338,7 @@ struct variable *declare_variable(struct translator *translator, uint32_t id);
 void initialize_variable(struct translator *translator, uint32_t id);
 void declare_local(struct translator *translator, instruction words);
 const struct pointer *pointer_of(struct translator *translator, uint32_t id);
+const struct pointer *qualified_pointer(struct translator *translator, uint32_t id, uint32_t flags);
 void define_pointer(struct translator *translator, uint32_t id, const struct pointer *pointer);
 
 /* pointers.c */
@@ -342,6 +364,8 @@ void emit_access(struct translator *translator, struct ir_inst inst, ir_ref *sou
 void declare_resource(struct translator *translator, struct variable *variable,
                       uint32_t initializer);
 void allow_writes(struct translator *translator, uint32_t resource);
+void make_coherent(struct translator *translator, uint32_t resource);
+bool attachments_have_layers(const struct translator *translator);
 uint32_t constant_table(struct translator *translator, uint32_t constant);
 ir_ref driver_uniform(struct translator *translator, enum ir_driver_uniform which,
                       unsigned component);

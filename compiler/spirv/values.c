@@ -74,6 +74,8 @@ static void make_constant(struct translator *translator, instruction words)
     case SpvOpSpecConstantComposite: translate_composite(translator, words); return;
     case SpvOpSpecConstantOp: fold_operation(translator, words); return;
     default:
+        if (opcode != SpvOpUndef && words < translator->words + translator->first_function)
+            unsupported_instruction(translator, words);
         /* OpUndef, or something that only a discarded pixel can reach without defining it. */
         define_repeated(translator, words, ir_undef(&translator->builder));
         return;

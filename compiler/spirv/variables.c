@@ -114,3 +114,14 @@ const struct pointer *pointer_of(struct translator *translator, uint32_t id)
         unsupported(translator, variable->type->unsupported);
     return entry->pointer;
 }
+
+/* The same, with more decoration flags. */
+const struct pointer *qualified_pointer(struct translator *translator, uint32_t id, uint32_t flags)
+{
+    const struct pointer *pointer = pointer_of(translator, id);
+    if (!(flags & ~pointer->flags))
+        return pointer;
+    struct pointer *qualified = arena_copy(translator->arena, pointer, 1, sizeof *pointer);
+    qualified->flags |= flags;
+    return qualified;
+}

@@ -226,8 +226,9 @@ static struct texel fetch(const struct texture *texture, const struct world_samp
 
 struct texel sample_texture(const struct texture *texture, const struct world_sample *request)
 {
+    /* Gen9 leaves a null surface's number of levels undefined, so here it is not the right 0. */
     if (!texture || !level_count(texture))
-        return (struct texel){{0, 0, 0, request->kind < IR_QUERY_SIZE ? IR_FLOAT_ONE : 0}};
+        return (struct texel){{0, 0, 0, request->kind < IR_QUERY_SIZE ? IR_FLOAT_ONE : 1}};
     switch (request->kind) {
     case IR_QUERY_SIZE: return query_size(texture, request->lod);
     case IR_QUERY_SAMPLES: return (struct texel){{1}};

@@ -31,19 +31,41 @@ struct ir_program *translated_file(struct reading *reading, const char *name)
     return translated_input(reading, load_file(reading, name));
 }
 
-const char *assemble(struct reading *reading, const char *text)
+static struct input_stage assembled(struct reading *reading, const char *text)
 {
     spv_context context = spvContextCreate(SPV_ENV_UNIVERSAL_1_3);
     spv_binary binary = NULL;
     spv_diagnostic diagnostic = NULL;
     if (spvTextToBinary(context, text, strlen(text), &binary, &diagnostic) != SPV_SUCCESS)
         fail_msg("line %zu: %s", diagnostic->position.line + 1, diagnostic->error);
-    FILE *file = fopen(write_file(reading, "a.spv", ""), "wb");
-    assert_int_equal(fwrite(binary->code, 4, binary->wordCount, file), binary->wordCount);
-    assert_int_equal(fclose(file), 0);
+    struct input_stage stage = {
+        .words = arena_copy(&reading->arena, binary->code, binary->wordCount, sizeof(uint32_t)),
+        .word_count = binary->wordCount,
+        .entry_point = "main"};
     spvBinaryDestroy(binary);
     spvContextDestroy(context);
+    return stage;
+}
+
+const char *assemble(struct reading *reading, const char *text)
+{
+    struct input_stage stage = assembled(reading, text);
+    FILE *file = fopen(write_file(reading, "a.spv", ""), "wb");
+    assert_int_equal(fwrite(stage.words, 4, stage.word_count, file), stage.word_count);
+    assert_int_equal(fclose(file), 0);
     return "a.spv";
+}
+
+struct ir_program *translated_unvalidated(struct reading *reading, enum stage stage,
+                                          const char *text)
+{
+    struct input_program input = {.vulkan = true};
+    input.stages[stage] = assembled(reading, text);
+    struct ir_program *program = spirv_translate(&reading->arena, &input, NULL);
+    const char *fault = ir_validate_program(&reading->arena, program);
+    if (fault)
+        fail_msg("%s", fault);
+    return program;
 }
 
 struct refused {
@@ -192,7 +214,7 @@ struct run *prepare_run(struct reading *reading, const struct ir_program *progra
     return run;
 }
 
-void run_stage(struct run *run, enum stage stage, uint32_t invocations)
+void run_shader(struct run *run, enum stage stage, uint32_t invocations)
 {
     run->stage = stage;
     run->world.invocation_count = invocations;

@@ -35,11 +35,15 @@ struct ir_program *translated_input(struct reading *reading, const struct input_
 /* Writes SPIR-V's assembly language to a file as a module, and gives its name. */
 const char *assemble(struct reading *reading, const char *text);
 
+/* Translates assembly for Vulkan, past the validator. It may refuse. */
+struct ir_program *translated_unvalidated(struct reading *reading, enum stage stage,
+                                          const char *text);
+
 /* Asserts that translation refuses the file, with this message after the folder's name. */
 void assert_refused(struct reading *reading, const char *name, const char *beginning);
 
 struct run *prepare_run(struct reading *reading, const struct ir_program *program);
-void run_stage(struct run *run, enum stage stage, uint32_t invocations);
+void run_shader(struct run *run, enum stage stage, uint32_t invocations);
 
 const struct ir_symbol *symbol_named(const struct ir_program *program, const char *name);
 

@@ -111,7 +111,7 @@ static void check_equations(struct reading *reading, const char *layout, uint32_
             *member_words(run, "gl_AdvancedBlendMode") = mode;
             set_floats(member_words(run, "source"), source, 4);
             set_floats(run->target, target, 4);
-            run_stage(run, STAGE_FRAGMENT, 1);
+            run_shader(run, STAGE_FRAGMENT, 1);
             if (mode)
                 blend(mode - 1, source, target, expected);
             assert_floats(run->outputs[0], mode ? expected : source, 4);

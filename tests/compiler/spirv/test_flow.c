@@ -31,8 +31,113 @@ static const uint32_t *results_of(struct reading *reading, const char *body)
             "OpReturn\n OpFunctionEnd\n",
             body));
     struct run *run = prepare_run(reading, translated_file(reading, name));
-    run_stage(run, STAGE_COMPUTE, 4);
+    run_shader(run, STAGE_COMPUTE, 4);
     return bound_words(run, 0);
+}
+
+static void both_arms_may_be_one_block(void **state)
+{
+    ASSERT_WORDS(results_of(*state,
+                            "OpSelectionMerge %done None\n OpBranchConditional %low %arm %arm\n"
+                            "%arm = OpLabel\n OpBranchConditional %odd %more %done\n"
+                            "%more = OpLabel\n OpBranch %done\n %done = OpLabel\n"
+                            "%result = OpPhi %uint %two %arm %ten %more"),
+                 2, 10, 2, 10);
+}
+
+static void one_arm_may_go_on_into_the_other(void **state)
+{
+    ASSERT_WORDS(results_of(*state, "OpSelectionMerge %done None\n OpBranchConditional %low %a %b\n"
+                                    "%a = OpLabel\n OpBranchConditional %odd %b %done\n"
+                                    "%b = OpLabel\n %way = OpPhi %uint %two %entry %ten %a\n"
+                                    "OpBranch %done\n %done = OpLabel\n"
+                                    "%result = OpPhi %uint %one %a %way %b"),
+                 1, 10, 2, 2);
+}
+
+static void cases_may_share_a_block_with_each_other_and_the_default(void **state)
+{
+    ASSERT_WORDS(results_of(*state, "OpSelectionMerge %done None\n OpSwitch %i %b 0 %a 2 %a 1 %b\n"
+                                    "%a = OpLabel\n OpBranchConditional %low %b %done\n"
+                                    "%b = OpLabel\n %way = OpPhi %uint %two %entry %ten %a\n"
+                                    "OpBranch %done\n %done = OpLabel\n"
+                                    "%result = OpPhi %uint %one %a %way %b"),
+                 10, 2, 1, 2);
+}
+
+enum { DAG_BLOCKS = 9, DAG_TRIPS = 3 };
+
+/* Block n has two successors, both later; DAG_BLOCKS is the selection's merge block, and the one
+ * after it the loop's. Each block adds its number to a hash, whose bits choose the way. */
+static uint32_t walk_graph(uint8_t successors[DAG_BLOCKS][2], uint32_t hash)
+{
+    for (unsigned trip = 0, block = 0; trip < DAG_TRIPS && block <= DAG_BLOCKS; trip++) {
+        for (block = 0; block < DAG_BLOCKS; block = successors[block][hash >> 3 & 1])
+            hash = hash * 29 + block;
+    }
+    return hash;
+}
+
+static const char *graph_text(struct arena *arena, uint8_t successors[DAG_BLOCKS][2])
+{
+    const char *text = arena_format(
+        arena,
+        "OpCapability Shader\n OpMemoryModel Logical GLSL450\n"
+        "OpEntryPoint Vertex %%main \"main\" %%in %%out\n OpDecorate %%in BuiltIn VertexIndex\n"
+        "OpDecorate %%out Location 0\n %%void = OpTypeVoid\n %%procedure = OpTypeFunction %%void\n"
+        "%%bool = OpTypeBool\n %%uint = OpTypeInt 32 0\n %%to_in = OpTypePointer Input %%uint\n"
+        "%%to_out = OpTypePointer Output %%uint\n %%in = OpVariable %%to_in Input\n"
+        "%%out = OpVariable %%to_out Output\n %%factor = OpConstant %%uint 29\n");
+    for (unsigned at = 0; at < DAG_BLOCKS; at++)
+        text = arena_format(arena, "%s %%k%u = OpConstant %%uint %u\n", text, at, at);
+    text = arena_format(
+        arena,
+        "%s %%main = OpFunction %%void None %%procedure\n %%entry = OpLabel\n"
+        "%%seed = OpLoad %%uint %%in\n OpStore %%out %%seed\n OpBranch %%loop\n %%loop = OpLabel\n"
+        "%%trip = OpPhi %%uint %%k0 %%entry %%next %%latch\n OpLoopMerge %%b%d %%latch None\n"
+        "OpBranch %%b0\n",
+        text, DAG_BLOCKS + 1);
+    for (unsigned at = 0; at < DAG_BLOCKS; at++)
+        text = arena_format(
+            arena,
+            "%1$s %%b%2$u = OpLabel\n %%old%2$u = OpLoad %%uint %%out\n"
+            "%%up%2$u = OpIMul %%uint %%old%2$u %%factor\n %%new%2$u = OpIAdd %%uint %%up%2$u "
+            "%%k%2$u\n"
+            "OpStore %%out %%new%2$u\n %%bit%2$u = OpBitwiseAnd %%uint %%new%2$u %%k8\n"
+            "%%clear%2$u = OpIEqual %%bool %%bit%2$u %%k0\n %3$s\n"
+            "OpBranchConditional %%clear%2$u %%b%4$u %%b%5$u\n",
+            text, at, at ? "" : "OpSelectionMerge %b9 None", successors[at][0], successors[at][1]);
+    return arena_format(arena,
+                        "%s %%b9 = OpLabel\n OpBranch %%latch\n %%latch = OpLabel\n"
+                        "%%next = OpIAdd %%uint %%trip %%k1\n"
+                        "%%again = OpULessThan %%bool %%next %%k%d\n"
+                        "OpBranchConditional %%again %%loop %%b10\n"
+                        "%%b10 = OpLabel\n OpReturn\n OpFunctionEnd\n",
+                        text, DAG_TRIPS);
+}
+
+/* Validators differ in which of these they allow, so none sees them. */
+static void any_forward_branches_within_a_selection_are_followed(void **state)
+{
+    struct reading *reading = *state;
+    uint32_t random = 1;
+    for (unsigned graph = 0; graph < 200; graph++) {
+        uint8_t successors[DAG_BLOCKS][2];
+        for (unsigned at = 0; at < 2 * DAG_BLOCKS; at++) {
+            unsigned later = MIN(DAG_BLOCKS + 1 - at / 2, 2 + graph % DAG_BLOCKS);
+            random = random * 1664525 + 1013904223;
+            successors[at / 2][at % 2] = at / 2 + 1 + (random >> 16) % later;
+        }
+        size_t mark = reading->arena.used;
+        struct run *run =
+            prepare_run(reading, translated_unvalidated(reading, STAGE_VERTEX,
+                                                        graph_text(&reading->arena, successors)));
+        run_shader(run, STAGE_VERTEX, 32);
+        for (uint32_t vertex = 0; vertex < 32; vertex++)
+            assert_int_equal(run->outputs[vertex][4 * IR_SLOT_GENERIC],
+                             walk_graph(successors, vertex));
+        arena_release(&reading->arena, mark);
+    }
 }
 
 static void phis_of_a_single_block_loop_swap_at_once(void **state)
@@ -112,7 +217,7 @@ static struct run *shade_quad(struct reading *reading, const char *body)
                          "[fragment shader]\n#version 450\nout float color;\nuniform int limit;\n"
                          "void main() { int x = int(gl_FragCoord.x); color = 0.0;\n%s }\n",
                          body)));
-    run_stage(run, STAGE_FRAGMENT, 4);
+    run_shader(run, STAGE_FRAGMENT, 4);
     assert_true(run->kept[0] && !run->kept[1]);
     return run;
 }
@@ -150,6 +255,10 @@ static void plain_statements_give_plain_ir(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        READING_TEST(both_arms_may_be_one_block),
+        READING_TEST(one_arm_may_go_on_into_the_other),
+        READING_TEST(cases_may_share_a_block_with_each_other_and_the_default),
+        READING_TEST(any_forward_branches_within_a_selection_are_followed),
         READING_TEST(phis_of_a_single_block_loop_swap_at_once),
         READING_TEST(a_pointer_leaves_its_loop),
         READING_TEST(an_arm_leaves_its_selection_early),

@@ -11,6 +11,17 @@ static double arc_tangent_around(double turn)
     return atan2(sin(turn), cos(turn));
 }
 
+/* Where the function is near zero, these show its relative error. */
+static double arc_sine_slope(double x)
+{
+    return asin(x) / x;
+}
+
+static double arc_cosine_slope(double x)
+{
+    return acos(x) / sqrt(1 - x);
+}
+
 static void transcendental_functions_are_within_their_stated_errors(void **state)
 {
     static const struct {
@@ -19,18 +30,24 @@ static void transcendental_functions_are_within_their_stated_errors(void **state
         float low, high;
         double error; /* Absolute, or relative where the result is above 1. */
     } functions[] = {
-        {"asin(x)", asin, -1, 1, 4.6e-5},
-        {"acos(x)", acos, -1, 1, 4.6e-5},
+        {"asin(x)", asin, -1, 1, 4e-6},
+        {"asin(x) / x", arc_sine_slope, 1e-30f, 1e-3f, 2e-5},
+        {"acos(x) / sqrt(1.0 - x)", arc_cosine_slope, 0.9f, 0.99999f, 2e-4},
+        {"acos(x)", acos, -1, 1, 4.1e-5},
         {"atan(x)", atan, -3, 3, 1.2e-5},
         {"atan(x)", atan, -1e30f, 1e30f, 1.2e-5},
         {"atan(3.0 * sin(x), 3.0 * cos(x))", arc_tangent_around, -3.14f, 3.14f, 1.2e-5},
+        {"atan(3e38 * sin(x), 3e38 * cos(x))", arc_tangent_around, -3.14f, 3.14f, 1.2e-5},
+        {"atan(1e-33 * sin(x), 1e-33 * cos(x))", arc_tangent_around, -3.14f, 3.14f, 1.2e-5},
         {"tan(x)", tan, -1.5f, 1.5f, 1e-6},
         {"sinh(x)", sinh, -8, 8, 1e-6},
         {"cosh(x)", cosh, -8, 8, 1e-6},
         {"tanh(x)", tanh, -4, 4, 1e-6},
         {"tanh(x)", tanh, -500, 500, 1e-6},
         {"asinh(x)", asinh, -50, 50, 1e-6},
+        {"asinh(x)", asinh, -1e38f, 1e38f, 1e-6},
         {"acosh(x)", acosh, 1, 50, 1e-6},
+        {"acosh(x)", acosh, 1, 1e38f, 1e-6},
         {"atanh(x)", atanh, -0.99f, 0.99f, 1e-6},
         {"exp(x)", exp, -8, 8, 1e-6},
         {"log(x)", log, 0.01f, 100, 1e-6},
@@ -51,7 +68,7 @@ static void transcendental_functions_are_within_their_stated_errors(void **state
         for (int at = 0; at <= POINTS; at++)
             points[at] = low + (high - low) / POINTS * (float)at;
         set_floats(bound_words(run, 0), points, POINTS + 1);
-        run_stage(run, STAGE_COMPUTE, POINTS + 1);
+        run_shader(run, STAGE_COMPUTE, POINTS + 1);
         for (int at = 0; at <= POINTS; at++) {
             double exact = functions[which].exact(points[at]),
                    actual = ir_as_float(bound_words(run, 0)[at]);
@@ -75,7 +92,7 @@ static const uint32_t *value_of(struct reading *reading, const char *type, const
             "float one = float(unit), w; result = %s(%s); }\n",
             type, type, expression));
     struct run *run = prepare_run(reading, translated_file(reading, "a.comp"));
-    run_stage(run, STAGE_COMPUTE, 1);
+    run_shader(run, STAGE_COMPUTE, 1);
     return bound_words(run, 0);
 }
 
@@ -99,6 +116,50 @@ static void common_functions_follow_their_definitions(void **state)
              1, 0, 1, 0);
     FLOAT_IS("min3(3.0, one, 2.0), max3(unit, 5, 2), mid3(3.0, one, 2.0), mid3(u, 9u, 0u)", 1, 5, 2,
              1);
+}
+
+#define INF "(one / (one - 1.0))"
+
+static void functions_are_right_at_infinities_and_zeros(void **state)
+{
+    WORD_IS("floatBitsToUint(vec4(modf(" INF ", w), w, modf(-" INF ", w), modf(-2.0 * one, w)))", 0,
+            0x7f800000, 0x80000000, 0x80000000);
+    FLOAT_IS("atan(" INF ", " INF "), atan(1e38 * one, -" INF "), atan(-" INF ", one), atan(" INF
+             ")",
+             (float)M_PI_4, (float)M_PI, (float)-M_PI_2, (float)M_PI_2);
+    FLOAT_IS("tanh(" INF "), tanh(-" INF "), exp(-" INF "), smoothstep(0.0, 1.0, " INF ")", 1, -1,
+             0, 1);
+    WORD_IS("floatBitsToUint(vec4(asinh(-" INF "), acosh(" INF "), sinh(-" INF "), atanh(one)))",
+            0xff800000, 0x7f800000, 0xff800000, 0x7f800000);
+    WORD_IS("floatBitsToUint(vec4(asin(one), acos(one), asinh(one - 1.0), acosh(one)))",
+            ir_as_bits((float)M_PI_2), 0, 0, 0);
+    WORD_IS("floatBitsToUint(vec2(ldexp(one, -1000), ldexp(one - 1.0, 1000))), "
+            "packUnorm2x16(vec2(" INF ", -" INF ")), packHalf2x16(vec2(1e5 * one, 0.0))",
+            0, 0, 0xffff, 0x7c00);
+}
+
+/* How many additions, products and comparisons of a test are exact. */
+static uint32_t exact_steps(struct reading *reading, const char *test)
+{
+    const struct ir_shader *shader =
+        translated(reading, arena_format(&reading->arena,
+                                         "[vertex shader]\n#version 450\nin float x, y;\n"
+                                         "void main() { gl_PointSize = float(%s); }\n",
+                                         test))
+            ->shaders[STAGE_VERTEX];
+    uint32_t count = 0;
+    for (ir_ref at = 1; at < shader->count; at++)
+        count += shader->insts[at].flags & IR_EXACT;
+    return count;
+}
+
+static void tests_for_nan_by_hand_are_exact(void **state)
+{
+    assert_int_equal(exact_steps(*state, "x != x"), 1);
+    assert_int_equal(exact_steps(*state, "x - x == 0.0"), 2);
+    assert_int_equal(exact_steps(*state, "0.0 != 0.0 * x"), 2);
+    assert_int_equal(exact_steps(*state, "isnan(x - x)"), 2);
+    assert_int_equal(exact_steps(*state, "x - y == 0.0 || x * 2.0 < y"), 0);
 }
 
 static void geometric_functions_follow_their_definitions(void **state)
@@ -153,6 +214,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         READING_TEST(transcendental_functions_are_within_their_stated_errors),
         READING_TEST(common_functions_follow_their_definitions),
+        READING_TEST(functions_are_right_at_infinities_and_zeros),
+        READING_TEST(tests_for_nan_by_hand_are_exact),
         READING_TEST(geometric_functions_follow_their_definitions),
         READING_TEST(matrices_multiply_and_invert),
         READING_TEST(integer_functions_follow_their_definitions),

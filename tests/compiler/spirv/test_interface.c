@@ -8,7 +8,7 @@ static struct run *ran(struct reading *reading, const char *text, enum stage sta
                        uint32_t invocations)
 {
     struct run *run = prepare_run(reading, translated(reading, text));
-    run_stage(run, stage, invocations);
+    run_shader(run, stage, invocations);
     return run;
 }
 
@@ -16,7 +16,7 @@ static struct run *ran(struct reading *reading, const char *text, enum stage sta
 static const uint32_t *shade_first_vertex(struct run *run)
 {
     memcpy(run->inputs[0], run->outputs[0], sizeof run->inputs[0]);
-    run_stage(run, STAGE_FRAGMENT, 1);
+    run_shader(run, STAGE_FRAGMENT, 1);
     return run->outputs[0];
 }
 
@@ -99,7 +99,7 @@ static void the_window_may_be_upside_down(void **state)
         set_floats(member_words(run, "gl_FragCoordTransform"), FLOATS(-1, 100, 1, 0));
         run->systems[IR_PIXEL_X] = run->systems[IR_PIXEL_Y] = 10;
         run->systems[IR_PIXEL_W] = ir_as_bits(4);
-        run_stage(run, STAGE_FRAGMENT, 4);
+        run_shader(run, STAGE_FRAGMENT, 4);
         assert_floats(run->outputs[0],
                       FLOATS(upper ? 10 : 10.5f, upper ? 10 : 89.5f, 0.25f, upper ? -1 : 1));
     }
@@ -186,7 +186,7 @@ static void invocation_ids_come_from_the_index(void **state)
             "layout(std430, binding = 0) buffer B { uvec4 ids[]; };\n"
             "void main() { ids[gl_LocalInvocationIndex] = uvec4(gl_GlobalInvocationID, 0); }\n"));
     run->systems[IR_WORKGROUP_Y] = 5;
-    run_stage(run, STAGE_COMPUTE, 24);
+    run_shader(run, STAGE_COMPUTE, 24);
     ASSERT_WORDS(bound_words(run, 0) + 4 * 23, 2, 11, 3);
 }
 
@@ -274,7 +274,7 @@ static void a_product_of_matrices_is_regrouped_unless_it_is_exact(void **state)
                                 ->program);
     set_floats(member_words(run, "a"), FLOATS(1, 2, 0, 0, 3, 4, 0, 0, 5, 6));
     set_floats(member_words(run, "b"), FLOATS(1, 0, 2, 0, 0, 1, 3));
-    run_stage(run, STAGE_VERTEX, 1);
+    run_shader(run, STAGE_VERTEX, 1);
     assert_floats(&run->outputs[0][4 * IR_SLOT_POSITION], FLOATS(47, 58, 39, 62));
 }
 

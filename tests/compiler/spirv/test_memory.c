@@ -20,7 +20,7 @@ static struct run *prepare(struct reading *reading, const char *declarations, co
 
 static const uint32_t *finish(struct run *run)
 {
-    run_stage(run, STAGE_COMPUTE, 4);
+    run_shader(run, STAGE_COMPUTE, 4);
     return bound_words(run, 0);
 }
 

@@ -229,7 +229,7 @@ static void check(struct reading *reading, const struct generator *generator,
                   const struct input_program *input, unsigned seed)
 {
     struct run *run = prepare_run(reading, translated_input(reading, input));
-    run_stage(run, STAGE_COMPUTE, INVOCATIONS);
+    run_shader(run, STAGE_COMPUTE, INVOCATIONS);
     const uint32_t *results = bound_words(run, 0);
     for (uint32_t invocation = 0; invocation < INVOCATIONS; invocation++) {
         uint32_t argument = 7 * invocation, global = invocation / 2;

@@ -35,6 +35,10 @@ static void unsupported_features_are_named_with_their_line(void **state)
             ":5: subgroup operations are not supported (OpSubgroupAnyKHR)");
     refuses(*state, "fragment", "layout(r32f) uniform image2DMS i;",
             "imageStore(i, ivec2(0), 0, vec4(0));", ":5: multisample storage images");
+    refuses(*state, "fragment",
+            "#extension GL_EXT_shader_image_load_formatted : enable\nuniform image2D i;",
+            "gl_FragDepth = imageLoad(i, ivec2(0)).x;",
+            ":6: loads from images with no format qualifier");
 }
 
 static void what_is_only_declared_is_not_refused(void **state)

@@ -14,7 +14,7 @@ static struct run *shade(struct reading *reading, const char *declarations, cons
     struct run *run = prepare_run(reading, translated_file(reading, "a.frag"));
     run->systems[IR_PIXEL_X] = 5;
     run->systems[IR_PIXEL_Y] = 6;
-    run_stage(run, STAGE_FRAGMENT, 1);
+    run_shader(run, STAGE_FRAGMENT, 1);
     return run;
 }
 
@@ -81,6 +81,21 @@ static void queries_take_the_right_components(void **state)
     assert_int_equal(run->samples[0].lod, 2);
 }
 
+static void give_null_surface(struct world *world, const struct world_sample *request,
+                              uint32_t result[4])
+{
+    (void)world, (void)request;
+    memcpy(result, (uint32_t[]){0, 0, 0, 7}, 4 * sizeof *result);
+}
+
+static void a_null_surface_has_no_levels(void **state)
+{
+    struct run *run = shade(*state, "uniform sampler2D t", "textureQueryLevels(t)");
+    run->world.sample = give_null_surface;
+    run_shader(run, STAGE_FRAGMENT, 1);
+    assert_floats(run->outputs[0], FLOATS(0));
+}
+
 static void samplers_in_structs_and_arguments_keep_their_identity(void **state)
 {
     struct run *run = shade(
@@ -107,7 +122,7 @@ static void vulkan_has_separate_samplers_and_attachments(void **state)
         &run->world.program->resources.items[run->samples->resource];
     assert_true(resource->set == 1 && resource->binding == 2 && run->samples->sampler == 1);
     assert_int_equal(run->samples[1].kind, IR_FETCH);
-    ASSERT_WORDS(run->samples[1].coordinates, 5, 6);
+    ASSERT_WORDS(run->samples[1].coordinates, 5, 6, run->inputs[0][4 * IR_SLOT_HEADER + 1]);
 }
 
 static void images_are_stored_loaded_and_updated(void **state)
@@ -128,6 +143,7 @@ int main(void)
         READING_TEST(a_fetch_adds_its_offset),
         READING_TEST(four_offsets_are_four_gathers),
         READING_TEST(queries_take_the_right_components),
+        READING_TEST(a_null_surface_has_no_levels),
         READING_TEST(samplers_in_structs_and_arguments_keep_their_identity),
         READING_TEST(vulkan_has_separate_samplers_and_attachments),
         READING_TEST(images_are_stored_loaded_and_updated),

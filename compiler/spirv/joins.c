@@ -1,0 +1,133 @@
+/* Finds the joins of a function: blocks where branches meet although no merge instruction says so.
+ * SPIR-V allows them inside a selection, as when one arm goes on into the other, or both into a
+ * block before the merge block.
+ *
+ * Each join is listed at its immediate dominator, in reverse postorder. structure.c puts a scope
+ * around the dominator's branch for each, so that a branch to the join leaves that scope (Ramsey,
+ * "Beyond Relooper", 2022). Few functions have any, and only those pay for dominators. */
+#include "spirv/structure.h"
+
+struct graph {
+    struct translator *translator;
+    uint32_t start, end; /* Of the function, in words. */
+};
+
+static struct block *labelled(const struct graph *graph, instruction words, uint32_t which)
+{
+    return block_within(graph->translator, word(graph->translator, words, which), graph->start,
+                        graph->end);
+}
+
+/* NULL after the last. The literals of a switch are taken to be one word each. */
+static struct block *successor(const struct graph *graph, const struct block *block, uint32_t which)
+{
+    instruction words = block->branch;
+    switch (opcode_of(words)) {
+    case SpvOpBranch: return which ? NULL : labelled(graph, words, 1);
+    case SpvOpBranchConditional:
+        if (which > 1 || (which && word(graph->translator, words, 3) == words[2]))
+            return NULL;
+        return labelled(graph, words, 2 + which);
+    case SpvOpSwitch:
+        /* Refuses a selector of another width. */
+        result_type(graph->translator,
+                    definition_of(graph->translator, word(graph->translator, words, 1)));
+        return 2 + 2 * which < length_of(words) ? labelled(graph, words, 2 + 2 * which) : NULL;
+    default: return NULL;
+    }
+}
+
+static bool is_loop_header(const struct block *block)
+{
+    return block->merge && opcode_of(block->merge) == SpvOpLoopMerge;
+}
+
+static bool is_join(const struct block *block)
+{
+    return !block->is_announced && block->ways_in > 1u + is_loop_header(block);
+}
+
+static void count_ways_in(const struct graph *graph, struct block *entry)
+{
+    for (struct block *block = entry, *to; block; block = block->next) {
+        if (block->merge)
+            labelled(graph, block->merge, 1)->is_announced = true;
+        if (is_loop_header(block) && labelled(graph, block->merge, 2) != block)
+            labelled(graph, block->merge, 2)->is_announced = true;
+        for (uint32_t which = 0; (to = successor(graph, block, which)); which++) {
+            to->ways_in++;
+            to->is_announced |= opcode_of(block->branch) == SpvOpSwitch;
+        }
+    }
+}
+
+struct block_list {
+    LIST(struct block *) blocks;
+};
+
+/* Numbers the blocks that can be reached, from 1. A chain of blocks may be too long to recurse. */
+static struct block_list walk_in_postorder(const struct graph *graph, struct block *entry)
+{
+    struct step {
+        struct block *block;
+        uint32_t next_successor;
+    };
+    struct arena *arena = graph->translator->arena;
+    struct block_list order = {0};
+    LIST(struct step) stack = {0};
+    *APPEND(arena, stack) = (struct step){entry, 0};
+    entry->postorder = ABSENT;
+    while (stack.count) {
+        struct step *top = &stack.items[stack.count - 1];
+        struct block *to = successor(graph, top->block, top->next_successor++);
+        if (!to) {
+            *APPEND(arena, order.blocks) = top->block;
+            top->block->postorder = order.blocks.count;
+            stack.count--;
+        } else if (!to->postorder) {
+            to->postorder = ABSENT;
+            *APPEND(arena, stack) = (struct step){to, 0};
+        }
+    }
+    return order;
+}
+
+static struct block *common_dominator(struct translator *translator, struct block *a,
+                                      struct block *b)
+{
+    while (a != b) {
+        spend(translator, 1);
+        if (a->postorder < b->postorder)
+            a = a->dominator;
+        else
+            b = b->dominator;
+    }
+    return a;
+}
+
+void find_joins(struct translator *translator, struct block *entry, uint32_t start, uint32_t end)
+{
+    const struct graph graph = {translator, start, end};
+    count_ways_in(&graph, entry);
+    const struct block *first_join = entry;
+    while (first_join && !is_join(first_join))
+        first_join = first_join->next;
+    if (!first_join)
+        return;
+
+    /* A back edge leads to a dominator, so one sweep over the forward edges is enough. */
+    struct block_list order = walk_in_postorder(&graph, entry);
+    for (uint32_t at = order.blocks.count; at--;) {
+        struct block *block = order.blocks.items[at], *to;
+        if (is_join(block) && block->dominator &&
+            opcode_of(block->dominator->branch) == SpvOpBranchConditional) {
+            block->earlier_join = block->dominator->last_join;
+            block->dominator->last_join = block;
+        }
+        for (uint32_t which = 0; (to = successor(&graph, block, which)); which++) {
+            if (to->postorder < block->postorder)
+                to->dominator =
+                    to->dominator ? common_dominator(translator, to->dominator, block) : block;
+        }
+    }
+}
