@@ -25,6 +25,7 @@ BATCH_SIZE = 64
 MESSAGE_BYTES = 1500
 CANNOT_EXECUTE = (126, 127)
 FIRST_SIGNAL_STATUS = 128
+VERDICT_WRONG = 2
 FAILURE_TAGS = {"refused": "X", "crashed": "!", "timed out": "T"}
 
 Result = subprocess.CompletedProcess[bytes]
@@ -94,6 +95,8 @@ def shader_records(run: Run, row: int) -> bytes:
     for name, labels in run.labels.items():
         if (text := labels[row]) is not None:
             records.append(record("l", b"", name, text))
+    if (detail := run.wrong.get(run.shaders[row])) is not None:
+        records.append(record("k", struct.pack("<3I", VERDICT_WRONG, 0, 0), detail))
     return b"".join(records)
 
 

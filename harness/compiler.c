@@ -3,6 +3,12 @@
 
 #include "harness/files.h"
 
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <wordexp.h>
+
 bool is_genc(const struct settings *settings)
 {
     return !settings->command && !settings->driver;
@@ -80,15 +86,55 @@ const char *compiler_options_text(struct arena *arena, const struct compiler *co
     return join_strings(arena, lines, "\n");
 }
 
+static uint64_t hash_in_folder(struct arena *arena, const char *folder, const char *path)
+{
+    path = folder && *path != '/' ? path_join(arena, folder, path) : path;
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) ? file_hash(path) : 0;
+}
+
+static uint64_t hash_on_search_path(struct arena *arena, const char *name)
+{
+    const char *search = getenv("PATH");
+    char *folders = arena_format(arena, "%s", search ? search : "");
+    for (const char *folder; (folder = strsep(&folders, ":"));) {
+        const char *path = path_join(arena, *folder ? folder : ".", name);
+        if (access(path, X_OK) == 0)
+            return hash_in_folder(arena, NULL, path);
+    }
+    return 0;
+}
+
+/* The words of a command up to its first operator, without the assignments that precede it. */
+static string_list command_words(struct arena *arena, const char *command)
+{
+    string_list words = {0};
+    wordexp_t expanded;
+    if (wordexp(arena_string(arena, command, strcspn(command, "|&;<>(\n")), &expanded,
+                WRDE_NOCMD) != 0)
+        return STRINGS(arena, arena_string(arena, command, strcspn(command, " \t")));
+    for (size_t i = 0; i < expanded.we_wordc; i++) {
+        const char *word = expanded.we_wordv[i];
+        if (words.count || word[strcspn(word, "=/")] != '=')
+            *APPEND(arena, words) = arena_format(arena, "%s", word);
+    }
+    wordfree(&expanded);
+    return words;
+}
+
 uint64_t compiler_hash(struct session *session, const struct compiler *compiler)
 {
     struct arena *arena = session->arena;
     const char *command = compiler->settings.command;
     if (!command)
         return compiler->settings.driver ? 0 : file_hash(compiler->genc);
-    const char *program = arena_string(arena, command, strcspn(command, " \t"));
-    if (!strchr(program, '/'))
+    string_list words = command_words(arena, command);
+    if (!words.count)
         return 0;
-    bool elsewhere = compiler->folder && *program != '/';
-    return file_hash(elsewhere ? path_join(arena, compiler->folder, program) : program);
+    /* With an interpreter, which may differ between machines, the compiler is the script. */
+    const char *program = words.items[0];
+    if (fnmatch("?(*/)@(sh|bash|dash|python*([0-9.])|perl)", program, FNM_EXTMATCH) == 0)
+        return words.count > 1 ? hash_in_folder(arena, compiler->folder, words.items[1]) : 0;
+    return strchr(program, '/') ? hash_in_folder(arena, compiler->folder, program)
+                                : hash_on_search_path(arena, program);
 }

@@ -9,6 +9,7 @@ for file; do
     read -r cost word <"$file"
     case $word in
     crash) kill -SEGV $$ ;;
+    wrong) echo "WRONG: $file VS SIMD8: 0 for 1" >&2 ;;
     hang) sleep 600 ;;
     refuse) echo "cannot compile this" >&2; status=1; continue ;;
     esac
@@ -48,3 +49,26 @@ def test_a_command_that_cannot_run_leaves_no_run(real, corpus):
     corpus(a=1)
     assert "cannot run `./absent`" in real("run", "--compiler=./absent", "corpus", status=2).stderr
     assert real.query("SELECT * FROM runs") == []
+
+
+def test_a_wrong_result_that_the_command_reports_is_kept(run, real, corpus):
+    corpus(a=1, b="1 wrong")
+    run("corpus", status=1)
+    assert real.query("SELECT shader, detail FROM wrong_shaders") == [
+        ("b.shader_test VS SIMD8", "0 for 1")]
+
+
+@pytest.mark.parametrize("command", ["bin/stats", "EXTRA=1 stats", "sh 'bin/stats' 2>&1"])
+def test_a_rebuilt_command_does_not_resume_a_run(command, real, corpus, monkeypatch, tmp_path):
+    corpus(a=1)
+    monkeypatch.setenv("PATH", f"{tmp_path}/bin:{os.environ['PATH']}")
+    program = pathlib.Path("bin/stats")
+    program.parent.mkdir()
+    program.write_text("#!/bin/sh\n" + COMPILER)
+    program.chmod(0o755)
+    words = "run", "--resume", "--name=r", "--compiler", command, "corpus"
+    real(*words)
+    real.query("UPDATE runs SET finished = 0")
+    real(*words)
+    program.write_text(program.read_text() + "# Patched.\n")
+    assert "another build" in real(*words, status=2).stderr
