@@ -193,10 +193,14 @@ class Database:
                 "SELECT ? || path, status, message FROM outcomes CROSS JOIN programs ON "
                 "programs.id = program WHERE run = ? AND status <> 'compiled'", prefix, run_id):
             run.failures[path] = Failure(status, message or "")
-        if wrong := self._rows("SELECT shader, detail FROM verdicts WHERE run = ? AND "
-                               "verdict = 'wrong'", run_id):
+        if verdicts := self._rows("SELECT shader, verdict, detail FROM verdicts WHERE run = ? AND "
+                                  "verdict <> 'right'", run_id):
             by_id = dict(zip(ids, run.shaders))
-            run.wrong = {by_id[shader]: detail or "" for shader, detail in wrong}
+            for shader, verdict, detail in verdicts:
+                if verdict == "wrong":
+                    run.wrong[by_id[shader]] = detail or ""
+                else:
+                    run.unchecked.append(by_id[shader])
         return run
 
     def _store_shaders(self, run: Run, run_id: int, prefix: str) -> dict[Shader, int]:

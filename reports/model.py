@@ -54,6 +54,7 @@ class Run:
     cpu_seconds: float | None = None
     finished: bool = True
     # Only a stored run knows these.
+    unchecked: list[Shader] = field(default_factory=list)  # `--check` could not judge them.
     aside_seconds: float | None = None  # The part of the CPU time spent reading and checking.
     time: str = ""
     compiler: str = ""

@@ -89,6 +89,9 @@ def _all_notes(comparison: Comparison) -> Iterator[tuple[str, str, str, Sequence
            comparison.source_changed)
     yield ("only_code_changed", "shader", "{} with changed code but no changed count",
            named(comparison.only_code_changed))
+    yield ("unchecked", "shader", "UNCHECKED: {} that --check could not judge",
+           sorted(shader_name(shader) for shader in comparison.after.unchecked
+                  if comparison.selects_stage(shader[1])))
     if not comparison.selection.measures:
         # Times differ between any two runs.
         unjudged = [comparison.change(key) for key, measure in comparison.measures.items()

@@ -9,6 +9,7 @@ struct log_sink {
     const char *path;
     char *name;
     bool any_wrong;
+    unsigned shader_count, unchecked_count;
 };
 
 /* Readers of logs take no exponent. */
@@ -72,6 +73,8 @@ static void finish_logged(struct result_sink *sink, const struct program_result 
                     shader->stage, shader->variant,
                     shader->check.detail ? shader->check.detail : "");
         log->any_wrong |= wrong;
+        log->shader_count++;
+        log->unchecked_count += shader->check.verdict == VERDICT_UNCHECKED;
     }
 }
 
@@ -82,6 +85,8 @@ int worker_print(const struct worker_compiler *compiler, char *const *paths, int
         log.path = paths[i];
         compiler->compile_file(compiler->context, paths[i], &log.sink);
     }
+    if (log.unchecked_count)
+        fprintf(stderr, "unchecked: %u of %u shaders\n", log.unchecked_count, log.shader_count);
     free(log.name);
     return log.any_wrong;
 }

@@ -244,3 +244,12 @@ def test_a_series_blames_the_step_that_broke_a_shader(states, blamed, store, com
     assert status == 1 and [len(each["wrong"]) for each in (*steps, whole)] == blamed
     assert whole["shared"] == steps[-1]["shared"] == 1
     assert ("still_wrong" in [note["kind"] for note in steps[-1]["notes"]]) != blamed[-2]
+
+
+def test_shaders_that_the_check_could_not_judge_are_named(store, command):
+    store("a", {"x": RIGHT, "y": RIGHT})
+    store("b", {"x": WRONG, "y": RIGHT})
+    store.connection.execute("UPDATE verdicts SET verdict = 'unchecked'")
+    status, out, _ = command("compare")
+    assert status == 0 and "instructions in shared programs: 2 -> 2" in out
+    assert "\nUNCHECKED: 1 shader that --check could not judge:\n    x FS SIMD8\n" in out
