@@ -26,7 +26,7 @@ def check_left_out(fake, part, shaders=6):
 
 def test_what_was_never_asked_for_is_not_lost(fake):
     fake("run", "--name=c", "--log=c.log", "--only-changed", "a", "b")
-    assert "\n6 shaders left out by --only-changed\n" in fake("compare", "b", "c").stdout
+    assert fake("compare", "b", "c").stdout.endswith("\n6 shaders left out by --only-changed\n")
     assert "left out: 2 files" in fake("show", "c").stdout
     for name in "exported.log", "exported.csv":
         fake("export", "-o", name, "c")
