@@ -55,19 +55,16 @@ static void load_image(struct world *world, uint32_t resource, const uint32_t at
                        uint32_t result[4])
 {
     const struct texture *texture = resource_texture(world, resource);
-    const struct texel *texel = texture ? find_texel(&texture->levels[0], at) : NULL;
-    for (unsigned i = 0; i < 4; i++)
-        result[i] = texel ? texel->words[i] : 0;
+    load_image_texel(texture, texture ? &world->program->resources.items[resource] : NULL, at,
+                     result);
 }
 
 static void store_image(struct world *world, uint32_t resource, const uint32_t at[3],
                         const uint32_t value[4])
 {
     const struct texture *texture = resource_texture(world, resource);
-    struct texel *texel = texture ? find_texel(&texture->levels[0], at) : NULL;
-    if (texel)
-        *texel =
-            encode_texel(texture->format, (struct texel){{value[0], value[1], value[2], value[3]}});
+    store_image_texel(texture, texture ? &world->program->resources.items[resource] : NULL, at,
+                      value);
 }
 
 struct stage_world make_world(struct session *session, enum stage stage)
