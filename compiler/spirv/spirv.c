@@ -1,6 +1,7 @@
 /* Translates the stages of a program in pipeline order, so that each finds the locations that the
  * one before it chose. */
 #include "spirv/cells.h"
+#include "spirv/image_formats.h"
 
 #include <stdio.h>
 
@@ -203,6 +204,7 @@ struct ir_program *spirv_translate(struct arena *arena, const struct input_progr
     if (program->shaders[STAGE_TESS_CONTROL] && !program->tessellation.output_vertices)
         refuse(arena, "neither tessellation stage gives the number of vertices in a patch");
     finish_uniforms(arena, &linker);
+    lower_image_formats(arena, program);
     return program;
 }
 
