@@ -135,23 +135,29 @@
 #define SELECTION_CONTROL(name) | SpvSelectionControl##name##Mask
 #define LOOP_CONTROL(name) | SpvLoopControl##name##Mask
 #define MEMORY_SEMANTIC(name) | SpvMemorySemantics##name##Mask
-#define AMONG(cases) switch (value) { cases return true; default: return false; }
-#define WITHIN(bits) return !(value & ~(uint32_t)(0 bits));
 
 static bool is_known(enum feature_kind kind, uint32_t value)
 {
+    static const uint32_t masks[] = {
+        [FEATURE_MEMORY_OPERANDS] = 0 MEMORY_OPERANDS(MEMORY_OPERAND),
+        [FEATURE_IMAGE_OPERANDS] = 0 IMAGE_OPERANDS(IMAGE_OPERAND),
+        [FEATURE_FUNCTION_CONTROL] = 0 FUNCTION_CONTROLS(FUNCTION_CONTROL),
+        [FEATURE_SELECTION_CONTROL] = 0 SELECTION_CONTROLS(SELECTION_CONTROL),
+        [FEATURE_LOOP_CONTROL] = 0 LOOP_CONTROLS(LOOP_CONTROL),
+        [FEATURE_MEMORY_SEMANTICS] = 0 MEMORY_SEMANTICS(MEMORY_SEMANTIC),
+    };
     switch (kind) {
-    case FEATURE_CAPABILITY:        AMONG(CAPABILITIES(CAPABILITY))
-    case FEATURE_ADDRESSING_MODEL:  AMONG(ADDRESSING_MODELS(ADDRESSING_MODEL))
-    case FEATURE_MEMORY_MODEL:      AMONG(MEMORY_MODELS(MEMORY_MODEL))
-    case FEATURE_EXECUTION_MODE:    AMONG(EXECUTION_MODES(EXECUTION_MODE))
-    case FEATURE_DECORATION:        AMONG(DECORATIONS(DECORATION))
-    case FEATURE_MEMORY_OPERANDS:   WITHIN(MEMORY_OPERANDS(MEMORY_OPERAND))
-    case FEATURE_IMAGE_OPERANDS:    WITHIN(IMAGE_OPERANDS(IMAGE_OPERAND))
-    case FEATURE_FUNCTION_CONTROL:  WITHIN(FUNCTION_CONTROLS(FUNCTION_CONTROL))
-    case FEATURE_SELECTION_CONTROL: WITHIN(SELECTION_CONTROLS(SELECTION_CONTROL))
-    case FEATURE_LOOP_CONTROL:      WITHIN(LOOP_CONTROLS(LOOP_CONTROL))
-    default:                        WITHIN(MEMORY_SEMANTICS(MEMORY_SEMANTIC))
+    case FEATURE_CAPABILITY:
+        switch (value) { CAPABILITIES(CAPABILITY) return true; default: return false; }
+    case FEATURE_ADDRESSING_MODEL:
+        switch (value) { ADDRESSING_MODELS(ADDRESSING_MODEL) return true; default: return false; }
+    case FEATURE_MEMORY_MODEL:
+        switch (value) { MEMORY_MODELS(MEMORY_MODEL) return true; default: return false; }
+    case FEATURE_EXECUTION_MODE:
+        switch (value) { EXECUTION_MODES(EXECUTION_MODE) return true; default: return false; }
+    case FEATURE_DECORATION:
+        switch (value) { DECORATIONS(DECORATION) return true; default: return false; }
+    default: return !(value & ~masks[kind]);
     }
 }
 // clang-format on
