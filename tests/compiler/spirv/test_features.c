@@ -208,8 +208,8 @@ static void the_rest_is_refused_by_name(void **state)
     REFUSED("the image operand 0x40000000",
             .body = "%handle = OpLoad %row %image\n OpImageWrite %handle %first %x !0x40000000");
     REFUSED("the memory semantics 0x10000", .body = "OpMemoryBarrier %device %unknown");
-    REFUSED("the loop control NoFusionINTEL",
-            .body = "OpBranch %loop\n %loop = OpLabel\n OpLoopMerge %end %loop NoFusionINTEL\n"
+    REFUSED("the loop control 0x40000000",
+            .body = "OpBranch %loop\n %loop = OpLabel\n OpLoopMerge %end %loop !0x40000000\n"
                     "OpBranch %loop\n %end = OpLabel");
 }
 
