@@ -3,7 +3,9 @@
 
 No judge but the checker could say whether a result has changed, so every fault that changes some
 program's machine code is taken to change a result, and the share caught is a lower bound. A rule
-counts only if the prover refutes it. Exits 1 if under 95% are caught.
+counts only if the prover refutes it. A fault is caught if a shader is WRONG; for one inside a hash,
+where the error bounds allow any value, it is enough that the shader is unchecked. Exits 1 if under
+98% are caught.
 """
 import argparse
 import os
@@ -21,7 +23,7 @@ from dataclasses import dataclass
 
 ROOT = pathlib.Path(__file__).resolve().parent.parent
 WRAPPED = ("optimise_program", "gen_compile", "check_program")
-LEAST_SHARE = 0.95
+LEAST_SHARE = 0.98
 
 # Slips of the pen in a rule's replacement, as patterns and what they become.
 TWINS = [("fadd", "fmul"), ("fmin", "fmax"), ("imin", "imax"), ("umin", "umax"), ("iand", "ior"),
@@ -34,6 +36,23 @@ SLIPS += [(r"\((\w+), (\w+)\)", r"(\2, \1)"), (r", (\w+), (\w+)\)", r", \2, \1)"
           (r" \+ ", " - "), (r" - ", " + "), (r" \* ", " + ")]
 RULE = re.compile(r"^(~?(\w+):[^#]*?)(\swhen\s[^#]*?)?(\s->)(.*)$", re.MULTILINE)
 
+# Rewrites that are right for almost all values, or whose error the bounds allow. They are planted
+# in the corpus and in tests/check/faults/programs, since a corpus may have no place for one.
+AT_SINGULAR_VALUES = [
+    "~root_by_rsq: fsqrt(a) -> fmul(a, frsq(a))",
+    "~squared_guard: flt(fsqrt(a), B) when B > 0.0 && B < 1e-19 -> flt(a, B * B)",
+    "~power_by_quotient: fpow(a, b) -> fmul(fpow(a, fadd(b, 1.0)), frcp(a))",
+    "~size_by_quotient: fabs(a) -> fmul(fmul(a, a), frsq(fmul(a, a)))",
+    "never_nan: fneu(a, a) -> false",
+    "always_number: feq(a, a) -> true",
+    "never_infinite: feq(fabs(a), B) when B > 3e38 -> false",
+]
+INSIDE_HASHES = [
+    "flat_hash: ffract(fmul(fsin(a), B)) when B > 1000.0 -> 0.5",
+    "zero_hash: ffract(fmul(fsin(a), B)) when B > 1000.0 -> 0.0",
+    "other_hash: ffract(fmul(fsin(a), B)) when B > 1000.0 -> ffract(fmul(fsin(a), 999.0))",
+]
+
 
 @dataclass
 class Fault:
@@ -42,6 +61,8 @@ class Fault:
     plant: str = ""
     rule_file: pathlib.Path | None = None
     rule_text: str = ""
+    added_rule: str = ""
+    unchecked_is_caught: bool = False
 
 
 class Scratch:
@@ -50,7 +71,7 @@ class Scratch:
     def __init__(self, folder: pathlib.Path) -> None:
         self.folder = folder
         self.genc = str(folder / "build/genc")
-        for part in ("compiler", "make"):
+        for part in ("compiler", "harness", "make", "scripts"):
             shutil.copytree(ROOT / part, folder / part)
         shutil.copy(ROOT / "Makefile", folder)
         (folder / "tests/check").mkdir(parents=True)
@@ -63,10 +84,11 @@ class Scratch:
         subprocess.run(["make", "-s", f"-j{len(os.sched_getaffinity(0))}", f"LDFLAGS={flags}",
                         "build/genc"], cwd=self.folder, check=True)
 
-    def survey(self, programs: list[str]) -> tuple[list[Fault], dict[str, list[str]]]:
+    def survey(self, programs: list[str],
+               own: list[str]) -> tuple[list[Fault], dict[str, list[str]]]:
         """Notes the unspoilt code. Gives the faults of faults.c, and where each rule fires."""
-        done = subprocess.run([self.genc, "--check", "--dump", "rules", *programs], check=True,
-                              capture_output=True, text=True)
+        done = subprocess.run([self.genc, "--check", "--dump", "rules", *programs, *own],
+                              check=True, capture_output=True, text=True)
         hashes = [int(word, 16) for word in re.findall(r"^code (\w+)", done.stderr, re.MULTILINE)]
         (self.folder / "known").write_bytes(struct.pack(f"={len(hashes)}Q", *hashes))
         firings, fired = defaultdict(list), list[str]()
@@ -74,7 +96,9 @@ class Scratch:
             if line.startswith("rule "):
                 fired.append(line.split()[1])
             while fired and not line.startswith("rule "):
-                firings[fired.pop()].append(line.rpartition(" - ")[0])
+                rule, program = fired.pop(), line.rpartition(" - ")[0]
+                if program not in own:
+                    firings[rule].append(program)
         listed = subprocess.run([self.genc, *programs[:20]], env={**os.environ, "PLANT": "list"},
                                 check=True, capture_output=True, text=True).stdout
         rows = dict(re.findall(r"^fault (\w+) (.*)", listed, re.MULTILINE))
@@ -85,15 +109,21 @@ class Scratch:
         """Checks `most` programs whose code has changed, and more until one is caught."""
         found = Counter[str]()
         settings = {**os.environ, "PLANT": fault.plant, "PLANT_KNOWN": str(self.folder / "known")}
-        with subprocess.Popen([self.genc, "--check", *fault.programs], env=settings, text=True,
-                              stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as child:
+        meanings = {"WRONG": "caught", "right": "missed", "same": "same",
+                    "unchecked": "caught" if fault.unchecked_is_caught else "missed"}
+        rule = ["--rule", fault.added_rule] if fault.added_rule else []
+        with subprocess.Popen([self.genc, "--check", *rule, *fault.programs], env=settings,
+                              text=True, stdout=subprocess.DEVNULL,
+                              stderr=subprocess.PIPE) as child:
             assert child.stderr
             for line in child.stderr:
                 if line.startswith("code "):
-                    found[line.split()[2]] += 1
+                    found[meanings[line.split()[2]]] += 1
                 if found["caught"] and found["caught"] + found["missed"] >= most:
                     child.kill()
                     break
+        if not found:
+            sys.exit(f"genc compiled nothing with the fault {fault.name}")
         return found
 
     def try_fault(self, fault: Fault, most: int) -> Counter[str]:
@@ -173,8 +203,13 @@ def main() -> int:
     chance.shuffle(programs)
     with tempfile.TemporaryDirectory() as folder:
         scratch = Scratch(pathlib.Path(folder))
-        planted, firings = scratch.survey(programs)
+        own = sorted(map(str, ROOT.glob("tests/check/faults/programs/*")))
+        planted, firings = scratch.survey(programs, own)
+        subtle = [Fault(rule, programs + own, added_rule=rule,
+                        unchecked_is_caught=rule in INSIDE_HASHES)
+                  for rule in AT_SINGULAR_VALUES + INSIDE_HASHES]
         kinds = {"IR and machine code": (iter(planted), len(planted)),
+                 "zeros, NaNs and hashes": (iter(subtle), len(subtle)),
                  "rules": (wrong_rules(scratch, firings, chance), options.rules)}
         counted = {title: try_all(scratch, (one for one in faults
                                             if re.search(options.only, one.name)),

@@ -1,18 +1,21 @@
-/* The state of one program's check, shared by the files that run trials and judge them. */
+/* The state of one program's check, shared by the files that plan trials, run them and judge them.
+ */
 #ifndef CHECK_CHECKER_H
 #define CHECK_CHECKER_H
 
 #include "check/check.h"
 #include "check/simulator/simulator.h"
+#include "check/steer/steering.h"
 #include "check/trial/compare.h"
+#include "check/trial/evidence.h"
 
 /* What the trials have shown about one comparison: source against optimised IR, or that against
  * one binary. */
 struct finding {
     const char *wrong;
-    uint32_t wrong_trial;
-    uint32_t compared; /* Trials. */
-    uint8_t *evidence; /* For `compare_runs`. */
+    const struct recipe *wrong_recipe;
+    uint32_t compared; /* Trials that were not singular. */
+    struct evidence *evidence;
 };
 
 struct binary_check {
@@ -25,23 +28,40 @@ struct binary_check {
 struct stage_check {
     const struct paired_stage *paired;
     struct finding finding;
-    uint8_t *reached[FORM_COUNT];
-    uint32_t reached_counts[FORM_COUNT], totals[FORM_COUNT];
+    struct exploration explorations[FORM_COUNT];
     struct binary_check *binaries;
     uint32_t binary_count;
-    uint32_t ended, cut_off, barriers_broken; /* Trials of the source. */
-    uint32_t last_growth;                     /* The trial that last reached something new. */
-    uint64_t steps;
-    bool patient; /* Its loops are long: few invocations, many steps. */
-    uint32_t patient_since;
+    uint32_t ended, cut_off, barriers_broken; /* Drawn trials of the source. */
+    bool has_grown;                           /* The last trial met a case that none had. */
+    uint32_t last_growth;                     /* The seed of the last drawn trial that did. */
+    uint64_t steps, longest; /* Of all runs of the source, and of one that ended. */
+    bool patient;            /* Its loops are long: few invocations, many steps. */
+    uint32_t patient_since;  /* A seed. */
 };
+
+struct checker {
+    struct arena *arena;
+    const struct check_subject *subject;
+    const struct usage *usage;
+    const struct pairing *pairing;
+    struct stage_check stages[STAGE_COUNT];
+    struct binary_check binaries[GEN_MAX_BINARIES];
+    uint32_t trial_count, next_seed;
+    bool keeps_memory; /* The current trial has allocated something that lasts. */
+};
+
+/* schedule.c */
+void run_all_trials(struct checker *checker);
+
+/* runs.c */
 
 /* NULL if the binary runs as the optimised IR did, or if that shows nothing. */
 const char *check_binary_run(struct binary_check *check, const struct run *expected);
 
 /* Loads a binary; `producer` is that of the stage before, or NULL. */
 void start_binary_check(struct arena *arena, struct binary_check *check,
-                        const struct gen_binary *binary, const struct gen_binary *producer);
+                        const struct paired_stage *paired, const struct gen_binary *binary,
+                        const struct gen_binary *producer);
 
 /* One trial of one stage's two forms. Leaves NULL in `runs` for a form that gave no result. */
 const char *check_stage_run(struct stage_check *check, const struct scene *scene,
@@ -50,9 +70,12 @@ const char *check_stage_run(struct stage_check *check, const struct scene *scene
 void start_stage_check(struct arena *arena, struct stage_check *check,
                        const struct paired_stage *paired);
 
-/* Names the first step of optimisation after which stage `wrong` fails its trial. */
-const char *find_culprit(struct arena *arena, const struct check_subject *subject,
-                         const struct usage *usage, const struct stage_check *checks,
-                         uint32_t wrong);
+/* Sets the scene of a stage in a trial that has been run before, by running the stages that feed
+ * it. */
+const struct scene *replay_scene(const struct pairing *pairing, const struct recipe *recipe,
+                                 uint32_t index);
+
+/* culprit.c: names the first step of optimisation after which stage `wrong` fails its trial. */
+const char *find_culprit(const struct checker *checker, uint32_t wrong);
 
 #endif

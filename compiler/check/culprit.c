@@ -5,7 +5,7 @@ struct search {
     struct arena *arena;
     const struct check_subject *subject;
     const struct usage *usage;
-    const struct stage_check *checks;
+    const struct recipe *recipe;
     uint32_t wrong;
 };
 
@@ -14,19 +14,10 @@ static bool fails(const struct search *search, const struct ir_program *candidat
     const struct check_subject *subject = search->subject;
     const struct pairing *pairing =
         pair_programs(search->arena, search->usage, subject->source, candidate, subject->optimised);
-    struct trial trial = start_trial(pairing, search->checks[search->wrong].finding.wrong_trial);
-    const struct run *runs[FORM_COUNT] = {0};
-    for (uint32_t index = 0; index <= search->wrong; index++) {
-        struct stage_check check;
-        start_stage_check(search->arena, &check, &pairing->stages[index]);
-        check.patient =
-            search->checks[index].patient && search->checks[index].patient_since <= trial.number;
-        struct scene *scene = NEW(search->arena, struct scene);
-        *scene = set_scene(&trial, check.paired, check.patient, runs);
-        if (check_stage_run(&check, scene, runs) && index == search->wrong)
-            return true;
-    }
-    return false;
+    struct stage_check check;
+    start_stage_check(search->arena, &check, &pairing->stages[search->wrong]);
+    const struct run *runs[FORM_COUNT];
+    return check_stage_run(&check, replay_scene(pairing, search->recipe, search->wrong), runs);
 }
 
 /* True too if there are fewer steps, since all of them together are known to fail. */
@@ -41,11 +32,11 @@ static bool fails_after(const struct search *search, uint32_t steps)
     return failed;
 }
 
-const char *find_culprit(struct arena *arena, const struct check_subject *subject,
-                         const struct usage *usage, const struct stage_check *checks,
-                         uint32_t wrong)
+const char *find_culprit(const struct checker *checker, uint32_t wrong)
 {
-    const struct search search = {arena, subject, usage, checks, wrong};
+    const struct check_subject *subject = checker->subject;
+    const struct search search = {checker->arena, subject, checker->usage,
+                                  checker->stages[wrong].finding.wrong_recipe, wrong};
     uint32_t good = 0, bad = 64;
     while (!fails_after(&search, bad)) {
         good = bad;

@@ -29,6 +29,11 @@ static inline bool has_implicit_level(uint32_t kind)
     return kind <= IR_SAMPLE_BIAS || kind == IR_QUERY_LOD;
 }
 
+static inline bool is_query(uint32_t kind)
+{
+    return kind == IR_QUERY_SIZE || kind == IR_QUERY_LOD || kind == IR_QUERY_SAMPLES;
+}
+
 /* From one coordinate at the first three pixels of a quad, as the sampler does it. */
 static inline void set_gradients(struct world_sample *request, unsigned axis, const uint32_t at[3])
 {

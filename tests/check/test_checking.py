@@ -30,7 +30,8 @@ def test_random_programs_are_compiled_right(build, programs, registers, share):
     assert done.returncode == 0 and "ERROR" not in done.stderr, done.stderr
     shaders = re.findall(r" - (\w+) SIMD", done.stdout)
     assert set(shaders) == {"VS", "TCS", "TES", "GS", "FS", "CS"}
-    assert done.stderr.count("unchecked:") <= len(shaders) // 10, done.stderr
+    assert len(re.findall(r"^unchecked: .* SIMD", done.stderr, re.MULTILINE)) \
+        <= len(shaders) // 10, done.stderr
 
 
 def test_the_default_corpus_is_compiled_right(build, root):
@@ -58,3 +59,33 @@ def test_an_inexact_rule_that_holds_raises_no_alarm(build, tmp_path):
                  "~mean: fmax(a, b) -> fmul(fadd(fadd(a, b), fabs(fadd(a, fneg(b)))), 0.5)", path)
     assert (done.returncode, done.stderr) == (0, "")
     assert "rule mean" in done.stdout
+
+
+def test_the_programs_for_planted_faults_are_right(build, root):
+    done = check(build, *sorted(root.glob("tests/check/faults/programs/*")))
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+@pytest.mark.parametrize("program, rule", [
+    ("falloff.frag", "~planted: fsqrt(a) -> fmul(a, frsq(a))"),
+    ("falloff.frag", "~planted: flt(fsqrt(a), B) when B >= 0.0 -> flt(a, B * B)"),
+    ("scrub.frag", "planted: fneu(a, a) -> false"),
+    ("scrub.frag", "planted: feq(a, a) -> true"),
+    ("scrub.frag", "planted: feq(fabs(a), B) when B > 3e38 -> false"),
+    ("grain.frag", "planted: ffract(a) -> 0.5"),
+])
+def test_a_fault_at_rare_values_is_wrong(build, root, program, rule):
+    done = check(build, "--rule", rule, root / "tests/check/faults/programs" / program)
+    assert done.returncode == 1
+    assert done.stderr.endswith("first wrong after: the rule planted\n")
+
+
+def test_unchecked_shaders_are_counted(build, tmp_path):
+    noise, scaled = tmp_path / "noise.vert", tmp_path / "scaled.vert"
+    noise.write_text("#version 330\nin float x;\n"
+                     "void main() { gl_Position = vec4(fract(sin(x * 3.1) * 1e7)); }\n")
+    scaled.write_text(SCALED)
+    done = check(build, "--rule", "flat: ffract(a) -> 0.5", noise, scaled)
+    assert done.returncode == 0
+    assert "position.x differs widely" in done.stderr
+    assert done.stderr.endswith("unchecked: 1 of 2 shaders\n")

@@ -1,46 +1,5 @@
 /* Pairs of programs: a legal rewrite must be right, and its near miss wrong. */
-#include "tests/compiler/gen/compiling.h"
-
-#include "check/check.h"
-#include "tests/compiler/ir/cases.h"
-
-static struct check_result judged(struct arena *arena, enum stage stage, const char *start,
-                                  const char *source, const char *optimised)
-{
-    struct check_subject subject = {
-        .source = program_from_text(arena, arena_format(arena, "%s\n%s\n", start, source)),
-        .optimised = program_from_text(arena, arena_format(arena, "%s\n%s\n", start, optimised)),
-    };
-    struct check_result results[STAGE_COUNT];
-    check_optimisation(arena, &subject, results);
-    return results[stage];
-}
-
-static void expect(struct check_result result, enum verdict verdict, const char *part)
-{
-    if (result.verdict != verdict || (part && !strstr(result.detail, part)))
-        fail_msg("verdict %d: %s", result.verdict, result.detail ?: "");
-}
-
-/* The three bodies follow `start`. `report` is a part of what is said about the last. */
-static void tell_apart(void **state, enum stage stage, const char *start, const char *source,
-                       const char *right, const char *wrong, const char *report)
-{
-    expect(judged(*state, stage, start, source, right), VERDICT_RIGHT, NULL);
-    expect(judged(*state, stage, start, source, wrong), VERDICT_WRONG, report);
-}
-
-#define VERTEX "resource 0 uniforms size=4\nshader VS\n%a = input 0\n%b = input 1\n%c = input 2"
-#define PIXEL                                                                         \
-    "resource 1 texture dimension=2d type=float\nshader FS\n%p = barycentric pixel\n" \
-    "%a = interpolate 20.x, %p\n%b = interpolate 20.y, %p"
-#define GROUP                                                                            \
-    "program local_size_x=8 local_size_y=1 local_size_z=1\n"                             \
-    "resource 1 storage open_stride=4\n"                                                 \
-    "resource 2 storage binding=1 open_stride=4\nresource 3 shared size=32\nshader CS\n" \
-    "%i = system local_index\n%at = ishl %i, 2"
-#define RESULT "\noutput 1.x, %r"
-#define COLOR "\noutput 0.x, %r"
+#include "tests/check/verdicts.h"
 
 static void sums_may_be_reordered(void **state)
 {
@@ -142,6 +101,66 @@ static void buffers_may_alias(void **state)
                "store_memory 1, %at, 154", "of buffer");
 }
 
+#define ALIASED(resources) \
+    "program local_size_x=1 local_size_y=1 local_size_z=1\n" resources "\nshader CS\n"
+
+static void only_restrict_keeps_a_block_apart(void **state)
+{
+#define BLOCKS(access)                                                                     \
+    ALIASED("resource 1 storage size=16 " access "\nresource 2 storage binding=1 size=16") \
+    "%x = load_memory 1, 0\n%s = iadd %x.x, 1\nstore_memory 2, 0, %s"
+    static const char again[] = "%y = load_memory 1, 0\nstore_memory 2, 4, %y.x";
+    static const char reused[] = "store_memory 2, 4, %x.x";
+    tell_apart(state, STAGE_COMPUTE, BLOCKS("readonly"), again, again, reused, "byte 4");
+    expect(judged(*state, STAGE_COMPUTE, BLOCKS("readonly restrict"), again, reused), VERDICT_RIGHT,
+           NULL);
+}
+
+static void images_may_alias(void **state)
+{
+    static const char again[] =
+        "%y = load_image resource=1, at=0, 0\nstore_image resource=2, at=1, 0, data=%y.x";
+    tell_apart(
+        state, STAGE_COMPUTE,
+        ALIASED("resource 1 image dimension=2d type=uint\nresource 2 image binding=1 dimension=2d "
+                "type=uint") "%x = load_image resource=1, at=0, 0\n%s = iadd %x.x, 1\nstore_image "
+                             "resource=2, at=0, 0, data=%s",
+        again, again, "store_image resource=2, at=1, 0, data=%x.x", "texel (1, 0, 0).x");
+}
+
+static void a_write_keeps_its_memory_barrier(void **state)
+{
+    tell_apart(state, STAGE_COMPUTE, GROUP "\nstore_memory 1, %at, 7",
+               "memory_barrier\nmemory_barrier\nstore_memory 2, %at, 1",
+               "memory_barrier\nstore_memory 2, %at, 1", "store_memory 2, %at, 1",
+               "memory barrier");
+}
+
+static void volatile_accesses_are_counted(void **state)
+{
+#define VOLATILE_STORE "store_memory volatile 1, %at, 7\n"
+    tell_apart(state, STAGE_COMPUTE, GROUP, VOLATILE_STORE VOLATILE_STORE,
+               VOLATILE_STORE VOLATILE_STORE, VOLATILE_STORE, "volatile accesses");
+}
+
+static void a_discarded_pixel_has_no_say_in_an_index(void **state)
+{
+#define BLOCK(index) "%v = load_ubo resource=1, offset=0, index=" index "\noutput 0.x, %v.x"
+    tell_apart(state, STAGE_FRAGMENT,
+               "resource 1 uniform_block array_length=2 size=16\nresource 2 uniform_block "
+               "element=1 array_length=2 size=16\n"
+               "shader FS\n%x = system pixel_x\n%i = iand %x, 1\n%t = ieq %i, 0\ndiscard_if %t",
+               BLOCK("%i"), BLOCK("1"), BLOCK("0"), "color 0.x");
+}
+
+static void a_helper_pixel_gives_its_coordinate(void **state)
+{
+#define LOOK_UP(u) "%t = texture sample, resource=1, at=" u ", %b\noutput 0.x, %t.x"
+    tell_apart(state, STAGE_FRAGMENT, PIXEL "\n%x = system pixel_x\n%i = iand %x, 1\n%d = ieq %i, 0\ndiscard_if %d", LOOK_UP("%a"),
+               "%u = fmul %a, 1.0\n" LOOK_UP("%u"), "%u = bcsel %d, 0.0, %a\n" LOOK_UP("%u"),
+               "color 0.x");
+}
+
 static void a_barrier_orders_shared_memory(void **state)
 {
 #define EXCHANGE(barrier)                                                            \
@@ -185,6 +204,12 @@ int main(void)
         ARENA_TEST(a_derivative_stays_out_of_a_branch),
         ARENA_TEST(discards_count),
         ARENA_TEST(buffers_may_alias),
+        ARENA_TEST(only_restrict_keeps_a_block_apart),
+        ARENA_TEST(images_may_alias),
+        ARENA_TEST(a_write_keeps_its_memory_barrier),
+        ARENA_TEST(volatile_accesses_are_counted),
+        ARENA_TEST(a_discarded_pixel_has_no_say_in_an_index),
+        ARENA_TEST(a_helper_pixel_gives_its_coordinate),
         ARENA_TEST(a_barrier_orders_shared_memory),
         ARENA_TEST(only_the_order_of_atomics_is_free),
         ARENA_TEST(linking_may_carry_only_what_is_true),

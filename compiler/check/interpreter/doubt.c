@@ -21,7 +21,9 @@ static inline struct number number_of(uint32_t bits, float doubt)
 
 static inline float doubt_of(struct number number)
 {
-    if (!(fabs(number.value) < LARGEST && number.radius < LARGEST))
+    if (!(fabs(number.value) < LARGEST))
+        return DOUBT_OPEN;
+    if (!(number.radius < LARGEST))
         return DOUBT_UNKNOWN;
     float radius = (float)MAX(number.radius, DOUBT_LEAST_RADIUS);
     return number.exact ? -radius : radius;
@@ -32,9 +34,15 @@ static inline double reach(struct number number)
     return number.exact ? 0 : number.radius + DOUBT_LEAST_RADIUS;
 }
 
+/* A constant or an input, rather than the result of an operation. */
+static inline bool is_plain(struct number number)
+{
+    return number.exact && number.radius <= 0x1p-80;
+}
+
 static inline bool is_plain_zero(struct number number)
 {
-    return number.exact && number.value == 0 && number.radius <= 0x1p-80;
+    return is_plain(number) && number.value == 0;
 }
 
 /* The weight of the lowest set bit. A zero left by cancellation stands for terms of 9 bits. */
@@ -83,13 +91,17 @@ static inline struct number constant(double value)
     return (struct number){value, 0, true};
 }
 
-/* Both usual forms must lie within the bound. */
+/* Both usual forms must lie within the bound, unless `b - a` swallows b: at its far end,
+ * `mix(1e9, 1.0, t)` may round, but it may not be 0. */
 static struct number mixture(struct number a, struct number b, struct number t)
 {
     struct number weighted = sum(product(a, sum(constant(1), negated(t))), product(b, t));
     struct number stepped = sum(a, product(t, sum(b, negated(a))));
-    return (struct number){weighted.value, MAX(weighted.radius, stepped.radius),
-                           weighted.exact && stepped.exact};
+    struct number result = {weighted.value, MAX(weighted.radius, stepped.radius),
+                            weighted.exact && stepped.exact};
+    if (!result.exact && t.value == 1 && b.value != 0 && is_plain(t) && is_plain(a) && is_plain(b))
+        result.radius = MIN(result.radius, 0.75 * fabs(b.value));
+    return result;
 }
 
 static inline bool surely_ordered(struct number a, struct number b)
@@ -127,7 +139,7 @@ static bool is_level(unsigned op, struct number a)
 
 static bool packs_surely(uint32_t bits, float doubt)
 {
-    if (doubt == DOUBT_NONE || doubt == DOUBT_FLOAT)
+    if (doubt_is_firm(doubt))
         return true;
     return ir_flush(bits) << 1 && is_level(IR_PACK_HALF, number_of(bits, doubt));
 }
@@ -174,6 +186,12 @@ static inline float certain_if(bool certain, float doubt)
     return certain ? doubt : DOUBT_UNKNOWN;
 }
 
+/* Where an interval straddles a step, the result is still a number, within `radius`. */
+static inline float step_doubt(bool level, float doubt, double radius)
+{
+    return level ? doubt : doubt_of((struct number){0, radius, false});
+}
+
 /* An operation on floats that are neither NaN nor wholly in doubt. */
 static inline float bound(unsigned op, double result, struct number a, struct number b,
                           struct number c)
@@ -184,17 +202,20 @@ static inline float bound(unsigned op, double result, struct number a, struct nu
     case IR_FFMA: return doubt_of(sum(product(a, b), c));
     case IR_FLRP: return doubt_of(mixture(a, b, c));
     case IR_FNEG:
-    case IR_FABS: return doubt_of(a);
+    case IR_FABS: return isinf(a.value) && a.exact ? DOUBT_NUMBER : doubt_of(a);
     case IR_FSAT: return doubt_of(lesser(greater(a, constant(0)), constant(1)));
     case IR_FMIN: return doubt_of(lesser(a, b));
     case IR_FMAX: return doubt_of(greater(a, b));
-    case IR_FSIGN: return certain_if(is_level(op, a), DOUBT_NUMBER);
+    case IR_FSIGN: return step_doubt(is_level(op, a), DOUBT_NUMBER, 2);
     case IR_FFLOOR:
     case IR_FCEIL:
     case IR_FTRUNC:
-    case IR_FROUND_EVEN: return certain_if(is_level(op, a), doubt_of(constant(result)));
+    case IR_FROUND_EVEN:
+        return step_doubt(is_level(op, a), doubt_of(constant(result)),
+                          a.radius + ROUNDING * fabs(a.value) + 1);
     case IR_FFRACT:
-        return certain_if(is_level(IR_FFLOOR, a), doubt_of(sum(a, constant(-floor(a.value)))));
+        return step_doubt(is_level(IR_FFLOOR, a), doubt_of(sum(a, constant(-floor(a.value)))),
+                          a.radius + ROUNDING * fabs(a.value) + 1);
     case IR_FRCP:
     case IR_FRSQ:
     case IR_FSQRT: return root_doubt(a, result);
@@ -215,27 +236,39 @@ static inline float bound(unsigned op, double result, struct number a, struct nu
     }
 }
 
-static inline bool is_firm(float doubt)
+/* Whether the result is NaN however it is rewritten: it depends on just one NaN, which therefore
+ * cannot cancel, and no factor that might be zero hides it. */
+static bool inherits_nan(unsigned op, const uint32_t bits[3], const float doubts[3])
 {
-    return doubt == DOUBT_NONE || doubt == DOUBT_FLOAT;
+    if (op != IR_FADD && op != IR_FMUL && op != IR_FFMA && op != IR_FNEG && op != IR_FABS &&
+        op != IR_FRCP && op != IR_FRSQ && op != IR_FSQRT)
+        return false;
+    unsigned nans = 0;
+    for (unsigned which = 0; which < ir_ops[op].source_count; which++) {
+        bool is_factor = (op == IR_FMUL || op == IR_FFMA) && which < 2;
+        float size = fabsf(ir_as_float(ir_flush(bits[which])));
+        if (isinf(size) || (is_factor && size <= 2 * fabsf(doubts[which])))
+            return false;
+        nans += isnan(size) != 0;
+    }
+    return nans == 1;
 }
 
 static inline float float_doubt(unsigned op, bool inexact, uint32_t result, const uint32_t bits[3],
                                 const float doubts[3])
 {
     bool has_nan = is_nan_bits(bits[0]) || is_nan_bits(bits[1]) || is_nan_bits(bits[2]);
+    if (has_nan && (op == IR_PACK_HALF || op == IR_FSIGN))
+        return DOUBT_OPEN;
     if (op == IR_PACK_HALF) {
-        return certain_if(!has_nan && packs_surely(bits[0], doubts[0]) &&
-                              packs_surely(bits[1], doubts[1]),
+        return certain_if(packs_surely(bits[0], doubts[0]) && packs_surely(bits[1], doubts[1]),
                           DOUBT_NONE);
     }
-    if (!inexact && is_firm(doubts[0]) && is_firm(doubts[1]) && is_firm(doubts[2])) {
-        if (op == IR_FSIGN && has_nan)
-            return DOUBT_UNKNOWN;
+    if (!inexact && doubt_is_firm(doubts[0]) && doubt_is_firm(doubts[1]) &&
+        doubt_is_firm(doubts[2]))
         return ir_ops[op].result == IR_FLOAT ? DOUBT_FLOAT : DOUBT_NONE;
-    }
     if (has_nan)
-        return DOUBT_UNKNOWN;
+        return inherits_nan(op, bits, doubts) ? DOUBT_NUMBER : DOUBT_OPEN;
     return bound(op, ir_as_float(result), number_of(bits[0], doubts[0]),
                  number_of(bits[1], doubts[1]), number_of(bits[2], doubts[2]));
 }
@@ -258,6 +291,8 @@ static inline float integer_doubt(unsigned op, bool inexact, uint32_t result,
         }
     }
     float worst = MAX(of_bits[0], MAX(of_bits[1], of_bits[2]));
+    if (op == IR_B2F && worst == DOUBT_UNKNOWN)
+        return 1;
     if (worst != DOUBT_NONE || ir_ops[op].result != IR_FLOAT)
         return worst;
     if (!inexact)
@@ -272,9 +307,11 @@ static inline float select_doubt(const uint32_t bits[3], const float doubts[3])
     float condition = doubt_of_bits(bits[0], doubts[0]);
     if (condition == DOUBT_NONE)
         return doubts[bits[0] ? 1 : 2];
-    if (condition == DOUBT_UNKNOWN && bits[1] == bits[2])
-        return doubt_merge(doubts[1], doubts[2]);
-    return condition;
+    if (condition != DOUBT_UNDEFINED && bits[1] == bits[2]) {
+        return doubt_merge(doubt_of_number(bits[1], doubts[1]),
+                           doubt_of_number(bits[2], doubts[2]));
+    }
+    return doubts[bits[0] ? 1 : 2] == DOUBT_OPEN ? MAX(condition, DOUBT_OPEN) : condition;
 }
 
 /* Whether no source has a doubt beyond DOUBT_FLOAT, or with `strictly` any, in any channel. */
@@ -323,7 +360,7 @@ bool doubt_propagate(unsigned op, bool inexact, struct row result, const struct 
 
 bool doubt_allows(uint32_t expected, float doubt, uint32_t actual)
 {
-    if (expected == actual || doubt_is_total(doubt))
+    if (expected == actual || doubt_is_total(doubt_of_number(expected, doubt)))
         return true;
     if (doubt == DOUBT_NONE)
         return false;

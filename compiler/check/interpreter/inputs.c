@@ -135,8 +135,10 @@ void run_load_input(struct machine *machine, ir_ref at)
         uint32_t location = inst->index + 4 * slots.bits[channel];
         float doubt = MAX(bits_doubt(vertices, channel), bits_doubt(slots, channel));
         if ((has_vertex && vertex >= world->input_vertices) ||
-            slots.bits[channel] >= MAX(inst->detail, 1))
+            slots.bits[channel] >= MAX(inst->detail, 1)) {
             doubt = DOUBT_UNDEFINED;
+            note_out_of_range(machine, channel);
+        }
         machine->result.strayed |= doubt != DOUBT_NONE;
         for (unsigned component = 0; component < inst->width; component++) {
             if (doubt == DOUBT_UNDEFINED) {
@@ -167,6 +169,11 @@ static bool takes_integers(unsigned kind)
     return kind >= IR_FETCH && kind != IR_QUERY_LOD;
 }
 
+static float add_spreads(float a, float b)
+{
+    return doubt_is_total(a) || doubt_is_total(b) ? MAX(a, b) : a + b;
+}
+
 /* The sum of the radii of one channel's parameters, or a total doubt. */
 static float parameter_spread(const struct row *rows, unsigned kind, uint32_t channel)
 {
@@ -175,12 +182,12 @@ static float parameter_spread(const struct row *rows, unsigned kind, uint32_t ch
         float doubt = rows[which].doubts[channel];
         if (doubt == DOUBT_NONE)
             continue;
+        doubt = doubt_of_number(rows[which].bits[channel], doubt);
         if (takes_integers(kind) || which == IR_TEXTURE_SAMPLER ||
             (kind == IR_GATHER && which >= IR_TEXTURE_DDX))
             doubt = bits_doubt(rows[which], channel);
         if (doubt > 0)
-            spread = doubt_is_total(doubt) || doubt_is_total(spread) ? MAX(spread, doubt)
-                                                                     : spread + doubt;
+            spread = add_spreads(spread, doubt);
     }
     return spread;
 }
@@ -192,8 +199,6 @@ static void fill_request(struct world_sample *request, union ir_texture texture,
         request->coordinates[axis] = rows[IR_TEXTURE_COORDINATE + axis].bits[channel];
     request->lod = rows[IR_TEXTURE_LOD].bits[channel];
     request->reference = rows[IR_TEXTURE_REFERENCE].bits[channel];
-    if (!takes_integers(texture.kind))
-        request->sampler = texture.sampler + rows[IR_TEXTURE_SAMPLER].bits[channel];
     const int32_t offsets[3] = {texture.offset_u, texture.offset_v, texture.offset_r};
     for (unsigned axis = 0; axis < 3; axis++) {
         uint32_t across = rows[IR_TEXTURE_DDX + axis].bits[channel];
@@ -208,12 +213,17 @@ static void fill_request(struct world_sample *request, union ir_texture texture,
     }
 }
 
-static float quad_doubt(const struct machine *machine, uint32_t channel)
+/* What the quad adds to the spread of a look-up with an implicit level of detail. */
+static float quad_spread(const struct machine *machine, const struct row *rows, unsigned kind,
+                         uint32_t channel)
 {
-    float doubt = DOUBT_NONE;
-    for (uint32_t neighbour = channel & ~3u; neighbour <= (channel | 3); neighbour++)
-        doubt = MAX(doubt, neighbour_doubt(machine, neighbour));
-    return doubt;
+    float spread = 0;
+    for (uint32_t neighbour = channel & ~3u; neighbour <= (channel | 3); neighbour++) {
+        spread = add_spreads(spread, neighbour_doubt(machine, neighbour));
+        if (!doubt_is_total(spread) && machine->world->wants_gradients && neighbour % 4 != 3)
+            spread = add_spreads(spread, parameter_spread(rows, kind, neighbour));
+    }
+    return spread;
 }
 
 void run_texture(struct machine *machine, ir_ref at)
@@ -230,25 +240,27 @@ void run_texture(struct machine *machine, ir_ref at)
         .gather_component = texture.gather_component};
     float common = choose_resource(machine, inst, IR_TEXTURE_RESOURCE, &request.resource);
     /* One message has one sampler, and a table holds as many as `union ir_texture` can name. */
-    uint32_t sampler = UINT32_MAX;
-    FOR_RUNNING(machine, channel) {
-        uint32_t own = rows[IR_TEXTURE_SAMPLER].bits[channel];
-        if (own > UINT8_MAX - (uint32_t)texture.sampler ||
-            (sampler != UINT32_MAX && own != sampler) ||
-            bits_doubt(rows[IR_TEXTURE_SAMPLER], channel) != DOUBT_NONE) {
-            common = DOUBT_UNDEFINED;
-            machine->result.strayed = true;
-        }
-        sampler = own;
+    uint32_t sampler = 0;
+    if (ir_source(machine->shader, inst, IR_TEXTURE_SAMPLER)) {
+        float doubt = choose_index(machine, rows[IR_TEXTURE_SAMPLER],
+                                   UINT8_MAX + 1 - texture.sampler, &sampler);
+        common = MAX(common, doubt);
     }
+    if (!takes_integers(texture.kind))
+        request.sampler = texture.sampler + sampler;
     bool needs_quad = observer && observer->strict_derivatives && has_implicit_level(texture.kind);
     bool gives_gradients = machine->world->wants_gradients && has_implicit_level(texture.kind);
     FOR_RUNNING(machine, channel) {
         uint32_t texel[4] = {0};
         float doubts[4] = {0}, spread = parameter_spread(rows, texture.kind, channel);
         spread = MAX(spread, common);
+        if (!machine->live[channel]) {
+            spread = MAX(spread, index_doubt(rows[IR_TEXTURE_RESOURCE], channel,
+                                             request.resource - inst->index));
+            spread = MAX(spread, index_doubt(rows[IR_TEXTURE_SAMPLER], channel, sampler));
+        }
         if (needs_quad)
-            spread = MAX(spread, quad_doubt(machine, channel));
+            spread = add_spreads(spread, quad_spread(machine, rows, texture.kind, channel));
         fill_request(&request, texture, rows, channel);
         for (unsigned axis = 0; gives_gradients && axis < 3; axis++)
             set_gradients(&request, axis,

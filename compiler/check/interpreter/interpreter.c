@@ -21,7 +21,8 @@ struct control {
     struct frame *frames;
     uint32_t depth;
     struct row spare; /* Room to copy a loop's phis all at once. */
-    bool any_running, any_live;
+    bool any_running;
+    uint32_t executor; /* Plus 1: a channel that is running and live. */
 };
 
 static struct row new_rows(const struct machine *machine, size_t count)
@@ -99,13 +100,15 @@ static void prepare_control(struct control *control)
 static void note_masks(struct control *control)
 {
     const struct machine *machine = control->machine;
-    uint8_t running = 0, live = 0;
-    for (uint32_t channel = 0; channel < machine->channels; channel++) {
-        running |= machine->running[channel];
-        live |= machine->running[channel] & machine->live[channel];
+    control->any_running = false;
+    control->executor = 0;
+    FOR_RUNNING(machine, channel) {
+        control->any_running = true;
+        if (machine->live[channel]) {
+            control->executor = channel + 1;
+            return;
+        }
     }
-    control->any_running = running;
-    control->any_live = live;
 }
 
 static void copy_row(const struct machine *machine, struct row to, struct row from)
@@ -117,6 +120,8 @@ static void copy_row(const struct machine *machine, struct row to, struct row fr
 /* Gives the phis after `marker` their source `which`, in the channels of `mask`. */
 static void feed_phis(struct machine *machine, ir_ref marker, unsigned which, const uint8_t *mask)
 {
+    if (machine->tracer)
+        trace_phis(machine, marker, which, mask);
     for (ir_ref phi = marker; (phi = ir_next_phi(machine->shader, phi));) {
         struct row from = source_row(machine, &machine->shader->insts[phi], which);
         for (uint32_t channel = 0; channel < machine->channels; channel++) {
@@ -148,16 +153,19 @@ static void spoil_effect(struct control *control, struct frame *frame, ir_ref at
                 shake(machine, &control->frames[frame->loop], channel, doubt);
             break;
         case IR_STORE_VARIABLE: spoil_variable(machine, inst, channel, doubt); break;
-        case IR_STORE_OUTPUT: spoil_patch(machine); return;
+        case IR_STORE_OUTPUT: spoil_patch(machine, doubt); return;
         case IR_BARRIER: machine->result.broke_barrier = true; return;
-        case IR_DISCARD_IF: machine->lost[channel] |= machine->live[channel]; break;
-        case IR_EMIT_VERTEX: machine->lost[channel] = true; break;
+        case IR_DISCARD_IF:
+            if (may_be_live(machine, channel))
+                lose_channel(machine, channel, doubt);
+            break;
+        case IR_EMIT_VERTEX: lose_channel(machine, channel, doubt); break;
         case IR_STORE_MEMORY:
         case IR_ATOMIC:
         case IR_STORE_IMAGE:
         case IR_IMAGE_ATOMIC:
-            if (machine->live[channel] || machine->lost[channel])
-                spoil_resource(machine, inst);
+            if (may_be_live(machine, channel))
+                spoil_resource(machine, inst, doubt);
             break;
         default: return;
         }
@@ -227,6 +235,8 @@ static void change_arms(struct control *control, ir_ref end)
 static void repeat_loop(struct control *control, ir_ref loop)
 {
     struct machine *machine = control->machine;
+    if (machine->tracer)
+        trace_phis(machine, loop, 1, machine->running);
     size_t count = 0;
     for (ir_ref phi = loop; (phi = ir_next_phi(machine->shader, phi));) {
         copy_row(machine, row_after(machine, control->spare, count++),
@@ -250,6 +260,8 @@ static ir_ref run_marker(struct control *control, ir_ref at)
     struct machine *machine = control->machine;
     struct frame *frame = &control->frames[control->depth];
     const ir_ref *partners = control->partners;
+    if (machine->tracer)
+        trace_marker(machine, at, partners[at]);
     switch (machine->shader->insts[at].op) {
     case IR_IF:
         frame = open_frame(control, at);
@@ -294,9 +306,12 @@ static void run_arithmetic(struct machine *machine, ir_ref at)
                              machine->rows[inst->src[2]]};
     ir_evaluate_many(inst->op, machine->rows[at].bits, sources[0].bits, sources[1].bits,
                      sources[2].bits, machine->channels);
-    bool inexact = machine->observer && machine->observer->inexact && !(inst->flags & IR_EXACT);
+    bool bounds = machine->observer && machine->observer->inexact;
+    bool inexact = bounds && !(inst->flags & IR_EXACT);
     machine->result.met_undefined |= doubt_propagate(inst->op, inexact, machine->rows[at], sources,
                                                      machine->running, machine->channels);
+    if (bounds)
+        apply_source_language(machine, at, sources);
 }
 
 static void run_discard(struct control *control, ir_ref at)
@@ -304,13 +319,15 @@ static void run_discard(struct control *control, ir_ref at)
     struct machine *machine = control->machine;
     struct row condition = machine->rows[machine->shader->insts[at].src[0]];
     FOR_RUNNING(machine, channel) {
-        bool unsure = bits_doubt(condition, channel) != DOUBT_NONE || machine->shaky[channel];
-        if (unsure) {
-            machine->lost[channel] |= machine->live[channel];
-            machine->result.strayed = true;
-        }
-        if (condition.bits[channel])
+        float doubt = MAX(bits_doubt(condition, channel),
+                          machine->shaky[channel] ? DOUBT_UNKNOWN : DOUBT_NONE);
+        machine->result.strayed |= doubt != DOUBT_NONE;
+        if (machine->live[channel])
+            lose_channel(machine, channel, doubt);
+        if (condition.bits[channel]) {
             machine->live[channel] = false;
+            machine->discarded[channel] = true;
+        }
     }
     note_masks(control);
 }
@@ -337,6 +354,7 @@ static void run_instruction(struct control *control, ir_ref at)
     case IR_STORE_IMAGE:
     case IR_IMAGE_ATOMIC: run_image_access(machine, at); break;
     case IR_BARRIER: run_barrier(machine); break;
+    case IR_MEMORY_BARRIER: run_memory_barrier(machine); break;
     case IR_LOAD_VARIABLE:
     case IR_STORE_VARIABLE: run_variable_access(machine, at); break;
     case IR_OUTPUT: run_output(machine, at); break;
@@ -349,26 +367,35 @@ static void run_instruction(struct control *control, ir_ref at)
     case IR_DISCARD_IF: run_discard(control, at); break;
     case IR_NOP:
     case IR_PHI:
-    case IR_COMPONENT:
-    case IR_MEMORY_BARRIER: break;
+    case IR_COMPONENT: break;
     default:
         if (!ir_op_is(op, IR_FLOATING))
             run_arithmetic(machine, at);
     }
 }
 
-static void note_ways(const struct machine *machine, ir_ref at, uint8_t *reached)
+/* Before the instruction runs. */
+static void cover(const struct control *control, ir_ref at, struct coverage *coverage)
 {
-    const struct ir_inst *inst = &machine->shader->insts[at];
-    const uint32_t *first = machine->rows[inst->src[0]].bits, *result = machine->rows[at].bits;
-    bool by_condition = inst->op == IR_BCSEL || inst->op == IR_DISCARD_IF;
+    const struct machine *machine = control->machine;
+    struct guard guard = coverage->guard;
+    coverage->executor = control->executor;
+    coverage->met |= guard.cases & CASE_EXECUTED;
+    if (coverage->met == guard.cases)
+        return;
+    const ir_ref *sources = machine->shader->insts[at].src;
+    struct row left = machine->rows[sources[guard.left]];
+    struct row right = machine->rows[guard.right == GUARD_ZERO ? IR_NONE : sources[guard.right]];
+    unsigned met = 0;
     FOR_RUNNING(machine, channel) {
-        bool way = by_condition               ? first[channel]
-                   : ir_op_compares(inst->op) ? result[channel]
-                                              : result[channel] == first[channel];
-        if (machine->live[channel] || inst->op == IR_DISCARD_IF)
-            *reached |= way ? REACH_ONE_WAY : REACH_OTHER_WAY;
+        /* A case counts only where no rounding could have avoided it. */
+        float doubt = MAX(left.doubts[channel], right.doubts[channel]);
+        if (machine->live[channel] && !doubt_is_total(doubt)) {
+            met |= guard_cases_met(guard.type, left.bits[channel], right.bits[channel]) &
+                   ~(doubt > 0 && sources[0] != sources[1] ? CASE_EQUAL | CASE_ONE : 0);
+        }
     }
+    coverage->met |= met & guard.cases;
 }
 
 static void prepare_machine(struct machine *machine)
@@ -378,7 +405,10 @@ static void prepare_machine(struct machine *machine)
     machine->running = memset(NEW_UNSET(arena, uint8_t, machine->channels), 1, machine->channels);
     machine->live = arena_copy(arena, machine->running, machine->channels, 1);
     machine->shaky = NEW_ARRAY(arena, uint16_t, machine->channels);
-    machine->lost = NEW_ARRAY(arena, uint8_t, machine->channels);
+    machine->lost = NEW_ARRAY(arena, float, machine->channels);
+    machine->discarded = NEW_ARRAY(arena, uint8_t, machine->channels);
+    machine->has_written = NEW_ARRAY(arena, uint8_t, machine->channels);
+    machine->out_of_range = NEW_ARRAY(arena, uint8_t, machine->channels);
     for (uint32_t at = 0; shader->stage == STAGE_FRAGMENT && at < machine->channels; at++)
         machine->live[at] = !machine->world->system(machine->world, at, IR_HELPER_INVOCATION);
     machine->variables = NEW_ARRAY(arena, struct cell **, shader->variables.count);
@@ -401,20 +431,26 @@ struct interpreter_result interpret(struct arena *arena, const struct ir_shader 
     prepare_control(&control);
     control.frames[0].waiting = NEW_ARRAY(arena, uint8_t, machine.channels);
     note_masks(&control);
+    const struct trace *trace = options->trace;
+    if (trace)
+        start_trace(&machine, options->trace);
 
     ir_ref at = 1;
     for (; shader->insts[at].op != IR_END && machine.result.steps < options->step_limit;
          machine.result.steps++) {
-        if (options->reached)
-            options->reached[at] |= control.any_live;
+        if (trace && trace->count == trace->capacity)
+            break;
+        if (options->coverage && control.executor)
+            cover(&control, at, &options->coverage[at]);
         if (ir_op_is(shader->insts[at].op, IR_MARKER)) {
             at = run_marker(&control, at);
             continue;
         }
         run_instruction(&control, at);
-        if (options->reached && is_choice(shader->insts[at].op) &&
-            ~options->reached[at] & (REACH_ONE_WAY | REACH_OTHER_WAY))
-            note_ways(&machine, at, &options->reached[at]);
+        if (trace)
+            trace_instruction(&machine, at);
+        if (options->roundings)
+            apply_roundings(&machine, at, options->roundings);
         at++;
     }
     machine.result.ended = shader->insts[at].op == IR_END;

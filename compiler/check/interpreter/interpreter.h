@@ -3,28 +3,20 @@
 #ifndef CHECK_INTERPRETER_INTERPRETER_H
 #define CHECK_INTERPRETER_INTERPRETER_H
 
+#include "check/interpreter/guards.h"
+#include "check/interpreter/roundings.h"
+#include "check/interpreter/trace.h"
 #include "check/world.h"
 
 struct interpreter_observer;
 
-/* What invocations that are neither helpers nor discarded have done with an instruction. */
-enum reach {
-    REACH_EXECUTED = 1 << 0,
-    /* Only for those that choose: each of the two ways has been taken. */
-    REACH_ONE_WAY = 1 << 1,
-    REACH_OTHER_WAY = 1 << 2,
-};
-
-static inline bool is_choice(unsigned op)
-{
-    return ir_op_compares(op) || op == IR_BCSEL || op == IR_DISCARD_IF || op == IR_FSAT ||
-           op == IR_FABS || op == IR_FMIN || op == IR_FMAX || (op >= IR_IABS && op <= IR_UMAX);
-}
-
 struct interpreter_options {
     uint64_t step_limit; /* In instructions, each counted once for the whole batch. */
-    uint8_t *reached;    /* NULL, or an enum reach for each instruction. Never cleared. */
-    const struct interpreter_observer *observer; /* NULL, except for `--check`. */
+    /* The rest are for `--check`, and may be NULL. */
+    const struct interpreter_observer *observer;
+    struct coverage *coverage; /* Added to, never cleared. */
+    struct trace *trace;
+    struct roundings *roundings;
 };
 
 struct interpreter_result {
@@ -34,6 +26,12 @@ struct interpreter_result {
     bool strayed;
     bool broke_barrier; /* Only some of the invocations came to a barrier. */
     bool met_undefined; /* Arithmetic or a store read an undefined value. */
+    /* Undefined behaviour, which is looked for only where rounding is bounded: in the source. */
+    bool left_domain;  /* An operation had operands for which the language gives no result. */
+    bool out_of_range; /* An index or an address was outside its array or buffer. */
+    /* What only other threads could see, summed over the invocations. A fence is a memory barrier
+     * that has a write to a buffer or image between it and the one before. */
+    uint64_t volatile_accesses, fences;
     uint64_t steps;
 };
 

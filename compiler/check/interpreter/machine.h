@@ -21,6 +21,7 @@ struct machine {
     struct world *world;
     const struct interpreter_observer *observer; /* May be NULL. */
     struct watch *watch;                         /* May be NULL. */
+    struct tracer *tracer;                       /* May be NULL. */
     struct interpreter_result result;
     uint32_t channels;
 
@@ -31,7 +32,9 @@ struct machine {
     uint8_t *live; /* Neither a helper nor discarded. */
     /* How many of the constructs around it the channel may have taken another way. */
     uint16_t *shaky;
-    uint8_t *lost; /* See the observer's `lose`. */
+    float *lost; /* See the observer's `lose`. */
+    uint8_t *discarded, *out_of_range;
+    uint8_t *has_written; /* Since its last memory barrier. */
 
     struct cell ***variables; /* By variable and member; then by element and channel. */
     struct cell **outputs;    /* By location, if it is ever written; then by channel. */
@@ -53,6 +56,12 @@ static inline float bits_doubt(struct row row, uint32_t channel)
     return doubt_of_bits(row.bits[channel], row.doubts[channel]);
 }
 
+/* A pixel that had no say in the chosen index reads nothing of use if its own is another. */
+static inline float index_doubt(struct row indices, uint32_t channel, uint32_t chosen)
+{
+    return indices.bits[channel] == chosen ? bits_doubt(indices, channel) : DOUBT_UNDEFINED;
+}
+
 static inline void set_component(const struct machine *machine, ir_ref at, unsigned component,
                                  uint32_t channel, uint32_t bits, float doubt)
 {
@@ -65,6 +74,30 @@ static inline void set_value(const struct machine *machine, ir_ref at, uint32_t 
 {
     set_component(machine, at, 0, channel, bits, doubt);
 }
+
+static inline bool may_be_live(const struct machine *machine, uint32_t channel)
+{
+    return machine->live[channel] || machine->lost[channel] != DOUBT_NONE;
+}
+
+static inline void lose_channel(struct machine *machine, uint32_t channel, float doubt)
+{
+    machine->lost[channel] = MAX(machine->lost[channel], doubt);
+}
+
+/* domains.c */
+/* Corrects the doubts of an arithmetic result. */
+void apply_source_language(struct machine *machine, ir_ref at, const struct row sources[3]);
+void note_out_of_range(struct machine *machine, uint32_t channel);
+
+/* roundings.c */
+void apply_roundings(struct machine *machine, ir_ref at, struct roundings *roundings);
+
+/* trace.c */
+void start_trace(struct machine *machine, struct trace *trace);
+void trace_marker(struct machine *machine, ir_ref at, ir_ref partner); /* Before it runs. */
+void trace_phis(struct machine *machine, ir_ref marker, unsigned which, const uint8_t *mask);
+void trace_instruction(struct machine *machine, ir_ref at);
 
 /* inputs.c */
 void run_floating(struct machine *machine, ir_ref at);
@@ -80,9 +113,14 @@ void run_buffer_access(struct machine *machine, ir_ref at);
 void run_image_access(struct machine *machine, ir_ref at);
 void run_variable_access(struct machine *machine, ir_ref at);
 void run_barrier(struct machine *machine);
-void spoil_resource(struct machine *machine, const struct ir_inst *inst);
+void run_memory_barrier(struct machine *machine);
+void spoil_resource(struct machine *machine, const struct ir_inst *inst, float doubt);
 void spoil_variable(struct machine *machine, const struct ir_inst *inst, uint32_t channel,
                     float doubt);
+/* The one value of `indices` in the running channels, which must be below `limit`. Helpers and
+ * discarded pixels have a say only if no other is running. Returns a total doubt if the index is of
+ * no use, and gives 0 if it is undefined. */
+float choose_index(struct machine *machine, struct row indices, uint32_t limit, uint32_t *index);
 /* The resource that `inst` names, given its index in source `which`. Returns a total doubt, and
  * the first resource, if that index is of no use. */
 float choose_resource(struct machine *machine, const struct ir_inst *inst, unsigned which,
@@ -94,7 +132,7 @@ void run_output(struct machine *machine, ir_ref at);
 void run_patch_access(struct machine *machine, ir_ref at);
 void run_emit_vertex(struct machine *machine, ir_ref at);
 void run_end_vertices(struct machine *machine, ir_ref at);
-void spoil_patch(struct machine *machine);
+void spoil_patch(struct machine *machine, float doubt);
 void finish_outputs(struct machine *machine);
 
 #endif

@@ -17,29 +17,42 @@ static uint32_t resources_within_reach(const struct machine *machine, const stru
     return MAX(first->array_length, 1) - first->element;
 }
 
+float choose_index(struct machine *machine, struct row indices, uint32_t limit, uint32_t *index)
+{
+    bool any_live = false, chosen = false;
+    FOR_RUNNING(machine, channel)
+        any_live |= machine->live[channel];
+    float doubt = DOUBT_NONE;
+    *index = 0;
+    FOR_RUNNING(machine, channel) {
+        if (any_live && !may_be_live(machine, channel))
+            continue;
+        doubt = MAX(doubt, bits_doubt(indices, channel));
+        if (indices.bits[channel] >= limit || (chosen && indices.bits[channel] != *index))
+            doubt = DOUBT_UNDEFINED;
+        *index = indices.bits[channel];
+        chosen = true;
+    }
+    machine->result.strayed |= doubt != DOUBT_NONE;
+    if (doubt == DOUBT_UNDEFINED)
+        *index = 0;
+    return doubt;
+}
+
 float choose_resource(struct machine *machine, const struct ir_inst *inst, unsigned which,
                       uint32_t *resource)
 {
     *resource = inst->index;
     if (!ir_source(machine->shader, inst, which))
         return DOUBT_NONE;
-    struct row indices = source_row(machine, inst, which);
-    uint32_t index = UINT32_MAX;
-    float doubt = DOUBT_NONE;
-    FOR_RUNNING(machine, channel) {
-        doubt = MAX(doubt, bits_doubt(indices, channel));
-        if (indices.bits[channel] >= resources_within_reach(machine, inst) ||
-            (index != UINT32_MAX && indices.bits[channel] != index))
-            doubt = DOUBT_UNDEFINED;
-        index = indices.bits[channel];
-    }
-    machine->result.strayed |= doubt != DOUBT_NONE;
-    if (doubt != DOUBT_UNDEFINED)
-        *resource += index;
+    uint32_t index;
+    float doubt = choose_index(machine, source_row(machine, inst, which),
+                               resources_within_reach(machine, inst), &index);
+    *resource += index;
     return doubt;
 }
 
-void spoil_resource(struct machine *machine, const struct ir_inst *inst)
+void spoil_resource(struct machine *machine, const struct ir_inst *inst, float doubt)
 {
     machine->result.strayed = true;
     if (!machine->watch)
@@ -49,7 +62,7 @@ void spoil_resource(struct machine *machine, const struct ir_inst *inst)
     /* An index that is out of range reaches the other surfaces of the binding table. */
     uint32_t end = indexed ? machine->shader->program->resources.count : inst->index + 1;
     for (uint32_t resource = indexed ? 0 : inst->index; resource < end; resource++)
-        watch_spoil(machine->watch, resource);
+        watch_spoil(machine->watch, resource, doubt);
 }
 
 static void load_word(struct machine *machine, const struct access *access, unsigned component,
@@ -107,11 +120,16 @@ static void set_all(struct machine *machine, const struct access *access, uint32
 /* Whether the access takes place. Notes a write whose address, or whose pixel, is in doubt. */
 static bool begin_access(struct machine *machine, const struct access *access)
 {
+    uint32_t channel = access->channel;
+    machine->result.volatile_accesses +=
+        access->inst->flags & IR_VOLATILE && machine->live[channel];
     if (!ir_op_is(access->inst->op, IR_EFFECT))
         return true;
-    uint32_t channel = access->channel;
-    if (machine->lost[channel] || (machine->live[channel] && access->doubt != DOUBT_NONE))
-        spoil_resource(machine, access->inst);
+    enum ir_resource_kind kind = machine->shader->program->resources.items[access->resource].kind;
+    machine->has_written[channel] |= machine->live[channel] && kind != IR_RESOURCE_SHARED;
+    float doubt = MAX(machine->lost[channel], machine->live[channel] ? access->doubt : DOUBT_NONE);
+    if (doubt != DOUBT_NONE)
+        spoil_resource(machine, access->inst, doubt);
     if (!machine->live[channel])
         set_all(machine, access, UNDEFINED_BITS, DOUBT_UNDEFINED);
     return machine->live[channel];
@@ -123,6 +141,11 @@ static void access_buffer(struct machine *machine, const struct access *access, 
     const struct world_buffer *buffer = &machine->world->buffers[access->resource];
     uint32_t first = offset / 4, words = buffer->size / 4;
     uint32_t room = first < words ? words - first : 0;
+    uint32_t needed = inst->op == IR_STORE_MEMORY ? inst->count - access->first_data
+                      : inst->op == IR_ATOMIC     ? 1
+                                                  : inst->width;
+    if (needed > room)
+        note_out_of_range(machine, access->channel);
     if (inst->op == IR_STORE_MEMORY) {
         for (unsigned at = 0; at < room && access->first_data + at < inst->count; at++) {
             if (ir_source(machine->shader, inst, access->first_data + at))
@@ -131,7 +154,7 @@ static void access_buffer(struct machine *machine, const struct access *access, 
         return;
     }
     /* Past the end, pushed uniforms give anything, and a load may give what a store lost. */
-    float beyond = machine->observer && machine->observer->inexact ? DOUBT_UNKNOWN : DOUBT_NONE;
+    float beyond = machine->observer && machine->observer->inexact ? DOUBT_OPEN : DOUBT_NONE;
     set_all(machine, access, 0,
             inst->op == IR_LOAD_UBO ? DOUBT_UNDEFINED : MAX(beyond, access->doubt));
     if (inst->op == IR_ATOMIC) {
@@ -149,16 +172,18 @@ void run_buffer_access(struct machine *machine, ir_ref at)
     struct access access = {.at = at, .inst = inst, .first_data = IR_MEMORY_DATA};
     float common = choose_resource(machine, inst, IR_MEMORY_RESOURCE, &access.resource);
     struct row offsets = source_row(machine, inst, IR_MEMORY_OFFSET);
+    struct row indices = source_row(machine, inst, IR_MEMORY_RESOURCE);
     FOR_RUNNING(machine, channel) {
         uint32_t offset = offsets.bits[channel];
         access.channel = channel;
-        access.doubt = MAX(common, bits_doubt(offsets, channel));
+        float chosen = MAX(common, index_doubt(indices, channel, access.resource - inst->index));
+        access.doubt = MAX(chosen, bits_doubt(offsets, channel));
         /* Merging neighbours is right only if their addresses do not wrap around. */
         if (offset % 4 || offset > UINT32_MAX - 16)
             access.doubt = DOUBT_UNDEFINED;
-        machine->result.strayed |= access.doubt != DOUBT_NONE;
+        machine->result.strayed |= access.doubt != DOUBT_NONE && may_be_live(machine, channel);
         if (inst->op == IR_BUFFER_SIZE)
-            set_all(machine, &access, machine->world->buffers[access.resource].size, common);
+            set_all(machine, &access, machine->world->buffers[access.resource].size, chosen);
         else if (begin_access(machine, &access))
             access_buffer(machine, &access, offset);
     }
@@ -195,16 +220,17 @@ void run_image_access(struct machine *machine, ir_ref at)
     const struct ir_inst *inst = &machine->shader->insts[at];
     struct access access = {.at = at, .inst = inst, .first_data = IR_IMAGE_DATA};
     float common = choose_resource(machine, inst, IR_IMAGE_RESOURCE, &access.resource);
+    struct row indices = source_row(machine, inst, IR_IMAGE_RESOURCE);
     FOR_RUNNING(machine, channel) {
         uint32_t coordinates[3];
         access.channel = channel;
-        access.doubt = common;
+        access.doubt = MAX(common, index_doubt(indices, channel, access.resource - inst->index));
         for (unsigned axis = 0; axis < 3; axis++) {
             struct row row = source_row(machine, inst, IR_IMAGE_COORDINATE + axis);
             coordinates[axis] = row.bits[channel];
             access.doubt = MAX(access.doubt, bits_doubt(row, channel));
         }
-        machine->result.strayed |= access.doubt != DOUBT_NONE;
+        machine->result.strayed |= access.doubt != DOUBT_NONE && may_be_live(machine, channel);
         if (begin_access(machine, &access))
             access_image(machine, &access, coordinates);
     }
@@ -254,6 +280,8 @@ void run_variable_access(struct machine *machine, ir_ref at)
         struct cell *cell = &cells[element * machine->channels + channel];
         float doubt = bits_doubt(elements, channel);
         machine->result.strayed |= doubt != DOUBT_NONE;
+        if (elements.bits[channel] >= length)
+            note_out_of_range(machine, channel);
         if (inst->op == IR_STORE_VARIABLE) {
             if (elements.bits[channel] < length)
                 *cell = (struct cell){data.bits[channel], data.doubts[channel], true};
@@ -272,4 +300,12 @@ void run_barrier(struct machine *machine)
     machine->result.broke_barrier |= memchr(machine->running, 0, machine->channels) != NULL;
     if (machine->watch)
         machine->watch->epoch++;
+}
+
+void run_memory_barrier(struct machine *machine)
+{
+    FOR_RUNNING(machine, channel) {
+        machine->result.fences += machine->has_written[channel];
+        machine->has_written[channel] = false;
+    }
 }

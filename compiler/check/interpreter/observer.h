@@ -7,7 +7,9 @@
 #include "check/world.h"
 
 struct interpreter_observer {
-    bool inexact; /* Bound what inexact rewrites could do to values that are not IR_EXACT. */
+    /* Bound what inexact rewrites could do to values that are not IR_EXACT, and leave open what the
+     * source language does. */
+    bool inexact;
     bool strict_derivatives; /* An implicit level of detail needs the whole quad to be running. */
     struct watch *watch;
 
@@ -20,8 +22,9 @@ struct interpreter_observer {
     uint32_t (*texel_word)(struct world *, uint32_t resource, const uint32_t at[3]);
     void (*output)(struct world *, uint32_t invocation, uint32_t vertex, uint32_t location,
                    uint32_t bits, float doubt);
-    /* It is in doubt whether this pixel is kept, or which vertices this invocation emits. */
-    void (*lose)(struct world *, uint32_t invocation);
+    /* All that this invocation does has a total doubt: whether the pixel is kept, which vertices it
+     * emits, and its outputs. */
+    void (*lose)(struct world *, uint32_t invocation, float doubt);
 };
 
 #endif

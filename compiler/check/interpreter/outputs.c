@@ -62,7 +62,7 @@ void run_emit_vertex(struct machine *machine, ir_ref at)
 {
     struct row vertices = machine->rows[machine->shader->insts[at].src[0]];
     FOR_RUNNING(machine, channel)
-        machine->lost[channel] |= bits_doubt(vertices, channel) != DOUBT_NONE;
+        lose_channel(machine, channel, bits_doubt(vertices, channel));
     flush_outputs(machine, vertices.bits);
 }
 
@@ -74,18 +74,18 @@ void run_end_vertices(struct machine *machine, ir_ref at)
         for (unsigned which = 0; which < inst->count; which++) {
             struct row row = source_row(machine, inst, which);
             words[which] = row.bits[channel];
-            machine->lost[channel] |= bits_doubt(row, channel) != DOUBT_NONE;
+            lose_channel(machine, channel, bits_doubt(row, channel));
         }
         machine->world->end_vertices(machine->world, channel, words[0],
                                      inst->count > 1 ? &words[1] : NULL);
     }
 }
 
-void spoil_patch(struct machine *machine)
+void spoil_patch(struct machine *machine, float doubt)
 {
     machine->result.strayed = true;
     if (machine->watch)
-        watch_spoil(machine->watch, patch_region(machine));
+        watch_spoil(machine->watch, patch_region(machine), doubt);
 }
 
 static void load_patch(struct machine *machine, ir_ref at, uint32_t channel, uint32_t first,
@@ -133,6 +133,7 @@ void run_patch_access(struct machine *machine, ir_ref at)
         if (vertices.bits[channel] >= MAX(patch_vertices(machine), 1) ||
             slots.bits[channel] >= MAX(inst->detail, 1)) {
             doubt = DOUBT_UNDEFINED;
+            note_out_of_range(machine, channel);
         } else {
             first += 4 * slots.bits[channel];
             first += has_vertex ? (vertices.bits[channel] + 1) * IR_LOCATION_COUNT : 0;
@@ -143,7 +144,7 @@ void run_patch_access(struct machine *machine, ir_ref at)
             continue;
         }
         if (doubt != DOUBT_NONE)
-            spoil_patch(machine);
+            spoil_patch(machine, doubt);
         if (doubt != DOUBT_UNDEFINED)
             store_patch(machine, inst, channel, first);
     }
@@ -162,6 +163,30 @@ static void finish_patch(struct machine *machine)
     }
 }
 
+static bool shares_memory(const struct machine *machine)
+{
+    for (uint32_t at = 0; machine->watch && at < machine->watch->region_count; at++) {
+        if (machine->watch->regions[at])
+            return true;
+    }
+    return false;
+}
+
+/* An access out of range leaves open all that its invocation does, even before it: `a[i]` and
+ * `a[i + 1]` may be one load. That reaches whoever can see the invocation's values. */
+static void lose_out_of_range(struct machine *machine)
+{
+    uint32_t group = shares_memory(machine)                     ? machine->channels
+                     : machine->shader->stage == STAGE_FRAGMENT ? 4
+                                                                : 1;
+    for (uint32_t first = 0; first < machine->channels; first += group) {
+        if (!memchr(&machine->out_of_range[first], true, group))
+            continue;
+        for (uint32_t channel = first; channel < first + group; channel++)
+            lose_channel(machine, channel, DOUBT_OPEN);
+    }
+}
+
 void finish_outputs(struct machine *machine)
 {
     enum stage stage = machine->shader->stage;
@@ -169,10 +194,13 @@ void finish_outputs(struct machine *machine)
         finish_patch(machine);
     else if (stage != STAGE_GEOMETRY)
         flush_outputs(machine, NULL);
+    if (machine->result.out_of_range)
+        lose_out_of_range(machine);
     for (uint32_t channel = 0; channel < machine->channels; channel++) {
         if (stage == STAGE_FRAGMENT && machine->live[channel])
             machine->world->keep_pixel(machine->world, channel);
-        if (machine->observer && machine->lost[channel])
-            machine->observer->lose(machine->world, channel);
+        if (machine->observer && machine->lost[channel] != DOUBT_NONE)
+            machine->observer->lose(machine->world, channel,
+                                    MIN(machine->lost[channel], DOUBT_OPEN));
     }
 }

@@ -47,11 +47,11 @@ float watch_load(struct watch *watch, uint32_t region, uint32_t index, uint32_t 
         return DOUBT_NONE;
     struct watched_word *word = visit(watch, region, index);
     if (!live)
-        return word->written ? DOUBT_UNKNOWN : watch_result(watch, region, index);
+        return word->written ? DOUBT_OPEN : watch_result(watch, region, index);
     if (has_others(word->writer, invocation))
         learn(watch, &word->read_races);
     join(&word->reader, invocation);
-    return word->read_races ? DOUBT_UNKNOWN : watch_result(watch, region, index);
+    return word->read_races ? DOUBT_OPEN : watch_result(watch, region, index);
 }
 
 static void note_write(struct watch *watch, struct watched_word *word, uint32_t invocation,
@@ -74,7 +74,7 @@ void watch_store(struct watch *watch, uint32_t region, uint32_t index, uint32_t 
     if (word->writer != SEVERAL)
         word->doubt = doubt;
     else if (changes || word->operation != STORES)
-        word->doubt = DOUBT_UNKNOWN;
+        word->doubt = DOUBT_OPEN;
     else
         word->doubt = doubt_merge(word->doubt, doubt);
 }
@@ -89,16 +89,19 @@ float watch_atomic(struct watch *watch, uint32_t region, uint32_t index, uint32_
     note_write(watch, word, invocation, operation);
     /* Atomics of one kind leave the same result in any order, except for the exchanges. */
     if (word->writer == SEVERAL && word->operation >= IR_ATOMIC_EXCHANGE)
-        word->doubt = DOUBT_UNKNOWN;
+        word->doubt = DOUBT_OPEN;
     else
         word->doubt = MAX(doubt_of_bits(old, word->doubt), doubt);
     return returned;
 }
 
-void watch_spoil(struct watch *watch, uint32_t region)
+void watch_spoil(struct watch *watch, uint32_t region, float doubt)
 {
-    if (watch->regions[region])
-        learn(watch, &watch->regions[region]->spoilt);
+    struct watched_region *watched = watch->regions[region];
+    if (!watched)
+        return;
+    watch->learnt |= watched->spoilt == DOUBT_NONE;
+    watched->spoilt = MAX(watched->spoilt, MIN(doubt, DOUBT_OPEN));
 }
 
 float watch_result(const struct watch *watch, uint32_t region, uint32_t word)
@@ -106,7 +109,7 @@ float watch_result(const struct watch *watch, uint32_t region, uint32_t word)
     const struct watched_region *watched = watch->regions[region];
     if (!watched)
         return DOUBT_NONE;
-    return watched->spoilt ? DOUBT_UNKNOWN : watched->words[word].doubt;
+    return watched->spoilt != DOUBT_NONE ? watched->spoilt : watched->words[word].doubt;
 }
 
 bool watch_has_more_races(const struct watch *watch, const struct watch *other)

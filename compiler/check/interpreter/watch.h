@@ -20,7 +20,8 @@ struct watched_region {
     struct watched_word *words;
     uint32_t count;
     float first_doubt; /* Of a word that the shader has not written. */
-    bool spoilt;       /* A write may have gone anywhere in it. Kept between runs. */
+    /* A total doubt, if a write may have gone anywhere in it. Kept between runs. */
+    float spoilt;
 };
 
 struct watch {
@@ -46,7 +47,7 @@ void watch_store(struct watch *watch, uint32_t region, uint32_t index, uint32_t 
 float watch_atomic(struct watch *watch, uint32_t region, uint32_t index, uint32_t invocation,
                    enum ir_atomic operation, uint32_t old, float doubt);
 
-void watch_spoil(struct watch *watch, uint32_t region);
+void watch_spoil(struct watch *watch, uint32_t region, float doubt);
 
 /* Whether `watch` has seen a read race for a word for which `other` has seen none. */
 bool watch_has_more_races(const struct watch *watch, const struct watch *other);

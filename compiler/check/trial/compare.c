@@ -1,6 +1,8 @@
 /* Compares pixels kept, vertices emitted, outputs and memory, each within its doubt. */
 #include "check/trial/compare.h"
 
+#include <inttypes.h>
+
 struct comparison {
     struct arena *arena;
     const struct scene *scene;
@@ -10,18 +12,6 @@ struct comparison {
     bool has_new_race;
 };
 
-static void note(uint8_t *evidence, enum evidence found)
-{
-    *evidence = MAX(*evidence, found);
-}
-
-/* A doubt that still tells a right value from most wrong ones. */
-static bool is_narrow(struct value value)
-{
-    return value.doubt <= 0 || (!doubt_is_total(value.doubt) &&
-                                value.doubt < (fabsf(ir_as_float(value.bits)) + 0.125f) / 32);
-}
-
 static const char *describe_values(const struct comparison *comparison, struct value expected,
                                    struct value actual)
 {
@@ -30,43 +20,44 @@ static const char *describe_values(const struct comparison *comparison, struct v
     return arena_format(arena, "expected %s%s, got %s", describe_bits(arena, expected.bits), margin,
                         !actual.present                   ? "no value"
                         : actual.doubt == DOUBT_UNDEFINED ? "an undefined value"
-                        : actual.doubt == DOUBT_UNKNOWN && comparison->has_new_race
+                        : actual.doubt == DOUBT_OPEN && comparison->has_new_race
                             ? "the result of a race"
                             : describe_bits(arena, actual.bits));
 }
 
-/* Widens a doubt by the other side's rounding, unless the value is exact or that is gross. */
-static float shared_doubt(struct value expected, struct value actual)
+/* Widens a doubt by the other side's rounding, unless the value is exact or that is gross. Between
+ * extreme magnitudes, any identity that cancels has a gross error, so there none is held against
+ * it.
+ */
+static float shared_doubt(const struct comparison *comparison, struct value expected,
+                          struct value actual)
 {
-    bool firm = expected.doubt == DOUBT_NONE || expected.doubt == DOUBT_FLOAT;
-    if (firm || actual.doubt <= 0 || actual.doubt > (fabsf(ir_as_float(expected.bits)) + 1) / 1024)
+    if (doubt_is_firm(expected.doubt) || actual.doubt <= 0)
         return expected.doubt;
-    return fabsf(expected.doubt) + actual.doubt;
+    if (comparison->scene->trial->recipe->shape == SHAPE_EXTREME && is_finite_bits(actual.bits))
+        return MIN(fabsf(expected.doubt) + actual.doubt, DOUBT_UNKNOWN);
+    bool gross = actual.doubt > (fabsf(ir_as_float(expected.bits)) + 1) / 1024;
+    return gross ? expected.doubt : fabsf(expected.doubt) + actual.doubt;
 }
 
-static bool agree(const struct comparison *comparison, struct value expected, struct value actual,
-                  uint8_t *evidence)
+static bool agree(const struct comparison *comparison, struct value expected, struct value actual)
 {
-    if (expected.doubt == DOUBT_UNDEFINED)
-        return true;
-    bool same = actual.present && doubt_allows(expected.bits, DOUBT_FLOAT, actual.bits);
-    note(evidence, same || is_narrow(expected) ? EVIDENCE_FOUND : EVIDENCE_LACKING);
-    if (expected.doubt == DOUBT_UNKNOWN)
+    if (doubt_is_total(doubt_of_number(expected.bits, expected.doubt)))
         return true;
     /* The simulator cannot see every way in which an undefined value is masked. */
     bool excused = comparison->of_binary && comparison->expected->result.met_undefined;
     if (!actual.present || (actual.doubt == DOUBT_UNDEFINED && !excused))
         return false;
-    if (actual.doubt == DOUBT_UNKNOWN && comparison->has_new_race)
+    if (actual.doubt == DOUBT_OPEN && comparison->has_new_race)
         return false;
-    return doubt_allows(expected.bits, shared_doubt(expected, actual), actual.bits);
+    return doubt_allows(expected.bits, shared_doubt(comparison, expected, actual), actual.bits);
 }
 
 static const char *compare_fates(const struct comparison *comparison, uint32_t invocation)
 {
     struct fate expected = comparison->expected->fates[invocation];
     struct fate actual = comparison->actual->fates[invocation];
-    if (expected.lost || (expected.count == actual.count && expected.control == actual.control))
+    if (expected.doubt != DOUBT_NONE || same_fate(expected, actual))
         return NULL;
     if (comparison->scene->paired->stage == STAGE_FRAGMENT) {
         return arena_format(comparison->arena, "pixel %u: expected %s, got %s", invocation,
@@ -88,21 +79,16 @@ static const char *describe_row(const struct comparison *comparison, uint32_t ro
                         row);
 }
 
-static struct difference compare_output(const struct comparison *comparison, uint32_t output,
-                                        uint8_t *evidence)
+static struct difference compare_output(const struct comparison *comparison, uint32_t output)
 {
     const struct scene *scene = comparison->scene;
     const struct paired_stage *paired = scene->paired;
     uint32_t port = paired->outputs.ports.items[output];
     uint32_t each = scene->output_rows / scene->invocation_count;
     for (uint32_t row = 0; row < scene->output_rows; row++) {
-        struct value expected = comparison->expected->outputs[output * scene->output_rows + row];
+        struct value expected = output_value(comparison->expected, output, row);
         struct value actual = comparison->actual->outputs[output * scene->output_rows + row];
-        if (!expected.present)
-            continue;
-        if (comparison->expected->fates[row / each].lost && expected.doubt != DOUBT_UNDEFINED)
-            expected.doubt = DOUBT_UNKNOWN;
-        if (!agree(comparison, expected, actual, evidence)) {
+        if (expected.present && !agree(comparison, expected, actual)) {
             return (struct difference){
                 arena_format(comparison->arena, "%s of %s: %s",
                              port_name(comparison->arena, paired->stage, true, port),
@@ -127,15 +113,12 @@ static const char *describe_word(const struct comparison *comparison, uint32_t r
                         (int)at[1], (int)at[2], "xyzw"[word % 4], resource, name);
 }
 
-static const char *compare_memory(const struct comparison *comparison, uint8_t *evidence)
+static const char *compare_memory(const struct comparison *comparison)
 {
     const struct run *expected = comparison->expected, *actual = comparison->actual;
     const struct ir_program *program = expected->world.program;
-    bool told = true;
     for (uint32_t resource = 0; resource < program->resources.count; resource++) {
-        /* Shared memory ends with its workgroup. */
-        if (!expected->watch.regions[resource] ||
-            program->resources.items[resource].kind == IR_RESOURCE_SHARED)
+        if (!outlasts_run(expected, resource))
             continue;
         const struct world_buffer *buffer = &expected->world.buffers[resource];
         const uint32_t *words = actual->world.buffers[resource].words;
@@ -143,26 +126,36 @@ static const char *compare_memory(const struct comparison *comparison, uint8_t *
             float doubt =
                 comparison->of_binary ? DOUBT_NONE : watch_result(&actual->watch, resource, word);
             if (buffer->words[word] == words[word] &&
-                !(comparison->has_new_race && doubt == DOUBT_UNKNOWN))
+                !(comparison->has_new_race && doubt == DOUBT_OPEN))
                 continue;
-            struct value wanted = {buffer->words[word],
-                                   watch_result(&expected->watch, resource, word), true};
+            struct value wanted = memory_value(expected, resource, word);
             struct value got = {words[word], doubt, true};
-            uint8_t found = EVIDENCE_NOT_NEEDED;
-            if (!agree(comparison, wanted, got, &found)) {
+            if (!agree(comparison, wanted, got)) {
                 return arena_format(comparison->arena, "%s: %s",
                                     describe_word(comparison, resource, word),
                                     describe_values(comparison, wanted, got));
             }
-            told &= found != EVIDENCE_LACKING;
         }
     }
-    note(evidence, told ? EVIDENCE_FOUND : EVIDENCE_LACKING);
     return NULL;
 }
 
-struct difference compare_runs(const struct run *expected, const struct run *actual,
-                               uint8_t *evidence)
+/* Invocations go in step here, so these change no bits. The simulator does not count them. */
+static const char *compare_ordering(const struct comparison *comparison)
+{
+    struct interpreter_result expected = comparison->expected->result,
+                              actual = comparison->actual->result;
+    if (comparison->of_binary || expected.strayed)
+        return NULL;
+    if (actual.fences < expected.fences)
+        return "a write has lost the memory barrier after it";
+    if (actual.volatile_accesses == expected.volatile_accesses)
+        return NULL;
+    return arena_format(comparison->arena, "expected %" PRIu64 " volatile accesses, got %" PRIu64,
+                        expected.volatile_accesses, actual.volatile_accesses);
+}
+
+struct difference compare_runs(const struct run *expected, const struct run *actual)
 {
     const struct scene *scene = expected->scene;
     const struct paired_stage *paired = scene->paired;
@@ -181,7 +174,7 @@ struct difference compare_runs(const struct run *expected, const struct run *act
     for (uint32_t output = 0; output < paired->outputs.ports.count; output++) {
         if (!paired->required[output])
             continue;
-        struct difference difference = compare_output(&comparison, output, &evidence[output]);
+        struct difference difference = compare_output(&comparison, output);
         if (difference.text)
             return difference;
     }
@@ -192,6 +185,6 @@ struct difference compare_runs(const struct run *expected, const struct run *act
                          port_name(comparison.arena, paired->stage, true, actual->stray_port - 1)),
             0, DIFFERENCE_NO_PORT};
     }
-    return (struct difference){compare_memory(&comparison, &evidence[paired->outputs.ports.count]),
-                               0, DIFFERENCE_NO_PORT};
+    return (struct difference){compare_memory(&comparison) ?: compare_ordering(&comparison), 0,
+                               DIFFERENCE_NO_PORT};
 }

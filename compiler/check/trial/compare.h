@@ -11,16 +11,8 @@ struct difference {
     uint32_t invocation, port;
 };
 
-/* How much the runs so far have shown about one output, or about memory. */
-enum evidence {
-    EVIDENCE_NOT_NEEDED, /* The shader has not given it a value. */
-    EVIDENCE_LACKING,    /* Whenever the runs differed in it, its doubt was too wide to tell. */
-    EVIDENCE_FOUND,
-};
-
-/* `evidence` has an entry for each output, then one for memory. */
-struct difference compare_runs(const struct run *expected, const struct run *actual,
-                               uint8_t *evidence);
+/* The first result that is outside the doubt of the expected one. */
+struct difference compare_runs(const struct run *expected, const struct run *actual);
 
 /* The values from outside that the differing result depends on, a line for each kind. */
 const char *describe_inputs(const struct run *expected, struct difference difference);

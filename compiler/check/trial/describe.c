@@ -116,6 +116,36 @@ static void list_entry_input(struct arena *arena, struct listing_line *line, str
          world->input(world, invocation, vertex, load->index + component->index));
 }
 
+static const char *describe_memory(struct arena *arena, const struct trial *trial)
+{
+    static const char *const shapes[] = {[SHAPE_DRAWN] = "seeded by the trial's number",
+                                         [SHAPE_ZEROS] = "every float is 0",
+                                         [SHAPE_ONES] = "every float is 1",
+                                         [SHAPE_EQUAL] = "every float is 0.75",
+                                         [SHAPE_MIXED] = "many vectors are all 0 or all 0.5",
+                                         [SHAPE_EXTREME] =
+                                             "seeded, with magnitudes from 1e-9 to 1e9"};
+    const struct recipe *recipe = trial->recipe;
+    const struct ir_program *program = trial->pairing->program;
+    struct listing_line line = {"; but", 0};
+    for (const struct fixed_input *fixed = recipe->fixed;
+         fixed < recipe->fixed + recipe->fixed_count; fixed++) {
+        struct origin origin = fixed->origin;
+        if (origin.kind == ORIGIN_WORD && origin.index != IR_DEFAULT_UNIFORMS) {
+            list(arena, &line, word_name(arena, program, origin.index, 4 * origin.detail),
+                 fixed->bits);
+        } else if (origin.kind == ORIGIN_TEXEL) {
+            list(arena, &line,
+                 arena_format(arena, "%s.%c",
+                              program->resources.items[origin.index].name ?: "texel",
+                              "xyzw"[origin.detail]),
+                 fixed->bits);
+        }
+    }
+    return arena_format(arena, "\ntextures and buffers: %s%s", shapes[recipe->shape],
+                        finish_line(arena, line));
+}
+
 const char *describe_inputs(const struct run *expected, struct difference difference)
 {
     static const char *const system_names[IR_SYSTEM_COUNT] = {
@@ -154,5 +184,5 @@ const char *describe_inputs(const struct run *expected, struct difference differ
         }
     }
     return arena_format(arena, "%s%s%s", finish_line(arena, inputs), finish_line(arena, uniforms),
-                        seeded ? "\ntextures and buffers: seeded by the trial's number" : "");
+                        seeded ? describe_memory(arena, scene->trial) : "");
 }

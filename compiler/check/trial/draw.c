@@ -76,7 +76,7 @@ uint32_t draw(uint32_t trial, uint64_t key, const struct hint *hint, unsigned us
         bool on = random % 8 < (trial % 3 == 0 ? 4u : trial % 3 == 1 ? 7u : 2u);
         return on ? IR_TRUE : 0;
     }
-    bool is_float = uses & USED_AS_FLOAT || !(uses & USED_AS_INTEGER);
+    bool is_float = is_drawn_as_float(uses);
     uint32_t count = hint->thresholds.count;
     if (count && (random >> 12) % 16 < (count > 3 ? 14u : is_float ? 5u : 8u)) {
         /* Going round a long list in order reaches every case of a switch soonest. */
@@ -88,4 +88,23 @@ uint32_t draw(uint32_t trial, uint64_t key, const struct hint *hint, unsigned us
     random = mix(random, 0);
     return is_float ? ir_as_bits(draw_float(trial, random, uses))
                     : draw_integer(trial, random, uses);
+}
+
+uint32_t apply_shape(const struct recipe *recipe, uint64_t vector, unsigned uses, uint32_t drawn)
+{
+    static const int8_t exponents[] = {-24, -24, -12, 0, 12, 28, 28};
+    if (recipe->shape == SHAPE_DRAWN || !is_drawn_as_float(uses))
+        return drawn;
+    uint32_t random = mix(mix(vector, 0), recipe->seed) >> 32;
+    switch (recipe->shape) {
+    case SHAPE_ZEROS: return 0;
+    case SHAPE_ONES: return IR_FLOAT_ONE;
+    case SHAPE_EQUAL: return ir_as_bits(0.75f);
+    case SHAPE_MIXED: return random % 4 == 0 ? 0 : random % 4 == 1 ? drawn : ir_as_bits(0.5f);
+    default:
+        if (uses & (USED_IN_INDEX | USED_IN_LOOP))
+            return drawn;
+        float scaled = ldexpf(ir_as_float(drawn), exponents[random % ARRAY_LENGTH(exponents)]);
+        return fabsf(scaled) >= 1e-9f && fabsf(scaled) <= 1e9f ? ir_as_bits(scaled) : drawn;
+    }
 }

@@ -1,8 +1,9 @@
-/* Seeded values. Each is a function of the trial's number and of what it is for, so no value
+/* Seeded values. Each is a function of the trial's seed and of what it is for, so no value
  * depends on the order in which a shader asks. */
 #ifndef CHECK_TRIAL_DRAW_H
 #define CHECK_TRIAL_DRAW_H
 
+#include "check/trial/recipe.h"
 #include "check/trial/usage.h"
 
 /* Trials take these in turn. */
@@ -28,5 +29,15 @@ static inline uint64_t mix(uint64_t seed, uint64_t part)
 
 /* A value for the place that `key` stands for. `uses` replaces the hint's own. */
 uint32_t draw(uint32_t trial, uint64_t key, const struct hint *hint, unsigned uses);
+
+static inline bool is_drawn_as_float(unsigned uses)
+{
+    return !(uses & (USED_AS_SWITCH | USED_AS_BOOLEAN)) &&
+           (uses & USED_AS_FLOAT || !(uses & USED_AS_INTEGER));
+}
+
+/* What the recipe's shape makes of a drawn value. `vector` is a key that the components of one
+ * vector share. */
+uint32_t apply_shape(const struct recipe *recipe, uint64_t vector, unsigned uses, uint32_t drawn);
 
 #endif

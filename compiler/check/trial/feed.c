@@ -20,7 +20,8 @@ static struct vertices find_vertices(struct arena *arena,
     uint32_t each = scene->output_rows / scene->invocation_count;
     for (uint32_t row = 0; row < scene->output_rows; row++) {
         const struct fate *fate = &produced[FORM_SOURCE]->fates[row / each];
-        if (scene->paired->stage != STAGE_GEOMETRY || (!fate->lost && row % each < fate->count))
+        if (scene->paired->stage != STAGE_GEOMETRY ||
+            (fate->doubt == DOUBT_NONE && row % each < fate->count))
             vertices.rows[vertices.count++] = row;
     }
     return vertices;
@@ -38,8 +39,7 @@ static void pass_on(const struct scene *scene, const struct run *run, struct ver
         if (!vertices.count || !outputs->numbers[port])
             continue;
         uint32_t from = port >= FIRST_PATCH_PORT ? 0 : vertices.rows[row % vertices.count];
-        struct value value =
-            run->outputs[(outputs->numbers[port] - 1) * run->scene->output_rows + from];
+        struct value value = output_value(run, outputs->numbers[port] - 1, from);
         if (value.present)
             column[row] = value;
     }
@@ -75,12 +75,23 @@ static bool is_free(const struct scene *scene, uint32_t input)
     return true;
 }
 
+static uint32_t draw_input(const struct scene *scene, uint32_t port, uint32_t row,
+                           const struct hint *hint)
+{
+    uint32_t drawn = draw(scene->trial->seed, mix(mix(scene->seed, port), row), hint, hint->uses);
+    /* An interpolated vector is zero only if it is at all three corners. */
+    uint32_t vertex = scene->paired->stage == STAGE_FRAGMENT ? 0 : row;
+    return apply_shape(scene->trial->recipe, mix(mix(scene->seed, port / 4), vertex), hint->uses,
+                       drawn);
+}
+
 void fill_inputs(struct scene *scene, const struct run *const produced[FORM_COUNT])
 {
     const struct pairing *pairing = scene->trial->pairing;
     const struct paired_stage *paired = scene->paired;
     size_t rows = scene->input_rows, count = paired->inputs.ports.count;
     struct vertices vertices = find_vertices(pairing->arena, produced);
+    scene->drawn = NEW_UNSET(pairing->arena, bool, count);
     for (unsigned form = 0; form < FORM_COUNT; form++) {
         scene->inputs[form] = NEW_UNSET(pairing->arena, struct value, count * rows);
         for (uint32_t at = 0; paired->needs_producer && at < count; at++) {
@@ -89,13 +100,16 @@ void fill_inputs(struct scene *scene, const struct run *const produced[FORM_COUN
         }
     }
     for (uint32_t at = 0; at < count; at++) {
-        if (!is_free(scene, at))
+        scene->drawn[at] = is_free(scene, at);
+        if (!scene->drawn[at])
             continue;
         uint32_t port = paired->inputs.ports.items[at];
         const struct hint *hint = &pairing->usage->ports[paired->stage][port];
+        const struct fixed_input *fixed = find_fixed_input(
+            scene->trial->recipe, (struct origin){ORIGIN_PORT, paired->stage, port});
         for (uint32_t row = 0; row < rows; row++) {
-            uint64_t key = mix(mix(scene->seed, port), row);
-            struct value value = {draw(scene->trial->number, key, hint, hint->uses), 0, true};
+            struct value value = {fixed ? fixed->bits : draw_input(scene, port, row, hint), 0,
+                                  true};
             scene->inputs[FORM_SOURCE][at * rows + row] = value;
             scene->inputs[FORM_OPTIMISED][at * rows + row] = value;
         }

@@ -97,7 +97,8 @@ static uint32_t texel_word(struct world *world, uint32_t resource, const uint32_
     struct run *run = run_of(world);
     if (!keeps_texels(run, resource))
         return 0;
-    for (uint64_t key = texel_key(resource, at), probe = 0; probe < LONGEST_PROBE; probe++) {
+    /* The key leaves the resource out, so that images that alias find the same place. */
+    for (uint64_t key = texel_key(0, at), probe = 0; probe < LONGEST_PROBE; probe++) {
         uint32_t index = (key + probe) % IMAGE_TEXELS;
         struct texel_place *place = &run->scene->trial->places[resource][index];
         if (!place->taken)
@@ -118,12 +119,9 @@ static void load_image(struct world *world, uint32_t resource, const uint32_t at
                4 * sizeof *texel);
         return;
     }
-    const struct usage *usage = trial->pairing->usage;
-    const struct hint *hint = &usage->resources[resource % usage->resource_count].anywhere;
-    for (unsigned component = 0; component < 4; component++) {
-        uint64_t key = mix(texel_key(resource, at), component);
-        texel[component] = draw(trial->number, key, hint, hint->uses);
-    }
+    resource %= world->program->resources.count;
+    for (unsigned component = 0; component < 4; component++)
+        texel[component] = draw_texel(trial, resource, texel_key(resource, at), component);
 }
 
 static void store_image(struct world *world, uint32_t resource, const uint32_t at[3],
@@ -141,7 +139,9 @@ static void load_target(struct world *world, uint32_t invocation, uint32_t targe
     const struct scene *scene = run_of(world)->scene;
     for (unsigned component = 0; component < 4; component++) {
         uint64_t key = mix(mix(scene->seed, invocation + 7), 4 * target + component);
-        color[component] = draw(scene->trial->number, key, &(struct hint){0}, USED_AS_FLOAT);
+        color[component] =
+            apply_shape(scene->trial->recipe, mix(invocation, target << 16), USED_AS_FLOAT,
+                        draw(scene->trial->seed, key, &(struct hint){0}, USED_AS_FLOAT));
     }
 }
 
@@ -192,9 +192,9 @@ static void end_vertices(struct world *world, uint32_t invocation, uint32_t coun
     }
 }
 
-static void lose(struct world *world, uint32_t invocation)
+static void lose(struct world *world, uint32_t invocation, float doubt)
 {
-    run_of(world)->fates[invocation].lost = true;
+    run_of(world)->fates[invocation].doubt = doubt;
 }
 
 /* The first resource of the stage with the same memory. */
@@ -212,6 +212,12 @@ static bool needs_copy(const struct scene *scene, uint32_t resource)
 {
     return scene->paired->writes_memory && stage_uses(scene->paired, resource) &&
            is_writable(&scene->trial->pairing->program->resources.items[resource]);
+}
+
+/* In these trials, a look-up with an implicit level depends on the coordinates of its quad. */
+static bool has_whole_quads(const struct scene *scene)
+{
+    return trial_style(scene->trial->seed) == STYLE_UNIT;
 }
 
 struct run *start_run(const struct scene *scene, enum form form)
@@ -233,6 +239,8 @@ struct run *start_run(const struct scene *scene, enum form form)
                                 .invocation_count = scene->invocation_count,
                                 .input_vertices = scene->input_vertices,
                                 .buffers = buffers,
+                                .wants_gradients = has_whole_quads(scene) &&
+                                                   scene->paired->stage == STAGE_FRAGMENT,
                                 .system = give_system,
                                 .input = give_input,
                                 .plane = give_plane,
@@ -283,20 +291,25 @@ static struct watch start_watch(const struct scene *scene)
     return watch;
 }
 
+static struct interpreter_observer observer_of(const struct scene *scene, bool inexact,
+                                               struct watch *watch)
+{
+    return (struct interpreter_observer){.inexact = inexact,
+                                         .strict_derivatives = has_whole_quads(scene),
+                                         .watch = watch,
+                                         .input_doubt = give_input_doubt,
+                                         .sample = seeded_sample,
+                                         .texel_word = texel_word,
+                                         .output = take_output,
+                                         .lose = lose};
+}
+
 struct run *interpret_form(const struct scene *scene, enum form form, bool inexact,
-                           uint64_t step_limit, uint8_t *reached)
+                           struct interpreter_options options)
 {
     struct watch watch = start_watch(scene);
-    struct interpreter_observer observer = {.inexact = inexact,
-                                            .strict_derivatives =
-                                                trial_style(scene->trial->number) == STYLE_UNIT,
-                                            .watch = &watch,
-                                            .input_doubt = give_input_doubt,
-                                            .sample = seeded_sample,
-                                            .texel_word = texel_word,
-                                            .output = take_output,
-                                            .lose = lose};
-    struct interpreter_options options = {step_limit, reached, &observer};
+    struct interpreter_observer observer = observer_of(scene, inexact, &watch);
+    options.observer = &observer;
     for (unsigned repeat = 0;; repeat++) {
         struct run *run = start_run(scene, form);
         watch_restart(&watch);
@@ -306,4 +319,38 @@ struct run *interpret_form(const struct scene *scene, enum form form, bool inexa
         if (!run->result.ended || !watch.learnt || repeat == MOST_REPEATS)
             return run;
     }
+}
+
+uint64_t trace_form(const struct scene *scene, enum form form, uint64_t step_limit,
+                    struct trace *trace)
+{
+    struct interpreter_observer observer = observer_of(scene, false, NULL);
+    struct interpreter_options options = {step_limit, &observer, .trace = trace};
+    return interpret(scene->trial->pairing->arena, scene->paired->shaders[form],
+                     &start_run(scene, form)->world, &options)
+        .steps;
+}
+
+struct value output_value(const struct run *run, uint32_t output, uint32_t row)
+{
+    const struct scene *scene = run->scene;
+    struct value value = run->outputs[(size_t)output * scene->output_rows + row];
+    float lost = run->fates[row / (scene->output_rows / scene->invocation_count)].doubt;
+    if (lost != DOUBT_NONE)
+        value.doubt = MAX(doubt_of_number(value.bits, value.doubt), lost);
+    return value;
+}
+
+struct value memory_value(const struct run *run, uint32_t resource, uint32_t word)
+{
+    float doubt = watch_result(&run->watch, resource, word);
+    return (struct value){run->world.buffers[resource].words[word],
+                          run->result.out_of_range ? MAX(doubt, DOUBT_OPEN) : doubt, true};
+}
+
+bool outlasts_run(const struct run *run, uint32_t resource)
+{
+    /* Shared memory ends with its workgroup. */
+    return run->watch.regions[resource] &&
+           run->world.program->resources.items[resource].kind != IR_RESOURCE_SHARED;
 }

@@ -48,12 +48,15 @@ struct texel_place {
 
 struct trial {
     const struct pairing *pairing;
-    uint32_t number;
+    const struct recipe *recipe;
+    uint32_t seed;                /* The recipe's. */
+    uint32_t number;              /* For reports: how many trials came before. */
     struct world_buffer *buffers; /* As they are before each run. Aliases share their words. */
     struct texel_place **places;  /* By resource. */
 };
 
-struct trial start_trial(const struct pairing *pairing, uint32_t number);
+struct trial start_trial(const struct pairing *pairing, const struct recipe *recipe,
+                         uint32_t number);
 
 struct value {
     uint32_t bits;
@@ -72,16 +75,28 @@ struct scene {
     bool back_facing;
     uint32_t input_rows, output_rows; /* Vertices or invocations. */
     struct value *inputs[FORM_COUNT]; /* By input, then by row. */
+    bool *drawn;                      /* By input: it does not come from the stage before. */
 };
 
-/* With `smallest`, as few invocations as the stage can have. `produced` has the runs of the stage
- * before, or NULLs if it has none. */
-struct scene set_scene(const struct trial *trial, const struct paired_stage *paired, bool smallest,
+/* `produced` has the runs of the stage before, or NULLs if it has none. */
+struct scene set_scene(const struct trial *trial, const struct paired_stage *paired,
                        const struct run *const produced[FORM_COUNT]);
+
+/* Whether a recipe may fix this value. If so, sets its enum use. */
+bool can_fix_input(const struct scene *scene, struct origin origin, unsigned *uses);
+
+/* Whether a fixed system value is added to the usual one, which differs between invocations. */
+static inline bool is_shifted_system(enum ir_system system)
+{
+    return system == IR_PIXEL_X || system == IR_PIXEL_Y || system == IR_VERTEX_ID;
+}
+
+/* Whether a system value that was `before` in one invocation can be fixed so that it is `after`. */
+bool is_possible_system(enum ir_system system, uint32_t before, uint32_t after);
 
 /* What became of one invocation. */
 struct fate {
-    bool lost;        /* See the interpreter's observer. */
+    float doubt;      /* See `lose` in the interpreter's observer. */
     uint32_t count;   /* Of vertices emitted; for a pixel, 1 if it is kept. */
     uint32_t control; /* A hash of the vertices' control bits. */
 };
@@ -105,10 +120,28 @@ struct run *start_run(const struct scene *scene, enum form form);
 /* Runs again until the races are known; `watch.learnt` stays set if they never are. With `inexact`,
  * the doubts cover rounding. */
 struct run *interpret_form(const struct scene *scene, enum form form, bool inexact,
-                           uint64_t step_limit, uint8_t *reached);
+                           struct interpreter_options options);
+
+/* Runs once, to fill the trace. Returns the steps taken. */
+uint64_t trace_form(const struct scene *scene, enum form form, uint64_t step_limit,
+                    struct trace *trace);
+
+/* Results of an interpreted run, with all the doubts that bear on them. */
+struct value output_value(const struct run *run, uint32_t output, uint32_t row);
+struct value memory_value(const struct run *run, uint32_t resource, uint32_t word);
+
+/* Whether the run may have written to the resource, and that can be seen afterwards. */
+bool outlasts_run(const struct run *run, uint32_t resource);
+
+static inline bool same_fate(struct fate a, struct fate b)
+{
+    return a.count == b.count && a.control == b.control;
+}
 
 /* Between the files of this folder. */
 void fill_inputs(struct scene *scene, const struct run *const produced[FORM_COUNT]);
+/* One component of the texel that `key` stands for, of a texture or image without filtering. */
+uint32_t draw_texel(const struct trial *trial, uint32_t resource, uint64_t key, unsigned component);
 uint32_t input_row(const struct scene *scene, uint32_t invocation, uint32_t vertex);
 uint32_t system_value(const struct scene *scene, uint32_t invocation, enum ir_system system);
 void seeded_barycentric(struct world *world, uint32_t invocation, enum ir_barycentric mode,
@@ -119,6 +152,14 @@ void seeded_sample(struct world *world, const struct world_sample *request, floa
 static inline bool is_writable(const struct ir_resource *resource)
 {
     return resource->kind >= IR_RESOURCE_STORAGE && resource->kind != IR_RESOURCE_TEXTURE;
+}
+
+static inline unsigned texel_uses(const struct pairing *pairing, uint32_t resource)
+{
+    unsigned uses = pairing->usage->resources[resource].anywhere.uses;
+    return pairing->program->resources.items[resource].texel_type == IR_FLOAT
+               ? uses
+               : uses & ~USED_AS_FLOAT;
 }
 
 static inline bool stage_uses(const struct paired_stage *paired, uint32_t resource)

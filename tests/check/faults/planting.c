@@ -156,9 +156,12 @@ void __wrap_check_program(struct arena *arena, const struct check_subject *subje
         struct check_subject without_search = *subject;
         without_search.replay = NULL;
         __real_check_program(arena, &without_search, results);
-        verdict = "missed";
-        for (uint32_t at = 0; at < subject->code->count; at++)
-            verdict = results[at].verdict == VERDICT_WRONG ? "caught" : verdict;
+        bool wrong = false, unchecked = false;
+        for (uint32_t at = 0; at < subject->code->count; at++) {
+            wrong |= results[at].verdict == VERDICT_WRONG;
+            unchecked |= results[at].verdict == VERDICT_UNCHECKED;
+        }
+        verdict = wrong ? "WRONG" : unchecked ? "unchecked" : "right";
     }
     fprintf(stderr, "code %016" PRIx64 " %s\n", hash, verdict);
 }

@@ -1,0 +1,106 @@
+/* Where the source language departs from the IR's arithmetic. The IR defines every operation for
+ * all values. GLSL and SPIR-V leave some results undefined, and they let a compiler assume that
+ * there is no NaN or infinity, except where the shader tests for one. */
+#include "check/interpreter/machine.h"
+
+static bool exceeds_word(uint32_t offset, uint32_t bits)
+{
+    return (uint64_t)offset + bits > 32;
+}
+
+/* In terms of the bits a, b, c and their float forms x, y. */
+#define UNDEFINED_CASES(X)                                   \
+    X(IDIV, b == 0 || (a == IR_SIGN_BIT && b == UINT32_MAX)) \
+    X(IREM, b == 0 || (a == IR_SIGN_BIT && b == UINT32_MAX)) \
+    X(UDIV, b == 0)                                          \
+    X(UMOD, b == 0)                                          \
+    X(ISHL, b >= 32)                                         \
+    X(ISHR, b >= 32)                                         \
+    X(USHR, b >= 32)                                         \
+    X(UBFE, exceeds_word(b, c))                              \
+    X(IBFE, exceeds_word(b, c))                              \
+    X(BFM, exceeds_word(b, a))                               \
+    X(F2I, !(x >= -0x1p31f && x < 0x1p31f))                  \
+    X(F2U, !(x > -1 && x < 0x1p32f))                         \
+    X(FSQRT, x < 0)                                          \
+    X(FRSQ, x <= 0)                                          \
+    X(FLOG2, x <= 0)                                         \
+    X(FPOW, x < 0 || (x == 0 && y <= 0))
+
+#define X(constant, condition)                                                                   \
+    static bool undefined_##constant(uint32_t a, uint32_t b, __attribute__((unused)) uint32_t c) \
+    {                                                                                            \
+        __attribute__((unused)) float x = ir_as_float(ir_flush(a));                              \
+        __attribute__((unused)) float y = ir_as_float(ir_flush(b));                              \
+        return condition;                                                                        \
+    }
+UNDEFINED_CASES(X) // NOLINT(clang-analyzer-deadcode.DeadStores)
+#undef X
+
+static bool (*const is_undefined[IR_OP_COUNT])(uint32_t, uint32_t, uint32_t) = {
+#define X(constant, condition) [IR_##constant] = undefined_##constant,
+    UNDEFINED_CASES(X)
+#undef X
+};
+
+static void open_undefined_results(struct machine *machine, ir_ref at, const struct row sources[3])
+{
+    unsigned op = machine->shader->insts[at].op;
+    float *doubts = machine->rows[at].doubts;
+    FOR_RUNNING(machine, channel) {
+        if (is_undefined[op](sources[0].bits[channel], sources[1].bits[channel],
+                             sources[2].bits[channel])) {
+            doubts[channel] = MAX(doubts[channel], DOUBT_OPEN);
+            machine->result.left_domain = true;
+        }
+    }
+}
+
+/* `x - x` and `x * 0.0` are NaN unless x is finite. The translator marks them as exact. */
+static bool is_finiteness_probe(const struct ir_shader *shader, ir_ref value, ir_ref other)
+{
+    const struct ir_inst *inst = &shader->insts[value];
+    return (inst->op == IR_FADD || inst->op == IR_FMUL) && inst->flags & IR_EXACT &&
+           ir_is_bits(shader, other, 0);
+}
+
+static bool tests_by_name(const struct ir_shader *shader, const struct ir_inst *inst)
+{
+    return guard_of(shader, inst).cases & CASE_NAN ||
+           is_finiteness_probe(shader, inst->src[0], inst->src[1]) ||
+           is_finiteness_probe(shader, inst->src[1], inst->src[0]);
+}
+
+/* The answer is certain if an operand is certain to be NaN, or if a number meets itself. */
+static void decide_test(struct machine *machine, ir_ref at, const struct row sources[3])
+{
+    const struct ir_inst *inst = &machine->shader->insts[at];
+    FOR_RUNNING(machine, channel) {
+        bool certain = inst->src[0] == inst->src[1];
+        for (unsigned which = 0; which < 2; which++) {
+            float doubt = sources[which].doubts[channel];
+            certain |= is_nan_bits(sources[which].bits[channel]) && doubt <= 0;
+        }
+        if (certain && !doubt_is_total(MAX(sources[0].doubts[channel], sources[1].doubts[channel])))
+            machine->rows[at].doubts[channel] = DOUBT_NONE;
+    }
+}
+
+void apply_source_language(struct machine *machine, ir_ref at, const struct row sources[3])
+{
+    const struct ir_inst *inst = &machine->shader->insts[at];
+    if (is_undefined[inst->op])
+        open_undefined_results(machine, at, sources);
+    else if (ir_op_compares(inst->op) && ir_source_type(inst->op, 0) == IR_FLOAT &&
+             tests_by_name(machine->shader, inst))
+        decide_test(machine, at, sources);
+}
+
+void note_out_of_range(struct machine *machine, uint32_t channel)
+{
+    bool terminated = machine->discarded[channel] && machine->lost[channel] == DOUBT_NONE;
+    if (machine->observer && machine->observer->inexact && !terminated) {
+        machine->out_of_range[channel] = true;
+        machine->result.out_of_range = machine->result.strayed = true;
+    }
+}

@@ -1,0 +1,46 @@
+/* Coverage. A guard is an instruction whose behaviour changes where two values cross: a comparison,
+ * a branch, a minimum, a square root. Trials are to see each guard in each of its cases. */
+#ifndef CHECK_INTERPRETER_GUARDS_H
+#define CHECK_INTERPRETER_GUARDS_H
+
+#include "ir/ir.h"
+
+/* How a guard's left value stands to its right one. */
+enum guard_case {
+    CASE_EXECUTED = 1 << 0, /* The only case of an instruction that is no guard. */
+    CASE_BELOW = 1 << 1,
+    CASE_ABOVE = 1 << 2,
+    CASE_EQUAL = 1 << 3,
+    CASE_JUST_BELOW = 1 << 4, /* By one, or for floats by at most a 64th. */
+    CASE_JUST_ABOVE = 1 << 5,
+    CASE_OTHER_SIGN = 1 << 6, /* Integers whose signed and unsigned orders differ. */
+    CASE_ONE = 1 << 7,        /* The left value is 1.0. */
+    CASE_ABOVE_ONE = 1 << 8,
+    CASE_NAN = 1 << 9,
+};
+
+enum { GUARD_ZERO = IR_INLINE_SOURCES };
+
+struct guard {
+    uint16_t cases;
+    uint8_t type;        /* enum ir_type */
+    uint8_t left, right; /* Which sources. `right` may be GUARD_ZERO. */
+};
+
+/* `cases` is 0 for an instruction that does no work of its own, such as a constant or a phi. */
+struct guard guard_of(const struct ir_shader *shader, const struct ir_inst *inst);
+
+/* Every case that holds for these values, whether or not a guard has it. */
+unsigned guard_cases_met(enum ir_type type, uint32_t left, uint32_t right);
+
+/* What invocations that are neither helpers nor discarded have done with one instruction. */
+struct coverage {
+    struct guard guard;
+    uint16_t met;      /* enum guard_case */
+    uint16_t executor; /* Plus 1: an invocation that executed it in the last run. */
+};
+
+/* An entry for each instruction, with nothing met. */
+struct coverage *start_coverage(struct arena *arena, const struct ir_shader *shader);
+
+#endif

@@ -1,0 +1,81 @@
+/* Records the floats of one run, and moves those of another onto them. */
+#include "check/interpreter/machine.h"
+
+#include <stdlib.h>
+
+enum { MOST_MAGNITUDES = 1 << 20 };
+
+struct roundings *start_roundings(struct arena *arena, uint32_t invocations, uint64_t steps)
+{
+    struct roundings *roundings = NEW(arena, struct roundings);
+    roundings->invocations = invocations;
+    roundings->capacity = MIN(steps, MOST_MAGNITUDES / invocations);
+    roundings->magnitudes = NEW_UNSET(arena, uint32_t, (size_t)invocations * roundings->capacity);
+    roundings->counts = NEW_ARRAY(arena, uint32_t, invocations);
+    return roundings;
+}
+
+static uint32_t *magnitudes_of(const struct roundings *roundings, uint32_t invocation)
+{
+    return &roundings->magnitudes[(size_t)invocation * roundings->capacity];
+}
+
+static int compare_words(const void *first, const void *second)
+{
+    uint32_t a = *(const uint32_t *)first, b = *(const uint32_t *)second;
+    return (a > b) - (a < b);
+}
+
+void complete_roundings(struct roundings *roundings)
+{
+    for (uint32_t at = 0; at < roundings->invocations; at++)
+        qsort(magnitudes_of(roundings, at), roundings->counts[at], sizeof(uint32_t), compare_words);
+    roundings->complete = true;
+}
+
+/* Of at least one, in order. */
+static uint32_t nearest(const uint32_t *magnitudes, uint32_t count, uint32_t wanted)
+{
+    uint32_t low = 0, high = count - 1;
+    while (low < high) {
+        uint32_t middle = (low + high) / 2;
+        if (magnitudes[middle] < wanted)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    bool lower_is_nearer =
+        low && magnitudes[low] > wanted && wanted - magnitudes[low - 1] < magnitudes[low] - wanted;
+    return magnitudes[low - lower_is_nearer];
+}
+
+static void follow(const struct roundings *roundings, struct row row, uint32_t channel)
+{
+    float doubt = row.doubts[channel];
+    if (doubt <= 0 || doubt_is_total(doubt) || !roundings->counts[channel])
+        return;
+    uint32_t own = row.bits[channel] & ~IR_SIGN_BIT;
+    uint32_t other = nearest(magnitudes_of(roundings, channel), roundings->counts[channel], own);
+    /* A wide bound would take in a value that has nothing to do with this one. */
+    float radius = MIN(doubt, 0x1p-12f * (ir_as_float(own) + 0.125f));
+    if (fabsf(ir_as_float(other) - ir_as_float(own)) <= radius) {
+        row.bits[channel] = other | (row.bits[channel] & IR_SIGN_BIT);
+        row.doubts[channel] = DOUBT_NUMBER;
+    }
+}
+
+void apply_roundings(struct machine *machine, ir_ref at, struct roundings *roundings)
+{
+    unsigned op = machine->shader->insts[at].op;
+    if (ir_ops[op].result != IR_FLOAT && op != IR_COMPONENT)
+        return;
+    struct row row = machine->rows[at];
+    FOR_RUNNING(machine, channel) {
+        if (roundings->complete) {
+            follow(roundings, row, channel);
+        } else if (roundings->counts[channel] < roundings->capacity) {
+            magnitudes_of(roundings, channel)[roundings->counts[channel]++] =
+                row.bits[channel] & ~IR_SIGN_BIT;
+        }
+    }
+}

@@ -1,0 +1,42 @@
+/* What one invocation computed, as straight-line code: loops are unrolled, and phis and local
+ * variables are looked through. Steering solves for inputs on it without running the shader. */
+#ifndef CHECK_INTERPRETER_TRACE_H
+#define CHECK_INTERPRETER_TRACE_H
+
+#include "ir/ir.h"
+
+enum origin_kind {
+    ORIGIN_NONE,
+    ORIGIN_WORD,   /* resource, word */
+    ORIGIN_TEXEL,  /* resource, component: of every texel */
+    ORIGIN_PORT,   /* stage, port: of every vertex */
+    ORIGIN_SYSTEM, /* stage, enum ir_system */
+};
+
+/* Where a value from outside the shader came from. */
+struct origin {
+    uint16_t kind, index;
+    uint32_t detail;
+};
+
+static inline bool same_origin(struct origin a, struct origin b)
+{
+    return a.kind == b.kind && a.index == b.index && a.detail == b.detail;
+}
+
+/* Step 0 is the constant zero, and stands for an absent source too. */
+struct trace_step {
+    ir_ref at;
+    uint32_t bits;
+    uint32_t src[IR_INLINE_SOURCES]; /* Earlier steps. Only arithmetic and branches have them. */
+    uint32_t branch; /* The last branch step that had to go its way for this one to run, or 0. */
+    struct origin origin;
+};
+
+struct trace {
+    uint32_t invocation;
+    struct trace_step *steps;
+    uint32_t count, capacity; /* The run stops when the trace is full. */
+};
+
+#endif

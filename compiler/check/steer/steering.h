@@ -1,0 +1,44 @@
+/* Makes up trials for the cases of guards that drawn inputs have not met.
+ *
+ * An earlier trial that executed the guard is run again with a trace of one invocation, the solver
+ * finds inputs for as many open cases as it can meet at once, and those are fixed in a copy of that
+ * trial's recipe. The new trial may execute guards that none had, and so the search goes deeper. */
+#ifndef CHECK_STEER_STEERING_H
+#define CHECK_STEER_STEERING_H
+
+#include "check/trial/trial.h"
+
+/* An invocation of an earlier trial. */
+struct witness {
+    const struct recipe *recipe;
+    uint32_t invocation;
+};
+
+/* What the trials have done with one form of a stage. The arrays are by instruction. */
+struct exploration {
+    const struct ir_shader *shader;
+    struct coverage *coverage; /* Without the cases that singular values may have hidden. */
+    uint16_t *ever_met;        /* With them. */
+    struct witness *witnesses;
+    uint16_t *tried; /* enum guard_case: those that steering need not try again. */
+};
+
+struct exploration start_exploration(struct arena *arena, const struct ir_shader *shader);
+
+/* Takes over the coverage of a trial that could be compared. Returns whether any of it is new. */
+bool note_coverage(struct exploration *exploration, const struct coverage *coverage,
+                   const struct recipe *recipe);
+
+/* Whether every instruction has been executed. */
+bool is_all_executed(const struct exploration *exploration);
+
+/* The first guard with a case that is neither met nor tried, or IR_NONE. The cases at a boundary
+ * get trials of their own, where they cannot hide what the others would show. */
+ir_ref find_open_guard(const struct exploration *exploration, bool at_boundary);
+
+/* `scene` is that of the guard's witness. Returns false if no open case could be solved for, and
+ * otherwise fills `recipe`. Adds the effort to `work`. */
+bool steer(struct exploration *exploration, const struct scene *scene, enum form form, ir_ref guard,
+           bool at_boundary, struct recipe *recipe, uint64_t *work);
+
+#endif
