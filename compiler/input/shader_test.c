@@ -35,36 +35,114 @@ static const struct section_kind {
     {"mesh shader", STAGE_COUNT, "mesh shaders"},
 };
 
-static const char *skip_blanks(const char *text)
+/* The length of the blank that a text starts with, or 0. Text pasted from a web page often has
+ * no-break spaces, in UTF-8 or Latin-1. */
+static size_t blank_length(const char *text)
 {
-    return text + strspn(text, " \t");
+    if (!strncmp(text, "\xc2\xa0", 2))
+        return 2;
+    return *text && strchr(" \t\f\v\xa0", *text);
 }
 
-/* A header is words in brackets, with at most a comment after them. GLSL has lines that start
+static const char *skip_blanks(const char *text)
+{
+    while (blank_length(text))
+        text += blank_length(text);
+    return text;
+}
+
+static bool starts_line_comment(const char *text)
+{
+    return *text == '#' || !strncmp(text, "//", 2);
+}
+
+/* Whether the rest of the line is blanks and whole comments. */
+static bool is_empty(const char *text)
+{
+    const char *end = strchr(text, '\n');
+    for (text = skip_blanks(text); !strncmp(text, "/*", 2); text = skip_blanks(text + 2)) {
+        text = memmem(text + 2, (size_t)(end - text - 2), "*/", 2);
+        if (!text)
+            return false;
+    }
+    return text == end || starts_line_comment(text);
+}
+
+/* A header is words in brackets, with at most comments after them. GLSL has lines that start
  * with a bracket too, such as "[index]" or "[[unroll]]", but never two plain words in one. */
 static const struct section_kind *parse_header(struct arena *arena, const struct input_file *file,
                                                const char *text, uint32_t line, bool in_glsl)
 {
-    const char *name = skip_blanks(text + 1);
-    size_t length = 0;
-    while (isalpha((unsigned char)name[length]) || name[length] == ' ')
-        length++;
-    const char *rest = skip_blanks(name + length + (name[length] == ']'));
-    if (name[length] != ']' || (*rest != '\n' && *rest != '#' && strncmp(rest, "//", 2) != 0))
+    char *name = NEW_ARRAY(arena, char, strcspn(text, "\n")), *end = name;
+    for (text = skip_blanks(text + 1); isalpha((unsigned char)*text); text = skip_blanks(text)) {
+        if (end > name)
+            *end++ = ' ';
+        while (isalpha((unsigned char)*text))
+            *end++ = *text++;
+    }
+    if (*text != ']' || !is_empty(text + 1))
         return NULL;
-    while (length && name[length - 1] == ' ')
-        length--;
     for (size_t i = 0; i < ARRAY_LENGTH(section_kinds); i++) {
         const struct section_kind *kind = &section_kinds[i];
-        if (strlen(kind->name) != length || strncasecmp(kind->name, name, length) != 0)
+        if (strcasecmp(kind->name, name) != 0)
             continue;
         if (kind->unsupported)
             refuse(arena, "%s:%u: %s are not supported", file->path, line, kind->unsupported);
         return kind;
     }
-    if (length && (!in_glsl || memchr(name, ' ', length)))
-        refuse(arena, "%s:%u: unknown section [%.*s]", file->path, line, (int)length, name);
+    if (*name && (!in_glsl || strchr(name, ' ')))
+        refuse(arena, "%s:%u: unknown section [%s]", file->path, line, name);
     return NULL;
+}
+
+/* The letters and brackets of a line, in lower case and without its comments. */
+static const char *outline(struct arena *arena, const char *text, bool *in_comment)
+{
+    char *letters = NEW_ARRAY(arena, char, strcspn(text, "\n") + 1), *end = letters;
+    for (; *text && *text != '\n' && (*in_comment || !starts_line_comment(text)); text++) {
+        if (!strncmp(text, *in_comment ? "*/" : "/*", 2)) {
+            *in_comment = !*in_comment;
+            text++;
+        } else if (!*in_comment && (isalpha((unsigned char)*text) || strchr("[]", *text))) {
+            *end++ = (char)tolower((unsigned char)*text);
+        }
+    }
+    return letters;
+}
+
+/* Whether an outline has a section's name at a bracket, or is nothing but a name. One-word names
+ * such as "test" are ordinary words, and count only where the line has no other. */
+static bool has_section_name(const char *letters, const char *section)
+{
+    char name[64] = "";
+    size_t length = 0;
+    for (const char *at = section; *at; at++)
+        if (*at != ' ')
+            name[length++] = *at;
+    if (!strchr(section, ' '))
+        return !strncmp(letters, name, length) && !strcmp(letters + length, "]");
+    const char *found = strstr(letters, name);
+    return found && (found[length] == ']' || (found > letters ? found[-1] == '[' : !found[length]));
+}
+
+/* The compiler reads no more of the text outside the shaders, so a shader whose header is mistyped
+ * or missing would be lost there. Within a shader, glslang refuses such a header. */
+static void refuse_lost_section(struct arena *arena, const struct input_file *file,
+                                const char *text, uint32_t line, bool *in_comment)
+{
+    size_t mark = arena->used;
+    const char *letters = outline(arena, text, in_comment);
+    bool is_header = (*letters == '[' && *skip_blanks(text) == '[') ||
+                     (strchr(letters, ']') && !strchr(letters, '['));
+    for (size_t i = 0; *letters && i < ARRAY_LENGTH(section_kinds); i++)
+        is_header |= has_section_name(letters, section_kinds[i].name);
+    if (is_header)
+        refuse(arena, "%s:%u: malformed section header; expected a line such as [fragment shader]",
+               file->path, line);
+    if (strstr(letters, "voidmain"))
+        refuse(arena, "%s:%u: GLSL outside a shader's section; is a header missing above it?",
+               file->path, line);
+    arena_release(arena, mark);
 }
 
 /* Whether a block comment is still open at `end`, given whether one was at `text`. */
@@ -87,14 +165,18 @@ static void split_sections(struct arena *arena, struct input_file *file, char *t
     LIST(struct input_section) sections = {0};
     struct input_section *current = NULL;
     uint32_t line = 1, comment_line = 0;
+    bool in_other_comment = false; /* Outside GLSL, where a comment does not hide a header. */
     for (char *next; *text; text = next, line++) {
         next = strchr(text, '\n') + 1;
         bool in_glsl = current && current->stage != STAGE_COUNT;
         const char *first = skip_blanks(text);
         const struct section_kind *kind =
             *first == '[' && !comment_line ? parse_header(arena, file, first, line, in_glsl) : NULL;
+        if (!kind && !in_glsl)
+            refuse_lost_section(arena, file, text, line, &in_other_comment);
         if (kind) {
             *text = '\0';
+            in_other_comment = false;
             current = APPEND(arena, sections);
             *current = (struct input_section){kind->name, next, 0, line + 1, kind->stage};
         } else if (current) {

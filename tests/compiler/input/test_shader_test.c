@@ -51,6 +51,58 @@ static void saved_forms_give_the_same_code(void **state)
     assert_same_code(clean, load_file(*state, "l'\xc3\xa9t\xc3\xa9 - \"1\".SHADER_TEST"));
 }
 
+#define VERTEX "[vertex shader passthrough]\n"
+
+static void blanks_and_comments_in_a_header_lose_no_stage(void **state)
+{
+    static const char *const headers[] = {
+        "[fragment shader] /* main */", "[fragment shader]/**/ // a",
+        "[fragment\tshader]",           "[ fragment   shader ]",
+        "[fragment\xc2\xa0shader]",     "\xa0[fragment\xa0shader]\xc2\xa0",
+    };
+    struct reading *reading = *state;
+    const struct input_program *clean = compiled(reading, VERTEX "[fragment shader]\n" BODY);
+    for (size_t i = 0; i < ARRAY_LENGTH(headers); i++)
+        assert_same_code(clean, compiled(reading, arena_format(&reading->arena, VERTEX "%s\n" BODY,
+                                                               headers[i])));
+    assert_same_code(clean, compiled(reading, "A test of the fragment shader, as in [1].\n"
+                                              "/* void main() {}\n[...] */\n# [x\n" VERTEX
+                                              "[fragment shader]\n" BODY
+                                              "[test]\nuniform vec4 fragment_shader[0] 1 1 1 1\n"));
+}
+
+static void a_mistyped_header_is_refused_after_any_section(void **state)
+{
+    static const char *const headers[] = {
+        "[fragment_shader]",
+        "[fragment shader",
+        "fragment shader]",
+        "(fragment shader)",
+        "[fragment shader] main",
+        "[fragment shader] /* open",
+        "[fragment\xe2\x80\x83shader]",
+        "\xef\xbb\xbf[fragment shader]",
+        "[fragment shader 2]",
+        "fragmnet shader]",
+        "x [fragment shader]",
+        "[[fragment shader]]",
+        "vertex shader passthrough",
+        "require]",
+    };
+    static const char *const sections[] = {"\n", "[require]\n", VERTEX, "[test]\n",
+                                           "[vertex data]\n"};
+    struct reading *reading = *state;
+    for (size_t i = 0; i < ARRAY_LENGTH(headers); i++)
+        for (size_t j = 0; j < ARRAY_LENGTH(sections); j++)
+            assert_refusal(load_text(reading, arena_format(&reading->arena, "%s%s\n" BODY VERTEX,
+                                                           sections[j], headers[i])),
+                           "a.shader_test:2: malformed section header");
+    assert_refusal(load_text(reading, VERTEX "# [fragment shader]\n" BODY),
+                   "a.shader_test:5: GLSL outside a shader's section");
+    assert_refusal(load_text(reading, CLEAN "[vertex_shader]\nvoid main() {}\n"),
+                   "a.shader_test:7: syntax error");
+}
+
 static void the_source_hash_covers_only_what_is_compiled(void **state)
 {
     uint64_t clean = compiled(*state, CLEAN)->source_hash;
@@ -120,6 +172,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         READING_TEST(sections_keep_their_text_and_line),
         READING_TEST(saved_forms_give_the_same_code),
+        READING_TEST(blanks_and_comments_in_a_header_lose_no_stage),
+        READING_TEST(a_mistyped_header_is_refused_after_any_section),
         READING_TEST(the_source_hash_covers_only_what_is_compiled),
         READING_TEST(refusals_name_line_and_cause),
         READING_TEST(instructions_lead_back_to_their_lines),
