@@ -80,14 +80,15 @@ static size_t add_entry(struct arena *arena, struct archive *archive, size_t off
     struct bytes bytes = archive->bytes;
     struct archive_entry *entry = APPEND(arena, archive->entries);
     if (!has_name(bytes, offset)) {
-        *entry = (struct archive_entry){TAG_UNREADABLE, offset, offset,
+        *entry = (struct archive_entry){TAG_UNREADABLE, offset, offset, archive,
                                         .cut_short = bytes.size - offset < sizeof(struct header)};
         return find_header(bytes, offset + 1, bytes.size);
     }
     struct header header = header_at(bytes, offset);
     size_t payload = offset + sizeof header;
-    *entry = (struct archive_entry){parse_digits(header.tag), parse_digits(header.hash), offset,
-                                    .cut_short = header.stored_size > bytes.size - payload};
+    *entry =
+        (struct archive_entry){parse_digits(header.tag), parse_digits(header.hash), offset, archive,
+                               .cut_short = header.stored_size > bytes.size - payload};
     size_t end = entry->cut_short ? bytes.size : payload + header.stored_size;
     if (!entry->cut_short && (end == bytes.size || has_name(bytes, end)))
         return end;
@@ -96,7 +97,7 @@ static size_t add_entry(struct arena *arena, struct archive *archive, size_t off
     if (entry->cut_short && entry->tag != TAG_GRAPHICS_PIPELINE &&
         entry->tag != TAG_COMPUTE_PIPELINE && next == bytes.size)
         *APPEND(arena, archive->entries) =
-            (struct archive_entry){TAG_UNREADABLE, offset, offset, .cut_short = true};
+            (struct archive_entry){TAG_UNREADABLE, offset, offset, archive, .cut_short = true};
     return next;
 }
 
@@ -129,13 +130,20 @@ struct archive *archive_open(struct arena *arena, const char *path, struct bytes
 
 struct archive_entry *archive_find(const struct archive *archive, uint64_t tag, uint64_t hash)
 {
-    struct archive_entry key = {.tag = tag, .hash = hash};
-    return bsearch(&key, archive->entries.items, archive->entries.count, sizeof key, by_name);
+    struct archive_entry key = {.tag = tag, .hash = hash}, *cut_short = NULL;
+    for (; archive; archive = archive->next) {
+        struct archive_entry *entry =
+            bsearch(&key, archive->entries.items, archive->entries.count, sizeof key, by_name);
+        if (entry && !entry->cut_short)
+            return entry;
+        cut_short = cut_short ? cut_short : entry;
+    }
+    return cut_short;
 }
 
-const char *archive_describe(struct arena *arena, const struct archive *archive,
-                             const struct archive_entry *entry)
+const char *archive_describe(struct arena *arena, const struct archive_entry *entry)
 {
+    const struct archive *archive = entry->archive;
     if (entry->tag == TAG_UNREADABLE)
         return arena_format(arena, "%s: the entry at byte %zu", archive->path, entry->offset);
     return arena_format(arena, "%s: %s %016" PRIx64, archive->path,
@@ -143,10 +151,10 @@ const char *archive_describe(struct arena *arena, const struct archive *archive,
                         entry->hash);
 }
 
-struct bytes archive_payload(struct arena *arena, const struct archive *archive,
-                             const struct archive_entry *entry)
+struct bytes archive_payload(struct arena *arena, const struct archive_entry *entry)
 {
-    const char *what = archive_describe(arena, archive, entry);
+    const struct archive *archive = entry->archive;
+    const char *what = archive_describe(arena, entry);
     if (entry->cut_short)
         refuse(arena, "%s is cut short", what);
     if (entry->tag == TAG_UNREADABLE)

@@ -1,5 +1,6 @@
 /* The pipelines of a Fossilize archive. Each is a program, made of the modules that its stages
- * name, with their entry points and specialisation constants. */
+ * name, with their entry points and specialisation constants, and of the state that changes what
+ * those must do. The keys of the JSON are the names of Vulkan's members. */
 #include "input/archive.h"
 #include "input/input_limits.h"
 
@@ -9,19 +10,31 @@
 #include <stdlib.h>
 #include <xxhash.h>
 
+/* From vulkan_core.h. */
+enum {
+    PIPELINE_CREATE_LIBRARY_BIT = 0x800,
+    STRUCTURE_TYPE_PIPELINE_CREATE_FLAGS_2 = 1000470005,
+    DYNAMIC_STATE_PATCH_CONTROL_POINTS = 1000377000,
+    DYNAMIC_STATE_RASTERIZATION_SAMPLES = 1000455005,
+};
+
 struct fossil {
     struct archive *archive;
     LIST(const struct archive_entry *) pipelines;
+    const char *unread_sibling; /* Why one of the archives beside it could not be opened. */
 };
 
 /* The loading of one pipeline. */
 struct reader {
     struct arena *arena;
-    struct archive *archive;
-    const struct input_options *options;
+    const struct fossil *fossil;
     const struct archive_entry *pipeline;
     struct input_program *program;
+    struct archive_entry *modules[STAGE_COUNT];
+    bool is_library;
+    bool lacks_entry;        /* It was refused for an entry that a sibling may have. */
     LIST(cJSON *) documents; /* From malloc, so freed apart. */
+    const char *cache_folder;
 };
 
 /* An object of an entry's JSON, and the entry's name for messages. */
@@ -71,8 +84,8 @@ static struct bytes base64(struct reader *reader, struct node node, const char *
 static struct node parse_entry(struct reader *reader, const struct archive_entry *entry,
                                const char *group, struct bytes *payload)
 {
-    *payload = archive_payload(reader->arena, reader->archive, entry);
-    const char *what = archive_describe(reader->arena, reader->archive, entry);
+    *payload = archive_payload(reader->arena, entry);
+    const char *what = archive_describe(reader->arena, entry);
     cJSON **document = APPEND(reader->arena, reader->documents);
     *document = cJSON_Parse(payload->data);
     if (!*document)
@@ -121,10 +134,6 @@ static void read_module(struct reader *reader, struct archive_entry *entry,
         stage->words = (const uint32_t *)code.data;
         stage->word_count = (uint32_t)(code.size / sizeof(uint32_t));
     }
-    if (!entry->validated)
-        validate_module(reader->arena, module.what, stage->words, stage->word_count,
-                        reader->options->cache_folder);
-    entry->validated = true;
 }
 
 static void read_specializations(struct reader *reader, struct node info, struct input_stage *stage)
@@ -152,12 +161,35 @@ static void read_specializations(struct reader *reader, struct node info, struct
 static struct archive_entry *find_entry(struct reader *reader, struct node user, uint64_t tag,
                                         const char *digits)
 {
+    const struct fossil *fossil = reader->fossil;
     uint64_t hash = strtoull(digits, NULL, 16);
-    struct archive_entry *entry = archive_find(reader->archive, tag, hash);
+    struct archive_entry *entry = archive_find(fossil->archive, tag, hash);
+    reader->lacks_entry |= !entry || entry->cut_short;
     if (!entry)
-        refuse(reader->arena, "%s needs %s %016" PRIx64 ", which is not in the archive", user.what,
-               tag == TAG_SHADER_MODULE ? "shader module" : "pipeline library", hash);
+        refuse(reader->arena, "%s needs %s %016" PRIx64 ", which is not in the archive%s%s%s",
+               user.what, tag == TAG_SHADER_MODULE ? "shader module" : "pipeline library", hash,
+               fossil->archive->next ? " or in those beside it" : "",
+               fossil->unread_sibling ? "; " : "",
+               fossil->unread_sibling ? fossil->unread_sibling : "");
     return entry;
+}
+
+/* Only a compute shader can depend on the size: subgroup operations are refused, and what is left
+ * is a barrier for the subgroup between accesses to shared memory. */
+static void read_subgroup_size(struct reader *reader, struct node stage)
+{
+    const cJSON *item;
+    cJSON_ArrayForEach(item, member(stage, "pNext").json)
+    {
+        struct node extension = {item, stage.what};
+        if (!member(extension, "requiredSubgroupSize").json)
+            continue;
+        uint32_t size = number(reader, extension, "requiredSubgroupSize");
+        if (size != 8 && size != 16 && size != 32)
+            refuse(reader->arena, "%s: a required subgroup size of %u is not supported", stage.what,
+                   size);
+        reader->program->subgroup_size = size;
+    }
 }
 
 static void read_stage(struct reader *reader, struct node node)
@@ -170,17 +202,61 @@ static void read_stage(struct reader *reader, struct node node)
         refuse_field(reader, node, "stage");
     enum stage which = (enum stage)__builtin_ctz(bit);
     struct input_stage *stage = &reader->program->stages[which];
-    if (stage->words || (which == STAGE_COMPUTE) != (reader->pipeline->tag == TAG_COMPUTE_PIPELINE))
+    if (reader->modules[which] ||
+        (which == STAGE_COMPUTE) != (reader->pipeline->tag == TAG_COMPUTE_PIPELINE))
         refuse_field(reader, node, "stage");
 
     const char *name = string(reader, node, "name");
     stage->entry_point = arena_string(reader->arena, name, strlen(name));
-    read_module(reader, find_entry(reader, node, TAG_SHADER_MODULE, string(reader, node, "module")),
-                stage);
-    if (!has_entry_point(stage, which))
-        refuse(reader->arena, "%s: its %s module has no entry point \"%s\"", node.what,
-               stage_name(which), name);
+    reader->modules[which] =
+        find_entry(reader, node, TAG_SHADER_MODULE, string(reader, node, "module"));
     read_specializations(reader, member(node, "specializationInfo"), stage);
+    if (which == STAGE_COMPUTE)
+        read_subgroup_size(reader, node);
+}
+
+/* State that is dynamic is set at each draw, and what the pipeline says of it means nothing. */
+static bool is_dynamic(struct node pipeline, uint32_t state)
+{
+    const cJSON *item;
+    cJSON_ArrayForEach(item, member(member(pipeline, "dynamicState"), "dynamicState").json)
+    {
+        if (cJSON_GetNumberValue(item) == state)
+            return true;
+    }
+    return false;
+}
+
+/* Vulkan asks for minSampleShading * rasterizationSamples invocations for each pixel. The hardware
+ * has one for the pixel, or one for each sample. */
+static bool shades_samples(struct reader *reader, struct node pipeline)
+{
+    enum { MOST_SAMPLES = 16 };
+    struct node state = member(pipeline, "multisampleState");
+    if (!cJSON_IsObject(state.json) || !number(reader, state, "sampleShadingEnable"))
+        return false;
+    const cJSON *fraction = member(state, "minSampleShading").json;
+    if (!cJSON_IsNumber(fraction))
+        refuse_field(reader, state, "minSampleShading");
+    uint32_t samples = is_dynamic(pipeline, DYNAMIC_STATE_RASTERIZATION_SAMPLES)
+                           ? MOST_SAMPLES
+                           : number(reader, state, "rasterizationSamples");
+    return fraction->valuedouble * samples > 1;
+}
+
+/* A VkPipelineCreateFlags2CreateInfo takes the place of the pipeline's own flags. */
+static bool is_library(struct node pipeline)
+{
+    const cJSON *flags = member(pipeline, "flags").json, *item;
+    cJSON_ArrayForEach(item, member(pipeline, "pNext").json)
+    {
+        struct node extension = {item, pipeline.what};
+        if (cJSON_GetNumberValue(member(extension, "sType").json) ==
+            STRUCTURE_TYPE_PIPELINE_CREATE_FLAGS_2)
+            flags = member(extension, "flags").json;
+    }
+    double value = cJSON_GetNumberValue(flags);
+    return value >= 0 && value < 0x1p64 && (uint64_t)value & PIPELINE_CREATE_LIBRARY_BIT;
 }
 
 static void read_graphics_pipeline(struct reader *reader, const struct archive_entry *entry)
@@ -188,14 +264,23 @@ static void read_graphics_pipeline(struct reader *reader, const struct archive_e
     struct bytes payload;
     struct node pipeline = parse_entry(reader, entry, "graphicsPipelines", &payload);
     if (reader->documents.count > LIMIT_PIPELINE_PARTS)
-        refuse(reader->arena, "%s links more than the limit of %d modules and libraries",
-               pipeline.what, LIMIT_PIPELINE_PARTS);
+        refuse(reader->arena, "%s links more than the limit of %d libraries", pipeline.what,
+               LIMIT_PIPELINE_PARTS);
+    if (entry == reader->pipeline)
+        reader->is_library = is_library(pipeline);
+    bool had_tessellation = reader->modules[STAGE_TESS_CONTROL];
     const cJSON *item, *library;
     cJSON_ArrayForEach(item, member(pipeline, "stages").json)
         read_stage(reader, (struct node){item, pipeline.what});
+
+    /* The patch size counts only in the part that has the tessellation shaders. */
     struct node tessellation = member(pipeline, "tessellationState");
-    if (cJSON_IsObject(tessellation.json))
+    if (reader->modules[STAGE_TESS_CONTROL] && !had_tessellation &&
+        cJSON_IsObject(tessellation.json) &&
+        !is_dynamic(pipeline, DYNAMIC_STATE_PATCH_CONTROL_POINTS))
         reader->program->patch_vertices = number(reader, tessellation, "patchControlPoints");
+    reader->program->sample_shading |= shades_samples(reader, pipeline);
+
     cJSON_ArrayForEach(item, member(pipeline, "pNext").json)
     {
         cJSON_ArrayForEach(library, cJSON_GetObjectItemCaseSensitive(item, "libraries"))
@@ -206,6 +291,30 @@ static void read_graphics_pipeline(struct reader *reader, const struct archive_e
                 reader, find_entry(reader, pipeline, TAG_GRAPHICS_PIPELINE, library->valuestring));
         }
     }
+}
+
+/* Reads all of a pipeline but the code of its modules. */
+static void read_description(void *argument)
+{
+    struct reader *reader = argument;
+    const struct archive_entry *entry = reader->pipeline;
+    struct bytes payload;
+    if (entry->tag == TAG_RAY_TRACING_PIPELINE)
+        refuse(reader->arena, "%s: ray tracing shaders are not supported",
+               archive_describe(reader->arena, entry));
+    if (entry->tag == TAG_COMPUTE_PIPELINE)
+        read_stage(reader,
+                   member(parse_entry(reader, entry, "computePipelines", &payload), "stage"));
+    else
+        read_graphics_pipeline(reader, entry);
+}
+
+static bool has_shaders(const struct reader *reader)
+{
+    for (enum stage stage = 0; stage < STAGE_COUNT; stage++)
+        if (reader->modules[stage])
+            return true;
+    return false;
 }
 
 static uint64_t hash_stage(const struct input_stage *stage, uint64_t hash)
@@ -219,43 +328,83 @@ static uint64_t hash_stage(const struct input_stage *stage, uint64_t hash)
     return hash;
 }
 
+static uint64_t hash_state(const struct input_program *program, uint64_t hash)
+{
+    const uint32_t state[] = {program->patch_vertices, program->subgroup_size,
+                              program->sample_shading, program->separate};
+    bool has_state = false;
+    for (size_t i = 0; i < ARRAY_LENGTH(state); i++)
+        has_state |= state[i] != 0;
+    return has_state ? XXH3_64bits_withSeed(state, sizeof state, hash) : hash;
+}
+
 static void read_pipeline(void *argument)
 {
     struct reader *reader = argument;
-    const struct archive_entry *entry = reader->pipeline;
+    struct arena *arena = reader->arena;
     struct input_program *program = reader->program;
-    const char *what = archive_describe(reader->arena, reader->archive, entry);
-    struct bytes payload;
-    if (entry->tag == TAG_RAY_TRACING_PIPELINE)
-        refuse(reader->arena, "%s: ray tracing shaders are not supported", what);
-    if (entry->tag == TAG_COMPUTE_PIPELINE)
-        read_stage(reader,
-                   member(parse_entry(reader, entry, "computePipelines", &payload), "stage"));
-    else
-        read_graphics_pipeline(reader, entry);
+    const char *what = archive_describe(arena, reader->pipeline);
+    read_description(reader);
+    if (!has_shaders(reader))
+        refuse(arena, "%s has no shaders", what);
+    program->sample_shading &= reader->modules[STAGE_FRAGMENT] != NULL;
 
-    bool has_shader = false;
-    for (enum stage stage = 0; stage < STAGE_COUNT; stage++)
-        if (program->stages[stage].words) {
-            has_shader = true;
-            program->source_hash = hash_stage(&program->stages[stage], program->source_hash);
-        }
-    if (!has_shader)
-        refuse(reader->arena, "%s has no shaders", what);
+    uint64_t hash = 0;
+    for (enum stage which = 0; which < STAGE_COUNT; which++) {
+        struct archive_entry *module = reader->modules[which];
+        struct input_stage *stage = &program->stages[which];
+        if (!module)
+            continue;
+        read_module(reader, module, stage);
+        hash = hash_stage(stage, hash);
+        accept_module(arena, archive_describe(arena, module), stage, &module->validated,
+                      reader->cache_folder);
+        if (!has_entry_point(stage, which))
+            refuse(arena, "%s: its %s module has no entry point \"%s\"", what, stage_name(which),
+                   stage->entry_point);
+    }
+    /* A library with only one side of the rasteriser must suit any library on the other. */
+    program->separate =
+        reader->is_library && !(reader->modules[STAGE_VERTEX] && reader->modules[STAGE_FRAGMENT]);
+    program->source_hash = hash_state(program, hash);
+}
+
+static const char *attempt(struct reader *reader, void (*read)(void *))
+{
+    const char *refusal = arena_attempt(reader->arena, read, reader);
+    for (uint32_t i = 0; i < reader->documents.count; i++)
+        cJSON_Delete(reader->documents.items[i]);
+    return refusal;
 }
 
 static void load_pipeline(struct arena *arena, const struct input_file *file, uint32_t index,
                           const struct input_options *options, struct input_program *program)
 {
     const struct fossil *fossil = file->source->format;
-    struct reader reader = {arena, fossil->archive, options, fossil->pipelines.items[index],
-                            .program = program};
+    struct reader reader = {arena, fossil, fossil->pipelines.items[index], program,
+                            .cache_folder = options->cache_folder};
     program->vulkan = true;
-    const char *refusal = arena_attempt(arena, read_pipeline, &reader);
-    for (uint32_t i = 0; i < reader.documents.count; i++)
-        cJSON_Delete(reader.documents.items[i]);
+    const char *refusal = attempt(&reader, read_pipeline);
     if (refusal)
         refuse(arena, "%s", refusal);
+}
+
+enum survey { SURVEY_PROGRAM, SURVEY_LACKS_ENTRY, SURVEY_ONLY_STATE };
+
+/* Libraries for vertex input and for fragment output hold state and no shader: they are no
+ * programs. A pipeline that cannot be read is one, so that loading it gives the reason. */
+static enum survey survey_pipeline(struct arena *arena, const struct fossil *fossil,
+                                   const struct archive_entry *entry)
+{
+    size_t mark = arena->used;
+    struct input_program program = {0};
+    struct reader reader = {arena, fossil, entry, .program = &program};
+    bool readable = !attempt(&reader, read_description);
+    arena_release(arena, mark);
+    if (reader.lacks_entry)
+        return SURVEY_LACKS_ENTRY;
+    return readable && reader.is_library && !has_shaders(&reader) ? SURVEY_ONLY_STATE
+                                                                  : SURVEY_PROGRAM;
 }
 
 /* Unreadable bytes count as a refused program, since they may have been a pipeline. */
@@ -264,18 +413,27 @@ void open_fossil(struct arena *arena, struct input_file *file, struct bytes byte
     struct fossil *fossil = NEW(arena, struct fossil);
     fossil->archive = archive_open(arena, file->path, bytes);
     LIST(const char *) suffixes = {0};
+    bool has_pipelines = false, siblings_open = false;
     for (uint32_t i = 0; i < fossil->archive->entries.count; i++) {
         const struct archive_entry *entry = &fossil->archive->entries.items[i];
-        if (entry->tag == TAG_UNREADABLE)
-            *APPEND(arena, suffixes) = arena_format(arena, ":byte-%zu", entry->offset);
-        else if (entry->tag == TAG_GRAPHICS_PIPELINE || entry->tag == TAG_COMPUTE_PIPELINE ||
-                 entry->tag == TAG_RAY_TRACING_PIPELINE)
-            *APPEND(arena, suffixes) = arena_format(arena, ":%016" PRIx64, entry->hash);
-        else
+        if (entry->tag != TAG_GRAPHICS_PIPELINE && entry->tag != TAG_COMPUTE_PIPELINE &&
+            entry->tag != TAG_RAY_TRACING_PIPELINE && entry->tag != TAG_UNREADABLE)
             continue;
+        has_pipelines = true;
+        enum survey survey = survey_pipeline(arena, fossil, entry);
+        if (survey == SURVEY_LACKS_ENTRY && !siblings_open) {
+            fossil->unread_sibling = archive_open_siblings(arena, fossil->archive);
+            siblings_open = true;
+            survey = survey_pipeline(arena, fossil, entry);
+        }
+        if (survey == SURVEY_ONLY_STATE)
+            continue;
+        *APPEND(arena, suffixes) = entry->tag == TAG_UNREADABLE
+                                       ? arena_format(arena, ":byte-%zu", entry->offset)
+                                       : arena_format(arena, ":%016" PRIx64, entry->hash);
         *APPEND(arena, fossil->pipelines) = entry;
     }
-    if (!suffixes.count)
+    if (!has_pipelines && !archive_find_siblings(arena, file->path).count)
         refuse(arena, "%s: the archive has no pipelines", file->path);
     file->program_count = suffixes.count;
     file->source->suffixes = suffixes.items;

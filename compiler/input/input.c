@@ -65,6 +65,8 @@ struct loading {
 static void load(void *argument)
 {
     const struct loading *loading = argument;
+    if (loading->index >= loading->file->program_count)
+        refuse(loading->arena, "%s: the file holds no program", loading->file->path);
     loading->file->source->load(loading->arena, loading->file, loading->index, loading->options,
                                 loading->program);
 }

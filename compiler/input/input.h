@@ -70,7 +70,7 @@ struct input_file {
     const char *path;
     const struct input_section *sections; /* In the file's order. None for binary files. */
     uint32_t section_count;
-    uint32_t program_count;      /* At least 1. */
+    uint32_t program_count;      /* 0 for an archive that holds only parts of pipelines. */
     uint32_t glsl_version;       /* For GLSL without #version: what [require] names, or 110. */
     bool es, compatibility;      /* The same for the profile. */
     bool separate;               /* [require] has SSO ENABLED. */

@@ -4,7 +4,7 @@
 
 #include "input/input.h"
 
-enum { SPIRV_HEADER_WORDS = 5 };
+enum { SPIRV_BOUND_WORD = 3, SPIRV_HEADER_WORDS = 5 };
 
 /* From line `first` on, a text with its includes expanded continues at `line` of `path`. */
 struct origin {
@@ -43,9 +43,10 @@ void open_fossil(struct arena *arena, struct input_file *file, struct bytes byte
 /* Whether open_glsl_file knows what to make of the path. */
 bool has_glsl_suffix(const char *path);
 
-/* Refuses a module from outside, named `what` in the message, unless it is valid. */
-void validate_module(struct arena *arena, const char *what, const uint32_t *words,
-                     uint32_t word_count, const char *cache_folder);
+/* Replaces a module from outside by a copy without what cannot change its meaning. Refuses it,
+ * named `what` in the message, unless it is valid. `validated` remembers that for the next call. */
+void accept_module(struct arena *arena, const char *what, struct input_stage *module,
+                   bool *validated, const char *cache_folder);
 
 /* Whether a valid module has an entry point of this name for the stage. */
 bool has_entry_point(const struct input_stage *module, enum stage stage);

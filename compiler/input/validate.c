@@ -1,0 +1,220 @@
+/* SPIR-V from outside must pass SPIRV-Tools' validator before it is translated. That refuses any
+ * enumerant or opcode newer than itself, even one that only says which language a module came
+ * from. So whatever cannot change a module's meaning is taken out first. The translator gets that
+ * same copy, and so sees no instruction that was not validated. */
+#include "input/cache.h"
+#include "input/spirv_words.h"
+
+/* libspirv.h defines this variable, so in C each file that includes it needs its own name. */
+#define kDefaultMaxIdBound validator_id_bound
+
+#include <spirv-tools/libspirv.h>
+#include <stdio.h>
+#include <xxhash.h>
+
+#define DECLARES_CAPABILITY (2 << SpvWordCountShift | SpvOpCapability)
+
+enum {
+    LARGEST_BOUND = 0x3fffff,             /* The specification's, which the validator enforces. */
+    OP_EXT_INST_WITH_FORWARD_REFS = 4433, /* Debian 12's headers lack it. */
+    REASON_SIZE = 512,
+};
+
+/* The ids of non-semantic instruction sets, and of their instructions' results. The specification
+ * lets no instruction with a meaning use one. */
+struct removed_ids {
+    bool *flags;
+    uint32_t bound;
+};
+
+static bool is_removed(const struct removed_ids *removed, const uint32_t *instruction, uint32_t at)
+{
+    return at < instruction_length(instruction) && instruction[at] < removed->bound &&
+           removed->flags[instruction[at]];
+}
+
+static bool imports_non_semantic_set(const uint32_t *instruction)
+{
+    const char *name = instruction_opcode(instruction) == SpvOpExtInstImport
+                           ? instruction_string(instruction, 2)
+                           : NULL;
+    return name && (!strncmp(name, "NonSemantic.", strlen("NonSemantic.")) ||
+                    !strcmp(name, "DebugInfo") || !strcmp(name, "OpenCL.DebugInfo.100"));
+}
+
+static bool is_of_removed_set(const struct removed_ids *removed, const uint32_t *instruction)
+{
+    uint32_t opcode = instruction_opcode(instruction);
+    return (opcode == SpvOpExtInst || opcode == OP_EXT_INST_WITH_FORWARD_REFS) &&
+           is_removed(removed, instruction, 3);
+}
+
+static struct removed_ids find_removed_ids(struct arena *arena, const struct input_stage *module)
+{
+    struct removed_ids removed = {0};
+    for (const uint32_t *at = NULL; (at = next_instruction(module, at));) {
+        bool is_set = imports_non_semantic_set(at);
+        if (is_set && !removed.flags) {
+            removed.bound = MIN(module->words[SPIRV_BOUND_WORD], LARGEST_BOUND);
+            removed.flags = NEW_ARRAY(arena, bool, removed.bound);
+        }
+        if (!is_set && !is_of_removed_set(&removed, at))
+            continue;
+        uint32_t id = at[is_set ? 1 : 2];
+        if (id < removed.bound)
+            removed.flags[id] = true;
+    }
+    return removed;
+}
+
+static bool is_for_reflection(const uint32_t *instruction, uint32_t at)
+{
+    return at < instruction_length(instruction) && (instruction[at] == SpvDecorationCounterBuffer ||
+                                                    instruction[at] == SpvDecorationUserSemantic ||
+                                                    instruction[at] == SpvDecorationUserTypeGOOGLE);
+}
+
+static bool has_meaning(const struct removed_ids *removed, const uint32_t *instruction)
+{
+    switch (instruction_opcode(instruction)) {
+    case SpvOpSource:
+    case SpvOpSourceContinued:
+    case SpvOpSourceExtension:
+    case SpvOpModuleProcessed: return false;
+    case SpvOpExtInstImport:
+    case SpvOpName: return !is_removed(removed, instruction, 1);
+    case SpvOpDecorate:
+    case SpvOpDecorateId:
+    case SpvOpDecorateString:
+        return !is_removed(removed, instruction, 1) && !is_for_reflection(instruction, 2);
+    case SpvOpMemberDecorateString: return !is_for_reflection(instruction, 3);
+    default: return !is_of_removed_set(removed, instruction);
+    }
+}
+
+/* A copy of a module, made instruction by instruction. */
+struct copy {
+    const struct input_stage *from;
+    uint32_t *words, count;
+    size_t done; /* The words of the original that have been copied or left out. */
+};
+
+static void copy_up_to(struct copy *copy, size_t end)
+{
+    memcpy(copy->words + copy->count, copy->from->words + copy->done,
+           (end - copy->done) * sizeof *copy->words);
+    copy->count += (uint32_t)(end - copy->done);
+    copy->done = end;
+}
+
+static void leave_out(struct copy *copy, const uint32_t *instruction)
+{
+    copy_up_to(copy, (size_t)(instruction - copy->from->words));
+    copy->done += instruction_length(instruction);
+}
+
+/* Whatever follows a malformed instruction is kept, for the validator to report. */
+static void strip(struct arena *arena, struct input_stage *module)
+{
+    struct removed_ids removed = find_removed_ids(arena, module);
+    struct copy copy = {module, .words = NEW_UNSET(arena, uint32_t, module->word_count)};
+    for (const uint32_t *at = NULL; (at = next_instruction(module, at));)
+        if (!has_meaning(&removed, at))
+            leave_out(&copy, at);
+    copy_up_to(&copy, module->word_count);
+    module->words = copy.words;
+    module->word_count = copy.count;
+}
+
+/* The validator would call a module with a newer capability invalid, which it need not be. */
+static bool is_known_capability(uint32_t capability)
+{
+    const uint32_t words[] = {SpvMagicNumber, 0x10000, 0, 1, 0, DECLARES_CAPABILITY, capability};
+    spv_context context = spvContextCreate(SPV_ENV_UNIVERSAL_1_6);
+    spv_result_t result =
+        spvBinaryParse(context, NULL, words, ARRAY_LENGTH(words), NULL, NULL, NULL);
+    spvContextDestroy(context);
+    return result == SPV_SUCCESS;
+}
+
+/* Extensions that have taken a new name, with the same numbers and the same meaning. A validator
+ * that knows only the old name refuses their capabilities unless that is declared. */
+static const struct renamed_extension {
+    const char *name;
+    char old_name[48]; /* Padded to whole words. */
+} renamed_extensions[] = {
+    {"SPV_KHR_compute_shader_derivatives", "SPV_NV_compute_shader_derivatives"},
+    {"SPV_EXT_optnone", "SPV_INTEL_optnone"},
+};
+
+static void declare_old_name(struct copy *copy, const struct renamed_extension *extension)
+{
+    for (const uint32_t *at = NULL; (at = next_instruction(copy->from, at));) {
+        const char *name =
+            instruction_opcode(at) == SpvOpExtension ? instruction_string(at, 1) : NULL;
+        if (!name || strcmp(name, extension->name) != 0)
+            continue;
+        uint32_t length = (uint32_t)strlen(extension->old_name) / sizeof(uint32_t) + 1;
+        copy->words[copy->count++] = (1 + length) << SpvWordCountShift | SpvOpExtension;
+        memcpy(copy->words + copy->count, extension->old_name, length * sizeof(uint32_t));
+        copy->count += length;
+        return;
+    }
+}
+
+/* Layout rules depend on the features that an application has enabled, which we cannot know, so the
+ * loosest apply. */
+static void validate(struct arena *arena, const char *what, const struct input_stage *module)
+{
+    size_t room = module->word_count + sizeof renamed_extensions / (sizeof(uint32_t));
+    struct copy copy = {module, .words = NEW_UNSET(arena, uint32_t, room)};
+    const uint32_t *at = next_instruction(module, NULL);
+    for (; at && *at == DECLARES_CAPABILITY; at = next_instruction(module, at))
+        if (!is_known_capability(at[1]))
+            refuse(arena, "%s: the capability %u is not supported; SPIRV-Tools %s does not know it",
+                   what, at[1], spvSoftwareVersionString());
+    /* Extensions are declared straight after the capabilities. */
+    for (size_t i = 0; at && i < ARRAY_LENGTH(renamed_extensions); i++) {
+        copy_up_to(&copy, (size_t)(at - module->words));
+        declare_old_name(&copy, &renamed_extensions[i]);
+    }
+    copy_up_to(&copy, module->word_count);
+
+    spv_context context = spvContextCreate(SPV_ENV_UNIVERSAL_1_6);
+    spv_validator_options options = spvValidatorOptionsCreate();
+    spvValidatorOptionsSetSkipBlockLayout(options, true);
+    spvValidatorOptionsSetAllowLocalSizeId(options, true);
+    /* Finding names for the messages takes a second pass over a module that is nearly always
+     * valid. */
+    spvValidatorOptionsSetFriendlyNames(options, false);
+    spv_const_binary_t binary = {copy.words, copy.count};
+    spv_diagnostic diagnostic = NULL;
+    bool valid = spvValidateWithOptions(context, options, &binary, &diagnostic) == SPV_SUCCESS;
+    const char *text = diagnostic ? diagnostic->error : "no reason given";
+    char reason[REASON_SIZE];
+    snprintf(reason, sizeof reason, "%.*s", (int)strcspn(text, "\n"), text);
+    spvDiagnosticDestroy(diagnostic);
+    spvValidatorOptionsDestroy(options);
+    spvContextDestroy(context);
+
+    if (!valid)
+        refuse(arena, "%s: invalid SPIR-V: %s", what, reason);
+}
+
+void accept_module(struct arena *arena, const char *what, struct input_stage *module,
+                   bool *validated, const char *cache_folder)
+{
+    strip(arena, module);
+    if (*validated)
+        return;
+    const char *version = spvSoftwareVersionDetailsString();
+    XXH128_hash_t hash = XXH3_128bits_withSeed(module->words, module->word_count * sizeof(uint32_t),
+                                               XXH3_64bits(version, strlen(version)));
+    struct cache_key key = {hash.high64, hash.low64};
+    if (!cache_folder || !cache_find(arena, cache_folder, key).data) {
+        validate(arena, what, module);
+        if (cache_folder)
+            cache_store(arena, cache_folder, key, (struct bytes){"valid", strlen("valid")});
+    }
+    *validated = true;
+}
