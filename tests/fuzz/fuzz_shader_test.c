@@ -5,6 +5,13 @@
 
 #include <assert.h>
 
+/* The section serves as glslang's log too. */
+static const char *errors_of(void *section, const char *text)
+{
+    (void)text;
+    return section;
+}
+
 static void prepare_sections(struct arena *arena, const struct input_file *file, size_t mode)
 {
     for (uint32_t i = 0; i < file->section_count; i++) {
@@ -18,6 +25,10 @@ static void prepare_sections(struct arena *arena, const struct input_file *file,
         limit_macros(&unit);
         limit_nesting(&unit, unit.text);
         dialect_adapt(&unit, unit.text);
+        hide_tables(&unit, &(struct hidden_tables){0});
+        fold_built_ins(&unit, &(struct parser){errors_of, (void *)section->text});
+        find_exactness(arena, &(struct exactness){0}, unit.text);
+        pin_output_indices(&unit);
     }
 }
 

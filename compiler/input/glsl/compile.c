@@ -5,12 +5,11 @@
 
 #include "input/glsl/dialect.h"
 #include "input/glsl/program.h"
-#include "input/source.h"
+#include "input/spirv_words.h"
 
 #include <glslang/Include/glslang_c_interface.h>
 #include <glslang/Public/resource_limits_c.h>
 #include <pthread.h>
-#include <spirv/unified1/spirv.h>
 #include <stdlib.h>
 
 static const glslang_stage_t glslang_stages[STAGE_COUNT] = {
@@ -37,10 +36,15 @@ struct compilation {
     glslang_resource_t resources;
     glslang_input_t input;
     LIST(glslang_shader_t *) shaders;
+    glslang_shader_t *trial; /* The latest text that was parsed only for its errors. */
     glslang_program_t *program;
-    struct precise_names precise;
+    bool lenient, keeps_tables, pins_indices; /* How the next attempt treats the text. */
+    /* The rest is of the latest attempt. */
+    const char *preamble; /* Of the section that is being parsed. */
+    struct exactness exactness;
+    struct hidden_tables tables;
     int32_t line_shift;
-    bool parsed; /* In the latest attempt. */
+    bool hid_tables, parsed;
     struct failure failure;
 };
 
@@ -134,9 +138,38 @@ static glslang_shader_t *preprocess(struct compilation *job, const struct unit *
     return NULL;
 }
 
-static bool add_section(struct compilation *job, const struct input_section *section, bool lenient)
+static const char *errors_of(void *context, const char *text)
 {
-    struct unit unit = {job->arena, job->file, section, lenient,
+    struct compilation *job = context;
+    glslang_input_t input = job->input;
+    input.code = text;
+    input.messages |= GLSLANG_MSG_CASCADING_ERRORS_BIT;
+    if (job->trial)
+        glslang_shader_delete(job->trial);
+    job->trial = glslang_shader_create(&input);
+    if (glslang_shader_preprocess(job->trial, &input)) {
+        glslang_shader_set_preamble(job->trial, job->preamble);
+        glslang_shader_parse(job->trial, &input);
+    }
+    return glslang_shader_get_info_log(job->trial);
+}
+
+/* `shader` has the unit's text preprocessed, or is NULL if that is still to be done. */
+static bool parse(struct compilation *job, const struct unit *unit, glslang_shader_t *shader)
+{
+    shader = shader ? shader : preprocess(job, unit, "");
+    if (!shader)
+        return false;
+    glslang_shader_set_preamble(shader, unit->preamble);
+    if (!glslang_shader_parse(shader, &job->input))
+        return fail(job, glslang_shader_get_info_log(shader), unit->section, unit->line_shift);
+    glslang_program_add_shader(job->program, shader);
+    return true;
+}
+
+static bool add_section(struct compilation *job, const struct input_section *section)
+{
+    struct unit unit = {job->arena, job->file, section, job->lenient,
                         .file_lines = job->line_information};
     dialect_prepare(&unit);
     limit_macros(&unit);
@@ -146,16 +179,20 @@ static bool add_section(struct compilation *job, const struct input_section *sec
     const char *preprocessed = glslang_shader_get_preprocessed_code(shader);
     limit_nesting(&unit, preprocessed);
     dialect_adapt(&unit, preprocessed);
-    if (unit.text != preprocessed)
-        shader = preprocess(job, &unit, "");
-    if (!shader)
-        return false;
-    glslang_shader_set_preamble(shader, unit.preamble);
-    if (!glslang_shader_parse(shader, &job->input))
-        return fail(job, glslang_shader_get_info_log(shader), section, unit.line_shift);
-    glslang_program_add_shader(job->program, shader);
+    if (job->pins_indices)
+        pin_output_indices(&unit);
+    /* Variables are shared between the sections of a stage, and constants are not. */
+    if (!job->keeps_tables && job->sections.count == 1)
+        job->hid_tables = hide_tables(&unit, &job->tables);
 
-    find_precise_names(job->arena, &job->precise, unit.text);
+    job->preamble = unit.preamble;
+    bool parsed = parse(job, &unit, unit.text == preprocessed ? shader : NULL);
+    if (!parsed && fold_built_ins(&unit, &(struct parser){errors_of, job}))
+        parsed = parse(job, &unit, NULL);
+    if (!parsed)
+        return false;
+
+    find_exactness(job->arena, &job->exactness, unit.text);
     job->line_shift = unit.line_shift;
     job->result->stages[job->stage].blend_equations |= unit.blend_equations;
     job->result->es |= unit.es;
@@ -168,8 +205,8 @@ static bool add_section(struct compilation *job, const struct input_section *sec
 static uint32_t restore_name(uint32_t *instruction, uint32_t count, uint32_t first)
 {
     char *name = (char *)(instruction + first);
-    const size_t prefix = strlen(RENAMED_PREFIX);
-    if (strncmp(name, RENAMED_PREFIX, prefix) != 0)
+    size_t prefix = (size_t)(original_name(name) - name);
+    if (!prefix)
         return count;
     size_t length = strlen(name + prefix);
     memmove(name, name + prefix, length);
@@ -212,8 +249,8 @@ static bool generate(struct compilation *job)
                     0);
     keep_module(job, glslang_program_SPIRV_get_ptr(job->program),
                 glslang_program_SPIRV_get_size(job->program));
-    mark_precise_names(job->arena, &job->precise, &job->result->stages[job->stage]);
-    return true;
+    mark_exactness(job->arena, &job->exactness, &job->result->stages[job->stage]);
+    return fill_tables(job->arena, &job->tables, &job->result->stages[job->stage]);
 }
 
 static void free_objects(struct compilation *job)
@@ -221,23 +258,49 @@ static void free_objects(struct compilation *job)
     if (job->program)
         glslang_program_delete(job->program);
     job->program = NULL;
+    if (job->trial)
+        glslang_shader_delete(job->trial);
+    job->trial = NULL;
     while (job->shaders.count)
         glslang_shader_delete(job->shaders.items[--job->shaders.count]);
 }
 
-static bool attempt(struct compilation *job, bool lenient)
+static bool run_glslang(struct compilation *job)
 {
     free_objects(job);
     job->program = glslang_program_create();
-    job->parsed = false;
-    job->precise.count = 0;
+    job->parsed = job->hid_tables = false;
+    job->exactness = (struct exactness){0};
+    job->tables.count = 0;
     for (uint32_t i = 0; i < job->sections.count; i++)
-        if (!add_section(job, job->sections.items[i], lenient))
+        if (!add_section(job, job->sections.items[i]))
             return false;
     job->parsed = true;
     if (!glslang_program_link(job->program, job->input.messages))
         return fail(job, glslang_program_get_info_log(job->program), job->sections.items[0], 0);
     return generate(job);
+}
+
+/* glslang gives this name to the temporary that a converted `out` argument passes through. */
+static bool converts_output(const struct input_stage *module)
+{
+    for (const uint32_t *at = NULL; (at = next_instruction(module, at));)
+        if (instruction_opcode(at) == SpvOpName && !strcmp(instruction_string(at, 2), "tempArg"))
+            return true;
+    return false;
+}
+
+static bool attempt(struct compilation *job, bool lenient)
+{
+    job->lenient = lenient;
+    job->keeps_tables = job->pins_indices = false;
+    bool compiled = run_glslang(job);
+    if (!compiled && job->hid_tables) {
+        job->keeps_tables = true;
+        compiled = run_glslang(job);
+    }
+    job->pins_indices = compiled && converts_output(&job->result->stages[job->stage]);
+    return job->pins_indices ? run_glslang(job) : compiled;
 }
 
 static void compile(void *argument)

@@ -5,6 +5,7 @@
 #include "input/source.h"
 
 #include <stdlib.h>
+#include <strings.h>
 
 #define HAS(extension) "#define GL_" #extension " 1\n"
 
@@ -104,9 +105,10 @@ void dialect_prepare(struct unit *unit)
     /* Before GLSL 3.30, "#line N" names the line that it stands on, not the next. */
     const char *numbering = unit->es || unit->version >= 330 ? "#line 1\n" : "#line 0\n";
     unit->line_shift += renumber;
-    /* glslang does not even preprocess a stage that only an extension gives to this version. */
+    /* glslang does not even preprocess a stage that only an extension gives to this version. For a
+     * compute shader before 1.50, it also prints all of its built-ins on standard output. */
     uint32_t version = unit->version;
-    if (unit->lenient && !unit->es && section->stage == STAGE_COMPUTE)
+    if ((unit->lenient || version < 150) && !unit->es && section->stage == STAGE_COMPUTE)
         version = MAX(version, 420);
     else if (unit->lenient && !unit->es && section->stage != STAGE_VERTEX &&
              section->stage != STAGE_FRAGMENT)
@@ -116,34 +118,54 @@ void dialect_prepare(struct unit *unit)
     unit->preamble = unit->file->vulkan ? "" : unit->es ? es_macros : desktop_macros;
 }
 
+/* The names in a layout are not case-sensitive. */
+static bool names_layout(struct token token, const char *name)
+{
+    return token.length == strlen(name) && !strncasecmp(token.text, name, token.length);
+}
+
 static uint32_t blend_equations_named(struct token token)
 {
     const size_t prefix = strlen("blend_support_");
-    if (strncmp(token.text, "blend_support_", prefix) != 0)
+    if (strncasecmp(token.text, "blend_support_", prefix) != 0)
         return 0;
     token.text += prefix;
     token.length -= prefix;
     for (unsigned equation = 0; equation < BLEND_EQUATION_COUNT; equation++)
-        if (token_is(token, blend_names[equation]))
+        if (names_layout(token, blend_names[equation]))
             return 1u << equation;
-    return token_is(token, "all_equations") ? (1u << BLEND_EQUATION_COUNT) - 1 : 0;
+    return names_layout(token, "all_equations") ? (1u << BLEND_EQUATION_COUNT) - 1 : 0;
 }
 
-/* Reads a layout's list up to its ")". Returns whether it names a packing. */
-static bool read_layout(struct unit *unit, struct edit *edit, struct token *token)
+/* What the layouts of one declaration say. */
+struct layout {
+    const char *packing;
+    bool push_constant, aligns;
+};
+
+/* Reads a layout's list up to its ")". */
+static void read_layout(struct unit *unit, struct edit *edit, struct token *token,
+                        struct layout *layout)
 {
-    bool packing = false;
-    for (int depth = 0; (*token = next_token(*token)).length;) {
-        depth += (*token->text == '(') - (*token->text == ')');
+    static const char *const packings[] = {"std140", "std430", "scalar"};
+    struct token before = *token;
+    for (int depth = 0; (*token = next_token(*token)).length; before = *token) {
+        depth += bracket_step(*token);
         if (depth <= 0)
             break;
+        if (depth > 1 || (*before.text != '(' && *before.text != ','))
+            continue;
         unit->blend_equations |= blend_equations_named(*token);
-        bool free_packing = token_is(*token, "shared") || token_is(*token, "packed");
-        if (free_packing)
-            edit_token(edit, *token, "std140");
-        packing |= free_packing || token_is(*token, "std140") || token_is(*token, "std430");
+        layout->push_constant |= names_layout(*token, "push_constant");
+        layout->aligns |= names_layout(*token, "align");
+        for (size_t i = 0; i < ARRAY_LENGTH(packings); i++)
+            if (names_layout(*token, packings[i]))
+                layout->packing = packings[i];
+        if (names_layout(*token, "shared") || names_layout(*token, "packed")) {
+            layout->packing = "std140";
+            edit_token(edit, *token, layout->packing);
+        }
     }
-    return packing;
 }
 
 /* The driver lacks this extension. glslang parses it, and then crashes making SPIR-V. */
@@ -155,33 +177,62 @@ static void disable_bindless(struct unit *unit, struct edit *edit, struct token 
     edit_token(edit, *token, "disable");
 }
 
-/* glslang gives no offsets to the members of a `shared` or `packed` block. The layout is the
- * driver's choice: std140, but std430 for a storage block that names no packing. */
-void dialect_adapt(struct unit *unit, const char *preprocessed)
+static bool aligns_members(struct token open)
 {
-    const char *text = unit->lenient ? modernise(unit, preprocessed) : preprocessed;
-    struct edit edit = {unit->arena, text, {0}};
-    bool packing = false, uniform_block = false, buffer_block = false;
-    for (struct token token = first_token(text, 1); token.length; token = next_token(token)) {
+    const char *end = closing_bracket(open).text;
+    for (struct token token = open; token.text < end; token = next_token(token))
+        if (names_layout(token, "align") && *next_token(token).text == '=')
+            return true;
+    return false;
+}
+
+/* glslang gives no offsets to the members of a `shared` or `packed` block. The layout is the
+ * driver's choice: std140, but std430 for a storage block that names no packing. And glslang
+ * ignores `align` unless the block itself names its packing, so such a block is made to. */
+static void adapt_layouts(struct unit *unit)
+{
+    enum storage { UNIFORM, BUFFER, OTHER } storage = OTHER;
+    const char *defaults[] = {"std140", "std430"};
+    bool uses_default[] = {false, false};
+    struct edit edit = {unit->arena, unit->text, {0}};
+    struct layout layout = {0};
+    struct token before = {.text = ""};
+    for (struct token token = first_token(unit->text, 1); token.length;
+         before = token, token = next_token(token)) {
         if (token_is(token, "layout")) {
-            packing |= read_layout(unit, &edit, &token);
+            read_layout(unit, &edit, &token, &layout);
         } else if (token_is(token, "GL_ARB_bindless_texture")) {
             disable_bindless(unit, &edit, &token);
-        } else if (*token.text == ';') {
-            packing = false;
-        } else if (!packing && (token_is(token, "uniform") || token_is(token, "buffer"))) {
-            struct token after = next_token(token);
-            for (int words = 0; words < 8 && token_is_word(after) && !token_is(after, "struct");
-                 words++)
-                after = next_token(after);
-            if (*after.text == '{')
-                *(*token.text == 'u' ? &uniform_block : &buffer_block) = true;
+        } else if (token_is(token, "uniform") || token_is(token, "buffer")) {
+            storage = *token.text == 'u' ? UNIFORM : BUFFER;
+        } else if (token_is(token, "struct") || *token.text == '=' || *token.text == ')') {
+            storage = OTHER;
+        } else if (*token.text == ';' || *token.text == '{') {
+            bool is_block = *token.text == '{' && storage != OTHER;
+            if (is_block && !layout.packing) {
+                uses_default[storage] = true;
+                if (layout.aligns || aligns_members(token))
+                    edit_replace(&edit, MAX(before.text, edit.rest), 0,
+                                 arena_format(unit->arena, "layout(%s) ",
+                                              layout.push_constant ? "std430" : defaults[storage]));
+            }
+            if (!is_block && storage != OTHER && layout.packing)
+                defaults[storage] = layout.packing;
+            layout = (struct layout){0};
+            storage = OTHER;
         }
     }
     unit->text = edit_finish(&edit);
-    unit->preamble =
-        unit->file->vulkan
-            ? ""
-            : arena_format(unit->arena, "%s%s", uniform_block ? "layout(std140) uniform;\n" : "",
-                           buffer_block ? "layout(std430) buffer;\n" : "");
+    unit->preamble = unit->file->vulkan
+                         ? ""
+                         : arena_format(unit->arena, "%s%s",
+                                        uses_default[UNIFORM] ? "layout(std140) uniform;\n" : "",
+                                        uses_default[BUFFER] ? "layout(std430) buffer;\n" : "");
+}
+
+void dialect_adapt(struct unit *unit, const char *preprocessed)
+{
+    const char *text = unit->lenient ? modernise(unit, preprocessed) : preprocessed;
+    unit->text = scope_do_bodies(unit->arena, trim_constant_comparisons(unit->arena, text));
+    adapt_layouts(unit);
 }

@@ -34,19 +34,49 @@ void dialect_adapt(struct unit *unit, const char *preprocessed);
 /* Respells the preprocessed text of an older GLSL, or of its extensions, for the newest one. */
 const char *modernise(const struct unit *unit, const char *preprocessed);
 
+/* A name without the prefix that `modernise` may have given it. */
+const char *original_name(const char *name);
+
+/* These respell what glslang would translate wrongly. The last is only for a shader in which an
+ * `out` argument is converted. */
+const char *trim_constant_comparisons(struct arena *arena, const char *text);
+const char *scope_do_bodies(struct arena *arena, const char *text);
+void pin_output_indices(struct unit *unit);
+
+/* Parses a text in the unit's setting, and gives glslang's log of all its errors. The log lasts
+ * until the next call. */
+struct parser {
+    const char *(*errors_of)(void *context, const char *text);
+    void *context;
+};
+
+/* Replaces the constant calls that glslang does not fold by their values. Returns whether any. */
+bool fold_built_ins(struct unit *unit, const struct parser *parser);
+
+struct hidden_tables {
+    struct hidden_table *items;
+    uint32_t count, capacity;
+};
+
+/* Makes variables of long constant arrays, and returns whether any. If glslang refuses that text,
+ * or if its module cannot be given their values, the shader must be compiled again as it was. */
+bool hide_tables(struct unit *unit, struct hidden_tables *tables);
+bool fill_tables(struct arena *arena, const struct hidden_tables *tables,
+                 struct input_stage *module);
+
 /* Refuse what would take glslang very long or overflow its stack, before and after macros. */
 void limit_macros(const struct unit *unit);
 void limit_nesting(const struct unit *unit, const char *preprocessed);
 
-struct precise_names {
-    const char **items;
-    uint32_t count, capacity;
+/* What a stage declares about exact results, as far as glslang does not pass it on. */
+struct exactness {
+    LIST(const char *) precise_names;
+    bool all_invariant;
 };
 
-/* Collects what a preprocessed text declares `precise`, and decorates it in the finished module. */
-void find_precise_names(struct arena *arena, struct precise_names *names, const char *text);
-void mark_precise_names(struct arena *arena, struct precise_names *names,
-                        struct input_stage *stage);
+/* Collects that from a preprocessed text, and decorates the finished module with it. */
+void find_exactness(struct arena *arena, struct exactness *exactness, const char *text);
+void mark_exactness(struct arena *arena, struct exactness *exactness, struct input_stage *stage);
 
 _Noreturn void refuse_unit(const struct unit *unit, uint32_t line, const char *cause);
 

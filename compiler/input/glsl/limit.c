@@ -37,11 +37,6 @@ _Noreturn static void refuse_nesting(const struct unit *unit, uint32_t line)
                 arena_format(unit->arena, "nested deeper than the limit of %d", LIMIT_NESTING));
 }
 
-static bool same_word(struct token a, struct token b)
-{
-    return a.length == b.length && !memcmp(a.text, b.text, a.length);
-}
-
 static struct macro **bucket_of(struct expansion *expansion, struct token name)
 {
     return &expansion->buckets[XXH3_64bits(name.text, name.length) % MACRO_BUCKETS];
@@ -94,12 +89,12 @@ static struct token expand(struct expansion *expansion, struct token token, cons
     if (!token_is_word(token))
         return next;
     for (uint32_t i = 0; call->macro && i < call->macro->parameter_count; i++)
-        if (same_word(token, call->macro->parameters[i])) {
+        if (tokens_match(token, call->macro->parameters[i])) {
             count_tokens(expansion, call->sizes[i]);
             return next;
         }
     struct macro *macro = *bucket_of(expansion, token);
-    while (macro && !same_word(macro->name, token))
+    while (macro && !tokens_match(macro->name, token))
         macro = macro->next;
     if (!macro || macro->expanding || (macro->takes_arguments && *next.text != '('))
         return next;

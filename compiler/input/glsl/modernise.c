@@ -134,12 +134,10 @@ static struct respelling respell_call(struct rewrite *rewrite, struct token befo
             respelling = functions[i].respelling;
     if (!respelling.call)
         return respelling;
-    for (uint32_t i = 0; i < rewrite->own_functions.count; i++) {
-        struct token own = rewrite->own_functions.items[i];
-        if (own.length == name.length && !memcmp(own.text, name.text, name.length))
+    for (uint32_t i = 0; i < rewrite->own_functions.count; i++)
+        if (tokens_match(rewrite->own_functions.items[i], name))
             return (struct respelling){0};
-    }
-    if (token_is_word(before) && !token_is(before, "return") && !token_is(before, "else")) {
+    if (token_is_type(before)) {
         *APPEND(arena, rewrite->own_functions) = name;
         return (struct respelling){0};
     }
@@ -171,6 +169,12 @@ static void respell_word(struct rewrite *rewrite, struct token *token)
         *token = next_token(*token);
         edit_token(edit, *token, "uint");
     }
+}
+
+const char *original_name(const char *name)
+{
+    size_t prefix = strlen(RENAMED_PREFIX);
+    return strncmp(name, RENAMED_PREFIX, prefix) ? name : name + prefix;
 }
 
 const char *modernise(const struct unit *unit, const char *preprocessed)

@@ -4,7 +4,6 @@
 #include "input/cache.h"
 #include "input/glsl/compile.h"
 
-#include <glslang/build_info.h>
 #include <xxhash.h>
 
 struct entry {
@@ -43,20 +42,13 @@ uint64_t glsl_source_hash(struct arena *arena, const struct input_file *file)
     return hash_source(arena, file).low64;
 }
 
-#define SPELL(major, minor, patch) #major "." #minor "." #patch
-#define VERSION_TEXT(major, minor, patch) SPELL(major, minor, patch)
-
-const char *input_glslang_version(void)
-{
-    return VERSION_TEXT(GLSLANG_VERSION_MAJOR, GLSLANG_VERSION_MINOR, GLSLANG_VERSION_PATCH);
-}
-
 static struct cache_key key_for(XXH128_hash_t source)
 {
     /* GLSL_SOURCES_CHECKSUM comes from make, and changes with any file in this folder. */
-    const uint64_t parts[] = {source.low64,          source.high64,         GLSLANG_VERSION_MAJOR,
-                              GLSLANG_VERSION_MINOR, GLSLANG_VERSION_PATCH, GLSL_SOURCES_CHECKSUM};
-    XXH128_hash_t hash = XXH3_128bits(parts, sizeof parts);
+    const uint64_t parts[] = {source.low64, source.high64, GLSL_SOURCES_CHECKSUM};
+    const char *version = input_glslang_version();
+    XXH128_hash_t hash =
+        XXH3_128bits_withSeed(parts, sizeof parts, XXH3_64bits(version, strlen(version)));
     return (struct cache_key){hash.high64, hash.low64};
 }
 

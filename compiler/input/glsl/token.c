@@ -54,6 +54,56 @@ bool token_is_word(struct token token)
     return in_word(*token.text);
 }
 
+bool tokens_match(struct token a, struct token b)
+{
+    return a.length == b.length && !memcmp(a.text, b.text, a.length);
+}
+
+bool token_is_type(struct token token)
+{
+    if (token_is(token, "return") || token_is(token, "else") || token_is(token, "case") ||
+        token_is(token, "do"))
+        return false;
+    return token_is_word(token) || *token.text == ']';
+}
+
+bool is_assignment(struct token token)
+{
+    const char *at = token.text;
+    return *at == '=' && at[1] != '=' && !strchr("=!", at[-1]) &&
+           (!strchr("<>", at[-1]) || at[-2] == at[-1]);
+}
+
+int bracket_step(struct token token)
+{
+    return token.length
+               ? (strchr("([{", *token.text) != NULL) - (strchr(")]}", *token.text) != NULL)
+               : 0;
+}
+
+struct token closing_bracket(struct token open)
+{
+    for (int depth = 1; depth && open.length; depth += bracket_step(open))
+        open = next_token(open);
+    return open;
+}
+
+struct token last_token_of_line(struct token token)
+{
+    for (struct token next; (next = next_token(token)).length && !next.starts_line;)
+        token = next;
+    return token;
+}
+
+/* A function's body ends what a `const` parameter began. */
+bool is_in_constant(bool was_in_constant, struct token token)
+{
+    if (*token.text == ';' ||
+        (was_in_constant && *token.text == ')' && *next_token(token).text == '{'))
+        return false;
+    return was_in_constant || token_is(token, "const");
+}
+
 bool token_is_directive(struct token token, const char *name)
 {
     return *token.text == '#' && token.starts_line && token_is(next_token(token), name);

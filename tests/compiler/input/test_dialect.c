@@ -85,17 +85,46 @@ static void blend_equations_are_noted(void **state)
 {
     assert_int_equal(equations(*state, "layout(blend_support_all_equations) out;"), 0x7fff);
     assert_int_equal(
-        equations(*state, "layout(blend_support_screen, blend_support_hsl_color) out;"),
+        equations(*state, "layout(BLEND_SUPPORT_SCREEN, blend_support_hsl_color) out;"),
         1 << BLEND_SCREEN | 1 << BLEND_HSL_COLOR);
     assert_int_equal(equations(*state, "#if 0\nlayout(blend_support_screen) out;\n#endif\n"
                                        "const int blend_support_darken = 1;"),
                      0);
 }
 
+static size_t occurrences(const char *text, const char *part)
+{
+    size_t count = 0;
+    for (; (text = strstr(text, part)); text++)
+        count++;
+    return count;
+}
+
+/* glslang stores a constant array anew for each use, and takes time for each element every time. */
+static void a_long_table_is_built_once(void **state)
+{
+    static const char *const elements[] = {"0.5, ", "1.0 / 3.0, "};
+    struct reading *reading = *state;
+    for (size_t i = 0; i < ARRAY_LENGTH(elements); i++) {
+        const char *text =
+            arena_format(&reading->arena,
+                         FRAGMENT("450") "const float t[] = {%s}; uniform int k; out float sum;\n"
+                                         "void main() { %s }\n",
+                         repeated(reading, elements[i], 1000),
+                         repeated(reading, "{ const float x = t[k]; sum += x; }", 10));
+        const char *code = disassembly(reading, &compiled(reading, text)->stages[STAGE_FRAGMENT]);
+        assert_int_equal(occurrences(code, "OpVariable %_ptr_Private__arr"), 1);
+        assert_int_equal(occurrences(code, "OpVariable %_ptr_Function__arr"), 0);
+        /* Plain numbers do not pass through glslang at all. */
+        assert_int_equal(occurrences(code, "OpStore %t "), i);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         READING_TEST(shaders_come_out_as_drivers_read_them),
+        READING_TEST(a_long_table_is_built_once),
         READING_TEST(blend_equations_are_noted),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
