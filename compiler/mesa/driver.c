@@ -6,6 +6,7 @@
 #include "input/glsl/token.h"
 #include "input/source.h"
 #include "mesa/device.h"
+#include "mesa/listings.h"
 #include "mesa/statistics.h"
 
 #include <epoxy/egl.h>
@@ -54,21 +55,6 @@ struct driver {
     LIST(struct shader_result) shaders;
 };
 
-/* The last listing, without its two lines of heading: they have names and counts, not code. */
-static struct listing take_listing(struct driver *driver)
-{
-    size_t size = (size_t)lseek(driver->dump, 0, SEEK_CUR);
-    char *text = NEW_ARRAY(driver->arena, char, size + 1), *start = NULL;
-    if (pread(driver->dump, text, size, 0) < 0 || ftruncate(driver->dump, 0))
-        return (struct listing){0};
-    lseek(driver->dump, 0, SEEK_SET);
-    for (char *found = text; (found = strstr(found, "Native code for ")); found++)
-        start = found;
-    for (int line = 0; line < 2 && start; line++)
-        strsep(&start, "\n");
-    return start ? (struct listing){start, strlen(start), 0} : (struct listing){0};
-}
-
 static void on_message(GLenum source, GLenum type, GLuint id, GLenum severity, GLsizei length,
                        const GLchar *message, const void *argument)
 {
@@ -79,8 +65,6 @@ static void on_message(GLenum source, GLenum type, GLuint id, GLenum severity, G
         type != GL_DEBUG_TYPE_OTHER || severity != GL_DEBUG_SEVERITY_NOTIFICATION ||
         !read_statistics(driver->arena, message, &shader))
         return;
-    if (driver->dump >= 0)
-        shader.assembly = take_listing(driver);
     *APPEND(driver->arena, driver->shaders) = shader;
 }
 
@@ -108,6 +92,8 @@ struct driver *driver_open(struct arena *arena, uint16_t pci_id, bool assembly)
     for (size_t i = 0; i < ARRAY_LENGTH(settings); i++)
         setenv(settings[i].name, settings[i].value, settings[i].forced);
     driver->dump = assembly ? memfd_create("assembly", MFD_CLOEXEC) : -1;
+    if (assembly && driver->dump < 0)
+        refuse(arena, "cannot make a file for Mesa's listings: %s", strerror(errno));
     if (assembly) {
         const char *flags = getenv("INTEL_DEBUG");
         setenv("INTEL_DEBUG", arena_format(arena, "vs,tcs,tes,gs,fs,cs,%s", flags ? flags : ""),
@@ -180,6 +166,35 @@ static void attach(struct driver *driver, enum stage stage, const char *text,
         refuse_with_log(driver, log, section, *parts[0] != '\0');
 }
 
+static void add_listings(struct driver *driver)
+{
+    size_t size = (size_t)lseek(driver->dump, 0, SEEK_CUR);
+    char *dump = NEW_ARRAY(driver->arena, char, size + 1);
+    if (pread(driver->dump, dump, size, 0) < 0)
+        refuse(driver->arena, "%s: cannot read Mesa's listings: %s", driver->file->path,
+               strerror(errno));
+    for (uint32_t i = 0; i < driver->shaders.count; i++) {
+        struct shader_result *shader = &driver->shaders.items[i];
+        shader->assembly = take_listing(driver->arena, dump, shader);
+        if (!shader->assembly.size)
+            refuse(driver->arena, "%s: Mesa printed no listing of %s %s", driver->file->path,
+                   shader->stage, shader->variant);
+    }
+}
+
+/* `stages` has a bit for each stage that was attached. */
+static void require_every_stage(const struct driver *driver, unsigned stages)
+{
+    for (unsigned stage = 0; stage < STAGE_COUNT; stage++) {
+        bool missing = stages >> stage & 1;
+        for (uint32_t i = 0; missing && i < driver->shaders.count; i++)
+            missing = strcmp(driver->shaders.items[i].stage, stage_name(stage)) != 0;
+        if (missing)
+            refuse(driver->arena, "%s: Mesa linked the program but reported no %s shader",
+                   driver->file->path, stage_name(stage));
+    }
+}
+
 static void link_program(void *argument)
 {
     struct driver *driver = argument;
@@ -205,8 +220,9 @@ static void link_program(void *argument)
     glGetProgramInfoLog(driver->program, sizeof log, NULL, log);
     if (!linked)
         refuse_with_log(driver, log, NULL, 0);
-    if (!driver->shaders.count)
-        refuse(driver->arena, "%s: Mesa linked the program but reported no shader", file->path);
+    require_every_stage(driver, stages);
+    if (driver->dump >= 0)
+        add_listings(driver);
 }
 
 void driver_compile(struct arena *arena, struct driver *driver, const struct input_file *file,
@@ -220,9 +236,11 @@ void driver_compile(struct arena *arena, struct driver *driver, const struct inp
     driver->arena = arena;
     driver->file = file;
     memset(&driver->shaders, 0, sizeof driver->shaders);
+    if (driver->dump >= 0 &&
+        (ftruncate(driver->dump, 0) < 0 || lseek(driver->dump, 0, SEEK_SET) < 0 ||
+         dup2(driver->dump, STDERR_FILENO) < 0))
+        refuse(arena, "%s: cannot collect Mesa's listings: %s", file->path, strerror(errno));
     driver->program = glCreateProgram();
-    if (driver->dump >= 0)
-        dup2(driver->dump, STDERR_FILENO);
     const char *refusal = arena_attempt(arena, link_program, driver);
     if (driver->dump >= 0)
         dup2(driver->standard_error, STDERR_FILENO);

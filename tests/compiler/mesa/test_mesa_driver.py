@@ -89,3 +89,23 @@ def test_a_build_folder_is_the_one_that_is_loaded(mesa):
     driver.write_text("a failed build")
     result = mesa(*arguments)
     assert (result.returncode, result.stdout) == (2, "")
+
+
+@pytest.mark.parametrize("gpu", ["bdw", "tgl"])
+def test_each_shader_and_width_has_its_own_listing(mesa, build, root, gpu):
+    def shaderstat(*words):
+        return subprocess.check_output([build / "shaderstat", *words], text=True)
+
+    files = [min(path for path in (root / "shaders").rglob("*.shader_test")
+                 if f"[{stage} shader]" in path.read_text())
+             for stage in ("tessellation control", "geometry", "compute")]
+    assert " 0 refused" in shaderstat("run", "--name=mesa", "--driver=mesa", f"--option=gpu={gpu}",
+                                      "--option=assembly=1", *files)
+    shaders = re.findall(r"(?m)^(.*) - (\w+) (\w+) shader: .* (\d+) uncompacted",
+                         shaderstat("export", "mesa"))
+    assert {stage for _, stage, _, _ in shaders} == {"VS", "TCS", "TES", "GS", "FS", "CS"}
+    assert {"SIMD8", "SIMD16"} <= {width for _, stage, width, _ in shaders if stage == "FS"}
+    for path, stage, width, size in shaders:
+        listing = shaderstat("show", "--asm", "mesa", f"{path} {stage} {width}")
+        assert len(re.findall(r"(?m)(?:;|^nop.*)$", listing)) == int(size) // 16
+        assert "NIR" not in listing
