@@ -1,0 +1,56 @@
+"""Which pass bisect blames, from the dumps of two compilers."""
+import subprocess
+
+from harness.explain import TRANSLATION, dump_of_program, first_pass
+
+INPUT = "symbol target \"colour\"\nshader VS\n%0 = input 0\nshader FS\n%0 = input 1\n%1 = fneg %0\n"
+
+
+def after(name, *lines):
+    return f"# FS after {name}\nshader FS\n" + "".join(f"{line}\n" for line in lines)
+
+
+def changes(lines):
+    return [line.strip() for line in lines[1:] if line.strip()[0] in "+-"]
+
+
+def test_a_pass_that_is_turned_off_is_shown_by_its_own_effect(build, root):
+    def dump(*options):
+        return subprocess.check_output([build / "genc", "--dump=input", "--dump=all", *options,
+                                        root / "shaders/arena/lit.shader_test"], text=True)
+
+    lines = list(first_pass([dump(), dump("--skip=algebraic")], "FS"))
+    assert lines[0].endswith("differs: algebraic") and changes(lines)
+    assert not [line for line in lines if "symbol" in line or "shader VS" in line]
+
+
+def test_a_missing_pass_is_blamed_and_not_the_one_that_takes_its_turn():
+    before = INPUT + after("simplify", "%0 = input 1") + after("combine", "%0 = input 2")
+    now = INPUT + after("combine", "%0 = input 2", "%1 = fneg %0")
+    for dumps, sign in ([before, now], "+"), ([now, before], "-"):
+        lines = list(first_pass(dumps, "FS"))
+        assert lines[0].endswith(": simplify") and changes(lines) == [f"{sign}%1 = fneg %0"]
+
+
+def test_other_stages_and_other_numbers_are_no_difference():
+    now = INPUT.replace("input 0", "input 7").replace("%1", "%5")
+    assert "back end" in next(first_pass([INPUT, now], "FS"))
+    lines = list(first_pass([INPUT, now], "VS"))
+    assert lines[0].endswith(TRANSLATION) and changes(lines) == ["-%0 = input 0", "+%0 = input 7"]
+
+
+def test_declarations_are_blamed_only_if_no_pass_is():
+    now = INPUT.replace("colour", "shade")
+    assert "declares" in next(first_pass([INPUT, now], "FS"))
+    assert next(first_pass([INPUT, now + after("late", "%0 = input 1")], "FS")).endswith(": late")
+
+
+def test_only_the_shaders_own_pipeline_of_an_archive_counts():
+    def archive(first, refused, second):
+        return dump_of_program(
+            f"{INPUT}{first}a b/game.foz:01 - FS SIMD8 shader: 1 inst\n{INPUT}{refused}"
+            f"{INPUT}{second}a b/game.foz:03 - FS SIMD8 shader: 1 inst\n",
+            "a b/game.foz", "game.foz:03")
+
+    dumps = [archive("", "", ""), archive(*(after(name, "%0 = input 1") for name in "xyz"))]
+    assert next(first_pass(dumps, "FS")).endswith(": z")
