@@ -3,9 +3,10 @@
  * Git picks the commit that halves a range. The shaders are then sorted by what that commit does
  * to them, and each lot goes on in its own half. No state is kept but the runs and the builds: an
  * interrupted search takes the same steps again, and finds them done. */
+#include "harness/build_cache.h"
+#include "harness/experiment.h"
 #include "harness/files.h"
-#include "harness/symptoms.h"
-#include "harness/workshop.h"
+#include "harness/regressions.h"
 
 #include <stdlib.h>
 
@@ -18,7 +19,7 @@ struct measured {
 
 /* Shaders that are known to have gone bad after `goods`, and by `bad`. */
 struct search {
-    symptom_list symptoms;
+    regression_list regressions;
     const char *origin; /* The commit that they are judged against. */
     string_list goods, skipped;
     const char *bad;
@@ -27,15 +28,15 @@ struct search {
 
 struct culprit {
     string_list commits; /* Newest first. Several, if those that tell nothing hide the answer. */
-    symptom_list symptoms;
+    regression_list regressions;
     long depth; /* The commits in its history, which puts it after its ancestors. */
 };
 
 struct bisection {
     struct job *job;
-    struct workshop workshop;
+    struct build_cache cache;
     struct measuring plan;
-    struct yardstick yardstick;
+    struct metric metric;
     const char *good, *bad;
     LIST(struct measured) measured;
     LIST(struct search) searches;
@@ -43,7 +44,7 @@ struct bisection {
 };
 
 #define HISTORY(bisection, ...) \
-    TRY_GIT((bisection)->job->session, (bisection)->workshop.repository, __VA_ARGS__)
+    TRY_GIT((bisection)->job->session, (bisection)->cache.repository, __VA_ARGS__)
 
 static int64_t run_of(struct bisection *bisection, const char *commit)
 {
@@ -53,9 +54,9 @@ static int64_t run_of(struct bisection *bisection, const char *commit)
     struct measuring measuring = bisection->plan;
     bool is_end = !strcmp(commit, bisection->good) || !strcmp(commit, bisection->bad);
     if (is_end)
-        workshop_require(&bisection->workshop, commit, &measuring);
+        build_cache_require(&bisection->cache, commit, &measuring);
     const char *failure =
-        is_end ? NULL : workshop_measure(&bisection->workshop, commit, &measuring);
+        is_end ? NULL : build_cache_measure(&bisection->cache, commit, &measuring);
     if (failure)
         fprintf(stderr, "stepping over %.12s: %s\n", commit, failure);
     int64_t run = failure ? 0 : measuring.run;
@@ -78,7 +79,7 @@ static string_list commits_in(const struct bisection *bisection, const struct se
     string_list words = STRINGS(arena, "rev-list", order, search->bad, "--not");
     strings_extend(arena, &words, search->goods);
     ADD_STRINGS(arena, &words, "--");
-    struct command command = git_command(arena, bisection->workshop.repository, words);
+    struct command command = git_command(arena, bisection->cache.repository, words);
     string_list commits = split_lines(arena, git_output(bisection->job->session, command, true));
     for (uint32_t i = 0; i < commits.count; i++)
         commits.items[i] = arena_string(arena, commits.items[i], strcspn(commits.items[i], " "));
@@ -118,26 +119,26 @@ static void split_search(struct bisection *bisection, const struct search *searc
     struct search lots[FINDING_COUNT];
     for (int i = 0; i < FINDING_COUNT; i++) {
         lots[i] = *search;
-        lots[i].symptoms = (symptom_list){0};
+        lots[i].regressions = (regression_list){0};
         lots[i].misses = i == FOUND_NOTHING ? search->misses + 1 : 0;
     }
     lots[FOUND_GOOD].goods = with(arena, search->goods, commit);
     lots[FOUND_BAD].bad = commit;
     lots[FOUND_NOTHING].skipped = with(arena, search->skipped, commit);
-    for (uint32_t i = 0; i < search->symptoms.count; i++) {
-        const struct symptom *symptom = &search->symptoms.items[i];
-        enum finding finding = examine(&bisection->yardstick, symptom, baseline, run);
-        *APPEND(arena, lots[finding].symptoms) = *symptom;
+    for (uint32_t i = 0; i < search->regressions.count; i++) {
+        const struct regression *regression = &search->regressions.items[i];
+        enum finding finding = regression_in(&bisection->metric, regression, baseline, run);
+        *APPEND(arena, lots[finding].regressions) = *regression;
     }
     if (run)
-        fprintf(stderr, "%.12s: %u of %u worse\n", commit, lots[FOUND_BAD].symptoms.count,
-                search->symptoms.count);
+        fprintf(stderr, "%.12s: %u of %u worse\n", commit, lots[FOUND_BAD].regressions.count,
+                search->regressions.count);
     for (int i = 0; i < FINDING_COUNT; i++)
-        if (lots[i].symptoms.count)
+        if (lots[i].regressions.count)
             *APPEND(arena, bisection->searches) = lots[i];
 }
 
-static void blame(struct bisection *bisection, string_list commits, symptom_list symptoms)
+static void blame(struct bisection *bisection, string_list commits, regression_list regressions)
 {
     struct arena *arena = bisection->job->arena;
     struct culprit *culprit = NULL;
@@ -150,8 +151,8 @@ static void blame(struct bisection *bisection, string_list commits, symptom_list
         culprit = APPEND(arena, bisection->culprits);
         *culprit = (struct culprit){commits, .depth = depth ? strtol(depth, NULL, 10) : 0};
     }
-    for (uint32_t i = 0; i < symptoms.count; i++)
-        *APPEND(arena, culprit->symptoms) = symptoms.items[i];
+    for (uint32_t i = 0; i < regressions.count; i++)
+        *APPEND(arena, culprit->regressions) = regressions.items[i];
 }
 
 static void end_search(struct bisection *bisection, const struct search *search)
@@ -162,7 +163,7 @@ static void end_search(struct bisection *bisection, const struct search *search)
         strcmp(search->origin, bisection->good) != 0 &&
         HISTORY(bisection, "rev-parse", "--verify", arena_format(arena, "%s^2", search->bad));
     if (!repeats)
-        blame(bisection, commits_in(bisection, search, "--topo-order"), search->symptoms);
+        blame(bisection, commits_in(bisection, search, "--topo-order"), search->regressions);
 
     /* A small loss must not hide a later, larger one. */
     struct search rest = {.origin = search->bad,
@@ -170,27 +171,28 @@ static void end_search(struct bisection *bisection, const struct search *search)
                           .skipped = search->skipped,
                           .bad = bisection->bad};
     int64_t here = run_of(bisection, search->bad), last = run_of(bisection, bisection->bad);
-    for (uint32_t i = 0; i < search->symptoms.count; i++)
-        if (examine(&bisection->yardstick, &search->symptoms.items[i], here, last) == FOUND_BAD)
-            *APPEND(arena, rest.symptoms) = search->symptoms.items[i];
-    if (rest.symptoms.count)
+    for (uint32_t i = 0; i < search->regressions.count; i++)
+        if (regression_in(&bisection->metric, &search->regressions.items[i], here, last) ==
+            FOUND_BAD)
+            *APPEND(arena, rest.regressions) = search->regressions.items[i];
+    if (rest.regressions.count)
         *APPEND(arena, bisection->searches) = rest;
 }
 
-static void explain(struct bisection *bisection, const struct symptom *symptom, const char *parent,
-                    const char *commit)
+static void explain(struct bisection *bisection, const struct regression *regression,
+                    const char *parent, const char *commit)
 {
     struct job *job = bisection->job;
     struct arena *arena = job->arena;
     struct compiler before, after;
-    if (workshop_build(&bisection->workshop, parent, &before) ||
-        workshop_build(&bisection->workshop, commit, &after))
+    if (build_cache_compiler(&bisection->cache, parent, &before) ||
+        build_cache_compiler(&bisection->cache, commit, &after))
         return;
     const struct corpus *corpus = &bisection->plan.corpus;
     string_list words =
-        STRINGS(arena, job->database->path, bisection->workshop.repository,
-                corpus->files.items[corpus_file_of(corpus, symptom->path)].path, symptom->name,
-                run_name(job->database, run_of(bisection, parent)), before.genc,
+        STRINGS(arena, job->database->path, bisection->cache.repository,
+                corpus->files.items[corpus_file_of(corpus, regression->path)].path,
+                regression->name, run_name(job->database, run_of(bisection, parent)), before.genc,
                 run_name(job->database, run_of(bisection, commit)), after.genc);
     struct settings shaping = job->options.settings;
     shaping.check = false;
@@ -209,14 +211,14 @@ static void print_culprit(struct bisection *bisection, const struct culprit *cul
         printf("One of these %u commits; all but the last cannot be measured:\n", commits.count);
     for (uint32_t i = commits.count; i--;)
         printf("commit %s %s\n", commits.items[i],
-               git_subject(job->session, bisection->workshop.repository, commits.items[i]));
+               git_subject(job->session, bisection->cache.repository, commits.items[i]));
     const char *parent = HISTORY(bisection, "rev-parse", "--verify",
                                  arena_format(job->arena, "%s^", commits.items[commits.count - 1]));
     if (!parent || !run_of(bisection, parent))
         parent = bisection->good;
-    print_symptoms(&bisection->yardstick, culprit->symptoms, run_of(bisection, parent),
-                   run_of(bisection, commits.items[0]));
-    const struct symptom *worst = culprit->symptoms.items;
+    print_regressions(&bisection->metric, culprit->regressions, run_of(bisection, parent),
+                      run_of(bisection, commits.items[0]));
+    const struct regression *worst = culprit->regressions.items;
     if (is_genc(&job->options.settings) && worst->shader)
         explain(bisection, worst, parent, commits.items[0]);
     putchar('\n');
@@ -250,8 +252,8 @@ static void resolve_ends(struct bisection *bisection)
 {
     struct job *job = bisection->job;
     const char *const *names = job->options.operands.items;
-    const char *good = git_resolve(job->session, bisection->workshop.repository, names[0]);
-    bisection->bad = git_resolve(job->session, bisection->workshop.repository, names[1]);
+    const char *good = git_resolve(job->session, bisection->cache.repository, names[0]);
+    bisection->bad = git_resolve(job->session, bisection->cache.repository, names[1]);
     bisection->good = HISTORY(bisection, "merge-base", good, bisection->bad);
     if (!bisection->good)
         refuse(job->arena, "%s and %s have no history in common", names[0], names[1]);
@@ -263,36 +265,63 @@ static void resolve_ends(struct bisection *bisection)
             names[1], bisection->good);
 }
 
-static void narrow_corpus(struct bisection *bisection, symptom_list symptoms)
+static void narrow_corpus(struct bisection *bisection, regression_list regressions)
 {
     struct arena *arena = bisection->job->arena;
     struct measuring *plan = &bisection->plan;
     bool *wanted = NEW_ARRAY(arena, bool, plan->corpus.files.count);
-    for (uint32_t i = 0; i < symptoms.count; i++)
-        wanted[corpus_file_of(&plan->corpus, symptoms.items[i].path)] = true;
+    for (uint32_t i = 0; i < regressions.count; i++)
+        wanted[corpus_file_of(&plan->corpus, regressions.items[i].path)] = true;
     plan->corpus = corpus_subset(arena, &plan->corpus, wanted);
     plan->corpus_hash = corpus_hash(arena, &plan->corpus, HASH_BY_CONTENTS);
-    fprintf(stderr, "%u regression%s in %u file%s\n", symptoms.count, plural(symptoms.count),
+    fprintf(stderr, "%u regression%s in %u file%s\n", regressions.count, plural(regressions.count),
             plan->corpus.files.count, plural(plan->corpus.files.count));
+}
+
+/* The closing line of an end says how much of the corpus the search can judge. */
+static int64_t measure_end(struct bisection *bisection, const char *commit)
+{
+    struct database *database = bisection->job->database;
+    int64_t run = run_of(bisection, commit);
+    struct tally tally = run_tally(database, run);
+    run_print_tally(database, run, &tally, stderr);
+    return run;
+}
+
+/* No commit in the range is to blame for a fault that both ends have, but it is still a fault. */
+static int report_no_regression(const struct bisection *bisection, int64_t bad_run)
+{
+    struct database *database = bisection->job->database;
+    struct tally tally = run_tally(database, bad_run);
+    printf("nothing to bisect: the ends do not differ for the worse in %s, and no program "
+           "began to fail\n",
+           bisection->metric.name);
+    if (tally_status(&tally) != EXIT_DONE) {
+        fputs("these faults are older than the good commit:\n", stderr);
+        run_print_faults(database, bad_run, stderr);
+    }
+    return tally_status(&tally);
 }
 
 static int bisect(struct bisection *bisection)
 {
     struct job *job = bisection->job;
     const char *measure = job->options.measure ? job->options.measure : "instructions";
-    int64_t good_run = run_of(bisection, bisection->good);
-    bisection->yardstick = yardstick_for(job->database, measure, good_run);
-    symptom_list symptoms =
-        find_symptoms(&bisection->yardstick, good_run, run_of(bisection, bisection->bad));
-    if (!symptoms.count) {
-        printf("nothing to bisect: the ends do not differ for the worse in %s, and no program "
-               "began to fail\n",
-               measure);
-        return EXIT_DONE;
+    struct compiler good;
+    if (job->options.measure && bisection->cache.builds_genc &&
+        !build_cache_compiler(&bisection->cache, bisection->good, &good))
+        check_report_options(job, &good, STRINGS(job->arena, "--measurements", measure));
+    int64_t good_run = measure_end(bisection, bisection->good);
+    bisection->metric = metric_for(job->database, measure, good_run);
+    int64_t bad_run = measure_end(bisection, bisection->bad);
+    regression_list regressions = find_regressions(&bisection->metric, good_run, bad_run);
+    if (!regressions.count) {
+        require_metric(&bisection->metric, bad_run);
+        return report_no_regression(bisection, bad_run);
     }
-    narrow_corpus(bisection, symptoms);
+    narrow_corpus(bisection, regressions);
     *APPEND(job->arena, bisection->searches) = (struct search){
-        symptoms, bisection->good, STRINGS(job->arena, bisection->good), .bad = bisection->bad};
+        regressions, bisection->good, STRINGS(job->arena, bisection->good), .bad = bisection->bad};
     while (bisection->searches.count) {
         struct search search = bisection->searches.items[--bisection->searches.count];
         const char *commit = next_commit(bisection, &search);
@@ -322,14 +351,15 @@ int bisect_command(struct job *job)
     struct bisection bisection = {.job = job, .plan = {.job = job}};
     bisection.plan.corpus = job_corpus(job, strings_from(operands, 2));
     bisection.plan.corpus_hash = corpus_hash(job->arena, &bisection.plan.corpus, HASH_BY_CONTENTS);
-    bisection.workshop = workshop_open(job);
+    bisection.cache = build_cache_open(job, &bisection.plan.corpus,
+                                       STRINGS(job->arena, operands.items[0], operands.items[1]));
     resolve_ends(&bisection);
     bool in_cache = !job->options.database;
     if (in_cache)
-        job->options.database = path_join(job->arena, bisection.workshop.folder, "bisect.db");
+        job->options.database = path_join(job->arena, bisection.cache.folder, "bisect.db");
     job_open_database(job, DATABASE_CREATE);
     int status = bisect(&bisection);
-    workshop_forget_failures(&bisection.workshop);
+    build_cache_forget_failures(&bisection.cache);
     if (in_cache)
         forget_old_runs(job->database);
     return status;

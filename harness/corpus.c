@@ -188,6 +188,7 @@ static void walk_paths(void *argument)
     for (uint32_t i = 0; i < walk->others.count; i++)
         if (!includes_contain(&walk->includes, walk->others.items[i].identity))
             *APPEND(arena, walk->skipped.files) = walk->others.items[i].name;
+    walk->corpus.included = walk->includes.paths;
     walk->corpus.skipped = describe_skipped(arena, &walk->skipped);
 }
 
@@ -224,7 +225,8 @@ struct corpus corpus_find(struct arena *arena, string_list paths)
 
 struct corpus corpus_subset(struct arena *arena, const struct corpus *corpus, const bool *wanted)
 {
-    struct corpus subset = {.root = corpus->root, .skipped = corpus->skipped};
+    struct corpus subset = {
+        .root = corpus->root, .included = corpus->included, .skipped = corpus->skipped};
     for (uint32_t i = 0; i < corpus->files.count; i++)
         if (wanted[i])
             *APPEND(arena, subset.files) = corpus->files.items[i];

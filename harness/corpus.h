@@ -14,6 +14,7 @@ struct corpus_file {
 struct corpus {
     const char *root;               /* The absolute path of the folder that holds all the inputs. */
     LIST(struct corpus_file) files; /* In order of name. */
+    string_list included;           /* The absolute paths of the files that shaders include. */
     /* NULL, or what the folders hold that is not compiled: "skipped 3 files: 2 .glsl, 1 .txt". */
     const char *skipped;
 };

@@ -1,8 +1,9 @@
 /* Runs that come with a report. Standard output has the report and nothing that would spoil it;
- * the runs' closing lines go to standard error. The exit status is that of the last run. */
+ * the runs' closing lines go to standard error. The exit status is that of the last run or of the
+ * report, whichever is worse. */
 #include "harness/experiment.h"
 
-#include "harness/workshop.h"
+#include "harness/build_cache.h"
 
 #include <inttypes.h>
 
@@ -39,6 +40,30 @@ static const char *note_earlier_run(const struct job *job, int64_t run)
     return run_name(job->database, run);
 }
 
+void check_report_options(const struct job *job, const struct compiler *compiler,
+                          string_list options)
+{
+    if (!options.count)
+        return;
+    string_list words =
+        STRINGS(job->arena, compiler && is_genc(&compiler->settings) ? compiler->genc : "");
+    strings_extend(job->arena, &words, options);
+    struct command command = python_command(job->session, "harness.rehearse", words);
+    struct outcome outcome = command_capture(job->session, &command);
+    const char *error = strstr(outcome.errors, "error: ");
+    if (outcome.status == EXIT_CANNOT)
+        refuse(job->arena, "%s", error ? error + strlen("error: ") : outcome.errors);
+}
+
+/* With no baseline there is no verdict, though the report says which programs began to compile. */
+static int baseline_status(const struct job *job, const char *name)
+{
+    if (run_tally(job->database, run_require(job->database, name)).compiled)
+        return EXIT_DONE;
+    fprintf(stderr, "shaderstat: no program compiled in '%s', so nothing was compared\n", name);
+    return EXIT_CANNOT;
+}
+
 static int report(const struct measuring *last, const struct tally *tally, const char *kind,
                   string_list earlier_runs, const char *warning)
 {
@@ -57,7 +82,8 @@ static int report(const struct measuring *last, const struct tally *tally, const
     if (warning)
         fprintf(beside_report(job), "\n%s\n", warning);
     int run_status = final_verdict(last, tally, beside_report(job));
-    return MIN(MAX(report_status, run_status), EXIT_CANNOT);
+    int earlier_status = baseline_status(job, earlier_runs.items[0]);
+    return MIN(MAX(report_status, MAX(run_status, earlier_status)), EXIT_CANNOT);
 }
 
 static void name_by_default(struct measuring *measuring, const char *hint)
@@ -95,7 +121,9 @@ static struct compiler genc_at_hand(const struct job *job)
     if (!is_genc(&job->options.settings))
         refuse(job->arena, "--without and --try-rule work only with genc; for another compiler, "
                            "make two runs with different --env");
-    return compiler_at_hand(job);
+    struct compiler compiler = compiler_at_hand(job);
+    check_report_options(job, &compiler, job->options.report_arguments);
+    return compiler;
 }
 
 int experiment_without(struct measuring *plan)
@@ -161,18 +189,21 @@ int experiment_try_rules(struct measuring *plan)
     return report(plan, &tally, "compare", STRINGS(job->arena, earlier), warning);
 }
 
-static int against_revision(struct workshop *workshop, struct measuring *plan)
+static int against_revision(struct build_cache *cache, struct measuring *plan)
 {
     struct job *job = plan->job;
-    const char *commit = git_resolve(job->session, workshop->repository, job->options.against);
-    /* Built first, it reports a slip at once and has objects to lend to the other build. */
-    if (workshop->builds_genc)
-        plan->compiler = workshop_build_work_tree(workshop);
+    const char *commit = git_resolve(job->session, cache->repository, job->options.against);
+    /* Built first, it reports a slip at once and fills ccache for the other build. Anybody else's
+     * compiler is built in the checkout, where the baseline's build would replace it. */
+    if (cache->builds_genc) {
+        plan->compiler = build_cache_work_tree(cache);
+        check_report_options(job, &plan->compiler, job->options.report_arguments);
+    }
     struct measuring before = *plan;
     before.naming.name = NULL;
-    workshop_require(workshop, commit, &before);
-    if (!workshop->builds_genc)
-        plan->compiler = workshop_build_work_tree(workshop);
+    build_cache_require(cache, commit, &before);
+    if (!cache->builds_genc)
+        plan->compiler = build_cache_work_tree(cache);
     /* `compare` with no names then means this pair. */
     const char *earlier = note_earlier_run(job, run_make_newest(job->database, before.run));
     name_by_default(plan, "work-tree");
@@ -181,34 +212,31 @@ static int against_revision(struct workshop *workshop, struct measuring *plan)
     return report(plan, &tally, "compare", STRINGS(job->arena, earlier), NULL);
 }
 
-static const char *resolve_end(const struct workshop *workshop, const char *text, size_t length)
-{
-    struct session *session = workshop->job->session;
-    return git_resolve(session, workshop->repository,
-                       length ? arena_string(session->arena, text, length) : "HEAD");
-}
-
-static int against_series(struct workshop *workshop, struct measuring *plan, const char *dots)
+static int against_series(struct build_cache *cache, struct measuring *plan, string_list ends)
 {
     struct job *job = plan->job;
     const char *range = job->options.against;
-    const char *start = resolve_end(workshop, range, dots - range);
-    const char *tip = resolve_end(workshop, dots + 2, strlen(dots + 2));
+    const char *start = git_resolve(job->session, cache->repository, ends.items[0]);
+    const char *tip = git_resolve(job->session, cache->repository, ends.items[1]);
     string_list commits =
-        split_lines(job->arena, GIT(job->session, workshop->repository, "rev-list", "--reverse",
+        split_lines(job->arena, GIT(job->session, cache->repository, "rev-list", "--reverse",
                                     "--first-parent", tip, "--not", start, "--"));
     if (!commits.count)
         refuse(job->arena, "there are no commits in %s", range);
     /* If A has moved on since the series forked from it, that is none of the series' doing. */
-    const char *base = git_resolve(job->session, workshop->repository,
+    const char *base = git_resolve(job->session, cache->repository,
                                    arena_format(job->arena, "%s^", commits.items[0]));
+    struct compiler last;
+    if (cache->builds_genc && job->options.report_arguments.count &&
+        !build_cache_compiler(cache, tip, &last))
+        check_report_options(job, &last, job->options.report_arguments);
     struct measuring step = *plan;
     step.naming.name = NULL;
-    workshop_require(workshop, base, &step);
+    build_cache_require(cache, base, &step);
     string_list runs = STRINGS(job->arena, note_earlier_run(job, step.run));
     for (uint32_t i = 0; i + 1 < commits.count; i++) {
         step.naming.name = NULL;
-        const char *failure = workshop_measure(workshop, commits.items[i], &step);
+        const char *failure = build_cache_measure(cache, commits.items[i], &step);
         if (failure)
             fprintf(stderr,
                     "warning: the next commit's report includes %.12s, which cannot be "
@@ -217,15 +245,30 @@ static int against_series(struct workshop *workshop, struct measuring *plan, con
         else
             *APPEND(job->arena, runs) = note_earlier_run(job, step.run);
     }
-    workshop_require(workshop, tip, plan);
-    workshop_forget_failures(workshop);
+    build_cache_require(cache, tip, plan);
+    build_cache_forget_failures(cache);
     struct tally tally = conclude_run(plan, stderr);
     return report(plan, &tally, "series", runs, NULL);
 }
 
+/* One revision, or the two ends of A..B. As in git, an end that is left out is HEAD. */
+static string_list revisions_in(struct arena *arena, const char *text)
+{
+    const char *dots = strstr(text, "..");
+    if (!dots)
+        return STRINGS(arena, text);
+    if (dots[2] == '.')
+        refuse(arena, "--against takes a series as A..B, with two dots; it starts where B forked");
+    return STRINGS(arena, dots > text ? arena_string(arena, text, dots - text) : "HEAD",
+                   dots[2] ? dots + 2 : "HEAD");
+}
+
 int experiment_against(struct measuring *plan)
 {
-    struct workshop workshop = workshop_open(plan->job);
-    const char *dots = strstr(plan->job->options.against, "..");
-    return dots ? against_series(&workshop, plan, dots) : against_revision(&workshop, plan);
+    struct job *job = plan->job;
+    string_list revisions = revisions_in(job->arena, job->options.against);
+    check_report_options(job, NULL, job->options.report_arguments);
+    struct build_cache cache = build_cache_open(job, &plan->corpus, revisions);
+    return revisions.count > 1 ? against_series(&cache, plan, revisions)
+                               : against_revision(&cache, plan);
 }

@@ -9,6 +9,11 @@ int experiment_without(struct measuring *plan);
 int experiment_try_rules(struct measuring *plan);
 int experiment_against(struct measuring *plan);
 
+/* Refuses now the options that a report would refuse after the runs. The names of measures can be
+ * checked only against a build of `genc`; `compiler` may be NULL. */
+void check_report_options(const struct job *job, const struct compiler *compiler,
+                          string_list options);
+
 /* Ends any form of `run`: the log, what went wrong, and the closing line on `closing`. */
 struct tally conclude_run(const struct measuring *measuring, FILE *closing);
 

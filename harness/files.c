@@ -111,8 +111,7 @@ string_list folder_entries(struct arena *arena, const char *path)
     return names;
 }
 
-/* What `..` means depends on the links before it, so the system resolves that much. */
-static const char *resolved(struct arena *arena, const char *path)
+const char *real_path(struct arena *arena, const char *path)
 {
     char *real = realpath(path, NULL);
     if (!real)
@@ -122,14 +121,15 @@ static const char *resolved(struct arena *arena, const char *path)
     return copy;
 }
 
+/* What `..` means depends on the links before it, so the system resolves that much. */
 const char *absolute_path(struct arena *arena, const char *path)
 {
-    const char *result = *path == '/' ? "/" : resolved(arena, ".");
+    const char *result = *path == '/' ? "/" : real_path(arena, ".");
     while (*(path += strspn(path, "/"))) {
         const char *part = arena_string(arena, path, strcspn(path, "/"));
         path += strlen(part);
         if (!strcmp(part, ".."))
-            result = resolved(arena, path_join(arena, result, part));
+            result = real_path(arena, path_join(arena, result, part));
         else if (strcmp(part, ".") != 0)
             result = path_join(arena, result, part);
     }

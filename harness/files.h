@@ -35,6 +35,9 @@ string_list folder_entries(struct arena *arena, const char *path);
 /* The path from the root, without `.` and `..` but with its links as the user named them. */
 const char *absolute_path(struct arena *arena, const char *path);
 
+/* The same with every link resolved. */
+const char *real_path(struct arena *arena, const char *path);
+
 const char *path_join(struct arena *arena, const char *folder, const char *name);
 
 #endif

@@ -110,6 +110,7 @@ static struct header *find_header(struct includes *includes, const char *shader,
         header->path = arena_string(includes->arena, path, strlen(path));
         read_header(includes, header->path, header);
         tsearch(header, &includes->headers, by_key);
+        *APPEND(includes->arena, includes->paths) = header->path;
         return header;
     }
     return NULL;

@@ -9,6 +9,7 @@ struct includes {
     struct arena *arena;
     struct arena texts; /* Holds one file at a time. */
     void *headers;      /* A `tsearch` tree. */
+    string_list paths;  /* Of the files in that tree. */
     uint32_t shader_count;
 };
 

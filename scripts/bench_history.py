@@ -1,6 +1,7 @@
 """usage: bench_history.py CORPUS
 
 Times `--try-rule`, `--against` and `bisect` in a scratch clone of this project's last commit."""
+import os
 import pathlib
 import re
 import signal
@@ -59,7 +60,7 @@ def bisect(table: Table, corpus: pathlib.Path, rule: str) -> None:
         git("commit", "--all", f"--message=Change {number}")
     culprit, before = git("rev-parse", f"HEAD~{COMMITS // 2}"), state()
     # Nothing that has been built so far may help.
-    measure("rm", "-r", "cache/shaderstat-builds", "clone/build/objects")
+    measure("rm", "-rf", "cache/shaderstat-builds", os.environ["CCACHE_DIR"])
     command = "clone/build/shaderstat", "bisect", "--repo=clone", f"HEAD~{COMMITS}", "HEAD", corpus
     cost = table.row(f"bisecting {COMMITS} commits", measure(*command))
     table.require(f"the commit and the rule {rule} are named in under 120 s",
@@ -78,6 +79,7 @@ def main(corpus: pathlib.Path) -> int:
     signal.signal(signal.SIGINT, signal.default_int_handler)
     table = Table(f"Experiments on {corpus.name}")
     with scratch_folder():
+        os.environ["CCACHE_DIR"] = os.path.abspath("ccache")
         measure(SHADERSTAT, "run", "--name=plain", corpus)
         cost = table.row("--try-rule", measure(SHADERSTAT, "run", "--try-rule", TRIED_RULE, corpus))
         table.require("under 10 s", cost.wall < 10)

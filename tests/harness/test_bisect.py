@@ -147,24 +147,63 @@ def test_against_a_series_reports_each_commit_and_the_whole(fake, repository):
     assert sorted(os.listdir()) == ["cache", "corpus", "gate.builds", "shaderstat.db", "the repo"]
 
 
-MAKEFILE = """build/genc: build/objects/compiler/a.o build/objects/compiler/b.o
-\t{ head -n 1 genc.py; echo 'COSTS = {'; cat $^; echo '}'; cat genc.py; } >$@; chmod +x $@
-build/objects/compiler/%.o: compiler/%.c
-\tmkdir -p $(@D); cp $< $@; echo $* >>"$$GATE.builds"
-"""
+@pytest.mark.parametrize("changes, options, line", [
+    ({0: "refuse", 2: "crash"}, [], "crashed: a.shader_test: "),
+    ({0: "refuse", 2: "wrong"}, ["--check"], "WRONG: a.shader_test FS SIMD8"),
+    ({0: "narrow", 2: "wrong"}, ["--check"], "WRONG: a.shader_test FS SIMD16"),
+])
+def test_a_fault_in_what_the_good_commit_lacks(bisect, repository, changes, options, line):
+    commits = repository.history(5, {step: {"a": words} for step, words in changes.items()})
+    output = bisect(commits[0], *options)
+    assert line in output and culprits(output) == [commits[2]]
 
 
-def test_our_own_build_borrows_only_objects_that_are_right(fake, repository):
-    def write(name, cost):
-        (repository.path / f"compiler/{name}.c").write_text(f"'{name}.shader_test': '{cost}',")
+def test_a_fault_that_both_ends_have_is_no_pass(fake, repository):
+    commits = repository.history(2, {0: {"a": "wrong"}})
+    pathlib.Path("corpus/notes.txt").touch()
+    result = fake("bisect", *repository.options, "--check", *commits, "corpus", status=1)
+    assert "nothing to bisect" in result.stdout
+    assert "wrong result: corpus/a.shader_test" in result.stderr and "1 .txt" in result.stderr
 
-    (repository.path / "compiler").mkdir()
-    (repository.path / "Makefile").write_text(MAKEFILE)
-    (repository.path / ".gitignore").write_text("build")
-    write("a", 1)
-    write("b", 2)
+
+def test_a_commit_that_refuses_everything(bisect, fake, repository):
+    everything = dict.fromkeys(("a", "b", "calm"), "refuse")
+    commits = repository.history(4, {2: everything})
+    assert culprits(bisect(commits[0])) == [commits[2]]
+    bisect(commits[2], status=2)
+    repository.edit(a=0)
+    result = fake("run", *repository.options, "--against=HEAD", "corpus", status=2)
+    assert "nothing was compared" in result.stderr
+
+
+def test_against_gates_lost_shaders_but_not_programs_left_out(fake, repository, trace):
     repository.commit()
-    write("a", 5)
-    report = fake("run", "--repo", repository.path, "--against=HEAD", "corpus").words
-    assert "a.shader_test FS SIMD8: 11 -> 15" in report and "b.shader_test" not in report
-    assert sorted(repository.builds()) == ["a", "a", "b"]
+    against = "run", *repository.options, "--against=HEAD", "--fail-above=instructions=0"
+    repository.edit(a=-1)
+    fake(*against, "--name=better", "corpus")
+    baseline, = fake.query("SELECT name FROM runs WHERE name <> 'better'")[0]
+    trace()
+    assert "LOST: 0" in fake(*against, "--only-changed", baseline, "better").words
+    assert trace() == ["a", "a"]
+    repository.edit(b="narrow")
+    assert "b.shader_test FS SIMD16" in fake(*against, "corpus", status=1).stderr
+
+
+@pytest.mark.parametrize("words, message", [
+    (["--against=HEAD", "--format=pdf"], "invalid choice: 'pdf'"),
+    (["--against=HEAD", "--fail-above=2"], "is not like instructions=2.5"),
+    (["--against=main...main"], "with two dots"),
+    (["--against=main..absent"], "'absent' is not a commit"),
+    (["--against=HEAD", "--driver=mesa"], "--option build=DIR"),
+])
+def test_a_slip_is_refused_before_anything_is_built(fake, repository, words, message):
+    repository.commit()
+    assert message in fake("run", *repository.options, *words, "corpus", status=2).stderr
+    assert not os.path.exists("gate.builds")
+
+
+@pytest.mark.parametrize("option", ["--fail-above=speed=1", "-mspeed", "--derive=cost=2*speed"])
+def test_an_unknown_measure_is_refused_before_any_run(real, root, option):
+    result = real("run", "--without=algebraic", option, root / "shaders/arena", status=2)
+    assert "speed" in result.stderr and "instructions" in result.stderr
+    assert not real.query("SELECT * FROM runs")
