@@ -426,8 +426,13 @@ const char *build_cache_measure(struct build_cache *cache, const char *commit,
         if (!is_worth_reusing(job, measuring->run))
             measuring->run = 0;
     }
-    if (run_is_finished(job->database, measuring->run))
+    if (run_is_finished(job->database, measuring->run)) {
+        /* Files that are not shaders may have come and gone since it was made. */
+        EXECUTE(job->database, "DELETE FROM run_properties WHERE run = ? AND key = 'skipped'",
+                INTEGER(measuring->run));
+        run_set_property(job->database, measuring->run, "skipped", TEXT(measuring->corpus.skipped));
         return NULL;
+    }
     const char *failure = build_cache_compiler(cache, commit, &measuring->compiler);
     if (failure)
         return failure;

@@ -160,7 +160,8 @@ def test_a_fault_in_what_the_good_commit_lacks(bisect, repository, changes, opti
 
 def test_a_fault_that_both_ends_have_is_no_pass(fake, repository):
     commits = repository.history(2, {0: {"a": "wrong"}})
-    pathlib.Path("corpus/notes.txt").touch()
+    fake("bisect", *repository.options, "--check", *commits, "corpus", status=1)
+    pathlib.Path("corpus/notes.txt").touch()  # Though the runs are kept, this is noticed.
     result = fake("bisect", *repository.options, "--check", *commits, "corpus", status=1)
     assert "nothing to bisect" in result.stdout
     assert "wrong result: corpus/a.shader_test" in result.stderr and "1 .txt" in result.stderr

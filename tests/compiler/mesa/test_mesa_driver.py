@@ -109,3 +109,13 @@ def test_each_shader_and_width_has_its_own_listing(mesa, build, root, gpu):
         listing = shaderstat("show", "--asm", "mesa", f"{path} {stage} {width}")
         assert len(re.findall(r"(?m)(?:;|^nop.*)$", listing)) == int(size) // 16
         assert "NIR" not in listing
+
+
+@pytest.mark.parametrize("header", ["[fragment_shader]", "[fragment shader", "[fragment\tshader]"])
+def test_a_mistyped_header_drops_no_stage(mesa, header):
+    pathlib.Path("typo.shader_test").write_text(PROGRAM.replace("[fragment shader]", header) % "a")
+    result = mesa("typo.shader_test")
+    if result.stdout:
+        assert instructions(result.stdout, "FS SIMD8")
+    else:
+        assert "typo.shader_test:4: " in result.stderr
