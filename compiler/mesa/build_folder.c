@@ -8,8 +8,10 @@
 #include <limits.h>
 #include <link.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 #define RESTARTED_FOR "SHADERSTAT_MESA_BUILD"
 
@@ -70,28 +72,52 @@ const char *use_build_folder(struct arena *arena, const char *folder, char *cons
 }
 
 struct search {
-    const char *folder;
-    const char *stranger;
+    struct arena *arena;
+    LIST(const char *) paths;
 };
 
-static int find_stranger(struct dl_phdr_info *library, size_t size, void *argument)
+static int note_compiler(struct dl_phdr_info *library, size_t size, void *argument)
 {
     (void)size;
     struct search *search = argument;
     const char *name = strrchr(library->dlpi_name, '/');
     const struct part *part = name ? part_named(name + 1) : NULL;
-    size_t length = strlen(search->folder);
-    if (part && part->has_compiler &&
-        (strncmp(library->dlpi_name, search->folder, length) != 0 ||
-         library->dlpi_name[length] != '/'))
-        search->stranger = library->dlpi_name;
+    if (part && part->has_compiler)
+        *APPEND(search->arena, search->paths) = library->dlpi_name;
     return 0;
+}
+
+/* The libraries in this process that may hold the compiler. */
+static struct search loaded_compilers(struct arena *arena)
+{
+    struct search search = {.arena = arena};
+    dl_iterate_phdr(note_compiler, &search);
+    return search;
 }
 
 void require_driver_from(struct arena *arena, const char *folder)
 {
-    struct search search = {folder, NULL};
-    dl_iterate_phdr(find_stranger, &search);
-    if (search.stranger)
-        refuse(arena, "Mesa loaded %s, not the driver in %s", search.stranger, folder);
+    struct search loaded = loaded_compilers(arena);
+    size_t length = strlen(folder);
+    for (uint32_t i = 0; i < loaded.paths.count; i++) {
+        const char *path = loaded.paths.items[i];
+        if (strncmp(path, folder, length) != 0 || path[length] != '/')
+            refuse(arena, "Mesa loaded %s, not the driver in %s", path, folder);
+    }
+}
+
+uint64_t hash_loaded_driver(struct arena *arena)
+{
+    struct search loaded = loaded_compilers(arena);
+    uint64_t hash = 0;
+    for (uint32_t i = 0; i < loaded.paths.count; i++) {
+        FILE *file = fopen(loaded.paths.items[i], "re");
+        if (!file)
+            refuse(arena, "%s: %s", loaded.paths.items[i], strerror(errno));
+        char block[1 << 16];
+        for (size_t size; (size = fread(block, 1, sizeof block, file));)
+            hash = XXH3_64bits_withSeed(block, size, hash);
+        fclose(file);
+    }
+    return hash;
 }

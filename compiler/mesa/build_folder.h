@@ -11,4 +11,7 @@ const char *use_build_folder(struct arena *arena, const char *folder, char *cons
 /* Refuses if the driver that was loaded is from elsewhere: Mesa falls back without a word. */
 void require_driver_from(struct arena *arena, const char *folder);
 
+/* A hash of the loaded files that hold the compiler, which tells two builds of a version apart. */
+uint64_t hash_loaded_driver(struct arena *arena);
+
 #endif

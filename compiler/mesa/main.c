@@ -26,6 +26,7 @@ struct session {
     const char *build;
     bool assembly, worker;
     struct driver *driver;
+    uint64_t build_hash;
     /* Of the file being compiled. */
     const char *path;
     struct program_result result;
@@ -85,6 +86,8 @@ static void start(void *argument)
     session->driver = driver_open(arena, session->gpu->pci_id, session->assembly);
     if (session->build)
         require_driver_from(arena, session->build);
+    if (session->worker)
+        session->build_hash = hash_loaded_driver(arena);
 }
 
 static void compile(void *argument)
@@ -120,6 +123,7 @@ int main(int argument_count, char **arguments)
         const struct worker_compiler compiler = {
             .name = arena_format(&session.lasting, "%s %s", driver_version(session.driver),
                                  session.gpu->name),
+            .build_hash = session.build_hash,
             .compile_file = compile_file,
             .context = &session,
         };

@@ -119,3 +119,17 @@ def test_a_mistyped_header_drops_no_stage(mesa, header):
         assert instructions(result.stdout, "FS SIMD8")
     else:
         assert "typo.shader_test:4: " in result.stderr
+
+
+def test_shards_of_two_builds_of_one_version_are_not_merged(mesa, build):
+    installed = next(pathlib.Path("/usr/lib").glob("*/dri/iris_dri.so"))
+    if list(installed.parent.parent.glob("libgallium*.so")):
+        pytest.skip("this Mesa keeps its compiler in a library of its own")
+    pathlib.Path("mesa").mkdir()
+    for database, shard, patch in ("first", 1, b""), ("same", 2, b""), ("patched", 2, b"patch"):
+        pathlib.Path("mesa/iris_dri.so").write_bytes(installed.read_bytes() + patch)
+        subprocess.run([build / "shaderstat", "run", f"--db={database}.db", f"--shard={shard}/2",
+                        "--name=all", "--driver=mesa", "--option=build=mesa", "."], check=True)
+    assert [subprocess.run([build / "shaderstat", "merge", f"--db=with-{other}.db", "--name=all",
+                            "first.db", f"{other}.db"]).returncode
+            for other in ("same", "patched")] == [0, 2]
