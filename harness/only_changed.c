@@ -41,7 +41,6 @@ static void check_comparable(const struct job *job, int64_t before, int64_t afte
                run_name(database, after));
 }
 
-/* A program that only one of the runs tried is not known to differ. */
 static const char changed_programs[] =
     "WITH changed (shader) AS ("
     "  SELECT shader FROM results WHERE run IN (?1, ?2) GROUP BY shader "
@@ -55,6 +54,36 @@ static const char changed_programs[] =
     "AND (was.status <> now.status OR program IN "
     "  (SELECT program FROM changed JOIN shaders ON shaders.id = shader))";
 
+/* Only what the two runs show to be the same, or did not ask for, may be left out, since no gate
+ * looks at it again. That excludes a program that is new in the later run, and whatever an
+ * unfinished run did not reach. */
+static void want_uncompared(const struct job *job, const struct corpus *corpus, const char *root,
+                            int64_t before, int64_t after, bool *wanted)
+{
+    struct database *database = job->database;
+    bool cut_short = !run_is_finished(database, before) || !run_is_finished(database, after);
+    bool *paired = NEW_ARRAY(job->arena, bool, corpus->files.count);
+    bool *unpaired = NEW_ARRAY(job->arena, bool, corpus->files.count);
+    sqlite3_stmt *query = QUERY(database,
+                                "SELECT path, max(run = ?1), max(run = ?2) FROM outcomes "
+                                "JOIN programs ON id = program WHERE run IN (?1, ?2) GROUP BY id",
+                                INTEGER(before), INTEGER(after));
+    while (next_row(database, query)) {
+        int64_t index = locate_program(job, corpus, root, column_text(query, 0));
+        bool in_before = sqlite3_column_int(query, 1), in_after = sqlite3_column_int(query, 2);
+        if (index >= 0 && in_before && in_after)
+            paired[index] = true;
+        else if (index >= 0 && (in_after || cut_short))
+            unpaired[index] = true;
+    }
+    for (uint32_t i = 0; i < corpus->files.count; i++) {
+        if (!unpaired[i] && (paired[i] || !cut_short))
+            continue;
+        const char *key = arena_format(job->arena, "left out %s", corpus->files.items[i].name);
+        wanted[i] = !run_property(database, before, key) && !run_property(database, after, key);
+    }
+}
+
 struct corpus_split split_by_change(const struct job *job)
 {
     struct database *database = job->database;
@@ -67,6 +96,7 @@ struct corpus_split split_by_change(const struct job *job)
         corpus_find(job->arena, paths.count ? paths : paths_of_run(job, after, root));
 
     bool *wanted = NEW_ARRAY(job->arena, bool, corpus.files.count);
+    want_uncompared(job, &corpus, root, before, after, wanted);
     bool any_gone = false;
     sqlite3_stmt *query = QUERY(database, changed_programs, INTEGER(before), INTEGER(after));
     while (next_row(database, query)) {

@@ -67,3 +67,30 @@ def test_nothing_differs_is_never_a_guess(fake):
     for name in "grows", "shrinks":
         os.remove(f"corpus/app/{name}.shader_test")
     assert "none of the files" in fake("run", "--only-changed", "a", "b", status=2).stderr
+
+
+def compiled_by(fake, name):
+    return {path.partition(".")[0] for path in fake.costs(name)}
+
+
+def test_a_new_program_is_a_change(fake, corpus):
+    corpus({"other/new": "1 wrong"})
+    os.remove("corpus/other/same.shader_test")
+    fake("run", "--name=c", "corpus")
+    result = fake("run", "--name=d", "--check", "--only-changed", "b", "c", status=1)
+    assert compiled_by(fake, "d") == {"other/new"} and "no longer" not in result.stderr
+
+
+def test_what_was_left_out_before_is_not_new(fake):
+    fake("run", "--name=c", "--only-changed", "a", "b")
+    assert fake("run", "--only-changed", "c", "b").stdout.startswith("nothing differs")
+
+
+@pytest.mark.parametrize("runs", ["b", "ab"])
+def test_what_an_unfinished_run_did_not_reach_is_not_left_out(fake, runs):
+    for name in runs:
+        fake.query(f"UPDATE runs SET finished = 0 WHERE name = '{name}'")
+        fake.query(f"DELETE FROM outcomes WHERE run = (SELECT id FROM runs WHERE name = '{name}') "
+                   "AND program = (SELECT id FROM programs WHERE path GLOB '*same*')")
+    fake("run", "--name=c", "--only-changed", "a", "b")
+    assert compiled_by(fake, "c") == {"app/grows", "app/shrinks", "other/same"}
