@@ -4,6 +4,7 @@
 #include "harness/experiment.h"
 
 #include "harness/build_cache.h"
+#include "harness/log.h"
 
 #include <inttypes.h>
 
@@ -11,7 +12,7 @@ struct tally conclude_run(const struct measuring *measuring, FILE *closing)
 {
     struct job *job = measuring->job;
     if (job->options.log)
-        run_write_log(job->database, measuring->run, &measuring->corpus, job->options.log);
+        write_log(measuring, job->options.log);
     struct tally tally = run_tally(job->database, measuring->run);
     run_print_faults(job->database, measuring->run, stderr);
     run_print_tally(job->database, measuring->run, &tally, closing);
@@ -20,8 +21,7 @@ struct tally conclude_run(const struct measuring *measuring, FILE *closing)
 
 int final_verdict(const struct measuring *measuring, const struct tally *tally, FILE *output)
 {
-    if (run_property(measuring->job->database, measuring->run, "check"))
-        fprintf(output, "WRONG: %" PRId64 "\n", tally->wrong);
+    run_print_wrong_count(measuring->job->database, measuring->run, tally, output);
     return measuring->unclean_exit ? EXIT_FAULT_FOUND : tally_status(tally);
 }
 

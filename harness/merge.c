@@ -143,7 +143,7 @@ static const char *const copies[] = {
     "   FROM source.runs AS part WHERE id = ?2) WHERE id = ?1",
     "INSERT OR IGNORE INTO main.run_properties SELECT ?1, key, value FROM source.run_properties "
     "  WHERE run = ?2 AND (key GLOB 'worker *' OR key GLOB 'left out *' OR "
-    "  key IN ('subject', 'unread', 'check', 'corpus hash', 'compiler hash', 'skipped'))",
+    "  key IN ('subject', 'unread', 'check', 'corpus hash', 'compiler hash', 'skipped', 'shards'))",
     "INSERT INTO main.run_properties SELECT ?1, key, value FROM source.run_properties "
     "  WHERE run = ?2 AND key IN ('aside seconds', 'files') "
     "  ON CONFLICT DO UPDATE SET value = value + excluded.value",
@@ -208,8 +208,9 @@ static struct run_naming naming_for(const struct job *job, part_list group)
                                                                        : NAME_MUST_BE_FREE};
 }
 
-/* Returns false if it joins shards none of which has a shader. */
-static bool merge_group(const struct job *job, part_list group)
+/* Joining shards ends a run, so it gives the run's verdict. A whole run that is only copied gave
+ * its verdict when it was made. */
+static enum exit_status merge_group(const struct job *job, part_list group)
 {
     struct database *database = job->database;
     EXECUTE(database, "BEGIN IMMEDIATE");
@@ -225,8 +226,12 @@ static bool merge_group(const struct job *job, part_list group)
     else
         fprintf(stderr, "warning: the run '%s' is unfinished\n", group.items->name);
     struct tally tally = run_tally(database, run);
+    bool joins_shards = group.items->shard.count;
+    if (joins_shards)
+        run_print_faults(database, run, stderr);
     run_print_tally(database, run, &tally, stdout);
-    return !(group.items->shard.count && tally.found_nothing);
+    run_print_wrong_count(database, run, &tally, stdout);
+    return joins_shards ? tally_status(&tally) : EXIT_DONE;
 }
 
 int merge_command(struct job *job)
@@ -250,8 +255,9 @@ int merge_command(struct job *job)
     for (uint32_t i = 0; i < groups.count; i++)
         run_check_name(job->database, naming_for(job, groups.items[i]));
     EXECUTE(job->database, "CREATE TEMP TABLE moved (shader INTEGER PRIMARY KEY, here INTEGER)");
-    bool all_have_shaders = true;
+    enum exit_status status = EXIT_DONE;
     for (uint32_t i = 0; i < groups.count; i++)
-        all_have_shaders &= merge_group(job, groups.items[i]);
-    return all_have_shaders ? EXIT_DONE : EXIT_FAULT_FOUND;
+        if (merge_group(job, groups.items[i]) != EXIT_DONE)
+            status = EXIT_FAULT_FOUND;
+    return status;
 }

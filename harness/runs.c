@@ -1,9 +1,6 @@
 /* Stored runs as wholes. */
 #include "harness/runs.h"
 
-#include "worker/worker.h"
-
-#include <errno.h>
 #include <inttypes.h>
 
 int64_t run_find(struct database *database, const char *name)
@@ -181,6 +178,13 @@ enum exit_status tally_status(const struct tally *tally)
     return faulty ? EXIT_FAULT_FOUND : EXIT_DONE;
 }
 
+void run_print_wrong_count(struct database *database, int64_t run, const struct tally *tally,
+                           FILE *output)
+{
+    if (run_property(database, run, "check"))
+        fprintf(output, "WRONG: %" PRId64 "\n", tally->wrong);
+}
+
 void run_print_faults(struct database *database, int64_t run, FILE *output)
 {
     /* A refusal that begins with its own file and line needs no name before it. */
@@ -227,67 +231,6 @@ void run_print_tally(struct database *database, int64_t run, const struct tally 
             " unchecked; %.1f%% of instructions reached\n",
             tally->right, tally->wrong, unchecked,
             100.0 * (double)tally->reached / (double)MAX(tally->reachable, 1));
-}
-
-static void print_log_line(struct arena *arena, FILE *log, const struct corpus *corpus,
-                           const char *program, const struct shader_result *shader)
-{
-    int64_t index = corpus_file_of(corpus, program);
-    if (index >= 0) {
-        const struct corpus_file *file = &corpus->files.items[index];
-        program = arena_format(arena, "%s%s", file->path, program + strlen(file->name));
-    }
-    print_log_lines(log, program, &(struct program_result){.shaders = shader, .shader_count = 1});
-}
-
-void run_write_log(struct database *database, int64_t run, const struct corpus *corpus,
-                   const char *path)
-{
-    struct arena *arena = database->arena;
-    FILE *log = fopen(path, "we");
-    if (!log)
-        refuse(arena, "cannot write %s: %s", path, strerror(errno));
-    struct column {
-        const char *name;
-        int64_t id;
-    };
-    LIST(struct column) columns = {0};
-    sqlite3_stmt *query = QUERY(database,
-                                "SELECT atom, measures.id FROM json_each(?) AS listed "
-                                "JOIN measures ON name = atom ORDER BY key",
-                                TEXT(run_property(database, run, "measures")));
-    while (next_row(database, query))
-        *APPEND(arena, columns) =
-            (struct column){column_copy(database, query, 0), sqlite3_column_int64(query, 1)};
-
-    struct measure *measures = NEW_ARRAY(arena, struct measure, columns.count);
-    query = QUERY(database,
-                  "SELECT shader, path, stage, variant FROM results "
-                  "JOIN shaders ON shaders.id = shader JOIN programs ON programs.id = program "
-                  "WHERE run = ? ORDER BY path, shader",
-                  INTEGER(run));
-    while (next_row(database, query)) {
-        size_t mark = arena->used;
-        struct shader_result shader = {column_text(query, 2), column_text(query, 3),
-                                       .measures = measures};
-        for (uint32_t i = 0; i < columns.count; i++) {
-            measures[shader.measure_count].name = columns.items[i].name;
-            shader.measure_count +=
-                run_value(database, run, columns.items[i].id, sqlite3_column_int64(query, 0),
-                          &measures[shader.measure_count].value);
-        }
-        print_log_line(arena, log, corpus, column_text(query, 1), &shader);
-        arena_release(arena, mark);
-    }
-    /* shader-db's scripts pass over lines that begin like this; our reports read them. */
-    query = QUERY(database,
-                  "SELECT prefix || substr(key, length('left out ') + 1) FROM runs "
-                  "JOIN run_properties ON run = id WHERE id = ? AND key GLOB 'left out *'",
-                  INTEGER(run));
-    while (next_row(database, query))
-        fprintf(log, "SKIP: %s: left out by --only-changed\n", column_text(query, 0));
-    if (ferror(log) | fclose(log))
-        refuse(arena, "cannot write %s: %s", path, strerror(errno));
 }
 
 bool run_value(struct database *database, int64_t run, int64_t measure, int64_t shader,

@@ -2,7 +2,6 @@
 #ifndef HARNESS_RUNS_H
 #define HARNESS_RUNS_H
 
-#include "harness/corpus.h"
 #include "harness/database.h"
 
 #include <stdio.h>
@@ -67,9 +66,8 @@ void run_print_faults(struct database *database, int64_t run, FILE *output);
 void run_print_tally(struct database *database, int64_t run, const struct tally *tally,
                      FILE *output);
 
-/* Log lines in order of path, with paths as the corpus has them. Each file that
- * `--only-changed` left out has a line too. */
-void run_write_log(struct database *database, int64_t run, const struct corpus *corpus,
-                   const char *path);
+/* The last line of a run with `--check`. */
+void run_print_wrong_count(struct database *database, int64_t run, const struct tally *tally,
+                           FILE *output);
 
 #endif

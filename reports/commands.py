@@ -146,6 +146,8 @@ def _report(arguments: argparse.Namespace, sources: Sources, pairs: Sequence[tup
 def compare(arguments: argparse.Namespace, sources: Sources) -> int:
     if len(arguments.runs) % 2:
         raise ReportError("runs come in pairs, BEFORE AFTER; give none for the last two")
+    if ("-", "-") in zip(arguments.runs[::2], arguments.runs[1::2]):
+        raise ReportError("standard input can be only one side of a comparison")
     sources.check_output(arguments.output, arguments.runs)
     runs = list(map(sources.run, arguments.runs)) or sources.last(2)
     if not arguments.runs and sys.stderr.isatty():

@@ -175,7 +175,8 @@ class Database:
         (prefix, finished, dirty, run.time, run.compiler, run.commit, run.options, run.env,
          run.corpus, run.cpu_seconds, run.shard), = self._rows(
             "SELECT prefix, finished, dirty, time, compiler, git_commit, options, env, corpus, "
-            "cpu_seconds, coalesce(shard || '/' || shard_count, '') FROM runs WHERE id = ?", run_id)
+            "cpu_seconds, coalesce(shard || '/' || shard_count, (SELECT value FROM run_properties "
+            "WHERE run = id AND key = 'shards'), '') FROM runs WHERE id = ?", run_id)
         run.prefix, run.finished, run.dirty = prefix, bool(finished), bool(dirty)
         properties = dict(self._rows(
             "SELECT key, value FROM run_properties WHERE run = ? AND "
@@ -239,6 +240,9 @@ class Database:
             (run_id, "measures", json.dumps(list(run.measures))),
             (run_id, "shaders", len(run.shaders)), (run_id, "failed", len(run.failures)),
             (run_id, "unread", json.dumps(list(map(dataclasses.astuple, run.unread))))))
+        if run.shard:
+            # Not in the run's own columns: `merge` joins only shards whose origin it can check.
+            self._rows("INSERT INTO run_properties VALUES (?, 'shards', ?)", run_id, run.shard)
         execute("INSERT INTO run_properties VALUES (?, 'left out ' || ?, 1)",
                 ((run_id, path[len(prefix):]) for path in run.left_out))
         ids = self._store_shaders(run, run_id, prefix)

@@ -53,6 +53,7 @@ class Run:
     remarks: list[str] = field(default_factory=list)  # Warnings that cost no shader.
     cpu_seconds: float | None = None
     finished: bool = True
+    shard: str = ""  # K/N. Files that were read together may hold several, with spaces between.
     # Only a stored run knows these.
     unchecked: list[Shader] = field(default_factory=list)  # `--check` could not judge them.
     aside_seconds: float | None = None  # The part of the CPU time spent reading and checking.
@@ -65,7 +66,6 @@ class Run:
     env: str = ""
     corpus: str = ""
     prefix: str = ""  # What was put before each path within the corpus.
-    shard: str = ""
     properties: dict[str, str] = field(default_factory=dict)  # Such as glslang's version.
     skipped: str = ""  # What its closing lines said of files that are not shaders.
     directions: dict[str, str] = field(default_factory=dict)  # By measure key.

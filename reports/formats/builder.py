@@ -1,10 +1,11 @@
 """Collects what a reader finds, in any order and with any fields, into a run's columns."""
 from __future__ import annotations
 
+import re
 from typing import Any, Sequence
 
 from reports.measures import measure_key
-from reports.model import Number, ReportError, Run, Shader, Unread
+from reports.model import Number, ReportError, Run, Shader, Unread, shader_name
 
 MOST_FIELDS = 256
 # At most 18 digits, so that every value fits SQLite's integers.
@@ -30,6 +31,8 @@ class RunBuilder:
         self.file = name
         self._occurrences: dict[tuple[str, str], int] = {}
         self._claimed: set[Shader] = set()
+        self._wrong: list[tuple[str, int, str]] = []
+        self.shards: list[tuple[int, int]] = []
         self._names: dict[tuple[bool, str], str] = {}
         self._blocks: list[tuple[bool, str, Sequence[int], Sequence[Any]]] = []
 
@@ -57,6 +60,18 @@ class RunBuilder:
     def skip(self, line: int, reason: str, shader: Shader | None = None) -> None:
         self.run.unread.append(Unread(self.file, line, reason, shader))
 
+    def add_wrong(self, line: int, text: str) -> None:
+        """`text` is `SHADER: DETAIL`. The shader's statistics may still be to come."""
+        self._wrong.append((self.file, line, text))
+
+    def add_shard(self, text: str) -> bool:
+        """Returns whether the text is of the form K/N."""
+        match = re.fullmatch(r"([1-9][0-9]{0,8})/([1-9][0-9]{0,8})", text)
+        if not match or int(match[1]) > int(match[2]):
+            return False
+        self.shards.append((int(match[1]), int(match[2])))
+        return True
+
     def name_field(self, name: str, label: bool) -> str:
         """Gives a field its place in the order, and returns its first spelling."""
         spelling = self._names.setdefault((label, measure_key(name)), name)
@@ -69,7 +84,28 @@ class RunBuilder:
         """`rows` are indices from `add_shader`, in rising order."""
         self._blocks.append((label, self.name_field(name, label), rows, values))
 
+    def _mark_wrong(self) -> None:
+        run = self.run
+        by_name = {shader_name(shader): shader for shader in run.shaders} if self._wrong else {}
+        for file, line, text in self._wrong:
+            for colon in re.finditer(":(?: |$)", text):
+                if shader := by_name.get(text[:colon.start()]):
+                    run.wrong[shader] = text[colon.end():]
+                    break
+            else:
+                run.unread.append(Unread(
+                    file, line, f"{excerpt(text)} is WRONG, but has no statistics", None))
+
+    def _partial_shards(self) -> str:
+        """Empty if the shards that were read make a whole run."""
+        shards = sorted(set(self.shards))
+        if all(count == len(shards) for _, count in shards):
+            return ""
+        return " ".join(f"{index}/{count}" for index, count in shards)
+
     def finish(self) -> Run:
+        self._mark_wrong()
+        self.run.shard = self._partial_shards()
         count = len(self.run.shaders)
         columns: dict[tuple[bool, str], list[Any]] = {}
         for label, name, rows, values in self._blocks:

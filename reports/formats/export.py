@@ -66,6 +66,7 @@ def to_log(run: Run) -> str:
     lines += [f"WRONG: {shader_name(shader)}: {_one_line(detail)}"
               for shader, detail in run.wrong.items()]
     lines += [f"SKIP: {path}: {LEFT_OUT}" for path in sorted(run.left_out)]
+    lines += [f"SHARD: {shard}" for shard in run.shard.split()]
     lines += [f"UNREAD: {_one_line(str(line))}" for line in run.unread]
     if not run.finished:
         lines.append(f"UNFINISHED: {_one_line(run.name)}")
@@ -95,6 +96,8 @@ def to_csv(run: Run) -> str:
                      *map(fields.get, names)])
     others = [(path, failure.status, failure.message) for path, failure in run.failures.items()]
     others += [(path, "left out", "") for path in sorted(run.left_out)]
+    # A spreadsheet would turn 1/4 into a date.
+    others += [("", "shard", shard.replace("/", " of ")) for shard in run.shard.split()]
     others += [("", "unread", str(line)) for line in run.unread]
     others += [("", "unfinished", "")] * (not run.finished)
     for path, status, message in others:

@@ -12,7 +12,7 @@ from typing import Callable
 from reports.formats import items
 from reports.formats.builder import NUMBER, RunBuilder, Unreadable, excerpt, to_number
 from reports.measures import measure_key
-from reports.model import FAILURE_STATUSES, LEFT_OUT, Failure, shader_name
+from reports.model import FAILURE_STATUSES, LEFT_OUT, Failure
 
 LONGEST_LINE = 8192
 NOUVEAU_STAGES = ("VS", "TCS", "TES", "GS", "FS", "CS")
@@ -26,7 +26,7 @@ _OLD_FORM = re.compile(r"(?:(.*) - *)?SHADER-DB: (\w+) prog ([0-9]+/[0-9]+): (.*
 _NO_OPERATION = re.compile(r"\s*s_nop ([0-9]{1,6})")
 _DEBUG_DUMP = re.compile(r"[0-9]+ instructions\. ")
 # Each goes on with a path or a message, in which any words may stand.
-_MARKS = ("ERROR: ", "WRONG: ", "SKIP: ", "UNREAD: ", "UNFINISHED: ")
+_MARKS = ("ERROR: ", "WRONG: ", "SKIP: ", "UNREAD: ", "UNFINISHED: ", "SHARD: ")
 
 Splitter = Callable[[str], list[items.Field]]
 
@@ -56,7 +56,6 @@ class _LogReader:
         self.shapes: dict[tuple[object, ...], _Shape] = {}
         self.recent: list[_Shape] = []
         self.other: list[tuple[int, str]] = []
-        self.wrong: list[str] = []
         self.old_rows: dict[tuple[str, str, str], int] = {}
         self.old_path = ""
         self.disassembling: set[str] = set()
@@ -190,7 +189,10 @@ class _LogReader:
         if mark == "ERROR":
             return self._failure_line(line)
         if mark == "WRONG":
-            self.wrong.append(rest)
+            if not rest.isdecimal():  # A run's closing line only counts them.
+                self.builder.add_wrong(self.number, rest)
+        elif mark == "SHARD":
+            return self.builder.add_shard(rest)
         elif mark == "UNREAD":
             self.builder.skip(self.number, f"exported without {rest}")
         elif mark == "UNFINISHED":
@@ -251,7 +253,6 @@ class _LogReader:
             elif not self._line(line):
                 self._unknown_line(line)
         self._add_shapes()
-        self._add_wrong()
         if self.other:
             number, line = self.other[0]
             more = f", nor are {len(self.other) - 1} later lines" if self.other[1:] else ""
@@ -266,14 +267,6 @@ class _LogReader:
                 except ValueError:
                     values = tuple(map(to_number, texts))
                 self.builder.add_values(each.name, each.label, shape.rows, values)
-
-    def _add_wrong(self) -> None:
-        by_name = {shader_name(shader): shader for shader in self.run.shaders} if self.wrong else {}
-        for line in self.wrong:
-            for colon in re.finditer(":(?: |$)", line):
-                if shader := by_name.get(line[:colon.start()]):
-                    self.run.wrong[shader] = line[colon.end():]
-                    break
 
 
 def read_log(lines: list[str], builder: RunBuilder) -> None:

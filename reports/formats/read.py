@@ -28,8 +28,9 @@ def _clean_lines(data: bytes) -> list[str]:
     return _TIME_STAMP.sub("\n", "\n" + text)[1:].split("\n")
 
 
-def _entries(run: Run) -> int:
-    return len(run.shaders) + len(run.failures) + len(run.left_out)
+def _entries(builder: RunBuilder) -> int:
+    run = builder.run
+    return len(run.shaders) + len(run.failures) + len(run.left_out) + len(builder.shards)
 
 
 def read_contents(name: str, files: Sequence[tuple[str, bytes]]) -> Run:
@@ -38,12 +39,12 @@ def read_contents(name: str, files: Sequence[tuple[str, bytes]]) -> Run:
     run = builder.run
     for builder.file, data in files:
         lines = _clean_lines(data)
-        found, unread = _entries(run), len(run.unread)
+        found, unread = _entries(builder), len(run.unread)
         if header := find_header(lines):
             read_table(lines, *header, builder)
         else:
             read_log(lines, builder)
-        if _entries(run) == found:
+        if _entries(builder) == found:
             raise ReportError(str(run.unread[unread]) if run.unread[unread:] else
                               f"{builder.file}: no statistics found; expected an uncompressed "
                               "shader-db log, or CSV rows under the columns 'Pipeline hash' and "

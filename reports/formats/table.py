@@ -131,6 +131,10 @@ class _Section:
         if status == "unfinished":
             run.finished = False
             return None
+        if status == "shard":
+            if not self.builder.add_shard(message.replace(" of ", "/")):
+                raise Unreadable(f"{excerpt(message)} is not a shard, such as '1 of 4'")
+            return None
         if status == "unread":
             raise Unreadable(f"exported without {message}")
         if not re.fullmatch(r"[1-9][0-9]{0,8}(\.0*)?", occurrence):

@@ -79,6 +79,37 @@ def test_missing_shards_are_named(fake):
     assert "missing shards 1/3, 3/3" in fake("merge", "2.db", status=2).stderr
 
 
+@pytest.mark.parametrize("fault, message, wrong", [
+    ("wrong", "wrong result: corpus/bad.shader_test FS SIMD8: expected 1", 2),
+    ("crash", "crashed: corpus/bad.shader_test", 0),
+])
+def test_merge_gives_the_verdict_of_the_whole_run(fake, corpus, fault, message, wrong):
+    corpus(bad=f"1 {fault}")
+    for index in 1, 2:
+        fake("run", f"--db={index}.db", f"--shard={index}/2", "--check", "corpus", status=index % 2)
+    result = fake("merge", "1.db", "2.db", status=1)
+    assert message in result.stderr and result.stdout.endswith(f"\nWRONG: {wrong}\n")
+    assert fake.query("SELECT finished FROM runs") == [(1,)]
+    fake("merge", "--db=copy.db", "shaderstat.db")
+
+
+def test_the_files_of_some_shards_are_no_baseline_for_the_whole(fake):
+    fake("run", "--name=whole", "corpus")
+    for index in 1, 2, 3:
+        shard(fake, index, f"--log={index}.log")
+    for name in "exported.log", "exported.csv":
+        fake("export", "--db=1.db", "-o", name)
+    fake("import", "--name=two", "1.log", "3.log")
+    fake("export", "-o", "two.csv", "two")
+    gate = "compare", "--fail-above=instructions=0"
+    for part in "1.log", "exported.log", "exported.csv", "two", "two.csv":
+        assert "outside the shard" in fake(*gate, part, "whole", status=1).stderr
+    fake(*gate, "1.log", "exported.csv")
+    fake("import", "--name=all", "two.csv", "2.log")
+    assert "SHARD" not in fake("export", "all").stdout
+    assert not fake(*gate, "all", "whole").stderr
+
+
 @pytest.fixture
 def recipe(fake, root, tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
@@ -117,3 +148,13 @@ def test_the_slurm_recipe_with_an_sbatch_that_runs_jobs_at_once(fake, recipe):
     os.chmod("sbatch", 0o755)
     subprocess.run(recipe("run-slurm"), check=True, timeout=300)
     check_merged(fake)
+
+
+@pytest.mark.parametrize("name", ["run-parallel", "run-slurm"])
+def test_a_recipe_fails_on_a_crash_and_still_stores_the_run(fake, corpus, recipe, name):
+    corpus(bad="1 crash")
+    pathlib.Path("sbatch").write_text(SBATCH)
+    os.chmod("sbatch", 0o755)
+    assert subprocess.run(recipe(name), timeout=300).returncode == 1
+    assert fake.query("SELECT path, status FROM failures WHERE status = 'crashed'")
+    assert list(map(str, pathlib.Path().rglob("*.db"))) == ["shaderstat.db"]

@@ -1,4 +1,5 @@
 """`run` with a worker that fails on request, and the commands that read its results back."""
+import json
 import os
 import pathlib
 import pty
@@ -20,7 +21,8 @@ def test_a_run_is_stored_logged_and_read_back(fake, corpus):
     assert pathlib.Path("first.log").read_text() == (
         "corpus/game/a.shader_test - FS SIMD8 shader: 5 inst, 0 loops, 95 max waves\n"
         "corpus/game/a.shader_test - FS SIMD16 shader: 5 inst, 0 loops, 95 max waves\n"
-        "corpus/game/b.shader_test - FS SIMD8 shader: 7 inst, 0 loops, 93 max waves\n")
+        "corpus/game/b.shader_test - FS SIMD8 shader: 7 inst, 0 loops, 93 max waves\n"
+        "ERROR: corpus/other/c.shader_test: refused: corpus/other/c.shader_test:1: not supported\n")
     assert re.search(r"\nfirst +\S+ \S+ +fake 1 +- +3 +1 ", fake("list").stdout)
     shown = fake("show", "first").stdout
     assert re.search(r"b.shader_test FS SIMD8 +7 +0 +93 +0x\w{16} +0x0+7\n", shown)
@@ -30,6 +32,23 @@ def test_a_run_is_stored_logged_and_read_back(fake, corpus):
     assert "matches 'nothing'" in fake("show", "first", "nothing", status=2).stderr
     assert fake("rules", "--idle").stdout == "idle\n"
     assert fake.query("SELECT count FROM rule_firings WHERE rule = 'busy'") == [(6,)]
+
+
+def test_a_log_gets_the_verdict_of_its_run(fake, corpus):
+    corpus({"fine": 1, "breaks": 1, "dies": 1, "archive": ":a 1\n:b 2"})
+    fake("run", "--name=before", "corpus")
+    corpus({"breaks": "1 refuse", "dies": "1 crash", "archive": ":a 1\n:b 2 wrong"})
+    fake("run", "--name=after", "--check", "--log=after.log", "corpus", status=1)
+    for after in "after", "after.log":
+        result = fake("compare", "--format=json", "before", after, status=1)
+        report, = json.loads(result.stdout)["comparisons"]
+        assert sorted((each["name"], each["detail"]) for each in report["wrong"]) == [
+            (f"corpus/archive.shader_test:b FS SIMD{width}", "expected 1, got 2")
+            for width in (16, 8)]
+        note, = (note for note in report["notes"] if note["kind"] == "newly_failing")
+        assert [item.split(": ")[:2] for item in note["items"]] == [
+            ["corpus/breaks.shader_test", "refused"], ["corpus/dies.shader_test", "crashed"]]
+        assert not result.stderr
 
 
 def test_the_number_of_workers_changes_nothing(fake, corpus):

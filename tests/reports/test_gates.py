@@ -123,3 +123,15 @@ def test_a_shader_that_was_wrong_is_judged(store, gate):
     store("a", {"x": {**ONE, "wrong": "0 for 1"}, "y": ONE})
     store("b", {"x": {"instructions": 2}, "y": ONE})
     assert gate("compare") == [{"fail_above": ["x FS SIMD8: 1 -> 2 (100.00%)"]}]
+
+
+def test_a_wrong_shader_without_statistics_is_not_passed_over(compare):
+    lines = ["a FS: 9 inst", "WRONG: 0"]
+    assert compare(lines, lines, "--fail-above=instructions=0").status == 0
+    result = compare(lines, [*lines, "WRONG: b.frag FS: 0 for 1"], "--fail-above=instructions=0")
+    assert result.status == 1 and "after.log:3: 'b.frag FS: 0 for 1' is WRONG" in result.err
+
+
+def test_standard_input_is_not_compared_with_itself(command):
+    result = command("compare", "--fail-above=instructions=0", "-", "-")
+    assert result.status == 2 and "only one side" in result.err
