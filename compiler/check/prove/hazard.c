@@ -23,6 +23,9 @@
 /* Two results further apart than this share of the pattern's operands differ beyond rounding. */
 #define BEYOND_ROUNDING 0x1p-10f
 
+/* A constant that is further from 1 than this factor is an epsilon or a bound. */
+#define WIDEST_TERM 0x1p10f
+
 enum { MOST_CANDIDATES = 6 * RULE_MAX_NODES + 64, MOST_COMBINATIONS = 60000 };
 
 /* What happened on the way to a value. A select passes on only that of the side which it takes. */
@@ -31,6 +34,12 @@ enum history {
     COMPARED_NAN = 1 << 1,
     LEFT_RANGE = 1 << 2, /* An overflow or an underflow. */
     UNDEFINED = 1 << 3,  /* GLSL gives it no value, and the hardware an ordinary number. */
+    FROM_INFINITY = 1 << 4,
+    COMPARED_INFINITY = 1 << 5,
+    VANISHED = 1 << 6, /* A product or a power of values that are no constants underflowed. */
+    COMPARED_VANISHED = 1 << 7,
+    ROUNDED_SUM = 1 << 8,
+    ABSORBED = 1 << 9, /* A sum lost a whole term, and one of its terms is an epsilon or a bound. */
 };
 
 static enum fold_loss loss_at(const struct rule *rule, const uint32_t *values, unsigned at)
@@ -94,11 +103,37 @@ static bool leaves_range(unsigned op, const uint32_t sources[3], uint32_t result
            fold_loss_of(op, sources[0], sources[1], sources[2]) == FOLD_UNDERFLOWS;
 }
 
-static uint8_t evaluate_operation(const struct rule_node *node, uint32_t *values,
-                                  const uint8_t *histories, unsigned at)
+static bool is_guard(const struct rule *rule, const uint32_t *values, unsigned at)
 {
+    float size = fabsf(ir_as_float(values[at]));
+    return rule->nodes[at].fixed && (size > WIDEST_TERM || size < 1 / WIDEST_TERM);
+}
+
+static uint16_t history_of_sum(const struct rule *rule, const uint32_t *values, unsigned at)
+{
+    const uint8_t *sources = rule->nodes[at].src;
+    if ((rule->nodes[at].op != IR_FADD && rule->nodes[at].op != IR_FFMA) ||
+        loss_at(rule, values, at) == FOLD_EXACT)
+        return 0;
+    bool absorbs = rule->nodes[at].op == IR_FADD &&
+                   (values[at] == values[sources[0]] || values[at] == values[sources[1]]) &&
+                   (is_guard(rule, values, sources[0]) || is_guard(rule, values, sources[1]));
+    return ROUNDED_SUM | (absorbs ? ABSORBED : 0);
+}
+
+static bool can_vanish(const struct rule *rule, const struct rule_node *node)
+{
+    return node->op == IR_FEXP2 || node->op == IR_FPOW ||
+           (node->op == IR_FMUL && !rule->nodes[node->src[0]].fixed &&
+            !rule->nodes[node->src[1]].fixed);
+}
+
+static uint16_t evaluate_operation(const struct rule *rule, uint32_t *values,
+                                   const uint16_t *histories, unsigned at)
+{
+    const struct rule_node *node = &rule->nodes[at];
     uint32_t sources[3] = {0};
-    uint8_t history = 0;
+    uint16_t history = 0;
     for (unsigned which = 0; which < ir_ops[node->op].source_count; which++) {
         sources[which] = values[node->src[which]];
         if (node->op == IR_BCSEL && which && (which == 1) != (sources[0] != 0))
@@ -106,12 +141,19 @@ static uint8_t evaluate_operation(const struct rule_node *node, uint32_t *values
         history |= histories[node->src[which]];
         if (ir_source_type(node->op, which) == IR_FLOAT && is_nan(sources[which]))
             history |= MET_NAN;
+        if (ir_source_type(node->op, which) == IR_FLOAT && isinf(ir_as_float(sources[which])) &&
+            rule->nodes[node->src[which]].kind != RULE_OPERATION)
+            history |= FROM_INFINITY;
     }
     values[at] = ir_evaluate(node->op, sources[0], sources[1], sources[2]);
-    if (history & MET_NAN && ir_ops[node->op].result == IR_BOOL)
-        history |= COMPARED_NAN;
+    if (ir_ops[node->op].result == IR_BOOL) {
+        history |= (history & MET_NAN ? COMPARED_NAN : 0) |
+                   (history & FROM_INFINITY ? COMPARED_INFINITY : 0) |
+                   (history & VANISHED ? COMPARED_VANISHED : 0);
+    }
     if (leaves_range(node->op, sources, values[at]))
-        history |= LEFT_RANGE;
+        history |= LEFT_RANGE | (!(values[at] << 1) && can_vanish(rule, node) ? VANISHED : 0);
+    history |= history_of_sum(rule, values, at);
     if (is_undefined(node->op, ir_as_float(sources[0]), ir_as_float(sources[1])))
         history |= UNDEFINED;
     return history;
@@ -120,7 +162,7 @@ static uint8_t evaluate_operation(const struct rule_node *node, uint32_t *values
 /* The range analysis tells an inexact rule that `a >= 0.0` holds of a square root, though it may
  * be a NaN. */
 static bool may_answer_yes(const struct rule *rule, const uint32_t *values,
-                           const uint8_t *histories, const struct rule_node *question)
+                           const uint16_t *histories, const struct rule_node *question)
 {
     if (asks_about_folding(question)) {
         enum fold_loss loss = loss_below(rule, values, question->src[1]);
@@ -131,7 +173,7 @@ static bool may_answer_yes(const struct rule *rule, const uint32_t *values,
 }
 
 /* Returns whether the rule applies. */
-static bool evaluate(const struct rule *rule, struct example *example, uint8_t *histories)
+static bool evaluate(const struct rule *rule, struct example *example, uint16_t *histories)
 {
     uint32_t *values = example->values;
     example->outcome = EXAMPLE_IDLE;
@@ -139,7 +181,7 @@ static bool evaluate(const struct rule *rule, struct example *example, uint8_t *
         const struct rule_node *node = &rule->nodes[at];
         histories[at] = 0;
         if (node->kind == RULE_OPERATION)
-            histories[at] = evaluate_operation(node, values, histories, at);
+            histories[at] = evaluate_operation(rule, values, histories, at);
         else if (node->kind == RULE_KNOWN)
             values[at] = -(!example->unknown[at] && may_answer_yes(rule, values, histories, node));
         else
@@ -154,7 +196,7 @@ static bool evaluate(const struct rule *rule, struct example *example, uint8_t *
 
 bool example_loses_constant(const struct rule *rule, struct example *example)
 {
-    uint8_t histories[RULE_MAX_NODES];
+    uint16_t histories[RULE_MAX_NODES];
     if (!evaluate(rule, example, histories))
         return false;
     for (unsigned at = rule->pattern; at < rule->node_count; at++) {
@@ -180,22 +222,67 @@ static bool differs_beyond_rounding(const struct rule *rule, const uint32_t *val
     return fabsf(distance) > scale * BEYOND_ROUNDING;
 }
 
+static bool pattern_has_floats(const struct rule *rule)
+{
+    for (unsigned at = 0; at <= rule->pattern; at++) {
+        if (rule->nodes[at].type == IR_FLOAT)
+            return true;
+    }
+    return rule_result_type(rule) == IR_FLOAT;
+}
+
+/* A pattern whose sums are exact has a result that counts, however small beside its operands. */
+static bool loses_term(const struct rule *rule, const uint32_t *values, const uint16_t *histories)
+{
+    if (histories[rule->pattern] || !(histories[rule->replacement] & ABSORBED))
+        return false;
+    if (rule_result_type(rule) != IR_FLOAT)
+        return values[rule->pattern] != values[rule->replacement];
+    float before = ir_as_float(values[rule->pattern]);
+    return fabsf(before - ir_as_float(values[rule->replacement])) > fabsf(before) / 2;
+}
+
+/* Of infinite operands, only the answers of comparisons are kept, and only where the pattern
+ * makes no NaN of them and neither side overflows by itself. */
+static enum example_outcome judge_infinite(const struct rule *rule, const uint32_t *values,
+                                           const uint16_t *histories)
+{
+    uint16_t history = histories[rule->pattern] | (histories[rule->replacement] & LEFT_RANGE);
+    bool tests = history & COMPARED_INFINITY && !(history & (MET_NAN | UNDEFINED | LEFT_RANGE));
+    return tests && differs_beyond_rounding(rule, values) ? EXAMPLE_DROPS_INFINITY_TEST
+                                                          : EXAMPLE_HOLDS;
+}
+
+static unsigned infinite_operands(const struct rule *rule, const struct example *example)
+{
+    unsigned count = 0;
+    for (unsigned at = 0; at < rule->variable_count; at++)
+        count += isinf(ir_as_float(example->variables[at])) && rule->variables[at].type == IR_FLOAT;
+    return count;
+}
+
 static enum example_outcome judge(const struct rule *rule, const uint32_t *values,
-                                  const uint8_t *histories)
+                                  const uint16_t *histories)
 {
     float before = ir_as_float(values[rule->pattern]);
     float after = ir_as_float(values[rule->replacement]);
-    uint8_t history = histories[rule->pattern];
+    uint16_t history = histories[rule->pattern];
     bool floats = rule_result_type(rule) == IR_FLOAT;
     if (history & UNDEFINED || (floats && isnan(before)) ||
         (floats && isinf(after) && before * after > 0 && fabsf(before) >= NEARLY_INFINITE))
         return EXAMPLE_HOLDS;
     if (floats && (isnan(after) || (isinf(after) && isfinite(before))))
         return history & MET_NAN ? EXAMPLE_DROPS_NAN_TEST : EXAMPLE_NOT_FINITE;
+    if (loses_term(rule, values, histories))
+        return EXAMPLE_LOSES_TERM;
     if (!differs_beyond_rounding(rule, values))
         return EXAMPLE_HOLDS;
+    if (!pattern_has_floats(rule))
+        return EXAMPLE_ROUNDS_INTEGERS;
     if (history & COMPARED_NAN)
         return EXAMPLE_DROPS_NAN_TEST;
+    if (history & COMPARED_VANISHED)
+        return EXAMPLE_DROPS_UNDERFLOW_TEST;
     /* min, max and clamp may give any number for a NaN, and a pattern that has left the range
      * itself has no answer worth keeping. */
     if (history & (MET_NAN | LEFT_RANGE))
@@ -206,8 +293,14 @@ static enum example_outcome judge(const struct rule *rule, const uint32_t *value
 
 bool example_changes_class(const struct rule *rule, struct example *example)
 {
-    uint8_t histories[RULE_MAX_NODES];
-    if (evaluate(rule, example, histories))
+    uint16_t histories[RULE_MAX_NODES];
+    if (!evaluate(rule, example, histories))
+        return false;
+    /* Two infinities may cancel in any regrouping. */
+    unsigned infinite = infinite_operands(rule, example);
+    if (infinite == 1)
+        example->outcome = judge_infinite(rule, example->values, histories);
+    else if (!infinite)
         example->outcome = judge(rule, example->values, histories);
     return example->outcome > EXAMPLE_HOLDS;
 }
@@ -268,7 +361,7 @@ static struct candidates candidates_for(const struct rule *rule, unsigned variab
                                    LARGEST_FACTOR,
                                    LARGEST_ORDINARY,
                                    FLT_MAX};
-    static const uint32_t integers[] = {0, -1u, 1, 2, 255, INT32_MAX, IR_SIGN_BIT};
+    static const uint32_t integers[] = {0, -1u, 1, 2, 255, INT32_MAX, INT32_MAX - 1, IR_SIGN_BIT};
     struct candidates candidates = {0};
     bool constant = rule->variables[variable].constant;
     enum ir_type type = rule->variables[variable].type;
@@ -294,8 +387,11 @@ static struct candidates candidates_for(const struct rule *rule, unsigned variab
         for (int step = -1; step <= 1; step++)
             offer_float(&candidates, ir_as_float(node->value + step), largest);
     }
-    if (!constant)
+    if (!constant) {
         offer(&candidates, ir_as_bits(NAN));
+        if (rule->variables[variable].type == IR_FLOAT)
+            offer_float(&candidates, INFINITY, INFINITY);
+    }
     return candidates;
 }
 
@@ -333,7 +429,8 @@ bool find_hazard(const struct rule *rule, hazard_test *test, const uint32_t *see
             if (example->outcome != EXAMPLE_IDLE)
                 break;
         }
-        *applies |= example->outcome != EXAMPLE_IDLE && !has_nan(rule, example);
+        *applies |= example->outcome != EXAMPLE_IDLE && !has_nan(rule, example) &&
+                    !infinite_operands(rule, example);
     }
     return false;
 }

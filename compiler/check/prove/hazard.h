@@ -15,12 +15,13 @@ typedef bool hazard_test(const struct rule *rule, struct example *example);
 hazard_test example_loses_constant;
 
 /* The replacement gives a NaN or an infinity where the pattern gives a number, decides a test
- * by overflow or underflow, or answers differently for a NaN. */
+ * by overflow or underflow, answers differently for a NaN, an infinity or an underflow, loses a
+ * term beside an epsilon, or rounds integers. */
 hazard_test example_changes_class;
 
-/* Tries the combinations of zero, plain, tiny and huge values, the rule's literals and NaN.
- * `seed` is NULL, or values that meet the condition: its constants are then kept. `applies` tells
- * whether any combination of numbers met the condition. */
+/* Tries the combinations of zero, plain, tiny and huge values, the rule's literals, NaN and
+ * infinity. `seed` is NULL, or values that meet the condition: its constants are then kept.
+ * `applies` tells whether any combination of numbers met the condition. */
 bool find_hazard(const struct rule *rule, hazard_test *test, const uint32_t *seed,
                  struct example *example, bool *applies);
 

@@ -59,6 +59,10 @@ static const char *const hazards[] = {
     [EXAMPLE_NOT_FINITE] = "make a NaN or an infinity from ordinary values",
     [EXAMPLE_LEAVES_RANGE] = "let an overflow, an underflow or a NaN of its own decide the result",
     [EXAMPLE_DROPS_NAN_TEST] = "remove a test for NaN, or let one through; try `when number(...)`",
+    [EXAMPLE_DROPS_INFINITY_TEST] = "remove a test for infinity",
+    [EXAMPLE_DROPS_UNDERFLOW_TEST] = "remove a test that catches an underflow",
+    [EXAMPLE_LOSES_TERM] = "lose a whole term beside an epsilon or a bound",
+    [EXAMPLE_ROUNDS_INTEGERS] = "round where the pattern has only integers",
 };
 
 static void print_example(FILE *file, const struct rule *rule, const struct proof *proof)
