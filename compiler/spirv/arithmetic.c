@@ -60,17 +60,62 @@ static const uint16_t direct[SpvOpBitCount + 1] = {
     [SpvOpBitCount] = IR_BIT_COUNT,
 };
 
-/* x - x and x * 0 are zero only if x is finite, which is how shaders test for that by hand. Marks
- * such an operand of a comparison as exact, and returns whether it is one. */
-static bool keep_if_test_for_finite(struct ir_shader *shader, ir_ref value)
+enum { FINITE_TEST_DEPTH = 5 };
+
+/* Each mention of a buffer or an array is a load of its own, until the passes merge them. */
+static bool written_alike(const struct ir_shader *shader, ir_ref a, ir_ref b, unsigned depth)
 {
-    struct ir_inst *inst = &shader->insts[value];
+    const struct ir_inst *first = &shader->insts[a], *second = &shader->insts[b];
+    if (a == b || !depth || first->op == IR_PHI || first->op != second->op ||
+        first->index != second->index || first->detail != second->detail ||
+        first->count != second->count)
+        return a == b;
+    for (unsigned which = 0; which < first->count; which++) {
+        if (!written_alike(shader, ir_sources(shader, first)[which],
+                           ir_sources(shader, second)[which], depth - 1))
+            return false;
+    }
+    return true;
+}
+
+static bool cancels_if_finite(const struct ir_shader *shader, const struct ir_inst *inst)
+{
     if (inst->op != IR_FADD && inst->op != IR_FMUL)
         return false;
     const struct ir_inst *second = &shader->insts[inst->src[1]];
-    bool tests = inst->op == IR_FADD ? second->op == IR_FNEG && second->src[0] == inst->src[0]
-                                     : second->op == IR_CONST && !(second->index & ~IR_SIGN_BIT);
-    inst->flags |= tests ? IR_EXACT : 0;
+    if (inst->op == IR_FMUL)
+        return second->op == IR_CONST && !(second->index & ~IR_SIGN_BIT);
+    return second->op == IR_FNEG &&
+           written_alike(shader, second->src[0], inst->src[0], FINITE_TEST_DEPTH);
+}
+
+/* x - x and x * 0 are zero only if x is finite, which is how shaders test for that by hand. A sum
+ * of them, such as dot(v, vec4(0)), tests several values. */
+static bool tests_for_finite(const struct ir_shader *shader, ir_ref value, unsigned depth)
+{
+    const struct ir_inst *inst = &shader->insts[value];
+    if (cancels_if_finite(shader, inst))
+        return true;
+    if (!depth || (inst->op != IR_FADD && inst->op != IR_FABS && inst->op != IR_FNEG))
+        return false;
+    return tests_for_finite(shader, inst->src[0], depth - 1) &&
+           (inst->op != IR_FADD || tests_for_finite(shader, inst->src[1], depth - 1));
+}
+
+static void keep_test(struct ir_shader *shader, ir_ref value)
+{
+    struct ir_inst *inst = &shader->insts[value];
+    inst->flags |= IR_EXACT;
+    for (unsigned which = 0; which < inst->count && !cancels_if_finite(shader, inst); which++)
+        keep_test(shader, inst->src[which]);
+}
+
+/* Marks such an operand of a comparison as exact, and returns whether it is one. */
+static bool keep_if_test_for_finite(struct ir_shader *shader, ir_ref value)
+{
+    bool tests = tests_for_finite(shader, value, FINITE_TEST_DEPTH);
+    if (tests)
+        keep_test(shader, value);
     return tests;
 }
 
