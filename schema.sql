@@ -32,6 +32,7 @@ CREATE TABLE runs (
 -- `files` is how many it was to compile, and `skipped` its closing line on the other files.
 -- `worker NAME` is what the compiler stated of a library, such as `worker glslang`.
 -- `left out PATH` marks a file of the corpus that `--only-changed` passed over.
+-- `unclean exit` is set if a worker failed after its last program.
 -- `shards` lists, as K/N, the shards of an import that is not a whole run.
 CREATE TABLE run_properties (
     run   INTEGER NOT NULL REFERENCES runs,

@@ -22,7 +22,7 @@ struct tally conclude_run(const struct measuring *measuring, FILE *closing)
 int final_verdict(const struct measuring *measuring, const struct tally *tally, FILE *output)
 {
     run_print_wrong_count(measuring->job->database, measuring->run, tally, output);
-    return measuring->unclean_exit ? EXIT_FAULT_FOUND : tally_status(tally);
+    return tally_status(tally);
 }
 
 /* Where a remark can go that belongs with the report. */

@@ -273,7 +273,6 @@ void measure(struct measuring *measuring)
     attempt.pool.limits.workers = MAX(MIN(attempt.pool.limits.workers, attempt.tasks.count), 1);
     const char *refusal = arena_attempt(job->arena, compile_tasks, &attempt);
     pool_stop(&attempt.pool);
-    measuring->unclean_exit = attempt.pool.unclean_exit;
     const char *failure = attempt.recorder ? recorder_stop(attempt.recorder) : NULL;
     if (failure)
         leave_unfinished(measuring, attempt.name, failure);
@@ -292,6 +291,8 @@ void measure(struct measuring *measuring)
             "wall_seconds = round(coalesce(wall_seconds, 0) + ?, 3) WHERE id = ?",
             REAL(attempt.pool.cpu_seconds + own_cpu_seconds() - cpu_before),
             REAL(seconds_now() - started), INTEGER(measuring->run));
+    if (attempt.pool.unclean_exit)
+        run_set_property(database, measuring->run, "unclean exit", INTEGER(1));
     if (attempt.pool.aside_seconds)
         EXECUTE(database,
                 "INSERT INTO run_properties VALUES (?, 'aside seconds', ?) "

@@ -16,7 +16,6 @@ struct measuring {
 
     int64_t run;               /* An unfinished run to go on with, or 0. Afterwards, the run. */
     bool compiler_is_unusable; /* Says why `measure` refused. */
-    bool unclean_exit;
 };
 
 /* Refuses if the run cannot be finished. What was compiled by then is kept. */

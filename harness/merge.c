@@ -143,7 +143,8 @@ static const char *const copies[] = {
     "   FROM source.runs AS part WHERE id = ?2) WHERE id = ?1",
     "INSERT OR IGNORE INTO main.run_properties SELECT ?1, key, value FROM source.run_properties "
     "  WHERE run = ?2 AND (key GLOB 'worker *' OR key GLOB 'left out *' OR "
-    "  key IN ('subject', 'unread', 'check', 'corpus hash', 'compiler hash', 'skipped', 'shards'))",
+    "  key IN ('subject', 'unread', 'check', 'corpus hash', 'compiler hash', 'skipped', 'shards', "
+    "    'unclean exit'))",
     "INSERT INTO main.run_properties SELECT ?1, key, value FROM source.run_properties "
     "  WHERE run = ?2 AND key IN ('aside seconds', 'files') "
     "  ON CONFLICT DO UPDATE SET value = value + excluded.value",

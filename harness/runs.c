@@ -169,12 +169,14 @@ struct tally run_tally(struct database *database, int64_t run)
     /* A shard may be dealt no file, and `--only-changed` may find none. */
     const char *files = run_property(database, run, "files");
     tally.found_nothing = !tally.shaders && !(files && !strcmp(files, "0"));
+    tally.unclean_exit = run_property(database, run, "unclean exit");
     return tally;
 }
 
 enum exit_status tally_status(const struct tally *tally)
 {
-    bool faulty = tally->crashed || tally->timed_out || tally->wrong || tally->found_nothing;
+    bool faulty = tally->crashed || tally->timed_out || tally->wrong || tally->found_nothing ||
+                  tally->unclean_exit;
     return faulty ? EXIT_FAULT_FOUND : EXIT_DONE;
 }
 
@@ -220,6 +222,8 @@ void run_print_tally(struct database *database, int64_t run, const struct tally 
     const char *skipped = run_property(database, run, "skipped");
     if (skipped)
         fprintf(output, "%s\n", skipped);
+    if (tally->unclean_exit)
+        fputs("a worker failed after its last program\n", output);
     if (tally->found_nothing)
         fputs("no shader was compiled, so there is nothing to compare\n", output);
     if (!run_property(database, run, "check"))

@@ -54,6 +54,8 @@ struct tally {
     int64_t compiled, refused, crashed, timed_out, shaders;
     int64_t right, wrong, unchecked, reached, reachable;
     bool found_nothing; /* It was given files, and no shader came of them. */
+    bool
+        unclean_exit; /* A worker failed after its last program, as on a sanitizer's leak report. */
 };
 
 struct tally run_tally(struct database *database, int64_t run);

@@ -117,3 +117,4 @@ elif "--prove" in OPTIONS:
     prove(OPTIONS[-1])
 elif "--worker" in OPTIONS:
     serve()
+    sys.exit(int(os.environ.get("LAST_STATUS", 0)))

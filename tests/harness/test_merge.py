@@ -93,6 +93,11 @@ def test_merge_gives_the_verdict_of_the_whole_run(fake, corpus, fault, message, 
     fake("merge", "--db=copy.db", "shaderstat.db")
 
 
+def test_a_worker_that_fails_on_its_way_out_is_remembered(fake):
+    fake("run", "--db=1.db", "--shard=1/1", "--env=LAST_STATUS=23", "corpus", status=1)
+    assert "failed after its last program" in fake("merge", "1.db", status=1).stdout
+
+
 def test_the_files_of_some_shards_are_no_baseline_for_the_whole(fake):
     fake("run", "--name=whole", "corpus")
     for index in 1, 2, 3:
