@@ -152,8 +152,8 @@ static inline ir_ref emit_arithmetic(struct ir_builder *builder, struct ir_inst 
 {
     const struct ir_inst *insts = builder->shader->insts;
     const struct ir_inst *a = &insts[inst->src[0]], *b = &insts[inst->src[1]];
-    /* An absent source is the nop, which comes before IR_CONST in the table. */
-    if (a->op == IR_CONST && b->op <= IR_CONST && insts[inst->src[2]].op <= IR_CONST) {
+    if (a->op == IR_CONST && ir_op_is(b->op, IR_LITERAL) &&
+        ir_op_is(insts[inst->src[2]].op, IR_LITERAL)) {
         builder->changed = true;
         return ir_const(builder,
                         ir_evaluate(inst->op, a->index, b->index, insts[inst->src[2]].index));
@@ -215,11 +215,11 @@ static void absorb_offsets(struct ir_builder *builder, struct ir_inst *inst, ir_
         inst->index += absorb_resource(builder, &sources[IR_TEXTURE_RESOURCE], inst->index);
         texture.sampler += absorb(builder, &sources[IR_TEXTURE_SAMPLER], 256 - texture.sampler);
         inst->detail = texture.bits;
-    } else if (inst->op >= IR_LOAD_UBO && inst->op <= IR_BUFFER_SIZE) {
+    } else if (ir_op_is(inst->op, IR_BUFFER)) {
         inst->index += absorb_resource(builder, &sources[IR_MEMORY_RESOURCE], inst->index);
-    } else if (inst->op >= IR_LOAD_IMAGE && inst->op <= IR_IMAGE_ATOMIC) {
+    } else if (ir_op_is(inst->op, IR_IMAGE)) {
         inst->index += absorb_resource(builder, &sources[IR_IMAGE_RESOURCE], inst->index);
-    } else if (inst->op >= IR_LOAD_INPUT && inst->op <= IR_STORE_OUTPUT) {
+    } else if (ir_op_is(inst->op, IR_ENTRY)) {
         inst->index += 4 * absorb(builder, &sources[IR_ENTRY_SLOT], inst->detail);
         if (!sources[IR_ENTRY_SLOT])
             inst->detail = 1;

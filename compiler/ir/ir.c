@@ -2,8 +2,14 @@
 #include "ir/ir.h"
 
 const struct ir_op_info ir_ops[IR_OP_COUNT] = {
-#define X(constant, name, properties, result, sources) \
-    {name, sources, sizeof(sources) - 1, IR_##result, properties},
+#define X(constant, name, result, sources, properties) \
+    {name, sources, sizeof(sources) - 1, IR_##result},
+    IR_OPCODES(X)
+#undef X
+};
+
+const uint32_t ir_op_properties[IR_OP_COUNT] = {
+#define X(constant, name, result, sources, properties) properties,
     IR_OPCODES(X)
 #undef X
 };
@@ -65,7 +71,7 @@ uint32_t ir_size(const struct ir_shader *shader)
     uint32_t size = 0;
     for (ir_ref at = 1; at < shader->count; at++) {
         unsigned op = shader->insts[at].op;
-        size += op > IR_UNDEF && op != IR_COMPONENT && op != IR_END;
+        size += !ir_op_is(op, IR_INLINE) && op != IR_COMPONENT && op != IR_END;
     }
     return size;
 }

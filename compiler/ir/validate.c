@@ -133,7 +133,7 @@ static void check_shape(const struct validator *validator, const struct ir_inst 
         REQUIRE(inst->width >= 1 && inst->width <= 4, "a vector has 1 to 4 components");
     else
         REQUIRE(!inst->width, "only a vector has a width");
-    bool accesses_memory = inst->op >= IR_LOAD_MEMORY && inst->op <= IR_IMAGE_ATOMIC;
+    bool accesses_memory = ir_op_is(inst->op, IR_MUTABLE);
     REQUIRE(!(inst->flags & ~(IR_EXACT | (accesses_memory ? IR_VOLATILE : 0))),
             "it has a flag that does not suit it");
     check_operands(validator, inst);

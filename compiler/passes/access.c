@@ -284,7 +284,7 @@ void rebuild_address(struct rebuild *rebuild, ir_ref at, int32_t words, struct i
     bool is_image = inst->op == IR_LOAD_IMAGE;
     for (unsigned which = 0; which < (is_image ? IR_IMAGE_DATA : IR_MEMORY_DATA); which++)
         sources[which] = rebuilt_source(rebuild, at, which);
-    if (inst->op >= IR_LOAD_INPUT)
+    if (ir_op_is(inst->op, IR_ENTRY))
         inst->index += (uint32_t)words;
     else if (words)
         sources[IR_MEMORY_OFFSET] = ir_binary(&rebuild->builder, IR_IADD, sources[IR_MEMORY_OFFSET],

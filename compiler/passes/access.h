@@ -38,7 +38,7 @@ static inline bool is_load(unsigned op)
 
 static inline bool writes_memory(unsigned op)
 {
-    return (op >= IR_STORE_MEMORY && op <= IR_MEMORY_BARRIER && ir_op_is(op, IR_EFFECT)) ||
+    return (ir_op_is(op, IR_MUTABLE | IR_FENCE) && ir_op_is(op, IR_EFFECT)) ||
            op == IR_STORE_OUTPUT;
 }
 

@@ -29,7 +29,7 @@ static void find_structure(const struct ir_shader *shader, struct analysis *anal
     ir_ref *scopes = analysis->scope;
     structure[0] = (struct structure){.filled = true};
     for (ir_ref at = 0;; at++) {
-        for (; insts[at].op < IR_LOAD_MEMORY; at++)
+        for (; ir_op_is(insts[at].op, IR_SCALAR); at++)
             scopes[at] = scope;
         unsigned op = insts[at].op;
         scopes[at] = scope;
@@ -37,7 +37,7 @@ static void find_structure(const struct ir_shader *shader, struct analysis *anal
             return;
         if (loop && sees_other_threads(shader, &insts[at]))
             analysis->uses[loop] = 1;
-        if (op < IR_IF)
+        if (!ir_op_is(op, IR_MARKER) && op != IR_PHI)
             continue;
         if (op == IR_IF || op == IR_LOOP) {
             /* Until a loop ends, its `end` holds the loop around it. */
@@ -78,7 +78,7 @@ static void mark_needs(struct sweep *sweep, ir_ref at)
     const struct ir_inst *inst = &sweep->shader->insts[at];
     const ir_ref *sources = ir_sources(sweep->shader, inst);
     analysis->has[inst->op] = true;
-    if (inst->op <= IR_BARYCENTRIC)
+    if (ir_op_is(inst->op, IR_LEAF))
         return;
     for (unsigned which = 0; which < inst->count; which++)
         use(sweep, sources[which]);
@@ -119,11 +119,12 @@ void analyse_shader(struct arena *arena, const struct ir_shader *shader, struct 
         const struct ir_inst *inst = &insts[at];
         unsigned op = inst->op;
         if (!uses[at]) {
-            if (op <= IR_COMPONENT || (!ir_op_is(op, IR_EFFECT) && !(inst->flags & IR_VOLATILE)))
+            if (ir_op_is(op, IR_SCALAR) ||
+                (!ir_op_is(op, IR_EFFECT) && !(inst->flags & IR_VOLATILE)))
                 continue;
             uses[at] = 1;
         }
-        if (op > IR_COMPONENT || (op > IR_BARYCENTRIC && !structure[scopes[at]].filled)) {
+        if (!ir_op_is(op, IR_SCALAR) || (!ir_op_is(op, IR_LEAF) && !structure[scopes[at]].filled)) {
             mark_with_revived(&sweep, at);
             continue;
         }

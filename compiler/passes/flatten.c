@@ -70,7 +70,7 @@ static bool is_uniform(const struct ir_shader *shader, ir_ref value, unsigned de
 {
     const struct ir_inst *inst = &shader->insts[value];
     if (!ir_op_is(inst->op, IR_ARITHMETIC) || depth == 4)
-        return inst->op <= IR_UNIFORM;
+        return ir_op_is(inst->op, IR_THREAD_WIDE);
     return is_uniform(shader, inst->src[0], depth + 1) &&
            is_uniform(shader, inst->src[1], depth + 1) &&
            is_uniform(shader, inst->src[2], depth + 1);
@@ -80,7 +80,8 @@ static bool is_uniform(const struct ir_shader *shader, ir_ref value, unsigned de
 static bool is_pushed_input(const struct ir_shader *shader, const struct ir_inst *inst)
 {
     return inst->op == IR_LOAD_INPUT && shader->stage != STAGE_TESS_CONTROL &&
-           inst->count <= IR_ENTRY_SLOT && shader->insts[inst->src[IR_ENTRY_VERTEX]].op <= IR_CONST;
+           inst->count <= IR_ENTRY_SLOT &&
+           ir_op_is(shader->insts[inst->src[IR_ENTRY_VERTEX]].op, IR_LITERAL);
 }
 
 static bool decide_all(struct pass *pass, uint8_t *decisions)

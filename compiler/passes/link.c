@@ -132,7 +132,7 @@ static bool can_carry(const struct ir_shader *producer, ir_ref value, unsigned d
                       unsigned *cost)
 {
     const struct ir_inst *inst = &producer->insts[value];
-    if (inst->op <= IR_UNIFORM)
+    if (ir_op_is(inst->op, IR_THREAD_WIDE))
         return true;
     *cost += instruction_cost(inst->op);
     if (!ir_op_is(inst->op, IR_ARITHMETIC) || *cost > 1 || depth > 2)

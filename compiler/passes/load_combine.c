@@ -159,7 +159,7 @@ static uint32_t survey(struct combiner *combiner)
     uint32_t block = 0, count = 0;
     for (ir_ref at = 1; at < shader->count; at++) {
         const struct ir_inst *inst = &shader->insts[at];
-        if (inst->op < IR_FDDX)
+        if (ir_op_is(inst->op, IR_ARITHMETIC | IR_LEAF))
             continue;
         block += ir_op_is(inst->op, IR_MARKER);
         if (!pass->analysis.uses[at])

@@ -45,16 +45,7 @@ static inline bool edited(struct pass *pass, bool changed)
 /* About how many machine instructions an instruction becomes. */
 static inline unsigned instruction_cost(unsigned op)
 {
-    switch (op) {
-    case IR_FNEG:
-    case IR_FABS:
-    case IR_FSAT:
-    case IR_INEG:
-    case IR_IABS:
-    case IR_INOT:
-    case IR_COMPONENT: return 0;
-    default: return op > IR_BARYCENTRIC;
-    }
+    return !ir_op_is(op, IR_MODIFIER | IR_LEAF);
 }
 
 /* Whether it is cheap and harmless to run an instruction where its result is not wanted. */

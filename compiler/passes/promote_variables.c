@@ -139,7 +139,7 @@ static void promote_range(struct promotion *promotion, ir_ref from, ir_ref to)
     struct rebuild *rebuild = &promotion->rebuild;
     for (ir_ref at = from; at < to; at++) {
         const struct ir_inst *inst = &rebuild->old.insts[at];
-        if (!rebuild->uses[at] || inst->op <= IR_BARYCENTRIC || inst->op == IR_PHI)
+        if (!rebuild->uses[at] || ir_op_is(inst->op, IR_LEAF) || inst->op == IR_PHI)
             continue;
         if (inst->op == IR_IF || inst->op == IR_LOOP) {
             (inst->op == IR_IF ? promote_if : promote_loop)(promotion, at);

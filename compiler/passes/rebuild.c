@@ -96,7 +96,7 @@ static inline __attribute__((always_inline)) void copy_instruction(struct rebuil
     uint8_t *heat = rebuild->heat;
     uint32_t uses = rebuild->uses[at];
     bool became_single = uses == 1 && rebuild->was_shared[at];
-    if (inst->op > IR_COMPONENT) {
+    if (!ir_op_is(inst->op, IR_SCALAR)) {
         /* The components of a uniform block fold once its offset is constant. */
         simplify_instruction(rebuild, at, inst->op == IR_LOAD_UBO);
         return;
@@ -206,7 +206,7 @@ ir_ref join_old_values(struct rebuild *rebuild, struct branch *branch, ir_ref fi
 static void assume(struct rebuild *rebuild, ir_ref old, uint32_t bits, unsigned depth)
 {
     const struct ir_inst *inst = &rebuild->old.insts[old];
-    if (inst->op <= IR_UNDEF || depth == DEEPEST_ASSUMPTION)
+    if (ir_op_is(inst->op, IR_INLINE) || depth == DEEPEST_ASSUMPTION)
         return;
     if (rebuild->uses[old] > 1) {
         *APPEND(rebuild->pass->arena, rebuild->assumptions) =
@@ -247,7 +247,7 @@ void rebuild_arm(struct rebuild *rebuild, ir_ref at, unsigned arm)
 static bool ends_in_break(const struct ir_shader *shader, ir_ref end)
 {
     ir_ref last = end - 1;
-    while (shader->insts[last].op <= IR_BARYCENTRIC)
+    while (ir_op_is(shader->insts[last].op, IR_LEAF))
         last--;
     return shader->insts[last].op == IR_BREAK_IF &&
            ir_is_bits(shader, shader->insts[last].src[0], IR_TRUE);
@@ -399,10 +399,10 @@ void rebuild_range(struct rebuild *rebuild, ir_ref from, ir_ref to)
     for (ir_ref at = from; at < to && !rebuild->unreachable;) {
         unsigned op = insts[at].op;
         ir_ref next = at + 1;
-        if (uses[at] && op > IR_BARYCENTRIC && op != IR_PHI &&
+        if (uses[at] && !ir_op_is(op, IR_LEAF) && op != IR_PHI &&
             !(visit && (next = visit(rebuild, at)))) {
             next = at + 1;
-            if (op < IR_IF)
+            if (!ir_op_is(op, IR_MARKER))
                 copy_instruction(rebuild, at);
             else
                 next = rebuild_one(rebuild, at);

@@ -8,7 +8,8 @@ static unsigned computed_arm(const struct ir_shader *shader, const uint32_t *use
 {
     const struct ir_inst *inst = &shader->insts[at];
     for (unsigned arm = 1; inst->op == IR_BCSEL && arm <= 2; arm++) {
-        if (uses[inst->src[arm]] == 1 && shader->insts[inst->src[3 - arm]].op <= IR_UNIFORM)
+        if (uses[inst->src[arm]] == 1 &&
+            ir_op_is(shader->insts[inst->src[3 - arm]].op, IR_THREAD_WIDE))
             return arm;
     }
     return 0;
@@ -23,7 +24,7 @@ static ir_ref match(const struct ir_shader *shader, const uint32_t *uses, ir_ref
     if (!inner_arm)
         return IR_NONE;
     unsigned op = shader->insts[shader->insts[inner].src[inner_arm]].op;
-    return op >= IR_FADD && op <= IR_FLRP ? inner : IR_NONE;
+    return ir_op_is(op, IR_POLYNOMIAL) ? inner : IR_NONE;
 }
 
 static ir_ref leads_to(struct rebuild *rebuild, ir_ref select, unsigned arm)

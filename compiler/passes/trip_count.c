@@ -25,7 +25,7 @@ struct trip_counter trip_counter_create(struct arena *arena, const struct ir_sha
 static struct known_value value_of(const struct trip_counter *counter, ir_ref value)
 {
     const struct ir_inst *inst = &counter->shader->insts[value];
-    if (inst->op <= IR_CONST)
+    if (ir_op_is(inst->op, IR_LITERAL))
         return (struct known_value){true, inst->index};
     return value > counter->loop ? counter->values[value] : (struct known_value){0};
 }
@@ -326,7 +326,7 @@ static bool follows_constants(const struct trip_counter *counter, ir_ref value, 
         return value_of(counter, value).known;
     if (!depth)
         return true;
-    if (ir_op_compares(inst->op) && inst->op >= IR_ILT) {
+    if (ir_op_compares(inst->op) && !ir_op_compares_floats(inst->op)) {
         unsigned limit = counter->shader->insts[inst->src[1]].op;
         if (limit == IR_IMIN || limit == IR_UMIN)
             return follows_constants(counter, inst->src[0], depth - 1);

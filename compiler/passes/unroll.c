@@ -16,7 +16,7 @@ struct counter {
 
 static bool folds(const struct counter *counter, ir_ref value)
 {
-    return counter->trips.shader->insts[value].op <= IR_CONST ||
+    return ir_op_is(counter->trips.shader->insts[value].op, IR_LITERAL) ||
            (value > counter->trips.loop && counter->folds[value]);
 }
 

@@ -54,7 +54,7 @@ static void note_repeated_names(struct shelf *shelf, uint64_t bit, const struct 
 }
 
 /* `op` and `sources` are those of the root, or of the addition that an ffma stands for. */
-static void shelve(struct arena *arena, struct shelf *shelves[KEY_COUNT], const struct rule *rule,
+static void shelve(struct arena *arena, struct shelf *shelves[IR_OP_COUNT], const struct rule *rule,
                    uint32_t number, unsigned op, const struct rule_node *const sources[3])
 {
     struct shelf **place = &shelves[op];
@@ -74,8 +74,8 @@ static void shelve(struct arena *arena, struct shelf *shelves[KEY_COUNT], const 
     }
 }
 
-static void add_rule(struct arena *arena, struct shelf *shelves[KEY_COUNT], const struct rule *rule,
-                     uint32_t number)
+static void add_rule(struct arena *arena, struct shelf *shelves[IR_OP_COUNT],
+                     const struct rule *rule, uint32_t number)
 {
     const struct rule_node *root = &rule->nodes[rule->pattern], *sources[3];
     const struct rule_node product = {
@@ -140,7 +140,7 @@ static bool has_opcodes_of(const struct rule *rule, const bool has[IR_OP_COUNT])
 bool rule_matcher_could_fire(const struct rule_matcher *matcher, enum rule_set set,
                              const bool has[IR_OP_COUNT])
 {
-    for (unsigned op = IR_FADD; op < KEY_COUNT; op++) {
+    for (unsigned op = 0; op < IR_OP_COUNT; op++) {
         const struct shelf *shelf = has[op] ? matcher->index->shelves[set][op] : NULL;
         for (; shelf; shelf = shelf->next) {
             for (unsigned at = 0; at < shelf->count; at++) {

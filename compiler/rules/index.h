@@ -7,15 +7,14 @@
 
 /* What a source is: its opcode if that is arithmetic, or one of these. */
 enum source_key {
-    KEY_OTHER,
+    KEY_OTHER = IR_OP_COUNT,
     KEY_CONSTANT, /* None of the following. */
     KEY_ZERO,     /* Of either sign. */
     KEY_ONE,
     KEY_ALL_SET,
     KEY_FLOAT_ONE, /* Of either sign. */
-    KEY_COUNT = IR_BCSEL + 1,
+    KEY_COUNT,
 };
-static_assert((int)KEY_FLOAT_ONE < (int)IR_FADD, "the keys of constants are no arithmetic opcode");
 
 enum { SHELF_SIZE = 64 };
 
@@ -36,7 +35,7 @@ struct shelf {
 };
 
 struct rule_index {
-    struct shelf *shelves[RULE_SET_COUNT][KEY_COUNT];
+    struct shelf *shelves[RULE_SET_COUNT][IR_OP_COUNT];
 };
 
 static inline enum source_key constant_key(uint32_t bits)
@@ -50,7 +49,7 @@ static inline enum source_key constant_key(uint32_t bits)
 
 static inline unsigned source_key(const struct ir_inst *source)
 {
-    if (source->op >= IR_FADD && source->op < KEY_COUNT)
+    if (ir_op_is(source->op, IR_ARITHMETIC))
         return source->op;
     return source->op == IR_CONST ? constant_key(source->index) : KEY_OTHER;
 }

@@ -303,16 +303,12 @@ static inline uint64_t accepted_below(const struct source_masks *masks, const st
     return accepted;
 }
 
-static inline bool is_arithmetic(const struct ir_inst *inst)
-{
-    return inst->op >= IR_FADD && inst->op < KEY_COUNT;
-}
-
 static inline uint64_t narrow(uint64_t candidates, const struct source_masks *masks,
                               const struct ir_inst *insts, const struct ir_inst *source)
 {
-    return candidates && is_arithmetic(source) ? candidates & accepted_below(masks, insts, source)
-                                               : candidates;
+    return candidates && ir_op_is(source->op, IR_ARITHMETIC)
+               ? candidates & accepted_below(masks, insts, source)
+               : candidates;
 }
 
 static inline bool reads(const struct ir_inst *inst, ir_ref value)

@@ -231,7 +231,7 @@ static struct range float_operation(unsigned op, const struct range *a, const st
 
 static struct range comparison(unsigned op, const struct range *a, const struct range *b)
 {
-    bool numbers = op <= IR_FNEU && a->number && b->number;
+    bool numbers = ir_op_compares_floats(op) && a->number && b->number;
     switch (op) {
     case IR_FLT: return truth(numbers && a->high < b->low, a->low >= b->high);
     case IR_FGE: return truth(numbers && a->low >= b->high, a->high < b->low);

@@ -98,7 +98,7 @@ static int find_question(const struct term *term)
 static struct alias find_opcode(const struct resolver *resolver, const struct term *term)
 {
     const char *name = term->token.start;
-    for (unsigned op = IR_FADD; op < IR_OP_COUNT; op++) {
+    for (unsigned op = 0; op < IR_OP_COUNT; op++) {
         if (ir_ops[op].name[1] != name[1] || !token_spells(&term->token, ir_ops[op].name))
             continue;
         if (!ir_op_is(op, IR_ARITHMETIC))
@@ -341,7 +341,7 @@ static uint8_t resolve_call(struct resolver *resolver, const struct term *term, 
 static void check_boolean(const struct resolver *resolver, const struct term *term, uint8_t node)
 {
     const struct rule_node *made = &resolver->nodes[node];
-    bool is_bitwise = made->kind == RULE_OPERATION && made->op >= IR_IAND && made->op <= IR_INOT;
+    bool is_bitwise = made->kind == RULE_OPERATION && ir_op_is(made->op, IR_LOGIC);
     for (unsigned which = 0; is_bitwise && which < ir_ops[made->op].source_count; which++)
         check_boolean(resolver, term, made->src[which]);
     if (!is_bitwise && made->type != IR_BOOL)

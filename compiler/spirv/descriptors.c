@@ -44,11 +44,12 @@ void emit_access(struct translator *translator, struct ir_inst inst, ir_ref *sou
 {
     uint32_t candidates = inst.op == IR_TEXTURE
                               ? 1u << IR_TEXTURE_RESOURCE | 1u << IR_TEXTURE_SAMPLER
-                          : inst.op >= IR_LOAD_IMAGE ? 1u << IR_IMAGE_RESOURCE
-                                                     : 1u << IR_MEMORY_RESOURCE;
+                          : ir_op_is(inst.op, IR_IMAGE) ? 1u << IR_IMAGE_RESOURCE
+                                                        : 1u << IR_MEMORY_RESOURCE;
     uint32_t indices = 0;
     for (unsigned which = 0; which < inst.count && translator->indexes_freely; which++) {
-        if (candidates >> which & 1 && inst_at(translator, sources[which])->op > IR_UNIFORM)
+        if (candidates >> which & 1 &&
+            !ir_op_is(inst_at(translator, sources[which])->op, IR_THREAD_WIDE))
             indices |= 1u << which;
     }
     ir_ref own[IR_TEXTURE_SOURCE_COUNT];

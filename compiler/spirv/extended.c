@@ -215,7 +215,8 @@ static ir_ref unpack_normalized(struct ir_builder *builder, ir_ref packed, unsig
 
 static ir_ref unpack_half(struct translator *translator, ir_ref packed, unsigned which)
 {
-    ir_ref half = ir_unary(&translator->builder, IR_UNPACK_HALF_X + which, packed);
+    ir_ref half =
+        ir_unary(&translator->builder, which ? IR_UNPACK_HALF_Y : IR_UNPACK_HALF_X, packed);
     return translator->flushes_halves ? flush_half(&translator->builder, half, half) : half;
 }
 

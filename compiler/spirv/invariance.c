@@ -64,7 +64,7 @@ static void mark_comparisons(struct ir_shader *shader)
 {
     for (ir_ref at = 1; at < shader->count; at++) {
         struct ir_inst *inst = &shader->insts[at];
-        if (inst->op >= IR_FLT && inst->op <= IR_FNEU)
+        if (ir_op_compares_floats(inst->op))
             inst->flags |=
                 (shader->insts[inst->src[0]].flags | shader->insts[inst->src[1]].flags) & IR_EXACT;
     }

@@ -68,9 +68,8 @@ static void find_splits(struct claim *claim, const struct rule *rule)
         unsigned op = node->kind == RULE_OPERATION ? node->op : IR_NOP;
         for (unsigned which = 0; which < ir_ops[op].source_count; which++) {
             const struct rule_node *source = &rule->nodes[node->src[which]];
-            bool shifts = (op >= IR_ISHL && op <= IR_USHR) || op == IR_UBFE || op == IR_IBFE;
-            bool multiplies =
-                (op >= IR_IMUL && op <= IR_UMUL_HIGH) || (op >= IR_IDIV && op <= IR_UMOD);
+            bool shifts = ir_op_is(op, IR_SHIFT);
+            bool multiplies = ir_op_is(op, IR_PRODUCT | IR_DIVISION);
             enum split split = ir_source_type(op, which) == IR_BOOL ? SPLIT_BOOLEAN
                                : shifts && which                    ? SPLIT_COUNT
                                : multiplies && source->fixed        ? SPLIT_POWERS

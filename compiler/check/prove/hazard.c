@@ -330,15 +330,8 @@ static void offer_float(struct candidates *candidates, float value, float larges
 static bool has_function(const struct rule *rule)
 {
     for (unsigned at = 0; at < rule->node_count; at++) {
-        switch (rule->nodes[at].kind == RULE_OPERATION ? rule->nodes[at].op : IR_NOP) {
-        case IR_FRCP:
-        case IR_FRSQ:
-        case IR_FSQRT:
-        case IR_FEXP2:
-        case IR_FLOG2:
-        case IR_FPOW: return true;
-        default: break;
-        }
+        if (rule->nodes[at].kind == RULE_OPERATION && ir_op_is(rule->nodes[at].op, IR_FUNCTION))
+            return true;
     }
     return false;
 }

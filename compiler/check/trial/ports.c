@@ -9,9 +9,9 @@ static uint32_t slots_within_reach(const struct ir_shader *shader, const struct 
 static void note_resource(struct interface *interface, const struct ir_shader *shader,
                           const struct ir_inst *inst)
 {
-    unsigned which = inst->op == IR_TEXTURE      ? IR_TEXTURE_RESOURCE
-                     : inst->op >= IR_LOAD_IMAGE ? IR_IMAGE_RESOURCE
-                                                 : IR_MEMORY_RESOURCE;
+    unsigned which = inst->op == IR_TEXTURE         ? IR_TEXTURE_RESOURCE
+                     : ir_op_is(inst->op, IR_IMAGE) ? IR_IMAGE_RESOURCE
+                                                    : IR_MEMORY_RESOURCE;
     const struct ir_resource *first = &shader->program->resources.items[inst->index];
     uint32_t count = ir_source(shader, inst, which) ? first->array_length - first->element : 1;
     memset(&interface->uses[inst->index], true, count);

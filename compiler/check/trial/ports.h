@@ -35,7 +35,7 @@ static inline bool is_absent_level(const struct ir_program *program, uint32_t po
 
 static inline bool names_resource(unsigned op)
 {
-    return op == IR_UNIFORM || (op >= IR_TEXTURE && op <= IR_IMAGE_ATOMIC);
+    return op == IR_UNIFORM || op == IR_TEXTURE || ir_op_is(op, IR_BUFFER | IR_IMAGE);
 }
 
 /* `resource_count` may be more than the shader's program has. */

@@ -78,7 +78,7 @@ static bool undo(unsigned op, uint32_t constant, uint32_t *wanted)
     case IR_IAND: *wanted = *wanted ? *wanted : constant; return true;
     case IR_USHR:
     case IR_ISHR: *wanted <<= constant & 31; return true;
-    default: return op == IR_FMIN || op == IR_FMAX || (op >= IR_IMIN && op <= IR_UMAX);
+    default: return ir_op_is(op, IR_EXTREME);
     }
 }
 
@@ -135,12 +135,6 @@ static void trace_comparison(struct walk *walk, unsigned op, ir_ref value, uint3
     }
 }
 
-static bool works_on_bits(unsigned op)
-{
-    return (op >= IR_IAND && op <= IR_EXTRACT_I16) || op == IR_IMUL_HIGH || op == IR_UMUL_HIGH ||
-           op == IR_UNPACK_HALF_X || op == IR_UNPACK_HALF_Y;
-}
-
 /* How `inst`, whose result has `uses`, uses one of its sources. */
 static unsigned source_uses(const struct ir_inst *inst, unsigned which, unsigned uses)
 {
@@ -178,7 +172,7 @@ static unsigned source_uses(const struct ir_inst *inst, unsigned which, unsigned
     case IR_FLOAT: return USED_AS_FLOAT | carried;
     case IR_BOOL: return USED_AS_BOOLEAN | (uses & USED_IN_LOOP);
     case IR_ANY: return 0;
-    default: return USED_AS_INTEGER | (works_on_bits(inst->op) ? USED_AS_BITS : 0) | carried;
+    default: return USED_AS_INTEGER | (ir_op_is(inst->op, IR_ON_BITS) ? USED_AS_BITS : 0) | carried;
     }
 }
 

@@ -1,64 +1,6 @@
 /* Arithmetic other than comparisons and selections. Most opcodes are one row of a table. */
+#include "gen/select/recipes.h"
 #include "gen/select/selector.h"
-
-/* How an instruction reads its sources. Integer negation is folded only where the result wraps
- * the same way: elsewhere the hardware sees a 33rd bit in the negation of the least integer. */
-enum reading { FLOATS = 1, SIGNED, PLAIN_SIGNED, UNSIGNED, LOGIC, NARROW_SIGNED, NARROW_UNSIGNED };
-
-static const struct recipe {
-    uint8_t op, reading, result;
-    uint8_t function; /* A condition, or the function of `math`. */
-    uint8_t order[3]; /* Three sources: which IR source each one is. */
-} recipes[IR_OP_COUNT] = {
-    [IR_FADD] = {GEN_ADD, FLOATS, GEN_F},
-    [IR_FMUL] = {GEN_MUL, FLOATS, GEN_F},
-    [IR_FFMA] = {GEN_MAD, FLOATS, GEN_F, 0, {2, 0, 1}},
-    [IR_FLRP] = {GEN_LRP, FLOATS, GEN_F, 0, {2, 1, 0}},
-    [IR_FSAT] = {GEN_MOV, FLOATS, GEN_F},
-    [IR_FMIN] = {GEN_SEL, FLOATS, GEN_F, GEN_LT},
-    [IR_FMAX] = {GEN_SEL, FLOATS, GEN_F, GEN_GE},
-    [IR_FFLOOR] = {GEN_RNDD, FLOATS, GEN_F},
-    [IR_FCEIL] = {GEN_RNDU, FLOATS, GEN_F},
-    [IR_FTRUNC] = {GEN_RNDZ, FLOATS, GEN_F},
-    [IR_FROUND_EVEN] = {GEN_RNDE, FLOATS, GEN_F},
-    [IR_FFRACT] = {GEN_FRC, FLOATS, GEN_F},
-    [IR_FRCP] = {GEN_MATH, FLOATS, GEN_F, GEN_MATH_INV},
-    [IR_FRSQ] = {GEN_MATH, FLOATS, GEN_F, GEN_MATH_RSQ},
-    [IR_FSQRT] = {GEN_MATH, FLOATS, GEN_F, GEN_MATH_SQRT},
-    [IR_FEXP2] = {GEN_MATH, FLOATS, GEN_F, GEN_MATH_EXP},
-    [IR_FLOG2] = {GEN_MATH, FLOATS, GEN_F, GEN_MATH_LOG},
-    [IR_FSIN] = {GEN_MATH, FLOATS, GEN_F, GEN_MATH_SIN},
-    [IR_FCOS] = {GEN_MATH, FLOATS, GEN_F, GEN_MATH_COS},
-    [IR_FPOW] = {GEN_MATH, FLOATS, GEN_F, GEN_MATH_POW},
-    [IR_IADD] = {GEN_ADD, SIGNED, GEN_D},
-    [IR_IMUL] = {GEN_MUL, PLAIN_SIGNED, GEN_D},
-    [IR_IMIN] = {GEN_SEL, PLAIN_SIGNED, GEN_D, GEN_LT},
-    [IR_IMAX] = {GEN_SEL, PLAIN_SIGNED, GEN_D, GEN_GE},
-    [IR_UMIN] = {GEN_SEL, UNSIGNED, GEN_UD, GEN_LT},
-    [IR_UMAX] = {GEN_SEL, UNSIGNED, GEN_UD, GEN_GE},
-    [IR_IDIV] = {GEN_MATH, PLAIN_SIGNED, GEN_D, GEN_MATH_QUOTIENT},
-    [IR_IREM] = {GEN_MATH, PLAIN_SIGNED, GEN_D, GEN_MATH_REMAINDER},
-    [IR_UDIV] = {GEN_MATH, UNSIGNED, GEN_UD, GEN_MATH_QUOTIENT},
-    [IR_UMOD] = {GEN_MATH, UNSIGNED, GEN_UD, GEN_MATH_REMAINDER},
-    [IR_IAND] = {GEN_AND, LOGIC, GEN_D},
-    [IR_IOR] = {GEN_OR, LOGIC, GEN_D},
-    [IR_IXOR] = {GEN_XOR, LOGIC, GEN_D},
-    [IR_INOT] = {GEN_NOT, PLAIN_SIGNED, GEN_D},
-    [IR_ISHL] = {GEN_SHL, UNSIGNED, GEN_UD},
-    [IR_ISHR] = {GEN_ASR, PLAIN_SIGNED, GEN_D},
-    [IR_USHR] = {GEN_SHR, UNSIGNED, GEN_UD},
-    [IR_BITFIELD_REVERSE] = {GEN_BFREV, UNSIGNED, GEN_UD},
-    [IR_BIT_COUNT] = {GEN_CBIT, UNSIGNED, GEN_UD},
-    [IR_FIND_LSB] = {GEN_FBL, UNSIGNED, GEN_UD},
-    [IR_UBFE] = {GEN_BFE, UNSIGNED, GEN_UD, 0, {2, 1, 0}},
-    [IR_IBFE] = {GEN_BFE, PLAIN_SIGNED, GEN_D, 0, {2, 1, 0}},
-    [IR_BFM] = {GEN_BFI1, UNSIGNED, GEN_UD},
-    [IR_BFI] = {GEN_BFI2, UNSIGNED, GEN_UD, 0, {0, 1, 2}},
-    [IR_F2I] = {GEN_MOV, FLOATS, GEN_D},
-    [IR_F2U] = {GEN_MOV, FLOATS, GEN_UD},
-    [IR_I2F] = {GEN_MOV, NARROW_SIGNED, GEN_F},
-    [IR_U2F] = {GEN_MOV, NARROW_UNSIGNED, GEN_F},
-};
 
 static struct source read_as(struct selector *selector, ir_ref value, enum reading reading)
 {
@@ -84,7 +26,7 @@ static struct source narrow_factor(struct source factor)
 static struct operation follow_recipe(struct selector *selector, ir_ref value)
 {
     const struct ir_inst *inst = inst_of(selector, value);
-    const struct recipe *recipe = &recipes[inst->op];
+    const struct recipe *recipe = &select_recipes[inst->op];
     struct operation operation = {.native.op = recipe->op, .result = recipe->result};
     operation.native.saturate = selector->facts[value].saturated || inst->op == IR_FSAT;
     if (recipe->op == GEN_MATH) {
@@ -198,7 +140,7 @@ static void select_extraction(struct selector *selector, ir_ref value, const str
         select_move(selector, value, GEN_D, read_narrow(selector, value, GEN_D));
         return;
     }
-    bool words = inst->op >= IR_EXTRACT_U16;
+    bool words = gen_type_size(select_recipes[inst->op].result) == 2;
     enum gen_type type = ir_ops[inst->op].result == IR_INT ? GEN_D : GEN_UD;
     struct source word = in_register(selector, read_plain(selector, inst->src[0], type));
     struct source which = in_register(selector, read_plain(selector, inst->src[1], type));
@@ -244,7 +186,7 @@ void select_arithmetic(struct selector *selector, ir_ref value)
         select_boolean(selector, value);
         return;
     }
-    if (recipes[inst->op].op) {
+    if (select_recipes[inst->op].op) {
         struct operation operation = follow_recipe(selector, value);
         emit_operation(selector, &operation, define(selector, value, operation.result));
         return;
@@ -272,8 +214,6 @@ void select_arithmetic(struct selector *selector, ir_ref value)
     case IR_B2F:
     case IR_B2I:
     case IR_BCSEL: select_choice(selector, value); break;
-    default:
-        assert(inst->op >= IR_EXTRACT_U8 && inst->op <= IR_EXTRACT_I16);
-        select_extraction(selector, value, inst);
+    default: assert(has_trait(inst->op, EXTRACTS)); select_extraction(selector, value, inst);
     }
 }

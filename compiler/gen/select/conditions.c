@@ -1,5 +1,6 @@
 /* Booleans and the flag registers. A boolean that is only ever a condition never has a register:
  * it is computed into a flag where it is needed, and again if the flag was taken meanwhile. */
+#include "gen/select/recipes.h"
 #include "gen/select/selector.h"
 
 /* `a condition b`, ready to emit. */
@@ -29,14 +30,14 @@ static ir_ref strip_inversions(const struct selector *selector, ir_ref value, bo
 
 static struct test comparison(struct selector *selector, const struct ir_inst *inst)
 {
-    static const uint8_t conditions[] = {GEN_LT, GEN_GE, GEN_EQ, GEN_NE, GEN_LT,
-                                         GEN_GE, GEN_EQ, GEN_NE, GEN_LT, GEN_GE};
+    const struct recipe *recipe = &select_recipes[inst->op];
     struct source sources[2];
     for (unsigned which = 0; which < 2; which++)
-        sources[which] = inst->op <= IR_FNEU ? read_float(selector, inst->src[which])
-                                             : read_plain(selector, inst->src[which],
-                                                          inst->op >= IR_ULT ? GEN_UD : GEN_D);
-    unsigned condition = conditions[inst->op - IR_FLT];
+        sources[which] = recipe->reading == FLOATS
+                             ? read_float(selector, inst->src[which])
+                             : read_plain(selector, inst->src[which],
+                                          recipe->reading == UNSIGNED ? GEN_UD : GEN_D);
+    unsigned condition = recipe->function;
     if (is_immediate(sources[0]))
         return (struct test){in_register(selector, sources[1]), sources[0], mirrored(condition)};
     return (struct test){sources[0], sources[1], condition};
@@ -269,7 +270,7 @@ static bool select_by_sign(struct selector *selector, ir_ref value, ir_ref condi
     bool inverted = false;
     ir_ref base = strip_inversions(selector, condition, &inverted);
     const struct ir_inst *inst = inst_of(selector, base);
-    if (inst->op < IR_FLT || inst->op > IR_FNEU || find_flag(selector, base) < FLAG_COUNT)
+    if (!ir_op_compares_floats(inst->op) || find_flag(selector, base) < FLAG_COUNT)
         return false;
     struct test test = comparison(selector, inst);
     if (!is_against_zero(&test))

@@ -1,32 +1,15 @@
 /* One walk backwards gathers how each value is used; one forwards, what it is made of. */
 #include "gen/select/facts.h"
 
+#include "gen/select/recipes.h"
 #include "ir/evaluate.h"
 
 enum { FLAGS_AT_HAND = 3, FURTHEST_SELECTION = 400 };
 
-static bool is_modifier(unsigned op)
-{
-    return op == IR_FNEG || op == IR_FABS || op == IR_INEG || op == IR_IABS || op == IR_INOT ||
-           (op >= IR_EXTRACT_U8 && op <= IR_EXTRACT_I16);
-}
-
 static bool absorbs_saturation(const struct ir_shader *shader, const struct shader_facts *facts,
                                ir_ref value)
 {
-    unsigned op = shader->insts[value].op;
-    if (facts->uses[value] > 1)
-        return false;
-    return (op >= IR_FADD && op <= IR_FLRP) || (op >= IR_FMIN && op <= IR_FPOW) || op == IR_I2F ||
-           op == IR_U2F || op == IR_BCSEL || op == IR_INTERPOLATE ||
-           (op >= IR_FDDX && op <= IR_FDDY_FINE);
-}
-
-/* These need no flag, and so no channels. */
-static bool can_run_once(unsigned op)
-{
-    return (op >= IR_FADD && op <= IR_FPOW && op != IR_FSIGN) || op == IR_IADD || op == IR_IMUL ||
-           (op >= IR_INEG && op <= IR_BIT_COUNT) || (op >= IR_FIND_LSB && op <= IR_U2F);
+    return facts->uses[value] <= 1 && has_trait(shader->insts[value].op, SATURATES);
 }
 
 static bool takes_condition(unsigned op)
@@ -57,22 +40,14 @@ static bool plan_logic(const struct ir_shader *shader, struct shader_facts *fact
     return fact->chained;
 }
 
-/* One instruction, with no condition of its own. */
-static bool can_be_predicated(unsigned op)
-{
-    return (op >= IR_FADD && op <= IR_FLRP) || (op >= IR_FFLOOR && op <= IR_FPOW) ||
-           op == IR_FSAT || op == IR_IADD || op == IR_IMUL || (op >= IR_IAND && op <= IR_USHR) ||
-           (op >= IR_UBFE && op <= IR_BFI) || (op >= IR_F2I && op <= IR_U2F) ||
-           op == IR_INTERPOLATE;
-}
-
 /* How likely it is that a selection may overwrite this source; 0 if it has no registers to give. */
 static unsigned chance_of_reuse(const struct ir_shader *shader, const struct shader_facts *facts,
                                 ir_ref value)
 {
     unsigned op = shader->insts[value].op;
-    bool has_registers = op == IR_INPUT ? shader->stage == STAGE_VERTEX
-                                        : !ir_op_is(op, IR_FLOATING) && !is_modifier(op);
+    bool has_registers = op == IR_INPUT
+                             ? shader->stage == STAGE_VERTEX
+                             : !ir_op_is(op, IR_FLOATING) && !has_trait(op, SOURCE_MODIFIER);
     if (!has_registers || facts->values[value].needs_register)
         return 0;
     return facts->uses[value] == 1 ? 2 : 1;
@@ -89,14 +64,14 @@ static void plan_overlay(const struct ir_shader *shader, struct shader_facts *fa
         const struct ir_inst *maker = &shader->insts[arm];
         unsigned chance = chance_of_reuse(shader, facts, inst->src[3 - which]);
         if (chance <= best || facts->uses[arm] > 1 || values[arm].block != fact->block ||
-            !can_be_predicated(maker->op))
+            !has_trait(maker->op, PREDICATED))
             continue;
         if ((maker->op == IR_IAND || maker->op == IR_IOR) &&
             (ir_op_compares(shader->insts[maker->src[0]].op) ||
              ir_op_compares(shader->insts[maker->src[1]].op)))
             continue;
         if (maker->op == IR_FSAT && absorbs_saturation(shader, facts, maker->src[0]) &&
-            (!can_be_predicated(shader->insts[maker->src[0]].op) ||
+            (!has_trait(shader->insts[maker->src[0]].op, PREDICATED) ||
              values[maker->src[0]].block != fact->block))
             continue;
         best = chance;
@@ -133,7 +108,8 @@ static void note_uses(const struct ir_shader *shader, struct shader_facts *facts
     bool conditions = arithmetic && plan_logic(shader, facts, at);
     if (inst->op == IR_BCSEL)
         plan_overlay(shader, facts, at);
-    fact->deferred |= is_modifier(inst->op) || (ir_op_compares(inst->op) && !fact->needs_register);
+    fact->deferred |=
+        has_trait(inst->op, SOURCE_MODIFIER) || (ir_op_compares(inst->op) && !fact->needs_register);
     for (unsigned which = 0; which < inst->count; which++) {
         struct fact *source = &facts->values[sources[which]];
         source->leaves_block |= source->block != fact->block;
@@ -189,7 +165,7 @@ static void note_makings(const struct ir_shader *shader, struct shader_facts *fa
     case IR_FABS: fact->normal_float = values[inst->src[0]].normal_float; break;
     default: fact->normal_float = ir_ops[inst->op].result == IR_FLOAT; break;
     }
-    if (!can_run_once(inst->op) || fact->needs_vector)
+    if (!has_trait(inst->op, RUNS_ONCE) || fact->needs_vector)
         return;
     fact->same_in_thread = true;
     for (unsigned which = 0; which < inst->count; which++)
@@ -260,7 +236,7 @@ static void survey(const struct ir_shader *shader, struct shader_facts *facts)
             facts->first_discard = at;
             facts->discards_in_branch = depth > 0;
         }
-        if (inst->op >= IR_LOAD_UBO && inst->op <= IR_IMAGE_ATOMIC)
+        if (ir_op_is(inst->op, IR_BUFFER | IR_IMAGE))
             facts->writes_memory |= ir_op_is(inst->op, IR_EFFECT);
         /* The walk backwards would meet a loop's phi after the value that comes round to it. */
         if (inst->op == IR_PHI && inst->count == 2 && inst->src[1] >= at) {

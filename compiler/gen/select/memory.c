@@ -194,7 +194,7 @@ void select_memory(struct selector *selector, ir_ref at)
         select_barrier(selector);
     else if (op == IR_MEMORY_BARRIER)
         select_fence(selector);
-    else if (op >= IR_LOAD_IMAGE)
+    else if (ir_op_is(op, IR_IMAGE))
         select_image_access(selector, at);
     else
         select_buffer_access(selector, at);

@@ -1,5 +1,6 @@
 /* Turns IR values into operands. Negations and the like become source modifiers, and cost an
  * instruction only if some user cannot take one. */
+#include "gen/select/recipes.h"
 #include "gen/select/selector.h"
 
 enum { CONSTANT_AGE = 64 };
@@ -82,16 +83,14 @@ struct source read_logic(struct selector *selector, ir_ref value)
 
 struct source read_narrow(struct selector *selector, ir_ref value, enum gen_type type)
 {
-    static const uint8_t types[] = {GEN_UB, GEN_B, GEN_UW, GEN_W};
     const struct ir_inst *inst = inst_of(selector, value);
     if (inst->op == IR_SYSTEM) {
         struct source source = read_any(selector, value);
         return gen_type_size(source.operand.type) < 4 ? source : typed(source, type);
     }
-    if (inst->op < IR_EXTRACT_U8 || inst->op > IR_EXTRACT_I16 ||
-        !ir_is_const(selector->shader, inst->src[1]))
+    if (!has_trait(inst->op, EXTRACTS) || !ir_is_const(selector->shader, inst->src[1]))
         return read_plain(selector, value, type);
-    enum gen_type part = types[inst->op - IR_EXTRACT_U8];
+    enum gen_type part = select_recipes[inst->op].result;
     /* Read as a dword, a negative part would be a different unsigned number. */
     if (type == GEN_UD && gen_type_is_signed_integer(part))
         return read_plain(selector, value, type);

@@ -252,7 +252,7 @@ static void select_one(struct walk *walk, ir_ref at)
     case IR_END_LOOP: select_end_loop(walk, at); break;
     case IR_END: select_end(walk); break;
     default:
-        if (inst->op >= IR_LOAD_UBO && inst->op <= IR_MEMORY_BARRIER)
+        if (ir_op_is(inst->op, IR_BUFFER | IR_IMAGE | IR_FENCE))
             select_memory(selector, at);
         else
             select_fragment(selector, at);

@@ -245,7 +245,9 @@ static void every_float_opcode_agrees_over_the_reals(void **state)
 {
     static const float edges[][3] = {{0, 2, 1},      {2.5f, 2.5f, 0}, {-1.5f, 0, 0.5f},
                                      {1, -0.5f, -2}, {-3, 3, 3},      {0.5f, -1, 2}};
-    for (unsigned op = IR_FADD; op <= IR_PACK_HALF; op++) {
+    for (unsigned op = 0; op < IR_OP_COUNT; op++) {
+        if (!ir_op_is(op, IR_ARITHMETIC) || op == IR_UNPACK_HALF_X || op == IR_UNPACK_HALF_Y)
+            continue;
         if (ir_source_type(op, 0) != IR_FLOAT && ir_ops[op].result != IR_FLOAT)
             continue;
         for (unsigned round = 0; round < ARRAY_LENGTH(edges) + REAL_ROUNDS; round++) {

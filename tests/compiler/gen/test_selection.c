@@ -53,7 +53,9 @@ static void every_opcode_is_right_with_every_kind_of_source(void **state)
     struct arena *arena = *state;
     static const char *const kinds[][3] = {
         {"%a", "%b", "%c"}, {"%u", "%v", "%w"}, {"%u", "%b", "%w"}, {"%a", "0x40400003", "%c"}};
-    for (unsigned op = IR_FADD; op <= IR_BCSEL; op++) {
+    for (unsigned op = 0; op < IR_OP_COUNT; op++) {
+        if (!ir_op_is(op, IR_ARITHMETIC))
+            continue;
         for (size_t kind = 0; kind < ARRAY_LENGTH(kinds); kind++) {
             const char *sources = "";
             for (unsigned which = 0; which < ir_ops[op].source_count; which++)

@@ -13,7 +13,7 @@ static ir_ref next_line(const struct ir_shader *shader, ir_ref at)
 {
     do
         at++;
-    while (shader->insts[at].op <= IR_UNDEF || shader->insts[at].op == IR_COMPONENT);
+    while (ir_op_is(shader->insts[at].op, IR_INLINE) || shader->insts[at].op == IR_COMPONENT);
     return at;
 }
 

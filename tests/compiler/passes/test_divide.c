@@ -16,7 +16,7 @@ static uint32_t run(const struct ir_shader *shader, uint32_t input)
         const struct ir_inst *inst = &shader->insts[at];
         if (inst->op == IR_OUTPUT)
             return values[inst->src[0]];
-        assert_false(inst->op >= IR_IDIV && inst->op <= IR_UMOD);
+        assert_false(ir_op_is(inst->op, IR_DIVISION));
         if (ir_op_is(inst->op, IR_ARITHMETIC))
             values[at] = ir_evaluate(inst->op, values[inst->src[0]], values[inst->src[1]], 0);
         else
@@ -30,7 +30,9 @@ static void check_divisor(struct arena *arena, uint32_t divisor)
     const uint32_t magnitude = MIN(divisor, -divisor), top = IR_SIGN_BIT / magnitude * magnitude;
     const uint32_t centres[] = {
         0, divisor, -divisor, IR_SIGN_BIT, top, -top, UINT32_MAX / divisor * divisor};
-    for (unsigned op = IR_IDIV; op <= IR_UMOD; op++) {
+    for (unsigned op = 0; op < IR_OP_COUNT; op++) {
+        if (!ir_op_is(op, IR_DIVISION))
+            continue;
         struct ir_program *program = program_from_text(
             arena, arena_format(arena, "%%a = input 80\n%%q = %s %%a, 0x%x\noutput 0, %%q\n",
                                 ir_ops[op].name, divisor));

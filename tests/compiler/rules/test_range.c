@@ -20,10 +20,19 @@ static bool contains(const struct range *range, uint32_t bits)
            !(bits & ~range->possible);
 }
 
+static unsigned random_opcode(uint64_t *state, enum ir_type result)
+{
+    for (;;) {
+        unsigned op = next_random(state) % IR_OP_COUNT;
+        if (ir_op_is(op, IR_ARITHMETIC) && (result == IR_ANY || ir_ops[op].result == result))
+            return op;
+    }
+}
+
 static ir_ref random_operand(struct ir_builder *builder, uint64_t *state, enum ir_type type)
 {
     if (type == IR_BOOL)
-        return ir_binary(builder, IR_FLT + next_random(state) % (IR_UGE + 1 - IR_FLT),
+        return ir_binary(builder, random_opcode(state, IR_BOOL),
                          random_operand(builder, state, IR_ANY),
                          random_operand(builder, state, IR_ANY));
     if (next_random(state) % 4 == 0)
@@ -42,7 +51,7 @@ static void build_random_shader(struct ir_builder *builder, uint64_t *state)
     for (unsigned input = 0; input < INPUTS; input++)
         ir_leaf(builder, IR_INPUT, input, 0);
     for (unsigned count = 0; count < OPERATIONS; count++) {
-        unsigned op = IR_FADD + next_random(state) % (IR_BCSEL + 1 - IR_FADD);
+        unsigned op = random_opcode(state, IR_ANY);
         ir_ref sources[3] = {0};
         for (unsigned which = 0; which < ir_ops[op].source_count; which++)
             sources[which] = random_operand(builder, state, ir_source_type(op, which));
