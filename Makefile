@@ -14,8 +14,10 @@ LANGUAGE := -std=c11 -D_GNU_SOURCE -ffp-contract=off -Icompiler -I.
 files = $(sort $(shell find $(1) -name '$(2)' 2>/dev/null))
 objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
 
-COMPILER_SOURCES := $(filter-out %/main.c compiler/mesa/%,$(call files,compiler,*.c))
-HARNESS_SOURCES := $(filter-out %/main.c,$(call files,harness,*.c))
+# Every worker, genc too, speaks the protocol through these.
+WORKER_SOURCES := harness/workers/serve.c harness/workers/log.c
+COMPILER_SOURCES := $(filter-out %/main.c,$(call files,compiler,*.c)) $(WORKER_SOURCES)
+HARNESS_SOURCES := $(filter-out %/main.c harness/workers/mesa/%,$(call files,harness,*.c))
 
 .PHONY: all clean FORCE
 .SECONDARY:

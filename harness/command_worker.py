@@ -3,7 +3,7 @@
 usage: command_worker COMMAND [NAME=VALUE]...
 
 It is Python so that logs have one reader, the one that `import` and `compare` use. The records are
-those of compiler/worker/protocol.h. The harness enforces the limits on time and memory.
+those of harness/workers/protocol.h. The harness enforces the limits on time and memory.
 """
 from __future__ import annotations
 

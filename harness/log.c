@@ -3,7 +3,7 @@
  * docs/formats.md. shader-db's scripts pass over those. */
 #include "harness/log.h"
 
-#include "worker/worker.h"
+#include "harness/workers/worker.h"
 
 #include <ctype.h>
 #include <errno.h>

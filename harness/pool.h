@@ -4,7 +4,7 @@
 
 #include "harness/corpus.h"
 #include "harness/process.h"
-#include "worker/worker.h"
+#include "harness/workers/worker.h"
 
 struct task {
     const struct corpus_file *file;

@@ -4,7 +4,7 @@
 #define HARNESS_RECORDS_H
 
 #include "harness/buffer.h"
-#include "worker/protocol.h"
+#include "harness/workers/protocol.h"
 
 #include <string.h>
 

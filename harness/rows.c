@@ -4,7 +4,7 @@
 
 #include "harness/records.h"
 #include "harness/runs.h"
-#include "worker/worker.h"
+#include "harness/workers/worker.h"
 
 #include <isa-l/igzip_lib.h>
 #include <math.h>

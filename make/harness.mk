@@ -1,6 +1,6 @@
 HARNESS_LIBRARIES := -lsqlite3 -lisal -lxxhash -lm -lpthread
 # The harness starts compilers and never links one: of compiler/ it has only these.
-HARNESS_SHARES := compiler/support/arena.c compiler/worker/log.c compiler/input/glsl/token.c
+HARNESS_SHARES := compiler/support/arena.c compiler/input/glsl/token.c
 
 all: $(BUILD)/shaderstat
 

@@ -1,6 +1,6 @@
 # The worker for `run --driver mesa`. It is built only where Mesa's development files are there.
 MESA_PACKAGES := epoxy gbm libdrm
-MESA_SOURCES := $(call files,compiler/mesa,*.c)
+MESA_SOURCES := $(call files,harness/workers/mesa,*.c)
 MESA_FOUND := $(shell pkg-config --exists $(MESA_PACKAGES) egl 2>/dev/null && echo yes)
 
 ifdef MESA_FOUND

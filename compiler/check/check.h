@@ -4,7 +4,7 @@
 #define CHECK_CHECK_H
 
 #include "gen/gen.h"
-#include "worker/worker.h"
+#include "harness/workers/worker.h"
 
 struct check_subject {
     const struct ir_program *source; /* From ir_copy_program, before any pass. */

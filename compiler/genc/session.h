@@ -2,11 +2,11 @@
 #ifndef GENC_SESSION_H
 #define GENC_SESSION_H
 
+#include "harness/workers/worker.h"
 #include "input/input.h"
 #include "passes/passes.h"
 #include "rules/matcher.h"
 #include "support/stopwatch.h"
-#include "worker/worker.h"
 
 enum task { TASK_COMPILE, TASK_SERVE, TASK_TEST, TASK_PROVE, TASK_ESTIMATE, TASK_DISASSEMBLE };
 

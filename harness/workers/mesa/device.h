@@ -1,6 +1,6 @@
 /* An Intel GPU with no hardware or kernel driver behind it. It can compile, but runs nothing. */
-#ifndef MESA_DEVICE_H
-#define MESA_DEVICE_H
+#ifndef HARNESS_WORKERS_MESA_DEVICE_H
+#define HARNESS_WORKERS_MESA_DEVICE_H
 
 #include <stdint.h>
 

@@ -1,5 +1,5 @@
 /* Prints results as log lines, which begin as Mesa's do so that shader-db's scripts read them. */
-#include "worker/sink.h"
+#include "harness/workers/sink.h"
 
 #include <stdlib.h>
 #include <string.h>

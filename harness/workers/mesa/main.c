@@ -1,6 +1,6 @@
 /* genc-mesa: Mesa's Intel compiler behind the same interface as genc, for `run --driver mesa`. */
-#include "mesa/build_folder.h"
-#include "mesa/driver.h"
+#include "harness/workers/mesa/build_folder.h"
+#include "harness/workers/mesa/driver.h"
 
 #include <getopt.h>
 #include <stdlib.h>

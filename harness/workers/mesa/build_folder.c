@@ -1,6 +1,6 @@
 /* Where each part of Mesa lies within a build differs between versions, so they are searched for.
  */
-#include "mesa/build_folder.h"
+#include "harness/workers/mesa/build_folder.h"
 
 #include <errno.h>
 #include <fnmatch.h>

@@ -12,8 +12,8 @@
  *     }
  *
  * Programs are handed over one at a time, so that a crash costs only the one that was begun. */
-#ifndef WORKER_WORKER_H
-#define WORKER_WORKER_H
+#ifndef HARNESS_WORKERS_WORKER_H
+#define HARNESS_WORKERS_WORKER_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,6 +1,6 @@
 /* Loads Mesa from a folder that the user names: a Meson build folder or an installation prefix. */
-#ifndef MESA_BUILD_FOLDER_H
-#define MESA_BUILD_FOLDER_H
+#ifndef HARNESS_WORKERS_MESA_BUILD_FOLDER_H
+#define HARNESS_WORKERS_MESA_BUILD_FOLDER_H
 
 #include "support/arena.h"
 

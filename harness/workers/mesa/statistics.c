@@ -1,7 +1,7 @@
 /* A line reads "FS SIMD16 shader: 180 inst, 0:0 spills:fills, ..., compacted 2928 to 2048 bytes."
  * Any item of a number and a name is kept, so that a patched Mesa can add its own. The names are
  * those that an imported log gets. */
-#include "mesa/statistics.h"
+#include "harness/workers/mesa/statistics.h"
 
 #include <stdlib.h>
 

@@ -6,7 +6,7 @@
  *     SIMD16 shader: 249 instructions. 0 loops. ...
  *
  * The headings are not kept: they have names and counts, not code. */
-#include "mesa/listings.h"
+#include "harness/workers/mesa/listings.h"
 
 #include "support/stage.h"
 

@@ -1,7 +1,7 @@
 /* The worker's end of the protocol. Replies are flushed only where the harness must know how far
  * we got, should we crash: an ordinary file costs one write. */
-#include "worker/protocol.h"
-#include "worker/sink.h"
+#include "harness/workers/protocol.h"
+#include "harness/workers/sink.h"
 
 #include <fcntl.h>
 #include <stdio_ext.h>

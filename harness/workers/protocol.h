@@ -1,8 +1,8 @@
 /* The records that pass between the harness and a worker; docs/worker-protocol.md describes them.
  * A tag never changes its meaning and readers skip unknown ones, so any harness can measure any
  * worker. The version rises only if that promise has to be broken. */
-#ifndef WORKER_PROTOCOL_H
-#define WORKER_PROTOCOL_H
+#ifndef HARNESS_WORKERS_PROTOCOL_H
+#define HARNESS_WORKERS_PROTOCOL_H
 
 #include <assert.h>
 #include <stdint.h>

@@ -5,7 +5,7 @@
  * The device is a sparse file in memory, known by its size, and holds all of its own state.
  * Its first page describes the GPU. Buffer N is the Nth stretch of BUFFER_SPACING bytes, which
  * the driver maps as usual, and the file's position counts the buffers. */
-#include "mesa/device.h"
+#include "harness/workers/mesa/device.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,13 +1,13 @@
 /* Linking a program makes iris compile it for the most likely state, and report each shader
  * through KHR_debug. Those reports are synchronous, so all have come when the link returns. */
-#include "mesa/driver.h"
+#include "harness/workers/mesa/driver.h"
 
+#include "harness/workers/mesa/device.h"
+#include "harness/workers/mesa/listings.h"
+#include "harness/workers/mesa/statistics.h"
 #include "input/glsl/program.h"
 #include "input/glsl/token.h"
 #include "input/source.h"
-#include "mesa/device.h"
-#include "mesa/listings.h"
-#include "mesa/statistics.h"
 
 #include <epoxy/egl.h>
 #include <epoxy/gl.h>

@@ -1,9 +1,9 @@
 /* Compiles programs with Mesa's iris driver, through OpenGL. */
-#ifndef MESA_DRIVER_H
-#define MESA_DRIVER_H
+#ifndef HARNESS_WORKERS_MESA_DRIVER_H
+#define HARNESS_WORKERS_MESA_DRIVER_H
 
+#include "harness/workers/worker.h"
 #include "input/input.h"
-#include "worker/worker.h"
 
 struct driver;
 

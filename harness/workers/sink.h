@@ -1,8 +1,8 @@
 /* What the two destinations of results have in common. Each embeds this as its first member. */
-#ifndef WORKER_SINK_H
-#define WORKER_SINK_H
+#ifndef HARNESS_WORKERS_SINK_H
+#define HARNESS_WORKERS_SINK_H
 
-#include "worker/worker.h"
+#include "harness/workers/worker.h"
 
 struct result_sink {
     bool (*begin)(struct result_sink *sink, const char *suffix);
