@@ -44,6 +44,7 @@ struct forest {
     const struct analysis *analysis;
     struct tree **trees; /* By root. */
     bool *inner;
+    bool *near_pole; /* It goes into a function that is infinite or undefined at zero. */
     struct pair *pairs;
     uint32_t pair_mask;
 };
@@ -270,6 +271,29 @@ static bool may_cancel(const struct ir_shader *shader, const struct tree *sum)
     return false;
 }
 
+/* Users come later, so this sees them first if it is called from the last instruction back. */
+static void note_poles(struct forest *forest, ir_ref at)
+{
+    const struct ir_inst *inst = &forest->shader->insts[at];
+    bool passes_on = inst->op == IR_FABS || inst->op == IR_FNEG || inst->op == IR_FSQRT;
+    if (inst->op == IR_FRCP || inst->op == IR_FRSQ || inst->op == IR_FLOG2 ||
+        (passes_on && forest->near_pole[at]))
+        forest->near_pole[inst->src[0]] |= forest->analysis->uses[at] != 0;
+}
+
+/* An epsilon may also be a uniform. It shows by being the last thing added to a divisor. */
+static bool ends_in_uniform(const struct ir_shader *shader, const struct ir_inst *sum)
+{
+    for (unsigned which = 0; which < 2; which++) {
+        const struct ir_inst *term = &shader->insts[sum->src[which]];
+        if (term->op == IR_COMPONENT)
+            term = &shader->insts[term->src[0]];
+        if (term->op == IR_UNIFORM || term->op == IR_LOAD_UBO)
+            return true;
+    }
+    return false;
+}
+
 /* Regrouping folds a tree's constants into one. */
 static bool loses_constant(const struct ir_shader *shader, const struct tree *tree)
 {
@@ -402,19 +426,23 @@ bool reassociate(struct pass *pass)
     struct forest forest = {.shader = shader,
                             .analysis = analysis_of(pass),
                             .trees = NEW_ARRAY(pass->arena, struct tree *, shader->count),
-                            .inner = NEW_ARRAY(pass->arena, bool, shader->count)};
+                            .inner = NEW_ARRAY(pass->arena, bool, shader->count),
+                            .near_pole = NEW_ARRAY(pass->arena, bool, shader->count)};
     LIST(ir_ref) roots = {0};
     uint32_t pairs = 0, size = 16;
     bool any = false;
     for (ir_ref at = shader->count - 1; at > 0; at--) {
         const struct ir_inst *inst = &shader->insts[at];
+        note_poles(&forest, at);
         if ((!is_inexact(inst, IR_FADD) && !is_inexact(inst, IR_FMUL)) || forest.inner[at] ||
             !forest.analysis->uses[at])
             continue;
         struct tree *tree = forest.trees[at] = NEW(pass->arena, struct tree);
         tree->op = inst->op;
         gather(&forest, tree, (struct leaf){at, false}, 0);
-        if (tree->count > 2 && holds_guard(shader, tree)) {
+        bool guards_divisor = forest.near_pole[at] && inst->op == IR_FADD &&
+                              ends_in_uniform(shader, inst) && may_cancel(shader, tree);
+        if (tree->count > 2 && (guards_divisor || holds_guard(shader, tree))) {
             forest.trees[at] = NULL;
             continue;
         }

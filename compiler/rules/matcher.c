@@ -113,6 +113,15 @@ static bool is_uniform(const struct match *match, ir_ref value, unsigned depth)
     return true;
 }
 
+static bool is_reciprocal(const struct match *match, ir_ref value)
+{
+    const struct ir_inst *inst = inst_of(match, value);
+    if (inst->op == IR_FNEG || inst->op == IR_FABS ||
+        (inst->op == IR_FMUL && inst_of(match, inst->src[1])->op == IR_CONST))
+        inst = inst_of(match, inst->src[0]);
+    return inst->op == IR_FRCP || inst->op == IR_FRSQ;
+}
+
 static bool answer(const struct match *match, enum rule_question question, unsigned subject)
 {
     const struct rule_node *node = &match->nodes[subject];
@@ -121,6 +130,8 @@ static bool answer(const struct match *match, enum rule_question question, unsig
         return node->fixed || inst_of(match, value)->op == IR_CONST;
     if (question == RULE_UNIFORM)
         return node->fixed || is_uniform(match, value, UNIFORM_DEPTH);
+    if (question == RULE_RECIPROCAL)
+        return !node->fixed && is_reciprocal(match, value);
     if (question == RULE_SAFE)
         return fold_loss_is_safe(loss_below(match, subject, true));
     if (question == RULE_EXACT)

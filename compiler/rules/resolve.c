@@ -31,7 +31,7 @@ static const struct alias {
 static const char *const questions[] = {
     [RULE_HOLDS] = "known",   [RULE_BOOLEAN] = "boolean",   [RULE_INTEGRAL] = "integral",
     [RULE_NUMBER] = "number", [RULE_CONSTANT] = "constant", [RULE_UNIFORM] = "uniform",
-    [RULE_SAFE] = "safe",     [RULE_EXACT] = "exact",
+    [RULE_SAFE] = "safe",     [RULE_EXACT] = "exact",       [RULE_RECIPROCAL] = "reciprocal",
 };
 
 static const struct named_literal {

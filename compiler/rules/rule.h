@@ -36,6 +36,7 @@ enum rule_question {
     RULE_NUMBER,
     RULE_CONSTANT,
     RULE_UNIFORM,
+    RULE_RECIPROCAL,
     /* About arithmetic on constants; see folding.h. */
     RULE_SAFE,
     RULE_EXACT,

@@ -38,6 +38,8 @@ def test_every_built_in_rule_is_proved(prove, root):
     (SELECT.format("ieq", ""), "AbcDe"),
     (SELECT.format("feq", ""), "AbcDe"),
     (SUM_IS_ZERO, "ab"),
+    ("fabs(a) when reciprocal(a) -> a", "a"),
+    ("fabs(a) when !reciprocal(a) -> a", "a"),
 ])
 def test_mistakes_that_were_once_posted_are_refuted_with_values(prove, rule, names):
     result = prove(rule)
