@@ -51,7 +51,7 @@ def against(table: Table, corpus: pathlib.Path) -> str:
 
 def bisect(table: Table, corpus: pathlib.Path, rule: str) -> None:
     git("stash")
-    sources = git("ls-files", "compiler/passes/*.c", "compiler/gen/*.c").splitlines()
+    sources = git("ls-files", "compiler/passes/*.c", "compiler/intel/*.c").splitlines()
     for number in range(COMMITS):
         if number == COMMITS // 2 - 1:
             git("stash", "pop")

@@ -3,8 +3,8 @@
 #ifndef CHECK_CHECK_H
 #define CHECK_CHECK_H
 
-#include "gen/gen.h"
 #include "harness/workers/worker.h"
+#include "intel/intel.h"
 
 struct check_subject {
     const struct ir_program *source; /* From ir_copy_program, before any pass. */

@@ -4,10 +4,10 @@
 #define CHECK_CHECKER_H
 
 #include "check/check.h"
-#include "check/simulator/simulator.h"
 #include "check/steer/steering.h"
 #include "check/trial/compare.h"
 #include "check/trial/evidence.h"
+#include "intel/simulator/simulator.h"
 
 /* What the trials have shown about one comparison: source against optimised IR, or that against
  * one binary. */

@@ -2,7 +2,7 @@
  * binary's name through a link. */
 #include "genc/binaries.h"
 
-#include "gen/isa/code.h"
+#include "intel/isa/code.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef GENC_BINARIES_H
 #define GENC_BINARIES_H
 
-#include "gen/gen.h"
+#include "intel/intel.h"
 
 /* `suffix` is the program's, as in its name. Exits with status 2 if a file cannot be written, or is
  * there already and holds something other than machine code. */

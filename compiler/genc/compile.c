@@ -2,9 +2,9 @@
 #include "genc/session.h"
 
 #include "check/check.h"
-#include "gen/isa/code.h"
 #include "genc/binaries.h"
 #include "genc/replay.h"
+#include "intel/isa/code.h"
 #include "ir/text.h"
 #include "ir/validate.h"
 #include "spirv/spirv.h"

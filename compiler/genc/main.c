@@ -3,7 +3,7 @@
 
 #include "check/piglit/piglit.h"
 #include "check/prove/launch.h"
-#include "gen/isa/code.h"
+#include "intel/isa/code.h"
 #include "support/version.h"
 
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef TESTS_CHECK_VERDICTS_H
 #define TESTS_CHECK_VERDICTS_H
 
-#include "tests/compiler/gen/compiling.h"
+#include "tests/compiler/intel/compiling.h"
 
 #include "check/check.h"
 #include "tests/compiler/ir/cases.h"

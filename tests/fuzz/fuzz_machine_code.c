@@ -1,6 +1,6 @@
 /* Fuzzes all that takes Gen9 binaries: decoder, printer, estimate, validator, encoder, simulator.
  */
-#include "tests/check/simulator/plain_world.h"
+#include "tests/compiler/intel/simulator/plain_world.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <assert.h>

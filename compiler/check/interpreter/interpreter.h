@@ -6,7 +6,7 @@
 #include "check/interpreter/guards.h"
 #include "check/interpreter/roundings.h"
 #include "check/interpreter/trace.h"
-#include "check/world.h"
+#include "ir/world.h"
 
 struct interpreter_observer;
 

@@ -4,7 +4,7 @@
 #define CHECK_INTERPRETER_OBSERVER_H
 
 #include "check/interpreter/watch.h"
-#include "check/world.h"
+#include "ir/world.h"
 
 struct interpreter_observer {
     /* Bound what inexact rewrites could do to values that are not IR_EXACT, and leave open what the

@@ -3,7 +3,7 @@
 #include "check/piglit/piglit.h"
 
 #include "check/piglit/session.h"
-#include "gen/gen.h"
+#include "intel/intel.h"
 #include "spirv/spirv.h"
 
 struct test {

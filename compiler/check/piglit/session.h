@@ -3,8 +3,8 @@
 #define CHECK_PIGLIT_SESSION_H
 
 #include "check/piglit/texture.h"
-#include "check/simulator/simulator.h"
 #include "check/trial/ports.h"
+#include "intel/simulator/simulator.h"
 #include "ir/evaluate.h"
 
 enum {

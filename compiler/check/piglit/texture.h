@@ -4,7 +4,7 @@
 #define CHECK_PIGLIT_TEXTURE_H
 
 #include "check/piglit/script.h"
-#include "check/world.h"
+#include "ir/world.h"
 
 enum { LONGEST_SIDE = 4096, LEVEL_COUNT = 13, CUBE_FACES = 6 };
 

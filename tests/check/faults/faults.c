@@ -1,7 +1,7 @@
 /* The kinds of mistake that a pass or the back end could make. */
 #include "tests/check/faults/faults.h"
 
-#include "gen/isa/messages.h"
+#include "intel/isa/messages.h"
 
 static bool swap_sources(ir_ref *sources, unsigned first)
 {

@@ -3,7 +3,7 @@
 #ifndef TESTS_CHECK_FAULTS_FAULTS_H
 #define TESTS_CHECK_FAULTS_FAULTS_H
 
-#include "gen/isa/code.h"
+#include "intel/isa/code.h"
 #include "ir/ir.h"
 
 /* Exactly one function is set. It spoils the instruction and returns true, or leaves one that does

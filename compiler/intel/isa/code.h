@@ -1,0 +1,87 @@
+/* Whole programs of native instructions: to bytes and back, to text, and checked. */
+#ifndef INTEL_ISA_CODE_H
+#define INTEL_ISA_CODE_H
+
+#include "intel/isa/isa.h"
+#include "support/arena.h"
+
+#include <stdio.h>
+
+struct gen_program {
+    struct gen_inst *insts;
+    uint32_t count;
+};
+
+struct gen_code {
+    const uint8_t *bytes;
+    uint32_t size;
+};
+
+/* Fills in the JIP and UIP of properly nested control flow. On entry each `while` has the first
+ * instruction of its body as `jip`, and each `halt` the instruction after the closing `halt` as
+ * `uip` (the closing one too). */
+void gen_resolve_branches(struct arena *arena, struct gen_program program);
+
+/* A bit for each enum gen_flag that some path to the last instruction writes and does not read
+ * afterwards. The branches must be resolved. */
+unsigned gen_unread_flags(struct arena *arena, struct gen_program program);
+
+/* Compacts what can be. Every field must be one that the hardware can hold, as gen_validate
+ * checks. */
+struct gen_code gen_encode(struct arena *arena, struct gen_program program);
+
+/* Takes any bytes; refuses (see `refuse`) those that are no Gen9 code, naming the byte offset. */
+struct gen_program gen_decode(struct arena *arena, struct gen_code code);
+
+/* NULL for a legal program; otherwise a line for each broken rule, with its instruction. */
+const char *gen_validate(struct arena *arena, struct gen_program program);
+
+enum { GEN_TEXT_SIZE = 320 };
+
+/* One instruction as text; a branch target is `@` and the index of the instruction. */
+void gen_format(char text[static GEN_TEXT_SIZE], const struct gen_inst *inst);
+
+/* A listing: an instruction a line, with labels for branch targets. */
+void gen_print(struct arena *arena, FILE *out, struct gen_program program);
+
+enum gen_unit {
+    GEN_UNIT_NONE,
+    GEN_UNIT_FPU,
+    GEN_UNIT_MATH,
+    GEN_UNIT_SAMPLER,
+    GEN_UNIT_URB,
+    GEN_UNIT_RENDER,
+    GEN_UNIT_CONSTANT,
+    GEN_UNIT_DATA,
+    GEN_UNIT_INTERPOLATOR,
+    GEN_UNIT_GATEWAY,
+    GEN_UNIT_SPAWNER,
+    GEN_UNIT_COUNT,
+};
+
+struct gen_statistics {
+    uint32_t instructions; /* Without `nop`. */
+    uint32_t loops, sends, spills, fills;
+    uint32_t cycles;
+    uint64_t weighted_cycles; /* With each loop weighted by its own trip count. */
+    /* The larger of `cycles` and the busiest unit's load: throughput is the SIMD width over it. */
+    uint32_t bottleneck;
+    uint32_t loads[GEN_UNIT_COUNT];
+};
+
+/* Counts and cycles, from the bytes alone. Refuses what gen_decode refuses. */
+struct gen_statistics gen_measure(struct arena *arena, struct gen_code code);
+
+/* The same for instructions, given a trip count for each loop in the order in which they begin. A
+ * loop whose count is 0 gets the usual weight, as all do if `trip_counts` is NULL. */
+struct gen_statistics gen_measure_program(struct arena *arena, struct gen_program program,
+                                          const uint32_t *trip_counts);
+
+/* The bytes of a file. A refusal gives the cause without the path. */
+struct gen_code gen_load(struct arena *arena, const char *path);
+
+/* `genc --estimate` and `genc --disassemble`, to standard output. Each gives the exit status. */
+int gen_estimate_files(char *const *paths, int count);
+int gen_disassemble_files(char *const *paths, int count);
+
+#endif

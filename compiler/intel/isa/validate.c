@@ -1,0 +1,513 @@
+/* Checks a program against the hardware's rules, which no assembler enforces in full. Each check
+ * gives the first rule of its topic that an instruction breaks, or NULL. A check may rely on
+ * those before it in the table having passed. */
+#include "intel/isa/code.h"
+#include "intel/isa/messages.h"
+
+enum { MOST_REPORTED = 20, FILE_BYTES = GEN_REGISTER_COUNT * GEN_REGISTER_SIZE };
+
+#define REQUIRE(condition, rule) \
+    do {                         \
+        if (!(condition))        \
+            return (rule);       \
+    } while (0)
+
+#define EACH_SOURCE(source, inst)                                                          \
+    for (const struct gen_operand *source = (inst)->src, /* NOLINT: it declares a name. */ \
+             *end = (inst)->src + gen_source_count(inst);                                  \
+         (source) < end; (source)++)
+
+static bool is_one_of(unsigned value, uint64_t set)
+{
+    return value < 64 && (set >> value & 1);
+}
+
+#define POWERS_TO(limit) (0x100010116ULL & ((2ULL << (limit)) - 1))
+
+static bool is_direct_grf(struct gen_operand operand)
+{
+    return operand.file == GEN_GRF && !operand.indirect;
+}
+
+static bool is_dword(unsigned type)
+{
+    return type == GEN_D || type == GEN_UD;
+}
+
+static bool has_source_type(const struct gen_inst *inst, unsigned type)
+{
+    EACH_SOURCE(source, inst)
+        if (source->type == type)
+            return true;
+    return false;
+}
+
+static bool has_type(const struct gen_inst *inst, unsigned type)
+{
+    return inst->dst.type == type || has_source_type(inst, type);
+}
+
+static unsigned destination_stride(const struct gen_inst *inst)
+{
+    return MAX(inst->dst.horizontal, 1) * gen_type_size(inst->dst.type);
+}
+
+static unsigned destination_span(const struct gen_inst *inst)
+{
+    return inst->dst.offset + (inst->size - 1) * destination_stride(inst) +
+           gen_type_size(inst->dst.type);
+}
+
+/* From the start of the operand's register. */
+static unsigned element_offset(const struct gen_operand *source, unsigned channel)
+{
+    unsigned element =
+        channel / source->width * source->vertical + channel % source->width * source->horizontal;
+    return source->offset + element * gen_type_size(source->type);
+}
+
+static const char *check_operand_fields(const struct gen_operand *operand)
+{
+    REQUIRE(operand->file == GEN_GRF || operand->file == GEN_ARF, "not a register");
+    REQUIRE(operand->type <= GEN_HF, "a register cannot have this type");
+    REQUIRE(is_one_of(operand->horizontal, 1 | POWERS_TO(4)), "no such horizontal stride");
+    if (operand->indirect)
+        return operand->file == GEN_GRF ? NULL : "only the GRF can be addressed indirectly";
+    REQUIRE(operand->offset < GEN_REGISTER_SIZE, "the offset lies outside the register");
+    REQUIRE(operand->offset % gen_type_size(operand->type) == 0, "an operand is not aligned");
+    REQUIRE(operand->file != GEN_GRF || operand->number < GEN_REGISTER_COUNT, "no such register");
+    return NULL;
+}
+
+static const char *check_controls(const struct gen_inst *inst)
+{
+    REQUIRE(is_one_of(inst->size, POWERS_TO(32)), "no such execution size");
+    REQUIRE(inst->channel_offset % 4 == 0 && inst->channel_offset + inst->size <= 32,
+            "no such channel offset");
+    REQUIRE(inst->no_mask || inst->channel_offset % inst->size == 0,
+            "the channel offset must be a multiple of the execution size");
+    REQUIRE(inst->predicate < GEN_PREDICATE_COUNT && inst->flag <= GEN_F1_1, "no such predicate");
+    REQUIRE(inst->condition <= GEN_UNORDERED && inst->condition != GEN_LE + 1, "no such condition");
+    if (inst->predicate || gen_writes_flag(inst))
+        REQUIRE(inst->flag % 2 * 16 + inst->channel_offset + inst->size <= 32,
+                "the channels run past the end of the flag register");
+    if (inst->op == GEN_MATH || gen_is_send(inst) || gen_is_branch(inst))
+        REQUIRE(!inst->condition, "this opcode takes no condition");
+    else
+        REQUIRE(!inst->math, "this opcode takes no function");
+    REQUIRE(!inst->end_of_thread || gen_is_send(inst), "only a send can end the thread");
+    return NULL;
+}
+
+static const char *check_fields(const struct gen_inst *inst)
+{
+    const char *broken = check_operand_fields(&inst->dst);
+    REQUIRE(!inst->dst.negate && !inst->dst.absolute, "a destination takes no modifier");
+    EACH_SOURCE(source, inst) {
+        if (broken || source->file == GEN_IMMEDIATE)
+            continue;
+        REQUIRE(!gen_is_null(*source), "a source is null");
+        REQUIRE(is_one_of(source->width, POWERS_TO(16)), "no such width");
+        REQUIRE(is_one_of(source->vertical, 1 | POWERS_TO(32)) ||
+                    (source->vertical == GEN_VXH && source->indirect),
+                "no such vertical stride");
+        broken = check_operand_fields(source);
+    }
+    return broken;
+}
+
+static const char *check_immediates(const struct gen_inst *inst)
+{
+    EACH_SOURCE(source, inst) {
+        if (source->file != GEN_IMMEDIATE)
+            continue;
+        REQUIRE(!gen_is_three_source(inst), "a three-source instruction takes no immediate");
+        REQUIRE(source + 1 == end, "only the last source can be an immediate");
+        REQUIRE(source->type < GEN_TYPE_COUNT && gen_type_size(source->type) > 1,
+                "an immediate cannot have this type");
+        REQUIRE(!source->negate && !source->absolute, "an immediate takes no modifier");
+        REQUIRE(gen_type_size(source->type) < 8 || source == inst->src,
+                "a 64-bit immediate must be the only source");
+        REQUIRE(inst->op != GEN_MATH || source != inst->src, "math needs a register as src0");
+        if (source->type >= GEN_UV) {
+            REQUIRE(destination_stride(inst) == gen_type_size(source->type),
+                    "a vector immediate needs a stride of 2 bytes, or 4 for floats");
+            /* Compaction turns a plain 0.0 into a vector wherever it lands. */
+            REQUIRE(inst->dst.offset % 16 == 0 || source->immediate == 0,
+                    "a vector immediate needs a destination aligned to 16 bytes");
+        }
+    }
+    return NULL;
+}
+
+static const char *check_region(const struct gen_inst *inst, const struct gen_operand *source)
+{
+    unsigned vertical = source->vertical, width = source->width, horizontal = source->horizontal;
+    REQUIRE(inst->size >= width, "the width exceeds the execution size");
+    REQUIRE(width > 1 || horizontal == 0, "a width of 1 needs a horizontal stride of 0");
+    if (vertical == GEN_VXH) {
+        REQUIRE(source->address_word + inst->size / width <= 16, "a0 has only 16 words");
+        return NULL;
+    }
+    REQUIRE(inst->size != width || horizontal == 0 || vertical == width * horizontal,
+            "a single row needs a vertical stride of width * horizontal stride");
+    REQUIRE(inst->size > 1 || vertical == 0, "one channel needs a vertical stride of 0");
+    REQUIRE(vertical || horizontal || width == 1, "a scalar needs a width of 1");
+    for (unsigned first = 0; first < inst->size && width > 1 && !source->indirect; first += width)
+        REQUIRE(element_offset(source, first) / GEN_REGISTER_SIZE ==
+                    element_offset(source, first + width - 1) / GEN_REGISTER_SIZE,
+                "a row crosses from one register into the next");
+    return NULL;
+}
+
+static const char *check_regions(const struct gen_inst *inst)
+{
+    if (inst->align16 || gen_is_three_source(inst))
+        return NULL;
+    EACH_SOURCE(source, inst) {
+        const char *broken = source->file == GEN_IMMEDIATE ? NULL : check_region(inst, source);
+        if (broken)
+            return broken;
+    }
+    return NULL;
+}
+
+static const char *check_spans(const struct gen_inst *inst)
+{
+    if (!inst->dst.indirect && !gen_is_null(inst->dst))
+        REQUIRE(destination_span(inst) <= 2 * GEN_REGISTER_SIZE,
+                "the destination spans more than two registers");
+    if (is_direct_grf(inst->dst))
+        REQUIRE(inst->dst.number * GEN_REGISTER_SIZE + destination_span(inst) <= FILE_BYTES,
+                "the destination runs past the last register");
+    EACH_SOURCE(source, inst) {
+        if (!is_direct_grf(*source))
+            continue;
+        unsigned span = element_offset(source, inst->size - 1) + gen_type_size(source->type);
+        REQUIRE(span <= 2 * GEN_REGISTER_SIZE, "a source spans more than two registers");
+        if (inst->op == GEN_PLN && source != inst->src)
+            span = inst->size * 8;
+        REQUIRE(source->number * GEN_REGISTER_SIZE + span <= FILE_BYTES,
+                "a source runs past the last register");
+    }
+    return NULL;
+}
+
+/* An instruction that writes two registers runs as two halves, one after the other. */
+static const char *check_overlap(const struct gen_inst *inst)
+{
+    if (!is_direct_grf(inst->dst) || destination_span(inst) <= GEN_REGISTER_SIZE)
+        return NULL;
+    const char *rule = "the first half overwrites what the second half reads";
+    unsigned half = inst->size / 2, stride = destination_stride(inst);
+    unsigned start = inst->dst.number * GEN_REGISTER_SIZE + inst->dst.offset;
+    if (inst->op == GEN_PLN) {
+        unsigned number = inst->dst.number, second = inst->src[1].number + 2;
+        return number == inst->src[0].number || number == second || number == second + 1 ? rule
+                                                                                         : NULL;
+    }
+    EACH_SOURCE(source, inst) {
+        if (!is_direct_grf(*source) || (unsigned)(inst->dst.number - source->number + 1) > 2)
+            continue;
+        for (unsigned channel = half; channel < inst->size; channel++) {
+            unsigned first = source->number * GEN_REGISTER_SIZE + element_offset(source, channel);
+            for (unsigned byte = first; byte < first + gen_type_size(source->type); byte++)
+                REQUIRE(byte - start >= half * stride ||
+                            (byte - start) % stride >= gen_type_size(inst->dst.type),
+                        rule);
+        }
+    }
+    return NULL;
+}
+
+static bool is_plain_copy(const struct gen_inst *inst)
+{
+    return inst->op == GEN_MOV && !inst->saturate && !inst->src[0].negate &&
+           !inst->src[0].absolute && (inst->src[0].type | 1) == (inst->dst.type | 1);
+}
+
+static const char *check_narrowing(const struct gen_inst *inst)
+{
+    unsigned size = gen_type_size(inst->dst.type), execution = 2;
+    EACH_SOURCE(source, inst) {
+        unsigned from = gen_type_size(source->type);
+        execution = MAX(execution, from);
+        REQUIRE(!(size == 8 && (from == 1 || source->type == GEN_HF)) &&
+                    !(from == 8 && (size == 1 || inst->dst.type == GEN_HF)),
+                "bytes and half floats do not convert to or from 64-bit types");
+    }
+    if (inst->size == 1)
+        return NULL;
+    if (destination_stride(inst) == 1)
+        return is_plain_copy(inst) ? NULL : "only a plain copy can write packed bytes";
+    if (execution <= size || (inst->dst.type == GEN_HF && has_source_type(inst, GEN_F)))
+        return NULL;
+    REQUIRE((size == 1 && is_plain_copy(inst)) || destination_stride(inst) == execution,
+            "a narrow destination needs the stride of the execution type");
+    REQUIRE(inst->dst.indirect || inst->dst.offset % execution <= (size == 1),
+            "a narrow destination needs the alignment of the execution type");
+    return NULL;
+}
+
+static const char *check_half_floats(const struct gen_inst *inst)
+{
+    if (!has_type(inst, GEN_HF))
+        return NULL;
+    bool to_half = inst->dst.type == GEN_HF, mixed = has_type(inst, GEN_F);
+    unsigned stride = destination_stride(inst);
+    EACH_SOURCE(source, inst) {
+        if (to_half ? !gen_type_is_float(source->type)
+                    : source->type == GEN_HF && !gen_type_is_float(inst->dst.type))
+            REQUIRE(stride == 4 && inst->dst.offset % 4 == 0,
+                    "between integers and half floats the destination takes whole dwords");
+        REQUIRE(!mixed || !source->indirect, "mixed precision allows no indirect source");
+    }
+    if (to_half && mixed)
+        REQUIRE(stride == 4 || (stride == 2 && inst->dst.offset % 16 == 0 && inst->size <= 8),
+                "packed half floats from floats need 16-byte alignment and at most 8 channels");
+    if (mixed && inst->op != GEN_MOV && (inst->dst.type == GEN_F || stride == 2))
+        REQUIRE(inst->size <= 8, "mixed precision is limited to 8 channels");
+    return NULL;
+}
+
+static const char *check_three_source(const struct gen_inst *inst)
+{
+    if (!gen_is_three_source(inst))
+        return NULL;
+    REQUIRE(is_direct_grf(inst->dst), "three-source operands must be direct GRF registers");
+    REQUIRE(inst->dst.horizontal <= 1, "a three-source destination must be packed");
+    REQUIRE(inst->dst.offset % 16 == 0, "a three-source destination must be aligned to 16 bytes");
+    REQUIRE(inst->size < 32 || !inst->condition, "32 channels allow no condition here");
+    unsigned type = inst->src[0].type;
+    bool single_or_half = type == GEN_F || type == GEN_HF;
+    EACH_SOURCE(source, inst) {
+        REQUIRE(is_direct_grf(*source), "three-source operands must be direct GRF registers");
+        if (gen_is_scalar(*source)) {
+            REQUIRE(source->type != GEN_DF && source->offset % 4 == 0,
+                    "only a dword can be replicated");
+        } else {
+            REQUIRE(source->vertical == source->width && source->horizontal == (source->width > 1),
+                    "a three-source operand must be packed or scalar");
+            REQUIRE(source->offset % 16 == 0,
+                    "a packed three-source operand must be aligned to 16 bytes");
+        }
+        REQUIRE(single_or_half ? source->type == GEN_F || source->type == GEN_HF
+                               : source->type == type,
+                "the three sources must have one type");
+    }
+    if (inst->op == GEN_BFE || inst->op == GEN_BFI2)
+        REQUIRE(is_dword(type) && is_dword(inst->dst.type), "bit fields need dwords");
+    else
+        REQUIRE(gen_type_is_float(inst->dst.type), "the destination must be a float");
+    if (inst->op == GEN_LRP || inst->op == GEN_CSEL)
+        REQUIRE(!has_type(inst, GEN_HF) && !has_type(inst, GEN_DF), "this opcode needs floats");
+    if (inst->op == GEN_CSEL)
+        REQUIRE(inst->condition && !inst->predicate, "csel needs a condition and no predicate");
+    if (inst->op == GEN_BFI2)
+        REQUIRE(!inst->condition && !inst->saturate, "bfi2 takes no condition or saturation");
+    return NULL;
+}
+
+static const char *check_align16(const struct gen_inst *inst)
+{
+    if (!inst->align16 || gen_is_three_source(inst))
+        return NULL;
+    REQUIRE(inst->dst.horizontal <= 1, "Align16 needs a packed destination");
+    REQUIRE(inst->dst.indirect || inst->dst.offset % 16 == 0, "Align16 offsets are 0 or 16 bytes");
+    EACH_SOURCE(source, inst) {
+        if (gen_type_size(inst->dst.type) == 8 && gen_type_size(source->type) < 8)
+            REQUIRE(inst->size <= 2, "Align16 widens to 64 bits for at most 2 channels");
+        if (source->file == GEN_IMMEDIATE)
+            continue;
+        REQUIRE(is_one_of(source->vertical, 1 | 1 << 2 | 1 << 4),
+                "Align16 needs a vertical stride of 0, 2 or 4");
+        REQUIRE(source->indirect || source->offset % 16 == 0, "Align16 offsets are 0 or 16 bytes");
+    }
+    return NULL;
+}
+
+static const char *check_math(const struct gen_inst *inst)
+{
+    if (inst->op != GEN_MATH)
+        return NULL;
+    REQUIRE(is_one_of(inst->math, 0xFEFE), "no such math function");
+    REQUIRE(inst->dst.file == GEN_GRF && inst->dst.horizontal <= 1,
+            "math needs a packed GRF destination");
+    REQUIRE(inst->dst.indirect || destination_span(inst) <= GEN_REGISTER_SIZE ||
+                destination_span(inst) - GEN_REGISTER_SIZE ==
+                    (unsigned)GEN_REGISTER_SIZE - inst->dst.offset,
+            "math must split its destination evenly between two registers");
+    bool divides = inst->math >= GEN_MATH_DIVIDE_BOTH && inst->math <= GEN_MATH_REMAINDER;
+    REQUIRE(inst->size <= (divides || has_type(inst, GEN_HF) ? 8 : 16),
+            "too many channels for this math function");
+    EACH_SOURCE(source, inst) {
+        REQUIRE(gen_type_is_float(source->type) != divides, "the wrong type for this function");
+        REQUIRE(!divides || (!source->negate && !source->absolute),
+                "integer division takes no source modifier");
+    }
+    return NULL;
+}
+
+static const char *check_multiply(const struct gen_inst *inst)
+{
+    if (inst->op == GEN_MACH || (inst->op == GEN_MUL && is_dword(inst->dst.type) &&
+                                 gen_is_arf(inst->dst, GEN_ARF_ACCUMULATOR)))
+        REQUIRE(inst->size <= 8, "the accumulator holds 8 integer products");
+    if (inst->op != GEN_MUL || gen_type_is_float(inst->src[0].type))
+        return NULL;
+    bool dword = is_dword(inst->src[0].type) || is_dword(inst->src[1].type);
+    REQUIRE(!dword || gen_type_size(inst->src[0].type) >= 4,
+            "of mixed widths, the dword must be src0");
+    EACH_SOURCE(source, inst)
+        REQUIRE(!gen_is_arf(*source, GEN_ARF_ACCUMULATOR),
+                "an integer multiply cannot read the accumulator");
+    REQUIRE(!dword || !gen_type_is_float(inst->dst.type), "a dword product cannot become a float");
+    REQUIRE(!dword || gen_type_size(inst->dst.type) == 8 || (!inst->saturate && !inst->condition),
+            "a dword multiply takes no saturation or condition");
+    return NULL;
+}
+
+static const char *check_opcode(const struct gen_inst *inst)
+{
+    unsigned traits = gen_opcodes[inst->op].traits;
+    REQUIRE(inst->no_mask || inst->size >= 4, "fewer than 4 channels need NoMask");
+    if (inst->op == GEN_CMP || inst->op == GEN_CMPN)
+        REQUIRE(inst->condition, "cmp needs a condition");
+    if (inst->op == GEN_SEL)
+        REQUIRE(!inst->predicate != !inst->condition, "sel needs a predicate or a condition");
+    if (inst->op == GEN_PLN)
+        REQUIRE((inst->size == 8 || inst->size == 16) && is_direct_grf(inst->src[0]) &&
+                    is_direct_grf(inst->src[1]) && inst->src[0].offset % 16 == 0 &&
+                    inst->src[1].offset == 0,
+                "pln needs 8 or 16 channels, an aligned plane and whole registers");
+    if (traits & GEN_LOGIC)
+        REQUIRE(inst->condition < GEN_OVERFLOW, "a logic operation cannot take this condition");
+    EACH_SOURCE(source, inst) {
+        bool is_float = gen_type_is_float(source->type);
+        REQUIRE(!(traits & GEN_INTEGER_ONLY) || !is_float, "this opcode needs integers");
+        REQUIRE(!(traits & GEN_FLOAT_ONLY) || is_float, "this opcode needs floats");
+        if (inst->op == GEN_ADD || inst->op == GEN_MUL)
+            REQUIRE(!is_dword(source->type) || !has_source_type(inst, GEN_F),
+                    "floats and dwords cannot be mixed");
+        if (traits & GEN_LOGIC)
+            REQUIRE(!source->absolute &&
+                        !(source->negate && gen_is_arf(*source, GEN_ARF_ACCUMULATOR)),
+                    "a logic operation cannot take this modifier");
+        else
+            REQUIRE(!inst->condition || !source->negate || source->type != GEN_UD,
+                    "a negated unsigned source allows no condition");
+    }
+    return NULL;
+}
+
+static const char *(*const alu_checks[])(const struct gen_inst *) = {
+    check_fields,      check_immediates, check_three_source, check_align16,
+    check_regions,     check_spans,      check_opcode,       check_math,
+    check_half_floats, check_narrowing,  check_overlap,      check_multiply,
+};
+
+static bool ranges_overlap(unsigned a, unsigned a_length, unsigned b, unsigned b_length)
+{
+    return a_length && b_length && a < b + b_length && b < a + a_length;
+}
+
+static const char *check_send(const struct gen_inst *inst)
+{
+    const struct gen_operand *first = &inst->src[0], *second = &inst->src[1], *dst = &inst->dst;
+    unsigned length = gen_message_length(inst->descriptor), extra = inst->second_length;
+    unsigned response = gen_response_length(inst->descriptor);
+    bool split = gen_source_count(inst) > 1;
+    REQUIRE(inst->sfid < 16 && inst->descriptor <= INT32_MAX && dst->type <= GEN_HF &&
+                first->type <= GEN_HF,
+            "a field of the send is out of range");
+    REQUIRE(!inst->saturate, "a send cannot saturate");
+    REQUIRE(is_direct_grf(*first) && first->offset == 0, "a payload is whole GRF registers");
+    REQUIRE(length > 0 || inst->descriptor_in_a0, "the message is empty");
+    REQUIRE(extra <= (split ? GEN_MAX_MESSAGE_LENGTH : 0), "the second payload is too long");
+    REQUIRE(!extra || (is_direct_grf(*second) && second->offset == 0),
+            "a payload is whole GRF registers");
+    REQUIRE(response <= GEN_MAX_RESPONSE_LENGTH, "the response is too long");
+    REQUIRE(gen_is_null(*dst) || (is_direct_grf(*dst) && dst->offset == 0),
+            "a response is whole GRF registers");
+    REQUIRE(first->number + length <= GEN_REGISTER_COUNT &&
+                second->number + extra <= GEN_REGISTER_COUNT &&
+                dst->number + response <= GEN_REGISTER_COUNT,
+            "the message runs past the last register");
+    REQUIRE(!ranges_overlap(first->number, length, second->number, extra),
+            "the two payloads overlap");
+    if (inst->sfid == GEN_SFID_SAMPLER)
+        REQUIRE(length + extra <= GEN_MAX_SAMPLER_LENGTH, "the sampler takes at most 11 registers");
+    if (inst->end_of_thread) {
+        REQUIRE(first->number >= GEN_FIRST_EOT_REGISTER &&
+                    (!extra || second->number >= GEN_FIRST_EOT_REGISTER),
+                "a message that ends the thread must lie in r112 to r127");
+        REQUIRE(response == 0, "a message that ends the thread has no response");
+    }
+    if (!split && dst->file == GEN_GRF && dst->number + response == GEN_REGISTER_COUNT)
+        REQUIRE(!ranges_overlap(first->number, length, dst->number, response),
+                "a response that overlaps its payload must not reach r127");
+    return NULL;
+}
+
+static const char *check_branch(struct gen_program program, uint32_t at)
+{
+    const struct gen_inst *inst = &program.insts[at];
+    bool has_uip = gen_opcodes[inst->op].traits & GEN_HAS_UIP;
+    REQUIRE(inst->jip < program.count && (!has_uip || inst->uip < program.count),
+            "the branch leaves the program");
+    if (inst->op == GEN_WHILE)
+        REQUIRE(inst->jip <= at, "while must jump backwards");
+    else if (inst->op >= GEN_IF && inst->op <= GEN_HALT && inst->op != GEN_BRC)
+        REQUIRE(inst->jip > at && (!has_uip || inst->uip >= inst->jip),
+                "JIP must lie ahead, and not beyond UIP");
+    if (inst->op == GEN_IF || inst->op == GEN_ELSE)
+        REQUIRE(program.insts[inst->uip].op == GEN_ENDIF, "UIP must be the endif");
+    if (inst->op == GEN_BREAK || inst->op == GEN_CONT)
+        REQUIRE(program.insts[inst->uip].op == GEN_WHILE && program.insts[inst->uip].jip <= at,
+                "UIP must be the while of an enclosing loop");
+    if (inst->op == GEN_HALT) {
+        const struct gen_inst *closing = &program.insts[inst->uip - 1];
+        REQUIRE(closing->op == GEN_HALT && !closing->predicate && closing->uip == inst->uip,
+                "UIP must follow a closing halt that every channel takes");
+    }
+    return NULL;
+}
+
+static const char *check_instruction(struct gen_program program, uint32_t at)
+{
+    const struct gen_inst *inst = &program.insts[at];
+    REQUIRE(inst->op < GEN_OPCODE_COUNT && gen_opcodes[inst->op].form, "no such opcode");
+    if (inst->op == GEN_NOP)
+        return NULL;
+    const char *broken = check_controls(inst);
+    if (broken)
+        return broken;
+    if (gen_is_branch(inst))
+        return check_branch(program, at);
+    if (gen_is_send(inst))
+        return check_send(inst);
+    for (size_t i = 0; i < ARRAY_LENGTH(alu_checks) && !broken; i++)
+        broken = alu_checks[i](inst);
+    if (!broken && at > 0 && inst[-1].op == GEN_MATH &&
+        (inst[-1].math == GEN_MATH_POW || inst[-1].math == GEN_MATH_FDIV))
+        REQUIRE(inst->size * destination_stride(inst) <= GEN_REGISTER_SIZE,
+                "two registers cannot be written directly after pow or fdiv");
+    return broken;
+}
+
+const char *gen_validate(struct arena *arena, struct gen_program program)
+{
+    const char *report = NULL;
+    bool ends = false;
+    for (uint32_t at = 0, reported = 0; at < program.count; at++) {
+        ends |= program.insts[at].end_of_thread;
+        const char *broken = check_instruction(program, at);
+        if (!broken || reported++ >= MOST_REPORTED)
+            continue;
+        char text[GEN_TEXT_SIZE];
+        gen_format(text, &program.insts[at]);
+        report = arena_format(arena, "%s%sinstruction %u: %s: %s", report ? report : "",
+                              report ? "\n" : "", at, broken, text);
+    }
+    return report || ends ? report : "no instruction ends the thread";
+}

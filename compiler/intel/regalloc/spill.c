@@ -1,0 +1,273 @@
+/* Moves values to scratch memory. Wherever too many are live, the one with the fewest references
+ * for its length goes, for all of its life: each definition is stored and each use loaded. */
+#include "intel/regalloc/regalloc.h"
+
+#include "intel/isa/timing.h"
+#include "support/heap.h"
+
+enum {
+    LINGER = 6,   /* Positions for which a loaded value stays in its register. */
+    SHORTEST = 8, /* Spilling anything shorter frees nothing. */
+    LARGEST = 2,  /* Registers that one scratch message moves. */
+    MAX_WEIGHT = 1000,
+};
+
+struct candidate {
+    uint64_t references; /* Weighted by loops. */
+    uint32_t next_starting, next_ending;
+    uint32_t offset;
+    mir_ref stand_in; /* Holds the value at present. */
+    uint32_t stand_in_until, next_modifier;
+    bool spilled;
+};
+
+struct spiller {
+    struct mir_shader *machine;
+    struct mir_inst *insts; /* As they were. */
+    uint32_t count, value_count;
+    const struct lifetime *lifetimes;
+    struct candidate *candidates;
+    uint32_t *starting, *ending; /* By row, the head of a list of values. */
+    uint32_t *modifiers;         /* By position, where its `dst` is next added to; or 0. */
+    uint32_t block_start;
+    bool linger;
+};
+
+static bool can_spill(const struct spiller *spiller, mir_ref value)
+{
+    const struct mir_shader *machine = spiller->machine;
+    const struct mir_value *about = &machine->values.items[value];
+    const struct mir_group *group = &machine->groups.items[about->group];
+    struct lifetime lifetime = spiller->lifetimes[value];
+    return lifetime.end >= lifetime.start + SHORTEST && !about->unspillable &&
+           about->size <= LARGEST && !group->area && !group->is_payload && !group->ends_thread;
+}
+
+static void weigh(struct spiller *spiller, const struct loop_nest *nest)
+{
+    const struct mir_shader *machine = spiller->machine;
+    struct candidate *candidates = spiller->candidates;
+    uint32_t *weights = NEW_UNSET(machine->arena, uint32_t, nest->count + 1);
+    weights[0] = 1;
+    for (uint32_t loop = 1; loop <= nest->count; loop++)
+        weights[loop] = MIN(weights[nest->loops[loop].parent] * GEN_LOOP_WEIGHT, MAX_WEIGHT);
+    uint32_t block_end = spiller->count;
+    for (uint32_t at = spiller->count - 1; at > 0; at--) {
+        const struct mir_inst *inst = &spiller->insts[at];
+        if (inst->role == ROLE_BRANCH || inst->role == ROLE_LOOP) {
+            block_end = at;
+            continue;
+        }
+        uint32_t modifier = candidates[inst->dst].next_modifier;
+        spiller->modifiers[at] = modifier < MIN(block_end, at + SHORTEST) ? modifier : 0;
+        EACH_VALUE(def, mir_defs(machine, inst))
+            candidates[*def].references += weights[nest->innermost[at]];
+        EACH_VALUE(use, mir_uses(machine, inst))
+            candidates[*use].references += weights[nest->innermost[at]];
+        candidates[inst->dst].next_modifier = inst->src[MODIFIED] ? at : 0;
+    }
+    for (mir_ref value = 1; value < spiller->value_count; value++) {
+        if (!can_spill(spiller, value))
+            continue;
+        struct lifetime lifetime = spiller->lifetimes[value];
+        candidates[value].next_starting = spiller->starting[lifetime.start];
+        candidates[value].next_ending = spiller->ending[lifetime.end];
+        spiller->starting[lifetime.start] = spiller->ending[lifetime.end] = value;
+    }
+}
+
+static void choose(struct spiller *spiller, const int32_t *pressure, unsigned target)
+{
+    const struct mir_value *values = spiller->machine->values.items;
+    struct candidate *candidates = spiller->candidates;
+    struct heap live = {NEW_UNSET(spiller->machine->arena, uint64_t, spiller->value_count), 0};
+    int32_t relief = 0;
+    for (uint32_t row = 0; row < spiller->count; row++) {
+        for (mir_ref value = spiller->ending[row]; value; value = candidates[value].next_ending)
+            relief -= candidates[value].spilled ? values[value].size : 0;
+        for (mir_ref value = spiller->starting[row]; value;
+             value = candidates[value].next_starting) {
+            uint64_t length = spiller->lifetimes[value].end - row;
+            uint64_t worth = (length << 10) / (candidates[value].references + 1);
+            heap_push(&live, MIN(worth, UINT32_MAX) << 32 | value);
+        }
+        while (pressure[row] - relief > (int32_t)target && live.count) {
+            mir_ref value = (uint32_t)heap_pop(&live);
+            if (spiller->lifetimes[value].end <= row)
+                continue;
+            candidates[value].spilled = true;
+            relief += values[value].size;
+        }
+    }
+}
+
+/* A place is used again once its value is dead. */
+static void lay_out_scratch(struct spiller *spiller)
+{
+    struct mir_shader *machine = spiller->machine;
+    struct candidate *candidates = spiller->candidates;
+    uint32_t used = machine->spill_start;
+    LIST(uint32_t) unused[LARGEST + 1] = {0};
+    for (uint32_t row = 0; row < spiller->count; row++) {
+        for (mir_ref value = spiller->ending[row]; value; value = candidates[value].next_ending) {
+            if (candidates[value].spilled)
+                *APPEND(machine->arena, unused[machine->values.items[value].size]) =
+                    candidates[value].offset;
+        }
+        for (mir_ref value = spiller->starting[row]; value;
+             value = candidates[value].next_starting) {
+            unsigned size = machine->values.items[value].size;
+            if (!candidates[value].spilled)
+                continue;
+            candidates[value].offset = unused[size].count ? unused[size].items[--unused[size].count]
+                                                          : (used += size) - size;
+        }
+    }
+    machine->layout.scratch_bytes = MAX(machine->layout.scratch_bytes, used * GEN_REGISTER_SIZE);
+}
+
+static bool is_spilled(const struct spiller *spiller, mir_ref value)
+{
+    return value < spiller->value_count && spiller->candidates[value].spilled;
+}
+
+static void transfer(struct spiller *spiller, bool write, mir_ref spilled, mir_ref held,
+                     const struct gen_inst *user)
+{
+    struct mir_shader *machine = spiller->machine;
+    struct mir_inst inst =
+        mir_scratch_block(machine, write, held, spiller->candidates[spilled].offset);
+    inst.native.no_mask |= !machine->values.items[spilled].per_channel;
+    inst.native.channel_offset = inst.native.no_mask ? 0 : user->channel_offset / 16 * 16;
+    *APPEND(machine->arena, machine->insts) = inst;
+}
+
+static mir_ref new_stand_in(struct spiller *spiller, mir_ref value, uint32_t at)
+{
+    const struct mir_value *about = &spiller->machine->values.items[value];
+    struct candidate *candidate = &spiller->candidates[value];
+    candidate->stand_in =
+        mir_add_value(spiller->machine,
+                      (struct mir_value){.size = about->size, .per_channel = about->per_channel});
+    candidate->stand_in_until = at;
+    return candidate->stand_in;
+}
+
+static bool is_at_hand(const struct spiller *spiller, mir_ref value, uint32_t at)
+{
+    const struct candidate *candidate = &spiller->candidates[value];
+    uint32_t until = candidate->stand_in_until;
+    return until >= spiller->block_start && until + spiller->linger * LINGER >= at;
+}
+
+static void rename_operands(struct mir_inst *inst, mir_ref from, mir_ref to)
+{
+    for (unsigned which = 0; which < ARRAY_LENGTH(inst->src); which++)
+        inst->src[which] = inst->src[which] == from ? to : inst->src[which];
+}
+
+static void load_uses(struct spiller *spiller, struct mir_inst *inst, uint32_t at)
+{
+    EACH_VALUE(use, mir_uses(spiller->machine, inst)) {
+        mir_ref value = *use;
+        if (!is_spilled(spiller, value))
+            continue;
+        struct candidate *candidate = &spiller->candidates[value];
+        if (!is_at_hand(spiller, value, at))
+            transfer(spiller, false, value, new_stand_in(spiller, value, at), &inst->native);
+        candidate->stand_in_until = MAX(candidate->stand_in_until, at);
+        *use = candidate->stand_in;
+        rename_operands(inst, value, candidate->stand_in);
+    }
+}
+
+/* A part of a response hands its place in the group to its stand-in. */
+static void define_stand_in(struct spiller *spiller, struct mir_inst *inst, mir_ref *def,
+                            uint32_t at)
+{
+    struct mir_shader *machine = spiller->machine;
+    mir_ref value = *def,
+            held = inst->src[MODIFIED] ? inst->src[MODIFIED] : new_stand_in(spiller, value, at);
+    struct mir_value *from = &machine->values.items[value], *to = &machine->values.items[held];
+    to->response |= gen_is_send(&inst->native);
+    if (from->group) {
+        to->group = from->group;
+        to->slot = from->slot;
+        machine->groups.items[from->group].members[from->slot] = held;
+    }
+    inst->dst = inst->dst == value ? held : inst->dst;
+    *def = held;
+}
+
+static void rewrite(struct spiller *spiller, uint32_t at)
+{
+    struct mir_shader *machine = spiller->machine;
+    struct mir_inst inst = spiller->insts[at];
+    if (inst.role == ROLE_BRANCH || inst.role == ROLE_LOOP) {
+        for (uint32_t entry = 0; entry < inst.def_count + inst.use_count; entry++) {
+            mir_ref *phi = &machine->lists.items[inst.list + entry];
+            *phi = is_spilled(spiller, *phi) ? 0 : *phi;
+        }
+        *APPEND(machine->arena, machine->insts) = inst;
+        spiller->block_start = at + 1;
+        return;
+    }
+    bool is_copy = inst.copy_of && inst.copy_of == inst.src[0];
+    if (is_copy && is_spilled(spiller, inst.copy_of) && !is_spilled(spiller, inst.dst) &&
+        machine->groups.items[machine->values.items[inst.dst].group].is_payload) {
+        transfer(spiller, false, inst.copy_of, inst.dst, &inst.native);
+        return;
+    }
+    load_uses(spiller, &inst, at);
+    if (is_copy && is_spilled(spiller, inst.dst)) {
+        spiller->candidates[inst.dst].stand_in_until = 0;
+        transfer(spiller, true, inst.dst, inst.src[0], &inst.native);
+        return;
+    }
+    mir_ref stored[MAX_RESULTS];
+    unsigned count = 0;
+    EACH_VALUE(def, mir_defs(machine, &inst)) {
+        if (is_spilled(spiller, *def)) {
+            stored[count++] = *def;
+            define_stand_in(spiller, &inst, def, at);
+        }
+    }
+    *APPEND(machine->arena, machine->insts) = inst;
+    for (unsigned which = 0; which < count; which++) {
+        struct candidate *candidate = &spiller->candidates[stored[which]];
+        /* A value that is written in parts is stored when it is whole. */
+        if (spiller->modifiers[at])
+            candidate->stand_in_until = spiller->modifiers[at];
+        else
+            transfer(spiller, true, stored[which], candidate->stand_in, &inst.native);
+    }
+}
+
+uint32_t spill(struct mir_shader *machine, unsigned target, bool linger)
+{
+    struct arena *arena = machine->arena;
+    struct loop_nest nest = mir_find_loops(machine);
+    struct liveness liveness = find_liveness(machine, &nest, NULL);
+    uint32_t count = machine->insts.count;
+    struct spiller spiller = {
+        .machine = machine,
+        .insts = machine->insts.items,
+        .count = count,
+        .value_count = machine->values.count,
+        .lifetimes = liveness.values,
+        .candidates = NEW_ARRAY(arena, struct candidate, machine->values.count),
+        .starting = NEW_ARRAY(arena, uint32_t, count + 1),
+        .ending = NEW_ARRAY(arena, uint32_t, count + 1),
+        .modifiers = NEW_ARRAY(arena, uint32_t, count),
+        .block_start = 1,
+        .linger = linger,
+    };
+    weigh(&spiller, &nest);
+    choose(&spiller, liveness.pressure, target);
+    lay_out_scratch(&spiller);
+    RESERVE(arena, machine->insts, 2 * count);
+    machine->insts.items[0] = spiller.insts[0];
+    for (uint32_t at = 1; at < count; at++)
+        rewrite(&spiller, at);
+    return liveness.peak;
+}

@@ -1,0 +1,54 @@
+/* What selection needs to know about each IR value before it reaches it, at any width. */
+#ifndef INTEL_SELECT_FACTS_H
+#define INTEL_SELECT_FACTS_H
+
+#include "ir/ir.h"
+
+struct fact {
+    uint32_t block;
+    ir_ref next_user;        /* Of a `bcsel`: the next in its block with its condition. */
+    uint16_t condition_uses; /* Uses that want it in a flag. */
+    uint8_t payload_uses;
+    uint8_t components;      /* Of a vector: a bit for each that is read. */
+    uint8_t overlaid;        /* Of a `bcsel`: the source that is computed over the other, or 0. */
+    bool loses_flag : 1;     /* Too many other conditions come before `next_user`. */
+    bool needs_register : 1; /* Some use is not a condition. */
+    bool needs_vector : 1;   /* Some use is a payload or a phi. */
+    bool leaves_block : 1;   /* Some use is in another block. */
+    bool integer_use : 1;    /* Some use may see its bits as something other than a float. */
+    bool normal_float : 1;   /* Flushing a denormal would not change it. */
+    bool deferred : 1;       /* Computed by its users, if at all. */
+    bool chained : 1;        /* An `iand` or `ior` made by predicating a comparison. */
+    bool saturated : 1;      /* Its one use is an `fsat`, which it performs itself. */
+    bool same_in_thread : 1; /* Computed from uniforms alone, so once for all channels. */
+    bool convergent : 1;     /* The same in all running channels, helpers and discarded ones too. */
+    bool feeds_index : 1;    /* It is, or goes into, an index into an array of resources. */
+};
+
+struct shader_facts {
+    struct fact *values;
+    uint32_t *uses;
+    ir_ref *partners;
+    uint32_t systems, barycentrics; /* Bits. */
+    ir_ref first_discard;
+    /* Up to here, a result may go into a derivative, so helpers must compute it too. */
+    ir_ref last_quad;
+    bool discards_in_branch, writes_memory, indexes_resources;
+    bool has_divergent_index; /* Into resources. Only the live channels are sure to agree on it. */
+};
+
+struct shader_facts find_facts(struct arena *arena, const struct ir_shader *shader);
+
+/* Whether a comparison's opposite is a comparison too; a NaN prevents it for the ordered ones. */
+static inline bool can_invert(unsigned op)
+{
+    return op != IR_FLT && op != IR_FGE;
+}
+
+/* Whether a `bcsel` may treat its arms as floats. */
+static inline bool selects_floats(const struct fact *fact)
+{
+    return !fact->integer_use || fact->normal_float;
+}
+
+#endif

@@ -1,0 +1,318 @@
+/* Walks the IR once, and turns its control flow and phis into branches and copies.
+ *
+ * Each source of a phi is copied, at the end of its edge, into a value of its own; the branch
+ * there lists those values, and the branch at the join lists the phis. `joined` then tells the
+ * coalescer that they are one. An `if` with no `else` has the copies of its second edge before it.
+ */
+#include "intel/select/selector.h"
+
+/* An `if` or a loop that is open. */
+struct construct {
+    ir_ref opening, closing;
+    uint32_t outer_scope, breaks, start;
+    struct flag_file flags;
+};
+
+struct walk {
+    struct selector selector;
+    LIST(struct construct) open;
+    LIST(mir_ref) defs, uses;
+    mir_ref *phi_values; /* By IR value. */
+};
+
+static mir_ref phi_value(struct walk *walk, ir_ref phi)
+{
+    if (!walk->phi_values[phi])
+        walk->phi_values[phi] = new_vector(&walk->selector, GEN_UD).value;
+    return walk->phi_values[phi];
+}
+
+static void copy_edge(struct walk *walk, ir_ref marker, unsigned edge)
+{
+    struct selector *selector = &walk->selector;
+    const struct ir_shader *shader = selector->shader;
+    for (ir_ref phi = ir_next_phi(shader, marker); phi; phi = ir_next_phi(shader, phi)) {
+        ir_ref value = ir_source(shader, &shader->insts[phi], edge);
+        if (!value || shader->insts[value].op == IR_UNDEF)
+            continue;
+        struct source source = read_plain(selector, value, GEN_UD);
+        mir_ref joined = phi_value(walk, phi), copy = new_vector(selector, GEN_UD).value;
+        for (unsigned half = 0; half < selector->width / selector->lanes; half++) {
+            emit_copy(selector, copy + half, source, 16 * half, selector->lanes);
+            value_of(selector, copy + half)->joined = joined + half;
+            *APPEND(selector->arena, walk->uses) = copy + half;
+        }
+    }
+}
+
+/* Ends the block. The phis that follow `marker`, if any, are defined here. */
+static void emit_branch(struct walk *walk, struct gen_inst native, ir_ref marker)
+{
+    struct selector *selector = &walk->selector;
+    const struct ir_shader *shader = selector->shader;
+    for (ir_ref phi = marker ? ir_next_phi(shader, marker) : 0; phi;
+         phi = ir_next_phi(shader, phi)) {
+        mir_ref value = phi_value(walk, phi);
+        remember(selector, &selector->sources[phi], whole(value, GEN_UD));
+        for (unsigned half = 0; half < selector->width / selector->lanes; half++) {
+            value_of(selector, value + half)->def = position(selector);
+            *APPEND(selector->arena, walk->defs) = value + half;
+        }
+    }
+    native.size = selector->width;
+    struct mir_inst *inst =
+        emit_one(selector, native, no_source(), no_source(), no_source(), no_source());
+    inst->role = native.op == GEN_NOP ? ROLE_LOOP : ROLE_BRANCH;
+    mir_set_lists(selector->machine, inst, (struct span){walk->defs.items, walk->defs.count},
+                  (struct span){walk->uses.items, walk->uses.count});
+    walk->defs.count = walk->uses.count = 0;
+    selector->block_start = position(selector);
+}
+
+static void open_scope(struct selector *selector)
+{
+    selector->scope = selector->scope_is_open.count;
+    *APPEND(selector->arena, selector->scope_is_open) = true;
+}
+
+static void close_scope(struct selector *selector, const struct construct *construct)
+{
+    selector->scope_is_open.items[selector->scope] = false;
+    selector->scope = construct->outer_scope;
+}
+
+static void open_construct(struct walk *walk, ir_ref opening, ir_ref closing)
+{
+    struct selector *selector = &walk->selector;
+    *APPEND(selector->arena, walk->open) = (struct construct){.opening = opening,
+                                                              .closing = closing,
+                                                              .outer_scope = selector->scope,
+                                                              .start = position(selector),
+                                                              .flags = selector->flags};
+    open_scope(selector);
+}
+
+static struct construct *innermost(struct walk *walk)
+{
+    return &walk->open.items[walk->open.count - 1];
+}
+
+/* Goes back to what the flags held at `construct`, but for those written since `start`. */
+static void restore_flags(struct selector *selector, const struct construct *construct,
+                          uint32_t start)
+{
+    for (unsigned flag = 0; flag < FLAG_COUNT; flag++) {
+        struct flag_state *state = &selector->flags.states[flag];
+        state->holds = state->written < start ? construct->flags.states[flag].holds : IR_NONE;
+        state->inverted = construct->flags.states[flag].inverted;
+    }
+}
+
+static void select_if(struct walk *walk, ir_ref at)
+{
+    struct selector *selector = &walk->selector;
+    const ir_ref *partners = selector->plan->facts.partners;
+    bool has_else = inst_of(selector, partners[at])->op == IR_ELSE;
+    ir_ref end = has_else ? partners[partners[at]] : partners[at];
+    if (!has_else)
+        copy_edge(walk, end, 1);
+    emit_branch(walk, predicated(GEN_IF, use_condition(selector, inst_of(selector, at)->src[0])),
+                0);
+    open_construct(walk, at, end);
+}
+
+static void select_else(struct walk *walk)
+{
+    struct selector *selector = &walk->selector;
+    struct construct *construct = innermost(walk);
+    copy_edge(walk, construct->closing, 0);
+    emit_branch(walk, (struct gen_inst){.op = GEN_ELSE}, IR_NONE);
+    close_scope(selector, construct);
+    open_scope(selector);
+    /* The first arm wrote only the bits of its own channels, unless it wrote a whole flag. */
+    bool wrote_whole = selector->plan->facts.systems >> IR_HELPER_INVOCATION & 1;
+    restore_flags(selector, construct, wrote_whole ? construct->start : UINT32_MAX);
+}
+
+static void select_end_if(struct walk *walk, ir_ref at)
+{
+    struct selector *selector = &walk->selector;
+    const struct construct *construct = innermost(walk);
+    copy_edge(walk, at, selector->plan->facts.partners[construct->opening] != at);
+    close_scope(selector, construct);
+    emit_branch(walk, (struct gen_inst){.op = GEN_ENDIF}, at);
+    restore_flags(selector, construct, construct->start);
+    walk->open.count--;
+}
+
+static void forget_flags(struct selector *selector)
+{
+    for (unsigned flag = 0; flag < FLAG_COUNT; flag++)
+        selector->flags.states[flag].holds = IR_NONE;
+}
+
+static void select_loop(struct walk *walk, ir_ref at)
+{
+    struct selector *selector = &walk->selector;
+    const struct ir_shader *shader = selector->shader;
+    copy_edge(walk, at, 0);
+    emit_branch(walk, (struct gen_inst){.op = GEN_NOP}, at);
+    open_construct(walk, at, selector->plan->facts.partners[at]);
+    forget_flags(selector);
+    /* The body works on copies, so that those at its end cannot overwrite one another's sources. */
+    for (ir_ref phi = ir_next_phi(shader, at); phi; phi = ir_next_phi(shader, phi)) {
+        struct cached *known = &selector->sources[phi];
+        remember(selector, known, copy_vector(selector, known->source));
+    }
+}
+
+static void select_break(struct walk *walk, ir_ref at)
+{
+    struct selector *selector = &walk->selector;
+    struct construct *loop = innermost(walk);
+    while (loop->opening != selector->plan->facts.partners[at])
+        loop--;
+    copy_edge(walk, loop->closing, loop->breaks++);
+    ir_ref condition = inst_of(selector, at)->src[0];
+    if (ir_is_bits(selector->shader, condition, IR_TRUE))
+        emit_branch(walk, (struct gen_inst){.op = GEN_BREAK}, IR_NONE);
+    else
+        emit_branch(walk, predicated(GEN_BREAK, use_condition(selector, condition)), IR_NONE);
+}
+
+static void select_end_loop(struct walk *walk, ir_ref at)
+{
+    struct selector *selector = &walk->selector;
+    copy_edge(walk, innermost(walk)->opening, 1);
+    close_scope(selector, innermost(walk));
+    emit_branch(walk, (struct gen_inst){.op = GEN_WHILE}, at);
+    forget_flags(selector);
+    walk->open.count--;
+}
+
+static void mask_surplus_channels(struct walk *walk)
+{
+    struct selector *selector = &walk->selector;
+    struct source invocation = read_system(selector, IR_INVOCATION_ID);
+    enum gen_type type = invocation.operand.type;
+    struct gen_inst test = {.op = GEN_CMP, .condition = GEN_LT, .flag = take_flag(selector)};
+    emit(selector, test, null_source(type), invocation,
+         immediate(type, selector->shader->program->tessellation.output_vertices), no_source());
+    emit_branch(walk, predicated(GEN_IF, (struct predicate){test.flag, false}), IR_NONE);
+}
+
+static void select_end(struct walk *walk)
+{
+    struct selector *selector = &walk->selector;
+    switch (selector->shader->stage) {
+    case STAGE_TESS_CONTROL:
+        if (masks_surplus_channels(selector))
+            emit_branch(walk, (struct gen_inst){.op = GEN_ENDIF}, IR_NONE);
+        end_control(selector);
+        break;
+    case STAGE_GEOMETRY: break;
+    case STAGE_FRAGMENT: end_fragment(selector); break;
+    case STAGE_COMPUTE: end_compute(selector); break;
+    default: end_vertex(selector);
+    }
+}
+
+static void select_one(struct walk *walk, ir_ref at)
+{
+    struct selector *selector = &walk->selector;
+    const struct ir_inst *inst = inst_of(selector, at);
+    if (ir_op_is(inst->op, IR_PURE) &&
+        (ir_op_is(inst->op, IR_FLOATING) || selector->facts[at].deferred ||
+         !selector->plan->facts.uses[at]))
+        return;
+    if (ir_op_is(inst->op, IR_ARITHMETIC)) {
+        select_arithmetic(selector, at);
+        return;
+    }
+    switch (inst->op) {
+    case IR_NOP:
+    case IR_PHI: break;
+    case IR_COMPONENT:
+        remember(selector, &selector->sources[at], selector->results[inst->src[0]][inst->index]);
+        break;
+    case IR_TEXTURE: select_texture(selector, at); break;
+    case IR_LOAD_VARIABLE:
+    case IR_STORE_VARIABLE: select_variable(selector, at); break;
+    case IR_OUTPUT: *APPEND(selector->arena, selector->outputs) = at; break;
+    case IR_LOAD_INPUT:
+    case IR_LOAD_OUTPUT:
+    case IR_STORE_OUTPUT: select_entry_access(selector, at); break;
+    case IR_EMIT_VERTEX: select_emit_vertex(selector, at); break;
+    case IR_END_VERTICES: select_end_vertices(selector); break;
+    case IR_IF: select_if(walk, at); break;
+    case IR_ELSE: select_else(walk); break;
+    case IR_END_IF: select_end_if(walk, at); break;
+    case IR_LOOP: select_loop(walk, at); break;
+    case IR_BREAK_IF: select_break(walk, at); break;
+    case IR_END_LOOP: select_end_loop(walk, at); break;
+    case IR_END: select_end(walk); break;
+    default:
+        if (ir_op_is(inst->op, IR_BUFFER | IR_IMAGE | IR_FENCE))
+            select_memory(selector, at);
+        else
+            select_fragment(selector, at);
+    }
+}
+
+static void place_areas(struct selector *selector)
+{
+    struct mir_shader *machine = selector->machine;
+    struct gen_layout *layout = &machine->layout;
+    close_push(selector->plan->push, layout);
+    /* A pixel thread that is given nothing but its header can hang the GPU. */
+    if (machine->stage == STAGE_FRAGMENT && !layout->push_count && !layout->inputs.slots) {
+        layout->inputs.slots = 1;
+        selector->input_registers = 2;
+    }
+    layout->input_register = layout->push_register + layout->push_count / 8;
+    layout->payload_registers = layout->input_register + selector->input_registers;
+    machine->area_start[AREA_PUSH] = layout->push_register;
+    machine->area_start[AREA_INPUT] = layout->input_register;
+}
+
+void select_instructions(struct mir_shader *machine, const struct shader_plan *plan)
+{
+    struct arena *arena = machine->arena;
+    const struct ir_shader *shader = plan->shader;
+    mir_start(machine, (shader->count + 32) * (machine->width == 32 ? 3 : 2));
+    struct walk *walk = NEW(arena, struct walk);
+    struct selector *selector = &walk->selector;
+    selector->machine = machine;
+    selector->arena = arena;
+    selector->plan = plan;
+    selector->shader = shader;
+    selector->facts = plan->facts.values;
+    selector->width = machine->width;
+    selector->lanes = MIN(machine->width, 16);
+    selector->sources = NEW_ARRAY(arena, struct cached, shader->count);
+    selector->results = NEW_UNSET(arena, struct source *, shader->count);
+    selector->claims = NEW_ARRAY(arena, struct claim, shader->count);
+    selector->last_copies = NEW_ARRAY(arena, mir_ref, 2 * (size_t)shader->count);
+    selector->conditions_left = NEW_UNSET(arena, uint16_t, shader->count);
+    for (ir_ref at = 0; at < shader->count; at++)
+        selector->conditions_left[at] = selector->facts[at].condition_uses;
+    /* Thirty-two channels need both halves of a flag register. */
+    selector->usable_flags = machine->width == 32 ? 1 << GEN_F0_0 | 1 << GEN_F1_0 : 0xf;
+    selector->block_start = 1;
+    walk->phi_values = NEW_ARRAY(arena, mir_ref, shader->count);
+    *APPEND(arena, selector->scope_is_open) = false;
+    open_scope(selector);
+
+    plan_payload(selector);
+    plan_scratch(selector);
+    if (shader->stage == STAGE_FRAGMENT)
+        start_fragment(selector);
+    if (masks_surplus_channels(selector))
+        mask_surplus_channels(walk);
+    for (ir_ref at = 1; at < shader->count; at++) {
+        selector->current = at;
+        selector->depth = walk->open.count;
+        select_one(walk, at);
+    }
+    place_areas(selector);
+}

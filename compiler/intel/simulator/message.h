@@ -1,0 +1,58 @@
+/* A message on its way to a shared function. The payload is copied before anything is written,
+ * since the response may land on it. */
+#ifndef INTEL_SIMULATOR_MESSAGE_H
+#define INTEL_SIMULATOR_MESSAGE_H
+
+#include "intel/simulator/machine.h"
+
+enum { MAX_PAYLOAD_WORDS = 2 * GEN_MAX_MESSAGE_LENGTH * REGISTER_WORDS };
+
+struct message {
+    struct thread *thread;
+    struct world *world;
+    const struct gen_inst *inst;
+    uint32_t descriptor;
+    uint32_t channels;                /* From the instruction's first. */
+    uint32_t uncertain;               /* Those whose predicate is undefined. */
+    unsigned length, response_length; /* In registers. */
+    unsigned width;                   /* Channels in each value: 8 or 16. */
+    unsigned first_value;             /* The register after the header. */
+    uint32_t words[MAX_PAYLOAD_WORDS];
+    uint32_t causes[MAX_PAYLOAD_WORDS];
+};
+
+/* Sets the width, which must cover the instruction's channels. */
+void message_set_width(struct message *message, unsigned width);
+
+/* How many values for each channel follow the header. */
+unsigned message_value_count(const struct message *message);
+
+/* One channel of a value. Its cause, if it has one, is stored in `*cause`. */
+uint32_t message_value(const struct message *message, unsigned value, unsigned channel,
+                       uint32_t *cause);
+
+/* A dword of the header, which must be present and defined. */
+uint32_t message_header(const struct message *message, unsigned dword);
+
+/* Writes one channel of a value of the response, if the response is long enough to hold it. */
+void message_respond(const struct message *message, unsigned value, unsigned channel, uint32_t bits,
+                     uint32_t cause);
+
+void message_expect(const struct message *message, bool condition, const char *complaint);
+
+/* The resource that the descriptor's binding table index stands for. */
+uint32_t message_resource(const struct message *message);
+
+void execute_send(struct thread *thread, const struct gen_inst *inst, struct channels channels);
+void run_sampler(struct message *message);
+void run_render_target(struct message *message);
+void run_interpolator(struct message *message);
+void run_data_port(struct message *message);
+
+/* The dword at a byte offset; 0 past the end. */
+static inline uint32_t buffer_word(struct world_buffer buffer, uint64_t offset)
+{
+    return offset / 4 < buffer.size / 4 ? buffer.words[offset / 4] : 0;
+}
+
+#endif
