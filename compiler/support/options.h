@@ -25,8 +25,12 @@ struct options {
     struct name_list skipped; /* Passes and rules. */
     struct name_list dumped;
     struct stopwatch *stopwatch; /* NULL unless the steps are timed. */
+    /* The GPU: what every folder may know of it, and the back end's own description. */
+    const struct ir_features *features;
+    const struct intel_device *device;
 };
 
+/* These name no GPU. A back end's own function adds it. */
 static inline struct options default_options(void)
 {
 #define X(name, standard, least, greatest, meaning) .name = (standard),

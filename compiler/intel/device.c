@@ -1,0 +1,58 @@
+/* One row for each GPU. docs/machine-code.md says how to add one. */
+#include "intel/device.h"
+
+#include "support/arena.h"
+
+static const struct intel_generation gen9 = {
+    .name = "Gen9",
+    .max_width = 32,
+    .max_dual_source_width = 16,
+    .max_stencil_width = 8,
+    .workarounds = {.nop_after_pow = true,
+                    .read_flags_before_eot = true,
+                    .no_overlap_in_last_register = true},
+};
+
+const struct intel_device intel_devices[] = {
+    {
+        .name = "kbl",
+        .full_name = "Kaby Lake",
+        .generation = &gen9,
+        .features =
+            {
+                .max_resources = 224, /* The binding table's 240, less 16 for render targets. */
+                .max_samplers = 256,
+                .max_shared_bytes = 64 << 10,
+                .max_workgroup_invocations = 1024,
+                .max_patch_vertices = 32,
+                .max_geometry_vertices = 1024,
+                .max_geometry_invocations = 32,
+                .null_texture_has_levels = true, /* Wa_1940217 */
+            },
+        .register_count = 128,
+        .first_eot_register = 112,
+        .max_workgroup_threads = 56,
+        .max_scratch_bytes = 2 << 20,
+        .max_push_registers = 64,
+        .max_attribute_slots = 26,
+        .max_urb_slots = 2048,
+    },
+};
+
+const unsigned intel_device_count = ARRAY_LENGTH(intel_devices);
+
+const struct intel_device *intel_find_device(const char *name)
+{
+    for (unsigned at = 0; at < intel_device_count; at++) {
+        if (!strcmp(intel_devices[at].name, name))
+            return &intel_devices[at];
+    }
+    return NULL;
+}
+
+struct options intel_default_options(void)
+{
+    struct options options = default_options();
+    intel_set_device(&options, &intel_devices[0]);
+    return options;
+}

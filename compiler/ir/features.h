@@ -1,0 +1,21 @@
+/* What the code outside a back end may know of the GPU that it compiles for. The back end fills it
+ * in, and the translator, the passes and the rules reach it as `options->features`. */
+#ifndef IR_FEATURES_H
+#define IR_FEATURES_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct ir_features {
+    uint32_t max_resources; /* Of a program, with resource 0. At most IR_MAX_RESOURCES. */
+    uint32_t max_samplers;  /* Of one stage. */
+    uint32_t max_shared_bytes;
+    uint32_t max_workgroup_invocations;
+    uint32_t max_patch_vertices;
+    uint32_t max_geometry_vertices, max_geometry_invocations;
+
+    /* With no texture bound, a size query gives a width of 0 but any number of levels. */
+    bool null_texture_has_levels;
+};
+
+#endif
