@@ -1,6 +1,7 @@
 /* The command line of `genc`. */
 #include "genc/session.h"
 
+#include "intel/device.h"
 #include "support/version.h"
 
 #include <errno.h>
@@ -11,7 +12,7 @@
 
 static const char usage[] =
     "usage: genc [OPTIONS] FILE...\n"
-    "Compiles shaders for Intel Gen9 and prints a log line for each. A FILE is a .shader_test,\n"
+    "Compiles shaders for an Intel GPU and prints a log line for each. A FILE is a .shader_test,\n"
     "GLSL (.vert, .frag, ...), .spv or .foz file.\n"
     "\n"
     "  --binary DIR         also write DIR/VS-SIMD8.bin and so on\n"
@@ -27,7 +28,7 @@ static const char usage[] =
     "  --test FILE...       run each file's [test] section on the simulator\n"
     "  --prove [RULE]       prove this rule, or all of ours\n"
     "  --estimate BINARY...\n"
-    "                       count the instructions and cycles of any Gen9 binary\n"
+    "                       count the instructions and cycles of any binary for the GPU\n"
     "  --disassemble BINARY...\n"
     "  --list               name the passes and rules\n"
     "  --worker             compile for shaderstat, over a pipe\n"
@@ -55,6 +56,9 @@ static const char *const other_dumps[] = {"input", "all", "final", "asm", "rules
 static _Noreturn void print_help(void)
 {
     puts(usage);
+    printf("  %-19s  the GPU to compile for (%s)\n", "gpu", intel_devices[0].name);
+    for (unsigned at = 0; at < intel_device_count; at++)
+        printf("  %-19s    %s: %s\n", "", intel_devices[at].name, intel_devices[at].full_name);
     for (const struct setting *setting = settings; setting < settings + ARRAY_LENGTH(settings);
          setting++)
         printf("  %-19s  %s (%u)\n", setting->name, setting->meaning, setting->standard);
@@ -70,26 +74,42 @@ static _Noreturn void print_names(const struct rule_book *book)
     exit(0);
 }
 
+static void set_gpu(struct session *session, const char *name)
+{
+    const struct intel_device *device = intel_find_device(name);
+    if (device) {
+        intel_set_device(&session->options, device);
+        return;
+    }
+    const char *known = intel_devices[0].name;
+    for (unsigned at = 1; at < intel_device_count; at++)
+        known = arena_format(&session->lasting, "%s, %s", known, intel_devices[at].name);
+    refuse(&session->lasting, "there is no GPU '%s'; genc compiles for %s", name, known);
+}
+
 static void set_option(struct session *session, const char *text)
 {
     struct arena *arena = &session->lasting;
     size_t length = strcspn(text, "=");
-    const char *known = "";
+    const char *value_text = text + length + (text[length] == '='), *known = "";
+    if (length == strlen("gpu") && !strncmp(text, "gpu", length)) {
+        set_gpu(session, value_text);
+        return;
+    }
     for (const struct setting *setting = settings; setting < settings + ARRAY_LENGTH(settings);
          setting++) {
         known = arena_format(arena, "%s%s%s", known, *known ? ", " : "", setting->name);
         if (strlen(setting->name) != length || strncmp(text, setting->name, length) != 0)
             continue;
-        const char *digits = text + length + (text[length] == '=');
         char *end;
-        long value = strtol(digits, &end, 10);
-        if (end == digits || *end || value < setting->least || value > setting->greatest)
+        long value = strtol(value_text, &end, 10);
+        if (end == value_text || *end || value < setting->least || value > setting->greatest)
             refuse(arena, "--option %s: %s takes a number from %u to %u", text, setting->name,
                    setting->least, setting->greatest);
         *(uint32_t *)((char *)&session->options + setting->offset) = value;
         return;
     }
-    refuse(arena, "there is no option '%.*s'; there are %s", (int)length, text, known);
+    refuse(arena, "there is no option '%.*s'; there are %s, gpu", (int)length, text, known);
 }
 
 static void check_names(struct session *session)
@@ -172,7 +192,7 @@ void read_arguments(struct session *session, int count, char **arguments)
     };
     struct arena *arena = &session->lasting;
     struct options *options = &session->options;
-    *options = default_options();
+    *options = intel_default_options();
     options->skipped.names = NEW_ARRAY(arena, const char *, count);
     options->dumped.names = NEW_ARRAY(arena, const char *, count);
     require(session, rules_add_built_in(arena, &session->book));

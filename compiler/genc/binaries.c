@@ -53,7 +53,7 @@ void write_binaries(struct arena *arena, const char *folder, const char *suffix,
         paths[at] = arena_format(arena, "%s/%s%s-SIMD%u.bin", folder, prefix,
                                  stage_name(binary->stage), binary->width);
         if (!may_replace(arena, paths[at]))
-            give_up(paths[at], "this is not a Gen9 binary, so --binary will not overwrite it");
+            give_up(paths[at], "this is not machine code, so --binary will not overwrite it");
     }
     for (uint32_t at = 0; at < code->count; at++) {
         const struct gen_binary *binary = &code->binaries[at];

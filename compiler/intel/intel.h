@@ -2,8 +2,8 @@
 #ifndef INTEL_INTEL_H
 #define INTEL_INTEL_H
 
+#include "intel/device.h"
 #include "intel/isa/binary.h"
-#include "support/options.h"
 
 enum { GEN_MAX_BINARIES = 7 }; /* Four stages, and three widths of the fragment shader. */
 

@@ -53,6 +53,10 @@ def test_code_does_not_depend_on_path_order_or_cache(genc, root, tmp_path):
     assert "EOT" in alone and last.endswith(alone.replace("a.shader_test", "b c.shader_test"))
 
 
+def test_the_default_gpu_can_be_named(genc):
+    assert genc("--option", "gpu=kbl", "a.shader_test").stdout == genc("a.shader_test").stdout != ""
+
+
 def test_dumps(genc):
     assert "fneg" in genc("--dump", "input", "a.shader_test").stdout
     assert "fneg" not in genc("--dump", "final", "a.shader_test").stdout
@@ -82,6 +86,7 @@ def test_time_table_has_steps_and_passes(genc):
     (["--skip", "algebra", "a.shader_test"], "no pass or rule 'algebra'"),
     (["--dump", "assembly", "a.shader_test"], "not 'assembly'"),
     (["--option", "register=32", "a.shader_test"], "there are validate, registers"),
+    (["--option", "gpu=voodoo", "a.shader_test"], "no GPU 'voodoo'; genc compiles for kbl"),
     (["--option", "registers=4", "a.shader_test"], "from 24 to 128"),
     (["--option", "registers", "a.shader_test"], "from 24 to 128"),
     (["--binary", "out", "a.shader_test", "a.shader_test"], "one file"),
@@ -125,5 +130,5 @@ def test_a_binary_replaces_a_binary_and_never_a_shader(genc, tmp_path, link):
     binary.unlink()
     getattr(binary, link)(tmp_path / "a.shader_test")
     done = genc("--binary", "out", "a.shader_test")
-    assert done.returncode == 2 and "out/FS-SIMD8.bin: this is not a Gen9 binary" in done.stderr
+    assert done.returncode == 2 and "out/FS-SIMD8.bin: this is not machine code" in done.stderr
     assert (tmp_path / "a.shader_test").read_text() == PROGRAM

@@ -33,7 +33,7 @@ static const char *crowded(struct arena *arena, unsigned count)
 
 static void phis_may_swap(void **state)
 {
-    struct gen_result result = compile_and_run(*state, default_options(), counted_loop);
+    struct gen_result result = compile_and_run(*state, intel_default_options(), counted_loop);
     assert_int_equal(result.binaries[0].counts.loops, 1);
 }
 
@@ -45,7 +45,7 @@ static void a_width_that_would_spill_is_left_out(void **state)
     } cases[] = {{50, 2, false}, {70, 1, false}, {120, 1, false}, {140, 1, true}};
     for (size_t at = 0; at < ARRAY_LENGTH(cases); at++) {
         struct gen_result result =
-            compile_and_run(*state, default_options(), crowded(*state, cases[at].values));
+            compile_and_run(*state, intel_default_options(), crowded(*state, cases[at].values));
         assert_int_equal(result.count, cases[at].widths);
         assert_int_equal(result.binaries[0].counts.spills > 0, cases[at].spills);
         assert_in_range(result.binaries[0].counts.registers, MIN(cases[at].values, 100), 128);
@@ -56,7 +56,7 @@ static void a_smaller_file_spills_more(void **state)
 {
     uint32_t before = 0;
     for (uint32_t registers = 96; registers >= 32; registers -= 16) {
-        struct options options = default_options();
+        struct options options = intel_default_options();
         options.registers = registers;
         struct gen_counts counts =
             compile_and_run(*state, options, crowded(*state, 100)).binaries[0].counts;
@@ -74,8 +74,8 @@ static void simd32_is_kept_only_if_it_is_faster(void **state)
     const char *bound_by_writes = arena_format(*state, "%soutput 0.x, %%a.x\n", start);
     const char *bound_by_latency = arena_format(
         *state, "%s%%b = texture.1 sample, resource=1, at=%%a.x, %%u\noutput 0.x, %%b.x\n", start);
-    assert_int_equal(compile_and_run(*state, default_options(), bound_by_writes).count, 2);
-    assert_int_equal(compile_and_run(*state, default_options(), bound_by_latency).count, 3);
+    assert_int_equal(compile_and_run(*state, intel_default_options(), bound_by_writes).count, 2);
+    assert_int_equal(compile_and_run(*state, intel_default_options(), bound_by_latency).count, 3);
 }
 
 struct compute_job {
@@ -87,7 +87,7 @@ struct compute_job {
 static void compile_job(void *argument)
 {
     struct compute_job *job = argument;
-    struct options options = default_options();
+    struct options options = intel_default_options();
     gen_compile(job->arena, &options, job->program, &job->result);
 }
 
@@ -116,7 +116,7 @@ static void independent_messages_overlap(void **state)
                             text, at, at, at, at - 1, at);
     text = arena_format(*state, "%soutput 0.x, %%s8\n", text);
     /* One look-up takes about 750 cycles. */
-    assert_in_range(compile_and_run(*state, default_options(), text).binaries[0].counts.cycles, 750,
+    assert_in_range(compile_and_run(*state, intel_default_options(), text).binaries[0].counts.cycles, 750,
                     1200);
 }
 
@@ -137,7 +137,7 @@ static void the_checker_finds_each_overlap(void **state)
     struct arena *arena = *state;
     const struct ir_program *program = program_from_text(arena, counted_loop);
     const struct ir_shader *shader = program->shaders[STAGE_VERTEX];
-    struct options options = default_options();
+    struct options options = intel_default_options();
     struct interface interfaces[STAGE_COUNT];
     plan_interfaces(arena, program, interfaces);
     struct shader_plan plan = {shader, &interfaces[STAGE_VERTEX], find_facts(arena, shader), NULL};

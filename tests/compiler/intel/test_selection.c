@@ -41,7 +41,7 @@ static void folds_what_it_can(void **state)
                                         "shader VS\n%%a = input 0\n%%b = input 1\n%%c = input 2\n"
                                         "%s\n%%out = ixor %%r, 1\noutput 1.x, %%out\n",
                                         vertex_cases[at].body);
-        struct gen_result result = compile_and_run(arena, default_options(), text);
+        struct gen_result result = compile_and_run(arena, intel_default_options(), text);
         expect_mnemonics(arena, &result.binaries[0],
                          arena_format(arena, "%s xor mov send", vertex_cases[at].expected));
     }
@@ -63,7 +63,7 @@ static void every_opcode_is_right_with_every_kind_of_source(void **state)
                     arena_format(arena, "%s %s", sources,
                                  ir_source_type(op, which) == IR_BOOL ? "%t" : kinds[kind][which]);
             compile_and_run(
-                arena, default_options(),
+                arena, intel_default_options(),
                 arena_format(arena,
                              "resource 0 uniforms size=12\nshader FS\n"
                              "%%u = uniform 0, 0\n%%v = uniform 0, 4\n%%w = uniform 0, 8\n"
@@ -84,7 +84,7 @@ static void expect_fragment_code(struct arena *arena, const char *body, const ch
                                     "resource 1 texture dimension=2d type=float\nshader FS\n"
                                     "%%p = barycentric pixel\n%%a = interpolate 20.x, %%p\n%s",
                                     body);
-    struct gen_result result = compile_and_run(arena, default_options(), text);
+    struct gen_result result = compile_and_run(arena, intel_default_options(), text);
     expect_mnemonics(arena, &result.binaries[0], expected);
 }
 
@@ -113,7 +113,7 @@ static void targets_share_their_payload_and_header(void **state)
 static void a_wide_response_lands_in_the_last_payload(void **state)
 {
     struct gen_result result = compile_and_run(
-        *state, default_options(),
+        *state, intel_default_options(),
         "resource 0 uniforms size=4\nresource 1 texture dimension=2d type=float\nshader FS\n"
         "%p = barycentric pixel\n%s = interpolate 20.x, %p\n%t = interpolate 20.y, %p\n"
         "%c = texture.4 sample, resource=1, at=%s, %t\n"
@@ -131,7 +131,7 @@ static unsigned cycles_to_index(struct arena *arena, const char *resource)
                                     "%%v = load_ubo.2 resource=1, offset=%%offset\n"
                                     "output 1.x, %%v.x\noutput 1.y, %%v.y\n",
                                     resource);
-    return compile_and_run(arena, default_options(), text).binaries[0].counts.cycles;
+    return compile_and_run(arena, intel_default_options(), text).binaries[0].counts.cycles;
 }
 
 static void a_table_does_not_wait_for_the_sampler(void **state)
