@@ -29,14 +29,14 @@ include $(sort $(wildcard make/*.mk))
 # File times do not show a change of flags, of the system's libraries or of the set of files. So
 # each object keeps the command that made it, and two stamps stand for the rest.
 LINKING := $(CC) $(CFLAGS) $(LDFLAGS) $(COMPILER_LIBRARIES) $(HARNESS_LIBRARIES)
-TOOLCHAIN := $(shell sh harness/toolchain.sh identity $(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) \
+TOOLCHAIN := $(shell sh harness/system/toolchain.sh identity $(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) \
 	$(filter -L%,$(LINKING)))
 SOURCE_FILES := $(call files,compiler harness tests,*.[ch]) $(call files,compiler,*.rules)
 
 # Objects do not name the folder of this checkout, so that ccache can share them with others.
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -fdebug-prefix-map="$$PWD"=. -MMD -MP
 ifeq ($(origin CCACHE),undefined)
-CCACHE := $(shell sh harness/toolchain.sh launcher)
+CCACHE := $(shell sh harness/system/toolchain.sh launcher)
 endif
 
 quoted = '$(subst ','\'',$(strip $(1)))'

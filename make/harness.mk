@@ -6,5 +6,5 @@ all: $(BUILD)/shaderstat
 
 $(BUILD)/libharness.a: $(call objects,$(HARNESS_SHARES))
 
-$(BUILD)/shaderstat: $(call objects,harness/main.c) $(BUILD)/libharness.a
+$(BUILD)/shaderstat: $(call objects,harness/commands/main.c) $(BUILD)/libharness.a
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(HARNESS_LIBRARIES) -o $@

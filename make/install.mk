@@ -4,7 +4,7 @@ PREFIX ?= /usr/local
 INSTALLED_HOME = $(DESTDIR)$(PREFIX)/lib/shaderstat
 INSTALLED_SHARE = $(DESTDIR)$(PREFIX)/share
 INSTALLED_COMMANDS := shaderstat genc
-INSTALLED_DATA = schema.sql $(wildcard harness/*.py harness/*.sh) \
+INSTALLED_DATA = schema.sql $(call files,harness,*.py) $(call files,harness,*.sh) \
 	$(filter-out %.pyc,$(shell find reports shaders -type f))
 INSTALLED_PROGRAMS = $(addprefix $(BUILD)/,shaderstat genc genc-prove $(if $(MESA_FOUND),genc-mesa))
 

@@ -49,7 +49,7 @@ def make(*words, **variables):
 def project(root, tmp_path, monkeypatch):
     (tmp_path / "a checkout").mkdir()
     monkeypatch.chdir(tmp_path / "a checkout")
-    for name in "Makefile", "make/rules.mk", "harness/toolchain.sh", "scripts/stamp-sources":
+    for name in "Makefile", "make/rules.mk", "harness/system/toolchain.sh", "scripts/stamp-sources":
         write(name, "")
         shutil.copy(root / name, name)
     for name, text in FILES.items():

@@ -1,7 +1,7 @@
 """Which pass bisect blames, from the dumps of two compilers."""
 import subprocess
 
-from harness.explain import TRANSLATION, dump_of_program, first_pass
+from harness.history.explain import TRANSLATION, dump_of_program, first_pass
 
 INPUT = "symbol target \"colour\"\nshader VS\n%0 = input 0\nshader FS\n%0 = input 1\n%1 = fneg %0\n"
 

@@ -1,0 +1,150 @@
+/* shaderstat: picks the command, and turns a refusal into a message and an exit status. */
+#include "harness/pool/environment.h"
+#include "harness/pool/run_context.h"
+#include "support/version.h"
+
+#include <errno.h>
+#include <signal.h>
+
+static const struct command_row {
+    const char *name, *summary;
+    int (*execute)(struct job *job); /* NULL for those that reports/ provides. */
+    enum command_bit bit;
+    const char *operands, *examples;
+} commands[] = {
+    {"run", "Compile shaders and store their statistics", run_command, FOR_RUN, "[PATH...]",
+     "--name before shader-db/shaders\n"
+     "--against HEAD shader-db/shaders\n"
+     "--try-rule 'twice: iadd(a, a) -> ishl(a, 1)' --check\n"
+     "--driver mesa --option gpu=icl --name ice-lake"},
+    {.name = "compare", "Report what changed between two runs, logs or CSV files"},
+    {"list", "List the stored runs", list_command, FOR_LIST, "", "--db nightly.db"},
+    {.name = "show", "Print a run's shaders, or one shader's code"},
+    {.name = "diff", "Show how one shader's code changed"},
+    {.name = "rules", "List how often each algebraic rule fired"},
+    {.name = "series", "Report each step of a series of runs"},
+    {"bisect", "Find the commits that made shaders worse", bisect_command, FOR_BISECT,
+     "GOOD BAD [PATH...]",
+     "--measure cycles v1.0 HEAD shader-db/shaders\n"
+     "--repo mesa --build ./build.sh --compiler ./stats.sh main topic shaders"},
+    {.name = "import", "Store logs or CSV files as a run"},
+    {.name = "export", "Write a run as a log or as CSV"},
+    {"merge", "Join the shards of a run, or copy runs, from other databases", merge_command,
+     FOR_MERGE, "FROM...", "--db whole.db part-1.db part-2.db part-3.db"},
+    {"remove", "Delete stored runs", remove_command, FOR_REMOVE, "RUN...", "before after"},
+    {"capture", "Collect the shaders of an OpenGL application", capture_command, FOR_CAPTURE,
+     "FOLDER -- COMMAND...", "corpus/glmark2 -- glmark2 --off-screen"},
+};
+
+struct invocation {
+    struct job job;
+    string_list words;
+    int status;
+};
+
+static void print_overview(FILE *output)
+{
+    fputs("usage: shaderstat COMMAND [OPTIONS] [ARGUMENTS]\n\n"
+          "Measures a shader compiler on a corpus, with no GPU, and reports what a change did.\n\n"
+          "commands:\n",
+          output);
+    for (size_t i = 0; i < ARRAY_LENGTH(commands); i++)
+        fprintf(output, "  %-9s %s\n", commands[i].name, commands[i].summary);
+    fputs("\noptions:\n"
+          "  -h, --help  print this text; after a command, that command's options\n"
+          "  --version   print the version\n\n"
+          "examples:\n"
+          "  shaderstat run --name before --skip algebraic\n"
+          "  shaderstat run --name after\n"
+          "  shaderstat compare before after\n",
+          output);
+}
+
+static void print_help(struct arena *arena, const struct command_row *command)
+{
+    printf("usage: shaderstat %s [OPTIONS] %s\n\n%s.\n\noptions:\n", command->name,
+           command->operands, command->summary);
+    options_print_help(stdout, command->bit);
+    puts("\nexamples:");
+    string_list examples = split_lines(arena, command->examples);
+    for (uint32_t i = 0; i < examples.count; i++)
+        printf("  shaderstat %s %s\n", command->name, examples.items[i]);
+}
+
+static const struct command_row *find_command(struct arena *arena, const char *name)
+{
+    for (size_t i = 0; i < ARRAY_LENGTH(commands); i++)
+        if (!strcmp(commands[i].name, name))
+            return &commands[i];
+    refuse(arena, "'%s' is not a command; --help lists them", name);
+}
+
+static int execute(struct job *job, string_list words)
+{
+    if (!words.count) {
+        print_overview(stderr);
+        return EXIT_CANNOT;
+    }
+    if (strings_contain(STRINGS(job->arena, "help", "--help", "-h"), words.items[0])) {
+        if (words.count == 1) {
+            print_overview(stdout);
+            return EXIT_DONE;
+        }
+        words = STRINGS(job->arena, words.items[1], "--help");
+    }
+    if (!strcmp(words.items[0], "--version")) {
+        puts("shaderstat " SHADERSTAT_VERSION);
+        return EXIT_DONE;
+    }
+    const struct command_row *command = find_command(job->arena, words.items[0]);
+    session_locate(job->session);
+    if (!command->execute) {
+        struct command python = python_command(job->session, "reports", words);
+        command_become(job->session, &python);
+    }
+    job->options = options_parse(job->arena, command->bit, strings_from(words, 1));
+    /* `run` does this itself, once `--resume` has recalled which compiler it measures. */
+    if (command->bit == FOR_BISECT)
+        inherit_environment(job->arena, &job->options.settings);
+    if (!job->options.help)
+        return command->execute(job);
+    print_help(job->arena, command);
+    return EXIT_DONE;
+}
+
+static void invoke(void *argument)
+{
+    struct invocation *invocation = argument;
+    invocation->status = execute(&invocation->job, invocation->words);
+    if (fflush(stdout) || ferror(stdout))
+        refuse(invocation->job.arena, "cannot write the output: %s", strerror(errno));
+}
+
+int main(int argument_count, char **arguments)
+{
+    /* A limit on file size is then an error that SQLite recovers from, like a full disk. */
+    signal(SIGXFSZ, SIG_IGN);
+    /* If our parent ignores this, children would vanish before we could ask how they ended. */
+    signal(SIGCHLD, SIG_DFL);
+    /* Counting its memory would have SQLite take a lock for each allocation. */
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+    struct arena arena;
+    arena_create(&arena, ARENA_DEFAULT_LIMIT);
+    struct session session = {.arena = &arena};
+    struct database database = {0};
+    struct invocation invocation = {
+        .job = {&session, &arena, .database = &database},
+        .words = {(const char **)arguments + 1, argument_count - 1, argument_count - 1},
+    };
+    const char *refusal = arena_attempt(&arena, invoke, &invocation);
+    fflush(stdout);
+    if (refusal)
+        fprintf(stderr, "shaderstat: %s\n", refusal);
+    database_close(&database);
+    end_children(&session);
+    arena_destroy(&arena);
+    /* A shell stops its script only if the program died of the signal. */
+    if (session.interrupted_by)
+        raise(session.interrupted_by);
+    return refusal ? EXIT_CANNOT : invocation.status;
+}

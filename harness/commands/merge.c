@@ -1,0 +1,264 @@
+/* `shaderstat merge`: joins shards into whole runs, and copies whole runs as they are. Every
+ * source is examined before anything is written. */
+#include "harness/system/files.h"
+#include "harness/pool/run_context.h"
+#include "harness/store/runs.h"
+
+/* What the shards of one run must agree on, in the order of `parts_query`. */
+static const char *const traits[] = {
+    "numbers of shards",   "compilers", "options",   "settings of --env or of the environment",
+    "settings of --check", "shaders",   "libraries",
+};
+
+static const char parts_query[] =
+    "SELECT shard_count, compiler, replace(options, char(10), ' '), replace(env, char(10), ' '), "
+    "  (SELECT '--check' FROM run_properties WHERE run = id AND key = 'check'), "
+    "  (SELECT 'corpus ' || value FROM run_properties WHERE run = id AND key = 'corpus hash'), "
+    "  (SELECT group_concat(substr(key, length('worker ') + 1) || ' ' || value, ', ') "
+    "   FROM (SELECT * FROM run_properties WHERE run = id AND key GLOB 'worker *' ORDER BY key)), "
+    "  (SELECT value FROM run_properties WHERE run = id AND key = 'compiler hash'), "
+    "  git_commit, dirty, name, id, shard, finished FROM runs ORDER BY id";
+
+struct part {
+    const char *path, *name;
+    int64_t run;
+    const char *traits[ARRAY_LENGTH(traits)], *build, *commit;
+    struct shard shard;
+    bool dirty, finished;
+};
+
+typedef LIST(struct part) part_list;
+typedef LIST(part_list) group_list;
+
+static void read_parts(struct job *job, const char *path, part_list *parts)
+{
+    struct database *source = job->database;
+    if (same_file(path, job_database_path(job)))
+        refuse(job->arena, "%s cannot be merged into itself; name another with --db", path);
+    database_open(source, job->session, path, DATABASE_EXISTING);
+    sqlite3_stmt *query = QUERY(source, parts_query);
+    while (next_row(source, query)) {
+        struct part *part = APPEND(job->arena, *parts);
+        int column = 0;
+        part->path = path;
+        part->shard.count = sqlite3_column_int(query, column);
+        for (size_t i = 0; i < ARRAY_LENGTH(traits); i++)
+            part->traits[i] = column_copy(source, query, column++);
+        part->build = column_copy(source, query, column++);
+        part->commit = column_copy(source, query, column++);
+        part->dirty = sqlite3_column_int(query, column++);
+        part->name = column_copy(source, query, column++);
+        part->run = sqlite3_column_int64(query, column++);
+        part->shard.index = sqlite3_column_int(query, column++);
+        part->finished = sqlite3_column_int(query, column);
+    }
+    database_close(source);
+}
+
+static bool any_shard_repeats(part_list parts)
+{
+    for (uint32_t i = 0; i < parts.count; i++)
+        for (uint32_t j = 0; parts.items[i].shard.count && j < i; j++)
+            if (parts.items[i].shard.index == parts.items[j].shard.index)
+                return true;
+    return false;
+}
+
+/* Names matter only when there are shards of several runs. */
+static group_list group_parts(struct arena *arena, part_list parts)
+{
+    bool by_name = any_shard_repeats(parts);
+    group_list groups = {0};
+    for (const struct part *part = parts.items; part < parts.items + parts.count; part++) {
+        part_list *group = NULL;
+        for (uint32_t i = 0; i < groups.count; i++) {
+            const struct part *first = groups.items[i].items;
+            bool shards = first->shard.count && part->shard.count;
+            bool namesakes = !strcmp(first->name, part->name);
+            if (namesakes && !shards)
+                refuse(arena,
+                       "%s and %s both have a run called '%s', and they are not shards; "
+                       "merge them one at a time, with --name",
+                       first->path, part->path, part->name);
+            if (shards && (namesakes || !by_name))
+                group = &groups.items[i];
+        }
+        if (!group)
+            *(group = APPEND(arena, groups)) = (part_list){0};
+        *APPEND(arena, *group) = *part;
+    }
+    return groups;
+}
+
+static void check_alike(struct arena *arena, const struct part *one, const struct part *other)
+{
+    for (size_t i = 0; i < ARRAY_LENGTH(traits); i++)
+        if (strcmp(one->traits[i], other->traits[i]) != 0)
+            refuse(arena, "the shards have different %s: '%s' in %s, '%s' in %s", traits[i],
+                   one->traits[i], one->path, other->traits[i], other->path);
+    /* Two machines' builds of one commit need not be the same bytes. */
+    bool same_commit = !strcmp(one->commit, other->commit);
+    bool same_source = *one->commit && same_commit && !one->dirty && !other->dirty;
+    bool same_build = !strcmp(one->build, other->build) && (same_commit || *one->build);
+    if (!same_source && !same_build)
+        refuse(arena, "the shards in %s and %s have different compilers: two builds of %s",
+               one->path, other->path, one->traits[1]);
+}
+
+static void check_shards(struct arena *arena, part_list group)
+{
+    const struct part *first = group.items;
+    const char **holders = NEW_ARRAY(arena, const char *, first->shard.count + 1);
+    for (const struct part *part = first; part < first + group.count; part++) {
+        check_alike(arena, first, part);
+        struct shard shard = part->shard;
+        if (!part->finished)
+            refuse(arena, "shard %u/%u in %s is unfinished; `run --resume` finishes it",
+                   shard.index, shard.count, part->path);
+        if (shard.index > shard.count)
+            refuse(arena, "%s is damaged: it has a shard %u/%u", part->path, shard.index,
+                   shard.count);
+        if (holders[shard.index])
+            refuse(arena, "shard %u/%u of '%s' is in both %s and %s", shard.index, shard.count,
+                   part->name, holders[shard.index], part->path);
+        holders[shard.index] = part->path;
+    }
+    string_list missing = {0};
+    for (uint32_t i = 1; i <= first->shard.count; i++)
+        if (!holders[i])
+            *APPEND(arena, missing) = arena_format(arena, "%u/%u", i, first->shard.count);
+    if (missing.count)
+        refuse(arena, "'%s' is missing shard%s %s", first->name, plural(missing.count),
+               join_strings(arena, missing, ", "));
+}
+
+/* Each takes the run here as ?1 and the run in `source` as ?2. Names have other ids there. */
+static const char *const copies[] = {
+    "UPDATE main.runs SET (time, compiler, git_commit, dirty, options, env, corpus, prefix) = "
+    "  (SELECT time, compiler, git_commit, dirty, options, env, corpus, prefix "
+    "   FROM source.runs WHERE id = ?2) WHERE id = ?1 AND compiler = ''",
+    "UPDATE main.runs AS whole SET (cpu_seconds, wall_seconds) = "
+    "  (SELECT coalesce(whole.cpu_seconds, 0) + part.cpu_seconds, "
+    "     max(coalesce(whole.wall_seconds, 0), part.wall_seconds) "
+    "   FROM source.runs AS part WHERE id = ?2) WHERE id = ?1",
+    "INSERT OR IGNORE INTO main.run_properties SELECT ?1, key, value FROM source.run_properties "
+    "  WHERE run = ?2 AND (key GLOB 'worker *' OR key GLOB 'left out *' OR "
+    "  key IN ('subject', 'unread', 'check', 'corpus hash', 'compiler hash', 'skipped', 'shards', "
+    "    'unclean exit'))",
+    "INSERT INTO main.run_properties SELECT ?1, key, value FROM source.run_properties "
+    "  WHERE run = ?2 AND key IN ('aside seconds', 'files') "
+    "  ON CONFLICT DO UPDATE SET value = value + excluded.value",
+    "INSERT OR IGNORE INTO main.programs (path) SELECT path FROM source.outcomes "
+    "  CROSS JOIN source.programs ON id = program WHERE run = ?2",
+    "INSERT INTO main.outcomes SELECT ?1, here.id, status, message, source_hash "
+    "  FROM source.outcomes CROSS JOIN source.programs AS there ON there.id = program "
+    "  CROSS JOIN main.programs AS here USING (path) WHERE run = ?2",
+    "INSERT OR IGNORE INTO main.shaders (program, stage, variant, occurrence) "
+    "  SELECT programs.id, stage, variant, occurrence FROM source.results "
+    "  CROSS JOIN source.shader_names AS there ON there.id = results.shader "
+    "  CROSS JOIN main.programs USING (path) WHERE run = ?2 ORDER BY results.shader",
+    "INSERT INTO temp.moved SELECT there.id, here.id FROM source.results "
+    "  CROSS JOIN source.shader_names AS there ON there.id = results.shader "
+    "  CROSS JOIN main.shader_names AS here USING (path, stage, variant, occurrence) "
+    "  WHERE run = ?2",
+    "INSERT INTO main.results SELECT ?1, here, source_hash, code_hash, ir_hash "
+    "  FROM source.results CROSS JOIN temp.moved USING (shader) WHERE run = ?2",
+    "INSERT OR IGNORE INTO main.measures (name, direction, unit) "
+    "  SELECT name, direction, unit FROM source.measures",
+    "INSERT INTO main.measurements SELECT ?1, ours.id, here, value FROM source.measures AS theirs "
+    "  CROSS JOIN main.measures AS ours USING (name) "
+    "  CROSS JOIN source.measurements ON run = ?2 AND measure = theirs.id "
+    "  CROSS JOIN temp.moved USING (shader)",
+    "INSERT INTO main.labels SELECT ?1, name, here, text "
+    "  FROM source.labels CROSS JOIN temp.moved USING (shader) WHERE run = ?2",
+    "INSERT INTO main.verdicts SELECT ?1, here, verdict, detail, reached, total "
+    "  FROM source.verdicts CROSS JOIN temp.moved USING (shader) WHERE run = ?2",
+    "INSERT INTO main.rule_firings SELECT ?1, rule, count FROM source.rule_firings WHERE run = ?2 "
+    "  ON CONFLICT DO UPDATE SET count = count + excluded.count",
+    "INSERT OR IGNORE INTO main.listings SELECT hash, kind, data FROM source.listings WHERE hash "
+    "IN "
+    "  (SELECT code_hash FROM source.results WHERE run = ?2 UNION "
+    "   SELECT ir_hash FROM source.results WHERE run = ?2)",
+    "DELETE FROM temp.moved",
+};
+
+static void copy_part(struct database *database, int64_t run, const struct part *part)
+{
+    EXECUTE(database, "ATTACH ? AS source", TEXT(absolute_path(database->arena, part->path)));
+    /* Not IMMEDIATE, which would ask to write to the source too. */
+    EXECUTE(database, "BEGIN");
+    for (size_t i = 0; i < ARRAY_LENGTH(copies); i++)
+        EXECUTE(database, copies[i], INTEGER(run), INTEGER(part->run));
+    sqlite3_stmt *query =
+        QUERY(database,
+              "SELECT atom FROM json_each((SELECT value FROM source.run_properties "
+              "WHERE run = ? AND key = 'measures'))",
+              INTEGER(part->run));
+    while (next_row(database, query))
+        run_list_measure(database, run, column_text(query, 0));
+    EXECUTE(database, "COMMIT");
+    EXECUTE(database, "DETACH source");
+}
+
+static struct run_naming naming_for(const struct job *job, part_list group)
+{
+    const char *name = job->options.name ? job->options.name : group.items->name;
+    int64_t holder = run_find(job->database, name);
+    bool cut_short = run_property(job->database, holder, "merging");
+    return (struct run_naming){name, job->options.replace || cut_short ? NAME_REPLACES
+                                                                       : NAME_MUST_BE_FREE};
+}
+
+/* Joining shards ends a run, so it gives the run's verdict. A whole run that is only copied gave
+ * its verdict when it was made. */
+static enum exit_status merge_group(const struct job *job, part_list group)
+{
+    struct database *database = job->database;
+    EXECUTE(database, "BEGIN IMMEDIATE");
+    database_update_measures(database, job->session);
+    int64_t run = run_create(database, naming_for(job, group));
+    run_set_property(database, run, "merging", INTEGER(1));
+    EXECUTE(database, "COMMIT");
+    for (uint32_t i = 0; i < group.count; i++)
+        copy_part(database, run, &group.items[i]);
+    EXECUTE(database, "DELETE FROM run_properties WHERE run = ? AND key = 'merging'", INTEGER(run));
+    if (group.items->finished)
+        run_finish(database, run);
+    else
+        fprintf(stderr, "warning: the run '%s' is unfinished\n", group.items->name);
+    struct tally tally = run_tally(database, run);
+    bool joins_shards = group.items->shard.count;
+    if (joins_shards)
+        run_print_faults(database, run, stderr);
+    run_print_tally(database, run, &tally, stdout);
+    run_print_wrong_count(database, run, &tally, stdout);
+    return joins_shards ? tally_status(&tally) : EXIT_DONE;
+}
+
+int merge_command(struct job *job)
+{
+    string_list paths = job->options.operands;
+    if (!paths.count)
+        refuse(job->arena, "name the databases to merge: shaderstat merge --db INTO FROM...");
+    part_list parts = {0};
+    for (uint32_t i = 0; i < paths.count; i++)
+        read_parts(job, paths.items[i], &parts);
+    if (!parts.count)
+        refuse(job->arena, "there are no runs in %s", join_strings(job->arena, paths, ", "));
+    group_list groups = group_parts(job->arena, parts);
+    for (uint32_t i = 0; i < groups.count; i++)
+        if (groups.items[i].items->shard.count)
+            check_shards(job->arena, groups.items[i]);
+    if (job->options.name && groups.count > 1)
+        refuse(job->arena, "--name is for one run, but these databases make %u", groups.count);
+
+    job_open_database(job, DATABASE_CREATE);
+    for (uint32_t i = 0; i < groups.count; i++)
+        run_check_name(job->database, naming_for(job, groups.items[i]));
+    EXECUTE(job->database, "CREATE TEMP TABLE moved (shader INTEGER PRIMARY KEY, here INTEGER)");
+    enum exit_status status = EXIT_DONE;
+    for (uint32_t i = 0; i < groups.count; i++)
+        if (merge_group(job, groups.items[i]) != EXIT_DONE)
+            status = EXIT_FAULT_FOUND;
+    return status;
+}

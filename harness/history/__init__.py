@@ -1,0 +1,1 @@
+"""What bisect and the two-run experiments need of reports/."""

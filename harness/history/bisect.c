@@ -1,0 +1,366 @@
+/* `shaderstat bisect`: finds, for each shader that is worse, the commit that made it so.
+ *
+ * Git picks the commit that halves a range. The shaders are then sorted by what that commit does
+ * to them, and each lot goes on in its own half. No state is kept but the runs and the builds: an
+ * interrupted search takes the same steps again, and finds them done. */
+#include "harness/history/build_cache.h"
+#include "harness/history/experiment.h"
+#include "harness/system/files.h"
+#include "harness/history/regressions.h"
+
+#include <stdlib.h>
+
+enum { RUNS_KEPT = 100 };
+
+struct measured {
+    const char *commit;
+    int64_t run; /* 0 if it does not build. */
+};
+
+/* Shaders that are known to have gone bad after `goods`, and by `bad`. */
+struct search {
+    regression_list regressions;
+    const char *origin; /* The commit that they are judged against. */
+    string_list goods, skipped;
+    const char *bad;
+    uint32_t misses; /* Commits in a row that told nothing. */
+};
+
+struct culprit {
+    string_list commits; /* Newest first. Several, if those that tell nothing hide the answer. */
+    regression_list regressions;
+    long depth; /* The commits in its history, which puts it after its ancestors. */
+};
+
+struct bisection {
+    struct job *job;
+    struct build_cache cache;
+    struct measuring plan;
+    struct metric metric;
+    const char *good, *bad;
+    LIST(struct measured) measured;
+    LIST(struct search) searches;
+    LIST(struct culprit) culprits;
+};
+
+#define HISTORY(bisection, ...) \
+    TRY_GIT((bisection)->job->session, (bisection)->cache.repository, __VA_ARGS__)
+
+static int64_t run_of(struct bisection *bisection, const char *commit)
+{
+    for (uint32_t i = 0; i < bisection->measured.count; i++)
+        if (!strcmp(bisection->measured.items[i].commit, commit))
+            return bisection->measured.items[i].run;
+    struct measuring measuring = bisection->plan;
+    bool is_end = !strcmp(commit, bisection->good) || !strcmp(commit, bisection->bad);
+    if (is_end)
+        build_cache_require(&bisection->cache, commit, &measuring);
+    const char *failure =
+        is_end ? NULL : build_cache_measure(&bisection->cache, commit, &measuring);
+    if (failure)
+        fprintf(stderr, "stepping over %.12s: %s\n", commit, failure);
+    int64_t run = failure ? 0 : measuring.run;
+    *APPEND(bisection->job->arena, bisection->measured) = (struct measured){commit, run};
+    return run;
+}
+
+/* A branch that forked before `origin` lacks its gains, and is not to blame for that. */
+static int64_t baseline_for(struct bisection *bisection, const char *origin, const char *commit)
+{
+    const char *fork = HISTORY(bisection, "merge-base", origin, commit);
+    int64_t run = fork ? run_of(bisection, fork) : 0;
+    return run ? run : run_of(bisection, origin);
+}
+
+static string_list commits_in(const struct bisection *bisection, const struct search *search,
+                              const char *order)
+{
+    struct arena *arena = bisection->job->arena;
+    string_list words = STRINGS(arena, "rev-list", order, search->bad, "--not");
+    strings_extend(arena, &words, search->goods);
+    ADD_STRINGS(arena, &words, "--");
+    struct command command = git_command(arena, bisection->cache.repository, words);
+    string_list commits = split_lines(arena, git_output(bisection->job->session, command, true));
+    for (uint32_t i = 0; i < commits.count; i++)
+        commits.items[i] = arena_string(arena, commits.items[i], strcspn(commits.items[i], " "));
+    return commits;
+}
+
+/* Commits that do not build come in stretches, so each miss goes twice as far from the middle. */
+static const char *next_commit(const struct bisection *bisection, const struct search *search)
+{
+    string_list best_first = commits_in(bisection, search, "--bisect-all");
+    const char *choice = NULL;
+    uint64_t to_pass = (UINT64_C(1) << MIN(search->misses, 32)) - 1;
+    for (uint32_t i = 0; i < best_first.count; i++) {
+        const char *commit = best_first.items[i];
+        if (!strcmp(commit, search->bad) || strings_contain(search->skipped, commit))
+            continue;
+        choice = commit;
+        if (!to_pass--)
+            break;
+    }
+    return choice;
+}
+
+static string_list with(struct arena *arena, string_list list, const char *commit)
+{
+    string_list longer = STRINGS(arena, commit);
+    strings_extend(arena, &longer, list);
+    return longer;
+}
+
+static void split_search(struct bisection *bisection, const struct search *search,
+                         const char *commit)
+{
+    struct arena *arena = bisection->job->arena;
+    int64_t run = run_of(bisection, commit);
+    int64_t baseline = run ? baseline_for(bisection, search->origin, commit) : 0;
+    struct search lots[FINDING_COUNT];
+    for (int i = 0; i < FINDING_COUNT; i++) {
+        lots[i] = *search;
+        lots[i].regressions = (regression_list){0};
+        lots[i].misses = i == FOUND_NOTHING ? search->misses + 1 : 0;
+    }
+    lots[FOUND_GOOD].goods = with(arena, search->goods, commit);
+    lots[FOUND_BAD].bad = commit;
+    lots[FOUND_NOTHING].skipped = with(arena, search->skipped, commit);
+    for (uint32_t i = 0; i < search->regressions.count; i++) {
+        const struct regression *regression = &search->regressions.items[i];
+        enum finding finding = regression_in(&bisection->metric, regression, baseline, run);
+        *APPEND(arena, lots[finding].regressions) = *regression;
+    }
+    if (run)
+        fprintf(stderr, "%.12s: %u of %u worse\n", commit, lots[FOUND_BAD].regressions.count,
+                search->regressions.count);
+    for (int i = 0; i < FINDING_COUNT; i++)
+        if (lots[i].regressions.count)
+            *APPEND(arena, bisection->searches) = lots[i];
+}
+
+static void blame(struct bisection *bisection, string_list commits, regression_list regressions)
+{
+    struct arena *arena = bisection->job->arena;
+    struct culprit *culprit = NULL;
+    for (uint32_t i = 0; i < bisection->culprits.count; i++)
+        if (!strcmp(bisection->culprits.items[i].commits.items[0], commits.items[0]) &&
+            bisection->culprits.items[i].commits.count == commits.count)
+            culprit = &bisection->culprits.items[i];
+    if (!culprit) {
+        const char *depth = HISTORY(bisection, "rev-list", "--count", commits.items[0], "--");
+        culprit = APPEND(arena, bisection->culprits);
+        *culprit = (struct culprit){commits, .depth = depth ? strtol(depth, NULL, 10) : 0};
+    }
+    for (uint32_t i = 0; i < regressions.count; i++)
+        *APPEND(arena, culprit->regressions) = regressions.items[i];
+}
+
+static void end_search(struct bisection *bisection, const struct search *search)
+{
+    struct arena *arena = bisection->job->arena;
+    /* A merge that only brings together two losses that are known is not a third. */
+    bool repeats =
+        strcmp(search->origin, bisection->good) != 0 &&
+        HISTORY(bisection, "rev-parse", "--verify", arena_format(arena, "%s^2", search->bad));
+    if (!repeats)
+        blame(bisection, commits_in(bisection, search, "--topo-order"), search->regressions);
+
+    /* A small loss must not hide a later, larger one. */
+    struct search rest = {.origin = search->bad,
+                          .goods = with(arena, search->goods, search->bad),
+                          .skipped = search->skipped,
+                          .bad = bisection->bad};
+    int64_t here = run_of(bisection, search->bad), last = run_of(bisection, bisection->bad);
+    for (uint32_t i = 0; i < search->regressions.count; i++)
+        if (regression_in(&bisection->metric, &search->regressions.items[i], here, last) ==
+            FOUND_BAD)
+            *APPEND(arena, rest.regressions) = search->regressions.items[i];
+    if (rest.regressions.count)
+        *APPEND(arena, bisection->searches) = rest;
+}
+
+static void explain(struct bisection *bisection, const struct regression *regression,
+                    const char *parent, const char *commit)
+{
+    struct job *job = bisection->job;
+    struct arena *arena = job->arena;
+    struct compiler before, after;
+    if (build_cache_compiler(&bisection->cache, parent, &before) ||
+        build_cache_compiler(&bisection->cache, commit, &after))
+        return;
+    const struct corpus *corpus = &bisection->plan.corpus;
+    string_list words =
+        STRINGS(arena, job->database->path, bisection->cache.repository,
+                corpus->files.items[corpus_file_of(corpus, regression->path)].path,
+                regression->name, run_name(job->database, run_of(bisection, parent)), before.genc,
+                run_name(job->database, run_of(bisection, commit)), after.genc);
+    struct settings shaping = job->options.settings;
+    shaping.check = false;
+    shaping.environment = (string_list){0};
+    strings_extend(arena, &words, settings_arguments(arena, &shaping));
+    struct command command = python_command(job->session, "harness.history.explain", words);
+    strings_extend(arena, &command.environment, job->options.settings.environment);
+    command_run(job->session, &command);
+}
+
+static void print_culprit(struct bisection *bisection, const struct culprit *culprit)
+{
+    struct job *job = bisection->job;
+    string_list commits = culprit->commits;
+    if (commits.count > 1)
+        printf("One of these %u commits; all but the last cannot be measured:\n", commits.count);
+    for (uint32_t i = commits.count; i--;)
+        printf("commit %s %s\n", commits.items[i],
+               git_subject(job->session, bisection->cache.repository, commits.items[i]));
+    const char *parent = HISTORY(bisection, "rev-parse", "--verify",
+                                 arena_format(job->arena, "%s^", commits.items[commits.count - 1]));
+    if (!parent || !run_of(bisection, parent))
+        parent = bisection->good;
+    print_regressions(&bisection->metric, culprit->regressions, run_of(bisection, parent),
+                      run_of(bisection, commits.items[0]));
+    const struct regression *worst = culprit->regressions.items;
+    if (is_genc(&job->options.settings) && worst->shader)
+        explain(bisection, worst, parent, commits.items[0]);
+    putchar('\n');
+}
+
+static int oldest_first(const void *left, const void *right)
+{
+    const struct culprit *first = left, *second = right;
+    return first->depth != second->depth
+               ? (first->depth > second->depth ? 1 : -1)
+               : strcmp(first->commits.items[0], second->commits.items[0]);
+}
+
+static int print_answer(struct bisection *bisection)
+{
+    struct culprit *culprits = bisection->culprits.items;
+    qsort(culprits, bisection->culprits.count, sizeof *culprits, oldest_first);
+    for (uint32_t i = 0; i < bisection->culprits.count; i++)
+        print_culprit(bisection, &culprits[i]);
+    for (uint32_t i = bisection->culprits.count; i--;) {
+        string_list commits = culprits[i].commits;
+        printf("%s bad commit%s:", i ? "later" : "first", commits.count > 1 ? " is one of" : "");
+        for (uint32_t j = commits.count; j--;)
+            printf(" %s", commits.items[j]);
+        putchar('\n');
+    }
+    return culprits->commits.count > 1 ? EXIT_CANNOT : EXIT_DONE;
+}
+
+static void resolve_ends(struct bisection *bisection)
+{
+    struct job *job = bisection->job;
+    const char *const *names = job->options.operands.items;
+    const char *good = git_resolve(job->session, bisection->cache.repository, names[0]);
+    bisection->bad = git_resolve(job->session, bisection->cache.repository, names[1]);
+    bisection->good = HISTORY(bisection, "merge-base", good, bisection->bad);
+    if (!bisection->good)
+        refuse(job->arena, "%s and %s have no history in common", names[0], names[1]);
+    if (!strcmp(bisection->good, good))
+        return;
+    if (!strcmp(bisection->good, bisection->bad))
+        refuse(job->arena, "%s is older than %s: give GOOD first, then BAD", names[1], names[0]);
+    fprintf(stderr, "%s is not an ancestor of %s; starting from %.12s, where they fork\n", names[0],
+            names[1], bisection->good);
+}
+
+static void narrow_corpus(struct bisection *bisection, regression_list regressions)
+{
+    struct arena *arena = bisection->job->arena;
+    struct measuring *plan = &bisection->plan;
+    bool *wanted = NEW_ARRAY(arena, bool, plan->corpus.files.count);
+    for (uint32_t i = 0; i < regressions.count; i++)
+        wanted[corpus_file_of(&plan->corpus, regressions.items[i].path)] = true;
+    plan->corpus = corpus_subset(arena, &plan->corpus, wanted);
+    plan->corpus_hash = corpus_hash(arena, &plan->corpus, HASH_BY_CONTENTS);
+    fprintf(stderr, "%u regression%s in %u file%s\n", regressions.count, plural(regressions.count),
+            plan->corpus.files.count, plural(plan->corpus.files.count));
+}
+
+/* The closing line of an end says how much of the corpus the search can judge. */
+static int64_t measure_end(struct bisection *bisection, const char *commit)
+{
+    struct database *database = bisection->job->database;
+    int64_t run = run_of(bisection, commit);
+    struct tally tally = run_tally(database, run);
+    run_print_tally(database, run, &tally, stderr);
+    return run;
+}
+
+/* No commit in the range is to blame for a fault that both ends have, but it is still a fault. */
+static int report_no_regression(const struct bisection *bisection, int64_t bad_run)
+{
+    struct database *database = bisection->job->database;
+    struct tally tally = run_tally(database, bad_run);
+    printf("nothing to bisect: the ends do not differ for the worse in %s, and no program "
+           "began to fail\n",
+           bisection->metric.name);
+    if (tally_status(&tally) != EXIT_DONE) {
+        fputs("these faults are older than the good commit:\n", stderr);
+        run_print_faults(database, bad_run, stderr);
+    }
+    return tally_status(&tally);
+}
+
+static int bisect(struct bisection *bisection)
+{
+    struct job *job = bisection->job;
+    const char *measure = job->options.measure ? job->options.measure : "instructions";
+    struct compiler good;
+    if (job->options.measure && bisection->cache.builds_genc &&
+        !build_cache_compiler(&bisection->cache, bisection->good, &good))
+        check_report_options(job, &good, STRINGS(job->arena, "--measurements", measure));
+    int64_t good_run = measure_end(bisection, bisection->good);
+    bisection->metric = metric_for(job->database, measure, good_run);
+    int64_t bad_run = measure_end(bisection, bisection->bad);
+    regression_list regressions = find_regressions(&bisection->metric, good_run, bad_run);
+    if (!regressions.count) {
+        require_metric(&bisection->metric, bad_run);
+        return report_no_regression(bisection, bad_run);
+    }
+    narrow_corpus(bisection, regressions);
+    *APPEND(job->arena, bisection->searches) = (struct search){
+        regressions, bisection->good, STRINGS(job->arena, bisection->good), .bad = bisection->bad};
+    while (bisection->searches.count) {
+        struct search search = bisection->searches.items[--bisection->searches.count];
+        const char *commit = next_commit(bisection, &search);
+        if (commit)
+            split_search(bisection, &search, commit);
+        else
+            end_search(bisection, &search);
+    }
+    return print_answer(bisection);
+}
+
+static void forget_old_runs(struct database *database)
+{
+    EXECUTE(database, "BEGIN IMMEDIATE");
+    EXECUTE(database, "DELETE FROM runs WHERE id <= (SELECT max(id) FROM runs) - ?",
+            INTEGER(RUNS_KEPT));
+    if (sqlite3_changes(database->handle))
+        delete_unused_listings(database);
+    EXECUTE(database, "COMMIT");
+}
+
+int bisect_command(struct job *job)
+{
+    string_list operands = job->options.operands;
+    if (operands.count < 2)
+        refuse(job->arena, "give two commits: shaderstat bisect GOOD BAD [PATH...]");
+    struct bisection bisection = {.job = job, .plan = {.job = job}};
+    bisection.plan.corpus = job_corpus(job, strings_from(operands, 2));
+    bisection.plan.corpus_hash = corpus_hash(job->arena, &bisection.plan.corpus, HASH_BY_CONTENTS);
+    bisection.cache = build_cache_open(job, &bisection.plan.corpus,
+                                       STRINGS(job->arena, operands.items[0], operands.items[1]));
+    resolve_ends(&bisection);
+    bool in_cache = !job->options.database;
+    if (in_cache)
+        job->options.database = path_join(job->arena, bisection.cache.folder, "bisect.db");
+    job_open_database(job, DATABASE_CREATE);
+    int status = bisect(&bisection);
+    build_cache_forget_failures(&bisection.cache);
+    if (in_cache)
+        forget_old_runs(job->database);
+    return status;
+}

@@ -1,0 +1,191 @@
+/* What got worse between two runs, and whether a third run shows it too. */
+#include "harness/history/regressions.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { REGRESSIONS_SHOWN = 20 };
+
+struct metric metric_for(struct database *database, const char *name, int64_t run)
+{
+    struct metric metric = {.database = database, .name = name};
+    metric.measure = QUERY_INTEGER(
+        database,
+        "SELECT id FROM measures WHERE name = iif(?1 = 'inst', 'instructions', ?1) AND EXISTS "
+        "(SELECT 1 FROM measurements WHERE run = ?2 AND measure = id)",
+        TEXT(name), INTEGER(run));
+    const char *known = QUERY_TEXT(database, "SELECT group_concat(atom, ', ') FROM json_each(?)",
+                                   TEXT(run_property(database, run, "measures")));
+    if (!known)
+        refuse(database->arena, "no program compiles at the good commit: %s",
+               QUERY_TEXT(database, "SELECT message FROM outcomes WHERE run = ?", INTEGER(run)));
+    if (!metric.measure)
+        refuse(database->arena, "there is no measure '%s'; --measure takes one of: %s", name,
+               known);
+    metric.higher_is_better =
+        QUERY_INTEGER(database, "SELECT direction = 'higher' FROM measures WHERE id = ?",
+                      INTEGER(metric.measure));
+    return metric;
+}
+
+void require_metric(const struct metric *metric, int64_t run)
+{
+    if (!QUERY_INTEGER(metric->database, "SELECT 1 FROM measurements WHERE run = ? AND measure = ?",
+                       INTEGER(run), INTEGER(metric->measure)))
+        refuse(metric->database->arena,
+               "the bad commit has no measure '%s', so it cannot be judged", metric->name);
+}
+
+/* From best to worst. A program that a run lacks counts as refused. */
+enum ending { ENDED_COMPILED, ENDED_REFUSED, ENDED_BROKEN };
+
+/* What one run says of a regression's shader. */
+struct reading {
+    enum ending ending;
+    bool present, wrong, unchecked, measured;
+    double value;
+};
+
+static struct reading take_reading(const struct metric *metric, const struct regression *regression,
+                                   int64_t run)
+{
+    struct database *database = metric->database;
+    struct reading reading = {.ending = ENDED_REFUSED};
+    sqlite3_stmt *query =
+        QUERY(database,
+              "SELECT status, EXISTS (SELECT 1 FROM results WHERE run = ?1 AND shader = ?3), "
+              "coalesce((SELECT verdict FROM verdicts WHERE run = ?1 AND shader = ?3), '') "
+              "FROM outcomes WHERE run = ?1 AND program = ?2",
+              INTEGER(run), INTEGER(regression->program), INTEGER(regression->shader));
+    while (next_row(database, query)) {
+        const char *status = column_text(query, 0), *verdict = column_text(query, 2);
+        reading.ending = !strcmp(status, "compiled")  ? ENDED_COMPILED
+                         : !strcmp(status, "refused") ? ENDED_REFUSED
+                                                      : ENDED_BROKEN;
+        reading.present = sqlite3_column_int(query, 1);
+        reading.wrong = !strcmp(verdict, "wrong");
+        reading.unchecked = !strcmp(verdict, "unchecked");
+    }
+    reading.measured =
+        run_value(database, run, metric->measure, regression->shader, &reading.value);
+    return reading;
+}
+
+static enum finding finding_of(bool can_tell, bool bad)
+{
+    return !can_tell ? FOUND_NOTHING : bad ? FOUND_BAD : FOUND_GOOD;
+}
+
+enum finding regression_in(const struct metric *metric, const struct regression *regression,
+                           int64_t baseline, int64_t run)
+{
+    if (!run)
+        return FOUND_NOTHING;
+    struct reading was = take_reading(metric, regression, baseline);
+    struct reading now = take_reading(metric, regression, run);
+    switch (regression->kind) {
+    case REGRESSION_WRONG:
+        /* A shader that the baseline lacks or cannot check may have been wrong from its start. */
+        return finding_of((now.present || !was.present) &&
+                              (!now.unchecked || was.unchecked || !was.present),
+                          now.wrong && !was.wrong);
+    case REGRESSION_FAILS: return finding_of(true, now.ending > was.ending);
+    case REGRESSION_LOST:
+        return finding_of(now.ending == ENDED_COMPILED, was.present && !now.present);
+    default:
+        return finding_of(was.measured && now.measured,
+                          metric->higher_is_better ? now.value < was.value : now.value > was.value);
+    }
+}
+
+regression_list find_regressions(const struct metric *metric, int64_t good_run, int64_t bad_run)
+{
+    struct database *database = metric->database;
+    regression_list regressions = {0};
+    /* Every program and every shader of the good run is a suspect, as is one that is new and wrong.
+     */
+    sqlite3_stmt *query = QUERY(
+        database,
+        "WITH suspects (id) AS (SELECT shader FROM results WHERE run = ?1 "
+        "  UNION SELECT shader FROM verdicts WHERE run = ?2 AND verdict = 'wrong') "
+        "SELECT program, 0, path, path FROM outcomes JOIN programs ON id = program WHERE run = ?1 "
+        "UNION ALL SELECT program, id, path, shader_names.shader FROM suspects "
+        "JOIN shaders USING (id) JOIN shader_names USING (id)",
+        INTEGER(good_run), INTEGER(bad_run));
+    while (next_row(database, query)) {
+        struct regression regression = {.program = sqlite3_column_int64(query, 0),
+                                        .shader = sqlite3_column_int64(query, 1)};
+        for (regression.kind = REGRESSION_WRONG; regression.kind <= REGRESSION_LOST;
+             regression.kind++) {
+            if ((regression.kind == REGRESSION_FAILS) != !regression.shader ||
+                regression_in(metric, &regression, good_run, bad_run) != FOUND_BAD)
+                continue;
+            regression.path = column_copy(database, query, 2);
+            regression.name = column_copy(database, query, 3);
+            *APPEND(database->arena, regressions) = regression;
+        }
+    }
+    return regressions;
+}
+
+struct ranked {
+    struct regression regression;
+    double before, after;
+};
+
+static double harm(const struct ranked *ranked)
+{
+    return fabs(ranked->after - ranked->before) / fmax(fabs(ranked->before), 1);
+}
+
+static int worst_first(const void *left, const void *right)
+{
+    const struct ranked *first = left, *second = right;
+    if (first->regression.kind != second->regression.kind)
+        return first->regression.kind < second->regression.kind ? -1 : 1;
+    if (harm(first) != harm(second))
+        return harm(first) > harm(second) ? -1 : 1;
+    return strcmp(first->regression.name, second->regression.name);
+}
+
+static void print_regression(const struct metric *metric, const struct ranked *ranked, int64_t run)
+{
+    struct database *database = metric->database;
+    const struct regression *regression = &ranked->regression;
+    if (regression->kind == REGRESSION_LOST) {
+        printf("  LOST: %s\n", regression->name);
+    } else if (regression->kind == REGRESSION_HURT) {
+        printf("  %s HURT: %s: %.15g -> %.15g", metric->name, regression->name, ranked->before,
+               ranked->after);
+        if (ranked->before != 0)
+            printf(" (%.2f%%)", 100 * (ranked->after / ranked->before - 1));
+        putchar('\n');
+    } else {
+        const char *line = QUERY_TEXT(
+            database,
+            "SELECT iif(?3, 'WRONG', status) || ': ' || ?4 || ': ' || replace(coalesce(message, "
+            "(SELECT detail FROM verdicts WHERE run = ?1 AND shader = ?3), ''), char(10), "
+            "char(10) || '    ') FROM outcomes WHERE run = ?1 AND program = ?2",
+            INTEGER(run), INTEGER(regression->program), INTEGER(regression->shader),
+            TEXT(regression->name));
+        printf("  %s\n", line ? line : arena_format(database->arena, "LOST: %s", regression->name));
+    }
+}
+
+void print_regressions(const struct metric *metric, regression_list regressions, int64_t before,
+                       int64_t after)
+{
+    struct ranked *ranked = NEW_ARRAY(metric->database->arena, struct ranked, regressions.count);
+    for (uint32_t i = 0; i < regressions.count; i++)
+        ranked[i] = (struct ranked){regressions.items[i],
+                                    take_reading(metric, &regressions.items[i], before).value,
+                                    take_reading(metric, &regressions.items[i], after).value};
+    qsort(ranked, regressions.count, sizeof *ranked, worst_first);
+    for (uint32_t i = 0; i < regressions.count; i++) {
+        regressions.items[i] = ranked[i].regression;
+        if (i < REGRESSIONS_SHOWN)
+            print_regression(metric, &ranked[i], after);
+    }
+    if (regressions.count > REGRESSIONS_SHOWN)
+        printf("  and %u more\n", regressions.count - REGRESSIONS_SHOWN);
+}

@@ -1,0 +1,13 @@
+/* Which git repository the revisions of `--against` and `bisect` belong to. */
+#ifndef HARNESS_HISTORY_REPOSITORY_H
+#define HARNESS_HISTORY_REPOSITORY_H
+
+#include "harness/corpus/corpus.h"
+#include "harness/pool/run_context.h"
+
+/* The top of the compiler's work tree. Refuses if there is none, or if the user may well mean the
+ * `revisions` as versions of their shaders, which would not be measured. */
+const char *find_compiler_repository(const struct job *job, const struct corpus *corpus,
+                                     string_list revisions);
+
+#endif

@@ -1,0 +1,140 @@
+/* Says how each kind of compiler is started as a worker, and how to recognise it again. */
+#include "harness/pool/compiler.h"
+
+#include "harness/system/files.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <wordexp.h>
+
+bool is_genc(const struct settings *settings)
+{
+    return !settings->command && !settings->driver;
+}
+
+struct compiler compiler_at_hand(const struct job *job)
+{
+    struct session *session = job->session;
+    struct compiler compiler = {
+        .settings = job->options.settings,
+        .genc = path_join(job->arena, session->programs, "genc"),
+    };
+    if (is_genc(&compiler.settings) && file_exists(path_join(job->arena, session->home, ".git")))
+        compiler.source = git_state(session, session->home);
+    else if (job->options.repository)
+        compiler.source = git_state(session, job->options.repository);
+    return compiler;
+}
+
+static struct command program_command(struct arena *arena, const char *program,
+                                      const struct compiler *compiler)
+{
+    struct settings passed = compiler->settings;
+    passed.driver = NULL;
+    passed.environment = (string_list){0};
+    struct command command = {STRINGS(arena, program), compiler->settings.environment,
+                              compiler->folder};
+    strings_extend(arena, &command.arguments, settings_arguments(arena, &passed));
+    return command;
+}
+
+struct command genc_command(struct arena *arena, const struct compiler *compiler)
+{
+    return program_command(arena, compiler->genc, compiler);
+}
+
+static const char *mesa_worker(const struct session *session)
+{
+    const char *program = path_join(session->arena, session->programs, "genc-mesa");
+    if (!file_exists(program))
+        refuse(session->arena,
+               "this shaderstat was built without Mesa. In its checkout, run "
+               "`scripts/install-packages mesa` (it installs libegl-dev, libgbm-dev, "
+               "libgl1-mesa-dri and the like), then build again");
+    return program;
+}
+
+struct command worker_command(struct session *session, const struct compiler *compiler)
+{
+    struct arena *arena = session->arena;
+    const struct settings *settings = &compiler->settings;
+    if (settings->command) {
+        /* The environment is for the command, and might upset Python. */
+        string_list arguments = STRINGS(arena, settings->command);
+        strings_extend(arena, &arguments, settings->environment);
+        struct command command = python_command(session, "harness.workers.command_worker", arguments);
+        command.folder = compiler->folder;
+        return command;
+    }
+    struct command command =
+        program_command(arena, settings->driver ? mesa_worker(session) : compiler->genc, compiler);
+    ADD_STRINGS(arena, &command.arguments, "--worker");
+    return command;
+}
+
+const char *compiler_options_text(struct arena *arena, const struct compiler *compiler)
+{
+    const struct settings *settings = &compiler->settings;
+    struct settings shaping = {.options = settings->options, .rules = settings->rules};
+    strings_extend(arena, &shaping.skips, settings->skips);
+    strings_sort(shaping.skips);
+    string_list words = settings_arguments(arena, &shaping), lines = {0};
+    for (uint32_t i = 0; i < words.count; i += 2)
+        *APPEND(arena, lines) = arena_format(arena, "%s %s", words.items[i], words.items[i + 1]);
+    return join_strings(arena, lines, "\n");
+}
+
+static uint64_t hash_in_folder(struct arena *arena, const char *folder, const char *path)
+{
+    path = folder && *path != '/' ? path_join(arena, folder, path) : path;
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) ? file_hash(path) : 0;
+}
+
+static uint64_t hash_on_search_path(struct arena *arena, const char *name)
+{
+    const char *search = getenv("PATH");
+    char *folders = arena_format(arena, "%s", search ? search : "");
+    for (const char *folder; (folder = strsep(&folders, ":"));) {
+        const char *path = path_join(arena, *folder ? folder : ".", name);
+        if (access(path, X_OK) == 0)
+            return hash_in_folder(arena, NULL, path);
+    }
+    return 0;
+}
+
+/* The words of a command up to its first operator, without the assignments that precede it. */
+static string_list command_words(struct arena *arena, const char *command)
+{
+    string_list words = {0};
+    wordexp_t expanded;
+    if (wordexp(arena_string(arena, command, strcspn(command, "|&;<>(\n")), &expanded,
+                WRDE_NOCMD) != 0)
+        return STRINGS(arena, arena_string(arena, command, strcspn(command, " \t")));
+    for (size_t i = 0; i < expanded.we_wordc; i++) {
+        const char *word = expanded.we_wordv[i];
+        if (words.count || word[strcspn(word, "=/")] != '=')
+            *APPEND(arena, words) = arena_format(arena, "%s", word);
+    }
+    wordfree(&expanded);
+    return words;
+}
+
+uint64_t compiler_hash(struct session *session, const struct compiler *compiler)
+{
+    struct arena *arena = session->arena;
+    const char *command = compiler->settings.command;
+    if (!command)
+        return compiler->settings.driver ? 0 : file_hash(compiler->genc);
+    string_list words = command_words(arena, command);
+    if (!words.count)
+        return 0;
+    /* With an interpreter, which may differ between machines, the compiler is the script. */
+    const char *program = words.items[0];
+    if (fnmatch("?(*/)@(sh|bash|dash|python*([0-9.])|perl)", program, FNM_EXTMATCH) == 0)
+        return words.count > 1 ? hash_in_folder(arena, compiler->folder, words.items[1]) : 0;
+    return strchr(program, '/') ? hash_in_folder(arena, compiler->folder, program)
+                                : hash_on_search_path(arena, program);
+}

@@ -1,0 +1,478 @@
+/* Feeds workers with files, largest first, so that no core is left with a long job at the end.
+ *
+ * A worker has many files queued, so that it never waits for us, nor we wake for each. It answers
+ * in order: when it dies or is killed, the fault lies with the program that it had begun in the
+ * oldest of them, and the rest go back in the queue. */
+#include "harness/pool/pool.h"
+
+#include "harness/pool/progress.h"
+#include "harness/workers/records.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    QUEUE_LENGTH = 64,
+    QUEUED_BYTES = 512 << 10, /* Nothing waits behind more source than this. */
+    REQUEST_BYTES = 16 << 10, /* With long paths, more might fill the pipe and block us. */
+    PIPE_BYTES = 1 << 20,
+    LAST_WORDS_BYTES = 1500,
+    TICK_MILLISECONDS = 50,
+    LONGEST_NAP_MICROSECONDS = 10000,
+    START_SECONDS = 60,
+    EXIT_SECONDS = 10,
+    WORK_PER_FILE = 4096, /* What an empty file costs, in bytes of source. */
+};
+
+struct worker {
+    struct child child;
+    struct buffer replies;    /* From the start of the program that it is on. */
+    size_t checked;           /* The bytes of `replies` that are whole records. */
+    struct buffer last_words; /* The end of its standard error. */
+    struct task *tasks[QUEUE_LENGTH];
+    uint32_t task_count;
+    double active, weighed; /* When it last got somewhere, and last had its memory looked at. */
+};
+
+struct work {
+    struct pool *pool;
+    LIST(struct task *) waiting; /* The next is last. */
+    struct progress progress;
+    program_handler *handle;
+    void *context;
+    bool stopped;
+    struct pollfd *pipes; /* Two for each worker, then the one for signals. */
+};
+
+/* Starting and stopping */
+
+static const char *last_words(struct arena *arena, const struct worker *worker)
+{
+    size_t length = worker->last_words.size;
+    while (length && worker->last_words.data[length - 1] == '\n')
+        length--;
+    return length ? arena_string(arena, worker->last_words.data, length) : "";
+}
+
+static void launch(struct pool *pool, struct worker *worker)
+{
+    worker->child = child_start(pool->session, &pool->command);
+    fcntl(worker->child.output, F_SETPIPE_SZ, PIPE_BYTES);
+    worker->replies.size = worker->checked = worker->last_words.size = 0;
+}
+
+static int reap(struct pool *pool, struct worker *worker)
+{
+    child_kill(&worker->child);
+    buffer_read(&worker->last_words, worker->child.errors, PIPE_BYTES);
+    return child_wait(pool->session, &worker->child, &pool->cpu_seconds);
+}
+
+/* Returns false at the end of the replies, or at the deadline. */
+static bool await_replies(struct worker *worker, double deadline)
+{
+    struct pollfd pipes[] = {{worker->child.output, POLLIN, 0}, {worker->child.errors, POLLIN, 0}};
+    while (!pipes[0].revents && seconds_now() < deadline) {
+        poll(pipes, 2, TICK_MILLISECONDS);
+        if (pipes[1].revents && !buffer_read(&worker->last_words, pipes[1].fd, PIPE_BYTES))
+            pipes[1].fd = -1;
+    }
+    return pipes[0].revents && buffer_read(&worker->replies, pipes[0].fd, PIPE_BYTES);
+}
+
+/* A worker that has closed its replies is leaving; its status is lost if it is killed first. */
+static int await_exit(struct pool *pool, struct worker *worker)
+{
+    double deadline = seconds_now() + EXIT_SECONDS;
+    while (!child_has_ended(&worker->child) && seconds_now() < deadline) {
+        buffer_read(&worker->last_words, worker->child.errors, PIPE_BYTES);
+        usleep(250);
+    }
+    return reap(pool, worker);
+}
+
+static enum record_state read_greeting(struct arena *arena, struct worker *worker,
+                                       struct greeting *greeting)
+{
+    const struct buffer *replies = &worker->replies;
+    size_t offset = strlen(PROTOCOL_GREETING);
+    if (memcmp(replies->data, PROTOCOL_GREETING, MIN(offset, replies->size)) != 0)
+        return RECORD_IS_DAMAGED;
+    if (replies->size < offset)
+        return RECORD_IS_PARTIAL;
+    *greeting = (struct greeting){.compiler = ""};
+    for (struct record record;;) {
+        enum record_state state = record_next(replies->data, replies->size, &offset, &record);
+        if (state != RECORD_IS_WHOLE)
+            return state;
+        if (record.tag == RECORD_COMPILER)
+            greeting->compiler = arena_string(arena, record.payload, record.size);
+        else if (record.tag == RECORD_BUILD)
+            greeting->build_hash = record_hash(&record);
+        else if (record.tag == RECORD_PROPERTY)
+            *APPEND(arena, greeting->properties) =
+                (struct worker_property){arena_format(arena, "%s", record.payload),
+                                         arena_format(arena, "%s", record_second_text(&record))};
+        else if (record.tag == RECORD_RULE)
+            *APPEND(arena, greeting->rules) = arena_string(arena, record.payload, record.size);
+        else if (record.tag == RECORD_BATCH)
+            greeting->batch_size = MIN(record_u32(&record, 0), QUEUE_LENGTH);
+        else if (record.tag == RECORD_READY)
+            break;
+    }
+    buffer_drop_front(&worker->replies, offset);
+    return RECORD_IS_WHOLE;
+}
+
+static struct greeting await_greeting(struct pool *pool, struct worker *worker)
+{
+    struct arena *arena = pool->session->arena;
+    const char *program = pool->command.arguments.items[0];
+    double deadline = seconds_now() + START_SECONDS;
+    struct greeting greeting;
+    while (await_replies(worker, deadline)) {
+        enum record_state state = read_greeting(arena, worker, &greeting);
+        if (state == RECORD_IS_WHOLE)
+            return greeting;
+        if (state == RECORD_IS_DAMAGED)
+            refuse(arena, "%s does not speak this version of the worker protocol", program);
+    }
+    int status = await_exit(pool, worker);
+    const char *words = last_words(arena, worker);
+    if (WIFEXITED(status) && *words)
+        refuse(arena, "%s", words);
+    refuse(arena, "%s %s as it started%s%s", program, describe_ending(arena, status),
+           *words ? ":\n" : "", words);
+}
+
+void pool_start(struct pool *pool)
+{
+    pool->workers = NEW_ARRAY(pool->session->arena, struct worker, pool->limits.workers);
+    for (uint32_t i = 0; i < pool->limits.workers; i++)
+        launch(pool, &pool->workers[i]);
+    for (uint32_t i = 0; i < pool->limits.workers; i++)
+        pool->greeting = await_greeting(pool, &pool->workers[i]);
+    fputs(last_words(pool->session->arena, pool->workers), stderr);
+    if (pool->workers->last_words.size)
+        fputc('\n', stderr);
+}
+
+void pool_stop(struct pool *pool)
+{
+    struct arena *arena = pool->session->arena;
+    for (uint32_t i = 0; i < pool->limits.workers; i++) {
+        struct worker *worker = &pool->workers[i];
+        if (worker->child.pid && (worker->task_count || !pool->greeting.compiler))
+            reap(pool, worker);
+        if (worker->child.pid)
+            close(worker->child.input);
+        worker->child.input = -1;
+        worker->last_words.size = 0;
+    }
+    for (uint32_t i = 0; i < pool->limits.workers; i++) {
+        struct worker *worker = &pool->workers[i];
+        if (worker->child.pid) {
+            int status = await_exit(pool, worker);
+            const char *words = last_words(arena, worker);
+            fprintf(stderr, "%s%s", words, *words ? "\n" : "");
+            if (status)
+                fprintf(stderr, "a worker %s after its last program\n",
+                        describe_ending(arena, status));
+            pool->unclean_exit |= status != 0;
+        }
+        buffer_free(&worker->replies);
+        buffer_free(&worker->last_words);
+    }
+}
+
+/* Handing out files */
+
+static uint64_t queued_bytes(const struct worker *worker)
+{
+    uint64_t bytes = 0;
+    for (uint32_t i = 0; i < worker->task_count; i++)
+        bytes += worker->tasks[i]->file->size;
+    return bytes;
+}
+
+static bool has_room(const struct work *work, const struct worker *worker, uint32_t length)
+{
+    if (!work->waiting.count || !worker->task_count)
+        return work->waiting.count;
+    const struct task *next = work->waiting.items[work->waiting.count - 1];
+    return worker->task_count < length && !next->alone && !worker->tasks[0]->alone &&
+           queued_bytes(worker) + next->file->size < QUEUED_BYTES;
+}
+
+static void feed(struct work *work, struct worker *worker)
+{
+    struct pool *pool = work->pool;
+    uint32_t batch_size = pool->greeting.batch_size;
+    /* Queues shrink towards the end, so that all workers finish together. */
+    uint32_t fair_share = work->waiting.count / (2 * pool->limits.workers);
+    uint32_t length = MIN(batch_size ? batch_size : QUEUE_LENGTH, fair_share);
+    if (worker->task_count > (batch_size ? 0 : length / 2) || !has_room(work, worker, length))
+        return;
+    if (!worker->child.pid) {
+        launch(pool, worker);
+        await_greeting(pool, worker);
+    }
+    if (!worker->task_count)
+        worker->active = seconds_now();
+    struct buffer requests = {0};
+    while (has_room(work, worker, length) && requests.size < REQUEST_BYTES) {
+        struct task *task = work->waiting.items[--work->waiting.count];
+        worker->tasks[worker->task_count++] = task;
+        record_add(&requests, RECORD_COMPILE, &task->programs_done, sizeof(uint32_t), task->path);
+    }
+    if (batch_size)
+        record_add(&requests, RECORD_GO, NULL, 0, NULL);
+    /* If the worker is dead, its replies will end and say so. */
+    if (write(worker->child.input, requests.data, requests.size) < 0)
+        child_kill(&worker->child);
+    buffer_free(&requests);
+}
+
+/* Taking results */
+
+static void finish_program(struct work *work, struct worker *worker, const char *records,
+                           size_t size)
+{
+    worker->tasks[0]->programs_done++;
+    work->stopped |= !work->handle(work->context, worker->tasks[0]->file, records, size);
+}
+
+static void finish_file(struct work *work, struct worker *worker)
+{
+    work->progress.files_done++;
+    work->progress.work_done += worker->tasks[0]->file->size + WORK_PER_FILE;
+    memmove(worker->tasks, worker->tasks + 1, --worker->task_count * sizeof *worker->tasks);
+    worker->last_words.size = 0;
+}
+
+static void fail_program(struct work *work, struct worker *worker, const char *suffix,
+                         enum record_tag how, const char *message)
+{
+    struct buffer records = {0};
+    record_add(&records, RECORD_BEGIN, NULL, 0, suffix);
+    record_add(&records, how, NULL, 0, message);
+    record_add(&records, RECORD_FINISH, NULL, 0, NULL);
+    finish_program(work, worker, records.data, records.size);
+    buffer_free(&records);
+}
+
+/* Settles the tasks of a worker that has been reaped. */
+static void blame(struct work *work, struct worker *worker, enum record_tag how,
+                  const char *message)
+{
+    bool in_batch = work->pool->greeting.batch_size && worker->task_count > 1;
+    if (worker->task_count && !in_batch) {
+        bool begun = worker->checked && worker->replies.data[0] == RECORD_BEGIN;
+        const char *suffix = begun ? worker->replies.data + RECORD_HEADER_SIZE : "";
+        fail_program(work, worker, suffix, how, message);
+        /* A suffix says that the file may hold more programs. */
+        if (!*suffix)
+            finish_file(work, worker);
+    }
+    while (worker->task_count) {
+        struct task *task = worker->tasks[--worker->task_count];
+        task->alone |= in_batch;
+        *APPEND(work->pool->session->arena, work->waiting) = task;
+    }
+}
+
+/* Returns false if the replies make no sense. */
+static bool take_replies(struct work *work, struct worker *worker)
+{
+    struct buffer *replies = &worker->replies;
+    size_t start = 0;
+    struct record record;
+    enum record_state state;
+    for (size_t at = worker->checked;
+         (state = record_next(replies->data, replies->size, &worker->checked, &record)) ==
+         RECORD_IS_WHOLE;
+         at = worker->checked) {
+        if (record.tag == RECORD_ABANDON)
+            refuse(work->pool->session->arena, "%s", record.payload);
+        if (record.tag == RECORD_BEGIN) {
+            start = at;
+            worker->active = seconds_now();
+        } else if (record.tag == RECORD_ASIDE) {
+            double seconds;
+            memcpy(&seconds, record.payload, sizeof seconds);
+            work->pool->aside_seconds += seconds;
+        } else if (record.tag == RECORD_FINISH) {
+            if (!worker->task_count || replies->data[start] != RECORD_BEGIN)
+                return false;
+            finish_program(work, worker, replies->data + start, worker->checked - start);
+            start = worker->checked;
+        } else if (record.tag == RECORD_NO_PROGRAM && worker->task_count) {
+            worker->tasks[0]->has_no_program = true;
+        } else if (record.tag == RECORD_FILE_DONE) {
+            if (!worker->task_count)
+                return false;
+            if (!worker->tasks[0]->programs_done && !worker->tasks[0]->has_no_program)
+                fail_program(work, worker, "", RECORD_REFUSAL, "the file holds no program");
+            finish_file(work, worker);
+            start = worker->checked;
+            worker->active = seconds_now();
+        }
+    }
+    buffer_drop_front(replies, start);
+    worker->checked -= start;
+    return state != RECORD_IS_DAMAGED;
+}
+
+static void relay_errors(struct work *work, struct worker *worker, struct buffer *errors)
+{
+    if (errors->size) {
+        progress_hide(&work->progress);
+        fwrite(errors->data, 1, errors->size, stderr);
+        struct buffer *words = &worker->last_words;
+        buffer_add(words, errors->data, errors->size);
+        buffer_drop_front(words, words->size - MIN(words->size, LAST_WORDS_BYTES));
+    }
+    buffer_free(errors);
+}
+
+static void listen_to(struct work *work, struct worker *worker, bool has_errors)
+{
+    struct arena *arena = work->pool->session->arena;
+    /* Errors are read first and filed last: none is then put down to a file that is finished. */
+    struct buffer errors = {0};
+    if (has_errors)
+        buffer_read(&errors, worker->child.errors, PIPE_BYTES);
+    bool alive = buffer_read(&worker->replies, worker->child.output, PIPE_BYTES);
+    bool sane = take_replies(work, worker);
+    relay_errors(work, worker, &errors);
+    if (!sane) {
+        reap(work->pool, worker);
+        worker->checked = 0;
+        blame(work, worker, RECORD_CRASH, "the compiler's reply was damaged");
+    } else if (!alive) {
+        const char *ending = describe_ending(arena, await_exit(work->pool, worker));
+        const char *words = last_words(arena, worker);
+        blame(work, worker, RECORD_CRASH,
+              arena_format(arena, "the compiler %s%s%s", ending, *words ? ": " : "", words));
+    }
+}
+
+static void enforce_limits(struct work *work, struct worker *worker, bool silent, double now)
+{
+    struct arena *arena = work->pool->session->arena;
+    struct pool_limits limits = work->pool->limits;
+    /* Only a silent worker is late: if we were the ones held up, its reply was waiting. */
+    if (silent && now - worker->active > limits.seconds) {
+        reap(work->pool, worker);
+        blame(
+            work, worker, RECORD_TIMEOUT,
+            arena_format(arena, "no result within the limit of %g s (--timeout)", limits.seconds));
+    } else if ((now - MAX(worker->active, worker->weighed)) * 1000 >= TICK_MILLISECONDS) {
+        worker->weighed = now;
+        if (resident_memory(worker->child.pid) >> 20 < limits.megabytes)
+            return;
+        reap(work->pool, worker);
+        blame(work, worker, RECORD_REFUSAL,
+              arena_format(arena,
+                           "the compiler needs more than the limit of %u MB of memory "
+                           "(--memory-limit)",
+                           limits.megabytes));
+    }
+}
+
+/* Sleeps while replies gather, for a quarter of what the shortest queue should take. */
+static void nap(const struct work *work)
+{
+    const struct pool *pool = work->pool;
+    if (pool->greeting.batch_size || !work->progress.work_done)
+        return;
+    double pace = (seconds_now() - work->progress.started) * pool->limits.workers /
+                  (double)work->progress.work_done;
+    double microseconds = LONGEST_NAP_MICROSECONDS;
+    for (const struct worker *each = pool->workers; each < pool->workers + pool->limits.workers;
+         each++) {
+        uint64_t queued = queued_bytes(each) + (uint64_t)each->task_count * WORK_PER_FILE;
+        microseconds = MIN(microseconds, (double)queued * pace * 1e6 / 4);
+    }
+    if (microseconds >= 1)
+        usleep((useconds_t)microseconds);
+}
+
+static void work_until_done(void *argument)
+{
+    struct work *work = argument;
+    struct pool *pool = work->pool;
+    uint32_t count = pool->limits.workers;
+    while (work->progress.files_done < work->progress.file_count && !work->stopped) {
+        progress_draw(&work->progress);
+        for (uint32_t i = 0; i < count; i++) {
+            feed(work, &pool->workers[i]);
+            const struct child *child = &pool->workers[i].child;
+            work->pipes[2 * i] = (struct pollfd){child->output, POLLIN, 0};
+            work->pipes[2 * i + 1] = (struct pollfd){child->errors, POLLIN, 0};
+        }
+        nap(work);
+        poll(work->pipes, 2 * count + 1, TICK_MILLISECONDS);
+        double now = seconds_now();
+        struct signalfd_siginfo signal;
+        if (work->pipes[2 * count].revents &&
+            read(work->pipes[2 * count].fd, &signal, sizeof signal) > 0) {
+            pool->session->interrupted_by = (int)signal.ssi_signo;
+            return;
+        }
+        for (uint32_t i = 0; i < count; i++) {
+            bool replied = work->pipes[2 * i].revents, has_errors = work->pipes[2 * i + 1].revents;
+            if (replied || has_errors)
+                listen_to(work, &pool->workers[i], has_errors);
+            if (pool->workers[i].task_count)
+                enforce_limits(work, &pool->workers[i], !replied, now);
+        }
+    }
+}
+
+static int by_size(const void *left, const void *right)
+{
+    const struct corpus_file *first = ((const struct task *)left)->file;
+    const struct corpus_file *second = ((const struct task *)right)->file;
+    return first->size != second->size ? (first->size > second->size ? 1 : -1)
+                                       : strcmp(second->name, first->name);
+}
+
+void pool_work(struct pool *pool, struct task *tasks, uint32_t task_count, const char *label,
+               program_handler *handle, void *context)
+{
+    struct arena *arena = pool->session->arena;
+    struct work work = {
+        .pool = pool,
+        .progress = progress_start(label, task_count, 0),
+        .handle = handle,
+        .context = context,
+        .pipes = NEW_ARRAY(arena, struct pollfd, 2 * pool->limits.workers + 1),
+    };
+    qsort(tasks, task_count, sizeof *tasks, by_size);
+    for (uint32_t i = 0; i < task_count; i++) {
+        *APPEND(arena, work.waiting) = &tasks[i];
+        work.progress.work += tasks[i].file->size + WORK_PER_FILE;
+    }
+
+    sigset_t signals = interrupting_signals();
+    int signal_pipe = signalfd(-1, &signals, SFD_CLOEXEC);
+    work.pipes[2 * pool->limits.workers] = (struct pollfd){signal_pipe, POLLIN, 0};
+    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    sighandler_t on_broken_pipe = signal(SIGPIPE, SIG_IGN);
+
+    const char *refusal = arena_attempt(arena, work_until_done, &work);
+
+    progress_hide(&work.progress);
+    signal(SIGPIPE, on_broken_pipe);
+    close(signal_pipe);
+    pthread_sigmask(SIG_UNBLOCK, &signals, NULL);
+    if (refusal)
+        refuse(arena, "%s", refusal);
+}

@@ -1,0 +1,252 @@
+/* Opens a database of ours and runs SQL on it.
+ *
+ * The journal is SQLite's default, a rollback journal: it needs no shared memory, so it works on a
+ * cluster's file system, and a finished database is one file. Writers keep transactions short. */
+#include "harness/store/database.h"
+
+#include "harness/corpus/corpus.h"
+#include "harness/system/files.h"
+
+#include <arpa/inet.h>
+#include <assert.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    APPLICATION_ID = 0x53485354, /* Both as schema.sql sets them. */
+    FORMAT = 1,
+    BUSY_MILLISECONDS = 10 * 60 * 1000,
+};
+
+/* The start of every SQLite file; numbers are big-endian. */
+struct file_header {
+    char magic[16];
+    char unused[44];
+    uint32_t user_version, vacuum_mode, application_id;
+};
+
+static _Noreturn void fail(struct database *database)
+{
+    int code = sqlite3_errcode(database->handle), cause = sqlite3_system_errno(database->handle);
+    bool from_system = cause && (code == SQLITE_IOERR || code == SQLITE_CANTOPEN);
+    refuse(database->arena, "%s: %s%s%s", database->path, sqlite3_errmsg(database->handle),
+           from_system ? ": " : "", from_system ? strerror(cause) : "");
+}
+
+static void run_script(struct database *database, const char *sql)
+{
+    if (sqlite3_exec(database->handle, sql, NULL, NULL, NULL) != SQLITE_OK)
+        fail(database);
+}
+
+/* Read without SQLite, which may write to a file merely to open it. */
+static void check_header(struct database *database)
+{
+    struct file_header header = {0};
+    ssize_t size = pread(database->file, &header, sizeof header, 0);
+    if (size < 0)
+        refuse(database->arena, "%s: %s", database->path, strerror(errno));
+    if (size && (memcmp(header.magic, "SQLite format 3", sizeof header.magic) != 0 ||
+                 ntohl(header.application_id) != APPLICATION_ID))
+        refuse(database->arena, "%s is not a shaderstat database; it is left as it is",
+               database->path);
+    if (ntohl(header.user_version) > FORMAT)
+        refuse(database->arena,
+               "%s has format %u, which is newer than this shaderstat's (%d); it is left as it is",
+               database->path, ntohl(header.user_version), FORMAT);
+}
+
+/* An empty file has no header to judge it by. */
+static void check_name_of_new_file(const struct database *database)
+{
+    struct stat status;
+    if (stat(database->path, &status) == 0 && status.st_size)
+        return;
+    char *target = realpath(database->path, NULL);
+    bool shader = is_shader_name(database->path) || (target && is_shader_name(target));
+    free(target);
+    if (shader)
+        refuse(database->arena, "%s has the name of a shader; give --db another file",
+               database->path);
+}
+
+static const char *read_schema(const struct database *database, const struct session *session)
+{
+    const char *path = path_join(database->arena, session->home, "schema.sql");
+    const char *schema = file_contents(database->arena, path, NULL);
+    if (!schema)
+        refuse(database->arena, "%s: %s", path, strerror(errno));
+    return schema;
+}
+
+static void create_tables(struct database *database, const struct session *session)
+{
+    const char *schema = read_schema(database, session);
+    run_script(database, "BEGIN IMMEDIATE");
+    /* Another process may have done it while we waited for the lock. */
+    if (!QUERY_INTEGER(database, "PRAGMA user_version"))
+        run_script(database, schema);
+    run_script(database, "COMMIT");
+}
+
+void database_open(struct database *database, struct session *session, const char *path,
+                   enum database_mode mode)
+{
+    *database = (struct database){.arena = session->arena, .path = path, .file = -1};
+    bool create = mode == DATABASE_CREATE;
+    if (create)
+        check_name_of_new_file(database);
+    database->file = open(path, O_RDWR | O_CLOEXEC | (create ? O_CREAT : 0), 0666);
+    if (database->file < 0 && !create)
+        database->file = open(path, O_RDONLY | O_CLOEXEC);
+    if (database->file < 0)
+        refuse(database->arena, "%s: %s", path, strerror(errno));
+    check_header(database);
+    /* An absolute path cannot be taken for a URI or for ":memory:". */
+    if (sqlite3_open_v2(absolute_path(database->arena, path), &database->handle,
+                        SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK)
+        fail(database);
+    sqlite3_busy_timeout(database->handle, BUSY_MILLISECONDS);
+    run_script(database,
+               "PRAGMA page_size = 16384; PRAGMA cache_size = -32000; PRAGMA secure_delete = OFF");
+    if (QUERY_INTEGER(database, "PRAGMA user_version"))
+        return;
+    if (!create)
+        refuse(database->arena, "%s holds no runs", path);
+    create_tables(database, session);
+}
+
+void database_update_measures(struct database *database, const struct session *session)
+{
+    /* schema.sql is the one list, so it is run on a database in memory and read from there. */
+    const char *schema = read_schema(database, session), *known = NULL;
+    sqlite3 *scratch;
+    sqlite3_stmt *query = NULL;
+    sqlite3_open(":memory:", &scratch);
+    sqlite3_exec(scratch, schema, NULL, NULL, NULL);
+    sqlite3_prepare_v2(scratch,
+                       "SELECT json_group_array(json_array(name, direction, unit)) FROM measures",
+                       -1, &query, NULL);
+    if (sqlite3_step(query) == SQLITE_ROW)
+        known = column_copy(database, query, 0);
+    sqlite3_finalize(query);
+    sqlite3_close(scratch);
+    if (!known)
+        refuse(database->arena, "schema.sql in %s is damaged", session->home);
+    EXECUTE(database,
+            "INSERT INTO measures (name, direction, unit) SELECT json_extract(value, '$[0]'), "
+            "  json_extract(value, '$[1]'), json_extract(value, '$[2]') FROM json_each(?) "
+            "WHERE true ON CONFLICT DO UPDATE SET direction = 'higher' "
+            "WHERE direction = 'lower' AND excluded.direction = 'higher'",
+            TEXT(known));
+}
+
+void database_close(struct database *database)
+{
+    for (uint32_t i = 0; i < database->prepared_count; i++)
+        sqlite3_finalize(database->prepared[i].statement);
+    sqlite3_close(database->handle);
+    if (database->path && database->file >= 0)
+        close(database->file);
+    *database = (struct database){0};
+}
+
+/* One byte for each run, far past those that SQLite locks. The system frees it when we die. */
+static struct flock run_lock(int64_t run)
+{
+    return (struct flock){.l_type = F_WRLCK, .l_start = ((off_t)1 << 40) + run, .l_len = 1};
+}
+
+bool database_claim_run(struct database *database, int64_t run)
+{
+    struct flock lock = run_lock(run);
+    return fcntl(database->file, F_OFD_SETLK, &lock) == 0 || errno != EAGAIN;
+}
+
+bool database_run_is_claimed(const struct database *database, int64_t run)
+{
+    struct flock lock = run_lock(run);
+    return fcntl(database->file, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+}
+
+static sqlite3_stmt *prepared(struct database *database, const char *sql)
+{
+    for (uint32_t i = database->prepared_count; i--;)
+        if (database->prepared[i].sql == sql)
+            return database->prepared[i].statement;
+    assert(database->prepared_count < STATEMENT_LIMIT);
+    sqlite3_stmt *statement;
+    if (sqlite3_prepare_v2(database->handle, sql, -1, &statement, NULL) != SQLITE_OK)
+        fail(database);
+    database->prepared[database->prepared_count].sql = sql;
+    return database->prepared[database->prepared_count++].statement = statement;
+}
+
+sqlite3_stmt *database_query(struct database *database, const char *sql, const struct value *values)
+{
+    sqlite3_stmt *query = prepared(database, sql);
+    for (int index = 1; values->kind != VALUE_END; values++, index++) {
+        if (values->kind == VALUE_INTEGER)
+            sqlite3_bind_int64(query, index, values->integer);
+        else if (values->kind == VALUE_REAL)
+            sqlite3_bind_double(query, index, values->real);
+        else if (values->kind == VALUE_TEXT)
+            sqlite3_bind_text(query, index, values->data, -1, SQLITE_STATIC);
+        else if (values->kind == VALUE_BLOB)
+            sqlite3_bind_blob64(query, index, values->data, values->integer, SQLITE_STATIC);
+        else
+            sqlite3_bind_null(query, index);
+    }
+    return query;
+}
+
+bool next_row(struct database *database, sqlite3_stmt *query)
+{
+    if (sqlite3_step(query) == SQLITE_ROW)
+        return true;
+    if (sqlite3_reset(query) != SQLITE_OK)
+        fail(database);
+    return false;
+}
+
+static void leave_query(struct database *database, sqlite3_stmt *query)
+{
+    if (sqlite3_reset(query) != SQLITE_OK)
+        fail(database);
+}
+
+int64_t database_integer(struct database *database, const char *sql, const struct value *values)
+{
+    sqlite3_stmt *query = database_query(database, sql, values);
+    if (!next_row(database, query))
+        return 0;
+    int64_t integer = sqlite3_column_int64(query, 0);
+    leave_query(database, query);
+    return integer;
+}
+
+const char *database_text(struct database *database, const char *sql, const struct value *values)
+{
+    sqlite3_stmt *query = database_query(database, sql, values);
+    if (!next_row(database, query))
+        return NULL;
+    bool null = sqlite3_column_type(query, 0) == SQLITE_NULL;
+    const char *text = null ? NULL : column_copy(database, query, 0);
+    leave_query(database, query);
+    return text;
+}
+
+const char *column_text(sqlite3_stmt *query, int column)
+{
+    const unsigned char *text = sqlite3_column_text(query, column);
+    return text ? (const char *)text : "";
+}
+
+const char *column_copy(struct database *database, sqlite3_stmt *query, int column)
+{
+    const char *text = column_text(query, column);
+    return arena_string(database->arena, text, strlen(text));
+}

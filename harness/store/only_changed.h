@@ -1,0 +1,14 @@
+/* `run --only-changed BEFORE AFTER`: splits a corpus by whether two runs differ on each file. */
+#ifndef HARNESS_STORE_ONLY_CHANGED_H
+#define HARNESS_STORE_ONLY_CHANGED_H
+
+#include "harness/pool/run_context.h"
+
+struct corpus_split {
+    struct corpus changed, left_out;
+};
+
+/* `changed` is empty only if nothing differs within the paths that were asked for. */
+struct corpus_split split_by_change(const struct job *job);
+
+#endif

@@ -1,0 +1,250 @@
+/* Stored runs as wholes. */
+#include "harness/store/runs.h"
+
+#include <inttypes.h>
+
+int64_t run_find(struct database *database, const char *name)
+{
+    return QUERY_INTEGER(database, "SELECT id FROM runs WHERE name = ?", TEXT(name));
+}
+
+int64_t run_require(struct database *database, const char *name)
+{
+    int64_t run = run_find(database, name);
+    if (!run)
+        refuse(database->arena, "%s has no run called '%s'; the latest are: %s", database->path,
+               name,
+               QUERY_TEXT(database, "SELECT coalesce(group_concat(name, ', '), 'none') FROM "
+                                    "(SELECT name FROM runs ORDER BY id DESC LIMIT 10)"));
+    return run;
+}
+
+const char *run_name(struct database *database, int64_t run)
+{
+    return QUERY_TEXT(database, "SELECT name FROM runs WHERE id = ?", INTEGER(run));
+}
+
+bool run_is_finished(struct database *database, int64_t run)
+{
+    return QUERY_INTEGER(database, "SELECT finished FROM runs WHERE id = ?", INTEGER(run));
+}
+
+void run_set_property(struct database *database, int64_t run, const char *key, struct value value)
+{
+    EXECUTE(database,
+            "INSERT OR REPLACE INTO run_properties SELECT ?1, ?2, ?3 WHERE ?3 IS NOT NULL",
+            INTEGER(run), TEXT(key), value);
+}
+
+const char *run_property(struct database *database, int64_t run, const char *key)
+{
+    return QUERY_TEXT(database, "SELECT value FROM run_properties WHERE run = ? AND key = ?",
+                      INTEGER(run), TEXT(key));
+}
+
+void run_list_measure(struct database *database, int64_t run, const char *name)
+{
+    EXECUTE(database,
+            "INSERT INTO run_properties VALUES (?1, 'measures', json_array(?2)) "
+            "ON CONFLICT DO UPDATE SET value = json_insert(value, '$[#]', ?2) "
+            "WHERE lower(?2) NOT IN (SELECT lower(atom) FROM json_each(run_properties.value))",
+            INTEGER(run), TEXT(name));
+}
+
+static void require_idle(struct database *database, int64_t run)
+{
+    if (run && database_run_is_claimed(database, run) && !run_is_finished(database, run))
+        refuse(database->arena, "the run '%s' is being written by another process",
+               run_name(database, run));
+}
+
+void run_delete(struct database *database, int64_t run)
+{
+    require_idle(database, run);
+    EXECUTE(database, "DELETE FROM runs WHERE id = ?", INTEGER(run));
+}
+
+void delete_unused_listings(struct database *database)
+{
+    EXECUTE(database, "DELETE FROM listings WHERE hash IN (SELECT hash FROM listings EXCEPT "
+                      "SELECT code_hash FROM results EXCEPT SELECT ir_hash FROM results)");
+}
+
+int64_t run_find_replacement(struct database *database, const char *name)
+{
+    return QUERY_INTEGER(database,
+                         "SELECT run FROM run_properties WHERE key = 'replaces' AND value = ?",
+                         TEXT(name));
+}
+
+void run_check_name(struct database *database, struct run_naming naming)
+{
+    int64_t holder = naming.kind == NAME_IS_A_HINT ? 0 : run_find(database, naming.name);
+    if (!holder)
+        return;
+    require_idle(database, holder);
+    if (naming.kind == NAME_MUST_BE_FREE)
+        refuse(database->arena, "%s already has a run called '%s'; use another name, %s--replace",
+               database->path, naming.name,
+               run_is_finished(database, holder) ? "or " : "--resume to finish it, or ");
+}
+
+int64_t run_create(struct database *database, struct run_naming naming)
+{
+    run_check_name(database, naming);
+    bool replaces = naming.kind == NAME_REPLACES && run_find(database, naming.name);
+    if (naming.kind != NAME_IS_A_HINT)
+        run_delete(database, run_find_replacement(database, naming.name));
+    const char *stem = arena_format(database->arena, "%s%s", naming.name, replaces ? "-new" : "");
+    const char *name = stem;
+    for (int number = 2; run_find(database, name); number++)
+        name = arena_format(database->arena, "%s-%d", stem, number);
+    EXECUTE(database, "INSERT INTO runs (name) VALUES (?)", TEXT(name));
+    int64_t run = sqlite3_last_insert_rowid(database->handle);
+    database_claim_run(database, run);
+    run_set_property(database, run, "replaces", TEXT(replaces ? naming.name : NULL));
+    return run;
+}
+
+void run_finish(struct database *database, int64_t run)
+{
+    EXECUTE(database, "BEGIN IMMEDIATE");
+    const char *name = run_property(database, run, "replaces");
+    if (name)
+        run_delete(database, run_find(database, name));
+    EXECUTE(database, "DELETE FROM run_properties WHERE run = ? AND key = 'replaces'",
+            INTEGER(run));
+    EXECUTE(database, "UPDATE runs SET finished = 1, name = coalesce(?, name) WHERE id = ?",
+            TEXT(name), INTEGER(run));
+    /* Kept so that `list` need not count, and stays quick with many runs. */
+    struct tally tally = run_tally(database, run);
+    run_set_property(database, run, "shaders", INTEGER(tally.shaders));
+    run_set_property(database, run, "failed",
+                     INTEGER(tally.refused + tally.crashed + tally.timed_out));
+    run_set_property(database, run, "wrong", INTEGER(tally.wrong));
+    EXECUTE(database, "COMMIT");
+}
+
+int64_t run_make_newest(struct database *database, int64_t run)
+{
+    static const char *const moves[] = {
+        "UPDATE runs SET id = ?2 WHERE id = ?1",
+        "UPDATE sqlite_sequence SET seq = ?2 WHERE name = 'runs'",
+        "UPDATE run_properties SET run = ?2 WHERE run = ?1",
+        "UPDATE outcomes SET run = ?2 WHERE run = ?1",
+        "UPDATE results SET run = ?2 WHERE run = ?1",
+        "UPDATE measurements SET run = ?2 WHERE run = ?1",
+        "UPDATE labels SET run = ?2 WHERE run = ?1",
+        "UPDATE verdicts SET run = ?2 WHERE run = ?1",
+        "UPDATE rule_firings SET run = ?2 WHERE run = ?1",
+    };
+    if (run == QUERY_INTEGER(database, "SELECT max(id) FROM runs"))
+        return run;
+    EXECUTE(database, "BEGIN IMMEDIATE");
+    int64_t newest =
+        QUERY_INTEGER(database, "SELECT seq + 1 FROM sqlite_sequence WHERE name = 'runs'");
+    for (size_t i = 0; i < ARRAY_LENGTH(moves); i++)
+        EXECUTE(database, moves[i], INTEGER(run), INTEGER(newest));
+    EXECUTE(database, "COMMIT");
+    return newest;
+}
+
+struct tally run_tally(struct database *database, int64_t run)
+{
+    struct tally tally = {0};
+    int64_t *const columns[] = {&tally.compiled, &tally.refused,  &tally.crashed, &tally.timed_out,
+                                &tally.shaders,  &tally.right,    &tally.wrong,   &tally.unchecked,
+                                &tally.reached,  &tally.reachable};
+    sqlite3_stmt *query = QUERY(
+        database,
+        "SELECT * FROM (SELECT sum(status = 'compiled'), sum(status = 'refused'), "
+        "    sum(status = 'crashed'), sum(status = 'timed out') FROM outcomes WHERE run = ?1), "
+        "(SELECT count(*) FROM results WHERE run = ?1), "
+        "(SELECT sum(verdict = 'right'), sum(verdict = 'wrong'), sum(verdict = 'unchecked'), "
+        "    sum(reached), sum(total) FROM verdicts WHERE run = ?1)",
+        INTEGER(run));
+    while (next_row(database, query))
+        for (size_t i = 0; i < ARRAY_LENGTH(columns); i++)
+            *columns[i] = sqlite3_column_int64(query, (int)i);
+    /* A shard may be dealt no file, and `--only-changed` may find none. */
+    const char *files = run_property(database, run, "files");
+    tally.found_nothing = !tally.shaders && !(files && !strcmp(files, "0"));
+    tally.unclean_exit = run_property(database, run, "unclean exit");
+    return tally;
+}
+
+enum exit_status tally_status(const struct tally *tally)
+{
+    bool faulty = tally->crashed || tally->timed_out || tally->wrong || tally->found_nothing ||
+                  tally->unclean_exit;
+    return faulty ? EXIT_FAULT_FOUND : EXIT_DONE;
+}
+
+void run_print_wrong_count(struct database *database, int64_t run, const struct tally *tally,
+                           FILE *output)
+{
+    if (run_property(database, run, "check"))
+        fprintf(output, "WRONG: %" PRId64 "\n", tally->wrong);
+}
+
+void run_print_faults(struct database *database, int64_t run, FILE *output)
+{
+    /* A refusal that begins with its own file and line needs no name before it. */
+    sqlite3_stmt *query =
+        QUERY(database,
+              "SELECT * FROM (SELECT status || ': ' || "
+              "    iif(instr(message, prefix || path || ':') = 1, '', prefix || path || ': ') || "
+              "    coalesce(message, '') "
+              "FROM runs JOIN outcomes ON run = runs.id JOIN programs ON programs.id = program "
+              "WHERE run = ?1 AND status <> 'compiled' ORDER BY path) UNION ALL "
+              "SELECT * FROM (SELECT 'wrong result: ' || prefix || shader_names.shader || ': ' || "
+              "    coalesce(detail, '') "
+              "FROM runs JOIN verdicts ON run = runs.id "
+              "JOIN shader_names ON shader_names.id = verdicts.shader "
+              "WHERE run = ?1 AND verdict = 'wrong' ORDER BY 1)",
+              INTEGER(run));
+    while (next_row(database, query))
+        fprintf(output, "%s\n", column_text(query, 0));
+}
+
+void run_print_tally(struct database *database, int64_t run, const struct tally *tally,
+                     FILE *output)
+{
+    fprintf(output,
+            "%s: %" PRId64 " compiled, %" PRId64 " refused, %" PRId64 " crashed, %" PRId64
+            " timed out; %" PRId64 " shader%s%s\n",
+            run_name(database, run), tally->compiled, tally->refused, tally->crashed,
+            tally->timed_out, tally->shaders, plural(tally->shaders),
+            QUERY_TEXT(database,
+                       "SELECT iif(wall_seconds, printf(' in %.2f s (%.2f s of CPU)', "
+                       "wall_seconds, cpu_seconds), '') FROM runs WHERE id = ?",
+                       INTEGER(run)));
+    const char *skipped = run_property(database, run, "skipped");
+    if (skipped)
+        fprintf(output, "%s\n", skipped);
+    if (tally->unclean_exit)
+        fputs("a worker failed after its last program\n", output);
+    if (tally->found_nothing)
+        fputs("no shader was compiled, so there is nothing to compare\n", output);
+    if (!run_property(database, run, "check"))
+        return;
+    /* A shader that the compiler gave no verdict is not known to be right. */
+    int64_t unchecked = tally->shaders - tally->right - tally->wrong;
+    fprintf(output,
+            "checked: %" PRId64 " right, %" PRId64 " wrong, %" PRId64
+            " unchecked; %.1f%% of instructions reached\n",
+            tally->right, tally->wrong, unchecked,
+            100.0 * (double)tally->reached / (double)MAX(tally->reachable, 1));
+}
+
+bool run_value(struct database *database, int64_t run, int64_t measure, int64_t shader,
+               double *value)
+{
+    sqlite3_stmt *query = QUERY(
+        database, "SELECT value FROM measurements WHERE run = ? AND measure = ? AND shader = ?",
+        INTEGER(run), INTEGER(measure), INTEGER(shader));
+    bool found = false;
+    for (; next_row(database, query); found = true)
+        *value = sqlite3_column_double(query, 0);
+    return found;
+}

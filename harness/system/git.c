@@ -1,0 +1,108 @@
+/* Runs git. */
+#include "harness/system/git.h"
+
+#include <stdlib.h>
+
+struct command git_command(struct arena *arena, const char *folder, string_list arguments)
+{
+    struct command command = {
+        .arguments = STRINGS(arena, "git", "--no-optional-locks", "-c", "core.quotePath=false",
+                             "-C", folder),
+        /* Hooks and `git rebase --exec` set these, and they would override the folder. */
+        .environment = STRINGS(arena, "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"),
+    };
+    strings_extend(arena, &command.arguments, arguments);
+    return command;
+}
+
+const char *git_output(struct session *session, struct command command, bool required)
+{
+    struct outcome outcome = command_capture(session, &command);
+    if (outcome.status && required)
+        refuse(session->arena, "`%s` failed: %s",
+               join_strings(session->arena, command.arguments, " "), outcome.errors);
+    return outcome.status ? NULL : outcome.output;
+}
+
+const char *git_find(struct session *session, const char *repository, const char *revision)
+{
+    /* In two steps, since `^{commit}` would become part of the pattern in `:/pattern`. */
+    const char *object =
+        TRY_GIT(session, repository, "rev-parse", "--verify", "--end-of-options", revision);
+    if (!object || *object == '^')
+        return NULL;
+    return TRY_GIT(session, repository, "rev-parse", "--verify",
+                   arena_format(session->arena, "%s^{commit}", object));
+}
+
+const char *git_resolve(struct session *session, const char *repository, const char *revision)
+{
+    const char *commit = git_find(session, repository, revision);
+    if (!commit)
+        refuse(session->arena, "'%s' is not a commit of %s", revision, repository);
+    return commit;
+}
+
+const char *git_subject(struct session *session, const char *repository, const char *commit)
+{
+    return GIT(session, repository, "log", "-1", "--no-show-signature", "--format=%s", commit,
+               "--");
+}
+
+/* Git quotes a path as C does a string. */
+static const char *unquoted(struct arena *arena, const char *text)
+{
+    static const char letters[] = "abtnvfr"; /* For the characters from '\a' on. */
+    if (*text != '"')
+        return text;
+    char *path = NEW_ARRAY(arena, char, strlen(text)), *out = path;
+    for (text++; *text && *text != '"'; text++) {
+        if (*text != '\\') {
+            *out++ = *text;
+        } else if (strspn(++text, "01234567") >= 3) {
+            *out++ = (char)strtol(arena_string(arena, text, 3), NULL, 8);
+            text += 2;
+        } else {
+            const char *letter = strchr(letters, *text);
+            *out++ = (char)(letter ? '\a' + (letter - letters) : *text);
+        }
+    }
+    return path;
+}
+
+string_list git_paths(struct arena *arena, const char *output)
+{
+    string_list paths = split_lines(arena, output);
+    for (uint32_t i = 0; i < paths.count; i++)
+        paths.items[i] = unquoted(arena, paths.items[i]);
+    return paths;
+}
+
+/* `git diff` would write to the index, and `diff-index` takes a file that was touched as edited. */
+string_list git_edited_files(struct session *session, const char *repository)
+{
+    string_list lines =
+        split_lines(session->arena, GIT(session, repository, "status", "--porcelain",
+                                        "--no-renames", "--untracked-files=no"));
+    for (uint32_t i = 0; i < lines.count; i++)
+        lines.items[i] = unquoted(session->arena, lines.items[i] + strlen("XY "));
+    return lines;
+}
+
+struct git_state git_state(struct session *session, const char *repository)
+{
+    static const char head[] = "# branch.oid ";
+    const char *status = TRY_GIT(session, repository, "status", "--porcelain=v2", "--branch",
+                                 "--no-ahead-behind", "--untracked-files=normal");
+    string_list lines = split_lines(session->arena, status ? status : "");
+    struct git_state state = {0};
+    for (uint32_t i = 0; i < lines.count; i++) {
+        const char *line = lines.items[i];
+        if (starts_with(line, head) && !ends_with(line, "(initial)"))
+            state.commit = line + strlen(head);
+        /* Our build finds its files by folder, so a new one counts before it is added. */
+        bool is_built = starts_with(line, "? compiler/") || starts_with(line, "? make/");
+        state.dirty |= *line == '?' ? is_built : *line != '#';
+    }
+    return state;
+}

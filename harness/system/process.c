@@ -1,0 +1,285 @@
+/* Starts other programs. The kernel kills a child when we die, but not the child's own children:
+ * a build's compilers, or a driver behind a script. So each child leads a process group, and a
+ * guardian process, which learns of our death from a closed pipe, kills the groups. */
+#include "harness/system/process.h"
+
+#include "harness/system/buffer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { SIGNAL_STATUS = 128, GRACE_MICROSECONDS = 100000 };
+
+/* Reads process groups, negated when they have ended. */
+static _Noreturn void guard(struct arena *arena, int news)
+{
+    setsid();
+    dup2(news, STDIN_FILENO);
+    closefrom(STDOUT_FILENO);
+    LIST(pid_t) groups = {0};
+    for (pid_t group; read(STDIN_FILENO, &group, sizeof group) == sizeof group;) {
+        if (group > 0)
+            *APPEND(arena, groups) = group;
+        for (uint32_t i = 0; i < groups.count; i++)
+            if (groups.items[i] == -group)
+                groups.items[i] = groups.items[--groups.count];
+    }
+    if (groups.count) {
+        /* Politely first, so that compilers remove their temporary files. */
+        for (uint32_t i = 0; i < groups.count; i++)
+            killpg(groups.items[i], SIGTERM);
+        usleep(GRACE_MICROSECONDS);
+        for (uint32_t i = 0; i < groups.count; i++)
+            killpg(groups.items[i], SIGKILL);
+    }
+    _exit(0);
+}
+
+static void make_pipe(struct arena *arena, int ends[2])
+{
+    if (pipe2(ends, O_CLOEXEC) < 0)
+        refuse(arena, "cannot make a pipe: %s", strerror(errno));
+}
+
+static pid_t make_process(struct arena *arena)
+{
+    fflush(stdout);
+    pid_t pid = fork();
+    if (pid < 0)
+        refuse(arena, "cannot start a process: %s", strerror(errno));
+    return pid;
+}
+
+static void start_guardian(struct session *session)
+{
+    int news[2];
+    make_pipe(session->arena, news);
+    session->guardian = make_process(session->arena);
+    if (!session->guardian)
+        guard(session->arena, news[0]);
+    close(news[0]);
+    session->guardian_pipe = news[1];
+}
+
+static void tell_guardian(const struct session *session, pid_t group)
+{
+    if (write(session->guardian_pipe, &group, sizeof group) < 0)
+        perror("shaderstat: the guardian process is gone");
+}
+
+void end_children(struct session *session)
+{
+    if (!session->guardian)
+        return;
+    close(session->guardian_pipe);
+    waitpid(session->guardian, NULL, 0);
+    session->guardian = 0;
+}
+
+static _Noreturn void execute(struct arena *arena, const struct command *command)
+{
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    signal(SIGPIPE, SIG_DFL);
+    for (uint32_t i = 0; i < command->environment.count; i++)
+        putenv((char *)command->environment.items[i]);
+    string_list arguments = {0};
+    strings_extend(arena, &arguments, command->arguments);
+    *APPEND(arena, arguments) = NULL;
+    if (!command->folder || chdir(command->folder) == 0)
+        execvp(arguments.items[0], (char *const *)arguments.items);
+    dprintf(STDERR_FILENO, "cannot run %s: %s\n", arguments.items[0], strerror(errno));
+    _exit(EXIT_CANNOT);
+}
+
+struct child child_start(struct session *session, const struct command *command)
+{
+    if (!session->guardian)
+        start_guardian(session);
+    int input[2], output[2], errors[2];
+    make_pipe(session->arena, input);
+    make_pipe(session->arena, output);
+    make_pipe(session->arena, errors);
+    pid_t pid = make_process(session->arena);
+    if (!pid) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        setpgid(0, 0);
+        tell_guardian(session, getpid());
+        dup2(input[0], STDIN_FILENO);
+        dup2(output[1], STDOUT_FILENO);
+        dup2(errors[1], STDERR_FILENO);
+        execute(session->arena, command);
+    }
+    /* Also here, since either process may run first. */
+    setpgid(pid, pid);
+    close(input[0]);
+    close(output[1]);
+    close(errors[1]);
+    fcntl(output[0], F_SETFL, O_NONBLOCK);
+    fcntl(errors[0], F_SETFL, O_NONBLOCK);
+    return (struct child){pid, input[1], output[0], errors[0]};
+}
+
+void child_kill(const struct child *child)
+{
+    killpg(child->pid, SIGKILL);
+}
+
+int child_wait(struct session *session, struct child *child, double *cpu_seconds)
+{
+    /* Until it is reaped, the child keeps its number from being given to a stranger. */
+    siginfo_t ignored;
+    waitid(P_PID, child->pid, &ignored, WEXITED | WNOWAIT);
+    child_kill(child);
+    tell_guardian(session, -child->pid);
+    int status = 0;
+    struct rusage usage = {0};
+    wait4(child->pid, &status, 0, &usage);
+    if (cpu_seconds)
+        *cpu_seconds += (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+                        (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1e-6;
+    if (child->input >= 0)
+        close(child->input);
+    close(child->output);
+    close(child->errors);
+    *child = (struct child){0, -1, -1, -1};
+    return status;
+}
+
+static bool read_process_file(pid_t pid, const char *name, char *text, size_t size)
+{
+    snprintf(text, size, "/proc/%d/task/%d/%s", pid, pid, name);
+    int file = open(text, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    ssize_t length = read(file, text, size - 1);
+    close(file);
+    text[MAX(length, 0)] = '\0';
+    return length > 0;
+}
+
+size_t resident_memory(pid_t pid)
+{
+    char text[1024];
+    size_t bytes = 0;
+    if (read_process_file(pid, "statm", text, sizeof text))
+        bytes = strtoul(strchrnul(text, ' '), NULL, 10) * getpagesize();
+    if (read_process_file(pid, "children", text, sizeof text))
+        for (char *next = text; (pid = (pid_t)strtol(next, &next, 10));)
+            bytes += resident_memory(pid);
+    return bytes;
+}
+
+static int shell_status(int wait_status)
+{
+    return WIFSIGNALED(wait_status) ? SIGNAL_STATUS + WTERMSIG(wait_status)
+                                    : WEXITSTATUS(wait_status);
+}
+
+static char *take_text(struct arena *arena, struct buffer *buffer)
+{
+    size_t length = buffer->size - (buffer->size && buffer->data[buffer->size - 1] == '\n');
+    char *text = arena_string(arena, length ? buffer->data : "", length);
+    buffer_free(buffer);
+    return text;
+}
+
+bool child_has_ended(const struct child *child)
+{
+    siginfo_t ending = {0};
+    waitid(P_PID, child->pid, &ending, WEXITED | WNOWAIT | WNOHANG);
+    return ending.si_pid != 0;
+}
+
+struct outcome command_capture(struct session *session, const struct command *command)
+{
+    enum { PATIENCE_MILLISECONDS = 200 };
+    struct child child = child_start(session, command);
+    close(child.input);
+    child.input = -1;
+    struct buffer texts[2] = {0};
+    struct pollfd pipes[2] = {{child.output, POLLIN, 0}, {child.errors, POLLIN, 0}};
+    /* A build may leave a server behind that holds the pipes open. */
+    for (bool ended = false; !ended && (pipes[0].fd >= 0 || pipes[1].fd >= 0);) {
+        poll(pipes, 2, PATIENCE_MILLISECONDS);
+        ended = child_has_ended(&child);
+        for (int i = 0; i < 2; i++)
+            if (pipes[i].fd >= 0 && !buffer_read(&texts[i], pipes[i].fd, SIZE_MAX))
+                pipes[i].fd = -1;
+    }
+    struct outcome outcome = {.status = shell_status(child_wait(session, &child, NULL))};
+    outcome.output = take_text(session->arena, &texts[0]);
+    outcome.errors = take_text(session->arena, &texts[1]);
+    return outcome;
+}
+
+sigset_t interrupting_signals(void)
+{
+    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
+    sigset_t set;
+    sigemptyset(&set);
+    for (size_t i = 0; i < ARRAY_LENGTH(numbers); i++) {
+        struct sigaction action;
+        sigaction(numbers[i], NULL, &action);
+        if (action.sa_handler != SIG_IGN)
+            sigaddset(&set, numbers[i]);
+    }
+    return set;
+}
+
+static pid_t start_in_foreground(struct session *session, const struct command *command)
+{
+    pid_t pid = make_process(session->arena);
+    if (!pid) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        execute(session->arena, command);
+    }
+    return pid;
+}
+
+int command_run(struct session *session, const struct command *command)
+{
+    int status = 0;
+    waitpid(start_in_foreground(session, command), &status, 0);
+    return shell_status(status);
+}
+
+int command_outlast(struct session *session, const struct command *command)
+{
+    sigset_t signals = interrupting_signals();
+    sigaddset(&signals, SIGCHLD);
+    /* They stay blocked, since one may be pending when the program has ended of it. */
+    sigprocmask(SIG_BLOCK, &signals, NULL);
+    pid_t pid = start_in_foreground(session, command);
+    int status = 0;
+    while (waitpid(pid, &status, WNOHANG) == 0) {
+        siginfo_t sent;
+        /* One from the terminal has reached the program already. */
+        if (sigwaitinfo(&signals, &sent) > 0 && sent.si_signo != SIGCHLD &&
+            sent.si_code != SI_KERNEL)
+            kill(pid, sent.si_signo);
+    }
+    return shell_status(status);
+}
+
+void command_become(struct session *session, const struct command *command)
+{
+    execute(session->arena, command);
+}
+
+const char *describe_ending(struct arena *arena, int wait_status)
+{
+    if (!WIFSIGNALED(wait_status))
+        return arena_format(arena, "exited with status %d", WEXITSTATUS(wait_status));
+    return arena_format(arena, "was killed by signal %d (%s)", WTERMSIG(wait_status),
+                        strsignal(WTERMSIG(wait_status)));
+}

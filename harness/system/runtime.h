@@ -1,0 +1,50 @@
+/* What every command needs: memory, the place where we are installed, and small conveniences.
+ * A command that cannot be done calls `refuse` on the arena; `main` prints why and exits with 2. */
+#ifndef HARNESS_SYSTEM_RUNTIME_H
+#define HARNESS_SYSTEM_RUNTIME_H
+
+#include "support/arena.h"
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+enum exit_status { EXIT_DONE, EXIT_FAULT_FOUND, EXIT_CANNOT };
+
+struct session {
+    struct arena *arena;
+    const char *programs; /* The folder of this program, `genc` and `genc-mesa`. */
+    const char *home;     /* The folder with schema.sql, reports/ and shaders/. */
+    pid_t guardian;       /* See process.c; 0 until a child is started. */
+    int guardian_pipe;
+    int interrupted_by; /* The signal that ended a run early, or 0. */
+};
+
+/* Finds `programs` and `home`. */
+void session_locate(struct session *session);
+
+typedef LIST(const char *) string_list;
+
+/* A list of the given strings. */
+#define STRINGS(arena, ...) strings_of(arena, (const char *const[]){__VA_ARGS__, NULL})
+#define ADD_STRINGS(arena, list, ...) strings_extend(arena, list, STRINGS(arena, __VA_ARGS__))
+
+string_list strings_of(struct arena *arena, const char *const *until_null);
+string_list strings_from(string_list list, uint32_t start);
+void strings_extend(struct arena *arena, string_list *list, string_list more);
+bool strings_contain(string_list list, const char *text);
+void strings_sort(string_list list);
+string_list split_lines(struct arena *arena, const char *text);
+const char *join_strings(struct arena *arena, string_list list, const char *separator);
+
+/* The word as it would be typed in a shell. */
+const char *shell_quoted(struct arena *arena, const char *word);
+
+bool starts_with(const char *text, const char *prefix);
+bool ends_with(const char *text, const char *suffix);
+
+/* "s" unless there is exactly one. */
+const char *plural(long count);
+
+double seconds_now(void);
+
+#endif
