@@ -1,8 +1,8 @@
 /* `shaderstat capture`: runs an application while Mesa writes out each program that it links.
  * Mesa names them by their OpenGL numbers, which mean nothing in the next session; here they are
  * named by their contents, so capturing again adds only what is new. */
-#include "harness/system/files.h"
 #include "harness/pool/run_context.h"
+#include "harness/system/files.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -17,7 +17,7 @@ static string_list programs_in(struct arena *arena, const char *folder)
 {
     string_list names = folder_entries(arena, folder), paths = {0};
     for (uint32_t i = 0; i < names.count; i++)
-        if (ends_with(names.items[i], suffix))
+        if (string_ends_with(names.items[i], suffix))
             *APPEND(arena, paths) = path_join(arena, folder, names.items[i]);
     return paths;
 }
@@ -54,28 +54,28 @@ static uint32_t file_programs(struct arena *arena, string_list captured, const c
     return added;
 }
 
-int capture_command(struct job *job)
+int command_capture(struct run_context *context)
 {
-    struct arena *arena = job->arena;
-    string_list words = job->options.operands;
+    struct arena *arena = context->arena;
+    string_list words = context->options.operands;
     uint32_t start = words.count > 1 && !strcmp(words.items[1], "--") ? 2 : 1;
     if (words.count <= start)
         refuse(arena, "give a folder and a command: shaderstat capture FOLDER -- COMMAND...");
     const char *folder = words.items[0];
-    make_folders(arena, folder);
+    folder_make(arena, folder);
     /* Hidden, so that it is no part of the corpus if we are killed. */
-    char *inbox = arena_format(arena, "%s/.capture-XXXXXX", absolute_path(arena, folder));
+    char *inbox = arena_format(arena, "%s/.capture-XXXXXX", path_absolute(arena, folder));
     if (!mkdtemp(inbox))
         refuse(arena, "cannot write in %s: %s", folder, strerror(errno));
 
-    struct command application = {
+    struct process_command application = {
         .arguments = strings_from(words, start),
         .environment = STRINGS(arena, arena_format(arena, "MESA_SHADER_CAPTURE_PATH=%s", inbox)),
     };
-    int status = command_outlast(job->session, &application);
+    int status = process_run_forwarding_signals(context->runtime, &application);
     string_list captured = programs_in(arena, inbox);
     uint32_t added = file_programs(arena, captured, folder);
-    remove_tree(arena, inbox);
+    path_remove_tree(arena, inbox);
     if (status)
         fprintf(stderr, "warning: %s ended with status %d\n", words.items[start], status);
     if (!captured.count) {
@@ -83,7 +83,7 @@ int capture_command(struct job *job)
         refuse(arena, "no program was captured: the application must link GLSL programs on one of "
                       "Mesa's OpenGL drivers (LIBGL_ALWAYS_SOFTWARE=1 picks llvmpipe)");
     }
-    printf("%s: %u new program%s, %u duplicate%s dropped\n", folder, added, plural(added),
-           captured.count - added, plural(captured.count - added));
+    printf("%s: %u new program%s, %u duplicate%s dropped\n", folder, added, string_plural(added),
+           captured.count - added, string_plural(captured.count - added));
     return EXIT_DONE;
 }

@@ -48,42 +48,44 @@ static void print_table(const struct table_row *rows, uint32_t count)
     }
 }
 
-int list_command(struct job *job)
+int command_list(struct run_context *context)
 {
-    if (job->options.operands.count)
-        refuse(job->arena, "list takes no names: use `show RUN`, or --db for another database");
-    job_open_database(job, DATABASE_EXISTING);
+    if (context->options.operands.count)
+        refuse(context->arena, "list takes no names: use `show RUN`, or --db for another database");
+    run_context_open_database(context, DATABASE_EXISTING);
     LIST(struct table_row) rows = {0};
-    *APPEND(job->arena, rows) = (struct table_row){
+    *APPEND(context->arena, rows) = (struct table_row){
         {"Run", "Time (UTC)", "Compiler", "Commit", "Shaders", "Failed", "CPU s", "Notes"}};
-    sqlite3_stmt *query = QUERY(job->database, runs_query);
-    while (next_row(job->database, query)) {
-        struct table_row *row = APPEND(job->arena, rows);
+    sqlite3_stmt *query = QUERY(context->database, runs_query);
+    while (database_next_row(context->database, query)) {
+        struct table_row *row = APPEND(context->arena, rows);
         for (int i = 0; i < COLUMN_COUNT; i++)
-            row->cells[i] = column_copy(job->database, query, i);
+            row->cells[i] = database_column_copy(context->database, query, i);
         if (sqlite3_column_int(query, IS_FINISHED))
             continue;
-        bool running = database_run_is_claimed(job->database, sqlite3_column_int64(query, RUN_ID));
-        row->cells[NOTES] = arena_format(job->arena, "%s%s%s", running ? "running" : "unfinished",
-                                         *row->cells[NOTES] ? " " : "", row->cells[NOTES]);
+        bool running =
+            database_run_is_claimed(context->database, sqlite3_column_int64(query, RUN_ID));
+        row->cells[NOTES] =
+            arena_format(context->arena, "%s%s%s", running ? "running" : "unfinished",
+                         *row->cells[NOTES] ? " " : "", row->cells[NOTES]);
     }
     print_table(rows.items, rows.count);
     return EXIT_DONE;
 }
 
-int remove_command(struct job *job)
+int command_remove(struct run_context *context)
 {
-    string_list names = job->options.operands;
+    string_list names = context->options.operands;
     if (!names.count)
-        refuse(job->arena, "name the runs to remove; `shaderstat list` shows them");
-    job_open_database(job, DATABASE_EXISTING);
-    EXECUTE(job->database, "BEGIN IMMEDIATE");
+        refuse(context->arena, "name the runs to remove; `shaderstat list` shows them");
+    run_context_open_database(context, DATABASE_EXISTING);
+    EXECUTE(context->database, "BEGIN IMMEDIATE");
     for (uint32_t i = 0; i < names.count; i++)
-        run_require(job->database, names.items[i]);
+        run_require(context->database, names.items[i]);
     for (uint32_t i = 0; i < names.count; i++)
-        run_delete(job->database, run_find(job->database, names.items[i]));
-    delete_unused_listings(job->database);
-    EXECUTE(job->database, "COMMIT");
-    printf("removed %s\n", join_strings(job->arena, names, ", "));
+        run_delete(context->database, run_find(context->database, names.items[i]));
+    runs_delete_unused_listings(context->database);
+    EXECUTE(context->database, "COMMIT");
+    printf("removed %s\n", strings_join(context->arena, names, ", "));
     return EXIT_DONE;
 }

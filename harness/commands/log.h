@@ -4,6 +4,6 @@
 
 #include "harness/pool/run_plan.h"
 
-void write_log(const struct measuring *measuring, const char *path);
+void write_log(const struct run_plan *plan, const char *path);
 
 #endif

@@ -8,36 +8,36 @@
 
 static const struct command_row {
     const char *name, *summary;
-    int (*execute)(struct job *job); /* NULL for those that reports/ provides. */
-    enum command_bit bit;
+    int (*execute)(struct run_context *context); /* NULL for those that reports/ provides. */
+    enum options_command bit;
     const char *operands, *examples;
 } commands[] = {
-    {"run", "Compile shaders and store their statistics", run_command, FOR_RUN, "[PATH...]",
+    {"run", "Compile shaders and store their statistics", command_run, FOR_RUN, "[PATH...]",
      "--name before shader-db/shaders\n"
      "--against HEAD shader-db/shaders\n"
      "--try-rule 'twice: iadd(a, a) -> ishl(a, 1)' --check\n"
      "--driver mesa --option gpu=icl --name ice-lake"},
     {.name = "compare", "Report what changed between two runs, logs or CSV files"},
-    {"list", "List the stored runs", list_command, FOR_LIST, "", "--db nightly.db"},
+    {"list", "List the stored runs", command_list, FOR_LIST, "", "--db nightly.db"},
     {.name = "show", "Print a run's shaders, or one shader's code"},
     {.name = "diff", "Show how one shader's code changed"},
     {.name = "rules", "List how often each algebraic rule fired"},
     {.name = "series", "Report each step of a series of runs"},
-    {"bisect", "Find the commits that made shaders worse", bisect_command, FOR_BISECT,
+    {"bisect", "Find the commits that made shaders worse", command_bisect, FOR_BISECT,
      "GOOD BAD [PATH...]",
      "--measure cycles v1.0 HEAD shader-db/shaders\n"
      "--repo mesa --build ./build.sh --compiler ./stats.sh main topic shaders"},
     {.name = "import", "Store logs or CSV files as a run"},
     {.name = "export", "Write a run as a log or as CSV"},
-    {"merge", "Join the shards of a run, or copy runs, from other databases", merge_command,
+    {"merge", "Join the shards of a run, or copy runs, from other databases", command_merge,
      FOR_MERGE, "FROM...", "--db whole.db part-1.db part-2.db part-3.db"},
-    {"remove", "Delete stored runs", remove_command, FOR_REMOVE, "RUN...", "before after"},
-    {"capture", "Collect the shaders of an OpenGL application", capture_command, FOR_CAPTURE,
+    {"remove", "Delete stored runs", command_remove, FOR_REMOVE, "RUN...", "before after"},
+    {"capture", "Collect the shaders of an OpenGL application", command_capture, FOR_CAPTURE,
      "FOLDER -- COMMAND...", "corpus/glmark2 -- glmark2 --off-screen"},
 };
 
 struct invocation {
-    struct job job;
+    struct run_context context;
     string_list words;
     int status;
 };
@@ -66,7 +66,7 @@ static void print_help(struct arena *arena, const struct command_row *command)
            command->operands, command->summary);
     options_print_help(stdout, command->bit);
     puts("\nexamples:");
-    string_list examples = split_lines(arena, command->examples);
+    string_list examples = strings_split_lines(arena, command->examples);
     for (uint32_t i = 0; i < examples.count; i++)
         printf("  shaderstat %s %s\n", command->name, examples.items[i]);
 }
@@ -79,45 +79,45 @@ static const struct command_row *find_command(struct arena *arena, const char *n
     refuse(arena, "'%s' is not a command; --help lists them", name);
 }
 
-static int execute(struct job *job, string_list words)
+static int execute(struct run_context *context, string_list words)
 {
     if (!words.count) {
         print_overview(stderr);
         return EXIT_CANNOT;
     }
-    if (strings_contain(STRINGS(job->arena, "help", "--help", "-h"), words.items[0])) {
+    if (strings_contain(STRINGS(context->arena, "help", "--help", "-h"), words.items[0])) {
         if (words.count == 1) {
             print_overview(stdout);
             return EXIT_DONE;
         }
-        words = STRINGS(job->arena, words.items[1], "--help");
+        words = STRINGS(context->arena, words.items[1], "--help");
     }
     if (!strcmp(words.items[0], "--version")) {
         puts("shaderstat " SHADERSTAT_VERSION);
         return EXIT_DONE;
     }
-    const struct command_row *command = find_command(job->arena, words.items[0]);
-    session_locate(job->session);
+    const struct command_row *command = find_command(context->arena, words.items[0]);
+    runtime_locate(context->runtime);
     if (!command->execute) {
-        struct command python = python_command(job->session, "reports", words);
-        command_become(job->session, &python);
+        struct process_command python = python_command(context->runtime, "reports", words);
+        process_exec(context->runtime, &python);
     }
-    job->options = options_parse(job->arena, command->bit, strings_from(words, 1));
+    context->options = options_parse(context->arena, command->bit, strings_from(words, 1));
     /* `run` does this itself, once `--resume` has recalled which compiler it measures. */
     if (command->bit == FOR_BISECT)
-        inherit_environment(job->arena, &job->options.settings);
-    if (!job->options.help)
-        return command->execute(job);
-    print_help(job->arena, command);
+        environment_inherit(context->arena, &context->options.settings);
+    if (!context->options.help)
+        return command->execute(context);
+    print_help(context->arena, command);
     return EXIT_DONE;
 }
 
 static void invoke(void *argument)
 {
     struct invocation *invocation = argument;
-    invocation->status = execute(&invocation->job, invocation->words);
+    invocation->status = execute(&invocation->context, invocation->words);
     if (fflush(stdout) || ferror(stdout))
-        refuse(invocation->job.arena, "cannot write the output: %s", strerror(errno));
+        refuse(invocation->context.arena, "cannot write the output: %s", strerror(errno));
 }
 
 int main(int argument_count, char **arguments)
@@ -130,10 +130,10 @@ int main(int argument_count, char **arguments)
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
     struct arena arena;
     arena_create(&arena, ARENA_DEFAULT_LIMIT);
-    struct session session = {.arena = &arena};
+    struct runtime runtime = {.arena = &arena};
     struct database database = {0};
     struct invocation invocation = {
-        .job = {&session, &arena, .database = &database},
+        .context = {&runtime, &arena, .database = &database},
         .words = {(const char **)arguments + 1, argument_count - 1, argument_count - 1},
     };
     const char *refusal = arena_attempt(&arena, invoke, &invocation);
@@ -141,10 +141,10 @@ int main(int argument_count, char **arguments)
     if (refusal)
         fprintf(stderr, "shaderstat: %s\n", refusal);
     database_close(&database);
-    end_children(&session);
+    process_end_all(&runtime);
     arena_destroy(&arena);
     /* A shell stops its script only if the program died of the signal. */
-    if (session.interrupted_by)
-        raise(session.interrupted_by);
+    if (runtime.interrupted_by)
+        raise(runtime.interrupted_by);
     return refusal ? EXIT_CANNOT : invocation.status;
 }

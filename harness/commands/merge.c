@@ -1,11 +1,11 @@
 /* `shaderstat merge`: joins shards into whole runs, and copies whole runs as they are. Every
  * source is examined before anything is written. */
-#include "harness/system/files.h"
 #include "harness/pool/run_context.h"
 #include "harness/store/runs.h"
+#include "harness/system/files.h"
 
 /* What the shards of one run must agree on, in the order of `parts_query`. */
-static const char *const traits[] = {
+static const char *const shared_settings[] = {
     "numbers of shards",   "compilers", "options",   "settings of --env or of the environment",
     "settings of --check", "shaders",   "libraries",
 };
@@ -22,32 +22,32 @@ static const char parts_query[] =
 struct part {
     const char *path, *name;
     int64_t run;
-    const char *traits[ARRAY_LENGTH(traits)], *build, *commit;
-    struct shard shard;
+    const char *shared_settings[ARRAY_LENGTH(shared_settings)], *build, *commit;
+    struct corpus_shard shard;
     bool dirty, finished;
 };
 
 typedef LIST(struct part) part_list;
 typedef LIST(part_list) group_list;
 
-static void read_parts(struct job *job, const char *path, part_list *parts)
+static void read_parts(struct run_context *context, const char *path, part_list *parts)
 {
-    struct database *source = job->database;
-    if (same_file(path, job_database_path(job)))
-        refuse(job->arena, "%s cannot be merged into itself; name another with --db", path);
-    database_open(source, job->session, path, DATABASE_EXISTING);
+    struct database *source = context->database;
+    if (file_is_same(path, run_context_database_path(context)))
+        refuse(context->arena, "%s cannot be merged into itself; name another with --db", path);
+    database_open(source, context->runtime, path, DATABASE_EXISTING);
     sqlite3_stmt *query = QUERY(source, parts_query);
-    while (next_row(source, query)) {
-        struct part *part = APPEND(job->arena, *parts);
+    while (database_next_row(source, query)) {
+        struct part *part = APPEND(context->arena, *parts);
         int column = 0;
         part->path = path;
         part->shard.count = sqlite3_column_int(query, column);
-        for (size_t i = 0; i < ARRAY_LENGTH(traits); i++)
-            part->traits[i] = column_copy(source, query, column++);
-        part->build = column_copy(source, query, column++);
-        part->commit = column_copy(source, query, column++);
+        for (size_t i = 0; i < ARRAY_LENGTH(shared_settings); i++)
+            part->shared_settings[i] = database_column_copy(source, query, column++);
+        part->build = database_column_copy(source, query, column++);
+        part->commit = database_column_copy(source, query, column++);
         part->dirty = sqlite3_column_int(query, column++);
-        part->name = column_copy(source, query, column++);
+        part->name = database_column_copy(source, query, column++);
         part->run = sqlite3_column_int64(query, column++);
         part->shard.index = sqlite3_column_int(query, column++);
         part->finished = sqlite3_column_int(query, column);
@@ -74,13 +74,13 @@ static group_list group_parts(struct arena *arena, part_list parts)
         for (uint32_t i = 0; i < groups.count; i++) {
             const struct part *first = groups.items[i].items;
             bool shards = first->shard.count && part->shard.count;
-            bool namesakes = !strcmp(first->name, part->name);
-            if (namesakes && !shards)
+            bool same_name = !strcmp(first->name, part->name);
+            if (same_name && !shards)
                 refuse(arena,
                        "%s and %s both have a run called '%s', and they are not shards; "
                        "merge them one at a time, with --name",
                        first->path, part->path, part->name);
-            if (shards && (namesakes || !by_name))
+            if (shards && (same_name || !by_name))
                 group = &groups.items[i];
         }
         if (!group)
@@ -92,17 +92,18 @@ static group_list group_parts(struct arena *arena, part_list parts)
 
 static void check_alike(struct arena *arena, const struct part *one, const struct part *other)
 {
-    for (size_t i = 0; i < ARRAY_LENGTH(traits); i++)
-        if (strcmp(one->traits[i], other->traits[i]) != 0)
-            refuse(arena, "the shards have different %s: '%s' in %s, '%s' in %s", traits[i],
-                   one->traits[i], one->path, other->traits[i], other->path);
+    for (size_t i = 0; i < ARRAY_LENGTH(shared_settings); i++)
+        if (strcmp(one->shared_settings[i], other->shared_settings[i]) != 0)
+            refuse(arena, "the shards have different %s: '%s' in %s, '%s' in %s",
+                   shared_settings[i], one->shared_settings[i], one->path,
+                   other->shared_settings[i], other->path);
     /* Two machines' builds of one commit need not be the same bytes. */
     bool same_commit = !strcmp(one->commit, other->commit);
     bool same_source = *one->commit && same_commit && !one->dirty && !other->dirty;
     bool same_build = !strcmp(one->build, other->build) && (same_commit || *one->build);
     if (!same_source && !same_build)
         refuse(arena, "the shards in %s and %s have different compilers: two builds of %s",
-               one->path, other->path, one->traits[1]);
+               one->path, other->path, one->shared_settings[1]);
 }
 
 static void check_shards(struct arena *arena, part_list group)
@@ -111,7 +112,7 @@ static void check_shards(struct arena *arena, part_list group)
     const char **holders = NEW_ARRAY(arena, const char *, first->shard.count + 1);
     for (const struct part *part = first; part < first + group.count; part++) {
         check_alike(arena, first, part);
-        struct shard shard = part->shard;
+        struct corpus_shard shard = part->shard;
         if (!part->finished)
             refuse(arena, "shard %u/%u in %s is unfinished; `run --resume` finishes it",
                    shard.index, shard.count, part->path);
@@ -128,8 +129,8 @@ static void check_shards(struct arena *arena, part_list group)
         if (!holders[i])
             *APPEND(arena, missing) = arena_format(arena, "%u/%u", i, first->shard.count);
     if (missing.count)
-        refuse(arena, "'%s' is missing shard%s %s", first->name, plural(missing.count),
-               join_strings(arena, missing, ", "));
+        refuse(arena, "'%s' is missing shard%s %s", first->name, string_plural(missing.count),
+               strings_join(arena, missing, ", "));
 }
 
 /* Each takes the run here as ?1 and the run in `source` as ?2. Names have other ids there. */
@@ -184,7 +185,7 @@ static const char *const copies[] = {
 
 static void copy_part(struct database *database, int64_t run, const struct part *part)
 {
-    EXECUTE(database, "ATTACH ? AS source", TEXT(absolute_path(database->arena, part->path)));
+    EXECUTE(database, "ATTACH ? AS source", TEXT(path_absolute(database->arena, part->path)));
     /* Not IMMEDIATE, which would ask to write to the source too. */
     EXECUTE(database, "BEGIN");
     for (size_t i = 0; i < ARRAY_LENGTH(copies); i++)
@@ -194,29 +195,29 @@ static void copy_part(struct database *database, int64_t run, const struct part 
               "SELECT atom FROM json_each((SELECT value FROM source.run_properties "
               "WHERE run = ? AND key = 'measures'))",
               INTEGER(part->run));
-    while (next_row(database, query))
-        run_list_measure(database, run, column_text(query, 0));
+    while (database_next_row(database, query))
+        run_list_measure(database, run, database_column_text(query, 0));
     EXECUTE(database, "COMMIT");
     EXECUTE(database, "DETACH source");
 }
 
-static struct run_naming naming_for(const struct job *job, part_list group)
+static struct run_naming naming_for(const struct run_context *context, part_list group)
 {
-    const char *name = job->options.name ? job->options.name : group.items->name;
-    int64_t holder = run_find(job->database, name);
-    bool cut_short = run_property(job->database, holder, "merging");
-    return (struct run_naming){name, job->options.replace || cut_short ? NAME_REPLACES
-                                                                       : NAME_MUST_BE_FREE};
+    const char *name = context->options.name ? context->options.name : group.items->name;
+    int64_t holder = run_find(context->database, name);
+    bool cut_short = run_property(context->database, holder, "merging");
+    return (struct run_naming){name, context->options.replace || cut_short ? NAME_REPLACES
+                                                                           : NAME_MUST_BE_FREE};
 }
 
 /* Joining shards ends a run, so it gives the run's verdict. A whole run that is only copied gave
  * its verdict when it was made. */
-static enum exit_status merge_group(const struct job *job, part_list group)
+static enum exit_status merge_group(const struct run_context *context, part_list group)
 {
-    struct database *database = job->database;
+    struct database *database = context->database;
     EXECUTE(database, "BEGIN IMMEDIATE");
-    database_update_measures(database, job->session);
-    int64_t run = run_create(database, naming_for(job, group));
+    database_update_measures(database, context->runtime);
+    int64_t run = run_create(database, naming_for(context, group));
     run_set_property(database, run, "merging", INTEGER(1));
     EXECUTE(database, "COMMIT");
     for (uint32_t i = 0; i < group.count; i++)
@@ -226,39 +227,41 @@ static enum exit_status merge_group(const struct job *job, part_list group)
         run_finish(database, run);
     else
         fprintf(stderr, "warning: the run '%s' is unfinished\n", group.items->name);
-    struct tally tally = run_tally(database, run);
+    struct run_summary summary = run_summary_read(database, run);
     bool joins_shards = group.items->shard.count;
     if (joins_shards)
-        run_print_faults(database, run, stderr);
-    run_print_tally(database, run, &tally, stdout);
-    run_print_wrong_count(database, run, &tally, stdout);
-    return joins_shards ? tally_status(&tally) : EXIT_DONE;
+        run_summary_print_faults(database, run, stderr);
+    run_summary_print(database, run, &summary, stdout);
+    run_summary_print_wrong_count(database, run, &summary, stdout);
+    return joins_shards ? run_summary_status(&summary) : EXIT_DONE;
 }
 
-int merge_command(struct job *job)
+int command_merge(struct run_context *context)
 {
-    string_list paths = job->options.operands;
+    string_list paths = context->options.operands;
     if (!paths.count)
-        refuse(job->arena, "name the databases to merge: shaderstat merge --db INTO FROM...");
+        refuse(context->arena, "name the databases to merge: shaderstat merge --db INTO FROM...");
     part_list parts = {0};
     for (uint32_t i = 0; i < paths.count; i++)
-        read_parts(job, paths.items[i], &parts);
+        read_parts(context, paths.items[i], &parts);
     if (!parts.count)
-        refuse(job->arena, "there are no runs in %s", join_strings(job->arena, paths, ", "));
-    group_list groups = group_parts(job->arena, parts);
+        refuse(context->arena, "there are no runs in %s",
+               strings_join(context->arena, paths, ", "));
+    group_list groups = group_parts(context->arena, parts);
     for (uint32_t i = 0; i < groups.count; i++)
         if (groups.items[i].items->shard.count)
-            check_shards(job->arena, groups.items[i]);
-    if (job->options.name && groups.count > 1)
-        refuse(job->arena, "--name is for one run, but these databases make %u", groups.count);
+            check_shards(context->arena, groups.items[i]);
+    if (context->options.name && groups.count > 1)
+        refuse(context->arena, "--name is for one run, but these databases make %u", groups.count);
 
-    job_open_database(job, DATABASE_CREATE);
+    run_context_open_database(context, DATABASE_CREATE);
     for (uint32_t i = 0; i < groups.count; i++)
-        run_check_name(job->database, naming_for(job, groups.items[i]));
-    EXECUTE(job->database, "CREATE TEMP TABLE moved (shader INTEGER PRIMARY KEY, here INTEGER)");
+        run_check_name(context->database, naming_for(context, groups.items[i]));
+    EXECUTE(context->database,
+            "CREATE TEMP TABLE moved (shader INTEGER PRIMARY KEY, here INTEGER)");
     enum exit_status status = EXIT_DONE;
     for (uint32_t i = 0; i < groups.count; i++)
-        if (merge_group(job, groups.items[i]) != EXIT_DONE)
+        if (merge_group(context, groups.items[i]) != EXIT_DONE)
             status = EXIT_FAULT_FOUND;
     return status;
 }

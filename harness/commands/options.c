@@ -86,7 +86,7 @@ static const struct option_row {
     {"help", 'h', NULL, KIND_FLAG, AT(help), ~0u, "print this text"},
 };
 
-void options_print_help(FILE *output, enum command_bit command)
+void options_print_help(FILE *output, enum options_command command)
 {
     for (const struct option_row *row = rows; row < rows + ARRAY_LENGTH(rows); row++) {
         if (!(row->commands & command))
@@ -154,7 +154,7 @@ static uint32_t core_count(void)
     return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }
 
-static void check_settings(struct arena *arena, const struct settings *settings)
+static void check_settings(struct arena *arena, const struct compiler_settings *settings)
 {
     if (settings->driver && strcmp(settings->driver, "mesa") != 0)
         refuse(arena, "there is no driver '%s': use --driver mesa, or --compiler COMMAND",
@@ -168,7 +168,8 @@ static void check_settings(struct arena *arena, const struct settings *settings)
         refuse(arena, "--check, --skip and --rule work only with genc");
 }
 
-struct options options_parse(struct arena *arena, enum command_bit command, string_list arguments)
+struct options options_parse(struct arena *arena, enum options_command command,
+                             string_list arguments)
 {
     struct option *known = NEW_ARRAY(arena, struct option, ARRAY_LENGTH(rows) + 1), *next = known;
     /* A captured command keeps its own options. */
@@ -223,7 +224,8 @@ static void add_each(struct arena *arena, string_list *arguments, const char *op
         ADD_STRINGS(arena, arguments, option, values.items[i]);
 }
 
-string_list settings_arguments(struct arena *arena, const struct settings *settings)
+string_list compiler_settings_arguments(struct arena *arena,
+                                        const struct compiler_settings *settings)
 {
     string_list arguments = {0};
     add_each(arena, &arguments, "--compiler", STRINGS(arena, settings->command));

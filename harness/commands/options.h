@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 /* Which commands take an option. */
-enum command_bit {
+enum options_command {
     FOR_RUN = 1 << 0,
     FOR_BISECT = 1 << 1,
     FOR_LIST = 1 << 2,
@@ -17,13 +17,13 @@ enum command_bit {
 };
 
 /* What is to compile, and how. */
-struct settings {
+struct compiler_settings {
     const char *command, *driver; /* With neither, `genc`. */
     string_list skips, options, rules, environment;
     bool check, no_cache;
 };
 
-struct shard {
+struct corpus_shard {
     uint32_t index, count; /* From 1; both 0 for the whole corpus. */
 };
 
@@ -31,8 +31,8 @@ struct options {
     const char *database, *name, *log;
     bool replace, resume, help;
     struct pool_limits limits;
-    struct shard shard;
-    struct settings settings;
+    struct corpus_shard shard;
+    struct compiler_settings settings;
     string_list without, tried_rules, only_changed;
     const char *against, *repository, *build, *measure;
     const char *format;
@@ -41,11 +41,13 @@ struct options {
 };
 
 /* Refuses a mistaken command line. `arguments` begins after the command's name. */
-struct options options_parse(struct arena *arena, enum command_bit command, string_list arguments);
+struct options options_parse(struct arena *arena, enum options_command command,
+                             string_list arguments);
 
 /* Arguments that `options_parse` would turn into these settings again. */
-string_list settings_arguments(struct arena *arena, const struct settings *settings);
+string_list compiler_settings_arguments(struct arena *arena,
+                                        const struct compiler_settings *settings);
 
-void options_print_help(FILE *output, enum command_bit command);
+void options_print_help(FILE *output, enum options_command command);
 
 #endif

@@ -63,7 +63,7 @@ static bool is_glsl(const char *name)
     return false;
 }
 
-bool is_shader_name(const char *name)
+bool corpus_is_shader_name(const char *name)
 {
     for (size_t i = 0; i < ARRAY_LENGTH(container_suffixes); i++)
         if (has_suffix(name, strlen(name), container_suffixes[i]))
@@ -132,7 +132,7 @@ static void read_folder(struct walk *walk, struct place folder)
             *APPEND(arena, walk->linked_folders) = entry;
         else if (S_ISDIR(status.st_mode))
             read_folder(walk, entry);
-        else if (is_shader_name(name) && !hidden)
+        else if (corpus_is_shader_name(name) && !hidden)
             add_file(walk, entry, &status); /* The compiler refuses a dead link or a pipe. */
         else if (found || hidden)
             *APPEND(arena, walk->others) = (struct other_file){name, file_identity(&status)};
@@ -156,7 +156,7 @@ static const char *common_folder(struct arena *arena, string_list paths)
     char *common = NULL;
     for (uint32_t i = 0; i < paths.count; i++) {
         bool folder = is_folder(arena, paths.items[i], &(struct stat){0});
-        const char *path = absolute_path(arena, paths.items[i]);
+        const char *path = path_absolute(arena, paths.items[i]);
         path = folder ? path_join(arena, path, "") : path;
         common = common ? common : arena_string(arena, path, strlen(path));
         size_t length = 0;
@@ -172,10 +172,10 @@ static void walk_paths(void *argument)
     struct walk *walk = argument;
     struct arena *arena = walk->arena;
     const char *root = common_folder(arena, walk->paths);
-    walk->corpus.root = absolute_path(arena, root);
+    walk->corpus.root = path_absolute(arena, root);
     for (uint32_t i = 0; i < walk->paths.count; i++) {
         const char *path = walk->paths.items[i];
-        const char *absolute = absolute_path(arena, path);
+        const char *absolute = path_absolute(arena, path);
         struct place place = {path, absolute + MIN(strlen(root), strlen(absolute))};
         struct stat status;
         if (is_folder(arena, path, &status))
@@ -189,7 +189,7 @@ static void walk_paths(void *argument)
         if (!includes_contain(&walk->includes, walk->others.items[i].identity))
             *APPEND(arena, walk->skipped.files) = walk->others.items[i].name;
     walk->corpus.included = walk->includes.paths;
-    walk->corpus.skipped = describe_skipped(arena, &walk->skipped);
+    walk->corpus.skipped = skipped_describe(arena, &walk->skipped);
 }
 
 static int by_name(const void *left, const void *right)
@@ -212,7 +212,7 @@ struct corpus corpus_find(struct arena *arena, string_list paths)
         refuse(arena,
                "no shaders in %s: looked for .shader_test, .vert, .frag, .comp and "
                "glslang's other suffixes, .spv and .foz%s",
-               join_strings(arena, paths, ", "),
+               strings_join(arena, paths, ", "),
                walk.corpus.skipped ? arena_format(arena, "; %s", walk.corpus.skipped) : "");
     qsort(files, walk.corpus.files.count, sizeof *files, by_name);
     uint32_t distinct = 1;
@@ -267,21 +267,21 @@ static size_t numbered_archive_stem(const char *name)
 }
 
 static uint64_t hash_file(struct arena *arena, uint64_t hash, const char *root,
-                          const struct corpus_file *file, enum hash_basis basis)
+                          const struct corpus_file *file, enum corpus_hash_basis basis)
 {
     hash = XXH3_64bits_withSeed(file->name, strlen(file->name), hash);
     if (is_glsl(file->name))
-        return hash_mix(hash, file->text_hash);
+        return file_hash_mix(hash, file->text_hash);
     if (basis == HASH_BY_TIME)
-        return hash_mix(hash_mix(hash, file->size), file->modified);
-    return hash_mix(hash, file_hash(path_join(arena, root, file->name)));
+        return file_hash_mix(file_hash_mix(hash, file->size), file->modified);
+    return file_hash_mix(hash, file_hash(path_join(arena, root, file->name)));
 }
 
 /* A pipeline in NAME.N.foz takes the modules that it lacks from NAME.foz and the other NAME.M.foz,
  * whether or not those are part of the corpus. */
 static uint64_t hash_sibling_archives(struct arena *arena, uint64_t hash,
                                       const struct corpus *corpus, const char *archive,
-                                      enum hash_basis basis)
+                                      enum corpus_hash_basis basis)
 {
     size_t stem = numbered_archive_stem(archive);
     const char *slash = strrchr(archive, '/');
@@ -303,7 +303,7 @@ static uint64_t hash_sibling_archives(struct arena *arena, uint64_t hash,
     return hash;
 }
 
-uint64_t corpus_hash(struct arena *arena, const struct corpus *corpus, enum hash_basis basis)
+uint64_t corpus_hash(struct arena *arena, const struct corpus *corpus, enum corpus_hash_basis basis)
 {
     uint64_t hash = 0;
     const char *family = ""; /* The archive whose siblings were hashed last. */

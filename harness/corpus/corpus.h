@@ -20,7 +20,7 @@ struct corpus {
 };
 
 /* Whether the suffix, in any letter case, is that of a file that the compiler reads. */
-bool is_shader_name(const char *name);
+bool corpus_is_shader_name(const char *name);
 
 /* Refuses paths that do not exist, and a corpus with no shader in it. */
 struct corpus corpus_find(struct arena *arena, string_list paths);
@@ -38,7 +38,8 @@ int64_t corpus_file_of(const struct corpus *corpus, const char *program);
 
 /* Changes if a name does, or the contents of a file or of one that the compiler reads for it.
  * Going by time spares reading most files, but then a copy of the corpus has another hash. */
-enum hash_basis { HASH_BY_CONTENTS, HASH_BY_TIME };
-uint64_t corpus_hash(struct arena *arena, const struct corpus *corpus, enum hash_basis basis);
+enum corpus_hash_basis { HASH_BY_CONTENTS, HASH_BY_TIME };
+uint64_t corpus_hash(struct arena *arena, const struct corpus *corpus,
+                     enum corpus_hash_basis basis);
 
 #endif

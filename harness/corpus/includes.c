@@ -53,7 +53,7 @@ static const char *plain_text(char *text)
         if (*at != '\r' || at[1] != '\n')
             *out++ = (char)(*at == '\r' ? '\n' : *at);
     *out = '\0';
-    return text + (starts_with(text, "\xef\xbb\xbf") ? 3 : 0);
+    return text + (string_starts_with(text, "\xef\xbb\xbf") ? 3 : 0);
 }
 
 static void read_header(struct includes *includes, const char *path, struct header *header)
@@ -125,7 +125,7 @@ uint64_t includes_hash_shader(struct includes *includes, const char *path)
     for (const struct header *from = &shader; from; from = from->next) {
         for (uint32_t i = 0; i < from->names.count; i++) {
             struct header *header = find_header(includes, path, from->path, from->names.items[i]);
-            hash = hash_mix(hash, header ? header->hash : 0);
+            hash = file_hash_mix(hash, header ? header->hash : 0);
             if (!header || header->last_shader == number)
                 continue;
             header->last_shader = number;

@@ -50,27 +50,27 @@ static const char *describe_files(struct arena *arena, string_list files)
         unnamed -= kinds[i].count;
     }
     if (unnamed)
-        *APPEND(arena, parts) = arena_format(arena, "%u other%s", unnamed, plural(unnamed));
-    return arena_format(arena, "%u file%s: %s", files.count, plural(files.count),
-                        join_strings(arena, parts, ", "));
+        *APPEND(arena, parts) = arena_format(arena, "%u other%s", unnamed, string_plural(unnamed));
+    return arena_format(arena, "%u file%s: %s", files.count, string_plural(files.count),
+                        strings_join(arena, parts, ", "));
 }
 
 static const char *describe_folders(struct arena *arena, string_list folders)
 {
     string_list shown = folders;
     shown.count = MIN(shown.count, FOLDERS_SHOWN);
-    return arena_format(arena, "%u hidden folder%s: %s%s", folders.count, plural(folders.count),
-                        join_strings(arena, shown, ", "),
+    return arena_format(arena, "%u hidden folder%s: %s%s", folders.count,
+                        string_plural(folders.count), strings_join(arena, shown, ", "),
                         shown.count < folders.count ? ", ..." : "");
 }
 
-const char *describe_skipped(struct arena *arena, const struct skipped *skipped)
+const char *skipped_describe(struct arena *arena, const struct skipped *skipped)
 {
     string_list parts = {0};
     if (skipped->files.count)
         *APPEND(arena, parts) = describe_files(arena, skipped->files);
     if (skipped->hidden_folders.count)
         *APPEND(arena, parts) = describe_folders(arena, skipped->hidden_folders);
-    return parts.count ? arena_format(arena, "skipped %s", join_strings(arena, parts, "; and "))
+    return parts.count ? arena_format(arena, "skipped %s", strings_join(arena, parts, "; and "))
                        : NULL;
 }

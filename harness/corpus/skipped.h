@@ -10,6 +10,6 @@ struct skipped {
 };
 
 /* One line, such as "skipped 14 files: 12 .glsl, 2 .txt", or NULL if there is nothing to say. */
-const char *describe_skipped(struct arena *arena, const struct skipped *skipped);
+const char *skipped_describe(struct arena *arena, const struct skipped *skipped);
 
 #endif

@@ -5,8 +5,8 @@
  * interrupted search takes the same steps again, and finds them done. */
 #include "harness/history/build_cache.h"
 #include "harness/history/experiment.h"
-#include "harness/system/files.h"
 #include "harness/history/regressions.h"
+#include "harness/system/files.h"
 
 #include <stdlib.h>
 
@@ -33,10 +33,10 @@ struct culprit {
 };
 
 struct bisection {
-    struct job *job;
+    struct run_context *context;
     struct build_cache cache;
-    struct measuring plan;
-    struct metric metric;
+    struct run_plan plan;
+    struct regression_metric metric;
     const char *good, *bad;
     LIST(struct measured) measured;
     LIST(struct search) searches;
@@ -44,23 +44,22 @@ struct bisection {
 };
 
 #define HISTORY(bisection, ...) \
-    TRY_GIT((bisection)->job->session, (bisection)->cache.repository, __VA_ARGS__)
+    TRY_GIT((bisection)->context->runtime, (bisection)->cache.repository, __VA_ARGS__)
 
 static int64_t run_of(struct bisection *bisection, const char *commit)
 {
     for (uint32_t i = 0; i < bisection->measured.count; i++)
         if (!strcmp(bisection->measured.items[i].commit, commit))
             return bisection->measured.items[i].run;
-    struct measuring measuring = bisection->plan;
+    struct run_plan plan = bisection->plan;
     bool is_end = !strcmp(commit, bisection->good) || !strcmp(commit, bisection->bad);
     if (is_end)
-        build_cache_require(&bisection->cache, commit, &measuring);
-    const char *failure =
-        is_end ? NULL : build_cache_measure(&bisection->cache, commit, &measuring);
+        build_cache_require(&bisection->cache, commit, &plan);
+    const char *failure = is_end ? NULL : build_cache_measure(&bisection->cache, commit, &plan);
     if (failure)
         fprintf(stderr, "stepping over %.12s: %s\n", commit, failure);
-    int64_t run = failure ? 0 : measuring.run;
-    *APPEND(bisection->job->arena, bisection->measured) = (struct measured){commit, run};
+    int64_t run = failure ? 0 : plan.run;
+    *APPEND(bisection->context->arena, bisection->measured) = (struct measured){commit, run};
     return run;
 }
 
@@ -75,12 +74,13 @@ static int64_t baseline_for(struct bisection *bisection, const char *origin, con
 static string_list commits_in(const struct bisection *bisection, const struct search *search,
                               const char *order)
 {
-    struct arena *arena = bisection->job->arena;
+    struct arena *arena = bisection->context->arena;
     string_list words = STRINGS(arena, "rev-list", order, search->bad, "--not");
     strings_extend(arena, &words, search->goods);
     ADD_STRINGS(arena, &words, "--");
-    struct command command = git_command(arena, bisection->cache.repository, words);
-    string_list commits = split_lines(arena, git_output(bisection->job->session, command, true));
+    struct process_command command = git_command(arena, bisection->cache.repository, words);
+    string_list commits =
+        strings_split_lines(arena, git_output(bisection->context->runtime, command, true));
     for (uint32_t i = 0; i < commits.count; i++)
         commits.items[i] = arena_string(arena, commits.items[i], strcspn(commits.items[i], " "));
     return commits;
@@ -113,34 +113,35 @@ static string_list with(struct arena *arena, string_list list, const char *commi
 static void split_search(struct bisection *bisection, const struct search *search,
                          const char *commit)
 {
-    struct arena *arena = bisection->job->arena;
+    struct arena *arena = bisection->context->arena;
     int64_t run = run_of(bisection, commit);
     int64_t baseline = run ? baseline_for(bisection, search->origin, commit) : 0;
-    struct search lots[FINDING_COUNT];
+    struct search halves[FINDING_COUNT];
     for (int i = 0; i < FINDING_COUNT; i++) {
-        lots[i] = *search;
-        lots[i].regressions = (regression_list){0};
-        lots[i].misses = i == FOUND_NOTHING ? search->misses + 1 : 0;
+        halves[i] = *search;
+        halves[i].regressions = (regression_list){0};
+        halves[i].misses = i == FOUND_NOTHING ? search->misses + 1 : 0;
     }
-    lots[FOUND_GOOD].goods = with(arena, search->goods, commit);
-    lots[FOUND_BAD].bad = commit;
-    lots[FOUND_NOTHING].skipped = with(arena, search->skipped, commit);
+    halves[FOUND_GOOD].goods = with(arena, search->goods, commit);
+    halves[FOUND_BAD].bad = commit;
+    halves[FOUND_NOTHING].skipped = with(arena, search->skipped, commit);
     for (uint32_t i = 0; i < search->regressions.count; i++) {
         const struct regression *regression = &search->regressions.items[i];
-        enum finding finding = regression_in(&bisection->metric, regression, baseline, run);
-        *APPEND(arena, lots[finding].regressions) = *regression;
+        enum regression_finding finding =
+            regression_in(&bisection->metric, regression, baseline, run);
+        *APPEND(arena, halves[finding].regressions) = *regression;
     }
     if (run)
-        fprintf(stderr, "%.12s: %u of %u worse\n", commit, lots[FOUND_BAD].regressions.count,
+        fprintf(stderr, "%.12s: %u of %u worse\n", commit, halves[FOUND_BAD].regressions.count,
                 search->regressions.count);
     for (int i = 0; i < FINDING_COUNT; i++)
-        if (lots[i].regressions.count)
-            *APPEND(arena, bisection->searches) = lots[i];
+        if (halves[i].regressions.count)
+            *APPEND(arena, bisection->searches) = halves[i];
 }
 
 static void blame(struct bisection *bisection, string_list commits, regression_list regressions)
 {
-    struct arena *arena = bisection->job->arena;
+    struct arena *arena = bisection->context->arena;
     struct culprit *culprit = NULL;
     for (uint32_t i = 0; i < bisection->culprits.count; i++)
         if (!strcmp(bisection->culprits.items[i].commits.items[0], commits.items[0]) &&
@@ -157,7 +158,7 @@ static void blame(struct bisection *bisection, string_list commits, regression_l
 
 static void end_search(struct bisection *bisection, const struct search *search)
 {
-    struct arena *arena = bisection->job->arena;
+    struct arena *arena = bisection->context->arena;
     /* A merge that only brings together two losses that are known is not a third. */
     bool repeats =
         strcmp(search->origin, bisection->good) != 0 &&
@@ -182,44 +183,46 @@ static void end_search(struct bisection *bisection, const struct search *search)
 static void explain(struct bisection *bisection, const struct regression *regression,
                     const char *parent, const char *commit)
 {
-    struct job *job = bisection->job;
-    struct arena *arena = job->arena;
+    struct run_context *context = bisection->context;
+    struct arena *arena = context->arena;
     struct compiler before, after;
     if (build_cache_compiler(&bisection->cache, parent, &before) ||
         build_cache_compiler(&bisection->cache, commit, &after))
         return;
     const struct corpus *corpus = &bisection->plan.corpus;
     string_list words =
-        STRINGS(arena, job->database->path, bisection->cache.repository,
+        STRINGS(arena, context->database->path, bisection->cache.repository,
                 corpus->files.items[corpus_file_of(corpus, regression->path)].path,
-                regression->name, run_name(job->database, run_of(bisection, parent)), before.genc,
-                run_name(job->database, run_of(bisection, commit)), after.genc);
-    struct settings shaping = job->options.settings;
-    shaping.check = false;
-    shaping.environment = (string_list){0};
-    strings_extend(arena, &words, settings_arguments(arena, &shaping));
-    struct command command = python_command(job->session, "harness.history.explain", words);
-    strings_extend(arena, &command.environment, job->options.settings.environment);
-    command_run(job->session, &command);
+                regression->name, run_name(context->database, run_of(bisection, parent)),
+                before.genc, run_name(context->database, run_of(bisection, commit)), after.genc);
+    struct compiler_settings code_settings = context->options.settings;
+    code_settings.check = false;
+    code_settings.environment = (string_list){0};
+    strings_extend(arena, &words, compiler_settings_arguments(arena, &code_settings));
+    struct process_command command =
+        python_command(context->runtime, "harness.history.explain", words);
+    strings_extend(arena, &command.environment, context->options.settings.environment);
+    process_run(context->runtime, &command);
 }
 
 static void print_culprit(struct bisection *bisection, const struct culprit *culprit)
 {
-    struct job *job = bisection->job;
+    struct run_context *context = bisection->context;
     string_list commits = culprit->commits;
     if (commits.count > 1)
         printf("One of these %u commits; all but the last cannot be measured:\n", commits.count);
     for (uint32_t i = commits.count; i--;)
         printf("commit %s %s\n", commits.items[i],
-               git_subject(job->session, bisection->cache.repository, commits.items[i]));
-    const char *parent = HISTORY(bisection, "rev-parse", "--verify",
-                                 arena_format(job->arena, "%s^", commits.items[commits.count - 1]));
+               git_subject(context->runtime, bisection->cache.repository, commits.items[i]));
+    const char *parent =
+        HISTORY(bisection, "rev-parse", "--verify",
+                arena_format(context->arena, "%s^", commits.items[commits.count - 1]));
     if (!parent || !run_of(bisection, parent))
         parent = bisection->good;
-    print_regressions(&bisection->metric, culprit->regressions, run_of(bisection, parent),
+    regressions_print(&bisection->metric, culprit->regressions, run_of(bisection, parent),
                       run_of(bisection, commits.items[0]));
     const struct regression *worst = culprit->regressions.items;
-    if (is_genc(&job->options.settings) && worst->shader)
+    if (compiler_is_genc(&context->options.settings) && worst->shader)
         explain(bisection, worst, parent, commits.items[0]);
     putchar('\n');
 }
@@ -250,78 +253,81 @@ static int print_answer(struct bisection *bisection)
 
 static void resolve_ends(struct bisection *bisection)
 {
-    struct job *job = bisection->job;
-    const char *const *names = job->options.operands.items;
-    const char *good = git_resolve(job->session, bisection->cache.repository, names[0]);
-    bisection->bad = git_resolve(job->session, bisection->cache.repository, names[1]);
+    struct run_context *context = bisection->context;
+    const char *const *names = context->options.operands.items;
+    const char *good = git_resolve(context->runtime, bisection->cache.repository, names[0]);
+    bisection->bad = git_resolve(context->runtime, bisection->cache.repository, names[1]);
     bisection->good = HISTORY(bisection, "merge-base", good, bisection->bad);
     if (!bisection->good)
-        refuse(job->arena, "%s and %s have no history in common", names[0], names[1]);
+        refuse(context->arena, "%s and %s have no history in common", names[0], names[1]);
     if (!strcmp(bisection->good, good))
         return;
     if (!strcmp(bisection->good, bisection->bad))
-        refuse(job->arena, "%s is older than %s: give GOOD first, then BAD", names[1], names[0]);
+        refuse(context->arena, "%s is older than %s: give GOOD first, then BAD", names[1],
+               names[0]);
     fprintf(stderr, "%s is not an ancestor of %s; starting from %.12s, where they fork\n", names[0],
             names[1], bisection->good);
 }
 
 static void narrow_corpus(struct bisection *bisection, regression_list regressions)
 {
-    struct arena *arena = bisection->job->arena;
-    struct measuring *plan = &bisection->plan;
+    struct arena *arena = bisection->context->arena;
+    struct run_plan *plan = &bisection->plan;
     bool *wanted = NEW_ARRAY(arena, bool, plan->corpus.files.count);
     for (uint32_t i = 0; i < regressions.count; i++)
         wanted[corpus_file_of(&plan->corpus, regressions.items[i].path)] = true;
     plan->corpus = corpus_subset(arena, &plan->corpus, wanted);
     plan->corpus_hash = corpus_hash(arena, &plan->corpus, HASH_BY_CONTENTS);
-    fprintf(stderr, "%u regression%s in %u file%s\n", regressions.count, plural(regressions.count),
-            plan->corpus.files.count, plural(plan->corpus.files.count));
+    fprintf(stderr, "%u regression%s in %u file%s\n", regressions.count,
+            string_plural(regressions.count), plan->corpus.files.count,
+            string_plural(plan->corpus.files.count));
 }
 
 /* The closing line of an end says how much of the corpus the search can judge. */
 static int64_t measure_end(struct bisection *bisection, const char *commit)
 {
-    struct database *database = bisection->job->database;
+    struct database *database = bisection->context->database;
     int64_t run = run_of(bisection, commit);
-    struct tally tally = run_tally(database, run);
-    run_print_tally(database, run, &tally, stderr);
+    struct run_summary summary = run_summary_read(database, run);
+    run_summary_print(database, run, &summary, stderr);
     return run;
 }
 
 /* No commit in the range is to blame for a fault that both ends have, but it is still a fault. */
 static int report_no_regression(const struct bisection *bisection, int64_t bad_run)
 {
-    struct database *database = bisection->job->database;
-    struct tally tally = run_tally(database, bad_run);
+    struct database *database = bisection->context->database;
+    struct run_summary summary = run_summary_read(database, bad_run);
     printf("nothing to bisect: the ends do not differ for the worse in %s, and no program "
            "began to fail\n",
            bisection->metric.name);
-    if (tally_status(&tally) != EXIT_DONE) {
+    if (run_summary_status(&summary) != EXIT_DONE) {
         fputs("these faults are older than the good commit:\n", stderr);
-        run_print_faults(database, bad_run, stderr);
+        run_summary_print_faults(database, bad_run, stderr);
     }
-    return tally_status(&tally);
+    return run_summary_status(&summary);
 }
 
 static int bisect(struct bisection *bisection)
 {
-    struct job *job = bisection->job;
-    const char *measure = job->options.measure ? job->options.measure : "instructions";
+    struct run_context *context = bisection->context;
+    const char *measure = context->options.measure ? context->options.measure : "instructions";
     struct compiler good;
-    if (job->options.measure && bisection->cache.builds_genc &&
+    if (context->options.measure && bisection->cache.builds_genc &&
         !build_cache_compiler(&bisection->cache, bisection->good, &good))
-        check_report_options(job, &good, STRINGS(job->arena, "--measurements", measure));
+        check_report_options(context, &good, STRINGS(context->arena, "--measurements", measure));
     int64_t good_run = measure_end(bisection, bisection->good);
-    bisection->metric = metric_for(job->database, measure, good_run);
+    bisection->metric = regression_metric_for(context->database, measure, good_run);
     int64_t bad_run = measure_end(bisection, bisection->bad);
-    regression_list regressions = find_regressions(&bisection->metric, good_run, bad_run);
+    regression_list regressions = regressions_find(&bisection->metric, good_run, bad_run);
     if (!regressions.count) {
-        require_metric(&bisection->metric, bad_run);
+        regression_require_metric(&bisection->metric, bad_run);
         return report_no_regression(bisection, bad_run);
     }
     narrow_corpus(bisection, regressions);
-    *APPEND(job->arena, bisection->searches) = (struct search){
-        regressions, bisection->good, STRINGS(job->arena, bisection->good), .bad = bisection->bad};
+    *APPEND(context->arena, bisection->searches) =
+        (struct search){regressions, bisection->good, STRINGS(context->arena, bisection->good),
+                        .bad = bisection->bad};
     while (bisection->searches.count) {
         struct search search = bisection->searches.items[--bisection->searches.count];
         const char *commit = next_commit(bisection, &search);
@@ -339,28 +345,30 @@ static void forget_old_runs(struct database *database)
     EXECUTE(database, "DELETE FROM runs WHERE id <= (SELECT max(id) FROM runs) - ?",
             INTEGER(RUNS_KEPT));
     if (sqlite3_changes(database->handle))
-        delete_unused_listings(database);
+        runs_delete_unused_listings(database);
     EXECUTE(database, "COMMIT");
 }
 
-int bisect_command(struct job *job)
+int command_bisect(struct run_context *context)
 {
-    string_list operands = job->options.operands;
+    string_list operands = context->options.operands;
     if (operands.count < 2)
-        refuse(job->arena, "give two commits: shaderstat bisect GOOD BAD [PATH...]");
-    struct bisection bisection = {.job = job, .plan = {.job = job}};
-    bisection.plan.corpus = job_corpus(job, strings_from(operands, 2));
-    bisection.plan.corpus_hash = corpus_hash(job->arena, &bisection.plan.corpus, HASH_BY_CONTENTS);
-    bisection.cache = build_cache_open(job, &bisection.plan.corpus,
-                                       STRINGS(job->arena, operands.items[0], operands.items[1]));
+        refuse(context->arena, "give two commits: shaderstat bisect GOOD BAD [PATH...]");
+    struct bisection bisection = {.context = context, .plan = {.context = context}};
+    bisection.plan.corpus = run_context_corpus(context, strings_from(operands, 2));
+    bisection.plan.corpus_hash =
+        corpus_hash(context->arena, &bisection.plan.corpus, HASH_BY_CONTENTS);
+    bisection.cache =
+        build_cache_open(context, &bisection.plan.corpus,
+                         STRINGS(context->arena, operands.items[0], operands.items[1]));
     resolve_ends(&bisection);
-    bool in_cache = !job->options.database;
+    bool in_cache = !context->options.database;
     if (in_cache)
-        job->options.database = path_join(job->arena, bisection.cache.folder, "bisect.db");
-    job_open_database(job, DATABASE_CREATE);
+        context->options.database = path_join(context->arena, bisection.cache.folder, "bisect.db");
+    run_context_open_database(context, DATABASE_CREATE);
     int status = bisect(&bisection);
     build_cache_forget_failures(&bisection.cache);
     if (in_cache)
-        forget_old_runs(job->database);
+        forget_old_runs(context->database);
     return status;
 }

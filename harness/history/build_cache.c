@@ -14,8 +14,8 @@
 #include "harness/history/build_cache.h"
 
 #include "harness/history/build_key.h"
-#include "harness/system/files.h"
 #include "harness/history/repository.h"
+#include "harness/system/files.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -29,7 +29,7 @@ enum { CHECKOUTS_KEPT = 8, BUILDS_KEPT = 40, OUTPUT_KEPT = 2000, CLOCK_TICK_MICR
 
 static const char *inside(const struct build_cache *cache, const char *name)
 {
-    return path_join(cache->job->arena, cache->folder, name);
+    return path_join(cache->context->arena, cache->folder, name);
 }
 
 static const char *caches_folder(struct arena *arena)
@@ -58,7 +58,7 @@ static void keep_latest(struct arena *arena, const char *folder, uint32_t kept)
         const char *path = strchr(dated.items[i], ' ') + 1;
         int lock = open(path, O_RDONLY | O_CLOEXEC);
         if (flock(lock, LOCK_EX | LOCK_NB) == 0)
-            remove_tree(arena, path);
+            path_remove_tree(arena, path);
         close(lock);
     }
 }
@@ -76,65 +76,65 @@ static void lock_folder(const struct build_cache *cache)
 
 static const char *git_path(const struct build_cache *cache, const char *name)
 {
-    return GIT(cache->job->session, cache->repository, "rev-parse", "--path-format=absolute",
+    return GIT(cache->context->runtime, cache->repository, "rev-parse", "--path-format=absolute",
                "--git-path", name);
 }
 
 static void prepare_tree(const struct build_cache *cache)
 {
-    struct session *session = cache->job->session;
-    struct arena *arena = session->arena;
-    remove_tree(arena, inside(cache, "tree/.git/index.lock"));
+    struct runtime *runtime = cache->context->runtime;
+    struct arena *arena = runtime->arena;
+    path_remove_tree(arena, inside(cache, "tree/.git/index.lock"));
     const char *alternates = inside(cache, "tree/.git/objects/info/alternates");
     if (!file_exists(alternates)) {
-        remove_tree(arena, cache->tree);
-        const char *format = GIT(session, cache->repository, "rev-parse", "--show-object-format");
-        GIT(session, cache->folder, "init", "--template=", "--object-format", format, "tree");
+        path_remove_tree(arena, cache->tree);
+        const char *format = GIT(runtime, cache->repository, "rev-parse", "--show-object-format");
+        GIT(runtime, cache->folder, "init", "--template=", "--object-format", format, "tree");
     }
-    write_text_file(arena, alternates, git_path(cache, "objects"));
+    file_write_text(arena, alternates, git_path(cache, "objects"));
     const char *shallow = file_contents(arena, git_path(cache, "shallow"), NULL);
     if (shallow)
-        write_text_file(arena, inside(cache, "tree/.git/shallow"), shallow);
+        file_write_text(arena, inside(cache, "tree/.git/shallow"), shallow);
 }
 
 /* Otherwise every commit would be measured with the same Mesa, and no change would be found. */
-static void require_mesa_of_checkout(const struct job *job)
+static void require_mesa_of_checkout(const struct run_context *context)
 {
-    const struct options *options = &job->options;
+    const struct options *options = &context->options;
     bool names_folder = false;
     for (uint32_t i = 0; i < options->settings.options.count; i++)
-        names_folder |= starts_with(options->settings.options.items[i], "build=");
+        names_folder |= string_starts_with(options->settings.options.items[i], "build=");
     if (options->settings.driver && !(options->build && names_folder))
-        refuse(job->arena, "to measure Mesa's commits, give --build COMMAND, and with --option "
-                           "build=DIR the folder in which that leaves the driver");
+        refuse(context->arena, "to measure Mesa's commits, give --build COMMAND, and with --option "
+                               "build=DIR the folder in which that leaves the driver");
 }
 
-struct build_cache build_cache_open(struct job *job, const struct corpus *corpus,
+struct build_cache build_cache_open(struct run_context *context, const struct corpus *corpus,
                                     string_list revisions)
 {
-    struct arena *arena = job->arena;
-    const struct options *options = &job->options;
-    require_mesa_of_checkout(job);
+    struct arena *arena = context->arena;
+    const struct options *options = &context->options;
+    require_mesa_of_checkout(context);
     struct build_cache cache = {
-        .job = job,
-        .repository = find_compiler_repository(job, corpus, revisions),
+        .context = context,
+        .repository = repository_find(context, corpus, revisions),
         .build = options->build,
-        .builds_genc = !options->build && is_genc(&options->settings),
+        .builds_genc = !options->build && compiler_is_genc(&options->settings),
     };
     for (uint32_t i = 0; i < revisions.count; i++)
-        git_resolve(job->session, cache.repository, revisions.items[i]);
+        git_resolve(context->runtime, cache.repository, revisions.items[i]);
     if (cache.builds_genc)
         cache.build = "make -s -j\"$(nproc)\" BUILD=build build/genc";
-    cache.toolchain = toolchain_identity(job->session);
+    cache.toolchain = build_key_toolchain(context->runtime);
     /* Meson and CMake read CFLAGS and their kin only once, so each set has a checkout of its own.
      */
     string_list identity = STRINGS(arena, cache.repository, cache.build);
-    strings_extend(arena, &identity, conventional_build_variables(arena));
-    strings_extend(arena, &identity, variables_named_in(arena, cache.build));
+    strings_extend(arena, &identity, build_key_standard_variables(arena));
+    strings_extend(arena, &identity, build_key_variables_in(arena, cache.build));
     const char *caches = caches_folder(arena);
-    cache.folder = path_join(arena, caches, key_of(arena, identity));
+    cache.folder = path_join(arena, caches, build_key_hash(arena, identity));
     cache.tree = inside(&cache, "tree");
-    make_folders(arena, inside(&cache, "genc"));
+    folder_make(arena, inside(&cache, "genc"));
     lock_folder(&cache);
     keep_latest(arena, caches, CHECKOUTS_KEPT);
     prepare_tree(&cache);
@@ -144,25 +144,25 @@ struct build_cache build_cache_open(struct job *job, const struct corpus *corpus
 /* Stands for what the commit's build depends on, beyond the commit and the cache's folder. */
 static const char *build_key(const struct build_cache *cache, const char *commit)
 {
-    struct arena *arena = cache->job->arena;
-    string_list parts =
-        variables_named_in(arena, makefiles_text(cache->job->session, cache->tree, commit));
+    struct arena *arena = cache->context->arena;
+    string_list parts = build_key_variables_in(
+        arena, build_key_makefiles(cache->context->runtime, cache->tree, commit));
     ADD_STRINGS(arena, &parts, cache->toolchain);
-    return key_of(arena, parts);
+    return build_key_hash(arena, parts);
 }
 
 void build_cache_forget_failures(const struct build_cache *cache)
 {
-    remove_tree(cache->job->arena, inside(cache, "failed"));
+    path_remove_tree(cache->context->arena, inside(cache, "failed"));
 }
 
 /* Returns NULL, or the end of a failed build's output. */
 static const char *run_build(const struct build_cache *cache, const char *folder)
 {
-    struct arena *arena = cache->job->arena;
+    struct arena *arena = cache->context->arena;
     if (!cache->build)
         return NULL;
-    struct command command = {
+    struct process_command command = {
         STRINGS(arena, "sh", "-c", arena_format(arena, "exec 2>&1\n%s", cache->build)),
         /* If a `make` has started us, its options and makefiles are not meant for this one. */
         STRINGS(arena, "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "MAKEFLAGS", "GNUMAKEFLAGS",
@@ -171,14 +171,15 @@ static const char *run_build(const struct build_cache *cache, const char *folder
     };
     /* The Makefile of an early commit does not call ccache by itself. It counts on ccache to notice
      * the `.incbin` of the rule files, which a user's sloppiness setting could turn off. */
-    const char *compiler = cache->builds_genc && folder == cache->tree &&
-                                   !file_exists(path_join(arena, folder, "harness/system/toolchain.sh"))
-                               ? cached_c_compiler(cache->job->session)
-                               : NULL;
+    const char *compiler =
+        cache->builds_genc && folder == cache->tree &&
+                !file_exists(path_join(arena, folder, "harness/system/toolchain.sh"))
+            ? build_key_cached_cc(cache->context->runtime)
+            : NULL;
     if (compiler)
         ADD_STRINGS(arena, &command.environment, arena_format(arena, "CC=%s", compiler),
                     "CCACHE_SLOPPINESS=");
-    struct outcome outcome = command_capture(cache->job->session, &command);
+    struct process_result outcome = process_capture(cache->context->runtime, &command);
     size_t length = strlen(outcome.output);
     return outcome.status ? arena_format(arena, "`%s` exited with status %d%s%s", cache->build,
                                          outcome.status, length ? ":\n" : "",
@@ -189,16 +190,16 @@ static const char *run_build(const struct build_cache *cache, const char *folder
 /* A build that was killed may have left half a file that looks up to date. */
 static void undo_interrupted_build(const struct build_cache *cache)
 {
-    struct arena *arena = cache->job->arena;
+    struct arena *arena = cache->context->arena;
     const char *marker = inside(cache, "building");
     if (!file_exists(marker))
         return;
-    struct command command = {
+    struct process_command command = {
         .arguments = STRINGS(arena, "find", ".", "-name", ".git", "-prune", "-o", "-type", "f",
                              "-cnewer", marker, "-exec", "rm", "-f", "{}", "+"),
         .folder = cache->tree,
     };
-    command_capture(cache->job->session, &command);
+    process_capture(cache->context->runtime, &command);
 }
 
 /* Whether an incremental build of the commit could keep something that is out of date. Make goes
@@ -206,19 +207,19 @@ static void undo_interrupted_build(const struct build_cache *cache)
  * Meson, CMake and Cargo keep track of their flags and sources. */
 static bool needs_clean_build(const struct build_cache *cache, const char *commit, const char *key)
 {
-    struct session *session = cache->job->session;
-    struct arena *arena = session->arena;
+    struct runtime *runtime = cache->context->runtime;
+    struct arena *arena = runtime->arena;
     const char *last_key = file_contents(arena, inside(cache, "key"), NULL);
     const char *changes =
-        TRY_GIT(session, cache->tree, "diff-tree", "-r", "--name-status", "HEAD", commit, "--");
+        TRY_GIT(runtime, cache->tree, "diff-tree", "-r", "--name-status", "HEAD", commit, "--");
     if (!last_key || !changes)
         return true;
-    if (!*GIT(session, cache->tree, "ls-tree", commit, "Makefile", "makefile", "GNUmakefile"))
+    if (!*GIT(runtime, cache->tree, "ls-tree", commit, "Makefile", "makefile", "GNUmakefile"))
         return false;
-    string_list lines = split_lines(arena, changes);
+    string_list lines = strings_split_lines(arena, changes);
     for (uint32_t i = 0; i < lines.count; i++) {
         const char *path = git_paths(arena, lines.items[i] + strlen("M\t")).items[0];
-        if (*lines.items[i] == 'D' || is_makefile(path) || strstr(cache->build, path))
+        if (*lines.items[i] == 'D' || build_key_is_makefile(path) || strstr(cache->build, path))
             return true;
     }
     return strcmp(last_key, key) != 0;
@@ -227,8 +228,8 @@ static bool needs_clean_build(const struct build_cache *cache, const char *commi
 static const char *build_in_tree(const struct build_cache *cache, const char *commit,
                                  const char *key)
 {
-    struct session *session = cache->job->session;
-    struct arena *arena = session->arena;
+    struct runtime *runtime = cache->context->runtime;
+    struct arena *arena = runtime->arena;
     const char *built = inside(cache, "built"), *building = inside(cache, "building");
     const char *name = arena_format(arena, "%s-%s", commit, key);
     const char *previous = file_contents(arena, built, NULL);
@@ -236,33 +237,33 @@ static const char *build_in_tree(const struct build_cache *cache, const char *co
         return NULL;
     if (cache->build)
         fprintf(stderr, "building %.12s\n", commit);
-    remove_tree(arena, built);
+    path_remove_tree(arena, built);
     undo_interrupted_build(cache);
     if (cache->build && needs_clean_build(cache, commit, key))
-        GIT(session, cache->tree, "clean", "-ffdxq");
-    write_text_file(arena, inside(cache, "key"), key);
+        GIT(runtime, cache->tree, "clean", "-ffdxq");
+    file_write_text(arena, inside(cache, "key"), key);
 
-    write_text_file(arena, building, "");
+    file_write_text(arena, building, "");
     /* File times move in ticks, and a new source must be newer than the last build's outputs. */
     usleep(CLOCK_TICK_MICROSECONDS);
-    GIT(session, cache->tree, "read-tree", "--reset", "-u", commit);
-    write_text_file(arena, inside(cache, "tree/.git/HEAD"), arena_format(arena, "%s\n", commit));
+    GIT(runtime, cache->tree, "read-tree", "--reset", "-u", commit);
+    file_write_text(arena, inside(cache, "tree/.git/HEAD"), arena_format(arena, "%s\n", commit));
     const char *failure = run_build(cache, cache->tree);
-    remove_tree(arena, building);
+    path_remove_tree(arena, building);
     if (!failure)
-        write_text_file(arena, built, name);
+        file_write_text(arena, built, name);
     return failure;
 }
 
 static const char *keep_genc(const struct build_cache *cache, const char *kept)
 {
-    struct arena *arena = cache->job->arena;
+    struct arena *arena = cache->context->arena;
     const char *partial = inside(cache, "genc.partial");
-    struct command copy = {
+    struct process_command copy = {
         .arguments = STRINGS(arena, "cp", "-f", inside(cache, "tree/build/genc"), partial)};
     if (!file_exists(copy.arguments.items[2]))
         return "the build made no build/genc; name another compiler with --compiler COMMAND";
-    struct outcome outcome = command_capture(cache->job->session, &copy);
+    struct process_result outcome = process_capture(cache->context->runtime, &copy);
     if (outcome.status || rename(partial, kept) < 0)
         refuse(arena, "cannot keep a build in %s: %s", cache->folder, outcome.errors);
     keep_latest(arena, inside(cache, "genc"), BUILDS_KEPT);
@@ -272,21 +273,21 @@ static const char *keep_genc(const struct build_cache *cache, const char *kept)
 const char *build_cache_compiler(struct build_cache *cache, const char *commit,
                                  struct compiler *compiler)
 {
-    struct job *job = cache->job;
-    struct arena *arena = job->arena;
-    bool genc = is_genc(&job->options.settings);
+    struct run_context *context = cache->context;
+    struct arena *arena = context->arena;
+    bool genc = compiler_is_genc(&context->options.settings);
     const char *key = build_key(cache, commit), *name = arena_format(arena, "%s-%s", commit, key);
     *compiler = (struct compiler){
-        .settings = job->options.settings,
+        .settings = context->options.settings,
         .genc = path_join(arena, inside(cache, "genc"), name),
         .folder = genc ? NULL : cache->tree,
         .source = {commit, false},
-        .subject = git_subject(job->session, cache->tree, commit),
+        .subject = git_subject(context->runtime, cache->tree, commit),
     };
     if (genc && utimensat(AT_FDCWD, compiler->genc, NULL, 0) == 0)
         return NULL;
     if (cache->builds_genc && getenv("GLSLANG_PREFIX") && *getenv("GLSLANG_PREFIX") &&
-        !strstr(makefiles_text(job->session, cache->tree, commit), "GLSLANG_PREFIX"))
+        !strstr(build_key_makefiles(context->runtime, cache->tree, commit), "GLSLANG_PREFIX"))
         return "its makefiles do not know GLSLANG_PREFIX, and would take the system's glslang";
     const char *failed = path_join(arena, inside(cache, "failed"), name);
     const char *failure = file_contents(arena, failed, NULL);
@@ -296,8 +297,8 @@ const char *build_cache_compiler(struct build_cache *cache, const char *commit,
     if (!failure && genc)
         failure = keep_genc(cache, compiler->genc);
     if (failure) {
-        make_folders(arena, inside(cache, "failed"));
-        write_text_file(arena, failed, failure);
+        folder_make(arena, inside(cache, "failed"));
+        file_write_text(arena, failed, failure);
     }
     return failure;
 }
@@ -305,12 +306,12 @@ const char *build_cache_compiler(struct build_cache *cache, const char *commit,
 /* A commit can hold only a submodule's commit, not the edits in its work tree. */
 static void refuse_edited_submodules(const struct build_cache *cache)
 {
-    struct arena *arena = cache->job->arena;
-    string_list edited = git_edited_files(cache->job->session, cache->repository);
+    struct arena *arena = cache->context->arena;
+    string_list edited = git_edited_files(cache->context->runtime, cache->repository);
     for (uint32_t i = 0; i < edited.count; i++) {
         const char *path = path_join(arena, cache->repository, edited.items[i]);
         if (file_exists(path_join(arena, path, ".git")) &&
-            git_edited_files(cache->job->session, path).count)
+            git_edited_files(cache->context->runtime, path).count)
             refuse(arena, "the edits in the submodule %s would not be measured; commit them there",
                    path);
     }
@@ -319,11 +320,11 @@ static void refuse_edited_submodules(const struct build_cache *cache)
 /* Makes a commit of the user's work tree, with an index and objects that are ours. */
 static const char *snapshot(const struct build_cache *cache, const char *parent)
 {
-    struct session *session = cache->job->session;
-    struct arena *arena = session->arena;
+    struct runtime *runtime = cache->context->runtime;
+    struct arena *arena = runtime->arena;
     refuse_edited_submodules(cache);
     const char *index = inside(cache, "index");
-    remove_tree(arena, inside(cache, "index.lock"));
+    path_remove_tree(arena, inside(cache, "index.lock"));
     string_list environment = STRINGS(
         arena, arena_format(arena, "GIT_INDEX_FILE=%s", index),
         arena_format(arena, "GIT_OBJECT_DIRECTORY=%s/.git/objects", cache->tree),
@@ -337,33 +338,33 @@ static const char *snapshot(const struct build_cache *cache, const char *parent)
     };
     const char *result = "";
     for (size_t i = 0; i < ARRAY_LENGTH(steps); i++) {
-        struct command command = git_command(arena, cache->repository, steps[i]);
+        struct process_command command = git_command(arena, cache->repository, steps[i]);
         strings_extend(arena, &command.environment, environment);
         if (i + 1 == ARRAY_LENGTH(steps))
             ADD_STRINGS(arena, &command.arguments, result);
-        result = git_output(session, command, true);
+        result = git_output(runtime, command, true);
     }
     return result;
 }
 
 struct compiler build_cache_work_tree(struct build_cache *cache)
 {
-    struct job *job = cache->job;
+    struct run_context *context = cache->context;
     struct compiler compiler = {
-        .settings = job->options.settings,
-        .genc = path_join(job->arena, cache->repository, "build/genc"),
+        .settings = context->options.settings,
+        .genc = path_join(context->arena, cache->repository, "build/genc"),
     };
-    struct git_state source = git_state(job->session, cache->repository);
+    struct git_state source = git_state(context->runtime, cache->repository);
     /* Our build stays in build/, which git ignores. Anybody else's might litter the work tree. */
     const char *failure =
         cache->builds_genc
             ? run_build(cache, cache->repository)
             : build_cache_compiler(
-                  cache, snapshot(cache, git_resolve(job->session, cache->repository, "HEAD")),
+                  cache, snapshot(cache, git_resolve(context->runtime, cache->repository, "HEAD")),
                   &compiler);
     if (failure) {
         build_cache_forget_failures(cache);
-        refuse(job->arena, "the work tree does not build: %s", failure);
+        refuse(context->arena, "the work tree does not build: %s", failure);
     }
     compiler.source = source;
     compiler.subject = NULL;
@@ -372,81 +373,82 @@ struct compiler build_cache_work_tree(struct build_cache *cache)
 
 /* Stands for all that the commit's run depends on. */
 static const char *reuse_key(const struct build_cache *cache, const char *commit,
-                             const struct measuring *measuring)
+                             const struct run_plan *plan)
 {
-    struct session *session = cache->job->session;
-    struct arena *arena = session->arena;
-    const struct options *options = &cache->job->options;
-    struct settings settings = options->settings;
+    struct runtime *runtime = cache->context->runtime;
+    struct arena *arena = runtime->arena;
+    const struct options *options = &cache->context->options;
+    struct compiler_settings settings = options->settings;
     settings.no_cache = false;
-    string_list parts = settings_arguments(arena, &settings);
-    strings_extend(arena, &parts, variables_named_in(arena, settings.command));
+    string_list parts = compiler_settings_arguments(arena, &settings);
+    strings_extend(arena, &parts, build_key_variables_in(arena, settings.command));
     /* The program that drives the compiler may lie outside the checkout, and change by itself. One
      * inside it is covered by the commit, so relative paths are looked up where nothing is. */
     struct compiler outside = {.settings = settings, .folder = "/dev/null"};
-    uint64_t driver = settings.driver ? file_hash(path_join(arena, session->programs, "genc-mesa"))
-                      : settings.command ? compiler_hash(session, &outside)
+    uint64_t driver = settings.driver ? file_hash(path_join(arena, runtime->programs, "genc-mesa"))
+                      : settings.command ? compiler_hash(runtime, &outside)
                                          : 0;
     ADD_STRINGS(arena, &parts,
-                arena_format(arena, "%" PRIx64 " %" PRIx64 " %u/%u %g %u", measuring->corpus_hash,
+                arena_format(arena, "%" PRIx64 " %" PRIx64 " %u/%u %g %u", plan->corpus_hash,
                              driver, options->shard.index, options->shard.count,
                              options->limits.seconds, options->limits.megabytes),
                 commit, basename(cache->folder), build_key(cache, commit));
-    return key_of(arena, parts);
+    return build_key_hash(arena, parts);
 }
 
 /* A time-out may have been the fault of a busy machine. In a kept baseline, it would hide that
  * program from every later comparison. */
-static bool is_worth_reusing(const struct job *job, int64_t run)
+static bool is_worth_reusing(const struct run_context *context, int64_t run)
 {
-    return !job->options.against || !run_is_finished(job->database, run) ||
-           !run_tally(job->database, run).timed_out;
+    return !context->options.against || !run_is_finished(context->database, run) ||
+           !run_summary_read(context->database, run).timed_out;
 }
 
-static void measure_attempt(void *measuring)
+static void execute_plan(void *plan)
 {
-    measure(measuring);
+    run_plan_execute(plan);
 }
 
 const char *build_cache_measure(struct build_cache *cache, const char *commit,
-                                struct measuring *measuring)
+                                struct run_plan *plan)
 {
-    struct job *job = cache->job;
-    measuring->reuse_key = reuse_key(cache, commit, measuring);
-    measuring->run = 0;
+    struct run_context *context = cache->context;
+    plan->reuse_key = reuse_key(cache, commit, plan);
+    plan->run = 0;
     /* A run that the user has named is always a new one. */
-    if (!measuring->naming.name) {
-        measuring->naming =
-            (struct run_naming){arena_string(job->arena, commit, 12), NAME_IS_A_HINT};
-        measuring->run = QUERY_INTEGER(
-            job->database,
+    if (!plan->naming.name) {
+        plan->naming =
+            (struct run_naming){arena_string(context->arena, commit, 12), NAME_IS_A_HINT};
+        plan->run = QUERY_INTEGER(
+            context->database,
             "SELECT run FROM runs JOIN run_properties ON run = id AND key = 'reuse key' "
             "WHERE value = ? ORDER BY finished DESC, id DESC",
-            TEXT(measuring->reuse_key));
-        if (!is_worth_reusing(job, measuring->run))
-            measuring->run = 0;
+            TEXT(plan->reuse_key));
+        if (!is_worth_reusing(context, plan->run))
+            plan->run = 0;
     }
-    if (run_is_finished(job->database, measuring->run)) {
+    if (run_is_finished(context->database, plan->run)) {
         /* Files that are not shaders may have come and gone since it was made. */
-        EXECUTE(job->database, "DELETE FROM run_properties WHERE run = ? AND key = 'skipped'",
-                INTEGER(measuring->run));
-        run_set_property(job->database, measuring->run, "skipped", TEXT(measuring->corpus.skipped));
+        EXECUTE(context->database, "DELETE FROM run_properties WHERE run = ? AND key = 'skipped'",
+                INTEGER(plan->run));
+        run_set_property(context->database, plan->run, "skipped", TEXT(plan->corpus.skipped));
         return NULL;
     }
-    const char *failure = build_cache_compiler(cache, commit, &measuring->compiler);
+    const char *failure = build_cache_compiler(cache, commit, &plan->compiler);
     if (failure)
         return failure;
-    failure = arena_attempt(job->arena, measure_attempt, measuring);
-    if (failure && !measuring->compiler_is_unusable)
-        refuse(job->arena, "%s", failure);
-    return failure ? arena_format(job->arena, "its compiler does not start: %s", failure) : NULL;
+    failure = arena_attempt(context->arena, execute_plan, plan);
+    if (failure && !plan->compiler_is_unusable)
+        refuse(context->arena, "%s", failure);
+    return failure ? arena_format(context->arena, "its compiler does not start: %s", failure)
+                   : NULL;
 }
 
-void build_cache_require(struct build_cache *cache, const char *commit, struct measuring *measuring)
+void build_cache_require(struct build_cache *cache, const char *commit, struct run_plan *plan)
 {
-    const char *failure = build_cache_measure(cache, commit, measuring);
+    const char *failure = build_cache_measure(cache, commit, plan);
     if (failure) {
         build_cache_forget_failures(cache);
-        refuse(cache->job->arena, "cannot measure %.12s: %s", commit, failure);
+        refuse(cache->context->arena, "cannot measure %.12s: %s", commit, failure);
     }
 }

@@ -5,18 +5,18 @@
 #include "harness/pool/run_plan.h"
 
 struct build_cache {
-    struct job *job;
+    struct run_context *context;
     const char *repository; /* The top of the user's work tree. */
     const char *folder;     /* Ours, in the cache. */
     const char *tree;       /* The checkout. */
     const char *build;      /* Shell text; NULL if the compiler needs no building. */
-    const char *toolchain;  /* See `toolchain_identity`. */
+    const char *toolchain;  /* See `build_key_toolchain`. */
     bool builds_genc;       /* With our own Makefile, whose ways we know. */
 };
 
 /* Finds the repository that has the revisions, and waits until no other process is using its
  * checkout. */
-struct build_cache build_cache_open(struct job *job, const struct corpus *corpus,
+struct build_cache build_cache_open(struct run_context *context, const struct corpus *corpus,
                                     string_list revisions);
 
 /* Returns NULL and sets `compiler`, or returns why the commit does not build. Unless it is `genc`,
@@ -27,14 +27,13 @@ const char *build_cache_compiler(struct build_cache *cache, const char *commit,
 /* The compiler of the user's work tree as it is now. Refuses if that does not build. */
 struct compiler build_cache_work_tree(struct build_cache *cache);
 
-/* Sets `measuring->run` to a finished run of this commit: a stored one if there is one, else a new
+/* Sets `plan->run` to a finished run of this commit: a stored one if there is one, else a new
  * one. Returns NULL, or why the commit cannot be measured. */
 const char *build_cache_measure(struct build_cache *cache, const char *commit,
-                                struct measuring *measuring);
+                                struct run_plan *plan);
 
 /* The same, but refuses such a commit. */
-void build_cache_require(struct build_cache *cache, const char *commit,
-                         struct measuring *measuring);
+void build_cache_require(struct build_cache *cache, const char *commit, struct run_plan *plan);
 
 /* Failed builds are remembered for the sake of a job that is interrupted. Once it has ended, they
  * are forgotten: the cause may have been a missing package. */

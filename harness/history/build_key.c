@@ -25,7 +25,7 @@ static const char not_inherited[] = "_ PWD OLDPWD SHLVL MAKEFLAGS MFLAGS MAKELEV
 static const char *const makefile_patterns[] = {"Makefile*", "makefile", "GNUmakefile", "*.mk",
                                                 "*.make"};
 
-const char *key_of(struct arena *arena, string_list texts)
+const char *build_key_hash(struct arena *arena, string_list texts)
 {
     uint64_t hash = 0;
     for (uint32_t i = 0; i < texts.count; i++)
@@ -46,7 +46,7 @@ static bool has_word(const char *text, const char *word)
     return false;
 }
 
-string_list variables_named_in(struct arena *arena, const char *text)
+string_list build_key_variables_in(struct arena *arena, const char *text)
 {
     string_list variables = {0};
     for (char **entry = environ; text && *entry; entry++) {
@@ -58,43 +58,43 @@ string_list variables_named_in(struct arena *arena, const char *text)
     return variables;
 }
 
-string_list conventional_build_variables(struct arena *arena)
+string_list build_key_standard_variables(struct arena *arena)
 {
-    return variables_named_in(arena, conventional);
+    return build_key_variables_in(arena, conventional);
 }
 
-static struct outcome ask_toolchain(struct session *session, const char *request)
+static struct process_result ask_toolchain(struct runtime *runtime, const char *request)
 {
-    struct arena *arena = session->arena;
-    struct command command = {
+    struct arena *arena = runtime->arena;
+    struct process_command command = {
         .arguments = STRINGS(arena, "sh", "-c", arena_format(arena, "exec sh \"$0\" %s", request),
-                             path_join(arena, session->home, "harness/system/toolchain.sh")),
+                             path_join(arena, runtime->home, "harness/system/toolchain.sh")),
         .folder = "/",
     };
-    return command_capture(session, &command);
+    return process_capture(runtime, &command);
 }
 
-const char *toolchain_identity(struct session *session)
+const char *build_key_toolchain(struct runtime *runtime)
 {
-    struct outcome outcome = ask_toolchain(
-        session, "identity ${CC:-cc} $CPPFLAGS $CFLAGS $LDFLAGS ${GLSLANG_PREFIX:+"
+    struct process_result outcome = ask_toolchain(
+        runtime, "identity ${CC:-cc} $CPPFLAGS $CFLAGS $LDFLAGS ${GLSLANG_PREFIX:+"
                  "-isystem \"$GLSLANG_PREFIX/include\" \"-L$GLSLANG_PREFIX/lib\"} "
                  "$(IFS=:; for folder in $LD_LIBRARY_PATH; do echo \"-L$folder\"; done)");
     if (outcome.status)
-        refuse(session->arena, "cannot identify the C compiler: %s", outcome.errors);
+        refuse(runtime->arena, "cannot identify the C compiler: %s", outcome.errors);
     return outcome.output;
 }
 
-const char *cached_c_compiler(struct session *session)
+const char *build_key_cached_cc(struct runtime *runtime)
 {
     const char *compiler = getenv("CC") ? getenv("CC") : "cc";
-    struct outcome launcher = ask_toolchain(session, "launcher");
+    struct process_result launcher = ask_toolchain(runtime, "launcher");
     if (launcher.status || strstr(compiler, "ccache"))
         return NULL;
-    return arena_format(session->arena, "%s %s", launcher.output, compiler);
+    return arena_format(runtime->arena, "%s %s", launcher.output, compiler);
 }
 
-bool is_makefile(const char *path)
+bool build_key_is_makefile(const char *path)
 {
     for (size_t i = 0; i < ARRAY_LENGTH(makefile_patterns); i++)
         if (!fnmatch(makefile_patterns[i], basename(path), 0))
@@ -102,12 +102,12 @@ bool is_makefile(const char *path)
     return false;
 }
 
-const char *makefiles_text(struct session *session, const char *repository, const char *commit)
+const char *build_key_makefiles(struct runtime *runtime, const char *repository, const char *commit)
 {
-    struct arena *arena = session->arena;
+    struct arena *arena = runtime->arena;
     string_list words = STRINGS(arena, "grep", "-h", "--no-color", "-e", ".", commit, "--");
     for (size_t i = 0; i < ARRAY_LENGTH(makefile_patterns); i++)
         ADD_STRINGS(arena, &words, arena_format(arena, ":(glob)**/%s", makefile_patterns[i]));
-    const char *text = git_output(session, git_command(arena, repository, words), false);
+    const char *text = git_output(runtime, git_command(arena, repository, words), false);
     return text ? text : "";
 }

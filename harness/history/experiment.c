@@ -3,93 +3,94 @@
  * report, whichever is worse. */
 #include "harness/history/experiment.h"
 
-#include "harness/history/build_cache.h"
 #include "harness/commands/log.h"
+#include "harness/history/build_cache.h"
 
 #include <inttypes.h>
 
-struct tally conclude_run(const struct measuring *measuring, FILE *closing)
+struct run_summary run_plan_conclude(const struct run_plan *plan, FILE *closing)
 {
-    struct job *job = measuring->job;
-    if (job->options.log)
-        write_log(measuring, job->options.log);
-    struct tally tally = run_tally(job->database, measuring->run);
-    run_print_faults(job->database, measuring->run, stderr);
-    run_print_tally(job->database, measuring->run, &tally, closing);
-    return tally;
+    struct run_context *context = plan->context;
+    if (context->options.log)
+        write_log(plan, context->options.log);
+    struct run_summary summary = run_summary_read(context->database, plan->run);
+    run_summary_print_faults(context->database, plan->run, stderr);
+    run_summary_print(context->database, plan->run, &summary, closing);
+    return summary;
 }
 
-int final_verdict(const struct measuring *measuring, const struct tally *tally, FILE *output)
+int run_plan_verdict(const struct run_plan *plan, const struct run_summary *summary, FILE *output)
 {
-    run_print_wrong_count(measuring->job->database, measuring->run, tally, output);
-    return tally_status(tally);
+    run_summary_print_wrong_count(plan->context->database, plan->run, summary, output);
+    return run_summary_status(summary);
 }
 
 /* Where a remark can go that belongs with the report. */
-static FILE *beside_report(const struct job *job)
+static FILE *beside_report(const struct run_context *context)
 {
-    const char *format = job->options.format;
+    const char *format = context->options.format;
     return format && (!strcmp(format, "json") || !strcmp(format, "html")) ? stderr : stdout;
 }
 
 /* Returns the name of an earlier run of the experiment, after its closing line. */
-static const char *note_earlier_run(const struct job *job, int64_t run)
+static const char *note_earlier_run(const struct run_context *context, int64_t run)
 {
-    struct tally tally = run_tally(job->database, run);
-    run_print_tally(job->database, run, &tally, stderr);
-    return run_name(job->database, run);
+    struct run_summary summary = run_summary_read(context->database, run);
+    run_summary_print(context->database, run, &summary, stderr);
+    return run_name(context->database, run);
 }
 
-void check_report_options(const struct job *job, const struct compiler *compiler,
+void check_report_options(const struct run_context *context, const struct compiler *compiler,
                           string_list options)
 {
     if (!options.count)
         return;
-    string_list words =
-        STRINGS(job->arena, compiler && is_genc(&compiler->settings) ? compiler->genc : "");
-    strings_extend(job->arena, &words, options);
-    struct command command = python_command(job->session, "harness.history.check_report", words);
-    struct outcome outcome = command_capture(job->session, &command);
+    string_list words = STRINGS(
+        context->arena, compiler && compiler_is_genc(&compiler->settings) ? compiler->genc : "");
+    strings_extend(context->arena, &words, options);
+    struct process_command command =
+        python_command(context->runtime, "harness.history.check_report", words);
+    struct process_result outcome = process_capture(context->runtime, &command);
     const char *error = strstr(outcome.errors, "error: ");
     if (outcome.status == EXIT_CANNOT)
-        refuse(job->arena, "%s", error ? error + strlen("error: ") : outcome.errors);
+        refuse(context->arena, "%s", error ? error + strlen("error: ") : outcome.errors);
 }
 
 /* With no baseline there is no verdict, though the report says which programs began to compile. */
-static int baseline_status(const struct job *job, const char *name)
+static int baseline_status(const struct run_context *context, const char *name)
 {
-    if (run_tally(job->database, run_require(job->database, name)).compiled)
+    if (run_summary_read(context->database, run_require(context->database, name)).compiled)
         return EXIT_DONE;
     fprintf(stderr, "shaderstat: no program compiled in '%s', so nothing was compared\n", name);
     return EXIT_CANNOT;
 }
 
-static int report(const struct measuring *last, const struct tally *tally, const char *kind,
+static int report(const struct run_plan *last, const struct run_summary *summary, const char *kind,
                   string_list earlier_runs, const char *warning)
 {
-    struct job *job = last->job;
-    struct arena *arena = job->arena;
+    struct run_context *context = last->context;
+    struct arena *arena = context->arena;
     string_list arguments =
-        STRINGS(arena, kind, arena_format(arena, "--db=%s", job->database->path));
-    strings_extend(arena, &arguments, job->options.report_arguments);
-    if (!job->options.against)
+        STRINGS(arena, kind, arena_format(arena, "--db=%s", context->database->path));
+    strings_extend(arena, &arguments, context->options.report_arguments);
+    if (!context->options.against)
         ADD_STRINGS(arena, &arguments, "--options-may-differ");
     ADD_STRINGS(arena, &arguments, "--");
     strings_extend(arena, &arguments, earlier_runs);
-    ADD_STRINGS(arena, &arguments, run_name(job->database, last->run));
-    struct command command = python_command(job->session, "reports", arguments);
-    int report_status = command_run(job->session, &command);
+    ADD_STRINGS(arena, &arguments, run_name(context->database, last->run));
+    struct process_command command = python_command(context->runtime, "reports", arguments);
+    int report_status = process_run(context->runtime, &command);
     if (warning)
-        fprintf(beside_report(job), "\n%s\n", warning);
-    int run_status = final_verdict(last, tally, beside_report(job));
-    int earlier_status = baseline_status(job, earlier_runs.items[0]);
+        fprintf(beside_report(context), "\n%s\n", warning);
+    int run_status = run_plan_verdict(last, summary, beside_report(context));
+    int earlier_status = baseline_status(context, earlier_runs.items[0]);
     return MIN(MAX(report_status, MAX(run_status, earlier_status)), EXIT_CANNOT);
 }
 
-static void name_by_default(struct measuring *measuring, const char *hint)
+static void name_by_default(struct run_plan *plan, const char *hint)
 {
-    if (!measuring->naming.name)
-        measuring->naming = (struct run_naming){hint, NAME_IS_A_HINT};
+    if (!plan->naming.name)
+        plan->naming = (struct run_naming){hint, NAME_IS_A_HINT};
 }
 
 static string_list joined(struct arena *arena, string_list first, string_list second)
@@ -101,139 +102,141 @@ static string_list joined(struct arena *arena, string_list first, string_list se
 }
 
 /* Returns the name of the earlier run. */
-static const char *measure_pair(struct measuring *before, struct measuring *after,
-                                const char *topic)
+static const char *measure_pair(struct run_plan *before, struct run_plan *after, const char *topic)
 {
-    struct job *job = after->job;
+    struct run_context *context = after->context;
     before->naming = after->naming;
     if (after->naming.name)
-        before->naming.name = arena_format(job->arena, "%s-before", after->naming.name);
-    name_by_default(before, arena_format(job->arena, "without-%s", topic));
-    name_by_default(after, arena_format(job->arena, "with-%s", topic));
-    measure(before);
-    const char *name = note_earlier_run(job, before->run);
-    measure(after);
+        before->naming.name = arena_format(context->arena, "%s-before", after->naming.name);
+    name_by_default(before, arena_format(context->arena, "without-%s", topic));
+    name_by_default(after, arena_format(context->arena, "with-%s", topic));
+    run_plan_execute(before);
+    const char *name = note_earlier_run(context, before->run);
+    run_plan_execute(after);
     return name;
 }
 
-static struct compiler genc_at_hand(const struct job *job)
+static struct compiler current_genc(const struct run_context *context)
 {
-    if (!is_genc(&job->options.settings))
-        refuse(job->arena, "--without and --try-rule work only with genc; for another compiler, "
-                           "make two runs with different --env");
-    struct compiler compiler = compiler_at_hand(job);
-    check_report_options(job, &compiler, job->options.report_arguments);
+    if (!compiler_is_genc(&context->options.settings))
+        refuse(context->arena,
+               "--without and --try-rule work only with genc; for another compiler, "
+               "make two runs with different --env");
+    struct compiler compiler = compiler_current(context);
+    check_report_options(context, &compiler, context->options.report_arguments);
     return compiler;
 }
 
-int experiment_without(struct measuring *plan)
+int experiment_without(struct run_plan *plan)
 {
-    struct job *job = plan->job;
-    string_list names = job->options.without;
-    plan->compiler = genc_at_hand(job);
-    struct measuring before = *plan;
-    before.compiler.settings.skips = joined(job->arena, plan->compiler.settings.skips, names);
-    const char *earlier = measure_pair(&before, plan, join_strings(job->arena, names, "+"));
-    struct tally tally = conclude_run(plan, stderr);
-    return report(plan, &tally, "compare", STRINGS(job->arena, earlier), NULL);
+    struct run_context *context = plan->context;
+    string_list names = context->options.without;
+    plan->compiler = current_genc(context);
+    struct run_plan before = *plan;
+    before.compiler.settings.skips = joined(context->arena, plan->compiler.settings.skips, names);
+    const char *earlier = measure_pair(&before, plan, strings_join(context->arena, names, "+"));
+    struct run_summary summary = run_plan_conclude(plan, stderr);
+    return report(plan, &summary, "compare", STRINGS(context->arena, earlier), NULL);
 }
 
 /* Prints the proof or the counter-example, and returns whether the rule holds. */
-static bool prove(const struct job *job, const struct compiler *compiler, const char *rule)
+static bool prove(const struct run_context *context, const struct compiler *compiler,
+                  const char *rule)
 {
-    struct command command = {.arguments = STRINGS(job->arena, compiler->genc, "--prove", rule)};
-    struct outcome outcome = command_capture(job->session, &command);
+    struct process_command command = {.arguments =
+                                          STRINGS(context->arena, compiler->genc, "--prove", rule)};
+    struct process_result outcome = process_capture(context->runtime, &command);
     /* A rule that could not be read has no finding; one that ran out of time has. */
     if (outcome.status > EXIT_FAULT_FOUND && !*outcome.output)
-        refuse(job->arena, "%s", *outcome.errors ? outcome.errors : "the prover crashed");
+        refuse(context->arena, "%s", *outcome.errors ? outcome.errors : "the prover crashed");
     fprintf(stderr, "%s%s", outcome.errors, *outcome.errors ? "\n" : "");
-    fprintf(beside_report(job), "%s\n", outcome.output);
+    fprintf(beside_report(context), "%s\n", outcome.output);
     return outcome.status == EXIT_DONE;
 }
 
-static void print_firings(const struct job *job, int64_t before, int64_t after)
+static void print_firings(const struct run_context *context, int64_t before, int64_t after)
 {
     sqlite3_stmt *query =
-        QUERY(job->database,
+        QUERY(context->database,
               "SELECT rule, count FROM rule_firings WHERE run = ? AND rule NOT IN "
               "(SELECT rule FROM rule_firings WHERE run = ?)",
               INTEGER(after), INTEGER(before));
-    while (next_row(job->database, query)) {
+    while (database_next_row(context->database, query)) {
         int64_t count = sqlite3_column_int64(query, 1);
-        fprintf(beside_report(job), "%s fired %" PRId64 " time%s\n", column_text(query, 0), count,
-                plural(count));
+        fprintf(beside_report(context), "%s fired %" PRId64 " time%s\n",
+                database_column_text(query, 0), count, string_plural(count));
     }
-    fputc('\n', beside_report(job));
+    fputc('\n', beside_report(context));
 }
 
-int experiment_try_rules(struct measuring *plan)
+int experiment_try_rules(struct run_plan *plan)
 {
-    struct job *job = plan->job;
-    string_list rules = job->options.tried_rules;
-    plan->compiler = genc_at_hand(job);
+    struct run_context *context = plan->context;
+    string_list rules = context->options.tried_rules;
+    plan->compiler = current_genc(context);
     const char *warning = NULL;
     for (uint32_t i = 0; i < rules.count; i++)
-        if (!prove(job, &plan->compiler, rules.items[i]))
+        if (!prove(context, &plan->compiler, rules.items[i]))
             warning =
                 "WARNING: the rule is NOT PROVED, so a shader that it helps may be miscompiled.";
     if (warning)
-        fprintf(beside_report(job), "%s\n", warning);
+        fprintf(beside_report(context), "%s\n", warning);
 
-    struct measuring before = *plan;
-    plan->compiler.settings.rules = joined(job->arena, before.compiler.settings.rules, rules);
+    struct run_plan before = *plan;
+    plan->compiler.settings.rules = joined(context->arena, before.compiler.settings.rules, rules);
     const char *name = rules.items[0] + strspn(rules.items[0], " ~");
     const char *earlier =
-        measure_pair(&before, plan, arena_string(job->arena, name, strcspn(name, ": (")));
-    struct tally tally = conclude_run(plan, stderr);
-    print_firings(job, before.run, plan->run);
-    return report(plan, &tally, "compare", STRINGS(job->arena, earlier), warning);
+        measure_pair(&before, plan, arena_string(context->arena, name, strcspn(name, ": (")));
+    struct run_summary summary = run_plan_conclude(plan, stderr);
+    print_firings(context, before.run, plan->run);
+    return report(plan, &summary, "compare", STRINGS(context->arena, earlier), warning);
 }
 
-static int against_revision(struct build_cache *cache, struct measuring *plan)
+static int against_revision(struct build_cache *cache, struct run_plan *plan)
 {
-    struct job *job = plan->job;
-    const char *commit = git_resolve(job->session, cache->repository, job->options.against);
+    struct run_context *context = plan->context;
+    const char *commit = git_resolve(context->runtime, cache->repository, context->options.against);
     /* Built first, it reports a slip at once and fills ccache for the other build. Anybody else's
      * compiler is built in the checkout, where the baseline's build would replace it. */
     if (cache->builds_genc) {
         plan->compiler = build_cache_work_tree(cache);
-        check_report_options(job, &plan->compiler, job->options.report_arguments);
+        check_report_options(context, &plan->compiler, context->options.report_arguments);
     }
-    struct measuring before = *plan;
+    struct run_plan before = *plan;
     before.naming.name = NULL;
     build_cache_require(cache, commit, &before);
     if (!cache->builds_genc)
         plan->compiler = build_cache_work_tree(cache);
     /* `compare` with no names then means this pair. */
-    const char *earlier = note_earlier_run(job, run_make_newest(job->database, before.run));
+    const char *earlier = note_earlier_run(context, run_make_newest(context->database, before.run));
     name_by_default(plan, "work-tree");
-    measure(plan);
-    struct tally tally = conclude_run(plan, stderr);
-    return report(plan, &tally, "compare", STRINGS(job->arena, earlier), NULL);
+    run_plan_execute(plan);
+    struct run_summary summary = run_plan_conclude(plan, stderr);
+    return report(plan, &summary, "compare", STRINGS(context->arena, earlier), NULL);
 }
 
-static int against_series(struct build_cache *cache, struct measuring *plan, string_list ends)
+static int against_series(struct build_cache *cache, struct run_plan *plan, string_list ends)
 {
-    struct job *job = plan->job;
-    const char *range = job->options.against;
-    const char *start = git_resolve(job->session, cache->repository, ends.items[0]);
-    const char *tip = git_resolve(job->session, cache->repository, ends.items[1]);
-    string_list commits =
-        split_lines(job->arena, GIT(job->session, cache->repository, "rev-list", "--reverse",
-                                    "--first-parent", tip, "--not", start, "--"));
+    struct run_context *context = plan->context;
+    const char *range = context->options.against;
+    const char *start = git_resolve(context->runtime, cache->repository, ends.items[0]);
+    const char *tip = git_resolve(context->runtime, cache->repository, ends.items[1]);
+    string_list commits = strings_split_lines(
+        context->arena, GIT(context->runtime, cache->repository, "rev-list", "--reverse",
+                            "--first-parent", tip, "--not", start, "--"));
     if (!commits.count)
-        refuse(job->arena, "there are no commits in %s", range);
+        refuse(context->arena, "there are no commits in %s", range);
     /* If A has moved on since the series forked from it, that is none of the series' doing. */
-    const char *base = git_resolve(job->session, cache->repository,
-                                   arena_format(job->arena, "%s^", commits.items[0]));
+    const char *base = git_resolve(context->runtime, cache->repository,
+                                   arena_format(context->arena, "%s^", commits.items[0]));
     struct compiler last;
-    if (cache->builds_genc && job->options.report_arguments.count &&
+    if (cache->builds_genc && context->options.report_arguments.count &&
         !build_cache_compiler(cache, tip, &last))
-        check_report_options(job, &last, job->options.report_arguments);
-    struct measuring step = *plan;
+        check_report_options(context, &last, context->options.report_arguments);
+    struct run_plan step = *plan;
     step.naming.name = NULL;
     build_cache_require(cache, base, &step);
-    string_list runs = STRINGS(job->arena, note_earlier_run(job, step.run));
+    string_list runs = STRINGS(context->arena, note_earlier_run(context, step.run));
     for (uint32_t i = 0; i + 1 < commits.count; i++) {
         step.naming.name = NULL;
         const char *failure = build_cache_measure(cache, commits.items[i], &step);
@@ -243,12 +246,12 @@ static int against_series(struct build_cache *cache, struct measuring *plan, str
                     "measured: %s\n",
                     commits.items[i], failure);
         else
-            *APPEND(job->arena, runs) = note_earlier_run(job, step.run);
+            *APPEND(context->arena, runs) = note_earlier_run(context, step.run);
     }
     build_cache_require(cache, tip, plan);
     build_cache_forget_failures(cache);
-    struct tally tally = conclude_run(plan, stderr);
-    return report(plan, &tally, "series", runs, NULL);
+    struct run_summary summary = run_plan_conclude(plan, stderr);
+    return report(plan, &summary, "series", runs, NULL);
 }
 
 /* One revision, or the two ends of A..B. As in git, an end that is left out is HEAD. */
@@ -263,12 +266,12 @@ static string_list revisions_in(struct arena *arena, const char *text)
                    dots[2] ? dots + 2 : "HEAD");
 }
 
-int experiment_against(struct measuring *plan)
+int experiment_against(struct run_plan *plan)
 {
-    struct job *job = plan->job;
-    string_list revisions = revisions_in(job->arena, job->options.against);
-    check_report_options(job, NULL, job->options.report_arguments);
-    struct build_cache cache = build_cache_open(job, &plan->corpus, revisions);
+    struct run_context *context = plan->context;
+    string_list revisions = revisions_in(context->arena, context->options.against);
+    check_report_options(context, NULL, context->options.report_arguments);
+    struct build_cache cache = build_cache_open(context, &plan->corpus, revisions);
     return revisions.count > 1 ? against_series(&cache, plan, revisions)
                                : against_revision(&cache, plan);
 }

@@ -6,9 +6,10 @@
 
 enum { REGRESSIONS_SHOWN = 20 };
 
-struct metric metric_for(struct database *database, const char *name, int64_t run)
+struct regression_metric regression_metric_for(struct database *database, const char *name,
+                                               int64_t run)
 {
-    struct metric metric = {.database = database, .name = name};
+    struct regression_metric metric = {.database = database, .name = name};
     metric.measure = QUERY_INTEGER(
         database,
         "SELECT id FROM measures WHERE name = iif(?1 = 'inst', 'instructions', ?1) AND EXISTS "
@@ -28,7 +29,7 @@ struct metric metric_for(struct database *database, const char *name, int64_t ru
     return metric;
 }
 
-void require_metric(const struct metric *metric, int64_t run)
+void regression_require_metric(const struct regression_metric *metric, int64_t run)
 {
     if (!QUERY_INTEGER(metric->database, "SELECT 1 FROM measurements WHERE run = ? AND measure = ?",
                        INTEGER(run), INTEGER(metric->measure)))
@@ -40,49 +41,50 @@ void require_metric(const struct metric *metric, int64_t run)
 enum ending { ENDED_COMPILED, ENDED_REFUSED, ENDED_BROKEN };
 
 /* What one run says of a regression's shader. */
-struct reading {
+struct shader_state {
     enum ending ending;
     bool present, wrong, unchecked, measured;
     double value;
 };
 
-static struct reading take_reading(const struct metric *metric, const struct regression *regression,
-                                   int64_t run)
+static struct shader_state read_state(const struct regression_metric *metric,
+                                      const struct regression *regression, int64_t run)
 {
     struct database *database = metric->database;
-    struct reading reading = {.ending = ENDED_REFUSED};
+    struct shader_state state = {.ending = ENDED_REFUSED};
     sqlite3_stmt *query =
         QUERY(database,
               "SELECT status, EXISTS (SELECT 1 FROM results WHERE run = ?1 AND shader = ?3), "
               "coalesce((SELECT verdict FROM verdicts WHERE run = ?1 AND shader = ?3), '') "
               "FROM outcomes WHERE run = ?1 AND program = ?2",
               INTEGER(run), INTEGER(regression->program), INTEGER(regression->shader));
-    while (next_row(database, query)) {
-        const char *status = column_text(query, 0), *verdict = column_text(query, 2);
-        reading.ending = !strcmp(status, "compiled")  ? ENDED_COMPILED
-                         : !strcmp(status, "refused") ? ENDED_REFUSED
-                                                      : ENDED_BROKEN;
-        reading.present = sqlite3_column_int(query, 1);
-        reading.wrong = !strcmp(verdict, "wrong");
-        reading.unchecked = !strcmp(verdict, "unchecked");
+    while (database_next_row(database, query)) {
+        const char *status = database_column_text(query, 0),
+                   *verdict = database_column_text(query, 2);
+        state.ending = !strcmp(status, "compiled")  ? ENDED_COMPILED
+                       : !strcmp(status, "refused") ? ENDED_REFUSED
+                                                    : ENDED_BROKEN;
+        state.present = sqlite3_column_int(query, 1);
+        state.wrong = !strcmp(verdict, "wrong");
+        state.unchecked = !strcmp(verdict, "unchecked");
     }
-    reading.measured =
-        run_value(database, run, metric->measure, regression->shader, &reading.value);
-    return reading;
+    state.measured = run_value(database, run, metric->measure, regression->shader, &state.value);
+    return state;
 }
 
-static enum finding finding_of(bool can_tell, bool bad)
+static enum regression_finding finding_of(bool can_tell, bool bad)
 {
     return !can_tell ? FOUND_NOTHING : bad ? FOUND_BAD : FOUND_GOOD;
 }
 
-enum finding regression_in(const struct metric *metric, const struct regression *regression,
-                           int64_t baseline, int64_t run)
+enum regression_finding regression_in(const struct regression_metric *metric,
+                                      const struct regression *regression, int64_t baseline,
+                                      int64_t run)
 {
     if (!run)
         return FOUND_NOTHING;
-    struct reading was = take_reading(metric, regression, baseline);
-    struct reading now = take_reading(metric, regression, run);
+    struct shader_state was = read_state(metric, regression, baseline);
+    struct shader_state now = read_state(metric, regression, run);
     switch (regression->kind) {
     case REGRESSION_WRONG:
         /* A shader that the baseline lacks or cannot check may have been wrong from its start. */
@@ -98,7 +100,8 @@ enum finding regression_in(const struct metric *metric, const struct regression 
     }
 }
 
-regression_list find_regressions(const struct metric *metric, int64_t good_run, int64_t bad_run)
+regression_list regressions_find(const struct regression_metric *metric, int64_t good_run,
+                                 int64_t bad_run)
 {
     struct database *database = metric->database;
     regression_list regressions = {0};
@@ -112,7 +115,7 @@ regression_list find_regressions(const struct metric *metric, int64_t good_run, 
         "UNION ALL SELECT program, id, path, shader_names.shader FROM suspects "
         "JOIN shaders USING (id) JOIN shader_names USING (id)",
         INTEGER(good_run), INTEGER(bad_run));
-    while (next_row(database, query)) {
+    while (database_next_row(database, query)) {
         struct regression regression = {.program = sqlite3_column_int64(query, 0),
                                         .shader = sqlite3_column_int64(query, 1)};
         for (regression.kind = REGRESSION_WRONG; regression.kind <= REGRESSION_LOST;
@@ -120,8 +123,8 @@ regression_list find_regressions(const struct metric *metric, int64_t good_run, 
             if ((regression.kind == REGRESSION_FAILS) != !regression.shader ||
                 regression_in(metric, &regression, good_run, bad_run) != FOUND_BAD)
                 continue;
-            regression.path = column_copy(database, query, 2);
-            regression.name = column_copy(database, query, 3);
+            regression.path = database_column_copy(database, query, 2);
+            regression.name = database_column_copy(database, query, 3);
             *APPEND(database->arena, regressions) = regression;
         }
     }
@@ -133,7 +136,7 @@ struct ranked {
     double before, after;
 };
 
-static double harm(const struct ranked *ranked)
+static double relative_change(const struct ranked *ranked)
 {
     return fabs(ranked->after - ranked->before) / fmax(fabs(ranked->before), 1);
 }
@@ -143,12 +146,13 @@ static int worst_first(const void *left, const void *right)
     const struct ranked *first = left, *second = right;
     if (first->regression.kind != second->regression.kind)
         return first->regression.kind < second->regression.kind ? -1 : 1;
-    if (harm(first) != harm(second))
-        return harm(first) > harm(second) ? -1 : 1;
+    if (relative_change(first) != relative_change(second))
+        return relative_change(first) > relative_change(second) ? -1 : 1;
     return strcmp(first->regression.name, second->regression.name);
 }
 
-static void print_regression(const struct metric *metric, const struct ranked *ranked, int64_t run)
+static void print_regression(const struct regression_metric *metric, const struct ranked *ranked,
+                             int64_t run)
 {
     struct database *database = metric->database;
     const struct regression *regression = &ranked->regression;
@@ -172,14 +176,14 @@ static void print_regression(const struct metric *metric, const struct ranked *r
     }
 }
 
-void print_regressions(const struct metric *metric, regression_list regressions, int64_t before,
-                       int64_t after)
+void regressions_print(const struct regression_metric *metric, regression_list regressions,
+                       int64_t before, int64_t after)
 {
     struct ranked *ranked = NEW_ARRAY(metric->database->arena, struct ranked, regressions.count);
     for (uint32_t i = 0; i < regressions.count; i++)
         ranked[i] = (struct ranked){regressions.items[i],
-                                    take_reading(metric, &regressions.items[i], before).value,
-                                    take_reading(metric, &regressions.items[i], after).value};
+                                    read_state(metric, &regressions.items[i], before).value,
+                                    read_state(metric, &regressions.items[i], after).value};
     qsort(ranked, regressions.count, sizeof *ranked, worst_first);
     for (uint32_t i = 0; i < regressions.count; i++) {
         regressions.items[i] = ranked[i].regression;

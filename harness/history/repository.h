@@ -7,7 +7,7 @@
 
 /* The top of the compiler's work tree. Refuses if there is none, or if the user may well mean the
  * `revisions` as versions of their shaders, which would not be measured. */
-const char *find_compiler_repository(const struct job *job, const struct corpus *corpus,
-                                     string_list revisions);
+const char *repository_find(const struct run_context *context, const struct corpus *corpus,
+                            string_list revisions);
 
 #endif

@@ -9,81 +9,85 @@
 #include <unistd.h>
 #include <wordexp.h>
 
-bool is_genc(const struct settings *settings)
+bool compiler_is_genc(const struct compiler_settings *settings)
 {
     return !settings->command && !settings->driver;
 }
 
-struct compiler compiler_at_hand(const struct job *job)
+struct compiler compiler_current(const struct run_context *context)
 {
-    struct session *session = job->session;
+    struct runtime *runtime = context->runtime;
     struct compiler compiler = {
-        .settings = job->options.settings,
-        .genc = path_join(job->arena, session->programs, "genc"),
+        .settings = context->options.settings,
+        .genc = path_join(context->arena, runtime->programs, "genc"),
     };
-    if (is_genc(&compiler.settings) && file_exists(path_join(job->arena, session->home, ".git")))
-        compiler.source = git_state(session, session->home);
-    else if (job->options.repository)
-        compiler.source = git_state(session, job->options.repository);
+    if (compiler_is_genc(&compiler.settings) &&
+        file_exists(path_join(context->arena, runtime->home, ".git")))
+        compiler.source = git_state(runtime, runtime->home);
+    else if (context->options.repository)
+        compiler.source = git_state(runtime, context->options.repository);
     return compiler;
 }
 
-static struct command program_command(struct arena *arena, const char *program,
-                                      const struct compiler *compiler)
+static struct process_command program_command(struct arena *arena, const char *program,
+                                              const struct compiler *compiler)
 {
-    struct settings passed = compiler->settings;
+    struct compiler_settings passed = compiler->settings;
     passed.driver = NULL;
     passed.environment = (string_list){0};
-    struct command command = {STRINGS(arena, program), compiler->settings.environment,
-                              compiler->folder};
-    strings_extend(arena, &command.arguments, settings_arguments(arena, &passed));
+    struct process_command command = {STRINGS(arena, program), compiler->settings.environment,
+                                      compiler->folder};
+    strings_extend(arena, &command.arguments, compiler_settings_arguments(arena, &passed));
     return command;
 }
 
-struct command genc_command(struct arena *arena, const struct compiler *compiler)
+struct process_command genc_command(struct arena *arena, const struct compiler *compiler)
 {
     return program_command(arena, compiler->genc, compiler);
 }
 
-static const char *mesa_worker(const struct session *session)
+static const char *mesa_worker(const struct runtime *runtime)
 {
-    const char *program = path_join(session->arena, session->programs, "genc-mesa");
+    const char *program = path_join(runtime->arena, runtime->programs, "genc-mesa");
     if (!file_exists(program))
-        refuse(session->arena,
+        refuse(runtime->arena,
                "this shaderstat was built without Mesa. In its checkout, run "
                "`scripts/install-packages mesa` (it installs libegl-dev, libgbm-dev, "
                "libgl1-mesa-dri and the like), then build again");
     return program;
 }
 
-struct command worker_command(struct session *session, const struct compiler *compiler)
+struct process_command compiler_worker_command(struct runtime *runtime,
+                                               const struct compiler *compiler)
 {
-    struct arena *arena = session->arena;
-    const struct settings *settings = &compiler->settings;
+    struct arena *arena = runtime->arena;
+    const struct compiler_settings *settings = &compiler->settings;
     if (settings->command) {
         /* The environment is for the command, and might upset Python. */
         string_list arguments = STRINGS(arena, settings->command);
         strings_extend(arena, &arguments, settings->environment);
-        struct command command = python_command(session, "harness.workers.command_worker", arguments);
+        struct process_command command =
+            python_command(runtime, "harness.workers.command_worker", arguments);
         command.folder = compiler->folder;
         return command;
     }
-    struct command command =
-        program_command(arena, settings->driver ? mesa_worker(session) : compiler->genc, compiler);
+    struct process_command command =
+        program_command(arena, settings->driver ? mesa_worker(runtime) : compiler->genc, compiler);
     ADD_STRINGS(arena, &command.arguments, "--worker");
     return command;
 }
 
 const char *compiler_options_text(struct arena *arena, const struct compiler *compiler)
 {
-    const struct settings *settings = &compiler->settings;
-    struct settings shaping = {.options = settings->options, .rules = settings->rules};
-    strings_extend(arena, &shaping.skips, settings->skips);
-    strings_sort(shaping.skips);
-    string_list words = settings_arguments(arena, &shaping), lines = {0};
+    const struct compiler_settings *settings = &compiler->settings;
+    struct compiler_settings code_settings = {.options = settings->options,
+                                              .rules = settings->rules};
+    strings_extend(arena, &code_settings.skips, settings->skips);
+    strings_sort(code_settings.skips);
+    string_list words = compiler_settings_arguments(arena, &code_settings), lines = {0};
     for (uint32_t i = 0; i < words.count; i += 2)
         *APPEND(arena, lines) = arena_format(arena, "%s %s", words.items[i], words.items[i + 1]);
-    return join_strings(arena, lines, "\n");
+    return strings_join(arena, lines, "\n");
 }
 
 static uint64_t hash_in_folder(struct arena *arena, const char *folder, const char *path)
@@ -122,9 +126,9 @@ static string_list command_words(struct arena *arena, const char *command)
     return words;
 }
 
-uint64_t compiler_hash(struct session *session, const struct compiler *compiler)
+uint64_t compiler_hash(struct runtime *runtime, const struct compiler *compiler)
 {
-    struct arena *arena = session->arena;
+    struct arena *arena = runtime->arena;
     const char *command = compiler->settings.command;
     if (!command)
         return compiler->settings.driver ? 0 : file_hash(compiler->genc);

@@ -2,11 +2,11 @@
 #ifndef HARNESS_POOL_COMPILER_H
 #define HARNESS_POOL_COMPILER_H
 
-#include "harness/system/git.h"
 #include "harness/pool/run_context.h"
+#include "harness/system/git.h"
 
 struct compiler {
-    struct settings settings;
+    struct compiler_settings settings;
     const char *genc;   /* Used if the settings name neither a command nor a driver. */
     const char *folder; /* Where it runs, and is then given absolute paths; NULL for here. */
     struct git_state source;
@@ -14,18 +14,19 @@ struct compiler {
 };
 
 /* The one that the options name, as it is built now. */
-struct compiler compiler_at_hand(const struct job *job);
+struct compiler compiler_current(const struct run_context *context);
 
-bool is_genc(const struct settings *settings);
+bool compiler_is_genc(const struct compiler_settings *settings);
 
 /* `genc` with the compiler's settings, ready for more arguments. */
-struct command genc_command(struct arena *arena, const struct compiler *compiler);
-struct command worker_command(struct session *session, const struct compiler *compiler);
+struct process_command genc_command(struct arena *arena, const struct compiler *compiler);
+struct process_command compiler_worker_command(struct runtime *runtime,
+                                               const struct compiler *compiler);
 
 /* The options that can change the code, one a line. */
 const char *compiler_options_text(struct arena *arena, const struct compiler *compiler);
 
 /* A hash of the program's file, so far as we can tell which that is; otherwise 0. */
-uint64_t compiler_hash(struct session *session, const struct compiler *compiler);
+uint64_t compiler_hash(struct runtime *runtime, const struct compiler *compiler);
 
 #endif

@@ -78,18 +78,18 @@ static bool is_listed(const char *const *patterns, const char *name)
     return *patterns;
 }
 
-static bool can_steer(const struct settings *settings, const char *name)
+static bool affects_compiler(const struct compiler_settings *settings, const char *name)
 {
     if (settings->command)
         return is_listed(iris_variables, name) || is_listed(other_driver_variables, name);
     return settings->driver && is_listed(iris_variables, name);
 }
 
-void inherit_environment(struct arena *arena, struct settings *settings)
+void environment_inherit(struct arena *arena, struct compiler_settings *settings)
 {
     string_list all = {0};
     for (char **assignment = environ; *assignment; assignment++)
-        if (strchr(*assignment, '=') && can_steer(settings, name_of(arena, *assignment)))
+        if (strchr(*assignment, '=') && affects_compiler(settings, name_of(arena, *assignment)))
             *APPEND(arena, all) = *assignment;
     strings_extend(arena, &all, settings->environment);
 

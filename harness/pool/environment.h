@@ -7,6 +7,6 @@
 /* Adds them to `settings->environment`, as if `--env` had given them, so that they are stored with
  * the run and compared wherever that is. `--env` wins over the caller's own value. The list ends
  * up sorted, with each name once, so equal environments have equal text. */
-void inherit_environment(struct arena *arena, struct settings *settings);
+void environment_inherit(struct arena *arena, struct compiler_settings *settings);
 
 #endif

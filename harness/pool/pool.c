@@ -22,29 +22,30 @@ enum {
     QUEUED_BYTES = 512 << 10, /* Nothing waits behind more source than this. */
     REQUEST_BYTES = 16 << 10, /* With long paths, more might fill the pipe and block us. */
     PIPE_BYTES = 1 << 20,
-    LAST_WORDS_BYTES = 1500,
+    STDERR_TAIL_BYTES = 1500,
     TICK_MILLISECONDS = 50,
-    LONGEST_NAP_MICROSECONDS = 10000,
+    LONGEST_SLEEP_MICROSECONDS = 10000,
     START_SECONDS = 60,
     EXIT_SECONDS = 10,
     WORK_PER_FILE = 4096, /* What an empty file costs, in bytes of source. */
 };
 
-struct worker {
-    struct child child;
-    struct buffer replies;    /* From the start of the program that it is on. */
-    size_t checked;           /* The bytes of `replies` that are whole records. */
-    struct buffer last_words; /* The end of its standard error. */
-    struct task *tasks[QUEUE_LENGTH];
+struct pool_worker {
+    struct process child;
+    struct buffer replies;     /* From the start of the program that it is on. */
+    size_t checked;            /* The bytes of `replies` that are whole records. */
+    struct buffer stderr_tail; /* The end of its standard error. */
+    struct pool_task *tasks[QUEUE_LENGTH];
     uint32_t task_count;
-    double active, weighed; /* When it last got somewhere, and last had its memory looked at. */
+    double active,
+        memory_checked; /* When it last got somewhere, and last had its memory looked at. */
 };
 
 struct work {
     struct pool *pool;
-    LIST(struct task *) waiting; /* The next is last. */
+    LIST(struct pool_task *) waiting; /* The next is last. */
     struct progress progress;
-    program_handler *handle;
+    pool_program_handler *handle;
     void *context;
     bool stopped;
     struct pollfd *pipes; /* Two for each worker, then the one for signals. */
@@ -52,53 +53,53 @@ struct work {
 
 /* Starting and stopping */
 
-static const char *last_words(struct arena *arena, const struct worker *worker)
+static const char *stderr_tail(struct arena *arena, const struct pool_worker *worker)
 {
-    size_t length = worker->last_words.size;
-    while (length && worker->last_words.data[length - 1] == '\n')
+    size_t length = worker->stderr_tail.size;
+    while (length && worker->stderr_tail.data[length - 1] == '\n')
         length--;
-    return length ? arena_string(arena, worker->last_words.data, length) : "";
+    return length ? arena_string(arena, worker->stderr_tail.data, length) : "";
 }
 
-static void launch(struct pool *pool, struct worker *worker)
+static void launch(struct pool *pool, struct pool_worker *worker)
 {
-    worker->child = child_start(pool->session, &pool->command);
+    worker->child = process_start(pool->runtime, &pool->command);
     fcntl(worker->child.output, F_SETPIPE_SZ, PIPE_BYTES);
-    worker->replies.size = worker->checked = worker->last_words.size = 0;
+    worker->replies.size = worker->checked = worker->stderr_tail.size = 0;
 }
 
-static int reap(struct pool *pool, struct worker *worker)
+static int reap(struct pool *pool, struct pool_worker *worker)
 {
-    child_kill(&worker->child);
-    buffer_read(&worker->last_words, worker->child.errors, PIPE_BYTES);
-    return child_wait(pool->session, &worker->child, &pool->cpu_seconds);
+    process_kill(&worker->child);
+    buffer_read(&worker->stderr_tail, worker->child.errors, PIPE_BYTES);
+    return process_wait(pool->runtime, &worker->child, &pool->cpu_seconds);
 }
 
 /* Returns false at the end of the replies, or at the deadline. */
-static bool await_replies(struct worker *worker, double deadline)
+static bool await_replies(struct pool_worker *worker, double deadline)
 {
     struct pollfd pipes[] = {{worker->child.output, POLLIN, 0}, {worker->child.errors, POLLIN, 0}};
-    while (!pipes[0].revents && seconds_now() < deadline) {
+    while (!pipes[0].revents && runtime_seconds() < deadline) {
         poll(pipes, 2, TICK_MILLISECONDS);
-        if (pipes[1].revents && !buffer_read(&worker->last_words, pipes[1].fd, PIPE_BYTES))
+        if (pipes[1].revents && !buffer_read(&worker->stderr_tail, pipes[1].fd, PIPE_BYTES))
             pipes[1].fd = -1;
     }
     return pipes[0].revents && buffer_read(&worker->replies, pipes[0].fd, PIPE_BYTES);
 }
 
 /* A worker that has closed its replies is leaving; its status is lost if it is killed first. */
-static int await_exit(struct pool *pool, struct worker *worker)
+static int await_exit(struct pool *pool, struct pool_worker *worker)
 {
-    double deadline = seconds_now() + EXIT_SECONDS;
-    while (!child_has_ended(&worker->child) && seconds_now() < deadline) {
-        buffer_read(&worker->last_words, worker->child.errors, PIPE_BYTES);
+    double deadline = runtime_seconds() + EXIT_SECONDS;
+    while (!process_has_ended(&worker->child) && runtime_seconds() < deadline) {
+        buffer_read(&worker->stderr_tail, worker->child.errors, PIPE_BYTES);
         usleep(250);
     }
     return reap(pool, worker);
 }
 
-static enum record_state read_greeting(struct arena *arena, struct worker *worker,
-                                       struct greeting *greeting)
+static enum record_state read_greeting(struct arena *arena, struct pool_worker *worker,
+                                       struct pool_greeting *greeting)
 {
     const struct buffer *replies = &worker->replies;
     size_t offset = strlen(PROTOCOL_GREETING);
@@ -106,7 +107,7 @@ static enum record_state read_greeting(struct arena *arena, struct worker *worke
         return RECORD_IS_DAMAGED;
     if (replies->size < offset)
         return RECORD_IS_PARTIAL;
-    *greeting = (struct greeting){.compiler = ""};
+    *greeting = (struct pool_greeting){.compiler = ""};
     for (struct record record;;) {
         enum record_state state = record_next(replies->data, replies->size, &offset, &record);
         if (state != RECORD_IS_WHOLE)
@@ -130,12 +131,12 @@ static enum record_state read_greeting(struct arena *arena, struct worker *worke
     return RECORD_IS_WHOLE;
 }
 
-static struct greeting await_greeting(struct pool *pool, struct worker *worker)
+static struct pool_greeting await_greeting(struct pool *pool, struct pool_worker *worker)
 {
-    struct arena *arena = pool->session->arena;
+    struct arena *arena = pool->runtime->arena;
     const char *program = pool->command.arguments.items[0];
-    double deadline = seconds_now() + START_SECONDS;
-    struct greeting greeting;
+    double deadline = runtime_seconds() + START_SECONDS;
+    struct pool_greeting greeting;
     while (await_replies(worker, deadline)) {
         enum record_state state = read_greeting(arena, worker, &greeting);
         if (state == RECORD_IS_WHOLE)
@@ -144,56 +145,56 @@ static struct greeting await_greeting(struct pool *pool, struct worker *worker)
             refuse(arena, "%s does not speak this version of the worker protocol", program);
     }
     int status = await_exit(pool, worker);
-    const char *words = last_words(arena, worker);
+    const char *words = stderr_tail(arena, worker);
     if (WIFEXITED(status) && *words)
         refuse(arena, "%s", words);
-    refuse(arena, "%s %s as it started%s%s", program, describe_ending(arena, status),
+    refuse(arena, "%s %s as it started%s%s", program, process_describe_status(arena, status),
            *words ? ":\n" : "", words);
 }
 
 void pool_start(struct pool *pool)
 {
-    pool->workers = NEW_ARRAY(pool->session->arena, struct worker, pool->limits.workers);
+    pool->workers = NEW_ARRAY(pool->runtime->arena, struct pool_worker, pool->limits.workers);
     for (uint32_t i = 0; i < pool->limits.workers; i++)
         launch(pool, &pool->workers[i]);
     for (uint32_t i = 0; i < pool->limits.workers; i++)
         pool->greeting = await_greeting(pool, &pool->workers[i]);
-    fputs(last_words(pool->session->arena, pool->workers), stderr);
-    if (pool->workers->last_words.size)
+    fputs(stderr_tail(pool->runtime->arena, pool->workers), stderr);
+    if (pool->workers->stderr_tail.size)
         fputc('\n', stderr);
 }
 
 void pool_stop(struct pool *pool)
 {
-    struct arena *arena = pool->session->arena;
+    struct arena *arena = pool->runtime->arena;
     for (uint32_t i = 0; i < pool->limits.workers; i++) {
-        struct worker *worker = &pool->workers[i];
+        struct pool_worker *worker = &pool->workers[i];
         if (worker->child.pid && (worker->task_count || !pool->greeting.compiler))
             reap(pool, worker);
         if (worker->child.pid)
             close(worker->child.input);
         worker->child.input = -1;
-        worker->last_words.size = 0;
+        worker->stderr_tail.size = 0;
     }
     for (uint32_t i = 0; i < pool->limits.workers; i++) {
-        struct worker *worker = &pool->workers[i];
+        struct pool_worker *worker = &pool->workers[i];
         if (worker->child.pid) {
             int status = await_exit(pool, worker);
-            const char *words = last_words(arena, worker);
+            const char *words = stderr_tail(arena, worker);
             fprintf(stderr, "%s%s", words, *words ? "\n" : "");
             if (status)
                 fprintf(stderr, "a worker %s after its last program\n",
-                        describe_ending(arena, status));
+                        process_describe_status(arena, status));
             pool->unclean_exit |= status != 0;
         }
         buffer_free(&worker->replies);
-        buffer_free(&worker->last_words);
+        buffer_free(&worker->stderr_tail);
     }
 }
 
 /* Handing out files */
 
-static uint64_t queued_bytes(const struct worker *worker)
+static uint64_t queued_bytes(const struct pool_worker *worker)
 {
     uint64_t bytes = 0;
     for (uint32_t i = 0; i < worker->task_count; i++)
@@ -201,16 +202,16 @@ static uint64_t queued_bytes(const struct worker *worker)
     return bytes;
 }
 
-static bool has_room(const struct work *work, const struct worker *worker, uint32_t length)
+static bool has_room(const struct work *work, const struct pool_worker *worker, uint32_t length)
 {
     if (!work->waiting.count || !worker->task_count)
         return work->waiting.count;
-    const struct task *next = work->waiting.items[work->waiting.count - 1];
+    const struct pool_task *next = work->waiting.items[work->waiting.count - 1];
     return worker->task_count < length && !next->alone && !worker->tasks[0]->alone &&
            queued_bytes(worker) + next->file->size < QUEUED_BYTES;
 }
 
-static void feed(struct work *work, struct worker *worker)
+static void feed(struct work *work, struct pool_worker *worker)
 {
     struct pool *pool = work->pool;
     uint32_t batch_size = pool->greeting.batch_size;
@@ -224,10 +225,10 @@ static void feed(struct work *work, struct worker *worker)
         await_greeting(pool, worker);
     }
     if (!worker->task_count)
-        worker->active = seconds_now();
+        worker->active = runtime_seconds();
     struct buffer requests = {0};
     while (has_room(work, worker, length) && requests.size < REQUEST_BYTES) {
-        struct task *task = work->waiting.items[--work->waiting.count];
+        struct pool_task *task = work->waiting.items[--work->waiting.count];
         worker->tasks[worker->task_count++] = task;
         record_add(&requests, RECORD_COMPILE, &task->programs_done, sizeof(uint32_t), task->path);
     }
@@ -235,28 +236,28 @@ static void feed(struct work *work, struct worker *worker)
         record_add(&requests, RECORD_GO, NULL, 0, NULL);
     /* If the worker is dead, its replies will end and say so. */
     if (write(worker->child.input, requests.data, requests.size) < 0)
-        child_kill(&worker->child);
+        process_kill(&worker->child);
     buffer_free(&requests);
 }
 
 /* Taking results */
 
-static void finish_program(struct work *work, struct worker *worker, const char *records,
+static void finish_program(struct work *work, struct pool_worker *worker, const char *records,
                            size_t size)
 {
     worker->tasks[0]->programs_done++;
     work->stopped |= !work->handle(work->context, worker->tasks[0]->file, records, size);
 }
 
-static void finish_file(struct work *work, struct worker *worker)
+static void finish_file(struct work *work, struct pool_worker *worker)
 {
     work->progress.files_done++;
     work->progress.work_done += worker->tasks[0]->file->size + WORK_PER_FILE;
     memmove(worker->tasks, worker->tasks + 1, --worker->task_count * sizeof *worker->tasks);
-    worker->last_words.size = 0;
+    worker->stderr_tail.size = 0;
 }
 
-static void fail_program(struct work *work, struct worker *worker, const char *suffix,
+static void fail_program(struct work *work, struct pool_worker *worker, const char *suffix,
                          enum record_tag how, const char *message)
 {
     struct buffer records = {0};
@@ -268,7 +269,7 @@ static void fail_program(struct work *work, struct worker *worker, const char *s
 }
 
 /* Settles the tasks of a worker that has been reaped. */
-static void blame(struct work *work, struct worker *worker, enum record_tag how,
+static void blame(struct work *work, struct pool_worker *worker, enum record_tag how,
                   const char *message)
 {
     bool in_batch = work->pool->greeting.batch_size && worker->task_count > 1;
@@ -281,14 +282,14 @@ static void blame(struct work *work, struct worker *worker, enum record_tag how,
             finish_file(work, worker);
     }
     while (worker->task_count) {
-        struct task *task = worker->tasks[--worker->task_count];
+        struct pool_task *task = worker->tasks[--worker->task_count];
         task->alone |= in_batch;
-        *APPEND(work->pool->session->arena, work->waiting) = task;
+        *APPEND(work->pool->runtime->arena, work->waiting) = task;
     }
 }
 
 /* Returns false if the replies make no sense. */
-static bool take_replies(struct work *work, struct worker *worker)
+static bool take_replies(struct work *work, struct pool_worker *worker)
 {
     struct buffer *replies = &worker->replies;
     size_t start = 0;
@@ -299,10 +300,10 @@ static bool take_replies(struct work *work, struct worker *worker)
          RECORD_IS_WHOLE;
          at = worker->checked) {
         if (record.tag == RECORD_ABANDON)
-            refuse(work->pool->session->arena, "%s", record.payload);
+            refuse(work->pool->runtime->arena, "%s", record.payload);
         if (record.tag == RECORD_BEGIN) {
             start = at;
-            worker->active = seconds_now();
+            worker->active = runtime_seconds();
         } else if (record.tag == RECORD_ASIDE) {
             double seconds;
             memcpy(&seconds, record.payload, sizeof seconds);
@@ -321,7 +322,7 @@ static bool take_replies(struct work *work, struct worker *worker)
                 fail_program(work, worker, "", RECORD_REFUSAL, "the file holds no program");
             finish_file(work, worker);
             start = worker->checked;
-            worker->active = seconds_now();
+            worker->active = runtime_seconds();
         }
     }
     buffer_drop_front(replies, start);
@@ -329,21 +330,21 @@ static bool take_replies(struct work *work, struct worker *worker)
     return state != RECORD_IS_DAMAGED;
 }
 
-static void relay_errors(struct work *work, struct worker *worker, struct buffer *errors)
+static void relay_errors(struct work *work, struct pool_worker *worker, struct buffer *errors)
 {
     if (errors->size) {
         progress_hide(&work->progress);
         fwrite(errors->data, 1, errors->size, stderr);
-        struct buffer *words = &worker->last_words;
+        struct buffer *words = &worker->stderr_tail;
         buffer_add(words, errors->data, errors->size);
-        buffer_drop_front(words, words->size - MIN(words->size, LAST_WORDS_BYTES));
+        buffer_drop_front(words, words->size - MIN(words->size, STDERR_TAIL_BYTES));
     }
     buffer_free(errors);
 }
 
-static void listen_to(struct work *work, struct worker *worker, bool has_errors)
+static void listen_to(struct work *work, struct pool_worker *worker, bool has_errors)
 {
-    struct arena *arena = work->pool->session->arena;
+    struct arena *arena = work->pool->runtime->arena;
     /* Errors are read first and filed last: none is then put down to a file that is finished. */
     struct buffer errors = {0};
     if (has_errors)
@@ -356,16 +357,16 @@ static void listen_to(struct work *work, struct worker *worker, bool has_errors)
         worker->checked = 0;
         blame(work, worker, RECORD_CRASH, "the compiler's reply was damaged");
     } else if (!alive) {
-        const char *ending = describe_ending(arena, await_exit(work->pool, worker));
-        const char *words = last_words(arena, worker);
+        const char *ending = process_describe_status(arena, await_exit(work->pool, worker));
+        const char *words = stderr_tail(arena, worker);
         blame(work, worker, RECORD_CRASH,
               arena_format(arena, "the compiler %s%s%s", ending, *words ? ": " : "", words));
     }
 }
 
-static void enforce_limits(struct work *work, struct worker *worker, bool silent, double now)
+static void enforce_limits(struct work *work, struct pool_worker *worker, bool silent, double now)
 {
-    struct arena *arena = work->pool->session->arena;
+    struct arena *arena = work->pool->runtime->arena;
     struct pool_limits limits = work->pool->limits;
     /* Only a silent worker is late: if we were the ones held up, its reply was waiting. */
     if (silent && now - worker->active > limits.seconds) {
@@ -373,9 +374,9 @@ static void enforce_limits(struct work *work, struct worker *worker, bool silent
         blame(
             work, worker, RECORD_TIMEOUT,
             arena_format(arena, "no result within the limit of %g s (--timeout)", limits.seconds));
-    } else if ((now - MAX(worker->active, worker->weighed)) * 1000 >= TICK_MILLISECONDS) {
-        worker->weighed = now;
-        if (resident_memory(worker->child.pid) >> 20 < limits.megabytes)
+    } else if ((now - MAX(worker->active, worker->memory_checked)) * 1000 >= TICK_MILLISECONDS) {
+        worker->memory_checked = now;
+        if (process_resident_memory(worker->child.pid) >> 20 < limits.megabytes)
             return;
         reap(work->pool, worker);
         blame(work, worker, RECORD_REFUSAL,
@@ -387,16 +388,16 @@ static void enforce_limits(struct work *work, struct worker *worker, bool silent
 }
 
 /* Sleeps while replies gather, for a quarter of what the shortest queue should take. */
-static void nap(const struct work *work)
+static void wait_for_replies_to_gather(const struct work *work)
 {
     const struct pool *pool = work->pool;
     if (pool->greeting.batch_size || !work->progress.work_done)
         return;
-    double pace = (seconds_now() - work->progress.started) * pool->limits.workers /
+    double pace = (runtime_seconds() - work->progress.started) * pool->limits.workers /
                   (double)work->progress.work_done;
-    double microseconds = LONGEST_NAP_MICROSECONDS;
-    for (const struct worker *each = pool->workers; each < pool->workers + pool->limits.workers;
-         each++) {
+    double microseconds = LONGEST_SLEEP_MICROSECONDS;
+    for (const struct pool_worker *each = pool->workers;
+         each < pool->workers + pool->limits.workers; each++) {
         uint64_t queued = queued_bytes(each) + (uint64_t)each->task_count * WORK_PER_FILE;
         microseconds = MIN(microseconds, (double)queued * pace * 1e6 / 4);
     }
@@ -413,17 +414,17 @@ static void work_until_done(void *argument)
         progress_draw(&work->progress);
         for (uint32_t i = 0; i < count; i++) {
             feed(work, &pool->workers[i]);
-            const struct child *child = &pool->workers[i].child;
+            const struct process *child = &pool->workers[i].child;
             work->pipes[2 * i] = (struct pollfd){child->output, POLLIN, 0};
             work->pipes[2 * i + 1] = (struct pollfd){child->errors, POLLIN, 0};
         }
-        nap(work);
+        wait_for_replies_to_gather(work);
         poll(work->pipes, 2 * count + 1, TICK_MILLISECONDS);
-        double now = seconds_now();
+        double now = runtime_seconds();
         struct signalfd_siginfo signal;
         if (work->pipes[2 * count].revents &&
             read(work->pipes[2 * count].fd, &signal, sizeof signal) > 0) {
-            pool->session->interrupted_by = (int)signal.ssi_signo;
+            pool->runtime->interrupted_by = (int)signal.ssi_signo;
             return;
         }
         for (uint32_t i = 0; i < count; i++) {
@@ -438,16 +439,16 @@ static void work_until_done(void *argument)
 
 static int by_size(const void *left, const void *right)
 {
-    const struct corpus_file *first = ((const struct task *)left)->file;
-    const struct corpus_file *second = ((const struct task *)right)->file;
+    const struct corpus_file *first = ((const struct pool_task *)left)->file;
+    const struct corpus_file *second = ((const struct pool_task *)right)->file;
     return first->size != second->size ? (first->size > second->size ? 1 : -1)
                                        : strcmp(second->name, first->name);
 }
 
-void pool_work(struct pool *pool, struct task *tasks, uint32_t task_count, const char *label,
-               program_handler *handle, void *context)
+void pool_work(struct pool *pool, struct pool_task *tasks, uint32_t task_count, const char *label,
+               pool_program_handler *handle, void *context)
 {
-    struct arena *arena = pool->session->arena;
+    struct arena *arena = pool->runtime->arena;
     struct work work = {
         .pool = pool,
         .progress = progress_start(label, task_count, 0),
@@ -461,7 +462,7 @@ void pool_work(struct pool *pool, struct task *tasks, uint32_t task_count, const
         work.progress.work += tasks[i].file->size + WORK_PER_FILE;
     }
 
-    sigset_t signals = interrupting_signals();
+    sigset_t signals = process_interrupt_signals();
     int signal_pipe = signalfd(-1, &signals, SFD_CLOEXEC);
     work.pipes[2 * pool->limits.workers] = (struct pollfd){signal_pipe, POLLIN, 0};
     pthread_sigmask(SIG_BLOCK, &signals, NULL);

@@ -6,7 +6,7 @@
 #include "harness/system/process.h"
 #include "harness/workers/worker.h"
 
-struct task {
+struct pool_task {
     const struct corpus_file *file;
     const char *path;       /* As the worker is to open it. */
     uint32_t programs_done; /* Of this file, by a worker that died or a run that is resumed. */
@@ -21,7 +21,7 @@ struct pool_limits {
 };
 
 /* What a worker says of itself when it starts. */
-struct greeting {
+struct pool_greeting {
     const char *compiler;
     uint64_t build_hash; /* 0 if it states none. */
     LIST(struct worker_property) properties;
@@ -30,28 +30,28 @@ struct greeting {
 };
 
 /* Gets one program's records, from RECORD_BEGIN to RECORD_FINISH. False stops the work. */
-typedef bool program_handler(void *context, const struct corpus_file *file, const char *records,
-                             size_t size);
+typedef bool pool_program_handler(void *context, const struct corpus_file *file,
+                                  const char *records, size_t size);
 
 struct pool {
     /* The caller's to fill in. */
-    struct session *session;
-    struct command command;
+    struct runtime *runtime;
+    struct process_command command;
     struct pool_limits limits;
 
-    struct greeting greeting;
+    struct pool_greeting greeting;
     double cpu_seconds, aside_seconds; /* The second is a part of the first: see RECORD_ASIDE. */
     bool unclean_exit;                 /* A worker failed after its last file. */
-    struct worker *workers;
+    struct pool_worker *workers;
 };
 
 /* Starts the workers. Refuses, in the worker's own words, if they cannot start. */
 void pool_start(struct pool *pool);
 
-/* Returns early on SIGINT, SIGTERM or SIGHUP, which it notes in the session. Refuses if the
+/* Returns early on SIGINT, SIGTERM or SIGHUP, which it notes in the runtime. Refuses if the
  * compiler can do nothing at all. */
-void pool_work(struct pool *pool, struct task *tasks, uint32_t task_count, const char *label,
-               program_handler *handle, void *context);
+void pool_work(struct pool *pool, struct pool_task *tasks, uint32_t task_count, const char *label,
+               pool_program_handler *handle, void *context);
 
 /* Ends the workers, whatever state they are in. */
 void pool_stop(struct pool *pool);

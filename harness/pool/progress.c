@@ -17,7 +17,7 @@ struct progress progress_start(const char *label, uint32_t file_count, uint64_t 
         .label = label,
         .file_count = file_count,
         .work = work,
-        .started = seconds_now(),
+        .started = runtime_seconds(),
         .enabled = isatty(STDERR_FILENO),
         .colour = !(no_colour && *no_colour) && terminal && strcmp(terminal, "dumb") != 0,
     };
@@ -32,7 +32,7 @@ static int usable_columns(void)
 
 void progress_draw(struct progress *progress)
 {
-    double now = seconds_now();
+    double now = runtime_seconds();
     if (!progress->enabled || (now - progress->drawn) * DRAWS_PER_SECOND < 1)
         return;
     double share = progress->work ? (double)progress->work_done / (double)progress->work : 0;

@@ -3,36 +3,37 @@
 
 #include "harness/system/files.h"
 
-struct corpus job_corpus(const struct job *job, string_list paths)
+struct corpus run_context_corpus(const struct run_context *context, string_list paths)
 {
-    const char *ours = path_join(job->arena, job->session->home, "shaders");
+    const char *ours = path_join(context->arena, context->runtime->home, "shaders");
     if (!paths.count)
-        paths = STRINGS(job->arena, same_file(".", job->session->home) ? "shaders" : ours);
-    return corpus_find(job->arena, paths);
+        paths =
+            STRINGS(context->arena, file_is_same(".", context->runtime->home) ? "shaders" : ours);
+    return corpus_find(context->arena, paths);
 }
 
-const char *job_database_path(const struct job *job)
+const char *run_context_database_path(const struct run_context *context)
 {
-    return job->options.database ? job->options.database : "shaderstat.db";
+    return context->options.database ? context->options.database : "shaderstat.db";
 }
 
-void job_open_database(struct job *job, enum database_mode mode)
+void run_context_open_database(struct run_context *context, enum database_mode mode)
 {
-    database_open(job->database, job->session, job_database_path(job), mode);
+    database_open(context->database, context->runtime, run_context_database_path(context), mode);
 }
 
 /* Not `python3 -m`, which would prefer a folder called `reports` where the user stands. */
-struct command python_command(const struct session *session, const char *module,
-                              string_list arguments)
+struct process_command python_command(const struct runtime *runtime, const char *module,
+                                      string_list arguments)
 {
     static const char loader[] = "import runpy, sys; sys.path[0] = sys.argv.pop(1); "
                                  "runpy.run_module(sys.argv.pop(1), run_name='__main__')";
-    struct command command = {
-        .arguments = STRINGS(session->arena, "python3", "-c", loader, session->home, module),
+    struct process_command command = {
+        .arguments = STRINGS(runtime->arena, "python3", "-c", loader, runtime->home, module),
         .environment =
-            STRINGS(session->arena,
-                    arena_format(session->arena, "SHADERSTAT_GENC=%s/genc", session->programs)),
+            STRINGS(runtime->arena,
+                    arena_format(runtime->arena, "SHADERSTAT_GENC=%s/genc", runtime->programs)),
     };
-    strings_extend(session->arena, &command.arguments, arguments);
+    strings_extend(runtime->arena, &command.arguments, arguments);
     return command;
 }

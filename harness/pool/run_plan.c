@@ -2,17 +2,17 @@
  * is written only once the workers have started, so a mistyped option leaves nothing behind. */
 #include "harness/pool/run_plan.h"
 
-#include "harness/system/files.h"
 #include "harness/store/recorder.h"
+#include "harness/system/files.h"
 
 #include <inttypes.h>
 #include <time.h>
 
 struct attempt {
-    struct measuring *measuring;
+    struct run_plan *plan;
     struct pool pool;
     struct recorder *recorder;
-    LIST(struct task) tasks;
+    LIST(struct pool_task) tasks;
     const char *name;
 };
 
@@ -32,22 +32,22 @@ static const char *typed_prefix(struct arena *arena, const struct corpus *corpus
     const char *prefix = NULL;
     for (uint32_t i = 0; i < corpus->files.count; i++) {
         const struct corpus_file *file = &corpus->files.items[i];
-        if (!ends_with(file->path, file->name))
+        if (!string_ends_with(file->path, file->name))
             return path_join(arena, corpus->root, "");
         size_t length = strlen(file->path) - strlen(file->name);
         prefix = prefix ? prefix : arena_string(arena, file->path, length);
-        if (length != strlen(prefix) || !starts_with(file->path, prefix))
+        if (length != strlen(prefix) || !string_starts_with(file->path, prefix))
             return path_join(arena, corpus->root, "");
     }
     return prefix ? prefix : "";
 }
 
-static void store_arguments(const struct measuring *measuring)
+static void store_arguments(const struct run_plan *plan)
 {
-    struct job *job = measuring->job;
-    struct arena *arena = job->arena;
-    const struct options *options = &job->options;
-    string_list words = settings_arguments(arena, &measuring->compiler.settings);
+    struct run_context *context = plan->context;
+    struct arena *arena = context->arena;
+    const struct options *options = &context->options;
+    string_list words = compiler_settings_arguments(arena, &plan->compiler.settings);
     ADD_STRINGS(arena, &words, arena_format(arena, "--timeout=%g", options->limits.seconds),
                 arena_format(arena, "--memory-limit=%u", options->limits.megabytes));
     if (options->log)
@@ -62,12 +62,12 @@ static void store_arguments(const struct measuring *measuring)
     ADD_STRINGS(arena, &words, "--");
     strings_extend(arena, &words, options->operands);
     for (uint32_t i = 0; i < words.count; i++)
-        run_set_property(job->database, measuring->run, arena_format(arena, "argument %09u", i),
+        run_set_property(context->database, plan->run, arena_format(arena, "argument %09u", i),
                          TEXT(words.items[i]));
-    run_set_property(job->database, measuring->run, "folder", TEXT(absolute_path(arena, ".")));
+    run_set_property(context->database, plan->run, "folder", TEXT(path_absolute(arena, ".")));
 }
 
-string_list stored_arguments(struct database *database, int64_t run, const char **folder)
+string_list run_stored_arguments(struct database *database, int64_t run, const char **folder)
 {
     *folder = run_property(database, run, "folder");
     string_list arguments = {0};
@@ -76,17 +76,17 @@ string_list stored_arguments(struct database *database, int64_t run, const char 
               "SELECT value FROM run_properties WHERE run = ? AND key GLOB 'argument *' "
               "ORDER BY key",
               INTEGER(run));
-    while (next_row(database, query))
-        *APPEND(database->arena, arguments) = column_copy(database, query, 0);
+    while (database_next_row(database, query))
+        *APPEND(database->arena, arguments) = database_column_copy(database, query, 0);
     return arguments;
 }
 
-static const char *build_text(const struct measuring *measuring, const struct greeting *greeting)
+static const char *build_text(const struct run_plan *plan, const struct pool_greeting *greeting)
 {
-    struct job *job = measuring->job;
-    return hash_text(job->arena, greeting->build_hash
-                                     ? greeting->build_hash
-                                     : compiler_hash(job->session, &measuring->compiler));
+    struct run_context *context = plan->context;
+    return hash_text(context->arena, greeting->build_hash
+                                         ? greeting->build_hash
+                                         : compiler_hash(context->runtime, &plan->compiler));
 }
 
 static const char *property_key(struct arena *arena, const struct worker_property *property)
@@ -95,47 +95,46 @@ static const char *property_key(struct arena *arena, const struct worker_propert
 }
 
 /* What a report needs in order to tell a file that was not asked for from one that went missing. */
-static void store_scope(const struct measuring *measuring)
+static void store_scope(const struct run_plan *plan)
 {
-    struct database *database = measuring->job->database;
-    run_set_property(database, measuring->run, "files", INTEGER(measuring->corpus.files.count));
-    run_set_property(database, measuring->run, "skipped", TEXT(measuring->corpus.skipped));
-    for (uint32_t i = 0; i < measuring->left_out.files.count; i++)
+    struct database *database = plan->context->database;
+    run_set_property(database, plan->run, "files", INTEGER(plan->corpus.files.count));
+    run_set_property(database, plan->run, "skipped", TEXT(plan->corpus.skipped));
+    for (uint32_t i = 0; i < plan->left_out.files.count; i++)
         EXECUTE(database, "INSERT INTO run_properties VALUES (?, 'left out ' || ?, 1)",
-                INTEGER(measuring->run), TEXT(measuring->left_out.files.items[i].name));
+                INTEGER(plan->run), TEXT(plan->left_out.files.items[i].name));
 }
 
-static void create_run(struct measuring *measuring, const struct greeting *greeting)
+static void create_run(struct run_plan *plan, const struct pool_greeting *greeting)
 {
-    struct job *job = measuring->job;
-    struct arena *arena = job->arena;
-    struct database *database = job->database;
-    const struct compiler *compiler = &measuring->compiler;
-    const struct corpus *typed =
-        measuring->corpus.files.count ? &measuring->corpus : &measuring->left_out;
+    struct run_context *context = plan->context;
+    struct arena *arena = context->arena;
+    struct database *database = context->database;
+    const struct compiler *compiler = &plan->compiler;
+    const struct corpus *typed = plan->corpus.files.count ? &plan->corpus : &plan->left_out;
     EXECUTE(database, "BEGIN IMMEDIATE");
-    database_update_measures(database, job->session);
-    int64_t run = measuring->run = run_create(database, measuring->naming);
+    database_update_measures(database, context->runtime);
+    int64_t run = plan->run = run_create(database, plan->naming);
     EXECUTE(database,
             "UPDATE runs SET compiler = ?, git_commit = ?, dirty = ?, options = ?, env = ?, "
             "corpus = ?, prefix = ?, shard = ?, shard_count = ? WHERE id = ?",
             TEXT(greeting->compiler), TEXT(compiler->source.commit),
             INTEGER(compiler->source.dirty), TEXT(compiler_options_text(arena, compiler)),
-            TEXT(join_strings(arena, compiler->settings.environment, "\n")),
-            TEXT(measuring->corpus.root), TEXT(typed_prefix(arena, typed)),
-            INTEGER_OR_NULL(job->options.shard.index), INTEGER_OR_NULL(job->options.shard.count),
-            INTEGER(run));
-    run_set_property(database, run, "compiler hash", TEXT(build_text(measuring, greeting)));
+            TEXT(strings_join(arena, compiler->settings.environment, "\n")),
+            TEXT(plan->corpus.root), TEXT(typed_prefix(arena, typed)),
+            INTEGER_OR_NULL(context->options.shard.index),
+            INTEGER_OR_NULL(context->options.shard.count), INTEGER(run));
+    run_set_property(database, run, "compiler hash", TEXT(build_text(plan, greeting)));
     for (uint32_t i = 0; i < greeting->properties.count; i++)
         run_set_property(database, run, property_key(arena, &greeting->properties.items[i]),
                          TEXT(greeting->properties.items[i].value));
-    store_scope(measuring);
-    run_set_property(database, run, "corpus hash", TEXT(hash_text(arena, measuring->corpus_hash)));
+    store_scope(plan);
+    run_set_property(database, run, "corpus hash", TEXT(hash_text(arena, plan->corpus_hash)));
     run_set_property(database, run, "check", INTEGER_OR_NULL(compiler->settings.check));
     run_set_property(database, run, "subject", TEXT(compiler->subject));
-    run_set_property(database, run, "reuse key", TEXT(measuring->reuse_key));
-    if (!compiler->folder && !measuring->reuse_key)
-        store_arguments(measuring);
+    run_set_property(database, run, "reuse key", TEXT(plan->reuse_key));
+    if (!compiler->folder && !plan->reuse_key)
+        store_arguments(plan);
     for (uint32_t i = 0; i < greeting->rules.count; i++)
         EXECUTE(database, "INSERT OR IGNORE INTO rule_firings (run, rule, count) VALUES (?, ?, 0)",
                 INTEGER(run), TEXT(greeting->rules.items[i]));
@@ -143,29 +142,29 @@ static void create_run(struct measuring *measuring, const struct greeting *greet
 }
 
 /* NULL, or what the run was begun with in place of what the worker states. */
-static const char *changed_property(const struct measuring *measuring,
-                                    const struct greeting *greeting)
+static const char *changed_property(const struct run_plan *plan,
+                                    const struct pool_greeting *greeting)
 {
-    struct job *job = measuring->job;
+    struct run_context *context = plan->context;
     for (uint32_t i = 0; i < greeting->properties.count; i++) {
         const struct worker_property *property = &greeting->properties.items[i];
         const char *stored =
-            run_property(job->database, measuring->run, property_key(job->arena, property));
+            run_property(context->database, plan->run, property_key(context->arena, property));
         if (!stored || strcmp(stored, property->value) != 0)
-            return arena_format(job->arena, "%s %s, not %s", property->name,
+            return arena_format(context->arena, "%s %s, not %s", property->name,
                                 stored ? stored : "unknown", property->value);
     }
     return NULL;
 }
 
 /* Half a run from one compiler and half from another would be worse than none. */
-static void check_same_job(const struct measuring *measuring, const struct greeting *greeting)
+static void check_resumable(const struct run_plan *plan, const struct pool_greeting *greeting)
 {
-    struct job *job = measuring->job;
-    struct arena *arena = job->arena;
-    const struct compiler *compiler = &measuring->compiler;
+    struct run_context *context = plan->context;
+    struct arena *arena = context->arena;
+    const struct compiler *compiler = &plan->compiler;
     const char *difference = QUERY_TEXT(
-        job->database,
+        context->database,
         "SELECT CASE WHEN options <> ?2 OR ?4 <> EXISTS (SELECT 1 FROM run_properties "
         "    WHERE run = ?1 AND key = 'check') THEN 'other options' "
         "WHEN env <> ?3 THEN printf('other options: the environment (%s), not (%s)', "
@@ -176,30 +175,30 @@ static void check_same_job(const struct measuring *measuring, const struct greet
         "WHEN ?9 IS NOT (SELECT value FROM run_properties "
         "    WHERE run = ?1 AND key = 'corpus hash') THEN 'other shaders' END "
         "FROM runs WHERE id = ?1",
-        INTEGER(measuring->run), TEXT(compiler_options_text(arena, compiler)),
-        TEXT(join_strings(arena, compiler->settings.environment, "\n")),
-        INTEGER(compiler->settings.check), INTEGER_OR_NULL(job->options.shard.index),
-        INTEGER_OR_NULL(job->options.shard.count), TEXT(greeting->compiler),
-        TEXT(build_text(measuring, greeting)), TEXT(hash_text(arena, measuring->corpus_hash)));
+        INTEGER(plan->run), TEXT(compiler_options_text(arena, compiler)),
+        TEXT(strings_join(arena, compiler->settings.environment, "\n")),
+        INTEGER(compiler->settings.check), INTEGER_OR_NULL(context->options.shard.index),
+        INTEGER_OR_NULL(context->options.shard.count), TEXT(greeting->compiler),
+        TEXT(build_text(plan, greeting)), TEXT(hash_text(arena, plan->corpus_hash)));
     if (!difference)
-        difference = changed_property(measuring, greeting);
+        difference = changed_property(plan, greeting);
     if (difference)
         refuse(arena, "cannot resume '%s': it was begun with %s; --replace starts it afresh",
-               run_name(job->database, measuring->run), difference);
+               run_name(context->database, plan->run), difference);
 }
 
 static void plan_tasks(struct attempt *attempt)
 {
-    const struct measuring *measuring = attempt->measuring;
-    struct job *job = measuring->job;
-    const struct corpus *corpus = &measuring->corpus;
-    uint32_t *programs_done = NEW_ARRAY(job->arena, uint32_t, corpus->files.count);
-    bool *file_done = NEW_ARRAY(job->arena, bool, corpus->files.count);
+    const struct run_plan *plan = attempt->plan;
+    struct run_context *context = plan->context;
+    const struct corpus *corpus = &plan->corpus;
+    uint32_t *programs_done = NEW_ARRAY(context->arena, uint32_t, corpus->files.count);
+    bool *file_done = NEW_ARRAY(context->arena, bool, corpus->files.count);
     sqlite3_stmt *query = QUERY(
-        job->database, "SELECT path FROM outcomes JOIN programs ON id = program WHERE run = ?",
-        INTEGER(measuring->run));
-    while (next_row(job->database, query)) {
-        const char *program = column_text(query, 0);
+        context->database, "SELECT path FROM outcomes JOIN programs ON id = program WHERE run = ?",
+        INTEGER(plan->run));
+    while (database_next_row(context->database, query)) {
+        const char *program = database_column_text(query, 0);
         int64_t index = corpus_file_of(corpus, program);
         if (index < 0)
             continue;
@@ -209,96 +208,96 @@ static void plan_tasks(struct attempt *attempt)
     }
     for (uint32_t i = 0; i < corpus->files.count; i++) {
         const struct corpus_file *file = &corpus->files.items[i];
-        const char *path = measuring->compiler.folder
-                               ? path_join(job->arena, corpus->root, file->name)
+        const char *path = plan->compiler.folder
+                               ? path_join(context->arena, corpus->root, file->name)
                                : file->path;
         if (!file_done[i])
-            *APPEND(job->arena, attempt->tasks) =
-                (struct task){.file = file, .path = path, .programs_done = programs_done[i]};
+            *APPEND(context->arena, attempt->tasks) =
+                (struct pool_task){.file = file, .path = path, .programs_done = programs_done[i]};
     }
 }
 
 static void compile_tasks(void *argument)
 {
     struct attempt *attempt = argument;
-    struct measuring *measuring = attempt->measuring;
-    struct database *database = measuring->job->database;
-    measuring->compiler_is_unusable = true;
+    struct run_plan *plan = attempt->plan;
+    struct database *database = plan->context->database;
+    plan->compiler_is_unusable = true;
     pool_start(&attempt->pool);
-    measuring->compiler_is_unusable = false;
+    plan->compiler_is_unusable = false;
 
-    if (measuring->run && !measuring->reuse_key)
-        check_same_job(measuring, &attempt->pool.greeting);
-    else if (!measuring->run)
-        create_run(measuring, &attempt->pool.greeting);
-    attempt->name = run_name(database, measuring->run);
-    if (!attempt->tasks.count || run_is_finished(database, measuring->run))
+    if (plan->run && !plan->reuse_key)
+        check_resumable(plan, &attempt->pool.greeting);
+    else if (!plan->run)
+        create_run(plan, &attempt->pool.greeting);
+    attempt->name = run_name(database, plan->run);
+    if (!attempt->tasks.count || run_is_finished(database, plan->run))
         return;
-    attempt->recorder = recorder_start(database, measuring->run, attempt->pool.greeting.rules);
-    measuring->compiler_is_unusable = true;
+    attempt->recorder = recorder_start(database, plan->run, attempt->pool.greeting.rules);
+    plan->compiler_is_unusable = true;
     pool_work(&attempt->pool, attempt->tasks.items, attempt->tasks.count, attempt->name,
               recorder_add, attempt->recorder);
-    measuring->compiler_is_unusable = false;
+    plan->compiler_is_unusable = false;
 }
 
-static _Noreturn void leave_unfinished(const struct measuring *measuring, const char *name,
+static _Noreturn void leave_unfinished(const struct run_plan *plan, const char *name,
                                        const char *cause)
 {
-    struct job *job = measuring->job;
-    if (measuring->reuse_key || measuring->compiler.folder)
-        refuse(job->arena, "%s; the same command goes on from here", cause);
-    const char *database = job->options.database;
-    refuse(job->arena, "%s; to finish the run: shaderstat run --resume --name %s%s%s", cause,
-           shell_quoted(job->arena, name), database ? " --db " : "",
-           database ? shell_quoted(job->arena, database) : "");
+    struct run_context *context = plan->context;
+    if (plan->reuse_key || plan->compiler.folder)
+        refuse(context->arena, "%s; the same command goes on from here", cause);
+    const char *database = context->options.database;
+    refuse(context->arena, "%s; to finish the run: shaderstat run --resume --name %s%s%s", cause,
+           string_shell_quoted(context->arena, name), database ? " --db " : "",
+           database ? string_shell_quoted(context->arena, database) : "");
 }
 
-void measure(struct measuring *measuring)
+void run_plan_execute(struct run_plan *plan)
 {
-    struct job *job = measuring->job;
-    struct database *database = job->database;
-    double started = seconds_now(), cpu_before = own_cpu_seconds();
-    if (!measuring->run)
-        run_check_name(database, measuring->naming);
-    else if (!database_claim_run(database, measuring->run))
-        refuse(job->arena, "the run '%s' is being written by another process",
-               run_name(database, measuring->run));
+    struct run_context *context = plan->context;
+    struct database *database = context->database;
+    double started = runtime_seconds(), cpu_before = own_cpu_seconds();
+    if (!plan->run)
+        run_check_name(database, plan->naming);
+    else if (!database_claim_run(database, plan->run))
+        refuse(context->arena, "the run '%s' is being written by another process",
+               run_name(database, plan->run));
 
     struct attempt attempt = {
-        .measuring = measuring,
-        .pool = {job->session, worker_command(job->session, &measuring->compiler),
-                 job->options.limits, .workers = NULL},
+        .plan = plan,
+        .pool = {context->runtime, compiler_worker_command(context->runtime, &plan->compiler),
+                 context->options.limits, .workers = NULL},
     };
     plan_tasks(&attempt);
     attempt.pool.limits.workers = MAX(MIN(attempt.pool.limits.workers, attempt.tasks.count), 1);
-    const char *refusal = arena_attempt(job->arena, compile_tasks, &attempt);
+    const char *refusal = arena_attempt(context->arena, compile_tasks, &attempt);
     pool_stop(&attempt.pool);
     const char *failure = attempt.recorder ? recorder_stop(attempt.recorder) : NULL;
     if (failure)
-        leave_unfinished(measuring, attempt.name, failure);
+        leave_unfinished(plan, attempt.name, failure);
     if (refusal && attempt.recorder)
         EXECUTE(database,
                 "DELETE FROM runs WHERE id = ?1 AND NOT EXISTS "
                 "(SELECT 1 FROM outcomes WHERE run = ?1)",
-                INTEGER(measuring->run));
+                INTEGER(plan->run));
     if (refusal)
-        refuse(job->arena, "%s", refusal);
-    if (run_is_finished(database, measuring->run))
+        refuse(context->arena, "%s", refusal);
+    if (run_is_finished(database, plan->run))
         return;
 
     EXECUTE(database,
             "UPDATE runs SET cpu_seconds = round(coalesce(cpu_seconds, 0) + ?, 3), "
             "wall_seconds = round(coalesce(wall_seconds, 0) + ?, 3) WHERE id = ?",
             REAL(attempt.pool.cpu_seconds + own_cpu_seconds() - cpu_before),
-            REAL(seconds_now() - started), INTEGER(measuring->run));
+            REAL(runtime_seconds() - started), INTEGER(plan->run));
     if (attempt.pool.unclean_exit)
-        run_set_property(database, measuring->run, "unclean exit", INTEGER(1));
+        run_set_property(database, plan->run, "unclean exit", INTEGER(1));
     if (attempt.pool.aside_seconds)
         EXECUTE(database,
                 "INSERT INTO run_properties VALUES (?, 'aside seconds', ?) "
                 "ON CONFLICT DO UPDATE SET value = value + excluded.value",
-                INTEGER(measuring->run), REAL(attempt.pool.aside_seconds));
-    if (job->session->interrupted_by)
-        leave_unfinished(measuring, attempt.name, "interrupted");
-    run_finish(database, measuring->run);
+                INTEGER(plan->run), REAL(attempt.pool.aside_seconds));
+    if (context->runtime->interrupted_by)
+        leave_unfinished(plan, attempt.name, "interrupted");
+    run_finish(database, plan->run);
 }

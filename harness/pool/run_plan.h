@@ -5,8 +5,8 @@
 #include "harness/pool/compiler.h"
 #include "harness/store/runs.h"
 
-struct measuring {
-    struct job *job;
+struct run_plan {
+    struct run_context *context;
     struct compiler compiler;
     struct corpus corpus;   /* What is compiled: with `--shard`, one part. */
     uint64_t corpus_hash;   /* Of all the parts. */
@@ -15,14 +15,14 @@ struct measuring {
     const char *reuse_key; /* Set if the compiler is exactly some commit's. */
 
     int64_t run;               /* An unfinished run to go on with, or 0. Afterwards, the run. */
-    bool compiler_is_unusable; /* Says why `measure` refused. */
+    bool compiler_is_unusable; /* Says why `run_plan_execute` refused. */
 };
 
 /* Refuses if the run cannot be finished. What was compiled by then is kept. */
-void measure(struct measuring *measuring);
+void run_plan_execute(struct run_plan *plan);
 
 /* The arguments that would start an unfinished run again, and the folder that they start from.
  * The list is empty for a run that only the command that began it can finish. */
-string_list stored_arguments(struct database *database, int64_t run, const char **folder);
+string_list run_stored_arguments(struct database *database, int64_t run, const char **folder);
 
 #endif

@@ -66,25 +66,26 @@ static void check_name_of_new_file(const struct database *database)
     if (stat(database->path, &status) == 0 && status.st_size)
         return;
     char *target = realpath(database->path, NULL);
-    bool shader = is_shader_name(database->path) || (target && is_shader_name(target));
+    bool shader =
+        corpus_is_shader_name(database->path) || (target && corpus_is_shader_name(target));
     free(target);
     if (shader)
         refuse(database->arena, "%s has the name of a shader; give --db another file",
                database->path);
 }
 
-static const char *read_schema(const struct database *database, const struct session *session)
+static const char *read_schema(const struct database *database, const struct runtime *runtime)
 {
-    const char *path = path_join(database->arena, session->home, "schema.sql");
+    const char *path = path_join(database->arena, runtime->home, "schema.sql");
     const char *schema = file_contents(database->arena, path, NULL);
     if (!schema)
         refuse(database->arena, "%s: %s", path, strerror(errno));
     return schema;
 }
 
-static void create_tables(struct database *database, const struct session *session)
+static void create_tables(struct database *database, const struct runtime *runtime)
 {
-    const char *schema = read_schema(database, session);
+    const char *schema = read_schema(database, runtime);
     run_script(database, "BEGIN IMMEDIATE");
     /* Another process may have done it while we waited for the lock. */
     if (!QUERY_INTEGER(database, "PRAGMA user_version"))
@@ -92,10 +93,10 @@ static void create_tables(struct database *database, const struct session *sessi
     run_script(database, "COMMIT");
 }
 
-void database_open(struct database *database, struct session *session, const char *path,
+void database_open(struct database *database, struct runtime *runtime, const char *path,
                    enum database_mode mode)
 {
-    *database = (struct database){.arena = session->arena, .path = path, .file = -1};
+    *database = (struct database){.arena = runtime->arena, .path = path, .file = -1};
     bool create = mode == DATABASE_CREATE;
     if (create)
         check_name_of_new_file(database);
@@ -106,7 +107,7 @@ void database_open(struct database *database, struct session *session, const cha
         refuse(database->arena, "%s: %s", path, strerror(errno));
     check_header(database);
     /* An absolute path cannot be taken for a URI or for ":memory:". */
-    if (sqlite3_open_v2(absolute_path(database->arena, path), &database->handle,
+    if (sqlite3_open_v2(path_absolute(database->arena, path), &database->handle,
                         SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK)
         fail(database);
     sqlite3_busy_timeout(database->handle, BUSY_MILLISECONDS);
@@ -116,13 +117,13 @@ void database_open(struct database *database, struct session *session, const cha
         return;
     if (!create)
         refuse(database->arena, "%s holds no runs", path);
-    create_tables(database, session);
+    create_tables(database, runtime);
 }
 
-void database_update_measures(struct database *database, const struct session *session)
+void database_update_measures(struct database *database, const struct runtime *runtime)
 {
     /* schema.sql is the one list, so it is run on a database in memory and read from there. */
-    const char *schema = read_schema(database, session), *known = NULL;
+    const char *schema = read_schema(database, runtime), *known = NULL;
     sqlite3 *scratch;
     sqlite3_stmt *query = NULL;
     sqlite3_open(":memory:", &scratch);
@@ -131,11 +132,11 @@ void database_update_measures(struct database *database, const struct session *s
                        "SELECT json_group_array(json_array(name, direction, unit)) FROM measures",
                        -1, &query, NULL);
     if (sqlite3_step(query) == SQLITE_ROW)
-        known = column_copy(database, query, 0);
+        known = database_column_copy(database, query, 0);
     sqlite3_finalize(query);
     sqlite3_close(scratch);
     if (!known)
-        refuse(database->arena, "schema.sql in %s is damaged", session->home);
+        refuse(database->arena, "schema.sql in %s is damaged", runtime->home);
     EXECUTE(database,
             "INSERT INTO measures (name, direction, unit) SELECT json_extract(value, '$[0]'), "
             "  json_extract(value, '$[1]'), json_extract(value, '$[2]') FROM json_each(?) "
@@ -185,7 +186,8 @@ static sqlite3_stmt *prepared(struct database *database, const char *sql)
     return database->prepared[database->prepared_count++].statement = statement;
 }
 
-sqlite3_stmt *database_query(struct database *database, const char *sql, const struct value *values)
+sqlite3_stmt *database_query(struct database *database, const char *sql,
+                             const struct database_value *values)
 {
     sqlite3_stmt *query = prepared(database, sql);
     for (int index = 1; values->kind != VALUE_END; values++, index++) {
@@ -203,7 +205,7 @@ sqlite3_stmt *database_query(struct database *database, const char *sql, const s
     return query;
 }
 
-bool next_row(struct database *database, sqlite3_stmt *query)
+bool database_next_row(struct database *database, sqlite3_stmt *query)
 {
     if (sqlite3_step(query) == SQLITE_ROW)
         return true;
@@ -218,35 +220,37 @@ static void leave_query(struct database *database, sqlite3_stmt *query)
         fail(database);
 }
 
-int64_t database_integer(struct database *database, const char *sql, const struct value *values)
+int64_t database_integer(struct database *database, const char *sql,
+                         const struct database_value *values)
 {
     sqlite3_stmt *query = database_query(database, sql, values);
-    if (!next_row(database, query))
+    if (!database_next_row(database, query))
         return 0;
     int64_t integer = sqlite3_column_int64(query, 0);
     leave_query(database, query);
     return integer;
 }
 
-const char *database_text(struct database *database, const char *sql, const struct value *values)
+const char *database_text(struct database *database, const char *sql,
+                          const struct database_value *values)
 {
     sqlite3_stmt *query = database_query(database, sql, values);
-    if (!next_row(database, query))
+    if (!database_next_row(database, query))
         return NULL;
     bool null = sqlite3_column_type(query, 0) == SQLITE_NULL;
-    const char *text = null ? NULL : column_copy(database, query, 0);
+    const char *text = null ? NULL : database_column_copy(database, query, 0);
     leave_query(database, query);
     return text;
 }
 
-const char *column_text(sqlite3_stmt *query, int column)
+const char *database_column_text(sqlite3_stmt *query, int column)
 {
     const unsigned char *text = sqlite3_column_text(query, column);
     return text ? (const char *)text : "";
 }
 
-const char *column_copy(struct database *database, sqlite3_stmt *query, int column)
+const char *database_column_copy(struct database *database, sqlite3_stmt *query, int column)
 {
-    const char *text = column_text(query, column);
+    const char *text = database_column_text(query, column);
     return arena_string(database->arena, text, strlen(text));
 }

@@ -1,34 +1,35 @@
 /* Finds the files whose counts, code or outcome differ between two stored runs. */
 #include "harness/store/only_changed.h"
 
-#include "harness/system/files.h"
 #include "harness/store/runs.h"
+#include "harness/system/files.h"
 
 /* The two runs and this corpus may start from different folders. */
-static int64_t locate_program(const struct job *job, const struct corpus *corpus, const char *root,
-                              const char *program)
+static int64_t locate_program(const struct run_context *context, const struct corpus *corpus,
+                              const char *root, const char *program)
 {
-    const char *path = path_join(job->arena, root, program);
-    const char *here = path_join(job->arena, corpus->root, "");
-    int64_t index = starts_with(path, here) ? corpus_file_of(corpus, path + strlen(here)) : -1;
+    const char *path = path_join(context->arena, root, program);
+    const char *here = path_join(context->arena, corpus->root, "");
+    int64_t index =
+        string_starts_with(path, here) ? corpus_file_of(corpus, path + strlen(here)) : -1;
     return index >= 0 ? index : corpus_file_of(corpus, program);
 }
 
-static string_list paths_of_run(const struct job *job, int64_t run, const char *root)
+static string_list paths_of_run(const struct run_context *context, int64_t run, const char *root)
 {
     if (!*root)
-        refuse(job->arena, "'%s' does not say where its shaders are; give their folder",
-               run_name(job->database, run));
+        refuse(context->arena, "'%s' does not say where its shaders are; give their folder",
+               run_name(context->database, run));
     const char *typed =
-        QUERY_TEXT(job->database, "SELECT prefix FROM runs WHERE id = ?", INTEGER(run));
-    bool still_right = file_exists(typed) && !strcmp(absolute_path(job->arena, typed), root);
-    return STRINGS(job->arena, still_right ? typed : root);
+        QUERY_TEXT(context->database, "SELECT prefix FROM runs WHERE id = ?", INTEGER(run));
+    bool still_right = file_exists(typed) && !strcmp(path_absolute(context->arena, typed), root);
+    return STRINGS(context->arena, still_right ? typed : root);
 }
 
 /* Otherwise "nothing differs" would be said of programs that were never compared. */
-static void check_comparable(const struct job *job, int64_t before, int64_t after)
+static void check_comparable(const struct run_context *context, int64_t before, int64_t after)
 {
-    struct database *database = job->database;
+    struct database *database = context->database;
     const int64_t runs[] = {before, after};
     for (size_t i = 0; i < ARRAY_LENGTH(runs); i++)
         if (!run_is_finished(database, runs[i]))
@@ -37,7 +38,7 @@ static void check_comparable(const struct job *job, int64_t before, int64_t afte
                        "SELECT 1 FROM outcomes AS was JOIN outcomes AS now USING (program) "
                        "WHERE was.run = ? AND now.run = ?",
                        INTEGER(before), INTEGER(after)))
-        refuse(job->arena, "'%s' and '%s' share no program", run_name(database, before),
+        refuse(context->arena, "'%s' and '%s' share no program", run_name(database, before),
                run_name(database, after));
 }
 
@@ -57,19 +58,19 @@ static const char changed_programs[] =
 /* Only what the two runs show to be the same, or did not ask for, may be left out, since no gate
  * looks at it again. That excludes a program that is new in the later run, and whatever an
  * unfinished run did not reach. */
-static void want_uncompared(const struct job *job, const struct corpus *corpus, const char *root,
-                            int64_t before, int64_t after, bool *wanted)
+static void want_uncompared(const struct run_context *context, const struct corpus *corpus,
+                            const char *root, int64_t before, int64_t after, bool *wanted)
 {
-    struct database *database = job->database;
+    struct database *database = context->database;
     bool cut_short = !run_is_finished(database, before) || !run_is_finished(database, after);
-    bool *paired = NEW_ARRAY(job->arena, bool, corpus->files.count);
-    bool *unpaired = NEW_ARRAY(job->arena, bool, corpus->files.count);
+    bool *paired = NEW_ARRAY(context->arena, bool, corpus->files.count);
+    bool *unpaired = NEW_ARRAY(context->arena, bool, corpus->files.count);
     sqlite3_stmt *query = QUERY(database,
                                 "SELECT path, max(run = ?1), max(run = ?2) FROM outcomes "
                                 "JOIN programs ON id = program WHERE run IN (?1, ?2) GROUP BY id",
                                 INTEGER(before), INTEGER(after));
-    while (next_row(database, query)) {
-        int64_t index = locate_program(job, corpus, root, column_text(query, 0));
+    while (database_next_row(database, query)) {
+        int64_t index = locate_program(context, corpus, root, database_column_text(query, 0));
         bool in_before = sqlite3_column_int(query, 1), in_after = sqlite3_column_int(query, 2);
         if (index >= 0 && in_before && in_after)
             paired[index] = true;
@@ -79,40 +80,41 @@ static void want_uncompared(const struct job *job, const struct corpus *corpus, 
     for (uint32_t i = 0; i < corpus->files.count; i++) {
         if (!unpaired[i] && (paired[i] || !cut_short))
             continue;
-        const char *key = arena_format(job->arena, "left out %s", corpus->files.items[i].name);
+        const char *key = arena_format(context->arena, "left out %s", corpus->files.items[i].name);
         wanted[i] = !run_property(database, before, key) && !run_property(database, after, key);
     }
 }
 
-struct corpus_split split_by_change(const struct job *job)
+struct only_changed_parts only_changed_split(const struct run_context *context)
 {
-    struct database *database = job->database;
-    string_list names = job->options.only_changed, paths = job->options.operands;
+    struct database *database = context->database;
+    string_list names = context->options.only_changed, paths = context->options.operands;
     int64_t before = run_require(database, names.items[0]);
     int64_t after = run_require(database, names.items[1]);
-    check_comparable(job, before, after);
+    check_comparable(context, before, after);
     const char *root = QUERY_TEXT(database, "SELECT corpus FROM runs WHERE id = ?", INTEGER(after));
     struct corpus corpus =
-        corpus_find(job->arena, paths.count ? paths : paths_of_run(job, after, root));
+        corpus_find(context->arena, paths.count ? paths : paths_of_run(context, after, root));
 
-    bool *wanted = NEW_ARRAY(job->arena, bool, corpus.files.count);
-    want_uncompared(job, &corpus, root, before, after, wanted);
+    bool *wanted = NEW_ARRAY(context->arena, bool, corpus.files.count);
+    want_uncompared(context, &corpus, root, before, after, wanted);
     bool any_gone = false;
     sqlite3_stmt *query = QUERY(database, changed_programs, INTEGER(before), INTEGER(after));
-    while (next_row(database, query)) {
-        int64_t index = locate_program(job, &corpus, root, column_text(query, 0));
+    while (database_next_row(database, query)) {
+        int64_t index = locate_program(context, &corpus, root, database_column_text(query, 0));
         if (index >= 0) {
             wanted[index] = true;
         } else if (!paths.count) {
-            fprintf(stderr, "warning: %s is no longer in %s\n", column_text(query, 0), root);
+            fprintf(stderr, "warning: %s is no longer in %s\n", database_column_text(query, 0),
+                    root);
             any_gone = true;
         }
     }
-    struct corpus_split split = {.changed = corpus_subset(job->arena, &corpus, wanted)};
+    struct only_changed_parts split = {.changed = corpus_subset(context->arena, &corpus, wanted)};
     if (any_gone && !split.changed.files.count)
-        refuse(job->arena, "none of the files that differ is still in %s", root);
+        refuse(context->arena, "none of the files that differ is still in %s", root);
     for (uint32_t i = 0; i < corpus.files.count; i++)
         wanted[i] = !wanted[i];
-    split.left_out = corpus_subset(job->arena, &corpus, wanted);
+    split.left_out = corpus_subset(context->arena, &corpus, wanted);
     return split;
 }

@@ -4,11 +4,11 @@
 
 #include "harness/pool/run_context.h"
 
-struct corpus_split {
+struct only_changed_parts {
     struct corpus changed, left_out;
 };
 
 /* `changed` is empty only if nothing differs within the paths that were asked for. */
-struct corpus_split split_by_change(const struct job *job);
+struct only_changed_parts only_changed_split(const struct run_context *context);
 
 #endif

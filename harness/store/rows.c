@@ -2,8 +2,8 @@
  * to a statement, in the order of their table's key. */
 #include "harness/store/rows.h"
 
-#include "harness/workers/records.h"
 #include "harness/store/runs.h"
+#include "harness/workers/records.h"
 #include "harness/workers/worker.h"
 
 #include <isa-l/igzip_lib.h>
@@ -74,11 +74,11 @@ static int64_t shader_id(const struct program_rows *rows, const struct record *s
          record_next(rows->records, rows->shader_offset, &offset, &earlier) == RECORD_IS_WHOLE;)
         occurrence += earlier.tag == RECORD_SHADER && earlier.size == shader->size &&
                       !memcmp(earlier.payload, shader->payload, shader->size);
-    const struct value key[] = {INTEGER(rows->program),
-                                TEXT(shader->payload),
-                                TEXT(record_second_text(shader)),
-                                INTEGER(occurrence),
-                                {0}};
+    const struct database_value key[] = {INTEGER(rows->program),
+                                         TEXT(shader->payload),
+                                         TEXT(record_second_text(shader)),
+                                         INTEGER(occurrence),
+                                         {0}};
     int64_t id = rows->is_new ? 0
                               : database_integer(database,
                                                  "SELECT id FROM shaders WHERE program = ? AND "
@@ -105,13 +105,13 @@ static void end_shader(struct program_rows *rows)
     rows->shader = rows->code_hash = rows->ir_hash = 0;
 }
 
-static struct known_measure *learn_measure(struct row_writer *writer, const char *name)
+static struct row_measure *learn_measure(struct row_writer *writer, const char *name)
 {
     struct database *database = writer->database;
     EXECUTE(database, "INSERT OR IGNORE INTO measures (name) VALUES (?)", TEXT(name));
     run_list_measure(database, writer->run, name);
-    struct known_measure *measure = APPEND(database->arena, writer->measures);
-    *measure = (struct known_measure){
+    struct row_measure *measure = APPEND(database->arena, writer->measures);
+    *measure = (struct row_measure){
         .name = arena_string(database->arena, name, strlen(name)),
         .id = QUERY_INTEGER(database, "SELECT id FROM measures WHERE name = ?", TEXT(name)),
     };
@@ -119,7 +119,7 @@ static struct known_measure *learn_measure(struct row_writer *writer, const char
 }
 
 /* Measures come in the same order every time, so the search starts after the last one found. */
-static struct known_measure *find_measure(struct row_writer *writer, const char *name)
+static struct row_measure *find_measure(struct row_writer *writer, const char *name)
 {
     for (uint32_t tries = writer->measures.count; tries; tries--) {
         writer->last_measure = (writer->last_measure + 1) % writer->measures.count;
@@ -133,15 +133,15 @@ static void add_measurement(const struct program_rows *rows, const struct record
 {
     double value;
     memcpy(&value, record->payload, sizeof value);
-    struct known_measure *measure = find_measure(rows->writer, record->payload + sizeof value);
+    struct row_measure *measure = find_measure(rows->writer, record->payload + sizeof value);
     if (!isnan(value))
         *APPEND(rows->writer->database->arena, measure->pending) =
-            (struct measurement){rows->shader, value};
+            (struct row_measurement){rows->shader, value};
 }
 
 /* ISA-L's level 0 has fixed codes. On pieces this small, building better ones would take three
  * times as long, to save a quarter of the space. */
-static struct value compressed(struct row_writer *writer, const char *data, size_t size)
+static struct database_value compressed(struct row_writer *writer, const char *data, size_t size)
 {
     struct isal_zstream *stream = writer->compressor;
     isal_deflate_stateless_init(stream);
@@ -253,19 +253,19 @@ void rows_add_program(struct row_writer *writer, const char *file_name, const ch
 
 static int by_shader(const void *left, const void *right)
 {
-    int64_t first = ((const struct measurement *)left)->shader;
-    int64_t second = ((const struct measurement *)right)->shader;
+    int64_t first = ((const struct row_measurement *)left)->shader;
+    int64_t second = ((const struct row_measurement *)right)->shader;
     return (first > second) - (first < second);
 }
 
-static void flush_measure(struct row_writer *writer, struct known_measure *measure)
+static void flush_measure(struct row_writer *writer, struct row_measure *measure)
 {
     /* OR IGNORE also spares SQLite a journal for each statement. */
     static const char one_row[] =
         "INSERT OR IGNORE INTO measurements (run, measure, shader, value) VALUES (?, ?, ?, ?)";
     static const char many_rows[] = "INSERT OR IGNORE INTO measurements (run, measure, shader, "
                                     "value) VALUES " SIXTEEN_ROWS ", " SIXTEEN_ROWS;
-    const struct measurement *next = measure->pending.items;
+    const struct row_measurement *next = measure->pending.items;
     bool sorted = true;
     for (uint32_t i = 1; i < measure->pending.count; i++)
         sorted &= next[i - 1].shader <= next[i].shader;
@@ -273,8 +273,8 @@ static void flush_measure(struct row_writer *writer, struct known_measure *measu
         qsort(measure->pending.items, measure->pending.count, sizeof *next, by_shader);
     while (measure->pending.count) {
         uint32_t count = measure->pending.count >= ROWS_PER_STATEMENT ? ROWS_PER_STATEMENT : 1;
-        struct value values[2 + 2 * ROWS_PER_STATEMENT + 1] = {INTEGER(writer->run),
-                                                               INTEGER(measure->id)};
+        struct database_value values[2 + 2 * ROWS_PER_STATEMENT + 1] = {INTEGER(writer->run),
+                                                                        INTEGER(measure->id)};
         for (uint32_t i = 0; i < count; i++, next++) {
             values[2 + 2 * i] = INTEGER(next->shader);
             values[3 + 2 * i] = REAL(next->value);

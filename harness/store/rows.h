@@ -2,18 +2,18 @@
 #ifndef HARNESS_STORE_ROWS_H
 #define HARNESS_STORE_ROWS_H
 
-#include "harness/system/buffer.h"
 #include "harness/store/database.h"
+#include "harness/system/buffer.h"
 
-struct measurement {
+struct row_measurement {
     int64_t shader;
     double value;
 };
 
-struct known_measure {
+struct row_measure {
     const char *name;
     int64_t id;
-    LIST(struct measurement) pending;
+    LIST(struct row_measurement) pending;
 };
 
 struct row_writer {
@@ -21,7 +21,7 @@ struct row_writer {
     int64_t run;
     string_list rules;
     int64_t *firings; /* For each rule, since the last flush. */
-    LIST(struct known_measure) measures;
+    LIST(struct row_measure) measures;
     uint32_t last_measure;
     struct isal_zstream *compressor;
     struct buffer compressed;

@@ -29,7 +29,8 @@ bool run_is_finished(struct database *database, int64_t run)
     return QUERY_INTEGER(database, "SELECT finished FROM runs WHERE id = ?", INTEGER(run));
 }
 
-void run_set_property(struct database *database, int64_t run, const char *key, struct value value)
+void run_set_property(struct database *database, int64_t run, const char *key,
+                      struct database_value value)
 {
     EXECUTE(database,
             "INSERT OR REPLACE INTO run_properties SELECT ?1, ?2, ?3 WHERE ?3 IS NOT NULL",
@@ -64,7 +65,7 @@ void run_delete(struct database *database, int64_t run)
     EXECUTE(database, "DELETE FROM runs WHERE id = ?", INTEGER(run));
 }
 
-void delete_unused_listings(struct database *database)
+void runs_delete_unused_listings(struct database *database)
 {
     EXECUTE(database, "DELETE FROM listings WHERE hash IN (SELECT hash FROM listings EXCEPT "
                       "SELECT code_hash FROM results EXCEPT SELECT ir_hash FROM results)");
@@ -117,11 +118,11 @@ void run_finish(struct database *database, int64_t run)
     EXECUTE(database, "UPDATE runs SET finished = 1, name = coalesce(?, name) WHERE id = ?",
             TEXT(name), INTEGER(run));
     /* Kept so that `list` need not count, and stays quick with many runs. */
-    struct tally tally = run_tally(database, run);
-    run_set_property(database, run, "shaders", INTEGER(tally.shaders));
+    struct run_summary summary = run_summary_read(database, run);
+    run_set_property(database, run, "shaders", INTEGER(summary.shaders));
     run_set_property(database, run, "failed",
-                     INTEGER(tally.refused + tally.crashed + tally.timed_out));
-    run_set_property(database, run, "wrong", INTEGER(tally.wrong));
+                     INTEGER(summary.refused + summary.crashed + summary.timed_out));
+    run_set_property(database, run, "wrong", INTEGER(summary.wrong));
     EXECUTE(database, "COMMIT");
 }
 
@@ -149,12 +150,13 @@ int64_t run_make_newest(struct database *database, int64_t run)
     return newest;
 }
 
-struct tally run_tally(struct database *database, int64_t run)
+struct run_summary run_summary_read(struct database *database, int64_t run)
 {
-    struct tally tally = {0};
-    int64_t *const columns[] = {&tally.compiled, &tally.refused,  &tally.crashed, &tally.timed_out,
-                                &tally.shaders,  &tally.right,    &tally.wrong,   &tally.unchecked,
-                                &tally.reached,  &tally.reachable};
+    struct run_summary summary = {0};
+    int64_t *const columns[] = {&summary.compiled,  &summary.refused,   &summary.crashed,
+                                &summary.timed_out, &summary.shaders,   &summary.right,
+                                &summary.wrong,     &summary.unchecked, &summary.reached,
+                                &summary.reachable};
     sqlite3_stmt *query = QUERY(
         database,
         "SELECT * FROM (SELECT sum(status = 'compiled'), sum(status = 'refused'), "
@@ -163,31 +165,31 @@ struct tally run_tally(struct database *database, int64_t run)
         "(SELECT sum(verdict = 'right'), sum(verdict = 'wrong'), sum(verdict = 'unchecked'), "
         "    sum(reached), sum(total) FROM verdicts WHERE run = ?1)",
         INTEGER(run));
-    while (next_row(database, query))
+    while (database_next_row(database, query))
         for (size_t i = 0; i < ARRAY_LENGTH(columns); i++)
             *columns[i] = sqlite3_column_int64(query, (int)i);
     /* A shard may be dealt no file, and `--only-changed` may find none. */
     const char *files = run_property(database, run, "files");
-    tally.found_nothing = !tally.shaders && !(files && !strcmp(files, "0"));
-    tally.unclean_exit = run_property(database, run, "unclean exit");
-    return tally;
+    summary.found_nothing = !summary.shaders && !(files && !strcmp(files, "0"));
+    summary.unclean_exit = run_property(database, run, "unclean exit");
+    return summary;
 }
 
-enum exit_status tally_status(const struct tally *tally)
+enum exit_status run_summary_status(const struct run_summary *summary)
 {
-    bool faulty = tally->crashed || tally->timed_out || tally->wrong || tally->found_nothing ||
-                  tally->unclean_exit;
+    bool faulty = summary->crashed || summary->timed_out || summary->wrong ||
+                  summary->found_nothing || summary->unclean_exit;
     return faulty ? EXIT_FAULT_FOUND : EXIT_DONE;
 }
 
-void run_print_wrong_count(struct database *database, int64_t run, const struct tally *tally,
-                           FILE *output)
+void run_summary_print_wrong_count(struct database *database, int64_t run,
+                                   const struct run_summary *summary, FILE *output)
 {
     if (run_property(database, run, "check"))
-        fprintf(output, "WRONG: %" PRId64 "\n", tally->wrong);
+        fprintf(output, "WRONG: %" PRId64 "\n", summary->wrong);
 }
 
-void run_print_faults(struct database *database, int64_t run, FILE *output)
+void run_summary_print_faults(struct database *database, int64_t run, FILE *output)
 {
     /* A refusal that begins with its own file and line needs no name before it. */
     sqlite3_stmt *query =
@@ -203,18 +205,18 @@ void run_print_faults(struct database *database, int64_t run, FILE *output)
               "JOIN shader_names ON shader_names.id = verdicts.shader "
               "WHERE run = ?1 AND verdict = 'wrong' ORDER BY 1)",
               INTEGER(run));
-    while (next_row(database, query))
-        fprintf(output, "%s\n", column_text(query, 0));
+    while (database_next_row(database, query))
+        fprintf(output, "%s\n", database_column_text(query, 0));
 }
 
-void run_print_tally(struct database *database, int64_t run, const struct tally *tally,
-                     FILE *output)
+void run_summary_print(struct database *database, int64_t run, const struct run_summary *summary,
+                       FILE *output)
 {
     fprintf(output,
             "%s: %" PRId64 " compiled, %" PRId64 " refused, %" PRId64 " crashed, %" PRId64
             " timed out; %" PRId64 " shader%s%s\n",
-            run_name(database, run), tally->compiled, tally->refused, tally->crashed,
-            tally->timed_out, tally->shaders, plural(tally->shaders),
+            run_name(database, run), summary->compiled, summary->refused, summary->crashed,
+            summary->timed_out, summary->shaders, string_plural(summary->shaders),
             QUERY_TEXT(database,
                        "SELECT iif(wall_seconds, printf(' in %.2f s (%.2f s of CPU)', "
                        "wall_seconds, cpu_seconds), '') FROM runs WHERE id = ?",
@@ -222,19 +224,19 @@ void run_print_tally(struct database *database, int64_t run, const struct tally 
     const char *skipped = run_property(database, run, "skipped");
     if (skipped)
         fprintf(output, "%s\n", skipped);
-    if (tally->unclean_exit)
+    if (summary->unclean_exit)
         fputs("a worker failed after its last program\n", output);
-    if (tally->found_nothing)
+    if (summary->found_nothing)
         fputs("no shader was compiled, so there is nothing to compare\n", output);
     if (!run_property(database, run, "check"))
         return;
     /* A shader that the compiler gave no verdict is not known to be right. */
-    int64_t unchecked = tally->shaders - tally->right - tally->wrong;
+    int64_t unchecked = summary->shaders - summary->right - summary->wrong;
     fprintf(output,
             "checked: %" PRId64 " right, %" PRId64 " wrong, %" PRId64
             " unchecked; %.1f%% of instructions reached\n",
-            tally->right, tally->wrong, unchecked,
-            100.0 * (double)tally->reached / (double)MAX(tally->reachable, 1));
+            summary->right, summary->wrong, unchecked,
+            100.0 * (double)summary->reached / (double)MAX(summary->reachable, 1));
 }
 
 bool run_value(struct database *database, int64_t run, int64_t measure, int64_t shader,
@@ -244,7 +246,7 @@ bool run_value(struct database *database, int64_t run, int64_t measure, int64_t 
         database, "SELECT value FROM measurements WHERE run = ? AND measure = ? AND shader = ?",
         INTEGER(run), INTEGER(measure), INTEGER(shader));
     bool found = false;
-    for (; next_row(database, query); found = true)
+    for (; database_next_row(database, query); found = true)
         *value = sqlite3_column_double(query, 0);
     return found;
 }

@@ -12,7 +12,8 @@ int64_t run_require(struct database *database, const char *name);
 const char *run_name(struct database *database, int64_t run);
 bool run_is_finished(struct database *database, int64_t run);
 
-void run_set_property(struct database *database, int64_t run, const char *key, struct value value);
+void run_set_property(struct database *database, int64_t run, const char *key,
+                      struct database_value value);
 const char *run_property(struct database *database, int64_t run, const char *key);
 
 /* Reports give a run's measures in the order and spelling in which they are listed. */
@@ -41,7 +42,7 @@ void run_finish(struct database *database, int64_t run);
 
 /* Refuses if another process is writing it. Call it inside a transaction. */
 void run_delete(struct database *database, int64_t run);
-void delete_unused_listings(struct database *database);
+void runs_delete_unused_listings(struct database *database);
 
 /* Makes a run the newest, as if it had just been made, and returns its new id. */
 int64_t run_make_newest(struct database *database, int64_t run);
@@ -50,7 +51,7 @@ int64_t run_make_newest(struct database *database, int64_t run);
 bool run_value(struct database *database, int64_t run, int64_t measure, int64_t shader,
                double *value);
 
-struct tally {
+struct run_summary {
     int64_t compiled, refused, crashed, timed_out, shaders;
     int64_t right, wrong, unchecked, reached, reachable;
     bool found_nothing; /* It was given files, and no shader came of them. */
@@ -58,18 +59,18 @@ struct tally {
         unclean_exit; /* A worker failed after its last program, as on a sanitizer's leak report. */
 };
 
-struct tally run_tally(struct database *database, int64_t run);
-enum exit_status tally_status(const struct tally *tally);
+struct run_summary run_summary_read(struct database *database, int64_t run);
+enum exit_status run_summary_status(const struct run_summary *summary);
 
 /* Each failed program and wrong shader, with its message. */
-void run_print_faults(struct database *database, int64_t run, FILE *output);
+void run_summary_print_faults(struct database *database, int64_t run, FILE *output);
 
 /* The closing lines: the counts, the files that were skipped, and what `--check` covered. */
-void run_print_tally(struct database *database, int64_t run, const struct tally *tally,
-                     FILE *output);
+void run_summary_print(struct database *database, int64_t run, const struct run_summary *summary,
+                       FILE *output);
 
 /* The last line of a run with `--check`. */
-void run_print_wrong_count(struct database *database, int64_t run, const struct tally *tally,
-                           FILE *output);
+void run_summary_print_wrong_count(struct database *database, int64_t run,
+                                   const struct run_summary *summary, FILE *output);
 
 #endif

@@ -48,7 +48,7 @@ uint64_t file_hash(const char *path)
     return length ? 0 : XXH3_64bits_digest(&state);
 }
 
-uint64_t hash_mix(uint64_t hash, uint64_t more)
+uint64_t file_hash_mix(uint64_t hash, uint64_t more)
 {
     return XXH3_64bits_withSeed(&more, sizeof more, hash);
 }
@@ -58,14 +58,14 @@ bool file_exists(const char *path)
     return access(path, F_OK) == 0;
 }
 
-bool same_file(const char *path, const char *other)
+bool file_is_same(const char *path, const char *other)
 {
     struct stat first, second;
     return stat(path, &first) == 0 && stat(other, &second) == 0 && first.st_dev == second.st_dev &&
            first.st_ino == second.st_ino;
 }
 
-void write_text_file(struct arena *arena, const char *path, const char *text)
+void file_write_text(struct arena *arena, const char *path, const char *text)
 {
     FILE *file = fopen(path, "we");
     if (file)
@@ -74,7 +74,7 @@ void write_text_file(struct arena *arena, const char *path, const char *text)
         refuse(arena, "cannot write %s: %s", path, strerror(errno));
 }
 
-void make_folders(struct arena *arena, const char *path)
+void folder_make(struct arena *arena, const char *path)
 {
     for (const char *end = path; *end;) {
         end = strchrnul(end + 1, '/');
@@ -90,7 +90,7 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
     return remove(path);
 }
 
-void remove_tree(struct arena *arena, const char *path)
+void path_remove_tree(struct arena *arena, const char *path)
 {
     enum { OPEN_FOLDERS = 16 };
     if (nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS) < 0 && errno != ENOENT)
@@ -111,7 +111,7 @@ string_list folder_entries(struct arena *arena, const char *path)
     return names;
 }
 
-const char *real_path(struct arena *arena, const char *path)
+const char *path_resolved(struct arena *arena, const char *path)
 {
     char *real = realpath(path, NULL);
     if (!real)
@@ -122,14 +122,14 @@ const char *real_path(struct arena *arena, const char *path)
 }
 
 /* What `..` means depends on the links before it, so the system resolves that much. */
-const char *absolute_path(struct arena *arena, const char *path)
+const char *path_absolute(struct arena *arena, const char *path)
 {
-    const char *result = *path == '/' ? "/" : real_path(arena, ".");
+    const char *result = *path == '/' ? "/" : path_resolved(arena, ".");
     while (*(path += strspn(path, "/"))) {
         const char *part = arena_string(arena, path, strcspn(path, "/"));
         path += strlen(part);
         if (!strcmp(part, ".."))
-            result = real_path(arena, path_join(arena, result, part));
+            result = path_resolved(arena, path_join(arena, result, part));
         else if (strcmp(part, ".") != 0)
             result = path_join(arena, result, part);
     }
@@ -139,6 +139,6 @@ const char *absolute_path(struct arena *arena, const char *path)
 const char *path_join(struct arena *arena, const char *folder, const char *name)
 {
     char *path = NEW_UNSET(arena, char, strlen(folder) + strlen(name) + 2);
-    stpcpy(stpcpy(stpcpy(path, folder), ends_with(folder, "/") ? "" : "/"), name);
+    stpcpy(stpcpy(stpcpy(path, folder), string_ends_with(folder, "/") ? "" : "/"), name);
     return path;
 }

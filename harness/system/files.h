@@ -19,24 +19,24 @@ char *file_contents(struct arena *arena, const char *path, size_t *size);
 
 /* A hash of the contents, or 0 unless it is a regular file that can be read. */
 uint64_t file_hash(const char *path);
-uint64_t hash_mix(uint64_t hash, uint64_t more);
+uint64_t file_hash_mix(uint64_t hash, uint64_t more);
 
 bool file_exists(const char *path);
-bool same_file(const char *path, const char *other);
-void write_text_file(struct arena *arena, const char *path, const char *text);
-void make_folders(struct arena *arena, const char *path);
+bool file_is_same(const char *path, const char *other);
+void file_write_text(struct arena *arena, const char *path, const char *text);
+void folder_make(struct arena *arena, const char *path);
 
 /* Does nothing if the path does not exist. Links are removed, never followed. */
-void remove_tree(struct arena *arena, const char *path);
+void path_remove_tree(struct arena *arena, const char *path);
 
 /* The names in a folder in byte order, without `.` and `..`. */
 string_list folder_entries(struct arena *arena, const char *path);
 
 /* The path from the root, without `.` and `..` but with its links as the user named them. */
-const char *absolute_path(struct arena *arena, const char *path);
+const char *path_absolute(struct arena *arena, const char *path);
 
 /* The same with every link resolved. */
-const char *real_path(struct arena *arena, const char *path);
+const char *path_resolved(struct arena *arena, const char *path);
 
 const char *path_join(struct arena *arena, const char *folder, const char *name);
 

@@ -3,9 +3,9 @@
 
 #include <stdlib.h>
 
-struct command git_command(struct arena *arena, const char *folder, string_list arguments)
+struct process_command git_command(struct arena *arena, const char *folder, string_list arguments)
 {
-    struct command command = {
+    struct process_command command = {
         .arguments = STRINGS(arena, "git", "--no-optional-locks", "-c", "core.quotePath=false",
                              "-C", folder),
         /* Hooks and `git rebase --exec` set these, and they would override the folder. */
@@ -15,37 +15,37 @@ struct command git_command(struct arena *arena, const char *folder, string_list 
     return command;
 }
 
-const char *git_output(struct session *session, struct command command, bool required)
+const char *git_output(struct runtime *runtime, struct process_command command, bool required)
 {
-    struct outcome outcome = command_capture(session, &command);
+    struct process_result outcome = process_capture(runtime, &command);
     if (outcome.status && required)
-        refuse(session->arena, "`%s` failed: %s",
-               join_strings(session->arena, command.arguments, " "), outcome.errors);
+        refuse(runtime->arena, "`%s` failed: %s",
+               strings_join(runtime->arena, command.arguments, " "), outcome.errors);
     return outcome.status ? NULL : outcome.output;
 }
 
-const char *git_find(struct session *session, const char *repository, const char *revision)
+const char *git_find(struct runtime *runtime, const char *repository, const char *revision)
 {
     /* In two steps, since `^{commit}` would become part of the pattern in `:/pattern`. */
     const char *object =
-        TRY_GIT(session, repository, "rev-parse", "--verify", "--end-of-options", revision);
+        TRY_GIT(runtime, repository, "rev-parse", "--verify", "--end-of-options", revision);
     if (!object || *object == '^')
         return NULL;
-    return TRY_GIT(session, repository, "rev-parse", "--verify",
-                   arena_format(session->arena, "%s^{commit}", object));
+    return TRY_GIT(runtime, repository, "rev-parse", "--verify",
+                   arena_format(runtime->arena, "%s^{commit}", object));
 }
 
-const char *git_resolve(struct session *session, const char *repository, const char *revision)
+const char *git_resolve(struct runtime *runtime, const char *repository, const char *revision)
 {
-    const char *commit = git_find(session, repository, revision);
+    const char *commit = git_find(runtime, repository, revision);
     if (!commit)
-        refuse(session->arena, "'%s' is not a commit of %s", revision, repository);
+        refuse(runtime->arena, "'%s' is not a commit of %s", revision, repository);
     return commit;
 }
 
-const char *git_subject(struct session *session, const char *repository, const char *commit)
+const char *git_subject(struct runtime *runtime, const char *repository, const char *commit)
 {
-    return GIT(session, repository, "log", "-1", "--no-show-signature", "--format=%s", commit,
+    return GIT(runtime, repository, "log", "-1", "--no-show-signature", "--format=%s", commit,
                "--");
 }
 
@@ -72,36 +72,37 @@ static const char *unquoted(struct arena *arena, const char *text)
 
 string_list git_paths(struct arena *arena, const char *output)
 {
-    string_list paths = split_lines(arena, output);
+    string_list paths = strings_split_lines(arena, output);
     for (uint32_t i = 0; i < paths.count; i++)
         paths.items[i] = unquoted(arena, paths.items[i]);
     return paths;
 }
 
 /* `git diff` would write to the index, and `diff-index` takes a file that was touched as edited. */
-string_list git_edited_files(struct session *session, const char *repository)
+string_list git_edited_files(struct runtime *runtime, const char *repository)
 {
     string_list lines =
-        split_lines(session->arena, GIT(session, repository, "status", "--porcelain",
-                                        "--no-renames", "--untracked-files=no"));
+        strings_split_lines(runtime->arena, GIT(runtime, repository, "status", "--porcelain",
+                                                "--no-renames", "--untracked-files=no"));
     for (uint32_t i = 0; i < lines.count; i++)
-        lines.items[i] = unquoted(session->arena, lines.items[i] + strlen("XY "));
+        lines.items[i] = unquoted(runtime->arena, lines.items[i] + strlen("XY "));
     return lines;
 }
 
-struct git_state git_state(struct session *session, const char *repository)
+struct git_state git_state(struct runtime *runtime, const char *repository)
 {
     static const char head[] = "# branch.oid ";
-    const char *status = TRY_GIT(session, repository, "status", "--porcelain=v2", "--branch",
+    const char *status = TRY_GIT(runtime, repository, "status", "--porcelain=v2", "--branch",
                                  "--no-ahead-behind", "--untracked-files=normal");
-    string_list lines = split_lines(session->arena, status ? status : "");
+    string_list lines = strings_split_lines(runtime->arena, status ? status : "");
     struct git_state state = {0};
     for (uint32_t i = 0; i < lines.count; i++) {
         const char *line = lines.items[i];
-        if (starts_with(line, head) && !ends_with(line, "(initial)"))
+        if (string_starts_with(line, head) && !string_ends_with(line, "(initial)"))
             state.commit = line + strlen(head);
         /* Our build finds its files by folder, so a new one counts before it is added. */
-        bool is_built = starts_with(line, "? compiler/") || starts_with(line, "? make/");
+        bool is_built =
+            string_starts_with(line, "? compiler/") || string_starts_with(line, "? make/");
         state.dirty |= *line == '?' ? is_built : *line != '#';
     }
     return state;

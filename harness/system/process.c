@@ -1,6 +1,6 @@
 /* Starts other programs. The kernel kills a child when we die, but not the child's own children:
  * a build's compilers, or a driver behind a script. So each child leads a process group, and a
- * guardian process, which learns of our death from a closed pipe, kills the groups. */
+ * watchdog process, which learns of our death from a closed pipe, kills the groups. */
 #include "harness/system/process.h"
 
 #include "harness/system/buffer.h"
@@ -19,10 +19,10 @@
 enum { SIGNAL_STATUS = 128, GRACE_MICROSECONDS = 100000 };
 
 /* Reads process groups, negated when they have ended. */
-static _Noreturn void guard(struct arena *arena, int news)
+static _Noreturn void run_watchdog(struct arena *arena, int group_pipe)
 {
     setsid();
-    dup2(news, STDIN_FILENO);
+    dup2(group_pipe, STDIN_FILENO);
     closefrom(STDOUT_FILENO);
     LIST(pid_t) groups = {0};
     for (pid_t group; read(STDIN_FILENO, &group, sizeof group) == sizeof group;) {
@@ -58,33 +58,33 @@ static pid_t make_process(struct arena *arena)
     return pid;
 }
 
-static void start_guardian(struct session *session)
+static void start_watchdog(struct runtime *runtime)
 {
-    int news[2];
-    make_pipe(session->arena, news);
-    session->guardian = make_process(session->arena);
-    if (!session->guardian)
-        guard(session->arena, news[0]);
-    close(news[0]);
-    session->guardian_pipe = news[1];
+    int group_pipe[2];
+    make_pipe(runtime->arena, group_pipe);
+    runtime->watchdog = make_process(runtime->arena);
+    if (!runtime->watchdog)
+        run_watchdog(runtime->arena, group_pipe[0]);
+    close(group_pipe[0]);
+    runtime->watchdog_pipe = group_pipe[1];
 }
 
-static void tell_guardian(const struct session *session, pid_t group)
+static void tell_watchdog(const struct runtime *runtime, pid_t group)
 {
-    if (write(session->guardian_pipe, &group, sizeof group) < 0)
-        perror("shaderstat: the guardian process is gone");
+    if (write(runtime->watchdog_pipe, &group, sizeof group) < 0)
+        perror("shaderstat: the watchdog process is gone");
 }
 
-void end_children(struct session *session)
+void process_end_all(struct runtime *runtime)
 {
-    if (!session->guardian)
+    if (!runtime->watchdog)
         return;
-    close(session->guardian_pipe);
-    waitpid(session->guardian, NULL, 0);
-    session->guardian = 0;
+    close(runtime->watchdog_pipe);
+    waitpid(runtime->watchdog, NULL, 0);
+    runtime->watchdog = 0;
 }
 
-static _Noreturn void execute(struct arena *arena, const struct command *command)
+static _Noreturn void execute(struct arena *arena, const struct process_command *command)
 {
     sigset_t none;
     sigemptyset(&none);
@@ -101,23 +101,23 @@ static _Noreturn void execute(struct arena *arena, const struct command *command
     _exit(EXIT_CANNOT);
 }
 
-struct child child_start(struct session *session, const struct command *command)
+struct process process_start(struct runtime *runtime, const struct process_command *command)
 {
-    if (!session->guardian)
-        start_guardian(session);
+    if (!runtime->watchdog)
+        start_watchdog(runtime);
     int input[2], output[2], errors[2];
-    make_pipe(session->arena, input);
-    make_pipe(session->arena, output);
-    make_pipe(session->arena, errors);
-    pid_t pid = make_process(session->arena);
+    make_pipe(runtime->arena, input);
+    make_pipe(runtime->arena, output);
+    make_pipe(runtime->arena, errors);
+    pid_t pid = make_process(runtime->arena);
     if (!pid) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
         setpgid(0, 0);
-        tell_guardian(session, getpid());
+        tell_watchdog(runtime, getpid());
         dup2(input[0], STDIN_FILENO);
         dup2(output[1], STDOUT_FILENO);
         dup2(errors[1], STDERR_FILENO);
-        execute(session->arena, command);
+        execute(runtime->arena, command);
     }
     /* Also here, since either process may run first. */
     setpgid(pid, pid);
@@ -126,21 +126,21 @@ struct child child_start(struct session *session, const struct command *command)
     close(errors[1]);
     fcntl(output[0], F_SETFL, O_NONBLOCK);
     fcntl(errors[0], F_SETFL, O_NONBLOCK);
-    return (struct child){pid, input[1], output[0], errors[0]};
+    return (struct process){pid, input[1], output[0], errors[0]};
 }
 
-void child_kill(const struct child *child)
+void process_kill(const struct process *child)
 {
     killpg(child->pid, SIGKILL);
 }
 
-int child_wait(struct session *session, struct child *child, double *cpu_seconds)
+int process_wait(struct runtime *runtime, struct process *child, double *cpu_seconds)
 {
     /* Until it is reaped, the child keeps its number from being given to a stranger. */
     siginfo_t ignored;
     waitid(P_PID, child->pid, &ignored, WEXITED | WNOWAIT);
-    child_kill(child);
-    tell_guardian(session, -child->pid);
+    process_kill(child);
+    tell_watchdog(runtime, -child->pid);
     int status = 0;
     struct rusage usage = {0};
     wait4(child->pid, &status, 0, &usage);
@@ -151,7 +151,7 @@ int child_wait(struct session *session, struct child *child, double *cpu_seconds
         close(child->input);
     close(child->output);
     close(child->errors);
-    *child = (struct child){0, -1, -1, -1};
+    *child = (struct process){0, -1, -1, -1};
     return status;
 }
 
@@ -167,7 +167,7 @@ static bool read_process_file(pid_t pid, const char *name, char *text, size_t si
     return length > 0;
 }
 
-size_t resident_memory(pid_t pid)
+size_t process_resident_memory(pid_t pid)
 {
     char text[1024];
     size_t bytes = 0;
@@ -175,7 +175,7 @@ size_t resident_memory(pid_t pid)
         bytes = strtoul(strchrnul(text, ' '), NULL, 10) * getpagesize();
     if (read_process_file(pid, "children", text, sizeof text))
         for (char *next = text; (pid = (pid_t)strtol(next, &next, 10));)
-            bytes += resident_memory(pid);
+            bytes += process_resident_memory(pid);
     return bytes;
 }
 
@@ -193,36 +193,37 @@ static char *take_text(struct arena *arena, struct buffer *buffer)
     return text;
 }
 
-bool child_has_ended(const struct child *child)
+bool process_has_ended(const struct process *child)
 {
     siginfo_t ending = {0};
     waitid(P_PID, child->pid, &ending, WEXITED | WNOWAIT | WNOHANG);
     return ending.si_pid != 0;
 }
 
-struct outcome command_capture(struct session *session, const struct command *command)
+struct process_result process_capture(struct runtime *runtime,
+                                      const struct process_command *command)
 {
-    enum { PATIENCE_MILLISECONDS = 200 };
-    struct child child = child_start(session, command);
+    enum { POLL_MILLISECONDS = 200 };
+    struct process child = process_start(runtime, command);
     close(child.input);
     child.input = -1;
     struct buffer texts[2] = {0};
     struct pollfd pipes[2] = {{child.output, POLLIN, 0}, {child.errors, POLLIN, 0}};
     /* A build may leave a server behind that holds the pipes open. */
     for (bool ended = false; !ended && (pipes[0].fd >= 0 || pipes[1].fd >= 0);) {
-        poll(pipes, 2, PATIENCE_MILLISECONDS);
-        ended = child_has_ended(&child);
+        poll(pipes, 2, POLL_MILLISECONDS);
+        ended = process_has_ended(&child);
         for (int i = 0; i < 2; i++)
             if (pipes[i].fd >= 0 && !buffer_read(&texts[i], pipes[i].fd, SIZE_MAX))
                 pipes[i].fd = -1;
     }
-    struct outcome outcome = {.status = shell_status(child_wait(session, &child, NULL))};
-    outcome.output = take_text(session->arena, &texts[0]);
-    outcome.errors = take_text(session->arena, &texts[1]);
+    struct process_result outcome = {.status = shell_status(process_wait(runtime, &child, NULL))};
+    outcome.output = take_text(runtime->arena, &texts[0]);
+    outcome.errors = take_text(runtime->arena, &texts[1]);
     return outcome;
 }
 
-sigset_t interrupting_signals(void)
+sigset_t process_interrupt_signals(void)
 {
     static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
     sigset_t set;
@@ -236,30 +237,30 @@ sigset_t interrupting_signals(void)
     return set;
 }
 
-static pid_t start_in_foreground(struct session *session, const struct command *command)
+static pid_t start_in_foreground(struct runtime *runtime, const struct process_command *command)
 {
-    pid_t pid = make_process(session->arena);
+    pid_t pid = make_process(runtime->arena);
     if (!pid) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
-        execute(session->arena, command);
+        execute(runtime->arena, command);
     }
     return pid;
 }
 
-int command_run(struct session *session, const struct command *command)
+int process_run(struct runtime *runtime, const struct process_command *command)
 {
     int status = 0;
-    waitpid(start_in_foreground(session, command), &status, 0);
+    waitpid(start_in_foreground(runtime, command), &status, 0);
     return shell_status(status);
 }
 
-int command_outlast(struct session *session, const struct command *command)
+int process_run_forwarding_signals(struct runtime *runtime, const struct process_command *command)
 {
-    sigset_t signals = interrupting_signals();
+    sigset_t signals = process_interrupt_signals();
     sigaddset(&signals, SIGCHLD);
     /* They stay blocked, since one may be pending when the program has ended of it. */
     sigprocmask(SIG_BLOCK, &signals, NULL);
-    pid_t pid = start_in_foreground(session, command);
+    pid_t pid = start_in_foreground(runtime, command);
     int status = 0;
     while (waitpid(pid, &status, WNOHANG) == 0) {
         siginfo_t sent;
@@ -271,12 +272,12 @@ int command_outlast(struct session *session, const struct command *command)
     return shell_status(status);
 }
 
-void command_become(struct session *session, const struct command *command)
+void process_exec(struct runtime *runtime, const struct process_command *command)
 {
-    execute(session->arena, command);
+    execute(runtime->arena, command);
 }
 
-const char *describe_ending(struct arena *arena, int wait_status)
+const char *process_describe_status(struct arena *arena, int wait_status)
 {
     if (!WIFSIGNALED(wait_status))
         return arena_format(arena, "exited with status %d", WEXITSTATUS(wait_status));

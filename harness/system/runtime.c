@@ -12,22 +12,22 @@ static char *parent_folder(struct arena *arena, const char *path)
 }
 
 /* Installed, everything is in one folder; in a checkout, the programs are further down. */
-void session_locate(struct session *session)
+void runtime_locate(struct runtime *runtime)
 {
-    struct arena *arena = session->arena;
+    struct arena *arena = runtime->arena;
     char *self = realpath("/proc/self/exe", NULL);
     if (!self)
         refuse(arena, "cannot find my own file: %s", strerror(errno));
-    session->programs = parent_folder(arena, self);
+    runtime->programs = parent_folder(arena, self);
     free(self);
-    for (const char *folder = session->programs; *folder; folder = parent_folder(arena, folder)) {
+    for (const char *folder = runtime->programs; *folder; folder = parent_folder(arena, folder)) {
         if (access(arena_format(arena, "%s/schema.sql", folder), R_OK) == 0) {
-            session->home = folder;
+            runtime->home = folder;
             return;
         }
     }
     refuse(arena, "schema.sql is not in or above %s; use `make install` to move shaderstat",
-           session->programs);
+           runtime->programs);
 }
 
 string_list strings_of(struct arena *arena, const char *const *until_null)
@@ -68,7 +68,7 @@ void strings_sort(string_list list)
         qsort(list.items, list.count, sizeof *list.items, by_text);
 }
 
-string_list split_lines(struct arena *arena, const char *text)
+string_list strings_split_lines(struct arena *arena, const char *text)
 {
     string_list lines = {0};
     while (*text) {
@@ -79,7 +79,7 @@ string_list split_lines(struct arena *arena, const char *text)
     return lines;
 }
 
-const char *join_strings(struct arena *arena, string_list list, const char *separator)
+const char *strings_join(struct arena *arena, string_list list, const char *separator)
 {
     size_t size = 1;
     for (uint32_t i = 0; i < list.count; i++)
@@ -91,7 +91,7 @@ const char *join_strings(struct arena *arena, string_list list, const char *sepa
     return joined;
 }
 
-const char *shell_quoted(struct arena *arena, const char *word)
+const char *string_shell_quoted(struct arena *arena, const char *word)
 {
     static const char plain[] =
         "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=/.,:@%";
@@ -105,23 +105,23 @@ const char *shell_quoted(struct arena *arena, const char *word)
     return quoted;
 }
 
-bool starts_with(const char *text, const char *prefix)
+bool string_starts_with(const char *text, const char *prefix)
 {
     return !strncmp(text, prefix, strlen(prefix));
 }
 
-bool ends_with(const char *text, const char *suffix)
+bool string_ends_with(const char *text, const char *suffix)
 {
     size_t length = strlen(text), suffix_length = strlen(suffix);
     return length >= suffix_length && !strcmp(text + length - suffix_length, suffix);
 }
 
-const char *plural(long count)
+const char *string_plural(long count)
 {
     return count == 1 ? "" : "s";
 }
 
-double seconds_now(void)
+double runtime_seconds(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);

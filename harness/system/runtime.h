@@ -10,17 +10,17 @@
 
 enum exit_status { EXIT_DONE, EXIT_FAULT_FOUND, EXIT_CANNOT };
 
-struct session {
+struct runtime {
     struct arena *arena;
     const char *programs; /* The folder of this program, `genc` and `genc-mesa`. */
     const char *home;     /* The folder with schema.sql, reports/ and shaders/. */
-    pid_t guardian;       /* See process.c; 0 until a child is started. */
-    int guardian_pipe;
+    pid_t watchdog;       /* See process.c; 0 until a child is started. */
+    int watchdog_pipe;
     int interrupted_by; /* The signal that ended a run early, or 0. */
 };
 
 /* Finds `programs` and `home`. */
-void session_locate(struct session *session);
+void runtime_locate(struct runtime *runtime);
 
 typedef LIST(const char *) string_list;
 
@@ -33,18 +33,18 @@ string_list strings_from(string_list list, uint32_t start);
 void strings_extend(struct arena *arena, string_list *list, string_list more);
 bool strings_contain(string_list list, const char *text);
 void strings_sort(string_list list);
-string_list split_lines(struct arena *arena, const char *text);
-const char *join_strings(struct arena *arena, string_list list, const char *separator);
+string_list strings_split_lines(struct arena *arena, const char *text);
+const char *strings_join(struct arena *arena, string_list list, const char *separator);
 
 /* The word as it would be typed in a shell. */
-const char *shell_quoted(struct arena *arena, const char *word);
+const char *string_shell_quoted(struct arena *arena, const char *word);
 
-bool starts_with(const char *text, const char *prefix);
-bool ends_with(const char *text, const char *suffix);
+bool string_starts_with(const char *text, const char *prefix);
+bool string_ends_with(const char *text, const char *suffix);
 
 /* "s" unless there is exactly one. */
-const char *plural(long count);
+const char *string_plural(long count);
 
-double seconds_now(void);
+double runtime_seconds(void);
 
 #endif
