@@ -14,9 +14,7 @@ LANGUAGE := -std=c11 -D_GNU_SOURCE -ffp-contract=off -Icompiler -I.
 files = $(sort $(shell find $(1) -name '$(2)' 2>/dev/null))
 objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
 
-# Every worker, genc too, speaks the protocol through these.
-WORKER_SOURCES := harness/workers/serve.c harness/workers/log.c
-COMPILER_SOURCES := $(filter-out %/main.c,$(call files,compiler,*.c)) $(WORKER_SOURCES)
+COMPILER_SOURCES := $(filter-out %/main.c,$(call files,compiler,*.c))
 HARNESS_SOURCES := $(filter-out %/main.c harness/workers/mesa/%,$(call files,harness,*.c))
 
 .PHONY: all clean FORCE
@@ -31,7 +29,8 @@ include $(sort $(wildcard make/*.mk))
 LINKING := $(CC) $(CFLAGS) $(LDFLAGS) $(COMPILER_LIBRARIES) $(HARNESS_LIBRARIES)
 TOOLCHAIN := $(shell sh harness/system/toolchain.sh identity $(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) \
 	$(filter -L%,$(LINKING)))
-SOURCE_FILES := $(call files,compiler harness tests,*.[ch]) $(call files,compiler,*.rules)
+SOURCE_FILES := $(call files,compiler harness tests,*.[ch]) $(call files,compiler,*.rules) \
+	$(GENERATOR_INPUTS)
 
 # Objects do not name the folder of this checkout, so that ccache can share them with others.
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -fdebug-prefix-map="$$PWD"=. -MMD -MP

@@ -21,5 +21,8 @@ ifneq ($(wildcard compiler/genc/main.c),)
 all: $(BUILD)/genc
 endif
 
+# Every worker, genc too, speaks the protocol through these.
+$(BUILD)/libcompiler.a: $(call objects,harness/workers/serve.c harness/workers/log.c)
+
 $(BUILD)/genc: $(call objects,compiler/genc/main.c) $(BUILD)/libcompiler.a
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(COMPILER_LIBRARIES) -o $@

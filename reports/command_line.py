@@ -47,16 +47,18 @@ def _output_option(parser: Parser) -> None:
                         help="write to FILE, not to standard output")
 
 
-def _report_options(parser: Parser) -> None:
+def add_report_options(parser: Parser) -> None:
+    """`shaderstat run` takes these too: its table is generated from here."""
     add = parser.add_argument
     add("-m", "--measurements", type=_names, action="extend", default=[], metavar="LIST",
         help="report only these measures, separated by commas")
-    add("-s", "--summary-only", action="store_true", help="do not list shaders")
-    add("-c", "--changes-only", action="store_true", help="leave out what did not change")
+    add("-s", "--summary-only", action="store_true", help="report no single shaders")
+    add("-c", "--changes-only", action="store_true", help="report only what changed")
     add("-S", "--stage", help="report only this stage, such as FS or 'FS SIMD16'")
     add("--ignore-loops", action="store_true", help="count shaders whose loops changed too")
-    add("--format", choices=commands.FORMS, default="text", help="default: text")
-    add("--by-app", action="store_true", help="one row for each application")
+    add("--format", choices=commands.FORMS, default="text",
+        help="the report's form; default: text")
+    add("--by-app", action="store_true", help="report one row for each application")
     add("--split", action="store_true", help="with --format totals, show gains and losses apart")
     add("--derive", type=_derivation, action="append", default=[], metavar="NAME=EXPRESSION",
         help="add a measure made of others, numbers, + - * / and brackets")
@@ -72,13 +74,13 @@ def _report_options(parser: Parser) -> None:
 def _compare_options(parser: Parser) -> None:
     parser.add_argument("runs", nargs="*", metavar="BEFORE AFTER", help=(
         "each a run's name, a log or a CSV file; one pair for each GPU; default: the last two"))
-    _report_options(parser)
+    add_report_options(parser)
     parser.add_argument("--labels", type=_names, metavar="LIST", help="a title for each pair")
 
 
 def _series_options(parser: Parser) -> None:
     parser.add_argument("runs", nargs="+", metavar="RUN", help="runs or files, oldest first")
-    _report_options(parser)
+    add_report_options(parser)
 
 
 def _import_options(parser: Parser) -> None:
@@ -122,7 +124,7 @@ def _rules_options(parser: Parser) -> None:
 
 Command = Callable[[argparse.Namespace, commands.Sources], int]
 # What it does, its options, its code, and examples of its arguments.
-_COMMANDS: dict[str, tuple[str, Callable[[Parser], None], Command, Sequence[str]]] = {
+COMMANDS: dict[str, tuple[str, Callable[[Parser], None], Command, Sequence[str]]] = {
     "compare": ("Report what changed between two runs.", _compare_options, commands.compare, (
         "", "-s -c before.log after.log", "--format html -o report.html before after",
         "--fail-above instructions=2 main.csv patched.csv")),
@@ -142,7 +144,7 @@ _COMMANDS: dict[str, tuple[str, Callable[[Parser], None], Command, Sequence[str]
 
 
 def _parse(name: str, words: Sequence[str]) -> argparse.Namespace:
-    description, add_options, _, examples = _COMMANDS[name]
+    description, add_options, _, examples = COMMANDS[name]
     program = "compare.py" if sys.argv[0].endswith("compare.py") else f"shaderstat {name}"
     parser = Parser(prog=program, description=description,
                     formatter_class=argparse.RawDescriptionHelpFormatter,
@@ -155,13 +157,13 @@ def _parse(name: str, words: Sequence[str]) -> argparse.Namespace:
 
 
 def execute(words: Sequence[str]) -> int:
-    if not words or words[0] not in _COMMANDS:
-        print(f"usage: python3 -m reports {{{','.join(_COMMANDS)}}} ...", file=sys.stderr)
+    if not words or words[0] not in COMMANDS:
+        print(f"usage: python3 -m reports {{{','.join(COMMANDS)}}} ...", file=sys.stderr)
         return 2
     arguments = _parse(words[0], words[1:])
     with closing(commands.Sources(arguments.db)) as sources:
         try:
-            return _COMMANDS[words[0]][2](arguments, sources)
+            return COMMANDS[words[0]][2](arguments, sources)
         except ReportError as error:
             message = str(error)
         except OSError as error:

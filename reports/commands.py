@@ -18,13 +18,15 @@ from reports.gates import failed_gates
 from reports.history import blame_wrong_once, history, run_title
 from reports.model import ReportError, Run, shader_name, storable
 from reports.notes import counted, run_warnings, warnings
-from reports.overwrite import objection
+from reports.overwrite import output_error
 from reports.render import run_table
 from reports.render.report import Report, Section, View, aligned
 
 # Each form of report, and the module whose `render` gives the pieces of its text.
 FORMS = {"text": "text", "totals": "totals", "lines": "lines", "markdown": "markdown",
          "json": "json_form", "html": "page"}
+# Those that are one document, which a line of any other output would spoil.
+DOCUMENT_FORMS = ("json", "html")
 DEFAULT_DATABASE = pathlib.Path("shaderstat.db")
 _DIFFS_IN_PAGE = 20
 _COLOURS = {"-": "\x1b[31m", "+": "\x1b[32m", "@": "\x1b[36m"}
@@ -84,7 +86,7 @@ class Sources:
         return list(map(self.database.load, self.database.need_last(count)))
 
     def check_output(self, path: pathlib.Path | None, inputs: Sequence[str]) -> None:
-        if path and (reason := objection(str(path), str(self.path), inputs)):
+        if path and (reason := output_error(str(path), str(self.path), inputs)):
             raise ReportError(reason)
 
 
@@ -115,11 +117,15 @@ def _add_diffs(sections: Sequence[Section], sources: Sources) -> None:
                 section.warnings.append(f"the page has no diffs: {error}")
 
 
+def selection_of(arguments: argparse.Namespace) -> Selection:
+    return Selection(arguments.measurements, arguments.stage, arguments.ignore_loops,
+                     arguments.derive, arguments.higher_is_better)
+
+
 def _report(arguments: argparse.Namespace, sources: Sources, pairs: Sequence[tuple[Run, Run]],
             titles: Sequence[str], steps: int = 0) -> int:
     """The first `steps` pairs form a series."""
-    selection = Selection(arguments.measurements, arguments.stage, arguments.ignore_loops,
-                          arguments.derive, arguments.higher_is_better)
+    selection = selection_of(arguments)
     measures = measures_of([run for both in pairs for run in both], selection)
     comparisons = [Comparison(*both, selection, measures) for both in pairs]
     if steps:

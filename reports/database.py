@@ -1,11 +1,19 @@
-"""Opens a database of schema.sql's format, and moves whole runs in and out of it."""
+"""Opens a database of schema.sql's format, and moves whole runs in and out of it.
+
+The harness runs this module to have a file checked before it opens it:
+
+usage: database FILE
+"""
 from __future__ import annotations
 
 import dataclasses
+import functools
 import json
 import operator
 import pathlib
+import re
 import sqlite3
+import sys
 import zlib
 from contextlib import closing
 from typing import Any, Iterator
@@ -15,9 +23,28 @@ from reports.model import (Failure, ReportError, Run, Shader, Unread, common_fol
                            storable)
 from reports.overwrite import has_shader_name
 
-APPLICATION_ID = int.from_bytes(b"SHST", "big")
-FORMAT = 1
 WAIT_SECONDS = 60
+# The message, given the database's path and the name. The harness runs it too.
+NO_SUCH_RUN_SQL = (
+    "SELECT printf('%s has no run called ''%s''; the latest are: %s', ?, ?, "
+    "coalesce(group_concat(name, ', '), 'none')) "
+    "FROM (SELECT name FROM runs ORDER BY id DESC LIMIT 10)")
+
+
+@functools.cache
+def current_stamp() -> tuple[int, int]:
+    """The application's id and the format, as schema.sql sets them."""
+    pragmas = dict(re.findall(r"(?m)^PRAGMA (\w+) = ([0-9]+);", SCHEMA.read_text(encoding="utf-8")))
+    return int(pragmas["application_id"]), int(pragmas["user_version"])
+
+
+def update_measures_sql() -> str:
+    """Adds the measures that an older database lacks, and corrects those that `_direction` does."""
+    rows = ", ".join("('" + "', '".join(text.replace("'", "''") for text in row) + "')"
+                     for row in map(dataclasses.astuple, known_measures().values()))
+    return (f"INSERT INTO measures (name, direction, unit) VALUES {rows} ON CONFLICT (name) DO "
+            "UPDATE SET direction = 'higher' WHERE direction = 'lower' AND "
+            "excluded.direction = 'higher'")
 
 
 def _connect(path: pathlib.Path, mode: str) -> sqlite3.Connection:
@@ -34,10 +61,12 @@ def _stamp(connection: sqlite3.Connection) -> tuple[int, int]:
 
 
 def _check_stamp(path: pathlib.Path, identity: int, version: int) -> None:
-    if identity != APPLICATION_ID:
-        raise ReportError(f"{path} is not a shaderstat database")
-    if version > FORMAT:
-        raise ReportError(f"{path} has format {version}, newer than this shaderstat's {FORMAT}")
+    our_identity, our_version = current_stamp()
+    if identity != our_identity:
+        raise ReportError(f"{path} is not a shaderstat database; it is left as it is")
+    if version > our_version:
+        raise ReportError(f"{path} has format {version}, newer than this shaderstat's "
+                          f"{our_version}; it is left as it is")
 
 
 def _check_untouched(path: pathlib.Path) -> None:
@@ -50,6 +79,14 @@ def _check_untouched(path: pathlib.Path) -> None:
         with closing(_connect(path, "ro")) as connection:
             stamp = _stamp(connection)
     _check_stamp(path, *stamp)
+
+
+def check_file(path: pathlib.Path) -> None:
+    """Refuses a file that is not ours, and a new one that would pass for a shader."""
+    if path.exists() and path.stat().st_size:
+        _check_untouched(path)
+    elif has_shader_name(str(path)):
+        raise ReportError(f"{path} has the name of a shader; give --db another file")
 
 
 def _statements(script: str) -> Iterator[str]:
@@ -69,12 +106,9 @@ def _direction(name: str, stored: str) -> str:
 
 class Database:
     def __init__(self, path: pathlib.Path, create: bool = False) -> None:
-        if path.exists() and path.stat().st_size:
-            _check_untouched(path)
-        elif not create:
+        if not create and not (path.exists() and path.stat().st_size):
             raise ReportError(f"there is no database at {path}")
-        elif has_shader_name(str(path)):
-            raise ReportError(f"{path} has the name of a shader; give --db another file")
+        check_file(path)
         self.path = path
         self._last_shaders: tuple[str, list[int], list[Shader]] = ("", [], [])
         self.connection = _connect(path, "rwc" if create else "rw")
@@ -109,8 +143,8 @@ class Database:
     def _run_id(self, name: str) -> int:
         for run_id, in self._rows("SELECT id FROM runs WHERE name = ?", storable(name)):
             return int(run_id)
-        raise ReportError(f"{self.path} has no run called '{name}'; the latest are: "
-                          + (", ".join(self.last_names(10)) or "none"))
+        (message,), = self._rows(NO_SUCH_RUN_SQL, storable(str(self.path)), storable(name))
+        raise ReportError(message)
 
     def _column(self, ids: list[int], table: str, value: str, condition: str,
                 *parameters: object) -> list[Any]:
@@ -161,7 +195,12 @@ class Database:
         or a report left open in a pager would hold up every writer."""
         with self.connection:
             self.connection.execute("BEGIN")
-            return self._load(name)
+            return self._load(self._run_id(name))
+
+    def load_by_id(self, run_id: int) -> Run:
+        with self.connection:
+            self.connection.execute("BEGIN")
+            return self._load(run_id)
 
     def _properties_under(self, run_id: int, start: str) -> dict[str, str]:
         """The properties whose keys begin with `start`, by the rest of the key."""
@@ -169,9 +208,8 @@ class Database:
                           run_id, start + "*")
         return {key.removeprefix(start): value for key, value in rows}
 
-    def _load(self, name: str) -> Run:
-        run_id = self._run_id(name)
-        run = Run(storable(name))
+    def _load(self, run_id: int) -> Run:
+        run = Run(self._rows("SELECT name FROM runs WHERE id = ?", run_id)[0][0])
         (prefix, finished, dirty, run.time, run.compiler, run.commit, run.options, run.env,
          run.corpus, run.cpu_seconds, run.shard), = self._rows(
             "SELECT prefix, finished, dirty, time, compiler, git_commit, options, env, corpus, "
@@ -246,11 +284,7 @@ class Database:
         execute("INSERT INTO run_properties VALUES (?, 'left out ' || ?, 1)",
                 ((run_id, path[len(prefix):]) for path in run.left_out))
         ids = self._store_shaders(run, run_id, prefix)
-        # An older database lacks some of them, or has them as `_direction` says.
-        execute("INSERT INTO measures (name, direction, unit) VALUES (?, ?, ?) ON CONFLICT (name) "
-                "DO UPDATE SET direction = 'higher' WHERE direction = 'lower' AND "
-                "excluded.direction = 'higher'",
-                map(dataclasses.astuple, known_measures().values()))
+        self._rows(update_measures_sql())
         for name, column in run.measures.items():
             self._rows("INSERT OR IGNORE INTO measures (name) VALUES (?)", measure_key(name))
             (measure,), = self._rows("SELECT id FROM measures WHERE name = ?", measure_key(name))
@@ -286,3 +320,12 @@ class Database:
             except zlib.error as error:
                 raise ReportError(f"{self.path}: a stored listing is damaged: {error}") from None
         return None
+
+
+if __name__ == "__main__":
+    try:
+        check_file(pathlib.Path(sys.argv[1]))
+    except (ReportError, sqlite3.Error) as refusal:
+        sys.exit(str(refusal))
+    except OSError as failure:
+        sys.exit(f"{sys.argv[1]}: {failure.strerror}")

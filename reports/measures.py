@@ -1,10 +1,17 @@
-"""What is known of a measure from its name: its other spellings, its direction and its unit."""
+"""What is known of a measure from its name: its other spellings, its direction and its unit.
+
+The harness runs this module to learn which of a run's measures the user means:
+
+usage: measures TYPED JSON_LIST_OF_NAMES
+"""
 from __future__ import annotations
 
 import functools
+import json
 import pathlib
 import re
 import sqlite3
+import sys
 from contextlib import closing
 from dataclasses import dataclass
 from typing import Collection, Mapping
@@ -83,3 +90,11 @@ def find_measure(typed: str, measures: Mapping[str, Measure]) -> Measure:
         return found
     names = ", ".join(measure.name for measure in measures.values())
     raise ReportError(f"no measure is called '{typed}'; the known ones are: {names}")
+
+
+if __name__ == "__main__":
+    try:
+        print(find_measure(sys.argv[1], {measure_key(name): Measure(name, "lower", "")
+                                         for name in json.loads(sys.argv[2])}).name)
+    except ReportError as refusal:
+        sys.exit(str(refusal))

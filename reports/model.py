@@ -15,11 +15,10 @@ Labels = list[Optional[str]]
 Shader = tuple[str, str, int]
 
 FAILURE_STATUSES = ("refused", "crashed", "timed out")
-LEFT_OUT = "left out by --only-changed"
 
 
 class ReportError(Exception):
-    """The job cannot be done. The message is for the user."""
+    """The command cannot be done. The message is for the user."""
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,8 @@ from typing import Iterator, Sequence
 
 from reports.comparison import Comparison
 from reports.measures import measure_key
-from reports.model import LEFT_OUT, Run, is_from, shader_name
+from reports.formats.log_line import LEFT_OUT
+from reports.model import Run, is_from, shader_name
 from reports.pairing import Move
 
 _MOST_UNREAD_SHOWN = 20

@@ -1,21 +1,22 @@
 """Keeps a log, a report or an export from being written over a shader or a database.
 
 A file is judged by its name, by the name that its links lead to, and by its contents, since a
-hard link or an included file can be called anything. The harness runs this module for `--log`:
+hard link or an included file can be called anything. The harness runs this module before a run,
+with the file of its corpus that each output is, or an empty word:
 
-usage: overwrite OUTPUT DATABASE
+usage: overwrite DATABASE [OUTPUT SHADER]...
 """
 from __future__ import annotations
 
+import errno
 import json
 import os
 import re
 import sys
 from typing import Sequence
 
-_STAGES = "vert|tesc|tese|geom|frag|comp|mesh|task|rgen|rint|rahit|rchit|rmiss|rcall"
-# `run` would take an output of such a name for a shader, so it is refused even if it is new.
-_COMPILED_NAME = re.compile(rf"\.(?:shader_test|spv|foz|(?:{_STAGES})(?:\.glsl)?)$", re.IGNORECASE)
+from reports.suffixes import is_shader_name
+
 # Included files, and shaders in other languages.
 _SOURCE_NAME = re.compile(r"\.(?:glsl[a-z]?|hlsli?|slang|wgsl|metal|spvasm|[vfg]sh?|h|inc|inl)$",
                           re.IGNORECASE)
@@ -59,10 +60,11 @@ def _same_file(one: str, other: str) -> bool:
 
 
 def has_shader_name(path: str) -> bool:
-    return any(_COMPILED_NAME.search(name) for name in (path, os.path.realpath(path)))
+    """`run` would take an output of such a name for a shader, so even a new one is refused."""
+    return is_shader_name(path) or is_shader_name(os.path.realpath(path))
 
 
-def _harm(path: str, database: str, inputs: Sequence[str]) -> str | None:
+def _conflict(path: str, database: str, inputs: Sequence[str]) -> str | None:
     target, data = os.path.realpath(path), _beginning(path)
     # SQLite needs a journal to undo a write that was cut short.
     owners = [target.removesuffix(suffix) for suffix in _JOURNALS if target.endswith(suffix)]
@@ -79,14 +81,44 @@ def _harm(path: str, database: str, inputs: Sequence[str]) -> str | None:
     return None
 
 
-def objection(path: str, database: str, inputs: Sequence[str] = ()) -> str | None:
-    """Why an output must not go to `path`, or None if it may."""
+def _try_to_write(path: str) -> None:
+    """Leaves the file as it is, or absent. Opening a pipe would end it for its reader."""
+    if not os.path.exists(path):
+        target = os.path.realpath(path)
+        os.close(os.open(target, os.O_WRONLY | os.O_CREAT | os.O_EXCL))
+        os.remove(target)
+    elif os.path.isfile(path) or os.path.isdir(path):
+        os.close(os.open(path, os.O_WRONLY))
+    elif not os.access(path, os.W_OK):
+        raise OSError(errno.EACCES, os.strerror(errno.EACCES))
+
+
+def output_error(path: str, database: str, inputs: Sequence[str] = ()) -> str | None:
+    """Why an output must not or cannot go to `path`, or None if it may."""
     try:
-        harm = _harm(path, database, inputs)
+        if conflict := _conflict(path, database, inputs):
+            return f"{path} {conflict}; write to another file"
     except OSError as error:
         return f"cannot tell what {path} holds: {error.strerror}"
-    return harm and f"{path} {harm}; write to another file"
+    try:
+        _try_to_write(path)
+    except OSError as error:
+        return f"cannot write {path}: {error.strerror}"
+    return None
+
+
+def main(database: str, *words: str) -> str | None:
+    outputs = words[::2]
+    for index, (path, shader) in enumerate(zip(outputs, words[1::2])):
+        if shader:
+            return f"{path} would overwrite the shader {shader}; write to another file"
+        if error := output_error(path, database):
+            return error
+        is_device = os.path.exists(path) and not os.path.isfile(path)
+        if not is_device and any(_same_file(path, other) for other in outputs[:index]):
+            return f"{path} is given for two outputs; write one of them to another file"
+    return None
 
 
 if __name__ == "__main__":
-    sys.exit(objection(sys.argv[1], sys.argv[2]))
+    sys.exit(main(*sys.argv[1:]))

@@ -24,8 +24,9 @@ _shaderstat_candidates() {
     fi
     case $command:$previous in
     *:--driver) echo mesa ;;
-    export:--format) printf '%s\n' log csv ;;
-    *:--format) printf '%s\n' text totals lines markdown json html ;;
+    *:--format)
+        "$program" "$command" --help | sed -nE 's/^  --format [{]([^}]*)[}].*/\1/p' | tr , '\n'
+        ;;
     *:--db | *:-o | *:--output) ;;
     *:--against | bisect:*) git for-each-ref --format='%(refname:short)' && echo HEAD ;;
     *:--only-changed | compare:* | series:* | show:* | diff:* | rules:* | export:* | remove:*)

@@ -56,6 +56,9 @@ def test_an_installation_works_and_completes_words(prefix, tmp_path, monkeypatch
     assert complete(prefix, "r") == ["run", "rules", "remove"]
     assert complete(prefix, "run", "--re") == ["--replace", "--resume", "--repo"]
     assert complete(prefix, "compare", "--fa") == ["--fail-above"]
+    assert complete(prefix, "run", "--sp") == ["--split"]
+    assert complete(prefix, "run", "--format", "t") == ["text", "totals"]
+    assert complete(prefix, "export", "--format", "") == ["log", "csv"]
     assert complete(prefix, "compare", "") == ["it\\'s\\ off", "on"]
 
 

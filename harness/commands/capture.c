@@ -1,7 +1,7 @@
 /* `shaderstat capture`: runs an application while Mesa writes out each program that it links.
  * Mesa names them by their OpenGL numbers, which mean nothing in the next session; here they are
  * named by their contents, so capturing again adds only what is new. */
-#include "harness/pool/run_context.h"
+#include "harness/commands/commands.h"
 #include "harness/system/files.h"
 
 #include <errno.h>
@@ -54,10 +54,10 @@ static uint32_t file_programs(struct arena *arena, string_list captured, const c
     return added;
 }
 
-int command_capture(struct run_context *context)
+int command_capture(struct run_context *context, struct options *options)
 {
     struct arena *arena = context->arena;
-    string_list words = context->options.operands;
+    string_list words = options->run.operands;
     uint32_t start = words.count > 1 && !strcmp(words.items[1], "--") ? 2 : 1;
     if (words.count <= start)
         refuse(arena, "give a folder and a command: shaderstat capture FOLDER -- COMMAND...");

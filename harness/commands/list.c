@@ -1,5 +1,5 @@
 /* `shaderstat list` and `remove`. */
-#include "harness/pool/run_context.h"
+#include "harness/commands/commands.h"
 #include "harness/store/runs.h"
 
 enum { NAME, TIME, COMPILER, COMMIT, SHADERS, FAILED, CPU, NOTES, COLUMN_COUNT };
@@ -48,9 +48,9 @@ static void print_table(const struct table_row *rows, uint32_t count)
     }
 }
 
-int command_list(struct run_context *context)
+int command_list(struct run_context *context, struct options *options)
 {
-    if (context->options.operands.count)
+    if (options->run.operands.count)
         refuse(context->arena, "list takes no names: use `show RUN`, or --db for another database");
     run_context_open_database(context, DATABASE_EXISTING);
     LIST(struct table_row) rows = {0};
@@ -73,9 +73,9 @@ int command_list(struct run_context *context)
     return EXIT_DONE;
 }
 
-int command_remove(struct run_context *context)
+int command_remove(struct run_context *context, struct options *options)
 {
-    string_list names = context->options.operands;
+    string_list names = options->run.operands;
     if (!names.count)
         refuse(context->arena, "name the runs to remove; `shaderstat list` shows them");
     run_context_open_database(context, DATABASE_EXISTING);

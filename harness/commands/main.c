@@ -1,14 +1,24 @@
 /* shaderstat: picks the command, and turns a refusal into a message and an exit status. */
+#include "generated/reports.h"
+#include "harness/commands/commands.h"
+#include "harness/history/bisect.h"
 #include "harness/pool/environment.h"
-#include "harness/pool/run_context.h"
+#include "harness/system/python.h"
 #include "support/version.h"
 
 #include <errno.h>
 #include <signal.h>
 
+static int command_bisect(struct run_context *context, struct options *options)
+{
+    environment_inherit(context->arena, &options->run.settings);
+    return bisect_run(context, &options->history);
+}
+
 static const struct command_row {
     const char *name, *summary;
-    int (*execute)(struct run_context *context); /* NULL for those that reports/ provides. */
+    /* NULL for those that reports/ provides. */
+    int (*execute)(struct run_context *context, struct options *options);
     enum options_command bit;
     const char *operands, *examples;
 } commands[] = {
@@ -17,18 +27,14 @@ static const struct command_row {
      "--against HEAD shader-db/shaders\n"
      "--try-rule 'twice: iadd(a, a) -> ishl(a, 1)' --check\n"
      "--driver mesa --option gpu=icl --name ice-lake"},
-    {.name = "compare", "Report what changed between two runs, logs or CSV files"},
-    {"list", "List the stored runs", command_list, FOR_LIST, "", "--db nightly.db"},
-    {.name = "show", "Print a run's shaders, or one shader's code"},
-    {.name = "diff", "Show how one shader's code changed"},
-    {.name = "rules", "List how often each algebraic rule fired"},
-    {.name = "series", "Report each step of a series of runs"},
+#define X(command, text) {.name = (command), .summary = (text)},
+    REPORTS_COMMANDS(X)
+#undef X
+        {"list", "List the stored runs", command_list, FOR_LIST, "", "--db nightly.db"},
     {"bisect", "Find the commits that made shaders worse", command_bisect, FOR_BISECT,
      "GOOD BAD [PATH...]",
      "--measure cycles v1.0 HEAD shader-db/shaders\n"
      "--repo mesa --build ./build.sh --compiler ./stats.sh main topic shaders"},
-    {.name = "import", "Store logs or CSV files as a run"},
-    {.name = "export", "Write a run as a log or as CSV"},
     {"merge", "Join the shards of a run, or copy runs, from other databases", command_merge,
      FOR_MERGE, "FROM...", "--db whole.db part-1.db part-2.db part-3.db"},
     {"remove", "Delete stored runs", command_remove, FOR_REMOVE, "RUN...", "before after"},
@@ -38,6 +44,7 @@ static const struct command_row {
 
 struct invocation {
     struct run_context context;
+    struct options options;
     string_list words;
     int status;
 };
@@ -79,7 +86,7 @@ static const struct command_row *find_command(struct arena *arena, const char *n
     refuse(arena, "'%s' is not a command; --help lists them", name);
 }
 
-static int execute(struct run_context *context, string_list words)
+static int execute(struct run_context *context, struct options *options, string_list words)
 {
     if (!words.count) {
         print_overview(stderr);
@@ -102,12 +109,9 @@ static int execute(struct run_context *context, string_list words)
         struct process_command python = python_command(context->runtime, "reports", words);
         process_exec(context->runtime, &python);
     }
-    context->options = options_parse(context->arena, command->bit, strings_from(words, 1));
-    /* `run` does this itself, once `--resume` has recalled which compiler it measures. */
-    if (command->bit == FOR_BISECT)
-        environment_inherit(context->arena, &context->options.settings);
-    if (!context->options.help)
-        return command->execute(context);
+    *options = options_parse(context->arena, command->bit, strings_from(words, 1));
+    if (!options->help)
+        return command->execute(context, options);
     print_help(context->arena, command);
     return EXIT_DONE;
 }
@@ -115,7 +119,7 @@ static int execute(struct run_context *context, string_list words)
 static void invoke(void *argument)
 {
     struct invocation *invocation = argument;
-    invocation->status = execute(&invocation->context, invocation->words);
+    invocation->status = execute(&invocation->context, &invocation->options, invocation->words);
     if (fflush(stdout) || ferror(stdout))
         refuse(invocation->context.arena, "cannot write the output: %s", strerror(errno));
 }
@@ -133,7 +137,7 @@ int main(int argument_count, char **arguments)
     struct runtime runtime = {.arena = &arena};
     struct database database = {0};
     struct invocation invocation = {
-        .context = {&runtime, &arena, .database = &database},
+        .context = {&runtime, &arena, &invocation.options.run, &database},
         .words = {(const char **)arguments + 1, argument_count - 1, argument_count - 1},
     };
     const char *refusal = arena_attempt(&arena, invoke, &invocation);

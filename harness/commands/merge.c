@@ -1,7 +1,9 @@
 /* `shaderstat merge`: joins shards into whole runs, and copies whole runs as they are. Every
  * source is examined before anything is written. */
-#include "harness/pool/run_context.h"
+#include "harness/commands/commands.h"
+#include "harness/store/copy.h"
 #include "harness/store/runs.h"
+#include "harness/store/summary.h"
 #include "harness/system/files.h"
 
 /* What the shards of one run must agree on, in the order of `parts_query`. */
@@ -133,95 +135,29 @@ static void check_shards(struct arena *arena, part_list group)
                strings_join(arena, missing, ", "));
 }
 
-/* Each takes the run here as ?1 and the run in `source` as ?2. Names have other ids there. */
-static const char *const copies[] = {
-    "UPDATE main.runs SET (time, compiler, git_commit, dirty, options, env, corpus, prefix) = "
-    "  (SELECT time, compiler, git_commit, dirty, options, env, corpus, prefix "
-    "   FROM source.runs WHERE id = ?2) WHERE id = ?1 AND compiler = ''",
-    "UPDATE main.runs AS whole SET (cpu_seconds, wall_seconds) = "
-    "  (SELECT coalesce(whole.cpu_seconds, 0) + part.cpu_seconds, "
-    "     max(coalesce(whole.wall_seconds, 0), part.wall_seconds) "
-    "   FROM source.runs AS part WHERE id = ?2) WHERE id = ?1",
-    "INSERT OR IGNORE INTO main.run_properties SELECT ?1, key, value FROM source.run_properties "
-    "  WHERE run = ?2 AND (key GLOB 'worker *' OR key GLOB 'left out *' OR "
-    "  key IN ('subject', 'unread', 'check', 'corpus hash', 'compiler hash', 'skipped', 'shards', "
-    "    'unclean exit'))",
-    "INSERT INTO main.run_properties SELECT ?1, key, value FROM source.run_properties "
-    "  WHERE run = ?2 AND key IN ('aside seconds', 'files') "
-    "  ON CONFLICT DO UPDATE SET value = value + excluded.value",
-    "INSERT OR IGNORE INTO main.programs (path) SELECT path FROM source.outcomes "
-    "  CROSS JOIN source.programs ON id = program WHERE run = ?2",
-    "INSERT INTO main.outcomes SELECT ?1, here.id, status, message, source_hash "
-    "  FROM source.outcomes CROSS JOIN source.programs AS there ON there.id = program "
-    "  CROSS JOIN main.programs AS here USING (path) WHERE run = ?2",
-    "INSERT OR IGNORE INTO main.shaders (program, stage, variant, occurrence) "
-    "  SELECT programs.id, stage, variant, occurrence FROM source.results "
-    "  CROSS JOIN source.shader_names AS there ON there.id = results.shader "
-    "  CROSS JOIN main.programs USING (path) WHERE run = ?2 ORDER BY results.shader",
-    "INSERT INTO temp.moved SELECT there.id, here.id FROM source.results "
-    "  CROSS JOIN source.shader_names AS there ON there.id = results.shader "
-    "  CROSS JOIN main.shader_names AS here USING (path, stage, variant, occurrence) "
-    "  WHERE run = ?2",
-    "INSERT INTO main.results SELECT ?1, here, source_hash, code_hash, ir_hash "
-    "  FROM source.results CROSS JOIN temp.moved USING (shader) WHERE run = ?2",
-    "INSERT OR IGNORE INTO main.measures (name, direction, unit) "
-    "  SELECT name, direction, unit FROM source.measures",
-    "INSERT INTO main.measurements SELECT ?1, ours.id, here, value FROM source.measures AS theirs "
-    "  CROSS JOIN main.measures AS ours USING (name) "
-    "  CROSS JOIN source.measurements ON run = ?2 AND measure = theirs.id "
-    "  CROSS JOIN temp.moved USING (shader)",
-    "INSERT INTO main.labels SELECT ?1, name, here, text "
-    "  FROM source.labels CROSS JOIN temp.moved USING (shader) WHERE run = ?2",
-    "INSERT INTO main.verdicts SELECT ?1, here, verdict, detail, reached, total "
-    "  FROM source.verdicts CROSS JOIN temp.moved USING (shader) WHERE run = ?2",
-    "INSERT INTO main.rule_firings SELECT ?1, rule, count FROM source.rule_firings WHERE run = ?2 "
-    "  ON CONFLICT DO UPDATE SET count = count + excluded.count",
-    "INSERT OR IGNORE INTO main.listings SELECT hash, kind, data FROM source.listings WHERE hash "
-    "IN "
-    "  (SELECT code_hash FROM source.results WHERE run = ?2 UNION "
-    "   SELECT ir_hash FROM source.results WHERE run = ?2)",
-    "DELETE FROM temp.moved",
-};
-
-static void copy_part(struct database *database, int64_t run, const struct part *part)
+static struct run_naming naming_for(const struct run_context *context,
+                                    const struct options *options, part_list group)
 {
-    EXECUTE(database, "ATTACH ? AS source", TEXT(path_absolute(database->arena, part->path)));
-    /* Not IMMEDIATE, which would ask to write to the source too. */
-    EXECUTE(database, "BEGIN");
-    for (size_t i = 0; i < ARRAY_LENGTH(copies); i++)
-        EXECUTE(database, copies[i], INTEGER(run), INTEGER(part->run));
-    sqlite3_stmt *query =
-        QUERY(database,
-              "SELECT atom FROM json_each((SELECT value FROM source.run_properties "
-              "WHERE run = ? AND key = 'measures'))",
-              INTEGER(part->run));
-    while (database_next_row(database, query))
-        run_list_measure(database, run, database_column_text(query, 0));
-    EXECUTE(database, "COMMIT");
-    EXECUTE(database, "DETACH source");
-}
-
-static struct run_naming naming_for(const struct run_context *context, part_list group)
-{
-    const char *name = context->options.name ? context->options.name : group.items->name;
+    const char *name = options->name ? options->name : group.items->name;
     int64_t holder = run_find(context->database, name);
     bool cut_short = run_property(context->database, holder, "merging");
-    return (struct run_naming){name, context->options.replace || cut_short ? NAME_REPLACES
-                                                                           : NAME_MUST_BE_FREE};
+    return (struct run_naming){name,
+                               options->replace || cut_short ? NAME_REPLACES : NAME_MUST_BE_FREE};
 }
 
 /* Joining shards ends a run, so it gives the run's verdict. A whole run that is only copied gave
  * its verdict when it was made. */
-static enum exit_status merge_group(const struct run_context *context, part_list group)
+static enum exit_status merge_group(const struct run_context *context,
+                                    const struct options *options, part_list group)
 {
     struct database *database = context->database;
     EXECUTE(database, "BEGIN IMMEDIATE");
-    database_update_measures(database, context->runtime);
-    int64_t run = run_create(database, naming_for(context, group));
+    database_update_measures(database);
+    int64_t run = run_create(database, naming_for(context, options, group));
     run_set_property(database, run, "merging", INTEGER(1));
     EXECUTE(database, "COMMIT");
     for (uint32_t i = 0; i < group.count; i++)
-        copy_part(database, run, &group.items[i]);
+        copy_run(database, run, group.items[i].path, group.items[i].run);
     EXECUTE(database, "DELETE FROM run_properties WHERE run = ? AND key = 'merging'", INTEGER(run));
     if (group.items->finished)
         run_finish(database, run);
@@ -236,9 +172,9 @@ static enum exit_status merge_group(const struct run_context *context, part_list
     return joins_shards ? run_summary_status(&summary) : EXIT_DONE;
 }
 
-int command_merge(struct run_context *context)
+int command_merge(struct run_context *context, struct options *options)
 {
-    string_list paths = context->options.operands;
+    string_list paths = options->run.operands;
     if (!paths.count)
         refuse(context->arena, "name the databases to merge: shaderstat merge --db INTO FROM...");
     part_list parts = {0};
@@ -251,17 +187,15 @@ int command_merge(struct run_context *context)
     for (uint32_t i = 0; i < groups.count; i++)
         if (groups.items[i].items->shard.count)
             check_shards(context->arena, groups.items[i]);
-    if (context->options.name && groups.count > 1)
+    if (options->name && groups.count > 1)
         refuse(context->arena, "--name is for one run, but these databases make %u", groups.count);
 
     run_context_open_database(context, DATABASE_CREATE);
     for (uint32_t i = 0; i < groups.count; i++)
-        run_check_name(context->database, naming_for(context, groups.items[i]));
-    EXECUTE(context->database,
-            "CREATE TEMP TABLE moved (shader INTEGER PRIMARY KEY, here INTEGER)");
+        run_check_name(context->database, naming_for(context, options, groups.items[i]));
     enum exit_status status = EXIT_DONE;
     for (uint32_t i = 0; i < groups.count; i++)
-        if (merge_group(context, groups.items[i]) != EXIT_DONE)
+        if (merge_group(context, options, groups.items[i]) != EXIT_DONE)
             status = EXIT_FAULT_FOUND;
     return status;
 }

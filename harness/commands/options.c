@@ -1,6 +1,8 @@
 /* One table of options drives the parser and `--help`, and through `--help` the manual page and
- * the shell's completion. */
+ * the shell's completion. The rows of the report's options are generated from its own parser. */
 #include "harness/commands/options.h"
+
+#include "generated/reports.h"
 
 #include <getopt.h>
 #include <sched.h>
@@ -22,7 +24,7 @@ enum option_kind {
 };
 
 #define AT(field) offsetof(struct options, field)
-#define MEASURING (FOR_RUN | FOR_BISECT)
+#define FOR_COMPILING (FOR_RUN | FOR_BISECT)
 
 static const struct option_row {
     const char *name;
@@ -33,57 +35,57 @@ static const struct option_row {
     unsigned commands;
     const char *help;
 } rows[] = {
-    {"db", 0, "FILE", KIND_TEXT, AT(database), ~(FOR_CAPTURE | FOR_BISECT),
-     "the database (default: ./shaderstat.db)"},
-    {"db", 0, "FILE", KIND_TEXT, AT(database), FOR_BISECT,
+    {"db", 0, "FILE", KIND_TEXT, AT(run.database), ~(FOR_CAPTURE | FOR_BISECT),
+     "the database (default: ./" REPORTS_DEFAULT_DATABASE ")"},
+    {"db", 0, "FILE", KIND_TEXT, AT(run.database), FOR_BISECT,
      "keep results here instead of in the cache"},
     {"name", 0, "NAME", KIND_TEXT, AT(name), FOR_RUN | FOR_MERGE, "store the run under this name"},
     {"replace", 0, NULL, KIND_FLAG, AT(replace), FOR_RUN | FOR_MERGE,
      "replace the run that has that name"},
     {"resume", 0, NULL, KIND_FLAG, AT(resume), FOR_RUN,
      "finish the named or the latest unfinished run"},
-    {"log", 0, "FILE", KIND_TEXT, AT(log), FOR_RUN, "also write shader-db log lines"},
-    {"measure", 0, "NAME", KIND_TEXT, AT(measure), FOR_BISECT,
+    {"log", 0, "FILE", KIND_TEXT, AT(run.log), FOR_RUN, "also write shader-db log lines"},
+    {"measure", 0, "NAME", KIND_TEXT, AT(history.measure), FOR_BISECT,
      "what got worse (default: instructions)"},
-    {"jobs", 'j', "N", KIND_COUNT, AT(limits.workers), MEASURING, "workers (default: every core)"},
-    {"timeout", 0, "SECONDS", KIND_SECONDS, AT(limits.seconds), MEASURING,
+    {"jobs", 'j', "N", KIND_COUNT, AT(run.limits.workers), FOR_COMPILING,
+     "workers (default: every core)"},
+    {"timeout", 0, "SECONDS", KIND_SECONDS, AT(run.limits.seconds), FOR_COMPILING,
      "limit for one program (default: 60)"},
-    {"memory-limit", 0, "MB", KIND_COUNT, AT(limits.megabytes), MEASURING,
+    {"memory-limit", 0, "MB", KIND_COUNT, AT(run.limits.megabytes), FOR_COMPILING,
      "limit for one worker (default: 2048)"},
-    {"shard", 0, "K/N", KIND_SHARD, AT(shard), FOR_RUN, "compile the K-th of N parts, from 1"},
-    {"only-changed", 0, "BEFORE AFTER", KIND_PAIR, AT(only_changed), FOR_RUN,
+    {"shard", 0, "K/N", KIND_SHARD, AT(run.shard), FOR_RUN, "compile the K-th of N parts, from 1"},
+    {"only-changed", 0, "BEFORE AFTER", KIND_PAIR, AT(run.only_changed), FOR_RUN,
      "compile just what differs between two runs"},
-    {"no-cache", 0, NULL, KIND_FLAG, AT(settings.no_cache), MEASURING, "run glslang on everything"},
-    {"option", 0, "NAME=VALUE", KIND_ASSIGNMENT, AT(settings.options), MEASURING,
+    {"no-cache", 0, NULL, KIND_FLAG, AT(run.settings.no_cache), FOR_COMPILING,
+     "run glslang on everything"},
+    {"option", 0, "NAME=VALUE", KIND_ASSIGNMENT, AT(run.settings.options), FOR_COMPILING,
      "a compiler option, such as registers=32"},
-    {"env", 0, "NAME=VALUE", KIND_ASSIGNMENT, AT(settings.environment), MEASURING,
+    {"env", 0, "NAME=VALUE", KIND_ASSIGNMENT, AT(run.settings.environment), FOR_COMPILING,
      "set for the compiler and stored with the run"},
-    {"skip", 0, "NAME", KIND_LIST, AT(settings.skips), MEASURING,
+    {"skip", 0, "NAME", KIND_LIST, AT(run.settings.skips), FOR_COMPILING,
      "compile without this pass or rule"},
-    {"rule", 0, "RULE", KIND_LIST, AT(settings.rules), MEASURING, "compile with this extra rule"},
-    {"check", 0, NULL, KIND_FLAG, AT(settings.check), MEASURING,
+    {"rule", 0, "RULE", KIND_LIST, AT(run.settings.rules), FOR_COMPILING,
+     "compile with this extra rule"},
+    {"check", 0, NULL, KIND_FLAG, AT(run.settings.check), FOR_COMPILING,
      "execute each shader before and after optimising"},
-    {"without", 0, "NAME", KIND_LIST, AT(without), FOR_RUN, "report what this pass or rule gains"},
-    {"try-rule", 0, "RULE", KIND_LIST, AT(tried_rules), FOR_RUN,
+    {"without", 0, "NAME", KIND_LIST, AT(history.without), FOR_RUN,
+     "report what this pass or rule gains"},
+    {"try-rule", 0, "RULE", KIND_LIST, AT(history.tried_rules), FOR_RUN,
      "prove a new rule and report what it gains"},
-    {"against", 0, "REV", KIND_TEXT, AT(against), FOR_RUN,
+    {"against", 0, "REV", KIND_TEXT, AT(history.against), FOR_RUN,
      "report the work tree against REV, or a series A..B"},
-    {"compiler", 0, "COMMAND", KIND_TEXT, AT(settings.command), MEASURING,
+    {"compiler", 0, "COMMAND", KIND_TEXT, AT(run.settings.command), FOR_COMPILING,
      "measure COMMAND FILE..., which prints log lines"},
-    {"driver", 0, "NAME", KIND_TEXT, AT(settings.driver), MEASURING,
+    {"driver", 0, "NAME", KIND_TEXT, AT(run.settings.driver), FOR_COMPILING,
      "mesa: measure Mesa's Intel compiler"},
-    {"repo", 0, "DIR", KIND_TEXT, AT(repository), MEASURING, "the compiler's git repository"},
-    {"build", 0, "COMMAND", KIND_TEXT, AT(build), MEASURING, "builds a checkout of a commit"},
-    {"format", 0, "FORMAT", KIND_REPORT, 0, FOR_RUN, "the report's form, as for compare"},
-    {"measurements", 'm', "LIST", KIND_REPORT, 0, FOR_RUN, "report only these measures"},
-    {"summary-only", 's', NULL, KIND_REPORT, 0, FOR_RUN, "report no single shaders"},
-    {"changes-only", 'c', NULL, KIND_REPORT, 0, FOR_RUN, "report only measures that changed"},
-    {"ignore-loops", 0, NULL, KIND_REPORT, 0, FOR_RUN, "report shaders whose loops changed too"},
-    {"by-app", 0, NULL, KIND_REPORT, 0, FOR_RUN, "report one row per application"},
-    {"derive", 0, "NAME=EXPRESSION", KIND_REPORT, 0, FOR_RUN, "report a measure of your own"},
-    {"fail-above", 0, "MEASURE=PERCENT", KIND_REPORT, 0, FOR_RUN,
-     "exit 1 if a shader gets worse by more, or is lost"},
-    {"help", 'h', NULL, KIND_FLAG, AT(help), ~0u, "print this text"},
+    {"repo", 0, "DIR", KIND_TEXT, AT(history.repository), FOR_COMPILING,
+     "the compiler's git repository"},
+    {"build", 0, "COMMAND", KIND_TEXT, AT(history.build), FOR_COMPILING,
+     "builds a checkout of a commit"},
+#define X(name, letter, argument, help) {name, letter, argument, KIND_REPORT, 0, FOR_RUN, help},
+    REPORTS_OPTIONS(X)
+#undef X
+        {"help", 'h', NULL, KIND_FLAG, AT(help), ~0u, "print this text"},
 };
 
 void options_print_help(FILE *output, enum options_command command)
@@ -133,15 +135,15 @@ static void store(struct arena *arena, struct options *options, const struct opt
         wanted = !*after && *(double *)field > 0 ? NULL : "a number of seconds above 0";
         break;
     case KIND_SHARD:
-        options->shard.index = read_count(text, '/');
-        options->shard.count = options->shard.index ? read_count(strchr(text, '/') + 1, '\0') : 0;
-        if (!options->shard.count || options->shard.index > options->shard.count)
+        options->run.shard.index = read_count(text, '/');
+        options->run.shard.count =
+            options->run.shard.index ? read_count(strchr(text, '/') + 1, '\0') : 0;
+        if (!options->run.shard.count || options->run.shard.index > options->run.shard.count)
             wanted = "K/N with K from 1 to N";
         break;
     case KIND_REPORT:
-        *APPEND(arena, options->report_arguments) =
+        *APPEND(arena, options->history.report_arguments) =
             arena_format(arena, "--%s%s%s", row->name, text ? "=" : "", text ? text : "");
-        options->format = strcmp(row->name, "format") ? options->format : text;
         break;
     }
     if (wanted)
@@ -183,14 +185,14 @@ struct options options_parse(struct arena *arena, enum options_command command,
             letters = arena_format(arena, "%s%c%s", letters, row->letter, row->argument ? ":" : "");
     }
 
-    struct options options = {.limits = {core_count(), DEFAULT_SECONDS, DEFAULT_MEGABYTES}};
+    struct options options = {.run.limits = {core_count(), DEFAULT_SECONDS, DEFAULT_MEGABYTES}};
     string_list words = STRINGS(arena, "shaderstat");
     strings_extend(arena, &words, arguments);
     int count = (int)words.count;
     optind = 0;
     for (int code; (code = getopt_long(count, (char **)words.items, letters, known, NULL)) >= 0;) {
         if (code == 1) {
-            *APPEND(arena, options.operands) = optarg;
+            *APPEND(arena, options.run.operands) = optarg;
             continue;
         }
         const struct option_row *row = rows;
@@ -210,33 +212,9 @@ struct options options_parse(struct arena *arena, enum options_command command,
             store(arena, &options, row, words.items[optind++]);
     }
     while (optind < count)
-        *APPEND(arena, options.operands) = words.items[optind++];
-    if (options.limits.workers > WORKER_LIMIT)
+        *APPEND(arena, options.run.operands) = words.items[optind++];
+    if (options.run.limits.workers > WORKER_LIMIT)
         refuse(arena, "--jobs is over the limit of %d workers", WORKER_LIMIT);
-    check_settings(arena, &options.settings);
+    check_settings(arena, &options.run.settings);
     return options;
-}
-
-static void add_each(struct arena *arena, string_list *arguments, const char *option,
-                     string_list values)
-{
-    for (uint32_t i = 0; i < values.count; i++)
-        ADD_STRINGS(arena, arguments, option, values.items[i]);
-}
-
-string_list compiler_settings_arguments(struct arena *arena,
-                                        const struct compiler_settings *settings)
-{
-    string_list arguments = {0};
-    add_each(arena, &arguments, "--compiler", STRINGS(arena, settings->command));
-    add_each(arena, &arguments, "--driver", STRINGS(arena, settings->driver));
-    add_each(arena, &arguments, "--skip", settings->skips);
-    add_each(arena, &arguments, "--option", settings->options);
-    add_each(arena, &arguments, "--rule", settings->rules);
-    add_each(arena, &arguments, "--env", settings->environment);
-    if (settings->check)
-        ADD_STRINGS(arena, &arguments, "--check");
-    if (settings->no_cache)
-        ADD_STRINGS(arena, &arguments, "--no-cache");
-    return arguments;
 }

@@ -4,29 +4,15 @@
 
 #include "harness/corpus/includes.h"
 #include "harness/corpus/skipped.h"
+#include "harness/corpus/suffix.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <strings.h>
-#include <xxhash.h>
-
-static const char *const container_suffixes[] = {".shader_test", ".spv", ".foz"};
-
-/* glslang's. The compiler refuses the stages that it lacks, so that they are counted. */
-static const char *const glsl_suffixes[] = {
-    ".vert", ".tesc", ".tese", ".geom",  ".frag",  ".comp",  ".mesh",
-    ".task", ".rgen", ".rint", ".rahit", ".rchit", ".rmiss", ".rcall",
-};
 
 /* Hidden, and nobody's shaders, so not worth a mention. */
 static const char *const version_control[] = {".git", ".hg", ".svn"};
-
-struct place {
-    const char *path, *name;
-};
 
 /* A file that is no shader, though one may include it. */
 struct other_file {
@@ -39,37 +25,12 @@ struct walk {
     struct corpus corpus;
     void *folders_read; /* A `tsearch` tree of identities. */
     /* Read last, so that a folder that has a name of its own is found by that name. */
-    LIST(struct place) linked_folders;
+    LIST(struct corpus_place) linked_folders;
     string_list paths;
     struct includes includes;
     LIST(struct other_file) others;
     struct skipped skipped;
 };
-
-/* Whether the first `length` characters of the name end in the suffix, in any letter case. */
-static bool has_suffix(const char *name, size_t length, const char *suffix)
-{
-    size_t size = strlen(suffix);
-    return length >= size && !strncasecmp(name + length - size, suffix, size);
-}
-
-static bool is_glsl(const char *name)
-{
-    size_t length = strlen(name);
-    length -= has_suffix(name, length, ".glsl") ? strlen(".glsl") : 0;
-    for (size_t i = 0; i < ARRAY_LENGTH(glsl_suffixes); i++)
-        if (has_suffix(name, length, glsl_suffixes[i]))
-            return true;
-    return false;
-}
-
-bool corpus_is_shader_name(const char *name)
-{
-    for (size_t i = 0; i < ARRAY_LENGTH(container_suffixes); i++)
-        if (has_suffix(name, strlen(name), container_suffixes[i]))
-            return true;
-    return is_glsl(name);
-}
 
 static bool is_version_control(const char *name)
 {
@@ -84,26 +45,23 @@ static int by_identity(const void *left, const void *right)
     return memcmp(left, right, sizeof(struct file_identity));
 }
 
-static void keep(void *node)
+/* The nodes are the arena's. */
+static void free_nothing(void *node)
 {
     (void)node;
 }
 
-static uint64_t modified_at(const struct stat *status)
+static void add_file(struct walk *walk, struct corpus_place place, const struct stat *status)
 {
-    return (uint64_t)status->st_mtime * 1000000000 + status->st_mtim.tv_nsec;
-}
-
-static void add_file(struct walk *walk, struct place place, const struct stat *status)
-{
-    struct corpus_file file = {place.name, place.path, status->st_size, modified_at(status), 0};
-    if (is_glsl(place.name))
+    struct corpus_file file = {place.name, place.path, status->st_size, file_modified_at(status),
+                               0};
+    if (suffix_is_glsl(place.name))
         file.text_hash = includes_hash_shader(
             &walk->includes, path_join(walk->arena, walk->corpus.root, place.name));
     *APPEND(walk->arena, walk->corpus.files) = file;
 }
 
-static void read_folder(struct walk *walk, struct place folder)
+static void read_folder(struct walk *walk, struct corpus_place folder)
 {
     struct arena *arena = walk->arena;
     struct stat status = {0};
@@ -118,8 +76,8 @@ static void read_folder(struct walk *walk, struct place folder)
         const char *name = names.items[i];
         if (is_version_control(name))
             continue;
-        struct place entry = {path_join(arena, folder.path, name),
-                              *folder.name ? path_join(arena, folder.name, name) : name};
+        struct corpus_place entry = {path_join(arena, folder.path, name),
+                                     *folder.name ? path_join(arena, folder.name, name) : name};
         bool found = lstat(entry.path, &status) == 0;
         bool linked = found && S_ISLNK(status.st_mode), hidden = *name == '.';
         if (linked)
@@ -132,7 +90,7 @@ static void read_folder(struct walk *walk, struct place folder)
             *APPEND(arena, walk->linked_folders) = entry;
         else if (S_ISDIR(status.st_mode))
             read_folder(walk, entry);
-        else if (corpus_is_shader_name(name) && !hidden)
+        else if (suffix_is_shader(name) && !hidden)
             add_file(walk, entry, &status); /* The compiler refuses a dead link or a pipe. */
         else if (found || hidden)
             *APPEND(arena, walk->others) = (struct other_file){name, file_identity(&status)};
@@ -176,7 +134,8 @@ static void walk_paths(void *argument)
     for (uint32_t i = 0; i < walk->paths.count; i++) {
         const char *path = walk->paths.items[i];
         const char *absolute = path_absolute(arena, path);
-        struct place place = {path, absolute + MIN(strlen(root), strlen(absolute))};
+        struct corpus_place place = {path, absolute + MIN(strlen(root), strlen(absolute))};
+        *APPEND(arena, walk->corpus.operands) = place;
         struct stat status;
         if (is_folder(arena, path, &status))
             read_folder(walk, place);
@@ -204,15 +163,13 @@ struct corpus corpus_find(struct arena *arena, string_list paths)
     includes_open(&walk.includes, arena);
     const char *refusal = arena_attempt(arena, walk_paths, &walk);
     includes_close(&walk.includes);
-    tdestroy(walk.folders_read, keep);
+    tdestroy(walk.folders_read, free_nothing);
     if (refusal)
         refuse(arena, "%s", refusal);
     struct corpus_file *files = walk.corpus.files.items;
     if (!files)
-        refuse(arena,
-               "no shaders in %s: looked for .shader_test, .vert, .frag, .comp and "
-               "glslang's other suffixes, .spv and .foz%s",
-               strings_join(arena, paths, ", "),
+        refuse(arena, "no shaders in %s: looked for %s%s", strings_join(arena, paths, ", "),
+               suffix_describe_all(arena),
                walk.corpus.skipped ? arena_format(arena, "; %s", walk.corpus.skipped) : "");
     qsort(files, walk.corpus.files.count, sizeof *files, by_name);
     uint32_t distinct = 1;
@@ -225,98 +182,53 @@ struct corpus corpus_find(struct arena *arena, string_list paths)
 
 struct corpus corpus_subset(struct arena *arena, const struct corpus *corpus, const bool *wanted)
 {
-    struct corpus subset = {
-        .root = corpus->root, .included = corpus->included, .skipped = corpus->skipped};
+    struct corpus subset = *corpus;
+    memset(&subset.files, 0, sizeof subset.files);
     for (uint32_t i = 0; i < corpus->files.count; i++)
         if (wanted[i])
             *APPEND(arena, subset.files) = corpus->files.items[i];
     return subset;
 }
 
-/* Dealt out like cards, so that each shard has its share of every application. */
-struct corpus corpus_shard(struct arena *arena, const struct corpus *corpus, uint32_t shard,
-                           uint32_t shard_count)
+/* Round robin, so that each shard has its share of every application. */
+struct corpus corpus_shard(struct arena *arena, const struct corpus *corpus,
+                           struct corpus_shard shard)
 {
     bool *wanted = NEW_ARRAY(arena, bool, corpus->files.count);
-    for (uint32_t i = shard - 1; i < corpus->files.count; i += shard_count)
+    for (uint32_t i = shard.index - 1; i < corpus->files.count; i += shard.count)
         wanted[i] = true;
     return corpus_subset(arena, corpus, wanted);
+}
+
+const struct corpus_file *corpus_file_named(const struct corpus *corpus, const char *name)
+{
+    const struct corpus_file key = {.name = name};
+    return corpus->files.count
+               ? bsearch(&key, corpus->files.items, corpus->files.count, sizeof key, by_name)
+               : NULL;
 }
 
 int64_t corpus_file_of(const struct corpus *corpus, const char *program)
 {
     char *name = strdup(program);
-    const struct corpus_file key = {.name = name}, *found = NULL;
-    for (size_t length = strlen(program); name && length && corpus->files.count && !found;) {
-        found = bsearch(&key, corpus->files.items, corpus->files.count, sizeof key, by_name);
-        name[--length] = '\0';
-    }
+    const struct corpus_file *found = NULL;
+    for (size_t length = strlen(program); name && length && !found; name[--length] = '\0')
+        found = corpus_file_named(corpus, name);
     free(name);
     return found ? found - corpus->files.items : -1;
 }
 
-/* For NAME.N.foz, where N is a number, the length of NAME. Otherwise 0. */
-static size_t numbered_archive_stem(const char *name)
+const char *corpus_typed_prefix(struct arena *arena, const struct corpus *corpus)
 {
-    if (!has_suffix(name, strlen(name), ".foz"))
-        return 0;
-    size_t end = strlen(name) - strlen(".foz"), start = end;
-    while (start && isdigit((unsigned char)name[start - 1]))
-        start--;
-    return start && start < end && name[start - 1] == '.' ? start - 1 : 0;
-}
-
-static uint64_t hash_file(struct arena *arena, uint64_t hash, const char *root,
-                          const struct corpus_file *file, enum corpus_hash_basis basis)
-{
-    hash = XXH3_64bits_withSeed(file->name, strlen(file->name), hash);
-    if (is_glsl(file->name))
-        return file_hash_mix(hash, file->text_hash);
-    if (basis == HASH_BY_TIME)
-        return file_hash_mix(file_hash_mix(hash, file->size), file->modified);
-    return file_hash_mix(hash, file_hash(path_join(arena, root, file->name)));
-}
-
-/* A pipeline in NAME.N.foz takes the modules that it lacks from NAME.foz and the other NAME.M.foz,
- * whether or not those are part of the corpus. */
-static uint64_t hash_sibling_archives(struct arena *arena, uint64_t hash,
-                                      const struct corpus *corpus, const char *archive,
-                                      enum corpus_hash_basis basis)
-{
-    size_t stem = numbered_archive_stem(archive);
-    const char *slash = strrchr(archive, '/');
-    const char *folder = arena_string(arena, archive, slash ? slash + 1 - archive : 0);
-    string_list names = folder_entries(arena, path_join(arena, corpus->root, folder));
-    for (uint32_t i = 0; i < names.count; i++) {
-        struct corpus_file file = {.name = arena_format(arena, "%s%s", folder, names.items[i])};
-        struct stat status;
-        if (strncmp(file.name, archive, stem) != 0 ||
-            (numbered_archive_stem(file.name) != stem &&
-             strcasecmp(file.name + stem, ".foz") != 0) ||
-            bsearch(&file, corpus->files.items, corpus->files.count, sizeof file, by_name) ||
-            stat(path_join(arena, corpus->root, file.name), &status) < 0)
-            continue;
-        file.size = status.st_size;
-        file.modified = modified_at(&status);
-        hash = hash_file(arena, hash, corpus->root, &file, basis);
-    }
-    return hash;
-}
-
-uint64_t corpus_hash(struct arena *arena, const struct corpus *corpus, enum corpus_hash_basis basis)
-{
-    uint64_t hash = 0;
-    const char *family = ""; /* The archive whose siblings were hashed last. */
+    const char *prefix = NULL;
     for (uint32_t i = 0; i < corpus->files.count; i++) {
         const struct corpus_file *file = &corpus->files.items[i];
-        size_t mark = arena->used, stem = numbered_archive_stem(file->name);
-        hash = hash_file(arena, hash, corpus->root, file, basis);
-        if (stem &&
-            (stem != numbered_archive_stem(family) || strncmp(family, file->name, stem) != 0)) {
-            family = file->name;
-            hash = hash_sibling_archives(arena, hash, corpus, family, basis);
-        }
-        arena_release(arena, mark);
+        if (!string_ends_with(file->path, file->name))
+            return path_join(arena, corpus->root, "");
+        size_t length = strlen(file->path) - strlen(file->name);
+        prefix = prefix ? prefix : arena_string(arena, file->path, length);
+        if (length != strlen(prefix) || !string_starts_with(file->path, prefix))
+            return path_join(arena, corpus->root, "");
     }
-    return hash;
+    return prefix ? prefix : "";
 }

@@ -11,16 +11,19 @@ struct corpus_file {
     uint64_t text_hash;      /* Of a GLSL file and all that it includes; else 0. */
 };
 
+/* A file or folder: its path as the user gave it, and its name within the corpus. */
+struct corpus_place {
+    const char *path, *name;
+};
+
 struct corpus {
     const char *root;               /* The absolute path of the folder that holds all the inputs. */
     LIST(struct corpus_file) files; /* In order of name. */
-    string_list included;           /* The absolute paths of the files that shaders include. */
+    LIST(struct corpus_place) operands; /* What the user named. */
+    string_list included;               /* The absolute paths of the files that shaders include. */
     /* NULL, or what the folders hold that is not compiled: "skipped 3 files: 2 .glsl, 1 .txt". */
     const char *skipped;
 };
-
-/* Whether the suffix, in any letter case, is that of a file that the compiler reads. */
-bool corpus_is_shader_name(const char *name);
 
 /* Refuses paths that do not exist, and a corpus with no shader in it. */
 struct corpus corpus_find(struct arena *arena, string_list paths);
@@ -28,9 +31,20 @@ struct corpus corpus_find(struct arena *arena, string_list paths);
 /* The files whose entry in `wanted` is set, under the same names. */
 struct corpus corpus_subset(struct arena *arena, const struct corpus *corpus, const bool *wanted);
 
-/* Part `shard` of `shard_count`, from 1. It depends on the files' names alone. */
-struct corpus corpus_shard(struct arena *arena, const struct corpus *corpus, uint32_t shard,
-                           uint32_t shard_count);
+struct corpus_shard {
+    uint32_t index, count; /* From 1; both 0 for the whole corpus. */
+};
+
+/* Which files it has depends on their names alone. */
+struct corpus corpus_shard(struct arena *arena, const struct corpus *corpus,
+                           struct corpus_shard shard);
+
+/* What stands before every file's name in the paths as they were typed. If they do not agree on
+ * that, the root. */
+const char *corpus_typed_prefix(struct arena *arena, const struct corpus *corpus);
+
+/* NULL if there is none. */
+const struct corpus_file *corpus_file_named(const struct corpus *corpus, const char *name);
 
 /* The index of the file that a program came from, or -1. A program's name is its file's, perhaps
  * with a suffix. */

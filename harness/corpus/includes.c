@@ -34,14 +34,15 @@ void includes_open(struct includes *includes, struct arena *arena)
     arena_create(&includes->texts, ARENA_DEFAULT_LIMIT);
 }
 
-static void keep(void *node)
+/* The nodes are the arena's. */
+static void free_nothing(void *node)
 {
     (void)node;
 }
 
 void includes_close(struct includes *includes)
 {
-    tdestroy(includes->headers, keep);
+    tdestroy(includes->headers, free_nothing);
     arena_destroy(&includes->texts);
 }
 

@@ -1,12 +1,15 @@
 /* `shaderstat bisect`: finds, for each shader that is worse, the commit that made it so.
  *
  * Git picks the commit that halves a range. The shaders are then sorted by what that commit does
- * to them, and each lot goes on in its own half. No state is kept but the runs and the builds: an
+ * to them, and each group goes on in its own half. No state is kept but the runs and the builds: an
  * interrupted search takes the same steps again, and finds them done. */
-#include "harness/history/build_cache.h"
-#include "harness/history/experiment.h"
+#include "harness/history/bisect.h"
+
+#include "harness/history/commit_run.h"
 #include "harness/history/regressions.h"
+#include "harness/history/report.h"
 #include "harness/system/files.h"
+#include "harness/system/python.h"
 
 #include <stdlib.h>
 
@@ -54,8 +57,8 @@ static int64_t run_of(struct bisection *bisection, const char *commit)
     struct run_plan plan = bisection->plan;
     bool is_end = !strcmp(commit, bisection->good) || !strcmp(commit, bisection->bad);
     if (is_end)
-        build_cache_require(&bisection->cache, commit, &plan);
-    const char *failure = is_end ? NULL : build_cache_measure(&bisection->cache, commit, &plan);
+        commit_run_require(&bisection->cache, commit, &plan);
+    const char *failure = is_end ? NULL : commit_run_try(&bisection->cache, commit, &plan);
     if (failure)
         fprintf(stderr, "stepping over %.12s: %s\n", commit, failure);
     int64_t run = failure ? 0 : plan.run;
@@ -116,27 +119,27 @@ static void split_search(struct bisection *bisection, const struct search *searc
     struct arena *arena = bisection->context->arena;
     int64_t run = run_of(bisection, commit);
     int64_t baseline = run ? baseline_for(bisection, search->origin, commit) : 0;
-    struct search halves[FINDING_COUNT];
+    struct search groups[FINDING_COUNT];
     for (int i = 0; i < FINDING_COUNT; i++) {
-        halves[i] = *search;
-        halves[i].regressions = (regression_list){0};
-        halves[i].misses = i == FOUND_NOTHING ? search->misses + 1 : 0;
+        groups[i] = *search;
+        groups[i].regressions = (regression_list){0};
+        groups[i].misses = i == FOUND_NOTHING ? search->misses + 1 : 0;
     }
-    halves[FOUND_GOOD].goods = with(arena, search->goods, commit);
-    halves[FOUND_BAD].bad = commit;
-    halves[FOUND_NOTHING].skipped = with(arena, search->skipped, commit);
+    groups[FOUND_GOOD].goods = with(arena, search->goods, commit);
+    groups[FOUND_BAD].bad = commit;
+    groups[FOUND_NOTHING].skipped = with(arena, search->skipped, commit);
     for (uint32_t i = 0; i < search->regressions.count; i++) {
         const struct regression *regression = &search->regressions.items[i];
         enum regression_finding finding =
             regression_in(&bisection->metric, regression, baseline, run);
-        *APPEND(arena, halves[finding].regressions) = *regression;
+        *APPEND(arena, groups[finding].regressions) = *regression;
     }
     if (run)
-        fprintf(stderr, "%.12s: %u of %u worse\n", commit, halves[FOUND_BAD].regressions.count,
+        fprintf(stderr, "%.12s: %u of %u worse\n", commit, groups[FOUND_BAD].regressions.count,
                 search->regressions.count);
     for (int i = 0; i < FINDING_COUNT; i++)
-        if (halves[i].regressions.count)
-            *APPEND(arena, bisection->searches) = halves[i];
+        if (groups[i].regressions.count)
+            *APPEND(arena, bisection->searches) = groups[i];
 }
 
 static void blame(struct bisection *bisection, string_list commits, regression_list regressions)
@@ -195,13 +198,13 @@ static void explain(struct bisection *bisection, const struct regression *regres
                 corpus->files.items[corpus_file_of(corpus, regression->path)].path,
                 regression->name, run_name(context->database, run_of(bisection, parent)),
                 before.genc, run_name(context->database, run_of(bisection, commit)), after.genc);
-    struct compiler_settings code_settings = context->options.settings;
+    struct compiler_settings code_settings = context->options->settings;
     code_settings.check = false;
     code_settings.environment = (string_list){0};
     strings_extend(arena, &words, compiler_settings_arguments(arena, &code_settings));
     struct process_command command =
         python_command(context->runtime, "harness.history.explain", words);
-    strings_extend(arena, &command.environment, context->options.settings.environment);
+    strings_extend(arena, &command.environment, context->options->settings.environment);
     process_run(context->runtime, &command);
 }
 
@@ -222,7 +225,7 @@ static void print_culprit(struct bisection *bisection, const struct culprit *cul
     regressions_print(&bisection->metric, culprit->regressions, run_of(bisection, parent),
                       run_of(bisection, commits.items[0]));
     const struct regression *worst = culprit->regressions.items;
-    if (compiler_is_genc(&context->options.settings) && worst->shader)
+    if (compiler_is_genc(&context->options->settings) && worst->shader)
         explain(bisection, worst, parent, commits.items[0]);
     putchar('\n');
 }
@@ -254,7 +257,7 @@ static int print_answer(struct bisection *bisection)
 static void resolve_ends(struct bisection *bisection)
 {
     struct run_context *context = bisection->context;
-    const char *const *names = context->options.operands.items;
+    const char *const *names = context->options->operands.items;
     const char *good = git_resolve(context->runtime, bisection->cache.repository, names[0]);
     bisection->bad = git_resolve(context->runtime, bisection->cache.repository, names[1]);
     bisection->good = HISTORY(bisection, "merge-base", good, bisection->bad);
@@ -308,16 +311,28 @@ static int report_no_regression(const struct bisection *bisection, int64_t bad_r
     return run_summary_status(&summary);
 }
 
+/* The good end is built next in any case, unless its run is stored. */
+static void check_measure(struct bisection *bisection, const char *measure)
+{
+    struct run_context *context = bisection->context;
+    struct report report = report_prepare(
+        context,
+        STRINGS(context->arena, arena_format(context->arena, "--measurements=%s", measure)));
+    struct compiler good;
+    if (report_wants_compiler(&report, &context->options->settings) &&
+        !build_cache_compiler(&bisection->cache, bisection->good, &good))
+        report_check_names(&report, &good, &bisection->plan.corpus);
+}
+
 static int bisect(struct bisection *bisection)
 {
     struct run_context *context = bisection->context;
-    const char *measure = context->options.measure ? context->options.measure : "instructions";
-    struct compiler good;
-    if (context->options.measure && bisection->cache.builds_genc &&
-        !build_cache_compiler(&bisection->cache, bisection->good, &good))
-        check_report_options(context, &good, STRINGS(context->arena, "--measurements", measure));
+    const char *measure = bisection->cache.options->measure;
+    if (measure)
+        check_measure(bisection, measure);
     int64_t good_run = measure_end(bisection, bisection->good);
-    bisection->metric = regression_metric_for(context->database, measure, good_run);
+    bisection->metric = regression_metric_for(context->runtime, context->database,
+                                              measure ? measure : "instructions", good_run);
     int64_t bad_run = measure_end(bisection, bisection->bad);
     regression_list regressions = regressions_find(&bisection->metric, good_run, bad_run);
     if (!regressions.count) {
@@ -349,9 +364,9 @@ static void forget_old_runs(struct database *database)
     EXECUTE(database, "COMMIT");
 }
 
-int command_bisect(struct run_context *context)
+int bisect_run(struct run_context *context, const struct history_options *options)
 {
-    string_list operands = context->options.operands;
+    string_list operands = context->options->operands;
     if (operands.count < 2)
         refuse(context->arena, "give two commits: shaderstat bisect GOOD BAD [PATH...]");
     struct bisection bisection = {.context = context, .plan = {.context = context}};
@@ -359,12 +374,12 @@ int command_bisect(struct run_context *context)
     bisection.plan.corpus_hash =
         corpus_hash(context->arena, &bisection.plan.corpus, HASH_BY_CONTENTS);
     bisection.cache =
-        build_cache_open(context, &bisection.plan.corpus,
+        build_cache_open(context, options, &bisection.plan.corpus,
                          STRINGS(context->arena, operands.items[0], operands.items[1]));
     resolve_ends(&bisection);
-    bool in_cache = !context->options.database;
+    bool in_cache = !context->options->database;
     if (in_cache)
-        context->options.database = path_join(context->arena, bisection.cache.folder, "bisect.db");
+        context->options->database = path_join(context->arena, bisection.cache.folder, "bisect.db");
     run_context_open_database(context, DATABASE_CREATE);
     int status = bisect(&bisection);
     build_cache_forget_failures(&bisection.cache);

@@ -1,8 +1,8 @@
-/* Builds and measures other commits.
+/* Builds other commits.
  *
  * The checkout is a repository of its own that borrows the user's objects, so the user's has no
- * work tree added and nothing to clean up, however we end. It stays from one job to the next, and
- * builds in it are incremental where that is safe. There is a folder for each repository, build
+ * work tree added and nothing to clean up, however we end. It stays from one command to the next,
+ * and builds in it are incremental where that is safe. There is a folder for each repository, build
  * command and set of compiler flags. In it, a BUILD is a commit's hash followed by its build key:
  *
  *     tree/         the checkout
@@ -19,7 +19,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -98,36 +97,36 @@ static void prepare_tree(const struct build_cache *cache)
 }
 
 /* Otherwise every commit would be measured with the same Mesa, and no change would be found. */
-static void require_mesa_of_checkout(const struct run_context *context)
+static void require_mesa_of_checkout(const struct run_context *context, const char *build)
 {
-    const struct options *options = &context->options;
+    const struct run_options *options = context->options;
     bool names_folder = false;
     for (uint32_t i = 0; i < options->settings.options.count; i++)
         names_folder |= string_starts_with(options->settings.options.items[i], "build=");
-    if (options->settings.driver && !(options->build && names_folder))
+    if (options->settings.driver && !(build && names_folder))
         refuse(context->arena, "to measure Mesa's commits, give --build COMMAND, and with --option "
                                "build=DIR the folder in which that leaves the driver");
 }
 
-struct build_cache build_cache_open(struct run_context *context, const struct corpus *corpus,
-                                    string_list revisions)
+struct build_cache build_cache_open(struct run_context *context,
+                                    const struct history_options *options,
+                                    const struct corpus *corpus, string_list revisions)
 {
     struct arena *arena = context->arena;
-    const struct options *options = &context->options;
-    require_mesa_of_checkout(context);
+    require_mesa_of_checkout(context, options->build);
     struct build_cache cache = {
         .context = context,
-        .repository = repository_find(context, corpus, revisions),
+        .options = options,
+        .repository = repository_find(context, options, corpus, revisions),
         .build = options->build,
-        .builds_genc = !options->build && compiler_is_genc(&options->settings),
+        .builds_genc = !options->build && compiler_is_genc(&context->options->settings),
     };
     for (uint32_t i = 0; i < revisions.count; i++)
         git_resolve(context->runtime, cache.repository, revisions.items[i]);
     if (cache.builds_genc)
         cache.build = "make -s -j\"$(nproc)\" BUILD=build build/genc";
     cache.toolchain = build_key_toolchain(context->runtime);
-    /* Meson and CMake read CFLAGS and their kin only once, so each set has a checkout of its own.
-     */
+    /* Meson and CMake read CFLAGS and the like only once, so each set has its own checkout. */
     string_list identity = STRINGS(arena, cache.repository, cache.build);
     strings_extend(arena, &identity, build_key_standard_variables(arena));
     strings_extend(arena, &identity, build_key_variables_in(arena, cache.build));
@@ -141,8 +140,7 @@ struct build_cache build_cache_open(struct run_context *context, const struct co
     return cache;
 }
 
-/* Stands for what the commit's build depends on, beyond the commit and the cache's folder. */
-static const char *build_key(const struct build_cache *cache, const char *commit)
+const char *build_cache_key(const struct build_cache *cache, const char *commit)
 {
     struct arena *arena = cache->context->arena;
     string_list parts = build_key_variables_in(
@@ -173,7 +171,7 @@ static const char *run_build(const struct build_cache *cache, const char *folder
      * the `.incbin` of the rule files, which a user's sloppiness setting could turn off. */
     const char *compiler =
         cache->builds_genc && folder == cache->tree &&
-                !file_exists(path_join(arena, folder, "harness/system/toolchain.sh"))
+                !strstr(build_key_makefiles(cache->context->runtime, folder, "HEAD"), "CCACHE :=")
             ? build_key_cached_cc(cache->context->runtime)
             : NULL;
     if (compiler)
@@ -275,10 +273,11 @@ const char *build_cache_compiler(struct build_cache *cache, const char *commit,
 {
     struct run_context *context = cache->context;
     struct arena *arena = context->arena;
-    bool genc = compiler_is_genc(&context->options.settings);
-    const char *key = build_key(cache, commit), *name = arena_format(arena, "%s-%s", commit, key);
+    bool genc = compiler_is_genc(&context->options->settings);
+    const char *key = build_cache_key(cache, commit),
+               *name = arena_format(arena, "%s-%s", commit, key);
     *compiler = (struct compiler){
-        .settings = context->options.settings,
+        .settings = context->options->settings,
         .genc = path_join(arena, inside(cache, "genc"), name),
         .folder = genc ? NULL : cache->tree,
         .source = {commit, false},
@@ -351,7 +350,7 @@ struct compiler build_cache_work_tree(struct build_cache *cache)
 {
     struct run_context *context = cache->context;
     struct compiler compiler = {
-        .settings = context->options.settings,
+        .settings = context->options->settings,
         .genc = path_join(context->arena, cache->repository, "build/genc"),
     };
     struct git_state source = git_state(context->runtime, cache->repository);
@@ -369,86 +368,4 @@ struct compiler build_cache_work_tree(struct build_cache *cache)
     compiler.source = source;
     compiler.subject = NULL;
     return compiler;
-}
-
-/* Stands for all that the commit's run depends on. */
-static const char *reuse_key(const struct build_cache *cache, const char *commit,
-                             const struct run_plan *plan)
-{
-    struct runtime *runtime = cache->context->runtime;
-    struct arena *arena = runtime->arena;
-    const struct options *options = &cache->context->options;
-    struct compiler_settings settings = options->settings;
-    settings.no_cache = false;
-    string_list parts = compiler_settings_arguments(arena, &settings);
-    strings_extend(arena, &parts, build_key_variables_in(arena, settings.command));
-    /* The program that drives the compiler may lie outside the checkout, and change by itself. One
-     * inside it is covered by the commit, so relative paths are looked up where nothing is. */
-    struct compiler outside = {.settings = settings, .folder = "/dev/null"};
-    uint64_t driver = settings.driver ? file_hash(path_join(arena, runtime->programs, "genc-mesa"))
-                      : settings.command ? compiler_hash(runtime, &outside)
-                                         : 0;
-    ADD_STRINGS(arena, &parts,
-                arena_format(arena, "%" PRIx64 " %" PRIx64 " %u/%u %g %u", plan->corpus_hash,
-                             driver, options->shard.index, options->shard.count,
-                             options->limits.seconds, options->limits.megabytes),
-                commit, basename(cache->folder), build_key(cache, commit));
-    return build_key_hash(arena, parts);
-}
-
-/* A time-out may have been the fault of a busy machine. In a kept baseline, it would hide that
- * program from every later comparison. */
-static bool is_worth_reusing(const struct run_context *context, int64_t run)
-{
-    return !context->options.against || !run_is_finished(context->database, run) ||
-           !run_summary_read(context->database, run).timed_out;
-}
-
-static void execute_plan(void *plan)
-{
-    run_plan_execute(plan);
-}
-
-const char *build_cache_measure(struct build_cache *cache, const char *commit,
-                                struct run_plan *plan)
-{
-    struct run_context *context = cache->context;
-    plan->reuse_key = reuse_key(cache, commit, plan);
-    plan->run = 0;
-    /* A run that the user has named is always a new one. */
-    if (!plan->naming.name) {
-        plan->naming =
-            (struct run_naming){arena_string(context->arena, commit, 12), NAME_IS_A_HINT};
-        plan->run = QUERY_INTEGER(
-            context->database,
-            "SELECT run FROM runs JOIN run_properties ON run = id AND key = 'reuse key' "
-            "WHERE value = ? ORDER BY finished DESC, id DESC",
-            TEXT(plan->reuse_key));
-        if (!is_worth_reusing(context, plan->run))
-            plan->run = 0;
-    }
-    if (run_is_finished(context->database, plan->run)) {
-        /* Files that are not shaders may have come and gone since it was made. */
-        EXECUTE(context->database, "DELETE FROM run_properties WHERE run = ? AND key = 'skipped'",
-                INTEGER(plan->run));
-        run_set_property(context->database, plan->run, "skipped", TEXT(plan->corpus.skipped));
-        return NULL;
-    }
-    const char *failure = build_cache_compiler(cache, commit, &plan->compiler);
-    if (failure)
-        return failure;
-    failure = arena_attempt(context->arena, execute_plan, plan);
-    if (failure && !plan->compiler_is_unusable)
-        refuse(context->arena, "%s", failure);
-    return failure ? arena_format(context->arena, "its compiler does not start: %s", failure)
-                   : NULL;
-}
-
-void build_cache_require(struct build_cache *cache, const char *commit, struct run_plan *plan)
-{
-    const char *failure = build_cache_measure(cache, commit, plan);
-    if (failure) {
-        build_cache_forget_failures(cache);
-        refuse(cache->context->arena, "cannot measure %.12s: %s", commit, failure);
-    }
 }

@@ -1,36 +1,127 @@
-"""Tries a report's options on one trivial shader, so that a slip is found before the real runs.
+"""Checks a report's options before the runs are made, by comparing a made-up run with itself.
 
-usage: rehearse GENC OPTION...
+usage: check_report [--word=WORD]... [OTHER OPTION]... -- REPORT_OPTION...
 
-With an empty GENC the compiler's measures are not known, so only the options' form is checked.
+With no --word, only the form of the options is checked. The first line of output then has
+`exclusive` if nothing else may share standard output with the report, and `common` or `uncommon`
+if the options name measures or a stage. Common names are those that schema.sql lists. The rest of
+the output is the file that the report goes to, if any.
+
+The words are a command that prints the log lines of the files that follow it. Names are then
+checked against what it prints for each --sample, or else for a trivial shader of each stage.
 """
 from __future__ import annotations
 
+import argparse
+import dataclasses
 import os
 import pathlib
 import subprocess
 import sys
 import tempfile
-from contextlib import redirect_stdout
-from typing import Sequence
+from typing import Collection, NoReturn, Sequence
 
-from reports.command_line import execute
+from reports.command_line import add_report_options
+from reports.commands import DOCUMENT_FORMS, selection_of
+from reports.comparison import Comparison, measures_of
+from reports.formats.read import read_contents
+from reports.gates import failed_gates
+from reports.measures import known_measures, measure_key
+from reports.model import ReportError, Run, split_stage
 
-SHADER = "#version 450\nlayout(location = 0) out vec4 c;\nvoid main() { c = gl_FragCoord; }\n"
+# What a shader with an empty `main` must declare.
+LAYOUTS = {
+    "vert": "", "tesc": "layout(vertices = 1) out;", "tese": "layout(triangles) in;",
+    "geom": "layout(points) in; layout(points, max_vertices = 1) out;", "frag": "",
+    "comp": "layout(local_size_x = 1) in;",
+}
+# A real shader may get a width that a trivial one does not.
+WIDTHS = ("SIMD8", "SIMD16", "SIMD32")
 
 
-def main(genc: str, options: Sequence[str]) -> int:
-    with tempfile.TemporaryDirectory() as folder, open(os.devnull, "w") as nowhere:
-        shader, log = pathlib.Path(folder, "trivial.frag"), pathlib.Path(folder, "trivial.log")
-        shader.write_text(SHADER)
-        lines = genc and subprocess.run([genc, "trivial.frag"], cwd=folder, capture_output=True,
-                                        text=True, errors="replace", check=False).stdout
-        log.write_text(lines)
-        # The parser checks each option as it comes to it, and stops at --help.
-        rest = [f"--db={folder}/none.db", str(log), str(log)] if lines else ["--help"]
-        with redirect_stdout(nowhere):
-            return execute(["compare", *options, *rest])
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        sys.exit(message)
+
+
+def report_error(options: argparse.Namespace, measures: Collection[str],
+                 stages: Collection[str] = ()) -> str | None:
+    """What a report on such runs would refuse. With no `stages`, any will do."""
+    shaders = [("made up", stage, 1) for stage in sorted(stages) or [""]]
+    run = Run("made up", shaders, {name: [1] * len(shaders) for name in measures})
+    selection = dataclasses.replace(selection_of(options), stage=options.stage if stages else None)
+    try:
+        failed_gates(Comparison(run, run, selection, measures_of([run], selection)),
+                     options.fail_above)
+    except ReportError as error:
+        return str(error)
+    return None
+
+
+def describe(options: argparse.Namespace) -> str:
+    facts = ["exclusive"] if options.format in DOCUMENT_FORMS and not options.output else []
+    if options.stage or report_error(options, known_measures()):
+        facts.append("uncommon")
+    elif options.measurements or options.derive or options.higher_is_better or options.fail_above:
+        facts.append("common")
+    return " ".join(facts) + (f"\n{options.output}" if options.output else "")
+
+
+def compile_files(compiler: argparse.Namespace, files: Sequence[str]) -> Run | None:
+    """None if the compiler tells nothing. The real run will say why."""
+    environment = {**os.environ, **dict(each.partition("=")[::2] for each in compiler.env)}
+    try:
+        result = subprocess.run([*compiler.word, *files], cwd=compiler.folder, env=environment,
+                                stdin=subprocess.DEVNULL, capture_output=True, check=False,
+                                timeout=min(compiler.timeout, 3600))
+        run = read_contents("", [("", result.stdout + b"\n" + result.stderr + b"\n")])
+    except (OSError, ReportError, subprocess.TimeoutExpired):
+        return None
+    return run if run.shaders else None
+
+
+def check_with_trivial_shaders(compiler: argparse.Namespace,
+                               options: argparse.Namespace) -> str | None:
+    """Our own workers give every shader of a stage the same measures."""
+    with tempfile.TemporaryDirectory() as folder:
+        files = [pathlib.Path(folder, f"trivial.{suffix}") for suffix in LAYOUTS]
+        for file, layout in zip(files, LAYOUTS.values()):
+            file.write_text(f"#version 450\n{layout}\nvoid main() {{}}\n")
+        run = compile_files(compiler, list(map(str, files)))
+    if not run:
+        return None
+    stages = {shader[1] for shader in run.shaders}
+    stages |= {f"{split_stage(stage)[0]} {width}" for stage in stages for width in WIDTHS}
+    all_compiled = len({shader[0] for shader in run.shaders}) == len(files)
+    return report_error(options, run.measures, stages if all_compiled else ())
+
+
+def check_with_sample(compiler: argparse.Namespace, options: argparse.Namespace) -> str | None:
+    """The rest of the corpus may have other stages, and any common measure. If the sample's shaders
+    differ in their measures, it may have any measure at all."""
+    run = compile_files(compiler, compiler.sample)
+    if not run or any(None in column for column in run.measures.values()):
+        return None
+    possible = {*known_measures(), *map(measure_key, run.measures)}
+    possible -= {measure_key(name) for name, _ in options.derive}
+    return report_error(options, possible) and report_error(options, run.measures)
+
+
+def main(words: Sequence[str]) -> str | None:
+    end = words.index("--")
+    own, report = Parser(), Parser()
+    for name in "--word", "--env", "--sample":
+        own.add_argument(name, action="append", default=[])
+    own.add_argument("--folder")
+    own.add_argument("--timeout", type=float)
+    add_report_options(report)
+    compiler, options = own.parse_args(words[:end]), report.parse_args(words[end + 1:])
+    if compiler.word:
+        check = check_with_sample if compiler.sample else check_with_trivial_shaders
+        return check(compiler, options)
+    sys.stdout.buffer.write(os.fsencode(describe(options)) + b"\n")
+    return None
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1] and os.path.abspath(sys.argv[1]), sys.argv[2:]))
+    sys.exit(main(sys.argv[1:]))

@@ -1,28 +1,32 @@
 /* What got worse between two runs, and whether a third run shows it too. */
 #include "harness/history/regressions.h"
 
+#include "harness/system/python.h"
+
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 enum { REGRESSIONS_SHOWN = 20 };
 
-struct regression_metric regression_metric_for(struct database *database, const char *name,
-                                               int64_t run)
+struct regression_metric regression_metric_for(struct runtime *runtime, struct database *database,
+                                               const char *name, int64_t run)
 {
-    struct regression_metric metric = {.database = database, .name = name};
-    metric.measure = QUERY_INTEGER(
-        database,
-        "SELECT id FROM measures WHERE name = iif(?1 = 'inst', 'instructions', ?1) AND EXISTS "
-        "(SELECT 1 FROM measurements WHERE run = ?2 AND measure = id)",
-        TEXT(name), INTEGER(run));
-    const char *known = QUERY_TEXT(database, "SELECT group_concat(atom, ', ') FROM json_each(?)",
-                                   TEXT(run_property(database, run, "measures")));
-    if (!known)
+    const char *listed = run_property(database, run, "measures");
+    if (!listed)
         refuse(database->arena, "no program compiles at the good commit: %s",
                QUERY_TEXT(database, "SELECT message FROM outcomes WHERE run = ?", INTEGER(run)));
-    if (!metric.measure)
-        refuse(database->arena, "there is no measure '%s'; --measure takes one of: %s", name,
-               known);
+    /* The reports know the other spellings of a measure. */
+    bool exact = QUERY_INTEGER(database, "SELECT 1 FROM json_each(?) WHERE atom = ?", TEXT(listed),
+                               TEXT(name));
+    const char *stored =
+        exact ? name
+              : python_ask(runtime, "reports.measures", STRINGS(database->arena, name, listed));
+    struct regression_metric metric = {
+        .database = database,
+        .name = name,
+        .measure = QUERY_INTEGER(database, "SELECT id FROM measures WHERE name = ?", TEXT(stored)),
+    };
     metric.higher_is_better =
         QUERY_INTEGER(database, "SELECT direction = 'higher' FROM measures WHERE id = ?",
                       INTEGER(metric.measure));

@@ -25,8 +25,8 @@ struct regression_metric {
 enum regression_finding { FOUND_GOOD, FOUND_BAD, FOUND_NOTHING, FINDING_COUNT };
 
 /* Refuses a measure that the run lacks, naming those that it has. */
-struct regression_metric regression_metric_for(struct database *database, const char *name,
-                                               int64_t run);
+struct regression_metric regression_metric_for(struct runtime *runtime, struct database *database,
+                                               const char *name, int64_t run);
 
 /* Refuses if no shader of the run has the measure. */
 void regression_require_metric(const struct regression_metric *metric, int64_t run);

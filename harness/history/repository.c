@@ -3,10 +3,8 @@
  * else, and would be told "No changes". */
 #include "harness/history/repository.h"
 
-#include "harness/pool/compiler.h"
+#include "harness/corpus/suffix.h"
 #include "harness/system/files.h"
-
-#include <strings.h>
 
 static bool is_our_project(struct arena *arena, const char *top)
 {
@@ -17,8 +15,8 @@ static bool is_our_project(struct arena *arena, const char *top)
 static bool is_shader_source(struct arena *arena, const struct corpus *corpus, const char *top,
                              const char *name)
 {
-    const char *suffix = strrchr(name, '.'), *path = path_join(arena, top, name);
-    if (corpus_is_shader_name(name) || (suffix && !strcasecmp(suffix, ".glsl")))
+    const char *path = path_join(arena, top, name);
+    if (suffix_is_shader(name) || suffix_is(name, ".glsl"))
         return true;
     for (uint32_t i = 0; i < corpus->included.count; i++)
         if (file_is_same(corpus->included.items[i], path))
@@ -59,8 +57,10 @@ static string_list changed_files(const struct run_context *context, const struct
     return names;
 }
 
-static void refuse_changed_shaders(const struct run_context *context, const struct corpus *corpus,
-                                   const char *top, string_list revisions, const char *compilers)
+static void refuse_changed_shaders(const struct run_context *context,
+                                   const struct history_options *options,
+                                   const struct corpus *corpus, const char *top,
+                                   string_list revisions, const char *compiler_repository)
 {
     struct arena *arena = context->arena;
     string_list names = changed_files(context, corpus, top, revisions);
@@ -71,26 +71,26 @@ static void refuse_changed_shaders(const struct run_context *context, const stru
                    "measured: %s compares commits of the compiler, on the shaders as they are "
                    "now. If that is what you want, add --repo %s",
                    top, names.items[i], strings_join(arena, revisions, " or "),
-                   context->options.against ? "--against" : "bisect",
-                   compilers ? string_shell_quoted(arena, compilers) : "DIR");
+                   options->against ? "--against" : "bisect",
+                   compiler_repository ? string_shell_quoted(arena, compiler_repository) : "DIR");
 }
 
-const char *repository_find(const struct run_context *context, const struct corpus *corpus,
+const char *repository_find(const struct run_context *context,
+                            const struct history_options *options, const struct corpus *corpus,
                             string_list revisions)
 {
     struct arena *arena = context->arena;
-    const struct options *options = &context->options;
     const char *start = options->repository ? options->repository : ".",
                *home = context->runtime->home;
     const char *top = TRY_GIT(context->runtime, start, "rev-parse", "--show-toplevel"),
                *found = top;
     if (!options->repository && !options->build && !is_our_project(arena, top)) {
-        bool at_home =
-            compiler_is_genc(&options->settings) && file_exists(path_join(arena, home, ".git"));
+        bool at_home = compiler_is_genc(&context->options->settings) &&
+                       file_exists(path_join(arena, home, ".git"));
         if (top && !file_is_same(top, home))
-            refuse_changed_shaders(context, corpus, top, revisions, at_home ? home : NULL);
+            refuse_changed_shaders(context, options, corpus, top, revisions, at_home ? home : NULL);
         found = at_home ? home : top;
-        if (top && !at_home && compiler_is_genc(&options->settings))
+        if (top && !at_home && compiler_is_genc(&context->options->settings))
             refuse(arena, "%s is not a checkout of shaderstat; name one with --repo DIR", top);
     }
     if (!found)

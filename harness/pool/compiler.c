@@ -2,6 +2,7 @@
 #include "harness/pool/compiler.h"
 
 #include "harness/system/files.h"
+#include "harness/system/python.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
@@ -14,36 +15,42 @@ bool compiler_is_genc(const struct compiler_settings *settings)
     return !settings->command && !settings->driver;
 }
 
-struct compiler compiler_current(const struct run_context *context)
+struct compiler compiler_current(struct runtime *runtime, const struct compiler_settings *settings,
+                                 const char *repository)
 {
-    struct runtime *runtime = context->runtime;
     struct compiler compiler = {
-        .settings = context->options.settings,
-        .genc = path_join(context->arena, runtime->programs, "genc"),
+        .settings = *settings,
+        .genc = path_join(runtime->arena, runtime->programs, "genc"),
     };
-    if (compiler_is_genc(&compiler.settings) &&
-        file_exists(path_join(context->arena, runtime->home, ".git")))
+    if (compiler_is_genc(settings) && file_exists(path_join(runtime->arena, runtime->home, ".git")))
         compiler.source = git_state(runtime, runtime->home);
-    else if (context->options.repository)
-        compiler.source = git_state(runtime, context->options.repository);
+    else if (repository)
+        compiler.source = git_state(runtime, repository);
     return compiler;
 }
 
-static struct process_command program_command(struct arena *arena, const char *program,
-                                              const struct compiler *compiler)
+static void add_each(struct arena *arena, string_list *arguments, const char *option,
+                     string_list values)
 {
-    struct compiler_settings passed = compiler->settings;
-    passed.driver = NULL;
-    passed.environment = (string_list){0};
-    struct process_command command = {STRINGS(arena, program), compiler->settings.environment,
-                                      compiler->folder};
-    strings_extend(arena, &command.arguments, compiler_settings_arguments(arena, &passed));
-    return command;
+    for (uint32_t i = 0; i < values.count; i++)
+        ADD_STRINGS(arena, arguments, option, values.items[i]);
 }
 
-struct process_command genc_command(struct arena *arena, const struct compiler *compiler)
+string_list compiler_settings_arguments(struct arena *arena,
+                                        const struct compiler_settings *settings)
 {
-    return program_command(arena, compiler->genc, compiler);
+    string_list arguments = {0};
+    add_each(arena, &arguments, "--compiler", STRINGS(arena, settings->command));
+    add_each(arena, &arguments, "--driver", STRINGS(arena, settings->driver));
+    add_each(arena, &arguments, "--skip", settings->skips);
+    add_each(arena, &arguments, "--option", settings->options);
+    add_each(arena, &arguments, "--rule", settings->rules);
+    add_each(arena, &arguments, "--env", settings->environment);
+    if (settings->check)
+        ADD_STRINGS(arena, &arguments, "--check");
+    if (settings->no_cache)
+        ADD_STRINGS(arena, &arguments, "--no-cache");
+    return arguments;
 }
 
 static const char *mesa_worker(const struct runtime *runtime)
@@ -55,6 +62,35 @@ static const char *mesa_worker(const struct runtime *runtime)
                "`scripts/install-packages mesa` (it installs libegl-dev, libgbm-dev, "
                "libgl1-mesa-dri and the like), then build again");
     return program;
+}
+
+struct process_command compiler_log_command(struct runtime *runtime,
+                                            const struct compiler *compiler)
+{
+    struct arena *arena = runtime->arena;
+    struct compiler_settings settings = compiler->settings;
+    struct process_command command = {.environment = settings.environment,
+                                      .folder = compiler->folder};
+    if (settings.command) {
+        command.arguments =
+            STRINGS(arena, "sh", "-c", arena_format(arena, "%s \"$@\"", settings.command), "sh");
+        return command;
+    }
+    command.arguments = STRINGS(arena, settings.driver ? mesa_worker(runtime) : compiler->genc);
+    settings.driver = NULL;
+    settings.environment = (string_list){0};
+    strings_extend(arena, &command.arguments, compiler_settings_arguments(arena, &settings));
+    return command;
+}
+
+void compiler_check_settings(struct runtime *runtime, const struct compiler *compiler)
+{
+    /* A worker checks them as it starts, and ends at once when it has no input. */
+    struct process_command command = compiler_worker_command(runtime, compiler);
+    struct process_result result = process_capture(runtime, &command);
+    if (result.status && !*result.output)
+        refuse(runtime->arena, "%s",
+               *result.errors ? result.errors : "the compiler does not start");
 }
 
 struct process_command compiler_worker_command(struct runtime *runtime,
@@ -71,8 +107,7 @@ struct process_command compiler_worker_command(struct runtime *runtime,
         command.folder = compiler->folder;
         return command;
     }
-    struct process_command command =
-        program_command(arena, settings->driver ? mesa_worker(runtime) : compiler->genc, compiler);
+    struct process_command command = compiler_log_command(runtime, compiler);
     ADD_STRINGS(arena, &command.arguments, "--worker");
     return command;
 }

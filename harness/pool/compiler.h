@@ -2,8 +2,14 @@
 #ifndef HARNESS_POOL_COMPILER_H
 #define HARNESS_POOL_COMPILER_H
 
-#include "harness/pool/run_context.h"
 #include "harness/system/git.h"
+
+/* What is to compile, and how. */
+struct compiler_settings {
+    const char *command, *driver; /* With neither, `genc`. */
+    string_list skips, options, rules, environment;
+    bool check, no_cache;
+};
 
 struct compiler {
     struct compiler_settings settings;
@@ -13,13 +19,24 @@ struct compiler {
     const char *subject; /* Of the commit, or NULL. */
 };
 
-/* The one that the options name, as it is built now. */
-struct compiler compiler_current(const struct run_context *context);
+/* The compiler as it is built now. `repository` is that of one that is not ours, or NULL. */
+struct compiler compiler_current(struct runtime *runtime, const struct compiler_settings *settings,
+                                 const char *repository);
+
+/* The settings as options, which `shaderstat run` and our workers spell alike. */
+string_list compiler_settings_arguments(struct arena *arena,
+                                        const struct compiler_settings *settings);
 
 bool compiler_is_genc(const struct compiler_settings *settings);
 
-/* `genc` with the compiler's settings, ready for more arguments. */
-struct process_command genc_command(struct arena *arena, const struct compiler *compiler);
+/* Prints the log lines of the files that are added to its arguments. */
+struct process_command compiler_log_command(struct runtime *runtime,
+                                            const struct compiler *compiler);
+
+/* Refuses, in genc's words, a pass, rule or option that it does not take. */
+void compiler_check_settings(struct runtime *runtime, const struct compiler *compiler);
+
+/* Speaks the worker protocol. */
 struct process_command compiler_worker_command(struct runtime *runtime,
                                                const struct compiler *compiler);
 

@@ -2,7 +2,7 @@
 #ifndef HARNESS_POOL_ENVIRONMENT_H
 #define HARNESS_POOL_ENVIRONMENT_H
 
-#include "harness/commands/options.h"
+#include "harness/pool/compiler.h"
 
 /* Adds them to `settings->environment`, as if `--env` had given them, so that they are stored with
  * the run and compared wherever that is. `--env` wins over the caller's own value. The list ends

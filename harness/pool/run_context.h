@@ -1,14 +1,24 @@
-/* One invocation of a command. */
+/* What all the runs of one command share. */
 #ifndef HARNESS_POOL_RUN_CONTEXT_H
 #define HARNESS_POOL_RUN_CONTEXT_H
 
-#include "harness/commands/options.h"
+#include "harness/pool/compiler.h"
+#include "harness/pool/pool.h"
 #include "harness/store/database.h"
+
+/* The part of the command line that says how a run is made. */
+struct run_options {
+    const char *database, *log;
+    struct pool_limits limits;
+    struct corpus_shard shard;
+    struct compiler_settings settings;
+    string_list only_changed, operands;
+};
 
 struct run_context {
     struct runtime *runtime;
     struct arena *arena;
-    struct options options;
+    struct run_options *options;
     struct database *database; /* `main` closes it, however the command ends. */
 };
 
@@ -18,17 +28,5 @@ struct corpus run_context_corpus(const struct run_context *context, string_list 
 /* The database that the options name. */
 const char *run_context_database_path(const struct run_context *context);
 void run_context_open_database(struct run_context *context, enum database_mode mode);
-
-/* One of the commands that are written in Python. */
-struct process_command python_command(const struct runtime *runtime, const char *module,
-                                      string_list arguments);
-
-/* Each returns the exit status. */
-int command_run(struct run_context *context);
-int command_bisect(struct run_context *context);
-int command_list(struct run_context *context);
-int command_remove(struct run_context *context);
-int command_merge(struct run_context *context);
-int command_capture(struct run_context *context);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "harness/store/recorder.h"
 #include "harness/system/files.h"
+#include "harness/system/python.h"
 
 #include <inttypes.h>
 #include <time.h>
@@ -26,27 +27,17 @@ static const char *hash_text(struct arena *arena, uint64_t hash)
     return hash ? arena_format(arena, "%016" PRIx64, hash) : NULL;
 }
 
-/* What stands before a file's name in the paths as they were typed, if all agree on that. */
-static const char *typed_prefix(struct arena *arena, const struct corpus *corpus)
+static const char *typed_prefix(const struct run_plan *plan)
 {
-    const char *prefix = NULL;
-    for (uint32_t i = 0; i < corpus->files.count; i++) {
-        const struct corpus_file *file = &corpus->files.items[i];
-        if (!string_ends_with(file->path, file->name))
-            return path_join(arena, corpus->root, "");
-        size_t length = strlen(file->path) - strlen(file->name);
-        prefix = prefix ? prefix : arena_string(arena, file->path, length);
-        if (length != strlen(prefix) || !string_starts_with(file->path, prefix))
-            return path_join(arena, corpus->root, "");
-    }
-    return prefix ? prefix : "";
+    return corpus_typed_prefix(plan->context->arena,
+                               plan->corpus.files.count ? &plan->corpus : &plan->left_out);
 }
 
 static void store_arguments(const struct run_plan *plan)
 {
     struct run_context *context = plan->context;
     struct arena *arena = context->arena;
-    const struct options *options = &context->options;
+    const struct run_options *options = context->options;
     string_list words = compiler_settings_arguments(arena, &plan->compiler.settings);
     ADD_STRINGS(arena, &words, arena_format(arena, "--timeout=%g", options->limits.seconds),
                 arena_format(arena, "--memory-limit=%u", options->limits.megabytes));
@@ -67,7 +58,7 @@ static void store_arguments(const struct run_plan *plan)
     run_set_property(context->database, plan->run, "folder", TEXT(path_absolute(arena, ".")));
 }
 
-string_list run_stored_arguments(struct database *database, int64_t run, const char **folder)
+string_list run_plan_stored_arguments(struct database *database, int64_t run, const char **folder)
 {
     *folder = run_property(database, run, "folder");
     string_list arguments = {0};
@@ -111,9 +102,9 @@ static void create_run(struct run_plan *plan, const struct pool_greeting *greeti
     struct arena *arena = context->arena;
     struct database *database = context->database;
     const struct compiler *compiler = &plan->compiler;
-    const struct corpus *typed = plan->corpus.files.count ? &plan->corpus : &plan->left_out;
+
     EXECUTE(database, "BEGIN IMMEDIATE");
-    database_update_measures(database, context->runtime);
+    database_update_measures(database);
     int64_t run = plan->run = run_create(database, plan->naming);
     EXECUTE(database,
             "UPDATE runs SET compiler = ?, git_commit = ?, dirty = ?, options = ?, env = ?, "
@@ -121,9 +112,9 @@ static void create_run(struct run_plan *plan, const struct pool_greeting *greeti
             TEXT(greeting->compiler), TEXT(compiler->source.commit),
             INTEGER(compiler->source.dirty), TEXT(compiler_options_text(arena, compiler)),
             TEXT(strings_join(arena, compiler->settings.environment, "\n")),
-            TEXT(plan->corpus.root), TEXT(typed_prefix(arena, typed)),
-            INTEGER_OR_NULL(context->options.shard.index),
-            INTEGER_OR_NULL(context->options.shard.count), INTEGER(run));
+            TEXT(plan->corpus.root), TEXT(typed_prefix(plan)),
+            INTEGER_OR_NULL(context->options->shard.index),
+            INTEGER_OR_NULL(context->options->shard.count), INTEGER(run));
     run_set_property(database, run, "compiler hash", TEXT(build_text(plan, greeting)));
     for (uint32_t i = 0; i < greeting->properties.count; i++)
         run_set_property(database, run, property_key(arena, &greeting->properties.items[i]),
@@ -177,8 +168,8 @@ static void check_resumable(const struct run_plan *plan, const struct pool_greet
         "FROM runs WHERE id = ?1",
         INTEGER(plan->run), TEXT(compiler_options_text(arena, compiler)),
         TEXT(strings_join(arena, compiler->settings.environment, "\n")),
-        INTEGER(compiler->settings.check), INTEGER_OR_NULL(context->options.shard.index),
-        INTEGER_OR_NULL(context->options.shard.count), TEXT(greeting->compiler),
+        INTEGER(compiler->settings.check), INTEGER_OR_NULL(context->options->shard.index),
+        INTEGER_OR_NULL(context->options->shard.count), TEXT(greeting->compiler),
         TEXT(build_text(plan, greeting)), TEXT(hash_text(arena, plan->corpus_hash)));
     if (!difference)
         difference = changed_property(plan, greeting);
@@ -246,7 +237,7 @@ static _Noreturn void leave_unfinished(const struct run_plan *plan, const char *
     struct run_context *context = plan->context;
     if (plan->reuse_key || plan->compiler.folder)
         refuse(context->arena, "%s; the same command goes on from here", cause);
-    const char *database = context->options.database;
+    const char *database = context->options->database;
     refuse(context->arena, "%s; to finish the run: shaderstat run --resume --name %s%s%s", cause,
            string_shell_quoted(context->arena, name), database ? " --db " : "",
            database ? string_shell_quoted(context->arena, database) : "");
@@ -266,7 +257,7 @@ void run_plan_execute(struct run_plan *plan)
     struct attempt attempt = {
         .plan = plan,
         .pool = {context->runtime, compiler_worker_command(context->runtime, &plan->compiler),
-                 context->options.limits, .workers = NULL},
+                 context->options->limits, .workers = NULL},
     };
     plan_tasks(&attempt);
     attempt.pool.limits.workers = MAX(MIN(attempt.pool.limits.workers, attempt.tasks.count), 1);
@@ -300,4 +291,43 @@ void run_plan_execute(struct run_plan *plan)
     if (context->runtime->interrupted_by)
         leave_unfinished(plan, attempt.name, "interrupted");
     run_finish(database, plan->run);
+}
+
+/* reports/ has the lines of a log. It is told how to spell each path as the user typed it. */
+static void write_log(const struct run_plan *plan, const char *path)
+{
+    struct run_context *context = plan->context;
+    struct arena *arena = context->arena;
+    const char *prefix = typed_prefix(plan);
+    string_list words = STRINGS(arena, database_absolute_path(context->database),
+                                arena_format(arena, "%" PRId64, plan->run), path, prefix);
+    for (uint32_t i = 0; i < plan->corpus.operands.count; i++) {
+        struct corpus_place place = plan->corpus.operands.items[i];
+        if (!string_starts_with(place.path, prefix) ||
+            strcmp(place.path + strlen(prefix), place.name) != 0)
+            ADD_STRINGS(arena, &words, place.name, place.path);
+    }
+    /* On our own streams, since the path may be /dev/stdout. */
+    struct process_command command =
+        python_command(context->runtime, "harness.pool.write_log", words);
+    if (process_run(context->runtime, &command))
+        refuse(arena, "the run '%s' is stored, but its log is not written",
+               run_name(context->database, plan->run));
+}
+
+struct run_summary run_plan_conclude(const struct run_plan *plan, FILE *closing)
+{
+    struct run_context *context = plan->context;
+    if (context->options->log)
+        write_log(plan, context->options->log);
+    struct run_summary summary = run_summary_read(context->database, plan->run);
+    run_summary_print_faults(context->database, plan->run, stderr);
+    run_summary_print(context->database, plan->run, &summary, closing);
+    return summary;
+}
+
+int run_plan_verdict(const struct run_plan *plan, const struct run_summary *summary, FILE *output)
+{
+    run_summary_print_wrong_count(plan->context->database, plan->run, summary, output);
+    return run_summary_status(summary);
 }

@@ -4,27 +4,22 @@
  * cluster's file system, and a finished database is one file. Writers keep transactions short. */
 #include "harness/store/database.h"
 
-#include "harness/corpus/corpus.h"
+#include "generated/reports.h"
 #include "harness/system/files.h"
+#include "harness/system/python.h"
 
 #include <arpa/inet.h>
 #include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum {
-    APPLICATION_ID = 0x53485354, /* Both as schema.sql sets them. */
-    FORMAT = 1,
-    BUSY_MILLISECONDS = 10 * 60 * 1000,
-};
+enum { BUSY_MILLISECONDS = 10 * 60 * 1000 };
 
 /* The start of every SQLite file; numbers are big-endian. */
 struct file_header {
-    char magic[16];
-    char unused[44];
+    char unused[60];
     uint32_t user_version, vacuum_mode, application_id;
 };
 
@@ -42,36 +37,22 @@ static void run_script(struct database *database, const char *sql)
         fail(database);
 }
 
-/* Read without SQLite, which may write to a file merely to open it. */
-static void check_header(struct database *database)
+/* Whether the file can be opened without asking reports/database.py, which has the checks and their
+ * messages, but costs the start of Python. That is so if it has exactly this version's header, or
+ * is empty and simply called NAME.db. SQLite is not asked: it may write to a file to open it. */
+static bool needs_no_check(const char *path)
 {
-    struct file_header header = {0};
-    ssize_t size = pread(database->file, &header, sizeof header, 0);
-    if (size < 0)
-        refuse(database->arena, "%s: %s", database->path, strerror(errno));
-    if (size && (memcmp(header.magic, "SQLite format 3", sizeof header.magic) != 0 ||
-                 ntohl(header.application_id) != APPLICATION_ID))
-        refuse(database->arena, "%s is not a shaderstat database; it is left as it is",
-               database->path);
-    if (ntohl(header.user_version) > FORMAT)
-        refuse(database->arena,
-               "%s has format %u, which is newer than this shaderstat's (%d); it is left as it is",
-               database->path, ntohl(header.user_version), FORMAT);
-}
-
-/* An empty file has no header to judge it by. */
-static void check_name_of_new_file(const struct database *database)
-{
+    struct file_header header;
+    int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    ssize_t size = file < 0 ? 0 : pread(file, &header, sizeof header, 0);
+    if (file >= 0)
+        close(file);
     struct stat status;
-    if (stat(database->path, &status) == 0 && status.st_size)
-        return;
-    char *target = realpath(database->path, NULL);
-    bool shader =
-        corpus_is_shader_name(database->path) || (target && corpus_is_shader_name(target));
-    free(target);
-    if (shader)
-        refuse(database->arena, "%s has the name of a shader; give --db another file",
-               database->path);
+    if (!size)
+        return string_ends_with(path, ".db") &&
+               (lstat(path, &status) < 0 || S_ISREG(status.st_mode));
+    return size == sizeof header && ntohl(header.application_id) == REPORTS_APPLICATION_ID &&
+           ntohl(header.user_version) == REPORTS_DATABASE_FORMAT;
 }
 
 static const char *read_schema(const struct database *database, const struct runtime *runtime)
@@ -98,14 +79,13 @@ void database_open(struct database *database, struct runtime *runtime, const cha
 {
     *database = (struct database){.arena = runtime->arena, .path = path, .file = -1};
     bool create = mode == DATABASE_CREATE;
-    if (create)
-        check_name_of_new_file(database);
+    if (!needs_no_check(path))
+        python_ask(runtime, "reports.database", STRINGS(runtime->arena, path));
     database->file = open(path, O_RDWR | O_CLOEXEC | (create ? O_CREAT : 0), 0666);
     if (database->file < 0 && !create)
         database->file = open(path, O_RDONLY | O_CLOEXEC);
     if (database->file < 0)
         refuse(database->arena, "%s: %s", path, strerror(errno));
-    check_header(database);
     /* An absolute path cannot be taken for a URI or for ":memory:". */
     if (sqlite3_open_v2(path_absolute(database->arena, path), &database->handle,
                         SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK)
@@ -120,29 +100,14 @@ void database_open(struct database *database, struct runtime *runtime, const cha
     create_tables(database, runtime);
 }
 
-void database_update_measures(struct database *database, const struct runtime *runtime)
+const char *database_absolute_path(const struct database *database)
 {
-    /* schema.sql is the one list, so it is run on a database in memory and read from there. */
-    const char *schema = read_schema(database, runtime), *known = NULL;
-    sqlite3 *scratch;
-    sqlite3_stmt *query = NULL;
-    sqlite3_open(":memory:", &scratch);
-    sqlite3_exec(scratch, schema, NULL, NULL, NULL);
-    sqlite3_prepare_v2(scratch,
-                       "SELECT json_group_array(json_array(name, direction, unit)) FROM measures",
-                       -1, &query, NULL);
-    if (sqlite3_step(query) == SQLITE_ROW)
-        known = database_column_copy(database, query, 0);
-    sqlite3_finalize(query);
-    sqlite3_close(scratch);
-    if (!known)
-        refuse(database->arena, "schema.sql in %s is damaged", runtime->home);
-    EXECUTE(database,
-            "INSERT INTO measures (name, direction, unit) SELECT json_extract(value, '$[0]'), "
-            "  json_extract(value, '$[1]'), json_extract(value, '$[2]') FROM json_each(?) "
-            "WHERE true ON CONFLICT DO UPDATE SET direction = 'higher' "
-            "WHERE direction = 'lower' AND excluded.direction = 'higher'",
-            TEXT(known));
+    return sqlite3_db_filename(database->handle, "main");
+}
+
+void database_update_measures(struct database *database)
+{
+    run_script(database, REPORTS_UPDATE_MEASURES_SQL);
 }
 
 void database_close(struct database *database)

@@ -26,9 +26,12 @@ enum database_mode { DATABASE_EXISTING, DATABASE_CREATE };
 void database_open(struct database *database, struct runtime *runtime, const char *path,
                    enum database_mode mode);
 
+/* Unlike `path`, it stays right when the working folder changes. */
+const char *database_absolute_path(const struct database *database);
+
 /* Adds the measures that schema.sql lists and an older database lacks. One that was stored while
  * its name was unknown has the default direction, which is corrected if higher is better. */
-void database_update_measures(struct database *database, const struct runtime *runtime);
+void database_update_measures(struct database *database);
 
 /* Rolls back what is not committed. Harmless on a database that is all zeros. */
 void database_close(struct database *database);

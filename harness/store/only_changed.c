@@ -4,32 +4,32 @@
 #include "harness/store/runs.h"
 #include "harness/system/files.h"
 
+#include <stdio.h>
+
 /* The two runs and this corpus may start from different folders. */
-static int64_t locate_program(const struct run_context *context, const struct corpus *corpus,
+static int64_t locate_program(struct database *database, const struct corpus *corpus,
                               const char *root, const char *program)
 {
-    const char *path = path_join(context->arena, root, program);
-    const char *here = path_join(context->arena, corpus->root, "");
+    const char *path = path_join(database->arena, root, program);
+    const char *here = path_join(database->arena, corpus->root, "");
     int64_t index =
         string_starts_with(path, here) ? corpus_file_of(corpus, path + strlen(here)) : -1;
     return index >= 0 ? index : corpus_file_of(corpus, program);
 }
 
-static string_list paths_of_run(const struct run_context *context, int64_t run, const char *root)
+static string_list paths_of_run(struct database *database, int64_t run, const char *root)
 {
     if (!*root)
-        refuse(context->arena, "'%s' does not say where its shaders are; give their folder",
-               run_name(context->database, run));
-    const char *typed =
-        QUERY_TEXT(context->database, "SELECT prefix FROM runs WHERE id = ?", INTEGER(run));
-    bool still_right = file_exists(typed) && !strcmp(path_absolute(context->arena, typed), root);
-    return STRINGS(context->arena, still_right ? typed : root);
+        refuse(database->arena, "'%s' does not say where its shaders are; give their folder",
+               run_name(database, run));
+    const char *typed = QUERY_TEXT(database, "SELECT prefix FROM runs WHERE id = ?", INTEGER(run));
+    bool still_right = file_exists(typed) && !strcmp(path_absolute(database->arena, typed), root);
+    return STRINGS(database->arena, still_right ? typed : root);
 }
 
 /* Otherwise "nothing differs" would be said of programs that were never compared. */
-static void check_comparable(const struct run_context *context, int64_t before, int64_t after)
+static void check_comparable(struct database *database, int64_t before, int64_t after)
 {
-    struct database *database = context->database;
     const int64_t runs[] = {before, after};
     for (size_t i = 0; i < ARRAY_LENGTH(runs); i++)
         if (!run_is_finished(database, runs[i]))
@@ -38,7 +38,7 @@ static void check_comparable(const struct run_context *context, int64_t before, 
                        "SELECT 1 FROM outcomes AS was JOIN outcomes AS now USING (program) "
                        "WHERE was.run = ? AND now.run = ?",
                        INTEGER(before), INTEGER(after)))
-        refuse(context->arena, "'%s' and '%s' share no program", run_name(database, before),
+        refuse(database->arena, "'%s' and '%s' share no program", run_name(database, before),
                run_name(database, after));
 }
 
@@ -58,19 +58,18 @@ static const char changed_programs[] =
 /* Only what the two runs show to be the same, or did not ask for, may be left out, since no gate
  * looks at it again. That excludes a program that is new in the later run, and whatever an
  * unfinished run did not reach. */
-static void want_uncompared(const struct run_context *context, const struct corpus *corpus,
+static void want_uncompared(struct database *database, const struct corpus *corpus,
                             const char *root, int64_t before, int64_t after, bool *wanted)
 {
-    struct database *database = context->database;
     bool cut_short = !run_is_finished(database, before) || !run_is_finished(database, after);
-    bool *paired = NEW_ARRAY(context->arena, bool, corpus->files.count);
-    bool *unpaired = NEW_ARRAY(context->arena, bool, corpus->files.count);
+    bool *paired = NEW_ARRAY(database->arena, bool, corpus->files.count);
+    bool *unpaired = NEW_ARRAY(database->arena, bool, corpus->files.count);
     sqlite3_stmt *query = QUERY(database,
                                 "SELECT path, max(run = ?1), max(run = ?2) FROM outcomes "
                                 "JOIN programs ON id = program WHERE run IN (?1, ?2) GROUP BY id",
                                 INTEGER(before), INTEGER(after));
     while (database_next_row(database, query)) {
-        int64_t index = locate_program(context, corpus, root, database_column_text(query, 0));
+        int64_t index = locate_program(database, corpus, root, database_column_text(query, 0));
         bool in_before = sqlite3_column_int(query, 1), in_after = sqlite3_column_int(query, 2);
         if (index >= 0 && in_before && in_after)
             paired[index] = true;
@@ -80,28 +79,27 @@ static void want_uncompared(const struct run_context *context, const struct corp
     for (uint32_t i = 0; i < corpus->files.count; i++) {
         if (!unpaired[i] && (paired[i] || !cut_short))
             continue;
-        const char *key = arena_format(context->arena, "left out %s", corpus->files.items[i].name);
+        const char *key = arena_format(database->arena, "left out %s", corpus->files.items[i].name);
         wanted[i] = !run_property(database, before, key) && !run_property(database, after, key);
     }
 }
 
-struct only_changed_parts only_changed_split(const struct run_context *context)
+struct only_changed_parts only_changed_split(struct database *database, string_list names,
+                                             string_list paths)
 {
-    struct database *database = context->database;
-    string_list names = context->options.only_changed, paths = context->options.operands;
     int64_t before = run_require(database, names.items[0]);
     int64_t after = run_require(database, names.items[1]);
-    check_comparable(context, before, after);
+    check_comparable(database, before, after);
     const char *root = QUERY_TEXT(database, "SELECT corpus FROM runs WHERE id = ?", INTEGER(after));
     struct corpus corpus =
-        corpus_find(context->arena, paths.count ? paths : paths_of_run(context, after, root));
+        corpus_find(database->arena, paths.count ? paths : paths_of_run(database, after, root));
 
-    bool *wanted = NEW_ARRAY(context->arena, bool, corpus.files.count);
-    want_uncompared(context, &corpus, root, before, after, wanted);
+    bool *wanted = NEW_ARRAY(database->arena, bool, corpus.files.count);
+    want_uncompared(database, &corpus, root, before, after, wanted);
     bool any_gone = false;
     sqlite3_stmt *query = QUERY(database, changed_programs, INTEGER(before), INTEGER(after));
     while (database_next_row(database, query)) {
-        int64_t index = locate_program(context, &corpus, root, database_column_text(query, 0));
+        int64_t index = locate_program(database, &corpus, root, database_column_text(query, 0));
         if (index >= 0) {
             wanted[index] = true;
         } else if (!paths.count) {
@@ -110,11 +108,11 @@ struct only_changed_parts only_changed_split(const struct run_context *context)
             any_gone = true;
         }
     }
-    struct only_changed_parts split = {.changed = corpus_subset(context->arena, &corpus, wanted)};
+    struct only_changed_parts split = {.changed = corpus_subset(database->arena, &corpus, wanted)};
     if (any_gone && !split.changed.files.count)
-        refuse(context->arena, "none of the files that differ is still in %s", root);
+        refuse(database->arena, "none of the files that differ is still in %s", root);
     for (uint32_t i = 0; i < corpus.files.count; i++)
         wanted[i] = !wanted[i];
-    split.left_out = corpus_subset(context->arena, &corpus, wanted);
+    split.left_out = corpus_subset(database->arena, &corpus, wanted);
     return split;
 }

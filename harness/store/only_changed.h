@@ -2,13 +2,16 @@
 #ifndef HARNESS_STORE_ONLY_CHANGED_H
 #define HARNESS_STORE_ONLY_CHANGED_H
 
-#include "harness/pool/run_context.h"
+#include "harness/corpus/corpus.h"
+#include "harness/store/database.h"
 
 struct only_changed_parts {
     struct corpus changed, left_out;
 };
 
-/* `changed` is empty only if nothing differs within the paths that were asked for. */
-struct only_changed_parts only_changed_split(const struct run_context *context);
+/* `names` are the two runs'. With no `paths`, the corpus is that of the later one. `changed` is
+ * empty only if nothing differs within it. */
+struct only_changed_parts only_changed_split(struct database *database, string_list names,
+                                             string_list paths);
 
 #endif

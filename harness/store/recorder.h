@@ -2,13 +2,13 @@
 #ifndef HARNESS_STORE_RECORDER_H
 #define HARNESS_STORE_RECORDER_H
 
-#include "harness/pool/pool.h"
+#include "harness/corpus/corpus.h"
 #include "harness/store/database.h"
 
 struct recorder *recorder_start(struct database *database, int64_t run, string_list rules);
 
 /* Its context is the recorder. Returns false once storing has failed. */
-pool_program_handler recorder_add;
+bool recorder_add(void *context, const struct corpus_file *file, const char *records, size_t size);
 
 /* Stores what is left. Returns NULL, or why storing failed. */
 const char *recorder_stop(struct recorder *recorder);

@@ -1,7 +1,8 @@
 /* Stored runs as wholes. */
 #include "harness/store/runs.h"
 
-#include <inttypes.h>
+#include "generated/reports.h"
+#include "harness/store/summary.h"
 
 int64_t run_find(struct database *database, const char *name)
 {
@@ -12,10 +13,8 @@ int64_t run_require(struct database *database, const char *name)
 {
     int64_t run = run_find(database, name);
     if (!run)
-        refuse(database->arena, "%s has no run called '%s'; the latest are: %s", database->path,
-               name,
-               QUERY_TEXT(database, "SELECT coalesce(group_concat(name, ', '), 'none') FROM "
-                                    "(SELECT name FROM runs ORDER BY id DESC LIMIT 10)"));
+        refuse(database->arena, "%s",
+               QUERY_TEXT(database, REPORTS_NO_SUCH_RUN_SQL, TEXT(database->path), TEXT(name)));
     return run;
 }
 
@@ -148,95 +147,6 @@ int64_t run_make_newest(struct database *database, int64_t run)
         EXECUTE(database, moves[i], INTEGER(run), INTEGER(newest));
     EXECUTE(database, "COMMIT");
     return newest;
-}
-
-struct run_summary run_summary_read(struct database *database, int64_t run)
-{
-    struct run_summary summary = {0};
-    int64_t *const columns[] = {&summary.compiled,  &summary.refused,   &summary.crashed,
-                                &summary.timed_out, &summary.shaders,   &summary.right,
-                                &summary.wrong,     &summary.unchecked, &summary.reached,
-                                &summary.reachable};
-    sqlite3_stmt *query = QUERY(
-        database,
-        "SELECT * FROM (SELECT sum(status = 'compiled'), sum(status = 'refused'), "
-        "    sum(status = 'crashed'), sum(status = 'timed out') FROM outcomes WHERE run = ?1), "
-        "(SELECT count(*) FROM results WHERE run = ?1), "
-        "(SELECT sum(verdict = 'right'), sum(verdict = 'wrong'), sum(verdict = 'unchecked'), "
-        "    sum(reached), sum(total) FROM verdicts WHERE run = ?1)",
-        INTEGER(run));
-    while (database_next_row(database, query))
-        for (size_t i = 0; i < ARRAY_LENGTH(columns); i++)
-            *columns[i] = sqlite3_column_int64(query, (int)i);
-    /* A shard may be dealt no file, and `--only-changed` may find none. */
-    const char *files = run_property(database, run, "files");
-    summary.found_nothing = !summary.shaders && !(files && !strcmp(files, "0"));
-    summary.unclean_exit = run_property(database, run, "unclean exit");
-    return summary;
-}
-
-enum exit_status run_summary_status(const struct run_summary *summary)
-{
-    bool faulty = summary->crashed || summary->timed_out || summary->wrong ||
-                  summary->found_nothing || summary->unclean_exit;
-    return faulty ? EXIT_FAULT_FOUND : EXIT_DONE;
-}
-
-void run_summary_print_wrong_count(struct database *database, int64_t run,
-                                   const struct run_summary *summary, FILE *output)
-{
-    if (run_property(database, run, "check"))
-        fprintf(output, "WRONG: %" PRId64 "\n", summary->wrong);
-}
-
-void run_summary_print_faults(struct database *database, int64_t run, FILE *output)
-{
-    /* A refusal that begins with its own file and line needs no name before it. */
-    sqlite3_stmt *query =
-        QUERY(database,
-              "SELECT * FROM (SELECT status || ': ' || "
-              "    iif(instr(message, prefix || path || ':') = 1, '', prefix || path || ': ') || "
-              "    coalesce(message, '') "
-              "FROM runs JOIN outcomes ON run = runs.id JOIN programs ON programs.id = program "
-              "WHERE run = ?1 AND status <> 'compiled' ORDER BY path) UNION ALL "
-              "SELECT * FROM (SELECT 'wrong result: ' || prefix || shader_names.shader || ': ' || "
-              "    coalesce(detail, '') "
-              "FROM runs JOIN verdicts ON run = runs.id "
-              "JOIN shader_names ON shader_names.id = verdicts.shader "
-              "WHERE run = ?1 AND verdict = 'wrong' ORDER BY 1)",
-              INTEGER(run));
-    while (database_next_row(database, query))
-        fprintf(output, "%s\n", database_column_text(query, 0));
-}
-
-void run_summary_print(struct database *database, int64_t run, const struct run_summary *summary,
-                       FILE *output)
-{
-    fprintf(output,
-            "%s: %" PRId64 " compiled, %" PRId64 " refused, %" PRId64 " crashed, %" PRId64
-            " timed out; %" PRId64 " shader%s%s\n",
-            run_name(database, run), summary->compiled, summary->refused, summary->crashed,
-            summary->timed_out, summary->shaders, string_plural(summary->shaders),
-            QUERY_TEXT(database,
-                       "SELECT iif(wall_seconds, printf(' in %.2f s (%.2f s of CPU)', "
-                       "wall_seconds, cpu_seconds), '') FROM runs WHERE id = ?",
-                       INTEGER(run)));
-    const char *skipped = run_property(database, run, "skipped");
-    if (skipped)
-        fprintf(output, "%s\n", skipped);
-    if (summary->unclean_exit)
-        fputs("a worker failed after its last program\n", output);
-    if (summary->found_nothing)
-        fputs("no shader was compiled, so there is nothing to compare\n", output);
-    if (!run_property(database, run, "check"))
-        return;
-    /* A shader that the compiler gave no verdict is not known to be right. */
-    int64_t unchecked = summary->shaders - summary->right - summary->wrong;
-    fprintf(output,
-            "checked: %" PRId64 " right, %" PRId64 " wrong, %" PRId64
-            " unchecked; %.1f%% of instructions reached\n",
-            summary->right, summary->wrong, unchecked,
-            100.0 * (double)summary->reached / (double)MAX(summary->reachable, 1));
 }
 
 bool run_value(struct database *database, int64_t run, int64_t measure, int64_t shader,

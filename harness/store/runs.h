@@ -1,10 +1,8 @@
-/* Stored runs as wholes: finding, naming, finishing and summing them up. A run is its `id`. */
+/* Stored runs as wholes: finding, naming and finishing them. A run is its `id`. */
 #ifndef HARNESS_STORE_RUNS_H
 #define HARNESS_STORE_RUNS_H
 
 #include "harness/store/database.h"
-
-#include <stdio.h>
 
 /* `run_find` gives 0 if there is none; `run_require` refuses, naming the latest runs. */
 int64_t run_find(struct database *database, const char *name);
@@ -50,27 +48,5 @@ int64_t run_make_newest(struct database *database, int64_t run);
 /* False if the shader lacks this measure in this run. */
 bool run_value(struct database *database, int64_t run, int64_t measure, int64_t shader,
                double *value);
-
-struct run_summary {
-    int64_t compiled, refused, crashed, timed_out, shaders;
-    int64_t right, wrong, unchecked, reached, reachable;
-    bool found_nothing; /* It was given files, and no shader came of them. */
-    bool
-        unclean_exit; /* A worker failed after its last program, as on a sanitizer's leak report. */
-};
-
-struct run_summary run_summary_read(struct database *database, int64_t run);
-enum exit_status run_summary_status(const struct run_summary *summary);
-
-/* Each failed program and wrong shader, with its message. */
-void run_summary_print_faults(struct database *database, int64_t run, FILE *output);
-
-/* The closing lines: the counts, the files that were skipped, and what `--check` covered. */
-void run_summary_print(struct database *database, int64_t run, const struct run_summary *summary,
-                       FILE *output);
-
-/* The last line of a run with `--check`. */
-void run_summary_print_wrong_count(struct database *database, int64_t run,
-                                   const struct run_summary *summary, FILE *output);
 
 #endif

@@ -16,6 +16,11 @@ struct file_identity file_identity(const struct stat *status)
     return (struct file_identity){status->st_dev, status->st_ino};
 }
 
+uint64_t file_modified_at(const struct stat *status)
+{
+    return (uint64_t)status->st_mtime * 1000000000 + status->st_mtim.tv_nsec;
+}
+
 char *file_contents(struct arena *arena, const char *path, size_t *size)
 {
     struct stat status;

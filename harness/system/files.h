@@ -14,6 +14,9 @@ struct file_identity {
 
 struct file_identity file_identity(const struct stat *status);
 
+/* In nanoseconds. */
+uint64_t file_modified_at(const struct stat *status);
+
 /* The contents with a NUL after them, or NULL with `errno` set. `size` may be NULL. */
 char *file_contents(struct arena *arena, const char *path, size_t *size);
 

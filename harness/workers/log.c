@@ -1,4 +1,6 @@
-/* Prints results as log lines, which begin as Mesa's do so that shader-db's scripts read them. */
+/* Prints results as log lines, which begin as Mesa's do so that shader-db's scripts read them.
+ * Their words are those of reports/formats/log_line.py. */
+#include "generated/log_line.h"
 #include "harness/workers/sink.h"
 
 #include <stdlib.h>
@@ -25,14 +27,15 @@ static void print_value(FILE *log, const char *before, double value)
 
 static void print_measures(FILE *log, const struct measure *measure, const struct measure *end)
 {
-    for (const char *separator = " "; measure < end; measure++, separator = ", ") {
+    for (const char *separator = ""; measure < end; measure++, separator = ", ") {
         print_value(log, separator, measure->value);
-        if (measure + 1 < end && !strcmp(measure->name, "spills") &&
-            !strcmp(measure[1].name, "fills")) {
+        if (measure + 1 < end && !strcmp(measure->name, LOG_JOINED_FIRST) &&
+            !strcmp(measure[1].name, LOG_JOINED_SECOND)) {
             print_value(log, ":", (++measure)->value);
-            fputs(" spills:fills", log);
+            fputs(" " LOG_JOINED_FIRST ":" LOG_JOINED_SECOND, log);
         } else {
-            fprintf(log, " %s", strcmp(measure->name, "instructions") ? measure->name : "inst");
+            fprintf(log, " %s",
+                    strcmp(measure->name, LOG_LONG_NAME) ? measure->name : LOG_SHORT_NAME);
         }
     }
 }
@@ -41,8 +44,8 @@ void print_log_lines(FILE *log, const char *name, const struct program_result *r
 {
     for (uint32_t i = 0; i < result->shader_count; i++) {
         const struct shader_result *shader = &result->shaders[i];
-        fprintf(log, "%s - %s%s%s shader:", name, shader->stage, *shader->variant ? " " : "",
-                shader->variant);
+        fprintf(log, "%s" LOG_BEFORE_STAGE "%s%s%s" LOG_AFTER_STAGE, name, shader->stage,
+                *shader->variant ? " " : "", shader->variant);
         print_measures(log, shader->measures, shader->measures + shader->measure_count);
         fputc('\n', log);
     }
@@ -64,12 +67,12 @@ static void finish_logged(struct result_sink *sink, const struct program_result 
     /* A later crash must not take these lines with it. */
     fflush(stdout);
     if (result->refusal)
-        fprintf(stderr, "ERROR: %s: %s\n", log->name, result->refusal);
+        fprintf(stderr, LOG_ERROR "%s: %s\n", log->name, result->refusal);
     for (uint32_t i = 0; i < result->shader_count; i++) {
         const struct shader_result *shader = &result->shaders[i];
         bool wrong = shader->check.verdict == VERDICT_WRONG;
         if (wrong || shader->check.verdict == VERDICT_UNCHECKED)
-            fprintf(stderr, "%s: %s %s %s: %s\n", wrong ? "WRONG" : "unchecked", log->name,
+            fprintf(stderr, "%s%s %s %s: %s\n", wrong ? LOG_WRONG : LOG_UNCHECKED, log->name,
                     shader->stage, shader->variant,
                     shader->check.detail ? shader->check.detail : "");
         log->any_wrong |= wrong;
@@ -86,7 +89,7 @@ int worker_print(const struct worker_compiler *compiler, char *const *paths, int
         compiler->compile_file(compiler->context, paths[i], &log.sink);
     }
     if (log.unchecked_count)
-        fprintf(stderr, "unchecked: %u of %u shaders\n", log.unchecked_count, log.shader_count);
+        fprintf(stderr, LOG_UNCHECKED "%u of %u shaders\n", log.unchecked_count, log.shader_count);
     free(log.name);
     return log.any_wrong;
 }

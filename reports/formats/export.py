@@ -6,10 +6,11 @@ import decimal
 import io
 from typing import Iterator
 
+from reports.formats import log_line
 from reports.formats.read import read_contents
 from reports.formats.table import FORMULA_STARTS, OUR_KEYS, column_key
 from reports.measures import measure_key
-from reports.model import LEFT_OUT, Number, ReportError, Run, shader_name
+from reports.model import Number, ReportError, Run, shader_name
 
 Value = Number | str | None
 
@@ -30,13 +31,13 @@ def _fields(run: Run) -> Iterator[dict[str, Value]]:
 
 
 def _items(fields: dict[str, Value]) -> Iterator[str]:
-    """As Mesa words them, since scripts look for `inst` and `spills:fills`."""
-    joined = "spills" in fields and "fills" in fields
+    first, second = log_line.JOINED_FIRST, log_line.JOINED_SECOND
+    joined = first in fields and second in fields
     for name, value in fields.items():
-        if joined and name == "spills":
-            yield f"{_text(value)}:{_text(fields['fills'])} spills:fills"
-        elif not (joined and name == "fills"):
-            yield f"{_text(value)} {'inst' if name == 'instructions' else name}"
+        if joined and name == first:
+            yield f"{_text(value)}:{_text(fields[second])} {first}:{second}"
+        elif not (joined and name == second):
+            yield f"{_text(value)} {log_line.SHORT_NAME if name == log_line.LONG_NAME else name}"
 
 
 def _one_line(text: str) -> str:
@@ -58,22 +59,27 @@ def _check_reads_back(run: Run, log: str) -> None:
                               f"{shader_name(run.shaders[index])!r}; use --format csv")
 
 
-def to_log(run: Run) -> str:
-    lines = [f"{path or 'SHADER-DB:'} - {stage} shader: {', '.join(_items(fields))}"
-             for (path, stage, _), fields in zip(run.shaders, _fields(run))]
-    lines += [f"ERROR: {path}: {failure.status}: {_one_line(failure.message)}"
-              for path, failure in run.failures.items()]
-    lines += [f"WRONG: {shader_name(shader)}: {_one_line(detail)}"
-              for shader, detail in run.wrong.items()]
-    lines += [f"SKIP: {path}: {LEFT_OUT}" for path in sorted(run.left_out)]
-    lines += [f"SHARD: {shard}" for shard in run.shard.split()]
-    lines += [f"UNREAD: {_one_line(str(line))}" for line in run.unread]
+def log_lines(run: Run) -> Iterator[str]:
+    """The run's faults follow its statistics, so that a report on the log has the same verdict."""
+    for (path, stage, _), fields in zip(run.shaders, _fields(run)):
+        yield (f"{path or 'SHADER-DB:'}{log_line.BEFORE_STAGE}{stage}{log_line.AFTER_STAGE}"
+               + ", ".join(_items(fields)))
+    for path, failure in run.failures.items():
+        yield f"{log_line.ERROR}{path}: {failure.status}: {_one_line(failure.message)}"
+    for shader, detail in run.wrong.items():
+        yield f"{log_line.WRONG}{shader_name(shader)}: {_one_line(detail)}"
+    yield from (f"{log_line.SKIP}{path}: {log_line.LEFT_OUT}" for path in sorted(run.left_out))
+    yield from (log_line.SHARD + shard for shard in run.shard.split())
+    yield from (log_line.UNREAD + _one_line(str(line)) for line in run.unread)
     if not run.finished:
-        lines.append(f"UNFINISHED: {_one_line(run.name)}")
+        yield log_line.UNFINISHED + _one_line(run.name)
     if run.cpu_seconds is not None:
-        lines.append(f"Thread 0 took {_text(run.cpu_seconds)} seconds and compiled "
-                     f"{len(run.programs())} shaders")
-    log = "".join(line + "\n" for line in lines)
+        yield (f"Thread 0 took {_text(run.cpu_seconds)} seconds and compiled "
+               f"{len(run.programs())} shaders")
+
+
+def to_log(run: Run) -> str:
+    log = "".join(line + "\n" for line in log_lines(run))
     _check_reads_back(run, log)
     return log
 

@@ -9,6 +9,7 @@ import re
 from typing import Iterator, NamedTuple
 
 from reports.formats.builder import NUMBER, Unreadable, excerpt
+from reports.formats.log_line import LONG_NAME, SHORT_NAME
 from reports.measures import is_label, known_measures, measure_key
 
 TEXT = r"[\w+-]+(?:\.[\w+-]+)*"
@@ -37,7 +38,7 @@ class Field(NamedTuple):
 
 
 def _field(name: str, label: bool, span: tuple[int, int]) -> Field:
-    return Field("instructions" if name == "inst" else name, label, *span)
+    return Field(LONG_NAME if name == SHORT_NAME else name, label, *span)
 
 
 def _item_fields(message: str, start: int, end: int) -> Iterator[Field]:

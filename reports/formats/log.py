@@ -1,6 +1,6 @@
 """Reads a shader-db log, of any driver. docs/formats.md shows the lines.
 
-Every line ends up as statistics, a failure, known chatter, an unread line or an "other" line,
+Every line ends up as statistics, a failure, known noise, an unread line or an "other" line,
 and the user hears of the last two.
 """
 from __future__ import annotations
@@ -9,16 +9,16 @@ import re
 from dataclasses import dataclass, field
 from typing import Callable
 
-from reports.formats import items
+from reports.formats import items, log_line
 from reports.formats.builder import NUMBER, RunBuilder, Unreadable, excerpt, to_number
 from reports.measures import measure_key
-from reports.model import FAILURE_STATUSES, LEFT_OUT, Failure
+from reports.model import FAILURE_STATUSES, Failure
 
 LONGEST_LINE = 8192
 NOUVEAU_STAGES = ("VS", "TCS", "TES", "GS", "FS", "CS")
 
 _THREAD = re.compile(r"Thread \S+ took ([0-9]{1,12}(?:\.[0-9]+)?) seconds")
-_ERROR = re.compile(r"ERROR: (.+?\.\w+(?::\w+)?)(?:: | (?=failed to ))(.*)")
+_ERROR = re.compile(log_line.ERROR + r"(.+?\.\w+(?::\w+)?)(?:: | (?=failed to ))(.*)")
 _STAGE = re.compile(r"[\w +]*")
 _AMD_STAGE = re.compile(r"\((\w+), W[0-9]+\)$")
 _NOUVEAU = re.compile(r"(?:^| - )(type: ([0-9]{1,3}),.*)")
@@ -26,7 +26,8 @@ _OLD_FORM = re.compile(r"(?:(.*) - *)?SHADER-DB: (\w+) prog ([0-9]+/[0-9]+): (.*
 _NO_OPERATION = re.compile(r"\s*s_nop ([0-9]{1,6})")
 _DEBUG_DUMP = re.compile(r"[0-9]+ instructions\. ")
 # Each goes on with a path or a message, in which any words may stand.
-_MARKS = ("ERROR: ", "WRONG: ", "SKIP: ", "UNREAD: ", "UNFINISHED: ", "SHARD: ")
+_MARKS = (log_line.ERROR, log_line.WRONG, log_line.SKIP, log_line.UNREAD, log_line.UNFINISHED,
+          log_line.SHARD)
 
 Splitter = Callable[[str], list[items.Field]]
 
@@ -79,7 +80,7 @@ class _LogReader:
             for each in fields:
                 self.builder.name_field(each.name, each.label)
         else:
-            # Compiling is dear, so it waits until a shape has come again.
+            # Compiling a pattern is slow, so it waits until the shape has come twice.
             shape.pattern = shape.pattern or shape.compile()
             self.recent = [shape, *self.recent[:7]]
         return shape, tuple(message[each.start:each.end] for each in fields)
@@ -111,7 +112,7 @@ class _LogReader:
         return row
 
     def _shader_line(self, head: str, message: str) -> bool:
-        path, dash, stage = head.rpartition(" - ")
+        path, dash, stage = head.rpartition(log_line.BEFORE_STAGE)
         if not dash:
             if not head.startswith(("SHADER-DB: ", "- ")):
                 return _DEBUG_DUMP.match(message) is not None
@@ -185,26 +186,26 @@ class _LogReader:
         return True
 
     def _marked_line(self, line: str) -> bool:
-        mark, _, rest = line.partition(": ")
-        if mark == "ERROR":
+        rest = line.partition(": ")[2]
+        if line.startswith(log_line.ERROR):
             return self._failure_line(line)
-        if mark == "WRONG":
+        if line.startswith(log_line.WRONG):
             if not rest.isdecimal():  # A run's closing line only counts them.
                 self.builder.add_wrong(self.number, rest)
-        elif mark == "SHARD":
+        elif line.startswith(log_line.SHARD):
             return self.builder.add_shard(rest)
-        elif mark == "UNREAD":
+        elif line.startswith(log_line.UNREAD):
             self.builder.skip(self.number, f"exported without {rest}")
-        elif mark == "UNFINISHED":
+        elif line.startswith(log_line.UNFINISHED):
             self.run.finished = False
-        elif rest.endswith(f": {LEFT_OUT}"):  # shader-db's own SKIP lines have other reasons.
-            self.run.left_out.add(rest.removesuffix(f": {LEFT_OUT}"))
+        elif rest.endswith(f": {log_line.LEFT_OUT}"):  # shader-db's SKIP lines have other reasons.
+            self.run.left_out.add(rest.removesuffix(f": {log_line.LEFT_OUT}"))
         return True
 
     def _rare_line(self, line: str) -> bool:
         if match := _THREAD.search(line):
             self.run.cpu_seconds = round((self.run.cpu_seconds or 0) + float(match[1]), 6)
-        elif line.startswith("unchecked: "):
+        elif line.startswith(log_line.UNCHECKED):
             pass
         elif match := _OLD_FORM.match(line):
             self._old_line(*match.groups())
@@ -218,7 +219,7 @@ class _LogReader:
         """Returns whether the line was of a known kind."""
         if line.startswith(_MARKS):
             return self._marked_line(line)
-        head, found, message = line.partition(" shader: ")
+        head, found, message = line.partition(log_line.AFTER_STAGE)
         if found:
             return self._shader_line(head, message)
         head, found, message = line.partition("Shader Stats: ")

@@ -201,10 +201,3 @@ def test_a_slip_is_refused_before_anything_is_built(fake, repository, words, mes
     repository.commit()
     assert message in fake("run", *repository.options, *words, "corpus", status=2).stderr
     assert not os.path.exists("gate.builds")
-
-
-@pytest.mark.parametrize("option", ["--fail-above=speed=1", "-mspeed", "--derive=cost=2*speed"])
-def test_an_unknown_measure_is_refused_before_any_run(real, root, option):
-    result = real("run", "--without=algebraic", option, root / "shaders/arena", status=2)
-    assert "speed" in result.stderr and "instructions" in result.stderr
-    assert not real.query("SELECT * FROM runs")

@@ -8,6 +8,8 @@ import subprocess
 
 import pytest
 
+from reports import suffixes
+
 
 def statuses(fake):
     return dict(fake.query("SELECT path, status FROM outcomes JOIN programs ON id = program"))
@@ -246,3 +248,20 @@ def test_a_log_holds_no_exponent(fake, corpus):
     fake("run", "--resume", "--name=r", "--log=r.log", "corpus")
     report = fake("compare", "-c", "r", "r.log")
     assert report.stdout.startswith("No changes") and not report.stderr
+
+
+def test_a_log_has_the_paths_as_they_were_typed(fake, corpus):
+    corpus({"game/a": ":1 1 narrow", "other/b": "2 narrow", "other/c/d": "3 narrow"})
+    os.chdir("corpus/game")
+    log = fake("run", "--log=/dev/stdout", "a.shader_test", "../other/").stdout.splitlines()
+    assert [line.partition(" - ")[0] for line in log[:3]] == [
+        "a.shader_test:1", "../other/b.shader_test", "../other/c/d.shader_test"]
+
+
+def test_genc_knows_each_suffix_that_a_run_looks_for(real):
+    os.mkdir("corpus")
+    names = [*suffixes.CONTAINERS, *suffixes.STAGES, ".FRAG" + suffixes.GLSL]
+    for name in names:
+        pathlib.Path("corpus", f"a{name}").write_text("?")
+    result = real("run", "corpus", status=1)
+    assert f" {len(names)} refused" in result.stdout and "unknown kind" not in result.stderr

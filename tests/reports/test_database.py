@@ -16,7 +16,7 @@ def test_default_is_the_last_two_runs(store, command):
     store("y", {"x": {"instructions": 2}})
     store("x", {"x": {"instructions": 3}})
     assert "shared programs: 2 -> 3" in command("compare").out
-    assert "no run called 'w'; the latest are: z, y, x" in command("compare", "x", "w").err
+    assert "no run called 'w'; the latest are: x, y, z" in command("compare", "x", "w").err
 
 
 def test_run_against_a_log(store, command, log):

@@ -1,0 +1,13 @@
+/* The commands that are written in C. Each returns the exit status. */
+#ifndef HARNESS_COMMANDS_COMMANDS_H
+#define HARNESS_COMMANDS_COMMANDS_H
+
+#include "harness/commands/options.h"
+
+int command_run(struct run_context *context, struct options *options);
+int command_list(struct run_context *context, struct options *options);
+int command_remove(struct run_context *context, struct options *options);
+int command_merge(struct run_context *context, struct options *options);
+int command_capture(struct run_context *context, struct options *options);
+
+#endif

@@ -1,0 +1,14 @@
+/* Tells shaders by their names, in any letter case. reports/suffixes.py has the list. */
+#ifndef HARNESS_CORPUS_SUFFIX_H
+#define HARNESS_CORPUS_SUFFIX_H
+
+#include "harness/system/strings.h"
+
+bool suffix_is(const char *name, const char *suffix);
+bool suffix_is_glsl(const char *name);
+bool suffix_is_shader(const char *name);
+
+/* ".shader_test, .spv, ..." */
+const char *suffix_describe_all(struct arena *arena);
+
+#endif

@@ -1,0 +1,13 @@
+/* The part of the command line that says which runs to make and compare. */
+#ifndef HARNESS_HISTORY_HISTORY_OPTIONS_H
+#define HARNESS_HISTORY_HISTORY_OPTIONS_H
+
+#include "harness/system/strings.h"
+
+struct history_options {
+    string_list without, tried_rules;
+    const char *against, *repository, *build, *measure;
+    string_list report_arguments; /* For `compare`, one word each. */
+};
+
+#endif

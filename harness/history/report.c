@@ -1,0 +1,109 @@
+/* Checks a report's options before the runs, and prints it after them. Standard output has the
+ * report and nothing that would spoil it; the runs' closing lines go to standard error. */
+#include "harness/history/report.h"
+
+#include "harness/system/files.h"
+#include "harness/system/python.h"
+
+enum { SAMPLE_FILES = 16 };
+
+static const char checker[] = "harness.history.check_report";
+
+struct report report_prepare(const struct run_context *context, string_list arguments)
+{
+    struct report report = {context, arguments, .remarks = stdout};
+    if (!arguments.count)
+        return report;
+    string_list words = STRINGS(context->arena, "--");
+    strings_extend(context->arena, &words, arguments);
+    const char *answer = python_ask(context->runtime, checker, words);
+    const char *output = strchrnul(answer, '\n');
+    const char *facts = arena_string(context->arena, answer, output - answer);
+    report.output = *output ? output + 1 : NULL;
+    report.remarks = strstr(facts, "exclusive") ? stderr : stdout;
+    report.names = strstr(facts, "uncommon") ? REPORT_NAMES_UNCOMMON
+                   : strstr(facts, "common") ? REPORT_NAMES_COMMON
+                                             : REPORT_NAMES_NONE;
+    return report;
+}
+
+/* The builds of genc are kept, so an early one costs nothing. Another compiler's is replaced by the
+ * next. */
+bool report_wants_compiler(const struct report *report, const struct compiler_settings *settings)
+{
+    return compiler_is_genc(settings) ? report->names != REPORT_NAMES_NONE
+                                      : report->names == REPORT_NAMES_UNCOMMON;
+}
+
+static void add_each(struct arena *arena, string_list *words, const char *option,
+                     string_list values)
+{
+    for (uint32_t i = 0; i < values.count; i++)
+        *APPEND(arena, *words) = arena_format(arena, "%s=%s", option, values.items[i]);
+}
+
+void report_check_names(struct report *report, const struct compiler *compiler,
+                        const struct corpus *corpus)
+{
+    const struct run_context *context = report->context;
+    struct arena *arena = context->arena;
+    bool foreign = compiler->settings.command;
+    /* A sample could not show that such a compiler lacks a common measure. */
+    if (report->names == REPORT_NAMES_NONE || (foreign && report->names == REPORT_NAMES_COMMON))
+        return;
+    struct process_command command = compiler_log_command(context->runtime, compiler);
+    string_list words =
+        STRINGS(arena, arena_format(arena, "--timeout=%g", context->options->limits.seconds));
+    add_each(arena, &words, "--word", command.arguments);
+    add_each(arena, &words, "--env", command.environment);
+    add_each(arena, &words, "--folder", STRINGS(arena, command.folder));
+    /* It may read only one kind of input, so it is tried on some of the user's own. */
+    uint32_t stride = corpus->files.count / SAMPLE_FILES + 1;
+    for (uint32_t i = 0; foreign && i < corpus->files.count; i += stride)
+        add_each(arena, &words, "--sample",
+                 STRINGS(arena, path_join(arena, corpus->root, corpus->files.items[i].name)));
+    ADD_STRINGS(arena, &words, "--");
+    strings_extend(arena, &words, report->arguments);
+    python_ask(context->runtime, checker, words);
+    report->names = REPORT_NAMES_NONE;
+}
+
+const char *report_earlier_run(const struct report *report, int64_t run)
+{
+    struct database *database = report->context->database;
+    struct run_summary summary = run_summary_read(database, run);
+    run_summary_print(database, run, &summary, stderr);
+    return run_name(database, run);
+}
+
+/* With no baseline there is no verdict, though the report says which programs began to compile. */
+static int baseline_status(struct database *database, const char *name)
+{
+    if (run_summary_read(database, run_require(database, name)).compiled)
+        return EXIT_DONE;
+    fprintf(stderr, "shaderstat: no program compiled in '%s', so nothing was compared\n", name);
+    return EXIT_CANNOT;
+}
+
+int report_print(const struct report *report, const char *command, string_list earlier_runs,
+                 const struct run_plan *last, const char *warning)
+{
+    const struct run_context *context = report->context;
+    struct arena *arena = context->arena;
+    struct run_summary summary = run_plan_conclude(last, stderr);
+    string_list words =
+        STRINGS(arena, command, arena_format(arena, "--db=%s", context->database->path));
+    strings_extend(arena, &words, report->arguments);
+    if (report->options_differ)
+        ADD_STRINGS(arena, &words, "--options-may-differ");
+    ADD_STRINGS(arena, &words, "--");
+    strings_extend(arena, &words, earlier_runs);
+    ADD_STRINGS(arena, &words, run_name(context->database, last->run));
+    struct process_command python = python_command(context->runtime, "reports", words);
+    int report_status = process_run(context->runtime, &python);
+    if (warning)
+        fprintf(report->remarks, "\n%s\n", warning);
+    int run_status = run_plan_verdict(last, &summary, report->remarks);
+    int earlier_status = baseline_status(context->database, earlier_runs.items[0]);
+    return MIN(MAX(report_status, MAX(run_status, earlier_status)), EXIT_CANNOT);
+}

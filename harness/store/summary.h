@@ -1,0 +1,30 @@
+/* What became of a run's programs: its counts, its closing lines and its exit status. */
+#ifndef HARNESS_STORE_SUMMARY_H
+#define HARNESS_STORE_SUMMARY_H
+
+#include "harness/store/database.h"
+
+#include <stdio.h>
+
+struct run_summary {
+    int64_t compiled, refused, crashed, timed_out, shaders;
+    int64_t right, wrong, unchecked, reached, reachable;
+    bool found_nothing; /* It was given files, and no shader came of them. */
+    bool unclean_exit;  /* A worker failed after its last program, as on a leak report. */
+};
+
+struct run_summary run_summary_read(struct database *database, int64_t run);
+enum exit_status run_summary_status(const struct run_summary *summary);
+
+/* Each failed program and wrong shader, with its message. */
+void run_summary_print_faults(struct database *database, int64_t run, FILE *output);
+
+/* The closing lines: the counts, the files that were skipped, and what `--check` covered. */
+void run_summary_print(struct database *database, int64_t run, const struct run_summary *summary,
+                       FILE *output);
+
+/* The last line of a run with `--check`. */
+void run_summary_print_wrong_count(struct database *database, int64_t run,
+                                   const struct run_summary *summary, FILE *output);
+
+#endif

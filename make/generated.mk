@@ -1,0 +1,16 @@
+# Headers with the facts that reports/ owns: its options, the words of a log line, the suffixes of
+# shaders and the database's stamp. genc needs only the log line.
+GENERATOR_INPUTS := scripts/generate_header.py schema.sql $(call files,reports,*.py)
+LOG_LINE_USERS := harness/workers/log.c
+REPORTS_USERS := $(filter-out harness/workers/%,$(call files,harness,*.c))
+compiled_or_linted = $(call objects,$(1)) $(patsubst %,$(BUILD)/tidy/%.checked,$(1))
+
+$(BUILD)/generated/log_line.h: scripts/generate_header.py reports/formats/log_line.py
+$(BUILD)/generated/reports.h: $(GENERATOR_INPUTS)
+$(BUILD)/generated/log_line.h $(BUILD)/generated/reports.h: $(BUILD)/sources.stamp
+	@mkdir -p $(@D)
+	python3 -B scripts/generate_header.py $(basename $(@F)) >$@
+
+$(call compiled_or_linted,$(LOG_LINE_USERS)): | $(BUILD)/generated/log_line.h
+$(call compiled_or_linted,$(REPORTS_USERS)): | $(BUILD)/generated/reports.h
+$(call compiled_or_linted,$(LOG_LINE_USERS) $(REPORTS_USERS)): override CPPFLAGS += -I$(BUILD)

@@ -1,0 +1,62 @@
+#!/usr/bin/env python3
+"""usage: generate_header.py log_line|reports
+
+Prints a C header with facts that reports/ owns, so that the C code does not repeat them."""
+import argparse
+import json
+import pathlib
+import sys
+from typing import Iterable, Iterator
+
+sys.path.insert(0, str(pathlib.Path(__file__).resolve().parent.parent))
+
+Macros = Iterator[tuple[str, str]]
+
+
+def literals(*values: str | int | None) -> str:
+    """JSON writes ASCII text and whole numbers as C does."""
+    return ", ".join("NULL" if value is None else json.dumps(value) for value in values)
+
+
+def table(rows: Iterable[str]) -> str:
+    return "".join(f"\\\n    X({row}) " for row in rows).rstrip()
+
+
+def log_line() -> Macros:
+    """genc needs this header, so it depends on nothing else in reports/."""
+    from reports.formats import log_line as words
+    for name, text in vars(words).items():
+        if name.isupper():
+            yield f"LOG_{name}", literals(text)
+
+
+def option_row(action: argparse.Action) -> str:
+    """Its name, letter, argument and help."""
+    *short, long = action.option_strings
+    argument = (None if action.nargs == 0 else "{" + ",".join(action.choices) + "}"
+                if action.choices else str(action.metavar or action.dest.upper()))
+    return ", ".join((literals(long.removeprefix("--")), f"'{short[0][1]}'" if short else "0",
+                      literals(argument, action.help)))
+
+
+def reports() -> Macros:
+    from reports import command_line, commands, database, suffixes
+    parser = argparse.ArgumentParser(add_help=False)
+    command_line.add_report_options(parser)
+    yield "REPORTS_OPTIONS(X)", table(map(option_row, parser._actions))
+    yield "REPORTS_COMMANDS(X)", table(literals(name, row[0].removesuffix("."))
+                                       for name, row in command_line.COMMANDS.items())
+    yield "REPORTS_CONTAINER_SUFFIXES", literals(*suffixes.CONTAINERS)
+    yield "REPORTS_STAGE_SUFFIXES", literals(*suffixes.STAGES)
+    yield "REPORTS_GLSL_SUFFIX", literals(suffixes.GLSL)
+    yield "REPORTS_DEFAULT_DATABASE", literals(str(commands.DEFAULT_DATABASE))
+    yield from zip(("REPORTS_APPLICATION_ID", "REPORTS_DATABASE_FORMAT"),
+                   map(literals, database.current_stamp()))
+    yield "REPORTS_UPDATE_MEASURES_SQL", literals(database.update_measures_sql())
+    yield "REPORTS_NO_SUCH_RUN_SQL", literals(database.NO_SUCH_RUN_SQL)
+
+
+if __name__ == "__main__":
+    print("/* Made by scripts/generate_header.py from reports/. Do not edit. */\n#pragma once")
+    for macro, value in {"log_line": log_line, "reports": reports}[sys.argv[1]]():
+        print(f"#define {macro} {value}")
