@@ -23,17 +23,17 @@ TRANSLATION = "the translation from SPIR-V"
 
 
 class Step(NamedTuple):
-    """A pass that changed one stage's IR."""
+    """A pass that changed a shader's IR or machine IR."""
     name: str
     text: list[str]
-    idle_before: list[str]  # The passes that had their turn since the last change, and made none.
+    unchanged_by: list[str]  # The passes that ran since the last change, to no effect.
 
 
 class Trace(NamedTuple):
-    """How one compiler compiled one stage."""
+    """How one compiler's optimiser or back end compiled one shader."""
     declarations: list[str]  # The program's resources and symbols.
     steps: list[Step]
-    passes: set[str]
+    passes: set[str]  # All that it ran, on any shader.
 
 
 def output_of(*command: str) -> str:
@@ -48,32 +48,64 @@ def dump_of_program(dump: str, file: str, program: str) -> str:
                  if program.endswith(storable(os.path.basename(file) + suffix))), "")
 
 
+def parts_of(dump: str) -> Iterator[tuple[list[str], str]]:
+    """Each with the words of its first line. A part is a pass's heading, a shader's IR, one line
+    that declares something, or a back-end pass's heading with its machine IR."""
+    # These lines hold the optimiser's own state, which not every build prints.
+    dump = re.sub(r"(?m)^#:.*\n", "", dump)
+    for part in re.split(r"(?m)^(?=# \w+ (?:\w+ )?(?:after|unchanged by) |shader \w+$|"
+                         r"(?:program|resource|symbol) )", dump):
+        if words := part.partition("\n")[0].split():
+            yield words, part
+
+
+def is_back_end_heading(words: Sequence[str]) -> bool:
+    """`# FS SIMD8 after schedule` has a variant, where `# FS after algebraic` has none."""
+    return words[0] == "#" and words[2] not in ("after", "unchanged")
+
+
+def last_attempt(trace: Trace, first_step: str) -> Trace:
+    """A refused program has no log lines, so its dump may stand before this one's."""
+    starts = [at for at, step in enumerate(trace.steps) if step.name == first_step]
+    return trace._replace(steps=trace.steps[starts[-1]:] if starts else [])
+
+
 def read_trace(dump: str, stage: str) -> Trace:
     trace, changed_by = Trace([], [], set()), TRANSLATION
-    idle: list[str] = []
-    # Each part is a heading of a pass, a shader, or one line that declares something.
-    for part in re.split(r"(?m)^(?=# \w+ (?:after|unchanged by) |shader \w+$|"
-                         r"(?:program|resource|symbol) )", dump):
-        words = part.partition("\n")[0].split()
-        if not words:
-            continue
+    unchanged_by: list[str] = []
+    for words, part in parts_of(dump):
         if words[0] == "shader":
             if words[1] == stage:
-                trace.steps.append(Step(changed_by, part.splitlines(), idle))
-                idle = []
+                trace.steps.append(Step(changed_by, part.splitlines(), unchanged_by))
+                unchanged_by = []
             changed_by = TRANSLATION
-            continue
-        if words[0] != "#":
+        elif words[0] != "#":
             trace.declarations.append(part.rstrip("\n"))
+        elif not is_back_end_heading(words):
+            trace.passes.add(words[-1])
+            if words[2] == "after":
+                changed_by = words[-1]
+            elif words[1] == stage:
+                unchanged_by.append(words[-1])
+    return last_attempt(trace, TRANSLATION)
+
+
+def read_back_end_trace(dump: str, shader: str) -> Trace:
+    """`shader` is a stage and its variant. A genc that prints no machine IR has no passes."""
+    trace = Trace([], [], set())
+    unchanged_by: list[str] = []
+    for words, part in parts_of(dump):
+        if not is_back_end_heading(words):
             continue
         trace.passes.add(words[-1])
-        if words[2] == "after":
-            changed_by = words[-1]
-        elif words[1] == stage:
-            idle.append(words[-1])
-    # A refused program has no log lines, so its dump may stand before this one's.
-    starts = [at for at, step in enumerate(trace.steps) if step.name == TRANSLATION]
-    return trace._replace(steps=trace.steps[starts[-1]:] if starts else [])
+        if words[1:3] != shader.split():
+            continue
+        if words[3] == "after":
+            trace.steps.append(Step(words[-1], part.splitlines()[1:], unchanged_by))
+            unchanged_by = []
+        else:
+            unchanged_by.append(words[-1])
+    return last_attempt(trace, trace.steps[0].name) if trace.steps else trace
 
 
 def renumbered(lines: Sequence[str]) -> str:
@@ -99,37 +131,55 @@ def difference(before: Sequence[str], after: Sequence[str]) -> Iterator[str]:
 
 
 def pass_to_blame(steps: Sequence[Step | None], traces: Sequence[Trace]) -> str:
-    """From the same IR, the two compilers go on with these steps. A step is out of line if the
-    other compiler ran its pass to no effect, or lacks that pass. Failing that, the earlier is."""
+    """The two compilers had the same code so far, and these are their next steps. A pass is to
+    blame if the other compiler ran it to no effect, or lacks it. Otherwise the earlier one is."""
     def rank(step: Step, other_step: Step | None, other: Trace) -> tuple[bool, int]:
-        out_of_line = (not other_step or step.name in other_step.idle_before
-                       or step.name not in other.passes)
-        return not out_of_line, len(step.idle_before)
+        one_sided = (not other_step or step.name in other_step.unchanged_by
+                     or step.name not in other.passes)
+        return not one_sided, len(step.unchanged_by)
 
     return min((rank(step, other_step, other), step.name)
                for step, other_step, other in zip(steps, steps[::-1], traces[::-1]) if step)[1]
 
 
-def first_pass(dumps: Sequence[str], stage: str) -> Iterator[str]:
-    traces = [read_trace(dump, stage) for dump in dumps]
-    if not all(trace.steps for trace in traces):
-        yield "  no pass can be compared: one of the compilers printed no IR"
-        return
+def first_difference(traces: Sequence[Trace]) -> list[str]:
+    """The lines that name the pass and show what it did, or none if all steps are the same."""
     shared: list[str] = []
     for both in itertools.zip_longest(*(trace.steps for trace in traces)):
         if all(both) and renumbered(both[0].text) == renumbered(both[1].text):
             shared = both[0].text
             continue
         name = pass_to_blame(both, traces)
-        yield f"  first pass whose output differs: {name}"
-        yield from difference(*(step.text if step and step.name == name else shared
-                                for step in both))
-        return
-    if traces[0].declarations == traces[1].declarations:
-        yield "  every pass gives the same IR, so the change is in the back end"
-    else:
+        return [f"  first pass whose output differs: {name}",
+                *difference(*(step.text if step and step.name == name else shared
+                              for step in both))]
+    return []
+
+
+def first_back_end_pass(dumps: Sequence[str], shader: str) -> list[str]:
+    traces = [read_back_end_trace(dump, shader) for dump in dumps]
+    if all(trace.steps for trace in traces):
+        return first_difference(traces) or [
+            "  every pass gives the same machine IR, so the change is in how it is encoded or "
+            "measured"]
+    lines = ["  every pass gives the same IR, so the change is in the back end"]
+    if all(trace.passes for trace in traces):
+        lines.append(f"  only one of the compilers keeps {shader}")
+    return lines
+
+
+def first_pass(dumps: Sequence[str], shader: str) -> Iterator[str]:
+    """`shader` is a stage and its variant, such as `FS SIMD16`."""
+    traces = [read_trace(dump, shader.split()[0]) for dump in dumps]
+    if not all(trace.steps for trace in traces):
+        yield "  no pass can be compared: one of the compilers printed no IR"
+    elif lines := first_difference(traces):
+        yield from lines
+    elif traces[0].declarations != traces[1].declarations:
         yield "  every pass gives the same code, but the translation declares it differently:"
         yield from difference(*(trace.declarations for trace in traces))
+    else:
+        yield from first_back_end_pass(dumps, shader)
 
 
 def changed_rules(dumps: Sequence[str], patch: str) -> Iterator[str]:
@@ -162,7 +212,7 @@ def explain(database: Database, words: Sequence[str]) -> Iterator[str]:
         return [output_of(genc, *options, "--", file) for genc in compilers]
 
     yield f"\nInside the commit, for {name}:"
-    program, stage = shaders[0][0], shaders[0][1].split()[0]
+    program, stage = shaders[0][:2]
     yield from first_pass([dump_of_program(dump, file, program) for dump in dumps("input", "all")],
                           stage)
     yield from changed_rules(dumps("rules"), output_of(

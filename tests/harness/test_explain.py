@@ -54,3 +54,27 @@ def test_only_the_shaders_own_pipeline_of_an_archive_counts():
 
     dumps = [archive("", "", ""), archive(*(after(name, "%0 = input 1") for name in "xyz"))]
     assert next(first_pass(dumps, "FS")).endswith(": z")
+
+
+def machine(name, *lines, shader="FS SIMD8"):
+    if not lines:
+        return f"# {shader} unchanged by {name}\n"
+    return f"# {shader} after {name}\nmachine {shader} \n" + "".join(f"{each}\n" for each in lines)
+
+
+SELECTED = INPUT + machine("select", "%1 = mov 1", "%2 = add 2")
+WIDE = machine("select", "%1 = mov 16", shader="FS SIMD16")
+
+
+def test_the_search_goes_on_into_the_back_end():
+    before = SELECTED + machine("schedule", "%2 = add 2", "%1 = mov 1") + machine("late", "a")
+    now = SELECTED + machine("schedule") + machine("late", "b")
+    assert next(first_pass([before + WIDE, now + WIDE], "FS SIMD8")).endswith(": schedule")
+    assert "encoded or measured" in next(first_pass([before + WIDE, now + WIDE], "FS SIMD16"))
+    assert "only one" in list(first_pass([before + WIDE, now], "FS SIMD16"))[1]
+
+
+def test_a_genc_that_prints_no_machine_ir_or_state_is_compared_by_its_ir():
+    now = SELECTED.replace("shader FS\n", "shader FS\n#: order 1 0\n")
+    assert list(first_pass([INPUT, now], "FS SIMD8")) == [
+        "  every pass gives the same IR, so the change is in the back end"]
