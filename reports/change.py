@@ -107,7 +107,7 @@ class Change:
 
     @property
     def has_statistics(self) -> bool:
-        """Spills and fills come in a few huge steps, of which a mean says nothing."""
+        """Not for spills and fills: they change rarely and by much, so a mean says nothing."""
         return self.measure.key not in ("spills", "fills")
 
     @functools.cached_property

@@ -1,4 +1,4 @@
-"""What takes a whole series of runs to know: each measure's total, and who broke a shader."""
+"""Facts about a whole series: each measure's totals, and the step that broke each shader."""
 from __future__ import annotations
 
 from dataclasses import dataclass
@@ -43,7 +43,7 @@ def blame_wrong_once(steps: Sequence[Comparison]) -> None:
 
 def history(steps: Sequence[Comparison]) -> History:
     """`steps` compare each run with the next."""
-    # For each shader that has come this far, its row in every step.
+    # For each shader that every step so far has, its row in each of them.
     trails = [[row] for row in range(len(steps[0].shaders))]
     for earlier, step in zip(steps, steps[1:]):
         onward = {in_run: row for row, in_run in enumerate(step.pairing.before_rows)}

@@ -49,7 +49,7 @@ class Run:
     wrong: dict[Shader, str] = field(default_factory=dict)  # What `--check` said of each.
     left_out: set[str] = field(default_factory=set)  # Files that `--only-changed` passed over.
     unread: list[Unread] = field(default_factory=list)
-    remarks: list[str] = field(default_factory=list)  # Warnings that cost no shader.
+    remarks: list[str] = field(default_factory=list)  # Warnings about lines with no statistics.
     cpu_seconds: float | None = None
     finished: bool = True
     shard: str = ""  # K/N. Files that were read together may hold several, with spaces between.

@@ -29,7 +29,7 @@ def _file_name(path: str) -> str:
 
 
 def _move_between(old: str, new: str) -> Move:
-    """What is left of two paths to one file name without the folders that they end in."""
+    """The move from one path to the other: what precedes the ending that they share."""
     old_parts, new_parts = old.split("/"), new.split("/")
     while old_parts and new_parts and old_parts[-1] == new_parts[-1]:
         del old_parts[-1], new_parts[-1]
@@ -38,7 +38,7 @@ def _move_between(old: str, new: str) -> Move:
 
 
 def find_move(before: Collection[str], after: Collection[str]) -> Move:
-    """Paths that match as they are settle it. Otherwise a sample of files votes."""
+    """No move if paths match as they are; otherwise the one that fits most of a sample."""
     if any(path and path in after for path in before):
         return Move()
     by_name: dict[str, list[str]] = {}

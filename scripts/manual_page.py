@@ -18,7 +18,7 @@ Done. A program that is refused with a reason is counted, and is not fatal.
 A crash, a time-out, a wrong result or a failed gate.
 .TP
 .B 2
-The job could not be done.
+The command could not be done.
 .SH ENVIRONMENT
 .TP
 .B NO_COLOR

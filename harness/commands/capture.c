@@ -1,5 +1,5 @@
 /* `shaderstat capture`: runs an application while Mesa writes out each program that it links.
- * Mesa names them by their OpenGL numbers, which mean nothing in the next session; here they are
+ * Mesa names them by their OpenGL numbers, which differ the next time it runs; here they are
  * named by their contents, so capturing again adds only what is new. */
 #include "harness/commands/commands.h"
 #include "harness/system/files.h"
@@ -32,7 +32,7 @@ static bool add_if_new(struct arena *arena, hash_list *known, uint64_t hash)
 }
 
 /* Returns how many were new. */
-static uint32_t file_programs(struct arena *arena, string_list captured, const char *folder)
+static uint32_t keep_new_programs(struct arena *arena, string_list captured, const char *folder)
 {
     hash_list known = {0};
     string_list present = programs_in(arena, folder);
@@ -64,18 +64,18 @@ int command_capture(struct run_context *context, struct options *options)
     const char *folder = words.items[0];
     folder_make(arena, folder);
     /* Hidden, so that it is no part of the corpus if we are killed. */
-    char *inbox = arena_format(arena, "%s/.capture-XXXXXX", path_absolute(arena, folder));
-    if (!mkdtemp(inbox))
+    char *staging = arena_format(arena, "%s/.capture-XXXXXX", path_absolute(arena, folder));
+    if (!mkdtemp(staging))
         refuse(arena, "cannot write in %s: %s", folder, strerror(errno));
 
     struct process_command application = {
         .arguments = strings_from(words, start),
-        .environment = STRINGS(arena, arena_format(arena, "MESA_SHADER_CAPTURE_PATH=%s", inbox)),
+        .environment = STRINGS(arena, arena_format(arena, "MESA_SHADER_CAPTURE_PATH=%s", staging)),
     };
     int status = process_run_forwarding_signals(context->runtime, &application);
-    string_list captured = programs_in(arena, inbox);
-    uint32_t added = file_programs(arena, captured, folder);
-    path_remove_tree(arena, inbox);
+    string_list captured = programs_in(arena, staging);
+    uint32_t added = keep_new_programs(arena, captured, folder);
+    path_remove_tree(arena, staging);
     if (status)
         fprintf(stderr, "warning: %s ended with status %d\n", words.items[start], status);
     if (!captured.count) {

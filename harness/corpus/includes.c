@@ -1,4 +1,4 @@
-/* Follows `#include` as compiler/input/glsl_file.c does, and with the same lexer. The compiler
+/* Follows `#include` as the compiler does, and with the same lexer. The compiler
  * expands includes before it evaluates any #if, so every directive outside a comment counts. */
 #include "harness/corpus/includes.h"
 

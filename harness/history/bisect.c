@@ -26,13 +26,13 @@ struct search {
     const char *origin; /* The commit that they are judged against. */
     string_list goods, skipped;
     const char *bad;
-    uint32_t misses; /* Commits in a row that told nothing. */
+    uint32_t misses; /* Commits in a row that could not be judged. */
 };
 
 struct culprit {
-    string_list commits; /* Newest first. Several, if those that tell nothing hide the answer. */
+    string_list commits; /* Newest first. Several, if skipped commits hide the answer. */
     regression_list regressions;
-    long depth; /* The commits in its history, which puts it after its ancestors. */
+    long depth; /* How many ancestors it has; sorting by it puts older commits first. */
 };
 
 struct bisection {
@@ -46,7 +46,7 @@ struct bisection {
     LIST(struct culprit) culprits;
 };
 
-#define HISTORY(bisection, ...) \
+#define TRY_GIT_IN_REPOSITORY(bisection, ...) \
     TRY_GIT((bisection)->context->runtime, (bisection)->cache.repository, __VA_ARGS__)
 
 static int64_t run_of(struct bisection *bisection, const char *commit)
@@ -69,7 +69,7 @@ static int64_t run_of(struct bisection *bisection, const char *commit)
 /* A branch that forked before `origin` lacks its gains, and is not to blame for that. */
 static int64_t baseline_for(struct bisection *bisection, const char *origin, const char *commit)
 {
-    const char *fork = HISTORY(bisection, "merge-base", origin, commit);
+    const char *fork = TRY_GIT_IN_REPOSITORY(bisection, "merge-base", origin, commit);
     int64_t run = fork ? run_of(bisection, fork) : 0;
     return run ? run : run_of(bisection, origin);
 }
@@ -106,7 +106,7 @@ static const char *next_commit(const struct bisection *bisection, const struct s
     return choice;
 }
 
-static string_list with(struct arena *arena, string_list list, const char *commit)
+static string_list prepended(struct arena *arena, string_list list, const char *commit)
 {
     string_list longer = STRINGS(arena, commit);
     strings_extend(arena, &longer, list);
@@ -125,9 +125,9 @@ static void split_search(struct bisection *bisection, const struct search *searc
         groups[i].regressions = (regression_list){0};
         groups[i].misses = i == FOUND_NOTHING ? search->misses + 1 : 0;
     }
-    groups[FOUND_GOOD].goods = with(arena, search->goods, commit);
+    groups[FOUND_GOOD].goods = prepended(arena, search->goods, commit);
     groups[FOUND_BAD].bad = commit;
-    groups[FOUND_NOTHING].skipped = with(arena, search->skipped, commit);
+    groups[FOUND_NOTHING].skipped = prepended(arena, search->skipped, commit);
     for (uint32_t i = 0; i < search->regressions.count; i++) {
         const struct regression *regression = &search->regressions.items[i];
         enum regression_finding finding =
@@ -151,7 +151,8 @@ static void blame(struct bisection *bisection, string_list commits, regression_l
             bisection->culprits.items[i].commits.count == commits.count)
             culprit = &bisection->culprits.items[i];
     if (!culprit) {
-        const char *depth = HISTORY(bisection, "rev-list", "--count", commits.items[0], "--");
+        const char *depth =
+            TRY_GIT_IN_REPOSITORY(bisection, "rev-list", "--count", commits.items[0], "--");
         culprit = APPEND(arena, bisection->culprits);
         *culprit = (struct culprit){commits, .depth = depth ? strtol(depth, NULL, 10) : 0};
     }
@@ -162,16 +163,16 @@ static void blame(struct bisection *bisection, string_list commits, regression_l
 static void end_search(struct bisection *bisection, const struct search *search)
 {
     struct arena *arena = bisection->context->arena;
-    /* A merge that only brings together two losses that are known is not a third. */
-    bool repeats =
-        strcmp(search->origin, bisection->good) != 0 &&
-        HISTORY(bisection, "rev-parse", "--verify", arena_format(arena, "%s^2", search->bad));
+    /* A merge of two branches whose regressions are already found is not blamed as well. */
+    bool repeats = strcmp(search->origin, bisection->good) != 0 &&
+                   TRY_GIT_IN_REPOSITORY(bisection, "rev-parse", "--verify",
+                                         arena_format(arena, "%s^2", search->bad));
     if (!repeats)
         blame(bisection, commits_in(bisection, search, "--topo-order"), search->regressions);
 
-    /* A small loss must not hide a later, larger one. */
+    /* A shader may get worse again later, so the search goes on from this commit. */
     struct search rest = {.origin = search->bad,
-                          .goods = with(arena, search->goods, search->bad),
+                          .goods = prepended(arena, search->goods, search->bad),
                           .skipped = search->skipped,
                           .bad = bisection->bad};
     int64_t here = run_of(bisection, search->bad), last = run_of(bisection, bisection->bad);
@@ -217,9 +218,9 @@ static void print_culprit(struct bisection *bisection, const struct culprit *cul
     for (uint32_t i = commits.count; i--;)
         printf("commit %s %s\n", commits.items[i],
                git_subject(context->runtime, bisection->cache.repository, commits.items[i]));
-    const char *parent =
-        HISTORY(bisection, "rev-parse", "--verify",
-                arena_format(context->arena, "%s^", commits.items[commits.count - 1]));
+    const char *parent = TRY_GIT_IN_REPOSITORY(
+        bisection, "rev-parse", "--verify",
+        arena_format(context->arena, "%s^", commits.items[commits.count - 1]));
     if (!parent || !run_of(bisection, parent))
         parent = bisection->good;
     regressions_print(&bisection->metric, culprit->regressions, run_of(bisection, parent),
@@ -260,7 +261,7 @@ static void resolve_ends(struct bisection *bisection)
     const char *const *names = context->options->operands.items;
     const char *good = git_resolve(context->runtime, bisection->cache.repository, names[0]);
     bisection->bad = git_resolve(context->runtime, bisection->cache.repository, names[1]);
-    bisection->good = HISTORY(bisection, "merge-base", good, bisection->bad);
+    bisection->good = TRY_GIT_IN_REPOSITORY(bisection, "merge-base", good, bisection->bad);
     if (!bisection->good)
         refuse(context->arena, "%s and %s have no history in common", names[0], names[1]);
     if (!strcmp(bisection->good, good))

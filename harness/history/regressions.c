@@ -109,14 +109,13 @@ regression_list regressions_find(const struct regression_metric *metric, int64_t
 {
     struct database *database = metric->database;
     regression_list regressions = {0};
-    /* Every program and every shader of the good run is a suspect, as is one that is new and wrong.
-     */
+    /* Every program and every shader of the good run is examined, and any new, wrong one. */
     sqlite3_stmt *query = QUERY(
         database,
-        "WITH suspects (id) AS (SELECT shader FROM results WHERE run = ?1 "
+        "WITH examined (id) AS (SELECT shader FROM results WHERE run = ?1 "
         "  UNION SELECT shader FROM verdicts WHERE run = ?2 AND verdict = 'wrong') "
         "SELECT program, 0, path, path FROM outcomes JOIN programs ON id = program WHERE run = ?1 "
-        "UNION ALL SELECT program, id, path, shader_names.shader FROM suspects "
+        "UNION ALL SELECT program, id, path, shader_names.shader FROM examined "
         "JOIN shaders USING (id) JOIN shader_names USING (id)",
         INTEGER(good_run), INTEGER(bad_run));
     while (database_next_row(database, query)) {

@@ -4,7 +4,7 @@
 
 #include "harness/store/runs.h"
 
-/* One way in which one shader or program is worse at the bad end. The gravest comes first. */
+/* One way in which one shader or program is worse at the bad end. Most serious kind first. */
 struct regression {
     enum { REGRESSION_WRONG, REGRESSION_FAILS, REGRESSION_HURT, REGRESSION_LOST } kind;
     int64_t program, shader;
@@ -22,6 +22,7 @@ struct regression_metric {
     bool higher_is_better;
 };
 
+/* FOUND_NOTHING: the run cannot tell, as when the shader does not compile in it. */
 enum regression_finding { FOUND_GOOD, FOUND_BAD, FOUND_NOTHING, FINDING_COUNT };
 
 /* Refuses a measure that the run lacks, naming those that it has. */

@@ -37,8 +37,7 @@ struct pool_worker {
     struct buffer stderr_tail; /* The end of its standard error. */
     struct pool_task *tasks[QUEUE_LENGTH];
     uint32_t task_count;
-    double active,
-        memory_checked; /* When it last got somewhere, and last had its memory looked at. */
+    double active, memory_checked; /* When it last made progress, and was last measured. */
 };
 
 struct work {
@@ -87,7 +86,7 @@ static bool await_replies(struct pool_worker *worker, double deadline)
     return pipes[0].revents && buffer_read(&worker->replies, pipes[0].fd, PIPE_BYTES);
 }
 
-/* A worker that has closed its replies is leaving; its status is lost if it is killed first. */
+/* A worker that has closed its output is about to exit. Killing it first would lose its status. */
 static int await_exit(struct pool *pool, struct pool_worker *worker)
 {
     double deadline = runtime_seconds() + EXIT_SECONDS;
@@ -145,11 +144,11 @@ static struct pool_greeting await_greeting(struct pool *pool, struct pool_worker
             refuse(arena, "%s does not speak this version of the worker protocol", program);
     }
     int status = await_exit(pool, worker);
-    const char *words = stderr_tail(arena, worker);
-    if (WIFEXITED(status) && *words)
-        refuse(arena, "%s", words);
+    const char *errors = stderr_tail(arena, worker);
+    if (WIFEXITED(status) && *errors)
+        refuse(arena, "%s", errors);
     refuse(arena, "%s %s as it started%s%s", program, process_describe_status(arena, status),
-           *words ? ":\n" : "", words);
+           *errors ? ":\n" : "", errors);
 }
 
 void pool_start(struct pool *pool)
@@ -180,8 +179,8 @@ void pool_stop(struct pool *pool)
         struct pool_worker *worker = &pool->workers[i];
         if (worker->child.pid) {
             int status = await_exit(pool, worker);
-            const char *words = stderr_tail(arena, worker);
-            fprintf(stderr, "%s%s", words, *words ? "\n" : "");
+            const char *errors = stderr_tail(arena, worker);
+            fprintf(stderr, "%s%s", errors, *errors ? "\n" : "");
             if (status)
                 fprintf(stderr, "a worker %s after its last program\n",
                         process_describe_status(arena, status));
@@ -268,9 +267,11 @@ static void fail_program(struct work *work, struct pool_worker *worker, const ch
     buffer_free(&records);
 }
 
-/* Settles the tasks of a worker that has been reaped. */
-static void blame(struct work *work, struct pool_worker *worker, enum record_tag how,
-                  const char *message)
+/* For a worker that has been reaped: records a failure of the program that it was compiling, and
+ * puts its other files back in the queue. In a batch the program is not known, so each file is
+ * tried again alone. */
+static void fail_worker(struct work *work, struct pool_worker *worker, enum record_tag how,
+                        const char *message)
 {
     bool in_batch = work->pool->greeting.batch_size && worker->task_count > 1;
     if (worker->task_count && !in_batch) {
@@ -342,10 +343,11 @@ static void relay_errors(struct work *work, struct pool_worker *worker, struct b
     buffer_free(errors);
 }
 
-static void listen_to(struct work *work, struct pool_worker *worker, bool has_errors)
+static void read_from_worker(struct work *work, struct pool_worker *worker, bool has_errors)
 {
     struct arena *arena = work->pool->runtime->arena;
-    /* Errors are read first and filed last: none is then put down to a file that is finished. */
+    /* Standard error is read before the replies but kept after them, since finishing a file clears
+     * what is kept. So the text from just before a crash reaches the crash's message. */
     struct buffer errors = {0};
     if (has_errors)
         buffer_read(&errors, worker->child.errors, PIPE_BYTES);
@@ -355,12 +357,13 @@ static void listen_to(struct work *work, struct pool_worker *worker, bool has_er
     if (!sane) {
         reap(work->pool, worker);
         worker->checked = 0;
-        blame(work, worker, RECORD_CRASH, "the compiler's reply was damaged");
+        fail_worker(work, worker, RECORD_CRASH, "the compiler's reply was damaged");
     } else if (!alive) {
         const char *ending = process_describe_status(arena, await_exit(work->pool, worker));
-        const char *words = stderr_tail(arena, worker);
-        blame(work, worker, RECORD_CRASH,
-              arena_format(arena, "the compiler %s%s%s", ending, *words ? ": " : "", words));
+        const char *errors = stderr_tail(arena, worker);
+        fail_worker(
+            work, worker, RECORD_CRASH,
+            arena_format(arena, "the compiler %s%s%s", ending, *errors ? ": " : "", errors));
     }
 }
 
@@ -368,10 +371,10 @@ static void enforce_limits(struct work *work, struct pool_worker *worker, bool s
 {
     struct arena *arena = work->pool->runtime->arena;
     struct pool_limits limits = work->pool->limits;
-    /* Only a silent worker is late: if we were the ones held up, its reply was waiting. */
+    /* A worker with replies waiting has not timed out: it may be we who were slow. */
     if (silent && now - worker->active > limits.seconds) {
         reap(work->pool, worker);
-        blame(
+        fail_worker(
             work, worker, RECORD_TIMEOUT,
             arena_format(arena, "no result within the limit of %g s (--timeout)", limits.seconds));
     } else if ((now - MAX(worker->active, worker->memory_checked)) * 1000 >= TICK_MILLISECONDS) {
@@ -379,11 +382,11 @@ static void enforce_limits(struct work *work, struct pool_worker *worker, bool s
         if (process_resident_memory(worker->child.pid) >> 20 < limits.megabytes)
             return;
         reap(work->pool, worker);
-        blame(work, worker, RECORD_REFUSAL,
-              arena_format(arena,
-                           "the compiler needs more than the limit of %u MB of memory "
-                           "(--memory-limit)",
-                           limits.megabytes));
+        fail_worker(work, worker, RECORD_REFUSAL,
+                    arena_format(arena,
+                                 "the compiler needs more than the limit of %u MB of memory "
+                                 "(--memory-limit)",
+                                 limits.megabytes));
     }
 }
 
@@ -430,7 +433,7 @@ static void work_until_done(void *argument)
         for (uint32_t i = 0; i < count; i++) {
             bool replied = work->pipes[2 * i].revents, has_errors = work->pipes[2 * i + 1].revents;
             if (replied || has_errors)
-                listen_to(work, &pool->workers[i], has_errors);
+                read_from_worker(work, &pool->workers[i], has_errors);
             if (pool->workers[i].task_count)
                 enforce_limits(work, &pool->workers[i], !replied, now);
         }

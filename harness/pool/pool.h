@@ -10,8 +10,8 @@ struct pool_task {
     const struct corpus_file *file;
     const char *path;       /* As the worker is to open it. */
     uint32_t programs_done; /* Of this file, by a worker that died or a run that is resumed. */
-    bool alone;             /* It was in a batch that failed. */
-    bool has_no_program;    /* The worker says that this is as it should be. */
+    bool alone;             /* It was in a batch that failed, so it is sent by itself. */
+    bool has_no_program;    /* And that is no error, as in an archive of modules. */
 };
 
 struct pool_limits {

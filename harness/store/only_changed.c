@@ -55,9 +55,9 @@ static const char changed_programs[] =
     "AND (was.status <> now.status OR program IN "
     "  (SELECT program FROM changed JOIN shaders ON shaders.id = shader))";
 
-/* Only what the two runs show to be the same, or did not ask for, may be left out, since no gate
- * looks at it again. That excludes a program that is new in the later run, and whatever an
- * unfinished run did not reach. */
+/* No gate looks at a file that is left out. So besides the files that differ, those that were never
+ * compared are wanted: new programs of the later run, and what an unfinished run did not reach.
+ * Files that one of the runs itself left out stay out. */
 static void want_uncompared(struct database *database, const struct corpus *corpus,
                             const char *root, int64_t before, int64_t after, bool *wanted)
 {

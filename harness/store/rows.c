@@ -20,7 +20,7 @@ struct program_rows {
     int64_t program, source_hash;
     bool is_new; /* No run has had this program, so there is nothing of it to look up. */
     const char *status, *message;
-    const char *records; /* Up to `shader_offset` they say which shaders came before. */
+    const char *records; /* Those before `shader_offset` are of its earlier shaders. */
     size_t shader_offset;
     int64_t shader, code_hash, ir_hash; /* Of the shader that is being read. */
 };

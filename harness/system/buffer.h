@@ -1,4 +1,4 @@
-/* Bytes on their way through: unlike an arena's memory, a buffer's is used again and again. */
+/* A growing array of bytes on the heap. Unlike an arena's memory, it can be drained and reused. */
 #ifndef HARNESS_SYSTEM_BUFFER_H
 #define HARNESS_SYSTEM_BUFFER_H
 

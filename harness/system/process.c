@@ -18,7 +18,8 @@
 
 enum { SIGNAL_STATUS = 128, GRACE_MICROSECONDS = 100000 };
 
-/* Reads process groups, negated when they have ended. */
+/* Reads each child's process group from the pipe, and its negative when the child has ended. When
+ * the pipe closes, kills the groups that are left. */
 static _Noreturn void run_watchdog(struct arena *arena, int group_pipe)
 {
     setsid();
@@ -33,7 +34,7 @@ static _Noreturn void run_watchdog(struct arena *arena, int group_pipe)
                 groups.items[i] = groups.items[--groups.count];
     }
     if (groups.count) {
-        /* Politely first, so that compilers remove their temporary files. */
+        /* SIGTERM first, so that compilers remove their temporary files. */
         for (uint32_t i = 0; i < groups.count; i++)
             killpg(groups.items[i], SIGTERM);
         usleep(GRACE_MICROSECONDS);
@@ -136,7 +137,7 @@ void process_kill(const struct process *child)
 
 int process_wait(struct runtime *runtime, struct process *child, double *cpu_seconds)
 {
-    /* Until it is reaped, the child keeps its number from being given to a stranger. */
+    /* The group is killed before the child is reaped, so that its id cannot have been reused. */
     siginfo_t ignored;
     waitid(P_PID, child->pid, &ignored, WEXITED | WNOWAIT);
     process_kill(child);
@@ -258,7 +259,7 @@ int process_run_forwarding_signals(struct runtime *runtime, const struct process
 {
     sigset_t signals = process_interrupt_signals();
     sigaddset(&signals, SIGCHLD);
-    /* They stay blocked, since one may be pending when the program has ended of it. */
+    /* They stay blocked afterwards: the one that ended the program may still be pending for us. */
     sigprocmask(SIG_BLOCK, &signals, NULL);
     pid_t pid = start_in_foreground(runtime, command);
     int status = 0;

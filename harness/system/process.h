@@ -43,7 +43,7 @@ int process_run(struct runtime *runtime, const struct process_command *command);
 /* The same, but a signal that would end us ends only the program. */
 int process_run_forwarding_signals(struct runtime *runtime, const struct process_command *command);
 
-/* Becomes the program. */
+/* Replaces this process with the program. */
 _Noreturn void process_exec(struct runtime *runtime, const struct process_command *command);
 
 /* "was killed by signal 11 (Segmentation fault)", or "exited with status 3". */

@@ -53,7 +53,7 @@ class _LogReader:
         self.builder = builder
         self.run = builder.run
         self.number = 0
-        self.unterminated = False  # The line in hand ends the file without a newline.
+        self.unterminated = False  # The current line ends the file without a newline.
         self.shapes: dict[tuple[object, ...], _Shape] = {}
         self.recent: list[_Shape] = []
         self.other: list[tuple[int, str]] = []

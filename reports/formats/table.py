@@ -48,7 +48,7 @@ def _cell_number(text: str, delimiter: str) -> Number | None:
     lowered = text.lower()
     if lowered in _ABSENT or lowered in _BOOLEANS:
         return _BOOLEANS.get(lowered)
-    # Semicolons come from places where a full stop may group thousands.
+    # Locales that separate cells with semicolons may group thousands with a full stop.
     if _EITHER.fullmatch(text) and ("," in text or delimiter == ";"):
         raise ReportError(f"{excerpt(text)} may be a fraction or a number of thousands; save "
                           "the file with commas between cells and no thousands separators")
@@ -64,7 +64,7 @@ def _cell_number(text: str, delimiter: str) -> Number | None:
     return to_number(plain)
 
 
-def _unguard(text: str) -> str:
+def _unescape(text: str) -> str:
     """Takes off the apostrophe with which `export` keeps a cell from being a formula."""
     return text[1:] if text.startswith("'") and text[1:].startswith(FORMULA_STARTS) else text
 
@@ -75,7 +75,7 @@ class _Section:
     def __init__(self, builder: RunBuilder, line: int, header: list[str], delimiter: str) -> None:
         self.builder = builder
         self.delimiter = delimiter
-        self.names = [_unguard(name.strip()) for name in header]
+        self.names = [_unescape(name.strip()) for name in header]
         while not self.names[-1]:
             self.names.pop()
         if len(self.names) > MOST_FIELDS:
@@ -118,7 +118,7 @@ class _Section:
 
     def _our_shader(self, row: list[str]) -> Shader | None:
         path, stage, occurrence, status, message, seconds = (
-            _unguard(self._cell(row, key)) for key in OUR_KEYS)
+            _unescape(self._cell(row, key)) for key in OUR_KEYS)
         run = self.builder.run
         if status and _NUMBER.fullmatch(seconds := seconds.replace(",", ".")):
             run.cpu_seconds = float(seconds)
@@ -198,7 +198,7 @@ class _Section:
             if name and column_key(name) not in self.keys:
                 numbers = None if is_label(name) else self._numbers(name, cells, problems)
                 if numbers is None:
-                    columns.append((name, True, [_unguard(cell.strip()) or None for cell in cells]))
+                    columns.append((name, True, [_unescape(cell.strip()) or None for cell in cells]))
                 else:
                     columns.append((name, False, numbers))
         for index, reason in sorted(problems.items()):

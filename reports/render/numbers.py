@@ -41,7 +41,7 @@ def format_shader_change(before: Number, after: Number) -> str:
 
 
 def format_shader_changes(before: list[Number], after: list[Number]) -> list[str]:
-    """The same for a whole list. Changes repeat, and the plain ones are spared the calls."""
+    """The same for a whole list. For speed, ordinary changes are formatted inline."""
     texts = {(was, now): "%d -> %d (%.2f%%)" % (was, now, (now / was - 1) * 100)
              if type(was) is type(now) is int and was > 0 < now and abs(now - was) * 5000 > was
              else format_shader_change(was, now) for was, now in set(zip(before, after))}

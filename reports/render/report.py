@@ -82,7 +82,7 @@ def cpu_time(comparison: Comparison) -> str | None:
     if before.cpu_seconds is None or after.cpu_seconds is None:
         return None
     if comparison.before_left_out != after.left_out:
-        return None  # The run that was spared some files would look faster.
+        return None  # The run that left out some files would look faster.
     if before.aside_seconds is None or after.aside_seconds is None:
         return format_change(before.cpu_seconds, after.cpu_seconds)
     # Otherwise the run that filled the cache, or the one with --check, would look far slower.

@@ -39,7 +39,7 @@ static int by_name(const FTSENT **a, const FTSENT **b)
     return strcmp((*a)->fts_name, (*b)->fts_name);
 }
 
-const char *use_build_folder(struct arena *arena, const char *folder, char *const *arguments)
+const char *mesa_use_build_folder(struct arena *arena, const char *folder, char *const *arguments)
 {
     char *real = realpath(folder, NEW_ARRAY(arena, char, PATH_MAX));
     if (!real)
@@ -95,7 +95,7 @@ static struct search loaded_compilers(struct arena *arena)
     return search;
 }
 
-void require_driver_from(struct arena *arena, const char *folder)
+void mesa_require_driver_from(struct arena *arena, const char *folder)
 {
     struct search loaded = loaded_compilers(arena);
     size_t length = strlen(folder);
@@ -106,7 +106,7 @@ void require_driver_from(struct arena *arena, const char *folder)
     }
 }
 
-uint64_t hash_loaded_driver(struct arena *arena)
+uint64_t mesa_hash_loaded_driver(struct arena *arena)
 {
     struct search loaded = loaded_compilers(arena);
     uint64_t hash = 0;

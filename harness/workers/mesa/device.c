@@ -27,7 +27,7 @@
 
 enum { INTEL_VENDOR = 0x8086 };
 
-int null_device_open(uint16_t pci_id)
+int mesa_null_device_open(uint16_t pci_id)
 {
     int device = memfd_create("i915", MFD_CLOEXEC);
     if (device < 0 || ftruncate(device, DEVICE_SIZE) ||

@@ -5,6 +5,6 @@
 #include <stdint.h>
 
 /* A descriptor that Mesa takes for the render node of this GPU, or -1 with `errno` set. */
-int null_device_open(uint16_t pci_id);
+int mesa_null_device_open(uint16_t pci_id);
 
 #endif

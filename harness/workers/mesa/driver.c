@@ -42,7 +42,7 @@ static const GLenum shader_types[STAGE_COUNT] = {
     GL_GEOMETRY_SHADER, GL_FRAGMENT_SHADER,     GL_COMPUTE_SHADER,
 };
 
-struct driver {
+struct mesa_driver {
     struct gbm_device *device;
     EGLDisplay display;
     EGLContext desktop, es;
@@ -59,16 +59,16 @@ static void on_message(GLenum source, GLenum type, GLuint id, GLenum severity, G
                        const GLchar *message, const void *argument)
 {
     (void)id, (void)length;
-    struct driver *driver = (struct driver *)argument;
+    struct mesa_driver *driver = (struct mesa_driver *)argument;
     struct shader_result shader;
     if (!driver->program || source != GL_DEBUG_SOURCE_SHADER_COMPILER ||
         type != GL_DEBUG_TYPE_OTHER || severity != GL_DEBUG_SEVERITY_NOTIFICATION ||
-        !read_statistics(driver->arena, message, &shader))
+        !mesa_read_statistics(driver->arena, message, &shader))
         return;
     *APPEND(driver->arena, driver->shaders) = shader;
 }
 
-static void use_context(struct arena *arena, struct driver *driver, bool es)
+static void use_context(struct arena *arena, struct mesa_driver *driver, bool es)
 {
     EGLContext *context = es ? &driver->es : &driver->desktop;
     if (*context && *context == eglGetCurrentContext())
@@ -86,9 +86,9 @@ static void use_context(struct arena *arena, struct driver *driver, bool es)
     glEnable(GL_DEBUG_OUTPUT);
 }
 
-struct driver *driver_open(struct arena *arena, uint16_t pci_id, bool assembly)
+struct mesa_driver *mesa_driver_open(struct arena *arena, uint16_t pci_id, bool assembly)
 {
-    struct driver *driver = NEW(arena, struct driver);
+    struct mesa_driver *driver = NEW(arena, struct mesa_driver);
     for (size_t i = 0; i < ARRAY_LENGTH(settings); i++)
         setenv(settings[i].name, settings[i].value, settings[i].forced);
     driver->dump = assembly ? memfd_create("assembly", MFD_CLOEXEC) : -1;
@@ -101,7 +101,7 @@ struct driver *driver_open(struct arena *arena, uint16_t pci_id, bool assembly)
         driver->standard_error = dup(STDERR_FILENO);
     }
 
-    int descriptor = null_device_open(pci_id);
+    int descriptor = mesa_null_device_open(pci_id);
     if (descriptor < 0)
         refuse(arena, "cannot make a device for Mesa: %s", strerror(errno));
     driver->device = gbm_create_device(descriptor);
@@ -120,7 +120,7 @@ struct driver *driver_open(struct arena *arena, uint16_t pci_id, bool assembly)
     return driver;
 }
 
-const char *driver_version(const struct driver *driver)
+const char *mesa_driver_version(const struct mesa_driver *driver)
 {
     return driver->version;
 }
@@ -135,7 +135,7 @@ static const char *version_line(struct arena *arena, const struct input_file *fi
 }
 
 /* A log has lines such as "0:12(3): error: cause" and "error: cause", among warnings. */
-_Noreturn static void refuse_with_log(const struct driver *driver, const char *log,
+_Noreturn static void refuse_with_log(const struct mesa_driver *driver, const char *log,
                                       const struct input_section *section, int added_lines)
 {
     const char *error = strstr(log, "error: "), *start = error ? error : log;
@@ -149,7 +149,7 @@ _Noreturn static void refuse_with_log(const struct driver *driver, const char *l
            (int)strcspn(cause, "\n"), *cause ? cause : "Mesa gives no reason");
 }
 
-static void attach(struct driver *driver, enum stage stage, const char *text,
+static void attach(struct mesa_driver *driver, enum stage stage, const char *text,
                    const struct input_section *section)
 {
     const char *parts[] = {version_line(driver->arena, driver->file, text), text};
@@ -166,7 +166,7 @@ static void attach(struct driver *driver, enum stage stage, const char *text,
         refuse_with_log(driver, log, section, *parts[0] != '\0');
 }
 
-static void add_listings(struct driver *driver)
+static void add_listings(struct mesa_driver *driver)
 {
     size_t size = (size_t)lseek(driver->dump, 0, SEEK_CUR);
     char *dump = NEW_ARRAY(driver->arena, char, size + 1);
@@ -175,7 +175,7 @@ static void add_listings(struct driver *driver)
                strerror(errno));
     for (uint32_t i = 0; i < driver->shaders.count; i++) {
         struct shader_result *shader = &driver->shaders.items[i];
-        shader->assembly = take_listing(driver->arena, dump, shader);
+        shader->assembly = mesa_take_listing(driver->arena, dump, shader);
         if (!shader->assembly.size)
             refuse(driver->arena, "%s: Mesa printed no listing of %s %s", driver->file->path,
                    shader->stage, shader->variant);
@@ -183,7 +183,7 @@ static void add_listings(struct driver *driver)
 }
 
 /* `stages` has a bit for each stage that was attached. */
-static void require_every_stage(const struct driver *driver, unsigned stages)
+static void require_every_stage(const struct mesa_driver *driver, unsigned stages)
 {
     for (unsigned stage = 0; stage < STAGE_COUNT; stage++) {
         bool missing = stages >> stage & 1;
@@ -197,7 +197,7 @@ static void require_every_stage(const struct driver *driver, unsigned stages)
 
 static void link_program(void *argument)
 {
-    struct driver *driver = argument;
+    struct mesa_driver *driver = argument;
     const struct input_file *file = driver->file;
     unsigned stages = 0;
     if (input_find_section(file, PASSTHROUGH_SECTION)) {
@@ -225,8 +225,8 @@ static void link_program(void *argument)
         add_listings(driver);
 }
 
-void driver_compile(struct arena *arena, struct driver *driver, const struct input_file *file,
-                    struct program_result *result)
+void mesa_driver_compile(struct arena *arena, struct mesa_driver *driver,
+                         const struct input_file *file, struct program_result *result)
 {
     if (!file->section_count || file->vulkan)
         refuse(arena, "%s: the Mesa driver takes GLSL for OpenGL, not Vulkan shaders or SPIR-V",

@@ -25,7 +25,8 @@ static const char *after_line(const char *text)
     return text + (*text != '\0');
 }
 
-struct listing take_listing(struct arena *arena, char *dump, const struct shader_result *shader)
+struct listing mesa_take_listing(struct arena *arena, char *dump,
+                                 const struct shader_result *shader)
 {
     const char *stage = NULL, *width = arena_format(arena, "%s shader: ", shader->variant);
     for (unsigned i = 0; i < STAGE_COUNT; i++)

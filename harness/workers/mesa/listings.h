@@ -7,6 +7,7 @@
 
 /* Takes the listing of the shader's stage and width out of `dump`, so that it is found only once.
  * The result points into `dump`, and is all zeros if there is no such listing. */
-struct listing take_listing(struct arena *arena, char *dump, const struct shader_result *shader);
+struct listing mesa_take_listing(struct arena *arena, char *dump,
+                                 const struct shader_result *shader);
 
 #endif

@@ -18,39 +18,39 @@ static const struct gpu {
     uint16_t pci_id;
 } gpus[] = {{"kbl", 0x5912}, {"bdw", 0x1616}, {"icl", 0x8a52}, {"tgl", 0x9a49}};
 
-struct session {
-    struct arena lasting, scratch;
+struct mesa_worker {
+    struct arena permanent, scratch;
     int argument_count;
     char **arguments;
     const struct gpu *gpu;
     const char *build;
-    bool assembly, worker;
-    struct driver *driver;
+    bool assembly, serves;
+    struct mesa_driver *driver;
     uint64_t build_hash;
     /* Of the file being compiled. */
     const char *path;
     struct program_result result;
 };
 
-static void set_option(struct session *session, const char *option)
+static void set_option(struct mesa_worker *worker, const char *option)
 {
     for (size_t i = 0; i < ARRAY_LENGTH(gpus); i++)
-        if (!strcmp(option, arena_format(&session->lasting, "gpu=%s", gpus[i].name))) {
-            session->gpu = &gpus[i];
+        if (!strcmp(option, arena_format(&worker->permanent, "gpu=%s", gpus[i].name))) {
+            worker->gpu = &gpus[i];
             return;
         }
     if (!strncmp(option, "build=", strlen("build=")))
-        session->build = option + strlen("build=");
+        worker->build = option + strlen("build=");
     else if (!strcmp(option, "assembly=1") || !strcmp(option, "assembly=0"))
-        session->assembly = option[strlen("assembly=")] == '1';
+        worker->assembly = option[strlen("assembly=")] == '1';
     else
-        refuse(&session->lasting,
+        refuse(&worker->permanent,
                "the Mesa driver has no option '%s'; it has gpu=bdw|kbl|icl|tgl, build=DIR and "
                "assembly=1",
                option);
 }
 
-static void read_arguments(struct session *session)
+static void read_arguments(struct mesa_worker *worker)
 {
     static const struct option options[] = {
         {"option", required_argument, NULL, 'o'},
@@ -60,74 +60,74 @@ static void read_arguments(struct session *session)
         {0},
     };
     opterr = 0;
-    for (int letter; (letter = getopt_long(session->argument_count, session->arguments, "h",
-                                           options, NULL)) != -1;) {
+    for (int letter; (letter = getopt_long(worker->argument_count, worker->arguments, "h", options,
+                                           NULL)) != -1;) {
         switch (letter) {
-        case 'o': set_option(session, optarg); break;
-        case 'w': session->worker = true; break;
+        case 'o': set_option(worker, optarg); break;
+        case 'w': worker->serves = true; break;
         case 'n': break; /* Mesa's own cache is always off. */
         case 'h': puts(usage); exit(0);
         default:
-            refuse(&session->lasting, "%s does not apply to the Mesa driver",
-                   session->arguments[optind - 1]);
+            refuse(&worker->permanent, "%s does not apply to the Mesa driver",
+                   worker->arguments[optind - 1]);
         }
     }
-    if (!session->worker && optind == session->argument_count)
-        refuse(&session->lasting, "%s", usage);
+    if (!worker->serves && optind == worker->argument_count)
+        refuse(&worker->permanent, "%s", usage);
 }
 
 static void start(void *argument)
 {
-    struct session *session = argument;
-    struct arena *arena = &session->lasting;
-    read_arguments(session);
-    if (session->build)
-        session->build = use_build_folder(arena, session->build, session->arguments);
-    session->driver = driver_open(arena, session->gpu->pci_id, session->assembly);
-    if (session->build)
-        require_driver_from(arena, session->build);
-    if (session->worker)
-        session->build_hash = hash_loaded_driver(arena);
+    struct mesa_worker *worker = argument;
+    struct arena *arena = &worker->permanent;
+    read_arguments(worker);
+    if (worker->build)
+        worker->build = mesa_use_build_folder(arena, worker->build, worker->arguments);
+    worker->driver = mesa_driver_open(arena, worker->gpu->pci_id, worker->assembly);
+    if (worker->build)
+        mesa_require_driver_from(arena, worker->build);
+    if (worker->serves)
+        worker->build_hash = mesa_hash_loaded_driver(arena);
 }
 
 static void compile(void *argument)
 {
-    struct session *session = argument;
-    driver_compile(&session->scratch, session->driver, input_open(&session->scratch, session->path),
-                   &session->result);
+    struct mesa_worker *worker = argument;
+    mesa_driver_compile(&worker->scratch, worker->driver,
+                        input_open(&worker->scratch, worker->path), &worker->result);
 }
 
 static void compile_file(void *context, const char *path, struct result_sink *sink)
 {
-    struct session *session = context;
+    struct mesa_worker *worker = context;
     if (!sink_begin(sink, ""))
         return;
-    session->path = path;
-    session->result = (struct program_result){0};
-    session->result.refusal = arena_attempt(&session->scratch, compile, session);
-    sink_finish(sink, &session->result);
-    arena_reset(&session->scratch);
+    worker->path = path;
+    worker->result = (struct program_result){0};
+    worker->result.refusal = arena_attempt(&worker->scratch, compile, worker);
+    sink_finish(sink, &worker->result);
+    arena_reset(&worker->scratch);
 }
 
 int main(int argument_count, char **arguments)
 {
-    struct session session = {
+    struct mesa_worker worker = {
         .argument_count = argument_count, .arguments = arguments, .gpu = gpus};
-    arena_create(&session.lasting, 16 << 20);
-    arena_create(&session.scratch, ARENA_DEFAULT_LIMIT);
-    const char *failure = arena_attempt(&session.lasting, start, &session);
+    arena_create(&worker.permanent, 16 << 20);
+    arena_create(&worker.scratch, ARENA_DEFAULT_LIMIT);
+    const char *failure = arena_attempt(&worker.permanent, start, &worker);
     int status = 2;
     if (failure) {
         fprintf(stderr, "genc-mesa: %s\n", failure);
     } else {
         const struct worker_compiler compiler = {
-            .name = arena_format(&session.lasting, "%s %s", driver_version(session.driver),
-                                 session.gpu->name),
-            .build_hash = session.build_hash,
+            .name = arena_format(&worker.permanent, "%s %s", mesa_driver_version(worker.driver),
+                                 worker.gpu->name),
+            .build_hash = worker.build_hash,
             .compile_file = compile_file,
-            .context = &session,
+            .context = &worker,
         };
-        status = session.worker
+        status = worker.serves
                      ? worker_serve(&compiler)
                      : worker_print(&compiler, arguments + optind, argument_count - optind);
     }

@@ -33,7 +33,7 @@ static void read_item(struct arena *arena, measure_list *measures, char *item)
     }
 }
 
-bool read_statistics(struct arena *arena, const char *message, struct shader_result *shader)
+bool mesa_read_statistics(struct arena *arena, const char *message, struct shader_result *shader)
 {
     size_t length = strcspn(message, "\n");
     char *text = arena_string(arena, message, length - (length && message[length - 1] == '.'));

@@ -6,6 +6,6 @@
 #include "support/arena.h"
 
 /* Returns false if the message is about something else. */
-bool read_statistics(struct arena *arena, const char *message, struct shader_result *shader);
+bool mesa_read_statistics(struct arena *arena, const char *message, struct shader_result *shader);
 
 #endif
