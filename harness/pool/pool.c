@@ -360,10 +360,9 @@ static void read_from_worker(struct work *work, struct pool_worker *worker, bool
         fail_worker(work, worker, RECORD_CRASH, "the compiler's reply was damaged");
     } else if (!alive) {
         const char *ending = process_describe_status(arena, await_exit(work->pool, worker));
-        const char *errors = stderr_tail(arena, worker);
-        fail_worker(
-            work, worker, RECORD_CRASH,
-            arena_format(arena, "the compiler %s%s%s", ending, *errors ? ": " : "", errors));
+        const char *tail = stderr_tail(arena, worker);
+        fail_worker(work, worker, RECORD_CRASH,
+                    arena_format(arena, "the compiler %s%s%s", ending, *tail ? ": " : "", tail));
     }
 }
 

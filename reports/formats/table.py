@@ -48,7 +48,7 @@ def _cell_number(text: str, delimiter: str) -> Number | None:
     lowered = text.lower()
     if lowered in _ABSENT or lowered in _BOOLEANS:
         return _BOOLEANS.get(lowered)
-    # Locales that separate cells with semicolons may group thousands with a full stop.
+    # Where cells are separated by semicolons, a full stop may group thousands.
     if _EITHER.fullmatch(text) and ("," in text or delimiter == ";"):
         raise ReportError(f"{excerpt(text)} may be a fraction or a number of thousands; save "
                           "the file with commas between cells and no thousands separators")
@@ -198,7 +198,8 @@ class _Section:
             if name and column_key(name) not in self.keys:
                 numbers = None if is_label(name) else self._numbers(name, cells, problems)
                 if numbers is None:
-                    columns.append((name, True, [_unescape(cell.strip()) or None for cell in cells]))
+                    texts = [_unescape(cell.strip()) or None for cell in cells]
+                    columns.append((name, True, texts))
                 else:
                     columns.append((name, False, numbers))
         for index, reason in sorted(problems.items()):

@@ -133,3 +133,14 @@ def test_shards_of_two_builds_of_one_version_are_not_merged(mesa, build):
     assert [subprocess.run([build / "shaderstat", "merge", f"--db=with-{other}.db", "--name=all",
                             "first.db", f"{other}.db"]).returncode
             for other in ("same", "patched")] == [0, 2]
+
+
+def test_a_measure_that_mesa_lacks_is_refused_before_any_run(mesa, real, repository):
+    installed = next(pathlib.Path("/usr/lib").glob("*/dri/iris_dri.so"))
+    if list(installed.parent.parent.glob("libgallium*.so")):
+        pytest.skip("this Mesa keeps its compiler in a library of its own")
+    repository.commit()
+    result = real("run", "--driver=mesa", "--repo", repository.path, "--option=build=mesa",
+                  f"--build=mkdir -p mesa && ln -sf {installed} mesa", "--against=HEAD", "-mspeed",
+                  "small.shader_test", status=2)
+    assert "promoted constants" in result.stderr and not real.query("SELECT * FROM runs")
