@@ -7,6 +7,8 @@ usage: database FILE
 from __future__ import annotations
 
 import dataclasses
+import errno
+import fcntl
 import functools
 import json
 import operator
@@ -15,7 +17,7 @@ import re
 import sqlite3
 import sys
 import zlib
-from contextlib import closing
+from contextlib import ExitStack, closing
 from typing import Any, Iterator
 
 from reports.measures import CODE_HASH, SCHEMA, SOURCE_HASH, known_measures, measure_key
@@ -24,7 +26,14 @@ from reports.model import (Failure, ReportError, Run, Shader, Unread, common_fol
 from reports.overwrite import has_shader_name
 
 WAIT_SECONDS = 60
-# The message, given the database's path and the name. The harness runs it too.
+# While the harness writes a run, it locks one byte of the file: this one plus the run's id. That is
+# far past the bytes that SQLite locks.
+RUN_LOCKS = 1 << 40
+# Messages that the harness gives too. Each takes the database's path and a run's name.
+RUN_IS_BUSY_SQL = "SELECT printf('%s: the run ''%s'' is being written by another process', ?, ?)"
+NAME_IS_TAKEN_SQL = (
+    "SELECT printf('%s already has a run called ''%s''; use another --name, %sor --replace', ?, "
+    "name, iif(finished, '', '`run --resume` to finish it, ')) FROM runs WHERE name = ?")
 NO_SUCH_RUN_SQL = (
     "SELECT printf('%s has no run called ''%s''; the latest are: %s', ?, ?, "
     "coalesce(group_concat(name, ', '), 'none')) "
@@ -110,6 +119,7 @@ class Database:
             raise ReportError(f"there is no database at {path}")
         check_file(path)
         self.path = path
+        self._open_files = ExitStack()
         self._last_shaders: tuple[str, list[int], list[Shader]] = ("", [], [])
         self.connection = _connect(path, "rwc" if create else "rw")
         if create:
@@ -121,6 +131,7 @@ class Database:
 
     def close(self) -> None:
         self.connection.close()
+        self._open_files.close()
 
     def _rows(self, query: str, *parameters: object) -> list[Any]:
         return self.connection.execute(query, parameters).fetchall()
@@ -143,8 +154,20 @@ class Database:
     def _run_id(self, name: str) -> int:
         for run_id, in self._rows("SELECT id FROM runs WHERE name = ?", storable(name)):
             return int(run_id)
-        (message,), = self._rows(NO_SUCH_RUN_SQL, storable(str(self.path)), storable(name))
-        raise ReportError(message)
+        raise self._error(NO_SUCH_RUN_SQL, name)
+
+    def _error(self, sql: str, name: str) -> ReportError:
+        return ReportError(self._rows(sql, storable(str(self.path)), storable(name))[0][0])
+
+    def _is_being_written(self, name: str) -> bool:
+        for run_id, in self._rows("SELECT id FROM runs WHERE name = ? AND NOT finished", name):
+            # Closing the file would drop SQLite's locks on it, so it stays open until `close`.
+            file = self._open_files.enter_context(self.path.open("rb"))
+            try:
+                fcntl.lockf(file, fcntl.LOCK_SH | fcntl.LOCK_NB, 1, RUN_LOCKS + run_id)
+            except OSError as error:
+                return error.errno in (errno.EAGAIN, errno.EACCES)
+        return False
 
     def _column(self, ids: list[int], table: str, value: str, condition: str,
                 *parameters: object) -> list[Any]:
@@ -264,9 +287,10 @@ class Database:
 
     def store(self, run: Run, replace: bool) -> None:
         """Commits the whole run or nothing."""
+        if self._is_being_written(run.name):
+            raise self._error(RUN_IS_BUSY_SQL, run.name)
         if self.has_run(run.name) and not replace:
-            raise ReportError(f"{self.path} already has a run called '{run.name}'; "
-                              "choose another with --name, or use --replace")
+            raise self._error(NAME_IS_TAKEN_SQL, run.name)
         execute = self.connection.executemany
         self._rows("DELETE FROM runs WHERE name = ?", run.name)
         prefix = common_folder(run.programs() | run.left_out)

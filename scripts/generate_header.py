@@ -53,7 +53,8 @@ def reports() -> Macros:
     yield from zip(("REPORTS_APPLICATION_ID", "REPORTS_DATABASE_FORMAT"),
                    map(literals, database.current_stamp()))
     yield "REPORTS_UPDATE_MEASURES_SQL", literals(database.update_measures_sql())
-    yield "REPORTS_NO_SUCH_RUN_SQL", literals(database.NO_SUCH_RUN_SQL)
+    for name in "RUN_LOCKS", "NO_SUCH_RUN_SQL", "RUN_IS_BUSY_SQL", "NAME_IS_TAKEN_SQL":
+        yield f"REPORTS_{name}", literals(getattr(database, name))
 
 
 if __name__ == "__main__":

@@ -250,9 +250,8 @@ void run_plan_execute(struct run_plan *plan)
     double started = runtime_seconds(), cpu_before = own_cpu_seconds();
     if (!plan->run)
         run_check_name(database, plan->naming);
-    else if (!database_claim_run(database, plan->run))
-        refuse(context->arena, "the run '%s' is being written by another process",
-               run_name(database, plan->run));
+    else
+        run_claim(database, plan->run);
 
     struct attempt attempt = {
         .plan = plan,

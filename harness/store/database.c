@@ -120,10 +120,10 @@ void database_close(struct database *database)
     *database = (struct database){0};
 }
 
-/* One byte for each run, far past those that SQLite locks. The system frees it when we die. */
+/* One byte for each run. The system frees it when we die. */
 static struct flock run_lock(int64_t run)
 {
-    return (struct flock){.l_type = F_WRLCK, .l_start = ((off_t)1 << 40) + run, .l_len = 1};
+    return (struct flock){.l_type = F_WRLCK, .l_start = REPORTS_RUN_LOCKS + run, .l_len = 1};
 }
 
 bool database_claim_run(struct database *database, int64_t run)

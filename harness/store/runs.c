@@ -4,6 +4,12 @@
 #include "generated/reports.h"
 #include "harness/store/summary.h"
 
+/* `sql` is one of the messages of reports/database.py. */
+static _Noreturn void refuse_run(struct database *database, const char *sql, const char *name)
+{
+    refuse(database->arena, "%s", QUERY_TEXT(database, sql, TEXT(database->path), TEXT(name)));
+}
+
 int64_t run_find(struct database *database, const char *name)
 {
     return QUERY_INTEGER(database, "SELECT id FROM runs WHERE name = ?", TEXT(name));
@@ -13,8 +19,7 @@ int64_t run_require(struct database *database, const char *name)
 {
     int64_t run = run_find(database, name);
     if (!run)
-        refuse(database->arena, "%s",
-               QUERY_TEXT(database, REPORTS_NO_SUCH_RUN_SQL, TEXT(database->path), TEXT(name)));
+        refuse_run(database, REPORTS_NO_SUCH_RUN_SQL, name);
     return run;
 }
 
@@ -54,8 +59,13 @@ void run_list_measure(struct database *database, int64_t run, const char *name)
 static void require_idle(struct database *database, int64_t run)
 {
     if (run && database_run_is_claimed(database, run) && !run_is_finished(database, run))
-        refuse(database->arena, "the run '%s' is being written by another process",
-               run_name(database, run));
+        refuse_run(database, REPORTS_RUN_IS_BUSY_SQL, run_name(database, run));
+}
+
+void run_claim(struct database *database, int64_t run)
+{
+    if (!database_claim_run(database, run))
+        refuse_run(database, REPORTS_RUN_IS_BUSY_SQL, run_name(database, run));
 }
 
 void run_delete(struct database *database, int64_t run)
@@ -84,9 +94,7 @@ void run_check_name(struct database *database, struct run_naming naming)
         return;
     require_idle(database, holder);
     if (naming.kind == NAME_MUST_BE_FREE)
-        refuse(database->arena, "%s already has a run called '%s'; use another name, %s--replace",
-               database->path, naming.name,
-               run_is_finished(database, holder) ? "or " : "--resume to finish it, or ");
+        refuse_run(database, REPORTS_NAME_IS_TAKEN_SQL, naming.name);
 }
 
 int64_t run_create(struct database *database, struct run_naming naming)

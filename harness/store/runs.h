@@ -38,6 +38,9 @@ int64_t run_find_replacement(struct database *database, const char *name);
 /* Marks it finished, and puts it in the place of any that it replaces. */
 void run_finish(struct database *database, int64_t run);
 
+/* Takes over an unfinished run. Refuses if another process is writing it. */
+void run_claim(struct database *database, int64_t run);
+
 /* Refuses if another process is writing it. Call it inside a transaction. */
 void run_delete(struct database *database, int64_t run);
 void runs_delete_unused_listings(struct database *database);

@@ -8,8 +8,8 @@ from __future__ import annotations
 import re
 from typing import Iterator, NamedTuple
 
+from reports.formats import log_line
 from reports.formats.builder import NUMBER, Unreadable, excerpt
-from reports.formats.log_line import LONG_NAME, SHORT_NAME
 from reports.measures import is_label, known_measures, measure_key
 
 TEXT = r"[\w+-]+(?:\.[\w+-]+)*"
@@ -25,8 +25,9 @@ _OLD_ITEM = re.compile(rf"[\s,]*({NUMBER}) ([A-Za-z][\w-]*(?: [A-Za-z][\w-]*)*)"
 # Intel's items that do not begin with their value.
 _PHRASES = (
     (re.compile(rf"scheduled with mode ({TEXT})"), ("scheduler mode",)),
-    (re.compile(rf"Promoted ({NUMBER}) constants"), ("promoted constants",)),
-    (re.compile(rf"compacted ({NUMBER}) to ({NUMBER}) bytes"), ("uncompacted bytes", "bytes")),
+    (re.compile(rf"{log_line.PROMOTED}({NUMBER}) constants"), (log_line.PROMOTED_NAME,)),
+    (re.compile(rf"{log_line.COMPACTED}({NUMBER}) to ({NUMBER}) bytes"),
+     (log_line.COMPACTED_FROM_NAME, log_line.COMPACTED_TO_NAME)),
 )
 
 
@@ -38,7 +39,7 @@ class Field(NamedTuple):
 
 
 def _field(name: str, label: bool, span: tuple[int, int]) -> Field:
-    return Field(LONG_NAME if name == SHORT_NAME else name, label, *span)
+    return Field(log_line.LONG_NAME if name == log_line.SHORT_NAME else name, label, *span)
 
 
 def _item_fields(message: str, start: int, end: int) -> Iterator[Field]:

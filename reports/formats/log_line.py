@@ -1,4 +1,4 @@
-"""The words of the log lines that shaderstat writes; docs/formats.md shows them.
+"""The words of the log lines that both C and Python handle; docs/formats.md shows them.
 
 The reader and the writer here use them, and so do the workers, through a generated header.
 """
@@ -8,6 +8,9 @@ AFTER_STAGE = " shader: "
 # As Mesa words them, since scripts look for `inst` and `spills:fills`.
 LONG_NAME, SHORT_NAME = "instructions", "inst"
 JOINED_FIRST, JOINED_SECOND = "spills", "fills"
+# Mesa's Intel compiler has two items that begin with a word, and these are their measures.
+PROMOTED, PROMOTED_NAME = "Promoted ", "promoted constants"
+COMPACTED, COMPACTED_FROM_NAME, COMPACTED_TO_NAME = "compacted ", "uncompacted bytes", "bytes"
 
 # How the other lines begin.
 ERROR = "ERROR: "

@@ -32,6 +32,8 @@ def test_a_stopped_run_is_marked_and_resumed(fake, corpus, until, trace, number)
     process = start_stuck_run(fake, corpus, until, "--name", "cut", "--skip", "flatten")
     assert "running" in fake("list").stdout
     assert "another process" in fake("remove", "cut", status=2).stderr
+    assert "another process" in fake("import", "--replace", "--name=cut", "-", status=2,
+                                     input="a - FS shader: 1 inst\n").stderr
     process.send_signal(number)
     errors = process.communicate()[1]
     assert process.returncode == -number

@@ -3,6 +3,8 @@
  * those that an imported log gets. */
 #include "harness/workers/mesa/statistics.h"
 
+#include "generated/log_line.h"
+
 #include <stdlib.h>
 
 typedef LIST(struct measure) measure_list;
@@ -10,17 +12,17 @@ typedef LIST(struct measure) measure_list;
 static void add(struct arena *arena, measure_list *measures, const char *name, double value)
 {
     *APPEND(arena, *measures) =
-        (struct measure){strcmp(name, "inst") ? name : "instructions", value};
+        (struct measure){strcmp(name, LOG_SHORT_NAME) ? name : LOG_LONG_NAME, value};
 }
 
 static void read_item(struct arena *arena, measure_list *measures, char *item)
 {
     char *end;
-    if (!strncmp(item, "Promoted ", strlen("Promoted "))) {
-        add(arena, measures, "promoted constants", strtod(item + strlen("Promoted "), NULL));
-    } else if (!strncmp(item, "compacted ", strlen("compacted "))) {
-        add(arena, measures, "uncompacted bytes", strtod(item + strlen("compacted "), &end));
-        add(arena, measures, "bytes", strtod(end + strspn(end, " to"), NULL));
+    if (!strncmp(item, LOG_PROMOTED, strlen(LOG_PROMOTED))) {
+        add(arena, measures, LOG_PROMOTED_NAME, strtod(item + strlen(LOG_PROMOTED), NULL));
+    } else if (!strncmp(item, LOG_COMPACTED, strlen(LOG_COMPACTED))) {
+        add(arena, measures, LOG_COMPACTED_FROM_NAME, strtod(item + strlen(LOG_COMPACTED), &end));
+        add(arena, measures, LOG_COMPACTED_TO_NAME, strtod(end + strspn(end, " to"), NULL));
     } else {
         /* Several values may share an item, as in "2:5 spills:fills". */
         char *values = strsep(&item, " ");
@@ -37,11 +39,11 @@ bool mesa_read_statistics(struct arena *arena, const char *message, struct shade
 {
     size_t length = strcspn(message, "\n");
     char *text = arena_string(arena, message, length - (length && message[length - 1] == '.'));
-    char *items = strstr(text, " shader: ");
+    char *items = strstr(text, LOG_AFTER_STAGE);
     if (!items)
         return false;
     *items = '\0';
-    items += strlen(" shader: ");
+    items += strlen(LOG_AFTER_STAGE);
     measure_list measures = {0};
     for (char *item; (item = strsep(&items, ","));)
         read_item(arena, &measures, item + strspn(item, " "));
