@@ -13,7 +13,7 @@
 static const char usage[] =
     "usage: genc [OPTIONS] FILE...\n"
     "Compiles shaders for an Intel GPU and prints a log line for each. A FILE is a .shader_test,\n"
-    "GLSL (.vert, .frag, ...), .spv or .foz file.\n"
+    "GLSL (.vert, .frag, ...), .spv or .foz file, or a .ir file: IR as --dump prints it.\n"
     "\n"
     "  --binary DIR         also write DIR/VS-SIMD8.bin and so on\n"
     "  --check              also run each shader before and after optimisation\n"

@@ -7,6 +7,8 @@
 #include "intel/isa/code.h"
 #include "ir/text.h"
 #include "ir/validate.h"
+#include "passes/dump.h"
+#include "passes/ir_file.h"
 #include "spirv/spirv.h"
 
 #include <stdlib.h>
@@ -15,8 +17,9 @@ struct job {
     struct session *session;
     struct arena *arena;
     const char *path, *suffix;
-    const struct input_file *file;
-    uint32_t index;
+    const struct input_file *file; /* NULL if it is IR. */
+    const struct ir_file *ir_file;
+    uint32_t index, program_count;
     struct ir_program *program;
     struct gen_result code;
     struct program_result result;
@@ -122,6 +125,15 @@ static void translate(void *argument)
     stopwatch_lap(stopwatch, STEP_TRANSLATE);
 }
 
+static void read_ir(void *argument)
+{
+    struct job *job = argument;
+    const struct options *options = &job->session->options;
+    job->result.source_hash = job->ir_file->source_hash;
+    job->program = ir_file_load(job->arena, options->features, job->ir_file, job->index);
+    stopwatch_lap(options->stopwatch, STEP_READ);
+}
+
 static void compile(void *argument)
 {
     struct job *job = argument;
@@ -129,7 +141,7 @@ static void compile(void *argument)
     struct arena *arena = job->arena;
     struct rule_matcher *matcher = session->optimiser.rules;
     if (dumps(job, "input"))
-        ir_print_program(stdout, job->program, 0);
+        pass_dump_input(arena, stdout, job->program);
     const char *fault = session->options.validate ? ir_validate_program(arena, job->program) : NULL;
     if (fault)
         refuse(arena, "the translation is not valid IR: %s", fault);
@@ -143,7 +155,7 @@ static void compile(void *argument)
     if (dumps(job, "rules"))
         dump_firings(job);
     if (dumps(job, "final"))
-        ir_print_program(stdout, job->program, IR_PRINT_RENUMBERED);
+        pass_dump_final(arena, stdout, job->program);
 
     gen_compile(arena, &session->options, job->program, &job->code);
     if (dumps(job, "asm"))
@@ -167,14 +179,18 @@ static void compile(void *argument)
 static void open_file(void *argument)
 {
     struct job *job = argument;
-    job->file = input_open(job->arena, job->path);
+    if (ir_file_has_suffix(job->path))
+        job->ir_file = ir_file_open(job->arena, job->path);
+    else
+        job->file = input_open(job->arena, job->path);
+    job->program_count = job->file ? job->file->program_count : job->ir_file->program_count;
 }
 
 static void run_job(struct job *job, struct result_sink *sink)
 {
     size_t mark = job->arena->used;
     job->result = (struct program_result){0};
-    job->result.refusal = arena_attempt(job->arena, translate, job);
+    job->result.refusal = arena_attempt(job->arena, job->file ? translate : read_ir, job);
     /* Past the translation, a refusal is about the whole program, and has no line. */
     if (!job->result.refusal && arena_attempt(job->arena, compile, job)) {
         arena_release(job->arena, mark);
@@ -194,8 +210,8 @@ void compile_file(void *context, const char *path, struct result_sink *sink)
     const char *refusal = arena_attempt(job.arena, open_file, &job);
     if (refusal && sink_begin(sink, ""))
         sink_finish(sink, &(struct program_result){.refusal = refusal});
-    for (; !refusal && job.index < job.file->program_count; job.index++) {
-        job.suffix = input_suffix(job.file, job.index);
+    for (; !refusal && job.index < job.program_count; job.index++) {
+        job.suffix = job.file ? input_suffix(job.file, job.index) : ir_file_suffix(job.ir_file, job.index);
         if (sink_begin(sink, job.suffix))
             run_job(&job, sink);
     }

@@ -30,6 +30,7 @@ struct parser {
     const char *file, *at;
     unsigned line;
     struct ir_program *program;
+    struct ir_source_map *map;
     struct ir_shader *shader;
     LIST(struct ir_inst) insts;
     LIST(struct use) uses;
@@ -184,6 +185,7 @@ static ir_ref append(struct parser *parser, struct ir_inst inst)
     if (parser->insts.count == IR_MAX_INSTRUCTIONS)
         fail(parser, "the shader is over the limit of %d instructions", IR_MAX_INSTRUCTIONS);
     *APPEND(parser->arena, parser->insts) = inst;
+    *APPEND(parser->arena, parser->map->origins[parser->shader->stage]) = (struct ir_origin){0};
     return parser->insts.count - 1;
 }
 
@@ -237,6 +239,7 @@ static void start_shader(struct parser *parser, enum stage stage)
         fail(parser, "the program already has a %s", stage_name(stage));
     parser->shader = parser->program->shaders[stage] = NEW(parser->arena, struct ir_shader);
     *parser->shader = (struct ir_shader){.program = parser->program, .stage = stage};
+    parser->map->shader_lines[stage] = parser->line;
     memset(&parser->insts, 0, sizeof parser->insts);
     parser->uses.count = parser->name_count = 0;
     parser->names = NULL;
@@ -343,6 +346,7 @@ static void parse_instruction(struct parser *parser, char *first)
         memcpy(inst.src, sources, sizeof inst.src);
     }
     ir_ref at = append(parser, inst);
+    parser->map->origins[parser->shader->stage].items[at] = (struct ir_origin){parser->line, name};
     for (uint32_t use = first_use; use < parser->uses.count; use++)
         parser->uses.items[use].user = at;
     if (name)
@@ -416,6 +420,8 @@ static void parse_resource(struct parser *parser, bool is_first)
     /* Resource 0 exists even if it is not declared. */
     bool is_default = is_first && line_has_more(parser) && *parser->at == '0';
     parser->program->resources.count -= is_default;
+    parser->map->resource_lines.count -= is_default;
+    *APPEND(parser->arena, parser->map->resource_lines) = parser->line;
     take_own_number(parser, "resource", parser->program->resources.count);
     struct ir_resource *resource = APPEND(parser->arena, parser->program->resources);
     *resource = (struct ir_resource){
@@ -435,6 +441,7 @@ static void parse_resource(struct parser *parser, bool is_first)
 
 static void parse_symbol(struct parser *parser)
 {
+    *APPEND(parser->arena, parser->map->symbol_lines) = parser->line;
     struct ir_symbol *symbol = APPEND(parser->arena, parser->program->symbols);
     *symbol = (struct ir_symbol){
         .kind = to_word(parser, take_token(parser, "a kind of symbol"), ir_symbol_words)};
@@ -469,8 +476,16 @@ static void parse_stage(struct parser *parser)
 struct ir_program *ir_parse(struct arena *arena, const char *name, unsigned first_line,
                             const char *text)
 {
-    struct parser parser = {arena, name, text, first_line,
-                            .program = NEW(arena, struct ir_program)};
+    return ir_parse_with_map(arena, name, first_line, text, &(struct ir_source_map){0});
+}
+
+struct ir_program *ir_parse_with_map(struct arena *arena, const char *name, unsigned first_line,
+                                     const char *text, struct ir_source_map *map)
+{
+    struct parser parser = {
+        arena, name, text, first_line, .program = NEW(arena, struct ir_program), .map = map};
+    memset(map, 0, sizeof *map);
+    *APPEND(arena, map->resource_lines) = first_line;
     *APPEND(arena, parser.program->resources) = (struct ir_resource){.name = "", .array_length = 1};
     if (!strncmp(text, "\xef\xbb\xbf", 3))
         parser.at += 3;

@@ -149,10 +149,15 @@ static inline uint64_t rank(const struct printer *printer, ir_ref value)
     return ((uint64_t)(inst->op == IR_CONST ? 2 : 1) << 40) + inst->index;
 }
 
+static inline bool swaps_sources(const struct printer *printer, const struct ir_inst *inst)
+{
+    return printer->numbers && ir_op_is(inst->op, IR_COMMUTATIVE) &&
+           rank(printer, inst->src[0]) > rank(printer, inst->src[1]);
+}
+
 static char *put_arithmetic(char *to, const struct printer *printer, const struct ir_inst *inst)
 {
-    bool swaps = printer->numbers && ir_op_is(inst->op, IR_COMMUTATIVE) &&
-                 rank(printer, inst->src[0]) > rank(printer, inst->src[1]);
+    bool swaps = swaps_sources(printer, inst);
     for (unsigned which = 0; which < ir_ops[inst->op].source_count; which++) {
         if (which)
             *to++ = ',';
@@ -258,6 +263,19 @@ static uint32_t order_lines(const struct printer *printer, ir_ref *lines)
     return count;
 }
 
+uint32_t ir_list_lines(struct arena *arena, const struct ir_shader *shader, unsigned options,
+                       struct ir_line **lines)
+{
+    ir_ref *order = NEW_ARRAY(arena, ir_ref, 2 * (size_t)shader->count);
+    struct printer printer = {shader, options & IR_PRINT_RENUMBERED ? order + shader->count : NULL};
+    uint32_t count = order_lines(&printer, order);
+    *lines = NEW_UNSET(arena, struct ir_line, count);
+    for (uint32_t line = 0; line < count; line++)
+        (*lines)[line] =
+            (struct ir_line){order[line], swaps_sources(&printer, &shader->insts[order[line]])};
+    return count;
+}
+
 static void print_variables(FILE *file, const struct ir_shader *shader)
 {
     for (uint32_t at = 0; at < shader->variables.count; at++) {
@@ -360,7 +378,7 @@ static void print_resource(FILE *file, const struct ir_resource *resource, uint3
     fputc('\n', file);
 }
 
-void ir_print_program(FILE *file, const struct ir_program *program, unsigned options)
+void ir_print_declarations(FILE *file, const struct ir_program *program)
 {
     if (any_stated(program, ir_program_fields)) {
         fputs("program", file);
@@ -377,6 +395,11 @@ void ir_print_program(FILE *file, const struct ir_program *program, unsigned opt
         print_fields(file, symbol, ir_symbol_fields);
         fputc('\n', file);
     }
+}
+
+void ir_print_program(FILE *file, const struct ir_program *program, unsigned options)
+{
+    ir_print_declarations(file, program);
     for (unsigned stage = 0; stage < STAGE_COUNT; stage++) {
         if (program->shaders[stage])
             ir_print_shader(file, program->shaders[stage], options);

@@ -17,7 +17,7 @@ enum ir_resource_kind {
     IR_RESOURCE_IMAGE,
 };
 
-/* The binding table holds 240 surfaces, and the render targets come first. */
+/* IR_MAX_RESOURCES sizes arrays. A GPU's own limit is `max_resources` in struct ir_features. */
 enum { IR_DEFAULT_UNIFORMS = 0, IR_MAX_RESOURCES = 224 };
 
 enum ir_access {
@@ -120,8 +120,10 @@ struct ir_program {
     struct {
         bool per_sample, early_tests;
         bool post_depth_coverage; /* IR_COVERAGE lacks the samples that fail those tests. */
-        bool broadcasts_color; /* gl_FragColor: target 0 stands for all. */
+        bool broadcasts_color;    /* gl_FragColor: target 0 stands for all. */
     } fragment;
+    /* Of a program that was read from text: where the optimiser takes it up. Otherwise NULL. */
+    const struct pass_checkpoint *checkpoint;
     uint32_t local_size[3];
     uint32_t subgroup_size; /* The only SIMD width that a compute pipeline allows, or 0. */
 };

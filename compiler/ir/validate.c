@@ -82,8 +82,7 @@ __attribute__((format(printf, 2, 3))) static _Noreturn void fault(const struct v
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    refuse(validator->arena, "%s: `%s`: %s", stage_name(validator->shader->stage),
-           ir_format_inst(validator->arena, validator->shader, validator->at), message);
+    refuse(validator->arena, "%s", message);
 }
 
 #define REQUIRE(condition, ...) ((condition) ? (void)0 : fault(validator, __VA_ARGS__))
@@ -416,9 +415,8 @@ static void check_shader(void *argument)
 {
     struct validator *validator = argument;
     const struct ir_shader *shader = validator->shader;
-    if (shader->count < 2 || shader->insts[0].op != IR_NOP)
-        refuse(validator->arena, "%s: a shader runs from a nop to `end`",
-               stage_name(shader->stage));
+    REQUIRE(shader->count >= 2 && shader->insts[0].op == IR_NOP,
+            "a shader runs from a nop to `end`");
     for (validator->at = 0; validator->at < shader->count; validator->at++)
         check_shape(validator, &shader->insts[validator->at]);
     validator->places = NEW_ARRAY(validator->arena, struct place, shader->count);
@@ -439,13 +437,30 @@ static void check_shader(void *argument)
     }
 }
 
-const char *ir_validate_shader(struct arena *arena, const struct ir_shader *shader)
+static struct ir_fault shader_fault(struct arena *arena, const struct ir_shader *shader)
 {
     size_t mark = arena->used;
-    const char *message =
-        arena_attempt(arena, check_shader, &(struct validator){.arena = arena, .shader = shader});
+    struct validator validator = {.arena = arena, .shader = shader};
+    const char *message = arena_attempt(arena, check_shader, &validator);
     arena_release(arena, mark);
-    return message ? arena_string(arena, message, strlen(message)) : NULL;
+    return (struct ir_fault){message ? arena_string(arena, message, strlen(message)) : NULL,
+                             IR_FAULT_IN_SHADER, shader->stage, validator.at};
+}
+
+static const char *describe_in_shader(struct arena *arena, const struct ir_shader *shader,
+                                      struct ir_fault found)
+{
+    if (!found.message)
+        return NULL;
+    if (!found.number)
+        return arena_format(arena, "%s: %s", stage_name(found.stage), found.message);
+    return arena_format(arena, "%s: `%s`: %s", stage_name(found.stage),
+                        ir_format_inst(arena, shader, found.number), found.message);
+}
+
+const char *ir_validate_shader(struct arena *arena, const struct ir_shader *shader)
+{
+    return describe_in_shader(arena, shader, shader_fault(arena, shader));
 }
 
 static const char *resource_fault(const struct ir_program *program, uint32_t number)
@@ -467,32 +482,54 @@ static const char *resource_fault(const struct ir_program *program, uint32_t num
     return NULL;
 }
 
-const char *ir_validate_program(struct arena *arena, const struct ir_program *program)
+static const char *symbol_fault(struct arena *arena, const struct ir_program *program,
+                                const struct ir_symbol *symbol)
+{
+    if (!symbol->rows || !symbol->columns || !symbol->array_length)
+        return "it is empty";
+    if (symbol->kind == IR_SYMBOL_BUFFER_MEMBER && symbol->resource >= program->resources.count)
+        return arena_format(arena, "there is no resource %u", symbol->resource);
+    return NULL;
+}
+
+struct ir_fault ir_find_fault(struct arena *arena, const struct ir_program *program)
 {
     if (program->resources.count > IR_MAX_RESOURCES)
-        return arena_format(arena, "there are more than %d resources", IR_MAX_RESOURCES);
+        return (struct ir_fault){
+            .message = arena_format(arena, "there are more than %d resources", IR_MAX_RESOURCES)};
     for (uint32_t at = 0; at < program->resources.count; at++) {
         const char *message = resource_fault(program, at);
         if (message)
-            return arena_format(arena, "resource %u: %s", at, message);
+            return (struct ir_fault){message, IR_FAULT_IN_RESOURCE, .number = at};
     }
     for (uint32_t at = 0; at < program->symbols.count; at++) {
-        const struct ir_symbol *symbol = &program->symbols.items[at];
-        if (!symbol->rows || !symbol->columns || !symbol->array_length)
-            return arena_format(arena, "symbol %u: it is empty", at);
-        if (symbol->kind == IR_SYMBOL_BUFFER_MEMBER && symbol->resource >= program->resources.count)
-            return arena_format(arena, "symbol %u: there is no resource %u", at, symbol->resource);
+        const char *message = symbol_fault(arena, program, &program->symbols.items[at]);
+        if (message)
+            return (struct ir_fault){message, IR_FAULT_IN_SYMBOL, .number = at};
     }
     for (unsigned stage = 0; stage < STAGE_COUNT; stage++) {
         const struct ir_shader *shader = program->shaders[stage];
         if (!shader)
             continue;
         if (shader->stage != stage || shader->program != program)
-            return arena_format(arena, "%s: it belongs to another stage or program",
-                                stage_name(stage));
-        const char *message = ir_validate_shader(arena, shader);
-        if (message)
-            return message;
+            return (struct ir_fault){"it belongs to another stage or program", IR_FAULT_IN_SHADER,
+                                     stage, IR_NONE};
+        struct ir_fault found = shader_fault(arena, shader);
+        if (found.message)
+            return found;
     }
-    return NULL;
+    return (struct ir_fault){0};
+}
+
+const char *ir_validate_program(struct arena *arena, const struct ir_program *program)
+{
+    struct ir_fault found = ir_find_fault(arena, program);
+    switch (found.part) {
+    case IR_FAULT_IN_RESOURCE:
+        return arena_format(arena, "resource %u: %s", found.number, found.message);
+    case IR_FAULT_IN_SYMBOL:
+        return arena_format(arena, "symbol %u: %s", found.number, found.message);
+    case IR_FAULT_IN_SHADER: return describe_in_shader(arena, program->shaders[found.stage], found);
+    default: return found.message;
+    }
 }

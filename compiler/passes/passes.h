@@ -31,8 +31,8 @@ struct optimiser {
     void *observer_argument;
 };
 
-/* Optimises every shader of the program in place. With `options->validate`, a pass that leaves
- * invalid IR is refused by name. */
+/* Optimises every shader of the program in place, from its checkpoint if it has one. With
+ * `options->validate`, a pass that leaves invalid IR is refused by name. */
 void optimise_program(struct arena *arena, const struct optimiser *optimiser,
                       struct ir_program *program);
 

@@ -1,16 +1,11 @@
-/* Runs the passes of the table over a program.
- *
- * The stages go through the loop last first, so that none spends time on an output that is not
- * read. Constants then cross forwards, which may leave more outputs unread. */
+/* Runs the passes over a program, step by step as table.c orders them, from the start or from the
+ * checkpoint of a dump. */
 #include "passes/passes.h"
 
-#include "ir/text.h"
 #include "ir/validate.h"
-#include "passes/table.h"
+#include "passes/dump.h"
+#include "passes/rebuild.h"
 #include "support/stopwatch.h"
-
-/* The passes of the loop only ever make a shader simpler; a rule under trial need not. */
-enum { MOST_ROUNDS = 64 };
 
 /* A shader's arrays are copied here after each pass, so that all else can be freed. */
 struct home {
@@ -30,6 +25,10 @@ struct pipeline {
     uint64_t skipped; /* A bit for each pass. */
     uint64_t clock;
     bool stopped;
+    enum pass_progress progress;
+    struct pass_position position;      /* Its step and round are those that are running. */
+    const struct pass_position *resume; /* Not reached yet, or NULL. */
+    struct pass_dump_history dumped;
 };
 
 static void make_room(struct pass *pass, struct home *home)
@@ -71,17 +70,30 @@ static void free_scratch(struct pass *pass, struct home *home, size_t mark)
         arena_release(arena, mark);
 }
 
-static void dump_step(const struct optimiser *optimiser, const struct ir_shader *shader,
-                      const char *name, bool changed)
+static void dump_step(struct pipeline *pipeline, const struct pass *pass, unsigned number,
+                      bool changed)
 {
-    const struct name_list *dumped = &optimiser->options->dumped;
+    const struct name_list *dumped = &pipeline->optimiser->options->dumped;
+    const char *name = pass_table[number].name;
     if (!is_listed(dumped, "all") && !(changed && is_listed(dumped, name)))
         return;
-    FILE *file = optimiser->dump ? optimiser->dump : stdout;
-    fprintf(file, "# %s %s %s\n", stage_name(shader->stage), changed ? "after" : "unchanged by",
-            name);
-    if (changed)
-        ir_print_shader(file, shader, 0);
+    FILE *file = pipeline->optimiser->dump ? pipeline->optimiser->dump : stdout;
+    if (!changed) {
+        fprintf(file, "# %s unchanged by %s\n", stage_name(pass->shader->stage), name);
+        return;
+    }
+    struct pass_checkpoint checkpoint = {.progress = pipeline->progress,
+                                         .position = pipeline->position};
+    checkpoint.position.stage = pass->shader->stage;
+    checkpoint.position.pass = number;
+    for (unsigned stage = 0; stage < pipeline->stage_count; stage++) {
+        const struct pass *each = &pipeline->passes[stage];
+        checkpoint.stages[each->shader->stage] =
+            (struct pass_stage_state){.settled = each->settled,
+                                      .last_rules = each->last_rules,
+                                      .was_shared = each->was_shared};
+    }
+    pass_dump_step(pipeline->arena, file, &pipeline->dumped, pipeline->program, &checkpoint);
 }
 
 static void report_change(struct pipeline *pipeline, const struct ir_shader *shader,
@@ -129,37 +141,114 @@ static bool run_pass(struct pipeline *pipeline, unsigned stage, unsigned number)
         times->runs[number]++;
         times->changes[number] += changed;
     }
-    dump_step(pipeline->optimiser, pass->shader, pass_table[number].name, changed);
+    if (pipeline->optimiser->options->dumped.count)
+        dump_step(pipeline, pass, number, changed);
     if (changed)
         report_change(pipeline, pass->shader, pass_table[number].name);
     return changed;
 }
 
-static bool run_phase(struct pipeline *pipeline, unsigned stage, enum pass_phase phase)
+static bool run_phase(struct pipeline *pipeline, unsigned stage, enum pass_phase phase,
+                      unsigned first_pass)
 {
     bool changed = false;
-    for (unsigned number = 0, count = pass_count(); number < count; number++) {
+    for (unsigned number = first_pass, count = pass_count(); number < count; number++) {
         if (pass_table[number].phase == phase)
             changed |= run_pass(pipeline, stage, number);
     }
     return changed;
 }
 
-/* Ends as soon as each pass has had its turn since the last change. */
-static void run_loop(struct pipeline *pipeline, unsigned stage)
+/* Ends as soon as each pass has had its turn since the last change. Turns are counted through all
+ * the rounds. */
+static void run_loop(struct pipeline *pipeline, unsigned stage, unsigned first_turn)
 {
     unsigned count = pass_count();
-    for (unsigned step = 0, quiet = 0; quiet < count && step < MOST_ROUNDS * count; step++) {
-        unsigned number = step % count;
+    for (unsigned turn = first_turn, quiet = 0; quiet < count && turn < PASS_MAX_ROUNDS * count;
+         turn++) {
+        unsigned number = turn % count;
+        pipeline->position.round = turn / count;
         bool changed = pass_table[number].phase == PHASE_LOOP && run_pass(pipeline, stage, number);
         quiet = changed ? 0 : quiet + 1;
+    }
+    pipeline->position.round = 0;
+}
+
+/* `changed` tells whether the step before changed the shader, and the result whether this one did.
+ * When resuming, all that comes before the checkpoint is passed over. A checkpoint directly follows
+ * a pass that made a change, so its step counts as having made one. */
+static bool run_step(struct pipeline *pipeline, unsigned stage, unsigned number, bool changed)
+{
+    const struct pass_step *step = &pass_steps[number];
+    const struct pass_position *resume = pipeline->resume;
+    if (resume ? resume->step != number || resume->stage != pipeline->passes[stage].shader->stage
+               : step->only_after_change && !changed)
+        return false;
+    pipeline->resume = NULL;
+    pipeline->position.step = number;
+    unsigned first = resume ? resume->round * pass_count() + resume->pass + 1 : 0;
+    if (step->phase != PHASE_LOOP)
+        return run_phase(pipeline, stage, step->phase, first) || resume;
+    run_loop(pipeline, stage, first);
+    return false;
+}
+
+static void run_sweep(struct pipeline *pipeline, enum pass_sweep sweep)
+{
+    for (unsigned turn = 0; turn < pipeline->stage_count; turn++) {
+        unsigned stage = sweep == SWEEP_FORWARDS ? turn : pipeline->stage_count - 1 - turn;
+        bool changed = false;
+        for (unsigned number = 0; number < PASS_STEP_COUNT; number++) {
+            if (pass_steps[number].sweep == sweep)
+                changed = run_step(pipeline, stage, number, changed);
+        }
+    }
+}
+
+/* The passes and the back end rely on what the builder does, such as folding constants and putting
+ * them second. A shader that a person wrote has not been through it. */
+static void rebuild_as_written(struct pass *pass)
+{
+    struct pass plain = *pass;
+    plain.has_rules = false;
+    rebuild_shader(&plain, NULL, NULL);
+    pass->was_shared = plain.was_shared;
+}
+
+static void restore_checkpoint(struct pipeline *pipeline, const struct pass_checkpoint *checkpoint)
+{
+    for (unsigned stage = 0; stage < pipeline->stage_count; stage++) {
+        struct pass *pass = &pipeline->passes[stage];
+        const struct pass_stage_state *state = &checkpoint->stages[pass->shader->stage];
+        if (state->as_written) {
+            rebuild_as_written(pass);
+            continue;
+        }
+        pass->settled = state->settled;
+        pass->last_rules = state->last_rules;
+        pass->was_shared = state->was_shared;
+    }
+    if (checkpoint->progress == PASS_UNDER_WAY)
+        pipeline->resume = &checkpoint->position;
+}
+
+/* An edited dump may need the required passes even though their turn has gone by. */
+static void run_required_passes(struct pipeline *pipeline)
+{
+    pipeline->progress = PASS_FINISHED;
+    for (unsigned stage = 0; stage < pipeline->stage_count; stage++) {
+        for (unsigned number = 0; number < pass_count(); number++) {
+            if (pass_table[number].required)
+                run_pass(pipeline, stage, number);
+        }
     }
 }
 
 static void start_pipeline(struct pipeline *pipeline, struct arena *arena,
                            const struct optimiser *optimiser, struct ir_program *program)
 {
-    *pipeline = (struct pipeline){.arena = arena, .optimiser = optimiser, .program = program};
+    *pipeline = (struct pipeline){
+        .arena = arena, .optimiser = optimiser, .program = program, .progress = PASS_UNDER_WAY};
     const struct options *options = optimiser->options;
     if (optimiser->times)
         lap(pipeline);
@@ -190,22 +279,15 @@ void optimise_program(struct arena *arena, const struct optimiser *optimiser,
 {
     struct pipeline pipeline;
     start_pipeline(&pipeline, arena, optimiser, program);
-    for (unsigned stage = pipeline.stage_count; stage--;) {
-        run_phase(&pipeline, stage, PHASE_START);
-        run_phase(&pipeline, stage, PHASE_OUTPUTS);
-        run_loop(&pipeline, stage);
-    }
-    for (unsigned stage = 0; stage < pipeline.stage_count; stage++) {
-        if (run_phase(&pipeline, stage, PHASE_INPUTS))
-            run_loop(&pipeline, stage);
-    }
-    for (unsigned stage = pipeline.stage_count; stage--;) {
-        if (run_phase(&pipeline, stage, PHASE_OUTPUTS))
-            run_loop(&pipeline, stage);
-        if (run_phase(&pipeline, stage, PHASE_LOWER))
-            run_loop(&pipeline, stage);
-        run_phase(&pipeline, stage, PHASE_FINISH);
-    }
+    const struct pass_checkpoint *checkpoint = program->checkpoint;
+    program->checkpoint = NULL;
+    if (checkpoint)
+        restore_checkpoint(&pipeline, checkpoint);
+    enum pass_progress progress = checkpoint ? checkpoint->progress : PASS_NOT_STARTED;
+    for (enum pass_sweep sweep = 0; progress != PASS_FINISHED && sweep < SWEEP_COUNT; sweep++)
+        run_sweep(&pipeline, sweep);
+    if (progress != PASS_NOT_STARTED)
+        run_required_passes(&pipeline);
 }
 
 bool run_named_pass(struct arena *arena, const struct optimiser *optimiser,

@@ -38,6 +38,19 @@ const struct pass_row pass_table[] = {
     PASS("delay_loads", delay_loads, FINISH, NONE, "keep large copies out of scratch"),
     {"dead_code", remove_dead_code, PHASE_FINISH, RULES_NONE, "remove what nothing uses", true},
 };
+
+const struct pass_step pass_steps[PASS_STEP_COUNT] = {
+    {"start",              SWEEP_BACKWARDS, PHASE_START,   false},
+    {"outputs",            SWEEP_BACKWARDS, PHASE_OUTPUTS, false},
+    {"loop",               SWEEP_BACKWARDS, PHASE_LOOP,    false},
+    {"inputs",             SWEEP_FORWARDS,  PHASE_INPUTS,  false},
+    {"inputs_loop",        SWEEP_FORWARDS,  PHASE_LOOP,    true},
+    {"final_outputs",      SWEEP_FINAL,     PHASE_OUTPUTS, false},
+    {"final_outputs_loop", SWEEP_FINAL,     PHASE_LOOP,    true},
+    {"lower",              SWEEP_FINAL,     PHASE_LOWER,   false},
+    {"lower_loop",         SWEEP_FINAL,     PHASE_LOOP,    true},
+    {"finish",             SWEEP_FINAL,     PHASE_FINISH,  false},
+};
 // clang-format on
 
 static_assert(ARRAY_LENGTH(pass_table) <= PASS_MAX_COUNT, "struct pass_times has a row for each");

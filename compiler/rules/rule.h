@@ -20,6 +20,9 @@ enum {
 /* When a rule applies. A rule file chooses with a line such as `[main late]`. */
 enum rule_set { RULES_MAIN, RULES_EXTRACT, RULES_LOWER_EXTRACT, RULES_LATE, RULE_SET_COUNT };
 
+/* As a rule file spells them. */
+extern const char *const rule_set_names[RULE_SET_COUNT];
+
 enum rule_node_kind {
     RULE_OPERATION, /* `op` of `src`. */
     RULE_LITERAL,   /* `value` is its bits. */

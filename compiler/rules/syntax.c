@@ -236,14 +236,15 @@ static const struct term *read_expression(struct rule_reader *reader, unsigned l
     return left;
 }
 
+const char *const rule_set_names[RULE_SET_COUNT] = {"main", "extract", "lower_extract", "late"};
+
 unsigned read_rule_sets(struct rule_reader *reader)
 {
-    static const char *const names[RULE_SET_COUNT] = {"main", "extract", "lower_extract", "late"};
     unsigned sets = 0;
     take(reader);
     do {
         unsigned set = 0;
-        while (set < RULE_SET_COUNT && !token_spells(&reader->token, names[set]))
+        while (set < RULE_SET_COUNT && !token_spells(&reader->token, rule_set_names[set]))
             set++;
         if (set == RULE_SET_COUNT)
             reject_token(reader, "`main`, `extract`, `lower_extract` or `late`");
