@@ -10,6 +10,7 @@
 
 struct existing_file {
     struct arena *arena;
+    const struct intel_device *device;
     const char *path;
 };
 
@@ -22,7 +23,8 @@ static _Noreturn void give_up(const char *path, const char *reason)
 static void require_machine_code(void *argument)
 {
     const struct existing_file *file = argument;
-    struct gen_program program = gen_decode(file->arena, gen_load(file->arena, file->path));
+    struct gen_program program =
+        gen_decode(file->arena, file->device, gen_load(file->arena, file->path));
     for (uint32_t at = 0; at < program.count; at++) {
         if (program.insts[at].end_of_thread)
             return;
@@ -30,14 +32,14 @@ static void require_machine_code(void *argument)
     refuse(file->arena, "no instruction ends the thread");
 }
 
-static bool may_replace(struct arena *arena, const char *path)
+static bool may_replace(struct arena *arena, const struct intel_device *device, const char *path)
 {
     struct stat status;
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || !status.st_size)
         return true;
     size_t mark = arena->used;
     bool is_code =
-        !arena_attempt(arena, require_machine_code, &(struct existing_file){arena, path});
+        !arena_attempt(arena, require_machine_code, &(struct existing_file){arena, device, path});
     arena_release(arena, mark);
     return is_code;
 }
@@ -52,7 +54,7 @@ void write_binaries(struct arena *arena, const char *folder, const char *suffix,
         const struct gen_binary *binary = &code->binaries[at];
         paths[at] = arena_format(arena, "%s/%s%s-SIMD%u.bin", folder, prefix,
                                  stage_name(binary->stage), binary->width);
-        if (!may_replace(arena, paths[at]))
+        if (!may_replace(arena, binary->device, paths[at]))
             give_up(paths[at], "this is not machine code, so --binary will not overwrite it");
     }
     for (uint32_t at = 0; at < code->count; at++) {

@@ -35,8 +35,9 @@ static void dump_code(const struct job *job)
     for (uint32_t at = 0; at < job->code.count; at++) {
         const struct gen_binary *binary = &job->code.binaries[at];
         printf("== %s SIMD%u\n", stage_name(binary->stage), binary->width);
-        gen_print(job->arena, stdout,
-                  gen_decode(job->arena, (struct gen_code){binary->code, binary->size}));
+        gen_print(
+            job->arena, stdout,
+            gen_decode(job->arena, binary->device, (struct gen_code){binary->code, binary->size}));
     }
 }
 

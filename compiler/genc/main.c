@@ -75,8 +75,8 @@ static int perform(struct session *session)
         return piglit_test_files(&session->scratch, &session->input, &session->optimiser, operands,
                                  count);
     case TASK_PROVE: return run_prover(operands[0]);
-    case TASK_ESTIMATE: return gen_estimate_files(operands, count);
-    case TASK_DISASSEMBLE: return gen_disassemble_files(operands, count);
+    case TASK_ESTIMATE: return gen_estimate_files(session->options.device, operands, count);
+    case TASK_DISASSEMBLE: return gen_disassemble_files(session->options.device, operands, count);
     default: return compile_files(session);
     }
 }

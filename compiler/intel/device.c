@@ -5,6 +5,8 @@
 
 static const struct intel_generation gen9 = {
     .name = "Gen9",
+    .encoding = &gen9_encoding,
+    .timing = &gen9_timing,
     .max_width = 32,
     .max_dual_source_width = 16,
     .max_stencil_width = 8,
@@ -28,6 +30,7 @@ const struct intel_device intel_devices[] = {
                 .max_geometry_vertices = 1024,
                 .max_geometry_invocations = 32,
                 .null_texture_has_levels = true, /* Wa_1940217 */
+                .has_defined_opcode = {[IR_FAND] = true, [IR_FOR] = true, [IR_FXOR] = true},
             },
         .register_count = 128,
         .first_eot_register = 112,
@@ -53,6 +56,6 @@ const struct intel_device *intel_find_device(const char *name)
 struct options intel_default_options(void)
 {
     struct options options = default_options();
-    intel_set_device(&options, &intel_devices[0]);
+    intel_set_device(&options, INTEL_DEFAULT_DEVICE);
     return options;
 }

@@ -6,8 +6,14 @@
 #include "ir/features.h"
 #include "support/options.h"
 
+/* The tables of each generation, which are in isa/. */
+extern const struct gen_encoding gen9_encoding;
+extern const struct gen_timing_table gen9_timing;
+
 struct intel_generation {
     const char *name; /* As in "Gen9". */
+    const struct gen_encoding *encoding;
+    const struct gen_timing_table *timing;
 
     /* The widest dispatch: of any shader, of one that blends with two sources, and of one that
      * writes the stencil reference. */
@@ -38,8 +44,10 @@ struct intel_device {
     uint32_t max_urb_slots;       /* Of one entry. */
 };
 
-extern const struct intel_device intel_devices[]; /* The first is the default. */
+extern const struct intel_device intel_devices[];
 extern const unsigned intel_device_count;
+
+#define INTEL_DEFAULT_DEVICE (&intel_devices[0])
 
 /* NULL if no device has this name. */
 const struct intel_device *intel_find_device(const char *name);

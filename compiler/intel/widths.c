@@ -24,7 +24,8 @@ struct compilation {
 
 static void check_code(const struct mir_shader *machine, struct gen_code code)
 {
-    const char *faults = gen_validate(machine->arena, gen_decode(machine->arena, code));
+    const char *faults = gen_validate(machine->arena, machine->options->device,
+                                      gen_decode(machine->arena, machine->options->device, code));
     if (faults)
         refuse(machine->arena, "the code of the %s SIMD%u is not legal:\n%s",
                stage_name(machine->stage), machine->width, faults);
@@ -69,16 +70,18 @@ static bool compile_width(struct compilation *compilation, unsigned width, bool 
     }
     if (options->validate)
         verify_assignment(&machine, fit.order, fit.registers);
-    struct gen_code code = gen_encode(
-        arena, finish_program(&machine, fit.order, fit.registers, compilation->trip_counts));
+    struct gen_code code =
+        gen_encode(arena, options->device,
+                   finish_program(&machine, fit.order, fit.registers, compilation->trip_counts));
     if (options->validate)
         check_code(&machine, code);
     stopwatch_lap(options->stopwatch, STEP_ENCODE);
-    struct gen_statistics statistics = compilation->statistics =
-        gen_measure_program(arena, gen_decode(arena, code), compilation->trip_counts);
+    struct gen_statistics statistics = compilation->statistics = gen_measure_program(
+        arena, options->device, gen_decode(arena, options->device, code), compilation->trip_counts);
     stopwatch_lap(options->stopwatch, STEP_MEASURE);
 
     compilation->result->binaries[compilation->result->count++] = (struct gen_binary){
+        .device = options->device,
         .stage = machine.stage,
         .width = width,
         .code = arena_keep(arena, mark, code.bytes, code.size),

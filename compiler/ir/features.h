@@ -3,6 +3,8 @@
 #ifndef IR_FEATURES_H
 #define IR_FEATURES_H
 
+#include "ir/opcodes.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -16,6 +18,9 @@ struct ir_features {
 
     /* With no texture bound, a size query gives a width of 0 but any number of levels. */
     bool null_texture_has_levels;
+    /* For an opcode that ir/opcodes.h defines in terms of others: whether the back end has code of
+     * its own for it. If not, a pass expands it. */
+    bool has_defined_opcode[IR_OP_COUNT];
 };
 
 #endif

@@ -22,23 +22,23 @@ static void use_code(void *argument)
     const struct fuzz_input *input = argument;
     struct arena *arena = input->arena;
     struct gen_code code = {input->data, input->size};
-    struct gen_statistics statistics = gen_measure(arena, code);
-    struct gen_program program = gen_decode(arena, code);
+    struct gen_statistics statistics = gen_measure(arena, INTEL_DEFAULT_DEVICE, code);
+    struct gen_program program = gen_decode(arena, INTEL_DEFAULT_DEVICE, code);
     assert(statistics.instructions <= program.count);
     static FILE *nowhere;
     nowhere = nowhere ? nowhere : fopen("/dev/null", "w");
     gen_print(arena, nowhere, program);
-    if (gen_validate(arena, program))
+    if (gen_validate(arena, INTEL_DEFAULT_DEVICE, program))
         return;
 
     /* From here on, a refusal is a finding. */
     arena->on_refusal = NULL;
-    struct gen_code first = gen_encode(arena, program);
-    struct gen_program decoded = gen_decode(arena, first);
-    assert(!gen_validate(arena, decoded));
-    struct gen_code second = gen_encode(arena, decoded);
+    struct gen_code first = gen_encode(arena, INTEL_DEFAULT_DEVICE, program);
+    struct gen_program decoded = gen_decode(arena, INTEL_DEFAULT_DEVICE, first);
+    assert(!gen_validate(arena, INTEL_DEFAULT_DEVICE, decoded));
+    struct gen_code second = gen_encode(arena, INTEL_DEFAULT_DEVICE, decoded);
     assert(first.size == second.size && !memcmp(first.bytes, second.bytes, first.size));
-    assert(gen_measure(arena, first).instructions == statistics.instructions);
+    assert(gen_measure(arena, INTEL_DEFAULT_DEVICE, first).instructions == statistics.instructions);
     simulate(arena, code);
 }
 

@@ -3,6 +3,7 @@
 #ifndef INTEL_ISA_BINARY_H
 #define INTEL_ISA_BINARY_H
 
+#include "intel/device.h"
 #include "ir/ir.h"
 
 /* Binding table: the render targets, the same again for reading, then the resources in order.
@@ -81,6 +82,7 @@ struct gen_counts {
 };
 
 struct gen_binary {
+    const struct intel_device *device;
     enum stage stage;
     uint32_t width;
     const uint8_t *code;

@@ -2,6 +2,7 @@
 #ifndef INTEL_ISA_CODE_H
 #define INTEL_ISA_CODE_H
 
+#include "intel/device.h"
 #include "intel/isa/isa.h"
 #include "support/arena.h"
 
@@ -27,19 +28,33 @@ void gen_resolve_branches(struct arena *arena, struct gen_program program);
 unsigned gen_unread_flags(struct arena *arena, struct gen_program program);
 
 /* Compacts what can be. Every field must be one that the hardware can hold, as gen_validate
- * checks. */
-struct gen_code gen_encode(struct arena *arena, struct gen_program program);
+ * checks. Refuses an opcode that the device lacks. */
+struct gen_code gen_encode(struct arena *arena, const struct intel_device *device,
+                           struct gen_program program);
 
-/* Takes any bytes; refuses (see `refuse`) those that are no Gen9 code, naming the byte offset. */
-struct gen_program gen_decode(struct arena *arena, struct gen_code code);
+/* Takes any bytes; refuses (see `refuse`) those that are no code of the device, naming the byte
+ * offset. */
+struct gen_program gen_decode(struct arena *arena, const struct intel_device *device,
+                              struct gen_code code);
 
 /* NULL for a legal program; otherwise a line for each broken rule, with its instruction. */
-const char *gen_validate(struct arena *arena, struct gen_program program);
+const char *gen_validate(struct arena *arena, const struct intel_device *device,
+                         struct gen_program program);
 
 enum { GEN_TEXT_SIZE = 320 };
 
 /* One instruction as text; a branch target is `@` and the index of the instruction. */
 void gen_format(char text[static GEN_TEXT_SIZE], const struct gen_inst *inst);
+
+/* A send's message alone, as in "sample surface=3 sampler=1". */
+void gen_format_message(char text[static GEN_TEXT_SIZE], const struct gen_inst *send);
+
+/* As listings spell them, with NULL for a value that has no name. The last is indexed by the high
+ * nibble of an enum gen_arf. */
+extern const char *const gen_type_names[16], *const gen_condition_names[16],
+                                                 *const gen_predicate_names[16],
+                                                     *const gen_math_names[16],
+                                                         *const gen_architecture_names[16];
 
 /* A listing: an instruction a line, with labels for branch targets. */
 void gen_print(struct arena *arena, FILE *out, struct gen_program program);
@@ -70,18 +85,19 @@ struct gen_statistics {
 };
 
 /* Counts and cycles, from the bytes alone. Refuses what gen_decode refuses. */
-struct gen_statistics gen_measure(struct arena *arena, struct gen_code code);
+struct gen_statistics gen_measure(struct arena *arena, const struct intel_device *device,
+                                  struct gen_code code);
 
 /* The same for instructions, given a trip count for each loop in the order in which they begin. A
  * loop whose count is 0 gets the usual weight, as all do if `trip_counts` is NULL. */
-struct gen_statistics gen_measure_program(struct arena *arena, struct gen_program program,
-                                          const uint32_t *trip_counts);
+struct gen_statistics gen_measure_program(struct arena *arena, const struct intel_device *device,
+                                          struct gen_program program, const uint32_t *trip_counts);
 
 /* The bytes of a file. A refusal gives the cause without the path. */
 struct gen_code gen_load(struct arena *arena, const char *path);
 
 /* `genc --estimate` and `genc --disassemble`, to standard output. Each gives the exit status. */
-int gen_estimate_files(char *const *paths, int count);
-int gen_disassemble_files(char *const *paths, int count);
+int gen_estimate_files(const struct intel_device *device, char *const *paths, int count);
+int gen_disassemble_files(const struct intel_device *device, char *const *paths, int count);
 
 #endif

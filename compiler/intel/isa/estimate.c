@@ -1,8 +1,7 @@
 /* Counts a binary's instructions and estimates its cycles as Mesa does: one thread, one pass in
  * program order, each instruction waiting for its operands and its unit. A loop body is walked
  * once and counts ten times, or for `weighted_cycles` as often as it runs. The costs themselves
- * are in timing.h. */
-#include "intel/isa/native.h"
+ * come from timing.h. */
 #include "intel/isa/timing.h"
 
 /* What can be waited for: the registers (with room for operands that run past the file), a0,
@@ -19,20 +18,21 @@ struct range {
 };
 
 struct model {
+    const struct gen_timing_table *costs;
     uint32_t time;
     uint32_t ready[RESOURCE_COUNT];
     uint32_t free[GEN_UNIT_COUNT];
     uint64_t weight, cycles, loads[GEN_UNIT_COUNT];
 };
 
-ALWAYS_INLINE uint32_t latest(const struct model *model, uint32_t time, struct range range)
+GEN_INLINE uint32_t latest(const struct model *model, uint32_t time, struct range range)
 {
     for (unsigned i = 0; i < range.count; i++)
         time = MAX(time, model->ready[range.first + i]);
     return time;
 }
 
-ALWAYS_INLINE void set_ready(struct model *model, struct range range, uint32_t time)
+GEN_INLINE void set_ready(struct model *model, struct range range, uint32_t time)
 {
     for (unsigned i = 0; i < range.count; i++)
         model->ready[range.first + i] = time;
@@ -59,19 +59,19 @@ static struct range architecture_range(struct gen_operand operand, unsigned byte
     return (struct range){0};
 }
 
-ALWAYS_INLINE bool is_direct_grf(const struct gen_operand *operand)
+GEN_INLINE bool is_direct_grf(const struct gen_operand *operand)
 {
     return operand->file == GEN_GRF && !operand->indirect;
 }
 
 /* A legal operand covers one register or two, so its first and its last are all of it. */
-ALWAYS_INLINE unsigned last_register(const struct gen_operand *operand, unsigned bytes)
+GEN_INLINE unsigned last_register(const struct gen_operand *operand, unsigned bytes)
 {
     return operand->number + (operand->offset + bytes > GEN_REGISTER_SIZE);
 }
 
-ALWAYS_INLINE uint32_t wait_for(const struct model *model, uint32_t time,
-                                const struct gen_operand *operand, unsigned bytes)
+GEN_INLINE uint32_t wait_for(const struct model *model, uint32_t time,
+                             const struct gen_operand *operand, unsigned bytes)
 {
     if (!is_direct_grf(operand))
         return latest(model, time, architecture_range(*operand, bytes));
@@ -79,7 +79,7 @@ ALWAYS_INLINE uint32_t wait_for(const struct model *model, uint32_t time,
     return MAX(time, model->ready[last_register(operand, bytes)]);
 }
 
-ALWAYS_INLINE unsigned source_bytes(const struct gen_inst *inst, const struct gen_operand *source)
+GEN_INLINE unsigned source_bytes(const struct gen_inst *inst, const struct gen_operand *source)
 {
     unsigned last = inst->size - 1, row = last >> __builtin_ctz(source->width | 256);
     return (row * source->vertical + (last & (source->width - 1)) * source->horizontal + 1) *
@@ -92,7 +92,7 @@ static struct range payload_range(struct gen_operand operand, unsigned length)
 }
 
 /* Starts an instruction whose operands are ready at `time`; returns when its unit took it. */
-ALWAYS_INLINE uint32_t issue(struct model *model, uint32_t time, struct gen_timing timing)
+GEN_INLINE uint32_t issue(struct model *model, uint32_t time, struct gen_timing timing)
 {
     time = MAX(time + timing.issue, model->free[timing.unit]);
     model->free[timing.unit] = time + timing.busy;
@@ -106,7 +106,7 @@ static void run_send(struct model *model, const struct gen_inst *inst, uint32_t 
     struct range first = payload_range(inst->src[0], gen_message_length(inst->descriptor));
     struct range second = payload_range(inst->src[1], inst->second_length);
     struct range response = payload_range(inst->dst, gen_response_length(inst->descriptor));
-    struct gen_timing timing = gen_timing(inst);
+    struct gen_timing timing = gen_message_timing(model->costs, inst);
     time = latest(model, latest(model, latest(model, time, first), second), response);
     time = issue(model, time, timing);
     set_ready(model, first, time + timing.read);
@@ -114,7 +114,7 @@ static void run_send(struct model *model, const struct gen_inst *inst, uint32_t 
     set_ready(model, response, time + timing.result);
 }
 
-ALWAYS_INLINE void run_alu(struct model *model, const struct gen_inst *inst, uint32_t time)
+GEN_INLINE void run_alu(struct model *model, const struct gen_inst *inst, uint32_t time)
 {
     unsigned traits = gen_opcodes[inst->op].traits;
     if (inst->op == GEN_PLN) {
@@ -144,7 +144,7 @@ ALWAYS_INLINE void run_alu(struct model *model, const struct gen_inst *inst, uin
             time = latest(model, latest(model, time, flags), accumulators);
     }
 
-    struct gen_timing timing = gen_operation_timing(inst);
+    struct gen_timing timing = gen_operation_timing(model->costs, inst);
     time = issue(model, time, timing);
     if (is_direct_grf(dst)) {
         model->ready[dst->number] = model->ready[last_register(dst, bytes)] = time + timing.result;
@@ -187,7 +187,8 @@ static void count_send(struct gen_statistics *statistics, const struct gen_inst 
 /* The largest number that a log line prints without an exponent. */
 #define MOST_WEIGHTED_CYCLES 999999999999999.0
 
-/* Sums the clock's advances once more, a stretch between two loop boundaries at a time. */
+/* For `weighted_cycles`: the time between two loop boundaries is multiplied by the trip counts of
+ * the loops around it. */
 struct trip_weights {
     const uint32_t *next_count;
     LIST(double) outer; /* The weight outside each open loop. */
@@ -217,13 +218,13 @@ static void leave_loop(struct trip_weights *weights, uint32_t time)
         weights->weight = weights->outer.items[--weights->outer.count];
 }
 
-struct gen_statistics gen_measure_program(struct arena *arena, struct gen_program program,
-                                          const uint32_t *trip_counts)
+struct gen_statistics gen_measure_program(struct arena *arena, const struct intel_device *device,
+                                          struct gen_program program, const uint32_t *trip_counts)
 {
     size_t mark = arena->used;
     const uint32_t *loop_starts = find_loop_starts(arena, program);
     struct gen_statistics statistics = {0};
-    struct model model = {.weight = 1};
+    struct model model = {.costs = device->generation->timing, .weight = 1};
     struct trip_weights weights = {.next_count = trip_counts, .weight = 1};
     for (uint32_t at = 0; at < program.count; at++) {
         if (loop_starts && loop_starts[at]) {
@@ -245,7 +246,7 @@ struct gen_statistics gen_measure_program(struct arena *arena, struct gen_progra
         } else if (gen_is_branch(inst)) {
             bool closing = inst->op == GEN_HALT && !inst->predicate && inst->uip == at + 1;
             if (!closing)
-                issue(&model, time, gen_timing(inst));
+                issue(&model, time, gen_timing(device, inst));
             if (inst->op == GEN_WHILE) {
                 statistics.loops++;
                 leave_loop(&weights, model.time);
@@ -266,10 +267,12 @@ struct gen_statistics gen_measure_program(struct arena *arena, struct gen_progra
     return statistics;
 }
 
-struct gen_statistics gen_measure(struct arena *arena, struct gen_code code)
+struct gen_statistics gen_measure(struct arena *arena, const struct intel_device *device,
+                                  struct gen_code code)
 {
     size_t mark = arena->used;
-    struct gen_statistics statistics = gen_measure_program(arena, gen_decode(arena, code), NULL);
+    struct gen_statistics statistics =
+        gen_measure_program(arena, device, gen_decode(arena, device, code), NULL);
     arena_release(arena, mark);
     return statistics;
 }

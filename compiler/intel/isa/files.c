@@ -1,4 +1,4 @@
-/* The commands that take Gen9 binaries from files, whichever compiler made them. */
+/* The commands that take binaries from files, whichever compiler made them. */
 #include "intel/isa/code.h"
 
 #include <errno.h>
@@ -7,6 +7,7 @@ enum { LARGEST_BINARY = 64 << 20 };
 
 struct job {
     struct arena arena;
+    const struct intel_device *device;
     const char *path;
     void (*report)(struct job *job, struct gen_code code);
 };
@@ -36,9 +37,10 @@ static void run(void *argument)
     job->report(job, gen_load(&job->arena, job->path));
 }
 
-static int report_each(char *const *paths, int count, void (*report)(struct job *, struct gen_code))
+static int report_each(const struct intel_device *device, char *const *paths, int count,
+                       void (*report)(struct job *, struct gen_code))
 {
-    struct job job = {.report = report};
+    struct job job = {.device = device, .report = report};
     arena_create(&job.arena, ARENA_DEFAULT_LIMIT);
     int status = 0;
     for (int i = 0; i < count; i++) {
@@ -56,23 +58,23 @@ static int report_each(char *const *paths, int count, void (*report)(struct job 
 
 static void estimate(struct job *job, struct gen_code code)
 {
-    struct gen_statistics statistics = gen_measure(&job->arena, code);
+    struct gen_statistics statistics = gen_measure(&job->arena, job->device, code);
     printf("%s: %u inst, %u cycles\n", job->path, statistics.instructions, statistics.cycles);
 }
 
 static void disassemble(struct job *job, struct gen_code code)
 {
-    struct gen_program program = gen_decode(&job->arena, code);
+    struct gen_program program = gen_decode(&job->arena, job->device, code);
     printf("%s:\n", job->path);
     gen_print(&job->arena, stdout, program);
 }
 
-int gen_estimate_files(char *const *paths, int count)
+int gen_estimate_files(const struct intel_device *device, char *const *paths, int count)
 {
-    return report_each(paths, count, estimate);
+    return report_each(device, paths, count, estimate);
 }
 
-int gen_disassemble_files(char *const *paths, int count)
+int gen_disassemble_files(const struct intel_device *device, char *const *paths, int count)
 {
-    return report_each(paths, count, disassemble);
+    return report_each(device, paths, count, disassemble);
 }

@@ -1,6 +1,6 @@
-/* Finds the flags that a thread may leave written and unread. On Gen9 the dependency on such a flag
- * outlives the thread (Intel's WaClearArfDependenciesBeforeEot), so it must be read before the end.
- * The hardware tracks a flag by 16-bit halves, and the sets here have a bit for each. */
+/* Finds the flags that a thread may leave written and unread. On some GPUs the dependency on such a
+ * flag outlives the thread (Intel's WaClearArfDependenciesBeforeEot), so it must be read before the
+ * end. The hardware tracks a flag by 16-bit halves, and the sets here have a bit for each. */
 #include "intel/isa/code.h"
 
 static unsigned halves_of_channels(const struct gen_inst *inst)

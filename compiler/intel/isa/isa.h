@@ -1,8 +1,10 @@
-/* One native Gen9 instruction with physical operands: what the back end emits, the encoder
+/* One native instruction with physical operands: what the back end emits, the encoder
  * takes and the decoder gives back. Fields hold plain values (a stride of 4 is 4), not codes.
  * A field left zero means "none", so `(struct gen_inst){.op = ..., .size = 8, ...}` is enough. */
 #ifndef INTEL_ISA_ISA_H
 #define INTEL_ISA_ISA_H
+
+#include "intel/isa/opcodes.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -15,6 +17,8 @@ enum {
     GEN_REGISTER_SIZE = 32,
     GEN_FIRST_EOT_REGISTER = 112, /* A message that ends the thread lies at or above this. */
 };
+
+#define GEN_INLINE static inline __attribute__((always_inline))
 
 enum gen_file { GEN_ARF = 0, GEN_GRF = 1, GEN_IMMEDIATE = 3 };
 
@@ -33,7 +37,7 @@ enum gen_arf {
     GEN_ARF_TIMESTAMP = 0xC0,
 };
 
-/* Up to GEN_HF these are the hardware's codes for registers; the rest are immediates only. */
+/* The last three are packed vectors, which only an immediate can be. */
 enum gen_type {
     GEN_UD,
     GEN_D,
@@ -100,111 +104,6 @@ enum gen_math {
     GEN_MATH_INVM = 14,
     GEN_MATH_RSQRTM = 15,
 };
-
-/* How an opcode's fields are laid out. */
-enum gen_form {
-    GEN_FORM_INVALID,
-    GEN_FORM_ALU,
-    GEN_FORM_THREE_SOURCE,
-    GEN_FORM_SEND,
-    GEN_FORM_SPLIT_SEND,
-    GEN_FORM_BRANCH, /* JIP and, with GEN_HAS_UIP, UIP. */
-    GEN_FORM_BARE,   /* No operands. */
-};
-
-enum gen_trait {
-    GEN_HAS_UIP = 1 << 0,
-    GEN_LOGIC = 1 << 1, /* Negation is bitwise. */
-    GEN_INTEGER_ONLY = 1 << 2,
-    GEN_FLOAT_ONLY = 1 << 3,
-    GEN_READS_ACCUMULATOR = 1 << 4,
-    GEN_WRITES_ACCUMULATOR = 1 << 5,
-    GEN_DOT_PRODUCT = 1 << 6,
-};
-
-/* Name, mnemonic, hardware code, form, sources, traits. */
-#define GEN_OPCODES(X)                                                        \
-    X(MOV, "mov", 0x01, ALU, 1, 0)                                            \
-    X(SEL, "sel", 0x02, ALU, 2, 0)                                            \
-    X(MOVI, "movi", 0x03, ALU, 1, 0)                                          \
-    X(NOT, "not", 0x04, ALU, 1, GEN_LOGIC | GEN_INTEGER_ONLY)                 \
-    X(AND, "and", 0x05, ALU, 2, GEN_LOGIC | GEN_INTEGER_ONLY)                 \
-    X(OR, "or", 0x06, ALU, 2, GEN_LOGIC | GEN_INTEGER_ONLY)                   \
-    X(XOR, "xor", 0x07, ALU, 2, GEN_LOGIC | GEN_INTEGER_ONLY)                 \
-    X(SHR, "shr", 0x08, ALU, 2, GEN_INTEGER_ONLY)                             \
-    X(SHL, "shl", 0x09, ALU, 2, GEN_INTEGER_ONLY)                             \
-    X(SMOV, "smov", 0x0A, ALU, 2, 0)                                          \
-    X(ASR, "asr", 0x0C, ALU, 2, GEN_INTEGER_ONLY)                             \
-    X(CMP, "cmp", 0x10, ALU, 2, 0)                                            \
-    X(CMPN, "cmpn", 0x11, ALU, 2, 0)                                          \
-    X(CSEL, "csel", 0x12, THREE_SOURCE, 3, GEN_FLOAT_ONLY)                    \
-    X(BFREV, "bfrev", 0x17, ALU, 1, GEN_INTEGER_ONLY)                         \
-    X(BFE, "bfe", 0x18, THREE_SOURCE, 3, GEN_INTEGER_ONLY)                    \
-    X(BFI1, "bfi1", 0x19, ALU, 2, GEN_INTEGER_ONLY)                           \
-    X(BFI2, "bfi2", 0x1A, THREE_SOURCE, 3, GEN_INTEGER_ONLY)                  \
-    X(JMPI, "jmpi", 0x20, BRANCH, 0, 0)                                       \
-    X(BRD, "brd", 0x21, BRANCH, 0, 0)                                         \
-    X(IF, "if", 0x22, BRANCH, 0, GEN_HAS_UIP)                                 \
-    X(BRC, "brc", 0x23, BRANCH, 0, GEN_HAS_UIP)                               \
-    X(ELSE, "else", 0x24, BRANCH, 0, GEN_HAS_UIP)                             \
-    X(ENDIF, "endif", 0x25, BRANCH, 0, 0)                                     \
-    X(WHILE, "while", 0x27, BRANCH, 0, 0)                                     \
-    X(BREAK, "break", 0x28, BRANCH, 0, GEN_HAS_UIP)                           \
-    X(CONT, "cont", 0x29, BRANCH, 0, GEN_HAS_UIP)                             \
-    X(HALT, "halt", 0x2A, BRANCH, 0, GEN_HAS_UIP)                             \
-    X(CALLA, "calla", 0x2B, ALU, 2, 0)                                        \
-    X(CALL, "call", 0x2C, ALU, 2, 0)                                          \
-    X(RET, "ret", 0x2D, ALU, 1, 0)                                            \
-    X(GOTO, "goto", 0x2E, BRANCH, 0, GEN_HAS_UIP)                             \
-    X(JOIN, "join", 0x2F, BRANCH, 0, 0)                                       \
-    X(WAIT, "wait", 0x30, ALU, 1, 0)                                          \
-    X(SEND, "send", 0x31, SEND, 1, 0)                                         \
-    X(SENDC, "sendc", 0x32, SEND, 1, 0)                                       \
-    X(SENDS, "sends", 0x33, SPLIT_SEND, 2, 0)                                 \
-    X(SENDSC, "sendsc", 0x34, SPLIT_SEND, 2, 0)                               \
-    X(MATH, "math", 0x38, ALU, 2, 0)                                          \
-    X(ADD, "add", 0x40, ALU, 2, 0)                                            \
-    X(MUL, "mul", 0x41, ALU, 2, 0)                                            \
-    X(AVG, "avg", 0x42, ALU, 2, GEN_INTEGER_ONLY)                             \
-    X(FRC, "frc", 0x43, ALU, 1, GEN_FLOAT_ONLY)                               \
-    X(RNDU, "rndu", 0x44, ALU, 1, GEN_FLOAT_ONLY)                             \
-    X(RNDD, "rndd", 0x45, ALU, 1, GEN_FLOAT_ONLY)                             \
-    X(RNDE, "rnde", 0x46, ALU, 1, GEN_FLOAT_ONLY)                             \
-    X(RNDZ, "rndz", 0x47, ALU, 1, GEN_FLOAT_ONLY)                             \
-    X(MAC, "mac", 0x48, ALU, 2, GEN_READS_ACCUMULATOR)                        \
-    X(MACH, "mach", 0x49, ALU, 2,                                             \
-      GEN_INTEGER_ONLY | GEN_READS_ACCUMULATOR | GEN_WRITES_ACCUMULATOR)      \
-    X(LZD, "lzd", 0x4A, ALU, 1, GEN_INTEGER_ONLY)                             \
-    X(FBH, "fbh", 0x4B, ALU, 1, GEN_INTEGER_ONLY)                             \
-    X(FBL, "fbl", 0x4C, ALU, 1, GEN_INTEGER_ONLY)                             \
-    X(CBIT, "cbit", 0x4D, ALU, 1, GEN_INTEGER_ONLY)                           \
-    X(ADDC, "addc", 0x4E, ALU, 2, GEN_INTEGER_ONLY | GEN_WRITES_ACCUMULATOR)  \
-    X(SUBB, "subb", 0x4F, ALU, 2, GEN_INTEGER_ONLY | GEN_WRITES_ACCUMULATOR)  \
-    X(SAD2, "sad2", 0x50, ALU, 2, GEN_INTEGER_ONLY)                           \
-    X(SADA2, "sada2", 0x51, ALU, 2, GEN_INTEGER_ONLY | GEN_READS_ACCUMULATOR) \
-    X(DP4, "dp4", 0x54, ALU, 2, GEN_FLOAT_ONLY | GEN_DOT_PRODUCT)             \
-    X(DPH, "dph", 0x55, ALU, 2, GEN_FLOAT_ONLY | GEN_DOT_PRODUCT)             \
-    X(DP3, "dp3", 0x56, ALU, 2, GEN_FLOAT_ONLY | GEN_DOT_PRODUCT)             \
-    X(DP2, "dp2", 0x57, ALU, 2, GEN_FLOAT_ONLY | GEN_DOT_PRODUCT)             \
-    X(LINE, "line", 0x59, ALU, 2, GEN_FLOAT_ONLY)                             \
-    X(PLN, "pln", 0x5A, ALU, 2, GEN_FLOAT_ONLY)                               \
-    X(MAD, "mad", 0x5B, THREE_SOURCE, 3, GEN_FLOAT_ONLY)                      \
-    X(LRP, "lrp", 0x5C, THREE_SOURCE, 3, GEN_FLOAT_ONLY)                      \
-    X(NOP, "nop", 0x7E, BARE, 0, 0)
-
-enum gen_opcode {
-#define X(name, mnemonic, code, form, sources, traits) GEN_##name = (code),
-    GEN_OPCODES(X)
-#undef X
-        GEN_OPCODE_COUNT = 128,
-};
-
-struct gen_opcode_info {
-    const char *mnemonic;
-    uint8_t form, sources, traits;
-};
-
-extern const struct gen_opcode_info gen_opcodes[GEN_OPCODE_COUNT];
 
 #define GEN_SWIZZLE(x, y, z, w) ((x) | (y) << 2 | (z) << 4 | (w) << 6)
 
@@ -305,6 +204,16 @@ static inline bool gen_type_is_float(unsigned type)
 static inline bool gen_type_is_signed_integer(unsigned type)
 {
     return (1U << GEN_D | 1U << GEN_W | 1U << GEN_B | 1U << GEN_Q | 1U << GEN_V) >> type & 1;
+}
+
+static inline bool gen_type_is_dword(unsigned type)
+{
+    return type == GEN_D || type == GEN_UD;
+}
+
+static inline bool gen_type_is_vector(unsigned type)
+{
+    return type == GEN_UV || type == GEN_V || type == GEN_VF;
 }
 
 static inline struct gen_operand gen_region(struct gen_operand operand, unsigned vertical,
@@ -451,7 +360,7 @@ static inline bool gen_is_scalar(struct gen_operand operand)
 
 static inline bool gen_is_send(const struct gen_inst *inst)
 {
-    return inst->op >= GEN_SEND && inst->op <= GEN_SENDSC;
+    return gen_opcodes[inst->op].traits & GEN_MESSAGE;
 }
 
 static inline bool gen_is_branch(const struct gen_inst *inst)
@@ -464,9 +373,22 @@ static inline bool gen_is_three_source(const struct gen_inst *inst)
     return gen_opcodes[inst->op].form == GEN_FORM_THREE_SOURCE;
 }
 
+static inline bool gen_math_divides_integers(unsigned function)
+{
+    return function == GEN_MATH_DIVIDE_BOTH || function == GEN_MATH_QUOTIENT ||
+           function == GEN_MATH_REMAINDER;
+}
+
+/* These take twice as long as the other functions of floats. */
+static inline bool gen_math_is_pow_or_fdiv(unsigned function)
+{
+    return function == GEN_MATH_POW || function == GEN_MATH_FDIV;
+}
+
 static inline unsigned gen_source_count(const struct gen_inst *inst)
 {
-    if (inst->op == GEN_MATH && (inst->math < GEN_MATH_FDIV || inst->math == GEN_MATH_RSQRTM))
+    if (inst->op == GEN_MATH && !gen_math_is_pow_or_fdiv(inst->math) &&
+        !gen_math_divides_integers(inst->math) && inst->math != GEN_MATH_INVM)
         return 1;
     return gen_opcodes[inst->op].sources;
 }
@@ -477,10 +399,9 @@ static inline unsigned gen_predicate_group(enum gen_predicate predicate)
     return predicate < GEN_PREDICATE_ANY2H ? 1 : 1U << (predicate / 2 - 1);
 }
 
-/* `sel` and `csel` only consult their condition. */
 static inline bool gen_writes_flag(const struct gen_inst *inst)
 {
-    return inst->condition && inst->op != GEN_SEL && inst->op != GEN_CSEL;
+    return inst->condition && !(gen_opcodes[inst->op].traits & GEN_SELECTS);
 }
 
 #endif

@@ -1,4 +1,4 @@
-/* The descriptors of Gen9's messages: named values, builders and readers.
+/* The descriptors of messages: named values, builders and readers.
  * A whole descriptor is `gen_lengths(...) | gen_sampler_descriptor(...)` and so on. */
 #ifndef INTEL_ISA_MESSAGES_H
 #define INTEL_ISA_MESSAGES_H

@@ -1,9 +1,9 @@
-/* The tables of opcodes and sampler messages, indexed by the hardware's codes. */
+/* The tables of opcodes and sampler messages. */
 #include "intel/isa/messages.h"
 
 const struct gen_opcode_info gen_opcodes[GEN_OPCODE_COUNT] = {
-#define X(name, mnemonic, code, form, sources, traits) \
-    [code] = {mnemonic, GEN_FORM_##form, sources, traits},
+#define X(name, mnemonic, form, sources, cost, traits) \
+    [GEN_##name] = {mnemonic, GEN_FORM_##form, sources, GEN_COST_##cost, traits},
     GEN_OPCODES(X)
 #undef X
 };

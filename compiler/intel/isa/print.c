@@ -31,18 +31,18 @@ static void move_to(struct line *line, size_t column)
 /* A name from a table with gaps. The printer also shows instructions that are not legal. */
 #define NAME(table, index) ((index) < ARRAY_LENGTH(table) && (table)[index] ? (table)[index] : "?")
 
-static const char *const type_names[] = {"ud", "d",  "uw", "w",  "ub", "b", "df",
-                                         "f",  "uq", "q",  "hf", "uv", "v", "vf"};
-static const char *const condition_names[] = {"",   "eq", "ne", "gt", "ge",
-                                              "lt", "le", NULL, "ov", "un"};
-static const char *const predicate_names[] = {"",        "",        ".anyv",   ".allv",  ".any2h",
-                                              ".all2h",  ".any4h",  ".all4h",  ".any8h", ".all8h",
-                                              ".any16h", ".all16h", ".any32h", ".all32h"};
-static const char *const math_names[] = {NULL,       "inv",       "log",  "exp",   "sqrt", "rsq",
-                                         "sin",      "cos",       NULL,   "fdiv",  "pow",  "idiv",
-                                         "quotient", "remainder", "invm", "rsqrtm"};
-static const char *const architecture_names[] = {"null", "a",  "acc", "f",  "ce",  NULL, NULL,
-                                                 "sr",   "cr", "n",   "ip", "tdr", "tm"};
+const char *const gen_type_names[16] = {"ud", "d",  "uw", "w",  "ub", "b", "df",
+                                        "f",  "uq", "q",  "hf", "uv", "v", "vf"};
+const char *const gen_condition_names[16] = {"",   "eq", "ne", "gt", "ge",
+                                             "lt", "le", NULL, "ov", "un"};
+const char *const gen_predicate_names[16] = {"",        "",        ".anyv",   ".allv",  ".any2h",
+                                             ".all2h",  ".any4h",  ".all4h",  ".any8h", ".all8h",
+                                             ".any16h", ".all16h", ".any32h", ".all32h"};
+const char *const gen_math_names[16] = {NULL,       "inv",       "log",  "exp",   "sqrt", "rsq",
+                                        "sin",      "cos",       NULL,   "fdiv",  "pow",  "idiv",
+                                        "quotient", "remainder", "invm", "rsqrtm"};
+const char *const gen_architecture_names[16] = {"null", "a",  "acc", "f",  "ce",  NULL, NULL,
+                                                "sr",   "cr", "n",   "ip", "tdr", "tm"};
 static const char *const atomic_names[] = {
     NULL,          "and",       "or",   "xor",      "exchange",
     "increment",   "decrement", "add",  "subtract", "reverse_subtract",
@@ -105,9 +105,9 @@ static void add_register(struct line *line, struct gen_operand operand, bool sca
     if (operand.file == GEN_GRF)
         add(line, "r%u", operand.number);
     else if (gen_is_null(operand) || gen_is_arf(operand, GEN_ARF_IP))
-        add(line, "%s", architecture_names[kind]);
+        add(line, "%s", gen_architecture_names[kind]);
     else
-        add(line, "%s%u", NAME(architecture_names, kind), operand.number & 15);
+        add(line, "%s%u", NAME(gen_architecture_names, kind), operand.number & 15);
     if (operand.offset || (scalar && !gen_is_null(operand)))
         add(line, ".%u", operand.offset / size);
     if (operand.offset % size)
@@ -138,7 +138,7 @@ static void add_source(struct line *line, const struct gen_inst *inst, struct ge
                 add_components(line, 1U << (source.swizzle >> 2 * i & 3));
         }
     }
-    add(line, ":%s", NAME(type_names, source.type));
+    add(line, ":%s", NAME(gen_type_names, source.type));
 }
 
 static void add_operands(struct line *line, const struct gen_inst *inst)
@@ -150,7 +150,7 @@ static void add_operands(struct line *line, const struct gen_inst *inst)
         add(line, ".");
         add_components(line, ~inst->masked_components);
     }
-    add(line, ":%s", NAME(type_names, inst->dst.type));
+    add(line, ":%s", NAME(gen_type_names, inst->dst.type));
     for (unsigned i = 0; i < gen_source_count(inst); i++) {
         move_to(line, OPERAND_COLUMN + OPERAND_WIDTH * (i + 1));
         add_source(line, inst, inst->src[i]);
@@ -288,16 +288,16 @@ static void format(struct line *line, const struct gen_inst *inst, const uint32_
     }
     if (inst->predicate)
         add(line, "(%sf%u.%u%s) ", inst->invert_predicate ? "~" : "", inst->flag / 2,
-            inst->flag % 2, NAME(predicate_names, inst->predicate));
+            inst->flag % 2, NAME(gen_predicate_names, inst->predicate));
     add(line, "%s", info->mnemonic);
     if (info->form == GEN_FORM_BARE)
         return;
     if (inst->op == GEN_MATH)
-        add(line, ".%s", NAME(math_names, inst->math));
+        add(line, ".%s", NAME(gen_math_names, inst->math));
     if (inst->saturate)
         add(line, ".sat");
     if (inst->condition)
-        add(line, ".%s", NAME(condition_names, inst->condition));
+        add(line, ".%s", NAME(gen_condition_names, inst->condition));
     if (gen_writes_flag(inst))
         add(line, ".f%u.%u", inst->flag / 2, inst->flag % 2);
     add(line, " (%u", inst->size);
@@ -328,6 +328,11 @@ static void format(struct line *line, const struct gen_inst *inst, const uint32_
 void gen_format(char text[static GEN_TEXT_SIZE], const struct gen_inst *inst)
 {
     format(&(struct line){text, 0}, inst, NULL);
+}
+
+void gen_format_message(char text[static GEN_TEXT_SIZE], const struct gen_inst *send)
+{
+    add_message(&(struct line){text, 0}, send);
 }
 
 void gen_print(struct arena *arena, FILE *out, struct gen_program program)

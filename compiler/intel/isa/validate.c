@@ -1,15 +1,21 @@
 /* Checks a program against the hardware's rules, which no assembler enforces in full. Each check
  * gives the first rule of its topic that an instruction breaks, or NULL. A check may rely on
- * those before it in the table having passed. */
-#include "intel/isa/code.h"
+ * those that run before it having passed. */
+#include "intel/isa/encoding.h"
 #include "intel/isa/messages.h"
 
-enum { MOST_REPORTED = 20, FILE_BYTES = GEN_REGISTER_COUNT * GEN_REGISTER_SIZE };
+enum { MOST_REPORTED = 20 };
 
 #define REQUIRE(condition, rule) \
     do {                         \
         if (!(condition))        \
             return (rule);       \
+    } while (0)
+
+#define PASS(check)                         \
+    do {                                    \
+        const char *broken_rule = (check);  \
+        REQUIRE(!broken_rule, broken_rule); \
     } while (0)
 
 #define EACH_SOURCE(source, inst)                                                          \
@@ -29,9 +35,9 @@ static bool is_direct_grf(struct gen_operand operand)
     return operand.file == GEN_GRF && !operand.indirect;
 }
 
-static bool is_dword(unsigned type)
+static bool is_register_type(const struct intel_device *device, unsigned type)
 {
-    return type == GEN_D || type == GEN_UD;
+    return is_one_of(type, device->generation->encoding->register_types.known_types);
 }
 
 static bool has_source_type(const struct gen_inst *inst, unsigned type)
@@ -66,16 +72,18 @@ static unsigned element_offset(const struct gen_operand *source, unsigned channe
     return source->offset + element * gen_type_size(source->type);
 }
 
-static const char *check_operand_fields(const struct gen_operand *operand)
+static const char *check_operand_fields(const struct intel_device *device,
+                                        const struct gen_operand *operand)
 {
     REQUIRE(operand->file == GEN_GRF || operand->file == GEN_ARF, "not a register");
-    REQUIRE(operand->type <= GEN_HF, "a register cannot have this type");
+    REQUIRE(is_register_type(device, operand->type), "a register cannot have this type");
     REQUIRE(is_one_of(operand->horizontal, 1 | POWERS_TO(4)), "no such horizontal stride");
     if (operand->indirect)
         return operand->file == GEN_GRF ? NULL : "only the GRF can be addressed indirectly";
     REQUIRE(operand->offset < GEN_REGISTER_SIZE, "the offset lies outside the register");
     REQUIRE(operand->offset % gen_type_size(operand->type) == 0, "an operand is not aligned");
-    REQUIRE(operand->file != GEN_GRF || operand->number < GEN_REGISTER_COUNT, "no such register");
+    REQUIRE(operand->file != GEN_GRF || operand->number < device->register_count,
+            "no such register");
     return NULL;
 }
 
@@ -99,9 +107,9 @@ static const char *check_controls(const struct gen_inst *inst)
     return NULL;
 }
 
-static const char *check_fields(const struct gen_inst *inst)
+static const char *check_fields(const struct intel_device *device, const struct gen_inst *inst)
 {
-    const char *broken = check_operand_fields(&inst->dst);
+    const char *broken = check_operand_fields(device, &inst->dst);
     REQUIRE(!inst->dst.negate && !inst->dst.absolute, "a destination takes no modifier");
     EACH_SOURCE(source, inst) {
         if (broken || source->file == GEN_IMMEDIATE)
@@ -111,25 +119,25 @@ static const char *check_fields(const struct gen_inst *inst)
         REQUIRE(is_one_of(source->vertical, 1 | POWERS_TO(32)) ||
                     (source->vertical == GEN_VXH && source->indirect),
                 "no such vertical stride");
-        broken = check_operand_fields(source);
+        broken = check_operand_fields(device, source);
     }
     return broken;
 }
 
-static const char *check_immediates(const struct gen_inst *inst)
+static const char *check_immediates(const struct intel_device *device, const struct gen_inst *inst)
 {
     EACH_SOURCE(source, inst) {
         if (source->file != GEN_IMMEDIATE)
             continue;
         REQUIRE(!gen_is_three_source(inst), "a three-source instruction takes no immediate");
         REQUIRE(source + 1 == end, "only the last source can be an immediate");
-        REQUIRE(source->type < GEN_TYPE_COUNT && gen_type_size(source->type) > 1,
+        REQUIRE(is_one_of(source->type, device->generation->encoding->immediate_types.known_types),
                 "an immediate cannot have this type");
         REQUIRE(!source->negate && !source->absolute, "an immediate takes no modifier");
         REQUIRE(gen_type_size(source->type) < 8 || source == inst->src,
                 "a 64-bit immediate must be the only source");
         REQUIRE(inst->op != GEN_MATH || source != inst->src, "math needs a register as src0");
-        if (source->type >= GEN_UV) {
+        if (gen_type_is_vector(source->type)) {
             REQUIRE(destination_stride(inst) == gen_type_size(source->type),
                     "a vector immediate needs a stride of 2 bytes, or 4 for floats");
             /* Compaction turns a plain 0.0 into a vector wherever it lands. */
@@ -172,13 +180,14 @@ static const char *check_regions(const struct gen_inst *inst)
     return NULL;
 }
 
-static const char *check_spans(const struct gen_inst *inst)
+static const char *check_spans(const struct intel_device *device, const struct gen_inst *inst)
 {
     if (!inst->dst.indirect && !gen_is_null(inst->dst))
         REQUIRE(destination_span(inst) <= 2 * GEN_REGISTER_SIZE,
                 "the destination spans more than two registers");
+    unsigned file_bytes = device->register_count * GEN_REGISTER_SIZE;
     if (is_direct_grf(inst->dst))
-        REQUIRE(inst->dst.number * GEN_REGISTER_SIZE + destination_span(inst) <= FILE_BYTES,
+        REQUIRE(inst->dst.number * GEN_REGISTER_SIZE + destination_span(inst) <= file_bytes,
                 "the destination runs past the last register");
     EACH_SOURCE(source, inst) {
         if (!is_direct_grf(*source))
@@ -187,7 +196,7 @@ static const char *check_spans(const struct gen_inst *inst)
         REQUIRE(span <= 2 * GEN_REGISTER_SIZE, "a source spans more than two registers");
         if (inst->op == GEN_PLN && source != inst->src)
             span = inst->size * 8;
-        REQUIRE(source->number * GEN_REGISTER_SIZE + span <= FILE_BYTES,
+        REQUIRE(source->number * GEN_REGISTER_SIZE + span <= file_bytes,
                 "a source runs past the last register");
     }
     return NULL;
@@ -220,10 +229,11 @@ static const char *check_overlap(const struct gen_inst *inst)
     return NULL;
 }
 
+/* For a destination of bytes. The sign of the type does not matter. */
 static bool is_plain_copy(const struct gen_inst *inst)
 {
     return inst->op == GEN_MOV && !inst->saturate && !inst->src[0].negate &&
-           !inst->src[0].absolute && (inst->src[0].type | 1) == (inst->dst.type | 1);
+           !inst->src[0].absolute && gen_type_size(inst->src[0].type) == 1;
 }
 
 static const char *check_narrowing(const struct gen_inst *inst)
@@ -296,7 +306,8 @@ static const char *check_three_source(const struct gen_inst *inst)
                 "the three sources must have one type");
     }
     if (inst->op == GEN_BFE || inst->op == GEN_BFI2)
-        REQUIRE(is_dword(type) && is_dword(inst->dst.type), "bit fields need dwords");
+        REQUIRE(gen_type_is_dword(type) && gen_type_is_dword(inst->dst.type),
+                "bit fields need dwords");
     else
         REQUIRE(gen_type_is_float(inst->dst.type), "the destination must be a float");
     if (inst->op == GEN_LRP || inst->op == GEN_CSEL)
@@ -337,7 +348,7 @@ static const char *check_math(const struct gen_inst *inst)
                 destination_span(inst) - GEN_REGISTER_SIZE ==
                     (unsigned)GEN_REGISTER_SIZE - inst->dst.offset,
             "math must split its destination evenly between two registers");
-    bool divides = inst->math >= GEN_MATH_DIVIDE_BOTH && inst->math <= GEN_MATH_REMAINDER;
+    bool divides = gen_math_divides_integers(inst->math);
     REQUIRE(inst->size <= (divides || has_type(inst, GEN_HF) ? 8 : 16),
             "too many channels for this math function");
     EACH_SOURCE(source, inst) {
@@ -350,12 +361,12 @@ static const char *check_math(const struct gen_inst *inst)
 
 static const char *check_multiply(const struct gen_inst *inst)
 {
-    if (inst->op == GEN_MACH || (inst->op == GEN_MUL && is_dword(inst->dst.type) &&
+    if (inst->op == GEN_MACH || (inst->op == GEN_MUL && gen_type_is_dword(inst->dst.type) &&
                                  gen_is_arf(inst->dst, GEN_ARF_ACCUMULATOR)))
         REQUIRE(inst->size <= 8, "the accumulator holds 8 integer products");
     if (inst->op != GEN_MUL || gen_type_is_float(inst->src[0].type))
         return NULL;
-    bool dword = is_dword(inst->src[0].type) || is_dword(inst->src[1].type);
+    bool dword = gen_type_is_dword(inst->src[0].type) || gen_type_is_dword(inst->src[1].type);
     REQUIRE(!dword || gen_type_size(inst->src[0].type) >= 4,
             "of mixed widths, the dword must be src0");
     EACH_SOURCE(source, inst)
@@ -387,7 +398,7 @@ static const char *check_opcode(const struct gen_inst *inst)
         REQUIRE(!(traits & GEN_INTEGER_ONLY) || !is_float, "this opcode needs integers");
         REQUIRE(!(traits & GEN_FLOAT_ONLY) || is_float, "this opcode needs floats");
         if (inst->op == GEN_ADD || inst->op == GEN_MUL)
-            REQUIRE(!is_dword(source->type) || !has_source_type(inst, GEN_F),
+            REQUIRE(!gen_type_is_dword(source->type) || !has_source_type(inst, GEN_F),
                     "floats and dwords cannot be mixed");
         if (traits & GEN_LOGIC)
             REQUIRE(!source->absolute &&
@@ -400,25 +411,35 @@ static const char *check_opcode(const struct gen_inst *inst)
     return NULL;
 }
 
-static const char *(*const alu_checks[])(const struct gen_inst *) = {
-    check_fields,      check_immediates, check_three_source, check_align16,
-    check_regions,     check_spans,      check_opcode,       check_math,
-    check_half_floats, check_narrowing,  check_overlap,      check_multiply,
-};
+static const char *check_alu(const struct intel_device *device, const struct gen_inst *inst)
+{
+    PASS(check_fields(device, inst));
+    PASS(check_immediates(device, inst));
+    PASS(check_three_source(inst));
+    PASS(check_align16(inst));
+    PASS(check_regions(inst));
+    PASS(check_spans(device, inst));
+    PASS(check_opcode(inst));
+    PASS(check_math(inst));
+    PASS(check_half_floats(inst));
+    PASS(check_narrowing(inst));
+    PASS(check_overlap(inst));
+    return check_multiply(inst);
+}
 
 static bool ranges_overlap(unsigned a, unsigned a_length, unsigned b, unsigned b_length)
 {
     return a_length && b_length && a < b + b_length && b < a + a_length;
 }
 
-static const char *check_send(const struct gen_inst *inst)
+static const char *check_send(const struct intel_device *device, const struct gen_inst *inst)
 {
     const struct gen_operand *first = &inst->src[0], *second = &inst->src[1], *dst = &inst->dst;
     unsigned length = gen_message_length(inst->descriptor), extra = inst->second_length;
     unsigned response = gen_response_length(inst->descriptor);
     bool split = gen_source_count(inst) > 1;
-    REQUIRE(inst->sfid < 16 && inst->descriptor <= INT32_MAX && dst->type <= GEN_HF &&
-                first->type <= GEN_HF,
+    REQUIRE(inst->sfid < 16 && inst->descriptor <= INT32_MAX &&
+                is_register_type(device, dst->type) && is_register_type(device, first->type),
             "a field of the send is out of range");
     REQUIRE(!inst->saturate, "a send cannot saturate");
     REQUIRE(is_direct_grf(*first) && first->offset == 0, "a payload is whole GRF registers");
@@ -429,23 +450,24 @@ static const char *check_send(const struct gen_inst *inst)
     REQUIRE(response <= GEN_MAX_RESPONSE_LENGTH, "the response is too long");
     REQUIRE(gen_is_null(*dst) || (is_direct_grf(*dst) && dst->offset == 0),
             "a response is whole GRF registers");
-    REQUIRE(first->number + length <= GEN_REGISTER_COUNT &&
-                second->number + extra <= GEN_REGISTER_COUNT &&
-                dst->number + response <= GEN_REGISTER_COUNT,
+    REQUIRE(first->number + length <= device->register_count &&
+                second->number + extra <= device->register_count &&
+                dst->number + response <= device->register_count,
             "the message runs past the last register");
     REQUIRE(!ranges_overlap(first->number, length, second->number, extra),
             "the two payloads overlap");
     if (inst->sfid == GEN_SFID_SAMPLER)
         REQUIRE(length + extra <= GEN_MAX_SAMPLER_LENGTH, "the sampler takes at most 11 registers");
     if (inst->end_of_thread) {
-        REQUIRE(first->number >= GEN_FIRST_EOT_REGISTER &&
-                    (!extra || second->number >= GEN_FIRST_EOT_REGISTER),
-                "a message that ends the thread must lie in r112 to r127");
+        REQUIRE(first->number >= device->first_eot_register &&
+                    (!extra || second->number >= device->first_eot_register),
+                "a message that ends the thread must lie at the top of the register file");
         REQUIRE(response == 0, "a message that ends the thread has no response");
     }
-    if (!split && dst->file == GEN_GRF && dst->number + response == GEN_REGISTER_COUNT)
+    if (device->generation->workarounds.no_overlap_in_last_register && !split &&
+        dst->file == GEN_GRF && dst->number + response == device->register_count)
         REQUIRE(!ranges_overlap(first->number, length, dst->number, response),
-                "a response that overlaps its payload must not reach r127");
+                "a response that overlaps its payload must not reach the last register");
     return NULL;
 }
 
@@ -457,7 +479,7 @@ static const char *check_branch(struct gen_program program, uint32_t at)
             "the branch leaves the program");
     if (inst->op == GEN_WHILE)
         REQUIRE(inst->jip <= at, "while must jump backwards");
-    else if (inst->op >= GEN_IF && inst->op <= GEN_HALT && inst->op != GEN_BRC)
+    else if (gen_opcodes[inst->op].traits & GEN_JUMPS_FORWARD)
         REQUIRE(inst->jip > at && (!has_uip || inst->uip >= inst->jip),
                 "JIP must lie ahead, and not beyond UIP");
     if (inst->op == GEN_IF || inst->op == GEN_ELSE)
@@ -473,10 +495,11 @@ static const char *check_branch(struct gen_program program, uint32_t at)
     return NULL;
 }
 
-static const char *check_instruction(struct gen_program program, uint32_t at)
+static const char *check_instruction(const struct intel_device *device, struct gen_program program,
+                                     uint32_t at)
 {
     const struct gen_inst *inst = &program.insts[at];
-    REQUIRE(inst->op < GEN_OPCODE_COUNT && gen_opcodes[inst->op].form, "no such opcode");
+    REQUIRE(inst->op < GEN_OPCODE_COUNT && gen_has_opcode(device, inst->op), "no such opcode");
     if (inst->op == GEN_NOP)
         return NULL;
     const char *broken = check_controls(inst);
@@ -485,23 +508,23 @@ static const char *check_instruction(struct gen_program program, uint32_t at)
     if (gen_is_branch(inst))
         return check_branch(program, at);
     if (gen_is_send(inst))
-        return check_send(inst);
-    for (size_t i = 0; i < ARRAY_LENGTH(alu_checks) && !broken; i++)
-        broken = alu_checks[i](inst);
-    if (!broken && at > 0 && inst[-1].op == GEN_MATH &&
-        (inst[-1].math == GEN_MATH_POW || inst[-1].math == GEN_MATH_FDIV))
+        return check_send(device, inst);
+    broken = check_alu(device, inst);
+    if (!broken && device->generation->workarounds.nop_after_pow && at > 0 &&
+        inst[-1].op == GEN_MATH && gen_math_is_pow_or_fdiv(inst[-1].math))
         REQUIRE(inst->size * destination_stride(inst) <= GEN_REGISTER_SIZE,
                 "two registers cannot be written directly after pow or fdiv");
     return broken;
 }
 
-const char *gen_validate(struct arena *arena, struct gen_program program)
+const char *gen_validate(struct arena *arena, const struct intel_device *device,
+                         struct gen_program program)
 {
     const char *report = NULL;
     bool ends = false;
     for (uint32_t at = 0, reported = 0; at < program.count; at++) {
         ends |= program.insts[at].end_of_thread;
-        const char *broken = check_instruction(program, at);
+        const char *broken = check_instruction(device, program, at);
         if (!broken || reported++ >= MOST_REPORTED)
             continue;
         char text[GEN_TEXT_SIZE];

@@ -152,5 +152,5 @@ struct gen_program finish_program(const struct mir_shader *machine, const uint32
     struct gen_program program = {insts, count};
     gen_resolve_branches(machine->arena, program);
     program = read_unread_flags(machine->arena, program);
-    return pair_moves(machine->arena, program, pairable, trip_counts);
+    return pair_moves(machine->arena, machine->options->device, program, pairable, trip_counts);
 }

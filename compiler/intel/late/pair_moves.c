@@ -13,6 +13,7 @@ struct pair {
 
 struct pairing {
     struct arena *arena;
+    const struct intel_device *device;
     struct gen_program program;
     const uint32_t *trip_counts;
     struct gen_statistics best;
@@ -69,7 +70,8 @@ static bool join(const struct gen_inst moves[2], struct gen_inst *joined)
 
 static struct gen_statistics measure(const struct pairing *pairing)
 {
-    return gen_measure_program(pairing->arena, pairing->program, pairing->trip_counts);
+    return gen_measure_program(pairing->arena, pairing->device, pairing->program,
+                               pairing->trip_counts);
 }
 
 /* Until the end, a `nop` holds the second move's place, so that no branch target moves. */
@@ -124,8 +126,9 @@ static struct gen_program close_gaps(const struct pairing *pairing)
     return (struct gen_program){insts, count};
 }
 
-struct gen_program pair_moves(struct arena *arena, struct gen_program program,
-                              const bool *fills_payload, const uint32_t *trip_counts)
+struct gen_program pair_moves(struct arena *arena, const struct intel_device *device,
+                              struct gen_program program, const bool *fills_payload,
+                              const uint32_t *trip_counts)
 {
     LIST(struct pair) pairs = {0};
     for (uint32_t at = 0; at + 1 < program.count; at++) {
@@ -141,6 +144,7 @@ struct gen_program pair_moves(struct arena *arena, struct gen_program program,
     if (!pairs.count)
         return program;
     struct pairing pairing = {.arena = arena,
+                              .device = device,
                               .program = program,
                               .trip_counts = trip_counts,
                               .trials_left = MOST_TRIALS,

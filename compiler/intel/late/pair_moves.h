@@ -6,7 +6,8 @@
 
 /* `fills_payload` marks the moves that may write all eight channels, whatever the execution mask.
  * Neither `cycles` nor `weighted cycles` grows. */
-struct gen_program pair_moves(struct arena *arena, struct gen_program program,
-                              const bool *fills_payload, const uint32_t *trip_counts);
+struct gen_program pair_moves(struct arena *arena, const struct intel_device *device,
+                              struct gen_program program, const bool *fills_payload,
+                              const uint32_t *trip_counts);
 
 #endif

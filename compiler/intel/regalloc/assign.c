@@ -183,7 +183,8 @@ static void survey(struct assigner *assigner, const uint32_t *order)
     for (uint32_t at = 1; at < count; at++) {
         const struct mir_inst *inst = &machine->insts.items[order ? order[at] : at];
         if (gen_is_send(&inst->native)) {
-            uint32_t rested = at + gen_timing(&inst->native).read / PAYLOAD_CYCLES_A_ROW;
+            uint32_t rested = at + gen_timing(machine->options->device, &inst->native).read /
+                                       PAYLOAD_CYCLES_A_ROW;
             EACH_VALUE(use, mir_uses(machine, inst)) {
                 want(assigner, *use);
                 assigner->rested[*use] = MIN(rested, count);

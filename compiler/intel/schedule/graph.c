@@ -104,7 +104,7 @@ static void note_specials(struct builder *builder, const struct mir_inst *inst,
 static void add_node(struct builder *builder, const struct mir_shader *machine)
 {
     const struct mir_inst *inst = &machine->insts.items[builder->at];
-    struct gen_timing timing = gen_timing(&inst->native);
+    struct gen_timing timing = gen_timing(machine->options->device, &inst->native);
     /* No register is known yet, so all of them look like the same one: there is no conflict. */
     builder->graph.nodes[builder->at] = (struct node){
         .first_in = builder->graph.edges.count,

@@ -107,18 +107,21 @@ unsigned take_flag(struct selector *selector)
     return flag;
 }
 
+static bool tests_equality(const struct test *test)
+{
+    return test->condition == GEN_EQ || test->condition == GEN_NE;
+}
+
 /* Whether the instruction's condition would see just what a comparison of its result sees. */
 static bool can_take_condition(const struct gen_inst *native, const struct test *test)
 {
     if (native->condition || native->predicate || native->saturate)
         return false;
+    unsigned traits = gen_opcodes[native->op].traits;
     if (test->a.operand.type == GEN_F)
-        return native->dst.type == GEN_F &&
-               (native->op == GEN_ADD || native->op == GEN_MUL || native->op == GEN_MAD ||
-                native->op == GEN_LRP || native->op == GEN_PLN ||
-                (native->op >= GEN_FRC && native->op <= GEN_RNDZ));
-    return native->dst.type <= GEN_D && test->condition <= GEN_NE &&
-           (native->op == GEN_ADD || (native->op >= GEN_NOT && native->op <= GEN_SHR));
+        return native->dst.type == GEN_F && traits & GEN_TESTS_FLOAT;
+    return gen_type_is_dword(native->dst.type) && tests_equality(test) &&
+           traits & GEN_TESTS_INTEGER;
 }
 
 /* Has the instruction that made the tested value set a flag; gives FLAG_COUNT if it cannot. */
@@ -126,7 +129,7 @@ static unsigned fold_into_producer(struct selector *selector, const struct test 
 {
     const struct mir_value *value = value_of(selector, test->a.value);
     if (!is_against_zero(test) || !value->per_channel || value->def < selector->block_start ||
-        (test->a.operand.absolute && test->condition > GEN_NE))
+        (test->a.operand.absolute && !tests_equality(test)))
         return FLAG_COUNT;
     struct mir_inst *producer = &selector->machine->insts.items[value->def];
     unsigned halves = selector->width / selector->lanes, flag = choose_flag(selector, value->def);

@@ -206,7 +206,10 @@ void send_message(struct selector *selector, const struct message *message, unsi
         message->result_count ? message->result_count * value_of(selector, defs[0])->size : 0;
 
     struct gen_inst native = message->native;
-    native.op = (split < count ? GEN_SENDS : GEN_SEND) + message->waits_for_pixels;
+    if (message->waits_for_pixels)
+        native.op = split < count ? GEN_SENDSC : GEN_SENDC;
+    else
+        native.op = split < count ? GEN_SENDS : GEN_SEND;
     native.size = lanes;
     native.channel_offset = first;
     native.second_length = second_length;

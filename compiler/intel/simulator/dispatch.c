@@ -406,8 +406,9 @@ struct simulator *simulator_load(struct arena *arena, const struct gen_binary *b
     if (binary->stage == STAGE_FRAGMENT)
         check_setup(arena, layout);
 
-    struct gen_program program = gen_decode(arena, (struct gen_code){binary->code, binary->size});
-    const char *broken = gen_validate(arena, program);
+    struct gen_program program =
+        gen_decode(arena, binary->device, (struct gen_code){binary->code, binary->size});
+    const char *broken = gen_validate(arena, binary->device, program);
     if (broken)
         refuse(arena, "%s", broken);
     program.count -= program.insts[program.count - 1].op == GEN_NOP;

@@ -152,7 +152,8 @@ static void check_end_of_thread(const struct message *message)
 static void append_payload(struct message *message, unsigned number, unsigned length)
 {
     const struct thread *thread = message->thread;
-    message_expect(message, number + length <= GEN_REGISTER_COUNT, "the payload runs past r127");
+    message_expect(message, number + length <= GEN_REGISTER_COUNT,
+                   "the payload runs past the last register");
     for (; length > 0; number++, length--) {
         unsigned at = message->length++ * REGISTER_WORDS;
         memcpy(message->words + at, thread->words + number * REGISTER_WORDS, GEN_REGISTER_SIZE);
@@ -194,7 +195,7 @@ void execute_send(struct thread *thread, const struct gen_inst *inst, struct cha
     message.response_length =
         inst->dst.file == GEN_GRF ? gen_response_length(message.descriptor) : 0;
     message_expect(&message, inst->dst.number + message.response_length <= GEN_REGISTER_COUNT,
-                   "the response runs past r127");
+                   "the response runs past the last register");
     message_expect(&message, !inst->extended_in_a0, "bindless surfaces are not simulated");
     message_expect(&message, gen_message_length(message.descriptor) > 0, "the message is empty");
     if (cause) {

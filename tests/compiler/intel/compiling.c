@@ -23,7 +23,7 @@ int close_arena(void **state)
 
 static struct gen_program decoded(struct arena *arena, const struct gen_binary *binary)
 {
-    return gen_decode(arena, (struct gen_code){binary->code, binary->size});
+    return gen_decode(arena, binary->device, (struct gen_code){binary->code, binary->size});
 }
 
 struct gen_result compile_and_run(struct arena *arena, struct options options, const char *text)

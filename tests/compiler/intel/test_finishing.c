@@ -14,10 +14,14 @@
 static uint32_t saved(struct arena *arena, struct gen_program program)
 {
     bool *all = memset(NEW_UNSET(arena, bool, program.count), true, program.count);
-    uint32_t cycles = gen_measure(arena, gen_encode(arena, program)).cycles;
-    struct gen_program paired = pair_moves(arena, program, all, NULL);
-    assert_null(gen_validate(arena, paired));
-    assert_true(gen_measure(arena, gen_encode(arena, paired)).cycles <= cycles);
+    uint32_t cycles =
+        gen_measure(arena, INTEL_DEFAULT_DEVICE, gen_encode(arena, INTEL_DEFAULT_DEVICE, program))
+            .cycles;
+    struct gen_program paired = pair_moves(arena, INTEL_DEFAULT_DEVICE, program, all, NULL);
+    assert_null(gen_validate(arena, INTEL_DEFAULT_DEVICE, paired));
+    assert_true(
+        gen_measure(arena, INTEL_DEFAULT_DEVICE, gen_encode(arena, INTEL_DEFAULT_DEVICE, paired))
+            .cycles <= cycles);
     return program.count - paired.count;
 }
 
@@ -69,7 +73,8 @@ static void the_end_reads_a_flag_that_only_a_comparison_wrote(void **state)
         compile_and_run(*state, intel_default_options(),
                         "shader VS\n%a = input 0\n%b = input 1\n%c = flt %a, %b\noutput 1.x, %c\n");
     struct gen_program program =
-        gen_decode(*state, (struct gen_code){result.binaries[0].code, result.binaries[0].size});
+        gen_decode(*state, INTEL_DEFAULT_DEVICE,
+                   (struct gen_code){result.binaries[0].code, result.binaries[0].size});
     const struct gen_inst *read = &program.insts[program.count - 2];
     assert_true(read->op == GEN_MOV && gen_is_arf(read->src[0], GEN_ARF_FLAG));
     assert_int_equal(gen_unread_flags(*state, program), 0);

@@ -52,11 +52,12 @@ static void agrees_with_intels_assembler(void **state)
     };
     for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {
         struct gen_code theirs = from_hex(cases[i][0]);
-        struct gen_program program = gen_decode(&arena, theirs);
+        struct gen_program program = gen_decode(&arena, INTEL_DEFAULT_DEVICE, theirs);
         assert_int_equal(program.count, 1);
         assert_string_equal(text_of(program.insts), cases[i][1]);
-        struct gen_code ours = gen_encode(&arena, program);
-        assert_string_equal(text_of(gen_decode(&arena, ours).insts), cases[i][1]);
+        struct gen_code ours = gen_encode(&arena, INTEL_DEFAULT_DEVICE, program);
+        assert_string_equal(text_of(gen_decode(&arena, INTEL_DEFAULT_DEVICE, ours).insts),
+                            cases[i][1]);
         if (program.insts->compacted)
             assert_memory_equal(ours.bytes, theirs.bytes, theirs.size);
     }
@@ -112,7 +113,7 @@ static struct gen_inst draw_instruction(void)
         inst.sfid = draw(16);
         inst.descriptor = gen_lengths(draw(16), draw(17), draw(2)) | draw(1 << 19);
         inst.extended_descriptor = seldom(1 << 16) << 16;
-        inst.second_length = inst.op >= GEN_SENDS ? draw(16) : 0;
+        inst.second_length = gen_opcodes[inst.op].form == GEN_FORM_SPLIT_SEND ? draw(16) : 0;
         inst.dst = gen_region(UD(draw(GEN_REGISTER_COUNT)), 0, 0, 1);
         for (unsigned i = 0; i < gen_source_count(&inst); i++)
             inst.src[i] = UD(draw(GEN_REGISTER_COUNT));
@@ -151,12 +152,12 @@ static void legal_instructions_come_back(void **state)
         arena_release(&arena, 0);
         rarity = round % 2 ? 4 : 40;
         struct gen_program program = PROGRAM(draw_instruction(), END_OF_VERTEX);
-        if (gen_validate(&arena, program))
+        if (gen_validate(&arena, INTEL_DEFAULT_DEVICE, program))
             continue;
-        struct gen_code code = gen_encode(&arena, program);
-        struct gen_program decoded = gen_decode(&arena, code);
-        assert_null(gen_validate(&arena, decoded));
-        struct gen_code again = gen_encode(&arena, decoded);
+        struct gen_code code = gen_encode(&arena, INTEL_DEFAULT_DEVICE, program);
+        struct gen_program decoded = gen_decode(&arena, INTEL_DEFAULT_DEVICE, code);
+        assert_null(gen_validate(&arena, INTEL_DEFAULT_DEVICE, decoded));
+        struct gen_code again = gen_encode(&arena, INTEL_DEFAULT_DEVICE, decoded);
         assert_int_equal(decoded.count, 2);
         assert_int_equal(again.size, code.size);
         assert_memory_equal(again.bytes, code.bytes, code.size);
@@ -186,11 +187,13 @@ static void branches_keep_their_targets_through_compaction(void **state)
                 BRANCH(HALT, PREDICATED, .uip = 10), large, BRANCH(ENDIF), BRANCH(CONT, PREDICATED),
                 BRANCH(WHILE, .jip = 0), BRANCH(HALT, .uip = 10), END_OF_VERTEX);
     gen_resolve_branches(&arena, program);
-    assert_null(gen_validate(&arena, program));
+    assert_null(gen_validate(&arena, INTEL_DEFAULT_DEVICE, program));
     char *listing;
     size_t size;
     FILE *out = open_memstream(&listing, &size);
-    gen_print(&arena, out, gen_decode(&arena, gen_encode(&arena, program)));
+    gen_print(&arena, out,
+              gen_decode(&arena, INTEL_DEFAULT_DEVICE,
+                         gen_encode(&arena, INTEL_DEFAULT_DEVICE, program)));
     fclose(out);
     assert_string_equal(listing,
                         "L1:\n"
@@ -216,7 +219,7 @@ static void branches_keep_their_targets_through_compaction(void **state)
 
 static void decode(void *code)
 {
-    gen_decode(&arena, *(struct gen_code *)code);
+    gen_decode(&arena, INTEL_DEFAULT_DEVICE, *(struct gen_code *)code);
 }
 
 static void bytes_that_are_no_code_are_refused(void **state)

@@ -7,7 +7,9 @@
 
 static struct arena arena;
 
-#define MEASURE(...) gen_measure(&arena, gen_encode(&arena, PROGRAM(__VA_ARGS__)))
+#define MEASURE(...)                          \
+    gen_measure(&arena, INTEL_DEFAULT_DEVICE, \
+                gen_encode(&arena, INTEL_DEFAULT_DEVICE, PROGRAM(__VA_ARGS__)))
 #define ASSERT_CYCLES(expected, ...) assert_int_equal(MEASURE(__VA_ARGS__).cycles, expected)
 #define ADD(channels, result, source) INST(ADD, channels, F(result), {F(source), FLOAT(1)})
 

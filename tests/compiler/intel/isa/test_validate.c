@@ -10,7 +10,7 @@ static LIST(const char *) broken_rules;
 
 static void program_breaks(const char *rule, struct gen_program program)
 {
-    const char *report = gen_validate(&arena, program);
+    const char *report = gen_validate(&arena, INTEL_DEFAULT_DEVICE, program);
     if (!report || !strstr(report, rule))
         fail_msg("expected \"%s\", not: %s", rule, report ? report : "no complaint");
     *APPEND(&arena, broken_rules) = rule;
@@ -23,7 +23,7 @@ static void breaks(const char *rule, struct gen_inst inst)
 
 static void program_passes(struct gen_program program)
 {
-    const char *report = gen_validate(&arena, program);
+    const char *report = gen_validate(&arena, INTEL_DEFAULT_DEVICE, program);
     if (report)
         fail_msg("%s", report);
 }
@@ -266,13 +266,13 @@ static void sends(void **state)
     breaks("the two payloads overlap", split_send(2, 3, 4, 1));
     breaks("the sampler takes at most 11 registers", split_send(2, 6, 8, 6));
     passes(split_send(2, 6, 8, 5));
-    breaks("a response that overlaps its payload must not reach r127",
+    breaks("a response that overlaps its payload must not reach the last register",
            SEND(8, UD(124), UD(124), URB, usual));
     passes(SEND(8, UD(123), UD(124), URB, usual));
 
     struct gen_inst last = split_send(112, 1, 111, 1);
     last.end_of_thread = true;
-    breaks("a message that ends the thread must lie in r112 to r127", last);
+    breaks("a message that ends the thread must lie at the top of the register file", last);
     breaks("a message that ends the thread has no response",
            SEND(8, UD(2), UD(112), URB, usual, .end_of_thread = true));
 }
@@ -295,8 +295,8 @@ static void branches(void **state)
 static void a_report_names_each_instruction(void **state)
 {
     (void)state;
-    const char *report =
-        gen_validate(&arena, PROGRAM(NOP, MOVE(8, F(128), F(4)), MOVE(6, F(2), F(4))));
+    const char *report = gen_validate(&arena, INTEL_DEFAULT_DEVICE,
+                                      PROGRAM(NOP, MOVE(8, F(128), F(4)), MOVE(6, F(2), F(4))));
     assert_string_equal(report, "instruction 1: no such register: "
                                 "mov (8)                   r128:f            r4:f\n"
                                 "instruction 2: no such execution size: "

@@ -239,7 +239,8 @@ unsigned mesa_binaries(struct arena *arena, const char *dump, const struct ir_sh
         assert(count < 3);
         struct gen_binary *binary = &binaries[count++];
         unsigned width = number_at(after(listing, "SIMD"));
-        *binary = (struct gen_binary){.stage = shader->stage,
+        *binary = (struct gen_binary){.device = INTEL_DEFAULT_DEVICE,
+                                      .stage = shader->stage,
                                       .width = width,
                                       .layout = read_layout(arena, dump, shader, width)};
         read_code(arena, listing, binary);

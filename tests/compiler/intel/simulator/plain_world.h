@@ -140,6 +140,7 @@ static inline struct gen_binary plain_binary(enum stage stage, uint32_t width, s
                      : stage == STAGE_COMPUTE  ? 1
                                                : 5;
     return (struct gen_binary){
+        .device = INTEL_DEFAULT_DEVICE,
         .stage = stage,
         .width = width,
         .code = code.bytes,

@@ -22,7 +22,8 @@ int rig_end(void **state)
 void rig_load(struct rig *rig, enum stage stage, uint32_t width, struct gen_program program)
 {
     gen_resolve_branches(&rig->arena, program);
-    rig->binary = plain_binary(stage, width, gen_encode(&rig->arena, program));
+    rig->binary =
+        plain_binary(stage, width, gen_encode(&rig->arena, INTEL_DEFAULT_DEVICE, program));
     rig->layout = &rig->binary.layout;
 }
 

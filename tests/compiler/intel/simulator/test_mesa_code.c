@@ -89,12 +89,12 @@ static void it_is_legal_and_encodes_to_the_same_bytes(void **state)
     (void)state;
     EACH_SAMPLE(sample)
     {
-        struct gen_program program = gen_decode(&arena, code_of(sample));
-        const char *broken = gen_validate(&arena, program);
+        struct gen_program program = gen_decode(&arena, INTEL_DEFAULT_DEVICE, code_of(sample));
+        const char *broken = gen_validate(&arena, INTEL_DEFAULT_DEVICE, program);
         if (broken)
             fail_msg("%s: %s", sample->path, broken);
         gen_resolve_branches(&arena, program);
-        struct gen_code code = gen_encode(&arena, program);
+        struct gen_code code = gen_encode(&arena, INTEL_DEFAULT_DEVICE, program);
         if (code.size != sample->binary.size ||
             memcmp(code.bytes, sample->binary.code, code.size) != 0)
             fail_msg("%s: the bytes differ at SIMD%u", sample->path, sample->binary.width);
@@ -107,7 +107,7 @@ static void it_costs_what_mesa_says(void **state)
     unsigned close = 0;
     EACH_SAMPLE(sample)
     {
-        struct gen_statistics ours = gen_measure(&arena, code_of(sample));
+        struct gen_statistics ours = gen_measure(&arena, INTEL_DEFAULT_DEVICE, code_of(sample));
         const struct gen_counts *theirs = &sample->binary.counts;
         assert_int_equal(ours.loops, theirs->loops);
         assert_int_equal(ours.sends, theirs->sends);
@@ -175,14 +175,14 @@ static void it_computes_something_else_once_it_is_changed(void **state)
     EACH_SAMPLE(sample)
     {
         size_t mark = arena.used;
-        struct gen_program program = gen_decode(&arena, code_of(sample));
+        struct gen_program program = gen_decode(&arena, INTEL_DEFAULT_DEVICE, code_of(sample));
         struct gen_inst *inst = program.insts, *end = inst + program.count;
         while (inst < end && (inst->op != GEN_MUL || inst->dst.type != GEN_F))
             inst++;
         if (inst < end) {
             inst->op = GEN_ADD;
             struct gen_binary binary = sample->binary;
-            struct gen_code code = gen_encode(&arena, program);
+            struct gen_code code = gen_encode(&arena, INTEL_DEFAULT_DEVICE, program);
             binary.code = code.bytes;
             binary.size = code.size;
             if (!judge(sample, &binary))
