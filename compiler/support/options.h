@@ -8,7 +8,7 @@
 
 /* The settings of `--option NAME=VALUE`: name, default, least, greatest, meaning. */
 #define OPTION_TABLE(X)                                                                       \
-    X(validate, 0, 0, 1, "check the IR after each pass, the allocation and the machine code") \
+    X(validate, 0, 0, 2, "check the IR after each pass; 2 also prints and parses machine IR") \
     X(registers, 128, 24, 128, "size of the register file, to test spilling")                 \
     X(lower_extract_byte, 0, 0, 1, "turn byte and word extraction back into shifts")          \
     X(push_immediates, 1, 0, 1, "push the constants that cannot be immediates")

@@ -99,8 +99,7 @@ void __wrap_gen_compile(struct arena *arena, const struct options *options,
     struct gen_program decoded[GEN_MAX_BINARIES];
     for (uint32_t part = 0; part < result->count; part++) {
         const struct gen_binary *binary = &result->binaries[part];
-        decoded[part] =
-            gen_decode(arena, binary->device, (struct gen_code){binary->code, binary->size});
+        decoded[part] = gen_decode(arena, (struct gen_code){binary->code, binary->size});
         for (uint32_t at = 0; at < decoded[part].count; at++) {
             const struct gen_inst *inst = &decoded[part].insts[at];
             if (!strcmp(gen_opcodes[gen_is_send(inst) ? GEN_SEND : inst->op].mnemonic,
@@ -113,7 +112,7 @@ void __wrap_gen_compile(struct arena *arena, const struct options *options,
         uint32_t part = sites.items[at].part;
         if (!choice.fault->in_code(decoded[part], sites.items[at].at))
             continue;
-        struct gen_code code = gen_encode(arena, code_binary_device, decoded[part]);
+        struct gen_code code = gen_encode(arena, decoded[part]);
         result->binaries[part].code = code.bytes;
         result->binaries[part].size = code.size;
         return;

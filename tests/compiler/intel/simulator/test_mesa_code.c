@@ -126,26 +126,26 @@ static const char *judge(const struct sample *sample, const struct gen_binary *b
     const struct pairing *pairing =
         pair_programs(&arena, find_usage(&arena, program, program), program, program, program);
     struct binary_check check;
-    start_binary_check(&arena, &check, binary, NULL);
+    start_binary_check(&arena, &check, pairing->stages, binary, NULL);
     if (check.finding.wrong)
         return check.finding.wrong;
     mesa_bind(sample->dump, program, check.simulator);
-    uint8_t *reached = NEW_ARRAY(&arena, uint8_t, sample->shader->count);
+
     for (uint32_t number = 0; number < TRIALS; number++) {
-        struct trial trial = start_trial(pairing, number);
+        struct recipe recipe = {.seed = number};
+        struct trial trial = start_trial(pairing, &recipe, number);
         struct scene scene =
-            set_scene(&trial, pairing->stages, false, (const struct run *[FORM_COUNT]){0});
-        const struct run *expected =
-            interpret_form(&scene, FORM_OPTIMISED, true, STEP_LIMIT, reached);
+            set_scene(&trial, pairing->stages, (const struct run *[FORM_COUNT]){0});
+        const struct run *expected = interpret_form(
+            &scene, FORM_OPTIMISED, true, (struct interpreter_options){.step_limit = STEP_LIMIT});
         assert_true(expected->result.ended);
         const char *wrong = check_binary_run(&check, expected);
         if (wrong)
             return wrong;
     }
-    uint32_t ports = pairing->stages->outputs.ports.count + 1;
+    uint32_t entry;
     if (check.finding.compared < TRIALS / 2 ||
-        memchr(check.finding.evidence, EVIDENCE_LACKING, ports) ||
-        !memchr(check.finding.evidence, EVIDENCE_FOUND, ports))
+        find_lacking_evidence(pairing->stages, check.finding.evidence, &entry))
         return "the trials have shown too little";
     return NULL;
 }
