@@ -260,7 +260,7 @@ static ir_ref fold_component(struct ir_builder *builder, const struct ir_inst *c
 ir_ref ir_emit(struct ir_builder *builder, struct ir_inst inst, const ir_ref *sources)
 {
     ir_ref padded[IR_TEXTURE_SOURCE_COUNT];
-    if (ir_op_has_list(inst.op) && inst.op != IR_PHI && inst.op != IR_END_VERTICES) {
+    if (ir_op_has_list(inst.op) && !ir_op_is(inst.op, IR_VARIADIC)) {
         assert(inst.count <= ARRAY_LENGTH(padded));
         for (unsigned which = 0; which < ARRAY_LENGTH(padded); which++)
             padded[which] = which < inst.count ? sources[which] : IR_NONE;

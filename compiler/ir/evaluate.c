@@ -1,4 +1,5 @@
-/* The arithmetic of the IR. Where GLSL leaves a case open, the result is the hardware's. */
+/* Runs the arithmetic that opcodes.h defines, with the helpers that its expressions call.
+ * Where GLSL leaves a case open, the result is the hardware's. */
 #include "ir/evaluate.h"
 
 #include <assert.h>
@@ -80,111 +81,45 @@ static inline uint32_t field(uint32_t a, uint32_t offset, uint32_t bits, bool is
     return shift_right(a << (32 - offset - bits), 32 - bits, is_signed);
 }
 
-/* In terms of the bits a, b, c, their signed forms i, j and their float forms x, y, z. */
-#define DEFINITIONS(X)                                                      \
-    X(FADD, output(x + y))                                                  \
-    X(FMUL, output((x) * (y)))                                              \
-    X(FFMA, output(fmaf(x, y, z)))                                          \
-    X(FLRP, output(fmaf(z, y, input(output((1 - z) * x)))))                 \
-    X(FNEG, a ^ IR_SIGN_BIT)                                                \
-    X(FABS, a & ~IR_SIGN_BIT)                                               \
-    X(FSAT, x > 1 ? IR_FLOAT_ONE : x > 0 ? a : 0)                           \
-    X(FSIGN, (a & IR_SIGN_BIT) | (x != 0 ? IR_FLOAT_ONE : 0))               \
-    X(FMIN, extreme(x, y, false))                                           \
-    X(FMAX, extreme(x, y, true))                                            \
-    X(FFLOOR, output(floorf(x)))                                            \
-    X(FCEIL, output(ceilf(x)))                                              \
-    X(FTRUNC, output(truncf(x)))                                            \
-    X(FROUND_EVEN, output(nearbyintf(x)))                                   \
-    X(FFRACT, output(x - floorf(x)))                                        \
-    X(FRCP, output(1 / x))                                                  \
-    X(FRSQ, output((float)(1 / sqrt((double)x))))                           \
-    X(FSQRT, output(sqrtf(x)))                                              \
-    X(FEXP2, output(exp2f(x)))                                              \
-    X(FLOG2, output(log2f(x)))                                              \
-    X(FSIN, output(sinf(x)))                                                \
-    X(FCOS, output(cosf(x)))                                                \
-    X(FPOW, output(x < 0 ? NAN : powf(fabsf(x), y)))                        \
-    X(FAND, x != 0 && y != 0 ? IR_FLOAT_ONE : 0)                            \
-    X(FOR, x != 0 || y != 0 ? IR_FLOAT_ONE : 0)                             \
-    X(FXOR, (x != 0) != (y != 0) ? IR_FLOAT_ONE : 0)                        \
-    X(FLT, truth(x < y))                                                    \
-    X(FGE, truth(x >= y))                                                   \
-    X(FEQ, truth(x == y))                                                   \
-    X(FNEU, truth(x != y))                                                  \
-    X(ILT, truth(i < j))                                                    \
-    X(IGE, truth(i >= j))                                                   \
-    X(IEQ, truth(a == b))                                                   \
-    X(INE, truth(a != b))                                                   \
-    X(ULT, truth(a < b))                                                    \
-    X(UGE, truth(a >= b))                                                   \
-    X(IADD, a + b)                                                          \
-    X(IMUL, (a) * (b))                                                      \
-    X(IMUL_HIGH, (uint32_t)((int64_t)i * j >> 32))                          \
-    X(UMUL_HIGH, (uint32_t)((uint64_t)a * b >> 32))                         \
-    X(INEG, -a)                                                             \
-    X(IABS, i < 0 ? -a : a)                                                 \
-    X(IMIN, i < j ? a : b)                                                  \
-    X(IMAX, i > j ? a : b)                                                  \
-    X(UMIN, a < b ? a : b)                                                  \
-    X(UMAX, a > b ? a : b)                                                  \
-    X(IDIV, signed_quotient(i, j, false))                                   \
-    X(IREM, signed_quotient(i, j, true))                                    \
-    X(UDIV, b ? a / b : UINT32_MAX)                                         \
-    X(UMOD, b ? a % b : UINT32_MAX)                                         \
-    X(IAND, (a) & (b))                                                      \
-    X(IOR, a | b)                                                           \
-    X(IXOR, a ^ b)                                                          \
-    X(INOT, ~a)                                                             \
-    X(ISHL, a << (b & 31))                                                  \
-    X(ISHR, shift_right(a, b & 31, true))                                   \
-    X(USHR, a >> (b & 31))                                                  \
-    X(BITFIELD_REVERSE, reverse_bits(a))                                    \
-    X(BIT_COUNT, (uint32_t)__builtin_popcount(a))                           \
-    X(UFIND_MSB, highest_bit(a))                                            \
-    X(IFIND_MSB, highest_bit(i < 0 ? ~a : a))                               \
-    X(FIND_LSB, a ? (uint32_t)__builtin_ctz(a) : UINT32_MAX)                \
-    X(UBFE, field(a, b, c, false))                                          \
-    X(IBFE, field(a, b, c, true))                                           \
-    X(BFM, ((1u << (a & 31)) - 1) << (b & 31))                              \
-    X(BFI, a ? (b << __builtin_ctz(a) & a) | (c & ~a) : c)                  \
-    X(EXTRACT_U8, field(a, 8 * b, 8, false))                                \
-    X(EXTRACT_I8, field(a, 8 * b, 8, true))                                 \
-    X(EXTRACT_U16, field(a, 16 * b, 16, false))                             \
-    X(EXTRACT_I16, field(a, 16 * b, 16, true))                              \
-    X(F2I, to_signed(x))                                                    \
-    X(F2U, to_unsigned(x))                                                  \
-    X(I2F, ir_as_bits((float)i))                                            \
-    X(U2F, ir_as_bits((float)a))                                            \
-    X(B2F, a ? IR_FLOAT_ONE : 0)                                            \
-    X(B2I, a != 0)                                                          \
-    X(PACK_HALF, ir_float_to_half(a) | (uint32_t)ir_float_to_half(b) << 16) \
-    X(UNPACK_HALF_X, ir_half_to_float((uint16_t)a))                         \
-    X(UNPACK_HALF_Y, ir_half_to_float((uint16_t)(a >> 16)))                 \
-    X(BCSEL, a ? b : c)
+static uint32_t evaluate_term(const struct ir_term *term, const uint32_t sources[3])
+{
+    if (ir_op_is(term->op, IR_LITERAL))
+        return term->op == IR_CONST ? term->value : sources[term->value];
+    uint32_t operands[3] = {0};
+    for (unsigned which = 0; which < ir_ops[term->op].source_count; which++)
+        operands[which] = evaluate_term(term->operands[which], sources);
+    return ir_evaluate(term->op, operands[0], operands[1], operands[2]);
+}
 
-#define X(constant, expression)                                                    \
+/* The table's `meaning` column, as the body of a function for each opcode. */
+#define BODY_COMPUTE(expression) return expression
+#define BODY_DEFINE(term) return evaluate_term(ir_ops[op].definition, (uint32_t[]){a, b, c})
+#define BODY_OPERANDS(...) return 0
+#define BODY_SOURCES return 0
+#define X(constant, name, result, sources, properties, meaning, ...)               \
     static inline uint32_t evaluate_##constant(uint32_t a, uint32_t b, uint32_t c) \
     {                                                                              \
+        __attribute__((unused)) const unsigned op = IR_##constant;                 \
         __attribute__((unused)) int32_t i = (int32_t)a, j = (int32_t)b;            \
         __attribute__((unused)) float x = input(a), y = input(b), z = input(c);    \
-        return expression;                                                         \
+        BODY_##meaning;                                                            \
     }
-DEFINITIONS(X) // NOLINT(clang-analyzer-deadcode.DeadStores)
+IR_OPCODES(X) // NOLINT(clang-analyzer-deadcode.DeadStores)
 #undef X
 
-void ir_evaluate_many(unsigned op, uint32_t *result, const uint32_t *a, const uint32_t *b,
+void ir_evaluate_many(unsigned op, uint32_t *results, const uint32_t *a, const uint32_t *b,
                       const uint32_t *c, unsigned count)
 {
     switch (op) {
-#define X(constant, expression)                                    \
-    case IR_##constant:                                            \
-        for (unsigned at = 0; at < count; at++)                    \
-            result[at] = evaluate_##constant(a[at], b[at], c[at]); \
+#define X(constant, name, result, sources, properties, ...)         \
+    case IR_##constant:                                             \
+        assert((properties)&IR_ARITHMETIC);                         \
+        for (unsigned at = 0; at < count; at++)                     \
+            results[at] = evaluate_##constant(a[at], b[at], c[at]); \
         break;
-        DEFINITIONS(X)
+        IR_OPCODES(X)
 #undef X
-    default: assert(!"not an arithmetic opcode");
+    default: assert(!"no such opcode");
     }
 }
 

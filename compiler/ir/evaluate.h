@@ -1,6 +1,7 @@
-/* The one definition of each arithmetic opcode, for the constant folder and the interpreter.
+/* Evaluates the arithmetic opcodes as opcodes.h defines them, for the constant folder and the
+ * interpreter.
  *
- * Floats are IEEE single precision, rounded to nearest even. As on Gen9, denormal sources and
+ * Floats are IEEE single precision, rounded to nearest even. As on most GPUs, denormal sources and
  * results count as zero; only fneg, fabs and bcsel pass them through. Which NaN comes out is not
  * specified. */
 #ifndef IR_EVALUATE_H
@@ -37,7 +38,7 @@ static inline uint32_t ir_flush(uint32_t bits)
 uint32_t ir_evaluate(unsigned op, uint32_t a, uint32_t b, uint32_t c);
 
 /* The same for `count` channels at once. All three arrays must be readable. */
-void ir_evaluate_many(unsigned op, uint32_t *result, const uint32_t *a, const uint32_t *b,
+void ir_evaluate_many(unsigned op, uint32_t *results, const uint32_t *a, const uint32_t *b,
                       const uint32_t *c, unsigned count);
 
 /* plane[0] * u + plane[1] * v + plane[2] */

@@ -1,4 +1,4 @@
-/* The tables behind form.h. An opcode with no table has just the sources that opcodes.h lists. */
+/* The tables behind form.h. An opcode without OPERANDS has just its sources, unlabelled. */
 #include "ir/form.h"
 
 static const char *const systems[IR_SYSTEM_COUNT + 1] = {
@@ -48,17 +48,17 @@ const char *const ir_resource_words[] = {
     NULL};
 const char *const ir_symbol_words[] = {"member", "attribute", "target", NULL};
 
+/* The vocabulary of OPERANDS(...) in opcodes.h. */
 enum { INDEX = 0, DETAIL = 32 };
 #define OPTIONAL .optional = true
 #define LABELLED .labelled = true
 #define SOURCE(name, number, kind_of_value) \
     .label = (name), .kind = IR_OPERAND_SOURCE, .place = (number), .type = IR_##kind_of_value
-#define BITS(name, how, lowest, count) \
+#define IMMEDIATE(name, how, lowest, count) \
     .label = (name), .kind = IR_OPERAND_##how, .place = (lowest), .bits = (count)
-#define NUMBER(name, word) BITS(name, NUMBER, word, 32)
-#define WORD(name, word, names) BITS(name, WORD, word, 32), .words = (names)
-#define LOCATION BITS("location", LOCATION, INDEX, 32)
-#define FORM(...) (const struct ir_operand[]){__VA_ARGS__, {0}}
+#define NUMBER(name, word) IMMEDIATE(name, NUMBER, word, 32)
+#define WORD(name, word, names) IMMEDIATE(name, WORD, word, 32), .words = (names)
+#define LOCATION IMMEDIATE("location", LOCATION, INDEX, 32)
 
 #define RESOURCE {NUMBER("resource", INDEX), LABELLED}
 #define ELEMENT(number) {SOURCE("index", number, UINT), OPTIONAL, LABELLED}
@@ -70,67 +70,19 @@ enum { INDEX = 0, DETAIL = 32 };
 #define ENTRY {LOCATION}, {SOURCE("vertex", IR_ENTRY_VERTEX, UINT), OPTIONAL, LABELLED}
 #define SLOTS {SOURCE("slot", IR_ENTRY_SLOT, UINT), OPTIONAL, LABELLED}, \
               {NUMBER("slots", DETAIL), OPTIONAL, LABELLED, .fallback = 1}
-#define CELL {NUMBER("variable", INDEX), LABELLED}, {NUMBER("member", DETAIL), LABELLED}, \
+#define VARIABLE {NUMBER("variable", INDEX), LABELLED}, {NUMBER("member", DETAIL), LABELLED}, \
              {SOURCE("element", 0, UINT), LABELLED}
 #define NAMED(name, number) {SOURCE(name, number, ANY), OPTIONAL, LABELLED}
 
+#define FORM_OPERANDS(...) (const struct ir_operand[]){__VA_ARGS__, {0}}
+#define FORM_SOURCES NULL
+#define FORM_COMPUTE(expression) NULL
+#define FORM_DEFINE(term) NULL
+
 static const struct ir_operand *const forms[IR_OP_COUNT] = {
-    [IR_CONST] = FORM({NUMBER("bits", INDEX)}),
-    [IR_UNIFORM] = FORM({NUMBER("resource", INDEX)}, {NUMBER("offset", DETAIL)}),
-    [IR_INPUT] = FORM({LOCATION}),
-    [IR_SYSTEM] = FORM({WORD("value", INDEX, systems)}),
-    [IR_BARYCENTRIC] = FORM({WORD("mode", INDEX, barycentrics)}),
-    [IR_BARYCENTRIC_AT_OFFSET] =
-        FORM({WORD("mode", INDEX, perspectives)}, {SOURCE("x", 0, INT)}, {SOURCE("y", 1, INT)}),
-    [IR_BARYCENTRIC_AT_SAMPLE] =
-        FORM({WORD("mode", INDEX, perspectives)}, {SOURCE("sample", 0, INT)}),
-    [IR_INTERPOLATE] = FORM({LOCATION}, {SOURCE("barycentric", 0, ANY)}),
-    [IR_COMPONENT] = FORM({SOURCE("vector", 0, ANY)}, {NUMBER("which", INDEX)}),
-    [IR_TEXTURE] = FORM(
-        {BITS("kind", WORD, DETAIL, 4), .words = texture_kinds}, RESOURCE,
-        NAMED("at", IR_TEXTURE_COORDINATE), MORE("y", 1), MORE("z", 2), MORE("w", 3),
-        NAMED("lod", IR_TEXTURE_LOD), NAMED("reference", IR_TEXTURE_REFERENCE),
-        NAMED("ddx", IR_TEXTURE_DDX), MORE("ddx_y", IR_TEXTURE_DDX + 1),
-        MORE("ddx_z", IR_TEXTURE_DDX + 2),
-        NAMED("ddy", IR_TEXTURE_DDY), MORE("ddy_y", IR_TEXTURE_DDY + 1),
-        MORE("ddy_z", IR_TEXTURE_DDY + 2),
-        ELEMENT(IR_TEXTURE_RESOURCE),
-        {BITS("sampler", NUMBER, DETAIL + 6, 8), OPTIONAL, LABELLED},
-        NAMED("sampler_index", IR_TEXTURE_SAMPLER),
-        {BITS("gather", NUMBER, DETAIL + 4, 2), OPTIONAL, LABELLED},
-        {BITS("offset_u", SIGNED, DETAIL + 14, 4), OPTIONAL, LABELLED},
-        {BITS("offset_v", SIGNED, DETAIL + 18, 4), OPTIONAL, LABELLED},
-        {BITS("offset_r", SIGNED, DETAIL + 22, 4), OPTIONAL, LABELLED}),
-    [IR_LOAD_UBO] = FORM(RESOURCE, OFFSET, ELEMENT(IR_MEMORY_RESOURCE)),
-    [IR_LOAD_MEMORY] = FORM(RESOURCE, OFFSET, ELEMENT(IR_MEMORY_RESOURCE)),
-    [IR_STORE_MEMORY] = FORM(
-        RESOURCE, OFFSET, DATA(IR_MEMORY_DATA), MORE("data_y", IR_MEMORY_DATA + 1),
-        MORE("data_z", IR_MEMORY_DATA + 2), MORE("data_w", IR_MEMORY_DATA + 3),
-        ELEMENT(IR_MEMORY_RESOURCE)),
-    [IR_ATOMIC] = FORM(
-        {WORD("operation", DETAIL, atomics)}, RESOURCE, OFFSET, DATA(IR_MEMORY_DATA),
-        MORE("data_y", IR_MEMORY_DATA + 1), ELEMENT(IR_MEMORY_RESOURCE)),
-    [IR_BUFFER_SIZE] =
-        FORM(RESOURCE, NAMED("offset", IR_MEMORY_OFFSET), ELEMENT(IR_MEMORY_RESOURCE)),
-    [IR_LOAD_IMAGE] = FORM(RESOURCE, TEXEL, ELEMENT(IR_IMAGE_RESOURCE)),
-    [IR_STORE_IMAGE] = FORM(
-        RESOURCE, TEXEL, DATA(IR_IMAGE_DATA), MORE("data_y", IR_IMAGE_DATA + 1),
-        MORE("data_z", IR_IMAGE_DATA + 2), MORE("data_w", IR_IMAGE_DATA + 3),
-        ELEMENT(IR_IMAGE_RESOURCE)),
-    [IR_IMAGE_ATOMIC] = FORM(
-        {WORD("operation", DETAIL, atomics)}, RESOURCE, TEXEL, DATA(IR_IMAGE_DATA),
-        MORE("data_y", IR_IMAGE_DATA + 1), ELEMENT(IR_IMAGE_RESOURCE)),
-    [IR_LOAD_VARIABLE] = FORM(CELL),
-    [IR_STORE_VARIABLE] = FORM(CELL, DATA(1)),
-    [IR_OUTPUT] = FORM({LOCATION}, {SOURCE("data", 0, ANY)}),
-    [IR_LOAD_INPUT] = FORM(ENTRY, SLOTS),
-    [IR_LOAD_OUTPUT] = FORM(ENTRY, SLOTS),
-    [IR_STORE_OUTPUT] = FORM(
-        ENTRY, NAMED("data", IR_ENTRY_DATA), MORE("data_y", IR_ENTRY_DATA + 1),
-        MORE("data_z", IR_ENTRY_DATA + 2), MORE("data_w", IR_ENTRY_DATA + 3), SLOTS),
-    [IR_EMIT_VERTEX] =
-        FORM({SOURCE("vertex", 0, UINT)}, {NUMBER("stream", INDEX), OPTIONAL, LABELLED}),
-    [IR_LOAD_TARGET] = FORM({NUMBER("target", INDEX)}),
+#define X(constant, name, result, sources, properties, meaning, ...) FORM_##meaning,
+    IR_OPCODES(X)
+#undef X
 };
 
 #define FIELD(label, kind, member, ...) \

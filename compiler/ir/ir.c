@@ -1,18 +1,5 @@
-/* The opcode table, and the walks over a shader that many users need. */
+/* The walks over a shader that many users need. */
 #include "ir/ir.h"
-
-const struct ir_op_info ir_ops[IR_OP_COUNT] = {
-#define X(constant, name, result, sources, properties) \
-    {name, sources, sizeof(sources) - 1, IR_##result},
-    IR_OPCODES(X)
-#undef X
-};
-
-const uint32_t ir_op_properties[IR_OP_COUNT] = {
-#define X(constant, name, result, sources, properties) properties,
-    IR_OPCODES(X)
-#undef X
-};
 
 uint32_t *ir_count_uses(struct arena *arena, const struct ir_shader *shader)
 {

@@ -3,6 +3,8 @@
 #ifndef IR_OPCODES_H
 #define IR_OPCODES_H
 
+#include "support/stage.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -40,203 +42,384 @@ enum ir_property {
     IR_ON_BITS = 1 << 21,    /* Its sources matter as patterns of bits, and not as magnitudes. */
 
     /* What it accesses. The first three say which enum of operands.h names its sources. */
-    IR_BUFFER = 1 << 22,  /* enum ir_memory_source */
-    IR_IMAGE = 1 << 23,   /* enum ir_image_source */
-    IR_ENTRY = 1 << 24,   /* enum ir_entry_source */
-    IR_MUTABLE = 1 << 25, /* Memory that invocations can write, so that it may be volatile. */
-    IR_FENCE = 1 << 26,   /* Orders accesses to memory. */
+    IR_BUFFER = 1 << 22,   /* enum ir_memory_source */
+    IR_IMAGE = 1 << 23,    /* enum ir_image_source */
+    IR_ENTRY = 1 << 24,    /* enum ir_entry_source */
+    IR_MUTABLE = 1 << 25,  /* Memory that invocations can write, so that it may be volatile. */
+    IR_FENCE = 1 << 26,    /* Orders accesses to memory. */
+    IR_LOAD = 1 << 27,     /* Reads neighbouring words at an address, and does nothing else. */
+    IR_VARIABLE = 1 << 28, /* An element of a local variable. */
+
+    /* Its form. */
+    IR_BARYCENTRICS = 1 << 29, /* Gives a pair of weights, which only `interpolate` may read. */
+    IR_VARIADIC = 1 << 30,     /* Has any number of sources, all alike and none absent. */
+};
+
+enum ir_stage_mask {
+    IR_IN_VS = 1 << STAGE_VERTEX,
+    IR_IN_TCS = 1 << STAGE_TESS_CONTROL,
+    IR_IN_TES = 1 << STAGE_TESS_EVALUATION,
+    IR_IN_GS = 1 << STAGE_GEOMETRY,
+    IR_IN_FS = 1 << STAGE_FRAGMENT,
+    IR_IN_CS = 1 << STAGE_COMPUTE,
 };
 
 #define IR_VALUE (IR_PURE | IR_SCALAR)
 #define IR_PLAIN (IR_ARITHMETIC | IR_VALUE)
 #define IR_SOURCELESS (IR_VALUE | IR_FLOATING | IR_LEAF)
 
-/* Columns: constant, name, result, the types of the sources (f, i, u, b, or a for any), properties.
- * "*" is a list, in which IR_NONE stands for an absent source; trailing ones are left off.
+/* Columns: constant, name, result, the types of the sources, properties, meaning, and then any of
+ * the optional members of struct ir_op_info.
+ *
+ * A source's type is f, i, u, b, or a for any. "*" is a list, in which IR_NONE stands for an absent
+ * source; trailing ones are left off. The meaning of an IR_ARITHMETIC opcode is one of:
+ *
+ *     DEFINE(term)    In terms of other opcodes: OP(IADD, A, BITS(1)), where A, B and C are the
+ *                     sources. Folding, the interpreter, the prover, ranges and a lowering all
+ *                     follow from this, so such a row is all that a new opcode needs.
+ *     COMPUTE(C)      A primitive, as an expression of evaluate.c in the sources' bits a, b, c,
+ *                     their signed values i, j and their float values x, y, z. The prover and the
+ *                     back end must each be taught it, and their tests fail until they are.
+ *
+ * That of any other opcode is its form in the text:
+ *
+ *     OPERANDS(...)   Its sources and immediates with their labels, in the vocabulary of form.c.
+ *     SOURCES         Just its sources.
+ *
  * A comment shows the sources in brackets, then what `index` and `detail` hold. */
 // clang-format off
 #define IR_OPCODES(X) \
     X(NOP,              "nop",              VOID,  "", \
-      IR_LITERAL | IR_INLINE | IR_THREAD_WIDE | IR_LEAF | IR_SCALAR) \
+      IR_LITERAL | IR_INLINE | IR_THREAD_WIDE | IR_LEAF | IR_SCALAR, SOURCES) \
     /* bits */ \
     X(CONST,            "const",            ANY,   "", \
-      IR_SOURCELESS | IR_LITERAL | IR_INLINE | IR_THREAD_WIDE) \
+      IR_SOURCELESS | IR_LITERAL | IR_INLINE | IR_THREAD_WIDE, OPERANDS({NUMBER("bits", INDEX)})) \
     X(UNDEF,            "undef",            ANY,   "", \
-      IR_SOURCELESS | IR_INLINE | IR_THREAD_WIDE) \
+      IR_SOURCELESS | IR_INLINE | IR_THREAD_WIDE, SOURCES) \
     /* resource, byte offset */ \
-    X(UNIFORM,          "uniform",          ANY,   "",    IR_SOURCELESS | IR_THREAD_WIDE) \
+    X(UNIFORM,          "uniform",          ANY,   "",    IR_SOURCELESS | IR_THREAD_WIDE, \
+      OPERANDS({NUMBER("resource", INDEX)}, {NUMBER("offset", DETAIL)}), \
+      .resources = CONSTANT_BUFFERS, .sort_key = 1) \
     /* A vertex attribute, or a flat input of a fragment shader: location. */ \
-    X(INPUT,            "input",            ANY,   "",    IR_SOURCELESS) \
-    X(SYSTEM,           "system",           ANY,   "",    IR_SOURCELESS) /* enum ir_system */ \
+    X(INPUT,            "input",            ANY,   "",    IR_SOURCELESS, \
+      OPERANDS({LOCATION}), .stages = IR_IN_VS | IR_IN_FS, .sort_key = 2) \
+    /* enum ir_system */ \
+    X(SYSTEM,           "system",           ANY,   "",    IR_SOURCELESS, \
+      OPERANDS({WORD("value", INDEX, systems)}), .sort_key = 3) \
     /* enum ir_barycentric */ \
-    X(BARYCENTRIC,      "barycentric",      ANY,   "",    IR_SOURCELESS) \
+    X(BARYCENTRIC,      "barycentric",      ANY,   "",    IR_SOURCELESS | IR_BARYCENTRICS, \
+      OPERANDS({WORD("mode", INDEX, barycentrics)}), .stages = IR_IN_FS, .sort_key = 4) \
     \
     X(FADD,             "fadd",             FLOAT, "ff", \
-      IR_PLAIN | IR_COMMUTATIVE | IR_POLYNOMIAL) \
+      IR_PLAIN | IR_COMMUTATIVE | IR_POLYNOMIAL, COMPUTE(output(x + y)), \
+      .alias = {"fsub", IR_FNEG}) \
     X(FMUL,             "fmul",             FLOAT, "ff", \
-      IR_PLAIN | IR_COMMUTATIVE | IR_POLYNOMIAL) \
+      IR_PLAIN | IR_COMMUTATIVE | IR_POLYNOMIAL, COMPUTE(output(x * y)), \
+      .alias = {"fdiv", IR_FRCP}) \
     X(FFMA,             "ffma",             FLOAT, "fff", \
-      IR_PLAIN | IR_COMMUTATIVE | IR_POLYNOMIAL) \
-    X(FLRP,             "flrp",             FLOAT, "fff", IR_PLAIN | IR_POLYNOMIAL) \
-    X(FNEG,             "fneg",             FLOAT, "f",   IR_PLAIN | IR_MODIFIER) \
-    X(FABS,             "fabs",             FLOAT, "f",   IR_PLAIN | IR_MODIFIER) \
-    X(FSAT,             "fsat",             FLOAT, "f",   IR_PLAIN | IR_MODIFIER) \
-    X(FSIGN,            "fsign",            FLOAT, "f",   IR_PLAIN) \
-    X(FMIN,             "fmin",             FLOAT, "ff",  IR_PLAIN | IR_COMMUTATIVE | IR_EXTREME) \
-    X(FMAX,             "fmax",             FLOAT, "ff",  IR_PLAIN | IR_COMMUTATIVE | IR_EXTREME) \
-    X(FFLOOR,           "ffloor",           FLOAT, "f",   IR_PLAIN) \
-    X(FCEIL,            "fceil",            FLOAT, "f",   IR_PLAIN) \
-    X(FTRUNC,           "ftrunc",           FLOAT, "f",   IR_PLAIN) \
-    X(FROUND_EVEN,      "fround_even",      FLOAT, "f",   IR_PLAIN) \
-    X(FFRACT,           "ffract",           FLOAT, "f",   IR_PLAIN) \
-    X(FRCP,             "frcp",             FLOAT, "f",   IR_PLAIN | IR_FUNCTION) \
-    X(FRSQ,             "frsq",             FLOAT, "f",   IR_PLAIN | IR_FUNCTION) \
-    X(FSQRT,            "fsqrt",            FLOAT, "f",   IR_PLAIN | IR_FUNCTION) \
-    X(FEXP2,            "fexp2",            FLOAT, "f",   IR_PLAIN | IR_FUNCTION) \
-    X(FLOG2,            "flog2",            FLOAT, "f",   IR_PLAIN | IR_FUNCTION) \
-    X(FSIN,             "fsin",             FLOAT, "f",   IR_PLAIN) \
-    X(FCOS,             "fcos",             FLOAT, "f",   IR_PLAIN) \
-    X(FPOW,             "fpow",             FLOAT, "ff",  IR_PLAIN | IR_FUNCTION) \
-    X(FAND,             "fand",             FLOAT, "ff",  IR_PLAIN | IR_COMMUTATIVE) \
-    X(FOR,              "for",              FLOAT, "ff",  IR_PLAIN | IR_COMMUTATIVE) \
-    X(FXOR,             "fxor",             FLOAT, "ff",  IR_PLAIN | IR_COMMUTATIVE) \
+      IR_PLAIN | IR_COMMUTATIVE | IR_POLYNOMIAL, COMPUTE(output(fmaf(x, y, z)))) \
+    X(FLRP,             "flrp",             FLOAT, "fff", IR_PLAIN | IR_POLYNOMIAL, \
+      COMPUTE(output(fmaf(z, y, input(output((1 - z) * x)))))) \
+    X(FNEG,             "fneg",             FLOAT, "f",   IR_PLAIN | IR_MODIFIER, \
+      COMPUTE(a ^ IR_SIGN_BIT), .never_rounds = true) \
+    X(FABS,             "fabs",             FLOAT, "f",   IR_PLAIN | IR_MODIFIER, \
+      COMPUTE(a & ~IR_SIGN_BIT), .never_rounds = true) \
+    X(FSAT,             "fsat",             FLOAT, "f",   IR_PLAIN | IR_MODIFIER, \
+      COMPUTE(x > 1 ? IR_FLOAT_ONE : x > 0 ? a : 0)) \
+    X(FSIGN,            "fsign",            FLOAT, "f",   IR_PLAIN, \
+      COMPUTE((a & IR_SIGN_BIT) | (x != 0 ? IR_FLOAT_ONE : 0))) \
+    X(FMIN,             "fmin",             FLOAT, "ff",  IR_PLAIN | IR_COMMUTATIVE | IR_EXTREME, \
+      COMPUTE(extreme(x, y, false)), .never_rounds = true) \
+    X(FMAX,             "fmax",             FLOAT, "ff",  IR_PLAIN | IR_COMMUTATIVE | IR_EXTREME, \
+      COMPUTE(extreme(x, y, true)), .never_rounds = true) \
+    X(FFLOOR,           "ffloor",           FLOAT, "f",   IR_PLAIN, \
+      COMPUTE(output(floorf(x)))) \
+    X(FCEIL,            "fceil",            FLOAT, "f",   IR_PLAIN, \
+      COMPUTE(output(ceilf(x)))) \
+    X(FTRUNC,           "ftrunc",           FLOAT, "f",   IR_PLAIN, \
+      COMPUTE(output(truncf(x)))) \
+    X(FROUND_EVEN,      "fround_even",      FLOAT, "f",   IR_PLAIN, \
+      COMPUTE(output(nearbyintf(x)))) \
+    X(FFRACT,           "ffract",           FLOAT, "f",   IR_PLAIN, \
+      COMPUTE(output(x - floorf(x)))) \
+    X(FRCP,             "frcp",             FLOAT, "f",   IR_PLAIN | IR_FUNCTION, \
+      COMPUTE(output(1 / x))) \
+    X(FRSQ,             "frsq",             FLOAT, "f",   IR_PLAIN | IR_FUNCTION, \
+      COMPUTE(output((float)(1 / sqrt((double)x))))) \
+    X(FSQRT,            "fsqrt",            FLOAT, "f",   IR_PLAIN | IR_FUNCTION, \
+      COMPUTE(output(sqrtf(x)))) \
+    X(FEXP2,            "fexp2",            FLOAT, "f",   IR_PLAIN | IR_FUNCTION, \
+      COMPUTE(output(exp2f(x)))) \
+    X(FLOG2,            "flog2",            FLOAT, "f",   IR_PLAIN | IR_FUNCTION, \
+      COMPUTE(output(log2f(x)))) \
+    X(FSIN,             "fsin",             FLOAT, "f",   IR_PLAIN, \
+      COMPUTE(output(sinf(x)))) \
+    X(FCOS,             "fcos",             FLOAT, "f",   IR_PLAIN, \
+      COMPUTE(output(cosf(x)))) \
+    X(FPOW,             "fpow",             FLOAT, "ff",  IR_PLAIN | IR_FUNCTION, \
+      COMPUTE(output(x < 0 ? NAN : powf(fabsf(x), y)))) \
+    X(FAND,             "fand",             FLOAT, "ff",  IR_PLAIN | IR_COMMUTATIVE, \
+      DEFINE(OP(B2F, OP(IAND, OP(FNEU, A, BITS(0)), OP(FNEU, B, BITS(0)))))) \
+    X(FOR,              "for",              FLOAT, "ff",  IR_PLAIN | IR_COMMUTATIVE, \
+      DEFINE(OP(B2F, OP(IOR, OP(FNEU, A, BITS(0)), OP(FNEU, B, BITS(0)))))) \
+    X(FXOR,             "fxor",             FLOAT, "ff",  IR_PLAIN | IR_COMMUTATIVE, \
+      DEFINE(OP(B2F, OP(IXOR, OP(FNEU, A, BITS(0)), OP(FNEU, B, BITS(0)))))) \
     \
-    X(FLT,              "flt",              BOOL,  "ff",  IR_PLAIN) \
-    X(FGE,              "fge",              BOOL,  "ff",  IR_PLAIN) \
-    X(FEQ,              "feq",              BOOL,  "ff",  IR_PLAIN | IR_COMMUTATIVE) \
-    X(FNEU,             "fneu",             BOOL,  "ff",  IR_PLAIN | IR_COMMUTATIVE) \
-    X(ILT,              "ilt",              BOOL,  "ii",  IR_PLAIN) \
-    X(IGE,              "ige",              BOOL,  "ii",  IR_PLAIN) \
-    X(IEQ,              "ieq",              BOOL,  "ii",  IR_PLAIN | IR_COMMUTATIVE) \
-    X(INE,              "ine",              BOOL,  "ii",  IR_PLAIN | IR_COMMUTATIVE) \
-    X(ULT,              "ult",              BOOL,  "uu",  IR_PLAIN) \
-    X(UGE,              "uge",              BOOL,  "uu",  IR_PLAIN) \
+    X(FLT,              "flt",              BOOL,  "ff",  IR_PLAIN, \
+      COMPUTE(truth(x < y))) \
+    X(FGE,              "fge",              BOOL,  "ff",  IR_PLAIN, \
+      COMPUTE(truth(x >= y))) \
+    X(FEQ,              "feq",              BOOL,  "ff",  IR_PLAIN | IR_COMMUTATIVE, \
+      COMPUTE(truth(x == y))) \
+    X(FNEU,             "fneu",             BOOL,  "ff",  IR_PLAIN | IR_COMMUTATIVE, \
+      COMPUTE(truth(x != y)), .alias = {"fne"}) \
+    X(ILT,              "ilt",              BOOL,  "ii",  IR_PLAIN, \
+      COMPUTE(truth(i < j))) \
+    X(IGE,              "ige",              BOOL,  "ii",  IR_PLAIN, \
+      COMPUTE(truth(i >= j))) \
+    X(IEQ,              "ieq",              BOOL,  "ii",  IR_PLAIN | IR_COMMUTATIVE, \
+      COMPUTE(truth(a == b))) \
+    X(INE,              "ine",              BOOL,  "ii",  IR_PLAIN | IR_COMMUTATIVE, \
+      COMPUTE(truth(a != b))) \
+    X(ULT,              "ult",              BOOL,  "uu",  IR_PLAIN, \
+      COMPUTE(truth(a < b))) \
+    X(UGE,              "uge",              BOOL,  "uu",  IR_PLAIN, \
+      COMPUTE(truth(a >= b))) \
     \
-    X(IADD,             "iadd",             INT,   "ii",  IR_PLAIN | IR_COMMUTATIVE) \
-    X(IMUL,             "imul",             INT,   "ii",  IR_PLAIN | IR_COMMUTATIVE | IR_PRODUCT) \
+    X(IADD,             "iadd",             INT,   "ii",  IR_PLAIN | IR_COMMUTATIVE, \
+      COMPUTE(a + b), .alias = {"isub", IR_INEG}) \
+    X(IMUL,             "imul",             INT,   "ii",  IR_PLAIN | IR_COMMUTATIVE | IR_PRODUCT, \
+      COMPUTE(a * b)) \
     X(IMUL_HIGH,        "imul_high",        INT,   "ii", \
-      IR_PLAIN | IR_COMMUTATIVE | IR_PRODUCT | IR_ON_BITS) \
+      IR_PLAIN | IR_COMMUTATIVE | IR_PRODUCT | IR_ON_BITS, \
+      COMPUTE((uint32_t)((int64_t)i * j >> 32))) \
     X(UMUL_HIGH,        "umul_high",        UINT,  "uu", \
-      IR_PLAIN | IR_COMMUTATIVE | IR_PRODUCT | IR_ON_BITS) \
-    X(INEG,             "ineg",             INT,   "i",   IR_PLAIN | IR_MODIFIER) \
-    X(IABS,             "iabs",             INT,   "i",   IR_PLAIN | IR_MODIFIER) \
-    X(IMIN,             "imin",             INT,   "ii",  IR_PLAIN | IR_COMMUTATIVE | IR_EXTREME) \
-    X(IMAX,             "imax",             INT,   "ii",  IR_PLAIN | IR_COMMUTATIVE | IR_EXTREME) \
-    X(UMIN,             "umin",             UINT,  "uu",  IR_PLAIN | IR_COMMUTATIVE | IR_EXTREME) \
-    X(UMAX,             "umax",             UINT,  "uu",  IR_PLAIN | IR_COMMUTATIVE | IR_EXTREME) \
-    X(IDIV,             "idiv",             INT,   "ii",  IR_PLAIN | IR_DIVISION) \
-    X(IREM,             "irem",             INT,   "ii",  IR_PLAIN | IR_DIVISION) \
-    X(UDIV,             "udiv",             UINT,  "uu",  IR_PLAIN | IR_DIVISION) \
-    X(UMOD,             "umod",             UINT,  "uu",  IR_PLAIN | IR_DIVISION) \
+      IR_PLAIN | IR_COMMUTATIVE | IR_PRODUCT | IR_ON_BITS, \
+      COMPUTE((uint32_t)((uint64_t)a * b >> 32))) \
+    X(INEG,             "ineg",             INT,   "i",   IR_PLAIN | IR_MODIFIER, \
+      COMPUTE(-a)) \
+    X(IABS,             "iabs",             INT,   "i",   IR_PLAIN | IR_MODIFIER, \
+      COMPUTE(i < 0 ? -a : a)) \
+    X(IMIN,             "imin",             INT,   "ii",  IR_PLAIN | IR_COMMUTATIVE | IR_EXTREME, \
+      COMPUTE(i < j ? a : b)) \
+    X(IMAX,             "imax",             INT,   "ii",  IR_PLAIN | IR_COMMUTATIVE | IR_EXTREME, \
+      COMPUTE(i > j ? a : b)) \
+    X(UMIN,             "umin",             UINT,  "uu",  IR_PLAIN | IR_COMMUTATIVE | IR_EXTREME, \
+      COMPUTE(a < b ? a : b)) \
+    X(UMAX,             "umax",             UINT,  "uu",  IR_PLAIN | IR_COMMUTATIVE | IR_EXTREME, \
+      COMPUTE(a > b ? a : b)) \
+    X(IDIV,             "idiv",             INT,   "ii",  IR_PLAIN | IR_DIVISION, \
+      COMPUTE(signed_quotient(i, j, false))) \
+    X(IREM,             "irem",             INT,   "ii",  IR_PLAIN | IR_DIVISION, \
+      COMPUTE(signed_quotient(i, j, true))) \
+    X(UDIV,             "udiv",             UINT,  "uu",  IR_PLAIN | IR_DIVISION, \
+      COMPUTE(b ? a / b : UINT32_MAX), .gives_index = true) \
+    X(UMOD,             "umod",             UINT,  "uu",  IR_PLAIN | IR_DIVISION, \
+      COMPUTE(b ? a % b : UINT32_MAX), .gives_index = true) \
     X(IAND,             "iand",             UINT,  "uu", \
-      IR_PLAIN | IR_COMMUTATIVE | IR_LOGIC | IR_ON_BITS) \
+      IR_PLAIN | IR_COMMUTATIVE | IR_LOGIC | IR_ON_BITS, COMPUTE(a & b)) \
     X(IOR,              "ior",              UINT,  "uu", \
-      IR_PLAIN | IR_COMMUTATIVE | IR_LOGIC | IR_ON_BITS) \
+      IR_PLAIN | IR_COMMUTATIVE | IR_LOGIC | IR_ON_BITS, COMPUTE(a | b)) \
     X(IXOR,             "ixor",             UINT,  "uu", \
-      IR_PLAIN | IR_COMMUTATIVE | IR_LOGIC | IR_ON_BITS) \
+      IR_PLAIN | IR_COMMUTATIVE | IR_LOGIC | IR_ON_BITS, COMPUTE(a ^ b)) \
     X(INOT,             "inot",             UINT,  "u", \
-      IR_PLAIN | IR_MODIFIER | IR_LOGIC | IR_ON_BITS) \
-    X(ISHL,             "ishl",             UINT,  "uu",  IR_PLAIN | IR_SHIFT | IR_ON_BITS) \
-    X(ISHR,             "ishr",             INT,   "iu",  IR_PLAIN | IR_SHIFT | IR_ON_BITS) \
-    X(USHR,             "ushr",             UINT,  "uu",  IR_PLAIN | IR_SHIFT | IR_ON_BITS) \
-    X(BITFIELD_REVERSE, "bitfield_reverse", UINT,  "u",   IR_PLAIN | IR_ON_BITS) \
-    X(BIT_COUNT,        "bit_count",        UINT,  "u",   IR_PLAIN | IR_ON_BITS) \
-    X(UFIND_MSB,        "ufind_msb",        INT,   "u",   IR_PLAIN | IR_ON_BITS) \
-    X(IFIND_MSB,        "ifind_msb",        INT,   "i",   IR_PLAIN | IR_ON_BITS) \
-    X(FIND_LSB,         "find_lsb",         INT,   "u",   IR_PLAIN | IR_ON_BITS) \
+      IR_PLAIN | IR_MODIFIER | IR_LOGIC | IR_ON_BITS, COMPUTE(~a)) \
+    X(ISHL,             "ishl",             UINT,  "uu",  IR_PLAIN | IR_SHIFT | IR_ON_BITS, \
+      COMPUTE(a << (b & 31))) \
+    X(ISHR,             "ishr",             INT,   "iu",  IR_PLAIN | IR_SHIFT | IR_ON_BITS, \
+      COMPUTE(shift_right(a, b & 31, true))) \
+    X(USHR,             "ushr",             UINT,  "uu",  IR_PLAIN | IR_SHIFT | IR_ON_BITS, \
+      COMPUTE(a >> (b & 31)), .gives_index = true) \
+    X(BITFIELD_REVERSE, "bitfield_reverse", UINT,  "u",   IR_PLAIN | IR_ON_BITS, \
+      COMPUTE(reverse_bits(a))) \
+    X(BIT_COUNT,        "bit_count",        UINT,  "u",   IR_PLAIN | IR_ON_BITS, \
+      COMPUTE((uint32_t)__builtin_popcount(a))) \
+    X(UFIND_MSB,        "ufind_msb",        INT,   "u",   IR_PLAIN | IR_ON_BITS, \
+      COMPUTE(highest_bit(a))) \
+    X(IFIND_MSB,        "ifind_msb",        INT,   "i",   IR_PLAIN | IR_ON_BITS, \
+      COMPUTE(highest_bit(i < 0 ? ~a : a))) \
+    X(FIND_LSB,         "find_lsb",         INT,   "u",   IR_PLAIN | IR_ON_BITS, \
+      COMPUTE(a ? (uint32_t)__builtin_ctz(a) : UINT32_MAX)) \
     /* [value offset bits] */ \
-    X(UBFE,             "ubfe",             UINT,  "uuu", IR_PLAIN | IR_SHIFT | IR_ON_BITS) \
-    X(IBFE,             "ibfe",             INT,   "iuu", IR_PLAIN | IR_SHIFT | IR_ON_BITS) \
+    X(UBFE,             "ubfe",             UINT,  "uuu", IR_PLAIN | IR_SHIFT | IR_ON_BITS, \
+      COMPUTE(field(a, b, c, false)), .gives_index = true) \
+    X(IBFE,             "ibfe",             INT,   "iuu", IR_PLAIN | IR_SHIFT | IR_ON_BITS, \
+      COMPUTE(field(a, b, c, true))) \
     /* [bits offset] */ \
-    X(BFM,              "bfm",              UINT,  "uu",  IR_PLAIN | IR_ON_BITS) \
+    X(BFM,              "bfm",              UINT,  "uu",  IR_PLAIN | IR_ON_BITS, \
+      COMPUTE(((1u << (a & 31)) - 1) << (b & 31))) \
     /* [mask insert base] */ \
-    X(BFI,              "bfi",              UINT,  "uuu", IR_PLAIN | IR_ON_BITS) \
+    X(BFI,              "bfi",              UINT,  "uuu", IR_PLAIN | IR_ON_BITS, \
+      COMPUTE(a ? (b << __builtin_ctz(a) & a) | (c & ~a) : c)) \
     /* [word which] */ \
-    X(EXTRACT_U8,       "extract_u8",       UINT,  "uu",  IR_PLAIN | IR_ON_BITS) \
-    X(EXTRACT_I8,       "extract_i8",       INT,   "uu",  IR_PLAIN | IR_ON_BITS) \
-    X(EXTRACT_U16,      "extract_u16",      UINT,  "uu",  IR_PLAIN | IR_ON_BITS) \
-    X(EXTRACT_I16,      "extract_i16",      INT,   "uu",  IR_PLAIN | IR_ON_BITS) \
+    X(EXTRACT_U8,       "extract_u8",       UINT,  "uu",  IR_PLAIN | IR_ON_BITS, \
+      COMPUTE(field(a, 8 * b, 8, false)), .gives_index = true) \
+    X(EXTRACT_I8,       "extract_i8",       INT,   "uu",  IR_PLAIN | IR_ON_BITS, \
+      COMPUTE(field(a, 8 * b, 8, true))) \
+    X(EXTRACT_U16,      "extract_u16",      UINT,  "uu",  IR_PLAIN | IR_ON_BITS, \
+      COMPUTE(field(a, 16 * b, 16, false)), .gives_index = true) \
+    X(EXTRACT_I16,      "extract_i16",      INT,   "uu",  IR_PLAIN | IR_ON_BITS, \
+      COMPUTE(field(a, 16 * b, 16, true))) \
     \
-    X(F2I,              "f2i32",            INT,   "f",   IR_PLAIN) \
-    X(F2U,              "f2u32",            UINT,  "f",   IR_PLAIN) \
-    X(I2F,              "i2f32",            FLOAT, "i",   IR_PLAIN) \
-    X(U2F,              "u2f32",            FLOAT, "u",   IR_PLAIN) \
-    X(B2F,              "b2f32",            FLOAT, "b",   IR_PLAIN) \
-    X(B2I,              "b2i32",            INT,   "b",   IR_PLAIN) \
-    X(PACK_HALF,        "pack_half_2x16_split", UINT,  "ff",  IR_PLAIN) \
-    X(UNPACK_HALF_X,    "unpack_half_2x16_split_x", FLOAT, "u",   IR_PLAIN | IR_ON_BITS) \
-    X(UNPACK_HALF_Y,    "unpack_half_2x16_split_y", FLOAT, "u",   IR_PLAIN | IR_ON_BITS) \
-    X(BCSEL,            "bcsel",            ANY,   "baa", IR_PLAIN) \
+    X(F2I,              "f2i32",            INT,   "f",   IR_PLAIN, \
+      COMPUTE(to_signed(x)), .alias = {"f2i"}) \
+    X(F2U,              "f2u32",            UINT,  "f",   IR_PLAIN, \
+      COMPUTE(to_unsigned(x)), .alias = {"f2u"}, .gives_index = true) \
+    X(I2F,              "i2f32",            FLOAT, "i",   IR_PLAIN, \
+      COMPUTE(ir_as_bits((float)i)), .alias = {"i2f"}) \
+    X(U2F,              "u2f32",            FLOAT, "u",   IR_PLAIN, \
+      COMPUTE(ir_as_bits((float)a)), .alias = {"u2f"}) \
+    X(B2F,              "b2f32",            FLOAT, "b",   IR_PLAIN, \
+      COMPUTE(a ? IR_FLOAT_ONE : 0), .alias = {"b2f"}) \
+    X(B2I,              "b2i32",            INT,   "b",   IR_PLAIN, \
+      COMPUTE(a != 0), .alias = {"b2i"}, .gives_index = true) \
+    X(PACK_HALF,        "pack_half_2x16_split", UINT,  "ff",  IR_PLAIN, \
+      COMPUTE(ir_float_to_half(a) | (uint32_t)ir_float_to_half(b) << 16)) \
+    X(UNPACK_HALF_X,    "unpack_half_2x16_split_x", FLOAT, "u",   IR_PLAIN | IR_ON_BITS, \
+      COMPUTE(ir_half_to_float((uint16_t)a))) \
+    X(UNPACK_HALF_Y,    "unpack_half_2x16_split_y", FLOAT, "u",   IR_PLAIN | IR_ON_BITS, \
+      COMPUTE(ir_half_to_float((uint16_t)(a >> 16)))) \
+    X(BCSEL,            "bcsel",            ANY,   "baa", IR_PLAIN, \
+      COMPUTE(a ? b : c)) \
     \
-    X(FDDX,             "fddx",             FLOAT, "f",   IR_VALUE | IR_QUAD) \
-    X(FDDY,             "fddy",             FLOAT, "f",   IR_VALUE | IR_QUAD) \
-    X(FDDX_FINE,        "fddx_fine",        FLOAT, "f",   IR_VALUE | IR_QUAD) \
-    X(FDDY_FINE,        "fddy_fine",        FLOAT, "f",   IR_VALUE | IR_QUAD) \
+    X(FDDX,             "fddx",             FLOAT, "f",   IR_VALUE | IR_QUAD, SOURCES, \
+      .stages = IR_IN_FS | IR_IN_CS) \
+    X(FDDY,             "fddy",             FLOAT, "f",   IR_VALUE | IR_QUAD, SOURCES, \
+      .stages = IR_IN_FS | IR_IN_CS) \
+    X(FDDX_FINE,        "fddx_fine",        FLOAT, "f",   IR_VALUE | IR_QUAD, SOURCES, \
+      .stages = IR_IN_FS | IR_IN_CS) \
+    X(FDDY_FINE,        "fddy_fine",        FLOAT, "f",   IR_VALUE | IR_QUAD, SOURCES, \
+      .stages = IR_IN_FS | IR_IN_CS) \
     /* [x y] in sixteenths of a pixel, -8 to 7: 1 for no perspective. */ \
-    X(BARYCENTRIC_AT_OFFSET, "barycentric_at_offset", ANY,   "ii",  IR_VALUE) \
-    X(BARYCENTRIC_AT_SAMPLE, "barycentric_at_sample", ANY,   "i",   IR_VALUE) \
+    X(BARYCENTRIC_AT_OFFSET, "barycentric_at_offset", ANY,   "ii",  IR_VALUE | IR_BARYCENTRICS, \
+      OPERANDS({WORD("mode", INDEX, perspectives)}, {SOURCE("x", 0, INT)}, {SOURCE("y", 1, INT)}), \
+      .stages = IR_IN_FS) \
+    X(BARYCENTRIC_AT_SAMPLE, "barycentric_at_sample", ANY,   "i",   IR_VALUE | IR_BARYCENTRICS, \
+      OPERANDS({WORD("mode", INDEX, perspectives)}, {SOURCE("sample", 0, INT)}), \
+      .stages = IR_IN_FS) \
     /* [barycentric] location */ \
-    X(INTERPOLATE,      "interpolate",      FLOAT, "a",   IR_VALUE) \
+    X(INTERPOLATE,      "interpolate",      FLOAT, "a",   IR_VALUE, \
+      OPERANDS({LOCATION}, {SOURCE("barycentric", 0, ANY)}), .stages = IR_IN_FS) \
     /* [vector] which */ \
-    X(COMPONENT,        "component",        ANY,   "a",   IR_VALUE | IR_MODIFIER) \
+    X(COMPONENT,        "component",        ANY,   "a",   IR_VALUE | IR_MODIFIER, \
+      OPERANDS({SOURCE("vector", 0, ANY)}, {NUMBER("which", INDEX)})) \
     \
     /* [enum ir_texture_source] resource, union ir_texture */ \
-    X(TEXTURE,          "texture",          ANY,   "*",   IR_PURE | IR_VECTOR | IR_QUAD) \
+    X(TEXTURE,          "texture",          ANY,   "*",   IR_PURE | IR_VECTOR | IR_QUAD, \
+      OPERANDS({IMMEDIATE("kind", WORD, DETAIL, 4), .words = texture_kinds}, RESOURCE, \
+               NAMED("at", IR_TEXTURE_COORDINATE), MORE("y", 1), MORE("z", 2), MORE("w", 3), \
+               NAMED("lod", IR_TEXTURE_LOD), NAMED("reference", IR_TEXTURE_REFERENCE), \
+               NAMED("ddx", IR_TEXTURE_DDX), MORE("ddx_y", IR_TEXTURE_DDX + 1), \
+               MORE("ddx_z", IR_TEXTURE_DDX + 2), NAMED("ddy", IR_TEXTURE_DDY), \
+               MORE("ddy_y", IR_TEXTURE_DDY + 1), MORE("ddy_z", IR_TEXTURE_DDY + 2), \
+               ELEMENT(IR_TEXTURE_RESOURCE), \
+               {IMMEDIATE("sampler", NUMBER, DETAIL + 6, 8), OPTIONAL, LABELLED}, \
+               NAMED("sampler_index", IR_TEXTURE_SAMPLER), \
+               {IMMEDIATE("gather", NUMBER, DETAIL + 4, 2), OPTIONAL, LABELLED}, \
+               {IMMEDIATE("offset_u", SIGNED, DETAIL + 14, 4), OPTIONAL, LABELLED}, \
+               {IMMEDIATE("offset_v", SIGNED, DETAIL + 18, 4), OPTIONAL, LABELLED}, \
+               {IMMEDIATE("offset_r", SIGNED, DETAIL + 22, 4), OPTIONAL, LABELLED}), \
+      .resources = KIND(TEXTURE) | KIND(IMAGE)) \
     /* [enum ir_memory_source] resource; an atomic's detail is an enum ir_atomic */ \
-    X(LOAD_UBO,         "load_ubo",         ANY,   "*",   IR_PURE | IR_VECTOR | IR_BUFFER) \
-    X(LOAD_MEMORY,      "load_memory",      ANY,   "*",   IR_VECTOR | IR_BUFFER | IR_MUTABLE) \
-    X(STORE_MEMORY,     "store_memory",     VOID,  "*",   IR_EFFECT | IR_BUFFER | IR_MUTABLE) \
+    X(LOAD_UBO,         "load_ubo",         ANY,   "*", \
+      IR_PURE | IR_VECTOR | IR_BUFFER | IR_LOAD, \
+      OPERANDS(RESOURCE, OFFSET, ELEMENT(IR_MEMORY_RESOURCE)), .resources = CONSTANT_BUFFERS) \
+    X(LOAD_MEMORY,      "load_memory",      ANY,   "*", \
+      IR_VECTOR | IR_BUFFER | IR_MUTABLE | IR_LOAD, \
+      OPERANDS(RESOURCE, OFFSET, ELEMENT(IR_MEMORY_RESOURCE)), .resources = MEMORY) \
+    X(STORE_MEMORY,     "store_memory",     VOID,  "*",   IR_EFFECT | IR_BUFFER | IR_MUTABLE, \
+      OPERANDS(RESOURCE, OFFSET, DATA(IR_MEMORY_DATA), MORE("data_y", IR_MEMORY_DATA + 1), \
+               MORE("data_z", IR_MEMORY_DATA + 2), MORE("data_w", IR_MEMORY_DATA + 3), \
+               ELEMENT(IR_MEMORY_RESOURCE)), \
+      .resources = MEMORY) \
     X(ATOMIC,           "atomic",           ANY,   "*", \
-      IR_EFFECT | IR_VECTOR | IR_BUFFER | IR_MUTABLE) \
+      IR_EFFECT | IR_VECTOR | IR_BUFFER | IR_MUTABLE, \
+      OPERANDS({WORD("operation", DETAIL, atomics)}, RESOURCE, OFFSET, DATA(IR_MEMORY_DATA), \
+               MORE("data_y", IR_MEMORY_DATA + 1), ELEMENT(IR_MEMORY_RESOURCE)), \
+      .resources = MEMORY) \
     X(BUFFER_SIZE,      "buffer_size",      ANY,   "*", \
-      IR_PURE | IR_VECTOR | IR_BUFFER | IR_MUTABLE) \
+      IR_PURE | IR_VECTOR | IR_BUFFER | IR_MUTABLE, \
+      OPERANDS(RESOURCE, NAMED("offset", IR_MEMORY_OFFSET), ELEMENT(IR_MEMORY_RESOURCE)), \
+      .resources = KIND(STORAGE)) \
     /* [enum ir_image_source] resource; an atomic's detail is an enum ir_atomic */ \
-    X(LOAD_IMAGE,       "load_image",       ANY,   "*",   IR_VECTOR | IR_IMAGE | IR_MUTABLE) \
-    X(STORE_IMAGE,      "store_image",      VOID,  "*",   IR_EFFECT | IR_IMAGE | IR_MUTABLE) \
+    X(LOAD_IMAGE,       "load_image",       ANY,   "*", \
+      IR_VECTOR | IR_IMAGE | IR_MUTABLE | IR_LOAD, \
+      OPERANDS(RESOURCE, TEXEL, ELEMENT(IR_IMAGE_RESOURCE)), .resources = KIND(IMAGE)) \
+    X(STORE_IMAGE,      "store_image",      VOID,  "*",   IR_EFFECT | IR_IMAGE | IR_MUTABLE, \
+      OPERANDS(RESOURCE, TEXEL, DATA(IR_IMAGE_DATA), MORE("data_y", IR_IMAGE_DATA + 1), \
+               MORE("data_z", IR_IMAGE_DATA + 2), MORE("data_w", IR_IMAGE_DATA + 3), \
+               ELEMENT(IR_IMAGE_RESOURCE)), \
+      .resources = KIND(IMAGE)) \
     X(IMAGE_ATOMIC,     "image_atomic",     ANY,   "*", \
-      IR_EFFECT | IR_VECTOR | IR_IMAGE | IR_MUTABLE) \
-    X(BARRIER,          "barrier",          VOID,  "",    IR_EFFECT | IR_FENCE) \
-    X(MEMORY_BARRIER,   "memory_barrier",   VOID,  "",    IR_EFFECT | IR_FENCE) \
+      IR_EFFECT | IR_VECTOR | IR_IMAGE | IR_MUTABLE, \
+      OPERANDS({WORD("operation", DETAIL, atomics)}, RESOURCE, TEXEL, DATA(IR_IMAGE_DATA), \
+               MORE("data_y", IR_IMAGE_DATA + 1), ELEMENT(IR_IMAGE_RESOURCE)), \
+      .resources = KIND(IMAGE)) \
+    X(BARRIER,          "barrier",          VOID,  "",    IR_EFFECT | IR_FENCE, SOURCES, \
+      .stages = IR_IN_TCS | IR_IN_CS) \
+    X(MEMORY_BARRIER,   "memory_barrier",   VOID,  "",    IR_EFFECT | IR_FENCE, SOURCES) \
     \
     /* [element] or [element value]: variable, member. Past the end, a load gives the last \
      * element and a store does nothing. */ \
-    X(LOAD_VARIABLE,    "load_variable",    ANY,   "u",   0) \
-    X(STORE_VARIABLE,   "store_variable",   VOID,  "ua",  IR_EFFECT) \
+    X(LOAD_VARIABLE,    "load_variable",    ANY,   "u",   IR_VARIABLE, \
+      OPERANDS(VARIABLE)) \
+    X(STORE_VARIABLE,   "store_variable",   VOID,  "ua",  IR_EFFECT | IR_VARIABLE, \
+      OPERANDS(VARIABLE, DATA(1))) \
     \
     /* [value] location. Outside all control flow, once per location; in a geometry shader, \
      * in the block of the `emit_vertex` that takes it. */ \
-    X(OUTPUT,           "output",           VOID,  "a",   IR_EFFECT) \
+    X(OUTPUT,           "output",           VOID,  "a",   IR_EFFECT, \
+      OPERANDS({LOCATION}, {SOURCE("data", 0, ANY)}), \
+      .stages = IR_IN_VS | IR_IN_TES | IR_IN_GS | IR_IN_FS) \
     /* [enum ir_entry_source] location, slots that IR_ENTRY_SLOT may reach. They stay within one \
      * slot. With no vertex, the location is one of the patch. Inputs of the geometry and \
      * tessellation stages; outputs of the tessellation control stage. */ \
-    X(LOAD_INPUT,       "load_input",       ANY,   "*",   IR_PURE | IR_VECTOR | IR_ENTRY) \
-    X(LOAD_OUTPUT,      "load_output",      ANY,   "*",   IR_VECTOR | IR_ENTRY) \
-    X(STORE_OUTPUT,     "store_output",     VOID,  "*",   IR_EFFECT | IR_ENTRY) \
+    X(LOAD_INPUT,       "load_input",       ANY,   "*", \
+      IR_PURE | IR_VECTOR | IR_ENTRY | IR_LOAD, OPERANDS(ENTRY, SLOTS), \
+      .stages = IR_IN_TCS | IR_IN_TES | IR_IN_GS) \
+    X(LOAD_OUTPUT,      "load_output",      ANY,   "*",   IR_VECTOR | IR_ENTRY | IR_LOAD, \
+      OPERANDS(ENTRY, SLOTS), .stages = IR_IN_TCS) \
+    X(STORE_OUTPUT,     "store_output",     VOID,  "*",   IR_EFFECT | IR_ENTRY, \
+      OPERANDS(ENTRY, NAMED("data", IR_ENTRY_DATA), MORE("data_y", IR_ENTRY_DATA + 1), \
+               MORE("data_z", IR_ENTRY_DATA + 2), MORE("data_w", IR_ENTRY_DATA + 3), SLOTS), \
+      .stages = IR_IN_TCS) \
     /* [vertices emitted so far] stream. The vertex must be below the declared maximum. */ \
-    X(EMIT_VERTEX,      "emit_vertex",      VOID,  "u",   IR_EFFECT) \
+    X(EMIT_VERTEX,      "emit_vertex",      VOID,  "u",   IR_EFFECT, \
+      OPERANDS({SOURCE("vertex", 0, UINT)}, {NUMBER("stream", INDEX), OPTIONAL, LABELLED}), \
+      .stages = IR_IN_GS) \
     /* [vertices emitted, then the words of control data (cut or stream bits), if any]. The \
      * last instruction of a geometry shader. */ \
-    X(END_VERTICES,     "end_vertices",     VOID,  "*",   IR_EFFECT) \
+    X(END_VERTICES,     "end_vertices",     VOID,  "*",   IR_EFFECT | IR_VARIADIC, SOURCES, \
+      .stages = IR_IN_GS) \
     /* render target */ \
-    X(LOAD_TARGET,      "load_target",      ANY,   "",    IR_PURE | IR_VECTOR) \
+    X(LOAD_TARGET,      "load_target",      ANY,   "",    IR_PURE | IR_VECTOR, \
+      OPERANDS({NUMBER("target", INDEX)}), .stages = IR_IN_FS) \
     /* The channel goes on, for its neighbours' derivatives, but writes nothing any more. */ \
-    X(DISCARD_IF,       "discard_if",       VOID,  "b",   IR_EFFECT) \
+    X(DISCARD_IF,       "discard_if",       VOID,  "b",   IR_EFFECT, SOURCES, .stages = IR_IN_FS) \
     \
-    X(IF,               "if",               VOID,  "b",   IR_MARKER) \
-    X(ELSE,             "else",             VOID,  "",    IR_MARKER) \
-    X(END_IF,           "end_if",           VOID,  "",    IR_MARKER) \
-    X(LOOP,             "loop",             VOID,  "",    IR_MARKER) \
-    X(BREAK_IF,         "break_if",         VOID,  "b",   IR_MARKER) \
-    X(END_LOOP,         "end_loop",         VOID,  "",    IR_MARKER) \
-    X(PHI,              "phi",              ANY,   "*",   0) \
-    X(END,              "end",              VOID,  "",    IR_MARKER)
+    X(IF,               "if",               VOID,  "b",   IR_MARKER, SOURCES) \
+    X(ELSE,             "else",             VOID,  "",    IR_MARKER, SOURCES) \
+    X(END_IF,           "end_if",           VOID,  "",    IR_MARKER, SOURCES) \
+    X(LOOP,             "loop",             VOID,  "",    IR_MARKER, SOURCES) \
+    X(BREAK_IF,         "break_if",         VOID,  "b",   IR_MARKER, SOURCES) \
+    X(END_LOOP,         "end_loop",         VOID,  "",    IR_MARKER, SOURCES) \
+    X(PHI,              "phi",              ANY,   "*",   IR_VARIADIC, SOURCES) \
+    X(END,              "end",              VOID,  "",    IR_MARKER, SOURCES)
 // clang-format on
 
 enum ir_op {
-#define X(constant, name, result, sources, properties) IR_##constant,
+#define X(constant, ...) IR_##constant,
     IR_OPCODES(X)
 #undef X
         IR_OP_COUNT
+};
+
+/* A node of a definition: an operation, a constant (IR_CONST, with its bits in `value`), or a
+ * source of the opcode being defined (IR_NOP, with its number in `value`). */
+struct ir_term {
+    uint8_t op;
+    uint32_t value;
+    const struct ir_term *operands[3];
 };
 
 struct ir_op_info {
@@ -244,6 +427,20 @@ struct ir_op_info {
     const char *sources;
     uint8_t source_count; /* Not for lists. */
     uint8_t result;       /* enum ir_type */
+
+    /* The rest are optional. */
+    uint8_t stages;    /* enum ir_stage_mask: where it exists. 0 stands for everywhere. */
+    uint8_t resources; /* If `index` is a resource: a bit for each kind that it may be. */
+    uint8_t sort_key;  /* Of a floating value: its place among the others in sorted text. */
+    bool never_rounds; /* A float result that is always exact. */
+    bool gives_index;  /* An address made of its result is taken not to be negative. */
+    /* Another name for it in rules. `second`, if set, is first applied to the second operand. */
+    struct ir_alias {
+        const char *name;
+        uint8_t second;
+    } alias;
+
+    const struct ir_term *definition; /* From DEFINE, or NULL. */
 };
 
 extern const struct ir_op_info ir_ops[IR_OP_COUNT];

@@ -231,7 +231,7 @@ static int compare_floating(const void *left, const void *right, void *argument)
     const struct ir_inst *insts = argument;
     const struct ir_inst *a = &insts[*(const ir_ref *)left], *b = &insts[*(const ir_ref *)right];
     if (a->op != b->op)
-        return a->op - b->op;
+        return ir_ops[a->op].sort_key - ir_ops[b->op].sort_key;
     if (a->index != b->index)
         return a->index < b->index ? -1 : 1;
     if (a->detail != b->detail)

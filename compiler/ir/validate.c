@@ -8,53 +8,6 @@
 
 #include <stdarg.h>
 
-#define BIT(number) (1u << (number))
-enum {
-    VS = BIT(STAGE_VERTEX),
-    TCS = BIT(STAGE_TESS_CONTROL),
-    TES = BIT(STAGE_TESS_EVALUATION),
-    GS = BIT(STAGE_GEOMETRY),
-    FS = BIT(STAGE_FRAGMENT),
-    CS = BIT(STAGE_COMPUTE),
-    CONSTANT_BUFFERS =
-        BIT(IR_RESOURCE_UNIFORMS) | BIT(IR_RESOURCE_UNIFORM_BLOCK) | BIT(IR_RESOURCE_TABLE),
-    MEMORY = BIT(IR_RESOURCE_STORAGE) | BIT(IR_RESOURCE_COUNTERS) | BIT(IR_RESOURCE_SHARED),
-};
-
-/* 0 stands for every stage, and for no resource. */
-static const struct {
-    uint8_t stages, resources;
-} legality[IR_OP_COUNT] = {
-    [IR_UNIFORM] = {0, CONSTANT_BUFFERS},
-    [IR_INPUT] = {VS | FS, 0},
-    [IR_BARYCENTRIC] = {FS, 0},
-    [IR_FDDX] = {FS | CS, 0},
-    [IR_FDDY] = {FS | CS, 0},
-    [IR_FDDX_FINE] = {FS | CS, 0},
-    [IR_FDDY_FINE] = {FS | CS, 0},
-    [IR_BARYCENTRIC_AT_OFFSET] = {FS, 0},
-    [IR_BARYCENTRIC_AT_SAMPLE] = {FS, 0},
-    [IR_INTERPOLATE] = {FS, 0},
-    [IR_TEXTURE] = {0, BIT(IR_RESOURCE_TEXTURE) | BIT(IR_RESOURCE_IMAGE)},
-    [IR_LOAD_UBO] = {0, CONSTANT_BUFFERS},
-    [IR_LOAD_MEMORY] = {0, MEMORY},
-    [IR_STORE_MEMORY] = {0, MEMORY},
-    [IR_ATOMIC] = {0, MEMORY},
-    [IR_BUFFER_SIZE] = {0, BIT(IR_RESOURCE_STORAGE)},
-    [IR_LOAD_IMAGE] = {0, BIT(IR_RESOURCE_IMAGE)},
-    [IR_STORE_IMAGE] = {0, BIT(IR_RESOURCE_IMAGE)},
-    [IR_IMAGE_ATOMIC] = {0, BIT(IR_RESOURCE_IMAGE)},
-    [IR_BARRIER] = {TCS | CS, 0},
-    [IR_OUTPUT] = {VS | TES | GS | FS, 0},
-    [IR_LOAD_INPUT] = {TCS | TES | GS, 0},
-    [IR_LOAD_OUTPUT] = {TCS, 0},
-    [IR_STORE_OUTPUT] = {TCS, 0},
-    [IR_EMIT_VERTEX] = {GS, 0},
-    [IR_END_VERTICES] = {GS, 0},
-    [IR_LOAD_TARGET] = {FS, 0},
-    [IR_DISCARD_IF] = {FS, 0},
-};
-
 struct place {
     ir_ref block; /* The marker that opened the arm or body that holds the instruction, or 0. */
     ir_ref end;   /* Of a marker that opens a block: the marker that closes it. */
@@ -97,7 +50,7 @@ static void check_operands(const struct validator *validator, const struct ir_in
     }
     struct ir_inst rest = *inst;
     struct ir_operand operand;
-    bool is_plain_list = inst->op == IR_PHI || inst->op == IR_END_VERTICES;
+    bool is_plain_list = ir_op_is(inst->op, IR_VARIADIC);
     for (unsigned which = 0; !is_plain_list && ir_operand_of(inst->op, which, &operand); which++) {
         if (operand.kind == IR_OPERAND_SOURCE) {
             bool present = ir_source(validator->shader, inst, operand.place) != IR_NONE;
@@ -191,11 +144,6 @@ static void check_nesting(struct validator *validator)
     places[IR_NONE].end = validator->shader->count;
 }
 
-static bool gives_barycentrics(unsigned op)
-{
-    return op == IR_BARYCENTRIC || op == IR_BARYCENTRIC_AT_OFFSET || op == IR_BARYCENTRIC_AT_SAMPLE;
-}
-
 /* `where` is the place at which the value is read: for a phi, the end of one way into it. */
 static void check_source(const struct validator *validator, ir_ref value, ir_ref where)
 {
@@ -210,7 +158,7 @@ static void check_source(const struct validator *validator, ir_ref value, ir_ref
             "%%%u is out of scope", value);
     REQUIRE(ir_op_is(source->op, IR_VECTOR) == (user->op == IR_COMPONENT),
             "%%%u: `component` reads vectors, and nothing else does", value);
-    REQUIRE(gives_barycentrics(source->op) == (user->op == IR_INTERPOLATE),
+    REQUIRE(ir_op_is(source->op, IR_BARYCENTRICS) == (user->op == IR_INTERPOLATE),
             "%%%u: `interpolate` reads barycentrics, and nothing else does", value);
 }
 
@@ -263,7 +211,7 @@ static const struct ir_resource *check_resource(const struct validator *validato
             inst->index);
     const struct ir_resource *resource = &program->resources.items[inst->index];
     REQUIRE(resource->kind <= IR_RESOURCE_IMAGE &&
-                legality[inst->op].resources & BIT(resource->kind),
+                ir_ops[inst->op].resources & 1u << resource->kind,
             "resource %u is of the wrong kind", inst->index);
     REQUIRE(resource->kind != IR_RESOURCE_SHARED || validator->shader->stage == STAGE_COMPUTE,
             "only a CS has shared memory");
@@ -363,22 +311,21 @@ static void check_vertex_block(struct validator *validator, unsigned op)
 
 static unsigned system_stages(enum ir_system value)
 {
-    return value <= IR_DRAW_ID             ? VS
-           : value == IR_PRIMITIVE_ID      ? TCS | TES | GS
-           : value == IR_INVOCATION_ID     ? TCS | GS
-           : value <= IR_TESS_COORD_Z      ? TES
-           : value <= IR_HELPER_INVOCATION ? FS
-                                           : CS;
+    return value <= IR_DRAW_ID             ? IR_IN_VS
+           : value == IR_PRIMITIVE_ID      ? IR_IN_TCS | IR_IN_TES | IR_IN_GS
+           : value == IR_INVOCATION_ID     ? IR_IN_TCS | IR_IN_GS
+           : value <= IR_TESS_COORD_Z      ? IR_IN_TES
+           : value <= IR_HELPER_INVOCATION ? IR_IN_FS
+                                           : IR_IN_CS;
 }
 
 static void check_meaning(struct validator *validator, const struct ir_inst *inst)
 {
     const struct ir_shader *shader = validator->shader;
-    unsigned stages =
-        inst->op == IR_SYSTEM ? system_stages(inst->index) : legality[inst->op].stages;
-    REQUIRE(!stages || stages & BIT(shader->stage), "this stage cannot have it");
+    unsigned stages = inst->op == IR_SYSTEM ? system_stages(inst->index) : ir_ops[inst->op].stages;
+    REQUIRE(!stages || stages & 1u << shader->stage, "this stage cannot have it");
     const struct ir_resource *resource =
-        legality[inst->op].resources ? check_resource(validator, inst) : NULL;
+        ir_ops[inst->op].resources ? check_resource(validator, inst) : NULL;
     switch (inst->op) {
     case IR_UNIFORM: REQUIRE(inst->detail % 4 == 0, "its offset is no multiple of 4"); break;
     case IR_INPUT:

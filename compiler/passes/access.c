@@ -178,14 +178,6 @@ static bool is_never_negative(const struct ir_shader *shader, ir_ref value, unsi
         return false;
     switch (inst->op) {
     case IR_SYSTEM: return inst->index != IR_FIRST_VERTEX;
-    case IR_USHR:
-    case IR_UDIV:
-    case IR_UMOD:
-    case IR_UBFE:
-    case IR_EXTRACT_U8:
-    case IR_EXTRACT_U16:
-    case IR_F2U:
-    case IR_B2I: return true;
     case IR_IAND:
     case IR_UMIN:
     case IR_IMAX:
@@ -208,7 +200,7 @@ static bool is_never_negative(const struct ir_shader *shader, ir_ref value, unsi
         return is_never_negative(shader, counts ? next->src[next->src[0] == value] : inst->src[1],
                                  depth);
     }
-    default: return false;
+    default: return ir_ops[inst->op].gives_index;
     }
 }
 

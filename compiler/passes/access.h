@@ -30,12 +30,6 @@ struct access {
     uint32_t words;
 };
 
-static inline bool is_load(unsigned op)
-{
-    return op == IR_LOAD_UBO || op == IR_LOAD_MEMORY || op == IR_LOAD_IMAGE ||
-           op == IR_LOAD_INPUT || op == IR_LOAD_OUTPUT;
-}
-
 static inline bool writes_memory(unsigned op)
 {
     return (ir_op_is(op, IR_MUTABLE | IR_FENCE) && ir_op_is(op, IR_EFFECT)) ||

@@ -168,7 +168,7 @@ static uint32_t survey(struct combiner *combiner)
             combiner->last_derivative = at;
         if (inst->op == IR_COMPONENT)
             combiner->wanted[inst->src[0]] |= 1 << inst->index;
-        if (!is_load(inst->op) && !writes_memory(inst->op))
+        if (!ir_op_is(inst->op, IR_LOAD) && !writes_memory(inst->op))
             continue;
         struct visit *visit = NEW(pass->arena, struct visit);
         if (writes_memory(inst->op))
@@ -191,7 +191,7 @@ static bool find_known_words(struct combiner *combiner)
             *APPEND(combiner->pass->arena, combiner->loops) = at;
         else if (op == IR_END_LOOP)
             combiner->loops.count--;
-        else if (combiner->visits[at] && is_load(op))
+        else if (combiner->visits[at] && ir_op_is(op, IR_LOAD))
             any |= visit_load(combiner, combiner->visits[at]);
         else if (combiner->visits[at])
             visit_store(combiner, combiner->visits[at]);
@@ -213,11 +213,11 @@ static ir_ref visit(struct rebuild *rebuild, ir_ref at)
     struct visit **visits = rebuild->state;
     struct ir_inst inst = rebuild->old.insts[at];
     if (inst.op == IR_COMPONENT && visits[inst.src[0]] &&
-        is_load(rebuild->old.insts[inst.src[0]].op)) {
+        ir_op_is(rebuild->old.insts[inst.src[0]].op, IR_LOAD)) {
         rebuild_define(rebuild, at, rebuild_word(rebuild, visits[inst.src[0]], inst.index));
         return at + 1;
     }
-    if (!visits[at] || !is_load(inst.op))
+    if (!visits[at] || !ir_op_is(inst.op, IR_LOAD))
         return IR_NONE;
     if (visits[at]->needed) {
         ir_ref sources[IR_IMAGE_DATA];

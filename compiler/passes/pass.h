@@ -51,8 +51,9 @@ static inline unsigned instruction_cost(unsigned op)
 /* Whether it is cheap and harmless to run an instruction where its result is not wanted. */
 static inline bool can_speculate(unsigned op)
 {
-    return ir_op_is(op, IR_PURE) && !ir_op_is(op, IR_VECTOR) && op != IR_BARYCENTRIC_AT_OFFSET &&
-           op != IR_BARYCENTRIC_AT_SAMPLE;
+    /* Vectors take a message, and so do barycentrics other than those that a thread starts with. */
+    return ir_op_is(op, IR_PURE) &&
+           (!ir_op_is(op, IR_VECTOR | IR_BARYCENTRICS) || ir_op_is(op, IR_FLOATING));
 }
 
 /* A modifier is free, and a comparison has to set its flag where it is used. */
@@ -71,6 +72,7 @@ bool simplify(struct pass *pass);
 bool apply_main_rules(struct pass *pass);
 bool apply_rules_once(struct pass *pass);
 bool lower_extract_byte(struct pass *pass);
+bool lower_opcodes(struct pass *pass);
 bool remove_dead_code(struct pass *pass);
 bool flatten_branches(struct pass *pass);
 bool merge_branches(struct pass *pass);

@@ -88,7 +88,7 @@ static bool find_merges(struct pass *pass, struct store **stores)
             for (unsigned which = 0; which < store->access.words; which++)
                 store->data[which] = ir_source(shader, inst, IR_MEMORY_DATA + which);
             any |= pass_access(shader, &waiting, &store->access, store);
-        } else if (is_load(inst->op) || inst->op == IR_STORE_IMAGE) {
+        } else if (ir_op_is(inst->op, IR_LOAD) || inst->op == IR_STORE_IMAGE) {
             struct access access = describe_access(shader, inst);
             if (pass->analysis.uses[at])
                 pass_access(shader, &waiting, &access, NULL);

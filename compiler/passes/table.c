@@ -36,6 +36,7 @@ const struct pass_row pass_table[] = {
     PASS("regroup_selects", regroup_selects, FINISH, NONE, "let a predicate do a select"),
     PASS("hoist", hoist_invariants, FINISH, NONE, "move invariants out of loops"),
     PASS("delay_loads", delay_loads, FINISH, NONE, "keep large copies out of scratch"),
+    {"lower_opcodes", lower_opcodes, PHASE_FINISH, RULES_NONE, "expand what the GPU lacks", true},
     {"dead_code", remove_dead_code, PHASE_FINISH, RULES_NONE, "remove what nothing uses", true},
 };
 

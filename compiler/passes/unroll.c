@@ -54,8 +54,7 @@ static uint32_t unrolled_size(const struct counter *counter, struct loop_exit pl
             continue;
         if (inst->op == IR_LOOP)
             return 0;
-        if ((inst->op == IR_LOAD_VARIABLE || inst->op == IR_STORE_VARIABLE) &&
-            !ir_is_const(shader, inst->src[0]) &&
+        if (ir_op_is(inst->op, IR_VARIABLE) && !ir_is_const(shader, inst->src[0]) &&
             shader->variables.items[inst->index].lengths[inst->detail] == plan.trips - 1)
             limit = MOST_COST_WITH_ARRAYS;
         cost += unrolled_cost(counter, at);

@@ -6,7 +6,7 @@
 
 static inline bool accesses_variable(const struct ir_inst *inst)
 {
-    return inst->op == IR_LOAD_VARIABLE || inst->op == IR_STORE_VARIABLE;
+    return ir_op_is(inst->op, IR_VARIABLE);
 }
 
 static inline bool has_variables(struct pass *pass)

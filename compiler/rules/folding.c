@@ -43,8 +43,27 @@ static enum fold_loss loss_of_product(uint32_t a, uint32_t b, uint32_t product)
                                                                            : FOLD_ROUNDS;
 }
 
+/* Evaluates a term of a definition, and raises `loss` to the worst of its operations. */
+static uint32_t fold_term(const struct ir_term *term, const uint32_t sources[3],
+                          enum fold_loss *loss)
+{
+    if (ir_op_is(term->op, IR_LITERAL))
+        return term->op == IR_CONST ? term->value : sources[term->value];
+    uint32_t operands[3] = {0};
+    for (unsigned which = 0; which < ir_ops[term->op].source_count; which++)
+        operands[which] = fold_term(term->operands[which], sources, loss);
+    enum fold_loss own = fold_loss_of(term->op, operands[0], operands[1], operands[2]);
+    *loss = own > *loss ? own : *loss;
+    return ir_evaluate(term->op, operands[0], operands[1], operands[2]);
+}
+
 enum fold_loss fold_loss_of(unsigned op, uint32_t a, uint32_t b, uint32_t c)
 {
+    if (ir_ops[op].definition) {
+        enum fold_loss loss = FOLD_EXACT;
+        fold_term(ir_ops[op].definition, (uint32_t[]){a, b, c}, &loss);
+        return loss;
+    }
     if (ir_ops[op].result != IR_FLOAT)
         return FOLD_EXACT;
     uint32_t result = ir_evaluate(op, a, b, c);
@@ -62,10 +81,6 @@ enum fold_loss fold_loss_of(unsigned op, uint32_t a, uint32_t b, uint32_t c)
         return is_zero(result) ? FOLD_UNDERFLOWS : loss_of_product(a, result, IR_FLOAT_ONE);
     case IR_FPOW: return is_zero(result) && !is_zero(a) ? FOLD_UNDERFLOWS : FOLD_ROUNDS;
     case IR_FEXP2: return is_zero(result) ? FOLD_UNDERFLOWS : FOLD_ROUNDS;
-    case IR_FNEG:
-    case IR_FABS:
-    case IR_FMIN:
-    case IR_FMAX: return FOLD_EXACT;
-    default: return FOLD_ROUNDS;
+    default: return ir_ops[op].never_rounds ? FOLD_EXACT : FOLD_ROUNDS;
     }
 }

@@ -182,7 +182,9 @@ static struct range float_function(unsigned op, const struct range *a)
     }
     case IR_FLOG2:
         return floats(a->low >= 1 ? 0 : -INFINITY, a->high <= 1 ? 0 : INFINITY, defined, false);
-    default: return floats(-1, 1, is_finite(a), false);
+    case IR_FSIN:
+    case IR_FCOS: return floats(-1, 1, is_finite(a), false);
+    default: return anything;
     }
 }
 
@@ -214,17 +216,12 @@ static struct range float_operation(unsigned op, const struct range *a, const st
     case IR_FPOW:
         return floats(0, a->high <= 1 && b->low >= 0 ? 1 : INFINITY,
                       a->number && a->low >= 0 && b->number, false);
-    case IR_FAND:
-    case IR_FOR:
-    case IR_FXOR: return floats(0, 1, true, true);
     case IR_B2F: {
         struct range zero = range_of_constant(0), one = range_of_constant(IR_FLOAT_ONE);
         return either(&zero, &one);
     }
     case IR_I2F: return floats((float)a->least, (float)a->most, true, true);
     case IR_U2F: return floats((float)unsigned_least(a), (float)unsigned_most(a), true, true);
-    case IR_UNPACK_HALF_X:
-    case IR_UNPACK_HALF_Y: return anything;
     default: return float_function(op, a);
     }
 }
@@ -250,11 +247,13 @@ static struct range comparison(unsigned op, const struct range *a, const struct 
                      (b->least == b->most && b->least & ~a->possible);
         return op == IR_IEQ ? truth(equal, apart) : truth(apart, equal);
     }
-    default: {
+    case IR_ULT:
+    case IR_UGE: {
         bool below = unsigned_most(a) < unsigned_least(b);
         bool not_below = unsigned_least(a) >= unsigned_most(b);
         return op == IR_ULT ? truth(below, not_below) : truth(not_below, below);
     }
+    default: return truth(false, false);
     }
 }
 
@@ -360,13 +359,32 @@ static struct range integer_operation(unsigned op, const struct range *a, const 
     }
 }
 
+/* Returns one of `sources`, or `storage`. A source stays the same pointer, so that `x * x` within a
+ * definition is seen to be a square. */
+static const struct range *range_of_term(const struct ir_term *term,
+                                         const struct range *const sources[3],
+                                         struct range *storage)
+{
+    if (term->op == IR_NOP)
+        return sources[term->value];
+    struct range ranges[3];
+    const struct range *operands[3] = {&anything, &anything, &anything};
+    for (unsigned which = 0; which < ir_ops[term->op].source_count; which++)
+        operands[which] = range_of_term(term->operands[which], sources, &ranges[which]);
+    *storage = term->op == IR_CONST ? range_of_constant(term->value)
+                                    : range_of_operation(term->op, operands);
+    return storage;
+}
+
 struct range range_of_operation(unsigned op, const struct range *const sources[3])
 {
+    if (ir_ops[op].definition)
+        return *range_of_term(ir_ops[op].definition, sources, &(struct range){0});
     const struct range *a = sources[0], *b = sources[1], *c = sources[2];
     switch (ir_ops[op].result) {
     case IR_FLOAT: return float_operation(op, a, b, c);
     case IR_BOOL: return comparison(op, a, b);
-    case IR_ANY: return either(b, c);
+    case IR_ANY: return op == IR_BCSEL ? either(b, c) : anything;
     default: return integer_operation(op, a, b, c);
     }
 }

@@ -17,15 +17,9 @@ struct resolver {
 #define REJECT(resolver, term, ...) \
     reject_rule((resolver)->reader, (term)->token.start, __VA_ARGS__)
 
-/* Other names that NIR has, or had. `second` is applied to the second operand. */
-static const struct alias {
-    const char *name;
+/* What the name of a call stands for. `second`, if set, is applied to the second operand. */
+struct callee {
     uint8_t op, second;
-} aliases[] = {
-    {"b2f", IR_B2F, 0},         {"b2i", IR_B2I, 0},         {"f2i", IR_F2I, 0},
-    {"f2u", IR_F2U, 0},         {"i2f", IR_I2F, 0},         {"u2f", IR_U2F, 0},
-    {"fne", IR_FNEU, 0},        {"fsub", IR_FADD, IR_FNEG}, {"isub", IR_IADD, IR_INEG},
-    {"fdiv", IR_FMUL, IR_FRCP},
 };
 
 static const char *const questions[] = {
@@ -95,7 +89,7 @@ static int find_question(const struct term *term)
     return -1;
 }
 
-static struct alias find_opcode(const struct resolver *resolver, const struct term *term)
+static struct callee find_opcode(const struct resolver *resolver, const struct term *term)
 {
     const char *name = term->token.start;
     for (unsigned op = 0; op < IR_OP_COUNT; op++) {
@@ -104,11 +98,11 @@ static struct alias find_opcode(const struct resolver *resolver, const struct te
         if (!ir_op_is(op, IR_ARITHMETIC))
             REJECT(resolver, term, "`%s` is not arithmetic, so no rule can use it",
                    ir_ops[op].name);
-        return (struct alias){.op = op};
+        return (struct callee){.op = op};
     }
-    for (unsigned at = 0; at < ARRAY_LENGTH(aliases); at++) {
-        if (token_spells(&term->token, aliases[at].name))
-            return aliases[at];
+    for (unsigned op = 0; op < IR_OP_COUNT; op++) {
+        if (ir_ops[op].alias.name && token_spells(&term->token, ir_ops[op].alias.name))
+            return (struct callee){op, ir_ops[op].alias.second};
     }
     if (is_wrapper(term))
         REJECT(resolver, term, "`%.*s` goes around an operation within the pattern",
@@ -320,7 +314,7 @@ static uint8_t resolve_call(struct resolver *resolver, const struct term *term, 
         resolver->nodes[inner].fused |= is_call_of(term, "fused");
         return inner;
     }
-    struct alias opcode = find_opcode(resolver, term);
+    struct callee opcode = find_opcode(resolver, term);
     check_count(resolver, term, ir_ops[opcode.op].source_count);
     if (opcode.op == IR_BCSEL && type == IR_ANY)
         type = own_type(resolver, term);

@@ -23,8 +23,26 @@ static Z3_ast sum_is_safe(struct formula *formula, Z3_ast a, Z3_ast b, Z3_ast su
                NOT(IS_SET(BINARY(IR_FLT, allowed, error))));
 }
 
+/* Returns the value of a term of a definition, and adds the safety of its operations to `safe`. */
+static Z3_ast fold_term(struct formula *formula, const struct ir_term *term,
+                        const Z3_ast sources[3], Z3_ast *safe)
+{
+    if (ir_op_is(term->op, IR_LITERAL))
+        return term->op == IR_CONST ? WORD(term->value) : sources[term->value];
+    Z3_ast operands[3] = {0};
+    for (unsigned which = 0; which < ir_ops[term->op].source_count; which++)
+        operands[which] = fold_term(formula, term->operands[which], sources, safe);
+    *safe = ALL(*safe, fold_is_safe(formula, term->op, operands[0], operands[1], operands[2]));
+    return word_meaning(formula, term->op, operands[0], operands[1], operands[2]);
+}
+
 Z3_ast fold_is_safe(struct formula *formula, unsigned op, Z3_ast a, Z3_ast b, Z3_ast c)
 {
+    if (ir_ops[op].definition) {
+        Z3_ast safe = ALWAYS;
+        fold_term(formula, ir_ops[op].definition, (Z3_ast[]){a, b, c}, &safe);
+        return safe;
+    }
     if (ir_ops[op].result != IR_FLOAT)
         return ALWAYS;
     Z3_ast result = word_meaning(formula, op, a, b, c), finite = IS_FINITE(result);

@@ -296,9 +296,6 @@ Z3_ast float_meaning(struct formula *formula, unsigned op, Z3_ast a, Z3_ast b, Z
     case IR_FSIGN: return with_sign_of(formula, a, MAGNITUDE(ONE_IF(NOT(IS_ZERO(a)))));
     case IR_FMIN: return extreme(formula, a, b, false);
     case IR_FMAX: return extreme(formula, a, b, true);
-    case IR_FAND: return ONE_IF(NOT(ANY(IS_ZERO(a), IS_ZERO(b))));
-    case IR_FOR: return ONE_IF(NOT(ALL(IS_ZERO(a), IS_ZERO(b))));
-    case IR_FXOR: return ONE_IF(Z(xor, IS_ZERO(a), IS_ZERO(b)));
     case IR_FLT: return TRUTH(is_less(formula, a, b));
     case IR_FGE: return TRUTH(NOT(ANY(IS_NAN(a), IS_NAN(b), is_less(formula, a, b))));
     case IR_FEQ: return TRUTH(is_equal(formula, a, b));
@@ -313,6 +310,26 @@ Z3_ast float_meaning(struct formula *formula, unsigned op, Z3_ast a, Z3_ast b, Z
         a = apply(formula, IR_FMUL, apply(formula, IR_FADD, one, negated(formula, c), NULL), a,
                   NULL);
         return apply(formula, IR_FFMA, c, b, a);
-    default: return apply(formula, op, a, b, c);
+    case IR_FADD:
+    case IR_FMUL:
+    case IR_FFMA:
+    case IR_FFLOOR:
+    case IR_FCEIL:
+    case IR_FTRUNC:
+    case IR_FROUND_EVEN:
+    case IR_FRCP:
+    case IR_FRSQ:
+    case IR_FSQRT:
+    case IR_FEXP2:
+    case IR_FLOG2:
+    case IR_FSIN:
+    case IR_FCOS:
+    case IR_FPOW:
+    case IR_I2F:
+    case IR_U2F:
+    case IR_PACK_HALF:
+    case IR_UNPACK_HALF_X:
+    case IR_UNPACK_HALF_Y: return apply(formula, op, a, b, c);
+    default: refuse(formula->arena, "the prover does not know the opcode %s", ir_ops[op].name);
     }
 }

@@ -103,60 +103,97 @@ static bool leaves_range(unsigned op, const uint32_t sources[3], uint32_t result
            fold_loss_of(op, sources[0], sources[1], sources[2]) == FOLD_UNDERFLOWS;
 }
 
-static bool is_guard(const struct rule *rule, const uint32_t *values, unsigned at)
+struct operand {
+    uint32_t bits;
+    uint16_t history;
+    bool fixed;    /* Made of constants alone. */
+    bool computed; /* The result of an operation. */
+};
+
+static bool is_guard(struct operand operand)
 {
-    float size = fabsf(ir_as_float(values[at]));
-    return rule->nodes[at].fixed && (size > WIDEST_TERM || size < 1 / WIDEST_TERM);
+    float size = fabsf(ir_as_float(operand.bits));
+    return operand.fixed && (size > WIDEST_TERM || size < 1 / WIDEST_TERM);
 }
 
-static uint16_t history_of_sum(const struct rule *rule, const uint32_t *values, unsigned at)
+static uint16_t history_of_sum(unsigned op, const struct operand operands[3], uint32_t sum)
 {
-    const uint8_t *sources = rule->nodes[at].src;
-    if ((rule->nodes[at].op != IR_FADD && rule->nodes[at].op != IR_FFMA) ||
-        loss_at(rule, values, at) == FOLD_EXACT)
+    if ((op != IR_FADD && op != IR_FFMA) ||
+        fold_loss_of(op, operands[0].bits, operands[1].bits, operands[2].bits) == FOLD_EXACT)
         return 0;
-    bool absorbs = rule->nodes[at].op == IR_FADD &&
-                   (values[at] == values[sources[0]] || values[at] == values[sources[1]]) &&
-                   (is_guard(rule, values, sources[0]) || is_guard(rule, values, sources[1]));
+    bool absorbs = op == IR_FADD && (sum == operands[0].bits || sum == operands[1].bits) &&
+                   (is_guard(operands[0]) || is_guard(operands[1]));
     return ROUNDED_SUM | (absorbs ? ABSORBED : 0);
 }
 
-static bool can_vanish(const struct rule *rule, const struct rule_node *node)
+static bool can_vanish(unsigned op, const struct operand operands[3])
 {
-    return node->op == IR_FEXP2 || node->op == IR_FPOW ||
-           (node->op == IR_FMUL && !rule->nodes[node->src[0]].fixed &&
-            !rule->nodes[node->src[1]].fixed);
+    return op == IR_FEXP2 || op == IR_FPOW ||
+           (op == IR_FMUL && !operands[0].fixed && !operands[1].fixed);
 }
 
-static uint16_t evaluate_operation(const struct rule *rule, uint32_t *values,
-                                   const uint16_t *histories, unsigned at)
+static struct operand evaluate_operation(unsigned op, const struct operand operands[3]);
+
+static struct operand evaluate_term(const struct ir_term *term, const struct operand sources[3])
 {
-    const struct rule_node *node = &rule->nodes[at];
+    if (term->op == IR_NOP)
+        return sources[term->value];
+    if (term->op == IR_CONST)
+        return (struct operand){.bits = term->value, .fixed = true};
+    struct operand operands[3] = {0};
+    for (unsigned which = 0; which < ir_ops[term->op].source_count; which++)
+        operands[which] = evaluate_term(term->operands[which], sources);
+    return evaluate_operation(term->op, operands);
+}
+
+static struct operand evaluate_operation(unsigned op, const struct operand operands[3])
+{
+    if (ir_ops[op].definition)
+        return evaluate_term(ir_ops[op].definition, operands);
     uint32_t sources[3] = {0};
     uint16_t history = 0;
-    for (unsigned which = 0; which < ir_ops[node->op].source_count; which++) {
-        sources[which] = values[node->src[which]];
-        if (node->op == IR_BCSEL && which && (which == 1) != (sources[0] != 0))
+    bool fixed = true;
+    for (unsigned which = 0; which < ir_ops[op].source_count; which++) {
+        sources[which] = operands[which].bits;
+        fixed &= operands[which].fixed;
+        if (op == IR_BCSEL && which && (which == 1) != (sources[0] != 0))
             continue;
-        history |= histories[node->src[which]];
-        if (ir_source_type(node->op, which) == IR_FLOAT && is_nan(sources[which]))
+        history |= operands[which].history;
+        if (ir_source_type(op, which) == IR_FLOAT && is_nan(sources[which]))
             history |= MET_NAN;
-        if (ir_source_type(node->op, which) == IR_FLOAT && isinf(ir_as_float(sources[which])) &&
-            rule->nodes[node->src[which]].kind != RULE_OPERATION)
+        if (ir_source_type(op, which) == IR_FLOAT && isinf(ir_as_float(sources[which])) &&
+            !operands[which].computed)
             history |= FROM_INFINITY;
     }
-    values[at] = ir_evaluate(node->op, sources[0], sources[1], sources[2]);
-    if (ir_ops[node->op].result == IR_BOOL) {
+    uint32_t result = ir_evaluate(op, sources[0], sources[1], sources[2]);
+    if (ir_op_compares(op)) {
         history |= (history & MET_NAN ? COMPARED_NAN : 0) |
                    (history & FROM_INFINITY ? COMPARED_INFINITY : 0) |
                    (history & VANISHED ? COMPARED_VANISHED : 0);
     }
-    if (leaves_range(node->op, sources, values[at]))
-        history |= LEFT_RANGE | (!(values[at] << 1) && can_vanish(rule, node) ? VANISHED : 0);
-    history |= history_of_sum(rule, values, at);
-    if (is_undefined(node->op, ir_as_float(sources[0]), ir_as_float(sources[1])))
+    if (leaves_range(op, sources, result))
+        history |= LEFT_RANGE | (!(result << 1) && can_vanish(op, operands) ? VANISHED : 0);
+    history |= history_of_sum(op, operands, result);
+    if (is_undefined(op, ir_as_float(sources[0]), ir_as_float(sources[1])))
         history |= UNDEFINED;
-    return history;
+    return (struct operand){result, history, fixed, true};
+}
+
+/* Sets the node's value, and returns its history. */
+static uint16_t evaluate_node(const struct rule *rule, uint32_t *values, const uint16_t *histories,
+                              unsigned at)
+{
+    const struct rule_node *node = &rule->nodes[at];
+    struct operand operands[3] = {0};
+    for (unsigned which = 0; which < ir_ops[node->op].source_count; which++) {
+        unsigned source = node->src[which];
+        operands[which] =
+            (struct operand){values[source], histories[source], rule->nodes[source].fixed,
+                             rule->nodes[source].kind == RULE_OPERATION};
+    }
+    struct operand result = evaluate_operation(node->op, operands);
+    values[at] = result.bits;
+    return result.history;
 }
 
 /* The range analysis tells an inexact rule that `a >= 0.0` holds of a square root, though it may
@@ -181,7 +218,7 @@ static bool evaluate(const struct rule *rule, struct example *example, uint16_t 
         const struct rule_node *node = &rule->nodes[at];
         histories[at] = 0;
         if (node->kind == RULE_OPERATION)
-            histories[at] = evaluate_operation(rule, values, histories, at);
+            histories[at] = evaluate_node(rule, values, histories, at);
         else if (node->kind == RULE_KNOWN)
             values[at] = -(!example->unknown[at] && may_answer_yes(rule, values, histories, node));
         else

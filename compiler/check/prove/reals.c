@@ -228,9 +228,6 @@ static Z3_ast result_of(struct formula *formula, unsigned op, Z3_ast x, Z3_ast y
         return IF(NONZERO(x), function(formula, IR_FEXP2, y), REAL(0));
     case IR_FSIN:
     case IR_FCOS: return wave(formula, op, x);
-    case IR_FAND: return ONE_IF(ALL(NONZERO(x), NONZERO(y)));
-    case IR_FOR: return ONE_IF(ANY(NONZERO(x), NONZERO(y)));
-    case IR_FXOR: return ONE_IF(Z(xor, NONZERO(x), NONZERO(y)));
     case IR_FLT: return TRUTH(Z(lt, x, y));
     case IR_FGE: return TRUTH(Z(ge, x, y));
     case IR_FEQ: return TRUTH(EQUAL(x, y));
@@ -253,8 +250,21 @@ static Z3_ast read_source(struct formula *formula, const struct value *value, en
     return type == IR_FLOAT ? value->real : value->word;
 }
 
+static struct value term_meaning(struct formula *formula, const struct ir_term *term,
+                                 const struct value sources[3])
+{
+    if (ir_op_is(term->op, IR_LITERAL))
+        return term->op == IR_CONST ? real_literal(formula, term->value) : sources[term->value];
+    struct value operands[3] = {0};
+    for (unsigned which = 0; which < ir_ops[term->op].source_count; which++)
+        operands[which] = term_meaning(formula, term->operands[which], sources);
+    return real_meaning(formula, term->op, operands);
+}
+
 struct value real_meaning(struct formula *formula, unsigned op, const struct value sources[3])
 {
+    if (ir_ops[op].definition)
+        return term_meaning(formula, ir_ops[op].definition, sources);
     if (op == IR_BCSEL) {
         Z3_ast first = IS_SET(read_source(formula, &sources[0], IR_BOOL));
         const struct value *a = &sources[1], *b = &sources[2];

@@ -67,8 +67,21 @@ static Z3_ast insert_bits(struct formula *formula, Z3_ast mask, Z3_ast insert, Z
     return Z(bvor, Z(bvand, raised, mask), Z(bvand, base, Z(bvnot, mask)));
 }
 
+static Z3_ast term_meaning(struct formula *formula, const struct ir_term *term,
+                           const Z3_ast sources[3])
+{
+    if (ir_op_is(term->op, IR_LITERAL))
+        return term->op == IR_CONST ? WORD(term->value) : sources[term->value];
+    Z3_ast operands[3] = {0};
+    for (unsigned which = 0; which < ir_ops[term->op].source_count; which++)
+        operands[which] = term_meaning(formula, term->operands[which], sources);
+    return word_meaning(formula, term->op, operands[0], operands[1], operands[2]);
+}
+
 Z3_ast word_meaning(struct formula *formula, unsigned op, Z3_ast a, Z3_ast b, Z3_ast c)
 {
+    if (ir_ops[op].definition)
+        return term_meaning(formula, ir_ops[op].definition, (Z3_ast[]){a, b, c});
     switch (op) {
     case IR_ILT: return TRUTH(Z(bvslt, a, b));
     case IR_IGE: return TRUTH(Z(bvsge, a, b));

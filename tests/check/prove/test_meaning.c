@@ -264,7 +264,8 @@ static void every_float_opcode_agrees_over_the_reals(void **state)
 
 static void the_solver_knows_which_folds_are_safe(void **state)
 {
-    static const uint8_t ops[] = {IR_FADD, IR_FMUL, IR_FFMA, IR_FRCP, IR_FPOW, IR_FEXP2, IR_FSQRT};
+    static const uint8_t ops[] = {IR_FADD, IR_FMUL,  IR_FFMA,  IR_FRCP,
+                                  IR_FPOW, IR_FEXP2, IR_FSQRT, IR_FAND};
     struct bench *bench = *state;
     struct formula *formula = &bench->formula;
     unsigned seen[FOLD_NOT_FINITE + 1] = {0};

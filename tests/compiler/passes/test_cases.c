@@ -1,5 +1,7 @@
 /* Runs the cases in IR text. After `run` come passes, each run once, or `all`; no rules apply
- * unless the first word is `rules`. */
+ * unless the first word is `rules`. Of the opcodes that have a definition, the GPU has only `for`.
+ */
+#include "ir/features.h"
 #include "passes/passes.h"
 #include "rules/matcher.h"
 #include "tests/compiler/ir/cases.h"
@@ -12,6 +14,7 @@ static void run_words(struct arena *arena, struct ir_program *program, const cha
 {
     struct options options = default_options();
     options.validate = 1;
+    options.features = &(struct ir_features){.has_defined_opcode = {[IR_FOR] = true}};
     struct optimiser optimiser = {.options = &options};
     char *rest = arena_string(arena, words, strlen(words));
     for (const char *word; (word = strsep(&rest, " "));) {
