@@ -46,6 +46,8 @@ struct checker {
     const struct pairing *pairing;
     struct stage_check stages[STAGE_COUNT];
     struct binary_check binaries[GEN_MAX_BINARIES];
+    const struct stage_check
+        *steered; /* The stage that the current trial is steered for, or NULL. */
     uint32_t trial_count, next_seed;
     bool keeps_memory; /* The current trial has allocated something that lasts. */
 };

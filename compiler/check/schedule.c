@@ -3,13 +3,14 @@
 #include "check/checker.h"
 
 enum {
-    FULL_TRIALS = 8, /* Later ones run the binaries only if they meet something new. */
+    /* Later ones run the binaries only if they are steered or meet something new. */
+    FULL_TRIALS = 8,
     MOST_DRAWN_TRIALS = 160,
     PATIENCE = 20, /* Drawn trials that meet nothing new before the search gives up. */
     PATIENT_TRIALS = 2,
     STEP_BUDGET = 300000, /* Of one stage's source, over all trials. */
-    MOST_STEERED_TRIALS = 48,
-    STEERING_BUDGET = 3000000, /* For one stage, in the solver's steps. */
+    MOST_STEERED_TRIALS = 64,
+    STEERING_BUDGET = 2000000, /* For one stage, in the solver's steps. */
 };
 
 static bool lacks_evidence(const struct finding *finding, const struct paired_stage *paired)
@@ -22,11 +23,13 @@ static void run_binaries(struct checker *checker, struct stage_check *check,
                          const struct run *expected)
 {
     const struct recipe *recipe = expected->scene->trial->recipe;
+    bool is_target = checker->steered == check;
     for (uint32_t at = 0; at < check->binary_count; at++) {
         struct binary_check *binary = &check->binaries[at];
         bool needs_more = binary->finding.compared < FULL_TRIALS ||
                           lacks_evidence(&binary->finding, check->paired);
-        if (binary->finding.wrong || !(check->has_grown || (needs_more && !recipe->singular)))
+        if (binary->finding.wrong ||
+            !(check->has_grown || is_target || (needs_more && !recipe->singular)))
             continue;
         binary->finding.wrong = check_binary_run(binary, expected);
         checker->keeps_memory |= binary->finding.wrong || !binary->has_run;
@@ -99,7 +102,7 @@ static bool wants_drawn_trial(const struct checker *checker, const struct stage_
         complete &= !lacks_evidence(&check->binaries[at].finding, check->paired);
     for (unsigned form = 0; form < FORM_COUNT; form++)
         complete &= is_all_executed(&check->explorations[form]);
-    return !complete && seed <= check->last_growth + PATIENCE + checker->usage->most_thresholds;
+    return !complete && seed <= check->last_growth + PATIENCE;
 }
 
 static void after_drawn_trial(struct stage_check *check, uint32_t seed)
@@ -141,8 +144,8 @@ static void run_shaped_trials(struct checker *checker)
     static const struct {
         enum shape shape;
         uint32_t seed;
-    } plans[] = {{SHAPE_ZEROS, 13}, {SHAPE_ONES, 25},  {SHAPE_EQUAL, 1},
-                 {SHAPE_MIXED, 17}, {SHAPE_MIXED, 37}, {SHAPE_EXTREME, 0}};
+    } plans[] = {{SHAPE_ZEROS, 13}, {SHAPE_ONES, 25},  {SHAPE_EQUAL, 9},
+                 {SHAPE_MIXED, 17}, {SHAPE_MIXED, 37}, {SHAPE_EXTREME, 8}};
     for (size_t at = 0; at < ARRAY_LENGTH(plans); at++) {
         unsigned wanted = 0;
         for (uint32_t index = 0; index < checker->pairing->stage_count; index++)
@@ -177,18 +180,26 @@ static bool plan_steered_trial(struct checker *checker, uint32_t index, bool at_
     return false;
 }
 
+static void steer_stage(struct checker *checker, uint32_t index, bool at_boundary)
+{
+    struct recipe recipe;
+    uint64_t work = 0;
+    checker->steered = &checker->stages[index];
+    for (unsigned count = 0; count < MOST_STEERED_TRIALS && can_afford_more(checker->steered) &&
+                             plan_steered_trial(checker, index, at_boundary, &recipe, &work);
+         count++)
+        run_trial(checker, &recipe, 1u << index);
+    checker->steered = NULL;
+}
+
+/* The boundaries are few, so they go first, lest the sides use up the budget. The sides then lead
+ * to further guards, which have boundaries too. */
 static void run_steered_trials(struct checker *checker)
 {
     for (uint32_t index = 0; index < checker->pairing->stage_count; index++) {
-        for (unsigned at_boundary = 0; at_boundary < 2; at_boundary++) {
-            struct recipe recipe;
-            uint64_t work = 0;
-            for (unsigned count = 0;
-                 count < MOST_STEERED_TRIALS && can_afford_more(&checker->stages[index]) &&
-                 plan_steered_trial(checker, index, at_boundary, &recipe, &work);
-                 count++)
-                run_trial(checker, &recipe, 1u << index);
-        }
+        steer_stage(checker, index, true);
+        steer_stage(checker, index, false);
+        steer_stage(checker, index, true);
     }
 }
 

@@ -138,12 +138,24 @@ static uint32_t last_stored(const struct machine *machine, const struct ir_inst 
     return 0;
 }
 
+static void trace_value(const struct machine *machine, ir_ref at)
+{
+    const struct ir_shader *shader = machine->shader;
+    const struct ir_inst *inst = &shader->insts[at];
+    uint32_t stored = inst->op == IR_LOAD_VARIABLE ? last_stored(machine, inst) : 0;
+    struct trace_step step = leaf(machine, at);
+    const struct ir_inst *user = inst->op == IR_COMPONENT ? &shader->insts[inst->src[0]] : inst;
+    for (unsigned which = 0; !stored && which < MIN(user->count, IR_INLINE_SOURCES); which++)
+        step.src[which] = step_of(machine, ir_source(shader, user, which));
+    machine->tracer->latest[at] = stored ?: append(machine->tracer, step);
+}
+
 void trace_instruction(struct machine *machine, ir_ref at)
 {
     struct tracer *tracer = machine->tracer;
     const struct ir_inst *inst = &machine->shader->insts[at];
     if (!machine->running[tracer->trace->invocation] || inst->op == IR_PHI ||
-        ir_op_is(inst->op, IR_FLOATING | IR_VECTOR))
+        ir_op_is(inst->op, IR_FLOATING))
         return;
     if (inst->op == IR_DISCARD_IF) {
         trace_branch(machine, at);
@@ -151,11 +163,12 @@ void trace_instruction(struct machine *machine, ir_ref at)
         append(tracer, (struct trace_step){.at = at,
                                            .bits = bits_of(machine, inst->src[0]),
                                            .src = {step_of(machine, inst->src[1])}});
-    } else if (ir_ops[inst->op].result != IR_VOID) {
-        struct trace_step step = leaf(machine, at);
-        for (unsigned which = 0; ir_op_is(inst->op, IR_ARITHMETIC) && which < inst->count; which++)
-            step.src[which] = step_of(machine, inst->src[which]);
-        uint32_t stored = inst->op == IR_LOAD_VARIABLE ? last_stored(machine, inst) : 0;
-        tracer->latest[at] = stored ?: append(tracer, step);
+    } else if (ir_op_is(inst->op, IR_EFFECT)) {
+        for (unsigned which = 0; which < inst->count; which++) {
+            uint32_t operand = step_of(machine, ir_source(machine->shader, inst, which));
+            append(tracer, (struct trace_step){.at = at, .src = {operand}});
+        }
+    } else if (ir_ops[inst->op].result != IR_VOID && !ir_op_is(inst->op, IR_VECTOR)) {
+        trace_value(machine, at);
     }
 }

@@ -28,7 +28,9 @@ static inline bool same_origin(struct origin a, struct origin b)
 struct trace_step {
     ir_ref at;
     uint32_t bits;
-    uint32_t src[IR_INLINE_SOURCES]; /* Earlier steps. Only arithmetic and branches have them. */
+    /* Earlier steps. Only arithmetic can be evaluated from them; any other step has its first few
+     * operands, to show where values go. */
+    uint32_t src[IR_INLINE_SOURCES];
     uint32_t branch; /* The last branch step that had to go its way for this one to run, or 0. */
     struct origin origin;
 };

@@ -10,14 +10,9 @@ struct inversion {
     uint32_t own, other; /* Steps. `other` is the other of the first two operands. */
 };
 
-static uint32_t bits_of(const struct solver *solver, uint32_t step)
+static float float_of(struct solver *solver, uint32_t step)
 {
-    return solver->current.values[step];
-}
-
-static float float_of(const struct solver *solver, uint32_t step)
-{
-    return ir_as_float(bits_of(solver, step));
+    return ir_as_float(step_bits(solver, step));
 }
 
 static bool want_float(struct solver *solver, uint32_t step, float wanted)
@@ -30,7 +25,7 @@ static unsigned choose_operand(struct solver *solver, const uint32_t *src)
 {
     unsigned choices[IR_INLINE_SOURCES] = {0}, count = 0;
     for (unsigned which = 0; which < IR_INLINE_SOURCES; which++) {
-        if (solver->steerable[src[which]])
+        if (is_steerable(solver, src[which]))
             choices[count++] = which;
     }
     return choices[solver_choice(solver, MAX(count, 1))];
@@ -38,10 +33,10 @@ static unsigned choose_operand(struct solver *solver, const uint32_t *src)
 
 bool disturb(struct solver *solver, uint32_t step)
 {
-    while (!solver->input_of[step])
+    while (!solver->steps[step].input)
         step =
             solver->trace->steps[step].src[choose_operand(solver, solver->trace->steps[step].src)];
-    unsigned uses = solver->inputs.items[solver->input_of[step] - 1].uses;
+    unsigned uses = solver->inputs.items[solver->steps[step].input - 1].uses;
     return set_input(solver, step, draw(STYLE_ROUND, solver->random, &(struct hint){0}, uses));
 }
 
@@ -68,7 +63,7 @@ bool want_case(struct solver *solver, enum ir_type type, uint32_t left, uint32_t
     if (type == IR_BOOL)
         return want_value(solver, left, wanted == CASE_EQUAL ? 0 : IR_TRUE);
     bool swapped = choose_operand(solver, (uint32_t[]){left, right, 0});
-    uint32_t own = swapped ? right : left, bound = bits_of(solver, swapped ? left : right);
+    uint32_t own = swapped ? right : left, bound = step_bits(solver, swapped ? left : right);
     if (wanted == CASE_NAN)
         return want_value(solver, own, ir_as_bits(NAN));
     if (wanted == CASE_EQUAL)
@@ -102,11 +97,11 @@ static bool invert_comparison(struct inversion step, bool wanted)
 static bool invert_select(struct inversion step, uint32_t wanted)
 {
     struct solver *solver = step.solver;
-    bool condition = bits_of(solver, step.src[0]);
+    bool condition = step_bits(solver, step.src[0]);
     uint32_t taken = step.src[condition ? 1 : 2], spare = step.src[condition ? 2 : 1];
-    if (solver->steerable[taken] && (step.which || !solver->steerable[step.src[0]]))
+    if (is_steerable(solver, taken) && (step.which || !is_steerable(solver, step.src[0])))
         return want_value(solver, taken, wanted);
-    if (solver->steerable[spare])
+    if (is_steerable(solver, spare))
         want_value(solver, spare, wanted);
     return want_value(solver, step.src[0], condition ? 0 : IR_TRUE);
 }
@@ -135,8 +130,8 @@ static bool invert_sum(struct inversion step, float wanted)
     struct solver *solver = step.solver;
     if (step.own == step.other)
         return want_float(solver, step.own, wanted / 2);
-    if (solver->steerable[step.other] && step_op(solver, step.own) != IR_FNEG &&
-        !solver->input_of[step.own] &&
+    if (is_steerable(solver, step.other) && step_op(solver, step.own) != IR_FNEG &&
+        !solver->steps[step.own].input &&
         shrinks_both(solver, float_of(solver, step.own), float_of(solver, step.other), wanted))
         want_float(solver, step.other, 0);
     return want_float(solver, step.own, wanted - float_of(solver, step.other));
@@ -146,7 +141,7 @@ static bool invert_mad(struct inversion step, float wanted)
 {
     struct solver *solver = step.solver;
     const uint32_t *src = step.src;
-    if (src[0] == src[1] && solver->steerable[src[0]] && solver->steerable[src[2]] &&
+    if (src[0] == src[1] && is_steerable(solver, src[0]) && is_steerable(solver, src[2]) &&
         shrinks_both(solver, float_of(solver, src[0]) * float_of(solver, src[1]),
                      float_of(solver, src[2]), wanted))
         want_float(solver, src[step.which == 2 ? 0 : 2], 0);
@@ -171,7 +166,7 @@ static bool invert_mix(struct inversion step, float wanted)
 static bool invert_extreme(struct inversion step, uint32_t wanted)
 {
     struct solver *solver = step.solver;
-    if (ir_evaluate(step.op, wanted, bits_of(solver, step.other), 0) != wanted)
+    if (ir_evaluate(step.op, wanted, step_bits(solver, step.other), 0) != wanted)
         want_value(solver, step.other, wanted);
     return want_value(solver, step.own, wanted);
 }
@@ -205,14 +200,14 @@ static bool invert_float(struct inversion step, float wanted)
     case IR_FPOW: own = step.which ? log2f(wanted) / log2f(other) : powf(wanted, 1 / other); break;
     case IR_I2F:
     case IR_U2F: {
-        bool rises = wanted > ir_as_float(ir_evaluate(step.op, bits_of(solver, step.own), 0, 0));
+        bool rises = wanted > ir_as_float(ir_evaluate(step.op, step_bits(solver, step.own), 0, 0));
         uint32_t whole = ir_as_bits(rises ? ceilf(wanted) : floorf(wanted));
         return want_value(solver, step.own,
                           ir_evaluate(step.op == IR_I2F ? IR_F2I : IR_F2U, whole, 0, 0));
     }
     case IR_B2F:
         return want_value(solver, step.own,
-                          wanted > (float)(bits_of(solver, step.own) != 0) ? IR_TRUE : 0);
+                          wanted > (float)(step_bits(solver, step.own) != 0) ? IR_TRUE : 0);
     case IR_UNPACK_HALF_X:
     case IR_UNPACK_HALF_Y:
         return want_value(solver, step.own, ir_float_to_half(ir_as_bits(wanted)) * 0x10001u);
@@ -226,12 +221,12 @@ static bool invert_and(struct inversion step, uint32_t wanted, uint32_t flip)
 {
     struct solver *solver = step.solver;
     wanted ^= flip;
-    uint32_t other = bits_of(solver, step.other) ^ flip;
+    uint32_t other = step_bits(solver, step.other) ^ flip;
     if (wanted & ~other)
         want_value(solver, step.other, (other | wanted) ^ flip);
-    other = bits_of(solver, step.other) ^ flip;
+    other = step_bits(solver, step.other) ^ flip;
     return want_value(solver, step.own,
-                      (wanted | ((bits_of(solver, step.own) ^ flip) & ~other)) ^ flip);
+                      (wanted | ((step_bits(solver, step.own) ^ flip) & ~other)) ^ flip);
 }
 
 static uint32_t with_field(uint32_t word, uint32_t field, uint32_t offset, uint32_t width)
@@ -242,7 +237,7 @@ static uint32_t with_field(uint32_t word, uint32_t field, uint32_t offset, uint3
 static bool invert_integer(struct inversion step, uint32_t wanted)
 {
     struct solver *solver = step.solver;
-    uint32_t own = bits_of(solver, step.own), other = bits_of(solver, step.other);
+    uint32_t own = step_bits(solver, step.own), other = step_bits(solver, step.other);
     bool commutes = ir_op_is(step.op, IR_COMMUTATIVE);
     if (step.which && !commutes)
         return want_value(solver, step.own, solver_choice(solver, 32));
@@ -256,7 +251,7 @@ static bool invert_integer(struct inversion step, uint32_t wanted)
     case IR_IMUL:
         if (!other || ir_evaluate(IR_IREM, wanted, other, 0))
             want_value(solver, step.other, 1);
-        own = ir_evaluate(IR_IDIV, wanted, bits_of(solver, step.other), 0);
+        own = ir_evaluate(IR_IDIV, wanted, step_bits(solver, step.other), 0);
         break;
     case IR_IDIV:
     case IR_UDIV: own = wanted * other; break;
@@ -266,7 +261,7 @@ static bool invert_integer(struct inversion step, uint32_t wanted)
         own = ir_evaluate(IR_ISHL, wanted, other, 0) | with_field(0, own, 0, other);
         break;
     case IR_UBFE:
-    case IR_IBFE: own = with_field(own, wanted, other, bits_of(solver, step.src[2])); break;
+    case IR_IBFE: own = with_field(own, wanted, other, step_bits(solver, step.src[2])); break;
     case IR_EXTRACT_U8:
     case IR_EXTRACT_I8: own = with_field(own, wanted, 8 * other, 8); break;
     case IR_EXTRACT_U16:
@@ -281,12 +276,13 @@ static bool invert_integer(struct inversion step, uint32_t wanted)
 
 bool want_value(struct solver *solver, uint32_t at, uint32_t bits)
 {
-    if (bits_of(solver, at) == bits)
+    if (step_bits(solver, at) == bits)
         return true;
-    if (!solver->steerable[at] || !solver->fuel)
+    if (!is_steerable(solver, at) || !solver->fuel)
         return false;
     solver->fuel--;
-    if (solver->input_of[at])
+    solver->work++;
+    if (solver->steps[at].input)
         return set_input(solver, at, bits);
     const uint32_t *src = solver->trace->steps[at].src;
     unsigned op = step_op(solver, at), which = choose_operand(solver, src);

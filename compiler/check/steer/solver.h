@@ -2,10 +2,11 @@
  *
  * This is a search, not a decision procedure. A wanted value is carried back through the inverse of
  * each operation until it reaches an input, as in test pattern generation for circuits; the trace
- * is then evaluated forwards to see whether it worked. Choices are seeded, and a few are tried. */
+ * is then evaluated again to see whether it worked. Choices are seeded, and a few are tried. */
 #ifndef CHECK_STEER_SOLVER_H
 #define CHECK_STEER_SOLVER_H
 
+#include "check/steer/masking.h"
 #include "check/trial/trial.h"
 
 /* A value from outside that steering may set. */
@@ -14,31 +15,46 @@ struct solver_input {
     unsigned uses;  /* enum use */
     uint32_t first; /* Its first step. */
     uint32_t reads; /* How many steps it has. */
+    bool is_set;    /* In the current solution, to `bits`. */
+    uint32_t bits;
 };
 
-/* What an attempt changes. */
+/* The inputs that have been given values. */
 struct solution {
-    uint32_t *values; /* By step. */
-    uint32_t set_count;
-    uint32_t set[MOST_FIXED_INPUTS]; /* The inputs that have been given values. */
+    uint32_t count;
+    struct {
+        uint32_t input, bits;
+    } set[MOST_FIXED_INPUTS];
+};
+
+/* Steps are evaluated on demand, and again only if an input behind them may have changed. */
+struct solver_step {
+    uint64_t
+        behind;     /* Bit n % 64 for each input n that it depends on. 0 if it cannot be steered. */
+    uint32_t input; /* Plus 1. */
+    uint32_t bits;
+    uint32_t version; /* The solver's, when `bits` was worked out. */
 };
 
 struct goal {
     uint32_t step;
     struct guard guard;
-    unsigned wanted; /* One enum guard_case. */
+    unsigned wanted;  /* One enum guard_case. */
+    enum masks masks; /* Those that the step's value must get through. */
 };
 
 struct solver {
     const struct scene *scene;
     const struct ir_shader *shader;
     const struct trace *trace;
+    const struct passage *passages;
+    LIST(uint32_t) discards; /* The steps of their conditions. */
     LIST(struct solver_input) inputs;
-    uint32_t *input_of; /* By step, plus 1. */
-    bool *steerable;    /* By step: it depends on an input, and a guard depends on it. */
-    bool *changed;
-    LIST(uint32_t) order; /* The steerable steps. */
-    struct solution current, original, accepted;
+    struct solver_step *steps;
+    uint32_t version;    /* Counts the changes of inputs. */
+    uint64_t recent[64]; /* Entry n has the bits of the inputs of the last n + 1 changes. */
+    uint64_t ever_changed;
+    struct solution current, accepted;
     LIST(struct goal) goals; /* Those accepted. */
     uint64_t random;
     bool allows_special; /* The goal asks for NaN or infinity. */
@@ -57,10 +73,15 @@ enum outcome {
 
 enum outcome solve_goal(struct solver *solver, struct goal goal);
 
-/* Adds the inputs that meet the accepted goals. */
-void fix_inputs(const struct solver *solver, struct recipe *recipe);
+/* The cases that an accepted goal's guard meets, which may be more than it wanted. */
+unsigned accepted_cases(struct solver *solver, struct goal goal);
 
-/* Between solver.c and inverse.c. Each returns false if it had to give up; true is no promise. */
+/* Adds the inputs that meet the accepted goals. */
+void fix_inputs(struct solver *solver, struct recipe *recipe);
+
+/* Between solver.c and inverse.c. Those that change inputs return false if they had to give up;
+ * true is no promise. */
+uint32_t step_bits(struct solver *solver, uint32_t step);
 bool set_input(struct solver *solver, uint32_t step, uint32_t bits);
 bool want_value(struct solver *solver, uint32_t step, uint32_t bits);
 bool want_case(struct solver *solver, enum ir_type type, uint32_t left, uint32_t right,
@@ -71,6 +92,11 @@ static inline uint32_t solver_choice(struct solver *solver, uint32_t count)
 {
     solver->random = mix(solver->random, 1);
     return (solver->random >> 32) % count;
+}
+
+static inline bool is_steerable(const struct solver *solver, uint32_t step)
+{
+    return solver->steps[step].behind;
 }
 
 static inline unsigned step_op(const struct solver *solver, uint32_t step)

@@ -11,7 +11,11 @@
 /* An invocation of an earlier trial. */
 struct witness {
     const struct recipe *recipe;
-    uint32_t invocation;
+    uint32_t invocation, merit;
+    /* The guard's value was never used in it. The next trial to execute the guard takes its place,
+     * a few times over. */
+    bool is_spent;
+    uint8_t replacements;
 };
 
 /* What the trials have done with one form of a stage. The arrays are by instruction. */
@@ -20,7 +24,10 @@ struct exploration {
     struct coverage *coverage; /* Without the cases that singular values may have hidden. */
     uint16_t *ever_met;        /* With them. */
     struct witness *witnesses;
-    uint16_t *tried; /* enum guard_case: those that steering need not try again. */
+    const bool *exposed; /* The cases of any other guard count only once steering has tried them. */
+    uint16_t *tried;     /* enum guard_case: those that steering need not try again. */
+    uint16_t *tried_unused; /* Those that it has tried where the value was never used. */
+    uint32_t rounds;        /* Of steering. */
 };
 
 struct exploration start_exploration(struct arena *arena, const struct ir_shader *shader);
@@ -32,7 +39,7 @@ bool note_coverage(struct exploration *exploration, const struct coverage *cover
 /* Whether every instruction has been executed. */
 bool is_all_executed(const struct exploration *exploration);
 
-/* The first guard with a case that is neither met nor tried, or IR_NONE. The cases at a boundary
+/* A guard with a case that is neither met nor tried, or IR_NONE. The cases at a boundary
  * get trials of their own, where they cannot hide what the others would show. */
 ir_ref find_open_guard(const struct exploration *exploration, bool at_boundary);
 

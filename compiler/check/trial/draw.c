@@ -52,8 +52,13 @@ static uint32_t draw_integer(uint32_t trial, uint64_t random, unsigned uses)
         uint32_t limit = limits[style] << (trial % 12 == 10 ? 2 : 0);
         return any % limit + (uses & USED_IN_LOOP && random % 4 != 0);
     }
+    /* A word of flags and fields turns little on unless it has all its bits, but each further
+     * iteration of a loop costs time and overwrites what the one before did. */
+    if (uses & USED_AS_BITS && style <= STYLE_ROUND && random % 4 &&
+        !(uses & USED_IN_LOOP_FIELD && trial % 8 != 4))
+        return any;
     switch (style) {
-    case STYLE_PLAIN: return uses & USED_AS_BITS && random % 4 ? any : any % 24 - 8;
+    case STYLE_PLAIN: return uses & USED_IN_LOOP_FIELD ? any % 24 : any % 24 - 8;
     case STYLE_ROUND: return any % 4;
     case STYLE_UNIT: return any % (random % 2 ? 32 : 1024);
     default: return random % 2 ? any : edges[any % ARRAY_LENGTH(edges)];

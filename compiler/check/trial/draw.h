@@ -15,6 +15,9 @@ enum style {
     STYLE_COUNT,
 };
 
+/* Seeds that differ by a multiple of this give trials of the same kind, with other values. */
+enum { SEED_PERIOD = 120 };
+
 static inline enum style trial_style(uint32_t trial)
 {
     return trial % STYLE_COUNT;

@@ -21,7 +21,7 @@ struct fixed_input {
     uint32_t bits; /* For a system value that differs between invocations, what is added to it. */
 };
 
-enum { MOST_FIXED_INPUTS = 64 };
+enum { MOST_FIXED_INPUTS = 96 };
 
 struct recipe {
     uint32_t seed; /* Also chooses the style, the number of invocations and the aliasing. */
@@ -30,6 +30,7 @@ struct recipe {
      * a fault, but is no measure of how much the trials tell. */
     bool singular;
     uint8_t patient_stages; /* A bit for each that has the fewest invocations and more steps. */
+    uint16_t most_invocations[STAGE_COUNT]; /* Of vertices and pixels; 0 for the usual number. */
     uint32_t fixed_count;
     struct fixed_input fixed[MOST_FIXED_INPUTS];
 };

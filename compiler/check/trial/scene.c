@@ -91,7 +91,7 @@ struct trial start_trial(const struct pairing *pairing, const struct recipe *rec
     uint32_t count = pairing->program->resources.count;
     struct trial trial = {pairing,
                           recipe,
-                          recipe->seed,
+                          recipe->seed + SEED_PERIOD * (uint32_t)(pairing->usage->salt >> 44),
                           number,
                           NEW_ARRAY(pairing->arena, struct world_buffer, count),
                           NEW_ARRAY(pairing->arena, struct texel_place *, count)};
@@ -169,6 +169,9 @@ struct scene set_scene(const struct trial *trial, const struct paired_stage *pai
     case STAGE_FRAGMENT: size_fragments(&scene, alone); break;
     default: scene.invocation_count = alone ? 1 : seed % 3 ? MIN(group, SMALL_GROUP) : group;
     }
+    uint32_t most = trial->recipe->most_invocations[paired->stage];
+    if (most && (paired->stage == STAGE_VERTEX || paired->stage == STAGE_FRAGMENT))
+        scene.invocation_count = MIN(scene.invocation_count, most);
     scene.output_rows = scene.invocation_count;
     if (paired->stage == STAGE_GEOMETRY)
         scene.output_rows *= MAX(program->geometry.max_vertices, 1);

@@ -49,7 +49,7 @@ struct texel_place {
 struct trial {
     const struct pairing *pairing;
     const struct recipe *recipe;
-    uint32_t seed;                /* The recipe's. */
+    uint32_t seed;                /* The recipe's, salted for the program. */
     uint32_t number;              /* For reports: how many trials came before. */
     struct world_buffer *buffers; /* As they are before each run. Aliases share their words. */
     struct texel_place **places;  /* By resource. */

@@ -1,6 +1,7 @@
 /* Walks back from the uses of values to the uniforms, inputs and memory that they come from. */
 #include "check/trial/usage.h"
 
+#include "check/trial/draw.h"
 #include "ir/evaluate.h"
 
 #include <math.h>
@@ -9,6 +10,7 @@ enum {
     MOST_WORDS = 1 << 14,
     OPEN_ELEMENTS = 160,
     MOST_THRESHOLDS = 48,
+    SMALL_FIELD_BITS = 5,
     DEEPEST_TRACE = 6,
     TYPE_USES = USED_AS_FLOAT | USED_AS_INTEGER | USED_AS_BOOLEAN | USED_AS_BITS,
 };
@@ -27,6 +29,64 @@ static struct hint *word_hint(struct walk *walk, uint32_t resource, uint32_t wor
     if (!usage->words[word])
         usage->words[word] = NEW(walk->arena, struct hint);
     return usage->words[word];
+}
+
+static void add_threshold(struct walk *walk, struct hint *hint, uint32_t bits)
+{
+    for (uint32_t at = 0; at < hint->thresholds.count; at++) {
+        if (hint->thresholds.items[at] == bits)
+            return;
+    }
+    if (hint->thresholds.count < MOST_THRESHOLDS)
+        *APPEND(walk->arena, hint->thresholds) = bits;
+}
+
+static struct hint *absorb(struct walk *walk, struct hint *hint, const struct hint *other)
+{
+    if (!other || other == hint)
+        return hint;
+    hint->uses |= other->uses;
+    for (uint32_t at = 0; at < other->thresholds.count; at++)
+        add_threshold(walk, hint, other->thresholds.items[at]);
+    return hint;
+}
+
+/* The constant term of a sum. */
+static uint32_t constant_term(const struct ir_shader *shader, ir_ref value, unsigned depth)
+{
+    const struct ir_inst *inst = &shader->insts[value];
+    if (inst->op == IR_IADD && depth < DEEPEST_TRACE)
+        return constant_term(shader, inst->src[0], depth + 1) +
+               constant_term(shader, inst->src[1], depth + 1);
+    return inst->op == IR_CONST ? inst->index : 0;
+}
+
+/* For an indexed load whose address has `offset` as its constant term. The same word of each of the
+ * array's elements shares one hint, so that one array's uses do not decide another's values. NULL
+ * if no array is there. */
+static struct hint *array_hint(struct walk *walk, uint32_t resource, uint32_t offset)
+{
+    const struct ir_program *program = walk->shader->program;
+    struct resource_usage *usage = &walk->usage->resources[resource];
+    for (const struct ir_symbol *symbol = program->symbols.items;
+         symbol < program->symbols.items + program->symbols.count; symbol++) {
+        uint32_t stride = symbol->array_stride / 4, word = (offset - symbol->offset) / 4;
+        if (symbol->kind != IR_SYMBOL_BUFFER_MEMBER || symbol->resource != resource ||
+            symbol->array_length < 2 || !stride || offset < symbol->offset ||
+            word / stride >= symbol->array_length || symbol->columns > 1 ||
+            word % stride >= symbol->rows)
+            continue;
+        uint32_t first = symbol->offset / 4 + word % stride;
+        struct hint *hint = word_hint(walk, resource, first);
+        if (!hint || hint->is_shared)
+            return hint;
+        hint->is_shared = true;
+        for (uint64_t at = first, left = symbol->array_length; left && at < usage->word_count;
+             at += stride, left--)
+            usage->words[at] = absorb(walk, hint, usage->words[at]);
+        return hint;
+    }
+    return NULL;
 }
 
 /* NULL unless the value comes straight from outside. */
@@ -52,19 +112,12 @@ static struct hint *hint_of(struct walk *walk, ir_ref value)
         ir_ref offset = ir_source(shader, load, IR_MEMORY_OFFSET);
         if (ir_is_const(shader, offset))
             return word_hint(walk, load->index, shader->insts[offset].index / 4 + inst->index);
+        struct hint *hint =
+            array_hint(walk, load->index, constant_term(shader, offset, 0) + 4 * inst->index);
+        if (hint)
+            return hint;
     }
     return &walk->usage->resources[load->index].anywhere;
-}
-
-static void add_threshold(struct walk *walk, struct hint *hint, uint32_t bits)
-{
-    for (uint32_t at = 0; at < hint->thresholds.count; at++) {
-        if (hint->thresholds.items[at] == bits)
-            return;
-    }
-    if (hint->thresholds.count < MOST_THRESHOLDS)
-        *APPEND(walk->arena, hint->thresholds) = bits;
-    walk->usage->most_thresholds = MAX(walk->usage->most_thresholds, hint->thresholds.count);
 }
 
 /* What the other source must be, for `op` with the constant to give `wanted`. */
@@ -141,11 +194,33 @@ static bool works_on_bits(unsigned op)
            op == IR_UNPACK_HALF_X || op == IR_UNPACK_HALF_Y;
 }
 
-/* How `inst`, whose result has `uses`, uses one of its sources. */
-static unsigned source_uses(const struct ir_inst *inst, unsigned which, unsigned uses)
+/* Whether the result is a small field of a word. The word itself must then take all its bits, or
+ * its other fields would always be zero. */
+static bool takes_small_field(const struct ir_shader *shader, const struct ir_inst *inst)
 {
-    const unsigned index = USED_AS_INTEGER | USED_IN_INDEX, carried = uses & ~TYPE_USES;
+    if (inst->op != IR_UBFE && inst->op != IR_IAND)
+        return false;
+    const struct ir_inst *last = &shader->insts[inst->src[inst->count - 1]];
+    return last->op == IR_CONST &&
+           last->index <= (inst->op == IR_UBFE ? SMALL_FIELD_BITS : (1 << SMALL_FIELD_BITS) - 1);
+}
+
+/* How `inst`, whose result has `uses`, uses one of its sources. */
+static unsigned source_uses(const struct ir_shader *shader, const struct ir_inst *inst,
+                            unsigned which, unsigned uses)
+{
+    const unsigned index = USED_AS_INTEGER | USED_IN_INDEX;
+    unsigned carried = uses & ~TYPE_USES;
+    if (takes_small_field(shader, inst))
+        carried = carried & (USED_IN_LOOP | USED_IN_LOOP_FIELD) ? USED_IN_LOOP_FIELD : 0;
     switch (inst->op) {
+    /* A count of bits is undefined unless it is small. */
+    case IR_ISHL:
+    case IR_ISHR:
+    case IR_USHR:
+    case IR_UBFE:
+    case IR_IBFE: return which ? index : USED_AS_INTEGER | USED_AS_BITS | carried;
+    case IR_BFM: return index;
     case IR_PHI: return uses;
     case IR_BCSEL: return which ? uses : USED_AS_BOOLEAN | (uses & USED_IN_LOOP);
     case IR_BREAK_IF: return USED_AS_BOOLEAN | USED_IN_LOOP;
@@ -192,7 +267,7 @@ static void walk_shader(struct walk *walk)
             const struct ir_inst *inst = &shader->insts[at];
             const ir_ref *sources = ir_sources(shader, inst);
             for (unsigned which = 0; which < inst->count; which++)
-                uses[sources[which]] |= source_uses(inst, which, uses[at]);
+                uses[sources[which]] |= source_uses(shader, inst, which, uses[at]);
         }
     }
     for (ir_ref at = 1; at < shader->count; at++) {
@@ -267,6 +342,10 @@ const struct usage *find_usage(struct arena *arena, const struct ir_program *sou
     for (unsigned stage = 0; stage < STAGE_COUNT; stage++) {
         if (!source->shaders[stage])
             continue;
+        for (ir_ref at = 1; at < source->shaders[stage]->count; at++) {
+            const struct ir_inst *inst = &source->shaders[stage]->insts[at];
+            usage->salt = mix(usage->salt, (uint64_t)inst->index << 8 | inst->op);
+        }
         usage->ports[stage] = NEW_ARRAY(arena, struct hint, PORT_COUNT);
         walk_shader(&(struct walk){arena, usage, source->shaders[stage]});
         walk_shader(&(struct walk){arena, usage, optimised->shaders[stage]});
