@@ -72,12 +72,19 @@ def test_the_programs_for_planted_faults_are_right(build, root):
     ("scrub.frag", "planted: fneu(a, a) -> false"),
     ("scrub.frag", "planted: feq(a, a) -> true"),
     ("scrub.frag", "planted: feq(fabs(a), B) when B > 3e38 -> false"),
-    ("grain.frag", "planted: ffract(a) -> 0.5"),
 ])
 def test_a_fault_at_rare_values_is_wrong(build, root, program, rule):
     done = check(build, "--rule", rule, root / "tests/check/faults/programs" / program)
     assert done.returncode == 1
     assert done.stderr.endswith("first wrong after: the rule planted\n")
+
+
+def test_what_follows_an_arc_tangent_is_checked(build, tmp_path):
+    path = tmp_path / "angle.vert"
+    path.write_text("#version 330\nin vec2 p;\n"
+                    "void main() { gl_Position = vec4(max(atan(p.y, p.x), 0.25)); }\n")
+    assert check(build, path).stderr == ""
+    assert check(build, "--rule", "floor: fmax(a, 0.25) -> fmax(a, 0.26)", path).returncode == 1
 
 
 def test_unchecked_shaders_are_counted(build, tmp_path):

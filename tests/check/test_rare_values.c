@@ -71,6 +71,18 @@ static void nested_guards_are_steered_to(void **state)
     tell_apart(state, STAGE_VERTEX, UNIFORMS, NESTED("7"), NESTED("7"), NESTED("8"), "expected 7");
 }
 
+/* The comparison matters only in one mode of 256, and then only in a pixel that is kept. */
+static void a_guard_is_met_where_its_value_is_used(void **state)
+{
+#define SELECTED(test)                                                            \
+    "%t = " test "\n%s = b2f32 %t\n%mode = ubfe %u, 12, 8\n%m = ieq %mode, 201\n" \
+    "%r = bcsel %m, %s, 0.5\n%k = iadd %w, %v\n%d = ine %k, 4097\ndiscard_if %d" COLOR
+    tell_apart(state, STAGE_FRAGMENT,
+               "resource 0 uniforms size=16\nshader FS\n%u = uniform 0, 0\n%v = uniform 0, 4\n"
+               "%w = uniform 0, 8\n%x = uniform 0, 12",
+               SELECTED("ilt %x, %v"), SELECTED("ilt %x, %v"), SELECTED("ige %v, %x"), "color 0.x");
+}
+
 static void a_computed_boundary_is_met(void **state)
 {
 #define BOUNDED(test) "%t = " test "\n%r = b2i32 %t" RESULT
@@ -165,6 +177,7 @@ int main(void)
         ARENA_TEST(a_tiny_guard_is_kept),
         ARENA_TEST(a_mix_reaches_its_far_end),
         ARENA_TEST(nested_guards_are_steered_to),
+        ARENA_TEST(a_guard_is_met_where_its_value_is_used),
         ARENA_TEST(a_computed_boundary_is_met),
         ARENA_TEST(a_loop_bound_may_be_negative),
         ARENA_TEST(a_test_for_nan_keeps_its_answer),

@@ -254,6 +254,20 @@ static bool inherits_nan(unsigned op, const uint32_t bits[3], const float doubts
     return nans == 1;
 }
 
+/* An exact product is never regrouped, so it may be as large as a float can. `atan` scales by 2^127
+ * on purpose. */
+static float exact_product_doubt(struct number a, struct number b)
+{
+    struct number result = product(a, b);
+    if (fabs(result.value) < LARGEST || !isfinite(result.value))
+        return doubt_of(result);
+    if (fabs(result.value) - result.radius > FLT_MAX)
+        return DOUBT_FLOAT;
+    bool is_finite =
+        fabs(result.value) + result.radius < FLT_MAX && result.radius < DOUBT_UNKNOWN / 2;
+    return certain_if(is_finite, (float)result.radius);
+}
+
 static inline float float_doubt(unsigned op, bool inexact, uint32_t result, const uint32_t bits[3],
                                 const float doubts[3])
 {
@@ -269,6 +283,8 @@ static inline float float_doubt(unsigned op, bool inexact, uint32_t result, cons
         return ir_ops[op].result == IR_FLOAT ? DOUBT_FLOAT : DOUBT_NONE;
     if (has_nan)
         return inherits_nan(op, bits, doubts) ? DOUBT_NUMBER : DOUBT_OPEN;
+    if (!inexact && op == IR_FMUL)
+        return exact_product_doubt(number_of(bits[0], doubts[0]), number_of(bits[1], doubts[1]));
     return bound(op, ir_as_float(result), number_of(bits[0], doubts[0]),
                  number_of(bits[1], doubts[1]), number_of(bits[2], doubts[2]));
 }

@@ -59,6 +59,12 @@ static float neighbour_doubt(const struct machine *machine, uint32_t channel)
     return machine->shaky[channel] ? DOUBT_UNKNOWN : DOUBT_NONE;
 }
 
+static bool is_dead_quad(const struct machine *machine, uint32_t channel)
+{
+    uint32_t first = channel & ~3u;
+    return !memchr(&machine->live[first], true, MIN(4, machine->channels - first));
+}
+
 void run_derivative(struct machine *machine, ir_ref at)
 {
     const struct ir_inst *inst = &machine->shader->insts[at];
@@ -73,6 +79,8 @@ void run_derivative(struct machine *machine, ir_ref at)
             set_value(machine, at, channel, UNDEFINED_BITS, absent);
             continue;
         }
+        /* The hardware may already have stopped part of a quad in which no pixel is live. */
+        machine->result.met_undefined |= is_dead_quad(machine, channel);
         uint32_t negated = source.bits[near] ^ IR_SIGN_BIT;
         struct row terms[3] = {{&source.bits[far], &source.doubts[far]},
                                {&negated, &source.doubts[near]},

@@ -25,19 +25,21 @@ static const char *describe_values(const struct comparison *comparison, struct v
                             : describe_bits(arena, actual.bits));
 }
 
-/* Widens a doubt by the other side's rounding, unless the value is exact or that is gross. Between
- * extreme magnitudes, any identity that cancels has a gross error, so there none is held against
- * it.
+/* Widens a doubt by the other side's rounding, unless the value is exact, and short of a gross
+ * error. Where magnitudes lie far apart any identity that cancels has one, so there it is allowed.
  */
 static float shared_doubt(const struct comparison *comparison, struct value expected,
                           struct value actual)
 {
-    if (doubt_is_firm(expected.doubt) || actual.doubt <= 0)
+    if (doubt_is_firm(expected.doubt) || actual.doubt <= 0 || !is_finite_bits(actual.bits))
         return expected.doubt;
-    if (comparison->scene->trial->recipe->shape == SHAPE_EXTREME && is_finite_bits(actual.bits))
+    const struct recipe *recipe = comparison->scene->trial->recipe;
+    if (recipe->shape == SHAPE_EXTREME ||
+        (trial_style(recipe->seed) == STYLE_EDGE && !doubt_is_total(actual.doubt)))
         return MIN(fabsf(expected.doubt) + actual.doubt, DOUBT_UNKNOWN);
-    bool gross = actual.doubt > (fabsf(ir_as_float(expected.bits)) + 1) / 1024;
-    return gross ? expected.doubt : fabsf(expected.doubt) + actual.doubt;
+    float gross = (fabsf(ir_as_float(expected.bits)) + 1) / 1024;
+    return doubt_is_total(actual.doubt) ? expected.doubt
+                                        : fabsf(expected.doubt) + MIN(actual.doubt, gross);
 }
 
 static bool agree(const struct comparison *comparison, struct value expected, struct value actual)
