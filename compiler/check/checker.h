@@ -1,5 +1,4 @@
-/* The state of one program's check, shared by the files that plan trials, run them and judge them.
- */
+/* The state of one program's check, shared by the files that plan, run and judge its trials. */
 #ifndef CHECK_CHECKER_H
 #define CHECK_CHECKER_H
 

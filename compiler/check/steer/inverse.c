@@ -43,7 +43,7 @@ bool disturb(struct solver *solver, uint32_t step)
 /* A float on one side of `bound`. Short ones keep the arithmetic exact. */
 static float float_beside(struct solver *solver, float bound, float direction, bool just)
 {
-    if (isinf(bound))
+    if (!isfinite(bound))
         return 1;
     if (just)
         return bound + direction * (bound == 0 ? 0x1p-8f : ldexpf(1, ilogbf(bound) - 7));

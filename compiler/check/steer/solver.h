@@ -29,8 +29,8 @@ struct solution {
 
 /* Steps are evaluated on demand, and again only if an input behind them may have changed. */
 struct solver_step {
-    uint64_t
-        behind;     /* Bit n % 64 for each input n that it depends on. 0 if it cannot be steered. */
+    /* Bit n % 64 for each input n that it depends on. 0 if it cannot be steered. */
+    uint64_t behind;
     uint32_t input; /* Plus 1. */
     uint32_t bits;
     uint32_t version; /* The solver's, when `bits` was worked out. */
@@ -81,9 +81,9 @@ void fix_inputs(struct solver *solver, struct recipe *recipe);
 
 /* Between solver.c and inverse.c. Those that change inputs return false if they had to give up;
  * true is no promise. */
-uint32_t step_bits(struct solver *solver, uint32_t step);
+uint32_t step_bits(struct solver *solver, uint32_t at);
 bool set_input(struct solver *solver, uint32_t step, uint32_t bits);
-bool want_value(struct solver *solver, uint32_t step, uint32_t bits);
+bool want_value(struct solver *solver, uint32_t at, uint32_t bits);
 bool want_case(struct solver *solver, enum ir_type type, uint32_t left, uint32_t right,
                unsigned wanted);
 bool disturb(struct solver *solver, uint32_t step); /* Draws an input behind it afresh. */

@@ -6,8 +6,8 @@
 enum {
     LONGEST_TRACE = 8192,
     LONG_TRACE = 400, /* Past this, a steered trial has few invocations, which is much faster. */
-    MOST_REPLACEMENTS = 3,
-    MOST_WORK = 50000, /* For one trial. */
+    MOST_REPLACEMENTS = 3, /* Of a spent witness. */
+    MOST_WORK = 50000,     /* For one trial. */
     /* One zero can hide what another would show, so few guards share a trial at the boundary. */
     GUARDS_FOR_EACH_BOUNDARY_GOAL = 4,
 };
@@ -29,9 +29,8 @@ static uint32_t merit_of(const struct exploration *exploration, const struct cov
                          const struct recipe *recipe)
 {
     uint32_t count = exploration->shader->count;
-    uint32_t merit = count * (recipe->singular                           ? 0
-                              : trial_style(recipe->seed) == STYLE_ROUND ? 2
-                                                                         : 1);
+    uint32_t tier = recipe->singular ? 0 : 1 + (trial_style(recipe->seed) == STYLE_ROUND);
+    uint32_t merit = tier * count;
     for (ir_ref at = 1; at < count; at++)
         merit += coverage[at].executor != 0;
     return merit;
@@ -92,8 +91,7 @@ static unsigned open_cases(const struct exploration *exploration, ir_ref at, boo
 
 ir_ref find_open_guard(const struct exploration *exploration, bool at_boundary)
 {
-    /* Each round starts elsewhere, so that the budget does not always end before the same guards.
-     */
+    /* Each round starts elsewhere, lest the budget always end before the same guards. */
     uint32_t count = exploration->shader->count, first = mix(exploration->rounds, 0) % count;
     for (uint32_t index = 0; index < count; index++) {
         ir_ref at = (first + index) % count;
@@ -124,8 +122,7 @@ static void solve_guard(struct exploration *exploration, struct solver *solver, 
         if (!is_used && !is_new)
             continue;
         enum outcome outcome = solve_goal(solver, goal);
-        /* A masked case may still lead on to other guards, or be used in a way that was not found.
-         */
+        /* Even masked, a new case may lead on to other guards. */
         while (outcome == GOAL_FAILED && goal.masks > (is_new ? MASKS_NONE : MASKS_LOGICAL)) {
             goal.masks--;
             outcome = solve_goal(solver, goal);
@@ -164,6 +161,7 @@ bool steer(struct exploration *exploration, const struct scene *scene, enum form
     struct trace trace = {.invocation = exploration->witnesses[guard].invocation,
                           .steps = NEW_UNSET(arena, struct trace_step, LONGEST_TRACE),
                           .capacity = LONGEST_TRACE};
+    /* A step of the interpreter costs about four of the solver's. */
     *work += 4 * trace_form(scene, form, 4 * LONGEST_TRACE, &trace);
     struct solver solver;
     start_solver(&solver, scene, exploration->shader, &trace, mix(guard, *work));

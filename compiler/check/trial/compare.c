@@ -26,8 +26,7 @@ static const char *describe_values(const struct comparison *comparison, struct v
 }
 
 /* Widens a doubt by the other side's rounding, unless the value is exact, and short of a gross
- * error. Where magnitudes lie far apart any identity that cancels has one, so there it is allowed.
- */
+ * error. Where magnitudes lie far apart any identity that cancels has one, so there it is free. */
 static float shared_doubt(const struct comparison *comparison, struct value expected,
                           struct value actual)
 {
