@@ -150,12 +150,13 @@ static void run_shaped_trials(struct checker *checker)
         unsigned wanted = 0;
         for (uint32_t index = 0; index < checker->pairing->stage_count; index++)
             wanted |= can_afford_more(&checker->stages[index]) << index;
-        if (wanted) {
-            run_trial(checker,
-                      &(struct recipe){
-                          .seed = plans[at].seed, .shape = plans[at].shape, .singular = true},
-                      wanted);
-        }
+        /* Pixels differ little where whole vectors are the same at every corner. */
+        struct recipe recipe = {.seed = plans[at].seed,
+                                .shape = plans[at].shape,
+                                .singular = true,
+                                .most_invocations[STAGE_FRAGMENT] = 8};
+        if (wanted)
+            run_trial(checker, &recipe, wanted);
     }
 }
 

@@ -44,6 +44,17 @@ static void a_vector_equals_a_constant(void **state)
                ROOT RESULT, ROOT RESULT, ROOT_BY_RSQ RESULT, "attribute 0.z = 12");
 }
 
+/* The distance to a rectangle. Saturation turns the NaN into 0, which is often right by chance. */
+static void a_zero_is_met_where_no_clamp_hides_it(void **state)
+{
+#define COVERED "\n%k = ffma %r, -1.0, %t\n%o = fsat %k\noutput 1.x, %o"
+    tell_apart(
+        state, STAGE_VERTEX,
+        UNIFORMS
+        "\n%t = fadd %u, -20.0\n%x = fmax %a, 0.0\n%y = fmax %b, 0.0\n%z = fmax %c, 0.0" SQUARES,
+        ROOT COVERED, ROOT COVERED, ROOT_BY_RSQ COVERED, "position.x");
+}
+
 static void a_tiny_guard_is_kept(void **state)
 {
 #define GUARDED(test) test "\n%g = bcsel %t, 1.0, 2.0\n%o = fmul %g, %a\noutput 1.x, %o"
@@ -174,6 +185,7 @@ int main(void)
         ARENA_TEST(a_varying_equals_a_uniform),
         ARENA_TEST(a_texel_equals_a_buffer),
         ARENA_TEST(a_vector_equals_a_constant),
+        ARENA_TEST(a_zero_is_met_where_no_clamp_hides_it),
         ARENA_TEST(a_tiny_guard_is_kept),
         ARENA_TEST(a_mix_reaches_its_far_end),
         ARENA_TEST(nested_guards_are_steered_to),

@@ -166,6 +166,12 @@ static bool invert_mix(struct inversion step, float wanted)
 static bool invert_extreme(struct inversion step, uint32_t wanted)
 {
     struct solver *solver = step.solver;
+    /* Better to lose clearly than to tie, which rounding could undo. */
+    if (step_bits(solver, step.other) == wanted) {
+        bool is_least = step.op == IR_FMIN || step.op == IR_IMIN || step.op == IR_UMIN;
+        return want_case(solver, ir_source_type(step.op, 0), step.own, step.other,
+                         is_least ? CASE_ABOVE : CASE_BELOW);
+    }
     if (ir_evaluate(step.op, wanted, step_bits(solver, step.other), 0) != wanted)
         want_value(solver, step.other, wanted);
     return want_value(solver, step.own, wanted);

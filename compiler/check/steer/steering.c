@@ -85,6 +85,9 @@ static unsigned open_cases(const struct exploration *exploration, ir_ref at, boo
     const struct coverage *coverage = &exploration->coverage[at];
     unsigned boundary = boundary_cases(coverage->guard);
     unsigned shown = exploration->exposed[at] ? coverage->met : CASE_EXECUTED;
+    /* A zero under a root is rare, and a clamp after it may have hidden the one that was drawn. */
+    if (!ir_op_compares(exploration->shader->insts[at].op))
+        shown &= ~boundary;
     unsigned open = coverage->guard.cases & ~shown & ~exploration->tried[at];
     return coverage->met ? open & (at_boundary ? boundary : ~boundary) : 0;
 }
