@@ -1,6 +1,6 @@
 #ifndef SUPPORT_VERSION_H
 #define SUPPORT_VERSION_H
 
-#define SHADERSTAT_VERSION "1.0"
+#define SHADERSTAT_VERSION "1.1"
 
 #endif
