@@ -156,9 +156,10 @@ static void a_discarded_pixel_has_no_say_in_an_index(void **state)
 static void a_helper_pixel_gives_its_coordinate(void **state)
 {
 #define LOOK_UP(u) "%t = texture sample, resource=1, at=" u ", %b\noutput 0.x, %t.x"
-    tell_apart(state, STAGE_FRAGMENT, PIXEL "\n%x = system pixel_x\n%i = iand %x, 1\n%d = ieq %i, 0\ndiscard_if %d", LOOK_UP("%a"),
-               "%u = fmul %a, 1.0\n" LOOK_UP("%u"), "%u = bcsel %d, 0.0, %a\n" LOOK_UP("%u"),
-               "color 0.x");
+    tell_apart(state, STAGE_FRAGMENT,
+               PIXEL "\n%x = system pixel_x\n%i = iand %x, 1\n%d = ieq %i, 0\ndiscard_if %d",
+               LOOK_UP("%a"), "%u = fmul %a, 1.0\n" LOOK_UP("%u"),
+               "%u = bcsel %d, 0.0, %a\n" LOOK_UP("%u"), "color 0.x");
 }
 
 static void a_barrier_orders_shared_memory(void **state)

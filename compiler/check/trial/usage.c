@@ -183,7 +183,7 @@ static void trace_comparison(struct walk *walk, unsigned op, ir_ref value, uint3
         trace(walk, value, ir_as_bits(number - step), 0);
         trace(walk, value, ir_as_bits(number + step), 0);
     } else if (op == IR_ILT || op == IR_IGE || op == IR_ULT || op == IR_UGE) {
-        trace(walk, value, constant ? constant - 1 : 0, 0);
+        trace(walk, value, constant || ir_source_type(op, 0) == IR_INT ? constant - 1 : 0, 0);
         trace(walk, value, constant + 1, 0);
     }
 }
