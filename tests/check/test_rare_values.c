@@ -44,6 +44,17 @@ static void a_vector_equals_a_constant(void **state)
                ROOT RESULT, ROOT RESULT, ROOT_BY_RSQ RESULT, "attribute 0.z = 12");
 }
 
+/* The distance to a rectangle. Saturation turns the NaN into 0, which is often right by chance. */
+static void a_zero_is_met_where_no_clamp_hides_it(void **state)
+{
+#define COVERED "\n%k = ffma %r, -1.0, %t\n%o = fsat %k\noutput 1.x, %o"
+    tell_apart(
+        state, STAGE_VERTEX,
+        UNIFORMS
+        "\n%t = fadd %u, -20.0\n%x = fmax %a, 0.0\n%y = fmax %b, 0.0\n%z = fmax %c, 0.0" SQUARES,
+        ROOT COVERED, ROOT COVERED, ROOT_BY_RSQ COVERED, "position.x");
+}
+
 static void a_tiny_guard_is_kept(void **state)
 {
 #define GUARDED(test) test "\n%g = bcsel %t, 1.0, 2.0\n%o = fmul %g, %a\noutput 1.x, %o"
@@ -69,6 +80,18 @@ static void nested_guards_are_steered_to(void **state)
     "if %t\n%k = ixor %w, %c\n%e = ieq %k, 0x51c3\n%x = bcsel %e, " value ", 0\nend_if\n"     \
     "%y = phi %x, 1\nend_if\n%r = phi %y, 2" RESULT
     tell_apart(state, STAGE_VERTEX, UNIFORMS, NESTED("7"), NESTED("7"), NESTED("8"), "expected 7");
+}
+
+/* The comparison matters only in one mode of 256, and then only in a pixel that is kept. */
+static void a_guard_is_met_where_its_value_is_used(void **state)
+{
+#define SELECTED(test)                                                            \
+    "%t = " test "\n%s = b2f32 %t\n%mode = ubfe %u, 12, 8\n%m = ieq %mode, 201\n" \
+    "%r = bcsel %m, %s, 0.5\n%k = iadd %w, %v\n%d = ine %k, 4097\ndiscard_if %d" COLOR
+    tell_apart(state, STAGE_FRAGMENT,
+               "resource 0 uniforms size=16\nshader FS\n%u = uniform 0, 0\n%v = uniform 0, 4\n"
+               "%w = uniform 0, 8\n%x = uniform 0, 12",
+               SELECTED("ilt %x, %v"), SELECTED("ilt %x, %v"), SELECTED("ige %v, %x"), "color 0.x");
 }
 
 static void a_computed_boundary_is_met(void **state)
@@ -162,9 +185,11 @@ int main(void)
         ARENA_TEST(a_varying_equals_a_uniform),
         ARENA_TEST(a_texel_equals_a_buffer),
         ARENA_TEST(a_vector_equals_a_constant),
+        ARENA_TEST(a_zero_is_met_where_no_clamp_hides_it),
         ARENA_TEST(a_tiny_guard_is_kept),
         ARENA_TEST(a_mix_reaches_its_far_end),
         ARENA_TEST(nested_guards_are_steered_to),
+        ARENA_TEST(a_guard_is_met_where_its_value_is_used),
         ARENA_TEST(a_computed_boundary_is_met),
         ARENA_TEST(a_loop_bound_may_be_negative),
         ARENA_TEST(a_test_for_nan_keeps_its_answer),
