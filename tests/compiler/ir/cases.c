@@ -17,7 +17,8 @@ struct trial {
     struct arena *arena;
     const char *path;
     struct section given, wanted;
-    ir_case_function *function;
+    ir_case_function *function; /* One of these two. */
+    text_case_function *text_function;
 };
 
 static void validate(struct arena *arena, const struct ir_program *program, const char *what)
@@ -55,27 +56,30 @@ static const char *after(const char *heading, const char *word)
     return heading + length + strspn(heading + length, " ");
 }
 
-static struct ir_program *read_section(const struct trial *trial, const struct section *section)
+static const char *result_of(const struct trial *trial, const struct section *section,
+                             const char *words)
 {
-    struct ir_program *program =
-        ir_parse(trial->arena, trial->path, section->line + 1, section->text);
-    validate(trial->arena, program, section == &trial->given ? "the input" : "the expected IR");
-    return program;
+    struct arena *arena = trial->arena;
+    if (trial->text_function)
+        return trial->text_function(arena, trial->path, section->line + 1, section->text, words);
+    struct ir_program *program = ir_parse(arena, trial->path, section->line + 1, section->text);
+    validate(arena, program, section == &trial->given ? "the input" : "the expected IR");
+    if (words) {
+        trial->function(arena, program, words);
+        validate(arena, program, "the result");
+    }
+    return program_as_text(arena, program);
 }
 
 static void run_trial(void *argument)
 {
     const struct trial *trial = argument;
     struct arena *arena = trial->arena;
-    struct ir_program *program = read_section(trial, &trial->given);
-    trial->function(arena, program, after(trial->given.heading, "run"));
-    validate(arena, program, "the result");
+    const char *found = result_of(trial, &trial->given, after(trial->given.heading, "run"));
     if (after(trial->wanted.heading, "refused"))
         return;
     bool unchanged = after(trial->wanted.heading, "unchanged");
-    const char *found = program_as_text(arena, program);
-    const char *wanted =
-        program_as_text(arena, read_section(trial, unchanged ? &trial->given : &trial->wanted));
+    const char *wanted = result_of(trial, unchanged ? &trial->given : &trial->wanted, NULL);
     if (strcmp(found, wanted) != 0) {
         fprintf(stderr, "--- expected\n%s--- found\n%s", wanted, found);
         refuse(arena, "the result differs, as shown above");
@@ -139,7 +143,7 @@ static unsigned run_file(struct trial *trial)
     return failures;
 }
 
-unsigned run_ir_cases(const char *pattern, ir_case_function *function)
+static unsigned run_files(const char *pattern, struct trial trial)
 {
     glob_t paths;
     if (glob(pattern, 0, NULL, &paths) != 0) {
@@ -150,10 +154,21 @@ unsigned run_ir_cases(const char *pattern, ir_case_function *function)
     arena_create(&arena, ARENA_DEFAULT_LIMIT);
     unsigned failures = 0;
     for (size_t at = 0; at < paths.gl_pathc; at++) {
-        failures += run_file(
-            &(struct trial){.arena = &arena, .path = paths.gl_pathv[at], .function = function});
+        trial.arena = &arena;
+        trial.path = paths.gl_pathv[at];
+        failures += run_file(&trial);
     }
     arena_destroy(&arena);
     globfree(&paths);
     return failures;
+}
+
+unsigned run_ir_cases(const char *pattern, ir_case_function *function)
+{
+    return run_files(pattern, (struct trial){.function = function});
+}
+
+unsigned run_text_cases(const char *pattern, text_case_function *function)
+{
+    return run_files(pattern, (struct trial){.text_function = function});
 }

@@ -19,6 +19,12 @@ typedef void ir_case_function(struct arena *arena, struct ir_program *program, c
  * place. Returns how many failed; finding no case is a failure. */
 unsigned run_ir_cases(const char *pattern, ir_case_function *function);
 
+/* The same for another language. The function parses and validates a section that begins at
+ * `line`, does what `words` say unless they are NULL, and gives the result as it is compared. */
+typedef const char *text_case_function(struct arena *arena, const char *path, unsigned line,
+                                       const char *text, const char *words);
+unsigned run_text_cases(const char *pattern, text_case_function *function);
+
 /* Parses and validates, for tests that need a program to work on. A mistake is a refusal. */
 struct ir_program *program_from_text(struct arena *arena, const char *text);
 
