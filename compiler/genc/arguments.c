@@ -1,7 +1,7 @@
 /* The command line of `genc`. */
 #include "genc/session.h"
 
-#include "intel/device.h"
+#include "intel/intel.h"
 #include "support/version.h"
 
 #include <errno.h>
@@ -69,6 +69,8 @@ static _Noreturn void print_names(const struct rule_book *book)
 {
     for (unsigned pass = 0; pass < pass_count(); pass++)
         printf("pass %s: %s\n", pass_name(pass), pass_summary(pass));
+    for (unsigned pass = 0; pass < intel_pass_count(); pass++)
+        printf("pass %s: %s\n", intel_pass_name(pass), intel_pass_summary(pass));
     for (uint32_t rule = 0; rule < book->rules.count; rule++)
         printf("rule %s: in %s\n", book->rules.items[rule].name, book->rules.items[rule].group);
     exit(0);
@@ -117,17 +119,18 @@ static void check_names(struct session *session)
     const struct options *options = &session->options;
     for (uint32_t at = 0; at < options->skipped.count; at++) {
         const char *name = options->skipped.names[at];
-        int pass = pass_find(name);
-        if (pass >= 0 && !pass_can_be_skipped(pass))
+        int pass = pass_find(name), back_end_pass = intel_pass_find(name);
+        if ((pass >= 0 && !pass_can_be_skipped(pass)) ||
+            (back_end_pass >= 0 && !intel_pass_can_be_skipped(back_end_pass)))
             refuse(&session->lasting, "the back end cannot do without the pass '%s'", name);
-        if (pass < 0 && !rules_know_name(&session->book, name))
+        if (pass < 0 && back_end_pass < 0 && !rules_know_name(&session->book, name))
             refuse(&session->lasting, "there is no pass or rule '%s'; `genc --list` names them",
                    name);
     }
     struct name_list others = {(const char **)other_dumps, ARRAY_LENGTH(other_dumps)};
     for (uint32_t at = 0; at < options->dumped.count; at++) {
         const char *name = options->dumped.names[at];
-        if (pass_find(name) < 0 && !is_listed(&others, name))
+        if (pass_find(name) < 0 && intel_pass_find(name) < 0 && !is_listed(&others, name))
             refuse(&session->lasting,
                    "--dump takes input, all, final, asm, rules or a pass, not '%s'; "
                    "`genc --list` names the passes",

@@ -3,9 +3,11 @@
 
 #include "check/piglit/piglit.h"
 #include "check/prove/launch.h"
+#include "intel/intel.h"
 #include "intel/isa/code.h"
 #include "support/version.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 enum { LASTING_LIMIT = 64 << 20 };
@@ -20,6 +22,22 @@ static void start(void *argument)
 {
     const struct command_line *line = argument;
     read_arguments(line->session, line->count, line->arguments);
+}
+
+static void print_back_end_times(const struct stopwatch_pass *passes)
+{
+    uint64_t total = 0;
+    for (unsigned pass = 0; pass < intel_pass_count(); pass++)
+        total += passes[pass].nanoseconds;
+    fprintf(stderr, "\n%-20s %10s %7s %9s %9s\n", "back-end pass", "ms", "share", "runs",
+            "changes");
+    for (unsigned pass = 0; pass < intel_pass_count(); pass++) {
+        double nanoseconds = (double)passes[pass].nanoseconds;
+        fprintf(stderr, "%-20s %10.2f %6.1f%% %9" PRIu64 " %9" PRIu64 "\n", intel_pass_name(pass),
+                nanoseconds / 1e6, 100 * nanoseconds / (double)MAX(total, 1), passes[pass].runs,
+                passes[pass].changes);
+    }
+    fprintf(stderr, "%-20s %10.2f\n", "back-end passes", (double)total / 1e6);
 }
 
 static void print_times(const struct session *session)
@@ -39,6 +57,7 @@ static void print_times(const struct session *session)
                 100.0 * (double)times[step] / (double)total);
     fprintf(stderr, "%-20s %10.2f\n\n", "total", (double)total / 1e6);
     pass_print_times(stderr, &session->pass_times);
+    print_back_end_times(session->stopwatch.back_end);
 }
 
 static int compile_files(struct session *session)

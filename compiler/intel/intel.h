@@ -1,4 +1,5 @@
-/* The Gen9 back end: optimised IR to machine code, at each width that Mesa's rule keeps. */
+/* The back end for Intel GPUs: optimised IR to machine code, at each width that Mesa's rule keeps.
+ */
 #ifndef INTEL_INTEL_H
 #define INTEL_INTEL_H
 
@@ -12,7 +13,17 @@ struct gen_result {
     uint32_t count;
 };
 
+/* Prints the machine IR that `options->dumped` asks for on standard output. */
 void gen_compile(struct arena *arena, const struct options *options,
                  const struct ir_program *program, struct gen_result *result);
+
+/* The back end's passes are numbered from 0, in the order in which they run. */
+unsigned intel_pass_count(void);
+const char *intel_pass_name(unsigned pass);
+const char *intel_pass_summary(unsigned pass);
+bool intel_pass_can_be_skipped(unsigned pass);
+
+/* The pass's number, or -1. */
+int intel_pass_find(const char *name);
 
 #endif

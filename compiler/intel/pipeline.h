@@ -1,25 +1,31 @@
-/* Finds an order and registers for a shader at one width. */
+/* Takes a shader at one width through the back end's passes. */
 #ifndef INTEL_PIPELINE_H
 #define INTEL_PIPELINE_H
 
-#include "intel/regalloc/regalloc.h"
 #include "intel/select/select.h"
 
-struct fit {
-    const uint32_t *order; /* NULL for the order in which the instructions lie. */
-    const uint8_t *registers;
-    uint32_t peak;
-    uint32_t demand;      /* The peak before spilling; 0 if nothing was spilled. */
-    uint32_t least_peak;  /* Before scheduling for latency. */
-    uint64_t cycle_limit; /* Given. If not 0, code that takes as many is of no use. */
+struct intel_pipeline {
+    /* Given with its arena, options, stage, width and trip counts, and nothing else. */
+    struct mir_shader machine;
+    const struct shader_plan *plan;
+    bool required;        /* It may spill. If it still does not fit, the program is refused. */
+    uint64_t cycle_limit; /* If not 0, code that takes as many cycles is of no use. */
+
+    /* The rest starts as zeros. */
+    uint32_t peak_before_spilling; /* 0 if no attempt spilled. */
+    struct intel_dump *last_dump;
+    bool found_invalid;
 };
 
-/* `machine` is as `select_instructions` wants it. Returns false if the shader would have to spill,
- * or be over the limit.
- */
-bool fit_in_registers(struct mir_shader *machine, const struct shader_plan *plan, struct fit *fit);
+/* Leaves `machine` in native form. Returns false if a width that is not required would spill, take
+ * too long, or pass any limit. */
+bool intel_run_pipeline(struct intel_pipeline *pipeline);
 
-/* The same, spilling what it must. */
-void fit_with_spills(struct mir_shader *machine, const struct shader_plan *plan, struct fit *fit);
+/* What `--dump` asked for, of the attempt that succeeded. */
+void intel_print_dumps(FILE *file, const struct intel_pipeline *pipeline);
+
+/* Runs one pass, but not `select`, on a shader in the form that it takes. Returns whether it
+ * changed anything. */
+bool intel_run_named_pass(struct mir_shader *machine, const char *name);
 
 #endif

@@ -1,16 +1,11 @@
 /* Compiles each stage, and chooses its widths by Mesa's rules. */
 #include "intel/intel.h"
 
-#include "intel/late/finish.h"
 #include "intel/pipeline.h"
-#include "intel/regalloc/regalloc.h"
 #include "passes/trip_count.h"
 #include "support/stopwatch.h"
 
-enum {
-    MAX_THREADS = 56,     /* Of a workgroup, on one subslice of Kaby Lake. */
-    ROOM_FOR_VALUES = 40, /* Registers that pushed constants leave beside the inputs. */
-};
+enum { ROOM_FOR_VALUES = 40 }; /* Registers that pushed constants leave beside the inputs. */
 
 struct compilation {
     struct arena *arena;
@@ -19,7 +14,7 @@ struct compilation {
     const uint32_t *trip_counts;
     struct gen_result *result;
     struct gen_statistics statistics; /* Of the last binary. */
-    uint64_t cycle_limit;
+    uint64_t cycle_limit;             /* If not 0, a width that takes as long is left out. */
 };
 
 static void check_code(const struct mir_shader *machine, struct gen_code code)
@@ -31,19 +26,6 @@ static void check_code(const struct mir_shader *machine, struct gen_code code)
                stage_name(machine->stage), machine->width, faults);
 }
 
-struct attempt {
-    struct mir_shader *machine;
-    const struct shader_plan *plan;
-    struct fit *fit;
-    bool fits;
-};
-
-static void attempt_fit(void *argument)
-{
-    struct attempt *attempt = argument;
-    attempt->fits = fit_in_registers(attempt->machine, attempt->plan, attempt->fit);
-}
-
 /* Adds a binary to the result, and returns whether it has no spills. A width that is not `required`
  * is left out if it would spill or pass any limit; a required one spills, or refuses the program.
  */
@@ -52,46 +34,47 @@ static bool compile_width(struct compilation *compilation, unsigned width, bool 
     struct arena *arena = compilation->arena;
     const struct options *options = compilation->options;
     size_t mark = arena->used;
-    struct mir_shader machine = {.arena = arena,
-                                 .options = options,
-                                 .stage = compilation->plan.shader->stage,
-                                 .width = width};
-    struct fit fit = {.cycle_limit = compilation->cycle_limit};
-    struct attempt attempt = {&machine, &compilation->plan, &fit, false};
-    if (required)
-        attempt_fit(&attempt);
-    else
-        arena_attempt(arena, attempt_fit, &attempt);
-    if (!attempt.fits) {
+    struct intel_pipeline pipeline = {
+        .machine = {.arena = arena,
+                    .options = options,
+                    .stage = compilation->plan.shader->stage,
+                    .width = width,
+                    .trip_counts = compilation->trip_counts},
+        .plan = &compilation->plan,
+        .required = required,
+        .cycle_limit = compilation->cycle_limit,
+    };
+    const struct mir_shader *machine = &pipeline.machine;
+    if (!intel_run_pipeline(&pipeline)) {
         arena_release(arena, mark);
-        if (!required)
-            return false;
-        fit_with_spills(&machine, &compilation->plan, &fit);
+        return false;
     }
+    struct gen_code code = gen_encode(arena, options->device, machine->native);
     if (options->validate)
-        verify_assignment(&machine, fit.order, fit.registers);
-    struct gen_code code =
-        gen_encode(arena, options->device,
-                   finish_program(&machine, fit.order, fit.registers, compilation->trip_counts));
-    if (options->validate)
-        check_code(&machine, code);
+        check_code(machine, code);
     stopwatch_lap(options->stopwatch, STEP_ENCODE);
     struct gen_statistics statistics = compilation->statistics = gen_measure_program(
         arena, options->device, gen_decode(arena, options->device, code), compilation->trip_counts);
     stopwatch_lap(options->stopwatch, STEP_MEASURE);
+    if (compilation->cycle_limit && statistics.bottleneck >= compilation->cycle_limit) {
+        arena_release(arena, mark);
+        return false;
+    }
 
+    intel_print_dumps(stdout, &pipeline);
+    uint32_t peak = machine->estimates.peak;
     compilation->result->binaries[compilation->result->count++] = (struct gen_binary){
         .device = options->device,
-        .stage = machine.stage,
+        .stage = machine->stage,
         .width = width,
         .code = arena_keep(arena, mark, code.bytes, code.size),
         .size = code.size,
-        .layout = machine.layout,
+        .layout = machine->layout,
         .counts = {statistics.instructions, statistics.loops, statistics.cycles, statistics.spills,
-                   statistics.fills, statistics.sends, fit.peak, MAX(fit.peak, fit.demand),
-                   statistics.weighted_cycles},
+                   statistics.fills, statistics.sends, peak,
+                   MAX(peak, pipeline.peak_before_spilling), statistics.weighted_cycles},
     };
-    return attempt.fits;
+    return !machine->spills;
 }
 
 /* Twice the channels take the sampler and the render cache twice as long. */
@@ -107,35 +90,42 @@ static void compile_fragment(struct compilation *compilation)
     if (!compile_width(compilation, 8, true))
         return;
     const struct gen_layout *layout = &result->binaries[result->count - 1].layout;
+    const struct intel_generation *generation = compilation->options->device->generation;
+    unsigned widest = generation->max_width;
+    if (layout->fragment.writes_stencil)
+        widest = MIN(widest, generation->max_stencil_width);
+    if (layout->fragment.dual_source)
+        widest = MIN(widest, generation->max_dual_source_width);
     uint64_t cost = 4 * (uint64_t)compilation->statistics.bottleneck; /* Of 32 channels. */
-    if (layout->fragment.writes_stencil || !compile_width(compilation, 16, false))
+    if (widest < 16 || !compile_width(compilation, 16, false))
         return;
     cost = MIN(cost, 2 * (uint64_t)compilation->statistics.bottleneck);
-    if (layout->fragment.dual_source || is_bound_by_messages(&compilation->statistics))
+    if (widest < 32 || is_bound_by_messages(&compilation->statistics))
         return;
     compilation->cycle_limit = cost;
-    if (compile_width(compilation, 32, false) && compilation->statistics.bottleneck >= cost)
-        result->count--;
+    compile_width(compilation, 32, false);
 }
 
 static void compile_compute(struct compilation *compilation)
 {
     const uint32_t *size = compilation->plan.shader->program->local_size;
     uint64_t invocations = (uint64_t)size[0] * size[1] * size[2];
-    if (invocations > 32 * MAX_THREADS)
-        refuse(compilation->arena, "a workgroup is over the limit of %d invocations",
-               32 * MAX_THREADS);
+    const struct intel_device *device = compilation->options->device;
+    unsigned threads = device->max_workgroup_threads, widest = device->generation->max_width;
+    if (invocations > (uint64_t)widest * threads)
+        refuse(compilation->arena, "a workgroup is over the limit of %u invocations",
+               widest * threads);
     uint32_t required = compilation->plan.shader->program->subgroup_size;
     if (required) {
-        if (invocations > (uint64_t)required * MAX_THREADS)
+        if (invocations > (uint64_t)required * threads)
             refuse(compilation->arena,
-                   "a workgroup is over the limit of %d subgroups of the required size %u",
-                   MAX_THREADS, required);
+                   "a workgroup is over the limit of %u subgroups of the required size %u", threads,
+                   required);
         compile_width(compilation, required, true);
         return;
     }
     unsigned narrowest = 8;
-    while (narrowest * MAX_THREADS < invocations)
+    while ((uint64_t)narrowest * threads < invocations)
         narrowest *= 2;
     if (narrowest > 8 || invocations <= 8 || !compile_width(compilation, 16, false))
         compile_width(compilation, narrowest, true);
@@ -147,10 +137,10 @@ static unsigned push_registers(const struct options *options, const struct ir_sh
     unsigned inputs = shader->stage == STAGE_VERTEX     ? 4 * interface->inputs.entry.slots
                       : shader->stage == STAGE_FRAGMENT ? 2 * interface->inputs.entry.slots
                                                         : 0;
-    if (options->registers < GEN_REGISTER_COUNT)
+    if (options->registers < options->device->register_count)
         return options->registers / 4;
-    unsigned room = GEN_REGISTER_COUNT - ROOM_FOR_VALUES;
-    return MIN(room - MIN(inputs, room), MAX_PUSH_REGISTERS);
+    unsigned room = options->device->register_count - ROOM_FOR_VALUES;
+    return MIN(room - MIN(inputs, room), options->device->max_push_registers);
 }
 
 void gen_compile(struct arena *arena, const struct options *options,

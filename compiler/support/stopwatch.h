@@ -1,4 +1,5 @@
-/* Where the compiler's time goes, for `genc --time`. The optimiser keeps its own table by pass. */
+/* Where the compiler's time goes, for `genc --time`. The optimiser keeps its passes' times itself.
+ */
 #ifndef SUPPORT_STOPWATCH_H
 #define SUPPORT_STOPWATCH_H
 
@@ -25,8 +26,15 @@ enum step {
         STEP_COUNT
 };
 
+enum { STOPWATCH_MAX_PASSES = 32 };
+
+struct stopwatch_pass {
+    uint64_t nanoseconds, runs, changes;
+};
+
 struct stopwatch {
     uint64_t last, nanoseconds[STEP_COUNT];
+    struct stopwatch_pass back_end[STOPWATCH_MAX_PASSES]; /* By the pass's number. */
 };
 
 static inline uint64_t stopwatch_now(void)

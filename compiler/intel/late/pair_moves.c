@@ -1,14 +1,15 @@
-/* At eight channels, one 16-wide move can fill two neighbouring registers of a payload. That is an
- * instruction less and the same work, and it keeps the unit busy for longer after its issue. So the
- * pairs are made last, when the cycle model can judge them, and only where it finds no loss. */
-#include "intel/late/pair_moves.h"
+/* The pass `pair_moves`. At eight channels, one 16-wide move can fill two neighbouring registers of
+ * a payload. That is an instruction less and the same work, and it keeps the unit busy for longer
+ * after its issue. So the pairs are made last, when the cycle model can judge them, and only where
+ * it finds no loss. */
+#include "intel/mir/mir.h"
 
-/* Estimates of the whole program, beyond which the pairs that are still in doubt are left apart. */
+/* Estimates of the whole program, beyond which the pairs that are still undecided are not made. */
 enum { MOST_TRIALS = 16 };
 
 struct pair {
     uint32_t at;
-    struct gen_inst joined, apart[2];
+    struct gen_inst merged, separate[2];
 };
 
 struct pairing {
@@ -30,7 +31,7 @@ static bool is_plain_move(const struct gen_inst *inst)
 }
 
 /* Widens `source` so that its second row is `high`, if a region can. */
-static bool join_sources(struct gen_operand *source, struct gen_operand high)
+static bool merge_sources(struct gen_operand *source, struct gen_operand high)
 {
     if (source->file != high.file)
         return false;
@@ -55,17 +56,17 @@ static bool reads_result(const struct gen_inst *reader, const struct gen_inst *w
     return reader->src[0].file == GEN_GRF && reader->src[0].number == writer->dst.number;
 }
 
-static bool join(const struct gen_inst moves[2], struct gen_inst *joined)
+static bool merge(const struct gen_inst moves[2], struct gen_inst *merged)
 {
     bool swapped = moves[0].dst.number > moves[1].dst.number;
     const struct gen_inst *low = &moves[swapped], *high = &moves[!swapped];
     if (!is_plain_move(low) || !is_plain_move(high) || low->dst.number + 1 != high->dst.number ||
         reads_result(low, high) || reads_result(high, low))
         return false;
-    *joined = *low;
-    joined->size = 16;
-    joined->no_mask = true;
-    return join_sources(&joined->src[0], high->src[0]);
+    *merged = *low;
+    merged->size = 16;
+    merged->no_mask = true;
+    return merge_sources(&merged->src[0], high->src[0]);
 }
 
 static struct gen_statistics measure(const struct pairing *pairing)
@@ -75,14 +76,14 @@ static struct gen_statistics measure(const struct pairing *pairing)
 }
 
 /* Until the end, a `nop` holds the second move's place, so that no branch target moves. */
-static void set_joined(struct pairing *pairing, const struct pair *pairs, uint32_t count,
-                       bool joined)
+static void set_merged(struct pairing *pairing, const struct pair *pairs, uint32_t count,
+                       bool merged)
 {
     static const struct gen_inst nothing = {.op = GEN_NOP, .size = 1};
     for (const struct pair *pair = pairs; pair < pairs + count; pair++) {
-        pairing->program.insts[pair->at] = joined ? pair->joined : pair->apart[0];
-        pairing->program.insts[pair->at + 1] = joined ? nothing : pair->apart[1];
-        pairing->dropped[pair->at + 1] = joined;
+        pairing->program.insts[pair->at] = merged ? pair->merged : pair->separate[0];
+        pairing->program.insts[pair->at + 1] = merged ? nothing : pair->separate[1];
+        pairing->dropped[pair->at + 1] = merged;
     }
 }
 
@@ -93,63 +94,64 @@ static void try_pairs(struct pairing *pairing, const struct pair *pairs, uint32_
     if (!pairing->trials_left)
         return;
     pairing->trials_left--;
-    set_joined(pairing, pairs, count, true);
+    set_merged(pairing, pairs, count, true);
     struct gen_statistics statistics = measure(pairing);
     if (statistics.cycles <= pairing->best.cycles &&
         statistics.weighted_cycles <= pairing->best.weighted_cycles) {
         pairing->best = statistics;
         return;
     }
-    set_joined(pairing, pairs, count, false);
+    set_merged(pairing, pairs, count, false);
     if (count > 1) {
         try_pairs(pairing, pairs + count / 2, count - count / 2);
         try_pairs(pairing, pairs, count / 2);
     }
 }
 
-static struct gen_program close_gaps(const struct pairing *pairing)
+static struct gen_program close_gaps(const struct pairing *pairing, bool *fills_payload)
 {
     struct gen_inst *insts = pairing->program.insts;
     uint32_t *places = NEW_UNSET(pairing->arena, uint32_t, pairing->program.count), count = 0;
     for (uint32_t at = 0; at < pairing->program.count; at++) {
         places[at] = count;
-        if (!pairing->dropped[at])
-            insts[count++] = insts[at];
-    }
-    for (struct gen_inst *inst = insts; inst < insts + count; inst++) {
-        if (!gen_is_branch(inst))
+        if (pairing->dropped[at])
             continue;
-        inst->jip = places[inst->jip];
-        if (gen_opcodes[inst->op].traits & GEN_HAS_UIP)
-            inst->uip = places[inst->uip];
+        fills_payload[count] = fills_payload[at];
+        insts[count++] = insts[at];
     }
+    mir_move_targets((struct gen_program){insts, count}, places);
     return (struct gen_program){insts, count};
 }
 
-struct gen_program pair_moves(struct arena *arena, const struct intel_device *device,
-                              struct gen_program program, const bool *fills_payload,
-                              const uint32_t *trip_counts)
+mir_pass late_pair_moves;
+
+bool late_pair_moves(struct mir_shader *machine)
 {
+    struct arena *arena = machine->arena;
+    struct gen_program program = machine->native;
+    bool *fills_payload = machine->fills_payload;
     LIST(struct pair) pairs = {0};
     for (uint32_t at = 0; at + 1 < program.count; at++) {
         const struct gen_inst *moves = &program.insts[at];
-        struct gen_inst joined;
-        if (!fills_payload[at] || !fills_payload[at + 1] || !join(moves, &joined))
+        struct gen_inst merged;
+        if (!fills_payload[at] || !fills_payload[at + 1] || !merge(moves, &merged))
             continue;
-        /* Two registers cannot be written directly after `pow`. */
-        if (at && moves[-1].op == GEN_MATH && moves[-1].math == GEN_MATH_POW)
+        /* The pair would need a `nop` before it; see workarounds.c. */
+        if (at && moves[-1].op == GEN_MATH && moves[-1].math == GEN_MATH_POW &&
+            machine->options->device->generation->workarounds.nop_after_pow)
             continue;
-        *APPEND(arena, pairs) = (struct pair){at++, joined, {moves[0], moves[1]}};
+        *APPEND(arena, pairs) = (struct pair){at++, merged, {moves[0], moves[1]}};
     }
     if (!pairs.count)
-        return program;
+        return false;
     struct pairing pairing = {.arena = arena,
-                              .device = device,
+                              .device = machine->options->device,
                               .program = program,
-                              .trip_counts = trip_counts,
+                              .trip_counts = machine->trip_counts,
                               .trials_left = MOST_TRIALS,
                               .dropped = NEW_ARRAY(arena, bool, program.count)};
     pairing.best = measure(&pairing);
     try_pairs(&pairing, pairs.items, pairs.count);
-    return close_gaps(&pairing);
+    machine->native = close_gaps(&pairing, fills_payload);
+    return machine->native.count < program.count;
 }

@@ -1,63 +1,70 @@
 /* When each value needs its registers, and how many are in use at each moment. */
 #include "intel/mir/liveness.h"
 
-/* An instruction that writes two registers runs as two halves, so what the first writes must not
+/* However small `--option registers` is, the largest message and its response must fit. */
+enum { ROOM_BESIDE_PAYLOAD = 24 };
+
+/* Whether a source must stay live until its reader has finished writing.
+ * An instruction that writes two registers runs as two halves, so what the first writes must not
  * be a source of the second. Vectors are aligned, and overlap either exactly or not at all. */
-static bool outlasts(const struct mir_shader *machine, const struct mir_value *dst, mir_ref use)
+static bool is_early_clobbered(const struct mir_shader *machine, const struct mir_value *dst,
+                               mir_ref use)
 {
     const struct mir_value *source = &machine->values.items[use];
     return !dst->per_channel || !source->per_channel || source->size != dst->size ||
-           arrives_with_thread(machine, use);
+           mir_in_thread_payload(machine, use);
 }
 
-/* Until some part of a response is read the message may be in flight, and whoever took the
- * register of an unread part would wait for it. */
-static void guard_response(struct span parts, struct lifetime *lifetimes)
+/* A part of a response that is never read stays live until another part is first read. Up to then
+ * the message may be in flight, and a value that took over its register would have to wait. */
+static void extend_unread_parts(struct mir_span parts, struct mir_lifetime *lifetimes)
 {
     uint32_t first_read = UINT32_MAX;
-    EACH_VALUE(part, parts)
+    MIR_EACH_VALUE(part, parts)
         first_read =
             lifetimes[*part].end ? MIN(first_read, lifetimes[*part].start + 1) : first_read;
-    EACH_VALUE(part, parts) {
+    MIR_EACH_VALUE(part, parts) {
         if (!lifetimes[*part].end && first_read != UINT32_MAX)
             lifetimes[*part].end = first_read;
     }
 }
 
-static void note_references(const struct mir_shader *machine, struct lifetime *lifetimes,
+static void note_references(const struct mir_shader *machine, struct mir_lifetime *lifetimes,
                             const struct mir_inst *inst, uint32_t at)
 {
     const struct mir_value *values = machine->values.items, *dst = &values[inst->dst];
     if (inst->def_count > 1 && inst->dst && !machine->spills)
-        guard_response(mir_defs(machine, inst), lifetimes);
-    EACH_VALUE(def, mir_defs(machine, inst))
-        lifetimes[*def] = (struct lifetime){at, MAX(lifetimes[*def].end, at + 1)};
+        extend_unread_parts(mir_defs(machine, inst), lifetimes);
+    MIR_EACH_VALUE(def, mir_defs(machine, inst))
+        lifetimes[*def] = (struct mir_lifetime){at, MAX(lifetimes[*def].end, at + 1)};
     bool in_halves = dst->size > 1 && !gen_is_send(&inst->native);
     /* A value that nothing defines still takes room in its payload, for one row. */
-    EACH_VALUE(use, mir_uses(machine, inst)) {
-        struct lifetime *lifetime = &lifetimes[*use];
+    MIR_EACH_VALUE(use, mir_uses(machine, inst)) {
+        struct mir_lifetime *lifetime = &lifetimes[*use];
         if (!lifetime->end)
-            lifetime->end = at + (in_halves && outlasts(machine, dst, *use));
+            lifetime->end = at + (in_halves && is_early_clobbered(machine, dst, *use));
         lifetime->start = at - 1;
     }
 }
 
-/* Some channels may have left a loop with their value while others go round again. */
-static struct lifetime cover_loops(const struct loop_nest *nest, struct lifetime lifetime)
+/* A value that is made in a loop and read after it is live in all of the loop: some channels may
+ * have left with it while others go round again. */
+static struct mir_lifetime cover_loops(const struct mir_loop_nest *nest,
+                                       struct mir_lifetime lifetime)
 {
-    uint32_t last = extend_through_loops(nest, lifetime.start, lifetime.end);
+    uint32_t last = mir_extend_through_loops(nest, lifetime.start, lifetime.end);
     uint32_t loop = nest->innermost[lifetime.start + 1];
     for (; loop && nest->loops[loop].end < lifetime.end; loop = nest->loops[loop].parent)
         lifetime.start = nest->loops[loop].start;
-    return (struct lifetime){lifetime.start, last};
+    return (struct mir_lifetime){lifetime.start, last};
 }
 
-struct liveness find_liveness(const struct mir_shader *machine, const struct loop_nest *nest,
-                              const uint32_t *order)
+struct mir_liveness mir_find_liveness(const struct mir_shader *machine,
+                                      const struct mir_loop_nest *nest, const uint32_t *order)
 {
     uint32_t count = machine->insts.count;
-    struct liveness liveness = {
-        .values = NEW_ARRAY(machine->arena, struct lifetime, machine->values.count),
+    struct mir_liveness liveness = {
+        .values = NEW_ARRAY(machine->arena, struct mir_lifetime, machine->values.count),
         .pressure = NEW_ARRAY(machine->arena, int32_t, count + 1),
     };
     for (uint32_t at = count - 1; at > 0; at--)
@@ -67,10 +74,10 @@ struct liveness find_liveness(const struct mir_shader *machine, const struct loo
     liveness.values[machine->thread_header].end = count - 1;
 
     for (mir_ref value = 1; value < machine->values.count; value++) {
-        struct lifetime *lifetime = &liveness.values[value];
+        struct mir_lifetime *lifetime = &liveness.values[value];
         if (!lifetime->end)
             continue;
-        if (arrives_with_thread(machine, value))
+        if (mir_in_thread_payload(machine, value))
             lifetime->start = 0;
         if (nest->count)
             *lifetime = cover_loops(nest, *lifetime);
@@ -83,4 +90,38 @@ struct liveness find_liveness(const struct mir_shader *machine, const struct loo
         liveness.peak = MAX(liveness.peak, (uint32_t)live);
     }
     return liveness;
+}
+
+const struct mir_loop_nest *mir_get_loops(struct mir_shader *machine)
+{
+    if (!machine->analyses) {
+        machine->analyses = NEW(machine->arena, struct mir_analyses);
+        machine->analyses->nest = mir_find_loops(machine);
+    }
+    return &machine->analyses->nest;
+}
+
+const struct mir_liveness *mir_get_liveness(struct mir_shader *machine)
+{
+    const struct mir_loop_nest *nest = mir_get_loops(machine);
+    if (!machine->analyses->liveness.values)
+        machine->analyses->liveness = mir_find_liveness(machine, nest, NULL);
+    return &machine->analyses->liveness;
+}
+
+/* The old record is left whole, since the pipeline may go back to the shader that it describes. */
+void mir_forget_analyses(struct mir_shader *machine, bool keep_loops)
+{
+    const struct mir_analyses *old = machine->analyses;
+    machine->analyses = NULL;
+    if (old && keep_loops) {
+        machine->analyses = NEW(machine->arena, struct mir_analyses);
+        machine->analyses->nest = old->nest;
+    }
+}
+
+unsigned mir_register_budget(const struct mir_shader *machine)
+{
+    unsigned least = machine->layout.payload_registers + ROOM_BESIDE_PAYLOAD;
+    return MIN(MAX(machine->options->registers, least), machine->options->device->register_count);
 }

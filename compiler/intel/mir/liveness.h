@@ -6,21 +6,34 @@
 
 /* A value holds its registers in rows `start` to `end` - 1, where row N is the moment after the
  * instruction at position N. Both arms of a branch may run, so a lifetime has no holes. */
-struct lifetime {
+struct mir_lifetime {
     uint32_t start, end;
 };
 
-struct liveness {
-    struct lifetime *values; /* `end` is 0 for a value that no instruction names. */
-    int32_t *pressure;       /* The registers in use, by row. */
+struct mir_liveness {
+    struct mir_lifetime *values; /* `end` is 0 for a value that no instruction names. */
+    int32_t *pressure;           /* The registers in use, by row. */
     uint32_t peak;
 };
 
-/* `order` gives the instruction at each position; NULL is the order in which they lie. */
-struct liveness find_liveness(const struct mir_shader *machine, const struct loop_nest *nest,
-                              const uint32_t *order);
+/* What is known of the instructions as they stand, each part worked out when it is first asked for.
+ * The pipeline forgets it after a pass that changes them. */
+struct mir_analyses {
+    struct mir_loop_nest nest;
+    struct mir_liveness liveness;
+    const struct schedule_graph *dependences; /* The schedulers fill this in. */
+};
+
+const struct mir_loop_nest *mir_get_loops(struct mir_shader *machine);
+const struct mir_liveness *mir_get_liveness(struct mir_shader *machine);
+void mir_forget_analyses(struct mir_shader *machine, bool keep_loops);
+
+/* The liveness that the shader would have in another order, which gives the instruction for each
+ * position. NULL is the order in which they lie. */
+struct mir_liveness mir_find_liveness(const struct mir_shader *machine,
+                                      const struct mir_loop_nest *nest, const uint32_t *order);
 
 /* How many registers the shader may use. */
-unsigned register_budget(const struct mir_shader *machine);
+unsigned mir_register_budget(const struct mir_shader *machine);
 
 #endif

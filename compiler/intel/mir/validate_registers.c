@@ -1,109 +1,104 @@
 /* Checks an assignment of registers without the lifetimes that it was made from: follows which
  * value each register holds, through both arms of every branch and twice round every loop. */
-#include "intel/regalloc/regalloc.h"
+#include "intel/mir/validate.h"
 
-struct verifier {
+struct checker {
     const struct mir_shader *machine;
-    const uint32_t *order;
     const uint8_t *registers;
     bool *defined;
-    mir_ref holders[GEN_REGISTER_COUNT];
-    /* Phis that channels which are not running have written already. */
-    mir_ref parked[GEN_REGISTER_COUNT];
+    mir_ref holders[UINT8_MAX + 1];
+    /* Sources of phis that were written by channels which are waiting at a branch. */
+    mir_ref parked[UINT8_MAX + 1];
 };
 
-static _Noreturn void fail(const struct verifier *verifier, uint32_t at, unsigned number,
+static _Noreturn void fail(const struct checker *checker, uint32_t at, unsigned number,
                            const char *what)
 {
-    const struct mir_shader *machine = verifier->machine;
-    refuse(machine->arena, "the registers of the %s SIMD%u are wrong: instruction %u %s r%u",
-           stage_name(machine->stage), machine->width, at, what, number);
+    mir_reject(checker->machine, at, "%s r%u", what, number);
 }
 
-static unsigned end_of(const struct verifier *verifier, uint32_t at, mir_ref value)
+static unsigned end_of(const struct checker *checker, uint32_t at, mir_ref value)
 {
-    unsigned end = verifier->registers[value] + verifier->machine->values.items[value].size;
-    if (end > GEN_REGISTER_COUNT)
-        fail(verifier, at, end - 1, "names");
+    unsigned end = checker->registers[value] + checker->machine->values.items[value].size;
+    if (end > checker->machine->options->device->register_count)
+        fail(checker, at, end - 1, "has a value that reaches");
     return end;
 }
 
-static void note_write(struct verifier *verifier, uint32_t at, mir_ref value)
+static void note_write(struct checker *checker, uint32_t at, mir_ref value)
 {
-    for (unsigned number = verifier->registers[value]; number < end_of(verifier, at, value);
+    for (unsigned number = checker->registers[value]; number < end_of(checker, at, value);
          number++) {
-        if (verifier->parked[number] && verifier->parked[number] != value)
-            fail(verifier, at, number, "overwrites what other channels left in");
-        verifier->holders[number] = value;
+        if (checker->parked[number] && checker->parked[number] != value)
+            fail(checker, at, number, "overwrites what other channels left in");
+        checker->holders[number] = value;
     }
-    verifier->defined[value] = true;
+    checker->defined[value] = true;
 }
 
-static void check_read(struct verifier *verifier, uint32_t at, mir_ref value)
+static void check_read(struct checker *checker, uint32_t at, mir_ref value)
 {
-    for (unsigned number = verifier->registers[value]; number < end_of(verifier, at, value);
+    for (unsigned number = checker->registers[value]; number < end_of(checker, at, value);
          number++) {
-        if (verifier->defined[value] && verifier->holders[number] != value)
-            fail(verifier, at, number, "finds another value in");
+        if (checker->defined[value] && checker->holders[number] != value)
+            fail(checker, at, number, "finds another value in");
     }
 }
 
-static void park(struct verifier *verifier, struct span values, bool parked)
+static void park(struct checker *checker, struct mir_span values, bool parked)
 {
-    EACH_VALUE(value, values) {
-        for (unsigned more = 0; more < verifier->machine->values.items[*value].size; more++)
-            verifier->parked[verifier->registers[*value] + more] = parked ? *value : 0;
+    MIR_EACH_VALUE(value, values) {
+        for (unsigned more = 0; more < checker->machine->values.items[*value].size; more++)
+            checker->parked[checker->registers[*value] + more] = parked ? *value : 0;
     }
 }
 
-static const struct mir_inst *inst_at(const struct verifier *verifier, uint32_t at)
+static const struct mir_inst *inst_at(const struct checker *checker, uint32_t at)
 {
-    return &verifier->machine->insts.items[verifier->order ? verifier->order[at] : at];
+    return &checker->machine->insts.items[at];
 }
 
-static void follow_defs(struct verifier *verifier, uint32_t at)
+static void follow_defs(struct checker *checker, uint32_t at)
 {
-    const struct mir_inst *inst = inst_at(verifier, at);
-    EACH_VALUE(def, mir_defs(verifier->machine, inst))
-        note_write(verifier, at, *def);
-    if (inst->role == ROLE_BRANCH)
-        park(verifier, mir_defs(verifier->machine, inst), false);
+    const struct mir_inst *inst = inst_at(checker, at);
+    MIR_EACH_VALUE(def, mir_defs(checker->machine, inst))
+        note_write(checker, at, *def);
+    if (inst->role == MIR_ROLE_BRANCH)
+        park(checker, mir_defs(checker->machine, inst), false);
 }
 
-static void follow_uses(struct verifier *verifier, uint32_t at)
+static void follow_uses(struct checker *checker, uint32_t at)
 {
-    const struct mir_inst *inst = inst_at(verifier, at);
+    const struct mir_inst *inst = inst_at(checker, at);
     unsigned op = inst->native.op;
-    EACH_VALUE(use, mir_uses(verifier->machine, inst))
-        check_read(verifier, at, *use);
+    MIR_EACH_VALUE(use, mir_uses(checker->machine, inst))
+        check_read(checker, at, *use);
     if (op == GEN_IF || op == GEN_ELSE || op == GEN_BREAK)
-        park(verifier, mir_uses(verifier->machine, inst), true);
+        park(checker, mir_uses(checker->machine, inst), true);
 }
 
-void verify_assignment(const struct mir_shader *machine, const uint32_t *order,
-                       const uint8_t *registers)
+void mir_validate_registers(const struct mir_shader *machine)
 {
-    struct verifier verifier = {
+    struct checker checker = {
         .machine = machine,
-        .order = order,
-        .registers = registers,
+        .registers = machine->registers,
         .defined = NEW_ARRAY(machine->arena, bool, machine->values.count),
     };
     for (uint32_t number = 1; number < machine->groups.count; number++) {
         const struct mir_group *group = &machine->groups.items[number];
         for (unsigned slot = 0; group->area && slot < group->count; slot++)
-            note_write(&verifier, 0, group->members[slot]);
+            note_write(&checker, 0, group->members[slot]);
     }
-    struct loop_nest nest = mir_find_loops(machine);
+    struct mir_loop_nest nest = mir_find_loops(machine);
     for (uint32_t at = 1; at < machine->insts.count; at++) {
-        follow_uses(&verifier, at);
-        if (inst_at(&verifier, at)->native.op == GEN_WHILE) {
+        follow_uses(&checker, at);
+        if (inst_at(&checker, at)->native.op == GEN_WHILE) {
             uint32_t start = nest.loops[nest.innermost[at]].start;
             for (uint32_t again = start + 1; again < at; again++) {
-                follow_uses(&verifier, again);
-                follow_defs(&verifier, again);
+                follow_uses(&checker, again);
+                follow_defs(&checker, again);
             }
         }
-        follow_defs(&verifier, at);
+        follow_defs(&checker, at);
     }
 }

@@ -1,20 +1,31 @@
-/* Removes copies by merging values into webs, and the groups that they lie in into larger ones.
+/* The passes `coalesce` and `join_phis`: leave SSA, and remove copies by merging values into webs
+ * and the groups that they lie in into larger ones.
+ *
+ * Invariant: wherever two values of one web are live together, they are copies of one value, their
+ * `origin` (Boissinot and others, 2009). Selection gives each phi fresh copies as sources, so those
+ * can always be merged. Any other merger is made only if the webs' segments allow it:
+ *
+ *     a = x + y      p = copy a      send (p, q)      c = a * 2
+ *
+ * `a` is still live after `p` is written, but both have the origin `a`, so the sum goes straight
+ * into the payload. Were `p` changed before the send, it would be its own origin and the copy would
+ * stay.
  *
  * Only values that are written under the execution mask are merged, so each channel can be seen as
- * a thread of its own: a value that only the second arm of an `if` reads is dead in the first.
- * Two values that are copies of one another may be live together (Boissinot and others, 2009). */
-#include "intel/regalloc/regalloc.h"
-
+ * a thread of its own: a value that only the second arm of an `if` reads is dead in the first. */
 #include "intel/regalloc/segments.h"
 
-enum { NEARBY = 24, MOST_GROUP_REGISTERS = 20 };
+enum {
+    NEARBY = 24, /* Instructions from a definition to its copy, for MIR_COALESCE_NEARBY. */
+    MOST_GROUP_REGISTERS = 20, /* Larger groups are hard to place. */
+};
 
 struct web {
     mir_ref parent, origin;
-    struct segment_set rows;
+    struct regalloc_segment_set rows;
     uint32_t live_until; /* While walking backwards; 0 if it is dead. */
-    uint32_t seen;
-    bool matters;
+    uint32_t seen;       /* The last `if` that kept it in `opened`. */
+    bool is_candidate;   /* It is in a copy, a phi or a group. Others need no segments. */
 };
 
 struct branch {
@@ -25,7 +36,7 @@ struct coalescer {
     struct mir_shader *machine;
     struct mir_value *values;
     struct web *webs;
-    struct segment_pool pool;
+    struct regalloc_segment_pool pool;
     LIST(uint32_t) copies;
     LIST(mir_ref) opened; /* Values in the order in which the walk found them live. */
     LIST(struct branch) branches;
@@ -42,22 +53,22 @@ static mir_ref find(const struct coalescer *coalescer, mir_ref value)
 static void close_segment(struct coalescer *coalescer, mir_ref value, uint32_t start, uint32_t end)
 {
     struct web *web = &coalescer->webs[value];
-    add_segment(&coalescer->pool, &web->rows, start, end, web->origin);
+    regalloc_add_segment(&coalescer->pool, &web->rows, start, end, web->origin);
     web->live_until = 0;
 }
 
-static void note_use(struct coalescer *coalescer, const struct loop_nest *nest, mir_ref value,
+static void note_use(struct coalescer *coalescer, const struct mir_loop_nest *nest, mir_ref value,
                      uint32_t at)
 {
     struct web *web = &coalescer->webs[value];
-    if (!web->matters || web->live_until)
+    if (!web->is_candidate || web->live_until)
         return;
     uint32_t def = coalescer->values[value].def;
-    if (!def && !arrives_with_thread(coalescer->machine, value)) {
+    if (!def && !mir_in_thread_payload(coalescer->machine, value)) {
         close_segment(coalescer, value, at - 1, at);
         return;
     }
-    web->live_until = extend_through_loops(nest, def + 1, at);
+    web->live_until = mir_extend_through_loops(nest, def + 1, at);
     if (coalescer->branches.count)
         *APPEND(coalescer->machine->arena, coalescer->opened) = value;
 }
@@ -74,6 +85,7 @@ static void pass_else(struct coalescer *coalescer, uint32_t at)
     }
 }
 
+/* What either arm reads from before the `if` is live at the `if`. */
 static void pass_if(struct coalescer *coalescer, uint32_t at)
 {
     uint32_t kept = coalescer->branches.items[--coalescer->branches.count].first_opened;
@@ -92,12 +104,12 @@ static void pass_if(struct coalescer *coalescer, uint32_t at)
 static void find_segments(struct coalescer *coalescer)
 {
     const struct mir_shader *machine = coalescer->machine;
-    struct loop_nest nest = mir_find_loops(machine);
+    struct mir_loop_nest nest = mir_find_loops(machine);
     for (uint32_t at = machine->insts.count - 1; at > 0; at--) {
         const struct mir_inst *inst = &machine->insts.items[at];
-        EACH_VALUE(def, mir_defs(machine, inst)) {
+        MIR_EACH_VALUE(def, mir_defs(machine, inst)) {
             const struct web *web = &coalescer->webs[*def];
-            if (web->matters && coalescer->values[*def].def == at)
+            if (web->is_candidate && coalescer->values[*def].def == at)
                 close_segment(coalescer, *def, at, MAX(web->live_until, at + 1));
         }
         if (inst->native.op == GEN_ENDIF)
@@ -107,7 +119,7 @@ static void find_segments(struct coalescer *coalescer)
             pass_else(coalescer, at);
         else if (inst->native.op == GEN_IF)
             pass_if(coalescer, at);
-        EACH_VALUE(use, mir_uses(machine, inst))
+        MIR_EACH_VALUE(use, mir_uses(machine, inst))
             note_use(coalescer, &nest, *use, at);
         if (inst->copy_of)
             note_use(coalescer, &nest, inst->copy_of, at);
@@ -120,7 +132,8 @@ static void find_segments(struct coalescer *coalescer)
 
 static bool interfere(struct coalescer *coalescer, mir_ref a, mir_ref b)
 {
-    return sets_interfere(&coalescer->pool, &coalescer->webs[a].rows, &coalescer->webs[b].rows);
+    return regalloc_sets_interfere(&coalescer->pool, &coalescer->webs[a].rows,
+                                   &coalescer->webs[b].rows);
 }
 
 /* `kept` names the web from here on, and keeps its place in its group. */
@@ -128,7 +141,7 @@ static void unite(struct coalescer *coalescer, mir_ref kept, mir_ref merged)
 {
     struct web *webs = coalescer->webs;
     struct mir_value *values = coalescer->values;
-    webs[kept].rows = unite_sets(&coalescer->pool, webs[kept].rows, webs[merged].rows);
+    webs[kept].rows = regalloc_unite_sets(&coalescer->pool, webs[kept].rows, webs[merged].rows);
     webs[merged].parent = kept;
     values[kept].response |= values[merged].response;
     values[kept].unspillable |= values[merged].unspillable;
@@ -153,7 +166,8 @@ static bool can_overlay(struct coalescer *coalescer, const struct mir_group *gro
         return false;
     for (int slot = MAX(shift, 0); slot < MIN(group->count, shift + other->count); slot++) {
         mir_ref a = group->members[slot], b = other->members[slot - shift];
-        /* The second response would have to wait for the first, as at a phi it does anyway. */
+        /* Two responses in one register would make the second message wait for the first. That
+         * is accepted only between the sources of a phi, where no payload is involved. */
         if ((coalescer->values[a].response && coalescer->values[b].response &&
              (group->is_payload || other->is_payload)) ||
             interfere(coalescer, a, b))
@@ -197,23 +211,23 @@ static void merge_groups(struct coalescer *coalescer, mir_ref a, mir_ref b)
 }
 
 static bool is_allowed(const struct coalescer *coalescer, uint32_t at, mir_ref dst, mir_ref source,
-                       enum coalescing extent)
+                       enum mir_coalescing extent)
 {
     const struct mir_value *values = coalescer->values;
-    if (extent == COALESCE_ALL || (!values[dst].group && !values[source].group))
+    if (extent == MIR_COALESCE_ALL || (!values[dst].group && !values[source].group))
         return true;
-    struct segment_set rows = coalescer->webs[source].rows;
-    const struct segment *last = &coalescer->pool.nodes.items[rows.root];
-    return extent == COALESCE_NEARBY && !values[source].group && rows.count == 1 &&
+    struct regalloc_segment_set rows = coalescer->webs[source].rows;
+    const struct regalloc_segment *last = &coalescer->pool.nodes.items[rows.root];
+    return extent == MIR_COALESCE_NEARBY && !values[source].group && rows.count == 1 &&
            last->start + NEARBY >= at && last->end <= at;
 }
 
-static void remove_copies(struct coalescer *coalescer, enum coalescing extent)
+static void remove_copies(struct coalescer *coalescer, enum mir_coalescing extent)
 {
     const struct mir_shader *machine = coalescer->machine;
     const struct mir_value *values = coalescer->values;
     /* Merging two groups constrains all their members, so those copies come last. */
-    uint32_t put_off = 0;
+    uint32_t deferred = 0;
     for (uint32_t entry = 0; entry < coalescer->copies.count; entry++) {
         uint32_t at = coalescer->copies.items[entry];
         const struct mir_inst *copy = &machine->insts.items[at];
@@ -221,14 +235,14 @@ static void remove_copies(struct coalescer *coalescer, enum coalescing extent)
         if (dst == source || !is_allowed(coalescer, at, dst, source, extent))
             continue;
         if (values[dst].group && values[source].group)
-            coalescer->copies.items[put_off++] = at;
+            coalescer->copies.items[deferred++] = at;
         else if (!interfere(coalescer, dst, source))
             unite(coalescer, values[dst].group ? dst : source, values[dst].group ? source : dst);
     }
-    for (uint32_t entry = 0; entry < put_off; entry++) {
+    for (uint32_t entry = 0; entry < deferred; entry++) {
         const struct mir_inst *copy = &machine->insts.items[coalescer->copies.items[entry]];
         mir_ref dst = find(coalescer, copy->dst), source = find(coalescer, copy->copy_of);
-        if (arrives_with_thread(machine, dst))
+        if (mir_in_thread_payload(machine, dst))
             merge_groups(coalescer, dst, source);
         else
             merge_groups(coalescer, source, dst);
@@ -241,17 +255,17 @@ static void find_copies(struct coalescer *coalescer)
     struct web *webs = coalescer->webs;
     for (mir_ref value = 0; value < machine->values.count; value++)
         webs[value] = (struct web){
-            .parent = value, .origin = value, .matters = coalescer->values[value].group};
+            .parent = value, .origin = value, .is_candidate = coalescer->values[value].group};
     for (uint32_t at = 1; at < machine->insts.count; at++) {
         const struct mir_inst *inst = &machine->insts.items[at];
-        mir_ref joined = coalescer->values[inst->dst].joined;
-        if (joined)
-            webs[inst->dst].matters = webs[joined].matters = true;
+        mir_ref phi = coalescer->values[inst->dst].phi;
+        if (phi)
+            webs[inst->dst].is_candidate = webs[phi].is_candidate = true;
         if (!inst->copy_of)
             continue;
-        if (!coalescer->values[inst->dst].modified && !coalescer->values[inst->dst].apart)
+        if (!coalescer->values[inst->dst].modified && !coalescer->values[inst->dst].distinct)
             webs[inst->dst].origin = webs[inst->copy_of].origin;
-        webs[inst->dst].matters = webs[inst->copy_of].matters = true;
+        webs[inst->dst].is_candidate = webs[inst->copy_of].is_candidate = true;
         *APPEND(machine->arena, coalescer->copies) = at;
     }
 }
@@ -278,21 +292,42 @@ static void rename_values(struct coalescer *coalescer)
     machine->insts.count = kept;
 }
 
-void coalesce(struct mir_shader *machine, enum coalescing extent)
+static void leave_ssa(struct mir_shader *machine, bool removes_copies)
 {
+    mir_find_definitions(machine);
     struct coalescer coalescer = {
         .machine = machine,
         .values = machine->values.items,
         .pool.arena = machine->arena,
         .webs = NEW_UNSET(machine->arena, struct web, machine->values.count),
     };
-    RESERVE(machine->arena, coalescer.pool.nodes, 2 * machine->values.count);
+    MIR_RESERVE(machine->arena, coalescer.pool.nodes, 2 * machine->values.count);
     find_copies(&coalescer);
     find_segments(&coalescer);
     for (mir_ref value = 1; value < machine->values.count; value++) {
-        if (coalescer.values[value].joined)
-            unite(&coalescer, coalescer.values[value].joined, value);
+        if (!coalescer.values[value].phi)
+            continue;
+        unite(&coalescer, coalescer.values[value].phi, value);
+        coalescer.values[value].phi = 0;
     }
-    remove_copies(&coalescer, extent);
+    if (removes_copies)
+        remove_copies(&coalescer, machine->goals.coalescing);
     rename_values(&coalescer);
+    machine->form = MIR_COALESCED;
+}
+
+mir_pass regalloc_coalesce, regalloc_join_phis;
+
+bool regalloc_coalesce(struct mir_shader *machine)
+{
+    leave_ssa(machine, true);
+    return true;
+}
+
+bool regalloc_join_phis(struct mir_shader *machine)
+{
+    if (machine->form != MIR_SSA)
+        return false;
+    leave_ssa(machine, false);
+    return true;
 }

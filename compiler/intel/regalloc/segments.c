@@ -2,13 +2,13 @@
  * An operation on two sets walks the smaller and searches the larger. */
 #include "intel/regalloc/segments.h"
 
-static bool holds(const struct segment *segment, uint32_t row)
+static bool holds(const struct regalloc_segment *segment, uint32_t row)
 {
     return segment->start <= row && row < segment->end;
 }
 
 /* Gives the new root: the segment that holds `row`, or else one of the two around it. */
-static uint32_t splay(struct segment *nodes, uint32_t root, uint32_t row)
+static uint32_t splay(struct regalloc_segment *nodes, uint32_t root, uint32_t row)
 {
     uint32_t passed[2] = {0}, *hooks[2] = {&passed[0], &passed[1]};
     while (!holds(&nodes[root], row)) {
@@ -34,11 +34,12 @@ static uint32_t splay(struct segment *nodes, uint32_t root, uint32_t row)
 }
 
 /* The first segment that ends after `row`; or 0. It leaves a neighbour of `row` at the root. */
-static uint32_t first_after(struct segment *nodes, struct segment_set *set, uint32_t row)
+static uint32_t first_after(struct regalloc_segment *nodes, struct regalloc_segment_set *set,
+                            uint32_t row)
 {
     if (!set->root)
         return 0;
-    struct segment *root = &nodes[set->root = splay(nodes, set->root, row)];
+    struct regalloc_segment *root = &nodes[set->root = splay(nodes, set->root, row)];
     if (root->end > row)
         return set->root;
     if (root->children[1])
@@ -47,36 +48,39 @@ static uint32_t first_after(struct segment *nodes, struct segment_set *set, uint
 }
 
 /* The root must be a neighbour of the added segment. */
-static void insert(struct segment_pool *pool, struct segment_set *set, struct segment added)
+static void insert(struct regalloc_segment_pool *pool, struct regalloc_segment_set *set,
+                   struct regalloc_segment added)
 {
     if (set->root) {
-        struct segment *root = &pool->nodes.items[set->root];
+        struct regalloc_segment *root = &pool->nodes.items[set->root];
         bool side = added.start > root->start;
         added.children[side] = root->children[side];
         added.children[!side] = set->root;
         root->children[side] = 0;
     }
     *APPEND(pool->arena, pool->nodes) = added;
-    *set = (struct segment_set){pool->nodes.count - 1, set->count + 1};
+    *set = (struct regalloc_segment_set){pool->nodes.count - 1, set->count + 1};
 }
 
-void add_segment(struct segment_pool *pool, struct segment_set *set, uint32_t start, uint32_t end,
-                 mir_ref origin)
+void regalloc_add_segment(struct regalloc_segment_pool *pool, struct regalloc_segment_set *set,
+                          uint32_t start, uint32_t end, mir_ref origin)
 {
     while (start < end) {
         uint32_t next = first_after(pool->nodes.items, set, start);
-        struct segment taken =
-            next ? pool->nodes.items[next] : (struct segment){.start = end, .end = end};
+        struct regalloc_segment taken =
+            next ? pool->nodes.items[next] : (struct regalloc_segment){.start = end, .end = end};
         if (start < taken.start)
-            insert(pool, set, (struct segment){start, MIN(end, taken.start), origin, {0}});
+            insert(pool, set, (struct regalloc_segment){start, MIN(end, taken.start), origin, {0}});
         start = taken.end;
     }
 }
 
-bool sets_interfere(struct segment_pool *pool, struct segment_set *a, struct segment_set *b)
+bool regalloc_sets_interfere(struct regalloc_segment_pool *pool, struct regalloc_segment_set *a,
+                             struct regalloc_segment_set *b)
 {
-    struct segment *nodes = pool->nodes.items;
-    struct segment_set *walked = a->count < b->count ? a : b, *searched = walked == a ? b : a;
+    struct regalloc_segment *nodes = pool->nodes.items;
+    struct regalloc_segment_set *walked = a->count < b->count ? a : b,
+                                *searched = walked == a ? b : a;
     for (uint32_t own, row = 0; (own = first_after(nodes, walked, row)); row = nodes[own].end) {
         for (uint32_t other = first_after(nodes, searched, nodes[own].start);
              other && nodes[other].start < nodes[own].end;
@@ -88,12 +92,15 @@ bool sets_interfere(struct segment_pool *pool, struct segment_set *a, struct seg
     return false;
 }
 
-struct segment_set unite_sets(struct segment_pool *pool, struct segment_set a, struct segment_set b)
+struct regalloc_segment_set regalloc_unite_sets(struct regalloc_segment_pool *pool,
+                                                struct regalloc_segment_set a,
+                                                struct regalloc_segment_set b)
 {
-    struct segment_set smaller = a.count < b.count ? a : b, larger = a.count < b.count ? b : a;
+    struct regalloc_segment_set smaller = a.count < b.count ? a : b,
+                                larger = a.count < b.count ? b : a;
     for (uint32_t next, row = 0; (next = first_after(pool->nodes.items, &smaller, row));) {
-        struct segment segment = pool->nodes.items[next];
-        add_segment(pool, &larger, segment.start, segment.end, segment.origin);
+        struct regalloc_segment segment = pool->nodes.items[next];
+        regalloc_add_segment(pool, &larger, segment.start, segment.end, segment.origin);
         row = segment.end;
     }
     return larger;

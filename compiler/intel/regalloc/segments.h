@@ -6,31 +6,33 @@
 #include "intel/mir/mir.h"
 
 /* Rows `start` to `end` - 1, in which the web holds a copy of `origin`. */
-struct segment {
+struct regalloc_segment {
     uint32_t start, end;
     mir_ref origin;
     uint32_t children[2];
 };
 
-struct segment_pool {
+struct regalloc_segment_pool {
     struct arena *arena;
-    LIST(struct segment) nodes; /* From 1. */
+    LIST(struct regalloc_segment) nodes; /* From 1. */
 };
 
 /* All zeros is an empty one. Its segments do not overlap. */
-struct segment_set {
+struct regalloc_segment_set {
     uint32_t root, count;
 };
 
-/* What the set has already stays as it is. */
-void add_segment(struct segment_pool *pool, struct segment_set *set, uint32_t start, uint32_t end,
-                 mir_ref origin);
+/* Adds the rows from `start` to `end` - 1 that the set lacks. The others keep their origin. */
+void regalloc_add_segment(struct regalloc_segment_pool *pool, struct regalloc_segment_set *set,
+                          uint32_t start, uint32_t end, mir_ref origin);
 
 /* Whether in some row the two hold different values. */
-bool sets_interfere(struct segment_pool *pool, struct segment_set *a, struct segment_set *b);
+bool regalloc_sets_interfere(struct regalloc_segment_pool *pool, struct regalloc_segment_set *a,
+                             struct regalloc_segment_set *b);
 
-/* Uses up both. */
-struct segment_set unite_sets(struct segment_pool *pool, struct segment_set a,
-                              struct segment_set b);
+/* Neither `a` nor `b` may be used afterwards. */
+struct regalloc_segment_set regalloc_unite_sets(struct regalloc_segment_pool *pool,
+                                                struct regalloc_segment_set a,
+                                                struct regalloc_segment_set b);
 
 #endif

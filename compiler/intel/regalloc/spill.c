@@ -1,14 +1,25 @@
-/* Moves values to scratch memory. Wherever too many are live, the one with the fewest references
- * for its length goes, for all of its life: each definition is stored and each use loaded. */
-#include "intel/regalloc/regalloc.h"
+/* The pass `spill`: keeps values in scratch memory until the rest fit the target.
+ *
+ * Invariant: a spilled value is in memory for all of its life. Each definition writes a new,
+ * short-lived temporary that is then stored, and each use reads one that was just loaded, so
+ * control flow needs no repair. Wherever too many registers are live, the value with the fewest
+ * references for its length goes, a reference in a loop counting for more. Spilling `a` turns
+ *
+ *     a = x + y;  ...;  b = a * 2;  c = a * 3
+ * into
+ *     t = x + y;  store t;  ...;  u = load;  b = u * 2;  c = u * 3
+ *
+ * where the second use shares the load only with `reuse_reloads`. The temporaries are not counted
+ * against the target, so the pipeline sets it below the budget. */
+#include "intel/mir/liveness.h"
 
 #include "intel/isa/timing.h"
 #include "support/heap.h"
 
 enum {
-    LINGER = 6,   /* Positions for which a loaded value stays in its register. */
-    SHORTEST = 8, /* Spilling anything shorter frees nothing. */
-    LARGEST = 2,  /* Registers that one scratch message moves. */
+    REUSE_DISTANCE = 6, /* Positions for which a loaded value stays in its register. */
+    SHORTEST = 8,       /* Spilling anything shorter frees nothing. */
+    LARGEST = 2,        /* Registers that one scratch message moves. */
     MAX_WEIGHT = 1000,
 };
 
@@ -16,8 +27,9 @@ struct candidate {
     uint64_t references; /* Weighted by loops. */
     uint32_t next_starting, next_ending;
     uint32_t offset;
-    mir_ref stand_in; /* Holds the value at present. */
-    uint32_t stand_in_until, next_modifier;
+    mir_ref temporary;        /* Holds the value at present. */
+    uint32_t temporary_until; /* The last position that needs the temporary so far. */
+    uint32_t next_modifier;   /* While walking backwards: the next partial write. */
     bool spilled;
 };
 
@@ -25,12 +37,12 @@ struct spiller {
     struct mir_shader *machine;
     struct mir_inst *insts; /* As they were. */
     uint32_t count, value_count;
-    const struct lifetime *lifetimes;
+    const struct mir_lifetime *lifetimes;
     struct candidate *candidates;
     uint32_t *starting, *ending; /* By row, the head of a list of values. */
-    uint32_t *modifiers;         /* By position, where its `dst` is next added to; or 0. */
+    uint32_t *modifiers; /* By position: a partial write to its `dst` that follows closely; or 0. */
     uint32_t block_start;
-    bool linger;
+    bool reuse_reloads;
 };
 
 static bool can_spill(const struct spiller *spiller, mir_ref value)
@@ -38,12 +50,12 @@ static bool can_spill(const struct spiller *spiller, mir_ref value)
     const struct mir_shader *machine = spiller->machine;
     const struct mir_value *about = &machine->values.items[value];
     const struct mir_group *group = &machine->groups.items[about->group];
-    struct lifetime lifetime = spiller->lifetimes[value];
+    struct mir_lifetime lifetime = spiller->lifetimes[value];
     return lifetime.end >= lifetime.start + SHORTEST && !about->unspillable &&
            about->size <= LARGEST && !group->area && !group->is_payload && !group->ends_thread;
 }
 
-static void weigh(struct spiller *spiller, const struct loop_nest *nest)
+static void weigh(struct spiller *spiller, const struct mir_loop_nest *nest)
 {
     const struct mir_shader *machine = spiller->machine;
     struct candidate *candidates = spiller->candidates;
@@ -54,34 +66,36 @@ static void weigh(struct spiller *spiller, const struct loop_nest *nest)
     uint32_t block_end = spiller->count;
     for (uint32_t at = spiller->count - 1; at > 0; at--) {
         const struct mir_inst *inst = &spiller->insts[at];
-        if (inst->role == ROLE_BRANCH || inst->role == ROLE_LOOP) {
+        if (inst->role == MIR_ROLE_BRANCH || inst->role == MIR_ROLE_LOOP) {
             block_end = at;
             continue;
         }
         uint32_t modifier = candidates[inst->dst].next_modifier;
         spiller->modifiers[at] = modifier < MIN(block_end, at + SHORTEST) ? modifier : 0;
-        EACH_VALUE(def, mir_defs(machine, inst))
+        MIR_EACH_VALUE(def, mir_defs(machine, inst))
             candidates[*def].references += weights[nest->innermost[at]];
-        EACH_VALUE(use, mir_uses(machine, inst))
+        MIR_EACH_VALUE(use, mir_uses(machine, inst))
             candidates[*use].references += weights[nest->innermost[at]];
-        candidates[inst->dst].next_modifier = inst->src[MODIFIED] ? at : 0;
+        candidates[inst->dst].next_modifier = inst->src[MIR_PARTIAL] ? at : 0;
     }
     for (mir_ref value = 1; value < spiller->value_count; value++) {
         if (!can_spill(spiller, value))
             continue;
-        struct lifetime lifetime = spiller->lifetimes[value];
+        struct mir_lifetime lifetime = spiller->lifetimes[value];
         candidates[value].next_starting = spiller->starting[lifetime.start];
         candidates[value].next_ending = spiller->ending[lifetime.end];
         spiller->starting[lifetime.start] = spiller->ending[lifetime.end] = value;
     }
 }
 
-static void choose(struct spiller *spiller, const int32_t *pressure, unsigned target)
+/* Returns whether it chose any value. */
+static bool choose(struct spiller *spiller, const int32_t *pressure, unsigned target)
 {
     const struct mir_value *values = spiller->machine->values.items;
     struct candidate *candidates = spiller->candidates;
     struct heap live = {NEW_UNSET(spiller->machine->arena, uint64_t, spiller->value_count), 0};
-    int32_t relief = 0;
+    int32_t relief = 0; /* Registers of spilled values that would be live in this row. */
+    bool any = false;
     for (uint32_t row = 0; row < spiller->count; row++) {
         for (mir_ref value = spiller->ending[row]; value; value = candidates[value].next_ending)
             relief -= candidates[value].spilled ? values[value].size : 0;
@@ -95,13 +109,14 @@ static void choose(struct spiller *spiller, const int32_t *pressure, unsigned ta
             mir_ref value = (uint32_t)heap_pop(&live);
             if (spiller->lifetimes[value].end <= row)
                 continue;
-            candidates[value].spilled = true;
+            candidates[value].spilled = any = true;
             relief += values[value].size;
         }
     }
+    return any;
 }
 
-/* A place is used again once its value is dead. */
+/* A slot of scratch memory is used again once its value is dead. */
 static void lay_out_scratch(struct spiller *spiller)
 {
     struct mir_shader *machine = spiller->machine;
@@ -142,22 +157,22 @@ static void transfer(struct spiller *spiller, bool write, mir_ref spilled, mir_r
     *APPEND(machine->arena, machine->insts) = inst;
 }
 
-static mir_ref new_stand_in(struct spiller *spiller, mir_ref value, uint32_t at)
+static mir_ref new_temporary(struct spiller *spiller, mir_ref value, uint32_t at)
 {
     const struct mir_value *about = &spiller->machine->values.items[value];
     struct candidate *candidate = &spiller->candidates[value];
-    candidate->stand_in =
+    candidate->temporary =
         mir_add_value(spiller->machine,
                       (struct mir_value){.size = about->size, .per_channel = about->per_channel});
-    candidate->stand_in_until = at;
-    return candidate->stand_in;
+    candidate->temporary_until = at;
+    return candidate->temporary;
 }
 
-static bool is_at_hand(const struct spiller *spiller, mir_ref value, uint32_t at)
+static bool is_in_temporary(const struct spiller *spiller, mir_ref value, uint32_t at)
 {
     const struct candidate *candidate = &spiller->candidates[value];
-    uint32_t until = candidate->stand_in_until;
-    return until >= spiller->block_start && until + spiller->linger * LINGER >= at;
+    uint32_t until = candidate->temporary_until;
+    return until >= spiller->block_start && until + spiller->reuse_reloads * REUSE_DISTANCE >= at;
 }
 
 static void rename_operands(struct mir_inst *inst, mir_ref from, mir_ref to)
@@ -168,26 +183,26 @@ static void rename_operands(struct mir_inst *inst, mir_ref from, mir_ref to)
 
 static void load_uses(struct spiller *spiller, struct mir_inst *inst, uint32_t at)
 {
-    EACH_VALUE(use, mir_uses(spiller->machine, inst)) {
+    MIR_EACH_VALUE(use, mir_uses(spiller->machine, inst)) {
         mir_ref value = *use;
         if (!is_spilled(spiller, value))
             continue;
         struct candidate *candidate = &spiller->candidates[value];
-        if (!is_at_hand(spiller, value, at))
-            transfer(spiller, false, value, new_stand_in(spiller, value, at), &inst->native);
-        candidate->stand_in_until = MAX(candidate->stand_in_until, at);
-        *use = candidate->stand_in;
-        rename_operands(inst, value, candidate->stand_in);
+        if (!is_in_temporary(spiller, value, at))
+            transfer(spiller, false, value, new_temporary(spiller, value, at), &inst->native);
+        candidate->temporary_until = MAX(candidate->temporary_until, at);
+        *use = candidate->temporary;
+        rename_operands(inst, value, candidate->temporary);
     }
 }
 
-/* A part of a response hands its place in the group to its stand-in. */
-static void define_stand_in(struct spiller *spiller, struct mir_inst *inst, mir_ref *def,
-                            uint32_t at)
+/* A part of a response hands its place in the group to its temporary. */
+static void define_temporary(struct spiller *spiller, struct mir_inst *inst, mir_ref *def,
+                             uint32_t at)
 {
     struct mir_shader *machine = spiller->machine;
-    mir_ref value = *def,
-            held = inst->src[MODIFIED] ? inst->src[MODIFIED] : new_stand_in(spiller, value, at);
+    mir_ref value = *def, held = inst->src[MIR_PARTIAL] ? inst->src[MIR_PARTIAL]
+                                                        : new_temporary(spiller, value, at);
     struct mir_value *from = &machine->values.items[value], *to = &machine->values.items[held];
     to->response |= gen_is_send(&inst->native);
     if (from->group) {
@@ -203,7 +218,7 @@ static void rewrite(struct spiller *spiller, uint32_t at)
 {
     struct mir_shader *machine = spiller->machine;
     struct mir_inst inst = spiller->insts[at];
-    if (inst.role == ROLE_BRANCH || inst.role == ROLE_LOOP) {
+    if (inst.role == MIR_ROLE_BRANCH || inst.role == MIR_ROLE_LOOP) {
         for (uint32_t entry = 0; entry < inst.def_count + inst.use_count; entry++) {
             mir_ref *phi = &machine->lists.items[inst.list + entry];
             *phi = is_spilled(spiller, *phi) ? 0 : *phi;
@@ -220,16 +235,16 @@ static void rewrite(struct spiller *spiller, uint32_t at)
     }
     load_uses(spiller, &inst, at);
     if (is_copy && is_spilled(spiller, inst.dst)) {
-        spiller->candidates[inst.dst].stand_in_until = 0;
+        spiller->candidates[inst.dst].temporary_until = 0;
         transfer(spiller, true, inst.dst, inst.src[0], &inst.native);
         return;
     }
-    mir_ref stored[MAX_RESULTS];
+    mir_ref stored[MIR_MAX_RESULTS];
     unsigned count = 0;
-    EACH_VALUE(def, mir_defs(machine, &inst)) {
+    MIR_EACH_VALUE(def, mir_defs(machine, &inst)) {
         if (is_spilled(spiller, *def)) {
             stored[count++] = *def;
-            define_stand_in(spiller, &inst, def, at);
+            define_temporary(spiller, &inst, def, at);
         }
     }
     *APPEND(machine->arena, machine->insts) = inst;
@@ -237,17 +252,21 @@ static void rewrite(struct spiller *spiller, uint32_t at)
         struct candidate *candidate = &spiller->candidates[stored[which]];
         /* A value that is written in parts is stored when it is whole. */
         if (spiller->modifiers[at])
-            candidate->stand_in_until = spiller->modifiers[at];
+            candidate->temporary_until = spiller->modifiers[at];
         else
-            transfer(spiller, true, stored[which], candidate->stand_in, &inst.native);
+            transfer(spiller, true, stored[which], candidate->temporary, &inst.native);
     }
 }
 
-uint32_t spill(struct mir_shader *machine, unsigned target, bool linger)
+mir_pass regalloc_spill;
+
+bool regalloc_spill(struct mir_shader *machine)
 {
+    if (!machine->spills)
+        return false;
     struct arena *arena = machine->arena;
-    struct loop_nest nest = mir_find_loops(machine);
-    struct liveness liveness = find_liveness(machine, &nest, NULL);
+    struct mir_liveness liveness = *mir_get_liveness(machine);
+    machine->estimates.peak_before_spilling = liveness.peak;
     uint32_t count = machine->insts.count;
     struct spiller spiller = {
         .machine = machine,
@@ -260,14 +279,15 @@ uint32_t spill(struct mir_shader *machine, unsigned target, bool linger)
         .ending = NEW_ARRAY(arena, uint32_t, count + 1),
         .modifiers = NEW_ARRAY(arena, uint32_t, count),
         .block_start = 1,
-        .linger = linger,
+        .reuse_reloads = machine->goals.reuse_reloads,
     };
-    weigh(&spiller, &nest);
-    choose(&spiller, liveness.pressure, target);
+    weigh(&spiller, mir_get_loops(machine));
+    if (!choose(&spiller, liveness.pressure, machine->goals.spill_target))
+        return false;
     lay_out_scratch(&spiller);
-    RESERVE(arena, machine->insts, 2 * count);
+    MIR_RESERVE(arena, machine->insts, 2 * count);
     machine->insts.items[0] = spiller.insts[0];
     for (uint32_t at = 1; at < count; at++)
         rewrite(&spiller, at);
-    return liveness.peak;
+    return true;
 }

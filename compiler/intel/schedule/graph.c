@@ -3,7 +3,7 @@
 
 #include "intel/isa/timing.h"
 
-/* Numbered after the values. */
+/* What instructions depend on besides values. These resources are numbered after the values. */
 enum { FLAGS, ADDRESS = FLAGS + 4, MEMORY, SPECIAL_COUNT };
 
 struct resource {
@@ -17,7 +17,7 @@ struct reader {
 
 struct builder {
     struct arena *arena;
-    struct graph graph;
+    struct schedule_graph graph;
     struct resource *resources, *specials;
     LIST(struct reader) readers;
     uint32_t at, block_start;
@@ -25,14 +25,14 @@ struct builder {
 
 static inline void add_edge(struct builder *builder, uint32_t from, uint32_t latency)
 {
-    struct node *node = &builder->graph.nodes[from];
-    struct edge *newest = &builder->graph.edges.items[node->first_out];
+    struct schedule_node *node = &builder->graph.nodes[from];
+    struct schedule_edge *newest = &builder->graph.edges.items[node->first_out];
     if (newest->to == builder->at) {
         newest->latency = MAX(newest->latency, latency);
         return;
     }
     *APPEND(builder->arena, builder->graph.edges) =
-        (struct edge){from, builder->at, node->first_out, latency};
+        (struct schedule_edge){from, builder->at, node->first_out, latency};
     node->first_out = builder->graph.edges.count - 1;
 }
 
@@ -95,9 +95,9 @@ static void note_specials(struct builder *builder, const struct mir_inst *inst,
         note_write(builder, special, timing.flag);
     if (native->descriptor_in_a0)
         note_write(builder, &builder->specials[ADDRESS], 0);
-    if (inst->role == ROLE_READS_MEMORY)
+    if (inst->role == MIR_ROLE_READS_MEMORY)
         note_read(builder, &builder->specials[MEMORY], 0);
-    if (inst->role == ROLE_WRITES_MEMORY)
+    if (inst->role == MIR_ROLE_WRITES_MEMORY)
         note_write(builder, &builder->specials[MEMORY], 0);
 }
 
@@ -105,8 +105,8 @@ static void add_node(struct builder *builder, const struct mir_shader *machine)
 {
     const struct mir_inst *inst = &machine->insts.items[builder->at];
     struct gen_timing timing = gen_timing(machine->options->device, &inst->native);
-    /* No register is known yet, so all of them look like the same one: there is no conflict. */
-    builder->graph.nodes[builder->at] = (struct node){
+    /* Register numbers are all 0 until allocation, so this timing has no bank conflicts. */
+    builder->graph.nodes[builder->at] = (struct schedule_node){
         .first_in = builder->graph.edges.count,
         .priority = timing.issue + (inst->dst ? timing.result : 0),
         .busy = timing.busy,
@@ -115,29 +115,29 @@ static void add_node(struct builder *builder, const struct mir_shader *machine)
         .feeds_message = inst->dst && timing.unit > GEN_UNIT_MATH,
     };
     note_specials(builder, inst, timing);
-    if (inst->role == ROLE_BRANCH || inst->role == ROLE_LOOP) {
+    if (inst->role == MIR_ROLE_BRANCH || inst->role == MIR_ROLE_LOOP) {
         builder->block_start = builder->at + 1;
         return;
     }
-    /* A payload cannot be read again for a long time, so its other readers had better go first. */
+    /* Reading a payload stalls until the URB has taken it, so its other readers go first. */
     if (timing.unit == GEN_UNIT_URB)
         follow_readers(builder, &builder->resources[inst->src[0]]);
-    EACH_VALUE(use, mir_uses(machine, inst))
+    MIR_EACH_VALUE(use, mir_uses(machine, inst))
         note_read(builder, &builder->resources[*use], timing.read);
-    EACH_VALUE(def, mir_defs(machine, inst))
+    MIR_EACH_VALUE(def, mir_defs(machine, inst))
         note_write(builder, &builder->resources[*def], timing.result);
 }
 
-static void find_priorities(const struct mir_shader *machine, struct graph *graph)
+static void find_priorities(const struct mir_shader *machine, struct schedule_graph *graph)
 {
     uint32_t block_end = machine->insts.count;
     for (uint32_t at = machine->insts.count - 1; at > 0; at--) {
-        struct node *node = &graph->nodes[at];
-        if (node->unit == GEN_UNIT_NONE && ends_block(&machine->insts.items[at]))
+        struct schedule_node *node = &graph->nodes[at];
+        if (node->unit == GEN_UNIT_NONE && mir_ends_block(&machine->insts.items[at]))
             block_end = at;
         for (uint32_t out = node->first_out; out; out = graph->edges.items[out].next) {
-            const struct edge *edge = &graph->edges.items[out];
-            const struct node *after = &graph->nodes[edge->to];
+            const struct schedule_edge *edge = &graph->edges.items[out];
+            const struct schedule_node *after = &graph->nodes[edge->to];
             if (edge->to > block_end)
                 continue;
             node->priority = MAX(node->priority, node->issue + edge->latency + after->priority);
@@ -146,22 +146,26 @@ static void find_priorities(const struct mir_shader *machine, struct graph *grap
     }
 }
 
-struct graph find_dependencies(const struct mir_shader *machine)
+const struct schedule_graph *schedule_get_graph(struct mir_shader *machine)
 {
+    if (machine->analyses && machine->analyses->dependences)
+        return machine->analyses->dependences;
+    mir_get_loops(machine); /* This starts the record in which the graph is kept. */
     struct arena *arena = machine->arena;
     uint32_t count = machine->insts.count;
     struct builder builder = {
         .arena = arena,
-        .graph.nodes = NEW_UNSET(arena, struct node, count + 1),
+        .graph.nodes = NEW_UNSET(arena, struct schedule_node, count + 1),
         .resources = NEW_ARRAY(arena, struct resource, machine->values.count + SPECIAL_COUNT),
         .block_start = 1,
     };
     builder.specials = builder.resources + machine->values.count;
-    RESERVE(arena, builder.graph.edges, 3 * count);
-    RESERVE(arena, builder.readers, 3 * count);
+    MIR_RESERVE(arena, builder.graph.edges, 3 * count);
+    MIR_RESERVE(arena, builder.readers, 3 * count);
     for (builder.at = 1; builder.at < count; builder.at++)
         add_node(&builder, machine);
     builder.graph.nodes[count].first_in = builder.graph.edges.count;
     find_priorities(machine, &builder.graph);
-    return builder.graph;
+    return machine->analyses->dependences =
+               arena_copy(arena, &builder.graph, 1, sizeof builder.graph);
 }

@@ -1,7 +1,16 @@
-/* List scheduling by the longest path, against the same clock as the cycle estimate.
+/* The pass `schedule`: list scheduling by the critical path, on the clock of the cycle estimate.
  *
- * The order that comes in fits the register file. An instruction may go ahead of its turn only if
- * its result has room at every moment up to that turn, so the order that goes out fits too. */
+ * Invariant: at no moment are more registers live than the target, or than the incoming order had
+ * there. `before` holds the pressure at each position of the incoming order, and the oldest
+ * instruction that is not yet placed may always go next. Any other may go ahead of its turn only if
+ * its result has room at every position that it passes, which are then charged for it.
+ *
+ * Take two independent look-ups, with a register for each result:
+ *
+ *     a = sample u      b = a * 2      c = sample v      d = b + c
+ *
+ * Once `a` is issued, `b` must wait 750 cycles and `c` is ready. If one more register is free
+ * before `b`, the order becomes a, c, b, d and the two waits overlap. If not, `c` is held back. */
 #include "intel/schedule/schedule.h"
 
 #include "intel/isa/timing.h"
@@ -9,37 +18,41 @@
 
 enum {
     WINDOW = 1024, /* How far ahead of its turn an instruction may go. */
-    STEP = 8,      /* Rows that one vector instruction handles. */
-    PAST = -16384, /* The pressure of a row that is behind us. */
-    /* Kept from work that merely fills a wait, for the messages that would shorten the next. */
+    STEP = 8,      /* Entries of `before` that one of the host's vector instructions handles. */
+    PAST = -16384, /* The pressure given to positions before the oldest, so that none is a peak. */
+    /* One register in this many is kept for instructions that lead to a message. Others only fill
+     * a wait, whereas a message that starts early shortens the next one. */
     MESSAGE_SHARE = 6,
 };
 
 enum queue { QUEUE_FPU, QUEUE_MATH, QUEUE_OTHER, QUEUE_COUNT };
 
 struct progress {
-    uint32_t blockers, earliest;
+    uint32_t blockers; /* Predecessors that are not placed; DONE once it is placed itself. */
+    uint32_t earliest; /* The time at which its sources are ready. */
 };
 
 enum { DONE = UINT32_MAX };
 
 struct scheduler {
     const struct mir_shader *machine;
-    const struct graph *graph;
-    const struct lifetime *lifetimes;
+    const struct schedule_graph *graph;
+    const struct mir_lifetime *lifetimes;
     struct progress *progress;
     uint32_t *order, placed;
     uint32_t oldest, block_end;
     uint32_t time, unit_free[GEN_UNIT_COUNT];
-    struct heap ready[QUEUE_COUNT], waiting, held_back;
+    struct heap ready[QUEUE_COUNT];
+    struct heap waiting;   /* For a latency to pass. */
+    struct heap held_back; /* For registers. */
 
-    bool tight;
+    bool tight; /* Some order of this block could pass the budget, so pressure is tracked. */
     int budget;
     int16_t *before;   /* By position: the registers live just before, as things stand. */
     uint32_t *readers; /* By value: its uses in this block that are still to come. */
 };
 
-/* The least index comes first among equals. */
+/* An entry of a heap. Among equal keys, the earliest instruction comes first. */
 static uint64_t entry(uint32_t key, uint32_t at)
 {
     return (uint64_t)key << 32 | (uint32_t)~at;
@@ -52,7 +65,7 @@ static uint32_t index_of(uint64_t item)
 
 static void make_ready(struct scheduler *scheduler, uint32_t at)
 {
-    const struct node *node = &scheduler->graph->nodes[at];
+    const struct schedule_node *node = &scheduler->graph->nodes[at];
     enum queue queue = node->unit == GEN_UNIT_FPU    ? QUEUE_FPU
                        : node->unit == GEN_UNIT_MATH ? QUEUE_MATH
                                                      : QUEUE_OTHER;
@@ -94,7 +107,7 @@ static int new_registers(const struct scheduler *scheduler, uint32_t at)
 {
     const struct mir_shader *machine = scheduler->machine;
     int size = 0;
-    EACH_VALUE(def, mir_defs(machine, &machine->insts.items[at]))
+    MIR_EACH_VALUE(def, mir_defs(machine, &machine->insts.items[at]))
         size += scheduler->lifetimes[*def].start == at ? machine->values.items[*def].size : 0;
     return size;
 }
@@ -112,7 +125,7 @@ static bool has_room(const struct scheduler *scheduler, uint32_t at)
         return false;
     const struct mir_shader *machine = scheduler->machine;
     int growth = new_registers(scheduler, at), budget = scheduler->budget;
-    EACH_VALUE(use, mir_uses(machine, &machine->insts.items[at])) {
+    MIR_EACH_VALUE(use, mir_uses(machine, &machine->insts.items[at])) {
         if (scheduler->readers[*use] == 1 && dies_in_block(scheduler, *use))
             growth -= machine->values.items[*use].size;
     }
@@ -125,7 +138,7 @@ static void track_pressure(struct scheduler *scheduler, uint32_t at)
 {
     const struct mir_shader *machine = scheduler->machine;
     int growth = new_registers(scheduler, at);
-    EACH_VALUE(use, mir_uses(machine, &machine->insts.items[at])) {
+    MIR_EACH_VALUE(use, mir_uses(machine, &machine->insts.items[at])) {
         if (--scheduler->readers[*use] || !dies_in_block(scheduler, *use))
             continue;
         uint32_t end = scheduler->lifetimes[*use].end;
@@ -140,15 +153,15 @@ static void track_pressure(struct scheduler *scheduler, uint32_t at)
 
 static void issue(struct scheduler *scheduler, uint32_t at)
 {
-    const struct graph *graph = scheduler->graph;
-    const struct node *node = &graph->nodes[at];
+    const struct schedule_graph *graph = scheduler->graph;
+    const struct schedule_node *node = &graph->nodes[at];
     uint32_t time = MAX(scheduler->time, scheduler->progress[at].earliest) + node->issue;
     scheduler->time = time = MAX(time, scheduler->unit_free[node->unit]);
     scheduler->unit_free[node->unit] = time + node->busy;
     scheduler->order[scheduler->placed++] = at;
     scheduler->progress[at].blockers = DONE;
     for (uint32_t out = node->first_out; out; out = graph->edges.items[out].next) {
-        const struct edge *edge = &graph->edges.items[out];
+        const struct schedule_edge *edge = &graph->edges.items[out];
         struct progress *after = &scheduler->progress[edge->to];
         after->earliest = MAX(after->earliest, time + edge->latency);
         if (!--after->blockers && edge->to < scheduler->block_end)
@@ -164,7 +177,7 @@ static struct heap *best_queue(struct scheduler *scheduler, uint32_t *start)
     for (struct heap *queue = scheduler->ready; queue < scheduler->ready + QUEUE_COUNT; queue++) {
         if (!queue->count)
             continue;
-        const struct node *node = &scheduler->graph->nodes[index_of(queue->items[0])];
+        const struct schedule_node *node = &scheduler->graph->nodes[index_of(queue->items[0])];
         uint32_t time = MAX(scheduler->time + node->issue, scheduler->unit_free[node->unit]);
         time -= node->issue;
         if (!best || time < *start || (time == *start && queue->items[0] > best->items[0])) {
@@ -178,7 +191,7 @@ static struct heap *best_queue(struct scheduler *scheduler, uint32_t *start)
 static uint32_t next_instruction(struct scheduler *scheduler)
 {
     struct heap *waiting = &scheduler->waiting, *held_back = &scheduler->held_back;
-    /* One at a time: the rest would mostly find the room taken again. */
+    /* Only one is let go at a time, since it will mostly take the room that the others need. */
     if (held_back->count && has_room(scheduler, index_of(held_back->items[0])))
         make_ready(scheduler, index_of(heap_pop(held_back)));
     for (;;) {
@@ -225,7 +238,7 @@ static void schedule_block(struct scheduler *scheduler, uint32_t start, uint32_t
         for (unsigned back = 1; back <= STEP; back++)
             (scheduler->before + start)[-(int)back] = PAST;
         for (uint32_t at = start; at < end; at++) {
-            EACH_VALUE(use, mir_uses(machine, &machine->insts.items[at]))
+            MIR_EACH_VALUE(use, mir_uses(machine, &machine->insts.items[at]))
                 scheduler->readers[*use]++;
         }
     }
@@ -243,13 +256,17 @@ static void schedule_block(struct scheduler *scheduler, uint32_t start, uint32_t
     issue(scheduler, end);
 }
 
-struct schedule schedule_for_latency(const struct mir_shader *machine, const struct graph *graph,
-                                     const struct liveness *liveness, unsigned budget)
+mir_pass schedule_for_latency;
+
+bool schedule_for_latency(struct mir_shader *machine)
 {
     struct arena *arena = machine->arena;
+    const struct mir_liveness *liveness = mir_get_liveness(machine);
+    const struct schedule_graph *graph = schedule_get_graph(machine);
     uint32_t count = machine->insts.count;
-    uint32_t *order = NEW_UNSET(arena, uint32_t, count);
+    struct mir_inst *scheduled = NEW_UNSET(arena, struct mir_inst, count);
     size_t mark = arena->used;
+    uint32_t *order = NEW_UNSET(arena, uint32_t, count);
     struct scheduler scheduler = {
         .machine = machine,
         .graph = graph,
@@ -259,7 +276,7 @@ struct schedule schedule_for_latency(const struct mir_shader *machine, const str
         .placed = 1,
         .waiting.items = NEW_UNSET(arena, uint64_t, count),
         .held_back.items = NEW_UNSET(arena, uint64_t, count),
-        .budget = (int)budget,
+        .budget = (int)machine->goals.schedule_target,
         .before = NEW_UNSET(arena, int16_t, count + STEP) + STEP,
         .readers = NEW_ARRAY(arena, uint32_t, machine->values.count),
     };
@@ -267,21 +284,30 @@ struct schedule schedule_for_latency(const struct mir_shader *machine, const str
         scheduler.ready[queue].items = NEW_UNSET(arena, uint64_t, count);
     order[0] = 0;
     for (uint32_t at = 1; at < count; at++) {
-        const struct node *node = &graph->nodes[at];
+        const struct schedule_node *node = &graph->nodes[at];
         scheduler.progress[at] = (struct progress){node[1].first_in - node->first_in, 0};
         scheduler.before[at] = (int16_t)liveness->pressure[at - 1];
     }
     uint64_t cycles = 0;
     for (uint32_t start = 1, at = 1, depth = 0; at < count; at++) {
         const struct mir_inst *inst = &machine->insts.items[at];
-        if (!ends_block(inst))
+        if (!mir_ends_block(inst))
             continue;
         uint32_t started = scheduler.time;
         schedule_block(&scheduler, start, at);
         cycles += (scheduler.time - started) * gen_loop_weight(depth);
-        depth += (inst->role == ROLE_LOOP) - (inst->native.op == GEN_WHILE);
+        depth += (inst->role == MIR_ROLE_LOOP) - (inst->native.op == GEN_WHILE);
         start = at + 1;
     }
+    uint32_t moved = 0;
+    const struct mir_inst *insts = machine->insts.items;
+    for (uint32_t at = 0; at < count; at++) {
+        scheduled[at] = insts[order[at]];
+        moved |= order[at] ^ at;
+    }
+    machine->insts.items = scheduled;
+    machine->insts.capacity = count;
+    machine->estimates.cycles = cycles;
     arena_release(arena, mark);
-    return (struct schedule){order, cycles};
+    return moved;
 }

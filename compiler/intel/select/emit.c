@@ -28,18 +28,18 @@ mir_ref new_halves(struct selector *selector, unsigned size)
     return first;
 }
 
-static void fix(struct selector *selector, mir_ref value, enum area area, unsigned first)
+static void fix(struct selector *selector, mir_ref value, enum mir_area area, unsigned first)
 {
     struct mir_group *group = mir_add_group(selector->machine, &value, 1);
     group->area = area;
     group->first = first;
 }
 
-mir_ref payload_value(struct selector *selector, enum area area, unsigned first, unsigned size)
+mir_ref payload_value(struct selector *selector, enum mir_area area, unsigned first, unsigned size)
 {
-    mir_ref *known = area == AREA_FIXED  ? &selector->fixed[first]
-                     : area == AREA_PUSH ? &selector->pushed[first]
-                                         : &selector->inputs[first];
+    mir_ref *known = area == MIR_AREA_FIXED  ? &selector->fixed[first]
+                     : area == MIR_AREA_PUSH ? &selector->pushed[first]
+                                             : &selector->inputs[first];
     if (!*known) {
         *known = new_registers(selector, size);
         fix(selector, *known, area, first);
@@ -51,9 +51,9 @@ mir_ref per_channel_payload(struct selector *selector, unsigned first, unsigned 
 {
     if (!selector->fixed[first]) {
         mir_ref value = selector->fixed[first] = new_vector(selector, GEN_UD).value;
-        fix(selector, value, AREA_FIXED, first);
+        fix(selector, value, MIR_AREA_FIXED, first);
         if (selector->width == 32)
-            fix(selector, value + 1, AREA_FIXED, first + half_size);
+            fix(selector, value + 1, MIR_AREA_FIXED, first + half_size);
     }
     return selector->fixed[first];
 }
@@ -90,7 +90,7 @@ struct mir_inst *emit_one(struct selector *selector, struct gen_inst native, str
         struct mir_value *value = value_of(selector, dst.value);
         value->modified = value->def;
         if (value->def)
-            inst->src[MODIFIED] = dst.value;
+            inst->src[MIR_PARTIAL] = dst.value;
         else
             value->def = here;
     }

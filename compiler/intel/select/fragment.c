@@ -31,7 +31,7 @@ void start_fragment(struct selector *selector)
     for (unsigned half = 0; half < selector->width / selector->lanes; half++)
         emit_unmasked(selector, GEN_NOT, 1,
                       (struct source){.operand = gen_flag_register(DEAD_FLAG + half, GEN_UW)},
-                      element(payload_value(selector, AREA_FIXED, 1 + half, 1), 28, GEN_UW),
+                      element(payload_value(selector, MIR_AREA_FIXED, 1 + half, 1), 28, GEN_UW),
                       no_source());
     selector->fragment.has_dead_flag = true;
 }
@@ -56,14 +56,14 @@ static void select_discard(struct selector *selector, ir_ref at)
                             .predicate = GEN_PREDICATE_ALL4H,
                             .flag = DEAD_FLAG};
     emit_one(selector, halt, no_source(), no_source(), no_source(), no_source())->role =
-        ROLE_WRITES_MEMORY;
+        MIR_ROLE_WRITES_MEMORY;
 }
 
 static struct source plane(struct selector *selector, uint32_t location, unsigned dword)
 {
     unsigned place = selector->plan->interface->inputs.positions[location];
-    return element(payload_value(selector, AREA_INPUT, place / 2, 1), 16 * (place % 2) + 4 * dword,
-                   GEN_F);
+    return element(payload_value(selector, MIR_AREA_INPUT, place / 2, 1),
+                   16 * (place % 2) + 4 * dword, GEN_F);
 }
 
 struct source flat_input(struct selector *selector, uint32_t location)
@@ -74,10 +74,10 @@ struct source flat_input(struct selector *selector, uint32_t location)
 struct source barycentric_set(struct selector *selector, enum ir_barycentric mode)
 {
     unsigned number = selector->fragment.barycentrics[mode], size = selector->lanes / 4;
-    mir_ref set = payload_value(selector, AREA_FIXED, number, size);
+    mir_ref set = payload_value(selector, MIR_AREA_FIXED, number, size);
     if (selector->width == 32) {
         value_of(selector, set)->paired = true;
-        payload_value(selector, AREA_FIXED, number + selector->fragment.half_size, size);
+        payload_value(selector, MIR_AREA_FIXED, number + selector->fragment.half_size, size);
     }
     return whole(set, GEN_F);
 }

@@ -21,7 +21,7 @@ struct source pull_uniform(struct selector *selector, const struct ir_inst *unif
                 gen_block_descriptor(false, BLOCK_BYTES, GEN_FIRST_RESOURCE + uniform->index),
         };
         mir_ref data = new_registers(selector, BLOCK_BYTES / GEN_REGISTER_SIZE);
-        send_registers(selector, native, header, data, ROLE_PLAIN);
+        send_registers(selector, native, header, data, MIR_ROLE_PLAIN);
         remember(selector, known, whole(data, GEN_UD));
     }
     return element(known->source.value, uniform->detail % BLOCK_BYTES, GEN_UD);
@@ -66,9 +66,9 @@ static void start_access(struct message *message, const struct ir_inst *inst)
 {
     message->native.sfid = GEN_SFID_DATA1;
     bool ordered = ir_op_is(inst->op, IR_EFFECT) || inst->flags & IR_VOLATILE;
-    message->role = ir_op_is(inst->op, IR_PURE) ? ROLE_PLAIN
-                    : ordered                   ? ROLE_WRITES_MEMORY
-                                                : ROLE_READS_MEMORY;
+    message->role = ir_op_is(inst->op, IR_PURE) ? MIR_ROLE_PLAIN
+                    : ordered                   ? MIR_ROLE_WRITES_MEMORY
+                                                : MIR_ROLE_READS_MEMORY;
 }
 
 /* As in Mesa, uniform blocks go through the sampler, and a shader's own tables the data port. */
@@ -158,11 +158,12 @@ static void select_fence(struct selector *selector)
     struct gen_inst native = {
         .size = 1, .no_mask = true, .sfid = GEN_SFID_DATA0, .descriptor = GEN_FENCE_DESCRIPTOR};
     mir_ref done = new_registers(selector, 1);
-    send_registers(selector, native, selector->machine->thread_header, done, ROLE_WRITES_MEMORY);
+    send_registers(selector, native, selector->machine->thread_header, done,
+                   MIR_ROLE_WRITES_MEMORY);
     /* Reading the response is what waits for it. */
     emit_one(selector, (struct gen_inst){.op = GEN_MOV, .size = 1, .no_mask = true},
              null_source(GEN_UW), element(done, 0, GEN_UW), no_source(), no_source())
-        ->role = ROLE_WRITES_MEMORY;
+        ->role = MIR_ROLE_WRITES_MEMORY;
 }
 
 static void select_barrier(struct selector *selector)
@@ -184,7 +185,7 @@ static void select_barrier(struct selector *selector)
     }
     struct gen_inst native = {
         .size = 8, .no_mask = true, .sfid = GEN_SFID_GATEWAY, .descriptor = GEN_BARRIER_DESCRIPTOR};
-    send_registers(selector, native, payload, 0, ROLE_WRITES_MEMORY);
+    send_registers(selector, native, payload, 0, MIR_ROLE_WRITES_MEMORY);
 }
 
 void select_memory(struct selector *selector, ir_ref at)
@@ -207,5 +208,5 @@ void end_compute(struct selector *selector)
                               .end_of_thread = true,
                               .sfid = GEN_SFID_SPAWNER,
                               .descriptor = GEN_END_COMPUTE_DESCRIPTOR};
-    send_registers(selector, native, copy_thread_header(selector), 0, ROLE_END);
+    send_registers(selector, native, copy_thread_header(selector), 0, MIR_ROLE_END);
 }

@@ -131,7 +131,7 @@ static mir_ref copy_parameter(struct selector *selector, const struct message *m
     if (!is_present(parameter->source))
         return place;
     struct mir_inst *copy = emit_copy(selector, place, parameter->source, first, lanes);
-    bool repeated = value_of(selector, place)->apart = is_repeated(selector, message, which);
+    bool repeated = value_of(selector, place)->distinct = is_repeated(selector, message, which);
     copy->native.no_mask = parameter->unmasked;
     if (!parameter->value)
         return place;
@@ -178,7 +178,7 @@ void send_message(struct selector *selector, const struct message *message, unsi
                   unsigned lanes)
 {
     unsigned unit = lanes / 8, count = message->count, split = choose_split(selector, message);
-    mir_ref uses[MAX_PARAMETERS + 3] = {0}, defs[MAX_RESULTS];
+    mir_ref uses[MAX_PARAMETERS + 3] = {0}, defs[MIR_MAX_RESULTS];
     for (unsigned which = 0; which < count; which++)
         uses[which] = copy_parameter(selector, message, which, first, lanes);
     uses[count] = message->header;
@@ -220,10 +220,10 @@ void send_message(struct selector *selector, const struct message *message, unsi
         whole(split ? uses[0] : message->header, GEN_UD),
         split < count ? whole(uses[split], GEN_UD) : no_source(), no_source());
     inst->src[2] = message->variable_descriptor;
-    inst->role = native.end_of_thread ? ROLE_END : message->role;
-    uses[count + 2] = inst->src[MODIFIED];
-    mir_set_lists(selector->machine, inst, (struct span){defs, message->result_count},
-                  (struct span){uses, count + 3});
+    inst->role = native.end_of_thread ? MIR_ROLE_END : message->role;
+    uses[count + 2] = inst->src[MIR_PARTIAL];
+    mir_set_lists(selector->machine, inst, (struct mir_span){defs, message->result_count},
+                  (struct mir_span){uses, count + 3});
     uint32_t sent = position(selector) - 1;
     for (unsigned which = 0; which < message->result_count; which++) {
         if (which)
@@ -239,7 +239,7 @@ void send_message(struct selector *selector, const struct message *message, unsi
 }
 
 struct mir_inst *send_registers(struct selector *selector, struct gen_inst native, mir_ref payload,
-                                mir_ref response, enum role role)
+                                mir_ref response, enum mir_role role)
 {
     native.op = native.op ? native.op : GEN_SEND;
     native.descriptor |=

@@ -10,7 +10,7 @@ static struct source read_uniform(struct selector *selector, ir_ref value)
     unsigned dword = selector->plan->push->positions[value];
     if (dword == NO_POSITION)
         return pull_uniform(selector, inst_of(selector, value));
-    return element(payload_value(selector, AREA_PUSH, dword / 8, 1), 4 * (dword % 8), GEN_UD);
+    return element(payload_value(selector, MIR_AREA_PUSH, dword / 8, 1), 4 * (dword % 8), GEN_UD);
 }
 
 static struct source read_any(struct selector *selector, ir_ref value)
@@ -112,7 +112,8 @@ struct source in_register(struct selector *selector, struct source source)
     if (selector->machine->options->push_immediates) {
         unsigned dword = push_immediate(selector->plan->push, bits);
         if (dword != NO_POSITION)
-            return element(payload_value(selector, AREA_PUSH, dword / 8, 1), 4 * (dword % 8), type);
+            return element(payload_value(selector, MIR_AREA_PUSH, dword / 8, 1), 4 * (dword % 8),
+                           type);
     }
     struct cached *known = find_keyed(selector, &selector->constants, bits, CONSTANT_AGE);
     if (!is_cached(selector, known))

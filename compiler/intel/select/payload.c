@@ -83,7 +83,7 @@ static void group_inputs(struct selector *selector)
     for (unsigned at = 0; at < selector->input_registers; at++)
         selector->inputs[at] = new_vector(selector, GEN_UD).value;
     mir_add_group(selector->machine, selector->inputs, selector->input_registers)->area =
-        AREA_INPUT;
+        MIR_AREA_INPUT;
 }
 
 void plan_payload(struct selector *selector)
@@ -94,7 +94,7 @@ void plan_payload(struct selector *selector)
     layout->inputs = interface->inputs.entry;
     layout->outputs = interface->outputs.entry;
     layout->patch = interface->patch.entry;
-    selector->machine->thread_header = payload_value(selector, AREA_FIXED, 0, 1);
+    selector->machine->thread_header = payload_value(selector, MIR_AREA_FIXED, 0, 1);
     switch (selector->shader->stage) {
     case STAGE_VERTEX:
         layout->push_register = 2;
@@ -147,7 +147,7 @@ struct source channel_index(struct selector *selector)
 
 static mir_ref pixel_data(struct selector *selector, unsigned half)
 {
-    return payload_value(selector, AREA_FIXED, 1 + half, 1);
+    return payload_value(selector, MIR_AREA_FIXED, 1 + half, 1);
 }
 
 /* One addition gives both coordinates: for each quad, four words of x and then four of y. */
@@ -183,7 +183,7 @@ static struct source sample_offset(struct selector *selector, unsigned axis)
             selector->fragment.sample_offsets + first / 16 * selector->fragment.half_size;
         struct gen_inst native = {.op = GEN_MOV, .size = selector->lanes, .channel_offset = first};
         emit_one(selector, native, slice(selector, result, first),
-                 region(payload_value(selector, AREA_FIXED, number, 1), axis, GEN_UB, 16, 8, 2),
+                 region(payload_value(selector, MIR_AREA_FIXED, number, 1), axis, GEN_UB, 16, 8, 2),
                  no_source(), no_source());
     }
     return result;
@@ -248,7 +248,7 @@ static struct source invocation_index(struct selector *selector)
     struct source base = element(new_registers(selector, 1), 0, GEN_UD);
     if (selector->shader->stage == STAGE_COMPUTE) {
         emit_op(selector, GEN_SHL, base,
-                element(payload_value(selector, AREA_INPUT, 0, 1), 0, GEN_UD),
+                element(payload_value(selector, MIR_AREA_INPUT, 0, 1), 0, GEN_UD),
                 immediate(GEN_UD, __builtin_ctz(selector->width)));
     } else {
         emit_op(selector, GEN_AND, base, element(selector->machine->thread_header, 8, GEN_UD),

@@ -31,7 +31,7 @@ void plan_scratch(struct selector *selector)
     struct mir_shader *machine = selector->machine;
     uint64_t element_bytes = 4 * (uint64_t)selector->width;
     if (machine->spills && elements * element_bytes > MOST_BEFORE_SPILLS) {
-        uint32_t skipped = SCRATCH_BLOCK_REACH / element_bytes;
+        uint32_t skipped = MIR_SCRATCH_REACH / element_bytes;
         for (uint32_t index = 0; index < shader->variables.count; index++)
             selector->variable_starts[index] += skipped;
         elements += skipped;
@@ -104,7 +104,7 @@ void select_variable(struct selector *selector, ir_ref at)
     struct source index = read_plain(selector, inst->src[0], GEN_UD);
     struct source data =
         write ? read_plain(selector, inst->src[1], GEN_UD) : define(selector, at, GEN_UD);
-    if (is_immediate(index) && (start + last) * 4 * selector->width < SCRATCH_BLOCK_REACH) {
+    if (is_immediate(index) && (start + last) * 4 * selector->width < MIR_SCRATCH_REACH) {
         access_block(selector, write, in_vector(selector, data),
                      start + MIN(index.operand.immediate, last));
         return;
@@ -114,7 +114,7 @@ void select_variable(struct selector *selector, ir_ref at)
         .native = {.sfid = GEN_SFID_DATA0,
                    .descriptor = GEN_HEADER_PRESENT | gen_dword_descriptor(write, selector->lanes,
                                                                            GEN_SURFACE_STATELESS)},
-        .role = write ? ROLE_WRITES_MEMORY : ROLE_READS_MEMORY,
+        .role = write ? MIR_ROLE_WRITES_MEMORY : MIR_ROLE_READS_MEMORY,
         .header = scratch_header(selector),
         .results = &data,
         .result_count = !write,

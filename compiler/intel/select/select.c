@@ -1,7 +1,7 @@
 /* Walks the IR once, and turns its control flow and phis into branches and copies.
  *
  * Each source of a phi is copied, at the end of its edge, into a value of its own; the branch
- * there lists those values, and the branch at the join lists the phis. `joined` then tells the
+ * there lists those values, and the branch at the join lists the phis. `phi` then tells the
  * coalescer that they are one. An `if` with no `else` has the copies of its second edge before it.
  */
 #include "intel/select/selector.h"
@@ -39,7 +39,7 @@ static void copy_edge(struct walk *walk, ir_ref marker, unsigned edge)
         mir_ref joined = phi_value(walk, phi), copy = new_vector(selector, GEN_UD).value;
         for (unsigned half = 0; half < selector->width / selector->lanes; half++) {
             emit_copy(selector, copy + half, source, 16 * half, selector->lanes);
-            value_of(selector, copy + half)->joined = joined + half;
+            value_of(selector, copy + half)->phi = joined + half;
             *APPEND(selector->arena, walk->uses) = copy + half;
         }
     }
@@ -62,9 +62,9 @@ static void emit_branch(struct walk *walk, struct gen_inst native, ir_ref marker
     native.size = selector->width;
     struct mir_inst *inst =
         emit_one(selector, native, no_source(), no_source(), no_source(), no_source());
-    inst->role = native.op == GEN_NOP ? ROLE_LOOP : ROLE_BRANCH;
-    mir_set_lists(selector->machine, inst, (struct span){walk->defs.items, walk->defs.count},
-                  (struct span){walk->uses.items, walk->uses.count});
+    inst->role = native.op == GEN_NOP ? MIR_ROLE_LOOP : MIR_ROLE_BRANCH;
+    mir_set_lists(selector->machine, inst, (struct mir_span){walk->defs.items, walk->defs.count},
+                  (struct mir_span){walk->uses.items, walk->uses.count});
     walk->defs.count = walk->uses.count = 0;
     selector->block_start = position(selector);
 }
@@ -271,8 +271,8 @@ static void place_areas(struct selector *selector)
     }
     layout->input_register = layout->push_register + layout->push_count / 8;
     layout->payload_registers = layout->input_register + selector->input_registers;
-    machine->area_start[AREA_PUSH] = layout->push_register;
-    machine->area_start[AREA_INPUT] = layout->input_register;
+    machine->area_start[MIR_AREA_PUSH] = layout->push_register;
+    machine->area_start[MIR_AREA_INPUT] = layout->input_register;
 }
 
 void select_instructions(struct mir_shader *machine, const struct shader_plan *plan)

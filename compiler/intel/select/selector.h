@@ -180,7 +180,7 @@ mir_ref new_registers(struct selector *selector, unsigned size);
 mir_ref new_halves(struct selector *selector, unsigned size);
 
 /* A register, or a run of them, of the thread payload. */
-mir_ref payload_value(struct selector *selector, enum area area, unsigned first, unsigned size);
+mir_ref payload_value(struct selector *selector, enum mir_area area, unsigned first, unsigned size);
 mir_ref per_channel_payload(struct selector *selector, unsigned first, unsigned half_size);
 
 /* The part of a source that the channels from `first` on see. */
@@ -304,7 +304,7 @@ void send_message(struct selector *selector, const struct message *message, unsi
 
 /* Sends `payload` as it is, and gives `response` (which may be 0) back whole. */
 struct mir_inst *send_registers(struct selector *selector, struct gen_inst native, mir_ref payload,
-                                mir_ref response, enum role role);
+                                mir_ref response, enum mir_role role);
 
 /* A register that starts as a copy of r0. */
 mir_ref copy_thread_header(struct selector *selector);

@@ -10,7 +10,7 @@ struct results {
 void fill_target_header(struct selector *selector, mir_ref header, unsigned first, unsigned target)
 {
     struct source thread = whole(selector->machine->thread_header, GEN_UD);
-    mir_ref pixels = payload_value(selector, AREA_FIXED, 1 + first / 16, 1);
+    mir_ref pixels = payload_value(selector, MIR_AREA_FIXED, 1 + first / 16, 1);
     if (first < 16) {
         /* r0 and r1 are neighbours, so one move takes both. */
         emit_unmasked(selector, GEN_MOV, 16, whole(header, GEN_UD), thread, no_source());
@@ -81,7 +81,7 @@ static void write_target(struct selector *selector, const struct results *result
 {
     ir_ref stencil = results->values[IR_LOCATION_STENCIL];
     struct message message = {
-        .native.sfid = GEN_SFID_RENDER, .role = ROLE_WRITES_MEMORY, .waits_for_pixels = true};
+        .native.sfid = GEN_SFID_RENDER, .role = MIR_ROLE_WRITES_MEMORY, .waits_for_pixels = true};
     for (unsigned component = 0; component < 4; component++)
         add_parameter(selector, &message, results->values[4 * target + component]);
     for (unsigned component = 0; component < 4 && results->dual_source; component++)
@@ -129,7 +129,7 @@ void end_fragment(struct selector *selector)
     if (layout->fragment.discards) {
         emit_one(selector, (struct gen_inst){.op = GEN_HALT, .size = selector->width}, no_source(),
                  no_source(), no_source(), no_source())
-            ->role = ROLE_BRANCH;
+            ->role = MIR_ROLE_BRANCH;
         selector->block_start = position(selector);
     }
     /* With no colour at all, a write to the first target still carries depth and coverage. */

@@ -273,8 +273,8 @@ static struct source vertex_handles(struct selector *selector, ir_ref vertex)
                     MIN(shader->insts[vertex].index, count * GEN_REGISTER_SIZE / stride - 1) *
                     stride;
     unsigned skipped = indexes ? 0 : byte / GEN_REGISTER_SIZE;
-    mir_ref handles =
-        payload_value(selector, AREA_FIXED, selector->first_handle + skipped, indexes ? count : 1);
+    mir_ref handles = payload_value(selector, MIR_AREA_FIXED, selector->first_handle + skipped,
+                                    indexes ? count : 1);
     byte -= skipped * GEN_REGISTER_SIZE;
     if (by_channel && !indexes)
         return whole(handles, GEN_UD);
@@ -353,7 +353,7 @@ static struct source pushed_input(struct selector *selector, const struct ir_ins
         dword + (vertex ? 4 * (layout->patch.slots + number * layout->inputs.slots) : 0);
     if (place >= pushed)
         return no_source();
-    return element(payload_value(selector, AREA_INPUT, place / 8, 1), 4 * (place % 8), GEN_UD);
+    return element(payload_value(selector, MIR_AREA_INPUT, place / 8, 1), 4 * (place % 8), GEN_UD);
 }
 
 static void select_load(struct selector *selector, ir_ref at, const struct entry_map *map)
@@ -378,7 +378,7 @@ static void select_load(struct selector *selector, ir_ref at, const struct entry
     struct address address = locate(selector, inst, map, low / 4);
     struct source dwords[GEN_MAX_URB_DATA];
     start_message(selector, &message, &address, GEN_URB_READ, UNMASKED);
-    message.role = inst->op == IR_LOAD_OUTPUT ? ROLE_READS_MEMORY : ROLE_PLAIN;
+    message.role = inst->op == IR_LOAD_OUTPUT ? MIR_ROLE_READS_MEMORY : MIR_ROLE_PLAIN;
     message.results = dwords;
     while (low + message.result_count <= high)
         dwords[message.result_count++] = new_vector(selector, GEN_UD);
@@ -461,7 +461,7 @@ static void send_stores(struct selector *selector, const struct patch_write *wri
     /* Without a mask, all of each slot is overwritten. */
     start_message(selector, &message, &address, GEN_URB_WRITE,
                   write->kept & ~write->written ? (int)write->written : UNMASKED);
-    message.role = ROLE_WRITES_MEMORY;
+    message.role = MIR_ROLE_WRITES_MEMORY;
     message.leading = message.count;
     for (unsigned dword = 0; write->written >> dword; dword++)
         add_parameter(selector, &message, write->values[dword]);

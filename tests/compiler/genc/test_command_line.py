@@ -67,7 +67,7 @@ def test_dumps(genc):
 def test_everything_that_is_listed_can_be_skipped_or_says_why_not(genc):
     passes = re.findall(r"^pass (\w+):", genc("--list").stdout, re.M)
     assert {"algebraic", "load_combine", "split_structs", "split_arrays",
-            "extract_byte"} <= set(passes)
+            "extract_byte", "select", "schedule"} <= set(passes)
     for name in passes:
         done = genc("--skip", name, "--check", "--option", "validate=1", "a.shader_test")
         assert (done.returncode, done.stderr) == (0, "") or "cannot do without" in done.stderr
@@ -75,7 +75,7 @@ def test_everything_that_is_listed_can_be_skipped_or_says_why_not(genc):
 
 def test_time_table_has_steps_and_passes(genc):
     names = set(re.findall(r"^\w+", genc("--time", "a.shader_test").stderr, re.M))
-    assert {"translate", "schedule", "algebraic", "total"} <= names
+    assert {"translate", "schedule", "algebraic", "pair_moves", "total"} <= names
 
 
 @pytest.mark.parametrize("arguments, message", [

@@ -30,7 +30,7 @@ struct gen_result compile_and_run(struct arena *arena, struct options options, c
 {
     const struct ir_program *program = program_from_text(arena, text);
     struct gen_result result;
-    options.validate = 1;
+    options.validate = 2;
     gen_compile(arena, &options, program, &result);
     struct check_result checks[GEN_MAX_BINARIES];
     check_program(arena, &(struct check_subject){program, program, &result, NULL, NULL}, checks);

@@ -1,8 +1,10 @@
 /* Phis, register pressure, spilling, the choice of widths, and the allocation checker. */
 #include "tests/compiler/intel/compiling.h"
 
+#include "intel/mir/liveness.h"
+#include "intel/mir/text.h"
+#include "intel/mir/validate.h"
 #include "intel/pipeline.h"
-#include "intel/regalloc/regalloc.h"
 #include "tests/compiler/ir/cases.h"
 
 static const char counted_loop[] = "shader VS\n"
@@ -116,49 +118,45 @@ static void independent_messages_overlap(void **state)
                             text, at, at, at, at - 1, at);
     text = arena_format(*state, "%soutput 0.x, %%s8\n", text);
     /* One look-up takes about 750 cycles. */
-    assert_in_range(compile_and_run(*state, intel_default_options(), text).binaries[0].counts.cycles, 750,
-                    1200);
+    assert_in_range(
+        compile_and_run(*state, intel_default_options(), text).binaries[0].counts.cycles, 750,
+        1200);
 }
 
-struct assignment {
-    struct mir_shader machine;
-    struct fit fit;
-};
-
-static void verify(void *argument)
-{
-    const struct assignment *assignment = argument;
-    verify_assignment(&assignment->machine, assignment->fit.order, assignment->fit.registers);
-}
+static const char swapping_loop[] = "machine VS SIMD8 coalesced\n"
+                                    "group %out ends_thread\n"
+                                    "mov (8) %x:f 1:f\nmov (8) %y:f 2:f\nmov (8) %n:f 3:f\n"
+                                    "loop (8) defs=%x,%y uses=%x,%y\n"
+                                    "    cmp.ge.f0.0 (8) null:f %x:f %n:f\n"
+                                    "    mov (8) %r:f %x:f\n"
+                                    "    (f0.0) break (8) uses=%r\n"
+                                    "    add (8) %t:f %x:f %y:f\n"
+                                    "    mov (8) %x:f %y:f\n    mov (8) %y:f %t:f\n"
+                                    "while (8) defs=%r uses=%x,%y\n"
+                                    "frc (8) %out:f %r:f\n"
+                                    "send (8) null:ud %out:ud sfid=urb mlen=1 EOT\n";
 
 /* Every two values that are live together, put in one register in turn. */
 static void the_checker_finds_each_overlap(void **state)
 {
     struct arena *arena = *state;
-    const struct ir_program *program = program_from_text(arena, counted_loop);
-    const struct ir_shader *shader = program->shaders[STAGE_VERTEX];
     struct options options = intel_default_options();
-    struct interface interfaces[STAGE_COUNT];
-    plan_interfaces(arena, program, interfaces);
-    struct shader_plan plan = {shader, &interfaces[STAGE_VERTEX], find_facts(arena, shader), NULL};
-    plan.push = plan_push(arena, shader, plan.facts.uses, MAX_PUSH_REGISTERS);
-    struct assignment good = {.machine = {.arena = arena, .options = &options, .width = 8}};
-    assert_true(fit_in_registers(&good.machine, &plan, &good.fit));
-    assert_null(arena_attempt(arena, verify, &good));
+    struct mir_shader good = mir_parse(arena, &options, "text", 1, swapping_loop);
+    assert_true(intel_run_named_pass(&good, "allocate"));
+    assert_null(mir_validate(&good));
 
-    struct loop_nest nest = mir_find_loops(&good.machine);
-    const struct lifetime *lives = find_liveness(&good.machine, &nest, good.fit.order).values;
-    uint32_t count = good.machine.values.count, overlaps = 0;
+    const struct mir_lifetime *lives = mir_get_liveness(&good)->values;
+    uint32_t count = good.values.count, overlaps = 0;
     for (mir_ref a = 1; a < count; a++) {
         for (mir_ref b = 1; b < count; b++) {
-            if (a == b || !lives[a].start || b == good.machine.thread_header ||
+            if (a == b || !lives[a].start || b == good.thread_header ||
                 lives[a].start >= lives[b].end || lives[b].start >= lives[a].end)
                 continue;
-            struct assignment bad = good;
-            uint8_t *registers = arena_copy(arena, good.fit.registers, count, 1);
+            struct mir_shader bad = good;
+            uint8_t *registers = arena_copy(arena, good.registers, count, 1);
             registers[a] = registers[b];
-            bad.fit.registers = registers;
-            assert_non_null(arena_attempt(arena, verify, &bad));
+            bad.registers = registers;
+            assert_non_null(mir_validate(&bad));
             overlaps++;
         }
     }
