@@ -12,7 +12,8 @@ static const struct intel_generation gen9 = {
     .max_stencil_width = 8,
     .workarounds = {.nop_after_pow = true,
                     .read_flags_before_eot = true,
-                    .no_overlap_in_last_register = true},
+                    .no_overlap_in_last_register = true,
+                    .fragment_needs_input = true},
 };
 
 const struct intel_device intel_devices[] = {

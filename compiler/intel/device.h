@@ -26,6 +26,8 @@ struct intel_generation {
         bool read_flags_before_eot;
         /* A response that overlaps its payload may not reach the last register. */
         bool no_overlap_in_last_register;
+        /* A fragment shader with neither inputs nor pushed constants can hang the GPU. */
+        bool fragment_needs_input;
     } workarounds;
 };
 

@@ -1,143 +1,17 @@
-/* Arithmetic. An instruction computes in one of three domains: single floats (half floats are
- * widened), doubles, or integers of 64 bits, which hold every dword result exactly. The result is
- * then saturated and converted to the destination's type. Single floats take their rounding and
- * their transcendentals from the IR's definitions, so that equal programs give equal bits. */
-#include "intel/simulator/machine.h"
-#include "ir/evaluate.h"
+/* What each arithmetic opcode computes. Single floats take their rounding and their transcendentals
+ * from the IR's definitions, so that equal programs give equal bits. */
+#include "intel/simulator/alu.h"
 
 #include <math.h>
 
-enum domain { SINGLE, DOUBLE, INTEGER };
-
-struct values {
-    struct lanes raw; /* Singles stay in `low`. */
-    union {
-        int64_t integers[MAX_CHANNELS];
-        double doubles[MAX_CHANNELS];
-    };
-};
-
-struct operation {
-    struct thread *thread;
-    const struct gen_inst *inst;
-    enum domain domain;
-    unsigned size;
-    uint32_t channels; /* Those that write. */
-    struct values sources[3], result;
-};
-
-/* NOLINTNEXTLINE(bugprone-macro-parentheses): `i` is being declared. */
-#define EACH_LANE(i, operation) for (unsigned i = 0; (i) < (operation)->size; (i)++)
-
-static _Noreturn void not_simulated(const struct operation *operation)
+static _Noreturn void not_simulated(const struct sim_operation *operation)
 {
-    thread_fault(operation->thread, "this opcode is not simulated for these types");
+    sim_fault(operation->thread, "this opcode is not simulated for these types");
 }
 
-static enum domain domain_of(unsigned type)
+static enum sim_domain domain_of(unsigned type)
 {
     return type == GEN_DF ? DOUBLE : gen_type_is_float(type) ? SINGLE : INTEGER;
-}
-
-/* The value that the low bits of `value` have in an integer type. */
-static int64_t wrap(uint64_t value, unsigned type)
-{
-    unsigned unused = 64 - 8 * gen_type_size(type);
-    return gen_type_is_signed_integer(type) ? (int64_t)(value << unused) >> unused
-                                            : (int64_t)(value << unused >> unused);
-}
-
-static uint64_t whole_lane(const struct lanes *lanes, unsigned type, unsigned i)
-{
-    return lanes->low[i] | (gen_type_size(type) == 8 ? (uint64_t)lanes->high[i] << 32 : 0);
-}
-
-static void set_whole_lane(struct lanes *lanes, unsigned i, uint64_t bits)
-{
-    lanes->low[i] = bits;
-    lanes->high[i] = bits >> 32;
-}
-
-/* The value of a lane of any type, as arithmetic would see it. */
-static double lane_as_double(const struct lanes *lanes, unsigned type, unsigned i)
-{
-    uint64_t bits = whole_lane(lanes, type, i);
-    double value;
-    switch (type) {
-    case GEN_DF: memcpy(&value, &bits, sizeof value); return value;
-    case GEN_HF: return ir_as_float(ir_half_to_float(bits));
-    case GEN_F:
-    case GEN_VF: return ir_as_float(ir_flush(bits));
-    case GEN_UQ: return (double)bits;
-    default: return (double)wrap(bits, type);
-    }
-}
-
-static unsigned accumulator_lane(struct gen_operand operand, unsigned element)
-{
-    unsigned offset = operand.number % 2 * GEN_REGISTER_SIZE + operand.offset;
-    return (offset / gen_type_size(operand.type) + element) % MAX_CHANNELS;
-}
-
-static void read_accumulator(struct operation *operation, struct gen_operand source,
-                             struct lanes *lanes)
-{
-    struct thread *thread = operation->thread;
-    lanes->undefined = 0;
-    EACH_LANE(i, operation) {
-        unsigned lane = accumulator_lane(source, gen_is_scalar(source) ? 0 : i);
-        set_whole_lane(lanes, i, thread->accumulator[lane]);
-        lanes->undefined |= (thread->undefined_accumulator >> lane & 1) << i;
-    }
-    lanes->undefined &= operation->channels;
-    if (lanes->undefined && !thread->cause)
-        thread->cause = thread->ip + 1;
-}
-
-static void convert_integers(const struct operation *operation, struct gen_operand source,
-                             struct values *values)
-{
-    EACH_LANE(i, operation)
-        values->integers[i] = wrap(whole_lane(&values->raw, source.type, i), source.type);
-    if (!source.negate && !source.absolute)
-        return;
-    bool bitwise = gen_opcodes[operation->inst->op].traits & GEN_LOGIC;
-    EACH_LANE(i, operation) {
-        uint64_t value = values->integers[i];
-        if (source.absolute && source.type != GEN_UQ && (int64_t)value < 0)
-            value = -value;
-        if (source.negate)
-            value = bitwise ? ~value : -value;
-        /* A negated unsigned dword keeps a 33rd bit; a signed one wraps. */
-        values->integers[i] = source.type == GEN_D ? (int32_t)value : (int64_t)value;
-    }
-}
-
-static void load(struct operation *operation, struct gen_operand source, struct values *values)
-{
-    struct lanes *raw = &values->raw;
-    if (gen_is_arf(source, GEN_ARF_ACCUMULATOR))
-        read_accumulator(operation, source, raw);
-    else
-        read_source(operation->thread, operation->inst, source, operation->channels, raw);
-
-    if (operation->domain == INTEGER) {
-        convert_integers(operation, source, values);
-    } else if (operation->domain == DOUBLE) {
-        EACH_LANE(i, operation) {
-            double value = lane_as_double(raw, source.type, i);
-            value = source.absolute ? fabs(value) : value;
-            values->doubles[i] = source.negate ? -value : value;
-        }
-    } else {
-        if (source.type != GEN_F && source.type != GEN_VF)
-            EACH_LANE(i, operation)
-                raw->low[i] = ir_as_bits((float)lane_as_double(raw, source.type, i));
-        uint32_t kept = source.absolute ? ~IR_SIGN_BIT : UINT32_MAX;
-        if (source.absolute || source.negate)
-            EACH_LANE(i, operation)
-                raw->low[i] = (raw->low[i] & kept) ^ (source.negate ? IR_SIGN_BIT : 0);
-    }
 }
 
 /* The outcomes of a comparison, and those that satisfy each condition. */
@@ -155,21 +29,16 @@ static const uint8_t satisfying[] = {
 
 #define ORDER(a, b) ((a) < (b) ? LESS : (a) > (b) ? GREATER : (a) == (b) ? EQUAL : UNORDERED)
 
-static float single(uint32_t bits)
-{
-    return ir_as_float(ir_flush(bits));
-}
-
 /* The channels in which src0 and src1 satisfy the instruction's condition. */
-static uint32_t compare_sources(const struct operation *operation)
+static uint32_t compare_sources(const struct sim_operation *operation)
 {
-    const struct values *a = &operation->sources[0], *b = &operation->sources[1];
+    const struct sim_values *a = &operation->sources[0], *b = &operation->sources[1];
     unsigned wanted = satisfying[operation->inst->condition];
     uint32_t mask = 0;
     EACH_LANE(i, operation) {
         unsigned order;
         if (operation->domain == SINGLE)
-            order = ORDER(single(a->raw.low[i]), single(b->raw.low[i]));
+            order = ORDER(flushed_float(a->raw.low[i]), flushed_float(b->raw.low[i]));
         else if (operation->domain == DOUBLE)
             order = ORDER(a->doubles[i], b->doubles[i]);
         else if (operation->inst->src[0].type == GEN_UQ)
@@ -181,8 +50,8 @@ static uint32_t compare_sources(const struct operation *operation)
     return mask;
 }
 
-static uint32_t compare_with_zero(const struct operation *operation, const struct lanes *lanes,
-                                  unsigned type)
+static uint32_t compare_with_zero(const struct sim_operation *operation,
+                                  const struct sim_lanes *lanes, unsigned type)
 {
     uint32_t mask = 0;
     EACH_LANE(i, operation) {
@@ -193,12 +62,12 @@ static uint32_t compare_with_zero(const struct operation *operation, const struc
 }
 
 /* src0 in the channels of `first`, otherwise src1. Only the one chosen needs to be defined. */
-static void choose(struct operation *operation, uint32_t first, uint32_t uncertain)
+static void choose(struct sim_operation *operation, uint32_t first, uint32_t uncertain)
 {
-    const struct values *a = &operation->sources[0], *b = &operation->sources[1];
-    struct values *result = &operation->result;
+    const struct sim_values *a = &operation->sources[0], *b = &operation->sources[1];
+    struct sim_values *result = &operation->result;
     EACH_LANE(i, operation) {
-        const struct values *chosen = first >> i & 1 ? a : b;
+        const struct sim_values *chosen = first >> i & 1 ? a : b;
         if (operation->domain == SINGLE)
             result->raw.low[i] = chosen->raw.low[i];
         else
@@ -214,7 +83,7 @@ static bool selects_least(const struct gen_inst *inst)
 
 static bool is_min_or_max(const struct gen_inst *inst)
 {
-    return inst->condition >= GEN_GT && inst->condition <= GEN_LE;
+    return selects_least(inst) || inst->condition == GEN_GT || inst->condition == GEN_GE;
 }
 
 /* The IR opcode of those instructions that are exactly one, with their sources in order. */
@@ -240,12 +109,12 @@ static unsigned single_opcode(const struct gen_inst *inst)
 }
 
 /* `pln` and `line` take their coefficients from the four dwords that src0 begins. */
-static void interpolate(struct operation *operation)
+static void interpolate(struct sim_operation *operation)
 {
-    struct thread *thread = operation->thread;
+    struct sim_thread *thread = operation->thread;
     const struct gen_inst *inst = operation->inst;
     struct gen_operand plane = inst->src[0], set = inst->src[1];
-    struct lanes *result = &operation->result.raw;
+    struct sim_lanes *result = &operation->result.raw;
     if (plane.file != GEN_GRF || plane.indirect || plane.offset % 16 || plane.absolute ||
         (inst->op == GEN_PLN && (set.negate || set.absolute)))
         not_simulated(operation);
@@ -257,7 +126,7 @@ static void interpolate(struct operation *operation)
     if (inst->op == GEN_PLN)
         plane_cause = MAX(plane_cause, word_cause(thread, first + 1));
     else
-        load(operation, set, &operation->sources[1]);
+        sim_load_source(operation, set, &operation->sources[1]);
 
     result->undefined = inst->op == GEN_LINE ? operation->sources[1].raw.undefined : 0;
     EACH_LANE(i, operation) {
@@ -277,11 +146,11 @@ static void interpolate(struct operation *operation)
     }
 }
 
-static void dot_product(struct operation *operation)
+static void dot_product(struct sim_operation *operation)
 {
     const uint32_t *a = operation->sources[0].raw.low, *b = operation->sources[1].raw.low;
     unsigned op = operation->inst->op, terms = op == GEN_DP4 ? 4 : op == GEN_DP2 ? 2 : 3;
-    struct lanes *result = &operation->result.raw;
+    struct sim_lanes *result = &operation->result.raw;
     if (operation->size < 4)
         not_simulated(operation);
     for (unsigned first = 0; first < operation->size; first += 4) {
@@ -295,7 +164,7 @@ static void dot_product(struct operation *operation)
     }
 }
 
-static void compute_singles(struct operation *operation)
+static void compute_singles(struct sim_operation *operation)
 {
     const struct gen_inst *inst = operation->inst;
     const uint32_t *a = operation->sources[0].raw.low, *b = operation->sources[1].raw.low,
@@ -321,9 +190,9 @@ static void compute_singles(struct operation *operation)
         not_simulated(operation);
 }
 
-static double compute_double(const struct operation *operation, unsigned i)
+static double compute_double(const struct sim_operation *operation, unsigned i)
 {
-    const struct values *sources = operation->sources;
+    const struct sim_values *sources = operation->sources;
     double a = sources[0].doubles[i];
     switch (operation->inst->op) {
     case GEN_MOV: return a;
@@ -335,7 +204,7 @@ static double compute_double(const struct operation *operation, unsigned i)
     }
 }
 
-static int64_t divide(const struct operation *operation, int64_t a, int64_t b)
+static int64_t divide(const struct sim_operation *operation, int64_t a, int64_t b)
 {
     const struct gen_inst *inst = operation->inst;
     bool is_signed = gen_type_is_signed_integer(inst->src[0].type);
@@ -343,7 +212,7 @@ static int64_t divide(const struct operation *operation, int64_t a, int64_t b)
         not_simulated(operation);
     unsigned op = inst->math == GEN_MATH_QUOTIENT ? (is_signed ? IR_IDIV : IR_UDIV)
                                                   : (is_signed ? IR_IREM : IR_UMOD);
-    return wrap(ir_evaluate(op, a, b, 0), is_signed ? GEN_D : GEN_UD);
+    return wrap_integer(ir_evaluate(op, a, b, 0), is_signed ? GEN_D : GEN_UD);
 }
 
 static int64_t find_bit(unsigned op, bool is_signed, uint32_t a)
@@ -355,18 +224,11 @@ static int64_t find_bit(unsigned op, bool is_signed, uint32_t a)
     return op == GEN_FBL ? __builtin_ctz(a) : __builtin_clz(a);
 }
 
-static void set_accumulator(struct thread *thread, unsigned lane, int64_t value, bool undefined)
-{
-    thread->accumulator[lane] = value;
-    thread->undefined_accumulator &= ~(1U << lane);
-    thread->undefined_accumulator |= (uint32_t)undefined << lane;
-}
-
 /* Unsigned arithmetic wraps as the hardware's does. */
-static uint64_t compute_integer(const struct operation *operation, unsigned i)
+static uint64_t compute_integer(const struct sim_operation *operation, unsigned i)
 {
     const struct gen_inst *inst = operation->inst;
-    const struct values *sources = operation->sources;
+    const struct sim_values *sources = operation->sources;
     uint64_t a = sources[0].integers[i], b = sources[1].integers[i], c = sources[2].integers[i];
     bool wide = gen_type_size(inst->src[0].type) == 8 || gen_type_size(inst->dst.type) == 8;
     bool is_signed = gen_type_is_signed_integer(inst->src[0].type), carry;
@@ -406,22 +268,23 @@ static uint64_t compute_integer(const struct operation *operation, unsigned i)
     }
 }
 
-/* A defined 0 decides an `and`, and defined ones an `or`, whatever the other source holds. */
-static void excuse_decided_logic(struct operation *operation)
+/* `x & 0` and `x | ~0` are defined even where x is not. */
+static void define_masked_results(struct sim_operation *operation)
 {
     unsigned type = operation->inst->dst.type;
-    int64_t deciding = wrap(operation->inst->op == GEN_AND ? 0 : UINT64_MAX, type);
+    int64_t deciding = wrap_integer(operation->inst->op == GEN_AND ? 0 : UINT64_MAX, type);
     EACH_CHANNEL(i, operation->result.raw.undefined)
-        for (const struct values *source = operation->sources; source < operation->sources + 2;
+        for (const struct sim_values *source = operation->sources; source < operation->sources + 2;
              source++)
-            if (!(source->raw.undefined >> i & 1) && wrap(source->integers[i], type) == deciding)
+            if (!(source->raw.undefined >> i & 1) &&
+                wrap_integer(source->integers[i], type) == deciding)
                 operation->result.raw.undefined &= ~(1U << i);
 }
 
-static void compute(struct operation *operation, struct channels channels)
+static void compute(struct sim_operation *operation, struct sim_channels channels)
 {
     const struct gen_inst *inst = operation->inst;
-    struct values *sources = operation->sources, *result = &operation->result;
+    struct sim_values *sources = operation->sources, *result = &operation->result;
     if (inst->op == GEN_CSEL) {
         choose(operation, compare_with_zero(operation, &sources[2].raw, GEN_F),
                sources[2].raw.undefined);
@@ -438,121 +301,14 @@ static void compute(struct operation *operation, struct channels channels)
         EACH_LANE(i, operation)
             result->integers[i] = compute_integer(operation, i);
         if (inst->op == GEN_AND || inst->op == GEN_OR)
-            excuse_decided_logic(operation);
+            define_masked_results(operation);
     }
 }
 
-static int64_t clamp_integer(int64_t value, unsigned type)
+void sim_execute_alu(struct sim_thread *thread, const struct gen_inst *inst,
+                     struct sim_channels channels)
 {
-    unsigned bits = 8 * gen_type_size(type);
-    if (bits == 64)
-        return value;
-    bool is_signed = gen_type_is_signed_integer(type);
-    int64_t highest = (1LL << (bits - is_signed)) - 1;
-    return MAX(MIN(value, highest), is_signed ? -highest - 1 : 0);
-}
-
-/* Truncates and clamps; a NaN gives 0. */
-static uint64_t double_to_integer(double value, unsigned type)
-{
-    if (isnan(value))
-        return 0;
-    if (type == GEN_UQ)
-        return value <= 0 ? 0 : value >= 0x1p64 ? UINT64_MAX : (uint64_t)value;
-    return clamp_integer(value >= 0x1p63    ? INT64_MAX
-                         : value <= -0x1p63 ? INT64_MIN
-                                            : (int64_t)value,
-                         type);
-}
-
-static uint64_t double_to_type(double value, unsigned type, bool saturate)
-{
-    if (!gen_type_is_float(type))
-        return double_to_integer(value, type);
-    if (saturate)
-        value = value > 1 ? 1 : value > 0 ? value : 0;
-    uint64_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    if (type == GEN_DF)
-        return bits;
-    bits = ir_flush(ir_as_bits((float)value));
-    return type == GEN_HF ? ir_float_to_half(bits) : bits;
-}
-
-/* Leaves the bits of the destination in `result.raw`. */
-static void convert_result(struct operation *operation)
-{
-    const struct gen_inst *inst = operation->inst;
-    struct values *result = &operation->result;
-    uint32_t *low = result->raw.low;
-    unsigned type = inst->dst.type;
-    if (operation->domain == SINGLE && type == GEN_F) {
-        if (inst->saturate)
-            ir_evaluate_many(IR_FSAT, low, low, low, low, operation->size);
-    } else if (operation->domain == INTEGER && !gen_type_is_float(type)) {
-        unsigned shift = inst->op == GEN_MACH ? 32 : 0;
-        EACH_LANE(i, operation) {
-            int64_t value = result->integers[i] >> shift;
-            set_whole_lane(&result->raw, i, inst->saturate ? clamp_integer(value, type) : value);
-        }
-    } else {
-        EACH_LANE(i, operation) {
-            double value = operation->domain == SINGLE   ? single(low[i])
-                           : operation->domain == DOUBLE ? result->doubles[i]
-                           : inst->src[0].type == GEN_UQ ? (double)(uint64_t)result->integers[i]
-                                                         : (double)result->integers[i];
-            set_whole_lane(&result->raw, i, double_to_type(value, type, inst->saturate));
-        }
-    }
-}
-
-static void write_accumulator(struct operation *operation, struct gen_operand where)
-{
-    const struct values *result = &operation->result;
-    unsigned type = operation->inst->dst.type, op = operation->inst->op;
-    bool exact = operation->domain == INTEGER && !gen_type_is_float(type) && op != GEN_CMP;
-    EACH_CHANNEL(i, operation->channels)
-        set_accumulator(operation->thread, accumulator_lane(where, i),
-                        exact ? result->integers[i] : (int64_t)whole_lane(&result->raw, type, i),
-                        result->raw.undefined >> i & 1);
-}
-
-/* A shift by 16 or more loses the upper word, which therefore need not be defined. */
-static struct gen_operand first_source(const struct gen_inst *inst)
-{
-    struct gen_operand source = inst->src[0];
-    if (inst->op != GEN_SHL || inst->src[1].file != GEN_IMMEDIATE || inst->src[1].type >= GEN_UV ||
-        !(inst->src[1].immediate & 16) || source.type > GEN_D || inst->dst.type > GEN_D ||
-        source.file != GEN_GRF || source.indirect || source.negate || source.absolute ||
-        inst->saturate || inst->align16 || inst->write_accumulator || inst->dst.file != GEN_GRF)
-        return source;
-    return gen_region(gen_retype(source, GEN_UW), 2 * source.vertical, source.width,
-                      2 * source.horizontal);
-}
-
-static void load_sources(struct operation *operation)
-{
-    const struct gen_inst *inst = operation->inst;
-    unsigned count = gen_source_count(inst);
-    uint32_t undefined = 0;
-    for (unsigned i = 0; i < count; i++) {
-        load(operation, i ? inst->src[i] : first_source(inst), &operation->sources[i]);
-        undefined |= operation->sources[i].raw.undefined;
-    }
-    if (gen_opcodes[inst->op].traits & GEN_READS_ACCUMULATOR) {
-        struct values *third = &operation->sources[count++];
-        read_accumulator(operation, gen_accumulator(GEN_Q), &third->raw);
-        convert_integers(operation, gen_accumulator(GEN_Q), third);
-        undefined |= third->raw.undefined;
-    }
-    for (; count < 3 && operation->domain == INTEGER; count++)
-        memset(operation->sources[count].integers, 0, operation->size * sizeof(int64_t));
-    operation->result.raw.undefined = undefined;
-}
-
-void execute_alu(struct thread *thread, const struct gen_inst *inst, struct channels channels)
-{
-    struct operation operation; /* Large, and each part is written before it is read. */
+    struct sim_operation operation; /* Large, and each part is written before it is read. */
     operation.thread = thread;
     operation.inst = inst;
     operation.size = inst->size;
@@ -563,14 +319,14 @@ void execute_alu(struct thread *thread, const struct gen_inst *inst, struct chan
     if (inst->op != GEN_SEL)
         operation.channels &= channels.passing | channels.uncertain;
     if (inst->condition == GEN_OVERFLOW)
-        thread_fault(thread, "the overflow condition is not simulated");
+        sim_fault(thread, "the overflow condition is not simulated");
 
-    struct lanes *result = &operation.result.raw;
+    struct sim_lanes *result = &operation.result.raw;
     uint32_t flags = 0;
     if (inst->op == GEN_PLN || inst->op == GEN_LINE) {
         interpolate(&operation);
     } else {
-        load_sources(&operation);
+        sim_load_sources(&operation);
         if (inst->op != GEN_CMP)
             compute(&operation, channels);
     }
@@ -579,19 +335,19 @@ void execute_alu(struct thread *thread, const struct gen_inst *inst, struct chan
         EACH_LANE(i, &operation)
             set_whole_lane(result, i, flags >> i & 1 ? UINT64_MAX : 0);
     } else {
-        convert_result(&operation);
+        sim_convert_result(&operation);
         if (gen_writes_flag(inst))
             flags = compare_with_zero(&operation, result, inst->dst.type);
     }
     result->undefined = (result->undefined | channels.uncertain) & operation.channels;
 
     if (gen_is_arf(inst->dst, GEN_ARF_ACCUMULATOR))
-        write_accumulator(&operation, inst->dst);
+        sim_write_accumulator(&operation, inst->dst);
     else
-        write_destination(thread, inst, operation.channels, result);
+        sim_write_destination(thread, inst, operation.channels, result);
     if (inst->op == GEN_MACH ||
         (inst->write_accumulator && inst->op != GEN_ADDC && inst->op != GEN_SUBB))
-        write_accumulator(&operation, gen_accumulator(inst->dst.type));
+        sim_write_accumulator(&operation, gen_accumulator(inst->dst.type));
     if (gen_writes_flag(inst))
-        write_flags(thread, inst, operation.channels, flags, result->undefined);
+        sim_write_flags(thread, inst, operation.channels, flags, result->undefined);
 }

@@ -2,50 +2,48 @@
  * the world, and runs the threads. Only what the hardware delivers is marked as defined. */
 #include "intel/simulator/message.h"
 
-enum { LARGEST_GROUP = 1024, LARGEST_SCRATCH = 2 << 20, MOST_PATCH_VERTICES = 32 };
-
-static void put(struct thread *thread, unsigned number, unsigned dword, uint32_t bits)
+static void put(struct sim_thread *thread, unsigned number, unsigned dword, uint32_t bits)
 {
     unsigned word = number * REGISTER_WORDS + dword;
-    if (word >= GEN_REGISTER_COUNT * REGISTER_WORDS)
-        thread_fault(thread, "the payload does not fit into the registers");
+    if (word >= thread->gpu->device->register_count * REGISTER_WORDS)
+        sim_fault(thread, "the payload does not fit into the registers");
     set_word(thread, word, bits, 0);
 }
 
-static uint32_t system_value(const struct thread *thread, unsigned channel, enum ir_system which)
+static uint32_t system_value(const struct sim_thread *thread, unsigned channel,
+                             enum ir_system which)
 {
-    struct world *world = thread->machine->world;
+    struct world *world = thread->gpu->world;
     return world->system(world, thread->first_invocation + channel, which);
 }
 
 /* One dword for each channel, of those from `first` on that `count` covers. */
-static void put_system(struct thread *thread, unsigned number, unsigned first, unsigned count,
+static void put_system(struct sim_thread *thread, unsigned number, unsigned first, unsigned count,
                        enum ir_system which)
 {
     EACH_CHANNEL(i, thread->dispatched >> first & first_channels(count))
         put(thread, number, i, system_value(thread, first + i, which));
 }
 
-static void put_header(struct thread *thread)
+static void put_header(struct sim_thread *thread)
 {
     for (unsigned i = 0; i < REGISTER_WORDS; i++)
         put(thread, 0, i, 0);
     put(thread, 0, 3, SAMPLER_STATE_POINTER | SCRATCH_SIZE_CODE);
     put(thread, 0, 5, SCRATCH_BASE | 0x2A); /* The low bits are the thread's number. */
     /* Code may rely on a clear dword 2 in these two stages only. */
-    if (thread->machine->stage != STAGE_VERTEX && thread->machine->stage != STAGE_FRAGMENT)
+    if (thread->gpu->stage != STAGE_VERTEX && thread->gpu->stage != STAGE_FRAGMENT)
         put(thread, 0, 2, 0x00400321);
 }
 
-static void put_constants(struct thread *thread, unsigned fixed_registers)
+static void put_constants(struct sim_thread *thread, unsigned fixed_registers)
 {
-    const struct gen_layout *layout = thread->machine->layout;
-    const struct world *world = thread->machine->world;
+    const struct gen_layout *layout = thread->gpu->layout;
+    const struct world *world = thread->gpu->world;
     if (layout->push_register < fixed_registers ||
         layout->input_register != layout->push_register + layout->push_count / REGISTER_WORDS)
-        thread_fault(thread,
-                     "the layout's constants and inputs do not follow the %u fixed registers",
-                     fixed_registers);
+        sim_fault(thread, "the layout's constants and inputs do not follow the %u fixed registers",
+                  fixed_registers);
     for (uint32_t i = 0; i < layout->push_count; i++) {
         struct gen_push push = layout->push[i];
         if (push.resource == GEN_PUSH_IMMEDIATE)
@@ -56,43 +54,43 @@ static void put_constants(struct thread *thread, unsigned fixed_registers)
     }
 }
 
-static struct cell unwritten(const struct thread *thread)
+static struct sim_cell unwritten(const struct sim_thread *thread)
 {
-    return (struct cell){.cause = thread->ip + 1};
+    return (struct sim_cell){.cause = thread->ip + 1};
 }
 
-static struct cell read_input(struct thread *thread, const struct gen_entry *entry,
-                              uint32_t invocation, uint32_t vertex, uint32_t dword)
+static struct sim_cell read_input(struct sim_thread *thread, const struct gen_entry *entry,
+                                  uint32_t invocation, uint32_t vertex, uint32_t dword)
 {
-    struct world *world = thread->machine->world;
+    struct world *world = thread->gpu->world;
     if (dword >= 4 * entry->slots || entry->locations[dword] == GEN_NO_LOCATION ||
         invocation >= world->invocation_count ||
         (vertex != WORLD_NO_VERTEX && vertex >= world->input_vertices))
         return unwritten(thread);
     unsigned location = entry->locations[dword];
     if (location >= GEN_SYSTEM_LOCATION)
-        return (struct cell){.bits =
-                                 world->system(world, invocation, location - GEN_SYSTEM_LOCATION)};
-    return (struct cell){.bits = world->input(world, invocation, vertex, location)};
+        return (struct sim_cell){
+            .bits = world->system(world, invocation, location - GEN_SYSTEM_LOCATION)};
+    return (struct sim_cell){.bits = world->input(world, invocation, vertex, location)};
 }
 
-struct cell read_entry(struct thread *thread, uint32_t handle, unsigned channel, uint32_t dword)
+struct sim_cell sim_read_entry(struct sim_thread *thread, uint32_t handle, unsigned channel,
+                               uint32_t dword)
 {
-    struct machine *machine = thread->machine;
-    const struct gen_layout *layout = machine->layout;
+    struct sim_gpu *gpu = thread->gpu;
+    const struct gen_layout *layout = gpu->layout;
     bool patch = handle == make_handle(HANDLE_PATCH, 0, 0);
     if (handle >> 12 == HANDLE_INPUT) {
         unsigned owner = handle >> 8 & 15;
         uint32_t invocation =
             thread->first_invocation + (owner == HANDLE_OWN_CHANNEL ? channel : owner);
-        return read_input(thread, &layout->inputs,
-                          machine->stage == STAGE_GEOMETRY ? invocation : 0, handle & 0xFF, dword);
+        return read_input(thread, &layout->inputs, gpu->stage == STAGE_GEOMETRY ? invocation : 0,
+                          handle & 0xFF, dword);
     }
-    if (patch && machine->stage == STAGE_TESS_CONTROL)
-        return dword < machine->entry_size && machine->entries[dword].writer
-                   ? machine->entries[dword]
-                   : unwritten(thread);
-    if (!patch || machine->stage != STAGE_TESS_EVALUATION)
+    if (patch && gpu->stage == STAGE_TESS_CONTROL)
+        return dword < gpu->entry_size && gpu->entries[dword].writer ? gpu->entries[dword]
+                                                                     : unwritten(thread);
+    if (!patch || gpu->stage != STAGE_TESS_EVALUATION)
         return unwritten(thread);
     if (dword < 4 * layout->patch.slots || !layout->inputs.slots)
         return read_input(thread, &layout->patch, 0, WORLD_NO_VERTEX, dword);
@@ -101,21 +99,22 @@ struct cell read_entry(struct thread *thread, uint32_t handle, unsigned channel,
                       dword % (4 * layout->inputs.slots));
 }
 
-static void put_cell(struct thread *thread, unsigned number, unsigned dword, struct cell cell)
+static void put_cell(struct sim_thread *thread, unsigned number, unsigned dword,
+                     struct sim_cell cell)
 {
     if (!cell.cause)
         put(thread, number, dword, cell.bits);
 }
 
-static void put_output_handles(struct thread *thread, unsigned number)
+static void put_output_handles(struct sim_thread *thread, unsigned number)
 {
     EACH_CHANNEL(i, thread->dispatched)
         put(thread, number, i, make_handle(HANDLE_OUTPUT, i, 0));
 }
 
-static void put_vertex_payload(struct thread *thread)
+static void put_vertex_payload(struct sim_thread *thread)
 {
-    const struct gen_layout *layout = thread->machine->layout;
+    const struct gen_layout *layout = thread->gpu->layout;
     put_output_handles(thread, 1);
     put_constants(thread, 2);
     for (uint32_t dword = 0; dword < 4 * layout->inputs.slots; dword++)
@@ -125,24 +124,26 @@ static void put_vertex_payload(struct thread *thread)
                                 WORLD_NO_VERTEX, dword));
 }
 
-static void put_patch_header(struct thread *thread)
+static void put_patch_header(struct sim_thread *thread)
 {
     put(thread, 0, 0, make_handle(HANDLE_PATCH, 0, 0));
     put(thread, 0, 1, system_value(thread, 0, IR_PRIMITIVE_ID));
 }
 
-static void put_control_payload(struct thread *thread)
+static void put_control_payload(struct sim_thread *thread)
 {
     put_patch_header(thread);
     put(thread, 0, 2, 1U << 25 | thread->first_invocation / 8 << 17 | BARRIER_ID << 13);
-    for (unsigned i = 0; i < MIN(thread->machine->world->input_vertices, MOST_PATCH_VERTICES); i++)
+    for (unsigned i = 0; i < MIN(thread->gpu->world->input_vertices,
+                                 thread->gpu->device->features.max_patch_vertices);
+         i++)
         put(thread, 1, i, make_handle(HANDLE_INPUT, 0, i));
     put_constants(thread, 5);
 }
 
-static void put_evaluation_payload(struct thread *thread)
+static void put_evaluation_payload(struct sim_thread *thread)
 {
-    const struct gen_layout *layout = thread->machine->layout;
+    const struct gen_layout *layout = thread->gpu->layout;
     put_patch_header(thread);
     for (unsigned i = 0; i < 3; i++)
         put_system(thread, 1 + i, 0, 8, IR_TESS_COORD_X + i);
@@ -150,13 +151,13 @@ static void put_evaluation_payload(struct thread *thread)
     put_constants(thread, 5);
     for (uint32_t dword = 0; dword < 4 * layout->pushed_slots; dword++)
         put_cell(thread, layout->input_register, dword,
-                 read_entry(thread, make_handle(HANDLE_PATCH, 0, 0), 0, dword));
+                 sim_read_entry(thread, make_handle(HANDLE_PATCH, 0, 0), 0, dword));
 }
 
-static void put_geometry_payload(struct thread *thread)
+static void put_geometry_payload(struct sim_thread *thread)
 {
-    const struct gen_layout *layout = thread->machine->layout;
-    const struct world *world = thread->machine->world;
+    const struct gen_layout *layout = thread->gpu->layout;
+    const struct world *world = thread->gpu->world;
     bool instanced = world->program->geometry.invocations > 1;
     EACH_CHANNEL(i, thread->dispatched)
         put(thread, 1, i,
@@ -182,30 +183,30 @@ static void put_geometry_payload(struct thread *thread)
 }
 
 /* r1, or r2 for the channels from 16 on. */
-static void put_pixel_data(struct thread *thread, unsigned first)
+static void put_pixel_data(struct sim_thread *thread, unsigned first)
 {
-    struct machine *machine = thread->machine;
+    struct sim_gpu *gpu = thread->gpu;
     uint32_t words[REGISTER_WORDS] = {0};
     EACH_CHANNEL(i, thread->dispatched >> first & 0xFFFF) {
         words[7] |= system_value(thread, first + i, IR_HELPER_INVOCATION) ? 0 : 0x10001U << i;
         if (i % 4)
             continue;
         words[0] |= (system_value(thread, first + i, IR_SAMPLE_ID) & 15) << i;
-        words[2 + i / 4] = machine->quad_positions[(first + i) / 4] =
+        words[2 + i / 4] = gpu->quad_positions[(first + i) / 4] =
             (system_value(thread, first + i, IR_PIXEL_X) & 0xFFFF) |
             system_value(thread, first + i, IR_PIXEL_Y) << 16;
     }
     for (unsigned i = 0; i < REGISTER_WORDS; i++)
         put(thread, 1 + first / 16, i, words[i]);
-    machine->pixel_mask |= (words[7] & 0xFFFF) << first;
+    gpu->pixel_mask |= (words[7] & 0xFFFF) << first;
 }
 
-/* What each group of up to 16 channels has. Gives the register that follows it. */
-static unsigned put_channel_data(struct thread *thread, unsigned number, unsigned first,
+/* The part of the payload that repeats for each 16 channels. Gives the register after it. */
+static unsigned put_channel_data(struct sim_thread *thread, unsigned number, unsigned first,
                                  unsigned width)
 {
-    const struct gen_layout *layout = thread->machine->layout;
-    struct world *world = thread->machine->world;
+    const struct gen_layout *layout = thread->gpu->layout;
+    struct world *world = thread->gpu->world;
     uint32_t channels = thread->dispatched >> first & first_channels(width);
     for (unsigned mode = 0; mode < IR_BARYCENTRIC_COUNT; mode++) {
         if (!(layout->fragment.barycentrics >> mode & 1))
@@ -244,15 +245,14 @@ static unsigned put_channel_data(struct thread *thread, unsigned number, unsigne
     return number;
 }
 
-static void put_fragment_payload(struct thread *thread)
+static void put_fragment_payload(struct sim_thread *thread)
 {
-    struct machine *machine = thread->machine;
-    const struct gen_layout *layout = machine->layout;
-    unsigned width = machine->simulator->binary->width, number = width == 32 ? 3 : 2;
-    machine->pixel_mask = machine->kept_pixels = 0;
-    for (; machine->written_locations; machine->written_locations &= machine->written_locations - 1)
-        memset(machine->pixels[__builtin_ctzll(machine->written_locations)], 0,
-               sizeof *machine->pixels);
+    struct sim_gpu *gpu = thread->gpu;
+    const struct gen_layout *layout = gpu->layout;
+    unsigned width = gpu->simulator->binary->width, number = width == 32 ? 3 : 2;
+    gpu->pixel_mask = gpu->kept_pixels = 0;
+    for (; gpu->written_locations; gpu->written_locations &= gpu->written_locations - 1)
+        memset(gpu->pixels[__builtin_ctzll(gpu->written_locations)], 0, sizeof *gpu->pixels);
 
     /* The low bits are the kind of primitive. Code cannot rely on the others being clear. */
     put(thread, 0, 0,
@@ -267,17 +267,17 @@ static void put_fragment_payload(struct thread *thread)
         if (layout->inputs.locations[i] == GEN_NO_LOCATION)
             continue;
         uint32_t plane[3];
-        machine->world->plane(machine->world, layout->inputs.locations[i],
-                              i / 4 < 64 && layout->fragment.flat_slots >> i / 4 & 1, plane);
+        gpu->world->plane(gpu->world, layout->inputs.locations[i],
+                          i / 4 < 64 && layout->fragment.flat_slots >> i / 4 & 1, plane);
         put(thread, layout->input_register, 4 * i, plane[0]);
         put(thread, layout->input_register, 4 * i + 1, plane[1]);
         put(thread, layout->input_register, 4 * i + 3, plane[2]);
     }
 }
 
-static void put_compute_payload(struct thread *thread)
+static void put_compute_payload(struct sim_thread *thread)
 {
-    const struct gen_binary *binary = thread->machine->simulator->binary;
+    const struct gen_binary *binary = thread->gpu->simulator->binary;
     put(thread, 0, 1, system_value(thread, 0, IR_WORKGROUP_X));
     put(thread, 0, 2, BARRIER_ID << 24 | 0x00400321);
     put(thread, 0, 6, system_value(thread, 0, IR_WORKGROUP_Y));
@@ -286,9 +286,9 @@ static void put_compute_payload(struct thread *thread)
     put(thread, binary->layout.input_register, 0, thread->first_invocation / binary->width);
 }
 
-static void launch(struct thread *thread, uint32_t first_invocation)
+static void launch(struct sim_thread *thread, uint32_t first_invocation)
 {
-    static void (*const put_payload[STAGE_COUNT])(struct thread *) = {
+    static void (*const put_payload[STAGE_COUNT])(struct sim_thread *) = {
         [STAGE_VERTEX] = put_vertex_payload,
         [STAGE_TESS_CONTROL] = put_control_payload,
         [STAGE_TESS_EVALUATION] = put_evaluation_payload,
@@ -296,87 +296,86 @@ static void launch(struct thread *thread, uint32_t first_invocation)
         [STAGE_FRAGMENT] = put_fragment_payload,
         [STAGE_COMPUTE] = put_compute_payload,
     };
-    const struct machine *machine = thread->machine;
-    const struct world *world = machine->world;
-    unsigned width = machine->simulator->binary->width;
+    const struct sim_gpu *gpu = thread->gpu;
+    const struct world *world = gpu->world;
+    unsigned width = gpu->simulator->binary->width;
     unsigned count = MIN(world->invocation_count - first_invocation, width);
     /* The hardware starts all eight channels of a patch, and the code must mask off the surplus. */
-    if (machine->stage == STAGE_TESS_CONTROL &&
+    if (gpu->stage == STAGE_TESS_CONTROL &&
         world->invocation_count == world->program->tessellation.output_vertices)
         count = width;
-    thread_start(thread, first_invocation, first_channels(count));
+    sim_start_thread(thread, first_invocation, first_channels(count));
     put_header(thread);
-    put_payload[machine->stage](thread);
+    put_payload[gpu->stage](thread);
 }
 
 /* In slots. The URB is handed out in rows of four. */
-static uint32_t entry_slots(const struct machine *machine)
+static uint32_t entry_slots(const struct sim_gpu *gpu)
 {
-    const struct gen_layout *layout = machine->layout;
-    const struct ir_program *program = machine->world->program;
+    const struct gen_layout *layout = gpu->layout;
+    const struct ir_program *program = gpu->world->program;
     uint32_t slots = layout->outputs.slots;
-    if (machine->stage == STAGE_TESS_CONTROL)
+    if (gpu->stage == STAGE_TESS_CONTROL)
         slots = layout->patch.slots + program->tessellation.output_vertices * layout->outputs.slots;
-    else if (machine->stage == STAGE_GEOMETRY)
+    else if (gpu->stage == STAGE_GEOMETRY)
         slots = (layout->geometry.static_count < 0 ? 2 : 0) + layout->geometry.control_slots +
                 program->geometry.max_vertices * layout->geometry.vertex_slots;
     return MAX((slots + 3) & ~3U, 4);
 }
 
-static void clear_entries(struct machine *machine)
+static void clear_entries(struct sim_gpu *gpu)
 {
-    if (machine->stage == STAGE_FRAGMENT || machine->stage == STAGE_COMPUTE)
+    if (gpu->stage == STAGE_FRAGMENT || gpu->stage == STAGE_COMPUTE)
         return;
-    machine->entry_size = 4 * entry_slots(machine);
-    uint32_t cells = machine->entry_size * (machine->stage == STAGE_TESS_CONTROL ? 1 : 8);
-    if (cells > machine->entry_capacity) {
-        machine->entries = NEW_UNSET(machine->arena, struct cell, cells);
-        machine->entry_capacity = cells;
+    gpu->entry_size = 4 * entry_slots(gpu);
+    uint32_t cells = gpu->entry_size * (gpu->stage == STAGE_TESS_CONTROL ? 1 : 8);
+    if (cells > gpu->entry_capacity) {
+        gpu->entries = NEW_UNSET(gpu->arena, struct sim_cell, cells);
+        gpu->entry_capacity = cells;
     }
-    memset(machine->entries, 0, cells * sizeof *machine->entries);
+    memset(gpu->entries, 0, cells * sizeof *gpu->entries);
 }
 
 /* The threads of a workgroup or a patch take turns, from one barrier to the next. */
-static void run_together(struct machine *machine)
+static void run_thread_group(struct sim_gpu *gpu)
 {
-    unsigned width = machine->simulator->binary->width;
-    uint32_t count = (machine->world->invocation_count + width - 1) / width;
-    if (count > machine->layout->threads)
-        thread_fault(machine->threads, "the layout has too few threads for the invocations");
-    clear_entries(machine);
+    unsigned width = gpu->simulator->binary->width;
+    uint32_t count = (gpu->world->invocation_count + width - 1) / width;
+    if (count > gpu->layout->threads)
+        sim_fault(gpu->threads, "the layout has too few threads for the invocations");
+    clear_entries(gpu);
     for (uint32_t i = 0; i < count; i++)
-        launch(&machine->threads[i], i * width);
+        launch(&gpu->threads[i], i * width);
     for (uint32_t ended = 0; ended < count;) {
-        struct thread *waiting = NULL;
-        for (struct thread *thread = machine->threads; thread < machine->threads + count;
-             thread++) {
-            thread_run(thread);
+        struct sim_thread *waiting = NULL;
+        for (struct sim_thread *thread = gpu->threads; thread < gpu->threads + count; thread++) {
+            sim_run_thread(thread);
             ended += thread->state == THREAD_ENDED;
             waiting = thread->state == THREAD_AT_BARRIER ? thread : waiting;
         }
         if (ended && waiting) {
             waiting->ip--;
-            thread_fault(waiting, "another thread has ended without reaching this barrier");
+            sim_fault(waiting, "another thread has ended without reaching this barrier");
         }
     }
-    collect_results(machine->threads);
+    sim_collect_results(gpu->threads);
 }
 
-static void run_apart(struct machine *machine)
+static void run_independent_threads(struct sim_gpu *gpu)
 {
-    struct thread *thread = machine->threads;
-    for (uint32_t first = 0; first < machine->world->invocation_count;
-         first += machine->simulator->binary->width) {
-        clear_entries(machine);
+    struct sim_thread *thread = gpu->threads;
+    for (uint32_t first = 0; first < gpu->world->invocation_count;
+         first += gpu->simulator->binary->width) {
+        clear_entries(gpu);
         launch(thread, first);
-        thread_run(thread);
+        sim_run_thread(thread);
         if (thread->state != THREAD_ENDED)
-            thread_fault(thread, "this stage has no barriers");
-        collect_results(thread);
+            sim_fault(thread, "this stage has no barriers");
+        sim_collect_results(thread);
     }
 }
 
-static bool runs_together(enum stage stage)
+static bool has_thread_groups(enum stage stage)
 {
     return stage == STAGE_COMPUTE || stage == STAGE_TESS_CONTROL;
 }
@@ -384,31 +383,34 @@ static bool runs_together(enum stage stage)
 struct simulation simulator_run(struct simulator *simulator, struct world *world,
                                 uint64_t step_limit)
 {
-    struct machine *machine = simulator->machine;
-    machine->world = world;
-    machine->step_limit = step_limit;
-    machine->result = (struct simulation){0};
-    machine->threads->steps = 0;
-    if (world->invocation_count && !setjmp(machine->stop))
-        (runs_together(machine->stage) ? run_together : run_apart)(machine);
-    return machine->result;
+    struct sim_gpu *gpu = simulator->gpu;
+    gpu->world = world;
+    gpu->step_limit = step_limit;
+    gpu->result = (struct simulation){0};
+    gpu->threads->steps = 0;
+    if (world->invocation_count && !setjmp(gpu->stop))
+        (has_thread_groups(gpu->stage) ? run_thread_group : run_independent_threads)(gpu);
+    return gpu->result;
 }
 
 struct simulator *simulator_load(struct arena *arena, const struct gen_binary *binary)
 {
+    const struct intel_device *device = binary->device;
     const struct gen_layout *layout = &binary->layout;
-    uint32_t threads = runs_together(binary->stage) ? MAX(layout->threads, 1) : 1;
+    uint32_t threads = has_thread_groups(binary->stage) ? MAX(layout->threads, 1) : 1;
     bool wide = binary->stage == STAGE_FRAGMENT || binary->stage == STAGE_COMPUTE;
-    if (binary->width != 8 && !(wide && (binary->width == 16 || binary->width == 32)))
+    if ((binary->width != 8 && !(wide && (binary->width == 16 || binary->width == 32))) ||
+        binary->width > device->generation->max_width)
         refuse(arena, "a %s cannot be SIMD%u", stage_name(binary->stage), binary->width);
-    if (threads > LARGEST_GROUP / 8 || layout->scratch_bytes > LARGEST_SCRATCH)
+    if (threads > device->max_workgroup_threads ||
+        layout->scratch_bytes > device->max_scratch_bytes)
         refuse(arena, "the layout needs more threads or scratch memory than the hardware has");
     if (binary->stage == STAGE_FRAGMENT)
-        check_setup(arena, layout);
+        sim_check_setup(arena, device, layout);
 
     struct gen_program program =
-        gen_decode(arena, binary->device, (struct gen_code){binary->code, binary->size});
-    const char *broken = gen_validate(arena, binary->device, program);
+        gen_decode(arena, device, (struct gen_code){binary->code, binary->size});
+    const char *broken = gen_validate(arena, device, program);
     if (broken)
         refuse(arena, "%s", broken);
     program.count -= program.insts[program.count - 1].op == GEN_NOP;
@@ -419,20 +421,21 @@ struct simulator *simulator_load(struct arena *arena, const struct gen_binary *b
     simulator->reached = NEW_ARRAY(arena, bool, program.count);
     simulator->first_target_read = GEN_FIRST_TARGET_READ;
     for (unsigned i = 0; i < ARRAY_LENGTH(simulator->resources); i++) {
-        bool bound = i - GEN_FIRST_RESOURCE < IR_MAX_RESOURCES;
+        bool bound = i - GEN_FIRST_RESOURCE < device->features.max_resources;
         simulator->resources[i] = bound ? i - GEN_FIRST_RESOURCE : SIMULATOR_NO_RESOURCE;
         simulator->samplers[i] = i;
     }
 
-    struct machine *machine = simulator->machine = NEW(arena, struct machine);
-    machine->simulator = simulator;
-    machine->arena = arena;
-    machine->layout = layout;
-    machine->stage = binary->stage;
-    machine->threads = NEW_ARRAY(arena, struct thread, threads);
+    struct sim_gpu *gpu = simulator->gpu = NEW(arena, struct sim_gpu);
+    gpu->simulator = simulator;
+    gpu->device = device;
+    gpu->arena = arena;
+    gpu->layout = layout;
+    gpu->stage = binary->stage;
+    gpu->threads = NEW_ARRAY(arena, struct sim_thread, threads);
     for (uint32_t i = 0; i < threads; i++) {
-        machine->threads[i].machine = machine;
-        machine->threads[i].scratch = NEW_UNSET(arena, struct cell, layout->scratch_bytes / 4 + 1);
+        gpu->threads[i].gpu = gpu;
+        gpu->threads[i].scratch = NEW_UNSET(arena, struct sim_cell, layout->scratch_bytes / 4 + 1);
     }
     return simulator;
 }

@@ -3,12 +3,12 @@
 #ifndef INTEL_SIMULATOR_MESSAGE_H
 #define INTEL_SIMULATOR_MESSAGE_H
 
-#include "intel/simulator/machine.h"
+#include "intel/simulator/gpu.h"
 
 enum { MAX_PAYLOAD_WORDS = 2 * GEN_MAX_MESSAGE_LENGTH * REGISTER_WORDS };
 
-struct message {
-    struct thread *thread;
+struct sim_message {
+    struct sim_thread *thread;
     struct world *world;
     const struct gen_inst *inst;
     uint32_t descriptor;
@@ -22,32 +22,34 @@ struct message {
 };
 
 /* Sets the width, which must cover the instruction's channels. */
-void message_set_width(struct message *message, unsigned width);
+void sim_set_message_width(struct sim_message *message, unsigned width);
 
 /* How many values for each channel follow the header. */
-unsigned message_value_count(const struct message *message);
+unsigned sim_payload_value_count(const struct sim_message *message);
 
-/* One channel of a value. Its cause, if it has one, is stored in `*cause`. */
-uint32_t message_value(const struct message *message, unsigned value, unsigned channel,
-                       uint32_t *cause);
+/* One channel of a value. If it is undefined, its cause is stored in `*cause`. */
+uint32_t sim_payload_value(const struct sim_message *message, unsigned value, unsigned channel,
+                           uint32_t *cause);
 
 /* A dword of the header, which must be present and defined. */
-uint32_t message_header(const struct message *message, unsigned dword);
+uint32_t sim_header_dword(const struct sim_message *message, unsigned dword);
 
 /* Writes one channel of a value of the response, if the response is long enough to hold it. */
-void message_respond(const struct message *message, unsigned value, unsigned channel, uint32_t bits,
-                     uint32_t cause);
+void sim_respond(const struct sim_message *message, unsigned value, unsigned channel, uint32_t bits,
+                 uint32_t cause);
 
-void message_expect(const struct message *message, bool condition, const char *complaint);
+/* Faults with `complaint` unless the condition holds. */
+void sim_require(const struct sim_message *message, bool condition, const char *complaint);
 
 /* The resource that the descriptor's binding table index stands for. */
-uint32_t message_resource(const struct message *message);
+uint32_t sim_message_resource(const struct sim_message *message);
 
-void execute_send(struct thread *thread, const struct gen_inst *inst, struct channels channels);
-void run_sampler(struct message *message);
-void run_render_target(struct message *message);
-void run_interpolator(struct message *message);
-void run_data_port(struct message *message);
+void sim_execute_send(struct sim_thread *thread, const struct gen_inst *inst,
+                      struct sim_channels channels);
+void sim_run_sampler(struct sim_message *message);
+void sim_run_render_target(struct sim_message *message);
+void sim_run_interpolator(struct sim_message *message);
+void sim_run_data_port(struct sim_message *message);
 
 /* The dword at a byte offset; 0 past the end. */
 static inline uint32_t buffer_word(struct world_buffer buffer, uint64_t offset)

@@ -4,18 +4,18 @@
 
 enum { HEADER_REGISTERS = 2, HEADER_TARGET = 2, HEADER_PIXEL_MASK = 15 };
 
-static unsigned first_pixel(const struct message *message, bool high_quads)
+static unsigned first_pixel(const struct sim_message *message, bool high_quads)
 {
     unsigned first = (message->descriptor & GEN_RENDER_UPPER_HALF ? 16 : 0) + (high_quads ? 8 : 0);
-    message_expect(message, message->thread->machine->stage == STAGE_FRAGMENT,
-                   "only a fragment shader has pixels");
-    message_expect(message, first == message->inst->channel_offset,
-                   "the descriptor and the channel offset name different pixels");
+    sim_require(message, message->thread->gpu->stage == STAGE_FRAGMENT,
+                "only a fragment shader has pixels");
+    sim_require(message, first == message->inst->channel_offset,
+                "the descriptor and the channel offset name different pixels");
     return first;
 }
 
 struct target_write {
-    struct message *message;
+    struct sim_message *message;
     unsigned first;  /* Pixel. */
     uint32_t pixels; /* From the first. */
     unsigned next;   /* Register of the payload. */
@@ -24,17 +24,17 @@ struct target_write {
 /* Takes the next value from the payload: `bytes` for each pixel, after `skipped` others. */
 static void take(struct target_write *write, unsigned location, unsigned bytes, unsigned skipped)
 {
-    const struct message *message = write->message;
-    struct machine *machine = message->thread->machine;
+    const struct sim_message *message = write->message;
+    struct sim_gpu *gpu = message->thread->gpu;
     unsigned start = write->next * GEN_REGISTER_SIZE + skipped * bytes;
     write->next += bytes == 4 ? message->width / 8 : 1;
-    message_expect(message, write->next <= message->length, "the message is too short");
-    machine->written_locations |= 1ULL << location;
+    sim_require(message, write->next <= message->length, "the message is too short");
+    gpu->written_locations |= 1ULL << location;
     EACH_CHANNEL(i, write->pixels) {
         unsigned at = start + i * bytes;
-        machine->pixels[location][write->first + i] =
-            (struct cell){message->words[at / 4] >> at % 4 * 8 & first_channels(8 * bytes),
-                          message->causes[at / 4], message->thread->ip + 1};
+        gpu->pixels[location][write->first + i] =
+            (struct sim_cell){message->words[at / 4] >> at % 4 * 8 & first_channels(8 * bytes),
+                              message->causes[at / 4], message->thread->ip + 1};
     }
 }
 
@@ -46,57 +46,56 @@ static void take_color(struct target_write *write, unsigned slot)
 
 static void take_replicated_color(struct target_write *write, unsigned slot)
 {
-    const struct message *message = write->message;
-    struct machine *machine = message->thread->machine;
+    const struct sim_message *message = write->message;
+    struct sim_gpu *gpu = message->thread->gpu;
     unsigned at = write->next++ * REGISTER_WORDS;
-    message_expect(message, write->next <= message->length, "the message is too short");
-    machine->written_locations |= 15ULL << 4 * slot;
+    sim_require(message, write->next <= message->length, "the message is too short");
+    gpu->written_locations |= 15ULL << 4 * slot;
     EACH_CHANNEL(pixel, write->pixels << write->first)
         for (unsigned i = 0; i < 4; i++)
-            machine->pixels[4 * slot + i][pixel] = (struct cell){
+            gpu->pixels[4 * slot + i][pixel] = (struct sim_cell){
                 message->words[at + i], message->causes[at + i], message->thread->ip + 1};
 }
 
 /* A header's pixel mask stands in for the dispatched one and for the execution mask. */
-static uint32_t written_pixels(const struct message *message, unsigned first)
+static uint32_t written_pixels(const struct sim_message *message, unsigned first)
 {
-    struct thread *thread = message->thread;
-    uint32_t dispatched = thread->machine->pixel_mask >> first & first_channels(message->width);
+    struct sim_thread *thread = message->thread;
+    uint32_t dispatched = thread->gpu->pixel_mask >> first & first_channels(message->width);
     if (!gen_has_header(message->descriptor)) {
         if (message->uncertain & dispatched)
-            machine_note_undefined(thread->machine, UNDEFINED_CONTROL, thread->cause);
+            sim_note_undefined(thread->gpu, UNDEFINED_CONTROL, thread->cause);
         return dispatched & message->channels;
     }
-    message_expect(message, message->length > HEADER_REGISTERS, "the message is too short");
+    sim_require(message, message->length > HEADER_REGISTERS, "the message is too short");
     if (message->causes[HEADER_PIXEL_MASK])
-        machine_note_undefined(thread->machine, UNDEFINED_CONTROL,
-                               message->causes[HEADER_PIXEL_MASK]);
+        sim_note_undefined(thread->gpu, UNDEFINED_CONTROL, message->causes[HEADER_PIXEL_MASK]);
     uint32_t pixels =
         message->words[HEADER_PIXEL_MASK] >> first % 16 & first_channels(message->width);
-    message_expect(message, message->causes[HEADER_PIXEL_MASK] || !(pixels & ~dispatched),
-                   "the header's mask has pixels that the primitive does not cover");
+    sim_require(message, message->causes[HEADER_PIXEL_MASK] || !(pixels & ~dispatched),
+                "the header's mask has pixels that the primitive does not cover");
     return pixels & dispatched;
 }
 
-static void write_target(struct message *message)
+static void write_target(struct sim_message *message)
 {
-    struct machine *machine = message->thread->machine;
-    const struct gen_layout *layout = machine->layout;
+    struct sim_gpu *gpu = message->thread->gpu;
+    const struct gen_layout *layout = gpu->layout;
     unsigned form = gen_render_form(message->descriptor), target = gen_surface(message->descriptor);
     bool dual = form == GEN_RENDER_DUAL_LOW || form == GEN_RENDER_DUAL_HIGH;
-    message_expect(message, form <= GEN_RENDER_SIMD8, "no such form of render target write");
-    message_expect(message, target < IR_TARGET_COUNT, "the surface is not a render target");
-    message_expect(message, dual == layout->fragment.dual_source,
-                   "the form and the layout disagree about a second source");
-    message_set_width(message, form <= GEN_RENDER_REPLICATED ? 16 : 8);
+    sim_require(message, form <= GEN_RENDER_SIMD8, "no such form of render target write");
+    sim_require(message, target < IR_TARGET_COUNT, "the surface is not a render target");
+    sim_require(message, dual == layout->fragment.dual_source,
+                "the form and the layout disagree about a second source");
+    sim_set_message_width(message, form <= GEN_RENDER_REPLICATED ? 16 : 8);
     struct target_write write = {message, first_pixel(message, form == GEN_RENDER_DUAL_HIGH), 0, 0};
     write.pixels = written_pixels(message, write.first);
 
     uint32_t present = 0;
     if (gen_has_header(message->descriptor)) {
-        present = message_header(message, 0);
-        message_expect(message, message_header(message, HEADER_TARGET) == target,
-                       "the header names another render target");
+        present = sim_header_dword(message, 0);
+        sim_require(message, sim_header_dword(message, HEADER_TARGET) == target,
+                    "the header names another render target");
         write.next = HEADER_REGISTERS;
     }
     if (present & GEN_RENDER_HEADER_ALPHA)
@@ -112,52 +111,51 @@ static void write_target(struct message *message)
     if (layout->fragment.writes_depth)
         take(&write, IR_LOCATION_DEPTH, 4, 0);
     if (layout->fragment.writes_stencil) {
-        message_expect(message,
-                       !gen_has_header(message->descriptor) || present & GEN_RENDER_HEADER_STENCIL,
-                       "the header does not announce the stencil value");
-        message_expect(message, message->width == 8, "a stencil value is for 8 channels only");
+        sim_require(message,
+                    !gen_has_header(message->descriptor) || present & GEN_RENDER_HEADER_STENCIL,
+                    "the header does not announce the stencil value");
+        sim_require(message, message->width == 8, "a stencil value is for 8 channels only");
         take(&write, IR_LOCATION_STENCIL, 1, 0);
     }
-    message_expect(message, write.next == message->length, "the message is too long");
+    sim_require(message, write.next == message->length, "the message is too long");
 
     if (message->descriptor & GEN_RENDER_LAST)
-        machine->kept_pixels |= write.pixels << write.first;
+        gpu->kept_pixels |= write.pixels << write.first;
     else
-        message_expect(message, !message->inst->end_of_thread,
-                       "the write that ends the thread must be marked as the last");
+        sim_require(message, !message->inst->end_of_thread,
+                    "the write that ends the thread must be marked as the last");
 }
 
-static void read_target(struct message *message)
+static void read_target(struct sim_message *message)
 {
-    struct thread *thread = message->thread;
-    unsigned target =
-        gen_surface(message->descriptor) - thread->machine->simulator->first_target_read;
-    message_expect(message, target < IR_TARGET_COUNT, "the surface is not a render target");
-    message_set_width(message, gen_port_control(message->descriptor) & 1 ? 8 : 16);
+    struct sim_thread *thread = message->thread;
+    unsigned target = gen_surface(message->descriptor) - thread->gpu->simulator->first_target_read;
+    sim_require(message, target < IR_TARGET_COUNT, "the surface is not a render target");
+    sim_set_message_width(message, gen_port_control(message->descriptor) & 1 ? 8 : 16);
     unsigned first = first_pixel(message, false);
-    message_expect(message, !(message_header(message, 0) & GEN_RENDER_HEADER_PARTS),
-                   "the header of a read announces parts of a write");
+    sim_require(message, !(sim_header_dword(message, 0) & GEN_RENDER_HEADER_PARTS),
+                "the header of a read announces parts of a write");
     /* The pixels' positions come from the header's copy of the payload. */
     for (unsigned quad = 0; quad < message->width / 4; quad++)
         if (message->channels >> 4 * quad & 15)
-            message_expect(message,
-                           message_header(message, REGISTER_WORDS + 2 + quad) ==
-                               thread->machine->quad_positions[first / 4 + quad],
-                           "the header does not hold the pixels' positions");
+            sim_require(message,
+                        sim_header_dword(message, REGISTER_WORDS + 2 + quad) ==
+                            thread->gpu->quad_positions[first / 4 + quad],
+                        "the header does not hold the pixels' positions");
     EACH_CHANNEL(channel, message->channels & thread->dispatched >> first) {
         uint32_t color[4];
         message->world->load_target(message->world, thread->first_invocation + first + channel,
                                     target, color);
         for (unsigned i = 0; i < 4; i++)
-            message_respond(message, i, channel, color[i], 0);
+            sim_respond(message, i, channel, color[i], 0);
     }
 }
 
-void run_render_target(struct message *message)
+void sim_run_render_target(struct sim_message *message)
 {
     unsigned type = gen_bits(message->descriptor, 17, 14);
-    message_expect(message, type == GEN_RENDER_WRITE || type == GEN_RENDER_READ,
-                   "this render cache message is not simulated");
+    sim_require(message, type == GEN_RENDER_WRITE || type == GEN_RENDER_READ,
+                "this render cache message is not simulated");
     if (type == GEN_RENDER_WRITE)
         write_target(message);
     else
@@ -169,11 +167,11 @@ static int32_t nibble(uint32_t bits)
     return (int32_t)((bits & 15) ^ 8) - 8;
 }
 
-void run_interpolator(struct message *message)
+void sim_run_interpolator(struct sim_message *message)
 {
-    struct thread *thread = message->thread;
+    struct sim_thread *thread = message->thread;
     uint32_t descriptor = message->descriptor;
-    message_set_width(message, descriptor & GEN_INTERPOLATE_SIMD16 ? 16 : 8);
+    sim_set_message_width(message, descriptor & GEN_INTERPOLATE_SIMD16 ? 16 : 8);
     unsigned first = first_pixel(message, false), kind = gen_interpolation_mode(descriptor);
     unsigned mode = descriptor & GEN_INTERPOLATE_LINEAR ? IR_LINEAR_PIXEL : IR_PERSPECTIVE_PIXEL;
     EACH_CHANNEL(channel, message->channels & thread->dispatched >> first) {
@@ -181,8 +179,8 @@ void run_interpolator(struct message *message)
         uint32_t invocation = thread->first_invocation + first + channel, cause = 0, result[2];
         uint32_t x = descriptor, y = descriptor >> 4;
         if (kind == GEN_AT_CHANNEL_OFFSETS) {
-            x = message_value(message, 0, channel, &cause);
-            y = message_value(message, 1, channel, &cause);
+            x = sim_payload_value(message, 0, channel, &cause);
+            y = sim_payload_value(message, 1, channel, &cause);
         }
         if (kind == GEN_AT_CENTROID)
             world->barycentric(world, invocation, mode + IR_PERSPECTIVE_CENTROID, WORLD_AT_PAYLOAD,
@@ -194,6 +192,6 @@ void run_interpolator(struct message *message)
                                result);
         /* The response has u and v of eight channels, then those of the next eight. */
         for (unsigned i = 0; i < 2; i++)
-            message_respond(message, channel / 8, 8 * i + channel % 8, result[i], cause);
+            sim_respond(message, channel / 8, 8 * i + channel % 8, result[i], cause);
     }
 }

@@ -1,22 +1,22 @@
 /* Operands: regions, indirect addresses, immediates and flags, as raw bits for each channel.
  * The validator has passed the program, so direct GRF operands lie within the file. The
- * accumulator is wider than any type, and is left to alu.c. */
-#include "intel/simulator/machine.h"
+ * accumulator is wider than any type, and is left to conversions.c. */
+#include "intel/simulator/gpu.h"
 
 enum {
-    GRF_BYTES = GEN_REGISTER_COUNT * GEN_REGISTER_SIZE,
+
     FLAG_ADDRESS = FLAG_REGISTERS * GEN_REGISTER_SIZE,
     UNKNOWN_ADDRESS = UINT32_MAX,
     CONTROL_MODES = 0x4F1, /* In cr0.0: alternative floats, rounding and denormals. */
 };
 
-void note_cause(struct thread *thread, unsigned number)
+void sim_note_cause(struct sim_thread *thread, unsigned number)
 {
     if (!thread->cause)
         thread->cause = thread->causes[number] ? thread->causes[number] : thread->ip + 1;
 }
 
-static uint64_t flag_bits(const struct thread *thread)
+static uint64_t flag_bits(const struct sim_thread *thread)
 {
     uint64_t bits;
     memcpy(&bits, thread->bytes + FLAG_ADDRESS, sizeof bits);
@@ -24,7 +24,7 @@ static uint64_t flag_bits(const struct thread *thread)
 }
 
 /* Where a direct operand begins. `span` is how many bytes it covers. */
-static unsigned direct_address(struct thread *thread, struct gen_operand operand, unsigned span)
+static unsigned direct_address(struct sim_thread *thread, struct gen_operand operand, unsigned span)
 {
     if (operand.file == GEN_GRF)
         return operand.number * GEN_REGISTER_SIZE + operand.offset;
@@ -36,23 +36,23 @@ static unsigned direct_address(struct thread *thread, struct gen_operand operand
     case GEN_ARF_CHANNEL_ENABLE: start = ENABLE_REGISTER * GEN_REGISTER_SIZE, size = 4; break;
     case GEN_ARF_STATE: start = STATE_REGISTER * GEN_REGISTER_SIZE, size = 16; break;
     case GEN_ARF_CONTROL: start = CONTROL_REGISTER * GEN_REGISTER_SIZE, size = 12; break;
-    default: thread_fault(thread, "this architecture register is not simulated");
+    default: sim_fault(thread, "this architecture register is not simulated");
     }
     if (operand.offset + span > size)
-        thread_fault(thread, "an operand runs past the end of an architecture register");
+        sim_fault(thread, "an operand runs past the end of an architecture register");
     return start + operand.offset;
 }
 
 /* UNKNOWN_ADDRESS if that word of a0 is undefined, or the element lies outside the GRF. */
-static uint32_t indirect_address(struct thread *thread, struct gen_operand operand, unsigned row,
-                                 unsigned offset)
+static uint32_t indirect_address(struct sim_thread *thread, struct gen_operand operand,
+                                 unsigned row, unsigned offset)
 {
     unsigned at = (operand.address_word + row) * 2, size = gen_type_size(operand.type);
     uint16_t base;
     memcpy(&base, thread->bytes + ADDRESS_REGISTER * GEN_REGISTER_SIZE + at, sizeof base);
     uint32_t address = base + operand.displacement + offset;
-    if (thread->undefined[ADDRESS_REGISTER] >> at & 3 || address > GRF_BYTES - size ||
-        address % size)
+    if (thread->undefined[ADDRESS_REGISTER] >> at & 3 ||
+        address > thread->gpu->device->register_count * GEN_REGISTER_SIZE - size || address % size)
         return UNKNOWN_ADDRESS;
     return address;
 }
@@ -62,7 +62,7 @@ static uint64_t flag_bytes(unsigned address, unsigned size)
     return (uint64_t)first_channels(8 * size) << 8 * (address - FLAG_ADDRESS);
 }
 
-static bool is_undefined(const struct thread *thread, unsigned address, unsigned size)
+static bool is_undefined(const struct sim_thread *thread, unsigned address, unsigned size)
 {
     if (address / GEN_REGISTER_SIZE == FLAG_REGISTERS)
         return thread->undefined_flags & flag_bytes(address, size);
@@ -70,6 +70,7 @@ static bool is_undefined(const struct thread *thread, unsigned address, unsigned
            first_channels(size);
 }
 
+/* An element of a VF immediate: a sign, 3 bits of exponent with a bias of 3, and 4 of fraction. */
 static uint32_t restricted_float(uint32_t byte)
 {
     uint32_t sign = (byte & 0x80) << 24;
@@ -77,10 +78,10 @@ static uint32_t restricted_float(uint32_t byte)
 }
 
 static void read_immediate(const struct gen_inst *inst, struct gen_operand source,
-                           struct lanes *lanes)
+                           struct sim_lanes *lanes)
 {
     uint32_t bits = source.immediate;
-    if (source.type < GEN_UV) {
+    if (!gen_type_is_vector(source.type)) {
         bits &= gen_type_size(source.type) == 2 ? 0xFFFF : UINT32_MAX;
         for (unsigned i = 0; i < MAX_CHANNELS; i++)
             lanes->low[i] = bits;
@@ -96,9 +97,9 @@ static void read_immediate(const struct gen_inst *inst, struct gen_operand sourc
     }
 }
 
-/* Packed and scalar dwords in wholly defined registers: nearly every operand. */
-static bool read_quickly(const struct thread *thread, const struct gen_inst *inst,
-                         struct gen_operand source, struct lanes *lanes)
+/* The fast path, for packed and scalar dwords that are all defined. Returns false for others. */
+static bool read_quickly(const struct sim_thread *thread, const struct gen_inst *inst,
+                         struct gen_operand source, struct sim_lanes *lanes)
 {
     if (source.file != GEN_GRF || source.indirect || gen_type_size(source.type) != 4)
         return false;
@@ -125,8 +126,8 @@ static unsigned element_index(const struct gen_inst *inst, struct gen_operand so
     return row * source.vertical + (i & (source.width - 1)) * source.horizontal;
 }
 
-void read_source(struct thread *thread, const struct gen_inst *inst, struct gen_operand source,
-                 uint32_t wanted, struct lanes *lanes)
+void sim_read_source(struct sim_thread *thread, const struct gen_inst *inst,
+                     struct gen_operand source, uint32_t wanted, struct sim_lanes *lanes)
 {
     lanes->undefined = 0;
     if (source.file == GEN_IMMEDIATE) {
@@ -158,13 +159,13 @@ void read_source(struct thread *thread, const struct gen_inst *inst, struct gen_
         if (wanted >> i & 1 &&
             (address == UNKNOWN_ADDRESS || is_undefined(thread, address, size))) {
             lanes->undefined |= 1U << i;
-            note_cause(thread,
-                       address == UNKNOWN_ADDRESS ? ADDRESS_REGISTER : address / GEN_REGISTER_SIZE);
+            sim_note_cause(thread, address == UNKNOWN_ADDRESS ? ADDRESS_REGISTER
+                                                              : address / GEN_REGISTER_SIZE);
         }
     }
 }
 
-static void write_element(struct thread *thread, unsigned address, unsigned size, uint64_t bits,
+static void write_element(struct sim_thread *thread, unsigned address, unsigned size, uint64_t bits,
                           bool undefined)
 {
     unsigned number = address / GEN_REGISTER_SIZE;
@@ -183,8 +184,8 @@ static void write_element(struct thread *thread, unsigned address, unsigned size
     }
 }
 
-void write_destination(struct thread *thread, const struct gen_inst *inst, uint32_t channels,
-                       const struct lanes *lanes)
+void sim_write_destination(struct sim_thread *thread, const struct gen_inst *inst,
+                           uint32_t channels, const struct sim_lanes *lanes)
 {
     struct gen_operand dst = inst->dst;
     unsigned size = gen_type_size(dst.type), stride = size * dst.horizontal;
@@ -206,13 +207,13 @@ void write_destination(struct thread *thread, const struct gen_inst *inst, uint3
         uint32_t address = start + i * stride;
         if (dst.indirect &&
             (address = indirect_address(thread, dst, 0, address)) == UNKNOWN_ADDRESS)
-            thread_fault(thread, "the indirect destination is undefined or outside the registers");
+            sim_fault(thread, "the indirect destination is undefined or outside the registers");
         write_element(thread, address, size,
                       lanes->low[i] | (size == 8 ? (uint64_t)lanes->high[i] << 32 : 0),
                       lanes->undefined >> i & 1);
     }
     if (thread->words[CONTROL_REGISTER * REGISTER_WORDS] & CONTROL_MODES)
-        thread_fault(thread, "only the default floating-point mode is simulated");
+        sim_fault(thread, "only the default floating-point mode is simulated");
 }
 
 static unsigned first_flag_bit(const struct gen_inst *inst)
@@ -220,8 +221,8 @@ static unsigned first_flag_bit(const struct gen_inst *inst)
     return inst->flag * 16 + inst->channel_offset;
 }
 
-void write_flags(struct thread *thread, const struct gen_inst *inst, uint32_t channels,
-                 uint32_t values, uint32_t undefined)
+void sim_write_flags(struct sim_thread *thread, const struct gen_inst *inst, uint32_t channels,
+                     uint32_t values, uint32_t undefined)
 {
     unsigned first = first_flag_bit(inst);
     uint64_t mask = (uint64_t)channels << first;
@@ -250,13 +251,13 @@ static uint64_t any_vertically(uint64_t bits)
     return bits | bits << 32 | bits >> 32;
 }
 
-void evaluate_predicate(struct thread *thread, const struct gen_inst *inst,
-                        struct channels *channels)
+void sim_evaluate_predicate(struct sim_thread *thread, const struct gen_inst *inst,
+                            struct sim_channels *channels)
 {
     uint64_t bits = flag_bits(thread), undefined = thread->undefined_flags;
     if (inst->predicate != GEN_PREDICATE_NORMAL) {
         if (inst->align16)
-            thread_fault(thread, "this Align16 predicate is not simulated");
+            sim_fault(thread, "this Align16 predicate is not simulated");
         /* "All" is "not any clear". One defined bit that decides makes the others irrelevant. */
         uint64_t flip = inst->predicate % 2 ? UINT64_MAX : 0;
         uint64_t sets[3] = {bits ^ flip, (bits ^ flip) & ~undefined, undefined};
@@ -270,5 +271,5 @@ void evaluate_predicate(struct thread *thread, const struct gen_inst *inst,
     channels->passing &= (inst->invert_predicate ? ~bits : bits) >> first_flag_bit(inst);
     channels->uncertain = channels->enabled & undefined >> first_flag_bit(inst);
     if (channels->uncertain)
-        note_cause(thread, FLAG_REGISTERS);
+        sim_note_cause(thread, FLAG_REGISTERS);
 }

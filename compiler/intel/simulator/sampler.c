@@ -1,5 +1,6 @@
 /* The sampler: turns each channel's parameters into a request to the world. It also serves
  * buffers, as `ld` at a byte offset and `resinfo` for the size. */
+#include "intel/isa/encoding.h"
 #include "intel/simulator/message.h"
 
 struct sampler_header {
@@ -12,16 +13,16 @@ static int32_t sign_extend(uint32_t value, unsigned bits)
     return (int32_t)(value << (32 - bits)) >> (32 - bits);
 }
 
-static struct sampler_header read_header(const struct message *message)
+static struct sampler_header read_header(const struct sim_message *message)
 {
     if (!gen_has_header(message->descriptor))
         return (struct sampler_header){0};
-    uint32_t control = message_header(message, 2);
-    uint32_t pointer = (message_header(message, 3) & ~31U) - SAMPLER_STATE_POINTER;
-    message_expect(message, control >> 18 == 0, "dword 2 of the header has reserved bits set");
-    message_expect(message,
-                   pointer % GEN_SAMPLER_GROUP_BYTES == 0 && pointer / GEN_SAMPLER_GROUP_BYTES < 16,
-                   "dword 3 of the header does not point at the sampler states");
+    uint32_t control = sim_header_dword(message, 2);
+    uint32_t pointer = (sim_header_dword(message, 3) & ~31U) - SAMPLER_STATE_POINTER;
+    sim_require(message, control >> 18 == 0, "dword 2 of the header has reserved bits set");
+    sim_require(message,
+                pointer % GEN_SAMPLER_GROUP_BYTES == 0 && pointer / GEN_SAMPLER_GROUP_BYTES < 16,
+                "dword 3 of the header does not point at the sampler states");
     return (struct sampler_header){
         {sign_extend(control >> 8, 4), sign_extend(control >> 4, 4), sign_extend(control, 4)},
         gen_bits(control, 15, 12),
@@ -82,14 +83,14 @@ static void set_parameter(struct world_sample *request, char letter, uint32_t bi
     }
 }
 
-static struct world_sample common_request(const struct message *message,
+static struct world_sample common_request(const struct sim_message *message,
                                           const struct sampler_header *header)
 {
     unsigned type = gen_sampler_type(message->descriptor);
-    const uint8_t *samplers = message->thread->machine->simulator->samplers;
+    const uint8_t *samplers = message->thread->gpu->simulator->samplers;
     struct world_sample request = {
         .kind = texture_kind(type),
-        .resource = message_resource(message),
+        .resource = sim_message_resource(message),
         .compares = gen_sampler_messages[type].parameters[0] == 'c',
     };
     if (request.kind <= IR_GATHER || request.kind == IR_QUERY_LOD)
@@ -101,7 +102,7 @@ static struct world_sample common_request(const struct message *message,
     return request;
 }
 
-static void serve(const struct message *message, const struct world_sample *request,
+static void serve(const struct sim_message *message, const struct world_sample *request,
                   uint32_t result[4])
 {
     struct world *world = message->world;
@@ -113,7 +114,7 @@ static void serve(const struct message *message, const struct world_sample *requ
     } else if (request->kind == IR_QUERY_SIZE) {
         result[0] = world->buffers[request->resource].size;
     } else {
-        message_expect(message, request->kind == IR_FETCH, "a buffer cannot be filtered");
+        sim_require(message, request->kind == IR_FETCH, "a buffer cannot be filtered");
         for (unsigned i = 0; i < 4; i++)
             result[i] =
                 buffer_word(world->buffers[request->resource], request->coordinates[0] + 4ULL * i);
@@ -121,49 +122,53 @@ static void serve(const struct message *message, const struct world_sample *requ
 }
 
 /* The sampler reads all of a quad's coordinates, whether or not their channels run. */
-static void add_gradients(const struct message *message, const char *parameters, unsigned channel,
-                          struct world_sample *request)
+static void add_gradients(const struct sim_message *message, const char *parameters,
+                          unsigned channel, struct world_sample *request)
 {
-    for (unsigned i = 0; i < message_value_count(message); i++) {
+    for (unsigned i = 0; i < sim_payload_value_count(message); i++) {
         static const char axes[] = "uvr";
         const char *axis = strchr(axes, parameters[i]);
         uint32_t at[3], cause = 0;
         if (!axis)
             continue;
         for (unsigned pixel = 0; pixel < 3; pixel++)
-            at[pixel] = message_value(message, i, (channel & ~3U) + pixel, &cause);
+            at[pixel] = sim_payload_value(message, i, (channel & ~3U) + pixel, &cause);
         set_gradients(request, axis - axes, at);
     }
 }
 
-void run_sampler(struct message *message)
+void sim_run_sampler(struct sim_message *message)
 {
     uint32_t descriptor = message->descriptor;
     const char *parameters = gen_sampler_messages[gen_sampler_type(descriptor)].parameters;
-    message_expect(message, parameters && !(descriptor & GEN_SAMPLER_HALF_RETURN),
-                   "this sampler message is not simulated");
-    message_set_width(message, gen_sampler_width(descriptor));
+    sim_require(message,
+                !parameters || gen_has_sampler_message(message->thread->gpu->device,
+                                                       gen_sampler_type(descriptor)),
+                "the GPU has no such sampler message");
+    sim_require(message, parameters && !(descriptor & GEN_SAMPLER_HALF_RETURN),
+                "this sampler message is not simulated");
+    sim_set_message_width(message, gen_sampler_width(descriptor));
     struct sampler_header header = read_header(message);
     struct world_sample common = common_request(message, &header);
-    unsigned count = message_value_count(message);
-    message_expect(message, count <= strlen(parameters), "the message has too many parameters");
-    message_expect(message, common.kind != IR_SAMPLE_GRADIENT || message->width == 8,
-                   "gradients are for 8 channels only");
-    message_expect(message,
-                   gen_has_header(descriptor) ||
-                       (common.kind != IR_GATHER && common.kind != IR_QUERY_SAMPLES),
-                   "the message needs a header");
+    unsigned count = sim_payload_value_count(message);
+    sim_require(message, count <= strlen(parameters), "the message has too many parameters");
+    sim_require(message, common.kind != IR_SAMPLE_GRADIENT || message->width == 8,
+                "gradients are for 8 channels only");
+    sim_require(message,
+                gen_has_header(descriptor) ||
+                    (common.kind != IR_GATHER && common.kind != IR_QUERY_SAMPLES),
+                "the message needs a header");
     unsigned sent = (4 - __builtin_popcount(header.skipped)) * message->width / 8;
-    message_expect(message,
-                   gen_has_header(descriptor) ? message->response_length == sent
-                                              : message->response_length <= sent,
-                   "the response's length does not fit the components that are asked for");
+    sim_require(message,
+                gen_has_header(descriptor) ? message->response_length == sent
+                                           : message->response_length <= sent,
+                "the response's length does not fit the components that are asked for");
 
     EACH_CHANNEL(channel, message->channels) {
         struct world_sample request = common;
         uint32_t cause = 0, result[4] = {0};
         for (unsigned i = 0; i < count; i++)
-            set_parameter(&request, parameters[i], message_value(message, i, channel, &cause));
+            set_parameter(&request, parameters[i], sim_payload_value(message, i, channel, &cause));
         for (unsigned i = 0; i < 3 && request.kind == IR_FETCH; i++)
             request.coordinates[i] += header.offsets[i];
         if (message->world->wants_gradients && has_implicit_level(request.kind))
@@ -171,6 +176,6 @@ void run_sampler(struct message *message)
         serve(message, &request, result);
         for (unsigned i = 0, value = 0; i < 4; i++)
             if (!(header.skipped >> i & 1))
-                message_respond(message, value++, channel, result[i], cause);
+                sim_respond(message, value++, channel, result[i], cause);
     }
 }

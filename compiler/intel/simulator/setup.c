@@ -1,6 +1,6 @@
 /* The set-up unit, which turns a primitive's vertices into a fragment shader's inputs. The world
  * supplies the values; this checks that the unit could put them where the layout has them. */
-#include "intel/simulator/machine.h"
+#include "intel/simulator/gpu.h"
 
 enum { NO_SLOT = UINT32_MAX };
 
@@ -30,10 +30,12 @@ static bool needs_vertex(const uint16_t input[4])
     return false;
 }
 
-void check_setup(struct arena *arena, const struct gen_layout *layout)
+void sim_check_setup(struct arena *arena, const struct intel_device *device,
+                     const struct gen_layout *layout)
 {
     uint32_t first = layout->fragment.first_read_slot;
-    if (!layout->inputs.slots && !layout->push_count)
+    if (device->generation->workarounds.fragment_needs_input && !layout->inputs.slots &&
+        !layout->push_count)
         refuse(arena, "a fragment shader with neither inputs nor constants can hang the GPU");
     if (layout->inputs.slots > GEN_SETUP_SLOTS || first % 2)
         refuse(arena, "the set-up unit reads at most %d slots, from an even one on",

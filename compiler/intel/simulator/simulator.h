@@ -1,6 +1,6 @@
-/* Runs a shader's encoded Gen9 code in a world, standing in for the execution unit, the shared
+/* Runs a shader's machine code in a world, standing in for the execution unit, the shared
  * functions that it sends messages to, and the fixed-function hardware that starts its threads.
- * It sees the bytes and the layout, and nothing else of the compiler's. */
+ * It sees the bytes, the layout and the device, and nothing else of the compiler's. */
 #ifndef INTEL_SIMULATOR_SIMULATOR_H
 #define INTEL_SIMULATOR_SIMULATOR_H
 
@@ -15,14 +15,14 @@ struct simulator {
     struct gen_program program; /* Without a final nop. */
     /* For each instruction, whether a channel has executed it in any run so far. */
     bool *reached;
-    /* What a driver binds. They start as gen/binary.h has them; another compiler's code needs
+    /* What a driver binds. They start as isa/binary.h has them; another compiler's code needs
      * its own. */
     uint8_t resources[256]; /* By binding table index. */
     uint8_t samplers[256];
     uint8_t first_target_read;
     /* During a call of `world->output`: the index of the send that carried the value. */
     uint32_t output_send;
-    struct machine *machine; /* Private. */
+    struct sim_gpu *gpu; /* Private. */
 };
 
 enum simulation_end {

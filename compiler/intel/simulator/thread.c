@@ -7,14 +7,14 @@
 
 enum { NOWHERE = UINT32_MAX };
 
-void thread_start(struct thread *thread, uint32_t first_invocation, uint32_t channels)
+void sim_start_thread(struct sim_thread *thread, uint32_t first_invocation, uint32_t channels)
 {
-    struct machine *machine = thread->machine;
-    struct cell *scratch = thread->scratch;
+    struct sim_gpu *gpu = thread->gpu;
+    struct sim_cell *scratch = thread->scratch;
     memset(thread, 0, sizeof *thread);
     memset(thread->undefined, 0xFF, (FLAG_REGISTERS + 1) * sizeof *thread->undefined);
-    memset(scratch, 0, machine->layout->scratch_bytes / 4 * sizeof *scratch);
-    thread->machine = machine;
+    memset(scratch, 0, gpu->layout->scratch_bytes / 4 * sizeof *scratch);
+    thread->gpu = gpu;
     thread->scratch = scratch;
     thread->first_invocation = first_invocation;
     thread->dispatched = thread->running = channels;
@@ -25,10 +25,10 @@ void thread_start(struct thread *thread, uint32_t first_invocation, uint32_t cha
     thread->words[STATE_REGISTER * REGISTER_WORDS + 3] = channels;
 }
 
-void thread_fault(struct thread *thread, const char *format, ...)
+void sim_fault(struct sim_thread *thread, const char *format, ...)
 {
-    struct machine *machine = thread->machine;
-    struct gen_program program = machine->simulator->program;
+    struct sim_gpu *gpu = thread->gpu;
+    struct gen_program program = gpu->simulator->program;
     char cause[SIMULATOR_MESSAGE_SIZE - GEN_TEXT_SIZE - 32], text[GEN_TEXT_SIZE];
     va_list arguments;
     va_start(arguments, format);
@@ -36,34 +36,32 @@ void thread_fault(struct thread *thread, const char *format, ...)
     va_end(arguments);
     if (thread->steps && thread->state != THREAD_ENDED && thread->ip < program.count) {
         gen_format(text, &program.insts[thread->ip]);
-        snprintf(machine->fault, sizeof machine->fault, "instruction %u: %s: %s", thread->ip, cause,
-                 text);
+        snprintf(gpu->fault, sizeof gpu->fault, "instruction %u: %s: %s", thread->ip, cause, text);
     } else {
-        snprintf(machine->fault, sizeof machine->fault, "%s", cause);
+        snprintf(gpu->fault, sizeof gpu->fault, "%s", cause);
     }
-    machine->result.end = SIMULATION_FAULT;
-    machine->result.fault = machine->fault;
-    longjmp(machine->stop, 1);
+    gpu->result.end = SIMULATION_FAULT;
+    gpu->result.fault = gpu->fault;
+    longjmp(gpu->stop, 1);
 }
 
-void machine_note_undefined(struct machine *machine, enum simulation_undefined where,
-                            uint32_t cause)
+void sim_note_undefined(struct sim_gpu *gpu, enum simulation_undefined where, uint32_t cause)
 {
-    if (!machine->result.undefined) {
+    if (!gpu->result.undefined) {
         char text[GEN_TEXT_SIZE];
-        gen_format(text, &machine->simulator->program.insts[cause - 1]);
-        snprintf(machine->undefined_read, sizeof machine->undefined_read,
+        gen_format(text, &gpu->simulator->program.insts[cause - 1]);
+        snprintf(gpu->undefined_read, sizeof gpu->undefined_read,
                  "instruction %u reads what nothing wrote, and that reaches %s: %s", cause - 1,
                  where == UNDEFINED_OUTPUT   ? "an output"
                  : where == UNDEFINED_MEMORY ? "memory"
                                              : "a branch or a predicate",
                  text);
-        machine->result.undefined_read = machine->undefined_read;
+        gpu->result.undefined_read = gpu->undefined_read;
     }
-    machine->result.undefined |= where;
+    gpu->result.undefined |= where;
 }
 
-static void park(struct thread *thread, uint32_t channels, uint32_t address)
+static void park(struct sim_thread *thread, uint32_t channels, uint32_t address)
 {
     if (!channels)
         return;
@@ -78,7 +76,7 @@ static void park(struct thread *thread, uint32_t channels, uint32_t address)
     thread->parked[i].channels |= channels;
 }
 
-static void go_to(struct thread *thread, uint32_t address)
+static void go_to(struct sim_thread *thread, uint32_t address)
 {
     thread->ip = address;
     thread->next_rejoin = NOWHERE;
@@ -92,10 +90,11 @@ static void go_to(struct thread *thread, uint32_t address)
     }
 }
 
-static void branch(struct thread *thread, const struct gen_inst *inst, struct channels channels)
+static void branch(struct sim_thread *thread, const struct gen_inst *inst,
+                   struct sim_channels channels)
 {
     if (channels.uncertain & channels.enabled)
-        machine_note_undefined(thread->machine, UNDEFINED_CONTROL, thread->cause);
+        sim_note_undefined(thread->gpu, UNDEFINED_CONTROL, thread->cause);
     uint32_t covered = thread->running & channels.enabled << inst->channel_offset;
     uint32_t passing = covered & channels.passing << inst->channel_offset, next = thread->ip + 1;
     switch (inst->op) {
@@ -115,43 +114,43 @@ static void branch(struct thread *thread, const struct gen_inst *inst, struct ch
     case GEN_BREAK: park(thread, passing, inst->uip + 1); break;
     case GEN_CONT:
     case GEN_HALT: park(thread, passing, inst->uip); break;
-    default: thread_fault(thread, "this opcode is not simulated");
+    default: sim_fault(thread, "this opcode is not simulated");
     }
     go_to(thread, thread->running ? next : inst->jip);
 }
 
-static void wait_for_barrier(struct thread *thread)
+static void wait_for_barrier(struct sim_thread *thread)
 {
     if (!thread->barrier_signalled)
-        thread_fault(thread, "waits without having sent a barrier message");
+        sim_fault(thread, "waits without having sent a barrier message");
     thread->barrier_signalled = false;
     thread->state = THREAD_AT_BARRIER;
 }
 
-void thread_run(struct thread *thread)
+void sim_run_thread(struct sim_thread *thread)
 {
-    struct machine *machine = thread->machine;
-    struct gen_program program = machine->simulator->program;
-    bool *reached = machine->simulator->reached;
+    struct sim_gpu *gpu = thread->gpu;
+    struct gen_program program = gpu->simulator->program;
+    bool *reached = gpu->simulator->reached;
     thread->state = THREAD_RUNNING;
     while (thread->state == THREAD_RUNNING) {
         if (thread->ip == thread->next_rejoin)
             go_to(thread, thread->ip);
         if (thread->ip >= program.count)
-            thread_fault(thread, "the thread runs past its last instruction");
-        if (thread->steps++ == machine->step_limit) {
-            machine->result.end = SIMULATION_OUT_OF_STEPS;
-            longjmp(machine->stop, 1);
+            sim_fault(thread, "the thread runs past its last instruction");
+        if (thread->steps++ == gpu->step_limit) {
+            gpu->result.end = SIMULATION_OUT_OF_STEPS;
+            longjmp(gpu->stop, 1);
         }
-        machine->result.steps++;
+        gpu->result.steps++;
 
         const struct gen_inst *inst = &program.insts[thread->ip];
         uint32_t all = first_channels(inst->size);
-        struct channels channels = {
+        struct sim_channels channels = {
             inst->no_mask ? all : thread->running >> inst->channel_offset & all, all, 0};
         thread->cause = 0;
         if (inst->predicate)
-            evaluate_predicate(thread, inst, &channels);
+            sim_evaluate_predicate(thread, inst, &channels);
         reached[thread->ip] |= channels.enabled != 0;
 
         if (gen_is_branch(inst)) {
@@ -160,16 +159,16 @@ void thread_run(struct thread *thread)
             continue;
         }
         if (gen_is_send(inst))
-            execute_send(thread, inst, channels);
+            sim_execute_send(thread, inst, channels);
         else if (inst->op == GEN_WAIT)
             wait_for_barrier(thread);
         else if (inst->op != GEN_NOP && channels.enabled)
-            execute_alu(thread, inst, channels);
+            sim_execute_alu(thread, inst, channels);
 
         if (inst->end_of_thread) {
             if (thread->parked_count)
-                thread_fault(thread, "the thread ends while channels wait at instruction %u",
-                             thread->parked[0].address);
+                sim_fault(thread, "the thread ends while channels wait at instruction %u",
+                          thread->parked[0].address);
             thread->state = THREAD_ENDED;
         }
         thread->ip++;

@@ -82,7 +82,7 @@ static struct gen_operand draw_operand(unsigned type, bool is_source)
 {
     type = draw(8) ? type : draw(GEN_HF + 1);
     unsigned offset = seldom(GEN_REGISTER_SIZE) & -gen_type_size(type);
-    struct gen_operand operand = gen_strided(draw(GEN_REGISTER_COUNT), offset, type, 1);
+    struct gen_operand operand = gen_strided(draw(GEN_MAX_REGISTERS), offset, type, 1);
     if (!draw(16))
         operand = gen_indirect(seldom(16), (int)draw(1024) - 512, type);
     if (!is_source)
@@ -114,9 +114,9 @@ static struct gen_inst draw_instruction(void)
         inst.descriptor = gen_lengths(draw(16), draw(17), draw(2)) | draw(1 << 19);
         inst.extended_descriptor = seldom(1 << 16) << 16;
         inst.second_length = gen_opcodes[inst.op].form == GEN_FORM_SPLIT_SEND ? draw(16) : 0;
-        inst.dst = gen_region(UD(draw(GEN_REGISTER_COUNT)), 0, 0, 1);
+        inst.dst = gen_region(UD(draw(GEN_MAX_REGISTERS)), 0, 0, 1);
         for (unsigned i = 0; i < gen_source_count(&inst); i++)
-            inst.src[i] = UD(draw(GEN_REGISTER_COUNT));
+            inst.src[i] = UD(draw(GEN_MAX_REGISTERS));
         return inst;
     }
     *(inst.op == GEN_MATH ? &inst.math : &inst.condition) = draw(2) * draw(16);

@@ -119,6 +119,19 @@ static void it_costs_what_mesa_says(void **state)
     assert_true(100 * close >= 90 * samples.count);
 }
 
+/* A few values may lie far apart with neither wrong: Mesa fuses the multiply and add that flip
+ * gl_FragCoord.y, and the other rounding can name another texel. */
+static bool is_mostly_close(const struct evidence *results, uint32_t count)
+{
+    uint32_t close = 0;
+    for (const struct evidence *each = results; each < results + count; each++) {
+        if (4 * each->unexplained > each->close || (each->open_apart && !each->close))
+            return false;
+        close += each->close;
+    }
+    return close > 0;
+}
+
 /* NULL if the binary is right, and the trials have told something about every output. */
 static const char *judge(const struct sample *sample, const struct gen_binary *binary)
 {
@@ -143,9 +156,8 @@ static const char *judge(const struct sample *sample, const struct gen_binary *b
         if (wrong)
             return wrong;
     }
-    uint32_t entry;
     if (check.finding.compared < TRIALS / 2 ||
-        find_lacking_evidence(pairing->stages, check.finding.evidence, &entry))
+        !is_mostly_close(check.finding.evidence, evidence_count(pairing->stages)))
         return "the trials have shown too little";
     return NULL;
 }

@@ -1,7 +1,7 @@
 /* The layouts of a fragment shader's inputs that the set-up unit can and cannot give. */
 #include "tests/compiler/intel/simulator/rig.h"
 
-#include "intel/simulator/machine.h"
+#include "intel/simulator/gpu.h"
 
 struct attempt {
     struct arena *arena;
@@ -11,7 +11,7 @@ struct attempt {
 static void check(void *argument)
 {
     struct attempt *attempt = argument;
-    check_setup(attempt->arena, &attempt->layout);
+    sim_check_setup(attempt->arena, INTEL_DEFAULT_DEVICE, &attempt->layout);
 }
 
 /* The inputs are the first `count` slots from `first` on, but for the last, which is `last`. */

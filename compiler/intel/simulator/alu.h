@@ -1,0 +1,90 @@
+/* An arithmetic instruction while it executes. It computes in one of three domains: single floats
+ * (half floats are widened), doubles, or integers of 64 bits, which hold every dword result
+ * exactly. conversions.c brings the sources into that domain and the result out of it. */
+#ifndef INTEL_SIMULATOR_ALU_H
+#define INTEL_SIMULATOR_ALU_H
+
+#include "intel/simulator/gpu.h"
+#include "ir/evaluate.h"
+
+enum sim_domain { SINGLE, DOUBLE, INTEGER };
+
+struct sim_values {
+    struct sim_lanes raw; /* Singles stay in `low`. */
+    union {
+        int64_t integers[MAX_CHANNELS];
+        double doubles[MAX_CHANNELS];
+    };
+};
+
+struct sim_operation {
+    struct sim_thread *thread;
+    const struct gen_inst *inst;
+    enum sim_domain domain;
+    unsigned size;
+    uint32_t channels; /* Those that write. */
+    struct sim_values sources[3], result;
+};
+
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): `i` is being declared. */
+#define EACH_LANE(i, operation) for (unsigned i = 0; (i) < (operation)->size; (i)++)
+
+/* The value that the low bits of `value` have in an integer type. */
+static inline int64_t wrap_integer(uint64_t value, unsigned type)
+{
+    unsigned unused = 64 - 8 * gen_type_size(type);
+    return gen_type_is_signed_integer(type) ? (int64_t)(value << unused) >> unused
+                                            : (int64_t)(value << unused >> unused);
+}
+
+static inline uint64_t whole_lane(const struct sim_lanes *lanes, unsigned type, unsigned i)
+{
+    return lanes->low[i] | (gen_type_size(type) == 8 ? (uint64_t)lanes->high[i] << 32 : 0);
+}
+
+static inline void set_whole_lane(struct sim_lanes *lanes, unsigned i, uint64_t bits)
+{
+    lanes->low[i] = bits;
+    lanes->high[i] = bits >> 32;
+}
+
+/* The value of a lane of any type, as arithmetic would see it. */
+static inline double lane_as_double(const struct sim_lanes *lanes, unsigned type, unsigned i)
+{
+    uint64_t bits = whole_lane(lanes, type, i);
+    double value;
+    switch (type) {
+    case GEN_DF: memcpy(&value, &bits, sizeof value); return value;
+    case GEN_HF: return ir_as_float(ir_half_to_float(bits));
+    case GEN_F:
+    case GEN_VF: return ir_as_float(ir_flush(bits));
+    case GEN_UQ: return (double)bits;
+    default: return (double)wrap_integer(bits, type);
+    }
+}
+
+static inline float flushed_float(uint32_t bits)
+{
+    return ir_as_float(ir_flush(bits));
+}
+
+static inline void set_accumulator(struct sim_thread *thread, unsigned lane, int64_t value,
+                                   bool undefined)
+{
+    thread->accumulator[lane] = value;
+    thread->undefined_accumulator &= ~(1U << lane);
+    thread->undefined_accumulator |= (uint32_t)undefined << lane;
+}
+
+/* conversions.c */
+
+/* Reads a source, converts it to the operation's domain and applies its modifiers. */
+void sim_load_source(struct sim_operation *operation, struct gen_operand source,
+                     struct sim_values *values);
+/* Loads them all, and marks the result undefined wherever one of them is. */
+void sim_load_sources(struct sim_operation *operation);
+/* Saturates the result, and leaves the bits of the destination's type in `result.raw`. */
+void sim_convert_result(struct sim_operation *operation);
+void sim_write_accumulator(struct sim_operation *operation, struct gen_operand where);
+
+#endif
