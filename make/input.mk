@@ -7,7 +7,7 @@ $(GLSL_PROGRAM) $(BUILD)/tidy/compiler/input/glsl/program.c.checked: \
 	override CPPFLAGS += -DGLSL_SOURCES_CHECKSUM=$(firstword $(shell cat $(GLSL_SOURCES) | cksum))u
 
 # The tests that depend on the version of glslang or SPIRV-Tools, to try another GLSLANG_PREFIX.
-GLSLANG_TEST_FOLDERS := tests/compiler/input tests/compiler/spirv
+GLSLANG_TEST_FOLDERS := tests/compiler/input tests/compiler/spirv tests/compiler/intel/lower
 GLSLANG_TESTS := $(basename $(call files,$(GLSLANG_TEST_FOLDERS),test_*.c))
 
 .PHONY: test-glslang
