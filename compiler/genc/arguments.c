@@ -2,6 +2,7 @@
 #include "genc/session.h"
 
 #include "intel/intel.h"
+#include "intel/lower/lower.h"
 #include "support/version.h"
 
 #include <errno.h>
@@ -17,7 +18,7 @@ static const char usage[] =
     "\n"
     "  --binary DIR         also write DIR/VS-SIMD8.bin and so on\n"
     "  --check              also run each shader before and after optimisation\n"
-    "  --dump WHAT          print `input` (the IR as translated), the IR after the pass WHAT or\n"
+    "  --dump WHAT          print `input` (translated and lowered), the IR after the pass WHAT or\n"
     "                       after `all`, the `final` IR, `asm`, or the `rules` that fired\n"
     "  --skip NAME          compile without this pass, rule or group of rules\n"
     "  --rule RULE          compile with this rule too\n"
@@ -51,7 +52,7 @@ static const struct setting {
 #undef X
 };
 
-static const char *const other_dumps[] = {"input", "all", "final", "asm", "rules"};
+static const char *const other_dumps[] = {"translate", "input", "all", "final", "asm", "rules"};
 
 static _Noreturn void print_help(void)
 {
@@ -130,7 +131,8 @@ static void check_names(struct session *session)
     struct name_list others = {(const char **)other_dumps, ARRAY_LENGTH(other_dumps)};
     for (uint32_t at = 0; at < options->dumped.count; at++) {
         const char *name = options->dumped.names[at];
-        if (pass_find(name) < 0 && intel_pass_find(name) < 0 && !is_listed(&others, name))
+        if (pass_find(name) < 0 && intel_pass_find(name) < 0 && !intel_find_lowering(name) &&
+            !is_listed(&others, name))
             refuse(&session->lasting,
                    "--dump takes input, all, final, asm, rules or a pass, not '%s'; "
                    "`genc --list` names the passes",

@@ -5,6 +5,7 @@
 #include "genc/binaries.h"
 #include "genc/replay.h"
 #include "intel/isa/code.h"
+#include "intel/lower/lower.h"
 #include "ir/text.h"
 #include "ir/validate.h"
 #include "passes/dump.h"
@@ -122,7 +123,8 @@ static void translate(void *argument)
     stopwatch_lap(stopwatch, STEP_READ);
     if (input->refusal)
         refuse(job->arena, "%s", input->refusal);
-    job->program = spirv_translate_file(job->arena, job->file, job->index, input);
+    job->program = spirv_translate_file(job->arena, job->session->options.features, job->file,
+                                        job->index, input);
     stopwatch_lap(stopwatch, STEP_TRANSLATE);
 }
 
@@ -141,6 +143,10 @@ static void compile(void *argument)
     struct session *session = job->session;
     struct arena *arena = job->arena;
     struct rule_matcher *matcher = session->optimiser.rules;
+    if (dumps(job, "translate"))
+        pass_dump_lowering(arena, stdout, job->program);
+    intel_lower(arena, &session->options, job->program);
+    stopwatch_lap(session->options.stopwatch, STEP_TRANSLATE);
     if (dumps(job, "input"))
         pass_dump_input(arena, stdout, job->program);
     const char *fault = session->options.validate ? ir_validate_program(arena, job->program) : NULL;

@@ -8,26 +8,6 @@
 
 #include <stdbool.h>
 
-/* The equations of KHR_blend_equation_advanced. Equation E is bit 1 << E of a mask. */
-enum blend_equation {
-    BLEND_MULTIPLY,
-    BLEND_SCREEN,
-    BLEND_OVERLAY,
-    BLEND_DARKEN,
-    BLEND_LIGHTEN,
-    BLEND_COLOR_DODGE,
-    BLEND_COLOR_BURN,
-    BLEND_HARD_LIGHT,
-    BLEND_SOFT_LIGHT,
-    BLEND_DIFFERENCE,
-    BLEND_EXCLUSION,
-    BLEND_HSL_HUE,
-    BLEND_HSL_SATURATION,
-    BLEND_HSL_COLOR,
-    BLEND_HSL_LUMINOSITY,
-    BLEND_EQUATION_COUNT,
-};
-
 struct input_specialization {
     uint32_t id; /* The SpecId decoration. */
     uint64_t value;
@@ -39,7 +19,7 @@ struct input_stage {
     const char *entry_point;
     const struct input_specialization *specializations;
     uint32_t specialization_count;
-    uint32_t blend_equations; /* Declared by `layout(blend_support_...) out`. */
+    uint32_t blend_equations; /* A mask of enum ir_blend_equation, from `layout(...) out`. */
     bool passthrough;         /* Stands for `[vertex shader passthrough]`. */
 };
 

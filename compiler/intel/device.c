@@ -13,7 +13,14 @@ static const struct intel_generation gen9 = {
     .workarounds = {.nop_after_pow = true,
                     .read_flags_before_eot = true,
                     .no_overlap_in_last_register = true,
-                    .fragment_needs_input = true},
+                    .fragment_needs_input = true,
+                    .null_texture_has_levels = true /* Wa_1940217 */},
+    .lowers = {.cube_coordinates = true,
+               .cube_gradients = true,
+               .cube_image_size = true,
+               .non_uniform = true,
+               .advanced_blend = true,
+               .image_formats = true},
 };
 
 const struct intel_device intel_devices[] = {
@@ -30,8 +37,8 @@ const struct intel_device intel_devices[] = {
                 .max_patch_vertices = 32,
                 .max_geometry_vertices = 1024,
                 .max_geometry_invocations = 32,
-                .null_texture_has_levels = true, /* Wa_1940217 */
                 .has_defined_opcode = {[IR_FAND] = true, [IR_FOR] = true, [IR_FXOR] = true},
+                .loads_any_image_format = false,
             },
         .register_count = 128,
         .first_eot_register = 112,

@@ -28,7 +28,19 @@ struct intel_generation {
         bool no_overlap_in_last_register;
         /* A fragment shader with neither inputs nor pushed constants can hang the GPU. */
         bool fragment_needs_input;
+        /* With no texture bound, a size query gives a width of 0 but any number of levels. */
+        bool null_texture_has_levels;
     } workarounds;
+
+    /* What the hardware leaves to the shader. lower/ adds the code. */
+    struct {
+        bool cube_coordinates; /* Dividing a direction by its major coordinate. */
+        bool cube_gradients;   /* Finding the level of detail from a cube's gradients. */
+        bool cube_image_size;  /* Counting a storage image's layers in cubes, not in faces. */
+        bool non_uniform;      /* Accessing different resources in the channels of a thread. */
+        bool advanced_blend;
+        bool image_formats; /* Reading normalised and packed formats. */
+    } lowers;
 };
 
 struct intel_device {

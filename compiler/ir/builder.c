@@ -277,7 +277,8 @@ ir_ref ir_emit(struct ir_builder *builder, struct ir_inst inst, const ir_ref *so
     ir_ref folded = inst.op == IR_COMPONENT ? fold_component(builder, &inst) : IR_NONE;
     if (folded)
         return folded;
-    return ir_op_is(inst.op, IR_PURE) ? number(builder, &inst) : append(builder, &inst);
+    bool is_numbered = ir_op_is(inst.op, IR_PURE) && !(inst.flags & IR_NON_UNIFORM);
+    return is_numbered ? number(builder, &inst) : append(builder, &inst);
 }
 
 ir_ref ir_build(struct ir_builder *builder, unsigned op, ir_ref a, ir_ref b, ir_ref c)

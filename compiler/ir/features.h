@@ -16,11 +16,11 @@ struct ir_features {
     uint32_t max_patch_vertices;
     uint32_t max_geometry_vertices, max_geometry_invocations;
 
-    /* With no texture bound, a size query gives a width of 0 but any number of levels. */
-    bool null_texture_has_levels;
     /* For an opcode that ir/opcodes.h defines in terms of others: whether the back end has code of
      * its own for it. If not, a pass expands it. */
     bool has_defined_opcode[IR_OP_COUNT];
+    /* A shader can load from an image of any format without naming the format. */
+    bool loads_any_image_format;
 };
 
 #endif

@@ -94,6 +94,7 @@ static const struct ir_operand *const forms[IR_OP_COUNT] = {
 #define RECORD struct ir_program
 const struct ir_field ir_program_fields[] = {
     SWITCH("vulkan", vulkan),
+    SWITCH("lowered_textures", lowered_textures),
     SWITCH("separate", separate),
     SWITCH("keeps_vs_outputs", keeps_outputs[STAGE_VERTEX]),
     SWITCH("keeps_tcs_outputs", keeps_outputs[STAGE_TESS_CONTROL]),
@@ -118,6 +119,7 @@ const struct ir_field ir_program_fields[] = {
     SWITCH("early_tests", fragment.early_tests),
     SWITCH("post_depth_coverage", fragment.post_depth_coverage),
     SWITCH("broadcasts_color", fragment.broadcasts_color),
+    COUNT("blend_equations", fragment.blend_equations, 0),
     COUNT("local_size_x", local_size[0], 0),
     COUNT("local_size_y", local_size[1], 0),
     COUNT("local_size_z", local_size[2], 0),

@@ -28,6 +28,9 @@ enum { IR_NONE = 0, IR_INLINE_SOURCES = 3, IR_MAX_SOURCES = 255 };
 enum ir_flag {
     IR_EXACT = 1 << 0,    /* Feeds a `precise` or `invariant` value: no inexact rewrites. */
     IR_VOLATILE = 1 << 1, /* A memory access that is never merged or removed. */
+    /* An access whose resource or sampler index may differ between channels. It is lowered before
+     * the optimiser runs. */
+    IR_NON_UNIFORM = 1 << 2,
 };
 
 struct ir_inst {

@@ -283,6 +283,10 @@ static void take_operands(struct parser *parser, struct ir_inst *inst, char **te
             inst->flags |= *text == 'e' ? IR_EXACT : IR_VOLATILE;
             continue;
         }
+        if (!strcmp(text, "non_uniform")) {
+            inst->flags |= IR_NON_UNIFORM;
+            continue;
+        }
         if (take_equals(parser)) {
             next = find_label(parser, inst->op, text);
             text = take_token(parser, "an operand after `=`");

@@ -211,6 +211,8 @@ static char *put_inst(char *to, const struct printer *printer, ir_ref at)
         to = put_text(to, " exact");
     if (inst->flags & IR_VOLATILE)
         to = put_text(to, " volatile");
+    if (inst->flags & IR_NON_UNIFORM)
+        to = put_text(to, " non_uniform");
     return ir_op_is(inst->op, IR_ARITHMETIC) ? put_arithmetic(to, printer, inst)
                                              : put_operands(to, printer, *inst);
 }

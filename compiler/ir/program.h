@@ -72,9 +72,7 @@ struct ir_symbol {
     X(WORKGROUPS,     "gl_NumWorkGroups",       UINT,  3, 1, 1, 1) \
     X(PATCH_VERTICES, "gl_PatchVerticesIn",     INT,   1, 3) \
     X(VIEW,           "gl_ViewIndex",           INT,   1, 0) \
-    X(BASE_VERTEX,    "gl_BaseVertex",          INT,   1, 0) \
-    /* 0 for none, or 1 plus an enum blend_equation. */ \
-    X(BLEND_MODE,     "gl_AdvancedBlendMode",   UINT,  1, 0)
+    X(BASE_VERTEX,    "gl_BaseVertex",          INT,   1, 0)
 // clang-format on
 
 enum ir_driver_uniform {
@@ -98,12 +96,33 @@ enum ir_primitive {
 
 enum ir_spacing { IR_SPACING_EQUAL, IR_SPACING_FRACTIONAL_EVEN, IR_SPACING_FRACTIONAL_ODD };
 
+/* The equations of KHR_blend_equation_advanced. Equation E is bit 1 << E of a mask. */
+enum ir_blend_equation {
+    IR_BLEND_MULTIPLY,
+    IR_BLEND_SCREEN,
+    IR_BLEND_OVERLAY,
+    IR_BLEND_DARKEN,
+    IR_BLEND_LIGHTEN,
+    IR_BLEND_COLOR_DODGE,
+    IR_BLEND_COLOR_BURN,
+    IR_BLEND_HARD_LIGHT,
+    IR_BLEND_SOFT_LIGHT,
+    IR_BLEND_DIFFERENCE,
+    IR_BLEND_EXCLUSION,
+    IR_BLEND_HSL_HUE,
+    IR_BLEND_HSL_SATURATION,
+    IR_BLEND_HSL_COLOR,
+    IR_BLEND_HSL_LUMINOSITY,
+    IR_BLEND_EQUATION_COUNT,
+};
+
 struct ir_program {
     struct ir_shader *shaders[STAGE_COUNT];
     LIST(struct ir_resource) resources;
     LIST(struct ir_symbol) symbols;
     bool vulkan;
-    bool separate;                   /* Each stage keeps its whole interface. */
+    bool lowered_textures; /* Texture instructions mean what they do to the back end's sampler. */
+    bool separate;         /* Each stage keeps its whole interface. */
     bool keeps_outputs[STAGE_COUNT]; /* Transform feedback may read them. */
     uint32_t clip_count, cull_count; /* Distances that the last stage before the rasteriser has. */
     struct {
@@ -121,6 +140,7 @@ struct ir_program {
         bool per_sample, early_tests;
         bool post_depth_coverage; /* IR_COVERAGE lacks the samples that fail those tests. */
         bool broadcasts_color;    /* gl_FragColor: target 0 stands for all. */
+        uint32_t blend_equations; /* That target 0 may be blended by, until that is lowered. */
     } fragment;
     /* Of a program that was read from text: where the optimiser takes it up. Otherwise NULL. */
     const struct pass_checkpoint *checkpoint;

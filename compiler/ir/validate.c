@@ -86,7 +86,9 @@ static void check_shape(const struct validator *validator, const struct ir_inst 
     else
         REQUIRE(!inst->width, "only a vector has a width");
     bool accesses_memory = ir_op_is(inst->op, IR_MUTABLE);
-    REQUIRE(!(inst->flags & ~(IR_EXACT | (accesses_memory ? IR_VOLATILE : 0))),
+    bool has_resource = inst->op == IR_TEXTURE || ir_op_is(inst->op, IR_BUFFER | IR_IMAGE);
+    REQUIRE(!(inst->flags & ~(IR_EXACT | (accesses_memory ? IR_VOLATILE : 0) |
+                              (has_resource ? IR_NON_UNIFORM : 0))),
             "it has a flag that does not suit it");
     check_operands(validator, inst);
 }

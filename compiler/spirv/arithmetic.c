@@ -1,5 +1,5 @@
 /* SPIR-V's own arithmetic, one component at a time. */
-#include "spirv/formulas.h"
+#include "ir/formulas.h"
 #include "spirv/translator.h"
 
 #include <math.h>
@@ -126,7 +126,7 @@ static ir_ref compare_floats(struct ir_builder *builder, unsigned op, ir_ref a, 
 {
     exact |= keep_if_test_for_finite(builder->shader, a);
     exact |= keep_if_test_for_finite(builder->shader, b);
-    return exact || a == b ? exactly(builder, op, a, b) : ir_binary(builder, op, a, b);
+    return exact || a == b ? ir_binary_exact(builder, op, a, b) : ir_binary(builder, op, a, b);
 }
 
 static ir_ref less_or_greater(struct ir_builder *builder, ir_ref a, ir_ref b, bool exact)
@@ -137,8 +137,8 @@ static ir_ref less_or_greater(struct ir_builder *builder, ir_ref a, ir_ref b, bo
 
 static ir_ref float_remainder(struct ir_builder *builder, unsigned rounding, ir_ref a, ir_ref b)
 {
-    ir_ref quotient = ir_unary(builder, rounding, divide(builder, a, b));
-    return subtract(builder, a, multiply(builder, b, quotient));
+    ir_ref quotient = ir_unary(builder, rounding, ir_fdiv(builder, a, b));
+    return ir_fsub(builder, a, ir_fmul(builder, b, quotient));
 }
 
 /* With the divisor's sign. GLSL leaves negative operands open, so there the remainder will do. */
@@ -149,25 +149,26 @@ static ir_ref signed_modulo(struct translator *translator, ir_ref a, ir_ref b)
     const struct ir_inst *divisor = &builder->shader->insts[b];
     if (divisor->op == IR_CONST && divisor->index <= INT32_MAX &&
         __builtin_popcount(divisor->index) == 1)
-        return with_bits(builder, IR_IAND, a, divisor->index - 1);
+        return ir_binary_imm(builder, IR_IAND, a, divisor->index - 1);
     ir_ref remainder = ir_binary(builder, IR_IREM, a, b);
     if (!translator->program->vulkan)
         return remainder;
-    ir_ref differs = with_bits(builder, IR_ILT, ir_binary(builder, IR_IXOR, remainder, b), 0);
-    ir_ref wrong = ir_binary(builder, IR_IAND, differs, with_bits(builder, IR_INE, remainder, 0));
-    return choose(builder, wrong, ir_binary(builder, IR_IADD, remainder, b), remainder);
+    ir_ref differs = ir_binary_imm(builder, IR_ILT, ir_binary(builder, IR_IXOR, remainder, b), 0);
+    ir_ref wrong =
+        ir_binary(builder, IR_IAND, differs, ir_binary_imm(builder, IR_INE, remainder, 0));
+    return ir_bcsel(builder, wrong, ir_binary(builder, IR_IADD, remainder, b), remainder);
 }
 
 static ir_ref quantize(struct ir_builder *builder, ir_ref a)
 {
-    ir_ref packed = exactly(builder, IR_PACK_HALF, a, ir_const(builder, 0));
-    return flush_half(builder, a, exactly(builder, IR_UNPACK_HALF_X, packed, IR_NONE));
+    ir_ref packed = ir_binary_exact(builder, IR_PACK_HALF, a, ir_const(builder, 0));
+    return ir_flush_half(builder, a, ir_binary_exact(builder, IR_UNPACK_HALF_X, packed, IR_NONE));
 }
 
 /* The hardware takes five bits of a field's width, so a whole word is a case of its own. */
 static ir_ref unless_whole(struct ir_builder *builder, ir_ref width, ir_ref field, ir_ref whole)
 {
-    return choose(builder, with_bits(builder, IR_ULT, width, 32), field, whole);
+    return ir_bcsel(builder, ir_binary_imm(builder, IR_ULT, width, 32), field, whole);
 }
 
 static ir_ref derivative(struct translator *translator, unsigned op, ir_ref a)
@@ -180,8 +181,8 @@ static ir_ref derivative(struct translator *translator, unsigned op, ir_ref a)
 static ir_ref width_of(struct translator *translator, unsigned across, unsigned down, ir_ref a)
 {
     struct ir_builder *builder = &translator->builder;
-    ir_ref first = magnitude(builder, derivative(translator, across, a));
-    return add(builder, first, magnitude(builder, derivative(translator, down, a)));
+    ir_ref first = ir_fabs(builder, derivative(translator, across, a));
+    return ir_fadd(builder, first, ir_fabs(builder, derivative(translator, down, a)));
 }
 
 /* 0 for an instruction that `expand` does not know. */
@@ -214,17 +215,17 @@ static ir_ref expand(struct translator *translator, SpvOp opcode, const ir_ref *
     struct ir_builder *builder = &translator->builder;
     switch (opcode) {
     case SpvOpISub: return ir_binary(builder, IR_IADD, x[0], ir_unary(builder, IR_INEG, x[1]));
-    case SpvOpFSub: return subtract(builder, x[0], x[1]);
-    case SpvOpFDiv: return divide(builder, x[0], x[1]);
+    case SpvOpFSub: return ir_fsub(builder, x[0], x[1]);
+    case SpvOpFDiv: return ir_fdiv(builder, x[0], x[1]);
     case SpvOpSMod: return signed_modulo(translator, x[0], x[1]);
     case SpvOpFRem: return float_remainder(builder, IR_FTRUNC, x[0], x[1]);
     case SpvOpFMod: return float_remainder(builder, IR_FFLOOR, x[0], x[1]);
     case SpvOpFOrdNotEqual: return less_or_greater(builder, x[0], x[1], false);
-    case SpvOpFUnordEqual: return invert(builder, less_or_greater(builder, x[0], x[1], true));
+    case SpvOpFUnordEqual: return ir_inot(builder, less_or_greater(builder, x[0], x[1], true));
     case SpvOpIsNan: return compare_floats(builder, IR_FNEU, x[0], x[0], true);
     case SpvOpIsInf: {
-        ir_ref size = magnitude(builder, x[0]);
-        return exactly(builder, IR_FEQ, size, ir_float(builder, INFINITY));
+        ir_ref size = ir_fabs(builder, x[0]);
+        return ir_binary_exact(builder, IR_FEQ, size, ir_float(builder, INFINITY));
     }
     case SpvOpQuantizeToF16: return quantize(builder, x[0]);
     case SpvOpBitFieldInsert: {
@@ -269,7 +270,7 @@ static ir_ref build_direct(struct ir_builder *builder, SpvOp opcode, const ir_re
     if (!ir_op_compares(op) || ir_source_type(op, 0) != IR_FLOAT)
         return ir_binary(builder, op, x[swapped], x[!swapped]);
     ir_ref result = compare_floats(builder, op, x[swapped], x[!swapped], inverted);
-    return inverted ? invert(builder, result) : result;
+    return inverted ? ir_inot(builder, result) : result;
 }
 
 static void translate_reduction(struct translator *translator, instruction words)
@@ -281,7 +282,7 @@ static void translate_reduction(struct translator *translator, instruction words
             "a reduction has the wrong type");
     ir_ref result = first.scalars[0];
     if (opcode_of(words) == SpvOpDot) {
-        result = dot(builder, first.scalars, scalars_of(translator, words, 4, count), count);
+        result = ir_fdot(builder, first.scalars, scalars_of(translator, words, 4, count), count);
     } else {
         for (uint32_t at = 1; at < count; at++)
             result = ir_binary(builder, opcode_of(words) == SpvOpAny ? IR_IOR : IR_IAND, result,

@@ -1,6 +1,6 @@
 /* Accesses to what has byte addresses: uniforms, storage buffers, shared memory and atomic
  * counters. Scalars that lie side by side share a message, up to four of them. */
-#include "spirv/formulas.h"
+#include "ir/formulas.h"
 #include "spirv/translator.h"
 
 struct access {
@@ -13,6 +13,16 @@ struct access {
     uint32_t
         booleans; /* A bit for each scalar of the run that the application gives as a number. */
 };
+
+void emit_access(struct translator *translator, struct ir_inst inst, const ir_ref *sources,
+                 ir_ref *results)
+{
+    struct ir_builder *builder = &translator->builder;
+    inst.flags |= builder->flags;
+    if (translator->indexes_freely && ir_varying_indices(builder->shader, &inst, sources))
+        inst.flags |= IR_NON_UNIFORM;
+    ir_emit_vector(builder, inst, sources, results);
+}
 
 /* An instruction on the pointer's resource, and its first two sources. */
 static struct ir_inst address(struct translator *translator, const struct pointer *pointer,
@@ -60,7 +70,7 @@ static void load_run(const struct access *access)
     }
     for (uint32_t at = 0; access->booleans >> at; at++) {
         if (access->booleans >> at & 1)
-            access->scalars[at] = with_bits(builder, IR_INE, access->scalars[at], 0);
+            access->scalars[at] = ir_binary_imm(builder, IR_INE, access->scalars[at], 0);
     }
 }
 
@@ -275,7 +285,8 @@ void translate_array_length(struct translator *translator, instruction words)
     inst.width = 1;
     emit_access(translator, inst, sources, &size);
     if (array.offset.constant)
-        size = with_bits(builder, IR_IMAX,
-                         with_bits(builder, IR_IADD, size, -array.offset.constant), 0);
-    *define_result(translator, words) = with_bits(builder, IR_UDIV, size, array.type->array_stride);
+        size = ir_binary_imm(builder, IR_IMAX,
+                             ir_binary_imm(builder, IR_IADD, size, -array.offset.constant), 0);
+    *define_result(translator, words) =
+        ir_binary_imm(builder, IR_UDIV, size, array.type->array_stride);
 }

@@ -1,6 +1,6 @@
 /* The built-in inputs that are no varyings, from what the hardware and the driver provide. */
+#include "ir/formulas.h"
 #include "spirv/cells.h"
-#include "spirv/formulas.h"
 
 void refuse_built_in(struct translator *translator, SpvBuiltIn built_in)
 {
@@ -26,8 +26,8 @@ ir_ref flip_vertically(struct translator *translator, ir_ref distance)
 {
     if (translator->program->vulkan || translator->stage != STAGE_FRAGMENT)
         return distance;
-    return multiply(&translator->builder, distance,
-                    driver_uniform(translator, IR_DRIVER_WINDOW_FLIP, 0));
+    return ir_fmul(&translator->builder, distance,
+                   driver_uniform(translator, IR_DRIVER_WINDOW_FLIP, 0));
 }
 
 static ir_ref transform(struct translator *translator, ir_ref y, enum ir_driver_uniform which,
@@ -35,15 +35,15 @@ static ir_ref transform(struct translator *translator, ir_ref y, enum ir_driver_
 {
     if (translator->program->vulkan)
         return y;
-    ir_ref scaled = multiply(&translator->builder, y, driver_uniform(translator, which, first));
-    return add(&translator->builder, scaled, driver_uniform(translator, which, first + 1));
+    ir_ref scaled = ir_fmul(&translator->builder, y, driver_uniform(translator, which, first));
+    return ir_fadd(&translator->builder, scaled, driver_uniform(translator, which, first + 1));
 }
 
 static ir_ref sample_offset(struct translator *translator, unsigned axis)
 {
     struct ir_builder *builder = &translator->builder;
     ir_ref sixteenths = system_value(translator, IR_SAMPLE_OFFSET_X + axis);
-    return scale(builder, ir_unary(builder, IR_U2F, sixteenths), 1.0f / 16);
+    return ir_fmul_imm(builder, ir_unary(builder, IR_U2F, sixteenths), 1.0f / 16);
 }
 
 static ir_ref sample_position(struct translator *translator, unsigned axis)
@@ -52,7 +52,8 @@ static ir_ref sample_position(struct translator *translator, unsigned axis)
     ir_ref offset = sample_offset(translator, axis);
     if (!axis || translator->program->vulkan)
         return offset;
-    return plus(builder, flip_vertically(translator, plus(builder, offset, -0.5f)), 0.5f);
+    return ir_fadd_imm(builder, flip_vertically(translator, ir_fadd_imm(builder, offset, -0.5f)),
+                       0.5f);
 }
 
 static ir_ref fragment_coordinate(struct translator *translator, unsigned axis)
@@ -66,12 +67,12 @@ static ir_ref fragment_coordinate(struct translator *translator, unsigned axis)
     if (translator->integer_centres && !axis)
         return corner;
     ir_ref position = translator->program->fragment.per_sample && translator->program->vulkan
-                          ? add(builder, corner, sample_offset(translator, axis))
-                          : plus(builder, corner, 0.5f);
+                          ? ir_fadd(builder, corner, sample_offset(translator, axis))
+                          : ir_fadd_imm(builder, corner, 0.5f);
     if (axis)
         position =
             transform(translator, position, IR_DRIVER_WINDOW_FLIP, 2 * translator->upper_left);
-    return translator->integer_centres ? plus(builder, position, -0.5f) : position;
+    return translator->integer_centres ? ir_fadd_imm(builder, position, -0.5f) : position;
 }
 
 static ir_ref point_coordinate(struct translator *translator, unsigned axis)
@@ -178,13 +179,13 @@ static ir_ref local_index(struct translator *translator)
     ir_ref channel = system_value(translator, IR_LOCAL_INDEX);
     if (!translator->square_quads)
         return channel;
-    ir_ref along = with_bits(builder, IR_UMOD, channel, 2 * width);
+    ir_ref along = ir_binary_imm(builder, IR_UMOD, channel, 2 * width);
     ir_ref index = ir_binary(builder, IR_IADD, channel, ir_unary(builder, IR_INEG, along));
-    ir_ref halved = with_bits(builder, IR_USHR, along, 1);
-    index = ir_binary(builder, IR_IADD, index, with_bits(builder, IR_IAND, halved, ~1u));
-    index = ir_binary(builder, IR_IADD, index, with_bits(builder, IR_IAND, along, 1));
-    ir_ref row = with_bits(builder, IR_IAND, halved, 1);
-    return ir_binary(builder, IR_IADD, index, with_bits(builder, IR_IMUL, row, width));
+    ir_ref halved = ir_binary_imm(builder, IR_USHR, along, 1);
+    index = ir_binary(builder, IR_IADD, index, ir_binary_imm(builder, IR_IAND, halved, ~1u));
+    index = ir_binary(builder, IR_IADD, index, ir_binary_imm(builder, IR_IAND, along, 1));
+    ir_ref row = ir_binary_imm(builder, IR_IAND, halved, 1);
+    return ir_binary(builder, IR_IADD, index, ir_binary_imm(builder, IR_IMUL, row, width));
 }
 
 static ir_ref local_id(struct translator *translator, unsigned axis)
@@ -196,9 +197,9 @@ static ir_ref local_id(struct translator *translator, unsigned axis)
     uint32_t below = axis ? size[0] * (axis > 1 ? size[1] : 1) : 1;
     ir_ref id = local_index(translator);
     if (below > 1)
-        id = with_bits(builder, IR_UDIV, id, below);
+        id = ir_binary_imm(builder, IR_UDIV, id, below);
     bool is_outermost = below * size[axis] == size[0] * size[1] * size[2];
-    return is_outermost ? id : with_bits(builder, IR_UMOD, id, size[axis]);
+    return is_outermost ? id : ir_binary_imm(builder, IR_UMOD, id, size[axis]);
 }
 
 static ir_ref compute_built_in(struct translator *translator, SpvBuiltIn built_in, unsigned axis)
@@ -216,7 +217,7 @@ static ir_ref compute_built_in(struct translator *translator, SpvBuiltIn built_i
         ir_ref group = system_value(translator, IR_WORKGROUP_X + axis);
         if (size[axis] == 1)
             return group;
-        ir_ref first = with_bits(builder, IR_IMUL, group, size[axis]);
+        ir_ref first = ir_binary_imm(builder, IR_IMUL, group, size[axis]);
         return ir_binary(builder, IR_IADD, first, local_id(translator, axis));
     }
     default: return IR_NONE;

@@ -30,35 +30,36 @@ static ir_ref clamp(struct ir_builder *builder, unsigned maximum, unsigned minim
 
 static ir_ref smooth_step(struct ir_builder *builder, const ir_ref *x)
 {
-    ir_ref along = subtract(builder, x[2], x[0]);
-    ir_ref t = ir_unary(builder, IR_FSAT, divide(builder, along, subtract(builder, x[1], x[0])));
-    ir_ref squared = multiply(builder, t, t);
-    return multiply(builder, squared, plus(builder, scale(builder, t, -2), 3));
+    ir_ref along = ir_fsub(builder, x[2], x[0]);
+    ir_ref t = ir_unary(builder, IR_FSAT, ir_fdiv(builder, along, ir_fsub(builder, x[1], x[0])));
+    ir_ref squared = ir_fmul(builder, t, t);
+    return ir_fmul(builder, squared, ir_fadd_imm(builder, ir_fmul_imm(builder, t, -2), 3));
 }
 
 static ir_ref power_of_two(struct ir_builder *builder, ir_ref exponent)
 {
-    return with_bits(builder, IR_ISHL, with_bits(builder, IR_IADD, exponent, EXPONENT_BIAS),
-                     MANTISSA_BITS);
+    return ir_binary_imm(builder, IR_ISHL, ir_binary_imm(builder, IR_IADD, exponent, EXPONENT_BIAS),
+                         MANTISSA_BITS);
 }
 
 /* In two steps, since a float can be scaled by more than any one float. */
 static ir_ref load_exponent(struct ir_builder *builder, ir_ref x, ir_ref exponent)
 {
-    exponent = with_bits(builder, IR_IMAX, exponent, -2u * EXPONENT_BIAS);
-    exponent = with_bits(builder, IR_IMIN, exponent, 2 * EXPONENT_BIAS);
-    ir_ref half = with_bits(builder, IR_ISHR, exponent, 1);
+    exponent = ir_binary_imm(builder, IR_IMAX, exponent, -2u * EXPONENT_BIAS);
+    exponent = ir_binary_imm(builder, IR_IMIN, exponent, 2 * EXPONENT_BIAS);
+    ir_ref half = ir_binary_imm(builder, IR_ISHR, exponent, 1);
     ir_ref rest = ir_binary(builder, IR_IADD, exponent, ir_unary(builder, IR_INEG, half));
-    x = exactly(builder, IR_FMUL, x, power_of_two(builder, half));
-    return exactly(builder, IR_FMUL, x, power_of_two(builder, rest));
+    x = ir_binary_exact(builder, IR_FMUL, x, power_of_two(builder, half));
+    return ir_binary_exact(builder, IR_FMUL, x, power_of_two(builder, rest));
 }
 
 /* 0 if x < edge, otherwise 1. The two forms differ only for a NaN. */
 static ir_ref step(struct ir_builder *builder, ir_ref edge, ir_ref x)
 {
     return ir_unary(builder, IR_B2F,
-                    builder->flags & IR_EXACT ? invert(builder, ir_binary(builder, IR_FLT, x, edge))
-                                              : ir_binary(builder, IR_FGE, x, edge));
+                    builder->flags & IR_EXACT
+                        ? ir_inot(builder, ir_binary(builder, IR_FLT, x, edge))
+                        : ir_binary(builder, IR_FGE, x, edge));
 }
 
 static ir_ref expand(struct translator *translator, enum GLSLstd450 function, const ir_ref *x)
@@ -71,9 +72,10 @@ static ir_ref expand(struct translator *translator, enum GLSLstd450 function, co
         return ir_build(builder, direct[function], x[0], x[1], x[2]);
     switch (function) {
     case GLSLstd450SSign:
-        return with_bits(builder, IR_IMIN, with_bits(builder, IR_IMAX, x[0], UINT32_MAX), 1);
-    case GLSLstd450Radians: return scale(builder, x[0], (float)(M_PI / 180));
-    case GLSLstd450Degrees: return scale(builder, x[0], (float)(180 / M_PI));
+        return ir_binary_imm(builder, IR_IMIN, ir_binary_imm(builder, IR_IMAX, x[0], UINT32_MAX),
+                             1);
+    case GLSLstd450Radians: return ir_fmul_imm(builder, x[0], (float)(M_PI / 180));
+    case GLSLstd450Degrees: return ir_fmul_imm(builder, x[0], (float)(180 / M_PI));
     case GLSLstd450FClamp:
     case GLSLstd450NClamp: return clamp(builder, IR_FMAX, IR_FMIN, x);
     case GLSLstd450UClamp: return clamp(builder, IR_UMAX, IR_UMIN, x);
@@ -85,7 +87,7 @@ static ir_ref expand(struct translator *translator, enum GLSLstd450 function, co
         /* Apart, the rules can work on it; the optimiser fuses it again at the end. */
         return builder->flags & IR_EXACT || translator->has_invariants
                    ? ir_build(builder, IR_FFMA, x[0], x[1], x[2])
-                   : add(builder, multiply(builder, x[0], x[1]), x[2]);
+                   : ir_fadd(builder, ir_fmul(builder, x[0], x[1]), x[2]);
     default: return build_transcendental(builder, function, x);
     }
 }
@@ -139,22 +141,22 @@ static void translate_components(struct translator *translator, instruction word
 
 static void split_exponent(struct ir_builder *builder, ir_ref x, ir_ref *fraction, ir_ref *exponent)
 {
-    ir_ref is_number = with_float(builder, IR_FNEU, x, 0);
-    ir_ref field =
-        with_bits(builder, IR_USHR, with_bits(builder, IR_IAND, x, ~IR_SIGN_BIT), MANTISSA_BITS);
-    *exponent = ir_binary(builder, IR_IAND, with_bits(builder, IR_IADD, field, 1u - EXPONENT_BIAS),
-                          is_number);
-    ir_ref kept = with_bits(builder, IR_IAND, x, IR_SIGN_BIT | ((1u << MANTISSA_BITS) - 1));
-    *fraction = choose(builder, is_number, with_float(builder, IR_IOR, kept, 0.5f), x);
+    ir_ref is_number = ir_binary_float(builder, IR_FNEU, x, 0);
+    ir_ref field = ir_binary_imm(builder, IR_USHR, ir_binary_imm(builder, IR_IAND, x, ~IR_SIGN_BIT),
+                                 MANTISSA_BITS);
+    *exponent = ir_binary(builder, IR_IAND,
+                          ir_binary_imm(builder, IR_IADD, field, 1u - EXPONENT_BIAS), is_number);
+    ir_ref kept = ir_binary_imm(builder, IR_IAND, x, IR_SIGN_BIT | ((1u << MANTISSA_BITS) - 1));
+    *fraction = ir_bcsel(builder, is_number, ir_binary_float(builder, IR_IOR, kept, 0.5f), x);
 }
 
 /* A whole number has a zero of its own sign, and so has an infinity, where x - x is a NaN. */
 static void split_fraction(struct ir_builder *builder, ir_ref x, ir_ref *fraction, ir_ref *whole)
 {
     *whole = ir_unary(builder, IR_FTRUNC, x);
-    ir_ref is_whole = exactly(builder, IR_FEQ, x, *whole);
-    ir_ref zero = with_bits(builder, IR_IAND, x, IR_SIGN_BIT);
-    *fraction = choose(builder, is_whole, zero, subtract(builder, x, *whole));
+    ir_ref is_whole = ir_binary_exact(builder, IR_FEQ, x, *whole);
+    ir_ref zero = ir_binary_imm(builder, IR_IAND, x, IR_SIGN_BIT);
+    *fraction = ir_bcsel(builder, is_whole, zero, ir_fsub(builder, x, *whole));
 }
 
 /* Modf and Frexp, whose second result is a field of the first or goes through a pointer. */
@@ -188,17 +190,18 @@ static ir_ref pack_normalized(struct ir_builder *builder, const ir_ref *x, unsig
     unsigned bits = 32 / count;
     ir_ref packed = IR_NONE;
     for (unsigned at = 0; at < count; at++) {
-        ir_ref unit = is_signed
-                          ? with_float(builder, IR_FMIN, with_float(builder, IR_FMAX, x[at], -1), 1)
-                          : ir_unary(builder, IR_FSAT, x[at]);
-        ir_ref rounded = ir_unary(builder, IR_FROUND_EVEN,
-                                  scale(builder, unit, (float)((1u << (bits - is_signed)) - 1)));
+        ir_ref unit = is_signed ? ir_binary_float(builder, IR_FMIN,
+                                                  ir_binary_float(builder, IR_FMAX, x[at], -1), 1)
+                                : ir_unary(builder, IR_FSAT, x[at]);
+        ir_ref rounded =
+            ir_unary(builder, IR_FROUND_EVEN,
+                     ir_fmul_imm(builder, unit, (float)((1u << (bits - is_signed)) - 1)));
         ir_ref field = ir_unary(builder, is_signed ? IR_F2I : IR_F2U, rounded);
         if (is_signed && at + 1 < count)
-            field = with_bits(builder, IR_IAND, field, (1u << bits) - 1);
-        packed =
-            at ? ir_binary(builder, IR_IOR, packed, with_bits(builder, IR_ISHL, field, at * bits))
-               : field;
+            field = ir_binary_imm(builder, IR_IAND, field, (1u << bits) - 1);
+        packed = at ? ir_binary(builder, IR_IOR, packed,
+                                ir_binary_imm(builder, IR_ISHL, field, at * bits))
+                    : field;
     }
     return packed;
 }
@@ -208,16 +211,16 @@ static ir_ref unpack_normalized(struct ir_builder *builder, ir_ref packed, unsig
 {
     unsigned op = (count == 4 ? IR_EXTRACT_U8 : IR_EXTRACT_U16) + is_signed;
     ir_ref field =
-        ir_unary(builder, is_signed ? IR_I2F : IR_U2F, with_bits(builder, op, packed, which));
-    ir_ref unit = scale(builder, field, 1 / (float)((1u << (32 / count - is_signed)) - 1));
-    return is_signed ? with_float(builder, IR_FMAX, unit, -1) : unit;
+        ir_unary(builder, is_signed ? IR_I2F : IR_U2F, ir_binary_imm(builder, op, packed, which));
+    ir_ref unit = ir_fmul_imm(builder, field, 1 / (float)((1u << (32 / count - is_signed)) - 1));
+    return is_signed ? ir_binary_float(builder, IR_FMAX, unit, -1) : unit;
 }
 
 static ir_ref unpack_half(struct translator *translator, ir_ref packed, unsigned which)
 {
     ir_ref half =
         ir_unary(&translator->builder, which ? IR_UNPACK_HALF_Y : IR_UNPACK_HALF_X, packed);
-    return translator->flushes_halves ? flush_half(&translator->builder, half, half) : half;
+    return translator->flushes_halves ? ir_flush_half(&translator->builder, half, half) : half;
 }
 
 static void translate_packing(struct translator *translator, instruction words)
@@ -245,23 +248,23 @@ static void translate_packing(struct translator *translator, instruction words)
 
 static ir_ref vector_length(struct ir_builder *builder, const ir_ref *x, uint32_t count)
 {
-    return count == 1 ? magnitude(builder, *x)
-                      : ir_unary(builder, IR_FSQRT, dot(builder, x, x, count));
+    return count == 1 ? ir_fabs(builder, *x)
+                      : ir_unary(builder, IR_FSQRT, ir_fdot(builder, x, x, count));
 }
 
 static void refract(struct ir_builder *builder, const ir_ref *incident, const ir_ref *normal,
                     ir_ref ratio, uint32_t count, ir_ref *results)
 {
-    ir_ref cosine = dot(builder, normal, incident, count);
-    ir_ref squared_sine = rest_of(builder, 1, multiply(builder, cosine, cosine));
+    ir_ref cosine = ir_fdot(builder, normal, incident, count);
+    ir_ref squared_sine = ir_fsub_from(builder, 1, ir_fmul(builder, cosine, cosine));
     ir_ref k =
-        rest_of(builder, 1, multiply(builder, multiply(builder, ratio, ratio), squared_sine));
+        ir_fsub_from(builder, 1, ir_fmul(builder, ir_fmul(builder, ratio, ratio), squared_sine));
     ir_ref root = ir_unary(builder, IR_FSQRT, k);
-    ir_ref along = add(builder, multiply(builder, ratio, cosine), root);
-    ir_ref reflected = with_float(builder, IR_FLT, k, 0);
+    ir_ref along = ir_fadd(builder, ir_fmul(builder, ratio, cosine), root);
+    ir_ref reflected = ir_binary_float(builder, IR_FLT, k, 0);
     for (uint32_t at = 0; at < count; at++) {
-        ir_ref bent = cross_term(builder, ratio, incident[at], along, normal[at]);
-        results[at] = choose(builder, reflected, ir_const(builder, 0), bent);
+        ir_ref bent = ir_product_difference(builder, ratio, incident[at], along, normal[at]);
+        results[at] = ir_bcsel(builder, reflected, ir_const(builder, 0), bent);
     }
 }
 
@@ -283,30 +286,31 @@ static void translate_geometric(struct translator *translator, instruction words
     case GLSLstd450Length: results[0] = vector_length(builder, x, count); break;
     case GLSLstd450Distance:
         for (uint32_t at = 0; at < count; at++)
-            results[at] = subtract(builder, x[at], y[at]);
+            results[at] = ir_fsub(builder, x[at], y[at]);
         results[0] = vector_length(builder, results, count);
         break;
     case GLSLstd450Cross:
         for (uint32_t at = 0; at < 3; at++)
-            results[at] = cross_term(builder, x[(at + 1) % 3], y[(at + 2) % 3], x[(at + 2) % 3],
-                                     y[(at + 1) % 3]);
+            results[at] = ir_product_difference(builder, x[(at + 1) % 3], y[(at + 2) % 3],
+                                                x[(at + 2) % 3], y[(at + 1) % 3]);
         break;
     case GLSLstd450Normalize:
         common = count == 1 ? ir_unary(builder, IR_FSIGN, *x)
-                            : ir_unary(builder, IR_FRSQ, dot(builder, x, x, count));
+                            : ir_unary(builder, IR_FRSQ, ir_fdot(builder, x, x, count));
         for (uint32_t at = 0; at < count; at++)
-            results[at] = count == 1 ? common : multiply(builder, x[at], common);
+            results[at] = count == 1 ? common : ir_fmul(builder, x[at], common);
         break;
     case GLSLstd450FaceForward:
-        common = dot(builder, y, scalars_of(translator, words, FIRST_OPERAND + 2, count), count);
-        common = with_float(builder, IR_FLT, common, 0);
+        common =
+            ir_fdot(builder, y, scalars_of(translator, words, FIRST_OPERAND + 2, count), count);
+        common = ir_binary_float(builder, IR_FLT, common, 0);
         for (uint32_t at = 0; at < count; at++)
-            results[at] = choose(builder, common, x[at], negate(builder, x[at]));
+            results[at] = ir_bcsel(builder, common, x[at], ir_fneg(builder, x[at]));
         break;
     case GLSLstd450Reflect:
-        common = scale(builder, dot(builder, x, y, count), 2);
+        common = ir_fmul_imm(builder, ir_fdot(builder, x, y, count), 2);
         for (uint32_t at = 0; at < count; at++)
-            results[at] = subtract(builder, x[at], multiply(builder, common, y[at]));
+            results[at] = ir_fsub(builder, x[at], ir_fmul(builder, common, y[at]));
         break;
     default:
         refract(builder, x, y, scalar_of(translator, words, FIRST_OPERAND + 2), count, results);

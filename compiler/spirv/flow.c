@@ -4,8 +4,8 @@
  * construct that it ends, and what follows in a construct runs only if its flag is clear. Those
  * in between get theirs one at a time, as each inner one closes, so a jump costs the same at any
  * depth. A flag that is still the constant false costs nothing. */
+#include "ir/formulas.h"
 #include "spirv/cells.h"
-#include "spirv/formulas.h"
 #include "spirv/structure.h"
 
 /* An open construct that a jump may leave. */
@@ -158,7 +158,7 @@ static bool emit_arms(struct translator *translator, const struct node *node)
     if (!first && !second)
         return true;
     if (!first) {
-        condition = invert(builder, condition);
+        condition = ir_inot(builder, condition);
         first = second;
         second = NULL;
     }
@@ -224,7 +224,7 @@ static bool renew_guard(struct translator *translator, struct guard *guard)
         return is_false(translator, left);
     close_guard(translator, guard, true);
     guard->left = peek_cell(translator, flag);
-    fork_cells(translator, &guard->join, invert(&translator->builder, guard->left));
+    fork_cells(translator, &guard->join, ir_inot(&translator->builder, guard->left));
     set_flag(translator, flag, false);
     return true;
 }
@@ -235,7 +235,7 @@ static ir_ref matches_any(struct translator *translator, ir_ref selector, const 
     ir_ref any = ir_const(builder, 0);
     spend(translator, node->literals.count);
     for (uint32_t at = 0; at < node->literals.count; at++) {
-        ir_ref match = with_bits(builder, IR_IEQ, selector, node->literals.items[at]);
+        ir_ref match = ir_binary_imm(builder, IR_IEQ, selector, node->literals.items[at]);
         any = at ? ir_binary(builder, IR_IOR, any, match) : match;
     }
     return any;
@@ -251,12 +251,12 @@ static void emit_cases(struct translator *translator, struct node *node, struct 
     ir_ref runs = IR_NONE;
     for (; current; current = current->second) {
         ir_ref match = current->is_default
-                           ? invert(builder, matches_any(translator, selector, node))
+                           ? ir_inot(builder, matches_any(translator, selector, node))
                            : matches_any(translator, selector, current);
         runs = runs ? ir_binary(builder, IR_IOR, runs, match) : match;
         ir_ref left = peek_cell(translator, frame.flag);
         if (!is_false(translator, left))
-            runs = ir_binary(builder, IR_IAND, runs, invert(builder, left));
+            runs = ir_binary(builder, IR_IAND, runs, ir_inot(builder, left));
         if (is_false(translator, runs))
             continue;
         struct join join;

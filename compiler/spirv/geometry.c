@@ -1,7 +1,7 @@
 /* A geometry shader counts its vertices and collects its control data itself: a cut bit for each
  * vertex of a strip, or two stream bits for each point. They are cells, the count first. */
+#include "ir/formulas.h"
 #include "spirv/cells.h"
-#include "spirv/formulas.h"
 
 void start_geometry(struct translator *translator)
 {
@@ -21,12 +21,13 @@ static void set_control_bits(struct translator *translator, ir_ref bit, uint32_t
     struct ir_builder *builder = &translator->builder;
     uint32_t word_count = translator->state_count - 1;
     ir_ref bits = ir_binary(builder, IR_ISHL, ir_const(builder, pattern),
-                            with_bits(builder, IR_IAND, bit, 31));
+                            ir_binary_imm(builder, IR_IAND, bit, 31));
     for (uint32_t at = 0; at < word_count; at++) {
         uint32_t cell = translator->state_cell + 1 + at;
         ir_ref own = bits;
         if (word_count > 1) {
-            ir_ref here = with_bits(builder, IR_IEQ, with_bits(builder, IR_USHR, bit, 5), at);
+            ir_ref here =
+                ir_binary_imm(builder, IR_IEQ, ir_binary_imm(builder, IR_USHR, bit, 5), at);
             own = ir_binary(builder, IR_IAND, bits, here);
         }
         spend(translator, 4);
@@ -38,7 +39,7 @@ static void emit_vertex(struct translator *translator, uint32_t stream)
 {
     struct ir_builder *builder = &translator->builder;
     ir_ref count = peek_cell(translator, translator->state_cell);
-    ir_ref fits = with_bits(builder, IR_ULT, count, translator->program->geometry.max_vertices);
+    ir_ref fits = ir_binary_imm(builder, IR_ULT, count, translator->program->geometry.max_vertices);
     if (ir_is_bits(builder->shader, fits, 0))
         return;
     struct join join;
@@ -48,8 +49,8 @@ static void emit_vertex(struct translator *translator, uint32_t stream)
     write_outputs(translator);
     ir_emit(builder, (struct ir_inst){.op = IR_EMIT_VERTEX, .count = 1, .index = stream}, &count);
     if (stream)
-        set_control_bits(translator, with_bits(builder, IR_ISHL, count, 1), stream);
-    set_cell(translator, translator->state_cell, with_bits(builder, IR_IADD, count, 1));
+        set_control_bits(translator, ir_binary_imm(builder, IR_ISHL, count, 1), stream);
+    set_cell(translator, translator->state_cell, ir_binary_imm(builder, IR_IADD, count, 1));
     if (branches)
         join_cells(translator, &join, true);
 }
@@ -67,8 +68,8 @@ void translate_geometry(struct translator *translator, instruction words)
     } else if (translator->program->geometry.output != IR_POINTS) {
         /* With no vertex yet, this sets no bit, or that of the last vertex there can be. */
         ir_ref count = peek_cell(translator, translator->state_cell);
-        set_control_bits(translator, with_bits(&translator->builder, IR_IADD, count, UINT32_MAX),
-                         1);
+        set_control_bits(translator,
+                         ir_binary_imm(&translator->builder, IR_IADD, count, UINT32_MAX), 1);
     }
 }
 

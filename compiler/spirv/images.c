@@ -1,6 +1,6 @@
-/* Storage images and input attachments. Texels are read and written as the shader sees them;
- * image_formats.c then adds the conversions that the hardware lacks. */
-#include "spirv/formulas.h"
+/* Storage images and input attachments. Texels are read and written as the shader sees them,
+ * whatever the image's format. */
+#include "ir/formulas.h"
 #include "spirv/textures.h"
 
 /* The instruction, and its sources up to the data. */
@@ -17,7 +17,7 @@ static struct ir_inst address_texel(struct translator *translator, const struct 
     sources[IR_IMAGE_RESOURCE] = image->resource_index;
     /* Vulkan allows it only of images that the hardware can read, but OpenGL of any. */
     if (op == IR_LOAD_IMAGE && image->type->format == SpvImageFormatUnknown &&
-        !translator->program->vulkan)
+        !translator->program->vulkan && !translator->features->loads_any_image_format)
         unsupported(translator, "loads from images with no format qualifier");
     if (op != IR_LOAD_IMAGE)
         allow_writes(translator, image->resource);

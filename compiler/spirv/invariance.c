@@ -84,7 +84,8 @@ void mark_invariants(struct translator *translator)
     while (marking.waiting.count) {
         ir_ref at = marking.waiting.items[--marking.waiting.count];
         struct ir_inst *inst = &shader->insts[at];
-        if (ir_op_is(inst->op, IR_ARITHMETIC))
+        /* An access passes the flag on to any arithmetic that it is lowered to. */
+        if (ir_op_is(inst->op, IR_ARITHMETIC | IR_VECTOR))
             inst->flags |= IR_EXACT;
         for (unsigned which = 0; which < inst->count; which++)
             reach(&marking, ir_sources(shader, inst)[which]);

@@ -1,5 +1,5 @@
 /* Products, transposes, determinants and inverses. A matrix's scalars go column by column. */
-#include "spirv/formulas.h"
+#include "ir/formulas.h"
 #include "spirv/translator.h"
 
 struct matrix {
@@ -69,8 +69,8 @@ static struct matrix multiply_matrices(struct translator *translator, struct mat
     ir_ref *scalars = new_scalars(translator, left.rows * right.columns), *next = scalars;
     for (size_t column = 0; column < right.columns; column++) {
         for (size_t row = 0; row < left.rows; row++)
-            *next++ = strided_dot(&translator->builder, left.scalars + row, left.rows,
-                                  right.scalars + column * right.rows, right.rows);
+            *next++ = ir_fdot_strided(&translator->builder, left.scalars + row, left.rows,
+                                      right.scalars + column * right.rows, right.rows);
     }
     return (struct matrix){scalars, left.rows, right.columns};
 }
@@ -123,8 +123,8 @@ static ir_ref minor_of(struct ir_builder *builder, struct matrix matrix, unsigne
             continue;
         ir_ref term = matrix.scalars[column * matrix.rows + row];
         if (others)
-            term = multiply(builder, term, minor_of(builder, matrix, rows & ~(1u << row), others));
-        sum = !sum ? term : negative ? subtract(builder, sum, term) : add(builder, sum, term);
+            term = ir_fmul(builder, term, minor_of(builder, matrix, rows & ~(1u << row), others));
+        sum = !sum ? term : negative ? ir_fsub(builder, sum, term) : ir_fadd(builder, sum, term);
         negative = !negative;
     }
     return sum;
@@ -145,8 +145,8 @@ void translate_inverse(struct translator *translator, instruction words, bool on
     for (unsigned column = 0; column < size; column++) {
         for (unsigned row = 0; row < size; row++) {
             ir_ref cofactor = minor_of(builder, matrix, all & ~(1u << column), all & ~(1u << row));
-            *result++ = divide(builder, (row + column) % 2 ? negate(builder, cofactor) : cofactor,
-                               determinant);
+            *result++ = ir_fdiv(builder, (row + column) % 2 ? ir_fneg(builder, cofactor) : cofactor,
+                                determinant);
         }
     }
 }

@@ -1,8 +1,8 @@
 /* Access chains, loads and stores. A pointer is no value of the IR: it is a variable and a place
  * in it. A dynamic index joins the address where the variable's space has addresses, and is
  * otherwise a choice among the places that it may name. */
+#include "ir/formulas.h"
 #include "spirv/cells.h"
-#include "spirv/formulas.h"
 
 /* Up to this many comparisons and selects are better than waiting for a message. */
 enum { MOST_SELECTS = 16 };
@@ -13,7 +13,7 @@ ir_ref total(struct translator *translator, struct sum sum)
     if (!sum.dynamic)
         return ir_const(builder, sum.constant);
     ir_ref dynamic = in_scope(translator, sum.dynamic);
-    return sum.constant ? with_bits(builder, IR_IADD, dynamic, sum.constant) : dynamic;
+    return sum.constant ? ir_binary_imm(builder, IR_IADD, dynamic, sum.constant) : dynamic;
 }
 
 /* sum += index * stride */
@@ -26,7 +26,7 @@ static void advance(struct translator *translator, struct sum *sum, struct sum i
         return;
     ir_ref term = in_scope(translator, index.dynamic);
     if (stride != 1)
-        term = with_bits(builder, IR_IMUL, term, stride);
+        term = ir_binary_imm(builder, IR_IMUL, term, stride);
     sum->dynamic =
         sum->dynamic ? ir_binary(builder, IR_IADD, in_scope(translator, sum->dynamic), term) : term;
 }
@@ -230,9 +230,9 @@ static void load_chosen(struct translator *translator, const struct pointer *poi
     for (uint32_t which = 0; which < choice->length; which++) {
         struct pointer chosen = candidate(pointer, which);
         load(translator, &chosen, which ? other : scalars);
-        ir_ref picked = which ? with_bits(builder, IR_IEQ, index, which) : IR_NONE;
+        ir_ref picked = which ? ir_binary_imm(builder, IR_IEQ, index, which) : IR_NONE;
         for (uint32_t at = 0; which && at < pointer->type->scalars; at++)
-            scalars[at] = choose(builder, picked, other[at], scalars[at]);
+            scalars[at] = ir_bcsel(builder, picked, other[at], scalars[at]);
     }
 }
 
@@ -278,7 +278,7 @@ static void store_where(struct translator *translator, const struct pointer *poi
         ir_ref index = in_scope(translator, choice->index);
         for (uint32_t which = 0; which < choice->length; which++) {
             struct pointer chosen = candidate(pointer, which);
-            ir_ref picked = with_bits(builder, IR_IEQ, index, which);
+            ir_ref picked = ir_binary_imm(builder, IR_IEQ, index, which);
             spend(translator, 1);
             store_where(translator, &chosen, value,
                         condition ? ir_binary(builder, IR_IAND, condition, picked) : picked);
@@ -292,7 +292,7 @@ static void store_where(struct translator *translator, const struct pointer *poi
         ir_ref *scalars = new_scalars(translator, value.type->scalars);
         load(translator, pointer, scalars);
         for (uint32_t at = 0; at < value.type->scalars; at++)
-            scalars[at] = choose(builder, condition, value.scalars[at], scalars[at]);
+            scalars[at] = ir_bcsel(builder, condition, value.scalars[at], scalars[at]);
         store(translator, pointer, (struct value){value.type, scalars});
     }
 }

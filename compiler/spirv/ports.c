@@ -1,6 +1,6 @@
 /* Reads inputs and writes outputs, at the locations that interface.c chose. */
+#include "ir/formulas.h"
 #include "spirv/cells.h"
-#include "spirv/formulas.h"
 
 #include <spirv/unified1/GLSL.std.450.h>
 
@@ -55,7 +55,8 @@ static ir_ref default_barycentric(struct translator *translator, uint32_t flags)
 /* In sixteenths of a pixel. The hardware cannot reach +0.5. */
 static ir_ref pixel_offset(struct ir_builder *builder, ir_ref offset)
 {
-    return with_bits(builder, IR_IMIN, ir_unary(builder, IR_F2I, scale(builder, offset, 16)), 7);
+    return ir_binary_imm(builder, IR_IMIN,
+                         ir_unary(builder, IR_F2I, ir_fmul_imm(builder, offset, 16)), 7);
 }
 
 static ir_ref chosen_barycentric(struct translator *translator, instruction words, uint32_t flags)
@@ -133,7 +134,7 @@ void load_ports(struct translator *translator, const struct pointer *pointer, ir
             struct ir_inst inst = entry_access(
                 translator, pointer, own ? IR_LOAD_OUTPUT : IR_LOAD_INPUT, &ports[at], sources);
             inst.width = run = run_length(&ports[at], count - at);
-            emit_vector(&translator->builder, inst, sources, scalars + at);
+            ir_emit_vector(&translator->builder, inst, sources, scalars + at);
         }
     }
 }
@@ -196,8 +197,7 @@ void translate_interpolation(struct translator *translator, instruction words)
 void write_outputs(struct translator *translator)
 {
     ir_ref values[IR_LOCATION_COUNT];
-    uint32_t end = 4;
-    memset(values, 0, end * sizeof *values);
+    uint32_t end = 0;
     for (uint32_t which = 0; which < translator->outputs.count; which++) {
         const struct variable *variable = translator->outputs.items[which];
         spend(translator, variable->port_count);
@@ -213,8 +213,6 @@ void write_outputs(struct translator *translator)
             values[location] = value;
         }
     }
-    if (translator->stage == STAGE_FRAGMENT && translator->input->blend_equations && values[0])
-        blend_with_target(translator, values);
     for (uint32_t location = 0; location < end; location++) {
         if (values[location])
             ir_emit(&translator->builder,

@@ -127,10 +127,10 @@ static uint32_t add_resource(struct translator *translator, struct ir_resource r
 {
     struct ir_program *program = translator->program;
     uint32_t first = program->resources.count;
-    if (resource.array_length > IR_MAX_RESOURCES - first)
+    if (resource.array_length > translator->features->max_resources - first)
         refuse(translator->arena,
-               "the program is over the limit of %d buffers, textures and images",
-               IR_MAX_RESOURCES - 1);
+               "the program is over the limit of %u buffers, textures and images",
+               translator->features->max_resources - 1);
     for (; resource.element < resource.array_length; resource.element++)
         *APPEND(translator->arena, program->resources) = resource;
     return first;
@@ -311,9 +311,9 @@ static uint32_t declare_image(struct translator *translator, const struct type *
 
 static uint32_t declare_samplers(struct translator *translator, uint32_t count)
 {
-    if (count > LIMIT_SAMPLERS - translator->sampler_count)
-        refuse(translator->arena, "the %s is over the limit of %d samplers",
-               stage_name(translator->stage), LIMIT_SAMPLERS);
+    if (count > translator->features->max_samplers - translator->sampler_count)
+        refuse(translator->arena, "the %s is over the limit of %u samplers",
+               stage_name(translator->stage), translator->features->max_samplers);
     translator->sampler_count += count;
     return translator->sampler_count - count;
 }
@@ -381,9 +381,9 @@ static void declare_shared(struct translator *translator, struct variable *varia
     variable->first = *number;
     variable->offset = shared->size;
     shared->size += 4 * variable->type->scalars;
-    if (shared->size > LIMIT_SHARED_BYTES)
-        refuse(translator->arena, "shared memory is over the limit of %d bytes",
-               LIMIT_SHARED_BYTES);
+    if (shared->size > translator->features->max_shared_bytes)
+        refuse(translator->arena, "shared memory is over the limit of %u bytes",
+               translator->features->max_shared_bytes);
 }
 
 static void declare_counters(struct translator *translator, struct variable *variable,

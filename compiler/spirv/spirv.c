@@ -1,7 +1,6 @@
 /* Translates the stages of a program in pipeline order, so that each finds the locations that the
  * one before it chose. */
 #include "spirv/cells.h"
-#include "spirv/image_formats.h"
 
 #include <stdio.h>
 
@@ -39,11 +38,13 @@ static void apply_geometry_mode(struct translator *translator, instruction words
     case SpvExecutionModeOutputTriangleStrip: program->geometry.output = IR_TRIANGLE_STRIP; break;
     case SpvExecutionModeOutputVertices:
         program->geometry.max_vertices =
-            within(translator, word(translator, words, 3), LIMIT_GEOMETRY_VERTICES, "vertices");
+            within(translator, word(translator, words, 3),
+                   translator->features->max_geometry_vertices, "vertices");
         break;
     case SpvExecutionModeInvocations:
-        program->geometry.invocations = within(translator, MAX(word(translator, words, 3), 1),
-                                               LIMIT_GEOMETRY_INVOCATIONS, "invocations");
+        program->geometry.invocations =
+            within(translator, MAX(word(translator, words, 3), 1),
+                   translator->features->max_geometry_invocations, "invocations");
         break;
     default: break;
     }
@@ -65,8 +66,9 @@ static void apply_tessellation_mode(struct translator *translator, instruction w
     case SpvExecutionModeVertexOrderCw: program->tessellation.clockwise = true; break;
     case SpvExecutionModePointMode: program->tessellation.point_mode = true; break;
     case SpvExecutionModeOutputVertices:
-        program->tessellation.output_vertices = within(translator, word(translator, words, 3),
-                                                       LIMIT_PATCH_VERTICES, "vertices in a patch");
+        program->tessellation.output_vertices =
+            within(translator, word(translator, words, 3), translator->features->max_patch_vertices,
+                   "vertices in a patch");
         break;
     default: break;
     }
@@ -123,8 +125,9 @@ static void size_workgroup(struct translator *translator)
     for (unsigned axis = 0; axis < 3; axis++) {
         if (id && opcode_of(definition_of(translator, id)) != SpvOpVariable)
             size[axis] = inst_at(translator, vector_of(translator, id, 3)[axis])->index;
-        invocations = within(translator, invocations * size[axis], LIMIT_WORKGROUP,
-                             "invocations in a workgroup");
+        invocations =
+            within(translator, invocations * size[axis],
+                   translator->features->max_workgroup_invocations, "invocations in a workgroup");
     }
     require(translator, invocations, "a workgroup has no size");
     require(translator,
@@ -150,10 +153,11 @@ static void apply_modes(struct translator *translator)
         require(translator, program->geometry.input_vertices, "it names no input primitive");
 }
 
-static void translate_stage(struct arena *arena, struct linker *linker, enum stage stage,
-                            struct spirv_place *place)
+static void translate_stage(struct arena *arena, const struct ir_features *features,
+                            struct linker *linker, enum stage stage, struct spirv_place *place)
 {
     struct translator translator = {.arena = arena,
+                                    .features = features,
                                     .linker = linker,
                                     .program = linker->program,
                                     .input = &linker->input->stages[stage],
@@ -172,6 +176,7 @@ static void translate_stage(struct arena *arena, struct linker *linker, enum sta
         start_geometry(&translator);
     } else if (stage == STAGE_FRAGMENT) {
         linker->program->fragment.per_sample = linker->input->sample_shading;
+        linker->program->fragment.blend_equations = translator.input->blend_equations;
         translator.state_count = translator.discards;
         translator.state_cell = new_cells(&translator, 1);
         set_cell(&translator, translator.state_cell, ir_const(&translator.builder, 0));
@@ -187,8 +192,8 @@ static void translate_stage(struct arena *arena, struct linker *linker, enum sta
     mark_invariants(&translator);
 }
 
-struct ir_program *spirv_translate(struct arena *arena, const struct input_program *input,
-                                   struct spirv_place *place)
+struct ir_program *spirv_translate(struct arena *arena, const struct ir_features *features,
+                                   const struct input_program *input, struct spirv_place *place)
 {
     struct spirv_place unused;
     struct ir_program *program = NEW(arena, struct ir_program);
@@ -199,17 +204,17 @@ struct ir_program *spirv_translate(struct arena *arena, const struct input_progr
     start_uniforms(arena, &linker);
     for (enum stage stage = 0; stage < STAGE_COUNT; stage++) {
         if (input->stages[stage].words)
-            translate_stage(arena, &linker, stage, place ? place : &unused);
+            translate_stage(arena, features, &linker, stage, place ? place : &unused);
     }
     if (program->shaders[STAGE_TESS_CONTROL] && !program->tessellation.output_vertices)
         refuse(arena, "neither tessellation stage gives the number of vertices in a patch");
     finish_uniforms(arena, &linker);
-    lower_image_formats(arena, program);
     return program;
 }
 
 struct attempt {
     struct arena *arena;
+    const struct ir_features *features;
     const struct input_program *input;
     struct spirv_place place;
     struct ir_program *program;
@@ -218,14 +223,16 @@ struct attempt {
 static void attempt_translation(void *argument)
 {
     struct attempt *attempt = argument;
-    attempt->program = spirv_translate(attempt->arena, attempt->input, &attempt->place);
+    attempt->program =
+        spirv_translate(attempt->arena, attempt->features, attempt->input, &attempt->place);
 }
 
-struct ir_program *spirv_translate_file(struct arena *arena, const struct input_file *file,
-                                        uint32_t index, const struct input_program *input)
+struct ir_program *spirv_translate_file(struct arena *arena, const struct ir_features *features,
+                                        const struct input_file *file, uint32_t index,
+                                        const struct input_program *input)
 {
     size_t mark = arena->used;
-    struct attempt attempt = {.arena = arena, .input = input};
+    struct attempt attempt = {.arena = arena, .features = features, .input = input};
     const char *refusal = arena_attempt(arena, attempt_translation, &attempt);
     if (!refusal)
         return attempt.program;

@@ -1,9 +1,11 @@
 /* Translates the SPIR-V of a linked program into IR, with constants folded and values numbered
- * but no rules applied. docs/translation.md describes the result. */
+ * but no rules applied. The result is the same for every GPU: `features` only decides what is
+ * refused. docs/translation.md describes it. */
 #ifndef SPIRV_SPIRV_H
 #define SPIRV_SPIRV_H
 
 #include "input/input.h"
+#include "ir/features.h"
 #include "ir/ir.h"
 
 /* Where a refusal arose, as `input_position` wants it. */
@@ -13,12 +15,13 @@ struct spirv_place {
 };
 
 /* `place` may be NULL. A refusal's message has no position. */
-struct ir_program *spirv_translate(struct arena *arena, const struct input_program *input,
-                                   struct spirv_place *place);
+struct ir_program *spirv_translate(struct arena *arena, const struct ir_features *features,
+                                   const struct input_program *input, struct spirv_place *place);
 
 /* The same for `input`, which is program `index` of `file`, but a refusal's message begins
  * "FILE:LINE: ". To find the line, the program is loaded again. */
-struct ir_program *spirv_translate_file(struct arena *arena, const struct input_file *file,
-                                        uint32_t index, const struct input_program *input);
+struct ir_program *spirv_translate_file(struct arena *arena, const struct ir_features *features,
+                                        const struct input_file *file, uint32_t index,
+                                        const struct input_program *input);
 
 #endif

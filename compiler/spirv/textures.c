@@ -1,7 +1,7 @@
 /* Sampling, gathering, fetching and queries. */
 #include "spirv/textures.h"
 
-#include "spirv/formulas.h"
+#include "ir/formulas.h"
 
 struct lookup {
     struct translator *translator;
@@ -32,7 +32,8 @@ struct image image_of(struct translator *translator, struct value value)
     image.resource_index = value.scalars[HANDLE_INDEX];
     const struct ir_program *program = translator->program;
     require(translator,
-            image.resource < program->resources.count && image.sampler < LIMIT_SAMPLERS &&
+            image.resource < program->resources.count &&
+                image.sampler < translator->features->max_samplers &&
                 program->resources.items[image.resource].kind ==
                     (image.type->storage ? IR_RESOURCE_IMAGE : IR_RESOURCE_TEXTURE),
             "an image is not what its type says");
@@ -100,44 +101,6 @@ static void query_size(struct translator *translator, const struct image *image,
                  count);
 }
 
-/* The sampler cannot take a cube's gradients, so the level is worked out here. On the face whose
- * major coordinate is m, a minor one s is s / m, and changes by (ds - dm * s / m) / m. */
-static ir_ref cube_level(struct lookup *lookup, const ir_ref *const gradients[2])
-{
-    struct ir_builder *builder = &lookup->translator->builder;
-    const ir_ref *vectors[3] = {lookup->sources, gradients[0], gradients[1]};
-    ir_ref sizes[3], minor[3][2], major[3], lengths[2];
-    for (unsigned axis = 0; axis < 3; axis++)
-        sizes[axis] = magnitude(builder, vectors[0][axis]);
-    ir_ref on_z =
-        ir_binary(builder, IR_FGE, sizes[2], ir_binary(builder, IR_FMAX, sizes[0], sizes[1]));
-    ir_ref y_over_x = ir_binary(builder, IR_FGE, sizes[1], sizes[0]);
-    for (unsigned which = 0; which < 3; which++) {
-        const ir_ref *vector = vectors[which];
-        ir_ref greater = choose(builder, y_over_x, vector[1], vector[0]);
-        minor[which][0] = choose(builder, y_over_x, vector[0], vector[1]);
-        minor[which][1] = choose(builder, on_z, greater, vector[2]);
-        major[which] = choose(builder, on_z, vector[2], greater);
-    }
-    ir_ref inverse = ir_unary(builder, IR_FRCP, major[0]);
-    for (unsigned which = 1; which < 3; which++) {
-        ir_ref change[2];
-        for (unsigned axis = 0; axis < 2; axis++) {
-            ir_ref on_face = multiply(builder, minor[0][axis], inverse);
-            change[axis] =
-                subtract(builder, minor[which][axis], multiply(builder, major[which], on_face));
-        }
-        lengths[which - 1] = dot(builder, change, change, 2);
-    }
-    /* A face runs from -1 to 1, so a unit is half its texels. */
-    ir_ref size;
-    query_size(lookup->translator, &lookup->image, ir_const(builder, 0), &size, 1);
-    ir_ref texels = multiply(builder, ir_unary(builder, IR_I2F, size), inverse);
-    ir_ref longest = ir_binary(builder, IR_FMAX, lengths[0], lengths[1]);
-    ir_ref squared = multiply(builder, longest, multiply(builder, texels, texels));
-    return plus(builder, scale(builder, ir_unary(builder, IR_FLOG2, squared), 0.5f), -1);
-}
-
 static void set_level(struct lookup *lookup, const struct image_operands *operands)
 {
     struct translator *translator = lookup->translator;
@@ -148,10 +111,6 @@ static void set_level(struct lookup *lookup, const struct image_operands *operan
         const ir_ref *gradients[2];
         for (unsigned which = 0; which < 2; which++)
             gradients[which] = vector_of(translator, operands->gradients[which], axes);
-        if (lookup->image.type->dimension == SpvDimCube) {
-            *level = cube_level(lookup, gradients);
-            return;
-        }
         lookup->texture.kind = IR_SAMPLE_GRADIENT;
         memcpy(lookup->sources + IR_TEXTURE_DDX, gradients[0], axes * sizeof(ir_ref));
         memcpy(lookup->sources + IR_TEXTURE_DDY, gradients[1], axes * sizeof(ir_ref));
@@ -224,22 +183,10 @@ static void set_coordinates(struct lookup *lookup, instruction words, bool proje
     if (compares)
         *reference = scalar_of(translator, words, 5);
     for (uint32_t axis = 0; projects && axis < axes; axis++)
-        lookup->sources[axis] = divide(&translator->builder, coordinates[axis], coordinates[count]);
+        lookup->sources[axis] =
+            ir_fdiv(&translator->builder, coordinates[axis], coordinates[count]);
     if (projects && compares)
-        *reference = divide(&translator->builder, *reference, coordinates[count]);
-}
-
-/* The sampler does not divide by a cube's major coordinate: it wants that one to be 1 or -1. */
-static void project_onto_cube(struct ir_builder *builder, const struct image *image,
-                              ir_ref *coordinates)
-{
-    if (image->type->dimension != SpvDimCube)
-        return;
-    ir_ref major = magnitude(builder, coordinates[0]);
-    for (unsigned axis = 1; axis < 3; axis++)
-        major = ir_binary(builder, IR_FMAX, major, magnitude(builder, coordinates[axis]));
-    for (unsigned axis = 0; axis < 3; axis++)
-        coordinates[axis] = divide(builder, coordinates[axis], major);
+        *reference = ir_fdiv(&translator->builder, *reference, coordinates[count]);
 }
 
 void translate_texture(struct translator *translator, instruction words)
@@ -268,8 +215,6 @@ void translate_texture(struct translator *translator, instruction words)
     } else {
         set_level(&lookup, &operands);
     }
-    if (opcode != SpvOpImageFetch)
-        project_onto_cube(&translator->builder, &lookup.image, lookup.sources);
     if (operands.offset && opcode != SpvOpImageFetch)
         set_offset(&lookup, vector_of(translator, operands.offset, lookup.image.axes));
 
@@ -292,7 +237,6 @@ void translate_query(struct translator *translator, instruction words)
     case SpvOpImageQueryLod:
         require(translator, translator->has_quads, "this stage has no implicit level");
         memcpy(sources, scalars_of(translator, words, 4, image.axes), image.axes * sizeof *sources);
-        project_onto_cube(builder, &image, sources);
         emit_texture(translator, &image, (union ir_texture){.kind = IR_QUERY_LOD}, sources, results,
                      count);
         break;
@@ -303,18 +247,13 @@ void translate_query(struct translator *translator, instruction words)
     case SpvOpImageQueryLevels:
         require(translator, count == 1, "a number of levels is no scalar");
         query_size(translator, &image, ir_const(builder, 0), results, 4);
-        /* With no texture bound, Gen9 gives a width of 0 but any number of levels (Wa_1940217). */
-        results[0] =
-            ir_binary(builder, IR_IAND, results[3], with_bits(builder, IR_INE, results[0], 0));
+        results[0] = results[3];
         break;
     default:
         query_size(translator, &image,
                    opcode_of(words) == SpvOpImageQuerySizeLod ? scalar_of(translator, words, 4)
                                                               : ir_const(builder, 0),
                    results, count);
-        /* A cube is bound for storage as an array of its faces. */
-        if (image.type->storage && image.type->dimension == SpvDimCube && count == 3)
-            results[2] = with_bits(builder, IR_UDIV, results[2], 6);
     }
     memcpy(define_result(translator, words), results, count * sizeof *results);
 }

@@ -2,7 +2,7 @@
 #ifndef SPIRV_TRANSCENDENTAL_H
 #define SPIRV_TRANSCENDENTAL_H
 
-#include "spirv/formulas.h"
+#include "ir/formulas.h"
 
 #include <spirv/unified1/GLSL.std.450.h>
 

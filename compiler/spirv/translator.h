@@ -242,6 +242,7 @@ struct escape {
 struct translator {
     struct ir_builder builder;
     struct arena *arena;
+    const struct ir_features *features;
     struct linker *linker;
     struct ir_program *program;
     const struct input_stage *input;
@@ -356,8 +357,7 @@ void translate_atomic(struct translator *translator, instruction words);
 void translate_array_length(struct translator *translator, instruction words);
 void translate_barrier(struct translator *translator, instruction words);
 
-/* descriptors.c */
-void emit_access(struct translator *translator, struct ir_inst inst, ir_ref *sources,
+void emit_access(struct translator *translator, struct ir_inst inst, const ir_ref *sources,
                  ir_ref *results);
 
 /* resources.c */
@@ -411,8 +411,7 @@ ir_ref image_atomic(struct translator *translator, instruction texel, enum ir_at
 void run_function(struct translator *translator, uint32_t id, instruction call);
 void discard_if(struct translator *translator, ir_ref condition);
 
-/* blend.c, invariance.c */
-void blend_with_target(struct translator *translator, ir_ref color[4]);
+/* invariance.c */
 void note_invariant(struct translator *translator, struct value value);
 void mark_invariants(struct translator *translator);
 

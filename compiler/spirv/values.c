@@ -1,6 +1,6 @@
 /* Values: constants, which are made on first use; composites, which only rearrange scalars; and
  * values that SPIR-V lets out of a construct with no phi. */
-#include "spirv/formulas.h"
+#include "ir/formulas.h"
 #include "spirv/translator.h"
 
 #include <stdlib.h>
@@ -259,8 +259,8 @@ static void extract_dynamic(struct translator *translator, instruction words, ir
     require(translator, count == 1 && vector.type->kind == TYPE_VECTOR, "an operand is no vector");
     *scalars = vector.scalars[0];
     for (uint32_t at = 1; at < vector.type->scalars; at++)
-        *scalars =
-            choose(builder, with_bits(builder, IR_IEQ, index, at), vector.scalars[at], *scalars);
+        *scalars = ir_bcsel(builder, ir_binary_imm(builder, IR_IEQ, index, at), vector.scalars[at],
+                            *scalars);
 }
 
 static void insert_dynamic(struct translator *translator, instruction words, ir_ref *scalars,
@@ -270,7 +270,8 @@ static void insert_dynamic(struct translator *translator, instruction words, ir_
     const ir_ref *vector = scalars_of(translator, words, 3, count);
     ir_ref part = scalar_of(translator, words, 4), index = scalar_of(translator, words, 5);
     for (uint32_t at = 0; at < count; at++)
-        scalars[at] = choose(builder, with_bits(builder, IR_IEQ, index, at), part, vector[at]);
+        scalars[at] =
+            ir_bcsel(builder, ir_binary_imm(builder, IR_IEQ, index, at), part, vector[at]);
 }
 
 static void select_parts(struct translator *translator, instruction words, ir_ref *scalars,
@@ -283,7 +284,7 @@ static void select_parts(struct translator *translator, instruction words, ir_re
     const ir_ref *no = scalars_of(translator, words, 5, count);
     for (uint32_t at = 0; at < count; at++)
         scalars[at] =
-            choose(&translator->builder, condition.scalars[one ? 0 : at], yes[at], no[at]);
+            ir_bcsel(&translator->builder, condition.scalars[one ? 0 : at], yes[at], no[at]);
 }
 
 /* Returns false if the instruction is of another kind. */

@@ -1,6 +1,7 @@
 /* Fuzzes the translation of SPIR-V, with no validator before it: any words must give IR or a
  * refusal. If the validator accepts the module, the IR must be valid too. */
 #include "input/source.h"
+#include "intel/lower/lower.h"
 #include "ir/validate.h"
 #include "spirv/spirv.h"
 #include "tests/fuzz/fuzz.h"
@@ -47,11 +48,17 @@ static void translate(void *argument)
     struct input_program program = {.vulkan = count > 2 && words[2] % 2};
     for (size_t at = SPIRV_HEADER_WORDS; at + 1 < count; at += length_at(words, at, count)) {
         if ((words[at] & SpvOpCodeMask) == SpvOpEntryPoint && words[at + 1] < STAGE_COUNT)
-            program.stages[words[at + 1]] = (struct input_stage){
-                words, count, "main", .blend_equations = words[4] % (1u << BLEND_EQUATION_COUNT)};
+            program.stages[words[at + 1]] =
+                (struct input_stage){words, count, "main",
+                                     .blend_equations = words[4] % (1u << IR_BLEND_EQUATION_COUNT)};
     }
-    const char *fault =
-        ir_validate_program(input->arena, spirv_translate(input->arena, &program, NULL));
+    struct options options = intel_default_options();
+    struct ir_program *ir = spirv_translate(input->arena, options.features, &program, NULL);
+    const char *fault = ir_validate_program(input->arena, ir);
+    if (!fault) {
+        intel_lower(input->arena, &options, ir);
+        fault = ir_validate_program(input->arena, ir);
+    }
     if (fault) {
         validate_module(input->arena, "fuzz.spv", words, count, NULL);
         fprintf(stderr, "%s\n", fault);

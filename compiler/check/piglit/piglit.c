@@ -4,6 +4,7 @@
 
 #include "check/piglit/session.h"
 #include "intel/intel.h"
+#include "intel/lower/lower.h"
 #include "spirv/spirv.h"
 
 struct test {
@@ -38,7 +39,9 @@ static void translate(void *argument)
     const struct input_program *input = input_load(arena, test->script.file, 0, test->input);
     if (input->refusal)
         refuse(arena, "%s", input->refusal);
-    test->source = spirv_translate_file(arena, test->script.file, 0, input);
+    test->source = spirv_translate_file(arena, test->optimiser->options->features,
+                                        test->script.file, 0, input);
+    intel_lower(arena, test->optimiser->options, test->source);
 }
 
 static void compile(void *argument)

@@ -3,6 +3,7 @@
 
 #include "input/glsl/edit.h"
 #include "input/source.h"
+#include "ir/program.h"
 
 #include <stdlib.h>
 #include <strings.h>
@@ -23,7 +24,7 @@ static const char desktop_macros[] =
 static const char es_macros[] = HAS(EXT_draw_buffers) HAS(KHR_blend_equation_advanced);
 /* clang-format on */
 
-static const char *const blend_names[BLEND_EQUATION_COUNT] = {
+static const char *const blend_names[IR_BLEND_EQUATION_COUNT] = {
     "multiply",   "screen",    "overlay",        "darken",    "lighten",
     "colordodge", "colorburn", "hardlight",      "softlight", "difference",
     "exclusion",  "hsl_hue",   "hsl_saturation", "hsl_color", "hsl_luminosity",
@@ -131,10 +132,10 @@ static uint32_t blend_equations_named(struct token token)
         return 0;
     token.text += prefix;
     token.length -= prefix;
-    for (unsigned equation = 0; equation < BLEND_EQUATION_COUNT; equation++)
+    for (unsigned equation = 0; equation < IR_BLEND_EQUATION_COUNT; equation++)
         if (names_layout(token, blend_names[equation]))
             return 1u << equation;
-    return names_layout(token, "all_equations") ? (1u << BLEND_EQUATION_COUNT) - 1 : 0;
+    return names_layout(token, "all_equations") ? (1u << IR_BLEND_EQUATION_COUNT) - 1 : 0;
 }
 
 /* What the layouts of one declaration say. */

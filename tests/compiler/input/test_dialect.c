@@ -1,4 +1,5 @@
 /* What drivers accept and glslang alone does not. */
+#include "ir/program.h"
 #include "tests/compiler/input/reading.h"
 
 #define VERTEX(version) "[vertex shader]\n#version " version "\n"
@@ -86,7 +87,7 @@ static void blend_equations_are_noted(void **state)
     assert_int_equal(equations(*state, "layout(blend_support_all_equations) out;"), 0x7fff);
     assert_int_equal(
         equations(*state, "layout(BLEND_SUPPORT_SCREEN, blend_support_hsl_color) out;"),
-        1 << BLEND_SCREEN | 1 << BLEND_HSL_COLOR);
+        1 << IR_BLEND_SCREEN | 1 << IR_BLEND_HSL_COLOR);
     assert_int_equal(equations(*state, "#if 0\nlayout(blend_support_screen) out;\n#endif\n"
                                        "const int blend_support_darken = 1;"),
                      0);

@@ -1,4 +1,5 @@
 /* Real programs survive printing and parsing. They are compared without the printer's help. */
+#include "intel/device.h"
 #include "ir/text.h"
 #include "ir/validate.h"
 #include "spirv/spirv.h"
@@ -81,7 +82,8 @@ static void check_file(struct arena *arena, const char *path)
     const struct input_file *file = input_open(arena, path);
     const struct input_program *input = input_load(arena, file, 0, &(struct input_options){0});
     assert_null(input->refusal);
-    const struct ir_program *program = spirv_translate(arena, input, NULL);
+    const struct ir_program *program =
+        spirv_translate(arena, &intel_devices[0].features, input, NULL);
     char *text;
     size_t length;
     FILE *stream = open_memstream(&text, &length);

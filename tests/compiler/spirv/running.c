@@ -3,6 +3,7 @@
 
 #define kDefaultMaxIdBound assembler_id_bound /* As in input/spirv_file.c. */
 
+#include "intel/lower/lower.h"
 #include "ir/evaluate.h"
 #include "ir/validate.h"
 
@@ -10,15 +11,24 @@
 #include <spirv-tools/libspirv.h>
 #include <stdio.h>
 
+static struct ir_program *validated_and_lowered(struct reading *reading, struct ir_program *program)
+{
+    const char *fault = ir_validate_program(&reading->arena, program);
+    if (fault)
+        fail_msg("%s", fault);
+    struct options options = intel_default_options();
+    options.validate = 1;
+    intel_lower(&reading->arena, &options, program);
+    return program;
+}
+
 struct ir_program *translated_input(struct reading *reading, const struct input_program *input)
 {
     if (input->refusal)
         fail_msg("%s", input->refusal);
-    struct ir_program *program = spirv_translate_file(&reading->arena, reading->file, 0, input);
-    const char *fault = ir_validate_program(&reading->arena, program);
-    if (fault)
-        fail_msg("%s", fault);
-    return program;
+    return validated_and_lowered(
+        reading,
+        spirv_translate_file(&reading->arena, &intel_devices[0].features, reading->file, 0, input));
 }
 
 struct ir_program *translated(struct reading *reading, const char *text)
@@ -61,11 +71,8 @@ struct ir_program *translated_unvalidated(struct reading *reading, enum stage st
 {
     struct input_program input = {.vulkan = true};
     input.stages[stage] = assembled(reading, text);
-    struct ir_program *program = spirv_translate(&reading->arena, &input, NULL);
-    const char *fault = ir_validate_program(&reading->arena, program);
-    if (fault)
-        fail_msg("%s", fault);
-    return program;
+    return validated_and_lowered(
+        reading, spirv_translate(&reading->arena, &intel_devices[0].features, &input, NULL));
 }
 
 struct refused {
@@ -76,7 +83,8 @@ struct refused {
 static void translate(void *argument)
 {
     const struct refused *refused = argument;
-    spirv_translate_file(&refused->reading->arena, refused->reading->file, 0, refused->input);
+    spirv_translate_file(&refused->reading->arena, &intel_devices[0].features,
+                         refused->reading->file, 0, refused->input);
 }
 
 void assert_refused(struct reading *reading, const char *name, const char *beginning)

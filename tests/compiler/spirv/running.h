@@ -27,7 +27,8 @@ struct run {
     int32_t interpolation[4];          /* The latest mode, position, x and y. */
 };
 
-/* These assert that the result is valid IR. `translated` takes a .shader_test. */
+/* These lower for the default GPU, and assert that the IR is valid. `translated` takes a
+ * .shader_test. */
 struct ir_program *translated(struct reading *reading, const char *text);
 struct ir_program *translated_file(struct reading *reading, const char *name);
 struct ir_program *translated_input(struct reading *reading, const struct input_program *input);

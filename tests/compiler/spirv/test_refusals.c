@@ -1,5 +1,6 @@
 /* What is not supported, the limits, and modules that are malformed. The arena's 256 MB caps the
  * memory that any of these may take. */
+#include "intel/device.h"
 #include "spirv/spirv_limits.h"
 #include "tests/compiler/spirv/running.h"
 
@@ -135,7 +136,7 @@ struct damaged {
 static void translate_damaged(void *argument)
 {
     struct damaged *damaged = argument;
-    spirv_translate(damaged->arena, &damaged->input, NULL);
+    spirv_translate(damaged->arena, &intel_devices[0].features, &damaged->input, NULL);
 }
 
 /* The sanitised build is what checks that nothing is read out of bounds. */

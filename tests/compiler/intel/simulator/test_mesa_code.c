@@ -2,6 +2,7 @@
  * the validator, encode to the same bytes, cost what Mesa says, and compute on the simulator what
  * the interpreter computes from the same source. No pass and no back end of ours takes part. */
 #include "check/checker.h"
+#include "intel/lower/lower.h"
 #include "spirv/spirv.h"
 #include "tests/compiler/intel/simulator/mesa_dump.h"
 
@@ -31,7 +32,10 @@ static void add_samples(const char *path, const char *dump)
     const struct input_program *input = input_load(&arena, file, 0, &(struct input_options){0});
     if (input->refusal)
         fail_msg("%s", input->refusal);
-    struct ir_shader **shader = spirv_translate_file(&arena, file, 0, input)->shaders;
+    struct options options = intel_default_options();
+    struct ir_program *program = spirv_translate_file(&arena, options.features, file, 0, input);
+    intel_lower(&arena, &options, program);
+    struct ir_shader **shader = program->shaders;
     while (!*shader)
         shader++;
     struct gen_binary binaries[3];

@@ -3,11 +3,9 @@
  * size, and the shader unpacks what it loads and packs what it stores. An image that is only
  * written keeps its format. The surface formats are those of Mesa's isl_storage_image.c.
  *
- * This works on finished IR and knows nothing of the translator. Its arithmetic is exact, as the
+ * The arithmetic is exact, as the
  * surface's own would be: 255 must read as 1.0 whatever the shader does with it next. */
-#include "spirv/image_formats.h"
-
-#include "spirv/formulas.h"
+#include "intel/lower/passes.h"
 
 #include <math.h>
 #include <spirv/unified1/spirv.h>
@@ -66,8 +64,8 @@ static ir_ref shift(struct ir_builder *builder, ir_ref word, unsigned from, unsi
 {
     if (from == to)
         return word;
-    return from < to ? with_bits(builder, IR_ISHL, word, to - from)
-                     : with_bits(builder, IR_USHR, word, from - to);
+    return from < to ? ir_binary_imm(builder, IR_ISHL, word, to - from)
+                     : ir_binary_imm(builder, IR_USHR, word, from - to);
 }
 
 /* Gives the field, moved to bit `to`. Bytes and halves of a word need no instruction to take. */
@@ -75,10 +73,12 @@ static ir_ref take_field(struct ir_builder *builder, ir_ref word, unsigned first
                          bool is_signed, unsigned to)
 {
     if (bits == 8)
-        return with_bits(builder, is_signed ? IR_EXTRACT_I8 : IR_EXTRACT_U8, word, first / 8);
+        return ir_binary_imm(builder, is_signed ? IR_EXTRACT_I8 : IR_EXTRACT_U8, word, first / 8);
     if (bits == 16)
-        return with_bits(builder, is_signed ? IR_EXTRACT_I16 : IR_EXTRACT_U16, word, first / 16);
-    return with_bits(builder, IR_IAND, shift(builder, word, first, to), ((1u << bits) - 1) << to);
+        return ir_binary_imm(builder, is_signed ? IR_EXTRACT_I16 : IR_EXTRACT_U16, word,
+                             first / 16);
+    return ir_binary_imm(builder, IR_IAND, shift(builder, word, first, to),
+                         ((1u << bits) - 1) << to);
 }
 
 static ir_ref unpack_channel(struct ir_builder *builder, const struct layout *layout, ir_ref load,
@@ -92,10 +92,10 @@ static ir_ref unpack_channel(struct ir_builder *builder, const struct layout *la
                               layout->encoding == SMALL_FLOAT ? HALF_BITS_BELOW_SIGN - bits : 0);
     float step = 1 / (float)greatest_field(layout, channel);
     switch (layout->encoding) {
-    case UNORM: return scale(builder, ir_unary(builder, IR_U2F, field), step);
+    case UNORM: return ir_fmul_imm(builder, ir_unary(builder, IR_U2F, field), step);
     case SNORM:
-        return with_float(builder, IR_FMAX, scale(builder, ir_unary(builder, IR_I2F, field), step),
-                          -1);
+        return ir_binary_float(builder, IR_FMAX,
+                               ir_fmul_imm(builder, ir_unary(builder, IR_I2F, field), step), -1);
     case UINT: return field;
     default: return ir_unary(builder, IR_UNPACK_HALF_X, field);
     }
@@ -106,9 +106,11 @@ static ir_ref unpack_channel(struct ir_builder *builder, const struct layout *la
 static ir_ref pack_small_float(struct ir_builder *builder, ir_ref value, unsigned bits)
 {
     float greatest = 0x1p16f - ldexpf(1, 15 - (int)(bits - SMALL_EXPONENT_BITS));
-    ir_ref clamped = with_float(builder, IR_FMIN, with_float(builder, IR_FMAX, value, 0), greatest);
-    ir_ref kept = choose(builder, with_float(builder, IR_FLT, value, INFINITY), clamped, value);
-    return take_field(builder, with_bits(builder, IR_PACK_HALF, kept, 0),
+    ir_ref clamped =
+        ir_binary_float(builder, IR_FMIN, ir_binary_float(builder, IR_FMAX, value, 0), greatest);
+    ir_ref kept =
+        ir_bcsel(builder, ir_binary_float(builder, IR_FLT, value, INFINITY), clamped, value);
+    return take_field(builder, ir_binary_imm(builder, IR_PACK_HALF, kept, 0),
                       HALF_BITS_BELOW_SIGN - bits, bits, false, 0);
 }
 
@@ -117,16 +119,17 @@ static ir_ref pack_channel(struct ir_builder *builder, const struct layout *layo
 {
     uint32_t greatest = greatest_field(layout, channel);
     if (layout->encoding == UINT)
-        return with_bits(builder, IR_UMIN, value, greatest);
+        return ir_binary_imm(builder, IR_UMIN, value, greatest);
     if (layout->encoding == SMALL_FLOAT)
         return pack_small_float(builder, value, layout->bits[channel]);
-    ir_ref unit = layout->encoding == UNORM
-                      ? ir_unary(builder, IR_FSAT, value)
-                      : with_float(builder, IR_FMIN, with_float(builder, IR_FMAX, value, -1), 1);
-    ir_ref rounded = ir_unary(builder, IR_FROUND_EVEN, scale(builder, unit, (float)greatest));
+    ir_ref unit =
+        layout->encoding == UNORM
+            ? ir_unary(builder, IR_FSAT, value)
+            : ir_binary_float(builder, IR_FMIN, ir_binary_float(builder, IR_FMAX, value, -1), 1);
+    ir_ref rounded = ir_unary(builder, IR_FROUND_EVEN, ir_fmul_imm(builder, unit, (float)greatest));
     if (layout->encoding == UNORM)
         return ir_unary(builder, IR_F2U, rounded);
-    return with_bits(builder, IR_IAND, ir_unary(builder, IR_F2I, rounded), 2 * greatest + 1);
+    return ir_binary_imm(builder, IR_IAND, ir_unary(builder, IR_F2I, rounded), 2 * greatest + 1);
 }
 
 /* Replaces a store's channels by the surface's words. */
@@ -155,10 +158,13 @@ static const struct layout *layout_of(const struct ir_program *program, const st
     return image->surface_format ? &layouts[image->format] : NULL;
 }
 
-/* `sources` are the new ones. */
-static ir_ref lower_instruction(struct ir_builder *builder, const struct ir_shader *old,
-                                struct ir_inst inst, ir_ref *sources)
+static ir_ref lower_instruction(struct intel_rewriter *rewriter, const struct ir_inst *original,
+                                ir_ref *sources)
 {
+    struct ir_builder *builder = &rewriter->builder;
+    const struct ir_shader *old = &rewriter->old;
+    struct ir_inst inst = *original;
+    builder->flags = IR_EXACT;
     const struct layout *layout =
         layout_of(old->program, inst.op == IR_COMPONENT ? &old->insts[inst.src[0]] : &inst);
     if (layout && inst.op == IR_COMPONENT)
@@ -168,27 +174,6 @@ static ir_ref lower_instruction(struct ir_builder *builder, const struct ir_shad
     else if (layout)
         pack_texel(builder, layout, &inst, sources);
     return ir_emit(builder, inst, sources);
-}
-
-static void lower_shader(struct arena *arena, struct ir_shader *shader)
-{
-    const struct ir_shader old = *shader;
-    ir_ref *map = NEW_ARRAY(arena, ir_ref, old.count), sources[IR_MAX_SOURCES];
-    struct ir_builder builder;
-    ir_start(&builder, arena, shader, old.count);
-    builder.flags = IR_EXACT;
-    for (ir_ref at = 1; at < old.count; at++) {
-        const struct ir_inst *inst = &old.insts[at];
-        for (unsigned which = 0; which < inst->count; which++)
-            sources[which] = map[ir_source(&old, inst, which)];
-        if (inst->op != IR_NOP)
-            map[at] = lower_instruction(&builder, &old, *inst, sources);
-    }
-    /* The second source of a loop's phi comes after it. */
-    for (ir_ref at = 1; at < old.count; at++) {
-        if (old.insts[at].op == IR_PHI && old.insts[at].count == 2)
-            shader->insts[map[at]].src[1] = map[old.insts[at].src[1]];
-    }
 }
 
 static bool is_unreadable(const struct ir_resource *resource)
@@ -218,13 +203,25 @@ static bool choose_surfaces(struct ir_program *program, const struct ir_shader *
     return any;
 }
 
-void lower_image_formats(struct arena *arena, struct ir_program *program)
+bool intel_lower_image_formats(struct arena *arena, const struct intel_device *device,
+                               struct ir_program *program)
 {
+    /* Most programs have no such image. One with a surface format has been lowered already. */
+    bool has_unreadable = false;
+    for (uint32_t at = 0; at < program->resources.count; at++) {
+        if (program->resources.items[at].surface_format)
+            return false;
+        has_unreadable |= is_unreadable(&program->resources.items[at]);
+    }
+    if (!has_unreadable || !device->generation->lowers.image_formats)
+        return false;
+
     bool any = false;
     for (enum stage stage = 0; stage < STAGE_COUNT; stage++)
         any |= program->shaders[stage] && choose_surfaces(program, program->shaders[stage]);
     for (enum stage stage = 0; any && stage < STAGE_COUNT; stage++) {
         if (program->shaders[stage])
-            lower_shader(arena, program->shaders[stage]);
+            intel_rewrite_shader(arena, device, program->shaders[stage], lower_instruction);
     }
+    return any;
 }

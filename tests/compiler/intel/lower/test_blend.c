@@ -5,22 +5,22 @@
 #include <math.h>
 #include <stdlib.h>
 
-static double separable(enum blend_equation equation, double s, double d)
+static double separable(enum ir_blend_equation equation, double s, double d)
 {
     switch (equation) {
-    case BLEND_MULTIPLY: return s * d;
-    case BLEND_SCREEN: return s + d - s * d;
-    case BLEND_OVERLAY: return d <= 0.5 ? 2 * s * d : 1 - 2 * (1 - s) * (1 - d);
-    case BLEND_DARKEN: return fmin(s, d);
-    case BLEND_LIGHTEN: return fmax(s, d);
-    case BLEND_COLOR_DODGE: return d <= 0 ? 0 : s < 1 ? fmin(1, d / (1 - s)) : 1;
-    case BLEND_COLOR_BURN: return d >= 1 ? 1 : s > 0 ? 1 - fmin(1, (1 - d) / s) : 0;
-    case BLEND_HARD_LIGHT: return separable(BLEND_OVERLAY, d, s);
-    case BLEND_SOFT_LIGHT:
+    case IR_BLEND_MULTIPLY: return s * d;
+    case IR_BLEND_SCREEN: return s + d - s * d;
+    case IR_BLEND_OVERLAY: return d <= 0.5 ? 2 * s * d : 1 - 2 * (1 - s) * (1 - d);
+    case IR_BLEND_DARKEN: return fmin(s, d);
+    case IR_BLEND_LIGHTEN: return fmax(s, d);
+    case IR_BLEND_COLOR_DODGE: return d <= 0 ? 0 : s < 1 ? fmin(1, d / (1 - s)) : 1;
+    case IR_BLEND_COLOR_BURN: return d >= 1 ? 1 : s > 0 ? 1 - fmin(1, (1 - d) / s) : 0;
+    case IR_BLEND_HARD_LIGHT: return separable(IR_BLEND_OVERLAY, d, s);
+    case IR_BLEND_SOFT_LIGHT:
         return s <= 0.5    ? d - (1 - 2 * s) * d * (1 - d)
                : d <= 0.25 ? d + (2 * s - 1) * d * ((16 * d - 12) * d + 3)
                            : d + (2 * s - 1) * (sqrt(d) - d);
-    case BLEND_DIFFERENCE: return fabs(d - s);
+    case IR_BLEND_DIFFERENCE: return fabs(d - s);
     default: return s + d - 2 * s * d;
     }
 }
@@ -61,21 +61,21 @@ static void set_luminosity(double *color, const double *model)
     }
 }
 
-static void blend(enum blend_equation equation, const float *source, const float *target,
+static void blend(enum ir_blend_equation equation, const float *source, const float *target,
                   float *result)
 {
     double s[3], d[3], mixed[3], both = (double)source[3] * target[3];
     for (int at = 0; at < 3; at++) {
         s[at] = source[3] ? source[at] / source[3] : 0;
         d[at] = target[3] ? target[at] / target[3] : 0;
-        mixed[at] = equation < BLEND_HSL_HUE ? separable(equation, s[at], d[at])
-                    : equation == BLEND_HSL_HUE || equation == BLEND_HSL_COLOR ? s[at]
-                                                                               : d[at];
+        mixed[at] = equation < IR_BLEND_HSL_HUE ? separable(equation, s[at], d[at])
+                    : equation == IR_BLEND_HSL_HUE || equation == IR_BLEND_HSL_COLOR ? s[at]
+                                                                                     : d[at];
     }
-    if (equation == BLEND_HSL_HUE || equation == BLEND_HSL_SATURATION)
-        set_saturation(mixed, equation == BLEND_HSL_HUE ? d : s);
-    if (equation >= BLEND_HSL_HUE)
-        set_luminosity(mixed, equation == BLEND_HSL_LUMINOSITY ? s : d);
+    if (equation == IR_BLEND_HSL_HUE || equation == IR_BLEND_HSL_SATURATION)
+        set_saturation(mixed, equation == IR_BLEND_HSL_HUE ? d : s);
+    if (equation >= IR_BLEND_HSL_HUE)
+        set_luminosity(mixed, equation == IR_BLEND_HSL_LUMINOSITY ? s : d);
     for (int at = 0; at < 3; at++)
         result[at] =
             (float)(mixed[at] * both + s[at] * (source[3] - both) + d[at] * (target[3] - both));
@@ -103,7 +103,7 @@ static void check_equations(struct reading *reading, const char *layout, uint32_
                        "layout(%s) out;\nout highp vec4 color;\nvoid main() { color = source; }\n",
                        layout)));
     unsigned seed = 1;
-    for (uint32_t mode = 0; mode <= BLEND_EQUATION_COUNT; mode++) {
+    for (uint32_t mode = 0; mode <= IR_BLEND_EQUATION_COUNT; mode++) {
         for (int trial = 0; trial < 200 && (!mode || equations >> (mode - 1) & 1); trial++) {
             float source[4], target[4], expected[4];
             draw_color(&seed, source);
@@ -121,15 +121,15 @@ static void check_equations(struct reading *reading, const char *layout, uint32_
 
 static void all_equations_match_the_specification(void **state)
 {
-    check_equations(*state, "blend_support_all_equations", (1u << BLEND_EQUATION_COUNT) - 1);
+    check_equations(*state, "blend_support_all_equations", (1u << IR_BLEND_EQUATION_COUNT) - 1);
 }
 
 static void any_few_equations_do_too(void **state)
 {
-    check_equations(*state, "blend_support_overlay", 1u << BLEND_OVERLAY);
+    check_equations(*state, "blend_support_overlay", 1u << IR_BLEND_OVERLAY);
     check_equations(*state,
                     "blend_support_screen, blend_support_difference, blend_support_hsl_color",
-                    1u << BLEND_SCREEN | 1u << BLEND_DIFFERENCE | 1u << BLEND_HSL_COLOR);
+                    1u << IR_BLEND_SCREEN | 1u << IR_BLEND_DIFFERENCE | 1u << IR_BLEND_HSL_COLOR);
 }
 
 int main(void)
