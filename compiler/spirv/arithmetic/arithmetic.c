@@ -1,6 +1,7 @@
 /* SPIR-V's own arithmetic, one component at a time. */
+#include "spirv/arithmetic/arithmetic.h"
 #include "ir/formulas.h"
-#include "spirv/translator.h"
+#include "spirv/interface/interface.h"
 
 #include <math.h>
 
@@ -63,7 +64,7 @@ static const uint16_t direct[SpvOpBitCount + 1] = {
 enum { FINITE_TEST_DEPTH = 5 };
 
 /* Each mention of a buffer or an array is a load of its own, until the passes merge them. */
-static bool written_alike(const struct ir_shader *shader, ir_ref a, ir_ref b, unsigned depth)
+static bool same_expression(const struct ir_shader *shader, ir_ref a, ir_ref b, unsigned depth)
 {
     const struct ir_inst *first = &shader->insts[a], *second = &shader->insts[b];
     if (a == b || !depth || first->op == IR_PHI || first->op != second->op ||
@@ -71,8 +72,8 @@ static bool written_alike(const struct ir_shader *shader, ir_ref a, ir_ref b, un
         first->count != second->count)
         return a == b;
     for (unsigned which = 0; which < first->count; which++) {
-        if (!written_alike(shader, ir_sources(shader, first)[which],
-                           ir_sources(shader, second)[which], depth - 1))
+        if (!same_expression(shader, ir_sources(shader, first)[which],
+                             ir_sources(shader, second)[which], depth - 1))
             return false;
     }
     return true;
@@ -86,7 +87,7 @@ static bool cancels_if_finite(const struct ir_shader *shader, const struct ir_in
     if (inst->op == IR_FMUL)
         return second->op == IR_CONST && !(second->index & ~IR_SIGN_BIT);
     return second->op == IR_FNEG &&
-           written_alike(shader, second->src[0], inst->src[0], FINITE_TEST_DEPTH);
+           same_expression(shader, second->src[0], inst->src[0], FINITE_TEST_DEPTH);
 }
 
 /* x - x and x * 0 are zero only if x is finite, which is how shaders test for that by hand. A sum
@@ -142,7 +143,7 @@ static ir_ref float_remainder(struct ir_builder *builder, unsigned rounding, ir_
 }
 
 /* With the divisor's sign. GLSL leaves negative operands open, so there the remainder will do. */
-static ir_ref signed_modulo(struct translator *translator, ir_ref a, ir_ref b)
+static ir_ref signed_modulo(struct spirv_translator *translator, ir_ref a, ir_ref b)
 {
     struct ir_builder *builder = &translator->builder;
     /* The result has the divisor's sign, so that by a power of two is just the low bits. */
@@ -166,19 +167,21 @@ static ir_ref quantize(struct ir_builder *builder, ir_ref a)
 }
 
 /* The hardware takes five bits of a field's width, so a whole word is a case of its own. */
-static ir_ref unless_whole(struct ir_builder *builder, ir_ref width, ir_ref field, ir_ref whole)
+static ir_ref select_if_full_width(struct ir_builder *builder, ir_ref width, ir_ref field,
+                                   ir_ref whole)
 {
     return ir_bcsel(builder, ir_binary_imm(builder, IR_ULT, width, 32), field, whole);
 }
 
-static ir_ref derivative(struct translator *translator, unsigned op, ir_ref a)
+static ir_ref derivative(struct spirv_translator *translator, unsigned op, ir_ref a)
 {
     require(translator, translator->stage >= STAGE_FRAGMENT, "this stage has no derivatives");
     return translator->has_quads ? ir_unary(&translator->builder, op, a)
                                  : ir_const(&translator->builder, 0);
 }
 
-static ir_ref width_of(struct translator *translator, unsigned across, unsigned down, ir_ref a)
+static ir_ref width_of(struct spirv_translator *translator, unsigned across, unsigned down,
+                       ir_ref a)
 {
     struct ir_builder *builder = &translator->builder;
     ir_ref first = ir_fabs(builder, derivative(translator, across, a));
@@ -210,7 +213,7 @@ static unsigned expansion_operands(SpvOp opcode)
     }
 }
 
-static ir_ref expand(struct translator *translator, SpvOp opcode, const ir_ref *x)
+static ir_ref expand(struct spirv_translator *translator, SpvOp opcode, const ir_ref *x)
 {
     struct ir_builder *builder = &translator->builder;
     switch (opcode) {
@@ -230,19 +233,23 @@ static ir_ref expand(struct translator *translator, SpvOp opcode, const ir_ref *
     case SpvOpQuantizeToF16: return quantize(builder, x[0]);
     case SpvOpBitFieldInsert: {
         ir_ref mask = ir_binary(builder, IR_BFM, x[3], x[2]);
-        return unless_whole(builder, x[3], ir_build(builder, IR_BFI, mask, x[1], x[0]), x[1]);
+        return select_if_full_width(builder, x[3], ir_build(builder, IR_BFI, mask, x[1], x[0]),
+                                    x[1]);
     }
     case SpvOpBitFieldSExtract:
-        return unless_whole(builder, x[2], ir_build(builder, IR_IBFE, x[0], x[1], x[2]), x[0]);
+        return select_if_full_width(builder, x[2], ir_build(builder, IR_IBFE, x[0], x[1], x[2]),
+                                    x[0]);
     case SpvOpBitFieldUExtract:
-        return unless_whole(builder, x[2], ir_build(builder, IR_UBFE, x[0], x[1], x[2]), x[0]);
+        return select_if_full_width(builder, x[2], ir_build(builder, IR_UBFE, x[0], x[1], x[2]),
+                                    x[0]);
     case SpvOpDPdx:
     case SpvOpDPdxCoarse: return derivative(translator, IR_FDDX, x[0]);
     case SpvOpDPdxFine: return derivative(translator, IR_FDDX_FINE, x[0]);
     case SpvOpDPdy:
-    case SpvOpDPdyCoarse: return flip_vertically(translator, derivative(translator, IR_FDDY, x[0]));
+    case SpvOpDPdyCoarse:
+        return spirv_flip_vertically(translator, derivative(translator, IR_FDDY, x[0]));
     case SpvOpDPdyFine:
-        return flip_vertically(translator, derivative(translator, IR_FDDY_FINE, x[0]));
+        return spirv_flip_vertically(translator, derivative(translator, IR_FDDY_FINE, x[0]));
     case SpvOpFwidth:
     case SpvOpFwidthCoarse: return width_of(translator, IR_FDDX, IR_FDDY, x[0]);
     case SpvOpFwidthFine: return width_of(translator, IR_FDDX_FINE, IR_FDDY_FINE, x[0]);
@@ -250,12 +257,13 @@ static ir_ref expand(struct translator *translator, SpvOp opcode, const ir_ref *
     }
 }
 
-void read_operands(struct translator *translator, instruction words, uint32_t first, uint32_t count,
-                   uint32_t components, struct operands *operands)
+void spirv_read_operands(struct spirv_translator *translator, spirv_instruction words,
+                         uint32_t first, uint32_t count, uint32_t components,
+                         struct spirv_operands *operands)
 {
     operands->count = count;
     for (uint32_t at = 0; at < count; at++) {
-        struct value value = operand(translator, words, first + at);
+        struct spirv_value value = operand(translator, words, first + at);
         operands->scalars[at] = value.scalars;
         operands->steps[at] = value.type->scalars != 1;
         require(translator, !operands->steps[at] || value.type->scalars >= components,
@@ -273,10 +281,10 @@ static ir_ref build_direct(struct ir_builder *builder, SpvOp opcode, const ir_re
     return inverted ? ir_inot(builder, result) : result;
 }
 
-static void translate_reduction(struct translator *translator, instruction words)
+static void translate_reduction(struct spirv_translator *translator, spirv_instruction words)
 {
     struct ir_builder *builder = &translator->builder;
-    struct value first = operand(translator, words, 3);
+    struct spirv_value first = operand(translator, words, 3);
     uint32_t count = first.type->scalars;
     require(translator, count && result_type(translator, words)->scalars == 1,
             "a reduction has the wrong type");
@@ -288,18 +296,18 @@ static void translate_reduction(struct translator *translator, instruction words
             result = ir_binary(builder, opcode_of(words) == SpvOpAny ? IR_IOR : IR_IAND, result,
                                first.scalars[at]);
     }
-    *define_result(translator, words) = result;
+    *spirv_define_result(translator, words) = result;
 }
 
 /* Results that are a struct of the low words and the high ones. */
-static void translate_wide(struct translator *translator, instruction words)
+static void translate_wide(struct spirv_translator *translator, spirv_instruction words)
 {
     struct ir_builder *builder = &translator->builder;
     uint32_t both = result_type(translator, words)->scalars, count = both / 2;
     require(translator, both % 2 == 0, "an extended result has the wrong type");
     const ir_ref *a = scalars_of(translator, words, 3, count);
     const ir_ref *b = scalars_of(translator, words, 4, count);
-    ir_ref *low = define_result(translator, words), *high = low + count;
+    ir_ref *low = spirv_define_result(translator, words), *high = low + count;
     SpvOp opcode = opcode_of(words);
     for (uint32_t at = 0; at < count; at++) {
         if (opcode == SpvOpIAddCarry) {
@@ -316,8 +324,7 @@ static void translate_wide(struct translator *translator, instruction words)
     }
 }
 
-/* Returns false if the instruction is of another kind. */
-bool translate_arithmetic(struct translator *translator, instruction words)
+bool spirv_translate_arithmetic(struct spirv_translator *translator, spirv_instruction words)
 {
     SpvOp opcode = opcode_of(words);
     if (opcode == SpvOpDot || opcode == SpvOpAny || opcode == SpvOpAll) {
@@ -333,15 +340,15 @@ bool translate_arithmetic(struct translator *translator, instruction words)
         is_direct ? ir_ops[direct[opcode] & OP_MASK].source_count : expansion_operands(opcode);
     if (!count)
         return false;
-    const struct type *type = result_type(translator, words);
-    struct operands operands;
-    read_operands(translator, words, 3, count, type->scalars, &operands);
-    ir_ref *results = new_scalars(translator, type->scalars), x[4] = {0};
+    const struct spirv_type *type = result_type(translator, words);
+    struct spirv_operands operands;
+    spirv_read_operands(translator, words, 3, count, type->scalars, &operands);
+    ir_ref *results = spirv_new_scalars(translator, type->scalars), x[4] = {0};
     for (uint32_t at = 0; at < type->scalars; at++) {
         take_component(&operands, at, x);
         results[at] = is_direct ? build_direct(&translator->builder, opcode, x)
                                 : expand(translator, opcode, x);
     }
-    define_value(translator, words[2], (struct value){type, results});
+    define_value(translator, words[2], (struct spirv_value){type, results});
     return true;
 }

@@ -1,6 +1,7 @@
 /* The GLSL.std.450 instructions, and AMD's minimum, maximum and median of three. */
-#include "spirv/transcendental.h"
-#include "spirv/translator.h"
+#include "spirv/arithmetic/arithmetic.h"
+#include "spirv/arithmetic/transcendental.h"
+#include "spirv/memory/memory.h"
 
 #include <math.h>
 
@@ -62,7 +63,7 @@ static ir_ref step(struct ir_builder *builder, ir_ref edge, ir_ref x)
                         : ir_binary(builder, IR_FGE, x, edge));
 }
 
-static ir_ref expand(struct translator *translator, enum GLSLstd450 function, const ir_ref *x)
+static ir_ref expand(struct spirv_translator *translator, enum GLSLstd450 function, const ir_ref *x)
 {
     struct ir_builder *builder = &translator->builder;
     /* These promise that a NaN loses against a number, as it does in the IR's fmin and fmax. */
@@ -84,11 +85,11 @@ static ir_ref expand(struct translator *translator, enum GLSLstd450 function, co
     case GLSLstd450SmoothStep: return smooth_step(builder, x);
     case GLSLstd450Ldexp: return load_exponent(builder, x[0], x[1]);
     case GLSLstd450Fma:
-        /* Apart, the rules can work on it; the optimiser fuses it again at the end. */
+        /* The rules match a product and a sum better, and fuse_mad joins them again later. */
         return builder->flags & IR_EXACT || translator->has_invariants
                    ? ir_build(builder, IR_FFMA, x[0], x[1], x[2])
                    : ir_fadd(builder, ir_fmul(builder, x[0], x[1]), x[2]);
-    default: return build_transcendental(builder, function, x);
+    default: return spirv_build_transcendental(builder, function, x);
     }
 }
 
@@ -125,12 +126,13 @@ static ir_ref of_three(struct ir_builder *builder, unsigned function, const ir_r
     return ir_binary(builder, maximum, capped, ir_binary(builder, minimum, x[0], x[1]));
 }
 
-static void translate_components(struct translator *translator, instruction words, unsigned count)
+static void translate_components(struct spirv_translator *translator, spirv_instruction words,
+                                 unsigned count)
 {
-    const struct type *type = result_type(translator, words);
-    struct operands operands;
-    read_operands(translator, words, FIRST_OPERAND, count, type->scalars, &operands);
-    ir_ref *results = define_result(translator, words), x[3] = {0};
+    const struct spirv_type *type = result_type(translator, words);
+    struct spirv_operands operands;
+    spirv_read_operands(translator, words, FIRST_OPERAND, count, type->scalars, &operands);
+    ir_ref *results = spirv_define_result(translator, words), x[3] = {0};
     for (uint32_t at = 0; at < type->scalars; at++) {
         take_component(&operands, at, x);
         results[at] = words[3] == translator->glsl_set
@@ -160,16 +162,16 @@ static void split_fraction(struct ir_builder *builder, ir_ref x, ir_ref *fractio
 }
 
 /* Modf and Frexp, whose second result is a field of the first or goes through a pointer. */
-static void translate_split(struct translator *translator, instruction words)
+static void translate_split(struct spirv_translator *translator, spirv_instruction words)
 {
     struct ir_builder *builder = &translator->builder;
-    struct value value = operand(translator, words, FIRST_OPERAND);
+    struct spirv_value value = operand(translator, words, FIRST_OPERAND);
     uint32_t count = value.type->scalars;
     bool has_pointer = words[4] == GLSLstd450Modf || words[4] == GLSLstd450Frexp;
-    const struct type *type = result_type(translator, words);
+    const struct spirv_type *type = result_type(translator, words);
     require(translator, type->scalars == (has_pointer ? 1 : 2) * count,
             "a split has the wrong type");
-    ir_ref *first = new_scalars(translator, 2 * count), *second = first + count;
+    ir_ref *first = spirv_new_scalars(translator, 2 * count), *second = first + count;
     for (uint32_t at = 0; at < count; at++) {
         if (words[4] >= GLSLstd450Frexp)
             split_exponent(builder, value.scalars[at], &first[at], &second[at]);
@@ -178,10 +180,10 @@ static void translate_split(struct translator *translator, instruction words)
     }
     if (has_pointer) {
         require(translator, length_of(words) == FIRST_OPERAND + 2, "a split has no pointer");
-        store(translator, pointer_of(translator, words[FIRST_OPERAND + 1]),
-              (struct value){value.type, second});
+        spirv_store(translator, spirv_pointer_of(translator, words[FIRST_OPERAND + 1]),
+                    (struct spirv_value){value.type, second});
     }
-    define_value(translator, words[2], (struct value){type, first});
+    define_value(translator, words[2], (struct spirv_value){type, first});
 }
 
 static ir_ref pack_normalized(struct ir_builder *builder, const ir_ref *x, unsigned count,
@@ -216,14 +218,14 @@ static ir_ref unpack_normalized(struct ir_builder *builder, ir_ref packed, unsig
     return is_signed ? ir_binary_float(builder, IR_FMAX, unit, -1) : unit;
 }
 
-static ir_ref unpack_half(struct translator *translator, ir_ref packed, unsigned which)
+static ir_ref unpack_half(struct spirv_translator *translator, ir_ref packed, unsigned which)
 {
     ir_ref half =
         ir_unary(&translator->builder, which ? IR_UNPACK_HALF_Y : IR_UNPACK_HALF_X, packed);
     return translator->flushes_halves ? ir_flush_half(&translator->builder, half, half) : half;
 }
 
-static void translate_packing(struct translator *translator, instruction words)
+static void translate_packing(struct spirv_translator *translator, spirv_instruction words)
 {
     struct ir_builder *builder = &translator->builder;
     enum GLSLstd450 function = words[4];
@@ -235,7 +237,7 @@ static void translate_packing(struct translator *translator, instruction words)
     const ir_ref *x = scalars_of(translator, words, FIRST_OPERAND, packs ? count : 1);
     require(translator, result_type(translator, words)->scalars == (packs ? 1 : count),
             "a packing has the wrong type");
-    ir_ref *results = define_result(translator, words);
+    ir_ref *results = spirv_define_result(translator, words);
     if (packs)
         *results = function == GLSLstd450PackHalf2x16
                        ? ir_binary(builder, IR_PACK_HALF, x[0], x[1])
@@ -268,11 +270,11 @@ static void refract(struct ir_builder *builder, const ir_ref *incident, const ir
     }
 }
 
-static void translate_geometric(struct translator *translator, instruction words)
+static void translate_geometric(struct spirv_translator *translator, spirv_instruction words)
 {
     struct ir_builder *builder = &translator->builder;
     enum GLSLstd450 function = words[4];
-    struct value first = operand(translator, words, FIRST_OPERAND);
+    struct spirv_value first = operand(translator, words, FIRST_OPERAND);
     uint32_t count = first.type->scalars, result_count = function <= GLSLstd450Distance ? 1 : count;
     require(translator,
             count >= 1 && count <= 4 && result_type(translator, words)->scalars == result_count &&
@@ -315,12 +317,12 @@ static void translate_geometric(struct translator *translator, instruction words
     default:
         refract(builder, x, y, scalar_of(translator, words, FIRST_OPERAND + 2), count, results);
     }
-    memcpy(define_result(translator, words), results, result_count * sizeof *results);
+    memcpy(spirv_define_result(translator, words), results, result_count * sizeof *results);
 }
 
-static void translate_other_set(struct translator *translator, instruction words)
+static void translate_other_set(struct spirv_translator *translator, spirv_instruction words)
 {
-    const char *name = string_at(translator, definition_of(translator, words[3]), 2);
+    const char *name = spirv_string_at(translator, definition_of(translator, words[3]), 2);
     if (words[3] == translator->trinary_set && words[4] >= 1 && words[4] <= 9)
         translate_components(translator, words, 3);
     else if (strncmp(name, "NonSemantic.", strlen("NonSemantic.")) != 0 &&
@@ -328,7 +330,7 @@ static void translate_other_set(struct translator *translator, instruction words
         refuse(translator->arena, "the instruction set %s is not supported", name);
 }
 
-void translate_extended(struct translator *translator, instruction words)
+void spirv_translate_extended(struct spirv_translator *translator, spirv_instruction words)
 {
     uint32_t function = word(translator, words, 4);
     if (!words[3] || words[3] != translator->glsl_set) {
@@ -341,15 +343,15 @@ void translate_extended(struct translator *translator, instruction words)
     if (count)
         translate_components(translator, words, count);
     else if (function <= GLSLstd450MatrixInverse)
-        translate_inverse(translator, words, function == GLSLstd450Determinant);
+        spirv_translate_inverse(translator, words, function == GLSLstd450Determinant);
     else if (function <= GLSLstd450FrexpStruct)
         translate_split(translator, words);
     else if (function == GLSLstd450PackDouble2x32 || function == GLSLstd450UnpackDouble2x32)
-        unsupported(translator, "64-bit types");
+        spirv_unsupported(translator, "64-bit types");
     else if (function <= GLSLstd450UnpackUnorm4x8)
         translate_packing(translator, words);
     else if (function <= GLSLstd450Refract)
         translate_geometric(translator, words);
     else
-        translate_interpolation(translator, words);
+        spirv_translate_interpolation(translator, words);
 }

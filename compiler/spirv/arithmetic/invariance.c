@@ -1,6 +1,6 @@
 /* Marks as exact all that an `invariant` output or a `precise` variable depends on, so that two
  * programs which compute it alike are optimised alike. */
-#include "spirv/translator.h"
+#include "spirv/arithmetic/arithmetic.h"
 
 struct marking {
     struct arena *arena;
@@ -52,14 +52,8 @@ static ir_ref *find_causes(struct arena *arena, const struct ir_shader *shader, 
     return causes;
 }
 
-void note_invariant(struct translator *translator, struct value value)
-{
-    spend(translator, value.type->scalars);
-    for (uint32_t at = 0; at < value.type->scalars; at++)
-        *APPEND(translator->arena, translator->invariants) = value.scalars[at];
-}
-
-/* Otherwise a rule could decide the comparison as if the value were never a NaN. */
+/* A comparison of an exact value is exact. Otherwise a rule could decide it as if
+ * the value were never a NaN. */
 static void mark_comparisons(struct ir_shader *shader)
 {
     for (ir_ref at = 1; at < shader->count; at++) {
@@ -70,7 +64,7 @@ static void mark_comparisons(struct ir_shader *shader)
     }
 }
 
-void mark_invariants(struct translator *translator)
+void spirv_mark_invariants(struct spirv_translator *translator)
 {
     struct ir_shader *shader = translator->builder.shader;
     if (!translator->invariants.count)

@@ -1,6 +1,6 @@
 /* Products, transposes, determinants and inverses. A matrix's scalars go column by column. */
 #include "ir/formulas.h"
-#include "spirv/translator.h"
+#include "spirv/arithmetic/arithmetic.h"
 
 struct matrix {
     const ir_ref *scalars;
@@ -8,9 +8,10 @@ struct matrix {
 };
 
 /* A vector is one row or one column. */
-static struct matrix matrix_of(struct translator *translator, struct value value, bool as_row)
+static struct matrix matrix_of(struct spirv_translator *translator, struct spirv_value value,
+                               bool as_row)
 {
-    const struct type *type = value.type;
+    const struct spirv_type *type = value.type;
     require(translator, type->kind == TYPE_MATRIX || type->kind == TYPE_VECTOR,
             "an operand is no matrix");
     if (type->kind == TYPE_MATRIX)
@@ -18,26 +19,28 @@ static struct matrix matrix_of(struct translator *translator, struct value value
     return (struct matrix){value.scalars, as_row ? 1 : type->length, as_row ? type->length : 1};
 }
 
-static ir_ref *define_matrix(struct translator *translator, instruction words, uint32_t count)
+static ir_ref *define_matrix(struct spirv_translator *translator, spirv_instruction words,
+                             uint32_t count)
 {
     require(translator, result_type(translator, words)->scalars == count,
             "a matrix operation has the wrong type");
-    return define_result(translator, words);
+    return spirv_define_result(translator, words);
 }
 
 /* A product of two matrices, kept so that its use on a vector can be regrouped. */
-struct product {
-    const struct product *earlier;
+struct spirv_product {
+    const struct spirv_product *earlier;
     struct matrix left, right;
     const ir_ref *scalars;
     ir_ref scope;
 };
 
-static const struct product *find_product(const struct translator *translator, struct matrix matrix)
+static const struct spirv_product *find_product(const struct spirv_translator *translator,
+                                                struct matrix matrix)
 {
-    enum { MOST_SEARCHED = 16 };
-    const struct product *product = translator->products;
-    for (unsigned searched = 0; product && searched < MOST_SEARCHED; searched++) {
+    enum { MAX_SEARCHED = 16 };
+    const struct spirv_product *product = translator->products;
+    for (unsigned searched = 0; product && searched < MAX_SEARCHED; searched++) {
         /* Elsewhere, the vector may be in a loop that the product is outside. */
         if (product->scope == translator->builder.scope && product->left.rows == matrix.rows &&
             product->right.columns == matrix.columns &&
@@ -51,10 +54,10 @@ static const struct product *find_product(const struct translator *translator, s
 
 /* (A * B) * v becomes A * (B * v), and v * (A * B) likewise: for 4x4 matrices that is 32
  * operations in place of 80, once the product is found dead. */
-static struct matrix multiply_matrices(struct translator *translator, struct matrix left,
+static struct matrix multiply_matrices(struct spirv_translator *translator, struct matrix left,
                                        struct matrix right, uint32_t *regroupings)
 {
-    const struct product *product = NULL;
+    const struct spirv_product *product = NULL;
     if (*regroupings && (right.columns == 1 || left.rows == 1))
         product = find_product(translator, right.columns == 1 ? left : right);
     *regroupings -= product != NULL;
@@ -66,7 +69,7 @@ static struct matrix multiply_matrices(struct translator *translator, struct mat
         return multiply_matrices(translator,
                                  multiply_matrices(translator, left, product->left, regroupings),
                                  product->right, regroupings);
-    ir_ref *scalars = new_scalars(translator, left.rows * right.columns), *next = scalars;
+    ir_ref *scalars = spirv_new_scalars(translator, left.rows * right.columns), *next = scalars;
     for (size_t column = 0; column < right.columns; column++) {
         for (size_t row = 0; row < left.rows; row++)
             *next++ = ir_fdot_strided(&translator->builder, left.scalars + row, left.rows,
@@ -75,28 +78,28 @@ static struct matrix multiply_matrices(struct translator *translator, struct mat
     return (struct matrix){scalars, left.rows, right.columns};
 }
 
-void translate_product(struct translator *translator, instruction words)
+void spirv_translate_product(struct spirv_translator *translator, spirv_instruction words)
 {
-    enum { MOST_REGROUPINGS = 6 };
+    enum { MAX_REGROUPINGS = 6 };
     bool outer = opcode_of(words) == SpvOpOuterProduct;
     struct matrix left = matrix_of(translator, operand(translator, words, 3), !outer);
     struct matrix right = matrix_of(translator, operand(translator, words, 4), outer);
-    const struct type *type = result_type(translator, words);
+    const struct spirv_type *type = result_type(translator, words);
     require(translator, left.columns == right.rows && type->scalars == left.rows * right.columns,
             "the factors of a product do not match");
     bool exact = translator->builder.flags & IR_EXACT || translator->has_invariants;
     struct matrix result =
-        multiply_matrices(translator, left, right, &(uint32_t){exact ? 0 : MOST_REGROUPINGS});
-    define_value(translator, words[2], (struct value){type, result.scalars});
+        multiply_matrices(translator, left, right, &(uint32_t){exact ? 0 : MAX_REGROUPINGS});
+    define_value(translator, words[2], (struct spirv_value){type, result.scalars});
     if (!exact && opcode_of(words) == SpvOpMatrixTimesMatrix) {
-        struct product *product = NEW(translator->arena, struct product);
-        *product = (struct product){translator->products, left, right, result.scalars,
-                                    translator->builder.scope};
+        struct spirv_product *product = NEW(translator->arena, struct spirv_product);
+        *product = (struct spirv_product){translator->products, left, right, result.scalars,
+                                          translator->builder.scope};
         translator->products = product;
     }
 }
 
-void translate_transpose(struct translator *translator, instruction words)
+void spirv_translate_transpose(struct spirv_translator *translator, spirv_instruction words)
 {
     struct matrix matrix = matrix_of(translator, operand(translator, words, 3), false);
     ir_ref *result = define_matrix(translator, words, matrix.rows * matrix.columns);
@@ -130,7 +133,8 @@ static ir_ref minor_of(struct ir_builder *builder, struct matrix matrix, unsigne
     return sum;
 }
 
-void translate_inverse(struct translator *translator, instruction words, bool only_determinant)
+void spirv_translate_inverse(struct spirv_translator *translator, spirv_instruction words,
+                             bool only_determinant)
 {
     struct ir_builder *builder = &translator->builder;
     struct matrix matrix = matrix_of(translator, operand(translator, words, 5), false);

@@ -1,6 +1,6 @@
 /* Inverse trigonometry by minimax polynomials; the rest by exp2 and log2. docs/translation.md has
  * the errors, which tests/compiler/spirv/test_functions.c measures. */
-#include "spirv/transcendental.h"
+#include "spirv/arithmetic/transcendental.h"
 
 #include <math.h>
 
@@ -113,14 +113,15 @@ static ir_ref hyperbolic(struct ir_builder *builder, ir_ref x, bool cosine)
 
 /* log(x + sqrt(x * x + term)), for x >= 0 and a term of 1 or -1. The root is at most x + 1, which
  * stands in for it once the square overflows. */
-static ir_ref area(struct ir_builder *builder, ir_ref x, float term)
+static ir_ref inverse_hyperbolic(struct ir_builder *builder, ir_ref x, float term)
 {
     ir_ref root = ir_unary(builder, IR_FSQRT, ir_fadd_imm(builder, ir_fmul(builder, x, x), term));
     root = ir_binary_exact(builder, IR_FMIN, root, term > 0 ? ir_fadd_imm(builder, x, 1) : x);
     return logarithm(builder, ir_fadd(builder, x, root), 1);
 }
 
-ir_ref build_transcendental(struct ir_builder *builder, enum GLSLstd450 function, const ir_ref *x)
+ir_ref spirv_build_transcendental(struct ir_builder *builder, enum GLSLstd450 function,
+                                  const ir_ref *x)
 {
     ir_ref part;
     switch (function) {
@@ -140,8 +141,8 @@ ir_ref build_transcendental(struct ir_builder *builder, enum GLSLstd450 function
         part = ir_unary(builder, IR_FRCP, ir_fadd_imm(builder, exponential(builder, x[0], 2), 1));
         return ir_fadd_imm(builder, ir_fmul_imm(builder, part, -2), 1);
     case GLSLstd450Asinh:
-        return with_sign_of(builder, x[0], area(builder, ir_fabs(builder, x[0]), 1));
-    case GLSLstd450Acosh: return area(builder, x[0], -1);
+        return with_sign_of(builder, x[0], inverse_hyperbolic(builder, ir_fabs(builder, x[0]), 1));
+    case GLSLstd450Acosh: return inverse_hyperbolic(builder, x[0], -1);
     case GLSLstd450Atanh:
         part = ir_fadd_imm(builder, x[0], 1);
         return logarithm(builder, ir_fdiv(builder, part, ir_fsub_from(builder, 1, x[0])), 0.5f);

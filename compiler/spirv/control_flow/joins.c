@@ -5,23 +5,25 @@
  * Each join is listed at its immediate dominator, in reverse postorder. structure.c puts a scope
  * around the dominator's branch for each, so that a branch to the join leaves that scope (Ramsey,
  * "Beyond Relooper", 2022). Few functions have any, and only those pay for dominators. */
-#include "spirv/structure.h"
+#include "spirv/control_flow/structure.h"
 
 struct graph {
-    struct translator *translator;
+    struct spirv_translator *translator;
     uint32_t start, end; /* Of the function, in words. */
 };
 
-static struct block *labelled(const struct graph *graph, instruction words, uint32_t which)
+static struct spirv_block *labelled(const struct graph *graph, spirv_instruction words,
+                                    uint32_t which)
 {
-    return block_within(graph->translator, word(graph->translator, words, which), graph->start,
-                        graph->end);
+    return spirv_block_within(graph->translator, word(graph->translator, words, which),
+                              graph->start, graph->end);
 }
 
 /* NULL after the last. The literals of a switch are taken to be one word each. */
-static struct block *successor(const struct graph *graph, const struct block *block, uint32_t which)
+static struct spirv_block *successor(const struct graph *graph, const struct spirv_block *block,
+                                     uint32_t which)
 {
-    instruction words = block->branch;
+    spirv_instruction words = block->branch;
     switch (opcode_of(words)) {
     case SpvOpBranch: return which ? NULL : labelled(graph, words, 1);
     case SpvOpBranchConditional:
@@ -37,39 +39,39 @@ static struct block *successor(const struct graph *graph, const struct block *bl
     }
 }
 
-static bool is_loop_header(const struct block *block)
+static bool is_loop_header(const struct spirv_block *block)
 {
     return block->merge && opcode_of(block->merge) == SpvOpLoopMerge;
 }
 
-static bool is_join(const struct block *block)
+static bool is_join(const struct spirv_block *block)
 {
-    return !block->is_announced && block->ways_in > 1u + is_loop_header(block);
+    return !block->is_structured_target && block->predecessor_count > 1u + is_loop_header(block);
 }
 
-static void count_ways_in(const struct graph *graph, struct block *entry)
+static void count_predecessors(const struct graph *graph, struct spirv_block *entry)
 {
-    for (struct block *block = entry, *to; block; block = block->next) {
+    for (struct spirv_block *block = entry, *to; block; block = block->next) {
         if (block->merge)
-            labelled(graph, block->merge, 1)->is_announced = true;
+            labelled(graph, block->merge, 1)->is_structured_target = true;
         if (is_loop_header(block) && labelled(graph, block->merge, 2) != block)
-            labelled(graph, block->merge, 2)->is_announced = true;
+            labelled(graph, block->merge, 2)->is_structured_target = true;
         for (uint32_t which = 0; (to = successor(graph, block, which)); which++) {
-            to->ways_in++;
-            to->is_announced |= opcode_of(block->branch) == SpvOpSwitch;
+            to->predecessor_count++;
+            to->is_structured_target |= opcode_of(block->branch) == SpvOpSwitch;
         }
     }
 }
 
 struct block_list {
-    LIST(struct block *) blocks;
+    LIST(struct spirv_block *) blocks;
 };
 
 /* Numbers the blocks that can be reached, from 1. A chain of blocks may be too long to recurse. */
-static struct block_list walk_in_postorder(const struct graph *graph, struct block *entry)
+static struct block_list walk_in_postorder(const struct graph *graph, struct spirv_block *entry)
 {
     struct step {
-        struct block *block;
+        struct spirv_block *block;
         uint32_t next_successor;
     };
     struct arena *arena = graph->translator->arena;
@@ -79,7 +81,7 @@ static struct block_list walk_in_postorder(const struct graph *graph, struct blo
     entry->postorder = ABSENT;
     while (stack.count) {
         struct step *top = &stack.items[stack.count - 1];
-        struct block *to = successor(graph, top->block, top->next_successor++);
+        struct spirv_block *to = successor(graph, top->block, top->next_successor++);
         if (!to) {
             *APPEND(arena, order.blocks) = top->block;
             top->block->postorder = order.blocks.count;
@@ -92,11 +94,11 @@ static struct block_list walk_in_postorder(const struct graph *graph, struct blo
     return order;
 }
 
-static struct block *common_dominator(struct translator *translator, struct block *a,
-                                      struct block *b)
+static struct spirv_block *common_dominator(struct spirv_translator *translator,
+                                            struct spirv_block *a, struct spirv_block *b)
 {
     while (a != b) {
-        spend(translator, 1);
+        count_work(translator, 1);
         if (a->postorder < b->postorder)
             a = a->dominator;
         else
@@ -105,11 +107,12 @@ static struct block *common_dominator(struct translator *translator, struct bloc
     return a;
 }
 
-void find_joins(struct translator *translator, struct block *entry, uint32_t start, uint32_t end)
+void spirv_find_joins(struct spirv_translator *translator, struct spirv_block *entry,
+                      uint32_t start, uint32_t end)
 {
     const struct graph graph = {translator, start, end};
-    count_ways_in(&graph, entry);
-    const struct block *first_join = entry;
+    count_predecessors(&graph, entry);
+    const struct spirv_block *first_join = entry;
     while (first_join && !is_join(first_join))
         first_join = first_join->next;
     if (!first_join)
@@ -118,7 +121,7 @@ void find_joins(struct translator *translator, struct block *entry, uint32_t sta
     /* A back edge leads to a dominator, so one sweep over the forward edges is enough. */
     struct block_list order = walk_in_postorder(&graph, entry);
     for (uint32_t at = order.blocks.count; at--;) {
-        struct block *block = order.blocks.items[at], *to;
+        struct spirv_block *block = order.blocks.items[at], *to;
         if (is_join(block) && block->dominator &&
             opcode_of(block->dominator->branch) == SpvOpBranchConditional) {
             block->earlier_join = block->dominator->last_join;

@@ -1,55 +1,60 @@
 /* Finds what a loop may write, since the phis at its head come before its body. The sets of inner
  * loops and of functions are made once and reused. */
-#include "spirv/structure.h"
+#include "spirv/control_flow/structure.h"
 
-static void gather(struct translator *translator, struct id_set *set, struct node *node);
+static void gather(struct spirv_translator *translator, struct spirv_id_set *set,
+                   struct spirv_node *node);
 
-static void add_root(struct translator *translator, struct id_set *set, uint32_t pointer)
+static void add_root(struct spirv_translator *translator, struct spirv_id_set *set,
+                     uint32_t pointer)
 {
     uint32_t root = id_at(translator, pointer)->root;
     if (root)
         *APPEND(translator->arena, set->ids) = root;
 }
 
-static void add_all(struct translator *translator, struct id_set *set, const struct id_set *other)
+static void add_all(struct spirv_translator *translator, struct spirv_id_set *set,
+                    const struct spirv_id_set *other)
 {
-    spend(translator, other->ids.count);
+    count_work(translator, other->ids.count);
     for (uint32_t at = 0; at < other->ids.count; at++)
         *APPEND(translator->arena, set->ids) = other->ids.items[at];
 }
 
-/* Keeps one of each id that is defined before word `end`, and has no home from `sequence` on. */
-static void settle(struct translator *translator, struct id_set *set, uint32_t end,
-                   uint32_t sequence)
+/* Keeps one of each id that is defined before word `end`, and whose lexical scope, if it has one,
+ * begins before `sequence`. */
+static void prune_set(struct spirv_translator *translator, struct spirv_id_set *set, uint32_t end,
+                      uint32_t sequence)
 {
     uint32_t number = ++translator->set_count, kept = 0;
     for (uint32_t at = 0; at < set->ids.count; at++) {
-        struct id *id = &translator->ids[set->ids.items[at]];
-        if (id->seen != number && id->at < end && (id->home < sequence || id->home == ABSENT))
+        struct spirv_id *id = &translator->ids[set->ids.items[at]];
+        if (id->seen != number && id->at < end &&
+            (id->lexical_scope < sequence || id->lexical_scope == ABSENT))
             set->ids.items[kept++] = set->ids.items[at];
         id->seen = number;
     }
     set->ids.count = kept;
 }
 
-static const struct id_set *global_writes(struct translator *translator, uint32_t id)
+static const struct spirv_id_set *global_writes(struct spirv_translator *translator, uint32_t id)
 {
-    struct function *function = function_of(translator, id);
+    struct spirv_function *function = spirv_function_of(translator, id);
     if (!function->writes.known) {
         /* Set first, so that recursion ends here and is refused where it is inlined. */
         function->writes.known = true;
-        struct id_set writes = {.known = true};
+        struct spirv_id_set writes = {.known = true};
         gather(translator, &writes, function->body->first);
-        settle(translator, &writes, translator->first_function, ABSENT);
+        prune_set(translator, &writes, translator->first_function, ABSENT);
         function->writes = writes;
     }
     return &function->writes;
 }
 
-static void gather_block(struct translator *translator, struct id_set *set,
-                         const struct block *block)
+static void gather_block(struct spirv_translator *translator, struct spirv_id_set *set,
+                         const struct spirv_block *block)
 {
-    for (instruction words = block->first; words != block->end; words += length_of(words)) {
+    for (spirv_instruction words = block->first; words != block->end; words += length_of(words)) {
         switch (opcode_of(words)) {
         case SpvOpStore:
         case SpvOpCopyMemory: add_root(translator, set, words[1]); break;
@@ -67,35 +72,37 @@ static void gather_block(struct translator *translator, struct id_set *set,
     }
 }
 
-static void gather(struct translator *translator, struct id_set *set, struct node *node)
+static void gather(struct spirv_translator *translator, struct spirv_id_set *set,
+                   struct spirv_node *node)
 {
     if (!node)
         return;
-    descend(translator);
+    spirv_enter_nesting(translator);
     for (; node; node = node->next) {
         if (node->kind == NODE_BLOCK) {
             gather_block(translator, set, node->block);
         } else if (node->kind == NODE_LOOP) {
-            add_all(translator, set, loop_writes(translator, node));
+            add_all(translator, set, spirv_loop_writes(translator, node));
         } else if (node->kind == NODE_SWITCH) {
-            for (struct node *each = node->first; each; each = each->next)
+            for (struct spirv_node *each = node->first; each; each = each->next)
                 gather(translator, set, each->first);
         } else {
             gather(translator, set, node->first);
             gather(translator, set, node->second);
         }
     }
-    ascend(translator);
+    leave_nesting(translator);
 }
 
-const struct id_set *loop_writes(struct translator *translator, struct node *loop)
+const struct spirv_id_set *spirv_loop_writes(struct spirv_translator *translator,
+                                             struct spirv_node *loop)
 {
     if (!loop->writes.known) {
         loop->writes.known = true;
-        struct id_set writes = {.known = true};
+        struct spirv_id_set writes = {.known = true};
         gather(translator, &writes, loop->first->first);
         gather(translator, &writes, loop->second->first);
-        settle(translator, &writes, ABSENT, loop->inner_sequence);
+        prune_set(translator, &writes, ABSENT, loop->inner_sequence);
         loop->writes = writes;
     }
     return &loop->writes;

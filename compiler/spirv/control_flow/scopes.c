@@ -1,34 +1,38 @@
-/* SPIR-V declares every local variable at the top of its function. This finds the scope that the
- * source gave it: its home is the sequence in which it is first written whole, if every other use
- * follows within that sequence. No construct around its home needs phis for it. Without this,
- * nested loops would each carry the counters of all those inside them. */
-#include "spirv/structure.h"
+/* SPIR-V declares every local variable at the top of its function. This recovers its lexical scope:
+ * the sequence of statements in which it is first written whole, if every other use follows within
+ * that sequence. No construct around that scope needs phis for it.
+ *
+ * In `for (i...) { for (j = 0; ...) {} }`, the scope of j is the outer loop's body, so only the
+ * inner loop has a phi for j. Otherwise each loop would carry the counters of all inside it. */
+#include "spirv/control_flow/structure.h"
 
 struct search {
-    struct translator *translator;
+    struct spirv_translator *translator;
     LIST(bool) open; /* By sequence. They are numbered from 1, as they begin. */
 };
 
 static void note_use(struct search *search, uint32_t pointer, uint32_t writing_sequence)
 {
-    struct translator *translator = search->translator;
+    struct spirv_translator *translator = search->translator;
     uint32_t root = id_at(translator, pointer)->root;
-    struct id *variable = &translator->ids[root];
-    if (variable->at <= translator->first_function || variable->home == ABSENT)
+    struct spirv_id *variable = &translator->ids[root];
+    if (variable->at <= translator->first_function || variable->lexical_scope == ABSENT)
         return;
-    if (!variable->home)
-        variable->home = writing_sequence && root == pointer &&
-                                 opcode_of(translator->words + variable->at) == SpvOpVariable
-                             ? writing_sequence
-                             : ABSENT;
-    else if (variable->home >= search->open.count || !search->open.items[variable->home])
-        variable->home = ABSENT;
+    if (!variable->lexical_scope)
+        variable->lexical_scope =
+            writing_sequence && root == pointer &&
+                    opcode_of(translator->words + variable->at) == SpvOpVariable
+                ? writing_sequence
+                : ABSENT;
+    else if (variable->lexical_scope >= search->open.count ||
+             !search->open.items[variable->lexical_scope])
+        variable->lexical_scope = ABSENT;
 }
 
-static void search_block(struct search *search, const struct block *block, uint32_t sequence)
+static void search_block(struct search *search, const struct spirv_block *block, uint32_t sequence)
 {
-    struct translator *translator = search->translator;
-    for (instruction words = block->first; words != block->end; words += length_of(words)) {
+    struct spirv_translator *translator = search->translator;
+    for (spirv_instruction words = block->first; words != block->end; words += length_of(words)) {
         switch (opcode_of(words)) {
         case SpvOpLoad: note_use(search, word(translator, words, 3), 0); break;
         case SpvOpStore: note_use(search, words[1], sequence); break;
@@ -49,30 +53,30 @@ static void search_block(struct search *search, const struct block *block, uint3
     }
 }
 
-static void search_sequence(struct search *search, struct node *node)
+static void search_sequence(struct search *search, struct spirv_node *node)
 {
     if (!node)
         return;
     uint32_t sequence = search->open.count;
     *APPEND(search->translator->arena, search->open) = true;
-    descend(search->translator);
+    spirv_enter_nesting(search->translator);
     for (; node; node = node->next) {
         node->inner_sequence = search->open.count;
         if (node->kind == NODE_BLOCK) {
             search_block(search, node->block, sequence);
         } else if (node->kind == NODE_SWITCH) {
-            for (struct node *each = node->first; each; each = each->next)
+            for (struct spirv_node *each = node->first; each; each = each->next)
                 search_sequence(search, each->first);
         } else {
             search_sequence(search, node->kind == NODE_LOOP ? node->first->first : node->first);
             search_sequence(search, node->kind == NODE_LOOP ? node->second->first : node->second);
         }
     }
-    ascend(search->translator);
+    leave_nesting(search->translator);
     search->open.items[sequence] = false;
 }
 
-void find_homes(struct translator *translator, struct function *function)
+void spirv_find_lexical_scopes(struct spirv_translator *translator, struct spirv_function *function)
 {
     struct search search = {.translator = translator};
     *APPEND(translator->arena, search.open) = false;

@@ -1,60 +1,60 @@
 /* Reads a function's blocks into a tree, by their merge instructions. Each block is visited once,
  * so the order of blocks in the module does not matter. */
-#include "spirv/structure.h"
+#include "spirv/control_flow/structure.h"
 
 /* What follows `if (c) return;` moves into the other arm, which saves a flag and a test. That
- * deepens the nesting, so it stops here. */
-enum { DEEPEST_SUNK = 32 };
+ * deepens the nesting, so it is only done up to this depth. */
+enum { MAX_SINK_DEPTH = 32 };
 
 struct reader {
-    struct translator *translator;
-    struct function *function;
+    struct spirv_translator *translator;
+    struct spirv_function *function;
     uint32_t start, end; /* Of the function, in words. */
     uint32_t depth, loop_depth;
 };
 
 /* A list of nodes being made. */
 struct sequence {
-    struct node **tail, *last;
+    struct spirv_node **tail, *last;
     bool falls; /* Its end can be reached. */
 };
 
-static struct sequence read_sequence(struct reader *reader, struct node **head, struct block *block,
-                                     const struct block *stop);
+static struct sequence read_sequence(struct reader *reader, struct spirv_node **head,
+                                     struct spirv_block *block, const struct spirv_block *stop);
 
-struct block *block_within(struct translator *translator, uint32_t label, uint32_t start,
-                           uint32_t end)
+struct spirv_block *spirv_block_within(struct spirv_translator *translator, uint32_t label,
+                                       uint32_t start, uint32_t end)
 {
-    const struct id *id = id_at(translator, label);
+    const struct spirv_id *id = id_at(translator, label);
     require(translator, id->kind == ID_BLOCK && id->at > start && id->at < end,
             "a branch leads to no block of its function");
     return id->block;
 }
 
-static struct block *block_at(struct reader *reader, instruction words, uint32_t which)
+static struct spirv_block *block_at(struct reader *reader, spirv_instruction words, uint32_t which)
 {
-    return block_within(reader->translator, word(reader->translator, words, which), reader->start,
-                        reader->end);
+    return spirv_block_within(reader->translator, word(reader->translator, words, which),
+                              reader->start, reader->end);
 }
 
-static struct node *new_node(struct reader *reader, enum node_kind kind)
+static struct spirv_node *new_node(struct reader *reader, enum spirv_node_kind kind)
 {
-    struct node *node = NEW(reader->translator->arena, struct node);
+    struct spirv_node *node = NEW(reader->translator->arena, struct spirv_node);
     node->kind = kind;
     node->loop_depth = reader->loop_depth;
     return node;
 }
 
-static struct node *append(struct sequence *sequence, struct node *node)
+static struct spirv_node *append(struct sequence *sequence, struct spirv_node *node)
 {
     *sequence->tail = sequence->last = node;
     sequence->tail = &node->next;
     return node;
 }
 
-static void append_jump(struct reader *reader, struct sequence *sequence, struct node *target)
+static void append_jump(struct reader *reader, struct sequence *sequence, struct spirv_node *target)
 {
-    struct node *jump = append(sequence, new_node(reader, NODE_JUMP));
+    struct spirv_node *jump = append(sequence, new_node(reader, NODE_JUMP));
     jump->target = target;
     jump->breaks = target->loop_depth < reader->loop_depth;
     target->targeted = true;
@@ -62,12 +62,12 @@ static void append_jump(struct reader *reader, struct sequence *sequence, struct
 }
 
 /* The construct that a branch to `block` leaves, if any. */
-static struct node *exit_through(struct reader *reader, struct block *block)
+static struct spirv_node *exit_through(struct reader *reader, struct spirv_block *block)
 {
     block->reached = true;
     if (block->exit_of || !block->case_of)
         return block->exit_of;
-    struct node *from = block->case_of->second, *to = block->case_node;
+    struct spirv_node *from = block->case_of->second, *to = block->case_node;
     require(reader->translator,
             from->second == to || (!from->second && !to->fallen_into && to != from),
             "cases fall through in a way that no switch can");
@@ -82,7 +82,7 @@ static bool ends_in_break(struct sequence arm)
 }
 
 /* Adds an `if`, and decides where what follows it goes. */
-static void append_if(struct reader *reader, struct sequence *sequence, struct node *node,
+static void append_if(struct reader *reader, struct sequence *sequence, struct spirv_node *node,
                       const struct sequence arms[2])
 {
     append(sequence, node);
@@ -90,7 +90,7 @@ static void append_if(struct reader *reader, struct sequence *sequence, struct n
     if (node->targeted || arms[0].falls == arms[1].falls)
         return;
     bool second_stays = arms[1].falls;
-    struct node **staying = second_stays ? &node->second : &node->first;
+    struct spirv_node **staying = second_stays ? &node->second : &node->first;
     if (ends_in_break(arms[!second_stays])) {
         /* The arm that stays in the loop needs no `if` around it. */
         if (*staying) {
@@ -98,7 +98,7 @@ static void append_if(struct reader *reader, struct sequence *sequence, struct n
             *staying = NULL;
             *sequence = arms[second_stays];
         }
-    } else if (reader->depth < DEEPEST_SUNK) {
+    } else if (reader->depth < MAX_SINK_DEPTH) {
         reader->depth++;
         sequence->tail = arms[second_stays].tail;
         sequence->last = NULL;
@@ -106,11 +106,11 @@ static void append_if(struct reader *reader, struct sequence *sequence, struct n
 }
 
 /* Each of the following gives the block to go on with, or NULL. */
-static struct block *read_selection(struct reader *reader, struct sequence *sequence,
-                                    const struct block *header)
+static struct spirv_block *read_selection(struct reader *reader, struct sequence *sequence,
+                                          const struct spirv_block *header)
 {
-    struct block *merge = block_at(reader, header->merge, 1);
-    struct node *node = new_node(reader, NODE_IF), *outer = merge->exit_of;
+    struct spirv_block *merge = block_at(reader, header->merge, 1);
+    struct spirv_node *node = new_node(reader, NODE_IF), *outer = merge->exit_of;
     node->operand = word(reader->translator, header->branch, 1);
     merge->exit_of = node;
     struct sequence arms[2];
@@ -122,65 +122,67 @@ static struct block *read_selection(struct reader *reader, struct sequence *sequ
 }
 
 /* A conditional branch with no merge block of its own: one way, at least, leaves a construct. */
-static struct block *read_exit(struct reader *reader, struct sequence *sequence, instruction branch,
-                               const struct block *stop)
+static struct spirv_block *read_exit(struct reader *reader, struct sequence *sequence,
+                                     spirv_instruction branch, const struct spirv_block *stop)
 {
-    struct block *ways[2] = {block_at(reader, branch, 2), block_at(reader, branch, 3)};
-    if (ways[0] == ways[1])
-        return ways[0];
-    struct node *node = new_node(reader, NODE_IF);
+    struct spirv_block *targets[2] = {block_at(reader, branch, 2), block_at(reader, branch, 3)};
+    if (targets[0] == targets[1])
+        return targets[0];
+    struct spirv_node *node = new_node(reader, NODE_IF);
     node->operand = branch[1];
     struct sequence arms[2] = {{&node->first, NULL, true}, {&node->second, NULL, true}};
-    struct node *exits[2] = {exit_through(reader, ways[0]), exit_through(reader, ways[1])};
+    struct spirv_node *exits[2] = {exit_through(reader, targets[0]),
+                                   exit_through(reader, targets[1])};
     if (!exits[0] && !exits[1]) {
-        arms[0] = read_sequence(reader, &node->first, ways[0], stop);
-        arms[1] = read_sequence(reader, &node->second, ways[1], stop);
+        arms[0] = read_sequence(reader, &node->first, targets[0], stop);
+        arms[1] = read_sequence(reader, &node->second, targets[1], stop);
         append_if(reader, sequence, node, arms);
         return NULL;
     }
-    bool leaving = !exits[0] || (exits[1] && ways[0] == stop);
+    bool leaving = !exits[0] || (exits[1] && targets[0] == stop);
     append_jump(reader, &arms[leaving], exits[leaving]);
     append_if(reader, sequence, node, arms);
-    return ways[!leaving];
+    return targets[!leaving];
 }
 
-static struct node *add_case(struct reader *reader, struct node *node, struct sequence *cases,
-                             struct block *block)
+static struct spirv_node *add_case(struct reader *reader, struct spirv_node *node,
+                                   struct sequence *cases, struct spirv_block *block)
 {
     if (block->case_of == node)
         return block->case_node;
-    struct node *added = append(cases, new_node(reader, NODE_CASE));
+    struct spirv_node *added = append(cases, new_node(reader, NODE_CASE));
     added->block = block;
     block->case_of = node;
     return block->case_node = added;
 }
 
-static void read_block(struct reader *reader, struct sequence *sequence, struct block *block,
-                       const struct block *stop);
+static void read_block(struct reader *reader, struct sequence *sequence, struct spirv_block *block,
+                       const struct spirv_block *stop);
 
-static struct block *read_switch(struct reader *reader, struct sequence *sequence,
-                                 const struct block *header)
+static struct spirv_block *read_switch(struct reader *reader, struct sequence *sequence,
+                                       const struct spirv_block *header)
 {
-    struct translator *translator = reader->translator;
-    instruction words = header->branch;
-    struct block *merge = block_at(reader, header->merge, 1);
-    struct block *fallback = block_at(reader, words, 2);
-    struct node *node = append(sequence, new_node(reader, NODE_SWITCH)), *outer = merge->exit_of;
+    struct spirv_translator *translator = reader->translator;
+    spirv_instruction words = header->branch;
+    struct spirv_block *merge = block_at(reader, header->merge, 1);
+    struct spirv_block *fallback = block_at(reader, words, 2);
+    struct spirv_node *node = append(sequence, new_node(reader, NODE_SWITCH)),
+                      *outer = merge->exit_of;
     node->operand = words[1];
     /* The literals of a wider selector are wider too. */
-    instruction selector = definition_of(translator, words[1]);
+    spirv_instruction selector = definition_of(translator, words[1]);
     result_type(translator, selector);
     merge->exit_of = node;
 
     struct sequence cases = {.tail = &node->first};
     for (uint32_t at = 3; at < length_of(words); at += 2) {
-        struct block *block = block_at(reader, words, at + 1);
+        struct spirv_block *block = block_at(reader, words, at + 1);
         if (block == fallback)
             continue;
         *APPEND(translator->arena, node->literals) = words[at];
         merge->reached |= block == merge;
         if (block != merge) {
-            struct node *added = add_case(reader, node, &cases, block);
+            struct spirv_node *added = add_case(reader, node, &cases, block);
             *APPEND(translator->arena, added->literals) = words[at];
         }
     }
@@ -189,10 +191,10 @@ static struct block *read_switch(struct reader *reader, struct sequence *sequenc
         add_case(reader, node, &cases, fallback)->is_default = true;
 
     bool falls = false;
-    descend(translator);
+    spirv_enter_nesting(translator);
     for (node->second = node->first; node->second; node->second = node->second->next) {
-        struct node *current = node->second;
-        struct block *block = (struct block *)current->block;
+        struct spirv_node *current = node->second;
+        struct spirv_block *block = (struct spirv_block *)current->block;
         struct sequence body = {&current->first, NULL, true};
         if (block->exit_of)
             append_jump(reader, &body, exit_through(reader, block));
@@ -200,44 +202,46 @@ static struct block *read_switch(struct reader *reader, struct sequence *sequenc
             read_block(reader, &body, block, NULL);
         falls |= body.falls;
     }
-    ascend(translator);
-    for (struct node *current = node->first; current; current = current->next)
-        ((struct block *)current->block)->case_of = NULL;
+    leave_nesting(translator);
+    for (struct spirv_node *current = node->first; current; current = current->next)
+        ((struct spirv_block *)current->block)->case_of = NULL;
     merge->exit_of = outer;
     sequence->falls = falls || merge->reached;
     return merge->reached ? merge : NULL;
 }
 
 /* Goes on from a branch to `block`. */
-static void follow(struct reader *reader, struct sequence *sequence, struct block *block,
-                   const struct block *stop);
+static void follow(struct reader *reader, struct sequence *sequence, struct spirv_block *block,
+                   const struct spirv_block *stop);
 
 /* Reads the header's conditional branch inside a scope that ends at `end`, and inside that a scope
  * for `join` and each join before it. A branch to any of these blocks then leaves a scope. */
-static struct block *read_scope(struct reader *reader, struct sequence *sequence,
-                                const struct block *header, struct block *end, struct block *join)
+static struct spirv_block *read_scope(struct reader *reader, struct sequence *sequence,
+                                      const struct spirv_block *header, struct spirv_block *end,
+                                      struct spirv_block *join)
 {
-    struct node *scope = append(sequence, new_node(reader, NODE_SCOPE)), *outer = end->exit_of;
+    struct spirv_node *scope = append(sequence, new_node(reader, NODE_SCOPE)),
+                      *outer = end->exit_of;
     struct sequence body = {&scope->first, NULL, true};
     uint32_t depth = reader->depth++;
-    descend(reader->translator);
+    spirv_enter_nesting(reader->translator);
     end->exit_of = scope;
     follow(reader, &body,
            join ? read_scope(reader, &body, header, join, join->earlier_join)
                 : read_exit(reader, &body, header->branch, end),
            end);
     end->exit_of = outer;
-    ascend(reader->translator);
+    leave_nesting(reader->translator);
     reader->depth = depth;
     sequence->falls = body.falls || scope->targeted;
     return end->reached ? end : NULL;
 }
 
-static struct block *read_conditional(struct reader *reader, struct sequence *sequence,
-                                      const struct block *block, bool selects,
-                                      const struct block *stop)
+static struct spirv_block *read_conditional(struct reader *reader, struct sequence *sequence,
+                                            const struct spirv_block *block, bool selects,
+                                            const struct spirv_block *stop)
 {
-    struct block *join = block->last_join;
+    struct spirv_block *join = block->last_join;
     if (!selects)
         return join ? read_scope(reader, sequence, block, join, join->earlier_join)
                     : read_exit(reader, sequence, block->branch, stop);
@@ -246,8 +250,9 @@ static struct block *read_conditional(struct reader *reader, struct sequence *se
     return read_selection(reader, sequence, block);
 }
 
-static struct block *read_branch(struct reader *reader, struct sequence *sequence,
-                                 const struct block *block, const struct block *stop)
+static struct spirv_block *read_branch(struct reader *reader, struct sequence *sequence,
+                                       const struct spirv_block *block,
+                                       const struct spirv_block *stop)
 {
     if (block->first != block->end || block->copies)
         append(sequence, new_node(reader, NODE_BLOCK))->block = block;
@@ -268,15 +273,15 @@ static struct block *read_branch(struct reader *reader, struct sequence *sequenc
     }
 }
 
-static struct block *read_loop(struct reader *reader, struct sequence *sequence,
-                               struct block *header)
+static struct spirv_block *read_loop(struct reader *reader, struct sequence *sequence,
+                                     struct spirv_block *header)
 {
-    struct block *merge = block_at(reader, header->merge, 1);
-    struct block *latch = block_at(reader, header->merge, 2);
-    struct node *loop = append(sequence, new_node(reader, NODE_LOOP));
-    struct node *outer = merge->exit_of, *outer_latch = latch->exit_of;
+    struct spirv_block *merge = block_at(reader, header->merge, 1);
+    struct spirv_block *latch = block_at(reader, header->merge, 2);
+    struct spirv_node *loop = append(sequence, new_node(reader, NODE_LOOP));
+    struct spirv_node *outer = merge->exit_of, *outer_latch = latch->exit_of;
     uint32_t depth = reader->depth++;
-    descend(reader->translator);
+    spirv_enter_nesting(reader->translator);
     reader->loop_depth++;
     loop->block = header;
     loop->first = new_node(reader, NODE_SCOPE);
@@ -296,26 +301,26 @@ static struct block *read_loop(struct reader *reader, struct sequence *sequence,
     merge->exit_of = outer;
     reader->loop_depth--;
     reader->depth = depth;
-    ascend(reader->translator);
+    leave_nesting(reader->translator);
     return merge->reached ? merge : NULL;
 }
 
-static struct block *read_statement(struct reader *reader, struct sequence *sequence,
-                                    struct block *block, const struct block *stop)
+static struct spirv_block *read_statement(struct reader *reader, struct sequence *sequence,
+                                          struct spirv_block *block, const struct spirv_block *stop)
 {
     require(reader->translator, !block->visited, "its control flow is not structured");
     block->visited = true;
-    reader->translator->place->offset = (uint32_t)(block->branch - reader->translator->words);
+    *reader->translator->position = (uint32_t)(block->branch - reader->translator->words);
     if (block->merge && opcode_of(block->merge) == SpvOpLoopMerge)
         return read_loop(reader, sequence, block);
     return read_branch(reader, sequence, block, stop);
 }
 
-static void follow(struct reader *reader, struct sequence *sequence, struct block *block,
-                   const struct block *stop)
+static void follow(struct reader *reader, struct sequence *sequence, struct spirv_block *block,
+                   const struct spirv_block *stop)
 {
     while (block) {
-        struct node *target = exit_through(reader, block);
+        struct spirv_node *target = exit_through(reader, block);
         if (block == stop)
             return;
         if (target) {
@@ -327,22 +332,22 @@ static void follow(struct reader *reader, struct sequence *sequence, struct bloc
 }
 
 /* The same, but begins with `block` even if a branch to it would leave a construct. */
-static void read_block(struct reader *reader, struct sequence *sequence, struct block *block,
-                       const struct block *stop)
+static void read_block(struct reader *reader, struct sequence *sequence, struct spirv_block *block,
+                       const struct spirv_block *stop)
 {
     uint32_t depth = reader->depth++;
     follow(reader, sequence, read_statement(reader, sequence, block, stop), stop);
     reader->depth = depth;
 }
 
-static struct sequence read_sequence(struct reader *reader, struct node **head, struct block *block,
-                                     const struct block *stop)
+static struct sequence read_sequence(struct reader *reader, struct spirv_node **head,
+                                     struct spirv_block *block, const struct spirv_block *stop)
 {
     struct sequence sequence = {head, NULL, true};
     uint32_t depth = reader->depth++;
-    descend(reader->translator);
+    spirv_enter_nesting(reader->translator);
     follow(reader, &sequence, block, stop);
-    ascend(reader->translator);
+    leave_nesting(reader->translator);
     reader->depth = depth;
     return sequence;
 }
@@ -354,16 +359,16 @@ static bool ends_block(SpvOp opcode)
 }
 
 /* Gives the first. */
-static struct block *find_blocks(struct reader *reader)
+static struct spirv_block *find_blocks(struct reader *reader)
 {
-    struct translator *translator = reader->translator;
-    struct block *entry = NULL, **last = &entry, *block = NULL;
-    instruction words = translator->words + reader->start;
+    struct spirv_translator *translator = reader->translator;
+    struct spirv_block *entry = NULL, **last = &entry, *block = NULL;
+    spirv_instruction words = translator->words + reader->start;
     for (; opcode_of(words) != SpvOpFunctionEnd; words += length_of(words)) {
         SpvOp opcode = opcode_of(words);
         if (opcode == SpvOpLabel) {
             require(translator, !block, "a block has no end");
-            block = NEW(translator->arena, struct block);
+            block = NEW(translator->arena, struct spirv_block);
             block->first = block->end = words + length_of(words);
             translator->ids[words[1]].kind = ID_BLOCK;
             translator->ids[words[1]].block = block;
@@ -389,41 +394,41 @@ static struct block *find_blocks(struct reader *reader)
     }
     require(translator, entry && !block, "a function has no body, or a block no end");
     reader->end = (uint32_t)(words - translator->words);
-    spend(translator, (reader->end - reader->start) / 16);
+    count_work(translator, (reader->end - reader->start) / 16);
     return entry;
 }
 
 static void find_copies(struct reader *reader)
 {
-    struct translator *translator = reader->translator;
+    struct spirv_translator *translator = reader->translator;
     for (uint32_t which = 0; which < reader->function->phis.count; which++) {
-        instruction phi = definition_of(translator, reader->function->phis.items[which]);
+        spirv_instruction phi = definition_of(translator, reader->function->phis.items[which]);
         for (uint32_t at = 3; at < length_of(phi); at += 2) {
-            struct block *from = block_at(reader, phi, at + 1);
-            struct copy *copy = NEW(translator->arena, struct copy);
-            *copy = (struct copy){from->copies, phi[2], phi[at]};
+            struct spirv_block *from = block_at(reader, phi, at + 1);
+            struct spirv_phi_copy *copy = NEW(translator->arena, struct spirv_phi_copy);
+            *copy = (struct spirv_phi_copy){from->copies, phi[2], phi[at]};
             from->copies = copy;
         }
     }
 }
 
-struct function *function_of(struct translator *translator, uint32_t id)
+struct spirv_function *spirv_function_of(struct spirv_translator *translator, uint32_t id)
 {
-    struct id *entry = id_at(translator, id);
+    struct spirv_id *entry = id_at(translator, id);
     if (entry->kind == ID_FUNCTION)
         return entry->function;
     require(translator, opcode_of(definition_of(translator, id)) == SpvOpFunction,
             "a call names no function");
     spirv_require_feature(translator, FEATURE_FUNCTION_CONTROL, definition_of(translator, id), 3);
-    struct function *function = NEW(translator->arena, struct function);
+    struct spirv_function *function = NEW(translator->arena, struct spirv_function);
     struct reader reader = {translator, function, .start = entry->at};
-    struct block *first = find_blocks(&reader);
+    struct spirv_block *first = find_blocks(&reader);
     find_copies(&reader);
-    find_joins(translator, first, reader.start, reader.end);
+    spirv_find_joins(translator, first, reader.start, reader.end);
     function->body = new_node(&reader, NODE_SCOPE);
     read_sequence(&reader, &function->body->first, first, NULL);
     if (first->branch + length_of(first->branch) != translator->words + reader.end)
-        find_homes(translator, function);
+        spirv_find_lexical_scopes(translator, function);
     entry->kind = ID_FUNCTION;
     return entry->function = function;
 }

@@ -1,34 +1,36 @@
 /* A function's control flow as a tree, made once however often the function is inlined. */
-#ifndef SPIRV_STRUCTURE_H
-#define SPIRV_STRUCTURE_H
+#ifndef SPIRV_CONTROL_FLOW_STRUCTURE_H
+#define SPIRV_CONTROL_FLOW_STRUCTURE_H
 
-#include "spirv/translator.h"
+#include "spirv/module/module.h"
 
 /* What a block gives to a phi. All of a block's copies are made whichever way it branches: the
- * phi's cells are read only where its own block begins, and every way there has set them. */
-struct copy {
-    const struct copy *next;
+ * phi's variables are read only where its own block begins, and every path there has set them. */
+struct spirv_phi_copy {
+    const struct spirv_phi_copy *next;
     uint32_t phi, value;
 };
 
-struct block {
-    instruction first, end; /* Its body, which stops before the merge instruction or branch. */
-    instruction merge, branch;
-    const struct copy *copies;
-    struct node *exit_of; /* The open construct that a branch to this block leaves. */
-    struct node *case_of; /* The open switch that it is a case of, */
-    struct node *case_node;
-    struct block *next; /* In the module. */
+struct spirv_block {
+    spirv_instruction first,
+        end; /* Its body, which stops before the merge instruction or branch. */
+    spirv_instruction merge, branch;
+    const struct spirv_phi_copy *copies;
+    struct spirv_node *exit_of; /* The open construct that a branch to this block leaves. */
+    struct spirv_node *case_of; /* The open switch that it is a case of, */
+    struct spirv_node *case_node;
+    struct spirv_block *next; /* In the module. */
     /* The last of the joins that this block immediately dominates, and a join's one before it. */
-    struct block *last_join, *earlier_join;
-    struct block *dominator; /* This and `postorder` are set only if the function has joins. */
+    struct spirv_block *last_join, *earlier_join;
+    struct spirv_block
+        *dominator; /* This and `postorder` are set only if the function has joins. */
     uint32_t postorder;
-    uint32_t ways_in;
-    bool is_announced; /* A merge block, continue target or case. */
+    uint32_t predecessor_count;
+    bool is_structured_target; /* A merge block, continue target or case. */
     bool visited, reached;
 };
 
-enum node_kind {
+enum spirv_node_kind {
     NODE_BLOCK,
     NODE_IF,     /* `first` if the id `operand` is true, else `second`. */
     NODE_SCOPE,  /* `first`. */
@@ -39,45 +41,48 @@ enum node_kind {
     NODE_DISCARD,
 };
 
-struct id_set {
+struct spirv_id_set {
     LIST(uint32_t) ids;
     bool known;
 };
 
-struct node {
-    enum node_kind kind;
+struct spirv_node {
+    enum spirv_node_kind kind;
     bool targeted;    /* By a jump. */
     bool breaks;      /* A jump that leaves a loop. */
     bool fallen_into; /* A case. */
     bool is_default;
     uint32_t operand;
     uint32_t loop_depth;
-    uint32_t inner_sequence; /* The number of the first within it: see homes.c. */
-    struct node *next, *first, *second, *target;
-    const struct block *block; /* Also a loop's header. */
-    LIST(uint32_t) literals;   /* Of a case; of a switch, all that do not lead to the default. */
-    struct id_set writes;      /* Of a loop. */
-    struct frame *frame;       /* While it is being emitted. */
+    uint32_t inner_sequence; /* The number of the first within it: see scopes.c. */
+    struct spirv_node *next, *first, *second, *target;
+    const struct spirv_block *block; /* Also a loop's header. */
+    LIST(uint32_t) literals;    /* Of a case; of a switch, all that do not lead to the default. */
+    struct spirv_id_set writes; /* Of a loop. */
+    struct spirv_frame *frame;  /* While it is being emitted. */
 };
 
-struct function {
-    struct node *body; /* A scope. */
+struct spirv_function {
+    struct spirv_node *body; /* A scope. */
     LIST(uint32_t) parameters;
     LIST(uint32_t) phis;
-    struct id_set writes;
+    struct spirv_id_set writes;
     bool running;
 };
 
-struct function *function_of(struct translator *translator, uint32_t id);
+struct spirv_function *spirv_function_of(struct spirv_translator *translator, uint32_t id);
 
 /* The block with this label, which must lie between the words `start` and `end`. */
-struct block *block_within(struct translator *translator, uint32_t label, uint32_t start,
-                           uint32_t end);
+struct spirv_block *spirv_block_within(struct spirv_translator *translator, uint32_t label,
+                                       uint32_t start, uint32_t end);
 
-void find_joins(struct translator *translator, struct block *entry, uint32_t start, uint32_t end);
-void find_homes(struct translator *translator, struct function *function);
+void spirv_find_joins(struct spirv_translator *translator, struct spirv_block *entry,
+                      uint32_t start, uint32_t end);
+void spirv_find_lexical_scopes(struct spirv_translator *translator,
+                               struct spirv_function *function);
 
 /* The variables and parameters from outside a loop that it may write, itself or through calls. */
-const struct id_set *loop_writes(struct translator *translator, struct node *loop);
+const struct spirv_id_set *spirv_loop_writes(struct spirv_translator *translator,
+                                             struct spirv_node *loop);
 
 #endif

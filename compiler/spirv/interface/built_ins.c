@@ -1,62 +1,65 @@
 /* The built-in inputs that are no varyings, from what the hardware and the driver provide. */
 #include "ir/formulas.h"
-#include "spirv/cells.h"
+#include "spirv/interface/interface.h"
+#include "spirv/module/ssa.h"
 
-void refuse_built_in(struct translator *translator, SpvBuiltIn built_in)
+void spirv_refuse_built_in(struct spirv_translator *translator, SpvBuiltIn built_in)
 {
     if ((built_in >= SpvBuiltInSubgroupSize && built_in <= SpvBuiltInSubgroupLocalInvocationId) ||
         (built_in >= SpvBuiltInSubgroupEqMask && built_in <= SpvBuiltInSubgroupLtMask))
-        unsupported(translator, "subgroup built-ins");
+        spirv_unsupported(translator, "subgroup built-ins");
     if (built_in == SpvBuiltInShadingRateKHR || built_in == SpvBuiltInPrimitiveShadingRateKHR)
-        unsupported(translator, "variable shading rates");
+        spirv_unsupported(translator, "variable shading rates");
     if (built_in == SpvBuiltInBaryCoordKHR || built_in == SpvBuiltInBaryCoordNoPerspKHR)
-        unsupported(translator, "barycentric built-ins");
+        spirv_unsupported(translator, "barycentric built-ins");
     refuse(translator->arena, "SPIR-V's built-in %u is not supported in the %s", built_in,
            stage_name(translator->stage));
 }
 
-static ir_ref system_value(struct translator *translator, unsigned which)
+static ir_ref system_value(struct spirv_translator *translator, unsigned which)
 {
     return ir_leaf(&translator->builder, IR_SYSTEM, which, 0);
 }
 
 /* OpenGL's windows are upside down to the hardware and its framebuffer objects are not, so the
  * shader cannot know which way y goes. */
-ir_ref flip_vertically(struct translator *translator, ir_ref distance)
+ir_ref spirv_flip_vertically(struct spirv_translator *translator, ir_ref distance)
 {
     if (translator->program->vulkan || translator->stage != STAGE_FRAGMENT)
         return distance;
     return ir_fmul(&translator->builder, distance,
-                   driver_uniform(translator, IR_DRIVER_WINDOW_FLIP, 0));
+                   spirv_driver_uniform(translator, IR_DRIVER_WINDOW_FLIP, 0));
 }
 
-static ir_ref transform(struct translator *translator, ir_ref y, enum ir_driver_uniform which,
+static ir_ref transform(struct spirv_translator *translator, ir_ref y, enum ir_driver_uniform which,
                         unsigned first)
 {
     if (translator->program->vulkan)
         return y;
-    ir_ref scaled = ir_fmul(&translator->builder, y, driver_uniform(translator, which, first));
-    return ir_fadd(&translator->builder, scaled, driver_uniform(translator, which, first + 1));
+    ir_ref scaled =
+        ir_fmul(&translator->builder, y, spirv_driver_uniform(translator, which, first));
+    return ir_fadd(&translator->builder, scaled,
+                   spirv_driver_uniform(translator, which, first + 1));
 }
 
-static ir_ref sample_offset(struct translator *translator, unsigned axis)
+static ir_ref sample_offset(struct spirv_translator *translator, unsigned axis)
 {
     struct ir_builder *builder = &translator->builder;
     ir_ref sixteenths = system_value(translator, IR_SAMPLE_OFFSET_X + axis);
     return ir_fmul_imm(builder, ir_unary(builder, IR_U2F, sixteenths), 1.0f / 16);
 }
 
-static ir_ref sample_position(struct translator *translator, unsigned axis)
+static ir_ref sample_position(struct spirv_translator *translator, unsigned axis)
 {
     struct ir_builder *builder = &translator->builder;
     ir_ref offset = sample_offset(translator, axis);
     if (!axis || translator->program->vulkan)
         return offset;
-    return ir_fadd_imm(builder, flip_vertically(translator, ir_fadd_imm(builder, offset, -0.5f)),
-                       0.5f);
+    return ir_fadd_imm(
+        builder, spirv_flip_vertically(translator, ir_fadd_imm(builder, offset, -0.5f)), 0.5f);
 }
 
-static ir_ref fragment_coordinate(struct translator *translator, unsigned axis)
+static ir_ref fragment_coordinate(struct spirv_translator *translator, unsigned axis)
 {
     struct ir_builder *builder = &translator->builder;
     if (axis == 2)
@@ -75,7 +78,7 @@ static ir_ref fragment_coordinate(struct translator *translator, unsigned axis)
     return translator->integer_centres ? ir_fadd_imm(builder, position, -0.5f) : position;
 }
 
-static ir_ref point_coordinate(struct translator *translator, unsigned axis)
+static ir_ref point_coordinate(struct spirv_translator *translator, unsigned axis)
 {
     struct ir_builder *builder = &translator->builder;
     struct ir_inst inst = {
@@ -86,7 +89,7 @@ static ir_ref point_coordinate(struct translator *translator, unsigned axis)
 }
 
 /* The hardware gives the whole pixel's coverage, even to an invocation for one sample. */
-static ir_ref sample_mask(struct translator *translator)
+static ir_ref sample_mask(struct spirv_translator *translator)
 {
     struct ir_builder *builder = &translator->builder;
     ir_ref coverage = system_value(translator, IR_COVERAGE);
@@ -97,7 +100,8 @@ static ir_ref sample_mask(struct translator *translator)
                      ir_binary(builder, IR_ISHL, ir_const(builder, 1), sample));
 }
 
-static ir_ref fragment_built_in(struct translator *translator, SpvBuiltIn built_in, unsigned axis)
+static ir_ref fragment_built_in(struct spirv_translator *translator, SpvBuiltIn built_in,
+                                unsigned axis)
 {
     switch (built_in) {
     case SpvBuiltInFragCoord: return fragment_coordinate(translator, axis);
@@ -110,12 +114,12 @@ static ir_ref fragment_built_in(struct translator *translator, SpvBuiltIn built_
     case SpvBuiltInHelperInvocation:
         return ir_binary(&translator->builder, IR_IOR,
                          system_value(translator, IR_HELPER_INVOCATION),
-                         peek_cell(translator, translator->state_cell));
+                         current_definition(translator, translator->state_var));
     default: return IR_NONE;
     }
 }
 
-static ir_ref vertex_built_in(struct translator *translator, SpvBuiltIn built_in)
+static ir_ref vertex_built_in(struct spirv_translator *translator, SpvBuiltIn built_in)
 {
     bool of_instance = built_in == SpvBuiltInInstanceIndex;
     switch (built_in) {
@@ -131,23 +135,25 @@ static ir_ref vertex_built_in(struct translator *translator, SpvBuiltIn built_in
     case SpvBuiltInDrawIndex: return system_value(translator, IR_DRAW_ID);
     case SpvBuiltInBaseVertex:
         /* OpenGL's is zero for a draw with no indices. */
-        return translator->program->vulkan ? system_value(translator, IR_FIRST_VERTEX)
-                                           : driver_uniform(translator, IR_DRIVER_BASE_VERTEX, 0);
+        return translator->program->vulkan
+                   ? system_value(translator, IR_FIRST_VERTEX)
+                   : spirv_driver_uniform(translator, IR_DRIVER_BASE_VERTEX, 0);
     default: return IR_NONE;
     }
 }
 
-static ir_ref patch_vertices(struct translator *translator)
+static ir_ref patch_vertices(struct spirv_translator *translator)
 {
     uint32_t known = translator->linker->input->patch_vertices;
     if (translator->stage == STAGE_TESS_EVALUATION &&
         translator->program->shaders[STAGE_TESS_CONTROL])
         known = translator->program->tessellation.output_vertices;
     return known ? ir_const(&translator->builder, known)
-                 : driver_uniform(translator, IR_DRIVER_PATCH_VERTICES, 0);
+                 : spirv_driver_uniform(translator, IR_DRIVER_PATCH_VERTICES, 0);
 }
 
-static ir_ref primitive_built_in(struct translator *translator, SpvBuiltIn built_in, unsigned axis)
+static ir_ref primitive_built_in(struct spirv_translator *translator, SpvBuiltIn built_in,
+                                 unsigned axis)
 {
     const struct ir_program *program = translator->program;
     enum stage stage = translator->stage;
@@ -172,7 +178,7 @@ static ir_ref primitive_built_in(struct translator *translator, SpvBuiltIn built
 }
 
 /* The hardware numbers the channels in order. Square quads walk along two rows at a time. */
-static ir_ref local_index(struct translator *translator)
+static ir_ref local_index(struct spirv_translator *translator)
 {
     struct ir_builder *builder = &translator->builder;
     uint32_t width = translator->program->local_size[0];
@@ -188,7 +194,7 @@ static ir_ref local_index(struct translator *translator)
     return ir_binary(builder, IR_IADD, index, ir_binary_imm(builder, IR_IMUL, row, width));
 }
 
-static ir_ref local_id(struct translator *translator, unsigned axis)
+static ir_ref local_id(struct spirv_translator *translator, unsigned axis)
 {
     struct ir_builder *builder = &translator->builder;
     const uint32_t *size = translator->program->local_size;
@@ -202,12 +208,14 @@ static ir_ref local_id(struct translator *translator, unsigned axis)
     return is_outermost ? id : ir_binary_imm(builder, IR_UMOD, id, size[axis]);
 }
 
-static ir_ref compute_built_in(struct translator *translator, SpvBuiltIn built_in, unsigned axis)
+static ir_ref compute_built_in(struct spirv_translator *translator, SpvBuiltIn built_in,
+                               unsigned axis)
 {
     struct ir_builder *builder = &translator->builder;
     const uint32_t *size = translator->program->local_size;
     switch (built_in) {
-    case SpvBuiltInNumWorkgroups: return driver_uniform(translator, IR_DRIVER_WORKGROUPS, axis);
+    case SpvBuiltInNumWorkgroups:
+        return spirv_driver_uniform(translator, IR_DRIVER_WORKGROUPS, axis);
     case SpvBuiltInWorkgroupSize: return ir_const(builder, size[axis]);
     case SpvBuiltInWorkgroupId: return system_value(translator, IR_WORKGROUP_X + axis);
     case SpvBuiltInLocalInvocationId: return local_id(translator, axis);
@@ -224,10 +232,11 @@ static ir_ref compute_built_in(struct translator *translator, SpvBuiltIn built_i
     }
 }
 
-ir_ref load_built_in(struct translator *translator, SpvBuiltIn built_in, unsigned component)
+ir_ref spirv_load_built_in(struct spirv_translator *translator, SpvBuiltIn built_in,
+                           unsigned component)
 {
     if (built_in == SpvBuiltInViewIndex)
-        return driver_uniform(translator, IR_DRIVER_VIEW, 0);
+        return spirv_driver_uniform(translator, IR_DRIVER_VIEW, 0);
     /* There is one device, and a distance that the stage before does not write is zero. */
     if (built_in == SpvBuiltInDeviceIndex || built_in == SpvBuiltInClipDistance ||
         built_in == SpvBuiltInCullDistance)
@@ -240,6 +249,6 @@ ir_ref load_built_in(struct translator *translator, SpvBuiltIn built_in, unsigne
     default: value = primitive_built_in(translator, built_in, component);
     }
     if (!value)
-        refuse_built_in(translator, built_in);
+        spirv_refuse_built_in(translator, built_in);
     return value;
 }

@@ -1,17 +1,18 @@
 /* Gives each scalar of the entry point's inputs and outputs a location. Those with no Location
  * decoration get the slots after the last that has one, and match the next stage's by name. */
-#include "spirv/cells.h"
+#include "spirv/interface/interface.h"
+#include "spirv/module/ssa.h"
 
-enum { ATTRIBUTE_SLOTS = 64, MOST_PORTS = 1 << 16 };
+enum { ATTRIBUTE_SLOTS = 64, MAX_IO_SCALARS = 1 << 16 };
 
 struct placement {
-    struct translator *translator;
-    struct variable *variable;
-    struct boundary *boundary; /* NULL for attributes and render targets. */
+    struct spirv_translator *translator;
+    struct spirv_variable *variable;
+    struct spirv_stage_link *link; /* NULL for attributes and render targets. */
     uint32_t first_generic, slot_count;
-    struct port *next;
+    struct spirv_io_scalar *next;
     uint32_t slot; /* The next, counted from `first_generic`. */
-    bool generic;  /* Some port has taken a slot. */
+    bool generic;  /* Some scalar has taken a slot. */
 };
 
 /* The compatibility profile's built-ins, which glslang only names. */
@@ -34,11 +35,11 @@ static uint32_t named_location(const struct placement *placement, const char *na
     if (strncmp(name, "gl_", 3) != 0)
         return ABSENT;
     name += 3;
-    for (size_t at = 0; placement->boundary && at < ARRAY_LENGTH(varyings); at++) {
+    for (size_t at = 0; placement->link && at < ARRAY_LENGTH(varyings); at++) {
         if (!strcmp(name, varyings[at].name))
             return 4 * varyings[at].slot;
     }
-    if (placement->boundary || placement->variable->storage == SpvStorageClassInput)
+    if (placement->link || placement->variable->storage == SpvStorageClassInput)
         return ABSENT;
     if (!strncmp(name, "SecondaryFrag", strlen("SecondaryFrag")))
         return 4 * IR_SLOT_SECOND_SOURCE;
@@ -49,10 +50,10 @@ static uint32_t named_location(const struct placement *placement, const char *na
 static uint32_t built_in_location(const struct placement *placement, SpvBuiltIn built_in,
                                   uint32_t *room)
 {
-    const struct translator *translator = placement->translator;
+    const struct spirv_translator *translator = placement->translator;
     bool output = placement->variable->storage == SpvStorageClassOutput;
     *room = 1;
-    if (!placement->boundary) {
+    if (!placement->link) {
         if (output && built_in == SpvBuiltInFragDepth)
             return IR_LOCATION_DEPTH;
         if (output && built_in == SpvBuiltInFragStencilRefEXT)
@@ -66,46 +67,47 @@ static uint32_t built_in_location(const struct placement *placement, SpvBuiltIn 
     case SpvBuiltInPosition: *room = 4; return 4 * IR_SLOT_POSITION;
     case SpvBuiltInTessLevelOuter: *room = 4; return 4 * IR_PATCH_OUTER;
     case SpvBuiltInTessLevelInner: *room = 2; return 4 * IR_PATCH_INNER;
-    case SpvBuiltInClipDistance: *room = placement->boundary->clip_count; return 4 * IR_SLOT_CLIP;
+    case SpvBuiltInClipDistance: *room = placement->link->clip_count; return 4 * IR_SLOT_CLIP;
     case SpvBuiltInCullDistance:
-        *room = placement->boundary->cull_count;
-        return 4 * IR_SLOT_CLIP + placement->boundary->clip_count;
+        *room = placement->link->cull_count;
+        return 4 * IR_SLOT_CLIP + placement->link->clip_count;
     case SpvBuiltInPrimitiveId:
         return output || translator->stage == STAGE_FRAGMENT ? 4 * IR_SLOT_PRIMITIVE_ID : ABSENT;
     default: return ABSENT;
     }
 }
 
-static void place_built_in(struct placement *placement, const struct type *type,
-                           const struct decorations *own, uint32_t flags)
+static void place_built_in(struct placement *placement, const struct spirv_type *type,
+                           const struct spirv_decorations *own, uint32_t flags)
 {
     uint32_t room, location = built_in_location(placement, own->built_in, &room);
     for (uint32_t at = 0; at < type->scalars; at++) {
-        struct port port = {own->built_in, at, flags};
+        struct spirv_io_scalar io = {own->built_in, at, flags};
         /* Distances that the stage before does not have read as zero. */
         if (location != ABSENT && at < room)
-            port = (struct port){ABSENT, location + at, flags};
+            io = (struct spirv_io_scalar){ABSENT, location + at, flags};
         if (type->scalar != IR_FLOAT)
-            port.flags |= DECORATED_FLAT;
-        *placement->next++ = port;
+            io.flags |= DECORATED_FLAT;
+        *placement->next++ = io;
     }
 }
 
-static void place_named(struct placement *placement, const struct type *type, uint32_t location,
-                        uint32_t flags)
+static void place_named(struct placement *placement, const struct spirv_type *type,
+                        uint32_t location, uint32_t flags)
 {
     uint32_t room = location == 4 * IR_SLOT_TEXTURE_COORD || !location ? 4 * IR_TARGET_COUNT : 4;
     for (uint32_t at = 0; at < type->scalars; at++)
-        *placement->next++ = (struct port){ABSENT, at < room ? location + at : NO_LOCATION, flags};
+        *placement->next++ =
+            (struct spirv_io_scalar){ABSENT, at < room ? location + at : NO_LOCATION, flags};
 }
 
-static void place(struct placement *placement, const struct type *type,
-                  const struct decorations *own, uint32_t flags);
+static void place(struct placement *placement, const struct spirv_type *type,
+                  const struct spirv_decorations *own, uint32_t flags);
 
-static void place_generic(struct placement *placement, const struct type *type, uint32_t component,
-                          uint32_t flags)
+static void place_generic(struct placement *placement, const struct spirv_type *type,
+                          uint32_t component, uint32_t flags)
 {
-    spend(placement->translator, 1);
+    count_work(placement->translator, 1);
     if (type->kind == TYPE_STRUCT) {
         for (uint32_t at = 0; at < type->length; at++)
             place(placement, type->fields[at].type, &type->fields[at].decorations, flags);
@@ -118,8 +120,8 @@ static void place_generic(struct placement *placement, const struct type *type, 
             flags |= DECORATED_FLAT;
         for (uint32_t at = 0; at < type->scalars; at++) {
             bool fits = slot < placement->slot_count && (uint64_t)component + at < 4;
-            *placement->next++ =
-                (struct port){ABSENT, fits ? 4 * slot + component + at : NO_LOCATION, flags};
+            *placement->next++ = (struct spirv_io_scalar){
+                ABSENT, fits ? 4 * slot + component + at : NO_LOCATION, flags};
         }
         placement->generic = true;
     }
@@ -128,7 +130,7 @@ static void place_generic(struct placement *placement, const struct type *type, 
 /* What an input or output means for the whole stage, wherever and whether its uses run. */
 static void note_effects(const struct placement *placement, uint32_t built_in, uint32_t flags)
 {
-    struct translator *translator = placement->translator;
+    struct spirv_translator *translator = placement->translator;
     if (placement->variable->storage == SpvStorageClassOutput) {
         translator->has_invariants |= !!(flags & DECORATED_INVARIANT);
         translator->linker->outputs.has_layer |= built_in == SpvBuiltInLayer;
@@ -140,8 +142,8 @@ static void note_effects(const struct placement *placement, uint32_t built_in, u
     }
 }
 
-static void place(struct placement *placement, const struct type *type,
-                  const struct decorations *own, uint32_t flags)
+static void place(struct placement *placement, const struct spirv_type *type,
+                  const struct spirv_decorations *own, uint32_t flags)
 {
     flags |= own->flags;
     note_effects(placement, own->built_in, flags);
@@ -160,9 +162,9 @@ static void place(struct placement *placement, const struct type *type,
 }
 
 struct declaration {
-    struct variable *variable;
-    const struct type *type; /* For one vertex. */
-    struct decorations own;
+    struct spirv_variable *variable;
+    const struct spirv_type *type; /* For one vertex. */
+    struct spirv_decorations own;
     bool patch, located;
 };
 
@@ -171,14 +173,15 @@ static bool is_patch_built_in(uint32_t built_in)
     return built_in == SpvBuiltInTessLevelOuter || built_in == SpvBuiltInTessLevelInner;
 }
 
-static struct declaration describe(struct translator *translator, struct variable *variable)
+static struct declaration describe(struct spirv_translator *translator,
+                                   struct spirv_variable *variable)
 {
-    struct declaration declaration = {variable, variable->type,
-                                      .own = decorations_of(translator, variable->id, NULL, 0)};
-    const struct type *block = innermost_element(variable->type);
-    const struct decorations *first = block->kind == TYPE_STRUCT && block->length
-                                          ? &block->fields->decorations
-                                          : &declaration.own;
+    struct declaration declaration = {
+        variable, variable->type, .own = spirv_decorations_of(translator, variable->id, NULL, 0)};
+    const struct spirv_type *block = spirv_innermost_element(variable->type);
+    const struct spirv_decorations *first = block->kind == TYPE_STRUCT && block->length
+                                                ? &block->fields->decorations
+                                                : &declaration.own;
     declaration.patch = (declaration.own.flags | first->flags) & DECORATED_PATCH ||
                         is_patch_built_in(declaration.own.built_in) ||
                         is_patch_built_in(first->built_in);
@@ -197,36 +200,36 @@ static struct declaration describe(struct translator *translator, struct variabl
     return declaration;
 }
 
-static void note_distances(const struct translator *translator, struct boundary *boundary,
-                           const struct type *type, const struct decorations *own)
+static void note_distances(const struct spirv_translator *translator, struct spirv_stage_link *link,
+                           const struct spirv_type *type, const struct spirv_decorations *own)
 {
     /* glslang declares both in every block of built-ins, but their capabilities only if used. */
     if (own->built_in == SpvBuiltInClipDistance && translator->clips)
-        boundary->clip_count = type->scalars;
+        link->clip_count = type->scalars;
     if (own->built_in == SpvBuiltInCullDistance && translator->culls)
-        boundary->cull_count = type->scalars;
+        link->cull_count = type->scalars;
 }
 
-static void count_distances(struct translator *translator, struct boundary *boundary,
+static void count_distances(struct spirv_translator *translator, struct spirv_stage_link *link,
                             const struct declaration *declaration)
 {
-    const struct type *type = declaration->type;
-    note_distances(translator, boundary, type, &declaration->own);
+    const struct spirv_type *type = declaration->type;
+    note_distances(translator, link, type, &declaration->own);
     for (uint32_t at = 0; type->kind == TYPE_STRUCT && at < type->length; at++)
-        note_distances(translator, boundary, type->fields[at].type, &type->fields[at].decorations);
-    if (boundary->clip_count + boundary->cull_count > LIMIT_DISTANCES)
+        note_distances(translator, link, type->fields[at].type, &type->fields[at].decorations);
+    if (link->clip_count + link->cull_count > LIMIT_DISTANCES)
         refuse(translator->arena, "the %s is over the limit of %d clip and cull distances",
                stage_name(translator->stage), LIMIT_DISTANCES);
 }
 
-/* Fills the variable's ports, from `slot` on unless it has a location. */
-static struct placement place_variable(struct translator *translator, struct boundary *boundary,
+/* Gives each scalar of the variable its location, from `slot` on unless it has a location. */
+static struct placement place_variable(struct spirv_translator *translator,
+                                       struct spirv_stage_link *link,
                                        const struct declaration *declaration, uint32_t slot)
 {
-    struct variable *variable = declaration->variable;
-    struct placement placement = {translator, variable, boundary, .next = variable->ports,
-                                  .slot = slot};
-    if (boundary) {
+    struct spirv_variable *variable = declaration->variable;
+    struct placement placement = {translator, variable, link, .next = variable->io, .slot = slot};
+    if (link) {
         placement.first_generic = declaration->patch ? IR_PATCH_GENERIC : IR_SLOT_GENERIC;
         placement.slot_count = IR_SLOT_COUNT;
     } else if (variable->storage == SpvStorageClassInput) {
@@ -239,45 +242,61 @@ static struct placement place_variable(struct translator *translator, struct bou
     return placement;
 }
 
-static const struct varying *find_varying(struct translator *translator,
-                                          const struct boundary *boundary, const char *name,
-                                          bool patch)
+static const struct spirv_varying *find_varying(struct spirv_translator *translator,
+                                                const struct spirv_stage_link *link,
+                                                const char *name, bool patch)
 {
-    for (uint32_t at = 0; at < boundary->varyings.count && *name; at++) {
-        const struct varying *varying = &boundary->varyings.items[at];
+    for (uint32_t at = 0; at < link->varyings.count && *name; at++) {
+        const struct spirv_varying *varying = &link->varyings.items[at];
         if (varying->patch == patch && !strcmp(varying->name, name))
             return varying;
     }
-    spend(translator, boundary->varyings.count);
+    count_work(translator, link->varyings.count);
     return NULL;
 }
 
-static void place_varying(struct translator *translator, struct boundary *boundary,
+static void place_varying(struct spirv_translator *translator, struct spirv_stage_link *link,
                           const struct declaration *declaration)
 {
-    const struct type *block = innermost_element(declaration->type);
+    const struct spirv_type *block = spirv_innermost_element(declaration->type);
     const char *name = block->is_block ? block->name : declaration->own.name;
     bool output = declaration->variable->storage == SpvStorageClassOutput;
-    uint32_t *next = &boundary->next_slot[declaration->patch];
-    const struct varying *known =
-        output || declaration->located
-            ? NULL
-            : find_varying(translator, boundary, name, declaration->patch);
+    uint32_t *next = &link->next_slot[declaration->patch];
+    const struct spirv_varying *known =
+        output || declaration->located ? NULL
+                                       : find_varying(translator, link, name, declaration->patch);
     uint32_t first = declaration->own.location != ABSENT ? declaration->own.location
                      : known                             ? known->slot
                                                          : *next;
-    struct placement placement = place_variable(translator, boundary, declaration, first);
+    struct placement placement = place_variable(translator, link, declaration, first);
     *next = MAX(*next, MIN(placement.slot, IR_SLOT_COUNT));
     if (output && placement.generic && first < IR_SLOT_COUNT)
-        *APPEND(translator->arena, boundary->varyings) =
-            (struct varying){name, first, declaration->patch};
+        *APPEND(translator->arena, link->varyings) =
+            (struct spirv_varying){name, first, declaration->patch};
+}
+
+/* For a vertex shader's input or a fragment shader's output. */
+static void add_io_symbol(struct spirv_translator *translator,
+                          const struct spirv_variable *variable, const char *name)
+{
+    const struct spirv_type *leaf = spirv_innermost_element(variable->type);
+    if (leaf->kind > TYPE_MATRIX || variable->io->built_in != ABSENT ||
+        variable->io->location == NO_LOCATION)
+        return;
+    struct ir_symbol symbol = spirv_symbol_of(
+        variable->storage == SpvStorageClassInput ? IR_SYMBOL_ATTRIBUTE : IR_SYMBOL_TARGET, name,
+        leaf, variable->type->scalars / leaf->scalars);
+    symbol.offset = variable->io->location;
+    symbol.array_stride = leaf == variable->type ? 0 : 4 * symbol.columns;
+    symbol.matrix_stride = leaf->kind == TYPE_MATRIX ? 4 : 0;
+    *APPEND(translator->arena, translator->program->symbols) = symbol;
 }
 
 /* An attribute or render target with no location takes the lowest slots that are free. */
-static void place_at_end(struct translator *translator, uint64_t *taken,
-                         const struct declaration *declaration)
+static void place_attribute_or_target(struct spirv_translator *translator, uint64_t *taken,
+                                      const struct declaration *declaration)
 {
-    struct variable *variable = declaration->variable;
+    struct spirv_variable *variable = declaration->variable;
     struct placement placement = place_variable(translator, NULL, declaration, 0);
     if (placement.generic && !declaration->located && !declaration->own.index) {
         uint64_t needed = placement.slot < 64 ? (1ull << placement.slot) - 1 : UINT64_MAX;
@@ -287,53 +306,54 @@ static void place_at_end(struct translator *translator, uint64_t *taken,
         if (first)
             place_variable(translator, NULL, declaration, first);
     }
-    for (uint32_t at = 0; at < variable->port_count; at++) {
-        if (variable->ports[at].built_in == ABSENT &&
-            variable->ports[at].location < 4 * ATTRIBUTE_SLOTS)
-            *taken |= 1ull << variable->ports[at].location / 4;
+    for (uint32_t at = 0; at < variable->io_count; at++) {
+        if (variable->io[at].built_in == ABSENT && variable->io[at].location < 4 * ATTRIBUTE_SLOTS)
+            *taken |= 1ull << variable->io[at].location / 4;
     }
-    if (variable->port_count)
-        name_port(translator, variable, declaration->own.name);
+    if (variable->io_count)
+        add_io_symbol(translator, variable, declaration->own.name);
     if (!strcmp(declaration->own.name, "gl_FragColor"))
         translator->program->fragment.broadcasts_color = true;
 }
 
-static void give_space(struct translator *translator, const struct declaration *declaration)
+static void allocate_storage(struct spirv_translator *translator,
+                             const struct declaration *declaration)
 {
-    struct variable *variable = declaration->variable;
+    struct spirv_variable *variable = declaration->variable;
     require(translator, !declaration->type->has_handles, "an input or output is an image");
-    if (declaration->type->scalars > MOST_PORTS)
-        refuse_slots(translator);
-    variable->port_count = declaration->type->scalars;
-    spend(translator, variable->port_count);
-    variable->ports = NEW_UNSET(translator->arena, struct port, variable->port_count);
-    variable->space = SPACE_PORTS;
+    if (declaration->type->scalars > MAX_IO_SCALARS)
+        spirv_refuse_slots(translator);
+    variable->io_count = declaration->type->scalars;
+    count_work(translator, variable->io_count);
+    variable->io = NEW_UNSET(translator->arena, struct spirv_io_scalar, variable->io_count);
+    variable->space = SPACE_IO;
     if (variable->storage == SpvStorageClassOutput && translator->stage != STAGE_TESS_CONTROL) {
-        variable->space = SPACE_CELLS;
-        variable->first = new_cells(translator, variable->port_count);
-        *APPEND(translator->arena, translator->outputs) = variable;
+        variable->space = SPACE_SSA;
+        variable->first = spirv_new_ssa_vars(translator, variable->io_count);
     }
+    if (variable->storage == SpvStorageClassOutput)
+        *APPEND(translator->arena, translator->outputs) = variable;
 }
 
-static void declare_side(struct translator *translator, SpvStorageClass storage,
-                         struct boundary *boundary)
+static void declare_side(struct spirv_translator *translator, SpvStorageClass storage,
+                         struct spirv_stage_link *link)
 {
-    instruction words = translator->entry_point;
-    uint32_t first = 4 + strlen(string_at(translator, words, 3)) / 4, count = 0;
+    spirv_instruction words = translator->entry_point;
+    uint32_t first = 4 + strlen(spirv_string_at(translator, words, 3)) / 4, count = 0;
     struct declaration *declarations =
         NEW_UNSET(translator->arena, struct declaration, length_of(words) - first);
     for (uint32_t at = first; at < length_of(words); at++) {
-        instruction definition = definition_of(translator, words[at]);
+        spirv_instruction definition = definition_of(translator, words[at]);
         if (opcode_of(definition) != SpvOpVariable || definition[3] != storage ||
             translator->ids[words[at]].kind == ID_POINTER)
             continue;
-        struct variable *variable = declare_variable(translator, words[at]);
+        struct spirv_variable *variable = spirv_new_variable(translator, definition);
         if (variable->type->unsupported)
             continue;
         declarations[count] = describe(translator, variable);
-        give_space(translator, &declarations[count]);
-        if (boundary && !boundary->has_producer)
-            count_distances(translator, boundary, &declarations[count]);
+        allocate_storage(translator, &declarations[count]);
+        if (link && !link->has_producer)
+            count_distances(translator, link, &declarations[count]);
         count++;
     }
     uint64_t taken = 0;
@@ -341,29 +361,28 @@ static void declare_side(struct translator *translator, SpvStorageClass storage,
         for (uint32_t at = 0; at < count; at++) {
             if (declarations[at].located == round)
                 continue;
-            if (boundary)
-                place_varying(translator, boundary, &declarations[at]);
+            if (link)
+                place_varying(translator, link, &declarations[at]);
             else
-                place_at_end(translator, &taken, &declarations[at]);
+                place_attribute_or_target(translator, &taken, &declarations[at]);
         }
     }
-    for (uint32_t at = 0; at < count && storage == SpvStorageClassOutput; at++)
-        initialize_variable(translator, declarations[at].variable->id);
 }
 
-void declare_interface(struct translator *translator)
+void spirv_declare_interface(struct spirv_translator *translator)
 {
-    struct linker *linker = translator->linker;
+    struct spirv_linker *linker = translator->linker;
     enum stage stage = translator->stage;
     linker->inputs = linker->outputs;
-    linker->outputs = (struct boundary){0};
+    linker->outputs = (struct spirv_stage_link){0};
     bool has_varyings = stage != STAGE_VERTEX && stage != STAGE_COMPUTE;
     declare_side(translator, SpvStorageClassInput, has_varyings ? &linker->inputs : NULL);
     declare_side(translator, SpvStorageClassOutput,
                  stage < STAGE_FRAGMENT ? &linker->outputs : NULL);
     linker->outputs.has_producer = true;
     if (stage < STAGE_FRAGMENT || (stage == STAGE_FRAGMENT && !linker->inputs.has_producer)) {
-        const struct boundary *last = stage < STAGE_FRAGMENT ? &linker->outputs : &linker->inputs;
+        const struct spirv_stage_link *last =
+            stage < STAGE_FRAGMENT ? &linker->outputs : &linker->inputs;
         translator->program->clip_count = last->clip_count;
         translator->program->cull_count = last->cull_count;
     }

@@ -1,11 +1,11 @@
 /* Accesses to what has byte addresses: uniforms, storage buffers, shared memory and atomic
  * counters. Scalars that lie side by side share a message, up to four of them. */
 #include "ir/formulas.h"
-#include "spirv/translator.h"
+#include "spirv/memory/memory.h"
 
 struct access {
-    struct translator *translator;
-    const struct pointer *pointer;
+    struct spirv_translator *translator;
+    const struct spirv_pointer *pointer;
     bool stores;
     ir_ref *scalars; /* The first of the run. */
     uint32_t offset, count;
@@ -14,42 +14,45 @@ struct access {
         booleans; /* A bit for each scalar of the run that the application gives as a number. */
 };
 
-void emit_access(struct translator *translator, struct ir_inst inst, const ir_ref *sources,
-                 ir_ref *results)
+void spirv_emit_access(struct spirv_translator *translator, struct ir_inst inst,
+                       const ir_ref *sources, ir_ref *results)
 {
     struct ir_builder *builder = &translator->builder;
     inst.flags |= builder->flags;
-    if (translator->indexes_freely && ir_varying_indices(builder->shader, &inst, sources))
+    if (translator->has_non_uniform && ir_varying_indices(builder->shader, &inst, sources))
         inst.flags |= IR_NON_UNIFORM;
     ir_emit_vector(builder, inst, sources, results);
 }
 
 /* An instruction on the pointer's resource, and its first two sources. */
-static struct ir_inst address(struct translator *translator, const struct pointer *pointer,
-                              uint32_t flags, unsigned op, uint32_t offset, ir_ref *sources)
+static struct ir_inst address(struct spirv_translator *translator,
+                              const struct spirv_pointer *pointer, uint32_t flags, unsigned op,
+                              uint32_t offset, ir_ref *sources)
 {
-    const struct variable *variable = pointer->variable;
+    const struct spirv_variable *variable = pointer->variable;
     struct ir_inst inst = {.op = op, .count = IR_MEMORY_DATA, .index = variable->first};
     require(translator, offset % 4 == 0, "an offset is no multiple of 4");
-    sources[IR_MEMORY_OFFSET] = total(translator, (struct sum){offset, pointer->offset.dynamic});
+    sources[IR_MEMORY_OFFSET] =
+        spirv_build_offset(translator, (struct spirv_offset){offset, pointer->offset.dynamic});
     sources[IR_MEMORY_RESOURCE] = IR_NONE;
     if (variable->has_layout) {
         inst.index += pointer->element.constant;
         if (pointer->element.dynamic)
-            sources[IR_MEMORY_RESOURCE] = in_scope(translator, pointer->element.dynamic);
+            sources[IR_MEMORY_RESOURCE] =
+                spirv_bring_into_scope(translator, pointer->element.dynamic);
     }
     if (flags & DECORATED_VOLATILE && op != IR_LOAD_UBO)
         inst.flags = IR_VOLATILE;
     if (flags & DECORATED_COHERENT && op != IR_LOAD_UBO)
-        make_coherent(translator, variable->first);
+        spirv_make_coherent(translator, variable->first);
     return inst;
 }
 
 static void load_run(const struct access *access)
 {
-    struct translator *translator = access->translator;
+    struct spirv_translator *translator = access->translator;
     struct ir_builder *builder = &translator->builder;
-    const struct pointer *pointer = access->pointer;
+    const struct spirv_pointer *pointer = access->pointer;
     bool uniform = pointer->variable->space == SPACE_UNIFORM;
     bool of_block = pointer->variable->has_layout;
     if (uniform && !pointer->offset.dynamic && !(of_block && pointer->element.dynamic)) {
@@ -66,7 +69,7 @@ static void load_run(const struct access *access)
             address(translator, pointer, access->flags, uniform ? IR_LOAD_UBO : IR_LOAD_MEMORY,
                     access->offset, sources);
         inst.width = access->count;
-        emit_access(translator, inst, sources, access->scalars);
+        spirv_emit_access(translator, inst, sources, access->scalars);
     }
     for (uint32_t at = 0; access->booleans >> at; at++) {
         if (access->booleans >> at & 1)
@@ -82,7 +85,7 @@ static void end_run(struct access *access)
                                       IR_STORE_MEMORY, access->offset, sources);
         memcpy(sources + IR_MEMORY_DATA, access->scalars, access->count * sizeof *sources);
         inst.count += access->count;
-        emit_access(access->translator, inst, sources, NULL);
+        spirv_emit_access(access->translator, inst, sources, NULL);
     } else if (access->count) {
         load_run(access);
     }
@@ -90,9 +93,9 @@ static void end_run(struct access *access)
     access->count = access->booleans = access->flags = 0;
 }
 
-static void load_handles(struct access *access, const struct pointer *pointer)
+static void load_handles(struct access *access, const struct spirv_pointer *pointer)
 {
-    struct translator *translator = access->translator;
+    struct spirv_translator *translator = access->translator;
     require(translator, pointer->variable->handles, "an image or sampler is in a buffer");
     end_run(access);
     /* A handle has no room for qualifiers, so they go to the image that it names. */
@@ -100,28 +103,28 @@ static void load_handles(struct access *access, const struct pointer *pointer)
         uint32_t image = pointer->variable->handles[pointer->member];
         translator->linker->volatile_images[image] |= !!(pointer->flags & DECORATED_VOLATILE);
         if (pointer->flags & DECORATED_COHERENT)
-            make_coherent(translator, image);
+            spirv_make_coherent(translator, image);
     }
     for (uint32_t at = 0; at < pointer->type->scalars; at += HANDLE_SCALARS) {
         access->scalars[HANDLE_FIRST] =
             ir_const(&translator->builder, pointer->variable->handles[pointer->member + at]);
-        access->scalars[HANDLE_INDEX] = total(translator, pointer->element);
+        access->scalars[HANDLE_INDEX] = spirv_build_offset(translator, pointer->element);
         access->scalars += HANDLE_SCALARS;
     }
 }
 
-static void visit(struct access *access, const struct pointer *pointer)
+static void visit(struct access *access, const struct spirv_pointer *pointer)
 {
-    const struct type *type = pointer->type;
-    spend(access->translator, 1);
+    const struct spirv_type *type = pointer->type;
+    count_work(access->translator, 1);
     if (type->kind > TYPE_STRUCT) {
         load_handles(access, pointer);
     } else if (type->kind > TYPE_VECTOR) {
         require(access->translator, type->kind != TYPE_ARRAY || !type->is_block,
                 "an array of blocks is accessed as a whole");
         for (uint32_t at = 0; at < type->length; at++) {
-            struct pointer part = *pointer;
-            step_into(access->translator, &part, (struct sum){at, IR_NONE});
+            struct spirv_pointer part = *pointer;
+            spirv_step_into(access->translator, &part, (struct spirv_offset){at, IR_NONE});
             visit(access, &part);
         }
     } else {
@@ -138,22 +141,24 @@ static void visit(struct access *access, const struct pointer *pointer)
     }
 }
 
-void load_buffer(struct translator *translator, const struct pointer *pointer, ir_ref *scalars)
+void spirv_load_buffer(struct spirv_translator *translator, const struct spirv_pointer *pointer,
+                       ir_ref *scalars)
 {
     struct access access = {translator, pointer, .scalars = scalars};
     visit(&access, pointer);
     end_run(&access);
 }
 
-static void require_writable(struct translator *translator, const struct pointer *pointer)
+static void require_writable(struct spirv_translator *translator,
+                             const struct spirv_pointer *pointer)
 {
     require(translator, pointer->variable->space == SPACE_MEMORY && !pointer->type->has_handles,
             "a uniform is written");
-    allow_writes(translator, pointer->variable->first);
+    spirv_allow_writes(translator, pointer->variable->first);
 }
 
-void store_buffer(struct translator *translator, const struct pointer *pointer,
-                  const ir_ref *scalars)
+void spirv_store_buffer(struct spirv_translator *translator, const struct spirv_pointer *pointer,
+                        const ir_ref *scalars)
 {
     require_writable(translator, pointer);
     struct access access = {translator, pointer, true, .scalars = (ir_ref *)scalars};
@@ -161,7 +166,7 @@ void store_buffer(struct translator *translator, const struct pointer *pointer,
     end_run(&access);
 }
 
-static void fence_if(struct translator *translator, uint32_t semantics, uint32_t orders)
+static void fence_if(struct spirv_translator *translator, uint32_t semantics, uint32_t orders)
 {
     const uint32_t memories =
         SpvMemorySemanticsUniformMemoryMask | SpvMemorySemanticsWorkgroupMemoryMask |
@@ -173,7 +178,7 @@ static void fence_if(struct translator *translator, uint32_t semantics, uint32_t
 
 /* Before version 3 of its generator, glslang gave barrier() no memory semantics, although in a
  * compute shader it orders shared memory. */
-static bool has_bare_barriers(const struct translator *translator)
+static bool has_bare_barriers(const struct spirv_translator *translator)
 {
     enum { GENERATOR_WORD = 2, GLSLANG = 8 };
     uint32_t generator = translator->words[GENERATOR_WORD];
@@ -181,7 +186,7 @@ static bool has_bare_barriers(const struct translator *translator)
            (generator & 0xffff) < 3;
 }
 
-void translate_barrier(struct translator *translator, instruction words)
+void spirv_translate_barrier(struct spirv_translator *translator, spirv_instruction words)
 {
     bool waits = opcode_of(words) == SpvOpControlBarrier;
     uint32_t semantics =
@@ -190,7 +195,7 @@ void translate_barrier(struct translator *translator, instruction words)
         semantics = SpvMemorySemanticsWorkgroupMemoryMask | SpvMemorySemanticsAcquireReleaseMask;
     /* Old versions of glslang name the memory but no order. */
     fence_if(translator, semantics, ABSENT);
-    if (waits && constant_of(translator, words[1]) != SpvScopeSubgroup) {
+    if (waits && spirv_constant_of(translator, words[1]) != SpvScopeSubgroup) {
         require(translator,
                 translator->stage == STAGE_COMPUTE || translator->stage == STAGE_TESS_CONTROL,
                 "this stage has no barrier");
@@ -198,7 +203,7 @@ void translate_barrier(struct translator *translator, instruction words)
     }
 }
 
-static enum ir_atomic atomic_operands(struct translator *translator, instruction words,
+static enum ir_atomic atomic_operands(struct spirv_translator *translator, spirv_instruction words,
                                       ir_ref data[2])
 {
     struct ir_builder *builder = &translator->builder;
@@ -228,8 +233,8 @@ static enum ir_atomic atomic_operands(struct translator *translator, instruction
     }
 }
 
-static ir_ref buffer_atomic(struct translator *translator, const struct pointer *pointer,
-                            instruction words)
+static ir_ref buffer_atomic(struct spirv_translator *translator,
+                            const struct spirv_pointer *pointer, spirv_instruction words)
 {
     ir_ref sources[IR_MEMORY_DATA + 2] = {0}, result;
     require(translator, pointer->variable->space == SPACE_MEMORY && pointer->type->scalars == 1,
@@ -245,37 +250,37 @@ static ir_ref buffer_atomic(struct translator *translator, const struct pointer 
         inst.count = ARRAY_LENGTH(sources);
         inst.detail = atomic_operands(translator, words, sources + IR_MEMORY_DATA);
     }
-    emit_access(translator, inst, sources, &result);
+    spirv_emit_access(translator, inst, sources, &result);
     return result;
 }
 
-void translate_atomic(struct translator *translator, instruction words)
+void spirv_translate_atomic(struct spirv_translator *translator, spirv_instruction words)
 {
     bool has_result = opcode_of(words) != SpvOpAtomicStore;
     uint32_t first = has_result ? 3 : 1;
     uint32_t semantics =
         spirv_require_feature(translator, FEATURE_MEMORY_SEMANTICS, words, first + 2);
-    const struct pointer *pointer = pointer_of(translator, words[first]);
+    const struct spirv_pointer *pointer = spirv_pointer_of(translator, words[first]);
     if (has_result)
         require(translator, result_type(translator, words)->scalars == 1, "an atomic is no scalar");
     fence_if(translator, semantics, SpvMemorySemanticsReleaseMask);
     ir_ref result, data[2] = {0};
     if (pointer->texel) {
         enum ir_atomic operation = atomic_operands(translator, words, data);
-        result = image_atomic(translator, pointer->texel, operation, data);
+        result = spirv_image_atomic(translator, pointer->texel, operation, data);
     } else {
         result = buffer_atomic(translator, pointer, words);
     }
     fence_if(translator, semantics, SpvMemorySemanticsAcquireMask);
     if (has_result)
-        *define_result(translator, words) = result;
+        *spirv_define_result(translator, words) = result;
 }
 
-void translate_array_length(struct translator *translator, instruction words)
+void spirv_translate_array_length(struct spirv_translator *translator, spirv_instruction words)
 {
     struct ir_builder *builder = &translator->builder;
-    struct pointer array = *pointer_of(translator, word(translator, words, 3));
-    step_into(translator, &array, (struct sum){word(translator, words, 4), IR_NONE});
+    struct spirv_pointer array = *spirv_pointer_of(translator, word(translator, words, 3));
+    spirv_step_into(translator, &array, (struct spirv_offset){word(translator, words, 4), IR_NONE});
     require(translator,
             array.variable->space == SPACE_MEMORY && array.variable->has_layout &&
                 array.type->array_stride && result_type(translator, words)->scalars == 1,
@@ -283,10 +288,10 @@ void translate_array_length(struct translator *translator, instruction words)
     ir_ref sources[IR_MEMORY_DATA], size;
     struct ir_inst inst = address(translator, &array, 0, IR_BUFFER_SIZE, 0, sources);
     inst.width = 1;
-    emit_access(translator, inst, sources, &size);
+    spirv_emit_access(translator, inst, sources, &size);
     if (array.offset.constant)
         size = ir_binary_imm(builder, IR_IMAX,
                              ir_binary_imm(builder, IR_IADD, size, -array.offset.constant), 0);
-    *define_result(translator, words) =
+    *spirv_define_result(translator, words) =
         ir_binary_imm(builder, IR_UDIV, size, array.type->array_stride);
 }

@@ -1,16 +1,16 @@
 /* Storage images and input attachments. Texels are read and written as the shader sees them,
  * whatever the image's format. */
 #include "ir/formulas.h"
-#include "spirv/textures.h"
+#include "spirv/memory/textures.h"
 
 /* The instruction, and its sources up to the data. */
-static struct ir_inst address_texel(struct translator *translator, const struct image *image,
-                                    unsigned op, instruction words, uint32_t coordinate,
-                                    ir_ref *sources)
+static struct ir_inst address_texel(struct spirv_translator *translator,
+                                    const struct spirv_image *image, unsigned op,
+                                    spirv_instruction words, uint32_t coordinate, ir_ref *sources)
 {
     require(translator, image->type->storage, "a sampled image is accessed as storage");
     if (image->type->multisampled)
-        unsupported(translator, "multisample storage images");
+        spirv_unsupported(translator, "multisample storage images");
     /* The third coordinate of a cube counts faces and layers together. */
     uint32_t count = MIN(image->axes + image->type->arrayed, 3);
     memcpy(sources, scalars_of(translator, words, coordinate, count), count * sizeof *sources);
@@ -18,18 +18,18 @@ static struct ir_inst address_texel(struct translator *translator, const struct 
     /* Vulkan allows it only of images that the hardware can read, but OpenGL of any. */
     if (op == IR_LOAD_IMAGE && image->type->format == SpvImageFormatUnknown &&
         !translator->program->vulkan && !translator->features->loads_any_image_format)
-        unsupported(translator, "loads from images with no format qualifier");
+        spirv_unsupported(translator, "loads from images with no format qualifier");
     if (op != IR_LOAD_IMAGE)
-        allow_writes(translator, image->resource);
+        spirv_allow_writes(translator, image->resource);
     return (struct ir_inst){.op = op, .count = IR_IMAGE_DATA, .index = image->resource};
 }
 
-static void read_attachment(struct translator *translator, const struct image *image,
-                            instruction words, ir_ref *results, uint32_t count)
+static void read_attachment(struct spirv_translator *translator, const struct spirv_image *image,
+                            spirv_instruction words, ir_ref *results, uint32_t count)
 {
     struct ir_builder *builder = &translator->builder;
     require(translator, translator->stage == STAGE_FRAGMENT, "this stage has no attachments");
-    struct image_operands operands = image_operands_of(translator, words, 5);
+    struct spirv_image_operands operands = spirv_image_operands_of(translator, words, 5);
     const ir_ref *offset = scalars_of(translator, words, 4, 2);
     ir_ref sources[IR_TEXTURE_SOURCE_COUNT] = {0};
     for (unsigned axis = 0; axis < 2; axis++) {
@@ -37,22 +37,23 @@ static void read_attachment(struct translator *translator, const struct image *i
         if (!ir_is_bits(builder->shader, offset[axis], 0))
             sources[axis] = ir_binary(builder, IR_IADD, sources[axis], offset[axis]);
     }
-    if (attachments_have_layers(translator))
+    if (spirv_attachments_have_layers(translator))
         sources[2] = ir_leaf(builder, IR_INPUT, 4 * IR_SLOT_HEADER + 1, 0);
     sources[IR_TEXTURE_LOD] =
         operands.sample ? *vector_of(translator, operands.sample, 1) : ir_const(builder, 0);
     union ir_texture texture = {.kind = operands.sample ? IR_FETCH_SAMPLE : IR_FETCH};
-    emit_texture(translator, image, texture, sources, results, count);
+    spirv_emit_texture(translator, image, texture, sources, results, count);
 }
 
-void translate_image_access(struct translator *translator, instruction words)
+void spirv_translate_image_access(struct spirv_translator *translator, spirv_instruction words)
 {
     bool writes = opcode_of(words) == SpvOpImageWrite;
     uint32_t first = writes ? 1 : 3;
-    struct image image = image_of(translator, operand(translator, words, first));
-    struct image_operands operands = image_operands_of(translator, words, writes ? 4 : 5);
+    struct spirv_image image = spirv_image_of(translator, operand(translator, words, first));
+    struct spirv_image_operands operands =
+        spirv_image_operands_of(translator, words, writes ? 4 : 5);
     if (operands.lod || operands.offset)
-        unsupported(translator, "storage image accesses with a level or an offset");
+        spirv_unsupported(translator, "storage image accesses with a level or an offset");
     uint32_t count =
         (writes ? operand(translator, words, 3).type : result_type(translator, words))->scalars;
     require(translator, count >= 1 && count <= 4, "a texel has the wrong type");
@@ -65,31 +66,32 @@ void translate_image_access(struct translator *translator, instruction words)
         if (operands.is_volatile || translator->linker->volatile_images[image.resource])
             inst.flags = IR_VOLATILE;
         if (operands.is_coherent)
-            make_coherent(translator, image.resource);
+            spirv_make_coherent(translator, image.resource);
         if (writes)
             memcpy(sources + IR_IMAGE_DATA, scalars_of(translator, words, 3, count),
                    count * sizeof *sources);
         inst.count += writes ? count : 0;
         inst.width = writes ? 0 : count;
-        emit_access(translator, inst, sources, results);
+        spirv_emit_access(translator, inst, sources, results);
     }
     if (!writes)
-        memcpy(define_result(translator, words), results, count * sizeof *results);
+        memcpy(spirv_define_result(translator, words), results, count * sizeof *results);
 }
 
-ir_ref image_atomic(struct translator *translator, instruction texel, enum ir_atomic operation,
-                    const ir_ref data[2])
+ir_ref spirv_image_atomic(struct spirv_translator *translator, spirv_instruction texel,
+                          enum ir_atomic operation, const ir_ref data[2])
 {
-    const struct pointer *pointer = pointer_of(translator, texel[3]);
+    const struct spirv_pointer *pointer = spirv_pointer_of(translator, texel[3]);
     require(translator, pointer->type->kind == TYPE_IMAGE, "a texel pointer has no image");
     ir_ref handle[HANDLE_SCALARS], result;
-    load(translator, pointer, handle);
-    struct image image = image_of(translator, (struct value){pointer->type, handle});
+    spirv_load(translator, pointer, handle);
+    struct spirv_image image =
+        spirv_image_of(translator, (struct spirv_value){pointer->type, handle});
     ir_ref sources[] = {[IR_IMAGE_DATA] = data[0], data[1]};
     struct ir_inst inst = address_texel(translator, &image, IR_IMAGE_ATOMIC, texel, 4, sources);
     inst.count = ARRAY_LENGTH(sources);
     inst.width = 1;
     inst.detail = operation;
-    emit_access(translator, inst, sources, &result);
+    spirv_emit_access(translator, inst, sources, &result);
     return result;
 }

@@ -1,115 +1,9 @@
 /* Gives uniforms, buffers and images their places, as each is first used. Stages share them: by
  * name in OpenGL, and by set and binding in Vulkan. */
-#include "spirv/translator.h"
-
-#include <xxhash.h>
+#include "spirv/memory/memory.h"
 
 /* What Vulkan drivers offer at most. One place of this size serves every stage's block. */
 enum { PUSH_CONSTANT_BYTES = 256 };
-
-void start_uniforms(struct arena *arena, struct linker *linker)
-{
-    *APPEND(arena, linker->program->resources) =
-        (struct ir_resource){IR_RESOURCE_UNIFORMS, "", .array_length = 1};
-}
-
-static void pad_initial_values(struct arena *arena, struct linker *linker)
-{
-    while (4 * linker->initial_values.count < linker->program->resources.items[0].size)
-        *APPEND(arena, linker->initial_values) = 0;
-}
-
-void finish_uniforms(struct arena *arena, struct linker *linker)
-{
-    if (linker->initial_values.count)
-        pad_initial_values(arena, linker);
-    linker->program->resources.items[0].data = linker->initial_values.items;
-}
-
-static uint32_t *initial_values_at(struct translator *translator, uint32_t offset)
-{
-    pad_initial_values(translator->arena, translator->linker);
-    return translator->linker->initial_values.items + offset / 4;
-}
-
-static uint32_t reserve_uniforms(struct translator *translator, uint64_t size)
-{
-    struct ir_resource *uniforms = &translator->program->resources.items[IR_DEFAULT_UNIFORMS];
-    uint32_t offset = uniforms->size;
-    if (offset + size > LIMIT_UNIFORM_BYTES)
-        refuse(translator->arena, "the uniforms are over the limit of %d bytes",
-               LIMIT_UNIFORM_BYTES);
-    uniforms->size += size;
-    return offset;
-}
-
-static uint32_t *find_uniform(struct linker *linker, const char *name)
-{
-    for (uint64_t place = XXH3_64bits(name, strlen(name));; place++) {
-        uint32_t *entry = &linker->uniform_table[place & linker->uniform_mask];
-        if (!*entry || !strcmp(linker->uniforms.items[*entry - 1].name, name))
-            return entry;
-    }
-}
-
-/* Sets the variable's offset. Returns false if an earlier stage has it already. */
-static bool place_uniform(struct translator *translator, struct variable *variable,
-                          const char *name, uint64_t size)
-{
-    struct linker *linker = translator->linker;
-    if (2 * linker->uniforms.count >= linker->uniform_mask) {
-        linker->uniform_mask = MAX(4 * linker->uniform_mask + 3, 63);
-        linker->uniform_table = NEW_ARRAY(translator->arena, uint32_t, linker->uniform_mask + 1);
-        for (uint32_t at = 0; at < linker->uniforms.count; at++)
-            *find_uniform(linker, linker->uniforms.items[at].name) = at + 1;
-    }
-    uint32_t *entry = find_uniform(linker, name);
-    /* An array whose size is implied may be longer in a later stage. */
-    bool known = *name && *entry && linker->uniforms.items[*entry - 1].size >= size;
-    if (!known) {
-        uint32_t offset = reserve_uniforms(translator, size);
-        *APPEND(translator->arena, linker->uniforms) = (struct loose_uniform){name, offset, size};
-        *entry = linker->uniforms.count;
-    }
-    variable->offset = linker->uniforms.items[*entry - 1].offset;
-    return !known;
-}
-
-ir_ref driver_uniform(struct translator *translator, enum ir_driver_uniform which,
-                      unsigned component)
-{
-    static const struct {
-        const char *name;
-        enum ir_type type;
-        uint32_t count;
-        float values[4];
-    } uniforms[] = {
-#define X(constant, name, type, count, ...) {name, IR_##type, count, {__VA_ARGS__}},
-        IR_DRIVER_UNIFORMS(X)
-#undef X
-    };
-    uint32_t *known = &translator->linker->driver_offsets[which];
-    if (!*known) {
-        uint32_t offset = reserve_uniforms(translator, 4 * uniforms[which].count);
-        uint32_t *initial = initial_values_at(translator, offset);
-        for (uint32_t at = 0; at < uniforms[which].count; at++) {
-            float value = uniforms[which].values[at];
-            initial[at] = uniforms[which].type == IR_FLOAT ? ir_as_bits(value) : (uint32_t)value;
-        }
-        *APPEND(translator->arena, translator->program->symbols) =
-            (struct ir_symbol){IR_SYMBOL_BUFFER_MEMBER,
-                               uniforms[which].name,
-                               uniforms[which].type,
-                               uniforms[which].count,
-                               1,
-                               1,
-                               .offset = offset};
-        *known = offset + 1;
-    }
-    component = MIN(component, uniforms[which].count - 1);
-    return ir_leaf(&translator->builder, IR_UNIFORM, IR_DEFAULT_UNIFORMS,
-                   *known - 1 + 4 * component);
-}
 
 static bool is_same_resource(const struct ir_program *program, const struct ir_resource *a,
                              const struct ir_resource *b)
@@ -123,7 +17,7 @@ static bool is_same_resource(const struct ir_program *program, const struct ir_r
     return !strcmp(a->name, b->name);
 }
 
-static uint32_t add_resource(struct translator *translator, struct ir_resource resource)
+static uint32_t add_resource(struct spirv_translator *translator, struct ir_resource resource)
 {
     struct ir_program *program = translator->program;
     uint32_t first = program->resources.count;
@@ -137,7 +31,8 @@ static uint32_t add_resource(struct translator *translator, struct ir_resource r
 }
 
 /* Gives the number of the first element. */
-static uint32_t share_resource(struct translator *translator, struct ir_resource resource)
+static uint32_t find_or_add_resource(struct spirv_translator *translator,
+                                     struct ir_resource resource)
 {
     struct ir_program *program = translator->program;
     for (uint32_t first = 1; first < program->resources.count;) {
@@ -147,7 +42,8 @@ static uint32_t share_resource(struct translator *translator, struct ir_resource
             continue;
         }
         for (uint32_t at = 0; at < resource.array_length; at++) {
-            /* A promise holds if every declaration makes it, and a warning if any gives it. */
+            /* Restrict and read-only hold only if every declaration says so. Coherent and aliased
+             * hold if any does. */
             known[at].access = (known[at].access & resource.access) |
                                ((known[at].access | resource.access) & (IR_COHERENT | IR_ALIASED));
             known[at].size = MAX(known[at].size, resource.size);
@@ -159,7 +55,7 @@ static uint32_t share_resource(struct translator *translator, struct ir_resource
 }
 
 /* The validator does not hold a module to its NonWritable decorations. */
-void allow_writes(struct translator *translator, uint32_t resource)
+void spirv_allow_writes(struct spirv_translator *translator, uint32_t resource)
 {
     struct ir_resource *first = &translator->program->resources.items[resource];
     first -= first->element;
@@ -167,7 +63,7 @@ void allow_writes(struct translator *translator, uint32_t resource)
         first[at].access &= ~IR_READ_ONLY;
 }
 
-void make_coherent(struct translator *translator, uint32_t resource)
+void spirv_make_coherent(struct spirv_translator *translator, uint32_t resource)
 {
     struct ir_resource *first = &translator->program->resources.items[resource];
     first -= first->element;
@@ -175,13 +71,14 @@ void make_coherent(struct translator *translator, uint32_t resource)
         first[at].access |= IR_COHERENT;
 }
 
-uint32_t constant_table(struct translator *translator, uint32_t constant)
+uint32_t spirv_constant_table(struct spirv_translator *translator, uint32_t constant)
 {
-    struct id *id = &translator->ids[constant];
+    struct spirv_id *id = &translator->ids[constant];
     if (id->seen)
         return id->seen;
-    struct value value = value_of(translator, constant);
-    uint32_t *data = new_scalars(translator, value.type->scalars), size = 4 * value.type->scalars;
+    struct spirv_value value = value_of(translator, constant);
+    uint32_t *data = spirv_new_scalars(translator, value.type->scalars),
+             size = 4 * value.type->scalars;
     require(translator, size, "an empty constant is indexed");
     for (uint32_t at = 0; at < value.type->scalars; at++)
         data[at] = inst_at(translator, value.scalars[at])->index;
@@ -201,7 +98,7 @@ static uint32_t access_of(uint32_t flags)
 }
 
 /* Up to the end of its last scalar, or the start of a final open array. */
-static uint64_t laid_out_size(const struct type *type, const struct decorations *member)
+static uint64_t laid_out_size(const struct spirv_type *type, const struct spirv_decorations *member)
 {
     switch (type->kind) {
     case TYPE_ARRAY:
@@ -215,7 +112,7 @@ static uint64_t laid_out_size(const struct type *type, const struct decorations 
                4 * (row_major ? columns : rows);
     }
     case TYPE_STRUCT: {
-        const struct field *last = type->length ? type->fields : NULL;
+        const struct spirv_field *last = type->length ? type->fields : NULL;
         for (uint32_t at = 1; at < type->length; at++)
             last = type->fields[at].decorations.offset >= last->decorations.offset
                        ? &type->fields[at]
@@ -227,7 +124,7 @@ static uint64_t laid_out_size(const struct type *type, const struct decorations 
     }
 }
 
-static uint32_t count_elements(struct translator *translator, const struct type *type,
+static uint32_t count_elements(struct spirv_translator *translator, const struct spirv_type *type,
                                bool outermost)
 {
     uint64_t count = 1;
@@ -240,10 +137,10 @@ static uint32_t count_elements(struct translator *translator, const struct type 
     return (uint32_t)count;
 }
 
-static void declare_block(struct translator *translator, struct variable *variable,
-                          const struct decorations *own)
+static void declare_block(struct spirv_translator *translator, struct spirv_variable *variable,
+                          const struct spirv_decorations *own)
 {
-    const struct type *block = innermost_element(variable->type);
+    const struct spirv_type *block = spirv_innermost_element(variable->type);
     require(translator, block->is_block && block->length, "a buffer is no block");
     bool storage =
         variable->storage == SpvStorageClassStorageBuffer || block->flags & DECORATED_BUFFER_BLOCK;
@@ -252,7 +149,7 @@ static void declare_block(struct translator *translator, struct variable *variab
         all &= block->fields[at].decorations.flags;
         any |= block->fields[at].decorations.flags;
     }
-    const struct type *last = block->fields[block->length - 1].type;
+    const struct spirv_type *last = block->fields[block->length - 1].type;
     struct ir_resource resource = {
         storage ? IR_RESOURCE_STORAGE : IR_RESOURCE_UNIFORM_BLOCK,
         block->name,
@@ -267,40 +164,41 @@ static void declare_block(struct translator *translator, struct variable *variab
     uint32_t count = translator->program->resources.count;
     variable->space = storage ? SPACE_MEMORY : SPACE_UNIFORM;
     variable->has_layout = true;
-    variable->first = share_resource(translator, resource);
+    variable->first = find_or_add_resource(translator, resource);
     if (variable->first == count)
-        name_buffer_members(translator, variable, *own->name ? block->name : "");
+        spirv_name_buffer_members(translator, variable, *own->name ? block->name : "");
 }
 
-static void declare_push_constants(struct translator *translator, struct variable *variable,
-                                   const struct decorations *own)
+static void declare_push_constants(struct spirv_translator *translator,
+                                   struct spirv_variable *variable,
+                                   const struct spirv_decorations *own)
 {
     require(translator, variable->type->kind == TYPE_STRUCT, "push constants are no block");
     variable->space = SPACE_UNIFORM;
     variable->has_layout = true;
     uint64_t size = (laid_out_size(variable->type, own) + 3) & ~3ull;
-    place_uniform(translator, variable, "push constants", MAX(size, PUSH_CONSTANT_BYTES));
-    name_buffer_members(translator, variable, *own->name ? variable->type->name : "");
+    spirv_place_uniform(translator, variable, "push constants", MAX(size, PUSH_CONSTANT_BYTES));
+    spirv_name_buffer_members(translator, variable, *own->name ? variable->type->name : "");
 }
 
 /* An input attachment is read in the layer that is being drawn. That is the first, unless a stage
  * before, or one that is not part of this program, chooses another. */
-bool attachments_have_layers(const struct translator *translator)
+bool spirv_attachments_have_layers(const struct spirv_translator *translator)
 {
-    const struct boundary *inputs = &translator->linker->inputs;
+    const struct spirv_stage_link *inputs = &translator->linker->inputs;
     return inputs->has_layer || !inputs->has_producer || translator->program->separate;
 }
 
-static uint32_t declare_image(struct translator *translator, const struct type *image,
-                              const struct decorations *own, const char *name, uint32_t count)
+static uint32_t declare_image(struct spirv_translator *translator, const struct spirv_type *image,
+                              const struct spirv_decorations *own, const char *name, uint32_t count)
 {
     static const enum ir_dimension dimensions[] = {
         [SpvDim1D] = IR_1D,         [SpvDim2D] = IR_2D,          [SpvDim3D] = IR_3D,
         [SpvDimCube] = IR_CUBE,     [SpvDimRect] = IR_RECTANGLE, [SpvDimBuffer] = IR_TEXEL_BUFFER,
         [SpvDimSubpassData] = IR_2D};
-    bool arrayed = image->dimension == SpvDimSubpassData ? attachments_have_layers(translator)
+    bool arrayed = image->dimension == SpvDimSubpassData ? spirv_attachments_have_layers(translator)
                                                          : image->arrayed;
-    return share_resource(
+    return find_or_add_resource(
         translator, (struct ir_resource){image->storage ? IR_RESOURCE_IMAGE : IR_RESOURCE_TEXTURE,
                                          name, own->set, own->binding, .array_length = count,
                                          .access = image->storage ? access_of(own->flags) : 0,
@@ -309,7 +207,7 @@ static uint32_t declare_image(struct translator *translator, const struct type *
                                          .texel_type = image->scalar, .format = image->format});
 }
 
-static uint32_t declare_samplers(struct translator *translator, uint32_t count)
+static uint32_t declare_samplers(struct spirv_translator *translator, uint32_t count)
 {
     if (count > translator->features->max_samplers - translator->sampler_count)
         refuse(translator->arena, "the %s is over the limit of %u samplers",
@@ -319,21 +217,22 @@ static uint32_t declare_samplers(struct translator *translator, uint32_t count)
 }
 
 /* Each image or sampler within a type becomes one array, over all the arrays around it. */
-static void declare_handles(struct translator *translator, uint32_t *handles,
-                            const struct type *type, const struct decorations *own,
+static void declare_handles(struct spirv_translator *translator, uint32_t *handles,
+                            const struct spirv_type *type, const struct spirv_decorations *own,
                             const char *name, uint64_t count)
 {
     count = MIN(count * count_elements(translator, type, count == 1), INT32_MAX);
     for (; type->kind == TYPE_ARRAY; type = type->element) {
         if (type->element->kind == TYPE_ARRAY || type->element->kind == TYPE_STRUCT)
-            name = element_name(translator->arena, name, type->length);
+            name = spirv_element_name(translator->arena, name, type->length);
     }
-    spend(translator, 1 + type->length);
+    count_work(translator, 1 + type->length);
     for (uint32_t at = 0; type->kind == TYPE_STRUCT && at < type->length; at++) {
-        const struct field *field = &type->fields[at];
+        const struct spirv_field *field = &type->fields[at];
         if (field->type->has_handles)
             declare_handles(translator, handles + field->first_member, field->type, own,
-                            join_names(translator->arena, name, field->decorations.name), count);
+                            spirv_join_names(translator->arena, name, field->decorations.name),
+                            count);
     }
     if (type->kind == TYPE_IMAGE || type->kind == TYPE_SAMPLED_IMAGE)
         *handles =
@@ -342,35 +241,35 @@ static void declare_handles(struct translator *translator, uint32_t *handles,
         handles[type->scalars - HANDLE_SCALARS] = declare_samplers(translator, count);
 }
 
-static void declare_loose(struct translator *translator, struct variable *variable,
-                          const struct decorations *own, uint32_t initializer)
+static void declare_loose(struct spirv_translator *translator, struct spirv_variable *variable,
+                          const struct spirv_decorations *own, uint32_t initializer)
 {
-    const struct type *type = variable->type;
+    const struct spirv_type *type = variable->type;
     require(translator, !type->is_block, "a block is a loose uniform");
     variable->space = SPACE_UNIFORM;
     if (type->has_handles) {
-        variable->handles = new_scalars(translator, type->members);
+        variable->handles = spirv_new_scalars(translator, type->members);
         declare_handles(translator, variable->handles, type, own, own->name, 1);
     }
     if (!type->has_numbers)
         return;
-    if (place_uniform(translator, variable, own->name, 4 * (uint64_t)type->scalars))
-        name_buffer_members(translator, variable, own->name);
+    if (spirv_place_uniform(translator, variable, own->name, 4 * (uint64_t)type->scalars))
+        spirv_name_buffer_members(translator, variable, own->name);
     if (!initializer)
         return;
-    struct value value = value_of(translator, initializer);
+    struct spirv_value value = value_of(translator, initializer);
     require(translator, value.type->scalars == type->scalars, "an initializer has the wrong type");
-    uint32_t *initial = initial_values_at(translator, variable->offset);
+    uint32_t *initial = spirv_initial_values_at(translator, variable->offset);
     for (uint32_t at = 0; at < type->scalars; at++)
         initial[at] = inst_at(translator, value.scalars[at])->index;
 }
 
-static void declare_shared(struct translator *translator, struct variable *variable,
+static void declare_shared(struct spirv_translator *translator, struct spirv_variable *variable,
                            uint32_t initializer)
 {
     require(translator, translator->stage == STAGE_COMPUTE, "this stage has no shared memory");
     if (initializer || variable->type->is_block)
-        unsupported(translator, "shared variables with an initializer or an explicit layout");
+        spirv_unsupported(translator, "shared variables with an initializer or an explicit layout");
     uint32_t *number = &translator->linker->shared_resource;
     if (!*number)
         *number =
@@ -386,23 +285,23 @@ static void declare_shared(struct translator *translator, struct variable *varia
                translator->features->max_shared_bytes);
 }
 
-static void declare_counters(struct translator *translator, struct variable *variable,
-                             const struct decorations *own)
+static void declare_counters(struct spirv_translator *translator, struct spirv_variable *variable,
+                             const struct spirv_decorations *own)
 {
     require(translator, !variable->type->is_block, "a block is an atomic counter");
     variable->space = SPACE_MEMORY;
     variable->offset = own->offset;
-    variable->first = share_resource(
+    variable->first = find_or_add_resource(
         translator,
         (struct ir_resource){IR_RESOURCE_COUNTERS, "", .binding = own->binding, .array_length = 1,
                              .size = own->offset + 4 * variable->type->scalars});
-    name_buffer_members(translator, variable, own->name);
+    spirv_name_buffer_members(translator, variable, own->name);
 }
 
-void declare_resource(struct translator *translator, struct variable *variable,
-                      uint32_t initializer)
+void spirv_declare_resource(struct spirv_translator *translator, struct spirv_variable *variable,
+                            uint32_t initializer)
 {
-    struct decorations own = decorations_of(translator, variable->id, NULL, 0);
+    struct spirv_decorations own = spirv_decorations_of(translator, variable->id, NULL, 0);
     variable->flags = own.flags;
     switch (variable->storage) {
     case SpvStorageClassUniformConstant:
@@ -415,7 +314,8 @@ void declare_resource(struct translator *translator, struct variable *variable,
     case SpvStorageClassAtomicCounter: declare_counters(translator, variable, &own); break;
     case SpvStorageClassInput:
     case SpvStorageClassOutput:
-    case SpvStorageClassFunction: malformed(translator, "a variable is not the entry point's");
+    case SpvStorageClassFunction:
+        spirv_malformed(translator, "a variable is not the entry point's");
     default: refuse(translator->arena, "storage class %u is not supported", variable->storage);
     }
 }

@@ -1,27 +1,27 @@
 /* Sampling, gathering, fetching and queries. */
-#include "spirv/textures.h"
+#include "spirv/memory/textures.h"
 
 #include "ir/formulas.h"
 
 struct lookup {
-    struct translator *translator;
-    struct image image;
+    struct spirv_translator *translator;
+    struct spirv_image image;
     union ir_texture texture;
     ir_ref sources[IR_TEXTURE_SOURCE_COUNT];
 };
 
-static uint32_t handle_number(struct translator *translator, const ir_ref *handle)
+static uint32_t handle_number(struct spirv_translator *translator, const ir_ref *handle)
 {
     const struct ir_inst *inst = inst_at(translator, handle[HANDLE_FIRST]);
     if (inst->op != IR_CONST)
-        unsupported(translator,
-                    "images and samplers that are chosen at run time, outside an array,");
+        spirv_unsupported(translator,
+                          "images and samplers that are chosen at run time, outside an array,");
     return inst->index;
 }
 
-struct image image_of(struct translator *translator, struct value value)
+struct spirv_image spirv_image_of(struct spirv_translator *translator, struct spirv_value value)
 {
-    struct image image = {.type = value.type};
+    struct spirv_image image = {.type = value.type};
     if (value.type->kind == TYPE_SAMPLED_IMAGE) {
         image.type = value.type->element;
         image.sampler = handle_number(translator, value.scalars + HANDLE_SCALARS);
@@ -44,17 +44,17 @@ struct image image_of(struct translator *translator, struct value value)
     return image;
 }
 
-struct image_operands image_operands_of(struct translator *translator, instruction words,
-                                        uint32_t first)
+struct spirv_image_operands spirv_image_operands_of(struct spirv_translator *translator,
+                                                    spirv_instruction words, uint32_t first)
 {
-    struct image_operands operands = {0};
+    struct spirv_image_operands operands = {0};
     if (first >= length_of(words))
         return operands;
     uint32_t mask = spirv_require_feature(translator, FEATURE_IMAGE_OPERANDS, words, first++);
     if (mask & SpvImageOperandsMinLodMask)
-        unsupported(translator, "clamps on the level of detail");
+        spirv_unsupported(translator, "clamps on the level of detail");
     if (mask & SpvImageOperandsOffsetsMask)
-        unsupported(translator, "gathers with four offsets that are not constant");
+        spirv_unsupported(translator, "gathers with four offsets that are not constant");
     if (mask & SpvImageOperandsBiasMask)
         operands.bias = word(translator, words, first++);
     if (mask & SpvImageOperandsLodMask)
@@ -74,8 +74,8 @@ struct image_operands image_operands_of(struct translator *translator, instructi
     return operands;
 }
 
-void emit_texture(struct translator *translator, const struct image *image,
-                  union ir_texture texture, ir_ref *sources, ir_ref *results, uint32_t count)
+void spirv_emit_texture(struct spirv_translator *translator, const struct spirv_image *image,
+                        union ir_texture texture, ir_ref *sources, ir_ref *results, uint32_t count)
 {
     require(translator, count >= 1 && count <= 4, "a texel has the wrong type");
     sources[IR_TEXTURE_RESOURCE] = image->resource_index;
@@ -90,20 +90,20 @@ void emit_texture(struct translator *translator, const struct image *image,
                            .width = count,
                            .index = image->resource,
                            .detail = texture.bits};
-    emit_access(translator, inst, sources, results);
+    spirv_emit_access(translator, inst, sources, results);
 }
 
-static void query_size(struct translator *translator, const struct image *image, ir_ref level,
-                       ir_ref *results, uint32_t count)
+static void query_size(struct spirv_translator *translator, const struct spirv_image *image,
+                       ir_ref level, ir_ref *results, uint32_t count)
 {
     ir_ref sources[IR_TEXTURE_SOURCE_COUNT] = {[IR_TEXTURE_LOD] = level};
-    emit_texture(translator, image, (union ir_texture){.kind = IR_QUERY_SIZE}, sources, results,
-                 count);
+    spirv_emit_texture(translator, image, (union ir_texture){.kind = IR_QUERY_SIZE}, sources,
+                       results, count);
 }
 
-static void set_level(struct lookup *lookup, const struct image_operands *operands)
+static void set_level(struct lookup *lookup, const struct spirv_image_operands *operands)
 {
-    struct translator *translator = lookup->translator;
+    struct spirv_translator *translator = lookup->translator;
     uint32_t axes = lookup->image.axes;
     ir_ref *level = &lookup->sources[IR_TEXTURE_LOD];
     lookup->texture.kind = IR_SAMPLE_LOD;
@@ -128,7 +128,7 @@ static void set_level(struct lookup *lookup, const struct image_operands *operan
 
 static void set_offset(struct lookup *lookup, const ir_ref *offset)
 {
-    struct translator *translator = lookup->translator;
+    struct spirv_translator *translator = lookup->translator;
     int32_t constants[3] = {0};
     bool in_header = true;
     for (uint32_t axis = 0; axis < lookup->image.axes; axis++) {
@@ -137,7 +137,7 @@ static void set_offset(struct lookup *lookup, const ir_ref *offset)
         constants[axis] = (int32_t)inst->index;
     }
     if (!in_header && (lookup->texture.kind != IR_GATHER || lookup->image.axes != 2))
-        unsupported(translator, "texel offsets that are not constants from -8 to 7");
+        spirv_unsupported(translator, "texel offsets that are not constants from -8 to 7");
     lookup->texture.offset_u = in_header ? constants[0] : 0;
     lookup->texture.offset_v = in_header ? constants[1] : 0;
     lookup->texture.offset_r = in_header ? constants[2] : 0;
@@ -145,9 +145,9 @@ static void set_offset(struct lookup *lookup, const ir_ref *offset)
         lookup->sources[IR_TEXTURE_DDX + axis] = in_header ? IR_NONE : offset[axis];
 }
 
-static void prepare_fetch(struct lookup *lookup, const struct image_operands *operands)
+static void prepare_fetch(struct lookup *lookup, const struct spirv_image_operands *operands)
 {
-    struct translator *translator = lookup->translator;
+    struct spirv_translator *translator = lookup->translator;
     uint32_t level = operands->sample ? operands->sample : operands->lod;
     lookup->texture.kind = operands->sample ? IR_FETCH_SAMPLE : IR_FETCH;
     lookup->sources[IR_TEXTURE_LOD] =
@@ -167,15 +167,16 @@ static void gather_four(struct lookup *lookup, uint32_t offsets, ir_ref *results
     for (size_t which = 0; which < 4; which++) {
         ir_ref texels[4];
         set_offset(lookup, pairs + 2 * which);
-        emit_texture(lookup->translator, &lookup->image, lookup->texture, lookup->sources, texels,
-                     4);
+        spirv_emit_texture(lookup->translator, &lookup->image, lookup->texture, lookup->sources,
+                           texels, 4);
         results[which] = texels[3];
     }
 }
 
-static void set_coordinates(struct lookup *lookup, instruction words, bool projects, bool compares)
+static void set_coordinates(struct lookup *lookup, spirv_instruction words, bool projects,
+                            bool compares)
 {
-    struct translator *translator = lookup->translator;
+    struct spirv_translator *translator = lookup->translator;
     uint32_t axes = lookup->image.axes, count = axes + lookup->image.type->arrayed;
     const ir_ref *coordinates = scalars_of(translator, words, 4, count + projects);
     memcpy(lookup->sources, coordinates, count * sizeof *coordinates);
@@ -189,7 +190,7 @@ static void set_coordinates(struct lookup *lookup, instruction words, bool proje
         *reference = ir_fdiv(&translator->builder, *reference, coordinates[count]);
 }
 
-void translate_texture(struct translator *translator, instruction words)
+void spirv_translate_texture(struct spirv_translator *translator, spirv_instruction words)
 {
     SpvOp opcode = opcode_of(words);
     bool projects = opcode >= SpvOpImageSampleProjImplicitLod && opcode < SpvOpImageFetch;
@@ -199,19 +200,19 @@ void translate_texture(struct translator *translator, instruction words)
                     opcode == SpvOpImageSampleProjDrefImplicitLod ||
                     opcode == SpvOpImageSampleProjDrefExplicitLod || opcode == SpvOpImageDrefGather;
     struct lookup lookup = {translator,
-                            .image = image_of(translator, operand(translator, words, 3))};
-    struct image_operands operands =
-        image_operands_of(translator, words, 5 + (compares || gathers));
+                            .image = spirv_image_of(translator, operand(translator, words, 3))};
+    struct spirv_image_operands operands =
+        spirv_image_operands_of(translator, words, 5 + (compares || gathers));
     require(translator, !lookup.image.type->storage, "a storage image is sampled");
     set_coordinates(&lookup, words, projects, compares);
     if (opcode == SpvOpImageFetch) {
         prepare_fetch(&lookup, &operands);
     } else if (gathers) {
         if (operands.bias || operands.lod)
-            unsupported(translator, "gathers with a bias or a level");
+            spirv_unsupported(translator, "gathers with a bias or a level");
         lookup.texture.kind = IR_GATHER;
         lookup.texture.gather_component =
-            compares ? 0 : constant_of(translator, word(translator, words, 5));
+            compares ? 0 : spirv_constant_of(translator, word(translator, words, 5));
     } else {
         set_level(&lookup, &operands);
     }
@@ -223,26 +224,27 @@ void translate_texture(struct translator *translator, instruction words)
     if (operands.offsets && gathers && count == 4)
         gather_four(&lookup, operands.offsets, results);
     else
-        emit_texture(translator, &lookup.image, lookup.texture, lookup.sources, results, count);
-    memcpy(define_result(translator, words), results, count * sizeof *results);
+        spirv_emit_texture(translator, &lookup.image, lookup.texture, lookup.sources, results,
+                           count);
+    memcpy(spirv_define_result(translator, words), results, count * sizeof *results);
 }
 
-void translate_query(struct translator *translator, instruction words)
+void spirv_translate_query(struct spirv_translator *translator, spirv_instruction words)
 {
     struct ir_builder *builder = &translator->builder;
-    struct image image = image_of(translator, operand(translator, words, 3));
+    struct spirv_image image = spirv_image_of(translator, operand(translator, words, 3));
     uint32_t count = result_type(translator, words)->scalars;
     ir_ref results[4], sources[IR_TEXTURE_SOURCE_COUNT] = {0};
     switch (opcode_of(words)) {
     case SpvOpImageQueryLod:
         require(translator, translator->has_quads, "this stage has no implicit level");
         memcpy(sources, scalars_of(translator, words, 4, image.axes), image.axes * sizeof *sources);
-        emit_texture(translator, &image, (union ir_texture){.kind = IR_QUERY_LOD}, sources, results,
-                     count);
+        spirv_emit_texture(translator, &image, (union ir_texture){.kind = IR_QUERY_LOD}, sources,
+                           results, count);
         break;
     case SpvOpImageQuerySamples:
-        emit_texture(translator, &image, (union ir_texture){.kind = IR_QUERY_SAMPLES}, sources,
-                     results, count);
+        spirv_emit_texture(translator, &image, (union ir_texture){.kind = IR_QUERY_SAMPLES},
+                           sources, results, count);
         break;
     case SpvOpImageQueryLevels:
         require(translator, count == 1, "a number of levels is no scalar");
@@ -255,5 +257,5 @@ void translate_query(struct translator *translator, instruction words)
                                                               : ir_const(builder, 0),
                    results, count);
     }
-    memcpy(define_result(translator, words), results, count * sizeof *results);
+    memcpy(spirv_define_result(translator, words), results, count * sizeof *results);
 }

@@ -1,28 +1,28 @@
 /* What sampling and image accesses have in common. */
-#ifndef SPIRV_TEXTURES_H
-#define SPIRV_TEXTURES_H
+#ifndef SPIRV_MEMORY_TEXTURES_H
+#define SPIRV_MEMORY_TEXTURES_H
 
-#include "spirv/translator.h"
+#include "spirv/memory/memory.h"
 
-struct image {
-    const struct type *type;
+struct spirv_image {
+    const struct spirv_type *type;
     uint32_t resource, sampler;
     ir_ref resource_index, sampler_index;
     uint32_t axes; /* Coordinates, without the layer. */
 };
 
 /* The ids of an instruction's optional operands; 0 for those that it lacks. */
-struct image_operands {
+struct spirv_image_operands {
     uint32_t bias, lod, gradients[2], offset, offsets, sample;
     bool is_volatile, is_coherent;
 };
 
-struct image image_of(struct translator *translator, struct value value);
-struct image_operands image_operands_of(struct translator *translator, instruction words,
-                                        uint32_t first);
+struct spirv_image spirv_image_of(struct spirv_translator *translator, struct spirv_value value);
+struct spirv_image_operands spirv_image_operands_of(struct spirv_translator *translator,
+                                                    spirv_instruction words, uint32_t first);
 
 /* `sources` are those of IR_TEXTURE; the image's own are filled in. */
-void emit_texture(struct translator *translator, const struct image *image,
-                  union ir_texture texture, ir_ref *sources, ir_ref *results, uint32_t count);
+void spirv_emit_texture(struct spirv_translator *translator, const struct spirv_image *image,
+                        union ir_texture texture, ir_ref *sources, ir_ref *results, uint32_t count);
 
 #endif

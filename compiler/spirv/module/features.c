@@ -2,7 +2,7 @@
  * it may. Any other is refused by name, so that nothing which changes a module's meaning is passed
  * over. docs/translation.md has a summary. */
 #define kDefaultMaxIdBound features_id_bound /* The header defines it in every file. */
-#include "spirv/translator.h"
+#include "spirv/module/module.h"
 
 #include <spirv-tools/libspirv.h>
 
@@ -59,7 +59,7 @@
 #define MEMORY_MODELS(X) X(Simple) X(GLSL450) X(Vulkan)
 
 #define EXECUTION_MODES(X) \
-    /* Honoured, in spirv.c. Two of the float controls are refused there for 32 bits. */ \
+    /* Honoured, in modes.c. Two of the float controls are refused there for 32 bits. */ \
     X(Invocations) X(InputPoints) X(InputLines) X(InputLinesAdjacency) X(Triangles) \
     X(InputTrianglesAdjacency) X(Quads) X(Isolines) X(OutputVertices) X(OutputPoints) \
     X(OutputLineStrip) X(OutputTriangleStrip) X(SpacingFractionalEven) X(SpacingFractionalOdd) \
@@ -78,7 +78,7 @@
     X(ShadingRateInterlockUnorderedEXT)
 
 #define DECORATIONS(X) \
-    /* Honoured, by way of module.c. */ \
+    /* Honoured, by way of index.c. */ \
     X(SpecId) X(Block) X(BufferBlock) X(RowMajor) X(ArrayStride) X(MatrixStride) X(Offset) \
     X(BuiltIn) X(Location) X(Component) X(Index) X(Binding) X(DescriptorSet) X(NoPerspective) \
     X(Flat) X(Patch) X(Centroid) X(Sample) X(Invariant) X(NoContraction) X(FPFastMathMode) \
@@ -136,7 +136,7 @@
 #define LOOP_CONTROL(name) | SpvLoopControl##name##Mask
 #define MEMORY_SEMANTIC(name) | SpvMemorySemantics##name##Mask
 
-static bool is_known(enum feature_kind kind, uint32_t value)
+static bool is_known(enum spirv_feature_kind kind, uint32_t value)
 {
     static const uint32_t masks[] = {
         [FEATURE_MEMORY_OPERANDS] = 0 MEMORY_OPERANDS(MEMORY_OPERAND),
@@ -164,7 +164,8 @@ static bool is_known(enum feature_kind kind, uint32_t value)
 
 /* SPIRV-Tools has no call that names an enumerant, so it disassembles a module of this one
  * instruction. Gives NULL if it does not know the enumerant either. */
-static const char *name_of_word(struct translator *translator, instruction words, uint32_t which)
+static const char *name_of_word(struct spirv_translator *translator, spirv_instruction words,
+                                uint32_t which)
 {
     enum { HEADER_WORDS = 5 };
     uint32_t length = HEADER_WORDS + length_of(words);
@@ -190,8 +191,8 @@ static const char *name_of_word(struct translator *translator, instruction words
     return token && *token ? arena_string(translator->arena, token, strlen(token)) : NULL;
 }
 
-uint32_t spirv_require_feature(struct translator *translator, enum feature_kind kind,
-                               instruction words, uint32_t which)
+uint32_t spirv_require_feature(struct spirv_translator *translator, enum spirv_feature_kind kind,
+                               spirv_instruction words, uint32_t which)
 {
     static const char *const kinds[] = {
         [FEATURE_CAPABILITY] = "capability",
@@ -208,7 +209,7 @@ uint32_t spirv_require_feature(struct translator *translator, enum feature_kind 
     };
     uint32_t value = word(translator, words, which);
     if (kind == FEATURE_MEMORY_SEMANTICS)
-        value = constant_of(translator, value);
+        value = spirv_constant_of(translator, value);
     if (is_known(kind, value))
         return value;
     const char *name =

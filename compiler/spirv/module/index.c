@@ -1,7 +1,7 @@
 /* Indexes a module in one walk: where each id is defined, its names and decorations, and which
  * variable each pointer leads to. */
 #define SPV_ENABLE_UTILITY_CODE
-#include "spirv/translator.h"
+#include "spirv/module/module.h"
 
 #include <spirv-tools/libspirv.h>
 
@@ -10,18 +10,18 @@ enum { HEADER_WORDS = 5, BOUND_WORD = 3 };
 /* The header only defines it inline. NOLINTNEXTLINE(readability-redundant-declaration) */
 extern inline void SpvHasResultAndType(SpvOp opcode, bool *hasResult, bool *hasResultType);
 
-void malformed(struct translator *translator, const char *what)
+void spirv_malformed(struct spirv_translator *translator, const char *what)
 {
     refuse(translator->arena, "the SPIR-V of the %s is malformed: %s",
            stage_name(translator->stage), what);
 }
 
-void unsupported(struct translator *translator, const char *what)
+void spirv_unsupported(struct spirv_translator *translator, const char *what)
 {
     refuse(translator->arena, "%s are not supported", what);
 }
 
-void unsupported_instruction(struct translator *translator, instruction words)
+void spirv_unsupported_instruction(struct spirv_translator *translator, spirv_instruction words)
 {
     const char *name = spvOpcodeString(opcode_of(words));
     const char *family = strstr(name, "Group") || strstr(name, "Subgroup") ? "subgroup operations"
@@ -35,13 +35,13 @@ void unsupported_instruction(struct translator *translator, instruction words)
     refuse(translator->arena, "the instruction Op%s is not supported", name);
 }
 
-void refuse_size(struct translator *translator)
+void spirv_refuse_size(struct spirv_translator *translator)
 {
     refuse(translator->arena, "the %s is over the limit of %d operations with its calls inlined",
            stage_name(translator->stage), LIMIT_INLINED_WORK);
 }
 
-void descend(struct translator *translator)
+void spirv_enter_nesting(struct spirv_translator *translator)
 {
     if (++translator->depth > LIMIT_DEPTH)
         refuse(translator->arena,
@@ -49,7 +49,8 @@ void descend(struct translator *translator)
                stage_name(translator->stage), LIMIT_DEPTH);
 }
 
-const char *string_at(struct translator *translator, instruction words, uint32_t first)
+const char *spirv_string_at(struct spirv_translator *translator, spirv_instruction words,
+                            uint32_t first)
 {
     require(translator,
             first < length_of(words) &&
@@ -82,7 +83,7 @@ static uint32_t decoration_flag(SpvDecoration decoration)
     }
 }
 
-static uint32_t *decoration_number(struct decorations *decorations, SpvDecoration decoration)
+static uint32_t *decoration_number(struct spirv_decorations *decorations, SpvDecoration decoration)
 {
     switch (decoration) {
     case SpvDecorationLocation: return &decorations->location;
@@ -99,8 +100,8 @@ static uint32_t *decoration_number(struct decorations *decorations, SpvDecoratio
     }
 }
 
-static void decorate(struct translator *translator, struct decorations *decorations,
-                     instruction words, uint32_t first)
+static void decorate(struct spirv_translator *translator, struct spirv_decorations *decorations,
+                     spirv_instruction words, uint32_t first)
 {
     SpvDecoration decoration = spirv_require_feature(translator, FEATURE_DECORATION, words, first);
     uint32_t *number = decoration_number(decorations, decoration);
@@ -115,47 +116,49 @@ static bool decorates_whole(SpvOp opcode)
     return opcode == SpvOpDecorate || opcode == SpvOpDecorateId || opcode == SpvOpDecorateString;
 }
 
-static void decorate_as_group(struct translator *translator, struct decorations *decorations,
-                              uint32_t group)
+static void decorate_as_group(struct spirv_translator *translator,
+                              struct spirv_decorations *decorations, uint32_t group)
 {
     for (uint32_t at = id_at(translator, group)->annotations; at;) {
-        struct annotation annotation = translator->annotations.items[at - 1];
-        spend(translator, 1);
+        struct spirv_annotation annotation = translator->annotations.items[at - 1];
+        count_work(translator, 1);
         if (decorates_whole(opcode_of(translator->words + annotation.at)))
             decorate(translator, decorations, translator->words + annotation.at, 2);
         at = annotation.next;
     }
 }
 
-static void decorate_fields(struct translator *translator, uint32_t id, instruction words,
-                            struct field *fields, uint32_t field_count)
+static void decorate_fields(struct spirv_translator *translator, uint32_t id,
+                            spirv_instruction words, struct spirv_field *fields,
+                            uint32_t field_count)
 {
     if (opcode_of(words) == SpvOpGroupMemberDecorate) {
-        spend(translator, length_of(words));
+        count_work(translator, length_of(words));
         for (uint32_t at = 2; at + 1 < length_of(words); at += 2) {
             if (words[at] == id && words[at + 1] < field_count)
                 decorate_as_group(translator, &fields[words[at + 1]].decorations, words[1]);
         }
     } else if (word(translator, words, 2) < field_count) {
-        struct decorations *decorations = &fields[words[2]].decorations;
+        struct spirv_decorations *decorations = &fields[words[2]].decorations;
         if (opcode_of(words) == SpvOpMemberName)
-            decorations->name = string_at(translator, words, 3);
+            decorations->name = spirv_string_at(translator, words, 3);
         else
             decorate(translator, decorations, words, 3);
     }
 }
 
-struct decorations decorations_of(struct translator *translator, uint32_t id, struct field *fields,
-                                  uint32_t field_count)
+struct spirv_decorations spirv_decorations_of(struct spirv_translator *translator, uint32_t id,
+                                              struct spirv_field *fields, uint32_t field_count)
 {
-    struct decorations own = {"", .location = ABSENT, .built_in = ABSENT, .specialization = ABSENT};
+    struct spirv_decorations own = {"", .location = ABSENT, .built_in = ABSENT,
+                                    .specialization = ABSENT};
     for (uint32_t at = 0; at < field_count; at++)
         fields[at].decorations = own;
     for (uint32_t at = id_at(translator, id)->annotations; at;) {
-        struct annotation annotation = translator->annotations.items[at - 1];
-        instruction words = translator->words + annotation.at;
+        struct spirv_annotation annotation = translator->annotations.items[at - 1];
+        spirv_instruction words = translator->words + annotation.at;
         switch (opcode_of(words)) {
-        case SpvOpName: own.name = string_at(translator, words, 2); break;
+        case SpvOpName: own.name = spirv_string_at(translator, words, 2); break;
         case SpvOpDecorate:
         case SpvOpDecorateId:
         case SpvOpDecorateString: decorate(translator, &own, words, 2); break;
@@ -167,15 +170,15 @@ struct decorations decorations_of(struct translator *translator, uint32_t id, st
     return own;
 }
 
-static void annotate(struct translator *translator, instruction words, uint32_t target)
+static void annotate(struct spirv_translator *translator, spirv_instruction words, uint32_t target)
 {
-    struct id *id = id_at(translator, word(translator, words, target));
+    struct spirv_id *id = id_at(translator, word(translator, words, target));
     *APPEND(translator->arena, translator->annotations) =
-        (struct annotation){(uint32_t)(words - translator->words), id->annotations};
+        (struct spirv_annotation){(uint32_t)(words - translator->words), id->annotations};
     id->annotations = translator->annotations.count;
 }
 
-static void index_decoration(struct translator *translator, instruction words)
+static void index_decoration(struct spirv_translator *translator, spirv_instruction words)
 {
     switch (word(translator, words, 2)) {
     case SpvDecorationRelaxedPrecision: break;
@@ -184,7 +187,7 @@ static void index_decoration(struct translator *translator, instruction words)
     case SpvDecorationNoContraction:
         id_at(translator, words[1])->exact = translator->has_invariants = true;
         break;
-    case SpvDecorationNonUniform: translator->indexes_freely = true; break;
+    case SpvDecorationNonUniform: translator->has_non_uniform = true; break;
     case SpvDecorationBuiltIn:
         if (word(translator, words, 3) == SpvBuiltInWorkgroupSize)
             translator->workgroup_size = words[1];
@@ -193,7 +196,7 @@ static void index_decoration(struct translator *translator, instruction words)
     }
 }
 
-static void index_group(struct translator *translator, instruction words)
+static void index_group(struct spirv_translator *translator, spirv_instruction words)
 {
     bool whole = opcode_of(words) == SpvOpGroupDecorate;
     for (uint32_t at = 2; at < length_of(words); at += whole ? 1 : 2) {
@@ -202,7 +205,7 @@ static void index_group(struct translator *translator, instruction words)
     }
 }
 
-static void index_entry_point(struct translator *translator, instruction words)
+static void index_entry_point(struct spirv_translator *translator, spirv_instruction words)
 {
     static const SpvExecutionModel models[STAGE_COUNT] = {
         SpvExecutionModelVertex,
@@ -213,13 +216,13 @@ static void index_entry_point(struct translator *translator, instruction words)
         SpvExecutionModelGLCompute,
     };
     if (word(translator, words, 1) == models[translator->stage] &&
-        !strcmp(string_at(translator, words, 3), translator->input->entry_point))
+        !strcmp(spirv_string_at(translator, words, 3), translator->input->entry_point))
         translator->entry_point = words;
 }
 
-static void index_import(struct translator *translator, instruction words)
+static void index_import(struct spirv_translator *translator, spirv_instruction words)
 {
-    const char *name = string_at(translator, words, 2);
+    const char *name = spirv_string_at(translator, words, 2);
     if (!strcmp(name, "GLSL.std.450"))
         translator->glsl_set = words[1];
     else if (!strcmp(name, "SPV_AMD_shader_trinary_minmax"))
@@ -227,17 +230,17 @@ static void index_import(struct translator *translator, instruction words)
 }
 
 /* `value` is ABSENT unless it replaces all that the pointer leads to. */
-static void note_write(struct translator *translator, uint32_t pointer, uint32_t value)
+static void note_write(struct spirv_translator *translator, uint32_t pointer, uint32_t value)
 {
     uint32_t root = id_at(translator, pointer)->root;
-    struct id *variable = &translator->ids[root];
+    struct spirv_id *variable = &translator->ids[root];
     variable->stored =
         root == pointer && (!variable->stored || variable->stored == value) ? value : ABSENT;
 }
 
-static void index_instruction(struct translator *translator, instruction words)
+static void index_instruction(struct spirv_translator *translator, spirv_instruction words)
 {
-    struct id *ids = translator->ids;
+    struct spirv_id *ids = translator->ids;
     switch (opcode_of(words)) {
     case SpvOpName:
     case SpvOpMemberName: annotate(translator, words, 1); break;
@@ -312,7 +315,7 @@ static void index_instruction(struct translator *translator, instruction words)
 
 /* Whether the decorations of the instruction's result are read at its first use. The others' are
  * read at once, only so that an unknown one is refused. */
-static bool is_declaration(instruction words)
+static bool is_declaration(spirv_instruction words)
 {
     if (opcode_of(words) == SpvOpVariable)
         return length_of(words) > 3 && words[3] != SpvStorageClassFunction &&
@@ -320,7 +323,7 @@ static bool is_declaration(instruction words)
     return opcode_of(words) == SpvOpTypeStruct || opcode_of(words) == SpvOpDecorationGroup;
 }
 
-void index_module(struct translator *translator)
+void spirv_index_module(struct spirv_translator *translator)
 {
     const uint32_t *words = translator->words = translator->input->words;
     uint32_t count = translator->input->word_count;
@@ -330,7 +333,7 @@ void index_module(struct translator *translator)
         refuse(translator->arena, "the %s is over the limit of %d unused ids",
                stage_name(translator->stage), LIMIT_UNUSED_IDS);
     translator->id_count = words[BOUND_WORD];
-    translator->ids = NEW_ARRAY(translator->arena, struct id, translator->id_count);
+    translator->ids = NEW_ARRAY(translator->arena, struct spirv_id, translator->id_count);
 
     SpvOp opcode = SpvOpNop, last = SpvOpNop;
     for (uint32_t at = HEADER_WORDS; at < count; at += length_of(words + at)) {
@@ -344,7 +347,7 @@ void index_module(struct translator *translator)
             require(translator, id && !id_at(translator, id)->at, "an id is defined twice");
             translator->ids[id].at = at;
             if (translator->ids[id].annotations && !is_declaration(words + at))
-                decorations_of(translator, id, NULL, 0);
+                spirv_decorations_of(translator, id, NULL, 0);
         }
         if (opcode == SpvOpFunction || opcode == SpvOpFunctionEnd)
             last = opcode;

@@ -1,23 +1,25 @@
-/* The state of one stage's translation, and what the files of this folder offer one another.
+/* The state of one stage's translation, and the module's ids, types and values. Every other folder
+ * of the translator builds on this one.
  *
  * A module is indexed once. Its types, constants and resources are then worked out when they are
  * first used, so what a shader only declares costs nothing and is never refused. Every word and
  * id is checked as it is read: glslang's modules do not pass through the validator. */
-#ifndef SPIRV_TRANSLATOR_H
-#define SPIRV_TRANSLATOR_H
+#ifndef SPIRV_MODULE_MODULE_H
+#define SPIRV_MODULE_MODULE_H
 
+#include "input/input.h"
 #include "ir/builder.h"
-#include "spirv/spirv.h"
-#include "spirv/spirv_limits.h"
+#include "ir/features.h"
+#include "spirv/module/spirv_limits.h"
 
 #include <spirv/unified1/spirv.h>
 
 #define ABSENT UINT32_MAX
 
 /* Words in a module, from one that holds the opcode and the length. */
-typedef const uint32_t *instruction;
+typedef const uint32_t *spirv_instruction;
 
-enum decoration_flag {
+enum spirv_decoration_flag {
     DECORATED_BLOCK = 1 << 0,
     DECORATED_BUFFER_BLOCK = 1 << 1,
     DECORATED_ROW_MAJOR = 1 << 2,
@@ -36,14 +38,14 @@ enum decoration_flag {
     DECORATED_ALIASED = 1 << 15,
 };
 
-struct decorations {
+struct spirv_decorations {
     const char *name; /* Empty if there is none. */
     uint32_t flags;
     uint32_t location, built_in, specialization; /* Or ABSENT. */
     uint32_t component, index, set, binding, offset, array_stride, matrix_stride;
 };
 
-enum type_kind {
+enum spirv_type_kind {
     TYPE_VOID,
     TYPE_SCALAR,
     TYPE_VECTOR,
@@ -60,21 +62,22 @@ enum type_kind {
  * array, and its index there. A sampled image is an image, then a sampler. */
 enum { HANDLE_FIRST, HANDLE_INDEX, HANDLE_SCALARS };
 
-struct field {
-    const struct type *type;
+struct spirv_field {
+    const struct spirv_type *type;
     uint32_t first_scalar, first_member;
-    struct decorations decorations;
+    struct spirv_decorations decorations;
 };
 
-struct type {
-    enum type_kind kind;
-    enum ir_type scalar;        /* Of a scalar, vector, matrix or texel. */
-    uint32_t length;            /* Components, columns, elements or fields; 0 if open. */
-    uint32_t scalars;           /* In a value. Stops growing past LIMIT_SCALARS. */
-    uint32_t members;           /* As in struct ir_variable. */
-    uint32_t depth;             /* Of the types within it. */
-    const struct type *element; /* Also what a pointer points to, or a sampled image's image. */
-    const struct field *fields;
+struct spirv_type {
+    enum spirv_type_kind kind;
+    enum ir_type scalar; /* Of a scalar, vector, matrix or texel. */
+    uint32_t length;     /* Components, columns, elements or fields; 0 if open. */
+    uint32_t scalars;    /* In a value. Stops growing past LIMIT_SCALARS. */
+    uint32_t members;    /* As in struct ir_variable. */
+    uint32_t depth;      /* Of the types within it. */
+    const struct spirv_type
+        *element; /* Also what a pointer points to, or a sampled image's image. */
+    const struct spirv_field *fields;
     const char *name;
     uint32_t flags, array_stride;
     bool has_handles, has_numbers;
@@ -85,214 +88,111 @@ struct type {
     uint32_t format;
 };
 
-struct value {
-    const struct type *type;
+struct spirv_value {
+    const struct spirv_type *type;
     const ir_ref *scalars;
 };
 
-/* The operands of an operation on each component. A scalar serves them all. */
-struct operands {
-    uint32_t count;
-    const ir_ref *scalars[4];
-    uint32_t steps[4];
-};
+enum spirv_id_kind { ID_UNKNOWN, ID_VALUE, ID_POINTER, ID_TYPE, ID_BLOCK, ID_FUNCTION };
 
-enum space {
-    SPACE_UNDECLARED,
-    SPACE_CELLS,    /* SSA values: see cells.h. Outputs, too, until they are handed on. */
-    SPACE_LOCAL,    /* An IR variable. */
-    SPACE_CONSTANT, /* Only ever holds one constant. */
-    SPACE_PORTS,    /* An input, or an output of a tessellation control shader. */
-    SPACE_UNIFORM,  /* From here on, offsets are in bytes. */
-    SPACE_MEMORY,
-};
-
-enum { NO_LOCATION = UINT16_MAX };
-
-/* One scalar of an input or output. */
-struct port {
-    uint32_t built_in; /* A SpvBuiltIn that has no location, or ABSENT. */
-    uint16_t location; /* Or the component of that built-in. */
-    uint16_t flags;    /* enum decoration_flag */
-};
-
-struct variable {
-    enum space space;
-    uint32_t id;
-    SpvStorageClass storage;
-    const struct type *type;
-    uint32_t flags;
-    uint32_t first;  /* Its first cell, IR variable, resource, or its constant's id. */
-    uint32_t offset; /* In its resource. */
-    bool has_layout; /* Offsets and strides are decorated. Otherwise scalars are packed. */
-    bool per_vertex; /* The outermost array is over vertices, and `ports` describes one. */
-    bool of_patch;
-    struct port *ports;
-    uint32_t port_count;
-    uint32_t *handles; /* By member: the number of the first resource or sampler. */
-};
-
-/* A dynamic index that no address can express, so that each place it may name is tried. */
-struct choice {
-    const struct choice *outer;
-    ir_ref index;
-    uint32_t length, stride;
-};
-
-/* A constant plus a value, which may be IR_NONE. */
-struct sum {
-    uint32_t constant;
-    ir_ref dynamic;
-};
-
-struct pointer {
-    struct variable *variable;
-    const struct type *type;
-    struct sum offset;  /* In scalars or bytes. For ports, the dynamic part is in slots. */
-    struct sum element; /* Within the member, or within an array of resources. */
-    uint32_t member;
-    uint32_t further_slots; /* How far `offset.dynamic` may lead. */
-    uint32_t column_stride, component_stride;
-    uint32_t flags;
-    ir_ref vertex;
-    const struct choice *choices;
-    instruction texel; /* The OpImageTexelPointer that made it, if one did. */
-};
-
-enum id_kind { ID_UNKNOWN, ID_VALUE, ID_POINTER, ID_TYPE, ID_BLOCK, ID_FUNCTION };
-
-struct id {
+struct spirv_id {
     uint32_t at;          /* Where its instruction is; 0 if there is none. */
-    uint32_t annotations; /* The latest of its list, from 1. */
+    uint32_t annotations; /* The head of its list in `annotations`, plus 1. */
     uint32_t root;        /* A pointer's variable or parameter. */
     union {
-        uint32_t stored;     /* A variable's only value, or ABSENT if it may have several. */
-        uint32_t first_cell; /* Of a phi. */
+        uint32_t stored;    /* A variable's only value, or ABSENT if it may have several. */
+        uint32_t first_var; /* Of a phi. */
     };
-    uint32_t seen; /* For making sets. A constant's table, once it has one. */
-    uint32_t home; /* A local variable's: see homes.c. 0 or ABSENT if it has none. */
-    ir_ref scope;  /* Where a value was made. */
-    uint8_t kind;  /* enum id_kind */
+    /* Of a variable, the last set that it was put in. Of a constant, its table resource or 0. */
+    uint32_t seen;
+    /* A local variable's: see control_flow/scopes.c. 0 or ABSENT if it has none. */
+    uint32_t lexical_scope;
+    ir_ref scope; /* Where a value was made. */
+    uint8_t kind; /* enum id_kind */
     bool exact;
     bool is_read; /* A variable that some instruction of the module loads or indexes. */
     union {
-        struct value value;
-        const struct pointer *pointer;
-        const struct type *type;
-        struct block *block;
-        struct function *function;
+        struct spirv_value value;
+        const struct spirv_pointer *pointer;
+        const struct spirv_type *type;
+        struct spirv_block *block;
+        struct spirv_function *function;
     };
 };
 
-struct annotation {
+struct spirv_annotation {
     uint32_t at, next;
 };
 
-/* Varyings that were given slots by name, between two stages. */
-struct varying {
-    const char *name;
-    uint32_t slot;
-    bool patch;
-};
-
-struct boundary {
-    LIST(struct varying) varyings;
-    uint32_t next_slot[2]; /* Of a vertex, and of a patch. */
-    uint32_t clip_count, cull_count;
-    bool has_producer, has_layer;
-};
-
-struct loose_uniform {
-    const char *name;
-    uint32_t offset, size;
-};
-
-/* What the stages share. */
-struct linker {
-    const struct input_program *input;
-    struct ir_program *program;
-    struct boundary inputs, outputs; /* Of the current stage. */
-    LIST(struct loose_uniform) uniforms;
-    uint32_t *uniform_table, uniform_mask; /* A hash table of them, from 1. */
-    LIST(uint32_t) initial_values;
-    uint32_t driver_offsets[IR_DRIVER_UNIFORM_COUNT]; /* Plus 1; 0 until it is used. */
-    uint32_t shared_resource;
-    bool volatile_images[IR_MAX_RESOURCES]; /* By the first resource of their array. */
-    uint64_t work;
-};
-
-struct cell {
-    ir_ref value; /* IR_NONE until it is written. */
-    uint32_t era; /* In which its earlier value was last put on the trail. */
-    uint32_t column;
-    uint32_t depth; /* Of its variable's home, once it is written there; or 0. */
-};
-
-struct change {
-    uint32_t cell, era;
-    ir_ref value;
-};
-
-/* A value that is used outside its scope, by way of an IR variable. */
-struct escape {
+/* A value that is used after the construct that defines it. An IR variable carries it there. */
+struct spirv_escape {
     ir_ref value;
     uint32_t variable;
 };
 
-struct translator {
+struct spirv_translator {
     struct ir_builder builder;
     struct arena *arena;
     const struct ir_features *features;
-    struct linker *linker;
+    struct spirv_linker *linker;
     struct ir_program *program;
     const struct input_stage *input;
     enum stage stage;
-    struct spirv_place *place;
-    uint32_t depth;
+    uint32_t *position; /* Kept at the offset of the current instruction, for refusals. */
+    uint32_t depth;     /* Of nested constructs, calls, types and constants. */
+    uint64_t work;      /* Of the whole program so far. */
+    /* A specialisation constant may be any arithmetic, which a later folder translates. */
+    bool (*fold_arithmetic)(struct spirv_translator *translator, spirv_instruction words);
 
     const uint32_t *words;
-    struct id *ids;
+    struct spirv_id *ids;
     uint32_t id_count, first_function, set_count;
-    LIST(struct annotation) annotations;
-    LIST(instruction) modes;
+    LIST(struct spirv_annotation) annotations;
+    LIST(spirv_instruction) modes;
     LIST(uint32_t) globals;
-    instruction entry_point;
+    spirv_instruction entry_point;
     uint32_t workgroup_size; /* The id of the constant that overrides the mode, or 0. */
     uint32_t glsl_set, trinary_set;
     bool clips, culls, discards, ends_primitives, has_streams, flushes_halves;
     bool has_quads;    /* Each four channels are two rows of two, for derivatives. */
     bool square_quads; /* In a compute shader, they are so in the workgroup too. */
-    bool upper_left, integer_centres, all_exact, has_invariants, indexes_freely;
+    bool upper_left, integer_centres, all_exact, has_invariants;
+    bool has_non_uniform; /* Something is decorated NonUniform. */
 
-    LIST(struct cell) cells;
-    LIST(struct change) trail;
-    uint32_t era, era_count;
-    LIST(struct escape) escapes;
+    /* See ssa.h. */
+    LIST(struct spirv_ssa_var) vars;
+    LIST(struct spirv_undo_entry) undo_log;
+    uint32_t epoch, epoch_count;
+    LIST(struct spirv_escape) escapes;
 
-    struct frame *frame;
-    uint32_t result_cell, result_count; /* What the current function returns. */
-    uint32_t state_cell, state_count;   /* Whether discarded; or vertices emitted, control data. */
-    LIST(struct variable *) outputs;
-    LIST(ir_ref) invariants;        /* Values that are invariant or precise. */
-    const struct product *products; /* The latest. */
-    instruction interpolation;      /* The interpolateAt that the current load is for, if any. */
+    struct spirv_frame *frame;
+    uint32_t result_var, result_count; /* What the current function returns. */
+    /* SSA variables that the source lacks. A fragment shader has whether it has discarded; a
+     * geometry shader has its count of vertices, then its control data. */
+    uint32_t state_var, state_count;
+    LIST(struct spirv_variable *) outputs;
+    LIST(ir_ref) invariants;              /* Values that are invariant or precise. */
+    const struct spirv_product *products; /* Matrix products, the latest first. */
+    spirv_instruction interpolation; /* The interpolateAt that the current load is for, if any. */
     uint32_t sampler_count;
 };
 
-/* module.c */
-void index_module(struct translator *translator);
-struct decorations decorations_of(struct translator *translator, uint32_t id, struct field *fields,
-                                  uint32_t field_count);
-const char *string_at(struct translator *translator, instruction words, uint32_t first);
-_Noreturn void malformed(struct translator *translator, const char *what);
-_Noreturn void unsupported(struct translator *translator, const char *what);
-_Noreturn void unsupported_instruction(struct translator *translator, instruction words);
-_Noreturn void refuse_size(struct translator *translator);
-void descend(struct translator *translator);
+/* index.c */
+void spirv_index_module(struct spirv_translator *translator);
+struct spirv_decorations spirv_decorations_of(struct spirv_translator *translator, uint32_t id,
+                                              struct spirv_field *fields, uint32_t field_count);
+const char *spirv_string_at(struct spirv_translator *translator, spirv_instruction words,
+                            uint32_t first);
+_Noreturn void spirv_malformed(struct spirv_translator *translator, const char *what);
+_Noreturn void spirv_unsupported(struct spirv_translator *translator, const char *what);
+_Noreturn void spirv_unsupported_instruction(struct spirv_translator *translator,
+                                             spirv_instruction words);
+_Noreturn void spirv_refuse_size(struct spirv_translator *translator);
+void spirv_enter_nesting(struct spirv_translator *translator);
 
 /* features.c. Gives the enumerant or mask that word `which` holds or names, if it is a known one.
  */
-enum feature_kind {
+enum spirv_feature_kind {
     FEATURE_CAPABILITY,
     FEATURE_ADDRESSING_MODEL,
     FEATURE_MEMORY_MODEL,
@@ -305,145 +205,57 @@ enum feature_kind {
     FEATURE_LOOP_CONTROL,
     FEATURE_MEMORY_SEMANTICS,
 };
-uint32_t spirv_require_feature(struct translator *translator, enum feature_kind kind,
-                               instruction words, uint32_t which);
+uint32_t spirv_require_feature(struct spirv_translator *translator, enum spirv_feature_kind kind,
+                               spirv_instruction words, uint32_t which);
 
 /* types.c */
-const struct type *type_of(struct translator *translator, uint32_t id);
-const struct type *usable_type(struct translator *translator, uint32_t id);
-const struct type *innermost_element(const struct type *type);
-uint32_t *member_lengths(struct translator *translator, const struct type *type);
+const struct spirv_type *spirv_type_of(struct spirv_translator *translator, uint32_t id);
+const struct spirv_type *spirv_usable_type(struct spirv_translator *translator, uint32_t id);
+const struct spirv_type *spirv_innermost_element(const struct spirv_type *type);
+struct ir_symbol spirv_symbol_of(enum ir_symbol_kind kind, const char *name,
+                                 const struct spirv_type *type, uint32_t array_length);
+uint32_t *spirv_member_lengths(struct spirv_translator *translator, const struct spirv_type *type);
 
 /* values.c */
-struct value fetch_value(struct translator *translator, uint32_t id);
-ir_ref *new_scalars(struct translator *translator, uint32_t count);
-ir_ref *define_result(struct translator *translator, instruction words);
-uint32_t constant_of(struct translator *translator, uint32_t id);
-ir_ref in_scope(struct translator *translator, ir_ref value);
-void store_escapes(struct translator *translator);
-bool translate_composite(struct translator *translator, instruction words);
+struct spirv_value spirv_fetch_value(struct spirv_translator *translator, uint32_t id);
+ir_ref *spirv_new_scalars(struct spirv_translator *translator, uint32_t count);
+ir_ref *spirv_define_result(struct spirv_translator *translator, spirv_instruction words);
+uint32_t spirv_constant_of(struct spirv_translator *translator, uint32_t id);
+ir_ref spirv_bring_into_scope(struct spirv_translator *translator, ir_ref value);
+void spirv_note_invariant(struct spirv_translator *translator, struct spirv_value value);
+void spirv_store_escapes(struct spirv_translator *translator);
+bool spirv_translate_composite(struct spirv_translator *translator, spirv_instruction words);
 
-/* instructions.c, arithmetic.c, extended.c, matrices.c */
-void translate_instruction(struct translator *translator, instruction words);
-bool translate_arithmetic(struct translator *translator, instruction words);
-void read_operands(struct translator *translator, instruction words, uint32_t first, uint32_t count,
-                   uint32_t components, struct operands *operands);
-void translate_extended(struct translator *translator, instruction words);
-void translate_product(struct translator *translator, instruction words);
-void translate_transpose(struct translator *translator, instruction words);
-void translate_inverse(struct translator *translator, instruction words, bool only_determinant);
-
-/* variables.c */
-void declare_globals(struct translator *translator);
-struct variable *declare_variable(struct translator *translator, uint32_t id);
-void initialize_variable(struct translator *translator, uint32_t id);
-void declare_local(struct translator *translator, instruction words);
-const struct pointer *pointer_of(struct translator *translator, uint32_t id);
-const struct pointer *qualified_pointer(struct translator *translator, uint32_t id, uint32_t flags);
-void define_pointer(struct translator *translator, uint32_t id, const struct pointer *pointer);
-
-/* pointers.c */
-void step_into(struct translator *translator, struct pointer *pointer, struct sum index);
-void translate_access_chain(struct translator *translator, instruction words);
-void load(struct translator *translator, const struct pointer *pointer, ir_ref *scalars);
-void store(struct translator *translator, const struct pointer *pointer, struct value value);
-ir_ref total(struct translator *translator, struct sum sum);
-
-/* buffers.c */
-void load_buffer(struct translator *translator, const struct pointer *pointer, ir_ref *scalars);
-void store_buffer(struct translator *translator, const struct pointer *pointer,
-                  const ir_ref *scalars);
-void translate_atomic(struct translator *translator, instruction words);
-void translate_array_length(struct translator *translator, instruction words);
-void translate_barrier(struct translator *translator, instruction words);
-
-void emit_access(struct translator *translator, struct ir_inst inst, const ir_ref *sources,
-                 ir_ref *results);
-
-/* resources.c */
-void declare_resource(struct translator *translator, struct variable *variable,
-                      uint32_t initializer);
-void allow_writes(struct translator *translator, uint32_t resource);
-void make_coherent(struct translator *translator, uint32_t resource);
-bool attachments_have_layers(const struct translator *translator);
-uint32_t constant_table(struct translator *translator, uint32_t constant);
-ir_ref driver_uniform(struct translator *translator, enum ir_driver_uniform which,
-                      unsigned component);
-void start_uniforms(struct arena *arena, struct linker *linker);
-void finish_uniforms(struct arena *arena, struct linker *linker);
-
-/* symbols.c */
-void name_buffer_members(struct translator *translator, const struct variable *variable,
-                         const char *name);
-void name_port(struct translator *translator, const struct variable *variable, const char *name);
-const char *join_names(struct arena *arena, const char *outer, const char *inner);
-const char *element_name(struct arena *arena, const char *array, uint32_t element);
-
-/* interface.c */
-void declare_interface(struct translator *translator);
-
-/* ports.c */
-void load_ports(struct translator *translator, const struct pointer *pointer, ir_ref *scalars);
-void store_ports(struct translator *translator, const struct pointer *pointer,
-                 const ir_ref *scalars);
-void translate_interpolation(struct translator *translator, instruction words);
-void write_outputs(struct translator *translator);
-_Noreturn void refuse_slots(struct translator *translator);
-
-/* built_ins.c */
-ir_ref load_built_in(struct translator *translator, SpvBuiltIn built_in, unsigned component);
-ir_ref flip_vertically(struct translator *translator, ir_ref distance);
-_Noreturn void refuse_built_in(struct translator *translator, SpvBuiltIn built_in);
-
-/* geometry.c */
-void start_geometry(struct translator *translator);
-void translate_geometry(struct translator *translator, instruction words);
-void finish_geometry(struct translator *translator);
-
-/* textures.c, images.c */
-void translate_texture(struct translator *translator, instruction words);
-void translate_query(struct translator *translator, instruction words);
-void translate_image_access(struct translator *translator, instruction words);
-ir_ref image_atomic(struct translator *translator, instruction texel, enum ir_atomic operation,
-                    const ir_ref data[2]);
-
-/* flow.c */
-void run_function(struct translator *translator, uint32_t id, instruction call);
-void discard_if(struct translator *translator, ir_ref condition);
-
-/* invariance.c */
-void note_invariant(struct translator *translator, struct value value);
-void mark_invariants(struct translator *translator);
-
-static inline SpvOp opcode_of(instruction words)
+static inline SpvOp opcode_of(spirv_instruction words)
 {
     return (SpvOp)(words[0] & SpvOpCodeMask);
 }
 
-static inline uint32_t length_of(instruction words)
+static inline uint32_t length_of(spirv_instruction words)
 {
     return words[0] >> SpvWordCountShift;
 }
 
-static inline void require(struct translator *translator, bool holds, const char *otherwise)
+static inline void require(struct spirv_translator *translator, bool holds, const char *otherwise)
 {
     if (!holds)
-        malformed(translator, otherwise);
+        spirv_malformed(translator, otherwise);
 }
 
-static inline uint32_t word(struct translator *translator, instruction words, uint32_t which)
+static inline uint32_t word(struct spirv_translator *translator, spirv_instruction words,
+                            uint32_t which)
 {
     require(translator, which < length_of(words), "an instruction is too short");
     return words[which];
 }
 
-static inline struct id *id_at(struct translator *translator, uint32_t id)
+static inline struct spirv_id *id_at(struct spirv_translator *translator, uint32_t id)
 {
     require(translator, id < translator->id_count, "an id is past the module's bound");
     return &translator->ids[id];
 }
 
-static inline instruction definition_of(struct translator *translator, uint32_t id)
+static inline spirv_instruction definition_of(struct spirv_translator *translator, uint32_t id)
 {
     uint32_t at = id_at(translator, id)->at;
     require(translator, at, "an id has no definition");
@@ -451,70 +263,69 @@ static inline instruction definition_of(struct translator *translator, uint32_t 
 }
 
 /* Counts towards the limit on a program's size once it is inlined. */
-static inline void spend(struct translator *translator, uint64_t work)
+static inline void count_work(struct spirv_translator *translator, uint64_t work)
 {
-    translator->linker->work += work;
-    if (translator->linker->work > LIMIT_INLINED_WORK)
-        refuse_size(translator);
+    translator->work += work;
+    if (translator->work > LIMIT_INLINED_WORK)
+        spirv_refuse_size(translator);
 }
 
-static inline void ascend(struct translator *translator)
+static inline void leave_nesting(struct spirv_translator *translator)
 {
     translator->depth--;
 }
 
-static inline void define_value(struct translator *translator, uint32_t id, struct value value)
+static inline void define_value(struct spirv_translator *translator, uint32_t id,
+                                struct spirv_value value)
 {
-    struct id *entry = id_at(translator, id);
+    struct spirv_id *entry = id_at(translator, id);
     entry->kind = ID_VALUE;
     entry->scope = translator->builder.scope;
     entry->value = value;
 }
 
-static inline struct value value_of(struct translator *translator, uint32_t id)
+static inline struct spirv_value value_of(struct spirv_translator *translator, uint32_t id)
 {
-    const struct id *entry = id_at(translator, id);
+    const struct spirv_id *entry = id_at(translator, id);
     if (entry->kind == ID_VALUE && (!entry->scope || entry->scope == translator->builder.scope))
         return entry->value;
-    return fetch_value(translator, id);
+    return spirv_fetch_value(translator, id);
 }
 
-static inline struct value operand(struct translator *translator, instruction words, uint32_t which)
+static inline struct spirv_value operand(struct spirv_translator *translator,
+                                         spirv_instruction words, uint32_t which)
 {
     return value_of(translator, word(translator, words, which));
 }
 
 /* The scalars of a value that must have at least `count`. */
-static inline const ir_ref *vector_of(struct translator *translator, uint32_t id, uint32_t count)
+static inline const ir_ref *vector_of(struct spirv_translator *translator, uint32_t id,
+                                      uint32_t count)
 {
-    struct value value = value_of(translator, id);
+    struct spirv_value value = value_of(translator, id);
     require(translator, value.type->scalars >= count, "an operand has too few components");
     return value.scalars;
 }
 
-static inline const ir_ref *scalars_of(struct translator *translator, instruction words,
+static inline const ir_ref *scalars_of(struct spirv_translator *translator, spirv_instruction words,
                                        uint32_t which, uint32_t count)
 {
     return vector_of(translator, word(translator, words, which), count);
 }
 
-static inline ir_ref scalar_of(struct translator *translator, instruction words, uint32_t which)
+static inline ir_ref scalar_of(struct spirv_translator *translator, spirv_instruction words,
+                               uint32_t which)
 {
     return scalars_of(translator, words, which, 1)[0];
 }
 
-static inline void take_component(const struct operands *operands, uint32_t which, ir_ref *scalars)
+static inline const struct spirv_type *result_type(struct spirv_translator *translator,
+                                                   spirv_instruction words)
 {
-    for (uint32_t at = 0; at < operands->count; at++)
-        scalars[at] = operands->scalars[at][(size_t)which * operands->steps[at]];
+    return spirv_usable_type(translator, word(translator, words, 1));
 }
 
-static inline const struct type *result_type(struct translator *translator, instruction words)
-{
-    return usable_type(translator, word(translator, words, 1));
-}
-
-static inline const struct ir_inst *inst_at(const struct translator *translator, ir_ref value)
+static inline const struct ir_inst *inst_at(const struct spirv_translator *translator, ir_ref value)
 {
     return &translator->builder.shader->insts[value];
 }

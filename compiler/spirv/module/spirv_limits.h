@@ -1,7 +1,7 @@
 /* The limits of translation. Each is far above what applications need; docs/translation.md has
  * them. The IR's limits on instructions and nesting, and the GPU's in ir/features.h, hold too. */
-#ifndef SPIRV_SPIRV_LIMITS_H
-#define SPIRV_SPIRV_LIMITS_H
+#ifndef SPIRV_MODULE_SPIRV_LIMITS_H
+#define SPIRV_MODULE_SPIRV_LIMITS_H
 
 enum {
     LIMIT_INLINED_WORK = 1 << 23, /* Instructions and scalars of a program, every call inlined. */

@@ -1,121 +1,128 @@
-/* Each open join has an era. A cell goes on the trail once in each era in which it is written. */
-#include "spirv/cells.h"
+/* Joins and their phis. ssa.h explains the method. */
+#include "spirv/module/ssa.h"
 
-uint32_t new_cells(struct translator *translator, uint32_t count)
+uint32_t spirv_new_ssa_vars(struct spirv_translator *translator, uint32_t count)
 {
     if (count > LIMIT_SCALARS)
         refuse(translator->arena, "a variable is over the limit of %d components", LIMIT_SCALARS);
-    spend(translator, count);
-    uint32_t first = translator->cells.count;
+    count_work(translator, count);
+    uint32_t first = translator->vars.count;
     for (uint32_t at = 0; at < count; at++)
-        *APPEND(translator->arena, translator->cells) = (struct cell){.era = translator->era};
+        *APPEND(translator->arena, translator->vars) =
+            (struct spirv_ssa_var){.epoch = translator->epoch};
     return first;
 }
 
-void open_join(struct translator *translator, struct join *join)
+void spirv_open_join(struct spirv_translator *translator, struct spirv_join *join)
 {
-    *join = (struct join){.trail_start = translator->trail.count,
-                          .cell_count = translator->cells.count,
-                          .outer_era = translator->era,
-                          .depth = translator->depth};
-    translator->era = ++translator->era_count;
+    *join = (struct spirv_join){.undo_start = translator->undo_log.count,
+                                .var_count = translator->vars.count,
+                                .outer_epoch = translator->epoch,
+                                .depth = translator->depth};
+    translator->epoch = ++translator->epoch_count;
 }
 
-void arrive(struct translator *translator, struct join *join)
+void spirv_add_predecessor(struct spirv_translator *translator, struct spirv_join *join)
 {
-    spend(translator, translator->trail.count - join->trail_start);
-    for (uint32_t at = join->trail_start; at < translator->trail.count; at++) {
-        uint32_t cell = translator->trail.items[at].cell;
-        if (cell < join->cell_count && translator->cells.items[cell].depth <= join->depth)
-            *APPEND(translator->arena, join->arrivals) =
-                (struct arrival){cell, join->way_count, peek_cell(translator, cell)};
+    count_work(translator, translator->undo_log.count - join->undo_start);
+    for (uint32_t at = join->undo_start; at < translator->undo_log.count; at++) {
+        uint32_t var = translator->undo_log.items[at].var;
+        if (var < join->var_count && translator->vars.items[var].depth <= join->depth)
+            *APPEND(translator->arena, join->incoming) = (struct spirv_incoming){
+                var, join->predecessor_count, current_definition(translator, var)};
     }
-    join->way_count++;
+    join->predecessor_count++;
 }
 
-void rewind_cells(struct translator *translator, const struct join *join)
+/* Restores the definitions that held when the join was opened. */
+static void undo_writes(struct spirv_translator *translator, const struct spirv_join *join)
 {
-    while (translator->trail.count > join->trail_start) {
-        const struct change *change = &translator->trail.items[--translator->trail.count];
-        translator->cells.items[change->cell].value = change->value;
-        translator->cells.items[change->cell].era = change->era;
+    while (translator->undo_log.count > join->undo_start) {
+        const struct spirv_undo_entry *change =
+            &translator->undo_log.items[--translator->undo_log.count];
+        translator->vars.items[change->var].value = change->value;
+        translator->vars.items[change->var].epoch = change->epoch;
     }
 }
 
-static ir_ref merge(struct translator *translator, const struct join *join, ir_ref *sources)
+static ir_ref merge(struct spirv_translator *translator, const struct spirv_join *join,
+                    ir_ref *sources)
 {
     struct ir_builder *builder = &translator->builder;
-    if (join->closed_ways)
-        sources[join->closed_ways == 1 ? 0 : 1] = IR_NONE;
-    ir_ref common = sources[join->closed_ways == 1];
+    if (join->unreached)
+        sources[join->unreached == 1 ? 0 : 1] = IR_NONE;
+    ir_ref common = sources[join->unreached == 1];
     bool same = true;
-    for (uint32_t way = 1; way < join->way_count && !join->closed_ways; way++)
-        same &= sources[way] == common;
+    for (uint32_t predecessor = 1; predecessor < join->predecessor_count && !join->unreached;
+         predecessor++)
+        same &= sources[predecessor] == common;
     if (same && ir_in_scope(builder, common))
         return common;
-    for (uint32_t way = 0; way < join->way_count; way++)
-        sources[way] = sources[way] ? sources[way] : ir_undef(builder);
-    return ir_emit(builder, (struct ir_inst){.op = IR_PHI, .count = join->way_count}, sources);
+    for (uint32_t predecessor = 0; predecessor < join->predecessor_count; predecessor++)
+        sources[predecessor] = sources[predecessor] ? sources[predecessor] : ir_undef(builder);
+    return ir_emit(builder, (struct ir_inst){.op = IR_PHI, .count = join->predecessor_count},
+                   sources);
 }
 
-void close_join(struct translator *translator, struct join *join)
+void spirv_close_join(struct spirv_translator *translator, struct spirv_join *join)
 {
-    rewind_cells(translator, join);
-    translator->era = join->outer_era;
-    if (!join->arrivals.count)
+    undo_writes(translator, join);
+    translator->epoch = join->outer_epoch;
+    if (!join->incoming.count)
         return;
 
-    /* A table with a column of sources for each cell that any way changed. */
-    struct cell *cells = translator->cells.items;
-    uint32_t *changed = new_scalars(translator, join->arrivals.count), count = 0;
-    for (uint32_t at = 0; at < join->arrivals.count; at++) {
-        uint32_t cell = join->arrivals.items[at].cell;
-        if (cells[cell].column >= count || changed[cells[cell].column] != cell)
-            changed[cells[cell].column = count++] = cell;
+    /* A table with a column of sources for each variable that any predecessor changed. */
+    struct spirv_ssa_var *vars = translator->vars.items;
+    uint32_t *changed = spirv_new_scalars(translator, join->incoming.count), count = 0;
+    for (uint32_t at = 0; at < join->incoming.count; at++) {
+        uint32_t var = join->incoming.items[at].var;
+        if (vars[var].column >= count || changed[vars[var].column] != var)
+            changed[vars[var].column = count++] = var;
     }
-    size_t ways = join->way_count;
-    spend(translator, count * ways);
-    ir_ref *sources = NEW_UNSET(translator->arena, ir_ref, count * ways);
+    size_t predecessors = join->predecessor_count;
+    count_work(translator, count * predecessors);
+    ir_ref *sources = NEW_UNSET(translator->arena, ir_ref, count * predecessors);
     for (uint32_t column = 0; column < count; column++) {
-        for (uint32_t way = 0; way < ways; way++)
-            sources[column * ways + way] = cells[changed[column]].value;
+        for (uint32_t predecessor = 0; predecessor < predecessors; predecessor++)
+            sources[column * predecessors + predecessor] = vars[changed[column]].value;
     }
-    for (uint32_t at = 0; at < join->arrivals.count; at++) {
-        const struct arrival *arrival = &join->arrivals.items[at];
-        sources[cells[arrival->cell].column * ways + arrival->way] = arrival->value;
+    for (uint32_t at = 0; at < join->incoming.count; at++) {
+        const struct spirv_incoming *edge = &join->incoming.items[at];
+        sources[vars[edge->var].column * predecessors + edge->predecessor] = edge->value;
     }
     for (uint32_t column = 0; column < count; column++) {
-        ir_ref merged = merge(translator, join, sources + column * ways);
-        if (merged != cells[changed[column]].value)
-            set_cell(translator, changed[column], merged);
+        ir_ref merged = merge(translator, join, sources + column * predecessors);
+        if (merged != vars[changed[column]].value)
+            write_ssa_var(translator, changed[column], merged);
     }
 }
 
-void fork_cells(struct translator *translator, struct join *join, ir_ref condition)
+void spirv_begin_if(struct spirv_translator *translator, struct spirv_join *join, ir_ref condition)
 {
     ir_unary(&translator->builder, IR_IF, condition);
-    open_join(translator, join);
+    spirv_open_join(translator, join);
 }
 
-static void end_arm(struct translator *translator, struct join *join, bool reaches_end)
+static void end_arm(struct spirv_translator *translator, struct spirv_join *join, bool reaches_end)
 {
     if (reaches_end)
-        arrive(translator, join);
+        spirv_add_predecessor(translator, join);
     else
-        join->closed_ways |= 1u << join->way_count++;
+        join->unreached |= 1u << join->predecessor_count++;
 }
 
-void switch_arms(struct translator *translator, struct join *join, bool reaches_end)
+void spirv_begin_else(struct spirv_translator *translator, struct spirv_join *join,
+                      bool reaches_end)
 {
     end_arm(translator, join, reaches_end);
-    rewind_cells(translator, join);
+    undo_writes(translator, join);
     ir_marker(&translator->builder, IR_ELSE);
 }
 
-void join_cells(struct translator *translator, struct join *join, bool reaches_end)
+void spirv_end_if(struct spirv_translator *translator, struct spirv_join *join, bool reaches_end)
 {
     end_arm(translator, join, reaches_end);
-    join->way_count = 2;
+    join->predecessor_count = 2;
     ir_marker(&translator->builder, IR_END_IF);
-    close_join(translator, join);
+    spirv_close_join(translator, join);
 }

@@ -1,12 +1,13 @@
 /* Types, worked out on first use. A value of any type is a flat row of scalars. */
-#include "spirv/translator.h"
+#include "spirv/module/module.h"
 
 static uint32_t bounded(uint64_t count)
 {
     return (uint32_t)MIN(count, (uint64_t)LIMIT_SCALARS + 1);
 }
 
-static void contain(struct translator *translator, struct type *type, const struct type *part)
+static void contain(struct spirv_translator *translator, struct spirv_type *type,
+                    const struct spirv_type *part)
 {
     require(translator, part->kind != TYPE_VOID, "a type holds void");
     type->depth = MAX(type->depth, part->depth + 1);
@@ -20,19 +21,20 @@ static void contain(struct translator *translator, struct type *type, const stru
         type->unsupported = "pointers in memory";
 }
 
-static void make_scalar(struct type *type, enum ir_type scalar, uint32_t width)
+static void make_scalar(struct spirv_type *type, enum ir_type scalar, uint32_t width)
 {
-    *type = (struct type){TYPE_SCALAR, scalar, .scalars = 1, .members = 1, .has_numbers = true};
+    *type =
+        (struct spirv_type){TYPE_SCALAR, scalar, .scalars = 1, .members = 1, .has_numbers = true};
     if (width != 32)
         type->unsupported = width == 64   ? "64-bit types"
                             : width == 16 ? "16-bit types"
                                           : "8-bit types";
 }
 
-static void make_row(struct translator *translator, struct type *type, enum type_kind kind,
-                     uint32_t element, uint32_t length)
+static void make_row(struct spirv_translator *translator, struct spirv_type *type,
+                     enum spirv_type_kind kind, uint32_t element, uint32_t length)
 {
-    const struct type *part = type->element = type_of(translator, element);
+    const struct spirv_type *part = type->element = spirv_type_of(translator, element);
     require(translator,
             kind == TYPE_ARRAY || (part->kind == kind - 1 && length >= 2 && length <= 4),
             "a vector or matrix has the wrong shape");
@@ -45,27 +47,29 @@ static void make_row(struct translator *translator, struct type *type, enum type
     type->is_block = part->is_block;
 }
 
-static void make_array(struct translator *translator, struct type *type, instruction words)
+static void make_array(struct spirv_translator *translator, struct spirv_type *type,
+                       spirv_instruction words)
 {
     bool open = opcode_of(words) == SpvOpTypeRuntimeArray;
-    uint32_t length = open ? 0 : constant_of(translator, word(translator, words, 3));
+    uint32_t length = open ? 0 : spirv_constant_of(translator, word(translator, words, 3));
     require(translator, open || length, "an array has no elements");
     make_row(translator, type, TYPE_ARRAY, word(translator, words, 2), length);
-    type->array_stride = decorations_of(translator, words[1], NULL, 0).array_stride;
+    type->array_stride = spirv_decorations_of(translator, words[1], NULL, 0).array_stride;
 }
 
-static void make_struct(struct translator *translator, struct type *type, instruction words)
+static void make_struct(struct spirv_translator *translator, struct spirv_type *type,
+                        spirv_instruction words)
 {
     type->kind = TYPE_STRUCT;
     type->length = length_of(words) - 2;
-    struct field *fields = NEW_UNSET(translator->arena, struct field, type->length);
-    struct decorations own = decorations_of(translator, words[1], fields, type->length);
+    struct spirv_field *fields = NEW_UNSET(translator->arena, struct spirv_field, type->length);
+    struct spirv_decorations own = spirv_decorations_of(translator, words[1], fields, type->length);
     type->fields = fields;
     type->name = own.name;
     type->flags = own.flags;
     type->is_block = own.flags & (DECORATED_BLOCK | DECORATED_BUFFER_BLOCK);
     for (uint32_t at = 0; at < type->length; at++) {
-        const struct type *part = fields[at].type = type_of(translator, words[2 + at]);
+        const struct spirv_type *part = fields[at].type = spirv_type_of(translator, words[2 + at]);
         contain(translator, type, part);
         fields[at].first_scalar = type->scalars;
         fields[at].first_member = type->members;
@@ -74,17 +78,18 @@ static void make_struct(struct translator *translator, struct type *type, instru
     }
 }
 
-static void make_handle(struct type *type, enum type_kind kind, uint32_t handles)
+static void make_handle(struct spirv_type *type, enum spirv_type_kind kind, uint32_t handles)
 {
     type->kind = kind;
     type->scalars = type->members = handles * HANDLE_SCALARS;
     type->has_handles = true;
 }
 
-static void make_image(struct translator *translator, struct type *type, instruction words)
+static void make_image(struct spirv_translator *translator, struct spirv_type *type,
+                       spirv_instruction words)
 {
     type->format = word(translator, words, 8);
-    const struct type *texel = type_of(translator, words[2]);
+    const struct spirv_type *texel = spirv_type_of(translator, words[2]);
     make_handle(type, TYPE_IMAGE, 1);
     type->scalar =
         texel->kind == TYPE_SCALAR && texel->scalar != IR_BOOL ? texel->scalar : IR_FLOAT;
@@ -97,7 +102,8 @@ static void make_image(struct translator *translator, struct type *type, instruc
     require(translator, !type->arrayed || type->dimension != SpvDim3D, "a 3D image is arrayed");
 }
 
-static void make_type(struct translator *translator, struct type *type, instruction words)
+static void make_type(struct spirv_translator *translator, struct spirv_type *type,
+                      spirv_instruction words)
 {
     switch (opcode_of(words)) {
     case SpvOpTypeVoid: break;
@@ -121,7 +127,7 @@ static void make_type(struct translator *translator, struct type *type, instruct
     case SpvOpTypeImage: make_image(translator, type, words); break;
     case SpvOpTypeSampler: make_handle(type, TYPE_SAMPLER, 1); break;
     case SpvOpTypeSampledImage:
-        type->element = type_of(translator, word(translator, words, 2));
+        type->element = spirv_type_of(translator, word(translator, words, 2));
         require(translator, type->element->kind == TYPE_IMAGE, "a sampled image has no image");
         type->unsupported = type->element->unsupported;
         make_handle(type, TYPE_SAMPLED_IMAGE, 2);
@@ -131,7 +137,7 @@ static void make_type(struct translator *translator, struct type *type, instruct
         if (word(translator, words, 2) == SpvStorageClassPhysicalStorageBuffer) {
             type->unsupported = "buffer device addresses";
         } else {
-            type->element = type_of(translator, word(translator, words, 3));
+            type->element = spirv_type_of(translator, word(translator, words, 3));
             type->unsupported = "variable pointers";
         }
         break;
@@ -140,43 +146,43 @@ static void make_type(struct translator *translator, struct type *type, instruct
         make_scalar(type, IR_UINT, 32);
         type->unsupported = "ray tracing types";
         break;
-    default: unsupported_instruction(translator, words);
+    default: spirv_unsupported_instruction(translator, words);
     }
 }
 
-const struct type *type_of(struct translator *translator, uint32_t id)
+const struct spirv_type *spirv_type_of(struct spirv_translator *translator, uint32_t id)
 {
-    struct id *entry = id_at(translator, id);
+    struct spirv_id *entry = id_at(translator, id);
     if (entry->kind == ID_TYPE)
         return entry->type;
-    struct type *type = NEW(translator->arena, struct type);
-    descend(translator);
+    struct spirv_type *type = NEW(translator->arena, struct spirv_type);
+    spirv_enter_nesting(translator);
     make_type(translator, type, definition_of(translator, id));
-    ascend(translator);
+    leave_nesting(translator);
     entry->kind = ID_TYPE;
     return entry->type = type;
 }
 
 /* The type of a value. */
-const struct type *usable_type(struct translator *translator, uint32_t id)
+const struct spirv_type *spirv_usable_type(struct spirv_translator *translator, uint32_t id)
 {
-    const struct type *type = type_of(translator, id);
+    const struct spirv_type *type = spirv_type_of(translator, id);
     if (type->unsupported)
-        unsupported(translator, type->unsupported);
+        spirv_unsupported(translator, type->unsupported);
     return type;
 }
 
-const struct type *innermost_element(const struct type *type)
+const struct spirv_type *spirv_innermost_element(const struct spirv_type *type)
 {
     while (type->kind == TYPE_ARRAY)
         type = type->element;
     return type;
 }
 
-static void fill_lengths(struct translator *translator, const struct type *type, uint32_t length,
-                         uint32_t *lengths)
+static void fill_lengths(struct spirv_translator *translator, const struct spirv_type *type,
+                         uint32_t length, uint32_t *lengths)
 {
-    spend(translator, 1);
+    count_work(translator, 1);
     if (type->kind == TYPE_STRUCT) {
         for (uint32_t at = 0; at < type->length; at++)
             fill_lengths(translator, type->fields[at].type, length,
@@ -190,11 +196,20 @@ static void fill_lengths(struct translator *translator, const struct type *type,
 }
 
 /* As in struct ir_variable. A matrix is an array of columns. */
-uint32_t *member_lengths(struct translator *translator, const struct type *type)
+uint32_t *spirv_member_lengths(struct spirv_translator *translator, const struct spirv_type *type)
 {
     if (type->scalars > LIMIT_SCALARS)
         refuse(translator->arena, "a variable is over the limit of %d components", LIMIT_SCALARS);
-    uint32_t *lengths = new_scalars(translator, type->members);
+    uint32_t *lengths = spirv_new_scalars(translator, type->members);
     fill_lengths(translator, type, 1, lengths);
     return lengths;
+}
+
+/* The symbol of a scalar, vector or matrix, without its place. */
+struct ir_symbol spirv_symbol_of(enum ir_symbol_kind kind, const char *name,
+                                 const struct spirv_type *type, uint32_t array_length)
+{
+    uint32_t columns = type->kind == TYPE_MATRIX ? type->length : 1;
+    return (struct ir_symbol){
+        kind, name, type->scalar, type->scalars / columns, columns, .array_length = array_length};
 }

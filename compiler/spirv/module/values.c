@@ -1,40 +1,41 @@
 /* Values: constants, which are made on first use; composites, which only rearrange scalars; and
  * values that SPIR-V lets out of a construct with no phi. */
 #include "ir/formulas.h"
-#include "spirv/translator.h"
+#include "spirv/module/module.h"
 
 #include <stdlib.h>
 
-ir_ref *new_scalars(struct translator *translator, uint32_t count)
+ir_ref *spirv_new_scalars(struct spirv_translator *translator, uint32_t count)
 {
     if (count > LIMIT_SCALARS)
         refuse(translator->arena, "a value is over the limit of %d components", LIMIT_SCALARS);
-    spend(translator, count);
+    count_work(translator, count);
     return NEW_UNSET(translator->arena, ir_ref, count);
 }
 
 /* Room for the result's scalars. Call it once the operands are read: one may name the result. */
-ir_ref *define_result(struct translator *translator, instruction words)
+ir_ref *spirv_define_result(struct spirv_translator *translator, spirv_instruction words)
 {
-    const struct type *type = result_type(translator, words);
-    ir_ref *scalars = new_scalars(translator, type->scalars);
-    define_value(translator, word(translator, words, 2), (struct value){type, scalars});
+    const struct spirv_type *type = result_type(translator, words);
+    ir_ref *scalars = spirv_new_scalars(translator, type->scalars);
+    define_value(translator, word(translator, words, 2), (struct spirv_value){type, scalars});
     return scalars;
 }
 
-static void define_repeated(struct translator *translator, instruction words, ir_ref scalar)
+static void define_repeated(struct spirv_translator *translator, spirv_instruction words,
+                            ir_ref scalar)
 {
     uint32_t count = result_type(translator, words)->scalars;
-    ir_ref *scalars = define_result(translator, words);
+    ir_ref *scalars = spirv_define_result(translator, words);
     for (uint32_t at = 0; at < count; at++)
         scalars[at] = scalar;
 }
 
-static uint32_t specialized(struct translator *translator, uint32_t id, uint32_t standard)
+static uint32_t specialized(struct spirv_translator *translator, uint32_t id, uint32_t standard)
 {
     const struct input_stage *input = translator->input;
-    uint32_t number = decorations_of(translator, id, NULL, 0).specialization;
-    spend(translator, input->specialization_count);
+    uint32_t number = spirv_decorations_of(translator, id, NULL, 0).specialization;
+    count_work(translator, input->specialization_count);
     for (uint32_t at = 0; at < input->specialization_count && number != ABSENT; at++) {
         if (input->specializations[at].id == number)
             return (uint32_t)input->specializations[at].value;
@@ -43,18 +44,19 @@ static uint32_t specialized(struct translator *translator, uint32_t id, uint32_t
 }
 
 /* Translates the instruction that it wraps, which the builder then folds. */
-static void fold_operation(struct translator *translator, instruction words)
+static void fold_operation(struct spirv_translator *translator, spirv_instruction words)
 {
     uint32_t opcode = word(translator, words, 3), length = length_of(words) - 1;
     uint32_t *inner = arena_copy(translator->arena, words + 1, length, sizeof *words);
     inner[0] = length << SpvWordCountShift | (opcode & SpvOpCodeMask);
     inner[1] = words[1];
     inner[2] = words[2];
-    if (!translate_composite(translator, inner) && !translate_arithmetic(translator, inner))
-        unsupported_instruction(translator, inner);
+    if (!spirv_translate_composite(translator, inner) &&
+        !translator->fold_arithmetic(translator, inner))
+        spirv_unsupported_instruction(translator, inner);
 }
 
-static void make_constant(struct translator *translator, instruction words)
+static void make_constant(struct spirv_translator *translator, spirv_instruction words)
 {
     SpvOp opcode = opcode_of(words);
     uint32_t bits = 0;
@@ -71,11 +73,11 @@ static void make_constant(struct translator *translator, instruction words)
         bits = specialized(translator, words[2], opcode == SpvOpSpecConstantTrue) ? IR_TRUE : 0;
         break;
     case SpvOpConstantComposite:
-    case SpvOpSpecConstantComposite: translate_composite(translator, words); return;
+    case SpvOpSpecConstantComposite: spirv_translate_composite(translator, words); return;
     case SpvOpSpecConstantOp: fold_operation(translator, words); return;
     default:
         if (opcode != SpvOpUndef && words < translator->words + translator->first_function)
-            unsupported_instruction(translator, words);
+            spirv_unsupported_instruction(translator, words);
         /* OpUndef, or something that only a discarded pixel can reach without defining it. */
         define_repeated(translator, words, ir_undef(&translator->builder));
         return;
@@ -83,7 +85,7 @@ static void make_constant(struct translator *translator, instruction words)
     define_repeated(translator, words, ir_const(&translator->builder, bits));
 }
 
-ir_ref in_scope(struct translator *translator, ir_ref value)
+ir_ref spirv_bring_into_scope(struct spirv_translator *translator, ir_ref value)
 {
     static const uint32_t one = 1;
     struct ir_builder *builder = &translator->builder;
@@ -91,27 +93,27 @@ ir_ref in_scope(struct translator *translator, ir_ref value)
         return value;
     uint32_t variable = builder->shader->variables.count;
     *APPEND(translator->arena, builder->shader->variables) = (struct ir_variable){1, &one};
-    *APPEND(translator->arena, translator->escapes) = (struct escape){value, variable};
+    *APPEND(translator->arena, translator->escapes) = (struct spirv_escape){value, variable};
     return ir_emit(builder, (struct ir_inst){.op = IR_LOAD_VARIABLE, .count = 1, .index = variable},
                    (ir_ref[]){ir_const(builder, 0)});
 }
 
 /* The slow part of `value_of`. */
-struct value fetch_value(struct translator *translator, uint32_t id)
+struct spirv_value spirv_fetch_value(struct spirv_translator *translator, uint32_t id)
 {
-    struct id *entry = &translator->ids[id];
+    struct spirv_id *entry = &translator->ids[id];
     if (entry->kind == ID_POINTER)
-        unsupported(translator, "variable pointers");
+        spirv_unsupported(translator, "variable pointers");
     if (entry->kind != ID_VALUE) {
-        instruction words = definition_of(translator, id);
+        spirv_instruction words = definition_of(translator, id);
         require(translator, entry->kind == ID_UNKNOWN && word(translator, words, 2) == id,
                 "an operand is no value");
-        descend(translator);
+        spirv_enter_nesting(translator);
         make_constant(translator, words);
-        ascend(translator);
+        leave_nesting(translator);
     }
-    struct value value = entry->value;
-    spend(translator, value.type->scalars / 4);
+    struct spirv_value value = entry->value;
+    count_work(translator, value.type->scalars / 4);
     uint32_t first = 0;
     while (first < value.type->scalars && ir_in_scope(&translator->builder, value.scalars[first]))
         first++;
@@ -119,43 +121,50 @@ struct value fetch_value(struct translator *translator, uint32_t id)
         entry->scope = translator->builder.scope;
         return value;
     }
-    ir_ref *scalars = new_scalars(translator, value.type->scalars);
+    ir_ref *scalars = spirv_new_scalars(translator, value.type->scalars);
     for (uint32_t at = 0; at < value.type->scalars; at++)
-        scalars[at] = in_scope(translator, value.scalars[at]);
-    return (struct value){value.type, scalars};
+        scalars[at] = spirv_bring_into_scope(translator, value.scalars[at]);
+    return (struct spirv_value){value.type, scalars};
 }
 
-uint32_t constant_of(struct translator *translator, uint32_t id)
+uint32_t spirv_constant_of(struct spirv_translator *translator, uint32_t id)
 {
-    instruction words = definition_of(translator, id);
+    spirv_instruction words = definition_of(translator, id);
     if (opcode_of(words) == SpvOpConstant)
         return word(translator, words, 3);
-    struct value value = value_of(translator, id);
+    struct spirv_value value = value_of(translator, id);
     require(translator,
             value.type->scalars && inst_at(translator, value.scalars[0])->op == IR_CONST,
             "an operand is not constant");
     return inst_at(translator, value.scalars[0])->index;
 }
 
+void spirv_note_invariant(struct spirv_translator *translator, struct spirv_value value)
+{
+    count_work(translator, value.type->scalars);
+    for (uint32_t at = 0; at < value.type->scalars; at++)
+        *APPEND(translator->arena, translator->invariants) = value.scalars[at];
+}
+
 static int compare_escapes(const void *first, const void *second)
 {
-    const struct escape *a = first, *b = second;
+    const struct spirv_escape *a = first, *b = second;
     if (a->value != b->value)
         return a->value < b->value ? -1 : 1;
     return (a->variable > b->variable) - (a->variable < b->variable);
 }
 
-/* Puts a store after the definition of each value that `in_scope` loads. The optimiser then
- * promotes the variable, and so makes the phis. */
-void store_escapes(struct translator *translator)
+/* Puts a store after the definition of each value that `spirv_bring_into_scope` loads. The
+ * optimiser then promotes the variable, and so makes the phis. */
+void spirv_store_escapes(struct spirv_translator *translator)
 {
     struct ir_shader *shader = translator->builder.shader;
-    struct escape *escape = translator->escapes.items;
+    struct spirv_escape *escape = translator->escapes.items;
     uint32_t escape_count = translator->escapes.count;
     if (!escape_count)
         return;
     qsort(escape, escape_count, sizeof *escape, compare_escapes);
-    const struct escape *end = escape + escape_count;
+    const struct spirv_escape *end = escape + escape_count;
     struct ir_inst *insts =
         NEW_UNSET(translator->arena, struct ir_inst, shader->count + escape_count + 1);
     ir_ref *moved = NEW_UNSET(translator->arena, ir_ref, shader->count);
@@ -172,7 +181,7 @@ void store_escapes(struct translator *translator)
         struct ir_inst inst = shader->insts[at];
         bool among_phis = inst.op == IR_PHI || ir_op_is(inst.op, IR_FLOATING);
         while (!among_phis && escape < end && escape->value < at) {
-            struct escape first = *escape;
+            struct spirv_escape first = *escape;
             insts[count++] = (struct ir_inst){.op = IR_STORE_VARIABLE,
                                               .count = 2,
                                               .index = first.variable,
@@ -197,8 +206,8 @@ void store_escapes(struct translator *translator)
 }
 
 /* Follows the literal indices from word `first` on, to a part of `count` scalars. */
-static uint32_t find_part(struct translator *translator, const struct type *type, instruction words,
-                          uint32_t first, uint32_t count)
+static uint32_t find_part(struct spirv_translator *translator, const struct spirv_type *type,
+                          spirv_instruction words, uint32_t first, uint32_t count)
 {
     uint32_t offset = 0;
     for (uint32_t at = first; at < length_of(words); at++) {
@@ -215,11 +224,11 @@ static uint32_t find_part(struct translator *translator, const struct type *type
     return offset;
 }
 
-static void construct(struct translator *translator, instruction words, ir_ref *scalars,
+static void construct(struct spirv_translator *translator, spirv_instruction words, ir_ref *scalars,
                       uint32_t count)
 {
     for (uint32_t at = 3; at < length_of(words); at++) {
-        struct value part = value_of(translator, words[at]);
+        struct spirv_value part = value_of(translator, words[at]);
         require(translator, part.type->scalars <= count, "a composite has too many parts");
         for (uint32_t which = 0; which < part.type->scalars; which++)
             *scalars++ = part.scalars[which];
@@ -228,10 +237,11 @@ static void construct(struct translator *translator, instruction words, ir_ref *
     require(translator, !count, "a composite has too few parts");
 }
 
-static void shuffle(struct translator *translator, instruction words, ir_ref *scalars,
+static void shuffle(struct spirv_translator *translator, spirv_instruction words, ir_ref *scalars,
                     uint32_t count)
 {
-    struct value first = operand(translator, words, 3), second = operand(translator, words, 4);
+    struct spirv_value first = operand(translator, words, 3),
+                       second = operand(translator, words, 4);
     for (uint32_t at = 0; at < count; at++) {
         uint32_t which = word(translator, words, 5 + at), beyond = which - first.type->scalars;
         scalars[at] = which < first.type->scalars     ? first.scalars[which]
@@ -240,21 +250,21 @@ static void shuffle(struct translator *translator, instruction words, ir_ref *sc
     }
 }
 
-static void insert(struct translator *translator, instruction words, ir_ref *scalars,
+static void insert(struct spirv_translator *translator, spirv_instruction words, ir_ref *scalars,
                    uint32_t count)
 {
-    struct value part = operand(translator, words, 3), whole = operand(translator, words, 4);
+    struct spirv_value part = operand(translator, words, 3), whole = operand(translator, words, 4);
     require(translator, whole.type->scalars == count, "a composite changes its type");
     memcpy(scalars, whole.scalars, count * sizeof *scalars);
     memcpy(scalars + find_part(translator, whole.type, words, 5, part.type->scalars), part.scalars,
            part.type->scalars * sizeof *scalars);
 }
 
-static void extract_dynamic(struct translator *translator, instruction words, ir_ref *scalars,
-                            uint32_t count)
+static void extract_dynamic(struct spirv_translator *translator, spirv_instruction words,
+                            ir_ref *scalars, uint32_t count)
 {
     struct ir_builder *builder = &translator->builder;
-    struct value vector = operand(translator, words, 3);
+    struct spirv_value vector = operand(translator, words, 3);
     ir_ref index = scalar_of(translator, words, 4);
     require(translator, count == 1 && vector.type->kind == TYPE_VECTOR, "an operand is no vector");
     *scalars = vector.scalars[0];
@@ -263,8 +273,8 @@ static void extract_dynamic(struct translator *translator, instruction words, ir
                             *scalars);
 }
 
-static void insert_dynamic(struct translator *translator, instruction words, ir_ref *scalars,
-                           uint32_t count)
+static void insert_dynamic(struct spirv_translator *translator, spirv_instruction words,
+                           ir_ref *scalars, uint32_t count)
 {
     struct ir_builder *builder = &translator->builder;
     const ir_ref *vector = scalars_of(translator, words, 3, count);
@@ -274,10 +284,10 @@ static void insert_dynamic(struct translator *translator, instruction words, ir_
             ir_bcsel(builder, ir_binary_imm(builder, IR_IEQ, index, at), part, vector[at]);
 }
 
-static void select_parts(struct translator *translator, instruction words, ir_ref *scalars,
-                         uint32_t count)
+static void select_parts(struct spirv_translator *translator, spirv_instruction words,
+                         ir_ref *scalars, uint32_t count)
 {
-    struct value condition = operand(translator, words, 3);
+    struct spirv_value condition = operand(translator, words, 3);
     bool one = condition.type->scalars == 1;
     require(translator, one || condition.type->scalars == count, "a condition has the wrong type");
     const ir_ref *yes = scalars_of(translator, words, 4, count);
@@ -288,24 +298,24 @@ static void select_parts(struct translator *translator, instruction words, ir_re
 }
 
 /* Returns false if the instruction is of another kind. */
-bool translate_composite(struct translator *translator, instruction words)
+bool spirv_translate_composite(struct spirv_translator *translator, spirv_instruction words)
 {
-    void (*fill)(struct translator *, instruction, ir_ref *, uint32_t);
+    void (*fill)(struct spirv_translator *, spirv_instruction, ir_ref *, uint32_t);
     switch (opcode_of(words)) {
     case SpvOpCompositeExtract: {
-        const struct type *type = result_type(translator, words);
-        struct value whole = operand(translator, words, 3);
+        const struct spirv_type *type = result_type(translator, words);
+        struct spirv_value whole = operand(translator, words, 3);
         uint32_t offset = find_part(translator, whole.type, words, 4, type->scalars);
-        define_value(translator, words[2], (struct value){type, whole.scalars + offset});
+        define_value(translator, words[2], (struct spirv_value){type, whole.scalars + offset});
         return true;
     }
     case SpvOpCopyObject:
     case SpvOpCopyLogical:
     case SpvOpBitcast:
     case SpvOpImage: {
-        const struct type *type = result_type(translator, words);
+        const struct spirv_type *type = result_type(translator, words);
         const ir_ref *scalars = scalars_of(translator, words, 3, type->scalars);
-        define_value(translator, words[2], (struct value){type, scalars});
+        define_value(translator, words[2], (struct spirv_value){type, scalars});
         return true;
     }
     case SpvOpConstantComposite:
@@ -319,9 +329,9 @@ bool translate_composite(struct translator *translator, instruction words)
     case SpvOpSelect: fill = select_parts; break;
     default: return false;
     }
-    const struct type *type = result_type(translator, words);
-    ir_ref *scalars = new_scalars(translator, type->scalars);
+    const struct spirv_type *type = result_type(translator, words);
+    ir_ref *scalars = spirv_new_scalars(translator, type->scalars);
     fill(translator, words, scalars, type->scalars);
-    define_value(translator, word(translator, words, 2), (struct value){type, scalars});
+    define_value(translator, word(translator, words, 2), (struct spirv_value){type, scalars});
     return true;
 }

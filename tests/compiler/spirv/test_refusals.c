@@ -1,7 +1,7 @@
 /* What is not supported, the limits, and modules that are malformed. The arena's 256 MB caps the
  * memory that any of these may take. */
 #include "intel/device.h"
-#include "spirv/spirv_limits.h"
+#include "spirv/module/spirv_limits.h"
 #include "tests/compiler/spirv/running.h"
 
 #include <spirv/unified1/spirv.h>
