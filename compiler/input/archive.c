@@ -60,7 +60,7 @@ static size_t find_header(struct bytes bytes, size_t offset, size_t end)
     return offset;
 }
 
-static int by_name(const void *left, const void *right)
+static int compare_names(const void *left, const void *right)
 {
     const struct archive_entry *a = left, *b = right;
     if (a->tag != b->tag)
@@ -68,10 +68,11 @@ static int by_name(const void *left, const void *right)
     return (a->hash > b->hash) - (a->hash < b->hash);
 }
 
-static int by_name_and_offset(const void *left, const void *right)
+static int compare_names_and_offsets(const void *left, const void *right)
 {
     const struct archive_entry *a = left, *b = right;
-    return by_name(a, b) ? by_name(a, b) : (a->offset > b->offset) - (a->offset < b->offset);
+    return compare_names(a, b) ? compare_names(a, b)
+                               : (a->offset > b->offset) - (a->offset < b->offset);
 }
 
 /* Adds the entry at `offset` and returns where the next begins. */
@@ -92,7 +93,8 @@ static size_t add_entry(struct arena *arena, struct archive *archive, size_t off
     size_t end = entry->cut_short ? bytes.size : payload + header.stored_size;
     if (!entry->cut_short && (end == bytes.size || has_name(bytes, end)))
         return end;
-    /* Either this size or the next header is damaged. In the first case, entries hide within. */
+    /* Either this size or the next header is damaged. If it is the size, the payload may hold
+     * further entries. */
     size_t next = find_header(bytes, payload, end);
     if (entry->cut_short && entry->tag != TAG_GRAPHICS_PIPELINE &&
         entry->tag != TAG_COMPUTE_PIPELINE && next == bytes.size)
@@ -119,10 +121,10 @@ struct archive *archive_open(struct arena *arena, const char *path, struct bytes
 
     /* Of entries with one name, the first counts. */
     struct archive_entry *entries = archive->entries.items;
-    qsort(entries, archive->entries.count, sizeof *entries, by_name_and_offset);
+    qsort(entries, archive->entries.count, sizeof *entries, compare_names_and_offsets);
     uint32_t kept = 1;
     for (uint32_t i = 1; i < archive->entries.count; i++)
-        if (by_name(&entries[i], &entries[kept - 1]))
+        if (compare_names(&entries[i], &entries[kept - 1]))
             entries[kept++] = entries[i];
     archive->entries.count = kept;
     return archive;
@@ -132,8 +134,8 @@ struct archive_entry *archive_find(const struct archive *archive, uint64_t tag, 
 {
     struct archive_entry key = {.tag = tag, .hash = hash}, *cut_short = NULL;
     for (; archive; archive = archive->next) {
-        struct archive_entry *entry =
-            bsearch(&key, archive->entries.items, archive->entries.count, sizeof key, by_name);
+        struct archive_entry *entry = bsearch(&key, archive->entries.items, archive->entries.count,
+                                              sizeof key, compare_names);
         if (entry && !entry->cut_short)
             return entry;
         cut_short = cut_short ? cut_short : entry;

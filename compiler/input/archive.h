@@ -9,7 +9,7 @@ enum archive_tag {
     TAG_GRAPHICS_PIPELINE = 6,
     TAG_COMPUTE_PIPELINE = 7,
     TAG_RAY_TRACING_PIPELINE = 9,
-    TAG_UNREADABLE = 0x7fffffff, /* Ours: bytes that are no entry. The hash is their offset. */
+    TAG_UNREADABLE = 0x7fffffff, /* Not Fossilize's: damaged bytes. The hash is their offset. */
 };
 
 struct archive_entry {

@@ -18,7 +18,8 @@
 
 enum {
     SUBFOLDERS = 256,
-    SWEEPS_PER_SHARE = 8, /* How often a subfolder is measured while it fills once. */
+    SWEEPS_PER_SHARE =
+        8, /* How often a subfolder's size is checked as it goes from empty to full. */
 };
 
 char *input_default_cache(void)
@@ -79,7 +80,7 @@ struct stored {
     struct timespec used;
 };
 
-static int newest_first(const void *left, const void *right)
+static int compare_newest_first(const void *left, const void *right)
 {
     const struct timespec *a = &((const struct stored *)left)->used;
     const struct timespec *b = &((const struct stored *)right)->used;
@@ -89,7 +90,7 @@ static int newest_first(const void *left, const void *right)
 }
 
 /* What a killed writer left behind is never read, so it ages out like any entry. */
-static void sweep(struct arena *arena, const char *subfolder, uint64_t share)
+static void evict_oldest(struct arena *arena, const char *subfolder, uint64_t share)
 {
     DIR *listing = opendir(subfolder);
     if (!listing)
@@ -104,7 +105,7 @@ static void sweep(struct arena *arena, const char *subfolder, uint64_t share)
                                 (uint64_t)status.st_size, status.st_atim};
     }
     if (files.count)
-        qsort(files.items, files.count, sizeof *files.items, newest_first);
+        qsort(files.items, files.count, sizeof *files.items, compare_newest_first);
     uint64_t total = 0;
     for (uint32_t i = 0; i < files.count; i++) {
         total += files.items[i].size;
@@ -149,11 +150,12 @@ void cache_store(struct arena *arena, const char *folder, struct cache_key key, 
     size_t mark = arena->used;
     uint64_t share = subfolder_share();
     char *path = entry_path(arena, folder, key);
-    /* The key serves as a random number, so that sweeps follow the bytes written. */
+    /* The key serves as a random number: the chance of an eviction is in proportion to the bytes
+     * written. */
     if (entry.size < share && write_entry(arena, path, key, entry) &&
         key.low % share < entry.size * SWEEPS_PER_SHARE) {
         *strrchr(path, '/') = '\0';
-        sweep(arena, path, share);
+        evict_oldest(arena, path, share);
     }
     arena_release(arena, mark);
 }

@@ -33,7 +33,7 @@ struct reader {
     struct archive_entry *modules[STAGE_COUNT];
     bool is_library;
     bool lacks_entry;        /* It was refused for an entry that a sibling may have. */
-    LIST(cJSON *) documents; /* From malloc, so freed apart. */
+    LIST(cJSON *) documents; /* From malloc, so the arena does not free it. */
     const char *cache_folder;
 };
 
@@ -215,7 +215,7 @@ static void read_stage(struct reader *reader, struct node node)
         read_subgroup_size(reader, node);
 }
 
-/* State that is dynamic is set at each draw, and what the pipeline says of it means nothing. */
+/* Dynamic state is set at each draw, so the pipeline's value for it is ignored. */
 static bool is_dynamic(struct node pipeline, uint32_t state)
 {
     const cJSON *item;
@@ -357,9 +357,9 @@ static void read_pipeline(void *argument)
             continue;
         read_module(reader, module, stage);
         hash = hash_stage(stage, hash);
-        accept_module(arena, archive_describe(arena, module), stage, &module->validated,
-                      reader->cache_folder);
-        if (!has_entry_point(stage, which))
+        input_accept_module(arena, archive_describe(arena, module), stage, &module->validated,
+                            reader->cache_folder);
+        if (!input_has_entry_point(stage, which))
             refuse(arena, "%s: its %s module has no entry point \"%s\"", what, stage_name(which),
                    stage->entry_point);
     }
@@ -393,8 +393,8 @@ enum survey { SURVEY_PROGRAM, SURVEY_LACKS_ENTRY, SURVEY_ONLY_STATE };
 
 /* Libraries for vertex input and for fragment output hold state and no shader: they are no
  * programs. A pipeline that cannot be read is one, so that loading it gives the reason. */
-static enum survey survey_pipeline(struct arena *arena, const struct fossil *fossil,
-                                   const struct archive_entry *entry)
+static enum survey list_pipeline(struct arena *arena, const struct fossil *fossil,
+                                 const struct archive_entry *entry)
 {
     size_t mark = arena->used;
     struct input_program program = {0};
@@ -408,7 +408,7 @@ static enum survey survey_pipeline(struct arena *arena, const struct fossil *fos
 }
 
 /* Unreadable bytes count as a refused program, since they may have been a pipeline. */
-void open_fossil(struct arena *arena, struct input_file *file, struct bytes bytes)
+void input_open_fossil(struct arena *arena, struct input_file *file, struct bytes bytes)
 {
     struct fossil *fossil = NEW(arena, struct fossil);
     fossil->archive = archive_open(arena, file->path, bytes);
@@ -420,11 +420,11 @@ void open_fossil(struct arena *arena, struct input_file *file, struct bytes byte
             entry->tag != TAG_RAY_TRACING_PIPELINE && entry->tag != TAG_UNREADABLE)
             continue;
         has_pipelines = true;
-        enum survey survey = survey_pipeline(arena, fossil, entry);
+        enum survey survey = list_pipeline(arena, fossil, entry);
         if (survey == SURVEY_LACKS_ENTRY && !siblings_open) {
             fossil->unread_sibling = archive_open_siblings(arena, fossil->archive);
             siblings_open = true;
-            survey = survey_pipeline(arena, fossil, entry);
+            survey = list_pipeline(arena, fossil, entry);
         }
         if (survey == SURVEY_ONLY_STATE)
             continue;

@@ -59,7 +59,7 @@ static const struct stage_suffix *suffix_of(const char *path)
     return NULL;
 }
 
-bool has_glsl_suffix(const char *path)
+bool input_has_glsl_suffix(const char *path)
 {
     return suffix_of(path);
 }
@@ -93,7 +93,7 @@ struct header {
 struct includer {
     struct arena *arena;
     struct input_file *file;
-    struct edit output;
+    struct glsl_edit output;
     uint32_t line; /* Of the output. */
     uint32_t depth, count;
     LIST(struct header *) headers;
@@ -131,7 +131,7 @@ static void emit(struct includer *includer, const char *text, size_t length)
     if (includer->output.copy.count + length > (size_t)LIMIT_TEXT_MB * INPUT_MEGABYTE)
         refuse(includer->arena, "%s: with its includes, the file is larger than the limit of %d MB",
                includer->file->path, LIMIT_TEXT_MB);
-    edit_append(&includer->output, text, length);
+    glsl_edit_append(&includer->output, text, length);
     for (size_t i = 0; i < length; i++)
         includer->line += text[i] == '\n';
 }
@@ -145,7 +145,7 @@ static void emit_line(struct includer *includer, const char *text)
 static void continue_at(struct includer *includer, const char *path, uint32_t line)
 {
     *APPEND(includer->arena, includer->file->source->origins) =
-        (struct origin){includer->line, line, path};
+        (struct input_origin){includer->line, line, path};
 }
 
 /* Looks beside the file that has the directive, then beside the shader. */
@@ -235,7 +235,7 @@ static void expand(struct includer *includer, const char *path, const char *text
     emit(includer, text, strlen(text));
 }
 
-void open_glsl_file(struct arena *arena, struct input_file *file, struct bytes bytes)
+void input_open_glsl(struct arena *arena, struct input_file *file, struct bytes bytes)
 {
     const struct stage_suffix *suffix = suffix_of(file->path);
     if (suffix->unsupported)
@@ -251,5 +251,5 @@ void open_glsl_file(struct arena *arena, struct input_file *file, struct bytes b
     file->separate = true;
     file->vulkan = is_for_vulkan(section->text);
     file->glsl_version = file->vulkan ? 450 : 110;
-    file->source->load = load_glsl_program;
+    file->source->load = glsl_load_program;
 }

@@ -12,19 +12,19 @@ static const struct format {
     unsigned limit_mb;
     void (*open)(struct arena *arena, struct input_file *file, struct bytes bytes);
 } formats[] = {
-    {".shader_test", LIMIT_TEXT_MB, open_shader_test},
-    {".spv", LIMIT_MODULE_MB, open_spirv_file},
-    {".foz", LIMIT_ARCHIVE_MB, open_fossil},
+    {".shader_test", LIMIT_TEXT_MB, input_open_shader_test},
+    {".spv", LIMIT_MODULE_MB, input_open_spirv},
+    {".foz", LIMIT_ARCHIVE_MB, input_open_fossil},
 };
 
 static const struct format *format_of(struct arena *arena, const char *path)
 {
-    static const struct format glsl = {"", LIMIT_TEXT_MB, open_glsl_file};
+    static const struct format glsl = {"", LIMIT_TEXT_MB, input_open_glsl};
     const char *suffix = strrchr(path, '.');
     for (size_t i = 0; suffix && i < ARRAY_LENGTH(formats); i++)
         if (!strcasecmp(suffix, formats[i].suffix))
             return &formats[i];
-    if (!has_glsl_suffix(path))
+    if (!input_has_glsl_suffix(path))
         refuse(arena,
                "%s: unknown kind of file; expected .shader_test, .spv, .foz, .vert, .tesc, .tese, "
                ".geom, .frag or .comp",

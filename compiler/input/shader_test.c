@@ -233,7 +233,7 @@ static void read_requirements(struct arena *arena, struct input_file *file,
     }
 }
 
-void open_shader_test(struct arena *arena, struct input_file *file, struct bytes bytes)
+void input_open_shader_test(struct arena *arena, struct input_file *file, struct bytes bytes)
 {
     split_sections(arena, file, (char *)clean_text(arena, file->path, bytes).data);
     file->glsl_version = 110;
@@ -245,5 +245,5 @@ void open_shader_test(struct arena *arena, struct input_file *file, struct bytes
     }
     if (!has_shader)
         refuse(arena, "%s:1: no shader section, such as [fragment shader]", file->path);
-    file->source->load = load_glsl_program;
+    file->source->load = glsl_load_program;
 }

@@ -35,7 +35,7 @@ static bool is_sibling(const char *other, const char *name)
            (stem_length(other) == stem || !strcasecmp(other + stem, ".foz"));
 }
 
-static int by_text(const void *left, const void *right)
+static int compare_paths(const void *left, const void *right)
 {
     return strcmp(*(const char *const *)left, *(const char *const *)right);
 }
@@ -53,7 +53,7 @@ struct archive_paths archive_find_siblings(struct arena *arena, const char *path
             *APPEND(arena, paths) = arena_format(arena, "%s%s", folder, item->d_name);
     closedir(listing);
     if (paths.count)
-        qsort(paths.items, paths.count, sizeof *paths.items, by_text);
+        qsort(paths.items, paths.count, sizeof *paths.items, compare_paths);
     return paths;
 }
 
@@ -78,7 +78,7 @@ static void open_sibling(void *argument)
 const char *archive_open_siblings(struct arena *arena, struct archive *archive)
 {
     if (!stem_length(archive->path))
-        return NULL; /* NAME.foz was there first, and lacks nothing on account of the others. */
+        return NULL; /* NAME.foz was written first, so it never refers to entries of the others. */
     struct archive_paths paths = archive_find_siblings(arena, archive->path);
     size_t limit = (size_t)LIMIT_ARCHIVE_MB * INPUT_MEGABYTE;
     struct opening opening = {arena, .room = limit - MIN(archive->bytes.size, limit)};

@@ -91,7 +91,7 @@ const char *source_position(struct arena *arena, const struct input_file *file, 
 {
     if (!line)
         return file->path;
-    struct origin origin = {1, 1, file->path};
+    struct input_origin origin = {1, 1, file->path};
     for (uint32_t i = 0; i < file->source->origins.count; i++)
         if (file->source->origins.items[i].first <= line)
             origin = file->source->origins.items[i];

@@ -7,7 +7,7 @@
 enum { SPIRV_BOUND_WORD = 3, SPIRV_HEADER_WORDS = 5 };
 
 /* From line `first` on, a text with its includes expanded continues at `line` of `path`. */
-struct origin {
+struct input_origin {
     uint32_t first, line;
     const char *path;
 };
@@ -16,7 +16,7 @@ struct input_source {
     void (*load)(struct arena *arena, const struct input_file *file, uint32_t index,
                  const struct input_options *options, struct input_program *program);
     const char **suffixes; /* One for each program, or NULL if all are empty. */
-    LIST(struct origin) origins;
+    LIST(struct input_origin) origins;
     void *format; /* The reader's own. */
 };
 
@@ -35,20 +35,20 @@ struct bytes clean_text(struct arena *arena, const char *path, struct bytes byte
 const char *source_position(struct arena *arena, const struct input_file *file, uint32_t line);
 
 /* The readers. Each fills in `file` and its `source`, or refuses. */
-void open_shader_test(struct arena *arena, struct input_file *file, struct bytes bytes);
-void open_glsl_file(struct arena *arena, struct input_file *file, struct bytes bytes);
-void open_spirv_file(struct arena *arena, struct input_file *file, struct bytes bytes);
-void open_fossil(struct arena *arena, struct input_file *file, struct bytes bytes);
+void input_open_shader_test(struct arena *arena, struct input_file *file, struct bytes bytes);
+void input_open_glsl(struct arena *arena, struct input_file *file, struct bytes bytes);
+void input_open_spirv(struct arena *arena, struct input_file *file, struct bytes bytes);
+void input_open_fossil(struct arena *arena, struct input_file *file, struct bytes bytes);
 
-/* Whether open_glsl_file knows what to make of the path. */
-bool has_glsl_suffix(const char *path);
+/* Whether input_open_glsl knows what to make of the path. */
+bool input_has_glsl_suffix(const char *path);
 
 /* Replaces a module from outside by a copy without what cannot change its meaning. Refuses it,
  * named `what` in the message, unless it is valid. `validated` remembers that for the next call. */
-void accept_module(struct arena *arena, const char *what, struct input_stage *module,
-                   bool *validated, const char *cache_folder);
+void input_accept_module(struct arena *arena, const char *what, struct input_stage *module,
+                         bool *validated, const char *cache_folder);
 
 /* Whether a valid module has an entry point of this name for the stage. */
-bool has_entry_point(const struct input_stage *module, enum stage stage);
+bool input_has_entry_point(const struct input_stage *module, enum stage stage);
 
 #endif

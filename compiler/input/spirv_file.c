@@ -18,7 +18,7 @@ _Static_assert((int)SpvExecutionModelGLCompute == STAGE_COMPUTE &&
                    (int)SpvExecutionModelGeometry == STAGE_GEOMETRY,
                "the first execution models are numbered as the stages are");
 
-bool has_entry_point(const struct input_stage *module, enum stage stage)
+bool input_has_entry_point(const struct input_stage *module, enum stage stage)
 {
     for (const uint32_t *at = NULL; (at = next_instruction(module, at));) {
         const char *name = entry_point_name(at);
@@ -64,7 +64,7 @@ static void load_entry_point(struct arena *arena, const struct input_file *file,
     struct module_file *contents = file->source->format;
     program->source_hash = contents->hash + index;
     struct input_stage module = contents->module;
-    accept_module(arena, file->path, &module, &contents->validated, options->cache_folder);
+    input_accept_module(arena, file->path, &module, &contents->validated, options->cache_folder);
     if (!contents->entry_points.count)
         refuse(arena, "%s: the module has no entry point", file->path);
     const uint32_t *entry_point = contents->entry_points.items[index];
@@ -90,7 +90,7 @@ static const char *entry_point_suffix(struct arena *arena, const uint32_t *entry
     return suffix;
 }
 
-void open_spirv_file(struct arena *arena, struct input_file *file, struct bytes bytes)
+void input_open_spirv(struct arena *arena, struct input_file *file, struct bytes bytes)
 {
     uint32_t count = (uint32_t)(bytes.size / sizeof(uint32_t));
     uint32_t *words = arena_copy(arena, bytes.data, count, sizeof *words);

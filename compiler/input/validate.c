@@ -201,8 +201,8 @@ static void validate(struct arena *arena, const char *what, const struct input_s
         refuse(arena, "%s: invalid SPIR-V: %s", what, reason);
 }
 
-void accept_module(struct arena *arena, const char *what, struct input_stage *module,
-                   bool *validated, const char *cache_folder)
+void input_accept_module(struct arena *arena, const char *what, struct input_stage *module,
+                         bool *validated, const char *cache_folder)
 {
     strip(arena, module);
     if (*validated)

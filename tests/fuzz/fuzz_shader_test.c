@@ -20,15 +20,15 @@ static void prepare_sections(struct arena *arena, const struct input_file *file,
         assert(!section->length || section->text[section->length - 1] == '\n');
         if (section->stage == STAGE_COUNT)
             continue;
-        struct unit unit = {arena, file, section, .lenient = mode & 1, .file_lines = mode & 2};
-        dialect_prepare(&unit);
-        limit_macros(&unit);
-        limit_nesting(&unit, unit.text);
-        dialect_adapt(&unit, unit.text);
-        hide_tables(&unit, &(struct hidden_tables){0});
-        fold_built_ins(&unit, &(struct parser){errors_of, (void *)section->text});
-        find_exactness(arena, &(struct exactness){0}, unit.text);
-        pin_output_indices(&unit);
+        struct glsl_unit unit = {arena, file, section, .lenient = mode & 1, .file_lines = mode & 2};
+        glsl_prepare_text(&unit);
+        glsl_limit_macros(&unit);
+        glsl_limit_nesting(&unit, unit.text);
+        glsl_adapt_text(&unit, unit.text);
+        glsl_hide_tables(&unit, &(struct glsl_hidden_tables){0});
+        glsl_fold_built_ins(&unit, &(struct glsl_parser){errors_of, (void *)section->text});
+        glsl_find_exactness(arena, &(struct glsl_exactness){0}, unit.text);
+        glsl_pin_output_indices(&unit);
     }
 }
 

@@ -60,7 +60,8 @@ static void translate(void *argument)
         fault = ir_validate_program(input->arena, ir);
     }
     if (fault) {
-        validate_module(input->arena, "fuzz.spv", words, count, NULL);
+        struct input_stage module = {.words = words, .word_count = count};
+        input_accept_module(input->arena, "fuzz.spv", &module, &(bool){false}, NULL);
         fprintf(stderr, "%s\n", fault);
         abort();
     }

@@ -271,7 +271,7 @@ static const struct glsl_built_in built_ins[] = {
     {"mid3", .evaluate = middle_of_three},
 };
 
-const struct glsl_built_in *find_built_in(struct token name)
+const struct glsl_built_in *glsl_find_built_in(struct token name)
 {
     for (size_t i = 0; i < ARRAY_LENGTH(built_ins); i++)
         if (token_is(name, built_ins[i].name))
@@ -279,8 +279,8 @@ const struct glsl_built_in *find_built_in(struct token name)
     return NULL;
 }
 
-void evaluate_built_in(const struct glsl_built_in *function, const struct glsl_constant *arguments,
-                       struct glsl_constant *result)
+void glsl_evaluate_built_in(const struct glsl_built_in *function,
+                            const struct glsl_constant *arguments, struct glsl_constant *result)
 {
     for (unsigned i = 0; i < result->columns * result->rows; i++) {
         double value = function->evaluate((struct call){function, arguments, result, i});

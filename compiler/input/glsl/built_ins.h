@@ -6,12 +6,12 @@
 
 enum { MAX_COMPONENTS = 16, MAX_ARGUMENTS = 4 };
 
-enum scalar_kind { SCALAR_FLOAT, SCALAR_INT, SCALAR_UINT, SCALAR_BOOL };
+enum glsl_scalar_kind { SCALAR_FLOAT, SCALAR_INT, SCALAR_UINT, SCALAR_BOOL };
 
 /* A scalar, a vector (one column) or a matrix. Floats are kept in double precision, as glslang
  * keeps them, so that `transpose(m)[0][0] == m[0][0]` holds. */
 struct glsl_constant {
-    enum scalar_kind kind;
+    enum glsl_scalar_kind kind;
     unsigned columns, rows;
     double components[MAX_COMPONENTS]; /* Column by column. Every integer is exact. */
 };
@@ -19,10 +19,10 @@ struct glsl_constant {
 struct glsl_built_in;
 
 /* NULL for any other name. */
-const struct glsl_built_in *find_built_in(struct token name);
+const struct glsl_built_in *glsl_find_built_in(struct token name);
 
 /* Fills in the components of `result`, whose type is set. glslang must have accepted the call. */
-void evaluate_built_in(const struct glsl_built_in *function, const struct glsl_constant *arguments,
-                       struct glsl_constant *result);
+void glsl_evaluate_built_in(const struct glsl_built_in *function,
+                            const struct glsl_constant *arguments, struct glsl_constant *result);
 
 #endif

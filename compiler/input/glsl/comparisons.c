@@ -12,7 +12,7 @@
  * `==` or more so. */
 struct level {
     const char *start;
-    struct variable_count count; /* At its start. */
+    struct glsl_variable_count count; /* At its start. */
     bool compares;
     bool is_heading; /* The brackets are those of an `if` or its like, and a statement follows. */
 };
@@ -23,7 +23,7 @@ struct insertion {
 
 struct scan {
     struct arena *arena;
-    struct variable_count count;
+    struct glsl_variable_count count;
     LIST(struct level) levels;
     LIST(struct insertion) insertions;
 };
@@ -39,7 +39,7 @@ static bool is_any(struct token token, const char *const *words)
 
 static bool ends_expression(struct token token)
 {
-    return strchr(",;?:&|^", *token.text) || is_assignment(token) ||
+    return strchr(",;?:&|^", *token.text) || token_is_assignment(token) ||
            IS_ANY(token, "return", "case", "else", "do");
 }
 
@@ -51,7 +51,7 @@ static struct level *innermost(const struct scan *scan)
 static void end_comparison(struct scan *scan, struct token end)
 {
     struct level *level = innermost(scan);
-    if (level->compares && may_be_constant(&level->count, &scan->count)) {
+    if (level->compares && glsl_may_be_constant(&level->count, &scan->count)) {
         *APPEND(scan->arena, scan->insertions) = (struct insertion){level->start, " !!("};
         *APPEND(scan->arena, scan->insertions) = (struct insertion){end.text, ")"};
     }
@@ -64,30 +64,30 @@ static void start_after(struct scan *scan, struct token token)
     innermost(scan)->count = scan->count;
 }
 
-static int by_place(const void *left, const void *right)
+static int compare_places(const void *left, const void *right)
 {
     const struct insertion *a = left, *b = right;
     return (a->place > b->place) - (a->place < b->place);
 }
 
-const char *trim_constant_comparisons(struct arena *arena, const char *text)
+const char *glsl_trim_constant_comparisons(struct arena *arena, const char *text)
 {
     if (!strstr(text, "==") && !strstr(text, "!="))
         return text;
-    struct scan scan = {arena, .count = start_counting_variables(arena)};
+    struct scan scan = {arena, .count = glsl_start_counting_variables(arena)};
     *APPEND(arena, scan.levels) = (struct level){.start = text};
     for (struct token token = first_token(text, 1), before = {.text = ""}; token.length;
          before = token, token = next_token(token)) {
-        count_variable(&scan.count, before, token);
+        glsl_count_variable(&scan.count, before, token);
         if (*token.text == '#') {
-            token = last_token_of_line(token);
+            token = token_last_of_line(token);
             if (innermost(&scan)->start >= before.text + before.length)
                 start_after(&scan, token);
-        } else if (bracket_step(token) > 0) {
+        } else if (token_bracket_step(token) > 0) {
             *APPEND(arena, scan.levels) = (struct level){
                 .is_heading = *token.text == '{' || IS_ANY(before, "if", "for", "while")};
             start_after(&scan, token);
-        } else if (bracket_step(token) < 0 && scan.levels.count > 1) {
+        } else if (token_bracket_step(token) < 0 && scan.levels.count > 1) {
             end_comparison(&scan, token);
             if (scan.levels.items[--scan.levels.count].is_heading)
                 start_after(&scan, token);
@@ -100,9 +100,10 @@ const char *trim_constant_comparisons(struct arena *arena, const char *text)
         }
     }
     if (scan.insertions.count)
-        qsort(scan.insertions.items, scan.insertions.count, sizeof(struct insertion), by_place);
-    struct edit edit = {arena, text, {0}};
+        qsort(scan.insertions.items, scan.insertions.count, sizeof(struct insertion),
+              compare_places);
+    struct glsl_edit edit = {arena, text, {0}};
     for (uint32_t i = 0; i < scan.insertions.count; i++)
-        edit_replace(&edit, scan.insertions.items[i].place, 0, scan.insertions.items[i].text);
-    return edit_finish(&edit);
+        glsl_edit_replace(&edit, scan.insertions.items[i].place, 0, scan.insertions.items[i].text);
+    return glsl_edit_finish(&edit);
 }

@@ -41,8 +41,8 @@ struct compilation {
     bool lenient, keeps_tables, pins_indices; /* How the next attempt treats the text. */
     /* The rest is of the latest attempt. */
     const char *preamble; /* Of the section that is being parsed. */
-    struct exactness exactness;
-    struct hidden_tables tables;
+    struct glsl_exactness exactness;
+    struct glsl_hidden_tables tables;
     int32_t line_shift;
     bool hid_tables, parsed;
     struct failure failure;
@@ -125,7 +125,7 @@ static bool fail(struct compilation *job, const char *log, const struct input_se
     return false;
 }
 
-static glslang_shader_t *preprocess(struct compilation *job, const struct unit *unit,
+static glslang_shader_t *preprocess(struct compilation *job, const struct glsl_unit *unit,
                                     const char *preamble)
 {
     glslang_shader_t **shader = APPEND(job->arena, job->shaders);
@@ -155,7 +155,7 @@ static const char *errors_of(void *context, const char *text)
 }
 
 /* `shader` has the unit's text preprocessed, or is NULL if that is still to be done. */
-static bool parse(struct compilation *job, const struct unit *unit, glslang_shader_t *shader)
+static bool parse(struct compilation *job, const struct glsl_unit *unit, glslang_shader_t *shader)
 {
     shader = shader ? shader : preprocess(job, unit, "");
     if (!shader)
@@ -169,30 +169,30 @@ static bool parse(struct compilation *job, const struct unit *unit, glslang_shad
 
 static bool add_section(struct compilation *job, const struct input_section *section)
 {
-    struct unit unit = {job->arena, job->file, section, job->lenient,
-                        .file_lines = job->line_information};
-    dialect_prepare(&unit);
-    limit_macros(&unit);
+    struct glsl_unit unit = {job->arena, job->file, section, job->lenient,
+                             .file_lines = job->line_information};
+    glsl_prepare_text(&unit);
+    glsl_limit_macros(&unit);
     glslang_shader_t *shader = preprocess(job, &unit, unit.preamble);
     if (!shader)
         return false;
     const char *preprocessed = glslang_shader_get_preprocessed_code(shader);
-    limit_nesting(&unit, preprocessed);
-    dialect_adapt(&unit, preprocessed);
+    glsl_limit_nesting(&unit, preprocessed);
+    glsl_adapt_text(&unit, preprocessed);
     if (job->pins_indices)
-        pin_output_indices(&unit);
+        glsl_pin_output_indices(&unit);
     /* Variables are shared between the sections of a stage, and constants are not. */
     if (!job->keeps_tables && job->sections.count == 1)
-        job->hid_tables = hide_tables(&unit, &job->tables);
+        job->hid_tables = glsl_hide_tables(&unit, &job->tables);
 
     job->preamble = unit.preamble;
     bool parsed = parse(job, &unit, unit.text == preprocessed ? shader : NULL);
-    if (!parsed && fold_built_ins(&unit, &(struct parser){errors_of, job}))
+    if (!parsed && glsl_fold_built_ins(&unit, &(struct glsl_parser){errors_of, job}))
         parsed = parse(job, &unit, NULL);
     if (!parsed)
         return false;
 
-    find_exactness(job->arena, &job->exactness, unit.text);
+    glsl_find_exactness(job->arena, &job->exactness, unit.text);
     job->line_shift = unit.line_shift;
     job->result->stages[job->stage].blend_equations |= unit.blend_equations;
     job->result->es |= unit.es;
@@ -205,7 +205,7 @@ static bool add_section(struct compilation *job, const struct input_section *sec
 static uint32_t restore_name(uint32_t *instruction, uint32_t count, uint32_t first)
 {
     char *name = (char *)(instruction + first);
-    size_t prefix = (size_t)(original_name(name) - name);
+    size_t prefix = (size_t)(glsl_original_name(name) - name);
     if (!prefix)
         return count;
     size_t length = strlen(name + prefix);
@@ -249,8 +249,8 @@ static bool generate(struct compilation *job)
                     0);
     keep_module(job, glslang_program_SPIRV_get_ptr(job->program),
                 glslang_program_SPIRV_get_size(job->program));
-    mark_exactness(job->arena, &job->exactness, &job->result->stages[job->stage]);
-    return fill_tables(job->arena, &job->tables, &job->result->stages[job->stage]);
+    glsl_mark_exactness(job->arena, &job->exactness, &job->result->stages[job->stage]);
+    return glsl_fill_tables(job->arena, &job->tables, &job->result->stages[job->stage]);
 }
 
 static void free_objects(struct compilation *job)
@@ -270,7 +270,7 @@ static bool run_glslang(struct compilation *job)
     free_objects(job);
     job->program = glslang_program_create();
     job->parsed = job->hid_tables = false;
-    job->exactness = (struct exactness){0};
+    job->exactness = (struct glsl_exactness){0};
     job->tables.count = 0;
     for (uint32_t i = 0; i < job->sections.count; i++)
         if (!add_section(job, job->sections.items[i]))
@@ -311,8 +311,9 @@ static void compile(void *argument)
     struct failure first = job->failure;
     if (!job->file->vulkan && attempt(job, true))
         return;
-    /* An error that only the second attempt has comes from our changes. One that it got past,
-     * even if the linker then stopped it, was not the cause, but an unknown extension may be. */
+    /* Chooses which attempt's error to report. One that only the second attempt has comes from our
+     * own edits. A first error that the second attempt got past, even if linking then failed, was
+     * not the cause, though an unknown extension may be. */
     bool got_past = job->failure.line >= first.line || job->parsed;
     struct failure failure = got_past ? job->failure : first;
     const char *extension = strcmp(failure.cause, first.cause) != 0
@@ -322,7 +323,7 @@ static void compile(void *argument)
            failure.cause, extension ? "; " : "", extension ? extension : "");
 }
 
-void compile_glsl_stage(struct arena *arena, const struct input_file *file, enum stage stage,
+void glsl_compile_stage(struct arena *arena, const struct input_file *file, enum stage stage,
                         bool line_information, struct input_program *program)
 {
     struct compilation job = {arena, file, stage, line_information, .result = program};

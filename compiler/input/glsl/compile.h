@@ -5,7 +5,7 @@
 #include "input/input.h"
 
 /* Compiles and links the file's sections for this stage, if it has any, into `program`. */
-void compile_glsl_stage(struct arena *arena, const struct input_file *file, enum stage stage,
+void glsl_compile_stage(struct arena *arena, const struct input_file *file, enum stage stage,
                         bool line_information, struct input_program *program);
 
 #endif

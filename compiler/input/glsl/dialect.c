@@ -30,28 +30,28 @@ static const char *const blend_names[IR_BLEND_EQUATION_COUNT] = {
     "exclusion",  "hsl_hue",   "hsl_saturation", "hsl_color", "hsl_luminosity",
 };
 
-void refuse_unit(const struct unit *unit, uint32_t line, const char *cause)
+void glsl_refuse(const struct glsl_unit *unit, uint32_t line, const char *cause)
 {
     refuse(unit->arena, "%s: %s", source_position(unit->arena, unit->file, line + unit->line_shift),
            cause);
 }
 
 /* Removes a directive, and keeps the lines of any comment inside it. */
-static void remove_directive(struct edit *edit, struct token token)
+static void remove_directive(struct glsl_edit *edit, struct token token)
 {
     do {
-        edit_token(edit, token, "");
+        glsl_edit_token(edit, token, "");
         token = next_token(token);
     } while (token.length && !token.starts_line);
 }
 
-static const char *read_version(struct unit *unit, struct token hash)
+static const char *read_version(struct glsl_unit *unit, struct token hash)
 {
     struct token number = next_token(next_token(hash)), profile = next_token(number);
     char *end;
     unit->version = (uint32_t)strtoul(number.text, &end, 10);
     if (number.starts_line || !number.length || end != number.text + number.length)
-        refuse_unit(unit, hash.line, "#version needs a number, such as 330");
+        glsl_refuse(unit, hash.line, "#version needs a number, such as 330");
     return profile.starts_line ? "" : arena_string(unit->arena, profile.text, profile.length);
 }
 
@@ -63,7 +63,7 @@ static const char *implied_profile(const struct input_file *file)
 }
 
 /* #version moves to a line of its own in front: drivers let comments go before it, even in ES. */
-void dialect_prepare(struct unit *unit)
+void glsl_prepare_text(struct glsl_unit *unit)
 {
     const struct input_section *section = unit->section;
     uint32_t first_line = unit->file_lines ? MAX(section->line, 2) : 2;
@@ -72,7 +72,7 @@ void dialect_prepare(struct unit *unit)
     unit->line_shift = (int32_t)section->line - (int32_t)first_line;
 
     const char *profile = NULL;
-    struct edit edit = {unit->arena, section->text, {0}};
+    struct glsl_edit edit = {unit->arena, section->text, {0}};
     for (struct token token = first_token(section->text, first_line); token.length;
          token = next_token(token)) {
         if (*token.text != '#')
@@ -84,12 +84,12 @@ void dialect_prepare(struct unit *unit)
             remove_directive(&edit, token);
         } else if (token_is_directive(token, "include")) {
             /* glslang would read the file, which the cache's key knows nothing of. */
-            edit_token(&edit, next_token(token), "error only a GLSL file can include");
+            glsl_edit_token(&edit, next_token(token), "error only a GLSL file can include");
         } else if (token_is_directive(token, "extension") && unit->lenient) {
             /* What the shader really uses of an unknown extension still fails, by name. */
             struct token behaviour = next_token(next_token(next_token(next_token(token))));
             if (token_is(behaviour, "require")) {
-                edit_token(&edit, behaviour, "enable");
+                glsl_edit_token(&edit, behaviour, "enable");
                 token = behaviour;
             }
         }
@@ -115,7 +115,7 @@ void dialect_prepare(struct unit *unit)
              section->stage != STAGE_FRAGMENT)
         version = MAX(version, 150);
     unit->text = arena_format(unit->arena, "#version %u %s%s%s%s", version, profile, lines,
-                              renumber ? numbering : "", edit_finish(&edit));
+                              renumber ? numbering : "", glsl_edit_finish(&edit));
     unit->preamble = unit->file->vulkan ? "" : unit->es ? es_macros : desktop_macros;
 }
 
@@ -145,13 +145,13 @@ struct layout {
 };
 
 /* Reads a layout's list up to its ")". */
-static void read_layout(struct unit *unit, struct edit *edit, struct token *token,
+static void read_layout(struct glsl_unit *unit, struct glsl_edit *edit, struct token *token,
                         struct layout *layout)
 {
     static const char *const packings[] = {"std140", "std430", "scalar"};
     struct token before = *token;
     for (int depth = 0; (*token = next_token(*token)).length; before = *token) {
-        depth += bracket_step(*token);
+        depth += token_bracket_step(*token);
         if (depth <= 0)
             break;
         if (depth > 1 || (*before.text != '(' && *before.text != ','))
@@ -164,23 +164,23 @@ static void read_layout(struct unit *unit, struct edit *edit, struct token *toke
                 layout->packing = packings[i];
         if (names_layout(*token, "shared") || names_layout(*token, "packed")) {
             layout->packing = "std140";
-            edit_token(edit, *token, layout->packing);
+            glsl_edit_token(edit, *token, layout->packing);
         }
     }
 }
 
 /* The driver lacks this extension. glslang parses it, and then crashes making SPIR-V. */
-static void disable_bindless(struct unit *unit, struct edit *edit, struct token *token)
+static void disable_bindless(struct glsl_unit *unit, struct glsl_edit *edit, struct token *token)
 {
     *token = next_token(next_token(*token));
     if (token_is(*token, "require"))
-        refuse_unit(unit, token->line, "bindless textures are not supported");
-    edit_token(edit, *token, "disable");
+        glsl_refuse(unit, token->line, "bindless textures are not supported");
+    glsl_edit_token(edit, *token, "disable");
 }
 
 static bool aligns_members(struct token open)
 {
-    const char *end = closing_bracket(open).text;
+    const char *end = token_closing_bracket(open).text;
     for (struct token token = open; token.text < end; token = next_token(token))
         if (names_layout(token, "align") && *next_token(token).text == '=')
             return true;
@@ -190,12 +190,12 @@ static bool aligns_members(struct token open)
 /* glslang gives no offsets to the members of a `shared` or `packed` block. The layout is the
  * driver's choice: std140, but std430 for a storage block that names no packing. And glslang
  * ignores `align` unless the block itself names its packing, so such a block is made to. */
-static void adapt_layouts(struct unit *unit)
+static void adapt_layouts(struct glsl_unit *unit)
 {
     enum storage { UNIFORM, BUFFER, OTHER } storage = OTHER;
     const char *defaults[] = {"std140", "std430"};
     bool uses_default[] = {false, false};
-    struct edit edit = {unit->arena, unit->text, {0}};
+    struct glsl_edit edit = {unit->arena, unit->text, {0}};
     struct layout layout = {0};
     struct token before = {.text = ""};
     for (struct token token = first_token(unit->text, 1); token.length;
@@ -213,9 +213,10 @@ static void adapt_layouts(struct unit *unit)
             if (is_block && !layout.packing) {
                 uses_default[storage] = true;
                 if (layout.aligns || aligns_members(token))
-                    edit_replace(&edit, MAX(before.text, edit.rest), 0,
-                                 arena_format(unit->arena, "layout(%s) ",
-                                              layout.push_constant ? "std430" : defaults[storage]));
+                    glsl_edit_replace(
+                        &edit, MAX(before.text, edit.rest), 0,
+                        arena_format(unit->arena, "layout(%s) ",
+                                     layout.push_constant ? "std430" : defaults[storage]));
             }
             if (!is_block && storage != OTHER && layout.packing)
                 defaults[storage] = layout.packing;
@@ -223,7 +224,7 @@ static void adapt_layouts(struct unit *unit)
             storage = OTHER;
         }
     }
-    unit->text = edit_finish(&edit);
+    unit->text = glsl_edit_finish(&edit);
     unit->preamble = unit->file->vulkan
                          ? ""
                          : arena_format(unit->arena, "%s%s",
@@ -231,9 +232,10 @@ static void adapt_layouts(struct unit *unit)
                                         uses_default[BUFFER] ? "layout(std430) buffer;\n" : "");
 }
 
-void dialect_adapt(struct unit *unit, const char *preprocessed)
+void glsl_adapt_text(struct glsl_unit *unit, const char *preprocessed)
 {
-    const char *text = unit->lenient ? modernise(unit, preprocessed) : preprocessed;
-    unit->text = scope_do_bodies(unit->arena, trim_constant_comparisons(unit->arena, text));
+    const char *text = unit->lenient ? glsl_modernise(unit, preprocessed) : preprocessed;
+    unit->text =
+        glsl_scope_do_bodies(unit->arena, glsl_trim_constant_comparisons(unit->arena, text));
     adapt_layouts(unit);
 }

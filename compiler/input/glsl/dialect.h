@@ -9,7 +9,7 @@
 #define RENAMED_PREFIX "shaderstat_renamed_"
 
 /* One shader on its way through glslang. */
-struct unit {
+struct glsl_unit {
     struct arena *arena;
     const struct input_file *file;
     const struct input_section *section;
@@ -26,58 +26,59 @@ struct unit {
 };
 
 /* Sets up the preprocessor's step. */
-void dialect_prepare(struct unit *unit);
+void glsl_prepare_text(struct glsl_unit *unit);
 
 /* Sets up the parser's step from the preprocessor's output, which `text` remains if it will do. */
-void dialect_adapt(struct unit *unit, const char *preprocessed);
+void glsl_adapt_text(struct glsl_unit *unit, const char *preprocessed);
 
-/* Respells the preprocessed text of an older GLSL, or of its extensions, for the newest one. */
-const char *modernise(const struct unit *unit, const char *preprocessed);
+/* Rewrites the preprocessed text of an older GLSL, or of its extensions, for the newest one. */
+const char *glsl_modernise(const struct glsl_unit *unit, const char *preprocessed);
 
-/* A name without the prefix that `modernise` may have given it. */
-const char *original_name(const char *name);
+/* A name without the prefix that `glsl_modernise` may have given it. */
+const char *glsl_original_name(const char *name);
 
-/* These respell what glslang would translate wrongly. The last is only for a shader in which an
+/* These rewrite what glslang would translate wrongly. The last is only for a shader in which an
  * `out` argument is converted. */
-const char *trim_constant_comparisons(struct arena *arena, const char *text);
-const char *scope_do_bodies(struct arena *arena, const char *text);
-void pin_output_indices(struct unit *unit);
+const char *glsl_trim_constant_comparisons(struct arena *arena, const char *text);
+const char *glsl_scope_do_bodies(struct arena *arena, const char *text);
+void glsl_pin_output_indices(struct glsl_unit *unit);
 
 /* Parses a text in the unit's setting, and gives glslang's log of all its errors. The log lasts
  * until the next call. */
-struct parser {
+struct glsl_parser {
     const char *(*errors_of)(void *context, const char *text);
     void *context;
 };
 
 /* Replaces the constant calls that glslang does not fold by their values. Returns whether any. */
-bool fold_built_ins(struct unit *unit, const struct parser *parser);
+bool glsl_fold_built_ins(struct glsl_unit *unit, const struct glsl_parser *parser);
 
-struct hidden_tables {
-    struct hidden_table *items;
+struct glsl_hidden_tables {
+    struct glsl_hidden_table *items;
     uint32_t count, capacity;
 };
 
 /* Makes variables of long constant arrays, and returns whether any. If glslang refuses that text,
  * or if its module cannot be given their values, the shader must be compiled again as it was. */
-bool hide_tables(struct unit *unit, struct hidden_tables *tables);
-bool fill_tables(struct arena *arena, const struct hidden_tables *tables,
-                 struct input_stage *module);
+bool glsl_hide_tables(struct glsl_unit *unit, struct glsl_hidden_tables *tables);
+bool glsl_fill_tables(struct arena *arena, const struct glsl_hidden_tables *tables,
+                      struct input_stage *module);
 
 /* Refuse what would take glslang very long or overflow its stack, before and after macros. */
-void limit_macros(const struct unit *unit);
-void limit_nesting(const struct unit *unit, const char *preprocessed);
+void glsl_limit_macros(const struct glsl_unit *unit);
+void glsl_limit_nesting(const struct glsl_unit *unit, const char *preprocessed);
 
 /* What a stage declares about exact results, as far as glslang does not pass it on. */
-struct exactness {
+struct glsl_exactness {
     LIST(const char *) precise_names;
     bool all_invariant;
 };
 
 /* Collects that from a preprocessed text, and decorates the finished module with it. */
-void find_exactness(struct arena *arena, struct exactness *exactness, const char *text);
-void mark_exactness(struct arena *arena, struct exactness *exactness, struct input_stage *stage);
+void glsl_find_exactness(struct arena *arena, struct glsl_exactness *exactness, const char *text);
+void glsl_mark_exactness(struct arena *arena, struct glsl_exactness *exactness,
+                         struct input_stage *stage);
 
-_Noreturn void refuse_unit(const struct unit *unit, uint32_t line, const char *cause);
+_Noreturn void glsl_refuse(const struct glsl_unit *unit, uint32_t line, const char *cause);
 
 #endif

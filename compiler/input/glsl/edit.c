@@ -1,7 +1,7 @@
 /* Copies a text from front to back, with some of its parts replaced. */
 #include "input/glsl/edit.h"
 
-void edit_append(struct edit *edit, const char *text, size_t length)
+void glsl_edit_append(struct glsl_edit *edit, const char *text, size_t length)
 {
     size_t needed = edit->copy.count + length + 1;
     if (needed > edit->copy.capacity) {
@@ -15,22 +15,23 @@ void edit_append(struct edit *edit, const char *text, size_t length)
     edit->copy.count += (uint32_t)length;
 }
 
-void edit_replace(struct edit *edit, const char *start, size_t length, const char *replacement)
+void glsl_edit_replace(struct glsl_edit *edit, const char *start, size_t length,
+                       const char *replacement)
 {
-    edit_append(edit, edit->rest, (size_t)(start - edit->rest));
-    edit_append(edit, replacement, strlen(replacement));
+    glsl_edit_append(edit, edit->rest, (size_t)(start - edit->rest));
+    glsl_edit_append(edit, replacement, strlen(replacement));
     edit->rest = start + length;
 }
 
-void edit_token(struct edit *edit, struct token token, const char *replacement)
+void glsl_edit_token(struct glsl_edit *edit, struct token token, const char *replacement)
 {
-    edit_replace(edit, token.text, token.length, replacement);
+    glsl_edit_replace(edit, token.text, token.length, replacement);
 }
 
-const char *edit_finish(struct edit *edit)
+const char *glsl_edit_finish(struct glsl_edit *edit)
 {
     if (!edit->copy.items)
         return edit->rest;
-    edit_append(edit, edit->rest, strlen(edit->rest));
+    glsl_edit_append(edit, edit->rest, strlen(edit->rest));
     return edit->copy.items;
 }

@@ -25,7 +25,8 @@ static bool is_invariant_pragma(struct token hash)
 
 /* Takes every word from `precise` to the end of its declaration, but for initialisers, parameters
  * and a function's body. The members of a block are among them. */
-static void note_declaration(struct arena *arena, struct exactness *exactness, struct token token)
+static void note_declaration(struct arena *arena, struct glsl_exactness *exactness,
+                             struct token token)
 {
     bool in_initialiser = false;
     int depth = 0;
@@ -34,20 +35,20 @@ static void note_declaration(struct arena *arena, struct exactness *exactness, s
         if (character == '{' && *before.text == ')')
             return;
         if (character == '(' || character == '[' || (character == '{' && in_initialiser)) {
-            token = closing_bracket(token);
+            token = token_closing_bracket(token);
             continue;
         }
-        depth += bracket_step(token);
+        depth += token_bracket_step(token);
         if (depth < 0 || (character == ';' && !depth) || token_is(token, "precise"))
             return;
         in_initialiser = character == '=' || (in_initialiser && character != ',');
         if (token_is_word(token) && !in_initialiser)
             *APPEND(arena, exactness->precise_names) =
-                original_name(arena_string(arena, token.text, token.length));
+                glsl_original_name(arena_string(arena, token.text, token.length));
     }
 }
 
-void find_exactness(struct arena *arena, struct exactness *exactness, const char *text)
+void glsl_find_exactness(struct arena *arena, struct glsl_exactness *exactness, const char *text)
 {
     if (!strstr(text, "precise") && !strstr(text, "STDGL"))
         return;
@@ -67,7 +68,7 @@ static int compare_names(const void *first, const void *second)
     return a_length != b_length ? (a_length < b_length ? -1 : 1) : memcmp(a, b, a_length);
 }
 
-static bool is_precise(const struct exactness *exactness, const char *name)
+static bool is_precise(const struct glsl_exactness *exactness, const char *name)
 {
     return exactness->precise_names.count &&
            bsearch(&name, exactness->precise_names.items, exactness->precise_names.count,
@@ -90,7 +91,8 @@ static void decorate(struct arena *arena, struct decorations *decorations, const
     *APPEND(arena, *decorations) = decoration;
 }
 
-void mark_exactness(struct arena *arena, struct exactness *exactness, struct input_stage *stage)
+void glsl_mark_exactness(struct arena *arena, struct glsl_exactness *exactness,
+                         struct input_stage *stage)
 {
     if (exactness->precise_names.count)
         qsort(exactness->precise_names.items, exactness->precise_names.count, sizeof(const char *),

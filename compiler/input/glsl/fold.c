@@ -34,42 +34,43 @@ struct open_call {
     const struct glsl_built_in *function; /* NULL for any other parenthesis. */
     uint32_t start, line;
     uint32_t separators[MAX_ARGUMENTS + 1], argument_count; /* Its "(", its commas, its ")". */
-    struct variable_count count;                            /* At its start. */
+    struct glsl_variable_count count;                       /* At its start. */
 };
 
 struct folder {
-    const struct unit *unit;
+    const struct glsl_unit *unit;
     struct arena *arena;
-    const struct parser *parser;
-    struct edit edit;
+    const struct glsl_parser *parser;
+    struct glsl_edit edit;
     LIST(struct open_call) calls;
-    struct variable_count count; /* Saves asking about calls that are plainly not constant. */
+    struct glsl_variable_count count; /* Saves asking about calls that are plainly not constant. */
     LIST(const struct glsl_built_in *) overloaded; /* By the user. */
     size_t bytes_parsed;
-    bool stopped; /* The text has an error of its own, which ends all hope. */
+    bool stopped; /* The text has an error of its own, so nothing more can be folded. */
     bool changed;
 };
 
-static void add(struct edit *questions, const char *text)
+static void add(struct glsl_edit *questions, const char *text)
 {
-    edit_append(questions, text, strlen(text));
+    glsl_edit_append(questions, text, strlen(text));
 }
 
-static struct edit begin_questions(const struct folder *folder, const struct open_call *call)
+static struct glsl_edit begin_questions(const struct folder *folder, const struct open_call *call)
 {
-    struct edit questions = {folder->arena, "", {0}};
-    edit_append(&questions, folder->edit.copy.items, call->start);
+    struct glsl_edit questions = {folder->arena, "", {0}};
+    glsl_edit_append(&questions, folder->edit.copy.items, call->start);
     add(&questions, QUESTIONS);
     return questions;
 }
 
 /* Gives the log from the first answer on. */
-static const char *ask(struct folder *folder, const struct open_call *call, struct edit *questions)
+static const char *ask(struct folder *folder, const struct open_call *call,
+                       struct glsl_edit *questions)
 {
     add(questions, "0)\n");
     folder->bytes_parsed += questions->copy.count;
     if (folder->bytes_parsed > (size_t)LIMIT_FOLDING_MB * INPUT_MEGABYTE)
-        refuse_unit(folder->unit, call->line,
+        glsl_refuse(folder->unit, call->line,
                     arena_format(folder->arena,
                                  "folding built-in functions is past the limit of %d MB parsed",
                                  LIMIT_FOLDING_MB));
@@ -129,7 +130,7 @@ static const char *argument_text(const struct folder *folder, const struct open_
 static bool find_types(struct folder *folder, const struct open_call *call,
                        struct glsl_constant *constants)
 {
-    struct edit questions = begin_questions(folder, call);
+    struct glsl_edit questions = begin_questions(folder, call);
     for (uint32_t i = 0; i <= call->argument_count; i++) {
         add(&questions, i < call->argument_count
                             ? argument_text(folder, call, i)
@@ -148,7 +149,7 @@ static bool find_types(struct folder *folder, const struct open_call *call,
     return true;
 }
 
-static void ask_number(struct edit *questions, const char *expression)
+static void ask_number(struct glsl_edit *questions, const char *expression)
 {
     add(questions,
         arena_format(questions->arena, "vec2(0)[int(%s) + %d], ", expression, INDEX_BIAS));
@@ -156,7 +157,7 @@ static void ask_number(struct edit *questions, const char *expression)
 
 /* An integer is two numbers, its halves. A float is four: whether it is a NaN and its sign (which
  * `atan` sees even in a zero), its exponent, and the two parts of its mantissa. */
-static void ask_component(struct edit *questions, enum scalar_kind kind, const char *x)
+static void ask_component(struct glsl_edit *questions, enum glsl_scalar_kind kind, const char *x)
 {
     struct arena *arena = questions->arena;
     if (kind != SCALAR_FLOAT) {
@@ -175,7 +176,7 @@ static void ask_component(struct edit *questions, enum scalar_kind kind, const c
     ask_number(questions, arena_format(arena, "fract(%s) * exp2(%d.0)", mantissa, MANTISSA_STEP));
 }
 
-static bool read_component(struct arena *arena, const char **log, enum scalar_kind kind,
+static bool read_component(struct arena *arena, const char **log, enum glsl_scalar_kind kind,
                            double *value)
 {
     long numbers[4];
@@ -209,7 +210,7 @@ static const char *component_text(struct arena *arena, const char *whole,
 static bool find_values(struct folder *folder, const struct open_call *call,
                         struct glsl_constant *arguments)
 {
-    struct edit questions = begin_questions(folder, call);
+    struct glsl_edit questions = begin_questions(folder, call);
     for (uint32_t i = 0; i < call->argument_count; i++) {
         const char *whole = argument_text(folder, call, i);
         for (unsigned at = 0; at < arguments[i].columns * arguments[i].rows; at++)
@@ -225,7 +226,7 @@ static bool find_values(struct folder *folder, const struct open_call *call,
     return true;
 }
 
-static const char *spell_component(struct arena *arena, enum scalar_kind kind, double value)
+static const char *format_component(struct arena *arena, enum glsl_scalar_kind kind, double value)
 {
     if (kind != SCALAR_FLOAT)
         return arena_format(arena, "0x%x%s", (uint32_t)(int64_t)value,
@@ -235,7 +236,7 @@ static const char *spell_component(struct arena *arena, enum scalar_kind kind, d
     return isnan(value) ? "0.0 / 0.0" : value < 0 ? "-1.0 / 0.0" : "1.0 / 0.0";
 }
 
-static const char *spell_type(struct arena *arena, const struct glsl_constant *constant)
+static const char *format_type(struct arena *arena, const struct glsl_constant *constant)
 {
     static const char *const scalars[] = {"float", "int", "uint", "bool"};
     static const char *const vectors[] = {"vec", "ivec", "uvec", "bvec"};
@@ -266,19 +267,20 @@ static void fold_call(struct folder *folder, const struct open_call *call)
     arena_release(folder->arena, mark);
     if (!known)
         return;
-    evaluate_built_in(call->function, constants, result);
-    /* A literal cannot keep the bits of a NaN, so the call stays unless it must go. */
+    glsl_evaluate_built_in(call->function, constants, result);
+    /* A literal cannot keep the bits of a NaN, so such a call is folded only where a constant is
+     * required. */
     if (has_nan(result) && !folder->count.in_constant)
         return;
 
-    struct edit *edit = &folder->edit;
+    struct glsl_edit *edit = &folder->edit;
     uint32_t lines = 0;
     for (; edit->copy.count > call->start; edit->copy.count--)
         lines += edit->copy.items[edit->copy.count - 1] == '\n';
-    add(edit, spell_type(folder->arena, result));
+    add(edit, format_type(folder->arena, result));
     for (unsigned i = 0; i < result->columns * result->rows; i++) {
         add(edit, i ? ", " : "(");
-        add(edit, spell_component(folder->arena, result->kind, result->components[i]));
+        add(edit, format_component(folder->arena, result->kind, result->components[i]));
     }
     add(edit, ")");
     while (lines--)
@@ -289,7 +291,7 @@ static void fold_call(struct folder *folder, const struct open_call *call)
 /* Copies the text up to a place, and gives that place's offset in the copy. */
 static uint32_t offset_of(struct folder *folder, const char *place)
 {
-    edit_replace(&folder->edit, place, 0, "");
+    glsl_edit_replace(&folder->edit, place, 0, "");
     return folder->edit.copy.count;
 }
 
@@ -304,7 +306,7 @@ static bool is_overloaded(const struct folder *folder, const struct glsl_built_i
 static void open_parenthesis(struct folder *folder, struct token before_name, struct token name,
                              struct token parenthesis)
 {
-    struct open_call call = {find_built_in(name), .line = name.line, .count = folder->count};
+    struct open_call call = {glsl_find_built_in(name), .line = name.line, .count = folder->count};
     if (call.function && token_is_type(before_name) && !is_overloaded(folder, call.function))
         *APPEND(folder->arena, folder->overloaded) = call.function;
     if (is_overloaded(folder, call.function))
@@ -326,26 +328,26 @@ static void end_argument(struct folder *folder, struct token separator)
     if (*separator.text == ',')
         return;
     folder->calls.count--;
-    if (call->function && may_be_constant(&call->count, &folder->count)) {
+    if (call->function && glsl_may_be_constant(&call->count, &folder->count)) {
         offset_of(folder, separator.text + 1);
         fold_call(folder, call);
     }
 }
 
-bool fold_built_ins(struct unit *unit, const struct parser *parser)
+bool glsl_fold_built_ins(struct glsl_unit *unit, const struct glsl_parser *parser)
 {
     struct folder folder = {unit, unit->arena, parser, .edit = {unit->arena, unit->text, {0}}};
-    folder.count = start_counting_variables(unit->arena);
+    folder.count = glsl_start_counting_variables(unit->arena);
     struct token before = {.text = ""}, earlier = before;
     for (struct token token = first_token(unit->text, 1); token.length && !folder.stopped;
          earlier = before, before = token, token = next_token(token)) {
-        count_variable(&folder.count, before, token);
+        glsl_count_variable(&folder.count, before, token);
         if (*token.text == '(')
             open_parenthesis(&folder, earlier, before, token);
         else if ((*token.text == ',' || *token.text == ')') && folder.calls.count)
             end_argument(&folder, token);
     }
     if (folder.changed)
-        unit->text = edit_finish(&folder.edit);
+        unit->text = glsl_edit_finish(&folder.edit);
     return folder.changed;
 }

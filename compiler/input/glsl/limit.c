@@ -19,7 +19,7 @@ struct macro {
 /* Walks the text as the preprocessor would, but counts tokens instead of making them, and takes
  * every #if as true. */
 struct expansion {
-    const struct unit *unit;
+    const struct glsl_unit *unit;
     struct macro *buckets[MACRO_BUCKETS];
     uint64_t tokens;
     uint32_t line, depth;
@@ -31,9 +31,9 @@ struct call {
     uint64_t sizes[TRACKED_PARAMETERS];
 };
 
-_Noreturn static void refuse_nesting(const struct unit *unit, uint32_t line)
+_Noreturn static void refuse_nesting(const struct glsl_unit *unit, uint32_t line)
 {
-    refuse_unit(unit, line,
+    glsl_refuse(unit, line,
                 arena_format(unit->arena, "nested deeper than the limit of %d", LIMIT_NESTING));
 }
 
@@ -51,7 +51,7 @@ static void count_tokens(struct expansion *expansion, uint64_t count)
 {
     expansion->tokens += count;
     if (expansion->tokens > LIMIT_EXPANDED_TOKENS)
-        refuse_unit(expansion->unit, expansion->line,
+        glsl_refuse(expansion->unit, expansion->line,
                     arena_format(expansion->unit->arena,
                                  "macros expand past the limit of %d tokens",
                                  LIMIT_EXPANDED_TOKENS));
@@ -89,12 +89,12 @@ static struct token expand(struct expansion *expansion, struct token token, cons
     if (!token_is_word(token))
         return next;
     for (uint32_t i = 0; call->macro && i < call->macro->parameter_count; i++)
-        if (tokens_match(token, call->macro->parameters[i])) {
+        if (token_equal(token, call->macro->parameters[i])) {
             count_tokens(expansion, call->sizes[i]);
             return next;
         }
     struct macro *macro = *bucket_of(expansion, token);
-    while (macro && !tokens_match(macro->name, token))
+    while (macro && !token_equal(macro->name, token))
         macro = macro->next;
     if (!macro || macro->expanding || (macro->takes_arguments && *next.text != '('))
         return next;
@@ -133,7 +133,7 @@ static struct token define(struct expansion *expansion, struct token token)
 }
 
 /* The preprocessor evaluates a condition by recursion, as deep as it has operators. */
-static void limit_condition(const struct unit *unit, struct token hash)
+static void limit_condition(const struct glsl_unit *unit, struct token hash)
 {
     uint32_t operators = 0;
     for (struct token token = next_token(hash); token.length && !token.starts_line;
@@ -142,7 +142,7 @@ static void limit_condition(const struct unit *unit, struct token hash)
             refuse_nesting(unit, hash.line);
 }
 
-void limit_macros(const struct unit *unit)
+void glsl_limit_macros(const struct glsl_unit *unit)
 {
     struct expansion expansion = {.unit = unit};
     const struct call outside = {0};
@@ -158,9 +158,10 @@ void limit_macros(const struct unit *unit)
     }
 }
 
-void limit_nesting(const struct unit *unit, const char *preprocessed)
+void glsl_limit_nesting(const struct glsl_unit *unit, const char *preprocessed)
 {
-    /* Arguments and initialisers lie side by side in the tree; all else may be one chain. */
+    /* Arguments and initialisers are siblings in the syntax tree. Any other operators may nest, one
+     * level each. */
     struct {
         bool is_list;
         uint32_t operators;
@@ -185,7 +186,7 @@ void limit_nesting(const struct unit *unit, const char *preprocessed)
         } else if (character == ';' || (character == ',' && levels[depth].is_list)) {
             operators = levels[depth].operators;
         } else if (++operators > LIMIT_OPERATORS) {
-            refuse_unit(unit, token.line,
+            glsl_refuse(unit, token.line,
                         arena_format(unit->arena, "an expression is past the limit of %d operators",
                                      LIMIT_OPERATORS));
         }

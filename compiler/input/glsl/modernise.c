@@ -69,15 +69,15 @@ static const struct {
 };
 
 struct rewrite {
-    const struct unit *unit;
-    struct edit edit;
+    const struct glsl_unit *unit;
+    struct glsl_edit edit;
     bool is_free[ARRAY_LENGTH(keywords)];
     LIST(struct token) own_functions; /* The user's, where they have a name that we respell. */
     LIST(const char *) closings;      /* One for each open parenthesis. */
 };
 
 /* The desktop version with the same keywords. */
-static uint32_t desktop_version(const struct unit *unit)
+static uint32_t desktop_version(const struct glsl_unit *unit)
 {
     if (!unit->es)
         return unit->version;
@@ -135,7 +135,7 @@ static struct respelling respell_call(struct rewrite *rewrite, struct token befo
     if (!respelling.call)
         return respelling;
     for (uint32_t i = 0; i < rewrite->own_functions.count; i++)
-        if (tokens_match(rewrite->own_functions.items[i], name))
+        if (token_equal(rewrite->own_functions.items[i], name))
             return (struct respelling){0};
     if (token_is_type(before)) {
         *APPEND(arena, rewrite->own_functions) = name;
@@ -146,38 +146,38 @@ static struct respelling respell_call(struct rewrite *rewrite, struct token befo
 
 static void respell_word(struct rewrite *rewrite, struct token *token)
 {
-    struct edit *edit = &rewrite->edit;
+    struct glsl_edit *edit = &rewrite->edit;
     for (size_t i = 0; i < ARRAY_LENGTH(keywords); i++)
         if (rewrite->is_free[i] && token_is(*token, keywords[i].word)) {
-            edit_replace(edit, token->text, 0, RENAMED_PREFIX);
+            glsl_edit_replace(edit, token->text, 0, RENAMED_PREFIX);
             return;
         }
     for (size_t i = 0; i < ARRAY_LENGTH(unsupported); i++)
         if (token_is(*token, unsupported[i].word))
-            refuse_unit(rewrite->unit, token->line, unsupported[i].refusal);
+            glsl_refuse(rewrite->unit, token->line, unsupported[i].refusal);
     if (!strncmp(token->text, "atomicCounter", strlen("atomicCounter")) &&
         !strncmp(token->text + token->length - 3, "ARB", 3))
-        edit_replace(edit, token->text + token->length - 3, 3, "");
+        glsl_edit_replace(edit, token->text + token->length - 3, 3, "");
     for (size_t i = 0; i < ARRAY_LENGTH(synonyms); i++)
         if (token_is(*token, synonyms[i].word))
-            edit_token(edit, *token, synonyms[i].core);
+            glsl_edit_token(edit, *token, synonyms[i].core);
     /* Two spellings of EXT_gpu_shader4. */
     if (token_is(*token, "varying") && token_is(next_token(*token), "out"))
-        edit_token(edit, *token, "");
+        glsl_edit_token(edit, *token, "");
     if (token_is(*token, "unsigned") && token_is(next_token(*token), "int")) {
-        edit_token(edit, *token, "");
+        glsl_edit_token(edit, *token, "");
         *token = next_token(*token);
-        edit_token(edit, *token, "uint");
+        glsl_edit_token(edit, *token, "uint");
     }
 }
 
-const char *original_name(const char *name)
+const char *glsl_original_name(const char *name)
 {
     size_t prefix = strlen(RENAMED_PREFIX);
     return strncmp(name, RENAMED_PREFIX, prefix) ? name : name + prefix;
 }
 
-const char *modernise(const struct unit *unit, const char *preprocessed)
+const char *glsl_modernise(const struct glsl_unit *unit, const char *preprocessed)
 {
     struct arena *arena = unit->arena;
     struct rewrite rewrite = {.unit = unit, .edit = {arena, preprocessed, {0}}};
@@ -187,8 +187,8 @@ const char *modernise(const struct unit *unit, const char *preprocessed)
             rewrite.is_free[i] &= !strstr(preprocessed, *extension);
     }
     const char *body = strchrnul(preprocessed, '\n');
-    edit_replace(&rewrite.edit, preprocessed, (size_t)(body - preprocessed),
-                 "#version 460 compatibility");
+    glsl_edit_replace(&rewrite.edit, preprocessed, (size_t)(body - preprocessed),
+                      "#version 460 compatibility");
 
     struct token before = {.text = ""};
     for (struct token token = first_token(body, 1); token.length;
@@ -196,8 +196,8 @@ const char *modernise(const struct unit *unit, const char *preprocessed)
         if (*token.text == '(') {
             *APPEND(arena, rewrite.closings) = "";
         } else if (*token.text == ')' && rewrite.closings.count) {
-            edit_replace(&rewrite.edit, token.text, 0,
-                         rewrite.closings.items[--rewrite.closings.count]);
+            glsl_edit_replace(&rewrite.edit, token.text, 0,
+                              rewrite.closings.items[--rewrite.closings.count]);
         } else if (token_is_word(token)) {
             struct token after = next_token(token);
             struct respelling respelling =
@@ -206,11 +206,11 @@ const char *modernise(const struct unit *unit, const char *preprocessed)
                 respell_word(&rewrite, &token);
                 continue;
             }
-            edit_token(&rewrite.edit, token, "");
-            edit_token(&rewrite.edit, after, respelling.call);
+            glsl_edit_token(&rewrite.edit, token, "");
+            glsl_edit_token(&rewrite.edit, after, respelling.call);
             *APPEND(arena, rewrite.closings) = respelling.closing;
             token = after;
         }
     }
-    return edit_finish(&rewrite.edit);
+    return glsl_edit_finish(&rewrite.edit);
 }

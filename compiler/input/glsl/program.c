@@ -86,7 +86,7 @@ static void unpack(struct bytes bytes, struct input_program *program)
     }
 }
 
-void load_glsl_program(struct arena *arena, const struct input_file *file, uint32_t index,
+void glsl_load_program(struct arena *arena, const struct input_file *file, uint32_t index,
                        const struct input_options *options, struct input_program *program)
 {
     (void)index;
@@ -101,7 +101,7 @@ void load_glsl_program(struct arena *arena, const struct input_file *file, uint3
         unpack(entry, program);
     } else {
         for (enum stage stage = 0; stage < STAGE_COUNT; stage++)
-            compile_glsl_stage(arena, file, stage, options->line_information, program);
+            glsl_compile_stage(arena, file, stage, options->line_information, program);
         if (folder)
             cache_store(arena, folder, key_for(source), pack(arena, program));
     }

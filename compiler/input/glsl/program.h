@@ -14,7 +14,7 @@
 /* A hash of the GLSL and of all that changes its meaning. */
 uint64_t glsl_source_hash(struct arena *arena, const struct input_file *file);
 
-void load_glsl_program(struct arena *arena, const struct input_file *file, uint32_t index,
+void glsl_load_program(struct arena *arena, const struct input_file *file, uint32_t index,
                        const struct input_options *options, struct input_program *program);
 
 #endif

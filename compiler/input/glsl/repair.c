@@ -1,4 +1,4 @@
-/* Respells two constructs for which glslang would make wrong code without a word. */
+/* Rewrites two constructs that glslang silently miscompiles. */
 #include "input/glsl/dialect.h"
 #include "input/glsl/edit.h"
 
@@ -6,28 +6,28 @@
 
 /* The body of a `do` is a scope even without braces, but glslang lets a declaration there reach the
  * condition: in `do int i = 0; while (i < n);` the two are different variables. */
-const char *scope_do_bodies(struct arena *arena, const char *text)
+const char *glsl_scope_do_bodies(struct arena *arena, const char *text)
 {
     static const char *const compounds[] = {"{", "if", "for", "while", "do", "switch", "["};
-    struct edit edit = {arena, text, {0}};
+    struct glsl_edit edit = {arena, text, {0}};
     bool is_open = false;
     for (struct token token = first_token(text, 1); token.length; token = next_token(token)) {
         if (*token.text == '#') {
-            token = last_token_of_line(token);
+            token = token_last_of_line(token);
         } else if (*token.text == '{' && is_open) {
-            token = closing_bracket(token);
+            token = token_closing_bracket(token);
         } else if (*token.text == ';' && is_open) {
-            edit_token(&edit, token, ";}");
+            glsl_edit_token(&edit, token, ";}");
             is_open = false;
         } else if (token_is(token, "do")) {
             is_open = true;
             for (size_t i = 0; i < ARRAY_LENGTH(compounds); i++)
                 is_open &= !token_is(next_token(token), compounds[i]);
             if (is_open)
-                edit_token(&edit, token, "do {");
+                glsl_edit_token(&edit, token, "do {");
         }
     }
-    return edit_finish(&edit);
+    return glsl_edit_finish(&edit);
 }
 
 struct user_function {
@@ -36,8 +36,8 @@ struct user_function {
 };
 
 struct pinning {
-    const struct unit *unit;
-    struct edit edit;
+    const struct glsl_unit *unit;
+    struct glsl_edit edit;
     LIST(struct user_function) functions; /* Overloads share an entry. */
     uint32_t count;                       /* Of temporaries. */
 };
@@ -45,7 +45,7 @@ struct pinning {
 static struct user_function *find_function(const struct pinning *pinning, struct token name)
 {
     for (uint32_t i = 0; i < pinning->functions.count; i++)
-        if (tokens_match(pinning->functions.items[i].name, name))
+        if (token_equal(pinning->functions.items[i].name, name))
             return &pinning->functions.items[i];
     return NULL;
 }
@@ -62,7 +62,7 @@ static void note_function(struct pinning *pinning, struct token name)
         function = APPEND(pinning->unit->arena, pinning->functions);
         *function = (struct user_function){name, 0};
     }
-    const char *end = closing_bracket(next_token(name)).text;
+    const char *end = token_closing_bracket(next_token(name)).text;
     bool is_output = false;
     uint32_t position = 0;
     for (struct token token = name; token.text < end; token = next_token(token)) {
@@ -79,7 +79,7 @@ static bool has_effects(const struct pinning *pinning, struct token token, const
 {
     for (; token.text < end; token = next_token(token)) {
         const char *at = token.text;
-        if (is_assignment(token) || !strncmp(at, "++", 2) || !strncmp(at, "--", 2) ||
+        if (token_is_assignment(token) || !strncmp(at, "++", 2) || !strncmp(at, "--", 2) ||
             (token_is_word(token) && find_function(pinning, token)) || token_is(token, "modf") ||
             token_is(token, "frexp") || !strncmp(at, "atomic", 6) ||
             !strncmp(at, "imageAtomic", 11))
@@ -116,17 +116,17 @@ static uint32_t find_indices(struct pinning *pinning, struct token name, struct 
     LIST(struct token) found = {0};
     uint64_t outputs = find_function(pinning, name)->integer_outputs;
     struct token open = next_token(name);
-    const char *end = closing_bracket(open).text;
+    const char *end = token_closing_bracket(open).text;
     uint32_t position = 0;
     int depth = 0;
     for (struct token token = next_token(open); token.text < end; token = next_token(token)) {
-        depth += bracket_step(token);
+        depth += token_bracket_step(token);
         position += *token.text == ',' && !depth;
         if (*token.text != '[' || !(outputs & parameter_bit(position)))
             continue;
         if (!is_fixed(token))
             *APPEND(pinning->unit->arena, found) = token;
-        token = closing_bracket(token);
+        token = token_closing_bracket(token);
         depth--;
     }
     *indices = found.items;
@@ -140,25 +140,27 @@ static struct token pin_call(struct pinning *pinning, struct token name, const c
     struct arena *arena = pinning->unit->arena;
     struct token *indices;
     uint32_t count = find_indices(pinning, name, &indices);
-    *close = count ? closing_bracket(next_token(name)).text : NULL;
+    *close = count ? token_closing_bracket(next_token(name)).text : NULL;
     if (!count)
         return name;
-    struct token last = closing_bracket(indices[count - 1]);
+    struct token last = token_closing_bracket(indices[count - 1]);
     if (has_effects(pinning, next_token(name), last.text))
-        refuse_unit(pinning->unit, name.line,
+        glsl_refuse(pinning->unit, name.line,
                     "converted `out` arguments are not supported where an index into one has side "
                     "effects, or follows them");
-    edit_replace(&pinning->edit, name.text, 0, "(");
+    glsl_edit_replace(&pinning->edit, name.text, 0, "(");
     for (uint32_t i = 0; i < count; i++)
-        edit_replace(&pinning->edit, name.text, 0,
-                     arena_format(arena, "%s = int(%s), ", temporary(pinning, pinning->count + i),
-                                  on_one_line(arena, indices[i].text + 1,
-                                              closing_bracket(indices[i]).text)));
+        glsl_edit_replace(&pinning->edit, name.text, 0,
+                          arena_format(arena, "%s = int(%s), ",
+                                       temporary(pinning, pinning->count + i),
+                                       on_one_line(arena, indices[i].text + 1,
+                                                   token_closing_bracket(indices[i]).text)));
     for (uint32_t i = 0; i < count; i++) {
-        edit_replace(&pinning->edit, indices[i].text + 1, 0, temporary(pinning, pinning->count++));
-        for (struct token token = next_token(indices[i]), end = closing_bracket(indices[i]);
+        glsl_edit_replace(&pinning->edit, indices[i].text + 1, 0,
+                          temporary(pinning, pinning->count++));
+        for (struct token token = next_token(indices[i]), end = token_closing_bracket(indices[i]);
              token.text < end.text; token = next_token(token))
-            edit_token(&pinning->edit, token, "");
+            glsl_edit_token(&pinning->edit, token, "");
     }
     return last;
 }
@@ -166,7 +168,7 @@ static struct token pin_call(struct pinning *pinning, struct token name, const c
 /* Arguments are evaluated before a call, but where an `out` argument needs a conversion, glslang
  * evaluates it afterwards, when the call may have changed an index. Only integers convert, to the
  * types that are supported. The temporaries are global, as GLSL has no recursion. */
-void pin_output_indices(struct unit *unit)
+void glsl_pin_output_indices(struct glsl_unit *unit)
 {
     struct pinning pinning = {unit, .edit = {unit->arena, unit->text, {0}}};
     LIST(const char *) closes = {0};
@@ -174,7 +176,7 @@ void pin_output_indices(struct unit *unit)
     for (struct token token = first_token(unit->text, 1); token.length;
          before = token, token = next_token(token)) {
         if (closes.count && token.text == closes.items[closes.count - 1]) {
-            edit_token(&pinning.edit, token, "))");
+            glsl_edit_token(&pinning.edit, token, "))");
             closes.count--;
         }
         if (!token_is_word(token) || *next_token(token).text != '(')
@@ -187,10 +189,10 @@ void pin_output_indices(struct unit *unit)
         if (close)
             *APPEND(unit->arena, closes) = close;
     }
-    unit->text = edit_finish(&pinning.edit);
-    struct edit preamble = {unit->arena, unit->preamble, {0}};
+    unit->text = glsl_edit_finish(&pinning.edit);
+    struct glsl_edit preamble = {unit->arena, unit->preamble, {0}};
     for (uint32_t i = 0; i < pinning.count; i++)
-        edit_replace(&preamble, unit->preamble, 0,
-                     arena_format(unit->arena, "int %s;\n", temporary(&pinning, i)));
-    unit->preamble = edit_finish(&preamble);
+        glsl_edit_replace(&preamble, unit->preamble, 0,
+                          arena_format(unit->arena, "int %s;\n", temporary(&pinning, i)));
+    unit->preamble = glsl_edit_finish(&preamble);
 }

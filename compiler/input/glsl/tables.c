@@ -25,7 +25,7 @@ enum {
     LONGEST_COMPOSITE = 0xffff - 3,
 };
 
-struct hidden_table {
+struct glsl_hidden_table {
     const char *name;
     char kind; /* 'f', 'i' or 'u'. */
     uint32_t element_size;
@@ -51,13 +51,13 @@ static bool read_declaration(struct token keyword, struct declaration *declarati
             continue;
         }
         declaration->length = dimensions++ ? (struct token){0} : token;
-        token = closing_bracket(token);
+        token = token_closing_bracket(token);
     }
     declaration->equals = token;
     if (*token.text != '=' || !declaration->type.length || !dimensions)
         return false;
     for (int depth = 0; token.length && *token.text != ';'; token = next_token(token)) {
-        depth += bracket_step(token);
+        depth += token_bracket_step(token);
         commas += *token.text == ',';
         if (*token.text == ',' && depth <= 0)
             return false;
@@ -73,9 +73,10 @@ struct context {
 };
 
 /* From GLSL 4.20 on, a local `const` may be made from variables. */
-static bool needs_constant(const struct unit *unit, struct context *context, struct token token)
+static bool needs_constant(const struct glsl_unit *unit, struct context *context,
+                           struct token token)
 {
-    context->in_constant = is_in_constant(context->in_constant, token);
+    context->in_constant = token_is_in_constant(context->in_constant, token);
     if (!context->in_constant)
         context->braces += (*token.text == '{') - (*token.text == '}');
     bool locals_are_free = unit->lenient || (!unit->es && unit->version >= 420);
@@ -85,7 +86,7 @@ static bool needs_constant(const struct unit *unit, struct context *context, str
 /* Whether every other mention of the name reads an element of this table, or its length. A copy of
  * a whole variable would be made at run time, and a second declaration would take scopes to follow.
  */
-static bool is_only_indexed(const struct unit *unit, struct declaration *declaration)
+static bool is_only_indexed(const struct glsl_unit *unit, struct declaration *declaration)
 {
     struct token before = {.text = ""};
     struct context context = {0};
@@ -95,7 +96,7 @@ static bool is_only_indexed(const struct unit *unit, struct declaration *declara
         bool in_constant = needs_constant(unit, &context, token);
         depth += *token.text == '(' && !token_is(before, "for");
         depth -= *token.text == ')' && depth;
-        if (!tokens_match(token, declaration->name) || token.text == declaration->name.text ||
+        if (!token_equal(token, declaration->name) || token.text == declaration->name.text ||
             *before.text == '.')
             continue;
         char after = *next_token(token).text;
@@ -144,9 +145,9 @@ static bool accept(struct token *token, char character)
 
 /* A number, or TYPE(NUMBERS) or {NUMBERS}, where one number may stand for all. */
 static bool read_element(struct arena *arena, struct token *token, struct token type,
-                         struct hidden_table *table)
+                         struct glsl_hidden_table *table)
 {
-    bool is_constructor = tokens_match(*token, type);
+    bool is_constructor = token_equal(*token, type);
     if (is_constructor)
         *token = next_token(*token);
     bool bracketed = accept(token, is_constructor ? '(' : '{');
@@ -164,7 +165,7 @@ static bool read_element(struct arena *arena, struct token *token, struct token 
            (!bracketed || accept(token, is_constructor ? ')' : '}'));
 }
 
-static bool read_element_type(struct token type, struct hidden_table *table)
+static bool read_element_type(struct token type, struct glsl_hidden_table *table)
 {
     static const char *const names[][4] = {
         {"float", "vec2", "vec3", "vec4"},
@@ -183,14 +184,14 @@ static bool read_element_type(struct token type, struct hidden_table *table)
 
 /* Whether the value is a list of plain numbers or vectors. */
 static bool read_values(struct arena *arena, const struct declaration *declaration,
-                        struct hidden_table *table)
+                        struct glsl_hidden_table *table)
 {
     if (!declaration->length.length || !read_element_type(declaration->type, table))
         return false;
     struct token token = next_token(declaration->equals);
-    bool is_constructor = tokens_match(token, declaration->type) && *next_token(token).text == '[';
+    bool is_constructor = token_equal(token, declaration->type) && *next_token(token).text == '[';
     if (is_constructor)
-        token = next_token(closing_bracket(next_token(token)));
+        token = next_token(token_closing_bracket(next_token(token)));
     if (!accept(&token, is_constructor ? '(' : '{'))
         return false;
     do {
@@ -201,64 +202,64 @@ static bool read_values(struct arena *arena, const struct declaration *declarati
 }
 
 /* Appends the variable's declaration, on one line. `length` fills an empty dimension. */
-static void declare_variable(struct edit *edit, const struct declaration *declaration,
+static void declare_variable(struct glsl_edit *edit, const struct declaration *declaration,
                              uint32_t length)
 {
     for (struct token token = next_token(declaration->keyword);
          token.text < declaration->equals.text;) {
         struct token next = next_token(token);
-        edit_append(edit, token.text, token.length);
+        glsl_edit_append(edit, token.text, token.length);
         const char *gap = length && *token.text == '[' && *next.text == ']'
                               ? arena_format(edit->arena, "%u", length)
                           : next.text > token.text + token.length ? " "
                                                                   : "";
-        edit_append(edit, gap, strlen(gap));
+        glsl_edit_append(edit, gap, strlen(gap));
         token = next;
     }
 }
 
 /* Gives the text with the table hidden, or NULL if it must stay as it is. */
-static const char *hide_table(struct unit *unit, const struct declaration *declaration,
-                              bool may_be_skipped, struct hidden_tables *tables)
+static const char *hide_table(struct glsl_unit *unit, const struct declaration *declaration,
+                              bool may_be_skipped, struct glsl_hidden_tables *tables)
 {
     struct arena *arena = unit->arena;
-    struct hidden_table table = {0};
+    struct glsl_hidden_table table = {0};
     bool is_plain = read_values(arena, declaration, &table);
     if (!is_plain && may_be_skipped)
         return NULL;
     uint32_t length = is_plain ? table.words.count / table.element_size : 0;
     if (length > LONGEST_COMPOSITE)
-        refuse_unit(unit, declaration->name.line,
+        glsl_refuse(unit, declaration->name.line,
                     "a constant or list is past SPIR-V's limit of 65535 words");
     const char *name = arena_string(arena, declaration->name.text, declaration->name.length);
 
-    struct edit edit = {arena, unit->text, {0}};
+    struct glsl_edit edit = {arena, unit->text, {0}};
     const char *start = declaration->keyword.text, *end = declaration->end.text + 1;
     if (is_plain && !declaration->feeds_constants) {
-        edit_replace(&edit, start, (size_t)(end - start), "");
+        glsl_edit_replace(&edit, start, (size_t)(end - start), "");
         for (const char *at = start; at < end; at++)
-            edit_append(&edit, "\n", *at == '\n');
+            glsl_edit_append(&edit, "\n", *at == '\n');
     } else {
-        edit_replace(&edit, declaration->name.text, 0, CONSTANT_PREFIX);
-        edit_replace(&edit, end, 0, " ");
+        glsl_edit_replace(&edit, declaration->name.text, 0, CONSTANT_PREFIX);
+        glsl_edit_replace(&edit, end, 0, " ");
     }
     declare_variable(&edit, declaration, length);
-    edit_replace(&edit, end, 0,
-                 is_plain ? ";" : arena_format(arena, " = " CONSTANT_PREFIX "%s;", name));
+    glsl_edit_replace(&edit, end, 0,
+                      is_plain ? ";" : arena_format(arena, " = " CONSTANT_PREFIX "%s;", name));
 
     struct context context = {0};
     for (struct token token = first_token(unit->text, 1), before = token;
          declaration->feeds_constants && token.length; before = token, token = next_token(token))
         if (needs_constant(unit, &context, token) && token.text >= end &&
-            tokens_match(token, declaration->name) && *before.text != '.')
-            edit_replace(&edit, token.text, 0, CONSTANT_PREFIX);
-    table.name = original_name(name);
+            token_equal(token, declaration->name) && *before.text != '.')
+            glsl_edit_replace(&edit, token.text, 0, CONSTANT_PREFIX);
+    table.name = glsl_original_name(name);
     if (is_plain)
         *APPEND(arena, *tables) = table;
-    return edit_finish(&edit);
+    return glsl_edit_finish(&edit);
 }
 
-bool hide_tables(struct unit *unit, struct hidden_tables *tables)
+bool glsl_hide_tables(struct glsl_unit *unit, struct glsl_hidden_tables *tables)
 {
     const char *original = unit->text;
     struct token before = {.text = ";"};
@@ -268,7 +269,7 @@ bool hide_tables(struct unit *unit, struct hidden_tables *tables)
     uint32_t count = 0;
     for (struct token token = first_token(unit->text, 1); token.length && count < MOST_TABLES;
          before = token, token = next_token(token)) {
-        depth += bracket_step(token);
+        depth += token_bracket_step(token);
         after_switch = depth && (after_switch || token_is(token, "switch"));
         struct declaration declaration;
         if (!token_is(token, "const") || (depth && !strchr(";{}", *before.text)) ||
@@ -312,7 +313,7 @@ static const uint32_t *find_variable(const struct input_stage *module, const cha
 }
 
 /* Writes the table's constants, with ids from `*bound` on. The last is the whole table. */
-static uint32_t *write_constants(uint32_t *to, const struct hidden_table *table,
+static uint32_t *write_constants(uint32_t *to, const struct glsl_hidden_table *table,
                                  const uint32_t types[static 3], uint32_t *bound)
 {
     uint32_t first = *bound, count = table->words.count;
@@ -336,7 +337,7 @@ static uint32_t *write_constants(uint32_t *to, const struct hidden_table *table,
     return to;
 }
 
-static bool fill_table(struct arena *arena, const struct hidden_table *table,
+static bool fill_table(struct arena *arena, const struct glsl_hidden_table *table,
                        struct input_stage *module)
 {
     const uint32_t *variable = find_variable(module, table->name);
@@ -367,8 +368,8 @@ static bool fill_table(struct arena *arena, const struct hidden_table *table,
     return true;
 }
 
-bool fill_tables(struct arena *arena, const struct hidden_tables *tables,
-                 struct input_stage *module)
+bool glsl_fill_tables(struct arena *arena, const struct glsl_hidden_tables *tables,
+                      struct input_stage *module)
 {
     for (uint32_t i = 0; i < tables->count; i++)
         if (!fill_table(arena, &tables->items[i], module))

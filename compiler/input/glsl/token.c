@@ -54,7 +54,7 @@ bool token_is_word(struct token token)
     return in_word(*token.text);
 }
 
-bool tokens_match(struct token a, struct token b)
+bool token_equal(struct token a, struct token b)
 {
     return a.length == b.length && !memcmp(a.text, b.text, a.length);
 }
@@ -67,28 +67,28 @@ bool token_is_type(struct token token)
     return token_is_word(token) || *token.text == ']';
 }
 
-bool is_assignment(struct token token)
+bool token_is_assignment(struct token token)
 {
     const char *at = token.text;
     return *at == '=' && at[1] != '=' && !strchr("=!", at[-1]) &&
            (!strchr("<>", at[-1]) || at[-2] == at[-1]);
 }
 
-int bracket_step(struct token token)
+int token_bracket_step(struct token token)
 {
     return token.length
                ? (strchr("([{", *token.text) != NULL) - (strchr(")]}", *token.text) != NULL)
                : 0;
 }
 
-struct token closing_bracket(struct token open)
+struct token token_closing_bracket(struct token open)
 {
-    for (int depth = 1; depth && open.length; depth += bracket_step(open))
+    for (int depth = 1; depth && open.length; depth += token_bracket_step(open))
         open = next_token(open);
     return open;
 }
 
-struct token last_token_of_line(struct token token)
+struct token token_last_of_line(struct token token)
 {
     for (struct token next; (next = next_token(token)).length && !next.starts_line;)
         token = next;
@@ -96,7 +96,7 @@ struct token last_token_of_line(struct token token)
 }
 
 /* A function's body ends what a `const` parameter began. */
-bool is_in_constant(bool was_in_constant, struct token token)
+bool token_is_in_constant(bool was_in_constant, struct token token)
 {
     if (*token.text == ';' ||
         (was_in_constant && *token.text == ')' && *next_token(token).text == '{'))

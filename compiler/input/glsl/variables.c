@@ -7,9 +7,9 @@
 enum { NAME_BUCKETS = 1 << 16 };
 enum { NAME_OF_CONSTANT = 1, NAME_OF_FUNCTION = 2 };
 
-struct variable_count start_counting_variables(struct arena *arena)
+struct glsl_variable_count glsl_start_counting_variables(struct arena *arena)
 {
-    return (struct variable_count){.kinds = NEW_ARRAY(arena, uint8_t, NAME_BUCKETS)};
+    return (struct glsl_variable_count){.kinds = NEW_ARRAY(arena, uint8_t, NAME_BUCKETS)};
 }
 
 static bool is_built_in_constant(struct token word)
@@ -19,9 +19,9 @@ static bool is_built_in_constant(struct token word)
            !strncmp(word.text, "gl_Min", strlen("gl_Min"));
 }
 
-void count_variable(struct variable_count *count, struct token before, struct token token)
+void glsl_count_variable(struct glsl_variable_count *count, struct token before, struct token token)
 {
-    count->in_constant = is_in_constant(count->in_constant, token);
+    count->in_constant = token_is_in_constant(count->in_constant, token);
     if (!token_is_word(token) || isdigit((unsigned char)*token.text))
         return;
     if (*before.text == '.') {
@@ -30,7 +30,7 @@ void count_variable(struct variable_count *count, struct token before, struct to
     }
     struct token after = next_token(token);
     while (*after.text == '[')
-        after = next_token(closing_bracket(after));
+        after = next_token(token_closing_bracket(after));
     uint8_t *kind = &count->kinds[XXH3_64bits(token.text, token.length) % NAME_BUCKETS];
     if (count->in_constant && *after.text == '=' && after.text[1] != '=')
         *kind |= NAME_OF_CONSTANT;
@@ -44,7 +44,8 @@ void count_variable(struct variable_count *count, struct token before, struct to
 }
 
 /* The length of a variable is constant. */
-bool may_be_constant(const struct variable_count *start, const struct variable_count *end)
+bool glsl_may_be_constant(const struct glsl_variable_count *start,
+                          const struct glsl_variable_count *end)
 {
     return start->variables == end->variables || start->lengths < end->lengths;
 }

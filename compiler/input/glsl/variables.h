@@ -7,16 +7,18 @@
 #include "input/glsl/token.h"
 #include "support/arena.h"
 
-struct variable_count {
+struct glsl_variable_count {
     uint8_t *kinds;              /* By the hash of a name. */
     bool in_constant;            /* The latest token is within the declaration of a constant. */
     uint32_t variables, lengths; /* Mentions so far, and calls of `.length()`. */
 };
 
-struct variable_count start_counting_variables(struct arena *arena);
-void count_variable(struct variable_count *count, struct token before, struct token token);
+struct glsl_variable_count glsl_start_counting_variables(struct arena *arena);
+void glsl_count_variable(struct glsl_variable_count *count, struct token before,
+                         struct token token);
 
 /* Whether the text between two states of a count may be a constant expression. */
-bool may_be_constant(const struct variable_count *start, const struct variable_count *end);
+bool glsl_may_be_constant(const struct glsl_variable_count *start,
+                          const struct glsl_variable_count *end);
 
 #endif

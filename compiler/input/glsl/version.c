@@ -10,7 +10,7 @@ static char version_text[64]; /* Written once. */
 
 /* A current glslang is a shared library, which may be upgraded after genc is built, so it is asked.
  * The older ones cannot be asked, and Debian links them statically. */
-static void spell_version(void)
+static void format_version(void)
 {
 #if GLSLANG_VERSION_MAJOR >= 15
     glslang_version_t version;
@@ -25,6 +25,6 @@ static void spell_version(void)
 const char *input_glslang_version(void)
 {
     static pthread_once_t spelt = PTHREAD_ONCE_INIT;
-    pthread_once(&spelt, spell_version);
+    pthread_once(&spelt, format_version);
     return version_text;
 }
