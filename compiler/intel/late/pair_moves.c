@@ -137,7 +137,7 @@ bool late_pair_moves(struct mir_shader *machine)
         if (!fills_payload[at] || !fills_payload[at + 1] || !merge(moves, &merged))
             continue;
         /* The pair would need a `nop` before it; see workarounds.c. */
-        if (at && moves[-1].op == GEN_MATH && moves[-1].math == GEN_MATH_POW &&
+        if (at && moves[-1].op == GEN_MATH && gen_math_is_pow_or_fdiv(moves[-1].math) &&
             machine->options->device->generation->workarounds.nop_after_pow)
             continue;
         *APPEND(arena, pairs) = (struct pair){at++, merged, {moves[0], moves[1]}};

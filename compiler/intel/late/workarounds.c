@@ -25,7 +25,7 @@ static void add_nops_after_pow(const struct mir_shader *machine, struct insertio
 {
     const struct gen_inst *insts = machine->native.insts;
     for (uint32_t at = 1, count = machine->native.count; at < count; at++) {
-        if (insts[at - 1].math == GEN_MATH_POW && insts[at - 1].op == GEN_MATH &&
+        if (insts[at - 1].op == GEN_MATH && gen_math_is_pow_or_fdiv(insts[at - 1].math) &&
             writes_two_registers(&insts[at]))
             *APPEND(machine->arena, insertions->list) =
                 (struct insertion){at, {.op = GEN_NOP, .size = 1}};

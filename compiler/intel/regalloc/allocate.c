@@ -15,9 +15,10 @@
 
 __extension__ typedef unsigned __int128 register_set;
 typedef uint64_t row_bits __attribute__((vector_size(16)));
+static_assert(8 * sizeof(register_set) == GEN_MAX_REGISTERS, "a set has a bit for each register");
 
 enum {
-    BANK_COUNT = 4,
+    BANK_COUNT = 4,       /* At most: the device may choose a bank by two bits of the number. */
     CYCLES_PER_ROW = 2,   /* Turns a send's read latency into a number of instructions. */
     ROOM_FOR_STALLS = 12, /* With fewer registers to spare, the first strategy mostly fails. */
 };
@@ -43,6 +44,8 @@ struct allocator {
     enum strategy strategy;
     register_set usable, barred_for_responses;
     uint32_t register_count;
+    unsigned bank_bits[2];
+    register_set banks[BANK_COUNT];
     row_bits *rows;
     uint8_t *registers;
     uint32_t *read_until; /* By value: the row by which its last message has read it. */
@@ -54,12 +57,28 @@ struct allocator {
 /* The first `count` registers. */
 static register_set lowest(unsigned count)
 {
-    return count < 8 * sizeof(register_set) ? ((register_set)1 << count) - 1 : ~(register_set)0;
+    return count < GEN_MAX_REGISTERS ? ((register_set)1 << count) - 1 : ~(register_set)0;
 }
 
-static register_set repeated(uint64_t half)
+/* The registers whose numbers have `bit`, which is a power of two or 0. */
+static register_set with_bit(unsigned bit)
 {
-    return (register_set)half << 64 | half;
+    register_set set = lowest(bit) << bit;
+    for (unsigned period = 2 * bit; bit && period < GEN_MAX_REGISTERS; period *= 2)
+        set |= set << period;
+    return set;
+}
+
+static void find_banks(struct allocator *allocator, unsigned bank_bits)
+{
+    unsigned low = bank_bits & -bank_bits, high = bank_bits - low;
+    assert(!(high & (high - 1)));
+    register_set has_low = with_bit(low), has_high = with_bit(high);
+    allocator->bank_bits[0] = low;
+    allocator->bank_bits[1] = high;
+    for (unsigned bank = 0; bank < BANK_COUNT; bank++)
+        allocator->banks[bank] =
+            (bank & 1 ? has_low : ~has_low) & (bank & 2 ? has_high : ~has_high);
 }
 
 /* The registers at which the value cannot start. */
@@ -107,12 +126,12 @@ static register_set best_bank(const struct allocator *allocator, mir_ref value, 
          at = allocator->partners.items[at].next) {
         unsigned number = allocator->registers[allocator->partners.items[at].value];
         if (number != MIR_NO_REGISTER)
-            conflicts[number / 64 * 2 + number % 2]++;
+            conflicts[!!(number & allocator->bank_bits[0]) +
+                      2 * !!(number & allocator->bank_bits[1])]++;
     }
     register_set best = 0;
     for (unsigned bank = 0; bank < BANK_COUNT; bank++) {
-        register_set in_bank = (register_set)(UINT64_MAX / 3 << bank % 2) << bank / 2 * 64;
-        in_bank = in_bank >> offset & free;
+        register_set in_bank = allocator->banks[bank] >> offset & free;
         if (!in_bank || conflicts[bank] > least)
             continue;
         best = conflicts[bank] < least ? in_bank : best | in_bank;
@@ -131,7 +150,7 @@ static bool place(struct allocator *allocator, mir_ref value)
     for (unsigned slot = 0; slot < count; slot++)
         free &= ~(blocked_for(allocator, members[slot]) >> slot * size);
     if (size > 1 && about->per_channel) /* Vectors start at even registers; see mir/liveness.c. */
-        free &= repeated(UINT64_MAX / 3);
+        free &= ~(register_set)0 / 3;
     if (group->ends_thread)
         free &= ~lowest(allocator->machine->options->device->first_eot_register);
     if (!free)
@@ -272,6 +291,7 @@ bool regalloc_allocate(struct mir_shader *machine)
         .worklist.items = NEW_UNSET(arena, mir_ref, count),
     };
     MIR_RESERVE(arena, allocator.partners, machine->insts.count + 1);
+    find_banks(&allocator, device->generation->timing->bank_bits);
     survey(&allocator);
     allocator.strategy = liveness->peak + ROOM_FOR_STALLS > budget ? GROUPS_FIRST : AVOID_STALLS;
     for (; allocator.strategy < STRATEGY_COUNT; allocator.strategy++) {
