@@ -1,0 +1,321 @@
+/* Gives uniforms, buffers and images their places, as each is first used. Stages share them: by
+ * name in OpenGL, and by set and binding in Vulkan. */
+#include "spirv/memory/memory.h"
+
+/* What Vulkan drivers offer at most. One place of this size serves every stage's block. */
+enum { PUSH_CONSTANT_BYTES = 256 };
+
+static bool is_same_resource(const struct ir_program *program, const struct ir_resource *a,
+                             const struct ir_resource *b)
+{
+    if (a->kind != b->kind || a->array_length != b->array_length || a->dimension != b->dimension ||
+        a->arrayed != b->arrayed || a->multisampled != b->multisampled ||
+        a->texel_type != b->texel_type || a->format != b->format)
+        return false;
+    if (program->vulkan || a->kind == IR_RESOURCE_COUNTERS || !*a->name)
+        return a->set == b->set && a->binding == b->binding;
+    return !strcmp(a->name, b->name);
+}
+
+static uint32_t add_resource(struct spirv_translator *translator, struct ir_resource resource)
+{
+    struct ir_program *program = translator->program;
+    uint32_t first = program->resources.count;
+    if (resource.array_length > translator->features->max_resources - first)
+        refuse(translator->arena,
+               "the program is over the limit of %u buffers, textures and images",
+               translator->features->max_resources - 1);
+    for (; resource.element < resource.array_length; resource.element++)
+        *APPEND(translator->arena, program->resources) = resource;
+    return first;
+}
+
+/* Gives the number of the first element. */
+static uint32_t find_or_add_resource(struct spirv_translator *translator,
+                                     struct ir_resource resource)
+{
+    struct ir_program *program = translator->program;
+    for (uint32_t first = 1; first < program->resources.count;) {
+        struct ir_resource *known = &program->resources.items[first];
+        if (!is_same_resource(program, known, &resource)) {
+            first += known->array_length;
+            continue;
+        }
+        for (uint32_t at = 0; at < resource.array_length; at++) {
+            /* Restrict and read-only hold only if every declaration says so. Coherent and aliased
+             * hold if any does. */
+            known[at].access = (known[at].access & resource.access) |
+                               ((known[at].access | resource.access) & (IR_COHERENT | IR_ALIASED));
+            known[at].size = MAX(known[at].size, resource.size);
+            known[at].open_stride = MAX(known[at].open_stride, resource.open_stride);
+        }
+        return first;
+    }
+    return add_resource(translator, resource);
+}
+
+/* The validator does not hold a module to its NonWritable decorations. */
+void spirv_allow_writes(struct spirv_translator *translator, uint32_t resource)
+{
+    struct ir_resource *first = &translator->program->resources.items[resource];
+    first -= first->element;
+    for (uint32_t at = first->access & IR_READ_ONLY ? first->array_length : 0; at--;)
+        first[at].access &= ~IR_READ_ONLY;
+}
+
+void spirv_make_coherent(struct spirv_translator *translator, uint32_t resource)
+{
+    struct ir_resource *first = &translator->program->resources.items[resource];
+    first -= first->element;
+    for (uint32_t at = first->access & IR_COHERENT ? 0 : first->array_length; at--;)
+        first[at].access |= IR_COHERENT;
+}
+
+uint32_t spirv_constant_table(struct spirv_translator *translator, uint32_t constant)
+{
+    struct spirv_id *id = &translator->ids[constant];
+    if (id->seen)
+        return id->seen;
+    struct spirv_value value = value_of(translator, constant);
+    uint32_t *data = spirv_new_scalars(translator, value.type->scalars),
+             size = 4 * value.type->scalars;
+    require(translator, size, "an empty constant is indexed");
+    for (uint32_t at = 0; at < value.type->scalars; at++)
+        data[at] = inst_at(translator, value.scalars[at])->index;
+    return id->seen = add_resource(translator,
+                                   (struct ir_resource){IR_RESOURCE_TABLE, "", .array_length = 1,
+                                                        .access = IR_READ_ONLY, .size = size,
+                                                        .data = data});
+}
+
+static uint32_t access_of(uint32_t flags)
+{
+    return (flags & DECORATED_ALIASED    ? IR_ALIASED
+            : flags & DECORATED_RESTRICT ? IR_RESTRICT
+                                         : 0) |
+           (flags & DECORATED_READ_ONLY ? IR_READ_ONLY : 0) |
+           (flags & DECORATED_COHERENT ? IR_COHERENT : 0);
+}
+
+/* Up to the end of its last scalar, or the start of a final open array. */
+static uint64_t laid_out_size(const struct spirv_type *type, const struct spirv_decorations *member)
+{
+    switch (type->kind) {
+    case TYPE_ARRAY:
+        return type->length ? (uint64_t)(type->length - 1) * type->array_stride +
+                                  laid_out_size(type->element, member)
+                            : 0;
+    case TYPE_MATRIX: {
+        bool row_major = member->flags & DECORATED_ROW_MAJOR;
+        uint32_t columns = type->length, rows = type->element->length;
+        return (uint64_t)member->matrix_stride * ((row_major ? rows : columns) - 1) +
+               4 * (row_major ? columns : rows);
+    }
+    case TYPE_STRUCT: {
+        const struct spirv_field *last = type->length ? type->fields : NULL;
+        for (uint32_t at = 1; at < type->length; at++)
+            last = type->fields[at].decorations.offset >= last->decorations.offset
+                       ? &type->fields[at]
+                       : last;
+        uint64_t size = last ? laid_out_size(last->type, &last->decorations) : 0;
+        return last ? last->decorations.offset + MIN(size, INT32_MAX) : 0;
+    }
+    default: return 4 * (uint64_t)type->scalars;
+    }
+}
+
+static uint32_t count_elements(struct spirv_translator *translator, const struct spirv_type *type,
+                               bool outermost)
+{
+    uint64_t count = 1;
+    for (; type->kind == TYPE_ARRAY; type = type->element) {
+        require(translator, type->length || outermost,
+                "only the outermost array may have no length");
+        count = MIN(count * (type->length ? type->length : LIMIT_OPEN_DESCRIPTORS), INT32_MAX);
+        outermost = false;
+    }
+    return (uint32_t)count;
+}
+
+static void declare_block(struct spirv_translator *translator, struct spirv_variable *variable,
+                          const struct spirv_decorations *own)
+{
+    const struct spirv_type *block = spirv_innermost_element(variable->type);
+    require(translator, block->is_block && block->length, "a buffer is no block");
+    bool storage =
+        variable->storage == SpvStorageClassStorageBuffer || block->flags & DECORATED_BUFFER_BLOCK;
+    uint32_t all = UINT32_MAX, any = 0;
+    for (uint32_t at = 0; at < block->length; at++) {
+        all &= block->fields[at].decorations.flags;
+        any |= block->fields[at].decorations.flags;
+    }
+    const struct spirv_type *last = block->fields[block->length - 1].type;
+    struct ir_resource resource = {
+        storage ? IR_RESOURCE_STORAGE : IR_RESOURCE_UNIFORM_BLOCK,
+        block->name,
+        own->set,
+        own->binding,
+        .array_length = count_elements(translator, variable->type, true),
+        .access =
+            storage ? access_of(own->flags | all | (any & (DECORATED_COHERENT | DECORATED_ALIASED)))
+                    : 0,
+        .size = MIN(laid_out_size(block, own), INT32_MAX) & ~3u,
+        .open_stride = last->kind == TYPE_ARRAY && !last->length ? last->array_stride : 0};
+    uint32_t count = translator->program->resources.count;
+    variable->space = storage ? SPACE_MEMORY : SPACE_UNIFORM;
+    variable->has_layout = true;
+    variable->first = find_or_add_resource(translator, resource);
+    if (variable->first == count)
+        spirv_name_buffer_members(translator, variable, *own->name ? block->name : "");
+}
+
+static void declare_push_constants(struct spirv_translator *translator,
+                                   struct spirv_variable *variable,
+                                   const struct spirv_decorations *own)
+{
+    require(translator, variable->type->kind == TYPE_STRUCT, "push constants are no block");
+    variable->space = SPACE_UNIFORM;
+    variable->has_layout = true;
+    uint64_t size = (laid_out_size(variable->type, own) + 3) & ~3ull;
+    spirv_place_uniform(translator, variable, "push constants", MAX(size, PUSH_CONSTANT_BYTES));
+    spirv_name_buffer_members(translator, variable, *own->name ? variable->type->name : "");
+}
+
+/* An input attachment is read in the layer that is being drawn. That is the first, unless a stage
+ * before, or one that is not part of this program, chooses another. */
+bool spirv_attachments_have_layers(const struct spirv_translator *translator)
+{
+    const struct spirv_stage_link *inputs = &translator->linker->inputs;
+    return inputs->has_layer || !inputs->has_producer || translator->program->separate;
+}
+
+static uint32_t declare_image(struct spirv_translator *translator, const struct spirv_type *image,
+                              const struct spirv_decorations *own, const char *name, uint32_t count)
+{
+    static const enum ir_dimension dimensions[] = {
+        [SpvDim1D] = IR_1D,         [SpvDim2D] = IR_2D,          [SpvDim3D] = IR_3D,
+        [SpvDimCube] = IR_CUBE,     [SpvDimRect] = IR_RECTANGLE, [SpvDimBuffer] = IR_TEXEL_BUFFER,
+        [SpvDimSubpassData] = IR_2D};
+    bool arrayed = image->dimension == SpvDimSubpassData ? spirv_attachments_have_layers(translator)
+                                                         : image->arrayed;
+    return find_or_add_resource(
+        translator, (struct ir_resource){image->storage ? IR_RESOURCE_IMAGE : IR_RESOURCE_TEXTURE,
+                                         name, own->set, own->binding, .array_length = count,
+                                         .access = image->storage ? access_of(own->flags) : 0,
+                                         .dimension = dimensions[image->dimension],
+                                         .arrayed = arrayed, .multisampled = image->multisampled,
+                                         .texel_type = image->scalar, .format = image->format});
+}
+
+static uint32_t declare_samplers(struct spirv_translator *translator, uint32_t count)
+{
+    if (count > translator->features->max_samplers - translator->sampler_count)
+        refuse(translator->arena, "the %s is over the limit of %u samplers",
+               stage_name(translator->stage), translator->features->max_samplers);
+    translator->sampler_count += count;
+    return translator->sampler_count - count;
+}
+
+/* Each image or sampler within a type becomes one array, over all the arrays around it. */
+static void declare_handles(struct spirv_translator *translator, uint32_t *handles,
+                            const struct spirv_type *type, const struct spirv_decorations *own,
+                            const char *name, uint64_t count)
+{
+    count = MIN(count * count_elements(translator, type, count == 1), INT32_MAX);
+    for (; type->kind == TYPE_ARRAY; type = type->element) {
+        if (type->element->kind == TYPE_ARRAY || type->element->kind == TYPE_STRUCT)
+            name = spirv_element_name(translator->arena, name, type->length);
+    }
+    count_work(translator, 1 + type->length);
+    for (uint32_t at = 0; type->kind == TYPE_STRUCT && at < type->length; at++) {
+        const struct spirv_field *field = &type->fields[at];
+        if (field->type->has_handles)
+            declare_handles(translator, handles + field->first_member, field->type, own,
+                            spirv_join_names(translator->arena, name, field->decorations.name),
+                            count);
+    }
+    if (type->kind == TYPE_IMAGE || type->kind == TYPE_SAMPLED_IMAGE)
+        *handles =
+            declare_image(translator, type->element ? type->element : type, own, name, count);
+    if (type->kind == TYPE_SAMPLER || type->kind == TYPE_SAMPLED_IMAGE)
+        handles[type->scalars - HANDLE_SCALARS] = declare_samplers(translator, count);
+}
+
+static void declare_loose(struct spirv_translator *translator, struct spirv_variable *variable,
+                          const struct spirv_decorations *own, uint32_t initializer)
+{
+    const struct spirv_type *type = variable->type;
+    require(translator, !type->is_block, "a block is a loose uniform");
+    variable->space = SPACE_UNIFORM;
+    if (type->has_handles) {
+        variable->handles = spirv_new_scalars(translator, type->members);
+        declare_handles(translator, variable->handles, type, own, own->name, 1);
+    }
+    if (!type->has_numbers)
+        return;
+    if (spirv_place_uniform(translator, variable, own->name, 4 * (uint64_t)type->scalars))
+        spirv_name_buffer_members(translator, variable, own->name);
+    if (!initializer)
+        return;
+    struct spirv_value value = value_of(translator, initializer);
+    require(translator, value.type->scalars == type->scalars, "an initializer has the wrong type");
+    uint32_t *initial = spirv_initial_values_at(translator, variable->offset);
+    for (uint32_t at = 0; at < type->scalars; at++)
+        initial[at] = inst_at(translator, value.scalars[at])->index;
+}
+
+static void declare_shared(struct spirv_translator *translator, struct spirv_variable *variable,
+                           uint32_t initializer)
+{
+    require(translator, translator->stage == STAGE_COMPUTE, "this stage has no shared memory");
+    if (initializer || variable->type->is_block)
+        spirv_unsupported(translator, "shared variables with an initializer or an explicit layout");
+    uint32_t *number = &translator->linker->shared_resource;
+    if (!*number)
+        *number =
+            add_resource(translator, (struct ir_resource){IR_RESOURCE_SHARED, "", .array_length = 1,
+                                                          .access = IR_COHERENT});
+    struct ir_resource *shared = &translator->program->resources.items[*number];
+    variable->space = SPACE_MEMORY;
+    variable->first = *number;
+    variable->offset = shared->size;
+    shared->size += 4 * variable->type->scalars;
+    if (shared->size > translator->features->max_shared_bytes)
+        refuse(translator->arena, "shared memory is over the limit of %u bytes",
+               translator->features->max_shared_bytes);
+}
+
+static void declare_counters(struct spirv_translator *translator, struct spirv_variable *variable,
+                             const struct spirv_decorations *own)
+{
+    require(translator, !variable->type->is_block, "a block is an atomic counter");
+    variable->space = SPACE_MEMORY;
+    variable->offset = own->offset;
+    variable->first = find_or_add_resource(
+        translator,
+        (struct ir_resource){IR_RESOURCE_COUNTERS, "", .binding = own->binding, .array_length = 1,
+                             .size = own->offset + 4 * variable->type->scalars});
+    spirv_name_buffer_members(translator, variable, own->name);
+}
+
+void spirv_declare_resource(struct spirv_translator *translator, struct spirv_variable *variable,
+                            uint32_t initializer)
+{
+    struct spirv_decorations own = spirv_decorations_of(translator, variable->id, NULL, 0);
+    variable->flags = own.flags;
+    switch (variable->storage) {
+    case SpvStorageClassUniformConstant:
+        declare_loose(translator, variable, &own, initializer);
+        break;
+    case SpvStorageClassUniform:
+    case SpvStorageClassStorageBuffer: declare_block(translator, variable, &own); break;
+    case SpvStorageClassPushConstant: declare_push_constants(translator, variable, &own); break;
+    case SpvStorageClassWorkgroup: declare_shared(translator, variable, initializer); break;
+    case SpvStorageClassAtomicCounter: declare_counters(translator, variable, &own); break;
+    case SpvStorageClassInput:
+    case SpvStorageClassOutput:
+    case SpvStorageClassFunction:
+        spirv_malformed(translator, "a variable is not the entry point's");
+    default: refuse(translator->arena, "storage class %u is not supported", variable->storage);
+    }
+}
