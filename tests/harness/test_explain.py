@@ -78,3 +78,21 @@ def test_a_genc_that_prints_no_machine_ir_or_state_is_compared_by_its_ir():
     now = SELECTED.replace("shader FS\n", "shader FS\n#: order 1 0\n")
     assert list(first_pass([INPUT, now], "FS SIMD8")) == [
         "  every pass gives the same IR, so the change is in the back end"]
+
+
+def test_a_back_end_pass_that_is_turned_off_is_named(build, root):
+    def dump(*options):
+        file = root / "shaders/arena/lit.shader_test"
+        return dump_of_program(subprocess.check_output(
+            [build / "genc", "--dump=input", "--dump=all", *options, file], text=True),
+            str(file), file.name)
+
+    whole = dump()
+    lines = list(first_pass([whole, dump("--skip=schedule")], "FS SIMD8"))
+    assert lines[0].endswith("differs: schedule") and changes(lines)
+    assert "same machine IR" in next(first_pass([whole, whole], "FS SIMD16"))
+
+
+def test_a_run_reports_what_a_back_end_pass_gains(real, root):
+    report = real("run", "--without=schedule", "-mcycles", root / "shaders/arena")
+    assert "cycles helped:" in report.stdout
