@@ -39,12 +39,11 @@ static void clear_exact_accesses(struct ir_shader *shader)
 
 void intel_lower(struct arena *arena, const struct options *options, struct ir_program *program)
 {
-    bool dumps_all = is_listed(&options->dumped, "all");
     for (size_t at = 0; at < ARRAY_LENGTH(lowerings); at++) {
         const char *name = lowerings[at].name;
         if (!lowerings[at].run(arena, options->device, program))
             continue;
-        if (dumps_all || is_listed(&options->dumped, name)) {
+        if (is_listed(&options->dumped, name)) {
             printf("# program after %s\n", name);
             pass_dump_lowering(arena, stdout, program);
         }
