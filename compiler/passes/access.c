@@ -75,7 +75,7 @@ struct access describe_access(const struct ir_shader *shader, const struct ir_in
     case IR_LOAD_INPUT:
     case IR_LOAD_OUTPUT:
     case IR_STORE_OUTPUT:
-        /* An indexed array keeps its reach as the resource, so two arrays never share a base. */
+        /* There is no resource, so that member holds the number of slots that the index reaches. */
         return (struct access){.base = {inst->op == IR_LOAD_INPUT ? SPACE_INPUT : SPACE_OUTPUT,
                                         MAX(inst->detail, 1),
                                         ir_source(shader, inst, IR_ENTRY_SLOT),
@@ -253,8 +253,9 @@ static bool has_safe_vertex(const struct ir_shader *shader, const struct ir_inst
             made->index == IR_INVOCATION_ID);
 }
 
-/* An index among resources is the same in all running channels only where the message stands.
- * Nothing bounds an index into an entry, so the branch around it may be what keeps it in range. */
+/* A dynamic index into an array of resources must be uniform, which it may be only inside its
+ * branch. An index into the inputs is not bounds-checked, so the branch may be what keeps it in
+ * range. Neither kind of access may move. */
 bool can_run_early(const struct ir_shader *shader, const struct ir_inst *inst)
 {
     switch (inst->op) {

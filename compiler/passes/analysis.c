@@ -1,6 +1,6 @@
 /* Liveness starts from the effects, so dead phi cycles, and branches and loops that nothing
- * depends on, are never reached. One backward sweep does it; only what a loop's back edge or its
- * breaks revive behind the sweep needs a stack. */
+ * depends on, are never reached. One backward sweep does it; a worklist is needed only for values
+ * that the sweep has passed already when a loop's back edge or its breaks make them live. */
 #include "passes/analysis.h"
 
 struct sweep {
@@ -128,7 +128,7 @@ void analyse_shader(struct arena *arena, const struct ir_shader *shader, struct 
             mark_with_revived(&sweep, at);
             continue;
         }
-        /* The common case: the sources are in line and earlier, and the scope is known to live. */
+        /* The common case: the sources are in the instruction and earlier, and its scope is live. */
         uses[inst->src[0]]++;
         uses[inst->src[1]]++;
         uses[inst->src[2]]++;

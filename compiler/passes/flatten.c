@@ -3,13 +3,14 @@
  * one instruction in place of two moves. */
 #include "passes/rebuild.h"
 
-/* A thread really skips one arm of a branch on uniforms, so less is worth running for nothing. */
+/* Limits on the instructions in both arms. A branch on a uniform condition runs only one arm, so
+ * flattening it adds more work, and its limit is lower. */
 enum { MOST_WORK = 32, MOST_UNIFORM_WORK = 16, NEVER = 1 << 20 };
 enum decision { KEEP, KEEP_WITH_SELECTS, FLATTEN };
 
 struct flattening {
     uint8_t *decisions;
-    ir_ref guard; /* What holds in the flattened arms around the walk, or IR_NONE. */
+    ir_ref guard; /* The conjunction of the conditions of the flattened arms around, or IR_NONE. */
 };
 
 static bool chooses_between_outer_values(const struct ir_shader *shader,

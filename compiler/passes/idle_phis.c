@@ -1,8 +1,10 @@
-/* Finds the loop phis whose value only goes round, however many inner loops and branches it passes
- * through, and makes each its own second source. A rebuild, which drops such a phi, would find
- * only one level of nesting at a time. */
+/* Finds redundant loop phis: those whose value comes back unchanged, however many inner loops and
+ * branches it passes through. Each becomes its own second source, and the next rebuild drops it. A
+ * rebuild alone would find only one level of nesting at a time. The pass is `idle_phis` on the
+ * command line. */
 #include "passes/pass.h"
 
+/* `origins` is a union-find forest, from each phi to the value that it merely passes on. */
 static ir_ref origin_of(ir_ref *origins, ir_ref value)
 {
     while (origins[value]) {

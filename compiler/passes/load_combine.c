@@ -1,10 +1,21 @@
-/* Gives a load the words that an earlier load or store already knows, and widens an earlier load
- * to take in its neighbours.
+/* Redundant load elimination, store-to-load forwarding and load widening.
  *
- * A table holds the last access to each word. What it knows is good if that access dominates the
- * load and no write in between, or anywhere in a loop that the load entered since, may change it.
- * A store to an image is never forwarded: the format converts it, and outside the image it is lost.
- */
+ * An address is a base (the part that is not constant) and an offset. One walk in program order
+ * keeps a hash table from the address of each word to the last access that had it.
+ *
+ * Invariant: a load takes a word from an earlier access only if that access dominates it, and no
+ * write may change the word in between, or anywhere in a loop that the load has entered since.
+ * Entries are never removed: the writes are checked when an entry is about to be used.
+ *
+ *     %a = load_memory 1, %p            %a = load_memory.2 1, %p
+ *     store_memory 1, %p + 8, %v   ->   store_memory 1, %p + 8, %v
+ *     %b = load_memory 1, %p + 4        (%b.x is %a.y)
+ *     %c = load_memory 1, %p + 8        (%c.x is %v)
+ *
+ * %b finds no entry for its word, but one for a neighbour in its block. The store has the same base
+ * and another offset, so it cannot change %b, and %a is widened if `pass_fits_one_message` allows.
+ * %c finds the store itself. A store to an image is never forwarded: the format converts it, and
+ * outside the image it is lost. */
 #include "passes/access.h"
 #include "passes/rebuild.h"
 
@@ -16,8 +27,8 @@ struct visit {
     ir_ref at;
     uint32_t block, writes_before;
     int32_t first, end;    /* The words that a load is to fetch, counted from its own first. */
-    struct visit *from[4]; /* Who has each word of a load, if not the load itself. */
-    bool needed;
+    struct visit *from[4]; /* For each word of a load, the access that supplies it. */
+    bool needed; /* The load stays, since it fetches some word itself. */
 };
 
 struct word {

@@ -9,7 +9,7 @@ static ir_ref plain_condition(const struct ir_shader *shader, ir_ref at, bool *i
     return *inverted ? shader->insts[condition].src[0] : condition;
 }
 
-/* The `if` after `last` that can join the row which starts at `first`, or IR_NONE. */
+/* The `if` after `last` that can join the series which starts at `first`, or IR_NONE. */
 static ir_ref find_next(const struct pass *pass, ir_ref first, ir_ref last)
 {
     const struct ir_shader *shader = pass->shader;
@@ -28,7 +28,7 @@ static ir_ref find_next(const struct pass *pass, ir_ref first, ir_ref last)
     }
 }
 
-/* Copies what the row does where its plain condition is true (side 0) or false (side 1). */
+/* Copies what the series does where its plain condition is true (side 0) or false (side 1). */
 static void rebuild_side(struct rebuild *rebuild, ir_ref first, unsigned side, ir_ref *values)
 {
     const ir_ref *nexts = rebuild->state;

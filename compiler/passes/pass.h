@@ -17,7 +17,7 @@ struct pass {
     struct pass *producer, *consumer; /* The stages that this one is linked to, or NULL. */
     struct rule_matcher *matcher;     /* NULL if the pass is to apply no rules. */
     enum rule_set rules;              /* Those that a rebuild applies. */
-    bool has_rules;                   /* Some passes have a matcher. */
+    bool has_rules;                   /* Rules are on, even if this pass applies none. */
     bool settled;                     /* Another plain rebuild would change nothing. */
     /* Of the last rebuild: its rules, and which values it expected to have several uses. */
     enum rule_set last_rules;
@@ -34,7 +34,7 @@ static inline const struct analysis *analysis_of(struct pass *pass)
     return &pass->analysis;
 }
 
-/* Ends a pass that changes instructions in place. */
+/* A pass that changes instructions in place returns through this, which drops the analysis. */
 static inline bool edited(struct pass *pass, bool changed)
 {
     pass->analysed &= !changed;
@@ -56,7 +56,8 @@ static inline bool can_speculate(unsigned op)
            (!ir_op_is(op, IR_VECTOR | IR_BARYCENTRICS) || ir_op_is(op, IR_FLOATING));
 }
 
-/* A modifier is free, and a comparison has to set its flag where it is used. */
+/* Moving these alone gains nothing: a modifier is free, and a comparison has to set its flag next
+ * to its user anyway. */
 static inline bool moves_only_with_user(unsigned op)
 {
     return !instruction_cost(op) || ir_op_compares(op);

@@ -7,7 +7,7 @@
 #include "passes/rebuild.h"
 #include "support/stopwatch.h"
 
-/* A shader's arrays are copied here after each pass, so that all else can be freed. */
+/* A shader's arrays are copied here after each pass, so that the pass's other memory can be freed. */
 struct home {
     struct ir_inst *insts;
     bool *was_shared;

@@ -16,7 +16,7 @@ struct promotion {
 
 struct construct {
     LIST(uint32_t) members;
-    LIST(ir_ref) values; /* Rows of what the members held at some point. */
+    LIST(ir_ref) values; /* Snapshots of those members: before an `if`, or at each break. */
 };
 
 static void promote_range(struct promotion *promotion, ir_ref from, ir_ref to);

@@ -1,6 +1,6 @@
 /* Regroups sums and products of floats, where GLSL allows it and an instruction is saved.
  *
- * Operands that meet in several trees are combined first, so that value numbering finds them:
+ * Operands that occur together in several trees are combined first, so that value numbering finds them:
  * `(r * a) * b` and `(g * a) * b` share `a * b`. In a sum the products go last, so that each can
  * be a mad: `(a * b + c * d) + e` is three instructions, and `(e + a * b) + c * d` two.
  * A factor that several of the products have is taken out, as in the dot product of a normalised
@@ -54,7 +54,8 @@ static bool is_inexact(const struct ir_inst *inst, unsigned op)
     return inst->op == op && !(inst->flags & IR_EXACT);
 }
 
-/* Takes negations off, and says whether all that it passed has no other use. */
+/* Moves a negation into `leaf->negated`. Returns whether the value, and the negation if there is
+ * one, have only one use. */
 static bool strip(const struct forest *forest, struct leaf *leaf)
 {
     bool alone = forest->analysis->uses[leaf->value] == 1;
@@ -281,7 +282,7 @@ static void note_poles(struct forest *forest, ir_ref at)
         forest->near_pole[inst->src[0]] |= forest->analysis->uses[at] != 0;
 }
 
-/* An epsilon may also be a uniform. It shows by being the last thing added to a divisor. */
+/* An epsilon may also be a uniform, which is recognised by being the last term of a divisor. */
 static bool ends_in_uniform(const struct ir_shader *shader, const struct ir_inst *sum)
 {
     for (unsigned which = 0; which < 2; which++) {

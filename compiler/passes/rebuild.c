@@ -2,7 +2,7 @@
 #include "passes/rebuild.h"
 
 enum { DEEPEST_ASSUMPTION = 3 };
-enum { PHIS_COMPARED = 16 }; /* How far back a new phi looks for its twin. */
+enum { PHIS_COMPARED = 16 }; /* How far back a new phi looks for an equal one. */
 
 /* For each break built so far, what it gives to each live phi after the loop. */
 struct loop_exits {

@@ -1,12 +1,26 @@
-/* Rebuilds a shader through the builder, in one forward walk that a pass may step into.
+/* Rebuilds a shader: one forward walk copies its live instructions through the builder into a new
+ * array. A pass steps in with a visitor, which builds something else for the ones that it rewrites.
+ *
+ * Invariant: when the walk reaches an old instruction, `map` holds, for each of its sources, a new
+ * value that is in scope and equal to it there. Floating values are the exception: they are made
+ * when first wanted, so that a pass may skip, repeat or reorder any part of the old shader.
  *
  * On its own the walk drops dead code, trivial phis, constant branches and what follows an
- * unconditional break, gives undefined operands a convenient value, and uses what a condition
- * tells of the arm that it guards. Floating values are made
- * when first wanted, so a pass may skip, repeat or reorder any part of the old shader.
+ * unconditional break, gives undefined operands a convenient value, and uses what a condition says
+ * about the arm that it guards:
  *
- * What the rules have seen before is offered to them again only if something changed within a few
- * levels below it, or lost all uses but one. */
+ *     %c = ieq %i, 2                %c = ieq %i, 2
+ *     if %c                   ->    if %c
+ *         %a = iadd %i, 1               store_memory 1, 0, 3
+ *         store_memory 1, 0, %a     end_if
+ *     end_if
+ *
+ * Within the arm %i maps to the constant 2, so the builder folds %a. After it, %i maps to its copy
+ * again.
+ *
+ * Most instructions have been seen by the same rules before, and are only copied and numbered. A
+ * value that changes, or loses all uses but one, is dirty for REBUILD_DIRTY_LEVELS levels: its users
+ * are offered to the rules again, then theirs, each with one level less. */
 #ifndef PASSES_REBUILD_H
 #define PASSES_REBUILD_H
 
@@ -21,7 +35,7 @@ struct rebuild;
  * walk goes on if it has dealt with `at`, otherwise IR_NONE. */
 typedef ir_ref rebuild_visitor(struct rebuild *rebuild, ir_ref at);
 
-/* An old value that is known here, and what it maps to elsewhere. */
+/* An old value that a condition has made a constant in this arm, and what it maps to outside. */
 struct assumption {
     ir_ref old, elsewhere;
 };
@@ -33,7 +47,7 @@ struct rebuild {
     const struct structure *structure;
     struct ir_builder builder;
     ir_ref *map;
-    /* By old value: how many levels of its users may simplify, where the last rebuild could not. */
+    /* By old value: how many levels of its users must be offered to the rules again. */
     uint8_t *heat;
     const bool *was_shared;
     bool all_new; /* The last rebuild had other rules, or there was none. */
@@ -98,7 +112,8 @@ static inline const struct ir_inst *new_inst(const struct rebuild *rebuild, ir_r
     return &rebuild->builder.shader->insts[value];
 }
 
-/* Both look through what the rules might not be there to remove. */
+/* Both remove the trivial cases themselves (a double `inot`, equal or undefined choices), since a
+ * pass may run without rules. */
 ir_ref build_not(struct rebuild *rebuild, ir_ref condition);
 ir_ref build_select(struct rebuild *rebuild, ir_ref condition, ir_ref first, ir_ref second);
 

@@ -1,5 +1,6 @@
-/* Computes once, before the branches, the arithmetic and constant loads that several repeat. The
- * first copy moves out until it dominates the others, and value numbering does the rest. */
+/* Hoists common subexpressions: arithmetic and constant loads that several branches repeat are
+ * computed once, before the branches. The first copy moves out until it dominates the others, and
+ * value numbering does the rest. The pass is `share` on the command line. */
 #include "passes/access.h"
 #include "passes/rebuild.h"
 

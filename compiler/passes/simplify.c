@@ -9,7 +9,7 @@ static bool rebuild_until_settled(struct pass *pass)
     return !pass->settled;
 }
 
-/* With rules, the pass that applies them has done all this. */
+/* When there are rules, the rebuild of `algebraic` has already done this work. */
 bool simplify(struct pass *pass)
 {
     return !pass->has_rules && rebuild_until_settled(pass);

@@ -1,5 +1,6 @@
 /* Moves an instruction into the one branch that uses it, so that other paths neither compute nor
- * hold it. It never enters a loop, and never keeps more alive than the one value that it frees. */
+ * hold it. It never moves into a loop. Nor does it raise register pressure: it may extend the
+ * live range of one source at most, in exchange for its own. */
 #include "passes/rebuild.h"
 
 enum { MOST_LEVELS = 32 };

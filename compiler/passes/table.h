@@ -7,7 +7,7 @@
 enum pass_phase {
     PHASE_START,   /* Once. */
     PHASE_OUTPUTS, /* Whenever the next stage may have come to read less. */
-    PHASE_LOOP,    /* Round and round, until none changes anything. */
+    PHASE_LOOP,    /* Repeated until none changes anything. */
     PHASE_INPUTS,  /* Once the stage before has been through the loop. */
     PHASE_LOWER,   /* Once; a change sends the shader through the loop again. */
     PHASE_FINISH,  /* Once. */

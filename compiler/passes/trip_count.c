@@ -179,8 +179,8 @@ static uint32_t value_after(struct induction induction, uint32_t steps)
         (float)(ir_as_float(induction.first) + (double)steps * ir_as_float(induction.step)));
 }
 
-/* A stand-in for a value that is fixed while the loop runs. An outer loop's counter is taken
- * halfway through that loop, which gives the mean if the trips grow with it in a line. With
+/* An estimate of a value that is invariant in the loop. An outer loop's counter is taken
+ * halfway through that loop, which gives the mean if the trips grow linearly with it. With
  * `first_invocation`, the index in the workgroup is 0. */
 static struct known_value typical_value(const struct trip_counter *counter, ir_ref value,
                                         bool first_invocation, unsigned depth)
@@ -227,7 +227,7 @@ static struct known_value find_range(const struct trip_counter *counter,
 {
     const struct ir_shader *shader = counter->shader;
     uint32_t from, to;
-    /* From `x - 4` to `x + 4` is as far for any x. This one is far from where integers wrap. */
+    /* The distance from `x - 4` to `x + 4` does not depend on x, so take an x that cannot wrap. */
     if (induction->add == IR_IADD &&
         split_sum(shader, induction->start, &from) == split_sum(shader, limit, &to)) {
         uint32_t base = 1U << 30;

@@ -1,4 +1,4 @@
-/* Numbers the members of all a shader's variables in one row, for tables of facts about them. */
+/* Numbers the members of all a shader's variables consecutively, for tables of facts about them. */
 #ifndef PASSES_VARIABLES_H
 #define PASSES_VARIABLES_H
 

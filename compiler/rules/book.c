@@ -21,7 +21,7 @@ static uint16_t *name_slot(const struct rule_book *book, const char *name)
     }
 }
 
-/* Returns the rule that has the name already, if one does; the book is then unchanged. */
+/* Returns the rule that has the name already, if one does; the table is then unchanged. */
 static struct rule *try_to_enter(const struct rule_reader *reader, struct rule_book *book,
                                  const struct written_rule *written, const struct rule *rule)
 {

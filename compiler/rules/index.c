@@ -1,4 +1,4 @@
-/* Makes a matcher: puts each rule that is not skipped on a shelf of its first opcode. */
+/* Makes a matcher: puts each rule that is not skipped in a bucket of its root opcode. */
 #include "rules/index.h"
 
 static void accept_node(uint64_t accepts[KEY_COUNT], uint64_t bit, const struct rule_node *node)

@@ -1,5 +1,19 @@
-/* Narrows the rules down to the few that could match an instruction, by its opcode and by what
- * its sources and theirs are. Most instructions get no further than a few ANDs of bit masks. */
+/* A filter that narrows the rules down to the few that could match an instruction.
+ *
+ * Invariant: the filter may offer a rule that then fails to match, but never withholds one that
+ * would match, and it keeps the rules in their order of priority.
+ *
+ * Rules are put in buckets of up to 64 by the opcode at the root of their pattern, so that a set of
+ * rules is a bit mask. For each source of that opcode, and each thing that the source may be (its
+ * key), a bucket has the mask of the rules that accept it. A second mask does the same for one of
+ * the source's own sources. Take a bucket for fadd:
+ *
+ *     rule 0: fadd(a, 0.0)    rule 1: fadd(fneg(a), a)    rule 2: fadd(fmul(a, B), c)
+ *
+ * For `fadd(fneg(x), y)`, the first source's key is fneg, which rules 0 and 1 accept. The second's
+ * is KEY_OTHER, which rules 1 and 2 accept. That leaves rule 1, and as fadd commutes, the same is
+ * tried with the sources swapped, which leaves none. Rule 1 also needs one source to be a source of
+ * the other. y is not x, so no rule is tried at all. */
 #ifndef RULES_INDEX_H
 #define RULES_INDEX_H
 
@@ -26,8 +40,8 @@ struct source_masks {
 
 /* Rules that start with the same opcode, in order of priority. Each mask has a bit for each. */
 struct shelf {
-    uint64_t wants_twins; /* Two sources must be the same value. */
-    uint64_t wants_echo;  /* One source must be a source of another. */
+    uint64_t wants_twins; /* Rules that name one value as two sources. */
+    uint64_t wants_echo;  /* Rules in which one source is a source of another. */
     struct source_masks *sources;
     struct shelf *next;
     uint32_t count;

@@ -17,7 +17,7 @@ struct attachment {
     struct rule_matcher *matcher;
     struct shelf *const *shelves; /* By opcode. */
     uint32_t depth, firings_left;
-    bool passing; /* The next instruction is not for the rules. */
+    bool passing; /* The next instruction is built without trying any rule on it. */
     struct range_cache ranges;
 };
 
@@ -136,7 +136,7 @@ static bool answer(const struct match *match, enum rule_question question, unsig
         return fold_loss_is_safe(loss_below(match, subject, true));
     if (question == RULE_EXACT)
         return loss_below(match, subject, true) == FOLD_EXACT;
-    /* An inexact rule is about real numbers, but if it asks about a NaN it wants the truth. */
+    /* The comparisons of an inexact rule disregard NaNs, but `number(...)` must not. */
     struct range range =
         evaluate_range(match, subject, match->rule->inexact && question == RULE_HOLDS);
     switch (question) {
@@ -206,7 +206,7 @@ static inline bool match_operation(struct match *match, unsigned at, uint32_t bo
     return match_below(match, at, bound);
 }
 
-/* Among the real numbers, the two zeros are one. */
+/* An inexact rule is about real numbers, so for it 0.0 also matches -0.0. */
 static bool is_literal(const struct match *match, const struct rule_node *node,
                        const struct ir_inst *inst)
 {
@@ -238,7 +238,8 @@ static bool match_below(struct match *match, unsigned above, uint32_t bound)
             bound |= 1u << node->value;
         }
     }
-    /* A name in lower case may have matched a constant too, which no proof can foresee. */
+    /* A name in lower case may have matched a constant too. The replacement then folds arithmetic
+     * that the prover took to happen at run time, so its safety is checked here. */
     return holds(match, match->rule->condition) &&
            (!match->rule->inexact ||
             fold_loss_is_safe(loss_below(match, match->rule->replacement, false)));

@@ -16,7 +16,7 @@ struct rule_matcher {
 };
 
 /* Leaves out the rules that answer to a name in `skipped`, which may be NULL. The matcher lives in
- * `arena` and serves any number of programs; the book must not change any more. */
+ * `arena` and serves any number of programs; the table must not change any more. */
 struct rule_matcher *rule_matcher_create(struct arena *arena, const struct rule_book *book,
                                          const struct name_list *skipped);
 

@@ -1,5 +1,16 @@
-/* Interval arithmetic over the IR's opcodes. Rounding is monotonic, so the bounds of a float come
- * from evaluating the opcode itself at the ends of its sources' ranges. */
+/* Value range analysis: interval arithmetic and known-zero bits over the IR's opcodes.
+ *
+ * Invariant: whatever the shader's inputs, a value lies within its range, read as a float, as a
+ * signed integer and as bits alike. So `anything` is always a right answer, and is the answer for
+ * an opcode that has no case here and no definition. Rounding is monotonic, so the bounds of a
+ * float come from evaluating the opcode itself at the ends of its sources' ranges.
+ *
+ * For `ishl(f2i32(fmul(fsat(x), 7.0)), 4)`: fsat gives a number in [0, 1] whatever x is, the product
+ * lies in [0, 7], the conversion is an integer from 0 to 7, and the shift one from 0 to 112 with no
+ * bits set outside 0x70. A rule can then decide that it is less than 128.
+ *
+ * Ranges are computed on demand, from the user towards its sources, and cached. There is no fixed
+ * point iteration, so nothing is known of a loop's phi. */
 #include "rules/range.h"
 
 #include <math.h>
@@ -129,7 +140,7 @@ static struct range product(const struct range *a, const struct range *b)
                   a == b ? a->number : is_finite(a) && is_finite(b), a->integral && b->integral);
 }
 
-/* Keeps the signs, since no function here gets those wrong. */
+/* Widens bounds by the error of an approximate function. That error never changes a sign. */
 static struct range widened(float low, float high, bool number)
 {
     low = low * (low > 0 ? 1 - FUNCTION_SLACK : 1 + FUNCTION_SLACK);
@@ -410,7 +421,8 @@ enum { FACTS_NONE_FOUND = 1, FIRST_CACHED };
 static bool look_up(struct range_cache *cache, struct ir_builder *builder, ir_ref value,
                     unsigned depth, struct range *range);
 
-/* A loop's phi lacks its second source while the body is built, and is then its own ancestor. */
+/* The union of the ranges of a phi's or a select's sources, from `first` on. A loop's phi has no
+ * range: its second source is missing while the body is built, and later depends on the phi. */
 static bool join(struct range_cache *cache, struct ir_builder *builder, ir_ref value,
                  unsigned first, unsigned depth, struct range *range)
 {
@@ -425,14 +437,15 @@ static bool join(struct range_cache *cache, struct ir_builder *builder, ir_ref v
     return inst->count > first;
 }
 
-/* Whether one source of which nothing is known leaves nothing worth knowing of the result. */
+/* Whether the result's range is useless as soon as one source's is unknown. This saves time. */
 static bool spreads_ignorance(const struct ir_inst *inst)
 {
     return inst->op == IR_FADD || inst->op == IR_FNEG || inst->op == IR_IADD ||
            inst->op == IR_FRCP || (inst->op == IR_FMUL && inst->src[0] != inst->src[1]);
 }
 
-/* A comparison that its sources' ranges decide has been folded by a rule already. */
+/* These have a useful range whatever their sources are, so those are not looked up. A comparison
+ * that its sources' ranges decide has been folded by a rule already. */
 static bool ignores_sources(unsigned op)
 {
     return op == IR_B2F || op == IR_B2I || op == IR_FSAT || ir_op_compares(op);
@@ -452,7 +465,7 @@ static bool work_out(struct range_cache *cache, struct ir_builder *builder, ir_r
         else if (spreads_ignorance(inst))
             return false;
     }
-    /* The same pointer twice would stand for the same value. */
+    /* Two sources have the same pointer if, and only if, they are the same value. */
     if (inst->src[0] == inst->src[1]) {
         sources[1] = sources[0];
     } else if (sources[1] == sources[0]) {

@@ -361,7 +361,7 @@ static uint8_t resolve_prefix(struct resolver *resolver, const struct term *term
     return add_unary(resolver, term, term->token.kind == TOKEN_TILDE ? IR_INOT : negation, operand);
 }
 
-/* The type in which an operator works. Where signs matter, it must be beyond doubt. */
+/* The type in which an operator works. Where signs matter, it must be unambiguous. */
 static enum ir_type operator_type(const struct resolver *resolver, const struct term *term,
                                   enum ir_type wanted)
 {

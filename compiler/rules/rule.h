@@ -1,5 +1,5 @@
-/* The parsed form of `[~]NAME: PATTERN [when CONDITION] -> REPLACEMENT`. docs/rules.md has the
- * language. All three parts are trees of the IR's arithmetic opcodes: `A == -2.0 * B` is
+/* The parsed form of `[~]NAME: PATTERN [when CONDITION] -> REPLACEMENT`. docs/rule-language.md
+ * has the language. All three parts are trees of the IR's arithmetic opcodes: `A == -2.0 * B` is
  * feq(A, fmul(-2.0, B)), and `&&`, `||` and `!` are iand, ior and inot.
  *
  * A rule claims that pattern and replacement are equal whenever the condition is true and every
@@ -86,7 +86,7 @@ struct rule {
     const struct rule_variable *variables;
 };
 
-/* All zeros is an empty book. A rule's number is its place here. */
+/* All zeros is an empty table. A rule's number is its place here. */
 struct rule_book {
     LIST(struct rule) rules;
     uint16_t *by_name; /* An open hash table of rule numbers, plus 1. */

@@ -268,7 +268,7 @@ static bool pattern_has_floats(const struct rule *rule)
     return rule_result_type(rule) == IR_FLOAT;
 }
 
-/* A pattern whose sums are exact has a result that counts, however small beside its operands. */
+/* If the pattern's sums are exact, its result is significant, however small beside its operands. */
 static bool loses_term(const struct rule *rule, const uint32_t *values, const uint16_t *histories)
 {
     if (histories[rule->pattern] || !(histories[rule->replacement] & ABSORBED))

@@ -27,7 +27,7 @@ static unsigned time_limit(void)
 }
 
 /* Building a huge formula, and some of Z3's work, heed no time limit. Since a user's rule can be
- * anything, a second thread ends the process if it overstays. The lock is that of stdout. */
+ * anything, a second thread ends the process if it runs past the limit. The lock is that of stdout. */
 struct watch {
     const struct rule *rule;
     unsigned milliseconds;

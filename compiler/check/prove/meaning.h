@@ -17,7 +17,7 @@ Z3_ast same_float(struct formula *formula, Z3_ast a, Z3_ast b);
 struct value {
     Z3_ast word, real;
     Z3_ast defined; /* No operation that it depends on has left its domain. */
-    /* Whether that form says all about the value. If not, it is an unknown of its own. */
+    /* Whether that form is determined by the value. If not, it is an unconstrained unknown. */
     bool word_is_true, real_is_true;
 };
 

@@ -387,7 +387,7 @@ static enum proof_verdict decide_hazards(struct prover *prover, enum proof_verdi
 {
     prover->effort = FIRST_EFFORT;
     enum progress progress = verdict == PROOF_EXACT ? PROVED : try_constants(prover);
-    /* Folding what the pattern would compute at run time anyway loses nothing. */
+    /* If the rule holds to the bit, the pattern loses the same constant at run time. */
     if (progress == REFUTED && holds_exactly(prover, proved)) {
         verdict = PROOF_EXACT;
         progress = PROVED;

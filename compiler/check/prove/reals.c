@@ -67,7 +67,8 @@ static Z3_ast function(struct formula *formula, unsigned op, Z3_ast x)
     return apply(formula, op, Z3_mk_real_sort(formula->z3), x, NULL);
 }
 
-/* Holds of every whole number, and needs no reasoning about integers. */
+/* A whole number cannot lie strictly between two of -2, -1, 0, 1 and 2. This much can be said
+ * without the theory of integers, which is slow. */
 static void add_gap(struct formula *formula, Z3_ast whole)
 {
     add_fact(formula, ANY(Z(le, whole, REAL(-2)), EQUAL(whole, REAL(-1)), EQUAL(whole, REAL(0)),

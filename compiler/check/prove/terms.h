@@ -18,7 +18,7 @@ struct formula {
     Z3_context z3;
     Z3_ast facts;       /* True whatever the variables are, and cheap to reason with. */
     Z3_ast definitions; /* Likewise true, and costly: the circuits of float arithmetic. */
-    bool loose;         /* Even both together allow results that the opcodes never give. */
+    bool loose;         /* Facts and definitions together still allow impossible results. */
     bool multiplies;    /* Shifts to the left are written as products. */
     LIST(struct application) applications;
 };
