@@ -66,14 +66,15 @@ static _Noreturn void print_help(void)
     exit(0);
 }
 
-static _Noreturn void print_names(const struct rule_book *book)
+static _Noreturn void print_names(const struct rule_book *rule_table)
 {
     for (unsigned pass = 0; pass < pass_count(); pass++)
         printf("pass %s: %s\n", pass_name(pass), pass_summary(pass));
     for (unsigned pass = 0; pass < intel_pass_count(); pass++)
         printf("pass %s: %s\n", intel_pass_name(pass), intel_pass_summary(pass));
-    for (uint32_t rule = 0; rule < book->rules.count; rule++)
-        printf("rule %s: in %s\n", book->rules.items[rule].name, book->rules.items[rule].group);
+    for (uint32_t rule = 0; rule < rule_table->rules.count; rule++)
+        printf("rule %s: in %s\n", rule_table->rules.items[rule].name,
+               rule_table->rules.items[rule].group);
     exit(0);
 }
 
@@ -124,7 +125,7 @@ static void check_names(struct session *session)
         if ((pass >= 0 && !pass_can_be_skipped(pass)) ||
             (back_end_pass >= 0 && !intel_pass_can_be_skipped(back_end_pass)))
             refuse(&session->lasting, "the back end cannot do without the pass '%s'", name);
-        if (pass < 0 && back_end_pass < 0 && !rules_know_name(&session->book, name))
+        if (pass < 0 && back_end_pass < 0 && !rule_table_has_name(&session->rule_table, name))
             refuse(&session->lasting, "there is no pass or rule '%s'; `genc --list` names them",
                    name);
     }
@@ -200,7 +201,7 @@ void read_arguments(struct session *session, int count, char **arguments)
     *options = intel_default_options();
     options->skipped.names = NEW_ARRAY(arena, const char *, count);
     options->dumped.names = NEW_ARRAY(arena, const char *, count);
-    require(session, rules_add_built_in(arena, &session->book));
+    require(session, rules_add_built_in(arena, &session->rule_table));
     bool cached = true;
     opterr = 0;
     for (int letter; (letter = getopt_long(count, arguments, ":h", known, NULL)) != -1;) {
@@ -210,7 +211,7 @@ void read_arguments(struct session *session, int count, char **arguments)
         case 'c': session->check = true; break;
         case 'd': options->dumped.names[options->dumped.count++] = optarg; break;
         case 's': options->skipped.names[options->skipped.count++] = optarg; break;
-        case 'r': require(session, rules_add_user(arena, &session->book, optarg)); break;
+        case 'r': require(session, rule_table_add_user(arena, &session->rule_table, optarg)); break;
         case 'o': set_option(session, optarg); break;
         case 'n': cached = false; break;
         case 'T': options->stopwatch = &session->stopwatch; break;
@@ -219,7 +220,7 @@ void read_arguments(struct session *session, int count, char **arguments)
         case 'e': set_task(session, TASK_ESTIMATE, written); break;
         case 'D': set_task(session, TASK_DISASSEMBLE, written); break;
         case 'w': set_task(session, TASK_SERVE, written); break;
-        case 'l': print_names(&session->book);
+        case 'l': print_names(&session->rule_table);
         case 'h': print_help();
         case 'V': puts("genc " SHADERSTAT_VERSION); exit(0);
         case ':': refuse(arena, "%s needs a value", written);
@@ -233,7 +234,7 @@ void read_arguments(struct session *session, int count, char **arguments)
     session->input.cache_folder = cached ? input_default_cache() : NULL;
     session->optimiser = (struct optimiser){
         .options = options,
-        .rules = rule_matcher_create(arena, &session->book, &options->skipped),
+        .rules = rule_matcher_create(arena, &session->rule_table, &options->skipped),
         .times = options->stopwatch ? &session->pass_times : NULL,
     };
 }

@@ -44,10 +44,11 @@ static void dump_code(const struct job *job)
 
 static void dump_firings(const struct job *job)
 {
-    const struct rule_book *book = &job->session->book;
-    for (uint32_t rule = 0; rule < book->rules.count; rule++) {
+    const struct rule_book *rule_table = &job->session->rule_table;
+    for (uint32_t rule = 0; rule < rule_table->rules.count; rule++) {
         if (job->result.rule_firings[rule])
-            printf("rule %s %u\n", book->rules.items[rule].name, job->result.rule_firings[rule]);
+            printf("rule %s %u\n", rule_table->rules.items[rule].name,
+                   job->result.rule_firings[rule]);
     }
 }
 
@@ -156,8 +157,8 @@ static void compile(void *argument)
 
     rule_matcher_reset(matcher);
     optimise_program(arena, &session->optimiser, job->program);
-    job->result.rule_firings =
-        arena_copy(arena, matcher->firings, session->book.rules.count, sizeof *matcher->firings);
+    job->result.rule_firings = arena_copy(arena, matcher->firings, session->rule_table.rules.count,
+                                          sizeof *matcher->firings);
     stopwatch_lap(session->options.stopwatch, STEP_OPTIMISE);
     if (dumps(job, "rules"))
         dump_firings(job);
@@ -218,7 +219,8 @@ void compile_file(void *context, const char *path, struct result_sink *sink)
     if (refusal && sink_begin(sink, ""))
         sink_finish(sink, &(struct program_result){.refusal = refusal});
     for (; !refusal && job.index < job.program_count; job.index++) {
-        job.suffix = job.file ? input_suffix(job.file, job.index) : ir_file_suffix(job.ir_file, job.index);
+        job.suffix =
+            job.file ? input_suffix(job.file, job.index) : ir_file_suffix(job.ir_file, job.index);
         if (sink_begin(sink, job.suffix))
             run_job(&job, sink);
     }

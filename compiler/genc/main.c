@@ -65,8 +65,8 @@ static int compile_files(struct session *session)
     const struct worker_property glslang = {"glslang", input_glslang_version()};
     const struct worker_compiler compiler = {
         .name = "genc " SHADERSTAT_VERSION,
-        .rule_names = rules_names(&session->lasting, &session->book),
-        .rule_count = session->book.rules.count,
+        .rule_names = rule_table_names(&session->lasting, &session->rule_table),
+        .rule_count = session->rule_table.rules.count,
         .properties = &glslang,
         .property_count = 1,
         .compile_file = compile_file,
@@ -93,7 +93,7 @@ static int perform(struct session *session)
     case TASK_TEST:
         return piglit_test_files(&session->scratch, &session->input, &session->optimiser, operands,
                                  count);
-    case TASK_PROVE: return run_prover(operands[0]);
+    case TASK_PROVE: return prove_launch(operands[0]);
     case TASK_ESTIMATE: return gen_estimate_files(session->options.device, operands, count);
     case TASK_DISASSEMBLE: return gen_disassemble_files(session->options.device, operands, count);
     default: return compile_files(session);

@@ -17,7 +17,7 @@ struct session {
     int operand_count;
     struct options options;
     struct input_options input;
-    struct rule_book book;
+    struct rule_book rule_table;
     struct optimiser optimiser;
     const char *binary_folder;
     bool check;

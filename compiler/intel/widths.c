@@ -157,7 +157,7 @@ void gen_compile(struct arena *arena, const struct options *options,
             .arena = arena,
             .options = options,
             .plan = {shader, &interfaces[stage], find_facts(arena, shader), NULL},
-            .trip_counts = find_trip_counts(arena, shader),
+            .trip_counts = trip_count_loops(arena, shader),
             .result = result,
         };
         compilation.plan.push = plan_push(arena, shader, compilation.plan.facts.uses,

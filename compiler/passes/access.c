@@ -6,7 +6,7 @@
 
 enum { DEEPEST_SUM = 6 };
 
-static bool add_term(struct base *base, ir_ref value, uint32_t scale)
+static bool add_term(struct pass_address_base *base, ir_ref value, uint32_t scale)
 {
     unsigned at = 0;
     while (at < BASE_TERMS && base->terms[at] > value)
@@ -26,7 +26,7 @@ static bool add_term(struct base *base, ir_ref value, uint32_t scale)
     return true;
 }
 
-static bool add_sum(const struct ir_shader *shader, struct access *access, ir_ref value,
+static bool add_sum(const struct ir_shader *shader, struct pass_access *access, ir_ref value,
                     uint32_t scale, unsigned depth)
 {
     const struct ir_inst *inst = &shader->insts[value];
@@ -47,19 +47,20 @@ static bool add_sum(const struct ir_shader *shader, struct access *access, ir_re
     return add_term(&access->base, value, scale);
 }
 
-static struct access describe_buffer(const struct ir_shader *shader, const struct ir_inst *inst)
+static struct pass_access describe_buffer(const struct ir_shader *shader,
+                                          const struct ir_inst *inst)
 {
-    struct access start = {.base = {inst->op == IR_LOAD_UBO ? SPACE_CONSTANT : SPACE_BUFFER,
-                                    inst->index, ir_source(shader, inst, IR_MEMORY_RESOURCE)},
-                           .words = inst->width ? inst->width : inst->count - IR_MEMORY_DATA};
+    struct pass_access start = {.base = {inst->op == IR_LOAD_UBO ? SPACE_CONSTANT : SPACE_BUFFER,
+                                         inst->index, ir_source(shader, inst, IR_MEMORY_RESOURCE)},
+                                .words = inst->width ? inst->width : inst->count - IR_MEMORY_DATA};
     for (unsigned depth = 0;; depth++) {
-        struct access access = start;
+        struct pass_access access = start;
         if (add_sum(shader, &access, ir_source(shader, inst, IR_MEMORY_OFFSET), 1, depth))
             return access;
     }
 }
 
-struct access describe_access(const struct ir_shader *shader, const struct ir_inst *inst)
+struct pass_access pass_describe_access(const struct ir_shader *shader, const struct ir_inst *inst)
 {
     switch (inst->op) {
     case IR_LOAD_UBO:
@@ -67,7 +68,7 @@ struct access describe_access(const struct ir_shader *shader, const struct ir_in
     case IR_STORE_MEMORY: return describe_buffer(shader, inst);
     case IR_LOAD_IMAGE:
     case IR_STORE_IMAGE:
-        return (struct access){
+        return (struct pass_access){
             .base = {SPACE_IMAGE, inst->index, ir_source(shader, inst, IR_IMAGE_RESOURCE),
                      .terms = {ir_source(shader, inst, 0), ir_source(shader, inst, 1),
                                ir_source(shader, inst, 2)}},
@@ -76,27 +77,27 @@ struct access describe_access(const struct ir_shader *shader, const struct ir_in
     case IR_LOAD_OUTPUT:
     case IR_STORE_OUTPUT:
         /* There is no resource, so that member holds the number of slots that the index reaches. */
-        return (struct access){.base = {inst->op == IR_LOAD_INPUT ? SPACE_INPUT : SPACE_OUTPUT,
-                                        MAX(inst->detail, 1),
-                                        ir_source(shader, inst, IR_ENTRY_SLOT),
-                                        .terms = {ir_source(shader, inst, IR_ENTRY_VERTEX)}},
-                               .offset = 4 * inst->index,
-                               .words = inst->width ? inst->width : inst->count - IR_ENTRY_DATA};
-    default: return (struct access){.base.space = SPACE_ALL};
+        return (struct pass_access){
+            .base = {inst->op == IR_LOAD_INPUT ? SPACE_INPUT : SPACE_OUTPUT, MAX(inst->detail, 1),
+                     ir_source(shader, inst, IR_ENTRY_SLOT),
+                     .terms = {ir_source(shader, inst, IR_ENTRY_VERTEX)}},
+            .offset = 4 * inst->index,
+            .words = inst->width ? inst->width : inst->count - IR_ENTRY_DATA};
+    default: return (struct pass_access){.base.space = SPACE_ALL};
     }
 }
 
 /* Whether two ranges of words can meet, given only that their bases differ by a multiple of
  * `mask + 1` bytes. */
-static bool ranges_meet(const struct access *a, const struct access *b, uint32_t mask)
+static bool ranges_meet(const struct pass_access *a, const struct pass_access *b, uint32_t mask)
 {
     return ((b->offset - a->offset) & mask) < 4 * a->words ||
            ((a->offset - b->offset) & mask) < 4 * b->words;
 }
 
-static bool offsets_meet(const struct access *a, const struct access *b)
+static bool offsets_meet(const struct pass_access *a, const struct pass_access *b)
 {
-    if (same_base(a, b))
+    if (pass_same_base(a, b))
         return ranges_meet(a, b, UINT32_MAX);
     uint32_t scales = 0;
     for (unsigned at = 0; at < BASE_TERMS; at++)
@@ -104,7 +105,7 @@ static bool offsets_meet(const struct access *a, const struct access *b)
     return ranges_meet(a, b, (scales & -scales) - 1);
 }
 
-static bool outputs_meet(const struct access *a, const struct access *b)
+static bool outputs_meet(const struct pass_access *a, const struct pass_access *b)
 {
     if (!a->base.terms[0] != !b->base.terms[0])
         return false;
@@ -148,8 +149,8 @@ static bool may_be_written(const struct ir_program *program, const struct ir_res
     return false;
 }
 
-bool may_change(const struct ir_program *program, const struct access *write,
-                const struct access *other)
+bool pass_may_change(const struct ir_program *program, const struct pass_access *write,
+                     const struct pass_access *other)
 {
     if (other->base.space == SPACE_CONSTANT || other->base.space == SPACE_INPUT)
         return false;
@@ -162,7 +163,7 @@ bool may_change(const struct ir_program *program, const struct access *write,
     if (write->base.space == SPACE_ALL)
         return may_be_written(program, read);
     const struct ir_resource *written = &program->resources.items[write->base.resource];
-    if (read == written && write->base.chooser == other->base.chooser)
+    if (read == written && write->base.dynamic_index == other->base.dynamic_index)
         return write->base.space == SPACE_IMAGE || offsets_meet(write, other);
     return may_alias(read, written);
 }
@@ -212,8 +213,8 @@ static uint32_t common_divisor(uint32_t a, uint32_t b)
 /* Whether the byte at `low` from the base may lie below address 0 while the byte at `high` does
  * not. A message that starts there wraps, and so takes the words that are in range for out of
  * range. */
-static bool may_straddle_zero(const struct ir_shader *shader, const struct base *base, int64_t low,
-                              int64_t high)
+static bool may_straddle_zero(const struct ir_shader *shader, const struct pass_address_base *base,
+                              int64_t low, int64_t high)
 {
     uint32_t stride = 0;
     bool never_negative = low >= 0;
@@ -229,8 +230,8 @@ static bool may_straddle_zero(const struct ir_shader *shader, const struct base 
     return !never_negative && (high % stride + stride) % stride < high - low;
 }
 
-bool fits_one_message(const struct ir_shader *shader, const struct access *access, int32_t first,
-                      int32_t end)
+bool pass_fits_one_message(const struct ir_shader *shader, const struct pass_access *access,
+                           int32_t first, int32_t end)
 {
     if (access->base.space == SPACE_IMAGE)
         return (int64_t)end - first <= 4;
@@ -256,7 +257,7 @@ static bool has_safe_vertex(const struct ir_shader *shader, const struct ir_inst
 /* A dynamic index into an array of resources must be uniform, which it may be only inside its
  * branch. An index into the inputs is not bounds-checked, so the branch may be what keeps it in
  * range. Neither kind of access may move. */
-bool can_run_early(const struct ir_shader *shader, const struct ir_inst *inst)
+bool pass_can_run_early(const struct ir_shader *shader, const struct ir_inst *inst)
 {
     switch (inst->op) {
     case IR_LOAD_UBO: return !ir_source(shader, inst, IR_MEMORY_RESOURCE);
@@ -266,7 +267,7 @@ bool can_run_early(const struct ir_shader *shader, const struct ir_inst *inst)
         return (union ir_texture){.bits = inst->detail}.kind == IR_QUERY_SIZE &&
                !ir_source(shader, inst, IR_TEXTURE_RESOURCE) &&
                !ir_source(shader, inst, IR_TEXTURE_SAMPLER);
-    default: return can_speculate(inst->op);
+    default: return pass_can_speculate(inst->op);
     }
 }
 

@@ -6,28 +6,28 @@
 struct sweep {
     struct arena *arena;
     const struct ir_shader *shader;
-    struct analysis *analysis;
+    struct pass_analysis *analysis;
     ir_ref position;
-    LIST(ir_ref) revived;
+    LIST(ir_ref) worklist;
 };
 
-void reserve_analysis(struct arena *arena, struct analysis *analysis, uint32_t count)
+void pass_reserve_analysis(struct arena *arena, struct pass_analysis *analysis, uint32_t count)
 {
     if (count <= analysis->capacity)
         return;
     analysis->capacity = count + count / 4;
     analysis->uses = NEW_UNSET(arena, uint32_t, analysis->capacity);
     analysis->scope = NEW_UNSET(arena, ir_ref, analysis->capacity);
-    analysis->structure = NEW_UNSET(arena, struct structure, analysis->capacity);
+    analysis->structure = NEW_UNSET(arena, struct pass_structure, analysis->capacity);
 }
 
-static void find_structure(const struct ir_shader *shader, struct analysis *analysis)
+static void find_structure(const struct ir_shader *shader, struct pass_analysis *analysis)
 {
-    struct structure *structure = analysis->structure;
+    struct pass_structure *structure = analysis->structure;
     ir_ref scope = IR_NONE, loop = IR_NONE, latest = IR_NONE;
     const struct ir_inst *insts = shader->insts;
     ir_ref *scopes = analysis->scope;
-    structure[0] = (struct structure){.filled = true};
+    structure[0] = (struct pass_structure){.filled = true};
     for (ir_ref at = 0;; at++) {
         for (; ir_op_is(insts[at].op, IR_SCALAR); at++)
             scopes[at] = scope;
@@ -41,19 +41,19 @@ static void find_structure(const struct ir_shader *shader, struct analysis *anal
             continue;
         if (op == IR_IF || op == IR_LOOP) {
             /* Until a loop ends, its `end` holds the loop around it. */
-            structure[at] = (struct structure){.opening = at, .end = loop};
+            structure[at] = (struct pass_structure){.opening = at, .end = loop};
             loop = op == IR_LOOP ? at : loop;
             latest = scope = at;
         } else if (op == IR_PHI) {
-            structure[at] = (struct structure){.opening = latest};
+            structure[at] = (struct pass_structure){.opening = latest};
         } else if (op == IR_BREAK_IF) {
-            structure[at] = (struct structure){.opening = loop,
-                                               .last_break = structure[loop].last_break,
-                                               .breaks = structure[loop].breaks++};
+            structure[at] = (struct pass_structure){.opening = loop,
+                                                    .last_break = structure[loop].last_break,
+                                                    .breaks = structure[loop].breaks++};
             structure[loop].last_break = at;
         } else {
             latest = structure[scope].opening;
-            structure[at] = (struct structure){.opening = latest};
+            structure[at] = (struct pass_structure){.opening = latest};
             if (op == IR_END_LOOP)
                 loop = structure[latest].end;
             if (scope == latest)
@@ -68,13 +68,13 @@ static void find_structure(const struct ir_shader *shader, struct analysis *anal
 static inline void use(struct sweep *sweep, ir_ref value)
 {
     if (!sweep->analysis->uses[value]++ && value > sweep->position)
-        *APPEND(sweep->arena, sweep->revived) = value;
+        *APPEND(sweep->arena, sweep->worklist) = value;
 }
 
 static void mark_needs(struct sweep *sweep, ir_ref at)
 {
-    struct analysis *analysis = sweep->analysis;
-    struct structure *structure = analysis->structure;
+    struct pass_analysis *analysis = sweep->analysis;
+    struct pass_structure *structure = analysis->structure;
     const struct ir_inst *inst = &sweep->shader->insts[at];
     const ir_ref *sources = ir_sources(sweep->shader, inst);
     analysis->has[inst->op] = true;
@@ -95,24 +95,25 @@ static void mark_needs(struct sweep *sweep, ir_ref at)
     }
 }
 
-static __attribute__((noinline)) void mark_with_revived(struct sweep *sweep, ir_ref at)
+static __attribute__((noinline)) void mark_with_worklist(struct sweep *sweep, ir_ref at)
 {
     sweep->position = at;
     mark_needs(sweep, at);
-    while (sweep->revived.count)
-        mark_needs(sweep, sweep->revived.items[--sweep->revived.count]);
+    while (sweep->worklist.count)
+        mark_needs(sweep, sweep->worklist.items[--sweep->worklist.count]);
 }
 
-void analyse_shader(struct arena *arena, const struct ir_shader *shader, struct analysis *analysis)
+void pass_analyse(struct arena *arena, const struct ir_shader *shader,
+                  struct pass_analysis *analysis)
 {
-    reserve_analysis(arena, analysis, shader->count);
+    pass_reserve_analysis(arena, analysis, shader->count);
     memset(analysis->uses, 0, shader->count * sizeof *analysis->uses);
     memset(analysis->has, 0, sizeof analysis->has);
     find_structure(shader, analysis);
 
     struct sweep sweep = {.arena = arena, .shader = shader, .analysis = analysis};
     const struct ir_inst *insts = shader->insts;
-    const struct structure *structure = analysis->structure;
+    const struct pass_structure *structure = analysis->structure;
     const ir_ref *scopes = analysis->scope;
     uint32_t *uses = analysis->uses;
     for (ir_ref at = shader->count - 1; at > 0; at--) {
@@ -125,10 +126,11 @@ void analyse_shader(struct arena *arena, const struct ir_shader *shader, struct 
             uses[at] = 1;
         }
         if (!ir_op_is(op, IR_SCALAR) || (!ir_op_is(op, IR_LEAF) && !structure[scopes[at]].filled)) {
-            mark_with_revived(&sweep, at);
+            mark_with_worklist(&sweep, at);
             continue;
         }
-        /* The common case: the sources are in the instruction and earlier, and its scope is live. */
+        /* The common case: the sources are in the instruction and earlier, and its scope is live.
+         */
         uses[inst->src[0]]++;
         uses[inst->src[1]]++;
         uses[inst->src[2]]++;

@@ -5,7 +5,7 @@
 #include "ir/ir.h"
 
 /* Set for markers and phis only. */
-struct structure {
+struct pass_structure {
     ir_ref opening;    /* The `if` or `loop` that this belongs to, or is. */
     ir_ref first_end;  /* Of an `if`: its `else`, or its `end_if` if it has none. */
     ir_ref end;        /* Of an `if` or a `loop`. */
@@ -14,20 +14,21 @@ struct structure {
     bool filled;       /* The arm or body that starts here has something live. */
 };
 
-struct analysis {
+struct pass_analysis {
     /* By live instructions. Effects, and the `if`, `loop` and `break_if` that something live
      * depends on, have at least 1, so 0 always means dead. Closing markers have 0. */
     uint32_t *uses;
     ir_ref *scope; /* The `if`, `else` or `loop` directly around; 0 outside all. */
-    struct structure *structure;
+    struct pass_structure *structure;
     bool has[IR_OP_COUNT]; /* Some live instruction has this opcode. */
     uint32_t capacity;
 };
 
 /* Makes room for a shader of `count` instructions, losing the content if it has to grow. */
-void reserve_analysis(struct arena *arena, struct analysis *analysis, uint32_t count);
+void pass_reserve_analysis(struct arena *arena, struct pass_analysis *analysis, uint32_t count);
 
-void analyse_shader(struct arena *arena, const struct ir_shader *shader, struct analysis *analysis);
+void pass_analyse(struct arena *arena, const struct ir_shader *shader,
+                  struct pass_analysis *analysis);
 
 /* Whether this is a load that a loop may repeat until another thread has stored. */
 static inline bool sees_other_threads(const struct ir_shader *shader, const struct ir_inst *inst)
@@ -40,7 +41,7 @@ static inline bool sees_other_threads(const struct ir_shader *shader, const stru
 
 /* The first instruction after an `if` or `loop` and its phis. */
 static inline ir_ref after_construct(const struct ir_shader *shader,
-                                     const struct analysis *analysis, ir_ref opening)
+                                     const struct pass_analysis *analysis, ir_ref opening)
 {
     ir_ref last = analysis->structure[opening].end;
     for (ir_ref phi = last; (phi = ir_next_phi(shader, phi));)
@@ -49,12 +50,13 @@ static inline ir_ref after_construct(const struct ir_shader *shader,
 }
 
 /* Where the arm or body that `scope` opens ends. */
-static inline ir_ref scope_end(const struct ir_shader *shader, const struct analysis *analysis,
+static inline ir_ref scope_end(const struct ir_shader *shader, const struct pass_analysis *analysis,
                                ir_ref scope)
 {
     if (!scope)
         return shader->count - 1;
-    const struct structure *construct = &analysis->structure[analysis->structure[scope].opening];
+    const struct pass_structure *construct =
+        &analysis->structure[analysis->structure[scope].opening];
     return shader->insts[scope].op == IR_IF ? construct->first_end : construct->end;
 }
 

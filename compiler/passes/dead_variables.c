@@ -5,7 +5,7 @@
 static bool remove_unread_stores(struct pass *pass)
 {
     struct ir_shader *shader = pass->shader;
-    const uint32_t *uses = analysis_of(pass)->uses;
+    const uint32_t *uses = pass_analysis_of(pass)->uses;
     const uint32_t *first = number_members(pass->arena, shader);
     bool *loaded = NEW_ARRAY(pass->arena, bool, first[shader->variables.count]);
     for (ir_ref at = 1; at < shader->count; at++) {
@@ -21,7 +21,7 @@ static bool remove_unread_stores(struct pass *pass)
             changed = true;
         }
     }
-    return edited(pass, changed);
+    return pass_edited(pass, changed);
 }
 
 static bool remove_untouched(struct pass *pass)
@@ -49,7 +49,7 @@ static bool remove_untouched(struct pass *pass)
     return true;
 }
 
-bool remove_dead_variables(struct pass *pass)
+bool opt_dead_variables(struct pass *pass)
 {
     if (!pass->shader->variables.count)
         return false;

@@ -8,7 +8,7 @@
 enum { FEWEST_ACCESSES_CROSSED = 16, MOST_ACCESSES_CROSSED = 1024 };
 
 struct step {
-    struct access access;
+    struct pass_access access;
     ir_ref at;
 };
 
@@ -36,19 +36,19 @@ static bool can_wait(const struct ir_shader *shader, const struct step *load,
 {
     for (const struct step *step = load + 1; step < end && step - load < MOST_ACCESSES_CROSSED;
          step++) {
-        bool writes = writes_memory(shader->insts[step->at].op);
+        bool writes = pass_writes_memory(shader->insts[step->at].op);
         if (step->at == use)
             return writes && step - load > FEWEST_ACCESSES_CROSSED;
-        if (writes && may_change(shader->program, &step->access, &load->access))
+        if (writes && pass_may_change(shader->program, &step->access, &load->access))
             return false;
     }
     return false;
 }
 
-bool delay_loads(struct pass *pass)
+bool opt_delay_loads(struct pass *pass)
 {
     const struct ir_shader *shader = pass->shader;
-    const struct analysis *analysis = analysis_of(pass);
+    const struct pass_analysis *analysis = pass_analysis_of(pass);
     if (!analysis->has[IR_LOAD_MEMORY] || !analysis->has[IR_STORE_MEMORY])
         return false;
     const ir_ref *first_uses = find_first_uses(pass);
@@ -58,8 +58,8 @@ bool delay_loads(struct pass *pass)
     for (ir_ref at = 1; at < shader->count; at++) {
         const struct ir_inst *inst = &shader->insts[at];
         if (!ir_op_is(inst->op, IR_MARKER) && !(inst->flags & IR_VOLATILE)) {
-            if (analysis->uses[at] && (inst->op == IR_LOAD_MEMORY || writes_memory(inst->op)))
-                *APPEND(pass->arena, steps) = (struct step){describe_access(shader, inst), at};
+            if (analysis->uses[at] && (inst->op == IR_LOAD_MEMORY || pass_writes_memory(inst->op)))
+                *APPEND(pass->arena, steps) = (struct step){pass_describe_access(shader, inst), at};
             continue;
         }
         for (uint32_t step = 0; step < steps.count; step++) {

@@ -95,9 +95,9 @@ static ir_ref visit(struct rebuild *rebuild, ir_ref at)
     return at + 1;
 }
 
-bool divide_by_constants(struct pass *pass)
+bool opt_divide(struct pass *pass)
 {
-    const struct analysis *analysis = analysis_of(pass);
+    const struct pass_analysis *analysis = pass_analysis_of(pass);
     const bool *has = analysis->has;
     if (!has[IR_IDIV] && !has[IR_IREM] && !has[IR_UDIV] && !has[IR_UMOD])
         return false;

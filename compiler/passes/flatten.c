@@ -14,7 +14,8 @@ struct flattening {
 };
 
 static bool chooses_between_outer_values(const struct ir_shader *shader,
-                                         const struct structure *structure, ir_ref at, ir_ref phi)
+                                         const struct pass_structure *structure, ir_ref at,
+                                         ir_ref phi)
 {
     const ir_ref *sources = shader->insts[phi].src;
     return !computed_between(shader, sources[0], at, structure[at].end) &&
@@ -37,7 +38,7 @@ static uint32_t decide(const struct pass *pass, ir_ref at, uint32_t work, uint32
                        uint8_t *decision)
 {
     const struct ir_shader *shader = pass->shader;
-    const struct structure *structure = pass->analysis.structure;
+    const struct pass_structure *structure = pass->analysis.structure;
     const uint32_t *uses = pass->analysis.uses;
     uint32_t selects = 0, saved = 0;
     bool needs_else = arm_is_filled(structure, at, 0) && arm_is_filled(structure, at, 1);
@@ -88,7 +89,7 @@ static bool is_pushed_input(const struct ir_shader *shader, const struct ir_inst
 static bool decide_all(struct pass *pass, uint8_t *decisions)
 {
     const struct ir_shader *shader = pass->shader;
-    const struct analysis *analysis = &pass->analysis;
+    const struct pass_analysis *analysis = &pass->analysis;
     uint32_t *outer_work = NEW_UNSET(pass->arena, uint32_t, shader->count), work = 0;
     bool any = false;
     for (ir_ref at = 1; at < shader->count; at++) {
@@ -106,9 +107,9 @@ static bool decide_all(struct pass *pass, uint8_t *decisions)
             work = MIN(work + outer_work[opening], NEVER);
             any |= live && decisions[opening] != KEEP;
         } else if (analysis->uses[at] && op != IR_PHI) {
-            bool movable = can_speculate(op) || op == IR_BREAK_IF || op == IR_DISCARD_IF ||
+            bool movable = pass_can_speculate(op) || op == IR_BREAK_IF || op == IR_DISCARD_IF ||
                            is_pushed_input(shader, &shader->insts[at]);
-            work = movable ? work + instruction_cost(op) : NEVER;
+            work = movable ? work + pass_instruction_cost(op) : NEVER;
         }
     }
     return any;
@@ -138,12 +139,12 @@ static ir_ref select_for_phi(struct rebuild *rebuild, ir_ref condition, ir_ref p
         bool turned = inner.src[1] == values[!arm];
         if (!turned && inner.src[2] != values[!arm])
             continue;
-        ir_ref outer = arm ? build_not(rebuild, condition) : condition;
+        ir_ref outer = arm ? rebuild_not(rebuild, condition) : condition;
         ir_ref chosen =
-            both(rebuild, outer, turned ? build_not(rebuild, inner.src[0]) : inner.src[0]);
-        return build_select(rebuild, chosen, inner.src[1 + turned], values[!arm]);
+            both(rebuild, outer, turned ? rebuild_not(rebuild, inner.src[0]) : inner.src[0]);
+        return rebuild_select(rebuild, chosen, inner.src[1 + turned], values[!arm]);
     }
-    return build_select(rebuild, condition, values[0], values[1]);
+    return rebuild_select(rebuild, condition, values[0], values[1]);
 }
 
 static bool has_exits(const struct rebuild *rebuild, ir_ref at)
@@ -164,7 +165,7 @@ static void flatten(struct rebuild *rebuild, ir_ref at, ir_ref condition)
     for (unsigned arm = 0; arm < 2; arm++) {
         if (guarded)
             flattening->guard =
-                both(rebuild, outer, arm ? build_not(rebuild, condition) : condition);
+                both(rebuild, outer, arm ? rebuild_not(rebuild, condition) : condition);
         rebuild_arm(rebuild, at, arm);
     }
     flattening->guard = outer;
@@ -177,14 +178,14 @@ static void flatten(struct rebuild *rebuild, ir_ref at, ir_ref condition)
 static void keep_with_selects(struct rebuild *rebuild, ir_ref at, ir_ref condition)
 {
     const struct ir_shader *old = &rebuild->old;
-    struct branch branch;
+    struct rebuild_branch branch;
     unsigned first = rebuild_arms(rebuild, &branch, at);
     FOR_PHIS(phi, old, rebuild->uses, rebuild->structure[at].end)
     {
         const ir_ref *sources = old->insts[phi].src;
         if (!chooses_between_outer_values(old, rebuild->structure, at, phi))
             rebuild_define(rebuild, phi,
-                           join_old_values(rebuild, &branch, sources[first], sources[!first]));
+                           rebuild_join_old(rebuild, &branch, sources[first], sources[!first]));
     }
     FOR_PHIS(phi, old, rebuild->uses, rebuild->structure[at].end)
     {
@@ -213,9 +214,9 @@ static ir_ref visit(struct rebuild *rebuild, ir_ref at)
     return at + 1;
 }
 
-bool flatten_branches(struct pass *pass)
+bool opt_flatten(struct pass *pass)
 {
-    if (!analysis_of(pass)->has[IR_IF])
+    if (!pass_analysis_of(pass)->has[IR_IF])
         return false;
     struct flattening flattening = {NEW_UNSET(pass->arena, uint8_t, pass->shader->count), IR_NONE};
     if (!decide_all(pass, flattening.decisions))

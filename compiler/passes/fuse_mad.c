@@ -20,29 +20,29 @@ static bool is_inexact_sum(const struct ir_inst *inst)
 }
 
 /* For each multiply, the number of additions that could take it; 0 if anything else needs it. */
-static uint32_t *count_takers(struct pass *pass)
+static uint32_t *count_fusable_uses(struct pass *pass)
 {
     const struct ir_shader *shader = pass->shader;
     const uint32_t *uses = pass->analysis.uses;
-    uint32_t *takers = NEW_ARRAY(pass->arena, uint32_t, shader->count);
-    uint32_t *taken_uses = NEW_ARRAY(pass->arena, uint32_t, shader->count);
+    uint32_t *fusable_uses = NEW_ARRAY(pass->arena, uint32_t, shader->count);
+    uint32_t *covered_uses = NEW_ARRAY(pass->arena, uint32_t, shader->count);
     for (ir_ref at = shader->count - 1; at > 0; at--) {
         const struct ir_inst *inst = &shader->insts[at];
         if (!uses[at])
             continue;
-        if (taken_uses[at] != uses[at])
-            takers[at] = 0;
+        if (covered_uses[at] != uses[at])
+            fusable_uses[at] = 0;
         if (is_inexact_sum(inst)) {
             for (unsigned which = 0; which < 2; which++) {
-                takers[inst->src[which]]++;
-                taken_uses[inst->src[which]]++;
+                fusable_uses[inst->src[which]]++;
+                covered_uses[inst->src[which]]++;
             }
-        } else if ((inst->op == IR_FNEG || inst->op == IR_FABS) && takers[at]) {
-            takers[inst->src[0]] += takers[at];
-            taken_uses[inst->src[0]]++;
+        } else if ((inst->op == IR_FNEG || inst->op == IR_FABS) && fusable_uses[at]) {
+            fusable_uses[inst->src[0]] += fusable_uses[at];
+            covered_uses[inst->src[0]]++;
         }
     }
-    return takers;
+    return fusable_uses;
 }
 
 /* Sets, for each addition, 1 + the source that it takes. Of two multiplies it takes the one that
@@ -50,19 +50,19 @@ static uint32_t *count_takers(struct pass *pass)
 static bool choose_products(struct pass *pass, uint8_t *choices)
 {
     const struct ir_shader *shader = pass->shader;
-    uint32_t *takers = count_takers(pass);
+    uint32_t *fusable_uses = count_fusable_uses(pass);
     bool any = false;
     for (ir_ref at = 1; at < shader->count; at++) {
         const struct ir_inst *inst = &shader->insts[at];
         if (!pass->analysis.uses[at] || !is_inexact_sum(inst))
             continue;
         ir_ref a = product_of(shader, inst->src[0]), b = product_of(shader, inst->src[1]);
-        if (!takers[a] && !takers[b])
+        if (!fusable_uses[a] && !fusable_uses[b])
             continue;
-        bool second = takers[b] && (!takers[a] || takers[b] <= takers[a]);
+        bool second = fusable_uses[b] && (!fusable_uses[a] || fusable_uses[b] <= fusable_uses[a]);
         choices[at] = 1 + second;
-        takers[second ? b : a]--;
-        takers[second ? a : b] = 0;
+        fusable_uses[second ? b : a]--;
+        fusable_uses[second ? a : b] = 0;
         any = true;
     }
     return any;
@@ -99,9 +99,9 @@ static ir_ref visit(struct rebuild *rebuild, ir_ref at)
     return at + 1;
 }
 
-bool fuse_mad(struct pass *pass)
+bool opt_fuse_mad(struct pass *pass)
 {
-    if (!analysis_of(pass)->has[IR_FMUL] || !analysis_of(pass)->has[IR_FADD])
+    if (!pass_analysis_of(pass)->has[IR_FMUL] || !pass_analysis_of(pass)->has[IR_FADD])
         return false;
     uint8_t *choices = NEW_ARRAY(pass->arena, uint8_t, pass->shader->count);
     if (!choose_products(pass, choices))

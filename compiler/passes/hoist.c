@@ -40,9 +40,9 @@ static bool place(const struct ir_shader *shader, struct hoisting *hoisting, ir_
     return true;
 }
 
-bool hoist_invariants(struct pass *pass)
+bool opt_hoist_invariants(struct pass *pass)
 {
-    const struct analysis *analysis = analysis_of(pass);
+    const struct pass_analysis *analysis = pass_analysis_of(pass);
     const struct ir_shader *shader = pass->shader;
     if (!analysis->has[IR_LOOP])
         return false;
@@ -60,7 +60,7 @@ bool hoist_invariants(struct pass *pass)
         if (!hoisting.loops.count || !analysis->uses[at] || ir_op_is(op, IR_FLOATING))
             continue;
         hoisting.levels[at] = hoisting.loops.count;
-        if (can_run_early(shader, &shader->insts[at]))
+        if (pass_can_run_early(shader, &shader->insts[at]))
             any |= place(shader, &hoisting, at);
     }
     if (any)

@@ -4,9 +4,9 @@
 #include "passes/access.h"
 #include "passes/rebuild.h"
 
-struct sharing {
+struct hoisting {
     const struct ir_shader *shader;
-    const struct analysis *analysis;
+    const struct pass_analysis *analysis;
     ir_ref *firsts; /* By value: the first that computes the same, in whichever branch. */
     ir_ref *anchors;
     ir_ref *outer; /* By scope: one further out that has ended too, or 0. */
@@ -14,91 +14,91 @@ struct sharing {
     uint32_t table_mask;
 };
 
-static ir_ref canonical_source(const struct sharing *sharing, const struct ir_inst *inst,
+static ir_ref canonical_source(const struct hoisting *hoisting, const struct ir_inst *inst,
                                unsigned which)
 {
-    const ir_ref *sources = ir_sources(sharing->shader, inst), *firsts = sharing->firsts;
+    const ir_ref *sources = ir_sources(hoisting->shader, inst), *firsts = hoisting->firsts;
     bool swapped =
         which < 2 && ir_op_is(inst->op, IR_COMMUTATIVE) && firsts[sources[0]] > firsts[sources[1]];
     return firsts[sources[which ^ swapped]];
 }
 
-static bool computes_the_same(const struct sharing *sharing, const struct ir_inst *one,
+static bool computes_the_same(const struct hoisting *hoisting, const struct ir_inst *one,
                               const struct ir_inst *other)
 {
     bool same = !memcmp(one, other, offsetof(struct ir_inst, src));
     for (unsigned which = 0; same && which < one->count; which++)
-        same = canonical_source(sharing, one, which) == canonical_source(sharing, other, which);
+        same = canonical_source(hoisting, one, which) == canonical_source(hoisting, other, which);
     return same;
 }
 
-static ir_ref find_first(struct sharing *sharing, ir_ref at)
+static ir_ref find_first(struct hoisting *hoisting, ir_ref at)
 {
-    const struct ir_inst *insts = sharing->shader->insts, *inst = &insts[at];
+    const struct ir_inst *insts = hoisting->shader->insts, *inst = &insts[at];
     const uint64_t mixer = 0x9e3779b97f4a7c15u;
     uint64_t hash = (inst->op + 256 * inst->index) * mixer;
     for (unsigned which = 0; which < inst->count; which++)
-        hash = (hash + canonical_source(sharing, inst, which)) * mixer;
+        hash = (hash + canonical_source(hoisting, inst, which)) * mixer;
     for (uint32_t place = hash >> 32;; place++) {
-        ir_ref *entry = &sharing->table[place & sharing->table_mask];
+        ir_ref *entry = &hoisting->table[place & hoisting->table_mask];
         if (!*entry)
             return *entry = at;
-        if (computes_the_same(sharing, inst, &insts[*entry]))
+        if (computes_the_same(hoisting, inst, &insts[*entry]))
             return *entry;
     }
 }
 
-static bool has_ended(const struct sharing *sharing, ir_ref scope, ir_ref at)
+static bool has_ended(const struct hoisting *hoisting, ir_ref scope, ir_ref at)
 {
-    return scope_end(sharing->shader, sharing->analysis, scope) < at;
+    return scope_end(hoisting->shader, hoisting->analysis, scope) < at;
 }
 
 /* The outermost construct around `value` that is over at `at`, or whose arm is; or IR_NONE. */
-static ir_ref construct_to_leave(struct sharing *sharing, ir_ref value, ir_ref at)
+static ir_ref construct_to_leave(struct hoisting *hoisting, ir_ref value, ir_ref at)
 {
-    const ir_ref *scopes = sharing->analysis->scope;
+    const ir_ref *scopes = hoisting->analysis->scope;
     ir_ref start = scopes[value], scope = start;
-    if (!has_ended(sharing, scope, at))
+    if (!has_ended(hoisting, scope, at))
         return IR_NONE;
-    while (sharing->outer[scope] || has_ended(sharing, scopes[scope], at))
-        scope = sharing->outer[scope] ? sharing->outer[scope] : scopes[scope];
+    while (hoisting->outer[scope] || has_ended(hoisting, scopes[scope], at))
+        scope = hoisting->outer[scope] ? hoisting->outer[scope] : scopes[scope];
     if (scope != start)
-        sharing->outer[start] = scope;
-    return sharing->analysis->structure[scope].opening;
+        hoisting->outer[start] = scope;
+    return hoisting->analysis->structure[scope].opening;
 }
 
-bool share_across_branches(struct pass *pass)
+bool opt_hoist_common(struct pass *pass)
 {
-    const struct analysis *analysis = analysis_of(pass);
+    const struct pass_analysis *analysis = pass_analysis_of(pass);
     const struct ir_shader *shader = pass->shader;
     if (!analysis->has[IR_IF])
         return false;
     uint32_t size = 16;
     while (size < 2 * shader->count)
         size *= 2;
-    struct sharing sharing = {shader,
-                              analysis,
-                              .firsts = NEW_ARRAY(pass->arena, ir_ref, shader->count),
-                              .anchors = NEW_ARRAY(pass->arena, ir_ref, shader->count),
-                              .outer = NEW_ARRAY(pass->arena, ir_ref, shader->count),
-                              .table = NEW_ARRAY(pass->arena, ir_ref, size),
-                              .table_mask = size - 1};
+    struct hoisting hoisting = {shader,
+                                analysis,
+                                .firsts = NEW_ARRAY(pass->arena, ir_ref, shader->count),
+                                .anchors = NEW_ARRAY(pass->arena, ir_ref, shader->count),
+                                .outer = NEW_ARRAY(pass->arena, ir_ref, shader->count),
+                                .table = NEW_ARRAY(pass->arena, ir_ref, size),
+                                .table_mask = size - 1};
     bool any = false;
     for (ir_ref at = 1; at < shader->count; at++) {
         unsigned op = shader->insts[at].op;
-        sharing.firsts[at] = at;
+        hoisting.firsts[at] = at;
         if (!analysis->uses[at] || ir_op_is(op, IR_FLOATING) ||
-            !can_run_early(shader, &shader->insts[at]))
+            !pass_can_run_early(shader, &shader->insts[at]))
             continue;
-        ir_ref first = sharing.firsts[at] = find_first(&sharing, at);
+        ir_ref first = hoisting.firsts[at] = find_first(&hoisting, at);
         if (first == at || moves_only_with_user(op))
             continue;
-        ir_ref anchor = construct_to_leave(&sharing, first, at);
+        ir_ref anchor = construct_to_leave(&hoisting, first, at);
         if (anchor)
-            sharing.anchors[first] = anchor;
+            hoisting.anchors[first] = anchor;
         any |= anchor != IR_NONE;
     }
     if (any)
-        rebuild_hoisted(pass, sharing.anchors);
+        rebuild_hoisted(pass, hoisting.anchors);
     return any;
 }

@@ -69,7 +69,7 @@ static bool link_control_outputs(struct pass *pass)
 {
     struct ir_shader *shader = pass->shader;
     bool read[2][IR_LOCATION_COUNT] = {0}, changed = false;
-    analysis_of(pass);
+    pass_analysis_of(pass);
     for (unsigned patch = 0; patch < 2; patch++) {
         mark_entry_reads(pass->consumer, IR_LOAD_INPUT, patch, read[patch]);
         mark_entry_reads(pass, IR_LOAD_OUTPUT, patch, read[patch]);
@@ -82,17 +82,17 @@ static bool link_control_outputs(struct pass *pass)
                 remove_unread_data(shader, at, read[!ir_source(shader, inst, IR_ENTRY_VERTEX)]);
     }
     /* The builder takes the absent sources off the ends. */
-    if (edited(pass, changed))
+    if (pass_edited(pass, changed))
         rebuild_shader(pass, NULL, NULL);
     return changed;
 }
 
-bool link_outputs(struct pass *pass)
+bool opt_link_outputs(struct pass *pass)
 {
     struct ir_shader *shader = pass->shader;
     if (!pass->consumer || shader->program->keeps_outputs[shader->stage])
         return false;
-    analysis_of(pass->consumer);
+    pass_analysis_of(pass->consumer);
     if (shader->stage == STAGE_TESS_CONTROL)
         return link_control_outputs(pass);
     bool read[IR_LOCATION_COUNT] = {0}, changed = false;
@@ -106,13 +106,13 @@ bool link_outputs(struct pass *pass)
             changed = true;
         }
     }
-    return edited(pass, changed);
+    return pass_edited(pass, changed);
 }
 
 struct varyings {
     const struct ir_shader *producer;
-    ir_ref values[IR_LOCATION_COUNT];  /* In the producer; IR_NONE if never written. */
-    uint16_t twins[IR_LOCATION_COUNT]; /* An earlier location with the same value, or 0. */
+    ir_ref values[IR_LOCATION_COUNT];         /* In the producer; IR_NONE if never written. */
+    uint16_t duplicate_of[IR_LOCATION_COUNT]; /* An earlier location with the same value, or 0. */
 };
 
 /* The location that an instruction of the consumer reads for certain, or 0. */
@@ -134,7 +134,7 @@ static bool can_carry(const struct ir_shader *producer, ir_ref value, unsigned d
     const struct ir_inst *inst = &producer->insts[value];
     if (ir_op_is(inst->op, IR_THREAD_WIDE))
         return true;
-    *cost += instruction_cost(inst->op);
+    *cost += pass_instruction_cost(inst->op);
     if (!ir_op_is(inst->op, IR_ARITHMETIC) || *cost > 1 || depth > 2)
         return false;
     for (unsigned which = 0; which < inst->count; which++) {
@@ -174,7 +174,7 @@ static void find_values(struct varyings *varyings)
 }
 
 /* A flat input and an interpolated one cannot share a location. */
-static void find_twins(struct pass *pass, struct varyings *varyings)
+static void find_duplicates(struct pass *pass, struct varyings *varyings)
 {
     const struct ir_shader *shader = pass->shader;
     uint16_t(*first)[2] = arena_zeroed(pass->arena, varyings->producer->count, sizeof *first);
@@ -183,11 +183,11 @@ static void find_twins(struct pass *pass, struct varyings *varyings)
         uint32_t location = pass->analysis.uses[at] ? location_read(shader, inst) : 0;
         if (!location || varyings->values[location] == DIFFERING)
             continue;
-        uint16_t *twin = &first[varyings->values[location]][inst->op == IR_INPUT];
-        if (!*twin)
-            *twin = location;
-        else if (*twin != location)
-            varyings->twins[location] = *twin;
+        uint16_t *original = &first[varyings->values[location]][inst->op == IR_INPUT];
+        if (!*original)
+            *original = location;
+        else if (*original != location)
+            varyings->duplicate_of[location] = *original;
     }
 }
 
@@ -201,9 +201,9 @@ static ir_ref replace_input(struct rebuild *rebuild, ir_ref at)
     if (is_carried(varyings, location)) {
         rebuild_define(rebuild, at,
                        carry(&rebuild->builder, varyings->producer, varyings->values[location]));
-    } else if (varyings->twins[location]) {
+    } else if (varyings->duplicate_of[location]) {
         ir_ref barycentric = rebuilt_source(rebuild, at, 0);
-        inst.index = varyings->twins[location];
+        inst.index = varyings->duplicate_of[location];
         rebuild_define(rebuild, at, ir_emit(&rebuild->builder, inst, &barycentric));
     } else {
         return IR_NONE;
@@ -211,27 +211,27 @@ static ir_ref replace_input(struct rebuild *rebuild, ir_ref at)
     return at + 1;
 }
 
-bool link_inputs(struct pass *pass)
+bool opt_link_inputs(struct pass *pass)
 {
     if (!pass->producer || pass->producer->shader->stage == STAGE_TESS_CONTROL)
         return false;
     const struct ir_shader *shader = pass->shader;
-    const uint32_t *uses = analysis_of(pass)->uses;
+    const uint32_t *uses = pass_analysis_of(pass)->uses;
     struct varyings varyings = {.producer = pass->producer->shader};
     find_values(&varyings);
     /* A geometry shader may write two outputs for different vertices. */
     if (shader->stage == STAGE_FRAGMENT && varyings.producer->stage != STAGE_GEOMETRY)
-        find_twins(pass, &varyings);
+        find_duplicates(pass, &varyings);
     bool any = false;
     for (ir_ref at = 1; at < shader->count && !any; at++) {
         uint32_t location = uses[at] ? location_read(shader, &shader->insts[at]) : 0;
-        any = location && (varyings.twins[location] || is_carried(&varyings, location));
+        any = location && (varyings.duplicate_of[location] || is_carried(&varyings, location));
     }
     if (!any)
         return false;
 
     struct rebuild rebuild;
-    start_rebuild(&rebuild, pass);
+    rebuild_start(&rebuild, pass);
     rebuild.visit = replace_input;
     rebuild.state = &varyings;
     for (ir_ref at = 1; at < rebuild.old.count; at++) {
@@ -239,6 +239,6 @@ bool link_inputs(struct pass *pass)
             replace_input(&rebuild, at);
     }
     rebuild_range(&rebuild, 1, rebuild.old.count - 1);
-    finish_rebuild(&rebuild);
+    rebuild_finish(&rebuild);
     return true;
 }

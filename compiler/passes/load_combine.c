@@ -22,54 +22,55 @@
 enum { MOST_WRITES_CROSSED = 128, MOST_LOOPS_ENTERED = 16 };
 
 /* A load, or a write, with its place in the shader. */
-struct visit {
-    struct access access;
+struct access_site {
+    struct pass_access access;
     ir_ref at;
     uint32_t block, writes_before;
-    int32_t first, end;    /* The words that a load is to fetch, counted from its own first. */
-    struct visit *from[4]; /* For each word of a load, the access that supplies it. */
-    bool needed; /* The load stays, since it fetches some word itself. */
+    int32_t first, end; /* The words that a load is to fetch, counted from its own first. */
+    struct access_site *from[4]; /* For each word of a load, the access that supplies it. */
+    bool needed;                 /* The load stays, since it fetches some word itself. */
 };
 
 struct word {
-    struct visit *visit;
+    struct access_site *visit;
     uint32_t offset;
 };
 
 struct combiner {
     struct pass *pass;
-    struct visit **visits; /* By position. */
-    uint8_t *wanted;       /* By position: a bit for each component that is read. */
-    LIST(struct visit *) writes;
+    struct access_site **visits; /* By position. */
+    uint8_t *wanted;             /* By position: a bit for each component that is read. */
+    LIST(struct access_site *) writes;
     struct word *words;
     uint32_t word_mask;
     ir_ref last_derivative;
     LIST(ir_ref) loops; /* Those around the walk. */
 };
 
-static struct word *find_word(const struct combiner *combiner, const struct access *access,
+static struct word *find_word(const struct combiner *combiner, const struct pass_access *access,
                               int32_t which)
 {
-    const struct base *base = &access->base;
+    const struct pass_address_base *base = &access->base;
     uint32_t offset = access->offset + 4 * (uint32_t)which;
-    uint64_t hash = base->space + 8 * base->resource + ((uint64_t)base->chooser << 16);
+    uint64_t hash = base->space + 8 * base->resource + ((uint64_t)base->dynamic_index << 16);
     for (unsigned at = 0; at < BASE_TERMS; at++)
         hash = (hash + base->terms[at] + ((uint64_t)base->scales[at] << 24)) * 0x9e3779b97f4a7c15u;
     for (uint32_t place = (hash + offset) * 0x9e3779b97f4a7c15u >> 32;; place++) {
         struct word *word = &combiner->words[place & combiner->word_mask];
         if (!word->visit)
             word->offset = offset;
-        if (!word->visit || (word->offset == offset && same_base(&word->visit->access, access)))
+        if (!word->visit ||
+            (word->offset == offset && pass_same_base(&word->visit->access, access)))
             return word;
     }
 }
 
 /* Whether word `which` of `load` is as it was just after `earlier`. */
-static bool is_unchanged(const struct combiner *combiner, const struct visit *earlier,
-                         const struct visit *load, int32_t which)
+static bool is_unchanged(const struct combiner *combiner, const struct access_site *earlier,
+                         const struct access_site *load, int32_t which)
 {
     const struct ir_shader *shader = combiner->pass->shader;
-    const struct analysis *analysis = &combiner->pass->analysis;
+    const struct pass_analysis *analysis = &combiner->pass->analysis;
     if (scope_end(shader, analysis, analysis->scope[earlier->at]) < load->at)
         return false;
     if (load->access.base.space == SPACE_CONSTANT || load->access.base.space == SPACE_INPUT)
@@ -83,26 +84,26 @@ static bool is_unchanged(const struct combiner *combiner, const struct visit *ea
             return false;
         until = analysis->structure[combiner->loops.items[depth - 1]].end;
     }
-    struct access word = {load->access.base, load->access.offset + 4 * (uint32_t)which, 1};
+    struct pass_access word = {load->access.base, load->access.offset + 4 * (uint32_t)which, 1};
     for (uint32_t at = earlier->writes_before;
          at < combiner->writes.count && combiner->writes.items[at]->at < until; at++) {
         if (at - earlier->writes_before == MOST_WRITES_CROSSED ||
-            may_change(shader->program, &combiner->writes.items[at]->access, &word))
+            pass_may_change(shader->program, &combiner->writes.items[at]->access, &word))
             return false;
     }
     return true;
 }
 
 /* Only within a block, where both loads are sure to run. */
-static bool widen(const struct combiner *combiner, struct visit *earlier, const struct visit *load,
-                  unsigned missing)
+static bool widen(const struct combiner *combiner, struct access_site *earlier,
+                  const struct access_site *load, unsigned missing)
 {
     if (!earlier || !earlier->needed || earlier->block != load->block)
         return false;
-    int32_t apart = distance(&earlier->access, &load->access);
+    int32_t apart = pass_access_distance(&earlier->access, &load->access);
     int32_t first = MIN(earlier->first, apart + __builtin_ctz(missing));
     int32_t end = MAX(earlier->end, apart + 32 - __builtin_clz(missing));
-    if (!fits_one_message(combiner->pass->shader, &earlier->access, first, end))
+    if (!pass_fits_one_message(combiner->pass->shader, &earlier->access, first, end))
         return false;
     for (int32_t which = 0; which < 4; which++) {
         if (missing >> which & 1 && !is_unchanged(combiner, earlier, load, which))
@@ -114,11 +115,11 @@ static bool widen(const struct combiner *combiner, struct visit *earlier, const 
 }
 
 /* Returns whether the load takes any word from elsewhere. */
-static bool visit_load(struct combiner *combiner, struct visit *load)
+static bool visit_load(struct combiner *combiner, struct access_site *load)
 {
     unsigned missing = combiner->wanted[load->at];
     for (int32_t which = 0; which < 4; which++) {
-        struct visit *known = find_word(combiner, &load->access, which)->visit;
+        struct access_site *known = find_word(combiner, &load->access, which)->visit;
         if (missing >> which & 1 && known && is_unchanged(combiner, known, load, which)) {
             load->from[which] = known;
             missing &= ~(1u << which);
@@ -126,9 +127,9 @@ static bool visit_load(struct combiner *combiner, struct visit *load)
     }
     if (!missing)
         return true;
-    struct visit *owner = load;
+    struct access_site *owner = load;
     for (int32_t near = -3; near < 7 && owner == load; near++) {
-        struct visit *earlier = find_word(combiner, &load->access, near)->visit;
+        struct access_site *earlier = find_word(combiner, &load->access, near)->visit;
         owner = widen(combiner, earlier, load, missing) ? earlier : load;
     }
     load->needed = owner == load;
@@ -140,7 +141,7 @@ static bool visit_load(struct combiner *combiner, struct visit *load)
     return owner != load || missing != combiner->wanted[load->at];
 }
 
-static void visit_store(struct combiner *combiner, struct visit *store)
+static void visit_store(struct combiner *combiner, struct access_site *store)
 {
     const struct ir_shader *shader = combiner->pass->shader;
     const struct ir_inst *inst = &shader->insts[store->at];
@@ -179,13 +180,13 @@ static uint32_t survey(struct combiner *combiner)
             combiner->last_derivative = at;
         if (inst->op == IR_COMPONENT)
             combiner->wanted[inst->src[0]] |= 1 << inst->index;
-        if (!ir_op_is(inst->op, IR_LOAD) && !writes_memory(inst->op))
+        if (!ir_op_is(inst->op, IR_LOAD) && !pass_writes_memory(inst->op))
             continue;
-        struct visit *visit = NEW(pass->arena, struct visit);
-        if (writes_memory(inst->op))
+        struct access_site *visit = NEW(pass->arena, struct access_site);
+        if (pass_writes_memory(inst->op))
             *APPEND(pass->arena, combiner->writes) = visit;
-        *visit = (struct visit){describe_access(shader, inst), at, block,
-                                .writes_before = combiner->writes.count};
+        *visit = (struct access_site){pass_describe_access(shader, inst), at, block,
+                                      .writes_before = combiner->writes.count};
         combiner->visits[at] = inst->flags & IR_VOLATILE ? NULL : visit;
         count++;
     }
@@ -210,10 +211,10 @@ static bool find_known_words(struct combiner *combiner)
     return any;
 }
 
-static ir_ref rebuild_word(struct rebuild *rebuild, const struct visit *load, uint32_t which)
+static ir_ref rebuild_word(struct rebuild *rebuild, const struct access_site *load, uint32_t which)
 {
-    const struct visit *from = load->from[which];
-    int32_t word = distance(&from->access, &load->access) + (int32_t)which;
+    const struct access_site *from = load->from[which];
+    int32_t word = pass_access_distance(&from->access, &load->access) + (int32_t)which;
     if (!from->needed)
         return rebuilt_source(rebuild, from->at, IR_MEMORY_DATA + word);
     return ir_component(&rebuild->builder, rebuild->map[from->at], word - from->first);
@@ -221,7 +222,7 @@ static ir_ref rebuild_word(struct rebuild *rebuild, const struct visit *load, ui
 
 static ir_ref visit(struct rebuild *rebuild, ir_ref at)
 {
-    struct visit **visits = rebuild->state;
+    struct access_site **visits = rebuild->state;
     struct ir_inst inst = rebuild->old.insts[at];
     if (inst.op == IR_COMPONENT && visits[inst.src[0]] &&
         ir_op_is(rebuild->old.insts[inst.src[0]].op, IR_LOAD)) {
@@ -239,16 +240,16 @@ static ir_ref visit(struct rebuild *rebuild, ir_ref at)
     return at + 1;
 }
 
-bool combine_loads(struct pass *pass)
+bool opt_load_combine(struct pass *pass)
 {
-    const bool *has = analysis_of(pass)->has;
+    const bool *has = pass_analysis_of(pass)->has;
     if (!has[IR_LOAD_UBO] && !has[IR_LOAD_MEMORY] && !has[IR_LOAD_IMAGE] && !has[IR_LOAD_INPUT] &&
         !has[IR_LOAD_OUTPUT])
         return false;
-    struct combiner combiner = {.pass = pass,
-                                .visits =
-                                    NEW_ARRAY(pass->arena, struct visit *, pass->shader->count),
-                                .wanted = NEW_ARRAY(pass->arena, uint8_t, pass->shader->count)};
+    struct combiner combiner = {
+        .pass = pass,
+        .visits = NEW_ARRAY(pass->arena, struct access_site *, pass->shader->count),
+        .wanted = NEW_ARRAY(pass->arena, uint8_t, pass->shader->count)};
     uint32_t count = survey(&combiner), size = 16;
     while (size < 8 * count)
         size *= 2;

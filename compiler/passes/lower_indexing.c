@@ -33,14 +33,14 @@ static ir_ref visit(struct rebuild *rebuild, ir_ref at)
         for (uint32_t element = 0; element < length; element++) {
             ir_ref kept = access_element(rebuild, inst, element, IR_NONE);
             access_element(rebuild, inst, element,
-                           build_select(rebuild, picks(rebuild, index, element), value, kept));
+                           rebuild_select(rebuild, picks(rebuild, index, element), value, kept));
         }
         return at + 1;
     }
     ir_ref result = access_element(rebuild, inst, length - 1, IR_NONE);
     for (uint32_t element = length - 1; element--;) {
         ir_ref value = access_element(rebuild, inst, element, IR_NONE);
-        result = build_select(rebuild, picks(rebuild, index, element), value, result);
+        result = rebuild_select(rebuild, picks(rebuild, index, element), value, result);
     }
     rebuild_define(rebuild, at, result);
     return at + 1;
@@ -53,7 +53,7 @@ static bool is_dynamic_access(const struct pass *pass, ir_ref at)
            !ir_is_const(pass->shader, inst->src[0]);
 }
 
-bool lower_indexing(struct pass *pass)
+bool opt_lower_indexing(struct pass *pass)
 {
     if (!has_variables(pass))
         return false;

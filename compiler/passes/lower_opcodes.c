@@ -36,10 +36,10 @@ static ir_ref visit(struct rebuild *rebuild, ir_ref at)
     return at + 1;
 }
 
-bool lower_opcodes(struct pass *pass)
+bool opt_lower_opcodes(struct pass *pass)
 {
     const struct ir_features *features = pass->options->features;
-    const bool *has = analysis_of(pass)->has;
+    const bool *has = pass_analysis_of(pass)->has;
     for (unsigned op = 0; features && op < IR_OP_COUNT; op++) {
         if (has[op] && is_lacking(features, op)) {
             rebuild_shader(pass, visit, NULL);

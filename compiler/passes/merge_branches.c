@@ -19,7 +19,8 @@ static ir_ref find_next(const struct pass *pass, ir_ref first, ir_ref last)
         if (inst->op == IR_IF && pass->analysis.uses[at] &&
             plain_condition(shader, at, &inverted) == plain_condition(shader, first, &inverted))
             return at;
-        if (ir_op_is(inst->op, IR_MARKER) || (pass->analysis.uses[at] && !can_speculate(inst->op)))
+        if (ir_op_is(inst->op, IR_MARKER) ||
+            (pass->analysis.uses[at] && !pass_can_speculate(inst->op)))
             return IR_NONE;
         for (unsigned which = 0; pass->analysis.uses[at] && which < inst->count; which++) {
             if (inst->src[which] > first && shader->insts[inst->src[which]].op == IR_PHI)
@@ -54,25 +55,25 @@ static ir_ref visit(struct rebuild *rebuild, ir_ref first)
     for (; nexts[last]; last = nexts[last])
         rebuild_range(rebuild, rebuild->structure[last].end + 1, nexts[last]);
     bool inverted;
-    struct branch branch;
-    if (open_branch(rebuild, &branch,
-                    rebuilt(rebuild, plain_condition(&rebuild->old, first, &inverted))))
+    struct rebuild_branch branch;
+    if (rebuild_open_branch(rebuild, &branch,
+                            rebuilt(rebuild, plain_condition(&rebuild->old, first, &inverted))))
         rebuild_side(rebuild, first, 0, values);
-    if (open_second_arm(rebuild, &branch))
+    if (rebuild_open_else(rebuild, &branch))
         rebuild_side(rebuild, first, 1, values);
-    close_branch(rebuild, &branch);
+    rebuild_close_branch(rebuild, &branch);
     for (ir_ref at = first; at; at = nexts[at]) {
         FOR_PHIS(phi, &rebuild->old, rebuild->uses, rebuild->structure[at].end)
         rebuild_define(rebuild, phi,
-                       join_values(rebuild, &branch, values[2 * phi], values[2 * phi + 1]));
+                       rebuild_join(rebuild, &branch, values[2 * phi], values[2 * phi + 1]));
     }
     return rebuild->structure[last].end + 1;
 }
 
-bool merge_branches(struct pass *pass)
+bool opt_merge_branches(struct pass *pass)
 {
     const struct ir_shader *shader = pass->shader;
-    if (!analysis_of(pass)->has[IR_IF])
+    if (!pass_analysis_of(pass)->has[IR_IF])
         return false;
     /* The next `if` of each, and then two values for each phi. */
     ir_ref *nexts = NEW_ARRAY(pass->arena, ir_ref, 3 * (size_t)shader->count);

@@ -23,19 +23,19 @@ struct pass {
     enum rule_set last_rules;
     bool *was_shared;
     bool analysed;
-    struct analysis analysis;
+    struct pass_analysis analysis;
 };
 
-static inline const struct analysis *analysis_of(struct pass *pass)
+static inline const struct pass_analysis *pass_analysis_of(struct pass *pass)
 {
     if (!pass->analysed)
-        analyse_shader(pass->arena, pass->shader, &pass->analysis);
+        pass_analyse(pass->arena, pass->shader, &pass->analysis);
     pass->analysed = true;
     return &pass->analysis;
 }
 
 /* A pass that changes instructions in place returns through this, which drops the analysis. */
-static inline bool edited(struct pass *pass, bool changed)
+static inline bool pass_edited(struct pass *pass, bool changed)
 {
     pass->analysed &= !changed;
     pass->settled &= !changed;
@@ -43,13 +43,13 @@ static inline bool edited(struct pass *pass, bool changed)
 }
 
 /* About how many machine instructions an instruction becomes. */
-static inline unsigned instruction_cost(unsigned op)
+static inline unsigned pass_instruction_cost(unsigned op)
 {
     return !ir_op_is(op, IR_MODIFIER | IR_LEAF);
 }
 
 /* Whether it is cheap and harmless to run an instruction where its result is not wanted. */
-static inline bool can_speculate(unsigned op)
+static inline bool pass_can_speculate(unsigned op)
 {
     /* Vectors take a message, and so do barycentrics other than those that a thread starts with. */
     return ir_op_is(op, IR_PURE) &&
@@ -60,35 +60,35 @@ static inline bool can_speculate(unsigned op)
  * to its user anyway. */
 static inline bool moves_only_with_user(unsigned op)
 {
-    return !instruction_cost(op) || ir_op_compares(op);
+    return !pass_instruction_cost(op) || ir_op_compares(op);
 }
 
-bool split_structs(struct pass *pass);
-bool split_arrays(struct pass *pass);
-bool remove_dead_variables(struct pass *pass);
-bool promote_variables(struct pass *pass);
-bool lower_indexing(struct pass *pass);
-bool find_idle_phis(struct pass *pass);
-bool simplify(struct pass *pass);
-bool apply_main_rules(struct pass *pass);
-bool apply_rules_once(struct pass *pass);
-bool lower_extract_byte(struct pass *pass);
-bool lower_opcodes(struct pass *pass);
-bool remove_dead_code(struct pass *pass);
-bool flatten_branches(struct pass *pass);
-bool merge_branches(struct pass *pass);
-bool regroup_selects(struct pass *pass);
-bool unroll_loops(struct pass *pass);
-bool combine_loads(struct pass *pass);
-bool combine_stores(struct pass *pass);
-bool delay_loads(struct pass *pass);
-bool link_inputs(struct pass *pass);
-bool link_outputs(struct pass *pass);
-bool divide_by_constants(struct pass *pass);
-bool share_across_branches(struct pass *pass);
-bool hoist_invariants(struct pass *pass);
-bool sink_into_branches(struct pass *pass);
-bool reassociate(struct pass *pass);
-bool fuse_mad(struct pass *pass);
+bool opt_split_structs(struct pass *pass);
+bool opt_split_arrays(struct pass *pass);
+bool opt_dead_variables(struct pass *pass);
+bool opt_promote_variables(struct pass *pass);
+bool opt_lower_indexing(struct pass *pass);
+bool opt_redundant_phis(struct pass *pass);
+bool opt_simplify(struct pass *pass);
+bool opt_algebraic(struct pass *pass);
+bool opt_rules_once(struct pass *pass);
+bool opt_lower_extract_byte(struct pass *pass);
+bool opt_lower_opcodes(struct pass *pass);
+bool opt_dead_code(struct pass *pass);
+bool opt_flatten(struct pass *pass);
+bool opt_merge_branches(struct pass *pass);
+bool opt_regroup_selects(struct pass *pass);
+bool opt_unroll(struct pass *pass);
+bool opt_load_combine(struct pass *pass);
+bool opt_store_combine(struct pass *pass);
+bool opt_delay_loads(struct pass *pass);
+bool opt_link_inputs(struct pass *pass);
+bool opt_link_outputs(struct pass *pass);
+bool opt_divide(struct pass *pass);
+bool opt_hoist_common(struct pass *pass);
+bool opt_hoist_invariants(struct pass *pass);
+bool opt_sink(struct pass *pass);
+bool opt_reassociate(struct pass *pass);
+bool opt_fuse_mad(struct pass *pass);
 
 #endif

@@ -37,7 +37,7 @@ void optimise_program(struct arena *arena, const struct optimiser *optimiser,
                       struct ir_program *program);
 
 /* Runs one pass once, on every shader that it suits. Returns whether it changed any. */
-bool run_named_pass(struct arena *arena, const struct optimiser *optimiser,
+bool pass_run_named(struct arena *arena, const struct optimiser *optimiser,
                     struct ir_program *program, const char *name);
 
 /* Passes are numbered from 0, in the order in which they first run. */

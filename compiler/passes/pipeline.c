@@ -7,8 +7,9 @@
 #include "passes/rebuild.h"
 #include "support/stopwatch.h"
 
-/* A shader's arrays are copied here after each pass, so that the pass's other memory can be freed. */
-struct home {
+/* A shader's arrays are copied here after each pass, so that the pass's other memory can be freed.
+ */
+struct shader_storage {
     struct ir_inst *insts;
     bool *was_shared;
     ir_ref *lists;
@@ -20,7 +21,7 @@ struct pipeline {
     const struct optimiser *optimiser;
     struct ir_program *program;
     struct pass passes[STAGE_COUNT];
-    struct home homes[STAGE_COUNT];
+    struct shader_storage storages[STAGE_COUNT];
     unsigned stage_count;
     uint64_t skipped; /* A bit for each pass. */
     uint64_t clock;
@@ -31,19 +32,19 @@ struct pipeline {
     struct pass_dump_history dumped;
 };
 
-static void make_room(struct pass *pass, struct home *home)
+static void make_room(struct pass *pass, struct shader_storage *storage)
 {
     const struct ir_shader *shader = pass->shader;
-    if (shader->count > home->inst_capacity) {
-        home->inst_capacity = shader->count + shader->count / 4;
-        home->insts = NEW_UNSET(pass->arena, struct ir_inst, home->inst_capacity);
-        home->was_shared = NEW_UNSET(pass->arena, bool, home->inst_capacity);
+    if (shader->count > storage->inst_capacity) {
+        storage->inst_capacity = shader->count + shader->count / 4;
+        storage->insts = NEW_UNSET(pass->arena, struct ir_inst, storage->inst_capacity);
+        storage->was_shared = NEW_UNSET(pass->arena, bool, storage->inst_capacity);
     }
-    if (shader->lists.count >= home->list_capacity) {
-        home->list_capacity = 2 * shader->lists.count + 16;
-        home->lists = NEW_UNSET(pass->arena, ir_ref, home->list_capacity);
+    if (shader->lists.count >= storage->list_capacity) {
+        storage->list_capacity = 2 * shader->lists.count + 16;
+        storage->lists = NEW_UNSET(pass->arena, ir_ref, storage->list_capacity);
     }
-    reserve_analysis(pass->arena, &pass->analysis, shader->count);
+    pass_reserve_analysis(pass->arena, &pass->analysis, shader->count);
 }
 
 static bool is_above(const struct arena *arena, size_t mark, const void *memory)
@@ -51,20 +52,21 @@ static bool is_above(const struct arena *arena, size_t mark, const void *memory)
     return (uintptr_t)memory - (uintptr_t)arena->start - mark < arena->used - mark;
 }
 
-static void free_scratch(struct pass *pass, struct home *home, size_t mark)
+static void free_scratch(struct pass *pass, struct shader_storage *storage, size_t mark)
 {
     struct arena *arena = pass->arena;
     struct ir_shader *shader = pass->shader;
-    make_room(pass, home);
+    make_room(pass, storage);
     if (is_above(arena, mark, shader->insts)) {
-        shader->insts = memcpy(home->insts, shader->insts, shader->count * sizeof *shader->insts);
-        pass->was_shared = memcpy(home->was_shared, pass->was_shared, shader->count);
+        shader->insts =
+            memcpy(storage->insts, shader->insts, shader->count * sizeof *shader->insts);
+        pass->was_shared = memcpy(storage->was_shared, pass->was_shared, shader->count);
         if (shader->lists.count)
-            memcpy(home->lists, shader->lists.items, shader->lists.count * sizeof(ir_ref));
-        shader->lists.items = home->lists;
-        shader->lists.capacity = home->list_capacity;
+            memcpy(storage->lists, shader->lists.items, shader->lists.count * sizeof(ir_ref));
+        shader->lists.items = storage->lists;
+        shader->lists.capacity = storage->list_capacity;
     }
-    if (!is_above(arena, mark, home->insts) && !is_above(arena, mark, home->lists) &&
+    if (!is_above(arena, mark, storage->insts) && !is_above(arena, mark, storage->lists) &&
         !is_above(arena, mark, pass->analysis.uses) &&
         !is_above(arena, mark, shader->variables.items))
         arena_release(arena, mark);
@@ -133,7 +135,7 @@ static bool run_pass(struct pipeline *pipeline, unsigned stage, unsigned number)
     bool changed = pass_table[number].run(pass);
     bool allocated = pipeline->arena->used != mark;
     if (allocated)
-        free_scratch(pass, &pipeline->homes[stage], mark);
+        free_scratch(pass, &pipeline->storages[stage], mark);
     if (times) {
         /* Reading the clock takes far longer than a pass that finds nothing to look at. */
         if (allocated || changed || pass->analysed != was_analysed)
@@ -270,7 +272,7 @@ static void start_pipeline(struct pipeline *pipeline, struct arena *arena,
             pass->producer = pass - 1;
             pass->producer->consumer = pass;
         }
-        make_room(pass, &pipeline->homes[pipeline->stage_count++]);
+        make_room(pass, &pipeline->storages[pipeline->stage_count++]);
     }
 }
 
@@ -290,7 +292,7 @@ void optimise_program(struct arena *arena, const struct optimiser *optimiser,
         run_required_passes(&pipeline);
 }
 
-bool run_named_pass(struct arena *arena, const struct optimiser *optimiser,
+bool pass_run_named(struct arena *arena, const struct optimiser *optimiser,
                     struct ir_program *program, const char *name)
 {
     int number = pass_find(name);

@@ -34,7 +34,7 @@ static struct construct find_stored(struct promotion *promotion, ir_ref at)
     return construct;
 }
 
-static void add_row(struct promotion *promotion, struct construct *construct)
+static void add_snapshot(struct promotion *promotion, struct construct *construct)
 {
     for (uint32_t at = 0; at < construct->members.count; at++)
         *APPEND(promotion->rebuild.pass->arena, construct->values) =
@@ -50,9 +50,9 @@ static void copy_phis(struct rebuild *rebuild, ir_ref marker)
 static void promote_if(struct promotion *promotion, ir_ref at)
 {
     struct rebuild *rebuild = &promotion->rebuild;
-    const struct structure *structure = &rebuild->structure[at];
+    const struct pass_structure *structure = &rebuild->structure[at];
     struct construct construct = find_stored(promotion, at);
-    add_row(promotion, &construct);
+    add_snapshot(promotion, &construct);
     rebuild_instruction(rebuild, at);
     promote_range(promotion, at + 1, structure->first_end);
     for (uint32_t which = 0; which < construct.members.count; which++) {
@@ -94,7 +94,7 @@ static void promote_loop(struct promotion *promotion, ir_ref at)
 {
     struct rebuild *rebuild = &promotion->rebuild;
     struct ir_builder *builder = &rebuild->builder;
-    const struct structure *structure = &rebuild->structure[at];
+    const struct pass_structure *structure = &rebuild->structure[at];
     struct construct loop = find_stored(promotion, at), *outer = promotion->loop;
     FOR_PHIS(phi, &rebuild->old, rebuild->uses, at)
     rebuilt_source(rebuild, phi, 0);
@@ -148,7 +148,7 @@ static void promote_range(struct promotion *promotion, ir_ref from, ir_ref to)
             promote_access(promotion, at);
         } else {
             if (inst->op == IR_BREAK_IF)
-                add_row(promotion, promotion->loop);
+                add_snapshot(promotion, promotion->loop);
             rebuild_instruction(rebuild, at);
         }
     }
@@ -158,7 +158,7 @@ static void promote_range(struct promotion *promotion, ir_ref from, ir_ref to)
 static bool choose_variables(struct pass *pass, bool *promoted)
 {
     const struct ir_shader *shader = pass->shader;
-    const uint32_t *uses = analysis_of(pass)->uses;
+    const uint32_t *uses = pass_analysis_of(pass)->uses;
     memset(promoted, true, shader->variables.count);
     for (ir_ref at = 1; at < shader->count; at++) {
         const struct ir_inst *inst = &shader->insts[at];
@@ -173,7 +173,7 @@ static bool choose_variables(struct pass *pass, bool *promoted)
     return false;
 }
 
-bool promote_variables(struct pass *pass)
+bool opt_promote_variables(struct pass *pass)
 {
     if (!has_variables(pass))
         return false;
@@ -195,11 +195,11 @@ bool promote_variables(struct pass *pass)
     promotion.seen_in = NEW_ARRAY(pass->arena, ir_ref, members);
     promotion.current = NEW_UNSET(pass->arena, ir_ref, members);
 
-    start_rebuild(&promotion.rebuild, pass);
+    rebuild_start(&promotion.rebuild, pass);
     ir_ref undefined = ir_undef(&promotion.rebuild.builder);
     for (uint32_t member = 0; member < members; member++)
         promotion.current[member] = undefined;
     promote_range(&promotion, 1, promotion.rebuild.old.count - 1);
-    finish_rebuild(&promotion.rebuild);
+    rebuild_finish(&promotion.rebuild);
     return true;
 }

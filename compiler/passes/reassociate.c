@@ -1,6 +1,7 @@
 /* Regroups sums and products of floats, where GLSL allows it and an instruction is saved.
  *
- * Operands that occur together in several trees are combined first, so that value numbering finds them:
+ * Operands that occur together in several trees are combined first, so that value numbering finds
+ * them:
  * `(r * a) * b` and `(g * a) * b` share `a * b`. In a sum the products go last, so that each can
  * be a mad: `(a * b + c * d) + e` is three instructions, and `(e + a * b) + c * d` two.
  * A factor that several of the products have is taken out, as in the dot product of a normalised
@@ -41,7 +42,7 @@ struct pair {
 
 struct forest {
     const struct ir_shader *shader;
-    const struct analysis *analysis;
+    const struct pass_analysis *analysis;
     struct tree **trees; /* By root. */
     bool *inner;
     bool *near_pole; /* It goes into a function that is infinite or undefined at zero. */
@@ -104,8 +105,8 @@ static struct pair *find_pair(const struct forest *forest, unsigned op, struct l
     }
 }
 
-static uint32_t meetings(const struct forest *forest, const struct tree *tree, unsigned a,
-                         unsigned b)
+static uint32_t trees_with_pair(const struct forest *forest, const struct tree *tree, unsigned a,
+                                unsigned b)
 {
     struct leaf first = tree->leaves[a], second = tree->leaves[b];
     if (ir_is_const(forest->shader, first.value) && ir_is_const(forest->shader, second.value))
@@ -141,7 +142,7 @@ static unsigned order_shared(const struct forest *forest, struct tree *tree)
     unsigned best[2] = {0};
     for (unsigned b = 1; b < tree->count; b++) {
         for (unsigned a = 0; a < b; a++) {
-            uint32_t trees = meetings(forest, tree, a, b);
+            uint32_t trees = trees_with_pair(forest, tree, a, b);
             if (trees > most) {
                 most = trees;
                 best[0] = a;
@@ -157,7 +158,8 @@ static unsigned order_shared(const struct forest *forest, struct tree *tree)
         unsigned next = 0;
         most = 1;
         for (unsigned leaf = placed; leaf < tree->count; leaf++) {
-            uint32_t trees = MIN(meetings(forest, tree, 0, leaf), meetings(forest, tree, 1, leaf));
+            uint32_t trees =
+                MIN(trees_with_pair(forest, tree, 0, leaf), trees_with_pair(forest, tree, 1, leaf));
             next = trees > most ? leaf : next;
             most = MAX(most, trees);
         }
@@ -421,11 +423,11 @@ static ir_ref visit(struct rebuild *rebuild, ir_ref at)
     return at + 1;
 }
 
-bool reassociate(struct pass *pass)
+bool opt_reassociate(struct pass *pass)
 {
     const struct ir_shader old = *pass->shader, *shader = &old;
     struct forest forest = {.shader = shader,
-                            .analysis = analysis_of(pass),
+                            .analysis = pass_analysis_of(pass),
                             .trees = NEW_ARRAY(pass->arena, struct tree *, shader->count),
                             .inner = NEW_ARRAY(pass->arena, bool, shader->count),
                             .near_pole = NEW_ARRAY(pass->arena, bool, shader->count)};

@@ -5,7 +5,7 @@ enum { DEEPEST_ASSUMPTION = 3 };
 enum { PHIS_COMPARED = 16 }; /* How far back a new phi looks for an equal one. */
 
 /* For each break built so far, what it gives to each live phi after the loop. */
-struct loop_exits {
+struct rebuild_loop_exits {
     LIST(ir_ref) values;
     uint32_t count;
 };
@@ -28,7 +28,7 @@ ir_ref rebuild_floating(struct rebuild *rebuild, ir_ref old)
     return rebuild->map[old] = value;
 }
 
-ir_ref build_not(struct rebuild *rebuild, ir_ref condition)
+ir_ref rebuild_not(struct rebuild *rebuild, ir_ref condition)
 {
     const struct ir_inst *inst = new_inst(rebuild, condition);
     if (inst->op == IR_INOT)
@@ -36,7 +36,7 @@ ir_ref build_not(struct rebuild *rebuild, ir_ref condition)
     return ir_unary(&rebuild->builder, IR_INOT, defined_or_zero(rebuild, condition));
 }
 
-ir_ref build_select(struct rebuild *rebuild, ir_ref condition, ir_ref first, ir_ref second)
+ir_ref rebuild_select(struct rebuild *rebuild, ir_ref condition, ir_ref first, ir_ref second)
 {
     if (first != second && !is_undef(rebuild, first) && !is_undef(rebuild, second))
         return ir_build(&rebuild->builder, IR_BCSEL, defined_or_zero(rebuild, condition), first,
@@ -51,7 +51,7 @@ static inline ir_ref simplify_arithmetic(struct rebuild *rebuild, const struct i
     ir_ref b = rebuilt(rebuild, inst->src[1]);
     ir_ref c = rebuilt(rebuild, inst->src[2]);
     if (inst->op == IR_BCSEL)
-        return build_select(rebuild, a, b, c);
+        return rebuild_select(rebuild, a, b, c);
     a = defined_or_zero(rebuild, a);
     b = defined_or_zero(rebuild, b);
     c = defined_or_zero(rebuild, c);
@@ -72,7 +72,7 @@ static ir_ref simplify_other(struct rebuild *rebuild, const struct ir_inst *inst
 }
 
 static __attribute__((noinline)) void simplify_instruction(struct rebuild *rebuild, ir_ref at,
-                                                           unsigned heat)
+                                                           unsigned dirty_levels)
 {
     struct ir_builder *builder = &rebuild->builder;
     const struct ir_inst *inst = &rebuild->old.insts[at];
@@ -84,7 +84,7 @@ static __attribute__((noinline)) void simplify_instruction(struct rebuild *rebui
     builder->flags = 0;
     rebuild->map[at] = value;
     builder->notes[value].uses += rebuild->uses[at];
-    rebuild->heat[at] = builder->changed ? REBUILD_HOT : heat;
+    rebuild->dirty_levels[at] = builder->changed ? REBUILD_DIRTY_LEVELS : dirty_levels;
     builder->changed |= changed_before;
 }
 
@@ -93,7 +93,7 @@ static inline __attribute__((always_inline)) void copy_instruction(struct rebuil
 {
     const struct ir_inst *inst = &rebuild->old.insts[at];
     const ir_ref *old = inst->src;
-    uint8_t *heat = rebuild->heat;
+    uint8_t *dirty_levels = rebuild->dirty_levels;
     uint32_t uses = rebuild->uses[at];
     bool became_single = uses == 1 && rebuild->was_shared[at];
     if (!ir_op_is(inst->op, IR_SCALAR)) {
@@ -101,16 +101,17 @@ static inline __attribute__((always_inline)) void copy_instruction(struct rebuil
         simplify_instruction(rebuild, at, inst->op == IR_LOAD_UBO);
         return;
     }
-    if (heat[old[0]] | heat[old[1]] | heat[old[2]] | rebuild->all_new) {
-        unsigned hottest = MAX(MAX(heat[old[0]], heat[old[1]]), MAX(heat[old[2]], 1));
-        simplify_instruction(rebuild, at, became_single ? REBUILD_HOT : hottest - 1);
+    if (dirty_levels[old[0]] | dirty_levels[old[1]] | dirty_levels[old[2]] | rebuild->all_new) {
+        unsigned dirtiest =
+            MAX(MAX(dirty_levels[old[0]], dirty_levels[old[1]]), MAX(dirty_levels[old[2]], 1));
+        simplify_instruction(rebuild, at, became_single ? REBUILD_DIRTY_LEVELS : dirtiest - 1);
         return;
     }
     ir_ref a = rebuilt(rebuild, old[0]), b = rebuilt(rebuild, old[1]), c = rebuilt(rebuild, old[2]);
     ir_ref next = rebuild->builder.shader->count;
     ir_ref value = rebuild->map[at] = ir_copy(&rebuild->builder, inst, a, b, c);
     rebuild->builder.notes[value].uses += uses;
-    heat[at] = value != next || became_single ? REBUILD_HOT : 0;
+    dirty_levels[at] = value != next || became_single ? REBUILD_DIRTY_LEVELS : 0;
 }
 
 void rebuild_instruction(struct rebuild *rebuild, ir_ref at)
@@ -118,10 +119,10 @@ void rebuild_instruction(struct rebuild *rebuild, ir_ref at)
     copy_instruction(rebuild, at);
 }
 
-bool open_branch(struct rebuild *rebuild, struct branch *branch, ir_ref condition)
+bool rebuild_open_branch(struct rebuild *rebuild, struct rebuild_branch *branch, ir_ref condition)
 {
     condition = defined_or_zero(rebuild, condition);
-    *branch = (struct branch){.condition = condition, .reaches = {true, true}};
+    *branch = (struct rebuild_branch){.condition = condition, .reaches = {true, true}};
     const struct ir_inst *inst = new_inst(rebuild, condition);
     if (inst->op == IR_CONST) {
         branch->reaches[inst->index != 0] = false;
@@ -133,7 +134,7 @@ bool open_branch(struct rebuild *rebuild, struct branch *branch, ir_ref conditio
     return branch->reaches[0];
 }
 
-bool open_second_arm(struct rebuild *rebuild, struct branch *branch)
+bool rebuild_open_else(struct rebuild *rebuild, struct rebuild_branch *branch)
 {
     branch->reaches[0] &= !rebuild->unreachable;
     rebuild->unreachable = false;
@@ -148,7 +149,7 @@ bool open_second_arm(struct rebuild *rebuild, struct branch *branch)
     return branch->reaches[1];
 }
 
-void close_branch(struct rebuild *rebuild, struct branch *branch)
+void rebuild_close_branch(struct rebuild *rebuild, struct rebuild_branch *branch)
 {
     struct ir_shader *shader = rebuild->builder.shader;
     branch->reaches[1] &= !rebuild->unreachable;
@@ -163,7 +164,7 @@ void close_branch(struct rebuild *rebuild, struct branch *branch)
         ir_make_nop(shader, last);
 }
 
-static ir_ref make_phi(struct rebuild *rebuild, const struct branch *branch, ir_ref first,
+static ir_ref make_phi(struct rebuild *rebuild, const struct rebuild_branch *branch, ir_ref first,
                        ir_ref second)
 {
     const struct ir_shader *shader = rebuild->builder.shader;
@@ -176,7 +177,8 @@ static ir_ref make_phi(struct rebuild *rebuild, const struct branch *branch, ir_
     return ir_phi(&rebuild->builder, first, second);
 }
 
-ir_ref join_values(struct rebuild *rebuild, struct branch *branch, ir_ref first, ir_ref second)
+ir_ref rebuild_join(struct rebuild *rebuild, struct rebuild_branch *branch, ir_ref first,
+                    ir_ref second)
 {
     struct ir_builder *builder = &rebuild->builder;
     first = branch->reaches[0] ? first : ir_undef(builder);
@@ -196,11 +198,12 @@ ir_ref join_values(struct rebuild *rebuild, struct branch *branch, ir_ref first,
     return same;
 }
 
-ir_ref join_old_values(struct rebuild *rebuild, struct branch *branch, ir_ref first, ir_ref second)
+ir_ref rebuild_join_old(struct rebuild *rebuild, struct rebuild_branch *branch, ir_ref first,
+                        ir_ref second)
 {
     first = branch->reaches[0] ? rebuilt(rebuild, first) : IR_NONE;
     second = branch->reaches[1] ? rebuilt(rebuild, second) : IR_NONE;
-    return join_values(rebuild, branch, first, second);
+    return rebuild_join(rebuild, branch, first, second);
 }
 
 static void assume(struct rebuild *rebuild, ir_ref old, uint32_t bits, unsigned depth)
@@ -210,9 +213,9 @@ static void assume(struct rebuild *rebuild, ir_ref old, uint32_t bits, unsigned 
         return;
     if (rebuild->uses[old] > 1) {
         *APPEND(rebuild->pass->arena, rebuild->assumptions) =
-            (struct assumption){old, rebuild->map[old]};
+            (struct rebuild_assumption){old, rebuild->map[old]};
         rebuild->map[old] = ir_const(&rebuild->builder, bits);
-        rebuild->heat[old] = REBUILD_HOT;
+        rebuild->dirty_levels[old] = REBUILD_DIRTY_LEVELS;
     }
     if (inst->op == IR_INOT) {
         assume(rebuild, inst->src[0], ~bits, depth + 1);
@@ -227,14 +230,14 @@ static void assume(struct rebuild *rebuild, ir_ref old, uint32_t bits, unsigned 
 static void forget_assumptions(struct rebuild *rebuild, uint32_t kept)
 {
     while (rebuild->assumptions.count > kept) {
-        struct assumption last = rebuild->assumptions.items[--rebuild->assumptions.count];
+        struct rebuild_assumption last = rebuild->assumptions.items[--rebuild->assumptions.count];
         rebuild->map[last.old] = last.elsewhere;
     }
 }
 
 void rebuild_arm(struct rebuild *rebuild, ir_ref at, unsigned arm)
 {
-    const struct structure *construct = &rebuild->structure[at];
+    const struct pass_structure *construct = &rebuild->structure[at];
     if (arm && construct->first_end == construct->end)
         return;
     uint32_t kept = rebuild->assumptions.count;
@@ -253,32 +256,32 @@ static bool ends_in_break(const struct ir_shader *shader, ir_ref end)
            ir_is_bits(shader, shader->insts[last].src[0], IR_TRUE);
 }
 
-unsigned rebuild_arms(struct rebuild *rebuild, struct branch *branch, ir_ref at)
+unsigned rebuild_arms(struct rebuild *rebuild, struct rebuild_branch *branch, ir_ref at)
 {
-    const struct structure *construct = &rebuild->structure[at];
+    const struct pass_structure *construct = &rebuild->structure[at];
     /* An empty arm goes second, and one that breaks goes first: neither then needs an `else`. */
     unsigned first = arm_is_filled(rebuild->structure, at, 1) &&
                      (!construct->filled || (ends_in_break(&rebuild->old, construct->end) &&
                                              !ends_in_break(&rebuild->old, construct->first_end)));
     ir_ref condition = rebuilt_source(rebuild, at, 0);
     rebuild->builder.changed |= first;
-    if (open_branch(rebuild, branch, first ? build_not(rebuild, condition) : condition))
+    if (rebuild_open_branch(rebuild, branch, first ? rebuild_not(rebuild, condition) : condition))
         rebuild_arm(rebuild, at, first);
-    if (open_second_arm(rebuild, branch))
+    if (rebuild_open_else(rebuild, branch))
         rebuild_arm(rebuild, at, !first);
-    close_branch(rebuild, branch);
+    rebuild_close_branch(rebuild, branch);
     return first;
 }
 
 static void rebuild_if(struct rebuild *rebuild, ir_ref at)
 {
-    struct branch branch;
+    struct rebuild_branch branch;
     unsigned first = rebuild_arms(rebuild, &branch, at);
     FOR_PHIS(phi, &rebuild->old, rebuild->uses, rebuild->structure[at].end)
     {
         const ir_ref *sources = rebuild->old.insts[phi].src;
         rebuild_define(rebuild, phi,
-                       join_old_values(rebuild, &branch, sources[first], sources[!first]));
+                       rebuild_join_old(rebuild, &branch, sources[first], sources[!first]));
     }
 }
 
@@ -289,7 +292,7 @@ void rebuild_break(struct rebuild *rebuild, ir_ref at, ir_ref condition)
         rebuild->builder.changed = true;
         return;
     }
-    const struct structure *exit = &rebuild->structure[at];
+    const struct pass_structure *exit = &rebuild->structure[at];
     FOR_PHIS(phi, &rebuild->old, rebuild->uses, rebuild->structure[exit->opening].end)
     {
         ir_ref value = rebuilt_source(rebuild, phi, exit->breaks);
@@ -300,7 +303,8 @@ void rebuild_break(struct rebuild *rebuild, ir_ref at, ir_ref condition)
     rebuild->unreachable = ir_is_const(rebuild->builder.shader, condition);
 }
 
-static ir_ref join_exits(struct rebuild *rebuild, const struct loop_exits *exits, uint32_t which)
+static ir_ref join_exits(struct rebuild *rebuild, const struct rebuild_loop_exits *exits,
+                         uint32_t which)
 {
     ir_ref sources[IR_MAX_SOURCES], same = IR_NONE;
     bool differ = false;
@@ -342,7 +346,7 @@ static void rebuild_loop(struct rebuild *rebuild, ir_ref at)
                        never_changes(old, phi) ? entry : ir_phi(builder, entry, IR_NONE));
     }
 
-    struct loop_exits exits = {0}, *outer = rebuild->exits;
+    struct rebuild_loop_exits exits = {0}, *outer = rebuild->exits;
     rebuild->exits = &exits;
     uint32_t kept = rebuild->assumptions.count;
     rebuild_range(rebuild, at + 1, end);
@@ -413,15 +417,15 @@ void rebuild_range(struct rebuild *rebuild, ir_ref from, ir_ref to)
         rebuild_anchored(rebuild, to);
 }
 
-void start_rebuild(struct rebuild *rebuild, struct pass *pass)
+void rebuild_start(struct rebuild *rebuild, struct pass *pass)
 {
-    const struct analysis *analysis = analysis_of(pass);
+    const struct pass_analysis *analysis = pass_analysis_of(pass);
     *rebuild = (struct rebuild){.pass = pass,
                                 .old = *pass->shader,
                                 .uses = analysis->uses,
                                 .structure = analysis->structure,
                                 .map = NEW_ARRAY(pass->arena, ir_ref, pass->shader->count)};
-    rebuild->heat = NEW_ARRAY(pass->arena, uint8_t, pass->shader->count);
+    rebuild->dirty_levels = NEW_ARRAY(pass->arena, uint8_t, pass->shader->count);
     rebuild->all_new = pass->matcher ? pass->rules != pass->last_rules : !pass->has_rules;
     rebuild->was_shared = !rebuild->all_new && pass->matcher
                               ? pass->was_shared
@@ -431,7 +435,7 @@ void start_rebuild(struct rebuild *rebuild, struct pass *pass)
         rule_matcher_attach(pass->matcher, &rebuild->builder, pass->rules);
 }
 
-bool finish_rebuild(struct rebuild *rebuild)
+bool rebuild_finish(struct rebuild *rebuild)
 {
     ir_marker(&rebuild->builder, IR_END);
     struct pass *pass = rebuild->pass;
@@ -448,17 +452,17 @@ bool finish_rebuild(struct rebuild *rebuild)
 bool rebuild_shader(struct pass *pass, rebuild_visitor *visit, void *state)
 {
     struct rebuild rebuild;
-    start_rebuild(&rebuild, pass);
+    rebuild_start(&rebuild, pass);
     rebuild.visit = visit;
     rebuild.state = state;
     rebuild_range(&rebuild, 1, rebuild.old.count - 1);
-    return finish_rebuild(&rebuild);
+    return rebuild_finish(&rebuild);
 }
 
 void rebuild_moved(struct pass *pass, const ir_ref *anchors)
 {
     struct rebuild rebuild;
-    start_rebuild(&rebuild, pass);
+    rebuild_start(&rebuild, pass);
     rebuild.anchors = anchors;
     rebuild.visit = visit_anchor;
     rebuild.first_anchored = NEW_ARRAY(pass->arena, ir_ref, rebuild.old.count);
@@ -470,7 +474,7 @@ void rebuild_moved(struct pass *pass, const ir_ref *anchors)
         rebuild.first_anchored[anchors[at]] = at;
     }
     rebuild_range(&rebuild, 1, rebuild.old.count - 1);
-    finish_rebuild(&rebuild);
+    rebuild_finish(&rebuild);
 }
 
 void rebuild_hoisted(struct pass *pass, ir_ref *anchors)

@@ -19,15 +19,15 @@
  * again.
  *
  * Most instructions have been seen by the same rules before, and are only copied and numbered. A
- * value that changes, or loses all uses but one, is dirty for REBUILD_DIRTY_LEVELS levels: its users
- * are offered to the rules again, then theirs, each with one level less. */
+ * value that changes, or loses all uses but one, is dirty for REBUILD_DIRTY_LEVELS levels: its
+ * users are offered to the rules again, then theirs, each with one level less. */
 #ifndef PASSES_REBUILD_H
 #define PASSES_REBUILD_H
 
 #include "ir/builder.h"
 #include "passes/pass.h"
 
-enum { REBUILD_HOT = 4 };
+enum { REBUILD_DIRTY_LEVELS = 4 };
 
 struct rebuild;
 
@@ -36,7 +36,7 @@ struct rebuild;
 typedef ir_ref rebuild_visitor(struct rebuild *rebuild, ir_ref at);
 
 /* An old value that a condition has made a constant in this arm, and what it maps to outside. */
-struct assumption {
+struct rebuild_assumption {
     ir_ref old, elsewhere;
 };
 
@@ -44,19 +44,19 @@ struct rebuild {
     struct pass *pass;
     struct ir_shader old;
     const uint32_t *uses; /* This and `structure` describe the old shader. */
-    const struct structure *structure;
+    const struct pass_structure *structure;
     struct ir_builder builder;
     ir_ref *map;
     /* By old value: how many levels of its users must be offered to the rules again. */
-    uint8_t *heat;
+    uint8_t *dirty_levels;
     const bool *was_shared;
     bool all_new; /* The last rebuild had other rules, or there was none. */
     rebuild_visitor *visit;
     void *state;
     const ir_ref *anchors; /* See `rebuild_moved`. */
     ir_ref *first_anchored, *next_anchored;
-    struct loop_exits *exits;
-    LIST(struct assumption) assumptions;
+    struct rebuild_loop_exits *exits;
+    LIST(struct rebuild_assumption) assumptions;
     bool unreachable; /* The current arm or body has ended in an unconditional break. */
 };
 
@@ -71,8 +71,8 @@ void rebuild_moved(struct pass *pass, const ir_ref *anchors);
 void rebuild_hoisted(struct pass *pass, ir_ref *anchors);
 
 /* The two halves of `rebuild_shader`, for a pass with a walk of its own. */
-void start_rebuild(struct rebuild *rebuild, struct pass *pass);
-bool finish_rebuild(struct rebuild *rebuild);
+void rebuild_start(struct rebuild *rebuild, struct pass *pass);
+bool rebuild_finish(struct rebuild *rebuild);
 
 void rebuild_range(struct rebuild *rebuild, ir_ref from, ir_ref to);
 
@@ -102,7 +102,7 @@ static inline void rebuild_define(struct rebuild *rebuild, ir_ref old, ir_ref va
 {
     bool is_new_phi =
         rebuild->builder.shader->insts[value].op == IR_PHI && !rebuild->builder.notes[value].uses;
-    rebuild->heat[old] = is_new_phi ? 0 : REBUILD_HOT;
+    rebuild->dirty_levels[old] = is_new_phi ? 0 : REBUILD_DIRTY_LEVELS;
     rebuild->map[old] = value;
     rebuild->builder.notes[value].uses += rebuild->uses[old];
 }
@@ -114,16 +114,16 @@ static inline const struct ir_inst *new_inst(const struct rebuild *rebuild, ir_r
 
 /* Both remove the trivial cases themselves (a double `inot`, equal or undefined choices), since a
  * pass may run without rules. */
-ir_ref build_not(struct rebuild *rebuild, ir_ref condition);
-ir_ref build_select(struct rebuild *rebuild, ir_ref condition, ir_ref first, ir_ref second);
+ir_ref rebuild_not(struct rebuild *rebuild, ir_ref condition);
+ir_ref rebuild_select(struct rebuild *rebuild, ir_ref condition, ir_ref first, ir_ref second);
 
 /* Builds an `if`, or only the arm that is taken:
  *
- *     if (open_branch(rebuild, &branch, condition)) ...
- *     if (open_second_arm(rebuild, &branch)) ...
- *     close_branch(rebuild, &branch);
- *     value = join_values(rebuild, &branch, first, second); */
-struct branch {
+ *     if (rebuild_open_branch(rebuild, &branch, condition)) ...
+ *     if (rebuild_open_else(rebuild, &branch)) ...
+ *     rebuild_close_branch(rebuild, &branch);
+ *     value = rebuild_join(rebuild, &branch, first, second); */
+struct rebuild_branch {
     ir_ref condition;
     ir_ref marker;   /* The `if` or `else` that is open, if any. */
     bool reaches[2]; /* Each arm may run, and then comes to its end. */
@@ -131,24 +131,26 @@ struct branch {
     ir_ref first_phi;
 };
 
-bool open_branch(struct rebuild *rebuild, struct branch *branch, ir_ref condition);
-bool open_second_arm(struct rebuild *rebuild, struct branch *branch);
-void close_branch(struct rebuild *rebuild, struct branch *branch);
+bool rebuild_open_branch(struct rebuild *rebuild, struct rebuild_branch *branch, ir_ref condition);
+bool rebuild_open_else(struct rebuild *rebuild, struct rebuild_branch *branch);
+void rebuild_close_branch(struct rebuild *rebuild, struct rebuild_branch *branch);
 
 /* The value of an arm that does not reach its end is ignored. */
-ir_ref join_values(struct rebuild *rebuild, struct branch *branch, ir_ref first, ir_ref second);
+ir_ref rebuild_join(struct rebuild *rebuild, struct rebuild_branch *branch, ir_ref first,
+                    ir_ref second);
 
 /* The same for two old values. */
-ir_ref join_old_values(struct rebuild *rebuild, struct branch *branch, ir_ref first, ir_ref second);
+ir_ref rebuild_join_old(struct rebuild *rebuild, struct rebuild_branch *branch, ir_ref first,
+                        ir_ref second);
 
 /* Copies arm 0 or 1 of the old `if` at `at`. */
 void rebuild_arm(struct rebuild *rebuild, ir_ref at, unsigned arm);
 
 /* Copies both arms of that `if`, but not its phis. Returns the arm that now comes first. */
-unsigned rebuild_arms(struct rebuild *rebuild, struct branch *branch, ir_ref at);
+unsigned rebuild_arms(struct rebuild *rebuild, struct rebuild_branch *branch, ir_ref at);
 
 /* Whether arm 0 or 1 of an `if` has anything live. */
-static inline bool arm_is_filled(const struct structure *structure, ir_ref at, unsigned arm)
+static inline bool arm_is_filled(const struct pass_structure *structure, ir_ref at, unsigned arm)
 {
     return structure[arm ? structure[at].first_end : at].filled;
 }

@@ -26,9 +26,9 @@ static void note_join(const struct ir_shader *shader, ir_ref *origins, ir_ref ph
     origins[phi] = origin;
 }
 
-bool find_idle_phis(struct pass *pass)
+bool opt_redundant_phis(struct pass *pass)
 {
-    const struct analysis *analysis = analysis_of(pass);
+    const struct pass_analysis *analysis = pass_analysis_of(pass);
     struct ir_shader *shader = pass->shader;
     if (!analysis->has[IR_LOOP])
         return false;
@@ -52,5 +52,5 @@ bool find_idle_phis(struct pass *pass)
         FOR_PHIS(phi, shader, analysis->uses, at)
         note_join(shader, origins, phi);
     }
-    return edited(pass, changed);
+    return pass_edited(pass, changed);
 }

@@ -30,7 +30,7 @@ static ir_ref match(const struct ir_shader *shader, const uint32_t *uses, ir_ref
 static ir_ref leads_to(struct rebuild *rebuild, ir_ref select, unsigned arm)
 {
     ir_ref condition = rebuilt_source(rebuild, select, 0);
-    return arm == 1 ? condition : build_not(rebuild, condition);
+    return arm == 1 ? condition : rebuild_not(rebuild, condition);
 }
 
 static ir_ref visit(struct rebuild *rebuild, ir_ref at)
@@ -45,20 +45,20 @@ static ir_ref visit(struct rebuild *rebuild, ir_ref at)
     choices[outer_arm - 1] = rebuilt_source(rebuild, inner, 3 - inner_arm);
     choices[2 - outer_arm] = rebuilt_source(rebuild, at, 3 - outer_arm);
     ir_ref otherwise =
-        build_select(rebuild, rebuilt_source(rebuild, at, 0), choices[0], choices[1]);
+        rebuild_select(rebuild, rebuilt_source(rebuild, at, 0), choices[0], choices[1]);
     ir_ref passes_outer = leads_to(rebuild, at, outer_arm);
     ir_ref computes =
         ir_binary(&rebuild->builder, IR_IAND, passes_outer, leads_to(rebuild, inner, inner_arm));
     rebuild_define(
         rebuild, at,
-        build_select(rebuild, computes, rebuilt_source(rebuild, inner, inner_arm), otherwise));
+        rebuild_select(rebuild, computes, rebuilt_source(rebuild, inner, inner_arm), otherwise));
     return at + 1;
 }
 
-bool regroup_selects(struct pass *pass)
+bool opt_regroup_selects(struct pass *pass)
 {
     const struct ir_shader *shader = pass->shader;
-    const uint32_t *uses = analysis_of(pass)->uses;
+    const uint32_t *uses = pass_analysis_of(pass)->uses;
     if (!pass->analysis.has[IR_BCSEL])
         return false;
     uint32_t *groups = NEW_ARRAY(pass->arena, uint32_t, shader->count); /* By outer condition. */

@@ -10,31 +10,31 @@ static bool rebuild_until_settled(struct pass *pass)
 }
 
 /* When there are rules, the rebuild of `algebraic` has already done this work. */
-bool simplify(struct pass *pass)
+bool opt_simplify(struct pass *pass)
 {
     return !pass->has_rules && rebuild_until_settled(pass);
 }
 
-bool apply_main_rules(struct pass *pass)
+bool opt_algebraic(struct pass *pass)
 {
     return pass->matcher && rebuild_until_settled(pass);
 }
 
-bool apply_rules_once(struct pass *pass)
+bool opt_rules_once(struct pass *pass)
 {
     return pass->matcher && pass->last_rules != pass->rules &&
-           rule_matcher_could_fire(pass->matcher, pass->rules, analysis_of(pass)->has) &&
+           rule_matcher_could_fire(pass->matcher, pass->rules, pass_analysis_of(pass)->has) &&
            rebuild_shader(pass, NULL, NULL);
 }
 
-bool lower_extract_byte(struct pass *pass)
+bool opt_lower_extract_byte(struct pass *pass)
 {
-    return pass->options->lower_extract_byte && apply_rules_once(pass);
+    return pass->options->lower_extract_byte && opt_rules_once(pass);
 }
 
-bool remove_dead_code(struct pass *pass)
+bool opt_dead_code(struct pass *pass)
 {
-    const struct analysis *analysis = analysis_of(pass);
+    const struct pass_analysis *analysis = pass_analysis_of(pass);
     struct ir_shader *shader = pass->shader;
     bool changed = false;
     for (ir_ref at = 1; at < shader->count - 1; at++) {
@@ -48,5 +48,5 @@ bool remove_dead_code(struct pass *pass)
         ir_make_nop(shader, at);
         changed = true;
     }
-    return edited(pass, changed);
+    return pass_edited(pass, changed);
 }

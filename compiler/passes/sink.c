@@ -7,7 +7,7 @@ enum { MOST_LEVELS = 32 };
 
 struct sinking {
     const struct ir_shader *shader;
-    const struct analysis *analysis;
+    const struct pass_analysis *analysis;
     ir_ref *anchors;
     ir_ref *first_use, *last_use;
 };
@@ -15,7 +15,7 @@ struct sinking {
 /* An arm's end marker stands for the last place within the arm. */
 static ir_ref scope_of_place(const struct sinking *sinking, ir_ref place)
 {
-    const struct structure *structure = sinking->analysis->structure;
+    const struct pass_structure *structure = sinking->analysis->structure;
     unsigned op = sinking->shader->insts[place].op;
     if (op != IR_ELSE && op != IR_END_IF && op != IR_END_LOOP)
         return sinking->analysis->scope[place];
@@ -25,7 +25,7 @@ static ir_ref scope_of_place(const struct sinking *sinking, ir_ref place)
 
 static ir_ref place_of_edge(const struct sinking *sinking, ir_ref phi, unsigned edge)
 {
-    const struct structure *structure = sinking->analysis->structure;
+    const struct pass_structure *structure = sinking->analysis->structure;
     ir_ref opening = structure[phi].opening;
     if (sinking->shader->insts[opening].op == IR_LOOP)
         return edge ? structure[opening].end : opening;
@@ -44,10 +44,10 @@ static void note_use(struct sinking *sinking, ir_ref value, ir_ref place)
 
 static void note_phi(struct sinking *sinking, ir_ref phi)
 {
-    const struct structure *structure = sinking->analysis->structure;
+    const struct pass_structure *structure = sinking->analysis->structure;
     const struct ir_inst *inst = &sinking->shader->insts[phi];
     const ir_ref *sources = ir_sources(sinking->shader, inst);
-    const struct structure *construct = &structure[structure[phi].opening];
+    const struct pass_structure *construct = &structure[structure[phi].opening];
     if (sinking->shader->insts[construct->end].op == IR_END_LOOP && phi > construct->end) {
         for (ir_ref exit = construct->last_break; exit; exit = structure[exit].last_break)
             note_use(sinking, sources[structure[exit].breaks], exit);
@@ -59,7 +59,7 @@ static void note_phi(struct sinking *sinking, ir_ref phi)
 
 static ir_ref find_anchor(const struct sinking *sinking, ir_ref at)
 {
-    const struct analysis *analysis = sinking->analysis;
+    const struct pass_analysis *analysis = sinking->analysis;
     ir_ref place = sinking->first_use[at], anchor = IR_NONE;
     ir_ref scope = scope_of_place(sinking, place);
     for (unsigned level = 0; scope != analysis->scope[at]; level++) {
@@ -91,10 +91,10 @@ static bool may_sink(const struct sinking *sinking, ir_ref at)
     return held <= 1;
 }
 
-bool sink_into_branches(struct pass *pass)
+bool opt_sink(struct pass *pass)
 {
     const struct ir_shader *shader = pass->shader;
-    if (!analysis_of(pass)->has[IR_IF])
+    if (!pass_analysis_of(pass)->has[IR_IF])
         return false;
     struct sinking sinking = {shader, &pass->analysis,
                               .anchors = NEW_ARRAY(pass->arena, ir_ref, shader->count),

@@ -5,14 +5,14 @@
 
 #include <stdlib.h>
 
-struct access {
+struct element_access {
     uint32_t variable, member, element;
     ir_ref at;
 };
 
 static int compare_elements(const void *first, const void *second)
 {
-    const struct access *a = first, *b = second;
+    const struct element_access *a = first, *b = second;
     if (a->variable != b->variable)
         return a->variable < b->variable ? -1 : 1;
     if (a->member != b->member)
@@ -23,7 +23,7 @@ static int compare_elements(const void *first, const void *second)
 static bool *find_splittable(struct pass *pass)
 {
     const struct ir_shader *shader = pass->shader;
-    const uint32_t *uses = analysis_of(pass)->uses;
+    const uint32_t *uses = pass_analysis_of(pass)->uses;
     bool *splittable = NEW_ARRAY(pass->arena, bool, shader->variables.count);
     for (uint32_t at = 0; at < shader->variables.count; at++) {
         const struct ir_variable *variable = &shader->variables.items[at];
@@ -53,15 +53,15 @@ static ir_ref visit(struct rebuild *rebuild, ir_ref at)
     return at + 1;
 }
 
-bool split_arrays(struct pass *pass)
+bool opt_split_arrays(struct pass *pass)
 {
     static const uint32_t one = 1;
     if (!has_variables(pass))
         return false;
     struct ir_shader *shader = pass->shader;
-    const uint32_t *uses = analysis_of(pass)->uses;
+    const uint32_t *uses = pass_analysis_of(pass)->uses;
     const bool *splittable = find_splittable(pass);
-    LIST(struct access) accesses = {0};
+    LIST(struct element_access) accesses = {0};
     bool dropped = false;
     for (ir_ref at = 1; at < shader->count; at++) {
         const struct ir_inst *inst = &shader->insts[at];
@@ -75,9 +75,9 @@ bool split_arrays(struct pass *pass)
             continue;
         }
         *APPEND(pass->arena, accesses) =
-            (struct access){inst->index, inst->detail, MIN(element, last), at};
+            (struct element_access){inst->index, inst->detail, MIN(element, last), at};
     }
-    edited(pass, dropped);
+    pass_edited(pass, dropped);
     if (!accesses.count)
         return dropped;
 

@@ -2,7 +2,7 @@
  * not keep the others in indexed storage. Members that nothing touches are left out. */
 #include "passes/variables.h"
 
-bool split_structs(struct pass *pass)
+bool opt_split_structs(struct pass *pass)
 {
     struct ir_shader *shader = pass->shader;
     const struct ir_variable *old = shader->variables.items;

@@ -8,8 +8,8 @@ enum { MOST_WAITING = 16 };
 static_assert((int)IR_MEMORY_DATA == (int)IR_ENTRY_DATA, "both kinds of store are merged alike");
 
 struct store {
-    struct access access; /* As merged so far. */
-    int32_t moved;        /* In words, from the instruction's own address. */
+    struct pass_access access; /* As merged so far. */
+    int32_t moved;             /* In words, from the instruction's own address. */
     ir_ref data[4];
     bool merged_away;
 };
@@ -28,13 +28,13 @@ static void remove_waiting(struct waiting *waiting, unsigned which)
 
 static bool merge(const struct ir_shader *shader, struct store *earlier, struct store *later)
 {
-    if (!same_base(&earlier->access, &later->access))
+    if (!pass_same_base(&earlier->access, &later->access))
         return false;
-    int32_t apart = distance(&later->access, &earlier->access);
+    int32_t apart = pass_access_distance(&later->access, &earlier->access);
     int32_t earlier_end = apart + (int32_t)earlier->access.words;
     int32_t first = MIN(apart, 0), end = MAX(earlier_end, (int32_t)later->access.words);
     bool gap = apart > (int32_t)later->access.words || earlier_end < 0;
-    if (!fits_one_message(shader, &later->access, first, end) ||
+    if (!pass_fits_one_message(shader, &later->access, first, end) ||
         (gap && later->access.base.space == SPACE_BUFFER))
         return false;
     ir_ref data[4] = {0};
@@ -53,14 +53,14 @@ static bool merge(const struct ir_shader *shader, struct store *earlier, struct 
 }
 
 /* Goes on to an access, which is `store` if that is not NULL. Returns whether any merged. */
-static bool pass_access(const struct ir_shader *shader, struct waiting *waiting,
-                        const struct access *access, struct store *store)
+static bool step_over_access(const struct ir_shader *shader, struct waiting *waiting,
+                             const struct pass_access *access, struct store *store)
 {
     bool any = false;
     for (unsigned which = waiting->count; which--;) {
         struct store *earlier = waiting->stores[which];
         bool merged = store && merge(shader, earlier, store);
-        if (merged || may_change(shader->program, &earlier->access, access))
+        if (merged || pass_may_change(shader->program, &earlier->access, access))
             remove_waiting(waiting, which);
         any |= merged;
     }
@@ -84,14 +84,14 @@ static bool find_merges(struct pass *pass, struct store **stores)
             waiting.count = 0;
         } else if (inst->op == IR_STORE_MEMORY || inst->op == IR_STORE_OUTPUT) {
             struct store *store = stores[at] = NEW(pass->arena, struct store);
-            store->access = describe_access(shader, inst);
+            store->access = pass_describe_access(shader, inst);
             for (unsigned which = 0; which < store->access.words; which++)
                 store->data[which] = ir_source(shader, inst, IR_MEMORY_DATA + which);
-            any |= pass_access(shader, &waiting, &store->access, store);
+            any |= step_over_access(shader, &waiting, &store->access, store);
         } else if (ir_op_is(inst->op, IR_LOAD) || inst->op == IR_STORE_IMAGE) {
-            struct access access = describe_access(shader, inst);
+            struct pass_access access = pass_describe_access(shader, inst);
             if (pass->analysis.uses[at])
-                pass_access(shader, &waiting, &access, NULL);
+                step_over_access(shader, &waiting, &access, NULL);
         } else {
             waiting.count = ir_op_is(inst->op, IR_EFFECT | IR_MARKER) ? 0 : waiting.count;
         }
@@ -116,9 +116,10 @@ static ir_ref visit(struct rebuild *rebuild, ir_ref at)
     return at + 1;
 }
 
-bool combine_stores(struct pass *pass)
+bool opt_store_combine(struct pass *pass)
 {
-    if (!analysis_of(pass)->has[IR_STORE_MEMORY] && !analysis_of(pass)->has[IR_STORE_OUTPUT])
+    if (!pass_analysis_of(pass)->has[IR_STORE_MEMORY] &&
+        !pass_analysis_of(pass)->has[IR_STORE_OUTPUT])
         return false;
     struct store **stores = NEW_ARRAY(pass->arena, struct store *, pass->shader->count);
     if (!find_merges(pass, stores))

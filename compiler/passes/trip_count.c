@@ -13,21 +13,21 @@ enum { LOOP_EFFORT = 1 << 18, SHADER_EFFORT = 1 << 22 };
 enum { DEEPEST_EXPRESSION = 6 };
 
 struct trip_counter trip_counter_create(struct arena *arena, const struct ir_shader *shader,
-                                        const struct analysis *analysis)
+                                        const struct pass_analysis *analysis)
 {
     return (struct trip_counter){.arena = arena,
                                  .shader = shader,
                                  .analysis = analysis,
-                                 .values = NEW_ARRAY(arena, struct known_value, shader->count),
+                                 .values = NEW_ARRAY(arena, struct trip_value, shader->count),
                                  .relevant = NEW_ARRAY(arena, bool, shader->count)};
 }
 
-static struct known_value value_of(const struct trip_counter *counter, ir_ref value)
+static struct trip_value value_of(const struct trip_counter *counter, ir_ref value)
 {
     const struct ir_inst *inst = &counter->shader->insts[value];
     if (ir_op_is(inst->op, IR_LITERAL))
-        return (struct known_value){true, inst->index};
-    return value > counter->loop ? counter->values[value] : (struct known_value){0};
+        return (struct trip_value){true, inst->index};
+    return value > counter->loop ? counter->values[value] : (struct trip_value){0};
 }
 
 /* Whether `value` is a minimum with a constant that is at most `bits`. */
@@ -41,26 +41,26 @@ static bool at_most(const struct trip_counter *counter, ir_ref value, unsigned m
     return ir_evaluate(minimum, bound, bits, 0) == bound;
 }
 
-static struct known_value evaluate(const struct trip_counter *counter, const struct ir_inst *inst)
+static struct trip_value evaluate(const struct trip_counter *counter, const struct ir_inst *inst)
 {
-    struct known_value a = value_of(counter, inst->src[0]), b = value_of(counter, inst->src[1]);
-    struct known_value c = value_of(counter, inst->src[2]);
+    struct trip_value a = value_of(counter, inst->src[0]), b = value_of(counter, inst->src[1]);
+    struct trip_value c = value_of(counter, inst->src[2]);
     if (a.known && b.known && c.known)
-        return (struct known_value){true, ir_evaluate(inst->op, a.bits, b.bits, c.bits)};
-    struct known_value either = a.known ? a : b;
+        return (struct trip_value){true, ir_evaluate(inst->op, a.bits, b.bits, c.bits)};
+    struct trip_value either = a.known ? a : b;
     switch (inst->op) {
     case IR_BCSEL: return !a.known ? a : a.bits ? b : c;
-    case IR_IOR: return (struct known_value){either.known && either.bits == IR_TRUE, IR_TRUE};
-    case IR_IAND: return (struct known_value){either.known && !either.bits, 0};
+    case IR_IOR: return (struct trip_value){either.known && either.bits == IR_TRUE, IR_TRUE};
+    case IR_IAND: return (struct trip_value){either.known && !either.bits, 0};
     case IR_IGE:
     case IR_ILT:
-        return (struct known_value){a.known && at_most(counter, inst->src[1], IR_IMIN, a.bits),
-                                    inst->op == IR_IGE ? IR_TRUE : 0};
+        return (struct trip_value){a.known && at_most(counter, inst->src[1], IR_IMIN, a.bits),
+                                   inst->op == IR_IGE ? IR_TRUE : 0};
     case IR_UGE:
     case IR_ULT:
-        return (struct known_value){a.known && at_most(counter, inst->src[1], IR_UMIN, a.bits),
-                                    inst->op == IR_UGE ? IR_TRUE : 0};
-    default: return (struct known_value){0};
+        return (struct trip_value){a.known && at_most(counter, inst->src[1], IR_UMIN, a.bits),
+                                   inst->op == IR_UGE ? IR_TRUE : 0};
+    default: return (struct trip_value){0};
     }
 }
 
@@ -68,7 +68,7 @@ static struct known_value evaluate(const struct trip_counter *counter, const str
 static void find_steps(struct trip_counter *counter)
 {
     const struct ir_shader *shader = counter->shader;
-    const struct analysis *analysis = counter->analysis;
+    const struct pass_analysis *analysis = counter->analysis;
     counter->steps.count = 0;
     FOR_PHIS(phi, shader, analysis->uses, counter->loop)
     {
@@ -98,17 +98,17 @@ static bool advance_phis(struct trip_counter *counter)
     counter->next.count = 0;
     FOR_PHIS(phi, shader, uses, counter->loop)
     *APPEND(counter->arena, counter->next) = value_of(counter, shader->insts[phi].src[1]);
-    const struct known_value *next = counter->next.items;
+    const struct trip_value *next = counter->next.items;
     FOR_PHIS(phi, shader, uses, counter->loop)
     {
-        struct known_value *value = &counter->values[phi];
+        struct trip_value *value = &counter->values[phi];
         changed |= next->known && (!value->known || next->bits != value->bits);
         *value = *next++;
     }
     return changed;
 }
 
-static struct loop_exit run_steps(struct trip_counter *counter, uint32_t most_trips)
+static struct trip_exit run_steps(struct trip_counter *counter, uint32_t most_trips)
 {
     uint32_t breaks = counter->analysis->structure[counter->loop].breaks, decided = 0;
     for (uint32_t trip = 1; trip <= most_trips; trip++) {
@@ -119,18 +119,18 @@ static struct loop_exit run_steps(struct trip_counter *counter, uint32_t most_tr
                 counter->values[at] = evaluate(counter, inst);
                 continue;
             }
-            struct known_value condition = value_of(counter, inst->src[0]);
+            struct trip_value condition = value_of(counter, inst->src[0]);
             decided += condition.known;
             if (condition.known && condition.bits)
-                return (struct loop_exit){trip, at, trip * breaks - decided};
+                return (struct trip_exit){trip, at, trip * breaks - decided};
         }
         if (!advance_phis(counter))
             break;
     }
-    return (struct loop_exit){0};
+    return (struct trip_exit){0};
 }
 
-struct loop_exit trip_counter_run(struct trip_counter *counter, ir_ref loop, uint32_t most_trips)
+struct trip_exit trip_counter_run(struct trip_counter *counter, ir_ref loop, uint32_t most_trips)
 {
     counter->loop = loop;
     find_steps(counter);
@@ -160,7 +160,7 @@ static struct induction find_induction(const struct trip_counter *counter, ir_re
         base.first = ir_evaluate(inst->op, base.first, shader->insts[inst->src[1]].index, 0);
         return base.add == inst->op ? base : (struct induction){0};
     }
-    const struct structure *structure = counter->analysis->structure;
+    const struct pass_structure *structure = counter->analysis->structure;
     if (inst->op != IR_PHI || structure[value].opening != loop || value > structure[loop].end)
         return (struct induction){0};
     const struct ir_inst *next = &shader->insts[inst->src[1]];
@@ -182,33 +182,33 @@ static uint32_t value_after(struct induction induction, uint32_t steps)
 /* An estimate of a value that is invariant in the loop. An outer loop's counter is taken
  * halfway through that loop, which gives the mean if the trips grow linearly with it. With
  * `first_invocation`, the index in the workgroup is 0. */
-static struct known_value typical_value(const struct trip_counter *counter, ir_ref value,
-                                        bool first_invocation, unsigned depth)
+static struct trip_value typical_value(const struct trip_counter *counter, ir_ref value,
+                                       bool first_invocation, unsigned depth)
 {
     const struct ir_inst *inst = &counter->shader->insts[value];
     if (inst->op == IR_CONST)
-        return (struct known_value){true, inst->index};
+        return (struct trip_value){true, inst->index};
     if (inst->op == IR_SYSTEM)
-        return (struct known_value){first_invocation && inst->index == IR_LOCAL_INDEX, 0};
+        return (struct trip_value){first_invocation && inst->index == IR_LOCAL_INDEX, 0};
     if (depth && inst->op == IR_PHI) {
         ir_ref outer = counter->analysis->structure[value].opening;
         if (outer >= counter->loop || !counter->bounds[outer])
-            return (struct known_value){0};
+            return (struct trip_value){0};
         struct induction induction = find_induction(counter, outer, value, 0);
-        struct known_value start = typical_value(counter, induction.start, false, depth - 1);
+        struct trip_value start = typical_value(counter, induction.start, false, depth - 1);
         induction.first = start.bits;
-        return (struct known_value){induction.add && start.known,
-                                    value_after(induction, counter->bounds[outer] / 2)};
+        return (struct trip_value){induction.add && start.known,
+                                   value_after(induction, counter->bounds[outer] / 2)};
     }
     uint32_t sources[IR_INLINE_SOURCES] = {0};
     bool known = depth && ir_op_is(inst->op, IR_ARITHMETIC);
     for (unsigned which = 0; known && which < inst->count; which++) {
-        struct known_value source =
+        struct trip_value source =
             typical_value(counter, inst->src[which], first_invocation, depth - 1);
         known = source.known;
         sources[which] = source.bits;
     }
-    return (struct known_value){
+    return (struct trip_value){
         known, known ? ir_evaluate(inst->op, sources[0], sources[1], sources[2]) : 0};
 }
 
@@ -222,8 +222,8 @@ static ir_ref split_sum(const struct ir_shader *shader, ir_ref value, uint32_t *
 }
 
 /* Gives numbers to the induction's start, which goes into its `first`, and to its limit. */
-static struct known_value find_range(const struct trip_counter *counter,
-                                     struct induction *induction, ir_ref limit)
+static struct trip_value find_range(const struct trip_counter *counter, struct induction *induction,
+                                    ir_ref limit)
 {
     const struct ir_shader *shader = counter->shader;
     uint32_t from, to;
@@ -232,21 +232,21 @@ static struct known_value find_range(const struct trip_counter *counter,
         split_sum(shader, induction->start, &from) == split_sum(shader, limit, &to)) {
         uint32_t base = 1U << 30;
         induction->first += base + from;
-        return (struct known_value){true, base + to};
+        return (struct trip_value){true, base + to};
     }
     /* Counting up to `min(n, 64)` takes at most as long as counting up to 64. */
     bool rises = (int32_t)induction->step > 0;
     const struct ir_inst *inst = &shader->insts[limit];
     bool clamped = rises ? inst->op == IR_IMIN || inst->op == IR_UMIN || inst->op == IR_FMIN
                          : inst->op == IR_IMAX || inst->op == IR_UMAX || inst->op == IR_FMAX;
-    struct known_value end = typical_value(counter, limit, false, DEEPEST_EXPRESSION);
+    struct trip_value end = typical_value(counter, limit, false, DEEPEST_EXPRESSION);
     if (!end.known && clamped)
         end = typical_value(counter, inst->src[1], false, DEEPEST_EXPRESSION);
     /* Invocations that share a range of work count up from their own index, and the first of them
      * has the furthest to go. */
-    struct known_value start = typical_value(counter, induction->start, rises, DEEPEST_EXPRESSION);
+    struct trip_value start = typical_value(counter, induction->start, rises, DEEPEST_EXPRESSION);
     induction->first = ir_evaluate(induction->add, induction->first, start.bits, 0);
-    return (struct known_value){start.known && end.known, end.bits};
+    return (struct trip_value){start.known && end.known, end.bits};
 }
 
 /* The most steps that do not take the induction past `bound`. */
@@ -273,7 +273,7 @@ static uint32_t solve_comparison(const struct trip_counter *counter, const struc
         find_induction(counter, counter->loop, inst->src[side], DEEPEST_EXPRESSION);
     if (induction.add != (ir_source_type(inst->op, 0) == IR_FLOAT ? IR_FADD : IR_IADD))
         return 0;
-    struct known_value limit = find_range(counter, &induction, inst->src[!side]);
+    struct trip_value limit = find_range(counter, &induction, inst->src[!side]);
     if (!limit.known)
         return 0;
     uint32_t within = MIN(steps_within(induction, limit.bits), UINT32_MAX - 2);
@@ -303,16 +303,16 @@ static uint32_t solve(const struct trip_counter *counter, ir_ref condition, bool
     return 0;
 }
 
-static struct loop_exit solve_exits(const struct trip_counter *counter)
+static struct trip_exit solve_exits(const struct trip_counter *counter)
 {
-    struct loop_exit first = {0};
+    struct trip_exit first = {0};
     for (uint32_t step = counter->steps.count; step--;) {
         ir_ref at = counter->steps.items[step];
         const struct ir_inst *inst = &counter->shader->insts[at];
         uint32_t trips =
             inst->op == IR_BREAK_IF ? solve(counter, inst->src[0], true, DEEPEST_EXPRESSION) : 0;
         if (earlier_trip(trips, first.trips) != first.trips)
-            first = (struct loop_exit){.trips = trips, .exit = at};
+            first = (struct trip_exit){.trips = trips, .exit = at};
     }
     return first;
 }
@@ -367,11 +367,11 @@ static uint32_t bound_trips(struct trip_counter *counter, ir_ref loop, uint32_t 
 {
     counter->loop = loop;
     find_steps(counter);
-    struct loop_exit exit = solve_exits(counter);
+    struct trip_exit exit = solve_exits(counter);
     /* Another exit may come sooner, and a float's steps are rounded one by one. */
     if (is_worth_running(counter)) {
         uint32_t most_trips = MIN(*effort_left, LOOP_EFFORT) / counter->steps.count;
-        struct loop_exit exact = run_steps(counter, most_trips);
+        struct trip_exit exact = run_steps(counter, most_trips);
         *effort_left -= (exact.trips ? exact.trips : most_trips) * counter->steps.count;
         if (exact.trips && (!exit.trips || exact.exit == exit.exit || exact.trips < exit.trips))
             exit = exact;
@@ -379,7 +379,7 @@ static uint32_t bound_trips(struct trip_counter *counter, ir_ref loop, uint32_t 
     return exit.trips > 1 ? exit.trips - !last_trip_counts(counter, exit.exit) : exit.trips;
 }
 
-const uint32_t *find_trip_counts(struct arena *arena, const struct ir_shader *shader)
+const uint32_t *trip_count_loops(struct arena *arena, const struct ir_shader *shader)
 {
     uint32_t loops = 0;
     for (ir_ref at = 1; at < shader->count; at++)
@@ -388,8 +388,8 @@ const uint32_t *find_trip_counts(struct arena *arena, const struct ir_shader *sh
         return NULL;
     uint32_t *counts = NEW_UNSET(arena, uint32_t, loops), *next = counts;
     size_t mark = arena->used;
-    struct analysis analysis = {0};
-    analyse_shader(arena, shader, &analysis);
+    struct pass_analysis analysis = {0};
+    pass_analyse(arena, shader, &analysis);
     struct trip_counter counter = trip_counter_create(arena, shader, &analysis);
     counter.bounds = NEW_ARRAY(arena, uint32_t, shader->count);
     uint32_t effort_left = SHADER_EFFORT;

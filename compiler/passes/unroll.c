@@ -29,18 +29,19 @@ static unsigned unrolled_cost(const struct counter *counter, ir_ref at)
         return 0;
     }
     if (!ir_op_is(inst->op, IR_ARITHMETIC))
-        return instruction_cost(inst->op);
+        return pass_instruction_cost(inst->op);
     bool first = folds(counter, inst->src[0]);
     counter->folds[at] = first && folds(counter, inst->src[1]) && folds(counter, inst->src[2]);
-    return counter->folds[at] || (inst->op == IR_BCSEL && first) ? 0 : instruction_cost(inst->op);
+    return counter->folds[at] || (inst->op == IR_BCSEL && first) ? 0
+                                                                 : pass_instruction_cost(inst->op);
 }
 
 /* The size of the unrolled loop, or 0 if it is not worth unrolling. Only an innermost loop is, or
  * one that copies nothing. */
-static uint32_t unrolled_size(const struct counter *counter, struct loop_exit plan)
+static uint32_t unrolled_size(const struct counter *counter, struct trip_exit plan)
 {
     const struct ir_shader *shader = counter->trips.shader;
-    const struct structure *loop = &counter->trips.analysis->structure[counter->trips.loop];
+    const struct pass_structure *loop = &counter->trips.analysis->structure[counter->trips.loop];
     if (plan.undecided > MOST_NESTING / 2)
         return 0;
     if (plan.trips == 1)
@@ -65,7 +66,7 @@ static uint32_t unrolled_size(const struct counter *counter, struct loop_exit pl
 struct unrolling {
     struct rebuild *rebuild;
     ir_ref loop, end;
-    struct loop_exit plan;
+    struct trip_exit plan;
     uint32_t trip;
     uint32_t exit_count; /* Of the live phis after the loop. */
 };
@@ -118,24 +119,25 @@ static void define_phis(struct rebuild *rebuild, ir_ref marker, const ir_ref *va
     rebuild_define(rebuild, phi, *values++);
 }
 
-static struct outcome join_outcomes(struct unrolling *unrolling, struct branch *branch,
+static struct outcome join_outcomes(struct unrolling *unrolling, struct rebuild_branch *branch,
                                     const struct outcome arms[2], uint32_t result_count)
 {
     struct rebuild *rebuild = unrolling->rebuild;
     if (!branch->needs_phis)
         return arms[branch->reaches[1]];
     struct outcome joined = arms[0];
-    joined.taken = join_values(rebuild, branch, arms[0].taken, arms[1].taken);
+    joined.taken = rebuild_join(rebuild, branch, arms[0].taken, arms[1].taken);
     for (uint32_t at = 0; at < unrolling->exit_count; at++)
-        joined.exits[at] = join_values(rebuild, branch, arms[0].exits[at], arms[1].exits[at]);
+        joined.exits[at] = rebuild_join(rebuild, branch, arms[0].exits[at], arms[1].exits[at]);
     for (uint32_t at = 0; at < result_count; at++)
-        joined.results[at] = join_values(rebuild, branch, arms[0].results[at], arms[1].results[at]);
+        joined.results[at] =
+            rebuild_join(rebuild, branch, arms[0].results[at], arms[1].results[at]);
     return joined;
 }
 
 static bool breaks_inside(const struct unrolling *unrolling, ir_ref at)
 {
-    const struct structure *structure = unrolling->rebuild->structure;
+    const struct pass_structure *structure = unrolling->rebuild->structure;
     ir_ref exit = structure[unrolling->loop].last_break;
     while (exit > structure[at].end)
         exit = structure[exit].last_break;
@@ -145,17 +147,17 @@ static bool breaks_inside(const struct unrolling *unrolling, ir_ref at)
 static struct outcome unroll_if(struct unrolling *unrolling, ir_ref at)
 {
     struct rebuild *rebuild = unrolling->rebuild;
-    const struct structure *structure = &rebuild->structure[at];
+    const struct pass_structure *structure = &rebuild->structure[at];
     uint32_t count = count_phis(rebuild, structure->end);
     struct outcome arms[2] = {0};
-    struct branch branch;
-    if (open_branch(rebuild, &branch, rebuilt_source(rebuild, at, 0)))
+    struct rebuild_branch branch;
+    if (rebuild_open_branch(rebuild, &branch, rebuilt_source(rebuild, at, 0)))
         arms[0] = unroll_stretch(unrolling, &(struct stretch){at, structure->first_end, 0, count},
                                  at + 1);
-    if (open_second_arm(rebuild, &branch))
+    if (rebuild_open_else(rebuild, &branch))
         arms[1] = unroll_stretch(unrolling, &(struct stretch){at, structure->end, 1, count},
                                  MIN(structure->first_end + 1, structure->end));
-    close_branch(rebuild, &branch);
+    rebuild_close_branch(rebuild, &branch);
     struct outcome outcome = join_outcomes(unrolling, &branch, arms, count);
     define_phis(rebuild, structure->end, outcome.results);
     return outcome;
@@ -180,11 +182,11 @@ static struct outcome unroll_rest(struct unrolling *unrolling, const struct stre
     struct rebuild *rebuild = unrolling->rebuild;
     struct outcome arms[2] = {[1] = {ir_const(&rebuild->builder, IR_TRUE), exit.exits,
                                      undefined_values(rebuild, stretch->result_count)}};
-    struct branch branch;
-    if (open_branch(rebuild, &branch, build_not(rebuild, exit.taken)))
+    struct rebuild_branch branch;
+    if (rebuild_open_branch(rebuild, &branch, rebuild_not(rebuild, exit.taken)))
         arms[0] = unroll_stretch(unrolling, stretch, from);
-    open_second_arm(rebuild, &branch);
-    close_branch(rebuild, &branch);
+    rebuild_open_else(rebuild, &branch);
+    rebuild_close_branch(rebuild, &branch);
     return join_outcomes(unrolling, &branch, arms, stretch->result_count);
 }
 
@@ -217,7 +219,7 @@ static struct outcome unroll_stretch(struct unrolling *unrolling, const struct s
 
 static ir_ref visit(struct rebuild *rebuild, ir_ref at)
 {
-    const struct loop_exit *plans = rebuild->state;
+    const struct trip_exit *plans = rebuild->state;
     if (rebuild->old.insts[at].op != IR_LOOP || !plans[at].trips)
         return IR_NONE;
     ir_ref end = rebuild->structure[at].end;
@@ -229,7 +231,7 @@ static ir_ref visit(struct rebuild *rebuild, ir_ref at)
 }
 
 /* Each undecided break adds a level to all that follows it in its loop. */
-static bool plan_loops(struct pass *pass, struct loop_exit *plans)
+static bool plan_loops(struct pass *pass, struct trip_exit *plans)
 {
     const struct ir_shader *shader = pass->shader;
     struct counter counter = {trip_counter_create(pass->arena, shader, &pass->analysis),
@@ -245,10 +247,10 @@ static bool plan_loops(struct pass *pass, struct loop_exit *plans)
             added_depth -= plans[pass->analysis.structure[at].opening].undecided;
         if (shader->insts[at].op != IR_LOOP)
             continue;
-        plans[at] = (struct loop_exit){0};
+        plans[at] = (struct trip_exit){0};
         if (!pass->analysis.uses[at])
             continue;
-        struct loop_exit plan = trip_counter_run(&counter.trips, at, MOST_TRIPS + 1);
+        struct trip_exit plan = trip_counter_run(&counter.trips, at, MOST_TRIPS + 1);
         uint32_t growth = plan.trips ? unrolled_size(&counter, plan) : 0;
         if (!growth || size + growth > LARGEST_SHADER ||
             (plan.undecided && deepest + added_depth + plan.undecided > MOST_NESTING))
@@ -260,11 +262,11 @@ static bool plan_loops(struct pass *pass, struct loop_exit *plans)
     return size > shader->count;
 }
 
-bool unroll_loops(struct pass *pass)
+bool opt_unroll(struct pass *pass)
 {
-    if (!analysis_of(pass)->has[IR_LOOP])
+    if (!pass_analysis_of(pass)->has[IR_LOOP])
         return false;
-    struct loop_exit *plans = NEW_UNSET(pass->arena, struct loop_exit, pass->shader->count);
+    struct trip_exit *plans = NEW_UNSET(pass->arena, struct trip_exit, pass->shader->count);
     if (!plan_loops(pass, plans))
         return false;
     rebuild_shader(pass, visit, plans);

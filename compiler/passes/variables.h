@@ -11,8 +11,8 @@ static inline bool accesses_variable(const struct ir_inst *inst)
 
 static inline bool has_variables(struct pass *pass)
 {
-    return pass->shader->variables.count &&
-           (analysis_of(pass)->has[IR_STORE_VARIABLE] || analysis_of(pass)->has[IR_LOAD_VARIABLE]);
+    return pass->shader->variables.count && (pass_analysis_of(pass)->has[IR_STORE_VARIABLE] ||
+                                             pass_analysis_of(pass)->has[IR_LOAD_VARIABLE]);
 }
 
 static inline uint32_t accessed_length(const struct ir_shader *shader, const struct ir_inst *inst)

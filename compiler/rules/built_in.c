@@ -31,7 +31,7 @@
 RULE_FILES(X)
 #undef X
 
-const char *rules_add_built_in(struct arena *arena, struct rule_book *book)
+const char *rules_add_built_in(struct arena *arena, struct rule_book *table)
 {
     static const struct {
         const char *path, *text;
@@ -42,6 +42,7 @@ const char *rules_add_built_in(struct arena *arena, struct rule_book *book)
     };
     const char *error = NULL;
     for (unsigned at = 0; at < ARRAY_LENGTH(files) && !error; at++)
-        error = rules_add_file(arena, book, files[at].path, files[at].text, strlen(files[at].text));
+        error = rule_table_add_file(arena, table, files[at].path, files[at].text,
+                                    strlen(files[at].text));
     return error;
 }

@@ -4,10 +4,10 @@
 static void accept_node(uint64_t accepts[KEY_COUNT], uint64_t bit, const struct rule_node *node)
 {
     if (node->kind == RULE_LITERAL) {
-        accepts[constant_key(node->value)] |= bit;
+        accepts[rule_constant_key(node->value)] |= bit;
     } else if (node->kind == RULE_OPERATION) {
         accepts[node->op] |= bit;
-        accepts[IR_FADD] |= matches_unfused(node) ? bit : 0;
+        accepts[IR_FADD] |= rule_matches_unfused(node) ? bit : 0;
     } else {
         unsigned end = node->fixed ? KEY_FLOAT_ONE + 1 : KEY_COUNT;
         for (unsigned key = node->fixed ? KEY_CONSTANT : 0; key < end; key++)
@@ -17,8 +17,9 @@ static void accept_node(uint64_t accepts[KEY_COUNT], uint64_t bit, const struct 
 
 static unsigned source_count(const struct rule_node *node)
 {
-    return node->kind == RULE_OPERATION && !matches_unfused(node) ? ir_ops[node->op].source_count
-                                                                  : 0;
+    return node->kind == RULE_OPERATION && !rule_matches_unfused(node)
+               ? ir_ops[node->op].source_count
+               : 0;
 }
 
 /* The source of `node` that fewest instructions would pass for: an operation, else a constant. */
@@ -39,42 +40,43 @@ static uint32_t name_bit(const struct rule_node *node)
     return node->kind == RULE_VARIABLE ? 1u << node->value : 0;
 }
 
-static void note_repeated_names(struct shelf *shelf, uint64_t bit, const struct rule *rule)
+static void note_repeated_names(struct rule_bucket *bucket, uint64_t bit, const struct rule *rule)
 {
     const struct rule_node *root = &rule->nodes[rule->pattern];
     uint32_t direct = 0, below = 0;
     for (unsigned which = 0; which < source_count(root); which++) {
         const struct rule_node *source = &rule->nodes[root->src[which]];
-        shelf->wants_twins |= direct & name_bit(source) ? bit : 0;
+        bucket->needs_equal_sources |= direct & name_bit(source) ? bit : 0;
         direct |= name_bit(source);
         for (unsigned inner = 0; inner < source_count(source); inner++)
             below |= name_bit(&rule->nodes[source->src[inner]]);
     }
-    shelf->wants_echo |= direct & below ? bit : 0;
+    bucket->needs_nested_source |= direct & below ? bit : 0;
 }
 
 /* `op` and `sources` are those of the root, or of the addition that an ffma stands for. */
-static void shelve(struct arena *arena, struct shelf *shelves[IR_OP_COUNT], const struct rule *rule,
-                   uint32_t number, unsigned op, const struct rule_node *const sources[3])
+static void add_to_bucket(struct arena *arena, struct rule_bucket *buckets[IR_OP_COUNT],
+                          const struct rule *rule, uint32_t number, unsigned op,
+                          const struct rule_node *const sources[3])
 {
-    struct shelf **place = &shelves[op];
-    while (*place && (*place)->count == SHELF_SIZE)
+    struct rule_bucket **place = &buckets[op];
+    while (*place && (*place)->count == RULE_BUCKET_SIZE)
         place = &(*place)->next;
     if (!*place) {
-        *place = NEW(arena, struct shelf);
-        (*place)->sources = NEW_ARRAY(arena, struct source_masks, ir_ops[op].source_count);
+        *place = NEW(arena, struct rule_bucket);
+        (*place)->sources = NEW_ARRAY(arena, struct rule_source_masks, ir_ops[op].source_count);
     }
-    struct shelf *shelf = *place;
-    uint64_t bit = UINT64_C(1) << shelf->count;
-    shelf->rules[shelf->count++] = number;
-    note_repeated_names(shelf, bit, rule);
+    struct rule_bucket *bucket = *place;
+    uint64_t bit = UINT64_C(1) << bucket->count;
+    bucket->rules[bucket->count++] = number;
+    note_repeated_names(bucket, bit, rule);
     for (unsigned which = 0; which < ir_ops[op].source_count; which++) {
-        accept_node(shelf->sources[which].itself, bit, sources[which]);
-        accept_node(shelf->sources[which].below, bit, rarest_source(rule, sources[which]));
+        accept_node(bucket->sources[which].itself, bit, sources[which]);
+        accept_node(bucket->sources[which].below, bit, rarest_source(rule, sources[which]));
     }
 }
 
-static void add_rule(struct arena *arena, struct shelf *shelves[IR_OP_COUNT],
+static void add_rule(struct arena *arena, struct rule_bucket *buckets[IR_OP_COUNT],
                      const struct rule *rule, uint32_t number)
 {
     const struct rule_node *root = &rule->nodes[rule->pattern], *sources[3];
@@ -82,10 +84,10 @@ static void add_rule(struct arena *arena, struct shelf *shelves[IR_OP_COUNT],
         .kind = RULE_OPERATION, .op = IR_FMUL, .src = {root->src[0], root->src[1]}};
     for (unsigned which = 0; which < 3; which++)
         sources[which] = &rule->nodes[root->src[which]];
-    shelve(arena, shelves, rule, number, root->op, sources);
-    if (matches_unfused(root))
-        shelve(arena, shelves, rule, number, IR_FADD,
-               (const struct rule_node *[3]){&product, sources[2]});
+    add_to_bucket(arena, buckets, rule, number, root->op, sources);
+    if (rule_matches_unfused(root))
+        add_to_bucket(arena, buckets, rule, number, IR_FADD,
+                      (const struct rule_node *[3]){&product, sources[2]});
 }
 
 static bool is_skipped(const struct rule *rule, const struct name_list *skipped)
@@ -97,22 +99,22 @@ static bool is_skipped(const struct rule *rule, const struct name_list *skipped)
     return false;
 }
 
-struct rule_matcher *rule_matcher_create(struct arena *arena, const struct rule_book *book,
+struct rule_matcher *rule_matcher_create(struct arena *arena, const struct rule_book *table,
                                          const struct name_list *skipped)
 {
     struct rule_index *index = NEW(arena, struct rule_index);
     for (unsigned built_in = 0; built_in < 2; built_in++) {
-        for (uint32_t number = 0; number < book->rules.count; number++) {
-            const struct rule *rule = &book->rules.items[number];
+        for (uint32_t number = 0; number < table->rules.count; number++) {
+            const struct rule *rule = &table->rules.items[number];
             if (rule->from_user == built_in || is_skipped(rule, skipped))
                 continue;
             for (unsigned sets = rule->sets; sets; sets &= sets - 1)
-                add_rule(arena, index->shelves[__builtin_ctz(sets)], rule, number);
+                add_rule(arena, index->buckets[__builtin_ctz(sets)], rule, number);
         }
     }
     struct rule_matcher *matcher = NEW(arena, struct rule_matcher);
-    matcher->book = book;
-    matcher->firings = NEW_UNSET(arena, uint32_t, book->rules.count);
+    matcher->table = table;
+    matcher->firings = NEW_UNSET(arena, uint32_t, table->rules.count);
     matcher->index = index;
     rule_matcher_reset(matcher);
     return matcher;
@@ -120,7 +122,7 @@ struct rule_matcher *rule_matcher_create(struct arena *arena, const struct rule_
 
 void rule_matcher_reset(struct rule_matcher *matcher)
 {
-    memset(matcher->firings, 0, matcher->book->rules.count * sizeof *matcher->firings);
+    memset(matcher->firings, 0, matcher->table->rules.count * sizeof *matcher->firings);
     matcher->fired = 0;
     matcher->limit = UINT32_MAX;
     matcher->last_fired = NULL;
@@ -131,7 +133,7 @@ static bool has_opcodes_of(const struct rule *rule, const bool has[IR_OP_COUNT])
     for (unsigned at = 0; at <= rule->pattern; at++) {
         const struct rule_node *node = &rule->nodes[at];
         if (node->kind == RULE_OPERATION && !has[node->op] &&
-            !(matches_unfused(node) && has[IR_FADD] && has[IR_FMUL]))
+            !(rule_matches_unfused(node) && has[IR_FADD] && has[IR_FMUL]))
             return false;
     }
     return true;
@@ -141,10 +143,10 @@ bool rule_matcher_could_fire(const struct rule_matcher *matcher, enum rule_set s
                              const bool has[IR_OP_COUNT])
 {
     for (unsigned op = 0; op < IR_OP_COUNT; op++) {
-        const struct shelf *shelf = has[op] ? matcher->index->shelves[set][op] : NULL;
-        for (; shelf; shelf = shelf->next) {
-            for (unsigned at = 0; at < shelf->count; at++) {
-                if (has_opcodes_of(&matcher->book->rules.items[shelf->rules[at]], has))
+        const struct rule_bucket *bucket = has[op] ? matcher->index->buckets[set][op] : NULL;
+        for (; bucket; bucket = bucket->next) {
+            for (unsigned at = 0; at < bucket->count; at++) {
+                if (has_opcodes_of(&matcher->table->rules.items[bucket->rules[at]], has))
                     return true;
             }
         }

@@ -20,7 +20,7 @@
 #include "rules/matcher.h"
 
 /* What a source is: its opcode if that is arithmetic, or one of these. */
-enum source_key {
+enum rule_source_key {
     KEY_OTHER = IR_OP_COUNT,
     KEY_CONSTANT, /* None of the following. */
     KEY_ZERO,     /* Of either sign. */
@@ -30,29 +30,29 @@ enum source_key {
     KEY_COUNT,
 };
 
-enum { SHELF_SIZE = 64 };
+enum { RULE_BUCKET_SIZE = 64 };
 
 /* Which rules accept something at one source of their first opcode. */
-struct source_masks {
+struct rule_source_masks {
     uint64_t itself[KEY_COUNT];
     uint64_t below[KEY_COUNT]; /* By any of the source's own sources. */
 };
 
 /* Rules that start with the same opcode, in order of priority. Each mask has a bit for each. */
-struct shelf {
-    uint64_t wants_twins; /* Rules that name one value as two sources. */
-    uint64_t wants_echo;  /* Rules in which one source is a source of another. */
-    struct source_masks *sources;
-    struct shelf *next;
+struct rule_bucket {
+    uint64_t needs_equal_sources; /* Rules that name one value as two sources. */
+    uint64_t needs_nested_source; /* Rules in which one source is a source of another. */
+    struct rule_source_masks *sources;
+    struct rule_bucket *next;
     uint32_t count;
-    uint16_t rules[SHELF_SIZE];
+    uint16_t rules[RULE_BUCKET_SIZE];
 };
 
 struct rule_index {
-    struct shelf *shelves[RULE_SET_COUNT][IR_OP_COUNT];
+    struct rule_bucket *buckets[RULE_SET_COUNT][IR_OP_COUNT];
 };
 
-static inline enum source_key constant_key(uint32_t bits)
+static inline enum rule_source_key rule_constant_key(uint32_t bits)
 {
     if (!(bits << 1))
         return KEY_ZERO;
@@ -61,11 +61,11 @@ static inline enum source_key constant_key(uint32_t bits)
     return bits == 1 ? KEY_ONE : bits == UINT32_MAX ? KEY_ALL_SET : KEY_CONSTANT;
 }
 
-static inline unsigned source_key(const struct ir_inst *source)
+static inline unsigned rule_source_key(const struct ir_inst *source)
 {
     if (ir_op_is(source->op, IR_ARITHMETIC))
         return source->op;
-    return source->op == IR_CONST ? constant_key(source->index) : KEY_OTHER;
+    return source->op == IR_CONST ? rule_constant_key(source->index) : KEY_OTHER;
 }
 
 #endif

@@ -15,9 +15,9 @@ enum { UNIFORM_DEPTH = 4 }; /* How far back `uniform(a)` looks. */
 
 struct attachment {
     struct rule_matcher *matcher;
-    struct shelf *const *shelves; /* By opcode. */
+    struct rule_bucket *const *buckets; /* By opcode. */
     uint32_t depth, firings_left;
-    bool passing; /* The next instruction is built without trying any rule on it. */
+    bool skips_next; /* The next instruction is built without trying any rule on it. */
     struct range_cache ranges;
 };
 
@@ -195,7 +195,7 @@ static inline bool match_operation(struct match *match, unsigned at, uint32_t bo
 {
     const struct rule_node *node = &match->nodes[at];
     if (inst->op != node->op)
-        return matches_unfused(node) && inst->op == IR_FADD &&
+        return rule_matches_unfused(node) && inst->op == IR_FADD &&
                match_unfused(match, at, bound, inst);
     if (inst->flags & IR_EXACT && match->rule->inexact)
         return false;
@@ -256,9 +256,9 @@ static ir_ref build(struct match *match, unsigned at)
     for (unsigned which = 0; which < ir_ops[node->op].source_count; which++)
         sources[which] = build(match, node->src[which]);
     /* What a user asks to measure must not be undone on the spot by a built-in rule. */
-    match->attachment->passing = match->rule->from_user;
+    match->attachment->skips_next = match->rule->from_user;
     ir_ref value = ir_build(match->builder, node->op, sources[0], sources[1], sources[2]);
-    match->attachment->passing = false;
+    match->attachment->skips_next = false;
     return value;
 }
 
@@ -287,16 +287,17 @@ static ir_ref fire(struct match *match, uint32_t number, uint8_t flags)
 
 static __attribute__((noinline)) ir_ref try_rules(struct ir_builder *builder,
                                                   const struct ir_inst *inst,
-                                                  const struct shelf *shelf, uint64_t candidates)
+                                                  const struct rule_bucket *bucket,
+                                                  uint64_t candidates)
 {
     struct match match;
     match.builder = builder;
     match.attachment = builder->simplifier_state;
-    if (match.attachment->passing)
+    if (match.attachment->skips_next)
         return IR_NONE;
     for (; candidates; candidates &= candidates - 1) {
-        uint32_t number = shelf->rules[__builtin_ctzll(candidates)];
-        match.rule = &match.attachment->matcher->book->rules.items[number];
+        uint32_t number = bucket->rules[__builtin_ctzll(candidates)];
+        match.rule = &match.attachment->matcher->table->rules.items[number];
         match.nodes = match.rule->nodes;
         if (match_operation(&match, match.rule->pattern, 0, inst))
             return fire(&match, number, inst->flags);
@@ -304,18 +305,18 @@ static __attribute__((noinline)) ir_ref try_rules(struct ir_builder *builder,
     return IR_NONE;
 }
 
-static inline uint64_t accepted_below(const struct source_masks *masks, const struct ir_inst *insts,
-                                      const struct ir_inst *source)
+static inline uint64_t accepted_below(const struct rule_source_masks *masks,
+                                      const struct ir_inst *insts, const struct ir_inst *source)
 {
-    uint64_t accepted = masks->below[source_key(&insts[source->src[0]])];
+    uint64_t accepted = masks->below[rule_source_key(&insts[source->src[0]])];
     if (source->count > 1)
-        accepted |= masks->below[source_key(&insts[source->src[1]])];
+        accepted |= masks->below[rule_source_key(&insts[source->src[1]])];
     if (source->count > 2)
-        accepted |= masks->below[source_key(&insts[source->src[2]])];
+        accepted |= masks->below[rule_source_key(&insts[source->src[2]])];
     return accepted;
 }
 
-static inline uint64_t narrow(uint64_t candidates, const struct source_masks *masks,
+static inline uint64_t narrow(uint64_t candidates, const struct rule_source_masks *masks,
                               const struct ir_inst *insts, const struct ir_inst *source)
 {
     return candidates && ir_op_is(source->op, IR_ARITHMETIC)
@@ -328,7 +329,7 @@ static inline bool reads(const struct ir_inst *inst, ir_ref value)
     return inst->src[0] == value || inst->src[1] == value || inst->src[2] == value;
 }
 
-static inline bool has_echo(const struct ir_inst *insts, const struct ir_inst *inst)
+static inline bool has_nested_source(const struct ir_inst *insts, const struct ir_inst *inst)
 {
     const ir_ref *sources = inst->src;
     if (reads(&insts[sources[0]], sources[1]) || reads(&insts[sources[1]], sources[0]))
@@ -338,19 +339,19 @@ static inline bool has_echo(const struct ir_inst *insts, const struct ir_inst *i
             reads(&insts[sources[2]], sources[0]) || reads(&insts[sources[2]], sources[1]));
 }
 
-static inline uint64_t find_candidates(const struct shelf *shelf, const struct ir_inst *insts,
-                                       const struct ir_inst *inst)
+static inline uint64_t find_candidates(const struct rule_bucket *bucket,
+                                       const struct ir_inst *insts, const struct ir_inst *inst)
 {
-    const struct source_masks *masks = shelf->sources;
+    const struct rule_source_masks *masks = bucket->sources;
     const struct ir_inst *a = &insts[inst->src[0]], *b = &insts[inst->src[1]];
-    unsigned first = source_key(a);
+    unsigned first = rule_source_key(a);
     if (inst->count == 1)
         return narrow(masks[0].itself[first], masks, insts, a);
-    bool twins = a == b || inst->src[0] == inst->src[2] || inst->src[1] == inst->src[2];
-    uint64_t allowed = twins ? UINT64_MAX : ~shelf->wants_twins;
+    bool has_equal_sources = a == b || inst->src[0] == inst->src[2] || inst->src[1] == inst->src[2];
+    uint64_t allowed = has_equal_sources ? UINT64_MAX : ~bucket->needs_equal_sources;
     if (inst->count == 3)
-        allowed &= masks[2].itself[source_key(&insts[inst->src[2]])];
-    unsigned second = source_key(b);
+        allowed &= masks[2].itself[rule_source_key(&insts[inst->src[2]])];
+    unsigned second = rule_source_key(b);
     uint64_t straight = allowed & masks[0].itself[first] & masks[1].itself[second];
     uint64_t crossed = ir_op_is(inst->op, IR_COMMUTATIVE)
                            ? allowed & masks[0].itself[second] & masks[1].itself[first]
@@ -362,17 +363,18 @@ static inline uint64_t find_candidates(const struct shelf *shelf, const struct i
     uint64_t candidates = straight | crossed;
     if (inst->count == 3)
         candidates = narrow(candidates, &masks[2], insts, &insts[inst->src[2]]);
-    if (candidates & shelf->wants_echo && !has_echo(insts, inst))
-        candidates &= ~shelf->wants_echo;
+    if (candidates & bucket->needs_nested_source && !has_nested_source(insts, inst))
+        candidates &= ~bucket->needs_nested_source;
     return candidates;
 }
 
 static ir_ref apply_rules(struct ir_builder *builder, const struct ir_inst *inst)
 {
     const struct attachment *attachment = builder->simplifier_state;
-    for (const struct shelf *shelf = attachment->shelves[inst->op]; shelf; shelf = shelf->next) {
-        uint64_t candidates = find_candidates(shelf, builder->shader->insts, inst);
-        ir_ref value = candidates ? try_rules(builder, inst, shelf, candidates) : IR_NONE;
+    for (const struct rule_bucket *bucket = attachment->buckets[inst->op]; bucket;
+         bucket = bucket->next) {
+        uint64_t candidates = find_candidates(bucket, builder->shader->insts, inst);
+        ir_ref value = candidates ? try_rules(builder, inst, bucket, candidates) : IR_NONE;
         if (value)
             return value;
     }
@@ -384,7 +386,7 @@ void rule_matcher_attach(struct rule_matcher *matcher, struct ir_builder *builde
 {
     struct attachment *attachment = NEW(builder->arena, struct attachment);
     attachment->matcher = matcher;
-    attachment->shelves = matcher->index->shelves[set];
+    attachment->buckets = matcher->index->buckets[set];
     builder->simplify = apply_rules;
     builder->simplifier_state = attachment;
 }

@@ -5,9 +5,9 @@
  * an opcode that has no case here and no definition. Rounding is monotonic, so the bounds of a
  * float come from evaluating the opcode itself at the ends of its sources' ranges.
  *
- * For `ishl(f2i32(fmul(fsat(x), 7.0)), 4)`: fsat gives a number in [0, 1] whatever x is, the product
- * lies in [0, 7], the conversion is an integer from 0 to 7, and the shift one from 0 to 112 with no
- * bits set outside 0x70. A rule can then decide that it is less than 128.
+ * For `ishl(f2i32(fmul(fsat(x), 7.0)), 4)`: fsat gives a number in [0, 1] whatever x is, the
+ * product lies in [0, 7], the conversion is an integer from 0 to 7, and the shift one from 0 to 112
+ * with no bits set outside 0x70. A rule can then decide that it is less than 128.
  *
  * Ranges are computed on demand, from the user towards its sources, and cached. There is no fixed
  * point iteration, so nothing is known of a loop's phi. */
@@ -438,7 +438,7 @@ static bool join(struct range_cache *cache, struct ir_builder *builder, ir_ref v
 }
 
 /* Whether the result's range is useless as soon as one source's is unknown. This saves time. */
-static bool spreads_ignorance(const struct ir_inst *inst)
+static bool needs_known_sources(const struct ir_inst *inst)
 {
     return inst->op == IR_FADD || inst->op == IR_FNEG || inst->op == IR_IADD ||
            inst->op == IR_FRCP || (inst->op == IR_FMUL && inst->src[0] != inst->src[1]);
@@ -451,8 +451,8 @@ static bool ignores_sources(unsigned op)
     return op == IR_B2F || op == IR_B2I || op == IR_FSAT || ir_op_compares(op);
 }
 
-static bool work_out(struct range_cache *cache, struct ir_builder *builder, ir_ref value,
-                     unsigned depth, struct range *range)
+static bool compute_range(struct range_cache *cache, struct ir_builder *builder, ir_ref value,
+                          unsigned depth, struct range *range)
 {
     const struct ir_inst *inst = &builder->shader->insts[value];
     if (inst->op == IR_PHI || inst->op == IR_BCSEL)
@@ -462,7 +462,7 @@ static bool work_out(struct range_cache *cache, struct ir_builder *builder, ir_r
     for (unsigned which = 0; which < inst->count && !ignores_sources(inst->op); which++) {
         if (look_up(cache, builder, inst->src[which], depth, &ranges[which]))
             sources[which] = &ranges[which];
-        else if (spreads_ignorance(inst))
+        else if (needs_known_sources(inst))
             return false;
     }
     /* Two sources have the same pointer if, and only if, they are the same value. */
@@ -494,7 +494,7 @@ static bool look_up(struct range_cache *cache, struct ir_builder *builder, ir_re
     } else if (depth == MAX_DEPTH) {
         return false;
     } else if ((!ir_op_is(inst->op, IR_ARITHMETIC) && inst->op != IR_PHI) ||
-               !work_out(cache, builder, value, depth + 1, range)) {
+               !compute_range(cache, builder, value, depth + 1, range)) {
         *facts = FACTS_NONE_FOUND;
         return false;
     }

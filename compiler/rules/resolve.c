@@ -15,7 +15,7 @@ struct resolver {
 };
 
 #define REJECT(resolver, term, ...) \
-    reject_rule((resolver)->reader, (term)->token.start, __VA_ARGS__)
+    rule_reject((resolver)->reader, (term)->token.start, __VA_ARGS__)
 
 /* What the name of a call stands for. `second`, if set, is applied to the second operand. */
 struct callee {
@@ -64,23 +64,23 @@ static const struct operator_meaning {
     [TOKEN_REMAINDER] = {{0, IR_IREM, IR_UMOD}},
 };
 
-static bool is_call_of(const struct term *term, const char *name)
+static bool is_call_of(const struct rule_term *term, const char *name)
 {
-    return term->kind == TERM_CALL && token_spells(&term->token, name);
+    return term->kind == TERM_CALL && rule_token_spells(&term->token, name);
 }
 
-static bool is_wrapper(const struct term *term)
+static bool is_wrapper(const struct rule_term *term)
 {
     return is_call_of(term, "once") || is_call_of(term, "fused");
 }
 
-static bool is_logic(const struct term *term)
+static bool is_logic(const struct rule_term *term)
 {
     return term->token.kind == TOKEN_AND || term->token.kind == TOKEN_OR ||
            term->token.kind == TOKEN_NOT;
 }
 
-static int find_question(const struct term *term)
+static int find_question(const struct rule_term *term)
 {
     for (unsigned question = 0; question < ARRAY_LENGTH(questions); question++) {
         if (is_call_of(term, questions[question]))
@@ -89,11 +89,11 @@ static int find_question(const struct term *term)
     return -1;
 }
 
-static struct callee find_opcode(const struct resolver *resolver, const struct term *term)
+static struct callee find_opcode(const struct resolver *resolver, const struct rule_term *term)
 {
     const char *name = term->token.start;
     for (unsigned op = 0; op < IR_OP_COUNT; op++) {
-        if (ir_ops[op].name[1] != name[1] || !token_spells(&term->token, ir_ops[op].name))
+        if (ir_ops[op].name[1] != name[1] || !rule_token_spells(&term->token, ir_ops[op].name))
             continue;
         if (!ir_op_is(op, IR_ARITHMETIC))
             REJECT(resolver, term, "`%s` is not arithmetic, so no rule can use it",
@@ -101,7 +101,7 @@ static struct callee find_opcode(const struct resolver *resolver, const struct t
         return (struct callee){.op = op};
     }
     for (unsigned op = 0; op < IR_OP_COUNT; op++) {
-        if (ir_ops[op].alias.name && token_spells(&term->token, ir_ops[op].alias.name))
+        if (ir_ops[op].alias.name && rule_token_spells(&term->token, ir_ops[op].alias.name))
             return (struct callee){op, ir_ops[op].alias.second};
     }
     if (is_wrapper(term))
@@ -114,20 +114,20 @@ static struct callee find_opcode(const struct resolver *resolver, const struct t
     REJECT(resolver, term, "unknown opcode `%.*s`", TOKEN_TEXT(term->token));
 }
 
-static const struct named_literal *find_named_literal(const struct term *term)
+static const struct named_literal *find_named_literal(const struct rule_term *term)
 {
     for (unsigned at = 0; at < ARRAY_LENGTH(named_literals); at++) {
-        if (token_spells(&term->token, named_literals[at].name))
+        if (rule_token_spells(&term->token, named_literals[at].name))
             return &named_literals[at];
     }
     return NULL;
 }
 
-static unsigned find_variable(const struct resolver *resolver, const struct term *term)
+static unsigned find_variable(const struct resolver *resolver, const struct rule_term *term)
 {
     unsigned variable = 0;
     while (variable < resolver->variable_count &&
-           !token_spells(&term->token, resolver->variables[variable].name))
+           !rule_token_spells(&term->token, resolver->variables[variable].name))
         variable++;
     return variable;
 }
@@ -152,16 +152,16 @@ static bool is_written_as_float(const struct rule_token *token)
 }
 
 /* The type that a term has wherever it stands; IR_ANY if it takes that of its place. */
-static enum ir_type own_type(const struct resolver *resolver, const struct term *term);
+static enum ir_type own_type(const struct resolver *resolver, const struct rule_term *term);
 
 static enum ir_type own_type_of_either(const struct resolver *resolver,
-                                       const struct term *const terms[2])
+                                       const struct rule_term *const terms[2])
 {
     enum ir_type first = own_type(resolver, terms[0]);
     return first != IR_ANY ? first : own_type(resolver, terms[1]);
 }
 
-static enum ir_type own_type(const struct resolver *resolver, const struct term *term)
+static enum ir_type own_type(const struct resolver *resolver, const struct rule_term *term)
 {
     switch (term->kind) {
     case TERM_NUMBER: return is_written_as_float(&term->token) ? IR_FLOAT : IR_ANY;
@@ -188,7 +188,8 @@ static enum ir_type own_type(const struct resolver *resolver, const struct term 
     }
 }
 
-static uint8_t add_node(struct resolver *resolver, const struct term *term, struct rule_node node)
+static uint8_t add_node(struct resolver *resolver, const struct rule_term *term,
+                        struct rule_node node)
 {
     if (resolver->node_count == RULE_MAX_NODES)
         REJECT(resolver, term, "the rule is over the limit of %d terms", RULE_MAX_NODES);
@@ -196,14 +197,14 @@ static uint8_t add_node(struct resolver *resolver, const struct term *term, stru
     return resolver->node_count++;
 }
 
-static uint8_t add_literal(struct resolver *resolver, const struct term *term, enum ir_type type,
-                           uint32_t bits)
+static uint8_t add_literal(struct resolver *resolver, const struct rule_term *term,
+                           enum ir_type type, uint32_t bits)
 {
     struct rule_node node = {.kind = RULE_LITERAL, .type = type, .fixed = true, .value = bits};
     return add_node(resolver, term, node);
 }
 
-static uint8_t add_operation(struct resolver *resolver, const struct term *term, unsigned op,
+static uint8_t add_operation(struct resolver *resolver, const struct rule_term *term, unsigned op,
                              const uint8_t sources[3])
 {
     if (resolver->in_pattern && ++resolver->pattern_operations > RULE_MAX_PATTERN_OPERATIONS)
@@ -220,7 +221,7 @@ static uint8_t add_operation(struct resolver *resolver, const struct term *term,
 
 /* Applies `op` to a node that nothing else uses yet. A literal is negated or inverted in place,
  * which is how a pattern comes by `-1.0` and `~0`. */
-static uint8_t add_unary(struct resolver *resolver, const struct term *term, unsigned op,
+static uint8_t add_unary(struct resolver *resolver, const struct rule_term *term, unsigned op,
                          uint8_t source)
 {
     struct rule_node *node = &resolver->nodes[source];
@@ -230,7 +231,8 @@ static uint8_t add_unary(struct resolver *resolver, const struct term *term, uns
     return source;
 }
 
-static uint8_t resolve_number(struct resolver *resolver, const struct term *term, enum ir_type type)
+static uint8_t resolve_number(struct resolver *resolver, const struct rule_term *term,
+                              enum ir_type type)
 {
     const struct rule_token *token = &term->token;
     bool as_float = is_written_as_float(token) || (type == IR_FLOAT && !is_hexadecimal(token));
@@ -263,7 +265,8 @@ static bool is_in_capitals(const struct rule_token *token)
     return capital && !small;
 }
 
-static uint8_t resolve_name(struct resolver *resolver, const struct term *term, enum ir_type type)
+static uint8_t resolve_name(struct resolver *resolver, const struct rule_term *term,
+                            enum ir_type type)
 {
     const struct named_literal *literal = find_named_literal(term);
     if (literal)
@@ -288,9 +291,10 @@ static uint8_t resolve_name(struct resolver *resolver, const struct term *term, 
                                        .value = index});
 }
 
-static uint8_t resolve(struct resolver *resolver, const struct term *term, enum ir_type type);
+static uint8_t resolve(struct resolver *resolver, const struct rule_term *term, enum ir_type type);
 
-static void check_count(const struct resolver *resolver, const struct term *term, unsigned count)
+static void check_count(const struct resolver *resolver, const struct rule_term *term,
+                        unsigned count)
 {
     if (term->count != count)
         REJECT(resolver, term, "`%.*s` takes %u operand%s, not %u", TOKEN_TEXT(term->token), count,
@@ -298,14 +302,15 @@ static void check_count(const struct resolver *resolver, const struct term *term
 }
 
 /* For a place that takes any bits: the term's own type if it has one, otherwise `type`. */
-static uint8_t resolve_loosely(struct resolver *resolver, const struct term *term,
+static uint8_t resolve_loosely(struct resolver *resolver, const struct rule_term *term,
                                enum ir_type type)
 {
     enum ir_type own = term->kind == TERM_CALL ? IR_ANY : own_type(resolver, term);
     return resolve(resolver, term, own != IR_ANY ? own : type);
 }
 
-static uint8_t resolve_call(struct resolver *resolver, const struct term *term, enum ir_type type)
+static uint8_t resolve_call(struct resolver *resolver, const struct rule_term *term,
+                            enum ir_type type)
 {
     if (resolver->in_pattern && is_wrapper(term) && term->operands[0]->kind == TERM_CALL) {
         check_count(resolver, term, 1);
@@ -332,7 +337,8 @@ static uint8_t resolve_call(struct resolver *resolver, const struct term *term, 
     return node;
 }
 
-static void check_boolean(const struct resolver *resolver, const struct term *term, uint8_t node)
+static void check_boolean(const struct resolver *resolver, const struct rule_term *term,
+                          uint8_t node)
 {
     const struct rule_node *made = &resolver->nodes[node];
     bool is_bitwise = made->kind == RULE_OPERATION && ir_op_is(made->op, IR_LOGIC);
@@ -342,7 +348,8 @@ static void check_boolean(const struct resolver *resolver, const struct term *te
         REJECT(resolver, term, "expected a comparison or another boolean here");
 }
 
-static uint8_t resolve_prefix(struct resolver *resolver, const struct term *term, enum ir_type type)
+static uint8_t resolve_prefix(struct resolver *resolver, const struct rule_term *term,
+                              enum ir_type type)
 {
     if (term->token.kind == TOKEN_NOT) {
         uint8_t operand = resolve(resolver, term->operands[0], IR_BOOL);
@@ -362,7 +369,7 @@ static uint8_t resolve_prefix(struct resolver *resolver, const struct term *term
 }
 
 /* The type in which an operator works. Where signs matter, it must be unambiguous. */
-static enum ir_type operator_type(const struct resolver *resolver, const struct term *term,
+static enum ir_type operator_type(const struct resolver *resolver, const struct rule_term *term,
                                   enum ir_type wanted)
 {
     const uint8_t *ops = operators[term->token.kind].ops;
@@ -383,7 +390,8 @@ static enum ir_type operator_type(const struct resolver *resolver, const struct 
     return type == IR_ANY ? IR_INT : type;
 }
 
-static uint8_t resolve_infix(struct resolver *resolver, const struct term *term, enum ir_type type)
+static uint8_t resolve_infix(struct resolver *resolver, const struct rule_term *term,
+                             enum ir_type type)
 {
     if (resolver->in_pattern)
         REJECT(resolver, term, "a pattern is made of opcodes, not operators such as `%.*s`",
@@ -405,7 +413,7 @@ static uint8_t resolve_infix(struct resolver *resolver, const struct term *term,
     return add_operation(resolver, term, op, sources);
 }
 
-static uint8_t resolve(struct resolver *resolver, const struct term *term, enum ir_type type)
+static uint8_t resolve(struct resolver *resolver, const struct rule_term *term, enum ir_type type)
 {
     uint8_t node;
     switch (term->kind) {
@@ -421,8 +429,8 @@ static uint8_t resolve(struct resolver *resolver, const struct term *term, enum 
     return node;
 }
 
-static uint8_t add_question(struct resolver *resolver, const struct term *term, unsigned question,
-                            uint8_t subject)
+static uint8_t add_question(struct resolver *resolver, const struct rule_term *term,
+                            unsigned question, uint8_t subject)
 {
     uint8_t implied = subject;
     if (question == RULE_BOOLEAN) {
@@ -444,7 +452,7 @@ static uint8_t add_question(struct resolver *resolver, const struct term *term, 
     return add_node(resolver, term, node);
 }
 
-static bool asks_question(const struct term *term)
+static bool asks_question(const struct rule_term *term)
 {
     if (!is_logic(term))
         return find_question(term) >= 0;
@@ -452,7 +460,7 @@ static bool asks_question(const struct term *term)
            (term->kind == TERM_INFIX && asks_question(term->operands[1]));
 }
 
-static uint8_t resolve_condition(struct resolver *resolver, const struct term *term)
+static uint8_t resolve_condition(struct resolver *resolver, const struct rule_term *term)
 {
     if (is_logic(term) && (term->kind == TERM_INFIX || asks_question(term))) {
         uint8_t sources[3] = {0};
@@ -473,13 +481,13 @@ static uint8_t resolve_condition(struct resolver *resolver, const struct term *t
                    questions[question]);
         return add_question(resolver, term, question, subject);
     }
-    const struct term *claim = question == RULE_HOLDS ? term->operands[0] : term;
+    const struct rule_term *claim = question == RULE_HOLDS ? term->operands[0] : term;
     uint8_t node = resolve(resolver, claim, IR_BOOL);
     check_boolean(resolver, claim, node);
     return resolver->nodes[node].fixed ? node : add_question(resolver, term, RULE_HOLDS, node);
 }
 
-void resolve_rule(const struct rule_reader *reader, const struct written_rule *written,
+void rule_resolve(const struct rule_reader *reader, const struct rule_syntax *written,
                   struct rule *rule)
 {
     struct resolver resolver;

@@ -55,12 +55,12 @@ struct rule_node {
     uint32_t value;
 };
 
-static inline bool matches_unfused(const struct rule_node *node)
+static inline bool rule_matches_unfused(const struct rule_node *node)
 {
     return node->op == IR_FFMA && !node->fused;
 }
 
-static inline bool asks_about_folding(const struct rule_node *node)
+static inline bool rule_asks_about_folding(const struct rule_node *node)
 {
     return node->kind == RULE_KNOWN && (node->op == RULE_SAFE || node->op == RULE_EXACT);
 }
@@ -96,16 +96,16 @@ struct rule_book {
  * the line itself, and a caret under the column. Rules and errors live in `arena`. */
 
 /* Adds the rules of compiler/rules/, which are part of the executable. */
-const char *rules_add_built_in(struct arena *arena, struct rule_book *book);
+const char *rules_add_built_in(struct arena *arena, struct rule_book *table);
 
 /* Adds the rules of a file's text. */
-const char *rules_add_file(struct arena *arena, struct rule_book *book, const char *path,
-                           const char *text, size_t length);
+const char *rule_table_add_file(struct arena *arena, struct rule_book *table, const char *path,
+                                const char *text, size_t length);
 
 /* Adds exactly one rule from the command line, to the group RULE_USER_GROUP. If it has no `NAME:`,
  * it is called `rule`. It is tried before the built-in ones, and one of those that has its name
  * becomes `built_in_NAME`. */
-const char *rules_add_user(struct arena *arena, struct rule_book *book, const char *text);
+const char *rule_table_add_user(struct arena *arena, struct rule_book *table, const char *text);
 
 #define RULE_USER_GROUP "user"
 #define RULE_EVERY_GROUP "algebraic"
@@ -114,9 +114,9 @@ const char *rules_add_user(struct arena *arena, struct rule_book *book, const ch
 bool rule_answers_to(const struct rule *rule, const char *name);
 
 /* Whether any rule answers to `name`. */
-bool rules_know_name(const struct rule_book *book, const char *name);
+bool rule_table_has_name(const struct rule_book *table, const char *name);
 
 /* The rules' names, by number. */
-const char **rules_names(struct arena *arena, const struct rule_book *book);
+const char **rule_table_names(struct arena *arena, const struct rule_book *table);
 
 #endif

@@ -21,7 +21,7 @@ static bool continues_character(char byte)
     return (byte & 0xc0) == 0x80;
 }
 
-void reject_rule(const struct rule_reader *reader, const char *place, const char *format, ...)
+void rule_reject(const struct rule_reader *reader, const char *place, const char *format, ...)
 {
     char cause[400];
     va_list arguments;
@@ -94,10 +94,10 @@ static unsigned find_symbol(const struct rule_reader *reader, const char *at)
             return kind;
     }
     if (*at == '=')
-        reject_rule(reader, at, "a single `=`: equality is `==`, and the arrow is `->`");
+        rule_reject(reader, at, "a single `=`: equality is `==`, and the arrow is `->`");
     if (*at > ' ' && *at < 0x7f)
-        reject_rule(reader, at, "unexpected `%c`", *at);
-    reject_rule(reader, at, "unexpected byte 0x%02x: rules are plain ASCII", (unsigned char)*at);
+        rule_reject(reader, at, "unexpected `%c`", *at);
+    rule_reject(reader, at, "unexpected byte 0x%02x: rules are plain ASCII", (unsigned char)*at);
 }
 
 static struct rule_token take(struct rule_reader *reader)
@@ -123,7 +123,7 @@ static struct rule_token take(struct rule_reader *reader)
     return taken;
 }
 
-static bool accept(struct rule_reader *reader, enum token_kind kind)
+static bool accept(struct rule_reader *reader, enum rule_token_kind kind)
 {
     if (reader->token.kind != kind)
         return false;
@@ -135,19 +135,19 @@ static bool accept(struct rule_reader *reader, enum token_kind kind)
 static _Noreturn void reject_token(const struct rule_reader *reader, const char *expected)
 {
     if (reader->token.kind == TOKEN_END || reader->token.starts_line)
-        reject_rule(reader, reader->consumed, "expected %s", expected);
-    reject_rule(reader, reader->token.start, "expected %s, not `%.*s`", expected,
+        rule_reject(reader, reader->consumed, "expected %s", expected);
+    rule_reject(reader, reader->token.start, "expected %s, not `%.*s`", expected,
                 TOKEN_TEXT(reader->token));
 }
 
-static void expect(struct rule_reader *reader, enum token_kind kind, const char *expected)
+static void expect(struct rule_reader *reader, enum rule_token_kind kind, const char *expected)
 {
     if (!accept(reader, kind))
         reject_token(reader, expected);
 }
 
-void start_reading_rules(struct rule_reader *reader, struct arena *arena, const char *path,
-                         const char *text, size_t length)
+void rule_reader_start(struct rule_reader *reader, struct arena *arena, const char *path,
+                       const char *text, size_t length)
 {
     size_t byte_order_mark = strncmp(text, "\xef\xbb\xbf", 3) ? 0 : 3;
     reader->arena = arena;
@@ -159,48 +159,49 @@ void start_reading_rules(struct rule_reader *reader, struct arena *arena, const 
     take(reader);
 }
 
-static struct term *take_term(struct rule_reader *reader, enum term_kind kind)
+static struct rule_term *take_term(struct rule_reader *reader, enum rule_term_kind kind)
 {
     if (reader->term_count == RULE_MAX_NODES)
-        reject_rule(reader, reader->token.start, "the rule is over the limit of %d terms",
+        rule_reject(reader, reader->token.start, "the rule is over the limit of %d terms",
                     RULE_MAX_NODES);
-    struct term *term = &reader->terms[reader->term_count++];
-    *term = (struct term){.token = take(reader), .kind = kind};
+    struct rule_term *term = &reader->terms[reader->term_count++];
+    *term = (struct rule_term){.token = take(reader), .kind = kind};
     return term;
 }
 
-static const struct term *read_expression(struct rule_reader *reader, unsigned least_precedence);
+static const struct rule_term *read_expression(struct rule_reader *reader,
+                                               unsigned least_precedence);
 
-static const struct term *read_name_or_call(struct rule_reader *reader)
+static const struct rule_term *read_name_or_call(struct rule_reader *reader)
 {
-    struct term *term = take_term(reader, TERM_NAME);
+    struct rule_term *term = take_term(reader, TERM_NAME);
     if (!accept(reader, TOKEN_OPEN))
         return term;
     term->kind = TERM_CALL;
     do {
         if (term->count == ARRAY_LENGTH(term->operands))
-            reject_rule(reader, reader->token.start, "too many operands for `%.*s`",
+            rule_reject(reader, reader->token.start, "too many operands for `%.*s`",
                         TOKEN_TEXT(term->token));
-        const struct term *operand = read_expression(reader, 1);
+        const struct rule_term *operand = read_expression(reader, 1);
         term->operands[term->count++] = operand;
     } while (accept(reader, TOKEN_COMMA));
     expect(reader, TOKEN_CLOSE, "`,` or `)`");
     return term;
 }
 
-static const struct term *read_bracketed(struct rule_reader *reader)
+static const struct rule_term *read_bracketed(struct rule_reader *reader)
 {
     if (++reader->depth > RULE_MAX_NODES)
-        reject_rule(reader, reader->token.start, "brackets are nested over the limit of %d",
+        rule_reject(reader, reader->token.start, "brackets are nested over the limit of %d",
                     RULE_MAX_NODES);
     take(reader);
-    const struct term *inner = read_expression(reader, 1);
+    const struct rule_term *inner = read_expression(reader, 1);
     expect(reader, TOKEN_CLOSE, "`)`");
     reader->depth--;
     return inner;
 }
 
-static const struct term *read_operand(struct rule_reader *reader)
+static const struct rule_term *read_operand(struct rule_reader *reader)
 {
     switch (reader->token.kind) {
     case TOKEN_NUMBER: return take_term(reader, TERM_NUMBER);
@@ -208,29 +209,30 @@ static const struct term *read_operand(struct rule_reader *reader)
     case TOKEN_MINUS:
     case TOKEN_TILDE:
     case TOKEN_NOT: {
-        struct term *term = take_term(reader, TERM_PREFIX);
+        struct rule_term *term = take_term(reader, TERM_PREFIX);
         term->operands[term->count++] = read_operand(reader);
         return term;
     }
     default:
-        if (reader->token.kind != TOKEN_NAME || token_spells(&reader->token, "when"))
+        if (reader->token.kind != TOKEN_NAME || rule_token_spells(&reader->token, "when"))
             reject_token(reader, "a name, a number or an operation");
         return read_name_or_call(reader);
     }
 }
 
-static const struct term *read_expression(struct rule_reader *reader, unsigned least_precedence)
+static const struct rule_term *read_expression(struct rule_reader *reader,
+                                               unsigned least_precedence)
 {
-    const struct term *left = read_operand(reader);
+    const struct rule_term *left = read_operand(reader);
     for (unsigned precedence;
          (precedence = symbols[reader->token.kind].precedence) >= least_precedence;) {
-        struct term *term = take_term(reader, TERM_INFIX);
+        struct rule_term *term = take_term(reader, TERM_INFIX);
         term->count = 2;
         term->operands[0] = left;
         term->operands[1] = read_expression(reader, precedence + 1);
         if (precedence == symbols[TOKEN_EQUAL].precedence &&
             precedence == symbols[reader->token.kind].precedence)
-            reject_rule(reader, reader->token.start, "comparisons do not chain: join them by `&&`");
+            rule_reject(reader, reader->token.start, "comparisons do not chain: join them by `&&`");
         left = term;
     }
     return left;
@@ -238,13 +240,13 @@ static const struct term *read_expression(struct rule_reader *reader, unsigned l
 
 const char *const rule_set_names[RULE_SET_COUNT] = {"main", "extract", "lower_extract", "late"};
 
-unsigned read_rule_sets(struct rule_reader *reader)
+unsigned rule_read_sets(struct rule_reader *reader)
 {
     unsigned sets = 0;
     take(reader);
     do {
         unsigned set = 0;
-        while (set < RULE_SET_COUNT && !token_spells(&reader->token, rule_set_names[set]))
+        while (set < RULE_SET_COUNT && !rule_token_spells(&reader->token, rule_set_names[set]))
             set++;
         if (set == RULE_SET_COUNT)
             reject_token(reader, "`main`, `extract`, `lower_extract` or `late`");
@@ -260,9 +262,9 @@ static bool colon_follows(const struct rule_token *token)
     return after[strspn(after, " \t")] == ':';
 }
 
-struct written_rule read_rule(struct rule_reader *reader)
+struct rule_syntax rule_read(struct rule_reader *reader)
 {
-    struct written_rule rule = {.start = reader->token.start, .line = reader->line};
+    struct rule_syntax rule = {.start = reader->token.start, .line = reader->line};
     reader->term_count = reader->depth = 0;
     rule.inexact = accept(reader, TOKEN_TILDE);
     if (reader->token.kind == TOKEN_NAME && colon_follows(&reader->token)) {
@@ -271,18 +273,18 @@ struct written_rule read_rule(struct rule_reader *reader)
     }
     rule.pattern = read_expression(reader, 1);
     if (!rule.name.length && reader->token.kind == TOKEN_COLON)
-        reject_rule(reader, rule.start, "a rule's name is made of letters, digits and `_`");
+        rule_reject(reader, rule.start, "a rule's name is made of letters, digits and `_`");
     if (!rule.name.length && rule.pattern->kind == TERM_NAME && reader->token.kind == TOKEN_NAME)
-        reject_rule(reader, reader->consumed, "expected `:` after the rule's name");
-    if (token_spells(&reader->token, "when")) {
+        rule_reject(reader, reader->consumed, "expected `:` after the rule's name");
+    if (rule_token_spells(&reader->token, "when")) {
         take(reader);
         rule.condition = read_expression(reader, 1);
     }
     expect(reader, TOKEN_ARROW, rule.condition ? "`->`" : "`when` or `->`");
     rule.replacement = read_expression(reader, 1);
     rule.end = reader->consumed;
-    if (token_spells(&reader->token, "when"))
-        reject_rule(reader, reader->token.start, "the condition goes before the `->`");
+    if (rule_token_spells(&reader->token, "when"))
+        rule_reject(reader, reader->token.start, "the condition goes before the `->`");
     if (reader->token.kind != TOKEN_END && !reader->token.starts_line)
         reject_token(reader, "the end of the rule");
     return rule;

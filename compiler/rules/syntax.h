@@ -16,7 +16,7 @@
     X(NOT, "!", 0) X(TILDE, "~", 0) X(OPEN_SETS, "[", 0) X(CLOSE_SETS, "]", 0)
 // clang-format on
 
-enum token_kind {
+enum rule_token_kind {
 #define X(constant, spelling, precedence) TOKEN_##constant,
     RULE_SYMBOLS(X)
 #undef X
@@ -32,18 +32,18 @@ struct rule_token {
     bool starts_line;
 };
 
-enum term_kind { TERM_NAME, TERM_NUMBER, TERM_CALL, TERM_PREFIX, TERM_INFIX };
+enum rule_term_kind { TERM_NAME, TERM_NUMBER, TERM_CALL, TERM_PREFIX, TERM_INFIX };
 
-struct term {
+struct rule_term {
     struct rule_token token; /* The name, number or operator. */
     uint8_t kind, count;
-    const struct term *operands[3];
+    const struct rule_term *operands[3];
 };
 
-struct written_rule {
+struct rule_syntax {
     struct rule_token name; /* Empty if there is none. */
     bool inexact;
-    const struct term *pattern, *condition, *replacement;
+    const struct rule_term *pattern, *condition, *replacement;
     const char *start, *end;
     uint32_t line;
 };
@@ -54,28 +54,28 @@ struct rule_reader {
     struct rule_token token; /* The next one. */
     const char *consumed;    /* The end of the one before. */
     uint32_t line, depth, term_count;
-    struct term terms[RULE_MAX_NODES];
+    struct rule_term terms[RULE_MAX_NODES];
 };
 
 /* The text must be followed by a NUL. */
-void start_reading_rules(struct rule_reader *reader, struct arena *arena, const char *path,
-                         const char *text, size_t length);
+void rule_reader_start(struct rule_reader *reader, struct arena *arena, const char *path,
+                       const char *text, size_t length);
 
 /* Reads `[main late]`, and returns a bit for each set. */
-unsigned read_rule_sets(struct rule_reader *reader);
+unsigned rule_read_sets(struct rule_reader *reader);
 
 /* The terms last until the next call. */
-struct written_rule read_rule(struct rule_reader *reader);
+struct rule_syntax rule_read(struct rule_reader *reader);
 
 /* Refuses, with the line of `place` and a caret under it. */
-_Noreturn void reject_rule(const struct rule_reader *reader, const char *place, const char *format,
+_Noreturn void rule_reject(const struct rule_reader *reader, const char *place, const char *format,
                            ...) __attribute__((format(printf, 3, 4)));
 
 /* Gives the terms their types and opcodes. Fills in the rule's nodes, roots and variables. */
-void resolve_rule(const struct rule_reader *reader, const struct written_rule *written,
+void rule_resolve(const struct rule_reader *reader, const struct rule_syntax *written,
                   struct rule *rule);
 
-static inline bool token_spells(const struct rule_token *token, const char *word)
+static inline bool rule_token_spells(const struct rule_token *token, const char *word)
 {
     return token->start[0] == word[0] && !strncmp(token->start, word, token->length) &&
            !word[token->length];

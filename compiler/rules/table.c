@@ -7,37 +7,37 @@ enum { NAME_SLOTS = 2 * RULE_MAX_COUNT };
 
 struct addition {
     struct arena *arena;
-    struct rule_book *book;
+    struct rule_book *table;
     const char *path, *text;
     size_t length;
 };
 
-static uint16_t *name_slot(const struct rule_book *book, const char *name)
+static uint16_t *name_slot(const struct rule_book *table, const char *name)
 {
     for (uint64_t place = XXH3_64bits(name, strlen(name));; place++) {
-        uint16_t *slot = &book->by_name[place % NAME_SLOTS];
-        if (!*slot || !strcmp(book->rules.items[*slot - 1].name, name))
+        uint16_t *slot = &table->by_name[place % NAME_SLOTS];
+        if (!*slot || !strcmp(table->rules.items[*slot - 1].name, name))
             return slot;
     }
 }
 
 /* Returns the rule that has the name already, if one does; the table is then unchanged. */
-static struct rule *try_to_enter(const struct rule_reader *reader, struct rule_book *book,
-                                 const struct written_rule *written, const struct rule *rule)
+static struct rule *try_to_enter(const struct rule_reader *reader, struct rule_book *table,
+                                 const struct rule_syntax *written, const struct rule *rule)
 {
-    if (book->rules.count >= RULE_MAX_COUNT - 1)
-        reject_rule(reader, written->start, "over the limit of %d rules", RULE_MAX_COUNT - 1);
-    if (!book->by_name)
-        book->by_name = NEW_ARRAY(reader->arena, uint16_t, NAME_SLOTS);
-    uint16_t *slot = name_slot(book, rule->name);
+    if (table->rules.count >= RULE_MAX_COUNT - 1)
+        rule_reject(reader, written->start, "over the limit of %d rules", RULE_MAX_COUNT - 1);
+    if (!table->by_name)
+        table->by_name = NEW_ARRAY(reader->arena, uint16_t, NAME_SLOTS);
+    uint16_t *slot = name_slot(table, rule->name);
     if (*slot)
-        return &book->rules.items[*slot - 1];
-    *APPEND(reader->arena, book->rules) = *rule;
-    *slot = book->rules.count;
+        return &table->rules.items[*slot - 1];
+    *APPEND(reader->arena, table->rules) = *rule;
+    *slot = table->rules.count;
     return NULL;
 }
 
-static struct rule make_rule(const struct rule_reader *reader, const struct written_rule *written,
+static struct rule make_rule(const struct rule_reader *reader, const struct rule_syntax *written,
                              const char *group, unsigned sets)
 {
     struct arena *arena = reader->arena;
@@ -50,7 +50,7 @@ static struct rule make_rule(const struct rule_reader *reader, const struct writ
         .sets = sets,
         .inexact = written->inexact,
     };
-    resolve_rule(reader, written, &rule);
+    rule_resolve(reader, written, &rule);
     return rule;
 }
 
@@ -61,22 +61,22 @@ static void add_file(void *argument)
     const char *file = slash ? slash + 1 : addition->path;
     const char *group = arena_string(addition->arena, file, strcspn(file, "."));
     struct rule_reader reader;
-    start_reading_rules(&reader, addition->arena, addition->path,
-                        arena_string(addition->arena, addition->text, addition->length),
-                        addition->length);
+    rule_reader_start(&reader, addition->arena, addition->path,
+                      arena_string(addition->arena, addition->text, addition->length),
+                      addition->length);
     unsigned sets = 1u << RULES_MAIN;
     while (reader.token.kind != TOKEN_END) {
         if (reader.token.kind == TOKEN_OPEN_SETS) {
-            sets = read_rule_sets(&reader);
+            sets = rule_read_sets(&reader);
             continue;
         }
-        struct written_rule written = read_rule(&reader);
+        struct rule_syntax written = rule_read(&reader);
         if (!written.name.length)
-            reject_rule(&reader, written.start, "a rule starts with its name and a `:`");
+            rule_reject(&reader, written.start, "a rule starts with its name and a `:`");
         struct rule rule = make_rule(&reader, &written, group, sets);
-        const struct rule *other = try_to_enter(&reader, addition->book, &written, &rule);
+        const struct rule *other = try_to_enter(&reader, addition->table, &written, &rule);
         if (other)
-            reject_rule(&reader, written.name.start, "line %u of %s has this name already",
+            rule_reject(&reader, written.name.start, "line %u of %s has this name already",
                         other->line, other->group);
     }
 }
@@ -84,23 +84,23 @@ static void add_file(void *argument)
 static void add_user_rule(void *argument)
 {
     const struct addition *addition = argument;
-    struct rule_book *book = addition->book;
+    struct rule_book *table = addition->table;
     struct rule_reader reader;
-    start_reading_rules(&reader, addition->arena, addition->path, addition->text, addition->length);
-    unsigned sets = reader.token.kind == TOKEN_OPEN_SETS ? read_rule_sets(&reader)
+    rule_reader_start(&reader, addition->arena, addition->path, addition->text, addition->length);
+    unsigned sets = reader.token.kind == TOKEN_OPEN_SETS ? rule_read_sets(&reader)
                                                          : 1u << RULES_MAIN | 1u << RULES_LATE;
-    struct written_rule written = read_rule(&reader);
+    struct rule_syntax written = rule_read(&reader);
     if (reader.token.kind != TOKEN_END)
-        reject_rule(&reader, reader.token.start, "expected one rule only");
+        rule_reject(&reader, reader.token.start, "expected one rule only");
     struct rule rule = make_rule(&reader, &written, RULE_USER_GROUP, sets);
     rule.from_user = true;
-    struct rule *other = try_to_enter(&reader, book, &written, &rule);
+    struct rule *other = try_to_enter(&reader, table, &written, &rule);
     if (!other)
         return;
     if (other->from_user)
-        reject_rule(&reader, written.start, "another of your rules is called `%s`", rule.name);
+        rule_reject(&reader, written.start, "another of your rules is called `%s`", rule.name);
     other->name = arena_format(addition->arena, "built_in_%s", other->name);
-    try_to_enter(&reader, book, &written, &rule);
+    try_to_enter(&reader, table, &written, &rule);
 }
 
 static const char *attempt(void (*work)(void *), struct addition addition)
@@ -109,15 +109,15 @@ static const char *attempt(void (*work)(void *), struct addition addition)
     return error ? arena_string(addition.arena, error, strlen(error)) : NULL;
 }
 
-const char *rules_add_file(struct arena *arena, struct rule_book *book, const char *path,
-                           const char *text, size_t length)
+const char *rule_table_add_file(struct arena *arena, struct rule_book *table, const char *path,
+                                const char *text, size_t length)
 {
-    return attempt(add_file, (struct addition){arena, book, path, text, length});
+    return attempt(add_file, (struct addition){arena, table, path, text, length});
 }
 
-const char *rules_add_user(struct arena *arena, struct rule_book *book, const char *text)
+const char *rule_table_add_user(struct arena *arena, struct rule_book *table, const char *text)
 {
-    return attempt(add_user_rule, (struct addition){arena, book, "rule", text, strlen(text)});
+    return attempt(add_user_rule, (struct addition){arena, table, "rule", text, strlen(text)});
 }
 
 bool rule_answers_to(const struct rule *rule, const char *name)
@@ -126,19 +126,19 @@ bool rule_answers_to(const struct rule *rule, const char *name)
            !strcmp(name, RULE_EVERY_GROUP);
 }
 
-bool rules_know_name(const struct rule_book *book, const char *name)
+bool rule_table_has_name(const struct rule_book *table, const char *name)
 {
-    for (uint32_t number = 0; number < book->rules.count; number++) {
-        if (rule_answers_to(&book->rules.items[number], name))
+    for (uint32_t number = 0; number < table->rules.count; number++) {
+        if (rule_answers_to(&table->rules.items[number], name))
             return true;
     }
     return false;
 }
 
-const char **rules_names(struct arena *arena, const struct rule_book *book)
+const char **rule_table_names(struct arena *arena, const struct rule_book *table)
 {
-    const char **names = NEW_UNSET(arena, const char *, book->rules.count);
-    for (uint32_t number = 0; number < book->rules.count; number++)
-        names[number] = book->rules.items[number].name;
+    const char **names = NEW_UNSET(arena, const char *, table->rules.count);
+    for (uint32_t number = 0; number < table->rules.count; number++)
+        names[number] = table->rules.items[number].name;
     return names;
 }

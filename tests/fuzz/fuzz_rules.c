@@ -23,15 +23,16 @@ static void read_rules(void *argument)
 {
     const struct fuzz_input *input = argument;
     const char *text = arena_string(input->arena, (const char *)input->data, input->size);
-    struct rule_book book = {0};
-    const char *errors[] = {rules_add_file(input->arena, &book, "fuzz.rules", text, input->size),
-                            rules_add_user(input->arena, &book, text)};
+    struct rule_book table = {0};
+    const char *errors[] = {
+        rule_table_add_file(input->arena, &table, "fuzz.rules", text, input->size),
+        rule_table_add_user(input->arena, &table, text)};
     for (unsigned at = 0; at < ARRAY_LENGTH(errors); at++)
         assert(!errors[at] || errors[at][strlen(errors[at]) - 1] == '^');
-    struct rule_matcher *matcher = rule_matcher_create(input->arena, &book, NULL);
+    struct rule_matcher *matcher = rule_matcher_create(input->arena, &table, NULL);
     uint64_t state = input->size;
-    for (uint32_t number = 0; number < book.rules.count; number++)
-        apply_to_own_pattern(input->arena, matcher, &book.rules.items[number], &state);
+    for (uint32_t number = 0; number < table.rules.count; number++)
+        apply_to_own_pattern(input->arena, matcher, &table.rules.items[number], &state);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -4,30 +4,31 @@
 #include "check/prove/example.h"
 #include "ir/evaluate.h"
 
-static struct value plain(struct formula *formula, Z3_ast word)
+static struct prove_value plain(struct prove_formula *formula, Z3_ast word)
 {
-    return (struct value){.word = word, .defined = ALWAYS, .word_is_true = true};
+    return (struct prove_value){.word = word, .defined = ALWAYS, .word_is_determined = true};
 }
 
-static struct value state_node(struct claim *claim, const struct rule_node *node, bool reals)
+static struct prove_value state_node(struct prove_claim *claim, const struct rule_node *node,
+                                     bool reals)
 {
-    struct formula *formula = &claim->formula;
+    struct prove_formula *formula = &claim->formula;
     if (node->kind == RULE_VARIABLE)
         return claim->variables[node->value];
     if (node->kind == RULE_LITERAL)
-        return reals ? real_literal(formula, node->value) : plain(formula, WORD(node->value));
+        return reals ? prove_real_literal(formula, node->value) : plain(formula, WORD(node->value));
     if (node->kind == RULE_KNOWN) {
-        const struct value *implied = &claim->values[node->src[0]];
+        const struct prove_value *implied = &claim->values[node->src[0]];
         Z3_ast answer = Z(fresh_const, "known", Z3_mk_bool_sort(formula->z3));
         return plain(formula, TRUTH(ALL(answer, implied->defined, IS_SET(implied->word))));
     }
-    struct value sources[3] = {0};
+    struct prove_value sources[3] = {0};
     for (unsigned which = 0; which < ir_ops[node->op].source_count; which++)
         sources[which] = claim->values[node->src[which]];
     if (reals)
-        return real_meaning(formula, node->op, sources);
-    return plain(formula, word_meaning(formula, node->op, sources[0].word, sources[1].word,
-                                       sources[2].word));
+        return prove_real_meaning(formula, node->op, sources);
+    return plain(formula, prove_word_meaning(formula, node->op, sources[0].word, sources[1].word,
+                                             sources[2].word));
 }
 
 static bool takes_boolean(const struct rule_node *node)
@@ -35,33 +36,33 @@ static bool takes_boolean(const struct rule_node *node)
     return node->kind == RULE_OPERATION && ir_source_type(node->op, 0) == IR_BOOL;
 }
 
-static Z3_ast booleans_are_whole(struct claim *claim, const struct rule *rule, unsigned first,
+static Z3_ast booleans_are_whole(struct prove_claim *claim, const struct rule *rule, unsigned first,
                                  unsigned last)
 {
-    struct formula *formula = &claim->formula;
+    struct prove_formula *formula = &claim->formula;
     Z3_ast all = ALWAYS;
     for (unsigned at = first; at <= last; at++) {
         if (!takes_boolean(&rule->nodes[at]))
             continue;
-        const struct value *source = &claim->values[rule->nodes[at].src[0]];
+        const struct prove_value *source = &claim->values[rule->nodes[at].src[0]];
         all = ALL(all, ANY(EQUAL(source->word, WORD(0)), EQUAL(source->word, WORD(UINT32_MAX))));
     }
     return all;
 }
 
-static void state_variables(struct claim *claim, const struct rule *rule, bool reals)
+static void state_variables(struct prove_claim *claim, const struct rule *rule, bool reals)
 {
-    struct formula *formula = &claim->formula;
+    struct prove_formula *formula = &claim->formula;
     for (unsigned at = 0; at < rule->variable_count; at++) {
         enum ir_type type = rule->variables[at].type;
         claim->variables[at] =
-            reals ? real_unknown(formula, type != IR_ANY ? type : rule_result_type(rule))
+            reals ? prove_real_unknown(formula, type != IR_ANY ? type : prove_result_type(rule))
                   : plain(formula, unknown_word(formula));
     }
 }
 
 /* Which variables are operands of a kind that is worth taking value by value. */
-static void find_splits(struct claim *claim, const struct rule *rule)
+static void find_splits(struct prove_claim *claim, const struct rule *rule)
 {
     for (unsigned at = 0; at <= rule->pattern; at++) {
         const struct rule_node *node = &rule->nodes[at];
@@ -70,17 +71,17 @@ static void find_splits(struct claim *claim, const struct rule *rule)
             const struct rule_node *source = &rule->nodes[node->src[which]];
             bool shifts = ir_op_is(op, IR_SHIFT);
             bool multiplies = ir_op_is(op, IR_PRODUCT | IR_DIVISION);
-            enum split split = ir_source_type(op, which) == IR_BOOL ? SPLIT_BOOLEAN
-                               : shifts && which                    ? SPLIT_COUNT
-                               : multiplies && source->fixed        ? SPLIT_POWERS
-                                                                    : SPLIT_NONE;
+            enum prove_split split = ir_source_type(op, which) == IR_BOOL ? SPLIT_BOOLEAN
+                                     : shifts && which                    ? SPLIT_COUNT
+                                     : multiplies && source->fixed        ? SPLIT_POWERS
+                                                                          : SPLIT_NONE;
             if (source->kind == RULE_VARIABLE)
                 claim->splits[source->value] = MAX(claim->splits[source->value], split);
         }
     }
 }
 
-Z3_ast is_power_of_two(struct formula *formula, Z3_ast word)
+Z3_ast prove_is_power_of_two(struct prove_formula *formula, Z3_ast word)
 {
     Z3_ast any = NEVER;
     for (unsigned bit = 0; bit < 32; bit++)
@@ -88,7 +89,8 @@ Z3_ast is_power_of_two(struct formula *formula, Z3_ast word)
     return any;
 }
 
-static Z3_ast split_on(struct formula *formula, Z3_ast question, Z3_ast word, enum split split)
+static Z3_ast split_on(struct prove_formula *formula, Z3_ast question, Z3_ast word,
+                       enum prove_split split)
 {
     Z3_ast cases[32];
     unsigned count = split == SPLIT_BOOLEAN ? 2 : 32;
@@ -101,12 +103,12 @@ static Z3_ast split_on(struct formula *formula, Z3_ast question, Z3_ast word, en
     return Z(or, count, cases);
 }
 
-Z3_ast claim_question(struct claim *claim, bool with_definitions, unsigned max_cases)
+Z3_ast prove_claim_question(struct prove_claim *claim, bool with_definitions, unsigned max_cases)
 {
-    struct formula *formula = &claim->formula;
+    struct prove_formula *formula = &claim->formula;
     Z3_ast question = ALL(claim->premise, claim->failure, formula->facts,
                           with_definitions ? formula->definitions : ALWAYS);
-    for (enum split split = SPLIT_BOOLEAN; split > SPLIT_NONE; split--) {
+    for (enum prove_split split = SPLIT_BOOLEAN; split > SPLIT_NONE; split--) {
         unsigned count = split == SPLIT_BOOLEAN ? 2 : 32;
         for (unsigned at = 0; at < RULE_MAX_VARIABLES && count <= max_cases; at++) {
             if (claim->splits[at] != split)
@@ -118,25 +120,26 @@ Z3_ast claim_question(struct claim *claim, bool with_definitions, unsigned max_c
     return question;
 }
 
-static Z3_ast sides_agree(struct claim *claim, const struct rule *rule, bool reals)
+static Z3_ast sides_agree(struct prove_claim *claim, const struct rule *rule, bool reals)
 {
-    struct formula *formula = &claim->formula;
-    const struct value *a = &claim->values[rule->pattern], *b = &claim->values[rule->replacement];
-    if (rule_result_type(rule) != IR_FLOAT) {
-        formula->loose |= !a->word_is_true || !b->word_is_true;
+    struct prove_formula *formula = &claim->formula;
+    const struct prove_value *a = &claim->values[rule->pattern],
+                             *b = &claim->values[rule->replacement];
+    if (prove_result_type(rule) != IR_FLOAT) {
+        formula->approximate |= !a->word_is_determined || !b->word_is_determined;
         return EQUAL(a->word, b->word);
     }
     if (!reals)
-        return same_float(formula, a->word, b->word);
-    formula->loose |= !a->real_is_true || !b->real_is_true;
+        return prove_same_float(formula, a->word, b->word);
+    formula->approximate |= !a->real_is_determined || !b->real_is_determined;
     return EQUAL(a->real, b->real);
 }
 
-struct claim *state_claim(struct arena *arena, Z3_context z3, const struct rule *rule,
-                          enum claim_form form)
+struct prove_claim *prove_state_claim(struct arena *arena, Z3_context z3, const struct rule *rule,
+                                      enum prove_claim_form form)
 {
-    struct claim *claim = NEW(arena, struct claim);
-    struct formula *formula = &claim->formula;
+    struct prove_claim *claim = NEW(arena, struct prove_claim);
+    struct prove_formula *formula = &claim->formula;
     bool reals = form == CLAIM_REALS;
     formula_start(formula, arena, z3);
     formula->multiplies = form == CLAIM_PRODUCTS;
@@ -151,7 +154,7 @@ struct claim *state_claim(struct arena *arena, Z3_context z3, const struct rule 
             factors[factor_count++] = ir_as_float(node->value);
     }
     if (reals)
-        add_power_laws(formula, factors, factor_count);
+        prove_add_power_laws(formula, factors, factor_count);
     claim->premise =
         ALL(IS_SET(claim->values[rule->condition].word), claim->values[rule->pattern].defined,
             booleans_are_whole(claim, rule, 0, rule->pattern));

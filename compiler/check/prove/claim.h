@@ -5,14 +5,14 @@
 #include "check/prove/meaning.h"
 #include "rules/rule.h"
 
-enum claim_form {
+enum prove_claim_form {
     CLAIM_BITS,
     CLAIM_PRODUCTS, /* The same, with shifts as products, for rules that algebra settles. */
     CLAIM_REALS,
 };
 
 /* The values that a variable is replaced by, one after the other. */
-enum split {
+enum prove_split {
     SPLIT_NONE,
     SPLIT_COUNT,  /* Each value of its low five bits. */
     SPLIT_POWERS, /* The powers of two. The caller must drop this unless the premise implies it. */
@@ -20,22 +20,23 @@ enum split {
 };
 
 /* The rule is right if `premise`, `failure` and the formula's truths cannot all hold. */
-struct claim {
-    struct formula formula;
+struct prove_claim {
+    struct prove_formula formula;
     Z3_ast premise; /* The rule applies. */
     Z3_ast failure; /* The sides differ, or the replacement is not well formed. */
-    struct value variables[RULE_MAX_VARIABLES];
-    enum split splits[RULE_MAX_VARIABLES];
-    struct value values[RULE_MAX_NODES]; /* Only over the reals is there more than a `word`. */
+    struct prove_value variables[RULE_MAX_VARIABLES];
+    enum prove_split splits[RULE_MAX_VARIABLES];
+    struct prove_value
+        values[RULE_MAX_NODES]; /* Only over the reals is there more than a `word`. */
 };
 
-struct claim *state_claim(struct arena *arena, Z3_context z3, const struct rule *rule,
-                          enum claim_form form);
+struct prove_claim *prove_state_claim(struct arena *arena, Z3_context z3, const struct rule *rule,
+                                      enum prove_claim_form form);
 
 /* Satisfiable just where the rule fails. Shifters, multipliers and selects vanish once an operand
  * is known, so it is written as a choice between up to `max_cases` such cases. */
-Z3_ast claim_question(struct claim *claim, bool with_definitions, unsigned max_cases);
+Z3_ast prove_claim_question(struct prove_claim *claim, bool with_definitions, unsigned max_cases);
 
-Z3_ast is_power_of_two(struct formula *formula, Z3_ast word);
+Z3_ast prove_is_power_of_two(struct prove_formula *formula, Z3_ast word);
 
 #endif

@@ -7,13 +7,13 @@
 
 #include <math.h>
 
-#define UNARY(op, a) word_meaning(formula, op, a, NULL, NULL)
-#define BINARY(op, a, b) word_meaning(formula, op, a, b, NULL)
+#define UNARY(op, a) prove_word_meaning(formula, op, a, NULL, NULL)
+#define BINARY(op, a, b) prove_word_meaning(formula, op, a, b, NULL)
 #define IS_ZERO(a) IS_SET(BINARY(IR_FEQ, a, WORD(0)))
 #define IS_FINITE(a) Z(bvult, UNARY(IR_FABS, a), WORD(ir_as_bits(INFINITY)))
 #define DIFFERENCE(a, b) BINARY(IR_FADD, a, UNARY(IR_FNEG, b))
 
-static Z3_ast sum_is_safe(struct formula *formula, Z3_ast a, Z3_ast b, Z3_ast sum)
+static Z3_ast sum_is_safe(struct prove_formula *formula, Z3_ast a, Z3_ast b, Z3_ast sum)
 {
     Z3_ast swapped = Z(bvult, UNARY(IR_FABS, a), UNARY(IR_FABS, b));
     Z3_ast larger = IF(swapped, b, a), smaller = IF(swapped, a, b);
@@ -24,7 +24,7 @@ static Z3_ast sum_is_safe(struct formula *formula, Z3_ast a, Z3_ast b, Z3_ast su
 }
 
 /* Returns the value of a term of a definition, and adds the safety of its operations to `safe`. */
-static Z3_ast fold_term(struct formula *formula, const struct ir_term *term,
+static Z3_ast fold_term(struct prove_formula *formula, const struct ir_term *term,
                         const Z3_ast sources[3], Z3_ast *safe)
 {
     if (ir_op_is(term->op, IR_LITERAL))
@@ -32,11 +32,12 @@ static Z3_ast fold_term(struct formula *formula, const struct ir_term *term,
     Z3_ast operands[3] = {0};
     for (unsigned which = 0; which < ir_ops[term->op].source_count; which++)
         operands[which] = fold_term(formula, term->operands[which], sources, safe);
-    *safe = ALL(*safe, fold_is_safe(formula, term->op, operands[0], operands[1], operands[2]));
-    return word_meaning(formula, term->op, operands[0], operands[1], operands[2]);
+    *safe =
+        ALL(*safe, prove_fold_is_safe(formula, term->op, operands[0], operands[1], operands[2]));
+    return prove_word_meaning(formula, term->op, operands[0], operands[1], operands[2]);
 }
 
-Z3_ast fold_is_safe(struct formula *formula, unsigned op, Z3_ast a, Z3_ast b, Z3_ast c)
+Z3_ast prove_fold_is_safe(struct prove_formula *formula, unsigned op, Z3_ast a, Z3_ast b, Z3_ast c)
 {
     if (ir_ops[op].definition) {
         Z3_ast safe = ALWAYS;
@@ -45,14 +46,14 @@ Z3_ast fold_is_safe(struct formula *formula, unsigned op, Z3_ast a, Z3_ast b, Z3
     }
     if (ir_ops[op].result != IR_FLOAT)
         return ALWAYS;
-    Z3_ast result = word_meaning(formula, op, a, b, c), finite = IS_FINITE(result);
+    Z3_ast result = prove_word_meaning(formula, op, a, b, c), finite = IS_FINITE(result);
     switch (op) {
     case IR_FADD: return ALL(finite, sum_is_safe(formula, a, b, result));
     case IR_FMUL: return ALL(finite, ANY(NOT(IS_ZERO(result)), IS_ZERO(a), IS_ZERO(b)));
     case IR_FFMA: {
-        Z3_ast product_is_safe = fold_is_safe(formula, IR_FMUL, a, b, NULL);
+        Z3_ast product_is_safe = prove_fold_is_safe(formula, IR_FMUL, a, b, NULL);
         return ALL(finite, product_is_safe,
-                   fold_is_safe(formula, IR_FADD, BINARY(IR_FMUL, a, b), c, NULL));
+                   prove_fold_is_safe(formula, IR_FADD, BINARY(IR_FMUL, a, b), c, NULL));
     }
     case IR_FPOW: return ALL(finite, ANY(NOT(IS_ZERO(result)), IS_ZERO(a)));
     case IR_FRCP:
@@ -61,10 +62,11 @@ Z3_ast fold_is_safe(struct formula *formula, unsigned op, Z3_ast a, Z3_ast b, Z3
     }
 }
 
-struct claim *state_constants_claim(struct arena *arena, Z3_context z3, const struct rule *rule)
+struct prove_claim *prove_state_constants_claim(struct arena *arena, Z3_context z3,
+                                                const struct rule *rule)
 {
-    struct claim *claim = state_claim(arena, z3, rule, CLAIM_BITS);
-    struct formula *formula = &claim->formula;
+    struct prove_claim *claim = prove_state_claim(arena, z3, rule, CLAIM_BITS);
+    struct prove_formula *formula = &claim->formula;
     Z3_ast safe_below[RULE_MAX_NODES]; /* The node, and all that it is computed from. */
     claim->failure = NEVER;
     for (unsigned at = 0; at < rule->node_count; at++) {
@@ -72,7 +74,7 @@ struct claim *state_constants_claim(struct arena *arena, Z3_context z3, const st
         safe_below[at] = ALWAYS;
         if (node->kind == RULE_VARIABLE && node->fixed && node->type == IR_FLOAT)
             claim->premise = ALL(claim->premise, IS_FINITE(claim->values[at].word));
-        if (asks_about_folding(node))
+        if (rule_asks_about_folding(node))
             add_implication(formula, IS_SET(claim->values[at].word), safe_below[node->src[1]]);
         if (node->kind != RULE_OPERATION || !node->fixed || at <= rule->pattern)
             continue;
@@ -81,9 +83,9 @@ struct claim *state_constants_claim(struct arena *arena, Z3_context z3, const st
             sources[which] = claim->values[node->src[which]].word;
             safe_below[at] = ALL(safe_below[at], safe_below[node->src[which]]);
         }
-        Z3_ast safe = fold_is_safe(formula, node->op, sources[0], sources[1], sources[2]);
+        Z3_ast safe = prove_fold_is_safe(formula, node->op, sources[0], sources[1], sources[2]);
         safe_below[at] = ALL(safe_below[at], safe);
-        if (computes_constant(rule, at))
+        if (prove_computes_constant(rule, at))
             claim->failure = ANY(claim->failure, NOT(safe));
     }
     return claim;

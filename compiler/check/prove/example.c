@@ -6,7 +6,7 @@
 
 enum { SEARCHES = 3, TRIES = 400 };
 
-enum ir_type rule_result_type(const struct rule *rule)
+enum ir_type prove_result_type(const struct rule *rule)
 {
     enum ir_type type = rule->nodes[rule->pattern].type;
     return type != IR_ANY ? type : rule->nodes[rule->replacement].type;
@@ -17,7 +17,7 @@ static bool is_same_float(uint32_t a, uint32_t b)
     return ir_flush(a) == ir_flush(b) || (is_nan_bits(a) && is_nan_bits(b));
 }
 
-bool is_undefined(unsigned op, float x, float y)
+bool prove_is_undefined(unsigned op, float x, float y)
 {
     switch (op) {
     case IR_FPOW: return (x == 0 && y < 0) || (!(x > 0) && y == 0) || (x == 1 && isnan(y));
@@ -28,7 +28,8 @@ bool is_undefined(unsigned op, float x, float y)
     }
 }
 
-static void evaluate(const struct rule *rule, struct example *example, float *doubts, unsigned at)
+static void evaluate(const struct rule *rule, struct prove_example *example, float *doubts,
+                     unsigned at)
 {
     const struct rule_node *node = &rule->nodes[at];
     uint32_t *values = example->values;
@@ -49,12 +50,14 @@ static void evaluate(const struct rule *rule, struct example *example, float *do
             return;
         doubt_propagate(node->op, true, (struct row){&values[at], &doubts[at]}, sources,
                         &(uint8_t){1}, 1);
-        if (is_undefined(node->op, ir_as_float(*sources[0].bits), ir_as_float(*sources[1].bits)))
+        if (prove_is_undefined(node->op, ir_as_float(*sources[0].bits),
+                               ir_as_float(*sources[1].bits)))
             doubts[at] = DOUBT_UNDEFINED;
     }
 }
 
-int find_no_boolean(const struct rule *rule, const uint32_t *values, unsigned first, unsigned last)
+int prove_find_non_boolean(const struct rule *rule, const uint32_t *values, unsigned first,
+                           unsigned last)
 {
     for (const struct rule_node *node = &rule->nodes[first]; node <= &rule->nodes[last]; node++) {
         if (node->kind == RULE_OPERATION && ir_source_type(node->op, 0) == IR_BOOL &&
@@ -67,7 +70,7 @@ int find_no_boolean(const struct rule *rule, const uint32_t *values, unsigned fi
 static bool sides_differ(const struct rule *rule, const uint32_t *values, const float *doubts)
 {
     uint32_t a = values[rule->pattern], b = values[rule->replacement];
-    if (rule_result_type(rule) != IR_FLOAT)
+    if (prove_result_type(rule) != IR_FLOAT)
         return a != b && doubts[rule->pattern] == DOUBT_NONE &&
                doubts[rule->replacement] == DOUBT_NONE;
     if (!rule->inexact)
@@ -77,17 +80,17 @@ static bool sides_differ(const struct rule *rule, const uint32_t *values, const 
     return isfinite(distance) && distance > 2 * slack + DOUBT_LEAST_RADIUS;
 }
 
-bool example_refutes(const struct rule *rule, struct example *example)
+bool prove_example_refutes(const struct rule *rule, struct prove_example *example)
 {
     float doubts[RULE_MAX_NODES] = {0};
     for (unsigned at = 0; at < rule->node_count; at++)
         evaluate(rule, example, doubts, at);
     const uint32_t *values = example->values;
-    int culprit = find_no_boolean(rule, values, rule->condition + 1, rule->node_count - 1);
+    int culprit = prove_find_non_boolean(rule, values, rule->condition + 1, rule->node_count - 1);
     example->culprit = MAX(culprit, 0);
     if (!values[rule->condition] || doubts[rule->condition] != DOUBT_NONE ||
         doubt_is_total(doubts[rule->pattern]) ||
-        find_no_boolean(rule, values, 0, rule->pattern) >= 0)
+        prove_find_non_boolean(rule, values, 0, rule->pattern) >= 0)
         example->outcome = EXAMPLE_IDLE;
     else if (sides_differ(rule, values, doubts))
         example->outcome = EXAMPLE_DIFFERS;
@@ -114,16 +117,17 @@ static uint32_t draw(const struct rule *rule, enum ir_type type, unsigned search
     return kind == 0 ? ir_as_bits(plain[which]) : kind == 1 ? ir_as_bits(edges[which]) : bits;
 }
 
-bool find_counter_example(const struct rule *rule, struct example *example, bool *applies)
+bool prove_find_counter_example(const struct rule *rule, struct prove_example *example,
+                                bool *applies)
 {
     uint64_t state = 1;
     *applies = false;
-    *example = (struct example){0};
+    *example = (struct prove_example){0};
     for (unsigned attempt = 0; attempt < SEARCHES * TRIES; attempt++) {
         for (unsigned at = 0; at < rule->variable_count; at++)
             example->variables[at] = draw(rule, rule->variables[at].type, attempt / TRIES, &state);
         memset(example->unknown, attempt % 4 == 3, sizeof example->unknown);
-        if (example_refutes(rule, example))
+        if (prove_example_refutes(rule, example))
             return *applies = true;
         *applies |= example->outcome == EXAMPLE_HOLDS;
     }

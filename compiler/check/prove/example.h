@@ -4,7 +4,7 @@
 
 #include "rules/rule.h"
 
-enum example_outcome {
+enum prove_example_outcome {
     EXAMPLE_IDLE, /* The rule does not apply to these values. */
     EXAMPLE_HOLDS,
     EXAMPLE_DIFFERS,
@@ -20,30 +20,32 @@ enum example_outcome {
     EXAMPLE_ROUNDS_INTEGERS,
 };
 
-struct example {
+struct prove_example {
     uint32_t variables[RULE_MAX_VARIABLES];
     bool unknown[RULE_MAX_NODES]; /* The questions that get a no, even if they are true. */
     uint32_t values[RULE_MAX_NODES];
-    enum example_outcome outcome;
+    enum prove_example_outcome outcome;
     uint8_t culprit; /* The node that is no boolean, or that loses a constant. */
 };
 
 /* Fills in the values and the outcome, and returns whether they refute the rule. An inexact rule
  * is refuted only by a difference that rounding cannot explain. */
-bool example_refutes(const struct rule *rule, struct example *example);
+bool prove_example_refutes(const struct rule *rule, struct prove_example *example);
 
 /* Tries plain, edge and random values, in that order. `applies` tells whether any met the
  * condition. */
-bool find_counter_example(const struct rule *rule, struct example *example, bool *applies);
+bool prove_find_counter_example(const struct rule *rule, struct prove_example *example,
+                                bool *applies);
 
 /* The type in which the two sides are compared. */
-enum ir_type rule_result_type(const struct rule *rule);
+enum ir_type prove_result_type(const struct rule *rule);
 
 /* The cases outside an opcode's domain in which the hardware gives an ordinary number. */
-bool is_undefined(unsigned op, float x, float y);
+bool prove_is_undefined(unsigned op, float x, float y);
 
 /* The first source of the nodes from `first` to `last` that should be a boolean, or -1. */
-int find_no_boolean(const struct rule *rule, const uint32_t *values, unsigned first, unsigned last);
+int prove_find_non_boolean(const struct rule *rule, const uint32_t *values, unsigned first,
+                           unsigned last);
 
 static inline uint32_t next_random(uint64_t *state)
 {

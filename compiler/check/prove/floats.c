@@ -16,64 +16,64 @@ enum { INFINITE = 0x7f800000 };
 #define ONE_IF(condition) IF(condition, WORD(IR_FLOAT_ONE), WORD(0))
 #define NEAREST Z3_mk_fpa_rne(formula->z3)
 
-static Z3_ast with_sign_of(struct formula *formula, Z3_ast sign, Z3_ast magnitude)
+static Z3_ast with_sign_of(struct prove_formula *formula, Z3_ast sign, Z3_ast magnitude)
 {
     return Z(concat, Z(extract, 31, 31, sign), magnitude);
 }
 
-static Z3_ast negated(struct formula *formula, Z3_ast a)
+static Z3_ast negated(struct prove_formula *formula, Z3_ast a)
 {
     return with_sign_of(formula, Z(bvnot, a), MAGNITUDE(a));
 }
 
-static Z3_ast absolute(struct formula *formula, Z3_ast a)
+static Z3_ast absolute(struct prove_formula *formula, Z3_ast a)
 {
     return Z(concat, BITS(1, 0), MAGNITUDE(a));
 }
 
-static Z3_ast flushed(struct formula *formula, Z3_ast a)
+static Z3_ast flushed(struct prove_formula *formula, Z3_ast a)
 {
     return Z(concat, Z(extract, 31, 23, a), IF(IS_ZERO(a), BITS(23, 0), Z(extract, 22, 0, a)));
 }
 
-Z3_ast same_float(struct formula *formula, Z3_ast a, Z3_ast b)
+Z3_ast prove_same_float(struct prove_formula *formula, Z3_ast a, Z3_ast b)
 {
     return ANY(EQUAL(flushed(formula, a), flushed(formula, b)), ALL(IS_NAN(a), IS_NAN(b)));
 }
 
 /* For numbers, with -0 below +0. */
-static Z3_ast is_below(struct formula *formula, Z3_ast a, Z3_ast b)
+static Z3_ast is_below(struct prove_formula *formula, Z3_ast a, Z3_ast b)
 {
     Z3_ast x = MAGNITUDE(flushed(formula, a)), y = MAGNITUDE(flushed(formula, b));
     return IF(IS_NEGATIVE(a), ANY(NOT(IS_NEGATIVE(b)), Z(bvult, y, x)),
               ALL(NOT(IS_NEGATIVE(b)), Z(bvult, x, y)));
 }
 
-static Z3_ast is_less(struct formula *formula, Z3_ast a, Z3_ast b)
+static Z3_ast is_less(struct prove_formula *formula, Z3_ast a, Z3_ast b)
 {
     return ALL(NOT(ANY(IS_NAN(a), IS_NAN(b), ALL(IS_ZERO(a), IS_ZERO(b)))),
                is_below(formula, a, b));
 }
 
-static Z3_ast is_equal(struct formula *formula, Z3_ast a, Z3_ast b)
+static Z3_ast is_equal(struct prove_formula *formula, Z3_ast a, Z3_ast b)
 {
     return ANY(ALL(EQUAL(a, b), NOT(IS_NAN(a))), ALL(IS_ZERO(a), IS_ZERO(b)));
 }
 
-static Z3_ast extreme(struct formula *formula, Z3_ast a, Z3_ast b, bool greatest)
+static Z3_ast extreme(struct prove_formula *formula, Z3_ast a, Z3_ast b, bool greatest)
 {
     Z3_ast first_wins = greatest ? is_below(formula, b, a) : is_below(formula, a, b);
     return flushed(formula, IF(ALL(NOT(IS_NAN(a)), ANY(IS_NAN(b), first_wins)), a, b));
 }
 
 /* The whole part of the magnitude, which must be below 2^32. */
-static Z3_ast whole_part(struct formula *formula, Z3_ast a)
+static Z3_ast whole_part(struct prove_formula *formula, Z3_ast a)
 {
     Z3_ast significand = Z(concat, Z(concat, BITS(1, 1), Z(extract, 22, 0, a)), BITS(8, 0));
     return Z(bvlshr, significand, Z(zero_ext, 24, Z(bvsub, BITS(8, 158), Z(extract, 30, 23, a))));
 }
 
-static Z3_ast to_integer(struct formula *formula, Z3_ast a, bool is_signed)
+static Z3_ast to_integer(struct prove_formula *formula, Z3_ast a, bool is_signed)
 {
     Z3_ast huge = Z(bvuge, MAGNITUDE(a), BITS(31, ir_as_bits(is_signed ? 0x1p31f : 0x1p32f)));
     Z3_ast whole = whole_part(formula, a);
@@ -82,17 +82,17 @@ static Z3_ast to_integer(struct formula *formula, Z3_ast a, bool is_signed)
     return IF(IS_NAN(a), WORD(0), IF(IS_NEGATIVE(a), negative, positive));
 }
 
-static Z3_ast single(struct formula *formula, Z3_ast word)
+static Z3_ast single(struct prove_formula *formula, Z3_ast word)
 {
     return word ? Z(fpa_to_fp_bv, flushed(formula, word), Z3_mk_fpa_sort_32(formula->z3)) : NULL;
 }
 
-static Z3_ast half(struct formula *formula, Z3_ast word, unsigned lowest)
+static Z3_ast half(struct prove_formula *formula, Z3_ast word, unsigned lowest)
 {
     return Z(fpa_to_fp_bv, Z(extract, lowest + 15, lowest, word), Z3_mk_fpa_sort_16(formula->z3));
 }
 
-static Z3_ast is_packed(struct formula *formula, Z3_ast a, Z3_ast word, unsigned lowest)
+static Z3_ast is_packed(struct prove_formula *formula, Z3_ast a, Z3_ast word, unsigned lowest)
 {
     Z3_ast rounded =
         Z(fpa_to_fp_float, NEAREST, single(formula, a), Z3_mk_fpa_sort_16(formula->z3));
@@ -103,7 +103,7 @@ static Z3_ast is_packed(struct formula *formula, Z3_ast a, Z3_ast word, unsigned
 }
 
 /* NULL if the theory has no such operation. */
-static Z3_ast in_theory(struct formula *formula, const struct application *use)
+static Z3_ast in_theory(struct prove_formula *formula, const struct prove_application *use)
 {
     Z3_ast a = use->sources[0], x = single(formula, a), y = single(formula, use->sources[1]);
     Z3_sort sort = Z3_mk_fpa_sort_32(formula->z3);
@@ -125,7 +125,7 @@ static Z3_ast in_theory(struct formula *formula, const struct application *use)
     }
 }
 
-static void define(struct formula *formula, const struct application *use)
+static void define(struct prove_formula *formula, const struct prove_application *use)
 {
     Z3_ast result = use->result, exact = in_theory(formula, use), definition = ALWAYS;
     if (exact) {
@@ -136,13 +136,13 @@ static void define(struct formula *formula, const struct application *use)
         definition = ALL(is_packed(formula, use->sources[0], result, 0),
                          is_packed(formula, use->sources[1], result, 16));
     } else {
-        formula->loose = true;
+        formula->approximate = true;
     }
     formula->definitions = ALL(formula->definitions, definition);
 }
 
 /* When the result is a NaN; NULL if that is left to the definition. */
-static Z3_ast gives_nan(struct formula *formula, unsigned op, Z3_ast a, Z3_ast b)
+static Z3_ast gives_nan(struct prove_formula *formula, unsigned op, Z3_ast a, Z3_ast b)
 {
     Z3_ast below_zero = ALL(IS_NEGATIVE(a), NOT(IS_ZERO(a)));
     switch (op) {
@@ -169,7 +169,7 @@ static Z3_ast gives_nan(struct formula *formula, unsigned op, Z3_ast a, Z3_ast b
 }
 
 /* What holds of a result that is no NaN. */
-static Z3_ast describe_number(struct formula *formula, const struct application *use)
+static Z3_ast describe_number(struct prove_formula *formula, const struct prove_application *use)
 {
     Z3_ast a = use->sources[0], b = use->sources[1], result = use->result;
     Z3_ast one = WORD(IR_FLOAT_ONE), is_one = EQUAL(result, one);
@@ -202,14 +202,14 @@ static Z3_ast describe_number(struct formula *formula, const struct application 
     }
 }
 
-static Z3_ast same_size(struct formula *formula, Z3_ast a, Z3_ast b)
+static Z3_ast same_size(struct prove_formula *formula, Z3_ast a, Z3_ast b)
 {
-    return same_float(formula, absolute(formula, a), absolute(formula, b));
+    return prove_same_float(formula, absolute(formula, a), absolute(formula, b));
 }
 
 /* Equal sources give equal results, and for some opcodes their signs do not matter. */
-static void relate(struct formula *formula, const struct application *use,
-                   const struct application *other, bool swapped)
+static void relate(struct prove_formula *formula, const struct prove_application *use,
+                   const struct prove_application *other, bool swapped)
 {
     unsigned op = use->op;
     const Z3_ast *ours = use->sources;
@@ -217,13 +217,13 @@ static void relate(struct formula *formula, const struct application *use,
     Z3_ast identical = ALWAYS, alike = ALWAYS;
     for (unsigned which = 0; which < ir_ops[op].source_count; which++) {
         identical = ALL(identical, EQUAL(ours[which], theirs[which]));
-        alike = ALL(alike, same_float(formula, ours[which], theirs[which]));
+        alike = ALL(alike, prove_same_float(formula, ours[which], theirs[which]));
     }
     if (!swapped)
         add_implication(formula, identical, EQUAL(use->result, other->result));
     if (ir_source_type(op, 0) != IR_FLOAT || ir_ops[op].result != IR_FLOAT)
         return;
-    Z3_ast same_result = same_float(formula, use->result, other->result);
+    Z3_ast same_result = prove_same_float(formula, use->result, other->result);
     Z3_ast sizes = same_size(formula, ours[0], theirs[0]);
     if (op == IR_FMUL || op == IR_FFMA)
         sizes = ALL(sizes, same_size(formula, ours[1], theirs[1]));
@@ -231,19 +231,20 @@ static void relate(struct formula *formula, const struct application *use,
     if (op == IR_FMUL || op == IR_FRCP || op == IR_FTRUNC || op == IR_FROUND_EVEN)
         add_implication(formula, sizes, same_size(formula, use->result, other->result));
     if (op == IR_FSIN) {
-        add_implication(formula, same_float(formula, ours[0], negated(formula, theirs[0])),
-                        same_float(formula, use->result, negated(formula, other->result)));
+        add_implication(formula, prove_same_float(formula, ours[0], negated(formula, theirs[0])),
+                        prove_same_float(formula, use->result, negated(formula, other->result)));
     } else if (op == IR_FFMA) {
         Z3_ast signs = Z(bvxor, Z(bvxor, ours[0], ours[1]), Z(bvxor, theirs[0], theirs[1]));
         add_implication(
-            formula, ALL(sizes, NOT(IS_NEGATIVE(signs)), same_float(formula, ours[2], theirs[2])),
+            formula,
+            ALL(sizes, NOT(IS_NEGATIVE(signs)), prove_same_float(formula, ours[2], theirs[2])),
             same_result);
     }
 }
 
 /* With a factor of 1 or an addend of -0, a fused multiply-add is the simpler operation. */
-static void relate_fused(struct formula *formula, const struct application *fused,
-                         const struct application *other)
+static void relate_fused(struct prove_formula *formula, const struct prove_application *fused,
+                         const struct prove_application *other)
 {
     if (fused->op != IR_FFMA || (other->op != IR_FADD && other->op != IR_FMUL))
         return;
@@ -255,13 +256,14 @@ static void relate_fused(struct formula *formula, const struct application *fuse
                         ALL(adds ? EQUAL(b, WORD(IR_FLOAT_ONE)) : EQUAL(c, WORD(IR_SIGN_BIT)),
                             EQUAL(a, other->sources[order / 2]),
                             EQUAL(adds ? c : b, other->sources[!(order / 2)])),
-                        same_float(formula, fused->result, other->result));
+                        prove_same_float(formula, fused->result, other->result));
     }
 }
 
-static Z3_ast apply(struct formula *formula, unsigned op, Z3_ast a, Z3_ast b, Z3_ast c)
+static Z3_ast apply(struct prove_formula *formula, unsigned op, Z3_ast a, Z3_ast b, Z3_ast c)
 {
-    struct application use = {op, {a, b, c}, find_application(formula, op, (Z3_ast[]){a, b, c})};
+    struct prove_application use = {
+        op, {a, b, c}, find_application(formula, op, (Z3_ast[]){a, b, c})};
     if (use.result)
         return use.result;
     Z3_ast result = use.result = unknown_word(formula), nan = gives_nan(formula, op, a, b);
@@ -272,7 +274,7 @@ static Z3_ast apply(struct formula *formula, unsigned op, Z3_ast a, Z3_ast b, Z3
     add_fact(formula, ANY(IS_NAN(result), describe_number(formula, &use)));
     define(formula, &use);
     for (uint32_t at = 0; at < formula->applications.count; at++) {
-        const struct application *other = &formula->applications.items[at];
+        const struct prove_application *other = &formula->applications.items[at];
         for (unsigned swapped = 0; other->op == op && swapped <= ir_op_is(op, IR_COMMUTATIVE);
              swapped++)
             relate(formula, &use, other, swapped);
@@ -283,7 +285,7 @@ static Z3_ast apply(struct formula *formula, unsigned op, Z3_ast a, Z3_ast b, Z3
     return result;
 }
 
-Z3_ast float_meaning(struct formula *formula, unsigned op, Z3_ast a, Z3_ast b, Z3_ast c)
+Z3_ast prove_float_meaning(struct prove_formula *formula, unsigned op, Z3_ast a, Z3_ast b, Z3_ast c)
 {
     assert(ir_op_is(op, IR_ARITHMETIC));
     Z3_ast one = WORD(IR_FLOAT_ONE);

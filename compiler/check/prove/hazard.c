@@ -73,14 +73,14 @@ static bool contains(const struct rule *rule, unsigned root, unsigned wanted)
     return root == wanted;
 }
 
-bool computes_constant(const struct rule *rule, unsigned at)
+bool prove_computes_constant(const struct rule *rule, unsigned at)
 {
     const struct rule_node *node = &rule->nodes[at];
     if (at <= rule->pattern || node->kind != RULE_OPERATION || !node->fixed ||
         node->type != IR_FLOAT)
         return false;
     for (const struct rule_node *user = node; user <= &rule->nodes[rule->condition]; user++) {
-        if (asks_about_folding(user) && contains(rule, user->src[1], at))
+        if (rule_asks_about_folding(user) && contains(rule, user->src[1], at))
             return false;
     }
     return true;
@@ -174,7 +174,7 @@ static struct operand evaluate_operation(unsigned op, const struct operand opera
     if (leaves_range(op, sources, result))
         history |= LEFT_RANGE | (!(result << 1) && can_vanish(op, operands) ? VANISHED : 0);
     history |= history_of_sum(op, operands, result);
-    if (is_undefined(op, ir_as_float(sources[0]), ir_as_float(sources[1])))
+    if (prove_is_undefined(op, ir_as_float(sources[0]), ir_as_float(sources[1])))
         history |= UNDEFINED;
     return (struct operand){result, history, fixed, true};
 }
@@ -201,7 +201,7 @@ static uint16_t evaluate_node(const struct rule *rule, uint32_t *values, const u
 static bool may_answer_yes(const struct rule *rule, const uint32_t *values,
                            const uint16_t *histories, const struct rule_node *question)
 {
-    if (asks_about_folding(question)) {
+    if (rule_asks_about_folding(question)) {
         enum fold_loss loss = loss_below(rule, values, question->src[1]);
         return question->op == RULE_SAFE ? fold_loss_is_safe(loss) : loss == FOLD_EXACT;
     }
@@ -210,7 +210,7 @@ static bool may_answer_yes(const struct rule *rule, const uint32_t *values,
 }
 
 /* Returns whether the rule applies. */
-static bool evaluate(const struct rule *rule, struct example *example, uint16_t *histories)
+static bool evaluate(const struct rule *rule, struct prove_example *example, uint16_t *histories)
 {
     uint32_t *values = example->values;
     example->outcome = EXAMPLE_IDLE;
@@ -224,20 +224,21 @@ static bool evaluate(const struct rule *rule, struct example *example, uint16_t 
         else
             values[at] = node->kind == RULE_LITERAL ? node->value : example->variables[node->value];
         if (at == rule->condition &&
-            (!values[at] || find_no_boolean(rule, values, 0, rule->pattern) >= 0))
+            (!values[at] || prove_find_non_boolean(rule, values, 0, rule->pattern) >= 0))
             return false;
     }
     example->outcome = EXAMPLE_HOLDS;
     return true;
 }
 
-bool example_loses_constant(const struct rule *rule, struct example *example)
+bool prove_example_loses_constant(const struct rule *rule, struct prove_example *example)
 {
     uint16_t histories[RULE_MAX_NODES];
     if (!evaluate(rule, example, histories))
         return false;
     for (unsigned at = rule->pattern; at < rule->node_count; at++) {
-        if (computes_constant(rule, at) && !fold_loss_is_safe(loss_at(rule, example->values, at))) {
+        if (prove_computes_constant(rule, at) &&
+            !fold_loss_is_safe(loss_at(rule, example->values, at))) {
             example->culprit = at;
             example->outcome = EXAMPLE_LOSES_CONSTANT;
             return true;
@@ -248,7 +249,7 @@ bool example_loses_constant(const struct rule *rule, struct example *example)
 
 static bool differs_beyond_rounding(const struct rule *rule, const uint32_t *values)
 {
-    if (rule_result_type(rule) != IR_FLOAT)
+    if (prove_result_type(rule) != IR_FLOAT)
         return values[rule->pattern] != values[rule->replacement];
     float scale = 0;
     for (unsigned at = 0; at <= rule->pattern; at++) {
@@ -265,7 +266,7 @@ static bool pattern_has_floats(const struct rule *rule)
         if (rule->nodes[at].type == IR_FLOAT)
             return true;
     }
-    return rule_result_type(rule) == IR_FLOAT;
+    return prove_result_type(rule) == IR_FLOAT;
 }
 
 /* If the pattern's sums are exact, its result is significant, however small beside its operands. */
@@ -273,7 +274,7 @@ static bool loses_term(const struct rule *rule, const uint32_t *values, const ui
 {
     if (histories[rule->pattern] || !(histories[rule->replacement] & ABSORBED))
         return false;
-    if (rule_result_type(rule) != IR_FLOAT)
+    if (prove_result_type(rule) != IR_FLOAT)
         return values[rule->pattern] != values[rule->replacement];
     float before = ir_as_float(values[rule->pattern]);
     return fabsf(before - ir_as_float(values[rule->replacement])) > fabsf(before) / 2;
@@ -281,8 +282,8 @@ static bool loses_term(const struct rule *rule, const uint32_t *values, const ui
 
 /* Of infinite operands, only the answers of comparisons are kept, and only where the pattern
  * makes no NaN of them and neither side overflows by itself. */
-static enum example_outcome judge_infinite(const struct rule *rule, const uint32_t *values,
-                                           const uint16_t *histories)
+static enum prove_example_outcome judge_infinite(const struct rule *rule, const uint32_t *values,
+                                                 const uint16_t *histories)
 {
     uint16_t history = histories[rule->pattern] | (histories[rule->replacement] & LEFT_RANGE);
     bool tests = history & COMPARED_INFINITY && !(history & (MET_NAN | UNDEFINED | LEFT_RANGE));
@@ -290,7 +291,7 @@ static enum example_outcome judge_infinite(const struct rule *rule, const uint32
                                                           : EXAMPLE_HOLDS;
 }
 
-static unsigned infinite_operands(const struct rule *rule, const struct example *example)
+static unsigned infinite_operands(const struct rule *rule, const struct prove_example *example)
 {
     unsigned count = 0;
     for (unsigned at = 0; at < rule->variable_count; at++)
@@ -298,13 +299,13 @@ static unsigned infinite_operands(const struct rule *rule, const struct example 
     return count;
 }
 
-static enum example_outcome judge(const struct rule *rule, const uint32_t *values,
-                                  const uint16_t *histories)
+static enum prove_example_outcome judge(const struct rule *rule, const uint32_t *values,
+                                        const uint16_t *histories)
 {
     float before = ir_as_float(values[rule->pattern]);
     float after = ir_as_float(values[rule->replacement]);
     uint16_t history = histories[rule->pattern];
-    bool floats = rule_result_type(rule) == IR_FLOAT;
+    bool floats = prove_result_type(rule) == IR_FLOAT;
     if (history & UNDEFINED || (floats && isnan(before)) ||
         (floats && isinf(after) && before * after > 0 && fabsf(before) >= NEARLY_INFINITE))
         return EXAMPLE_HOLDS;
@@ -328,7 +329,7 @@ static enum example_outcome judge(const struct rule *rule, const uint32_t *value
                                                                  : EXAMPLE_HOLDS;
 }
 
-bool example_changes_class(const struct rule *rule, struct example *example)
+bool prove_example_changes_class(const struct rule *rule, struct prove_example *example)
 {
     uint16_t histories[RULE_MAX_NODES];
     if (!evaluate(rule, example, histories))
@@ -395,7 +396,7 @@ static struct candidates candidates_for(const struct rule *rule, unsigned variab
     struct candidates candidates = {0};
     bool constant = rule->variables[variable].constant;
     enum ir_type type = rule->variables[variable].type;
-    type = type != IR_ANY ? type : rule_result_type(rule);
+    type = type != IR_ANY ? type : prove_result_type(rule);
     if (seed && (constant || type != IR_FLOAT))
         offer(&candidates, seed[variable]);
     if (seed && constant)
@@ -425,7 +426,7 @@ static struct candidates candidates_for(const struct rule *rule, unsigned variab
     return candidates;
 }
 
-static bool has_nan(const struct rule *rule, const struct example *example)
+static bool has_nan(const struct rule *rule, const struct prove_example *example)
 {
     for (unsigned at = 0; at < rule->variable_count; at++) {
         if (example->variables[at] == ir_as_bits(NAN))
@@ -434,8 +435,8 @@ static bool has_nan(const struct rule *rule, const struct example *example)
     return false;
 }
 
-bool find_hazard(const struct rule *rule, hazard_test *test, const uint32_t *seed,
-                 struct example *example, bool *applies)
+bool prove_find_hazard(const struct rule *rule, prove_hazard_test *test, const uint32_t *seed,
+                       struct prove_example *example, bool *applies)
 {
     struct candidates candidates[RULE_MAX_VARIABLES];
     uint64_t combinations = 1, state = 1;
@@ -443,7 +444,7 @@ bool find_hazard(const struct rule *rule, hazard_test *test, const uint32_t *see
         candidates[at] = candidates_for(rule, at, seed);
         combinations = MIN(combinations * candidates[at].count, MOST_COMBINATIONS + 1);
     }
-    *example = (struct example){0};
+    *example = (struct prove_example){0};
     *applies = false;
     for (uint32_t attempt = 0; attempt < combinations; attempt++) {
         for (uint32_t at = 0, digits = attempt; at < rule->variable_count; at++) {

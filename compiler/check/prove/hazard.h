@@ -6,23 +6,23 @@
 #include "check/prove/example.h"
 
 /* Whether the rule, where it applies, relies on this node's float arithmetic on constants. */
-bool computes_constant(const struct rule *rule, unsigned at);
+bool prove_computes_constant(const struct rule *rule, unsigned at);
 
 /* Each of these fills in the example's values and outcome, and returns whether they refute. */
-typedef bool hazard_test(const struct rule *rule, struct example *example);
+typedef bool prove_hazard_test(const struct rule *rule, struct prove_example *example);
 
 /* A computed constant overflows, underflows or swallows a smaller one. */
-hazard_test example_loses_constant;
+prove_hazard_test prove_example_loses_constant;
 
 /* The replacement gives a NaN or an infinity where the pattern gives a number, decides a test
  * by overflow or underflow, answers differently for a NaN, an infinity or an underflow, loses a
  * term beside an epsilon, or rounds integers. */
-hazard_test example_changes_class;
+prove_hazard_test prove_example_changes_class;
 
 /* Tries the combinations of zero, plain, tiny and huge values, the rule's literals, NaN and
  * infinity. `seed` is NULL, or values that meet the condition: its constants are then kept.
  * `applies` tells whether any combination of numbers met the condition. */
-bool find_hazard(const struct rule *rule, hazard_test *test, const uint32_t *seed,
-                 struct example *example, bool *applies);
+bool prove_find_hazard(const struct rule *rule, prove_hazard_test *test, const uint32_t *seed,
+                       struct prove_example *example, bool *applies);
 
 #endif

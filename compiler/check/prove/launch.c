@@ -9,7 +9,7 @@
 
 #define PROVER "genc-prove"
 
-int run_prover(const char *rule)
+int prove_launch(const char *rule)
 {
     char path[PATH_MAX + sizeof PROVER] = "";
     if (readlink("/proc/self/exe", path, PATH_MAX - 1) > 0) {

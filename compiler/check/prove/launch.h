@@ -4,6 +4,6 @@
 
 /* Becomes the genc-prove that lies beside this program, for one rule or, with NULL, for all that
  * are built in. Returns only if it cannot, with the exit status. */
-int run_prover(const char *rule);
+int prove_launch(const char *rule);
 
 #endif

@@ -27,26 +27,27 @@ static unsigned time_limit(void)
 }
 
 /* Building a huge formula, and some of Z3's work, heed no time limit. Since a user's rule can be
- * anything, a second thread ends the process if it runs past the limit. The lock is that of stdout. */
-struct watch {
+ * anything, a second thread ends the process if it runs past the limit. The lock is that of stdout.
+ */
+struct watchdog {
     const struct rule *rule;
     unsigned milliseconds;
     int status; /* Once the verdict is printed; until then, -1. */
     sem_t done;
 };
 
-static void *keep_watch(void *argument)
+static void *run_watchdog(void *argument)
 {
-    struct watch *watch = argument;
+    struct watchdog *watchdog = argument;
     struct timespec end;
     clock_gettime(CLOCK_MONOTONIC, &end);
-    end.tv_sec += watch->milliseconds / 1000 + GRACE_SECONDS;
-    if (sem_clockwait(&watch->done, CLOCK_MONOTONIC, &end) == 0 || errno != ETIMEDOUT)
+    end.tv_sec += watchdog->milliseconds / 1000 + GRACE_SECONDS;
+    if (sem_clockwait(&watchdog->done, CLOCK_MONOTONIC, &end) == 0 || errno != ETIMEDOUT)
         return NULL;
     flockfile(stdout);
-    if (watch->status < 0)
-        print_proof(stdout, watch->rule, &(struct proof){.verdict = PROOF_TIMED_OUT});
-    _exit(fflush(stdout) != 0 || watch->status < 0 ? NO_VERDICT : watch->status);
+    if (watchdog->status < 0)
+        proof_print(stdout, watchdog->rule, &(struct proof){.verdict = PROOF_TIMED_OUT});
+    _exit(fflush(stdout) != 0 || watchdog->status < 0 ? NO_VERDICT : watchdog->status);
 }
 
 static void advise(struct arena *arena, struct rule rule)
@@ -69,10 +70,10 @@ static int status_of(enum proof_verdict verdict)
 
 static int prove_user_rule(struct arena *arena, const struct rule *rule, unsigned milliseconds)
 {
-    struct watch watch = {.rule = rule, .milliseconds = milliseconds, .status = -1};
-    sem_init(&watch.done, 0, 0);
+    struct watchdog watchdog = {.rule = rule, .milliseconds = milliseconds, .status = -1};
+    sem_init(&watchdog.done, 0, 0);
     pthread_t watcher;
-    if (pthread_create(&watcher, NULL, keep_watch, &watch) != 0) {
+    if (pthread_create(&watcher, NULL, run_watchdog, &watchdog) != 0) {
         fputs("genc: cannot start a thread\n", stderr);
         return NO_VERDICT;
     }
@@ -80,29 +81,29 @@ static int prove_user_rule(struct arena *arena, const struct rule *rule, unsigne
         prover_create(arena, (struct proof_options){.milliseconds = milliseconds});
     struct proof proof = prove_rule(prover, rule);
     flockfile(stdout);
-    print_proof(stdout, rule, &proof);
-    watch.status = status_of(proof.verdict);
+    proof_print(stdout, rule, &proof);
+    watchdog.status = status_of(proof.verdict);
     funlockfile(stdout);
     if (proof.verdict == PROOF_REFUTED && !rule->inexact)
         advise(arena, *rule);
     prover_destroy(prover);
-    sem_post(&watch.done);
+    sem_post(&watchdog.done);
     pthread_join(watcher, NULL);
-    return watch.status;
+    return watchdog.status;
 }
 
-static int prove_book(struct arena *arena, const struct rule_book *book, const char *name,
-                      unsigned milliseconds)
+static int prove_table(struct arena *arena, const struct rule_book *table, const char *name,
+                       unsigned milliseconds)
 {
     struct prover *prover =
         prover_create(arena, (struct proof_options){.milliseconds = milliseconds});
     unsigned counts[PROOF_UNDECIDED + 1] = {0}, total = 0;
-    for (uint32_t at = 0; at < book->rules.count; at++) {
-        const struct rule *rule = &book->rules.items[at];
+    for (uint32_t at = 0; at < table->rules.count; at++) {
+        const struct rule *rule = &table->rules.items[at];
         if (!rule_answers_to(rule, name))
             continue;
         struct proof proof = prove_rule(prover, rule);
-        print_proof(stdout, rule, &proof);
+        proof_print(stdout, rule, &proof);
         fflush(stdout);
         counts[proof.verdict]++;
         total++;
@@ -125,18 +126,18 @@ int main(int count, char **arguments)
     unsigned milliseconds = time_limit();
     struct arena arena;
     arena_create(&arena, ARENA_DEFAULT_LIMIT);
-    struct rule_book book = {0};
+    struct rule_book table = {0};
     const char *name = count == 2 ? arguments[1] : RULE_EVERY_GROUP;
     bool is_name = *name && !strpbrk(name, "(:>");
     const char *error =
-        is_name ? rules_add_built_in(&arena, &book) : rules_add_user(&arena, &book, name);
-    if (!error && is_name && !rules_know_name(&book, name))
+        is_name ? rules_add_built_in(&arena, &table) : rule_table_add_user(&arena, &table, name);
+    if (!error && is_name && !rule_table_has_name(&table, name))
         error = arena_format(&arena, "genc: `%s` is neither a rule nor the name of one", name);
     if (error)
         fprintf(stderr, "%s\n", error);
     int status = error     ? NO_VERDICT
-                 : is_name ? prove_book(&arena, &book, name, milliseconds)
-                           : prove_user_rule(&arena, book.rules.items, milliseconds);
+                 : is_name ? prove_table(&arena, &table, name, milliseconds)
+                           : prove_user_rule(&arena, table.rules.items, milliseconds);
     arena_destroy(&arena);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         perror("genc: standard output");

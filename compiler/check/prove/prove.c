@@ -14,7 +14,7 @@ enum {
     FIRST_EFFORT = 1500000, /* About a fifth of a second. */
     FIRST_CASES = 64,
     MAX_CASES = 1024,
-    MAX_LESSONS = 40, /* False counter-examples before giving up. */
+    MAX_REFINEMENTS = 40, /* False counter-examples before giving up. */
     MAX_MEGABYTES = 2048,
 };
 
@@ -28,7 +28,7 @@ struct prover {
     Z3_params algebra;
 
     const struct rule *rule;
-    hazard_test *refutes; /* Judges the solver's values for the claim at hand. */
+    prove_hazard_test *refutes; /* Judges the solver's values for the claim at hand. */
     struct proof proof;
     int64_t deadline;
     unsigned effort;
@@ -164,13 +164,14 @@ static const char *real_in_model(const struct prover *prover, Z3_ast real)
 }
 
 /* Whether `ir_evaluate` agrees that the rule fails for the model's values. */
-static bool confirm(struct prover *prover, const struct claim *claim)
+static bool confirm(struct prover *prover, const struct prove_claim *claim)
 {
     const struct rule *rule = prover->rule;
-    struct example *example = &prover->proof.example;
+    struct prove_example *example = &prover->proof.example;
     for (unsigned at = 0; at < rule->variable_count; at++) {
-        const struct value *variable = &claim->variables[at];
-        const char *real = variable->real_is_true ? real_in_model(prover, variable->real) : NULL;
+        const struct prove_value *variable = &claim->variables[at];
+        const char *real =
+            variable->real_is_determined ? real_in_model(prover, variable->real) : NULL;
         prover->proof.reals[at] = real;
         example->variables[at] =
             real ? ir_as_bits(strtof(real, NULL)) : word_in_model(prover, variable->word);
@@ -183,10 +184,10 @@ static bool confirm(struct prover *prover, const struct claim *claim)
 }
 
 /* Tells the solver what the opcodes really give for the sources that its model chose. */
-static void correct_model(const struct prover *prover, struct formula *formula)
+static void refine_model(const struct prover *prover, struct prove_formula *formula)
 {
     for (uint32_t at = 0; at < formula->applications.count; at++) {
-        const struct application *use = &formula->applications.items[at];
+        const struct prove_application *use = &formula->applications.items[at];
         uint32_t bits[3] = {0};
         Z3_ast here = ALWAYS;
         for (unsigned which = 0; which < ir_ops[use->op].source_count; which++) {
@@ -196,54 +197,57 @@ static void correct_model(const struct prover *prover, struct formula *formula)
         Z3_ast result = WORD(ir_evaluate(use->op, bits[0], bits[1], bits[2]));
         add_implication(formula, here,
                         ir_ops[use->op].result == IR_FLOAT
-                            ? same_float(formula, use->result, result)
+                            ? prove_same_float(formula, use->result, result)
                             : EQUAL(use->result, result));
     }
 }
 
-static Z3_ast question_of(const struct prover *prover, struct claim *claim, bool with_definitions)
+static Z3_ast question_of(const struct prover *prover, struct prove_claim *claim,
+                          bool with_definitions)
 {
-    return claim_question(claim, with_definitions,
-                          prover->effort > FIRST_EFFORT ? MAX_CASES : FIRST_CASES);
+    return prove_claim_question(claim, with_definitions,
+                                prover->effort > FIRST_EFFORT ? MAX_CASES : FIRST_CASES);
 }
 
 static bool algebra_settles(const struct prover *prover)
 {
-    struct claim *claim = state_claim(prover->arena, prover->z3, prover->rule, CLAIM_PRODUCTS);
-    Z3_ast simple = Z3_simplify_ex(prover->z3, claim_question(claim, false, 1), prover->algebra);
+    struct prove_claim *claim =
+        prove_state_claim(prover->arena, prover->z3, prover->rule, CLAIM_PRODUCTS);
+    Z3_ast simple =
+        Z3_simplify_ex(prover->z3, prove_claim_question(claim, false, 1), prover->algebra);
     return Z3_get_bool_value(prover->z3, simple) == Z3_L_FALSE;
 }
 
-static void check_splits(struct prover *prover, struct claim *claim)
+static void check_splits(struct prover *prover, struct prove_claim *claim)
 {
-    struct formula *formula = &claim->formula;
+    struct prove_formula *formula = &claim->formula;
     for (unsigned at = 0; at < prover->rule->variable_count; at++) {
         if (claim->splits[at] != SPLIT_POWERS)
             continue;
         Z3_ast other =
-            ALL(claim->premise, NOT(is_power_of_two(formula, claim->variables[at].word)));
+            ALL(claim->premise, NOT(prove_is_power_of_two(formula, claim->variables[at].word)));
         if (ask(prover, ENGINE_BITS, other) != Z3_L_FALSE)
             claim->splits[at] = SPLIT_NONE;
     }
 }
 
-static enum progress try_bits(struct prover *prover, struct claim *claim)
+static enum progress try_bits(struct prover *prover, struct prove_claim *claim)
 {
     Z3_lbool answer = ask(prover, ENGINE_BITS, question_of(prover, claim, false));
-    for (unsigned lessons = 0; answer == Z3_L_TRUE; lessons++) {
+    for (unsigned refinements = 0; answer == Z3_L_TRUE; refinements++) {
         if (confirm(prover, claim))
             return REFUTED;
-        if (lessons == MAX_LESSONS || !claim->formula.applications.count)
+        if (refinements == MAX_REFINEMENTS || !claim->formula.applications.count)
             return STUCK;
-        correct_model(prover, &claim->formula);
+        refine_model(prover, &claim->formula);
         answer = ask(prover, ENGINE_FLOATS, question_of(prover, claim, true));
     }
     return answer == Z3_L_FALSE ? PROVED : NEEDS_EFFORT;
 }
 
-static enum progress try_reals(struct prover *prover, struct claim *claim)
+static enum progress try_reals(struct prover *prover, struct prove_claim *claim)
 {
-    struct formula *formula = &claim->formula;
+    struct prove_formula *formula = &claim->formula;
     Z3_lbool answer = ask(prover, ENGINE_POLYNOMIAL, question_of(prover, claim, false));
     if (answer == Z3_L_TRUE && formula->definitions != ALWAYS)
         answer = Z3_L_UNDEF;
@@ -255,15 +259,15 @@ static enum progress try_reals(struct prover *prover, struct claim *claim)
         return answer == Z3_L_FALSE ? PROVED : NEEDS_EFFORT;
     if (confirm(prover, claim))
         return REFUTED;
-    if (formula->loose || !holds_in_model(prover, question_of(prover, claim, true)))
+    if (formula->approximate || !holds_in_model(prover, question_of(prover, claim, true)))
         return STUCK;
     const struct rule *rule = prover->rule;
-    const struct value *sides[2] = {&claim->values[rule->pattern],
-                                    &claim->values[rule->replacement]};
+    const struct prove_value *sides[2] = {&claim->values[rule->pattern],
+                                          &claim->values[rule->replacement]};
     const char *texts[2];
     for (unsigned side = 0; side < 2; side++) {
         texts[side] =
-            rule_result_type(rule) == IR_FLOAT
+            prove_result_type(rule) == IR_FLOAT
                 ? real_in_model(prover, sides[side]->real)
                 : arena_format(prover->arena, "0x%x", word_in_model(prover, sides[side]->word));
     }
@@ -283,17 +287,17 @@ static bool has_floats(const struct rule *rule)
 }
 
 /* What holds to the bit needs no proof over the reals, where some of it has no meaning. */
-static bool holds_exactly(struct prover *prover, struct claim **proved)
+static bool holds_exactly(struct prover *prover, struct prove_claim **proved)
 {
     const struct rule *rule = prover->rule;
     struct rule exact = *rule;
     exact.inexact = false;
-    if (find_counter_example(&exact, &(struct example){0}, &(bool){false}))
+    if (prove_find_counter_example(&exact, &(struct prove_example){0}, &(bool){false}))
         return false;
     struct proof over_reals = prover->proof;
     prover->rule = &exact;
-    prover->refutes = example_refutes;
-    *proved = state_claim(prover->arena, prover->z3, &exact, CLAIM_BITS);
+    prover->refutes = prove_example_refutes;
+    *proved = prove_state_claim(prover->arena, prover->z3, &exact, CLAIM_BITS);
     check_splits(prover, *proved);
     bool holds = try_bits(prover, *proved) == PROVED;
     prover->rule = rule;
@@ -312,12 +316,12 @@ static void raise_effort(struct prover *prover)
 }
 
 /* Leaves in `*proved` the claim that a proof is of. */
-static enum proof_verdict decide(struct prover *prover, struct claim **proved)
+static enum proof_verdict decide(struct prover *prover, struct prove_claim **proved)
 {
     const struct rule *rule = prover->rule;
     bool reals = rule->inexact && has_floats(rule);
-    struct claim *claim = *proved =
-        state_claim(prover->arena, prover->z3, rule, reals ? CLAIM_REALS : CLAIM_BITS);
+    struct prove_claim *claim = *proved =
+        prove_state_claim(prover->arena, prover->z3, rule, reals ? CLAIM_REALS : CLAIM_BITS);
     if (!reals && algebra_settles(prover))
         return PROOF_EXACT;
     check_splits(prover, claim);
@@ -341,17 +345,17 @@ static enum progress try_constants(struct prover *prover)
     const struct rule *rule = prover->rule;
     struct proof *proof = &prover->proof;
     unsigned at = 0;
-    while (at < rule->node_count && !computes_constant(rule, at))
+    while (at < rule->node_count && !prove_computes_constant(rule, at))
         at++;
     if (at == rule->node_count)
         return PROVED;
-    prover->refutes = example_loses_constant;
+    prover->refutes = prove_example_loses_constant;
     if (!prover->options.solver_only &&
-        find_hazard(rule, prover->refutes, NULL, &proof->example, &(bool){false})) {
+        prove_find_hazard(rule, prover->refutes, NULL, &proof->example, &(bool){false})) {
         proof->confirmed = true;
         return REFUTED;
     }
-    struct claim *claim = state_constants_claim(prover->arena, prover->z3, rule);
+    struct prove_claim *claim = prove_state_constants_claim(prover->arena, prover->z3, rule);
     enum progress progress = NEEDS_EFFORT;
     for (; progress == NEEDS_EFFORT && has_time(prover); raise_effort(prover))
         progress = try_bits(prover, claim);
@@ -364,26 +368,28 @@ static enum progress try_classes(struct prover *prover)
     const struct rule *rule = prover->rule;
     struct proof *proof = &prover->proof;
     bool applies;
-    proof->confirmed = find_hazard(rule, example_changes_class, NULL, &proof->example, &applies);
+    proof->confirmed =
+        prove_find_hazard(rule, prove_example_changes_class, NULL, &proof->example, &applies);
     if (proof->confirmed || applies)
         return proof->confirmed ? REFUTED : PROVED;
-    struct claim *claim = state_constants_claim(prover->arena, prover->z3, rule);
+    struct prove_claim *claim = prove_state_constants_claim(prover->arena, prover->z3, rule);
     claim->failure = Z3_mk_true(prover->z3);
     Z3_lbool answer = Z3_L_UNDEF;
     for (; !answer && has_time(prover); raise_effort(prover))
-        answer = ask(prover, ENGINE_FLOATS, claim_question(claim, true, 1));
+        answer = ask(prover, ENGINE_FLOATS, prove_claim_question(claim, true, 1));
     if (answer != Z3_L_TRUE)
         return answer == Z3_L_FALSE ? PROVED : NEEDS_EFFORT;
     uint32_t seed[RULE_MAX_VARIABLES];
     for (unsigned at = 0; at < rule->variable_count; at++)
         seed[at] = word_in_model(prover, claim->variables[at].word);
-    proof->confirmed = find_hazard(rule, example_changes_class, seed, &proof->example, &applies);
+    proof->confirmed =
+        prove_find_hazard(rule, prove_example_changes_class, seed, &proof->example, &applies);
     return proof->confirmed ? REFUTED : PROVED;
 }
 
 /* Holds an inexact rule, which the solver has not refuted, to what it may do in floats. */
 static enum proof_verdict decide_hazards(struct prover *prover, enum proof_verdict verdict,
-                                         struct claim **proved)
+                                         struct prove_claim **proved)
 {
     prover->effort = FIRST_EFFORT;
     enum progress progress = verdict == PROOF_EXACT ? PROVED : try_constants(prover);
@@ -408,21 +414,21 @@ struct proof prove_rule(struct prover *prover, const struct rule *rule)
 {
     bool applies = false;
     prover->rule = rule;
-    prover->refutes = example_refutes;
+    prover->refutes = prove_example_refutes;
     prover->proof = (struct proof){.verdict = PROOF_REFUTED, .confirmed = true};
     if (!prover->options.solver_only &&
-        find_counter_example(rule, &prover->proof.example, &applies))
+        prove_find_counter_example(rule, &prover->proof.example, &applies))
         return prover->proof;
     prover->proof.confirmed = false;
     prover->deadline = milliseconds_now() + prover->options.milliseconds;
     prover->effort = FIRST_EFFORT;
-    struct claim *claim;
+    struct prove_claim *claim;
     enum proof_verdict verdict = decide(prover, &claim);
     if (verdict != PROOF_REFUTED && rule->inexact && has_floats(rule))
         verdict = decide_hazards(prover, verdict, &claim);
     prover->proof.verdict = verdict;
     if (verdict <= PROOF_OVER_REALS && !applies) {
-        struct formula *formula = &claim->formula;
+        struct prove_formula *formula = &claim->formula;
         prover->proof.vacuous = ask(prover, verdict == PROOF_EXACT ? ENGINE_BITS : ENGINE_LINEAR,
                                     ALL(claim->premise, formula->facts)) == Z3_L_FALSE;
     }

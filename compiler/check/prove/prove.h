@@ -18,7 +18,7 @@ struct proof {
     enum proof_verdict verdict;
     bool vacuous;   /* Proved only because the rule never applies. */
     bool confirmed; /* Refuted, and `example` shows it in 32 bits. */
-    struct example example;
+    struct prove_example example;
     /* Refuted, but not confirmed: the real numbers for which it fails, where they are floats. The
      * replacement's is NULL if it is not defined. */
     const char *reals[RULE_MAX_VARIABLES], *real_pattern, *real_replacement;
@@ -38,6 +38,6 @@ void prover_destroy(struct prover *prover);
 struct proof prove_rule(struct prover *prover, const struct rule *rule);
 
 /* A line with the verdict and the rule, then any values or advice, indented. */
-void print_proof(FILE *file, const struct rule *rule, const struct proof *proof);
+void proof_print(FILE *file, const struct rule *rule, const struct proof *proof);
 
 #endif

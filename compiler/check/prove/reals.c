@@ -18,40 +18,40 @@ enum { LARGEST_EXPONENT = 16 };
 #define NONZERO(a) NOT(EQUAL(a, REAL(0)))
 #define ONE_IF(condition) IF(condition, REAL(1), REAL(0))
 
-static Z3_ast unknown_real(struct formula *formula)
+static Z3_ast unknown_real(struct prove_formula *formula)
 {
     return Z(fresh_const, "real", Z3_mk_real_sort(formula->z3));
 }
 
-static Z3_ast exactly(struct formula *formula, double number)
+static Z3_ast exactly(struct prove_formula *formula, double number)
 {
     char digits[200]; /* A float has at most 39 before the point and 149 after it. */
     snprintf(digits, sizeof digits, "%.149f", number);
     return Z(numeral, digits, Z3_mk_real_sort(formula->z3));
 }
 
-struct value real_unknown(struct formula *formula, enum ir_type type)
+struct prove_value prove_real_unknown(struct prove_formula *formula, enum ir_type type)
 {
-    return (struct value){unknown_word(formula), unknown_real(formula), ALWAYS, type != IR_FLOAT,
-                          type == IR_FLOAT};
+    return (struct prove_value){unknown_word(formula), unknown_real(formula), ALWAYS,
+                                type != IR_FLOAT, type == IR_FLOAT};
 }
 
-struct value real_literal(struct formula *formula, uint32_t bits)
+struct prove_value prove_real_literal(struct prove_formula *formula, uint32_t bits)
 {
     float number = ir_as_float(ir_flush(bits));
     Z3_ast real = isfinite(number) ? exactly(formula, number) : unknown_real(formula);
-    return (struct value){WORD(bits), real, ALWAYS, true, isfinite(number)};
+    return (struct prove_value){WORD(bits), real, ALWAYS, true, isfinite(number)};
 }
 
 /* An unknown that is a function of its sources. */
-static Z3_ast apply(struct formula *formula, unsigned op, Z3_sort sort, Z3_ast a, Z3_ast b)
+static Z3_ast apply(struct prove_formula *formula, unsigned op, Z3_sort sort, Z3_ast a, Z3_ast b)
 {
-    struct application use = {op, {a, b}, find_application(formula, op, (Z3_ast[3]){a, b})};
+    struct prove_application use = {op, {a, b}, find_application(formula, op, (Z3_ast[3]){a, b})};
     if (use.result)
         return use.result;
     use.result = Z(fresh_const, ir_ops[op].name, sort);
     for (uint32_t at = 0; at < formula->applications.count; at++) {
-        const struct application *other = &formula->applications.items[at];
+        const struct prove_application *other = &formula->applications.items[at];
         if (other->op == op) {
             add_implication(
                 formula, ALL(EQUAL(a, other->sources[0]), b ? EQUAL(b, other->sources[1]) : ALWAYS),
@@ -62,27 +62,27 @@ static Z3_ast apply(struct formula *formula, unsigned op, Z3_sort sort, Z3_ast a
     return use.result;
 }
 
-static Z3_ast function(struct formula *formula, unsigned op, Z3_ast x)
+static Z3_ast function(struct prove_formula *formula, unsigned op, Z3_ast x)
 {
     return apply(formula, op, Z3_mk_real_sort(formula->z3), x, NULL);
 }
 
 /* A whole number cannot lie strictly between two of -2, -1, 0, 1 and 2. This much can be said
  * without the theory of integers, which is slow. */
-static void add_gap(struct formula *formula, Z3_ast whole)
+static void add_gap(struct prove_formula *formula, Z3_ast whole)
 {
     add_fact(formula, ANY(Z(le, whole, REAL(-2)), EQUAL(whole, REAL(-1)), EQUAL(whole, REAL(0)),
                           EQUAL(whole, REAL(1)), Z(ge, whole, REAL(2))));
 }
 
 /* The same around `estimate`, if that is a constant, and otherwise around zero. */
-static void add_gap_near(struct formula *formula, Z3_ast whole, Z3_ast estimate)
+static void add_gap_near(struct prove_formula *formula, Z3_ast whole, Z3_ast estimate)
 {
     Z3_ast middle = Z3_simplify(formula->z3, Z(int2real, Z(real2int, estimate)));
     add_gap(formula, Z3_is_numeral_ast(formula->z3, middle) ? DIFFERENCE(whole, middle) : whole);
 }
 
-static Z3_ast floor_of(struct formula *formula, Z3_ast x)
+static Z3_ast floor_of(struct prove_formula *formula, Z3_ast x)
 {
     uint32_t earlier = formula->applications.count;
     Z3_ast whole = function(formula, IR_FFLOOR, x);
@@ -91,7 +91,7 @@ static Z3_ast floor_of(struct formula *formula, Z3_ast x)
     add_fact(formula, ALL(Z(le, whole, x), Z(lt, x, SUM(whole, REAL(1)))));
     add_gap(formula, whole);
     for (uint32_t at = 0; at < earlier; at++) {
-        const struct application *other = &formula->applications.items[at];
+        const struct prove_application *other = &formula->applications.items[at];
         if (other->op == IR_FFLOOR) {
             add_gap_near(formula, SUM(whole, other->result), SUM(x, other->sources[0]));
             add_gap_near(formula, DIFFERENCE(whole, other->result),
@@ -103,13 +103,13 @@ static Z3_ast floor_of(struct formula *formula, Z3_ast x)
     return whole;
 }
 
-static Z3_ast truncated(struct formula *formula, Z3_ast x)
+static Z3_ast truncated(struct prove_formula *formula, Z3_ast x)
 {
     Z3_ast floor = floor_of(formula, x);
     return IF(ALL(Z(lt, x, REAL(0)), Z(lt, floor, x)), SUM(floor, REAL(1)), floor);
 }
 
-static Z3_ast rounded(struct formula *formula, Z3_ast x)
+static Z3_ast rounded(struct prove_formula *formula, Z3_ast x)
 {
     Z3_ast raised = SUM(x, Z(real, 1, 2)), nearest = floor_of(formula, raised);
     Z3_ast halved = PRODUCT(nearest, Z(real, 1, 2));
@@ -117,14 +117,14 @@ static Z3_ast rounded(struct formula *formula, Z3_ast x)
               DIFFERENCE(nearest, REAL(1)), nearest);
 }
 
-static Z3_ast reciprocal(struct formula *formula, Z3_ast x)
+static Z3_ast reciprocal(struct prove_formula *formula, Z3_ast x)
 {
     Z3_ast result = function(formula, IR_FRCP, x);
     add_implication(formula, NONZERO(x), EQUAL(PRODUCT(result, x), REAL(1)));
     return result;
 }
 
-static Z3_ast root(struct formula *formula, Z3_ast x)
+static Z3_ast root(struct prove_formula *formula, Z3_ast x)
 {
     Z3_ast result = function(formula, IR_FSQRT, x);
     add_implication(formula, Z(ge, x, REAL(0)),
@@ -132,17 +132,17 @@ static Z3_ast root(struct formula *formula, Z3_ast x)
     return result;
 }
 
-static Z3_ast wave(struct formula *formula, unsigned op, Z3_ast x)
+static Z3_ast sine_or_cosine(struct prove_formula *formula, unsigned op, Z3_ast x)
 {
     Z3_ast negative = Z(lt, x, REAL(0)), size = IF(negative, MINUS(x), x);
     Z3_ast sine = function(formula, IR_FSIN, size), cosine = function(formula, IR_FCOS, size);
     add_fact(formula, EQUAL(SUM(PRODUCT(sine, sine), PRODUCT(cosine, cosine)), REAL(1)));
     add_fact(formula, ANY(NONZERO(x), EQUAL(cosine, REAL(1))));
-    formula->loose = true;
+    formula->approximate = true;
     return op == IR_FCOS ? cosine : IF(negative, MINUS(sine), sine);
 }
 
-static Z3_ast from_integer(struct formula *formula, Z3_ast word, bool is_signed)
+static Z3_ast from_integer(struct prove_formula *formula, Z3_ast word, bool is_signed)
 {
     Z3_ast sum = REAL(0);
     for (int bit = 0; bit < 32; bit++) {
@@ -152,11 +152,11 @@ static Z3_ast from_integer(struct formula *formula, Z3_ast word, bool is_signed)
     return sum;
 }
 
-static Z3_ast to_real(struct formula *formula, unsigned op, Z3_ast word)
+static Z3_ast to_real(struct prove_formula *formula, unsigned op, Z3_ast word)
 {
     Z3_ast real = function(formula, op, word);
     for (uint32_t at = 0; at < formula->applications.count; at++) {
-        const struct application *other = &formula->applications.items[at];
+        const struct prove_application *other = &formula->applications.items[at];
         if (other->op != op)
             continue;
         Z3_ast that = other->sources[0];
@@ -169,13 +169,13 @@ static Z3_ast to_real(struct formula *formula, unsigned op, Z3_ast word)
     return real;
 }
 
-static Z3_ast clamped(struct formula *formula, Z3_ast x, double low, double high)
+static Z3_ast clamped(struct prove_formula *formula, Z3_ast x, double low, double high)
 {
     Z3_ast least = exactly(formula, low), most = exactly(formula, high);
     return IF(Z(lt, x, least), least, IF(Z(gt, x, most), most, x));
 }
 
-static Z3_ast to_integer(struct formula *formula, unsigned op, Z3_ast x)
+static Z3_ast to_integer(struct prove_formula *formula, unsigned op, Z3_ast x)
 {
     Z3_ast whole = clamped(formula, truncated(formula, x), op == IR_F2I ? INT32_MIN : 0.0,
                            op == IR_F2I ? (double)INT32_MAX : UINT32_MAX);
@@ -185,7 +185,7 @@ static Z3_ast to_integer(struct formula *formula, unsigned op, Z3_ast x)
     return word;
 }
 
-static Z3_ast domain(struct formula *formula, unsigned op, Z3_ast x, Z3_ast y)
+static Z3_ast domain(struct prove_formula *formula, unsigned op, Z3_ast x, Z3_ast y)
 {
     switch (op) {
     case IR_FRCP: return NONZERO(x);
@@ -201,7 +201,7 @@ static Z3_ast domain(struct formula *formula, unsigned op, Z3_ast x, Z3_ast y)
 }
 
 /* A real if the opcode gives a float, and otherwise a word. */
-static Z3_ast result_of(struct formula *formula, unsigned op, Z3_ast x, Z3_ast y, Z3_ast z)
+static Z3_ast result_of(struct prove_formula *formula, unsigned op, Z3_ast x, Z3_ast y, Z3_ast z)
 {
     switch (op) {
     case IR_FADD: return SUM(x, y);
@@ -223,12 +223,12 @@ static Z3_ast result_of(struct formula *formula, unsigned op, Z3_ast x, Z3_ast y
     case IR_FRSQ: return reciprocal(formula, root(formula, x));
     case IR_FSQRT: return root(formula, x);
     case IR_FEXP2:
-    case IR_FLOG2: formula->loose = true; return function(formula, op, x);
+    case IR_FLOG2: formula->approximate = true; return function(formula, op, x);
     case IR_FPOW:
         y = PRODUCT(y, result_of(formula, IR_FLOG2, x, NULL, NULL));
         return IF(NONZERO(x), function(formula, IR_FEXP2, y), REAL(0));
     case IR_FSIN:
-    case IR_FCOS: return wave(formula, op, x);
+    case IR_FCOS: return sine_or_cosine(formula, op, x);
     case IR_FLT: return TRUTH(Z(lt, x, y));
     case IR_FGE: return TRUTH(Z(ge, x, y));
     case IR_FEQ: return TRUTH(EQUAL(x, y));
@@ -238,50 +238,54 @@ static Z3_ast result_of(struct formula *formula, unsigned op, Z3_ast x, Z3_ast y
     case IR_I2F:
     case IR_U2F: return to_real(formula, op, x);
     case IR_B2F: return ONE_IF(IS_SET(x));
-    case IR_PACK_HALF: formula->loose = true; return apply(formula, op, Z(bv_sort, 32), x, y);
+    case IR_PACK_HALF: formula->approximate = true; return apply(formula, op, Z(bv_sort, 32), x, y);
     case IR_UNPACK_HALF_X:
-    case IR_UNPACK_HALF_Y: formula->loose = true; return function(formula, op, x);
-    default: return word_meaning(formula, op, x, y, z);
+    case IR_UNPACK_HALF_Y: formula->approximate = true; return function(formula, op, x);
+    default: return prove_word_meaning(formula, op, x, y, z);
     }
 }
 
-static Z3_ast read_source(struct formula *formula, const struct value *value, enum ir_type type)
+static Z3_ast read_source(struct prove_formula *formula, const struct prove_value *value,
+                          enum ir_type type)
 {
-    formula->loose |= !(type == IR_FLOAT ? value->real_is_true : value->word_is_true);
+    formula->approximate |=
+        !(type == IR_FLOAT ? value->real_is_determined : value->word_is_determined);
     return type == IR_FLOAT ? value->real : value->word;
 }
 
-static struct value term_meaning(struct formula *formula, const struct ir_term *term,
-                                 const struct value sources[3])
+static struct prove_value term_meaning(struct prove_formula *formula, const struct ir_term *term,
+                                       const struct prove_value sources[3])
 {
     if (ir_op_is(term->op, IR_LITERAL))
-        return term->op == IR_CONST ? real_literal(formula, term->value) : sources[term->value];
-    struct value operands[3] = {0};
+        return term->op == IR_CONST ? prove_real_literal(formula, term->value)
+                                    : sources[term->value];
+    struct prove_value operands[3] = {0};
     for (unsigned which = 0; which < ir_ops[term->op].source_count; which++)
         operands[which] = term_meaning(formula, term->operands[which], sources);
-    return real_meaning(formula, term->op, operands);
+    return prove_real_meaning(formula, term->op, operands);
 }
 
-struct value real_meaning(struct formula *formula, unsigned op, const struct value sources[3])
+struct prove_value prove_real_meaning(struct prove_formula *formula, unsigned op,
+                                      const struct prove_value sources[3])
 {
     if (ir_ops[op].definition)
         return term_meaning(formula, ir_ops[op].definition, sources);
     if (op == IR_BCSEL) {
         Z3_ast first = IS_SET(read_source(formula, &sources[0], IR_BOOL));
-        const struct value *a = &sources[1], *b = &sources[2];
-        return (struct value){IF(first, a->word, b->word), IF(first, a->real, b->real),
-                              ALL(sources[0].defined, IF(first, a->defined, b->defined)),
-                              a->word_is_true && b->word_is_true,
-                              a->real_is_true && b->real_is_true};
+        const struct prove_value *a = &sources[1], *b = &sources[2];
+        return (struct prove_value){IF(first, a->word, b->word), IF(first, a->real, b->real),
+                                    ALL(sources[0].defined, IF(first, a->defined, b->defined)),
+                                    a->word_is_determined && b->word_is_determined,
+                                    a->real_is_determined && b->real_is_determined};
     }
-    struct value value = real_unknown(formula, ir_ops[op].result);
+    struct prove_value value = prove_real_unknown(formula, ir_ops[op].result);
     Z3_ast terms[3] = {0};
     for (unsigned which = 0; which < ir_ops[op].source_count; which++) {
         terms[which] = read_source(formula, &sources[which], ir_source_type(op, which));
         value.defined = ALL(value.defined, sources[which].defined);
     }
     value.defined = ALL(value.defined, domain(formula, op, terms[0], terms[1]));
-    *(value.real_is_true ? &value.real : &value.word) =
+    *(value.real_is_determined ? &value.real : &value.word) =
         result_of(formula, op, terms[0], terms[1], terms[2]);
     return value;
 }
@@ -291,7 +295,7 @@ struct power {
     Z3_ast exponent, power;
 };
 
-static Z3_ast raised(struct formula *formula, Z3_ast x, int times)
+static Z3_ast raised(struct prove_formula *formula, Z3_ast x, int times)
 {
     Z3_ast product = REAL(1);
     for (; times > 0; times--)
@@ -300,7 +304,8 @@ static Z3_ast raised(struct formula *formula, Z3_ast x, int times)
 }
 
 /* If one exponent is `factor` times the other, its power is the other's to that factor. */
-static void add_multiple(struct formula *formula, struct power a, struct power b, float factor)
+static void add_multiple(struct prove_formula *formula, struct power a, struct power b,
+                         float factor)
 {
     int below = 1;
     while (below < LARGEST_EXPONENT && factor * below != truncf(factor * below))
@@ -315,14 +320,15 @@ static void add_multiple(struct formula *formula, struct power a, struct power b
                     EQUAL(EQUAL(b.exponent, PRODUCT(Z(real, above, below), a.exponent)), powers));
 }
 
-void add_power_laws(struct formula *formula, const float *factors, unsigned factor_count)
+void prove_add_power_laws(struct prove_formula *formula, const float *factors,
+                          unsigned factor_count)
 {
     struct power *all = NEW_UNSET(formula->arena, struct power, formula->applications.count + 2);
     unsigned count = 0;
     all[count++] = (struct power){REAL(0), REAL(1)};
     all[count++] = (struct power){REAL(1), REAL(2)};
     for (uint32_t at = 0; at < formula->applications.count; at++) {
-        const struct application *use = &formula->applications.items[at];
+        const struct prove_application *use = &formula->applications.items[at];
         if (use->op == IR_FEXP2) {
             all[count++] = (struct power){use->sources[0], use->result};
             add_fact(formula, Z(gt, use->result, REAL(0)));

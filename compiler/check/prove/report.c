@@ -33,7 +33,8 @@ static void print_value(FILE *file, uint32_t bits, enum ir_type type)
     fprintf(file, " (0x%08x)\n", bits);
 }
 
-static void print_lost_constant(FILE *file, const struct rule *rule, const struct example *example)
+static void print_lost_constant(FILE *file, const struct rule *rule,
+                                const struct prove_example *example)
 {
     static const char *const losses[] = {
         [FOLD_NOT_FINITE] = "is not finite",
@@ -67,8 +68,8 @@ static const char *const hazards[] = {
 
 static void print_example(FILE *file, const struct rule *rule, const struct proof *proof)
 {
-    const struct example *example = &proof->example;
-    enum ir_type result = rule_result_type(rule);
+    const struct prove_example *example = &proof->example;
+    enum ir_type result = prove_result_type(rule);
     for (unsigned at = 0; at < rule->variable_count; at++) {
         enum ir_type type = rule->variables[at].type;
         fprintf(file, "    %s = ", rule->variables[at].name);
@@ -96,7 +97,7 @@ static void print_example(FILE *file, const struct rule *rule, const struct proo
     }
 }
 
-void print_proof(FILE *file, const struct rule *rule, const struct proof *proof)
+void proof_print(FILE *file, const struct rule *rule, const struct proof *proof)
 {
     static const char *const headings[] = {
         [PROOF_EXACT] = "proved",       [PROOF_OVER_REALS] = "proved over the reals",

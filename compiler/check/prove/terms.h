@@ -8,22 +8,22 @@
 #include <z3.h>
 
 /* One use of an opcode whose result is an unknown, which facts then tie to its sources. */
-struct application {
+struct prove_application {
     unsigned op;
     Z3_ast sources[3], result;
 };
 
-struct formula {
+struct prove_formula {
     struct arena *arena;
     Z3_context z3;
     Z3_ast facts;       /* True whatever the variables are, and cheap to reason with. */
     Z3_ast definitions; /* Likewise true, and costly: the circuits of float arithmetic. */
-    bool loose;         /* Facts and definitions together still allow impossible results. */
+    bool approximate;   /* Facts and definitions together still allow impossible results. */
     bool multiplies;    /* Shifts to the left are written as products. */
-    LIST(struct application) applications;
+    LIST(struct prove_application) applications;
 };
 
-/* These need a `struct formula *formula` in scope. */
+/* These need a `struct prove_formula *formula` in scope. */
 #define Z(name, ...) Z3_mk_##name(formula->z3, __VA_ARGS__)
 #define MANY(name, ...) Z(name, ARRAY_LENGTH(((Z3_ast[]){__VA_ARGS__})), (Z3_ast[]){__VA_ARGS__})
 #define ALL(...) MANY(and, __VA_ARGS__)
@@ -39,32 +39,33 @@ struct formula {
 #define IS_SET(word) NOT(EQUAL(word, WORD(0)))
 #define HAS_BIT(word, number) EQUAL(Z(extract, number, number, word), BITS(1, 1))
 
-static inline void add_fact(struct formula *formula, Z3_ast fact)
+static inline void add_fact(struct prove_formula *formula, Z3_ast fact)
 {
     formula->facts = ALL(formula->facts, fact);
 }
 
-static inline void add_implication(struct formula *formula, Z3_ast premise, Z3_ast conclusion)
+static inline void add_implication(struct prove_formula *formula, Z3_ast premise, Z3_ast conclusion)
 {
     add_fact(formula, Z(implies, premise, conclusion));
 }
 
-static inline Z3_ast unknown_word(struct formula *formula)
+static inline Z3_ast unknown_word(struct prove_formula *formula)
 {
     return Z(fresh_const, "word", Z(bv_sort, 32));
 }
 
-static inline void formula_start(struct formula *formula, struct arena *arena, Z3_context z3)
+static inline void formula_start(struct prove_formula *formula, struct arena *arena, Z3_context z3)
 {
-    *formula = (struct formula){arena, z3, .facts = Z3_mk_true(z3), .definitions = Z3_mk_true(z3)};
+    *formula =
+        (struct prove_formula){arena, z3, .facts = Z3_mk_true(z3), .definitions = Z3_mk_true(z3)};
 }
 
 /* The earlier application to these very terms, or NULL. */
-static inline Z3_ast find_application(const struct formula *formula, unsigned op,
+static inline Z3_ast find_application(const struct prove_formula *formula, unsigned op,
                                       const Z3_ast sources[3])
 {
     for (uint32_t at = 0; at < formula->applications.count; at++) {
-        const struct application *earlier = &formula->applications.items[at];
+        const struct prove_application *earlier = &formula->applications.items[at];
         if (earlier->op == op && !memcmp(earlier->sources, sources, sizeof earlier->sources))
             return earlier->result;
     }

@@ -2,17 +2,18 @@
 #include "check/prove/meaning.h"
 #include "ir/evaluate.h"
 
-static Z3_ast low_five(struct formula *formula, Z3_ast count)
+static Z3_ast low_five(struct prove_formula *formula, Z3_ast count)
 {
     return Z(zero_ext, 27, Z(extract, 4, 0, count));
 }
 
-static Z3_ast shift_right(struct formula *formula, Z3_ast a, Z3_ast count, bool is_signed)
+static Z3_ast shift_right(struct prove_formula *formula, Z3_ast a, Z3_ast count, bool is_signed)
 {
     return is_signed ? Z(bvashr, a, count) : Z(bvlshr, a, count);
 }
 
-static Z3_ast field(struct formula *formula, Z3_ast a, Z3_ast offset, Z3_ast bits, bool is_signed)
+static Z3_ast field(struct prove_formula *formula, Z3_ast a, Z3_ast offset, Z3_ast bits,
+                    bool is_signed)
 {
     Z3_ast lowered = shift_right(formula, a, low_five(formula, offset), is_signed);
     Z3_ast width = low_five(formula, bits), above = Z(bvshl, WORD(UINT32_MAX), width);
@@ -23,12 +24,13 @@ static Z3_ast field(struct formula *formula, Z3_ast a, Z3_ast offset, Z3_ast bit
     return IF(IS_SET(Z(bvand, lowered, top)), Z(bvor, kept, above), kept);
 }
 
-static Z3_ast piece(struct formula *formula, Z3_ast a, Z3_ast which, unsigned bits, bool is_signed)
+static Z3_ast piece(struct prove_formula *formula, Z3_ast a, Z3_ast which, unsigned bits,
+                    bool is_signed)
 {
     return field(formula, a, Z(bvmul, which, WORD(bits)), WORD(bits), is_signed);
 }
 
-static Z3_ast find_bit(struct formula *formula, Z3_ast a, bool highest)
+static Z3_ast find_bit(struct prove_formula *formula, Z3_ast a, bool highest)
 {
     Z3_ast found = WORD(UINT32_MAX);
     for (unsigned step = 0; step < 32; step++) {
@@ -38,7 +40,7 @@ static Z3_ast find_bit(struct formula *formula, Z3_ast a, bool highest)
     return found;
 }
 
-static Z3_ast reverse_bits(struct formula *formula, Z3_ast a)
+static Z3_ast reverse_bits(struct prove_formula *formula, Z3_ast a)
 {
     Z3_ast reversed = Z(extract, 0, 0, a);
     for (unsigned bit = 1; bit < 32; bit++)
@@ -47,7 +49,7 @@ static Z3_ast reverse_bits(struct formula *formula, Z3_ast a)
 }
 
 /* Of the `count` bits from `lowest`. Each sum is one bit wider than its halves. */
-static Z3_ast count_bits(struct formula *formula, Z3_ast a, unsigned lowest, unsigned count)
+static Z3_ast count_bits(struct prove_formula *formula, Z3_ast a, unsigned lowest, unsigned count)
 {
     if (count == 1)
         return Z(extract, lowest, lowest, a);
@@ -55,19 +57,19 @@ static Z3_ast count_bits(struct formula *formula, Z3_ast a, unsigned lowest, uns
              Z(zero_ext, 1, count_bits(formula, a, lowest + count / 2, count / 2)));
 }
 
-static Z3_ast signed_quotient(struct formula *formula, Z3_ast a, Z3_ast b, bool remainder)
+static Z3_ast signed_quotient(struct prove_formula *formula, Z3_ast a, Z3_ast b, bool remainder)
 {
     return IF(IS_SET(b), remainder ? Z(bvsrem, a, b) : Z(bvsdiv, a, b),
               IF(HAS_BIT(a, 31), WORD(IR_SIGN_BIT), WORD(INT32_MAX)));
 }
 
-static Z3_ast insert_bits(struct formula *formula, Z3_ast mask, Z3_ast insert, Z3_ast base)
+static Z3_ast insert_bits(struct prove_formula *formula, Z3_ast mask, Z3_ast insert, Z3_ast base)
 {
     Z3_ast raised = Z(bvshl, insert, low_five(formula, find_bit(formula, mask, false)));
     return Z(bvor, Z(bvand, raised, mask), Z(bvand, base, Z(bvnot, mask)));
 }
 
-static Z3_ast term_meaning(struct formula *formula, const struct ir_term *term,
+static Z3_ast term_meaning(struct prove_formula *formula, const struct ir_term *term,
                            const Z3_ast sources[3])
 {
     if (ir_op_is(term->op, IR_LITERAL))
@@ -75,10 +77,10 @@ static Z3_ast term_meaning(struct formula *formula, const struct ir_term *term,
     Z3_ast operands[3] = {0};
     for (unsigned which = 0; which < ir_ops[term->op].source_count; which++)
         operands[which] = term_meaning(formula, term->operands[which], sources);
-    return word_meaning(formula, term->op, operands[0], operands[1], operands[2]);
+    return prove_word_meaning(formula, term->op, operands[0], operands[1], operands[2]);
 }
 
-Z3_ast word_meaning(struct formula *formula, unsigned op, Z3_ast a, Z3_ast b, Z3_ast c)
+Z3_ast prove_word_meaning(struct prove_formula *formula, unsigned op, Z3_ast a, Z3_ast b, Z3_ast c)
 {
     if (ir_ops[op].definition)
         return term_meaning(formula, ir_ops[op].definition, (Z3_ast[]){a, b, c});
@@ -129,6 +131,6 @@ Z3_ast word_meaning(struct formula *formula, unsigned op, Z3_ast a, Z3_ast b, Z3
     case IR_EXTRACT_I16: return piece(formula, a, b, 16, true);
     case IR_B2I: return IF(IS_SET(a), WORD(1), WORD(0));
     case IR_BCSEL: return IF(IS_SET(a), b, c);
-    default: return float_meaning(formula, op, a, b, c);
+    default: return prove_float_meaning(formula, op, a, b, c);
     }
 }

@@ -11,7 +11,7 @@ enum { ROUNDS = 120, REAL_ROUNDS = 4 };
 
 struct bench {
     struct arena arena;
-    struct formula formula;
+    struct prove_formula formula;
     uint64_t random;
 };
 
@@ -39,27 +39,27 @@ static uint32_t draw(struct bench *bench, enum ir_type type)
     return edge + (choice % 32 == 2) - (choice % 32 == 3);
 }
 
-static Z3_ast value_in(struct formula *formula, Z3_model model, Z3_ast term)
+static Z3_ast value_in(struct prove_formula *formula, Z3_model model, Z3_ast term)
 {
     assert_true(Z3_model_eval(formula->z3, model, term, false, &term));
     return term;
 }
 
-static bool holds_in(struct formula *formula, Z3_model model, Z3_ast term)
+static bool holds_in(struct prove_formula *formula, Z3_model model, Z3_ast term)
 {
     Z3_lbool truth = Z3_get_bool_value(formula->z3, value_in(formula, model, term));
     assert_int_not_equal(truth, Z3_L_UNDEF);
     return truth == Z3_L_TRUE;
 }
 
-static uint32_t word_in(struct formula *formula, Z3_model model, Z3_ast term)
+static uint32_t word_in(struct prove_formula *formula, Z3_model model, Z3_ast term)
 {
     unsigned bits = 0;
     assert_true(!term || Z3_get_numeral_uint(formula->z3, value_in(formula, model, term), &bits));
     return bits;
 }
 
-static void assign(struct formula *formula, Z3_model model, Z3_ast unknown, uint32_t bits)
+static void assign(struct prove_formula *formula, Z3_model model, Z3_ast unknown, uint32_t bits)
 {
     Z3_add_const_interp(formula->z3, model,
                         Z3_get_app_decl(formula->z3, Z3_to_app(formula->z3, unknown)), WORD(bits));
@@ -67,15 +67,15 @@ static void assign(struct formula *formula, Z3_model model, Z3_ast unknown, uint
 
 /* The variables have these bits, and every application its true result. The last one has the bits
  * of `error` flipped. */
-static Z3_model model_of(struct formula *formula, const Z3_ast *variables, const uint32_t *bits,
-                         unsigned count, uint32_t error)
+static Z3_model model_of(struct prove_formula *formula, const Z3_ast *variables,
+                         const uint32_t *bits, unsigned count, uint32_t error)
 {
     Z3_model model = Z3_mk_model(formula->z3);
     Z3_model_inc_ref(formula->z3, model);
     for (unsigned at = 0; at < count; at++)
         assign(formula, model, variables[at], bits[at]);
     for (uint32_t at = 0; at < formula->applications.count; at++) {
-        const struct application *use = &formula->applications.items[at];
+        const struct prove_application *use = &formula->applications.items[at];
         uint32_t result = ir_evaluate(use->op, word_in(formula, model, use->sources[0]),
                                       word_in(formula, model, use->sources[1]),
                                       word_in(formula, model, use->sources[2]));
@@ -86,7 +86,7 @@ static Z3_model model_of(struct formula *formula, const Z3_ast *variables, const
 }
 
 /* The circuits that the solver works on, since Z3 evaluates floats by other code. */
-static Z3_ast as_circuit(struct formula *formula, Z3_ast term)
+static Z3_ast as_circuit(struct prove_formula *formula, Z3_ast term)
 {
     Z3_context z3 = formula->z3;
     Z3_tactic tactic = Z3_mk_tactic(z3, "fpa2bv");
@@ -108,16 +108,16 @@ static Z3_ast as_circuit(struct formula *formula, Z3_ast term)
     return term;
 }
 
-static Z3_ast meaning_of(struct formula *formula, unsigned op, const Z3_ast *sources)
+static Z3_ast meaning_of(struct prove_formula *formula, unsigned op, const Z3_ast *sources)
 {
     unsigned count = ir_ops[op].source_count;
-    return word_meaning(formula, op, sources[0], count > 1 ? sources[1] : NULL,
-                        count > 2 ? sources[2] : NULL);
+    return prove_word_meaning(formula, op, sources[0], count > 1 ? sources[1] : NULL,
+                              count > 2 ? sources[2] : NULL);
 }
 
 static void check_opcode(struct bench *bench, unsigned op, bool multiplies)
 {
-    struct formula *formula = &bench->formula;
+    struct prove_formula *formula = &bench->formula;
     formula_start(formula, &bench->arena, formula->z3);
     formula->multiplies = multiplies;
     Z3_ast sources[3] = {unknown_word(formula), unknown_word(formula), unknown_word(formula)};
@@ -137,7 +137,7 @@ static void check_opcode(struct bench *bench, unsigned op, bool multiplies)
                                 ? "is not the result"
                                 : NULL;
         Z3_model_dec_ref(formula->z3, model);
-        if (!fault && formula->applications.count && !formula->loose && !any_nan &&
+        if (!fault && formula->applications.count && !formula->approximate && !any_nan &&
             round % 4 == 0) {
             model = model_of(formula, sources, bits, 3, 1u << next_random(bench) % 32);
             fault = holds_in(formula, model, truths) ? "is not the only result" : NULL;
@@ -161,7 +161,7 @@ static void every_opcode_agrees_to_the_bit(void **state)
 /* The second application gets the sources of the first: shuffled, negated, or made 1 or -0. */
 static void check_pair(struct bench *bench, unsigned first, unsigned second)
 {
-    struct formula *formula = &bench->formula;
+    struct prove_formula *formula = &bench->formula;
     formula_start(formula, &bench->arena, formula->z3);
     Z3_ast sources[6];
     for (unsigned at = 0; at < 6; at++)
@@ -197,7 +197,7 @@ static void facts_between_two_operations_are_true(void **state)
     check_pair(*state, IR_FFMA, IR_FMUL);
 }
 
-static bool is_possible(struct formula *formula, Z3_ast term)
+static bool is_possible(struct prove_formula *formula, Z3_ast term)
 {
     Z3_tactic tactic = Z3_mk_tactic(formula->z3, "qfnra-nlsat");
     Z3_tactic_inc_ref(formula->z3, tactic);
@@ -214,17 +214,17 @@ static bool is_possible(struct formula *formula, Z3_ast term)
 
 static void check_over_reals(struct bench *bench, unsigned op, const float numbers[3])
 {
-    struct formula *formula = &bench->formula;
+    struct prove_formula *formula = &bench->formula;
     formula_start(formula, &bench->arena, formula->z3);
-    struct value sources[3];
+    struct prove_value sources[3];
     uint32_t bits[3];
     for (unsigned at = 0; at < 3; at++) {
         bits[at] = ir_source_type(op, 0) == IR_FLOAT ? ir_as_bits(numbers[at])
                                                      : (uint32_t)(int32_t)numbers[at];
-        sources[at] = real_literal(formula, bits[at]);
+        sources[at] = prove_real_literal(formula, bits[at]);
     }
-    struct value result = real_meaning(formula, op, sources);
-    add_power_laws(formula, numbers, 3);
+    struct prove_value result = prove_real_meaning(formula, op, sources);
+    prove_add_power_laws(formula, numbers, 3);
     uint32_t wanted = ir_evaluate(op, bits[0], bits[1], bits[2]);
     Z3_ast near = EQUAL(result.word, WORD(wanted));
     float number = ir_as_float(wanted), slack = fabsf(number) * 0x1p-20f;
@@ -233,11 +233,12 @@ static void check_over_reals(struct bench *bench, unsigned op, const float numbe
         return;
     }
     if (ir_ops[op].result == IR_FLOAT) {
-        near = ALL(Z(ge, result.real, real_literal(formula, ir_as_bits(number - slack)).real),
-                   Z(le, result.real, real_literal(formula, ir_as_bits(number + slack)).real));
+        near =
+            ALL(Z(ge, result.real, prove_real_literal(formula, ir_as_bits(number - slack)).real),
+                Z(le, result.real, prove_real_literal(formula, ir_as_bits(number + slack)).real));
     }
     if (!is_possible(formula, ANY(near, NOT(result.defined))) ||
-        (!formula->loose && is_possible(formula, ALL(result.defined, NOT(near)))))
+        (!formula->approximate && is_possible(formula, ALL(result.defined, NOT(near)))))
         fail_msg("%s(%g, %g, %g)", ir_ops[op].name, numbers[0], numbers[1], numbers[2]);
 }
 
@@ -267,7 +268,7 @@ static void the_solver_knows_which_folds_are_safe(void **state)
     static const uint8_t ops[] = {IR_FADD, IR_FMUL,  IR_FFMA,  IR_FRCP,
                                   IR_FPOW, IR_FEXP2, IR_FSQRT, IR_FAND};
     struct bench *bench = *state;
-    struct formula *formula = &bench->formula;
+    struct prove_formula *formula = &bench->formula;
     unsigned seen[FOLD_NOT_FINITE + 1] = {0};
     for (const uint8_t *op = ops; op < ops + ARRAY_LENGTH(ops); op++) {
         formula_start(formula, &bench->arena, formula->z3);
@@ -275,7 +276,7 @@ static void the_solver_knows_which_folds_are_safe(void **state)
         unsigned count = ir_ops[*op].source_count;
         for (unsigned which = 0; which < count; which++)
             sources[which] = unknown_word(formula);
-        Z3_ast safe = fold_is_safe(formula, *op, sources[0], sources[1], sources[2]);
+        Z3_ast safe = prove_fold_is_safe(formula, *op, sources[0], sources[1], sources[2]);
         for (unsigned round = 0; round < ROUNDS; round++) {
             uint32_t bits[3] = {0};
             for (unsigned which = 0; which < count; which++)

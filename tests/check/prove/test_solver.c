@@ -13,11 +13,11 @@ struct bench {
 
 static struct proof prove_text(struct bench *bench, const char *text)
 {
-    struct rule_book book = {0};
-    const char *error = rules_add_user(&bench->arena, &book, text);
+    struct rule_book table = {0};
+    const char *error = rule_table_add_user(&bench->arena, &table, text);
     if (error)
         fail_msg("%s", error);
-    return prove_rule(bench->prover, book.rules.items);
+    return prove_rule(bench->prover, table.rules.items);
 }
 
 static void verdicts_are_right(void **state)
@@ -94,20 +94,21 @@ static bool mutate(struct rule_node *node, unsigned step)
 static void no_broken_rule_is_proved(void **state)
 {
     struct bench *bench = *state;
-    struct rule_book book = {0};
-    assert_null(rules_add_built_in(&bench->arena, &book));
+    struct rule_book table = {0};
+    assert_null(rules_add_built_in(&bench->arena, &table));
     struct prover *prover = prover_create(&bench->arena, (struct proof_options){300, true});
     const char *rounds = getenv("SHADERSTAT_TEST_MUTANTS");
     unsigned wanted = rounds ? strtoul(rounds, NULL, 10) : 60;
     for (uint32_t random = 1, broken = 0; broken < wanted;) {
         random = random * 1664525 + 1013904223;
-        struct rule rule = book.rules.items[(random >> 8) % book.rules.count];
+        struct rule rule = table.rules.items[(random >> 8) % table.rules.count];
         struct rule_node nodes[RULE_MAX_NODES];
         rule.nodes = memcpy(nodes, rule.nodes, rule.node_count * sizeof *nodes);
         unsigned at = (random >> 20) % rule.node_count;
-        struct example example;
+        struct prove_example example;
         bool applies;
-        if (!mutate(&nodes[at], random >> 27) || !find_counter_example(&rule, &example, &applies))
+        if (!mutate(&nodes[at], random >> 27) ||
+            !prove_find_counter_example(&rule, &example, &applies))
             continue;
         broken++;
         if (prove_rule(prover, &rule).verdict <= PROOF_OVER_REALS)

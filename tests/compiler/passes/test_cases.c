@@ -20,16 +20,16 @@ static void run_words(struct arena *arena, struct ir_program *program, const cha
     for (const char *word; (word = strsep(&rest, " "));) {
         options.lower_extract_byte = !strcmp(word, "lower_extract_byte");
         if (!strcmp(word, "rules")) {
-            struct rule_book *book = NEW(arena, struct rule_book);
-            rules_add_built_in(arena, book);
-            optimiser.rules = rule_matcher_create(arena, book, NULL);
+            struct rule_book *table = NEW(arena, struct rule_book);
+            rules_add_built_in(arena, table);
+            optimiser.rules = rule_matcher_create(arena, table, NULL);
         } else if (!strcmp(word, "all")) {
             optimise_program(arena, &optimiser, program);
         } else {
-            run_named_pass(arena, &optimiser, program, word);
+            pass_run_named(arena, &optimiser, program, word);
         }
     }
-    run_named_pass(arena, &optimiser, program, "dead_code");
+    pass_run_named(arena, &optimiser, program, "dead_code");
 }
 
 static void each_case_gives_its_expected_text(void **state)

@@ -11,7 +11,7 @@
 enum { MOST_ATTEMPTS = 60000, WANTED_FIRINGS = 8, TRIALS = 8 };
 
 static struct arena arena;
-static struct rule_book book;
+static struct rule_book table;
 
 /* A value of which the ranges know something, so that conditions on them can hold. */
 static ir_ref bounded_value(struct ir_builder *builder, uint64_t *state, ir_ref input,
@@ -66,7 +66,7 @@ static void check_same_value(const struct rule *rule, const struct ir_shader *sh
 
 static bool fires_on_an_instance(struct rule_matcher *matcher, uint32_t number, uint64_t *state)
 {
-    const struct rule *rule = &book.rules.items[number];
+    const struct rule *rule = &table.rules.items[number];
     struct ir_shader shader = {0};
     struct ir_builder builder;
     ir_start(&builder, &arena, &shader, 0);
@@ -92,10 +92,10 @@ static bool fires_on_an_instance(struct rule_matcher *matcher, uint32_t number, 
 static void every_rule_can_fire(void **unused)
 {
     (void)unused;
-    struct rule_matcher *matcher = rule_matcher_create(&arena, &book, NULL);
+    struct rule_matcher *matcher = rule_matcher_create(&arena, &table, NULL);
     size_t mark = arena.used;
     unsigned idle = 0;
-    for (uint32_t number = 0; number < book.rules.count; number++) {
+    for (uint32_t number = 0; number < table.rules.count; number++) {
         uint64_t state = 1;
         unsigned firings = 0;
         for (unsigned attempt = 0; attempt < MOST_ATTEMPTS && firings < WANTED_FIRINGS; attempt++) {
@@ -103,7 +103,7 @@ static void every_rule_can_fire(void **unused)
             arena_release(&arena, mark);
         }
         if (!firings)
-            print_error("%s never fires\n", book.rules.items[number].name);
+            print_error("%s never fires\n", table.rules.items[number].name);
         idle += !firings;
     }
     assert_int_equal(idle, 0);
@@ -117,7 +117,7 @@ static void every_rule_file_is_built_in(void **unused)
     for (size_t at = 0; at < files.gl_pathc; at++) {
         char *group = strrchr(files.gl_pathv[at], '/') + 1;
         *strrchr(group, '.') = '\0';
-        if (!rules_know_name(&book, group))
+        if (!rule_table_has_name(&table, group))
             fail_msg("%s.rules is not listed in compiler/rules/built_in.c", group);
     }
     globfree(&files);
@@ -126,7 +126,7 @@ static void every_rule_file_is_built_in(void **unused)
 int main(void)
 {
     arena_create(&arena, ARENA_DEFAULT_LIMIT);
-    const char *error = rules_add_built_in(&arena, &book);
+    const char *error = rules_add_built_in(&arena, &table);
     if (error) {
         fprintf(stderr, "%s\n", error);
         return 1;

@@ -26,11 +26,11 @@ static const char *spell(const struct rule *rule, unsigned at)
 
 static void means(const char *text, const char *expected)
 {
-    struct rule_book book = {0};
-    const char *error = rules_add_user(&arena, &book, text);
+    struct rule_book table = {0};
+    const char *error = rule_table_add_user(&arena, &table, text);
     if (error)
         fail_msg("%s", error);
-    const struct rule *rule = &book.rules.items[0];
+    const struct rule *rule = &table.rules.items[0];
     assert_string_equal(arena_format(&arena, "%s ? %s : %s", spell(rule, rule->pattern),
                                      spell(rule, rule->condition), spell(rule, rule->replacement)),
                         expected);
@@ -79,7 +79,7 @@ static void refused(const char *marked, const char *cause)
 {
     int before = (int)strcspn(marked, "$");
     const char *text = arena_format(&arena, "%.*s%s", before, marked, marked + before + 1);
-    const char *error = rules_add_user(&arena, &(struct rule_book){0}, text);
+    const char *error = rule_table_add_user(&arena, &(struct rule_book){0}, text);
     const char *start = arena_format(&arena, "rule:1:%d: ", before + 1);
     const char *end = arena_format(&arena, "\n%s\n%*s^", text, before, "");
     if (!error || strncmp(error, start, strlen(start)) != 0 || !strstr(error, cause) ||
@@ -139,7 +139,8 @@ static void limits_are_named(void **unused)
         arena_format(&arena, "fneg(a) -> %sa", repeated("-", 1000)),
     };
     for (unsigned at = 0; at < ARRAY_LENGTH(texts); at++)
-        assert_non_null(strstr(rules_add_user(&arena, &(struct rule_book){0}, texts[at]), "limit"));
+        assert_non_null(
+            strstr(rule_table_add_user(&arena, &(struct rule_book){0}, texts[at]), "limit"));
 }
 
 static void a_chain_of_negations_is_read_at_once(void **unused)
@@ -148,39 +149,39 @@ static void a_chain_of_negations_is_read_at_once(void **unused)
     refused(arena_format(&arena, "fneg(a) when %s$a -> a", repeated("!", 90)), "a comparison");
 }
 
-static const char *add_file(struct rule_book *book, const char *text)
+static const char *add_file(struct rule_book *table, const char *text)
 {
-    return rules_add_file(&arena, book, "some/topic.rules", text, strlen(text));
+    return rule_table_add_file(&arena, table, "some/topic.rules", text, strlen(text));
 }
 
 static void a_file_may_come_from_any_editor(void **unused)
 {
     (void)unused;
-    struct rule_book book = {0};
-    assert_null(add_file(&book, "\xef\xbb\xbf# One\r\n\tone :\tfneg(a)\r\n  -> a # caf\xc3\xa9\r\n"
-                                "[late extract]\r\n~two: fabs(a) -> a"));
-    const struct rule *rules = book.rules.items;
-    assert_int_equal(book.rules.count, 2);
+    struct rule_book table = {0};
+    assert_null(add_file(&table, "\xef\xbb\xbf# One\r\n\tone :\tfneg(a)\r\n  -> a # caf\xc3\xa9\r\n"
+                                 "[late extract]\r\n~two: fabs(a) -> a"));
+    const struct rule *rules = table.rules.items;
+    assert_int_equal(table.rules.count, 2);
     assert_true(rules[0].line == 2 && !rules[0].inexact && rules[0].sets == 1 << RULES_MAIN);
     assert_true(rules[1].line == 5 && rules[1].inexact &&
                 rules[1].sets == (1 << RULES_LATE | 1 << RULES_EXTRACT));
     assert_string_equal(rules[1].text, "~two: fabs(a) -> a");
-    assert_true(rules_know_name(&book, "topic") && rules_know_name(&book, "two"));
-    assert_false(rules_know_name(&book, "three"));
+    assert_true(rule_table_has_name(&table, "topic") && rule_table_has_name(&table, "two"));
+    assert_false(rule_table_has_name(&table, "three"));
 }
 
 static void names_are_unique(void **unused)
 {
     (void)unused;
-    struct rule_book book = {0};
-    assert_string_equal(add_file(&book, "one: fneg(a) -> a\n~one: fabs(a) -> a\n"),
+    struct rule_book table = {0};
+    assert_string_equal(add_file(&table, "one: fneg(a) -> a\n~one: fabs(a) -> a\n"),
                         "some/topic.rules:2:2: line 1 of topic has this name already\n"
                         "~one: fabs(a) -> a\n ^");
-    assert_null(rules_add_user(&arena, &book, "one: fsat(a) -> a"));
-    assert_string_equal(rules_names(&arena, &book)[0], "built_in_one");
-    assert_string_equal(rules_names(&arena, &book)[1], "one");
-    assert_non_null(rules_add_user(&arena, &book, "one: fsin(a) -> a"));
-    assert_non_null(strstr(add_file(&book, "fneg(a) -> a"), "starts with its name"));
+    assert_null(rule_table_add_user(&arena, &table, "one: fsat(a) -> a"));
+    assert_string_equal(rule_table_names(&arena, &table)[0], "built_in_one");
+    assert_string_equal(rule_table_names(&arena, &table)[1], "one");
+    assert_non_null(rule_table_add_user(&arena, &table, "one: fsin(a) -> a"));
+    assert_non_null(strstr(add_file(&table, "fneg(a) -> a"), "starts with its name"));
 }
 
 int main(void)

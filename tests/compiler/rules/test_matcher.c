@@ -18,7 +18,7 @@ static void run_words(struct arena *arena, struct ir_program *program, const cha
     char *passes = arena_string(arena, words, strcspn(words, "|")), *rest;
     const char *bar = strchr(words, '|'), *skipped[1];
     struct rule_book own = {0};
-    const char *error = bar ? rules_add_user(arena, &own, bar + 1) : NULL;
+    const char *error = bar ? rule_table_add_user(arena, &own, bar + 1) : NULL;
     if (error)
         refuse(arena, "%s", error);
     struct options options = default_options();
@@ -33,9 +33,9 @@ static void run_words(struct arena *arena, struct ir_program *program, const cha
             .options = &options,
             .rules = rule_matcher_create(arena, bar ? &own : &built_in, &options.skipped)};
         for (unsigned round = 0;
-             round < MOST_ROUNDS && run_named_pass(arena, &optimiser, program, word);)
+             round < MOST_ROUNDS && pass_run_named(arena, &optimiser, program, word);)
             round++;
-        run_named_pass(arena, &optimiser, program, "dead_code");
+        pass_run_named(arena, &optimiser, program, "dead_code");
     }
 }
 
@@ -46,7 +46,7 @@ static void cases_give_the_expected_ir(void **unused)
 }
 
 struct bench {
-    struct rule_book book;
+    struct rule_book table;
     struct rule_matcher *matcher;
     struct ir_shader shader;
     struct ir_builder builder;
@@ -56,10 +56,10 @@ struct bench {
 static void set_up(struct bench *bench, const char *rules, const char *user_rule)
 {
     *bench = (struct bench){0};
-    assert_null(rules_add_file(&lasting, &bench->book, "test", rules, strlen(rules)));
+    assert_null(rule_table_add_file(&lasting, &bench->table, "test", rules, strlen(rules)));
     if (user_rule)
-        assert_null(rules_add_user(&lasting, &bench->book, user_rule));
-    bench->matcher = rule_matcher_create(&lasting, &bench->book, NULL);
+        assert_null(rule_table_add_user(&lasting, &bench->table, user_rule));
+    bench->matcher = rule_matcher_create(&lasting, &bench->table, NULL);
     ir_start(&bench->builder, &lasting, &bench->shader, 0);
     rule_matcher_attach(bench->matcher, &bench->builder, RULES_MAIN);
     bench->input = ir_leaf(&bench->builder, IR_INPUT, 0, 0);
