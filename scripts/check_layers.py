@@ -33,6 +33,8 @@ LAYERS = {
         "intel/",
         "intel/simulator/",
         "check/interpreter/",
+        "check/differential/trial/",
+        "check/differential/steer/",
         "check/differential/",
         "check/prove/ check/piglit/",
         "check/reduce/ check/suggest/",
