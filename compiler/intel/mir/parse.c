@@ -344,7 +344,7 @@ static void read_region(struct parser *parser, struct gen_operand *operand)
     static const char components[] = "xyzw";
     operand->swizzle = 0;
     for (unsigned at = 0; at < 4; at++) {
-        const char *component = memchr(components, *parser->at, 4);
+        const char *component = *parser->at ? strchr(components, *parser->at) : NULL;
         if (!component)
             expected(parser, "a swizzle of four components");
         operand->swizzle |= (component - components) << 2 * at;
