@@ -18,8 +18,10 @@ static const char usage[] =
     "\n"
     "  --binary DIR         also write DIR/VS-SIMD8.bin and so on\n"
     "  --check              also run each shader before and after optimisation\n"
-    "  --dump WHAT          print `input` (translated and lowered), the IR after the pass WHAT or\n"
-    "                       after `all`, the `final` IR, `asm`, or the `rules` that fired\n"
+    "  --dump WHAT          print the IR after `translate`, after a `lower_...` step or as the\n"
+    "                       optimiser's `input`; the IR or machine IR after the pass WHAT or "
+    "after\n"
+    "                       `all`; the `final` IR; `asm`; or the `rules` that fired\n"
     "  --skip NAME          compile without this pass, rule or group of rules\n"
     "  --rule RULE          compile with this rule too\n"
     "  --option NAME=VALUE  see below\n"
@@ -78,7 +80,7 @@ static _Noreturn void print_names(const struct rule_book *rule_table)
     exit(0);
 }
 
-static void set_gpu(struct session *session, const char *name)
+static void set_gpu(struct genc_session *session, const char *name)
 {
     const struct intel_device *device = intel_find_device(name);
     if (device) {
@@ -91,7 +93,7 @@ static void set_gpu(struct session *session, const char *name)
     refuse(&session->lasting, "there is no GPU '%s'; genc compiles for %s", name, known);
 }
 
-static void set_option(struct session *session, const char *text)
+static void set_option(struct genc_session *session, const char *text)
 {
     struct arena *arena = &session->lasting;
     size_t length = strcspn(text, "=");
@@ -116,7 +118,7 @@ static void set_option(struct session *session, const char *text)
     refuse(arena, "there is no option '%.*s'; there are %s, gpu", (int)length, text, known);
 }
 
-static void check_names(struct session *session)
+static void check_names(struct genc_session *session)
 {
     const struct options *options = &session->options;
     for (uint32_t at = 0; at < options->skipped.count; at++) {
@@ -135,26 +137,26 @@ static void check_names(struct session *session)
         if (pass_find(name) < 0 && intel_pass_find(name) < 0 && !intel_find_lowering(name) &&
             !is_listed(&others, name))
             refuse(&session->lasting,
-                   "--dump takes input, all, final, asm, rules or a pass, not '%s'; "
-                   "`genc --list` names the passes",
+                   "--dump takes translate, a lower_... step, input, all, final, asm, rules or a "
+                   "pass, not '%s'; `genc --list` names the passes",
                    name);
     }
 }
 
-static void set_task(struct session *session, enum task task, const char *option)
+static void set_task(struct genc_session *session, enum genc_task task, const char *option)
 {
     if (session->task != TASK_COMPILE && session->task != task)
         refuse(&session->lasting, "%s cannot be combined with another task", option);
     session->task = task;
 }
 
-static void require(struct session *session, const char *error)
+static void require(struct genc_session *session, const char *error)
 {
     if (error)
         refuse(&session->lasting, "%s", error);
 }
 
-static void check_operands(struct session *session)
+static void check_operands(struct genc_session *session)
 {
     struct arena *arena = &session->lasting;
     if (session->task == TASK_PROVE && session->operand_count > 1)
@@ -175,7 +177,7 @@ static void check_operands(struct session *session)
         refuse(arena, "%s: %s", session->binary_folder, strerror(errno));
 }
 
-void read_arguments(struct session *session, int count, char **arguments)
+void genc_read_arguments(struct genc_session *session, int count, char **arguments)
 {
     static const struct option known[] = {
         {"binary", required_argument, NULL, 'b'},

@@ -44,8 +44,8 @@ static bool may_replace(struct arena *arena, const struct intel_device *device, 
     return is_code;
 }
 
-void write_binaries(struct arena *arena, const char *folder, const char *suffix,
-                    const struct gen_result *code)
+void genc_write_binaries(struct arena *arena, const char *folder, const char *suffix,
+                         const struct gen_result *code)
 {
     /* The programs of an archive are told apart by their suffixes, which begin with a colon. */
     const char *prefix = *suffix ? arena_format(arena, "%s-", suffix + 1) : "";

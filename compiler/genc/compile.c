@@ -15,7 +15,7 @@
 #include <stdlib.h>
 
 struct job {
-    struct session *session;
+    struct genc_session *session;
     struct arena *arena;
     const char *path, *suffix;
     const struct input_file *file; /* NULL if it is IR. */
@@ -141,7 +141,7 @@ static void read_ir(void *argument)
 static void compile(void *argument)
 {
     struct job *job = argument;
-    struct session *session = job->session;
+    struct genc_session *session = job->session;
     struct arena *arena = job->arena;
     struct rule_matcher *matcher = session->optimiser.rules;
     if (dumps(job, "translate"))
@@ -169,14 +169,15 @@ static void compile(void *argument)
     if (dumps(job, "asm"))
         dump_code(job);
     if (session->binary_folder)
-        write_binaries(arena, session->binary_folder, job->suffix, &job->code);
+        genc_write_binaries(arena, session->binary_folder, job->suffix, &job->code);
 
     struct check_result checks[GEN_MAX_BINARIES] = {0};
     if (source) {
         uint64_t started = stopwatch_now();
-        struct replay replay = {arena, &session->optimiser, source};
+        struct genc_replay replay = {arena, &session->optimiser, source};
         check_program(
-            arena, &(struct check_subject){source, job->program, &job->code, replay_steps, &replay},
+            arena,
+            &(struct check_subject){source, job->program, &job->code, genc_replay_steps, &replay},
             checks);
         set_aside(job, started);
         stopwatch_lap(session->options.stopwatch, STEP_CHECK);
@@ -211,9 +212,9 @@ static void run_job(struct job *job, struct result_sink *sink)
     stopwatch_lap(job->session->options.stopwatch, STEP_REPORT);
 }
 
-void compile_file(void *context, const char *path, struct result_sink *sink)
+void genc_compile_file(void *context, const char *path, struct result_sink *sink)
 {
-    struct session *session = context;
+    struct genc_session *session = context;
     struct job job = {.session = session, .arena = &session->scratch, .path = path};
     const char *refusal = arena_attempt(job.arena, open_file, &job);
     if (refusal && sink_begin(sink, ""))

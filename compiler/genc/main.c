@@ -13,7 +13,7 @@
 enum { LASTING_LIMIT = 64 << 20 };
 
 struct command_line {
-    struct session *session;
+    struct genc_session *session;
     int count;
     char **arguments;
 };
@@ -21,7 +21,7 @@ struct command_line {
 static void start(void *argument)
 {
     const struct command_line *line = argument;
-    read_arguments(line->session, line->count, line->arguments);
+    genc_read_arguments(line->session, line->count, line->arguments);
 }
 
 static void print_back_end_times(const struct stopwatch_pass *passes)
@@ -40,7 +40,7 @@ static void print_back_end_times(const struct stopwatch_pass *passes)
     fprintf(stderr, "%-20s %10.2f\n", "back-end passes", (double)total / 1e6);
 }
 
-static void print_times(const struct session *session)
+static void print_times(const struct genc_session *session)
 {
     static const char *const names[STEP_COUNT] = {
 #define X(constant, name) name,
@@ -60,7 +60,7 @@ static void print_times(const struct session *session)
     print_back_end_times(session->stopwatch.back_end);
 }
 
-static int compile_files(struct session *session)
+static int compile_files(struct genc_session *session)
 {
     const struct worker_property glslang = {"glslang", input_glslang_version()};
     const struct worker_compiler compiler = {
@@ -69,7 +69,7 @@ static int compile_files(struct session *session)
         .rule_count = session->rule_table.rules.count,
         .properties = &glslang,
         .property_count = 1,
-        .compile_file = compile_file,
+        .compile_file = genc_compile_file,
         .context = session,
     };
     session->stopwatch.last = stopwatch_now();
@@ -85,7 +85,7 @@ static int compile_files(struct session *session)
     return status;
 }
 
-static int perform(struct session *session)
+static int perform(struct genc_session *session)
 {
     char **operands = session->operands;
     int count = session->operand_count;
@@ -102,7 +102,7 @@ static int perform(struct session *session)
 
 int main(int count, char **arguments)
 {
-    struct session session = {0};
+    struct genc_session session = {0};
     arena_create(&session.lasting, LASTING_LIMIT);
     arena_create(&session.scratch, ARENA_DEFAULT_LIMIT);
     const char *mistake =

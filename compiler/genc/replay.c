@@ -29,9 +29,9 @@ static bool count_pass(void *argument, const struct ir_program *program, enum st
     return false;
 }
 
-const struct ir_program *replay_steps(void *context, uint32_t steps, const char **last_step)
+const struct ir_program *genc_replay_steps(void *context, uint32_t steps, const char **last_step)
 {
-    const struct replay *replay = context;
+    const struct genc_replay *replay = context;
     struct options quiet = *replay->optimiser->options;
     quiet.dumped.count = 0;
     struct countdown countdown = {replay->arena, replay->optimiser->rules, steps, 0, 0, NULL};

@@ -4,14 +4,14 @@
 
 #include "passes/passes.h"
 
-struct replay {
+struct genc_replay {
     struct arena *arena;
     const struct optimiser *optimiser;
     const struct ir_program *source;
 };
 
-/* As `check_subject.replay`; `context` is a struct replay. A step is a run of a pass before any
- * rule fires in it, or one firing of a rule. */
-const struct ir_program *replay_steps(void *context, uint32_t steps, const char **last_step);
+/* As `check_subject.replay`; `context` is a struct genc_replay. A step is a run of a pass before
+ * any rule fires in it, or one firing of a rule. */
+const struct ir_program *genc_replay_steps(void *context, uint32_t steps, const char **last_step);
 
 #endif

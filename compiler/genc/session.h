@@ -8,11 +8,11 @@
 #include "rules/matcher.h"
 #include "support/stopwatch.h"
 
-enum task { TASK_COMPILE, TASK_SERVE, TASK_TEST, TASK_PROVE, TASK_ESTIMATE, TASK_DISASSEMBLE };
+enum genc_task { TASK_COMPILE, TASK_SERVE, TASK_TEST, TASK_PROVE, TASK_ESTIMATE, TASK_DISASSEMBLE };
 
-struct session {
+struct genc_session {
     struct arena lasting, scratch;
-    enum task task;
+    enum genc_task task;
     char **operands;
     int operand_count;
     struct options options;
@@ -27,9 +27,9 @@ struct session {
 };
 
 /* Fills in the session from the command line. A mistake is refused, in `lasting`. */
-void read_arguments(struct session *session, int count, char **arguments);
+void genc_read_arguments(struct genc_session *session, int count, char **arguments);
 
 /* A `worker_compiler`'s function; `context` is the session. */
-void compile_file(void *context, const char *path, struct result_sink *sink);
+void genc_compile_file(void *context, const char *path, struct result_sink *sink);
 
 #endif
