@@ -1,5 +1,5 @@
 /* Arithmetic other than comparisons and selections. Most opcodes are one row of a table. */
-#include "intel/select/recipes.h"
+#include "intel/select/patterns.h"
 #include "intel/select/selector.h"
 
 static struct source read_as(struct selector *selector, ir_ref value, enum reading reading)

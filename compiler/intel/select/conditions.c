@@ -1,6 +1,6 @@
 /* Booleans and the flag registers. A boolean that is only ever a condition never has a register:
  * it is computed into a flag where it is needed, and again if the flag was taken meanwhile. */
-#include "intel/select/recipes.h"
+#include "intel/select/patterns.h"
 #include "intel/select/selector.h"
 
 /* `a condition b`, ready to emit. */

@@ -1,6 +1,6 @@
 /* Turns IR values into operands. Negations and the like become source modifiers, and cost an
  * instruction only if some user cannot take one. */
-#include "intel/select/recipes.h"
+#include "intel/select/patterns.h"
 #include "intel/select/selector.h"
 
 enum { CONSTANT_AGE = 64 };

@@ -3,7 +3,7 @@
 #define INTEL_SELECT_SELECT_H
 
 #include "intel/mir/mir.h"
-#include "intel/select/facts.h"
+#include "intel/select/analysis.h"
 #include "intel/select/interface.h"
 
 /* What is worked out once for all widths. */

@@ -1,6 +1,6 @@
 /* What selection needs to know about each IR value before it reaches it, at any width. */
-#ifndef INTEL_SELECT_FACTS_H
-#define INTEL_SELECT_FACTS_H
+#ifndef INTEL_SELECT_ANALYSIS_H
+#define INTEL_SELECT_ANALYSIS_H
 
 #include "ir/ir.h"
 

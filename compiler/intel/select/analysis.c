@@ -1,7 +1,7 @@
 /* One walk backwards gathers how each value is used; one forwards, what it is made of. */
-#include "intel/select/facts.h"
+#include "intel/select/analysis.h"
 
-#include "intel/select/recipes.h"
+#include "intel/select/patterns.h"
 #include "ir/evaluate.h"
 
 enum { FLAGS_AT_HAND = 3, FURTHEST_SELECTION = 400 };

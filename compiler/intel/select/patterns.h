@@ -1,7 +1,7 @@
 /* The back end's columns of the opcode table. An opcode with no row has none of the traits, which
  * is always safe. */
-#ifndef INTEL_SELECT_RECIPES_H
-#define INTEL_SELECT_RECIPES_H
+#ifndef INTEL_SELECT_PATTERNS_H
+#define INTEL_SELECT_PATTERNS_H
 
 #include "ir/opcodes.h"
 

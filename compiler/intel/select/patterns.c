@@ -1,5 +1,5 @@
 /* What the hardware can do for each opcode of the IR. */
-#include "intel/select/recipes.h"
+#include "intel/select/patterns.h"
 
 #include "intel/isa/isa.h"
 
