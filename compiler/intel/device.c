@@ -47,6 +47,7 @@ const struct intel_device intel_devices[] = {
         .max_push_registers = 64,
         .max_attribute_slots = 26,
         .max_urb_slots = 2048,
+        .max_samples = 16,
     },
 };
 

@@ -56,6 +56,7 @@ struct intel_device {
     uint32_t max_push_registers;  /* Of constants. At most GEN_MAX_PUSH_REGISTERS. */
     uint32_t max_attribute_slots; /* Of a vertex shader. */
     uint32_t max_urb_slots;       /* Of one entry. */
+    uint32_t max_samples;         /* Of a pixel. A power of two. */
 };
 
 extern const struct intel_device intel_devices[];

@@ -7,7 +7,7 @@
 struct intel_pipeline {
     /* Given with its arena, options, stage, width and trip counts, and nothing else. */
     struct mir_shader machine;
-    const struct shader_plan *plan;
+    const struct select_plan *plan;
     bool required;        /* It may spill. If it still does not fit, the program is refused. */
     uint64_t cycle_limit; /* If not 0, code that takes as many cycles is of no use. */
 

@@ -10,7 +10,7 @@ enum { ROOM_FOR_VALUES = 40 }; /* Registers that pushed constants leave beside t
 struct compilation {
     struct arena *arena;
     const struct options *options;
-    struct shader_plan plan;
+    struct select_plan plan;
     const uint32_t *trip_counts;
     struct gen_result *result;
     struct gen_statistics statistics; /* Of the last binary. */
@@ -132,7 +132,7 @@ static void compile_compute(struct compilation *compilation)
 }
 
 static unsigned push_registers(const struct options *options, const struct ir_shader *shader,
-                               const struct interface *interface)
+                               const struct select_interface *interface)
 {
     unsigned inputs = shader->stage == STAGE_VERTEX     ? 4 * interface->inputs.entry.slots
                       : shader->stage == STAGE_FRAGMENT ? 2 * interface->inputs.entry.slots
@@ -146,8 +146,8 @@ static unsigned push_registers(const struct options *options, const struct ir_sh
 void gen_compile(struct arena *arena, const struct options *options,
                  const struct ir_program *program, struct gen_result *result)
 {
-    struct interface interfaces[STAGE_COUNT];
-    plan_interfaces(arena, program, interfaces);
+    struct select_interface interfaces[STAGE_COUNT];
+    select_plan_interfaces(arena, options->device, program, interfaces);
     result->count = 0;
     for (enum stage stage = 0; stage < STAGE_COUNT; stage++) {
         const struct ir_shader *shader = program->shaders[stage];
@@ -156,12 +156,13 @@ void gen_compile(struct arena *arena, const struct options *options,
         struct compilation compilation = {
             .arena = arena,
             .options = options,
-            .plan = {shader, &interfaces[stage], find_facts(arena, shader), NULL},
+            .plan = {shader, &interfaces[stage], select_analyse(arena, shader), NULL},
             .trip_counts = trip_count_loops(arena, shader),
             .result = result,
         };
-        compilation.plan.push = plan_push(arena, shader, compilation.plan.facts.uses,
-                                          push_registers(options, shader, &interfaces[stage]));
+        compilation.plan.push =
+            select_plan_push(arena, shader, compilation.plan.analysis.uses,
+                             push_registers(options, shader, &interfaces[stage]));
         if (stage == STAGE_FRAGMENT)
             compile_fragment(&compilation);
         else if (stage == STAGE_COMPUTE)

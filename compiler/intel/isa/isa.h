@@ -11,11 +11,10 @@
 #include <string.h>
 
 enum {
-    GEN_MAX_REGISTERS = 128, /* For the sizes of arrays; the device says how many there are. */
-    GEN_MAX_PUSH_REGISTERS = 64,
-    GEN_REGISTER_COUNT = 128,
     GEN_REGISTER_SIZE = 32,
-    GEN_FIRST_EOT_REGISTER = 112, /* A message that ends the thread lies at or above this. */
+    /* For the sizes of arrays. The device says how many there are. */
+    GEN_MAX_REGISTERS = 128,
+    GEN_MAX_PUSH_REGISTERS = 64,
 };
 
 #define GEN_INLINE static inline __attribute__((always_inline))

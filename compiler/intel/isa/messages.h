@@ -30,6 +30,7 @@ enum {
     GEN_MAX_RESPONSE_LENGTH = 16,
     GEN_MAX_SAMPLER_LENGTH = 11,
     GEN_MAX_URB_DATA = 8,
+    GEN_MAX_URB_SLOT = 2047, /* That a descriptor can name. */
     GEN_HEADER_PRESENT = 1 << 19,
 };
 

@@ -4,20 +4,20 @@
 
 #include "ir/ir.h"
 
-struct fact {
+struct select_value_info {
     uint32_t block;
     ir_ref next_user;        /* Of a `bcsel`: the next in its block with its condition. */
     uint16_t condition_uses; /* Uses that want it in a flag. */
     uint8_t payload_uses;
     uint8_t components;      /* Of a vector: a bit for each that is read. */
-    uint8_t overlaid;        /* Of a `bcsel`: the source that is computed over the other, or 0. */
-    bool loses_flag : 1;     /* Too many other conditions come before `next_user`. */
+    uint8_t predicated_arm;  /* Of a `bcsel`: the source computed under its flag, or 0. */
+    bool loses_flag : 1;     /* Other conditions will evict its flag before `next_user`. */
     bool needs_register : 1; /* Some use is not a condition. */
     bool needs_vector : 1;   /* Some use is a payload or a phi. */
     bool leaves_block : 1;   /* Some use is in another block. */
     bool integer_use : 1;    /* Some use may see its bits as something other than a float. */
     bool normal_float : 1;   /* Flushing a denormal would not change it. */
-    bool deferred : 1;       /* Computed by its users, if at all. */
+    bool deferred : 1;       /* Not computed where it stands: each user folds it in. */
     bool chained : 1;        /* An `iand` or `ior` made by predicating a comparison. */
     bool saturated : 1;      /* Its one use is an `fsat`, which it performs itself. */
     bool same_in_thread : 1; /* Computed from uniforms alone, so once for all channels. */
@@ -25,19 +25,20 @@ struct fact {
     bool feeds_index : 1;    /* It is, or goes into, an index into an array of resources. */
 };
 
-struct shader_facts {
-    struct fact *values;
+struct select_analysis {
+    struct select_value_info *values;
     uint32_t *uses;
     ir_ref *partners;
-    uint32_t systems, barycentrics; /* Bits. */
+    uint32_t systems, barycentrics; /* A bit for each that is read. */
     ir_ref first_discard;
-    /* Up to here, a result may go into a derivative, so helpers must compute it too. */
+    /* The last instruction that reads neighbouring pixels. Before it, a result may go into a
+     * derivative, so helpers must compute it too. */
     ir_ref last_quad;
     bool discards_in_branch, writes_memory, indexes_resources;
     bool has_divergent_index; /* Into resources. Only the live channels are sure to agree on it. */
 };
 
-struct shader_facts find_facts(struct arena *arena, const struct ir_shader *shader);
+struct select_analysis select_analyse(struct arena *arena, const struct ir_shader *shader);
 
 /* Whether a comparison's opposite is a comparison too; a NaN prevents it for the ordered ones. */
 static inline bool can_invert(unsigned op)
@@ -46,9 +47,9 @@ static inline bool can_invert(unsigned op)
 }
 
 /* Whether a `bcsel` may treat its arms as floats. */
-static inline bool selects_floats(const struct fact *fact)
+static inline bool selects_floats(const struct select_value_info *info)
 {
-    return !fact->integer_use || fact->normal_float;
+    return !info->integer_use || info->normal_float;
 }
 
 #endif

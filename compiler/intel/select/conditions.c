@@ -1,11 +1,12 @@
 /* Booleans and the flag registers. A boolean that is only ever a condition never has a register:
  * it is computed into a flag where it is needed, and again if the flag was taken meanwhile. */
+#include "intel/select/arithmetic.h"
+#include "intel/select/emit.h"
 #include "intel/select/patterns.h"
-#include "intel/select/selector.h"
 
 /* `a condition b`, ready to emit. */
 struct test {
-    struct source a, b;
+    struct select_source a, b;
     uint8_t condition;
 };
 
@@ -30,16 +31,17 @@ static ir_ref strip_inversions(const struct selector *selector, ir_ref value, bo
 
 static struct test comparison(struct selector *selector, const struct ir_inst *inst)
 {
-    const struct recipe *recipe = &select_recipes[inst->op];
-    struct source sources[2];
+    const struct select_pattern *pattern = &select_patterns[inst->op];
+    struct select_source sources[2];
     for (unsigned which = 0; which < 2; which++)
-        sources[which] = recipe->reading == FLOATS
-                             ? read_float(selector, inst->src[which])
-                             : read_plain(selector, inst->src[which],
-                                          recipe->reading == UNSIGNED ? GEN_UD : GEN_D);
-    unsigned condition = recipe->function;
+        sources[which] = pattern->reading == FLOATS
+                             ? select_read_float(selector, inst->src[which])
+                             : select_read_plain(selector, inst->src[which],
+                                                 pattern->reading == UNSIGNED ? GEN_UD : GEN_D);
+    unsigned condition = pattern->function;
     if (is_immediate(sources[0]))
-        return (struct test){in_register(selector, sources[1]), sources[0], mirrored(condition)};
+        return (struct test){select_in_register(selector, sources[1]), sources[0],
+                             mirrored(condition)};
     return (struct test){sources[0], sources[1], condition};
 }
 
@@ -56,8 +58,9 @@ static struct test make_test(struct selector *selector, ir_ref value, bool inver
         test = (struct test){element(selector->machine->thread_header, 0, GEN_W),
                              immediate(GEN_W, 0), GEN_GE};
     else
-        test = (struct test){in_register(selector, read_plain(selector, value, GEN_D)),
-                             immediate(GEN_D, 0), GEN_NE};
+        test =
+            (struct test){select_in_register(selector, select_read_plain(selector, value, GEN_D)),
+                          immediate(GEN_D, 0), GEN_NE};
     if (inverted)
         test.condition = opposite(test.condition);
     return test;
@@ -69,28 +72,29 @@ static bool is_against_zero(const struct test *test)
     return is_immediate(test->b) && (test->b.operand.type == GEN_F ? bits << 1 : bits) == 0;
 }
 
-static void run_test(struct selector *selector, struct gen_inst native, struct source dst,
+static void run_test(struct selector *selector, struct gen_inst native, struct select_source dst,
                      const struct test *test)
 {
     native.op = GEN_CMP;
     native.condition = test->condition;
-    emit(selector, native, typed(dst, test->a.operand.type), test->a, test->b, no_source());
+    select_emit(selector, native, typed(dst, test->a.operand.type), test->a, test->b, no_source());
     selector->flags.states[native.flag].written = position(selector);
 }
 
-static bool is_spent(const struct selector *selector, const struct flag_state *state)
+static bool is_dead(const struct selector *selector, const struct select_flag_state *state)
 {
     return !state->holds || !selector->conditions_left[state->holds];
 }
 
-/* The flag that is least missed among those last touched before `limit`; or FLAG_COUNT. */
+/* Among the flags last accessed before `limit`, one whose boolean has no uses left, or else the
+ * least recently used. FLAG_COUNT if there is none. */
 static unsigned choose_flag(const struct selector *selector, uint32_t limit)
 {
     unsigned best = FLAG_COUNT;
     uint64_t best_cost = UINT64_MAX;
     for (unsigned flag = 0; flag < FLAG_COUNT; flag++) {
-        const struct flag_state *state = &selector->flags.states[flag];
-        uint64_t cost = (uint64_t)!is_spent(selector, state) << 32 | state->touched;
+        const struct select_flag_state *state = &selector->flags.states[flag];
+        uint64_t cost = (uint64_t)!is_dead(selector, state) << 32 | state->touched;
         if (selector->usable_flags >> flag & 1 && state->touched < limit && cost < best_cost) {
             best = flag;
             best_cost = cost;
@@ -99,11 +103,11 @@ static unsigned choose_flag(const struct selector *selector, uint32_t limit)
     return best;
 }
 
-unsigned take_flag(struct selector *selector)
+unsigned select_allocate_flag(struct selector *selector)
 {
     unsigned flag = choose_flag(selector, UINT32_MAX);
     selector->flags.states[flag] =
-        (struct flag_state){.written = position(selector), .touched = position(selector)};
+        (struct select_flag_state){.written = position(selector), .touched = position(selector)};
     return flag;
 }
 
@@ -141,8 +145,8 @@ static unsigned fold_into_producer(struct selector *selector, const struct test 
         producer[half].native.condition =
             test->a.operand.negate ? mirrored(test->condition) : test->condition;
     }
-    selector->flags.states[flag] =
-        (struct flag_state){.written = position(selector), .touched = position(selector) - 1};
+    selector->flags.states[flag] = (struct select_flag_state){.written = position(selector),
+                                                              .touched = position(selector) - 1};
     return flag;
 }
 
@@ -154,45 +158,47 @@ static unsigned find_flag(const struct selector *selector, ir_ref value)
     return flag;
 }
 
-static struct predicate hold(struct selector *selector, unsigned flag, ir_ref value, bool inverted)
+static struct select_predicate hold(struct selector *selector, unsigned flag, ir_ref value,
+                                    bool inverted)
 {
     selector->flags.states[flag].holds = value;
     selector->flags.states[flag].inverted = inverted;
-    return (struct predicate){flag, inverted};
+    return (struct select_predicate){flag, inverted};
 }
 
 /* For `x and y`, y is tested only where x set the flag; for `x or y`, only where it did not. */
-static struct predicate chain(struct selector *selector, ir_ref value)
+static struct select_predicate chain(struct selector *selector, ir_ref value)
 {
     const struct ir_inst *inst = inst_of(selector, value);
     ir_ref first = inst->src[0], second = inst->src[1];
-    if (!ir_op_compares(inst_of(selector, second)->op) || selector->plan->facts.uses[second] > 1) {
+    if (!ir_op_compares(inst_of(selector, second)->op) ||
+        selector->plan->analysis.uses[second] > 1) {
         first = inst->src[1];
         second = inst->src[0];
     }
     /* Operands come first, since making one may take a flag. */
     struct test test = make_test(selector, second, false);
-    struct predicate so_far = use_condition(selector, first);
+    struct select_predicate so_far = select_use_condition(selector, first);
     if (so_far.inverted && can_invert(inst_of(selector, second)->op)) {
         test.condition = opposite(test.condition);
     } else if (so_far.inverted) {
         struct test again = make_test(selector, first, false);
-        so_far = (struct predicate){take_flag(selector), false};
+        so_far = (struct select_predicate){select_allocate_flag(selector), false};
         run_test(selector, (struct gen_inst){.flag = so_far.flag}, null_source(GEN_D), &again);
     }
-    struct predicate where = {so_far.flag, so_far.inverted == (inst->op == IR_IAND)};
+    struct select_predicate where = {so_far.flag, so_far.inverted == (inst->op == IR_IAND)};
     run_test(selector, predicated(GEN_CMP, where), null_source(GEN_D), &test);
     return hold(selector, so_far.flag, value, so_far.inverted);
 }
 
-static struct predicate compute_flag(struct selector *selector, ir_ref value)
+static struct select_predicate compute_flag(struct selector *selector, ir_ref value)
 {
-    if (selector->facts[value].chained && !is_cached(selector, &selector->sources[value]))
+    if (selector->info[value].chained && !is_cached(selector, &selector->sources[value]))
         return chain(selector, value);
     struct test test = make_test(selector, value, false);
     unsigned flag = fold_into_producer(selector, &test);
     if (flag == FLAG_COUNT) {
-        flag = take_flag(selector);
+        flag = select_allocate_flag(selector);
         run_test(selector, (struct gen_inst){.flag = flag}, null_source(GEN_D), &test);
     }
     return hold(selector, flag, value, false);
@@ -206,37 +212,37 @@ static void count_use(struct selector *selector, ir_ref value)
         count_use(selector, inst_of(selector, value)->src[0]);
 }
 
-struct predicate use_condition(struct selector *selector, ir_ref value)
+struct select_predicate select_use_condition(struct selector *selector, ir_ref value)
 {
     bool inverted = false;
     ir_ref base = strip_inversions(selector, value, &inverted);
     unsigned flag = find_flag(selector, base);
-    struct predicate predicate =
-        flag < FLAG_COUNT ? (struct predicate){flag, selector->flags.states[flag].inverted}
+    struct select_predicate predicate =
+        flag < FLAG_COUNT ? (struct select_predicate){flag, selector->flags.states[flag].inverted}
                           : compute_flag(selector, base);
     count_use(selector, value);
     predicate.inverted ^= inverted;
     return predicate;
 }
 
-void or_into_flag(struct selector *selector, ir_ref value, unsigned flag, bool keep)
+void select_or_into_flag(struct selector *selector, ir_ref value, unsigned flag, bool keep)
 {
     const struct ir_inst *inst = inst_of(selector, value);
-    const struct fact *fact = &selector->facts[value];
-    if (fact->chained && fact->deferred && (inst->op == IR_IOR || !keep)) {
-        or_into_flag(selector, inst->src[0], flag, keep);
+    const struct select_value_info *info = &selector->info[value];
+    if (info->chained && info->deferred && (inst->op == IR_IOR || !keep)) {
+        select_or_into_flag(selector, inst->src[0], flag, keep);
         if (inst->op == IR_IOR) {
-            or_into_flag(selector, inst->src[1], flag, true);
+            select_or_into_flag(selector, inst->src[1], flag, true);
             return;
         }
         struct test test = make_test(selector, inst->src[1], false);
-        run_test(selector, predicated(GEN_CMP, (struct predicate){flag, false}), null_source(GEN_D),
-                 &test);
+        run_test(selector, predicated(GEN_CMP, (struct select_predicate){flag, false}),
+                 null_source(GEN_D), &test);
         return;
     }
     struct test test = make_test(selector, value, false);
     struct gen_inst native = {.flag = flag};
-    run_test(selector, keep ? predicated(GEN_CMP, (struct predicate){flag, true}) : native,
+    run_test(selector, keep ? predicated(GEN_CMP, (struct select_predicate){flag, true}) : native,
              null_source(GEN_D), &test);
     count_use(selector, value);
 }
@@ -248,27 +254,27 @@ void select_boolean(struct selector *selector, ir_ref value)
     struct test first =
         compares ? comparison(selector, inst) : make_test(selector, inst->src[0], false);
     struct test second = compares ? first : make_test(selector, inst->src[1], false);
-    /* A test of words would write only words. */
+    /* A `cmp` of words writes only 16 bits for each channel, and a boolean needs 32. */
     if (first.a.operand.type == GEN_W || second.a.operand.type == GEN_W) {
-        struct source a = read_plain(selector, inst->src[0], GEN_D);
-        struct source b = read_plain(selector, inst->src[1], GEN_D);
-        emit_op(selector, inst->op == IR_IAND ? GEN_AND : GEN_OR, define(selector, value, GEN_D), a,
-                b);
+        struct select_source a = select_read_plain(selector, inst->src[0], GEN_D);
+        struct select_source b = select_read_plain(selector, inst->src[1], GEN_D);
+        select_emit_op(selector, inst->op == IR_IAND ? GEN_AND : GEN_OR,
+                       select_define(selector, value, GEN_D), a, b);
         return;
     }
-    struct source result =
-        remember(selector, &selector->sources[value], new_vector(selector, GEN_D));
-    unsigned flag = take_flag(selector);
+    struct select_source result =
+        set_cached(selector, &selector->sources[value], select_new_vector(selector, GEN_D));
+    unsigned flag = select_allocate_flag(selector);
     run_test(selector, (struct gen_inst){.flag = flag}, result, &first);
     if (!compares)
-        run_test(selector, predicated(GEN_CMP, (struct predicate){flag, inst->op == IR_IOR}),
+        run_test(selector, predicated(GEN_CMP, (struct select_predicate){flag, inst->op == IR_IOR}),
                  result, &second);
     hold(selector, flag, value, false);
 }
 
 /* `csel` compares a float with zero and selects in one instruction, with no flag. */
 static bool select_by_sign(struct selector *selector, ir_ref value, ir_ref condition,
-                           struct source arms[2])
+                           struct select_source arms[2])
 {
     bool inverted = false;
     ir_ref base = strip_inversions(selector, condition, &inverted);
@@ -279,21 +285,21 @@ static bool select_by_sign(struct selector *selector, ir_ref value, ir_ref condi
     if (!is_against_zero(&test))
         return false;
     struct gen_inst native = {
-        .op = GEN_CSEL, .condition = test.condition, .saturate = selector->facts[value].saturated};
-    struct source passed = in_register(selector, arms[inverted]);
-    struct source failed = in_register(selector, arms[!inverted]);
-    emit(selector, native, define(selector, value, GEN_F), passed, failed, test.a);
+        .op = GEN_CSEL, .condition = test.condition, .saturate = selector->info[value].saturated};
+    struct select_source passed = select_in_register(selector, arms[inverted]);
+    struct select_source failed = select_in_register(selector, arms[!inverted]);
+    select_emit(selector, native, select_define(selector, value, GEN_F), passed, failed, test.a);
     count_use(selector, condition);
     return true;
 }
 
-static void select_overlay(struct selector *selector, ir_ref value, unsigned arm)
+static void select_predicated_arm(struct selector *selector, ir_ref value, unsigned arm)
 {
     const struct ir_inst *inst = inst_of(selector, value);
-    struct operation operation = prepare_operation(selector, inst->src[arm]);
-    struct source under = read_plain(selector, inst->src[3 - arm], GEN_UD);
-    struct predicate predicate = use_condition(selector, inst->src[0]);
-    struct source result = copy_vector(selector, under);
+    struct select_operation operation = select_prepare_operation(selector, inst->src[arm]);
+    struct select_source under = select_read_plain(selector, inst->src[3 - arm], GEN_UD);
+    struct select_predicate predicate = select_use_condition(selector, inst->src[0]);
+    struct select_source result = select_copy_vector(selector, under);
     /* Reading the copy instead lets the original die there. */
     for (unsigned which = 0; which < 3 && is_whole(selector, under); which++) {
         if (operation.sources[which].value == under.value)
@@ -302,35 +308,37 @@ static void select_overlay(struct selector *selector, ir_ref value, unsigned arm
     operation.native.predicate = GEN_PREDICATE_NORMAL;
     operation.native.flag = predicate.flag;
     operation.native.invert_predicate = predicate.inverted ^ (arm == 2);
-    emit_operation(selector, &operation, remember(selector, &selector->sources[value], result));
+    select_emit_operation(selector, &operation,
+                          set_cached(selector, &selector->sources[value], result));
 }
 
 static void choose(struct selector *selector, ir_ref value)
 {
     const struct ir_inst *inst = inst_of(selector, value);
-    const struct fact *fact = &selector->facts[value];
-    if (fact->overlaid) {
-        select_overlay(selector, value, fact->overlaid);
+    const struct select_value_info *info = &selector->info[value];
+    if (info->predicated_arm) {
+        select_predicated_arm(selector, value, info->predicated_arm);
         return;
     }
     ir_ref condition = inst->src[0];
-    bool floats = inst->op == IR_B2F || (inst->op == IR_BCSEL && selects_floats(fact));
+    bool floats = inst->op == IR_B2F || (inst->op == IR_BCSEL && selects_floats(info));
     enum gen_type type = floats ? GEN_F : GEN_UD;
-    struct source arms[2] = {immediate(type, floats ? IR_FLOAT_ONE : 1), immediate(type, 0)};
+    struct select_source arms[2] = {immediate(type, floats ? IR_FLOAT_ONE : 1), immediate(type, 0)};
     for (unsigned arm = 0; arm < 2 && inst->op == IR_BCSEL; arm++)
-        arms[arm] = floats ? read_float(selector, inst->src[1 + arm])
-                           : read_plain(selector, inst->src[1 + arm], GEN_UD);
+        arms[arm] = floats ? select_read_float(selector, inst->src[1 + arm])
+                           : select_read_plain(selector, inst->src[1 + arm], GEN_UD);
 
     /* With the boolean in a register, a choice against zero is a mask. */
     bool inverted = false;
     ir_ref base = strip_inversions(selector, condition, &inverted);
     unsigned zero = is_immediate(arms[1]) && !arms[1].operand.immediate;
     struct gen_operand kept = arms[!zero].operand;
-    if (is_cached(selector, &selector->sources[base]) && !fact->saturated && !kept.negate &&
+    if (is_cached(selector, &selector->sources[base]) && !info->saturated && !kept.negate &&
         !kept.absolute && is_immediate(arms[zero]) && !arms[zero].operand.immediate) {
-        struct source mask = read_plain(selector, base, GEN_D);
+        struct select_source mask = select_read_plain(selector, base, GEN_D);
         mask.operand.negate = inverted == zero;
-        emit_op(selector, GEN_AND, define(selector, value, GEN_D), mask, typed(arms[!zero], GEN_D));
+        select_emit_op(selector, GEN_AND, select_define(selector, value, GEN_D), mask,
+                       typed(arms[!zero], GEN_D));
         count_use(selector, condition);
         return;
     }
@@ -338,11 +346,12 @@ static void choose(struct selector *selector, ir_ref value)
         return;
 
     bool swapped = is_immediate(arms[0]) && !is_immediate(arms[1]);
-    struct source first = in_register(selector, arms[swapped]);
-    struct gen_inst native = predicated(GEN_SEL, use_condition(selector, condition));
+    struct select_source first = select_in_register(selector, arms[swapped]);
+    struct gen_inst native = predicated(GEN_SEL, select_use_condition(selector, condition));
     native.invert_predicate ^= swapped;
-    native.saturate = fact->saturated;
-    emit(selector, native, define(selector, value, type), first, arms[!swapped], no_source());
+    native.saturate = info->saturated;
+    select_emit(selector, native, select_define(selector, value, type), first, arms[!swapped],
+                no_source());
 }
 
 static bool is_available(const struct selector *selector, ir_ref value)
@@ -353,16 +362,17 @@ static bool is_available(const struct selector *selector, ir_ref value)
     return ir_op_is(inst->op, IR_FLOATING) || is_cached(selector, &selector->sources[value]);
 }
 
-/* Later selections on the same condition are made at once, if by then the flag would be lost. */
+/* If the flag would be evicted before later selections on the same condition, those are made here
+ * too, as far as their sources are ready. */
 void select_choice(struct selector *selector, ir_ref value)
 {
     if (is_cached(selector, &selector->sources[value]))
         return;
     choose(selector, value);
     bool lost = false;
-    for (ir_ref at = value; selector->facts[at].next_user;) {
-        lost |= selector->facts[at].loses_flag;
-        at = selector->facts[at].next_user;
+    for (ir_ref at = value; selector->info[at].next_user;) {
+        lost |= selector->info[at].loses_flag;
+        at = selector->info[at].next_user;
         const struct ir_inst *inst = inst_of(selector, at);
         if (!lost || !is_available(selector, inst->src[1]) || !is_available(selector, inst->src[2]))
             return;

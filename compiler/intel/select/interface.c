@@ -3,8 +3,6 @@
  * slots whole and in order, so that an array of them can be indexed. */
 #include "intel/select/interface.h"
 
-enum { MAX_ATTRIBUTE_SLOTS = 26 };
-
 /* For each slot, a bit for each component. */
 struct usage {
     uint8_t read[IR_SLOT_COUNT], flat[IR_SLOT_COUNT], written[IR_SLOT_COUNT], patch[IR_SLOT_COUNT];
@@ -47,35 +45,35 @@ static void find_usage(const struct ir_shader *shader, struct usage *usage)
     }
 }
 
-static struct entry_map new_entry(struct arena *arena, uint32_t slots)
+static struct select_entry_map new_entry(struct arena *arena, uint32_t slots)
 {
     size_t count = IR_LOCATION_COUNT + 4 * 4;
     uint16_t *both = memset(NEW_UNSET(arena, uint16_t, 2 * count), 0xff, 4 * count);
-    return (struct entry_map){{slots, both}, both + count};
+    return (struct select_entry_map){{slots, both}, both + count};
 }
 
-static void place(struct entry_map *map, uint32_t location, uint32_t position)
+static void place(struct select_entry_map *map, uint32_t location, uint32_t position)
 {
     map->entry.locations[position] = location;
     map->positions[location] = position;
     map->entry.slots = MAX(map->entry.slots, position / 4 + 1);
 }
 
-static void place_slot(struct entry_map *map, uint32_t slot, uint32_t position)
+static void place_slot(struct select_entry_map *map, uint32_t slot, uint32_t position)
 {
     for (unsigned component = 0; component < 4; component++)
         place(map, 4 * slot + component, 4 * position + component);
 }
 
-static void append_slot(struct entry_map *map, uint32_t slot)
+static void append_slot(struct select_entry_map *map, uint32_t slot)
 {
     place_slot(map, slot, map->entry.slots);
 }
 
-static void plan_attributes(struct arena *arena, const struct usage *usage,
-                            struct interface *interface)
+static void plan_attributes(struct arena *arena, const struct intel_device *device,
+                            const struct usage *usage, struct select_interface *interface)
 {
-    struct entry_map *map = &interface->inputs;
+    struct select_entry_map *map = &interface->inputs;
     *map = new_entry(arena, 0);
     for (uint32_t slot = 0; slot < IR_SLOT_COUNT; slot++) {
         if (usage->read[slot])
@@ -89,14 +87,15 @@ static void plan_attributes(struct arena *arena, const struct usage *usage,
         interface->system_positions[system] = 4 * (map->entry.slots - 1) + system % 4;
         map->entry.locations[interface->system_positions[system]] = GEN_SYSTEM_LOCATION + system;
     }
-    if (map->entry.slots > MAX_ATTRIBUTE_SLOTS)
-        refuse(arena, "the VS reads %u attributes, over the limit of %d", map->entry.slots,
-               MAX_ATTRIBUTE_SLOTS);
+    if (map->entry.slots > device->max_attribute_slots)
+        refuse(arena, "the VS reads %u attributes, over the limit of %u", map->entry.slots,
+               device->max_attribute_slots);
 }
 
 /* A slot is interpolated or flat as a whole, so the two kinds are packed apart. What only transform
  * feedback reads comes last, where it is not in the set-up unit's way. */
-static void pack_generic(struct entry_map *map, const uint8_t *used, const struct usage *consumer)
+static void pack_generic(struct select_entry_map *map, const uint8_t *used,
+                         const struct usage *consumer)
 {
     enum kind { INTERPOLATED, FLAT, UNREAD, KIND_COUNT };
     for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
@@ -112,9 +111,10 @@ static void pack_generic(struct entry_map *map, const uint8_t *used, const struc
     }
 }
 
-static struct entry_map plan_vertex(struct arena *arena, const struct ir_program *program,
-                                    const struct usage *producer, const struct usage *consumer,
-                                    bool rasterised, bool packed)
+static struct select_entry_map plan_vertex(struct arena *arena, const struct ir_program *program,
+                                           const struct usage *producer,
+                                           const struct usage *consumer, bool rasterised,
+                                           bool packed)
 {
     uint8_t used[IR_SLOT_COUNT];
     for (uint32_t slot = 0; slot < IR_SLOT_COUNT; slot++)
@@ -127,7 +127,7 @@ static struct entry_map plan_vertex(struct arena *arena, const struct ir_program
     if (program->separate || used[IR_SLOT_CLIP] || used[IR_SLOT_CLIP + 1])
         used[IR_SLOT_CLIP] = used[IR_SLOT_CLIP + 1] = 0xf;
 
-    struct entry_map map = new_entry(arena, 0);
+    struct select_entry_map map = new_entry(arena, 0);
     for (uint32_t slot = 0; slot < IR_SLOT_GENERIC; slot++) {
         if (used[slot])
             append_slot(&map, slot);
@@ -160,8 +160,8 @@ static bool is_slot_read(const struct usage *usage, const struct gen_entry *vert
 
 /* The set-up unit hands a fragment shader the slots of the vertex that it reads, and then its own.
  * If those of the vertex are more than it can rearrange, they keep their places, gaps and all. */
-static void plan_fragment_inputs(struct arena *arena, const struct entry_map *vertex,
-                                 const struct usage *usage, struct interface *interface)
+static void plan_fragment_inputs(struct arena *arena, const struct select_entry_map *vertex,
+                                 const struct usage *usage, struct select_interface *interface)
 {
     uint32_t count = 0, first = 0, end = 0;
     for (uint32_t slot = 0; slot < vertex->entry.slots; slot++) {
@@ -173,7 +173,7 @@ static void plan_fragment_inputs(struct arena *arena, const struct entry_map *ve
     interface->rasterised = vertex->entry;
     interface->first_read_slot = first;
 
-    struct entry_map *map = &interface->inputs;
+    struct select_entry_map *map = &interface->inputs;
     *map = new_entry(arena, 0);
     for (uint32_t slot = first; slot < end; slot++) {
         uint32_t input = count > GEN_SWIZZLED_SLOTS ? slot - first : map->entry.slots;
@@ -198,10 +198,11 @@ static void plan_fragment_inputs(struct arena *arena, const struct entry_map *ve
     }
 }
 
-static struct entry_map plan_patch(struct arena *arena, const struct ir_program *program,
-                                   const struct usage *control, const struct usage *evaluation)
+static struct select_entry_map plan_patch(struct arena *arena, const struct ir_program *program,
+                                          const struct usage *control,
+                                          const struct usage *evaluation)
 {
-    struct entry_map map = new_entry(arena, IR_PATCH_GENERIC);
+    struct select_entry_map map = new_entry(arena, IR_PATCH_GENERIC);
     enum ir_primitive domain = program->tessellation.domain;
     if (domain == IR_ISOLINES) {
         place(&map, 4 * IR_PATCH_OUTER, 6);
@@ -223,8 +224,9 @@ static struct entry_map plan_patch(struct arena *arena, const struct ir_program 
     return map;
 }
 
-void plan_interfaces(struct arena *arena, const struct ir_program *program,
-                     struct interface interfaces[STAGE_COUNT])
+void select_plan_interfaces(struct arena *arena, const struct intel_device *device,
+                            const struct ir_program *program,
+                            struct select_interface interfaces[STAGE_COUNT])
 {
     /* A stage that the program lacks has no usage, and the last entry stands for "no stage". */
     struct usage *usages = NEW_ARRAY(arena, struct usage, STAGE_COUNT + 1);
@@ -235,11 +237,11 @@ void plan_interfaces(struct arena *arena, const struct ir_program *program,
             continue;
         find_usage(program->shaders[stage], &usages[stage]);
         if (stage == STAGE_VERTEX) {
-            plan_attributes(arena, &usages[stage], &interfaces[stage]);
+            plan_attributes(arena, device, &usages[stage], &interfaces[stage]);
         } else {
             bool rasterised = stage == STAGE_FRAGMENT;
             bool packed = rasterised && before != STAGE_COUNT && !program->separate;
-            struct entry_map vertex =
+            struct select_entry_map vertex =
                 plan_vertex(arena, program, &usages[before], &usages[stage], rasterised, packed);
             if (before != STAGE_COUNT)
                 interfaces[before].outputs = vertex;

@@ -4,18 +4,18 @@
 #define INTEL_SELECT_INTERFACE_H
 
 #include "intel/isa/binary.h"
-#include "support/options.h"
+#include "intel/isa/isa.h"
 
 enum { NO_POSITION = 0xffff };
 
 /* An entry, and the way back from a location to its dword. */
-struct entry_map {
+struct select_entry_map {
     struct gen_entry entry;
     uint16_t *positions; /* By location, or NO_POSITION. */
 };
 
-struct interface {
-    struct entry_map inputs, outputs, patch;
+struct select_interface {
+    struct select_entry_map inputs, outputs, patch;
     uint64_t flat_slots;
     struct gen_entry rasterised; /* The vertex that a fragment shader's inputs come from. */
     uint32_t first_read_slot;
@@ -23,26 +23,25 @@ struct interface {
 };
 
 /* Fills in the entries of the stages that the program has. */
-void plan_interfaces(struct arena *arena, const struct ir_program *program,
-                     struct interface interfaces[STAGE_COUNT]);
-
-enum { MAX_PUSH_REGISTERS = 64 };
+void select_plan_interfaces(struct arena *arena, const struct intel_device *device,
+                            const struct ir_program *program,
+                            struct select_interface interfaces[STAGE_COUNT]);
 
 /* The widths of a shader share one push buffer, so the first width fixes its size. */
-struct push_plan {
-    struct gen_push entries[8 * MAX_PUSH_REGISTERS];
+struct select_push_plan {
+    struct gen_push entries[8 * GEN_MAX_PUSH_REGISTERS];
     uint32_t count, capacity;
     uint32_t first_immediate;
     uint16_t *positions; /* For each `uniform` instruction, or NO_POSITION if it is pulled. */
 };
 
-struct push_plan *plan_push(struct arena *arena, const struct ir_shader *shader,
-                            const uint32_t *uses, unsigned registers);
+struct select_push_plan *select_plan_push(struct arena *arena, const struct ir_shader *shader,
+                                          const uint32_t *uses, unsigned registers);
 
 /* The position of a constant in the buffer, which is added if there is room; or NO_POSITION. */
-unsigned push_immediate(struct push_plan *plan, uint32_t bits);
+unsigned select_push_immediate(struct select_push_plan *plan, uint32_t bits);
 
 /* Pads the buffer to whole registers, and keeps it from growing past them. */
-void close_push(struct push_plan *plan, struct gen_layout *layout);
+void select_close_push(struct select_push_plan *plan, struct gen_layout *layout);
 
 #endif

@@ -1,94 +1,96 @@
 /* Builds payloads and sends them. Every parameter is copied into a fresh group, and coalescing
  * removes the copies that it can. A split send takes two groups, so the split is put where the
  * fewest copies are likely to stay. */
-#include "intel/select/selector.h"
+#include "intel/select/message.h"
+#include "intel/select/emit.h"
 
-/* Without the last register, which a response should not reach. */
-enum { EOT_REGISTERS = GEN_REGISTER_COUNT - GEN_FIRST_EOT_REGISTER - 1 };
-
-void add_source(struct message *message, struct source source)
+void select_add_source(struct select_message *message, struct select_source source)
 {
     assert(message->count < MAX_PARAMETERS);
-    message->parameters[message->count++] = (struct parameter){.source = source};
+    message->parameters[message->count++] = (struct select_parameter){.source = source};
 }
 
-void add_parameter(struct selector *selector, struct message *message, ir_ref value)
+void select_add_parameter(struct selector *selector, struct select_message *message, ir_ref value)
 {
     bool matters = value && inst_of(selector, value)->op != IR_UNDEF;
-    add_source(message, matters ? read_plain(selector, value, GEN_UD) : no_source());
+    select_add_source(message, matters ? select_read_plain(selector, value, GEN_UD) : no_source());
     message->parameters[message->count - 1].value = matters ? value : IR_NONE;
 }
 
-void expect_results(struct selector *selector, struct message *message, ir_ref vector,
-                    unsigned count)
+void select_expect_results(struct selector *selector, struct select_message *message, ir_ref vector,
+                           unsigned count)
 {
     message->results = selector->results[vector] =
-        NEW_ARRAY(selector->arena, struct source, MAX(count, 4));
+        NEW_ARRAY(selector->arena, struct select_source, MAX(count, 4));
     message->result_count = count;
-    unsigned used = selector->facts[vector].components;
+    unsigned used = selector->info[vector].components;
     for (unsigned which = 0; which < count; which++) {
-        message->results[which] = new_vector(selector, GEN_UD);
+        message->results[which] = select_new_vector(selector, GEN_UD);
         value_of(selector, message->results[which].value)->unread = !(used >> which & 1);
     }
 }
 
-void expect_used_results(struct selector *selector, struct message *message, ir_ref vector)
+void select_expect_used_results(struct selector *selector, struct select_message *message,
+                                ir_ref vector)
 {
-    expect_results(selector, message, vector,
-                   32 - __builtin_clz(selector->facts[vector].components | 1u));
+    select_expect_results(selector, message, vector,
+                          32 - __builtin_clz(selector->info[vector].components | 1u));
 }
 
-static struct claim claim_of(const struct selector *selector, const struct parameter *parameter)
+static struct select_placement placement_of(const struct selector *selector,
+                                            const struct select_parameter *parameter)
 {
     const struct mir_value *value = value_of(selector, parameter->source.value);
     if (value->group && is_whole(selector, parameter->source))
-        return (struct claim){value->group, value->slot};
-    return selector->claims[parameter->value];
+        return (struct select_placement){value->group, value->slot};
+    return selector->placements[parameter->value];
 }
 
-/* The copies that would stay if these parameters formed one payload: of those that have a place
- * already, all but the largest set that lies in the right order. */
-static unsigned count_misfits(const struct selector *selector, const struct claim *claims,
-                              unsigned count)
+/* Estimates, in half copies, what coalescing would leave if these parameters formed one payload. Of
+ * those that are placed in a group already, only one set can stay: values of one group, at the same
+ * distances as here. For (a, b, c) with a and b in slots 0 and 1 of a response and c in another, c
+ * is copied, which costs 2. */
+static unsigned estimate_copies(const struct selector *selector,
+                                const struct select_placement *placements, unsigned count)
 {
     unsigned placed = 0, best = 0;
     for (unsigned at = 0; at < count; at++) {
-        if (!claims[at].group)
+        if (!placements[at].group)
             continue;
         unsigned fitting = 0;
         for (unsigned other = 0; other < count; other++)
-            fitting += claims[other].group == claims[at].group &&
-                       claims[other].slot - other == claims[at].slot - at;
-        /* The others would have to take places that may be in use. */
-        const struct mir_group *group = &selector->machine->groups.items[claims[at].group];
+            fitting += placements[other].group == placements[at].group &&
+                       placements[other].slot - other == placements[at].slot - at;
+        /* It costs 1 more if other parameters would land on members of that group. */
+        const struct mir_group *group = &selector->machine->groups.items[placements[at].group];
         unsigned inside =
-            MIN(claims[at].slot, at) + MIN(group->count - claims[at].slot, count - at);
+            MIN(placements[at].slot, at) + MIN(group->count - placements[at].slot, count - at);
         placed += 2;
         best = MAX(best, 2 * fitting - (inside > fitting));
     }
     return placed - best;
 }
 
-static bool is_shared(const struct selector *selector, const struct parameter *parameter)
+static bool is_shared(const struct selector *selector, const struct select_parameter *parameter)
 {
-    return parameter->value && selector->facts[parameter->value].payload_uses > 1;
+    return parameter->value && selector->info[parameter->value].payload_uses > 1;
 }
 
 /* How many parameters go in the first payload. */
-static unsigned choose_split(const struct selector *selector, const struct message *message)
+static unsigned choose_split(const struct selector *selector, const struct select_message *message)
 {
     unsigned count = message->count;
     if (message->header || message->leading || count <= 2)
         return message->header ? 0 : message->leading ? message->leading : 1;
-    struct claim claims[MAX_PARAMETERS];
+    struct select_placement placements[MAX_PARAMETERS];
     for (unsigned at = 0; at < count; at++)
-        claims[at] = claim_of(selector, &message->parameters[at]);
-    unsigned best = count, best_cost = 4 * count_misfits(selector, claims, count) + 1;
+        placements[at] = placement_of(selector, &message->parameters[at]);
+    unsigned best = count, best_cost = 4 * estimate_copies(selector, placements, count) + 1;
     for (unsigned split = 1; split < count; split++) {
         bool parts_shared = is_shared(selector, &message->parameters[split - 1]) !=
                             is_shared(selector, &message->parameters[split]);
-        unsigned cost = 4 * (count_misfits(selector, claims, split) +
-                             count_misfits(selector, claims + split, count - split)) +
+        unsigned cost = 4 * (estimate_copies(selector, placements, split) +
+                             estimate_copies(selector, placements + split, count - split)) +
                         (parts_shared && !message->native.end_of_thread ? 0 : 2);
         if (cost < best_cost) {
             best = split;
@@ -105,11 +107,12 @@ static mir_ref new_slice(struct selector *selector, unsigned lanes)
 }
 
 /* The two payloads may not overlap, so a value has only one place in a message. */
-static bool is_repeated(const struct selector *selector, const struct message *message,
+static bool is_repeated(const struct selector *selector, const struct select_message *message,
                         unsigned which)
 {
-    const struct parameter *parameter = &message->parameters[which];
-    for (const struct parameter *before = message->parameters; before < parameter; before++) {
+    const struct select_parameter *parameter = &message->parameters[which];
+    for (const struct select_parameter *before = message->parameters; before < parameter;
+         before++) {
         if ((before->value && before->value == parameter->value) ||
             (before->source.value == parameter->source.value && is_whole(selector, before->source)))
             return true;
@@ -123,20 +126,21 @@ static bool can_reuse(const struct selector *selector, mir_ref place, unsigned l
     return value->def >= selector->block_start && value->size == lanes / 8;
 }
 
-static mir_ref copy_parameter(struct selector *selector, const struct message *message,
+static mir_ref copy_parameter(struct selector *selector, const struct select_message *message,
                               unsigned which, unsigned first, unsigned lanes)
 {
-    const struct parameter *parameter = &message->parameters[which];
+    const struct select_parameter *parameter = &message->parameters[which];
     mir_ref place = new_slice(selector, lanes);
     if (!is_present(parameter->source))
         return place;
-    struct mir_inst *copy = emit_copy(selector, place, parameter->source, first, lanes);
+    struct mir_inst *copy = select_emit_copy(selector, place, parameter->source, first, lanes);
     bool repeated = value_of(selector, place)->distinct = is_repeated(selector, message, which);
     copy->native.no_mask = parameter->unmasked;
     if (!parameter->value)
         return place;
-    /* A constant may still be in an earlier payload, at best in the same place. */
-    struct sent *last = &selector->last_sent[first / 8][which];
+    /* A constant has no register of its own to coalesce with. Its copy in an earlier payload may
+     * serve, best of all one at the same position. */
+    struct select_sent_value *last = &selector->last_sent[first / 8][which];
     mir_ref *earlier = &selector->last_copies[2 * parameter->value + first / 16];
     if ((!copy->copy_of || repeated) && last->value == parameter->value &&
         can_reuse(selector, last->place, lanes))
@@ -144,13 +148,13 @@ static mir_ref copy_parameter(struct selector *selector, const struct message *m
     else if (!copy->copy_of && !repeated && lanes == selector->lanes &&
              can_reuse(selector, *earlier, lanes))
         copy->copy_of = *earlier;
-    *last = (struct sent){parameter->value, place};
+    *last = (struct select_sent_value){parameter->value, place};
     if (lanes == selector->lanes)
         *earlier = place;
     return place;
 }
 
-static void group_payload(struct selector *selector, const struct message *message,
+static void group_payload(struct selector *selector, const struct select_message *message,
                           const mir_ref *members, unsigned count, unsigned length)
 {
     if (count == 1 && !message->native.end_of_thread)
@@ -158,24 +162,26 @@ static void group_payload(struct selector *selector, const struct message *messa
     struct mir_group *group = mir_add_group(selector->machine, members, count);
     group->is_payload = true;
     if (message->native.end_of_thread) {
+        /* The last register is left out, since allocation keeps responses away from it. */
+        unsigned room = selector->device->register_count - selector->device->first_eot_register - 1;
         group->ends_thread = true;
-        selector->machine->room_at_end = EOT_REGISTERS - (int)length;
+        selector->machine->room_at_end = (int)room - (int)length;
     }
 }
 
-static void stake_claims(struct selector *selector, const struct message *message,
-                         const mir_ref *places)
+static void record_placements(struct selector *selector, const struct select_message *message,
+                              const mir_ref *places)
 {
     for (unsigned at = 0; at < message->count; at++) {
         const struct mir_value *place = value_of(selector, places[at]);
         ir_ref value = message->parameters[at].value;
-        if (value && !selector->claims[value].group)
-            selector->claims[value] = (struct claim){place->group, place->slot};
+        if (value && !selector->placements[value].group)
+            selector->placements[value] = (struct select_placement){place->group, place->slot};
     }
 }
 
-void send_message(struct selector *selector, const struct message *message, unsigned first,
-                  unsigned lanes)
+void select_send_message(struct selector *selector, const struct select_message *message,
+                         unsigned first, unsigned lanes)
 {
     unsigned unit = lanes / 8, count = message->count, split = choose_split(selector, message);
     mir_ref uses[MAX_PARAMETERS + 3] = {0}, defs[MIR_MAX_RESULTS];
@@ -193,13 +199,13 @@ void send_message(struct selector *selector, const struct message *message, unsi
     if (split < count)
         group_payload(selector, message, uses + split, count - split, length);
     if (!first && lanes == selector->lanes)
-        stake_claims(selector, message, uses);
+        record_placements(selector, message, uses);
 
     /* A message narrower than the values gives its response in pieces of its own. */
     bool narrow = lanes < selector->lanes;
     for (unsigned which = 0; which < message->result_count; which++)
         defs[which] = narrow ? new_slice(selector, lanes)
-                             : slice(selector, message->results[which], first).value;
+                             : select_slice(selector, message->results[which], first).value;
     if (message->result_count > 1)
         mir_add_group(selector->machine, defs, message->result_count);
     unsigned response_length =
@@ -215,7 +221,7 @@ void send_message(struct selector *selector, const struct message *message, unsi
     native.second_length = second_length;
     native.descriptor |= gen_lengths(first_length, response_length, false);
     native.descriptor_in_a0 = message->variable_descriptor;
-    struct mir_inst *inst = emit_one(
+    struct mir_inst *inst = select_emit_one(
         selector, native, message->result_count ? whole(defs[0], GEN_UD) : null_source(GEN_UD),
         whole(split ? uses[0] : message->header, GEN_UD),
         split < count ? whole(uses[split], GEN_UD) : no_source(), no_source());
@@ -229,17 +235,17 @@ void send_message(struct selector *selector, const struct message *message, unsi
         if (which)
             value_of(selector, defs[which])->def = sent;
         value_of(selector, defs[which])->response = true;
-        struct source result = message->results[which];
+        struct select_source result = message->results[which];
         if (narrow && !value_of(selector, result.value)->unread)
-            emit_one(selector,
-                     (struct gen_inst){.op = GEN_MOV, .size = lanes, .channel_offset = first},
-                     slice(selector, result, first), whole(defs[which], GEN_UD), no_source(),
-                     no_source());
+            select_emit_one(
+                selector, (struct gen_inst){.op = GEN_MOV, .size = lanes, .channel_offset = first},
+                select_slice(selector, result, first), whole(defs[which], GEN_UD), no_source(),
+                no_source());
     }
 }
 
-struct mir_inst *send_registers(struct selector *selector, struct gen_inst native, mir_ref payload,
-                                mir_ref response, enum mir_role role)
+struct mir_inst *select_send_registers(struct selector *selector, struct gen_inst native,
+                                       mir_ref payload, mir_ref response, enum mir_role role)
 {
     native.op = native.op ? native.op : GEN_SEND;
     native.descriptor |=
@@ -249,15 +255,16 @@ struct mir_inst *send_registers(struct selector *selector, struct gen_inst nativ
     if (response)
         value_of(selector, response)->response = true;
     struct mir_inst *inst =
-        emit_one(selector, native, response ? whole(response, GEN_UD) : null_source(GEN_UD),
-                 whole(payload, GEN_UD), no_source(), no_source());
+        select_emit_one(selector, native, response ? whole(response, GEN_UD) : null_source(GEN_UD),
+                        whole(payload, GEN_UD), no_source(), no_source());
     inst->role = role;
     return inst;
 }
 
-mir_ref copy_thread_header(struct selector *selector)
+mir_ref select_copy_thread_header(struct selector *selector)
 {
-    return emit_unmasked(selector, GEN_MOV, 8, whole(new_registers(selector, 1), GEN_UD),
-                         whole(selector->machine->thread_header, GEN_UD), no_source())
+    return select_emit_unmasked(selector, GEN_MOV, 8,
+                                whole(select_new_registers(selector, 1), GEN_UD),
+                                whole(selector->machine->thread_header, GEN_UD), no_source())
         .value;
 }

@@ -5,7 +5,7 @@
 
 enum { ALU = RUNS_ONCE | PREDICATED, FLOAT_ALU = ALU | SATURATES };
 
-const struct recipe select_recipes[IR_OP_COUNT] = {
+const struct select_pattern select_patterns[IR_OP_COUNT] = {
     [IR_FADD] = {FLOAT_ALU, GEN_ADD, FLOATS, GEN_F},
     [IR_FMUL] = {FLOAT_ALU, GEN_MUL, FLOATS, GEN_F},
     [IR_FFMA] = {FLOAT_ALU, GEN_MAD, FLOATS, GEN_F, 0, {2, 0, 1}},

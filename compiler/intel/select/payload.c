@@ -1,5 +1,7 @@
 /* The thread payload of each stage, and the system values that are read out of it. */
-#include "intel/select/selector.h"
+#include "intel/select/arithmetic.h"
+#include "intel/select/emit.h"
+#include "intel/select/stages.h"
 
 enum {
     MAX_PUSHED_GEOMETRY_REGISTERS = 24,
@@ -9,13 +11,13 @@ enum {
 
 static bool uses_system(const struct selector *selector, enum ir_system system)
 {
-    return selector->plan->facts.systems >> system & 1;
+    return selector->plan->analysis.systems >> system & 1;
 }
 
 static unsigned plan_fragment(struct selector *selector, struct gen_layout *layout)
 {
     unsigned unit = selector->lanes / 8, start = selector->width == 32 ? 3 : 2, next = start;
-    layout->fragment.barycentrics = selector->plan->facts.barycentrics;
+    layout->fragment.barycentrics = selector->plan->analysis.barycentrics;
     layout->fragment.depth = uses_system(selector, IR_PIXEL_DEPTH);
     layout->fragment.w = uses_system(selector, IR_PIXEL_W);
     layout->fragment.sample_offsets =
@@ -42,7 +44,7 @@ static unsigned plan_fragment(struct selector *selector, struct gen_layout *layo
 static unsigned count_pushed_slots(const struct selector *selector, unsigned limit)
 {
     const struct ir_shader *shader = selector->shader;
-    const struct interface *interface = selector->plan->interface;
+    const struct select_interface *interface = selector->plan->interface;
     unsigned slots = 0;
     for (ir_ref at = 1; at < shader->count; at++) {
         const struct ir_inst *inst = &shader->insts[at];
@@ -81,20 +83,20 @@ static void group_inputs(struct selector *selector)
     if (!selector->input_registers)
         return;
     for (unsigned at = 0; at < selector->input_registers; at++)
-        selector->inputs[at] = new_vector(selector, GEN_UD).value;
+        selector->inputs[at] = select_new_vector(selector, GEN_UD).value;
     mir_add_group(selector->machine, selector->inputs, selector->input_registers)->area =
         MIR_AREA_INPUT;
 }
 
-void plan_payload(struct selector *selector)
+void select_plan_payload(struct selector *selector)
 {
     const struct ir_program *program = selector->shader->program;
-    const struct interface *interface = selector->plan->interface;
+    const struct select_interface *interface = selector->plan->interface;
     struct gen_layout *layout = &selector->machine->layout;
     layout->inputs = interface->inputs.entry;
     layout->outputs = interface->outputs.entry;
     layout->patch = interface->patch.entry;
-    selector->machine->thread_header = payload_value(selector, MIR_AREA_FIXED, 0, 1);
+    selector->machine->thread_header = select_payload_value(selector, MIR_AREA_FIXED, 0, 1);
     switch (selector->shader->stage) {
     case STAGE_VERTEX:
         layout->push_register = 2;
@@ -105,7 +107,7 @@ void plan_payload(struct selector *selector)
         selector->first_handle = 1;
         layout->push_register = 1 + CONTROL_HANDLE_REGISTERS;
         layout->threads = (MAX(program->tessellation.output_vertices, 1) + 7) / 8;
-        plan_entry_access(selector);
+        select_plan_urb_access(selector);
         break;
     case STAGE_TESS_EVALUATION:
         layout->push_register = 5;
@@ -114,7 +116,7 @@ void plan_payload(struct selector *selector)
         break;
     case STAGE_GEOMETRY:
         layout->push_register = plan_geometry(selector, layout);
-        plan_entry_access(selector);
+        select_plan_urb_access(selector);
         group_inputs(selector);
         break;
     case STAGE_FRAGMENT: layout->push_register = plan_fragment(selector, layout); break;
@@ -127,88 +129,92 @@ void plan_payload(struct selector *selector)
     }
 }
 
-struct source read_input(struct selector *selector, unsigned dword)
+struct select_source select_read_input(struct selector *selector, unsigned dword)
 {
     return whole(selector->inputs[dword], GEN_UD);
 }
 
-struct source channel_index(struct selector *selector)
+struct select_source select_channel_index(struct selector *selector)
 {
     if (is_cached(selector, &selector->channel_index))
         return selector->channel_index.source;
-    mir_ref words = new_registers(selector, (selector->width + 15) / 16);
-    emit_unmasked(selector, GEN_MOV, 8, whole(words, GEN_UW), immediate(GEN_V, 0x76543210),
-                  no_source());
+    mir_ref words = select_new_registers(selector, (selector->width + 15) / 16);
+    select_emit_unmasked(selector, GEN_MOV, 8, whole(words, GEN_UW), immediate(GEN_V, 0x76543210),
+                         no_source());
     for (unsigned known = 8; known < selector->width; known *= 2)
-        emit_unmasked(selector, GEN_ADD, known, region(words, 2 * known, GEN_UW, 8, 8, 1),
-                      whole(words, GEN_UW), immediate(GEN_UW, known));
-    return remember(selector, &selector->channel_index, whole(words, GEN_UW));
+        select_emit_unmasked(selector, GEN_ADD, known, region(words, 2 * known, GEN_UW, 8, 8, 1),
+                             whole(words, GEN_UW), immediate(GEN_UW, known));
+    return set_cached(selector, &selector->channel_index, whole(words, GEN_UW));
 }
 
 static mir_ref pixel_data(struct selector *selector, unsigned half)
 {
-    return payload_value(selector, MIR_AREA_FIXED, 1 + half, 1);
+    return select_payload_value(selector, MIR_AREA_FIXED, 1 + half, 1);
 }
 
 /* One addition gives both coordinates: for each quad, four words of x and then four of y. */
-static struct source pixel_coordinate(struct selector *selector, unsigned axis)
+static struct select_source pixel_coordinate(struct selector *selector, unsigned axis)
 {
     if (!is_cached(selector, &selector->pixel_centres)) {
-        mir_ref both = new_halves(selector, selector->lanes / 8);
+        mir_ref both = select_new_halves(selector, selector->lanes / 8);
         for (unsigned half = 0; half < selector->width / selector->lanes; half++)
-            emit_unmasked(selector, GEN_ADD, 2 * selector->lanes, whole(both + half, GEN_UW),
-                          region(pixel_data(selector, half), 8, GEN_UW, 1, 4, 0),
-                          immediate(GEN_V, 0x11001010));
-        remember(selector, &selector->pixel_centres, whole(both, GEN_UW));
+            select_emit_unmasked(selector, GEN_ADD, 2 * selector->lanes, whole(both + half, GEN_UW),
+                                 region(pixel_data(selector, half), 8, GEN_UW, 1, 4, 0),
+                                 immediate(GEN_V, 0x11001010));
+        set_cached(selector, &selector->pixel_centres, whole(both, GEN_UW));
     }
     return region(selector->pixel_centres.source.value, 8 * axis, GEN_UW, 8, 4, 1);
 }
 
-static struct source sample_id(struct selector *selector)
+static struct select_source sample_id(struct selector *selector)
 {
-    mir_ref nibbles = new_halves(selector, 1);
+    mir_ref nibbles = select_new_halves(selector, 1);
     for (unsigned half = 0; half < selector->width / selector->lanes; half++)
-        emit_unmasked(selector, GEN_SHR, selector->lanes, whole(nibbles + half, GEN_UW),
-                      region(pixel_data(selector, half), 0, GEN_UB, 1, 8, 0),
-                      immediate(GEN_V, 0x44440000));
-    return emit_op(selector, GEN_AND, new_vector(selector, GEN_UD), whole(nibbles, GEN_UW),
-                   immediate(GEN_UD, 0xf));
+        select_emit_unmasked(selector, GEN_SHR, selector->lanes, whole(nibbles + half, GEN_UW),
+                             region(pixel_data(selector, half), 0, GEN_UB, 1, 8, 0),
+                             immediate(GEN_V, 0x44440000));
+    return select_emit_op(selector, GEN_AND, select_new_vector(selector, GEN_UD),
+                          whole(nibbles, GEN_UW), immediate(GEN_UD, 0xf));
 }
 
-static struct source sample_offset(struct selector *selector, unsigned axis)
+static struct select_source sample_offset(struct selector *selector, unsigned axis)
 {
-    struct source result = new_vector(selector, GEN_UD);
+    struct select_source result = select_new_vector(selector, GEN_UD);
     for (unsigned first = 0; first < selector->width; first += selector->lanes) {
         unsigned number =
             selector->fragment.sample_offsets + first / 16 * selector->fragment.half_size;
         struct gen_inst native = {.op = GEN_MOV, .size = selector->lanes, .channel_offset = first};
-        emit_one(selector, native, slice(selector, result, first),
-                 region(payload_value(selector, MIR_AREA_FIXED, number, 1), axis, GEN_UB, 16, 8, 2),
-                 no_source(), no_source());
+        select_emit_one(selector, native, select_slice(selector, result, first),
+                        region(select_payload_value(selector, MIR_AREA_FIXED, number, 1), axis,
+                               GEN_UB, 16, 8, 2),
+                        no_source(), no_source());
     }
     return result;
 }
 
-static struct source helper_invocation(struct selector *selector)
+static struct select_source helper_invocation(struct selector *selector)
 {
-    struct source never = in_register(selector, immediate(GEN_UD, 0));
-    struct predicate covered = {take_flag(selector), false};
+    struct select_source never = select_in_register(selector, immediate(GEN_UD, 0));
+    struct select_predicate covered = {select_allocate_flag(selector), false};
     for (unsigned half = 0; half < selector->width / selector->lanes; half++)
-        emit_unmasked(selector, GEN_MOV, 1,
-                      (struct source){.operand = gen_flag_register(covered.flag + half, GEN_UW)},
-                      element(pixel_data(selector, half), 28, GEN_UW), no_source());
-    struct source result = new_vector(selector, GEN_UD);
-    emit(selector, predicated(GEN_SEL, covered), result, never, immediate(GEN_UD, IR_TRUE),
-         no_source());
+        select_emit_unmasked(
+            selector, GEN_MOV, 1,
+            (struct select_source){.operand = gen_flag_register(covered.flag + half, GEN_UW)},
+            element(pixel_data(selector, half), 28, GEN_UW), no_source());
+    struct select_source result = select_new_vector(selector, GEN_UD);
+    select_emit(selector, predicated(GEN_SEL, covered), result, never, immediate(GEN_UD, IR_TRUE),
+                no_source());
     return result;
 }
 
 /* Bit 15 of r0.0 is set for a back face. */
-static struct source front_facing(struct selector *selector)
+static struct select_source front_facing(struct selector *selector)
 {
-    struct source front = emit_op(selector, GEN_NOT, new_vector(selector, GEN_D),
-                                  element(selector->machine->thread_header, 0, GEN_W), no_source());
-    return emit_op(selector, GEN_ASR, new_vector(selector, GEN_D), front, immediate(GEN_D, 15));
+    struct select_source front =
+        select_emit_op(selector, GEN_NOT, select_new_vector(selector, GEN_D),
+                       element(selector->machine->thread_header, 0, GEN_W), no_source());
+    return select_emit_op(selector, GEN_ASR, select_new_vector(selector, GEN_D), front,
+                          immediate(GEN_D, 15));
 }
 
 static bool has_surplus_channels(const struct ir_shader *shader)
@@ -216,60 +222,64 @@ static bool has_surplus_channels(const struct ir_shader *shader)
     return shader->stage == STAGE_TESS_CONTROL && shader->program->tessellation.output_vertices % 8;
 }
 
-bool repeats_invocations(const struct selector *selector)
+bool select_repeats_invocations(const struct selector *selector)
 {
-    return has_surplus_channels(selector->shader) && !selector->plan->facts.writes_memory;
+    return has_surplus_channels(selector->shader) && !selector->plan->analysis.writes_memory;
 }
 
-bool masks_surplus_channels(const struct selector *selector)
+bool select_masks_surplus_channels(const struct selector *selector)
 {
-    return has_surplus_channels(selector->shader) && selector->plan->facts.writes_memory;
+    return has_surplus_channels(selector->shader) && selector->plan->analysis.writes_memory;
 }
 
 /* Surplus channels go through the invocations again if those divide eight, and otherwise repeat
  * the last. */
-static struct source repeated_invocations(struct selector *selector, unsigned count)
+static struct select_source repeated_invocations(struct selector *selector, unsigned count)
 {
     uint32_t nibbles = 0;
     for (unsigned channel = 0; channel < 8; channel++)
         nibbles |= (8 % count ? MIN(channel, count - 1) : channel % count) << 4 * channel;
-    return emit_unmasked(selector, GEN_MOV, 8, whole(new_registers(selector, 1), GEN_UW),
-                         immediate(GEN_V, nibbles), no_source());
+    return select_emit_unmasked(selector, GEN_MOV, 8,
+                                whole(select_new_registers(selector, 1), GEN_UW),
+                                immediate(GEN_V, nibbles), no_source());
 }
 
 /* The channel's place among all the threads of a patch or a workgroup. */
-static struct source invocation_index(struct selector *selector)
+static struct select_source invocation_index(struct selector *selector)
 {
     unsigned count = selector->shader->program->tessellation.output_vertices;
     if (selector->machine->layout.threads == 1)
-        return repeats_invocations(selector) ? repeated_invocations(selector, count)
-                                             : channel_index(selector);
-    struct source channel = channel_index(selector);
-    struct source base = element(new_registers(selector, 1), 0, GEN_UD);
+        return select_repeats_invocations(selector) ? repeated_invocations(selector, count)
+                                                    : select_channel_index(selector);
+    struct select_source channel = select_channel_index(selector);
+    struct select_source base = element(select_new_registers(selector, 1), 0, GEN_UD);
     if (selector->shader->stage == STAGE_COMPUTE) {
-        emit_op(selector, GEN_SHL, base,
-                element(payload_value(selector, MIR_AREA_INPUT, 0, 1), 0, GEN_UD),
-                immediate(GEN_UD, __builtin_ctz(selector->width)));
+        select_emit_op(selector, GEN_SHL, base,
+                       element(select_payload_value(selector, MIR_AREA_INPUT, 0, 1), 0, GEN_UD),
+                       immediate(GEN_UD, __builtin_ctz(selector->width)));
     } else {
-        emit_op(selector, GEN_AND, base, element(selector->machine->thread_header, 8, GEN_UD),
-                immediate(GEN_UD, 0x7fu << 17));
-        emit_op(selector, GEN_SHR, base, base, immediate(GEN_UD, 17 - 3));
+        select_emit_op(selector, GEN_AND, base,
+                       element(selector->machine->thread_header, 8, GEN_UD),
+                       immediate(GEN_UD, 0x7fu << 17));
+        select_emit_op(selector, GEN_SHR, base, base, immediate(GEN_UD, 17 - 3));
     }
-    struct source index = emit_op(selector, GEN_ADD, new_vector(selector, GEN_UD), base, channel);
-    if (!repeats_invocations(selector))
+    struct select_source index =
+        select_emit_op(selector, GEN_ADD, select_new_vector(selector, GEN_UD), base, channel);
+    if (!select_repeats_invocations(selector))
         return index;
-    struct source clamped = new_vector(selector, GEN_UD);
-    emit(selector, (struct gen_inst){.op = GEN_SEL, .condition = GEN_LT}, clamped, index,
-         immediate(GEN_UD, count - 1), no_source());
+    struct select_source clamped = select_new_vector(selector, GEN_UD);
+    select_emit(selector, (struct gen_inst){.op = GEN_SEL, .condition = GEN_LT}, clamped, index,
+                immediate(GEN_UD, count - 1), no_source());
     return clamped;
 }
 
-static struct source from_payload(struct selector *selector, unsigned number)
+static struct select_source from_payload(struct selector *selector, unsigned number)
 {
-    return whole(per_channel_payload(selector, number, selector->fragment.half_size), GEN_UD);
+    return whole(select_per_channel_payload(selector, number, selector->fragment.half_size),
+                 GEN_UD);
 }
 
-struct source read_system(struct selector *selector, enum ir_system system)
+struct select_source select_read_system(struct selector *selector, enum ir_system system)
 {
     mir_ref thread = selector->machine->thread_header;
     bool geometry = selector->shader->stage == STAGE_GEOMETRY;
@@ -278,8 +288,8 @@ struct source read_system(struct selector *selector, enum ir_system system)
     case IR_INVOCATION_ID:
         if (!geometry)
             return invocation_index(selector);
-        return emit_op(selector, GEN_SHR, new_vector(selector, GEN_UD), from_payload(selector, 1),
-                       immediate(GEN_UD, 27));
+        return select_emit_op(selector, GEN_SHR, select_new_vector(selector, GEN_UD),
+                              from_payload(selector, 1), immediate(GEN_UD, 27));
     case IR_TESS_COORD_X:
     case IR_TESS_COORD_Y:
     case IR_TESS_COORD_Z: return from_payload(selector, 1 + system - IR_TESS_COORD_X);
@@ -297,6 +307,7 @@ struct source read_system(struct selector *selector, enum ir_system system)
     case IR_WORKGROUP_Y: return element(thread, 24, GEN_UD);
     case IR_WORKGROUP_Z: return element(thread, 28, GEN_UD);
     case IR_LOCAL_INDEX: return invocation_index(selector);
-    default: return read_input(selector, selector->plan->interface->system_positions[system]);
+    default:
+        return select_read_input(selector, selector->plan->interface->system_positions[system]);
     }
 }

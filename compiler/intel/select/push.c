@@ -35,13 +35,13 @@ static int by_score(const void *left, const void *right)
     return a->first < b->first ? -1 : 1;
 }
 
-static void pad(struct push_plan *plan)
+static void pad(struct select_push_plan *plan)
 {
     while (plan->count % 8)
         plan->entries[plan->count++] = (struct gen_push){GEN_PUSH_PADDING, 0};
 }
 
-static void push_range(struct push_plan *plan, const struct reference *references,
+static void push_range(struct select_push_plan *plan, const struct reference *references,
                        struct range range, uint32_t capacity)
 {
     uint32_t start = references[range.first].offset / 32 * 32, base = plan->count;
@@ -56,8 +56,8 @@ static void push_range(struct push_plan *plan, const struct reference *reference
     }
 }
 
-static void push_blocks(struct arena *arena, struct push_plan *plan, struct reference *references,
-                        uint32_t count, uint32_t capacity)
+static void push_blocks(struct arena *arena, struct select_push_plan *plan,
+                        struct reference *references, uint32_t count, uint32_t capacity)
 {
     qsort(references, count, sizeof *references, by_address);
     struct range *ranges = NEW_UNSET(arena, struct range, count);
@@ -77,10 +77,10 @@ static void push_blocks(struct arena *arena, struct push_plan *plan, struct refe
         push_range(plan, references, ranges[at], capacity);
 }
 
-struct push_plan *plan_push(struct arena *arena, const struct ir_shader *shader,
-                            const uint32_t *uses, unsigned registers)
+struct select_push_plan *select_plan_push(struct arena *arena, const struct ir_shader *shader,
+                                          const uint32_t *uses, unsigned registers)
 {
-    struct push_plan *plan = NEW_UNSET(arena, struct push_plan, 1);
+    struct select_push_plan *plan = NEW_UNSET(arena, struct select_push_plan, 1);
     plan->count = 0;
     plan->capacity = 8 * registers;
     plan->positions = NEW_UNSET(arena, uint16_t, shader->count);
@@ -98,7 +98,8 @@ struct push_plan *plan_push(struct arena *arena, const struct ir_shader *shader,
     }
 
     uint32_t room = plan->capacity - MIN(IMMEDIATE_ROOM, plan->capacity / 32 * 8);
-    /* What does not fit is pulled in blocks, and had better be neighbours. */
+    /* What does not fit is loaded 64 bytes at a time, so leave out those with neighbouring
+     * addresses. */
     if (loose.count > room) {
         qsort(loose.items, loose.count, sizeof *loose.items, by_address);
         loose.count = room;
@@ -114,7 +115,7 @@ struct push_plan *plan_push(struct arena *arena, const struct ir_shader *shader,
     return plan;
 }
 
-unsigned push_immediate(struct push_plan *plan, uint32_t bits)
+unsigned select_push_immediate(struct select_push_plan *plan, uint32_t bits)
 {
     for (uint32_t at = plan->first_immediate; at < plan->count; at++) {
         if (plan->entries[at].offset == bits)
@@ -126,7 +127,7 @@ unsigned push_immediate(struct push_plan *plan, uint32_t bits)
     return plan->count++;
 }
 
-void close_push(struct push_plan *plan, struct gen_layout *layout)
+void select_close_push(struct select_push_plan *plan, struct gen_layout *layout)
 {
     uint32_t used = plan->count;
     pad(plan);

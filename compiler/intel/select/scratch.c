@@ -1,16 +1,14 @@
 /* Variables that are still indexed live in scratch memory, an element for all channels side by
- * side. Each member has a spare element at its end, which takes the stores that miss. */
-#include "intel/select/selector.h"
-
-enum {
-    MAX_SCRATCH_BYTES = 2 << 20,
-};
+ * side. Each member has a spare element at its end, for stores with an index out of range. */
+#include "intel/select/emit.h"
+#include "intel/select/message.h"
+#include "intel/select/stages.h"
 
 /* Spills can only lie within the reach of a block message. Arrays up to this size go before them,
  * and larger ones beyond that reach. */
 enum { MOST_BEFORE_SPILLS = 32 << 10 };
 
-void plan_scratch(struct selector *selector)
+void select_plan_scratch(struct selector *selector)
 {
     const struct ir_shader *shader = selector->shader;
     if (!shader->variables.count)
@@ -38,9 +36,9 @@ void plan_scratch(struct selector *selector)
     } else {
         machine->spill_start = elements * element_bytes / GEN_REGISTER_SIZE;
     }
-    if (elements * element_bytes > MAX_SCRATCH_BYTES)
-        refuse(selector->arena, "the arrays of the %s are over the limit of %d MB for a thread",
-               stage_name(shader->stage), MAX_SCRATCH_BYTES >> 20);
+    if (elements * element_bytes > selector->device->max_scratch_bytes)
+        refuse(selector->arena, "the arrays of the %s are over the limit of %g MB for a thread",
+               stage_name(shader->stage), selector->device->max_scratch_bytes / 0x1p20);
     machine->layout.scratch_bytes = elements * element_bytes;
 }
 
@@ -48,27 +46,29 @@ static mir_ref scratch_header(struct selector *selector)
 {
     if (is_cached(selector, &selector->scratch_header))
         return selector->scratch_header.source.value;
-    mir_ref header = new_registers(selector, 1), thread = selector->machine->thread_header;
-    emit_unmasked(selector, GEN_MOV, 8, whole(header, GEN_UD), immediate(GEN_UD, 0), no_source());
-    emit_op(selector, GEN_AND, element(header, 12, GEN_UD), element(thread, 12, GEN_UD),
-            immediate(GEN_UD, 0xf));
-    emit_op(selector, GEN_AND, element(header, 20, GEN_UD), element(thread, 20, GEN_UD),
-            immediate(GEN_UD, 0xfffffc00u));
-    return remember(selector, &selector->scratch_header, whole(header, GEN_UD)).value;
+    mir_ref header = select_new_registers(selector, 1), thread = selector->machine->thread_header;
+    select_emit_unmasked(selector, GEN_MOV, 8, whole(header, GEN_UD), immediate(GEN_UD, 0),
+                         no_source());
+    select_emit_op(selector, GEN_AND, element(header, 12, GEN_UD), element(thread, 12, GEN_UD),
+                   immediate(GEN_UD, 0xf));
+    select_emit_op(selector, GEN_AND, element(header, 20, GEN_UD), element(thread, 20, GEN_UD),
+                   immediate(GEN_UD, 0xfffffc00u));
+    return set_cached(selector, &selector->scratch_header, whole(header, GEN_UD)).value;
 }
 
-static void access_block(struct selector *selector, bool write, struct source data,
+static void access_block(struct selector *selector, bool write, struct select_source data,
                          uint32_t element_number)
 {
     for (unsigned first = 0; first < selector->width; first += selector->lanes) {
-        mir_ref value = slice(selector, data, first).value;
+        mir_ref value = select_slice(selector, data, first).value;
         struct mir_inst inst = mir_scratch_block(selector->machine, write, value,
                                                  (element_number * selector->width + first) / 8);
         if (write) {
             inst.native.channel_offset = first;
         } else {
             value_of(selector, value)->def = position(selector);
-            /* The read fills the channels that wait too, so it must not share with their values. */
+            /* The read ignores the execution mask. Inside control flow it would overwrite the
+             * values of disabled channels, so it may not share registers with them. */
             value_of(selector, value)->per_channel = !selector->depth;
         }
         *APPEND(selector->arena, selector->machine->insts) = inst;
@@ -76,19 +76,19 @@ static void access_block(struct selector *selector, bool write, struct source da
 }
 
 /* In dwords. */
-static struct source scattered_address(struct selector *selector, struct source index,
-                                       uint32_t start, uint32_t last)
+static struct select_source scattered_address(struct selector *selector, struct select_source index,
+                                              uint32_t start, uint32_t last)
 {
-    struct source address = new_vector(selector, GEN_UD);
-    emit(selector, (struct gen_inst){.op = GEN_SEL, .condition = GEN_LT}, address,
-         in_register(selector, index), immediate(GEN_UD, last), no_source());
+    struct select_source address = select_new_vector(selector, GEN_UD);
+    select_emit(selector, (struct gen_inst){.op = GEN_SEL, .condition = GEN_LT}, address,
+                select_in_register(selector, index), immediate(GEN_UD, last), no_source());
     if (start)
-        address = emit_op(selector, GEN_ADD, new_vector(selector, GEN_UD), address,
-                          immediate(GEN_UD, start));
-    address = emit_op(selector, GEN_SHL, new_vector(selector, GEN_UD), address,
-                      immediate(GEN_UD, __builtin_ctz(selector->width)));
-    struct source channel = channel_index(selector);
-    return emit_op(selector, GEN_ADD, new_vector(selector, GEN_UD), address, channel);
+        address = select_emit_op(selector, GEN_ADD, select_new_vector(selector, GEN_UD), address,
+                                 immediate(GEN_UD, start));
+    address = select_emit_op(selector, GEN_SHL, select_new_vector(selector, GEN_UD), address,
+                             immediate(GEN_UD, __builtin_ctz(selector->width)));
+    struct select_source channel = select_channel_index(selector);
+    return select_emit_op(selector, GEN_ADD, select_new_vector(selector, GEN_UD), address, channel);
 }
 
 void select_variable(struct selector *selector, ir_ref at)
@@ -101,16 +101,16 @@ void select_variable(struct selector *selector, ir_ref at)
         start += variable->lengths[member] + 1;
     uint32_t last = variable->lengths[inst->detail] - !write;
 
-    struct source index = read_plain(selector, inst->src[0], GEN_UD);
-    struct source data =
-        write ? read_plain(selector, inst->src[1], GEN_UD) : define(selector, at, GEN_UD);
+    struct select_source index = select_read_plain(selector, inst->src[0], GEN_UD);
+    struct select_source data = write ? select_read_plain(selector, inst->src[1], GEN_UD)
+                                      : select_define(selector, at, GEN_UD);
     if (is_immediate(index) && (start + last) * 4 * selector->width < MIR_SCRATCH_REACH) {
-        access_block(selector, write, in_vector(selector, data),
+        access_block(selector, write, select_in_vector(selector, data),
                      start + MIN(index.operand.immediate, last));
         return;
     }
     /* Block messages always take the coherent path, so these take it too. */
-    struct message message = {
+    struct select_message message = {
         .native = {.sfid = GEN_SFID_DATA0,
                    .descriptor = GEN_HEADER_PRESENT | gen_dword_descriptor(write, selector->lanes,
                                                                            GEN_SURFACE_STATELESS)},
@@ -119,9 +119,9 @@ void select_variable(struct selector *selector, ir_ref at)
         .results = &data,
         .result_count = !write,
     };
-    add_source(&message, scattered_address(selector, index, start, last));
+    select_add_source(&message, scattered_address(selector, index, start, last));
     if (write)
-        add_source(&message, data);
+        select_add_source(&message, data);
     for (unsigned first = 0; first < selector->width; first += selector->lanes)
-        send_message(selector, &message, first, selector->lanes);
+        select_send_message(selector, &message, first, selector->lanes);
 }

@@ -4,13 +4,17 @@
  * there lists those values, and the branch at the join lists the phis. `phi` then tells the
  * coalescer that they are one. An `if` with no `else` has the copies of its second edge before it.
  */
-#include "intel/select/selector.h"
+#include "intel/select/select.h"
+#include "intel/select/arithmetic.h"
+#include "intel/select/emit.h"
+#include "intel/select/message.h"
+#include "intel/select/stages.h"
 
 /* An `if` or a loop that is open. */
 struct construct {
     ir_ref opening, closing;
     uint32_t outer_scope, breaks, start;
-    struct flag_file flags;
+    struct select_flag_file flags;
 };
 
 struct walk {
@@ -23,7 +27,7 @@ struct walk {
 static mir_ref phi_value(struct walk *walk, ir_ref phi)
 {
     if (!walk->phi_values[phi])
-        walk->phi_values[phi] = new_vector(&walk->selector, GEN_UD).value;
+        walk->phi_values[phi] = select_new_vector(&walk->selector, GEN_UD).value;
     return walk->phi_values[phi];
 }
 
@@ -35,10 +39,10 @@ static void copy_edge(struct walk *walk, ir_ref marker, unsigned edge)
         ir_ref value = ir_source(shader, &shader->insts[phi], edge);
         if (!value || shader->insts[value].op == IR_UNDEF)
             continue;
-        struct source source = read_plain(selector, value, GEN_UD);
-        mir_ref joined = phi_value(walk, phi), copy = new_vector(selector, GEN_UD).value;
+        struct select_source source = select_read_plain(selector, value, GEN_UD);
+        mir_ref joined = phi_value(walk, phi), copy = select_new_vector(selector, GEN_UD).value;
         for (unsigned half = 0; half < selector->width / selector->lanes; half++) {
-            emit_copy(selector, copy + half, source, 16 * half, selector->lanes);
+            select_emit_copy(selector, copy + half, source, 16 * half, selector->lanes);
             value_of(selector, copy + half)->phi = joined + half;
             *APPEND(selector->arena, walk->uses) = copy + half;
         }
@@ -53,7 +57,7 @@ static void emit_branch(struct walk *walk, struct gen_inst native, ir_ref marker
     for (ir_ref phi = marker ? ir_next_phi(shader, marker) : 0; phi;
          phi = ir_next_phi(shader, phi)) {
         mir_ref value = phi_value(walk, phi);
-        remember(selector, &selector->sources[phi], whole(value, GEN_UD));
+        set_cached(selector, &selector->sources[phi], whole(value, GEN_UD));
         for (unsigned half = 0; half < selector->width / selector->lanes; half++) {
             value_of(selector, value + half)->def = position(selector);
             *APPEND(selector->arena, walk->defs) = value + half;
@@ -61,7 +65,7 @@ static void emit_branch(struct walk *walk, struct gen_inst native, ir_ref marker
     }
     native.size = selector->width;
     struct mir_inst *inst =
-        emit_one(selector, native, no_source(), no_source(), no_source(), no_source());
+        select_emit_one(selector, native, no_source(), no_source(), no_source(), no_source());
     inst->role = native.op == GEN_NOP ? MIR_ROLE_LOOP : MIR_ROLE_BRANCH;
     mir_set_lists(selector->machine, inst, (struct mir_span){walk->defs.items, walk->defs.count},
                   (struct mir_span){walk->uses.items, walk->uses.count});
@@ -102,7 +106,7 @@ static void restore_flags(struct selector *selector, const struct construct *con
                           uint32_t start)
 {
     for (unsigned flag = 0; flag < FLAG_COUNT; flag++) {
-        struct flag_state *state = &selector->flags.states[flag];
+        struct select_flag_state *state = &selector->flags.states[flag];
         state->holds = state->written < start ? construct->flags.states[flag].holds : IR_NONE;
         state->inverted = construct->flags.states[flag].inverted;
     }
@@ -111,13 +115,13 @@ static void restore_flags(struct selector *selector, const struct construct *con
 static void select_if(struct walk *walk, ir_ref at)
 {
     struct selector *selector = &walk->selector;
-    const ir_ref *partners = selector->plan->facts.partners;
+    const ir_ref *partners = selector->plan->analysis.partners;
     bool has_else = inst_of(selector, partners[at])->op == IR_ELSE;
     ir_ref end = has_else ? partners[partners[at]] : partners[at];
     if (!has_else)
         copy_edge(walk, end, 1);
-    emit_branch(walk, predicated(GEN_IF, use_condition(selector, inst_of(selector, at)->src[0])),
-                0);
+    emit_branch(
+        walk, predicated(GEN_IF, select_use_condition(selector, inst_of(selector, at)->src[0])), 0);
     open_construct(walk, at, end);
 }
 
@@ -129,8 +133,9 @@ static void select_else(struct walk *walk)
     emit_branch(walk, (struct gen_inst){.op = GEN_ELSE}, IR_NONE);
     close_scope(selector, construct);
     open_scope(selector);
-    /* The first arm wrote only the bits of its own channels, unless it wrote a whole flag. */
-    bool wrote_whole = selector->plan->facts.systems >> IR_HELPER_INVOCATION & 1;
+    /* The first arm wrote only its own channels' bits, so the flags still hold for this one. The
+     * exception is gl_HelperInvocation, which moves a mask into a whole flag. */
+    bool wrote_whole = selector->plan->analysis.systems >> IR_HELPER_INVOCATION & 1;
     restore_flags(selector, construct, wrote_whole ? construct->start : UINT32_MAX);
 }
 
@@ -138,7 +143,7 @@ static void select_end_if(struct walk *walk, ir_ref at)
 {
     struct selector *selector = &walk->selector;
     const struct construct *construct = innermost(walk);
-    copy_edge(walk, at, selector->plan->facts.partners[construct->opening] != at);
+    copy_edge(walk, at, selector->plan->analysis.partners[construct->opening] != at);
     close_scope(selector, construct);
     emit_branch(walk, (struct gen_inst){.op = GEN_ENDIF}, at);
     restore_flags(selector, construct, construct->start);
@@ -157,12 +162,13 @@ static void select_loop(struct walk *walk, ir_ref at)
     const struct ir_shader *shader = selector->shader;
     copy_edge(walk, at, 0);
     emit_branch(walk, (struct gen_inst){.op = GEN_NOP}, at);
-    open_construct(walk, at, selector->plan->facts.partners[at]);
+    open_construct(walk, at, selector->plan->analysis.partners[at]);
     forget_flags(selector);
-    /* The body works on copies, so that those at its end cannot overwrite one another's sources. */
+    /* The body reads a copy of each phi. Otherwise the moves on the back edge could overwrite a phi
+     * that another of them still reads, as when two phis swap. */
     for (ir_ref phi = ir_next_phi(shader, at); phi; phi = ir_next_phi(shader, phi)) {
-        struct cached *known = &selector->sources[phi];
-        remember(selector, known, copy_vector(selector, known->source));
+        struct select_cached *known = &selector->sources[phi];
+        set_cached(selector, known, select_copy_vector(selector, known->source));
     }
 }
 
@@ -170,14 +176,15 @@ static void select_break(struct walk *walk, ir_ref at)
 {
     struct selector *selector = &walk->selector;
     struct construct *loop = innermost(walk);
-    while (loop->opening != selector->plan->facts.partners[at])
+    while (loop->opening != selector->plan->analysis.partners[at])
         loop--;
     copy_edge(walk, loop->closing, loop->breaks++);
     ir_ref condition = inst_of(selector, at)->src[0];
     if (ir_is_bits(selector->shader, condition, IR_TRUE))
         emit_branch(walk, (struct gen_inst){.op = GEN_BREAK}, IR_NONE);
     else
-        emit_branch(walk, predicated(GEN_BREAK, use_condition(selector, condition)), IR_NONE);
+        emit_branch(walk, predicated(GEN_BREAK, select_use_condition(selector, condition)),
+                    IR_NONE);
 }
 
 static void select_end_loop(struct walk *walk, ir_ref at)
@@ -193,12 +200,14 @@ static void select_end_loop(struct walk *walk, ir_ref at)
 static void mask_surplus_channels(struct walk *walk)
 {
     struct selector *selector = &walk->selector;
-    struct source invocation = read_system(selector, IR_INVOCATION_ID);
+    struct select_source invocation = select_read_system(selector, IR_INVOCATION_ID);
     enum gen_type type = invocation.operand.type;
-    struct gen_inst test = {.op = GEN_CMP, .condition = GEN_LT, .flag = take_flag(selector)};
-    emit(selector, test, null_source(type), invocation,
-         immediate(type, selector->shader->program->tessellation.output_vertices), no_source());
-    emit_branch(walk, predicated(GEN_IF, (struct predicate){test.flag, false}), IR_NONE);
+    struct gen_inst test = {
+        .op = GEN_CMP, .condition = GEN_LT, .flag = select_allocate_flag(selector)};
+    select_emit(selector, test, null_source(type), invocation,
+                immediate(type, selector->shader->program->tessellation.output_vertices),
+                no_source());
+    emit_branch(walk, predicated(GEN_IF, (struct select_predicate){test.flag, false}), IR_NONE);
 }
 
 static void select_end(struct walk *walk)
@@ -206,14 +215,14 @@ static void select_end(struct walk *walk)
     struct selector *selector = &walk->selector;
     switch (selector->shader->stage) {
     case STAGE_TESS_CONTROL:
-        if (masks_surplus_channels(selector))
+        if (select_masks_surplus_channels(selector))
             emit_branch(walk, (struct gen_inst){.op = GEN_ENDIF}, IR_NONE);
-        end_control(selector);
+        select_end_tess_control(selector);
         break;
     case STAGE_GEOMETRY: break;
-    case STAGE_FRAGMENT: end_fragment(selector); break;
-    case STAGE_COMPUTE: end_compute(selector); break;
-    default: end_vertex(selector);
+    case STAGE_FRAGMENT: select_end_fragment(selector); break;
+    case STAGE_COMPUTE: select_end_compute(selector); break;
+    default: select_end_vertex(selector);
     }
 }
 
@@ -222,8 +231,8 @@ static void select_one(struct walk *walk, ir_ref at)
     struct selector *selector = &walk->selector;
     const struct ir_inst *inst = inst_of(selector, at);
     if (ir_op_is(inst->op, IR_PURE) &&
-        (ir_op_is(inst->op, IR_FLOATING) || selector->facts[at].deferred ||
-         !selector->plan->facts.uses[at]))
+        (ir_op_is(inst->op, IR_FLOATING) || selector->info[at].deferred ||
+         !selector->plan->analysis.uses[at]))
         return;
     if (ir_op_is(inst->op, IR_ARITHMETIC)) {
         select_arithmetic(selector, at);
@@ -233,15 +242,15 @@ static void select_one(struct walk *walk, ir_ref at)
     case IR_NOP:
     case IR_PHI: break;
     case IR_COMPONENT:
-        remember(selector, &selector->sources[at], selector->results[inst->src[0]][inst->index]);
+        set_cached(selector, &selector->sources[at], selector->results[inst->src[0]][inst->index]);
         break;
     case IR_TEXTURE: select_texture(selector, at); break;
     case IR_LOAD_VARIABLE:
     case IR_STORE_VARIABLE: select_variable(selector, at); break;
     case IR_OUTPUT: *APPEND(selector->arena, selector->outputs) = at; break;
     case IR_LOAD_INPUT:
-    case IR_LOAD_OUTPUT:
-    case IR_STORE_OUTPUT: select_entry_access(selector, at); break;
+    case IR_LOAD_OUTPUT: select_urb_load(selector, at); break;
+    case IR_STORE_OUTPUT: select_patch_store(selector, at); break;
     case IR_EMIT_VERTEX: select_emit_vertex(selector, at); break;
     case IR_END_VERTICES: select_end_vertices(selector); break;
     case IR_IF: select_if(walk, at); break;
@@ -259,13 +268,14 @@ static void select_one(struct walk *walk, ir_ref at)
     }
 }
 
+/* The pushed constants are all known only now, and the inputs come after them. */
 static void place_areas(struct selector *selector)
 {
     struct mir_shader *machine = selector->machine;
     struct gen_layout *layout = &machine->layout;
-    close_push(selector->plan->push, layout);
-    /* A pixel thread that is given nothing but its header can hang the GPU. */
-    if (machine->stage == STAGE_FRAGMENT && !layout->push_count && !layout->inputs.slots) {
+    select_close_push(selector->plan->push, layout);
+    if (selector->device->generation->workarounds.fragment_needs_input &&
+        machine->stage == STAGE_FRAGMENT && !layout->push_count && !layout->inputs.slots) {
         layout->inputs.slots = 1;
         selector->input_registers = 2;
     }
@@ -275,7 +285,7 @@ static void place_areas(struct selector *selector)
     machine->area_start[MIR_AREA_INPUT] = layout->input_register;
 }
 
-void select_instructions(struct mir_shader *machine, const struct shader_plan *plan)
+void select_instructions(struct mir_shader *machine, const struct select_plan *plan)
 {
     struct arena *arena = machine->arena;
     const struct ir_shader *shader = plan->shader;
@@ -284,18 +294,19 @@ void select_instructions(struct mir_shader *machine, const struct shader_plan *p
     struct selector *selector = &walk->selector;
     selector->machine = machine;
     selector->arena = arena;
+    selector->device = machine->options->device;
     selector->plan = plan;
     selector->shader = shader;
-    selector->facts = plan->facts.values;
+    selector->info = plan->analysis.values;
     selector->width = machine->width;
     selector->lanes = MIN(machine->width, 16);
-    selector->sources = NEW_ARRAY(arena, struct cached, shader->count);
-    selector->results = NEW_UNSET(arena, struct source *, shader->count);
-    selector->claims = NEW_ARRAY(arena, struct claim, shader->count);
+    selector->sources = NEW_ARRAY(arena, struct select_cached, shader->count);
+    selector->results = NEW_UNSET(arena, struct select_source *, shader->count);
+    selector->placements = NEW_ARRAY(arena, struct select_placement, shader->count);
     selector->last_copies = NEW_ARRAY(arena, mir_ref, 2 * (size_t)shader->count);
     selector->conditions_left = NEW_UNSET(arena, uint16_t, shader->count);
     for (ir_ref at = 0; at < shader->count; at++)
-        selector->conditions_left[at] = selector->facts[at].condition_uses;
+        selector->conditions_left[at] = selector->info[at].condition_uses;
     /* Thirty-two channels need both halves of a flag register. */
     selector->usable_flags = machine->width == 32 ? 1 << GEN_F0_0 | 1 << GEN_F1_0 : 0xf;
     selector->block_start = 1;
@@ -303,11 +314,11 @@ void select_instructions(struct mir_shader *machine, const struct shader_plan *p
     *APPEND(arena, selector->scope_is_open) = false;
     open_scope(selector);
 
-    plan_payload(selector);
-    plan_scratch(selector);
+    select_plan_payload(selector);
+    select_plan_scratch(selector);
     if (shader->stage == STAGE_FRAGMENT)
-        start_fragment(selector);
-    if (masks_surplus_channels(selector))
+        select_start_fragment(selector);
+    if (select_masks_surplus_channels(selector))
         mask_surplus_channels(walk);
     for (ir_ref at = 1; at < shader->count; at++) {
         selector->current = at;

@@ -7,14 +7,14 @@
 #include "intel/select/interface.h"
 
 /* What is worked out once for all widths. */
-struct shader_plan {
+struct select_plan {
     const struct ir_shader *shader;
-    const struct interface *interface;
-    struct shader_facts facts;
-    struct push_plan *push;
+    const struct select_interface *interface;
+    struct select_analysis analysis;
+    struct select_push_plan *push;
 };
 
 /* `machine` has its arena, options, stage, width and `spills` set, and nothing else. */
-void select_instructions(struct mir_shader *machine, const struct shader_plan *plan);
+void select_instructions(struct mir_shader *machine, const struct select_plan *plan);
 
 #endif

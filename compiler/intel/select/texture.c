@@ -1,5 +1,7 @@
 /* Sampler messages. The order of each one's parameters comes from the table of messages. */
-#include "intel/select/selector.h"
+#include "intel/isa/encoding.h"
+#include "intel/select/emit.h"
+#include "intel/select/message.h"
 
 enum { HEADER_AGE = 256, SAMPLERS_IN_GROUP = 16 };
 
@@ -17,7 +19,7 @@ static enum gen_sampler_message choose_type(const struct selector *selector, uns
     case IR_SAMPLE: return compares ? GEN_SAMPLE_C : GEN_SAMPLE;
     case IR_SAMPLE_BIAS: return compares ? GEN_SAMPLE_B_C : GEN_SAMPLE_B;
     case IR_SAMPLE_LOD:
-        if (level_zero)
+        if (level_zero && gen_has_sampler_message(selector->device, GEN_SAMPLE_LZ))
             return compares ? GEN_SAMPLE_C_LZ : GEN_SAMPLE_LZ;
         return compares ? GEN_SAMPLE_L_C : GEN_SAMPLE_L;
     case IR_SAMPLE_GRADIENT: return compares ? GEN_SAMPLE_D_C : GEN_SAMPLE_D;
@@ -25,7 +27,9 @@ static enum gen_sampler_message choose_type(const struct selector *selector, uns
         if (sources[IR_TEXTURE_DDX])
             return compares ? GEN_GATHER4_PO_C : GEN_GATHER4_PO;
         return compares ? GEN_GATHER4_C : GEN_GATHER4;
-    case IR_FETCH: return level_zero ? GEN_LD_LZ : GEN_LD;
+    case IR_FETCH:
+        return level_zero && gen_has_sampler_message(selector->device, GEN_LD_LZ) ? GEN_LD_LZ
+                                                                                  : GEN_LD;
     case IR_FETCH_SAMPLE: return GEN_LD2DMS_W;
     case IR_QUERY_SIZE: return GEN_RESINFO;
     case IR_QUERY_LOD: return GEN_LOD;
@@ -57,21 +61,21 @@ static unsigned source_of(char letter)
     return sources[(unsigned char)letter];
 }
 
-static void add_parameters(struct selector *selector, struct message *message,
+static void add_parameters(struct selector *selector, struct select_message *message,
                            enum gen_sampler_message type, const ir_ref *sources,
-                           const struct source *control)
+                           const struct select_source *control)
 {
     message->count = 0;
     unsigned needed = 0;
     for (const char *letter = gen_sampler_messages[type].parameters; *letter; letter++) {
         if (*letter == 'm' || *letter == 'n') {
-            add_source(message, control[*letter - 'm']);
+            select_add_source(message, control[*letter - 'm']);
         } else if (sources[source_of(*letter)]) {
-            add_parameter(selector, message, sources[source_of(*letter)]);
+            select_add_parameter(selector, message, sources[source_of(*letter)]);
         } else {
-            add_source(message, immediate(GEN_UD, 0));
+            select_add_source(message, immediate(GEN_UD, 0));
         }
-        struct source *added = &message->parameters[message->count - 1].source;
+        struct select_source *added = &message->parameters[message->count - 1].source;
         if (!is_present(*added))
             *added = immediate(GEN_UD, 0);
         /* Parameters that are left off the end read as zero. */
@@ -81,19 +85,19 @@ static void add_parameters(struct selector *selector, struct message *message,
     message->count = needed;
 }
 
-static void set_sampler_group(struct selector *selector, mir_ref header, struct source bytes)
+static void set_sampler_group(struct selector *selector, mir_ref header, struct select_source bytes)
 {
-    emit_unmasked(selector, GEN_ADD, 1, element(header, 12, GEN_UD),
-                  element(selector->machine->thread_header, 12, GEN_UD), bytes);
+    select_emit_unmasked(selector, GEN_ADD, 1, element(header, 12, GEN_UD),
+                         element(selector->machine->thread_header, 12, GEN_UD), bytes);
 }
 
 static mir_ref make_header(struct selector *selector, uint32_t settings, unsigned sampler)
 {
     enum stage stage = selector->shader->stage;
-    mir_ref header = copy_thread_header(selector);
+    mir_ref header = select_copy_thread_header(selector);
     if (settings || (stage != STAGE_VERTEX && stage != STAGE_FRAGMENT))
-        emit_unmasked(selector, GEN_MOV, 1, element(header, 8, GEN_UD), immediate(GEN_UD, settings),
-                      no_source());
+        select_emit_unmasked(selector, GEN_MOV, 1, element(header, 8, GEN_UD),
+                             immediate(GEN_UD, settings), no_source());
     if (sampler >= SAMPLERS_IN_GROUP)
         set_sampler_group(selector, header,
                           immediate(GEN_UD, sampler / SAMPLERS_IN_GROUP * GEN_SAMPLER_GROUP_BYTES));
@@ -107,27 +111,27 @@ static mir_ref shared_header(struct selector *selector, uint32_t settings, unsig
         (stage == STAGE_VERTEX || stage == STAGE_FRAGMENT))
         return selector->machine->thread_header;
     uint64_t key = (uint64_t)(sampler / SAMPLERS_IN_GROUP) << 32 | settings;
-    struct cached *known = find_keyed(selector, &selector->headers, key, HEADER_AGE);
+    struct select_cached *known = select_find_cached(selector, &selector->headers, key, HEADER_AGE);
     if (!is_cached(selector, known))
-        remember(selector, known, whole(make_header(selector, settings, sampler), GEN_UD));
+        set_cached(selector, known, whole(make_header(selector, settings, sampler), GEN_UD));
     return known->source.value;
 }
 
 /* The low bits of the sampler's number go in the descriptor, the high ones in the header. */
-static void address_sampler(struct selector *selector, struct message *message, unsigned surface,
-                            struct source sampler, uint32_t settings)
+static void address_sampler(struct selector *selector, struct select_message *message,
+                            unsigned surface, struct select_source sampler, uint32_t settings)
 {
-    struct source group = element(new_registers(selector, 1), 0, GEN_UD);
-    emit_op(selector, GEN_AND, group, sampler, immediate(GEN_UD, 0xf0));
-    emit_op(selector, GEN_SHL, group, group, immediate(GEN_UD, 4));
+    struct select_source group = element(select_new_registers(selector, 1), 0, GEN_UD);
+    select_emit_op(selector, GEN_AND, group, sampler, immediate(GEN_UD, 0xf0));
+    select_emit_op(selector, GEN_SHL, group, group, immediate(GEN_UD, 4));
     message->header = make_header(selector, settings, 0);
     set_sampler_group(selector, message->header, group);
 
-    emit_op(selector, GEN_AND, sampler, sampler, immediate(GEN_UD, SAMPLERS_IN_GROUP - 1));
-    emit_op(selector, GEN_SHL, sampler, sampler, immediate(GEN_UD, 8));
-    emit_op(selector, GEN_OR, sampler, sampler,
-            message->variable_descriptor ? element(message->variable_descriptor, 0, GEN_UD)
-                                         : immediate(GEN_UD, surface));
+    select_emit_op(selector, GEN_AND, sampler, sampler, immediate(GEN_UD, SAMPLERS_IN_GROUP - 1));
+    select_emit_op(selector, GEN_SHL, sampler, sampler, immediate(GEN_UD, 8));
+    select_emit_op(selector, GEN_OR, sampler, sampler,
+                   message->variable_descriptor ? element(message->variable_descriptor, 0, GEN_UD)
+                                                : immediate(GEN_UD, surface));
     message->variable_descriptor = sampler.value;
 }
 
@@ -142,25 +146,28 @@ static bool indexes_both(const struct selector *selector, const struct ir_inst *
            sampler + resource->array_length - resource->element <= SAMPLERS_IN_GROUP;
 }
 
-static void address_both(struct selector *selector, struct message *message,
+static void address_both(struct selector *selector, struct select_message *message,
                          const struct ir_inst *inst, ir_ref index)
 {
     unsigned sampler = (union ir_texture){.bits = inst->detail}.sampler;
-    struct source number = read_uniform_index(selector, index);
-    struct source fields = element(new_registers(selector, 1), 0, GEN_UD);
-    emit_op(selector, GEN_MUL, fields, number, immediate(GEN_UW, 0x101));
-    emit_op(selector, GEN_ADD, fields, fields,
-            immediate(GEN_UD, sampler << 8 | (GEN_FIRST_RESOURCE + inst->index)));
+    struct select_source number = select_read_uniform_index(selector, index);
+    struct select_source fields = element(select_new_registers(selector, 1), 0, GEN_UD);
+    select_emit_op(selector, GEN_MUL, fields, number, immediate(GEN_UW, 0x101));
+    select_emit_op(selector, GEN_ADD, fields, fields,
+                   immediate(GEN_UD, sampler << 8 | (GEN_FIRST_RESOURCE + inst->index)));
     message->variable_descriptor =
-        emit_op(selector, GEN_AND, fields, fields, immediate(GEN_UD, 0xfff)).value;
+        select_emit_op(selector, GEN_AND, fields, fields, immediate(GEN_UD, 0xfff)).value;
 }
 
-static void send_to_sampler(struct selector *selector, struct message *message,
+static void send_to_sampler(struct selector *selector, struct select_message *message,
                             enum gen_sampler_message type, unsigned surface, unsigned sampler)
 {
     bool narrow = type == GEN_SAMPLE_D || type == GEN_SAMPLE_D_C ||
                   2 * message->count + !!message->header > GEN_MAX_SAMPLER_LENGTH;
     unsigned lanes = narrow ? 8 : selector->lanes;
+    if (!gen_has_sampler_message(selector->device, type))
+        refuse(selector->arena, "%s has no %s message", selector->device->full_name,
+               gen_sampler_messages[type].mnemonic);
     if (message->count + !!message->header > GEN_MAX_SAMPLER_LENGTH)
         refuse(selector->arena,
                "a texture look-up has more than the sampler's limit of %d "
@@ -169,19 +176,19 @@ static void send_to_sampler(struct selector *selector, struct message *message,
     message->native.descriptor = gen_sampler_descriptor(type, surface, sampler, lanes) |
                                  (message->header ? GEN_HEADER_PRESENT : 0);
     for (unsigned first = 0; first < selector->width; first += lanes)
-        send_message(selector, message, first, lanes);
+        select_send_message(selector, message, first, lanes);
 }
 
-static void expect_chosen_results(struct selector *selector, struct message *message, ir_ref vector,
-                                  unsigned wanted)
+static void expect_chosen_results(struct selector *selector, struct select_message *message,
+                                  ir_ref vector, unsigned wanted)
 {
-    selector->results[vector] = NEW_ARRAY(selector->arena, struct source, 4);
-    message->results = NEW_UNSET(selector->arena, struct source, 4);
+    selector->results[vector] = NEW_ARRAY(selector->arena, struct select_source, 4);
+    message->results = NEW_UNSET(selector->arena, struct select_source, 4);
     message->result_count = 0;
     for (unsigned which = 0; which < 4; which++) {
         if (wanted >> which & 1)
             message->results[message->result_count++] = selector->results[vector][which] =
-                new_vector(selector, GEN_UD);
+                select_new_vector(selector, GEN_UD);
     }
 }
 
@@ -196,21 +203,23 @@ void select_texture(struct selector *selector, ir_ref at)
     bool filters = texture.kind <= IR_GATHER || texture.kind == IR_QUERY_LOD;
     unsigned sampler = filters ? texture.sampler : 0;
 
-    struct message message = {.native.sfid = GEN_SFID_SAMPLER};
+    struct select_message message = {.native.sfid = GEN_SFID_SAMPLER};
     unsigned surface = 0;
     if (filters && indexes_both(selector, inst, sources)) {
         address_both(selector, &message, inst, sources[IR_TEXTURE_RESOURCE]);
         sources[IR_TEXTURE_SAMPLER] = sampler = 0;
     } else {
-        surface = address_resource(selector, &message, inst->index, sources[IR_TEXTURE_RESOURCE]);
+        surface =
+            select_address_resource(selector, &message, inst->index, sources[IR_TEXTURE_RESOURCE]);
     }
     /* With a header, the response has just the components that the header asks for. */
-    unsigned wanted = texture.kind == IR_GATHER ? 0xf : MAX(selector->facts[at].components, 1);
+    unsigned wanted = texture.kind == IR_GATHER ? 0xf : MAX(selector->info[at].components, 1);
     uint32_t settings = gen_sampler_header(texture.offset_u, texture.offset_v, texture.offset_r,
                                            ~wanted & 0xf, texture.gather_component);
     if (filters && sources[IR_TEXTURE_SAMPLER]) {
         address_sampler(selector, &message, surface,
-                        uniform_sum(selector, sources[IR_TEXTURE_SAMPLER], sampler), settings);
+                        select_uniform_sum(selector, sources[IR_TEXTURE_SAMPLER], sampler),
+                        settings);
         surface = sampler = 0;
     } else if (texture.offset_u || texture.offset_v || texture.offset_r ||
                sampler >= SAMPLERS_IN_GROUP || texture.kind == IR_GATHER ||
@@ -219,9 +228,10 @@ void select_texture(struct selector *selector, ir_ref at)
     }
 
     /* A compressed multisample surface says first where each of a pixel's samples is kept. */
-    const struct source *control = NULL;
+    const struct select_source *control = NULL;
     if (type == GEN_LD2DMS_W) {
-        struct source words[2] = {new_vector(selector, GEN_UD), new_vector(selector, GEN_UD)};
+        struct select_source words[2] = {select_new_vector(selector, GEN_UD),
+                                         select_new_vector(selector, GEN_UD)};
         message.results = words;
         message.result_count = 2;
         add_parameters(selector, &message, GEN_LD_MCS, sources, NULL);
@@ -230,10 +240,10 @@ void select_texture(struct selector *selector, ir_ref at)
     }
     add_parameters(selector, &message, type, sources, control);
     if (texture.kind == IR_GATHER)
-        expect_results(selector, &message, at, 4);
+        select_expect_results(selector, &message, at, 4);
     else if (message.header)
         expect_chosen_results(selector, &message, at, wanted);
     else
-        expect_used_results(selector, &message, at);
+        select_expect_used_results(selector, &message, at);
     send_to_sampler(selector, &message, type, surface, sampler);
 }

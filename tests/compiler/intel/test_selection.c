@@ -54,7 +54,9 @@ static void every_opcode_is_right_with_every_kind_of_source(void **state)
     static const char *const kinds[][3] = {
         {"%a", "%b", "%c"}, {"%u", "%v", "%w"}, {"%u", "%b", "%w"}, {"%a", "0x40400003", "%c"}};
     for (unsigned op = 0; op < IR_OP_COUNT; op++) {
-        if (!ir_op_is(op, IR_ARITHMETIC))
+        bool is_lowered =
+            ir_ops[op].definition && !intel_default_options().features->has_defined_opcode[op];
+        if (!ir_op_is(op, IR_ARITHMETIC) || is_lowered)
             continue;
         for (size_t kind = 0; kind < ARRAY_LENGTH(kinds); kind++) {
             const char *sources = "";
