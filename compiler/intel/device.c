@@ -37,7 +37,10 @@ const struct intel_device intel_devices[] = {
                 .max_patch_vertices = 32,
                 .max_geometry_vertices = 1024,
                 .max_geometry_invocations = 32,
-                .has_defined_opcode = {[IR_FAND] = true, [IR_FOR] = true, [IR_FXOR] = true},
+                .predicates_arithmetic = true,
+                .pushes_inputs = true,
+                .has_defined_opcode =
+                    {[IR_FLRP] = true, [IR_FAND] = true, [IR_FOR] = true, [IR_FXOR] = true},
                 .loads_any_image_format = false,
             },
         .register_count = 128,

@@ -21,6 +21,10 @@ struct ir_features {
     bool has_defined_opcode[IR_OP_COUNT];
     /* A shader can load from an image of any format without naming the format. */
     bool loads_any_image_format;
+    /* An operation can be predicated, to write over another value. */
+    bool predicates_arithmetic;
+    /* Inputs of the geometry and evaluation stages at a fixed place arrive in registers. */
+    bool pushes_inputs;
 };
 
 #endif
