@@ -117,7 +117,7 @@ struct archive *archive_open(struct arena *arena, const char *path, struct bytes
     for (size_t offset = FILE_HEADER_SIZE; offset < bytes.size;)
         offset = add_entry(arena, archive, offset);
     if (!archive->entries.count)
-        refuse(arena, "%s: the archive is empty", path);
+        return archive;
 
     /* Of entries with one name, the first counts. */
     struct archive_entry *entries = archive->entries.items;
@@ -134,6 +134,8 @@ struct archive_entry *archive_find(const struct archive *archive, uint64_t tag, 
 {
     struct archive_entry key = {.tag = tag, .hash = hash}, *cut_short = NULL;
     for (; archive; archive = archive->next) {
+        if (!archive->entries.count)
+            continue;
         struct archive_entry *entry = bsearch(&key, archive->entries.items, archive->entries.count,
                                               sizeof key, compare_names);
         if (entry && !entry->cut_short)

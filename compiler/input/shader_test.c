@@ -125,8 +125,36 @@ static bool has_section_name(const char *letters, const char *section)
     return found && (found[length] == ']' || (found > letters ? found[-1] == '[' : !found[length]));
 }
 
+static bool names_section(const char *letters)
+{
+    for (size_t i = 0; *letters && i < ARRAY_LENGTH(section_kinds); i++)
+        if (has_section_name(letters, section_kinds[i].name))
+            return true;
+    return false;
+}
+
+#define MALFORMED_HEADER \
+    "%s:%u: malformed section header; expected a line such as [fragment shader]"
+
+/* Within a shader, glslang would refuse a mistyped header as a syntax error, and not say why. After
+ * the end of a function, a bracket cannot be an index. */
+static void refuse_mistyped_header(struct arena *arena, const struct input_file *file,
+                                   const char *shader, const char *text, uint32_t line)
+{
+    const char *before = text;
+    while (before > shader && isspace((unsigned char)before[-1]))
+        before--;
+    if (before == shader || before[-1] != '}')
+        return;
+    size_t mark = arena->used;
+    const char *letters = outline(arena, text, &(bool){false});
+    if (*letters == '[' && names_section(letters))
+        refuse(arena, MALFORMED_HEADER, file->path, line);
+    arena_release(arena, mark);
+}
+
 /* The compiler reads no more of the text outside the shaders, so a shader whose header is mistyped
- * or missing would be lost there. Within a shader, glslang refuses such a header. */
+ * or missing would be lost there. */
 static void refuse_lost_section(struct arena *arena, const struct input_file *file,
                                 const char *text, uint32_t line, bool *in_comment)
 {
@@ -134,12 +162,9 @@ static void refuse_lost_section(struct arena *arena, const struct input_file *fi
     const char *letters = outline(arena, text, in_comment);
     bool is_header = (*letters == '[' && *skip_blanks(text) == '[') ||
                      (strchr(letters, ']') && !strchr(letters, '['));
-    for (size_t i = 0; *letters && i < ARRAY_LENGTH(section_kinds); i++)
-        is_header |= has_section_name(letters, section_kinds[i].name);
-    if (is_header)
-        refuse(arena, "%s:%u: malformed section header; expected a line such as [fragment shader]",
-               file->path, line);
-    if (strstr(letters, "voidmain"))
+    if (is_header || names_section(letters))
+        refuse(arena, MALFORMED_HEADER, file->path, line);
+    if (strstr(letters, "voidmain") || !strcmp(letters, "void"))
         refuse(arena, "%s:%u: GLSL outside a shader's section; is a header missing above it?",
                file->path, line);
     arena_release(arena, mark);
@@ -174,6 +199,8 @@ static void split_sections(struct arena *arena, struct input_file *file, char *t
             *first == '[' && !comment_line ? parse_header(arena, file, first, line, in_glsl) : NULL;
         if (!kind && !in_glsl)
             refuse_lost_section(arena, file, text, line, &in_other_comment);
+        else if (!kind && !comment_line && (*first == '[' || *first & 0x80))
+            refuse_mistyped_header(arena, file, current->text, text, line);
         if (kind) {
             *text = '\0';
             in_other_comment = false;

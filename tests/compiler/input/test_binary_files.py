@@ -128,7 +128,7 @@ def test_a_bad_pipeline_costs_only_itself(run, code, last, message):
 
 
 @pytest.mark.parametrize("contents, message", [
-    (b"PK\3\4", "not a Fossilize archive"), (HEADER, "the archive is empty"),
+    (b"PK\3\4", "not a Fossilize archive"), (HEADER, "the archive has no pipelines"),
     (HEADER[:-1] + b"\7", "the archive has version 7"),
     (HEADER + entry(0, 0, b"{}"), "the archive has no pipelines"),
 ])
@@ -239,6 +239,7 @@ def test_only_siblings_are_drawn_on(run, code, tmp_path):
 
 def test_an_archive_of_modules_for_its_siblings_is_not_refused(build, code, tmp_path):
     (tmp_path / "game.1.foz").write_bytes(HEADER + module(1, code["vert"]))
+    (tmp_path / "game.0.foz").write_bytes(HEADER)
     (tmp_path / "game.2.foz").write_bytes(HEADER + graphics(0xa, stage("vert", 1)))
     result = subprocess.run([build / "shaderstat", "run", "--db", tmp_path / "a.db", tmp_path],
                             capture_output=True, text=True)

@@ -100,7 +100,9 @@ static void a_mistyped_header_is_refused_after_any_section(void **state)
     assert_refusal(load_text(reading, VERTEX "# [fragment shader]\n" BODY),
                    "a.shader_test:5: GLSL outside a shader's section");
     assert_refusal(load_text(reading, CLEAN "[vertex_shader]\nvoid main() {}\n"),
-                   "a.shader_test:7: syntax error");
+                   "a.shader_test:7: malformed section header");
+    assert_refusal(load_text(reading, VERTEX "fragment\nvoid\nmain() {}\n"),
+                   "a.shader_test:3: GLSL outside a shader's section");
 }
 
 static void the_source_hash_covers_only_what_is_compiled(void **state)
