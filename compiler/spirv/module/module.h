@@ -34,7 +34,7 @@ enum spirv_decoration_flag {
     DECORATED_COHERENT = 1 << 11,
     DECORATED_READ_ONLY = 1 << 12,
     DECORATED_PER_VERTEX = 1 << 13,
-    DECORATED_PRECISE = 1 << 14, /* See input/glsl/precise.c. */
+    DECORATED_PRECISE = 1 << 14, /* See input/glsl/exactness.c. */
     DECORATED_ALIASED = 1 << 15,
 };
 
