@@ -46,11 +46,11 @@ uint32_t pass_text_digest(struct arena *arena, const char *text, size_t length)
 static void print_state(FILE *file, const struct ir_shader *shader,
                         const struct pass_stage_state *state)
 {
-    if (!state->as_written && !state->settled && state->last_rules == RULES_NONE)
+    if (!state->as_written && !state->settled && !pass_state_has_rules(state, shader))
         return;
     fprintf(file, PASS_DIRECTIVE "state%s%s", state->as_written ? " as_written" : "",
             state->settled ? " settled" : "");
-    if (state->last_rules != RULES_NONE) {
+    if (pass_state_has_rules(state, shader)) {
         fprintf(file, " rules %s shared", rule_set_names[state->last_rules]);
         for (ir_ref at = 1; at < shader->count; at++) {
             if (state->was_shared[at])

@@ -25,8 +25,16 @@ struct pass_stage_state {
     bool as_written; /* A person wrote or edited the shader, and so the others are not set. */
     bool settled;
     enum rule_set last_rules;
-    bool *was_shared; /* Not read if `last_rules` is RULES_NONE. */
+    bool *was_shared;
+    uint32_t count; /* Of `was_shared`. */
 };
+
+/* False too if the shader has been lowered since the state was read, as an edited dump may be. */
+static inline bool pass_state_has_rules(const struct pass_stage_state *state,
+                                        const struct ir_shader *shader)
+{
+    return state->last_rules != RULES_NONE && state->count == shader->count;
+}
 
 struct pass_checkpoint {
     enum pass_progress progress;

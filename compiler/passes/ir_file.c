@@ -280,6 +280,7 @@ static void read_state(struct loader *loader, const struct ir_shader *shader, st
 {
     struct pass_stage_state *state = &loader->checkpoint->stages[shader->stage];
     state->was_shared = NEW_ARRAY(loader->arena, bool, shader->count);
+    state->count = shader->count;
     for (char *words = line.text ? words_of(loader, line) : NULL; words;) {
         const char *word = next_word(&words);
         if (!strcmp(word, "as_written")) {

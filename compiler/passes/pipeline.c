@@ -93,7 +93,8 @@ static void dump_step(struct pipeline *pipeline, const struct pass *pass, unsign
         checkpoint.stages[each->shader->stage] =
             (struct pass_stage_state){.settled = each->settled,
                                       .last_rules = each->last_rules,
-                                      .was_shared = each->was_shared};
+                                      .was_shared = each->was_shared,
+                                      .count = each->shader->count};
     }
     pass_dump_step(pipeline->arena, file, &pipeline->dumped, pipeline->program, &checkpoint);
 }
@@ -227,7 +228,8 @@ static void restore_checkpoint(struct pipeline *pipeline, const struct pass_chec
             continue;
         }
         pass->settled = state->settled;
-        pass->last_rules = state->last_rules;
+        pass->last_rules =
+            pass_state_has_rules(state, pass->shader) ? state->last_rules : RULES_NONE;
         pass->was_shared = state->was_shared;
     }
     if (checkpoint->progress == PASS_UNDER_WAY)

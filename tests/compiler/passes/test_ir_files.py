@@ -40,7 +40,7 @@ def code(done):
     return LOG_NAME.sub("", done.stdout)
 
 
-@pytest.mark.parametrize("dump", ["input", "algebraic", "flatten", "unroll", "final"])
+@pytest.mark.parametrize("dump", ["translate", "input", "algebraic", "flatten", "unroll", "final"])
 def test_our_shaders_compile_from_their_dumps_to_the_same_code(genc, root, dump):
     text = genc("--dump", dump, *sorted(root.glob("shaders/**/*.shader_test"))).stdout
     dumped = re.findall(r"(?ms)^#: dump .*?^([^\n]*) - \w+ SIMD\d+ shader: ", text)
