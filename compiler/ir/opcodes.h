@@ -119,7 +119,8 @@ enum ir_stage_mask {
     X(FFMA,             "ffma",             FLOAT, "fff", \
       IR_PLAIN | IR_COMMUTATIVE | IR_POLYNOMIAL, COMPUTE(output(fmaf(x, y, z)))) \
     X(FLRP,             "flrp",             FLOAT, "fff", IR_PLAIN | IR_POLYNOMIAL, \
-      COMPUTE(output(fmaf(z, y, input(output((1 - z) * x)))))) \
+      COMPUTE(output(fmaf(z, y, input(output((1 - z) * x))))), \
+      .expansion = OP(FFMA, C, B, OP(FMUL, OP(FADD, BITS(0x3f800000), OP(FNEG, C)), A))) \
     X(FNEG,             "fneg",             FLOAT, "f",   IR_PLAIN | IR_MODIFIER, \
       COMPUTE(a ^ IR_SIGN_BIT), .never_rounds = true) \
     X(FABS,             "fabs",             FLOAT, "f",   IR_PLAIN | IR_MODIFIER, \
@@ -441,6 +442,8 @@ struct ir_op_info {
     } alias;
 
     const struct ir_term *definition; /* From DEFINE, or NULL. */
+    /* Of a primitive that some GPUs lack: a term with the same value, used only to lower it. */
+    const struct ir_term *expansion;
 };
 
 extern const struct ir_op_info ir_ops[IR_OP_COUNT];
@@ -452,6 +455,12 @@ extern const uint32_t ir_op_properties[IR_OP_COUNT];
 static inline bool ir_op_is(unsigned op, unsigned properties)
 {
     return ir_op_properties[op] & properties;
+}
+
+/* What a GPU that lacks the opcode runs in its place. NULL if every GPU must have it. */
+static inline const struct ir_term *ir_op_lowering(unsigned op)
+{
+    return ir_ops[op].definition ? ir_ops[op].definition : ir_ops[op].expansion;
 }
 
 static inline bool ir_op_has_list(unsigned op)

@@ -78,7 +78,7 @@ static bool is_uniform(const struct ir_shader *shader, ir_ref value, unsigned de
            is_uniform(shader, inst->src[2], depth + 1);
 }
 
-/* An input at a fixed place nearly always arrives in a register. */
+/* Where the GPU pushes inputs, one at a fixed place nearly always arrives in a register. */
 static bool is_pushed_input(const struct ir_shader *shader, const struct ir_inst *inst)
 {
     return inst->op == IR_LOAD_INPUT && shader->stage != STAGE_TESS_CONTROL &&
@@ -107,8 +107,9 @@ static bool decide_all(struct pass *pass, uint8_t *decisions)
             work = MIN(work + outer_work[opening], NEVER);
             any |= live && decisions[opening] != KEEP;
         } else if (analysis->uses[at] && op != IR_PHI) {
-            bool movable = pass_can_speculate(op) || op == IR_BREAK_IF || op == IR_DISCARD_IF ||
-                           is_pushed_input(shader, &shader->insts[at]);
+            bool movable =
+                pass_can_speculate(op) || op == IR_BREAK_IF || op == IR_DISCARD_IF ||
+                (is_pushed_input(shader, &shader->insts[at]) && PASS_GPU_HAS(pass, pushes_inputs));
             work = movable ? work + pass_instruction_cost(op) : NEVER;
         }
     }

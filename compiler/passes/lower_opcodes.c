@@ -1,12 +1,6 @@
 /* Replaces each opcode that the back end has no code for by its definition in ir/opcodes.h. It runs
  * after the last rules, which could otherwise put the opcode together again. */
-#include "ir/features.h"
 #include "passes/rebuild.h"
-
-static bool is_lacking(const struct ir_features *features, unsigned op)
-{
-    return ir_ops[op].definition && !features->has_defined_opcode[op];
-}
 
 static ir_ref build_term(struct rebuild *rebuild, const struct ir_term *term,
                          const ir_ref sources[3])
@@ -17,21 +11,21 @@ static ir_ref build_term(struct rebuild *rebuild, const struct ir_term *term,
     ir_ref operands[3] = {0};
     for (unsigned which = 0; which < ir_ops[term->op].source_count; which++)
         operands[which] = build_term(rebuild, term->operands[which], sources);
-    if (is_lacking(rebuild->pass->options->features, term->op))
-        return build_term(rebuild, ir_ops[term->op].definition, operands);
+    if (rule_gpu_lacks(rebuild->pass->options->features, term->op))
+        return build_term(rebuild, ir_op_lowering(term->op), operands);
     return ir_build(&rebuild->builder, term->op, operands[0], operands[1], operands[2]);
 }
 
 static ir_ref visit(struct rebuild *rebuild, ir_ref at)
 {
     const struct ir_inst *inst = &rebuild->old.insts[at];
-    if (!is_lacking(rebuild->pass->options->features, inst->op))
+    if (!rule_gpu_lacks(rebuild->pass->options->features, inst->op))
         return IR_NONE;
     ir_ref sources[3];
     for (unsigned which = 0; which < 3; which++)
         sources[which] = rebuilt_source(rebuild, at, which);
     rebuild->builder.flags = inst->flags;
-    rebuild_define(rebuild, at, build_term(rebuild, ir_ops[inst->op].definition, sources));
+    rebuild_define(rebuild, at, build_term(rebuild, ir_op_lowering(inst->op), sources));
     rebuild->builder.flags = 0;
     return at + 1;
 }
@@ -40,8 +34,8 @@ bool opt_lower_opcodes(struct pass *pass)
 {
     const struct ir_features *features = pass->options->features;
     const bool *has = pass_analysis_of(pass)->has;
-    for (unsigned op = 0; features && op < IR_OP_COUNT; op++) {
-        if (has[op] && is_lacking(features, op)) {
+    for (unsigned op = 0; op < IR_OP_COUNT; op++) {
+        if (has[op] && rule_gpu_lacks(features, op)) {
             rebuild_shader(pass, visit, NULL);
             return true;
         }

@@ -34,6 +34,10 @@ static inline const struct pass_analysis *pass_analysis_of(struct pass *pass)
     return &pass->analysis;
 }
 
+/* Whether the GPU has a boolean member of struct ir_features. With no GPU, every one is assumed. */
+#define PASS_GPU_HAS(pass, feature) \
+    (!(pass)->options->features || (pass)->options->features->feature)
+
 /* A pass that changes instructions in place returns through this, which drops the analysis. */
 static inline bool pass_edited(struct pass *pass, bool changed)
 {

@@ -260,6 +260,8 @@ static void start_pipeline(struct pipeline *pipeline, struct arena *arena,
         if (pass_can_be_skipped(number) && is_listed(&options->skipped, pass_name(number)))
             pipeline->skipped |= (uint64_t)1 << number;
     }
+    if (optimiser->rules)
+        optimiser->rules->features = options->features;
     bool has_rules = optimiser->rules && !is_listed(&options->skipped, "algebraic");
     for (unsigned stage = 0; stage < STAGE_COUNT; stage++) {
         if (!program->shaders[stage])

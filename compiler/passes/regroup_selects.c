@@ -59,7 +59,7 @@ bool opt_regroup_selects(struct pass *pass)
 {
     const struct ir_shader *shader = pass->shader;
     const uint32_t *uses = pass_analysis_of(pass)->uses;
-    if (!pass->analysis.has[IR_BCSEL])
+    if (!pass->analysis.has[IR_BCSEL] || !PASS_GPU_HAS(pass, predicates_arithmetic))
         return false;
     uint32_t *groups = NEW_ARRAY(pass->arena, uint32_t, shader->count); /* By outer condition. */
     bool any = false;

@@ -126,6 +126,8 @@ static bool answer(const struct match *match, enum rule_question question, unsig
 {
     const struct rule_node *node = &match->nodes[subject];
     ir_ref value = node->kind == RULE_VARIABLE ? match->variables[node->value] : IR_NONE;
+    if (question == RULE_HAS)
+        return !rule_gpu_lacks(match->attachment->matcher->features, node->value);
     if (question == RULE_CONSTANT)
         return node->fixed || inst_of(match, value)->op == IR_CONST;
     if (question == RULE_UNIFORM)

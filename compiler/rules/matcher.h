@@ -3,6 +3,7 @@
 #define RULES_MATCHER_H
 
 #include "ir/builder.h"
+#include "ir/features.h"
 #include "rules/rule.h"
 #include "support/options.h"
 
@@ -13,7 +14,14 @@ struct rule_matcher {
     uint32_t fired, limit;
     const struct rule *last_fired;
     const struct rule_index *index;
+    const struct ir_features *features; /* For `has(...)`. The optimiser sets it. */
 };
+
+/* With no features there is no GPU, and nothing is lacking. */
+static inline bool rule_gpu_lacks(const struct ir_features *features, unsigned op)
+{
+    return features && ir_op_lowering(op) && !features->has_defined_opcode[op];
+}
 
 /* Leaves out the rules that answer to a name in `skipped`, which may be NULL. The matcher lives in
  * `arena` and serves any number of programs; the table must not change any more. */

@@ -26,6 +26,7 @@ static const char *const questions[] = {
     [RULE_HOLDS] = "known",   [RULE_BOOLEAN] = "boolean",   [RULE_INTEGRAL] = "integral",
     [RULE_NUMBER] = "number", [RULE_CONSTANT] = "constant", [RULE_UNIFORM] = "uniform",
     [RULE_SAFE] = "safe",     [RULE_EXACT] = "exact",       [RULE_RECIPROCAL] = "reciprocal",
+    [RULE_HAS] = "has",
 };
 
 static const struct named_literal {
@@ -472,6 +473,12 @@ static uint8_t resolve_condition(struct resolver *resolver, const struct rule_te
     int question = find_question(term);
     if (question >= 0)
         check_count(resolver, term, 1);
+    if (question == RULE_HAS) {
+        if (term->operands[0]->kind != TERM_NAME)
+            REJECT(resolver, term->operands[0], "`has` takes the name of an opcode");
+        unsigned op = find_opcode(resolver, term->operands[0]).op;
+        return add_question(resolver, term, question, add_literal(resolver, term, IR_UINT, op));
+    }
     if (question > RULE_HOLDS) {
         bool folding = question == RULE_SAFE || question == RULE_EXACT;
         bool floats = folding || question == RULE_INTEGRAL || question == RULE_NUMBER;

@@ -40,6 +40,7 @@ enum rule_question {
     RULE_CONSTANT,
     RULE_UNIFORM,
     RULE_RECIPROCAL,
+    RULE_HAS, /* About the GPU. src[1] is a literal that holds an opcode. */
     /* About arithmetic on constants; see folding.h. */
     RULE_SAFE,
     RULE_EXACT,

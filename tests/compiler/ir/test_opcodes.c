@@ -23,16 +23,16 @@ static void check_term(unsigned op, const struct ir_term *term, unsigned depth)
         if (term->operands[which])
             check_term(op, term->operands[which], depth + 1);
     }
-    if (ir_ops[term->op].definition)
-        check_term(term->op, ir_ops[term->op].definition, depth + 1);
+    if (ir_op_lowering(term->op))
+        check_term(term->op, ir_op_lowering(term->op), depth + 1);
 }
 
 static void definitions_are_well_formed_and_not_circular(void **unused)
 {
     (void)unused;
     for (unsigned op = 0; op < IR_OP_COUNT; op++) {
-        if (ir_ops[op].definition)
-            check_term(op, ir_ops[op].definition, 0);
+        if (ir_op_lowering(op))
+            check_term(op, ir_op_lowering(op), 0);
     }
 }
 
@@ -56,6 +56,16 @@ static bool is_same(unsigned op, uint32_t a, uint32_t b)
            (ir_ops[op].result == IR_FLOAT && isnan(ir_as_float(a)) && isnan(ir_as_float(b)));
 }
 
+static uint32_t evaluate_term(const struct ir_term *term, const uint32_t sources[3])
+{
+    if (ir_op_is(term->op, IR_LITERAL))
+        return term->op == IR_CONST ? term->value : sources[term->value];
+    uint32_t operands[3] = {0};
+    for (unsigned which = 0; which < ir_ops[term->op].source_count; which++)
+        operands[which] = evaluate_term(term->operands[which], sources);
+    return ir_evaluate(term->op, operands[0], operands[1], operands[2]);
+}
+
 static void arithmetic_is_as_its_row_says(void **unused)
 {
     (void)unused;
@@ -74,6 +84,9 @@ static void arithmetic_is_as_its_row_says(void **unused)
             for (unsigned which = 0; which < count; which++)
                 bits[which] = telling_bits(&state, ir_source_type(op, which));
             uint32_t result = ir_evaluate(op, bits[0], bits[1], bits[2]);
+            REQUIRE(!ir_ops[op].expansion ||
+                        is_same(op, result, evaluate_term(ir_ops[op].expansion, bits)),
+                    op);
             REQUIRE(!ir_op_compares(op) || result == 0 || result == IR_TRUE, op);
             REQUIRE(!ir_op_is(op, IR_COMMUTATIVE) ||
                         is_same(op, result, ir_evaluate(op, bits[1], bits[0], bits[2])),

@@ -1,5 +1,5 @@
 /* Runs the cases in IR text. After `run` come passes, each run once, or `all`; no rules apply
- * unless the first word is `rules`. Of the opcodes that have a definition, the GPU has only `for`.
+ * unless the first word is `rules`. After the word `bare_gpu`, the GPU has no optional feature.
  */
 #include "ir/features.h"
 #include "passes/passes.h"
@@ -14,7 +14,6 @@ static void run_words(struct arena *arena, struct ir_program *program, const cha
 {
     struct options options = default_options();
     options.validate = 1;
-    options.features = &(struct ir_features){.has_defined_opcode = {[IR_FOR] = true}};
     struct optimiser optimiser = {.options = &options};
     char *rest = arena_string(arena, words, strlen(words));
     for (const char *word; (word = strsep(&rest, " "));) {
@@ -23,6 +22,8 @@ static void run_words(struct arena *arena, struct ir_program *program, const cha
             struct rule_book *table = NEW(arena, struct rule_book);
             rules_add_built_in(arena, table);
             optimiser.rules = rule_matcher_create(arena, table, NULL);
+        } else if (!strcmp(word, "bare_gpu")) {
+            options.features = NEW(arena, struct ir_features);
         } else if (!strcmp(word, "all")) {
             optimise_program(arena, &optimiser, program);
         } else {

@@ -121,6 +121,8 @@ static void mistakes_are_pointed_at(void **unused)
     refused("r: fadd(a, B) when B $& 1 == 0 -> a", "does not take floats");
     refused("r: fneg(a) when $once(a) -> a", "within the pattern");
     refused("~r: fadd(a, B) when $safe(a + B) -> a", "arithmetic on constants");
+    refused("r: fneg(a) when has($flarp) -> a", "unknown opcode");
+    refused("r: fneg(a) when has($1) -> a", "the name of an opcode");
     refused("r: fneg(a) -> $integral(a)", "belongs in the condition");
 }
 
