@@ -5,6 +5,8 @@
 #include "ir/evaluate.h"
 
 #include <assert.h>
+#include <stdio.h>
+#include <stdlib.h>
 
 enum { INFINITE = 0x7f800000 };
 
@@ -332,6 +334,8 @@ Z3_ast prove_float_meaning(struct prove_formula *formula, unsigned op, Z3_ast a,
     case IR_PACK_HALF:
     case IR_UNPACK_HALF_X:
     case IR_UNPACK_HALF_Y: return apply(formula, op, a, b, c);
-    default: refuse(formula->arena, "the prover does not know the opcode %s", ir_ops[op].name);
+    default:
+        fprintf(stderr, "genc: the prover does not know the opcode %s\n", ir_ops[op].name);
+        exit(2);
     }
 }

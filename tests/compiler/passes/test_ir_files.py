@@ -97,6 +97,7 @@ def test_an_edit_counts_and_a_final_dump_is_not_optimised_again(genc):
     ("shader VS\n\n%p = barycentric pixel\n", "a.ir:3: this stage cannot have it"),
     ("\nresource 1 table\nshader VS\n", "a.ir:2: a table needs whole words of data"),
     ("\nsymbol member resource=4\nshader VS\n", "a.ir:2: there is no resource 4"),
+    ("\n%v = load_ubo 0, 6\n", "a.ir:2: its offset is no multiple of 4"),
     ("shader FS\nshader FS\n", "a.ir:2: the program already has a FS"),
     ("\nshader CS\n", "a.ir:2: the `program` line must give local_size_x"),
     ("shader VS\nshader CS\n", "a.ir:2: a CS cannot be linked with another stage"),
