@@ -30,13 +30,15 @@ const struct pass_row pass_table[] = {
     PASS("sink", opt_sink, LOWER, MAIN, "move work into its branch"),
     PASS("reassociate", opt_reassociate, FINISH, MAIN, "regroup sums and products"),
     PASS("extract_byte", opt_rules_once, FINISH, EXTRACT, "find bytes and words"),
-    PASS("lower_extract_byte", opt_lower_extract_byte, FINISH, LOWER_EXTRACT, "turn them into shifts"),
+    PASS("lower_extract_byte", opt_lower_extract_byte, FINISH, LOWER_EXTRACT,
+         "turn them into shifts"),
     PASS("fuse_mad", opt_fuse_mad, FINISH, LATE, "fuse multiplies into additions"),
     PASS("late_rules", opt_rules_once, FINISH, LATE, "apply the late rules"),
     PASS("regroup_selects", opt_regroup_selects, FINISH, NONE, "let a predicate do a select"),
     PASS("hoist", opt_hoist_invariants, FINISH, NONE, "move invariants out of loops"),
     PASS("delay_loads", opt_delay_loads, FINISH, NONE, "keep large copies out of scratch"),
-    {"lower_opcodes", opt_lower_opcodes, PHASE_FINISH, RULES_NONE, "expand what the GPU lacks", true},
+    {"lower_opcodes", opt_lower_opcodes, PHASE_FINISH, RULES_NONE,
+     "expand what the GPU lacks", true},
     {"dead_code", opt_dead_code, PHASE_FINISH, RULES_NONE, "remove what nothing uses", true},
 };
 
