@@ -225,11 +225,6 @@ static inline float bound(unsigned op, double result, struct number a, struct nu
     case IR_FSIN:
     case IR_FCOS:
         return doubt_of((struct number){result, a.radius + ROUNDING * (fabs(a.value) + 1), false});
-    case IR_FAND:
-    case IR_FOR:
-    case IR_FXOR:
-        return certain_if(surely_ordered(a, constant(0)) && surely_ordered(b, constant(0)),
-                          DOUBT_NUMBER);
     case IR_F2I:
     case IR_F2U: return certain_if(is_level(op, a), DOUBT_NONE);
     default: assert(ir_op_compares(op)); return certain_if(surely_ordered(a, b), DOUBT_NONE);
@@ -343,9 +338,44 @@ static bool all_firm(const struct row sources[3], unsigned count, bool strictly)
     return !others;
 }
 
+/* One channel of a term of an opcode's definition. */
+static void propagate_term(const struct ir_term *term, bool inexact, struct row result,
+                           const struct row sources[3], unsigned channel)
+{
+    if (ir_op_is(term->op, IR_LITERAL)) {
+        *result.bits = term->op == IR_CONST ? term->value : sources[term->value].bits[channel];
+        *result.doubts = term->op == IR_CONST ? DOUBT_NONE : sources[term->value].doubts[channel];
+        return;
+    }
+    uint32_t bits[3] = {0};
+    float doubts[3] = {DOUBT_NONE, DOUBT_NONE, DOUBT_NONE};
+    const struct row operands[3] = {{bits, doubts}, {bits + 1, doubts + 1}, {bits + 2, doubts + 2}};
+    for (unsigned which = 0; which < ir_ops[term->op].source_count; which++)
+        propagate_term(term->operands[which], inexact, operands[which], sources, channel);
+    *result.bits = ir_evaluate(term->op, bits[0], bits[1], bits[2]);
+    doubt_propagate(term->op, inexact, result, operands, &(uint8_t){1}, 1);
+}
+
+static bool propagate_definition(unsigned op, bool inexact, struct row result,
+                                 const struct row sources[3], const uint8_t *mask, unsigned count)
+{
+    bool met_undefined = false;
+    for (unsigned at = 0; at < count; at++) {
+        if (!mask[at])
+            continue;
+        for (unsigned which = 0; which < ir_ops[op].source_count; which++)
+            met_undefined |= sources[which].doubts[at] == DOUBT_UNDEFINED;
+        propagate_term(ir_ops[op].definition, inexact,
+                       (struct row){&(uint32_t){0}, &result.doubts[at]}, sources, at);
+    }
+    return met_undefined;
+}
+
 bool doubt_propagate(unsigned op, bool inexact, struct row result, const struct row sources[3],
                      const uint8_t *mask, unsigned count)
 {
+    if (ir_ops[op].definition)
+        return propagate_definition(op, inexact, result, sources, mask, count);
     bool on_floats = ir_source_type(op, 0) == IR_FLOAT, met_undefined = false;
     bool gives_float = ir_ops[op].result == IR_FLOAT;
     /* Most of what is not asked about rounding goes this way. */
