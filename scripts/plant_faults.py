@@ -100,8 +100,12 @@ class Scratch:
                 if program not in own:
                     firings[rule].append(program)
         listed = subprocess.run([self.genc, *programs[:20]], env={**os.environ, "PLANT": "list"},
-                                check=True, capture_output=True, text=True).stdout
-        rows = dict(re.findall(r"^fault (\w+) (.*)", listed, re.MULTILINE))
+                                capture_output=True, text=True)
+        rows = dict(re.findall(r"^fault (\w+) (.*)", listed.stdout, re.MULTILINE))
+        if listed.returncode or not rows:
+            sys.exit(f"the faults cannot be listed: {listed.stderr.strip()}")
+        if not firings:
+            sys.exit("genc names no rule that fired")
         return [Fault(f"{kind} in {opcode}", programs, f"{kind}:{opcode}")
                 for kind, opcodes in rows.items() for opcode in opcodes.split()], firings
 
@@ -156,12 +160,16 @@ def wrong_rules(scratch: Scratch, firings: dict[str, list[str]],
     """One slip in each rule that fires, in a seeded order."""
     rules = [(path, rule) for path in sorted(scratch.folder.glob("compiler/rules/*.rules"))
              for rule in RULE.finditer(path.read_text()) if rule[2] in firings]
+    if missing := firings.keys() - {rule[2] for _, rule in rules}:
+        sys.exit(f"found no text for these rules, which fired: {' '.join(sorted(missing))}")
     for path, rule in chance.sample(rules, len(rules)):
         slips = slips_of(rule)
         slip = next(filter(is_refuted, chance.sample(slips, len(slips))), None)
         if slip:
             yield Fault(" ".join(slip.split()), firings[rule[2]], rule_file=path,
                         rule_text=rule.string[:rule.start()] + slip + rule.string[rule.end():])
+        else:
+            print(f"{'no slip':21}{rule[2]}: the prover refutes none", flush=True)
 
 
 def try_all(scratch: Scratch, faults: Iterator[Fault], most_faults: int,

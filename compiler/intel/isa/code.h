@@ -37,12 +37,6 @@ struct gen_code gen_encode(struct arena *arena, const struct intel_device *devic
 struct gen_program gen_decode(struct arena *arena, const struct intel_device *device,
                               struct gen_code code);
 
-/* The fault planter passes no device. */
-#ifdef TESTS_CHECK_FAULTS_FAULTS_H
-#define gen_encode(arena, ...) gen_encode(arena, INTEL_DEFAULT_DEVICE, __VA_ARGS__)
-#define gen_decode(arena, ...) gen_decode(arena, INTEL_DEFAULT_DEVICE, __VA_ARGS__)
-#endif
-
 /* NULL for a legal program; otherwise a line for each broken rule, with its instruction. */
 const char *gen_validate(struct arena *arena, const struct intel_device *device,
                          struct gen_program program);

@@ -25,13 +25,37 @@ struct choice {
     const char *opcode;
 };
 
+static bool is_opcode(const struct fault *fault, const char *name, size_t length)
+{
+    for (unsigned op = 0; op < (fault->in_ir ? IR_OP_COUNT : GEN_OPCODE_COUNT); op++) {
+        const char *known = fault->in_ir ? ir_ops[op].name : gen_opcodes[op].mnemonic;
+        if (known && !strncmp(known, name, length) && !known[length])
+            return true;
+    }
+    return false;
+}
+
+/* A fault in an opcode that does not exist would pass for one that the corpus has no place for. */
+static void list_fault(const struct fault *fault)
+{
+    for (const char *name = fault->opcodes; *name; name += strspn(name, " ")) {
+        int length = (int)strcspn(name, " ");
+        if (!is_opcode(fault, name, length)) {
+            fprintf(stderr, "the fault %s names no opcode: %.*s\n", fault->kind, length, name);
+            _Exit(1);
+        }
+        name += length;
+    }
+    printf("fault %s %s\n", fault->kind, fault->opcodes);
+}
+
 static struct choice chosen_fault(void)
 {
     const char *name = getenv("PLANT") ?: "";
     size_t length = strcspn(name, ":");
     for (const struct fault *fault = faults; fault->kind; fault++) {
         if (!strcmp(name, "list"))
-            printf("fault %s %s\n", fault->kind, fault->opcodes);
+            list_fault(fault);
         else if (name[length] && !strncmp(name, fault->kind, length) && !fault->kind[length])
             return (struct choice){fault, name + length + 1};
     }
@@ -99,7 +123,8 @@ void __wrap_gen_compile(struct arena *arena, const struct options *options,
     struct gen_program decoded[GEN_MAX_BINARIES];
     for (uint32_t part = 0; part < result->count; part++) {
         const struct gen_binary *binary = &result->binaries[part];
-        decoded[part] = gen_decode(arena, (struct gen_code){binary->code, binary->size});
+        decoded[part] =
+            gen_decode(arena, binary->device, (struct gen_code){binary->code, binary->size});
         for (uint32_t at = 0; at < decoded[part].count; at++) {
             const struct gen_inst *inst = &decoded[part].insts[at];
             if (!strcmp(gen_opcodes[gen_is_send(inst) ? GEN_SEND : inst->op].mnemonic,
@@ -112,7 +137,7 @@ void __wrap_gen_compile(struct arena *arena, const struct options *options,
         uint32_t part = sites.items[at].part;
         if (!choice.fault->in_code(decoded[part], sites.items[at].at))
             continue;
-        struct gen_code code = gen_encode(arena, decoded[part]);
+        struct gen_code code = gen_encode(arena, options->device, decoded[part]);
         result->binaries[part].code = code.bytes;
         result->binaries[part].size = code.size;
         return;
