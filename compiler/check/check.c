@@ -5,9 +5,12 @@ static void start_checker(struct checker *checker)
 {
     const struct check_subject *subject = checker->subject;
     struct arena *arena = checker->arena;
+    const struct intel_device *device = subject->code && subject->code->count
+                                            ? subject->code->binaries[0].device
+                                            : INTEL_DEFAULT_DEVICE;
     checker->usage = find_usage(arena, subject->source, subject->optimised);
-    checker->pairing = pair_programs(arena, checker->usage, subject->source, subject->optimised,
-                                     subject->optimised);
+    checker->pairing = pair_programs(arena, &device->features, checker->usage, subject->source,
+                                     subject->optimised, subject->optimised);
     uint32_t next = 0;
     for (uint32_t index = 0; index < checker->pairing->stage_count; index++) {
         struct stage_check *check = &checker->stages[index];

@@ -21,7 +21,8 @@ struct check_subject {
 void check_program(struct arena *arena, const struct check_subject *subject,
                    struct check_result results[GEN_MAX_BINARIES]);
 
-/* The same without machine code: a result for each stage that the program has. */
+/* The same without machine code, on the default device: a result for each stage that the program
+ * has. */
 void check_optimisation(struct arena *arena, const struct check_subject *subject,
                         struct check_result results[STAGE_COUNT]);
 

@@ -4,6 +4,7 @@
 struct search {
     struct arena *arena;
     const struct check_subject *subject;
+    const struct ir_features *features;
     const struct usage *usage;
     const struct recipe *recipe;
     uint32_t wrong;
@@ -12,8 +13,8 @@ struct search {
 static bool fails(const struct search *search, const struct ir_program *candidate)
 {
     const struct check_subject *subject = search->subject;
-    const struct pairing *pairing =
-        pair_programs(search->arena, search->usage, subject->source, candidate, subject->optimised);
+    const struct pairing *pairing = pair_programs(search->arena, search->features, search->usage,
+                                                  subject->source, candidate, subject->optimised);
     struct stage_check check;
     start_stage_check(search->arena, &check, &pairing->stages[search->wrong]);
     const struct run *runs[FORM_COUNT];
@@ -35,8 +36,12 @@ static bool fails_after(const struct search *search, uint32_t steps)
 const char *find_culprit(const struct checker *checker, uint32_t wrong)
 {
     const struct check_subject *subject = checker->subject;
-    const struct search search = {checker->arena, subject, checker->usage,
-                                  checker->stages[wrong].finding.wrong_recipe, wrong};
+    const struct search search = {checker->arena,
+                                  subject,
+                                  checker->pairing->features,
+                                  checker->usage,
+                                  checker->stages[wrong].finding.wrong_recipe,
+                                  wrong};
     uint32_t good = 0, bad = 64;
     while (!fails_after(&search, bad)) {
         good = bad;

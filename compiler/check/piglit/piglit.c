@@ -137,8 +137,10 @@ int piglit_test_files(struct arena *arena, const struct input_options *input,
 {
     int status = 0;
     for (int i = 0; i < path_count; i++) {
-        struct test test = {
-            .script.arena = arena, .path = paths[i], .input = input, .optimiser = optimiser};
+        struct test test = {.script = {.arena = arena, .features = optimiser->options->features},
+                            .path = paths[i],
+                            .input = input,
+                            .optimiser = optimiser};
         bool passed = test_passes(&test);
         printf("%s %s\n", passed ? "pass" : test.script.skipped ? "skip" : "fail", paths[i]);
         fflush(stdout);

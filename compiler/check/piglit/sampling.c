@@ -226,7 +226,8 @@ static struct texel fetch(const struct texture *texture, const struct world_samp
 
 struct texel sample_texture(const struct texture *texture, const struct world_sample *request)
 {
-    /* Gen9 leaves a null surface's number of levels undefined, so here it is not the right 0. */
+    /* A GPU may leave a null surface's number of levels undefined. Answering 1, where the API
+     * wants 0, makes a test fail if the compiler relies on it. */
     if (!texture || !level_count(texture))
         return (struct texel){{0, 0, 0, request->kind < IR_QUERY_SIZE ? IR_FLOAT_ONE : 1}};
     switch (request->kind) {

@@ -3,6 +3,7 @@
 #define CHECK_PIGLIT_SCRIPT_H
 
 #include "input/input.h"
+#include "ir/features.h"
 
 /* One line, split at blanks, commas and parentheses, without its comment. Never empty. */
 struct line {
@@ -43,6 +44,7 @@ struct command {
 struct script {
     struct arena *arena;
     const struct input_file *file;
+    const struct ir_features *features;
     uint32_t line; /* What a message blames. */
     bool skipped;
     uint32_t window[2];

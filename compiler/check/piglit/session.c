@@ -71,7 +71,8 @@ static void set_viewport(struct session *session, const struct command *command)
 static void set_patch_vertices(struct session *session, const struct command *command)
 {
     session->patch_vertices =
-        whole_number(session->script, command->numbers[0], MOST_PATCH_VERTICES, "a patch's size");
+        whole_number(session->script, command->numbers[0],
+                     session->script->features->max_patch_vertices, "a patch's size");
     if (!session->patch_vertices)
         fail_test(session->script, "a patch needs a vertex");
 }

@@ -12,7 +12,6 @@ enum {
     CLIP_PLANE_COUNT = 8,
     VIEWPORT_COUNT = 16,
     TEXTURE_COORD_COUNT = 8,
-    MOST_PATCH_VERTICES = 32,
     TILE_SIDE = 8,
 };
 

@@ -58,14 +58,15 @@ static bool is_required(const struct pairing *pairing, const struct paired_stage
     return next && next->interfaces[FORM_OPTIMISED]->reads[port];
 }
 
-const struct pairing *pair_programs(struct arena *arena, const struct usage *usage,
-                                    const struct ir_program *source,
+const struct pairing *pair_programs(struct arena *arena, const struct ir_features *features,
+                                    const struct usage *usage, const struct ir_program *source,
                                     const struct ir_program *candidate,
                                     const struct ir_program *optimised)
 {
     struct pairing *pairing = NEW(arena, struct pairing);
     pairing->arena = arena;
     pairing->program = optimised;
+    pairing->features = features;
     pairing->usage = usage;
     uint32_t resources = optimised->resources.count;
     for (unsigned stage = 0; stage < STAGE_COUNT; stage++) {

@@ -2,7 +2,7 @@
  * invocations, system values and positions within the primitive. */
 #include "check/trial/trial.h"
 
-enum { PIXELS = 32, VERTICES = 16, PATCH_VERTICES = 32, SMALL_GROUP = 48 };
+enum { PIXELS = 32, VERTICES = 16, SMALL_GROUP = 48 };
 
 /* Gives the word's hint, and sets the enum use that it is drawn for. */
 static const struct hint *word_hint(const struct pairing *pairing, uint32_t index, uint32_t word,
@@ -153,12 +153,12 @@ struct scene set_scene(const struct trial *trial, const struct paired_stage *pai
     case STAGE_VERTEX: scene.input_rows = scene.invocation_count; break;
     case STAGE_TESS_CONTROL:
         scene.invocation_count = program->tessellation.output_vertices;
-        scene.input_rows = scene.input_vertices = PATCH_VERTICES;
+        scene.input_rows = scene.input_vertices = trial->pairing->features->max_patch_vertices;
         break;
     case STAGE_TESS_EVALUATION:
-        scene.input_rows = scene.input_vertices = program->shaders[STAGE_TESS_CONTROL]
-                                                      ? program->tessellation.output_vertices
-                                                      : PATCH_VERTICES;
+        scene.input_rows = scene.input_vertices =
+            program->shaders[STAGE_TESS_CONTROL] ? program->tessellation.output_vertices
+                                                 : trial->pairing->features->max_patch_vertices;
         break;
     case STAGE_GEOMETRY:
         scene.input_vertices = program->geometry.input_vertices;

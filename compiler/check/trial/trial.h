@@ -8,6 +8,7 @@
 #include "check/interpreter/interpreter.h"
 #include "check/interpreter/observer.h"
 #include "check/trial/draw.h"
+#include "ir/features.h"
 
 enum form { FORM_SOURCE, FORM_OPTIMISED, FORM_COUNT };
 
@@ -26,14 +27,15 @@ struct paired_stage {
 struct pairing {
     struct arena *arena;
     const struct ir_program *program; /* The optimised one, which has every resource. */
+    const struct ir_features *features;
     const struct usage *usage;
     struct paired_stage stages[STAGE_COUNT]; /* Those that the program has, in order. */
     uint32_t stage_count;
 };
 
 /* `candidate` is `optimised`, or a form on the way to it; trials are the same for all of those. */
-const struct pairing *pair_programs(struct arena *arena, const struct usage *usage,
-                                    const struct ir_program *source,
+const struct pairing *pair_programs(struct arena *arena, const struct ir_features *features,
+                                    const struct usage *usage, const struct ir_program *source,
                                     const struct ir_program *candidate,
                                     const struct ir_program *optimised);
 

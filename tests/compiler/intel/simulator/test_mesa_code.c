@@ -141,7 +141,8 @@ static const char *judge(const struct sample *sample, const struct gen_binary *b
 {
     const struct ir_program *program = sample->shader->program;
     const struct pairing *pairing =
-        pair_programs(&arena, find_usage(&arena, program, program), program, program, program);
+        pair_programs(&arena, &binary->device->features, find_usage(&arena, program, program),
+                      program, program, program);
     struct binary_check check;
     start_binary_check(&arena, &check, pairing->stages, binary, NULL);
     if (check.finding.wrong)
