@@ -1,7 +1,7 @@
 /* Takes each program of a file through the whole compiler. */
 #include "genc/session.h"
 
-#include "check/check.h"
+#include "check/differential/check.h"
 #include "genc/binaries.h"
 #include "genc/replay.h"
 #include "intel/isa/code.h"

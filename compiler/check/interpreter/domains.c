@@ -1,7 +1,7 @@
 /* Where the source language departs from the IR's arithmetic. The IR defines every operation for
  * all values. GLSL and SPIR-V leave some results undefined, and they let a compiler assume that
  * there is no NaN or infinity, except where the shader tests for one. */
-#include "check/interpreter/machine.h"
+#include "check/interpreter/state.h"
 
 static bool exceeds_word(uint32_t offset, uint32_t bits)
 {

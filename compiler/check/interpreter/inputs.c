@@ -1,5 +1,5 @@
 /* The instructions that bring values in: leaves, varyings, derivatives and textures. */
-#include "check/interpreter/machine.h"
+#include "check/interpreter/state.h"
 
 static float input_doubt(const struct machine *machine, uint32_t channel, uint32_t vertex,
                          uint32_t location)

@@ -3,7 +3,7 @@
  * A value leaves its construct only through a phi, so only phis and effects heed the mask. When a
  * branch's condition is in doubt, the channel goes the way its bits say, and everything that
  * either way could have changed is put in doubt where the construct ends. */
-#include "check/interpreter/machine.h"
+#include "check/interpreter/state.h"
 
 /* An open `if` or `loop`. */
 struct frame {

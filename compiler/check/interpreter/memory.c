@@ -1,5 +1,5 @@
 /* The instructions on buffers, images and local arrays. */
-#include "check/interpreter/machine.h"
+#include "check/interpreter/state.h"
 
 /* One channel's access to consecutive words. */
 struct access {

@@ -3,7 +3,7 @@
 #ifndef CHECK_INTERPRETER_OBSERVER_H
 #define CHECK_INTERPRETER_OBSERVER_H
 
-#include "check/interpreter/watch.h"
+#include "check/interpreter/shadow_memory.h"
 #include "ir/world.h"
 
 struct interpreter_observer {

@@ -1,5 +1,5 @@
 /* The instructions that hand values on: outputs, emitted vertices and the outputs of a patch. */
-#include "check/interpreter/machine.h"
+#include "check/interpreter/state.h"
 
 static uint32_t patch_vertices(const struct machine *machine)
 {

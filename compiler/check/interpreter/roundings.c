@@ -1,5 +1,5 @@
 /* Records the floats of one run, and moves those of another onto them. */
-#include "check/interpreter/machine.h"
+#include "check/interpreter/state.h"
 
 #include <stdlib.h>
 

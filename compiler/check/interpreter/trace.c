@@ -1,6 +1,6 @@
 /* Records the trace of one channel while the interpreter runs. */
-#include "check/interpreter/machine.h"
-#include "check/trial/ports.h"
+#include "check/interpreter/state.h"
+#include "check/interpreter/interface.h"
 
 struct tracer {
     struct trace *trace;

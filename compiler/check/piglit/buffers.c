@@ -1,5 +1,5 @@
 /* Storage buffers and atomic counters: making, filling and probing them. */
-#include "check/piglit/session.h"
+#include "check/piglit/context.h"
 
 enum { LARGEST_BUFFER = 1 << 27 };
 

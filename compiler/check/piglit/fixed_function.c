@@ -1,6 +1,6 @@
 /* The compatibility profile's state, as built-in uniforms and attributes show it. No command
  * changes the model-view or texture matrices, so eye space is object space. */
-#include "check/piglit/session.h"
+#include "check/piglit/context.h"
 
 #include <ctype.h>
 

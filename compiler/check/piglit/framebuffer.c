@@ -1,5 +1,5 @@
 /* The window, textures as render targets, clears and copies. */
-#include "check/piglit/session.h"
+#include "check/piglit/context.h"
 
 enum binding { BIND_DRAW = 1, BIND_READ = 2, BIND_BOTH = 3 };
 

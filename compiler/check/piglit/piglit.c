@@ -2,7 +2,7 @@
  * failure the IR is interpreted too, to say which part of the compiler to suspect. */
 #include "check/piglit/piglit.h"
 
-#include "check/piglit/session.h"
+#include "check/piglit/context.h"
 #include "intel/intel.h"
 #include "intel/lower/lower.h"
 #include "spirv/spirv.h"

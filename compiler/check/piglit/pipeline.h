@@ -2,7 +2,7 @@
 #ifndef CHECK_PIGLIT_PIPELINE_H
 #define CHECK_PIGLIT_PIPELINE_H
 
-#include "check/piglit/session.h"
+#include "check/piglit/context.h"
 #include "check/piglit/tessellator.h"
 
 enum topology {

@@ -1,5 +1,5 @@
 /* Compares pixels with what the test expects. */
-#include "check/piglit/session.h"
+#include "check/piglit/context.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 /* The [require] section. A requirement that is not named here is taken as met, so a test of
  * something that the compiler lacks fails instead of being skipped unseen. */
-#include "check/piglit/session.h"
+#include "check/piglit/context.h"
 
 enum { DEFAULT_WINDOW = 250 };
 

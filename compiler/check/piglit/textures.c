@@ -1,5 +1,5 @@
 /* The commands that make textures, with the patterns and sampler state that piglit gives them. */
-#include "check/piglit/session.h"
+#include "check/piglit/context.h"
 
 const char *const target_names[] = {"1D",      "2D",      "3D",        "Cube", "Rect",
                                     "1DArray", "2DArray", "CubeArray", NULL};

@@ -1,6 +1,6 @@
 /* Uniforms, found by their API names, and the units that samplers and images are bound to.
  * Every uniform block has a buffer of its own, whatever its binding. */
-#include "check/piglit/session.h"
+#include "check/piglit/context.h"
 #include "input/glsl/token.h"
 
 #include <stdlib.h>

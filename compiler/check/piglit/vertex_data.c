@@ -1,5 +1,5 @@
 /* The [vertex data] section: a header of NAME/TYPE/SHAPE[/COLUMN], then a row for each vertex. */
-#include "check/piglit/session.h"
+#include "check/piglit/context.h"
 
 struct column {
     int slot; /* Negative if the attribute is not used. */

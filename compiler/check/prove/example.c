@@ -2,7 +2,7 @@
  * the judge of what the solver finds. */
 #include "check/prove/example.h"
 
-#include "check/interpreter/doubt.h"
+#include "check/interpreter/error_bound.h"
 
 enum { SEARCHES = 3, TRIES = 400 };
 

@@ -7,8 +7,8 @@
  * Each program gets a line on standard error: `code HASH` and then `same` or a verdict. */
 #include "tests/check/faults/faults.h"
 
-#include "check/check.h"
-#include "check/trial/draw.h"
+#include "check/differential/check.h"
+#include "check/differential/trial/draw.h"
 #include "passes/passes.h"
 
 #include <inttypes.h>

@@ -1,5 +1,5 @@
 /* What the prover believes of each opcode, against `ir_evaluate`, which the interpreter runs. */
-#include "check/interpreter/doubt.h"
+#include "check/interpreter/error_bound.h"
 #include "check/prove/constants.h"
 #include "rules/folding.h"
 

@@ -1,7 +1,7 @@
 /* The tests of the back end share these. */
 #include "tests/compiler/intel/compiling.h"
 
-#include "check/check.h"
+#include "check/differential/check.h"
 #include "intel/isa/code.h"
 #include "tests/compiler/ir/cases.h"
 

@@ -1,7 +1,7 @@
 /* Mesa's code for the shaders in mesa/ is a second opinion on the hardware: it must decode, pass
  * the validator, encode to the same bytes, cost what Mesa says, and compute on the simulator what
  * the interpreter computes from the same source. No pass and no back end of ours takes part. */
-#include "check/checker.h"
+#include "check/differential/checker.h"
 #include "intel/lower/lower.h"
 #include "spirv/spirv.h"
 #include "tests/compiler/intel/simulator/mesa_dump.h"

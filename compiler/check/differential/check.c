@@ -1,0 +1,141 @@
+/* Sets up the check of a program, and turns what its trials showed into verdicts. */
+#include "check/differential/checker.h"
+
+static void start_checker(struct checker *checker)
+{
+    const struct check_subject *subject = checker->subject;
+    struct arena *arena = checker->arena;
+    const struct intel_device *device = subject->code && subject->code->count
+                                            ? subject->code->binaries[0].device
+                                            : INTEL_DEFAULT_DEVICE;
+    checker->usage = find_usage(arena, subject->source, subject->optimised);
+    checker->pairing = pair_programs(arena, &device->features, checker->usage, subject->source,
+                                     subject->optimised, subject->optimised);
+    uint32_t next = 0;
+    for (uint32_t index = 0; index < checker->pairing->stage_count; index++) {
+        struct stage_check *check = &checker->stages[index];
+        start_stage_check(arena, check, &checker->pairing->stages[index]);
+        check->binaries = &checker->binaries[next];
+        const struct gen_binary *producer = next ? checker->binaries[next - 1].binary : NULL;
+        for (; subject->code && next < subject->code->count &&
+               subject->code->binaries[next].stage == check->paired->stage;
+             next++, check->binary_count++) {
+            start_binary_check(arena, &checker->binaries[next], check->paired,
+                               &subject->code->binaries[next], producer);
+        }
+    }
+}
+
+static void run_trials(void *argument)
+{
+    struct checker *checker = argument;
+    start_checker(checker);
+    run_all_trials(checker);
+    for (uint32_t index = 0; checker->subject->replay && index < checker->pairing->stage_count;
+         index++) {
+        struct finding *finding = &checker->stages[index].finding;
+        if (!finding->wrong)
+            continue;
+        const char *culprit = find_culprit(checker, index);
+        if (culprit) {
+            finding->wrong =
+                arena_format(checker->arena, "%s\nfirst wrong after: %s", finding->wrong, culprit);
+        }
+    }
+}
+
+static const char *result_name(struct arena *arena, const struct paired_stage *paired,
+                               uint32_t entry)
+{
+    uint32_t outputs = paired->outputs.ports.count;
+    if (entry < outputs)
+        return port_name(arena, paired->stage, true, paired->outputs.ports.items[entry]);
+    if (entry == outputs + EVIDENCE_OF_MEMORY)
+        return "memory";
+    return paired->stage == STAGE_FRAGMENT ? "the set of pixels kept"
+                                           : "the set of vertices emitted";
+}
+
+/* NULL if the finding is enough to call its side right. */
+static const char *why_unchecked(struct arena *arena, const struct stage_check *check,
+                                 const struct finding *finding)
+{
+    const struct paired_stage *paired = check->paired;
+    if (check->cut_off > check->ended)
+        return "a loop does not end within the step limit";
+    if (!finding->compared) {
+        return check->barriers_broken ? "in every trial, some invocations miss a barrier"
+                                      : "in every trial, undefined values or races steer it";
+    }
+    uint32_t entry;
+    const char *lack = find_lacking_evidence(paired, finding->evidence, &entry);
+    return lack ? arena_format(arena, "%s %s", result_name(arena, paired, entry), lack) : NULL;
+}
+
+static struct check_result judge(struct arena *arena, const struct stage_check *check,
+                                 const struct finding *finding)
+{
+    if (finding->wrong)
+        return (struct check_result){.verdict = VERDICT_WRONG, .detail = finding->wrong};
+    const char *detail = why_unchecked(arena, check, finding);
+    return (struct check_result){.verdict = detail ? VERDICT_UNCHECKED : VERDICT_RIGHT,
+                                 .detail = detail};
+}
+
+static struct check_result judge_binary(struct arena *arena, const struct stage_check *check,
+                                        const struct binary_check *binary)
+{
+    struct check_result result = judge(arena, check, &check->finding);
+    if (result.verdict == VERDICT_RIGHT ||
+        (result.verdict != VERDICT_WRONG && binary->finding.wrong))
+        result = judge(arena, check, &binary->finding);
+    result.total = binary->binary->counts.instructions;
+    if (binary->simulator) {
+        result.total = binary->simulator->program.count;
+        for (uint32_t at = 0; at < result.total; at++)
+            result.reached += binary->simulator->reached[at];
+    }
+    return result;
+}
+
+/* Runs the trials. If they are refused, every result says so and false is returned. */
+static bool attempt(struct checker *checker, struct check_result *results, uint32_t count)
+{
+    size_t mark = checker->arena->used;
+    const char *refusal = arena_attempt(checker->arena, run_trials, checker);
+    if (!refusal)
+        return true;
+    arena_release(checker->arena, mark);
+    refusal = arena_format(checker->arena, "it cannot be run: %s", refusal);
+    for (uint32_t at = 0; at < count; at++)
+        results[at] = (struct check_result){.verdict = VERDICT_UNCHECKED, .detail = refusal};
+    return false;
+}
+
+void check_program(struct arena *arena, const struct check_subject *subject,
+                   struct check_result results[GEN_MAX_BINARIES])
+{
+    struct checker checker = {.arena = arena, .subject = subject};
+    if (!attempt(&checker, results, subject->code->count))
+        return;
+    for (uint32_t index = 0; index < checker.pairing->stage_count; index++) {
+        const struct stage_check *check = &checker.stages[index];
+        for (uint32_t at = 0; at < check->binary_count; at++)
+            *results++ = judge_binary(arena, check, &check->binaries[at]);
+    }
+}
+
+void check_optimisation(struct arena *arena, const struct check_subject *subject,
+                        struct check_result results[STAGE_COUNT])
+{
+    struct check_subject without_code = *subject;
+    without_code.code = NULL;
+    struct checker checker = {.arena = arena, .subject = &without_code};
+    memset(results, 0, STAGE_COUNT * sizeof *results);
+    if (!attempt(&checker, results, STAGE_COUNT))
+        return;
+    for (uint32_t index = 0; index < checker.pairing->stage_count; index++) {
+        const struct stage_check *check = &checker.stages[index];
+        results[check->paired->stage] = judge(arena, check, &check->finding);
+    }
+}

@@ -1,0 +1,310 @@
+/* Carries a wanted result back to the operands of an operation. Where several operands could give
+ * it, one is chosen by chance, and the others keep their values. */
+#include "check/differential/steer/solver.h"
+
+/* One step, with the operand that is to change as `own`. */
+struct inversion {
+    struct solver *solver;
+    unsigned op, which;
+    const uint32_t *src;
+    uint32_t own, other; /* Steps. `other` is the other of the first two operands. */
+};
+
+static float float_of(struct solver *solver, uint32_t step)
+{
+    return ir_as_float(step_bits(solver, step));
+}
+
+static bool want_float(struct solver *solver, uint32_t step, float wanted)
+{
+    return float_of(solver, step) == wanted || want_value(solver, step, ir_as_bits(wanted));
+}
+
+/* One of a steerable step's steerable operands. */
+static unsigned choose_operand(struct solver *solver, const uint32_t *src)
+{
+    unsigned choices[IR_INLINE_SOURCES] = {0}, count = 0;
+    for (unsigned which = 0; which < IR_INLINE_SOURCES; which++) {
+        if (is_steerable(solver, src[which]))
+            choices[count++] = which;
+    }
+    return choices[solver_choice(solver, MAX(count, 1))];
+}
+
+bool disturb(struct solver *solver, uint32_t step)
+{
+    while (!solver->steps[step].input)
+        step =
+            solver->trace->steps[step].src[choose_operand(solver, solver->trace->steps[step].src)];
+    unsigned uses = solver->inputs.items[solver->steps[step].input - 1].uses;
+    return set_input(solver, step, draw(STYLE_ROUND, solver->random, &(struct hint){0}, uses));
+}
+
+/* A float on one side of `bound`. Short ones keep the arithmetic exact. */
+static float float_beside(struct solver *solver, float bound, float direction, bool just)
+{
+    if (!isfinite(bound))
+        return 1;
+    if (just)
+        return bound + direction * (bound == 0 ? 0x1p-8f : ldexpf(1, ilogbf(bound) - 7));
+    switch (solver_choice(solver, 4)) {
+    case 0: return bound + direction * 0.25f;
+    case 1: return bound + direction * fabsf(bound);
+    case 2: return bound + direction * MAX(fabsf(bound) / 2, 1);
+    default: return float_beside(solver, bound, direction, true);
+    }
+}
+
+bool want_case(struct solver *solver, enum ir_type type, uint32_t left, uint32_t right,
+               unsigned wanted)
+{
+    if (wanted == CASE_ONE || wanted == CASE_ABOVE_ONE)
+        return want_float(solver, left, wanted == CASE_ONE ? 1 : 1.5f);
+    if (type == IR_BOOL)
+        return want_value(solver, left, wanted == CASE_EQUAL ? 0 : IR_TRUE);
+    bool swapped = choose_operand(solver, (uint32_t[]){left, right, 0});
+    uint32_t own = swapped ? right : left, bound = step_bits(solver, swapped ? left : right);
+    if (wanted == CASE_NAN)
+        return want_value(solver, own, ir_as_bits(NAN));
+    if (wanted == CASE_EQUAL)
+        return want_value(solver, own, bound);
+    if (wanted == CASE_OTHER_SIGN)
+        return want_value(solver, own,
+                          (bound & IR_SIGN_BIT ? 1 : -1) * (1 + solver_choice(solver, 4)));
+    int direction = (wanted & (CASE_BELOW | CASE_JUST_BELOW) ? -1 : 1) * (swapped ? -1 : 1);
+    if (type != IR_FLOAT)
+        return want_value(solver, own, bound + direction);
+    bool just = wanted & (CASE_JUST_BELOW | CASE_JUST_ABOVE);
+    return want_float(solver, own,
+                      float_beside(solver, ir_as_float(bound), (float)direction, just));
+}
+
+static bool invert_comparison(struct inversion step, bool wanted)
+{
+    unsigned op = step.op, either = solver_choice(step.solver, 2) ? CASE_ABOVE : CASE_BELOW;
+    unsigned relation;
+    if (op == IR_FEQ || op == IR_IEQ || op == IR_FNEU || op == IR_INE) {
+        bool equal = wanted == (op == IR_FEQ || op == IR_IEQ);
+        relation = equal ? CASE_EQUAL : step.own == step.other ? CASE_NAN : either;
+    } else if (wanted == (op == IR_FLT || op == IR_ILT || op == IR_ULT)) {
+        relation = CASE_BELOW;
+    } else {
+        relation = solver_choice(step.solver, 4) ? CASE_ABOVE : CASE_EQUAL;
+    }
+    return want_case(step.solver, ir_source_type(op, 0), step.src[0], step.src[1], relation);
+}
+
+static bool invert_select(struct inversion step, uint32_t wanted)
+{
+    struct solver *solver = step.solver;
+    bool condition = step_bits(solver, step.src[0]);
+    uint32_t taken = step.src[condition ? 1 : 2], spare = step.src[condition ? 2 : 1];
+    if (is_steerable(solver, taken) && (step.which || !is_steerable(solver, step.src[0])))
+        return want_value(solver, taken, wanted);
+    if (is_steerable(solver, spare))
+        want_value(solver, spare, wanted);
+    return want_value(solver, step.src[0], condition ? 0 : IR_TRUE);
+}
+
+static bool want_product(struct solver *solver, uint32_t own, uint32_t other, float wanted)
+{
+    if (own == other)
+        return wanted < 0
+                   ? false
+                   : want_float(solver, own, copysignf(sqrtf(wanted), float_of(solver, own)));
+    if (wanted == 0 || !isfinite(wanted))
+        return want_float(solver, own, wanted);
+    if (float_of(solver, other) == 0 && !want_float(solver, other, 1))
+        return false;
+    return want_float(solver, own, wanted / float_of(solver, other));
+}
+
+/* Terms of one sign may be squares, which cannot cancel, so both may have to shrink. */
+static bool shrinks_both(struct solver *solver, float a, float b, float wanted)
+{
+    return a >= 0 && b >= 0 && wanted >= 0 && wanted < MAX(a, b) && solver_choice(solver, 8);
+}
+
+static bool invert_sum(struct inversion step, float wanted)
+{
+    struct solver *solver = step.solver;
+    if (step.own == step.other)
+        return want_float(solver, step.own, wanted / 2);
+    if (is_steerable(solver, step.other) && step_op(solver, step.own) != IR_FNEG &&
+        !solver->steps[step.own].input &&
+        shrinks_both(solver, float_of(solver, step.own), float_of(solver, step.other), wanted))
+        want_float(solver, step.other, 0);
+    return want_float(solver, step.own, wanted - float_of(solver, step.other));
+}
+
+static bool invert_mad(struct inversion step, float wanted)
+{
+    struct solver *solver = step.solver;
+    const uint32_t *src = step.src;
+    if (src[0] == src[1] && is_steerable(solver, src[0]) && is_steerable(solver, src[2]) &&
+        shrinks_both(solver, float_of(solver, src[0]) * float_of(solver, src[1]),
+                     float_of(solver, src[2]), wanted))
+        want_float(solver, src[step.which == 2 ? 0 : 2], 0);
+    if (step.which == 2)
+        return want_float(solver, step.own,
+                          wanted - float_of(solver, src[0]) * float_of(solver, src[1]));
+    return want_product(solver, step.own, step.other, wanted - float_of(solver, src[2]));
+}
+
+static bool invert_mix(struct inversion step, float wanted)
+{
+    struct solver *solver = step.solver;
+    float a = float_of(solver, step.src[0]), b = float_of(solver, step.src[1]);
+    float t = float_of(solver, step.src[2]);
+    return want_float(solver, step.own,
+                      step.which == 0   ? (wanted - b * t) / (1 - t)
+                      : step.which == 1 ? (wanted - a * (1 - t)) / t
+                                        : (wanted - a) / (b - a));
+}
+
+/* A minimum or maximum: the other operand must not win. */
+static bool invert_extreme(struct inversion step, uint32_t wanted)
+{
+    struct solver *solver = step.solver;
+    /* Better to lose clearly than to tie, which rounding could undo. */
+    if (step_bits(solver, step.other) == wanted) {
+        bool is_least = step.op == IR_FMIN || step.op == IR_IMIN || step.op == IR_UMIN;
+        return want_case(solver, ir_source_type(step.op, 0), step.own, step.other,
+                         is_least ? CASE_ABOVE : CASE_BELOW);
+    }
+    if (ir_evaluate(step.op, wanted, step_bits(solver, step.other), 0) != wanted)
+        want_value(solver, step.other, wanted);
+    return want_value(solver, step.own, wanted);
+}
+
+static bool invert_float(struct inversion step, float wanted)
+{
+    struct solver *solver = step.solver;
+    float own = float_of(solver, step.own), other = float_of(solver, step.other);
+    switch (step.op) {
+    case IR_FADD: return invert_sum(step, wanted);
+    case IR_FMUL: return want_product(solver, step.own, step.other, wanted);
+    case IR_FFMA: return invert_mad(step, wanted);
+    case IR_FLRP: return invert_mix(step, wanted);
+    case IR_FNEG: own = -wanted; break;
+    case IR_FABS:
+        own = copysignf(MAX(wanted, 0), own);
+        own = isnan(wanted) ? wanted : own;
+        break;
+    case IR_FFLOOR:
+    case IR_FCEIL:
+    case IR_FTRUNC:
+    case IR_FROUND_EVEN: own = wanted > own ? ceilf(wanted) : floorf(wanted); break;
+    case IR_FFRACT: own = floorf(own) + wanted; break;
+    case IR_FRCP: own = 1 / wanted; break;
+    case IR_FRSQ: own = 1 / (wanted * wanted); break;
+    case IR_FSQRT: own = wanted < 0 ? 0 : wanted * wanted; break;
+    case IR_FEXP2: own = wanted > 0 ? log2f(wanted) : -32; break;
+    case IR_FLOG2: own = exp2f(wanted); break;
+    case IR_FSIN: own = asinf(wanted); break;
+    case IR_FCOS: own = acosf(wanted); break;
+    case IR_FPOW: own = step.which ? log2f(wanted) / log2f(other) : powf(wanted, 1 / other); break;
+    case IR_I2F:
+    case IR_U2F: {
+        bool rises = wanted > ir_as_float(ir_evaluate(step.op, step_bits(solver, step.own), 0, 0));
+        uint32_t whole = ir_as_bits(rises ? ceilf(wanted) : floorf(wanted));
+        return want_value(solver, step.own,
+                          ir_evaluate(step.op == IR_I2F ? IR_F2I : IR_F2U, whole, 0, 0));
+    }
+    case IR_B2F:
+        return want_value(solver, step.own,
+                          wanted > (float)(step_bits(solver, step.own) != 0) ? IR_TRUE : 0);
+    case IR_UNPACK_HALF_X:
+    case IR_UNPACK_HALF_Y:
+        return want_value(solver, step.own, ir_float_to_half(ir_as_bits(wanted)) * 0x10001u);
+    default: own = wanted;
+    }
+    return want_float(solver, step.own, own);
+}
+
+/* With `flip` all ones, an `ior`: that is an `iand` of the complements. */
+static bool invert_and(struct inversion step, uint32_t wanted, uint32_t flip)
+{
+    struct solver *solver = step.solver;
+    wanted ^= flip;
+    uint32_t other = step_bits(solver, step.other) ^ flip;
+    if (wanted & ~other)
+        want_value(solver, step.other, (other | wanted) ^ flip);
+    other = step_bits(solver, step.other) ^ flip;
+    return want_value(solver, step.own,
+                      (wanted | ((step_bits(solver, step.own) ^ flip) & ~other)) ^ flip);
+}
+
+static uint32_t with_field(uint32_t word, uint32_t field, uint32_t offset, uint32_t width)
+{
+    return ir_evaluate(IR_BFI, ir_evaluate(IR_BFM, width, offset, 0), field, word);
+}
+
+static bool invert_integer(struct inversion step, uint32_t wanted)
+{
+    struct solver *solver = step.solver;
+    uint32_t own = step_bits(solver, step.own), other = step_bits(solver, step.other);
+    bool commutes = ir_op_is(step.op, IR_COMMUTATIVE);
+    if (step.which && !commutes)
+        return want_value(solver, step.own, solver_choice(solver, 32));
+    switch (step.op) {
+    case IR_IAND: return invert_and(step, wanted, 0);
+    case IR_IOR: return invert_and(step, wanted, UINT32_MAX);
+    case IR_IXOR: own = wanted ^ other; break;
+    case IR_INOT: own = ~wanted; break;
+    case IR_IADD: own = wanted - other; break;
+    case IR_INEG: own = -wanted; break;
+    case IR_IMUL:
+        if (!other || ir_evaluate(IR_IREM, wanted, other, 0))
+            want_value(solver, step.other, 1);
+        own = ir_evaluate(IR_IDIV, wanted, step_bits(solver, step.other), 0);
+        break;
+    case IR_IDIV:
+    case IR_UDIV: own = wanted * other; break;
+    case IR_ISHL: own = ir_evaluate(IR_ISHR, wanted, other, 0); break;
+    case IR_ISHR:
+    case IR_USHR:
+        own = ir_evaluate(IR_ISHL, wanted, other, 0) | with_field(0, own, 0, other);
+        break;
+    case IR_UBFE:
+    case IR_IBFE: own = with_field(own, wanted, other, step_bits(solver, step.src[2])); break;
+    case IR_EXTRACT_U8:
+    case IR_EXTRACT_I8: own = with_field(own, wanted, 8 * other, 8); break;
+    case IR_EXTRACT_U16:
+    case IR_EXTRACT_I16: own = with_field(own, wanted, 16 * other, 16); break;
+    case IR_F2I: own = ir_evaluate(IR_I2F, wanted, 0, 0); break;
+    case IR_F2U: own = ir_evaluate(IR_U2F, wanted, 0, 0); break;
+    case IR_B2I: own = wanted ? IR_TRUE : 0; break;
+    default: own = wanted;
+    }
+    return want_value(solver, step.own, own);
+}
+
+bool want_value(struct solver *solver, uint32_t at, uint32_t bits)
+{
+    if (step_bits(solver, at) == bits)
+        return true;
+    if (!is_steerable(solver, at) || !solver->fuel)
+        return false;
+    solver->fuel--;
+    solver->work++;
+    if (solver->steps[at].input)
+        return set_input(solver, at, bits);
+    const uint32_t *src = solver->trace->steps[at].src;
+    unsigned op = step_op(solver, at), which = choose_operand(solver, src);
+    struct inversion step = {solver, op, which, src, src[which], src[which ? 0 : 1]};
+    if (ir_op_compares(op))
+        return invert_comparison(step, bits != 0);
+    switch (op) {
+    case IR_BCSEL: return invert_select(step, bits);
+    case IR_FMIN:
+    case IR_FMAX:
+    case IR_IMIN:
+    case IR_IMAX:
+    case IR_UMIN:
+    case IR_UMAX: return invert_extreme(step, bits);
+    default: break;
+    }
+    return ir_ops[op].result == IR_FLOAT ? invert_float(step, ir_as_float(bits))
+                                         : invert_integer(step, bits);
+}

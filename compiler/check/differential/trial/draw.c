@@ -1,0 +1,115 @@
+/* Chooses a value by its use and by the trial's style. */
+#include "check/differential/trial/draw.h"
+
+#include "ir/evaluate.h"
+
+#include <math.h>
+
+static float fraction(uint64_t random)
+{
+    return (float)(random >> 40) * 0x1p-24f;
+}
+
+static float edge_float(uint32_t trial, uint64_t random)
+{
+    static const float edges[] = {0, 0, 1, 1, 0.5f, 2, 3, 255, 0x1p-10f, 1000.5f};
+    float sign = random >> 8 & 1 ? -1 : 1;
+    if (trial / STYLE_COUNT % 2 && random % 32 == 0)
+        return random >> 9 & 1 ? NAN : sign * INFINITY;
+    if (random >> 10 & 1)
+        return sign * edges[(random >> 11) % ARRAY_LENGTH(edges)];
+    return sign * ldexpf(1 + fraction(random), (int)((random >> 11) % 10) - 5);
+}
+
+static float draw_float(uint32_t trial, uint64_t random, unsigned uses)
+{
+    enum style style = trial_style(trial);
+    if (uses & USED_IN_INDEX && style != STYLE_UNIT)
+        return (float)(random % 4) + (style == STYLE_PLAIN ? fraction(random) : 0);
+    if (uses & USED_IN_LOOP && style == STYLE_EDGE)
+        return 0.25f + 4 * fraction(random);
+    bool negative = random % 3 == 0 && !(uses & USED_IN_LOOP && random % 4);
+    switch (style) {
+    case STYLE_PLAIN: return (negative ? -1.0f : 1.0f) * (0.03f + 2 * fraction(random));
+    case STYLE_ROUND:
+        if (random % 23 == 0)
+            return 0;
+        return (negative ? -0.25f : 0.25f) *
+               (float)(1 + (random >> 8) % (random >> 20 & 1 ? 4 : 8));
+    case STYLE_UNIT: return 0.01f + 0.99f * fraction(random);
+    default: return edge_float(trial, random);
+    }
+}
+
+static uint32_t draw_integer(uint32_t trial, uint64_t random, unsigned uses)
+{
+    static const uint32_t edges[] = {0,  1,   UINT32_MAX, INT32_MAX, IR_SIGN_BIT, 31,
+                                     32, 255, 0x8000,     0xffff,    0x10000,     0xffffff80};
+    enum style style = trial_style(trial);
+    uint32_t any = random >> 32;
+    if (uses & (USED_IN_INDEX | USED_IN_LOOP)) {
+        static const uint8_t limits[STYLE_COUNT] = {4, 2, 8, 3};
+        uint32_t limit = limits[style] << (trial % 12 == 10 ? 2 : 0);
+        return any % limit + (uses & USED_IN_LOOP && random % 4 != 0);
+    }
+    /* A word of flags and fields turns little on unless it has all its bits, but each further
+     * iteration of a loop costs time and overwrites what the one before did. */
+    if (uses & USED_AS_BITS && style <= STYLE_ROUND && random % 4 &&
+        !(uses & USED_IN_LOOP_FIELD && trial % 8 != 4))
+        return any;
+    switch (style) {
+    case STYLE_PLAIN: return uses & USED_IN_LOOP_FIELD ? any % 24 : any % 24 - 8;
+    case STYLE_ROUND: return any % 4;
+    case STYLE_UNIT: return any % (random % 2 ? 32 : 1024);
+    default: return random % 2 ? any : edges[any % ARRAY_LENGTH(edges)];
+    }
+}
+
+static bool suits(uint32_t bits, unsigned uses, bool is_float)
+{
+    bool normal = ir_flush(bits) == bits && isfinite(ir_as_float(bits));
+    if (is_float)
+        return normal && (!(uses & USED_IN_LOOP) || fabsf(ir_as_float(bits)) <= 256);
+    return !(uses & USED_IN_LOOP) || bits <= 64;
+}
+
+uint32_t draw(uint32_t trial, uint64_t key, const struct hint *hint, unsigned uses)
+{
+    uint64_t random = mix(key, trial);
+    if (uses & (USED_AS_SWITCH | USED_AS_BOOLEAN)) {
+        /* Nested switches need many to be on at once, or many off. */
+        bool on = random % 8 < (trial % 3 == 0 ? 4u : trial % 3 == 1 ? 7u : 2u);
+        return on ? IR_TRUE : 0;
+    }
+    bool is_float = is_drawn_as_float(uses);
+    uint32_t count = hint->thresholds.count;
+    if (count && (random >> 12) % 16 < (count > 3 ? 14u : is_float ? 5u : 8u)) {
+        /* Going round a long list in order reaches every case of a switch soonest. */
+        uint32_t which = count > 3 ? (uint32_t)(key >> 40) + trial : (uint32_t)(random >> 40);
+        uint32_t bits = hint->thresholds.items[which % count];
+        if (suits(bits, uses, is_float))
+            return bits;
+    }
+    random = mix(random, 0);
+    return is_float ? ir_as_bits(draw_float(trial, random, uses))
+                    : draw_integer(trial, random, uses);
+}
+
+uint32_t apply_shape(const struct recipe *recipe, uint64_t vector, unsigned uses, uint32_t drawn)
+{
+    static const int8_t exponents[] = {-24, -24, -12, 0, 12, 28, 28};
+    if (recipe->shape == SHAPE_DRAWN || !is_drawn_as_float(uses))
+        return drawn;
+    uint32_t random = mix(mix(vector, 0), recipe->seed) >> 32;
+    switch (recipe->shape) {
+    case SHAPE_ZEROS: return 0;
+    case SHAPE_ONES: return IR_FLOAT_ONE;
+    case SHAPE_EQUAL: return ir_as_bits(0.75f);
+    case SHAPE_MIXED: return random % 4 == 0 ? 0 : random % 4 == 1 ? drawn : ir_as_bits(0.5f);
+    default:
+        if (uses & (USED_IN_INDEX | USED_IN_LOOP))
+            return drawn;
+        float scaled = ldexpf(ir_as_float(drawn), exponents[random % ARRAY_LENGTH(exponents)]);
+        return fabsf(scaled) >= 1e-9f && fabsf(scaled) <= 1e9f ? ir_as_bits(scaled) : drawn;
+    }
+}

@@ -1,0 +1,46 @@
+/* Seeded values. Each is a function of the trial's seed and of what it is for, so no value
+ * depends on the order in which a shader asks. */
+#ifndef CHECK_DIFFERENTIAL_TRIAL_DRAW_H
+#define CHECK_DIFFERENTIAL_TRIAL_DRAW_H
+
+#include "check/differential/trial/spec.h"
+#include "check/differential/trial/use_analysis.h"
+
+/* Trials take these in turn. */
+enum style {
+    STYLE_PLAIN, /* Floats of either sign with all their bits, which seldom tie. */
+    STYLE_ROUND, /* Quarters: arithmetic is mostly exact, and ties are decided. */
+    STYLE_UNIT,  /* From 0 to 1, as colours are: few NaNs. */
+    STYLE_EDGE,  /* Zeros, extremes and, every second time, infinities and NaNs. */
+    STYLE_COUNT,
+};
+
+/* Seeds that differ by a multiple of this give trials of the same kind, with other values. */
+enum { SEED_PERIOD = 120 };
+
+static inline enum style trial_style(uint32_t trial)
+{
+    return trial % STYLE_COUNT;
+}
+
+static inline uint64_t mix(uint64_t seed, uint64_t part)
+{
+    uint64_t bits = (seed ^ part) * 0x9e3779b97f4a7c15u + 0x2545f4914f6cdd1du;
+    bits = (bits ^ bits >> 32) * 0xd6e8feb86659fd93u;
+    return bits ^ bits >> 29;
+}
+
+/* A value for the place that `key` stands for. `uses` replaces the hint's own. */
+uint32_t draw(uint32_t trial, uint64_t key, const struct hint *hint, unsigned uses);
+
+static inline bool is_drawn_as_float(unsigned uses)
+{
+    return !(uses & (USED_AS_SWITCH | USED_AS_BOOLEAN)) &&
+           (uses & USED_AS_FLOAT || !(uses & USED_AS_INTEGER));
+}
+
+/* What the recipe's shape makes of a drawn value. `vector` is a key that the components of one
+ * vector share. */
+uint32_t apply_shape(const struct recipe *recipe, uint64_t vector, unsigned uses, uint32_t drawn);
+
+#endif

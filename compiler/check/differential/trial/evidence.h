@@ -1,0 +1,34 @@
+/* How much the trials have shown about each result. A trial that finds no fault shows nothing if
+ * its error bounds would have allowed any value, so this looks at the values themselves. */
+#ifndef CHECK_DIFFERENTIAL_TRIAL_EVIDENCE_H
+#define CHECK_DIFFERENTIAL_TRIAL_EVIDENCE_H
+
+#include "check/differential/trial/trial.h"
+
+/* Counts of values, by how the two runs compared. */
+struct evidence {
+    uint32_t close;       /* Equal, or nearly so for the range of this result. */
+    uint32_t unexplained; /* Far apart, though rounding might be the cause. */
+    /* The same two, where the language leaves the value open. NaN and infinity are never close. */
+    uint32_t open_close, open_apart;
+    uint32_t not_finite; /* In both runs. */
+    float range;         /* The greatest magnitude expected. */
+};
+
+/* A stage has an entry for each output, and then these. */
+enum { EVIDENCE_OF_MEMORY, EVIDENCE_OF_FATES, EVIDENCE_EXTRAS };
+
+static inline uint32_t evidence_count(const struct paired_stage *paired)
+{
+    return paired->outputs.ports.count + EVIDENCE_EXTRAS;
+}
+
+/* Adds two runs in one scene. Returns how many of their values are unexplained. */
+uint32_t gather_evidence(const struct run *expected, const struct run *actual,
+                         struct evidence *evidence);
+
+/* Why the stage cannot be called right, to follow a result's name; or NULL. Sets `entry`. */
+const char *find_lacking_evidence(const struct paired_stage *paired,
+                                  const struct evidence *evidence, uint32_t *entry);
+
+#endif

@@ -1,0 +1,59 @@
+/* All that decides a trial's inputs, so that any trial can be run again. */
+#ifndef CHECK_DIFFERENTIAL_TRIAL_SPEC_H
+#define CHECK_DIFFERENTIAL_TRIAL_SPEC_H
+
+#include "check/interpreter/trace.h"
+
+/* Independent values hardly ever make a whole vector zero, or two vectors equal. A shape replaces
+ * the floats that were drawn, a vector at a time. */
+enum shape {
+    SHAPE_DRAWN,
+    SHAPE_ZEROS,
+    SHAPE_ONES,
+    SHAPE_EQUAL,   /* Every float is one value, which is neither 0 nor 1. */
+    SHAPE_MIXED,   /* Each vector is zero, or equal to many others, or as drawn. */
+    SHAPE_EXTREME, /* Each vector is scaled, to magnitudes from 1e-9 to 1e9. */
+};
+
+/* A value that steering has chosen. */
+struct fixed_input {
+    struct origin origin;
+    uint32_t bits; /* For a system value that differs between invocations, what is added to it. */
+};
+
+enum { MOST_FIXED_INPUTS = 96 };
+
+struct recipe {
+    uint32_t seed; /* Also chooses the style, the number of invocations and the aliasing. */
+    enum shape shape;
+    /* It aims at values where rounding decides or a result may be undefined. Such a trial can show
+     * a fault, but is no measure of how much the trials tell. */
+    bool singular;
+    uint8_t patient_stages; /* A bit for each that has the fewest invocations and more steps. */
+    uint16_t most_invocations[STAGE_COUNT]; /* Of vertices and pixels; 0 for the usual number. */
+    uint32_t fixed_count;
+    struct fixed_input fixed[MOST_FIXED_INPUTS];
+};
+
+static inline bool is_drawn(const struct recipe *recipe)
+{
+    return recipe->shape == SHAPE_DRAWN && !recipe->fixed_count;
+}
+
+static inline bool is_patient(const struct recipe *recipe, enum stage stage)
+{
+    return recipe->patient_stages >> stage & 1;
+}
+
+/* NULL if the value is left to chance. */
+static inline const struct fixed_input *find_fixed_input(const struct recipe *recipe,
+                                                         struct origin origin)
+{
+    for (uint32_t at = 0; at < recipe->fixed_count; at++) {
+        if (same_origin(recipe->fixed[at].origin, origin))
+            return &recipe->fixed[at];
+    }
+    return NULL;
+}
+
+#endif

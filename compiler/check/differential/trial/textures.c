@@ -1,0 +1,161 @@
+/* Textures as functions of every parameter of a request, so that a swapped or lost one shows.
+ * A filtered texture is a triangle wave with a slope of at most 2, so that the doubt of its
+ * coordinates bounds the doubt of its texels. */
+#include "check/differential/trial/trial.h"
+
+#define STEEPEST 2.0
+
+static uint32_t axis_count(const struct ir_resource *resource)
+{
+    static const uint8_t counts[] = {[IR_1D] = 1,   [IR_2D] = 2,        [IR_3D] = 3,
+                                     [IR_CUBE] = 3, [IR_RECTANGLE] = 2, [IR_TEXEL_BUFFER] = 1};
+    return counts[resource->dimension];
+}
+
+static double parameter(uint32_t bits)
+{
+    double value = ir_as_float(ir_flush(bits));
+    return isnan(value) ? 0.3 : MAX(MIN(value, 0x1p24), -0x1p24);
+}
+
+/* The weights are unlike one another, and none is above 1/2. */
+static double position(const struct world_sample *request, const struct ir_resource *resource)
+{
+    static const double weights[4] = {0.47, 0.31, 0.19, 0.11};
+    double sum = 0.23 * parameter(request->lod) + 0.41 * parameter(request->reference);
+    for (unsigned axis = 0; axis < axis_count(resource) + resource->arrayed; axis++)
+        sum += weights[axis] * parameter(request->coordinates[axis]);
+    /* An implicit level has gradients only in the trials whose world wants them. */
+    bool has_gradients = request->kind == IR_SAMPLE_GRADIENT || has_implicit_level(request->kind);
+    for (unsigned axis = 0; has_gradients && axis < axis_count(resource); axis++) {
+        sum += weights[axis] *
+               (0.79 * parameter(request->ddx[axis]) + 0.57 * parameter(request->ddy[axis]));
+    }
+    return sum;
+}
+
+/* From 0 to 1. */
+static double wave(double x)
+{
+    /* The sum rounds to a whole number, faster than a call would. */
+    return 1 - 2 * fabs(x - ((x + 0x1.8p52) - 0x1.8p52));
+}
+
+static void query_size(const struct trial *trial, const struct world_sample *request,
+                       uint32_t result[4])
+{
+    for (unsigned axis = 0; axis < 3; axis++) {
+        uint64_t random = mix(mix(trial->seed, request->resource << 8), axis);
+        uint32_t size = trial_style(trial->seed) == STYLE_ROUND ? 2u << random % 4
+                                                                : 2 + (uint32_t)(random % 90);
+        result[axis] = MAX(size >> (request->lod & 3), 1);
+    }
+    result[3] = 1 + mix(trial->seed, request->resource << 8) % 5;
+}
+
+static const struct fixed_input *fixed_texel(const struct trial *trial, uint32_t resource,
+                                             unsigned component)
+{
+    return find_fixed_input(trial->recipe, (struct origin){ORIGIN_TEXEL, resource, component});
+}
+
+uint32_t draw_texel(const struct trial *trial, uint32_t resource, uint64_t key, unsigned component)
+{
+    const struct fixed_input *fixed = fixed_texel(trial, resource, component);
+    if (fixed)
+        return fixed->bits;
+    unsigned uses = texel_uses(trial->pairing, resource);
+    const struct hint *hint = &trial->pairing->usage->resources[resource].anywhere;
+    return apply_shape(trial->recipe, key, uses,
+                       draw(trial->seed, mix(key, component), hint, uses));
+}
+
+/* A texture that a shape or steering makes the same everywhere has no doubt. */
+static void flatten(const struct trial *trial, const struct world_sample *request,
+                    uint32_t result[4], float doubts[4])
+{
+    const struct recipe *recipe = trial->recipe;
+    for (unsigned component = 0; component < 4; component++) {
+        const struct fixed_input *fixed = fixed_texel(trial, request->resource, component);
+        /* No shape gives a NaN, so one that comes back has been left alone. */
+        uint32_t bits =
+            fixed ? fixed->bits
+                  : apply_shape(recipe, request->resource,
+                                texel_uses(trial->pairing, request->resource), ir_as_bits(NAN));
+        if (fixed || !is_nan_bits(bits)) {
+            result[component] = bits;
+            doubts[component] = DOUBT_NONE;
+        }
+    }
+}
+
+static void filter(const struct trial *trial, const struct world_sample *request, uint64_t seed,
+                   float spread, uint32_t result[4], float doubts[4])
+{
+    const struct ir_resource *resource =
+        &trial->pairing->program->resources.items[request->resource];
+    const struct hint *hint = &trial->pairing->usage->resources[request->resource].anywhere;
+    enum style style = trial_style(trial->seed);
+    bool integer = resource->texel_type != IR_FLOAT && request->kind != IR_QUERY_LOD;
+    double along = position(request, resource);
+    double radius = spread > 0 ? STEEPEST * spread + DOUBT_ROUNDING : 0;
+    for (unsigned component = 0; component < 4; component++) {
+        /* Some textures are grey, for shaders that ask for black or white. */
+        unsigned own = trial->seed % 8 == 6 ? 0 : component;
+        double phase = (double)(seed >> 16 * own & 0xffff) * 0x1p-16;
+        double height = wave(along * (1 - 0.13 * own) + phase);
+        if (integer || style == STYLE_ROUND) {
+            uint32_t step = (uint32_t)(height * 4.99);
+            result[component] = integer ? draw(trial->seed, mix(seed, step * 4 + component), hint,
+                                               hint->uses & ~USED_AS_FLOAT)
+                                        : ir_as_bits((float)step / 4);
+            bool level =
+                radius == 0 || floor((height - radius) * 4.99) == floor((height + radius) * 4.99);
+            doubts[component] = level ? DOUBT_NONE : DOUBT_UNKNOWN;
+        } else if (style == STYLE_PLAIN && !request->compares) {
+            result[component] = ir_as_bits((float)(height * 1.75 - 0.375));
+            doubts[component] = (float)radius;
+        } else {
+            /* Shaders test for texels that are exactly 0 or 1. */
+            height = height * 1.25 - 0.125;
+            result[component] = ir_as_bits((float)MAX(MIN(height, 1), 0));
+            doubts[component] = height + radius < 0 || height - radius > 1 ? 0 : (float)radius;
+        }
+    }
+}
+
+void seeded_sample(struct world *world, const struct world_sample *request, float spread,
+                   uint32_t result[4], float doubts[4])
+{
+    const struct trial *trial = ((struct run *)world)->scene->trial;
+    memset(result, 0, 4 * sizeof *result);
+    memset(doubts, 0, 4 * sizeof *doubts);
+    if (request->resource >= world->program->resources.count || doubt_is_total(spread) ||
+        world->program->resources.items[request->resource].kind < IR_RESOURCE_TEXTURE)
+        return;
+    const struct ir_resource *resource = &world->program->resources.items[request->resource];
+    /* A bias of zero is no bias. */
+    uint64_t identity = request->kind == IR_SAMPLE_BIAS ? IR_SAMPLE : request->kind;
+    identity = identity << 8 | (request->resource & 0xff);
+    identity = identity << 8 | (request->sampler & 0xff);
+    identity = identity << 3 | (request->compares != 0) << 2 | request->gather_component;
+    for (unsigned axis = 0; axis < 3; axis++)
+        identity = identity << 6 | (request->offsets[axis] & 63);
+    uint64_t seed = mix(mix(trial->seed, 0), identity);
+
+    if (request->kind == IR_QUERY_SIZE) {
+        query_size(trial, request, result);
+    } else if (request->kind == IR_QUERY_SAMPLES) {
+        result[0] = 1u << seed % 4;
+    } else if (request->kind == IR_FETCH || request->kind == IR_FETCH_SAMPLE) {
+        seed = mix(seed, request->lod);
+        for (unsigned axis = 0; axis < axis_count(resource) + resource->arrayed; axis++)
+            seed = mix(seed, request->coordinates[axis]);
+        for (unsigned component = 0; component < 4; component++)
+            result[component] = draw_texel(trial, request->resource, seed, component);
+    } else {
+        filter(trial, request, seed, spread, result, doubts);
+        if (request->kind != IR_QUERY_LOD && !is_drawn(trial->recipe))
+            flatten(trial, request, result, doubts);
+    }
+}

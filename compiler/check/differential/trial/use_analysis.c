@@ -1,0 +1,348 @@
+/* Walks back from the uses of values to the uniforms, inputs and memory that they come from. */
+#include "check/differential/trial/use_analysis.h"
+
+#include "check/differential/trial/draw.h"
+#include "ir/evaluate.h"
+
+#include <math.h>
+
+enum {
+    MOST_WORDS = 1 << 14,
+    OPEN_ELEMENTS = 160,
+    MOST_THRESHOLDS = 48,
+    SMALL_FIELD_BITS = 5,
+    DEEPEST_TRACE = 6,
+    TYPE_USES = USED_AS_FLOAT | USED_AS_INTEGER | USED_AS_BOOLEAN | USED_AS_BITS,
+};
+
+struct walk {
+    struct arena *arena;
+    struct usage *usage;
+    const struct ir_shader *shader;
+};
+
+static struct hint *word_hint(struct walk *walk, uint32_t resource, uint32_t word)
+{
+    struct resource_usage *usage = &walk->usage->resources[resource];
+    if (word >= usage->word_count)
+        return NULL;
+    if (!usage->words[word])
+        usage->words[word] = NEW(walk->arena, struct hint);
+    return usage->words[word];
+}
+
+static void add_threshold(struct walk *walk, struct hint *hint, uint32_t bits)
+{
+    for (uint32_t at = 0; at < hint->thresholds.count; at++) {
+        if (hint->thresholds.items[at] == bits)
+            return;
+    }
+    if (hint->thresholds.count < MOST_THRESHOLDS)
+        *APPEND(walk->arena, hint->thresholds) = bits;
+}
+
+static struct hint *absorb(struct walk *walk, struct hint *hint, const struct hint *other)
+{
+    if (!other || other == hint)
+        return hint;
+    hint->uses |= other->uses;
+    for (uint32_t at = 0; at < other->thresholds.count; at++)
+        add_threshold(walk, hint, other->thresholds.items[at]);
+    return hint;
+}
+
+/* The constant term of a sum. */
+static uint32_t constant_term(const struct ir_shader *shader, ir_ref value, unsigned depth)
+{
+    const struct ir_inst *inst = &shader->insts[value];
+    if (inst->op == IR_IADD && depth < DEEPEST_TRACE)
+        return constant_term(shader, inst->src[0], depth + 1) +
+               constant_term(shader, inst->src[1], depth + 1);
+    return inst->op == IR_CONST ? inst->index : 0;
+}
+
+/* For an indexed load whose address has `offset` as its constant term. The same word of each of the
+ * array's elements shares one hint, so that one array's uses do not decide another's values. NULL
+ * if no array is there. */
+static struct hint *array_hint(struct walk *walk, uint32_t resource, uint32_t offset)
+{
+    const struct ir_program *program = walk->shader->program;
+    struct resource_usage *usage = &walk->usage->resources[resource];
+    for (const struct ir_symbol *symbol = program->symbols.items;
+         symbol < program->symbols.items + program->symbols.count; symbol++) {
+        uint32_t stride = symbol->array_stride / 4, word = (offset - symbol->offset) / 4;
+        if (symbol->kind != IR_SYMBOL_BUFFER_MEMBER || symbol->resource != resource ||
+            symbol->array_length < 2 || !stride || offset < symbol->offset ||
+            word / stride >= symbol->array_length || symbol->columns > 1 ||
+            word % stride >= symbol->rows)
+            continue;
+        uint32_t first = symbol->offset / 4 + word % stride;
+        struct hint *hint = word_hint(walk, resource, first);
+        if (!hint || hint->is_shared)
+            return hint;
+        hint->is_shared = true;
+        for (uint64_t at = first, left = symbol->array_length; left && at < usage->word_count;
+             at += stride, left--)
+            usage->words[at] = absorb(walk, hint, usage->words[at]);
+        return hint;
+    }
+    return NULL;
+}
+
+/* NULL unless the value comes straight from outside. */
+static struct hint *hint_of(struct walk *walk, ir_ref value)
+{
+    const struct ir_shader *shader = walk->shader;
+    const struct ir_inst *inst = &shader->insts[value];
+    struct hint *ports = walk->usage->ports[shader->stage];
+    switch (inst->op) {
+    case IR_UNIFORM: return word_hint(walk, inst->index, inst->detail / 4);
+    case IR_INPUT:
+    case IR_INTERPOLATE: return &ports[inst->index];
+    case IR_SYSTEM: return &walk->usage->systems[inst->index];
+    case IR_COMPONENT: break;
+    default: return NULL;
+    }
+    const struct ir_inst *load = &shader->insts[inst->src[0]];
+    if (load->op == IR_LOAD_INPUT)
+        return &ports[entry_port(shader, load) + inst->index];
+    if (!names_resource(load->op) || load->op == IR_BUFFER_SIZE)
+        return NULL;
+    if (load->op == IR_LOAD_UBO || load->op == IR_LOAD_MEMORY || load->op == IR_ATOMIC) {
+        ir_ref offset = ir_source(shader, load, IR_MEMORY_OFFSET);
+        if (ir_is_const(shader, offset))
+            return word_hint(walk, load->index, shader->insts[offset].index / 4 + inst->index);
+        struct hint *hint =
+            array_hint(walk, load->index, constant_term(shader, offset, 0) + 4 * inst->index);
+        if (hint)
+            return hint;
+    }
+    return &walk->usage->resources[load->index].anywhere;
+}
+
+/* What the other source must be, for `op` with the constant to give `wanted`. */
+static bool undo(unsigned op, uint32_t constant, uint32_t *wanted)
+{
+    float number = ir_as_float(*wanted);
+    switch (op) {
+    case IR_FADD: *wanted = ir_as_bits(number - ir_as_float(constant)); return true;
+    case IR_FMUL: *wanted = ir_as_bits(number / ir_as_float(constant)); return constant << 1;
+    case IR_IADD: *wanted -= constant; return true;
+    case IR_IAND: *wanted = *wanted ? *wanted : constant; return true;
+    case IR_USHR:
+    case IR_ISHR: *wanted <<= constant & 31; return true;
+    default: return ir_op_is(op, IR_EXTREME);
+    }
+}
+
+/* Looks for an outside value that could make `value` equal `wanted`. */
+static void trace(struct walk *walk, ir_ref value, uint32_t wanted, unsigned depth)
+{
+    const struct ir_shader *shader = walk->shader;
+    const struct ir_inst *inst = &shader->insts[value];
+    struct hint *hint = hint_of(walk, value);
+    if (hint)
+        add_threshold(walk, hint, wanted);
+    if (hint || depth++ == DEEPEST_TRACE)
+        return;
+    switch (inst->op) {
+    case IR_FNEG:
+    case IR_INEG:
+    case IR_FRCP: trace(walk, inst->src[0], ir_evaluate(inst->op, wanted, 0, 0), depth); return;
+    case IR_FABS:
+    case IR_IABS:
+    case IR_FSAT:
+    case IR_FFLOOR:
+    case IR_FCEIL:
+    case IR_FTRUNC:
+    case IR_FROUND_EVEN: trace(walk, inst->src[0], wanted, depth); return;
+    case IR_F2I:
+    case IR_F2U: trace(walk, inst->src[0], ir_evaluate(IR_I2F, wanted, 0, 0), depth); return;
+    case IR_I2F:
+    case IR_U2F: trace(walk, inst->src[0], ir_evaluate(IR_F2I, wanted, 0, 0), depth); return;
+    case IR_BCSEL:
+    case IR_PHI:
+        for (unsigned which = inst->op == IR_BCSEL; which < MIN(inst->count, 3u); which++)
+            trace(walk, ir_source(shader, inst, which), wanted, depth);
+        return;
+    default: break;
+    }
+    for (unsigned which = 0; inst->count == 2 && which < 2; which++) {
+        uint32_t before = wanted;
+        if (ir_is_const(shader, inst->src[which]) &&
+            undo(inst->op, shader->insts[inst->src[which]].index, &before))
+            trace(walk, inst->src[!which], before, depth);
+    }
+}
+
+static void trace_comparison(struct walk *walk, unsigned op, ir_ref value, uint32_t constant)
+{
+    trace(walk, value, constant, 0);
+    if (op == IR_FLT || op == IR_FGE) {
+        float number = ir_as_float(constant), step = number == 0 ? 0.5f : fabsf(number) / 4;
+        trace(walk, value, ir_as_bits(number - step), 0);
+        trace(walk, value, ir_as_bits(number + step), 0);
+    } else if (op == IR_ILT || op == IR_IGE || op == IR_ULT || op == IR_UGE) {
+        trace(walk, value, constant || ir_source_type(op, 0) == IR_INT ? constant - 1 : 0, 0);
+        trace(walk, value, constant + 1, 0);
+    }
+}
+
+/* Whether the result is a small field of a word. The word itself must then take all its bits, or
+ * its other fields would always be zero. */
+static bool takes_small_field(const struct ir_shader *shader, const struct ir_inst *inst)
+{
+    if (inst->op != IR_UBFE && inst->op != IR_IAND)
+        return false;
+    const struct ir_inst *last = &shader->insts[inst->src[inst->count - 1]];
+    return last->op == IR_CONST &&
+           last->index <= (inst->op == IR_UBFE ? SMALL_FIELD_BITS : (1 << SMALL_FIELD_BITS) - 1);
+}
+
+/* How `inst`, whose result has `uses`, uses one of its sources. */
+static unsigned source_uses(const struct ir_shader *shader, const struct ir_inst *inst,
+                            unsigned which, unsigned uses)
+{
+    const unsigned index = USED_AS_INTEGER | USED_IN_INDEX;
+    unsigned carried = uses & ~TYPE_USES;
+    if (takes_small_field(shader, inst))
+        carried = carried & (USED_IN_LOOP | USED_IN_LOOP_FIELD) ? USED_IN_LOOP_FIELD : 0;
+    switch (inst->op) {
+    /* A count of bits is undefined unless it is small. */
+    case IR_ISHL:
+    case IR_ISHR:
+    case IR_USHR:
+    case IR_UBFE:
+    case IR_IBFE: return which ? index : USED_AS_INTEGER | USED_AS_BITS | carried;
+    case IR_BFM: return index;
+    case IR_PHI: return uses;
+    case IR_BCSEL: return which ? uses : USED_AS_BOOLEAN | (uses & USED_IN_LOOP);
+    case IR_BREAK_IF: return USED_AS_BOOLEAN | USED_IN_LOOP;
+    case IR_LOAD_UBO:
+    case IR_LOAD_MEMORY:
+    case IR_STORE_MEMORY:
+    case IR_BUFFER_SIZE:
+    case IR_LOAD_INPUT:
+    case IR_LOAD_OUTPUT:
+    case IR_STORE_OUTPUT: return which < 2 ? index : 0;
+    case IR_ATOMIC: return which < IR_MEMORY_DATA ? index : USED_AS_INTEGER;
+    case IR_LOAD_VARIABLE:
+    case IR_STORE_VARIABLE: return which ? 0 : index;
+    case IR_LOAD_IMAGE:
+    case IR_STORE_IMAGE:
+    case IR_IMAGE_ATOMIC:
+        return which == IR_IMAGE_RESOURCE ? index : which < IR_IMAGE_RESOURCE ? USED_AS_INTEGER : 0;
+    case IR_BARYCENTRIC_AT_SAMPLE: return index;
+    case IR_TEXTURE: {
+        unsigned kind = (union ir_texture){.bits = inst->detail}.kind;
+        if (which == IR_TEXTURE_RESOURCE || which == IR_TEXTURE_SAMPLER)
+            return index;
+        bool integer = (kind >= IR_FETCH && kind != IR_QUERY_LOD) ||
+                       (kind == IR_GATHER && which >= IR_TEXTURE_DDX);
+        return integer ? USED_AS_INTEGER : USED_AS_FLOAT;
+    }
+    default: break;
+    }
+    switch (ir_source_type(inst->op, which)) {
+    case IR_FLOAT: return USED_AS_FLOAT | carried;
+    case IR_BOOL: return USED_AS_BOOLEAN | (uses & USED_IN_LOOP);
+    case IR_ANY: return 0;
+    default: return USED_AS_INTEGER | (ir_op_is(inst->op, IR_ON_BITS) ? USED_AS_BITS : 0) | carried;
+    }
+}
+
+static void walk_shader(struct walk *walk)
+{
+    const struct ir_shader *shader = walk->shader;
+    uint8_t *uses = NEW_ARRAY(walk->arena, uint8_t, shader->count);
+    /* The second round takes uses around the back edges of loops. */
+    for (unsigned round = 0; round < 2; round++) {
+        for (ir_ref at = shader->count - 1; at > 0; at--) {
+            const struct ir_inst *inst = &shader->insts[at];
+            const ir_ref *sources = ir_sources(shader, inst);
+            for (unsigned which = 0; which < inst->count; which++)
+                uses[sources[which]] |= source_uses(shader, inst, which, uses[at]);
+        }
+    }
+    for (ir_ref at = 1; at < shader->count; at++) {
+        const struct ir_inst *inst = &shader->insts[at];
+        struct hint *hint = hint_of(walk, at);
+        if (hint)
+            hint->uses |= uses[at] | (inst->op == IR_INTERPOLATE ? USED_AS_FLOAT : 0);
+        for (unsigned which = 0; ir_op_compares(inst->op) && which < 2; which++) {
+            if (ir_is_const(shader, inst->src[which]))
+                trace_comparison(walk, inst->op, inst->src[!which],
+                                 shader->insts[inst->src[which]].index);
+        }
+    }
+}
+
+static unsigned declared_use(enum ir_type type)
+{
+    return type == IR_FLOAT ? USED_AS_FLOAT : type == IR_BOOL ? USED_AS_SWITCH : USED_AS_INTEGER;
+}
+
+static void declare_member(struct resource_usage *usage, const struct ir_symbol *symbol)
+{
+    uint32_t vectors = symbol->row_major ? symbol->rows : symbol->columns;
+    uint32_t length = symbol->row_major ? symbol->columns : symbol->rows;
+    for (uint64_t element = 0; element < MIN(symbol->array_length, MOST_WORDS); element++) {
+        for (uint64_t at = 0; at < (uint64_t)vectors * length; at++) {
+            uint64_t offset = symbol->offset + element * symbol->array_stride +
+                              at / length * symbol->matrix_stride + at % length * 4;
+            if (offset / 4 < usage->word_count)
+                usage->declared[offset / 4] = declared_use(symbol->type);
+        }
+    }
+}
+
+static void size_resources(struct arena *arena, struct usage *usage,
+                           const struct ir_program *program)
+{
+    usage->resource_count = program->resources.count;
+    usage->resources = NEW_ARRAY(arena, struct resource_usage, usage->resource_count);
+    for (uint32_t at = 0; at < usage->resource_count; at++) {
+        const struct ir_resource *resource = &program->resources.items[at];
+        struct resource_usage *own = &usage->resources[at];
+        uint64_t bytes = resource->size + (uint64_t)resource->open_stride * OPEN_ELEMENTS;
+        if (resource->kind >= IR_RESOURCE_TEXTURE)
+            own->anywhere.uses = declared_use(resource->texel_type);
+        else
+            own->word_count = MIN((bytes + 3) / 4, MOST_WORDS);
+        if (resource->kind == IR_RESOURCE_COUNTERS)
+            own->anywhere.uses = USED_AS_INTEGER;
+        own->words = NEW_ARRAY(arena, struct hint *, own->word_count);
+        own->declared = NEW_ARRAY(arena, uint8_t, own->word_count);
+    }
+    for (uint32_t at = 0; at < program->symbols.count; at++) {
+        const struct ir_symbol *symbol = &program->symbols.items[at];
+        if (symbol->kind == IR_SYMBOL_BUFFER_MEMBER)
+            declare_member(&usage->resources[symbol->resource], symbol);
+    }
+    for (uint32_t at = 0; at < usage->resource_count; at++) {
+        const struct ir_resource *resource = &program->resources.items[at];
+        struct resource_usage *own = &usage->resources[at];
+        uint32_t stride = resource->open_stride / 4;
+        for (uint32_t word = resource->size / 4 + stride; stride && word < own->word_count; word++)
+            own->declared[word] = own->declared[word - stride];
+    }
+}
+
+const struct usage *find_usage(struct arena *arena, const struct ir_program *source,
+                               const struct ir_program *optimised)
+{
+    struct usage *usage = NEW(arena, struct usage);
+    size_resources(arena, usage, optimised);
+    for (unsigned stage = 0; stage < STAGE_COUNT; stage++) {
+        if (!source->shaders[stage])
+            continue;
+        for (ir_ref at = 1; at < source->shaders[stage]->count; at++) {
+            const struct ir_inst *inst = &source->shaders[stage]->insts[at];
+            usage->salt = mix(usage->salt, (uint64_t)inst->index << 8 | inst->op);
+        }
+        usage->ports[stage] = NEW_ARRAY(arena, struct hint, PORT_COUNT);
+        walk_shader(&(struct walk){arena, usage, source->shaders[stage]});
+        walk_shader(&(struct walk){arena, usage, optimised->shaders[stage]});
+    }
+    return usage;
+}

@@ -1,0 +1,47 @@
+/* How a program uses each value that comes from outside, so that trials can choose values that
+ * are in range and that take both sides of its branches. */
+#ifndef CHECK_DIFFERENTIAL_TRIAL_USE_ANALYSIS_H
+#define CHECK_DIFFERENTIAL_TRIAL_USE_ANALYSIS_H
+
+#include "check/interpreter/interface.h"
+
+enum use {
+    USED_AS_FLOAT = 1 << 0,
+    USED_AS_INTEGER = 1 << 1,
+    USED_AS_BOOLEAN = 1 << 2, /* All clear or all set. */
+    USED_AS_SWITCH = 1 << 3,  /* Declared `bool`, whatever else it is used as. */
+    USED_AS_BITS = 1 << 4,
+    USED_IN_INDEX = 1 << 5,
+    USED_IN_LOOP = 1 << 6,       /* In a condition that ends one. */
+    USED_IN_LOOP_FIELD = 1 << 7, /* A small field of it is. */
+};
+
+struct hint {
+    uint32_t uses;             /* enum use */
+    LIST(uint32_t) thresholds; /* Values at and beside which a comparison changes. */
+    bool is_shared;            /* By the elements of an array. */
+};
+
+struct resource_usage {
+    struct hint anywhere; /* For what is read at an address that is neither constant nor in a known
+                             array. */
+    struct hint **words;  /* NULL where `anywhere` applies. */
+    uint8_t *declared;    /* By word, the enum use of its symbol's type. */
+    uint32_t word_count;  /* How large trials make the buffer. */
+};
+
+struct usage {
+    struct resource_usage *resources;
+    uint32_t resource_count;
+    struct hint *ports[STAGE_COUNT];
+    struct hint systems[IR_SYSTEM_COUNT];
+    /* A hash of the source. The variants of one shader in a corpus get different values, so that
+     * together they try more than any one does. */
+    uint64_t salt;
+};
+
+/* Both forms of the program are read: one keeps the comparisons, the other shows addresses. */
+const struct usage *find_usage(struct arena *arena, const struct ir_program *source,
+                               const struct ir_program *optimised);
+
+#endif
