@@ -56,6 +56,8 @@ LAYERS = {
 CROSSINGS = {
     # The GLSL front end is called by the readers of files, and fills in their structures.
     "compiler/input/": ("compiler/input/",),
+    # The checker gives its verdicts in the form that a worker reports them.
+    "compiler/check/differential/check.h": ("harness/workers/worker.h",),
     "compiler/genc/": ("harness/workers/worker.h",),
     "harness/": ("compiler/support/",),
     "harness/corpus/": ("compiler/input/",),

@@ -5,20 +5,21 @@ struct search {
     struct arena *arena;
     const struct check_subject *subject;
     const struct ir_features *features;
-    const struct usage *usage;
-    const struct recipe *recipe;
+    const struct check_use_analysis *analysis;
+    const struct check_trial_spec *spec;
     uint32_t wrong;
 };
 
 static bool fails(const struct search *search, const struct ir_program *candidate)
 {
     const struct check_subject *subject = search->subject;
-    const struct pairing *pairing = pair_programs(search->arena, search->features, search->usage,
-                                                  subject->source, candidate, subject->optimised);
-    struct stage_check check;
-    start_stage_check(search->arena, &check, &pairing->stages[search->wrong]);
-    const struct run *runs[FORM_COUNT];
-    return check_stage_run(&check, replay_scene(pairing, search->recipe, search->wrong), runs);
+    const struct check_program_pair *pair =
+        check_pair_programs(search->arena, search->features, search->analysis, subject->source,
+                            candidate, subject->optimised);
+    struct check_stage check;
+    check_start_stage(search->arena, &check, &pair->stages[search->wrong]);
+    const struct check_run *runs[FORM_COUNT];
+    return check_stage_run(&check, check_replay_batch(pair, search->spec, search->wrong), runs);
 }
 
 /* True too if there are fewer steps, since all of them together are known to fail. */
@@ -33,14 +34,14 @@ static bool fails_after(const struct search *search, uint32_t steps)
     return failed;
 }
 
-const char *find_culprit(const struct checker *checker, uint32_t wrong)
+const char *check_bisect_passes(const struct check_state *checker, uint32_t wrong)
 {
     const struct check_subject *subject = checker->subject;
     const struct search search = {checker->arena,
                                   subject,
-                                  checker->pairing->features,
-                                  checker->usage,
-                                  checker->stages[wrong].finding.wrong_recipe,
+                                  checker->pair->features,
+                                  checker->analysis,
+                                  checker->stages[wrong].finding.wrong_spec,
                                   wrong};
     uint32_t good = 0, bad = 64;
     while (!fails_after(&search, bad)) {

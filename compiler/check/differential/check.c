@@ -1,26 +1,26 @@
 /* Sets up the check of a program, and turns what its trials showed into verdicts. */
 #include "check/differential/checker.h"
 
-static void start_checker(struct checker *checker)
+static void start_checker(struct check_state *checker)
 {
     const struct check_subject *subject = checker->subject;
     struct arena *arena = checker->arena;
     const struct intel_device *device = subject->code && subject->code->count
                                             ? subject->code->binaries[0].device
                                             : INTEL_DEFAULT_DEVICE;
-    checker->usage = find_usage(arena, subject->source, subject->optimised);
-    checker->pairing = pair_programs(arena, &device->features, checker->usage, subject->source,
-                                     subject->optimised, subject->optimised);
+    checker->analysis = check_analyse_uses(arena, subject->source, subject->optimised);
+    checker->pair = check_pair_programs(arena, &device->features, checker->analysis,
+                                        subject->source, subject->optimised, subject->optimised);
     uint32_t next = 0;
-    for (uint32_t index = 0; index < checker->pairing->stage_count; index++) {
-        struct stage_check *check = &checker->stages[index];
-        start_stage_check(arena, check, &checker->pairing->stages[index]);
+    for (uint32_t index = 0; index < checker->pair->stage_count; index++) {
+        struct check_stage *check = &checker->stages[index];
+        check_start_stage(arena, check, &checker->pair->stages[index]);
         check->binaries = &checker->binaries[next];
         const struct gen_binary *producer = next ? checker->binaries[next - 1].binary : NULL;
         for (; subject->code && next < subject->code->count &&
                subject->code->binaries[next].stage == check->paired->stage;
              next++, check->binary_count++) {
-            start_binary_check(arena, &checker->binaries[next], check->paired,
+            check_start_binary(arena, &checker->binaries[next], check->paired,
                                &subject->code->binaries[next], producer);
         }
     }
@@ -28,15 +28,15 @@ static void start_checker(struct checker *checker)
 
 static void run_trials(void *argument)
 {
-    struct checker *checker = argument;
+    struct check_state *checker = argument;
     start_checker(checker);
-    run_all_trials(checker);
-    for (uint32_t index = 0; checker->subject->replay && index < checker->pairing->stage_count;
+    check_run_trials(checker);
+    for (uint32_t index = 0; checker->subject->replay && index < checker->pair->stage_count;
          index++) {
-        struct finding *finding = &checker->stages[index].finding;
+        struct check_finding *finding = &checker->stages[index].finding;
         if (!finding->wrong)
             continue;
-        const char *culprit = find_culprit(checker, index);
+        const char *culprit = check_bisect_passes(checker, index);
         if (culprit) {
             finding->wrong =
                 arena_format(checker->arena, "%s\nfirst wrong after: %s", finding->wrong, culprit);
@@ -44,12 +44,13 @@ static void run_trials(void *argument)
     }
 }
 
-static const char *result_name(struct arena *arena, const struct paired_stage *paired,
+static const char *result_name(struct arena *arena, const struct check_stage_pair *paired,
                                uint32_t entry)
 {
-    uint32_t outputs = paired->outputs.ports.count;
+    uint32_t outputs = paired->outputs.indices.count;
     if (entry < outputs)
-        return port_name(arena, paired->stage, true, paired->outputs.ports.items[entry]);
+        return interpreter_io_name(arena, paired->stage, true,
+                                   paired->outputs.indices.items[entry]);
     if (entry == outputs + EVIDENCE_OF_MEMORY)
         return "memory";
     return paired->stage == STAGE_FRAGMENT ? "the set of pixels kept"
@@ -57,10 +58,10 @@ static const char *result_name(struct arena *arena, const struct paired_stage *p
 }
 
 /* NULL if the finding is enough to call its side right. */
-static const char *why_unchecked(struct arena *arena, const struct stage_check *check,
-                                 const struct finding *finding)
+static const char *why_unchecked(struct arena *arena, const struct check_stage *check,
+                                 const struct check_finding *finding)
 {
-    const struct paired_stage *paired = check->paired;
+    const struct check_stage_pair *paired = check->paired;
     if (check->cut_off > check->ended)
         return "a loop does not end within the step limit";
     if (!finding->compared) {
@@ -68,12 +69,12 @@ static const char *why_unchecked(struct arena *arena, const struct stage_check *
                                       : "in every trial, undefined values or races steer it";
     }
     uint32_t entry;
-    const char *lack = find_lacking_evidence(paired, finding->evidence, &entry);
+    const char *lack = check_find_lacking_evidence(paired, finding->evidence, &entry);
     return lack ? arena_format(arena, "%s %s", result_name(arena, paired, entry), lack) : NULL;
 }
 
-static struct check_result judge(struct arena *arena, const struct stage_check *check,
-                                 const struct finding *finding)
+static struct check_result judge(struct arena *arena, const struct check_stage *check,
+                                 const struct check_finding *finding)
 {
     if (finding->wrong)
         return (struct check_result){.verdict = VERDICT_WRONG, .detail = finding->wrong};
@@ -82,8 +83,8 @@ static struct check_result judge(struct arena *arena, const struct stage_check *
                                  .detail = detail};
 }
 
-static struct check_result judge_binary(struct arena *arena, const struct stage_check *check,
-                                        const struct binary_check *binary)
+static struct check_result judge_binary(struct arena *arena, const struct check_stage *check,
+                                        const struct check_binary *binary)
 {
     struct check_result result = judge(arena, check, &check->finding);
     if (result.verdict == VERDICT_RIGHT ||
@@ -99,7 +100,7 @@ static struct check_result judge_binary(struct arena *arena, const struct stage_
 }
 
 /* Runs the trials. If they are refused, every result says so and false is returned. */
-static bool attempt(struct checker *checker, struct check_result *results, uint32_t count)
+static bool attempt(struct check_state *checker, struct check_result *results, uint32_t count)
 {
     size_t mark = checker->arena->used;
     const char *refusal = arena_attempt(checker->arena, run_trials, checker);
@@ -115,11 +116,11 @@ static bool attempt(struct checker *checker, struct check_result *results, uint3
 void check_program(struct arena *arena, const struct check_subject *subject,
                    struct check_result results[GEN_MAX_BINARIES])
 {
-    struct checker checker = {.arena = arena, .subject = subject};
+    struct check_state checker = {.arena = arena, .subject = subject};
     if (!attempt(&checker, results, subject->code->count))
         return;
-    for (uint32_t index = 0; index < checker.pairing->stage_count; index++) {
-        const struct stage_check *check = &checker.stages[index];
+    for (uint32_t index = 0; index < checker.pair->stage_count; index++) {
+        const struct check_stage *check = &checker.stages[index];
         for (uint32_t at = 0; at < check->binary_count; at++)
             *results++ = judge_binary(arena, check, &check->binaries[at]);
     }
@@ -130,12 +131,12 @@ void check_optimisation(struct arena *arena, const struct check_subject *subject
 {
     struct check_subject without_code = *subject;
     without_code.code = NULL;
-    struct checker checker = {.arena = arena, .subject = &without_code};
+    struct check_state checker = {.arena = arena, .subject = &without_code};
     memset(results, 0, STAGE_COUNT * sizeof *results);
     if (!attempt(&checker, results, STAGE_COUNT))
         return;
-    for (uint32_t index = 0; index < checker.pairing->stage_count; index++) {
-        const struct stage_check *check = &checker.stages[index];
+    for (uint32_t index = 0; index < checker.pair->stage_count; index++) {
+        const struct check_stage *check = &checker.stages[index];
         results[check->paired->stage] = judge(arena, check, &check->finding);
     }
 }

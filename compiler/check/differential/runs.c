@@ -1,121 +1,122 @@
-/* Runs one stage in one scene, as source IR, optimised IR or machine code, and compares. */
+/* Runs one stage in one batch, as source IR, optimised IR or machine code, and compares. */
 #include "check/differential/checker.h"
 
 /* In steps of the whole batch. */
-enum { USUAL_STEPS = 40000, PATIENT_STEPS = 3000000 };
+enum { USUAL_STEPS = 40000, LONG_LOOP_STEPS = 3000000 };
 
-void start_stage_check(struct arena *arena, struct stage_check *check,
-                       const struct paired_stage *paired)
+void check_start_stage(struct arena *arena, struct check_stage *check,
+                       const struct check_stage_pair *paired)
 {
-    *check = (struct stage_check){.paired = paired};
-    check->finding.evidence = NEW_ARRAY(arena, struct evidence, evidence_count(paired));
+    *check = (struct check_stage){.paired = paired};
+    check->finding.evidence = NEW_ARRAY(arena, struct check_evidence, evidence_count(paired));
     for (unsigned form = 0; form < FORM_COUNT; form++)
-        check->explorations[form] = start_exploration(arena, paired->shaders[form]);
+        check->explorations[form] = check_start_exploration(arena, paired->shaders[form]);
 }
 
 /* Chosen inputs often make a loop endless, so they get little more than drawn ones have needed. */
-static uint64_t source_step_limit(const struct scene *scene, uint64_t longest)
+static uint64_t source_step_limit(const struct check_batch *batch, uint64_t longest)
 {
-    const struct recipe *recipe = scene->trial->recipe;
-    uint64_t limit = is_patient(recipe, scene->paired->stage) ? PATIENT_STEPS : USUAL_STEPS;
-    if (longest && !is_drawn(recipe))
+    const struct check_trial_spec *spec = batch->trial->spec;
+    uint64_t limit = has_long_loops(spec, batch->paired->stage) ? LONG_LOOP_STEPS : USUAL_STEPS;
+    if (longest && !is_drawn(spec))
         limit = MIN(limit, 4 * longest + USUAL_STEPS / 8);
-    return limit + 8 * (uint64_t)scene->paired->shaders[FORM_SOURCE]->count;
+    return limit + 8 * (uint64_t)batch->paired->shaders[FORM_SOURCE]->count;
 }
 
 /* Far more steps than any right translation of a run takes, if the run went a known way. */
-static uint64_t step_allowance(const struct run *run, uint32_t size)
+static uint64_t step_allowance(const struct check_run *run, uint32_t size)
 {
-    return (run->result.strayed ? 4 : 64) * run->result.steps + 16 * (uint64_t)size + 4096;
+    return (run->result.unpredictable ? 4 : 64) * run->result.steps + 16 * (uint64_t)size + 4096;
 }
 
-static bool is_usable(const struct run *run)
+static bool is_usable(const struct check_run *run)
 {
-    return run->result.ended && !run->result.broke_barrier && !run->watch.learnt &&
+    return run->result.ended && !run->result.broke_barrier && !run->shadow.learnt &&
            !run->overflowed;
 }
 
-static const char *describe(const struct run *expected, const char *heading,
-                            struct difference difference)
+static const char *describe(const struct check_run *expected, const char *heading,
+                            struct check_difference difference)
 {
-    return arena_format(expected->scene->trial->pairing->arena, "%s in trial %u\n%s%s", heading,
-                        expected->scene->trial->number, difference.text,
-                        describe_inputs(expected, difference));
+    return arena_format(expected->batch->trial->pair->arena, "%s in trial %u\n%s%s", heading,
+                        expected->batch->trial->number, difference.text,
+                        check_describe_inputs(expected, difference));
 }
 
-static struct run *run_source(const struct scene *scene, struct interpreter_options options)
+static struct check_run *run_source(const struct check_batch *batch,
+                                    struct interpreter_options options)
 {
-    return interpret_form(scene, FORM_SOURCE, true, options);
+    return check_interpret_form(batch, FORM_SOURCE, true, options);
 }
 
 /* Where the two forms are far apart, the source gets a second run in which it rounds as the
  * optimised form did. */
-static void weigh_runs(struct stage_check *check, const struct run *source,
-                       const struct run *optimised)
+static void weigh_runs(struct check_stage *check, const struct check_run *source,
+                       const struct check_run *optimised)
 {
-    const struct scene *scene = source->scene;
-    struct arena *arena = scene->trial->pairing->arena;
-    struct evidence *evidence = check->finding.evidence;
+    const struct check_batch *batch = source->batch;
+    struct arena *arena = batch->trial->pair->arena;
+    struct check_evidence *evidence = check->finding.evidence;
     size_t size = evidence_count(check->paired) * sizeof *evidence;
-    const struct evidence *before = arena_copy(arena, evidence, size, 1);
-    if (!gather_evidence(source, optimised, evidence))
+    const struct check_evidence *before = arena_copy(arena, evidence, size, 1);
+    if (!check_gather_evidence(source, optimised, evidence))
         return;
     struct interpreter_options options = {
         .step_limit = optimised->result.steps,
-        .roundings = start_roundings(arena, scene->invocation_count, optimised->result.steps)};
-    interpret_form(scene, FORM_OPTIMISED, false, options);
-    complete_roundings(options.roundings);
+        .roundings =
+            interpreter_start_roundings(arena, batch->invocation_count, optimised->result.steps)};
+    check_interpret_form(batch, FORM_OPTIMISED, false, options);
+    interpreter_complete_roundings(options.roundings);
     options.step_limit = step_allowance(source, 0);
-    const struct run *guided = run_source(scene, options);
+    const struct check_run *guided = run_source(batch, options);
     if (is_usable(guided))
-        gather_evidence(guided, optimised, memcpy(evidence, before, size));
+        check_gather_evidence(guided, optimised, memcpy(evidence, before, size));
 }
 
 /* What the source leaves undefined, the binary need not compute as the optimised IR does. */
-static void excuse_undefined(struct run *optimised, const struct run *source)
+static void excuse_undefined(struct check_run *optimised, const struct check_run *source)
 {
-    const struct scene *scene = source->scene;
+    const struct check_batch *batch = source->batch;
     optimised->result.out_of_range = source->result.out_of_range;
-    optimised->result.strayed |= source->result.out_of_range;
+    optimised->result.unpredictable |= source->result.out_of_range;
     if (!source->result.out_of_range && !source->result.left_domain)
         return;
-    for (uint32_t at = 0; at < scene->invocation_count; at++) {
-        if (source->fates[at].doubt == DOUBT_OPEN)
-            optimised->fates[at].doubt = DOUBT_OPEN;
+    for (uint32_t at = 0; at < batch->invocation_count; at++) {
+        if (source->outcomes[at].bound == ERROR_BOUND_OPEN)
+            optimised->outcomes[at].bound = ERROR_BOUND_OPEN;
     }
-    for (size_t at = 0; at < (size_t)scene->paired->outputs.ports.count * scene->output_rows;
+    for (size_t at = 0; at < (size_t)batch->paired->outputs.indices.count * batch->output_rows;
          at++) {
-        if (source->outputs[at].doubt == DOUBT_OPEN)
-            optimised->outputs[at].doubt = MAX(optimised->outputs[at].doubt, DOUBT_OPEN);
+        if (source->outputs[at].bound == ERROR_BOUND_OPEN)
+            optimised->outputs[at].bound = MAX(optimised->outputs[at].bound, ERROR_BOUND_OPEN);
     }
-    for (uint32_t resource = 0; resource < source->watch.region_count; resource++) {
-        struct watched_region *region = optimised->watch.regions[resource];
+    for (uint32_t resource = 0; resource < source->shadow.region_count; resource++) {
+        struct interpreter_shadow_region *region = optimised->shadow.regions[resource];
         for (uint32_t word = 0; region && word < region->count; word++) {
-            if (watch_result(&source->watch, resource, word) == DOUBT_OPEN)
-                region->words[word].doubt = MAX(region->words[word].doubt, DOUBT_OPEN);
+            if (interpreter_shadow_bound(&source->shadow, resource, word) == ERROR_BOUND_OPEN)
+                region->words[word].bound = MAX(region->words[word].bound, ERROR_BOUND_OPEN);
         }
     }
 }
 
-const char *check_stage_run(struct stage_check *check, const struct scene *scene,
-                            const struct run *runs[FORM_COUNT])
+const char *check_stage_run(struct check_stage *check, const struct check_batch *batch,
+                            const struct check_run *runs[FORM_COUNT])
 {
     const struct ir_shader *const *shaders = check->paired->shaders;
-    const struct recipe *recipe = scene->trial->recipe;
+    const struct check_trial_spec *spec = batch->trial->spec;
     runs[FORM_SOURCE] = runs[FORM_OPTIMISED] = NULL;
     check->has_grown = false;
     /* A trial that shows nothing must not count as having reached anything. */
-    struct coverage *coverage[FORM_COUNT];
+    struct interpreter_coverage *coverage[FORM_COUNT];
     for (unsigned form = 0; form < FORM_COUNT; form++) {
-        coverage[form] =
-            arena_copy(scene->trial->pairing->arena, check->explorations[form].coverage,
-                       shaders[form]->count, sizeof *coverage[form]);
+        coverage[form] = arena_copy(batch->trial->pair->arena, check->explorations[form].coverage,
+                                    shaders[form]->count, sizeof *coverage[form]);
     }
-    const struct run *source =
-        run_source(scene, (struct interpreter_options){source_step_limit(scene, check->longest),
+    const struct check_run *source =
+        run_source(batch, (struct interpreter_options){source_step_limit(batch, check->longest),
                                                        .coverage = coverage[FORM_SOURCE]});
     check->steps += source->result.steps;
-    if (is_drawn(recipe)) {
+    if (is_drawn(spec)) {
         check->ended += source->result.ended;
         check->cut_off += !source->result.ended;
         check->barriers_broken += source->result.broke_barrier;
@@ -125,30 +126,30 @@ const char *check_stage_run(struct stage_check *check, const struct scene *scene
         return NULL;
 
     uint64_t limit = step_allowance(source, shaders[FORM_OPTIMISED]->count);
-    struct run *optimised =
-        interpret_form(scene, FORM_OPTIMISED, false,
-                       (struct interpreter_options){limit, .coverage = coverage[FORM_OPTIMISED]});
-    struct difference difference = {NULL, 0, DIFFERENCE_NO_PORT};
+    struct check_run *optimised = check_interpret_form(
+        batch, FORM_OPTIMISED, false,
+        (struct interpreter_options){limit, .coverage = coverage[FORM_OPTIMISED]});
+    struct check_difference difference = {NULL, 0, DIFFERENCE_NO_IO_INDEX};
     if (!optimised->result.ended || optimised->result.broke_barrier) {
-        if (source->result.strayed)
+        if (source->result.unpredictable)
             return NULL;
         difference.text = optimised->result.ended ? "some invocations miss a barrier"
                                                   : "expected it to end, but a loop goes on";
-    } else if (optimised->overflowed && source->result.strayed) {
+    } else if (optimised->overflowed && source->result.unpredictable) {
         return NULL;
     } else {
-        difference = compare_runs(source, optimised);
+        difference = check_compare_runs(source, optimised);
         /* A true identity may round more than its source did. That is seldom worth working out. */
         if (difference.text) {
-            difference = compare_runs(
-                source, interpret_form(scene, FORM_OPTIMISED, true,
-                                       (struct interpreter_options){.step_limit = limit}));
+            difference = check_compare_runs(
+                source, check_interpret_form(batch, FORM_OPTIMISED, true,
+                                             (struct interpreter_options){.step_limit = limit}));
         }
     }
     if (difference.text)
         return describe(source, "the optimised IR differs from the source", difference);
 
-    if (!recipe->singular) {
+    if (!spec->singular) {
         check->finding.compared++;
         weigh_runs(check, source, optimised);
     }
@@ -156,35 +157,36 @@ const char *check_stage_run(struct stage_check *check, const struct scene *scene
     runs[FORM_SOURCE] = source;
     runs[FORM_OPTIMISED] = is_usable(optimised) ? optimised : NULL;
     for (unsigned form = 0; form < FORM_COUNT; form++)
-        check->has_grown |= note_coverage(&check->explorations[form], coverage[form], recipe);
+        check->has_grown |= check_note_coverage(&check->explorations[form], coverage[form], spec);
     return NULL;
 }
 
-static void run_producer(const struct scene *scene, const struct run *runs[FORM_COUNT])
+static void run_producer(const struct check_batch *batch, const struct check_run *runs[FORM_COUNT])
 {
-    struct interpreter_options options = {.step_limit = source_step_limit(scene, 0)};
+    struct interpreter_options options = {.step_limit = source_step_limit(batch, 0)};
     for (unsigned form = 0; form < FORM_COUNT; form++) {
-        const struct run *run = interpret_form(scene, form, form == FORM_SOURCE, options);
+        const struct check_run *run =
+            check_interpret_form(batch, form, form == FORM_SOURCE, options);
         runs[form] = is_usable(run) ? run : NULL;
-        options.step_limit = step_allowance(run, scene->paired->shaders[FORM_OPTIMISED]->count);
+        options.step_limit = step_allowance(run, batch->paired->shaders[FORM_OPTIMISED]->count);
     }
 }
 
-const struct scene *replay_scene(const struct pairing *pairing, const struct recipe *recipe,
-                                 uint32_t index)
+const struct check_batch *check_replay_batch(const struct check_program_pair *pair,
+                                             const struct check_trial_spec *spec, uint32_t index)
 {
-    struct trial *trial = NEW(pairing->arena, struct trial);
-    *trial = start_trial(pairing, recipe, 0);
+    struct check_trial *trial = NEW(pair->arena, struct check_trial);
+    *trial = check_start_trial(pair, spec, 0);
     uint32_t first = index;
-    while (first && pairing->stages[first].needs_producer)
+    while (first && pair->stages[first].needs_producer)
         first--;
-    const struct run *runs[FORM_COUNT] = {0};
+    const struct check_run *runs[FORM_COUNT] = {0};
     for (;; first++) {
-        struct scene *scene = NEW(pairing->arena, struct scene);
-        *scene = set_scene(trial, &pairing->stages[first], runs);
+        struct check_batch *batch = NEW(pair->arena, struct check_batch);
+        *batch = check_make_batch(trial, &pair->stages[first], runs);
         if (first == index)
-            return scene;
-        run_producer(scene, runs);
+            return batch;
+        run_producer(batch, runs);
     }
 }
 
@@ -206,7 +208,7 @@ static const char *compare_entries(struct arena *arena, const char *what, struct
 
 struct loading {
     struct arena *arena;
-    struct binary_check *check;
+    struct check_binary *check;
 };
 
 static void load(void *argument)
@@ -215,12 +217,12 @@ static void load(void *argument)
     loading->check->simulator = simulator_load(loading->arena, loading->check->binary);
 }
 
-void start_binary_check(struct arena *arena, struct binary_check *check,
-                        const struct paired_stage *paired, const struct gen_binary *binary,
+void check_start_binary(struct arena *arena, struct check_binary *check,
+                        const struct check_stage_pair *paired, const struct gen_binary *binary,
                         const struct gen_binary *producer)
 {
-    *check = (struct binary_check){.binary = binary};
-    check->finding.evidence = NEW_ARRAY(arena, struct evidence, evidence_count(paired));
+    *check = (struct check_binary){.binary = binary};
+    check->finding.evidence = NEW_ARRAY(arena, struct check_evidence, evidence_count(paired));
     const char *refusal = arena_attempt(arena, load, &(struct loading){arena, check});
     if (refusal) {
         check->finding.wrong = arena_format(arena, "the back end made illegal code\n%s", refusal);
@@ -234,25 +236,25 @@ void start_binary_check(struct arena *arena, struct binary_check *check,
     }
 }
 
-const char *check_binary_run(struct binary_check *check, const struct run *expected)
+const char *check_binary_run(struct check_binary *check, const struct check_run *expected)
 {
-    struct arena *arena = expected->scene->trial->pairing->arena;
+    struct arena *arena = expected->batch->trial->pair->arena;
     struct simulator *simulator = check->simulator;
-    struct run *run = start_run(expected->scene, FORM_OPTIMISED);
+    struct check_run *run = check_start_run(expected->batch, FORM_OPTIMISED);
     struct simulation simulation =
         simulator_run(simulator, &run->world, step_allowance(expected, simulator->program.count));
-    bool strayed = expected->result.strayed;
-    struct difference difference = {NULL, 0, DIFFERENCE_NO_PORT};
+    bool unpredictable = expected->result.unpredictable;
+    struct check_difference difference = {NULL, 0, DIFFERENCE_NO_IO_INDEX};
     if (simulation.end != SIMULATION_FINISHED || run->overflowed) {
-        if (strayed)
+        if (unpredictable)
             return NULL;
         difference.text = simulation.end == SIMULATION_FAULT ? simulation.fault
                           : run->overflowed ? "it touches texels that the IR does not"
                                             : "expected it to end, but a loop goes on";
     } else {
-        difference = compare_runs(expected, run);
+        difference = check_compare_runs(expected, run);
     }
-    if (!difference.text && simulation.undefined & ~UNDEFINED_OUTPUT && !strayed &&
+    if (!difference.text && simulation.undefined & ~UNDEFINED_OUTPUT && !unpredictable &&
         !expected->result.met_undefined)
         difference.text = "a branch or a store depends on a register that nothing wrote";
     if (difference.text) {
@@ -262,9 +264,9 @@ const char *check_binary_run(struct binary_check *check, const struct run *expec
         }
         return describe(expected, "the back end's code differs from the optimised IR", difference);
     }
-    if (!expected->scene->trial->recipe->singular) {
+    if (!expected->batch->trial->spec->singular) {
         check->finding.compared++;
-        gather_evidence(expected, run, check->finding.evidence);
+        check_gather_evidence(expected, run, check->finding.evidence);
     }
     return NULL;
 }

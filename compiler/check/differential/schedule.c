@@ -7,29 +7,30 @@ enum {
     FULL_TRIALS = 8,
     MOST_DRAWN_TRIALS = 160,
     PATIENCE = 20, /* Drawn trials that meet nothing new before the search gives up. */
-    PATIENT_TRIALS = 2,
+    LONG_LOOP_TRIALS = 2,
     STEP_BUDGET = 300000, /* Of one stage's source, over all trials. */
     MOST_STEERED_TRIALS = 64,
     STEERING_BUDGET = 2000000, /* For one stage, in the solver's steps. */
 };
 
-static bool lacks_evidence(const struct finding *finding, const struct paired_stage *paired)
+static bool lacks_evidence(const struct check_finding *finding,
+                           const struct check_stage_pair *paired)
 {
     uint32_t entry;
-    return find_lacking_evidence(paired, finding->evidence, &entry);
+    return check_find_lacking_evidence(paired, finding->evidence, &entry);
 }
 
-static void run_binaries(struct checker *checker, struct stage_check *check,
-                         const struct run *expected)
+static void run_binaries(struct check_state *checker, struct check_stage *check,
+                         const struct check_run *expected)
 {
-    const struct recipe *recipe = expected->scene->trial->recipe;
+    const struct check_trial_spec *spec = expected->batch->trial->spec;
     bool is_target = checker->steered == check;
     for (uint32_t at = 0; at < check->binary_count; at++) {
-        struct binary_check *binary = &check->binaries[at];
+        struct check_binary *binary = &check->binaries[at];
         bool needs_more = binary->finding.compared < FULL_TRIALS ||
                           lacks_evidence(&binary->finding, check->paired);
         if (binary->finding.wrong ||
-            !(check->has_grown || is_target || (needs_more && !recipe->singular)))
+            !(check->has_grown || is_target || (needs_more && !spec->singular)))
             continue;
         binary->finding.wrong = check_binary_run(binary, expected);
         checker->keeps_memory |= binary->finding.wrong || !binary->has_run;
@@ -37,13 +38,13 @@ static void run_binaries(struct checker *checker, struct stage_check *check,
     }
 }
 
-static void run_stage(struct checker *checker, struct stage_check *check, const struct scene *scene,
-                      const struct run *runs[FORM_COUNT])
+static void run_stage(struct check_state *checker, struct check_stage *check,
+                      const struct check_batch *batch, const struct check_run *runs[FORM_COUNT])
 {
-    const char *wrong = check_stage_run(check, scene, runs);
+    const char *wrong = check_stage_run(check, batch, runs);
     if (wrong) {
         check->finding.wrong = wrong;
-        check->finding.wrong_recipe = scene->trial->recipe;
+        check->finding.wrong_spec = batch->trial->spec;
         checker->keeps_memory = true;
     } else if (runs[FORM_OPTIMISED]) {
         run_binaries(checker, check, runs[FORM_OPTIMISED]);
@@ -51,28 +52,29 @@ static void run_stage(struct checker *checker, struct stage_check *check, const 
 }
 
 /* Runs the stages that have a bit in `wanted`, and those that feed them. Returns all their bits. */
-static unsigned run_trial(struct checker *checker, const struct recipe *plan, unsigned wanted)
+static unsigned run_trial(struct check_state *checker, const struct check_trial_spec *plan,
+                          unsigned wanted)
 {
-    uint32_t count = checker->pairing->stage_count;
-    struct recipe *recipe = arena_copy(checker->arena, plan, 1, sizeof *plan);
-    recipe->patient_stages = 0;
+    uint32_t count = checker->pair->stage_count;
+    struct check_trial_spec *spec = arena_copy(checker->arena, plan, 1, sizeof *plan);
+    spec->long_loop_stages = 0;
     for (uint32_t index = count; index-- > 0;) {
-        const struct stage_check *check = &checker->stages[index];
+        const struct check_stage *check = &checker->stages[index];
         if (wanted >> index & 2 && check[1].paired->needs_producer && !check->finding.wrong &&
-            !check->patient)
+            !check->has_long_loops)
             wanted |= 1u << index;
-        recipe->patient_stages |= check->patient << check->paired->stage;
+        spec->long_loop_stages |= check->has_long_loops << check->paired->stage;
     }
     size_t mark = checker->arena->used;
     checker->keeps_memory = false;
-    struct trial trial = start_trial(checker->pairing, recipe, checker->trial_count++);
-    struct scene scenes[STAGE_COUNT];
-    const struct run *runs[FORM_COUNT] = {0};
+    struct check_trial trial = check_start_trial(checker->pair, spec, checker->trial_count++);
+    struct check_batch batches[STAGE_COUNT];
+    const struct check_run *runs[FORM_COUNT] = {0};
     for (uint32_t index = 0; index < count; index++) {
-        struct stage_check *check = &checker->stages[index];
+        struct check_stage *check = &checker->stages[index];
         if (wanted >> index & 1) {
-            scenes[index] = set_scene(&trial, check->paired, runs);
-            run_stage(checker, check, &scenes[index], runs);
+            batches[index] = check_make_batch(&trial, check->paired, runs);
+            run_stage(checker, check, &batches[index], runs);
         } else {
             runs[FORM_SOURCE] = runs[FORM_OPTIMISED] = NULL;
         }
@@ -82,14 +84,14 @@ static unsigned run_trial(struct checker *checker, const struct recipe *plan, un
     return wanted;
 }
 
-static bool wants_drawn_trial(const struct checker *checker, const struct stage_check *check,
+static bool wants_drawn_trial(const struct check_state *checker, const struct check_stage *check,
                               bool searching)
 {
     uint32_t seed = checker->next_seed;
     if (check->finding.wrong)
         return false;
-    if (check->patient)
-        return seed < check->patient_since + PATIENT_TRIALS;
+    if (check->has_long_loops)
+        return seed < check->long_loops_since + LONG_LOOP_TRIALS;
     if (check->steps > STEP_BUDGET && check->finding.compared >= STYLE_COUNT)
         return false;
     if (seed < FULL_TRIALS)
@@ -101,31 +103,31 @@ static bool wants_drawn_trial(const struct checker *checker, const struct stage_
     for (uint32_t at = 0; at < check->binary_count; at++)
         complete &= !lacks_evidence(&check->binaries[at].finding, check->paired);
     for (unsigned form = 0; form < FORM_COUNT; form++)
-        complete &= is_all_executed(&check->explorations[form]);
+        complete &= check_is_all_executed(&check->explorations[form]);
     return !complete && seed <= check->last_growth + PATIENCE;
 }
 
-static void after_drawn_trial(struct stage_check *check, uint32_t seed)
+static void after_drawn_trial(struct check_stage *check, uint32_t seed)
 {
     if (check->has_grown)
         check->last_growth = seed;
-    if (!check->patient && check->cut_off >= 3 && check->cut_off > check->ended) {
-        check->patient = true;
-        check->patient_since = seed + 1;
+    if (!check->has_long_loops && check->cut_off >= 3 && check->cut_off > check->ended) {
+        check->has_long_loops = true;
+        check->long_loops_since = seed + 1;
         check->cut_off = check->ended = 0;
     }
 }
 
-static void run_drawn_trials(struct checker *checker, bool searching)
+static void run_drawn_trials(struct check_state *checker, bool searching)
 {
-    uint32_t count = checker->pairing->stage_count;
+    uint32_t count = checker->pair->stage_count;
     for (; checker->next_seed < MOST_DRAWN_TRIALS; checker->next_seed++) {
         unsigned wanted = 0;
         for (uint32_t index = 0; index < count; index++)
             wanted |= wants_drawn_trial(checker, &checker->stages[index], searching) << index;
         if (!wanted)
             return;
-        wanted = run_trial(checker, &(struct recipe){.seed = checker->next_seed}, wanted);
+        wanted = run_trial(checker, &(struct check_trial_spec){.seed = checker->next_seed}, wanted);
         for (uint32_t index = 0; index < count; index++) {
             if (wanted >> index & 1)
                 after_drawn_trial(&checker->stages[index], checker->next_seed);
@@ -133,46 +135,46 @@ static void run_drawn_trials(struct checker *checker, bool searching)
     }
 }
 
-static bool can_afford_more(const struct stage_check *check)
+static bool can_afford_more(const struct check_stage *check)
 {
-    return !check->finding.wrong && !check->patient && check->steps <= 2 * STEP_BUDGET;
+    return !check->finding.wrong && !check->has_long_loops && check->steps <= 2 * STEP_BUDGET;
 }
 
-static void run_shaped_trials(struct checker *checker)
+static void run_shaped_trials(struct check_state *checker)
 {
     /* All but the last start from quarters, so that differences vanish exactly. */
     static const struct {
-        enum shape shape;
+        enum check_shape shape;
         uint32_t seed;
     } plans[] = {{SHAPE_ZEROS, 13}, {SHAPE_ONES, 25},  {SHAPE_EQUAL, 9},
                  {SHAPE_MIXED, 17}, {SHAPE_MIXED, 37}, {SHAPE_EXTREME, 8}};
     for (size_t at = 0; at < ARRAY_LENGTH(plans); at++) {
         unsigned wanted = 0;
-        for (uint32_t index = 0; index < checker->pairing->stage_count; index++)
+        for (uint32_t index = 0; index < checker->pair->stage_count; index++)
             wanted |= can_afford_more(&checker->stages[index]) << index;
         /* Pixels differ little where whole vectors are the same at every corner. */
-        struct recipe recipe = {.seed = plans[at].seed,
-                                .shape = plans[at].shape,
-                                .singular = true,
-                                .most_invocations[STAGE_FRAGMENT] = 8};
+        struct check_trial_spec spec = {.seed = plans[at].seed,
+                                        .shape = plans[at].shape,
+                                        .singular = true,
+                                        .most_invocations[STAGE_FRAGMENT] = 8};
         if (wanted)
-            run_trial(checker, &recipe, wanted);
+            run_trial(checker, &spec, wanted);
     }
 }
 
-/* Fills `recipe` with a trial for some open cases. Returns false if there are none left. */
-static bool plan_steered_trial(struct checker *checker, uint32_t index, bool at_boundary,
-                               struct recipe *recipe, uint64_t *work)
+/* Fills `spec` with a trial for some open cases. Returns false if there are none left. */
+static bool plan_steered_trial(struct check_state *checker, uint32_t index, bool at_boundary,
+                               struct check_trial_spec *spec, uint64_t *work)
 {
     /* The optimised form is shorter, and most of its guards are the source's too. */
     for (unsigned form = FORM_COUNT; form-- > 0;) {
-        struct exploration *exploration = &checker->stages[index].explorations[form];
-        for (ir_ref guard;
-             *work < STEERING_BUDGET && (guard = find_open_guard(exploration, at_boundary));) {
+        struct check_exploration *exploration = &checker->stages[index].explorations[form];
+        for (ir_ref guard; *work < STEERING_BUDGET &&
+                           (guard = check_find_open_guard(exploration, at_boundary));) {
             size_t mark = checker->arena->used;
-            const struct scene *scene =
-                replay_scene(checker->pairing, exploration->witnesses[guard].recipe, index);
-            bool found = steer(exploration, scene, form, guard, at_boundary, recipe, work);
+            const struct check_batch *batch =
+                check_replay_batch(checker->pair, exploration->witnesses[guard].spec, index);
+            bool found = check_steer(exploration, batch, form, guard, at_boundary, spec, work);
             arena_release(checker->arena, mark);
             if (found)
                 return true;
@@ -181,30 +183,30 @@ static bool plan_steered_trial(struct checker *checker, uint32_t index, bool at_
     return false;
 }
 
-static void steer_stage(struct checker *checker, uint32_t index, bool at_boundary)
+static void steer_stage(struct check_state *checker, uint32_t index, bool at_boundary)
 {
-    struct recipe recipe;
+    struct check_trial_spec spec;
     uint64_t work = 0;
     checker->steered = &checker->stages[index];
     for (unsigned count = 0; count < MOST_STEERED_TRIALS && can_afford_more(checker->steered) &&
-                             plan_steered_trial(checker, index, at_boundary, &recipe, &work);
+                             plan_steered_trial(checker, index, at_boundary, &spec, &work);
          count++)
-        run_trial(checker, &recipe, 1u << index);
+        run_trial(checker, &spec, 1u << index);
     checker->steered = NULL;
 }
 
 /* The boundaries are few, so they go first, lest the sides use up the budget. The sides then lead
  * to further guards, which have boundaries too. */
-static void run_steered_trials(struct checker *checker)
+static void run_steered_trials(struct check_state *checker)
 {
-    for (uint32_t index = 0; index < checker->pairing->stage_count; index++) {
+    for (uint32_t index = 0; index < checker->pair->stage_count; index++) {
         steer_stage(checker, index, true);
         steer_stage(checker, index, false);
         steer_stage(checker, index, true);
     }
 }
 
-void run_all_trials(struct checker *checker)
+void check_run_trials(struct check_state *checker)
 {
     run_drawn_trials(checker, false);
     run_shaped_trials(checker);

@@ -43,15 +43,16 @@ static bool (*const is_undefined[IR_OP_COUNT])(uint32_t, uint32_t, uint32_t) = {
 #undef X
 };
 
-static void open_undefined_results(struct machine *machine, ir_ref at, const struct row sources[3])
+static void open_undefined_results(struct interpreter_state *state, ir_ref at,
+                                   const struct interpreter_row sources[3])
 {
-    unsigned op = machine->shader->insts[at].op;
-    float *doubts = machine->rows[at].doubts;
-    FOR_RUNNING(machine, channel) {
+    unsigned op = state->shader->insts[at].op;
+    float *bounds = state->rows[at].bounds;
+    FOR_RUNNING(state, channel) {
         if (is_undefined[op](sources[0].bits[channel], sources[1].bits[channel],
                              sources[2].bits[channel])) {
-            doubts[channel] = MAX(doubts[channel], DOUBT_OPEN);
-            machine->result.left_domain = true;
+            bounds[channel] = MAX(bounds[channel], ERROR_BOUND_OPEN);
+            state->result.left_domain = true;
         }
     }
 }
@@ -66,41 +67,44 @@ static bool is_finiteness_probe(const struct ir_shader *shader, ir_ref value, ir
 
 static bool tests_by_name(const struct ir_shader *shader, const struct ir_inst *inst)
 {
-    return guard_of(shader, inst).cases & CASE_NAN ||
+    return interpreter_guard_of(shader, inst).cases & CASE_NAN ||
            is_finiteness_probe(shader, inst->src[0], inst->src[1]) ||
            is_finiteness_probe(shader, inst->src[1], inst->src[0]);
 }
 
 /* The answer is certain if an operand is certain to be NaN, or if a number meets itself. */
-static void decide_test(struct machine *machine, ir_ref at, const struct row sources[3])
+static void decide_test(struct interpreter_state *state, ir_ref at,
+                        const struct interpreter_row sources[3])
 {
-    const struct ir_inst *inst = &machine->shader->insts[at];
-    FOR_RUNNING(machine, channel) {
+    const struct ir_inst *inst = &state->shader->insts[at];
+    FOR_RUNNING(state, channel) {
         bool certain = inst->src[0] == inst->src[1];
         for (unsigned which = 0; which < 2; which++) {
-            float doubt = sources[which].doubts[channel];
-            certain |= is_nan_bits(sources[which].bits[channel]) && doubt <= 0;
+            float bound = sources[which].bounds[channel];
+            certain |= is_nan_bits(sources[which].bits[channel]) && bound <= 0;
         }
-        if (certain && !doubt_is_total(MAX(sources[0].doubts[channel], sources[1].doubts[channel])))
-            machine->rows[at].doubts[channel] = DOUBT_NONE;
+        if (certain &&
+            !error_bound_allows_any(MAX(sources[0].bounds[channel], sources[1].bounds[channel])))
+            state->rows[at].bounds[channel] = ERROR_BOUND_NONE;
     }
 }
 
-void apply_source_language(struct machine *machine, ir_ref at, const struct row sources[3])
+void interpreter_apply_source_language(struct interpreter_state *state, ir_ref at,
+                                       const struct interpreter_row sources[3])
 {
-    const struct ir_inst *inst = &machine->shader->insts[at];
+    const struct ir_inst *inst = &state->shader->insts[at];
     if (is_undefined[inst->op])
-        open_undefined_results(machine, at, sources);
+        open_undefined_results(state, at, sources);
     else if (ir_op_compares(inst->op) && ir_source_type(inst->op, 0) == IR_FLOAT &&
-             tests_by_name(machine->shader, inst))
-        decide_test(machine, at, sources);
+             tests_by_name(state->shader, inst))
+        decide_test(state, at, sources);
 }
 
-void note_out_of_range(struct machine *machine, uint32_t channel)
+void interpreter_note_out_of_range(struct interpreter_state *state, uint32_t channel)
 {
-    bool terminated = machine->discarded[channel] && machine->lost[channel] == DOUBT_NONE;
-    if (machine->observer && machine->observer->inexact && !terminated) {
-        machine->out_of_range[channel] = true;
-        machine->result.out_of_range = machine->result.strayed = true;
+    bool terminated = state->discarded[channel] && state->taint[channel] == ERROR_BOUND_NONE;
+    if (state->observer && state->observer->inexact && !terminated) {
+        state->out_of_range[channel] = true;
+        state->result.out_of_range = state->result.unpredictable = true;
     }
 }

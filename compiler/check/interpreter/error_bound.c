@@ -1,10 +1,22 @@
-/* Running error bounds: the doubt of each arithmetic result, from those of its sources.
+/* Running error analysis: works out each arithmetic result's bound from those of its sources.
  *
- * A sum's bound grows with the size of its terms, not of its result, so it holds for any order
- * of summing and for products multiplied out. */
+ * The invariant: if each source of a correct compilation lies within its bound, so does the result,
+ * however the compiler has fused, reassociated or distributed the operations. So an operation
+ * carries its sources' radii through by its slope, and adds ERROR_BOUND_ROUNDING times the size of
+ * its terms. The size of a sum's result would not do, since it depends on the order of summing.
+ *
+ * For (x * y + 1000) - 1000, with the inputs x = 0.1 and y = 0.3:
+ *
+ *     x * y       0.03    +- 1.4e-8    2^-21 * 0.03
+ *     + 1000      1000.03 +- 4.8e-4    adds 2^-21 * (0.03 + 1000)
+ *     - 1000      0.03    +- 1.4e-3    adds 2^-21 * (1000.03 + 1000)
+ *
+ * Code that cancels the constants passes, and code that gives 0 does not. With x = 0.75 and y = 2,
+ * every term's lowest set bit is above the radius, so no order of operations rounds, and the result
+ * must be exactly 1.5. */
 #include "check/interpreter/error_bound.h"
 
-#define ROUNDING DOUBT_ROUNDING
+#define ROUNDING ERROR_BOUND_ROUNDING
 #define LARGEST 0x1p100 /* Past this, another order of operations could overflow. */
 
 /* A float as the bounds see it. If `exact`, every legal order of operations gives `value`. */
@@ -13,25 +25,25 @@ struct number {
     bool exact;
 };
 
-static inline struct number number_of(uint32_t bits, float doubt)
+static inline struct number number_of(uint32_t bits, float bound)
 {
     bool denormal = ir_flush(bits) != bits;
-    return (struct number){ir_as_float(ir_flush(bits)), fabsf(doubt), doubt <= 0 && !denormal};
+    return (struct number){ir_as_float(ir_flush(bits)), fabsf(bound), bound <= 0 && !denormal};
 }
 
-static inline float doubt_of(struct number number)
+static inline float bound_of(struct number number)
 {
     if (!(fabs(number.value) < LARGEST))
-        return DOUBT_OPEN;
+        return ERROR_BOUND_OPEN;
     if (!(number.radius < LARGEST))
-        return DOUBT_UNKNOWN;
-    float radius = (float)MAX(number.radius, DOUBT_LEAST_RADIUS);
+        return ERROR_BOUND_UNKNOWN;
+    float radius = (float)MAX(number.radius, ERROR_BOUND_LEAST_RADIUS);
     return number.exact ? -radius : radius;
 }
 
-static inline double reach(struct number number)
+static inline double effective_radius(struct number number)
 {
-    return number.exact ? 0 : number.radius + DOUBT_LEAST_RADIUS;
+    return number.exact ? 0 : number.radius + ERROR_BOUND_LEAST_RADIUS;
 }
 
 /* A constant or an input, rather than the result of an operation. */
@@ -45,8 +57,9 @@ static inline bool is_plain_zero(struct number number)
     return is_plain(number) && number.value == 0;
 }
 
-/* The weight of the lowest set bit. A zero left by cancellation stands for terms of 9 bits. */
-static inline double grain(struct number number)
+/* The weight of the lowest set bit. A zero left by cancellation has none, so the terms that
+ * cancelled are taken to have had 9 significant bits. */
+static inline double lowest_bit(struct number number)
 {
     if (number.value == 0)
         return is_plain_zero(number) ? LARGEST : number.radius * 0x1p12;
@@ -59,7 +72,7 @@ static inline struct number sum(struct number a, struct number b)
     double rounding = ROUNDING * (fabs(a.value) + fabs(b.value));
     if (a.exact && b.exact) {
         double radius = MAX(rounding, MAX(a.radius, b.radius));
-        if (grain(a) >= radius && grain(b) >= radius)
+        if (lowest_bit(a) >= radius && lowest_bit(b) >= radius)
             return (struct number){a.value + b.value, radius, true};
     }
     return (struct number){a.value + b.value, a.radius + b.radius + rounding, false};
@@ -73,8 +86,8 @@ static inline struct number product(struct number a, struct number b)
     double carried = fabs(a.value) * b.radius + fabs(b.value) * a.radius + a.radius * b.radius;
     double rounding = ROUNDING * fabs(value);
     if (a.exact && b.exact) {
-        double radius = MAX(MAX(carried, rounding), DOUBT_LEAST_RADIUS);
-        if (grain(a) * grain(b) >= radius)
+        double radius = MAX(MAX(carried, rounding), ERROR_BOUND_LEAST_RADIUS);
+        if (lowest_bit(a) * lowest_bit(b) >= radius)
             return (struct number){value, radius, true};
     }
     return (struct number){value, carried + rounding, false};
@@ -91,9 +104,9 @@ static inline struct number constant(double value)
     return (struct number){value, 0, true};
 }
 
-/* Both usual forms must lie within the bound, unless `b - a` swallows b: at its far end,
- * `mix(1e9, 1.0, t)` may round, but it may not be 0. */
-static struct number mixture(struct number a, struct number b, struct number t)
+/* Both `a * (1 - t) + b * t` and `a + t * (b - a)` must lie within the bound, unless `b - a`
+ * swallows b: at its far end, `mix(1e9, 1.0, t)` may round, but it may not be 0. */
+static struct number lerp(struct number a, struct number b, struct number t)
 {
     struct number weighted = sum(product(a, sum(constant(1), negated(t))), product(b, t));
     struct number stepped = sum(a, product(t, sum(b, negated(a))));
@@ -110,7 +123,7 @@ static inline bool surely_ordered(struct number a, struct number b)
         return true;
     if (isinf(a.value) || isinf(b.value))
         return true;
-    double slack = ROUNDING * (fabs(a.value) + fabs(b.value)) + DOUBT_LEAST_RADIUS;
+    double slack = ROUNDING * (fabs(a.value) + fabs(b.value)) + ERROR_BOUND_LEAST_RADIUS;
     return fabs(a.value - b.value) > a.radius + b.radius + slack;
 }
 
@@ -127,33 +140,33 @@ static inline struct number lesser(struct number a, struct number b)
 }
 
 /* Whether a monotonic operation gives one result over the whole interval. */
-static bool is_level(unsigned op, struct number a)
+static bool is_constant_over(unsigned op, struct number a)
 {
     if (a.exact)
         return true;
-    double radius = reach(a) + ROUNDING * fabs(a.value);
+    double radius = effective_radius(a) + ROUNDING * fabs(a.value);
     uint32_t low = ir_evaluate(op, ir_as_bits((float)(a.value - radius)), 0, 0);
     uint32_t high = ir_evaluate(op, ir_as_bits((float)(a.value + radius)), 0, 0);
     return low == high || (ir_ops[op].result == IR_FLOAT && !((low | high) << 1));
 }
 
-static bool packs_surely(uint32_t bits, float doubt)
+static bool packs_surely(uint32_t bits, float bound)
 {
-    if (doubt_is_firm(doubt))
+    if (error_bound_fixes_bits(bound))
         return true;
-    return ir_flush(bits) << 1 && is_level(IR_PACK_HALF, number_of(bits, doubt));
+    return ir_flush(bits) << 1 && is_constant_over(IR_PACK_HALF, number_of(bits, bound));
 }
 
 /* x to the power -1, -1/2 or 1/2, whose slope is no steeper than that of the first. */
-static float root_doubt(struct number a, double result)
+static float root_bound(struct number a, double result)
 {
     if (a.exact && a.value == 0)
-        return doubt_of(constant(result));
+        return bound_of(constant(result));
     if (fabs(a.value) <= 2 * a.radius)
-        return DOUBT_UNKNOWN;
+        return ERROR_BOUND_UNKNOWN;
     double relative = a.radius / (fabs(a.value) - a.radius) + 2 * ROUNDING;
     bool exact = a.exact && !(ir_as_bits((float)a.value) << 9) && !(ir_as_bits((float)result) << 9);
-    return doubt_of((struct number){result, relative * fabs(result), exact});
+    return bound_of((struct number){result, relative * fabs(result), exact});
 }
 
 static struct number logarithm(struct number a, double result)
@@ -164,76 +177,79 @@ static struct number logarithm(struct number a, double result)
     return (struct number){result, carried + ROUNDING * (fabs(result) + 4), false};
 }
 
-static float exponential_doubt(struct number a, double result)
+static float exponential_bound(struct number a, double result)
 {
     double radius = a.radius + ROUNDING * (fabs(a.value) + 2);
     if (a.value + radius < -130)
-        return DOUBT_LEAST_RADIUS;
+        return ERROR_BOUND_LEAST_RADIUS;
     /* Up to 1, 2^r - 1 is at most r. */
-    return radius < 1 ? doubt_of((struct number){result, result * radius, false}) : DOUBT_UNKNOWN;
+    return radius < 1 ? bound_of((struct number){result, result * radius, false})
+                      : ERROR_BOUND_UNKNOWN;
 }
 
-static float power_doubt(struct number a, struct number b, double result)
+static float power_bound(struct number a, struct number b, double result)
 {
-    if (a.exact && a.value == 0 && b.value > reach(b))
-        return DOUBT_NUMBER;
+    if (a.exact && a.value == 0 && b.value > effective_radius(b))
+        return ERROR_BOUND_NUMBER;
     struct number exponent = logarithm(a, log2f((float)a.value));
-    return isnan(exponent.value) ? DOUBT_UNKNOWN : exponential_doubt(product(exponent, b), result);
+    return isnan(exponent.value) ? ERROR_BOUND_UNKNOWN
+                                 : exponential_bound(product(exponent, b), result);
 }
 
-static inline float certain_if(bool certain, float doubt)
+static inline float certain_if(bool certain, float bound)
 {
-    return certain ? doubt : DOUBT_UNKNOWN;
+    return certain ? bound : ERROR_BOUND_UNKNOWN;
 }
 
 /* Where an interval straddles a step, the result is still a number, within `radius`. */
-static inline float step_doubt(bool level, float doubt, double radius)
+static inline float step_bound(bool is_constant, float bound, double radius)
 {
-    return level ? doubt : doubt_of((struct number){0, radius, false});
+    return is_constant ? bound : bound_of((struct number){0, radius, false});
 }
 
-/* An operation on floats that are neither NaN nor wholly in doubt. */
-static inline float bound(unsigned op, double result, struct number a, struct number b,
-                          struct number c)
+/* An operation on floats that are not NaN and whose errors are bounded. */
+static inline float operation_bound(unsigned op, double result, struct number a, struct number b,
+                                    struct number c)
 {
     switch (op) {
-    case IR_FADD: return doubt_of(sum(a, b));
-    case IR_FMUL: return doubt_of(product(a, b));
-    case IR_FFMA: return doubt_of(sum(product(a, b), c));
-    case IR_FLRP: return doubt_of(mixture(a, b, c));
+    case IR_FADD: return bound_of(sum(a, b));
+    case IR_FMUL: return bound_of(product(a, b));
+    case IR_FFMA: return bound_of(sum(product(a, b), c));
+    case IR_FLRP: return bound_of(lerp(a, b, c));
     case IR_FNEG:
-    case IR_FABS: return isinf(a.value) && a.exact ? DOUBT_NUMBER : doubt_of(a);
-    case IR_FSAT: return doubt_of(lesser(greater(a, constant(0)), constant(1)));
-    case IR_FMIN: return doubt_of(lesser(a, b));
-    case IR_FMAX: return doubt_of(greater(a, b));
-    case IR_FSIGN: return step_doubt(is_level(op, a), DOUBT_NUMBER, 2);
+    case IR_FABS: return isinf(a.value) && a.exact ? ERROR_BOUND_NUMBER : bound_of(a);
+    case IR_FSAT: return bound_of(lesser(greater(a, constant(0)), constant(1)));
+    case IR_FMIN: return bound_of(lesser(a, b));
+    case IR_FMAX: return bound_of(greater(a, b));
+    case IR_FSIGN: return step_bound(is_constant_over(op, a), ERROR_BOUND_NUMBER, 2);
     case IR_FFLOOR:
     case IR_FCEIL:
     case IR_FTRUNC:
     case IR_FROUND_EVEN:
-        return step_doubt(is_level(op, a), doubt_of(constant(result)),
+        return step_bound(is_constant_over(op, a), bound_of(constant(result)),
                           a.radius + ROUNDING * fabs(a.value) + 1);
     case IR_FFRACT:
-        return step_doubt(is_level(IR_FFLOOR, a), doubt_of(sum(a, constant(-floor(a.value)))),
+        return step_bound(is_constant_over(IR_FFLOOR, a),
+                          bound_of(sum(a, constant(-floor(a.value)))),
                           a.radius + ROUNDING * fabs(a.value) + 1);
     case IR_FRCP:
     case IR_FRSQ:
-    case IR_FSQRT: return root_doubt(a, result);
-    case IR_FEXP2: return exponential_doubt(a, result);
-    case IR_FLOG2: return doubt_of(logarithm(a, result));
-    case IR_FPOW: return power_doubt(a, b, result);
+    case IR_FSQRT: return root_bound(a, result);
+    case IR_FEXP2: return exponential_bound(a, result);
+    case IR_FLOG2: return bound_of(logarithm(a, result));
+    case IR_FPOW: return power_bound(a, b, result);
     case IR_FSIN:
     case IR_FCOS:
-        return doubt_of((struct number){result, a.radius + ROUNDING * (fabs(a.value) + 1), false});
+        return bound_of((struct number){result, a.radius + ROUNDING * (fabs(a.value) + 1), false});
     case IR_F2I:
-    case IR_F2U: return certain_if(is_level(op, a), DOUBT_NONE);
-    default: assert(ir_op_compares(op)); return certain_if(surely_ordered(a, b), DOUBT_NONE);
+    case IR_F2U: return certain_if(is_constant_over(op, a), ERROR_BOUND_NONE);
+    default: assert(ir_op_compares(op)); return certain_if(surely_ordered(a, b), ERROR_BOUND_NONE);
     }
 }
 
 /* Whether the result is NaN however it is rewritten: it depends on just one NaN, which therefore
  * cannot cancel, and no factor that might be zero hides it. */
-static bool inherits_nan(unsigned op, const uint32_t bits[3], const float doubts[3])
+static bool inherits_nan(unsigned op, const uint32_t bits[3], const float bounds[3])
 {
     if (op != IR_FADD && op != IR_FMUL && op != IR_FFMA && op != IR_FNEG && op != IR_FABS &&
         op != IR_FRCP && op != IR_FRSQ && op != IR_FSQRT)
@@ -242,7 +258,7 @@ static bool inherits_nan(unsigned op, const uint32_t bits[3], const float doubts
     for (unsigned which = 0; which < ir_ops[op].source_count; which++) {
         bool is_factor = (op == IR_FMUL || op == IR_FFMA) && which < 2;
         float size = fabsf(ir_as_float(ir_flush(bits[which])));
-        if (isinf(size) || (is_factor && size <= 2 * fabsf(doubts[which])))
+        if (isinf(size) || (is_factor && size <= 2 * fabsf(bounds[which])))
             return false;
         nans += isnan(size) != 0;
     }
@@ -251,87 +267,89 @@ static bool inherits_nan(unsigned op, const uint32_t bits[3], const float doubts
 
 /* An exact product is never regrouped, so it may be as large as a float can. `atan` scales by 2^127
  * on purpose. */
-static float exact_product_doubt(struct number a, struct number b)
+static float exact_product_bound(struct number a, struct number b)
 {
     struct number result = product(a, b);
     if (fabs(result.value) < LARGEST || !isfinite(result.value))
-        return doubt_of(result);
+        return bound_of(result);
     if (fabs(result.value) - result.radius > FLT_MAX)
-        return DOUBT_FLOAT;
+        return ERROR_BOUND_FLOAT;
     bool is_finite =
-        fabs(result.value) + result.radius < FLT_MAX && result.radius < DOUBT_UNKNOWN / 2;
+        fabs(result.value) + result.radius < FLT_MAX && result.radius < ERROR_BOUND_UNKNOWN / 2;
     return certain_if(is_finite, (float)result.radius);
 }
 
-static inline float float_doubt(unsigned op, bool inexact, uint32_t result, const uint32_t bits[3],
-                                const float doubts[3])
+static inline float float_bound(unsigned op, bool inexact, uint32_t result, const uint32_t bits[3],
+                                const float bounds[3])
 {
     bool has_nan = is_nan_bits(bits[0]) || is_nan_bits(bits[1]) || is_nan_bits(bits[2]);
     if (has_nan && (op == IR_PACK_HALF || op == IR_FSIGN))
-        return DOUBT_OPEN;
+        return ERROR_BOUND_OPEN;
     if (op == IR_PACK_HALF) {
-        return certain_if(packs_surely(bits[0], doubts[0]) && packs_surely(bits[1], doubts[1]),
-                          DOUBT_NONE);
+        return certain_if(packs_surely(bits[0], bounds[0]) && packs_surely(bits[1], bounds[1]),
+                          ERROR_BOUND_NONE);
     }
-    if (!inexact && doubt_is_firm(doubts[0]) && doubt_is_firm(doubts[1]) &&
-        doubt_is_firm(doubts[2]))
-        return ir_ops[op].result == IR_FLOAT ? DOUBT_FLOAT : DOUBT_NONE;
+    if (!inexact && error_bound_fixes_bits(bounds[0]) && error_bound_fixes_bits(bounds[1]) &&
+        error_bound_fixes_bits(bounds[2]))
+        return ir_ops[op].result == IR_FLOAT ? ERROR_BOUND_FLOAT : ERROR_BOUND_NONE;
     if (has_nan)
-        return inherits_nan(op, bits, doubts) ? DOUBT_NUMBER : DOUBT_OPEN;
+        return inherits_nan(op, bits, bounds) ? ERROR_BOUND_NUMBER : ERROR_BOUND_OPEN;
     if (!inexact && op == IR_FMUL)
-        return exact_product_doubt(number_of(bits[0], doubts[0]), number_of(bits[1], doubts[1]));
-    return bound(op, ir_as_float(result), number_of(bits[0], doubts[0]),
-                 number_of(bits[1], doubts[1]), number_of(bits[2], doubts[2]));
+        return exact_product_bound(number_of(bits[0], bounds[0]), number_of(bits[1], bounds[1]));
+    return operation_bound(op, ir_as_float(result), number_of(bits[0], bounds[0]),
+                           number_of(bits[1], bounds[1]), number_of(bits[2], bounds[2]));
 }
 
-static inline float integer_doubt(unsigned op, bool inexact, uint32_t result,
-                                  const uint32_t bits[3], const float doubts[3])
+static inline float integer_bound(unsigned op, bool inexact, uint32_t result,
+                                  const uint32_t bits[3], const float bounds[3])
 {
-    float of_bits[3] = {doubt_of_bits(bits[0], doubts[0]), doubt_of_bits(bits[1], doubts[1]),
-                        doubt_of_bits(bits[2], doubts[2])};
+    float of_bits[3] = {error_bound_of_bits(bits[0], bounds[0]),
+                        error_bound_of_bits(bits[1], bounds[1]),
+                        error_bound_of_bits(bits[2], bounds[2])};
     /* A boolean used as a mask either hides the other source or lets it through. */
     if (op == IR_IAND || op == IR_IOR) {
         uint32_t hides = op == IR_IAND ? 0 : IR_TRUE;
         for (unsigned which = 0; which < 2; which++) {
-            if (of_bits[which] == DOUBT_NONE && bits[which] == hides)
-                return DOUBT_NONE;
+            if (of_bits[which] == ERROR_BOUND_NONE && bits[which] == hides)
+                return ERROR_BOUND_NONE;
         }
         for (unsigned which = 0; which < 2; which++) {
-            if (of_bits[which] == DOUBT_NONE && bits[which] == ~hides)
-                return doubts[!which];
+            if (of_bits[which] == ERROR_BOUND_NONE && bits[which] == ~hides)
+                return bounds[!which];
         }
     }
     float worst = MAX(of_bits[0], MAX(of_bits[1], of_bits[2]));
-    if (op == IR_B2F && worst == DOUBT_UNKNOWN)
+    if (op == IR_B2F && worst == ERROR_BOUND_UNKNOWN)
         return 1;
-    if (worst != DOUBT_NONE || ir_ops[op].result != IR_FLOAT)
+    if (worst != ERROR_BOUND_NONE || ir_ops[op].result != IR_FLOAT)
         return worst;
     if (!inexact)
-        return DOUBT_FLOAT;
+        return ERROR_BOUND_FLOAT;
     double value = ir_as_float(result);
     bool exact = fabs(value) < 0x1p24;
-    return doubt_of((struct number){value, exact ? 0 : ROUNDING * fabs(value), exact});
+    return bound_of((struct number){value, exact ? 0 : ROUNDING * fabs(value), exact});
 }
 
-static inline float select_doubt(const uint32_t bits[3], const float doubts[3])
+static inline float select_bound(const uint32_t bits[3], const float bounds[3])
 {
-    float condition = doubt_of_bits(bits[0], doubts[0]);
-    if (condition == DOUBT_NONE)
-        return doubts[bits[0] ? 1 : 2];
-    if (condition != DOUBT_UNDEFINED && bits[1] == bits[2]) {
-        return doubt_merge(doubt_of_number(bits[1], doubts[1]),
-                           doubt_of_number(bits[2], doubts[2]));
+    float condition = error_bound_of_bits(bits[0], bounds[0]);
+    if (condition == ERROR_BOUND_NONE)
+        return bounds[bits[0] ? 1 : 2];
+    if (condition != ERROR_BOUND_UNDEFINED && bits[1] == bits[2]) {
+        return error_bound_merge(error_bound_of_number(bits[1], bounds[1]),
+                                 error_bound_of_number(bits[2], bounds[2]));
     }
-    return doubts[bits[0] ? 1 : 2] == DOUBT_OPEN ? MAX(condition, DOUBT_OPEN) : condition;
+    return bounds[bits[0] ? 1 : 2] == ERROR_BOUND_OPEN ? MAX(condition, ERROR_BOUND_OPEN)
+                                                       : condition;
 }
 
-/* Whether no source has a doubt beyond DOUBT_FLOAT, or with `strictly` any, in any channel. */
-static bool all_firm(const struct row sources[3], unsigned count, bool strictly)
+/* Whether every bound is ERROR_BOUND_NONE or, unless `strictly`, ERROR_BOUND_FLOAT. */
+static bool all_bits_fixed(const struct interpreter_row sources[3], unsigned count, bool strictly)
 {
-    uint32_t allowed = strictly ? 0 : ir_as_bits(DOUBT_FLOAT), others = 0;
+    uint32_t allowed = strictly ? 0 : ir_as_bits(ERROR_BOUND_FLOAT), others = 0;
     for (unsigned which = 0; which < 3; which++) {
         for (unsigned at = 0; at < count; at++) {
-            uint32_t bits = ir_as_bits(sources[which].doubts[at]);
+            uint32_t bits = ir_as_bits(sources[which].bounds[at]);
             others |= bits == allowed ? 0 : bits;
         }
     }
@@ -339,81 +357,85 @@ static bool all_firm(const struct row sources[3], unsigned count, bool strictly)
 }
 
 /* One channel of a term of an opcode's definition. */
-static void propagate_term(const struct ir_term *term, bool inexact, struct row result,
-                           const struct row sources[3], unsigned channel)
+static void propagate_term(const struct ir_term *term, bool inexact, struct interpreter_row result,
+                           const struct interpreter_row sources[3], unsigned channel)
 {
     if (ir_op_is(term->op, IR_LITERAL)) {
         *result.bits = term->op == IR_CONST ? term->value : sources[term->value].bits[channel];
-        *result.doubts = term->op == IR_CONST ? DOUBT_NONE : sources[term->value].doubts[channel];
+        *result.bounds =
+            term->op == IR_CONST ? ERROR_BOUND_NONE : sources[term->value].bounds[channel];
         return;
     }
     uint32_t bits[3] = {0};
-    float doubts[3] = {DOUBT_NONE, DOUBT_NONE, DOUBT_NONE};
-    const struct row operands[3] = {{bits, doubts}, {bits + 1, doubts + 1}, {bits + 2, doubts + 2}};
+    float bounds[3] = {ERROR_BOUND_NONE, ERROR_BOUND_NONE, ERROR_BOUND_NONE};
+    const struct interpreter_row operands[3] = {
+        {bits, bounds}, {bits + 1, bounds + 1}, {bits + 2, bounds + 2}};
     for (unsigned which = 0; which < ir_ops[term->op].source_count; which++)
         propagate_term(term->operands[which], inexact, operands[which], sources, channel);
     *result.bits = ir_evaluate(term->op, bits[0], bits[1], bits[2]);
-    doubt_propagate(term->op, inexact, result, operands, &(uint8_t){1}, 1);
+    error_bound_propagate(term->op, inexact, result, operands, &(uint8_t){1}, 1);
 }
 
-static bool propagate_definition(unsigned op, bool inexact, struct row result,
-                                 const struct row sources[3], const uint8_t *mask, unsigned count)
+static bool propagate_definition(unsigned op, bool inexact, struct interpreter_row result,
+                                 const struct interpreter_row sources[3], const uint8_t *mask,
+                                 unsigned count)
 {
     bool met_undefined = false;
     for (unsigned at = 0; at < count; at++) {
         if (!mask[at])
             continue;
         for (unsigned which = 0; which < ir_ops[op].source_count; which++)
-            met_undefined |= sources[which].doubts[at] == DOUBT_UNDEFINED;
+            met_undefined |= sources[which].bounds[at] == ERROR_BOUND_UNDEFINED;
         propagate_term(ir_ops[op].definition, inexact,
-                       (struct row){&(uint32_t){0}, &result.doubts[at]}, sources, at);
+                       (struct interpreter_row){&(uint32_t){0}, &result.bounds[at]}, sources, at);
     }
     return met_undefined;
 }
 
-bool doubt_propagate(unsigned op, bool inexact, struct row result, const struct row sources[3],
-                     const uint8_t *mask, unsigned count)
+bool error_bound_propagate(unsigned op, bool inexact, struct interpreter_row result,
+                           const struct interpreter_row sources[3], const uint8_t *mask,
+                           unsigned count)
 {
     if (ir_ops[op].definition)
         return propagate_definition(op, inexact, result, sources, mask, count);
     bool on_floats = ir_source_type(op, 0) == IR_FLOAT, met_undefined = false;
     bool gives_float = ir_ops[op].result == IR_FLOAT;
-    /* Most of what is not asked about rounding goes this way. */
+    /* The fast path: nothing here can add an error, and no source brings one. */
     if ((!inexact || !(on_floats || gives_float)) && op != IR_FSIGN && op != IR_PACK_HALF &&
-        all_firm(sources, count, !on_floats)) {
+        all_bits_fixed(sources, count, !on_floats)) {
         for (unsigned at = 0; at < count; at++)
-            result.doubts[at] = gives_float ? DOUBT_FLOAT : DOUBT_NONE;
+            result.bounds[at] = gives_float ? ERROR_BOUND_FLOAT : ERROR_BOUND_NONE;
         return false;
     }
     for (unsigned at = 0; at < count; at++) {
         if (!mask[at])
             continue;
         uint32_t bits[3] = {sources[0].bits[at], sources[1].bits[at], sources[2].bits[at]};
-        float doubts[3] = {sources[0].doubts[at], sources[1].doubts[at], sources[2].doubts[at]};
-        float worst = MAX(doubts[0], MAX(doubts[1], doubts[2]));
-        met_undefined |= worst == DOUBT_UNDEFINED;
+        float bounds[3] = {sources[0].bounds[at], sources[1].bounds[at], sources[2].bounds[at]};
+        float worst = MAX(bounds[0], MAX(bounds[1], bounds[2]));
+        met_undefined |= worst == ERROR_BOUND_UNDEFINED;
         if (op == IR_BCSEL)
-            result.doubts[at] = select_doubt(bits, doubts);
+            result.bounds[at] = select_bound(bits, bounds);
         else if (!on_floats)
-            result.doubts[at] = integer_doubt(op, inexact, result.bits[at], bits, doubts);
-        else if (doubt_is_total(worst))
-            result.doubts[at] = worst;
+            result.bounds[at] = integer_bound(op, inexact, result.bits[at], bits, bounds);
+        else if (error_bound_allows_any(worst))
+            result.bounds[at] = worst;
         else
-            result.doubts[at] = float_doubt(op, inexact, result.bits[at], bits, doubts);
+            result.bounds[at] = float_bound(op, inexact, result.bits[at], bits, bounds);
     }
     return met_undefined;
 }
 
-bool doubt_allows(uint32_t expected, float doubt, uint32_t actual)
+bool error_bound_allows(uint32_t expected, float bound, uint32_t actual)
 {
-    if (expected == actual || doubt_is_total(doubt_of_number(expected, doubt)))
+    if (expected == actual || error_bound_allows_any(error_bound_of_number(expected, bound)))
         return true;
-    if (doubt == DOUBT_NONE)
+    if (bound == ERROR_BOUND_NONE)
         return false;
     if (is_nan_bits(expected) || is_nan_bits(actual))
         return is_nan_bits(expected) && is_nan_bits(actual);
-    if (doubt == DOUBT_FLOAT)
+    if (bound == ERROR_BOUND_FLOAT)
         return ir_flush(expected) == ir_flush(actual);
     double distance = (double)ir_as_float(ir_flush(expected)) - ir_as_float(ir_flush(actual));
-    return fabs(distance) <= fabsf(doubt);
+    return fabs(distance) <= fabsf(bound);
 }

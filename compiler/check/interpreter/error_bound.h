@@ -1,18 +1,20 @@
-/* How far a correct compilation of a shader may stray from a value that the interpreter computed.
+/* How far a correct compilation of a shader may move a value that the interpreter computed.
  *
- * A doubt is one float beside each value:
+ * An error bound is one float beside each value. It says what a correct compilation may give:
  *
- *     DOUBT_NONE       these very bits
- *     DOUBT_FLOAT      this float, though NaNs are all alike and a denormal is a zero
- *     less than that   this number, and a zero of either sign. No operation has rounded yet, but
- *                      one that does may bring an error of the doubt's magnitude to light, since
- *                      it may be reassociated with those before it. With a NaN or an infinity:
- *                      one that came from an input, which a test for it must find
- *     more than zero   a number within this distance
- *     DOUBT_UNKNOWN    anything: rounding decides
- *     DOUBT_OPEN       anything: the language leaves it open, after a NaN, an overflow, a race or
- *                      undefined behaviour
- *     DOUBT_UNDEFINED  anything: the shader gave it no value */
+ *     ERROR_BOUND_NONE       the same bits
+ *     ERROR_BOUND_FLOAT      the same float, where all NaNs are alike and a denormal is a zero
+ *     less than that         the same number, with a zero of either sign. Nothing has rounded yet,
+ *                            but an operation that rounds may be reassociated with those before
+ *                            it, and then inherits the bound's magnitude as error. On a NaN or an
+ *                            infinity: it came from an input, so a test for it must find it
+ *     more than zero         a number within this distance, which is called the radius
+ *     ERROR_BOUND_UNKNOWN    anything, because rounding decides
+ *     ERROR_BOUND_OPEN       anything, because the language leaves it open: after a NaN, an
+ *                            overflow, a race or undefined behaviour
+ *     ERROR_BOUND_UNDEFINED  anything, because the shader gave it no value
+ *
+ * The last three are the unbounded errors. They rise in that order, so MAX picks the worst. */
 #ifndef CHECK_INTERPRETER_ERROR_BOUND_H
 #define CHECK_INTERPRETER_ERROR_BOUND_H
 
@@ -22,27 +24,27 @@
 #include <float.h>
 #include <math.h>
 
-#define DOUBT_NONE 0.0f
-#define DOUBT_FLOAT (-0x1p-120f)
-#define DOUBT_LEAST_RADIUS 0x1p-100f /* Covers what flushing a denormal loses. */
-#define DOUBT_NUMBER (-DOUBT_LEAST_RADIUS)
-#define DOUBT_UNKNOWN 0x1p127f
-#define DOUBT_OPEN FLT_MAX
-#define DOUBT_UNDEFINED INFINITY
+#define ERROR_BOUND_NONE 0.0f
+#define ERROR_BOUND_FLOAT (-0x1p-120f)
+#define ERROR_BOUND_LEAST_RADIUS 0x1p-100f /* Covers what flushing a denormal loses. */
+#define ERROR_BOUND_NUMBER (-ERROR_BOUND_LEAST_RADIUS)
+#define ERROR_BOUND_UNKNOWN 0x1p127f
+#define ERROR_BOUND_OPEN FLT_MAX
+#define ERROR_BOUND_UNDEFINED INFINITY
 
 /* What one operation may add, relative to its operands: eight times a rounding's worst error,
  * since both sides round and a rewrite may turn one operation into several. */
-#define DOUBT_ROUNDING 0x1p-21
+#define ERROR_BOUND_ROUNDING 0x1p-21
 
 /* One value in every channel. */
-struct row {
+struct interpreter_row {
     uint32_t *bits;
-    float *doubts;
+    float *bounds;
 };
 
-static inline bool doubt_is_total(float doubt)
+static inline bool error_bound_allows_any(float bound)
 {
-    return doubt >= DOUBT_UNKNOWN;
+    return bound >= ERROR_BOUND_UNKNOWN;
 }
 
 static inline bool is_nan_bits(uint32_t bits)
@@ -56,45 +58,47 @@ static inline bool is_finite_bits(uint32_t bits)
 }
 
 /* Whether the bits are fixed, but for those of a NaN or a denormal. */
-static inline bool doubt_is_firm(float doubt)
+static inline bool error_bound_fixes_bits(float bound)
 {
-    return doubt == DOUBT_NONE || doubt == DOUBT_FLOAT;
+    return bound == ERROR_BOUND_NONE || bound == ERROR_BOUND_FLOAT;
 }
 
 /* For a use that is no test for NaN or infinity: a rewrite may turn either into a number. */
-static inline float doubt_of_number(uint32_t bits, float doubt)
+static inline float error_bound_of_number(uint32_t bits, float bound)
 {
-    return doubt < DOUBT_FLOAT && !is_finite_bits(bits) ? DOUBT_OPEN : doubt;
+    return bound < ERROR_BOUND_FLOAT && !is_finite_bits(bits) ? ERROR_BOUND_OPEN : bound;
 }
 
-/* A doubt that covers both. */
-static inline float doubt_merge(float a, float b)
+/* An error bound that covers both. */
+static inline float error_bound_merge(float a, float b)
 {
     if (a <= 0 && b <= 0)
         return MIN(a, b);
     return MAX(fabsf(a), fabsf(b));
 }
 
-/* For a use that looks at every bit: DOUBT_NONE, or a total doubt. */
-static inline float doubt_of_bits(uint32_t bits, float doubt)
+/* For a use that looks at every bit: ERROR_BOUND_NONE, or an unbounded error. */
+static inline float error_bound_of_bits(uint32_t bits, float bound)
 {
-    if (doubt == DOUBT_NONE || doubt_is_total(doubt))
-        return doubt;
-    if (is_nan_bits(bits) || doubt_of_number(bits, doubt) == DOUBT_OPEN)
-        return DOUBT_OPEN;
-    if (doubt > 0)
-        return DOUBT_UNKNOWN;
+    if (bound == ERROR_BOUND_NONE || error_bound_allows_any(bound))
+        return bound;
+    if (is_nan_bits(bits) || error_bound_of_number(bits, bound) == ERROR_BOUND_OPEN)
+        return ERROR_BOUND_OPEN;
+    if (bound > 0)
+        return ERROR_BOUND_UNKNOWN;
     bool tiny = !(bits & 0x7f800000u);
-    return tiny && (doubt != DOUBT_FLOAT || bits << 1) ? DOUBT_UNKNOWN : DOUBT_NONE;
+    return tiny && (bound != ERROR_BOUND_FLOAT || bits << 1) ? ERROR_BOUND_UNKNOWN
+                                                             : ERROR_BOUND_NONE;
 }
 
-/* Whether `actual` is among the values that `expected` and its doubt stand for. */
-bool doubt_allows(uint32_t expected, float doubt, uint32_t actual);
+/* Whether `actual` is among the values that `expected` and its error bound stand for. */
+bool error_bound_allows(uint32_t expected, float bound, uint32_t actual);
 
-/* Sets the doubts of an arithmetic result, whose bits are there already, in the channels of
+/* Sets the error bounds of an arithmetic result, whose bits are there already, in the channels of
  * `mask`. With `inexact`, the operation may be rewritten by any identity of the real numbers.
  * Returns whether a source was undefined. */
-bool doubt_propagate(unsigned op, bool inexact, struct row result, const struct row sources[3],
-                     const uint8_t *mask, unsigned count);
+bool error_bound_propagate(unsigned op, bool inexact, struct interpreter_row result,
+                           const struct interpreter_row sources[3], const uint8_t *mask,
+                           unsigned count);
 
 #endif

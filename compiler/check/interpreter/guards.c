@@ -16,9 +16,10 @@ static bool is_infinity(const struct ir_shader *shader, ir_ref value)
     return ir_is_const(shader, value) && isinf(ir_as_float(shader->insts[value].index));
 }
 
-static struct guard comparison(const struct ir_shader *shader, const struct ir_inst *inst)
+static struct interpreter_guard comparison(const struct ir_shader *shader,
+                                           const struct ir_inst *inst)
 {
-    struct guard guard = {AROUND, ir_source_type(inst->op, 0), 0, 1};
+    struct interpreter_guard guard = {AROUND, ir_source_type(inst->op, 0), 0, 1};
     if (guard.type != IR_FLOAT) {
         if (inst->op != IR_IEQ && inst->op != IR_INE)
             guard.cases |= CASE_OTHER_SIGN;
@@ -31,7 +32,8 @@ static struct guard comparison(const struct ir_shader *shader, const struct ir_i
     return guard;
 }
 
-struct guard guard_of(const struct ir_shader *shader, const struct ir_inst *inst)
+struct interpreter_guard interpreter_guard_of(const struct ir_shader *shader,
+                                              const struct ir_inst *inst)
 {
     unsigned op = inst->op;
     if (ir_op_compares(op))
@@ -40,13 +42,13 @@ struct guard guard_of(const struct ir_shader *shader, const struct ir_inst *inst
     case IR_IF:
     case IR_BREAK_IF:
     case IR_DISCARD_IF:
-    case IR_BCSEL: return (struct guard){TRUTHS, IR_BOOL, 0, GUARD_ZERO};
+    case IR_BCSEL: return (struct interpreter_guard){TRUTHS, IR_BOOL, 0, GUARD_ZERO};
     case IR_FMIN:
     case IR_FMAX:
     case IR_UMIN:
-    case IR_UMAX: return (struct guard){SIDES, ir_source_type(op, 0), 0, 1};
+    case IR_UMAX: return (struct interpreter_guard){SIDES, ir_source_type(op, 0), 0, 1};
     case IR_IMIN:
-    case IR_IMAX: return (struct guard){SIDES | CASE_OTHER_SIGN, IR_INT, 0, 1};
+    case IR_IMAX: return (struct interpreter_guard){SIDES | CASE_OTHER_SIGN, IR_INT, 0, 1};
     case IR_FABS:
     case IR_FFLOOR:
     case IR_FTRUNC:
@@ -54,18 +56,21 @@ struct guard guard_of(const struct ir_shader *shader, const struct ir_inst *inst
     case IR_IABS:
     case IR_ISHR:
     case IR_IDIV:
-    case IR_I2F: return (struct guard){SIDES, ir_source_type(op, 0), 0, GUARD_ZERO};
-    case IR_FSIGN: return (struct guard){SIDES | CASE_EQUAL, IR_FLOAT, 0, GUARD_ZERO};
-    case IR_FSAT: return (struct guard){SIDES | CASE_ABOVE_ONE, IR_FLOAT, 0, GUARD_ZERO};
+    case IR_I2F: return (struct interpreter_guard){SIDES, ir_source_type(op, 0), 0, GUARD_ZERO};
+    case IR_FSIGN: return (struct interpreter_guard){SIDES | CASE_EQUAL, IR_FLOAT, 0, GUARD_ZERO};
+    case IR_FSAT:
+        return (struct interpreter_guard){SIDES | CASE_ABOVE_ONE, IR_FLOAT, 0, GUARD_ZERO};
     /* Zero is the edge of their domain, and the length of a vector that vanishes. */
     case IR_FSQRT:
-    case IR_FPOW: return (struct guard){TRUTHS, IR_FLOAT, 0, GUARD_ZERO};
-    case IR_FLRP: return (struct guard){CASE_EXECUTED | CASE_ONE, IR_FLOAT, 2, GUARD_ZERO};
+    case IR_FPOW: return (struct interpreter_guard){TRUTHS, IR_FLOAT, 0, GUARD_ZERO};
+    case IR_FLRP:
+        return (struct interpreter_guard){CASE_EXECUTED | CASE_ONE, IR_FLOAT, 2, GUARD_ZERO};
     case IR_NOP:
     case IR_PHI:
-    case IR_COMPONENT: return (struct guard){0};
+    case IR_COMPONENT: return (struct interpreter_guard){0};
     default:
-        return (struct guard){.cases = ir_op_is(op, IR_FLOATING | IR_MARKER) ? 0 : CASE_EXECUTED};
+        return (struct interpreter_guard){
+            .cases = ir_op_is(op, IR_FLOATING | IR_MARKER) ? 0 : CASE_EXECUTED};
     }
 }
 
@@ -83,7 +88,7 @@ static unsigned float_cases(float left, float right)
     return cases | CASE_ABOVE | (near ? CASE_JUST_ABOVE : 0);
 }
 
-unsigned guard_cases_met(enum ir_type type, uint32_t left, uint32_t right)
+unsigned interpreter_guard_cases_met(enum ir_type type, uint32_t left, uint32_t right)
 {
     if (type == IR_FLOAT)
         return float_cases(ir_as_float(ir_flush(left)), ir_as_float(ir_flush(right)));
@@ -95,10 +100,12 @@ unsigned guard_cases_met(enum ir_type type, uint32_t left, uint32_t right)
     return cases | CASE_ABOVE | (left - 1 == right ? CASE_JUST_ABOVE : 0);
 }
 
-struct coverage *start_coverage(struct arena *arena, const struct ir_shader *shader)
+struct interpreter_coverage *interpreter_start_coverage(struct arena *arena,
+                                                        const struct ir_shader *shader)
 {
-    struct coverage *coverage = NEW_ARRAY(arena, struct coverage, shader->count);
+    struct interpreter_coverage *coverage =
+        NEW_ARRAY(arena, struct interpreter_coverage, shader->count);
     for (ir_ref at = 1; at < shader->count; at++)
-        coverage[at].guard = guard_of(shader, &shader->insts[at]);
+        coverage[at].guard = interpreter_guard_of(shader, &shader->insts[at]);
     return coverage;
 }

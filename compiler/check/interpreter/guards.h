@@ -6,7 +6,7 @@
 #include "ir/ir.h"
 
 /* How a guard's left value stands to its right one. */
-enum guard_case {
+enum interpreter_guard_case {
     CASE_EXECUTED = 1 << 0, /* The only case of an instruction that is no guard. */
     CASE_BELOW = 1 << 1,
     CASE_ABOVE = 1 << 2,
@@ -21,26 +21,28 @@ enum guard_case {
 
 enum { GUARD_ZERO = IR_INLINE_SOURCES };
 
-struct guard {
+struct interpreter_guard {
     uint16_t cases;
     uint8_t type;        /* enum ir_type */
     uint8_t left, right; /* Which sources. `right` may be GUARD_ZERO. */
 };
 
 /* `cases` is 0 for an instruction that does no work of its own, such as a constant or a phi. */
-struct guard guard_of(const struct ir_shader *shader, const struct ir_inst *inst);
+struct interpreter_guard interpreter_guard_of(const struct ir_shader *shader,
+                                              const struct ir_inst *inst);
 
 /* Every case that holds for these values, whether or not a guard has it. */
-unsigned guard_cases_met(enum ir_type type, uint32_t left, uint32_t right);
+unsigned interpreter_guard_cases_met(enum ir_type type, uint32_t left, uint32_t right);
 
 /* What invocations that are neither helpers nor discarded have done with one instruction. */
-struct coverage {
-    struct guard guard;
-    uint16_t met;      /* enum guard_case */
+struct interpreter_coverage {
+    struct interpreter_guard guard;
+    uint16_t met;      /* enum interpreter_guard_case */
     uint16_t executor; /* Plus 1: an invocation that executed it in the last run. */
 };
 
 /* An entry for each instruction, with nothing met. */
-struct coverage *start_coverage(struct arena *arena, const struct ir_shader *shader);
+struct interpreter_coverage *interpreter_start_coverage(struct arena *arena,
+                                                        const struct ir_shader *shader);
 
 #endif

@@ -6,7 +6,7 @@ static uint32_t slots_within_reach(const struct ir_shader *shader, const struct 
     return ir_source(shader, inst, IR_ENTRY_SLOT) ? MAX(inst->detail, 1) : 1;
 }
 
-static void note_resource(struct interface *interface, const struct ir_shader *shader,
+static void note_resource(struct interpreter_interface *interface, const struct ir_shader *shader,
                           const struct ir_inst *inst)
 {
     unsigned which = inst->op == IR_TEXTURE         ? IR_TEXTURE_RESOURCE
@@ -18,10 +18,11 @@ static void note_resource(struct interface *interface, const struct ir_shader *s
     interface->writes_memory |= ir_op_is(inst->op, IR_EFFECT);
 }
 
-const struct interface *find_interface(struct arena *arena, const struct ir_shader *shader,
-                                       uint32_t resource_count)
+const struct interpreter_interface *interpreter_find_interface(struct arena *arena,
+                                                               const struct ir_shader *shader,
+                                                               uint32_t resource_count)
 {
-    struct interface *interface = NEW(arena, struct interface);
+    struct interpreter_interface *interface = NEW(arena, struct interpreter_interface);
     interface->uses = NEW_ARRAY(arena, bool, resource_count);
     const uint32_t *uses = ir_count_uses(arena, shader);
     for (ir_ref at = 1; at < shader->count; at++) {
@@ -33,8 +34,9 @@ const struct interface *find_interface(struct arena *arena, const struct ir_shad
         } else if (inst->op == IR_STORE_OUTPUT) {
             for (uint32_t slot = 0; slot < slots_within_reach(shader, inst); slot++) {
                 for (unsigned data = IR_ENTRY_DATA; data < inst->count; data++) {
-                    uint32_t port = entry_port(shader, inst) + 4 * slot + data - IR_ENTRY_DATA;
-                    interface->writes[port] |= ir_source(shader, inst, data) != IR_NONE;
+                    uint32_t io_index =
+                        entry_io_index(shader, inst) + 4 * slot + data - IR_ENTRY_DATA;
+                    interface->writes[io_index] |= ir_source(shader, inst, data) != IR_NONE;
                 }
             }
         } else if (uses[at] && (inst->op == IR_INPUT || inst->op == IR_INTERPOLATE)) {
@@ -44,7 +46,7 @@ const struct interface *find_interface(struct arena *arena, const struct ir_shad
                    shader->insts[inst->src[0]].op == IR_LOAD_INPUT) {
             const struct ir_inst *load = &shader->insts[inst->src[0]];
             for (uint32_t slot = 0; slot < slots_within_reach(shader, load); slot++) {
-                interface->reads[entry_port(shader, load) + 4 * slot + inst->index] |=
+                interface->reads[entry_io_index(shader, load) + 4 * slot + inst->index] |=
                     ir_source(shader, load, IR_ENTRY_SLOT) ? READ_BY_INDEX : READ_DIRECTLY;
             }
         }
@@ -52,10 +54,11 @@ const struct interface *find_interface(struct arena *arena, const struct ir_shad
     return interface;
 }
 
-void add_port(struct arena *arena, struct port_list *list, uint32_t port)
+void interpreter_add_io_index(struct arena *arena, struct interpreter_io_list *list,
+                              uint32_t io_index)
 {
-    *APPEND(arena, list->ports) = port;
-    list->numbers[port] = list->ports.count;
+    *APPEND(arena, list->indices) = io_index;
+    list->numbers[io_index] = list->indices.count;
 }
 
 static const char *varying_name(struct arena *arena, uint32_t slot)
@@ -81,24 +84,25 @@ static const char *varying_name(struct arena *arena, uint32_t slot)
     return arena_format(arena, "varying %u", slot - IR_SLOT_GENERIC);
 }
 
-const char *port_name(struct arena *arena, enum stage stage, bool is_output, uint32_t port)
+const char *interpreter_io_name(struct arena *arena, enum stage stage, bool is_output,
+                                uint32_t io_index)
 {
-    uint32_t slot = port % IR_LOCATION_COUNT / 4;
-    char component = "xyzw"[port % 4];
-    if (port >= FIRST_PATCH_PORT && slot < IR_PATCH_GENERIC) {
+    uint32_t slot = io_index % IR_LOCATION_COUNT / 4;
+    char component = "xyzw"[io_index % 4];
+    if (io_index >= FIRST_PATCH_IO_INDEX && slot < IR_PATCH_GENERIC) {
         return arena_format(arena, "%s level %u", slot == IR_PATCH_OUTER ? "outer" : "inner",
-                            port % 4);
+                            io_index % 4);
     }
-    if (port >= FIRST_PATCH_PORT)
+    if (io_index >= FIRST_PATCH_IO_INDEX)
         return arena_format(arena, "patch varying %u.%c", slot - IR_PATCH_GENERIC, component);
     if (stage == STAGE_VERTEX && !is_output)
         return arena_format(arena, "attribute %u.%c", slot, component);
     if (stage != STAGE_FRAGMENT || !is_output)
         return arena_format(arena, "%s.%c", varying_name(arena, slot), component);
-    if (port >= IR_LOCATION_DEPTH) {
-        return port == IR_LOCATION_DEPTH     ? "depth"
-               : port == IR_LOCATION_STENCIL ? "stencil"
-                                             : "sample mask";
+    if (io_index >= IR_LOCATION_DEPTH) {
+        return io_index == IR_LOCATION_DEPTH     ? "depth"
+               : io_index == IR_LOCATION_STENCIL ? "stencil"
+                                                 : "sample mask";
     }
     if (slot == IR_SLOT_SECOND_SOURCE)
         return arena_format(arena, "second color.%c", component);

@@ -1,36 +1,40 @@
-/* What a shader reads and writes outside itself. A port is a location of a vertex or, from
- * FIRST_PATCH_PORT on, of a patch. */
+/* What a shader reads and writes outside itself. An I/O index names one scalar input or output: it
+ * is the location for a vertex's, and FIRST_PATCH_IO_INDEX plus the location for a patch's. */
 #ifndef CHECK_INTERPRETER_INTERFACE_H
 #define CHECK_INTERPRETER_INTERFACE_H
 
 #include "ir/ir.h"
 
-enum { FIRST_PATCH_PORT = IR_LOCATION_COUNT, PORT_COUNT = 2 * IR_LOCATION_COUNT };
+enum { FIRST_PATCH_IO_INDEX = IR_LOCATION_COUNT, IO_INDEX_COUNT = 2 * IR_LOCATION_COUNT };
 
-enum port_read { READ_DIRECTLY = 1 << 0, READ_INTERPOLATED = 1 << 1, READ_BY_INDEX = 1 << 2 };
+enum interpreter_read_kind {
+    READ_DIRECTLY = 1 << 0,
+    READ_INTERPOLATED = 1 << 1,
+    READ_BY_INDEX = 1 << 2
+};
 
-struct interface {
-    uint8_t reads[PORT_COUNT]; /* enum port_read */
-    bool writes[PORT_COUNT];
+struct interpreter_interface {
+    uint8_t reads[IO_INDEX_COUNT]; /* enum interpreter_read_kind */
+    bool writes[IO_INDEX_COUNT];
     bool *uses; /* By resource. */
     bool writes_memory;
 };
 
-/* The first port of a `load_input`, `load_output` or `store_output`. */
-static inline uint32_t entry_port(const struct ir_shader *shader, const struct ir_inst *inst)
+/* The first I/O index of a `load_input`, `load_output` or `store_output`. */
+static inline uint32_t entry_io_index(const struct ir_shader *shader, const struct ir_inst *inst)
 {
-    return inst->index + (ir_source(shader, inst, IR_ENTRY_VERTEX) ? 0 : FIRST_PATCH_PORT);
+    return inst->index + (ir_source(shader, inst, IR_ENTRY_VERTEX) ? 0 : FIRST_PATCH_IO_INDEX);
 }
 
 /* A tessellation level that the domain does not use. It has no storage, and no defined value. */
-static inline bool is_absent_level(const struct ir_program *program, uint32_t port)
+static inline bool is_absent_level(const struct ir_program *program, uint32_t io_index)
 {
-    if (port < FIRST_PATCH_PORT || port >= FIRST_PATCH_PORT + 4 * IR_PATCH_GENERIC)
+    if (io_index < FIRST_PATCH_IO_INDEX || io_index >= FIRST_PATCH_IO_INDEX + 4 * IR_PATCH_GENERIC)
         return false;
     enum ir_primitive domain = program->tessellation.domain;
     uint32_t outer_levels = domain == IR_ISOLINES ? 2 : domain == IR_TRIANGLES ? 3 : 4;
-    bool inner = (port - FIRST_PATCH_PORT) / 4 == IR_PATCH_INNER;
-    return port % 4 >= outer_levels - 2 * inner;
+    bool inner = (io_index - FIRST_PATCH_IO_INDEX) / 4 == IR_PATCH_INNER;
+    return io_index % 4 >= outer_levels - 2 * inner;
 }
 
 static inline bool names_resource(unsigned op)
@@ -39,18 +43,21 @@ static inline bool names_resource(unsigned op)
 }
 
 /* `resource_count` may be more than the shader's program has. */
-const struct interface *find_interface(struct arena *arena, const struct ir_shader *shader,
-                                       uint32_t resource_count);
+const struct interpreter_interface *interpreter_find_interface(struct arena *arena,
+                                                               const struct ir_shader *shader,
+                                                               uint32_t resource_count);
 
-/* Some ports, numbered from 0. */
-struct port_list {
-    LIST(uint16_t) ports;
-    uint16_t numbers[PORT_COUNT]; /* Plus 1; 0 for a port that is not in the list. */
+/* Some I/O indices, numbered from 0. */
+struct interpreter_io_list {
+    LIST(uint16_t) indices;
+    uint16_t numbers[IO_INDEX_COUNT]; /* Plus 1; 0 for an I/O index that is not in the list. */
 };
 
-void add_port(struct arena *arena, struct port_list *list, uint32_t port);
+void interpreter_add_io_index(struct arena *arena, struct interpreter_io_list *list,
+                              uint32_t io_index);
 
 /* "position.x", "color 0.w", "attribute 2.y". */
-const char *port_name(struct arena *arena, enum stage stage, bool is_output, uint32_t port);
+const char *interpreter_io_name(struct arena *arena, enum stage stage, bool is_output,
+                                uint32_t io_index);
 
 #endif

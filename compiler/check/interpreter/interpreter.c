@@ -1,40 +1,41 @@
 /* The interpreter's main loop: values, masks and control flow.
  *
  * A value leaves its construct only through a phi, so only phis and effects heed the mask. When a
- * branch's condition is in doubt, the channel goes the way its bits say, and everything that
- * either way could have changed is put in doubt where the construct ends. */
+ * branch's condition is uncertain, the channel goes the way its bits say, and everything that
+ * either way could have changed is marked uncertain where the construct ends. */
 #include "check/interpreter/state.h"
 
 /* An open `if` or `loop`. */
 struct frame {
     ir_ref start;
     uint8_t *waiting; /* Channels that run again after the current arm, or after the loop. */
-    float *doubts;    /* Of the way that each channel took. */
-    bool has_doubts;
+    float *bounds;    /* By channel: the error bound of the branch's condition. */
+    bool has_bounds;
     uint32_t loop; /* The depth of the innermost loop's frame. */
 };
 
 struct control {
-    struct machine *machine;
+    struct interpreter_state *state;
     const ir_ref *partners;
     uint32_t *break_numbers; /* Which source of the phis after its loop a `break_if` feeds. */
     struct frame *frames;
     uint32_t depth;
-    struct row spare; /* Room to copy a loop's phis all at once. */
+    struct interpreter_row spare; /* Room to copy a loop's phis all at once. */
     bool any_running;
     uint32_t executor; /* Plus 1: a channel that is running and live. */
 };
 
-static struct row new_rows(const struct machine *machine, size_t count)
+static struct interpreter_row new_rows(const struct interpreter_state *state, size_t count)
 {
-    return (struct row){NEW_ARRAY(machine->arena, uint32_t, count * machine->channels),
-                        NEW_ARRAY(machine->arena, float, count * machine->channels)};
+    return (struct interpreter_row){NEW_ARRAY(state->arena, uint32_t, count * state->channels),
+                                    NEW_ARRAY(state->arena, float, count * state->channels)};
 }
 
-static struct row row_after(const struct machine *machine, struct row row, size_t count)
+static struct interpreter_row row_after(const struct interpreter_state *state,
+                                        struct interpreter_row row, size_t count)
 {
-    return (struct row){row.bits + count * machine->channels,
-                        row.doubts + count * machine->channels};
+    return (struct interpreter_row){row.bits + count * state->channels,
+                                    row.bounds + count * state->channels};
 }
 
 static unsigned rows_needed(const struct ir_inst *inst)
@@ -47,36 +48,36 @@ static unsigned rows_needed(const struct ir_inst *inst)
     return ir_ops[inst->op].result != IR_VOID && inst->op != IR_COMPONENT;
 }
 
-static void prepare_rows(struct machine *machine)
+static void prepare_rows(struct interpreter_state *state)
 {
-    const struct ir_shader *shader = machine->shader;
+    const struct ir_shader *shader = state->shader;
     size_t total = 1;
     for (ir_ref at = 1; at < shader->count; at++)
         total += rows_needed(&shader->insts[at]);
-    machine->rows = NEW_UNSET(machine->arena, struct row, shader->count);
-    machine->components = NEW_ARRAY(machine->arena, uint8_t, shader->count);
-    machine->rows[0] = new_rows(machine, total);
-    struct row next = row_after(machine, machine->rows[0], 1);
+    state->rows = NEW_UNSET(state->arena, struct interpreter_row, shader->count);
+    state->components = NEW_ARRAY(state->arena, uint8_t, shader->count);
+    state->rows[0] = new_rows(state, total);
+    struct interpreter_row next = row_after(state, state->rows[0], 1);
     for (ir_ref at = 1; at < shader->count; at++) {
         const struct ir_inst *inst = &shader->insts[at];
-        machine->rows[at] = inst->op == IR_COMPONENT
-                                ? row_after(machine, machine->rows[inst->src[0]], inst->index)
-                                : next;
-        next = row_after(machine, next, rows_needed(inst));
+        state->rows[at] = inst->op == IR_COMPONENT
+                              ? row_after(state, state->rows[inst->src[0]], inst->index)
+                              : next;
+        next = row_after(state, next, rows_needed(inst));
         if (inst->op == IR_COMPONENT)
-            machine->components[inst->src[0]] |= 1 << inst->index;
+            state->components[inst->src[0]] |= 1 << inst->index;
         /* These are in scope even if the arm that holds them is skipped. */
         if (ir_op_is(inst->op, IR_FLOATING))
-            run_floating(machine, at);
+            interpreter_run_floating(state, at);
     }
 }
 
 static void prepare_control(struct control *control)
 {
-    struct machine *machine = control->machine;
-    const struct ir_shader *shader = machine->shader;
-    control->partners = ir_match_markers(machine->arena, shader);
-    control->break_numbers = NEW_ARRAY(machine->arena, uint32_t, shader->count);
+    struct interpreter_state *state = control->state;
+    const struct ir_shader *shader = state->shader;
+    control->partners = ir_match_markers(state->arena, shader);
+    control->break_numbers = NEW_ARRAY(state->arena, uint32_t, shader->count);
     uint32_t depth = 0, deepest = 0, phis = 0;
     for (ir_ref at = 1; at < shader->count; at++) {
         unsigned op = shader->insts[at].op;
@@ -89,83 +90,86 @@ static void prepare_control(struct control *control)
             count++;
         phis = MAX(phis, count);
     }
-    control->spare = new_rows(machine, phis);
-    control->frames = NEW_ARRAY(machine->arena, struct frame, deepest + 1);
+    control->spare = new_rows(state, phis);
+    control->frames = NEW_ARRAY(state->arena, struct frame, deepest + 1);
     for (depth = 1; depth <= deepest; depth++) {
-        control->frames[depth].waiting = NEW_ARRAY(machine->arena, uint8_t, machine->channels);
-        control->frames[depth].doubts = NEW_ARRAY(machine->arena, float, machine->channels);
+        control->frames[depth].waiting = NEW_ARRAY(state->arena, uint8_t, state->channels);
+        control->frames[depth].bounds = NEW_ARRAY(state->arena, float, state->channels);
     }
 }
 
 static void note_masks(struct control *control)
 {
-    const struct machine *machine = control->machine;
+    const struct interpreter_state *state = control->state;
     control->any_running = false;
     control->executor = 0;
-    FOR_RUNNING(machine, channel) {
+    FOR_RUNNING(state, channel) {
         control->any_running = true;
-        if (machine->live[channel]) {
+        if (state->live[channel]) {
             control->executor = channel + 1;
             return;
         }
     }
 }
 
-static void copy_row(const struct machine *machine, struct row to, struct row from)
+static void copy_row(const struct interpreter_state *state, struct interpreter_row to,
+                     struct interpreter_row from)
 {
-    memcpy(to.bits, from.bits, machine->channels * sizeof *to.bits);
-    memcpy(to.doubts, from.doubts, machine->channels * sizeof *to.doubts);
+    memcpy(to.bits, from.bits, state->channels * sizeof *to.bits);
+    memcpy(to.bounds, from.bounds, state->channels * sizeof *to.bounds);
 }
 
 /* Gives the phis after `marker` their source `which`, in the channels of `mask`. */
-static void feed_phis(struct machine *machine, ir_ref marker, unsigned which, const uint8_t *mask)
+static void assign_phis(struct interpreter_state *state, ir_ref marker, unsigned which,
+                        const uint8_t *mask)
 {
-    if (machine->tracer)
-        trace_phis(machine, marker, which, mask);
-    for (ir_ref phi = marker; (phi = ir_next_phi(machine->shader, phi));) {
-        struct row from = source_row(machine, &machine->shader->insts[phi], which);
-        for (uint32_t channel = 0; channel < machine->channels; channel++) {
+    if (state->tracer)
+        interpreter_trace_phis(state, marker, which, mask);
+    for (ir_ref phi = marker; (phi = ir_next_phi(state->shader, phi));) {
+        struct interpreter_row from = source_row(state, &state->shader->insts[phi], which);
+        for (uint32_t channel = 0; channel < state->channels; channel++) {
             if (mask[channel])
-                set_value(machine, phi, channel, from.bits[channel], from.doubts[channel]);
+                set_value(state, phi, channel, from.bits[channel], from.bounds[channel]);
         }
     }
 }
 
-static void shake(struct machine *machine, struct frame *frame, uint32_t channel, float doubt)
+static void mark_uncertain(struct interpreter_state *state, struct frame *frame, uint32_t channel,
+                           float bound)
 {
-    machine->shaky[channel] += frame->doubts[channel] == DOUBT_NONE;
-    frame->doubts[channel] = MAX(frame->doubts[channel], doubt);
-    frame->has_doubts = machine->result.strayed = true;
+    state->uncertain[channel] += frame->bounds[channel] == ERROR_BOUND_NONE;
+    frame->bounds[channel] = MAX(frame->bounds[channel], bound);
+    frame->has_bounds = state->result.unpredictable = true;
 }
 
-/* What the instruction at `at` would have changed, had the frame's shaky channels run it. */
-static void spoil_effect(struct control *control, struct frame *frame, ir_ref at)
+/* What the instruction at `at` would have changed, had the frame's uncertain channels run it. */
+static void clobber_effect(struct control *control, struct frame *frame, ir_ref at)
 {
-    struct machine *machine = control->machine;
-    const struct ir_inst *inst = &machine->shader->insts[at];
-    for (uint32_t channel = 0; channel < machine->channels; channel++) {
-        float doubt = frame->doubts[channel];
-        if (doubt == DOUBT_NONE)
+    struct interpreter_state *state = control->state;
+    const struct ir_inst *inst = &state->shader->insts[at];
+    for (uint32_t channel = 0; channel < state->channels; channel++) {
+        float bound = frame->bounds[channel];
+        if (bound == ERROR_BOUND_NONE)
             continue;
         switch (inst->op) {
         case IR_BREAK_IF:
             if (control->partners[at] < frame->start)
-                shake(machine, &control->frames[frame->loop], channel, doubt);
+                mark_uncertain(state, &control->frames[frame->loop], channel, bound);
             break;
-        case IR_STORE_VARIABLE: spoil_variable(machine, inst, channel, doubt); break;
-        case IR_STORE_OUTPUT: spoil_patch(machine, doubt); return;
-        case IR_BARRIER: machine->result.broke_barrier = true; return;
+        case IR_STORE_VARIABLE: interpreter_clobber_variable(state, inst, channel, bound); break;
+        case IR_STORE_OUTPUT: interpreter_clobber_patch(state, bound); return;
+        case IR_BARRIER: state->result.broke_barrier = true; return;
         case IR_DISCARD_IF:
-            if (may_be_live(machine, channel))
-                lose_channel(machine, channel, doubt);
+            if (may_be_live(state, channel))
+                taint_channel(state, channel, bound);
             break;
-        case IR_EMIT_VERTEX: lose_channel(machine, channel, doubt); break;
+        case IR_EMIT_VERTEX: taint_channel(state, channel, bound); break;
         case IR_STORE_MEMORY:
         case IR_ATOMIC:
         case IR_STORE_IMAGE:
         case IR_IMAGE_ATOMIC:
-            if (may_be_live(machine, channel))
-                spoil_resource(machine, inst, doubt);
+            if (may_be_live(state, channel))
+                interpreter_clobber_resource(state, inst, bound);
             break;
         default: return;
         }
@@ -174,26 +178,26 @@ static void spoil_effect(struct control *control, struct frame *frame, ir_ref at
 
 static void close_frame(struct control *control, ir_ref end)
 {
-    struct machine *machine = control->machine;
+    struct interpreter_state *state = control->state;
     struct frame *frame = &control->frames[control->depth--];
-    for (uint32_t channel = 0; channel < machine->channels; channel++)
-        machine->running[channel] |= frame->waiting[channel];
-    if (!frame->has_doubts)
+    for (uint32_t channel = 0; channel < state->channels; channel++)
+        state->running[channel] |= frame->waiting[channel];
+    if (!frame->has_bounds)
         return;
     for (ir_ref at = frame->start; at < end; at++) {
-        unsigned op = machine->shader->insts[at].op;
+        unsigned op = state->shader->insts[at].op;
         if (ir_op_is(op, IR_EFFECT) || op == IR_BREAK_IF)
-            spoil_effect(control, frame, at);
+            clobber_effect(control, frame, at);
     }
-    for (uint32_t channel = 0; channel < machine->channels; channel++) {
-        if (frame->doubts[channel] == DOUBT_NONE)
+    for (uint32_t channel = 0; channel < state->channels; channel++) {
+        if (frame->bounds[channel] == ERROR_BOUND_NONE)
             continue;
-        for (ir_ref phi = end; (phi = ir_next_phi(machine->shader, phi));)
-            machine->rows[phi].doubts[channel] = frame->doubts[channel];
-        frame->doubts[channel] = DOUBT_NONE;
-        machine->shaky[channel]--;
+        for (ir_ref phi = end; (phi = ir_next_phi(state->shader, phi));)
+            state->rows[phi].bounds[channel] = frame->bounds[channel];
+        frame->bounds[channel] = ERROR_BOUND_NONE;
+        state->uncertain[channel]--;
     }
-    frame->has_doubts = false;
+    frame->has_bounds = false;
 }
 
 static struct frame *open_frame(struct control *control, ir_ref at)
@@ -201,21 +205,21 @@ static struct frame *open_frame(struct control *control, ir_ref at)
     struct frame *frame = &control->frames[++control->depth];
     frame->start = at;
     frame->loop = frame[-1].loop;
-    memset(frame->waiting, 0, control->machine->channels);
+    memset(frame->waiting, 0, control->state->channels);
     return frame;
 }
 
 /* Stops the channels whose condition is `leaves`, and marks them in `left`. */
-static void divide(struct machine *machine, struct frame *frame, ir_ref at, bool leaves,
-                   uint8_t *left)
+static void split_channels(struct interpreter_state *state, struct frame *frame, ir_ref at,
+                           bool leaves, uint8_t *left)
 {
-    struct row condition = machine->rows[machine->shader->insts[at].src[0]];
-    FOR_RUNNING(machine, channel) {
-        float doubt = bits_doubt(condition, channel);
-        if (doubt != DOUBT_NONE)
-            shake(machine, frame, channel, doubt);
+    struct interpreter_row condition = state->rows[state->shader->insts[at].src[0]];
+    FOR_RUNNING(state, channel) {
+        float bound = bits_bound(condition, channel);
+        if (bound != ERROR_BOUND_NONE)
+            mark_uncertain(state, frame, channel, bound);
         if ((condition.bits[channel] != 0) == leaves) {
-            machine->running[channel] = false;
+            state->running[channel] = false;
             left[channel] = true;
         }
     }
@@ -224,27 +228,27 @@ static void divide(struct machine *machine, struct frame *frame, ir_ref at, bool
 /* Ends the first arm of an `if` whose `end_if` is at `end`, and starts the second. */
 static void change_arms(struct control *control, ir_ref end)
 {
-    struct machine *machine = control->machine;
+    struct interpreter_state *state = control->state;
     struct frame *frame = &control->frames[control->depth];
-    feed_phis(machine, end, 0, machine->running);
-    uint8_t *finished = machine->running;
-    machine->running = frame->waiting;
+    assign_phis(state, end, 0, state->running);
+    uint8_t *finished = state->running;
+    state->running = frame->waiting;
     frame->waiting = finished;
 }
 
 static void repeat_loop(struct control *control, ir_ref loop)
 {
-    struct machine *machine = control->machine;
-    if (machine->tracer)
-        trace_phis(machine, loop, 1, machine->running);
+    struct interpreter_state *state = control->state;
+    if (state->tracer)
+        interpreter_trace_phis(state, loop, 1, state->running);
     size_t count = 0;
-    for (ir_ref phi = loop; (phi = ir_next_phi(machine->shader, phi));) {
-        copy_row(machine, row_after(machine, control->spare, count++),
-                 source_row(machine, &machine->shader->insts[phi], 1));
+    for (ir_ref phi = loop; (phi = ir_next_phi(state->shader, phi));) {
+        copy_row(state, row_after(state, control->spare, count++),
+                 source_row(state, &state->shader->insts[phi], 1));
     }
     count = 0;
-    for (ir_ref phi = loop; (phi = ir_next_phi(machine->shader, phi));)
-        copy_row(machine, machine->rows[phi], row_after(machine, control->spare, count++));
+    for (ir_ref phi = loop; (phi = ir_next_phi(state->shader, phi));)
+        copy_row(state, state->rows[phi], row_after(state, control->spare, count++));
 }
 
 /* The marker that ends the current arm or body. */
@@ -257,34 +261,34 @@ static ir_ref end_of_block(const struct control *control, ir_ref at)
 /* Returns the next instruction to run. */
 static ir_ref run_marker(struct control *control, ir_ref at)
 {
-    struct machine *machine = control->machine;
+    struct interpreter_state *state = control->state;
     struct frame *frame = &control->frames[control->depth];
     const ir_ref *partners = control->partners;
-    if (machine->tracer)
-        trace_marker(machine, at, partners[at]);
-    switch (machine->shader->insts[at].op) {
+    if (state->tracer)
+        interpreter_trace_marker(state, at, partners[at]);
+    switch (state->shader->insts[at].op) {
     case IR_IF:
         frame = open_frame(control, at);
-        divide(machine, frame, at, false, frame->waiting);
+        split_channels(state, frame, at, false, frame->waiting);
         break;
     case IR_ELSE: change_arms(control, partners[at]); break;
     case IR_END_IF:
         if (partners[frame->start] == at)
             change_arms(control, at);
-        feed_phis(machine, at, 1, machine->running);
+        assign_phis(state, at, 1, state->running);
         close_frame(control, at);
         break;
     case IR_LOOP:
         open_frame(control, at)->loop = control->depth;
-        feed_phis(machine, at, 0, machine->running);
+        assign_phis(state, at, 0, state->running);
         break;
     case IR_BREAK_IF: {
         /* Frame 0 is no construct, so its mask is free. */
-        uint8_t *left = memset(control->frames[0].waiting, 0, machine->channels);
+        uint8_t *left = memset(control->frames[0].waiting, 0, state->channels);
         frame = &control->frames[frame->loop];
-        divide(machine, frame, at, true, left);
-        feed_phis(machine, partners[frame->start], control->break_numbers[at], left);
-        for (uint32_t channel = 0; channel < machine->channels; channel++)
+        split_channels(state, frame, at, true, left);
+        assign_phis(state, partners[frame->start], control->break_numbers[at], left);
+        for (uint32_t channel = 0; channel < state->channels; channel++)
             frame->waiting[channel] |= left[channel];
         break;
     }
@@ -299,34 +303,34 @@ static ir_ref run_marker(struct control *control, ir_ref at)
     return control->any_running || !control->depth ? at + 1 : end_of_block(control, at);
 }
 
-static void run_arithmetic(struct machine *machine, ir_ref at)
+static void run_arithmetic(struct interpreter_state *state, ir_ref at)
 {
-    const struct ir_inst *inst = &machine->shader->insts[at];
-    struct row sources[3] = {machine->rows[inst->src[0]], machine->rows[inst->src[1]],
-                             machine->rows[inst->src[2]]};
-    ir_evaluate_many(inst->op, machine->rows[at].bits, sources[0].bits, sources[1].bits,
-                     sources[2].bits, machine->channels);
-    bool bounds = machine->observer && machine->observer->inexact;
-    bool inexact = bounds && !(inst->flags & IR_EXACT);
-    machine->result.met_undefined |= doubt_propagate(inst->op, inexact, machine->rows[at], sources,
-                                                     machine->running, machine->channels);
-    if (bounds)
-        apply_source_language(machine, at, sources);
+    const struct ir_inst *inst = &state->shader->insts[at];
+    struct interpreter_row sources[3] = {state->rows[inst->src[0]], state->rows[inst->src[1]],
+                                         state->rows[inst->src[2]]};
+    ir_evaluate_many(inst->op, state->rows[at].bits, sources[0].bits, sources[1].bits,
+                     sources[2].bits, state->channels);
+    bool bounds_rounding = state->observer && state->observer->inexact;
+    bool inexact = bounds_rounding && !(inst->flags & IR_EXACT);
+    state->result.met_undefined |= error_bound_propagate(inst->op, inexact, state->rows[at],
+                                                         sources, state->running, state->channels);
+    if (bounds_rounding)
+        interpreter_apply_source_language(state, at, sources);
 }
 
 static void run_discard(struct control *control, ir_ref at)
 {
-    struct machine *machine = control->machine;
-    struct row condition = machine->rows[machine->shader->insts[at].src[0]];
-    FOR_RUNNING(machine, channel) {
-        float doubt = MAX(bits_doubt(condition, channel),
-                          machine->shaky[channel] ? DOUBT_UNKNOWN : DOUBT_NONE);
-        machine->result.strayed |= doubt != DOUBT_NONE;
-        if (machine->live[channel])
-            lose_channel(machine, channel, doubt);
+    struct interpreter_state *state = control->state;
+    struct interpreter_row condition = state->rows[state->shader->insts[at].src[0]];
+    FOR_RUNNING(state, channel) {
+        float bound = MAX(bits_bound(condition, channel),
+                          state->uncertain[channel] ? ERROR_BOUND_UNKNOWN : ERROR_BOUND_NONE);
+        state->result.unpredictable |= bound != ERROR_BOUND_NONE;
+        if (state->live[channel])
+            taint_channel(state, channel, bound);
         if (condition.bits[channel]) {
-            machine->live[channel] = false;
-            machine->discarded[channel] = true;
+            state->live[channel] = false;
+            state->discarded[channel] = true;
         }
     }
     note_masks(control);
@@ -334,110 +338,114 @@ static void run_discard(struct control *control, ir_ref at)
 
 static void run_instruction(struct control *control, ir_ref at)
 {
-    struct machine *machine = control->machine;
-    unsigned op = machine->shader->insts[at].op;
+    struct interpreter_state *state = control->state;
+    unsigned op = state->shader->insts[at].op;
     switch (op) {
     case IR_FDDX:
     case IR_FDDY:
     case IR_FDDX_FINE:
-    case IR_FDDY_FINE: run_derivative(machine, at); break;
+    case IR_FDDY_FINE: interpreter_run_derivative(state, at); break;
     case IR_BARYCENTRIC_AT_OFFSET:
-    case IR_BARYCENTRIC_AT_SAMPLE: run_barycentric(machine, at); break;
-    case IR_INTERPOLATE: run_interpolate(machine, at); break;
-    case IR_TEXTURE: run_texture(machine, at); break;
+    case IR_BARYCENTRIC_AT_SAMPLE: interpreter_run_barycentric(state, at); break;
+    case IR_INTERPOLATE: interpreter_run_interpolate(state, at); break;
+    case IR_TEXTURE: interpreter_run_texture(state, at); break;
     case IR_LOAD_UBO:
     case IR_LOAD_MEMORY:
     case IR_STORE_MEMORY:
     case IR_ATOMIC:
-    case IR_BUFFER_SIZE: run_buffer_access(machine, at); break;
+    case IR_BUFFER_SIZE: interpreter_run_buffer_access(state, at); break;
     case IR_LOAD_IMAGE:
     case IR_STORE_IMAGE:
-    case IR_IMAGE_ATOMIC: run_image_access(machine, at); break;
-    case IR_BARRIER: run_barrier(machine); break;
-    case IR_MEMORY_BARRIER: run_memory_barrier(machine); break;
+    case IR_IMAGE_ATOMIC: interpreter_run_image_access(state, at); break;
+    case IR_BARRIER: interpreter_run_barrier(state); break;
+    case IR_MEMORY_BARRIER: interpreter_run_memory_barrier(state); break;
     case IR_LOAD_VARIABLE:
-    case IR_STORE_VARIABLE: run_variable_access(machine, at); break;
-    case IR_OUTPUT: run_output(machine, at); break;
-    case IR_LOAD_INPUT: run_load_input(machine, at); break;
+    case IR_STORE_VARIABLE: interpreter_run_variable_access(state, at); break;
+    case IR_OUTPUT: interpreter_run_output(state, at); break;
+    case IR_LOAD_INPUT: interpreter_run_load_input(state, at); break;
     case IR_LOAD_OUTPUT:
-    case IR_STORE_OUTPUT: run_patch_access(machine, at); break;
-    case IR_EMIT_VERTEX: run_emit_vertex(machine, at); break;
-    case IR_END_VERTICES: run_end_vertices(machine, at); break;
-    case IR_LOAD_TARGET: run_load_target(machine, at); break;
+    case IR_STORE_OUTPUT: interpreter_run_patch_access(state, at); break;
+    case IR_EMIT_VERTEX: interpreter_run_emit_vertex(state, at); break;
+    case IR_END_VERTICES: interpreter_run_end_vertices(state, at); break;
+    case IR_LOAD_TARGET: interpreter_run_load_target(state, at); break;
     case IR_DISCARD_IF: run_discard(control, at); break;
     case IR_NOP:
     case IR_PHI:
     case IR_COMPONENT: break;
     default:
         if (!ir_op_is(op, IR_FLOATING))
-            run_arithmetic(machine, at);
+            run_arithmetic(state, at);
     }
 }
 
 /* Before the instruction runs. */
-static void cover(const struct control *control, ir_ref at, struct coverage *coverage)
+static void cover(const struct control *control, ir_ref at, struct interpreter_coverage *coverage)
 {
-    const struct machine *machine = control->machine;
-    struct guard guard = coverage->guard;
+    const struct interpreter_state *state = control->state;
+    struct interpreter_guard guard = coverage->guard;
     coverage->executor = control->executor;
     coverage->met |= guard.cases & CASE_EXECUTED;
     if (coverage->met == guard.cases)
         return;
-    const ir_ref *sources = machine->shader->insts[at].src;
-    struct row left = machine->rows[sources[guard.left]];
-    struct row right = machine->rows[guard.right == GUARD_ZERO ? IR_NONE : sources[guard.right]];
+    const ir_ref *sources = state->shader->insts[at].src;
+    struct interpreter_row left = state->rows[sources[guard.left]];
+    struct interpreter_row right =
+        state->rows[guard.right == GUARD_ZERO ? IR_NONE : sources[guard.right]];
     unsigned met = 0;
-    FOR_RUNNING(machine, channel) {
+    FOR_RUNNING(state, channel) {
         /* A case counts only where no rounding could have avoided it. */
-        float doubt = MAX(left.doubts[channel], right.doubts[channel]);
-        if (machine->live[channel] && !doubt_is_total(doubt)) {
-            met |= guard_cases_met(guard.type, left.bits[channel], right.bits[channel]) &
-                   ~(doubt > 0 && sources[0] != sources[1] ? CASE_EQUAL | CASE_ONE : 0);
+        float bound = MAX(left.bounds[channel], right.bounds[channel]);
+        if (state->live[channel] && !error_bound_allows_any(bound)) {
+            met |=
+                interpreter_guard_cases_met(guard.type, left.bits[channel], right.bits[channel]) &
+                ~(bound > 0 && sources[0] != sources[1] ? CASE_EQUAL | CASE_ONE : 0);
         }
     }
     coverage->met |= met & guard.cases;
 }
 
-static void prepare_machine(struct machine *machine)
+static void prepare_state(struct interpreter_state *state)
 {
-    struct arena *arena = machine->arena;
-    const struct ir_shader *shader = machine->shader;
-    machine->running = memset(NEW_UNSET(arena, uint8_t, machine->channels), 1, machine->channels);
-    machine->live = arena_copy(arena, machine->running, machine->channels, 1);
-    machine->shaky = NEW_ARRAY(arena, uint16_t, machine->channels);
-    machine->lost = NEW_ARRAY(arena, float, machine->channels);
-    machine->discarded = NEW_ARRAY(arena, uint8_t, machine->channels);
-    machine->has_written = NEW_ARRAY(arena, uint8_t, machine->channels);
-    machine->out_of_range = NEW_ARRAY(arena, uint8_t, machine->channels);
-    for (uint32_t at = 0; shader->stage == STAGE_FRAGMENT && at < machine->channels; at++)
-        machine->live[at] = !machine->world->system(machine->world, at, IR_HELPER_INVOCATION);
-    machine->variables = NEW_ARRAY(arena, struct cell **, shader->variables.count);
-    prepare_rows(machine);
-    prepare_outputs(machine);
+    struct arena *arena = state->arena;
+    const struct ir_shader *shader = state->shader;
+    state->running = memset(NEW_UNSET(arena, uint8_t, state->channels), 1, state->channels);
+    state->live = arena_copy(arena, state->running, state->channels, 1);
+    state->uncertain = NEW_ARRAY(arena, uint16_t, state->channels);
+    state->taint = NEW_ARRAY(arena, float, state->channels);
+    state->discarded = NEW_ARRAY(arena, uint8_t, state->channels);
+    state->has_written = NEW_ARRAY(arena, uint8_t, state->channels);
+    state->out_of_range = NEW_ARRAY(arena, uint8_t, state->channels);
+    for (uint32_t at = 0; shader->stage == STAGE_FRAGMENT && at < state->channels; at++)
+        state->live[at] = !state->world->system(state->world, at, IR_HELPER_INVOCATION);
+    state->variables = NEW_ARRAY(arena, struct interpreter_cell **, shader->variables.count);
+    prepare_rows(state);
+    interpreter_prepare_outputs(state);
 }
 
-struct interpreter_result interpret(struct arena *arena, const struct ir_shader *shader,
-                                    struct world *world, const struct interpreter_options *options)
+struct interpreter_result interpreter_run(struct arena *arena, const struct ir_shader *shader,
+                                          struct world *world,
+                                          const struct interpreter_options *options)
 {
     size_t mark = arena->used;
-    struct machine machine = {.arena = arena,
-                              .shader = shader,
-                              .world = world,
-                              .observer = options->observer,
-                              .watch = options->observer ? options->observer->watch : NULL,
-                              .channels = world->invocation_count};
-    struct control control = {.machine = &machine};
-    prepare_machine(&machine);
+    struct interpreter_state state = {.arena = arena,
+                                      .shader = shader,
+                                      .world = world,
+                                      .observer = options->observer,
+                                      .shadow =
+                                          options->observer ? options->observer->shadow : NULL,
+                                      .channels = world->invocation_count};
+    struct control control = {.state = &state};
+    prepare_state(&state);
     prepare_control(&control);
-    control.frames[0].waiting = NEW_ARRAY(arena, uint8_t, machine.channels);
+    control.frames[0].waiting = NEW_ARRAY(arena, uint8_t, state.channels);
     note_masks(&control);
-    const struct trace *trace = options->trace;
+    const struct interpreter_trace *trace = options->trace;
     if (trace)
-        start_trace(&machine, options->trace);
+        interpreter_start_trace(&state, options->trace);
 
     ir_ref at = 1;
-    for (; shader->insts[at].op != IR_END && machine.result.steps < options->step_limit;
-         machine.result.steps++) {
+    for (; shader->insts[at].op != IR_END && state.result.steps < options->step_limit;
+         state.result.steps++) {
         if (trace && trace->count == trace->capacity)
             break;
         if (options->coverage && control.executor)
@@ -448,14 +456,14 @@ struct interpreter_result interpret(struct arena *arena, const struct ir_shader 
         }
         run_instruction(&control, at);
         if (trace)
-            trace_instruction(&machine, at);
+            interpreter_trace_instruction(&state, at);
         if (options->roundings)
-            apply_roundings(&machine, at, options->roundings);
+            interpreter_apply_roundings(&state, at, options->roundings);
         at++;
     }
-    machine.result.ended = shader->insts[at].op == IR_END;
-    if (machine.result.ended)
-        finish_outputs(&machine);
+    state.result.ended = shader->insts[at].op == IR_END;
+    if (state.result.ended)
+        interpreter_finish_outputs(&state);
     arena_release(arena, mark);
-    return machine.result;
+    return state.result;
 }

@@ -14,16 +14,16 @@ struct interpreter_options {
     uint64_t step_limit; /* In instructions, each counted once for the whole batch. */
     /* The rest are for `--check`, and may be NULL. */
     const struct interpreter_observer *observer;
-    struct coverage *coverage; /* Added to, never cleared. */
-    struct trace *trace;
-    struct roundings *roundings;
+    struct interpreter_coverage *coverage; /* Added to, never cleared. */
+    struct interpreter_trace *trace;
+    struct interpreter_roundings *roundings;
 };
 
 struct interpreter_result {
     bool ended; /* Otherwise it was cut off, and the world has seen only part of its work. */
     /* A value that is not known steered a branch or an address, or a resource's index was out of
      * range or not uniform. Correct code for this shader may then fault or never end. */
-    bool strayed;
+    bool unpredictable;
     bool broke_barrier; /* Only some of the invocations came to a barrier. */
     bool met_undefined; /* Arithmetic or a store read an undefined value. */
     /* Undefined behaviour, which is looked for only where rounding is bounded: in the source. */
@@ -37,7 +37,8 @@ struct interpreter_result {
 
 /* Releases what it takes from `arena`, so the world's callbacks must not allocate there. Callbacks
  * for what the shader does not use may be NULL. */
-struct interpreter_result interpret(struct arena *arena, const struct ir_shader *shader,
-                                    struct world *world, const struct interpreter_options *options);
+struct interpreter_result interpreter_run(struct arena *arena, const struct ir_shader *shader,
+                                          struct world *world,
+                                          const struct interpreter_options *options);
 
 #endif

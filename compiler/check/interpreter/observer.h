@@ -1,5 +1,6 @@
-/* What `--check` adds to a run of the interpreter: a doubt with every value that comes in or goes
- * out. These callbacks take the place of the world's own, where it has one of the same name. */
+/* What `--check` adds to a run of the interpreter: an error bound with every value that comes in or
+ * goes out. These callbacks take the place of the world's own, where it has one of the same
+ * name. */
 #ifndef CHECK_INTERPRETER_OBSERVER_H
 #define CHECK_INTERPRETER_OBSERVER_H
 
@@ -11,20 +12,20 @@ struct interpreter_observer {
      * source language does. */
     bool inexact;
     bool strict_derivatives; /* An implicit level of detail needs the whole quad to be running. */
-    struct watch *watch;
+    struct interpreter_shadow *shadow;
 
     /* In a fragment shader: of the interpolated value, or with vertex 0 of the flat one. */
-    float (*input_doubt)(struct world *, uint32_t invocation, uint32_t vertex, uint32_t location);
+    float (*input_bound)(struct world *, uint32_t invocation, uint32_t vertex, uint32_t location);
     /* `spread` is the sum of the radii of the request's floats. */
     void (*sample)(struct world *, const struct world_sample *, float spread, uint32_t result[4],
-                   float doubts[4]);
-    /* The first of the four words under which `watch` knows a texel. */
+                   float bounds[4]);
+    /* The first of the four words under which `shadow` knows a texel. */
     uint32_t (*texel_word)(struct world *, uint32_t resource, const uint32_t at[3]);
     void (*output)(struct world *, uint32_t invocation, uint32_t vertex, uint32_t location,
-                   uint32_t bits, float doubt);
-    /* All that this invocation does has a total doubt: whether the pixel is kept, which vertices it
-     * emits, and its outputs. */
-    void (*lose)(struct world *, uint32_t invocation, float doubt);
+                   uint32_t bits, float bound);
+    /* All that this invocation does has an unbounded error: whether the pixel is kept, which
+     * vertices it emits, and its outputs. */
+    void (*taint)(struct world *, uint32_t invocation, float bound);
 };
 
 #endif

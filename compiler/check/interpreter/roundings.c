@@ -5,9 +5,10 @@
 
 enum { MOST_MAGNITUDES = 1 << 20 };
 
-struct roundings *start_roundings(struct arena *arena, uint32_t invocations, uint64_t steps)
+struct interpreter_roundings *interpreter_start_roundings(struct arena *arena, uint32_t invocations,
+                                                          uint64_t steps)
 {
-    struct roundings *roundings = NEW(arena, struct roundings);
+    struct interpreter_roundings *roundings = NEW(arena, struct interpreter_roundings);
     roundings->invocations = invocations;
     roundings->capacity = MIN(steps, MOST_MAGNITUDES / invocations);
     roundings->magnitudes = NEW_UNSET(arena, uint32_t, (size_t)invocations * roundings->capacity);
@@ -15,7 +16,7 @@ struct roundings *start_roundings(struct arena *arena, uint32_t invocations, uin
     return roundings;
 }
 
-static uint32_t *magnitudes_of(const struct roundings *roundings, uint32_t invocation)
+static uint32_t *magnitudes_of(const struct interpreter_roundings *roundings, uint32_t invocation)
 {
     return &roundings->magnitudes[(size_t)invocation * roundings->capacity];
 }
@@ -26,14 +27,14 @@ static int compare_words(const void *first, const void *second)
     return (a > b) - (a < b);
 }
 
-void complete_roundings(struct roundings *roundings)
+void interpreter_complete_roundings(struct interpreter_roundings *roundings)
 {
     for (uint32_t at = 0; at < roundings->invocations; at++)
         qsort(magnitudes_of(roundings, at), roundings->counts[at], sizeof(uint32_t), compare_words);
     roundings->complete = true;
 }
 
-/* Of at least one, in order. */
+/* `magnitudes` is sorted and not empty. */
 static uint32_t nearest(const uint32_t *magnitudes, uint32_t count, uint32_t wanted)
 {
     uint32_t low = 0, high = count - 1;
@@ -49,28 +50,30 @@ static uint32_t nearest(const uint32_t *magnitudes, uint32_t count, uint32_t wan
     return magnitudes[low - lower_is_nearer];
 }
 
-static void follow(const struct roundings *roundings, struct row row, uint32_t channel)
+static void follow(const struct interpreter_roundings *roundings, struct interpreter_row row,
+                   uint32_t channel)
 {
-    float doubt = row.doubts[channel];
-    if (doubt <= 0 || doubt_is_total(doubt) || !roundings->counts[channel])
+    float bound = row.bounds[channel];
+    if (bound <= 0 || error_bound_allows_any(bound) || !roundings->counts[channel])
         return;
     uint32_t own = row.bits[channel] & ~IR_SIGN_BIT;
     uint32_t other = nearest(magnitudes_of(roundings, channel), roundings->counts[channel], own);
     /* A wide bound would take in a value that has nothing to do with this one. */
-    float radius = MIN(doubt, 0x1p-12f * (ir_as_float(own) + 0.125f));
+    float radius = MIN(bound, 0x1p-12f * (ir_as_float(own) + 0.125f));
     if (fabsf(ir_as_float(other) - ir_as_float(own)) <= radius) {
         row.bits[channel] = other | (row.bits[channel] & IR_SIGN_BIT);
-        row.doubts[channel] = DOUBT_NUMBER;
+        row.bounds[channel] = ERROR_BOUND_NUMBER;
     }
 }
 
-void apply_roundings(struct machine *machine, ir_ref at, struct roundings *roundings)
+void interpreter_apply_roundings(struct interpreter_state *state, ir_ref at,
+                                 struct interpreter_roundings *roundings)
 {
-    unsigned op = machine->shader->insts[at].op;
+    unsigned op = state->shader->insts[at].op;
     if (ir_ops[op].result != IR_FLOAT && op != IR_COMPONENT)
         return;
-    struct row row = machine->rows[at];
-    FOR_RUNNING(machine, channel) {
+    struct interpreter_row row = state->rows[at];
+    FOR_RUNNING(state, channel) {
         if (roundings->complete) {
             follow(roundings, row, channel);
         } else if (roundings->counts[channel] < roundings->capacity) {

@@ -12,7 +12,7 @@
 #include <stdbool.h>
 
 /* The magnitudes of the floats that each invocation computed, as bits. */
-struct roundings {
+struct interpreter_roundings {
     uint32_t *magnitudes; /* By invocation, `capacity` each. */
     uint32_t *counts;
     uint32_t invocations, capacity;
@@ -20,8 +20,9 @@ struct roundings {
 };
 
 /* With room for a run of `steps` steps, within reason. */
-struct roundings *start_roundings(struct arena *arena, uint32_t invocations, uint64_t steps);
+struct interpreter_roundings *interpreter_start_roundings(struct arena *arena, uint32_t invocations,
+                                                          uint64_t steps);
 
-void complete_roundings(struct roundings *roundings);
+void interpreter_complete_roundings(struct interpreter_roundings *roundings);
 
 #endif

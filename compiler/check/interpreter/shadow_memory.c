@@ -3,28 +3,29 @@
 
 enum { SEVERAL = UINT16_MAX, STORES = IR_ATOMIC_COUNT, MIXTURE };
 
-void watch_restart(struct watch *watch)
+void interpreter_shadow_restart(struct interpreter_shadow *shadow)
 {
-    watch->learnt = false;
-    watch->epoch++;
-    for (uint32_t at = 0; at < watch->region_count; at++) {
-        struct watched_region *region = watch->regions[at];
+    shadow->learnt = false;
+    shadow->epoch++;
+    for (uint32_t at = 0; at < shadow->region_count; at++) {
+        struct interpreter_shadow_region *region = shadow->regions[at];
         for (uint32_t word = 0; region && word < region->count; word++)
-            region->words[word].doubt = region->first_doubt;
+            region->words[word].bound = region->first_bound;
     }
 }
 
-static void learn(struct watch *watch, bool *fact)
+static void learn(struct interpreter_shadow *shadow, bool *fact)
 {
-    watch->learnt |= !*fact;
+    shadow->learnt |= !*fact;
     *fact = true;
 }
 
-static struct watched_word *visit(struct watch *watch, uint32_t region, uint32_t index)
+static struct interpreter_shadow_word *visit(struct interpreter_shadow *shadow, uint32_t region,
+                                             uint32_t index)
 {
-    struct watched_word *word = &watch->regions[region]->words[index];
-    if (word->epoch != watch->epoch) {
-        word->epoch = watch->epoch;
+    struct interpreter_shadow_word *word = &shadow->regions[region]->words[index];
+    if (word->epoch != shadow->epoch) {
+        word->epoch = shadow->epoch;
         word->reader = word->writer = 0;
     }
     return word;
@@ -40,82 +41,86 @@ static void join(uint16_t *users, uint32_t invocation)
     *users = has_others(*users, invocation) ? SEVERAL : invocation + 1;
 }
 
-float watch_load(struct watch *watch, uint32_t region, uint32_t index, uint32_t invocation,
-                 bool live)
+float interpreter_shadow_load(struct interpreter_shadow *shadow, uint32_t region, uint32_t index,
+                              uint32_t invocation, bool live)
 {
-    if (!watch->regions[region])
-        return DOUBT_NONE;
-    struct watched_word *word = visit(watch, region, index);
+    if (!shadow->regions[region])
+        return ERROR_BOUND_NONE;
+    struct interpreter_shadow_word *word = visit(shadow, region, index);
     if (!live)
-        return word->written ? DOUBT_OPEN : watch_result(watch, region, index);
+        return word->written ? ERROR_BOUND_OPEN : interpreter_shadow_bound(shadow, region, index);
     if (has_others(word->writer, invocation))
-        learn(watch, &word->read_races);
+        learn(shadow, &word->read_races);
     join(&word->reader, invocation);
-    return word->read_races ? DOUBT_OPEN : watch_result(watch, region, index);
+    return word->read_races ? ERROR_BOUND_OPEN : interpreter_shadow_bound(shadow, region, index);
 }
 
-static void note_write(struct watch *watch, struct watched_word *word, uint32_t invocation,
-                       unsigned operation)
+static void note_write(struct interpreter_shadow *shadow, struct interpreter_shadow_word *word,
+                       uint32_t invocation, unsigned operation)
 {
-    learn(watch, &word->written);
+    learn(shadow, &word->written);
     if (has_others(word->reader, invocation))
-        learn(watch, &word->read_races);
+        learn(shadow, &word->read_races);
     word->operation = word->writer && word->operation != operation ? MIXTURE : operation;
     join(&word->writer, invocation);
 }
 
-void watch_store(struct watch *watch, uint32_t region, uint32_t index, uint32_t invocation,
-                 bool changes, float doubt)
+void interpreter_shadow_store(struct interpreter_shadow *shadow, uint32_t region, uint32_t index,
+                              uint32_t invocation, bool changes, float bound)
 {
-    if (!watch->regions[region])
+    if (!shadow->regions[region])
         return;
-    struct watched_word *word = visit(watch, region, index);
-    note_write(watch, word, invocation, STORES);
+    struct interpreter_shadow_word *word = visit(shadow, region, index);
+    note_write(shadow, word, invocation, STORES);
     if (word->writer != SEVERAL)
-        word->doubt = doubt;
+        word->bound = bound;
     else if (changes || word->operation != STORES)
-        word->doubt = DOUBT_OPEN;
+        word->bound = ERROR_BOUND_OPEN;
     else
-        word->doubt = doubt_merge(word->doubt, doubt);
+        word->bound = error_bound_merge(word->bound, bound);
 }
 
-float watch_atomic(struct watch *watch, uint32_t region, uint32_t index, uint32_t invocation,
-                   enum ir_atomic operation, uint32_t old, float doubt)
+float interpreter_shadow_atomic(struct interpreter_shadow *shadow, uint32_t region, uint32_t index,
+                                uint32_t invocation, enum ir_atomic operation, uint32_t old,
+                                float bound)
 {
-    if (!watch->regions[region])
-        return DOUBT_NONE;
-    float returned = watch_load(watch, region, index, invocation, true);
-    struct watched_word *word = visit(watch, region, index);
-    note_write(watch, word, invocation, operation);
+    if (!shadow->regions[region])
+        return ERROR_BOUND_NONE;
+    float returned = interpreter_shadow_load(shadow, region, index, invocation, true);
+    struct interpreter_shadow_word *word = visit(shadow, region, index);
+    note_write(shadow, word, invocation, operation);
     /* Atomics of one kind leave the same result in any order, except for the exchanges. */
     if (word->writer == SEVERAL && word->operation >= IR_ATOMIC_EXCHANGE)
-        word->doubt = DOUBT_OPEN;
+        word->bound = ERROR_BOUND_OPEN;
     else
-        word->doubt = MAX(doubt_of_bits(old, word->doubt), doubt);
+        word->bound = MAX(error_bound_of_bits(old, word->bound), bound);
     return returned;
 }
 
-void watch_spoil(struct watch *watch, uint32_t region, float doubt)
+void interpreter_shadow_clobber(struct interpreter_shadow *shadow, uint32_t region, float bound)
 {
-    struct watched_region *watched = watch->regions[region];
-    if (!watched)
+    struct interpreter_shadow_region *shadowed = shadow->regions[region];
+    if (!shadowed)
         return;
-    watch->learnt |= watched->spoilt == DOUBT_NONE;
-    watched->spoilt = MAX(watched->spoilt, MIN(doubt, DOUBT_OPEN));
+    shadow->learnt |= shadowed->clobbered == ERROR_BOUND_NONE;
+    shadowed->clobbered = MAX(shadowed->clobbered, MIN(bound, ERROR_BOUND_OPEN));
 }
 
-float watch_result(const struct watch *watch, uint32_t region, uint32_t word)
+float interpreter_shadow_bound(const struct interpreter_shadow *shadow, uint32_t region,
+                               uint32_t word)
 {
-    const struct watched_region *watched = watch->regions[region];
-    if (!watched)
-        return DOUBT_NONE;
-    return watched->spoilt != DOUBT_NONE ? watched->spoilt : watched->words[word].doubt;
+    const struct interpreter_shadow_region *shadowed = shadow->regions[region];
+    if (!shadowed)
+        return ERROR_BOUND_NONE;
+    return shadowed->clobbered != ERROR_BOUND_NONE ? shadowed->clobbered
+                                                   : shadowed->words[word].bound;
 }
 
-bool watch_has_more_races(const struct watch *watch, const struct watch *other)
+bool interpreter_shadow_has_more_races(const struct interpreter_shadow *shadow,
+                                       const struct interpreter_shadow *other)
 {
-    for (uint32_t at = 0; at < watch->region_count; at++) {
-        const struct watched_region *region = watch->regions[at];
+    for (uint32_t at = 0; at < shadow->region_count; at++) {
+        const struct interpreter_shadow_region *region = shadow->regions[at];
         for (uint32_t word = 0; region && word < region->count; word++) {
             if (region->words[word].read_races && !other->regions[at]->words[word].read_races)
                 return true;

@@ -9,130 +9,138 @@
 #define UNDEFINED_BITS 0x449a5225u
 
 /* A value in storage that no SSA value names. All zeros is one that was never written. */
-struct cell {
+struct interpreter_cell {
     uint32_t bits;
-    float doubt;
+    float bound;
     bool written;
 };
 
-struct machine {
+struct interpreter_state {
     struct arena *arena;
     const struct ir_shader *shader;
     struct world *world;
     const struct interpreter_observer *observer; /* May be NULL. */
-    struct watch *watch;                         /* May be NULL. */
+    struct interpreter_shadow *shadow;           /* May be NULL. */
     struct tracer *tracer;                       /* May be NULL. */
     struct interpreter_result result;
     uint32_t channels;
 
     /* By instruction. A vector's components lie one after another. Row 0 is all zeros. */
-    struct row *rows;
+    struct interpreter_row *rows;
     uint8_t *components; /* A bit for each of a vector's that is taken out of it. */
     uint8_t *running;
     uint8_t *live; /* Neither a helper nor discarded. */
-    /* How many of the constructs around it the channel may have taken another way. */
-    uint16_t *shaky;
-    float *lost; /* See the observer's `lose`. */
+    /* By channel: how many enclosing branches a correct compilation might have taken otherwise. */
+    uint16_t *uncertain;
+    float *taint; /* See the observer's `taint`. */
     uint8_t *discarded, *out_of_range;
     uint8_t *has_written; /* Since its last memory barrier. */
 
-    struct cell ***variables; /* By variable and member; then by element and channel. */
-    struct cell **outputs;    /* By location, if it is ever written; then by channel. */
-    struct cell *patch;       /* Tessellation control: the patch's locations, then each vertex's. */
+    struct interpreter_cell ***variables; /* By variable and member; then by element and channel. */
+    struct interpreter_cell **outputs;    /* By location, if it is ever written; then by channel. */
+    struct interpreter_cell
+        *patch; /* Tessellation control: the patch's locations, then each vertex's. */
 };
 
-#define FOR_RUNNING(machine, channel)                                        \
-    for (uint32_t channel = 0; (channel) < (machine)->channels; (channel)++) \
-        if ((machine)->running[channel])
+#define FOR_RUNNING(state, channel)                                        \
+    for (uint32_t channel = 0; (channel) < (state)->channels; (channel)++) \
+        if ((state)->running[channel])
 
-static inline struct row source_row(const struct machine *machine, const struct ir_inst *inst,
-                                    unsigned which)
+static inline struct interpreter_row source_row(const struct interpreter_state *state,
+                                                const struct ir_inst *inst, unsigned which)
 {
-    return machine->rows[ir_source(machine->shader, inst, which)];
+    return state->rows[ir_source(state->shader, inst, which)];
 }
 
-static inline float bits_doubt(struct row row, uint32_t channel)
+static inline float bits_bound(struct interpreter_row row, uint32_t channel)
 {
-    return doubt_of_bits(row.bits[channel], row.doubts[channel]);
+    return error_bound_of_bits(row.bits[channel], row.bounds[channel]);
 }
 
-/* A pixel that had no say in the chosen index reads nothing of use if its own is another. */
-static inline float index_doubt(struct row indices, uint32_t channel, uint32_t chosen)
+/* Helpers and discarded pixels do not choose a resource's index. If theirs differs from the
+ * chosen one, what they read is undefined. */
+static inline float index_bound(struct interpreter_row indices, uint32_t channel, uint32_t chosen)
 {
-    return indices.bits[channel] == chosen ? bits_doubt(indices, channel) : DOUBT_UNDEFINED;
+    return indices.bits[channel] == chosen ? bits_bound(indices, channel) : ERROR_BOUND_UNDEFINED;
 }
 
-static inline void set_component(const struct machine *machine, ir_ref at, unsigned component,
-                                 uint32_t channel, uint32_t bits, float doubt)
+static inline void set_component(const struct interpreter_state *state, ir_ref at,
+                                 unsigned component, uint32_t channel, uint32_t bits, float bound)
 {
-    machine->rows[at].bits[component * machine->channels + channel] = bits;
-    machine->rows[at].doubts[component * machine->channels + channel] = doubt;
+    state->rows[at].bits[component * state->channels + channel] = bits;
+    state->rows[at].bounds[component * state->channels + channel] = bound;
 }
 
-static inline void set_value(const struct machine *machine, ir_ref at, uint32_t channel,
-                             uint32_t bits, float doubt)
+static inline void set_value(const struct interpreter_state *state, ir_ref at, uint32_t channel,
+                             uint32_t bits, float bound)
 {
-    set_component(machine, at, 0, channel, bits, doubt);
+    set_component(state, at, 0, channel, bits, bound);
 }
 
-static inline bool may_be_live(const struct machine *machine, uint32_t channel)
+static inline bool may_be_live(const struct interpreter_state *state, uint32_t channel)
 {
-    return machine->live[channel] || machine->lost[channel] != DOUBT_NONE;
+    return state->live[channel] || state->taint[channel] != ERROR_BOUND_NONE;
 }
 
-static inline void lose_channel(struct machine *machine, uint32_t channel, float doubt)
+static inline void taint_channel(struct interpreter_state *state, uint32_t channel, float bound)
 {
-    machine->lost[channel] = MAX(machine->lost[channel], doubt);
+    state->taint[channel] = MAX(state->taint[channel], bound);
 }
 
 /* domains.c */
-/* Corrects the doubts of an arithmetic result. */
-void apply_source_language(struct machine *machine, ir_ref at, const struct row sources[3]);
-void note_out_of_range(struct machine *machine, uint32_t channel);
+/* Corrects the error bounds of an arithmetic result. */
+void interpreter_apply_source_language(struct interpreter_state *state, ir_ref at,
+                                       const struct interpreter_row sources[3]);
+void interpreter_note_out_of_range(struct interpreter_state *state, uint32_t channel);
 
 /* roundings.c */
-void apply_roundings(struct machine *machine, ir_ref at, struct roundings *roundings);
+void interpreter_apply_roundings(struct interpreter_state *state, ir_ref at,
+                                 struct interpreter_roundings *roundings);
 
 /* trace.c */
-void start_trace(struct machine *machine, struct trace *trace);
-void trace_marker(struct machine *machine, ir_ref at, ir_ref partner); /* Before it runs. */
-void trace_phis(struct machine *machine, ir_ref marker, unsigned which, const uint8_t *mask);
-void trace_instruction(struct machine *machine, ir_ref at);
+void interpreter_start_trace(struct interpreter_state *state, struct interpreter_trace *trace);
+void interpreter_trace_marker(struct interpreter_state *state, ir_ref at,
+                              ir_ref partner); /* Before it runs. */
+void interpreter_trace_phis(struct interpreter_state *state, ir_ref marker, unsigned which,
+                            const uint8_t *mask);
+void interpreter_trace_instruction(struct interpreter_state *state, ir_ref at);
 
 /* inputs.c */
-void run_floating(struct machine *machine, ir_ref at);
-void run_derivative(struct machine *machine, ir_ref at);
-void run_barycentric(struct machine *machine, ir_ref at);
-void run_interpolate(struct machine *machine, ir_ref at);
-void run_load_input(struct machine *machine, ir_ref at);
-void run_load_target(struct machine *machine, ir_ref at);
-void run_texture(struct machine *machine, ir_ref at);
+void interpreter_run_floating(struct interpreter_state *state, ir_ref at);
+void interpreter_run_derivative(struct interpreter_state *state, ir_ref at);
+void interpreter_run_barycentric(struct interpreter_state *state, ir_ref at);
+void interpreter_run_interpolate(struct interpreter_state *state, ir_ref at);
+void interpreter_run_load_input(struct interpreter_state *state, ir_ref at);
+void interpreter_run_load_target(struct interpreter_state *state, ir_ref at);
+void interpreter_run_texture(struct interpreter_state *state, ir_ref at);
 
 /* memory.c */
-void run_buffer_access(struct machine *machine, ir_ref at);
-void run_image_access(struct machine *machine, ir_ref at);
-void run_variable_access(struct machine *machine, ir_ref at);
-void run_barrier(struct machine *machine);
-void run_memory_barrier(struct machine *machine);
-void spoil_resource(struct machine *machine, const struct ir_inst *inst, float doubt);
-void spoil_variable(struct machine *machine, const struct ir_inst *inst, uint32_t channel,
-                    float doubt);
+void interpreter_run_buffer_access(struct interpreter_state *state, ir_ref at);
+void interpreter_run_image_access(struct interpreter_state *state, ir_ref at);
+void interpreter_run_variable_access(struct interpreter_state *state, ir_ref at);
+void interpreter_run_barrier(struct interpreter_state *state);
+void interpreter_run_memory_barrier(struct interpreter_state *state);
+void interpreter_clobber_resource(struct interpreter_state *state, const struct ir_inst *inst,
+                                  float bound);
+void interpreter_clobber_variable(struct interpreter_state *state, const struct ir_inst *inst,
+                                  uint32_t channel, float bound);
 /* The one value of `indices` in the running channels, which must be below `limit`. Helpers and
- * discarded pixels have a say only if no other is running. Returns a total doubt if the index is of
+ * discarded pixels count only if no other is running. Returns an unbounded error if the index is of
  * no use, and gives 0 if it is undefined. */
-float choose_index(struct machine *machine, struct row indices, uint32_t limit, uint32_t *index);
-/* The resource that `inst` names, given its index in source `which`. Returns a total doubt, and
- * the first resource, if that index is of no use. */
-float choose_resource(struct machine *machine, const struct ir_inst *inst, unsigned which,
-                      uint32_t *resource);
+float interpreter_choose_index(struct interpreter_state *state, struct interpreter_row indices,
+                               uint32_t limit, uint32_t *index);
+/* The resource that `inst` names, given its index in source `which`. Returns an unbounded error,
+ * and the first resource, if that index is of no use. */
+float interpreter_choose_resource(struct interpreter_state *state, const struct ir_inst *inst,
+                                  unsigned which, uint32_t *resource);
 
 /* outputs.c */
-void prepare_outputs(struct machine *machine);
-void run_output(struct machine *machine, ir_ref at);
-void run_patch_access(struct machine *machine, ir_ref at);
-void run_emit_vertex(struct machine *machine, ir_ref at);
-void run_end_vertices(struct machine *machine, ir_ref at);
-void spoil_patch(struct machine *machine, float doubt);
-void finish_outputs(struct machine *machine);
+void interpreter_prepare_outputs(struct interpreter_state *state);
+void interpreter_run_output(struct interpreter_state *state, ir_ref at);
+void interpreter_run_patch_access(struct interpreter_state *state, ir_ref at);
+void interpreter_run_emit_vertex(struct interpreter_state *state, ir_ref at);
+void interpreter_run_end_vertices(struct interpreter_state *state, ir_ref at);
+void interpreter_clobber_patch(struct interpreter_state *state, float bound);
+void interpreter_finish_outputs(struct interpreter_state *state);
 
 #endif

@@ -5,39 +5,39 @@
 
 #include "ir/ir.h"
 
-enum origin_kind {
+enum interpreter_origin_kind {
     ORIGIN_NONE,
-    ORIGIN_WORD,   /* resource, word */
-    ORIGIN_TEXEL,  /* resource, component: of every texel */
-    ORIGIN_PORT,   /* stage, port: of every vertex */
-    ORIGIN_SYSTEM, /* stage, enum ir_system */
+    ORIGIN_WORD,     /* resource, word */
+    ORIGIN_TEXEL,    /* resource, component: of every texel */
+    ORIGIN_IO_INDEX, /* stage, I/O index: of every vertex */
+    ORIGIN_SYSTEM,   /* stage, enum ir_system */
 };
 
 /* Where a value from outside the shader came from. */
-struct origin {
+struct interpreter_origin {
     uint16_t kind, index;
     uint32_t detail;
 };
 
-static inline bool same_origin(struct origin a, struct origin b)
+static inline bool same_origin(struct interpreter_origin a, struct interpreter_origin b)
 {
     return a.kind == b.kind && a.index == b.index && a.detail == b.detail;
 }
 
 /* Step 0 is the constant zero, and stands for an absent source too. */
-struct trace_step {
+struct interpreter_trace_step {
     ir_ref at;
     uint32_t bits;
     /* Earlier steps. Only arithmetic can be evaluated from them; any other step has its first few
      * operands, to show where values go. */
     uint32_t src[IR_INLINE_SOURCES];
     uint32_t branch; /* The last branch step that had to go its way for this one to run, or 0. */
-    struct origin origin;
+    struct interpreter_origin origin;
 };
 
-struct trace {
+struct interpreter_trace {
     uint32_t invocation;
-    struct trace_step *steps;
+    struct interpreter_trace_step *steps;
     uint32_t count, capacity; /* The run stops when the trace is full. */
 };
 

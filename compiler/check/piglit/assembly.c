@@ -2,9 +2,9 @@
 #include "check/piglit/pipeline.h"
 
 struct assembler {
-    struct session *session;
+    struct piglit_context *context;
     const uint32_t *vertices;
-    struct primitives *result;
+    struct piglit_primitives *result;
     uint32_t id;
 };
 
@@ -12,11 +12,11 @@ struct assembler {
 static void add(struct assembler *assembler, uint32_t count, const uint32_t *indices,
                 uint32_t first, uint32_t last)
 {
-    const struct session *session = assembler->session;
-    size_t words = session->pipeline->vertex_words;
-    struct primitive *primitive = APPEND(session->arena, assembler->result->list);
-    *primitive = (struct primitive){.count = count, .id = assembler->id};
-    primitive->provoking = assembler->vertices + words * (session->provokes_first ? first : last);
+    const struct piglit_context *context = assembler->context;
+    size_t words = context->pipeline->vertex_words;
+    struct piglit_primitive *primitive = APPEND(context->arena, assembler->result->list);
+    *primitive = (struct piglit_primitive){.count = count, .id = assembler->id};
+    primitive->provoking = assembler->vertices + words * (context->provokes_first ? first : last);
     for (uint32_t i = 0; i < count; i++)
         primitive->vertices[i] = assembler->vertices + words * indices[i];
 }
@@ -36,8 +36,8 @@ static void add_adjacent_strip(struct assembler *assembler, uint32_t i, bool is_
         add(assembler, 6, (uint32_t[]){i, before, i + 2, after, i + 4, i + 3}, i, i + 4);
 }
 
-void assemble(struct session *session, enum topology topology, const uint32_t *vertices,
-              uint32_t count, struct primitives *result)
+void piglit_assemble(struct piglit_context *context, enum piglit_topology topology,
+                     const uint32_t *vertices, uint32_t count, struct piglit_primitives *result)
 {
     /* How many vertices a primitive spans, and how far apart two of them begin. */
     static const struct {
@@ -58,7 +58,7 @@ void assemble(struct session *session, enum topology topology, const uint32_t *v
         [TOPOLOGY_TRIANGLES_ADJACENCY] = {6, 6},
         [TOPOLOGY_TRIANGLE_STRIP_ADJACENCY] = {6, 2},
     };
-    struct assembler assembler = {session, vertices, result, 0};
+    struct assembler assembler = {context, vertices, result, 0};
     uint32_t span = patterns[topology].span;
     for (uint32_t i = 0; i + span <= count; i += patterns[topology].step) {
         const uint32_t run[] = {i, i + 1, i + 2, i + 3, i + 4, i + 5};

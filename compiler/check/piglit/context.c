@@ -1,17 +1,17 @@
 /* Runs a script's commands in order, and holds those that only set a piece of state. */
 #include "check/piglit/pipeline.h"
 
-const char *const comparison_names[] = {"never",    "less",   "equal",  "lequal", "greater",
-                                        "notequal", "gequal", "always", NULL};
+const char *const piglit_comparison_names[] = {"never",    "less",   "equal",  "lequal", "greater",
+                                               "notequal", "gequal", "always", NULL};
 
-static void run_command(struct session *session, const struct command *command)
+static void run_command(struct piglit_context *context, const struct piglit_command *command)
 {
-    session->script->line = command->rest.number;
+    context->script->line = command->rest.number;
     if (command->kind->run)
-        command->kind->run(session, command);
+        command->kind->run(context, command);
 }
 
-static void switch_capability(struct session *session, const struct command *command)
+static void switch_capability(struct piglit_context *context, const struct piglit_command *command)
 {
     static const char *const names[] = {
         "GL_CLIP_PLANE0",
@@ -27,106 +27,109 @@ static void switch_capability(struct session *session, const struct command *com
         "GL_VERTEX_PROGRAM_TWO_SIDE",
         NULL,
     };
-    uint32_t bit = 1U << choose_word(session->script, names, command->words[0]);
-    session->enabled = command->kind->variant ? session->enabled | bit : session->enabled & ~bit;
+    uint32_t bit = 1U << piglit_choose_word(context->script, names, command->words[0]);
+    context->enabled = command->kind->variant ? context->enabled | bit : context->enabled & ~bit;
 }
 
-static void set_depth_comparison(struct session *session, const struct command *command)
+static void set_depth_comparison(struct piglit_context *context,
+                                 const struct piglit_command *command)
 {
     static const char *const names[] = {"GL_NEVER",  "GL_LESS",    "GL_EQUAL",
                                         "GL_LEQUAL", "GL_GREATER", "GL_NOTEQUAL",
                                         "GL_GEQUAL", "GL_ALWAYS",  NULL};
-    session->depth_comparison = choose_word(session->script, names, command->words[0]);
+    context->depth_comparison = piglit_choose_word(context->script, names, command->words[0]);
 }
 
-static void set_polygon_mode(struct session *session, const struct command *command)
+static void set_polygon_mode(struct piglit_context *context, const struct piglit_command *command)
 {
     static const char *const names[] = {"GL_FILL", "GL_LINE", "GL_POINT", "GL_FILL_RECTANGLE_NV",
                                         NULL};
-    session->polygon_mode = choose_word(session->script, names, command->words[0]);
+    context->polygon_mode = piglit_choose_word(context->script, names, command->words[0]);
 }
 
-static void set_provoking_vertex(struct session *session, const struct command *command)
+static void set_provoking_vertex(struct piglit_context *context,
+                                 const struct piglit_command *command)
 {
-    session->provokes_first = command->kind->variant;
+    context->provokes_first = command->kind->variant;
 }
 
-static void set_shade_model(struct session *session, const struct command *command)
+static void set_shade_model(struct piglit_context *context, const struct piglit_command *command)
 {
-    session->shades_flat = command->kind->variant;
+    context->shades_flat = command->kind->variant;
 }
 
-static void set_viewport(struct session *session, const struct command *command)
+static void set_viewport(struct piglit_context *context, const struct piglit_command *command)
 {
     uint32_t index =
-        whole_number(session->script, command->numbers[0], VIEWPORT_COUNT - 1, "a viewport");
+        piglit_whole_number(context->script, command->numbers[0], VIEWPORT_COUNT - 1, "a viewport");
     for (unsigned i = 0; i < 4; i++) {
         double value = command->numbers[1 + i];
         if (!(value >= (i < 2 ? -LONGEST_SIDE : 0) && value <= LONGEST_SIDE))
-            fail_test(session->script, "%g is out of range for a viewport", value);
-        session->viewports[index][i] = value;
+            piglit_fail_test(context->script, "%g is out of range for a viewport", value);
+        context->viewports[index][i] = value;
     }
 }
 
-static void set_patch_vertices(struct session *session, const struct command *command)
+static void set_patch_vertices(struct piglit_context *context, const struct piglit_command *command)
 {
-    session->patch_vertices =
-        whole_number(session->script, command->numbers[0],
-                     session->script->features->max_patch_vertices, "a patch's size");
-    if (!session->patch_vertices)
-        fail_test(session->script, "a patch needs a vertex");
+    context->patch_vertices =
+        piglit_whole_number(context->script, command->numbers[0],
+                            context->script->features->max_patch_vertices, "a patch's size");
+    if (!context->patch_vertices)
+        piglit_fail_test(context->script, "a patch needs a vertex");
 }
 
-static void set_default_levels(struct session *session, const struct command *command)
+static void set_default_levels(struct piglit_context *context, const struct piglit_command *command)
 {
-    memcpy(session->default_levels[command->kind->variant], command->numbers,
-           sizeof *session->default_levels);
+    memcpy(context->default_levels[command->kind->variant], command->numbers,
+           sizeof *context->default_levels);
 }
 
-static uint32_t command_index(const struct session *session, const struct command *command)
+static uint32_t command_index(const struct piglit_context *context,
+                              const struct piglit_command *command)
 {
-    return (uint32_t)(command - session->script->commands.items);
+    return (uint32_t)(command - context->script->commands.items);
 }
 
-static void begin_list(struct session *session, const struct command *command)
+static void begin_list(struct piglit_context *context, const struct piglit_command *command)
 {
-    session->list.first = session->list.end = command_index(session, command) + 1;
-    session->list.defers = command->kind->variant;
+    context->list.first = context->list.end = command_index(context, command) + 1;
+    context->list.defers = command->kind->variant;
 }
 
-static void end_list(struct session *session, const struct command *command)
+static void end_list(struct piglit_context *context, const struct piglit_command *command)
 {
-    if (!session->list.first)
-        fail_test(session->script, "no list has been begun");
-    session->list.end = command_index(session, command);
-    session->list.defers = false;
+    if (!context->list.first)
+        piglit_fail_test(context->script, "no list has been begun");
+    context->list.end = command_index(context, command);
+    context->list.defers = false;
 }
 
-static void delete_list(struct session *session, const struct command *command)
+static void delete_list(struct piglit_context *context, const struct piglit_command *command)
 {
     (void)command;
-    session->list.first = session->list.end = 0;
+    context->list.first = context->list.end = 0;
 }
 
-static void call_list(struct session *session, const struct command *command);
+static void call_list(struct piglit_context *context, const struct piglit_command *command);
 
 /* Reading back is done at once, and never recorded in a display list. */
-static bool is_recorded(const struct command *command)
+static bool is_recorded(const struct piglit_command *command)
 {
     return !(command->kind->flags & COMMAND_READS_PIXELS) && command->kind->run != end_list &&
            command->kind->run != call_list && command->kind->run != delete_list;
 }
 
-static void call_list(struct session *session, const struct command *command)
+static void call_list(struct piglit_context *context, const struct piglit_command *command)
 {
     (void)command;
-    for (uint32_t at = session->list.first; at < session->list.end; at++) {
-        if (is_recorded(&session->script->commands.items[at]))
-            run_command(session, &session->script->commands.items[at]);
+    for (uint32_t at = context->list.first; at < context->list.end; at++) {
+        if (is_recorded(&context->script->commands.items[at]))
+            run_command(context, &context->script->commands.items[at]);
     }
 }
 
-const struct command_kind state_commands[] = {
+const struct piglit_command_kind piglit_state_commands[] = {
     {"enable %s", switch_capability, true, 0},
     {"disable %s", switch_capability, false, 0},
     {"depthfunc %s", set_depth_comparison, 0, 0},
@@ -153,61 +156,61 @@ const struct command_kind state_commands[] = {
     {0},
 };
 
-static void start_state(struct session *session)
+static void start_state(struct piglit_context *context)
 {
-    session->depth_comparison = COMPARE_LESS;
-    session->patch_vertices = 3;
+    context->depth_comparison = COMPARE_LESS;
+    context->patch_vertices = 3;
     for (unsigned i = 0; i < 4; i++) {
-        session->default_levels[IR_PATCH_OUTER][i] = session->default_levels[IR_PATCH_INNER][i] = 1;
-        session->tolerance[i] = 0.01;
+        context->default_levels[IR_PATCH_OUTER][i] = context->default_levels[IR_PATCH_INNER][i] = 1;
+        context->tolerance[i] = 0.01;
     }
     for (unsigned i = 0; i < VIEWPORT_COUNT; i++) {
-        session->viewports[i][2] = session->script->window[0];
-        session->viewports[i][3] = session->script->window[1];
+        context->viewports[i][2] = context->script->window[0];
+        context->viewports[i][3] = context->script->window[1];
     }
 }
 
 /* Finds the parts of the window that some probe reads. */
-static void plan_probes(struct session *session)
+static void plan_probes(struct piglit_context *context)
 {
-    const struct script *script = session->script;
+    const struct piglit_script *script = context->script;
     if (script->flags & COMMAND_MOVES_PIXELS)
         return;
-    size_t tiles = tile_index(session, session->window.width, session->window.height) + 1;
-    session->probed_tiles = NEW_ARRAY(session->arena, bool, tiles);
-    session->planning = true;
+    size_t tiles = tile_index(context, context->window.width, context->window.height) + 1;
+    context->probed_tiles = NEW_ARRAY(context->arena, bool, tiles);
+    context->planning = true;
     for (uint32_t at = 0; at < script->commands.count; at++) {
         if (script->commands.items[at].kind->flags & COMMAND_READS_PIXELS)
-            run_command(session, &script->commands.items[at]);
+            run_command(context, &script->commands.items[at]);
     }
-    session->planning = false;
+    context->planning = false;
 }
 
-void run_script(struct script *script, const struct ir_program *program,
-                const struct gen_binary *const binaries[STAGE_COUNT])
+void piglit_run_script(struct piglit_script *script, const struct ir_program *program,
+                       const struct gen_binary *const binaries[STAGE_COUNT])
 {
     struct arena *arena = script->arena;
-    struct session *session = NEW(arena, struct session);
-    session->script = script;
-    session->arena = arena;
-    session->program = program;
+    struct piglit_context *context = NEW(arena, struct piglit_context);
+    context->script = script;
+    context->arena = arena;
+    context->program = program;
     for (enum stage stage = 0; stage < STAGE_COUNT; stage++) {
         if (program->shaders[stage])
-            session->interfaces[stage] =
-                find_interface(arena, program->shaders[stage], program->resources.count);
+            context->interfaces[stage] = interpreter_find_interface(arena, program->shaders[stage],
+                                                                    program->resources.count);
         if (binaries[stage])
-            session->simulators[stage] = simulator_load(arena, binaries[stage]);
+            context->simulators[stage] = simulator_load(arena, binaries[stage]);
     }
-    start_state(session);
-    start_resources(session);
-    start_framebuffer(session);
-    start_fixed_function(session);
-    start_pipeline(session);
-    read_vertex_data(session);
-    plan_probes(session);
+    start_state(context);
+    piglit_start_resources(context);
+    piglit_start_framebuffer(context);
+    piglit_start_fixed_function(context);
+    piglit_start_pipeline(context);
+    piglit_read_vertex_data(context);
+    plan_probes(context);
     for (uint32_t at = 0; at < script->commands.count; at++) {
-        const struct command *command = &script->commands.items[at];
-        if (!session->list.defers || !is_recorded(command))
-            run_command(session, command);
+        const struct piglit_command *command = &script->commands.items[at];
+        if (!context->list.defers || !is_recorded(command))
+            run_command(context, command);
     }
 }

@@ -11,13 +11,13 @@ enum variant {
 };
 
 struct draw {
-    enum topology topology;
+    enum piglit_topology topology;
     uint32_t first, count, instances, patch_vertices;
-    const struct vertex_source *source;
+    const struct piglit_vertex_source *source;
 };
 
 struct vertex_world {
-    struct stage_world base;
+    struct piglit_stage_world base;
     const struct draw *draw;
     uint32_t instance, done;
     uint32_t *vertices;
@@ -38,7 +38,7 @@ static uint32_t fetch(struct world *world, uint32_t invocation, uint32_t vertex,
 {
     (void)vertex;
     const struct vertex_world *self = (struct vertex_world *)world;
-    const struct attribute *attribute = &self->draw->source->attributes[location / 4];
+    const struct piglit_attribute *attribute = &self->draw->source->attributes[location / 4];
     if (!attribute->array || location % 4 >= attribute->components)
         return attribute->current[location % 4];
     size_t row = self->draw->first + self->done + invocation;
@@ -50,70 +50,72 @@ static void keep_output(struct world *world, uint32_t invocation, uint32_t verte
 {
     (void)vertex;
     const struct vertex_world *self = (struct vertex_world *)world;
-    size_t words = self->base.session->pipeline->vertex_words;
+    size_t words = self->base.context->pipeline->vertex_words;
     if (location < words)
         self->vertices[(self->done + invocation) * words + location] = output_bits(bits, defined);
 }
 
 static void run_fixed_function(struct vertex_world *self)
 {
-    const struct session *session = self->base.session;
+    const struct piglit_context *context = self->base.context;
     for (uint32_t i = 0; i < self->base.world.invocation_count; i++) {
         uint32_t fetched[4 * FIXED_FUNCTION_SLOTS];
         for (uint32_t location = 0; location < ARRAY_LENGTH(fetched); location++)
             fetched[location] = fetch(&self->base.world, i, WORLD_NO_VERTEX, location);
-        transform_vertex(session, fetched,
-                         self->vertices +
-                             (size_t)(self->done + i) * session->pipeline->vertex_words);
+        piglit_transform_vertex(context, fetched,
+                                self->vertices +
+                                    (size_t)(self->done + i) * context->pipeline->vertex_words);
     }
 }
 
-static const uint32_t *shade_vertices(struct session *session, const struct draw *draw,
+static const uint32_t *shade_vertices(struct piglit_context *context, const struct draw *draw,
                                       uint32_t instance)
 {
-    struct vertex_world self = {make_world(session, STAGE_VERTEX), draw, instance, 0,
-                                take_vertices(session, STAGE_VERTEX, draw->count)};
+    struct vertex_world self = {piglit_make_world(context, STAGE_VERTEX), draw, instance, 0,
+                                piglit_take_vertices(context, STAGE_VERTEX, draw->count)};
     self.base.world.system = vertex_system;
     self.base.world.input = fetch;
     self.base.world.output = keep_output;
     for (; self.done < draw->count; self.done += VERTEX_BATCH) {
         self.base.world.invocation_count = MIN(draw->count - self.done, VERTEX_BATCH);
-        if (session->program->shaders[STAGE_VERTEX])
-            run_stage(&self.base);
+        if (context->program->shaders[STAGE_VERTEX])
+            piglit_run_stage(&self.base);
         else
             run_fixed_function(&self);
     }
     return self.vertices;
 }
 
-static void run_draw(struct session *session, const struct draw *draw)
+static void run_draw(struct piglit_context *context, const struct draw *draw)
 {
-    bool tessellates = session->program->shaders[STAGE_TESS_EVALUATION];
+    bool tessellates = context->program->shaders[STAGE_TESS_EVALUATION];
     if (tessellates != (draw->topology == TOPOLOGY_PATCHES))
-        fail_test(session->script, tessellates ? "a program that tessellates draws only patches"
-                                               : "patches need a tessellation evaluation shader");
+        piglit_fail_test(context->script, tessellates
+                                              ? "a program that tessellates draws only patches"
+                                              : "patches need a tessellation evaluation shader");
     if ((uint64_t)draw->count * draw->instances > MOST_VERTICES)
-        fail_test(session->script, "a draw may have at most %d vertices", MOST_VERTICES);
-    set_built_in(session, "gl_PatchVerticesIn", (double[]){draw->patch_vertices});
-    struct primitives *primitives = &session->pipeline->outputs[STAGE_VERTEX];
+        piglit_fail_test(context->script, "a draw may have at most %d vertices", MOST_VERTICES);
+    piglit_set_built_in(context, "gl_PatchVerticesIn", (double[]){draw->patch_vertices});
+    struct piglit_primitives *primitives = &context->pipeline->outputs[STAGE_VERTEX];
     for (uint32_t instance = 0; instance < draw->instances; instance++) {
-        const uint32_t *vertices = shade_vertices(session, draw, instance);
+        const uint32_t *vertices = shade_vertices(context, draw, instance);
         if (tessellates) {
-            draw_patches(session, vertices, draw->count, draw->patch_vertices);
+            piglit_draw_patches(context, vertices, draw->count, draw->patch_vertices);
             continue;
         }
         primitives->list.count = 0;
-        assemble(session, draw->topology, vertices, draw->count, primitives);
-        draw_primitives(session, primitives);
+        piglit_assemble(context, draw->topology, vertices, draw->count, primitives);
+        piglit_draw_primitives(context, primitives);
     }
 }
 
-static uint32_t vertex_count(struct session *session, double value)
+static uint32_t vertex_count(struct piglit_context *context, double value)
 {
-    return whole_number(session->script, value, MOST_VERTICES, "a count of vertices or instances");
+    return piglit_whole_number(context->script, value, MOST_VERTICES,
+                               "a count of vertices or instances");
 }
 
-static void draw_arrays(struct session *session, const struct command *command)
+static void draw_arrays(struct piglit_context *context, const struct piglit_command *command)
 {
     static const char *const names[] = {
         "GL_POINTS",
@@ -134,16 +136,16 @@ static void draw_arrays(struct session *session, const struct command *command)
         NULL,
     };
     struct draw draw = {
-        .topology = choose_word(session->script, names, command->words[0]),
-        .first = vertex_count(session, command->numbers[0]),
-        .count = vertex_count(session, command->numbers[1]),
-        .instances = command->kind->variant ? vertex_count(session, command->numbers[2]) : 1,
-        .patch_vertices = session->patch_vertices,
-        .source = &session->vertex_data,
+        .topology = piglit_choose_word(context->script, names, command->words[0]),
+        .first = vertex_count(context, command->numbers[0]),
+        .count = vertex_count(context, command->numbers[1]),
+        .instances = command->kind->variant ? vertex_count(context, command->numbers[2]) : 1,
+        .patch_vertices = context->patch_vertices,
+        .source = &context->vertex_data,
     };
     if (draw.first + draw.count > draw.source->count)
-        fail_test(session->script, "[vertex data] has only %u rows", draw.source->count);
-    run_draw(session, &draw);
+        piglit_fail_test(context->script, "[vertex data] has only %u rows", draw.source->count);
+    run_draw(context, &draw);
 }
 
 /* `box` is x, y, width and height. */
@@ -156,14 +158,15 @@ static void find_corners(const float box[4], uint32_t corners[4][2])
     }
 }
 
-static bool feed_corners(struct vertex_source *source, int slot, uint32_t corners[4][2])
+static bool feed_corners(struct piglit_vertex_source *source, int slot, uint32_t corners[4][2])
 {
     if (slot >= 0)
-        source->attributes[slot] = (struct attribute){*corners, 2, 2, {0, 0, 0, IR_FLOAT_ONE}};
+        source->attributes[slot] =
+            (struct piglit_attribute){*corners, 2, 2, {0, 0, 0, IR_FLOAT_ONE}};
     return slot >= 0;
 }
 
-static void draw_rectangle(struct session *session, const struct command *command)
+static void draw_rectangle(struct piglit_context *context, const struct piglit_command *command)
 {
     uint32_t variant = command->kind->variant, positions[4][2], coordinates[4][2];
     const double *numbers = command->numbers + (variant & DRAW_INSTANCED);
@@ -171,34 +174,35 @@ static void draw_rectangle(struct session *session, const struct command *comman
     for (unsigned i = 0; i < 8; i++) {
         box[i] = (float)numbers[i];
         if (variant & DRAW_ORTHO)
-            box[i] = (float)(2.0 * (box[i] / (float)session->script->window[i % 2]) - (i < 2));
+            box[i] = (float)(2.0 * (box[i] / (float)context->script->window[i % 2]) - (i < 2));
     }
     find_corners(box, positions);
     find_corners(box + 4, coordinates);
 
-    struct vertex_source source = session->vertex_data;
+    struct piglit_vertex_source source = context->vertex_data;
     for (unsigned slot = 0; slot < IR_SLOT_COUNT; slot++)
         source.attributes[slot].array = NULL;
-    bool named = feed_corners(&source, attribute_slot(session, "piglit_vertex", 0), positions);
-    named |= feed_corners(&source, attribute_slot(session, "gl_Vertex", 0), positions);
+    bool named =
+        feed_corners(&source, piglit_attribute_slot(context, "piglit_vertex", 0), positions);
+    named |= feed_corners(&source, piglit_attribute_slot(context, "gl_Vertex", 0), positions);
     if (!named)
         feed_corners(&source, 0, positions);
     if (variant & DRAW_TEXTURED) {
-        feed_corners(&source, attribute_slot(session, "piglit_texcoord", 0), coordinates);
-        feed_corners(&source, attribute_slot(session, "gl_MultiTexCoord0", 0), coordinates);
+        feed_corners(&source, piglit_attribute_slot(context, "piglit_texcoord", 0), coordinates);
+        feed_corners(&source, piglit_attribute_slot(context, "gl_MultiTexCoord0", 0), coordinates);
     }
     struct draw draw = {
         .topology = variant & DRAW_PATCH ? TOPOLOGY_PATCHES : TOPOLOGY_TRIANGLE_STRIP,
         .count = 4,
-        .instances = variant & DRAW_INSTANCED ? vertex_count(session, command->numbers[0]) : 1,
+        .instances = variant & DRAW_INSTANCED ? vertex_count(context, command->numbers[0]) : 1,
         .patch_vertices = 4,
         .source = &source,
     };
-    run_draw(session, &draw);
+    run_draw(context, &draw);
 }
 
 struct compute_world {
-    struct stage_world base;
+    struct piglit_stage_world base;
     uint32_t group[3];
 };
 
@@ -209,32 +213,33 @@ static uint32_t compute_system(struct world *world, uint32_t invocation, enum ir
     return system == IR_LOCAL_INDEX ? invocation : 0;
 }
 
-static void dispatch(struct session *session, const struct command *command)
+static void dispatch(struct piglit_context *context, const struct piglit_command *command)
 {
-    if (!session->program->shaders[STAGE_COMPUTE])
-        fail_test(session->script, "there is no compute shader");
+    if (!context->program->shaders[STAGE_COMPUTE])
+        piglit_fail_test(context->script, "there is no compute shader");
     uint64_t counts[3];
     for (unsigned axis = 0; axis < 3; axis++)
-        counts[axis] =
-            whole_number(session->script, command->numbers[axis], UINT16_MAX, "a group count");
+        counts[axis] = piglit_whole_number(context->script, command->numbers[axis], UINT16_MAX,
+                                           "a group count");
     uint64_t total = counts[0] * counts[1] * counts[2];
     if (total > MOST_WORKGROUPS)
-        fail_test(session->script, "a dispatch may have at most %d workgroups", MOST_WORKGROUPS);
-    set_built_in(session, "gl_NumWorkGroups", command->numbers);
+        piglit_fail_test(context->script, "a dispatch may have at most %d workgroups",
+                         MOST_WORKGROUPS);
+    piglit_set_built_in(context, "gl_NumWorkGroups", command->numbers);
 
-    const uint32_t *size = session->program->local_size;
-    struct compute_world self = {.base = make_world(session, STAGE_COMPUTE)};
+    const uint32_t *size = context->program->local_size;
+    struct compute_world self = {.base = piglit_make_world(context, STAGE_COMPUTE)};
     self.base.world.system = compute_system;
     self.base.world.invocation_count = size[0] * size[1] * size[2];
     for (uint64_t group = 0; group < total; group++) {
         self.group[0] = group % counts[0];
         self.group[1] = group / counts[0] % counts[1];
         self.group[2] = group / counts[0] / counts[1];
-        run_stage(&self.base);
+        piglit_run_stage(&self.base);
     }
 }
 
-const struct command_kind draw_commands[] = {
+const struct piglit_command_kind piglit_draw_commands[] = {
     {"draw rect %4", draw_rectangle, 0, 0},
     {"draw rect ortho %4", draw_rectangle, DRAW_ORTHO, 0},
     {"draw rect patch %4", draw_rectangle, DRAW_PATCH, 0},

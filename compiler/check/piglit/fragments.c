@@ -21,8 +21,8 @@ struct quad {
 };
 
 struct fragment_batch {
-    struct stage_world base;
-    const struct shape *shape;
+    struct piglit_stage_world base;
+    const struct piglit_shape *shape;
     uint32_t quad_count;
     struct quad quads[BATCH_PIXELS / 4];
     struct fragment fragments[BATCH_PIXELS];
@@ -44,14 +44,14 @@ static bool is_covered(const struct fragment_batch *batch, uint32_t pixel)
 }
 
 /* Gives their sum, which is 1 / w. */
-static double weigh(const struct shape *shape, double x, double y, double weights[3])
+static double weigh(const struct piglit_shape *shape, double x, double y, double weights[3])
 {
     for (unsigned i = 0; i < 3; i++)
         weights[i] = shape->weights[i][0] * x + shape->weights[i][1] * y + shape->weights[i][2];
     return weights[0] + weights[1] + weights[2];
 }
 
-static float depth_at(const struct shape *shape, struct place place)
+static float depth_at(const struct piglit_shape *shape, struct place place)
 {
     double weights[3], z = 0;
     weigh(shape, place.x + 0.5, place.y + 0.5, weights);
@@ -98,8 +98,8 @@ static void give_barycentric(struct world *world, uint32_t pixel, enum ir_baryce
 static void give_plane(struct world *world, uint32_t location, bool flat, uint32_t plane[3])
 {
     const struct fragment_batch *batch = (struct fragment_batch *)world;
-    const struct session *session = batch->base.session;
-    const struct shape *shape = batch->shape;
+    const struct piglit_context *context = batch->base.context;
+    const struct piglit_shape *shape = batch->shape;
     uint32_t slot = location / 4, corners[3];
     memset(plane, 0, 3 * sizeof *plane);
     if (slot == IR_SLOT_PRIMITIVE_ID)
@@ -107,13 +107,13 @@ static void give_plane(struct world *world, uint32_t location, bool flat, uint32
     else if (slot == IR_SLOT_POINT_COORD && location % 4 < 2)
         plane[location % 4] = IR_FLOAT_ONE;
     if (slot == IR_SLOT_PRIMITIVE_ID || slot == IR_SLOT_POINT_COORD ||
-        location >= session->pipeline->vertex_words)
+        location >= context->pipeline->vertex_words)
         return;
 
     bool is_color = slot == IR_SLOT_COLOR || slot == IR_SLOT_SECONDARY_COLOR;
-    if (is_color && is_enabled(session, ENABLE_TWO_SIDES) && !shape->front_facing)
+    if (is_color && is_enabled(context, ENABLE_TWO_SIDES) && !shape->front_facing)
         location += 4;
-    flat |= is_color && session->shades_flat;
+    flat |= is_color && context->shades_flat;
     for (unsigned i = 0; i < 3; i++) {
         corners[i] = (flat ? shape->provoking : shape->corners[i])[location];
         if (is_color)
@@ -124,18 +124,19 @@ static void give_plane(struct world *world, uint32_t location, bool flat, uint32
     plane[2] = corners[0];
 }
 
-static struct texel *target_texel(const struct fragment_batch *batch, unsigned target,
-                                  struct place place)
+static struct piglit_texel *target_texel(const struct fragment_batch *batch, unsigned target,
+                                         struct place place)
 {
-    const struct attachment *color = &batch->base.session->draw.colors[target];
-    const struct surface surface = {{color->width, color->height, UINT32_MAX}, color->texels};
-    return find_texel(&surface, (uint32_t[]){place.x, place.y, batch->shape->layer});
+    const struct piglit_attachment *color = &batch->base.context->draw.colors[target];
+    const struct piglit_surface surface = {{color->width, color->height, UINT32_MAX},
+                                           color->texels};
+    return piglit_find_texel(&surface, (uint32_t[]){place.x, place.y, batch->shape->layer});
 }
 
 static void load_target(struct world *world, uint32_t pixel, uint32_t target, uint32_t color[4])
 {
     const struct fragment_batch *batch = (struct fragment_batch *)world;
-    const struct texel *texel = target_texel(batch, target, pixel_place(batch, pixel));
+    const struct piglit_texel *texel = target_texel(batch, target, pixel_place(batch, pixel));
     for (unsigned i = 0; i < 4; i++)
         color[i] = texel ? texel->words[i] : 0;
 }
@@ -174,16 +175,16 @@ static bool has_output(const struct fragment *fragment, unsigned location)
     return fragment->written >> location & 1;
 }
 
-static bool tests_depth(const struct session *session)
+static bool tests_depth(const struct piglit_context *context)
 {
-    return is_enabled(session, ENABLE_DEPTH_TEST) && session->draw.depths;
+    return is_enabled(context, ENABLE_DEPTH_TEST) && context->draw.depths;
 }
 
-static bool pass_depth_test(const struct session *session, struct place place, float depth)
+static bool pass_depth_test(const struct piglit_context *context, struct place place, float depth)
 {
-    float *stored = &session->draw.depths[place.y * session->draw.width + place.x];
+    float *stored = &context->draw.depths[place.y * context->draw.width + place.x];
     depth = fminf(fmaxf(depth, 0), 1);
-    if (!comparison_holds(session->depth_comparison, depth, *stored))
+    if (!comparison_holds(context->depth_comparison, depth, *stored))
         return false;
     *stored = depth;
     return true;
@@ -193,27 +194,28 @@ static bool pass_depth_test(const struct session *session, struct place place, f
 static void write_fragment(const struct fragment_batch *batch, const struct fragment *fragment,
                            struct place place, int32_t count)
 {
-    const struct session *session = batch->base.session;
+    const struct piglit_context *context = batch->base.context;
     if (!fragment->kept || (has_output(fragment, IR_LOCATION_SAMPLE_MASK) &&
                             !(fragment->words[IR_LOCATION_SAMPLE_MASK] & 1)))
         return;
-    if (tests_depth(session) && !session->program->fragment.early_tests) {
+    if (tests_depth(context) && !context->program->fragment.early_tests) {
         float depth = has_output(fragment, IR_LOCATION_DEPTH)
                           ? ir_as_float(fragment->words[IR_LOCATION_DEPTH])
                           : depth_at(batch->shape, place);
-        if (!pass_depth_test(session, place, depth))
+        if (!pass_depth_test(context, place, depth))
             return;
     }
     for (unsigned target = 0; target < IR_TARGET_COUNT; target++) {
-        const struct attachment *color = &session->draw.colors[target];
-        unsigned first = session->program->fragment.broadcasts_color ? 0 : 4 * target;
+        const struct piglit_attachment *color = &context->draw.colors[target];
+        unsigned first = context->program->fragment.broadcasts_color ? 0 : 4 * target;
         if (!color->texels || !(fragment->written >> first & 15))
             continue;
-        struct texel texel;
+        struct piglit_texel texel;
         for (unsigned i = 0; i < 4; i++)
             texel.words[i] =
                 output_bits(fragment->words[first + i], has_output(fragment, first + i));
-        fill_texels(target_texel(batch, target, place), count, encode_texel(color->format, texel));
+        piglit_fill_texels(target_texel(batch, target, place), count,
+                           piglit_encode_texel(color->format, texel));
     }
 }
 
@@ -227,15 +229,15 @@ static bool are_alike(const struct fragment *a, const struct fragment *b)
  * fill one, and the copies must agree. */
 static void shade_batch(struct fragment_batch *batch)
 {
-    struct session *session = batch->base.session;
+    struct piglit_context *context = batch->base.context;
     uint32_t pixels = 4 * batch->quad_count;
-    uint32_t padded = session->pipeline->fragment.is_pure ? MAX(pixels, WIDEST_THREAD) : pixels;
+    uint32_t padded = context->pipeline->fragment.is_pure ? MAX(pixels, WIDEST_THREAD) : pixels;
     for (uint32_t quad = batch->quad_count; quad < padded / 4; quad++)
         batch->quads[quad] = batch->quads[quad - batch->quad_count];
     memset(batch->fragments, 0, padded * sizeof *batch->fragments);
     batch->base.world.invocation_count = padded;
-    if (session->program->shaders[STAGE_FRAGMENT])
-        run_stage(&batch->base);
+    if (context->program->shaders[STAGE_FRAGMENT])
+        piglit_run_stage(&batch->base);
     else
         run_fixed_function(batch);
     for (uint32_t pixel = 0; pixel < padded; pixel++) {
@@ -245,8 +247,8 @@ static void shade_batch(struct fragment_batch *batch)
         if (pixel < pixels)
             write_fragment(batch, &batch->fragments[pixel], place, 1);
         else if (!are_alike(&batch->fragments[pixel], &batch->fragments[pixel - pixels]))
-            fail_test(session->script, "pixel %d, %d differs between channels %u and %u", place.x,
-                      place.y, pixel - pixels, pixel);
+            piglit_fail_test(context->script, "pixel %d, %d differs between channels %u and %u",
+                             place.x, place.y, pixel - pixels, pixel);
     }
     batch->quad_count = 0;
 }
@@ -254,9 +256,9 @@ static void shade_batch(struct fragment_batch *batch)
 /* After the first batch: the result that every pixel of the shape has; or NULL. */
 static const struct fragment *common_fragment(struct fragment_batch *batch)
 {
-    const struct session *session = batch->base.session;
-    const struct pipeline *pipeline = session->pipeline;
-    if (!pipeline->fragment.is_pure || pipeline->fragment.sees_place || tests_depth(session))
+    const struct piglit_context *context = batch->base.context;
+    const struct piglit_pipeline *pipeline = context->pipeline;
+    if (!pipeline->fragment.is_pure || pipeline->fragment.sees_place || tests_depth(context))
         return NULL;
     for (uint32_t i = 0; i < pipeline->fragment.interpolated.count; i++) {
         uint32_t plane[3];
@@ -276,44 +278,45 @@ static const struct fragment *common_fragment(struct fragment_batch *batch)
 }
 
 static void fill_shape(const struct fragment_batch *batch, const struct fragment *fragment,
-                       struct span rows)
+                       struct piglit_span rows)
 {
     for (int32_t y = rows.start; y < rows.end; y++) {
-        struct span span = scan_row(batch->shape, y, batch->base.session->draw.width);
+        struct piglit_span span = piglit_scan_row(batch->shape, y, batch->base.context->draw.width);
         if (span.start < span.end)
             write_fragment(batch, fragment, (struct place){span.start, y}, span.end - span.start);
     }
 }
 
-static void add_quad(struct fragment_batch *batch, const struct span spans[2], int32_t x, int32_t y)
+static void add_quad(struct fragment_batch *batch, const struct piglit_span spans[2], int32_t x,
+                     int32_t y)
 {
-    const struct session *session = batch->base.session;
+    const struct piglit_context *context = batch->base.context;
     struct quad *quad = &batch->quads[batch->quad_count];
     *quad = (struct quad){x, y, 0};
     for (uint32_t i = 0; i < 4; i++) {
         struct place place = pixel_place(batch, 4 * batch->quad_count + i);
         bool covered = place.x >= spans[i / 2].start && place.x < spans[i / 2].end;
-        if (covered && session->program->fragment.early_tests && tests_depth(session))
-            covered = pass_depth_test(session, place, depth_at(batch->shape, place));
+        if (covered && context->program->fragment.early_tests && tests_depth(context))
+            covered = pass_depth_test(context, place, depth_at(batch->shape, place));
         quad->covered |= covered << i;
     }
     batch->quad_count += quad->covered != 0;
 }
 
-void shade_shape(struct session *session, const struct shape *shape)
+void piglit_shade_shape(struct piglit_context *context, const struct piglit_shape *shape)
 {
-    struct fragment_batch *batch = session->pipeline->fragment.batch;
+    struct fragment_batch *batch = context->pipeline->fragment.batch;
     batch->shape = shape;
-    const bool *probed = session->pipeline->fragment.is_pure ? session->probed_tiles : NULL;
-    struct span rows = scan_rows(shape, session->draw.height);
+    const bool *probed = context->pipeline->fragment.is_pure ? context->probed_tiles : NULL;
+    struct piglit_span rows = piglit_scan_rows(shape, context->draw.height);
     bool is_first = true;
     for (int32_t y = rows.start & ~1; y < rows.end; y += 2) {
-        const struct span spans[2] = {
-            scan_row(shape, y, session->draw.width),
-            scan_row(shape, y + 1, y + 1 < rows.end ? session->draw.width : 0)};
+        const struct piglit_span spans[2] = {
+            piglit_scan_row(shape, y, context->draw.width),
+            piglit_scan_row(shape, y + 1, y + 1 < rows.end ? context->draw.width : 0)};
         int32_t start = y + 1 < rows.end ? MIN(spans[0].start, spans[1].start) : spans[0].start;
         for (int32_t x = start & ~1; x < MAX(spans[0].end, spans[1].end); x += 2) {
-            if (is_first || !probed || probed[tile_index(session, x, y)])
+            if (is_first || !probed || probed[tile_index(context, x, y)])
                 add_quad(batch, spans, x, y);
             if (4 * batch->quad_count < (is_first ? WIDEST_THREAD : BATCH_PIXELS))
                 continue;
@@ -330,39 +333,39 @@ void shade_shape(struct session *session, const struct shape *shape)
         shade_batch(batch);
 }
 
-static void study_shader(struct session *session, const struct ir_shader *shader)
+static void study_shader(struct piglit_context *context, const struct ir_shader *shader)
 {
-    struct pipeline *pipeline = session->pipeline;
-    const uint32_t *uses = ir_count_uses(session->arena, shader);
+    struct piglit_pipeline *pipeline = context->pipeline;
+    const uint32_t *uses = ir_count_uses(context->arena, shader);
     for (ir_ref at = 1; at < shader->count; at++) {
         const struct ir_inst *inst = &shader->insts[at];
         if (!uses[at])
             continue;
         if (inst->op == IR_INTERPOLATE)
-            *APPEND(session->arena, pipeline->fragment.interpolated) = inst->index;
+            *APPEND(context->arena, pipeline->fragment.interpolated) = inst->index;
         pipeline->fragment.sees_place |=
             inst->op == IR_LOAD_TARGET || (inst->op == IR_SYSTEM && inst->index != IR_FRONT_FACING);
     }
-    pipeline->fragment.is_pure = !session->interfaces[STAGE_FRAGMENT]->writes_memory;
+    pipeline->fragment.is_pure = !context->interfaces[STAGE_FRAGMENT]->writes_memory;
 }
 
-void start_fragments(struct session *session)
+void piglit_start_fragments(struct piglit_context *context)
 {
-    struct pipeline *pipeline = session->pipeline;
-    struct fragment_batch *batch = NEW(session->arena, struct fragment_batch);
+    struct piglit_pipeline *pipeline = context->pipeline;
+    struct fragment_batch *batch = NEW(context->arena, struct fragment_batch);
     pipeline->fragment.batch = batch;
-    batch->base = make_world(session, STAGE_FRAGMENT);
+    batch->base = piglit_make_world(context, STAGE_FRAGMENT);
     batch->base.world.system = pixel_system;
     batch->base.world.plane = give_plane;
     batch->base.world.barycentric = give_barycentric;
     batch->base.world.load_target = load_target;
     batch->base.world.output = keep_output;
     batch->base.world.keep_pixel = keep_pixel;
-    if (session->program->shaders[STAGE_FRAGMENT]) {
-        study_shader(session, session->program->shaders[STAGE_FRAGMENT]);
+    if (context->program->shaders[STAGE_FRAGMENT]) {
+        study_shader(context, context->program->shaders[STAGE_FRAGMENT]);
         return;
     }
     pipeline->fragment.is_pure = true;
     for (uint32_t i = 0; i < 4; i++)
-        *APPEND(session->arena, pipeline->fragment.interpolated) = 4 * IR_SLOT_COLOR + i;
+        *APPEND(context->arena, pipeline->fragment.interpolated) = 4 * IR_SLOT_COLOR + i;
 }

@@ -3,109 +3,114 @@
 
 enum binding { BIND_DRAW = 1, BIND_READ = 2, BIND_BOTH = 3 };
 
-static size_t pixel_count(const struct framebuffer *framebuffer)
+static size_t pixel_count(const struct piglit_framebuffer *framebuffer)
 {
     return (size_t)framebuffer->width * framebuffer->height;
 }
 
-static void bind(struct session *session, unsigned binding, const struct framebuffer *framebuffer)
+static void bind(struct piglit_context *context, unsigned binding,
+                 const struct piglit_framebuffer *framebuffer)
 {
     if (binding & BIND_READ)
-        session->read = *framebuffer;
+        context->read = *framebuffer;
     if (binding & BIND_DRAW) {
-        session->draw = *framebuffer;
-        set_built_in(session, "gl_FragCoordTransform", (double[]){1, 0, -1, framebuffer->height});
+        context->draw = *framebuffer;
+        piglit_set_built_in(context, "gl_FragCoordTransform",
+                            (double[]){1, 0, -1, framebuffer->height});
     }
 }
 
-static void fill_depths(const struct framebuffer *framebuffer, double depth)
+static void fill_depths(const struct piglit_framebuffer *framebuffer, double depth)
 {
     for (size_t i = 0; framebuffer->depths && i < pixel_count(framebuffer); i++)
         framebuffer->depths[i] = (float)MAX(MIN(depth, 1), 0);
 }
 
-void start_framebuffer(struct session *session)
+void piglit_start_framebuffer(struct piglit_context *context)
 {
-    struct framebuffer *window = &session->window;
-    uint32_t width = session->script->window[0], height = session->script->window[1];
-    *window = (struct framebuffer){.width = width, .height = height, .layers = 1};
-    window->colors[0] = (struct attachment){make_surface(session->script, width, height, 1).texels,
-                                            FORMAT_RGBA8, width, height};
-    window->depths = NEW_UNSET(session->arena, float, pixel_count(window));
+    struct piglit_framebuffer *window = &context->window;
+    uint32_t width = context->script->window[0], height = context->script->window[1];
+    *window = (struct piglit_framebuffer){.width = width, .height = height, .layers = 1};
+    window->colors[0] = (struct piglit_attachment){
+        piglit_make_surface(context->script, width, height, 1).texels, FORMAT_RGBA8, width, height};
+    window->depths = NEW_UNSET(context->arena, float, pixel_count(window));
     fill_depths(window, 1);
-    bind(session, BIND_BOTH, window);
+    bind(context, BIND_BOTH, window);
 }
 
 /* Gives the number of layers. */
-static uint32_t attach(struct session *session, struct framebuffer *framebuffer, uint32_t index,
-                       double unit, double level)
+static uint32_t attach(struct piglit_context *context, struct piglit_framebuffer *framebuffer,
+                       uint32_t index, double unit, double level)
 {
-    const struct texture *texture = bound_texture(session, unit);
-    const struct surface *surface =
-        &texture->levels[whole_number(session->script, level, LEVEL_COUNT - 1, "a level")];
+    const struct piglit_texture *texture = piglit_bound_texture(context, unit);
+    const struct piglit_surface *surface =
+        &texture->levels[piglit_whole_number(context->script, level, LEVEL_COUNT - 1, "a level")];
     if (!surface->texels)
-        fail_test(session->script, "the texture has no level %g", level);
+        piglit_fail_test(context->script, "the texture has no level %g", level);
     bool is_row = target_axes(texture->target) == 1;
     uint32_t width = surface->size[0], height = is_row ? 1 : surface->size[1];
     framebuffer->colors[index] =
-        (struct attachment){surface->texels, texture->format, width, height};
+        (struct piglit_attachment){surface->texels, texture->format, width, height};
     framebuffer->width = MIN(framebuffer->width, width);
     framebuffer->height = MIN(framebuffer->height, height);
     return surface->size[is_row ? 1 : 2];
 }
 
-static void choose_framebuffer(struct session *session, const struct command *command)
+static void choose_framebuffer(struct piglit_context *context, const struct piglit_command *command)
 {
-    struct script *script = session->script;
-    struct framebuffer chosen = {.width = LONGEST_SIDE, .height = LONGEST_SIDE, .layers = 1};
-    struct command form;
-    if (match_line("winsys", &command->rest, &form)) {
-        chosen = session->window;
-    } else if (match_line("tex layered %1", &command->rest, &form)) {
-        chosen.layers = attach(session, &chosen, 0, form.numbers[0], 0);
-    } else if (match_line("tex slice %s %3", &command->rest, &form)) {
-        uint32_t layers = attach(session, &chosen, 0, form.numbers[0], form.numbers[1]);
+    struct piglit_script *script = context->script;
+    struct piglit_framebuffer chosen = {.width = LONGEST_SIDE, .height = LONGEST_SIDE, .layers = 1};
+    struct piglit_command form;
+    if (piglit_match_line("winsys", &command->rest, &form)) {
+        chosen = context->window;
+    } else if (piglit_match_line("tex layered %1", &command->rest, &form)) {
+        chosen.layers = attach(context, &chosen, 0, form.numbers[0], 0);
+    } else if (piglit_match_line("tex slice %s %3", &command->rest, &form)) {
+        uint32_t layers = attach(context, &chosen, 0, form.numbers[0], form.numbers[1]);
         chosen.colors[0].texels +=
-            pixel_count(&chosen) * whole_number(script, form.numbers[2], layers - 1, "the layer");
-    } else if (match_line("tex 2d ...", &command->rest, &form) && form.rest.count &&
+            pixel_count(&chosen) *
+            piglit_whole_number(script, form.numbers[2], layers - 1, "the layer");
+    } else if (piglit_match_line("tex 2d ...", &command->rest, &form) && form.rest.count &&
                form.rest.count <= IR_TARGET_COUNT) {
         for (uint32_t i = 0; i < form.rest.count; i++)
-            attach(session, &chosen, i, parse_number(script, form.rest.words[i]), 0);
+            attach(context, &chosen, i, piglit_parse_number(script, form.rest.words[i]), 0);
     } else {
-        fail_test(script, "expected winsys, tex 2d, tex slice or tex layered, with its arguments");
+        piglit_fail_test(script,
+                         "expected winsys, tex 2d, tex slice or tex layered, with its arguments");
     }
-    bind(session, command->kind->variant, &chosen);
+    bind(context, command->kind->variant, &chosen);
 }
 
-static void set_clear_color(struct session *session, const struct command *command)
+static void set_clear_color(struct piglit_context *context, const struct piglit_command *command)
 {
-    memcpy(session->clear_color, command->numbers, sizeof session->clear_color);
-    session->clears_color = true;
+    memcpy(context->clear_color, command->numbers, sizeof context->clear_color);
+    context->clears_color = true;
 }
 
-static void set_clear_depth(struct session *session, const struct command *command)
+static void set_clear_depth(struct piglit_context *context, const struct piglit_command *command)
 {
-    session->clear_depth = command->numbers[0];
-    session->clears_depth = true;
+    context->clear_depth = command->numbers[0];
+    context->clears_depth = true;
 }
 
-static void clear(struct session *session, const struct command *command)
+static void clear(struct piglit_context *context, const struct piglit_command *command)
 {
     (void)command;
-    for (unsigned i = 0; i < IR_TARGET_COUNT && session->clears_color; i++) {
-        const struct attachment *color = &session->draw.colors[i];
+    for (unsigned i = 0; i < IR_TARGET_COUNT && context->clears_color; i++) {
+        const struct piglit_attachment *color = &context->draw.colors[i];
         if (color->texels)
-            fill_texels(color->texels, (size_t)color->width * color->height * session->draw.layers,
-                        encode_texel(color->format, float_texel(session->clear_color)));
+            piglit_fill_texels(
+                color->texels, (size_t)color->width * color->height * context->draw.layers,
+                piglit_encode_texel(color->format, piglit_float_texel(context->clear_color)));
     }
-    if (session->clears_depth)
-        fill_depths(&session->draw, session->clear_depth);
+    if (context->clears_depth)
+        fill_depths(&context->draw, context->clear_depth);
 }
 
-static void blit(struct session *session, const struct command *command)
+static void blit(struct piglit_context *context, const struct piglit_command *command)
 {
-    const struct attachment *from = &session->read.colors[0], *to = &session->draw.colors[0];
-    const struct texture source = {
+    const struct piglit_attachment *from = &context->read.colors[0], *to = &context->draw.colors[0];
+    const struct piglit_texture source = {
         .target = TARGET_2D,
         .format = from->format,
         .levels = {{{from->width, from->height, 1}, from->texels}},
@@ -119,12 +124,12 @@ static void blit(struct session *session, const struct command *command)
         for (uint32_t x = 0; x < to->width; x++) {
             request.coordinates[0] = ir_as_bits(((float)x + 0.5F) / (float)to->width);
             to->texels[y * to->width + x] =
-                encode_texel(to->format, sample_texture(&source, &request));
+                piglit_encode_texel(to->format, piglit_sample_texture(&source, &request));
         }
     }
 }
 
-const struct command_kind framebuffer_commands[] = {
+const struct piglit_command_kind piglit_framebuffer_commands[] = {
     {"clear", clear, 0, 0},
     {"clear color %4", set_clear_color, 0, 0},
     {"clear depth %1", set_clear_depth, 0, 0},

@@ -2,7 +2,7 @@
 #include "check/piglit/pipeline.h"
 
 struct patch_world {
-    struct stage_world base;
+    struct piglit_stage_world base;
     uint32_t id;
     const uint32_t *inputs;
     uint32_t *outputs;
@@ -16,7 +16,7 @@ static uint32_t patch_system(struct world *world, uint32_t invocation, enum ir_s
         return self->id;
     if (system < IR_TESS_COORD_X || system > IR_TESS_COORD_Z)
         return system == IR_INVOCATION_ID ? invocation : 0;
-    const struct tessellation *tessellation = &self->base.session->pipeline->tessellation;
+    const struct piglit_tessellation *tessellation = &self->base.context->pipeline->tessellation;
     return ir_as_bits(tessellation->points.items[invocation].coordinates[system - IR_TESS_COORD_X]);
 }
 
@@ -25,7 +25,7 @@ static uint32_t patch_input(struct world *world, uint32_t invocation, uint32_t v
 {
     (void)invocation;
     const struct patch_world *self = (struct patch_world *)world;
-    size_t words = self->base.session->pipeline->vertex_words;
+    size_t words = self->base.context->pipeline->vertex_words;
     if (vertex == WORLD_NO_VERTEX)
         return location < IR_LOCATION_COUNT ? self->patch[location] : 0;
     if (vertex >= world->input_vertices || location >= words)
@@ -37,7 +37,7 @@ static void patch_output(struct world *world, uint32_t invocation, uint32_t vert
                          uint32_t location, uint32_t bits, bool defined)
 {
     struct patch_world *self = (struct patch_world *)world;
-    size_t words = self->base.session->pipeline->vertex_words;
+    size_t words = self->base.context->pipeline->vertex_words;
     if (self->base.stage == STAGE_TESS_EVALUATION)
         vertex = invocation;
     if (vertex == WORLD_NO_VERTEX)
@@ -51,49 +51,50 @@ static void run_patch_stage(struct patch_world *self, enum stage stage, uint32_t
 {
     self->base.stage = stage;
     self->base.world.invocation_count = invocations;
-    self->outputs = take_vertices(self->base.session, stage, invocations);
-    run_stage(&self->base);
+    self->outputs = piglit_take_vertices(self->base.context, stage, invocations);
+    piglit_run_stage(&self->base);
     self->inputs = self->outputs;
     self->base.world.input_vertices = invocations;
 }
 
 static void control_patch(struct patch_world *self)
 {
-    const struct session *session = self->base.session;
+    const struct piglit_context *context = self->base.context;
     memset(self->patch, 0, sizeof self->patch);
-    if (session->program->shaders[STAGE_TESS_CONTROL]) {
-        run_patch_stage(self, STAGE_TESS_CONTROL, session->program->tessellation.output_vertices);
+    if (context->program->shaders[STAGE_TESS_CONTROL]) {
+        run_patch_stage(self, STAGE_TESS_CONTROL, context->program->tessellation.output_vertices);
         return;
     }
     for (unsigned i = 0; i < 4 * IR_PATCH_GENERIC; i++)
-        self->patch[i] = ir_as_bits((float)session->default_levels[i / 4][i % 4]);
+        self->patch[i] = ir_as_bits((float)context->default_levels[i / 4][i % 4]);
 }
 
-static void collect_primitives(const struct patch_world *self, struct primitives *result)
+static void collect_primitives(const struct patch_world *self, struct piglit_primitives *result)
 {
-    const struct session *session = self->base.session;
-    const struct tessellation *tessellation = &session->pipeline->tessellation;
-    bool points = session->program->tessellation.point_mode;
-    uint32_t size = points ? 1 : session->program->tessellation.domain == IR_ISOLINES ? 2 : 3;
-    bool reverses = size == 3 && session->program->tessellation.clockwise;
-    size_t words = session->pipeline->vertex_words;
+    const struct piglit_context *context = self->base.context;
+    const struct piglit_tessellation *tessellation = &context->pipeline->tessellation;
+    bool points = context->program->tessellation.point_mode;
+    uint32_t size = points ? 1 : context->program->tessellation.domain == IR_ISOLINES ? 2 : 3;
+    bool reverses = size == 3 && context->program->tessellation.clockwise;
+    size_t words = context->pipeline->vertex_words;
     result->list.count = 0;
     uint32_t count = points ? tessellation->points.count : tessellation->indices.count;
     for (uint32_t first = 0; first < count; first += size) {
-        struct primitive primitive = {.count = size, .id = self->id};
+        struct piglit_primitive primitive = {.count = size, .id = self->id};
         for (uint32_t i = 0; i < size; i++) {
             uint32_t index = points ? first : tessellation->indices.items[first + i];
             primitive.vertices[reverses ? 2 - i : i] = self->outputs + index * words;
         }
-        primitive.provoking = primitive.vertices[session->provokes_first ? 0 : size - 1];
-        *APPEND(session->arena, result->list) = primitive;
+        primitive.provoking = primitive.vertices[context->provokes_first ? 0 : size - 1];
+        *APPEND(context->arena, result->list) = primitive;
     }
 }
 
-void draw_patches(struct session *session, const uint32_t *vertices, uint32_t count, uint32_t size)
+void piglit_draw_patches(struct piglit_context *context, const uint32_t *vertices, uint32_t count,
+                         uint32_t size)
 {
-    struct pipeline *pipeline = session->pipeline;
-    struct patch_world self = {.base = make_world(session, STAGE_TESS_CONTROL)};
+    struct piglit_pipeline *pipeline = context->pipeline;
+    struct patch_world self = {.base = piglit_make_world(context, STAGE_TESS_CONTROL)};
     self.base.world.system = patch_system;
     self.base.world.input = patch_input;
     self.base.world.output = patch_output;
@@ -103,13 +104,13 @@ void draw_patches(struct session *session, const uint32_t *vertices, uint32_t co
         control_patch(&self);
         float levels[IR_PATCH_GENERIC][4];
         memcpy(levels, self.patch, sizeof levels);
-        tessellate(&pipeline->tessellation, session->program->tessellation.domain,
-                   session->program->tessellation.spacing, levels[IR_PATCH_OUTER],
-                   levels[IR_PATCH_INNER]);
+        piglit_tessellate(&pipeline->tessellation, context->program->tessellation.domain,
+                          context->program->tessellation.spacing, levels[IR_PATCH_OUTER],
+                          levels[IR_PATCH_INNER]);
         if (!pipeline->tessellation.points.count)
             continue;
         run_patch_stage(&self, STAGE_TESS_EVALUATION, pipeline->tessellation.points.count);
         collect_primitives(&self, &pipeline->outputs[STAGE_TESS_EVALUATION]);
-        draw_primitives(session, &pipeline->outputs[STAGE_TESS_EVALUATION]);
+        piglit_draw_primitives(context, &pipeline->outputs[STAGE_TESS_EVALUATION]);
     }
 }

@@ -8,7 +8,7 @@
 #include "spirv/spirv.h"
 
 struct test {
-    struct script script;
+    struct piglit_script script;
     const char *path;
     const struct input_options *input;
     const struct optimiser *optimiser;
@@ -28,8 +28,8 @@ static void open_file(void *argument)
 static void read_script(void *argument)
 {
     struct test *test = argument;
-    read_requirements(&test->script);
-    read_commands(&test->script);
+    piglit_read_requirements(&test->script);
+    piglit_read_commands(&test->script);
 }
 
 static void translate(void *argument)
@@ -56,7 +56,7 @@ static void compile(void *argument)
 static void run(void *argument)
 {
     struct test *test = argument;
-    run_script(&test->script, test->running, test->binaries);
+    piglit_run_script(&test->script, test->running, test->binaries);
 }
 
 /* Gives the reason for a failure, which lasts until the next attempt; or NULL. */
@@ -109,7 +109,7 @@ static bool names_unsupported_feature(const char *refusal)
 
 static bool test_passes(struct test *test)
 {
-    struct script *script = &test->script;
+    struct piglit_script *script = &test->script;
     const char *reason = arena_attempt(script->arena, open_file, test);
     script->skipped = reason && names_unsupported_feature(reason);
     if (!reason)

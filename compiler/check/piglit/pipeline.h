@@ -5,7 +5,7 @@
 #include "check/piglit/context.h"
 #include "check/piglit/tessellator.h"
 
-enum topology {
+enum piglit_topology {
     TOPOLOGY_POINTS,
     TOPOLOGY_LINES,
     TOPOLOGY_LINE_STRIP,
@@ -24,28 +24,28 @@ enum topology {
 };
 
 /* A vertex is `vertex_words` words, indexed by location. */
-struct vertex_pool {
+struct piglit_vertex_pool {
     uint32_t *words;
     size_t capacity;
 };
 
-struct primitive {
+struct piglit_primitive {
     uint32_t count; /* 4 and 6 have adjacency. */
     uint32_t id;
     const uint32_t *vertices[6];
     const uint32_t *provoking;
 };
 
-struct primitives {
-    LIST(struct primitive) list;
+struct piglit_primitives {
+    LIST(struct piglit_primitive) list;
 };
 
 /* The storage is kept from draw to draw: a simulator allocates among it, so none can be freed. */
-struct pipeline {
+struct piglit_pipeline {
     uint32_t vertex_words;
-    struct vertex_pool pools[STAGE_COUNT];
-    struct primitives outputs[STAGE_COUNT];
-    struct tessellation tessellation;
+    struct piglit_vertex_pool pools[STAGE_COUNT];
+    struct piglit_primitives outputs[STAGE_COUNT];
+    struct piglit_tessellation tessellation;
     bool has_clip_vertex;
 
     struct {
@@ -57,42 +57,44 @@ struct pipeline {
 };
 
 /* The first member of each stage's own world. */
-struct stage_world {
+struct piglit_stage_world {
     struct world world;
-    struct session *session;
+    struct piglit_context *context;
     enum stage stage;
 };
 
 /* shading.c */
-void start_pipeline(struct session *session);
+void piglit_start_pipeline(struct piglit_context *context);
 /* With the callbacks for textures and images. */
-struct stage_world make_world(struct session *session, enum stage stage);
-void run_stage(struct stage_world *world);
+struct piglit_stage_world piglit_make_world(struct piglit_context *context, enum stage stage);
+void piglit_run_stage(struct piglit_stage_world *world);
 /* A value that nothing wrote becomes one that no test expects, instead of a lucky 0. */
 static inline uint32_t output_bits(uint32_t bits, bool defined)
 {
     return defined ? bits : 0x3ed5a5a5;
 }
 /* Zeroed room for a stage's vertices. Those that it gave before are gone. */
-uint32_t *take_vertices(struct session *session, enum stage stage, size_t count);
+uint32_t *piglit_take_vertices(struct piglit_context *context, enum stage stage, size_t count);
 
 /* assembly.c: adds the primitives of `count` consecutive vertices. Not for patches. */
-void assemble(struct session *session, enum topology topology, const uint32_t *vertices,
-              uint32_t count, struct primitives *result);
+void piglit_assemble(struct piglit_context *context, enum piglit_topology topology,
+                     const uint32_t *vertices, uint32_t count, struct piglit_primitives *result);
 
 /* patches.c */
-void draw_patches(struct session *session, const uint32_t *vertices, uint32_t count, uint32_t size);
+void piglit_draw_patches(struct piglit_context *context, const uint32_t *vertices, uint32_t count,
+                         uint32_t size);
 
 /* geometry.c: through the geometry shader, if there is one, to the rasteriser. */
-void draw_primitives(struct session *session, const struct primitives *primitives);
+void piglit_draw_primitives(struct piglit_context *context,
+                            const struct piglit_primitives *primitives);
 
 /* raster.c */
-void rasterise(struct session *session, const struct primitive *primitive);
+void piglit_rasterise(struct piglit_context *context, const struct piglit_primitive *primitive);
 
 enum { MOST_POLYGON_CORNERS = 24, SUBPIXELS = 256 };
 
 /* A point, line or triangle in the window. */
-struct shape {
+struct piglit_shape {
     const uint32_t *corners[3], *provoking;
     /* For each corner, its weight divided by w, as a * x + b * y + c. */
     double weights[3][3];
@@ -104,14 +106,14 @@ struct shape {
 };
 
 /* scan.c: which pixels of row `y` a shape covers. There are none if start >= end. */
-struct span {
+struct piglit_span {
     int32_t start, end;
 };
-struct span scan_row(const struct shape *shape, int32_t y, uint32_t width);
-struct span scan_rows(const struct shape *shape, uint32_t height);
+struct piglit_span piglit_scan_row(const struct piglit_shape *shape, int32_t y, uint32_t width);
+struct piglit_span piglit_scan_rows(const struct piglit_shape *shape, uint32_t height);
 
 /* fragments.c */
-void start_fragments(struct session *session);
-void shade_shape(struct session *session, const struct shape *shape);
+void piglit_start_fragments(struct piglit_context *context);
+void piglit_shade_shape(struct piglit_context *context, const struct piglit_shape *shape);
 
 #endif

@@ -17,10 +17,10 @@ struct area {
 };
 
 /* Fractions are scaled in single precision, as piglit does, so that the same pixel is chosen. */
-static struct area find_area(struct session *session, const struct command *command)
+static struct area find_area(struct piglit_context *context, const struct piglit_command *command)
 {
     uint32_t variant = command->kind->variant;
-    const uint32_t size[2] = {session->read.width, session->read.height};
+    const uint32_t size[2] = {context->read.width, context->read.height};
     struct area area = {{0, 0}, {size[0], size[1]}, command->numbers};
     if (!(variant & (PROBE_PIXEL | PROBE_RECTANGLE)))
         return area;
@@ -33,19 +33,19 @@ static struct area find_area(struct session *session, const struct command *comm
         else if (variant & PROBE_RELATIVE && start >= scale)
             start = scale - 1;
         if (!(start >= 0 && length >= 0 && start + length <= (float)size[axis]))
-            fail_test(session->script, "the probe lies outside the framebuffer of %u by %u",
-                      size[0], size[1]);
+            piglit_fail_test(context->script, "the probe lies outside the framebuffer of %u by %u",
+                             size[0], size[1]);
         area.start[axis] = (uint32_t)start;
         area.end[axis] = (uint32_t)(start + length);
     }
     return area;
 }
 
-static void mark_tiles(struct session *session, struct area area)
+static void mark_tiles(struct piglit_context *context, struct area area)
 {
     for (uint32_t y = area.start[1] / TILE_SIDE * TILE_SIDE; y < area.end[1]; y += TILE_SIDE) {
         for (uint32_t x = area.start[0] / TILE_SIDE * TILE_SIDE; x < area.end[0]; x += TILE_SIDE)
-            session->probed_tiles[tile_index(session, x, y)] = true;
+            context->probed_tiles[tile_index(context, x, y)] = true;
     }
 }
 
@@ -55,10 +55,10 @@ static const char *describe_color(struct arena *arena, const double *color, unsi
     return channels == 3 ? text : arena_format(arena, "%s %g", text, color[3]);
 }
 
-static void check_color(struct session *session, uint32_t variant, const double *expected,
+static void check_color(struct piglit_context *context, uint32_t variant, const double *expected,
                         uint32_t x, uint32_t y)
 {
-    const struct attachment *source = &session->read.colors[0];
+    const struct piglit_attachment *source = &context->read.colors[0];
     const uint32_t *words = source->texels[y * source->width + x].words;
     unsigned channels = variant & PROBE_ALPHA ? 4 : 3;
     double found[4] = {0};
@@ -67,51 +67,51 @@ static void check_color(struct session *session, uint32_t variant, const double 
         bool integer = variant & PROBE_INTEGER;
         found[i] = integer ? (double)(int32_t)words[i] : ir_as_float(words[i]);
         agrees &= fabsf((float)found[i] - (float)expected[i]) <=
-                  (integer ? 0 : (float)session->tolerance[i]);
+                  (integer ? 0 : (float)context->tolerance[i]);
     }
     if (!agrees)
-        fail_test(session->script, "pixel %u, %u: expected %s, found %s", x, y,
-                  describe_color(session->arena, expected, channels),
-                  describe_color(session->arena, found, channels));
+        piglit_fail_test(context->script, "pixel %u, %u: expected %s, found %s", x, y,
+                         describe_color(context->arena, expected, channels),
+                         describe_color(context->arena, found, channels));
 }
 
-static void probe_color(struct session *session, const struct command *command)
+static void probe_color(struct piglit_context *context, const struct piglit_command *command)
 {
-    struct area area = find_area(session, command);
-    if (session->planning) {
-        mark_tiles(session, area);
+    struct area area = find_area(context, command);
+    if (context->planning) {
+        mark_tiles(context, area);
         return;
     }
-    const struct attachment *source = &session->read.colors[0];
-    const struct texel *accepted = NULL;
+    const struct piglit_attachment *source = &context->read.colors[0];
+    const struct piglit_texel *accepted = NULL;
     for (uint32_t y = area.start[1]; y < area.end[1]; y++) {
         for (uint32_t x = area.start[0]; x < area.end[0]; x++) {
-            const struct texel *texel = &source->texels[y * source->width + x];
+            const struct piglit_texel *texel = &source->texels[y * source->width + x];
             if (!accepted || memcmp(texel, accepted, sizeof *texel) != 0)
-                check_color(session, command->kind->variant, area.expected, x, y);
+                check_color(context, command->kind->variant, area.expected, x, y);
             accepted = texel;
         }
     }
 }
 
-static void probe_depth(struct session *session, const struct command *command)
+static void probe_depth(struct piglit_context *context, const struct piglit_command *command)
 {
-    struct area area = find_area(session, command);
-    if (session->planning) {
-        mark_tiles(session, area);
+    struct area area = find_area(context, command);
+    if (context->planning) {
+        mark_tiles(context, area);
         return;
     }
-    if (!session->read.depths)
-        fail_test(session->script, "only the window has depths");
-    double found = session->read.depths[area.start[1] * session->read.width + area.start[0]];
+    if (!context->read.depths)
+        piglit_fail_test(context->script, "only the window has depths");
+    double found = context->read.depths[area.start[1] * context->read.width + area.start[0]];
     if (!(fabs(found - *area.expected) < 0.01))
-        fail_test(session->script, "pixel %u, %u: expected depth %g, found %g", area.start[0],
-                  area.start[1], *area.expected, found);
+        piglit_fail_test(context->script, "pixel %u, %u: expected depth %g, found %g",
+                         area.start[0], area.start[1], *area.expected, found);
 }
 
-static void set_tolerance(struct session *session, const struct command *command)
+static void set_tolerance(struct piglit_context *context, const struct piglit_command *command)
 {
-    memcpy(session->tolerance, command->numbers, sizeof session->tolerance);
+    memcpy(context->tolerance, command->numbers, sizeof context->tolerance);
 }
 
 #define PROBE(pattern, variant)                             \
@@ -120,7 +120,7 @@ static void set_tolerance(struct session *session, const struct command *command
     }
 
 /* Many tests give `rgb` a fourth number, which piglit ignores. */
-const struct command_kind probe_commands[] = {
+const struct piglit_command_kind piglit_probe_commands[] = {
     PROBE("probe rgb %5 ...", PROBE_PIXEL),
     PROBE("probe rgba %6", PROBE_PIXEL | PROBE_ALPHA),
     PROBE("probe rect rgb %7", PROBE_RECTANGLE),

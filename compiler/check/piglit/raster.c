@@ -13,9 +13,9 @@ struct clip_vertex {
 };
 
 struct setup {
-    struct session *session;
+    struct piglit_context *context;
     const double *viewport;
-    struct shape shape;
+    struct piglit_shape shape;
 };
 
 static double component(const uint32_t *vertex, unsigned slot, unsigned which)
@@ -23,19 +23,20 @@ static double component(const uint32_t *vertex, unsigned slot, unsigned which)
     return ir_as_float(vertex[4 * slot + which]);
 }
 
-static double user_distance(const struct session *session, const uint32_t *vertex, unsigned plane)
+static double user_distance(const struct piglit_context *context, const uint32_t *vertex,
+                            unsigned plane)
 {
-    if (session->program->clip_count)
-        return plane < session->program->clip_count ? component(vertex, IR_SLOT_CLIP, plane) : 0;
-    unsigned slot = session->pipeline->has_clip_vertex ? IR_SLOT_CLIP_VERTEX : IR_SLOT_POSITION;
+    if (context->program->clip_count)
+        return plane < context->program->clip_count ? component(vertex, IR_SLOT_CLIP, plane) : 0;
+    unsigned slot = context->pipeline->has_clip_vertex ? IR_SLOT_CLIP_VERTEX : IR_SLOT_POSITION;
     double distance = 0;
     for (unsigned i = 0; i < 4; i++)
-        distance += session->clip_planes[plane][i] * component(vertex, slot, i);
+        distance += context->clip_planes[plane][i] * component(vertex, slot, i);
     return distance;
 }
 
 /* False if the position is not finite. */
-static bool read_vertex(const struct session *session, const uint32_t *vertex,
+static bool read_vertex(const struct piglit_context *context, const uint32_t *vertex,
                         struct clip_vertex *result)
 {
     double *position = result->position;
@@ -45,11 +46,11 @@ static bool read_vertex(const struct session *session, const uint32_t *vertex,
         result->distances[plane] = position[3] + (plane % 2 ? -1 : 1) * position[plane / 2];
     for (unsigned plane = 0; plane < CLIP_PLANE_COUNT; plane++)
         result->distances[VIEW_PLANES + plane] =
-            is_enabled(session, plane) ? user_distance(session, vertex, plane) : 0;
+            is_enabled(context, plane) ? user_distance(context, vertex, plane) : 0;
     return isfinite(position[0] + position[1] + position[2] + position[3]);
 }
 
-static bool is_culled(const struct ir_program *program, const struct primitive *primitive)
+static bool is_culled(const struct ir_program *program, const struct piglit_primitive *primitive)
 {
     for (uint32_t i = 0; i < program->cull_count && program->clip_count + i < 8; i++) {
         bool outside = true;
@@ -105,7 +106,7 @@ static double window_coordinate(const struct setup *setup, const double position
 }
 
 /* The bound keeps products of coordinates within 64 bits. */
-static void add_outline_point(struct shape *shape, double x, double y)
+static void add_outline_point(struct piglit_shape *shape, double x, double y)
 {
     const double bound = 0x1p29;
     int64_t *point = shape->outline[shape->outline_count++];
@@ -113,7 +114,7 @@ static void add_outline_point(struct shape *shape, double x, double y)
     point[1] = (int64_t)rint(fmin(fmax(y * SUBPIXELS, -bound), bound));
 }
 
-static void outline_box(struct shape *shape, const double low[2], const double high[2])
+static void outline_box(struct piglit_shape *shape, const double low[2], const double high[2])
 {
     shape->outline_count = 0;
     add_outline_point(shape, low[0], low[1]);
@@ -140,13 +141,13 @@ static void draw_point(struct setup *setup, const uint32_t *vertex, struct clip_
             return;
     }
     double size = 1, low[2], high[2], w = point.position[3];
-    if (is_enabled(setup->session, ENABLE_POINT_SIZE))
+    if (is_enabled(setup->context, ENABLE_POINT_SIZE))
         size = fmin(fmax(component(vertex, IR_SLOT_HEADER, 3), 1), LARGEST_POINT);
     for (unsigned axis = 0; axis < 2; axis++) {
         low[axis] = window_coordinate(setup, point.position, axis) - size / 2;
         high[axis] = low[axis] + size;
     }
-    struct shape *shape = &setup->shape;
+    struct piglit_shape *shape = &setup->shape;
     double step = 1 / (size * w);
     const double weights[3][3] = {{-step, step, 1 / w + (low[0] - high[1]) * step},
                                   {step, 0, -low[0] * step},
@@ -154,7 +155,7 @@ static void draw_point(struct setup *setup, const uint32_t *vertex, struct clip_
     memcpy(shape->weights, weights, sizeof weights);
     shape->corners[0] = shape->corners[1] = shape->corners[2] = vertex;
     outline_box(shape, low, high);
-    shade_shape(setup->session, shape);
+    piglit_shade_shape(setup->context, shape);
 }
 
 /* Each end's share of the clipped point, which lies between them. */
@@ -197,7 +198,7 @@ static void draw_line(struct setup *setup, const uint32_t *const vertices[2],
     double square = delta[0] * delta[0] + delta[1] * delta[1];
     if (square == 0)
         return;
-    struct shape *shape = &setup->shape;
+    struct piglit_shape *shape = &setup->shape;
     memset(shape->weights, 0, sizeof shape->weights);
     const double along[3] = {delta[0] / square, delta[1] / square,
                              -(places[0][0] * delta[0] + places[0][1] * delta[1]) / square};
@@ -220,7 +221,7 @@ static void draw_line(struct setup *setup, const uint32_t *const vertices[2],
     add_outline_point(shape, places[1][0] - left_x, places[1][1] - left_y);
     add_outline_point(shape, places[1][0] + left_x, places[1][1] + left_y);
     add_outline_point(shape, places[0][0] + left_x, places[0][1] + left_y);
-    shade_shape(setup->session, shape);
+    piglit_shade_shape(setup->context, shape);
 }
 
 /* Inverts the matrix of the corners' homogeneous window positions. That needs no division by a
@@ -251,10 +252,10 @@ static bool weigh_corners(struct setup *setup, const struct clip_vertex corners[
 
 static void fill_triangle(struct setup *setup, struct clip_vertex *polygon)
 {
-    bool fills_box = setup->session->polygon_mode == POLYGON_RECTANGLE;
+    bool fills_box = setup->context->polygon_mode == POLYGON_RECTANGLE;
     uint32_t count = clip_polygon(polygon, 3, fills_box ? DEPTH_PLANE : 0);
     double low[2] = {INFINITY, INFINITY}, high[2] = {-INFINITY, -INFINITY};
-    struct shape *shape = &setup->shape;
+    struct piglit_shape *shape = &setup->shape;
     for (uint32_t i = 0; i < count; i++) {
         const double *position = polygon[shape->front_facing ? i : count - 1 - i].position;
         double place[2];
@@ -270,13 +271,13 @@ static void fill_triangle(struct setup *setup, struct clip_vertex *polygon)
         return;
     if (fills_box)
         outline_viewport_part(setup, low, high);
-    shade_shape(setup->session, shape);
+    piglit_shade_shape(setup->context, shape);
 }
 
 static void draw_triangle(struct setup *setup, const uint32_t *const *vertices,
                           struct clip_vertex *polygon)
 {
-    uint32_t mode = setup->session->polygon_mode;
+    uint32_t mode = setup->context->polygon_mode;
     bool has_area = weigh_corners(setup, polygon);
     if (mode == POLYGON_FILL || mode == POLYGON_RECTANGLE) {
         memcpy(setup->shape.corners, vertices, sizeof setup->shape.corners);
@@ -294,23 +295,23 @@ static void draw_triangle(struct setup *setup, const uint32_t *const *vertices,
     }
 }
 
-void rasterise(struct session *session, const struct primitive *primitive)
+void piglit_rasterise(struct piglit_context *context, const struct piglit_primitive *primitive)
 {
     struct clip_vertex polygon[MOST_POLYGON_CORNERS];
     for (uint32_t i = 0; i < primitive->count; i++) {
-        if (!read_vertex(session, primitive->vertices[i], &polygon[i]))
+        if (!read_vertex(context, primitive->vertices[i], &polygon[i]))
             return;
     }
-    if (is_culled(session->program, primitive))
+    if (is_culled(context->program, primitive))
         return;
     uint32_t layer = primitive->provoking[4 * IR_SLOT_HEADER + 1];
     uint32_t viewport = primitive->provoking[4 * IR_SLOT_HEADER + 2];
     struct setup setup = {
-        .session = session,
-        .viewport = session->viewports[viewport < VIEWPORT_COUNT ? viewport : 0],
+        .context = context,
+        .viewport = context->viewports[viewport < VIEWPORT_COUNT ? viewport : 0],
         .shape = {.provoking = primitive->provoking,
                   .id = primitive->id,
-                  .layer = layer < session->draw.layers ? layer : 0,
+                  .layer = layer < context->draw.layers ? layer : 0,
                   .front_facing = true},
     };
     if (primitive->count == 1)

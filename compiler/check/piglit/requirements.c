@@ -26,23 +26,23 @@ static const char *const unsupported_extensions[] = {
     NULL,
 };
 
-void read_requirements(struct script *script)
+void piglit_read_requirements(struct piglit_script *script)
 {
     script->window[0] = script->window[1] = DEFAULT_WINDOW;
-    struct lines lines = split_lines(script, "require");
+    struct piglit_lines lines = piglit_split_lines(script, "require");
     for (uint32_t i = 0; i < lines.list.count; i++) {
-        const struct line *line = &lines.list.items[i];
-        struct command match;
+        const struct piglit_line *line = &lines.list.items[i];
+        struct piglit_command match;
         script->line = line->number;
-        if (find_word(unsupported_extensions, line->words[0]) >= 0)
-            skip_test(script, line->words[0]);
-        if (match_line("SPIRV ONLY", line, &match))
-            skip_test(script, "SPIR-V assembly");
+        if (piglit_find_word(unsupported_extensions, line->words[0]) >= 0)
+            piglit_skip_test(script, line->words[0]);
+        if (piglit_match_line("SPIRV ONLY", line, &match))
+            piglit_skip_test(script, "SPIR-V assembly");
         if (strcmp(line->words[0], "SIZE") != 0)
             continue;
-        if (!match_line("SIZE %2", line, &match))
-            fail_test(script, "SIZE needs a width and a height");
+        if (!piglit_match_line("SIZE %2", line, &match))
+            piglit_fail_test(script, "SIZE needs a width and a height");
         for (unsigned axis = 0; axis < 2; axis++)
-            script->window[axis] = surface_side(script, match.numbers[axis]);
+            script->window[axis] = piglit_surface_side(script, match.numbers[axis]);
     }
 }

@@ -7,7 +7,7 @@
 #define FARTHEST 0x1p30
 
 struct lookup {
-    const struct texture *texture;
+    const struct piglit_texture *texture;
     const struct world_sample *request;
     unsigned axes;
     double place[3], ddx[3], ddy[3];
@@ -20,12 +20,12 @@ static double finite_value(uint32_t bits)
     return isnan(value) ? 0 : MAX(MIN(value, FARTHEST), -FARTHEST);
 }
 
-static uint32_t first_level(const struct texture *texture)
+static uint32_t first_level(const struct piglit_texture *texture)
 {
     return MIN(texture->base_level, LEVEL_COUNT - 1);
 }
 
-static uint32_t level_count(const struct texture *texture)
+static uint32_t level_count(const struct piglit_texture *texture)
 {
     uint32_t end = first_level(texture);
     while (end < LEVEL_COUNT && end <= texture->max_level && texture->levels[end].texels)
@@ -33,7 +33,8 @@ static uint32_t level_count(const struct texture *texture)
     return end - first_level(texture);
 }
 
-static const struct surface *level_surface(const struct texture *texture, uint32_t level)
+static const struct piglit_surface *level_surface(const struct piglit_texture *texture,
+                                                  uint32_t level)
 {
     return &texture->levels[first_level(texture) + level];
 }
@@ -69,7 +70,8 @@ static uint32_t choose_face(struct lookup *lookup)
     return face;
 }
 
-static struct lookup start_lookup(const struct texture *texture, const struct world_sample *request)
+static struct lookup start_lookup(const struct piglit_texture *texture,
+                                  const struct world_sample *request)
 {
     struct lookup lookup = {
         .texture = texture, .request = request, .axes = target_axes(texture->target)};
@@ -88,7 +90,8 @@ static struct lookup start_lookup(const struct texture *texture, const struct wo
     return lookup;
 }
 
-static double axis_scale(const struct lookup *lookup, const struct surface *surface, unsigned axis)
+static double axis_scale(const struct lookup *lookup, const struct piglit_surface *surface,
+                         unsigned axis)
 {
     return lookup->texture->target == TARGET_RECTANGLE ? 1 : surface->size[axis];
 }
@@ -107,8 +110,8 @@ static double level_of_detail(const struct lookup *lookup)
     return lod + log2(MAX(MAX(along_x, along_y), 1 / FARTHEST));
 }
 
-/* Past the size, for the border. */
-static uint32_t wrap_index(enum wrap wrap, double index, double size)
+/* Returns an index past the size where the border colour applies. */
+static uint32_t wrap_index(enum piglit_wrap wrap, double index, double size)
 {
     double folded = index - 2 * size * floor(index / (2 * size));
     switch (wrap) {
@@ -120,10 +123,11 @@ static uint32_t wrap_index(enum wrap wrap, double index, double size)
 }
 
 /* One of the texels around the place: a bit of `corner` for each axis. */
-static struct texel read_corner(const struct lookup *lookup, const struct surface *surface,
-                                bool linear, unsigned corner, double *weight)
+static struct piglit_texel read_corner(const struct lookup *lookup,
+                                       const struct piglit_surface *surface, bool linear,
+                                       unsigned corner, double *weight)
 {
-    const struct texture *texture = lookup->texture;
+    const struct piglit_texture *texture = lookup->texture;
     uint32_t at[4] = {0};
     at[lookup->axes] = lookup->layer;
     for (unsigned axis = 0; axis < lookup->axes; axis++) {
@@ -135,8 +139,8 @@ static struct texel read_corner(const struct lookup *lookup, const struct surfac
         at[axis] = wrap_index(texture->wraps[axis], below + above + lookup->request->offsets[axis],
                               surface->size[axis]);
     }
-    const struct texel *found = find_texel(surface, at);
-    struct texel texel = found ? *found : texture->border;
+    const struct piglit_texel *found = piglit_find_texel(surface, at);
+    struct piglit_texel texel = found ? *found : texture->border;
     if (lookup->request->compares) {
         double reference = MAX(MIN(finite_value(lookup->request->reference), 1), 0);
         bool holds = comparison_holds(texture->comparison, reference, ir_as_float(texel.words[0]));
@@ -150,15 +154,15 @@ static void add_level(const struct lookup *lookup, uint32_t level, bool linear, 
 {
     for (unsigned corner = 0; corner < (linear ? 1U << lookup->axes : 1); corner++) {
         double weight = share;
-        struct texel texel =
+        struct piglit_texel texel =
             read_corner(lookup, level_surface(lookup->texture, level), linear, corner, &weight);
         for (unsigned i = 0; i < 4 && weight > 0; i++)
             sum[i] += weight * ir_as_float(texel.words[i]);
     }
 }
 
-/* With a fraction only where two levels are mixed. */
-static double choose_level(const struct texture *texture, double lod)
+/* The level has a fraction only where two levels are mixed. */
+static double choose_level(const struct piglit_texture *texture, double lod)
 {
     double level = MAX(MIN(lod, level_count(texture) - 1.0), 0);
     if (texture->minify & FILTER_TWO_LEVELS)
@@ -166,9 +170,9 @@ static double choose_level(const struct texture *texture, double lod)
     return texture->minify & FILTER_ONE_LEVEL ? ceil(level + 0.5) - 1 : 0;
 }
 
-static struct texel filter(const struct lookup *lookup)
+static struct piglit_texel filter(const struct lookup *lookup)
 {
-    const struct texture *texture = lookup->texture;
+    const struct piglit_texture *texture = lookup->texture;
     double lod = level_of_detail(lookup), level = choose_level(texture, lod), sum[4] = {0};
     bool linear = (lod > 0 ? texture->minify : texture->magnify) & FILTER_LINEAR;
     uint32_t finer = (uint32_t)level;
@@ -177,10 +181,10 @@ static struct texel filter(const struct lookup *lookup)
     add_level(lookup, finer, linear, 1 - (level - finer), sum);
     if (level > finer)
         add_level(lookup, finer + 1, linear, level - finer, sum);
-    return float_texel(sum);
+    return piglit_float_texel(sum);
 }
 
-static struct texel swizzle(const struct texture *texture, struct texel texel)
+static struct piglit_texel swizzle(const struct piglit_texture *texture, struct piglit_texel texel)
 {
     uint32_t choices[] = {[SWIZZLE_ONE] = is_integer_format(texture->format) ? 1 : IR_FLOAT_ONE};
     memcpy(choices, texel.words, sizeof texel.words);
@@ -189,13 +193,13 @@ static struct texel swizzle(const struct texture *texture, struct texel texel)
     return texel;
 }
 
-static struct texel gather(const struct lookup *lookup)
+static struct piglit_texel gather(const struct lookup *lookup)
 {
     static const uint8_t corners[4] = {2, 3, 1, 0};
-    struct texel result;
+    struct piglit_texel result;
     for (unsigned i = 0; i < 4; i++) {
         double weight = 0;
-        struct texel texel =
+        struct piglit_texel texel =
             read_corner(lookup, level_surface(lookup->texture, 0), true, corners[i], &weight);
         result.words[i] =
             lookup->request->compares
@@ -205,9 +209,9 @@ static struct texel gather(const struct lookup *lookup)
     return result;
 }
 
-static struct texel query_size(const struct texture *texture, uint32_t level)
+static struct piglit_texel query_size(const struct piglit_texture *texture, uint32_t level)
 {
-    struct texel result = {{0, 0, 0, level_count(texture)}};
+    struct piglit_texel result = {{0, 0, 0, level_count(texture)}};
     if (level < level_count(texture))
         memcpy(result.words, level_surface(texture, level)->size, 3 * sizeof *result.words);
     if (texture->target == TARGET_CUBE_ARRAY)
@@ -215,24 +219,26 @@ static struct texel query_size(const struct texture *texture, uint32_t level)
     return result;
 }
 
-static struct texel fetch(const struct texture *texture, const struct world_sample *request)
+static struct piglit_texel fetch(const struct piglit_texture *texture,
+                                 const struct world_sample *request)
 {
-    const struct texel *texel =
+    const struct piglit_texel *texel =
         request->lod < level_count(texture)
-            ? find_texel(level_surface(texture, request->lod), request->coordinates)
+            ? piglit_find_texel(level_surface(texture, request->lod), request->coordinates)
             : NULL;
-    return texel ? swizzle(texture, *texel) : (struct texel){0};
+    return texel ? swizzle(texture, *texel) : (struct piglit_texel){0};
 }
 
-struct texel sample_texture(const struct texture *texture, const struct world_sample *request)
+struct piglit_texel piglit_sample_texture(const struct piglit_texture *texture,
+                                          const struct world_sample *request)
 {
     /* A GPU may leave a null surface's number of levels undefined. Answering 1, where the API
      * wants 0, makes a test fail if the compiler relies on it. */
     if (!texture || !level_count(texture))
-        return (struct texel){{0, 0, 0, request->kind < IR_QUERY_SIZE ? IR_FLOAT_ONE : 1}};
+        return (struct piglit_texel){{0, 0, 0, request->kind < IR_QUERY_SIZE ? IR_FLOAT_ONE : 1}};
     switch (request->kind) {
     case IR_QUERY_SIZE: return query_size(texture, request->lod);
-    case IR_QUERY_SAMPLES: return (struct texel){{1}};
+    case IR_QUERY_SAMPLES: return (struct piglit_texel){{1}};
     case IR_FETCH:
     case IR_FETCH_SAMPLE: return fetch(texture, request);
     default: break;
@@ -243,5 +249,5 @@ struct texel sample_texture(const struct texture *texture, const struct world_sa
     if (request->kind != IR_QUERY_LOD)
         return request->compares ? filter(&lookup) : swizzle(texture, filter(&lookup));
     double lod = level_of_detail(&lookup);
-    return float_texel((double[4]){choose_level(texture, lod), lod});
+    return piglit_float_texel((double[4]){choose_level(texture, lod), lod});
 }

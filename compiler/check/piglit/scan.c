@@ -1,6 +1,6 @@
 /* Scan conversion in exact integers. A pixel's centre on a left or a top edge is inside, and on
- * a right or a bottom edge it is not, so shapes that share an edge share no pixel and leave none.
- */
+ * a right or a bottom edge it is not, so shapes that share an edge neither overlap nor leave a
+ * gap. */
 #include "check/piglit/pipeline.h"
 
 /* The first pixel whose centre is at or past numerator / denominator subpixels. */
@@ -10,12 +10,13 @@ static int64_t first_pixel(int64_t numerator, int64_t denominator)
     return dividend / divisor + (dividend % divisor > 0);
 }
 
-static struct span clamp_span(int64_t start, int64_t end, uint32_t limit)
+static struct piglit_span clamp_span(int64_t start, int64_t end, uint32_t limit)
 {
-    return (struct span){(int32_t)MIN(MAX(start, 0), limit), (int32_t)MIN(MAX(end, 0), limit)};
+    return (struct piglit_span){(int32_t)MIN(MAX(start, 0), limit),
+                                (int32_t)MIN(MAX(end, 0), limit)};
 }
 
-struct span scan_rows(const struct shape *shape, uint32_t height)
+struct piglit_span piglit_scan_rows(const struct piglit_shape *shape, uint32_t height)
 {
     int64_t low = shape->outline[0][1], high = low;
     for (uint32_t i = 1; i < shape->outline_count; i++) {
@@ -25,7 +26,7 @@ struct span scan_rows(const struct shape *shape, uint32_t height)
     return clamp_span(first_pixel(low + 1, 1), first_pixel(high + 1, 1), height);
 }
 
-struct span scan_row(const struct shape *shape, int32_t y, uint32_t width)
+struct piglit_span piglit_scan_row(const struct piglit_shape *shape, int32_t y, uint32_t width)
 {
     int64_t centre = (int64_t)y * SUBPIXELS + SUBPIXELS / 2, start = width, end = 0;
     for (uint32_t i = 0; i < shape->outline_count; i++) {

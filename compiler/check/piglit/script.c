@@ -29,7 +29,7 @@ static const struct {
     {"viewport swizzle ...", "a viewport swizzle"},
 };
 
-void fail_test(struct script *script, const char *format, ...)
+void piglit_fail_test(struct piglit_script *script, const char *format, ...)
 {
     char cause[ARENA_MESSAGE_SIZE];
     va_list arguments;
@@ -39,20 +39,22 @@ void fail_test(struct script *script, const char *format, ...)
     refuse(script->arena, "%s:%u: %s", script->file->path, script->line, cause);
 }
 
-void skip_test(struct script *script, const char *unsupported)
+void piglit_skip_test(struct piglit_script *script, const char *unsupported)
 {
     script->skipped = true;
-    fail_test(script, "%s is not supported", unsupported);
+    piglit_fail_test(script, "%s is not supported", unsupported);
 }
 
-uint32_t whole_number(struct script *script, double value, uint32_t most, const char *what)
+uint32_t piglit_whole_number(struct piglit_script *script, double value, uint32_t most,
+                             const char *what)
 {
     if (!(value >= 0 && value <= most) || value != floor(value))
-        fail_test(script, "%s must be a whole number from 0 to %u, not %.10g", what, most, value);
+        piglit_fail_test(script, "%s must be a whole number from 0 to %u, not %.10g", what, most,
+                         value);
     return (uint32_t)value;
 }
 
-int find_word(const char *const *choices, const char *word)
+int piglit_find_word(const char *const *choices, const char *word)
 {
     for (int at = 0; choices[at]; at++) {
         if (!strcmp(choices[at], word))
@@ -61,15 +63,16 @@ int find_word(const char *const *choices, const char *word)
     return -1;
 }
 
-uint32_t choose_word(struct script *script, const char *const *choices, const char *word)
+uint32_t piglit_choose_word(struct piglit_script *script, const char *const *choices,
+                            const char *word)
 {
-    int choice = find_word(choices, word);
+    int choice = piglit_find_word(choices, word);
     if (choice >= 0)
         return (uint32_t)choice;
     const char *list = *choices;
     while (*++choices)
         list = arena_format(script->arena, "%s, %s", list, *choices);
-    fail_test(script, "`%s` is not one of %s", word, list);
+    piglit_fail_test(script, "`%s` is not one of %s", word, list);
 }
 
 /* As in C and GLSL, a suffix may follow. */
@@ -80,26 +83,26 @@ static bool read_number(const char *word, double *value)
     return end != word && (!*end || (strchr("fFuU", *end) && !end[1]));
 }
 
-double parse_number(struct script *script, const char *word)
+double piglit_parse_number(struct piglit_script *script, const char *word)
 {
     double value;
     if (!read_number(word, &value))
-        fail_test(script, "`%s` is not a number", word);
+        piglit_fail_test(script, "`%s` is not a number", word);
     return value;
 }
 
-uint32_t parse_bits(struct script *script, const char *word, bool is_float)
+uint32_t piglit_parse_bits(struct piglit_script *script, const char *word, bool is_float)
 {
-    double value = parse_number(script, word);
+    double value = piglit_parse_number(script, word);
     bool gives_bits = !strncmp(word, "0x", 2) && !strpbrk(word, ".pP");
     if (is_float && !gives_bits)
         return ir_as_bits(strtof(word, NULL));
     if (!(value >= -(double)UINT32_MAX && value <= UINT32_MAX) || value != floor(value))
-        fail_test(script, "`%s` is not an integer of 32 bits", word);
+        piglit_fail_test(script, "`%s` is not an integer of 32 bits", word);
     return (uint32_t)(int64_t)value;
 }
 
-static struct line split_line(struct arena *arena, const char *text, uint32_t number)
+static struct piglit_line split_line(struct arena *arena, const char *text, uint32_t number)
 {
     static const char separators[] = " \t(),;";
     LIST(const char *) words = {0};
@@ -107,19 +110,19 @@ static struct line split_line(struct arena *arena, const char *text, uint32_t nu
     for (char *word = strtok_r(copy, separators, &position); word;
          word = strtok_r(NULL, separators, &position))
         *APPEND(arena, words) = word;
-    return (struct line){number, words.count, words.items};
+    return (struct piglit_line){number, words.count, words.items};
 }
 
-struct lines split_lines(const struct script *script, const char *section_name)
+struct piglit_lines piglit_split_lines(const struct piglit_script *script, const char *section_name)
 {
-    struct lines lines = {0};
+    struct piglit_lines lines = {0};
     for (uint32_t i = 0; i < script->file->section_count; i++) {
         const struct input_section *section = &script->file->sections[i];
         if (strcmp(section->name, section_name) != 0)
             continue;
         uint32_t number = section->line;
         for (const char *text = section->text; *text; text = strchr(text, '\n') + 1) {
-            struct line line = split_line(script->arena, text, number++);
+            struct piglit_line line = split_line(script->arena, text, number++);
             if (line.count)
                 *APPEND(script->arena, lines.list) = line;
         }
@@ -127,7 +130,8 @@ struct lines split_lines(const struct script *script, const char *section_name)
     return lines;
 }
 
-bool match_line(const char *pattern, const struct line *line, struct command *command)
+bool piglit_match_line(const char *pattern, const struct piglit_line *line,
+                       struct piglit_command *command)
 {
     uint32_t at = 0, numbers = 0, words = 0;
     while (*pattern && *pattern != '.') {
@@ -148,45 +152,47 @@ bool match_line(const char *pattern, const struct line *line, struct command *co
         }
         pattern += length + (pattern[length] == ' ');
     }
-    command->rest = (struct line){line->number, line->count - at, line->words + at};
+    command->rest = (struct piglit_line){line->number, line->count - at, line->words + at};
     return *pattern || at == line->count;
 }
 
-static struct command read_command(struct script *script, const struct line *line)
+static struct piglit_command read_command(struct piglit_script *script,
+                                          const struct piglit_line *line)
 {
-    static const struct command_kind *const tables[] = {
-        uniform_commands, draw_commands,    probe_commands,       state_commands,
-        buffer_commands,  texture_commands, framebuffer_commands, fixed_function_commands,
+    static const struct piglit_command_kind *const tables[] = {
+        piglit_uniform_commands,     piglit_draw_commands,           piglit_probe_commands,
+        piglit_state_commands,       piglit_buffer_commands,         piglit_texture_commands,
+        piglit_framebuffer_commands, piglit_fixed_function_commands,
     };
-    struct command command = {0};
+    struct piglit_command command = {0};
     for (size_t i = 0; i < ARRAY_LENGTH(unsupported_commands); i++) {
-        if (match_line(unsupported_commands[i].pattern, line, &command))
-            skip_test(script, unsupported_commands[i].feature);
+        if (piglit_match_line(unsupported_commands[i].pattern, line, &command))
+            piglit_skip_test(script, unsupported_commands[i].feature);
     }
     for (size_t i = 0; i < ARRAY_LENGTH(tables); i++) {
-        for (const struct command_kind *kind = tables[i]; kind->pattern; kind++) {
+        for (const struct piglit_command_kind *kind = tables[i]; kind->pattern; kind++) {
             if (*kind->pattern != *line->words[0])
                 continue;
-            command = (struct command){.kind = kind};
-            if (match_line(kind->pattern, line, &command))
+            command = (struct piglit_command){.kind = kind};
+            if (piglit_match_line(kind->pattern, line, &command))
                 return command;
         }
     }
     const char *text = line->words[0];
     for (uint32_t i = 1; i < MIN(line->count, COMMAND_MOST_NUMBERS); i++)
         text = arena_format(script->arena, "%s %s", text, line->words[i]);
-    fail_test(script, "unknown command, or wrong arguments: %s", text);
+    piglit_fail_test(script, "unknown command, or wrong arguments: %s", text);
 }
 
-void read_commands(struct script *script)
+void piglit_read_commands(struct piglit_script *script)
 {
     script->line = 1;
     if (!input_find_section(script->file, "test"))
-        fail_test(script, "there is no [test] section");
-    struct lines lines = split_lines(script, "test");
+        piglit_fail_test(script, "there is no [test] section");
+    struct piglit_lines lines = piglit_split_lines(script, "test");
     for (uint32_t i = 0; i < lines.list.count; i++) {
         script->line = lines.list.items[i].number;
-        struct command command = read_command(script, &lines.list.items[i]);
+        struct piglit_command command = read_command(script, &lines.list.items[i]);
         script->flags |= command.kind->flags;
         *APPEND(script->arena, script->commands) = command;
     }

@@ -1,19 +1,20 @@
-/* Runs one batch of a stage, on the simulator or the interpreter, with the session's resources. */
+/* Runs one batch of a stage, on the simulator or the interpreter, with the context's resources. */
 #include "check/interpreter/interpreter.h"
 #include "check/piglit/pipeline.h"
 
 /* For one thread, and for a whole run of the test. */
 #define MOST_THREAD_STEPS 5000000ULL
-#define MOST_SESSION_STEPS 1000000000ULL
+#define MOST_CONTEXT_STEPS 1000000000ULL
 
-void start_pipeline(struct session *session)
+void piglit_start_pipeline(struct piglit_context *context)
 {
-    struct pipeline *pipeline = session->pipeline = NEW(session->arena, struct pipeline);
-    pipeline->tessellation.arena = session->arena;
+    struct piglit_pipeline *pipeline = context->pipeline =
+        NEW(context->arena, struct piglit_pipeline);
+    pipeline->tessellation.arena = context->arena;
     pipeline->vertex_words = 4 * IR_SLOT_GENERIC;
     pipeline->has_clip_vertex = true;
     for (enum stage stage = 0; stage < STAGE_FRAGMENT; stage++) {
-        const struct interface *interface = session->interfaces[stage];
+        const struct interpreter_interface *interface = context->interfaces[stage];
         if (!interface)
             continue;
         pipeline->has_clip_vertex = interface->writes[4 * IR_SLOT_CLIP_VERTEX];
@@ -22,92 +23,93 @@ void start_pipeline(struct session *session)
                 pipeline->vertex_words = location + 1;
         }
     }
-    start_fragments(session);
+    piglit_start_fragments(context);
 }
 
-uint32_t *take_vertices(struct session *session, enum stage stage, size_t count)
+uint32_t *piglit_take_vertices(struct piglit_context *context, enum stage stage, size_t count)
 {
-    struct vertex_pool *pool = &session->pipeline->pools[stage];
-    size_t words = MAX(count, 1) * session->pipeline->vertex_words;
+    struct piglit_vertex_pool *pool = &context->pipeline->pools[stage];
+    size_t words = MAX(count, 1) * context->pipeline->vertex_words;
     if (words > pool->capacity) {
         pool->capacity = MAX(words, 2 * pool->capacity);
-        pool->words = NEW_UNSET(session->arena, uint32_t, pool->capacity);
+        pool->words = NEW_UNSET(context->arena, uint32_t, pool->capacity);
     }
     return memset(pool->words, 0, words * sizeof *pool->words);
 }
 
-static struct texture *resource_texture(struct world *world, uint32_t resource)
+static struct piglit_texture *resource_texture(struct world *world, uint32_t resource)
 {
-    const struct session *session = ((struct stage_world *)world)->session;
+    const struct piglit_context *context = ((struct piglit_stage_world *)world)->context;
     if (resource >= world->program->resources.count)
         return NULL;
     bool is_image = world->program->resources.items[resource].kind == IR_RESOURCE_IMAGE;
-    return (is_image ? session->images : session->textures)[session->units[resource]];
+    return (is_image ? context->images : context->textures)[context->units[resource]];
 }
 
 static void sample(struct world *world, const struct world_sample *request, uint32_t result[4])
 {
-    struct texel texel = sample_texture(resource_texture(world, request->resource), request);
+    struct piglit_texel texel =
+        piglit_sample_texture(resource_texture(world, request->resource), request);
     memcpy(result, texel.words, sizeof texel);
 }
 
 static void load_image(struct world *world, uint32_t resource, const uint32_t at[3],
                        uint32_t result[4])
 {
-    const struct texture *texture = resource_texture(world, resource);
-    load_image_texel(texture, texture ? &world->program->resources.items[resource] : NULL, at,
-                     result);
+    const struct piglit_texture *texture = resource_texture(world, resource);
+    piglit_load_image_texel(texture, texture ? &world->program->resources.items[resource] : NULL,
+                            at, result);
 }
 
 static void store_image(struct world *world, uint32_t resource, const uint32_t at[3],
                         const uint32_t value[4])
 {
-    const struct texture *texture = resource_texture(world, resource);
-    store_image_texel(texture, texture ? &world->program->resources.items[resource] : NULL, at,
-                      value);
+    const struct piglit_texture *texture = resource_texture(world, resource);
+    piglit_store_image_texel(texture, texture ? &world->program->resources.items[resource] : NULL,
+                             at, value);
 }
 
-struct stage_world make_world(struct session *session, enum stage stage)
+struct piglit_stage_world piglit_make_world(struct piglit_context *context, enum stage stage)
 {
-    for (uint32_t i = 0; i < session->program->resources.count; i++) {
-        enum ir_resource_kind kind = session->program->resources.items[i].kind;
+    for (uint32_t i = 0; i < context->program->resources.count; i++) {
+        enum ir_resource_kind kind = context->program->resources.items[i].kind;
         if (kind == IR_RESOURCE_STORAGE)
-            session->buffers[i] = session->storage[session->units[i]];
+            context->buffers[i] = context->storage[context->units[i]];
         else if (kind == IR_RESOURCE_COUNTERS)
-            session->buffers[i] = session->counters[session->units[i]];
+            context->buffers[i] = context->counters[context->units[i]];
     }
-    struct world world = {.program = session->program,
-                          .buffers = session->buffers,
+    struct world world = {.program = context->program,
+                          .buffers = context->buffers,
                           .wants_gradients = stage >= STAGE_FRAGMENT,
                           .sample = sample,
                           .load_image = load_image,
                           .store_image = store_image};
-    return (struct stage_world){world, session, stage};
+    return (struct piglit_stage_world){world, context, stage};
 }
 
-void run_stage(struct stage_world *world)
+void piglit_run_stage(struct piglit_stage_world *world)
 {
-    struct session *session = world->session;
-    struct simulator *simulator = session->simulators[world->stage];
+    struct piglit_context *context = world->context;
+    struct simulator *simulator = context->simulators[world->stage];
     const char *name = stage_name(world->stage);
     bool ended;
     if (simulator) {
         struct simulation result = simulator_run(simulator, &world->world, MOST_THREAD_STEPS);
         if (result.end == SIMULATION_FAULT)
-            fail_test(session->script, "%s: %s", name, result.fault);
+            piglit_fail_test(context->script, "%s: %s", name, result.fault);
         ended = result.end == SIMULATION_FINISHED;
-        session->steps += result.steps;
+        context->steps += result.steps;
     } else {
         struct interpreter_result result =
-            interpret(session->arena, session->program->shaders[world->stage], &world->world,
-                      &(struct interpreter_options){.step_limit = MOST_THREAD_STEPS});
+            interpreter_run(context->arena, context->program->shaders[world->stage], &world->world,
+                            &(struct interpreter_options){.step_limit = MOST_THREAD_STEPS});
         ended = result.ended;
-        session->steps += result.steps;
+        context->steps += result.steps;
     }
     if (!ended)
-        fail_test(session->script, "%s: a thread has not ended after %llu instructions", name,
-                  MOST_THREAD_STEPS);
-    if (session->steps > MOST_SESSION_STEPS)
-        fail_test(session->script, "the test takes more than %llu instructions",
-                  MOST_SESSION_STEPS);
+        piglit_fail_test(context->script, "%s: a thread has not ended after %llu instructions",
+                         name, MOST_THREAD_STEPS);
+    if (context->steps > MOST_CONTEXT_STEPS)
+        piglit_fail_test(context->script, "the test takes more than %llu instructions",
+                         MOST_CONTEXT_STEPS);
 }

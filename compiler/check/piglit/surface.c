@@ -6,27 +6,27 @@
 #include <spirv/unified1/spirv.h>
 #include <stdlib.h>
 
-uint32_t surface_side(struct script *script, double length)
+uint32_t piglit_surface_side(struct piglit_script *script, double length)
 {
     if (length < 1)
-        fail_test(script, "a size must be at least 1");
-    return whole_number(script, length, LONGEST_SIDE, "a size");
+        piglit_fail_test(script, "a size must be at least 1");
+    return piglit_whole_number(script, length, LONGEST_SIDE, "a size");
 }
 
 /* The three packed formats, and those whose channels are all alike: GL_RGBA8, GL_R32F, GL_RG16UI,
  * GL_RGBA8_SNORM. */
-struct format parse_format(struct script *script, const char *name)
+struct piglit_format piglit_parse_format(struct piglit_script *script, const char *name)
 {
     static const char *const suffixes[] = {"", "_SNORM", "F", "I", "UI", NULL};
     static const char *const packed_names[] = {"GL_RGB10_A2", "GL_RGB10_A2UI", "GL_R11F_G11F_B10F",
                                                NULL};
-    static const struct format packed_formats[] = {
+    static const struct piglit_format packed_formats[] = {
         {ENCODING_UNORM, 4, 10}, {ENCODING_UINT, 4, 10}, {ENCODING_FLOAT, 3, 11}};
-    int packed = find_word(packed_names, name);
+    int packed = piglit_find_word(packed_names, name);
     if (packed >= 0)
         return packed_formats[packed];
     if (strncmp(name, "GL_", 3) != 0)
-        fail_test(script, "`%s` is not a format", name);
+        piglit_fail_test(script, "`%s` is not a format", name);
     uint32_t channels = 0;
     while (channels < 4 && name[3 + channels] == "RGBA"[channels])
         channels++;
@@ -34,21 +34,21 @@ struct format parse_format(struct script *script, const char *name)
     unsigned long bits = strtoul(name + 3 + channels, &suffix, 10);
     if (!name[3 + channels])
         bits = 8;
-    int encoding = find_word(suffixes, suffix);
+    int encoding = piglit_find_word(suffixes, suffix);
     if (!channels || encoding < 0 || (bits != 8 && bits != 16 && bits != 32))
-        skip_test(script, arena_format(script->arena, "the format %s", name));
-    return (struct format){encoding, channels, (uint32_t)bits};
+        piglit_skip_test(script, arena_format(script->arena, "the format %s", name));
+    return (struct piglit_format){encoding, channels, (uint32_t)bits};
 }
 
-struct texel float_texel(const double color[4])
+struct piglit_texel piglit_float_texel(const double color[4])
 {
-    struct texel texel;
+    struct piglit_texel texel;
     for (unsigned i = 0; i < 4; i++)
         texel.words[i] = ir_as_bits((float)color[i]);
     return texel;
 }
 
-static uint32_t channel_bits(struct format format, unsigned channel)
+static uint32_t channel_bits(struct piglit_format format, unsigned channel)
 {
     if (format.bits == 10 && channel == 3)
         return 2;
@@ -76,7 +76,7 @@ static uint32_t small_float(uint32_t bits, uint32_t width)
 }
 
 /* The bits that memory holds for one channel. */
-static uint32_t pack_channel(enum encoding encoding, uint32_t width, uint32_t bits)
+static uint32_t pack_channel(enum piglit_encoding encoding, uint32_t width, uint32_t bits)
 {
     uint32_t most = UINT32_MAX >> (32 - width);
     int32_t most_signed = (int32_t)(most / 2);
@@ -90,7 +90,7 @@ static uint32_t pack_channel(enum encoding encoding, uint32_t width, uint32_t bi
     }
 }
 
-static uint32_t unpack_channel(enum encoding encoding, uint32_t width, uint32_t field)
+static uint32_t unpack_channel(enum piglit_encoding encoding, uint32_t width, uint32_t field)
 {
     uint32_t most = UINT32_MAX >> (32 - width), most_signed = most / 2;
     int32_t extended = (int32_t)(field > most_signed ? field | ~most : field);
@@ -105,18 +105,18 @@ static uint32_t unpack_channel(enum encoding encoding, uint32_t width, uint32_t 
 }
 
 /* The texel as it lies in memory, from the lowest bit of the first word. */
-static struct texel pack_texel(struct format format, struct texel texel)
+static struct piglit_texel pack_texel(struct piglit_format format, struct piglit_texel texel)
 {
-    struct texel packed = {0};
+    struct piglit_texel packed = {0};
     for (unsigned i = 0, first = 0; i < format.channels; first += channel_bits(format, i++))
         packed.words[first / 32] |=
             pack_channel(format.encoding, channel_bits(format, i), texel.words[i]) << first % 32;
     return packed;
 }
 
-static struct texel unpack_texel(struct format format, struct texel packed)
+static struct piglit_texel unpack_texel(struct piglit_format format, struct piglit_texel packed)
 {
-    struct texel texel = {{0, 0, 0, is_integer_format(format) ? 1 : IR_FLOAT_ONE}};
+    struct piglit_texel texel = {{0, 0, 0, is_integer_format(format) ? 1 : IR_FLOAT_ONE}};
     for (unsigned i = 0, first = 0; i < format.channels; first += channel_bits(format, i++)) {
         uint32_t width = channel_bits(format, i);
         uint32_t field = packed.words[first / 32] >> first % 32 & UINT32_MAX >> (32 - width);
@@ -125,59 +125,63 @@ static struct texel unpack_texel(struct format format, struct texel packed)
     return texel;
 }
 
-struct texel encode_texel(struct format format, struct texel texel)
+struct piglit_texel piglit_encode_texel(struct piglit_format format, struct piglit_texel texel)
 {
     return unpack_texel(format, pack_texel(format, texel));
 }
 
-struct surface make_surface(struct script *script, uint32_t width, uint32_t height, uint32_t depth)
+struct piglit_surface piglit_make_surface(struct piglit_script *script, uint32_t width,
+                                          uint32_t height, uint32_t depth)
 {
     size_t count = (size_t)width * height * depth;
     if (count > (size_t)LONGEST_SIDE * LONGEST_SIDE)
-        fail_test(script, "a texture may have at most %u texels", LONGEST_SIDE * LONGEST_SIDE);
-    return (struct surface){{width, height, depth}, NEW_ARRAY(script->arena, struct texel, count)};
+        piglit_fail_test(script, "a texture may have at most %u texels",
+                         LONGEST_SIDE * LONGEST_SIDE);
+    return (struct piglit_surface){{width, height, depth},
+                                   NEW_ARRAY(script->arena, struct piglit_texel, count)};
 }
 
-struct texel *find_texel(const struct surface *surface, const uint32_t at[3])
+struct piglit_texel *piglit_find_texel(const struct piglit_surface *surface, const uint32_t at[3])
 {
     if (at[0] >= surface->size[0] || at[1] >= surface->size[1] || at[2] >= surface->size[2])
         return NULL;
     return &surface->texels[((size_t)at[2] * surface->size[1] + at[1]) * surface->size[0] + at[0]];
 }
 
-void fill_texels(struct texel *texels, size_t count, struct texel texel)
+void piglit_fill_texels(struct piglit_texel *texels, size_t count, struct piglit_texel texel)
 {
     for (size_t i = 0; i < count; i++)
         texels[i] = texel;
 }
 
 /* The format of the surface that an image is bound as. */
-static struct format bound_format(const struct texture *texture, const struct ir_resource *image)
+static struct piglit_format bound_format(const struct piglit_texture *texture,
+                                         const struct ir_resource *image)
 {
     switch (image->surface_format) {
-    case SpvImageFormatR8ui: return (struct format){ENCODING_UINT, 1, 8};
-    case SpvImageFormatR16ui: return (struct format){ENCODING_UINT, 1, 16};
-    case SpvImageFormatR32ui: return (struct format){ENCODING_UINT, 1, 32};
-    case SpvImageFormatRg32ui: return (struct format){ENCODING_UINT, 2, 32};
+    case SpvImageFormatR8ui: return (struct piglit_format){ENCODING_UINT, 1, 8};
+    case SpvImageFormatR16ui: return (struct piglit_format){ENCODING_UINT, 1, 16};
+    case SpvImageFormatR32ui: return (struct piglit_format){ENCODING_UINT, 1, 32};
+    case SpvImageFormatRg32ui: return (struct piglit_format){ENCODING_UINT, 2, 32};
     default: return texture->format;
     }
 }
 
-void load_image_texel(const struct texture *texture, const struct ir_resource *image,
-                      const uint32_t at[3], uint32_t result[4])
+void piglit_load_image_texel(const struct piglit_texture *texture, const struct ir_resource *image,
+                             const uint32_t at[3], uint32_t result[4])
 {
-    const struct texel *found = texture ? find_texel(&texture->levels[0], at) : NULL;
-    struct texel texel = {0};
+    const struct piglit_texel *found = texture ? piglit_find_texel(&texture->levels[0], at) : NULL;
+    struct piglit_texel texel = {0};
     if (found)
         texel = unpack_texel(bound_format(texture, image), pack_texel(texture->format, *found));
     memcpy(result, texel.words, sizeof texel);
 }
 
-void store_image_texel(const struct texture *texture, const struct ir_resource *image,
-                       const uint32_t at[3], const uint32_t value[4])
+void piglit_store_image_texel(const struct piglit_texture *texture, const struct ir_resource *image,
+                              const uint32_t at[3], const uint32_t value[4])
 {
-    struct texel *found = texture ? find_texel(&texture->levels[0], at) : NULL;
-    struct texel texel = {{value[0], value[1], value[2], value[3]}};
+    struct piglit_texel *found = texture ? piglit_find_texel(&texture->levels[0], at) : NULL;
+    struct piglit_texel texel = {{value[0], value[1], value[2], value[3]}};
     if (found)
         *found = unpack_texel(texture->format, pack_texel(bound_format(texture, image), texel));
 }

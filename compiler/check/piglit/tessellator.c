@@ -50,13 +50,13 @@ static struct division divide_inside(enum ir_spacing spacing, double level)
     return divide(spacing, fmax(level, 1 + POSITION_STEP));
 }
 
-static uint32_t add_point(struct tessellation *result, double u, double v)
+static uint32_t add_point(struct piglit_tessellation *result, double u, double v)
 {
-    *APPEND(result->arena, result->points) = (struct domain_point){{(float)u, (float)v, 0}};
+    *APPEND(result->arena, result->points) = (struct piglit_domain_point){{(float)u, (float)v, 0}};
     return result->points.count - 1;
 }
 
-static void add_triangle(struct tessellation *result, uint32_t a, uint32_t b, uint32_t c)
+static void add_triangle(struct piglit_tessellation *result, uint32_t a, uint32_t b, uint32_t c)
 {
     *APPEND(result->arena, result->indices) = a;
     *APPEND(result->arena, result->indices) = b;
@@ -64,8 +64,9 @@ static void add_triangle(struct tessellation *result, uint32_t a, uint32_t b, ui
 }
 
 /* Each side takes its division without `inset` segments at either end. */
-static void add_ring(struct tessellation *result, unsigned count, const struct corner *corners,
-                     const struct division *const *divisions, uint32_t inset, struct side *sides)
+static void add_ring(struct piglit_tessellation *result, unsigned count,
+                     const struct corner *corners, const struct division *const *divisions,
+                     uint32_t inset, struct side *sides)
 {
     uint32_t first = result->points.count;
     for (unsigned i = 0; i < count; i++) {
@@ -84,7 +85,8 @@ static void add_ring(struct tessellation *result, unsigned count, const struct c
         add_point(result, corners->u, corners->v);
 }
 
-static void stitch(struct tessellation *result, const struct side *outer, const struct side *inner)
+static void stitch(struct piglit_tessellation *result, const struct side *outer,
+                   const struct side *inner)
 {
     for (uint32_t out = 0, in = 0; out < outer->segments || in < inner->segments;) {
         /* The middles of the next segments, as if the inner side had one more at either end. */
@@ -100,7 +102,7 @@ static void stitch(struct tessellation *result, const struct side *outer, const 
 }
 
 /* Returns whether every level is 1, in which case the outline is the whole result. */
-static bool add_outline(struct tessellation *result, enum ir_spacing spacing, unsigned count,
+static bool add_outline(struct piglit_tessellation *result, enum ir_spacing spacing, unsigned count,
                         const float *outer, const float *inner, struct side *sides)
 {
     static const struct corner triangle[] = {{0, 0}, {1, 0}, {0, 1}};
@@ -119,8 +121,8 @@ static bool add_outline(struct tessellation *result, enum ir_spacing spacing, un
     return undivided;
 }
 
-static void cut_triangle(struct tessellation *result, enum ir_spacing spacing, const float *outer,
-                         const float *inner)
+static void cut_triangle(struct piglit_tessellation *result, enum ir_spacing spacing,
+                         const float *outer, const float *inner)
 {
     struct side sides[3], next[3];
     if (add_outline(result, spacing, 3, outer, inner, sides))
@@ -139,8 +141,8 @@ static void cut_triangle(struct tessellation *result, enum ir_spacing spacing, c
         add_triangle(result, sides[0].points[0], sides[1].points[0], sides[2].points[0]);
 }
 
-static void cut_quad(struct tessellation *result, enum ir_spacing spacing, const float *outer,
-                     const float *inner)
+static void cut_quad(struct piglit_tessellation *result, enum ir_spacing spacing,
+                     const float *outer, const float *inner)
 {
     struct side sides[4];
     if (add_outline(result, spacing, 4, outer, inner, sides))
@@ -166,7 +168,8 @@ static void cut_quad(struct tessellation *result, enum ir_spacing spacing, const
     }
 }
 
-static void cut_isolines(struct tessellation *result, enum ir_spacing spacing, const float *outer)
+static void cut_isolines(struct piglit_tessellation *result, enum ir_spacing spacing,
+                         const float *outer)
 {
     struct division lines = divide(IR_SPACING_EQUAL, outer[0]), along = divide(spacing, outer[1]);
     for (uint32_t line = 0; line < lines.segments; line++) {
@@ -179,8 +182,8 @@ static void cut_isolines(struct tessellation *result, enum ir_spacing spacing, c
     }
 }
 
-void tessellate(struct tessellation *result, enum ir_primitive domain, enum ir_spacing spacing,
-                const float outer[4], const float inner[2])
+void piglit_tessellate(struct piglit_tessellation *result, enum ir_primitive domain,
+                       enum ir_spacing spacing, const float outer[4], const float inner[2])
 {
     result->points.count = result->indices.count = 0;
     for (unsigned i = 0; i < (domain == IR_QUADS ? 4U : domain == IR_ISOLINES ? 2U : 3U); i++) {

@@ -4,20 +4,20 @@
 
 #include "ir/program.h"
 
-struct domain_point {
+struct piglit_domain_point {
     float coordinates[3];
 };
 
 /* Each point is listed once. The indices make triangles that turn anticlockwise in u and v, or
  * lines for isolines. */
-struct tessellation {
+struct piglit_tessellation {
     struct arena *arena;
-    LIST(struct domain_point) points;
+    LIST(struct piglit_domain_point) points;
     LIST(uint32_t) indices;
 };
 
 /* Replaces the lists' content. They are empty if the levels discard the patch. */
-void tessellate(struct tessellation *result, enum ir_primitive domain, enum ir_spacing spacing,
-                const float outer[4], const float inner[2]);
+void piglit_tessellate(struct piglit_tessellation *result, enum ir_primitive domain,
+                       enum ir_spacing spacing, const float outer[4], const float inner[2]);
 
 #endif

@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-static bool mentions(const struct script *script, const char *word)
+static bool mentions(const struct piglit_script *script, const char *word)
 {
     for (uint32_t i = 0; i < script->file->section_count; i++) {
         const struct input_section *section = &script->file->sections[i];
@@ -20,23 +20,23 @@ static bool mentions(const struct script *script, const char *word)
     return false;
 }
 
-void start_resources(struct session *session)
+void piglit_start_resources(struct piglit_context *context)
 {
-    const struct ir_program *program = session->program;
-    session->buffers = NEW_ARRAY(session->arena, struct world_buffer, program->resources.count);
-    session->units = NEW_ARRAY(session->arena, uint32_t, program->resources.count);
+    const struct ir_program *program = context->program;
+    context->buffers = NEW_ARRAY(context->arena, struct world_buffer, program->resources.count);
+    context->units = NEW_ARRAY(context->arena, uint32_t, program->resources.count);
     /* The elements of an array count up from a stated binding, and are otherwise all at 0. */
-    bool binds = mentions(session->script, "binding");
+    bool binds = mentions(context->script, "binding");
     for (uint32_t i = 0; i < program->resources.count; i++) {
         const struct ir_resource *resource = &program->resources.items[i];
-        session->units[i] =
+        context->units[i] =
             MIN(resource->binding + (binds ? resource->element : 0), UNIT_COUNT - 1);
         if (resource->kind > IR_RESOURCE_TABLE && resource->kind != IR_RESOURCE_SHARED)
             continue;
-        uint32_t *words = NEW_ARRAY(session->arena, uint32_t, resource->size / 4 + 1);
+        uint32_t *words = NEW_ARRAY(context->arena, uint32_t, resource->size / 4 + 1);
         if (resource->data)
             memcpy(words, resource->data, resource->size);
-        session->buffers[i] = (struct world_buffer){words, resource->size};
+        context->buffers[i] = (struct world_buffer){words, resource->size};
     }
 }
 
@@ -55,11 +55,11 @@ static bool names_element(const char *name, const char *declared, uint32_t *elem
     return !strcmp(end, "]");
 }
 
-const struct ir_symbol *find_symbol(const struct session *session, enum ir_symbol_kind kind,
-                                    const char *name, const struct ir_symbol *previous,
-                                    uint32_t *element)
+const struct ir_symbol *piglit_find_symbol(const struct piglit_context *context,
+                                           enum ir_symbol_kind kind, const char *name,
+                                           const struct ir_symbol *previous, uint32_t *element)
 {
-    const struct ir_program *program = session->program;
+    const struct ir_program *program = context->program;
     for (size_t i = previous ? previous - program->symbols.items + 1 : 0;
          i < program->symbols.count; i++) {
         const struct ir_symbol *symbol = &program->symbols.items[i];
@@ -72,22 +72,22 @@ const struct ir_symbol *find_symbol(const struct session *session, enum ir_symbo
     return NULL;
 }
 
-void expect_unused(struct session *session, const char *kind, const char *name)
+void piglit_expect_unused(struct piglit_context *context, const char *kind, const char *name)
 {
     const char *member = strrchr(name, '.') ? strrchr(name, '.') + 1 : name;
-    if (!mentions(session->script, arena_string(session->arena, member, strcspn(member, "["))))
-        fail_test(session->script, "the program has no %s `%s`", kind, name);
+    if (!mentions(context->script, arena_string(context->arena, member, strcspn(member, "["))))
+        piglit_fail_test(context->script, "the program has no %s `%s`", kind, name);
 }
 
-static void store(struct session *session, const struct ir_symbol *symbol, uint32_t element,
+static void store(struct piglit_context *context, const struct ir_symbol *symbol, uint32_t element,
                   const uint32_t *words)
 {
-    const struct ir_resource *resource = &session->program->resources.items[symbol->resource];
-    uint32_t block = resource->array_length > 1 ? session->block_element : 0;
+    const struct ir_resource *resource = &context->program->resources.items[symbol->resource];
+    uint32_t block = resource->array_length > 1 ? context->block_element : 0;
     if (block >= resource->array_length)
-        fail_test(session->script, "there are only %u blocks `%s`", resource->array_length,
-                  resource->name);
-    struct world_buffer buffer = session->buffers[symbol->resource - resource->element + block];
+        piglit_fail_test(context->script, "there are only %u blocks `%s`", resource->array_length,
+                         resource->name);
+    struct world_buffer buffer = context->buffers[symbol->resource - resource->element + block];
     for (uint32_t column = 0; column < symbol->columns; column++) {
         for (uint32_t row = 0; row < symbol->rows; row++) {
             uint32_t offset = symbol->offset + element * symbol->array_stride +
@@ -95,22 +95,23 @@ static void store(struct session *session, const struct ir_symbol *symbol, uint3
                                    ? row * symbol->matrix_stride + 4 * column
                                    : column * symbol->matrix_stride + 4 * row);
             if (offset >= buffer.size)
-                fail_test(session->script, "`%s` lies outside its buffer", symbol->name);
+                piglit_fail_test(context->script, "`%s` lies outside its buffer", symbol->name);
             buffer.words[offset / 4] = *words++;
         }
     }
 }
 
-void set_built_in(struct session *session, const char *name, const double *values)
+void piglit_set_built_in(struct piglit_context *context, const char *name, const double *values)
 {
     uint32_t element, words[16];
     const struct ir_symbol *symbol = NULL;
-    while ((symbol = find_symbol(session, IR_SYMBOL_BUFFER_MEMBER, name, symbol, &element))) {
+    while (
+        (symbol = piglit_find_symbol(context, IR_SYMBOL_BUFFER_MEMBER, name, symbol, &element))) {
         for (uint32_t i = 0; i < symbol->rows * symbol->columns; i++)
             words[i] =
                 symbol->type == IR_FLOAT ? ir_as_bits((float)values[i]) : (uint32_t)values[i];
         if (element < symbol->array_length)
-            store(session, symbol, element, words);
+            store(context, symbol, element, words);
     }
 }
 
@@ -124,9 +125,9 @@ static bool is_dimension(char digit)
     return digit >= '2' && digit <= '4';
 }
 
-static struct value_shape parse_type(struct script *script, const char *type)
+static struct value_shape parse_type(struct piglit_script *script, const char *type)
 {
-    if (find_word((const char *const[]){"float", "int", "uint", "bool", NULL}, type) >= 0)
+    if (piglit_find_word((const char *const[]){"float", "int", "uint", "bool", NULL}, type) >= 0)
         return (struct value_shape){*type == 'f', 1, 1};
     const char *vector = type + (strchr("iub", *type) != NULL);
     if (!strncmp(vector, "vec", 3) && is_dimension(vector[3]) && !vector[4])
@@ -138,8 +139,8 @@ static struct value_shape parse_type(struct script *script, const char *type)
             return (struct value_shape){true, type[5] - '0', type[3] - '0'};
     }
     if (*type == 'd' || strstr(type, "64"))
-        skip_test(script, "a 64-bit uniform");
-    fail_test(script, "`%s` is not a uniform's type", type);
+        piglit_skip_test(script, "a 64-bit uniform");
+    piglit_fail_test(script, "`%s` is not a uniform's type", type);
 }
 
 /* The resource's name has a length wherever `name` has an index, except for the last. */
@@ -163,56 +164,58 @@ static bool names_resource_element(const char *name, const struct ir_resource *r
     return names_element(name, declared, &last) && last == element;
 }
 
-static bool set_unit(struct session *session, const char *name, uint32_t unit)
+static bool set_unit(struct piglit_context *context, const char *name, uint32_t unit)
 {
     bool found = false;
-    for (uint32_t i = 0; i < session->program->resources.count; i++) {
-        const struct ir_resource *resource = &session->program->resources.items[i];
+    for (uint32_t i = 0; i < context->program->resources.count; i++) {
+        const struct ir_resource *resource = &context->program->resources.items[i];
         if (resource->kind >= IR_RESOURCE_TEXTURE && resource->name &&
             names_resource_element(name, resource)) {
-            session->units[i] = unit_number(session, unit);
+            context->units[i] = unit_number(context, unit);
             found = true;
         }
     }
     return found;
 }
 
-static void set_uniform(struct session *session, const struct command *command)
+static void set_uniform(struct piglit_context *context, const struct piglit_command *command)
 {
-    struct script *script = session->script;
+    struct piglit_script *script = context->script;
     const char *type = command->words[0], *name = command->words[1];
     struct value_shape shape = parse_type(script, type);
     uint32_t count = shape.rows * shape.columns, words[16] = {0}, element;
     /* Some of piglit's tests leave off the last component of a vec4. */
     if (command->rest.count < (strcmp(type, "vec4") != 0 ? count : 3))
-        fail_test(script, "a %s needs %u values", type, count);
+        piglit_fail_test(script, "a %s needs %u values", type, count);
     for (uint32_t i = 0; i < MIN(count, command->rest.count); i++)
-        words[i] = parse_bits(script, command->rest.words[i], shape.is_float);
+        words[i] = piglit_parse_bits(script, command->rest.words[i], shape.is_float);
 
-    bool found = !strcmp(type, "int") && set_unit(session, name, words[0]);
+    bool found = !strcmp(type, "int") && set_unit(context, name, words[0]);
     const struct ir_symbol *symbol = NULL;
-    while ((symbol = find_symbol(session, IR_SYMBOL_BUFFER_MEMBER, name, symbol, &element))) {
+    while (
+        (symbol = piglit_find_symbol(context, IR_SYMBOL_BUFFER_MEMBER, name, symbol, &element))) {
         if (element >= symbol->array_length)
-            fail_test(script, "`%s` has only %u elements", symbol->name, symbol->array_length);
+            piglit_fail_test(script, "`%s` has only %u elements", symbol->name,
+                             symbol->array_length);
         if (shape.rows != symbol->rows || shape.columns != symbol->columns ||
             (symbol->type != IR_BOOL && shape.is_float != (symbol->type == IR_FLOAT)))
-            fail_test(script, "the type of `%s` is not %s", name, type);
+            piglit_fail_test(script, "the type of `%s` is not %s", name, type);
         for (uint32_t i = 0; i < count && symbol->type == IR_BOOL && !found; i++)
             words[i] = (shape.is_float ? ir_as_float(words[i]) != 0 : words[i] != 0) ? IR_TRUE : 0;
-        store(session, symbol, element, words);
+        store(context, symbol, element, words);
         found = true;
     }
     if (!found)
-        expect_unused(session, "uniform", name);
+        piglit_expect_unused(context, "uniform", name);
 }
 
-static void choose_block(struct session *session, const struct command *command)
+static void choose_block(struct piglit_context *context, const struct piglit_command *command)
 {
-    session->block_element =
-        whole_number(session->script, command->numbers[0], IR_MAX_RESOURCES, "a block's index");
+    context->block_element = piglit_whole_number(context->script, command->numbers[0],
+                                                 IR_MAX_RESOURCES, "a block's index");
 }
 
-const struct command_kind uniform_commands[] = {
+const struct piglit_command_kind piglit_uniform_commands[] = {
     {"uniform %s %s ...", set_uniform, 0, 0},
     {"ubo array index %1", choose_block, 0, 0},
     {"block array index %1", choose_block, 0, 0},

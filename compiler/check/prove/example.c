@@ -28,31 +28,32 @@ bool prove_is_undefined(unsigned op, float x, float y)
     }
 }
 
-static void evaluate(const struct rule *rule, struct prove_example *example, float *doubts,
+static void evaluate(const struct rule *rule, struct prove_example *example, float *bounds,
                      unsigned at)
 {
     const struct rule_node *node = &rule->nodes[at];
     uint32_t *values = example->values;
-    doubts[at] = DOUBT_NONE;
+    bounds[at] = ERROR_BOUND_NONE;
     if (node->kind == RULE_LITERAL) {
         values[at] = node->value;
     } else if (node->kind == RULE_VARIABLE) {
         values[at] = example->variables[node->value];
     } else if (node->kind == RULE_KNOWN) {
         values[at] = values[node->src[0]] && !example->unknown[at] ? IR_TRUE : 0;
-        doubts[at] = doubts[node->src[0]];
+        bounds[at] = bounds[node->src[0]];
     } else {
-        struct row sources[3];
+        struct interpreter_row sources[3];
         for (unsigned which = 0; which < 3; which++)
-            sources[which] = (struct row){&values[node->src[which]], &doubts[node->src[which]]};
+            sources[which] =
+                (struct interpreter_row){&values[node->src[which]], &bounds[node->src[which]]};
         values[at] = ir_evaluate(node->op, *sources[0].bits, *sources[1].bits, *sources[2].bits);
         if (!rule->inexact)
             return;
-        doubt_propagate(node->op, true, (struct row){&values[at], &doubts[at]}, sources,
-                        &(uint8_t){1}, 1);
+        error_bound_propagate(node->op, true, (struct interpreter_row){&values[at], &bounds[at]},
+                              sources, &(uint8_t){1}, 1);
         if (prove_is_undefined(node->op, ir_as_float(*sources[0].bits),
                                ir_as_float(*sources[1].bits)))
-            doubts[at] = DOUBT_UNDEFINED;
+            bounds[at] = ERROR_BOUND_UNDEFINED;
     }
 }
 
@@ -67,32 +68,32 @@ int prove_find_non_boolean(const struct rule *rule, const uint32_t *values, unsi
     return -1;
 }
 
-static bool sides_differ(const struct rule *rule, const uint32_t *values, const float *doubts)
+static bool sides_differ(const struct rule *rule, const uint32_t *values, const float *bounds)
 {
     uint32_t a = values[rule->pattern], b = values[rule->replacement];
     if (prove_result_type(rule) != IR_FLOAT)
-        return a != b && doubts[rule->pattern] == DOUBT_NONE &&
-               doubts[rule->replacement] == DOUBT_NONE;
+        return a != b && bounds[rule->pattern] == ERROR_BOUND_NONE &&
+               bounds[rule->replacement] == ERROR_BOUND_NONE;
     if (!rule->inexact)
         return !is_same_float(a, b);
-    float slack = fmaxf(doubts[rule->pattern], 0) + fmaxf(doubts[rule->replacement], 0);
+    float slack = fmaxf(bounds[rule->pattern], 0) + fmaxf(bounds[rule->replacement], 0);
     float distance = fabsf(ir_as_float(a) - ir_as_float(b));
-    return isfinite(distance) && distance > 2 * slack + DOUBT_LEAST_RADIUS;
+    return isfinite(distance) && distance > 2 * slack + ERROR_BOUND_LEAST_RADIUS;
 }
 
 bool prove_example_refutes(const struct rule *rule, struct prove_example *example)
 {
-    float doubts[RULE_MAX_NODES] = {0};
+    float bounds[RULE_MAX_NODES] = {0};
     for (unsigned at = 0; at < rule->node_count; at++)
-        evaluate(rule, example, doubts, at);
+        evaluate(rule, example, bounds, at);
     const uint32_t *values = example->values;
     int culprit = prove_find_non_boolean(rule, values, rule->condition + 1, rule->node_count - 1);
     example->culprit = MAX(culprit, 0);
-    if (!values[rule->condition] || doubts[rule->condition] != DOUBT_NONE ||
-        doubt_is_total(doubts[rule->pattern]) ||
+    if (!values[rule->condition] || bounds[rule->condition] != ERROR_BOUND_NONE ||
+        error_bound_allows_any(bounds[rule->pattern]) ||
         prove_find_non_boolean(rule, values, 0, rule->pattern) >= 0)
         example->outcome = EXAMPLE_IDLE;
-    else if (sides_differ(rule, values, doubts))
+    else if (sides_differ(rule, values, bounds))
         example->outcome = EXAMPLE_DIFFERS;
     else
         example->outcome = culprit >= 0 ? EXAMPLE_NO_BOOLEAN : EXAMPLE_HOLDS;

@@ -1,6 +1,6 @@
 /* The error bounds must allow every legal rewrite, and little else. */
-#include "check/interpreter/error_bound.h"
 #include "check/differential/trial/draw.h"
+#include "check/interpreter/error_bound.h"
 
 #include <stdarg.h>
 
@@ -10,20 +10,21 @@ static bool inexact = true;
 
 struct value {
     uint32_t bits;
-    float doubt;
+    float bound;
 };
 
 static struct value number(float value)
 {
-    return (struct value){ir_as_bits(value), DOUBT_NONE};
+    return (struct value){ir_as_bits(value), ERROR_BOUND_NONE};
 }
 
 static struct value ternary(unsigned op, struct value a, struct value b, struct value c)
 {
     struct value result = {ir_evaluate(op, a.bits, b.bits, c.bits), 0};
-    struct row sources[3] = {{&a.bits, &a.doubt}, {&b.bits, &b.doubt}, {&c.bits, &c.doubt}};
-    doubt_propagate(op, inexact, (struct row){&result.bits, &result.doubt}, sources, (uint8_t[]){1},
-                    1);
+    struct interpreter_row sources[3] = {
+        {&a.bits, &a.bound}, {&b.bits, &b.bound}, {&c.bits, &c.bound}};
+    error_bound_propagate(op, inexact, (struct interpreter_row){&result.bits, &result.bound},
+                          sources, (uint8_t[]){1}, 1);
     return result;
 }
 
@@ -80,10 +81,11 @@ static struct value downstream(unsigned which, struct value x, struct value othe
 
 static struct value drawn(uint32_t trial, unsigned which)
 {
-    return (struct value){draw(trial, mix(which, 0), &(struct hint){0}, USED_AS_FLOAT), 0};
+    return (struct value){check_draw(trial, mix(which, 0), &(struct check_hint){0}, USED_AS_FLOAT),
+                          0};
 }
 
-static void rewrites_stay_within_the_doubt(void **state)
+static void rewrites_stay_within_the_bound(void **state)
 {
     (void)state;
     uint32_t told = 0, count = 0;
@@ -95,20 +97,20 @@ static void rewrites_stay_within_the_doubt(void **state)
             bool left = at % 2 || identity >= 10 || (identity >= 6 && identity <= 8);
             struct value before = downstream(use, side(identity, left, a, b, c), drawn(trial, 3));
             struct value after = downstream(use, side(identity, !left, a, b, c), drawn(trial, 3));
-            if (!doubt_allows(before.bits, before.doubt, after.bits))
+            if (!error_bound_allows(before.bits, before.bound, after.bits))
                 fail_msg("identity %u, use %u, trial %u", identity, use, trial);
-            told += !doubt_is_total(before.doubt);
+            told += !error_bound_allows_any(before.bound);
         }
     }
     assert_true(told > count / 4 * 3);
 }
 
-static void the_doubt_is_narrow(void **state)
+static void the_bound_is_narrow(void **state)
 {
     (void)state;
     struct value sum = ADD(MULTIPLY(number(0.3f), number(1.7f)), number(0.9f));
-    assert_true(doubt_allows(sum.bits, sum.doubt, sum.bits + 1));
-    assert_false(doubt_allows(sum.bits, sum.doubt, ir_as_bits(1.41001f)));
+    assert_true(error_bound_allows(sum.bits, sum.bound, sum.bits + 1));
+    assert_false(error_bound_allows(sum.bits, sum.bound, ir_as_bits(1.41001f)));
 }
 
 static void short_operands_decide_ties(void **state)
@@ -117,9 +119,9 @@ static void short_operands_decide_ties(void **state)
     struct value counter = number(0);
     for (unsigned step = 0; step < 400; step++)
         counter = ADD(counter, number(0.25f));
-    assert_true(BINARY(IR_FLT, counter, number(100)).doubt == DOUBT_NONE);
+    assert_true(BINARY(IR_FLT, counter, number(100)).bound == ERROR_BOUND_NONE);
     struct value tenths = MULTIPLY(number(0.1f), number(10));
-    assert_true(BINARY(IR_FLT, tenths, number(1)).doubt == DOUBT_UNKNOWN);
+    assert_true(BINARY(IR_FLT, tenths, number(1)).bound == ERROR_BOUND_UNKNOWN);
 }
 
 static void exact_values_keep_their_bits(void **state)
@@ -129,29 +131,29 @@ static void exact_values_keep_their_bits(void **state)
     struct value sum = ADD(number(0.3f), number(0.9f)), zero = MULTIPLY(number(-1), number(0));
     struct value nan = MULTIPLY(number(INFINITY), number(0));
     inexact = true;
-    assert_false(doubt_allows(sum.bits, sum.doubt, sum.bits + 1));
-    assert_false(doubt_allows(zero.bits, zero.doubt, 0));
-    assert_true(doubt_allows(nan.bits, nan.doubt, nan.bits ^ IR_SIGN_BIT));
-    assert_false(doubt_allows(nan.bits, nan.doubt, 0));
-    assert_false(doubt_allows(1, DOUBT_NONE, 0)); /* An integer is no denormal. */
+    assert_false(error_bound_allows(sum.bits, sum.bound, sum.bits + 1));
+    assert_false(error_bound_allows(zero.bits, zero.bound, 0));
+    assert_true(error_bound_allows(nan.bits, nan.bound, nan.bits ^ IR_SIGN_BIT));
+    assert_false(error_bound_allows(nan.bits, nan.bound, 0));
+    assert_false(error_bound_allows(1, ERROR_BOUND_NONE, 0)); /* An integer is no denormal. */
 }
 
 static void masks_hide_undefined_values(void **state)
 {
     (void)state;
-    struct value undefined = {7, DOUBT_UNDEFINED}, no = {0, 0}, yes = {IR_TRUE, 0};
-    assert_true(BINARY(IR_IAND, no, undefined).doubt == DOUBT_NONE);
-    assert_true(BINARY(IR_IAND, yes, undefined).doubt == DOUBT_UNDEFINED);
-    assert_true(ternary(IR_BCSEL, no, undefined, yes).doubt == DOUBT_NONE);
-    assert_true(ternary(IR_BCSEL, undefined, no, yes).doubt == DOUBT_UNDEFINED);
-    assert_true(MULTIPLY(number(0), undefined).doubt == DOUBT_UNDEFINED);
+    struct value undefined = {7, ERROR_BOUND_UNDEFINED}, no = {0, 0}, yes = {IR_TRUE, 0};
+    assert_true(BINARY(IR_IAND, no, undefined).bound == ERROR_BOUND_NONE);
+    assert_true(BINARY(IR_IAND, yes, undefined).bound == ERROR_BOUND_UNDEFINED);
+    assert_true(ternary(IR_BCSEL, no, undefined, yes).bound == ERROR_BOUND_NONE);
+    assert_true(ternary(IR_BCSEL, undefined, no, yes).bound == ERROR_BOUND_UNDEFINED);
+    assert_true(MULTIPLY(number(0), undefined).bound == ERROR_BOUND_UNDEFINED);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(rewrites_stay_within_the_doubt),
-        cmocka_unit_test(the_doubt_is_narrow),
+        cmocka_unit_test(rewrites_stay_within_the_bound),
+        cmocka_unit_test(the_bound_is_narrow),
         cmocka_unit_test(short_operands_decide_ties),
         cmocka_unit_test(exact_values_keep_their_bits),
         cmocka_unit_test(masks_hide_undefined_values),

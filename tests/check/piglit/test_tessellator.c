@@ -12,20 +12,20 @@ static int create(void **state)
 {
     struct arena *arena = malloc(sizeof *arena);
     arena_create(arena, ARENA_DEFAULT_LIMIT);
-    struct tessellation *result = *state = NEW(arena, struct tessellation);
+    struct piglit_tessellation *result = *state = NEW(arena, struct piglit_tessellation);
     result->arena = arena;
     return 0;
 }
 
 static int destroy(void **state)
 {
-    struct arena *arena = ((struct tessellation *)*state)->arena;
+    struct arena *arena = ((struct piglit_tessellation *)*state)->arena;
     arena_destroy(arena);
     free(arena);
     return 0;
 }
 
-static double covered_area(const struct tessellation *result)
+static double covered_area(const struct piglit_tessellation *result)
 {
     double total = 0;
     for (uint32_t i = 0; i < result->indices.count; i += 3) {
@@ -40,7 +40,7 @@ static double covered_area(const struct tessellation *result)
     return total;
 }
 
-static uint32_t points_where(const struct tessellation *result, unsigned axis, float value)
+static uint32_t points_where(const struct piglit_tessellation *result, unsigned axis, float value)
 {
     uint32_t count = 0;
     for (uint32_t i = 0; i < result->points.count; i++)
@@ -58,7 +58,7 @@ static uint32_t segments(enum ir_spacing spacing, float level)
 
 static void test_triangles_tile_the_domain(void **state)
 {
-    struct tessellation *result = *state;
+    struct piglit_tessellation *result = *state;
     unsigned short seed[3] = {1, 2, 3};
     for (unsigned trial = 0; trial < 1200; trial++) {
         float levels[6];
@@ -66,7 +66,7 @@ static void test_triangles_tile_the_domain(void **state)
             levels[i] = (float)(0.1 + erand48(seed) * (trial % 5 ? trial % 5 * 2 : 70));
         bool quads = trial % 2;
         enum ir_spacing spacing = trial % 3;
-        tessellate(result, quads ? IR_QUADS : IR_TRIANGLES, spacing, levels, levels + 4);
+        piglit_tessellate(result, quads ? IR_QUADS : IR_TRIANGLES, spacing, levels, levels + 4);
         assert_true(fabs(covered_area(result) - (quads ? 1 : 0.5)) < 1e-5);
 
         uint32_t outline = 0;
@@ -100,9 +100,10 @@ static void test_counts_of_points(void **state)
         {IR_ISOLINES, IR_SPACING_FRACTIONAL_EVEN, {2.5F, 2.5F}, {0}, 15},
         {IR_ISOLINES, IR_SPACING_EQUAL, {INFINITY, 1}, {0}, 128},
     };
-    struct tessellation *result = *state;
+    struct piglit_tessellation *result = *state;
     for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {
-        tessellate(result, cases[i].domain, cases[i].spacing, cases[i].outer, cases[i].inner);
+        piglit_tessellate(result, cases[i].domain, cases[i].spacing, cases[i].outer,
+                          cases[i].inner);
         assert_int_equal(result->points.count, cases[i].points);
     }
 }
@@ -110,8 +111,9 @@ static void test_counts_of_points(void **state)
 static void test_fractional_segments(void **state)
 {
     static const float expected[] = {0, 0.4F, 0.5F, 0.6F, 1};
-    struct tessellation *result = *state;
-    tessellate(result, IR_ISOLINES, IR_SPACING_FRACTIONAL_EVEN, (float[4]){1, 2.5F}, (float[2]){0});
+    struct piglit_tessellation *result = *state;
+    piglit_tessellate(result, IR_ISOLINES, IR_SPACING_FRACTIONAL_EVEN, (float[4]){1, 2.5F},
+                      (float[2]){0});
     for (size_t i = 0; i < ARRAY_LENGTH(expected); i++) {
         float u = result->points.items[i].coordinates[0];
         assert_true(fabsf(u - expected[i]) < 1e-4F);

@@ -227,8 +227,8 @@ void run_shader(struct run *run, enum stage stage, uint32_t invocations)
     run->stage = stage;
     run->world.invocation_count = invocations;
     run->sample_count = 0;
-    assert_true(interpret(&run->reading->arena, run->world.program->shaders[stage], &run->world,
-                          &(struct interpreter_options){.step_limit = 10000000})
+    assert_true(interpreter_run(&run->reading->arena, run->world.program->shaders[stage],
+                                &run->world, &(struct interpreter_options){.step_limit = 10000000})
                     .ended);
 }
 

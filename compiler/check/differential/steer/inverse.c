@@ -4,24 +4,25 @@
 
 /* One step, with the operand that is to change as `own`. */
 struct inversion {
-    struct solver *solver;
+    struct check_solver *solver;
     unsigned op, which;
     const uint32_t *src;
     uint32_t own, other; /* Steps. `other` is the other of the first two operands. */
 };
 
-static float float_of(struct solver *solver, uint32_t step)
+static float float_of(struct check_solver *solver, uint32_t step)
 {
-    return ir_as_float(step_bits(solver, step));
+    return ir_as_float(check_solver_step_bits(solver, step));
 }
 
-static bool want_float(struct solver *solver, uint32_t step, float wanted)
+static bool want_float(struct check_solver *solver, uint32_t step, float wanted)
 {
-    return float_of(solver, step) == wanted || want_value(solver, step, ir_as_bits(wanted));
+    return float_of(solver, step) == wanted ||
+           check_solver_want_value(solver, step, ir_as_bits(wanted));
 }
 
 /* One of a steerable step's steerable operands. */
-static unsigned choose_operand(struct solver *solver, const uint32_t *src)
+static unsigned choose_operand(struct check_solver *solver, const uint32_t *src)
 {
     unsigned choices[IR_INLINE_SOURCES] = {0}, count = 0;
     for (unsigned which = 0; which < IR_INLINE_SOURCES; which++) {
@@ -31,17 +32,18 @@ static unsigned choose_operand(struct solver *solver, const uint32_t *src)
     return choices[solver_choice(solver, MAX(count, 1))];
 }
 
-bool disturb(struct solver *solver, uint32_t step)
+bool check_solver_redraw(struct check_solver *solver, uint32_t step)
 {
     while (!solver->steps[step].input)
         step =
             solver->trace->steps[step].src[choose_operand(solver, solver->trace->steps[step].src)];
     unsigned uses = solver->inputs.items[solver->steps[step].input - 1].uses;
-    return set_input(solver, step, draw(STYLE_ROUND, solver->random, &(struct hint){0}, uses));
+    return check_solver_set_input(
+        solver, step, check_draw(STYLE_ROUND, solver->random, &(struct check_hint){0}, uses));
 }
 
 /* A float on one side of `bound`. Short ones keep the arithmetic exact. */
-static float float_beside(struct solver *solver, float bound, float direction, bool just)
+static float float_beside(struct check_solver *solver, float bound, float direction, bool just)
 {
     if (!isfinite(bound))
         return 1;
@@ -55,25 +57,26 @@ static float float_beside(struct solver *solver, float bound, float direction, b
     }
 }
 
-bool want_case(struct solver *solver, enum ir_type type, uint32_t left, uint32_t right,
-               unsigned wanted)
+bool check_solver_want_case(struct check_solver *solver, enum ir_type type, uint32_t left,
+                            uint32_t right, unsigned wanted)
 {
     if (wanted == CASE_ONE || wanted == CASE_ABOVE_ONE)
         return want_float(solver, left, wanted == CASE_ONE ? 1 : 1.5f);
     if (type == IR_BOOL)
-        return want_value(solver, left, wanted == CASE_EQUAL ? 0 : IR_TRUE);
+        return check_solver_want_value(solver, left, wanted == CASE_EQUAL ? 0 : IR_TRUE);
     bool swapped = choose_operand(solver, (uint32_t[]){left, right, 0});
-    uint32_t own = swapped ? right : left, bound = step_bits(solver, swapped ? left : right);
+    uint32_t own = swapped ? right : left,
+             bound = check_solver_step_bits(solver, swapped ? left : right);
     if (wanted == CASE_NAN)
-        return want_value(solver, own, ir_as_bits(NAN));
+        return check_solver_want_value(solver, own, ir_as_bits(NAN));
     if (wanted == CASE_EQUAL)
-        return want_value(solver, own, bound);
+        return check_solver_want_value(solver, own, bound);
     if (wanted == CASE_OTHER_SIGN)
-        return want_value(solver, own,
-                          (bound & IR_SIGN_BIT ? 1 : -1) * (1 + solver_choice(solver, 4)));
+        return check_solver_want_value(
+            solver, own, (bound & IR_SIGN_BIT ? 1 : -1) * (1 + solver_choice(solver, 4)));
     int direction = (wanted & (CASE_BELOW | CASE_JUST_BELOW) ? -1 : 1) * (swapped ? -1 : 1);
     if (type != IR_FLOAT)
-        return want_value(solver, own, bound + direction);
+        return check_solver_want_value(solver, own, bound + direction);
     bool just = wanted & (CASE_JUST_BELOW | CASE_JUST_ABOVE);
     return want_float(solver, own,
                       float_beside(solver, ir_as_float(bound), (float)direction, just));
@@ -91,22 +94,23 @@ static bool invert_comparison(struct inversion step, bool wanted)
     } else {
         relation = solver_choice(step.solver, 4) ? CASE_ABOVE : CASE_EQUAL;
     }
-    return want_case(step.solver, ir_source_type(op, 0), step.src[0], step.src[1], relation);
+    return check_solver_want_case(step.solver, ir_source_type(op, 0), step.src[0], step.src[1],
+                                  relation);
 }
 
 static bool invert_select(struct inversion step, uint32_t wanted)
 {
-    struct solver *solver = step.solver;
-    bool condition = step_bits(solver, step.src[0]);
+    struct check_solver *solver = step.solver;
+    bool condition = check_solver_step_bits(solver, step.src[0]);
     uint32_t taken = step.src[condition ? 1 : 2], spare = step.src[condition ? 2 : 1];
     if (is_steerable(solver, taken) && (step.which || !is_steerable(solver, step.src[0])))
-        return want_value(solver, taken, wanted);
+        return check_solver_want_value(solver, taken, wanted);
     if (is_steerable(solver, spare))
-        want_value(solver, spare, wanted);
-    return want_value(solver, step.src[0], condition ? 0 : IR_TRUE);
+        check_solver_want_value(solver, spare, wanted);
+    return check_solver_want_value(solver, step.src[0], condition ? 0 : IR_TRUE);
 }
 
-static bool want_product(struct solver *solver, uint32_t own, uint32_t other, float wanted)
+static bool want_product(struct check_solver *solver, uint32_t own, uint32_t other, float wanted)
 {
     if (own == other)
         return wanted < 0
@@ -120,14 +124,14 @@ static bool want_product(struct solver *solver, uint32_t own, uint32_t other, fl
 }
 
 /* Terms of one sign may be squares, which cannot cancel, so both may have to shrink. */
-static bool shrinks_both(struct solver *solver, float a, float b, float wanted)
+static bool shrinks_both(struct check_solver *solver, float a, float b, float wanted)
 {
     return a >= 0 && b >= 0 && wanted >= 0 && wanted < MAX(a, b) && solver_choice(solver, 8);
 }
 
 static bool invert_sum(struct inversion step, float wanted)
 {
-    struct solver *solver = step.solver;
+    struct check_solver *solver = step.solver;
     if (step.own == step.other)
         return want_float(solver, step.own, wanted / 2);
     if (is_steerable(solver, step.other) && step_op(solver, step.own) != IR_FNEG &&
@@ -139,7 +143,7 @@ static bool invert_sum(struct inversion step, float wanted)
 
 static bool invert_mad(struct inversion step, float wanted)
 {
-    struct solver *solver = step.solver;
+    struct check_solver *solver = step.solver;
     const uint32_t *src = step.src;
     if (src[0] == src[1] && is_steerable(solver, src[0]) && is_steerable(solver, src[2]) &&
         shrinks_both(solver, float_of(solver, src[0]) * float_of(solver, src[1]),
@@ -153,7 +157,7 @@ static bool invert_mad(struct inversion step, float wanted)
 
 static bool invert_mix(struct inversion step, float wanted)
 {
-    struct solver *solver = step.solver;
+    struct check_solver *solver = step.solver;
     float a = float_of(solver, step.src[0]), b = float_of(solver, step.src[1]);
     float t = float_of(solver, step.src[2]);
     return want_float(solver, step.own,
@@ -165,21 +169,21 @@ static bool invert_mix(struct inversion step, float wanted)
 /* A minimum or maximum: the other operand must not win. */
 static bool invert_extreme(struct inversion step, uint32_t wanted)
 {
-    struct solver *solver = step.solver;
+    struct check_solver *solver = step.solver;
     /* Better to lose clearly than to tie, which rounding could undo. */
-    if (step_bits(solver, step.other) == wanted) {
+    if (check_solver_step_bits(solver, step.other) == wanted) {
         bool is_least = step.op == IR_FMIN || step.op == IR_IMIN || step.op == IR_UMIN;
-        return want_case(solver, ir_source_type(step.op, 0), step.own, step.other,
-                         is_least ? CASE_ABOVE : CASE_BELOW);
+        return check_solver_want_case(solver, ir_source_type(step.op, 0), step.own, step.other,
+                                      is_least ? CASE_ABOVE : CASE_BELOW);
     }
-    if (ir_evaluate(step.op, wanted, step_bits(solver, step.other), 0) != wanted)
-        want_value(solver, step.other, wanted);
-    return want_value(solver, step.own, wanted);
+    if (ir_evaluate(step.op, wanted, check_solver_step_bits(solver, step.other), 0) != wanted)
+        check_solver_want_value(solver, step.other, wanted);
+    return check_solver_want_value(solver, step.own, wanted);
 }
 
 static bool invert_float(struct inversion step, float wanted)
 {
-    struct solver *solver = step.solver;
+    struct check_solver *solver = step.solver;
     float own = float_of(solver, step.own), other = float_of(solver, step.other);
     switch (step.op) {
     case IR_FADD: return invert_sum(step, wanted);
@@ -206,17 +210,21 @@ static bool invert_float(struct inversion step, float wanted)
     case IR_FPOW: own = step.which ? log2f(wanted) / log2f(other) : powf(wanted, 1 / other); break;
     case IR_I2F:
     case IR_U2F: {
-        bool rises = wanted > ir_as_float(ir_evaluate(step.op, step_bits(solver, step.own), 0, 0));
+        bool rises =
+            wanted >
+            ir_as_float(ir_evaluate(step.op, check_solver_step_bits(solver, step.own), 0, 0));
         uint32_t whole = ir_as_bits(rises ? ceilf(wanted) : floorf(wanted));
-        return want_value(solver, step.own,
-                          ir_evaluate(step.op == IR_I2F ? IR_F2I : IR_F2U, whole, 0, 0));
+        return check_solver_want_value(
+            solver, step.own, ir_evaluate(step.op == IR_I2F ? IR_F2I : IR_F2U, whole, 0, 0));
     }
     case IR_B2F:
-        return want_value(solver, step.own,
-                          wanted > (float)(step_bits(solver, step.own) != 0) ? IR_TRUE : 0);
+        return check_solver_want_value(
+            solver, step.own,
+            wanted > (float)(check_solver_step_bits(solver, step.own) != 0) ? IR_TRUE : 0);
     case IR_UNPACK_HALF_X:
     case IR_UNPACK_HALF_Y:
-        return want_value(solver, step.own, ir_float_to_half(ir_as_bits(wanted)) * 0x10001u);
+        return check_solver_want_value(solver, step.own,
+                                       ir_float_to_half(ir_as_bits(wanted)) * 0x10001u);
     default: own = wanted;
     }
     return want_float(solver, step.own, own);
@@ -225,14 +233,15 @@ static bool invert_float(struct inversion step, float wanted)
 /* With `flip` all ones, an `ior`: that is an `iand` of the complements. */
 static bool invert_and(struct inversion step, uint32_t wanted, uint32_t flip)
 {
-    struct solver *solver = step.solver;
+    struct check_solver *solver = step.solver;
     wanted ^= flip;
-    uint32_t other = step_bits(solver, step.other) ^ flip;
+    uint32_t other = check_solver_step_bits(solver, step.other) ^ flip;
     if (wanted & ~other)
-        want_value(solver, step.other, (other | wanted) ^ flip);
-    other = step_bits(solver, step.other) ^ flip;
-    return want_value(solver, step.own,
-                      (wanted | ((step_bits(solver, step.own) ^ flip) & ~other)) ^ flip);
+        check_solver_want_value(solver, step.other, (other | wanted) ^ flip);
+    other = check_solver_step_bits(solver, step.other) ^ flip;
+    return check_solver_want_value(
+        solver, step.own,
+        (wanted | ((check_solver_step_bits(solver, step.own) ^ flip) & ~other)) ^ flip);
 }
 
 static uint32_t with_field(uint32_t word, uint32_t field, uint32_t offset, uint32_t width)
@@ -242,11 +251,12 @@ static uint32_t with_field(uint32_t word, uint32_t field, uint32_t offset, uint3
 
 static bool invert_integer(struct inversion step, uint32_t wanted)
 {
-    struct solver *solver = step.solver;
-    uint32_t own = step_bits(solver, step.own), other = step_bits(solver, step.other);
+    struct check_solver *solver = step.solver;
+    uint32_t own = check_solver_step_bits(solver, step.own),
+             other = check_solver_step_bits(solver, step.other);
     bool commutes = ir_op_is(step.op, IR_COMMUTATIVE);
     if (step.which && !commutes)
-        return want_value(solver, step.own, solver_choice(solver, 32));
+        return check_solver_want_value(solver, step.own, solver_choice(solver, 32));
     switch (step.op) {
     case IR_IAND: return invert_and(step, wanted, 0);
     case IR_IOR: return invert_and(step, wanted, UINT32_MAX);
@@ -256,8 +266,8 @@ static bool invert_integer(struct inversion step, uint32_t wanted)
     case IR_INEG: own = -wanted; break;
     case IR_IMUL:
         if (!other || ir_evaluate(IR_IREM, wanted, other, 0))
-            want_value(solver, step.other, 1);
-        own = ir_evaluate(IR_IDIV, wanted, step_bits(solver, step.other), 0);
+            check_solver_want_value(solver, step.other, 1);
+        own = ir_evaluate(IR_IDIV, wanted, check_solver_step_bits(solver, step.other), 0);
         break;
     case IR_IDIV:
     case IR_UDIV: own = wanted * other; break;
@@ -267,7 +277,9 @@ static bool invert_integer(struct inversion step, uint32_t wanted)
         own = ir_evaluate(IR_ISHL, wanted, other, 0) | with_field(0, own, 0, other);
         break;
     case IR_UBFE:
-    case IR_IBFE: own = with_field(own, wanted, other, step_bits(solver, step.src[2])); break;
+    case IR_IBFE:
+        own = with_field(own, wanted, other, check_solver_step_bits(solver, step.src[2]));
+        break;
     case IR_EXTRACT_U8:
     case IR_EXTRACT_I8: own = with_field(own, wanted, 8 * other, 8); break;
     case IR_EXTRACT_U16:
@@ -277,19 +289,19 @@ static bool invert_integer(struct inversion step, uint32_t wanted)
     case IR_B2I: own = wanted ? IR_TRUE : 0; break;
     default: own = wanted;
     }
-    return want_value(solver, step.own, own);
+    return check_solver_want_value(solver, step.own, own);
 }
 
-bool want_value(struct solver *solver, uint32_t at, uint32_t bits)
+bool check_solver_want_value(struct check_solver *solver, uint32_t at, uint32_t bits)
 {
-    if (step_bits(solver, at) == bits)
+    if (check_solver_step_bits(solver, at) == bits)
         return true;
     if (!is_steerable(solver, at) || !solver->fuel)
         return false;
     solver->fuel--;
     solver->work++;
     if (solver->steps[at].input)
-        return set_input(solver, at, bits);
+        return check_solver_set_input(solver, at, bits);
     const uint32_t *src = solver->trace->steps[at].src;
     unsigned op = step_op(solver, at), which = choose_operand(solver, src);
     struct inversion step = {solver, op, which, src, src[which], src[which ? 0 : 1]};

@@ -3,11 +3,11 @@
 
 enum { ATTEMPTS = 10, MOST_CONFLICTS = 2, REFINEMENTS = 3, MOST_OBSTACLES = 8, FUEL = 96 };
 
-static uint32_t number_input(struct solver *solver, uint32_t step)
+static uint32_t number_input(struct check_solver *solver, uint32_t step)
 {
-    struct origin origin = solver->trace->steps[step].origin;
+    struct interpreter_origin origin = solver->trace->steps[step].origin;
     unsigned uses;
-    if (!can_fix_input(solver->scene, origin, &uses))
+    if (!check_can_fix_input(solver->batch, origin, &uses))
         return 0;
     for (uint32_t at = 0; at < solver->inputs.count; at++) {
         if (same_origin(solver->inputs.items[at].origin, origin)) {
@@ -15,8 +15,8 @@ static uint32_t number_input(struct solver *solver, uint32_t step)
             return at + 1;
         }
     }
-    *APPEND(solver->scene->trial->pairing->arena, solver->inputs) =
-        (struct solver_input){.origin = origin, .uses = uses, .first = step, .reads = 1};
+    *APPEND(solver->batch->trial->pair->arena, solver->inputs) =
+        (struct check_solver_input){.origin = origin, .uses = uses, .first = step, .reads = 1};
     return solver->inputs.count;
 }
 
@@ -30,17 +30,18 @@ static bool is_branch(unsigned op)
     return op == IR_IF || op == IR_BREAK_IF || op == IR_DISCARD_IF;
 }
 
-void start_solver(struct solver *solver, const struct scene *scene, const struct ir_shader *shader,
-                  const struct trace *trace, uint64_t seed)
+void check_start_solver(struct check_solver *solver, const struct check_batch *batch,
+                        const struct ir_shader *shader, const struct interpreter_trace *trace,
+                        uint64_t seed)
 {
-    struct arena *arena = scene->trial->pairing->arena;
-    struct solver_step *steps = NEW_ARRAY(arena, struct solver_step, trace->count);
-    *solver = (struct solver){.scene = scene,
-                              .shader = shader,
-                              .trace = trace,
-                              .passages = find_passages(arena, shader, trace),
-                              .steps = steps,
-                              .random = seed};
+    struct arena *arena = batch->trial->pair->arena;
+    struct check_solver_step *steps = NEW_ARRAY(arena, struct check_solver_step, trace->count);
+    *solver = (struct check_solver){.batch = batch,
+                                    .shader = shader,
+                                    .trace = trace,
+                                    .passages = check_find_passages(arena, shader, trace),
+                                    .steps = steps,
+                                    .random = seed};
     for (uint32_t at = 1; at < trace->count; at++) {
         const uint32_t *src = trace->steps[at].src;
         steps[at].bits = trace->steps[at].bits;
@@ -54,34 +55,36 @@ void start_solver(struct solver *solver, const struct scene *scene, const struct
     }
 }
 
-static bool is_stale(const struct solver *solver, const struct solver_step *step)
+static bool is_stale(const struct check_solver *solver, const struct check_solver_step *step)
 {
     uint32_t age = solver->version - step->version;
     return age && step->behind & (age <= ARRAY_LENGTH(solver->recent) ? solver->recent[age - 1]
                                                                       : solver->ever_changed);
 }
 
-uint32_t step_bits(struct solver *solver, uint32_t at)
+uint32_t check_solver_step_bits(struct check_solver *solver, uint32_t at)
 {
-    struct solver_step *step = &solver->steps[at];
+    struct check_solver_step *step = &solver->steps[at];
     if (!is_stale(solver, step))
         return step->bits;
-    const struct trace_step *traced = &solver->trace->steps[at];
+    const struct interpreter_trace_step *traced = &solver->trace->steps[at];
     if (step->input) {
-        const struct solver_input *input = &solver->inputs.items[step->input - 1];
+        const struct check_solver_input *input = &solver->inputs.items[step->input - 1];
         step->bits = input->is_set ? input->bits : traced->bits;
     } else {
-        uint32_t a = step_bits(solver, traced->src[0]), b = step_bits(solver, traced->src[1]);
-        step->bits = ir_evaluate(step_op(solver, at), a, b, step_bits(solver, traced->src[2]));
+        uint32_t a = check_solver_step_bits(solver, traced->src[0]),
+                 b = check_solver_step_bits(solver, traced->src[1]);
+        step->bits =
+            ir_evaluate(step_op(solver, at), a, b, check_solver_step_bits(solver, traced->src[2]));
     }
     step->version = solver->version;
     solver->work++;
     return step->bits;
 }
 
-static void change_input(struct solver *solver, uint32_t number, bool is_set, uint32_t bits)
+static void change_input(struct check_solver *solver, uint32_t number, bool is_set, uint32_t bits)
 {
-    struct solver_input *input = &solver->inputs.items[number];
+    struct check_solver_input *input = &solver->inputs.items[number];
     if (input->is_set == is_set && (!is_set || input->bits == bits))
         return;
     input->is_set = is_set;
@@ -93,8 +96,8 @@ static void change_input(struct solver *solver, uint32_t number, bool is_set, ui
     solver->ever_changed |= input_bit(number);
 }
 
-/* Its place among those set, or their count. */
-static uint32_t find_set(const struct solution *solution, uint32_t input)
+/* The input's index among those that have been set; their count if it has not. */
+static uint32_t find_set(const struct check_solution *solution, uint32_t input)
 {
     uint32_t at = 0;
     while (at < solution->count && solution->set[at].input != input)
@@ -102,7 +105,7 @@ static uint32_t find_set(const struct solution *solution, uint32_t input)
     return at;
 }
 
-static void take_solution(struct solver *solver, const struct solution *solution)
+static void take_solution(struct check_solver *solver, const struct check_solution *solution)
 {
     for (uint32_t at = 0; at < solver->current.count; at++) {
         if (find_set(solution, solver->current.set[at].input) == solution->count)
@@ -115,12 +118,12 @@ static void take_solution(struct solver *solver, const struct solution *solution
 }
 
 /* Whether an application could give the input this value, and the trial would still end. */
-static bool is_admissible(const struct solver *solver, const struct solver_input *input,
+static bool is_admissible(const struct check_solver *solver, const struct check_solver_input *input,
                           uint32_t bits)
 {
     if (input->origin.kind == ORIGIN_SYSTEM)
-        return is_possible_system(input->origin.detail, solver->trace->steps[input->first].bits,
-                                  bits);
+        return check_is_possible_system(input->origin.detail,
+                                        solver->trace->steps[input->first].bits, bits);
     if (input->uses & (USED_AS_SWITCH | USED_AS_BOOLEAN))
         return bits == 0 || bits == IR_TRUE;
     float limit = input->uses & USED_IN_LOOP ? 128 : input->uses & USED_IN_INDEX ? 1024 : 0;
@@ -132,12 +135,12 @@ static bool is_admissible(const struct solver *solver, const struct solver_input
     return bits << 1 == 0 || (size >= 1e-9f && size <= (limit > 0 ? limit : 1e9f));
 }
 
-bool set_input(struct solver *solver, uint32_t step, uint32_t bits)
+bool check_solver_set_input(struct check_solver *solver, uint32_t step, uint32_t bits)
 {
-    struct solution *current = &solver->current;
+    struct check_solution *current = &solver->current;
     uint32_t input = solver->steps[step].input - 1, at = find_set(current, input);
     if (!is_admissible(solver, &solver->inputs.items[input], bits) ||
-        at + solver->scene->trial->recipe->fixed_count >= MOST_FIXED_INPUTS)
+        at + solver->batch->trial->spec->fixed_count >= MOST_FIXED_INPUTS)
         return false;
     current->set[at].input = input;
     current->set[at].bits = bits;
@@ -146,35 +149,36 @@ bool set_input(struct solver *solver, uint32_t step, uint32_t bits)
     return true;
 }
 
-static uint32_t operand(const struct solver *solver, struct goal goal, unsigned which)
+static uint32_t operand(const struct check_solver *solver, struct check_goal goal, unsigned which)
 {
     return which == GUARD_ZERO ? 0 : solver->trace->steps[goal.step].src[which];
 }
 
-static unsigned cases_met(struct solver *solver, struct goal goal)
+static unsigned cases_met(struct check_solver *solver, struct check_goal goal)
 {
-    uint32_t left = step_bits(solver, operand(solver, goal, goal.guard.left));
-    return guard_cases_met(goal.guard.type, left,
-                           step_bits(solver, operand(solver, goal, goal.guard.right)));
+    uint32_t left = check_solver_step_bits(solver, operand(solver, goal, goal.guard.left));
+    return interpreter_guard_cases_met(
+        goal.guard.type, left,
+        check_solver_step_bits(solver, operand(solver, goal, goal.guard.right)));
 }
 
-unsigned accepted_cases(struct solver *solver, struct goal goal)
+unsigned check_accepted_cases(struct check_solver *solver, struct check_goal goal)
 {
     take_solution(solver, &solver->accepted);
     return cases_met(solver, goal);
 }
 
-static bool fails(struct solver *solver, struct condition condition)
+static bool fails(struct check_solver *solver, struct check_condition condition)
 {
-    uint32_t left = step_bits(solver, condition.left);
-    return !condition_holds(condition, left, step_bits(solver, condition.right));
+    uint32_t left = check_solver_step_bits(solver, condition.left);
+    return !condition_holds(condition, left, check_solver_step_bits(solver, condition.right));
 }
 
 /* Looks at the branches that lead to a step, back to those at or before `known`. */
-static bool find_detour(struct solver *solver, uint32_t step, uint32_t known,
-                        struct condition *obstacle)
+static bool find_detour(struct check_solver *solver, uint32_t step, uint32_t known,
+                        struct check_condition *obstacle)
 {
-    const struct trace_step *steps = solver->trace->steps;
+    const struct interpreter_trace_step *steps = solver->trace->steps;
     for (uint32_t at = steps[step].branch; at > known; at = steps[at].branch) {
         *obstacle = truth_condition(steps[at].src[0], steps[steps[at].src[0]].bits);
         if (fails(solver, *obstacle))
@@ -184,7 +188,8 @@ static bool find_detour(struct solver *solver, uint32_t step, uint32_t known,
 }
 
 /* Finds a condition whose failure takes the invocation away from the goal, or masks its value. */
-static bool find_obstacle(struct solver *solver, struct goal goal, struct condition *obstacle)
+static bool find_obstacle(struct check_solver *solver, struct check_goal goal,
+                          struct check_condition *obstacle)
 {
     if (find_detour(solver, goal.step, 0, obstacle))
         return true;
@@ -208,23 +213,23 @@ static bool find_obstacle(struct solver *solver, struct goal goal, struct condit
     return false;
 }
 
-static bool is_met(struct solver *solver, struct goal goal)
+static bool is_met(struct check_solver *solver, struct check_goal goal)
 {
-    struct condition obstacle;
+    struct check_condition obstacle;
     return cases_met(solver, goal) & goal.wanted && !find_obstacle(solver, goal, &obstacle);
 }
 
-static bool want_condition(struct solver *solver, struct condition condition)
+static bool want_condition(struct check_solver *solver, struct check_condition condition)
 {
     if (condition.unwanted)
-        return want_value(solver, condition.left, ir_as_bits(0.5f));
-    return want_case(solver, condition.type, condition.left, condition.right,
-                     condition.wanted & CASE_ABOVE ? CASE_ABOVE : condition.wanted);
+        return check_solver_want_value(solver, condition.left, ir_as_bits(0.5f));
+    return check_solver_want_case(solver, condition.type, condition.left, condition.right,
+                                  condition.wanted & CASE_ABOVE ? CASE_ABOVE : condition.wanted);
 }
 
-static bool clear_obstacles(struct solver *solver, struct goal goal)
+static bool clear_obstacles(struct check_solver *solver, struct check_goal goal)
 {
-    struct condition obstacle;
+    struct check_condition obstacle;
     for (unsigned count = 0; find_obstacle(solver, goal, &obstacle); count++) {
         if (count == MOST_OBSTACLES || !want_condition(solver, obstacle))
             return false;
@@ -233,33 +238,34 @@ static bool clear_obstacles(struct solver *solver, struct goal goal)
 }
 
 /* An input that is read more than once makes the inverse inexact, so it is applied repeatedly. */
-static bool pursue(struct solver *solver, struct goal goal)
+static bool pursue(struct check_solver *solver, struct check_goal goal)
 {
     for (unsigned round = 0; clear_obstacles(solver, goal); round++) {
         if (cases_met(solver, goal) & goal.wanted)
             return true;
         if (round == REFINEMENTS ||
-            !want_case(solver, goal.guard.type, operand(solver, goal, goal.guard.left),
-                       operand(solver, goal, goal.guard.right), goal.wanted))
+            !check_solver_want_case(solver, goal.guard.type, operand(solver, goal, goal.guard.left),
+                                    operand(solver, goal, goal.guard.right), goal.wanted))
             break;
     }
     return false;
 }
 
 /* A word that has been set must still be the one that is loaded. */
-static bool keeps_addresses(struct solver *solver)
+static bool keeps_addresses(struct check_solver *solver)
 {
     for (uint32_t at = 0; at < solver->current.count; at++) {
-        const struct solver_input *input = &solver->inputs.items[solver->current.set[at].input];
+        const struct check_solver_input *input =
+            &solver->inputs.items[solver->current.set[at].input];
         uint32_t address = solver->trace->steps[input->first].src[IR_MEMORY_OFFSET];
         if (input->origin.kind == ORIGIN_WORD &&
-            step_bits(solver, address) != solver->trace->steps[address].bits)
+            check_solver_step_bits(solver, address) != solver->trace->steps[address].bits)
             return false;
     }
     return true;
 }
 
-static bool meets_accepted(struct solver *solver)
+static bool meets_accepted(struct check_solver *solver)
 {
     for (uint32_t at = solver->goals.count; at-- > 0;) {
         if (!is_met(solver, solver->goals.items[at]))
@@ -269,14 +275,14 @@ static bool meets_accepted(struct solver *solver)
 }
 
 /* Starts from the accepted inputs, and leaves what it finds in `current`. */
-static enum outcome search(struct solver *solver, struct goal goal)
+static enum check_goal_result search(struct check_solver *solver, struct check_goal goal)
 {
     unsigned conflicts = 0;
     for (unsigned attempt = 0; attempt < ATTEMPTS && conflicts < MOST_CONFLICTS; attempt++) {
         take_solution(solver, &solver->accepted);
         solver->fuel = FUEL;
         if (attempt >= ATTEMPTS / 2)
-            disturb(solver, goal.step);
+            check_solver_redraw(solver, goal.step);
         if (!pursue(solver, goal))
             continue;
         if (keeps_addresses(solver) && meets_accepted(solver))
@@ -286,45 +292,45 @@ static enum outcome search(struct solver *solver, struct goal goal)
     return conflicts ? GOAL_CONFLICTS : GOAL_FAILED;
 }
 
-enum outcome solve_goal(struct solver *solver, struct goal goal)
+enum check_goal_result check_solve_goal(struct check_solver *solver, struct check_goal goal)
 {
-    const struct trace_step *steps = solver->trace->steps;
+    const struct interpreter_trace_step *steps = solver->trace->steps;
     bool are_finite = is_finite_bits(steps[operand(solver, goal, goal.guard.left)].bits) &&
                       is_finite_bits(steps[operand(solver, goal, goal.guard.right)].bits);
     solver->allows_special =
         goal.wanted == CASE_NAN || (goal.guard.cases & CASE_NAN && !are_finite);
     /* With no room for its inputs, a goal would seem to have no solution. */
-    if (solver->accepted.count + solver->scene->trial->recipe->fixed_count >
+    if (solver->accepted.count + solver->batch->trial->spec->fixed_count >
             MOST_FIXED_INPUTS - MOST_OBSTACLES &&
         solver->goals.count)
         return GOAL_CONFLICTS;
-    enum outcome outcome = search(solver, goal);
+    enum check_goal_result outcome = search(solver, goal);
     if (outcome == GOAL_ACCEPTED) {
         solver->accepted = solver->current;
-        *APPEND(solver->scene->trial->pairing->arena, solver->goals) = goal;
+        *APPEND(solver->batch->trial->pair->arena, solver->goals) = goal;
     }
     return outcome;
 }
 
-static void fix_input(struct solver *solver, const struct solver_input *input,
-                      struct recipe *recipe)
+static void fix_input(struct check_solver *solver, const struct check_solver_input *input,
+                      struct check_trial_spec *spec)
 {
-    const struct fixed_input *known = find_fixed_input(recipe, input->origin);
-    uint32_t bits = step_bits(solver, input->first);
+    const struct check_fixed_input *known = find_fixed_input(spec, input->origin);
+    uint32_t bits = check_solver_step_bits(solver, input->first);
     if (input->origin.kind == ORIGIN_SYSTEM && is_shifted_system(input->origin.detail))
         bits += (known ? known->bits : 0) - solver->trace->steps[input->first].bits;
     if (known)
-        recipe->fixed[known - recipe->fixed].bits = bits;
-    else if (recipe->fixed_count < MOST_FIXED_INPUTS)
-        recipe->fixed[recipe->fixed_count++] = (struct fixed_input){input->origin, bits};
+        spec->fixed[known - spec->fixed].bits = bits;
+    else if (spec->fixed_count < MOST_FIXED_INPUTS)
+        spec->fixed[spec->fixed_count++] = (struct check_fixed_input){input->origin, bits};
 }
 
 /* A texel moves with its coordinates, which the trace does not know. So the texels behind the goals
  * are held at the values that the solution assumed. */
-static void hold_texels(struct solver *solver, struct recipe *recipe)
+static void hold_texels(struct check_solver *solver, struct check_trial_spec *spec)
 {
-    const struct trace *trace = solver->trace;
-    bool *behind = NEW_ARRAY(solver->scene->trial->pairing->arena, bool, trace->count);
+    const struct interpreter_trace *trace = solver->trace;
+    bool *behind = NEW_ARRAY(solver->batch->trial->pair->arena, bool, trace->count);
     for (uint32_t at = 0; at < solver->goals.count; at++)
         behind[solver->goals.items[at].step] = true;
     for (uint32_t at = trace->count - 1; at > 0; at--) {
@@ -335,16 +341,16 @@ static void hold_texels(struct solver *solver, struct recipe *recipe)
             behind[trace->steps[at].src[which]] = true;
         if (!solver->steps[at].input)
             continue;
-        const struct solver_input *input = &solver->inputs.items[solver->steps[at].input - 1];
+        const struct check_solver_input *input = &solver->inputs.items[solver->steps[at].input - 1];
         if (input->origin.kind == ORIGIN_TEXEL && input->reads == 1)
-            fix_input(solver, input, recipe);
+            fix_input(solver, input, spec);
     }
 }
 
-void fix_inputs(struct solver *solver, struct recipe *recipe)
+void check_fix_inputs(struct check_solver *solver, struct check_trial_spec *spec)
 {
     take_solution(solver, &solver->accepted);
     for (uint32_t at = 0; at < solver->accepted.count; at++)
-        fix_input(solver, &solver->inputs.items[solver->accepted.set[at].input], recipe);
-    hold_texels(solver, recipe);
+        fix_input(solver, &solver->inputs.items[solver->accepted.set[at].input], spec);
+    hold_texels(solver, spec);
 }

@@ -10,9 +10,9 @@
 #include "check/differential/trial/trial.h"
 
 /* A value from outside that steering may set. */
-struct solver_input {
-    struct origin origin;
-    unsigned uses;  /* enum use */
+struct check_solver_input {
+    struct interpreter_origin origin;
+    unsigned uses;  /* enum check_use */
     uint32_t first; /* Its first step. */
     uint32_t reads; /* How many steps it has. */
     bool is_set;    /* In the current solution, to `bits`. */
@@ -20,7 +20,7 @@ struct solver_input {
 };
 
 /* The inputs that have been given values. */
-struct solution {
+struct check_solution {
     uint32_t count;
     struct {
         uint32_t input, bits;
@@ -28,7 +28,7 @@ struct solution {
 };
 
 /* Steps are evaluated on demand, and again only if an input behind them may have changed. */
-struct solver_step {
+struct check_solver_step {
     /* Bit n % 64 for each input n that it depends on. 0 if it cannot be steered. */
     uint64_t behind;
     uint32_t input; /* Plus 1. */
@@ -36,70 +36,72 @@ struct solver_step {
     uint32_t version; /* The solver's, when `bits` was worked out. */
 };
 
-struct goal {
+struct check_goal {
     uint32_t step;
-    struct guard guard;
-    unsigned wanted;  /* One enum guard_case. */
-    enum masks masks; /* Those that the step's value must get through. */
+    struct interpreter_guard guard;
+    unsigned wanted;        /* One enum interpreter_guard_case. */
+    enum check_masks masks; /* Those that the step's value must get through. */
 };
 
-struct solver {
-    const struct scene *scene;
+struct check_solver {
+    const struct check_batch *batch;
     const struct ir_shader *shader;
-    const struct trace *trace;
-    const struct passage *passages;
+    const struct interpreter_trace *trace;
+    const struct check_path_edge *passages;
     LIST(uint32_t) discards; /* The steps of their conditions. */
-    LIST(struct solver_input) inputs;
-    struct solver_step *steps;
+    LIST(struct check_solver_input) inputs;
+    struct check_solver_step *steps;
     uint32_t version;    /* Counts the changes of inputs. */
     uint64_t recent[64]; /* Entry n has the bits of the inputs of the last n + 1 changes. */
     uint64_t ever_changed;
-    struct solution current, accepted;
-    LIST(struct goal) goals; /* Those accepted. */
+    struct check_solution current, accepted;
+    LIST(struct check_goal) goals; /* Those accepted. */
     uint64_t random;
     bool allows_special; /* The goal asks for NaN or infinity. */
     uint32_t fuel;       /* Of one attempt. */
     uint64_t work;       /* Steps evaluated. */
 };
 
-void start_solver(struct solver *solver, const struct scene *scene, const struct ir_shader *shader,
-                  const struct trace *trace, uint64_t seed);
+void check_start_solver(struct check_solver *solver, const struct check_batch *batch,
+                        const struct ir_shader *shader, const struct interpreter_trace *trace,
+                        uint64_t seed);
 
-enum outcome {
+enum check_goal_result {
     GOAL_ACCEPTED,
     GOAL_CONFLICTS, /* It can be met, but was not together with those accepted. */
     GOAL_FAILED,
 };
 
-enum outcome solve_goal(struct solver *solver, struct goal goal);
+enum check_goal_result check_solve_goal(struct check_solver *solver, struct check_goal goal);
 
 /* The cases that an accepted goal's guard meets, which may be more than it wanted. */
-unsigned accepted_cases(struct solver *solver, struct goal goal);
+unsigned check_accepted_cases(struct check_solver *solver, struct check_goal goal);
 
 /* Adds the inputs that meet the accepted goals. */
-void fix_inputs(struct solver *solver, struct recipe *recipe);
+void check_fix_inputs(struct check_solver *solver, struct check_trial_spec *spec);
 
 /* Between solver.c and inverse.c. Those that change inputs return false if they had to give up;
  * true is no promise. */
-uint32_t step_bits(struct solver *solver, uint32_t at);
-bool set_input(struct solver *solver, uint32_t step, uint32_t bits);
-bool want_value(struct solver *solver, uint32_t at, uint32_t bits);
-bool want_case(struct solver *solver, enum ir_type type, uint32_t left, uint32_t right,
-               unsigned wanted);
-bool disturb(struct solver *solver, uint32_t step); /* Draws an input behind it afresh. */
+uint32_t check_solver_step_bits(struct check_solver *solver, uint32_t at);
+bool check_solver_set_input(struct check_solver *solver, uint32_t step, uint32_t bits);
+bool check_solver_want_value(struct check_solver *solver, uint32_t at, uint32_t bits);
+bool check_solver_want_case(struct check_solver *solver, enum ir_type type, uint32_t left,
+                            uint32_t right, unsigned wanted);
+bool check_solver_redraw(struct check_solver *solver,
+                         uint32_t step); /* Draws an input behind it afresh. */
 
-static inline uint32_t solver_choice(struct solver *solver, uint32_t count)
+static inline uint32_t solver_choice(struct check_solver *solver, uint32_t count)
 {
     solver->random = mix(solver->random, 1);
     return (solver->random >> 32) % count;
 }
 
-static inline bool is_steerable(const struct solver *solver, uint32_t step)
+static inline bool is_steerable(const struct check_solver *solver, uint32_t step)
 {
     return solver->steps[step].behind;
 }
 
-static inline unsigned step_op(const struct solver *solver, uint32_t step)
+static inline unsigned step_op(const struct check_solver *solver, uint32_t step)
 {
     return solver->shader->insts[solver->trace->steps[step].at].op;
 }

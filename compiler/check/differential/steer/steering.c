@@ -12,66 +12,70 @@ enum {
     GUARDS_FOR_EACH_BOUNDARY_GOAL = 4,
 };
 
-struct exploration start_exploration(struct arena *arena, const struct ir_shader *shader)
+struct check_exploration check_start_exploration(struct arena *arena,
+                                                 const struct ir_shader *shader)
 {
-    return (struct exploration){.shader = shader,
-                                .coverage = start_coverage(arena, shader),
-                                .ever_met = NEW_ARRAY(arena, uint16_t, shader->count),
-                                .witnesses = NEW_ARRAY(arena, struct witness, shader->count),
-                                .exposed = find_exposed(arena, shader),
-                                .tried_unused = NEW_ARRAY(arena, uint16_t, shader->count),
-                                .tried = NEW_ARRAY(arena, uint16_t, shader->count)};
+    return (struct check_exploration){.shader = shader,
+                                      .coverage = interpreter_start_coverage(arena, shader),
+                                      .ever_met = NEW_ARRAY(arena, uint16_t, shader->count),
+                                      .witnesses =
+                                          NEW_ARRAY(arena, struct check_witness, shader->count),
+                                      .exposed = check_find_exposed(arena, shader),
+                                      .tried_unused = NEW_ARRAY(arena, uint16_t, shader->count),
+                                      .tried = NEW_ARRAY(arena, uint16_t, shader->count)};
 }
 
 /* Steering starts best from no singular values, which would hide its effect, and from quarters,
  * which keep a solution exact. Among those, the more code runs, the more values are used. */
-static uint32_t merit_of(const struct exploration *exploration, const struct coverage *coverage,
-                         const struct recipe *recipe)
+static uint32_t merit_of(const struct check_exploration *exploration,
+                         const struct interpreter_coverage *coverage,
+                         const struct check_trial_spec *spec)
 {
     uint32_t count = exploration->shader->count;
-    uint32_t tier = recipe->singular ? 0 : 1 + (trial_style(recipe->seed) == STYLE_ROUND);
+    uint32_t tier = spec->singular ? 0 : 1 + (trial_style(spec->seed) == STYLE_ROUND);
     uint32_t merit = tier * count;
     for (ir_ref at = 1; at < count; at++)
         merit += coverage[at].executor != 0;
     return merit;
 }
 
-static unsigned boundary_cases(struct guard guard)
+static unsigned boundary_cases(struct interpreter_guard guard)
 {
     return guard.type == IR_FLOAT ? CASE_EQUAL | CASE_ONE | CASE_NAN : 0;
 }
 
 /* Where much is zero, a guard may well be met and have no effect on any result. */
-static unsigned trusted_cases(const struct recipe *recipe, struct guard guard)
+static unsigned trusted_cases(const struct check_trial_spec *spec, struct interpreter_guard guard)
 {
-    if (!recipe->singular)
+    if (!spec->singular)
         return guard.cases;
-    return CASE_EXECUTED | (recipe->shape == SHAPE_DRAWN ? boundary_cases(guard) : 0);
+    return CASE_EXECUTED | (spec->shape == SHAPE_DRAWN ? boundary_cases(guard) : 0);
 }
 
-bool note_coverage(struct exploration *exploration, const struct coverage *coverage,
-                   const struct recipe *recipe)
+bool check_note_coverage(struct check_exploration *exploration,
+                         const struct interpreter_coverage *coverage,
+                         const struct check_trial_spec *spec)
 {
     bool grown = false;
-    uint32_t merit = merit_of(exploration, coverage, recipe);
+    uint32_t merit = merit_of(exploration, coverage, spec);
     for (ir_ref at = 1; at < exploration->shader->count; at++) {
         grown |= coverage[at].met & ~exploration->ever_met[at];
         exploration->ever_met[at] |= coverage[at].met;
-        unsigned trusted = coverage[at].met & trusted_cases(recipe, coverage[at].guard);
+        unsigned trusted = coverage[at].met & trusted_cases(spec, coverage[at].guard);
         grown |= trusted & ~exploration->coverage[at].met;
         exploration->coverage[at].met |= trusted;
-        struct witness *witness = &exploration->witnesses[at];
+        struct check_witness *witness = &exploration->witnesses[at];
         if (coverage[at].executor &&
             (merit > witness->merit ||
              (witness->is_spent && witness->replacements < MOST_REPLACEMENTS))) {
-            *witness = (struct witness){recipe, coverage[at].executor - 1, merit, false,
-                                        witness->replacements + witness->is_spent};
+            *witness = (struct check_witness){spec, coverage[at].executor - 1, merit, false,
+                                              witness->replacements + witness->is_spent};
         }
     }
     return grown;
 }
 
-bool is_all_executed(const struct exploration *exploration)
+bool check_is_all_executed(const struct check_exploration *exploration)
 {
     for (ir_ref at = 1; at < exploration->shader->count; at++) {
         if (exploration->coverage[at].guard.cases && !exploration->coverage[at].met)
@@ -80,9 +84,9 @@ bool is_all_executed(const struct exploration *exploration)
     return true;
 }
 
-static unsigned open_cases(const struct exploration *exploration, ir_ref at, bool at_boundary)
+static unsigned open_cases(const struct check_exploration *exploration, ir_ref at, bool at_boundary)
 {
-    const struct coverage *coverage = &exploration->coverage[at];
+    const struct interpreter_coverage *coverage = &exploration->coverage[at];
     unsigned boundary = boundary_cases(coverage->guard);
     unsigned shown = exploration->exposed[at] ? coverage->met : CASE_EXECUTED;
     /* A zero under a root is rare, and a clamp after it may have hidden the one that was drawn. */
@@ -92,7 +96,7 @@ static unsigned open_cases(const struct exploration *exploration, ir_ref at, boo
     return coverage->met ? open & (at_boundary ? boundary : ~boundary) : 0;
 }
 
-ir_ref find_open_guard(const struct exploration *exploration, bool at_boundary)
+ir_ref check_find_open_guard(const struct check_exploration *exploration, bool at_boundary)
 {
     /* Each round starts elsewhere, lest the budget always end before the same guards. */
     uint32_t count = exploration->shader->count, first = mix(exploration->rounds, 0) % count;
@@ -104,7 +108,7 @@ ir_ref find_open_guard(const struct exploration *exploration, bool at_boundary)
     return IR_NONE;
 }
 
-static uint32_t most_goals(const struct exploration *exploration, bool at_boundary)
+static uint32_t most_goals(const struct check_exploration *exploration, bool at_boundary)
 {
     uint32_t open = 0;
     for (ir_ref at = 1; at < exploration->shader->count; at++)
@@ -113,40 +117,41 @@ static uint32_t most_goals(const struct exploration *exploration, bool at_bounda
 }
 
 /* Tries a guard's open cases until one is accepted. Meeting one often meets another. */
-static void solve_guard(struct exploration *exploration, struct solver *solver, uint32_t step,
-                        bool at_boundary)
+static void solve_guard(struct check_exploration *exploration, struct check_solver *solver,
+                        uint32_t step, bool at_boundary)
 {
     ir_ref at = solver->trace->steps[step].at;
-    const struct coverage *coverage = &exploration->coverage[at];
+    const struct interpreter_coverage *coverage = &exploration->coverage[at];
     bool is_used = solver->passages[step].cost;
     for (unsigned open = open_cases(exploration, at, at_boundary); open; open &= open - 1) {
-        struct goal goal = {step, coverage->guard, open & -open, is_used ? MASKS_ALL : MASKS_NONE};
+        struct check_goal goal = {step, coverage->guard, open & -open,
+                                  is_used ? MASKS_ALL : MASKS_NONE};
         bool is_new = !((coverage->met | exploration->tried_unused[at]) & goal.wanted);
         if (!is_used && !is_new)
             continue;
-        enum outcome outcome = solve_goal(solver, goal);
+        enum check_goal_result outcome = check_solve_goal(solver, goal);
         /* Even masked, a new case may lead on to other guards. */
         while (outcome == GOAL_FAILED && goal.masks > (is_new ? MASKS_NONE : MASKS_LOGICAL)) {
             goal.masks--;
-            outcome = solve_goal(solver, goal);
+            outcome = check_solve_goal(solver, goal);
         }
         if (outcome == GOAL_CONFLICTS)
             return;
         (is_used ? exploration->tried : exploration->tried_unused)[at] |=
-            outcome == GOAL_ACCEPTED ? accepted_cases(solver, goal) : goal.wanted;
+            outcome == GOAL_ACCEPTED ? check_accepted_cases(solver, goal) : goal.wanted;
         if (outcome == GOAL_ACCEPTED)
             return;
     }
 }
 
 /* Lower is better. */
-static uint32_t rank(const struct solver *solver, uint32_t step)
+static uint32_t rank(const struct check_solver *solver, uint32_t step)
 {
     return !is_steerable(solver, step) ? UINT32_MAX : solver->passages[step].cost ?: UINT32_MAX - 1;
 }
 
 /* By instruction, its step or 0. In a loop, that is the first whose value is most easily shown. */
-static const uint32_t *choose_steps(struct arena *arena, const struct solver *solver)
+static const uint32_t *choose_steps(struct arena *arena, const struct check_solver *solver)
 {
     uint32_t *chosen = NEW_ARRAY(arena, uint32_t, solver->shader->count);
     for (uint32_t step = 1; step < solver->trace->count; step++) {
@@ -157,17 +162,19 @@ static const uint32_t *choose_steps(struct arena *arena, const struct solver *so
     return chosen;
 }
 
-bool steer(struct exploration *exploration, const struct scene *scene, enum form form, ir_ref guard,
-           bool at_boundary, struct recipe *recipe, uint64_t *work)
+bool check_steer(struct check_exploration *exploration, const struct check_batch *batch,
+                 enum check_form form, ir_ref guard, bool at_boundary,
+                 struct check_trial_spec *spec, uint64_t *work)
 {
-    struct arena *arena = scene->trial->pairing->arena;
-    struct trace trace = {.invocation = exploration->witnesses[guard].invocation,
-                          .steps = NEW_UNSET(arena, struct trace_step, LONGEST_TRACE),
-                          .capacity = LONGEST_TRACE};
+    struct arena *arena = batch->trial->pair->arena;
+    struct interpreter_trace trace = {
+        .invocation = exploration->witnesses[guard].invocation,
+        .steps = NEW_UNSET(arena, struct interpreter_trace_step, LONGEST_TRACE),
+        .capacity = LONGEST_TRACE};
     /* A step of the interpreter costs about four of the solver's. */
-    *work += 4 * trace_form(scene, form, 4 * LONGEST_TRACE, &trace);
-    struct solver solver;
-    start_solver(&solver, scene, exploration->shader, &trace, mix(guard, *work));
+    *work += 4 * check_trace_form(batch, form, 4 * LONGEST_TRACE, &trace);
+    struct check_solver solver;
+    check_start_solver(&solver, batch, exploration->shader, &trace, mix(guard, *work));
     uint32_t goals = most_goals(exploration, at_boundary);
     const uint32_t *steps = choose_steps(arena, &solver);
     if (!steps[guard])
@@ -180,16 +187,16 @@ bool steer(struct exploration *exploration, const struct scene *scene, enum form
                  ((solver.work < MOST_WORK && solver.goals.count < goals) || at == guard))
             solve_guard(exploration, &solver, steps[at], at_boundary);
         if (steps[at] && !solver.passages[steps[at]].cost &&
-            exploration->witnesses[at].recipe == scene->trial->recipe)
+            exploration->witnesses[at].spec == batch->trial->spec)
             exploration->witnesses[at].is_spent = true;
     }
     exploration->rounds++;
     *work += solver.work;
-    *recipe = *scene->trial->recipe;
-    recipe->singular |= at_boundary;
+    *spec = *batch->trial->spec;
+    spec->singular |= at_boundary;
     if (trace.count > LONG_TRACE)
-        recipe->most_invocations[scene->paired->stage] = (trace.invocation | 3) + 1;
-    fix_inputs(&solver, recipe);
+        spec->most_invocations[batch->paired->stage] = (trace.invocation | 3) + 1;
+    check_fix_inputs(&solver, spec);
     /* With no input changed, the witness has met the goals itself. */
     return solver.accepted.count;
 }

@@ -16,22 +16,24 @@ static const char *describe_number(struct arena *arena, uint32_t bits)
     return arena_format(arena, "%.9g", ir_as_float(bits));
 }
 
-const char *describe_bits(struct arena *arena, uint32_t bits)
+const char *check_describe_bits(struct arena *arena, uint32_t bits)
 {
     return arena_format(arena, "%s (0x%08x)", describe_number(arena, bits), bits);
 }
 
-/* Marks what the port depends on; with no port, or through storage, what any effect does. */
-static const bool *find_causes(struct arena *arena, const struct ir_shader *shader, uint32_t port)
+/* Marks the instructions that an output depends on. If there is no output to blame, or it depends
+ * on memory, marks what every effect depends on. */
+static const bool *find_causes(struct arena *arena, const struct ir_shader *shader,
+                               uint32_t io_index)
 {
     bool *needed = NEW_ARRAY(arena, bool, shader->count);
-    bool control = port == DIFFERENCE_NO_PORT || shader->stage == STAGE_TESS_CONTROL;
+    bool control = io_index == DIFFERENCE_NO_IO_INDEX || shader->stage == STAGE_TESS_CONTROL;
     bool effects = control;
     for (unsigned round = 0; round < 3; round++) {
         for (ir_ref at = shader->count - 1; at > 0; at--) {
             const struct ir_inst *inst = &shader->insts[at];
             if (inst->op == IR_OUTPUT)
-                needed[at] = inst->index == port;
+                needed[at] = inst->index == io_index;
             else if (ir_op_is(inst->op, IR_EFFECT | IR_MARKER))
                 needed[at] = ir_op_is(inst->op, IR_EFFECT) ? effects : control;
             if (!needed[at])
@@ -89,13 +91,13 @@ static const char *finish_line(struct arena *arena, struct listing_line line)
 static uint32_t fragment_input(struct world *world, const struct ir_shader *shader,
                                const struct ir_inst *inst, uint32_t invocation)
 {
-    uint32_t plane[3], pair[2];
+    uint32_t plane[3], weights[2];
     world->plane(world, inst->index, inst->op == IR_INPUT, plane);
     if (inst->op == IR_INPUT)
         return plane[2];
     world->barycentric(world, invocation, shader->insts[inst->src[0]].index, WORLD_AT_PAYLOAD, 0, 0,
-                       pair);
-    return ir_interpolate(plane, pair[0], pair[1]);
+                       weights);
+    return ir_interpolate(plane, weights[0], weights[1]);
 }
 
 static void list_entry_input(struct arena *arena, struct listing_line *line, struct world *world,
@@ -104,8 +106,8 @@ static void list_entry_input(struct arena *arena, struct listing_line *line, str
 {
     const struct ir_inst *load = &shader->insts[component->src[0]];
     ir_ref source = ir_source(shader, load, IR_ENTRY_VERTEX);
-    const char *name =
-        port_name(arena, shader->stage, false, entry_port(shader, load) + component->index);
+    const char *name = interpreter_io_name(arena, shader->stage, false,
+                                           entry_io_index(shader, load) + component->index);
     uint32_t vertex = WORLD_NO_VERTEX;
     if (source) {
         vertex = ir_is_const(shader, source) ? shader->insts[source].index
@@ -116,7 +118,7 @@ static void list_entry_input(struct arena *arena, struct listing_line *line, str
          world->input(world, invocation, vertex, load->index + component->index));
 }
 
-static const char *describe_memory(struct arena *arena, const struct trial *trial)
+static const char *describe_memory(struct arena *arena, const struct check_trial *trial)
 {
     static const char *const shapes[] = {[SHAPE_DRAWN] = "seeded by the trial's number",
                                          [SHAPE_ZEROS] = "every float is 0",
@@ -125,12 +127,12 @@ static const char *describe_memory(struct arena *arena, const struct trial *tria
                                          [SHAPE_MIXED] = "many vectors are all 0 or all 0.5",
                                          [SHAPE_EXTREME] =
                                              "seeded, with magnitudes from 1e-9 to 1e9"};
-    const struct recipe *recipe = trial->recipe;
-    const struct ir_program *program = trial->pairing->program;
+    const struct check_trial_spec *spec = trial->spec;
+    const struct ir_program *program = trial->pair->program;
     struct listing_line line = {"; but", 0};
-    for (const struct fixed_input *fixed = recipe->fixed;
-         fixed < recipe->fixed + recipe->fixed_count; fixed++) {
-        struct origin origin = fixed->origin;
+    for (const struct check_fixed_input *fixed = spec->fixed;
+         fixed < spec->fixed + spec->fixed_count; fixed++) {
+        struct interpreter_origin origin = fixed->origin;
         if (origin.kind == ORIGIN_WORD && origin.index != IR_DEFAULT_UNIFORMS) {
             list(arena, &line, word_name(arena, program, origin.index, 4 * origin.detail),
                  fixed->bits);
@@ -142,11 +144,12 @@ static const char *describe_memory(struct arena *arena, const struct trial *tria
                  fixed->bits);
         }
     }
-    return arena_format(arena, "\ntextures and buffers: %s%s", shapes[recipe->shape],
+    return arena_format(arena, "\ntextures and buffers: %s%s", shapes[spec->shape],
                         finish_line(arena, line));
 }
 
-const char *describe_inputs(const struct run *expected, struct difference difference)
+const char *check_describe_inputs(const struct check_run *expected,
+                                  struct check_difference difference)
 {
     static const char *const system_names[IR_SYSTEM_COUNT] = {
         "first vertex", "base instance",   "vertex ID",       "instance ID",  "draw ID",
@@ -154,11 +157,11 @@ const char *describe_inputs(const struct run *expected, struct difference differ
         "pixel.x",      "pixel.y",         "pixel depth",     "pixel w",      "front facing",
         "sample ID",    "sample offset.x", "sample offset.y", "coverage",     "helper",
         "workgroup.x",  "workgroup.y",     "workgroup.z",     "local index"};
-    const struct scene *scene = expected->scene;
-    struct arena *arena = scene->trial->pairing->arena;
-    const struct ir_shader *shader = scene->paired->shaders[expected->form];
+    const struct check_batch *batch = expected->batch;
+    struct arena *arena = batch->trial->pair->arena;
+    const struct ir_shader *shader = batch->paired->shaders[expected->form];
     struct world *world = (struct world *)&expected->world;
-    const bool *needed = find_causes(arena, shader, difference.port);
+    const bool *needed = find_causes(arena, shader, difference.io_index);
     struct listing_line inputs = {"\ninputs:", 0}, uniforms = {"\nuniforms:", 0};
     uint32_t invocation = difference.invocation;
     bool seeded = false;
@@ -170,7 +173,7 @@ const char *describe_inputs(const struct run *expected, struct difference differ
             list(arena, &uniforms, word_name(arena, world->program, inst->index, inst->detail),
                  world->buffers[inst->index].words[inst->detail / 4]);
         } else if (inst->op == IR_INPUT || inst->op == IR_INTERPOLATE) {
-            list(arena, &inputs, port_name(arena, shader->stage, false, inst->index),
+            list(arena, &inputs, interpreter_io_name(arena, shader->stage, false, inst->index),
                  shader->stage == STAGE_FRAGMENT
                      ? fragment_input(world, shader, inst, invocation)
                      : world->input(world, invocation, WORLD_NO_VERTEX, inst->index));
@@ -184,5 +187,5 @@ const char *describe_inputs(const struct run *expected, struct difference differ
         }
     }
     return arena_format(arena, "%s%s%s", finish_line(arena, inputs), finish_line(arena, uniforms),
-                        seeded ? describe_memory(arena, scene->trial) : "");
+                        seeded ? describe_memory(arena, batch->trial) : "");
 }

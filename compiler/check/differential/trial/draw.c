@@ -23,7 +23,7 @@ static float edge_float(uint32_t trial, uint64_t random)
 
 static float draw_float(uint32_t trial, uint64_t random, unsigned uses)
 {
-    enum style style = trial_style(trial);
+    enum check_style style = trial_style(trial);
     if (uses & USED_IN_INDEX && style != STYLE_UNIT)
         return (float)(random % 4) + (style == STYLE_PLAIN ? fraction(random) : 0);
     if (uses & USED_IN_LOOP && style == STYLE_EDGE)
@@ -45,15 +45,15 @@ static uint32_t draw_integer(uint32_t trial, uint64_t random, unsigned uses)
 {
     static const uint32_t edges[] = {0,  1,   UINT32_MAX, INT32_MAX, IR_SIGN_BIT, 31,
                                      32, 255, 0x8000,     0xffff,    0x10000,     0xffffff80};
-    enum style style = trial_style(trial);
+    enum check_style style = trial_style(trial);
     uint32_t any = random >> 32;
     if (uses & (USED_IN_INDEX | USED_IN_LOOP)) {
         static const uint8_t limits[STYLE_COUNT] = {4, 2, 8, 3};
         uint32_t limit = limits[style] << (trial % 12 == 10 ? 2 : 0);
         return any % limit + (uses & USED_IN_LOOP && random % 4 != 0);
     }
-    /* A word of flags and fields turns little on unless it has all its bits, but each further
-     * iteration of a loop costs time and overwrites what the one before did. */
+    /* A word of flags needs all its bits drawn, or most flags would stay off. If one of its fields
+     * bounds a loop, that is done seldom: each iteration costs time and overwrites the last. */
     if (uses & USED_AS_BITS && style <= STYLE_ROUND && random % 4 &&
         !(uses & USED_IN_LOOP_FIELD && trial % 8 != 4))
         return any;
@@ -73,7 +73,7 @@ static bool suits(uint32_t bits, unsigned uses, bool is_float)
     return !(uses & USED_IN_LOOP) || bits <= 64;
 }
 
-uint32_t draw(uint32_t trial, uint64_t key, const struct hint *hint, unsigned uses)
+uint32_t check_draw(uint32_t trial, uint64_t key, const struct check_hint *hint, unsigned uses)
 {
     uint64_t random = mix(key, trial);
     if (uses & (USED_AS_SWITCH | USED_AS_BOOLEAN)) {
@@ -95,13 +95,14 @@ uint32_t draw(uint32_t trial, uint64_t key, const struct hint *hint, unsigned us
                     : draw_integer(trial, random, uses);
 }
 
-uint32_t apply_shape(const struct recipe *recipe, uint64_t vector, unsigned uses, uint32_t drawn)
+uint32_t check_apply_shape(const struct check_trial_spec *spec, uint64_t vector, unsigned uses,
+                           uint32_t drawn)
 {
     static const int8_t exponents[] = {-24, -24, -12, 0, 12, 28, 28};
-    if (recipe->shape == SHAPE_DRAWN || !is_drawn_as_float(uses))
+    if (spec->shape == SHAPE_DRAWN || !is_drawn_as_float(uses))
         return drawn;
-    uint32_t random = mix(mix(vector, 0), recipe->seed) >> 32;
-    switch (recipe->shape) {
+    uint32_t random = mix(mix(vector, 0), spec->seed) >> 32;
+    switch (spec->shape) {
     case SHAPE_ZEROS: return 0;
     case SHAPE_ONES: return IR_FLOAT_ONE;
     case SHAPE_EQUAL: return ir_as_bits(0.75f);

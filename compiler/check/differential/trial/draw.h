@@ -1,5 +1,5 @@
-/* Seeded values. Each is a function of the trial's seed and of what it is for, so no value
- * depends on the order in which a shader asks. */
+/* Pseudo-random inputs. Each is a function of the trial's seed and of the place that it is for, so
+ * no value depends on the order in which a shader reads them. */
 #ifndef CHECK_DIFFERENTIAL_TRIAL_DRAW_H
 #define CHECK_DIFFERENTIAL_TRIAL_DRAW_H
 
@@ -7,7 +7,7 @@
 #include "check/differential/trial/use_analysis.h"
 
 /* Trials take these in turn. */
-enum style {
+enum check_style {
     STYLE_PLAIN, /* Floats of either sign with all their bits, which seldom tie. */
     STYLE_ROUND, /* Quarters: arithmetic is mostly exact, and ties are decided. */
     STYLE_UNIT,  /* From 0 to 1, as colours are: few NaNs. */
@@ -18,7 +18,7 @@ enum style {
 /* Seeds that differ by a multiple of this give trials of the same kind, with other values. */
 enum { SEED_PERIOD = 120 };
 
-static inline enum style trial_style(uint32_t trial)
+static inline enum check_style trial_style(uint32_t trial)
 {
     return trial % STYLE_COUNT;
 }
@@ -31,7 +31,7 @@ static inline uint64_t mix(uint64_t seed, uint64_t part)
 }
 
 /* A value for the place that `key` stands for. `uses` replaces the hint's own. */
-uint32_t draw(uint32_t trial, uint64_t key, const struct hint *hint, unsigned uses);
+uint32_t check_draw(uint32_t trial, uint64_t key, const struct check_hint *hint, unsigned uses);
 
 static inline bool is_drawn_as_float(unsigned uses)
 {
@@ -39,8 +39,9 @@ static inline bool is_drawn_as_float(unsigned uses)
            (uses & USED_AS_FLOAT || !(uses & USED_AS_INTEGER));
 }
 
-/* What the recipe's shape makes of a drawn value. `vector` is a key that the components of one
+/* What the spec's shape makes of a drawn value. `vector` is a key that the components of one
  * vector share. */
-uint32_t apply_shape(const struct recipe *recipe, uint64_t vector, unsigned uses, uint32_t drawn);
+uint32_t check_apply_shape(const struct check_trial_spec *spec, uint64_t vector, unsigned uses,
+                           uint32_t drawn);
 
 #endif

@@ -10,16 +10,17 @@ static bool is_float(uint32_t bits)
     return is_finite_bits(bits) && ir_flush(bits) == bits;
 }
 
-static void widen_range(struct evidence *evidence, uint32_t bits)
+static void widen_range(struct check_evidence *evidence, uint32_t bits)
 {
     if (is_float(bits))
         evidence->range = MAX(evidence->range, fabsf(ir_as_float(bits)));
 }
 
-static bool is_close(const struct evidence *evidence, struct value expected, uint32_t actual)
+static bool is_close(const struct check_evidence *evidence, struct check_value expected,
+                     uint32_t actual)
 {
     if (expected.bits == actual ||
-        (expected.doubt <= 0 && doubt_allows(expected.bits, expected.doubt, actual)))
+        (expected.bound <= 0 && error_bound_allows(expected.bits, expected.bound, actual)))
         return true;
     if (!is_float(expected.bits) || !is_float(actual))
         return false;
@@ -33,11 +34,12 @@ static bool is_nan_or_infinity(uint32_t bits)
     return !is_finite_bits(bits) && !(bits & 0x3fffff);
 }
 
-static void count_value(struct evidence *evidence, struct value expected, struct value actual)
+static void count_value(struct check_evidence *evidence, struct check_value expected,
+                        struct check_value actual)
 {
-    expected.doubt = doubt_of_number(expected.bits, expected.doubt);
+    expected.bound = error_bound_of_number(expected.bits, expected.bound);
     bool close = actual.present && is_close(evidence, expected, actual.bits);
-    if (expected.doubt < DOUBT_OPEN)
+    if (expected.bound < ERROR_BOUND_OPEN)
         ++*(close ? &evidence->close : &evidence->unexplained);
     else if (is_nan_or_infinity(expected.bits) && is_nan_or_infinity(actual.bits))
         evidence->not_finite++;
@@ -45,38 +47,38 @@ static void count_value(struct evidence *evidence, struct value expected, struct
         ++*(close ? &evidence->open_close : &evidence->open_apart);
 }
 
-static void gather_output(const struct run *expected, const struct run *actual, uint32_t output,
-                          struct evidence *evidence)
+static void gather_output(const struct check_run *expected, const struct check_run *actual,
+                          uint32_t output, struct check_evidence *evidence)
 {
-    const struct scene *scene = expected->scene;
-    size_t first = (size_t)output * scene->output_rows;
-    for (uint32_t row = 0; row < scene->output_rows; row++)
+    const struct check_batch *batch = expected->batch;
+    size_t first = (size_t)output * batch->output_rows;
+    for (uint32_t row = 0; row < batch->output_rows; row++)
         widen_range(evidence, expected->outputs[first + row].bits);
-    for (uint32_t row = 0; row < scene->output_rows; row++) {
-        struct value value = output_value(expected, output, row);
-        if (value.present && value.doubt != DOUBT_UNDEFINED)
+    for (uint32_t row = 0; row < batch->output_rows; row++) {
+        struct check_value value = check_output_value(expected, output, row);
+        if (value.present && value.bound != ERROR_BOUND_UNDEFINED)
             count_value(evidence, value, actual->outputs[first + row]);
     }
 }
 
 /* The words of a buffer have different purposes, so those that agree do not speak for the rest. */
-static void gather_memory(const struct run *expected, const struct run *actual,
-                          struct evidence *evidence)
+static void gather_memory(const struct check_run *expected, const struct check_run *actual,
+                          struct check_evidence *evidence)
 {
-    struct evidence found = {.range = evidence->range};
+    struct check_evidence found = {.range = evidence->range};
     for (uint32_t resource = 0; resource < expected->world.program->resources.count; resource++) {
-        if (!outlasts_run(expected, resource))
+        if (!check_outlasts_run(expected, resource))
             continue;
-        const struct watched_region *region = expected->watch.regions[resource];
+        const struct interpreter_shadow_region *region = expected->shadow.regions[resource];
         const uint32_t *wanted = expected->world.buffers[resource].words;
         const uint32_t *got = actual->world.buffers[resource].words;
         for (uint32_t word = 0; word < region->count; word++) {
             if (!region->words[word].written && wanted[word] == got[word])
                 continue;
-            struct value value = memory_value(expected, resource, word);
+            struct check_value value = check_memory_value(expected, resource, word);
             widen_range(&found, value.bits);
-            if (value.doubt != DOUBT_UNDEFINED)
-                count_value(&found, value, (struct value){got[word], DOUBT_NONE, true});
+            if (value.bound != ERROR_BOUND_UNDEFINED)
+                count_value(&found, value, (struct check_value){got[word], ERROR_BOUND_NONE, true});
         }
     }
     *(found.open_apart ? &evidence->open_close : &evidence->close) += found.close;
@@ -87,21 +89,21 @@ static void gather_memory(const struct run *expected, const struct run *actual,
     evidence->range = found.range;
 }
 
-static void gather_fates(const struct run *expected, const struct run *actual,
-                         struct evidence *evidence)
+static void gather_outcomes(const struct check_run *expected, const struct check_run *actual,
+                            struct check_evidence *evidence)
 {
-    for (uint32_t at = 0; at < expected->scene->invocation_count; at++) {
-        struct fate wanted = expected->fates[at];
-        bool same = same_fate(wanted, actual->fates[at]);
-        if (wanted.doubt < DOUBT_OPEN)
+    for (uint32_t at = 0; at < expected->batch->invocation_count; at++) {
+        struct check_outcome wanted = expected->outcomes[at];
+        bool same = same_outcome(wanted, actual->outcomes[at]);
+        if (wanted.bound < ERROR_BOUND_OPEN)
             ++*(same ? &evidence->close : &evidence->unexplained);
         else
             ++*(same ? &evidence->open_close : &evidence->open_apart);
     }
 }
 
-static uint32_t count_unexplained(const struct paired_stage *paired,
-                                  const struct evidence *evidence)
+static uint32_t count_unexplained(const struct check_stage_pair *paired,
+                                  const struct check_evidence *evidence)
 {
     uint32_t count = 0;
     for (uint32_t at = 0; at < evidence_count(paired); at++)
@@ -109,21 +111,21 @@ static uint32_t count_unexplained(const struct paired_stage *paired,
     return count;
 }
 
-uint32_t gather_evidence(const struct run *expected, const struct run *actual,
-                         struct evidence *evidence)
+uint32_t check_gather_evidence(const struct check_run *expected, const struct check_run *actual,
+                               struct check_evidence *evidence)
 {
-    const struct paired_stage *paired = expected->scene->paired;
-    uint32_t outputs = paired->outputs.ports.count, before = count_unexplained(paired, evidence);
+    const struct check_stage_pair *paired = expected->batch->paired;
+    uint32_t outputs = paired->outputs.indices.count, before = count_unexplained(paired, evidence);
     for (uint32_t output = 0; output < outputs; output++) {
         if (paired->required[output])
             gather_output(expected, actual, output, &evidence[output]);
     }
     gather_memory(expected, actual, &evidence[outputs + EVIDENCE_OF_MEMORY]);
-    gather_fates(expected, actual, &evidence[outputs + EVIDENCE_OF_FATES]);
+    gather_outcomes(expected, actual, &evidence[outputs + EVIDENCE_OF_OUTCOMES]);
     return count_unexplained(paired, evidence) - before;
 }
 
-static const char *lack_of(const struct evidence *evidence)
+static const char *lack_of(const struct check_evidence *evidence)
 {
     if ((uint64_t)evidence->unexplained * CLOSE_FOR_EACH_UNEXPLAINED >
         evidence->close + evidence->open_close)
@@ -136,8 +138,8 @@ static const char *lack_of(const struct evidence *evidence)
                                                          : NULL;
 }
 
-const char *find_lacking_evidence(const struct paired_stage *paired,
-                                  const struct evidence *evidence, uint32_t *entry)
+const char *check_find_lacking_evidence(const struct check_stage_pair *paired,
+                                        const struct check_evidence *evidence, uint32_t *entry)
 {
     for (*entry = 0; *entry < evidence_count(paired); ++*entry) {
         const char *lack = lack_of(&evidence[*entry]);

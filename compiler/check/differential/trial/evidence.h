@@ -6,7 +6,7 @@
 #include "check/differential/trial/trial.h"
 
 /* Counts of values, by how the two runs compared. */
-struct evidence {
+struct check_evidence {
     uint32_t close;       /* Equal, or nearly so for the range of this result. */
     uint32_t unexplained; /* Far apart, though rounding might be the cause. */
     /* The same two, where the language leaves the value open. NaN and infinity are never close. */
@@ -16,19 +16,19 @@ struct evidence {
 };
 
 /* A stage has an entry for each output, and then these. */
-enum { EVIDENCE_OF_MEMORY, EVIDENCE_OF_FATES, EVIDENCE_EXTRAS };
+enum { EVIDENCE_OF_MEMORY, EVIDENCE_OF_OUTCOMES, EVIDENCE_EXTRAS };
 
-static inline uint32_t evidence_count(const struct paired_stage *paired)
+static inline uint32_t evidence_count(const struct check_stage_pair *paired)
 {
-    return paired->outputs.ports.count + EVIDENCE_EXTRAS;
+    return paired->outputs.indices.count + EVIDENCE_EXTRAS;
 }
 
-/* Adds two runs in one scene. Returns how many of their values are unexplained. */
-uint32_t gather_evidence(const struct run *expected, const struct run *actual,
-                         struct evidence *evidence);
+/* Adds two runs in one batch. Returns how many of their values are unexplained. */
+uint32_t check_gather_evidence(const struct check_run *expected, const struct check_run *actual,
+                               struct check_evidence *evidence);
 
 /* Why the stage cannot be called right, to follow a result's name; or NULL. Sets `entry`. */
-const char *find_lacking_evidence(const struct paired_stage *paired,
-                                  const struct evidence *evidence, uint32_t *entry);
+const char *check_find_lacking_evidence(const struct check_stage_pair *paired,
+                                        const struct check_evidence *evidence, uint32_t *entry);
 
 #endif

@@ -1,8 +1,8 @@
-/* Fills a scene's inputs.
+/* Fills a batch's inputs.
  *
  * Linking may replace an input by a constant, a uniform or another input. An input that it has
  * touched therefore takes, in each form, what that form of the stage before produced. All others
- * are drawn afresh, which reaches far more branches and adds no doubt. */
+ * are drawn afresh, which reaches far more branches and adds no error. */
 #include "check/differential/trial/trial.h"
 
 /* The producer's rows that hold a whole vertex in both forms. */
@@ -11,63 +11,64 @@ struct vertices {
 };
 
 static struct vertices find_vertices(struct arena *arena,
-                                     const struct run *const produced[FORM_COUNT])
+                                     const struct check_run *const produced[FORM_COUNT])
 {
     if (!produced[FORM_SOURCE] || !produced[FORM_OPTIMISED])
         return (struct vertices){0};
-    const struct scene *scene = produced[FORM_SOURCE]->scene;
-    struct vertices vertices = {NEW_UNSET(arena, uint32_t, scene->output_rows), 0};
-    uint32_t each = scene->output_rows / scene->invocation_count;
-    for (uint32_t row = 0; row < scene->output_rows; row++) {
-        const struct fate *fate = &produced[FORM_SOURCE]->fates[row / each];
-        if (scene->paired->stage != STAGE_GEOMETRY ||
-            (fate->doubt == DOUBT_NONE && row % each < fate->count))
+    const struct check_batch *batch = produced[FORM_SOURCE]->batch;
+    struct vertices vertices = {NEW_UNSET(arena, uint32_t, batch->output_rows), 0};
+    uint32_t each = batch->output_rows / batch->invocation_count;
+    for (uint32_t row = 0; row < batch->output_rows; row++) {
+        const struct check_outcome *outcome = &produced[FORM_SOURCE]->outcomes[row / each];
+        if (batch->paired->stage != STAGE_GEOMETRY ||
+            (outcome->bound == ERROR_BOUND_NONE && row % each < outcome->count))
             vertices.rows[vertices.count++] = row;
     }
     return vertices;
 }
 
-static void pass_on(const struct scene *scene, const struct run *run, struct vertices vertices,
-                    uint32_t port, struct value *column)
+static void pass_on(const struct check_batch *batch, const struct check_run *run,
+                    struct vertices vertices, uint32_t io_index, struct check_value *column)
 {
-    const struct port_list *outputs = &scene->paired->producer->outputs;
-    bool colour = port / 4 == IR_SLOT_COLOR || port / 4 == IR_SLOT_SECONDARY_COLOR;
-    if (colour && scene->back_facing && outputs->numbers[port + 4])
-        port += 4;
-    for (uint32_t row = 0; row < scene->input_rows; row++) {
-        column[row] = (struct value){0, DOUBT_UNDEFINED, true};
-        if (!vertices.count || !outputs->numbers[port])
+    const struct interpreter_io_list *outputs = &batch->paired->producer->outputs;
+    bool colour = io_index / 4 == IR_SLOT_COLOR || io_index / 4 == IR_SLOT_SECONDARY_COLOR;
+    if (colour && batch->back_facing && outputs->numbers[io_index + 4])
+        io_index += 4;
+    for (uint32_t row = 0; row < batch->input_rows; row++) {
+        column[row] = (struct check_value){0, ERROR_BOUND_UNDEFINED, true};
+        if (!vertices.count || !outputs->numbers[io_index])
             continue;
-        uint32_t from = port >= FIRST_PATCH_PORT ? 0 : vertices.rows[row % vertices.count];
-        struct value value = output_value(run, outputs->numbers[port] - 1, from);
+        uint32_t from = io_index >= FIRST_PATCH_IO_INDEX ? 0 : vertices.rows[row % vertices.count];
+        struct check_value value = check_output_value(run, outputs->numbers[io_index] - 1, from);
         if (value.present)
             column[row] = value;
     }
 }
 
 /* Whether linking could rightly have found that `replaced` always equals `kept`. */
-static bool could_be_equal(const struct value *replaced, const struct value *kept, uint32_t rows)
+static bool could_be_equal(const struct check_value *replaced, const struct check_value *kept,
+                           uint32_t rows)
 {
     bool known = false;
     for (uint32_t row = 0; row < rows; row++) {
-        float doubt = doubt_merge(replaced[row].doubt, kept[row].doubt);
-        if (!doubt_allows(replaced[row].bits, doubt > 0 ? 2 * doubt : doubt, kept[row].bits))
+        float bound = error_bound_merge(replaced[row].bound, kept[row].bound);
+        if (!error_bound_allows(replaced[row].bits, bound > 0 ? 2 * bound : bound, kept[row].bits))
             return false;
-        known |= !doubt_is_total(replaced[row].doubt);
+        known |= !error_bound_allows_any(replaced[row].bound);
     }
     return known;
 }
 
-static bool is_free(const struct scene *scene, uint32_t input)
+static bool is_free(const struct check_batch *batch, uint32_t input)
 {
-    const struct paired_stage *paired = scene->paired;
-    const struct value *inputs = scene->inputs[FORM_SOURCE];
-    size_t rows = scene->input_rows;
+    const struct check_stage_pair *paired = batch->paired;
+    const struct check_value *inputs = batch->inputs[FORM_SOURCE];
+    size_t rows = batch->input_rows;
     if (!paired->kept[input] || !paired->needs_producer)
         return paired->kept[input];
-    if (!paired->producer->outputs.numbers[paired->inputs.ports.items[input]])
+    if (!paired->producer->outputs.numbers[paired->inputs.indices.items[input]])
         return true;
-    for (uint32_t other = 0; other < paired->inputs.ports.count; other++) {
+    for (uint32_t other = 0; other < paired->inputs.indices.count; other++) {
         if (!paired->kept[other] &&
             could_be_equal(&inputs[other * rows], &inputs[input * rows], rows))
             return false;
@@ -75,43 +76,46 @@ static bool is_free(const struct scene *scene, uint32_t input)
     return true;
 }
 
-static uint32_t draw_input(const struct scene *scene, uint32_t port, uint32_t row,
-                           const struct hint *hint)
+static uint32_t draw_input(const struct check_batch *batch, uint32_t io_index, uint32_t row,
+                           const struct check_hint *hint)
 {
-    uint32_t drawn = draw(scene->trial->seed, mix(mix(scene->seed, port), row), hint, hint->uses);
+    uint32_t drawn =
+        check_draw(batch->trial->seed, mix(mix(batch->seed, io_index), row), hint, hint->uses);
     /* An interpolated vector is zero only if it is at all three corners. */
-    uint32_t vertex = scene->paired->stage == STAGE_FRAGMENT ? 0 : row;
-    return apply_shape(scene->trial->recipe, mix(mix(scene->seed, port / 4), vertex), hint->uses,
-                       drawn);
+    uint32_t vertex = batch->paired->stage == STAGE_FRAGMENT ? 0 : row;
+    return check_apply_shape(batch->trial->spec, mix(mix(batch->seed, io_index / 4), vertex),
+                             hint->uses, drawn);
 }
 
-void fill_inputs(struct scene *scene, const struct run *const produced[FORM_COUNT])
+void check_fill_inputs(struct check_batch *batch,
+                       const struct check_run *const produced[FORM_COUNT])
 {
-    const struct pairing *pairing = scene->trial->pairing;
-    const struct paired_stage *paired = scene->paired;
-    size_t rows = scene->input_rows, count = paired->inputs.ports.count;
-    struct vertices vertices = find_vertices(pairing->arena, produced);
-    scene->drawn = NEW_UNSET(pairing->arena, bool, count);
+    const struct check_program_pair *pair = batch->trial->pair;
+    const struct check_stage_pair *paired = batch->paired;
+    size_t rows = batch->input_rows, count = paired->inputs.indices.count;
+    struct vertices vertices = find_vertices(pair->arena, produced);
+    batch->drawn = NEW_UNSET(pair->arena, bool, count);
     for (unsigned form = 0; form < FORM_COUNT; form++) {
-        scene->inputs[form] = NEW_UNSET(pairing->arena, struct value, count * rows);
+        batch->inputs[form] = NEW_UNSET(pair->arena, struct check_value, count * rows);
         for (uint32_t at = 0; paired->needs_producer && at < count; at++) {
-            pass_on(scene, produced[form], vertices, paired->inputs.ports.items[at],
-                    &scene->inputs[form][at * rows]);
+            pass_on(batch, produced[form], vertices, paired->inputs.indices.items[at],
+                    &batch->inputs[form][at * rows]);
         }
     }
     for (uint32_t at = 0; at < count; at++) {
-        scene->drawn[at] = is_free(scene, at);
-        if (!scene->drawn[at])
+        batch->drawn[at] = is_free(batch, at);
+        if (!batch->drawn[at])
             continue;
-        uint32_t port = paired->inputs.ports.items[at];
-        const struct hint *hint = &pairing->usage->ports[paired->stage][port];
-        const struct fixed_input *fixed = find_fixed_input(
-            scene->trial->recipe, (struct origin){ORIGIN_PORT, paired->stage, port});
+        uint32_t io_index = paired->inputs.indices.items[at];
+        const struct check_hint *hint = &pair->analysis->inputs[paired->stage][io_index];
+        const struct check_fixed_input *fixed =
+            find_fixed_input(batch->trial->spec,
+                             (struct interpreter_origin){ORIGIN_IO_INDEX, paired->stage, io_index});
         for (uint32_t row = 0; row < rows; row++) {
-            struct value value = {fixed ? fixed->bits : draw_input(scene, port, row, hint), 0,
-                                  true};
-            scene->inputs[FORM_SOURCE][at * rows + row] = value;
-            scene->inputs[FORM_OPTIMISED][at * rows + row] = value;
+            struct check_value value = {
+                fixed ? fixed->bits : draw_input(batch, io_index, row, hint), 0, true};
+            batch->inputs[FORM_SOURCE][at * rows + row] = value;
+            batch->inputs[FORM_OPTIMISED][at * rows + row] = value;
         }
     }
 }

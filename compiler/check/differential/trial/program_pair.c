@@ -1,4 +1,5 @@
-/* Works out, once for a program, which ports each stage has and what linking may have done. */
+/* Works out, once for a program, each stage's inputs and outputs, and which of them linking may
+ * have changed. */
 #include "check/differential/trial/trial.h"
 
 static bool is_kept(unsigned source_reads, unsigned reads)
@@ -7,91 +8,93 @@ static bool is_kept(unsigned source_reads, unsigned reads)
            (source_reads & READ_INTERPOLATED) == (reads & READ_INTERPOLATED);
 }
 
-static void list_ports(struct pairing *pairing, struct paired_stage *paired,
-                       const struct interface *final)
+static void list_io_indices(struct check_program_pair *pair, struct check_stage_pair *paired,
+                            const struct interpreter_interface *final)
 {
-    struct arena *arena = pairing->arena;
-    const struct interface *source = paired->interfaces[FORM_SOURCE];
-    const struct interface *candidate = paired->interfaces[FORM_OPTIMISED];
-    for (uint32_t port = 0; port < PORT_COUNT; port++) {
-        if (source->reads[port] || candidate->reads[port])
-            add_port(arena, &paired->inputs, port);
-        if (source->writes[port])
-            add_port(arena, &paired->outputs, port);
+    struct arena *arena = pair->arena;
+    const struct interpreter_interface *source = paired->interfaces[FORM_SOURCE];
+    const struct interpreter_interface *candidate = paired->interfaces[FORM_OPTIMISED];
+    for (uint32_t io_index = 0; io_index < IO_INDEX_COUNT; io_index++) {
+        if (source->reads[io_index] || candidate->reads[io_index])
+            interpreter_add_io_index(arena, &paired->inputs, io_index);
+        if (source->writes[io_index])
+            interpreter_add_io_index(arena, &paired->outputs, io_index);
     }
-    paired->kept = NEW_ARRAY(arena, bool, paired->inputs.ports.count);
-    for (uint32_t at = 0; at < paired->inputs.ports.count; at++) {
-        uint32_t port = paired->inputs.ports.items[at], slot = port / 4;
+    paired->kept = NEW_ARRAY(arena, bool, paired->inputs.indices.count);
+    for (uint32_t at = 0; at < paired->inputs.indices.count; at++) {
+        uint32_t io_index = paired->inputs.indices.items[at], slot = io_index / 4;
         bool fixed_function = true;
-        if (paired->producer && !pairing->program->separate) {
-            fixed_function = port >= FIRST_PATCH_PORT
+        if (paired->producer && !pair->program->separate) {
+            fixed_function = io_index >= FIRST_PATCH_IO_INDEX
                                  ? paired->producer->stage != STAGE_TESS_CONTROL
                                  : (slot == IR_SLOT_PRIMITIVE_ID || slot == IR_SLOT_POINT_COORD) &&
-                                       !paired->producer->outputs.numbers[port];
+                                       !paired->producer->outputs.numbers[io_index];
         }
-        paired->kept[at] = fixed_function || (is_kept(source->reads[port], final->reads[port]) &&
-                                              is_kept(source->reads[port], candidate->reads[port]));
+        paired->kept[at] =
+            fixed_function || (is_kept(source->reads[io_index], final->reads[io_index]) &&
+                               is_kept(source->reads[io_index], candidate->reads[io_index]));
         paired->needs_producer |= !paired->kept[at];
     }
 }
 
-static bool is_required(const struct pairing *pairing, const struct paired_stage *paired,
-                        uint32_t port)
+static bool is_required(const struct check_program_pair *pair,
+                        const struct check_stage_pair *paired, uint32_t io_index)
 {
-    const struct paired_stage *next = paired + 1;
-    if (next == pairing->stages + pairing->stage_count)
+    const struct check_stage_pair *next = paired + 1;
+    if (next == pair->stages + pair->stage_count)
         next = NULL;
-    uint32_t slot = port % IR_LOCATION_COUNT / 4;
-    if (is_absent_level(pairing->program, port))
+    uint32_t slot = io_index % IR_LOCATION_COUNT / 4;
+    if (is_absent_level(pair->program, io_index))
         return false;
-    if (paired->stage == STAGE_FRAGMENT || pairing->program->separate ||
-        pairing->program->keeps_outputs[paired->stage])
+    if (paired->stage == STAGE_FRAGMENT || pair->program->separate ||
+        pair->program->keeps_outputs[paired->stage])
         return true;
-    if (port >= FIRST_PATCH_PORT && slot < IR_PATCH_GENERIC)
+    if (io_index >= FIRST_PATCH_IO_INDEX && slot < IR_PATCH_GENERIC)
         return true;
     bool rasterised =
         paired->stage != STAGE_TESS_CONTROL && (!next || next->stage == STAGE_FRAGMENT);
     if (rasterised && slot < IR_SLOT_COLOR)
         return true;
     if (rasterised && (slot == IR_SLOT_BACK_COLOR || slot == IR_SLOT_BACK_SECONDARY_COLOR))
-        port -= 4;
-    return next && next->interfaces[FORM_OPTIMISED]->reads[port];
+        io_index -= 4;
+    return next && next->interfaces[FORM_OPTIMISED]->reads[io_index];
 }
 
-const struct pairing *pair_programs(struct arena *arena, const struct ir_features *features,
-                                    const struct usage *usage, const struct ir_program *source,
-                                    const struct ir_program *candidate,
-                                    const struct ir_program *optimised)
+const struct check_program_pair *
+check_pair_programs(struct arena *arena, const struct ir_features *features,
+                    const struct check_use_analysis *analysis, const struct ir_program *source,
+                    const struct ir_program *candidate, const struct ir_program *optimised)
 {
-    struct pairing *pairing = NEW(arena, struct pairing);
-    pairing->arena = arena;
-    pairing->program = optimised;
-    pairing->features = features;
-    pairing->usage = usage;
+    struct check_program_pair *pair = NEW(arena, struct check_program_pair);
+    pair->arena = arena;
+    pair->program = optimised;
+    pair->features = features;
+    pair->analysis = analysis;
     uint32_t resources = optimised->resources.count;
     for (unsigned stage = 0; stage < STAGE_COUNT; stage++) {
         if (!source->shaders[stage])
             continue;
-        struct paired_stage *paired = &pairing->stages[pairing->stage_count++];
+        struct check_stage_pair *paired = &pair->stages[pair->stage_count++];
         paired->stage = stage;
         paired->shaders[FORM_SOURCE] = source->shaders[stage];
         paired->shaders[FORM_OPTIMISED] = candidate->shaders[stage];
         for (unsigned form = 0; form < FORM_COUNT; form++) {
-            paired->interfaces[form] = find_interface(arena, paired->shaders[form], resources);
+            paired->interfaces[form] =
+                interpreter_find_interface(arena, paired->shaders[form], resources);
             paired->writes_memory |= paired->interfaces[form]->writes_memory;
         }
-        if (pairing->stage_count > 1 && stage != STAGE_COMPUTE)
+        if (pair->stage_count > 1 && stage != STAGE_COMPUTE)
             paired->producer = paired - 1;
-        list_ports(pairing, paired,
-                   candidate == optimised
-                       ? paired->interfaces[FORM_OPTIMISED]
-                       : find_interface(arena, optimised->shaders[stage], resources));
+        list_io_indices(pair, paired,
+                        candidate == optimised ? paired->interfaces[FORM_OPTIMISED]
+                                               : interpreter_find_interface(
+                                                     arena, optimised->shaders[stage], resources));
     }
-    for (uint32_t index = 0; index < pairing->stage_count; index++) {
-        struct paired_stage *paired = &pairing->stages[index];
-        paired->required = NEW_ARRAY(arena, bool, paired->outputs.ports.count);
-        for (uint32_t at = 0; at < paired->outputs.ports.count; at++)
-            paired->required[at] = is_required(pairing, paired, paired->outputs.ports.items[at]);
+    for (uint32_t index = 0; index < pair->stage_count; index++) {
+        struct check_stage_pair *paired = &pair->stages[index];
+        paired->required = NEW_ARRAY(arena, bool, paired->outputs.indices.count);
+        for (uint32_t at = 0; at < paired->outputs.indices.count; at++)
+            paired->required[at] = is_required(pair, paired, paired->outputs.indices.items[at]);
     }
-    return pairing;
+    return pair;
 }

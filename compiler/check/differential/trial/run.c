@@ -1,40 +1,42 @@
-/* A scene as a world: hands a shader its inputs and records what it does. */
+/* Implements the callbacks of ir/world.h for a batch: hands a shader its inputs and records what
+ * it does. */
 #include "check/differential/trial/trial.h"
 
 enum { MOST_REPEATS = 6, LONGEST_PROBE = 64 };
 
-static struct run *run_of(struct world *world)
+static struct check_run *run_of(struct world *world)
 {
-    return (struct run *)world;
+    return (struct check_run *)world;
 }
 
 static uint32_t give_system(struct world *world, uint32_t invocation, enum ir_system system)
 {
-    return system_value(run_of(world)->scene, invocation, system);
+    return check_system_value(run_of(world)->batch, invocation, system);
 }
 
-/* NULL for a port that neither form reads, which the hardware may push all the same. */
-static const struct value *input_column(const struct run *run, uint32_t vertex, uint32_t location)
+/* NULL for an I/O index that neither form reads, which the hardware may push all the same. */
+static const struct check_value *input_column(const struct check_run *run, uint32_t vertex,
+                                              uint32_t location)
 {
-    const struct scene *scene = run->scene;
-    bool of_patch = scene->paired->stage == STAGE_TESS_EVALUATION && vertex == WORLD_NO_VERTEX;
-    uint32_t port = location + (of_patch ? FIRST_PATCH_PORT : 0);
-    if (location >= IR_LOCATION_COUNT || is_absent_level(run->world.program, port))
+    const struct check_batch *batch = run->batch;
+    bool of_patch = batch->paired->stage == STAGE_TESS_EVALUATION && vertex == WORLD_NO_VERTEX;
+    uint32_t io_index = location + (of_patch ? FIRST_PATCH_IO_INDEX : 0);
+    if (location >= IR_LOCATION_COUNT || is_absent_level(run->world.program, io_index))
         return NULL;
-    size_t number = scene->paired->inputs.numbers[port];
-    return number ? &scene->inputs[run->form][(number - 1) * scene->input_rows] : NULL;
+    size_t number = batch->paired->inputs.numbers[io_index];
+    return number ? &batch->inputs[run->form][(number - 1) * batch->input_rows] : NULL;
 }
 
 static uint32_t give_input(struct world *world, uint32_t invocation, uint32_t vertex,
                            uint32_t location)
 {
-    const struct value *column = input_column(run_of(world), vertex, location);
-    return column ? column[input_row(run_of(world)->scene, invocation, vertex)].bits : 0;
+    const struct check_value *column = input_column(run_of(world), vertex, location);
+    return column ? column[check_input_row(run_of(world)->batch, invocation, vertex)].bits : 0;
 }
 
 static void give_plane(struct world *world, uint32_t location, bool flat, uint32_t plane[3])
 {
-    const struct value *corners = input_column(run_of(world), 0, location);
+    const struct check_value *corners = input_column(run_of(world), 0, location);
     plane[0] = plane[1] = 0;
     plane[2] = corners ? corners[0].bits : 0;
     for (unsigned axis = 0; corners && !flat && axis < 2; axis++) {
@@ -45,46 +47,47 @@ static void give_plane(struct world *world, uint32_t location, bool flat, uint32
 
 /* Every pixel is a weighted mean of the corners. Linking may put a corner's value in its place if
  * all are equal, and that keeps the sign of a zero, which interpolation does not. */
-static float interpolated_doubt(const struct value corners[3])
+static float interpolated_bound(const struct check_value corners[3])
 {
-    float doubt = DOUBT_NONE, size = 0;
+    float bound = ERROR_BOUND_NONE, size = 0;
     bool level = true;
     for (unsigned at = 0; at < 3; at++) {
-        doubt = doubt_merge(doubt, corners[at].doubt);
+        bound = error_bound_merge(bound, corners[at].bound);
         size += fabsf(ir_as_float(corners[at].bits));
         level &= corners[at].bits == corners[0].bits;
     }
-    if (doubt_is_total(doubt) || (doubt == DOUBT_NONE && !level))
-        return doubt;
-    if (doubt <= 0)
-        return doubt_merge(doubt, DOUBT_NUMBER);
-    return size < DOUBT_UNKNOWN ? doubt + (float)DOUBT_ROUNDING * size : DOUBT_UNKNOWN;
+    if (error_bound_allows_any(bound) || (bound == ERROR_BOUND_NONE && !level))
+        return bound;
+    if (bound <= 0)
+        return error_bound_merge(bound, ERROR_BOUND_NUMBER);
+    return size < ERROR_BOUND_UNKNOWN ? bound + (float)ERROR_BOUND_ROUNDING * size
+                                      : ERROR_BOUND_UNKNOWN;
 }
 
-static float give_input_doubt(struct world *world, uint32_t invocation, uint32_t vertex,
+static float give_input_bound(struct world *world, uint32_t invocation, uint32_t vertex,
                               uint32_t location)
 {
-    const struct run *run = run_of(world);
-    const struct value *column = input_column(run, vertex, location);
+    const struct check_run *run = run_of(world);
+    const struct check_value *column = input_column(run, vertex, location);
     if (!column)
-        return DOUBT_UNDEFINED;
-    float doubt = run->scene->paired->stage == STAGE_FRAGMENT && vertex == WORLD_NO_VERTEX
-                      ? interpolated_doubt(column)
-                      : column[input_row(run->scene, invocation, vertex)].doubt;
+        return ERROR_BOUND_UNDEFINED;
+    float bound = run->batch->paired->stage == STAGE_FRAGMENT && vertex == WORLD_NO_VERTEX
+                      ? interpolated_bound(column)
+                      : column[check_input_row(run->batch, invocation, vertex)].bound;
     /* The binary is given the very bits that the optimised form is. */
-    return run->form == FORM_SOURCE || doubt == DOUBT_UNDEFINED ? doubt : DOUBT_NONE;
+    return run->form == FORM_SOURCE || bound == ERROR_BOUND_UNDEFINED ? bound : ERROR_BOUND_NONE;
 }
 
 static void give_sample(struct world *world, const struct world_sample *request, uint32_t result[4])
 {
-    float doubts[4];
-    seeded_sample(world, request, 0, result, doubts);
+    float bounds[4];
+    check_seeded_sample(world, request, 0, result, bounds);
 }
 
-static bool keeps_texels(const struct run *run, uint32_t resource)
+static bool keeps_texels(const struct check_run *run, uint32_t resource)
 {
-    return resource < run->world.program->resources.count && run->scene->paired->writes_memory &&
-           run->scene->trial->places[resource] && stage_uses(run->scene->paired, resource);
+    return resource < run->world.program->resources.count && run->batch->paired->writes_memory &&
+           run->batch->trial->places[resource] && stage_uses(run->batch->paired, resource);
 }
 
 static uint64_t texel_key(uint32_t resource, const uint32_t at[3])
@@ -94,15 +97,15 @@ static uint64_t texel_key(uint32_t resource, const uint32_t at[3])
 
 static uint32_t texel_word(struct world *world, uint32_t resource, const uint32_t at[3])
 {
-    struct run *run = run_of(world);
+    struct check_run *run = run_of(world);
     if (!keeps_texels(run, resource))
         return 0;
     /* The key leaves the resource out, so that images that alias find the same place. */
     for (uint64_t key = texel_key(0, at), probe = 0; probe < LONGEST_PROBE; probe++) {
         uint32_t index = (key + probe) % IMAGE_TEXELS;
-        struct texel_place *place = &run->scene->trial->places[resource][index];
+        struct check_texel_place *place = &run->batch->trial->places[resource][index];
         if (!place->taken)
-            *place = (struct texel_place){{at[0], at[1], at[2]}, true};
+            *place = (struct check_texel_place){{at[0], at[1], at[2]}, true};
         if (!memcmp(place->at, at, sizeof place->at))
             return 4 * index;
     }
@@ -113,7 +116,7 @@ static uint32_t texel_word(struct world *world, uint32_t resource, const uint32_
 static void load_image(struct world *world, uint32_t resource, const uint32_t at[3],
                        uint32_t texel[4])
 {
-    const struct trial *trial = run_of(world)->scene->trial;
+    const struct check_trial *trial = run_of(world)->batch->trial;
     if (keeps_texels(run_of(world), resource)) {
         memcpy(texel, &world->buffers[resource].words[texel_word(world, resource, at)],
                4 * sizeof *texel);
@@ -121,7 +124,7 @@ static void load_image(struct world *world, uint32_t resource, const uint32_t at
     }
     resource %= world->program->resources.count;
     for (unsigned component = 0; component < 4; component++)
-        texel[component] = draw_texel(trial, resource, texel_key(resource, at), component);
+        texel[component] = check_draw_texel(trial, resource, texel_key(resource, at), component);
 }
 
 static void store_image(struct world *world, uint32_t resource, const uint32_t at[3],
@@ -136,115 +139,117 @@ static void store_image(struct world *world, uint32_t resource, const uint32_t a
 static void load_target(struct world *world, uint32_t invocation, uint32_t target,
                         uint32_t color[4])
 {
-    const struct scene *scene = run_of(world)->scene;
+    const struct check_batch *batch = run_of(world)->batch;
     for (unsigned component = 0; component < 4; component++) {
-        uint64_t key = mix(mix(scene->seed, invocation + 7), 4 * target + component);
-        color[component] =
-            apply_shape(scene->trial->recipe, mix(invocation, target << 16), USED_AS_FLOAT,
-                        draw(scene->trial->seed, key, &(struct hint){0}, USED_AS_FLOAT));
+        uint64_t key = mix(mix(batch->seed, invocation + 7), 4 * target + component);
+        color[component] = check_apply_shape(
+            batch->trial->spec, mix(invocation, target << 16), USED_AS_FLOAT,
+            check_draw(batch->trial->seed, key, &(struct check_hint){0}, USED_AS_FLOAT));
     }
 }
 
 static void take_output(struct world *world, uint32_t invocation, uint32_t vertex,
-                        uint32_t location, uint32_t bits, float doubt)
+                        uint32_t location, uint32_t bits, float bound)
 {
-    struct run *run = run_of(world);
-    const struct scene *scene = run->scene;
-    uint32_t row = invocation, port = location, vertices = 1;
-    if (scene->paired->stage == STAGE_TESS_CONTROL) {
-        port += vertex == WORLD_NO_VERTEX ? FIRST_PATCH_PORT : 0;
+    struct check_run *run = run_of(world);
+    const struct check_batch *batch = run->batch;
+    uint32_t row = invocation, io_index = location, vertices = 1;
+    if (batch->paired->stage == STAGE_TESS_CONTROL) {
+        io_index += vertex == WORLD_NO_VERTEX ? FIRST_PATCH_IO_INDEX : 0;
         row = vertex == WORLD_NO_VERTEX ? 0 : vertex;
-    } else if (scene->paired->stage == STAGE_GEOMETRY) {
-        vertices = scene->output_rows / scene->invocation_count;
-        row = vertex < vertices ? invocation * vertices + vertex : scene->output_rows;
+    } else if (batch->paired->stage == STAGE_GEOMETRY) {
+        vertices = batch->output_rows / batch->invocation_count;
+        row = vertex < vertices ? invocation * vertices + vertex : batch->output_rows;
     }
-    if (location >= IR_LOCATION_COUNT || row >= scene->output_rows)
+    if (location >= IR_LOCATION_COUNT || row >= batch->output_rows)
         return;
-    size_t number = scene->paired->outputs.numbers[port];
+    size_t number = batch->paired->outputs.numbers[io_index];
     if (number)
-        run->outputs[(number - 1) * scene->output_rows + row] = (struct value){bits, doubt, true};
-    else if (doubt != DOUBT_UNDEFINED)
-        run->stray_port = port + 1;
+        run->outputs[(number - 1) * batch->output_rows + row] =
+            (struct check_value){bits, bound, true};
+    else if (bound != ERROR_BOUND_UNDEFINED)
+        run->stray_io_index = io_index + 1;
 }
 
 static void take_plain_output(struct world *world, uint32_t invocation, uint32_t vertex,
                               uint32_t location, uint32_t bits, bool defined)
 {
-    take_output(world, invocation, vertex, location, bits, defined ? DOUBT_NONE : DOUBT_UNDEFINED);
+    take_output(world, invocation, vertex, location, bits,
+                defined ? ERROR_BOUND_NONE : ERROR_BOUND_UNDEFINED);
 }
 
 static void keep_pixel(struct world *world, uint32_t invocation)
 {
-    run_of(world)->fates[invocation].count = 1;
+    run_of(world)->outcomes[invocation].count = 1;
 }
 
 static void end_vertices(struct world *world, uint32_t invocation, uint32_t count,
                          const uint32_t *control)
 {
-    struct fate *fate = &run_of(world)->fates[invocation];
+    struct check_outcome *outcome = &run_of(world)->outcomes[invocation];
     uint32_t width = world->program->geometry.stream_bits ? 2 : 1;
-    fate->count = count;
+    outcome->count = count;
     /* A cut after the last vertex changes nothing. */
     uint32_t bits = width * MIN(count, world->program->geometry.max_vertices);
     for (uint32_t bit = 0; control && bit + (width == 1) < bits; bit++) {
         if (control[bit / 32] >> bit % 32 & 1)
-            fate->control = mix(fate->control, (uint64_t)bit << 32);
+            outcome->control = mix(outcome->control, (uint64_t)bit << 32);
     }
 }
 
-static void lose(struct world *world, uint32_t invocation, float doubt)
+static void taint(struct world *world, uint32_t invocation, float bound)
 {
-    run_of(world)->fates[invocation].doubt = doubt;
+    run_of(world)->outcomes[invocation].bound = bound;
 }
 
 /* The first resource of the stage with the same memory. */
-static uint32_t first_alias(const struct scene *scene, uint32_t resource)
+static uint32_t first_alias(const struct check_batch *batch, uint32_t resource)
 {
-    const struct world_buffer *buffers = scene->trial->buffers;
+    const struct world_buffer *buffers = batch->trial->buffers;
     uint32_t first = 0;
     while (first < resource && (buffers[first].words != buffers[resource].words ||
-                                !buffers[first].size || !stage_uses(scene->paired, first)))
+                                !buffers[first].size || !stage_uses(batch->paired, first)))
         first++;
     return first;
 }
 
-static bool needs_copy(const struct scene *scene, uint32_t resource)
+static bool needs_copy(const struct check_batch *batch, uint32_t resource)
 {
-    return scene->paired->writes_memory && stage_uses(scene->paired, resource) &&
-           is_writable(&scene->trial->pairing->program->resources.items[resource]);
+    return batch->paired->writes_memory && stage_uses(batch->paired, resource) &&
+           is_writable(&batch->trial->pair->program->resources.items[resource]);
 }
 
 /* In these trials, a look-up with an implicit level depends on the coordinates of its quad. */
-static bool has_whole_quads(const struct scene *scene)
+static bool has_whole_quads(const struct check_batch *batch)
 {
-    return trial_style(scene->trial->seed) == STYLE_UNIT;
+    return trial_style(batch->trial->seed) == STYLE_UNIT;
 }
 
-struct run *start_run(const struct scene *scene, enum form form)
+struct check_run *check_start_run(const struct check_batch *batch, enum check_form form)
 {
-    const struct pairing *pairing = scene->trial->pairing;
-    struct arena *arena = pairing->arena;
-    uint32_t resources = pairing->program->resources.count;
-    struct run *run = NEW(arena, struct run);
+    const struct check_program_pair *pair = batch->trial->pair;
+    struct arena *arena = pair->arena;
+    uint32_t resources = pair->program->resources.count;
+    struct check_run *run = NEW(arena, struct check_run);
     struct world_buffer *buffers =
-        arena_copy(arena, scene->trial->buffers, resources, sizeof *buffers);
+        arena_copy(arena, batch->trial->buffers, resources, sizeof *buffers);
     for (uint32_t at = 0; at < resources; at++) {
-        if (!needs_copy(scene, at))
+        if (!needs_copy(batch, at))
             continue;
-        uint32_t first = first_alias(scene, at);
+        uint32_t first = first_alias(batch, at);
         buffers[at].words = first < at ? buffers[first].words
                                        : arena_copy(arena, buffers[at].words, buffers[at].size, 1);
     }
-    run->world = (struct world){.program = pairing->program,
-                                .invocation_count = scene->invocation_count,
-                                .input_vertices = scene->input_vertices,
+    run->world = (struct world){.program = pair->program,
+                                .invocation_count = batch->invocation_count,
+                                .input_vertices = batch->input_vertices,
                                 .buffers = buffers,
-                                .wants_gradients = has_whole_quads(scene) &&
-                                                   scene->paired->stage == STAGE_FRAGMENT,
+                                .wants_gradients = has_whole_quads(batch) &&
+                                                   batch->paired->stage == STAGE_FRAGMENT,
                                 .system = give_system,
                                 .input = give_input,
                                 .plane = give_plane,
-                                .barycentric = seeded_barycentric,
+                                .barycentric = check_seeded_barycentric,
                                 .sample = give_sample,
                                 .load_image = load_image,
                                 .store_image = store_image,
@@ -252,105 +257,107 @@ struct run *start_run(const struct scene *scene, enum form form)
                                 .output = take_plain_output,
                                 .keep_pixel = keep_pixel,
                                 .end_vertices = end_vertices};
-    run->scene = scene;
+    run->batch = batch;
     run->form = form;
-    run->outputs = NEW_ARRAY(arena, struct value,
-                             (size_t)scene->paired->outputs.ports.count * scene->output_rows);
-    run->fates = NEW_ARRAY(arena, struct fate, scene->invocation_count);
+    run->outputs = NEW_ARRAY(arena, struct check_value,
+                             (size_t)batch->paired->outputs.indices.count * batch->output_rows);
+    run->outcomes = NEW_ARRAY(arena, struct check_outcome, batch->invocation_count);
     return run;
 }
 
-static struct watched_region *new_region(struct arena *arena, uint32_t words)
+static struct interpreter_shadow_region *new_region(struct arena *arena, uint32_t words)
 {
-    struct watched_region *region = NEW(arena, struct watched_region);
-    region->words = NEW_ARRAY(arena, struct watched_word, words);
+    struct interpreter_shadow_region *region = NEW(arena, struct interpreter_shadow_region);
+    region->words = NEW_ARRAY(arena, struct interpreter_shadow_word, words);
     region->count = words;
     return region;
 }
 
-static struct watch start_watch(const struct scene *scene)
+static struct interpreter_shadow start_shadow(const struct check_batch *batch)
 {
-    const struct pairing *pairing = scene->trial->pairing;
-    uint32_t resources = pairing->program->resources.count;
-    struct watch watch = {NEW_ARRAY(pairing->arena, struct watched_region *, resources + 1),
-                          resources + 1, 0, false};
+    const struct check_program_pair *pair = batch->trial->pair;
+    uint32_t resources = pair->program->resources.count;
+    struct interpreter_shadow shadow = {
+        NEW_ARRAY(pair->arena, struct interpreter_shadow_region *, resources + 1), resources + 1, 0,
+        false};
     for (uint32_t at = 0; at < resources; at++) {
-        if (!needs_copy(scene, at))
+        if (!needs_copy(batch, at))
             continue;
-        uint32_t first = first_alias(scene, at);
-        watch.regions[at] = first < at
-                                ? watch.regions[first]
-                                : new_region(pairing->arena, scene->trial->buffers[at].size / 4);
-        if (pairing->program->resources.items[at].kind == IR_RESOURCE_SHARED)
-            watch.regions[at]->first_doubt = DOUBT_UNDEFINED;
+        uint32_t first = first_alias(batch, at);
+        shadow.regions[at] = first < at
+                                 ? shadow.regions[first]
+                                 : new_region(pair->arena, batch->trial->buffers[at].size / 4);
+        if (pair->program->resources.items[at].kind == IR_RESOURCE_SHARED)
+            shadow.regions[at]->first_bound = ERROR_BOUND_UNDEFINED;
     }
-    if (scene->paired->stage == STAGE_TESS_CONTROL) {
-        watch.regions[resources] =
-            new_region(pairing->arena, (scene->invocation_count + 1) * IR_LOCATION_COUNT);
+    if (batch->paired->stage == STAGE_TESS_CONTROL) {
+        shadow.regions[resources] =
+            new_region(pair->arena, (batch->invocation_count + 1) * IR_LOCATION_COUNT);
     }
-    return watch;
+    return shadow;
 }
 
-static struct interpreter_observer observer_of(const struct scene *scene, bool inexact,
-                                               struct watch *watch)
+static struct interpreter_observer observer_of(const struct check_batch *batch, bool inexact,
+                                               struct interpreter_shadow *shadow)
 {
     return (struct interpreter_observer){.inexact = inexact,
-                                         .strict_derivatives = has_whole_quads(scene),
-                                         .watch = watch,
-                                         .input_doubt = give_input_doubt,
-                                         .sample = seeded_sample,
+                                         .strict_derivatives = has_whole_quads(batch),
+                                         .shadow = shadow,
+                                         .input_bound = give_input_bound,
+                                         .sample = check_seeded_sample,
                                          .texel_word = texel_word,
                                          .output = take_output,
-                                         .lose = lose};
+                                         .taint = taint};
 }
 
-struct run *interpret_form(const struct scene *scene, enum form form, bool inexact,
-                           struct interpreter_options options)
+struct check_run *check_interpret_form(const struct check_batch *batch, enum check_form form,
+                                       bool inexact, struct interpreter_options options)
 {
-    struct watch watch = start_watch(scene);
-    struct interpreter_observer observer = observer_of(scene, inexact, &watch);
+    struct interpreter_shadow shadow = start_shadow(batch);
+    struct interpreter_observer observer = observer_of(batch, inexact, &shadow);
     options.observer = &observer;
     for (unsigned repeat = 0;; repeat++) {
-        struct run *run = start_run(scene, form);
-        watch_restart(&watch);
-        run->result = interpret(scene->trial->pairing->arena, scene->paired->shaders[form],
-                                &run->world, &options);
-        run->watch = watch;
-        if (!run->result.ended || !watch.learnt || repeat == MOST_REPEATS)
+        struct check_run *run = check_start_run(batch, form);
+        interpreter_shadow_restart(&shadow);
+        run->result = interpreter_run(batch->trial->pair->arena, batch->paired->shaders[form],
+                                      &run->world, &options);
+        run->shadow = shadow;
+        if (!run->result.ended || !shadow.learnt || repeat == MOST_REPEATS)
             return run;
     }
 }
 
-uint64_t trace_form(const struct scene *scene, enum form form, uint64_t step_limit,
-                    struct trace *trace)
+uint64_t check_trace_form(const struct check_batch *batch, enum check_form form,
+                          uint64_t step_limit, struct interpreter_trace *trace)
 {
-    struct interpreter_observer observer = observer_of(scene, false, NULL);
+    struct interpreter_observer observer = observer_of(batch, false, NULL);
     struct interpreter_options options = {step_limit, &observer, .trace = trace};
-    return interpret(scene->trial->pairing->arena, scene->paired->shaders[form],
-                     &start_run(scene, form)->world, &options)
+    return interpreter_run(batch->trial->pair->arena, batch->paired->shaders[form],
+                           &check_start_run(batch, form)->world, &options)
         .steps;
 }
 
-struct value output_value(const struct run *run, uint32_t output, uint32_t row)
+struct check_value check_output_value(const struct check_run *run, uint32_t output, uint32_t row)
 {
-    const struct scene *scene = run->scene;
-    struct value value = run->outputs[(size_t)output * scene->output_rows + row];
-    float lost = run->fates[row / (scene->output_rows / scene->invocation_count)].doubt;
-    if (lost != DOUBT_NONE)
-        value.doubt = MAX(doubt_of_number(value.bits, value.doubt), lost);
+    const struct check_batch *batch = run->batch;
+    struct check_value value = run->outputs[(size_t)output * batch->output_rows + row];
+    float lost = run->outcomes[row / (batch->output_rows / batch->invocation_count)].bound;
+    if (lost != ERROR_BOUND_NONE)
+        value.bound = MAX(error_bound_of_number(value.bits, value.bound), lost);
     return value;
 }
 
-struct value memory_value(const struct run *run, uint32_t resource, uint32_t word)
+struct check_value check_memory_value(const struct check_run *run, uint32_t resource, uint32_t word)
 {
-    float doubt = watch_result(&run->watch, resource, word);
-    return (struct value){run->world.buffers[resource].words[word],
-                          run->result.out_of_range ? MAX(doubt, DOUBT_OPEN) : doubt, true};
+    float bound = interpreter_shadow_bound(&run->shadow, resource, word);
+    return (struct check_value){run->world.buffers[resource].words[word],
+                                run->result.out_of_range ? MAX(bound, ERROR_BOUND_OPEN) : bound,
+                                true};
 }
 
-bool outlasts_run(const struct run *run, uint32_t resource)
+bool check_outlasts_run(const struct check_run *run, uint32_t resource)
 {
     /* Shared memory ends with its workgroup. */
-    return run->watch.regions[resource] &&
+    return run->shadow.regions[resource] &&
            run->world.program->resources.items[resource].kind != IR_RESOURCE_SHARED;
 }

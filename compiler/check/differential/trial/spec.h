@@ -6,7 +6,7 @@
 
 /* Independent values hardly ever make a whole vector zero, or two vectors equal. A shape replaces
  * the floats that were drawn, a vector at a time. */
-enum shape {
+enum check_shape {
     SHAPE_DRAWN,
     SHAPE_ZEROS,
     SHAPE_ONES,
@@ -16,42 +16,43 @@ enum shape {
 };
 
 /* A value that steering has chosen. */
-struct fixed_input {
-    struct origin origin;
+struct check_fixed_input {
+    struct interpreter_origin origin;
     uint32_t bits; /* For a system value that differs between invocations, what is added to it. */
 };
 
 enum { MOST_FIXED_INPUTS = 96 };
 
-struct recipe {
+struct check_trial_spec {
     uint32_t seed; /* Also chooses the style, the number of invocations and the aliasing. */
-    enum shape shape;
+    enum check_shape shape;
     /* It aims at values where rounding decides or a result may be undefined. Such a trial can show
      * a fault, but is no measure of how much the trials tell. */
     bool singular;
-    uint8_t patient_stages; /* A bit for each that has the fewest invocations and more steps. */
+    uint8_t
+        long_loop_stages; /* A bit for each stage that has the fewest invocations and more steps. */
     uint16_t most_invocations[STAGE_COUNT]; /* Of vertices and pixels; 0 for the usual number. */
     uint32_t fixed_count;
-    struct fixed_input fixed[MOST_FIXED_INPUTS];
+    struct check_fixed_input fixed[MOST_FIXED_INPUTS];
 };
 
-static inline bool is_drawn(const struct recipe *recipe)
+static inline bool is_drawn(const struct check_trial_spec *spec)
 {
-    return recipe->shape == SHAPE_DRAWN && !recipe->fixed_count;
+    return spec->shape == SHAPE_DRAWN && !spec->fixed_count;
 }
 
-static inline bool is_patient(const struct recipe *recipe, enum stage stage)
+static inline bool has_long_loops(const struct check_trial_spec *spec, enum stage stage)
 {
-    return recipe->patient_stages >> stage & 1;
+    return spec->long_loop_stages >> stage & 1;
 }
 
 /* NULL if the value is left to chance. */
-static inline const struct fixed_input *find_fixed_input(const struct recipe *recipe,
-                                                         struct origin origin)
+static inline const struct check_fixed_input *find_fixed_input(const struct check_trial_spec *spec,
+                                                               struct interpreter_origin origin)
 {
-    for (uint32_t at = 0; at < recipe->fixed_count; at++) {
-        if (same_origin(recipe->fixed[at].origin, origin))
-            return &recipe->fixed[at];
+    for (uint32_t at = 0; at < spec->fixed_count; at++) {
+        if (same_origin(spec->fixed[at].origin, origin))
+            return &spec->fixed[at];
     }
     return NULL;
 }

@@ -1,6 +1,6 @@
 /* Textures as functions of every parameter of a request, so that a swapped or lost one shows.
- * A filtered texture is a triangle wave with a slope of at most 2, so that the doubt of its
- * coordinates bounds the doubt of its texels. */
+ * A filtered texture is a triangle wave with a slope of at most 2, so that the error bound of its
+ * coordinates bounds the error bound of its texels. */
 #include "check/differential/trial/trial.h"
 
 #define STEEPEST 2.0
@@ -41,7 +41,7 @@ static double wave(double x)
     return 1 - 2 * fabs(x - ((x + 0x1.8p52) - 0x1.8p52));
 }
 
-static void query_size(const struct trial *trial, const struct world_sample *request,
+static void query_size(const struct check_trial *trial, const struct world_sample *request,
                        uint32_t result[4])
 {
     for (unsigned axis = 0; axis < 3; axis++) {
@@ -53,52 +53,53 @@ static void query_size(const struct trial *trial, const struct world_sample *req
     result[3] = 1 + mix(trial->seed, request->resource << 8) % 5;
 }
 
-static const struct fixed_input *fixed_texel(const struct trial *trial, uint32_t resource,
-                                             unsigned component)
+static const struct check_fixed_input *fixed_texel(const struct check_trial *trial,
+                                                   uint32_t resource, unsigned component)
 {
-    return find_fixed_input(trial->recipe, (struct origin){ORIGIN_TEXEL, resource, component});
+    return find_fixed_input(trial->spec,
+                            (struct interpreter_origin){ORIGIN_TEXEL, resource, component});
 }
 
-uint32_t draw_texel(const struct trial *trial, uint32_t resource, uint64_t key, unsigned component)
+uint32_t check_draw_texel(const struct check_trial *trial, uint32_t resource, uint64_t key,
+                          unsigned component)
 {
-    const struct fixed_input *fixed = fixed_texel(trial, resource, component);
+    const struct check_fixed_input *fixed = fixed_texel(trial, resource, component);
     if (fixed)
         return fixed->bits;
-    unsigned uses = texel_uses(trial->pairing, resource);
-    const struct hint *hint = &trial->pairing->usage->resources[resource].anywhere;
-    return apply_shape(trial->recipe, key, uses,
-                       draw(trial->seed, mix(key, component), hint, uses));
+    unsigned uses = texel_uses(trial->pair, resource);
+    const struct check_hint *hint = &trial->pair->analysis->resources[resource].anywhere;
+    return check_apply_shape(trial->spec, key, uses,
+                             check_draw(trial->seed, mix(key, component), hint, uses));
 }
 
-/* A texture that a shape or steering makes the same everywhere has no doubt. */
-static void flatten(const struct trial *trial, const struct world_sample *request,
-                    uint32_t result[4], float doubts[4])
+/* A texture that a shape or steering makes the same everywhere has no error. */
+static void flatten(const struct check_trial *trial, const struct world_sample *request,
+                    uint32_t result[4], float bounds[4])
 {
-    const struct recipe *recipe = trial->recipe;
+    const struct check_trial_spec *spec = trial->spec;
     for (unsigned component = 0; component < 4; component++) {
-        const struct fixed_input *fixed = fixed_texel(trial, request->resource, component);
+        const struct check_fixed_input *fixed = fixed_texel(trial, request->resource, component);
         /* No shape gives a NaN, so one that comes back has been left alone. */
         uint32_t bits =
             fixed ? fixed->bits
-                  : apply_shape(recipe, request->resource,
-                                texel_uses(trial->pairing, request->resource), ir_as_bits(NAN));
+                  : check_apply_shape(spec, request->resource,
+                                      texel_uses(trial->pair, request->resource), ir_as_bits(NAN));
         if (fixed || !is_nan_bits(bits)) {
             result[component] = bits;
-            doubts[component] = DOUBT_NONE;
+            bounds[component] = ERROR_BOUND_NONE;
         }
     }
 }
 
-static void filter(const struct trial *trial, const struct world_sample *request, uint64_t seed,
-                   float spread, uint32_t result[4], float doubts[4])
+static void filter(const struct check_trial *trial, const struct world_sample *request,
+                   uint64_t seed, float spread, uint32_t result[4], float bounds[4])
 {
-    const struct ir_resource *resource =
-        &trial->pairing->program->resources.items[request->resource];
-    const struct hint *hint = &trial->pairing->usage->resources[request->resource].anywhere;
-    enum style style = trial_style(trial->seed);
+    const struct ir_resource *resource = &trial->pair->program->resources.items[request->resource];
+    const struct check_hint *hint = &trial->pair->analysis->resources[request->resource].anywhere;
+    enum check_style style = trial_style(trial->seed);
     bool integer = resource->texel_type != IR_FLOAT && request->kind != IR_QUERY_LOD;
     double along = position(request, resource);
-    double radius = spread > 0 ? STEEPEST * spread + DOUBT_ROUNDING : 0;
+    double radius = spread > 0 ? STEEPEST * spread + ERROR_BOUND_ROUNDING : 0;
     for (unsigned component = 0; component < 4; component++) {
         /* Some textures are grey, for shaders that ask for black or white. */
         unsigned own = trial->seed % 8 == 6 ? 0 : component;
@@ -106,31 +107,31 @@ static void filter(const struct trial *trial, const struct world_sample *request
         double height = wave(along * (1 - 0.13 * own) + phase);
         if (integer || style == STYLE_ROUND) {
             uint32_t step = (uint32_t)(height * 4.99);
-            result[component] = integer ? draw(trial->seed, mix(seed, step * 4 + component), hint,
-                                               hint->uses & ~USED_AS_FLOAT)
+            result[component] = integer ? check_draw(trial->seed, mix(seed, step * 4 + component),
+                                                     hint, hint->uses & ~USED_AS_FLOAT)
                                         : ir_as_bits((float)step / 4);
             bool level =
                 radius == 0 || floor((height - radius) * 4.99) == floor((height + radius) * 4.99);
-            doubts[component] = level ? DOUBT_NONE : DOUBT_UNKNOWN;
+            bounds[component] = level ? ERROR_BOUND_NONE : ERROR_BOUND_UNKNOWN;
         } else if (style == STYLE_PLAIN && !request->compares) {
             result[component] = ir_as_bits((float)(height * 1.75 - 0.375));
-            doubts[component] = (float)radius;
+            bounds[component] = (float)radius;
         } else {
             /* Shaders test for texels that are exactly 0 or 1. */
             height = height * 1.25 - 0.125;
             result[component] = ir_as_bits((float)MAX(MIN(height, 1), 0));
-            doubts[component] = height + radius < 0 || height - radius > 1 ? 0 : (float)radius;
+            bounds[component] = height + radius < 0 || height - radius > 1 ? 0 : (float)radius;
         }
     }
 }
 
-void seeded_sample(struct world *world, const struct world_sample *request, float spread,
-                   uint32_t result[4], float doubts[4])
+void check_seeded_sample(struct world *world, const struct world_sample *request, float spread,
+                         uint32_t result[4], float bounds[4])
 {
-    const struct trial *trial = ((struct run *)world)->scene->trial;
+    const struct check_trial *trial = ((struct check_run *)world)->batch->trial;
     memset(result, 0, 4 * sizeof *result);
-    memset(doubts, 0, 4 * sizeof *doubts);
-    if (request->resource >= world->program->resources.count || doubt_is_total(spread) ||
+    memset(bounds, 0, 4 * sizeof *bounds);
+    if (request->resource >= world->program->resources.count || error_bound_allows_any(spread) ||
         world->program->resources.items[request->resource].kind < IR_RESOURCE_TEXTURE)
         return;
     const struct ir_resource *resource = &world->program->resources.items[request->resource];
@@ -152,10 +153,10 @@ void seeded_sample(struct world *world, const struct world_sample *request, floa
         for (unsigned axis = 0; axis < axis_count(resource) + resource->arrayed; axis++)
             seed = mix(seed, request->coordinates[axis]);
         for (unsigned component = 0; component < 4; component++)
-            result[component] = draw_texel(trial, request->resource, seed, component);
+            result[component] = check_draw_texel(trial, request->resource, seed, component);
     } else {
-        filter(trial, request, seed, spread, result, doubts);
-        if (request->kind != IR_QUERY_LOD && !is_drawn(trial->recipe))
-            flatten(trial, request, result, doubts);
+        filter(trial, request, seed, spread, result, bounds);
+        if (request->kind != IR_QUERY_LOD && !is_drawn(trial->spec))
+            flatten(trial, request, result, bounds);
     }
 }

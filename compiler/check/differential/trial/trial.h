@@ -1,91 +1,94 @@
-/* One trial: a seeded world for a program, and runs of each stage in it.
+/* One trial: seeded inputs for a program, and runs of each stage on them.
  *
- * A pairing sets a program's source IR beside an optimised form of it. Each trial of the pairing
- * draws memory once, then gives each stage a scene, in which any form of the stage can be run. */
+ * A program pair is a program's source IR and an optimised form of it. Each trial of the pair draws
+ * memory once, then gives each stage a batch: some invocations with their inputs. Any form of the
+ * stage can be run on the batch. */
 #ifndef CHECK_DIFFERENTIAL_TRIAL_TRIAL_H
 #define CHECK_DIFFERENTIAL_TRIAL_TRIAL_H
 
+#include "check/differential/trial/draw.h"
 #include "check/interpreter/interpreter.h"
 #include "check/interpreter/observer.h"
-#include "check/differential/trial/draw.h"
 #include "ir/features.h"
 
-enum form { FORM_SOURCE, FORM_OPTIMISED, FORM_COUNT };
+enum check_form { FORM_SOURCE, FORM_OPTIMISED, FORM_COUNT };
 
-struct paired_stage {
+struct check_stage_pair {
     enum stage stage;
     const struct ir_shader *shaders[FORM_COUNT];
-    const struct interface *interfaces[FORM_COUNT];
-    const struct paired_stage *producer; /* NULL for the first stage. */
-    struct port_list inputs, outputs;
-    /* By input: linking has drawn no conclusion about it, unless that another input equals it. */
+    const struct interpreter_interface *interfaces[FORM_COUNT];
+    const struct check_stage_pair *producer; /* NULL for the first stage. */
+    struct interpreter_io_list inputs, outputs;
+    /* By input: linking has left it as it was, though it may now stand in for an equal input. */
     bool *kept;
     bool *required; /* By output: something after the stage reads it. */
     bool needs_producer, writes_memory;
 };
 
-struct pairing {
+struct check_program_pair {
     struct arena *arena;
     const struct ir_program *program; /* The optimised one, which has every resource. */
     const struct ir_features *features;
-    const struct usage *usage;
-    struct paired_stage stages[STAGE_COUNT]; /* Those that the program has, in order. */
+    const struct check_use_analysis *analysis;
+    struct check_stage_pair stages[STAGE_COUNT]; /* Those that the program has, in order. */
     uint32_t stage_count;
 };
 
 /* `candidate` is `optimised`, or a form on the way to it; trials are the same for all of those. */
-const struct pairing *pair_programs(struct arena *arena, const struct ir_features *features,
-                                    const struct usage *usage, const struct ir_program *source,
-                                    const struct ir_program *candidate,
-                                    const struct ir_program *optimised);
+const struct check_program_pair *
+check_pair_programs(struct arena *arena, const struct ir_features *features,
+                    const struct check_use_analysis *analysis, const struct ir_program *source,
+                    const struct ir_program *candidate, const struct ir_program *optimised);
 
 enum { IMAGE_TEXELS = 1024 };
 
 /* An image has texels at all coordinates. Those that a trial touches get the next free place in
  * the resource's buffer, the same for every run. */
-struct texel_place {
+struct check_texel_place {
     uint32_t at[3];
     bool taken;
 };
 
-struct trial {
-    const struct pairing *pairing;
-    const struct recipe *recipe;
-    uint32_t seed;                /* The recipe's, salted for the program. */
-    uint32_t number;              /* For reports: how many trials came before. */
-    struct world_buffer *buffers; /* As they are before each run. Aliases share their words. */
-    struct texel_place **places;  /* By resource. */
+struct check_trial {
+    const struct check_program_pair *pair;
+    const struct check_trial_spec *spec;
+    uint32_t seed;                     /* The spec's, salted for the program. */
+    uint32_t number;                   /* For reports: how many trials came before. */
+    struct world_buffer *buffers;      /* As they are before each run. Aliases share their words. */
+    struct check_texel_place **places; /* By resource. */
 };
 
-struct trial start_trial(const struct pairing *pairing, const struct recipe *recipe,
-                         uint32_t number);
+struct check_trial check_start_trial(const struct check_program_pair *pair,
+                                     const struct check_trial_spec *spec, uint32_t number);
 
-struct value {
+struct check_value {
     uint32_t bits;
-    float doubt;
+    float bound;
     bool present;
 };
 
-struct run;
+struct check_run;
 
-struct scene {
-    const struct trial *trial;
-    const struct paired_stage *paired;
+struct check_batch {
+    const struct check_trial *trial;
+    const struct check_stage_pair *paired;
     uint64_t seed;
     uint32_t invocation_count, input_vertices;
     uint32_t helpers; /* A bit for each pixel. */
     bool back_facing;
-    uint32_t input_rows, output_rows; /* Vertices or invocations. */
-    struct value *inputs[FORM_COUNT]; /* By input, then by row. */
-    bool *drawn;                      /* By input: it does not come from the stage before. */
+    uint32_t input_rows, output_rows;       /* Vertices or invocations. */
+    struct check_value *inputs[FORM_COUNT]; /* By input, then by row. */
+    bool *drawn;                            /* By input: it does not come from the stage before. */
 };
 
 /* `produced` has the runs of the stage before, or NULLs if it has none. */
-struct scene set_scene(const struct trial *trial, const struct paired_stage *paired,
-                       const struct run *const produced[FORM_COUNT]);
+struct check_batch check_make_batch(const struct check_trial *trial,
+                                    const struct check_stage_pair *paired,
+                                    const struct check_run *const produced[FORM_COUNT]);
 
-/* Whether a recipe may fix this value. If so, sets its enum use. */
-bool can_fix_input(const struct scene *scene, struct origin origin, unsigned *uses);
+/* Whether a spec may fix this value. If so, sets its enum check_use. */
+bool check_can_fix_input(const struct check_batch *batch, struct interpreter_origin origin,
+                         unsigned *uses);
 
 /* Whether a fixed system value is added to the usual one, which differs between invocations. */
 static inline bool is_shifted_system(enum ir_system system)
@@ -94,77 +97,81 @@ static inline bool is_shifted_system(enum ir_system system)
 }
 
 /* Whether a system value that was `before` in one invocation can be fixed so that it is `after`. */
-bool is_possible_system(enum ir_system system, uint32_t before, uint32_t after);
+bool check_is_possible_system(enum ir_system system, uint32_t before, uint32_t after);
 
 /* What became of one invocation. */
-struct fate {
-    float doubt;      /* See `lose` in the interpreter's observer. */
+struct check_outcome {
+    float bound;      /* See `taint` in the interpreter's observer. */
     uint32_t count;   /* Of vertices emitted; for a pixel, 1 if it is kept. */
     uint32_t control; /* A hash of the vertices' control bits. */
 };
 
 /* A world, and what a shader has done in it. */
-struct run {
+struct check_run {
     struct world world;
-    const struct scene *scene;
-    enum form form;
-    struct value *outputs; /* By output, then by row. */
-    struct fate *fates;
-    uint32_t stray_port; /* Plus 1: an output that the source does not have. */
-    bool overflowed;     /* It touched more texels than an image can keep. */
-    struct watch watch;  /* Has no regions unless it was interpreted. */
+    const struct check_batch *batch;
+    enum check_form form;
+    struct check_value *outputs; /* By output, then by row. */
+    struct check_outcome *outcomes;
+    uint32_t stray_io_index;          /* Plus 1: an output that the source does not have. */
+    bool overflowed;                  /* It touched more texels than an image can keep. */
+    struct interpreter_shadow shadow; /* Has no regions unless it was interpreted. */
     struct interpreter_result result;
 };
 
 /* For the simulator, which takes the inputs of the optimised form. */
-struct run *start_run(const struct scene *scene, enum form form);
+struct check_run *check_start_run(const struct check_batch *batch, enum check_form form);
 
-/* Runs again until the races are known; `watch.learnt` stays set if they never are. With `inexact`,
- * the doubts cover rounding. */
-struct run *interpret_form(const struct scene *scene, enum form form, bool inexact,
-                           struct interpreter_options options);
+/* Runs again until the races are known; `shadow.learnt` stays set if they never are. With
+ * `inexact`, the error bounds cover rounding. */
+struct check_run *check_interpret_form(const struct check_batch *batch, enum check_form form,
+                                       bool inexact, struct interpreter_options options);
 
 /* Runs once, to fill the trace. Returns the steps taken. */
-uint64_t trace_form(const struct scene *scene, enum form form, uint64_t step_limit,
-                    struct trace *trace);
+uint64_t check_trace_form(const struct check_batch *batch, enum check_form form,
+                          uint64_t step_limit, struct interpreter_trace *trace);
 
-/* Results of an interpreted run, with all the doubts that bear on them. */
-struct value output_value(const struct run *run, uint32_t output, uint32_t row);
-struct value memory_value(const struct run *run, uint32_t resource, uint32_t word);
+/* Results of an interpreted run, with all the error bounds that bear on them. */
+struct check_value check_output_value(const struct check_run *run, uint32_t output, uint32_t row);
+struct check_value check_memory_value(const struct check_run *run, uint32_t resource,
+                                      uint32_t word);
 
 /* Whether the run may have written to the resource, and that can be seen afterwards. */
-bool outlasts_run(const struct run *run, uint32_t resource);
+bool check_outlasts_run(const struct check_run *run, uint32_t resource);
 
-static inline bool same_fate(struct fate a, struct fate b)
+static inline bool same_outcome(struct check_outcome a, struct check_outcome b)
 {
     return a.count == b.count && a.control == b.control;
 }
 
 /* Between the files of this folder. */
-void fill_inputs(struct scene *scene, const struct run *const produced[FORM_COUNT]);
+void check_fill_inputs(struct check_batch *batch,
+                       const struct check_run *const produced[FORM_COUNT]);
 /* One component of the texel that `key` stands for, of a texture or image without filtering. */
-uint32_t draw_texel(const struct trial *trial, uint32_t resource, uint64_t key, unsigned component);
-uint32_t input_row(const struct scene *scene, uint32_t invocation, uint32_t vertex);
-uint32_t system_value(const struct scene *scene, uint32_t invocation, enum ir_system system);
-void seeded_barycentric(struct world *world, uint32_t invocation, enum ir_barycentric mode,
-                        enum world_position position, int32_t x, int32_t y, uint32_t result[2]);
-void seeded_sample(struct world *world, const struct world_sample *request, float spread,
-                   uint32_t result[4], float doubts[4]);
+uint32_t check_draw_texel(const struct check_trial *trial, uint32_t resource, uint64_t key,
+                          unsigned component);
+uint32_t check_input_row(const struct check_batch *batch, uint32_t invocation, uint32_t vertex);
+uint32_t check_system_value(const struct check_batch *batch, uint32_t invocation,
+                            enum ir_system system);
+void check_seeded_barycentric(struct world *world, uint32_t invocation, enum ir_barycentric mode,
+                              enum world_position position, int32_t x, int32_t y,
+                              uint32_t result[2]);
+void check_seeded_sample(struct world *world, const struct world_sample *request, float spread,
+                         uint32_t result[4], float bounds[4]);
 
 static inline bool is_writable(const struct ir_resource *resource)
 {
     return resource->kind >= IR_RESOURCE_STORAGE && resource->kind != IR_RESOURCE_TEXTURE;
 }
 
-static inline unsigned texel_uses(const struct pairing *pairing, uint32_t resource)
+static inline unsigned texel_uses(const struct check_program_pair *pair, uint32_t resource)
 {
-    unsigned uses = pairing->usage->resources[resource].anywhere.uses;
-    return pairing->program->resources.items[resource].texel_type == IR_FLOAT
-               ? uses
-               : uses & ~USED_AS_FLOAT;
+    unsigned uses = pair->analysis->resources[resource].anywhere.uses;
+    return pair->program->resources.items[resource].texel_type == IR_FLOAT ? uses
+                                                                           : uses & ~USED_AS_FLOAT;
 }
 
-static inline bool stage_uses(const struct paired_stage *paired, uint32_t resource)
+static inline bool stage_uses(const struct check_stage_pair *paired, uint32_t resource)
 {
     return paired->interfaces[FORM_SOURCE]->uses[resource] ||
            paired->interfaces[FORM_OPTIMISED]->uses[resource];

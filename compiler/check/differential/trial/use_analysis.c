@@ -17,21 +17,21 @@ enum {
 
 struct walk {
     struct arena *arena;
-    struct usage *usage;
+    struct check_use_analysis *analysis;
     const struct ir_shader *shader;
 };
 
-static struct hint *word_hint(struct walk *walk, uint32_t resource, uint32_t word)
+static struct check_hint *word_hint(struct walk *walk, uint32_t resource, uint32_t word)
 {
-    struct resource_usage *usage = &walk->usage->resources[resource];
-    if (word >= usage->word_count)
+    struct check_resource_uses *analysis = &walk->analysis->resources[resource];
+    if (word >= analysis->word_count)
         return NULL;
-    if (!usage->words[word])
-        usage->words[word] = NEW(walk->arena, struct hint);
-    return usage->words[word];
+    if (!analysis->words[word])
+        analysis->words[word] = NEW(walk->arena, struct check_hint);
+    return analysis->words[word];
 }
 
-static void add_threshold(struct walk *walk, struct hint *hint, uint32_t bits)
+static void add_threshold(struct walk *walk, struct check_hint *hint, uint32_t bits)
 {
     for (uint32_t at = 0; at < hint->thresholds.count; at++) {
         if (hint->thresholds.items[at] == bits)
@@ -41,7 +41,8 @@ static void add_threshold(struct walk *walk, struct hint *hint, uint32_t bits)
         *APPEND(walk->arena, hint->thresholds) = bits;
 }
 
-static struct hint *absorb(struct walk *walk, struct hint *hint, const struct hint *other)
+static struct check_hint *absorb(struct walk *walk, struct check_hint *hint,
+                                 const struct check_hint *other)
 {
     if (!other || other == hint)
         return hint;
@@ -64,10 +65,10 @@ static uint32_t constant_term(const struct ir_shader *shader, ir_ref value, unsi
 /* For an indexed load whose address has `offset` as its constant term. The same word of each of the
  * array's elements shares one hint, so that one array's uses do not decide another's values. NULL
  * if no array is there. */
-static struct hint *array_hint(struct walk *walk, uint32_t resource, uint32_t offset)
+static struct check_hint *array_hint(struct walk *walk, uint32_t resource, uint32_t offset)
 {
     const struct ir_program *program = walk->shader->program;
-    struct resource_usage *usage = &walk->usage->resources[resource];
+    struct check_resource_uses *analysis = &walk->analysis->resources[resource];
     for (const struct ir_symbol *symbol = program->symbols.items;
          symbol < program->symbols.items + program->symbols.count; symbol++) {
         uint32_t stride = symbol->array_stride / 4, word = (offset - symbol->offset) / 4;
@@ -77,47 +78,47 @@ static struct hint *array_hint(struct walk *walk, uint32_t resource, uint32_t of
             word % stride >= symbol->rows)
             continue;
         uint32_t first = symbol->offset / 4 + word % stride;
-        struct hint *hint = word_hint(walk, resource, first);
+        struct check_hint *hint = word_hint(walk, resource, first);
         if (!hint || hint->is_shared)
             return hint;
         hint->is_shared = true;
-        for (uint64_t at = first, left = symbol->array_length; left && at < usage->word_count;
+        for (uint64_t at = first, left = symbol->array_length; left && at < analysis->word_count;
              at += stride, left--)
-            usage->words[at] = absorb(walk, hint, usage->words[at]);
+            analysis->words[at] = absorb(walk, hint, analysis->words[at]);
         return hint;
     }
     return NULL;
 }
 
 /* NULL unless the value comes straight from outside. */
-static struct hint *hint_of(struct walk *walk, ir_ref value)
+static struct check_hint *hint_of(struct walk *walk, ir_ref value)
 {
     const struct ir_shader *shader = walk->shader;
     const struct ir_inst *inst = &shader->insts[value];
-    struct hint *ports = walk->usage->ports[shader->stage];
+    struct check_hint *inputs = walk->analysis->inputs[shader->stage];
     switch (inst->op) {
     case IR_UNIFORM: return word_hint(walk, inst->index, inst->detail / 4);
     case IR_INPUT:
-    case IR_INTERPOLATE: return &ports[inst->index];
-    case IR_SYSTEM: return &walk->usage->systems[inst->index];
+    case IR_INTERPOLATE: return &inputs[inst->index];
+    case IR_SYSTEM: return &walk->analysis->systems[inst->index];
     case IR_COMPONENT: break;
     default: return NULL;
     }
     const struct ir_inst *load = &shader->insts[inst->src[0]];
     if (load->op == IR_LOAD_INPUT)
-        return &ports[entry_port(shader, load) + inst->index];
+        return &inputs[entry_io_index(shader, load) + inst->index];
     if (!names_resource(load->op) || load->op == IR_BUFFER_SIZE)
         return NULL;
     if (load->op == IR_LOAD_UBO || load->op == IR_LOAD_MEMORY || load->op == IR_ATOMIC) {
         ir_ref offset = ir_source(shader, load, IR_MEMORY_OFFSET);
         if (ir_is_const(shader, offset))
             return word_hint(walk, load->index, shader->insts[offset].index / 4 + inst->index);
-        struct hint *hint =
+        struct check_hint *hint =
             array_hint(walk, load->index, constant_term(shader, offset, 0) + 4 * inst->index);
         if (hint)
             return hint;
     }
-    return &walk->usage->resources[load->index].anywhere;
+    return &walk->analysis->resources[load->index].anywhere;
 }
 
 /* What the other source must be, for `op` with the constant to give `wanted`. */
@@ -140,7 +141,7 @@ static void trace(struct walk *walk, ir_ref value, uint32_t wanted, unsigned dep
 {
     const struct ir_shader *shader = walk->shader;
     const struct ir_inst *inst = &shader->insts[value];
-    struct hint *hint = hint_of(walk, value);
+    struct check_hint *hint = hint_of(walk, value);
     if (hint)
         add_threshold(walk, hint, wanted);
     if (hint || depth++ == DEEPEST_TRACE)
@@ -266,7 +267,7 @@ static void walk_shader(struct walk *walk)
     }
     for (ir_ref at = 1; at < shader->count; at++) {
         const struct ir_inst *inst = &shader->insts[at];
-        struct hint *hint = hint_of(walk, at);
+        struct check_hint *hint = hint_of(walk, at);
         if (hint)
             hint->uses |= uses[at] | (inst->op == IR_INTERPOLATE ? USED_AS_FLOAT : 0);
         for (unsigned which = 0; ir_op_compares(inst->op) && which < 2; which++) {
@@ -282,7 +283,7 @@ static unsigned declared_use(enum ir_type type)
     return type == IR_FLOAT ? USED_AS_FLOAT : type == IR_BOOL ? USED_AS_SWITCH : USED_AS_INTEGER;
 }
 
-static void declare_member(struct resource_usage *usage, const struct ir_symbol *symbol)
+static void declare_member(struct check_resource_uses *analysis, const struct ir_symbol *symbol)
 {
     uint32_t vectors = symbol->row_major ? symbol->rows : symbol->columns;
     uint32_t length = symbol->row_major ? symbol->columns : symbol->rows;
@@ -290,20 +291,20 @@ static void declare_member(struct resource_usage *usage, const struct ir_symbol 
         for (uint64_t at = 0; at < (uint64_t)vectors * length; at++) {
             uint64_t offset = symbol->offset + element * symbol->array_stride +
                               at / length * symbol->matrix_stride + at % length * 4;
-            if (offset / 4 < usage->word_count)
-                usage->declared[offset / 4] = declared_use(symbol->type);
+            if (offset / 4 < analysis->word_count)
+                analysis->declared[offset / 4] = declared_use(symbol->type);
         }
     }
 }
 
-static void size_resources(struct arena *arena, struct usage *usage,
+static void size_resources(struct arena *arena, struct check_use_analysis *analysis,
                            const struct ir_program *program)
 {
-    usage->resource_count = program->resources.count;
-    usage->resources = NEW_ARRAY(arena, struct resource_usage, usage->resource_count);
-    for (uint32_t at = 0; at < usage->resource_count; at++) {
+    analysis->resource_count = program->resources.count;
+    analysis->resources = NEW_ARRAY(arena, struct check_resource_uses, analysis->resource_count);
+    for (uint32_t at = 0; at < analysis->resource_count; at++) {
         const struct ir_resource *resource = &program->resources.items[at];
-        struct resource_usage *own = &usage->resources[at];
+        struct check_resource_uses *own = &analysis->resources[at];
         uint64_t bytes = resource->size + (uint64_t)resource->open_stride * OPEN_ELEMENTS;
         if (resource->kind >= IR_RESOURCE_TEXTURE)
             own->anywhere.uses = declared_use(resource->texel_type);
@@ -311,38 +312,39 @@ static void size_resources(struct arena *arena, struct usage *usage,
             own->word_count = MIN((bytes + 3) / 4, MOST_WORDS);
         if (resource->kind == IR_RESOURCE_COUNTERS)
             own->anywhere.uses = USED_AS_INTEGER;
-        own->words = NEW_ARRAY(arena, struct hint *, own->word_count);
+        own->words = NEW_ARRAY(arena, struct check_hint *, own->word_count);
         own->declared = NEW_ARRAY(arena, uint8_t, own->word_count);
     }
     for (uint32_t at = 0; at < program->symbols.count; at++) {
         const struct ir_symbol *symbol = &program->symbols.items[at];
         if (symbol->kind == IR_SYMBOL_BUFFER_MEMBER)
-            declare_member(&usage->resources[symbol->resource], symbol);
+            declare_member(&analysis->resources[symbol->resource], symbol);
     }
-    for (uint32_t at = 0; at < usage->resource_count; at++) {
+    for (uint32_t at = 0; at < analysis->resource_count; at++) {
         const struct ir_resource *resource = &program->resources.items[at];
-        struct resource_usage *own = &usage->resources[at];
+        struct check_resource_uses *own = &analysis->resources[at];
         uint32_t stride = resource->open_stride / 4;
         for (uint32_t word = resource->size / 4 + stride; stride && word < own->word_count; word++)
             own->declared[word] = own->declared[word - stride];
     }
 }
 
-const struct usage *find_usage(struct arena *arena, const struct ir_program *source,
-                               const struct ir_program *optimised)
+const struct check_use_analysis *check_analyse_uses(struct arena *arena,
+                                                    const struct ir_program *source,
+                                                    const struct ir_program *optimised)
 {
-    struct usage *usage = NEW(arena, struct usage);
-    size_resources(arena, usage, optimised);
+    struct check_use_analysis *analysis = NEW(arena, struct check_use_analysis);
+    size_resources(arena, analysis, optimised);
     for (unsigned stage = 0; stage < STAGE_COUNT; stage++) {
         if (!source->shaders[stage])
             continue;
         for (ir_ref at = 1; at < source->shaders[stage]->count; at++) {
             const struct ir_inst *inst = &source->shaders[stage]->insts[at];
-            usage->salt = mix(usage->salt, (uint64_t)inst->index << 8 | inst->op);
+            analysis->salt = mix(analysis->salt, (uint64_t)inst->index << 8 | inst->op);
         }
-        usage->ports[stage] = NEW_ARRAY(arena, struct hint, PORT_COUNT);
-        walk_shader(&(struct walk){arena, usage, source->shaders[stage]});
-        walk_shader(&(struct walk){arena, usage, optimised->shaders[stage]});
+        analysis->inputs[stage] = NEW_ARRAY(arena, struct check_hint, IO_INDEX_COUNT);
+        walk_shader(&(struct walk){arena, analysis, source->shaders[stage]});
+        walk_shader(&(struct walk){arena, analysis, optimised->shaders[stage]});
     }
-    return usage;
+    return analysis;
 }

@@ -5,7 +5,7 @@
 
 #include "check/interpreter/interface.h"
 
-enum use {
+enum check_use {
     USED_AS_FLOAT = 1 << 0,
     USED_AS_INTEGER = 1 << 1,
     USED_AS_BOOLEAN = 1 << 2, /* All clear or all set. */
@@ -16,32 +16,33 @@ enum use {
     USED_IN_LOOP_FIELD = 1 << 7, /* A small field of it is. */
 };
 
-struct hint {
-    uint32_t uses;             /* enum use */
+struct check_hint {
+    uint32_t uses;             /* enum check_use */
     LIST(uint32_t) thresholds; /* Values at and beside which a comparison changes. */
     bool is_shared;            /* By the elements of an array. */
 };
 
-struct resource_usage {
-    struct hint anywhere; /* For what is read at an address that is neither constant nor in a known
-                             array. */
-    struct hint **words;  /* NULL where `anywhere` applies. */
-    uint8_t *declared;    /* By word, the enum use of its symbol's type. */
-    uint32_t word_count;  /* How large trials make the buffer. */
+struct check_resource_uses {
+    /* For what is read at an address that is neither constant nor in a known array. */
+    struct check_hint anywhere;
+    struct check_hint **words; /* NULL where `anywhere` applies. */
+    uint8_t *declared;         /* By word, the enum check_use of its symbol's type. */
+    uint32_t word_count;       /* How large trials make the buffer. */
 };
 
-struct usage {
-    struct resource_usage *resources;
+struct check_use_analysis {
+    struct check_resource_uses *resources;
     uint32_t resource_count;
-    struct hint *ports[STAGE_COUNT];
-    struct hint systems[IR_SYSTEM_COUNT];
+    struct check_hint *inputs[STAGE_COUNT];
+    struct check_hint systems[IR_SYSTEM_COUNT];
     /* A hash of the source. The variants of one shader in a corpus get different values, so that
      * together they try more than any one does. */
     uint64_t salt;
 };
 
 /* Both forms of the program are read: one keeps the comparisons, the other shows addresses. */
-const struct usage *find_usage(struct arena *arena, const struct ir_program *source,
-                               const struct ir_program *optimised);
+const struct check_use_analysis *check_analyse_uses(struct arena *arena,
+                                                    const struct ir_program *source,
+                                                    const struct ir_program *optimised);
 
 #endif

@@ -62,7 +62,7 @@ static void every_format_gives_back_what_a_surface_would(void **state)
 {
     static const struct {
         const char *name;
-        struct format format;
+        struct piglit_format format;
         SpvImageFormat surface;
     } formats[] = {
         {"rgba16", {ENCODING_UNORM, 4, 16}, SpvImageFormatRg32ui},
@@ -84,7 +84,7 @@ static void every_format_gives_back_what_a_surface_would(void **state)
     static const float values[] = {0,     1,      -1,    0.5f,  0.3f,     -0.7f,     0.999f, 2,
                                    1e-5f, 1e-30f, 65000, 65500, INFINITY, -INFINITY, NAN};
     for (size_t which = 0; which < ARRAY_LENGTH(formats); which++) {
-        struct format format = formats[which].format;
+        struct piglit_format format = formats[which].format;
         struct run *run = prepare(*state, formats[which].name);
         const struct ir_program *program = run->world.program;
         const struct ir_resource *image = &program->resources.items[1];
@@ -93,7 +93,7 @@ static void every_format_gives_back_what_a_surface_would(void **state)
         /* Only a float has a defined NaN. */
         size_t count = ARRAY_LENGTH(values) - (format.encoding != ENCODING_FLOAT);
         for (size_t first = 0; first < count; first++) {
-            struct texel stored;
+            struct piglit_texel stored;
             for (size_t at = 0; at < 4; at++)
                 stored.words[at] = is_integer_format(format)
                                        ? (1u << (first + at) % count) - first % 2
@@ -101,7 +101,7 @@ static void every_format_gives_back_what_a_surface_would(void **state)
             const uint32_t *loaded = round_trip(run, stored.words);
             for (size_t at = 0; at < 4; at++)
                 assert_same_channel(formats[which].name, loaded[at],
-                                    encode_texel(format, stored).words[at]);
+                                    piglit_encode_texel(format, stored).words[at]);
         }
     }
 }

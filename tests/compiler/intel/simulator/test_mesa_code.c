@@ -125,10 +125,10 @@ static void it_costs_what_mesa_says(void **state)
 
 /* A few values may lie far apart with neither wrong: Mesa fuses the multiply and add that flip
  * gl_FragCoord.y, and the other rounding can name another texel. */
-static bool is_mostly_close(const struct evidence *results, uint32_t count)
+static bool is_mostly_close(const struct check_evidence *results, uint32_t count)
 {
     uint32_t close = 0;
-    for (const struct evidence *each = results; each < results + count; each++) {
+    for (const struct check_evidence *each = results; each < results + count; each++) {
         if (4 * each->unexplained > each->close || (each->open_apart && !each->close))
             return false;
         close += each->close;
@@ -140,29 +140,29 @@ static bool is_mostly_close(const struct evidence *results, uint32_t count)
 static const char *judge(const struct sample *sample, const struct gen_binary *binary)
 {
     const struct ir_program *program = sample->shader->program;
-    const struct pairing *pairing =
-        pair_programs(&arena, &binary->device->features, find_usage(&arena, program, program),
-                      program, program, program);
-    struct binary_check check;
-    start_binary_check(&arena, &check, pairing->stages, binary, NULL);
+    const struct check_program_pair *pair = check_pair_programs(
+        &arena, &binary->device->features, check_analyse_uses(&arena, program, program), program,
+        program, program);
+    struct check_binary check;
+    check_start_binary(&arena, &check, pair->stages, binary, NULL);
     if (check.finding.wrong)
         return check.finding.wrong;
     mesa_bind(sample->dump, program, check.simulator);
 
     for (uint32_t number = 0; number < TRIALS; number++) {
-        struct recipe recipe = {.seed = number};
-        struct trial trial = start_trial(pairing, &recipe, number);
-        struct scene scene =
-            set_scene(&trial, pairing->stages, (const struct run *[FORM_COUNT]){0});
-        const struct run *expected = interpret_form(
-            &scene, FORM_OPTIMISED, true, (struct interpreter_options){.step_limit = STEP_LIMIT});
+        struct check_trial_spec spec = {.seed = number};
+        struct check_trial trial = check_start_trial(pair, &spec, number);
+        struct check_batch batch =
+            check_make_batch(&trial, pair->stages, (const struct check_run *[FORM_COUNT]){0});
+        const struct check_run *expected = check_interpret_form(
+            &batch, FORM_OPTIMISED, true, (struct interpreter_options){.step_limit = STEP_LIMIT});
         assert_true(expected->result.ended);
         const char *wrong = check_binary_run(&check, expected);
         if (wrong)
             return wrong;
     }
     if (check.finding.compared < TRIALS / 2 ||
-        !is_mostly_close(check.finding.evidence, evidence_count(pairing->stages)))
+        !is_mostly_close(check.finding.evidence, evidence_count(pair->stages)))
         return "the trials have shown too little";
     return NULL;
 }
