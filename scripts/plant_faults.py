@@ -71,9 +71,10 @@ class Scratch:
     def __init__(self, folder: pathlib.Path) -> None:
         self.folder = folder
         self.genc = str(folder / "build/genc")
-        for part in ("compiler", "harness", "make", "scripts"):
+        for part in ("compiler", "harness", "make", "reports", "scripts"):
             shutil.copytree(ROOT / part, folder / part)
-        shutil.copy(ROOT / "Makefile", folder)
+        for part in ("Makefile", "schema.sql"):
+            shutil.copy(ROOT / part, folder)
         (folder / "tests/check").mkdir(parents=True)
         for place in ("tests/check/faults", "compiler/faults"):
             shutil.copytree(ROOT / "tests/check/faults", folder / place)
