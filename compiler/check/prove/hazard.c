@@ -209,6 +209,21 @@ static bool may_answer_yes(const struct rule *rule, const uint32_t *values,
            (question->op == RULE_HOLDS && histories[question->src[0]] & MET_NAN);
 }
 
+/* `has(...)` says nothing about the values, so it gets whichever answer lets the rule apply: yes,
+ * or no under an odd number of `!`. */
+static bool enabling_answer(const struct rule *rule, unsigned question)
+{
+    bool answer = true;
+    for (unsigned at = question + 1, inner = question; at <= rule->condition; at++) {
+        const struct rule_node *node = &rule->nodes[at];
+        if (node->kind == RULE_OPERATION && (node->src[0] == inner || node->src[1] == inner)) {
+            answer ^= node->op == IR_INOT;
+            inner = at;
+        }
+    }
+    return answer;
+}
+
 /* Returns whether the rule applies. */
 static bool evaluate(const struct rule *rule, struct prove_example *example, uint16_t *histories)
 {
@@ -219,6 +234,8 @@ static bool evaluate(const struct rule *rule, struct prove_example *example, uin
         histories[at] = 0;
         if (node->kind == RULE_OPERATION)
             histories[at] = evaluate_node(rule, values, histories, at);
+        else if (node->kind == RULE_KNOWN && node->op == RULE_HAS)
+            values[at] = -enabling_answer(rule, at);
         else if (node->kind == RULE_KNOWN)
             values[at] = -(!example->unknown[at] && may_answer_yes(rule, values, histories, node));
         else

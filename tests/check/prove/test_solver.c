@@ -41,6 +41,8 @@ static void verdicts_are_right(void **state)
         {PROOF_REFUTED, "~r: fabs(a) -> fmul(fsqrt(a), fsqrt(a))"},
         {PROOF_REFUTED, "~r: ffloor(fadd(a, b)) -> fadd(ffloor(a), ffloor(b))"},
         {PROOF_REFUTED, "~r: fmul(a, 1.0000001) -> a"},
+        {PROOF_REFUTED, "fneg(a) when !has(flrp) -> a"},
+        {PROOF_REFUTED, "~r: feq(a, a) when has(flrp) && !has(fand) -> true"},
         {PROOF_EXACT, "fmul(a, 2.0) -> fadd(a, a)"},
         {PROOF_EXACT, "ffma(a, 1.0, c) -> fadd(a, c)"},
         {PROOF_EXACT, "ffma(a, b, -0.0) -> fmul(b, a)"},
