@@ -138,7 +138,7 @@ static unsigned push_registers(const struct options *options, const struct ir_sh
                       : shader->stage == STAGE_FRAGMENT ? 2 * interface->inputs.entry.slots
                                                         : 0;
     if (options->registers < options->device->register_count)
-        return options->registers / 4;
+        return MIN(options->registers / 4, options->device->max_push_registers);
     unsigned room = options->device->register_count - ROOM_FOR_VALUES;
     return MIN(room - MIN(inputs, room), options->device->max_push_registers);
 }

@@ -139,6 +139,10 @@ static void lay_out_scratch(struct spiller *spiller)
         }
     }
     machine->layout.scratch_bytes = MAX(machine->layout.scratch_bytes, used * GEN_REGISTER_SIZE);
+    uint32_t limit = machine->options->device->max_scratch_bytes;
+    if (machine->layout.scratch_bytes > limit)
+        refuse(machine->arena, "the spills of the %s are over the limit of %g MB for a thread",
+               stage_name(machine->stage), limit / 0x1p20);
 }
 
 static bool is_spilled(const struct spiller *spiller, mir_ref value)

@@ -129,6 +129,8 @@ static void uniforms_beyond_the_push_registers_are_loaded(void **state)
     variant->device.max_push_registers = 4;
     struct gen_binary binary = first_binary(variant, text);
     assert_true(binary.layout.push_count <= 4 * 8 && binary.counts.sends > 1);
+    variant->options.registers = 64;
+    assert_true(first_binary(variant, text).layout.push_count <= 4 * 8);
 }
 
 static void refusals_name_the_devices_limits(void **state)
@@ -145,6 +147,11 @@ static void refusals_name_the_devices_limits(void **state)
                     "shader GS\nend_vertices 0\n";
     variant->device.max_urb_slots = 64;
     expect_refusal(variant, compile_text, "limit of 1 KB");
+
+    variant->text = live_values(*state, 200);
+    variant->device.max_attribute_slots = 2;
+    variant->device.max_scratch_bytes = 1 << 10;
+    expect_refusal(variant, compile_text, "the spills of the VS are over the limit");
 }
 
 static void what_a_generation_lacks_is_avoided_or_refused(void **state)
