@@ -318,8 +318,11 @@ static inline uint64_t accepted_below(const struct rule_source_masks *masks,
     return accepted;
 }
 
-static inline uint64_t narrow(uint64_t candidates, const struct rule_source_masks *masks,
-                              const struct ir_inst *insts, const struct ir_inst *source)
+/* Left to itself, GCC makes this a call, at up to five places for each instruction. */
+static inline __attribute__((always_inline)) uint64_t narrow(uint64_t candidates,
+                                                             const struct rule_source_masks *masks,
+                                                             const struct ir_inst *insts,
+                                                             const struct ir_inst *source)
 {
     return candidates && ir_op_is(source->op, IR_ARITHMETIC)
                ? candidates & accepted_below(masks, insts, source)
