@@ -164,7 +164,7 @@ CREATE TRIGGER remove_run AFTER DELETE ON runs BEGIN
     DELETE FROM rule_firings WHERE run = old.id;
 END;
 
--- Views, for people who write SQL. docs/database.md has an example of each.
+-- Views, for people who write SQL. docs/user/database.md has an example of each.
 
 CREATE VIEW shader_names AS
 SELECT shaders.id, application, path, stage, variant, occurrence,

@@ -1,4 +1,4 @@
-# `make bench [CORPUS=FOLDER] [PEER=COMMAND]`; docs/testing.md says what each part measures.
+# `make bench [CORPUS=FOLDER] [PEER=COMMAND]`; docs/contributor/testing.md describes each part.
 CORPUS ?= shaders
 BENCHMARKS := compile growth reports scale history
 BENCH_ARGUMENTS_compile = "$$CORPUS" "$$PEER"

@@ -6,6 +6,7 @@ INSTALLED_SHARE = $(DESTDIR)$(PREFIX)/share
 INSTALLED_COMMANDS := shaderstat genc
 INSTALLED_DATA = schema.sql $(call files,harness,*.py) $(call files,harness,*.sh) \
 	$(filter-out %.pyc,$(shell find reports shaders -type f))
+INSTALLED_DOCS = LICENSE $(wildcard *.md) $(call files,docs,*.md)
 INSTALLED_PROGRAMS = $(addprefix $(BUILD)/,shaderstat genc genc-prove $(if $(MESA_FOUND),genc-mesa))
 
 .PHONY: install uninstall deb
@@ -25,8 +26,9 @@ install: all $(BUILD)/shaderstat.1
 	ln -sf shaderstat.1 "$(INSTALLED_SHARE)/man/man1/genc.1"
 	install -D -m 644 scripts/completion.bash \
 		"$(INSTALLED_SHARE)/bash-completion/completions/shaderstat"
-	install -D -m 644 -t "$(INSTALLED_SHARE)/doc/shaderstat" LICENSE $(wildcard *.md)
-	install -D -m 644 -t "$(INSTALLED_SHARE)/doc/shaderstat/docs" docs/*.md
+	rm -rf "$(INSTALLED_SHARE)/doc/shaderstat/docs"
+	@for file in $(INSTALLED_DOCS); do \
+		install -D -m 644 $$file "$(INSTALLED_SHARE)/doc/shaderstat/$$file" || exit; done
 	install -D -t "$(INSTALLED_SHARE)/doc/shaderstat/examples" scripts/run-parallel scripts/run-slurm
 
 uninstall:

@@ -43,7 +43,7 @@ Builds of other commits. Safe to delete.
 .SH SEE ALSO
 The whole manual is in
 .I share/doc/shaderstat
-under the installation's prefix.
+under the installation's prefix. Its README.md lists the pages.
 """
 
 

@@ -72,6 +72,13 @@ def test_the_manual_page_has_every_command(prefix):
         assert text in page.stdout
 
 
+def test_every_page_is_installed_where_links_expect_it(root, prefix):
+    def pages(top):
+        return {page.relative_to(top) for page in (*top.glob("*.md"), *top.glob("docs/**/*.md"))}
+    assert pathlib.Path("docs/user/running.md") in pages(root)
+    assert pages(prefix / "share/doc/shaderstat") == pages(root)
+
+
 def test_uninstall_leaves_no_file(make, prefix, tmp_path):
     copy = shutil.copytree(prefix, tmp_path / "copy", symlinks=True)
     make("uninstall", f"PREFIX={copy}")

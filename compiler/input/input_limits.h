@@ -1,4 +1,5 @@
-/* The limits on what is read. Each is far above what applications need; docs/inputs.md has them. */
+/* The limits on what is read. Each is far above what applications need; docs/user/inputs.md has
+ * them. */
 #ifndef INPUT_INPUT_LIMITS_H
 #define INPUT_INPUT_LIMITS_H
 

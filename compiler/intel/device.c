@@ -1,4 +1,4 @@
-/* One row for each GPU. docs/machine-code.md says how to add one. */
+/* One row for each GPU. docs/contributor/machine-code.md says how to add one. */
 #include "intel/device.h"
 
 #include "support/arena.h"

@@ -45,7 +45,7 @@ enum {
 };
 
 /* Name, function, phase, flags, summary. They run in this order, after `select`.
- * docs/back-end.md describes each. */
+ * docs/contributor/back-end.md describes each. */
 // clang-format off
 #define PASSES(X) \
     X("coalesce", regalloc_coalesce, SSA, OPTIONAL, "remove copies into phis and payloads") \

@@ -1,4 +1,4 @@
-/* The IR as text, for people and for tests. docs/ir.md describes the form. */
+/* The IR as text, for people and for tests. docs/contributor/ir.md describes the form. */
 #ifndef IR_TEXT_H
 #define IR_TEXT_H
 

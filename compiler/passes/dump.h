@@ -1,7 +1,7 @@
 /* Prints IR for `--dump`, with all that is needed to take up the compilation from there.
  *
  * The text that people read is that of ir/text.h. The rest is in comments that start with `#:`,
- * which passes/ir_file.h reads back and docs/ir.md describes. */
+ * which passes/ir_file.h reads back and docs/contributor/ir.md describes. */
 #ifndef PASSES_DUMP_H
 #define PASSES_DUMP_H
 

@@ -1,4 +1,4 @@
-/* The passes, in order. docs/passes.md describes each. */
+/* The passes, in order. docs/contributor/passes.md describes each. */
 #include "passes/table.h"
 
 #include "passes/passes.h"

@@ -1,4 +1,4 @@
-/* The parsed form of `[~]NAME: PATTERN [when CONDITION] -> REPLACEMENT`. docs/rules.md
+/* The parsed form of `[~]NAME: PATTERN [when CONDITION] -> REPLACEMENT`. docs/user/rules.md
  * has the language. All three parts are trees of the IR's arithmetic opcodes: `A == -2.0 * B` is
  * feq(A, fmul(-2.0, B)), and `&&`, `||` and `!` are iand, ior and inot.
  *

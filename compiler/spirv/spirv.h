@@ -1,6 +1,6 @@
 /* Translates the SPIR-V of a linked program into IR, with constants folded and values numbered
  * but no rules applied. The result is the same for every GPU: `features` only decides what is
- * refused. docs/translation.md describes it. */
+ * refused. docs/contributor/translation.md describes it. */
 #ifndef SPIRV_SPIRV_H
 #define SPIRV_SPIRV_H
 

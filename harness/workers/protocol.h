@@ -1,6 +1,6 @@
-/* The records that pass between the harness and a worker; docs/worker-protocol.md describes them.
- * A tag never changes its meaning and readers skip unknown ones, so any harness can measure any
- * worker. The version rises only if that promise has to be broken. */
+/* The records that pass between the harness and a worker; docs/contributor/worker-protocol.md
+ * describes them. A tag never changes its meaning and readers skip unknown ones, so any harness can
+ * measure any worker. The version rises only if that promise has to be broken. */
 #ifndef HARNESS_WORKERS_PROTOCOL_H
 #define HARNESS_WORKERS_PROTOCOL_H
 

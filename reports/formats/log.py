@@ -1,4 +1,4 @@
-"""Reads a shader-db log, of any driver. docs/formats.md shows the lines.
+"""Reads a shader-db log, of any driver. docs/user/formats.md shows the lines.
 
 Every line ends up as statistics, a failure, known noise, an unread line or an "other" line,
 and the user hears of the last two.

@@ -1,4 +1,4 @@
-"""The words of the log lines that both C and Python handle; docs/formats.md shows them.
+"""The words of the log lines that both C and Python handle; docs/user/formats.md shows them.
 
 The reader and the writer here use them, and so do the workers, through a generated header.
 """

@@ -1,4 +1,4 @@
-"""`--format json`. docs/json.md describes it; later versions only add keys."""
+"""`--format json`. docs/user/json.md describes it; later versions only add keys."""
 from __future__ import annotations
 
 import json

@@ -1,4 +1,4 @@
-"""The default form, which is that of shader-db's report.py. docs/reports.md lists departures."""
+"""The default form: that of shader-db's report.py. docs/user/reports.md lists departures."""
 from __future__ import annotations
 
 from typing import Iterator, Sequence

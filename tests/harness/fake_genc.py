@@ -1,4 +1,4 @@
-"""A worker that does as each file tells it, written from docs/worker-protocol.md.
+"""A worker that does as each file tells it, written from docs/contributor/worker-protocol.md.
 
 A file has one program a line: `[:SUFFIX] COST [WORD]...`. COSTS, which a scratch repository's build
 puts at the top, adds to the lines of the files that it names. The line `modules` stands for

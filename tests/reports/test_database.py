@@ -83,7 +83,8 @@ def test_documented_queries(store, root):
     store("before", {path: {"instructions": 50}, "b": {"instructions": 9}, "c": {"sends": 1}})
     store("after", {path: {"instructions": 40}, "b": {"instructions": 1, "wrong": "w"},
                     "c": {"status": "crashed", "message": "m"}}, firings={"idle": 0, "busy": 1})
-    queries = re.findall(r"```sql\n(.*?)```", (root / "docs/database.md").read_text(), re.DOTALL)
+    page = (root / "docs/user/database.md").read_text()
+    queries = re.findall(r"```sql\n(.*?)```", page, re.DOTALL)
     name = f"{path} FS SIMD8"
     assert [store.connection.execute(query).fetchall() for query in queries] == [
         [(name, 40), ("b FS SIMD8", 1)], [("before", None, 50), ("after", None, 40)],

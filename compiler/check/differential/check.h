@@ -1,5 +1,5 @@
 /* `--check`: runs a program's source IR, its optimised IR and its binaries on the same seeded
- * inputs, and judges each binary. docs/checking.md has the method. */
+ * inputs, and judges each binary. docs/user/checking.md has the method. */
 #ifndef CHECK_DIFFERENTIAL_CHECK_H
 #define CHECK_DIFFERENTIAL_CHECK_H
 

@@ -1,5 +1,5 @@
 /* `genc --test`: compiles a .shader_test file and runs its [test] section on the simulator.
- * docs/shader-tests.md lists the commands. */
+ * docs/user/shader-tests.md lists the commands. */
 #ifndef CHECK_PIGLIT_PIGLIT_H
 #define CHECK_PIGLIT_PIGLIT_H
 

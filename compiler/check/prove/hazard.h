@@ -1,5 +1,5 @@
 /* The ways in which a rule that is right over the reals may still not change a float program.
- * docs/proofs.md gives the standard. No solver is involved. */
+ * docs/user/proofs.md gives the standard. No solver is involved. */
 #ifndef CHECK_PROVE_HAZARD_H
 #define CHECK_PROVE_HAZARD_H
 

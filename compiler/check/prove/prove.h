@@ -1,4 +1,4 @@
-/* Proves a rule for all values, or refutes it with some. docs/proofs.md has the method. */
+/* Proves a rule for all values, or refutes it with some. docs/user/proofs.md has the method. */
 #ifndef CHECK_PROVE_PROVE_H
 #define CHECK_PROVE_PROVE_H
 

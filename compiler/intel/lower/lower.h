@@ -1,5 +1,5 @@
 /* Rewrites what the API has and the device lacks into IR that the device can run. It comes between
- * translation and the optimiser. docs/translation.md lists the passes. */
+ * translation and the optimiser. docs/contributor/translation.md lists the passes. */
 #ifndef INTEL_LOWER_LOWER_H
 #define INTEL_LOWER_LOWER_H
 

@@ -1,5 +1,5 @@
 /* The machine IR: a shader at one width, as native instructions whose registers are values.
- * docs/machine-ir.md describes it and its text.
+ * docs/contributor/machine-ir.md describes it and its text.
  *
  * Control flow is structured, and a block is a run of instructions up to one that ends it. A
  * SIMD32 shader has two values, and two instructions, wherever a SIMD16 shader has one. */

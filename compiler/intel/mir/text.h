@@ -1,4 +1,4 @@
-/* The machine IR as text, for people and for tests. docs/machine-ir.md describes the form. */
+/* The machine IR as text, for people and for tests. docs/contributor/machine-ir.md describes it. */
 #ifndef INTEL_MIR_TEXT_H
 #define INTEL_MIR_TEXT_H
 

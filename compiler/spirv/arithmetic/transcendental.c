@@ -1,5 +1,6 @@
-/* Inverse trigonometry by minimax polynomials; the rest by exp2 and log2. docs/translation.md has
- * the errors, which tests/compiler/spirv/test_functions.c measures. */
+/* Inverse trigonometry by minimax polynomials; the rest by exp2 and log2.
+ * docs/contributor/translation.md has the errors, which tests/compiler/spirv/test_functions.c
+ * measures. */
 #include "spirv/arithmetic/transcendental.h"
 
 #include <math.h>

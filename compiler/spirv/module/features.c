@@ -1,6 +1,6 @@
 /* Every capability, execution mode, decoration and operand bit that the translator accepts, and why
  * it may. Any other is refused by name, so that nothing which changes a module's meaning is passed
- * over. docs/translation.md has a summary. */
+ * over. docs/contributor/translation.md has a summary. */
 #define kDefaultMaxIdBound features_id_bound /* The header defines it in every file. */
 #include "spirv/module/module.h"
 

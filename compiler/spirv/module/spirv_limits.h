@@ -1,5 +1,6 @@
-/* The limits of translation. Each is far above what applications need; docs/translation.md has
- * them. The IR's limits on instructions and nesting, and the GPU's in ir/features.h, hold too. */
+/* The limits of translation. Each is far above what applications need;
+ * docs/contributor/translation.md has them. The IR's limits on instructions and nesting, and the
+ * GPU's in ir/features.h, hold too. */
 #ifndef SPIRV_MODULE_SPIRV_LIMITS_H
 #define SPIRV_MODULE_SPIRV_LIMITS_H
 

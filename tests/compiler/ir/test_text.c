@@ -134,7 +134,7 @@ static void damage_that_text_cannot_spell_is_found(void **state)
 static void the_manual_s_example_is_valid(void **state)
 {
     char page[8192] = "";
-    FILE *file = fopen("docs/ir.md", "r");
+    FILE *file = fopen("docs/contributor/ir.md", "r");
     assert_true(file && fread(page, 1, sizeof page - 1, file) > 0);
     fclose(file);
     char *example = strstr(page, "```") + 3;

@@ -135,7 +135,7 @@ def test_every_json_key_is_documented(root, command, log):
 
     out = command("series", "--format", "json", "--by-app", log("a", *BEFORE, "z FS: 1"),
                   log("b", *AFTER, "WRONG: h/e.shader_test FS: x")).out
-    page = (root / "docs/json.md").read_text()
+    page = (root / "docs/user/json.md").read_text()
     assert {key for key in keys(json.loads(out)) if f"`{key}`" not in page} <= {
         "instructions", "spills", "fills"}
 

@@ -1,4 +1,4 @@
-/* The counts and the cycle model. The figures are worked out from the table in docs/cycles.md. */
+/* The counts and the cycle model. The figures are worked out from docs/user/cycles.md. */
 #include "tests/compiler/intel/isa/assemble.h"
 
 #include <stdarg.h>
