@@ -18,7 +18,7 @@ static uint64_t source_step_limit(const struct check_batch *batch, uint64_t long
 {
     const struct check_trial_spec *spec = batch->trial->spec;
     uint64_t limit = has_long_loops(spec, batch->paired->stage) ? LONG_LOOP_STEPS : USUAL_STEPS;
-    if (longest && !is_drawn(spec))
+    if (longest && !is_drawn(spec) && !spec->has_longer_loop)
         limit = MIN(limit, 4 * longest + USUAL_STEPS / 8);
     return limit + 8 * (uint64_t)batch->paired->shaders[FORM_SOURCE]->count;
 }
@@ -49,8 +49,8 @@ static struct check_run *run_source(const struct check_batch *batch,
     return check_interpret_form(batch, FORM_SOURCE, true, options);
 }
 
-/* Where the two forms are far apart, the source gets a second run in which it rounds as the
- * optimised form did. */
+/* Where the two forms are far apart, or the error bounds are too wide to tell, the source gets a
+ * second run in which it rounds as the optimised form did. */
 static void weigh_runs(struct check_stage *check, const struct check_run *source,
                        const struct check_run *optimised)
 {
@@ -153,6 +153,8 @@ const char *check_stage_run(struct check_stage *check, const struct check_batch 
         check->finding.compared++;
         weigh_runs(check, source, optimised);
     }
+    if (source->result.tested_undefined_nan)
+        check_gather_nan_tests(source, optimised, check->finding.evidence);
     excuse_undefined(optimised, source);
     runs[FORM_SOURCE] = source;
     runs[FORM_OPTIMISED] = is_usable(optimised) ? optimised : NULL;

@@ -3,6 +3,8 @@
  * there is no NaN or infinity, except where the shader tests for one. */
 #include "check/interpreter/state.h"
 
+enum { DEEPEST_SUM = 6 };
+
 static bool exceeds_word(uint32_t offset, uint32_t bits)
 {
     return (uint64_t)offset + bits > 32;
@@ -57,6 +59,53 @@ static void open_undefined_results(struct interpreter_state *state, ir_ref at,
     }
 }
 
+/* Whether no rounding can make the value negative, as with a sum of squares. */
+static bool is_never_negative(const struct ir_shader *shader, ir_ref value, unsigned depth)
+{
+    const struct ir_inst *inst = &shader->insts[value];
+    const ir_ref *src = inst->src;
+    if (depth++ == DEEPEST_SUM)
+        return false;
+    switch (inst->op) {
+    case IR_CONST: return ir_as_float(inst->index) >= 0;
+    case IR_FABS:
+    case IR_FSAT: return true;
+    case IR_FMUL: return src[0] == src[1];
+    case IR_FFMA: return src[0] == src[1] && is_never_negative(shader, src[2], depth);
+    case IR_FADD:
+        return is_never_negative(shader, src[0], depth) && is_never_negative(shader, src[1], depth);
+    case IR_FMAX:
+        return is_never_negative(shader, src[0], depth) || is_never_negative(shader, src[1], depth);
+    default: return false;
+    }
+}
+
+/* The root of an interval around zero is unknown, since rounding may take it out of its domain.
+ * But the distance from a point to itself is a small number however it is rounded. */
+static void bound_root_near_zero(struct interpreter_state *state, ir_ref at,
+                                 struct interpreter_row source)
+{
+    float *bounds = state->rows[at].bounds;
+    FOR_RUNNING(state, channel) {
+        if (bounds[channel] == ERROR_BOUND_UNKNOWN &&
+            !error_bound_allows_any(source.bounds[channel]) &&
+            is_never_negative(state->shader, state->shader->insts[at].src[0], 0))
+            bounds[channel] = 2 * sqrtf(ir_as_float(source.bits[channel]) +
+                                        fabsf(source.bounds[channel]) + ERROR_BOUND_LEAST_RADIUS);
+    }
+}
+
+/* Two NaNs may cancel, as in `x * (1 / x)`, but the two of a square cannot. */
+static void keep_squared_nan(struct interpreter_state *state, ir_ref at,
+                             struct interpreter_row source)
+{
+    FOR_RUNNING(state, channel) {
+        if (is_nan_bits(source.bits[channel]) && source.bounds[channel] <= 0 &&
+            state->rows[at].bounds[channel] == ERROR_BOUND_OPEN)
+            state->rows[at].bounds[channel] = ERROR_BOUND_NUMBER;
+    }
+}
+
 /* `x - x` and `x * 0.0` are NaN unless x is finite. The translator marks them as exact. */
 static bool is_finiteness_probe(const struct ir_shader *shader, ir_ref value, ir_ref other)
 {
@@ -79,6 +128,9 @@ static void decide_test(struct interpreter_state *state, ir_ref at,
     const struct ir_inst *inst = &state->shader->insts[at];
     FOR_RUNNING(state, channel) {
         bool certain = inst->src[0] == inst->src[1];
+        state->result.tested_undefined_nan |= certain && state->result.left_domain &&
+                                              is_nan_bits(sources[0].bits[channel]) &&
+                                              sources[0].bounds[channel] == ERROR_BOUND_OPEN;
         for (unsigned which = 0; which < 2; which++) {
             float bound = sources[which].bounds[channel];
             certain |= is_nan_bits(sources[which].bits[channel]) && bound <= 0;
@@ -93,6 +145,10 @@ void interpreter_apply_source_language(struct interpreter_state *state, ir_ref a
                                        const struct interpreter_row sources[3])
 {
     const struct ir_inst *inst = &state->shader->insts[at];
+    if (inst->op == IR_FSQRT)
+        bound_root_near_zero(state, at, sources[0]);
+    if (inst->op == IR_FMUL && inst->src[0] == inst->src[1])
+        keep_squared_nan(state, at, sources[0]);
     if (is_undefined[inst->op])
         open_undefined_results(state, at, sources);
     else if (ir_op_compares(inst->op) && ir_source_type(inst->op, 0) == IR_FLOAT &&

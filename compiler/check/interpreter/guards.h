@@ -17,6 +17,15 @@ enum interpreter_guard_case {
     CASE_ONE = 1 << 7,        /* The left value is 1.0. */
     CASE_ABOVE_ONE = 1 << 8,
     CASE_NAN = 1 << 9,
+    /* A small negative numerator that is no multiple: rounding down and towards zero differ. */
+    CASE_NEGATIVE_REMAINDER = 1 << 10,
+    CASE_TOP_BIT = 1 << 11,      /* A float that only an unsigned integer can hold. */
+    CASE_BARELY_BELOW = 1 << 12, /* By less than the guard's `bias`. */
+    CASE_BARELY_ABOVE = 1 << 13,
+    /* Chance seldom meets these where they show, so runs do not look for them and steering always
+     * solves for them. */
+    CASES_ALWAYS_STEERED =
+        CASE_NEGATIVE_REMAINDER | CASE_TOP_BIT | CASE_BARELY_BELOW | CASE_BARELY_ABOVE,
 };
 
 enum { GUARD_ZERO = IR_INLINE_SOURCES };
@@ -25,14 +34,19 @@ struct interpreter_guard {
     uint16_t cases;
     uint8_t type;        /* enum ir_type */
     uint8_t left, right; /* Which sources. `right` may be GUARD_ZERO. */
+    float bias;          /* The least constant term of a comparison's operands, if it is small. */
 };
 
 /* `cases` is 0 for an instruction that does no work of its own, such as a constant or a phi. */
 struct interpreter_guard interpreter_guard_of(const struct ir_shader *shader,
                                               const struct ir_inst *inst);
 
-/* Every case that holds for these values, whether or not a guard has it. */
+/* Every case that holds for these values, whether or not a guard has it, but for the next. */
 unsigned interpreter_guard_cases_met(enum ir_type type, uint32_t left, uint32_t right);
+
+/* Those of the guard's CASES_ALWAYS_STEERED that hold. */
+unsigned interpreter_guard_steered_cases_met(struct interpreter_guard guard, uint32_t left,
+                                             uint32_t right);
 
 /* What invocations that are neither helpers nor discarded have done with one instruction. */
 struct interpreter_coverage {

@@ -385,7 +385,7 @@ static void cover(const struct control *control, ir_ref at, struct interpreter_c
     struct interpreter_guard guard = coverage->guard;
     coverage->executor = control->executor;
     coverage->met |= guard.cases & CASE_EXECUTED;
-    if (coverage->met == guard.cases)
+    if (coverage->met == (guard.cases & ~CASES_ALWAYS_STEERED))
         return;
     const ir_ref *sources = state->shader->insts[at].src;
     struct interpreter_row left = state->rows[sources[guard.left]];

@@ -27,8 +27,9 @@ struct interpreter_result {
     bool broke_barrier; /* Only some of the invocations came to a barrier. */
     bool met_undefined; /* Arithmetic or a store read an undefined value. */
     /* Undefined behaviour, which is looked for only where rounding is bounded: in the source. */
-    bool left_domain;  /* An operation had operands for which the language gives no result. */
-    bool out_of_range; /* An index or an address was outside its array or buffer. */
+    bool left_domain; /* An operation had operands for which the language gives no result. */
+    bool tested_undefined_nan; /* After that, `x != x` met a NaN that the language leaves open. */
+    bool out_of_range;         /* An index or an address was outside its array or buffer. */
     /* What only other threads could see, summed over the invocations. A fence is a memory barrier
      * that has a write to a buffer or image between it and the one before. */
     uint64_t volatile_accesses, fences;

@@ -50,9 +50,20 @@ static uint32_t nearest(const uint32_t *magnitudes, uint32_t count, uint32_t wan
     return magnitudes[low - lower_is_nearer];
 }
 
-static void follow(const struct interpreter_roundings *roundings, struct interpreter_row row,
-                   uint32_t channel)
+static bool has_settled_sources(const struct interpreter_state *state, ir_ref at, uint32_t channel)
 {
+    const struct ir_inst *inst = &state->shader->insts[at];
+    for (unsigned which = 0; ir_op_is(inst->op, IR_ARITHMETIC) && which < inst->count; which++) {
+        if (state->rows[inst->src[which]].bounds[channel] > 0)
+            return false;
+    }
+    return true;
+}
+
+static void follow(const struct interpreter_state *state, ir_ref at,
+                   const struct interpreter_roundings *roundings, uint32_t channel)
+{
+    struct interpreter_row row = state->rows[at];
     float bound = row.bounds[channel];
     if (bound <= 0 || error_bound_allows_any(bound) || !roundings->counts[channel])
         return;
@@ -62,7 +73,9 @@ static void follow(const struct interpreter_roundings *roundings, struct interpr
     float radius = MIN(bound, 0x1p-12f * (ir_as_float(own) + 0.125f));
     if (fabsf(ir_as_float(other) - ir_as_float(own)) <= radius) {
         row.bits[channel] = other | (row.bits[channel] & IR_SIGN_BIT);
-        row.bounds[channel] = ERROR_BOUND_NUMBER;
+        /* After a step that rounding decided, agreement may be chance and settles nothing. */
+        if (bound < (ir_as_float(own) + 0.125f) / 16 || has_settled_sources(state, at, channel))
+            row.bounds[channel] = ERROR_BOUND_NUMBER;
     }
 }
 
@@ -75,7 +88,7 @@ void interpreter_apply_roundings(struct interpreter_state *state, ir_ref at,
     struct interpreter_row row = state->rows[at];
     FOR_RUNNING(state, channel) {
         if (roundings->complete) {
-            follow(roundings, row, channel);
+            follow(state, at, roundings, channel);
         } else if (roundings->counts[channel] < roundings->capacity) {
             magnitudes_of(roundings, channel)[roundings->counts[channel]++] =
                 row.bits[channel] & ~IR_SIGN_BIT;

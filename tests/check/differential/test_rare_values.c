@@ -138,6 +138,88 @@ static void ordinary_magnitudes_do_not_overflow(void **state)
                "%m = fmul %s, 1e32\n%r = fmul %m, 0.5e-32" RESULT, "inf");
 }
 
+/* Each divisor changes the seeds, so none of these passes by luck. */
+static void a_negative_numerator_leaves_a_remainder(void **state)
+{
+    static const char start[] = UNIFORMS "\n%n = iadd %u, %v";
+    for (unsigned shift = 1; shift <= 8; shift++) {
+        const char *quotient = arena_format(
+            *state, "%%q = idiv %%n, %u\n%%r = i2f32 %%q\noutput 1.x, %%r", 1u << shift);
+        tell_apart(
+            state, STAGE_VERTEX, start, quotient, quotient,
+            arena_format(*state, "%%q = ishr %%n, %u\n%%r = i2f32 %%q\noutput 1.x, %%r", shift),
+            NULL);
+        const char *remainder =
+            arena_format(*state, "%%r = irem %%n, %u\noutput 1.x, %%r", 1u << shift);
+        tell_apart(state, STAGE_VERTEX, start, remainder, remainder,
+                   arena_format(*state, "%%r = iand %%n, %u\noutput 1.x, %%r", (1u << shift) - 1),
+                   NULL);
+    }
+}
+
+/* No float is 0.1 exactly, so the differences are zero only within their error bounds. */
+static void a_vector_equals_a_constant_that_rounds(void **state)
+{
+    static const char start[] = UNIFORMS DIFFERENCES("0.1", "-2.6", "0.9") SQUARES;
+    tell_apart(state, STAGE_VERTEX, start, ROOT RESULT, ROOT RESULT, ROOT_BY_RSQ RESULT, "nan");
+#define DIRECTION(length) ROOT "\n%l = " length "\n%i = frcp %l\n%o = fmul %x, %i\noutput 1.x, %o"
+    tell_apart(state, STAGE_VERTEX, start, DIRECTION("fmax %r, 0.001"), DIRECTION("fmax 0.001, %r"),
+               DIRECTION("fabs %r"), "nan");
+}
+
+static void a_root_that_rounding_could_take_below_zero_is_open(void **state)
+{
+    expect(judged(*state, STAGE_VERTEX, UNIFORMS, "%q = fadd %a, -0.1\n" ROOT RESULT,
+                  "%q = fadd %a, -0.10000001\n" ROOT RESULT),
+           VERDICT_RIGHT, NULL);
+}
+
+static void a_small_bias_decides_a_comparison(void **state)
+{
+#define BIASED "%%d = fadd %%u, %s\n%%t = flt %%v, %%d\n%%r = b2f32 %%t\noutput 1.x, %%r"
+#define BIAS_MOVED \
+    "%%n = fneg %s\n%%d = fadd %%v, %%n\n%%t = flt %%d, %%u\n%%r = b2f32 %%t\noutput 1.x, %%r"
+    static const char *const biases[] = {"0.002", "-0.002", "0.0003", "-0.0003", "2e-6", "-2e-6"};
+    for (size_t at = 0; at < ARRAY_LENGTH(biases); at++) {
+        tell_apart(state, STAGE_VERTEX, UNIFORMS, arena_format(*state, BIASED, biases[at]),
+                   arena_format(*state, BIAS_MOVED, biases[at]),
+                   "%t = flt %v, %u\n%r = b2f32 %t" RESULT, NULL);
+    }
+}
+
+static void a_loop_runs_until_its_counter_passes_a_constant(void **state)
+{
+#define LATE(first, term)                                                                       \
+    "loop\n%i = phi 0, %j\n%s = phi 0.0, %n\n%d = ige %i, %u\nbreak_if %d\n%t = ige %i, " first \
+    "\n%m = " term "\n%k = bcsel %t, %m, 1.0\n%n = fadd %s, %k\n%j = iadd %i, 1\nend_loop\n"    \
+    "%r = phi %s" RESULT
+    tell_apart(state, STAGE_VERTEX, UNIFORMS, LATE("40", "fabs %v"), LATE("40", "fabs %v"),
+               LATE("40", "fmul %v, 1.0"), NULL);
+    tell_apart(state, STAGE_VERTEX, UNIFORMS, LATE("300", "fabs %v"), LATE("300", "fabs %v"),
+               LATE("300", "fmul %v, 1.0"), NULL);
+}
+
+static void a_lost_test_for_an_undefined_nan_is_unchecked(void **state)
+{
+    static const char start[] = UNIFORMS "\n%k = fmin %a, 4.0\n%m = fsqrt %k";
+    expect(judged(*state, STAGE_VERTEX, start, SCRUBBED("fneu %m, %m"), SCRUBBED("flt %k, 0.0")),
+           VERDICT_RIGHT, NULL);
+    expect(judged(*state, STAGE_VERTEX, start, SCRUBBED("fneu %m, %m"), "output 1.x, %m"),
+           VERDICT_UNCHECKED, "tests for a NaN");
+}
+
+static void a_nan_is_found_after_it_is_squared(void **state)
+{
+    tell_apart(state, STAGE_VERTEX, UNIFORMS "\n%m = fmul %u, %u", SCRUBBED("fneu %m, %m"),
+               SCRUBBED("fneu %u, %u"), "output 1.x, %m", "nan");
+}
+
+static void an_unsigned_conversion_sets_the_top_bit(void **state)
+{
+    tell_apart(state, STAGE_VERTEX, UNIFORMS, "%r = f2u32 %u" RESULT, "%r = f2u32 %u" RESULT,
+               "%r = f2i32 %u" RESULT, "0xc0000000");
+}
+
 #define DOT "%m = fmul %a, 127.1\n%n = fmul %b, 311.7\n%d = fadd %m, %n\n"
 #define FUSED_DOT "%m = fmul %a, 127.1\n%d = ffma %b, 311.7, %m\n"
 #define HASH(scale) "%s = fsin %d\n%h = fmul %s, " scale "\n%r = ffract %h"
@@ -163,6 +245,16 @@ static void nor_for_a_discard(void **state)
            VERDICT_RIGHT, NULL);
     expect(judged(*state, STAGE_FRAGMENT, PIXEL, DOT HASH("7654321.0") DITHER, "output 0.x, 1.0"),
            VERDICT_UNCHECKED, "pixels kept");
+}
+
+static void nor_for_a_threshold_that_is_seldom_passed(void **state)
+{
+#define SPARKLE "\n%t = fge %r, 0.9999\n%o = b2f32 %t\noutput 1.x, %o"
+    expect(judged(*state, STAGE_VERTEX, VERTEX, DOT HASH("7654321.0") SPARKLE,
+                  FUSED_DOT HASH("7654321.0") SPARKLE),
+           VERDICT_RIGHT, NULL);
+    expect(judged(*state, STAGE_VERTEX, VERTEX, DOT HASH("7654321.0") SPARKLE, "output 1.x, 0.0"),
+           VERDICT_UNCHECKED, "decided by rounding");
 }
 
 static void a_hash_is_still_a_number(void **state)
@@ -195,8 +287,17 @@ int main(void)
         ARENA_TEST(a_test_for_nan_keeps_its_answer),
         ARENA_TEST(a_nan_may_become_a_number),
         ARENA_TEST(ordinary_magnitudes_do_not_overflow),
+        ARENA_TEST(a_negative_numerator_leaves_a_remainder),
+        ARENA_TEST(a_vector_equals_a_constant_that_rounds),
+        ARENA_TEST(a_root_that_rounding_could_take_below_zero_is_open),
+        ARENA_TEST(a_small_bias_decides_a_comparison),
+        ARENA_TEST(a_loop_runs_until_its_counter_passes_a_constant),
+        ARENA_TEST(a_lost_test_for_an_undefined_nan_is_unchecked),
+        ARENA_TEST(a_nan_is_found_after_it_is_squared),
+        ARENA_TEST(an_unsigned_conversion_sets_the_top_bit),
         ARENA_TEST(a_bound_as_wide_as_the_range_is_no_evidence),
         ARENA_TEST(nor_for_a_discard),
+        ARENA_TEST(nor_for_a_threshold_that_is_seldom_passed),
         ARENA_TEST(a_hash_is_still_a_number),
         ARENA_TEST(a_result_that_is_always_nan_is_unchecked),
     };

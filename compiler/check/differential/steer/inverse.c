@@ -82,6 +82,38 @@ bool check_solver_want_case(struct check_solver *solver, enum ir_type type, uint
                       float_beside(solver, ir_as_float(bound), (float)direction, just));
 }
 
+static bool want_negative_remainder(struct check_solver *solver, uint32_t left, uint32_t right)
+{
+    if (ir_evaluate(IR_IABS, check_solver_step_bits(solver, right), 0, 0) < 2 &&
+        !check_solver_want_value(solver, right, 4))
+        return false;
+    uint32_t divisor = ir_evaluate(IR_IABS, check_solver_step_bits(solver, right), 0, 0);
+    return check_solver_want_value(solver, left, -(divisor * solver_choice(solver, 3) + 1));
+}
+
+/* `offset` is what `left` is to exceed `right` by. */
+static bool want_offset(struct check_solver *solver, uint32_t left, uint32_t right, float offset)
+{
+    if (choose_operand(solver, (uint32_t[]){left, right, 0}))
+        return want_float(solver, right, float_of(solver, left) - offset);
+    return want_float(solver, left, float_of(solver, right) + offset);
+}
+
+bool check_solver_want_steered_case(struct check_solver *solver, struct check_goal goal,
+                                    uint32_t left, uint32_t right)
+{
+    if (goal.wanted == CASE_NEGATIVE_REMAINDER)
+        return want_negative_remainder(solver, left, right);
+    if (goal.wanted == CASE_TOP_BIT)
+        return want_float(solver, left, 0x1.8p31f);
+    /* The error bounds grow with the operands, and must stay well below the bias. */
+    float bias = goal.guard.bias, greatest = bias * 0x1p14f;
+    if (fabsf(float_of(solver, right)) > greatest)
+        want_float(solver, right, greatest / 2);
+    return want_offset(solver, left, right,
+                       goal.wanted == CASE_BARELY_BELOW ? -bias / 2 : bias / 2);
+}
+
 static bool invert_comparison(struct inversion step, bool wanted)
 {
     unsigned op = step.op, either = solver_choice(step.solver, 2) ? CASE_ABOVE : CASE_BELOW;

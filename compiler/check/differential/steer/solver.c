@@ -2,6 +2,7 @@
 #include "check/differential/steer/solver.h"
 
 enum { ATTEMPTS = 10, MOST_CONFLICTS = 2, REFINEMENTS = 3, MOST_OBSTACLES = 8, FUEL = 96 };
+enum { MOST_ITERATIONS = 1024 }; /* Of a loop that is made longer on purpose. */
 
 static uint32_t number_input(struct check_solver *solver, uint32_t step)
 {
@@ -127,12 +128,15 @@ static bool is_admissible(const struct check_solver *solver, const struct check_
     if (input->uses & (USED_AS_SWITCH | USED_AS_BOOLEAN))
         return bits == 0 || bits == IR_TRUE;
     float limit = input->uses & USED_IN_LOOP ? 128 : input->uses & USED_IN_INDEX ? 1024 : 0;
+    if (input->uses & USED_IN_LOOP && solver->greatest <= MOST_ITERATIONS)
+        limit = MAX(limit, solver->greatest);
     if (!is_drawn_as_float(input->uses))
         return limit == 0 || fabsf((float)(int32_t)bits) <= limit;
     float size = fabsf(ir_as_float(bits));
     if (!isfinite(size))
         return solver->allows_special && limit == 0;
-    return bits << 1 == 0 || (size >= 1e-9f && size <= (limit > 0 ? limit : 1e9f));
+    return bits << 1 == 0 ||
+           (size >= 1e-9f && size <= (limit > 0 ? limit : MAX(1e9f, solver->greatest)));
 }
 
 bool check_solver_set_input(struct check_solver *solver, uint32_t step, uint32_t bits)
@@ -157,9 +161,9 @@ static uint32_t operand(const struct check_solver *solver, struct check_goal goa
 static unsigned cases_met(struct check_solver *solver, struct check_goal goal)
 {
     uint32_t left = check_solver_step_bits(solver, operand(solver, goal, goal.guard.left));
-    return interpreter_guard_cases_met(
-        goal.guard.type, left,
-        check_solver_step_bits(solver, operand(solver, goal, goal.guard.right)));
+    uint32_t right = check_solver_step_bits(solver, operand(solver, goal, goal.guard.right));
+    return interpreter_guard_cases_met(goal.guard.type, left, right) |
+           interpreter_guard_steered_cases_met(goal.guard, left, right);
 }
 
 unsigned check_accepted_cases(struct check_solver *solver, struct check_goal goal)
@@ -237,15 +241,22 @@ static bool clear_obstacles(struct check_solver *solver, struct check_goal goal)
     return true;
 }
 
+static bool want_goal(struct check_solver *solver, struct check_goal goal)
+{
+    uint32_t left = operand(solver, goal, goal.guard.left);
+    uint32_t right = operand(solver, goal, goal.guard.right);
+    return goal.wanted & CASES_ALWAYS_STEERED
+               ? check_solver_want_steered_case(solver, goal, left, right)
+               : check_solver_want_case(solver, goal.guard.type, left, right, goal.wanted);
+}
+
 /* An input that is read more than once makes the inverse inexact, so it is applied repeatedly. */
 static bool pursue(struct check_solver *solver, struct check_goal goal)
 {
     for (unsigned round = 0; clear_obstacles(solver, goal); round++) {
         if (cases_met(solver, goal) & goal.wanted)
             return true;
-        if (round == REFINEMENTS ||
-            !check_solver_want_case(solver, goal.guard.type, operand(solver, goal, goal.guard.left),
-                                    operand(solver, goal, goal.guard.right), goal.wanted))
+        if (round == REFINEMENTS || !want_goal(solver, goal))
             break;
     }
     return false;
@@ -299,6 +310,7 @@ enum check_goal_result check_solve_goal(struct check_solver *solver, struct chec
                       is_finite_bits(steps[operand(solver, goal, goal.guard.right)].bits);
     solver->allows_special =
         goal.wanted == CASE_NAN || (goal.guard.cases & CASE_NAN && !are_finite);
+    solver->greatest = goal.wanted == CASE_TOP_BIT ? 0x1p32f : 0;
     /* With no room for its inputs, a goal would seem to have no solution. */
     if (solver->accepted.count + solver->batch->trial->spec->fixed_count >
             MOST_FIXED_INPUTS - MOST_OBSTACLES &&
@@ -310,6 +322,35 @@ enum check_goal_result check_solve_goal(struct check_solver *solver, struct chec
         *APPEND(solver->batch->trial->pair->arena, solver->goals) = goal;
     }
     return outcome;
+}
+
+bool check_solve_longer_loop(struct check_solver *solver, uint32_t exit, float distance)
+{
+    const struct interpreter_trace_step *steps = solver->trace->steps;
+    uint32_t condition = steps[exit].src[0], test = condition;
+    while (step_op(solver, test) == IR_INOT)
+        test = steps[test].src[0];
+    if (!ir_op_compares(step_op(solver, test)))
+        return false;
+    enum ir_type type = ir_source_type(step_op(solver, test), 0);
+    unsigned which = is_steerable(solver, steps[test].src[1]);
+    float end = number_of_type(type, steps[steps[test].src[!which]].bits) + distance;
+    if (!(fabsf(end) <= MOST_ITERATIONS))
+        return false;
+    solver->greatest = MOST_ITERATIONS;
+    for (unsigned attempt = 0; attempt < ATTEMPTS; attempt++) {
+        take_solution(solver, &solver->accepted);
+        solver->fuel = FUEL;
+        struct check_condition obstacle;
+        if (check_solver_want_value(solver, steps[test].src[which],
+                                    type == IR_FLOAT ? ir_as_bits(end) : (uint32_t)(int32_t)end) &&
+            !check_solver_step_bits(solver, condition) &&
+            !find_detour(solver, exit, 0, &obstacle) && keeps_addresses(solver)) {
+            solver->accepted = solver->current;
+            return true;
+        }
+    }
+    return false;
 }
 
 static void fix_input(struct check_solver *solver, const struct check_solver_input *input,

@@ -58,6 +58,7 @@ struct check_solver {
     LIST(struct check_goal) goals; /* Those accepted. */
     uint64_t random;
     bool allows_special; /* The goal asks for NaN or infinity. */
+    float greatest;      /* The magnitude that the goal lets an input have, if more than usual. */
     uint32_t fuel;       /* Of one attempt. */
     uint64_t work;       /* Steps evaluated. */
 };
@@ -74,6 +75,10 @@ enum check_goal_result {
 
 enum check_goal_result check_solve_goal(struct check_solver *solver, struct check_goal goal);
 
+/* Accepts inputs under which a loop goes on where the step `exit` left it, until its counter has
+ * moved by `distance` more. Returns false if it finds none. */
+bool check_solve_longer_loop(struct check_solver *solver, uint32_t exit, float distance);
+
 /* The cases that an accepted goal's guard meets, which may be more than it wanted. */
 unsigned check_accepted_cases(struct check_solver *solver, struct check_goal goal);
 
@@ -87,6 +92,8 @@ bool check_solver_set_input(struct check_solver *solver, uint32_t step, uint32_t
 bool check_solver_want_value(struct check_solver *solver, uint32_t at, uint32_t bits);
 bool check_solver_want_case(struct check_solver *solver, enum ir_type type, uint32_t left,
                             uint32_t right, unsigned wanted);
+bool check_solver_want_steered_case(struct check_solver *solver, struct check_goal goal,
+                                    uint32_t left, uint32_t right);
 bool check_solver_redraw(struct check_solver *solver,
                          uint32_t step); /* Draws an input behind it afresh. */
 
@@ -94,6 +101,11 @@ static inline uint32_t solver_choice(struct check_solver *solver, uint32_t count
 {
     solver->random = mix(solver->random, 1);
     return (solver->random >> 32) % count;
+}
+
+static inline float number_of_type(enum ir_type type, uint32_t bits)
+{
+    return type == IR_FLOAT ? ir_as_float(bits) : (float)(int32_t)bits;
 }
 
 static inline bool is_steerable(const struct check_solver *solver, uint32_t step)

@@ -10,6 +10,7 @@ enum {
     MOST_WORK = 50000,     /* For one trial. */
     /* One zero can hide what another would show, so few guards share a trial at the boundary. */
     GUARDS_FOR_EACH_BOUNDARY_GOAL = 4,
+    DEEPEST_COUNTER = 4, /* Operations between a comparison and a loop's counter. */
 };
 
 struct check_exploration check_start_exploration(struct arena *arena,
@@ -41,7 +42,7 @@ static uint32_t merit_of(const struct check_exploration *exploration,
 
 static unsigned boundary_cases(struct interpreter_guard guard)
 {
-    return guard.type == IR_FLOAT ? CASE_EQUAL | CASE_ONE | CASE_NAN : 0;
+    return guard.type == IR_FLOAT ? CASE_EQUAL | CASE_ONE | CASE_NAN | CASES_ALWAYS_STEERED : 0;
 }
 
 /* Where much is zero, a guard may well be met and have no effect on any result. */
@@ -52,10 +53,50 @@ static unsigned trusted_cases(const struct check_trial_spec *spec, struct interp
     return CASE_EXECUTED | (spec->shape == SHAPE_DRAWN ? boundary_cases(guard) : 0);
 }
 
+/* The `loop` whose phi a value is computed from, or IR_NONE. */
+static ir_ref find_counted_loop(const struct ir_shader *shader, ir_ref value, unsigned depth)
+{
+    const struct ir_inst *inst = &shader->insts[value];
+    if (inst->op == IR_PHI) {
+        while (!ir_op_is(shader->insts[value].op, IR_MARKER))
+            value--;
+        return shader->insts[value].op == IR_LOOP ? value : IR_NONE;
+    }
+    ir_ref loop = IR_NONE;
+    if (depth < DEEPEST_COUNTER && ir_op_is(inst->op, IR_ARITHMETIC)) {
+        for (unsigned which = 0; !loop && which < inst->count; which++)
+            loop = find_counted_loop(shader, inst->src[which], depth + 1);
+    }
+    return loop;
+}
+
+/* After a trial in which a loop has counted further than before, the values that only its later
+ * iterations use get another chance, with that trial as their witness. Comparisons do not, or they
+ * would lengthen the loop again. */
+static void reopen_guards(struct check_exploration *exploration,
+                          const struct interpreter_coverage *coverage)
+{
+    const struct ir_shader *shader = exploration->shader;
+    for (ir_ref test = 1; test < shader->count; test++) {
+        if (!ir_op_compares(shader->insts[test].op) ||
+            !(coverage[test].met & ~exploration->ever_met[test] & (CASE_BELOW | CASE_ABOVE)))
+            continue;
+        ir_ref at = find_counted_loop(shader, test, 0);
+        for (unsigned depth = at != IR_NONE; depth;) {
+            unsigned op = shader->insts[++at].op;
+            depth += (op == IR_LOOP) - (op == IR_END_LOOP);
+            if (!exploration->exposed[at] && !ir_op_compares(op))
+                exploration->tried[at] = exploration->witnesses[at].merit = 0;
+        }
+    }
+}
+
 bool check_note_coverage(struct check_exploration *exploration,
                          const struct interpreter_coverage *coverage,
                          const struct check_trial_spec *spec)
 {
+    if (spec->has_longer_loop)
+        reopen_guards(exploration, coverage);
     bool grown = false;
     uint32_t merit = merit_of(exploration, coverage, spec);
     for (ir_ref at = 1; at < exploration->shader->count; at++) {
@@ -162,6 +203,71 @@ static const uint32_t *choose_steps(struct arena *arena, const struct check_solv
     return chosen;
 }
 
+/* Whether the guard compares a loop's counter with a value that no trial has counted past. No
+ * input decides `i >= 20`, but the one that ends the loop decides whether it is ever true. */
+static bool awaits_longer_loop(const struct check_exploration *exploration, ir_ref at)
+{
+    const struct ir_shader *shader = exploration->shader;
+    return ir_op_compares(shader->insts[at].op) &&
+           open_cases(exploration, at, false) & ~exploration->ever_met[at] &
+               (CASE_BELOW | CASE_ABOVE) &&
+           find_counted_loop(shader, at, 0);
+}
+
+static bool lengthen_loop(struct arena *arena, struct check_solver *solver, ir_ref guard)
+{
+    const struct ir_shader *shader = solver->shader;
+    const struct interpreter_trace_step *steps = solver->trace->steps;
+    const struct ir_inst *inst = &shader->insts[guard];
+    uint32_t last = solver->trace->count - 1;
+    while (steps[last].at != guard)
+        last--;
+    unsigned counter = !find_counted_loop(shader, inst->src[0], 0);
+    enum ir_type type = ir_source_type(inst->op, 0);
+    float distance = number_of_type(type, steps[steps[last].src[!counter]].bits) -
+                     number_of_type(type, steps[steps[last].src[counter]].bits);
+    ir_ref loop = find_counted_loop(shader, guard, 0);
+    const ir_ref *partners = ir_match_markers(arena, shader);
+    for (uint32_t step = last; step < solver->trace->count; step++) {
+        if (step_op(solver, step) == IR_BREAK_IF && partners[steps[step].at] == loop &&
+            steps[steps[step].src[0]].bits)
+            return check_solve_longer_loop(solver, step, distance + copysignf(2, distance));
+    }
+    return false;
+}
+
+/* Such a guard may have no effect in this trial's few iterations, so it waits for its own. */
+static bool has_longer_witness(const struct check_exploration *exploration, ir_ref at,
+                               const struct check_trial_spec *spec)
+{
+    const struct check_trial_spec *own = exploration->witnesses[at].spec;
+    return own && own->has_longer_loop && !spec->has_longer_loop;
+}
+
+/* Solves for the open cases of `guard`, and for as many others as can share its trial. */
+static void solve_guards(struct check_exploration *exploration, struct check_solver *solver,
+                         const uint32_t *steps, ir_ref guard, bool at_boundary)
+{
+    uint32_t goals = most_goals(exploration, at_boundary);
+    if (!steps[guard])
+        exploration->tried[guard] |= open_cases(exploration, guard, at_boundary);
+    for (uint32_t index = 0; index < exploration->shader->count; index++) {
+        ir_ref at = (guard + index) % exploration->shader->count;
+        if (!steps[at] || has_longer_witness(exploration, at, solver->batch->trial->spec))
+            continue;
+        if (!is_steerable(solver, steps[at])) {
+            if (!at_boundary && awaits_longer_loop(exploration, at))
+                continue;
+            exploration->tried[at] |= open_cases(exploration, at, at_boundary);
+        } else if ((solver->work < MOST_WORK && solver->goals.count < goals) || at == guard) {
+            solve_guard(exploration, solver, steps[at], at_boundary);
+        }
+        if (!solver->passages[steps[at]].cost &&
+            exploration->witnesses[at].spec == solver->batch->trial->spec)
+            exploration->witnesses[at].is_spent = true;
+    }
+}
+
 bool check_steer(struct check_exploration *exploration, const struct check_batch *batch,
                  enum check_form form, ir_ref guard, bool at_boundary,
                  struct check_trial_spec *spec, uint64_t *work)
@@ -175,26 +281,21 @@ bool check_steer(struct check_exploration *exploration, const struct check_batch
     *work += 4 * check_trace_form(batch, form, 4 * LONGEST_TRACE, &trace);
     struct check_solver solver;
     check_start_solver(&solver, batch, exploration->shader, &trace, mix(guard, *work));
-    uint32_t goals = most_goals(exploration, at_boundary);
     const uint32_t *steps = choose_steps(arena, &solver);
-    if (!steps[guard])
-        exploration->tried[guard] |= open_cases(exploration, guard, at_boundary);
-    for (uint32_t index = 0; index < exploration->shader->count; index++) {
-        ir_ref at = (guard + index) % exploration->shader->count;
-        if (steps[at] && !is_steerable(&solver, steps[at]))
-            exploration->tried[at] |= open_cases(exploration, at, at_boundary);
-        else if (steps[at] &&
-                 ((solver.work < MOST_WORK && solver.goals.count < goals) || at == guard))
-            solve_guard(exploration, &solver, steps[at], at_boundary);
-        if (steps[at] && !solver.passages[steps[at]].cost &&
-            exploration->witnesses[at].spec == batch->trial->spec)
-            exploration->witnesses[at].is_spent = true;
+    bool lengthens = !at_boundary && steps[guard] && !is_steerable(&solver, steps[guard]) &&
+                     awaits_longer_loop(exploration, guard);
+    if (lengthens) {
+        exploration->tried[guard] |= open_cases(exploration, guard, false);
+        lengthens = lengthen_loop(arena, &solver, guard);
     }
+    if (!lengthens)
+        solve_guards(exploration, &solver, steps, guard, at_boundary);
     exploration->rounds++;
     *work += solver.work;
     *spec = *batch->trial->spec;
     spec->singular |= at_boundary;
-    if (trace.count > LONG_TRACE)
+    spec->has_longer_loop |= lengthens;
+    if (trace.count > LONG_TRACE || lengthens)
         spec->most_invocations[batch->paired->stage] = (trace.invocation | 3) + 1;
     check_fix_inputs(&solver, spec);
     /* With no input changed, the witness has met the goals itself. */

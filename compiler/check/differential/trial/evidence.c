@@ -2,7 +2,7 @@
 #include "check/differential/trial/evidence.h"
 
 /* A tie that two right forms round differently is rare among drawn values, but does occur. */
-enum { CLOSE_FOR_EACH_UNEXPLAINED = 32 };
+enum { CLOSE_FOR_EACH_UNEXPLAINED = 32, CLOSE_FOR_EACH_VAGUE = 4 };
 
 /* Small integers look like denormals, and negative ones like NaNs. */
 static bool is_float(uint32_t bits)
@@ -29,6 +29,14 @@ static bool is_close(const struct check_evidence *evidence, struct check_value e
            (fabsf(wanted) + MIN(evidence->range, 1) / 8) / 32;
 }
 
+static bool is_vague(const struct check_evidence *evidence, struct check_value expected)
+{
+    if (error_bound_allows_any(expected.bound))
+        return true;
+    return expected.bound > 0x1p-8f &&
+           expected.bound > (fabsf(ir_as_float(expected.bits)) + MIN(evidence->range, 1) / 8) / 16;
+}
+
 static bool is_nan_or_infinity(uint32_t bits)
 {
     return !is_finite_bits(bits) && !(bits & 0x3fffff);
@@ -39,6 +47,7 @@ static void count_value(struct check_evidence *evidence, struct check_value expe
 {
     expected.bound = error_bound_of_number(expected.bits, expected.bound);
     bool close = actual.present && is_close(evidence, expected, actual.bits);
+    evidence->vague += close && expected.bound < ERROR_BOUND_OPEN && is_vague(evidence, expected);
     if (expected.bound < ERROR_BOUND_OPEN)
         ++*(close ? &evidence->close : &evidence->unexplained);
     else if (is_nan_or_infinity(expected.bits) && is_nan_or_infinity(actual.bits))
@@ -82,6 +91,7 @@ static void gather_memory(const struct check_run *expected, const struct check_r
         }
     }
     *(found.open_apart ? &evidence->open_close : &evidence->close) += found.close;
+    evidence->vague += found.open_apart ? 0 : found.vague;
     evidence->unexplained += found.unexplained;
     evidence->open_close += found.open_close;
     evidence->open_apart += found.open_apart;
@@ -95,6 +105,7 @@ static void gather_outcomes(const struct check_run *expected, const struct check
     for (uint32_t at = 0; at < expected->batch->invocation_count; at++) {
         struct check_outcome wanted = expected->outcomes[at];
         bool same = same_outcome(wanted, actual->outcomes[at]);
+        evidence->vague += same && wanted.bound == ERROR_BOUND_UNKNOWN;
         if (wanted.bound < ERROR_BOUND_OPEN)
             ++*(same ? &evidence->close : &evidence->unexplained);
         else
@@ -111,8 +122,13 @@ static uint32_t count_unexplained(const struct check_stage_pair *paired,
     return count;
 }
 
-uint32_t check_gather_evidence(const struct check_run *expected, const struct check_run *actual,
-                               struct check_evidence *evidence)
+static bool is_often_vague(const struct check_evidence *evidence)
+{
+    return evidence->vague > evidence->close / CLOSE_FOR_EACH_VAGUE;
+}
+
+bool check_gather_evidence(const struct check_run *expected, const struct check_run *actual,
+                           struct check_evidence *evidence)
 {
     const struct check_stage_pair *paired = expected->batch->paired;
     uint32_t outputs = paired->outputs.indices.count, before = count_unexplained(paired, evidence);
@@ -122,7 +138,22 @@ uint32_t check_gather_evidence(const struct check_run *expected, const struct ch
     }
     gather_memory(expected, actual, &evidence[outputs + EVIDENCE_OF_MEMORY]);
     gather_outcomes(expected, actual, &evidence[outputs + EVIDENCE_OF_OUTCOMES]);
-    return count_unexplained(paired, evidence) - before;
+    for (uint32_t at = 0; at < evidence_count(paired); at++) {
+        if (is_often_vague(&evidence[at]))
+            return true;
+    }
+    return count_unexplained(paired, evidence) > before;
+}
+
+void check_gather_nan_tests(const struct check_run *expected, const struct check_run *actual,
+                            struct check_evidence *evidence)
+{
+    uint32_t count = evidence_count(expected->batch->paired);
+    struct check_evidence *found =
+        NEW_ARRAY(expected->batch->trial->pair->arena, struct check_evidence, count);
+    check_gather_evidence(expected, actual, found);
+    for (uint32_t at = 0; at < count; at++)
+        evidence[at].lost_nan_test |= found[at].open_apart != 0;
 }
 
 static const char *lack_of(const struct check_evidence *evidence)
@@ -130,6 +161,8 @@ static const char *lack_of(const struct check_evidence *evidence)
     if ((uint64_t)evidence->unexplained * CLOSE_FOR_EACH_UNEXPLAINED >
         evidence->close + evidence->open_close)
         return "differs widely, but within what rounding could explain";
+    if (evidence->lost_nan_test)
+        return "differs where the shader tests for a NaN that undefined behaviour made";
     if (evidence->close)
         return NULL;
     if (evidence->open_apart)
@@ -145,6 +178,11 @@ const char *check_find_lacking_evidence(const struct check_stage_pair *paired,
         const char *lack = lack_of(&evidence[*entry]);
         if (lack)
             return lack;
+    }
+    /* `step(0.99, hash)` agrees with the constant 0 nearly everywhere, and that shows nothing. */
+    for (*entry = 0; *entry < evidence_count(paired); ++*entry) {
+        if (is_often_vague(&evidence[*entry]))
+            return "is often decided by rounding, and the two forms do not round alike";
     }
     return NULL;
 }

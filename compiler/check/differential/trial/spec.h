@@ -29,6 +29,7 @@ struct check_trial_spec {
     /* It aims at values where rounding decides or a result may be undefined. Such a trial can show
      * a fault, but is no measure of how much the trials tell. */
     bool singular;
+    bool has_longer_loop; /* Steering has raised a loop's trip count on purpose. */
     uint8_t
         long_loop_stages; /* A bit for each stage that has the fewest invocations and more steps. */
     uint16_t most_invocations[STAGE_COUNT]; /* Of vertices and pixels; 0 for the usual number. */
