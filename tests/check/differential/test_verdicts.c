@@ -190,6 +190,12 @@ static void linking_may_carry_only_what_is_true(void **state)
                LINKED("", "%x = interpolate 20.x, %p\n%r = ffma %x, 0.5, %x"), NULL);
 }
 
+static void the_last_stage_is_compared_in_all_that_it_still_writes(void **state)
+{
+    tell_apart(state, STAGE_VERTEX, VERTEX "\noutput 1.x, %a", "output 20.x, %b", "",
+               "output 20.x, %c", "varying 0.x");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -214,6 +220,7 @@ int main(void)
         ARENA_TEST(a_barrier_orders_shared_memory),
         ARENA_TEST(only_the_order_of_atomics_is_free),
         ARENA_TEST(linking_may_carry_only_what_is_true),
+        ARENA_TEST(the_last_stage_is_compared_in_all_that_it_still_writes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -51,6 +51,9 @@ static bool is_required(const struct check_program_pair *pair,
         return true;
     if (io_index >= FIRST_PATCH_IO_INDEX && slot < IR_PATCH_GENERIC)
         return true;
+    /* With no stage after it, nothing says that an output is unused, unless it has been removed. */
+    if (!next && paired->interfaces[FORM_OPTIMISED]->writes[io_index])
+        return true;
     bool rasterised =
         paired->stage != STAGE_TESS_CONTROL && (!next || next->stage == STAGE_FRAGMENT);
     if (rasterised && slot < IR_SLOT_COLOR)

@@ -340,7 +340,10 @@ const struct check_use_analysis *check_analyse_uses(struct arena *arena,
             continue;
         for (ir_ref at = 1; at < source->shaders[stage]->count; at++) {
             const struct ir_inst *inst = &source->shaders[stage]->insts[at];
-            analysis->salt = mix(analysis->salt, (uint64_t)inst->index << 8 | inst->op);
+            analysis->salt = mix(analysis->salt, inst->index);
+            /* By name, so that a new opcode does not change the trials of every shader. */
+            for (const char *letter = ir_ops[inst->op].name; *letter; letter++)
+                analysis->salt = mix(analysis->salt, (uint8_t)*letter);
         }
         analysis->inputs[stage] = NEW_ARRAY(arena, struct check_hint, IO_INDEX_COUNT);
         walk_shader(&(struct walk){arena, analysis, source->shaders[stage]});
