@@ -89,6 +89,9 @@ void interpreter_apply_roundings(struct interpreter_state *state, ir_ref at,
     FOR_RUNNING(state, channel) {
         if (roundings->complete) {
             follow(state, at, roundings, channel);
+            /* The sign of a zero counts as settled too, for the uses that look at its bits. */
+            if (row.bounds[channel] < 0 && !(row.bits[channel] << 1))
+                row.bounds[channel] = ERROR_BOUND_FLOAT;
         } else if (roundings->counts[channel] < roundings->capacity) {
             magnitudes_of(roundings, channel)[roundings->counts[channel]++] =
                 row.bits[channel] & ~IR_SIGN_BIT;
