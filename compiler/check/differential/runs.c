@@ -3,6 +3,7 @@
 
 /* In steps of the whole batch. */
 enum { USUAL_STEPS = 40000, LONG_LOOP_STEPS = 3000000 };
+enum { TIE_DISCOUNT = 8 };
 
 void check_start_stage(struct arena *arena, struct check_stage *check,
                        const struct check_stage_pair *paired)
@@ -49,10 +50,24 @@ static struct check_run *run_source(const struct check_batch *batch,
     return check_interpret_form(batch, FORM_SOURCE, true, options);
 }
 
+/* Quarters and edge cases often tie, in many pixels at once, and right forms may break a tie
+ * differently. So what such a trial leaves unexplained counts for less, unless it is the first to
+ * execute some code and thus all that is known of it. */
+static bool is_prone_to_ties(const struct check_exploration *exploration,
+                             const struct interpreter_coverage *coverage,
+                             const struct check_trial_spec *spec)
+{
+    for (ir_ref at = 1; at < exploration->shader->count; at++) {
+        if (coverage[at].met && !exploration->ever_met[at])
+            return false;
+    }
+    return trial_style(spec->seed) == STYLE_ROUND || trial_style(spec->seed) == STYLE_EDGE;
+}
+
 /* Where the two forms are far apart, or the error bounds are too wide to tell, the source gets a
  * second run in which it rounds as the optimised form did. */
 static void weigh_runs(struct check_stage *check, const struct check_run *source,
-                       const struct check_run *optimised)
+                       const struct check_run *optimised, bool prone_to_ties)
 {
     const struct check_batch *batch = source->batch;
     struct arena *arena = batch->trial->pair->arena;
@@ -71,6 +86,11 @@ static void weigh_runs(struct check_stage *check, const struct check_run *source
     const struct check_run *guided = run_source(batch, options);
     if (is_usable(guided))
         check_gather_evidence(guided, optimised, memcpy(evidence, before, size));
+    for (uint32_t at = 0; prone_to_ties && at < evidence_count(check->paired); at++) {
+        uint32_t added = evidence[at].unexplained - before[at].unexplained;
+        evidence[at].unexplained =
+            before[at].unexplained + (added + TIE_DISCOUNT - 1) / TIE_DISCOUNT;
+    }
 }
 
 /* What the source leaves undefined, the binary need not compute as the optimised IR does. */
@@ -151,7 +171,9 @@ const char *check_stage_run(struct check_stage *check, const struct check_batch 
 
     if (!spec->singular) {
         check->finding.compared++;
-        weigh_runs(check, source, optimised);
+        weigh_runs(
+            check, source, optimised,
+            is_prone_to_ties(&check->explorations[FORM_SOURCE], coverage[FORM_SOURCE], spec));
     }
     if (source->result.tested_undefined_nan)
         check_gather_nan_tests(source, optimised, check->finding.evidence);
