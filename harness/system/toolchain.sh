@@ -19,6 +19,8 @@ list_folders() {
 }
 
 identity() {
+    # GCC reports this variable when a parallel make has set it.
+    unset MAKEFLAGS
     # The name that the compiler was called by depends on whether ccache's links are in PATH.
     report=$("$@" -E -dM -v -x c /dev/null 2>&1 | grep -v '^COLLECT_GCC=')
     printf '%s\n' "$report"

@@ -65,7 +65,8 @@ def test_a_baseline_is_kept_under_the_variables_that_its_build_reads(against, pr
 def test_other_variables_cost_no_build_and_no_run(against, trace):
     assert against(MAKEFLAGS="CFLAGS=5", GNUMAKEFLAGS="TUNING=7") == [10, 21, 10, 21]
     trace()
-    assert against(JOB_NUMBER="2") == [10, 21, 10, 21] and trace() == ["a", "b"]
+    assert against(JOB_NUMBER="2", MAKEFLAGS="-j2 --jobserver-auth=93,94") == [10, 21, 10, 21]
+    assert trace() == ["a", "b"]
 
 
 def test_a_source_that_is_gone_is_not_in_the_next_build(against, project):
