@@ -22,7 +22,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 ROOT = pathlib.Path(__file__).resolve().parent.parent
-WRAPPED = ("optimise_program", "gen_compile", "check_program")
+WRAPPED = ("pass_optimise_program", "intel_compile", "check_program")
 LEAST_SHARE = 0.98
 
 # Slips of the pen in a rule's replacement, as patterns and what they become.

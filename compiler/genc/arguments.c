@@ -68,7 +68,7 @@ static _Noreturn void print_help(void)
     exit(0);
 }
 
-static _Noreturn void print_names(const struct rule_book *rule_table)
+static _Noreturn void print_names(const struct rule_table *rule_table)
 {
     for (unsigned pass = 0; pass < pass_count(); pass++)
         printf("pass %s: %s\n", pass_name(pass), pass_summary(pass));
@@ -203,7 +203,7 @@ void genc_read_arguments(struct genc_session *session, int count, char **argumen
     *options = intel_default_options();
     options->skipped.names = NEW_ARRAY(arena, const char *, count);
     options->dumped.names = NEW_ARRAY(arena, const char *, count);
-    require(session, rules_add_built_in(arena, &session->rule_table));
+    require(session, rule_table_add_built_in(arena, &session->rule_table));
     bool cached = true;
     opterr = 0;
     for (int letter; (letter = getopt_long(count, arguments, ":h", known, NULL)) != -1;) {
@@ -234,7 +234,7 @@ void genc_read_arguments(struct genc_session *session, int count, char **argumen
     check_names(session);
     check_operands(session);
     session->input.cache_folder = cached ? input_default_cache() : NULL;
-    session->optimiser = (struct optimiser){
+    session->optimiser = (struct pass_optimiser){
         .options = options,
         .rules = rule_matcher_create(arena, &session->rule_table, &options->skipped),
         .times = options->stopwatch ? &session->pass_times : NULL,

@@ -45,11 +45,11 @@ static bool may_replace(struct arena *arena, const struct intel_device *device, 
 }
 
 void genc_write_binaries(struct arena *arena, const char *folder, const char *suffix,
-                         const struct gen_result *code)
+                         const struct intel_result *code)
 {
     /* The programs of an archive are told apart by their suffixes, which begin with a colon. */
     const char *prefix = *suffix ? arena_format(arena, "%s-", suffix + 1) : "";
-    const char *paths[GEN_MAX_BINARIES];
+    const char *paths[INTEL_MAX_BINARIES];
     for (uint32_t at = 0; at < code->count; at++) {
         const struct gen_binary *binary = &code->binaries[at];
         paths[at] = arena_format(arena, "%s/%s%s-SIMD%u.bin", folder, prefix,

@@ -7,6 +7,6 @@
 /* `suffix` is the program's, as in its name. Exits with status 2 if a file cannot be written, or is
  * there already and holds something other than machine code. */
 void genc_write_binaries(struct arena *arena, const char *folder, const char *suffix,
-                         const struct gen_result *code);
+                         const struct intel_result *code);
 
 #endif

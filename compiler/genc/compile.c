@@ -22,7 +22,7 @@ struct job {
     const struct ir_file *ir_file;
     uint32_t index, program_count;
     struct ir_program *program;
-    struct gen_result code;
+    struct intel_result code;
     struct program_result result;
 };
 
@@ -44,7 +44,7 @@ static void dump_code(const struct job *job)
 
 static void dump_firings(const struct job *job)
 {
-    const struct rule_book *rule_table = &job->session->rule_table;
+    const struct rule_table *rule_table = &job->session->rule_table;
     for (uint32_t rule = 0; rule < rule_table->rules.count; rule++) {
         if (job->result.rule_firings[rule])
             printf("rule %s %u\n", rule_table->rules.items[rule].name,
@@ -156,7 +156,7 @@ static void compile(void *argument)
     const struct ir_program *source = session->check ? ir_copy_program(arena, job->program) : NULL;
 
     rule_matcher_reset(matcher);
-    optimise_program(arena, &session->optimiser, job->program);
+    pass_optimise_program(arena, &session->optimiser, job->program);
     job->result.rule_firings = arena_copy(arena, matcher->firings, session->rule_table.rules.count,
                                           sizeof *matcher->firings);
     stopwatch_lap(session->options.stopwatch, STEP_OPTIMISE);
@@ -165,13 +165,13 @@ static void compile(void *argument)
     if (dumps(job, "final"))
         pass_dump_final(arena, stdout, job->program);
 
-    gen_compile(arena, &session->options, job->program, &job->code);
+    intel_compile(arena, &session->options, job->program, &job->code);
     if (dumps(job, "asm"))
         dump_code(job);
     if (session->binary_folder)
         genc_write_binaries(arena, session->binary_folder, job->suffix, &job->code);
 
-    struct check_result checks[GEN_MAX_BINARIES] = {0};
+    struct check_result checks[INTEL_MAX_BINARIES] = {0};
     if (source) {
         uint64_t started = stopwatch_now();
         struct genc_replay replay = {arena, &session->optimiser, source};

@@ -38,12 +38,12 @@ const struct ir_program *genc_replay_steps(void *context, uint32_t steps, const 
     rule_matcher_reset(countdown.matcher);
     countdown.matcher->limit = steps - 1;
     struct ir_program *program = ir_copy_program(replay->arena, replay->source);
-    optimise_program(replay->arena,
-                     &(struct optimiser){.options = &quiet,
-                                         .rules = countdown.matcher,
-                                         .observe = count_pass,
-                                         .observer_argument = &countdown},
-                     program);
+    pass_optimise_program(replay->arena,
+                          &(struct pass_optimiser){.options = &quiet,
+                                                   .rules = countdown.matcher,
+                                                   .observe = count_pass,
+                                                   .observer_argument = &countdown},
+                          program);
     /* A pass whose rules are all held back changes nothing, and so is not counted above. */
     bool held_back = countdown.matcher->fired == countdown.matcher->limit;
     *last_step = countdown.last_step ?: held_back ? "the pass algebraic" : NULL;

@@ -6,7 +6,7 @@
 
 struct genc_replay {
     struct arena *arena;
-    const struct optimiser *optimiser;
+    const struct pass_optimiser *optimiser;
     const struct ir_program *source;
 };
 

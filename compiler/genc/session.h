@@ -17,8 +17,8 @@ struct genc_session {
     int operand_count;
     struct options options;
     struct input_options input;
-    struct rule_book rule_table;
-    struct optimiser optimiser;
+    struct rule_table rule_table;
+    struct pass_optimiser optimiser;
     const char *binary_folder;
     bool check;
     bool compiled_any;

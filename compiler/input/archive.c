@@ -22,7 +22,7 @@ struct header {
     uint32_t stored_size, format, checksum, size;
 };
 
-static struct header header_at(struct bytes bytes, size_t offset)
+static struct header header_at(struct input_bytes bytes, size_t offset)
 {
     struct header header;
     memcpy(&header, bytes.data + offset, sizeof header);
@@ -39,7 +39,7 @@ static uint64_t parse_digits(const char digits[static 16])
     return strtoull(memcpy(text, digits, 16), NULL, 16);
 }
 
-static bool has_name(struct bytes bytes, size_t offset)
+static bool has_name(struct input_bytes bytes, size_t offset)
 {
     if (bytes.size - offset < sizeof(struct header))
         return false;
@@ -50,7 +50,7 @@ static bool has_name(struct bytes bytes, size_t offset)
 }
 
 /* The first header in [offset, end), or `end`. */
-static size_t find_header(struct bytes bytes, size_t offset, size_t end)
+static size_t find_header(struct input_bytes bytes, size_t offset, size_t end)
 {
     for (; offset < end; offset++) {
         uint32_t format = has_name(bytes, offset) ? header_at(bytes, offset).format : 0;
@@ -78,7 +78,7 @@ static int compare_names_and_offsets(const void *left, const void *right)
 /* Adds the entry at `offset` and returns where the next begins. */
 static size_t add_entry(struct arena *arena, struct archive *archive, size_t offset)
 {
-    struct bytes bytes = archive->bytes;
+    struct input_bytes bytes = archive->bytes;
     struct archive_entry *entry = APPEND(arena, archive->entries);
     if (!has_name(bytes, offset)) {
         *entry = (struct archive_entry){TAG_UNREADABLE, offset, offset, archive,
@@ -103,7 +103,7 @@ static size_t add_entry(struct arena *arena, struct archive *archive, size_t off
     return next;
 }
 
-struct archive *archive_open(struct arena *arena, const char *path, struct bytes bytes)
+struct archive *archive_open(struct arena *arena, const char *path, struct input_bytes bytes)
 {
     if (bytes.size < FILE_HEADER_SIZE || memcmp(bytes.data, magic, sizeof magic) != 0)
         refuse(arena, "%s: not a Fossilize archive", path);
@@ -155,7 +155,7 @@ const char *archive_describe(struct arena *arena, const struct archive_entry *en
                         entry->hash);
 }
 
-struct bytes archive_payload(struct arena *arena, const struct archive_entry *entry)
+struct input_bytes archive_payload(struct arena *arena, const struct archive_entry *entry)
 {
     const struct archive *archive = entry->archive;
     const char *what = archive_describe(arena, entry);
@@ -170,7 +170,8 @@ struct bytes archive_payload(struct arena *arena, const struct archive_entry *en
     if (header.size > (size_t)LIMIT_MODULE_MB * INPUT_MEGABYTE)
         refuse(arena, "%s is larger than the limit of %d MB", what, LIMIT_MODULE_MB);
     if (header.format == STORED && header.size == header.stored_size)
-        return (struct bytes){arena_string(arena, (const char *)stored, header.size), header.size};
+        return (struct input_bytes){arena_string(arena, (const char *)stored, header.size),
+                                    header.size};
 
     char *payload = NEW_UNSET(arena, char, header.size + 1);
     uLongf size = header.size;
@@ -179,5 +180,5 @@ struct bytes archive_payload(struct arena *arena, const struct archive_entry *en
         size != header.size)
         refuse(arena, "%s is damaged: it cannot be unpacked", what);
     payload[size] = '\0';
-    return (struct bytes){payload, size};
+    return (struct input_bytes){payload, size};
 }

@@ -22,13 +22,13 @@ struct archive_entry {
 
 struct archive {
     const char *path;
-    struct bytes bytes;
+    struct input_bytes bytes;
     LIST(struct archive_entry) entries; /* Sorted by tag and hash, with no repeats. */
     struct archive *next;               /* A sibling, once archive_open_siblings has run. */
 };
 
 /* Finds the entries. Only a file that is no archive at all is refused. */
-struct archive *archive_open(struct arena *arena, const char *path, struct bytes bytes);
+struct archive *archive_open(struct arena *arena, const char *path, struct input_bytes bytes);
 
 /* Looks in the archive, then in its open siblings. A whole entry goes before one that is cut short,
  * since Fossilize drops that and writes it again to the next archive. */
@@ -38,7 +38,7 @@ struct archive_entry *archive_find(const struct archive *archive, uint64_t tag, 
 const char *archive_describe(struct arena *arena, const struct archive_entry *entry);
 
 /* The payload, checked and unpacked, with a NUL after it. Refuses a damaged one by name. */
-struct bytes archive_payload(struct arena *arena, const struct archive_entry *entry);
+struct input_bytes archive_payload(struct arena *arena, const struct archive_entry *entry);
 
 struct archive_paths {
     const char **items;

@@ -41,22 +41,22 @@ static char *entry_path(struct arena *arena, const char *folder, struct cache_ke
 }
 
 /* Seeded with the key, so that an entry under the wrong name counts as damaged. */
-static uint64_t checksum(struct cache_key key, struct bytes entry)
+static uint64_t checksum(struct cache_key key, struct input_bytes entry)
 {
     return XXH3_64bits_withSeed(entry.data, entry.size, key.low);
 }
 
-struct bytes cache_find(struct arena *arena, const char *folder, struct cache_key key)
+struct input_bytes cache_find(struct arena *arena, const char *folder, struct cache_key key)
 {
     int descriptor = open(entry_path(arena, folder, key), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (descriptor < 0)
-        return (struct bytes){0};
+        return (struct input_bytes){0};
     struct stat status;
-    struct bytes entry = {0};
+    struct input_bytes entry = {0};
     size_t size = fstat(descriptor, &status) ? 0 : (size_t)status.st_size;
     if (size >= sizeof(uint64_t) && size < (arena->limit - arena->used) / 2) {
         uint64_t *words = arena_allocate(arena, size, 1);
-        struct bytes contents = {(const char *)(words + 1), size - sizeof *words};
+        struct input_bytes contents = {(const char *)(words + 1), size - sizeof *words};
         if (read(descriptor, words, size) == (ssize_t)size && *words == checksum(key, contents))
             entry = contents;
     }
@@ -124,7 +124,8 @@ static void make_parents(char *path)
     }
 }
 
-static bool write_entry(struct arena *arena, char *path, struct cache_key key, struct bytes entry)
+static bool write_entry(struct arena *arena, char *path, struct cache_key key,
+                        struct input_bytes entry)
 {
     int descriptor = -1;
     char *temporary = NULL;
@@ -145,7 +146,8 @@ static bool write_entry(struct arena *arena, char *path, struct cache_key key, s
     return false;
 }
 
-void cache_store(struct arena *arena, const char *folder, struct cache_key key, struct bytes entry)
+void cache_store(struct arena *arena, const char *folder, struct cache_key key,
+                 struct input_bytes entry)
 {
     size_t mark = arena->used;
     uint64_t share = subfolder_share();

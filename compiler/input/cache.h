@@ -10,9 +10,10 @@ struct cache_key {
 };
 
 /* The entry, aligned to 8 bytes. Its `data` is NULL if it is missing or damaged. */
-struct bytes cache_find(struct arena *arena, const char *folder, struct cache_key key);
+struct input_bytes cache_find(struct arena *arena, const char *folder, struct cache_key key);
 
 /* Stores an entry, and drops the least recently used ones if the folder grows past its cap. */
-void cache_store(struct arena *arena, const char *folder, struct cache_key key, struct bytes entry);
+void cache_store(struct arena *arena, const char *folder, struct cache_key key,
+                 struct input_bytes entry);
 
 #endif

@@ -69,7 +69,7 @@ static const char *string(struct reader *reader, struct node node, const char *k
     return value;
 }
 
-static struct bytes base64(struct reader *reader, struct node node, const char *key)
+static struct input_bytes base64(struct reader *reader, struct node node, const char *key)
 {
     const char *text = string(reader, node, key);
     size_t room = strlen(text) + 1;
@@ -77,12 +77,12 @@ static struct bytes base64(struct reader *reader, struct node node, const char *
     int size = b64_pton(text, data, room);
     if (size < 0)
         refuse_field(reader, node, key);
-    return (struct bytes){(const char *)data, (size_t)size};
+    return (struct input_bytes){(const char *)data, (size_t)size};
 }
 
 /* An entry's JSON is {"version": 6, GROUP: {HASH: object}}. Gives that object. */
 static struct node parse_entry(struct reader *reader, const struct archive_entry *entry,
-                               const char *group, struct bytes *payload)
+                               const char *group, struct input_bytes *payload)
 {
     *payload = archive_payload(reader->arena, entry);
     const char *what = archive_describe(reader->arena, entry);
@@ -116,7 +116,7 @@ static bool decode_words(const unsigned char *bytes, size_t size, uint32_t *word
 static void read_module(struct reader *reader, struct archive_entry *entry,
                         struct input_stage *stage)
 {
-    struct bytes payload;
+    struct input_bytes payload;
     struct node module = parse_entry(reader, entry, "shaderModules", &payload);
     if (member(module, "varintSize").json) {
         size_t start = strlen(payload.data) + 1 + number(reader, module, "varintOffset");
@@ -130,7 +130,7 @@ static void read_module(struct reader *reader, struct archive_entry *entry,
             refuse_field(reader, module, "codeSize");
         stage->words = words;
     } else {
-        struct bytes code = base64(reader, module, "code");
+        struct input_bytes code = base64(reader, module, "code");
         stage->words = (const uint32_t *)code.data;
         stage->word_count = (uint32_t)(code.size / sizeof(uint32_t));
     }
@@ -142,7 +142,7 @@ static void read_specializations(struct reader *reader, struct node info, struct
     const cJSON *entries = member(info, "mapEntries").json, *item;
     if (!cJSON_GetArraySize(entries))
         return;
-    struct bytes data = base64(reader, info, "data");
+    struct input_bytes data = base64(reader, info, "data");
     cJSON_ArrayForEach(item, entries)
     {
         struct node entry = {item, info.what};
@@ -261,7 +261,7 @@ static bool is_library(struct node pipeline)
 
 static void read_graphics_pipeline(struct reader *reader, const struct archive_entry *entry)
 {
-    struct bytes payload;
+    struct input_bytes payload;
     struct node pipeline = parse_entry(reader, entry, "graphicsPipelines", &payload);
     if (reader->documents.count > LIMIT_PIPELINE_PARTS)
         refuse(reader->arena, "%s links more than the limit of %d libraries", pipeline.what,
@@ -298,7 +298,7 @@ static void read_description(void *argument)
 {
     struct reader *reader = argument;
     const struct archive_entry *entry = reader->pipeline;
-    struct bytes payload;
+    struct input_bytes payload;
     if (entry->tag == TAG_RAY_TRACING_PIPELINE)
         refuse(reader->arena, "%s: ray tracing shaders are not supported",
                archive_describe(reader->arena, entry));
@@ -408,7 +408,7 @@ static enum survey list_pipeline(struct arena *arena, const struct fossil *fossi
 }
 
 /* Unreadable bytes count as a refused program, since they may have been a pipeline. */
-void input_open_fossil(struct arena *arena, struct input_file *file, struct bytes bytes)
+void input_open_fossil(struct arena *arena, struct input_file *file, struct input_bytes bytes)
 {
     struct fossil *fossil = NEW(arena, struct fossil);
     fossil->archive = archive_open(arena, file->path, bytes);

@@ -68,8 +68,8 @@ static bool is_for_vulkan(const char *text)
 {
     struct token before = {.text = ""};
     bool in_layout = false;
-    for (struct token token = first_token(text, 1); token.length;
-         before = token, token = next_token(token)) {
+    for (struct token token = token_first(text, 1); token.length;
+         before = token, token = token_next(token)) {
         in_layout = token_is(token, "layout") || (in_layout && *token.text != ')');
         if (in_layout && token_is(before, "set") && *token.text == '=')
             return true;
@@ -109,20 +109,20 @@ static int conditional_step(struct token token)
 
 static void find_guard(struct header *header)
 {
-    struct token token = first_token(header->text, 1);
-    struct token name = next_token(next_token(token)), definition = next_token(name);
-    struct token defined = next_token(next_token(definition));
+    struct token token = token_first(header->text, 1);
+    struct token name = token_next(token_next(token)), definition = token_next(name);
+    struct token defined = token_next(token_next(definition));
     header->guarded = token_is_directive(token, "ifndef") &&
                       token_is_directive(definition, "define") && defined.length == name.length &&
                       !memcmp(defined.text, name.text, name.length);
-    for (int depth = 0; token.length; token = next_token(token)) {
+    for (int depth = 0; token.length; token = token_next(token)) {
         depth += conditional_step(token);
-        if ((depth == 0 && conditional_step(token) && next_token(next_token(token)).length) ||
+        if ((depth == 0 && conditional_step(token) && token_next(token_next(token)).length) ||
             (depth == 1 &&
              (token_is_directive(token, "else") || token_is_directive(token, "elif"))))
             header->guarded = false;
         header->pragma_once |=
-            token_is_directive(token, "pragma") && token_is(next_token(next_token(token)), "once");
+            token_is_directive(token, "pragma") && token_is(token_next(token_next(token)), "once");
     }
 }
 
@@ -166,9 +166,9 @@ static struct header *find_header(struct includer *includer, const char *from, c
                 return header;
         }
         struct header *header = NEW(includer->arena, struct header);
-        struct bytes bytes = read_bytes(includer->arena, whole, LIMIT_TEXT_MB);
+        struct input_bytes bytes = input_read_bytes(includer->arena, whole, LIMIT_TEXT_MB);
         *header = (struct header){status.st_dev, status.st_ino,
-                                  .text = clean_text(includer->arena, whole, bytes).data};
+                                  .text = input_clean_text(includer->arena, whole, bytes).data};
         find_guard(header);
         return *APPEND(includer->arena, includer->headers) = header;
     }
@@ -182,7 +182,7 @@ static const char *include(struct includer *includer, const char *from, struct t
                            int conditions)
 {
     struct arena *arena = includer->arena;
-    const char *name = next_token(next_token(hash)).text;
+    const char *name = token_next(token_next(hash)).text;
     const char *end = *name ? name + 1 + strcspn(name + 1, "\">\n") : name;
     if (!(*name == '"' && *end == '"') && !(*name == '<' && *end == '>'))
         refuse(arena, "%s:%u: expected #include \"FILE\"", from, hash.line);
@@ -224,7 +224,7 @@ static const char *include(struct includer *includer, const char *from, struct t
 static void expand(struct includer *includer, const char *path, const char *text, int conditions)
 {
     continue_at(includer, path, 1);
-    for (struct token token = first_token(text, 1); token.length; token = next_token(token)) {
+    for (struct token token = token_first(text, 1); token.length; token = token_next(token)) {
         conditions += conditional_step(token);
         if (!token_is_directive(token, "include"))
             continue;
@@ -235,13 +235,13 @@ static void expand(struct includer *includer, const char *path, const char *text
     emit(includer, text, strlen(text));
 }
 
-void input_open_glsl(struct arena *arena, struct input_file *file, struct bytes bytes)
+void input_open_glsl(struct arena *arena, struct input_file *file, struct input_bytes bytes)
 {
     const struct stage_suffix *suffix = suffix_of(file->path);
     if (suffix->unsupported)
         refuse(arena, "%s: %s shaders are not supported", file->path, suffix->unsupported);
     struct includer includer = {arena, file, {arena, "", {0}}, .line = 1};
-    expand(&includer, file->path, clean_text(arena, file->path, bytes).data, 0);
+    expand(&includer, file->path, input_clean_text(arena, file->path, bytes).data, 0);
 
     struct input_section *section = NEW(arena, struct input_section);
     *section = (struct input_section){suffix->suffix + 1, includer.output.copy.items,

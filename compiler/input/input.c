@@ -10,7 +10,7 @@
 static const struct format {
     const char *suffix;
     unsigned limit_mb;
-    void (*open)(struct arena *arena, struct input_file *file, struct bytes bytes);
+    void (*open)(struct arena *arena, struct input_file *file, struct input_bytes bytes);
 } formats[] = {
     {".shader_test", LIMIT_TEXT_MB, input_open_shader_test},
     {".spv", LIMIT_MODULE_MB, input_open_spirv},
@@ -39,13 +39,13 @@ const struct input_file *input_open_bytes(struct arena *arena, const char *path,
     file->path = arena_string(arena, path, strlen(path));
     file->program_count = 1;
     file->source = NEW(arena, struct input_source);
-    format_of(arena, path)->open(arena, file, (struct bytes){bytes, size});
+    format_of(arena, path)->open(arena, file, (struct input_bytes){bytes, size});
     return file;
 }
 
 const struct input_file *input_open(struct arena *arena, const char *path)
 {
-    struct bytes bytes = read_bytes(arena, path, format_of(arena, path)->limit_mb);
+    struct input_bytes bytes = input_read_bytes(arena, path, format_of(arena, path)->limit_mb);
     return input_open_bytes(arena, path, bytes.data, bytes.size);
 }
 
@@ -106,5 +106,5 @@ const char *input_position(struct arena *arena, const struct input_file *file,
          at += MAX(stage->words[at] >> SpvWordCountShift, 1))
         if ((stage->words[at] & SpvOpCodeMask) == SpvOpLine)
             line = stage->words[at + 2];
-    return source_position(arena, file, line);
+    return input_line_position(arena, file, line);
 }

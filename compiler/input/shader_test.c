@@ -260,9 +260,9 @@ static void read_requirements(struct arena *arena, struct input_file *file,
     }
 }
 
-void input_open_shader_test(struct arena *arena, struct input_file *file, struct bytes bytes)
+void input_open_shader_test(struct arena *arena, struct input_file *file, struct input_bytes bytes)
 {
-    split_sections(arena, file, (char *)clean_text(arena, file->path, bytes).data);
+    split_sections(arena, file, (char *)input_clean_text(arena, file->path, bytes).data);
     file->glsl_version = 110;
     bool has_shader = input_find_section(file, PASSTHROUGH_SECTION);
     for (uint32_t i = 0; i < file->section_count; i++) {

@@ -67,7 +67,7 @@ struct opening {
 static void open_sibling(void *argument)
 {
     struct opening *opening = argument;
-    struct bytes bytes = read_bytes(opening->arena, opening->path, LIMIT_ARCHIVE_MB);
+    struct input_bytes bytes = input_read_bytes(opening->arena, opening->path, LIMIT_ARCHIVE_MB);
     if (bytes.size > opening->room)
         refuse(opening->arena, "%s: together, the archives are larger than the limit of %d MB",
                opening->path, LIMIT_ARCHIVE_MB);

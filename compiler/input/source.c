@@ -13,7 +13,7 @@ struct reading {
     const char *path;
     unsigned limit_mb;
     int descriptor;
-    struct bytes bytes;
+    struct input_bytes bytes;
 };
 
 static void read_open_file(void *argument)
@@ -36,10 +36,10 @@ static void read_open_file(void *argument)
             break;
         done += (size_t)count;
     }
-    reading->bytes = (struct bytes){data, done};
+    reading->bytes = (struct input_bytes){data, done};
 }
 
-struct bytes read_bytes(struct arena *arena, const char *path, unsigned limit_mb)
+struct input_bytes input_read_bytes(struct arena *arena, const char *path, unsigned limit_mb)
 {
     /* Without O_NONBLOCK, opening a named pipe would wait for ever. */
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -53,12 +53,12 @@ struct bytes read_bytes(struct arena *arena, const char *path, unsigned limit_mb
     return reading.bytes;
 }
 
-static bool begins_with(struct bytes bytes, const char *prefix)
+static bool begins_with(struct input_bytes bytes, const char *prefix)
 {
     return bytes.size >= strlen(prefix) && !memcmp(bytes.data, prefix, strlen(prefix));
 }
 
-struct bytes clean_text(struct arena *arena, const char *path, struct bytes bytes)
+struct input_bytes input_clean_text(struct arena *arena, const char *path, struct input_bytes bytes)
 {
     if (begins_with(bytes, "\xff\xfe") || begins_with(bytes, "\xfe\xff"))
         refuse(arena, "%s:1: the file is in UTF-16; save it as UTF-8", path);
@@ -84,10 +84,10 @@ struct bytes clean_text(struct arena *arena, const char *path, struct bytes byte
             line += *character == '\n';
         refuse(arena, "%s:%u: a NUL byte; the file is not text, or is in UTF-16", path, line);
     }
-    return (struct bytes){text, size};
+    return (struct input_bytes){text, size};
 }
 
-const char *source_position(struct arena *arena, const struct input_file *file, uint32_t line)
+const char *input_line_position(struct arena *arena, const struct input_file *file, uint32_t line)
 {
     if (!line)
         return file->path;

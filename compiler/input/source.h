@@ -20,25 +20,26 @@ struct input_source {
     void *format; /* The reader's own. */
 };
 
-struct bytes {
+struct input_bytes {
     const char *data;
     size_t size;
 };
 
 /* The whole file. Refused if it cannot be read or exceeds the limit. */
-struct bytes read_bytes(struct arena *arena, const char *path, unsigned limit_mb);
+struct input_bytes input_read_bytes(struct arena *arena, const char *path, unsigned limit_mb);
 
 /* A copy without byte-order mark, in which every line ends in "\n", followed by a NUL. */
-struct bytes clean_text(struct arena *arena, const char *path, struct bytes bytes);
+struct input_bytes input_clean_text(struct arena *arena, const char *path,
+                                    struct input_bytes bytes);
 
 /* "FILE:LINE" for a line as the file's sections count them; "FILE" for line 0. */
-const char *source_position(struct arena *arena, const struct input_file *file, uint32_t line);
+const char *input_line_position(struct arena *arena, const struct input_file *file, uint32_t line);
 
 /* The readers. Each fills in `file` and its `source`, or refuses. */
-void input_open_shader_test(struct arena *arena, struct input_file *file, struct bytes bytes);
-void input_open_glsl(struct arena *arena, struct input_file *file, struct bytes bytes);
-void input_open_spirv(struct arena *arena, struct input_file *file, struct bytes bytes);
-void input_open_fossil(struct arena *arena, struct input_file *file, struct bytes bytes);
+void input_open_shader_test(struct arena *arena, struct input_file *file, struct input_bytes bytes);
+void input_open_glsl(struct arena *arena, struct input_file *file, struct input_bytes bytes);
+void input_open_spirv(struct arena *arena, struct input_file *file, struct input_bytes bytes);
+void input_open_fossil(struct arena *arena, struct input_file *file, struct input_bytes bytes);
 
 /* Whether input_open_glsl knows what to make of the path. */
 bool input_has_glsl_suffix(const char *path);

@@ -90,7 +90,7 @@ static const char *entry_point_suffix(struct arena *arena, const uint32_t *entry
     return suffix;
 }
 
-void input_open_spirv(struct arena *arena, struct input_file *file, struct bytes bytes)
+void input_open_spirv(struct arena *arena, struct input_file *file, struct input_bytes bytes)
 {
     uint32_t count = (uint32_t)(bytes.size / sizeof(uint32_t));
     uint32_t *words = arena_copy(arena, bytes.data, count, sizeof *words);

@@ -214,7 +214,7 @@ void input_accept_module(struct arena *arena, const char *what, struct input_sta
     if (!cache_folder || !cache_find(arena, cache_folder, key).data) {
         validate(arena, what, module);
         if (cache_folder)
-            cache_store(arena, cache_folder, key, (struct bytes){"valid", strlen("valid")});
+            cache_store(arena, cache_folder, key, (struct input_bytes){"valid", strlen("valid")});
     }
     *validated = true;
 }

@@ -6,16 +6,16 @@
 #include "intel/device.h"
 #include "intel/isa/binary.h"
 
-enum { GEN_MAX_BINARIES = 7 }; /* Four stages, and three widths of the fragment shader. */
+enum { INTEL_MAX_BINARIES = 7 }; /* Four stages, and three widths of the fragment shader. */
 
-struct gen_result {
-    struct gen_binary binaries[GEN_MAX_BINARIES]; /* By stage, then by width. */
+struct intel_result {
+    struct gen_binary binaries[INTEL_MAX_BINARIES]; /* By stage, then by width. */
     uint32_t count;
 };
 
 /* Prints the machine IR that `options->dumped` asks for on standard output. */
-void gen_compile(struct arena *arena, const struct options *options,
-                 const struct ir_program *program, struct gen_result *result);
+void intel_compile(struct arena *arena, const struct options *options,
+                   const struct ir_program *program, struct intel_result *result);
 
 /* The back end's passes are numbered from 0, in the order in which they run. */
 unsigned intel_pass_count(void);

@@ -12,7 +12,7 @@ struct compilation {
     const struct options *options;
     struct select_plan plan;
     const uint32_t *trip_counts;
-    struct gen_result *result;
+    struct intel_result *result;
     struct gen_statistics statistics; /* Of the last binary. */
     uint64_t cycle_limit;             /* If not 0, a width that takes as long is left out. */
 };
@@ -86,7 +86,7 @@ static bool is_bound_by_messages(const struct gen_statistics *statistics)
 
 static void compile_fragment(struct compilation *compilation)
 {
-    struct gen_result *result = compilation->result;
+    struct intel_result *result = compilation->result;
     if (!compile_width(compilation, 8, true))
         return;
     const struct gen_layout *layout = &result->binaries[result->count - 1].layout;
@@ -143,8 +143,8 @@ static unsigned push_registers(const struct options *options, const struct ir_sh
     return MIN(room - MIN(inputs, room), options->device->max_push_registers);
 }
 
-void gen_compile(struct arena *arena, const struct options *options,
-                 const struct ir_program *program, struct gen_result *result)
+void intel_compile(struct arena *arena, const struct options *options,
+                   const struct ir_program *program, struct intel_result *result)
 {
     struct select_interface interfaces[STAGE_COUNT];
     select_plan_interfaces(arena, options->device, program, interfaces);

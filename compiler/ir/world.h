@@ -24,18 +24,19 @@ struct world_sample {
     int32_t offsets[3];
 };
 
-static inline bool has_implicit_level(uint32_t kind)
+static inline bool world_has_implicit_level(uint32_t kind)
 {
     return kind <= IR_SAMPLE_BIAS || kind == IR_QUERY_LOD;
 }
 
-static inline bool is_query(uint32_t kind)
+static inline bool world_is_query(uint32_t kind)
 {
     return kind == IR_QUERY_SIZE || kind == IR_QUERY_LOD || kind == IR_QUERY_SAMPLES;
 }
 
 /* From one coordinate at the first three pixels of a quad, as the sampler does it. */
-static inline void set_gradients(struct world_sample *request, unsigned axis, const uint32_t at[3])
+static inline void world_set_gradients(struct world_sample *request, unsigned axis,
+                                       const uint32_t at[3])
 {
     request->ddx[axis] = ir_as_bits(ir_as_float(at[1]) - ir_as_float(at[0]));
     request->ddy[axis] = ir_as_bits(ir_as_float(at[2]) - ir_as_float(at[0]));

@@ -186,7 +186,7 @@ bool ir_file_has_suffix(const char *path)
 const struct ir_file *ir_file_open_bytes(struct arena *arena, const char *path, const void *bytes,
                                          size_t size)
 {
-    struct bytes text = clean_text(arena, path, (struct bytes){bytes, size});
+    struct input_bytes text = input_clean_text(arena, path, (struct input_bytes){bytes, size});
     struct splitter splitter = {.arena = arena, .path = arena_string(arena, path, strlen(path))};
     uint32_t number = 1;
     for (const char *line = text.data; *line; line = strchr(line, '\n') + 1)
@@ -205,7 +205,7 @@ const struct ir_file *ir_file_open_bytes(struct arena *arena, const char *path, 
 
 const struct ir_file *ir_file_open(struct arena *arena, const char *path)
 {
-    struct bytes bytes = read_bytes(arena, path, LIMIT_MB);
+    struct input_bytes bytes = input_read_bytes(arena, path, LIMIT_MB);
     return ir_file_open_bytes(arena, path, bytes.data, bytes.size);
 }
 

@@ -22,7 +22,7 @@ typedef bool pass_observer(void *argument, const struct ir_program *program, enu
                            const char *pass);
 
 /* Only `options` is required. */
-struct optimiser {
+struct pass_optimiser {
     const struct options *options;
     struct rule_matcher *rules;
     FILE *dump; /* Where the IR of `options->dumped` goes; standard output if NULL. */
@@ -33,11 +33,11 @@ struct optimiser {
 
 /* Optimises every shader of the program in place, from its checkpoint if it has one. With
  * `options->validate`, a pass that leaves invalid IR is refused by name. */
-void optimise_program(struct arena *arena, const struct optimiser *optimiser,
-                      struct ir_program *program);
+void pass_optimise_program(struct arena *arena, const struct pass_optimiser *optimiser,
+                           struct ir_program *program);
 
 /* Runs one pass once, on every shader that it suits. Returns whether it changed any. */
-bool pass_run_named(struct arena *arena, const struct optimiser *optimiser,
+bool pass_run_named(struct arena *arena, const struct pass_optimiser *optimiser,
                     struct ir_program *program, const char *name);
 
 /* Passes are numbered from 0, in the order in which they first run. */

@@ -18,7 +18,7 @@ struct shader_storage {
 
 struct pipeline {
     struct arena *arena;
-    const struct optimiser *optimiser;
+    const struct pass_optimiser *optimiser;
     struct ir_program *program;
     struct pass passes[STAGE_COUNT];
     struct shader_storage storages[STAGE_COUNT];
@@ -102,7 +102,7 @@ static void dump_step(struct pipeline *pipeline, const struct pass *pass, unsign
 static void report_change(struct pipeline *pipeline, const struct ir_shader *shader,
                           const char *name)
 {
-    const struct optimiser *optimiser = pipeline->optimiser;
+    const struct pass_optimiser *optimiser = pipeline->optimiser;
     if (optimiser->options->validate) {
         size_t mark = pipeline->arena->used;
         const char *fault = ir_validate_shader(pipeline->arena, shader);
@@ -249,7 +249,7 @@ static void run_required_passes(struct pipeline *pipeline)
 }
 
 static void start_pipeline(struct pipeline *pipeline, struct arena *arena,
-                           const struct optimiser *optimiser, struct ir_program *program)
+                           const struct pass_optimiser *optimiser, struct ir_program *program)
 {
     *pipeline = (struct pipeline){
         .arena = arena, .optimiser = optimiser, .program = program, .progress = PASS_UNDER_WAY};
@@ -280,8 +280,8 @@ static void start_pipeline(struct pipeline *pipeline, struct arena *arena,
     }
 }
 
-void optimise_program(struct arena *arena, const struct optimiser *optimiser,
-                      struct ir_program *program)
+void pass_optimise_program(struct arena *arena, const struct pass_optimiser *optimiser,
+                           struct ir_program *program)
 {
     struct pipeline pipeline;
     start_pipeline(&pipeline, arena, optimiser, program);
@@ -296,7 +296,7 @@ void optimise_program(struct arena *arena, const struct optimiser *optimiser,
         run_required_passes(&pipeline);
 }
 
-bool pass_run_named(struct arena *arena, const struct optimiser *optimiser,
+bool pass_run_named(struct arena *arena, const struct pass_optimiser *optimiser,
                     struct ir_program *program, const char *name)
 {
     int number = pass_find(name);

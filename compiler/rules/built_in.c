@@ -31,7 +31,7 @@
 RULE_FILES(X)
 #undef X
 
-const char *rules_add_built_in(struct arena *arena, struct rule_book *table)
+const char *rule_table_add_built_in(struct arena *arena, struct rule_table *table)
 {
     static const struct {
         const char *path, *text;

@@ -99,7 +99,7 @@ static bool is_skipped(const struct rule *rule, const struct name_list *skipped)
     return false;
 }
 
-struct rule_matcher *rule_matcher_create(struct arena *arena, const struct rule_book *table,
+struct rule_matcher *rule_matcher_create(struct arena *arena, const struct rule_table *table,
                                          const struct name_list *skipped)
 {
     struct rule_index *index = NEW(arena, struct rule_index);

@@ -8,7 +8,7 @@
 #include "support/options.h"
 
 struct rule_matcher {
-    const struct rule_book *table;
+    const struct rule_table *table;
     uint32_t *firings; /* By rule number, since `rule_matcher_reset`. */
     /* For finding the rule behind a wrong result: all rules stop once `fired` reaches `limit`. */
     uint32_t fired, limit;
@@ -25,7 +25,7 @@ static inline bool rule_gpu_lacks(const struct ir_features *features, unsigned o
 
 /* Leaves out the rules that answer to a name in `skipped`, which may be NULL. The matcher lives in
  * `arena` and serves any number of programs; the table must not change any more. */
-struct rule_matcher *rule_matcher_create(struct arena *arena, const struct rule_book *table,
+struct rule_matcher *rule_matcher_create(struct arena *arena, const struct rule_table *table,
                                          const struct name_list *skipped);
 
 /* Clears the counts and lifts the limit. */

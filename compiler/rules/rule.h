@@ -88,7 +88,7 @@ struct rule {
 };
 
 /* All zeros is an empty table. A rule's number is its place here. */
-struct rule_book {
+struct rule_table {
     LIST(struct rule) rules;
     uint16_t *by_name; /* An open hash table of rule numbers, plus 1. */
 };
@@ -97,16 +97,16 @@ struct rule_book {
  * the line itself, and a caret under the column. Rules and errors live in `arena`. */
 
 /* Adds the rules of compiler/rules/, which are part of the executable. */
-const char *rules_add_built_in(struct arena *arena, struct rule_book *table);
+const char *rule_table_add_built_in(struct arena *arena, struct rule_table *table);
 
 /* Adds the rules of a file's text. */
-const char *rule_table_add_file(struct arena *arena, struct rule_book *table, const char *path,
+const char *rule_table_add_file(struct arena *arena, struct rule_table *table, const char *path,
                                 const char *text, size_t length);
 
 /* Adds exactly one rule from the command line, to the group RULE_USER_GROUP. If it has no `NAME:`,
  * it is called `rule`. It is tried before the built-in ones, and one of those that has its name
  * becomes `built_in_NAME`. */
-const char *rule_table_add_user(struct arena *arena, struct rule_book *table, const char *text);
+const char *rule_table_add_user(struct arena *arena, struct rule_table *table, const char *text);
 
 #define RULE_USER_GROUP "user"
 #define RULE_EVERY_GROUP "algebraic"
@@ -115,9 +115,9 @@ const char *rule_table_add_user(struct arena *arena, struct rule_book *table, co
 bool rule_answers_to(const struct rule *rule, const char *name);
 
 /* Whether any rule answers to `name`. */
-bool rule_table_has_name(const struct rule_book *table, const char *name);
+bool rule_table_has_name(const struct rule_table *table, const char *name);
 
 /* The rules' names, by number. */
-const char **rule_table_names(struct arena *arena, const struct rule_book *table);
+const char **rule_table_names(struct arena *arena, const struct rule_table *table);
 
 #endif

@@ -7,12 +7,12 @@ enum { NAME_SLOTS = 2 * RULE_MAX_COUNT };
 
 struct addition {
     struct arena *arena;
-    struct rule_book *table;
+    struct rule_table *table;
     const char *path, *text;
     size_t length;
 };
 
-static uint16_t *name_slot(const struct rule_book *table, const char *name)
+static uint16_t *name_slot(const struct rule_table *table, const char *name)
 {
     for (uint64_t place = XXH3_64bits(name, strlen(name));; place++) {
         uint16_t *slot = &table->by_name[place % NAME_SLOTS];
@@ -22,7 +22,7 @@ static uint16_t *name_slot(const struct rule_book *table, const char *name)
 }
 
 /* Returns the rule that has the name already, if one does; the table is then unchanged. */
-static struct rule *try_to_enter(const struct rule_reader *reader, struct rule_book *table,
+static struct rule *try_to_enter(const struct rule_reader *reader, struct rule_table *table,
                                  const struct rule_syntax *written, const struct rule *rule)
 {
     if (table->rules.count >= RULE_MAX_COUNT - 1)
@@ -84,7 +84,7 @@ static void add_file(void *argument)
 static void add_user_rule(void *argument)
 {
     const struct addition *addition = argument;
-    struct rule_book *table = addition->table;
+    struct rule_table *table = addition->table;
     struct rule_reader reader;
     rule_reader_start(&reader, addition->arena, addition->path, addition->text, addition->length);
     unsigned sets = reader.token.kind == TOKEN_OPEN_SETS ? rule_read_sets(&reader)
@@ -109,13 +109,13 @@ static const char *attempt(void (*work)(void *), struct addition addition)
     return error ? arena_string(addition.arena, error, strlen(error)) : NULL;
 }
 
-const char *rule_table_add_file(struct arena *arena, struct rule_book *table, const char *path,
+const char *rule_table_add_file(struct arena *arena, struct rule_table *table, const char *path,
                                 const char *text, size_t length)
 {
     return attempt(add_file, (struct addition){arena, table, path, text, length});
 }
 
-const char *rule_table_add_user(struct arena *arena, struct rule_book *table, const char *text)
+const char *rule_table_add_user(struct arena *arena, struct rule_table *table, const char *text)
 {
     return attempt(add_user_rule, (struct addition){arena, table, "rule", text, strlen(text)});
 }
@@ -126,7 +126,7 @@ bool rule_answers_to(const struct rule *rule, const char *name)
            !strcmp(name, RULE_EVERY_GROUP);
 }
 
-bool rule_table_has_name(const struct rule_book *table, const char *name)
+bool rule_table_has_name(const struct rule_table *table, const char *name)
 {
     for (uint32_t number = 0; number < table->rules.count; number++) {
         if (rule_answers_to(&table->rules.items[number], name))
@@ -135,7 +135,7 @@ bool rule_table_has_name(const struct rule_book *table, const char *name)
     return false;
 }
 
-const char **rule_table_names(struct arena *arena, const struct rule_book *table)
+const char **rule_table_names(struct arena *arena, const struct rule_table *table)
 {
     const char **names = NEW_UNSET(arena, const char *, table->rules.count);
     for (uint32_t number = 0; number < table->rules.count; number++)

@@ -70,11 +70,11 @@ static void read_header(struct includes *includes, const char *path, struct head
     header->hash = XXH3_64bits(text, size);
     if (!strstr(text, "include"))
         return;
-    for (struct token token = first_token(plain_text(text), 1); token.length;
-         token = next_token(token)) {
+    for (struct token token = token_first(plain_text(text), 1); token.length;
+         token = token_next(token)) {
         if (!token_is_directive(token, "include"))
             continue;
-        const char *name = next_token(next_token(token)).text;
+        const char *name = token_next(token_next(token)).text;
         if (*name != '"' && *name != '<')
             continue;
         size_t length = strcspn(++name, "\">\n");

@@ -23,7 +23,7 @@ static void read_rules(void *argument)
 {
     const struct fuzz_input *input = argument;
     const char *text = arena_string(input->arena, (const char *)input->data, input->size);
-    struct rule_book table = {0};
+    struct rule_table table = {0};
     const char *errors[] = {
         rule_table_add_file(input->arena, &table, "fuzz.rules", text, input->size),
         rule_table_add_user(input->arena, &table, text)};

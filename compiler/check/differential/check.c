@@ -114,7 +114,7 @@ static bool attempt(struct check_state *checker, struct check_result *results, u
 }
 
 void check_program(struct arena *arena, const struct check_subject *subject,
-                   struct check_result results[GEN_MAX_BINARIES])
+                   struct check_result results[INTEL_MAX_BINARIES])
 {
     struct check_state checker = {.arena = arena, .subject = subject};
     if (!attempt(&checker, results, subject->code->count))

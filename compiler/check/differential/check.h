@@ -9,7 +9,7 @@
 struct check_subject {
     const struct ir_program *source; /* From ir_copy_program, before any pass. */
     const struct ir_program *optimised;
-    const struct gen_result *code;
+    const struct intel_result *code;
     /* May be NULL. Optimises a copy of `source` again, stopping after `steps` steps, and names the
      * last of them. The name is NULL if there are fewer. */
     const struct ir_program *(*replay)(void *context, uint32_t steps, const char **last_step);
@@ -19,7 +19,7 @@ struct check_subject {
 /* Gives a result for each binary, with its text in `arena`. Never refuses: a program too large to
  * run is unchecked. */
 void check_program(struct arena *arena, const struct check_subject *subject,
-                   struct check_result results[GEN_MAX_BINARIES]);
+                   struct check_result results[INTEL_MAX_BINARIES]);
 
 /* The same without machine code, on the default device: a result for each stage that the program
  * has. */

@@ -44,7 +44,7 @@ struct check_state {
     const struct check_use_analysis *analysis;
     const struct check_program_pair *pair;
     struct check_stage stages[STAGE_COUNT];
-    struct check_binary binaries[GEN_MAX_BINARIES];
+    struct check_binary binaries[INTEL_MAX_BINARIES];
     const struct check_stage
         *steered; /* The stage that the current trial is steered for, or NULL. */
     uint32_t trial_count, next_seed;

@@ -259,8 +259,9 @@ void interpreter_run_texture(struct interpreter_state *state, ir_ref at)
     }
     if (!takes_integers(texture.kind))
         request.sampler = texture.sampler + sampler;
-    bool needs_quad = observer && observer->strict_derivatives && has_implicit_level(texture.kind);
-    bool gives_gradients = state->world->wants_gradients && has_implicit_level(texture.kind);
+    bool needs_quad =
+        observer && observer->strict_derivatives && world_has_implicit_level(texture.kind);
+    bool gives_gradients = state->world->wants_gradients && world_has_implicit_level(texture.kind);
     FOR_RUNNING(state, channel) {
         uint32_t texel[4] = {0};
         float bounds[4] = {0}, spread = parameter_spread(rows, texture.kind, channel);
@@ -274,8 +275,8 @@ void interpreter_run_texture(struct interpreter_state *state, ir_ref at)
             spread = add_spreads(spread, quad_spread(state, rows, texture.kind, channel));
         fill_request(&request, texture, rows, channel);
         for (unsigned axis = 0; gives_gradients && axis < 3; axis++)
-            set_gradients(&request, axis,
-                          rows[IR_TEXTURE_COORDINATE + axis].bits + (channel & ~3u));
+            world_set_gradients(&request, axis,
+                                rows[IR_TEXTURE_COORDINATE + axis].bits + (channel & ~3u));
         if (observer)
             observer->sample(state->world, &request, spread, texel, bounds);
         else

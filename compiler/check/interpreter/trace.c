@@ -43,7 +43,7 @@ static struct interpreter_origin load_origin(const struct interpreter_state *sta
         return (struct interpreter_origin){ORIGIN_TEXEL, load->index + SOURCE(IR_IMAGE_RESOURCE),
                                            component};
     case IR_TEXTURE:
-        if (is_query((union ir_texture){.bits = load->detail}.kind))
+        if (world_is_query((union ir_texture){.bits = load->detail}.kind))
             return (struct interpreter_origin){0};
         return (struct interpreter_origin){ORIGIN_TEXEL, load->index + SOURCE(IR_TEXTURE_RESOURCE),
                                            component};

@@ -11,9 +11,9 @@ struct test {
     struct piglit_script script;
     const char *path;
     const struct input_options *input;
-    const struct optimiser *optimiser;
+    const struct pass_optimiser *optimiser;
     struct ir_program *source, *optimised;
-    struct gen_result code;
+    struct intel_result code;
 
     const struct ir_program *running;
     const struct gen_binary *binaries[STAGE_COUNT];
@@ -49,8 +49,8 @@ static void compile(void *argument)
     struct test *test = argument;
     struct arena *arena = test->script.arena;
     test->optimised = ir_copy_program(arena, test->source);
-    optimise_program(arena, test->optimiser, test->optimised);
-    gen_compile(arena, test->optimiser->options, test->optimised, &test->code);
+    pass_optimise_program(arena, test->optimiser, test->optimised);
+    intel_compile(arena, test->optimiser->options, test->optimised, &test->code);
 }
 
 static void run(void *argument)
@@ -133,7 +133,7 @@ static bool test_passes(struct test *test)
 }
 
 int piglit_test_files(struct arena *arena, const struct input_options *input,
-                      const struct optimiser *optimiser, char *const *paths, int path_count)
+                      const struct pass_optimiser *optimiser, char *const *paths, int path_count)
 {
     int status = 0;
     for (int i = 0; i < path_count; i++) {

@@ -9,6 +9,6 @@
 /* Prints `pass FILE`, `fail FILE` or `skip FILE` for each, and reasons on standard error. Resets
  * the arena after each file. Returns the exit status: 1 if a test failed, otherwise 0. */
 int piglit_test_files(struct arena *arena, const struct input_options *input,
-                      const struct optimiser *optimiser, char *const *paths, int path_count);
+                      const struct pass_optimiser *optimiser, char *const *paths, int path_count);
 
 #endif

@@ -11,8 +11,8 @@ static bool mentions(const struct piglit_script *script, const char *word)
         const struct input_section *section = &script->file->sections[i];
         if (section->stage == STAGE_COUNT || !strstr(section->text, word))
             continue;
-        for (struct token token = first_token(section->text, 1); token.length;
-             token = next_token(token)) {
+        for (struct token token = token_first(section->text, 1); token.length;
+             token = token_next(token)) {
             if (token_is(token, word))
                 return true;
         }

@@ -92,7 +92,7 @@ static int prove_user_rule(struct arena *arena, const struct rule *rule, unsigne
     return watchdog.status;
 }
 
-static int prove_table(struct arena *arena, const struct rule_book *table, const char *name,
+static int prove_table(struct arena *arena, const struct rule_table *table, const char *name,
                        unsigned milliseconds)
 {
     struct prover *prover =
@@ -126,11 +126,11 @@ int main(int count, char **arguments)
     unsigned milliseconds = time_limit();
     struct arena arena;
     arena_create(&arena, ARENA_DEFAULT_LIMIT);
-    struct rule_book table = {0};
+    struct rule_table table = {0};
     const char *name = count == 2 ? arguments[1] : RULE_EVERY_GROUP;
     bool is_name = *name && !strpbrk(name, "(:>");
-    const char *error =
-        is_name ? rules_add_built_in(&arena, &table) : rule_table_add_user(&arena, &table, name);
+    const char *error = is_name ? rule_table_add_built_in(&arena, &table)
+                                : rule_table_add_user(&arena, &table, name);
     if (!error && is_name && !rule_table_has_name(&table, name))
         error = arena_format(&arena, "genc: `%s` is neither a rule nor the name of one", name);
     if (error)

@@ -60,7 +60,7 @@ static void end_comparison(struct scan *scan, struct token end)
 
 static void start_after(struct scan *scan, struct token token)
 {
-    innermost(scan)->start = next_token(token).text;
+    innermost(scan)->start = token_next(token).text;
     innermost(scan)->count = scan->count;
 }
 
@@ -76,8 +76,8 @@ const char *glsl_trim_constant_comparisons(struct arena *arena, const char *text
         return text;
     struct scan scan = {arena, .count = glsl_start_counting_variables(arena)};
     *APPEND(arena, scan.levels) = (struct level){.start = text};
-    for (struct token token = first_token(text, 1), before = {.text = ""}; token.length;
-         before = token, token = next_token(token)) {
+    for (struct token token = token_first(text, 1), before = {.text = ""}; token.length;
+         before = token, token = token_next(token)) {
         glsl_count_variable(&scan.count, before, token);
         if (*token.text == '#') {
             token = token_last_of_line(token);

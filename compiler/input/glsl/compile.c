@@ -224,7 +224,7 @@ static void keep_module(struct compilation *job, const uint32_t *from, size_t wo
         uint32_t count = from[at] >> SpvWordCountShift, opcode = from[at] & SpvOpCodeMask;
         if (!count || count > word_count - at)
             refuse(job->arena, "%s: a constant or list is past SPIR-V's limit of 65535 words",
-                   source_position(job->arena, job->file, job->sections.items[0]->line));
+                   input_line_position(job->arena, job->file, job->sections.items[0]->line));
         memcpy(to, from + at, count * sizeof *to);
         if (opcode == SpvOpName || opcode == SpvOpMemberName)
             count = restore_name(to, count, opcode == SpvOpName ? 2 : 3);
@@ -319,7 +319,7 @@ static void compile(void *argument)
     const char *extension = strcmp(failure.cause, first.cause) != 0
                                 ? strstr(first.cause, "extension not supported")
                                 : NULL;
-    refuse(job->arena, "%s: %s%s%s", source_position(job->arena, job->file, failure.line),
+    refuse(job->arena, "%s: %s%s%s", input_line_position(job->arena, job->file, failure.line),
            failure.cause, extension ? "; " : "", extension ? extension : "");
 }
 

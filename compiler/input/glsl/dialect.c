@@ -32,8 +32,8 @@ static const char *const blend_names[IR_BLEND_EQUATION_COUNT] = {
 
 void glsl_refuse(const struct glsl_unit *unit, uint32_t line, const char *cause)
 {
-    refuse(unit->arena, "%s: %s", source_position(unit->arena, unit->file, line + unit->line_shift),
-           cause);
+    refuse(unit->arena, "%s: %s",
+           input_line_position(unit->arena, unit->file, line + unit->line_shift), cause);
 }
 
 /* Removes a directive, and keeps the lines of any comment inside it. */
@@ -41,13 +41,13 @@ static void remove_directive(struct glsl_edit *edit, struct token token)
 {
     do {
         glsl_edit_token(edit, token, "");
-        token = next_token(token);
+        token = token_next(token);
     } while (token.length && !token.starts_line);
 }
 
 static const char *read_version(struct glsl_unit *unit, struct token hash)
 {
-    struct token number = next_token(next_token(hash)), profile = next_token(number);
+    struct token number = token_next(token_next(hash)), profile = token_next(number);
     char *end;
     unit->version = (uint32_t)strtoul(number.text, &end, 10);
     if (number.starts_line || !number.length || end != number.text + number.length)
@@ -73,8 +73,8 @@ void glsl_prepare_text(struct glsl_unit *unit)
 
     const char *profile = NULL;
     struct glsl_edit edit = {unit->arena, section->text, {0}};
-    for (struct token token = first_token(section->text, first_line); token.length;
-         token = next_token(token)) {
+    for (struct token token = token_first(section->text, first_line); token.length;
+         token = token_next(token)) {
         if (*token.text != '#')
             continue;
         if (token_is_directive(token, "version") && !profile) {
@@ -84,10 +84,10 @@ void glsl_prepare_text(struct glsl_unit *unit)
             remove_directive(&edit, token);
         } else if (token_is_directive(token, "include")) {
             /* glslang would read the file, which the cache's key knows nothing of. */
-            glsl_edit_token(&edit, next_token(token), "error only a GLSL file can include");
+            glsl_edit_token(&edit, token_next(token), "error only a GLSL file can include");
         } else if (token_is_directive(token, "extension") && unit->lenient) {
             /* What the shader really uses of an unknown extension still fails, by name. */
-            struct token behaviour = next_token(next_token(next_token(next_token(token))));
+            struct token behaviour = token_next(token_next(token_next(token_next(token))));
             if (token_is(behaviour, "require")) {
                 glsl_edit_token(&edit, behaviour, "enable");
                 token = behaviour;
@@ -150,7 +150,7 @@ static void read_layout(struct glsl_unit *unit, struct glsl_edit *edit, struct t
 {
     static const char *const packings[] = {"std140", "std430", "scalar"};
     struct token before = *token;
-    for (int depth = 0; (*token = next_token(*token)).length; before = *token) {
+    for (int depth = 0; (*token = token_next(*token)).length; before = *token) {
         depth += token_bracket_step(*token);
         if (depth <= 0)
             break;
@@ -172,7 +172,7 @@ static void read_layout(struct glsl_unit *unit, struct glsl_edit *edit, struct t
 /* The driver lacks this extension. glslang parses it, and then crashes making SPIR-V. */
 static void disable_bindless(struct glsl_unit *unit, struct glsl_edit *edit, struct token *token)
 {
-    *token = next_token(next_token(*token));
+    *token = token_next(token_next(*token));
     if (token_is(*token, "require"))
         glsl_refuse(unit, token->line, "bindless textures are not supported");
     glsl_edit_token(edit, *token, "disable");
@@ -181,8 +181,8 @@ static void disable_bindless(struct glsl_unit *unit, struct glsl_edit *edit, str
 static bool aligns_members(struct token open)
 {
     const char *end = token_closing_bracket(open).text;
-    for (struct token token = open; token.text < end; token = next_token(token))
-        if (names_layout(token, "align") && *next_token(token).text == '=')
+    for (struct token token = open; token.text < end; token = token_next(token))
+        if (names_layout(token, "align") && *token_next(token).text == '=')
             return true;
     return false;
 }
@@ -198,8 +198,8 @@ static void adapt_layouts(struct glsl_unit *unit)
     struct glsl_edit edit = {unit->arena, unit->text, {0}};
     struct layout layout = {0};
     struct token before = {.text = ""};
-    for (struct token token = first_token(unit->text, 1); token.length;
-         before = token, token = next_token(token)) {
+    for (struct token token = token_first(unit->text, 1); token.length;
+         before = token, token = token_next(token)) {
         if (token_is(token, "layout")) {
             read_layout(unit, &edit, &token, &layout);
         } else if (token_is(token, "GL_ARB_bindless_texture")) {

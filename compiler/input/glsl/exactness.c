@@ -30,7 +30,7 @@ static void note_declaration(struct arena *arena, struct glsl_exactness *exactne
 {
     bool in_initialiser = false;
     int depth = 0;
-    for (struct token before = token; (token = next_token(token)).length; before = token) {
+    for (struct token before = token; (token = token_next(token)).length; before = token) {
         char character = *token.text;
         if (character == '{' && *before.text == ')')
             return;
@@ -52,7 +52,7 @@ void glsl_find_exactness(struct arena *arena, struct glsl_exactness *exactness, 
 {
     if (!strstr(text, "precise") && !strstr(text, "STDGL"))
         return;
-    for (struct token token = first_token(text, 1); token.length; token = next_token(token)) {
+    for (struct token token = token_first(text, 1); token.length; token = token_next(token)) {
         if (token_is_directive(token, "pragma"))
             exactness->all_invariant |= is_invariant_pragma(token);
         if (token_is(token, "precise"))

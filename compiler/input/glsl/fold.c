@@ -339,8 +339,8 @@ bool glsl_fold_built_ins(struct glsl_unit *unit, const struct glsl_parser *parse
     struct folder folder = {unit, unit->arena, parser, .edit = {unit->arena, unit->text, {0}}};
     folder.count = glsl_start_counting_variables(unit->arena);
     struct token before = {.text = ""}, earlier = before;
-    for (struct token token = first_token(unit->text, 1); token.length && !folder.stopped;
-         earlier = before, before = token, token = next_token(token)) {
+    for (struct token token = token_first(unit->text, 1); token.length && !folder.stopped;
+         earlier = before, before = token, token = token_next(token)) {
         glsl_count_variable(&folder.count, before, token);
         if (*token.text == '(')
             open_parenthesis(&folder, earlier, before, token);

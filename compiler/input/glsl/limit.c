@@ -65,12 +65,12 @@ static struct token read_arguments(struct expansion *expansion, struct token tok
                                    const struct call *outer, struct call *inner)
 {
     uint32_t argument = 0, depth = 0;
-    for (token = next_token(token); !at_end(token, outer);) {
+    for (token = token_next(token); !at_end(token, outer);) {
         if (*token.text == ')' && !depth)
-            return next_token(token);
+            return token_next(token);
         if (*token.text == ',' && !depth) {
             argument = MIN(argument + 1, TRACKED_PARAMETERS - 1);
-            token = next_token(token);
+            token = token_next(token);
             continue;
         }
         depth += (*token.text == '(') - (*token.text == ')');
@@ -84,7 +84,7 @@ static struct token read_arguments(struct expansion *expansion, struct token tok
 /* Counts one token, or the whole call that it begins, and returns what follows. */
 static struct token expand(struct expansion *expansion, struct token token, const struct call *call)
 {
-    struct token next = next_token(token);
+    struct token next = token_next(token);
     count_tokens(expansion, 1);
     if (!token_is_word(token))
         return next;
@@ -121,14 +121,14 @@ static struct token define(struct expansion *expansion, struct token token)
     macro->takes_arguments = token.text[token.length] == '(';
     macro->next = *bucket;
     *bucket = macro;
-    for (bool open = macro->takes_arguments; (token = next_token(token)).length && open;) {
+    for (bool open = macro->takes_arguments; (token = token_next(token)).length && open;) {
         open = *token.text != ')';
         if (token_is_word(token) && macro->parameter_count < TRACKED_PARAMETERS)
             macro->parameters[macro->parameter_count++] = token;
     }
     macro->body = token;
     while (token.length && !token.starts_line)
-        token = next_token(token);
+        token = token_next(token);
     return token;
 }
 
@@ -136,8 +136,8 @@ static struct token define(struct expansion *expansion, struct token token)
 static void limit_condition(const struct glsl_unit *unit, struct token hash)
 {
     uint32_t operators = 0;
-    for (struct token token = next_token(hash); token.length && !token.starts_line;
-         token = next_token(token))
+    for (struct token token = token_next(hash); token.length && !token.starts_line;
+         token = token_next(token))
         if (!token_is_word(token) && ++operators > LIMIT_OPERATORS)
             refuse_nesting(unit, hash.line);
 }
@@ -148,12 +148,12 @@ void glsl_limit_macros(const struct glsl_unit *unit)
     const struct call outside = {0};
     if (!strchr(unit->section->text, '#'))
         return;
-    for (struct token token = first_token(unit->text, 1); token.length;) {
+    for (struct token token = token_first(unit->text, 1); token.length;) {
         expansion.line = token.line;
         if (token_is_directive(token, "if") || token_is_directive(token, "elif"))
             limit_condition(unit, token);
         token = token_is_directive(token, "define")
-                    ? define(&expansion, next_token(next_token(token)))
+                    ? define(&expansion, token_next(token_next(token)))
                     : expand(&expansion, token, &outside);
     }
 }
@@ -168,8 +168,8 @@ void glsl_limit_nesting(const struct glsl_unit *unit, const char *preprocessed)
     } levels[LIMIT_NESTING + 1] = {{true, 0}};
     uint32_t depth = 0, operators = 0;
     struct token before = {.text = ""};
-    for (struct token token = first_token(preprocessed, 1); token.length;
-         before = token, token = next_token(token)) {
+    for (struct token token = token_first(preprocessed, 1); token.length;
+         before = token, token = token_next(token)) {
         char character = *token.text;
         if (token_is_word(token))
             continue;

@@ -162,11 +162,11 @@ static void respell_word(struct rewrite *rewrite, struct token *token)
         if (token_is(*token, synonyms[i].word))
             glsl_edit_token(edit, *token, synonyms[i].core);
     /* Two spellings of EXT_gpu_shader4. */
-    if (token_is(*token, "varying") && token_is(next_token(*token), "out"))
+    if (token_is(*token, "varying") && token_is(token_next(*token), "out"))
         glsl_edit_token(edit, *token, "");
-    if (token_is(*token, "unsigned") && token_is(next_token(*token), "int")) {
+    if (token_is(*token, "unsigned") && token_is(token_next(*token), "int")) {
         glsl_edit_token(edit, *token, "");
-        *token = next_token(*token);
+        *token = token_next(*token);
         glsl_edit_token(edit, *token, "uint");
     }
 }
@@ -191,15 +191,15 @@ const char *glsl_modernise(const struct glsl_unit *unit, const char *preprocesse
                       "#version 460 compatibility");
 
     struct token before = {.text = ""};
-    for (struct token token = first_token(body, 1); token.length;
-         before = token, token = next_token(token)) {
+    for (struct token token = token_first(body, 1); token.length;
+         before = token, token = token_next(token)) {
         if (*token.text == '(') {
             *APPEND(arena, rewrite.closings) = "";
         } else if (*token.text == ')' && rewrite.closings.count) {
             glsl_edit_replace(&rewrite.edit, token.text, 0,
                               rewrite.closings.items[--rewrite.closings.count]);
         } else if (token_is_word(token)) {
-            struct token after = next_token(token);
+            struct token after = token_next(token);
             struct respelling respelling =
                 *after.text == '(' ? respell_call(&rewrite, before, token) : (struct respelling){0};
             if (!respelling.call) {

@@ -52,7 +52,7 @@ static struct cache_key key_for(XXH128_hash_t source)
     return (struct cache_key){hash.high64, hash.low64};
 }
 
-static struct bytes pack(struct arena *arena, const struct input_program *program)
+static struct input_bytes pack(struct arena *arena, const struct input_program *program)
 {
     size_t size = sizeof(struct entry);
     for (enum stage stage = 0; stage < STAGE_COUNT; stage++)
@@ -68,10 +68,10 @@ static struct bytes pack(struct arena *arena, const struct input_program *progra
         if (from->words)
             words = mempcpy(words, from->words, from->word_count * sizeof(uint32_t));
     }
-    return (struct bytes){(const char *)entry, size};
+    return (struct input_bytes){(const char *)entry, size};
 }
 
-static void unpack(struct bytes bytes, struct input_program *program)
+static void unpack(struct input_bytes bytes, struct input_program *program)
 {
     const struct entry *entry = (const struct entry *)bytes.data;
     program->glsl_version = entry->glsl_version;
@@ -96,7 +96,8 @@ void glsl_load_program(struct arena *arena, const struct input_file *file, uint3
     program->separate = file->separate;
 
     const char *folder = options->line_information ? NULL : options->cache_folder;
-    struct bytes entry = folder ? cache_find(arena, folder, key_for(source)) : (struct bytes){0};
+    struct input_bytes entry =
+        folder ? cache_find(arena, folder, key_for(source)) : (struct input_bytes){0};
     if (entry.data) {
         unpack(entry, program);
     } else {

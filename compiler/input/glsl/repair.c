@@ -11,7 +11,7 @@ const char *glsl_scope_do_bodies(struct arena *arena, const char *text)
     static const char *const compounds[] = {"{", "if", "for", "while", "do", "switch", "["};
     struct glsl_edit edit = {arena, text, {0}};
     bool is_open = false;
-    for (struct token token = first_token(text, 1); token.length; token = next_token(token)) {
+    for (struct token token = token_first(text, 1); token.length; token = token_next(token)) {
         if (*token.text == '#') {
             token = token_last_of_line(token);
         } else if (*token.text == '{' && is_open) {
@@ -22,7 +22,7 @@ const char *glsl_scope_do_bodies(struct arena *arena, const char *text)
         } else if (token_is(token, "do")) {
             is_open = true;
             for (size_t i = 0; i < ARRAY_LENGTH(compounds); i++)
-                is_open &= !token_is(next_token(token), compounds[i]);
+                is_open &= !token_is(token_next(token), compounds[i]);
             if (is_open)
                 glsl_edit_token(&edit, token, "do {");
         }
@@ -62,10 +62,10 @@ static void note_function(struct pinning *pinning, struct token name)
         function = APPEND(pinning->unit->arena, pinning->functions);
         *function = (struct user_function){name, 0};
     }
-    const char *end = token_closing_bracket(next_token(name)).text;
+    const char *end = token_closing_bracket(token_next(name)).text;
     bool is_output = false;
     uint32_t position = 0;
-    for (struct token token = name; token.text < end; token = next_token(token)) {
+    for (struct token token = name; token.text < end; token = token_next(token)) {
         position += *token.text == ',';
         is_output = token_is(token, "out") || (is_output && *token.text != ',');
         if (is_output && (token_is(token, "int") || token_is(token, "uint") ||
@@ -77,7 +77,7 @@ static void note_function(struct pinning *pinning, struct token name)
 /* Whether evaluating the text from `token` up to `end` may change a variable. */
 static bool has_effects(const struct pinning *pinning, struct token token, const char *end)
 {
-    for (; token.text < end; token = next_token(token)) {
+    for (; token.text < end; token = token_next(token)) {
         const char *at = token.text;
         if (token_is_assignment(token) || !strncmp(at, "++", 2) || !strncmp(at, "--", 2) ||
             (token_is_word(token) && find_function(pinning, token)) || token_is(token, "modf") ||
@@ -97,8 +97,8 @@ static const char *temporary(const struct pinning *pinning, uint32_t number)
 /* A number cannot change. Nor can gl_InvocationID, which must be written as the index of gl_out. */
 static bool is_fixed(struct token open)
 {
-    struct token index = next_token(open);
-    return *next_token(index).text == ']' &&
+    struct token index = token_next(open);
+    return *token_next(index).text == ']' &&
            (isdigit((unsigned char)*index.text) || token_is(index, "gl_InvocationID"));
 }
 
@@ -115,11 +115,11 @@ static uint32_t find_indices(struct pinning *pinning, struct token name, struct 
 {
     LIST(struct token) found = {0};
     uint64_t outputs = find_function(pinning, name)->integer_outputs;
-    struct token open = next_token(name);
+    struct token open = token_next(name);
     const char *end = token_closing_bracket(open).text;
     uint32_t position = 0;
     int depth = 0;
-    for (struct token token = next_token(open); token.text < end; token = next_token(token)) {
+    for (struct token token = token_next(open); token.text < end; token = token_next(token)) {
         depth += token_bracket_step(token);
         position += *token.text == ',' && !depth;
         if (*token.text != '[' || !(outputs & parameter_bit(position)))
@@ -140,11 +140,11 @@ static struct token pin_call(struct pinning *pinning, struct token name, const c
     struct arena *arena = pinning->unit->arena;
     struct token *indices;
     uint32_t count = find_indices(pinning, name, &indices);
-    *close = count ? token_closing_bracket(next_token(name)).text : NULL;
+    *close = count ? token_closing_bracket(token_next(name)).text : NULL;
     if (!count)
         return name;
     struct token last = token_closing_bracket(indices[count - 1]);
-    if (has_effects(pinning, next_token(name), last.text))
+    if (has_effects(pinning, token_next(name), last.text))
         glsl_refuse(pinning->unit, name.line,
                     "converted `out` arguments are not supported where an index into one has side "
                     "effects, or follows them");
@@ -158,8 +158,8 @@ static struct token pin_call(struct pinning *pinning, struct token name, const c
     for (uint32_t i = 0; i < count; i++) {
         glsl_edit_replace(&pinning->edit, indices[i].text + 1, 0,
                           temporary(pinning, pinning->count++));
-        for (struct token token = next_token(indices[i]), end = token_closing_bracket(indices[i]);
-             token.text < end.text; token = next_token(token))
+        for (struct token token = token_next(indices[i]), end = token_closing_bracket(indices[i]);
+             token.text < end.text; token = token_next(token))
             glsl_edit_token(&pinning->edit, token, "");
     }
     return last;
@@ -173,13 +173,13 @@ void glsl_pin_output_indices(struct glsl_unit *unit)
     struct pinning pinning = {unit, .edit = {unit->arena, unit->text, {0}}};
     LIST(const char *) closes = {0};
     struct token before = {.text = ""};
-    for (struct token token = first_token(unit->text, 1); token.length;
-         before = token, token = next_token(token)) {
+    for (struct token token = token_first(unit->text, 1); token.length;
+         before = token, token = token_next(token)) {
         if (closes.count && token.text == closes.items[closes.count - 1]) {
             glsl_edit_token(&pinning.edit, token, "))");
             closes.count--;
         }
-        if (!token_is_word(token) || *next_token(token).text != '(')
+        if (!token_is_word(token) || *token_next(token).text != '(')
             continue;
         const char *close = NULL;
         if (token_is_type(before) && !token_is(token, "layout"))

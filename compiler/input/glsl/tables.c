@@ -42,9 +42,9 @@ struct declaration {
 static bool read_declaration(struct token keyword, struct declaration *declaration)
 {
     *declaration = (struct declaration){.keyword = keyword};
-    struct token token = next_token(keyword);
+    struct token token = token_next(keyword);
     uint32_t dimensions = 0, commas = 0;
-    for (; token_is_word(token) || *token.text == '['; token = next_token(token)) {
+    for (; token_is_word(token) || *token.text == '['; token = token_next(token)) {
         if (token_is_word(token)) {
             declaration->type = declaration->name;
             declaration->name = token;
@@ -56,7 +56,7 @@ static bool read_declaration(struct token keyword, struct declaration *declarati
     declaration->equals = token;
     if (*token.text != '=' || !declaration->type.length || !dimensions)
         return false;
-    for (int depth = 0; token.length && *token.text != ';'; token = next_token(token)) {
+    for (int depth = 0; token.length && *token.text != ';'; token = token_next(token)) {
         depth += token_bracket_step(token);
         commas += *token.text == ',';
         if (*token.text == ',' && depth <= 0)
@@ -91,15 +91,15 @@ static bool is_only_indexed(const struct glsl_unit *unit, struct declaration *de
     struct token before = {.text = ""};
     struct context context = {0};
     int depth = 0; /* Of parentheses, where the head of a `for` counts as none. */
-    for (struct token token = first_token(unit->text, 1); token.length;
-         before = token, token = next_token(token)) {
+    for (struct token token = token_first(unit->text, 1); token.length;
+         before = token, token = token_next(token)) {
         bool in_constant = needs_constant(unit, &context, token);
         depth += *token.text == '(' && !token_is(before, "for");
         depth -= *token.text == ')' && depth;
         if (!token_equal(token, declaration->name) || token.text == declaration->name.text ||
             *before.text == '.')
             continue;
-        char after = *next_token(token).text;
+        char after = *token_next(token).text;
         if (token.text < declaration->end.text || token_is_type(before) ||
             (*before.text == ',' && !depth) || (after != '[' && after != '.' && !in_constant))
             return false;
@@ -112,7 +112,7 @@ static bool is_only_indexed(const struct glsl_unit *unit, struct declaration *de
 static bool read_number(struct token *token, char kind, uint32_t *word)
 {
     bool negative = *token->text == '-';
-    const char *start = negative || *token->text == '+' ? next_token(*token).text : token->text;
+    const char *start = negative || *token->text == '+' ? token_next(*token).text : token->text;
     if (!isdigit((unsigned char)start[*start == '.']))
         return false;
     char *end;
@@ -131,7 +131,7 @@ static bool read_number(struct token *token, char kind, uint32_t *word)
         memcpy(word, &single, sizeof single);
     }
     token->length = (size_t)(end - token->text);
-    *token = next_token(*token);
+    *token = token_next(*token);
     return true;
 }
 
@@ -139,7 +139,7 @@ static bool accept(struct token *token, char character)
 {
     if (*token->text != character)
         return false;
-    *token = next_token(*token);
+    *token = token_next(*token);
     return true;
 }
 
@@ -149,7 +149,7 @@ static bool read_element(struct arena *arena, struct token *token, struct token 
 {
     bool is_constructor = token_equal(*token, type);
     if (is_constructor)
-        *token = next_token(*token);
+        *token = token_next(*token);
     bool bracketed = accept(token, is_constructor ? '(' : '{');
     uint32_t count = 0, word;
     do {
@@ -188,10 +188,10 @@ static bool read_values(struct arena *arena, const struct declaration *declarati
 {
     if (!declaration->length.length || !read_element_type(declaration->type, table))
         return false;
-    struct token token = next_token(declaration->equals);
-    bool is_constructor = token_equal(token, declaration->type) && *next_token(token).text == '[';
+    struct token token = token_next(declaration->equals);
+    bool is_constructor = token_equal(token, declaration->type) && *token_next(token).text == '[';
     if (is_constructor)
-        token = next_token(token_closing_bracket(next_token(token)));
+        token = token_next(token_closing_bracket(token_next(token)));
     if (!accept(&token, is_constructor ? '(' : '{'))
         return false;
     do {
@@ -205,9 +205,9 @@ static bool read_values(struct arena *arena, const struct declaration *declarati
 static void declare_variable(struct glsl_edit *edit, const struct declaration *declaration,
                              uint32_t length)
 {
-    for (struct token token = next_token(declaration->keyword);
+    for (struct token token = token_next(declaration->keyword);
          token.text < declaration->equals.text;) {
-        struct token next = next_token(token);
+        struct token next = token_next(token);
         glsl_edit_append(edit, token.text, token.length);
         const char *gap = length && *token.text == '[' && *next.text == ']'
                               ? arena_format(edit->arena, "%u", length)
@@ -248,8 +248,8 @@ static const char *hide_table(struct glsl_unit *unit, const struct declaration *
                       is_plain ? ";" : arena_format(arena, " = " CONSTANT_PREFIX "%s;", name));
 
     struct context context = {0};
-    for (struct token token = first_token(unit->text, 1), before = token;
-         declaration->feeds_constants && token.length; before = token, token = next_token(token))
+    for (struct token token = token_first(unit->text, 1), before = token;
+         declaration->feeds_constants && token.length; before = token, token = token_next(token))
         if (needs_constant(unit, &context, token) && token.text >= end &&
             token_equal(token, declaration->name) && *before.text != '.')
             glsl_edit_replace(&edit, token.text, 0, CONSTANT_PREFIX);
@@ -267,8 +267,8 @@ bool glsl_hide_tables(struct glsl_unit *unit, struct glsl_hidden_tables *tables)
     bool after_switch = false;
     int depth = 0;
     uint32_t count = 0;
-    for (struct token token = first_token(unit->text, 1); token.length && count < MOST_TABLES;
-         before = token, token = next_token(token)) {
+    for (struct token token = token_first(unit->text, 1); token.length && count < MOST_TABLES;
+         before = token, token = token_next(token)) {
         depth += token_bracket_step(token);
         after_switch = depth && (after_switch || token_is(token, "switch"));
         struct declaration declaration;
@@ -281,7 +281,7 @@ bool glsl_hide_tables(struct glsl_unit *unit, struct glsl_hidden_tables *tables)
                                : NULL;
         if (text) {
             /* The walk goes on in the new text, where a word stands in the same place. */
-            token = first_token(text + (token.text - unit->text), token.line);
+            token = token_first(text + (token.text - unit->text), token.line);
             unit->text = text;
         }
     }

@@ -34,12 +34,12 @@ static struct token scan(const char *at, uint32_t line, bool starts_line)
     return (struct token){at, length ? length : *at != '\0', line, starts_line};
 }
 
-struct token first_token(const char *text, uint32_t line)
+struct token token_first(const char *text, uint32_t line)
 {
     return scan(text, line, true);
 }
 
-struct token next_token(struct token token)
+struct token token_next(struct token token)
 {
     return scan(token.text + token.length, token.line, false);
 }
@@ -84,13 +84,13 @@ int token_bracket_step(struct token token)
 struct token token_closing_bracket(struct token open)
 {
     for (int depth = 1; depth && open.length; depth += token_bracket_step(open))
-        open = next_token(open);
+        open = token_next(open);
     return open;
 }
 
 struct token token_last_of_line(struct token token)
 {
-    for (struct token next; (next = next_token(token)).length && !next.starts_line;)
+    for (struct token next; (next = token_next(token)).length && !next.starts_line;)
         token = next;
     return token;
 }
@@ -99,12 +99,12 @@ struct token token_last_of_line(struct token token)
 bool token_is_in_constant(bool was_in_constant, struct token token)
 {
     if (*token.text == ';' ||
-        (was_in_constant && *token.text == ')' && *next_token(token).text == '{'))
+        (was_in_constant && *token.text == ')' && *token_next(token).text == '{'))
         return false;
     return was_in_constant || token_is(token, "const");
 }
 
 bool token_is_directive(struct token token, const char *name)
 {
-    return *token.text == '#' && token.starts_line && token_is(next_token(token), name);
+    return *token.text == '#' && token.starts_line && token_is(token_next(token), name);
 }

@@ -15,8 +15,8 @@ struct token {
 };
 
 /* The first token of a text that ends in NUL. Comments are skipped. */
-struct token first_token(const char *text, uint32_t line);
-struct token next_token(struct token token);
+struct token token_first(const char *text, uint32_t line);
+struct token token_next(struct token token);
 
 bool token_is(struct token token, const char *word);
 bool token_is_word(struct token token);

@@ -28,9 +28,9 @@ void glsl_count_variable(struct glsl_variable_count *count, struct token before,
         count->lengths += token_is(token, "length");
         return;
     }
-    struct token after = next_token(token);
+    struct token after = token_next(token);
     while (*after.text == '[')
-        after = next_token(token_closing_bracket(after));
+        after = token_next(token_closing_bracket(after));
     uint8_t *kind = &count->kinds[XXH3_64bits(token.text, token.length) % NAME_BUCKETS];
     if (count->in_constant && *after.text == '=' && after.text[1] != '=')
         *kind |= NAME_OF_CONSTANT;

@@ -133,7 +133,7 @@ static void add_gradients(const struct sim_message *message, const char *paramet
             continue;
         for (unsigned pixel = 0; pixel < 3; pixel++)
             at[pixel] = sim_payload_value(message, i, (channel & ~3U) + pixel, &cause);
-        set_gradients(request, axis - axes, at);
+        world_set_gradients(request, axis - axes, at);
     }
 }
 
@@ -171,7 +171,7 @@ void sim_run_sampler(struct sim_message *message)
             set_parameter(&request, parameters[i], sim_payload_value(message, i, channel, &cause));
         for (unsigned i = 0; i < 3 && request.kind == IR_FETCH; i++)
             request.coordinates[i] += header.offsets[i];
-        if (message->world->wants_gradients && has_implicit_level(request.kind))
+        if (message->world->wants_gradients && world_has_implicit_level(request.kind))
             add_gradients(message, parameters, channel, &request);
         serve(message, &request, result);
         for (unsigned i = 0, value = 0; i < 4; i++)

@@ -128,7 +128,7 @@ const char *mesa_driver_version(const struct mesa_driver *driver)
 static const char *version_line(struct arena *arena, const struct input_file *file,
                                 const char *text)
 {
-    if (token_is_directive(first_token(text, 1), "version"))
+    if (token_is_directive(token_first(text, 1), "version"))
         return "";
     return arena_format(arena, "#version %u%s\n", file->glsl_version,
                         file->es && file->glsl_version >= 300 ? " es" : "");
@@ -145,7 +145,7 @@ _Noreturn static void refuse_with_log(const struct mesa_driver *driver, const ch
     if (section && !strncmp(start, "0:", 2))
         line = section->line - 1 + (uint32_t)strtoul(start + 2, NULL, 10) - added_lines;
     const char *cause = error ? error + strlen("error: ") : start;
-    refuse(driver->arena, "%s: %.*s", source_position(driver->arena, driver->file, line),
+    refuse(driver->arena, "%s: %.*s", input_line_position(driver->arena, driver->file, line),
            (int)strcspn(cause, "\n"), *cause ? cause : "Mesa gives no reason");
 }
 

@@ -78,8 +78,9 @@ static bool swap_operands(struct gen_program program, uint32_t at)
 {
     struct gen_inst *inst = &program.insts[at];
     unsigned count = gen_source_count(inst), first = count == 3 && inst->op != GEN_MAD;
-    bool commutes = (inst->op == GEN_SEL && !inst->predicate) ||
-                    (inst->op == GEN_CMP && (inst->condition == GEN_EQ || inst->condition == GEN_NE));
+    bool commutes =
+        (inst->op == GEN_SEL && !inst->predicate) ||
+        (inst->op == GEN_CMP && (inst->condition == GEN_EQ || inst->condition == GEN_NE));
     if (count < 2 || commutes || !is_direct(inst->src[first + 1]) ||
         are_alike(inst->src[first], inst->src[first + 1]))
         return false;

@@ -16,8 +16,8 @@
 #include <xxhash.h>
 
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
-__typeof__(optimise_program) __wrap_optimise_program, __real_optimise_program;
-__typeof__(gen_compile) __wrap_gen_compile, __real_gen_compile;
+__typeof__(pass_optimise_program) __wrap_pass_optimise_program, __real_pass_optimise_program;
+__typeof__(intel_compile) __wrap_intel_compile, __real_intel_compile;
 __typeof__(check_program) __wrap_check_program, __real_check_program;
 
 struct choice {
@@ -90,10 +90,10 @@ static void shuffle(struct sites sites)
         qsort(sites.items, sites.count, sizeof *sites.items, compare_ranks);
 }
 
-void __wrap_optimise_program(struct arena *arena, const struct optimiser *optimiser,
-                             struct ir_program *program)
+void __wrap_pass_optimise_program(struct arena *arena, const struct pass_optimiser *optimiser,
+                                  struct ir_program *program)
 {
-    __real_optimise_program(arena, optimiser, program);
+    __real_pass_optimise_program(arena, optimiser, program);
     struct choice choice = chosen_fault();
     if (!choice.opcode || !choice.fault->in_ir)
         return;
@@ -112,15 +112,15 @@ void __wrap_optimise_program(struct arena *arena, const struct optimiser *optimi
     }
 }
 
-void __wrap_gen_compile(struct arena *arena, const struct options *options,
-                        const struct ir_program *program, struct gen_result *result)
+void __wrap_intel_compile(struct arena *arena, const struct options *options,
+                          const struct ir_program *program, struct intel_result *result)
 {
-    __real_gen_compile(arena, options, program, result);
+    __real_intel_compile(arena, options, program, result);
     struct choice choice = chosen_fault();
     if (!choice.opcode || !choice.fault->in_code)
         return;
     struct sites sites = {0};
-    struct gen_program decoded[GEN_MAX_BINARIES];
+    struct gen_program decoded[INTEL_MAX_BINARIES];
     for (uint32_t part = 0; part < result->count; part++) {
         const struct gen_binary *binary = &result->binaries[part];
         decoded[part] =
@@ -144,7 +144,7 @@ void __wrap_gen_compile(struct arena *arena, const struct options *options,
     }
 }
 
-static uint64_t hash_code(const struct gen_result *code)
+static uint64_t hash_code(const struct intel_result *code)
 {
     uint64_t hash = 0;
     for (const struct gen_binary *binary = code->binaries; binary < code->binaries + code->count;
@@ -173,7 +173,7 @@ static bool is_known(uint64_t hash)
 }
 
 void __wrap_check_program(struct arena *arena, const struct check_subject *subject,
-                          struct check_result results[GEN_MAX_BINARIES])
+                          struct check_result results[INTEL_MAX_BINARIES])
 {
     uint64_t hash = hash_code(subject->code);
     const char *verdict = "same";

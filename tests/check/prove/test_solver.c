@@ -13,7 +13,7 @@ struct bench {
 
 static struct proof prove_text(struct bench *bench, const char *text)
 {
-    struct rule_book table = {0};
+    struct rule_table table = {0};
     const char *error = rule_table_add_user(&bench->arena, &table, text);
     if (error)
         fail_msg("%s", error);
@@ -96,8 +96,8 @@ static bool mutate(struct rule_node *node, unsigned step)
 static void no_broken_rule_is_proved(void **state)
 {
     struct bench *bench = *state;
-    struct rule_book table = {0};
-    assert_null(rules_add_built_in(&bench->arena, &table));
+    struct rule_table table = {0};
+    assert_null(rule_table_add_built_in(&bench->arena, &table));
     struct prover *prover = prover_create(&bench->arena, (struct proof_options){300, true});
     const char *rounds = getenv("SHADERSTAT_TEST_MUTANTS");
     unsigned wanted = rounds ? strtoul(rounds, NULL, 10) : 60;

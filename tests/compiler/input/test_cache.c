@@ -90,7 +90,7 @@ static struct cache_key key_of(uint64_t number)
 static void the_cache_keeps_to_its_cap(void **state)
 {
     struct reading *reading = with_cache(state);
-    struct bytes entry = {repeated(reading, "x", 1000), 1000};
+    struct input_bytes entry = {repeated(reading, "x", 1000), 1000};
     setenv("SHADERSTAT_CACHE_MB", "1", true);
     for (uint64_t i = 0; i < 3000; i++)
         cache_store(&reading->arena, reading->options.cache_folder, key_of(i), entry);
@@ -102,7 +102,7 @@ static void a_reader_never_misses_an_entry_that_is_being_replaced(void **state)
 {
     struct reading *reading = with_cache(state);
     const char *folder = reading->options.cache_folder;
-    struct bytes entry = {repeated(reading, "x", 100000), 100000};
+    struct input_bytes entry = {repeated(reading, "x", 100000), 100000};
     cache_store(&reading->arena, folder, key_of(0), entry);
     pid_t writer = fork();
     for (int i = 0; i < 200; i++) {

@@ -26,13 +26,13 @@ static struct gen_program decoded(struct arena *arena, const struct gen_binary *
     return gen_decode(arena, binary->device, (struct gen_code){binary->code, binary->size});
 }
 
-struct gen_result compile_and_run(struct arena *arena, struct options options, const char *text)
+struct intel_result compile_and_run(struct arena *arena, struct options options, const char *text)
 {
     const struct ir_program *program = program_from_text(arena, text);
-    struct gen_result result;
+    struct intel_result result;
     options.validate = 2;
-    gen_compile(arena, &options, program, &result);
-    struct check_result checks[GEN_MAX_BINARIES];
+    intel_compile(arena, &options, program, &result);
+    struct check_result checks[INTEL_MAX_BINARIES];
     check_program(arena, &(struct check_subject){program, program, &result, NULL, NULL}, checks);
     for (uint32_t at = 0; at < result.count; at++) {
         if (checks[at].verdict == VERDICT_RIGHT)

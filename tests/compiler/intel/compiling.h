@@ -17,7 +17,7 @@ int close_arena(void **state);
 #define ARENA_TEST(test) cmocka_unit_test_setup_teardown(test, open_arena, close_arena)
 
 /* Fails the test unless every binary is legal and gives the interpreter's results. */
-struct gen_result compile_and_run(struct arena *arena, struct options options, const char *text);
+struct intel_result compile_and_run(struct arena *arena, struct options options, const char *text);
 
 /* Fails the test unless the binary has just these instructions, in any order. All kinds of send
  * are `send`. */

@@ -35,7 +35,7 @@ static const char *crowded(struct arena *arena, unsigned count)
 
 static void phis_may_swap(void **state)
 {
-    struct gen_result result = compile_and_run(*state, intel_default_options(), counted_loop);
+    struct intel_result result = compile_and_run(*state, intel_default_options(), counted_loop);
     assert_int_equal(result.binaries[0].counts.loops, 1);
 }
 
@@ -46,7 +46,7 @@ static void a_width_that_would_spill_is_left_out(void **state)
         bool spills;
     } cases[] = {{50, 2, false}, {70, 1, false}, {120, 1, false}, {140, 1, true}};
     for (size_t at = 0; at < ARRAY_LENGTH(cases); at++) {
-        struct gen_result result =
+        struct intel_result result =
             compile_and_run(*state, intel_default_options(), crowded(*state, cases[at].values));
         assert_int_equal(result.count, cases[at].widths);
         assert_int_equal(result.binaries[0].counts.spills > 0, cases[at].spills);
@@ -83,14 +83,14 @@ static void simd32_is_kept_only_if_it_is_faster(void **state)
 struct compute_job {
     struct arena *arena;
     struct ir_program *program;
-    struct gen_result result;
+    struct intel_result result;
 };
 
 static void compile_job(void *argument)
 {
     struct compute_job *job = argument;
     struct options options = intel_default_options();
-    gen_compile(job->arena, &options, job->program, &job->result);
+    intel_compile(job->arena, &options, job->program, &job->result);
 }
 
 static void a_required_subgroup_size_is_the_width(void **state)

@@ -28,7 +28,7 @@ static void a_flag_is_unread_if_any_path_leaves_it_so(void **state)
 
 static void the_end_reads_a_flag_that_only_a_comparison_wrote(void **state)
 {
-    struct gen_result result =
+    struct intel_result result =
         compile_and_run(*state, intel_default_options(),
                         "shader VS\n%a = input 0\n%b = input 1\n%c = flt %a, %b\noutput 1.x, %c\n");
     struct gen_program program =

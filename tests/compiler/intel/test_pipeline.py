@@ -36,9 +36,8 @@ def test_skipping_a_pass_changes_the_code_and_keeps_it_right(genc, name):
     assert "WRONG" not in genc(*options, "--skip", name, "--check", files=files)
 
 
-def test_the_other_passes_cannot_be_skipped(genc, build):
-    names = re.findall(r"^pass (\w+):", genc("--list"), re.M)
-    for name in set(names[names.index("select"):]) - set(OPTIONAL):
+def test_the_required_passes_cannot_be_skipped(build):
+    for name in "select", "join_phis", "spill", "allocate", "expand_sends", "layout", "workarounds":
         done = subprocess.run([build / "genc", "--skip", name, "--worker"], capture_output=True,
                               text=True, stdin=subprocess.DEVNULL, timeout=60)
         assert done.returncode == 2 and f"cannot do without the pass '{name}'" in done.stderr

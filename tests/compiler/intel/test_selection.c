@@ -41,7 +41,7 @@ static void folds_what_it_can(void **state)
                                         "shader VS\n%%a = input 0\n%%b = input 1\n%%c = input 2\n"
                                         "%s\n%%out = ixor %%r, 1\noutput 1.x, %%out\n",
                                         vertex_cases[at].body);
-        struct gen_result result = compile_and_run(arena, intel_default_options(), text);
+        struct intel_result result = compile_and_run(arena, intel_default_options(), text);
         expect_mnemonics(arena, &result.binaries[0],
                          arena_format(arena, "%s xor mov send", vertex_cases[at].expected));
     }
@@ -86,7 +86,7 @@ static void expect_fragment_code(struct arena *arena, const char *body, const ch
                                     "resource 1 texture dimension=2d type=float\nshader FS\n"
                                     "%%p = barycentric pixel\n%%a = interpolate 20.x, %%p\n%s",
                                     body);
-    struct gen_result result = compile_and_run(arena, intel_default_options(), text);
+    struct intel_result result = compile_and_run(arena, intel_default_options(), text);
     expect_mnemonics(arena, &result.binaries[0], expected);
 }
 
@@ -114,7 +114,7 @@ static void targets_share_their_payload_and_header(void **state)
 
 static void a_wide_response_lands_in_the_last_payload(void **state)
 {
-    struct gen_result result = compile_and_run(
+    struct intel_result result = compile_and_run(
         *state, intel_default_options(),
         "resource 0 uniforms size=4\nresource 1 texture dimension=2d type=float\nshader FS\n"
         "%p = barycentric pixel\n%s = interpolate 20.x, %p\n%t = interpolate 20.y, %p\n"

@@ -14,18 +14,18 @@ static void run_words(struct arena *arena, struct ir_program *program, const cha
 {
     struct options options = default_options();
     options.validate = 1;
-    struct optimiser optimiser = {.options = &options};
+    struct pass_optimiser optimiser = {.options = &options};
     char *rest = arena_string(arena, words, strlen(words));
     for (const char *word; (word = strsep(&rest, " "));) {
         options.lower_extract_byte = !strcmp(word, "lower_extract_byte");
         if (!strcmp(word, "rules")) {
-            struct rule_book *table = NEW(arena, struct rule_book);
-            rules_add_built_in(arena, table);
+            struct rule_table *table = NEW(arena, struct rule_table);
+            rule_table_add_built_in(arena, table);
             optimiser.rules = rule_matcher_create(arena, table, NULL);
         } else if (!strcmp(word, "bare_gpu")) {
             options.features = NEW(arena, struct ir_features);
         } else if (!strcmp(word, "all")) {
-            optimise_program(arena, &optimiser, program);
+            pass_optimise_program(arena, &optimiser, program);
         } else {
             pass_run_named(arena, &optimiser, program, word);
         }

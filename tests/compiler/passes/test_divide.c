@@ -36,7 +36,7 @@ static void check_divisor(struct arena *arena, uint32_t divisor)
         struct ir_program *program = program_from_text(
             arena, arena_format(arena, "%%a = input 80\n%%q = %s %%a, 0x%x\noutput 0, %%q\n",
                                 ir_ops[op].name, divisor));
-        pass_run_named(arena, &(struct optimiser){.options = &options}, program, "divide");
+        pass_run_named(arena, &(struct pass_optimiser){.options = &options}, program, "divide");
         for (unsigned at = 0; at < 3 * ARRAY_LENGTH(centres); at++) {
             uint32_t value = centres[at / 3] + at % 3 - 1;
             assert_int_equal(run(program->shaders[STAGE_FRAGMENT], value),

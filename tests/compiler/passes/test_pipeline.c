@@ -15,7 +15,7 @@ static const char text[] = "%a = input 80\n%c = input 81\n"
 struct bench {
     struct arena arena;
     struct options options;
-    struct optimiser optimiser;
+    struct pass_optimiser optimiser;
     struct ir_program *program;
 };
 
@@ -40,7 +40,7 @@ static int tear_down(void **state)
 
 static const char *optimised(struct bench *bench)
 {
-    optimise_program(&bench->arena, &bench->optimiser, bench->program);
+    pass_optimise_program(&bench->arena, &bench->optimiser, bench->program);
     return program_as_text(&bench->arena, bench->program);
 }
 

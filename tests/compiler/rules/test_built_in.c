@@ -11,7 +11,7 @@
 enum { MOST_ATTEMPTS = 60000, WANTED_FIRINGS = 8, TRIALS = 8 };
 
 static struct arena arena;
-static struct rule_book table;
+static struct rule_table table;
 
 /* A value of which the ranges know something, so that conditions on them can hold. */
 static ir_ref bounded_value(struct ir_builder *builder, uint64_t *state, ir_ref input,
@@ -126,7 +126,7 @@ static void every_rule_file_is_built_in(void **unused)
 int main(void)
 {
     arena_create(&arena, ARENA_DEFAULT_LIMIT);
-    const char *error = rules_add_built_in(&arena, &table);
+    const char *error = rule_table_add_built_in(&arena, &table);
     if (error) {
         fprintf(stderr, "%s\n", error);
         return 1;

@@ -26,7 +26,7 @@ static const char *spell(const struct rule *rule, unsigned at)
 
 static void means(const char *text, const char *expected)
 {
-    struct rule_book table = {0};
+    struct rule_table table = {0};
     const char *error = rule_table_add_user(&arena, &table, text);
     if (error)
         fail_msg("%s", error);
@@ -79,7 +79,7 @@ static void refused(const char *marked, const char *cause)
 {
     int before = (int)strcspn(marked, "$");
     const char *text = arena_format(&arena, "%.*s%s", before, marked, marked + before + 1);
-    const char *error = rule_table_add_user(&arena, &(struct rule_book){0}, text);
+    const char *error = rule_table_add_user(&arena, &(struct rule_table){0}, text);
     const char *start = arena_format(&arena, "rule:1:%d: ", before + 1);
     const char *end = arena_format(&arena, "\n%s\n%*s^", text, before, "");
     if (!error || strncmp(error, start, strlen(start)) != 0 || !strstr(error, cause) ||
@@ -142,7 +142,7 @@ static void limits_are_named(void **unused)
     };
     for (unsigned at = 0; at < ARRAY_LENGTH(texts); at++)
         assert_non_null(
-            strstr(rule_table_add_user(&arena, &(struct rule_book){0}, texts[at]), "limit"));
+            strstr(rule_table_add_user(&arena, &(struct rule_table){0}, texts[at]), "limit"));
 }
 
 static void a_chain_of_negations_is_read_at_once(void **unused)
@@ -151,7 +151,7 @@ static void a_chain_of_negations_is_read_at_once(void **unused)
     refused(arena_format(&arena, "fneg(a) when %s$a -> a", repeated("!", 90)), "a comparison");
 }
 
-static const char *add_file(struct rule_book *table, const char *text)
+static const char *add_file(struct rule_table *table, const char *text)
 {
     return rule_table_add_file(&arena, table, "some/topic.rules", text, strlen(text));
 }
@@ -159,7 +159,7 @@ static const char *add_file(struct rule_book *table, const char *text)
 static void a_file_may_come_from_any_editor(void **unused)
 {
     (void)unused;
-    struct rule_book table = {0};
+    struct rule_table table = {0};
     assert_null(add_file(&table, "\xef\xbb\xbf# One\r\n\tone :\tfneg(a)\r\n  -> a # caf\xc3\xa9\r\n"
                                  "[late extract]\r\n~two: fabs(a) -> a"));
     const struct rule *rules = table.rules.items;
@@ -175,7 +175,7 @@ static void a_file_may_come_from_any_editor(void **unused)
 static void names_are_unique(void **unused)
 {
     (void)unused;
-    struct rule_book table = {0};
+    struct rule_table table = {0};
     assert_string_equal(add_file(&table, "one: fneg(a) -> a\n~one: fabs(a) -> a\n"),
                         "some/topic.rules:2:2: line 1 of topic has this name already\n"
                         "~one: fabs(a) -> a\n ^");

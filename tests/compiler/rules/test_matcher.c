@@ -11,13 +11,13 @@
 enum { MOST_ROUNDS = 8 };
 
 static struct arena lasting;
-static struct rule_book built_in;
+static struct rule_table built_in;
 
 static void run_words(struct arena *arena, struct ir_program *program, const char *words)
 {
     char *passes = arena_string(arena, words, strcspn(words, "|")), *rest;
     const char *bar = strchr(words, '|'), *skipped[1];
-    struct rule_book own = {0};
+    struct rule_table own = {0};
     const char *error = bar ? rule_table_add_user(arena, &own, bar + 1) : NULL;
     if (error)
         refuse(arena, "%s", error);
@@ -29,7 +29,7 @@ static void run_words(struct arena *arena, struct ir_program *program, const cha
             continue;
         }
         options.lower_extract_byte = !strcmp(word, "lower_extract_byte");
-        struct optimiser optimiser = {
+        struct pass_optimiser optimiser = {
             .options = &options,
             .rules = rule_matcher_create(arena, bar ? &own : &built_in, &options.skipped)};
         for (unsigned round = 0;
@@ -46,7 +46,7 @@ static void cases_give_the_expected_ir(void **unused)
 }
 
 struct bench {
-    struct rule_book table;
+    struct rule_table table;
     struct rule_matcher *matcher;
     struct ir_shader shader;
     struct ir_builder builder;
@@ -124,7 +124,7 @@ static void an_opcode_may_have_any_number_of_rules(void **unused)
 int main(void)
 {
     arena_create(&lasting, ARENA_DEFAULT_LIMIT);
-    if (rules_add_built_in(&lasting, &built_in))
+    if (rule_table_add_built_in(&lasting, &built_in))
         return 1;
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(cases_give_the_expected_ir),

@@ -51,11 +51,11 @@ static struct ir_program *module_of(struct reading *reading, struct parts parts)
 static struct ir_program *optimised(struct reading *reading, struct ir_program *program)
 {
     struct options options = default_options();
-    struct rule_book *book = NEW(&reading->arena, struct rule_book);
-    rules_add_built_in(&reading->arena, book);
-    struct optimiser optimiser = {.options = &options,
-                                  .rules = rule_matcher_create(&reading->arena, book, NULL)};
-    optimise_program(&reading->arena, &optimiser, program);
+    struct rule_table *book = NEW(&reading->arena, struct rule_table);
+    rule_table_add_built_in(&reading->arena, book);
+    struct pass_optimiser optimiser = {.options = &options,
+                                       .rules = rule_matcher_create(&reading->arena, book, NULL)};
+    pass_optimise_program(&reading->arena, &optimiser, program);
     return program;
 }
 

@@ -26,7 +26,8 @@ static double position(const struct world_sample *request, const struct ir_resou
     for (unsigned axis = 0; axis < axis_count(resource) + resource->arrayed; axis++)
         sum += weights[axis] * parameter(request->coordinates[axis]);
     /* An implicit level has gradients only in the trials whose world wants them. */
-    bool has_gradients = request->kind == IR_SAMPLE_GRADIENT || has_implicit_level(request->kind);
+    bool has_gradients =
+        request->kind == IR_SAMPLE_GRADIENT || world_has_implicit_level(request->kind);
     for (unsigned axis = 0; has_gradients && axis < axis_count(resource); axis++) {
         sum += weights[axis] *
                (0.79 * parameter(request->ddx[axis]) + 0.57 * parameter(request->ddy[axis]));
