@@ -70,6 +70,7 @@ def test_the_programs_for_planted_faults_are_right(build, root):
     ("falloff.frag", "~planted: fsqrt(a) -> fmul(a, frsq(a))"),
     ("falloff.frag", "~planted: flt(fsqrt(a), B) when B >= 0.0 -> flt(a, B * B)"),
     ("scrub.frag", "planted: fneu(a, a) -> false"),
+    ("scrub.frag", "~planted: fneu(a, a) -> false"),
     ("scrub.frag", "planted: feq(a, a) -> true"),
     ("scrub.frag", "planted: feq(fabs(a), B) when B > 3e38 -> false"),
 ])

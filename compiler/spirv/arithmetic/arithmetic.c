@@ -120,14 +120,14 @@ static bool keep_if_test_for_finite(struct ir_shader *shader, ir_ref value)
     return tests;
 }
 
-/* `exact` says that the shader asks what happens to a NaN or an infinity. So does one that compares
- * a value with itself. */
+/* `exact` says that the shader asks what happens to a NaN or an infinity. A plain `x != x` needs
+ * no mark: the prover lets no rule remove it, and --check reports one that does. */
 static ir_ref compare_floats(struct ir_builder *builder, unsigned op, ir_ref a, ir_ref b,
                              bool exact)
 {
     exact |= keep_if_test_for_finite(builder->shader, a);
     exact |= keep_if_test_for_finite(builder->shader, b);
-    return exact || a == b ? ir_binary_exact(builder, op, a, b) : ir_binary(builder, op, a, b);
+    return exact ? ir_binary_exact(builder, op, a, b) : ir_binary(builder, op, a, b);
 }
 
 static ir_ref less_or_greater(struct ir_builder *builder, ir_ref a, ir_ref b, bool exact)

@@ -155,7 +155,7 @@ static uint32_t exact_steps(struct reading *reading, const char *test)
 
 static void tests_for_nan_by_hand_are_exact(void **state)
 {
-    assert_int_equal(exact_steps(*state, "x != x"), 1);
+    assert_int_equal(exact_steps(*state, "isnan(x)"), 1);
     assert_int_equal(exact_steps(*state, "x - x == 0.0"), 2);
     assert_int_equal(exact_steps(*state, "0.0 != 0.0 * x"), 2);
     assert_int_equal(exact_steps(*state, "isnan(x - x)"), 2);
