@@ -32,6 +32,7 @@ struct block {
 
 struct ir_file_program {
     const char *suffix;
+    bool is_dump;
     enum pass_dump_kind kind;
     struct line position;
     struct block preamble, shaders[STAGE_COUNT];
@@ -99,8 +100,70 @@ static bool heads_machine_code(const char *text)
                     after(rest + strspn(rest, "0123456789"), " unchanged by "));
 }
 
+static int by_number(const void *left, const void *right)
+{
+    uint32_t a = ((const struct line *)left)->number, b = ((const struct line *)right)->number;
+    return (a > b) - (a < b);
+}
+
+/* The lines of the blocks in the file's order, with an empty line for each that lies between. */
+static const char *join_blocks(struct arena *arena, const struct block *const *blocks,
+                               unsigned count, uint32_t *first_line)
+{
+    LIST(struct line) lines = {0};
+    size_t size = 1;
+    for (unsigned which = 0; which < count; which++) {
+        for (uint32_t at = 0; at < blocks[which]->lines.count; at++) {
+            *APPEND(arena, lines) = blocks[which]->lines.items[at];
+            size += strcspn(blocks[which]->lines.items[at].text, "\n");
+        }
+    }
+    *first_line = 1;
+    if (!lines.count)
+        return "";
+    qsort(lines.items, lines.count, sizeof *lines.items, by_number);
+    uint32_t number = *first_line = lines.items[0].number;
+    char *text = NEW_ARRAY(arena, char, size + lines.items[lines.count - 1].number - number);
+    char *to = text;
+    for (const struct line *line = lines.items; line < lines.items + lines.count; line++) {
+        for (; number < line->number; number++)
+            *to++ = '\n';
+        to = mempcpy(to, line->text, strcspn(line->text, "\n"));
+    }
+    return text;
+}
+
+static bool was_edited(struct arena *arena, const struct block *block)
+{
+    size_t mark = arena->used;
+    const char *text = join_blocks(arena, &block, 1, &(uint32_t){0});
+    bool edited =
+        strtoul(block->order.text, NULL, 16) != pass_text_digest(arena, text, strlen(text));
+    arena_release(arena, mark);
+    return edited;
+}
+
+/* Forgets a shader that a later dump replaces. An edit to it would be lost without a word. */
+static void supersede(const struct splitter *splitter, struct block *block)
+{
+    if (block->order.text && block->lines.count && was_edited(splitter->arena, block))
+        fail(splitter->arena, splitter->path, block->lines.items[0].number,
+             "this shader was edited, but a later dump replaces it; delete the dumps after it");
+    *block = (struct block){0};
+}
+
+/* As in `# FS after unroll`. */
+static bool heads_pass_dump(const char *text)
+{
+    const char *rest = after(text, "# ");
+    return rest && leading_stage(rest) < STAGE_COUNT &&
+           after(rest + strlen(stage_name(leading_stage(rest))), " after ");
+}
+
 static void start_program(struct splitter *splitter, bool replaces_current)
 {
+    for (unsigned stage = 0; replaces_current && stage < STAGE_COUNT; stage++)
+        supersede(splitter, &splitter->program->shaders[stage]);
     if (!replaces_current)
         splitter->program = APPEND(splitter->arena, splitter->programs);
     *splitter->program = (struct ir_file_program){.suffix = ""};
@@ -118,6 +181,7 @@ static void start_dump(struct splitter *splitter, struct line line)
         fail(splitter->arena, splitter->path, line.number, "there is no such kind of dump");
     const struct ir_file_program *last = splitter->program;
     start_program(splitter, last && (kind > last->kind || last->kind == DUMP_LOWERING));
+    splitter->program->is_dump = true;
     splitter->program->kind = kind;
 }
 
@@ -153,7 +217,7 @@ static void split_ir(struct splitter *splitter, struct line line)
         splitter->block = &program->shaders[stage];
         /* Anywhere else, the parser refuses the second shader of a stage. */
         if (program->kind == DUMP_PASSES)
-            *splitter->block = (struct block){0};
+            supersede(splitter, splitter->block);
     }
     *APPEND(splitter->arena, splitter->block->lines) = line;
 }
@@ -171,6 +235,10 @@ static void split_line(struct splitter *splitter, const char *text, uint32_t num
         splitter->in_machine_code = false;
     } else if (heads_machine_code(text)) {
         splitter->in_machine_code = true;
+    } else if (heads_pass_dump(text) && !(splitter->program && splitter->program->is_dump)) {
+        fail(splitter->arena, splitter->path, number,
+             "this dump has lost its `#:` lines, which hold the declarations and the other stages; "
+             "dump it again, or delete this line to compile the shader alone");
     } else if (!splitter->in_machine_code && *text != '#' && *text != '\n' &&
                !after(text, "rule ")) {
         split_ir(splitter, (struct line){text, number});
@@ -225,39 +293,6 @@ struct loader {
 
 #define FAIL(loader, line, ...) fail((loader)->arena, (loader)->path, line, __VA_ARGS__)
 
-static int by_number(const void *left, const void *right)
-{
-    uint32_t a = ((const struct line *)left)->number, b = ((const struct line *)right)->number;
-    return (a > b) - (a < b);
-}
-
-/* The lines of the blocks in the file's order, with an empty line for each that lies between. */
-static const char *join_blocks(struct arena *arena, const struct block *const *blocks,
-                               unsigned count, uint32_t *first_line)
-{
-    LIST(struct line) lines = {0};
-    size_t size = 1;
-    for (unsigned which = 0; which < count; which++) {
-        for (uint32_t at = 0; at < blocks[which]->lines.count; at++) {
-            *APPEND(arena, lines) = blocks[which]->lines.items[at];
-            size += strcspn(blocks[which]->lines.items[at].text, "\n");
-        }
-    }
-    *first_line = 1;
-    if (!lines.count)
-        return "";
-    qsort(lines.items, lines.count, sizeof *lines.items, by_number);
-    uint32_t number = *first_line = lines.items[0].number;
-    char *text = NEW_ARRAY(arena, char, size + lines.items[lines.count - 1].number - number);
-    char *to = text;
-    for (const struct line *line = lines.items; line < lines.items + lines.count; line++) {
-        for (; number < line->number; number++)
-            *to++ = '\n';
-        to = mempcpy(to, line->text, strcspn(line->text, "\n"));
-    }
-    return text;
-}
-
 static char *words_of(const struct loader *loader, struct line line)
 {
     return arena_string(loader->arena, line.text, strcspn(line.text, "\n"));
@@ -306,12 +341,10 @@ static void restore_shader(struct loader *loader, struct ir_shader *shader)
     const struct block *block = &loader->source->shaders[shader->stage];
     struct pass_stage_state *state = &loader->checkpoint->stages[shader->stage];
     *state = (struct pass_stage_state){.as_written = true, .last_rules = RULES_NONE};
-    if (!block->order.text)
+    if (!block->order.text || was_edited(loader->arena, block))
         return;
-    const char *text = join_blocks(loader->arena, &block, 1, &(uint32_t){0});
     char *words = words_of(loader, block->order);
-    if (strtoul(next_word(&words), NULL, 16) != pass_text_digest(loader->arena, text, strlen(text)))
-        return;
+    next_word(&words); /* The digest. */
     if (!ir_apply_order(loader->arena, shader, &loader->map, words))
         FAIL(loader, block->order.number, "this order does not fit the %s above it",
              stage_name(shader->stage));

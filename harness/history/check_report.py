@@ -35,7 +35,7 @@ LAYOUTS = {
     "geom": "layout(points) in; layout(points, max_vertices = 1) out;", "frag": "",
     "comp": "layout(local_size_x = 1) in;",
 }
-# A real shader may get a width that a trivial one does not.
+# A real fragment or compute shader may get a width that a trivial one does not.
 WIDTHS = ("SIMD8", "SIMD16", "SIMD32")
 
 
@@ -91,7 +91,8 @@ def check_with_trivial_shaders(compiler: argparse.Namespace,
     if not run:
         return None
     stages = {shader[1] for shader in run.shaders}
-    stages |= {f"{split_stage(stage)[0]} {width}" for stage in stages for width in WIDTHS}
+    kinds = {split_stage(stage)[0] for stage in stages}
+    stages |= {f"{kind} {width}" for kind in kinds & {"FS", "CS"} for width in WIDTHS}
     all_compiled = len({shader[0] for shader in run.shaders}) == len(files)
     return report_error(options, run.measures, stages if all_compiled else ())
 

@@ -46,6 +46,11 @@ int experiment_without(struct run_plan *plan, struct report *report, string_list
 {
     struct arena *arena = plan->context->arena;
     plan->compiler = current_genc(plan, report);
+    for (uint32_t i = 0; i < names.count; i++)
+        if (strings_contain(plan->compiler.settings.skips, names.items[i]))
+            refuse(arena,
+                   "--skip %s leaves it out of both runs, so --without has nothing to measure",
+                   names.items[i]);
     struct run_plan before = *plan;
     before.compiler.settings.skips = joined(arena, plan->compiler.settings.skips, names);
     string_list earlier = execute_pair(report, &before, plan, strings_join(arena, names, "+"));

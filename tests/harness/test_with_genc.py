@@ -2,6 +2,9 @@
 import pathlib
 import re
 import shutil
+import subprocess
+
+import pytest
 
 PROGRAM = """[require]
 GLSL >= 1.30
@@ -99,3 +102,13 @@ def test_a_database_of_format_1_stays_usable(real, root):
     real("remove", "cut")
     real("merge", "--db=copy.db", "shaderstat.db")
     assert real.contents("after") == real.contents("after", "copy.db") == kept
+
+
+@pytest.mark.parametrize("options, message", [
+    (["--skip", "schedule"], "nothing to measure"), (["-S", "VS SIMD16"], "VS SIMD16")])
+def test_an_experiment_that_can_show_nothing_is_refused_before_any_run(build, root, tmp_path,
+                                                                       options, message):
+    done = subprocess.run([build / "shaderstat", "run", "--db", tmp_path / "a.db", "--without",
+                           "schedule", *options, root / "shaders/arena"],
+                          capture_output=True, text=True)
+    assert done.returncode == 2 and message in done.stderr and " compiled" not in done.stderr

@@ -89,6 +89,20 @@ def test_an_edit_counts_and_a_final_dump_is_not_optimised_again(genc):
     assert final.returncode == 0 and final.stdout.count("fneg") == 2 and "fsin" not in final.stdout
 
 
+@pytest.mark.parametrize("dumps", [["fuse_mad"], ["input", "final"]])
+def test_an_edit_that_a_later_dump_would_undo_is_refused(genc, water, dumps):
+    lines = genc(*(f"--dump={dump}" for dump in dumps), water).stdout.splitlines(keepends=True)
+    start = lines.index("shader FS\n")
+    lines.insert(start + 1, "%extra = input 80\n")
+    done = genc(text="".join(lines))
+    assert done.returncode == 2 and f"a.ir:{start + 1}: this shader was edited" in done.stderr
+
+
+def test_a_dump_of_a_pass_without_its_directives_is_refused(genc, water):
+    done = genc(text=re.sub(r"(?m)^#:.*\n", "", genc("--dump", "unroll", water).stdout))
+    assert done.returncode == 2 and "has lost its `#:` lines" in done.stderr
+
+
 @pytest.mark.parametrize("text, message", [
     ("\n%a = input 0\n%b = fnag %a\n", "a.ir:3: there is no opcode `fnag`"),
     ("%c = input 0\nif %c\n%inner = fneg %c\nend_if\noutput 0, %inner\n",
