@@ -41,12 +41,9 @@ struct parser {
 __attribute__((format(printf, 2, 3))) static _Noreturn void fail(const struct parser *parser,
                                                                  const char *format, ...)
 {
-    char message[256];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
-    refuse(parser->arena, "%s:%u: %s", parser->file, parser->line, message);
+    refuse_at_line(parser->arena, parser->file, parser->line, format, arguments);
 }
 
 /* Commas count as spaces. */

@@ -50,12 +50,9 @@ struct splitter {
 __attribute__((format(printf, 4, 5))) static _Noreturn void
 fail(struct arena *arena, const char *path, uint32_t line, const char *format, ...)
 {
-    char message[512];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
-    refuse(arena, "%s:%u: %s", path, line, message);
+    refuse_at_line(arena, path, line, format, arguments);
 }
 
 /* What follows `prefix`, or NULL if the text does not start with it. */

@@ -17,9 +17,8 @@
 
 enum { MOST_LEAVES = 8, GUARD_DEPTH = 4 };
 
-/* A constant is a guard if it is further from 1 than this factor. Added early, one within it keeps
- * 14 bits beside terms near 1, and eight factors within it cannot leave the range of floats. */
-#define WIDEST_TERM 0x1p10f
+/* A factor is a guard if it is further from 1 than this. Eight within it cannot leave the range of
+ * floats. */
 #define WIDEST_FACTOR 0x1p15f
 
 struct leaf {
@@ -317,8 +316,9 @@ static bool holds_guard(const struct ir_shader *shader, const struct tree *tree)
 {
     unsigned guards = 0;
     for (const struct leaf *leaf = tree->leaves; leaf < tree->leaves + tree->count; leaf++) {
-        guards += tree->op == IR_FMUL ? is_guarded(shader, leaf->value, GUARD_DEPTH)
-                                      : is_far_from_one(&shader->insts[leaf->value], WIDEST_TERM);
+        guards += tree->op == IR_FMUL
+                      ? is_guarded(shader, leaf->value, GUARD_DEPTH)
+                      : is_far_from_one(&shader->insts[leaf->value], FOLD_WIDEST_TERM);
     }
     return (tree->op == IR_FMUL ? guards > 1 : guards && may_cancel(shader, tree)) ||
            loses_constant(shader, tree);

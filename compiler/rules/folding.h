@@ -27,6 +27,10 @@ static inline bool fold_loss_is_safe(enum fold_loss loss)
  * other always pass, and so does any sum that is exact. */
 #define FOLD_TOLERANCE 0x1p-16f
 
+/* A term of a sum that is further from 1 than this factor is an epsilon or a bound. One within it
+ * keeps 14 bits beside terms near 1, wherever it is added. */
+#define FOLD_WIDEST_TERM 0x1p10f
+
 /* What is lost by evaluating an arithmetic opcode on these constants. check/prove/constants.c
  * tells the solver which cases are safe. */
 enum fold_loss fold_loss_of(unsigned op, uint32_t a, uint32_t b, uint32_t c);

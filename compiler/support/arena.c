@@ -85,6 +85,14 @@ void refuse(struct arena *arena, const char *format, ...)
     abort();
 }
 
+void refuse_at_line(struct arena *arena, const char *file, uint32_t line, const char *format,
+                    va_list arguments)
+{
+    char cause[ARENA_MESSAGE_SIZE];
+    vsnprintf(cause, sizeof cause, format, arguments);
+    refuse(arena, "%s:%u: %s", file, line, cause);
+}
+
 const char *arena_attempt(struct arena *arena, void (*work)(void *), void *argument)
 {
     jmp_buf here;

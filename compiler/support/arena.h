@@ -4,6 +4,7 @@
 #define SUPPORT_ARENA_H
 
 #include <setjmp.h>
+#include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
@@ -36,6 +37,11 @@ void arena_reset(struct arena *arena);
 /* Gives up on the current program: stores the message and jumps to `on_refusal`. */
 _Noreturn void refuse(struct arena *arena, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
+
+/* Refuses with `FILE:LINE: cause`, for a parser's own function that takes a format. */
+_Noreturn void refuse_at_line(struct arena *arena, const char *file, uint32_t line,
+                              const char *format, va_list arguments)
+    __attribute__((format(printf, 4, 0)));
 
 /* Runs `work` and returns NULL, or the message if it was refused. Calls may nest. */
 const char *arena_attempt(struct arena *arena, void (*work)(void *), void *argument);

@@ -40,7 +40,8 @@ static void print_measures(FILE *log, const struct measure *measure, const struc
     }
 }
 
-void print_log_lines(FILE *log, const char *name, const struct program_result *result)
+/* One line per shader: `NAME - FS SIMD16 shader: 180 inst, 0 loops, ...`. */
+static void print_log_lines(FILE *log, const char *name, const struct program_result *result)
 {
     for (uint32_t i = 0; i < result->shader_count; i++) {
         const struct shader_result *shader = &result->shaders[i];

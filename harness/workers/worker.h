@@ -104,7 +104,4 @@ int worker_serve(const struct worker_compiler *compiler);
  * results on standard error. Returns the exit status: 1 if a shader was wrong, otherwise 0. */
 int worker_print(const struct worker_compiler *compiler, char *const *paths, int path_count);
 
-/* One line per shader: `NAME - FS SIMD16 shader: 180 inst, 0 loops, ...`. */
-void print_log_lines(FILE *log, const char *name, const struct program_result *result);
-
 #endif

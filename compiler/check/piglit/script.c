@@ -31,12 +31,9 @@ static const struct {
 
 void piglit_fail_test(struct piglit_script *script, const char *format, ...)
 {
-    char cause[ARENA_MESSAGE_SIZE];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(cause, sizeof cause, format, arguments);
-    va_end(arguments);
-    refuse(script->arena, "%s:%u: %s", script->file->path, script->line, cause);
+    refuse_at_line(script->arena, script->file->path, script->line, format, arguments);
 }
 
 void piglit_skip_test(struct piglit_script *script, const char *unsupported)

@@ -3,6 +3,7 @@
  * ranges, at zero, or where two operands cancel, so those are the values that are combined. */
 #include "check/prove/hazard.h"
 
+#include "check/interpreter/error_bound.h"
 #include "ir/evaluate.h"
 #include "rules/folding.h"
 
@@ -22,9 +23,6 @@
 
 /* Two results further apart than this share of the pattern's operands differ beyond rounding. */
 #define BEYOND_ROUNDING 0x1p-10f
-
-/* A constant that is further from 1 than this factor is an epsilon or a bound. */
-#define WIDEST_TERM 0x1p10f
 
 enum { MOST_CANDIDATES = 6 * RULE_MAX_NODES + 64, MOST_COMBINATIONS = 60000 };
 
@@ -86,11 +84,6 @@ bool prove_computes_constant(const struct rule *rule, unsigned at)
     return true;
 }
 
-static bool is_nan(uint32_t bits)
-{
-    return isnan(ir_as_float(bits));
-}
-
 static bool leaves_range(unsigned op, const uint32_t sources[3], uint32_t result)
 {
     if (ir_ops[op].result != IR_FLOAT || (isfinite(ir_as_float(result)) && result << 1))
@@ -113,7 +106,7 @@ struct operand {
 static bool is_guard(struct operand operand)
 {
     float size = fabsf(ir_as_float(operand.bits));
-    return operand.fixed && (size > WIDEST_TERM || size < 1 / WIDEST_TERM);
+    return operand.fixed && (size > FOLD_WIDEST_TERM || size < 1 / FOLD_WIDEST_TERM);
 }
 
 static uint16_t history_of_sum(unsigned op, const struct operand operands[3], uint32_t sum)
@@ -159,7 +152,7 @@ static struct operand evaluate_operation(unsigned op, const struct operand opera
         if (op == IR_BCSEL && which && (which == 1) != (sources[0] != 0))
             continue;
         history |= operands[which].history;
-        if (ir_source_type(op, which) == IR_FLOAT && is_nan(sources[which]))
+        if (ir_source_type(op, which) == IR_FLOAT && is_nan_bits(sources[which]))
             history |= MET_NAN;
         if (ir_source_type(op, which) == IR_FLOAT && isinf(ir_as_float(sources[which])) &&
             !operands[which].computed)

@@ -25,12 +25,9 @@ struct parser {
 __attribute__((format(printf, 2, 3))) static _Noreturn void fail(const struct parser *parser,
                                                                  const char *format, ...)
 {
-    char message[200];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
-    refuse(parser->machine->arena, "%s:%u: %s", parser->name, parser->line, message);
+    refuse_at_line(parser->machine->arena, parser->name, parser->line, format, arguments);
 }
 
 static _Noreturn void expected(const struct parser *parser, const char *what)
