@@ -21,6 +21,7 @@ struct input_stage {
     uint32_t specialization_count;
     uint32_t blend_equations; /* A mask of enum ir_blend_equation, from `layout(...) out`. */
     bool passthrough;         /* Stands for `[vertex shader passthrough]`. */
+    bool varying_subgroups;   /* The pipeline lets the size of this stage's subgroups vary. */
 };
 
 /* One section of a .shader_test file, or the whole of a GLSL file. */
@@ -44,6 +45,10 @@ struct input_program {
     uint32_t patch_vertices; /* Of a patch as drawn, where a pipeline states it; or 0. */
     uint32_t subgroup_size;  /* The SIMD width that a compute pipeline requires: 8, 16, 32 or 0. */
     bool sample_shading;     /* The pipeline runs its fragment shader once for each sample. */
+    bool full_subgroups;     /* A compute pipeline requires that its subgroups be full. */
+    bool robust;             /* Accesses past the end of a buffer must be harmless. */
+    bool has_view_mask;      /* A pipeline states its views, which may be none. */
+    uint32_t view_mask;      /* A bit for each view that it draws. */
 };
 
 struct input_file {
