@@ -78,7 +78,7 @@ static inline bool equal(const struct ir_shader *shader, const struct ir_inst *a
                          const struct ir_inst *b)
 {
     if (a->op != b->op || a->index != b->index || a->detail != b->detail || a->count != b->count ||
-        a->width != b->width)
+        a->width != b->width || a->bit_size != b->bit_size)
         return false;
     if (a->count <= IR_INLINE_SOURCES)
         return a->src[0] == b->src[0] && a->src[1] == b->src[1] && a->src[2] == b->src[2];
@@ -127,6 +127,19 @@ ir_ref ir_leaf(struct ir_builder *builder, unsigned op, uint32_t index, uint32_t
     return ir_op_is(op, IR_PURE) ? number(builder, &inst) : append(builder, &inst);
 }
 
+ir_ref ir_sized_const(struct ir_builder *builder, enum ir_bit_size size, uint64_t bits)
+{
+    bits &= ir_all_ones(size);
+    struct ir_inst inst = {
+        .op = IR_CONST, .bit_size = size, .index = (uint32_t)bits, .detail = bits >> 32};
+    return number(builder, &inst);
+}
+
+ir_ref ir_sized_undef(struct ir_builder *builder, enum ir_bit_size size)
+{
+    return number(builder, &(struct ir_inst){.op = IR_UNDEF, .bit_size = size});
+}
+
 /* A constant goes second; otherwise the older value goes first. */
 static inline void order_operands(const struct ir_inst *insts, struct ir_inst *inst)
 {
@@ -141,9 +154,11 @@ static inline void order_operands(const struct ir_inst *insts, struct ir_inst *i
 ir_ref ir_copy(struct ir_builder *builder, const struct ir_inst *model, ir_ref a, ir_ref b,
                ir_ref c)
 {
-    struct ir_inst inst = {model->op,    model->flags, model->count & IR_INLINE_SOURCES,
-                           model->width, model->index, model->detail,
-                           {a, b, c}};
+    struct ir_inst inst = *model;
+    inst.count &= IR_INLINE_SOURCES;
+    inst.src[0] = a;
+    inst.src[1] = b;
+    inst.src[2] = c;
     order_operands(builder->shader->insts, &inst);
     return number(builder, &inst);
 }
@@ -152,11 +167,15 @@ static inline ir_ref emit_arithmetic(struct ir_builder *builder, struct ir_inst 
 {
     const struct ir_inst *insts = builder->shader->insts;
     const struct ir_inst *a = &insts[inst->src[0]], *b = &insts[inst->src[1]];
+    enum ir_bit_size size = ir_operating_size(builder->shader, inst);
+    inst->bit_size = ir_result_size(inst->op, size);
     if (a->op == IR_CONST && ir_op_is(b->op, IR_LITERAL) &&
         ir_op_is(insts[inst->src[2]].op, IR_LITERAL)) {
         builder->changed = true;
-        return ir_const(builder,
-                        ir_evaluate(inst->op, a->index, b->index, insts[inst->src[2]].index));
+        return ir_sized_const(builder, inst->bit_size,
+                              ir_evaluate_sized(inst->op, size, ir_float_modes(builder->shader),
+                                                ir_constant(a), ir_constant(b),
+                                                ir_constant(&insts[inst->src[2]])));
     }
     if (inst->op == IR_BCSEL && a->op == IR_CONST) {
         builder->changed = true;
@@ -204,7 +223,7 @@ static uint32_t absorb_resource(struct ir_builder *builder, ir_ref *source, uint
     if (!*source || resource >= program->resources.count)
         return 0;
     const struct ir_resource *first = &program->resources.items[resource];
-    return absorb(builder, source, first->array_length - first->element);
+    return first->bindless ? 0 : absorb(builder, source, first->array_length - first->element);
 }
 
 /* Moves constant offsets of resources, samplers and slots into the immediates. */
@@ -213,7 +232,8 @@ static void absorb_offsets(struct ir_builder *builder, struct ir_inst *inst, ir_
     if (inst->op == IR_TEXTURE) {
         union ir_texture texture = {.bits = inst->detail};
         inst->index += absorb_resource(builder, &sources[IR_TEXTURE_RESOURCE], inst->index);
-        texture.sampler += absorb(builder, &sources[IR_TEXTURE_SAMPLER], 256 - texture.sampler);
+        if (!texture.bindless_sampler)
+            texture.sampler += absorb(builder, &sources[IR_TEXTURE_SAMPLER], 256 - texture.sampler);
         inst->detail = texture.bits;
     } else if (ir_op_is(inst->op, IR_BUFFER)) {
         inst->index += absorb_resource(builder, &sources[IR_MEMORY_RESOURCE], inst->index);
@@ -248,13 +268,21 @@ static ir_ref fold_component(struct ir_builder *builder, const struct ir_inst *c
     if (load->op != IR_LOAD_UBO || load->count != 1 || !ir_is_const(shader, load->src[0]))
         return IR_NONE;
     uint32_t offset = shader->insts[load->src[0]].index + 4 * component->index;
+    const struct ir_resource *resource = load->index < shader->program->resources.count
+                                             ? &shader->program->resources.items[load->index]
+                                             : NULL;
+    if (resource && resource->bindless)
+        return IR_NONE;
     builder->changed = true;
-    if (load->index < shader->program->resources.count) {
-        const struct ir_resource *resource = &shader->program->resources.items[load->index];
-        if (resource->kind == IR_RESOURCE_TABLE && offset < resource->size)
-            return ir_const(builder, resource->data[offset / 4]);
-    }
+    if (resource && resource->kind == IR_RESOURCE_TABLE && offset < resource->size)
+        return ir_const(builder, resource->data[offset / 4]);
     return ir_leaf(builder, IR_UNIFORM, load->index, offset);
+}
+
+static enum ir_bit_size phi_size(const struct ir_shader *shader, const struct ir_inst *phi)
+{
+    ir_ref first = ir_source(shader, phi, 0);
+    return first ? ir_bit_size_of(shader, first) : phi->bit_size;
 }
 
 ir_ref ir_emit(struct ir_builder *builder, struct ir_inst inst, const ir_ref *sources)
@@ -274,6 +302,10 @@ ir_ref ir_emit(struct ir_builder *builder, struct ir_inst inst, const ir_ref *so
         return emit_arithmetic(builder, &inst);
     if (ir_op_is(inst.op, IR_MARKER))
         return emit_marker(builder, &inst);
+    if (inst.op == IR_PHI)
+        inst.bit_size = phi_size(builder->shader, &inst);
+    else if (inst.op == IR_COMPONENT || ir_op_is(inst.op, IR_SUBGROUP))
+        inst.bit_size = ir_bit_size_of(builder->shader, inst.src[0]);
     ir_ref folded = inst.op == IR_COMPONENT ? fold_component(builder, &inst) : IR_NONE;
     if (folded)
         return folded;

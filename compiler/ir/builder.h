@@ -44,7 +44,8 @@ void ir_start(struct ir_builder *builder, struct arena *arena, struct ir_shader 
               uint32_t expected_count);
 
 /* Any instruction. `inst.src` is ignored in favour of the `inst.count` entries of `sources`.
- * Markers open and close scopes; they and phis are appended as they are. */
+ * Markers open and close scopes; they and phis are appended as they are. The result's size follows
+ * from the sources, except that of a load or an atomic, or of a phi with no source yet. */
 ir_ref ir_emit(struct ir_builder *builder, struct ir_inst inst, const ir_ref *sources);
 
 /* An instruction with no immediates. Pass IR_NONE for the sources that it does not have. */
@@ -57,6 +58,11 @@ ir_ref ir_copy(struct ir_builder *builder, const struct ir_inst *model, ir_ref a
 /* An instruction with no sources. */
 ir_ref ir_leaf(struct ir_builder *builder, unsigned op, uint32_t index, uint32_t detail);
 
+/* Bits above the size are dropped. */
+ir_ref ir_sized_const(struct ir_builder *builder, enum ir_bit_size size, uint64_t bits);
+
+ir_ref ir_sized_undef(struct ir_builder *builder, enum ir_bit_size size);
+
 /* Whether an instruction appended now could use `value`. */
 bool ir_in_scope(const struct ir_builder *builder, ir_ref value);
 
@@ -68,6 +74,11 @@ static inline ir_ref ir_const(struct ir_builder *builder, uint32_t bits)
 static inline ir_ref ir_float(struct ir_builder *builder, float value)
 {
     return ir_const(builder, ir_as_bits(value));
+}
+
+static inline ir_ref ir_sized_float(struct ir_builder *builder, enum ir_bit_size size, double value)
+{
+    return ir_sized_const(builder, size, ir_float_bits(size, value));
 }
 
 static inline ir_ref ir_undef(struct ir_builder *builder)

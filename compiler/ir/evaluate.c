@@ -1,9 +1,21 @@
-/* Runs the arithmetic that opcodes.h defines, with the helpers that its expressions call.
- * Where GLSL leaves a case open, the result is the hardware's. */
+/* Runs the arithmetic that opcodes.h defines at 32 bits, with the helpers that its expressions
+ * call. Where GLSL leaves a case open, the result is the hardware's. */
 #include "ir/evaluate.h"
 
+#include "ir/expressions.h"
+
 #include <assert.h>
-#include <math.h>
+#include <stdlib.h>
+
+typedef uint32_t word;
+typedef int64_t signed_product;
+typedef uint64_t unsigned_product;
+#define SIZE 32
+#define SIGN IR_SIGN_BIT
+#define ONES UINT32_MAX
+#define fused fmaf
+#define nearest_even nearbyintf
+#define to_float(integer) ir_as_bits((float)(integer))
 
 static inline float input(uint32_t bits)
 {
@@ -13,21 +25,6 @@ static inline float input(uint32_t bits)
 static inline uint32_t output(float value)
 {
     return ir_flush(ir_as_bits(value));
-}
-
-static inline uint32_t truth(bool value)
-{
-    return value ? 0xffffffffu : 0;
-}
-
-/* A NaN loses against a number. -0 is below +0, which makes the operation commutative. */
-static inline uint32_t extreme(float x, float y, bool greatest)
-{
-    if (isnan(x) || isnan(y))
-        return output(isnan(x) ? y : x);
-    if (x == y)
-        return greatest ? output(x) & output(y) : output(x) | output(y);
-    return output((x > y) == greatest ? x : y);
 }
 
 static inline uint32_t to_signed(float x)
@@ -44,13 +41,6 @@ static inline uint32_t to_unsigned(float x)
     if (!(x > 0))
         return 0;
     return x >= 4294967296.0f ? UINT32_MAX : (uint32_t)x;
-}
-
-static inline uint32_t signed_quotient(int32_t a, int32_t b, bool remainder)
-{
-    if (b == 0)
-        return a < 0 ? IR_SIGN_BIT : INT32_MAX;
-    return (uint32_t)(remainder ? (int64_t)a % b : (int64_t)a / b);
 }
 
 static inline uint32_t reverse_bits(uint32_t a)
@@ -93,6 +83,8 @@ static uint32_t evaluate_term(const struct ir_term *term, const uint32_t sources
 
 /* The table's `meaning` column, as the body of a function for each opcode. */
 #define BODY_COMPUTE(expression) return expression
+#define BODY_EACH_SIZE(expression) return (uint32_t)(expression)
+#define BODY_RESIZE(expression) abort()
 #define BODY_DEFINE(term) return evaluate_term(ir_ops[op].definition, (uint32_t[]){a, b, c})
 #define BODY_OPERANDS(...) return 0
 #define BODY_SOURCES return 0
@@ -133,20 +125,6 @@ uint32_t ir_evaluate(unsigned op, uint32_t a, uint32_t b, uint32_t c)
 uint32_t ir_interpolate(const uint32_t plane[3], uint32_t u, uint32_t v)
 {
     return evaluate_FFMA(plane[0], u, evaluate_FFMA(plane[1], v, plane[2]));
-}
-
-uint32_t ir_evaluate_atomic(enum ir_atomic operation, uint32_t old, uint32_t first, uint32_t second)
-{
-    static const uint8_t combiners[] = {
-        [IR_ATOMIC_ADD] = IR_IADD,  [IR_ATOMIC_AND] = IR_IAND,  [IR_ATOMIC_OR] = IR_IOR,
-        [IR_ATOMIC_XOR] = IR_IXOR,  [IR_ATOMIC_IMIN] = IR_IMIN, [IR_ATOMIC_IMAX] = IR_IMAX,
-        [IR_ATOMIC_UMIN] = IR_UMIN, [IR_ATOMIC_UMAX] = IR_UMAX,
-    };
-    if (operation == IR_ATOMIC_EXCHANGE)
-        return first;
-    if (operation == IR_ATOMIC_COMPARE_EXCHANGE)
-        return old == first ? second : old;
-    return ir_evaluate(combiners[operation], old, first, 0);
 }
 
 uint16_t ir_float_to_half(uint32_t bits)

@@ -1,9 +1,9 @@
 /* Evaluates the arithmetic opcodes as opcodes.h defines them, for the constant folder and the
  * interpreter.
  *
- * Floats are IEEE single precision, rounded to nearest even. As on most GPUs, denormal sources and
- * results count as zero; only fneg, fabs and bcsel pass them through. Which NaN comes out is not
- * specified. */
+ * Floats are IEEE's, rounded to nearest even. As on most GPUs, denormal sources and results of 32
+ * bits count as zero; only fneg, fabs and bcsel pass them through. A shader's enum ir_float_mode
+ * changes both. Which NaN comes out is not specified. */
 #ifndef IR_EVALUATE_H
 #define IR_EVALUATE_H
 
@@ -34,7 +34,32 @@ static inline uint32_t ir_flush(uint32_t bits)
     return bits & 0x7f800000u ? bits : bits & IR_SIGN_BIT;
 }
 
-/* `op` must be IR_ARITHMETIC. Sources that it does not have are ignored. */
+static inline uint64_t ir_all_ones(enum ir_bit_size size)
+{
+    return UINT64_MAX >> (64 - ir_bits(size));
+}
+
+static inline uint64_t ir_sign_bit(enum ir_bit_size size)
+{
+    return (uint64_t)1 << (ir_bits(size) - 1);
+}
+
+static inline int64_t ir_sign_extend(enum ir_bit_size size, uint64_t bits)
+{
+    return (int64_t)(((bits & ir_all_ones(size)) ^ ir_sign_bit(size)) - ir_sign_bit(size));
+}
+
+/* The value of a float of 16, 32 or 64 bits, and the bits of the nearest one. Both keep denormals.
+ */
+double ir_float_value(enum ir_bit_size size, uint64_t bits);
+uint64_t ir_float_bits(enum ir_bit_size size, double value);
+
+/* `op` must be IR_ARITHMETIC, and `size` one of its operating sizes. Sources that it does not have
+ * are ignored. Sources and result have zeros above their size. */
+uint64_t ir_evaluate_sized(unsigned op, enum ir_bit_size size, unsigned float_modes, uint64_t a,
+                           uint64_t b, uint64_t c);
+
+/* The same, faster, where all values have 32 bits and there is no float mode. */
 uint32_t ir_evaluate(unsigned op, uint32_t a, uint32_t b, uint32_t c);
 
 /* The same for `count` channels at once. All three arrays must be readable. */
@@ -45,8 +70,13 @@ void ir_evaluate_many(unsigned op, uint32_t *results, const uint32_t *a, const u
 uint32_t ir_interpolate(const uint32_t plane[3], uint32_t u, uint32_t v);
 
 /* What an atomic leaves in memory that held `old`. */
-uint32_t ir_evaluate_atomic(enum ir_atomic operation, uint32_t old, uint32_t first,
-                            uint32_t second);
+uint64_t ir_evaluate_atomic(enum ir_atomic operation, enum ir_bit_size size, uint64_t old,
+                            uint64_t first, uint64_t second);
+
+unsigned ir_reduction_op(enum ir_reduction reduction);
+
+/* What an exclusive scan gives to the first running channel. */
+uint64_t ir_reduction_identity(enum ir_reduction reduction, enum ir_bit_size size);
 
 uint16_t ir_float_to_half(uint32_t bits);
 uint32_t ir_half_to_float(uint16_t half);

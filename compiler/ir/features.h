@@ -19,6 +19,8 @@ struct ir_features {
     /* For an opcode that ir/opcodes.h defines in terms of others: whether the back end has code of
      * its own for it. If not, a pass expands it. */
     bool has_defined_opcode[IR_OP_COUNT];
+    /* By opcode, an enum ir_size_mask: the operating sizes that `lower_sizes` must take away. */
+    uint8_t lacks_sizes[IR_OP_COUNT];
     /* A shader can load from an image of any format without naming the format. */
     bool loads_any_image_format;
     /* An operation can be predicated, to write over another value. */

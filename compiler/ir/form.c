@@ -26,6 +26,9 @@ static const char *const systems[IR_SYSTEM_COUNT + 1] = {
     [IR_WORKGROUP_Y] = "workgroup_y",
     [IR_WORKGROUP_Z] = "workgroup_z",
     [IR_LOCAL_INDEX] = "local_index",
+    [IR_SUBGROUP_ID] = "subgroup_id",
+    [IR_SUBGROUP_INVOCATION] = "subgroup_invocation",
+    [IR_SUBGROUP_SIZE] = "subgroup_size",
 };
 
 // clang-format off
@@ -36,7 +39,11 @@ static const char *const texture_kinds[IR_TEXTURE_KIND_COUNT + 1] = {
     "sample", "sample_bias", "sample_lod", "sample_gradient", "gather", "fetch", "fetch_sample",
     "query_size", "query_lod", "query_samples"};
 static const char *const atomics[IR_ATOMIC_COUNT + 1] = {
-    "add", "and", "or", "xor", "imin", "imax", "umin", "umax", "exchange", "compare_exchange"};
+    "add", "and", "or", "xor", "imin", "imax", "umin", "umax", "exchange", "compare_exchange",
+    "fmin", "fmax"};
+static const char *const reductions[IR_REDUCTION_COUNT + 1] = {
+    "iadd", "imul", "imin", "imax", "umin", "umax", "iand", "ior", "ixor", "fadd", "fmul", "fmin",
+    "fmax"};
 static const char *const types[] = {"void", "float", "int", "uint", "bool", "any", NULL};
 static const char *const dimensions[] = {"1d", "2d", "3d", "cube", "rectangle", "buffer", NULL};
 static const char *const spacings[] = {"equal", "fractional_even", "fractional_odd", NULL};
@@ -45,7 +52,7 @@ static const char *const primitives[] = {
     "line_strip", "triangle_strip", NULL};
 const char *const ir_resource_words[] = {
     "uniforms", "uniform_block", "table", "storage", "counters", "shared", "texture", "image",
-    NULL};
+    "global", NULL};
 const char *const ir_symbol_words[] = {"member", "attribute", "target", NULL};
 
 /* The vocabulary of OPERANDS(...) in opcodes.h. */
@@ -72,11 +79,14 @@ enum { INDEX = 0, DETAIL = 32 };
               {NUMBER("slots", DETAIL), OPTIONAL, LABELLED, .fallback = 1}
 #define VARIABLE {NUMBER("variable", INDEX), LABELLED}, {NUMBER("member", DETAIL), LABELLED}, \
              {SOURCE("element", 0, UINT), LABELLED}
+#define REDUCTION {WORD("operation", INDEX, reductions)}, {SOURCE("value", 0, ANY)}
 #define NAMED(name, number) {SOURCE(name, number, ANY), OPTIONAL, LABELLED}
 
 #define FORM_OPERANDS(...) (const struct ir_operand[]){__VA_ARGS__, {0}}
 #define FORM_SOURCES NULL
 #define FORM_COMPUTE(expression) NULL
+#define FORM_EACH_SIZE(expression) NULL
+#define FORM_RESIZE(expression) NULL
 #define FORM_DEFINE(term) NULL
 
 static const struct ir_operand *const forms[IR_OP_COUNT] = {
@@ -102,6 +112,14 @@ const struct ir_field ir_program_fields[] = {
     SWITCH("keeps_gs_outputs", keeps_outputs[STAGE_GEOMETRY]),
     SWITCH("keeps_fs_outputs", keeps_outputs[STAGE_FRAGMENT]),
     SWITCH("keeps_cs_outputs", keeps_outputs[STAGE_COMPUTE]),
+    SWITCH("robust", robust),
+    COUNT("view_mask", view_mask, 0),
+    COUNT("vs_float_modes", float_modes[STAGE_VERTEX], 0),
+    COUNT("tcs_float_modes", float_modes[STAGE_TESS_CONTROL], 0),
+    COUNT("tes_float_modes", float_modes[STAGE_TESS_EVALUATION], 0),
+    COUNT("gs_float_modes", float_modes[STAGE_GEOMETRY], 0),
+    COUNT("fs_float_modes", float_modes[STAGE_FRAGMENT], 0),
+    COUNT("cs_float_modes", float_modes[STAGE_COMPUTE], 0),
     COUNT("clip_count", clip_count, 0),
     COUNT("cull_count", cull_count, 0),
     COUNT("patch_vertices", tessellation.output_vertices, 0),
@@ -134,6 +152,8 @@ const struct ir_field ir_resource_fields[] = {
     COUNT("binding", binding, 0),
     COUNT("element", element, 0),
     COUNT("array_length", array_length, 1),
+    SWITCH("bindless", bindless),
+    COUNT("descriptor_count", descriptor_count, 0),
     FIELD("restrict", BIT, access, IR_RESTRICT, NULL),
     FIELD("readonly", BIT, access, IR_READ_ONLY, NULL),
     FIELD("coherent", BIT, access, IR_COHERENT, NULL),

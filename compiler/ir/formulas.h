@@ -36,22 +36,46 @@ static inline ir_ref ir_fdiv(struct ir_builder *builder, ir_ref a, ir_ref b)
     return ir_fmul(builder, a, ir_unary(builder, IR_FRCP, b));
 }
 
-static inline ir_ref ir_binary_float(struct ir_builder *builder, unsigned op, ir_ref a, float b)
+static inline ir_ref ir_binary_float(struct ir_builder *builder, unsigned op, ir_ref a, double b)
 {
-    return ir_binary(builder, op, a, ir_float(builder, b));
+    return ir_binary(builder, op, a,
+                     ir_sized_float(builder, ir_bit_size_of(builder->shader, a), b));
 }
 
-static inline ir_ref ir_binary_imm(struct ir_builder *builder, unsigned op, ir_ref a, uint32_t b)
+static inline ir_ref ir_binary_imm(struct ir_builder *builder, unsigned op, ir_ref a, uint64_t b)
 {
-    return ir_binary(builder, op, a, ir_const(builder, b));
+    enum ir_bit_size size =
+        ir_source_is_sized(op, 1) ? ir_bit_size_of(builder->shader, a) : IR_32_BIT;
+    return ir_binary(builder, op, a, ir_sized_const(builder, size, b));
 }
 
-static inline ir_ref ir_fmul_imm(struct ir_builder *builder, ir_ref a, float factor)
+/* An integer at another size, or at the same. */
+static inline ir_ref ir_resize(struct ir_builder *builder, ir_ref a, enum ir_bit_size size,
+                               bool is_signed)
+{
+    static const uint8_t ops[IR_BIT_SIZE_COUNT][2] = {[IR_8_BIT] = {IR_U2U8},
+                                                      [IR_16_BIT] = {IR_U2U16, IR_I2I16},
+                                                      [IR_32_BIT] = {IR_U2U32, IR_I2I32},
+                                                      [IR_64_BIT] = {IR_U2U64, IR_I2I64}};
+    enum ir_bit_size from = ir_bit_size_of(builder->shader, a);
+    return from == size
+               ? a
+               : ir_unary(builder, ops[size][is_signed && ir_bits(size) > ir_bits(from)], a);
+}
+
+/* A float at another size, or at the same. */
+static inline ir_ref ir_resize_float(struct ir_builder *builder, ir_ref a, enum ir_bit_size size)
+{
+    unsigned op = size == IR_16_BIT ? IR_F2F16 : size == IR_32_BIT ? IR_F2F32 : IR_F2F64;
+    return ir_bit_size_of(builder->shader, a) == size ? a : ir_unary(builder, op, a);
+}
+
+static inline ir_ref ir_fmul_imm(struct ir_builder *builder, ir_ref a, double factor)
 {
     return ir_binary_float(builder, IR_FMUL, a, factor);
 }
 
-static inline ir_ref ir_fadd_imm(struct ir_builder *builder, ir_ref a, float term)
+static inline ir_ref ir_fadd_imm(struct ir_builder *builder, ir_ref a, double term)
 {
     return ir_binary_float(builder, IR_FADD, a, term);
 }
@@ -76,7 +100,7 @@ static inline ir_ref ir_flush_half(struct ir_builder *builder, ir_ref source, ir
 }
 
 /* whole - a */
-static inline ir_ref ir_fsub_from(struct ir_builder *builder, float whole, ir_ref a)
+static inline ir_ref ir_fsub_from(struct ir_builder *builder, double whole, ir_ref a)
 {
     return ir_fadd_imm(builder, ir_fneg(builder, a), whole);
 }

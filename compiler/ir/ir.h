@@ -31,12 +31,14 @@ enum ir_flag {
     /* An access whose resource or sampler index may differ between channels. It is lowered before
      * the optimiser runs. */
     IR_NON_UNIFORM = 1 << 2,
+    IR_UNALIGNED = 1 << 3, /* A load or store of one value whose address may be any byte's. */
 };
 
 struct ir_inst {
     uint8_t op, flags;
-    uint8_t count; /* Of sources. */
-    uint8_t width; /* Of an IR_VECTOR result, 1 to 4; otherwise 0. */
+    uint8_t count;        /* Of sources. */
+    uint8_t width : 4;    /* Of an IR_VECTOR result, 1 to IR_MAX_WIDTH; otherwise 0. */
+    uint8_t bit_size : 4; /* enum ir_bit_size: of the result, or of each of its components. */
     uint32_t index, detail;
     ir_ref src[IR_INLINE_SOURCES]; /* Unused ones are 0. With more, src[0] indexes `lists`. */
 };
@@ -75,9 +77,42 @@ static inline bool ir_is_const(const struct ir_shader *shader, ir_ref value)
     return shader->insts[value].op == IR_CONST;
 }
 
-static inline bool ir_is_bits(const struct ir_shader *shader, ir_ref value, uint32_t bits)
+/* The bits of an IR_CONST, with zeros above its size. */
+static inline uint64_t ir_constant(const struct ir_inst *inst)
 {
-    return ir_is_const(shader, value) && shader->insts[value].index == bits;
+    return inst->index | (uint64_t)inst->detail << 32;
+}
+
+static inline bool ir_is_bits(const struct ir_shader *shader, ir_ref value, uint64_t bits)
+{
+    return ir_is_const(shader, value) && ir_constant(&shader->insts[value]) == bits;
+}
+
+static inline enum ir_bit_size ir_bit_size_of(const struct ir_shader *shader, ir_ref value)
+{
+    return shader->insts[value].bit_size;
+}
+
+/* Of arithmetic or a subgroup operation: the size of its sources, but for booleans and counts. */
+static inline enum ir_bit_size ir_operating_size(const struct ir_shader *shader,
+                                                 const struct ir_inst *inst)
+{
+    return ir_bit_size_of(shader, inst->src[inst->op == IR_BCSEL]);
+}
+
+/* Of a load, store or atomic on a buffer: the size of each value that it moves. */
+static inline enum ir_bit_size ir_access_size(const struct ir_shader *shader,
+                                              const struct ir_inst *inst)
+{
+    return inst->op == IR_STORE_MEMORY
+               ? ir_bit_size_of(shader, ir_source(shader, inst, IR_MEMORY_DATA))
+               : inst->bit_size;
+}
+
+/* enum ir_float_mode */
+static inline unsigned ir_float_modes(const struct ir_shader *shader)
+{
+    return shader->program->float_modes[shader->stage];
 }
 
 static inline void ir_make_nop(struct ir_shader *shader, ir_ref at)

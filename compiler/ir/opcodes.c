@@ -5,7 +5,7 @@
 
 #define KIND(kind) (1u << IR_RESOURCE_##kind)
 #define CONSTANT_BUFFERS (KIND(UNIFORMS) | KIND(UNIFORM_BLOCK) | KIND(TABLE))
-#define MEMORY (KIND(STORAGE) | KIND(COUNTERS) | KIND(SHARED))
+#define MEMORY (KIND(STORAGE) | KIND(COUNTERS) | KIND(SHARED) | KIND(GLOBAL))
 
 // clang-format off
 #define OP(opcode, ...) (&(const struct ir_term){IR_##opcode, 0, {__VA_ARGS__}})
@@ -16,8 +16,18 @@
 #define B SOURCE(1)
 #define C SOURCE(2)
 
+#define BYTE_PRODUCT(first, second, which) \
+    OP(IMUL, OP(first, A, BITS(which)), OP(second, B, BITS(which)))
+#define DOT_4X8(first, second)                                                            \
+    OP(IADD,                                                                              \
+       OP(IADD, OP(IADD, BYTE_PRODUCT(first, second, 0), BYTE_PRODUCT(first, second, 1)), \
+          OP(IADD, BYTE_PRODUCT(first, second, 2), BYTE_PRODUCT(first, second, 3))),      \
+       C)
+
 #define TERM_DEFINE(term) term
 #define TERM_COMPUTE(expression) NULL
+#define TERM_EACH_SIZE(expression) NULL
+#define TERM_RESIZE(expression) NULL
 #define TERM_OPERANDS(...) NULL
 #define TERM_SOURCES NULL
 
@@ -36,11 +46,13 @@ const uint32_t ir_op_properties[IR_OP_COUNT] = {
 
 #define IS_ARITHMETIC_DEFINE(term) true
 #define IS_ARITHMETIC_COMPUTE(expression) true
+#define IS_ARITHMETIC_EACH_SIZE(expression) true
+#define IS_ARITHMETIC_RESIZE(expression) true
 #define IS_ARITHMETIC_OPERANDS(...) false
 #define IS_ARITHMETIC_SOURCES false
 #define X(constant, name, result, sources, properties, meaning, ...)         \
     static_assert(!((properties)&IR_ARITHMETIC) == !IS_ARITHMETIC_##meaning, \
-                  name ": arithmetic, and nothing else, needs DEFINE or COMPUTE");
+                  name ": arithmetic, and nothing else, needs a definition or an expression");
 IR_OPCODES(X)
 #undef X
 

@@ -62,6 +62,9 @@ enum ir_system {
     IR_WORKGROUP_Y,
     IR_WORKGROUP_Z,
     IR_LOCAL_INDEX,
+    IR_SUBGROUP_ID,
+    IR_SUBGROUP_INVOCATION, /* This and the next exist in every stage. */
+    IR_SUBGROUP_SIZE,       /* The SIMD width of the compiled shader. */
     IR_SYSTEM_COUNT,
 };
 
@@ -98,8 +101,12 @@ enum ir_texture_source {
     IR_TEXTURE_SAMPLER,  /* Likewise, for the sampler's. */
     IR_TEXTURE_DDX,      /* Three. For a gather, two texel offsets that are not constant. */
     IR_TEXTURE_DDY = IR_TEXTURE_DDX + 3,
-    IR_TEXTURE_SOURCE_COUNT = IR_TEXTURE_DDY + 3,
+    IR_TEXTURE_MIN_LOD = IR_TEXTURE_DDY + 3,
+    IR_TEXTURE_SOURCE_COUNT,
 };
+
+/* A sparse texture access is 5 wide. Its last component is a boolean: the texels are resident. */
+enum { IR_RESIDENCY = 4, IR_MAX_WIDTH };
 
 union ir_texture {
     struct {
@@ -107,12 +114,16 @@ union ir_texture {
         uint32_t gather_component : 2;
         uint32_t sampler : 8;
         int32_t offset_u : 4, offset_v : 4, offset_r : 4; /* Never for a fetch: add them. */
+        /* `sampler` stands for a whole array, and IR_TEXTURE_SAMPLER picks the element. */
+        uint32_t bindless_sampler : 1;
     };
     uint32_t bits;
 };
 
+/* An access moves one to four words, or one value of another size, at a multiple of that size. With
+ * IR_UNALIGNED, it moves one value of 16 or 32 bits at any address. */
 enum ir_memory_source {
-    IR_MEMORY_OFFSET,   /* In bytes, a multiple of 4. */
+    IR_MEMORY_OFFSET,   /* In bytes. For IR_RESOURCE_GLOBAL, a 64-bit address. */
     IR_MEMORY_RESOURCE, /* As IR_TEXTURE_RESOURCE. */
     IR_MEMORY_DATA,     /* One to four. For a compare and exchange, the compared value first. */
 };
@@ -136,7 +147,27 @@ enum ir_atomic {
     IR_ATOMIC_UMAX,
     IR_ATOMIC_EXCHANGE,
     IR_ATOMIC_COMPARE_EXCHANGE,
+    IR_ATOMIC_FMIN,
+    IR_ATOMIC_FMAX,
     IR_ATOMIC_COUNT,
+};
+
+/* How a reduction or a scan combines two values: by the opcode that `ir_reduction_op` gives. */
+enum ir_reduction {
+    IR_REDUCE_IADD,
+    IR_REDUCE_IMUL,
+    IR_REDUCE_IMIN,
+    IR_REDUCE_IMAX,
+    IR_REDUCE_UMIN,
+    IR_REDUCE_UMAX,
+    IR_REDUCE_IAND,
+    IR_REDUCE_IOR,
+    IR_REDUCE_IXOR,
+    IR_REDUCE_FADD,
+    IR_REDUCE_FMUL,
+    IR_REDUCE_FMIN,
+    IR_REDUCE_FMAX,
+    IR_REDUCTION_COUNT,
 };
 
 #endif

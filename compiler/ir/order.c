@@ -4,6 +4,7 @@
  *     =3f800000       a constant
  *     7.y             a component of the seventh line
  *     undef  nop
+ *     :16             the bit size of the constant or undef just before, if not 32
  *     !1              the flags of the constant, undef or component just before
  *     @1=23           source 1 of the line just before is instruction 23
  *
@@ -14,12 +15,15 @@
 
 #include "ir/builder.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
+
+typedef unsigned __int128 identity;
 
 /* From the identity of a value that has no line to its latest instruction. */
 struct latest {
     struct latest_entry {
-        uint64_t identity;
+        identity identity;
         ir_ref at;
     } * entries;
     uint32_t mask;
@@ -33,25 +37,26 @@ static struct latest make_latest(struct arena *arena, uint32_t count)
     return (struct latest){NEW_ARRAY(arena, struct latest_entry, size), size - 1};
 }
 
-static struct latest_entry *find_latest(const struct latest *latest, uint64_t identity)
+static struct latest_entry *find_latest(const struct latest *latest, identity wanted)
 {
-    for (uint32_t place = identity * 0x9e3779b97f4a7c15u >> 32;; place++) {
+    for (uint32_t place = (uint64_t)(wanted ^ wanted >> 64) * 0x9e3779b97f4a7c15u >> 32;; place++) {
         struct latest_entry *entry = &latest->entries[place & latest->mask];
-        if (!entry->at || entry->identity == identity)
+        if (!entry->at || entry->identity == wanted)
             return entry;
     }
 }
 
 /* Equal for two instructions that the text spells alike. `vector` is a component's source. */
-static uint64_t identity_of(const struct ir_inst *inst, ir_ref vector)
+static identity identity_of(const struct ir_inst *inst, ir_ref vector)
 {
-    return (uint64_t)inst->op << 56 | (uint64_t)vector << 32 | inst->index;
+    return (identity)((uint32_t)inst->op << 24 | inst->bit_size << 21 | vector) << 64 |
+           ir_constant(inst);
 }
 
 static void note_latest(struct latest *latest, const struct ir_inst *insts, ir_ref at)
 {
-    uint64_t identity = identity_of(&insts[at], insts[at].src[0]);
-    *find_latest(latest, identity) = (struct latest_entry){identity, at};
+    identity own = identity_of(&insts[at], insts[at].src[0]);
+    *find_latest(latest, own) = (struct latest_entry){own, at};
 }
 
 struct order_printer {
@@ -66,11 +71,14 @@ static void print_unlisted(struct order_printer *printer, ir_ref at)
 {
     const struct ir_inst *inst = &printer->shader->insts[at];
     if (inst->op == IR_CONST)
-        fprintf(printer->file, " =%x", inst->index);
+        fprintf(printer->file, " =%" PRIx64, ir_constant(inst));
     else if (inst->op == IR_COMPONENT)
-        fprintf(printer->file, " %u.%c", printer->line_of[inst->src[0]], "xyzw"[inst->index]);
+        fprintf(printer->file, " %u.%c", printer->line_of[inst->src[0]],
+                IR_COMPONENT_LETTERS[inst->index]);
     else
         fprintf(printer->file, " %s", ir_ops[inst->op].name);
+    if (inst->bit_size != IR_32_BIT && inst->op != IR_COMPONENT)
+        fprintf(printer->file, " :%u", ir_bits(inst->bit_size));
     if (inst->flags)
         fprintf(printer->file, " !%u", inst->flags);
     note_latest(&printer->latest, printer->shader->insts, at);
@@ -184,9 +192,12 @@ static bool swap_sources(struct ir_inst *inst)
 static bool place_component(struct order_reader *reader, unsigned long line, char letter)
 {
     ir_ref vector = line_at(reader, line);
-    uint32_t which = strcspn("xyzw", (char[]){letter, '\0'});
-    struct ir_inst inst = {
-        .op = IR_COMPONENT, .count = 1, .index = which, .src = {reader->moved_to[vector]}};
+    uint32_t which = strcspn(IR_COMPONENT_LETTERS, (char[]){letter, '\0'});
+    struct ir_inst inst = {.op = IR_COMPONENT,
+                           .count = 1,
+                           .bit_size = reader->parsed->insts[vector].bit_size,
+                           .index = which,
+                           .src = {reader->moved_to[vector]}};
     return inst.src[0] && which < reader->parsed->insts[vector].width &&
            place(reader, inst, (struct ir_origin){0});
 }
@@ -198,11 +209,17 @@ static bool read_word(struct order_reader *reader, const char *word)
                      (struct ir_origin){0});
     ir_ref last = reader->insts.count - 1;
     char *end;
-    uint32_t number = strtoul(word + !!strchr("=!@", *word), &end, *word == '=' ? 16 : 10);
+    uint64_t bits = strtoull(word + !!strchr("=!@:", *word), &end, *word == '=' ? 16 : 10);
+    uint32_t number = (uint32_t)bits;
     switch (*word) {
+    case ':':
+        reader->insts.items[last].bit_size = ir_bit_size_with(number);
+        return !*end && !reader->origins.items[last].line;
     case '=':
-        return !*end && place(reader, (struct ir_inst){.op = IR_CONST, .index = number},
-                              (struct ir_origin){0});
+        return !*end &&
+               place(reader,
+                     (struct ir_inst){.op = IR_CONST, .index = number, .detail = bits >> 32},
+                     (struct ir_origin){0});
     case '!':
         reader->insts.items[last].flags = number;
         return !*end && !reader->origins.items[last].line;
@@ -229,13 +246,13 @@ static ir_ref find_source(const struct order_reader *reader, const struct latest
     if (reader->parsed_origins[parsed].line)
         return chosen ? IR_NONE : reader->moved_to[parsed];
     const struct ir_inst *inst = &reader->parsed->insts[parsed];
-    uint64_t identity = identity_of(inst, reader->moved_to[inst->src[0]]);
+    identity wanted = identity_of(inst, reader->moved_to[inst->src[0]]);
     if (!chosen)
-        return find_latest(latest, identity)->at;
+        return find_latest(latest, wanted)->at;
     if (chosen->value >= reader->insts.count || reader->origins.items[chosen->value].line)
         return IR_NONE;
     inst = &reader->insts.items[chosen->value];
-    return identity_of(inst, inst->src[0]) == identity ? chosen->value : IR_NONE;
+    return identity_of(inst, inst->src[0]) == wanted ? chosen->value : IR_NONE;
 }
 
 static bool connect_sources(const struct order_reader *reader, struct ir_shader *shader)

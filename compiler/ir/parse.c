@@ -108,6 +108,50 @@ static uint32_t to_constant(const struct parser *parser, const char *text, enum 
     return ir_as_bits(value);
 }
 
+/* Cuts `:8`, `:16`, `:32` or `:64` off the text. */
+static enum ir_bit_size cut_size(const struct parser *parser, char *text)
+{
+    char *colon = strchr(text, ':');
+    if (!colon)
+        return IR_32_BIT;
+    *colon = '\0';
+    uint32_t bits = 0;
+    if (!read_integer(colon + 1, &bits) || ir_bits(ir_bit_size_with(bits)) != bits)
+        fail(parser, "a bit size is 8, 16, 32 or 64, not `%s`", colon + 1);
+    return ir_bit_size_with(bits);
+}
+
+static uint64_t to_sized_bits(const struct parser *parser, const char *text, enum ir_bit_size size,
+                              enum ir_type type)
+{
+    bool is_negative = *text == '-', hexadecimal = strchr(text, 'x');
+    char *end;
+    if (!hexadecimal && (type == IR_FLOAT || strpbrk(text, ".eEnN"))) {
+        uint64_t bits = ir_float_bits(size, strtod(text, &end));
+        if (*end || end == text || size == IR_8_BIT)
+            fail(parser, "`%s` is no constant of %u bits", text, ir_bits(size));
+        if (isinf(ir_float_value(size, bits)) && !strpbrk(text, "iI"))
+            fail(parser, "`%s` does not fit in %u bits", text, ir_bits(size));
+        return bits;
+    }
+    errno = 0;
+    uint64_t magnitude = strtoull(text + is_negative, &end, hexadecimal ? 16 : 10);
+    if (*end || !isdigit((unsigned char)text[is_negative]))
+        fail(parser, "`%s` is neither a value nor a constant", text);
+    if (errno || magnitude > (is_negative ? ir_sign_bit(size) : ir_all_ones(size)))
+        fail(parser, "`%s` does not fit in %u bits", text, ir_bits(size));
+    return (is_negative ? -magnitude : magnitude) & ir_all_ones(size);
+}
+
+static void set_constant(const struct parser *parser, struct ir_inst *inst, const char *text,
+                         enum ir_type type)
+{
+    uint64_t bits = inst->bit_size == IR_32_BIT ? to_constant(parser, text, type)
+                                                : to_sized_bits(parser, text, inst->bit_size, type);
+    inst->index = (uint32_t)bits;
+    inst->detail = bits >> 32;
+}
+
 static uint32_t to_word(const struct parser *parser, const char *text, const char *const *words)
 {
     const char *choices = "";
@@ -121,16 +165,17 @@ static uint32_t to_word(const struct parser *parser, const char *text, const cha
            choices);
 }
 
-/* Cuts `.x`, `.y`, `.z` or `.w` off the text and returns which it was, or -1. */
+/* Cuts `.x`, `.y`, `.z`, `.w` or `.s` off the text and returns which it was, or -1. */
 static int cut_component(const struct parser *parser, char *text)
 {
     char *dot = strchr(text, '.');
     if (!dot)
         return -1;
-    if (!dot[1] || dot[2] || !strchr("xyzw", dot[1]))
-        fail(parser, "`%s`: a component is x, y, z or w", text);
+    size_t which = strcspn(IR_COMPONENT_LETTERS, (char[]){dot[1], '\0'});
+    if (which == IR_MAX_WIDTH || dot[2])
+        fail(parser, "`%s`: a component is x, y, z or w, or s for residency", text);
     *dot = '\0';
-    return dot[1] == 'w' ? 3 : dot[1] - 'x';
+    return (int)which;
 }
 
 static uint32_t to_immediate(const struct parser *parser, char *text,
@@ -142,6 +187,8 @@ static uint32_t to_immediate(const struct parser *parser, char *text,
         return to_constant(parser, text, IR_INT);
     int component = operand->kind == IR_OPERAND_LOCATION ? cut_component(parser, text) : -1;
     uint32_t number = to_number(parser, text);
+    if (component == IR_RESIDENCY)
+        fail(parser, "a location's component is x, y, z or w");
     if (component >= 0 && number > UINT32_MAX / 4)
         fail(parser, "there is no slot %u", number);
     return component < 0 ? number : 4 * number + component;
@@ -187,13 +234,15 @@ static ir_ref append(struct parser *parser, struct ir_inst inst)
 }
 
 /* Equal constants are one value, as they are in built IR. */
-static ir_ref inline_value(struct parser *parser, const char *text, enum ir_type type)
+static ir_ref inline_value(struct parser *parser, char *text, enum ir_type type)
 {
-    struct ir_inst inst = {.op = IR_UNDEF};
+    struct ir_inst inst = {.op = IR_UNDEF, .bit_size = cut_size(parser, text)};
     if (strcmp(text, "undef") != 0) {
-        inst = (struct ir_inst){.op = IR_CONST, .index = to_constant(parser, text, type)};
-        text = arena_format(parser->arena, "%x", inst.index);
+        inst.op = IR_CONST;
+        set_constant(parser, &inst, text, type);
     }
+    text =
+        arena_format(parser->arena, "%u %u %x %x", inst.op, inst.bit_size, inst.detail, inst.index);
     if (!find_name(parser, text)->text)
         define(parser, text, append(parser, inst));
     return find_name(parser, text)->value;
@@ -207,10 +256,13 @@ static void resolve(struct parser *parser, const struct use *use)
         fail(parser, "%s is not defined", use->name);
     struct ir_inst *insts = parser->shader->insts;
     if (use->component >= insts[value].width)
-        fail(parser, "%s has no component %c", use->name, "xyzw"[use->component]);
+        fail(parser, "%s has no component %c", use->name, IR_COMPONENT_LETTERS[use->component]);
     if (use->component >= 0) {
-        insts[value + 1 + use->component] = (struct ir_inst){
-            .op = IR_COMPONENT, .count = 1, .index = use->component, .src = {value}};
+        insts[value + 1 + use->component] = (struct ir_inst){.op = IR_COMPONENT,
+                                                             .count = 1,
+                                                             .bit_size = insts[value].bit_size,
+                                                             .index = use->component,
+                                                             .src = {value}};
     }
     ir_sources(parser->shader, &insts[use->user])[use->source] = value + 1 + use->component;
 }
@@ -246,7 +298,7 @@ static void start_shader(struct parser *parser, enum stage stage)
 
 static struct ir_inst to_opcode(const struct parser *parser, char *text)
 {
-    struct ir_inst inst = {0};
+    struct ir_inst inst = {.bit_size = cut_size(parser, text)};
     char *width = text;
     strsep(&width, ".");
     while (inst.op < IR_OP_COUNT && strcmp(text, ir_ops[inst.op].name) != 0)
@@ -255,8 +307,11 @@ static struct ir_inst to_opcode(const struct parser *parser, char *text)
         fail(parser, "there is no opcode `%s`", text);
     if (width && !ir_op_is(inst.op, IR_VECTOR))
         fail(parser, "%s gives no vector, so it has no width", text);
-    if (width && (*width < '1' || *width > '4' || width[1]))
-        fail(parser, "a width is 1 to 4, not `%s`", width);
+    int widest = inst.op == IR_TEXTURE ? IR_MAX_WIDTH : 4;
+    if (width && (*width < '1' || *width > '0' + widest || width[1]))
+        fail(parser, "a width is 1 to %d, not `%s`", widest, width);
+    if (ir_ops[inst.op].result_bits && inst.bit_size == IR_32_BIT)
+        inst.bit_size = ir_bit_size_with(ir_ops[inst.op].result_bits);
     inst.width = width ? *width - '0' : ir_op_is(inst.op, IR_VECTOR);
     return inst;
 }
@@ -280,8 +335,8 @@ static void take_operands(struct parser *parser, struct ir_inst *inst, char **te
             inst->flags |= *text == 'e' ? IR_EXACT : IR_VOLATILE;
             continue;
         }
-        if (!strcmp(text, "non_uniform")) {
-            inst->flags |= IR_NON_UNIFORM;
+        if (!strcmp(text, "non_uniform") || !strcmp(text, "unaligned")) {
+            inst->flags |= *text == 'n' ? IR_NON_UNIFORM : IR_UNALIGNED;
             continue;
         }
         if (take_equals(parser)) {
@@ -300,9 +355,11 @@ static void take_operands(struct parser *parser, struct ir_inst *inst, char **te
 static void parse_immediate(const struct parser *parser, struct ir_inst *inst,
                             const struct ir_operand *operand, char *text)
 {
-    uint32_t value = !text                  ? operand->fallback
-                     : inst->op == IR_CONST ? to_constant(parser, text, IR_ANY)
-                                            : to_immediate(parser, text, operand);
+    if (inst->op == IR_CONST && operand->place == 0)
+        set_constant(parser, inst, text, IR_ANY);
+    if (inst->op == IR_CONST && (operand->place == 0 || !text))
+        return;
+    uint32_t value = text ? to_immediate(parser, text, operand) : operand->fallback;
     ir_set_immediate(inst, operand, value);
     if (ir_get_immediate(inst, operand) != value)
         fail(parser, "`%s` does not fit in the %u bits of `%s`", text, operand->bits,

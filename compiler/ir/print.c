@@ -7,6 +7,7 @@
 #include "ir/form.h"
 #include "ir/text.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -89,6 +90,49 @@ char *ir_format_constant(char text[IR_CONSTANT_TEXT_SIZE], uint32_t bits, enum i
     return text;
 }
 
+static inline char *put_size(char *to, enum ir_bit_size size)
+{
+    return size == IR_32_BIT ? to
+                             : put_number(put_text(to, ":"), ir_bits(size % IR_BIT_SIZE_COUNT));
+}
+
+/* A half or a double, with the fewest digits that read back as the same. */
+static char *put_sized_float(char *to, enum ir_bit_size size, uint64_t bits)
+{
+    enum { ROOM = IR_CONSTANT_TEXT_SIZE - sizeof ".0:64" };
+    double value = ir_float_value(size, bits);
+    int length = 0;
+    for (int digits = fabs(value) < 1e5 && value == trunc(value) ? 5 : 1; digits <= 17; digits++) {
+        length = snprintf(to, ROOM, "%.*g", digits, value);
+        if (ir_float_bits(size, strtod(to, NULL)) == bits)
+            break;
+    }
+    return strpbrk(to, ".en") ? to + length : put_text(to + length, ".0");
+}
+
+static char *put_sized_constant(char *to, enum ir_bit_size size, uint64_t bits, enum ir_type type)
+{
+    if (size == IR_32_BIT || size >= IR_BIT_SIZE_COUNT)
+        return put_constant(to, (uint32_t)bits, type);
+    int64_t number = ir_sign_extend(size, bits);
+    if (type == IR_FLOAT && size != IR_8_BIT && !isnan(ir_float_value(size, bits)))
+        to = put_sized_float(to, size, bits);
+    else if (type == IR_INT && number < 0 && number >= -0x10000)
+        to = put_signed(to, (uint32_t)number);
+    else if (bits <= 4096)
+        to = put_number(to, (uint32_t)bits);
+    else
+        to += snprintf(to, sizeof "0x0123456789abcdef", "0x%" PRIx64, bits);
+    return put_size(to, size);
+}
+
+char *ir_format_sized_constant(char text[IR_CONSTANT_TEXT_SIZE], enum ir_bit_size size,
+                               uint64_t bits, enum ir_type type)
+{
+    *put_sized_constant(text, size, bits, type) = '\0';
+    return text;
+}
+
 static inline bool stands_inline(const struct ir_shader *shader, ir_ref at)
 {
     if (at >= shader->count)
@@ -96,7 +140,7 @@ static inline bool stands_inline(const struct ir_shader *shader, ir_ref at)
     const struct ir_inst *inst = &shader->insts[at];
     if (inst->op != IR_COMPONENT)
         return inst->op == IR_CONST || inst->op == IR_UNDEF;
-    return inst->src[0] < at && inst->index < MIN(shader->insts[inst->src[0]].width, 4);
+    return inst->src[0] < at && inst->index < MIN(shader->insts[inst->src[0]].width, IR_MAX_WIDTH);
 }
 
 static inline uint32_t number_of(const struct printer *printer, ir_ref value)
@@ -107,7 +151,7 @@ static inline uint32_t number_of(const struct printer *printer, ir_ref value)
 static inline char *put_component(char *to, unsigned which)
 {
     *to++ = '.';
-    *to++ = "xyzw"[which];
+    *to++ = IR_COMPONENT_LETTERS[which];
     return to;
 }
 
@@ -125,7 +169,8 @@ static inline char *put_source(char *to, const struct printer *printer, ir_ref v
     const struct ir_inst *inst = &printer->shader->insts[value];
     if (inst->op == IR_COMPONENT)
         return put_component(put_name(to, printer, inst->src[0]), inst->index);
-    return inst->op == IR_CONST ? put_constant(to, inst->index, type) : put_text(to, "undef");
+    return inst->op == IR_CONST ? put_sized_constant(to, inst->bit_size, ir_constant(inst), type)
+                                : put_size(put_text(to, "undef"), inst->bit_size);
 }
 
 static char *put_immediate(char *to, const struct ir_operand *operand, uint32_t value)
@@ -142,10 +187,10 @@ static char *put_immediate(char *to, const struct ir_operand *operand, uint32_t 
 static inline uint64_t rank(const struct printer *printer, ir_ref value)
 {
     if (!stands_inline(printer->shader, value))
-        return 4 * (uint64_t)number_of(printer, value);
+        return IR_MAX_WIDTH * (uint64_t)number_of(printer, value);
     const struct ir_inst *inst = &printer->shader->insts[value];
     if (inst->op == IR_COMPONENT)
-        return 4 * (uint64_t)number_of(printer, inst->src[0]) + inst->index;
+        return IR_MAX_WIDTH * (uint64_t)number_of(printer, inst->src[0]) + inst->index;
     return ((uint64_t)(inst->op == IR_CONST ? 2 : 1) << 40) + inst->index;
 }
 
@@ -207,6 +252,10 @@ static char *put_inst(char *to, const struct printer *printer, ir_ref at)
     to = put_text(to, ir_ops[inst->op].name);
     if (inst->width)
         to = put_number(put_text(to, "."), inst->width);
+    if (!ir_ops[inst->op].result_bits)
+        to = put_size(to, inst->bit_size);
+    if (inst->flags & IR_UNALIGNED)
+        to = put_text(to, " unaligned");
     if (inst->flags & IR_EXACT)
         to = put_text(to, " exact");
     if (inst->flags & IR_VOLATILE)

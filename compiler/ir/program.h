@@ -15,6 +15,8 @@ enum ir_resource_kind {
     IR_RESOURCE_SHARED,   /* All shared variables. */
     IR_RESOURCE_TEXTURE,
     IR_RESOURCE_IMAGE,
+    IR_RESOURCE_GLOBAL, /* Device addresses. All such resources name the same memory. */
+    IR_RESOURCE_KIND_COUNT,
 };
 
 /* IR_MAX_RESOURCES sizes arrays. A GPU's own limit is `max_resources` in struct ir_features. */
@@ -35,6 +37,10 @@ struct ir_resource {
     const char *name; /* With the lengths of any outer arrays, as in "lamps[4].shadows". */
     uint32_t set, binding;
     uint32_t element, array_length; /* 0 of 1 if it is no array. */
+    /* It stands for a whole array, of `descriptor_count` elements or of any number if that is 0.
+     * An access's index picks the element, and is not added to the resource's number. */
+    bool bindless;
+    uint32_t descriptor_count;
     uint32_t access;
     uint32_t size;        /* In bytes, without a final array of open length. */
     uint32_t open_stride; /* Of that array, or 0. */
@@ -116,6 +122,16 @@ enum ir_blend_equation {
     IR_BLEND_EQUATION_COUNT,
 };
 
+/* With none of these, floats round to nearest even, and only 32-bit denormals count as zero. */
+enum ir_float_mode {
+    IR_TOWARD_ZERO_16 = 1 << 0,
+    IR_TOWARD_ZERO_32 = 1 << 1,
+    IR_TOWARD_ZERO_64 = 1 << 2,
+    IR_FLUSH_DENORMALS_16 = 1 << 3,
+    IR_KEEP_DENORMALS_32 = 1 << 4,
+    IR_FLUSH_DENORMALS_64 = 1 << 5,
+};
+
 struct ir_program {
     struct ir_shader *shaders[STAGE_COUNT];
     LIST(struct ir_resource) resources;
@@ -124,6 +140,9 @@ struct ir_program {
     bool lowered_textures; /* Texture instructions mean what they do to the back end's sampler. */
     bool separate;         /* Each stage keeps its whole interface. */
     bool keeps_outputs[STAGE_COUNT]; /* Transform feedback may read them. */
+    bool robust;        /* Each word past a buffer's end reads as 0, and is not written. */
+    uint32_t view_mask; /* Of multiview, or 0. */
+    uint32_t float_modes[STAGE_COUNT]; /* enum ir_float_mode */
     uint32_t clip_count, cull_count; /* Distances that the last stage before the rasteriser has. */
     struct {
         uint32_t output_vertices;

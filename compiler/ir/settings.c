@@ -79,14 +79,15 @@ static const char *resource_fault(struct arena *arena, const struct ir_features 
                                  : NULL;
 }
 
-/* The first access to a buffer at a constant offset that is no multiple of 4, or IR_NONE. */
+/* The first access to a buffer at a constant offset that is no multiple of its size, or IR_NONE. */
 static ir_ref find_misaligned_access(const struct ir_shader *shader)
 {
     for (ir_ref at = 1; at < shader->count; at++) {
         const struct ir_inst *inst = &shader->insts[at];
         ir_ref offset = ir_source(shader, inst, IR_MEMORY_OFFSET);
         if (ir_op_is(inst->op, IR_BUFFER) && ir_is_const(shader, offset) &&
-            shader->insts[offset].index % 4)
+            !(inst->flags & IR_UNALIGNED) &&
+            shader->insts[offset].index % (ir_bits(ir_access_size(shader, inst)) / 8))
             return at;
     }
     return IR_NONE;
@@ -108,8 +109,10 @@ struct ir_fault ir_find_settings_fault(struct arena *arena, const struct ir_feat
             return (struct ir_fault){message, IR_FAULT_IN_SHADER, stage, IR_NONE};
         ir_ref access = shader ? find_misaligned_access(shader) : IR_NONE;
         if (access)
-            return (struct ir_fault){"its offset is no multiple of 4", IR_FAULT_IN_SHADER, stage,
-                                     access};
+            return (struct ir_fault){
+                arena_format(arena, "its offset is no multiple of %u",
+                             ir_bits(ir_access_size(shader, &shader->insts[access])) / 8),
+                IR_FAULT_IN_SHADER, stage, access};
         has_shader |= shader != NULL;
     }
     if (!has_shader)

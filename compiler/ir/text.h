@@ -32,8 +32,15 @@ uint32_t ir_list_lines(struct arena *arena, const struct ir_shader *shader, unsi
                        struct ir_line **lines);
 
 /* A constant as it would stand in a source of that type. Returns `text`. */
-enum { IR_CONSTANT_TEXT_SIZE = 24 };
+enum { IR_CONSTANT_TEXT_SIZE = 32 };
 char *ir_format_constant(char text[IR_CONSTANT_TEXT_SIZE], uint32_t bits, enum ir_type type);
+
+/* The same at any size. One other than 32 bits follows a colon, as in `1.5:16`. */
+char *ir_format_sized_constant(char text[IR_CONSTANT_TEXT_SIZE], enum ir_bit_size size,
+                               uint64_t bits, enum ir_type type);
+
+/* The names of a vector's components. The last is a sparse texture's residency. */
+#define IR_COMPONENT_LETTERS "xyzws"
 
 /* One instruction, as in `%7 = fadd %5, 1.0`. */
 char *ir_format_inst(struct arena *arena, const struct ir_shader *shader, ir_ref at);

@@ -82,13 +82,17 @@ static void check_shape(const struct validator *validator, const struct ir_inst 
     for (unsigned which = listed ? 1 : inst->count; which < IR_INLINE_SOURCES; which++)
         REQUIRE(!inst->src[which], "an unused source is set");
     if (ir_op_is(inst->op, IR_VECTOR))
-        REQUIRE(inst->width >= 1 && inst->width <= 4, "a vector has 1 to 4 components");
+        REQUIRE(inst->width >= 1 && inst->width <= (inst->op == IR_TEXTURE ? IR_MAX_WIDTH : 4),
+                "a vector has 1 to 4 components, and a sparse texture 5");
     else
         REQUIRE(!inst->width, "only a vector has a width");
     bool accesses_memory = ir_op_is(inst->op, IR_MUTABLE);
     bool has_resource = inst->op == IR_TEXTURE || ir_op_is(inst->op, IR_BUFFER | IR_IMAGE);
-    REQUIRE(!(inst->flags & ~(IR_EXACT | (accesses_memory ? IR_VOLATILE : 0) |
-                              (has_resource ? IR_NON_UNIFORM : 0))),
+    bool may_be_unaligned = inst->op == IR_LOAD_MEMORY || inst->op == IR_STORE_MEMORY;
+    REQUIRE(inst->bit_size < IR_BIT_SIZE_COUNT, "there is no such bit size");
+    REQUIRE(!(inst->flags &
+              ~(IR_EXACT | (accesses_memory ? IR_VOLATILE : 0) |
+                (may_be_unaligned ? IR_UNALIGNED : 0) | (has_resource ? IR_NON_UNIFORM : 0))),
             "it has a flag that does not suit it");
     check_operands(validator, inst);
 }
@@ -212,7 +216,7 @@ static const struct ir_resource *check_resource(const struct validator *validato
     REQUIRE(program && inst->index < program->resources.count, "there is no resource %u",
             inst->index);
     const struct ir_resource *resource = &program->resources.items[inst->index];
-    REQUIRE(resource->kind <= IR_RESOURCE_IMAGE &&
+    REQUIRE(resource->kind < IR_RESOURCE_KIND_COUNT &&
                 ir_ops[inst->op].resources & 1u << resource->kind,
             "resource %u is of the wrong kind", inst->index);
     REQUIRE(resource->kind != IR_RESOURCE_SHARED || validator->shader->stage == STAGE_COMPUTE,
@@ -239,7 +243,9 @@ static void check_texture(const struct validator *validator, const struct ir_ins
     union ir_texture texture = {.bits = inst->detail};
     unsigned kind = texture.kind;
     bool asks_shape = kind == IR_QUERY_SIZE || kind == IR_QUERY_SAMPLES;
-    REQUIRE(resource->kind == IR_RESOURCE_TEXTURE || asks_shape, "an image cannot be sampled");
+    REQUIRE(resource->kind == IR_RESOURCE_TEXTURE || asks_shape ||
+                (kind == IR_FETCH && inst->width == IR_MAX_WIDTH),
+            "an image cannot be sampled");
     REQUIRE(shader->stage >= STAGE_FRAGMENT || (kind > IR_SAMPLE_BIAS && kind != IR_QUERY_LOD),
             "only a FS or CS has an implicit level of detail");
     REQUIRE(asks_shape || ir_source(shader, inst, IR_TEXTURE_COORDINATE), "it has no coordinate");
@@ -318,7 +324,58 @@ static unsigned system_stages(enum ir_system value)
            : value == IR_INVOCATION_ID     ? IR_IN_TCS | IR_IN_GS
            : value <= IR_TESS_COORD_Z      ? IR_IN_TES
            : value <= IR_HELPER_INVOCATION ? IR_IN_FS
-                                           : IR_IN_CS;
+           : value <= IR_SUBGROUP_ID       ? IR_IN_CS
+                                           : 0;
+}
+
+/* The size that an instruction's own sizes and sources give to its result. */
+static enum ir_bit_size check_operating_size(const struct validator *validator,
+                                             const struct ir_inst *inst)
+{
+    const struct ir_shader *shader = validator->shader;
+    bool follows_sources =
+        ir_op_is(inst->op, IR_ARITHMETIC | IR_SUBGROUP) || inst->op == IR_COMPONENT;
+    enum ir_bit_size size = follows_sources ? ir_operating_size(shader, inst) : inst->bit_size;
+    REQUIRE(ir_op_sizes(inst->op) & 1u << size, "it does not work on %u bits", ir_bits(size));
+    REQUIRE(inst->bit_size == ir_result_size(inst->op, size), "its result has %u bits",
+            ir_bits(ir_result_size(inst->op, size)));
+    return size;
+}
+
+static void check_sizes(const struct validator *validator, const struct ir_inst *inst,
+                        const struct ir_resource *resource)
+{
+    const struct ir_shader *shader = validator->shader;
+    enum ir_bit_size size = check_operating_size(validator, inst);
+    bool is_buffer = ir_op_is(inst->op, IR_BUFFER);
+    if (is_buffer) {
+        size = ir_access_size(shader, inst);
+        unsigned values = inst->op == IR_STORE_MEMORY ? inst->count - IR_MEMORY_DATA : inst->width;
+        REQUIRE(size != IR_64_BIT || inst->op == IR_ATOMIC, "64 bits are stored as two words");
+        REQUIRE(values == 1 || (size == IR_32_BIT && !(inst->flags & IR_UNALIGNED)),
+                "a narrow or unaligned access moves one value");
+        REQUIRE(size != IR_8_BIT || !(inst->flags & IR_UNALIGNED), "a byte is always aligned");
+    }
+    for (unsigned which = 0; which < inst->count; which++) {
+        ir_ref source = ir_source(shader, inst, which);
+        enum ir_bit_size wanted =
+            is_buffer && which == IR_MEMORY_OFFSET && resource->kind == IR_RESOURCE_GLOBAL
+                ? IR_64_BIT
+            : is_buffer ? (which >= IR_MEMORY_DATA ? size : IR_32_BIT)
+            : ir_op_has_list(inst->op) || ir_source_is_sized(inst->op, which) ? size
+                                                                              : IR_32_BIT;
+        REQUIRE(!source || ir_bit_size_of(shader, source) == wanted, "source %u must have %u bits",
+                which + 1, ir_bits(wanted));
+    }
+    REQUIRE(inst->op != IR_CONST || ir_constant(inst) <= ir_all_ones(size),
+            "it has bits above its size");
+}
+
+static void check_reduction(const struct validator *validator, const struct ir_inst *inst)
+{
+    REQUIRE(ir_op_sizes(ir_reduction_op(inst->index)) & 1u << inst->bit_size,
+            "there are no floats of 8 bits");
+    REQUIRE(!(inst->detail & (inst->detail - 1)), "a cluster's size is a power of two");
 }
 
 static void check_meaning(struct validator *validator, const struct ir_inst *inst)
@@ -328,7 +385,11 @@ static void check_meaning(struct validator *validator, const struct ir_inst *ins
     REQUIRE(!stages || stages & 1u << shader->stage, "this stage cannot have it");
     const struct ir_resource *resource =
         ir_ops[inst->op].resources ? check_resource(validator, inst) : NULL;
+    check_sizes(validator, inst, resource);
     switch (inst->op) {
+    case IR_REDUCE:
+    case IR_INCLUSIVE_SCAN:
+    case IR_EXCLUSIVE_SCAN: check_reduction(validator, inst); break;
     case IR_UNIFORM: REQUIRE(inst->detail % 4 == 0, "its offset is no multiple of 4"); break;
     case IR_INPUT:
     case IR_INTERPOLATE:
@@ -341,6 +402,7 @@ static void check_meaning(struct validator *validator, const struct ir_inst *ins
     case IR_STORE_MEMORY: check_no_gap(validator, inst, IR_MEMORY_DATA, 4); break;
     case IR_ATOMIC: check_atomic(validator, inst, IR_MEMORY_DATA); break;
     case IR_IMAGE_ATOMIC: check_atomic(validator, inst, IR_IMAGE_DATA); break;
+    case IR_SHADER_CLOCK: REQUIRE(inst->width <= 2, "it gives two words"); break;
     case IR_BUFFER_SIZE: REQUIRE(inst->width == 1, "it gives one value"); break;
     case IR_LOAD_VARIABLE:
     case IR_STORE_VARIABLE:
@@ -421,6 +483,8 @@ static const char *resource_fault(const struct ir_program *program, uint32_t num
         return "a table needs whole words of data";
     if (resource->element >= resource->array_length)
         return "its element is not below its array's length";
+    if (resource->bindless ? resource->array_length != 1 : resource->descriptor_count)
+        return "a bindless resource has a descriptor_count in place of an array_length";
     bool continues = number && resource[-1].element + 1 < resource[-1].array_length;
     bool is_cut =
         number + 1 == program->resources.count && resource->element + 1 < resource->array_length;

@@ -110,8 +110,8 @@ static void update_word(struct interpreter_state *state, const struct access *ac
         MAX(first.bounds[channel], second.bounds[channel]) == ERROR_BOUND_UNDEFINED;
     if (access->inst->width)
         set_value(state, access->at, channel, *bits, bound);
-    *bits =
-        ir_evaluate_atomic(access->inst->detail, *bits, first.bits[channel], second.bits[channel]);
+    *bits = ir_evaluate_atomic(access->inst->detail, IR_32_BIT, *bits, first.bits[channel],
+                               second.bits[channel]);
 }
 
 static void set_all(struct interpreter_state *state, const struct access *access, uint32_t bits,

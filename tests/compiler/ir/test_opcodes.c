@@ -71,7 +71,7 @@ static void arithmetic_is_as_its_row_says(void **unused)
     (void)unused;
     uint64_t state = 1;
     for (unsigned op = 0; op < IR_OP_COUNT; op++) {
-        if (!ir_op_is(op, IR_ARITHMETIC))
+        if (!ir_op_is(op, IR_ARITHMETIC) || !ir_op_works_on_words(op))
             continue;
         unsigned count = ir_ops[op].source_count;
         REQUIRE(count >= 1 && count <= IR_INLINE_SOURCES && !ir_op_has_list(op), op);
