@@ -68,7 +68,8 @@ static ir_ref signed_quotient(struct ir_builder *builder, ir_ref value, uint32_t
 
 static bool divides_by_constant(const struct ir_shader *shader, const struct ir_inst *inst)
 {
-    return ir_op_is(inst->op, IR_DIVISION) && ir_is_const(shader, inst->src[1]) &&
+    return ir_op_is(inst->op, IR_DIVISION) && !inst->bit_size &&
+           ir_is_const(shader, inst->src[1]) &&
            shader->insts[inst->src[1]].index;
 }
 

@@ -51,7 +51,7 @@ struct forest {
 
 static bool is_inexact(const struct ir_inst *inst, unsigned op)
 {
-    return inst->op == op && !(inst->flags & IR_EXACT);
+    return inst->op == op && !inst->bit_size && !(inst->flags & IR_EXACT);
 }
 
 /* Moves a negation into `leaf->negated`. Returns whether the value, and the negation if there is

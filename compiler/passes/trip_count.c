@@ -25,6 +25,8 @@ struct trip_counter trip_counter_create(struct arena *arena, const struct ir_sha
 static struct trip_value value_of(const struct trip_counter *counter, ir_ref value)
 {
     const struct ir_inst *inst = &counter->shader->insts[value];
+    if (inst->bit_size)
+        return (struct trip_value){0};
     if (ir_op_is(inst->op, IR_LITERAL))
         return (struct trip_value){true, inst->index};
     return value > counter->loop ? counter->values[value] : (struct trip_value){0};
@@ -45,6 +47,8 @@ static struct trip_value evaluate(const struct trip_counter *counter, const stru
 {
     struct trip_value a = value_of(counter, inst->src[0]), b = value_of(counter, inst->src[1]);
     struct trip_value c = value_of(counter, inst->src[2]);
+    if (inst->bit_size || (ir_ops[inst->op].result == IR_FLOAT && ir_float_modes(counter->shader)))
+        return (struct trip_value){0};
     if (a.known && b.known && c.known)
         return (struct trip_value){true, ir_evaluate(inst->op, a.bits, b.bits, c.bits)};
     struct trip_value either = a.known ? a : b;
@@ -147,7 +151,8 @@ struct induction {
 
 static bool adds_constant(const struct ir_shader *shader, const struct ir_inst *inst)
 {
-    return (inst->op == IR_IADD || inst->op == IR_FADD) && ir_is_const(shader, inst->src[1]);
+    return (inst->op == IR_IADD || inst->op == IR_FADD) && !inst->bit_size &&
+           ir_is_const(shader, inst->src[1]);
 }
 
 static struct induction find_induction(const struct trip_counter *counter, ir_ref loop,
@@ -186,6 +191,8 @@ static struct trip_value typical_value(const struct trip_counter *counter, ir_re
                                        bool first_invocation, unsigned depth)
 {
     const struct ir_inst *inst = &counter->shader->insts[value];
+    if (inst->bit_size)
+        return (struct trip_value){0};
     if (inst->op == IR_CONST)
         return (struct trip_value){true, inst->index};
     if (inst->op == IR_SYSTEM)

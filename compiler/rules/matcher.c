@@ -183,7 +183,7 @@ static inline bool match_either_way(struct match *match, unsigned at, uint32_t b
 static bool match_unfused(struct match *match, unsigned at, uint32_t bound,
                           const struct ir_inst *sum)
 {
-    for (unsigned which = 0; which < 2; which++) {
+    for (unsigned which = 0; which < 2 && !sum->bit_size; which++) {
         const struct ir_inst *product = inst_of(match, sum->src[which]);
         if (product->op == IR_FMUL && !((sum->flags | product->flags) & IR_EXACT) &&
             match_either_way(match, at, bound, product->src[0], product->src[1], sum->src[!which]))
@@ -200,6 +200,8 @@ static inline bool match_operation(struct match *match, unsigned at, uint32_t bo
         return rule_matches_unfused(node) && inst->op == IR_FADD &&
                match_unfused(match, at, bound, inst);
     if (inst->flags & IR_EXACT && match->rule->inexact)
+        return false;
+    if (inst->bit_size || ir_operating_size(match->builder->shader, inst))
         return false;
     if (ir_op_is(inst->op, IR_COMMUTATIVE))
         return match_either_way(match, at, bound, inst->src[0], inst->src[1], inst->src[2]);
@@ -295,7 +297,8 @@ static __attribute__((noinline)) ir_ref try_rules(struct ir_builder *builder,
     struct match match;
     match.builder = builder;
     match.attachment = builder->simplifier_state;
-    if (match.attachment->skips_next)
+    if (match.attachment->skips_next ||
+        (builder->shader->program && ir_float_modes(builder->shader)))
         return IR_NONE;
     for (; candidates; candidates &= candidates - 1) {
         uint32_t number = bucket->rules[__builtin_ctzll(candidates)];

@@ -485,7 +485,9 @@ static bool look_up(struct range_cache *cache, struct ir_builder *builder, ir_re
         *range = cache->ranges.items[*facts - FIRST_CACHED];
         return true;
     }
-    if (*facts == FACTS_NONE_FOUND)
+    if (*facts == FACTS_NONE_FOUND || inst->bit_size ||
+        (ir_op_is(inst->op, IR_ARITHMETIC) && !ir_op_compares(inst->op) &&
+         ir_operating_size(builder->shader, inst)))
         return false;
     if (inst->op == IR_CONST) {
         *range = range_of_constant(inst->index);
