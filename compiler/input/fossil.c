@@ -1,18 +1,26 @@
 /* The pipelines of a Fossilize archive. Each is a program, made of the modules that its stages
  * name, with their entry points and specialisation constants, and of the state that changes what
- * those must do. The keys of the JSON are the names of Vulkan's members. */
-#include "input/archive.h"
+ * those must do. */
+#include "input/fossil_json.h"
 #include "input/input_limits.h"
+#include "input/stored_index.h"
 
-#include <cjson/cJSON.h>
 #include <inttypes.h>
-#include <resolv.h>
-#include <stdlib.h>
+#include <stdio.h>
 #include <xxhash.h>
 
 /* From vulkan_core.h. */
 enum {
     PIPELINE_CREATE_LIBRARY_BIT = 0x800,
+    STAGE_CREATE_ALLOW_VARYING_SUBGROUP_SIZE_BIT = 1,
+    STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT = 2,
+    DESCRIPTOR_BINDING_VARIABLE_DESCRIPTOR_COUNT_BIT = 8,
+    BUFFER_BEHAVIOR_DEVICE_DEFAULT = 0,
+    BUFFER_BEHAVIOR_DISABLED = 1,
+    STRUCTURE_TYPE_PIPELINE_RENDERING = 1000044002,
+    STRUCTURE_TYPE_RENDER_PASS_MULTIVIEW = 1000053000,
+    STRUCTURE_TYPE_PIPELINE_ROBUSTNESS = 1000068000,
+    STRUCTURE_TYPE_SET_LAYOUT_BINDING_FLAGS = 1000161000,
     STRUCTURE_TYPE_PIPELINE_CREATE_FLAGS_2 = 1000470005,
     DYNAMIC_STATE_PATCH_CONTROL_POINTS = 1000377000,
     DYNAMIC_STATE_RASTERIZATION_SAMPLES = 1000455005,
@@ -20,301 +28,271 @@ enum {
 
 struct fossil {
     struct archive *archive;
-    LIST(const struct archive_entry *) pipelines;
-    const char *unread_sibling; /* Why one of the archives beside it could not be opened. */
+    uint32_t *pipelines; /* For each program, the number of its record. */
+    char suffix[sizeof ":byte-18446744073709551615"];
 };
 
 /* The loading of one pipeline. */
 struct reader {
-    struct arena *arena;
-    const struct fossil *fossil;
-    const struct archive_entry *pipeline;
+    struct fossil_reader json;
+    struct archive_entry pipeline;
     struct input_program *program;
-    struct archive_entry *modules[STAGE_COUNT];
-    bool is_library;
-    bool lacks_entry;        /* It was refused for an entry that a sibling may have. */
-    LIST(cJSON *) documents; /* From malloc, so the arena does not free it. */
+    struct archive_entry modules[STAGE_COUNT];
+    LIST(struct input_binding) bindings;
+    uint32_t part_count;
+    bool is_library, has_stages;
+    bool robust_by_default; /* The application enabled robustBufferAccess. */
     const char *cache_folder;
 };
 
-/* An object of an entry's JSON, and the entry's name for messages. */
-struct node {
-    const cJSON *json;
-    const char *what;
-};
-
-static struct node member(struct node node, const char *key)
+/* Fossilize leaves out some members that are ignored, and those that it did not yet record. */
+static uint32_t number_or_zero(struct reader *reader, struct fossil_node node, const char *key)
 {
-    return (struct node){cJSON_GetObjectItemCaseSensitive(node.json, key), node.what};
+    return fossil_member(node, key).json ? fossil_number(&reader->json, node, key) : 0;
 }
 
-_Noreturn static void refuse_field(struct reader *reader, struct node node, const char *key)
+/* The object that `reference` names, if it is there and names one. */
+static struct fossil_node follow(struct reader *reader, struct fossil_node reference,
+                                 enum archive_tag tag)
 {
-    refuse(reader->arena, "%s is damaged: \"%s\" is missing or wrong", node.what, key);
+    struct archive_entry entry = {0};
+    if (reference.json)
+        entry = fossil_find(&reader->json, reference, tag);
+    return entry.record ? fossil_parse(&reader->json, entry)
+                        : (struct fossil_node){NULL, reference.what};
 }
 
-static uint32_t number(struct reader *reader, struct node node, const char *key)
-{
-    double value = cJSON_GetNumberValue(member(node, key).json);
-    if (!(value >= 0 && value <= UINT32_MAX))
-        refuse_field(reader, node, key);
-    return (uint32_t)value;
-}
-
-static const char *string(struct reader *reader, struct node node, const char *key)
-{
-    const char *value = cJSON_GetStringValue(member(node, key).json);
-    if (!value)
-        refuse_field(reader, node, key);
-    return value;
-}
-
-static struct input_bytes base64(struct reader *reader, struct node node, const char *key)
-{
-    const char *text = string(reader, node, key);
-    size_t room = strlen(text) + 1;
-    unsigned char *data = NEW_UNSET(reader->arena, unsigned char, room);
-    int size = b64_pton(text, data, room);
-    if (size < 0)
-        refuse_field(reader, node, key);
-    return (struct input_bytes){(const char *)data, (size_t)size};
-}
-
-/* An entry's JSON is {"version": 6, GROUP: {HASH: object}}. Gives that object. */
-static struct node parse_entry(struct reader *reader, const struct archive_entry *entry,
-                               const char *group, struct input_bytes *payload)
-{
-    *payload = archive_payload(reader->arena, entry);
-    const char *what = archive_describe(reader->arena, entry);
-    cJSON **document = APPEND(reader->arena, reader->documents);
-    *document = cJSON_Parse(payload->data);
-    if (!*document)
-        refuse(reader->arena, "%s is damaged: it is not JSON", what);
-    struct node objects = member((struct node){*document, what}, group);
-    if (!cJSON_IsObject(objects.json) || !cJSON_IsObject(objects.json->child))
-        refuse_field(reader, objects, group);
-    return (struct node){objects.json->child, what};
-}
-
-/* Each word is stored seven bits to a byte, low bits first. Returns false unless all fits. */
-static bool decode_words(const unsigned char *bytes, size_t size, uint32_t *words, size_t count)
-{
-    size_t at = 0;
-    for (size_t i = 0; i < count; i++) {
-        words[i] = 0;
-        unsigned shift = 0;
-        do {
-            if (at == size || shift >= 32)
-                return false;
-            words[i] |= (uint32_t)(bytes[at] & 0x7f) << shift;
-            shift += 7;
-        } while (bytes[at++] & 0x80);
-    }
-    return at == size;
-}
-
-static void read_module(struct reader *reader, struct archive_entry *entry,
-                        struct input_stage *stage)
-{
-    struct input_bytes payload;
-    struct node module = parse_entry(reader, entry, "shaderModules", &payload);
-    if (member(module, "varintSize").json) {
-        size_t start = strlen(payload.data) + 1 + number(reader, module, "varintOffset");
-        size_t size = number(reader, module, "varintSize");
-        stage->word_count = number(reader, module, "codeSize") / sizeof(uint32_t);
-        if (start + size > payload.size || stage->word_count > size)
-            refuse_field(reader, module, "varintSize");
-        uint32_t *words = NEW_UNSET(reader->arena, uint32_t, stage->word_count);
-        if (!decode_words((const unsigned char *)payload.data + start, size, words,
-                          stage->word_count))
-            refuse_field(reader, module, "codeSize");
-        stage->words = words;
-    } else {
-        struct input_bytes code = base64(reader, module, "code");
-        stage->words = (const uint32_t *)code.data;
-        stage->word_count = (uint32_t)(code.size / sizeof(uint32_t));
-    }
-}
-
-static void read_specializations(struct reader *reader, struct node info, struct input_stage *stage)
+static void read_specializations(struct fossil_reader *json, struct fossil_node info,
+                                 struct input_stage *stage)
 {
     LIST(struct input_specialization) constants = {0};
-    const cJSON *entries = member(info, "mapEntries").json, *item;
-    if (!cJSON_GetArraySize(entries))
+    struct fossil_node entries = fossil_member(info, "mapEntries");
+    if (!fossil_first(entries).json)
         return;
-    struct input_bytes data = base64(reader, info, "data");
-    cJSON_ArrayForEach(item, entries)
-    {
-        struct node entry = {item, info.what};
-        size_t offset = number(reader, entry, "offset"), size = number(reader, entry, "size");
-        struct input_specialization constant = {number(reader, entry, "constantID"), 0};
+    struct input_bytes data = fossil_base64(json, info, "data");
+    FOSSIL_EACH(entry, entries) {
+        size_t offset = fossil_number(json, entry, "offset");
+        size_t size = fossil_number(json, entry, "size");
+        struct input_specialization constant = {fossil_number(json, entry, "constantID"), 0};
         if (size > sizeof constant.value || offset + size > data.size)
-            refuse_field(reader, entry, "mapEntries");
+            fossil_refuse_field(json, entry, "mapEntries");
         for (size_t i = 0; i < size; i++)
             constant.value |= (uint64_t)(unsigned char)data.data[offset + i] << 8 * i;
-        *APPEND(reader->arena, constants) = constant;
+        *APPEND(json->arena, constants) = constant;
     }
     stage->specializations = constants.items;
     stage->specialization_count = constants.count;
 }
 
-static struct archive_entry *find_entry(struct reader *reader, struct node user, uint64_t tag,
-                                        const char *digits)
+/* As in ANV, only a compute shader can require a size. */
+static void read_subgroup_size(struct reader *reader, struct fossil_node stage)
 {
-    const struct fossil *fossil = reader->fossil;
-    uint64_t hash = strtoull(digits, NULL, 16);
-    struct archive_entry *entry = archive_find(fossil->archive, tag, hash);
-    reader->lacks_entry |= !entry || entry->cut_short;
-    if (!entry)
-        refuse(reader->arena, "%s needs %s %016" PRIx64 ", which is not in the archive%s%s%s",
-               user.what, tag == TAG_SHADER_MODULE ? "shader module" : "pipeline library", hash,
-               fossil->archive->next ? " or in those beside it" : "",
-               fossil->unread_sibling ? "; " : "",
-               fossil->unread_sibling ? fossil->unread_sibling : "");
-    return entry;
-}
-
-/* Only a compute shader can depend on the size: subgroup operations are refused, and what is left
- * is a barrier for the subgroup between accesses to shared memory. */
-static void read_subgroup_size(struct reader *reader, struct node stage)
-{
-    const cJSON *item;
-    cJSON_ArrayForEach(item, member(stage, "pNext").json)
-    {
-        struct node extension = {item, stage.what};
-        if (!member(extension, "requiredSubgroupSize").json)
+    FOSSIL_EACH(extension, fossil_member(stage, "pNext")) {
+        if (!fossil_member(extension, "requiredSubgroupSize").json)
             continue;
-        uint32_t size = number(reader, extension, "requiredSubgroupSize");
+        uint32_t size = fossil_number(&reader->json, extension, "requiredSubgroupSize");
         if (size != 8 && size != 16 && size != 32)
-            refuse(reader->arena, "%s: a required subgroup size of %u is not supported", stage.what,
-                   size);
+            refuse(reader->json.arena, "%s: a required subgroup size of %u is not supported",
+                   stage.what, size);
         reader->program->subgroup_size = size;
     }
 }
 
-static void read_stage(struct reader *reader, struct node node)
+/* A stage's own robustness takes the place of its pipeline's, and that of the device's. */
+static bool is_robust(struct reader *reader, struct fossil_node pipeline, struct fossil_node stage,
+                      const char *buffers)
+{
+    struct fossil_node state = fossil_extension(stage, STRUCTURE_TYPE_PIPELINE_ROBUSTNESS);
+    if (!state.json)
+        state = fossil_extension(pipeline, STRUCTURE_TYPE_PIPELINE_ROBUSTNESS);
+    uint32_t behavior = number_or_zero(reader, state, buffers);
+    return behavior == BUFFER_BEHAVIOR_DEVICE_DEFAULT ? reader->robust_by_default
+                                                      : behavior != BUFFER_BEHAVIOR_DISABLED;
+}
+
+static void read_stage(struct reader *reader, struct fossil_node pipeline, struct fossil_node node)
 {
     /* VkShaderStageFlagBits has our stages in our order, then the task and mesh stages. */
-    uint32_t bit = number(reader, node, "stage");
+    struct fossil_reader *json = &reader->json;
+    uint32_t bit = fossil_number(json, node, "stage");
     if (bit == 1u << STAGE_COUNT || bit == 2u << STAGE_COUNT)
-        refuse(reader->arena, "%s: mesh shaders are not supported", node.what);
+        refuse(json->arena, "%s: mesh shaders are not supported", node.what);
     if (__builtin_popcount(bit) != 1 || bit > 1u << STAGE_COMPUTE)
-        refuse_field(reader, node, "stage");
+        fossil_refuse_field(json, node, "stage");
     enum stage which = (enum stage)__builtin_ctz(bit);
     struct input_stage *stage = &reader->program->stages[which];
-    if (reader->modules[which] ||
-        (which == STAGE_COMPUTE) != (reader->pipeline->tag == TAG_COMPUTE_PIPELINE))
-        refuse_field(reader, node, "stage");
+    if (reader->modules[which].record ||
+        (which == STAGE_COMPUTE) != (reader->pipeline.record->tag == TAG_COMPUTE_PIPELINE))
+        fossil_refuse_field(json, node, "stage");
 
-    const char *name = string(reader, node, "name");
-    stage->entry_point = arena_string(reader->arena, name, strlen(name));
-    reader->modules[which] =
-        find_entry(reader, node, TAG_SHADER_MODULE, string(reader, node, "module"));
-    read_specializations(reader, member(node, "specializationInfo"), stage);
+    const char *name = fossil_string(json, node, "name");
+    stage->entry_point = arena_string(json->arena, name, strlen(name));
+    reader->modules[which] = fossil_find(json, fossil_member(node, "module"), TAG_SHADER_MODULE);
+    if (!reader->modules[which].record)
+        fossil_refuse_field(json, node, "module");
+    reader->has_stages = true;
+    read_specializations(json, fossil_member(node, "specializationInfo"), stage);
+    uint32_t flags = number_or_zero(reader, node, "flags");
+    stage->varying_subgroups = flags & STAGE_CREATE_ALLOW_VARYING_SUBGROUP_SIZE_BIT;
+    reader->program->full_subgroups |= flags & STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT;
+    reader->program->robust |= is_robust(reader, pipeline, node, "uniformBuffers") ||
+                               is_robust(reader, pipeline, node, "storageBuffers");
     if (which == STAGE_COMPUTE)
         read_subgroup_size(reader, node);
 }
 
-/* Dynamic state is set at each draw, so the pipeline's value for it is ignored. */
-static bool is_dynamic(struct node pipeline, uint32_t state)
+static bool has_set(const struct reader *reader, uint32_t set)
 {
-    const cJSON *item;
-    cJSON_ArrayForEach(item, member(member(pipeline, "dynamicState"), "dynamicState").json)
-    {
-        if (cJSON_GetNumberValue(item) == state)
+    for (uint32_t i = 0; i < reader->bindings.count; i++)
+        if (reader->bindings.items[i].set == set)
             return true;
+    return false;
+}
+
+/* The libraries of a pipeline may each leave out sets, and must agree on those that they share. */
+static void read_layout(struct reader *reader, struct fossil_node pipeline)
+{
+    struct fossil_reader *json = &reader->json;
+    struct fossil_node layout =
+        follow(reader, fossil_member(pipeline, "layout"), TAG_PIPELINE_LAYOUT);
+    uint32_t set_count = 0;
+    FOSSIL_EACH(reference, fossil_member(layout, "setLayouts")) {
+        uint32_t number = set_count++;
+        if (has_set(reader, number))
+            continue;
+        struct fossil_node set = follow(reader, reference, TAG_SET_LAYOUT);
+        const cJSON *flags =
+            fossil_first(
+                fossil_member(fossil_extension(set, STRUCTURE_TYPE_SET_LAYOUT_BINDING_FLAGS),
+                              "bindingFlags"))
+                .json;
+        FOSSIL_EACH(binding, fossil_member(set, "bindings")) {
+            *APPEND(json->arena, reader->bindings) = (struct input_binding){
+                .set = number,
+                .binding = fossil_number(json, binding, "binding"),
+                .count = fossil_number(json, binding, "descriptorCount"),
+                .variable_count =
+                    flags && flags->valueint & DESCRIPTOR_BINDING_VARIABLE_DESCRIPTOR_COUNT_BIT,
+            };
+            flags = flags ? flags->next : NULL;
+        }
     }
+}
+
+static uint32_t read_view_mask(struct reader *reader, struct fossil_node pipeline)
+{
+    struct fossil_node pass =
+        follow(reader, fossil_member(pipeline, "renderPass"), TAG_RENDER_PASS);
+    if (!pass.json)
+        return number_or_zero(reader, fossil_extension(pipeline, STRUCTURE_TYPE_PIPELINE_RENDERING),
+                              "viewMask");
+    int index = (int)MIN(number_or_zero(reader, pipeline, "subpass"), INT32_MAX);
+    struct fossil_node subpass = {cJSON_GetArrayItem(fossil_member(pass, "subpasses").json, index),
+                                  pass.what};
+    if (!subpass.json)
+        fossil_refuse_field(&reader->json, pipeline, "subpass");
+    /* The first form of render pass has the masks in an extension. */
+    const cJSON *mask = cJSON_GetArrayItem(
+        fossil_member(fossil_extension(pass, STRUCTURE_TYPE_RENDER_PASS_MULTIVIEW), "viewMasks")
+            .json,
+        index);
+    if (!mask)
+        return number_or_zero(reader, subpass, "viewMask");
+    if (!(cJSON_GetNumberValue(mask) >= 0 && mask->valuedouble <= UINT32_MAX))
+        fossil_refuse_field(&reader->json, pass, "viewMasks");
+    return (uint32_t)mask->valuedouble;
+}
+
+/* Dynamic state is set at each draw, so the pipeline's value for it is ignored. */
+static bool is_dynamic(struct fossil_node pipeline, uint32_t state)
+{
+    FOSSIL_EACH(item, fossil_member(fossil_member(pipeline, "dynamicState"), "dynamicState"))
+        if (cJSON_GetNumberValue(item.json) == state)
+            return true;
     return false;
 }
 
 /* Vulkan asks for minSampleShading * rasterizationSamples invocations for each pixel. The hardware
  * has one for the pixel, or one for each sample. */
-static bool shades_samples(struct reader *reader, struct node pipeline)
+static bool shades_samples(struct fossil_reader *json, struct fossil_node pipeline)
 {
     enum { MOST_SAMPLES = 16 };
-    struct node state = member(pipeline, "multisampleState");
-    if (!cJSON_IsObject(state.json) || !number(reader, state, "sampleShadingEnable"))
+    struct fossil_node state = fossil_member(pipeline, "multisampleState");
+    if (!cJSON_IsObject(state.json) || !fossil_number(json, state, "sampleShadingEnable"))
         return false;
-    const cJSON *fraction = member(state, "minSampleShading").json;
+    const cJSON *fraction = fossil_member(state, "minSampleShading").json;
     if (!cJSON_IsNumber(fraction))
-        refuse_field(reader, state, "minSampleShading");
+        fossil_refuse_field(json, state, "minSampleShading");
     uint32_t samples = is_dynamic(pipeline, DYNAMIC_STATE_RASTERIZATION_SAMPLES)
                            ? MOST_SAMPLES
-                           : number(reader, state, "rasterizationSamples");
+                           : fossil_number(json, state, "rasterizationSamples");
     return fraction->valuedouble * samples > 1;
 }
 
 /* A VkPipelineCreateFlags2CreateInfo takes the place of the pipeline's own flags. */
-static bool is_library(struct node pipeline)
+static bool is_library(struct fossil_node pipeline)
 {
-    const cJSON *flags = member(pipeline, "flags").json, *item;
-    cJSON_ArrayForEach(item, member(pipeline, "pNext").json)
-    {
-        struct node extension = {item, pipeline.what};
-        if (cJSON_GetNumberValue(member(extension, "sType").json) ==
-            STRUCTURE_TYPE_PIPELINE_CREATE_FLAGS_2)
-            flags = member(extension, "flags").json;
-    }
-    double value = cJSON_GetNumberValue(flags);
+    struct fossil_node newer = fossil_extension(pipeline, STRUCTURE_TYPE_PIPELINE_CREATE_FLAGS_2);
+    double value = cJSON_GetNumberValue(fossil_member(newer.json ? newer : pipeline, "flags").json);
     return value >= 0 && value < 0x1p64 && (uint64_t)value & PIPELINE_CREATE_LIBRARY_BIT;
 }
 
-static void read_graphics_pipeline(struct reader *reader, const struct archive_entry *entry)
+/* Calls `visit` for a graphics pipeline, and for each library that it links at any depth. */
+static void visit_parts(struct reader *reader, struct fossil_node pipeline,
+                        void (*visit)(struct reader *, struct fossil_node))
 {
-    struct input_bytes payload;
-    struct node pipeline = parse_entry(reader, entry, "graphicsPipelines", &payload);
-    if (reader->documents.count > LIMIT_PIPELINE_PARTS)
-        refuse(reader->arena, "%s links more than the limit of %d libraries", pipeline.what,
+    if (reader->part_count++ > LIMIT_PIPELINE_PARTS)
+        refuse(reader->json.arena, "%s links more than the limit of %d libraries", pipeline.what,
                LIMIT_PIPELINE_PARTS);
-    if (entry == reader->pipeline)
-        reader->is_library = is_library(pipeline);
-    bool had_tessellation = reader->modules[STAGE_TESS_CONTROL];
-    const cJSON *item, *library;
-    cJSON_ArrayForEach(item, member(pipeline, "stages").json)
-        read_stage(reader, (struct node){item, pipeline.what});
+    visit(reader, pipeline);
+    FOSSIL_EACH(extension, fossil_member(pipeline, "pNext"))
+        FOSSIL_EACH(library, fossil_member(extension, "libraries"))
+            visit_parts(reader, follow(reader, library, TAG_GRAPHICS_PIPELINE), visit);
+}
 
-    /* The patch size counts only in the part that has the tessellation shaders. */
-    struct node tessellation = member(pipeline, "tessellationState");
-    if (reader->modules[STAGE_TESS_CONTROL] && !had_tessellation &&
+static void read_graphics_part(struct reader *reader, struct fossil_node pipeline)
+{
+    struct input_program *program = reader->program;
+    bool had_tessellation = reader->modules[STAGE_TESS_CONTROL].record;
+    struct fossil_node stages = fossil_member(pipeline, "stages");
+    FOSSIL_EACH(stage, stages)
+        read_stage(reader, pipeline, stage);
+
+    /* State counts only in the part that has the shaders for it. */
+    struct fossil_node tessellation = fossil_member(pipeline, "tessellationState");
+    if (reader->modules[STAGE_TESS_CONTROL].record && !had_tessellation &&
         cJSON_IsObject(tessellation.json) &&
         !is_dynamic(pipeline, DYNAMIC_STATE_PATCH_CONTROL_POINTS))
-        reader->program->patch_vertices = number(reader, tessellation, "patchControlPoints");
-    reader->program->sample_shading |= shades_samples(reader, pipeline);
-
-    cJSON_ArrayForEach(item, member(pipeline, "pNext").json)
-    {
-        cJSON_ArrayForEach(library, cJSON_GetObjectItemCaseSensitive(item, "libraries"))
-        {
-            if (!cJSON_IsString(library))
-                refuse_field(reader, pipeline, "libraries");
-            read_graphics_pipeline(
-                reader, find_entry(reader, pipeline, TAG_GRAPHICS_PIPELINE, library->valuestring));
-        }
+        program->patch_vertices = fossil_number(&reader->json, tessellation, "patchControlPoints");
+    program->sample_shading |= shades_samples(&reader->json, pipeline);
+    if (fossil_first(stages).json) {
+        program->has_view_mask = true;
+        program->view_mask |= read_view_mask(reader, pipeline);
+        read_layout(reader, pipeline);
     }
 }
 
 /* Reads all of a pipeline but the code of its modules. */
-static void read_description(void *argument)
+static void read_description(struct reader *reader, const char *what)
 {
-    struct reader *reader = argument;
-    const struct archive_entry *entry = reader->pipeline;
-    struct input_bytes payload;
-    if (entry->tag == TAG_RAY_TRACING_PIPELINE)
-        refuse(reader->arena, "%s: ray tracing shaders are not supported",
-               archive_describe(reader->arena, entry));
-    if (entry->tag == TAG_COMPUTE_PIPELINE)
-        read_stage(reader,
-                   member(parse_entry(reader, entry, "computePipelines", &payload), "stage"));
-    else
-        read_graphics_pipeline(reader, entry);
-}
-
-static bool has_shaders(const struct reader *reader)
-{
-    for (enum stage stage = 0; stage < STAGE_COUNT; stage++)
-        if (reader->modules[stage])
-            return true;
-    return false;
+    struct fossil_reader *json = &reader->json;
+    if (reader->pipeline.record->tag == TAG_RAY_TRACING_PIPELINE)
+        refuse(json->arena, "%s: ray tracing shaders are not supported", what);
+    struct fossil_node pipeline = fossil_parse(json, reader->pipeline);
+    struct archive_entry application = fossil_application(reader->pipeline);
+    if (application.record)
+        reader->robust_by_default = number_or_zero(
+            reader, fossil_member(fossil_parse(json, application), "physicalDeviceFeatures"),
+            "robustBufferAccess");
+    if (reader->pipeline.record->tag == TAG_COMPUTE_PIPELINE) {
+        read_stage(reader, pipeline, fossil_member(pipeline, "stage"));
+        read_layout(reader, pipeline);
+    } else {
+        reader->is_library = is_library(pipeline);
+        visit_parts(reader, pipeline, read_graphics_part);
+    }
+    reader->program->bindings = reader->bindings.items;
+    reader->program->binding_count = reader->bindings.count;
 }
 
 static uint64_t hash_stage(const struct input_stage *stage, uint64_t hash)
@@ -341,102 +319,132 @@ static uint64_t hash_state(const struct input_program *program, uint64_t hash)
 static void read_pipeline(void *argument)
 {
     struct reader *reader = argument;
-    struct arena *arena = reader->arena;
+    struct arena *arena = reader->json.arena;
     struct input_program *program = reader->program;
     const char *what = archive_describe(arena, reader->pipeline);
-    read_description(reader);
-    if (!has_shaders(reader))
+    read_description(reader, what);
+    if (!reader->has_stages)
         refuse(arena, "%s has no shaders", what);
-    program->sample_shading &= reader->modules[STAGE_FRAGMENT] != NULL;
+    bool has_fragment = reader->modules[STAGE_FRAGMENT].record;
+    program->sample_shading &= has_fragment;
 
     uint64_t hash = 0;
     for (enum stage which = 0; which < STAGE_COUNT; which++) {
-        struct archive_entry *module = reader->modules[which];
+        struct archive_entry module = reader->modules[which];
         struct input_stage *stage = &program->stages[which];
-        if (!module)
+        if (!module.record)
             continue;
-        read_module(reader, module, stage);
+        fossil_read_module(&reader->json, module, stage);
         hash = hash_stage(stage, hash);
-        input_accept_module(arena, archive_describe(arena, module), stage, &module->validated,
+        bool validated = module.record->validated;
+        input_accept_module(arena, archive_describe(arena, module), stage, &validated,
                             reader->cache_folder);
+        module.record->validated = validated;
         if (!input_has_entry_point(stage, which))
             refuse(arena, "%s: its %s module has no entry point \"%s\"", what, stage_name(which),
                    stage->entry_point);
     }
     /* A library with only one side of the rasteriser must suit any library on the other. */
     program->separate =
-        reader->is_library && !(reader->modules[STAGE_VERTEX] && reader->modules[STAGE_FRAGMENT]);
+        reader->is_library && !(reader->modules[STAGE_VERTEX].record && has_fragment);
     program->source_hash = hash_state(program, hash);
 }
 
-static const char *attempt(struct reader *reader, void (*read)(void *))
+struct archive_entry fossil_pipeline(const struct input_file *file, uint32_t index)
 {
-    const char *refusal = arena_attempt(reader->arena, read, reader);
-    for (uint32_t i = 0; i < reader->documents.count; i++)
-        cJSON_Delete(reader->documents.items[i]);
-    return refusal;
+    const struct fossil *fossil = file->source->format;
+    return (struct archive_entry){fossil->archive,
+                                  &fossil->archive->records[fossil->pipelines[index]]};
 }
 
 static void load_pipeline(struct arena *arena, const struct input_file *file, uint32_t index,
                           const struct input_options *options, struct input_program *program)
 {
-    const struct fossil *fossil = file->source->format;
-    struct reader reader = {arena, fossil, fossil->pipelines.items[index], program,
+    struct archive_entry entry = fossil_pipeline(file, index);
+    struct reader reader = {{.arena = arena, .archive = entry.archive},
+                            entry,
+                            program,
                             .cache_folder = options->cache_folder};
     program->vulkan = true;
-    const char *refusal = attempt(&reader, read_pipeline);
+    const char *refusal = fossil_attempt(&reader.json, read_pipeline, &reader);
     if (refusal)
         refuse(arena, "%s", refusal);
 }
 
-enum survey { SURVEY_PROGRAM, SURVEY_LACKS_ENTRY, SURVEY_ONLY_STATE };
-
-/* Libraries for vertex input and for fragment output hold state and no shader: they are no
- * programs. A pipeline that cannot be read is one, so that loading it gives the reason. */
-static enum survey list_pipeline(struct arena *arena, const struct fossil *fossil,
-                                 const struct archive_entry *entry)
+static const char *pipeline_suffix(const struct input_file *file, uint32_t index)
 {
-    size_t mark = arena->used;
-    struct input_program program = {0};
-    struct reader reader = {arena, fossil, entry, .program = &program};
-    bool readable = !attempt(&reader, read_description);
-    arena_release(arena, mark);
-    if (reader.lacks_entry)
-        return SURVEY_LACKS_ENTRY;
-    return readable && reader.is_library && !has_shaders(&reader) ? SURVEY_ONLY_STATE
-                                                                  : SURVEY_PROGRAM;
+    struct fossil *fossil = file->source->format;
+    const struct archive_record *record = fossil_pipeline(file, index).record;
+    snprintf(fossil->suffix, sizeof fossil->suffix,
+             record->tag == TAG_UNREADABLE ? ":byte-%" PRIu64 : ":%016" PRIx64, record->hash);
+    return fossil->suffix;
 }
 
-/* Unreadable bytes count as a refused program, since they may have been a pipeline. */
+static void note_stages(struct reader *reader, struct fossil_node pipeline)
+{
+    reader->has_stages |= fossil_first(fossil_member(pipeline, "stages")).json != NULL;
+}
+
+static void survey_pipeline(void *argument)
+{
+    struct reader *reader = argument;
+    /* Nearly every pipeline names a module, which is far quicker to see than to parse. */
+    if (strstr(archive_payload(reader->json.arena, reader->pipeline).data, "\"module\""))
+        return;
+    struct fossil_node pipeline = fossil_parse(&reader->json, reader->pipeline);
+    if ((reader->is_library = is_library(pipeline)))
+        visit_parts(reader, pipeline, note_stages);
+}
+
+/* Libraries for vertex input and for fragment output hold state and no shader: they are no
+ * programs. A pipeline that cannot be read is one, so that loading it gives the reason. So are
+ * unreadable bytes, since they may have been a pipeline. */
+static bool is_program(struct arena *arena, struct archive_entry entry)
+{
+    if (entry.record->tag != TAG_GRAPHICS_PIPELINE)
+        return entry.record->tag != TAG_APPLICATION_LINK;
+    size_t mark = arena->used;
+    struct reader reader = {{.arena = arena, .archive = entry.archive}, .pipeline = entry};
+    bool readable = !fossil_attempt(&reader.json, survey_pipeline, &reader);
+    arena_release(arena, mark);
+    return !readable || !reader.is_library || reader.has_stages;
+}
+
+/* Gives the number of programs. Which pipelines those are can depend on the siblings too. */
+static uint32_t list_programs(struct arena *arena, struct fossil *fossil, uint32_t first)
+{
+    const struct archive *archive = fossil->archive;
+    struct cache_key key = {archive->identity.high, 0};
+    for (const struct archive *member = archive; member; member = member->next)
+        key.low = XXH3_64bits_withSeed(&member->identity, sizeof member->identity, key.low);
+    uint32_t most = archive->record_count - first, count = 0;
+    bool is_stored = !archive->bytes.data && most >= STORED_INDEX_LEAST_ENTRIES;
+    size_t size;
+    if (is_stored && (fossil->pipelines = stored_index_find(arena, key, &size)))
+        return (uint32_t)(size / sizeof *fossil->pipelines);
+
+    fossil->pipelines = NEW_UNSET(arena, uint32_t, most);
+    for (uint32_t i = first; i < archive->record_count; i++)
+        if (is_program(arena, (struct archive_entry){archive, &archive->records[i]}))
+            fossil->pipelines[count++] = i;
+    if (is_stored)
+        stored_index_store(arena, key, fossil->pipelines, count * sizeof *fossil->pipelines);
+    return count;
+}
+
 void input_open_fossil(struct arena *arena, struct input_file *file, struct input_bytes bytes)
 {
     struct fossil *fossil = NEW(arena, struct fossil);
-    fossil->archive = archive_open(arena, file->path, bytes);
-    LIST(const char *) suffixes = {0};
-    bool has_pipelines = false, siblings_open = false;
-    for (uint32_t i = 0; i < fossil->archive->entries.count; i++) {
-        const struct archive_entry *entry = &fossil->archive->entries.items[i];
-        if (entry->tag != TAG_GRAPHICS_PIPELINE && entry->tag != TAG_COMPUTE_PIPELINE &&
-            entry->tag != TAG_RAY_TRACING_PIPELINE && entry->tag != TAG_UNREADABLE)
-            continue;
-        has_pipelines = true;
-        enum survey survey = list_pipeline(arena, fossil, entry);
-        if (survey == SURVEY_LACKS_ENTRY && !siblings_open) {
-            fossil->unread_sibling = archive_open_siblings(arena, fossil->archive);
-            siblings_open = true;
-            survey = list_pipeline(arena, fossil, entry);
-        }
-        if (survey == SURVEY_ONLY_STATE)
-            continue;
-        *APPEND(arena, suffixes) = entry->tag == TAG_UNREADABLE
-                                       ? arena_format(arena, ":byte-%zu", entry->offset)
-                                       : arena_format(arena, ":%016" PRIx64, entry->hash);
-        *APPEND(arena, fossil->pipelines) = entry;
-    }
-    if (!has_pipelines && !archive_find_siblings(arena, file->path).count)
+    struct archive *archive = fossil->archive = archive_open(arena, file->path, bytes);
+    uint32_t first = archive_first_of(archive, TAG_GRAPHICS_PIPELINE);
+    uint32_t links = archive_first_of(archive, TAG_APPLICATION_LINK + 1) -
+                     archive_first_of(archive, TAG_APPLICATION_LINK);
+    if (first + links < archive->record_count)
+        archive_open_siblings(arena, archive);
+    else if (!archive_find_siblings(arena, file->path).count)
         refuse(arena, "%s: the archive has no pipelines", file->path);
-    file->program_count = suffixes.count;
-    file->source->suffixes = suffixes.items;
+    file->program_count = list_programs(arena, fossil, first);
+    file->source->suffix = pipeline_suffix;
     file->source->format = fossil;
     file->source->load = load_pipeline;
 }

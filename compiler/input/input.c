@@ -9,12 +9,12 @@
 
 static const struct format {
     const char *suffix;
-    unsigned limit_mb;
+    unsigned limit_mb; /* 0 if the reader takes the file in parts, by itself. */
     void (*open)(struct arena *arena, struct input_file *file, struct input_bytes bytes);
 } formats[] = {
     {".shader_test", LIMIT_TEXT_MB, input_open_shader_test},
     {".spv", LIMIT_MODULE_MB, input_open_spirv},
-    {".foz", LIMIT_ARCHIVE_MB, input_open_fossil},
+    {".foz", 0, input_open_fossil},
 };
 
 static const struct format *format_of(struct arena *arena, const char *path)
@@ -45,12 +45,16 @@ const struct input_file *input_open_bytes(struct arena *arena, const char *path,
 
 const struct input_file *input_open(struct arena *arena, const char *path)
 {
-    struct input_bytes bytes = input_read_bytes(arena, path, format_of(arena, path)->limit_mb);
+    unsigned limit_mb = format_of(arena, path)->limit_mb;
+    struct input_bytes bytes =
+        limit_mb ? input_read_bytes(arena, path, limit_mb) : (struct input_bytes){0};
     return input_open_bytes(arena, path, bytes.data, bytes.size);
 }
 
 const char *input_suffix(const struct input_file *file, uint32_t index)
 {
+    if (file->source->suffix)
+        return file->source->suffix(file, index);
     return file->source->suffixes ? file->source->suffixes[index] : "";
 }
 
@@ -75,7 +79,8 @@ const struct input_program *input_load(struct arena *arena, const struct input_f
                                        uint32_t index, const struct input_options *options)
 {
     struct input_program *program = NEW(arena, struct input_program);
-    program->suffix = input_suffix(file, index);
+    program->suffix =
+        arena_format(arena, "%s", index < file->program_count ? input_suffix(file, index) : "");
     size_t mark = arena->used;
     struct loading loading = {arena, file, index, options, program};
     const char *refusal = arena_attempt(arena, load, &loading);

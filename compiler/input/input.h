@@ -33,6 +33,12 @@ struct input_section {
     enum stage stage; /* STAGE_COUNT unless the text is GLSL. */
 };
 
+/* A binding of a pipeline's layout. Its count is the length of an array that has none in SPIR-V. */
+struct input_binding {
+    uint32_t set, binding, count;
+    bool variable_count; /* The count is only an upper bound. */
+};
+
 struct input_program {
     const char *suffix;  /* What follows the path in the program's name. Often empty. */
     const char *refusal; /* If set, why this program cannot be had; `stages` is then empty. */
@@ -49,6 +55,8 @@ struct input_program {
     bool robust;             /* Accesses past the end of a buffer must be harmless. */
     bool has_view_mask;      /* A pipeline states its views, which may be none. */
     uint32_t view_mask;      /* A bit for each view that it draws. */
+    const struct input_binding *bindings; /* None unless a pipeline has a layout. */
+    uint32_t binding_count;
 };
 
 struct input_file {
@@ -80,7 +88,7 @@ const struct input_file *input_open(struct arena *arena, const char *path);
 const struct input_file *input_open_bytes(struct arena *arena, const char *path, const void *bytes,
                                           size_t size);
 
-/* The `suffix` of program `index`, without the work of loading it. */
+/* The `suffix` of program `index`, without the work of loading it. It lasts until the next call. */
 const char *input_suffix(const struct input_file *file, uint32_t index);
 
 /* Gives program `index` of the file, or the reason against it in `refusal`; it never jumps.

@@ -7,7 +7,6 @@ enum {
     INPUT_MEGABYTE = 1 << 20,
     LIMIT_TEXT_MB = 16,     /* A text file, with all that it includes. */
     LIMIT_MODULE_MB = 64,   /* A .spv file, or one entry of an archive once unpacked. */
-    LIMIT_ARCHIVE_MB = 512, /* A .foz file, with those beside it that it draws on. */
     LIMIT_NESTING = 1000,   /* Of brackets, and of macros, in GLSL. */
     LIMIT_OPERATORS = 4000, /* In one chain, as in a + b + c. glslang recurses for each. */
     LIMIT_EXPANDED_TOKENS = 4000000,

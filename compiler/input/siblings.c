@@ -3,7 +3,6 @@
  * in NAME.foz, or in another NAME.M.foz. Entries are named by a hash of their contents, so it does
  * not matter which archive gives one. */
 #include "input/archive.h"
-#include "input/input_limits.h"
 
 #include <ctype.h>
 #include <dirent.h>
@@ -60,41 +59,31 @@ struct archive_paths archive_find_siblings(struct arena *arena, const char *path
 struct opening {
     struct arena *arena;
     const char *path;
-    size_t room; /* What is left of the limit. */
     struct archive *archive;
 };
 
 static void open_sibling(void *argument)
 {
     struct opening *opening = argument;
-    struct input_bytes bytes = input_read_bytes(opening->arena, opening->path, LIMIT_ARCHIVE_MB);
-    if (bytes.size > opening->room)
-        refuse(opening->arena, "%s: together, the archives are larger than the limit of %d MB",
-               opening->path, LIMIT_ARCHIVE_MB);
-    opening->archive = archive_open(opening->arena, opening->path, bytes);
-    opening->room -= bytes.size;
+    opening->archive = archive_open(opening->arena, opening->path, (struct input_bytes){0});
 }
 
-const char *archive_open_siblings(struct arena *arena, struct archive *archive)
+void archive_open_siblings(struct arena *arena, struct archive *archive)
 {
     if (!stem_length(archive->path))
-        return NULL; /* NAME.foz was written first, so it never refers to entries of the others. */
+        return; /* NAME.foz was written first, so it never refers to entries of the others. */
     struct archive_paths paths = archive_find_siblings(arena, archive->path);
-    size_t limit = (size_t)LIMIT_ARCHIVE_MB * INPUT_MEGABYTE;
-    struct opening opening = {arena, .room = limit - MIN(archive->bytes.size, limit)};
-    const char *first_failure = NULL;
+    struct archive *last = archive;
     for (uint32_t i = 0; i < paths.count; i++) {
         size_t mark = arena->used;
-        opening.path = paths.items[i];
+        struct opening opening = {arena, paths.items[i], NULL};
         const char *failure = arena_attempt(arena, open_sibling, &opening);
         if (!failure) {
-            archive->next = opening.archive;
-            archive = archive->next;
+            last = last->next = opening.archive;
             continue;
         }
         arena_release(arena, mark);
-        if (!first_failure)
-            first_failure = arena_string(arena, failure, strlen(failure));
+        if (!archive->unread_sibling)
+            archive->unread_sibling = arena_string(arena, failure, strlen(failure));
     }
-    return first_failure;
 }

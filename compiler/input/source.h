@@ -16,6 +16,7 @@ struct input_source {
     void (*load)(struct arena *arena, const struct input_file *file, uint32_t index,
                  const struct input_options *options, struct input_program *program);
     const char **suffixes; /* One for each program, or NULL if all are empty. */
+    const char *(*suffix)(const struct input_file *file, uint32_t index); /* In place of those. */
     LIST(struct input_origin) origins;
     void *format; /* The reader's own. */
 };

@@ -27,7 +27,6 @@ static void files_have_a_size_limit(void **state)
         {"a.shader_test", "a.shader_test: the file is larger than the limit of 16 MB",
          LIMIT_TEXT_MB},
         {"a.spv", "a.spv: the file is larger than the limit of 64 MB", LIMIT_MODULE_MB},
-        {"a.foz", "a.foz: the file is larger than the limit of 512 MB", LIMIT_ARCHIVE_MB},
     };
     struct reading *reading = *state;
     for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {
