@@ -109,6 +109,13 @@ static inline enum ir_bit_size ir_access_size(const struct ir_shader *shader,
                : inst->bit_size;
 }
 
+/* Whether an access outside its buffer leaves those next to it as they would be. In Vulkan without
+ * robust access, it leaves everything undefined. */
+static inline bool ir_defines_stray_accesses(const struct ir_program *program)
+{
+    return !program->vulkan || program->robust;
+}
+
 /* enum ir_float_mode */
 static inline unsigned ir_float_modes(const struct ir_shader *shader)
 {

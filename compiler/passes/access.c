@@ -2,9 +2,91 @@
  * to follow `a[i]` however the arithmetic is spelled. */
 #include "passes/access.h"
 
+#include "ir/formulas.h"
 #include "passes/rebuild.h"
 
-enum { DEEPEST_SUM = 6 };
+enum { DEEPEST_SUM = 8, DEEPEST_FACT = 6 };
+
+/* Scales and offsets are kept in 32 bits. Those of a 64-bit address stay below this, so that their
+ * sums cannot wrap. */
+enum { LARGEST_WIDE_STEP = 1 << 22 };
+
+/* How many of the lowest bits are known to be 0. */
+static unsigned low_zeros(const struct ir_shader *shader, ir_ref value, unsigned depth)
+{
+    const struct ir_inst *inst = &shader->insts[value];
+    const ir_ref *src = inst->src;
+    if (inst->op == IR_CONST)
+        return inst->index ? (unsigned)__builtin_ctz(inst->index) : 32;
+    if (!depth--)
+        return 0;
+    unsigned first = 0, second = 0;
+    if (ir_op_is(inst->op, IR_ARITHMETIC) && ir_ops[inst->op].result != IR_FLOAT) {
+        first = low_zeros(shader, src[inst->op == IR_BCSEL], depth);
+        second = inst->count > 1 ? low_zeros(shader, src[inst->count - 1], depth) : first;
+    }
+    switch (inst->op) {
+    case IR_ISHL:
+        second =
+            ir_is_const(shader, src[1]) ? shader->insts[src[1]].index % ir_bits(inst->bit_size) : 0;
+        return MIN(first + second, 32);
+    case IR_IMUL:
+    case IR_IMUL_2X32_64:
+    case IR_UMUL_2X32_64: return MIN(first + second, 32);
+    case IR_IAND: return MAX(first, second);
+    case IR_PACK_64: return first;
+    case IR_IADD:
+    case IR_INEG:
+    case IR_IOR:
+    case IR_IXOR:
+    case IR_UMIN:
+    case IR_BCSEL:
+    case IR_U2U32:
+    case IR_U2U64:
+    case IR_I2I64: return MIN(first, second);
+    case IR_PHI: {
+        if (inst->count != 2)
+            return 0;
+        const struct ir_inst *next = &shader->insts[src[1]];
+        bool counts = next->op == IR_IADD && (next->src[0] == value || next->src[1] == value);
+        first = low_zeros(shader, src[0], depth);
+        second = low_zeros(shader, counts ? next->src[next->src[0] == value] : src[1], depth);
+        return MIN(first, second);
+    }
+    default: return 0;
+    }
+}
+
+uint32_t pass_base_alignment(const struct ir_shader *shader, const struct pass_address_base *base)
+{
+    uint32_t bits = 16;
+    for (unsigned at = 0; at < BASE_TERMS && base->terms[at]; at++) {
+        unsigned zeros = low_zeros(shader, base->terms[at], DEEPEST_FACT);
+        bits |= base->scales[at] << MIN(zeros, 4);
+    }
+    return bits & -bits;
+}
+
+/* Whether it is `x + constant` or `x | constant`, with the constant below x's lowest set bit. */
+static bool adds_without_carry(const struct ir_shader *shader, const struct ir_inst *inst)
+{
+    return (inst->op == IR_IADD || inst->op == IR_IOR) && ir_is_const(shader, inst->src[1]) &&
+           !(ir_constant(&shader->insts[inst->src[1]]) >>
+             low_zeros(shader, inst->src[0], DEEPEST_FACT));
+}
+
+/* A constant's value times `scale`, if that can be part of an address of its size. */
+static bool scale_by(const struct ir_inst *constant, bool shifts, enum ir_bit_size size,
+                     uint32_t *scale)
+{
+    uint64_t factor =
+        shifts ? (uint64_t)1 << constant->index % ir_bits(size) : ir_constant(constant);
+    __int128 product = (__int128)(int32_t)*scale * (int64_t)factor;
+    if (size == IR_64_BIT && (product > LARGEST_WIDE_STEP || product < -LARGEST_WIDE_STEP))
+        return false;
+    *scale = (uint32_t)product;
+    return true;
+}
 
 static bool add_term(struct pass_address_base *base, ir_ref value, uint32_t scale)
 {
@@ -26,24 +108,43 @@ static bool add_term(struct pass_address_base *base, ir_ref value, uint32_t scal
     return true;
 }
 
+/* In a 64-bit address, a 32-bit term stands for its zero extension. A constant comes out of that
+ * only if adding it cannot wrap. */
+static bool add_extended(const struct ir_shader *shader, struct pass_access *access, ir_ref value,
+                         uint32_t scale)
+{
+    const struct ir_inst *inst = &shader->insts[value];
+    uint32_t step = scale;
+    if (adds_without_carry(shader, inst) &&
+        scale_by(&shader->insts[inst->src[1]], false, IR_64_BIT, &step)) {
+        access->offset += step;
+        value = inst->src[0];
+    }
+    return add_term(&access->base, value, scale);
+}
+
 static bool add_sum(const struct ir_shader *shader, struct pass_access *access, ir_ref value,
                     uint32_t scale, unsigned depth)
 {
     const struct ir_inst *inst = &shader->insts[value];
-    if (inst->op == IR_CONST) {
-        access->offset += inst->index * scale;
+    if (inst->op == IR_CONST && scale_by(inst, false, inst->bit_size, &scale)) {
+        access->offset += scale;
         return true;
     }
     if (depth++ == DEEPEST_SUM)
         return add_term(&access->base, value, scale);
-    if (inst->op == IR_IADD)
+    if (inst->op == IR_IADD || adds_without_carry(shader, inst))
         return add_sum(shader, access, inst->src[0], scale, depth) &&
                add_sum(shader, access, inst->src[1], scale, depth);
     if (inst->op == IR_INEG)
         return add_sum(shader, access, inst->src[0], -scale, depth);
-    if ((inst->op == IR_IMUL || inst->op == IR_ISHL) && ir_is_const(shader, inst->src[1]))
-        return add_sum(shader, access, inst->src[0],
-                       ir_evaluate(inst->op, scale, shader->insts[inst->src[1]].index, 0), depth);
+    if (inst->op == IR_U2U64)
+        return add_extended(shader, access, inst->src[0], scale);
+    bool scales = inst->op == IR_IMUL || inst->op == IR_ISHL || inst->op == IR_UMUL_2X32_64;
+    if (scales && ir_is_const(shader, inst->src[1]) &&
+        scale_by(&shader->insts[inst->src[1]], inst->op == IR_ISHL, inst->bit_size, &scale))
+        return inst->op == IR_UMUL_2X32_64 ? add_extended(shader, access, inst->src[0], scale)
+                                           : add_sum(shader, access, inst->src[0], scale, depth);
     return add_term(&access->base, value, scale);
 }
 
@@ -53,6 +154,8 @@ static struct pass_access describe_buffer(const struct ir_shader *shader,
     struct pass_access start = {.base = {inst->op == IR_LOAD_UBO ? SPACE_CONSTANT : SPACE_BUFFER,
                                          inst->index, ir_source(shader, inst, IR_MEMORY_RESOURCE)},
                                 .words = inst->width ? inst->width : inst->count - IR_MEMORY_DATA};
+    if (ir_access_size(shader, inst) != IR_32_BIT || inst->flags & IR_UNALIGNED)
+        start.piece = ir_bits(ir_access_size(shader, inst)) / 8;
     for (unsigned depth = 0;; depth++) {
         struct pass_access access = start;
         if (add_sum(shader, &access, ir_source(shader, inst, IR_MEMORY_OFFSET), 1, depth))
@@ -87,12 +190,12 @@ struct pass_access pass_describe_access(const struct ir_shader *shader, const st
     }
 }
 
-/* Whether two ranges of words can meet, given only that their bases differ by a multiple of
+/* Whether two ranges of bytes can meet, given only that their bases differ by a multiple of
  * `mask + 1` bytes. */
 static bool ranges_meet(const struct pass_access *a, const struct pass_access *b, uint32_t mask)
 {
-    return ((b->offset - a->offset) & mask) < 4 * a->words ||
-           ((a->offset - b->offset) & mask) < 4 * b->words;
+    return ((b->offset - a->offset) & mask) < pass_access_bytes(a) ||
+           ((a->offset - b->offset) & mask) < pass_access_bytes(b);
 }
 
 static bool offsets_meet(const struct pass_access *a, const struct pass_access *b)
@@ -123,6 +226,9 @@ static bool may_alias(const struct ir_resource *a, const struct ir_resource *b)
 {
     /* `restrict` does not keep the elements of one array apart. */
     if (a - a->element == b - b->element)
+        return true;
+    /* Nor does it keep two device addresses apart: one may have been copied from the other. */
+    if (a->kind == IR_RESOURCE_GLOBAL && b->kind == IR_RESOURCE_GLOBAL)
         return true;
     if (a->kind == IR_RESOURCE_SHARED || b->kind == IR_RESOURCE_SHARED ||
         (a->access | b->access) & IR_RESTRICT)
@@ -222,7 +328,7 @@ static bool may_straddle_zero(const struct ir_shader *shader, const struct pass_
         bool rises = base->scales[at] <= INT32_MAX;
         stride = common_divisor(stride, rises ? base->scales[at] : -base->scales[at]);
         never_negative =
-            never_negative && rises && is_never_negative(shader, base->terms[at], DEEPEST_SUM);
+            never_negative && rises && is_never_negative(shader, base->terms[at], DEEPEST_FACT);
     }
     if (!stride)
         return low < 0 && high >= 0;
@@ -230,16 +336,31 @@ static bool may_straddle_zero(const struct ir_shader *shader, const struct pass_
     return !never_negative && (high % stride + stride) % stride < high - low;
 }
 
+static bool keeps_bounds(const struct ir_shader *shader, const struct pass_access *access)
+{
+    const struct ir_program *program = shader->program;
+    return ir_defines_stray_accesses(program) &&
+           program->resources.items[access->base.resource].kind != IR_RESOURCE_GLOBAL;
+}
+
+bool pass_may_join_unaligned(const struct ir_shader *shader, const struct pass_access *access)
+{
+    return !keeps_bounds(shader, access);
+}
+
 bool pass_fits_one_message(const struct ir_shader *shader, const struct pass_access *access,
                            int32_t first, int32_t end)
 {
+    if (access->piece)
+        return false;
     if (access->base.space == SPACE_IMAGE)
         return (int64_t)end - first <= 4;
     if (access->base.space < SPACE_INPUT) {
         int64_t offset = (int32_t)access->offset;
         return (int64_t)end - first <= 4 &&
-               !may_straddle_zero(shader, &access->base, offset + 4 * (int64_t)first,
-                                  offset + 4 * ((int64_t)end - 1));
+               !(keeps_bounds(shader, access) &&
+                 may_straddle_zero(shader, &access->base, offset + 4 * (int64_t)first,
+                                   offset + 4 * ((int64_t)end - 1)));
     }
     int32_t component = (int32_t)(access->offset / 4 % 4);
     return component + first >= 0 && component + end <= 4;
@@ -254,24 +375,30 @@ static bool has_safe_vertex(const struct ir_shader *shader, const struct ir_inst
             made->index == IR_INVOCATION_ID);
 }
 
+/* A bindless descriptor need be valid only where it is used. */
+static bool is_bound(const struct ir_shader *shader, const struct ir_inst *inst)
+{
+    return !shader->program->resources.items[inst->index].bindless;
+}
+
 /* A dynamic index into an array of resources must be uniform, which it may be only inside its
  * branch. An index into the inputs is not bounds-checked, so the branch may be what keeps it in
  * range. Neither kind of access may move. */
 bool pass_can_run_early(const struct ir_shader *shader, const struct ir_inst *inst)
 {
     switch (inst->op) {
-    case IR_LOAD_UBO: return !ir_source(shader, inst, IR_MEMORY_RESOURCE);
+    case IR_LOAD_UBO: return !ir_source(shader, inst, IR_MEMORY_RESOURCE) && is_bound(shader, inst);
     case IR_LOAD_INPUT:
         return has_safe_vertex(shader, inst) && !ir_source(shader, inst, IR_ENTRY_SLOT);
     case IR_TEXTURE:
         return (union ir_texture){.bits = inst->detail}.kind == IR_QUERY_SIZE &&
-               !ir_source(shader, inst, IR_TEXTURE_RESOURCE) &&
+               is_bound(shader, inst) && !ir_source(shader, inst, IR_TEXTURE_RESOURCE) &&
                !ir_source(shader, inst, IR_TEXTURE_SAMPLER);
     default: return pass_can_speculate(inst->op);
     }
 }
 
-void rebuild_address(struct rebuild *rebuild, ir_ref at, int32_t words, struct ir_inst *inst,
+void rebuild_address(struct rebuild *rebuild, ir_ref at, int32_t bytes, struct ir_inst *inst,
                      ir_ref *sources)
 {
     *inst = rebuild->old.insts[at];
@@ -279,8 +406,8 @@ void rebuild_address(struct rebuild *rebuild, ir_ref at, int32_t words, struct i
     for (unsigned which = 0; which < (is_image ? IR_IMAGE_DATA : IR_MEMORY_DATA); which++)
         sources[which] = rebuilt_source(rebuild, at, which);
     if (ir_op_is(inst->op, IR_ENTRY))
-        inst->index += (uint32_t)words;
-    else if (words)
-        sources[IR_MEMORY_OFFSET] = ir_binary(&rebuild->builder, IR_IADD, sources[IR_MEMORY_OFFSET],
-                                              ir_const(&rebuild->builder, 4 * (uint32_t)words));
+        inst->index += (uint32_t)(bytes / 4);
+    else if (bytes)
+        sources[IR_MEMORY_OFFSET] = ir_binary_imm(
+            &rebuild->builder, IR_IADD, sources[IR_MEMORY_OFFSET], (uint64_t)(int64_t)bytes);
 }

@@ -7,14 +7,14 @@
 enum pass_address_space {
     SPACE_NONE,
     SPACE_CONSTANT, /* Uniform blocks. */
-    SPACE_BUFFER,   /* Storage buffers, counters and shared memory. */
+    SPACE_BUFFER,   /* Storage buffers, counters, shared and global memory. */
     SPACE_IMAGE,
     SPACE_INPUT,
     SPACE_OUTPUT,
     SPACE_ALL, /* An atomic or a barrier, after which anything may have changed. */
 };
 
-enum { BASE_TERMS = 3 };
+enum { BASE_TERMS = 6 };
 
 /* The part of an address that is not constant. Equal bases are equal byte for byte. */
 struct pass_address_base {
@@ -28,7 +28,14 @@ struct pass_access {
     struct pass_address_base base;
     uint32_t offset; /* In bytes. It wraps, as the address does. */
     uint32_t words;
+    /* Of a narrow or unaligned access, which counts as one word: its bytes. Otherwise 0. */
+    uint32_t piece;
 };
+
+static inline uint32_t pass_access_bytes(const struct pass_access *access)
+{
+    return access->piece ? access->piece : 4 * access->words;
+}
 
 static inline bool pass_writes_memory(unsigned op)
 {
@@ -50,6 +57,13 @@ static inline int32_t pass_access_distance(const struct pass_access *a, const st
 /* For a load, or anything that `pass_writes_memory`. */
 struct pass_access pass_describe_access(const struct ir_shader *shader, const struct ir_inst *inst);
 
+/* A power of two, up to 16, of which the base of a buffer's address is a multiple. */
+uint32_t pass_base_alignment(const struct ir_shader *shader, const struct pass_address_base *base);
+
+/* Whether an access of several bytes at any address may stand for narrow ones, although it would
+ * lose all of them if one lay outside the buffer. */
+bool pass_may_join_unaligned(const struct ir_shader *shader, const struct pass_access *access);
+
 /* Whether `write` may change a word of `other`. */
 bool pass_may_change(const struct ir_program *program, const struct pass_access *write,
                      const struct pass_access *other);
@@ -65,8 +79,8 @@ bool pass_can_run_early(const struct ir_shader *shader, const struct ir_inst *in
 struct rebuild;
 
 /* Sets `inst` and the sources of its address to those of the old access at `at`, moved on by
- * `words`. */
-void rebuild_address(struct rebuild *rebuild, ir_ref at, int32_t words, struct ir_inst *inst,
+ * `bytes`. */
+void rebuild_address(struct rebuild *rebuild, ir_ref at, int32_t bytes, struct ir_inst *inst,
                      ir_ref *sources);
 
 #endif

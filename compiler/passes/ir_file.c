@@ -392,11 +392,13 @@ static const char *with_written_names(const struct loader *loader, struct ir_fau
         unsigned long at = strtoul(sign + 1, &end, 10);
         const struct ir_inst *inst = &shader->insts[at < shader->count ? at : IR_NONE];
         const char *name = origins[inst - shader->insts].name;
-        if (!name && inst->op == IR_COMPONENT && inst->index < 4 && origins[inst->src[0]].name)
+        if (!name && inst->op == IR_COMPONENT && inst->index < IR_MAX_WIDTH &&
+            origins[inst->src[0]].name)
             name = arena_format(loader->arena, "%s.%c", origins[inst->src[0]].name,
-                                "xyzw"[inst->index]);
+                                IR_COMPONENT_LETTERS[inst->index]);
         if (!name)
-            name = inst->op == IR_CONST ? ir_format_constant(constant, inst->index, IR_ANY)
+            name = inst->op == IR_CONST ? ir_format_sized_constant(constant, inst->bit_size,
+                                                                   ir_constant(inst), IR_ANY)
                                         : ir_ops[inst->op].name;
         done = arena_format(loader->arena, "%s%.*s%s", done, (int)(sign - rest), rest, name);
         rest = end;

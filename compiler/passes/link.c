@@ -127,6 +127,15 @@ static uint32_t location_read(const struct ir_shader *shader, const struct ir_in
     return location >= 4 * IR_SLOT_GENERIC ? location : 0;
 }
 
+/* With these, arithmetic may round differently in another stage. */
+static bool has_float_modes(const struct ir_program *program)
+{
+    uint32_t modes = 0;
+    for (unsigned stage = 0; stage < STAGE_COUNT; stage++)
+        modes |= program->float_modes[stage];
+    return modes;
+}
+
 /* Whether the consumer can compute a value for no more than reading it costs. */
 static bool can_carry(const struct ir_shader *producer, ir_ref value, unsigned depth,
                       unsigned *cost)
@@ -135,7 +144,8 @@ static bool can_carry(const struct ir_shader *producer, ir_ref value, unsigned d
     if (ir_op_is(inst->op, IR_THREAD_WIDE))
         return true;
     *cost += pass_instruction_cost(inst->op);
-    if (!ir_op_is(inst->op, IR_ARITHMETIC) || *cost > 1 || depth > 2)
+    if (!ir_op_is(inst->op, IR_ARITHMETIC) || *cost > 1 || depth > 2 ||
+        has_float_modes(producer->program))
         return false;
     for (unsigned which = 0; which < inst->count; which++) {
         if (!can_carry(producer, inst->src[which], depth + 1, cost))
@@ -154,7 +164,7 @@ static ir_ref carry(struct ir_builder *builder, const struct ir_shader *producer
 {
     const struct ir_inst *inst = &producer->insts[value];
     if (inst->op == IR_NOP || inst->op == IR_UNDEF)
-        return ir_const(builder, 0);
+        return ir_sized_const(builder, inst->bit_size, 0);
     ir_ref sources[IR_INLINE_SOURCES];
     for (unsigned which = 0; which < inst->count; which++)
         sources[which] = carry(builder, producer, inst->src[which]);

@@ -15,7 +15,7 @@
  * %b finds no entry for its word, but one for a neighbour in its block. The store has the same base
  * and another offset, so it cannot change %b, and %a is widened if `pass_fits_one_message` allows.
  * %c finds the store itself. A store to an image is never forwarded: the format converts it, and
- * outside the image it is lost. */
+ * outside the image it is lost. A narrow or unaligned access matches only one just like it. */
 #include "passes/access.h"
 #include "passes/rebuild.h"
 
@@ -59,8 +59,8 @@ static struct word *find_word(const struct combiner *combiner, const struct pass
         struct word *word = &combiner->words[place & combiner->word_mask];
         if (!word->visit)
             word->offset = offset;
-        if (!word->visit ||
-            (word->offset == offset && pass_same_base(&word->visit->access, access)))
+        if (!word->visit || (word->offset == offset && word->visit->access.piece == access->piece &&
+                             pass_same_base(&word->visit->access, access)))
             return word;
     }
 }
@@ -84,7 +84,8 @@ static bool is_unchanged(const struct combiner *combiner, const struct access_si
             return false;
         until = analysis->structure[combiner->loops.items[depth - 1]].end;
     }
-    struct pass_access word = {load->access.base, load->access.offset + 4 * (uint32_t)which, 1};
+    struct pass_access word = {load->access.base, load->access.offset + 4 * (uint32_t)which, 1,
+                               load->access.piece};
     for (uint32_t at = earlier->writes_before;
          at < combiner->writes.count && combiner->writes.items[at]->at < until; at++) {
         if (at - earlier->writes_before == MOST_WRITES_CROSSED ||
@@ -156,11 +157,11 @@ static void visit_store(struct combiner *combiner, struct access_site *store)
     }
 }
 
-static bool takes_derivatives(const struct ir_inst *inst)
+static bool reads_helper_pixels(const struct ir_inst *inst)
 {
     unsigned kind = (union ir_texture){.bits = inst->detail}.kind;
     return inst->op == IR_TEXTURE ? kind <= IR_SAMPLE_BIAS || kind == IR_QUERY_LOD
-                                  : ir_op_is(inst->op, IR_QUAD);
+                                  : ir_op_is(inst->op, IR_QUAD | IR_SUBGROUP);
 }
 
 /* Returns how many accesses there are. */
@@ -176,7 +177,8 @@ static uint32_t survey(struct combiner *combiner)
         block += ir_op_is(inst->op, IR_MARKER);
         if (!pass->analysis.uses[at])
             continue;
-        if (takes_derivatives(inst))
+        if (reads_helper_pixels(inst) &&
+            (shader->stage == STAGE_FRAGMENT || !ir_op_is(inst->op, IR_SUBGROUP)))
             combiner->last_derivative = at;
         if (inst->op == IR_COMPONENT)
             combiner->wanted[inst->src[0]] |= 1 << inst->index;
@@ -233,7 +235,7 @@ static ir_ref visit(struct rebuild *rebuild, ir_ref at)
         return IR_NONE;
     if (visits[at]->needed) {
         ir_ref sources[IR_IMAGE_DATA];
-        rebuild_address(rebuild, at, visits[at]->first, &inst, sources);
+        rebuild_address(rebuild, at, 4 * visits[at]->first, &inst, sources);
         inst.width = visits[at]->end - visits[at]->first;
         rebuild_define(rebuild, at, ir_emit(&rebuild->builder, inst, sources));
     }

@@ -17,14 +17,22 @@ static bool is_undef(const struct rebuild *rebuild, ir_ref value)
 
 static ir_ref defined_or_zero(struct rebuild *rebuild, ir_ref value)
 {
-    return is_undef(rebuild, value) ? ir_const(&rebuild->builder, 0) : value;
+    return is_undef(rebuild, value)
+               ? ir_sized_const(&rebuild->builder, new_inst(rebuild, value)->bit_size, 0)
+               : value;
+}
+
+/* An undef that stands for an absent value takes the size of the value beside it. */
+static ir_ref undef_like(struct rebuild *rebuild, ir_ref value)
+{
+    return ir_sized_undef(&rebuild->builder, new_inst(rebuild, value)->bit_size);
 }
 
 ir_ref rebuild_floating(struct rebuild *rebuild, ir_ref old)
 {
     const struct ir_inst *inst = &rebuild->old.insts[old];
     assert(ir_op_is(inst->op, IR_FLOATING));
-    ir_ref value = ir_leaf(&rebuild->builder, inst->op, inst->index, inst->detail);
+    ir_ref value = ir_copy(&rebuild->builder, inst, IR_NONE, IR_NONE, IR_NONE);
     return rebuild->map[old] = value;
 }
 
@@ -185,12 +193,17 @@ ir_ref rebuild_join(struct rebuild *rebuild, struct rebuild_branch *branch, ir_r
     second = branch->reaches[1] ? second : ir_undef(builder);
     if (!branch->needs_phis)
         return branch->reaches[0] ? first : second;
+    if (is_undef(rebuild, first))
+        first = undef_like(rebuild, second);
+    else if (is_undef(rebuild, second))
+        second = undef_like(rebuild, first);
     ir_ref same = IR_NONE;
     if (first == second || is_undef(rebuild, second))
         same = first;
     else if (is_undef(rebuild, first))
         same = second;
-    else if (ir_is_bits(builder->shader, first, IR_TRUE) && ir_is_bits(builder->shader, second, 0))
+    else if (ir_bit_size_of(builder->shader, first) == IR_32_BIT &&
+             ir_is_bits(builder->shader, first, IR_TRUE) && ir_is_bits(builder->shader, second, 0))
         same = branch->condition;
     if (!same || !ir_in_scope(builder, same))
         return make_phi(rebuild, branch, first, second);
@@ -206,7 +219,7 @@ ir_ref rebuild_join_old(struct rebuild *rebuild, struct rebuild_branch *branch, 
     return rebuild_join(rebuild, branch, first, second);
 }
 
-static void assume(struct rebuild *rebuild, ir_ref old, uint32_t bits, unsigned depth)
+static void assume(struct rebuild *rebuild, ir_ref old, uint64_t bits, unsigned depth)
 {
     const struct ir_inst *inst = &rebuild->old.insts[old];
     if (ir_op_is(inst->op, IR_INLINE) || depth == DEEPEST_ASSUMPTION)
@@ -214,16 +227,17 @@ static void assume(struct rebuild *rebuild, ir_ref old, uint32_t bits, unsigned 
     if (rebuild->uses[old] > 1) {
         *APPEND(rebuild->pass->arena, rebuild->assumptions) =
             (struct rebuild_assumption){old, rebuild->map[old]};
-        rebuild->map[old] = ir_const(&rebuild->builder, bits);
+        rebuild->map[old] = ir_sized_const(&rebuild->builder, inst->bit_size, bits);
         rebuild->dirty_levels[old] = REBUILD_DIRTY_LEVELS;
     }
+    uint64_t ones = ir_all_ones(inst->bit_size);
     if (inst->op == IR_INOT) {
-        assume(rebuild, inst->src[0], ~bits, depth + 1);
-    } else if ((inst->op == IR_IAND && bits == IR_TRUE) || (inst->op == IR_IOR && !bits)) {
+        assume(rebuild, inst->src[0], bits ^ ones, depth + 1);
+    } else if ((inst->op == IR_IAND && bits == ones) || (inst->op == IR_IOR && !bits)) {
         assume(rebuild, inst->src[0], bits, depth + 1);
         assume(rebuild, inst->src[1], bits, depth + 1);
     } else if (inst->op == (bits ? IR_IEQ : IR_INE) && ir_is_const(&rebuild->old, inst->src[1])) {
-        assume(rebuild, inst->src[0], rebuild->old.insts[inst->src[1]].index, depth + 1);
+        assume(rebuild, inst->src[0], ir_constant(&rebuild->old.insts[inst->src[1]]), depth + 1);
     }
 }
 
@@ -357,7 +371,8 @@ static void rebuild_loop(struct rebuild *rebuild, ir_ref at)
     {
         if (never_changes(old, phi))
             continue;
-        ir_ref next = rebuild->unreachable ? ir_undef(builder) : rebuilt_source(rebuild, phi, 1);
+        ir_ref next = rebuild->unreachable ? undef_like(rebuild, rebuild->map[phi])
+                                           : rebuilt_source(rebuild, phi, 1);
         builder->shader->insts[rebuild->map[phi]].src[1] = next;
         builder->changed |= never_changes(builder->shader, rebuild->map[phi]);
     }

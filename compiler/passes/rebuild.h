@@ -98,8 +98,11 @@ static inline ir_ref rebuilt_source(struct rebuild *rebuild, ir_ref at, unsigned
     return rebuilt(rebuild, ir_source(&rebuild->old, &rebuild->old.insts[at], which));
 }
 
+/* An undef of any size will do. */
 static inline void rebuild_define(struct rebuild *rebuild, ir_ref old, ir_ref value)
 {
+    if (rebuild->builder.shader->insts[value].op == IR_UNDEF)
+        value = ir_sized_undef(&rebuild->builder, rebuild->old.insts[old].bit_size);
     bool is_new_phi =
         rebuild->builder.shader->insts[value].op == IR_PHI && !rebuild->builder.notes[value].uses;
     rebuild->dirty_levels[old] = is_new_phi ? 0 : REBUILD_DIRTY_LEVELS;

@@ -26,6 +26,8 @@ const struct pass_row pass_table[] = {
     PASS("link_inputs", opt_link_inputs, INPUTS, MAIN, "bring constants across stages"),
     PASS("lower_indexing", opt_lower_indexing, LOWER, NONE, "index short arrays by selects"),
     PASS("divide", opt_divide, LOWER, MAIN, "divide by multiplying"),
+    PASS("widen_loads", opt_widen_loads, LOWER, MAIN, "read narrow neighbours as words"),
+    PASS("lower_sizes", opt_lower_sizes, LOWER, MAIN, "use only the sizes that the GPU has"),
     PASS("share", opt_hoist_common, LOWER, MAIN, "compute once for all branches"),
     PASS("sink", opt_sink, LOWER, MAIN, "move work into its branch"),
     PASS("reassociate", opt_reassociate, FINISH, MAIN, "regroup sums and products"),
@@ -39,6 +41,8 @@ const struct pass_row pass_table[] = {
     PASS("delay_loads", opt_delay_loads, FINISH, NONE, "keep large copies out of scratch"),
     {"lower_opcodes", opt_lower_opcodes, PHASE_FINISH, RULES_NONE,
      "expand what the GPU lacks", true},
+    {"lower_last_sizes", opt_lower_sizes, PHASE_FINISH, RULES_NONE,
+     "the same as lower_sizes, for what came later", true},
     {"dead_code", opt_dead_code, PHASE_FINISH, RULES_NONE, "remove what nothing uses", true},
 };
 
