@@ -124,8 +124,10 @@ static void translate(void *argument)
     stopwatch_lap(stopwatch, STEP_READ);
     if (input->refusal)
         refuse(job->arena, "%s", input->refusal);
+    struct input_program chosen = *input;
+    chosen.robust |= job->session->options.robust;
     job->program = spirv_translate_file(job->arena, job->session->options.features, job->file,
-                                        job->index, input);
+                                        job->index, &chosen);
     stopwatch_lap(stopwatch, STEP_TRANSLATE);
 }
 
@@ -135,6 +137,7 @@ static void read_ir(void *argument)
     const struct options *options = &job->session->options;
     job->result.source_hash = job->ir_file->source_hash;
     job->program = ir_file_load(job->arena, options->features, job->ir_file, job->index);
+    job->program->robust |= options->robust;
     stopwatch_lap(options->stopwatch, STEP_READ);
 }
 

@@ -1,8 +1,9 @@
 /* SPIR-V from outside must pass SPIRV-Tools' validator before it is translated. That refuses any
  * enumerant or opcode newer than itself, even one that only says which language a module came
  * from. So whatever cannot change a module's meaning is taken out first. The translator gets that
- * same copy, and so sees no instruction that was not validated. */
+ * same copy. The validator sees stand-ins for the few newer things that do have a meaning. */
 #include "input/cache.h"
+#include "input/newer_spirv.h"
 #include "input/spirv_words.h"
 
 /* libspirv.h defines this variable, so in C each file that includes it needs its own name. */
@@ -15,8 +16,7 @@
 #define DECLARES_CAPABILITY (2 << SpvWordCountShift | SpvOpCapability)
 
 enum {
-    LARGEST_BOUND = 0x3fffff,             /* The specification's, which the validator enforces. */
-    OP_EXT_INST_WITH_FORWARD_REFS = 4433, /* Debian 12's headers lack it. */
+    LARGEST_BOUND = 0x3fffff, /* The specification's, which the validator enforces. */
     REASON_SIZE = 512,
 };
 
@@ -137,6 +137,32 @@ static bool is_known_capability(uint32_t capability)
     return result == SPV_SUCCESS;
 }
 
+static _Noreturn void refuse_capability(struct arena *arena, const char *what, uint32_t capability)
+{
+    static const struct {
+        uint32_t first, last;
+        const char *feature;
+    } names[] = {
+        {4166, 4168, "tile images"},
+        {4174, 4176, "tensors"},
+        {4191, 4191, "data graphs"},
+        {4212, 4213, "8-bit floats"},
+        {5116, 5118, "bfloat16 types"},
+        {5128, 5128, "descriptor heaps"},
+        {5336, 5336, "ray tracing operations"},
+        {5391, 5391, "ray tracing operations"},
+        {5394, 5394, "cooperative vectors"},
+        {5430, 5434, "cooperative matrices"},
+        {6022, 6022, "cooperative matrices"},
+    };
+    for (size_t i = 0; i < ARRAY_LENGTH(names); i++)
+        if (capability >= names[i].first && capability <= names[i].last)
+            refuse(arena, "%s: %s are not supported (capability %u)", what, names[i].feature,
+                   capability);
+    refuse(arena, "%s: the capability %u is not supported; SPIRV-Tools %s does not know it", what,
+           capability, spvSoftwareVersionString());
+}
+
 /* Extensions that have taken a new name, with the same numbers and the same meaning. A validator
  * that knows only the old name refuses their capabilities unless that is declared. */
 static const struct renamed_extension {
@@ -162,23 +188,79 @@ static void declare_old_name(struct copy *copy, const struct renamed_extension *
     }
 }
 
+/* Whether the validator lacks the declaration, or knows it only for OpenCL. */
+static bool is_newer_declaration(const uint32_t *instruction)
+{
+    uint32_t opcode = instruction_opcode(instruction), length = instruction_length(instruction);
+    if (opcode == SpvOpExecutionMode || opcode == SpvOpExecutionModeId)
+        return length > 2 && is_newer_mode(instruction[2]);
+    if (opcode == SpvOpDecorate)
+        return length > 2 && instruction[2] == SpvDecorationFPFastMathMode;
+    return *instruction == DECLARES_CAPABILITY && is_newer_capability(instruction[1]);
+}
+
+/* An older opcode that defines a result of the same type from nothing, or OpNop. */
+static SpvOp stand_in_for(uint32_t opcode)
+{
+    switch (opcode) {
+    case OP_CONSTANT_COMPOSITE_REPLICATE:
+    case OP_SPEC_CONSTANT_COMPOSITE_REPLICATE: return SpvOpConstantNull;
+    case OP_COMPOSITE_CONSTRUCT_REPLICATE:
+    case OP_FMA:
+    case OP_QUAD_ALL:
+    case OP_QUAD_ANY: return SpvOpUndef;
+    default: return SpvOpNop;
+    }
+}
+
+static void copy_for_validator(struct copy *copy)
+{
+    bool in_capabilities = true, has_scope = false;
+    for (const uint32_t *at = NULL; (at = next_instruction(copy->from, at));) {
+        /* Extensions are declared straight after the capabilities. */
+        if (in_capabilities && *at != DECLARES_CAPABILITY) {
+            in_capabilities = false;
+            copy_up_to(copy, (size_t)(at - copy->from->words));
+            for (size_t i = 0; i < ARRAY_LENGTH(renamed_extensions); i++)
+                declare_old_name(copy, &renamed_extensions[i]);
+        }
+        /* Mesa's own shaders use the device's scope without declaring it, and drivers allow it. */
+        if (*at == DECLARES_CAPABILITY && at[1] == SpvCapabilityVulkanMemoryModel && !has_scope) {
+            has_scope = true;
+            copy_up_to(copy, (size_t)(at - copy->from->words));
+            copy->words[copy->count++] = DECLARES_CAPABILITY;
+            copy->words[copy->count++] = SpvCapabilityVulkanMemoryModelDeviceScope;
+        }
+        SpvOp stand_in =
+            instruction_length(at) > 3 ? stand_in_for(instruction_opcode(at)) : SpvOpNop;
+        if (stand_in || is_newer_declaration(at))
+            leave_out(copy, at);
+        if (stand_in) {
+            copy->words[copy->count++] = 3 << SpvWordCountShift | stand_in;
+            copy->words[copy->count++] = at[1];
+            copy->words[copy->count++] = at[2];
+        }
+    }
+    copy_up_to(copy, copy->from->word_count);
+}
+
 /* Layout rules depend on the features that an application has enabled, which we cannot know, so the
  * loosest apply. */
 static void validate(struct arena *arena, const char *what, const struct input_stage *module)
 {
-    size_t room = module->word_count + sizeof renamed_extensions / (sizeof(uint32_t));
+    size_t room = module->word_count + sizeof renamed_extensions / (sizeof(uint32_t)) + 2;
     struct copy copy = {module, .words = NEW_UNSET(arena, uint32_t, room)};
-    const uint32_t *at = next_instruction(module, NULL);
-    for (; at && *at == DECLARES_CAPABILITY; at = next_instruction(module, at))
-        if (!is_known_capability(at[1]))
-            refuse(arena, "%s: the capability %u is not supported; SPIRV-Tools %s does not know it",
-                   what, at[1], spvSoftwareVersionString());
-    /* Extensions are declared straight after the capabilities. */
-    for (size_t i = 0; at && i < ARRAY_LENGTH(renamed_extensions); i++) {
-        copy_up_to(&copy, (size_t)(at - module->words));
-        declare_old_name(&copy, &renamed_extensions[i]);
+    bool has_untyped_pointers = false;
+    for (const uint32_t *at = NULL;
+         (at = next_instruction(module, at)) && *at == DECLARES_CAPABILITY;) {
+        has_untyped_pointers |= at[1] == CAPABILITY_UNTYPED_POINTERS;
+        if (!is_newer_capability(at[1]) && !is_known_capability(at[1]))
+            refuse_capability(arena, what, at[1]);
     }
-    copy_up_to(&copy, module->word_count);
+    /* Nothing older can stand in for them. The translator validates its own result instead. */
+    if (has_untyped_pointers)
+        return;
+    copy_for_validator(&copy);
 
     spv_context context = spvContextCreate(SPV_ENV_UNIVERSAL_1_6);
     spv_validator_options options = spvValidatorOptionsCreate();

@@ -44,6 +44,8 @@ static const char *const atomics[IR_ATOMIC_COUNT + 1] = {
 static const char *const reductions[IR_REDUCTION_COUNT + 1] = {
     "iadd", "imul", "imin", "imax", "umin", "umax", "iand", "ior", "ixor", "fadd", "fmul", "fmin",
     "fmax"};
+static const char *const bit_sizes[IR_BIT_SIZE_COUNT + 1] = {
+    [IR_8_BIT] = "8", [IR_16_BIT] = "16", [IR_32_BIT] = "32", [IR_64_BIT] = "64"};
 static const char *const types[] = {"void", "float", "int", "uint", "bool", "any", NULL};
 static const char *const dimensions[] = {"1d", "2d", "3d", "cube", "rectangle", "buffer", NULL};
 static const char *const spacings[] = {"equal", "fractional_even", "fractional_odd", NULL};
@@ -181,6 +183,7 @@ const struct ir_field ir_symbol_fields[] = {
     COUNT("array_stride", array_stride, 0),
     COUNT("matrix_stride", matrix_stride, 0),
     SWITCH("row_major", row_major),
+    CHOICE("bits", bit_size, bit_sizes),
     {0},
 };
 #undef RECORD

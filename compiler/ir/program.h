@@ -20,7 +20,7 @@ enum ir_resource_kind {
 };
 
 /* IR_MAX_RESOURCES sizes arrays. A GPU's own limit is `max_resources` in struct ir_features. */
-enum { IR_DEFAULT_UNIFORMS = 0, IR_MAX_RESOURCES = 224 };
+enum { IR_DEFAULT_UNIFORMS = 0, IR_MAX_RESOURCES = 224, IR_MAX_SAMPLERS = 256 };
 
 enum ir_access {
     IR_RESTRICT = 1 << 0,  /* No other resource is bound to the same memory. */
@@ -66,6 +66,7 @@ struct ir_symbol {
     uint32_t offset;                      /* In bytes, or a location. */
     uint32_t array_stride, matrix_stride; /* In the same unit. */
     bool row_major;
+    enum ir_bit_size bit_size; /* Of its scalars. At a location, one of 64 bits takes two. */
 };
 
 /* What only a driver knows. Each is a symbol of resource 0, there only if a shader uses it.

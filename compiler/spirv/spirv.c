@@ -1,6 +1,7 @@
 /* Translates the stages of a program in pipeline order, so that each finds the locations that the
  * one before it chose. */
 #include "spirv/spirv.h"
+#include "ir/validate.h"
 #include "spirv/arithmetic/arithmetic.h"
 #include "spirv/control_flow/control_flow.h"
 #include "spirv/memory/memory.h"
@@ -21,6 +22,7 @@ static void translate_stage(struct arena *arena, const struct ir_features *featu
                                           .position = &place->offset,
                                           .work = linker->work,
                                           .fold_arithmetic = spirv_translate_arithmetic,
+                                          .pointer_as_value = spirv_pointer_as_value,
                                           .has_quads = stage == STAGE_FRAGMENT};
     *place = (struct spirv_place){stage, 0};
     spirv_index_module(&translator);
@@ -35,9 +37,10 @@ static void translate_stage(struct arena *arena, const struct ir_features *featu
     } else if (stage == STAGE_FRAGMENT) {
         linker->program->fragment.per_sample = linker->input->sample_shading;
         linker->program->fragment.blend_equations = translator.input->blend_equations;
-        translator.state_count = translator.discards;
-        translator.state_var = spirv_new_ssa_vars(&translator, 1);
-        write_ssa_var(&translator, translator.state_var, ir_const(&translator.builder, 0));
+        translator.state_count = translator.terminates + translator.demotes;
+        translator.state_var = spirv_new_ssa_vars(&translator, 2);
+        for (uint32_t at = 0; at < 2; at++)
+            write_ssa_var(&translator, translator.state_var + at, ir_const(&translator.builder, 0));
     }
     spirv_declare_globals(&translator);
     spirv_inline_function(&translator, translator.entry_point[2], NULL);
@@ -49,6 +52,7 @@ static void translate_stage(struct arena *arena, const struct ir_features *featu
     spirv_store_escapes(&translator);
     spirv_mark_invariants(&translator);
     linker->work = translator.work;
+    linker->is_unvalidated |= translator.is_unvalidated;
 }
 
 struct ir_program *spirv_translate(struct arena *arena, const struct ir_features *features,
@@ -60,6 +64,11 @@ struct ir_program *spirv_translate(struct arena *arena, const struct ir_features
     program->vulkan = input->vulkan;
     program->separate = input->separate;
     program->subgroup_size = input->subgroup_size;
+    if (!input->subgroup_size && input->full_subgroups &&
+        !spirv_subgroups_vary(&input->stages[STAGE_COMPUTE]))
+        program->subgroup_size = STATED_SUBGROUP_SIZE;
+    program->robust = input->robust;
+    program->view_mask = input->view_mask;
     spirv_start_uniforms(arena, &linker);
     for (enum stage stage = 0; stage < STAGE_COUNT; stage++) {
         if (input->stages[stage].words)
@@ -68,6 +77,9 @@ struct ir_program *spirv_translate(struct arena *arena, const struct ir_features
     if (program->shaders[STAGE_TESS_CONTROL] && !program->tessellation.output_vertices)
         refuse(arena, "neither tessellation stage gives the number of vertices in a patch");
     spirv_finish_uniforms(arena, &linker);
+    const char *fault = linker.is_unvalidated ? ir_validate_program(arena, program) : NULL;
+    if (fault)
+        refuse(arena, "the SPIR-V is malformed, and gives IR that is not valid: %s", fault);
     return program;
 }
 

@@ -11,6 +11,7 @@
     X(validate, 0, 0, 2, "check the IR after each pass; 2 also prints and parses machine IR") \
     X(registers, 128, 24, 128, "size of the register file, to test spilling")                 \
     X(lower_extract_byte, 0, 0, 1, "turn byte and word extraction back into shifts")          \
+    X(robust, 0, 0, 1, "make accesses past the end of a buffer harmless")                     \
     X(push_immediates, 1, 0, 1, "push the constants that cannot be immediates")
 
 struct name_list {

@@ -8,11 +8,7 @@
 enum { OP_MASK = 0xff, SWAPPED = 1 << 8, INVERTED = 1 << 9 };
 
 /* Instructions that are one of the IR's. Unordered comparisons are the opposite ordered ones. */
-static const uint16_t direct[SpvOpBitCount + 1] = {
-    [SpvOpConvertFToU] = IR_F2U,
-    [SpvOpConvertFToS] = IR_F2I,
-    [SpvOpConvertSToF] = IR_I2F,
-    [SpvOpConvertUToF] = IR_U2F,
+static const uint16_t direct[SpvOpNot + 1] = {
     [SpvOpSNegate] = IR_INEG,
     [SpvOpFNegate] = IR_FNEG,
     [SpvOpIAdd] = IR_IADD,
@@ -57,8 +53,6 @@ static const uint16_t direct[SpvOpBitCount + 1] = {
     [SpvOpBitwiseXor] = IR_IXOR,
     [SpvOpBitwiseAnd] = IR_IAND,
     [SpvOpNot] = IR_INOT,
-    [SpvOpBitReverse] = IR_BITFIELD_REVERSE,
-    [SpvOpBitCount] = IR_BIT_COUNT,
 };
 
 enum { FINITE_TEST_DEPTH = 5 };
@@ -69,7 +63,7 @@ static bool same_expression(const struct ir_shader *shader, ir_ref a, ir_ref b, 
     const struct ir_inst *first = &shader->insts[a], *second = &shader->insts[b];
     if (a == b || !depth || first->op == IR_PHI || first->op != second->op ||
         first->index != second->index || first->detail != second->detail ||
-        first->count != second->count)
+        first->count != second->count || first->bit_size != second->bit_size)
         return a == b;
     for (unsigned which = 0; which < first->count; which++) {
         if (!same_expression(shader, ir_sources(shader, first)[which],
@@ -85,7 +79,7 @@ static bool cancels_if_finite(const struct ir_shader *shader, const struct ir_in
         return false;
     const struct ir_inst *second = &shader->insts[inst->src[1]];
     if (inst->op == IR_FMUL)
-        return second->op == IR_CONST && !(second->index & ~IR_SIGN_BIT);
+        return second->op == IR_CONST && !(ir_constant(second) & ~ir_sign_bit(second->bit_size));
     return second->op == IR_FNEG &&
            same_expression(shader, second->src[0], inst->src[0], FINITE_TEST_DEPTH);
 }
@@ -148,9 +142,9 @@ static ir_ref signed_modulo(struct spirv_translator *translator, ir_ref a, ir_re
     struct ir_builder *builder = &translator->builder;
     /* The result has the divisor's sign, so that by a power of two is just the low bits. */
     const struct ir_inst *divisor = &builder->shader->insts[b];
-    if (divisor->op == IR_CONST && divisor->index <= INT32_MAX &&
-        __builtin_popcount(divisor->index) == 1)
-        return ir_binary_imm(builder, IR_IAND, a, divisor->index - 1);
+    if (divisor->op == IR_CONST && ir_constant(divisor) < ir_sign_bit(divisor->bit_size) &&
+        __builtin_popcountll(ir_constant(divisor)) == 1)
+        return ir_binary_imm(builder, IR_IAND, a, ir_constant(divisor) - 1);
     ir_ref remainder = ir_binary(builder, IR_IREM, a, b);
     if (!translator->program->vulkan)
         return remainder;
@@ -166,18 +160,15 @@ static ir_ref quantize(struct ir_builder *builder, ir_ref a)
     return ir_flush_half(builder, a, ir_binary_exact(builder, IR_UNPACK_HALF_X, packed, IR_NONE));
 }
 
-/* The hardware takes five bits of a field's width, so a whole word is a case of its own. */
-static ir_ref select_if_full_width(struct ir_builder *builder, ir_ref width, ir_ref field,
-                                   ir_ref whole)
-{
-    return ir_bcsel(builder, ir_binary_imm(builder, IR_ULT, width, 32), field, whole);
-}
-
 static ir_ref derivative(struct spirv_translator *translator, unsigned op, ir_ref a)
 {
     require(translator, translator->stage >= STAGE_FRAGMENT, "this stage has no derivatives");
-    return translator->has_quads ? ir_unary(&translator->builder, op, a)
-                                 : ir_const(&translator->builder, 0);
+    struct ir_builder *builder = &translator->builder;
+    enum ir_bit_size size = size_of(builder, a);
+    if (!translator->has_quads)
+        return ir_sized_const(builder, size, 0);
+    return ir_resize_float(builder, ir_unary(builder, op, ir_resize_float(builder, a, IR_32_BIT)),
+                           size);
 }
 
 static ir_ref width_of(struct spirv_translator *translator, unsigned across, unsigned down,
@@ -189,10 +180,11 @@ static ir_ref width_of(struct spirv_translator *translator, unsigned across, uns
 }
 
 /* 0 for an instruction that `expand` does not know. */
-static unsigned expansion_operands(SpvOp opcode)
+static unsigned expansion_operands(uint32_t opcode)
 {
     switch (opcode) {
     case SpvOpBitFieldInsert: return 4;
+    case OP_FMA:
     case SpvOpBitFieldSExtract:
     case SpvOpBitFieldUExtract: return 3;
     case SpvOpISub:
@@ -205,15 +197,20 @@ static unsigned expansion_operands(SpvOp opcode)
     case SpvOpFUnordEqual: return 2;
     case SpvOpIsNan:
     case SpvOpIsInf:
-    case SpvOpUConvert:
-    case SpvOpSConvert:
-    case SpvOpFConvert:
+    case SpvOpBitReverse:
+    case SpvOpBitCount:
     case SpvOpQuantizeToF16: return 1;
     default: return opcode >= SpvOpDPdx && opcode <= SpvOpFwidthCoarse;
     }
 }
 
-static ir_ref expand(struct spirv_translator *translator, SpvOp opcode, const ir_ref *x)
+static ir_ref as_word(struct ir_builder *builder, ir_ref count)
+{
+    return ir_resize(builder, count, IR_32_BIT, false);
+}
+
+static ir_ref expand(struct spirv_translator *translator, uint32_t opcode, const ir_ref *x,
+                     enum ir_bit_size result_size)
 {
     struct ir_builder *builder = &translator->builder;
     switch (opcode) {
@@ -228,20 +225,29 @@ static ir_ref expand(struct spirv_translator *translator, SpvOp opcode, const ir
     case SpvOpIsNan: return compare_floats(builder, IR_FNEU, x[0], x[0], true);
     case SpvOpIsInf: {
         ir_ref size = ir_fabs(builder, x[0]);
-        return ir_binary_exact(builder, IR_FEQ, size, ir_float(builder, INFINITY));
+        return ir_binary_exact(builder, IR_FEQ, size,
+                               ir_sized_float(builder, size_of(builder, size), INFINITY));
     }
     case SpvOpQuantizeToF16: return quantize(builder, x[0]);
+    case OP_FMA: {
+        /* This one must round only once. */
+        builder->flags |= IR_EXACT;
+        return ir_build(builder, IR_FFMA, x[0], x[1], x[2]);
+    }
+    case SpvOpBitReverse: return spirv_reverse_bits(builder, x[0]);
+    case SpvOpBitCount:
+        return ir_resize(builder, spirv_count_bits(builder, IR_BIT_COUNT, x[0]), result_size,
+                         false);
     case SpvOpBitFieldInsert: {
-        ir_ref mask = ir_binary(builder, IR_BFM, x[3], x[2]);
-        return select_if_full_width(builder, x[3], ir_build(builder, IR_BFI, mask, x[1], x[0]),
-                                    x[1]);
+        ir_ref offset = as_word(builder, x[2]);
+        return spirv_insert_bits(builder, x[0], x[1], offset, as_word(builder, x[3]));
     }
     case SpvOpBitFieldSExtract:
-        return select_if_full_width(builder, x[2], ir_build(builder, IR_IBFE, x[0], x[1], x[2]),
-                                    x[0]);
-    case SpvOpBitFieldUExtract:
-        return select_if_full_width(builder, x[2], ir_build(builder, IR_UBFE, x[0], x[1], x[2]),
-                                    x[0]);
+    case SpvOpBitFieldUExtract: {
+        ir_ref offset = as_word(builder, x[1]);
+        return spirv_extract_bits(builder, x[0], offset, as_word(builder, x[2]),
+                                  opcode == SpvOpBitFieldSExtract);
+    }
     case SpvOpDPdx:
     case SpvOpDPdxCoarse: return derivative(translator, IR_FDDX, x[0]);
     case SpvOpDPdxFine: return derivative(translator, IR_FDDX_FINE, x[0]);
@@ -252,8 +258,7 @@ static ir_ref expand(struct spirv_translator *translator, SpvOp opcode, const ir
         return spirv_flip_vertically(translator, derivative(translator, IR_FDDY_FINE, x[0]));
     case SpvOpFwidth:
     case SpvOpFwidthCoarse: return width_of(translator, IR_FDDX, IR_FDDY, x[0]);
-    case SpvOpFwidthFine: return width_of(translator, IR_FDDX_FINE, IR_FDDY_FINE, x[0]);
-    default: return x[0]; /* A conversion between widths, which are all 32. */
+    default: return width_of(translator, IR_FDDX_FINE, IR_FDDY_FINE, x[0]);
     }
 }
 
@@ -275,6 +280,8 @@ static ir_ref build_direct(struct ir_builder *builder, SpvOp opcode, const ir_re
 {
     unsigned op = direct[opcode] & OP_MASK, variations = direct[opcode] & ~OP_MASK;
     bool swapped = variations & SWAPPED, inverted = variations & INVERTED;
+    if (ir_op_is(op, IR_SHIFT))
+        return ir_binary(builder, op, x[0], as_word(builder, x[1]));
     if (!ir_op_compares(op) || ir_source_type(op, 0) != IR_FLOAT)
         return ir_binary(builder, op, x[swapped], x[!swapped]);
     ir_ref result = compare_floats(builder, op, x[swapped], x[!swapped], inverted);
@@ -299,6 +306,12 @@ static void translate_reduction(struct spirv_translator *translator, spirv_instr
     *spirv_define_result(translator, words) = result;
 }
 
+static ir_ref one_if_less(struct ir_builder *builder, ir_ref a, ir_ref b)
+{
+    ir_ref one = ir_unary(builder, IR_B2I, ir_binary(builder, IR_ULT, a, b));
+    return ir_resize(builder, one, size_of(builder, a), false);
+}
+
 /* Results that are a struct of the low words and the high ones. */
 static void translate_wide(struct spirv_translator *translator, spirv_instruction words)
 {
@@ -312,10 +325,10 @@ static void translate_wide(struct spirv_translator *translator, spirv_instructio
     for (uint32_t at = 0; at < count; at++) {
         if (opcode == SpvOpIAddCarry) {
             low[at] = ir_binary(builder, IR_IADD, a[at], b[at]);
-            high[at] = ir_unary(builder, IR_B2I, ir_binary(builder, IR_ULT, low[at], a[at]));
+            high[at] = one_if_less(builder, low[at], a[at]);
         } else if (opcode == SpvOpISubBorrow) {
             low[at] = ir_binary(builder, IR_IADD, a[at], ir_unary(builder, IR_INEG, b[at]));
-            high[at] = ir_unary(builder, IR_B2I, ir_binary(builder, IR_ULT, a[at], b[at]));
+            high[at] = one_if_less(builder, a[at], b[at]);
         } else {
             low[at] = ir_binary(builder, IR_IMUL, a[at], b[at]);
             high[at] = ir_binary(builder, opcode == SpvOpUMulExtended ? IR_UMUL_HIGH : IR_IMUL_HIGH,
@@ -339,7 +352,7 @@ bool spirv_translate_arithmetic(struct spirv_translator *translator, spirv_instr
     unsigned count =
         is_direct ? ir_ops[direct[opcode] & OP_MASK].source_count : expansion_operands(opcode);
     if (!count)
-        return false;
+        return spirv_translate_conversion(translator, words);
     const struct spirv_type *type = result_type(translator, words);
     struct spirv_operands operands;
     spirv_read_operands(translator, words, 3, count, type->scalars, &operands);
@@ -347,7 +360,7 @@ bool spirv_translate_arithmetic(struct spirv_translator *translator, spirv_instr
     for (uint32_t at = 0; at < type->scalars; at++) {
         take_component(&operands, at, x);
         results[at] = is_direct ? build_direct(&translator->builder, opcode, x)
-                                : expand(translator, opcode, x);
+                                : expand(translator, opcode, x, type->bit_size);
     }
     define_value(translator, words[2], (struct spirv_value){type, results});
     return true;

@@ -5,23 +5,21 @@
 
 #include <math.h>
 
-enum { FIRST_OPERAND = 5, MANTISSA_BITS = 23, EXPONENT_BIAS = 127 };
+enum { FIRST_OPERAND = 5 };
 
 static const uint8_t direct[GLSLstd450Count] = {
-    [GLSLstd450Round] = IR_FROUND_EVEN,  [GLSLstd450RoundEven] = IR_FROUND_EVEN,
-    [GLSLstd450Trunc] = IR_FTRUNC,       [GLSLstd450FAbs] = IR_FABS,
-    [GLSLstd450SAbs] = IR_IABS,          [GLSLstd450FSign] = IR_FSIGN,
-    [GLSLstd450Floor] = IR_FFLOOR,       [GLSLstd450Ceil] = IR_FCEIL,
-    [GLSLstd450Fract] = IR_FFRACT,       [GLSLstd450Sin] = IR_FSIN,
-    [GLSLstd450Cos] = IR_FCOS,           [GLSLstd450Pow] = IR_FPOW,
-    [GLSLstd450Exp2] = IR_FEXP2,         [GLSLstd450Log2] = IR_FLOG2,
-    [GLSLstd450Sqrt] = IR_FSQRT,         [GLSLstd450InverseSqrt] = IR_FRSQ,
-    [GLSLstd450FMin] = IR_FMIN,          [GLSLstd450UMin] = IR_UMIN,
-    [GLSLstd450SMin] = IR_IMIN,          [GLSLstd450FMax] = IR_FMAX,
-    [GLSLstd450UMax] = IR_UMAX,          [GLSLstd450SMax] = IR_IMAX,
-    [GLSLstd450NMin] = IR_FMIN,          [GLSLstd450NMax] = IR_FMAX,
-    [GLSLstd450FMix] = IR_FLRP,          [GLSLstd450FindILsb] = IR_FIND_LSB,
-    [GLSLstd450FindSMsb] = IR_IFIND_MSB, [GLSLstd450FindUMsb] = IR_UFIND_MSB,
+    [GLSLstd450Round] = IR_FROUND_EVEN, [GLSLstd450RoundEven] = IR_FROUND_EVEN,
+    [GLSLstd450Trunc] = IR_FTRUNC,      [GLSLstd450FAbs] = IR_FABS,
+    [GLSLstd450SAbs] = IR_IABS,         [GLSLstd450FSign] = IR_FSIGN,
+    [GLSLstd450Floor] = IR_FFLOOR,      [GLSLstd450Ceil] = IR_FCEIL,
+    [GLSLstd450Fract] = IR_FFRACT,      [GLSLstd450Sin] = IR_FSIN,
+    [GLSLstd450Cos] = IR_FCOS,          [GLSLstd450Pow] = IR_FPOW,
+    [GLSLstd450Exp2] = IR_FEXP2,        [GLSLstd450Log2] = IR_FLOG2,
+    [GLSLstd450Sqrt] = IR_FSQRT,        [GLSLstd450InverseSqrt] = IR_FRSQ,
+    [GLSLstd450FMin] = IR_FMIN,         [GLSLstd450UMin] = IR_UMIN,
+    [GLSLstd450SMin] = IR_IMIN,         [GLSLstd450FMax] = IR_FMAX,
+    [GLSLstd450UMax] = IR_UMAX,         [GLSLstd450SMax] = IR_IMAX,
+    [GLSLstd450NMin] = IR_FMIN,         [GLSLstd450NMax] = IR_FMAX,
 };
 
 static ir_ref clamp(struct ir_builder *builder, unsigned maximum, unsigned minimum, const ir_ref *x)
@@ -37,33 +35,40 @@ static ir_ref smooth_step(struct ir_builder *builder, const ir_ref *x)
     return ir_fmul(builder, squared, ir_fadd_imm(builder, ir_fmul_imm(builder, t, -2), 3));
 }
 
-static ir_ref power_of_two(struct ir_builder *builder, ir_ref exponent)
-{
-    return ir_binary_imm(builder, IR_ISHL, ir_binary_imm(builder, IR_IADD, exponent, EXPONENT_BIAS),
-                         MANTISSA_BITS);
-}
-
-/* In two steps, since a float can be scaled by more than any one float. */
-static ir_ref load_exponent(struct ir_builder *builder, ir_ref x, ir_ref exponent)
-{
-    exponent = ir_binary_imm(builder, IR_IMAX, exponent, -2u * EXPONENT_BIAS);
-    exponent = ir_binary_imm(builder, IR_IMIN, exponent, 2 * EXPONENT_BIAS);
-    ir_ref half = ir_binary_imm(builder, IR_ISHR, exponent, 1);
-    ir_ref rest = ir_binary(builder, IR_IADD, exponent, ir_unary(builder, IR_INEG, half));
-    x = ir_binary_exact(builder, IR_FMUL, x, power_of_two(builder, half));
-    return ir_binary_exact(builder, IR_FMUL, x, power_of_two(builder, rest));
-}
-
 /* 0 if x < edge, otherwise 1. The two forms differ only for a NaN. */
 static ir_ref step(struct ir_builder *builder, ir_ref edge, ir_ref x)
 {
-    return ir_unary(builder, IR_B2F,
-                    builder->flags & IR_EXACT
-                        ? ir_inot(builder, ir_binary(builder, IR_FLT, x, edge))
-                        : ir_binary(builder, IR_FGE, x, edge));
+    enum ir_bit_size size = size_of(builder, x);
+    ir_ref reached = builder->flags & IR_EXACT
+                         ? ir_inot(builder, ir_binary(builder, IR_FLT, x, edge))
+                         : ir_binary(builder, IR_FGE, x, edge);
+    if (size == IR_32_BIT)
+        return ir_unary(builder, IR_B2F, reached);
+    ir_ref one = ir_sized_float(builder, size, 1);
+    return ir_bcsel(builder, reached, one, ir_sized_float(builder, size, 0));
 }
 
-static ir_ref expand(struct spirv_translator *translator, enum GLSLstd450 function, const ir_ref *x)
+static ir_ref mix(struct ir_builder *builder, const ir_ref *x)
+{
+    if (size_of(builder, x[0]) == IR_32_BIT)
+        return ir_build(builder, IR_FLRP, x[0], x[1], x[2]);
+    ir_ref first = ir_fmul(builder, x[0], ir_fsub_from(builder, 1, x[2]));
+    return ir_fadd(builder, first, ir_fmul(builder, x[1], x[2]));
+}
+
+/* The formulas' constants need 32 bits, but for those of exp and log. */
+static ir_ref transcendental(struct ir_builder *builder, enum GLSLstd450 function, const ir_ref *x)
+{
+    enum ir_bit_size size = size_of(builder, x[0]);
+    if (function == GLSLstd450Exp || function == GLSLstd450Log)
+        return spirv_build_transcendental(builder, function, x);
+    ir_ref words[2] = {ir_resize_float(builder, x[0], IR_32_BIT)};
+    words[1] = ir_resize_float(builder, x[1], IR_32_BIT);
+    return ir_resize_float(builder, spirv_build_transcendental(builder, function, words), size);
+}
+
+static ir_ref expand(struct spirv_translator *translator, enum GLSLstd450 function, const ir_ref *x,
+                     enum ir_bit_size result_size)
 {
     struct ir_builder *builder = &translator->builder;
     /* These promise that a NaN loses against a number, as it does in the IR's fmin and fmax. */
@@ -72,24 +77,34 @@ static ir_ref expand(struct spirv_translator *translator, enum GLSLstd450 functi
     if (direct[function])
         return ir_build(builder, direct[function], x[0], x[1], x[2]);
     switch (function) {
+    case GLSLstd450FMix: return mix(builder, x);
+    case GLSLstd450FindILsb:
+    case GLSLstd450FindSMsb:
+    case GLSLstd450FindUMsb: {
+        unsigned op = function == GLSLstd450FindILsb   ? IR_FIND_LSB
+                      : function == GLSLstd450FindSMsb ? IR_IFIND_MSB
+                                                       : IR_UFIND_MSB;
+        return ir_resize(builder, spirv_count_bits(builder, op, x[0]), result_size, true);
+    }
     case GLSLstd450SSign:
-        return ir_binary_imm(builder, IR_IMIN, ir_binary_imm(builder, IR_IMAX, x[0], UINT32_MAX),
+        return ir_binary_imm(builder, IR_IMIN, ir_binary_imm(builder, IR_IMAX, x[0], UINT64_MAX),
                              1);
-    case GLSLstd450Radians: return ir_fmul_imm(builder, x[0], (float)(M_PI / 180));
-    case GLSLstd450Degrees: return ir_fmul_imm(builder, x[0], (float)(180 / M_PI));
+    case GLSLstd450Radians: return ir_fmul_imm(builder, x[0], M_PI / 180);
+    case GLSLstd450Degrees: return ir_fmul_imm(builder, x[0], 180 / M_PI);
     case GLSLstd450FClamp:
     case GLSLstd450NClamp: return clamp(builder, IR_FMAX, IR_FMIN, x);
     case GLSLstd450UClamp: return clamp(builder, IR_UMAX, IR_UMIN, x);
     case GLSLstd450SClamp: return clamp(builder, IR_IMAX, IR_IMIN, x);
     case GLSLstd450Step: return step(builder, x[0], x[1]);
     case GLSLstd450SmoothStep: return smooth_step(builder, x);
-    case GLSLstd450Ldexp: return load_exponent(builder, x[0], x[1]);
+    case GLSLstd450Ldexp: return spirv_load_exponent(builder, x[0], x[1]);
     case GLSLstd450Fma:
-        /* The rules match a product and a sum better, and fuse_mad joins them again later. */
-        return builder->flags & IR_EXACT || translator->has_invariants
+        /* The rules match a product and a sum better, and fuse_mad joins them again later. But
+         * a shader that asks for one of doubles wants its precision. */
+        return builder->flags & IR_EXACT || translator->has_invariants || result_size == IR_64_BIT
                    ? ir_build(builder, IR_FFMA, x[0], x[1], x[2])
                    : ir_fadd(builder, ir_fmul(builder, x[0], x[1]), x[2]);
-    default: return spirv_build_transcendental(builder, function, x);
+    default: return transcendental(builder, function, x);
     }
 }
 
@@ -104,7 +119,11 @@ static unsigned operand_count(enum GLSLstd450 function)
     case GLSLstd450UClamp:
     case GLSLstd450SClamp:
     case GLSLstd450SmoothStep:
+    case GLSLstd450FMix:
     case GLSLstd450Fma: return 3;
+    case GLSLstd450FindILsb:
+    case GLSLstd450FindSMsb:
+    case GLSLstd450FindUMsb: return 1;
     case GLSLstd450Atan2:
     case GLSLstd450Step:
     case GLSLstd450Ldexp: return 2;
@@ -130,26 +149,18 @@ static void translate_components(struct spirv_translator *translator, spirv_inst
                                  unsigned count)
 {
     const struct spirv_type *type = result_type(translator, words);
+    if (type->bit_size == IR_64_BIT && words[3] == translator->glsl_set &&
+        words[4] >= GLSLstd450Sin && words[4] <= GLSLstd450Log2)
+        spirv_malformed(translator, "a transcendental function is of doubles");
     struct spirv_operands operands;
     spirv_read_operands(translator, words, FIRST_OPERAND, count, type->scalars, &operands);
     ir_ref *results = spirv_define_result(translator, words), x[3] = {0};
     for (uint32_t at = 0; at < type->scalars; at++) {
         take_component(&operands, at, x);
         results[at] = words[3] == translator->glsl_set
-                          ? expand(translator, words[4], x)
+                          ? expand(translator, words[4], x, type->bit_size)
                           : of_three(&translator->builder, words[4], x);
     }
-}
-
-static void split_exponent(struct ir_builder *builder, ir_ref x, ir_ref *fraction, ir_ref *exponent)
-{
-    ir_ref is_number = ir_binary_float(builder, IR_FNEU, x, 0);
-    ir_ref field = ir_binary_imm(builder, IR_USHR, ir_binary_imm(builder, IR_IAND, x, ~IR_SIGN_BIT),
-                                 MANTISSA_BITS);
-    *exponent = ir_binary(builder, IR_IAND,
-                          ir_binary_imm(builder, IR_IADD, field, 1u - EXPONENT_BIAS), is_number);
-    ir_ref kept = ir_binary_imm(builder, IR_IAND, x, IR_SIGN_BIT | ((1u << MANTISSA_BITS) - 1));
-    *fraction = ir_bcsel(builder, is_number, ir_binary_float(builder, IR_IOR, kept, 0.5f), x);
 }
 
 /* A whole number has a zero of its own sign, and so has an infinity, where x - x is a NaN. */
@@ -157,7 +168,7 @@ static void split_fraction(struct ir_builder *builder, ir_ref x, ir_ref *fractio
 {
     *whole = ir_unary(builder, IR_FTRUNC, x);
     ir_ref is_whole = ir_binary_exact(builder, IR_FEQ, x, *whole);
-    ir_ref zero = ir_binary_imm(builder, IR_IAND, x, IR_SIGN_BIT);
+    ir_ref zero = ir_binary_imm(builder, IR_IAND, x, ir_sign_bit(size_of(builder, x)));
     *fraction = ir_bcsel(builder, is_whole, zero, ir_fsub(builder, x, *whole));
 }
 
@@ -174,15 +185,20 @@ static void translate_split(struct spirv_translator *translator, spirv_instructi
     ir_ref *first = spirv_new_scalars(translator, 2 * count), *second = first + count;
     for (uint32_t at = 0; at < count; at++) {
         if (words[4] >= GLSLstd450Frexp)
-            split_exponent(builder, value.scalars[at], &first[at], &second[at]);
+            spirv_split_exponent(builder, value.scalars[at], &first[at], &second[at]);
         else
             split_fraction(builder, value.scalars[at], &first[at], &second[at]);
     }
-    if (has_pointer) {
-        require(translator, length_of(words) == FIRST_OPERAND + 2, "a split has no pointer");
-        spirv_store(translator, spirv_pointer_of(translator, words[FIRST_OPERAND + 1]),
-                    (struct spirv_value){value.type, second});
-    }
+    require(translator, !has_pointer || length_of(words) == FIRST_OPERAND + 2,
+            "a split has no pointer");
+    const struct spirv_pointer *pointer =
+        has_pointer ? spirv_pointer_of(translator, words[FIRST_OPERAND + 1]) : NULL;
+    for (uint32_t at = 0; at < count && words[4] >= GLSLstd450Frexp; at++)
+        second[at] =
+            ir_resize(builder, second[at],
+                      pointer ? pointer->type->bit_size : spirv_scalar_size(type, count), true);
+    if (pointer)
+        spirv_store(translator, pointer, (struct spirv_value){value.type, second});
     define_value(translator, words[2], (struct spirv_value){type, first});
 }
 
@@ -222,7 +238,9 @@ static ir_ref unpack_half(struct spirv_translator *translator, ir_ref packed, un
 {
     ir_ref half =
         ir_unary(&translator->builder, which ? IR_UNPACK_HALF_Y : IR_UNPACK_HALF_X, packed);
-    return translator->flushes_halves ? ir_flush_half(&translator->builder, half, half) : half;
+    return ir_float_modes(translator->builder.shader) & IR_FLUSH_DENORMALS_16
+               ? ir_flush_half(&translator->builder, half, half)
+               : half;
 }
 
 static void translate_packing(struct spirv_translator *translator, spirv_instruction words)
@@ -234,7 +252,8 @@ static void translate_packing(struct spirv_translator *translator, spirv_instruc
     bool is_signed = function == GLSLstd450PackSnorm4x8 || function == GLSLstd450PackSnorm2x16 ||
                      function == GLSLstd450UnpackSnorm4x8 || function == GLSLstd450UnpackSnorm2x16;
     unsigned count = bytes ? 4 : 2;
-    const ir_ref *x = scalars_of(translator, words, FIRST_OPERAND, packs ? count : 1);
+    const ir_ref *x =
+        spirv_words_of(translator, word(translator, words, FIRST_OPERAND), packs ? count : 1);
     require(translator, result_type(translator, words)->scalars == (packs ? 1 : count),
             "a packing has the wrong type");
     ir_ref *results = spirv_define_result(translator, words);
@@ -266,7 +285,8 @@ static void refract(struct ir_builder *builder, const ir_ref *incident, const ir
     ir_ref reflected = ir_binary_float(builder, IR_FLT, k, 0);
     for (uint32_t at = 0; at < count; at++) {
         ir_ref bent = ir_product_difference(builder, ratio, incident[at], along, normal[at]);
-        results[at] = ir_bcsel(builder, reflected, ir_const(builder, 0), bent);
+        results[at] =
+            ir_bcsel(builder, reflected, ir_sized_const(builder, size_of(builder, bent), 0), bent);
     }
 }
 
@@ -315,7 +335,10 @@ static void translate_geometric(struct spirv_translator *translator, spirv_instr
             results[at] = ir_fsub(builder, x[at], ir_fmul(builder, common, y[at]));
         break;
     default:
-        refract(builder, x, y, scalar_of(translator, words, FIRST_OPERAND + 2), count, results);
+        /* The ratio may have another size than the vectors. */
+        common = scalar_of(translator, words, FIRST_OPERAND + 2);
+        refract(builder, x, y, ir_resize_float(builder, common, first.type->bit_size), count,
+                results);
     }
     memcpy(spirv_define_result(translator, words), results, result_count * sizeof *results);
 }
@@ -347,7 +370,7 @@ void spirv_translate_extended(struct spirv_translator *translator, spirv_instruc
     else if (function <= GLSLstd450FrexpStruct)
         translate_split(translator, words);
     else if (function == GLSLstd450PackDouble2x32 || function == GLSLstd450UnpackDouble2x32)
-        spirv_unsupported(translator, "64-bit types");
+        spirv_translate_cast(translator, words, FIRST_OPERAND);
     else if (function <= GLSLstd450UnpackUnorm4x8)
         translate_packing(translator, words);
     else if (function <= GLSLstd450Refract)

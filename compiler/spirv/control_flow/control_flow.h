@@ -9,7 +9,7 @@
 void spirv_inline_function(struct spirv_translator *translator, uint32_t id,
                            spirv_instruction call);
 
-void spirv_discard_if(struct spirv_translator *translator, ir_ref condition);
+void spirv_discard_if(struct spirv_translator *translator, ir_ref condition, bool terminates);
 
 /* Any instruction of a block but its merge instruction and its branch. */
 void spirv_translate_instruction(struct spirv_translator *translator, spirv_instruction words);

@@ -133,15 +133,21 @@ static void close_frame(struct spirv_translator *translator, const struct spirv_
     }
 }
 
-void spirv_discard_if(struct spirv_translator *translator, ir_ref condition)
+static void raise_flag_if(struct spirv_translator *translator, uint32_t flag, ir_ref condition)
 {
-    struct ir_builder *builder = &translator->builder;
-    require(translator, translator->stage == STAGE_FRAGMENT, "only a fragment shader can discard");
-    ir_unary(builder, IR_DISCARD_IF, condition);
-    ir_ref before = current_definition(translator, translator->state_var);
+    ir_ref before = current_definition(translator, flag);
     if (!is_false(translator, before) && !is_constant(translator, condition))
-        condition = ir_binary(builder, IR_IOR, before, condition);
-    write_ssa_var(translator, translator->state_var, condition);
+        condition = ir_binary(&translator->builder, IR_IOR, before, condition);
+    write_ssa_var(translator, flag, condition);
+}
+
+void spirv_discard_if(struct spirv_translator *translator, ir_ref condition, bool terminates)
+{
+    require(translator, translator->stage == STAGE_FRAGMENT, "only a fragment shader can discard");
+    ir_unary(&translator->builder, IR_DISCARD_IF, condition);
+    raise_flag_if(translator, translator->state_var, condition);
+    if (terminates && translator->demotes)
+        raise_flag_if(translator, translator->state_var + 1, condition);
 }
 
 static void emit_block(struct spirv_translator *translator, const struct spirv_block *block)
@@ -175,7 +181,7 @@ static bool emit_arms(struct spirv_translator *translator, const struct spirv_no
         second = NULL;
     }
     if (!second && !first->next && first->kind == NODE_DISCARD) {
-        spirv_discard_if(translator, condition);
+        spirv_discard_if(translator, condition, true);
         return true;
     }
     if (!second && first->breaks) {
@@ -396,10 +402,9 @@ static void emit_loop(struct spirv_translator *translator, struct spirv_node *no
         ir_ref next = repeats ? read_ssa_var(translator, carried.vars.items[at]) : phi;
         builder->shader->insts[phi].src[1] = next;
     }
-    /* A discarded pixel runs on, but must not keep a loop going with values never meant for it. */
-    if (repeats && translator->discards && translator->stage == STAGE_FRAGMENT &&
-        !is_counted(translator, &frame))
-        break_if(translator, current_definition(translator, translator->state_var));
+    /* A terminated pixel runs on, but must not keep a loop going with values never meant for it. */
+    if (repeats && translator->terminates && !is_counted(translator, &frame))
+        break_if(translator, spirv_has_terminated(translator));
     ir_marker(builder, IR_END_LOOP);
     spirv_close_join(translator, &exits);
 
@@ -414,7 +419,7 @@ static bool emit_node(struct spirv_translator *translator, struct spirv_node *no
     case NODE_BLOCK: emit_block(translator, node->block); return true;
     case NODE_LOOP: emit_loop(translator, node); return true;
     case NODE_SWITCH: emit_switch(translator, node); return true;
-    case NODE_DISCARD: spirv_discard_if(translator, ir_const(builder, IR_TRUE)); return true;
+    case NODE_DISCARD: spirv_discard_if(translator, ir_const(builder, IR_TRUE), true); return true;
     case NODE_JUMP: emit_jump(translator, node, ir_const(builder, IR_TRUE)); return !node->breaks;
     default: return emit_construct(translator, node);
     }
@@ -452,7 +457,8 @@ static void pass_arguments(struct spirv_translator *translator,
                          (DECORATED_VOLATILE | DECORATED_COHERENT);
         flags |= translator->ids[parameter].exact ? DECORATED_PRECISE : 0;
         spirv_define_pointer(translator, parameter,
-                             spirv_qualified_pointer(translator, argument, flags));
+                             spirv_qualified_pointer(translator, argument,
+                                                     (struct spirv_qualifiers){.flags = flags}));
     }
 }
 
@@ -466,13 +472,15 @@ void spirv_inline_function(struct spirv_translator *translator, uint32_t id, spi
     pass_arguments(translator, function, call);
     for (uint32_t at = 0; at < function->phis.count; at++) {
         uint32_t phi = function->phis.items[at];
-        uint32_t count = spirv_type_of(translator, definition_of(translator, phi)[1])->scalars;
+        const struct spirv_type *type =
+            spirv_type_of(translator, definition_of(translator, phi)[1]);
         count_work(translator, 1);
-        translator->ids[phi].first_var = spirv_new_ssa_vars(translator, count);
+        translator->ids[phi].first_var = spirv_new_typed_vars(translator, type);
     }
     uint32_t outer_var = translator->result_var, outer_count = translator->result_count;
     translator->result_count = call ? result_type(translator, call)->scalars : 0;
-    translator->result_var = spirv_new_ssa_vars(translator, translator->result_count);
+    translator->result_var =
+        call ? spirv_new_typed_vars(translator, result_type(translator, call)) : 0;
 
     struct spirv_frame frame;
     open_frame(translator, &frame, function->body);

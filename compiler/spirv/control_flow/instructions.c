@@ -1,30 +1,36 @@
 /* Hands each instruction of a block to the file that knows it. */
+#include "ir/formulas.h"
 #include "spirv/arithmetic/arithmetic.h"
 #include "spirv/control_flow/control_flow.h"
 #include "spirv/memory/memory.h"
 #include "spirv/module/ssa.h"
 
-/* What the memory operands at word `*next` say, as decoration flags. Moves `*next` past them. */
-static uint32_t memory_operands(struct spirv_translator *translator, spirv_instruction words,
-                                uint32_t *next)
+/* What the memory operands at word `*next` say. Moves `*next` past them. */
+static struct spirv_qualifiers memory_operands(struct spirv_translator *translator,
+                                               spirv_instruction words, uint32_t *next)
 {
     const uint32_t scoped =
         SpvMemoryAccessMakePointerAvailableMask | SpvMemoryAccessMakePointerVisibleMask;
+    struct spirv_qualifiers qualifiers = {0};
     if (*next >= length_of(words))
-        return 0;
-    uint32_t mask = spirv_require_feature(translator, FEATURE_MEMORY_OPERANDS, words, *next);
-    *next += 1 + __builtin_popcount(mask & (scoped | SpvMemoryAccessAlignedMask));
+        return qualifiers;
+    uint32_t mask = spirv_require_feature(translator, FEATURE_MEMORY_OPERANDS, words, (*next)++);
+    if (mask & SpvMemoryAccessAlignedMask)
+        qualifiers.alignment = word(translator, words, (*next)++);
+    *next += __builtin_popcount(mask & scoped);
     /* Vulkan's memory model says on each access what GLSL's says on the variable. */
-    return (mask & SpvMemoryAccessVolatileMask ? DECORATED_VOLATILE : 0) |
-           (mask & (scoped | SpvMemoryAccessNonPrivatePointerMask) ? DECORATED_COHERENT : 0);
+    qualifiers.flags =
+        (mask & SpvMemoryAccessVolatileMask ? DECORATED_VOLATILE : 0) |
+        (mask & (scoped | SpvMemoryAccessNonPrivatePointerMask) ? DECORATED_COHERENT : 0);
+    return qualifiers;
 }
 
 static void translate_load(struct spirv_translator *translator, spirv_instruction words)
 {
-    const struct spirv_type *type = result_type(translator, words);
-    uint32_t flags = memory_operands(translator, words, &(uint32_t){4});
+    struct spirv_qualifiers qualifiers = memory_operands(translator, words, &(uint32_t){4});
+    const struct spirv_type *type = qualifiers.type = result_type(translator, words);
     const struct spirv_pointer *pointer =
-        spirv_qualified_pointer(translator, word(translator, words, 3), flags);
+        spirv_qualified_pointer(translator, word(translator, words, 3), qualifiers);
     require(translator, pointer->type->scalars == type->scalars && !pointer->texel,
             "a load has the wrong type");
     ir_ref *scalars = spirv_new_scalars(translator, type->scalars);
@@ -34,26 +40,39 @@ static void translate_load(struct spirv_translator *translator, spirv_instructio
 
 static void translate_store(struct spirv_translator *translator, spirv_instruction words)
 {
-    uint32_t flags = memory_operands(translator, words, &(uint32_t){3});
-    const struct spirv_pointer *pointer = spirv_qualified_pointer(translator, words[1], flags);
+    struct spirv_qualifiers qualifiers = memory_operands(translator, words, &(uint32_t){3});
+    if (translator->is_unvalidated)
+        qualifiers.type = value_of(translator, words[2]).type;
+    const struct spirv_pointer *pointer = spirv_qualified_pointer(translator, words[1], qualifiers);
     /* glslang stores a constant array anew wherever it is indexed, however long it is. */
     if (pointer->variable->space != SPACE_CONSTANT)
         spirv_store(translator, pointer, value_of(translator, words[2]));
 }
 
-/* One set of memory operands is for both sides. Of two, the first is the target's. */
+static const struct spirv_type *declared_pointee(struct spirv_translator *translator, uint32_t id)
+{
+    return spirv_pointee_of(translator,
+                            spirv_type_of(translator, definition_of(translator, id)[1]));
+}
+
+/* One set of memory operands is for both sides. Of two, the first is the target's. One side may be
+ * untyped. */
 static void copy_memory(struct spirv_translator *translator, spirv_instruction words)
 {
-    uint32_t next = 3, target_flags = memory_operands(translator, words, &next);
-    uint32_t source_flags =
-        next < length_of(words) ? memory_operands(translator, words, &next) : target_flags;
-    const struct spirv_pointer *from =
-        spirv_qualified_pointer(translator, word(translator, words, 2), source_flags);
+    uint32_t next = 3;
+    struct spirv_qualifiers target = memory_operands(translator, words, &next);
+    struct spirv_qualifiers source =
+        next < length_of(words) ? memory_operands(translator, words, &next) : target;
+    source.type = declared_pointee(translator, word(translator, words, 2));
+    target.type = declared_pointee(translator, words[1]);
+    source.type = source.type->kind == TYPE_VOID ? target.type : source.type;
+    target.type = target.type->kind == TYPE_VOID ? source.type : target.type;
+    const struct spirv_pointer *from = spirv_qualified_pointer(translator, words[2], source);
     if (from->type->unsupported)
         spirv_unsupported(translator, from->type->unsupported);
     ir_ref *scalars = spirv_new_scalars(translator, from->type->scalars);
     spirv_load(translator, from, scalars);
-    spirv_store(translator, spirv_qualified_pointer(translator, words[1], target_flags),
+    spirv_store(translator, spirv_qualified_pointer(translator, words[1], target),
                 (struct spirv_value){from->type, scalars});
 }
 
@@ -78,31 +97,84 @@ static void point_at_texel(struct spirv_translator *translator, spirv_instructio
     spirv_define_pointer(translator, words[2], pointer);
 }
 
+/* The code that a sparse access gives is opaque to the shader. Here it is the IR's boolean. */
+static void test_residency(struct spirv_translator *translator, spirv_instruction words)
+{
+    require(translator, result_type(translator, words)->scalars == 1, "a test is no scalar");
+    ir_ref resident =
+        ir_binary_imm(&translator->builder, IR_INE, scalar_of(translator, words, 3), 0);
+    *spirv_define_result(translator, words) = resident;
+}
+
+static void read_clock(struct spirv_translator *translator, spirv_instruction words)
+{
+    const struct spirv_type *type = result_type(translator, words);
+    require(translator, type->kind <= TYPE_VECTOR && type->packed_size == 8,
+            "a time has the wrong type");
+    if (spirv_constant_of(translator, word(translator, words, 3)) != SpvScopeSubgroup)
+        spirv_unsupported(translator, "clocks for the whole device");
+    ir_ref time[2];
+    ir_emit_vector(&translator->builder, (struct ir_inst){.op = IR_SHADER_CLOCK, .width = 2}, NULL,
+                   time);
+    spirv_recast(&translator->builder, time, 2, type->bit_size,
+                 spirv_define_result(translator, words));
+}
+
 static void translate_by_range(struct spirv_translator *translator, spirv_instruction words)
 {
     SpvOp opcode = opcode_of(words);
     if (spirv_translate_arithmetic(translator, words) ||
-        spirv_translate_composite(translator, words))
+        spirv_translate_composite(translator, words) ||
+        spirv_translate_subgroup(translator, words) ||
+        spirv_translate_integer_function(translator, words))
         return;
     if (opcode >= SpvOpVectorTimesMatrix && opcode <= SpvOpOuterProduct)
         spirv_translate_product(translator, words);
-    else if (opcode >= SpvOpImageSampleImplicitLod && opcode <= SpvOpImageDrefGather)
+    else if ((opcode >= SpvOpImageSampleImplicitLod && opcode <= SpvOpImageDrefGather) ||
+             (opcode >= SpvOpImageSparseSampleImplicitLod && opcode <= SpvOpImageSparseDrefGather))
         spirv_translate_texture(translator, words);
     else if (opcode >= SpvOpImageQuerySizeLod && opcode <= SpvOpImageQuerySamples)
         spirv_translate_query(translator, words);
     else if (opcode >= SpvOpEmitVertex && opcode <= SpvOpEndStreamPrimitive)
         spirv_translate_geometry(translator, words);
-    else if (opcode >= SpvOpAtomicLoad && opcode <= SpvOpAtomicXor)
+    else if ((opcode >= SpvOpAtomicLoad && opcode <= SpvOpAtomicXor) ||
+             opcode == SpvOpAtomicFMinEXT || opcode == SpvOpAtomicFMaxEXT)
         spirv_translate_atomic(translator, words);
     else
         spirv_unsupported_instruction(translator, words);
+}
+
+static bool has_exact_floats(const struct spirv_translator *translator, uint32_t id)
+{
+    const struct spirv_id *entry = id < translator->id_count ? &translator->ids[id] : NULL;
+    const struct spirv_type *type = !entry                    ? NULL
+                                    : entry->kind == ID_TYPE  ? entry->type
+                                    : entry->kind == ID_VALUE ? entry->value.type
+                                                              : NULL;
+    return type && type->scalar == IR_FLOAT && translator->exact_sizes >> type->bit_size & 1;
+}
+
+/* Whether the float controls make it exact, by the type of its result or of its first operands. */
+static bool is_exact_by_mode(struct spirv_translator *translator, spirv_instruction words)
+{
+    if (!translator->exact_sizes || length_of(words) < 4)
+        return false;
+    if (translator->exact_sizes & 1 << IR_32_BIT)
+        return true;
+    if (words[1] < translator->id_count && opcode_of(words) != SpvOpAtomicStore)
+        spirv_type_of(translator, words[1]);
+    uint32_t first = opcode_of(words) == SpvOpExtInst ? 5 : 3;
+    bool exact = has_exact_floats(translator, words[1]);
+    for (uint32_t at = first; at < MIN(first + 2, length_of(words)); at++)
+        exact |= has_exact_floats(translator, words[at]);
+    return exact;
 }
 
 static void translate_operation(struct spirv_translator *translator, spirv_instruction words)
 {
     uint32_t result = length_of(words) > 2 ? words[2] : 0;
     bool exact = result < translator->id_count && translator->ids[result].exact;
-    translator->builder.flags = exact || translator->all_exact ? IR_EXACT : 0;
+    translator->builder.flags = exact || is_exact_by_mode(translator, words) ? IR_EXACT : 0;
     if (opcode_of(words) == SpvOpExtInst)
         spirv_translate_extended(translator, words);
     else
@@ -116,10 +188,17 @@ void spirv_translate_instruction(struct spirv_translator *translator, spirv_inst
     case SpvOpNop:
     case SpvOpLine:
     case SpvOpNoLine:
+    case SpvOpAssumeTrueKHR:
     case SpvOpUndef: break;
     case SpvOpLoad: translate_load(translator, words); break;
     case SpvOpStore: translate_store(translator, words); break;
     case SpvOpAccessChain:
+    case SpvOpPtrAccessChain:
+    case SpvOpInBoundsPtrAccessChain:
+    case OP_UNTYPED_ACCESS_CHAIN:
+    case OP_UNTYPED_IN_BOUNDS_ACCESS_CHAIN:
+    case OP_UNTYPED_PTR_ACCESS_CHAIN:
+    case OP_UNTYPED_IN_BOUNDS_PTR_ACCESS_CHAIN:
     case SpvOpInBoundsAccessChain: spirv_translate_access_chain(translator, words); break;
     case SpvOpVariable: spirv_declare_local(translator, words); break;
     case SpvOpCopyMemory: copy_memory(translator, words); break;
@@ -128,14 +207,23 @@ void spirv_translate_instruction(struct spirv_translator *translator, spirv_inst
         spirv_inline_function(translator, word(translator, words, 3), words);
         break;
     case SpvOpTranspose: spirv_translate_transpose(translator, words); break;
+    case SpvOpPtrEqual:
+    case SpvOpPtrNotEqual:
+    case SpvOpPtrDiff: spirv_translate_pointer_comparison(translator, words); break;
+    case OP_UNTYPED_ARRAY_LENGTH:
     case SpvOpArrayLength: spirv_translate_array_length(translator, words); break;
     case SpvOpImageTexelPointer: point_at_texel(translator, words); break;
+    case SpvOpImageSparseTexelsResident: test_residency(translator, words); break;
+    case SpvOpImageSparseRead:
     case SpvOpImageRead:
     case SpvOpImageWrite: spirv_translate_image_access(translator, words); break;
     case SpvOpControlBarrier:
     case SpvOpMemoryBarrier: spirv_translate_barrier(translator, words); break;
+    case SpvOpBeginInvocationInterlockEXT:
+    case SpvOpEndInvocationInterlockEXT: spirv_translate_interlock(translator, words); break;
+    case SpvOpReadClockKHR: read_clock(translator, words); break;
     case SpvOpDemoteToHelperInvocation:
-        spirv_discard_if(translator, ir_const(&translator->builder, IR_TRUE));
+        spirv_discard_if(translator, ir_const(&translator->builder, IR_TRUE), false);
         break;
     case SpvOpIsHelperInvocationEXT:
         require(translator, result_type(translator, words)->scalars == 1, "a test is no scalar");

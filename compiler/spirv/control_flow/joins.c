@@ -19,7 +19,7 @@ static struct spirv_block *labelled(const struct graph *graph, spirv_instruction
                               graph->start, graph->end);
 }
 
-/* NULL after the last. The literals of a switch are taken to be one word each. */
+/* NULL after the last. */
 static struct spirv_block *successor(const struct graph *graph, const struct spirv_block *block,
                                      uint32_t which)
 {
@@ -30,11 +30,10 @@ static struct spirv_block *successor(const struct graph *graph, const struct spi
         if (which > 1 || (which && word(graph->translator, words, 3) == words[2]))
             return NULL;
         return labelled(graph, words, 2 + which);
-    case SpvOpSwitch:
-        /* Refuses a selector of another width. */
-        result_type(graph->translator,
-                    definition_of(graph->translator, word(graph->translator, words, 1)));
-        return 2 + 2 * which < length_of(words) ? labelled(graph, words, 2 + 2 * which) : NULL;
+    case SpvOpSwitch: {
+        uint32_t at = 2 + (1 + spirv_literal_length(graph->translator, words)) * which;
+        return at < length_of(words) ? labelled(graph, words, at) : NULL;
+    }
     default: return NULL;
     }
 }

@@ -159,6 +159,12 @@ static struct spirv_node *add_case(struct reader *reader, struct spirv_node *nod
 static void read_block(struct reader *reader, struct sequence *sequence, struct spirv_block *block,
                        const struct spirv_block *stop);
 
+uint32_t spirv_literal_length(struct spirv_translator *translator, spirv_instruction words)
+{
+    spirv_instruction selector = definition_of(translator, word(translator, words, 1));
+    return words_in(result_type(translator, selector)->bit_size);
+}
+
 static struct spirv_block *read_switch(struct reader *reader, struct sequence *sequence,
                                        const struct spirv_block *header)
 {
@@ -169,21 +175,20 @@ static struct spirv_block *read_switch(struct reader *reader, struct sequence *s
     struct spirv_node *node = append(sequence, new_node(reader, NODE_SWITCH)),
                       *outer = merge->exit_of;
     node->operand = words[1];
-    /* The literals of a wider selector are wider too. */
-    spirv_instruction selector = definition_of(translator, words[1]);
-    result_type(translator, selector);
+    uint32_t step = spirv_literal_length(translator, words);
     merge->exit_of = node;
 
     struct sequence cases = {.tail = &node->first};
-    for (uint32_t at = 3; at < length_of(words); at += 2) {
-        struct spirv_block *block = block_at(reader, words, at + 1);
+    for (uint32_t at = 3; at < length_of(words); at += step + 1) {
+        struct spirv_block *block = block_at(reader, words, at + step);
+        uint64_t literal = words[at] | (step > 1 ? (uint64_t)words[at + 1] << 32 : 0);
         if (block == fallback)
             continue;
-        *APPEND(translator->arena, node->literals) = words[at];
+        *APPEND(translator->arena, node->literals) = literal;
         merge->reached |= block == merge;
         if (block != merge) {
             struct spirv_node *added = add_case(reader, node, &cases, block);
-            *APPEND(translator->arena, added->literals) = words[at];
+            *APPEND(translator->arena, added->literals) = literal;
         }
     }
     merge->reached |= fallback == merge;

@@ -57,7 +57,7 @@ struct spirv_node {
     uint32_t inner_sequence; /* The number of the first within it: see scopes.c. */
     struct spirv_node *next, *first, *second, *target;
     const struct spirv_block *block; /* Also a loop's header. */
-    LIST(uint32_t) literals;    /* Of a case; of a switch, all that do not lead to the default. */
+    LIST(uint64_t) literals;    /* Of a case; of a switch, all that do not lead to the default. */
     struct spirv_id_set writes; /* Of a loop. */
     struct spirv_frame *frame;  /* While it is being emitted. */
 };
@@ -75,6 +75,9 @@ struct spirv_function *spirv_function_of(struct spirv_translator *translator, ui
 /* The block with this label, which must lie between the words `start` and `end`. */
 struct spirv_block *spirv_block_within(struct spirv_translator *translator, uint32_t label,
                                        uint32_t start, uint32_t end);
+
+/* The words of each literal of an OpSwitch: 1 or 2. */
+uint32_t spirv_literal_length(struct spirv_translator *translator, spirv_instruction words);
 
 void spirv_find_joins(struct spirv_translator *translator, struct spirv_block *entry,
                       uint32_t start, uint32_t end);

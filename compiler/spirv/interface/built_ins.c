@@ -5,9 +5,8 @@
 
 void spirv_refuse_built_in(struct spirv_translator *translator, SpvBuiltIn built_in)
 {
-    if ((built_in >= SpvBuiltInSubgroupSize && built_in <= SpvBuiltInSubgroupLocalInvocationId) ||
-        (built_in >= SpvBuiltInSubgroupEqMask && built_in <= SpvBuiltInSubgroupLtMask))
-        spirv_unsupported(translator, "subgroup built-ins");
+    if (built_in == SpvBuiltInFragSizeEXT || built_in == SpvBuiltInFragInvocationCountEXT)
+        spirv_unsupported(translator, "fragment density maps");
     if (built_in == SpvBuiltInShadingRateKHR || built_in == SpvBuiltInPrimitiveShadingRateKHR)
         spirv_unsupported(translator, "variable shading rates");
     if (built_in == SpvBuiltInBaryCoordKHR || built_in == SpvBuiltInBaryCoordNoPerspKHR)
@@ -27,8 +26,9 @@ ir_ref spirv_flip_vertically(struct spirv_translator *translator, ir_ref distanc
 {
     if (translator->program->vulkan || translator->stage != STAGE_FRAGMENT)
         return distance;
-    return ir_fmul(&translator->builder, distance,
-                   spirv_driver_uniform(translator, IR_DRIVER_WINDOW_FLIP, 0));
+    struct ir_builder *builder = &translator->builder;
+    ir_ref sign = spirv_driver_uniform(translator, IR_DRIVER_WINDOW_FLIP, 0);
+    return ir_fmul(builder, distance, ir_resize_float(builder, sign, size_of(builder, distance)));
 }
 
 static ir_ref transform(struct spirv_translator *translator, ir_ref y, enum ir_driver_uniform which,
@@ -208,19 +208,90 @@ static ir_ref local_id(struct spirv_translator *translator, unsigned axis)
     return is_outermost ? id : ir_binary_imm(builder, IR_UMOD, id, size[axis]);
 }
 
+ir_ref spirv_has_terminated(struct spirv_translator *translator)
+{
+    return translator->terminates && translator->stage == STAGE_FRAGMENT
+               ? current_definition(translator, translator->state_var + translator->demotes)
+               : ir_const(&translator->builder, 0);
+}
+
+bool spirv_subgroups_vary(const struct input_stage *stage)
+{
+    enum { VERSION_WORD = 1, VARIES_SINCE = 0x10600 };
+    return stage->varying_subgroups ||
+           (stage->word_count > VERSION_WORD && stage->words[VERSION_WORD] >= VARIES_SINCE);
+}
+
+ir_ref spirv_thread_width(struct spirv_translator *translator)
+{
+    uint32_t required = translator->program->subgroup_size;
+    return required ? ir_const(&translator->builder, required)
+                    : system_value(translator, IR_SUBGROUP_SIZE);
+}
+
+/* Unless the size may vary, an application sees the one that the device states, and narrower
+ * threads are subgroups that are partly filled. OpenGL only wants one size for a whole draw, which
+ * just the fragment shader lacks. */
+static ir_ref subgroup_size(struct spirv_translator *translator)
+{
+    bool is_true_width = translator->program->vulkan ? translator->program->subgroup_size ||
+                                                           spirv_subgroups_vary(translator->input)
+                                                     : translator->stage != STAGE_FRAGMENT;
+    return is_true_width ? spirv_thread_width(translator)
+                         : ir_const(&translator->builder, STATED_SUBGROUP_SIZE);
+}
+
+ir_ref spirv_subgroup_lanes(struct spirv_translator *translator)
+{
+    struct ir_builder *builder = &translator->builder;
+    ir_ref missing = ir_unary(builder, IR_INEG, subgroup_size(translator));
+    return ir_binary(builder, IR_USHR, ir_const(builder, UINT32_MAX), missing);
+}
+
+static ir_ref subgroup_mask(struct spirv_translator *translator, SpvBuiltIn built_in)
+{
+    struct ir_builder *builder = &translator->builder;
+    bool takes_next = built_in == SpvBuiltInSubgroupGtMask || built_in == SpvBuiltInSubgroupLeMask;
+    ir_ref pattern =
+        ir_const(builder, built_in == SpvBuiltInSubgroupEqMask ? 1 : UINT32_MAX << takes_next);
+    ir_ref mask =
+        ir_binary(builder, IR_ISHL, pattern, system_value(translator, IR_SUBGROUP_INVOCATION));
+    if (built_in == SpvBuiltInSubgroupEqMask)
+        return mask;
+    if (built_in == SpvBuiltInSubgroupLeMask || built_in == SpvBuiltInSubgroupLtMask)
+        return ir_inot(builder, mask);
+    return ir_binary(builder, IR_IAND, mask, spirv_subgroup_lanes(translator));
+}
+
+/* The width is a power of 2. */
+static ir_ref subgroup_count(struct spirv_translator *translator, uint32_t invocations)
+{
+    struct ir_builder *builder = &translator->builder;
+    ir_ref shift = ir_unary(builder, IR_FIND_LSB, spirv_thread_width(translator));
+    ir_ref last = ir_binary(builder, IR_USHR, ir_const(builder, invocations - 1), shift);
+    return ir_binary_imm(builder, IR_IADD, last, 1);
+}
+
 static ir_ref compute_built_in(struct spirv_translator *translator, SpvBuiltIn built_in,
                                unsigned axis)
 {
     struct ir_builder *builder = &translator->builder;
     const uint32_t *size = translator->program->local_size;
+    uint32_t invocations = size[0] * size[1] * size[2];
+    bool is_one_thread =
+        invocations <= MAX(translator->program->subgroup_size, LEAST_SUBGROUP_SIZE);
     switch (built_in) {
+    case SpvBuiltInNumSubgroups:
+        return is_one_thread ? ir_const(builder, 1) : subgroup_count(translator, invocations);
+    case SpvBuiltInSubgroupId:
+        return is_one_thread ? ir_const(builder, 0) : system_value(translator, IR_SUBGROUP_ID);
     case SpvBuiltInNumWorkgroups:
         return spirv_driver_uniform(translator, IR_DRIVER_WORKGROUPS, axis);
     case SpvBuiltInWorkgroupSize: return ir_const(builder, size[axis]);
     case SpvBuiltInWorkgroupId: return system_value(translator, IR_WORKGROUP_X + axis);
     case SpvBuiltInLocalInvocationId: return local_id(translator, axis);
     case SpvBuiltInLocalInvocationIndex:
-        return size[0] * size[1] * size[2] == 1 ? ir_const(builder, 0) : local_index(translator);
+        return invocations == 1 ? ir_const(builder, 0) : local_index(translator);
     case SpvBuiltInGlobalInvocationId: {
         ir_ref group = system_value(translator, IR_WORKGROUP_X + axis);
         if (size[axis] == 1)
@@ -235,8 +306,17 @@ static ir_ref compute_built_in(struct spirv_translator *translator, SpvBuiltIn b
 ir_ref spirv_load_built_in(struct spirv_translator *translator, SpvBuiltIn built_in,
                            unsigned component)
 {
+    const struct input_program *input = translator->linker->input;
     if (built_in == SpvBuiltInViewIndex)
-        return spirv_driver_uniform(translator, IR_DRIVER_VIEW, 0);
+        return input->has_view_mask && !input->view_mask
+                   ? ir_const(&translator->builder, 0)
+                   : spirv_driver_uniform(translator, IR_DRIVER_VIEW, 0);
+    if (built_in == SpvBuiltInSubgroupSize)
+        return subgroup_size(translator);
+    if (built_in == SpvBuiltInSubgroupLocalInvocationId)
+        return system_value(translator, IR_SUBGROUP_INVOCATION);
+    if (built_in >= SpvBuiltInSubgroupEqMask && built_in <= SpvBuiltInSubgroupLtMask)
+        return component ? ir_const(&translator->builder, 0) : subgroup_mask(translator, built_in);
     /* There is one device, and a distance that the stage before does not write is zero. */
     if (built_in == SpvBuiltInDeviceIndex || built_in == SpvBuiltInClipDistance ||
         built_in == SpvBuiltInCullDistance)

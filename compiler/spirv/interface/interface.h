@@ -7,11 +7,16 @@
 
 enum { NO_LOCATION = UINT16_MAX };
 
+/* The least size of a subgroup, and the one that the device states, which is the greatest. */
+enum { LEAST_SUBGROUP_SIZE = 8, STATED_SUBGROUP_SIZE = 32 };
+
 /* One scalar of an input or output. */
 struct spirv_io_scalar {
     uint32_t built_in; /* A SpvBuiltIn that has no location, or ABSENT. */
     uint16_t location; /* Or the component of that built-in. */
     uint16_t flags;    /* enum decoration_flag */
+    /* A location holds a word. A narrow scalar is converted, and a wide one takes the next too. */
+    uint8_t type, bit_size;
 };
 
 /* Varyings that were given slots by name, between two stages. */
@@ -44,6 +49,7 @@ struct spirv_linker {
     LIST(uint32_t) initial_values;
     uint32_t driver_offsets[IR_DRIVER_UNIFORM_COUNT]; /* Plus 1; 0 until it is used. */
     uint32_t shared_resource;
+    bool is_unvalidated;                    /* Some stage is. */
     bool volatile_images[IR_MAX_RESOURCES]; /* By the first resource of their array. */
     uint64_t work;                          /* Of the stages before the current one. */
 };
@@ -66,6 +72,13 @@ _Noreturn void spirv_refuse_slots(struct spirv_translator *translator);
 ir_ref spirv_load_built_in(struct spirv_translator *translator, SpvBuiltIn built_in,
                            unsigned component);
 ir_ref spirv_flip_vertically(struct spirv_translator *translator, ir_ref distance);
+/* Whether Vulkan lets the size of the stage's subgroups differ from the stated one. */
+bool spirv_subgroups_vary(const struct input_stage *stage);
+/* The lanes of a thread, and a mask of those that the API counts in a subgroup. */
+ir_ref spirv_thread_width(struct spirv_translator *translator);
+ir_ref spirv_subgroup_lanes(struct spirv_translator *translator);
+/* Whether the invocation is a pixel that has been discarded other than by demotion. */
+ir_ref spirv_has_terminated(struct spirv_translator *translator);
 _Noreturn void spirv_refuse_built_in(struct spirv_translator *translator, SpvBuiltIn built_in);
 
 /* geometry.c */

@@ -20,11 +20,11 @@ static uint32_t location_of(struct spirv_translator *translator,
     return scalar->location;
 }
 
-/* How many scalars, from `first` on, lie side by side in one slot. */
+/* How many scalars, from `first` on, lie side by side in one slot. A wide one moves alone. */
 static uint32_t run_length(const struct spirv_io_scalar *first, uint32_t most)
 {
     uint32_t count = 1;
-    while (count < most && first[count].built_in == ABSENT &&
+    while (count < most && first[count].built_in == ABSENT && first[count].bit_size != IR_64_BIT &&
            first[count].location == first->location + count && first[count].location % 4)
         count++;
     return count;
@@ -71,8 +71,8 @@ static ir_ref chosen_barycentric(struct spirv_translator *translator, spirv_inst
     struct ir_inst inst = {
         .op = IR_BARYCENTRIC_AT_SAMPLE, .count = 1, .index = !!(flags & DECORATED_LINEAR)};
     if (words[4] == GLSLstd450InterpolateAtSample)
-        return ir_emit(builder, inst, scalars_of(translator, words, 6, 1));
-    const ir_ref *offset = scalars_of(translator, words, 6, 2);
+        return ir_emit(builder, inst, spirv_words_of(translator, word(translator, words, 6), 1));
+    const ir_ref *offset = spirv_words_of(translator, word(translator, words, 6), 2);
     ir_ref x = pixel_offset(builder, offset[0]);
     ir_ref y = pixel_offset(builder, spirv_flip_vertically(translator, offset[1]));
     inst.op = IR_BARYCENTRIC_AT_OFFSET;
@@ -81,9 +81,8 @@ static ir_ref chosen_barycentric(struct spirv_translator *translator, spirv_inst
 }
 
 static ir_ref load_fragment_input(struct spirv_translator *translator,
-                                  const struct spirv_io_scalar *scalar)
+                                  const struct spirv_io_scalar *scalar, uint32_t location)
 {
-    uint32_t location = location_of(translator, scalar);
     if (scalar->flags & DECORATED_PER_VERTEX)
         spirv_unsupported(translator, "per-vertex inputs of a fragment shader");
     if (scalar->flags & DECORATED_FLAT)
@@ -99,28 +98,46 @@ static ir_ref load_fragment_input(struct spirv_translator *translator,
                    &barycentric);
 }
 
+/* Loads the words of one scalar, or of a run of up to `most`. Gives the number of scalars. */
+static uint32_t load_words(struct spirv_translator *translator, const struct spirv_pointer *pointer,
+                           const struct spirv_io_scalar *io, uint32_t most, ir_ref words[4])
+{
+    if (io->built_in != ABSENT) {
+        for (uint32_t at = 0; at < words_in(io->bit_size); at++)
+            words[at] = at ? ir_const(&translator->builder, 0)
+                           : spirv_load_built_in(translator, io->built_in, io->location);
+        return 1;
+    }
+    if (translator->stage == STAGE_VERTEX || translator->stage == STAGE_FRAGMENT) {
+        for (uint32_t at = 0; at < words_in(io->bit_size); at++) {
+            uint32_t location = location_of(translator, io) + at;
+            words[at] = translator->stage == STAGE_FRAGMENT
+                            ? load_fragment_input(translator, io, location)
+                            : ir_leaf(&translator->builder, IR_INPUT, location, 0);
+        }
+        return 1;
+    }
+    bool own = pointer->variable->storage == SpvStorageClassOutput;
+    ir_ref sources[IR_ENTRY_DATA];
+    struct ir_inst inst =
+        entry_access(translator, pointer, own ? IR_LOAD_OUTPUT : IR_LOAD_INPUT, io, sources);
+    uint32_t run = run_length(io, most);
+    inst.width = run * words_in(io->bit_size);
+    ir_emit_vector(&translator->builder, inst, sources, words);
+    return run;
+}
+
 void spirv_load_io(struct spirv_translator *translator, const struct spirv_pointer *pointer,
                    ir_ref *scalars)
 {
     const struct spirv_io_scalar *io = pointer->variable->io + pointer->offset.constant;
     uint32_t count = pointer->type->scalars;
     for (uint32_t at = 0, run; at < count; at += run) {
-        run = 1;
-        if (io[at].built_in != ABSENT) {
-            scalars[at] = spirv_load_built_in(translator, io[at].built_in, io[at].location);
-        } else if (translator->stage == STAGE_FRAGMENT) {
-            scalars[at] = load_fragment_input(translator, &io[at]);
-        } else if (translator->stage == STAGE_VERTEX) {
-            scalars[at] =
-                ir_leaf(&translator->builder, IR_INPUT, location_of(translator, &io[at]), 0);
-        } else {
-            bool own = pointer->variable->storage == SpvStorageClassOutput;
-            ir_ref sources[IR_ENTRY_DATA];
-            struct ir_inst inst = entry_access(
-                translator, pointer, own ? IR_LOAD_OUTPUT : IR_LOAD_INPUT, &io[at], sources);
-            inst.width = run = run_length(&io[at], count - at);
-            ir_emit_vector(&translator->builder, inst, sources, scalars + at);
-        }
+        ir_ref words[4] = {0};
+        run = load_words(translator, pointer, &io[at], count - at, words);
+        for (uint32_t which = 0; which < run; which++)
+            scalars[at + which] = spirv_from_words(&translator->builder, words + which,
+                                                   io[at + which].type, io[at + which].bit_size);
     }
 }
 
@@ -155,7 +172,11 @@ void spirv_store_io(struct spirv_translator *translator, const struct spirv_poin
         struct ir_inst inst = entry_access(translator, pointer, IR_STORE_OUTPUT, &io[at], sources);
         run = run_length(&io[at], count - at);
         for (uint32_t which = 0; which < run; which++) {
-            sources[inst.count++] = scalars[at + which];
+            require(translator,
+                    size_of(&translator->builder, scalars[at + which]) == io[at + which].bit_size,
+                    "a store has the wrong type");
+            inst.count += spirv_to_words(&translator->builder, scalars[at + which],
+                                         io[at + which].type, sources + inst.count);
             if (which)
                 is_live_output(translator, &io[at + which], scalars[at + which]);
         }
@@ -179,9 +200,13 @@ void spirv_write_outputs(struct spirv_translator *translator)
                 !is_live_output(translator, &variable->io[at], value))
                 continue;
             uint32_t location = location_of(translator, &variable->io[at]);
-            while (end <= location)
+            ir_ref words[2];
+            uint32_t count =
+                spirv_to_words(&translator->builder, value, variable->io[at].type, words);
+            count = MIN(count, words_in(variable->io[at].bit_size));
+            while (end < location + count)
                 values[end++] = IR_NONE;
-            values[location] = value;
+            memcpy(values + location, words, count * sizeof *words);
         }
     }
     for (uint32_t location = 0; location < end; location++) {

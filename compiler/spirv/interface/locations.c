@@ -82,10 +82,13 @@ static void place_built_in(struct placement *placement, const struct spirv_type 
 {
     uint32_t room, location = built_in_location(placement, own->built_in, &room);
     for (uint32_t at = 0; at < type->scalars; at++) {
-        struct spirv_io_scalar io = {own->built_in, at, flags};
+        struct spirv_io_scalar io = {own->built_in, at, flags, type->scalar, type->bit_size};
         /* Distances that the stage before does not have read as zero. */
-        if (location != ABSENT && at < room)
-            io = (struct spirv_io_scalar){ABSENT, location + at, flags};
+        if (location != ABSENT && at < room) {
+            require(placement->translator, type->bit_size != IR_64_BIT, "a built-in has 64 bits");
+            io.built_in = ABSENT;
+            io.location = location + at;
+        }
         if (type->scalar != IR_FLOAT)
             io.flags |= DECORATED_FLAT;
         *placement->next++ = io;
@@ -97,8 +100,16 @@ static void place_named(struct placement *placement, const struct spirv_type *ty
 {
     uint32_t room = location == 4 * IR_SLOT_TEXTURE_COORD || !location ? 4 * IR_TARGET_COUNT : 4;
     for (uint32_t at = 0; at < type->scalars; at++)
-        *placement->next++ =
-            (struct spirv_io_scalar){ABSENT, at < room ? location + at : NO_LOCATION, flags};
+        *placement->next++ = (struct spirv_io_scalar){
+            ABSENT, at < room ? location + at : NO_LOCATION, flags, type->scalar, IR_32_BIT};
+}
+
+/* Whether it is made of vectors of three or four wide scalars. */
+static bool takes_two_slots(const struct spirv_type *type)
+{
+    while (type->kind == TYPE_ARRAY || type->kind == TYPE_MATRIX)
+        type = type->element;
+    return type->kind == TYPE_VECTOR && type->bit_size == IR_64_BIT && type->length > 2;
 }
 
 static void place(struct placement *placement, const struct spirv_type *type,
@@ -115,13 +126,18 @@ static void place_generic(struct placement *placement, const struct spirv_type *
         for (uint32_t at = 0; at < type->length; at++)
             place_generic(placement, type->element, component, flags);
     } else {
-        uint64_t slot = (uint64_t)placement->first_generic + placement->slot++;
-        if (type->scalar != IR_FLOAT)
+        uint32_t step = words_in(type->bit_size), slots = 1 + takes_two_slots(type);
+        uint64_t slot = (uint64_t)placement->first_generic + placement->slot;
+        placement->slot += slots;
+        if (type->scalar != IR_FLOAT || type->bit_size == IR_64_BIT)
             flags |= DECORATED_FLAT;
         for (uint32_t at = 0; at < type->scalars; at++) {
-            bool fits = slot < placement->slot_count && (uint64_t)component + at < 4;
-            *placement->next++ = (struct spirv_io_scalar){
-                ABSENT, fits ? 4 * slot + component + at : NO_LOCATION, flags};
+            uint64_t within = (uint64_t)component + at * step;
+            bool fits = slot + within / 4 < placement->slot_count && within < 4 * slots &&
+                        within % step == 0;
+            *placement->next++ =
+                (struct spirv_io_scalar){ABSENT, fits ? 4 * slot + within : NO_LOCATION, flags,
+                                         type->scalar, type->bit_size};
         }
         placement->generic = true;
     }
@@ -287,8 +303,9 @@ static void add_io_symbol(struct spirv_translator *translator,
         variable->storage == SpvStorageClassInput ? IR_SYMBOL_ATTRIBUTE : IR_SYMBOL_TARGET, name,
         leaf, variable->type->scalars / leaf->scalars);
     symbol.offset = variable->io->location;
-    symbol.array_stride = leaf == variable->type ? 0 : 4 * symbol.columns;
-    symbol.matrix_stride = leaf->kind == TYPE_MATRIX ? 4 : 0;
+    uint32_t column = takes_two_slots(leaf) ? 8 : 4;
+    symbol.array_stride = leaf == variable->type ? 0 : column * symbol.columns;
+    symbol.matrix_stride = leaf->kind == TYPE_MATRIX ? column : 0;
     *APPEND(translator->arena, translator->program->symbols) = symbol;
 }
 
@@ -329,10 +346,34 @@ static void allocate_storage(struct spirv_translator *translator,
     variable->space = SPACE_IO;
     if (variable->storage == SpvStorageClassOutput && translator->stage != STAGE_TESS_CONTROL) {
         variable->space = SPACE_SSA;
-        variable->first = spirv_new_ssa_vars(translator, variable->io_count);
+        variable->first = spirv_new_typed_vars(translator, declaration->type);
     }
     if (variable->storage == SpvStorageClassOutput)
         *APPEND(translator->arena, translator->outputs) = variable;
+}
+
+/* In OpenGL, an attribute's vector has one location even if it takes two slots. So those after it
+ * move up. */
+static void spread_attributes(struct declaration *declarations, uint32_t count)
+{
+    uint64_t doubled = 0;
+    for (uint32_t at = 0; at < count; at++) {
+        const struct spirv_type *type = declarations[at].type,
+                                *leaf = spirv_innermost_element(type);
+        if (!takes_two_slots(type))
+            continue;
+        uint32_t first = declarations[at].own.location;
+        uint32_t vectors =
+            type->scalars / (leaf->kind == TYPE_MATRIX ? leaf->element : leaf)->scalars;
+        for (uint32_t location = first; location < ATTRIBUTE_SLOTS && location < first + vectors;
+             location++)
+            doubled |= 1ull << location;
+    }
+    for (uint32_t at = 0; at < count; at++) {
+        uint32_t *location = &declarations[at].own.location;
+        if (*location < ATTRIBUTE_SLOTS)
+            *location += __builtin_popcountll(doubled & ((1ull << *location) - 1));
+    }
 }
 
 static void declare_side(struct spirv_translator *translator, SpvStorageClass storage,
@@ -356,6 +397,8 @@ static void declare_side(struct spirv_translator *translator, SpvStorageClass st
             count_distances(translator, link, &declarations[count]);
         count++;
     }
+    if (!link && storage == SpvStorageClassInput && !translator->program->vulkan)
+        spread_attributes(declarations, count);
     uint64_t taken = 0;
     for (unsigned round = 0; round < 2; round++) {
         for (uint32_t at = 0; at < count; at++) {

@@ -71,6 +71,30 @@ static void apply_tessellation_mode(struct spirv_translator *translator, spirv_i
     }
 }
 
+static void apply_float_control(struct spirv_translator *translator, spirv_instruction words)
+{
+    static const struct {
+        uint32_t bits;
+        enum ir_bit_size size;
+        uint32_t toward_zero, flushing, keeping; /* 0 for what is done anyway. */
+    } controls[] = {
+        {16, IR_16_BIT, IR_TOWARD_ZERO_16, IR_FLUSH_DENORMALS_16, 0},
+        {32, IR_32_BIT, IR_TOWARD_ZERO_32, 0, IR_KEEP_DENORMALS_32},
+        {64, IR_64_BIT, IR_TOWARD_ZERO_64, IR_FLUSH_DENORMALS_64, 0},
+    };
+    uint32_t *modes = &translator->program->float_modes[translator->stage];
+    for (size_t at = 0; at < ARRAY_LENGTH(controls); at++) {
+        if (controls[at].bits != word(translator, words, 3))
+            continue;
+        switch (words[2]) {
+        case SpvExecutionModeRoundingModeRTZ: *modes |= controls[at].toward_zero; break;
+        case SpvExecutionModeDenormFlushToZero: *modes |= controls[at].flushing; break;
+        case SpvExecutionModeDenormPreserve: *modes |= controls[at].keeping; break;
+        default: translator->exact_sizes |= 1 << controls[at].size;
+        }
+    }
+}
+
 static void apply_mode(struct spirv_translator *translator, spirv_instruction words)
 {
     struct ir_program *program = translator->program;
@@ -88,15 +112,12 @@ static void apply_mode(struct spirv_translator *translator, spirv_instruction wo
         translator->square_quads = words[2] == SpvExecutionModeDerivativeGroupQuadsNV;
         break;
     case SpvExecutionModeDenormPreserve:
-    case SpvExecutionModeRoundingModeRTZ:
-        if (word(translator, words, 3) == 32)
-            spirv_unsupported(translator, "float controls that keep denormals or round to zero");
-        break;
     case SpvExecutionModeDenormFlushToZero:
-        translator->flushes_halves |= word(translator, words, 3) == 16;
-        break;
-    case SpvExecutionModeSignedZeroInfNanPreserve:
-        translator->all_exact |= word(translator, words, 3) == 32;
+    case SpvExecutionModeRoundingModeRTZ:
+    case SpvExecutionModeSignedZeroInfNanPreserve: apply_float_control(translator, words); break;
+    case MODE_FP_FAST_MATH_DEFAULT:
+        if (!spirv_allows_fast_math(spirv_constant_of(translator, word(translator, words, 4))))
+            translator->exact_sizes |= 1 << spirv_type_of(translator, words[3])->bit_size;
         break;
     case SpvExecutionModeLocalSize:
     case SpvExecutionModeLocalSizeId:

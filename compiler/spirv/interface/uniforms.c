@@ -28,14 +28,15 @@ uint32_t *spirv_initial_values_at(struct spirv_translator *translator, uint32_t 
     return translator->linker->initial_values.items + offset / 4;
 }
 
-static uint32_t reserve_uniforms(struct spirv_translator *translator, uint64_t size)
+static uint32_t reserve_uniforms(struct spirv_translator *translator, uint64_t size,
+                                 uint32_t alignment)
 {
     struct ir_resource *uniforms = &translator->program->resources.items[IR_DEFAULT_UNIFORMS];
-    uint32_t offset = uniforms->size;
+    uint32_t offset = align_up(uniforms->size, alignment);
     if (offset + size > LIMIT_UNIFORM_BYTES)
         refuse(translator->arena, "the uniforms are over the limit of %d bytes",
                LIMIT_UNIFORM_BYTES);
-    uniforms->size += size;
+    uniforms->size = offset + size;
     return offset;
 }
 
@@ -62,7 +63,7 @@ bool spirv_place_uniform(struct spirv_translator *translator, struct spirv_varia
     /* An array whose size is implied may be longer in a later stage. */
     bool known = *name && *entry && linker->uniforms.items[*entry - 1].size >= size;
     if (!known) {
-        uint32_t offset = reserve_uniforms(translator, size);
+        uint32_t offset = reserve_uniforms(translator, size, variable->type->packed_alignment);
         *APPEND(translator->arena, linker->uniforms) =
             (struct spirv_loose_uniform){name, offset, size};
         *entry = linker->uniforms.count;
@@ -86,7 +87,7 @@ ir_ref spirv_driver_uniform(struct spirv_translator *translator, enum ir_driver_
     };
     uint32_t *known = &translator->linker->driver_offsets[which];
     if (!*known) {
-        uint32_t offset = reserve_uniforms(translator, 4 * uniforms[which].count);
+        uint32_t offset = reserve_uniforms(translator, 4 * uniforms[which].count, 4);
         uint32_t *initial = spirv_initial_values_at(translator, offset);
         for (uint32_t at = 0; at < uniforms[which].count; at++) {
             float value = uniforms[which].values[at];

@@ -1,15 +1,19 @@
-/* Accesses to what has byte addresses: uniforms, storage buffers, shared memory and atomic
- * counters. Scalars that lie side by side share a message, up to four of them. */
+/* Accesses to what has byte addresses: uniforms, storage buffers, device addresses, shared memory
+ * and atomic counters. Scalars of one size that lie side by side form a run of up to 16 bytes,
+ * which moves in as few messages as its alignment allows. */
 #include "ir/formulas.h"
 #include "spirv/memory/memory.h"
+#include "spirv/module/ssa.h"
+
+enum { MAX_RUN_BYTES = 16 };
 
 struct access {
     struct spirv_translator *translator;
-    const struct spirv_pointer *pointer;
+    struct spirv_pointer pointer; /* With the decorations of any scalar of the run. */
     bool stores;
     ir_ref *scalars; /* The first of the run. */
     uint32_t offset, count;
-    uint32_t flags; /* The decorations of any scalar of the run. */
+    enum ir_bit_size size;
     uint32_t
         booleans; /* A bit for each scalar of the run that the application gives as a number. */
 };
@@ -24,73 +28,221 @@ void spirv_emit_access(struct spirv_translator *translator, struct ir_inst inst,
     ir_emit_vector(builder, inst, sources, results);
 }
 
-/* An instruction on the pointer's resource, and its first two sources. */
-static struct ir_inst address(struct spirv_translator *translator,
-                              const struct spirv_pointer *pointer, uint32_t flags, unsigned op,
-                              uint32_t offset, ir_ref *sources)
+static void emit_on_resource(struct spirv_translator *translator,
+                             const struct spirv_pointer *pointer, uint32_t resource,
+                             struct ir_inst inst, ir_ref *sources, ir_ref *results)
 {
-    const struct spirv_variable *variable = pointer->variable;
-    struct ir_inst inst = {.op = op, .count = IR_MEMORY_DATA, .index = variable->first};
-    require(translator, offset % 4 == 0, "an offset is no multiple of 4");
-    sources[IR_MEMORY_OFFSET] =
-        spirv_build_offset(translator, (struct spirv_offset){offset, pointer->offset.dynamic});
-    sources[IR_MEMORY_RESOURCE] = IR_NONE;
-    if (variable->has_layout) {
-        inst.index += pointer->element.constant;
-        if (pointer->element.dynamic)
-            sources[IR_MEMORY_RESOURCE] =
-                spirv_bring_into_scope(translator, pointer->element.dynamic);
+    const struct ir_resource *first = &translator->program->resources.items[resource];
+    struct spirv_offset element = pointer->element;
+    if (!pointer->variable->has_layout ||
+        (!first->bindless && first->array_length == 1 && !pointer->variable->id))
+        element = (struct spirv_offset){0};
+    inst.index = resource;
+    if (!first->bindless) {
+        inst.index += MIN(element.constant, first->array_length - 1);
+        element.constant = 0;
     }
-    if (flags & DECORATED_VOLATILE && op != IR_LOAD_UBO)
-        inst.flags = IR_VOLATILE;
-    if (flags & DECORATED_COHERENT && op != IR_LOAD_UBO)
-        spirv_make_coherent(translator, variable->first);
-    return inst;
+    bool is_indexed = element.constant || element.dynamic;
+    sources[IR_MEMORY_RESOURCE] = is_indexed ? spirv_build_offset(translator, element) : IR_NONE;
+    /* Nothing promises that a variable pointer is the same in all channels. */
+    if (!pointer->variable->id && ir_varying_indices(translator->builder.shader, &inst, sources))
+        inst.flags |= IR_NON_UNIFORM;
+    if (pointer->flags & DECORATED_COHERENT && inst.op != IR_LOAD_UBO)
+        spirv_make_coherent(translator, resource);
+    if (ir_op_is(inst.op, IR_EFFECT))
+        spirv_allow_writes(translator, resource);
+    spirv_emit_access(translator, inst, sources, results);
 }
 
-static void load_run(const struct access *access)
+/* A message names one resource, so each that a variable pointer may lead into gets a branch. */
+static void emit_on_each_target(struct spirv_translator *translator,
+                                const struct spirv_pointer *pointer, struct ir_inst inst,
+                                ir_ref *sources, ir_ref *results)
+{
+    ir_ref chosen = spirv_bring_into_scope(translator, pointer->variable->chosen);
+    uint32_t vars = spirv_new_ssa_vars(translator, inst.width);
+    for (uint32_t at = 0; at < inst.width; at++)
+        translator->vars.items[vars + at].bit_size = inst.bit_size;
+    for (uint32_t which = 0; which < translator->pointer_targets.count; which++) {
+        uint32_t resource = translator->pointer_targets.items[which];
+        struct spirv_join join;
+        count_work(translator, 4);
+        spirv_begin_if(translator, &join,
+                       ir_binary_imm(&translator->builder, IR_IEQ, chosen, resource));
+        emit_on_resource(translator, pointer, resource, inst, sources, results);
+        for (uint32_t at = 0; at < inst.width; at++)
+            write_ssa_var(translator, vars + at, results[at]);
+        spirv_end_if(translator, &join, true);
+    }
+    for (uint32_t at = 0; at < inst.width; at++)
+        results[at] = read_ssa_var(translator, vars + at);
+}
+
+void spirv_emit_at(struct spirv_translator *translator, const struct spirv_pointer *pointer,
+                   uint32_t offset, struct ir_inst inst, const ir_ref *data, uint32_t data_count,
+                   ir_ref *results)
+{
+    const struct spirv_variable *variable = pointer->variable;
+    ir_ref sources[IR_MEMORY_DATA + 4] = {
+        spirv_build_offset(translator, (struct spirv_offset){offset, pointer->offset.dynamic})};
+    for (uint32_t at = 0; at < data_count; at++)
+        sources[IR_MEMORY_DATA + at] = data[at];
+    inst.count = IR_MEMORY_DATA + data_count;
+    if (pointer->flags & DECORATED_VOLATILE && ir_op_is(inst.op, IR_MUTABLE) &&
+        inst.op != IR_BUFFER_SIZE && inst.op != IR_ATOMIC)
+        inst.flags |= IR_VOLATILE;
+    bool writes = ir_op_is(inst.op, IR_EFFECT);
+    require(translator, !writes || variable->space >= SPACE_MEMORY, "a uniform is written");
+    if (variable->chosen) {
+        emit_on_each_target(translator, pointer, inst, sources, results);
+        return;
+    }
+    uint32_t resource = variable->first;
+    if (variable->space == SPACE_GLOBAL)
+        resource =
+            spirv_global_resource(translator, pointer->flags & ~(writes * DECORATED_READ_ONLY));
+    emit_on_resource(translator, pointer, resource, inst, sources, results);
+}
+
+/* The lowest two bits of the address at `offset`, with any that is not known set. */
+static uint32_t misalignment(const struct access *access, uint32_t offset)
+{
+    return ((offset + access->pointer.skew) | access->pointer.unknown_bits) % 4;
+}
+
+static void load_words(const struct access *access, uint32_t offset, uint32_t count, ir_ref *words)
 {
     struct spirv_translator *translator = access->translator;
-    struct ir_builder *builder = &translator->builder;
-    const struct spirv_pointer *pointer = access->pointer;
-    bool uniform = pointer->variable->space == SPACE_UNIFORM;
-    bool of_block = pointer->variable->has_layout;
-    if (uniform && !pointer->offset.dynamic && !(of_block && pointer->element.dynamic)) {
-        uint32_t resource = pointer->variable->first + (of_block ? pointer->element.constant : 0);
-        require(translator, access->offset % 4 == 0, "an offset is no multiple of 4");
-        for (uint32_t at = 0; at < access->count; at++)
-            access->scalars[at] = ir_leaf(builder, IR_UNIFORM, resource, access->offset + 4 * at);
-        /* The driver stores a loose boolean as the IR has it. An index may stray to other words. */
-        if (!of_block)
+    const struct spirv_pointer *pointer = &access->pointer;
+    const struct spirv_variable *variable = pointer->variable;
+    bool uniform = variable->space == SPACE_UNIFORM;
+    uint32_t element = variable->has_layout ? pointer->element.constant : 0;
+    if (uniform && !pointer->offset.dynamic &&
+        !(variable->has_layout && pointer->element.dynamic)) {
+        const struct ir_resource *first = &translator->program->resources.items[variable->first];
+        element = MIN(element, first->array_length - 1);
+        for (uint32_t at = 0; at < count && !first->bindless; at++)
+            words[at] = ir_leaf(&translator->builder, IR_UNIFORM, variable->first + element,
+                                offset + 4 * at);
+        if (!first->bindless)
             return;
-    } else {
-        ir_ref sources[IR_MEMORY_DATA];
-        struct ir_inst inst =
-            address(translator, pointer, access->flags, uniform ? IR_LOAD_UBO : IR_LOAD_MEMORY,
-                    access->offset, sources);
-        inst.width = access->count;
-        spirv_emit_access(translator, inst, sources, access->scalars);
     }
+    spirv_emit_at(translator, pointer, offset,
+                  (struct ir_inst){.op = uniform ? IR_LOAD_UBO : IR_LOAD_MEMORY, .width = count},
+                  NULL, 0, words);
+}
+
+/* Loads the whole words around narrow scalars whose place in them is known. */
+static void load_from_words(const struct access *access)
+{
+    uint32_t bytes = bytes_in(access->size), first = misalignment(access, access->offset);
+    uint32_t count = (first + access->count * bytes + 3) / 4;
+    struct access aligned = *access;
+    /* A device address may itself lie within the word. */
+    if (first > access->offset && access->pointer.variable->space == SPACE_GLOBAL) {
+        ir_ref start = spirv_bring_into_scope(access->translator, access->pointer.offset.dynamic);
+        aligned.pointer.offset.dynamic =
+            ir_binary_imm(&access->translator->builder, IR_IADD, start, -(uint64_t)first);
+        aligned.offset += first;
+    }
+    ir_ref words[MAX_RUN_BYTES / 4 + 1];
+    for (uint32_t at = 0; at < count; at += 4)
+        load_words(&aligned, aligned.offset - first + 4 * at, MIN(count - at, 4), words + at);
+    for (uint32_t at = 0, byte = first; at < access->count; at++, byte += bytes)
+        access->scalars[at] = spirv_part_of_word(&access->translator->builder, words[byte / 4],
+                                                 byte % 4, access->size);
+}
+
+/* A uniform can only be read as words, so each scalar is shifted out of its own. */
+static void load_by_shifting(const struct access *access)
+{
+    struct ir_builder *builder = &access->translator->builder;
+    for (uint32_t at = 0; at < access->count; at++) {
+        struct access aligned = *access;
+        ir_ref bits, address = spirv_build_offset(
+                         access->translator,
+                         (struct spirv_offset){access->offset + at * bytes_in(access->size),
+                                               access->pointer.offset.dynamic});
+        aligned.pointer.offset.dynamic = ir_binary_imm(builder, IR_IAND, address, ~3u);
+        load_words(&aligned, 0, 1, &bits);
+        /* A shift takes its count modulo 32. */
+        bits = ir_binary(builder, IR_USHR, bits, ir_binary_imm(builder, IR_ISHL, address, 3));
+        access->scalars[at] = spirv_convert(builder, bits, IR_UINT, access->size);
+    }
+}
+
+/* Moves the run as aligned words, or else in pieces of one word, half a word or one byte. */
+static void move_exactly(const struct access *access)
+{
+    struct spirv_translator *translator = access->translator;
+    uint32_t bytes = bytes_in(access->size), total = access->count * bytes;
+    for (uint32_t done = 0, moved; done < total; done += moved) {
+        uint32_t offset = access->offset + done, rest = total - done;
+        enum ir_bit_size size = rest >= 4 ? IR_32_BIT : rest >= 2 ? IR_16_BIT : IR_8_BIT;
+        /* Every scalar is aligned to its own size, or to a word. */
+        bool aligned =
+            bytes >= bytes_in(size) || misalignment(access, offset) % bytes_in(size) == 0;
+        uint32_t count = aligned && size == IR_32_BIT ? rest / 4 : 1;
+        struct ir_inst inst = {.op = IR_STORE_MEMORY, .flags = aligned ? 0 : IR_UNALIGNED};
+        ir_ref pieces[MAX_RUN_BYTES / 4], *scalars = access->scalars + done / bytes;
+        moved = count * bytes_in(size);
+        if (access->stores) {
+            for (uint32_t at = 0; at < moved / bytes; at++)
+                require(translator, size_of(&translator->builder, scalars[at]) == access->size,
+                        "a store has the wrong type");
+            spirv_recast(&translator->builder, scalars, moved / bytes, size, pieces);
+            spirv_emit_at(translator, &access->pointer, offset, inst, pieces, count, NULL);
+            continue;
+        }
+        inst.op = IR_LOAD_MEMORY;
+        inst.width = 1;
+        inst.bit_size = size;
+        if (aligned && size == IR_32_BIT)
+            load_words(access, offset, count, pieces);
+        else
+            spirv_emit_at(translator, &access->pointer, offset, inst, NULL, 0, pieces);
+        spirv_recast(&translator->builder, pieces, count, access->size, scalars);
+    }
+}
+
+/* Whether a load may take in the rest of its words. Then neighbouring loads are equal or merge.
+ * Nothing may be writing those bytes, and a robust buffer may end among them. */
+static bool may_load_more(const struct access *access)
+{
+    uint32_t flags = access->pointer.flags & (DECORATED_READ_ONLY | DECORATED_COHERENT);
+    return flags == DECORATED_READ_ONLY && !access->translator->program->robust;
+}
+
+static void move_run(const struct access *access)
+{
+    struct spirv_translator *translator = access->translator;
+    const struct spirv_pointer *pointer = &access->pointer;
+    uint32_t bytes = MIN(bytes_in(access->size), 4);
+    bool uniform = pointer->variable->space == SPACE_UNIFORM;
+    require(translator, !pointer->variable->id || misalignment(access, access->offset) % bytes == 0,
+            "an offset is no multiple of its scalar's size");
+    if (access->stores || bytes == 4)
+        move_exactly(access);
+    else if (!pointer->unknown_bits && (uniform || may_load_more(access)))
+        load_from_words(access);
+    else
+        (uniform ? load_by_shifting : move_exactly)(access);
+    /* The driver stores a loose boolean as the IR has it. An index may stray to other words. */
+    if (access->stores || (uniform && !pointer->variable->has_layout && !pointer->offset.dynamic))
+        return;
     for (uint32_t at = 0; access->booleans >> at; at++) {
         if (access->booleans >> at & 1)
-            access->scalars[at] = ir_binary_imm(builder, IR_INE, access->scalars[at], 0);
+            access->scalars[at] =
+                ir_binary_imm(&translator->builder, IR_INE, access->scalars[at], 0);
     }
 }
 
 static void end_run(struct access *access)
 {
-    if (access->count && access->stores) {
-        ir_ref sources[IR_MEMORY_DATA + 4];
-        struct ir_inst inst = address(access->translator, access->pointer, access->flags,
-                                      IR_STORE_MEMORY, access->offset, sources);
-        memcpy(sources + IR_MEMORY_DATA, access->scalars, access->count * sizeof *sources);
-        inst.count += access->count;
-        spirv_emit_access(access->translator, inst, sources, NULL);
-    } else if (access->count) {
-        load_run(access);
-    }
+    if (access->count)
+        move_run(access);
     access->scalars += access->count;
-    access->count = access->booleans = access->flags = 0;
+    access->count = access->booleans = 0;
 }
 
 static void load_handles(struct access *access, const struct spirv_pointer *pointer)
@@ -120,7 +272,9 @@ static void visit(struct access *access, const struct spirv_pointer *pointer)
     if (type->kind > TYPE_STRUCT) {
         load_handles(access, pointer);
     } else if (type->kind > TYPE_VECTOR) {
-        require(access->translator, type->kind != TYPE_ARRAY || !type->is_block,
+        require(access->translator,
+                type->kind != TYPE_ARRAY || !type->is_block ||
+                    pointer->variable->space == SPACE_GLOBAL,
                 "an array of blocks is accessed as a whole");
         for (uint32_t at = 0; at < type->length; at++) {
             struct spirv_pointer part = *pointer;
@@ -128,14 +282,21 @@ static void visit(struct access *access, const struct spirv_pointer *pointer)
             visit(access, &part);
         }
     } else {
-        uint32_t stride = pointer->component_stride ? pointer->component_stride : 4;
+        uint32_t bytes = bytes_in(type->bit_size);
+        uint32_t stride = pointer->component_stride ? pointer->component_stride : bytes;
         for (uint32_t at = 0; at < type->scalars; at++) {
-            uint32_t offset = pointer->offset.constant + at * stride;
-            if (access->count == 4 || offset != access->offset + 4 * access->count) {
+            uint32_t offset = pointer->offset.constant + at * stride,
+                     length = bytes * access->count;
+            if (!length || length == MAX_RUN_BYTES || type->bit_size != access->size ||
+                offset != access->offset + length) {
                 end_run(access);
                 access->offset = offset;
+                access->size = type->bit_size;
+                access->pointer.flags = pointer->flags;
             }
-            access->flags |= pointer->flags;
+            access->pointer.flags =
+                (access->pointer.flags | pointer->flags) &
+                (~DECORATED_READ_ONLY | (access->pointer.flags & pointer->flags));
             access->booleans |= (uint32_t)(type->scalar == IR_BOOL) << access->count++;
         }
     }
@@ -144,154 +305,43 @@ static void visit(struct access *access, const struct spirv_pointer *pointer)
 void spirv_load_buffer(struct spirv_translator *translator, const struct spirv_pointer *pointer,
                        ir_ref *scalars)
 {
-    struct access access = {translator, pointer, .scalars = scalars};
+    struct access access = {translator, *pointer, .scalars = scalars};
     visit(&access, pointer);
     end_run(&access);
-}
-
-static void require_writable(struct spirv_translator *translator,
-                             const struct spirv_pointer *pointer)
-{
-    require(translator, pointer->variable->space == SPACE_MEMORY && !pointer->type->has_handles,
-            "a uniform is written");
-    spirv_allow_writes(translator, pointer->variable->first);
 }
 
 void spirv_store_buffer(struct spirv_translator *translator, const struct spirv_pointer *pointer,
                         const ir_ref *scalars)
 {
-    require_writable(translator, pointer);
-    struct access access = {translator, pointer, true, .scalars = (ir_ref *)scalars};
+    require(translator, !pointer->type->has_handles, "a uniform is written");
+    struct access access = {translator, *pointer, true, .scalars = (ir_ref *)scalars};
     visit(&access, pointer);
     end_run(&access);
-}
-
-static void fence_if(struct spirv_translator *translator, uint32_t semantics, uint32_t orders)
-{
-    const uint32_t memories =
-        SpvMemorySemanticsUniformMemoryMask | SpvMemorySemanticsWorkgroupMemoryMask |
-        SpvMemorySemanticsAtomicCounterMemoryMask | SpvMemorySemanticsImageMemoryMask;
-    orders |= SpvMemorySemanticsAcquireReleaseMask | SpvMemorySemanticsSequentiallyConsistentMask;
-    if (semantics & memories && semantics & orders)
-        ir_marker(&translator->builder, IR_MEMORY_BARRIER);
-}
-
-/* Before version 3 of its generator, glslang gave barrier() no memory semantics, although in a
- * compute shader it orders shared memory. */
-static bool has_bare_barriers(const struct spirv_translator *translator)
-{
-    enum { GENERATOR_WORD = 2, GLSLANG = 8 };
-    uint32_t generator = translator->words[GENERATOR_WORD];
-    return translator->stage == STAGE_COMPUTE && generator >> 16 == GLSLANG &&
-           (generator & 0xffff) < 3;
-}
-
-void spirv_translate_barrier(struct spirv_translator *translator, spirv_instruction words)
-{
-    bool waits = opcode_of(words) == SpvOpControlBarrier;
-    uint32_t semantics =
-        spirv_require_feature(translator, FEATURE_MEMORY_SEMANTICS, words, waits ? 3 : 2);
-    if (waits && !semantics && has_bare_barriers(translator))
-        semantics = SpvMemorySemanticsWorkgroupMemoryMask | SpvMemorySemanticsAcquireReleaseMask;
-    /* Old versions of glslang name the memory but no order. */
-    fence_if(translator, semantics, ABSENT);
-    if (waits && spirv_constant_of(translator, words[1]) != SpvScopeSubgroup) {
-        require(translator,
-                translator->stage == STAGE_COMPUTE || translator->stage == STAGE_TESS_CONTROL,
-                "this stage has no barrier");
-        ir_marker(&translator->builder, IR_BARRIER);
-    }
-}
-
-static enum ir_atomic atomic_operands(struct spirv_translator *translator, spirv_instruction words,
-                                      ir_ref data[2])
-{
-    struct ir_builder *builder = &translator->builder;
-    switch (opcode_of(words)) {
-    case SpvOpAtomicLoad: data[0] = ir_const(builder, 0); return IR_ATOMIC_OR;
-    case SpvOpAtomicStore: data[0] = scalar_of(translator, words, 4); return IR_ATOMIC_EXCHANGE;
-    case SpvOpAtomicIIncrement: data[0] = ir_const(builder, 1); return IR_ATOMIC_ADD;
-    case SpvOpAtomicIDecrement: data[0] = ir_const(builder, UINT32_MAX); return IR_ATOMIC_ADD;
-    case SpvOpAtomicCompareExchange:
-    case SpvOpAtomicCompareExchangeWeak:
-        data[0] = scalar_of(translator, words, 8);
-        data[1] = scalar_of(translator, words, 7);
-        return IR_ATOMIC_COMPARE_EXCHANGE;
-    default: data[0] = scalar_of(translator, words, 6);
-    }
-    switch (opcode_of(words)) {
-    case SpvOpAtomicISub: data[0] = ir_unary(builder, IR_INEG, data[0]); return IR_ATOMIC_ADD;
-    case SpvOpAtomicIAdd: return IR_ATOMIC_ADD;
-    case SpvOpAtomicSMin: return IR_ATOMIC_IMIN;
-    case SpvOpAtomicUMin: return IR_ATOMIC_UMIN;
-    case SpvOpAtomicSMax: return IR_ATOMIC_IMAX;
-    case SpvOpAtomicUMax: return IR_ATOMIC_UMAX;
-    case SpvOpAtomicAnd: return IR_ATOMIC_AND;
-    case SpvOpAtomicOr: return IR_ATOMIC_OR;
-    case SpvOpAtomicXor: return IR_ATOMIC_XOR;
-    default: return IR_ATOMIC_EXCHANGE;
-    }
-}
-
-static ir_ref buffer_atomic(struct spirv_translator *translator,
-                            const struct spirv_pointer *pointer, spirv_instruction words)
-{
-    ir_ref sources[IR_MEMORY_DATA + 2] = {0}, result;
-    require(translator, pointer->variable->space == SPACE_MEMORY && pointer->type->scalars == 1,
-            "an atomic operation is on no scalar in memory");
-    struct ir_inst inst = address(translator, pointer, pointer->flags, IR_LOAD_MEMORY,
-                                  pointer->offset.constant, sources);
-    inst.width = 1;
-    inst.flags = IR_VOLATILE;
-    if (opcode_of(words) != SpvOpAtomicLoad) {
-        require_writable(translator, pointer);
-        inst.op = IR_ATOMIC;
-        inst.flags = 0;
-        inst.count = ARRAY_LENGTH(sources);
-        inst.detail = atomic_operands(translator, words, sources + IR_MEMORY_DATA);
-    }
-    spirv_emit_access(translator, inst, sources, &result);
-    return result;
-}
-
-void spirv_translate_atomic(struct spirv_translator *translator, spirv_instruction words)
-{
-    bool has_result = opcode_of(words) != SpvOpAtomicStore;
-    uint32_t first = has_result ? 3 : 1;
-    uint32_t semantics =
-        spirv_require_feature(translator, FEATURE_MEMORY_SEMANTICS, words, first + 2);
-    const struct spirv_pointer *pointer = spirv_pointer_of(translator, words[first]);
-    if (has_result)
-        require(translator, result_type(translator, words)->scalars == 1, "an atomic is no scalar");
-    fence_if(translator, semantics, SpvMemorySemanticsReleaseMask);
-    ir_ref result, data[2] = {0};
-    if (pointer->texel) {
-        enum ir_atomic operation = atomic_operands(translator, words, data);
-        result = spirv_image_atomic(translator, pointer->texel, operation, data);
-    } else {
-        result = buffer_atomic(translator, pointer, words);
-    }
-    fence_if(translator, semantics, SpvMemorySemanticsAcquireMask);
-    if (has_result)
-        *spirv_define_result(translator, words) = result;
 }
 
 void spirv_translate_array_length(struct spirv_translator *translator, spirv_instruction words)
 {
     struct ir_builder *builder = &translator->builder;
-    struct spirv_pointer array = *spirv_pointer_of(translator, word(translator, words, 3));
-    spirv_step_into(translator, &array, (struct spirv_offset){word(translator, words, 4), IR_NONE});
+    bool is_untyped = opcode_of(words) == OP_UNTYPED_ARRAY_LENGTH;
+    struct spirv_pointer array =
+        *spirv_pointer_of(translator, word(translator, words, 3 + is_untyped));
+    if (is_untyped)
+        spirv_retype(translator, &array, spirv_type_of(translator, words[3]));
+    spirv_step_into(translator, &array,
+                    (struct spirv_offset){word(translator, words, 4 + is_untyped), IR_NONE});
+    const struct spirv_type *type = result_type(translator, words);
     require(translator,
             array.variable->space == SPACE_MEMORY && array.variable->has_layout &&
-                array.type->array_stride && result_type(translator, words)->scalars == 1,
+                array.type->array_stride && type->scalars == 1,
             "only an array in a buffer has an open length");
-    ir_ref sources[IR_MEMORY_DATA], size;
-    struct ir_inst inst = address(translator, &array, 0, IR_BUFFER_SIZE, 0, sources);
-    inst.width = 1;
-    spirv_emit_access(translator, inst, sources, &size);
+    ir_ref size;
+    array.flags = 0;
+    array.offset.dynamic = IR_NONE;
+    spirv_emit_at(translator, &array, 0, (struct ir_inst){.op = IR_BUFFER_SIZE, .width = 1}, NULL,
+                  0, &size);
     if (array.offset.constant)
         size = ir_binary_imm(builder, IR_IMAX,
                              ir_binary_imm(builder, IR_IADD, size, -array.offset.constant), 0);
-    *spirv_define_result(translator, words) =
-        ir_binary_imm(builder, IR_UDIV, size, array.type->array_stride);
+    size = ir_binary_imm(builder, IR_UDIV, size, array.type->array_stride);
+    *spirv_define_result(translator, words) = spirv_convert(builder, size, IR_UINT, type->bit_size);
 }

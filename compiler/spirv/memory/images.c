@@ -13,7 +13,8 @@ static struct ir_inst address_texel(struct spirv_translator *translator,
         spirv_unsupported(translator, "multisample storage images");
     /* The third coordinate of a cube counts faces and layers together. */
     uint32_t count = MIN(image->axes + image->type->arrayed, 3);
-    memcpy(sources, scalars_of(translator, words, coordinate, count), count * sizeof *sources);
+    memcpy(sources, spirv_words_of(translator, word(translator, words, coordinate), count),
+           count * sizeof *sources);
     sources[IR_IMAGE_RESOURCE] = image->resource_index;
     /* Vulkan allows it only of images that the hardware can read, but OpenGL of any. */
     if (op == IR_LOAD_IMAGE && image->type->format == SpvImageFormatUnknown &&
@@ -30,7 +31,7 @@ static void read_attachment(struct spirv_translator *translator, const struct sp
     struct ir_builder *builder = &translator->builder;
     require(translator, translator->stage == STAGE_FRAGMENT, "this stage has no attachments");
     struct spirv_image_operands operands = spirv_image_operands_of(translator, words, 5);
-    const ir_ref *offset = scalars_of(translator, words, 4, 2);
+    const ir_ref *offset = spirv_words_of(translator, word(translator, words, 4), 2);
     ir_ref sources[IR_TEXTURE_SOURCE_COUNT] = {0};
     for (unsigned axis = 0; axis < 2; axis++) {
         sources[axis] = ir_leaf(builder, IR_SYSTEM, IR_PIXEL_X + axis, 0);
@@ -40,25 +41,40 @@ static void read_attachment(struct spirv_translator *translator, const struct sp
     if (spirv_attachments_have_layers(translator))
         sources[2] = ir_leaf(builder, IR_INPUT, 4 * IR_SLOT_HEADER + 1, 0);
     sources[IR_TEXTURE_LOD] =
-        operands.sample ? *vector_of(translator, operands.sample, 1) : ir_const(builder, 0);
+        operands.sample ? *spirv_words_of(translator, operands.sample, 1) : ir_const(builder, 0);
     union ir_texture texture = {.kind = operands.sample ? IR_FETCH_SAMPLE : IR_FETCH};
     spirv_emit_texture(translator, image, texture, sources, results, count);
+}
+
+/* Only the sampler tells whether a texel is resident, so it fetches the same one. */
+static ir_ref residency_at(struct spirv_translator *translator, const struct spirv_image *image,
+                           const ir_ref coordinates[3])
+{
+    ir_ref sources[IR_TEXTURE_SOURCE_COUNT] = {
+        coordinates[0], coordinates[1],
+        coordinates[2], [IR_TEXTURE_LOD] = ir_const(&translator->builder, 0)};
+    ir_ref results[IR_RESIDENCY + 1];
+    spirv_emit_texture(translator, image, (union ir_texture){.kind = IR_FETCH}, sources, results,
+                       ARRAY_LENGTH(results));
+    return results[IR_RESIDENCY];
 }
 
 void spirv_translate_image_access(struct spirv_translator *translator, spirv_instruction words)
 {
     bool writes = opcode_of(words) == SpvOpImageWrite;
+    bool is_sparse = opcode_of(words) == SpvOpImageSparseRead;
     uint32_t first = writes ? 1 : 3;
     struct spirv_image image = spirv_image_of(translator, operand(translator, words, first));
     struct spirv_image_operands operands =
         spirv_image_operands_of(translator, words, writes ? 4 : 5);
     if (operands.lod || operands.offset)
         spirv_unsupported(translator, "storage image accesses with a level or an offset");
-    uint32_t count =
-        (writes ? operand(translator, words, 3).type : result_type(translator, words))->scalars;
+    uint32_t count = (writes ? operand(translator, words, 3).type
+                             : spirv_texel_type(translator, words, is_sparse))
+                         ->scalars;
     require(translator, count >= 1 && count <= 4, "a texel has the wrong type");
-    ir_ref sources[IR_IMAGE_DATA + 4] = {0}, results[4];
-    if (!writes && image.type->dimension == SpvDimSubpassData) {
+    ir_ref sources[IR_IMAGE_DATA + 4] = {0}, results[IR_RESIDENCY + 1];
+    if (!writes && !is_sparse && image.type->dimension == SpvDimSubpassData) {
         read_attachment(translator, &image, words, results, count);
     } else {
         struct ir_inst inst = address_texel(
@@ -68,14 +84,17 @@ void spirv_translate_image_access(struct spirv_translator *translator, spirv_ins
         if (operands.is_coherent)
             spirv_make_coherent(translator, image.resource);
         if (writes)
-            memcpy(sources + IR_IMAGE_DATA, scalars_of(translator, words, 3, count),
+            memcpy(sources + IR_IMAGE_DATA,
+                   spirv_words_of(translator, word(translator, words, 3), count),
                    count * sizeof *sources);
         inst.count += writes ? count : 0;
         inst.width = writes ? 0 : count;
         spirv_emit_access(translator, inst, sources, results);
     }
+    if (is_sparse)
+        results[IR_RESIDENCY] = residency_at(translator, &image, sources);
     if (!writes)
-        memcpy(spirv_define_result(translator, words), results, count * sizeof *results);
+        spirv_define_texel(translator, words, is_sparse, results);
 }
 
 ir_ref spirv_image_atomic(struct spirv_translator *translator, spirv_instruction texel,

@@ -25,11 +25,26 @@ static void advance(struct spirv_translator *translator, struct spirv_offset *su
     if (!index.dynamic)
         return;
     ir_ref term = spirv_bring_into_scope(translator, index.dynamic);
+    term = spirv_convert(builder, term, IR_INT, size_of(builder, sum->dynamic));
     if (stride != 1)
         term = ir_binary_imm(builder, IR_IMUL, term, stride);
     sum->dynamic = sum->dynamic ? ir_binary(builder, IR_IADD,
                                             spirv_bring_into_scope(translator, sum->dynamic), term)
                                 : term;
+}
+
+static void advance_bytes(struct spirv_translator *translator, struct spirv_pointer *pointer,
+                          struct spirv_offset index, uint32_t stride)
+{
+    if (index.dynamic)
+        pointer->unknown_bits |= stride % 2 ? 3 : stride % 4;
+    /* The constant part has 32 bits, and does not wrap round as an address does. */
+    if (pointer->variable->space == SPACE_GLOBAL &&
+        (uint64_t)index.constant * stride + pointer->offset.constant > INT32_MAX) {
+        pointer->skew += index.constant * stride;
+        index = (struct spirv_offset){0, ir_const(&translator->builder, index.constant)};
+    }
+    advance(translator, &pointer->offset, index, stride);
 }
 
 static void step_element(struct spirv_translator *translator, struct spirv_pointer *pointer,
@@ -46,7 +61,8 @@ static void step_selected(struct spirv_translator *translator, struct spirv_poin
     if (!index.dynamic)
         return;
     struct spirv_indirect *indirect = NEW_UNSET(translator->arena, struct spirv_indirect, 1);
-    *indirect = (struct spirv_indirect){pointer->indirects, index.dynamic, length, stride};
+    *indirect = (struct spirv_indirect){pointer->indirects, index.dynamic, length, stride,
+                                        pointer->type->packed_size};
     pointer->indirects = indirect;
 }
 
@@ -63,10 +79,11 @@ static void step_field(struct spirv_translator *translator, struct spirv_pointer
     if (variable->has_layout) {
         bool row_major = field->decorations.flags & DECORATED_ROW_MAJOR;
         pointer->offset.constant += field->decorations.offset;
-        pointer->column_stride = row_major ? 4 : field->decorations.matrix_stride;
-        pointer->component_stride = row_major ? field->decorations.matrix_stride : 4;
+        uint32_t bytes = bytes_in(field->type->bit_size);
+        pointer->column_stride = row_major ? bytes : field->decorations.matrix_stride;
+        pointer->component_stride = row_major ? field->decorations.matrix_stride : bytes;
     } else if (variable->space >= SPACE_UNIFORM) {
-        pointer->offset.constant += 4 * field->first_scalar;
+        pointer->offset.constant += field->packed_offset;
     } else {
         pointer->offset.constant +=
             variable->space == SPACE_LOCAL ? field->first_member : field->first_scalar;
@@ -76,24 +93,21 @@ static void step_field(struct spirv_translator *translator, struct spirv_pointer
 static void step_bytes(struct spirv_translator *translator, struct spirv_pointer *pointer,
                        const struct spirv_type *outer, struct spirv_offset index)
 {
-    uint32_t stride = 4 * pointer->type->scalars;
+    uint32_t stride = pointer->type->packed_size;
     if (pointer->variable->has_layout) {
         stride = outer->kind == TYPE_ARRAY    ? outer->array_stride
                  : outer->kind == TYPE_MATRIX ? pointer->column_stride
                                               : pointer->component_stride;
         /* glslang gives RowMajor to members that are no matrix, with no stride. */
-        stride = stride || outer->kind != TYPE_VECTOR ? stride : 4;
+        stride = stride || outer->kind != TYPE_VECTOR ? stride : pointer->type->packed_size;
     }
-    bool of_blocks = outer->is_block && pointer->variable->storage != SpvStorageClassWorkgroup;
-    if (of_blocks || outer->has_handles) {
-        if (!outer->length && index.constant >= LIMIT_OPEN_DESCRIPTORS)
-            refuse(translator->arena,
-                   "an array of descriptors with no length is over the limit of %d elements",
-                   LIMIT_OPEN_DESCRIPTORS);
+    SpvStorageClass storage = pointer->variable->storage;
+    bool of_blocks = outer->is_block && storage != SpvStorageClassWorkgroup &&
+                     storage != SpvStorageClassPhysicalStorageBuffer;
+    if (of_blocks || outer->has_handles)
         step_element(translator, pointer, index, outer->length);
-    }
     if (!of_blocks && outer->has_numbers)
-        advance(translator, &pointer->offset, index, stride);
+        advance_bytes(translator, pointer, index, stride);
 }
 
 static void step_io(struct spirv_translator *translator, struct spirv_pointer *pointer,
@@ -133,7 +147,7 @@ void spirv_step_into(struct spirv_translator *translator, struct spirv_pointer *
         return;
     }
     /* A constant past the end can only be in code that never runs, or whose result is undefined. */
-    if (outer->length && (variable->space != SPACE_MEMORY || outer->is_block))
+    if (outer->length && (variable->space < SPACE_MEMORY || outer->is_block))
         index.constant = MIN(index.constant, outer->length - 1);
     if (variable->space >= SPACE_UNIFORM)
         step_bytes(translator, pointer, outer, index);
@@ -142,30 +156,80 @@ void spirv_step_into(struct spirv_translator *translator, struct spirv_pointer *
     else if (variable->space == SPACE_LOCAL && outer->kind != TYPE_VECTOR)
         step_element(translator, pointer, index, outer->length);
     else
-        step_selected(translator, pointer, index, outer->length, pointer->type->scalars);
+        step_selected(translator, pointer, index, outer->length,
+                      variable->space == SPACE_LOCAL ? pointer->type->members
+                                                     : pointer->type->scalars);
 }
 
-static struct spirv_offset index_of(struct spirv_translator *translator, uint32_t id)
+/* An index is signed. Only one that is added to a device address keeps 64 bits. */
+static struct spirv_offset index_of(struct spirv_translator *translator,
+                                    const struct spirv_pointer *pointer, uint32_t id)
 {
     spirv_instruction words = definition_of(translator, id);
-    if (opcode_of(words) == SpvOpConstant)
-        return (struct spirv_offset){word(translator, words, 3), IR_NONE};
+    if (opcode_of(words) == SpvOpConstant && length_of(words) == 4 && words[3] <= INT8_MAX)
+        return (struct spirv_offset){words[3], IR_NONE};
     struct spirv_value value = value_of(translator, id);
     require(translator, value.type->scalars == 1, "an index is no scalar");
-    const struct ir_inst *inst = inst_at(translator, value.scalars[0]);
+    ir_ref index = value.scalars[0];
+    const struct ir_inst *inst = inst_at(translator, index);
+    if (pointer->variable->space == SPACE_GLOBAL && value.type->bit_size == IR_64_BIT &&
+        (inst->op != IR_CONST || ir_constant(inst) > INT32_MAX))
+        return (struct spirv_offset){0, index};
+    index = spirv_convert(&translator->builder, index, IR_INT, IR_32_BIT);
+    inst = inst_at(translator, index);
     return inst->op == IR_CONST ? (struct spirv_offset){inst->index, IR_NONE}
-                                : (struct spirv_offset){0, value.scalars[0]};
+                                : (struct spirv_offset){0, index};
 }
 
+/* The first index of a pointer access chain, which steps over whole pointees. */
+static void step_over(struct spirv_translator *translator, struct spirv_pointer *pointer,
+                      const struct spirv_type *type, struct spirv_offset index)
+{
+    if (!index.constant && !index.dynamic)
+        return;
+    require(translator, pointer->variable->space >= SPACE_UNIFORM,
+            "a pointer is stepped where there are no addresses");
+    if (pointer->type->is_block && type->storage_class == SpvStorageClassStorageBuffer)
+        advance(translator, &pointer->element, index, 1);
+    else
+        advance_bytes(translator, pointer, index,
+                      spirv_pointer_stride(translator, type, pointer->type));
+}
+
+/* Any of the eight kinds. An untyped one names the type of its base first. */
 void spirv_translate_access_chain(struct spirv_translator *translator, spirv_instruction words)
 {
+    uint32_t opcode = opcode_of(words), at = 3;
+    const struct spirv_type *given = opcode >= OP_UNTYPED_ACCESS_CHAIN
+                                         ? spirv_type_of(translator, word(translator, words, at++))
+                                         : NULL;
+    uint32_t base = word(translator, words, at++);
     struct spirv_pointer *pointer = NEW_UNSET(translator->arena, struct spirv_pointer, 1);
-    *pointer = *spirv_pointer_of(translator, word(translator, words, 3));
+    *pointer = *spirv_pointer_of(translator, base);
     count_work(translator, 4);
-
-    for (uint32_t at = 4; at < length_of(words); at++)
-        spirv_step_into(translator, pointer, index_of(translator, words[at]));
+    if (given)
+        spirv_retype(translator, pointer, given);
+    if (opcode == SpvOpPtrAccessChain || opcode == SpvOpInBoundsPtrAccessChain ||
+        opcode >= OP_UNTYPED_PTR_ACCESS_CHAIN)
+        step_over(translator, pointer,
+                  spirv_type_of(translator, definition_of(translator, base)[1]),
+                  index_of(translator, pointer, word(translator, words, at++)));
+    for (; at < length_of(words); at++)
+        spirv_step_into(translator, pointer, index_of(translator, pointer, words[at]));
     spirv_define_pointer(translator, words[2], pointer);
+}
+
+void spirv_retype(struct spirv_translator *translator, struct spirv_pointer *pointer,
+                  const struct spirv_type *type)
+{
+    if (type == pointer->type)
+        return;
+    require(translator, pointer->variable->has_layout && !type->has_handles,
+            "an untyped pointer leads to something with no layout");
+    if (type->kind != TYPE_VECTOR || pointer->type->kind != TYPE_VECTOR ||
+        type->bit_size != pointer->type->bit_size)
+        pointer->component_stride = 0;
+    pointer->type = type;
 }
 
 /* Loads into `scalars`, or stores from them. Gives the end of those that it dealt with. */
@@ -183,15 +247,19 @@ static ir_ref *access_local(struct spirv_translator *translator,
         return scalars;
     }
     ir_ref element = spirv_build_offset(translator, pointer->element);
+    struct ir_builder *builder = &translator->builder;
+    struct ir_inst inst = {.op = stores ? IR_STORE_VARIABLE : IR_LOAD_VARIABLE,
+                           .count = 1 + stores,
+                           .index = pointer->variable->first,
+                           .detail = pointer->offset.constant};
     for (uint32_t at = 0; at < type->scalars; at++) {
-        struct ir_inst inst = {.op = stores ? IR_STORE_VARIABLE : IR_LOAD_VARIABLE,
-                               .count = 1 + stores,
-                               .index = pointer->variable->first,
-                               .detail = pointer->offset.constant + at};
-        ir_ref result =
-            ir_emit(&translator->builder, inst, (ir_ref[]){element, stores ? scalars[at] : 0});
+        ir_ref words[2] = {0};
+        if (stores)
+            spirv_to_words(builder, scalars[at], IR_UINT, words);
+        for (uint32_t which = 0; which < words_in(type->bit_size); which++, inst.detail++)
+            words[which] = ir_emit(builder, inst, (ir_ref[]){element, words[which]});
         if (!stores)
-            scalars[at] = result;
+            scalars[at] = spirv_from_words(builder, words, IR_UINT, type->bit_size);
     }
     return scalars + type->scalars;
 }
@@ -214,6 +282,22 @@ static void access_io(struct spirv_translator *translator, const struct spirv_po
     }
 }
 
+/* Where scalar `which` of a type lies in the packed layout. */
+static uint32_t packed_offset_of(const struct spirv_type *type, uint32_t which)
+{
+    if (!type->has_sizes || !which)
+        return 4 * which;
+    if (type->kind != TYPE_STRUCT)
+        return type->kind < TYPE_VECTOR
+                   ? 0
+                   : which / type->element->scalars * type->element->packed_size +
+                         packed_offset_of(type->element, which % type->element->scalars);
+    const struct spirv_field *field = &type->fields[type->length - 1];
+    while (field->first_scalar > which)
+        field--;
+    return field->packed_offset + packed_offset_of(field->type, which - field->first_scalar);
+}
+
 static void load_table(struct spirv_translator *translator, const struct spirv_pointer *pointer,
                        ir_ref *scalars)
 {
@@ -221,12 +305,14 @@ static void load_table(struct spirv_translator *translator, const struct spirv_p
                                    .storage = SpvStorageClassPrivate,
                                    .first =
                                        spirv_constant_table(translator, pointer->variable->first)};
+    const struct spirv_type *whole = pointer->variable->type;
+    uint32_t first = pointer->offset.constant;
     struct spirv_pointer bytes = {&table, pointer->type,
-                                  .offset = {4 * pointer->offset.constant, IR_NONE}};
+                                  .offset = {packed_offset_of(whole, first), IR_NONE}};
     for (const struct spirv_indirect *indirect = pointer->indirects; indirect;
          indirect = indirect->outer)
-        advance(translator, &bytes.offset, (struct spirv_offset){0, indirect->index},
-                4 * indirect->stride);
+        advance_bytes(translator, &bytes, (struct spirv_offset){0, indirect->index},
+                      indirect->packed_stride);
     spirv_load_buffer(translator, &bytes, scalars);
 }
 

@@ -5,22 +5,45 @@
 /* What Vulkan drivers offer at most. One place of this size serves every stage's block. */
 enum { PUSH_CONSTANT_BYTES = 256 };
 
+/* Places in the GPU's tables that an array leaves free for what is declared after it. */
+enum { SPARE_PLACES = 32 };
+
+/* As declared: 0 if it has no length. */
+static uint32_t length_of_array(const struct ir_resource *resource)
+{
+    return resource->bindless ? resource->descriptor_count : resource->array_length;
+}
+
+/* An array with no length, or one too long for a table that has `room` left. */
+static bool must_be_bindless(const struct spirv_translator *translator, uint32_t length,
+                             uint32_t room)
+{
+    return !length || (translator->program->vulkan && length > 1 && length + SPARE_PLACES > room);
+}
+
 static bool is_same_resource(const struct ir_program *program, const struct ir_resource *a,
                              const struct ir_resource *b)
 {
-    if (a->kind != b->kind || a->array_length != b->array_length || a->dimension != b->dimension ||
-        a->arrayed != b->arrayed || a->multisampled != b->multisampled ||
-        a->texel_type != b->texel_type || a->format != b->format)
+    if (a->kind != b->kind || length_of_array(a) != length_of_array(b) ||
+        a->dimension != b->dimension || a->arrayed != b->arrayed ||
+        a->multisampled != b->multisampled || a->texel_type != b->texel_type ||
+        a->format != b->format)
         return false;
     if (program->vulkan || a->kind == IR_RESOURCE_COUNTERS || !*a->name)
         return a->set == b->set && a->binding == b->binding;
     return !strcmp(a->name, b->name);
 }
 
-static uint32_t add_resource(struct spirv_translator *translator, struct ir_resource resource)
+uint32_t spirv_add_resource(struct spirv_translator *translator, struct ir_resource resource)
 {
     struct ir_program *program = translator->program;
     uint32_t first = program->resources.count;
+    if (must_be_bindless(translator, resource.array_length,
+                         translator->features->max_resources - first)) {
+        resource.bindless = true;
+        resource.descriptor_count = resource.array_length;
+        resource.array_length = 1;
+    }
     if (resource.array_length > translator->features->max_resources - first)
         refuse(translator->arena,
                "the program is over the limit of %u buffers, textures and images",
@@ -41,7 +64,7 @@ static uint32_t find_or_add_resource(struct spirv_translator *translator,
             first += known->array_length;
             continue;
         }
-        for (uint32_t at = 0; at < resource.array_length; at++) {
+        for (uint32_t at = 0; at < known->array_length; at++) {
             /* Restrict and read-only hold only if every declaration says so. Coherent and aliased
              * hold if any does. */
             known[at].access = (known[at].access & resource.access) |
@@ -51,7 +74,7 @@ static uint32_t find_or_add_resource(struct spirv_translator *translator,
         }
         return first;
     }
-    return add_resource(translator, resource);
+    return spirv_add_resource(translator, resource);
 }
 
 /* The validator does not hold a module to its NonWritable decorations. */
@@ -77,15 +100,14 @@ uint32_t spirv_constant_table(struct spirv_translator *translator, uint32_t cons
     if (id->seen)
         return id->seen;
     struct spirv_value value = value_of(translator, constant);
-    uint32_t *data = spirv_new_scalars(translator, value.type->scalars),
-             size = 4 * value.type->scalars;
+    uint32_t size = align_up(value.type->packed_size, 4);
+    uint32_t *data = NEW_ARRAY(translator->arena, uint32_t, size / 4);
     require(translator, size, "an empty constant is indexed");
-    for (uint32_t at = 0; at < value.type->scalars; at++)
-        data[at] = inst_at(translator, value.scalars[at])->index;
-    return id->seen = add_resource(translator,
-                                   (struct ir_resource){IR_RESOURCE_TABLE, "", .array_length = 1,
-                                                        .access = IR_READ_ONLY, .size = size,
-                                                        .data = data});
+    spirv_pack_constant(translator, value, data);
+    return id->seen = spirv_add_resource(
+               translator,
+               (struct ir_resource){IR_RESOURCE_TABLE, "", .array_length = 1,
+                                    .access = IR_READ_ONLY, .size = size, .data = data});
 }
 
 static uint32_t access_of(uint32_t flags)
@@ -97,19 +119,34 @@ static uint32_t access_of(uint32_t flags)
            (flags & DECORATED_COHERENT ? IR_COHERENT : 0);
 }
 
+/* No resource is `restrict`, since another may be used for the very same address. */
+uint32_t spirv_global_resource(struct spirv_translator *translator, uint32_t flags)
+{
+    uint32_t access = access_of(flags & (DECORATED_READ_ONLY | DECORATED_COHERENT));
+    const struct ir_program *program = translator->program;
+    for (uint32_t at = 1; at < program->resources.count; at++) {
+        const struct ir_resource *known = &program->resources.items[at];
+        if (known->kind == IR_RESOURCE_GLOBAL && known->access == access)
+            return at;
+    }
+    return spirv_add_resource(
+        translator,
+        (struct ir_resource){IR_RESOURCE_GLOBAL, "", .array_length = 1, .access = access});
+}
+
 /* Up to the end of its last scalar, or the start of a final open array. */
-static uint64_t laid_out_size(const struct spirv_type *type, const struct spirv_decorations *member)
+uint64_t spirv_laid_out_size(const struct spirv_type *type, const struct spirv_decorations *member)
 {
     switch (type->kind) {
     case TYPE_ARRAY:
         return type->length ? (uint64_t)(type->length - 1) * type->array_stride +
-                                  laid_out_size(type->element, member)
+                                  spirv_laid_out_size(type->element, member)
                             : 0;
     case TYPE_MATRIX: {
         bool row_major = member->flags & DECORATED_ROW_MAJOR;
         uint32_t columns = type->length, rows = type->element->length;
         return (uint64_t)member->matrix_stride * ((row_major ? rows : columns) - 1) +
-               4 * (row_major ? columns : rows);
+               bytes_in(type->bit_size) * (row_major ? columns : rows);
     }
     case TYPE_STRUCT: {
         const struct spirv_field *last = type->length ? type->fields : NULL;
@@ -117,13 +154,14 @@ static uint64_t laid_out_size(const struct spirv_type *type, const struct spirv_
             last = type->fields[at].decorations.offset >= last->decorations.offset
                        ? &type->fields[at]
                        : last;
-        uint64_t size = last ? laid_out_size(last->type, &last->decorations) : 0;
+        uint64_t size = last ? spirv_laid_out_size(last->type, &last->decorations) : 0;
         return last ? last->decorations.offset + MIN(size, INT32_MAX) : 0;
     }
-    default: return 4 * (uint64_t)type->scalars;
+    default: return type->packed_size;
     }
 }
 
+/* 0 if the array has no length. */
 static uint32_t count_elements(struct spirv_translator *translator, const struct spirv_type *type,
                                bool outermost)
 {
@@ -131,7 +169,7 @@ static uint32_t count_elements(struct spirv_translator *translator, const struct
     for (; type->kind == TYPE_ARRAY; type = type->element) {
         require(translator, type->length || outermost,
                 "only the outermost array may have no length");
-        count = MIN(count * (type->length ? type->length : LIMIT_OPEN_DESCRIPTORS), INT32_MAX);
+        count = MIN(count * type->length, INT32_MAX);
         outermost = false;
     }
     return (uint32_t)count;
@@ -159,7 +197,7 @@ static void declare_block(struct spirv_translator *translator, struct spirv_vari
         .access =
             storage ? access_of(own->flags | all | (any & (DECORATED_COHERENT | DECORATED_ALIASED)))
                     : 0,
-        .size = MIN(laid_out_size(block, own), INT32_MAX) & ~3u,
+        .size = MIN(spirv_laid_out_size(block, own) + 3, INT32_MAX) & ~3u,
         .open_stride = last->kind == TYPE_ARRAY && !last->length ? last->array_stride : 0};
     uint32_t count = translator->program->resources.count;
     variable->space = storage ? SPACE_MEMORY : SPACE_UNIFORM;
@@ -176,7 +214,7 @@ static void declare_push_constants(struct spirv_translator *translator,
     require(translator, variable->type->kind == TYPE_STRUCT, "push constants are no block");
     variable->space = SPACE_UNIFORM;
     variable->has_layout = true;
-    uint64_t size = (laid_out_size(variable->type, own) + 3) & ~3ull;
+    uint64_t size = (spirv_laid_out_size(variable->type, own) + 3) & ~3ull;
     spirv_place_uniform(translator, variable, "push constants", MAX(size, PUSH_CONSTANT_BYTES));
     spirv_name_buffer_members(translator, variable, *own->name ? variable->type->name : "");
 }
@@ -209,11 +247,15 @@ static uint32_t declare_image(struct spirv_translator *translator, const struct 
 
 static uint32_t declare_samplers(struct spirv_translator *translator, uint32_t count)
 {
-    if (count > translator->features->max_samplers - translator->sampler_count)
+    uint32_t first = translator->sampler_count, room = translator->features->max_samplers - first;
+    bool bindless = must_be_bindless(translator, count, room);
+    count = bindless ? 1 : count;
+    if (count > room)
         refuse(translator->arena, "the %s is over the limit of %u samplers",
                stage_name(translator->stage), translator->features->max_samplers);
+    translator->bindless_samplers[first] = bindless;
     translator->sampler_count += count;
-    return translator->sampler_count - count;
+    return first;
 }
 
 /* Each image or sampler within a type becomes one array, over all the arrays around it. */
@@ -253,36 +295,16 @@ static void declare_loose(struct spirv_translator *translator, struct spirv_vari
     }
     if (!type->has_numbers)
         return;
-    if (spirv_place_uniform(translator, variable, own->name, 4 * (uint64_t)type->scalars))
+    if (spirv_place_uniform(translator, variable, own->name, align_up(type->packed_size, 4)))
         spirv_name_buffer_members(translator, variable, own->name);
     if (!initializer)
         return;
     struct spirv_value value = value_of(translator, initializer);
-    require(translator, value.type->scalars == type->scalars, "an initializer has the wrong type");
+    require(translator, value.type->packed_size == type->packed_size,
+            "an initializer has the wrong type");
     uint32_t *initial = spirv_initial_values_at(translator, variable->offset);
-    for (uint32_t at = 0; at < type->scalars; at++)
-        initial[at] = inst_at(translator, value.scalars[at])->index;
-}
-
-static void declare_shared(struct spirv_translator *translator, struct spirv_variable *variable,
-                           uint32_t initializer)
-{
-    require(translator, translator->stage == STAGE_COMPUTE, "this stage has no shared memory");
-    if (initializer || variable->type->is_block)
-        spirv_unsupported(translator, "shared variables with an initializer or an explicit layout");
-    uint32_t *number = &translator->linker->shared_resource;
-    if (!*number)
-        *number =
-            add_resource(translator, (struct ir_resource){IR_RESOURCE_SHARED, "", .array_length = 1,
-                                                          .access = IR_COHERENT});
-    struct ir_resource *shared = &translator->program->resources.items[*number];
-    variable->space = SPACE_MEMORY;
-    variable->first = *number;
-    variable->offset = shared->size;
-    shared->size += 4 * variable->type->scalars;
-    if (shared->size > translator->features->max_shared_bytes)
-        refuse(translator->arena, "shared memory is over the limit of %u bytes",
-               translator->features->max_shared_bytes);
+    memset(initial, 0, align_up(type->packed_size, 4));
+    spirv_pack_constant(translator, value, initial);
 }
 
 static void declare_counters(struct spirv_translator *translator, struct spirv_variable *variable,
@@ -310,7 +332,7 @@ void spirv_declare_resource(struct spirv_translator *translator, struct spirv_va
     case SpvStorageClassUniform:
     case SpvStorageClassStorageBuffer: declare_block(translator, variable, &own); break;
     case SpvStorageClassPushConstant: declare_push_constants(translator, variable, &own); break;
-    case SpvStorageClassWorkgroup: declare_shared(translator, variable, initializer); break;
+    case SpvStorageClassWorkgroup: spirv_declare_shared(translator, variable); break;
     case SpvStorageClassAtomicCounter: declare_counters(translator, variable, &own); break;
     case SpvStorageClassInput:
     case SpvStorageClassOutput:

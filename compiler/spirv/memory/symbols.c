@@ -40,11 +40,11 @@ static void name_leaf(struct naming *naming, const struct spirv_pointer *pointer
     symbol.resource = pointer->variable->first;
     symbol.offset = pointer->offset.constant;
     if (type != leaf)
-        symbol.array_stride = laid_out ? type->array_stride : 4 * leaf->scalars;
+        symbol.array_stride = laid_out ? type->array_stride : leaf->packed_size;
     if (leaf->kind == TYPE_MATRIX) {
-        symbol.row_major = pointer->component_stride > 4;
-        symbol.matrix_stride =
-            laid_out ? MAX(pointer->column_stride, pointer->component_stride) : 4 * symbol.rows;
+        symbol.row_major = pointer->component_stride > bytes_in(leaf->bit_size);
+        symbol.matrix_stride = laid_out ? MAX(pointer->column_stride, pointer->component_stride)
+                                        : leaf->element->packed_size;
     }
     *APPEND(naming->translator->arena, naming->translator->program->symbols) = symbol;
 }

@@ -51,10 +51,6 @@ struct spirv_image_operands spirv_image_operands_of(struct spirv_translator *tra
     if (first >= length_of(words))
         return operands;
     uint32_t mask = spirv_require_feature(translator, FEATURE_IMAGE_OPERANDS, words, first++);
-    if (mask & SpvImageOperandsMinLodMask)
-        spirv_unsupported(translator, "clamps on the level of detail");
-    if (mask & SpvImageOperandsOffsetsMask)
-        spirv_unsupported(translator, "gathers with four offsets that are not constant");
     if (mask & SpvImageOperandsBiasMask)
         operands.bias = word(translator, words, first++);
     if (mask & SpvImageOperandsLodMask)
@@ -66,7 +62,13 @@ struct spirv_image_operands spirv_image_operands_of(struct spirv_translator *tra
     if (mask & SpvImageOperandsConstOffsetsMask)
         operands.offsets = word(translator, words, first++);
     if (mask & SpvImageOperandsSampleMask)
-        operands.sample = word(translator, words, first);
+        operands.sample = word(translator, words, first++);
+    if (mask & SpvImageOperandsMinLodMask)
+        operands.min_lod = word(translator, words, first++);
+    first += __builtin_popcount(
+        mask & (SpvImageOperandsMakeTexelAvailableMask | SpvImageOperandsMakeTexelVisibleMask));
+    if (mask & SpvImageOperandsOffsetsMask)
+        operands.offsets = word(translator, words, first);
     operands.is_volatile = mask & SpvImageOperandsVolatileTexelMask;
     operands.is_coherent =
         mask & (SpvImageOperandsMakeTexelAvailableMask | SpvImageOperandsMakeTexelVisibleMask |
@@ -74,15 +76,41 @@ struct spirv_image_operands spirv_image_operands_of(struct spirv_translator *tra
     return operands;
 }
 
+const struct spirv_type *spirv_texel_type(struct spirv_translator *translator,
+                                          spirv_instruction words, bool is_sparse)
+{
+    const struct spirv_type *type = result_type(translator, words);
+    if (is_sparse) {
+        require(translator,
+                type->kind == TYPE_STRUCT && type->length == 2 && type->fields[1].first_scalar == 1,
+                "a sparse result has the wrong type");
+        type = type->fields[1].type;
+    }
+    require(translator, type->scalars >= 1 && type->scalars <= 4, "a texel has the wrong type");
+    return type;
+}
+
+void spirv_define_texel(struct spirv_translator *translator, spirv_instruction words,
+                        bool is_sparse, const ir_ref *results)
+{
+    const struct spirv_type *texel = spirv_texel_type(translator, words, is_sparse);
+    ir_ref *scalars = spirv_define_result(translator, words);
+    if (is_sparse)
+        *scalars++ = results[IR_RESIDENCY];
+    for (uint32_t at = 0; at < texel->scalars; at++)
+        scalars[at] =
+            spirv_convert(&translator->builder, results[at], texel->scalar, texel->bit_size);
+}
+
 void spirv_emit_texture(struct spirv_translator *translator, const struct spirv_image *image,
                         union ir_texture texture, ir_ref *sources, ir_ref *results, uint32_t count)
 {
-    require(translator, count >= 1 && count <= 4, "a texel has the wrong type");
     sources[IR_TEXTURE_RESOURCE] = image->resource_index;
     if (texture.kind <= IR_GATHER || texture.kind == IR_QUERY_LOD) {
         require(translator, image->sampler_index && !image->type->storage,
                 "an image has no sampler");
         texture.sampler = image->sampler;
+        texture.bindless_sampler = translator->bindless_samplers[image->sampler];
         sources[IR_TEXTURE_SAMPLER] = image->sampler_index;
     }
     struct ir_inst inst = {.op = IR_TEXTURE,
@@ -110,20 +138,27 @@ static void set_level(struct lookup *lookup, const struct spirv_image_operands *
     if (operands->gradients[0]) {
         const ir_ref *gradients[2];
         for (unsigned which = 0; which < 2; which++)
-            gradients[which] = vector_of(translator, operands->gradients[which], axes);
+            gradients[which] = spirv_words_of(translator, operands->gradients[which], axes);
         lookup->texture.kind = IR_SAMPLE_GRADIENT;
         memcpy(lookup->sources + IR_TEXTURE_DDX, gradients[0], axes * sizeof(ir_ref));
         memcpy(lookup->sources + IR_TEXTURE_DDY, gradients[1], axes * sizeof(ir_ref));
     } else if (operands->lod) {
-        *level = *vector_of(translator, operands->lod, 1);
+        *level = *spirv_words_of(translator, operands->lod, 1);
     } else if (!translator->has_quads) {
         *level = ir_const(&translator->builder, 0);
     } else if (operands->bias) {
         lookup->texture.kind = IR_SAMPLE_BIAS;
-        *level = *vector_of(translator, operands->bias, 1);
+        *level = *spirv_words_of(translator, operands->bias, 1);
     } else {
         lookup->texture.kind = IR_SAMPLE;
     }
+    if (!operands->min_lod)
+        return;
+    ir_ref least = *spirv_words_of(translator, operands->min_lod, 1);
+    if (lookup->texture.kind == IR_SAMPLE_LOD)
+        *level = ir_binary(&translator->builder, IR_FMAX, *level, least);
+    else
+        lookup->sources[IR_TEXTURE_MIN_LOD] = least;
 }
 
 static void set_offset(struct lookup *lookup, const ir_ref *offset)
@@ -151,25 +186,29 @@ static void prepare_fetch(struct lookup *lookup, const struct spirv_image_operan
     uint32_t level = operands->sample ? operands->sample : operands->lod;
     lookup->texture.kind = operands->sample ? IR_FETCH_SAMPLE : IR_FETCH;
     lookup->sources[IR_TEXTURE_LOD] =
-        level ? *vector_of(translator, level, 1) : ir_const(&translator->builder, 0);
+        level ? *spirv_words_of(translator, level, 1) : ir_const(&translator->builder, 0);
     for (uint32_t axis = 0; operands->offset && axis < lookup->image.axes; axis++) {
-        ir_ref offset = vector_of(translator, operands->offset, axis + 1)[axis];
+        ir_ref offset = spirv_words_of(translator, operands->offset, axis + 1)[axis];
         lookup->sources[axis] =
             ir_binary(&translator->builder, IR_IADD, lookup->sources[axis], offset);
     }
 }
 
 /* Each offset gives the texel at the origin of its own gather, which comes last. */
-static void gather_four(struct lookup *lookup, uint32_t offsets, ir_ref *results)
+static void gather_four(struct lookup *lookup, uint32_t offsets, ir_ref *results, uint32_t count)
 {
     require(lookup->translator, lookup->image.axes == 2, "only a 2D gather has four offsets");
-    const ir_ref *pairs = vector_of(lookup->translator, offsets, 8);
+    const ir_ref *pairs = spirv_words_of(lookup->translator, offsets, 8);
     for (size_t which = 0; which < 4; which++) {
-        ir_ref texels[4];
+        ir_ref texels[IR_RESIDENCY + 1];
         set_offset(lookup, pairs + 2 * which);
         spirv_emit_texture(lookup->translator, &lookup->image, lookup->texture, lookup->sources,
-                           texels, 4);
+                           texels, count);
         results[which] = texels[3];
+        if (count > IR_RESIDENCY)
+            results[IR_RESIDENCY] = which ? ir_binary(&lookup->translator->builder, IR_IAND,
+                                                      results[IR_RESIDENCY], texels[IR_RESIDENCY])
+                                          : texels[IR_RESIDENCY];
     }
 }
 
@@ -178,11 +217,12 @@ static void set_coordinates(struct lookup *lookup, spirv_instruction words, bool
 {
     struct spirv_translator *translator = lookup->translator;
     uint32_t axes = lookup->image.axes, count = axes + lookup->image.type->arrayed;
-    const ir_ref *coordinates = scalars_of(translator, words, 4, count + projects);
+    const ir_ref *coordinates =
+        spirv_words_of(translator, word(translator, words, 4), count + projects);
     memcpy(lookup->sources, coordinates, count * sizeof *coordinates);
     ir_ref *reference = &lookup->sources[IR_TEXTURE_REFERENCE];
     if (compares)
-        *reference = scalar_of(translator, words, 5);
+        *reference = word_operand(translator, words, 5);
     for (uint32_t axis = 0; projects && axis < axes; axis++)
         lookup->sources[axis] =
             ir_fdiv(&translator->builder, coordinates[axis], coordinates[count]);
@@ -192,7 +232,10 @@ static void set_coordinates(struct lookup *lookup, spirv_instruction words, bool
 
 void spirv_translate_texture(struct spirv_translator *translator, spirv_instruction words)
 {
-    SpvOp opcode = opcode_of(words);
+    /* The sparse instructions come in the same order as the others. */
+    bool is_sparse = opcode_of(words) >= SpvOpImageSparseSampleImplicitLod;
+    SpvOp opcode = opcode_of(words) -
+                   is_sparse * (SpvOpImageSparseSampleImplicitLod - SpvOpImageSampleImplicitLod);
     bool projects = opcode >= SpvOpImageSampleProjImplicitLod && opcode < SpvOpImageFetch;
     bool gathers = opcode == SpvOpImageGather || opcode == SpvOpImageDrefGather;
     bool compares = opcode == SpvOpImageSampleDrefImplicitLod ||
@@ -217,28 +260,30 @@ void spirv_translate_texture(struct spirv_translator *translator, spirv_instruct
         set_level(&lookup, &operands);
     }
     if (operands.offset && opcode != SpvOpImageFetch)
-        set_offset(&lookup, vector_of(translator, operands.offset, lookup.image.axes));
+        set_offset(&lookup, spirv_words_of(translator, operands.offset, lookup.image.axes));
 
-    uint32_t count = result_type(translator, words)->scalars;
-    ir_ref results[4];
-    if (operands.offsets && gathers && count == 4)
-        gather_four(&lookup, operands.offsets, results);
+    uint32_t count =
+        is_sparse ? IR_RESIDENCY + 1 : spirv_texel_type(translator, words, false)->scalars;
+    ir_ref results[IR_RESIDENCY + 1];
+    if (operands.offsets && gathers && count >= 4)
+        gather_four(&lookup, operands.offsets, results, count);
     else
         spirv_emit_texture(translator, &lookup.image, lookup.texture, lookup.sources, results,
                            count);
-    memcpy(spirv_define_result(translator, words), results, count * sizeof *results);
+    spirv_define_texel(translator, words, is_sparse, results);
 }
 
 void spirv_translate_query(struct spirv_translator *translator, spirv_instruction words)
 {
     struct ir_builder *builder = &translator->builder;
     struct spirv_image image = spirv_image_of(translator, operand(translator, words, 3));
-    uint32_t count = result_type(translator, words)->scalars;
+    uint32_t count = spirv_texel_type(translator, words, false)->scalars;
     ir_ref results[4], sources[IR_TEXTURE_SOURCE_COUNT] = {0};
     switch (opcode_of(words)) {
     case SpvOpImageQueryLod:
         require(translator, translator->has_quads, "this stage has no implicit level");
-        memcpy(sources, scalars_of(translator, words, 4, image.axes), image.axes * sizeof *sources);
+        memcpy(sources, spirv_words_of(translator, word(translator, words, 4), image.axes),
+               image.axes * sizeof *sources);
         spirv_emit_texture(translator, &image, (union ir_texture){.kind = IR_QUERY_LOD}, sources,
                            results, count);
         break;
@@ -253,9 +298,9 @@ void spirv_translate_query(struct spirv_translator *translator, spirv_instructio
         break;
     default:
         query_size(translator, &image,
-                   opcode_of(words) == SpvOpImageQuerySizeLod ? scalar_of(translator, words, 4)
+                   opcode_of(words) == SpvOpImageQuerySizeLod ? word_operand(translator, words, 4)
                                                               : ir_const(builder, 0),
                    results, count);
     }
-    memcpy(spirv_define_result(translator, words), results, count * sizeof *results);
+    spirv_define_texel(translator, words, false, results);
 }

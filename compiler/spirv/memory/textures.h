@@ -13,13 +13,20 @@ struct spirv_image {
 
 /* The ids of an instruction's optional operands; 0 for those that it lacks. */
 struct spirv_image_operands {
-    uint32_t bias, lod, gradients[2], offset, offsets, sample;
+    uint32_t bias, lod, gradients[2], offset, offsets, sample, min_lod;
     bool is_volatile, is_coherent;
 };
 
 struct spirv_image spirv_image_of(struct spirv_translator *translator, struct spirv_value value);
 struct spirv_image_operands spirv_image_operands_of(struct spirv_translator *translator,
                                                     spirv_instruction words, uint32_t first);
+
+/* The type of the texel that an instruction gives. A sparse one gives its residency too. */
+const struct spirv_type *spirv_texel_type(struct spirv_translator *translator,
+                                          spirv_instruction words, bool is_sparse);
+/* Defines such a result from words, of which IR_RESIDENCY is the residency. */
+void spirv_define_texel(struct spirv_translator *translator, spirv_instruction words,
+                        bool is_sparse, const ir_ref *results);
 
 /* `sources` are those of IR_TEXTURE; the image's own are filled in. */
 void spirv_emit_texture(struct spirv_translator *translator, const struct spirv_image *image,

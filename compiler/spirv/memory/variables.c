@@ -7,16 +7,17 @@ static bool is_constant_composite(struct spirv_translator *translator, uint32_t 
 {
     if (id >= translator->id_count || !translator->ids[id].at)
         return false;
-    SpvOp opcode = opcode_of(definition_of(translator, id));
+    uint32_t opcode = opcode_of(definition_of(translator, id));
     return opcode == SpvOpConstantComposite || opcode == SpvOpSpecConstantComposite ||
-           opcode == SpvOpConstantNull;
+           opcode == SpvOpConstantNull || opcode == OP_CONSTANT_COMPOSITE_REPLICATE;
 }
 
 static void initialize_variable(struct spirv_translator *translator, uint32_t id)
 {
     spirv_instruction words = definition_of(translator, id);
-    if (length_of(words) > 4)
-        spirv_store(translator, spirv_pointer_of(translator, id), value_of(translator, words[4]));
+    if (initializer_of(words))
+        spirv_store(translator, spirv_pointer_of(translator, id),
+                    value_of(translator, initializer_of(words)));
 }
 
 void spirv_declare_local(struct spirv_translator *translator, spirv_instruction words)
@@ -43,7 +44,7 @@ void spirv_declare_local(struct spirv_translator *translator, spirv_instruction 
                 (struct ir_variable){type->members, lengths};
     } else {
         variable->space = SPACE_SSA;
-        variable->first = spirv_new_ssa_vars(translator, type->scalars);
+        variable->first = spirv_new_typed_vars(translator, type);
     }
     initialize_variable(translator, words[2]);
 }
@@ -52,6 +53,8 @@ void spirv_declare_local(struct spirv_translator *translator, spirv_instruction 
 void spirv_declare_globals(struct spirv_translator *translator)
 {
     spirv_declare_interface(translator);
+    if (translator->stage == STAGE_COMPUTE)
+        spirv_start_shared_memory(translator);
     for (uint32_t at = 0; at < translator->outputs.count; at++)
         initialize_variable(translator, translator->outputs.items[at]->id);
     for (uint32_t at = 0; at < translator->globals.count; at++) {
@@ -59,10 +62,8 @@ void spirv_declare_globals(struct spirv_translator *translator)
         if (word(translator, words, 3) == SpvStorageClassPrivate)
             spirv_declare_local(translator, words);
         /* An initial value holds for the stages that use it, even if this one does not. */
-        bool initialized = words[3] == SpvStorageClassUniformConstant && length_of(words) > 4;
-        const struct spirv_type *type =
-            initialized ? spirv_type_of(translator, words[1])->element : NULL;
-        if (type && !type->unsupported)
+        if (words[3] == SpvStorageClassUniformConstant && initializer_of(words) &&
+            !spirv_variable_type(translator, words)->unsupported)
             spirv_pointer_of(translator, words[2]);
     }
 }
@@ -72,13 +73,11 @@ const struct spirv_pointer *spirv_pointer_of(struct spirv_translator *translator
     const struct spirv_id *entry = id_at(translator, id);
     if (entry->kind != ID_POINTER) {
         spirv_instruction words = definition_of(translator, id);
-        if (opcode_of(words) != SpvOpVariable) {
-            result_type(translator, words);
-            spirv_malformed(translator, "an operand is no pointer");
-        }
+        if (!is_variable(words))
+            return spirv_value_as_pointer(translator, value_of(translator, id));
         struct spirv_variable *variable = spirv_new_variable(translator, words);
         if (!variable->type->unsupported || variable->type->is_block)
-            spirv_declare_resource(translator, variable, length_of(words) > 4 ? words[4] : 0);
+            spirv_declare_resource(translator, variable, initializer_of(words));
         struct spirv_pointer *pointer = (struct spirv_pointer *)entry->pointer;
         pointer->offset.constant = variable->offset;
         pointer->flags = variable->flags;
@@ -89,14 +88,25 @@ const struct spirv_pointer *spirv_pointer_of(struct spirv_translator *translator
     return entry->pointer;
 }
 
-/* The same, with more decoration flags. */
+/* The same, with what an access says of it. */
 const struct spirv_pointer *spirv_qualified_pointer(struct spirv_translator *translator,
-                                                    uint32_t id, uint32_t flags)
+                                                    uint32_t id, struct spirv_qualifiers qualifiers)
 {
     const struct spirv_pointer *pointer = spirv_pointer_of(translator, id);
-    if (!(flags & ~pointer->flags))
+    uint32_t clear_bits = pointer->variable->space == SPACE_GLOBAL && qualifiers.alignment
+                              ? (qualifiers.alignment - 1) & pointer->unknown_bits
+                              : 0;
+    bool is_untyped =
+        qualifiers.type && translator->is_unvalidated && pointer->variable->has_layout;
+    if (!(qualifiers.flags & ~pointer->flags) && !clear_bits && !is_untyped)
         return pointer;
     struct spirv_pointer *qualified = arena_copy(translator->arena, pointer, 1, sizeof *pointer);
-    qualified->flags |= flags;
+    qualified->flags |= qualifiers.flags;
+    if (clear_bits) {
+        qualified->unknown_bits &= ~clear_bits;
+        qualified->skew = -pointer->offset.constant;
+    }
+    if (is_untyped && !qualifiers.type->has_handles)
+        spirv_retype(translator, qualified, qualifiers.type);
     return qualified;
 }

@@ -29,37 +29,38 @@
     X(InputAttachmentArrayDynamicIndexing) X(InputAttachmentArrayNonUniformIndexing) \
     X(UniformTexelBufferArrayDynamicIndexing) X(UniformTexelBufferArrayNonUniformIndexing) \
     X(StorageTexelBufferArrayDynamicIndexing) X(StorageTexelBufferArrayNonUniformIndexing) \
-    /* What these permit is refused where it is used, which may be in another entry point. */ \
-    X(Float16) X(Float64) X(Int8) X(Int16) X(Int64) X(Int64Atomics) X(Int64ImageEXT) \
+    X(Float16) X(Float64) X(Int8) X(Int16) X(Int64) X(Int64Atomics) X(AtomicFloat32MinMaxEXT) \
     X(StorageBuffer16BitAccess) X(UniformAndStorageBuffer16BitAccess) X(StoragePushConstant16) \
     X(StorageInputOutput16) X(StorageBuffer8BitAccess) X(UniformAndStorageBuffer8BitAccess) \
-    X(StoragePushConstant8) X(Float16ImageAMD) X(DenormPreserve) X(RoundingModeRTZ) \
+    X(StoragePushConstant8) X(DenormPreserve) X(RoundingModeRTZ) \
     X(PhysicalStorageBufferAddresses) X(VariablePointers) X(VariablePointersStorageBuffer) \
     X(WorkgroupMemoryExplicitLayoutKHR) X(WorkgroupMemoryExplicitLayout8BitAccessKHR) \
-    X(WorkgroupMemoryExplicitLayout16BitAccessKHR) X(Linkage) \
-    X(StorageImageMultisample) X(ImageMSArray) X(SparseResidency) X(MinLod) \
-    X(ImageGatherBiasLodAMD) X(ImageReadWriteLodAMD) X(FragmentMaskAMD) X(ImageFootprintNV) \
-    X(Groups) X(GroupNonUniform) X(GroupNonUniformVote) X(GroupNonUniformArithmetic) \
+    X(WorkgroupMemoryExplicitLayout16BitAccessKHR) X(SparseResidency) X(MinLod) \
+    X(GroupNonUniform) X(GroupNonUniformVote) X(GroupNonUniformArithmetic) \
     X(GroupNonUniformBallot) X(GroupNonUniformShuffle) X(GroupNonUniformShuffleRelative) \
-    X(GroupNonUniformClustered) X(GroupNonUniformQuad) X(GroupNonUniformPartitionedNV) \
-    X(GroupNonUniformRotateKHR) X(SubgroupBallotKHR) X(SubgroupVoteKHR) \
-    X(AtomicFloat16AddEXT) X(AtomicFloat32AddEXT) X(AtomicFloat64AddEXT) \
-    X(AtomicFloat16MinMaxEXT) X(AtomicFloat32MinMaxEXT) X(AtomicFloat64MinMaxEXT) \
+    X(GroupNonUniformClustered) X(GroupNonUniformQuad) X(GroupNonUniformRotateKHR) \
+    X(SubgroupBallotKHR) X(SubgroupVoteKHR) X(IntegerFunctions2INTEL) \
     X(DotProduct) X(DotProductInputAll) X(DotProductInput4x8Bit) X(DotProductInput4x8BitPacked) \
-    X(FragmentShaderPixelInterlockEXT) X(FragmentShaderSampleInterlockEXT) \
+    X(FragmentShaderPixelInterlockEXT) X(FragmentShaderSampleInterlockEXT) X(ShaderClockKHR) \
+    X(ExpectAssumeKHR) \
+    /* What these permit is refused where it is used, which may be in another entry point. */ \
+    X(Int64ImageEXT) X(Float16ImageAMD) X(Linkage) X(StorageImageMultisample) X(ImageMSArray) \
+    X(ImageGatherBiasLodAMD) X(ImageReadWriteLodAMD) X(FragmentMaskAMD) X(ImageFootprintNV) \
+    X(Groups) X(GroupNonUniformPartitionedNV) \
+    X(AtomicFloat16AddEXT) X(AtomicFloat32AddEXT) X(AtomicFloat64AddEXT) \
+    X(AtomicFloat16MinMaxEXT) X(AtomicFloat64MinMaxEXT) \
     X(FragmentShaderShadingRateInterlockEXT) X(FragmentShadingRateKHR) X(FragmentDensityEXT) \
-    X(FragmentBarycentricKHR) X(FragmentFullyCoveredEXT) X(ShaderClockKHR) X(ExpectAssumeKHR) \
+    X(FragmentBarycentricKHR) X(FragmentFullyCoveredEXT) \
     X(RayQueryKHR) X(RayTracingKHR) X(RayTracingNV) X(RayTraversalPrimitiveCullingKHR) \
     X(MeshShadingEXT) X(MeshShadingNV) X(ShaderViewportMaskNV) X(ShaderStereoViewNV) \
     X(PerViewAttributesNV)
 
-/* A device address is refused where it is used. */
 #define ADDRESSING_MODELS(X) X(Logical) X(PhysicalStorageBuffer64)
 
 #define MEMORY_MODELS(X) X(Simple) X(GLSL450) X(Vulkan)
 
 #define EXECUTION_MODES(X) \
-    /* Honoured, in modes.c. Two of the float controls are refused there for 32 bits. */ \
+    /* Honoured, in modes.c. */ \
     X(Invocations) X(InputPoints) X(InputLines) X(InputLinesAdjacency) X(Triangles) \
     X(InputTrianglesAdjacency) X(Quads) X(Isolines) X(OutputVertices) X(OutputPoints) \
     X(OutputLineStrip) X(OutputTriangleStrip) X(SpacingFractionalEven) X(SpacingFractionalOdd) \
@@ -72,37 +73,37 @@
     X(StencilRefReplacingEXT) \
     /* Promises that only fixed function can use. */ \
     X(DepthGreater) X(DepthLess) X(DepthUnchanged) \
-    /* They matter only to instructions that are refused. */ \
-    X(SubgroupUniformControlFlowKHR) X(PixelInterlockOrderedEXT) X(PixelInterlockUnorderedEXT) \
-    X(SampleInterlockOrderedEXT) X(SampleInterlockUnorderedEXT) X(ShadingRateInterlockOrderedEXT) \
-    X(ShadingRateInterlockUnorderedEXT)
+    /* The hardware's interlock is ordered and covers the pixel, which is the most that any asks. */ \
+    X(PixelInterlockOrderedEXT) X(PixelInterlockUnorderedEXT) X(SampleInterlockOrderedEXT) \
+    X(SampleInterlockUnorderedEXT) \
+    /* Channels always meet again at the end of a construct. */ \
+    X(SubgroupUniformControlFlowKHR)
 
 #define DECORATIONS(X) \
     /* Honoured, by way of index.c. */ \
     X(SpecId) X(Block) X(BufferBlock) X(RowMajor) X(ArrayStride) X(MatrixStride) X(Offset) \
     X(BuiltIn) X(Location) X(Component) X(Index) X(Binding) X(DescriptorSet) X(NoPerspective) \
     X(Flat) X(Patch) X(Centroid) X(Sample) X(Invariant) X(NoContraction) X(FPFastMathMode) \
-    X(Restrict) X(Aliased) X(Volatile) X(Coherent) X(NonWritable) X(NonUniform) \
+    X(Restrict) X(Aliased) X(Volatile) X(Coherent) X(NonWritable) X(NonUniform) X(FPRoundingMode) \
     /* What is done anyway, or what the offsets say already. */ \
     X(ColMajor) X(GLSLShared) X(GLSLPacked) \
     /* Permissions and promises, which need not be used. */ \
     X(RelaxedPrecision) X(NonReadable) X(Uniform) X(UniformId) X(NoSignedWrap) X(NoUnsignedWrap) \
+    X(RestrictPointer) X(AliasedPointer) X(Alignment) X(AlignmentId) X(MaxByteOffset) \
     /* For the driver, fixed function or reflection. Every output is written for every stream. */ \
     X(InputAttachmentIndex) X(Stream) X(XfbBuffer) X(XfbStride) X(CounterBuffer) X(UserSemantic) \
     X(UserTypeGOOGLE) \
-    /* They apply only to what is refused where it is used: device addresses, conversions to other \
-     * widths, and per-vertex inputs. */ \
-    X(RestrictPointer) X(AliasedPointer) X(Alignment) X(FPRoundingMode) X(PerVertexKHR) \
-    X(ExplicitInterpAMD)
+    /* Per-vertex inputs are refused where they are used. */ \
+    X(PerVertexKHR) X(ExplicitInterpAMD)
 
 #define MEMORY_OPERANDS(X) \
     /* Honoured, in instructions.c. */ \
-    X(Volatile) X(MakePointerAvailable) X(MakePointerVisible) X(NonPrivatePointer) \
-    /* A promise and a hint. */ \
-    X(Aligned) X(Nontemporal)
+    X(Volatile) X(MakePointerAvailable) X(MakePointerVisible) X(NonPrivatePointer) X(Aligned) \
+    /* A hint. */ \
+    X(Nontemporal)
 
 #define IMAGE_OPERANDS(X) \
-    /* Honoured, in textures.c; but the last two are refused there. */ \
+    /* Honoured, in textures.c. */ \
     X(Bias) X(Lod) X(Grad) X(ConstOffset) X(Offset) X(ConstOffsets) X(Sample) X(VolatileTexel) \
     X(MakeTexelAvailable) X(MakeTexelVisible) X(NonPrivateTexel) X(MinLod) X(Offsets) \
     /* The surface's format, which must agree, decides how a texel is extended. And a hint. */ \
@@ -148,13 +149,13 @@ static bool is_known(enum spirv_feature_kind kind, uint32_t value)
     };
     switch (kind) {
     case FEATURE_CAPABILITY:
-        switch (value) { CAPABILITIES(CAPABILITY) return true; default: return false; }
+        switch (value) { CAPABILITIES(CAPABILITY) return true; default: return is_newer_capability(value); }
     case FEATURE_ADDRESSING_MODEL:
         switch (value) { ADDRESSING_MODELS(ADDRESSING_MODEL) return true; default: return false; }
     case FEATURE_MEMORY_MODEL:
         switch (value) { MEMORY_MODELS(MEMORY_MODEL) return true; default: return false; }
     case FEATURE_EXECUTION_MODE:
-        switch (value) { EXECUTION_MODES(EXECUTION_MODE) return true; default: return false; }
+        switch (value) { EXECUTION_MODES(EXECUTION_MODE) return true; default: return is_newer_mode(value); }
     case FEATURE_DECORATION:
         switch (value) { DECORATIONS(DECORATION) return true; default: return false; }
     default: return !(value & ~masks[kind]);

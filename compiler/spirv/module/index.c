@@ -24,12 +24,10 @@ void spirv_unsupported(struct spirv_translator *translator, const char *what)
 void spirv_unsupported_instruction(struct spirv_translator *translator, spirv_instruction words)
 {
     const char *name = spvOpcodeString(opcode_of(words));
-    const char *family = strstr(name, "Group") || strstr(name, "Subgroup") ? "subgroup operations"
-                         : strstr(name, "Sparse")                          ? "sparse textures"
-                         : strstr(name, "Ray")       ? "ray tracing operations"
-                         : strstr(name, "AtomicF")   ? "float atomics"
-                         : strstr(name, "Interlock") ? "fragment shader interlocks"
-                                                     : NULL;
+    const char *family = strstr(name, "Ray")           ? "ray tracing operations"
+                         : strstr(name, "AtomicFAdd")  ? "atomic additions of floats"
+                         : strstr(name, "Cooperative") ? "cooperative matrices"
+                                                       : NULL;
     if (family)
         refuse(translator->arena, "%s are not supported (Op%s)", family, name);
     refuse(translator->arena, "the instruction Op%s is not supported", name);
@@ -89,6 +87,7 @@ static uint32_t *decoration_number(struct spirv_decorations *decorations, SpvDec
     case SpvDecorationLocation: return &decorations->location;
     case SpvDecorationBuiltIn: return &decorations->built_in;
     case SpvDecorationSpecId: return &decorations->specialization;
+    case SpvDecorationFPRoundingMode: return &decorations->rounding;
     case SpvDecorationComponent: return &decorations->component;
     case SpvDecorationIndex: return &decorations->index;
     case SpvDecorationDescriptorSet: return &decorations->set;
@@ -151,7 +150,7 @@ struct spirv_decorations spirv_decorations_of(struct spirv_translator *translato
                                               struct spirv_field *fields, uint32_t field_count)
 {
     struct spirv_decorations own = {"", .location = ABSENT, .built_in = ABSENT,
-                                    .specialization = ABSENT};
+                                    .specialization = ABSENT, .rounding = ABSENT};
     for (uint32_t at = 0; at < field_count; at++)
         fields[at].decorations = own;
     for (uint32_t at = id_at(translator, id)->annotations; at;) {
@@ -178,12 +177,23 @@ static void annotate(struct spirv_translator *translator, spirv_instruction word
     id->annotations = translator->annotations.count;
 }
 
+bool spirv_allows_fast_math(uint32_t mask)
+{
+    enum { CONTRACT_REASSOCIATE_TRANSFORM = 0x70000 };
+    const uint32_t all = SpvFPFastMathModeNotNaNMask | SpvFPFastMathModeNotInfMask |
+                         SpvFPFastMathModeNSZMask | SpvFPFastMathModeAllowRecipMask |
+                         CONTRACT_REASSOCIATE_TRANSFORM;
+    return mask & SpvFPFastMathModeFastMask || (mask & all) == all;
+}
+
 static void index_decoration(struct spirv_translator *translator, spirv_instruction words)
 {
     switch (word(translator, words, 2)) {
     case SpvDecorationRelaxedPrecision: break;
-    /* Fast-math flags list what may be assumed. Assuming nothing is right for any of them. */
     case SpvDecorationFPFastMathMode:
+        if (spirv_allows_fast_math(word(translator, words, 3)))
+            break;
+        /* Falls through. */
     case SpvDecorationNoContraction:
         id_at(translator, words[1])->exact = translator->has_invariants = true;
         break;
@@ -262,6 +272,7 @@ static void index_instruction(struct spirv_translator *translator, spirv_instruc
         spirv_require_feature(translator, FEATURE_CAPABILITY, words, 1);
         translator->clips |= words[1] == SpvCapabilityClipDistance;
         translator->culls |= words[1] == SpvCapabilityCullDistance;
+        translator->is_unvalidated |= words[1] == CAPABILITY_UNTYPED_POINTERS;
         break;
     case SpvOpMemoryModel:
         spirv_require_feature(translator, FEATURE_ADDRESSING_MODEL, words, 1);
@@ -272,17 +283,26 @@ static void index_instruction(struct spirv_translator *translator, spirv_instruc
             translator->first_function = ids[words[2]].at;
         break;
     case SpvOpVariable:
+    case OP_UNTYPED_VARIABLE:
         if (!translator->first_function)
             *APPEND(translator->arena, translator->globals) = words[2];
-        ids[words[2]].stored = length_of(words) > 4 ? words[4] : 0;
+        ids[words[2]].stored = initializer_of(words);
         /* Falls through. */
     case SpvOpFunctionParameter: ids[words[2]].root = words[2]; break;
     case SpvOpAccessChain:
     case SpvOpInBoundsAccessChain:
+    case SpvOpPtrAccessChain:
+    case SpvOpInBoundsPtrAccessChain:
     case SpvOpCopyObject:
         ids[words[2]].root = id_at(translator, word(translator, words, 3))->root;
         /* Falls through. */
     case SpvOpLoad: id_at(translator, word(translator, words, 3))->is_read = true; break;
+    case OP_UNTYPED_ACCESS_CHAIN:
+    case OP_UNTYPED_IN_BOUNDS_ACCESS_CHAIN:
+    case OP_UNTYPED_PTR_ACCESS_CHAIN:
+    case OP_UNTYPED_IN_BOUNDS_PTR_ACCESS_CHAIN:
+        ids[words[2]].root = id_at(translator, word(translator, words, 4))->root;
+        break;
     case SpvOpStore:
         word(translator, words, 2);
         note_write(translator, words[1], words[2]);
@@ -304,8 +324,8 @@ static void index_instruction(struct spirv_translator *translator, spirv_instruc
             id_at(translator, words[5])->is_read = true;
         break;
     case SpvOpKill:
-    case SpvOpTerminateInvocation:
-    case SpvOpDemoteToHelperInvocation: translator->discards = true; break;
+    case SpvOpTerminateInvocation: translator->terminates = true; break;
+    case SpvOpDemoteToHelperInvocation: translator->demotes = true; break;
     case SpvOpEmitStreamVertex: translator->has_streams = true; break;
     case SpvOpEndPrimitive:
     case SpvOpEndStreamPrimitive: translator->ends_primitives = true; break;
@@ -317,10 +337,28 @@ static void index_instruction(struct spirv_translator *translator, spirv_instruc
  * read at once, only so that an unknown one is refused. */
 static bool is_declaration(spirv_instruction words)
 {
-    if (opcode_of(words) == SpvOpVariable)
+    if (is_variable(words))
         return length_of(words) > 3 && words[3] != SpvStorageClassFunction &&
                words[3] != SpvStorageClassPrivate;
     return opcode_of(words) == SpvOpTypeStruct || opcode_of(words) == SpvOpDecorationGroup;
+}
+
+/* The word that holds the instruction's result, or 0. */
+static uint32_t result_word(uint32_t opcode)
+{
+    switch (opcode) {
+    case OP_TYPE_UNTYPED_POINTER: return 1;
+    case OP_UNTYPED_VARIABLE ... OP_UNTYPED_IN_BOUNDS_ACCESS_CHAIN:
+    case OP_UNTYPED_PTR_ACCESS_CHAIN ... OP_UNTYPED_ARRAY_LENGTH:
+    case OP_FMA:
+    case OP_CONSTANT_COMPOSITE_REPLICATE ... OP_COMPOSITE_CONSTRUCT_REPLICATE:
+    case OP_QUAD_ALL:
+    case OP_QUAD_ANY: return 2;
+    default: break;
+    }
+    bool has_result, has_type;
+    SpvHasResultAndType(opcode, &has_result, &has_type);
+    return has_result ? 1 + has_type : 0;
 }
 
 void spirv_index_module(struct spirv_translator *translator)
@@ -339,11 +377,10 @@ void spirv_index_module(struct spirv_translator *translator)
     for (uint32_t at = HEADER_WORDS; at < count; at += length_of(words + at)) {
         require(translator, length_of(words + at) && length_of(words + at) <= count - at,
                 "an instruction runs past the end");
-        bool has_result, has_type;
         opcode = opcode_of(words + at);
-        SpvHasResultAndType(opcode, &has_result, &has_type);
-        if (has_result) {
-            uint32_t id = word(translator, words + at, 1 + has_type);
+        uint32_t result = result_word(opcode);
+        if (result) {
+            uint32_t id = word(translator, words + at, result);
             require(translator, id && !id_at(translator, id)->at, "an id is defined twice");
             translator->ids[id].at = at;
             if (translator->ids[id].annotations && !is_declaration(words + at))

@@ -8,6 +8,7 @@
 #define SPIRV_MODULE_MODULE_H
 
 #include "input/input.h"
+#include "input/newer_spirv.h"
 #include "ir/builder.h"
 #include "ir/features.h"
 #include "spirv/module/spirv_limits.h"
@@ -41,12 +42,13 @@ enum spirv_decoration_flag {
 struct spirv_decorations {
     const char *name; /* Empty if there is none. */
     uint32_t flags;
-    uint32_t location, built_in, specialization; /* Or ABSENT. */
+    uint32_t location, built_in, specialization, rounding; /* Or ABSENT. */
     uint32_t component, index, set, binding, offset, array_stride, matrix_stride;
 };
 
 enum spirv_type_kind {
     TYPE_VOID,
+    TYPE_POINTER,
     TYPE_SCALAR,
     TYPE_VECTOR,
     TYPE_MATRIX,
@@ -55,32 +57,41 @@ enum spirv_type_kind {
     TYPE_IMAGE,
     TYPE_SAMPLER,
     TYPE_SAMPLED_IMAGE,
-    TYPE_POINTER,
 };
 
 /* The scalars that stand for an image or a sampler: the constant number of the first of its
  * array, and its index there. A sampled image is an image, then a sampler. */
 enum { HANDLE_FIRST, HANDLE_INDEX, HANDLE_SCALARS };
 
+/* The scalars that stand for a pointer into a storage buffer or shared memory: the same two for its
+ * resource, and a byte offset. A device address is one scalar of 64 bits. */
+enum { POINTER_OFFSET = HANDLE_SCALARS, POINTER_SCALARS };
+
 struct spirv_field {
     const struct spirv_type *type;
     uint32_t first_scalar, first_member;
+    uint32_t packed_offset;
     struct spirv_decorations decorations;
 };
 
 struct spirv_type {
     enum spirv_type_kind kind;
-    enum ir_type scalar; /* Of a scalar, vector, matrix or texel. */
-    uint32_t length;     /* Components, columns, elements or fields; 0 if open. */
-    uint32_t scalars;    /* In a value. Stops growing past LIMIT_SCALARS. */
-    uint32_t members;    /* As in struct ir_variable. */
-    uint32_t depth;      /* Of the types within it. */
-    const struct spirv_type
-        *element; /* Also what a pointer points to, or a sampled image's image. */
+    enum ir_type scalar;       /* Of a scalar, vector, matrix or texel. */
+    enum ir_bit_size bit_size; /* Of the same. */
+    uint32_t length;           /* Components, columns, elements or fields; 0 if open. */
+    uint32_t scalars;          /* In a value. Stops growing past LIMIT_SCALARS. */
+    uint32_t members;          /* As in struct ir_variable. */
+    uint32_t depth;            /* Of the types within it. */
+    /* In bytes, where no decorations lay it out: shared memory, loose uniforms and tables. */
+    uint32_t packed_size, packed_alignment;
+    const struct spirv_type *element; /* Also a sampled image's image. */
+    uint32_t pointee;                 /* The id of what a pointer points to; 0 if it is untyped. */
+    SpvStorageClass storage_class;    /* Of a pointer. */
     const struct spirv_field *fields;
     const char *name;
     uint32_t flags, array_stride;
     bool has_handles, has_numbers;
+    bool has_sizes;          /* Some scalar has other than 32 bits. */
     bool is_block;           /* Or an array of blocks. */
     const char *unsupported; /* What it is or holds that we cannot translate. */
     SpvDim dimension;
@@ -143,6 +154,8 @@ struct spirv_translator {
     uint64_t work;      /* Of the whole program so far. */
     /* A specialisation constant may be any arithmetic, which a later folder translates. */
     bool (*fold_arithmetic)(struct spirv_translator *translator, spirv_instruction words);
+    /* Likewise, the scalars that stand for the pointer or variable `id`. */
+    struct spirv_value (*pointer_as_value)(struct spirv_translator *translator, uint32_t id);
 
     const uint32_t *words;
     struct spirv_id *ids;
@@ -153,10 +166,14 @@ struct spirv_translator {
     spirv_instruction entry_point;
     uint32_t workgroup_size; /* The id of the constant that overrides the mode, or 0. */
     uint32_t glsl_set, trinary_set;
-    bool clips, culls, discards, ends_primitives, has_streams, flushes_halves;
-    bool has_quads;    /* Each four channels are two rows of two, for derivatives. */
-    bool square_quads; /* In a compute shader, they are so in the workgroup too. */
-    bool upper_left, integer_centres, all_exact, has_invariants;
+    bool clips, culls, ends_primitives, has_streams;
+    bool terminates, demotes;
+    bool has_shared_blocks; /* Shared memory has an explicit layout. */
+    bool is_unvalidated;    /* The module is of a kind that the validator cannot read. */
+    bool has_quads;         /* Each four channels are two rows of two, for derivatives. */
+    bool square_quads;      /* In a compute shader, they are so in the workgroup too. */
+    bool upper_left, integer_centres, has_invariants;
+    uint8_t exact_sizes;  /* A bit for each enum ir_bit_size whose floats are all exact. */
     bool has_non_uniform; /* Something is decorated NonUniform. */
 
     /* See ssa.h. */
@@ -167,14 +184,19 @@ struct spirv_translator {
 
     struct spirv_frame *frame;
     uint32_t result_var, result_count; /* What the current function returns. */
-    /* SSA variables that the source lacks. A fragment shader has whether it has discarded; a
-     * geometry shader has its count of vertices, then its control data. */
+    /* SSA variables that the source lacks. A fragment shader has whether it has discarded, and if
+     * it can both demote and terminate, whether it has terminated. A geometry shader has its count
+     * of vertices, then its control data. */
     uint32_t state_var, state_count;
     LIST(struct spirv_variable *) outputs;
     LIST(ir_ref) invariants;              /* Values that are invariant or precise. */
     const struct spirv_product *products; /* Matrix products, the latest first. */
     spirv_instruction interpolation; /* The interpolateAt that the current load is for, if any. */
     uint32_t sampler_count;
+    bool bindless_samplers[IR_MAX_SAMPLERS]; /* By the number of their array. */
+    /* The storage buffers that a variable pointer may lead into, once one is followed. */
+    LIST(uint32_t) pointer_targets;
+    uint32_t pointer_qualifiers; /* The volatile and coherent flags that any of them has had. */
 };
 
 /* index.c */
@@ -189,6 +211,9 @@ _Noreturn void spirv_unsupported_instruction(struct spirv_translator *translator
                                              spirv_instruction words);
 _Noreturn void spirv_refuse_size(struct spirv_translator *translator);
 void spirv_enter_nesting(struct spirv_translator *translator);
+
+/* Whether the bits of FPFastMathMode allow all that an inexact rule may do. */
+bool spirv_allows_fast_math(uint32_t mask);
 
 /* features.c. Gives the enumerant or mask that word `which` holds or names, if it is a known one.
  */
@@ -211,24 +236,79 @@ uint32_t spirv_require_feature(struct spirv_translator *translator, enum spirv_f
 /* types.c */
 const struct spirv_type *spirv_type_of(struct spirv_translator *translator, uint32_t id);
 const struct spirv_type *spirv_usable_type(struct spirv_translator *translator, uint32_t id);
+const struct spirv_type *spirv_pointee_of(struct spirv_translator *translator,
+                                          const struct spirv_type *pointer);
+enum ir_bit_size spirv_scalar_size(const struct spirv_type *type, uint32_t which);
 const struct spirv_type *spirv_innermost_element(const struct spirv_type *type);
 struct ir_symbol spirv_symbol_of(enum ir_symbol_kind kind, const char *name,
                                  const struct spirv_type *type, uint32_t array_length);
 uint32_t *spirv_member_lengths(struct spirv_translator *translator, const struct spirv_type *type);
+
+/* sizes.c. `type` says how a scalar is converted. */
+ir_ref spirv_convert(struct ir_builder *builder, ir_ref value, enum ir_type type,
+                     enum ir_bit_size size);
+/* The same bits as scalars of `size`, the lowest first. There must be a whole number of them. */
+void spirv_recast(struct ir_builder *builder, const ir_ref *from, uint32_t count,
+                  enum ir_bit_size size, ir_ref *to);
+/* The narrow scalar that lies `byte` bytes into a word. */
+ir_ref spirv_part_of_word(struct ir_builder *builder, ir_ref bits, uint32_t byte,
+                          enum ir_bit_size size);
+/* For storage that only has words: a narrow scalar takes one, and a wide one two. */
+uint32_t spirv_to_words(struct ir_builder *builder, ir_ref value, enum ir_type type,
+                        ir_ref words[2]);
+ir_ref spirv_from_words(struct ir_builder *builder, const ir_ref words[2], enum ir_type type,
+                        enum ir_bit_size size);
+/* The scalars of a value that must have at least `count`, converted to 32 bits. */
+const ir_ref *spirv_words_of(struct spirv_translator *translator, uint32_t id, uint32_t count);
+/* A constant's bytes in the packed layout, into words that are clear. */
+void spirv_pack_constant(struct spirv_translator *translator, struct spirv_value value,
+                         uint32_t *words);
+
+/* escapes.c */
+ir_ref spirv_bring_into_scope(struct spirv_translator *translator, ir_ref value);
+void spirv_store_escapes(struct spirv_translator *translator);
 
 /* values.c */
 struct spirv_value spirv_fetch_value(struct spirv_translator *translator, uint32_t id);
 ir_ref *spirv_new_scalars(struct spirv_translator *translator, uint32_t count);
 ir_ref *spirv_define_result(struct spirv_translator *translator, spirv_instruction words);
 uint32_t spirv_constant_of(struct spirv_translator *translator, uint32_t id);
-ir_ref spirv_bring_into_scope(struct spirv_translator *translator, ir_ref value);
 void spirv_note_invariant(struct spirv_translator *translator, struct spirv_value value);
-void spirv_store_escapes(struct spirv_translator *translator);
+void spirv_translate_cast(struct spirv_translator *translator, spirv_instruction words,
+                          uint32_t which);
 bool spirv_translate_composite(struct spirv_translator *translator, spirv_instruction words);
 
-static inline SpvOp opcode_of(spirv_instruction words)
+/* An SpvOp, or an enum newer_opcode. */
+static inline uint32_t opcode_of(spirv_instruction words)
 {
-    return (SpvOp)(words[0] & SpvOpCodeMask);
+    return words[0] & SpvOpCodeMask;
+}
+
+static inline bool is_variable(spirv_instruction words)
+{
+    return opcode_of(words) == SpvOpVariable || opcode_of(words) == OP_UNTYPED_VARIABLE;
+}
+
+/* The id of a variable's initial value, or 0. */
+static inline uint32_t initializer_of(spirv_instruction words)
+{
+    uint32_t at = opcode_of(words) == SpvOpVariable ? 4 : 5;
+    return at < words[0] >> SpvWordCountShift ? words[at] : 0;
+}
+
+static inline uint32_t bytes_in(enum ir_bit_size size)
+{
+    return ir_bits(size) / 8;
+}
+
+static inline uint32_t words_in(enum ir_bit_size size)
+{
+    return size == IR_64_BIT ? 2 : 1;
+}
+
+static inline uint64_t align_up(uint64_t offset, uint32_t alignment)
+{
+    return (offset + alignment - 1) / alignment * alignment;
 }
 
 static inline uint32_t length_of(spirv_instruction words)
@@ -319,6 +399,13 @@ static inline ir_ref scalar_of(struct spirv_translator *translator, spirv_instru
     return scalars_of(translator, words, which, 1)[0];
 }
 
+/* A scalar operand that counts or names something, as a word whatever its type. */
+static inline ir_ref word_operand(struct spirv_translator *translator, spirv_instruction words,
+                                  uint32_t which)
+{
+    return *spirv_words_of(translator, word(translator, words, which), 1);
+}
+
 static inline const struct spirv_type *result_type(struct spirv_translator *translator,
                                                    spirv_instruction words)
 {
@@ -328,6 +415,11 @@ static inline const struct spirv_type *result_type(struct spirv_translator *tran
 static inline const struct ir_inst *inst_at(const struct spirv_translator *translator, ir_ref value)
 {
     return &translator->builder.shader->insts[value];
+}
+
+static inline enum ir_bit_size size_of(const struct ir_builder *builder, ir_ref value)
+{
+    return ir_bit_size_of(builder->shader, value);
 }
 
 #endif

@@ -9,6 +9,14 @@ void spirv_define_pointer(struct spirv_translator *translator, uint32_t id,
     entry->pointer = pointer;
 }
 
+const struct spirv_type *spirv_variable_type(struct spirv_translator *translator,
+                                             spirv_instruction words)
+{
+    return opcode_of(words) == SpvOpVariable
+               ? spirv_pointee_of(translator, spirv_type_of(translator, words[1]))
+               : spirv_type_of(translator, word(translator, words, 4));
+}
+
 struct spirv_variable *spirv_new_variable(struct spirv_translator *translator,
                                           spirv_instruction words)
 {
@@ -16,13 +24,12 @@ struct spirv_variable *spirv_new_variable(struct spirv_translator *translator,
         struct spirv_variable variable;
         struct spirv_pointer pointer;
     } *both = arena_zeroed(translator->arena, 1, sizeof *both);
-    const struct spirv_type *type = spirv_type_of(translator, words[1]);
-    require(translator, type->kind == TYPE_POINTER && type->element, "a variable is no pointer");
+    const struct spirv_type *type = spirv_variable_type(translator, words);
     both->variable = (struct spirv_variable){
-        .id = words[2], .storage = word(translator, words, 3), .type = type->element};
+        .id = words[2], .storage = word(translator, words, 3), .type = type};
     both->pointer =
         (struct spirv_pointer){.variable = &both->variable,
-                               .type = type->element,
+                               .type = type,
                                .flags = translator->ids[words[2]].exact ? DECORATED_PRECISE : 0};
     spirv_define_pointer(translator, words[2], &both->pointer);
     return &both->variable;

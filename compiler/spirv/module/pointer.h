@@ -1,4 +1,5 @@
-/* Variables and pointers. A pointer is no value of the IR: it is a variable and a place in it. */
+/* Variables and pointers. A pointer is no value of the IR: it is a variable and a place in it.
+ * memory/addresses.c turns one into scalars and back, where the shader uses it as a value. */
 #ifndef SPIRV_MODULE_POINTER_H
 #define SPIRV_MODULE_POINTER_H
 
@@ -13,6 +14,7 @@ enum spirv_space {
     SPACE_IO,       /* An input, or an output of a tessellation control shader. */
     SPACE_UNIFORM,  /* From here on, offsets are in bytes. */
     SPACE_MEMORY,
+    SPACE_GLOBAL, /* Behind a device address, which is the dynamic part of the offset. */
 };
 
 struct spirv_variable {
@@ -22,6 +24,7 @@ struct spirv_variable {
     const struct spirv_type *type;
     uint32_t flags;
     uint32_t first;  /* Its first SSA variable, IR variable, resource, or its constant's id. */
+    ir_ref chosen;   /* Behind a variable pointer: the resource, if it is not known. */
     uint32_t offset; /* In its resource. */
     bool has_layout; /* Offsets and strides are decorated. Otherwise scalars are packed. */
     bool per_vertex; /* The outermost array is over vertices, and `io` describes one. */
@@ -36,6 +39,7 @@ struct spirv_indirect {
     const struct spirv_indirect *outer;
     ir_ref index;
     uint32_t length, stride;
+    uint32_t packed_stride; /* In bytes, in a table. */
 };
 
 /* A constant plus a value, which may be IR_NONE. */
@@ -53,6 +57,9 @@ struct spirv_pointer {
     uint32_t further_slots; /* How far `offset.dynamic` may lead. */
     uint32_t column_stride, component_stride;
     uint32_t flags;
+    /* What is known of a byte address: of its lowest two bits, those that are not in
+     * `unknown_bits` are those of `offset.constant + skew`. */
+    uint8_t unknown_bits, skew;
     ir_ref vertex;
     const struct spirv_indirect *indirects;
     spirv_instruction texel; /* The OpImageTexelPointer that made it, if one did. */
@@ -60,6 +67,10 @@ struct spirv_pointer {
 
 void spirv_define_pointer(struct spirv_translator *translator, uint32_t id,
                           const struct spirv_pointer *pointer);
+
+/* The type of what the OpVariable `words` holds. */
+const struct spirv_type *spirv_variable_type(struct spirv_translator *translator,
+                                             spirv_instruction words);
 
 /* For the OpVariable `words`, whose id then points to all of it. It has no storage yet. */
 struct spirv_variable *spirv_new_variable(struct spirv_translator *translator,

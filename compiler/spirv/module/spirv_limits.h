@@ -11,8 +11,7 @@ enum {
     LIMIT_SCALARS = 1 << 20, /* In one value or variable, other than a buffer. */
     LIMIT_UNUSED_IDS = 1 << 20,
     LIMIT_UNIFORM_BYTES = 1 << 20,
-    LIMIT_OPEN_DESCRIPTORS = 32, /* The places that an array with no length is given. */
-    LIMIT_DISTANCES = 8,         /* Clip and cull distances together. */
+    LIMIT_DISTANCES = 8, /* Clip and cull distances together. */
 };
 
 #endif

@@ -13,6 +13,14 @@ uint32_t spirv_new_ssa_vars(struct spirv_translator *translator, uint32_t count)
     return first;
 }
 
+uint32_t spirv_new_typed_vars(struct spirv_translator *translator, const struct spirv_type *type)
+{
+    uint32_t first = spirv_new_ssa_vars(translator, type->scalars);
+    for (uint32_t at = 0; type->has_sizes && at < type->scalars; at++)
+        translator->vars.items[first + at].bit_size = spirv_scalar_size(type, at);
+    return first;
+}
+
 void spirv_open_join(struct spirv_translator *translator, struct spirv_join *join)
 {
     *join = (struct spirv_join){.undo_start = translator->undo_log.count,
@@ -46,7 +54,7 @@ static void undo_writes(struct spirv_translator *translator, const struct spirv_
 }
 
 static ir_ref merge(struct spirv_translator *translator, const struct spirv_join *join,
-                    ir_ref *sources)
+                    enum ir_bit_size size, ir_ref *sources)
 {
     struct ir_builder *builder = &translator->builder;
     if (join->unreached)
@@ -59,9 +67,11 @@ static ir_ref merge(struct spirv_translator *translator, const struct spirv_join
     if (same && ir_in_scope(builder, common))
         return common;
     for (uint32_t predecessor = 0; predecessor < join->predecessor_count; predecessor++)
-        sources[predecessor] = sources[predecessor] ? sources[predecessor] : ir_undef(builder);
-    return ir_emit(builder, (struct ir_inst){.op = IR_PHI, .count = join->predecessor_count},
-                   sources);
+        sources[predecessor] =
+            sources[predecessor] ? sources[predecessor] : ir_sized_undef(builder, size);
+    return ir_emit(
+        builder, (struct ir_inst){.op = IR_PHI, .bit_size = size, .count = join->predecessor_count},
+        sources);
 }
 
 void spirv_close_join(struct spirv_translator *translator, struct spirv_join *join)
@@ -91,7 +101,8 @@ void spirv_close_join(struct spirv_translator *translator, struct spirv_join *jo
         sources[vars[edge->var].column * predecessors + edge->predecessor] = edge->value;
     }
     for (uint32_t column = 0; column < count; column++) {
-        ir_ref merged = merge(translator, join, sources + column * predecessors);
+        ir_ref merged = merge(translator, join, vars[changed[column]].bit_size,
+                              sources + column * predecessors);
         if (merged != vars[changed[column]].value)
             write_ssa_var(translator, changed[column], merged);
     }

@@ -19,6 +19,7 @@ struct spirv_ssa_var {
     uint32_t epoch;  /* In which its earlier value was last logged. */
     uint32_t column; /* Scratch, while a join makes its phis. */
     uint32_t depth;  /* Of its lexical scope, once written there; or 0. Outer joins ignore it. */
+    enum ir_bit_size bit_size;
 };
 
 struct spirv_undo_entry {
@@ -42,6 +43,8 @@ struct spirv_join {
 
 /* Returns the number of the first. They last until the end of the current construct. */
 uint32_t spirv_new_ssa_vars(struct spirv_translator *translator, uint32_t count);
+/* The same, for the scalars of a type. */
+uint32_t spirv_new_typed_vars(struct spirv_translator *translator, const struct spirv_type *type);
 
 void spirv_open_join(struct spirv_translator *translator, struct spirv_join *join);
 
@@ -77,7 +80,8 @@ static inline ir_ref current_definition(const struct spirv_translator *translato
 static inline ir_ref read_ssa_var(struct spirv_translator *translator, uint32_t which)
 {
     ir_ref value = current_definition(translator, which);
-    return value ? value : ir_undef(&translator->builder);
+    return value ? value
+                 : ir_sized_undef(&translator->builder, translator->vars.items[which].bit_size);
 }
 
 #endif

@@ -6,6 +6,11 @@ static uint32_t bounded(uint64_t count)
     return (uint32_t)MIN(count, (uint64_t)LIMIT_SCALARS + 1);
 }
 
+static uint32_t bounded_bytes(uint64_t size)
+{
+    return (uint32_t)MIN(size, 1u << 30);
+}
+
 static void contain(struct spirv_translator *translator, struct spirv_type *type,
                     const struct spirv_type *part)
 {
@@ -15,20 +20,48 @@ static void contain(struct spirv_translator *translator, struct spirv_type *type
         refuse(translator->arena, "a type is nested over the limit of %d levels", LIMIT_TYPE_DEPTH);
     type->has_handles |= part->has_handles;
     type->has_numbers |= part->has_numbers;
+    type->has_sizes |= part->has_sizes;
+    type->packed_alignment = MAX(type->packed_alignment, part->packed_alignment);
     if (!type->unsupported)
         type->unsupported = part->unsupported;
-    if (!type->unsupported && part->kind == TYPE_POINTER)
-        type->unsupported = "pointers in memory";
 }
 
 static void make_scalar(struct spirv_type *type, enum ir_type scalar, uint32_t width)
 {
-    *type =
-        (struct spirv_type){TYPE_SCALAR, scalar, .scalars = 1, .members = 1, .has_numbers = true};
-    if (width != 32)
-        type->unsupported = width == 64   ? "64-bit types"
-                            : width == 16 ? "16-bit types"
-                                          : "8-bit types";
+    enum ir_bit_size size = width == 64   ? IR_64_BIT
+                            : width == 16 ? IR_16_BIT
+                            : width == 8  ? IR_8_BIT
+                                          : IR_32_BIT;
+    *type = (struct spirv_type){TYPE_SCALAR,
+                                scalar,
+                                size,
+                                .scalars = 1,
+                                .members = words_in(size),
+                                .packed_size = bytes_in(size),
+                                .packed_alignment = bytes_in(size),
+                                .has_numbers = true,
+                                .has_sizes = size != IR_32_BIT};
+    if (width != ir_bits(size) || (scalar == IR_FLOAT && size == IR_8_BIT))
+        type->unsupported = "numbers of this width";
+}
+
+/* What it points to is worked out when it is followed, since that may hold the pointer itself. */
+static void make_pointer(struct spirv_translator *translator, struct spirv_type *type,
+                         spirv_instruction words)
+{
+    SpvStorageClass storage = word(translator, words, 2);
+    make_scalar(type, IR_UINT, storage == SpvStorageClassPhysicalStorageBuffer ? 64 : 32);
+    type->kind = TYPE_POINTER;
+    type->storage_class = storage;
+    type->pointee = opcode_of(words) == SpvOpTypePointer ? word(translator, words, 3) : 0;
+    if (translator->ids[words[1]].annotations)
+        type->array_stride = spirv_decorations_of(translator, words[1], NULL, 0).array_stride;
+    if (storage == SpvStorageClassStorageBuffer || storage == SpvStorageClassWorkgroup) {
+        type->scalars = type->members = POINTER_SCALARS;
+        type->packed_size = 4 * POINTER_SCALARS;
+    } else if (storage != SpvStorageClassPhysicalStorageBuffer) {
+        type->unsupported = "variable pointers outside storage buffers and shared memory";
+    }
 }
 
 static void make_row(struct spirv_translator *translator, struct spirv_type *type,
@@ -43,7 +76,12 @@ static void make_row(struct spirv_translator *translator, struct spirv_type *typ
     type->scalar = part->scalar;
     type->length = length;
     type->scalars = bounded((uint64_t)part->scalars * (length ? length : ABSENT));
-    type->members = kind == TYPE_VECTOR ? length : part->members;
+    type->bit_size = part->bit_size;
+    type->members = kind == TYPE_VECTOR ? length * part->members : part->members;
+    type->packed_size = bounded_bytes((uint64_t)part->packed_size * (length ? length : ABSENT));
+    /* So that a vector of narrow scalars can move as whole words. */
+    if (kind == TYPE_VECTOR && length != 3)
+        type->packed_alignment = MAX(type->packed_alignment, MIN(type->packed_size, 4));
     type->is_block = part->is_block;
 }
 
@@ -52,6 +90,10 @@ static void make_array(struct spirv_translator *translator, struct spirv_type *t
 {
     bool open = opcode_of(words) == SpvOpTypeRuntimeArray;
     uint32_t length = open ? 0 : spirv_constant_of(translator, word(translator, words, 3));
+    /* Drivers accept a length that specialisation has left at 0. Any access is then past the end.
+     */
+    if (!open && opcode_of(definition_of(translator, words[3])) != SpvOpConstant)
+        length = MAX(length, 1);
     require(translator, open || length, "an array has no elements");
     make_row(translator, type, TYPE_ARRAY, word(translator, words, 2), length);
     type->array_stride = spirv_decorations_of(translator, words[1], NULL, 0).array_stride;
@@ -73,15 +115,20 @@ static void make_struct(struct spirv_translator *translator, struct spirv_type *
         contain(translator, type, part);
         fields[at].first_scalar = type->scalars;
         fields[at].first_member = type->members;
+        fields[at].packed_offset = align_up(type->packed_size, part->packed_alignment);
         type->scalars = bounded((uint64_t)type->scalars + part->scalars);
         type->members = bounded((uint64_t)type->members + part->members);
+        type->packed_size = bounded_bytes((uint64_t)fields[at].packed_offset + part->packed_size);
     }
+    type->packed_size = align_up(type->packed_size, type->packed_alignment);
 }
 
 static void make_handle(struct spirv_type *type, enum spirv_type_kind kind, uint32_t handles)
 {
     type->kind = kind;
     type->scalars = type->members = handles * HANDLE_SCALARS;
+    type->packed_size = 4 * type->scalars;
+    type->packed_alignment = 4;
     type->has_handles = true;
 }
 
@@ -93,7 +140,9 @@ static void make_image(struct spirv_translator *translator, struct spirv_type *t
     make_handle(type, TYPE_IMAGE, 1);
     type->scalar =
         texel->kind == TYPE_SCALAR && texel->scalar != IR_BOOL ? texel->scalar : IR_FLOAT;
-    type->unsupported = texel->unsupported;
+    if (texel->has_sizes)
+        type->unsupported = texel->bit_size == IR_64_BIT ? "images of 64-bit texels"
+                                                         : "images of a narrow sampled type";
     type->dimension = words[3];
     type->arrayed = words[5];
     type->multisampled = words[6];
@@ -108,7 +157,11 @@ static void make_type(struct spirv_translator *translator, struct spirv_type *ty
     switch (opcode_of(words)) {
     case SpvOpTypeVoid: break;
     case SpvOpTypeBool: make_scalar(type, IR_BOOL, 32); break;
-    case SpvOpTypeFloat: make_scalar(type, IR_FLOAT, word(translator, words, 2)); break;
+    case SpvOpTypeFloat:
+        make_scalar(type, IR_FLOAT, word(translator, words, 2));
+        if (length_of(words) > 3)
+            type->unsupported = "floats in other encodings than IEEE's";
+        break;
     case SpvOpTypeInt: {
         enum ir_type scalar = word(translator, words, 3) ? IR_INT : IR_UINT;
         make_scalar(type, scalar, words[2]);
@@ -133,14 +186,7 @@ static void make_type(struct spirv_translator *translator, struct spirv_type *ty
         make_handle(type, TYPE_SAMPLED_IMAGE, 2);
         break;
     case SpvOpTypePointer:
-        type->kind = TYPE_POINTER;
-        if (word(translator, words, 2) == SpvStorageClassPhysicalStorageBuffer) {
-            type->unsupported = "buffer device addresses";
-        } else {
-            type->element = spirv_type_of(translator, word(translator, words, 3));
-            type->unsupported = "variable pointers";
-        }
-        break;
+    case OP_TYPE_UNTYPED_POINTER: make_pointer(translator, type, words); break;
     case SpvOpTypeAccelerationStructureKHR:
     case SpvOpTypeRayQueryKHR:
         make_scalar(type, IR_UINT, 32);
@@ -156,6 +202,7 @@ const struct spirv_type *spirv_type_of(struct spirv_translator *translator, uint
     if (entry->kind == ID_TYPE)
         return entry->type;
     struct spirv_type *type = NEW(translator->arena, struct spirv_type);
+    type->packed_alignment = 1;
     spirv_enter_nesting(translator);
     make_type(translator, type, definition_of(translator, id));
     leave_nesting(translator);
@@ -170,6 +217,32 @@ const struct spirv_type *spirv_usable_type(struct spirv_translator *translator, 
     if (type->unsupported)
         spirv_unsupported(translator, type->unsupported);
     return type;
+}
+
+/* An untyped pointer leads to void, until an access says what is there. */
+const struct spirv_type *spirv_pointee_of(struct spirv_translator *translator,
+                                          const struct spirv_type *pointer)
+{
+    static const struct spirv_type nothing = {TYPE_VOID, .packed_alignment = 1};
+    require(translator, pointer->kind == TYPE_POINTER, "an operand is no pointer");
+    return pointer->pointee ? spirv_type_of(translator, pointer->pointee) : &nothing;
+}
+
+enum ir_bit_size spirv_scalar_size(const struct spirv_type *type, uint32_t which)
+{
+    while (type->has_sizes && type->kind >= TYPE_ARRAY) {
+        if (type->kind == TYPE_ARRAY) {
+            type = type->element;
+            which %= MAX(type->scalars, 1);
+            continue;
+        }
+        const struct spirv_field *field = type->fields;
+        for (uint32_t count = type->length; count > 1; count -= count / 2)
+            field += field[count / 2].first_scalar <= which ? count / 2 : 0;
+        type = field->type;
+        which -= field->first_scalar;
+    }
+    return type->has_sizes ? type->bit_size : IR_32_BIT;
 }
 
 const struct spirv_type *spirv_innermost_element(const struct spirv_type *type)
@@ -210,6 +283,11 @@ struct ir_symbol spirv_symbol_of(enum ir_symbol_kind kind, const char *name,
                                  const struct spirv_type *type, uint32_t array_length)
 {
     uint32_t columns = type->kind == TYPE_MATRIX ? type->length : 1;
-    return (struct ir_symbol){
-        kind, name, type->scalar, type->scalars / columns, columns, .array_length = array_length};
+    return (struct ir_symbol){kind,
+                              name,
+                              type->scalar,
+                              type->scalars / columns,
+                              columns,
+                              .array_length = array_length,
+                              .bit_size = type->bit_size};
 }

@@ -1,9 +1,6 @@
-/* Values: constants, which are made on first use; composites, which only rearrange scalars; and
- * values that SPIR-V lets out of a construct with no phi. */
+/* Values: constants, which are made on first use, and composites, which only rearrange scalars. */
 #include "ir/formulas.h"
 #include "spirv/module/module.h"
-
-#include <stdlib.h>
 
 ir_ref *spirv_new_scalars(struct spirv_translator *translator, uint32_t count)
 {
@@ -22,23 +19,33 @@ ir_ref *spirv_define_result(struct spirv_translator *translator, spirv_instructi
     return scalars;
 }
 
+/* Every scalar is `bits`, or else undefined. */
 static void define_repeated(struct spirv_translator *translator, spirv_instruction words,
-                            ir_ref scalar)
+                            bool is_defined, uint64_t bits)
 {
-    uint32_t count = result_type(translator, words)->scalars;
+    struct ir_builder *builder = &translator->builder;
+    const struct spirv_type *type = result_type(translator, words);
     ir_ref *scalars = spirv_define_result(translator, words);
-    for (uint32_t at = 0; at < count; at++)
-        scalars[at] = scalar;
+    for (uint32_t at = 0; at < type->scalars; at++) {
+        enum ir_bit_size size = spirv_scalar_size(type, at);
+        scalars[at] =
+            is_defined ? ir_sized_const(builder, size, bits) : ir_sized_undef(builder, size);
+    }
 }
 
-static uint32_t specialized(struct spirv_translator *translator, uint32_t id, uint32_t standard)
+static uint64_t literal_of(struct spirv_translator *translator, spirv_instruction words)
+{
+    return word(translator, words, 3) | (length_of(words) > 4 ? (uint64_t)words[4] << 32 : 0);
+}
+
+static uint64_t specialized(struct spirv_translator *translator, uint32_t id, uint64_t standard)
 {
     const struct input_stage *input = translator->input;
     uint32_t number = spirv_decorations_of(translator, id, NULL, 0).specialization;
     count_work(translator, input->specialization_count);
     for (uint32_t at = 0; at < input->specialization_count && number != ABSENT; at++) {
         if (input->specializations[at].id == number)
-            return (uint32_t)input->specializations[at].value;
+            return input->specializations[at].value;
     }
     return standard;
 }
@@ -58,54 +65,43 @@ static void fold_operation(struct spirv_translator *translator, spirv_instructio
 
 static void make_constant(struct spirv_translator *translator, spirv_instruction words)
 {
-    SpvOp opcode = opcode_of(words);
-    uint32_t bits = 0;
+    uint32_t opcode = opcode_of(words);
+    uint64_t bits = 0;
     switch (opcode) {
-    case SpvOpConstant: bits = word(translator, words, 3); break;
+    case SpvOpConstant: bits = literal_of(translator, words); break;
     case SpvOpConstantTrue: bits = IR_TRUE; break;
     case SpvOpConstantFalse:
     case SpvOpConstantNull: break;
     case SpvOpSpecConstant:
-        bits = specialized(translator, words[2], word(translator, words, 3));
+        bits = specialized(translator, words[2], literal_of(translator, words));
         break;
     case SpvOpSpecConstantTrue:
     case SpvOpSpecConstantFalse:
         bits = specialized(translator, words[2], opcode == SpvOpSpecConstantTrue) ? IR_TRUE : 0;
         break;
     case SpvOpConstantComposite:
+    case OP_CONSTANT_COMPOSITE_REPLICATE:
+    case OP_SPEC_CONSTANT_COMPOSITE_REPLICATE:
     case SpvOpSpecConstantComposite: spirv_translate_composite(translator, words); return;
     case SpvOpSpecConstantOp: fold_operation(translator, words); return;
     default:
         if (opcode != SpvOpUndef && words < translator->words + translator->first_function)
             spirv_unsupported_instruction(translator, words);
         /* OpUndef, or something that only a discarded pixel can reach without defining it. */
-        define_repeated(translator, words, ir_undef(&translator->builder));
+        define_repeated(translator, words, false, 0);
         return;
     }
-    define_repeated(translator, words, ir_const(&translator->builder, bits));
-}
-
-ir_ref spirv_bring_into_scope(struct spirv_translator *translator, ir_ref value)
-{
-    static const uint32_t one = 1;
-    struct ir_builder *builder = &translator->builder;
-    if (ir_in_scope(builder, value))
-        return value;
-    uint32_t variable = builder->shader->variables.count;
-    *APPEND(translator->arena, builder->shader->variables) = (struct ir_variable){1, &one};
-    *APPEND(translator->arena, translator->escapes) = (struct spirv_escape){value, variable};
-    return ir_emit(builder, (struct ir_inst){.op = IR_LOAD_VARIABLE, .count = 1, .index = variable},
-                   (ir_ref[]){ir_const(builder, 0)});
+    define_repeated(translator, words, true, bits);
 }
 
 /* The slow part of `value_of`. */
 struct spirv_value spirv_fetch_value(struct spirv_translator *translator, uint32_t id)
 {
     struct spirv_id *entry = &translator->ids[id];
-    if (entry->kind == ID_POINTER)
-        spirv_unsupported(translator, "variable pointers");
     if (entry->kind != ID_VALUE) {
         spirv_instruction words = definition_of(translator, id);
+        if (entry->kind == ID_POINTER || is_variable(words))
+            return translator->pointer_as_value(translator, id);
         require(translator, entry->kind == ID_UNKNOWN && word(translator, words, 2) == id,
                 "an operand is no value");
         spirv_enter_nesting(translator);
@@ -146,65 +142,6 @@ void spirv_note_invariant(struct spirv_translator *translator, struct spirv_valu
         *APPEND(translator->arena, translator->invariants) = value.scalars[at];
 }
 
-static int compare_escapes(const void *first, const void *second)
-{
-    const struct spirv_escape *a = first, *b = second;
-    if (a->value != b->value)
-        return a->value < b->value ? -1 : 1;
-    return (a->variable > b->variable) - (a->variable < b->variable);
-}
-
-/* Puts a store after the definition of each value that `spirv_bring_into_scope` loads. The
- * optimiser then promotes the variable, and so makes the phis. */
-void spirv_store_escapes(struct spirv_translator *translator)
-{
-    struct ir_shader *shader = translator->builder.shader;
-    struct spirv_escape *escape = translator->escapes.items;
-    uint32_t escape_count = translator->escapes.count;
-    if (!escape_count)
-        return;
-    qsort(escape, escape_count, sizeof *escape, compare_escapes);
-    const struct spirv_escape *end = escape + escape_count;
-    struct ir_inst *insts =
-        NEW_UNSET(translator->arena, struct ir_inst, shader->count + escape_count + 1);
-    ir_ref *moved = NEW_UNSET(translator->arena, ir_ref, shader->count);
-    uint32_t *variables = NEW_UNSET(translator->arena, uint32_t, shader->variables.count);
-    for (uint32_t at = 0; at < shader->variables.count; at++)
-        variables[at] = at;
-
-    enum { ZERO = 1 };
-    uint32_t count = ZERO + 1;
-    insts[IR_NONE] = shader->insts[IR_NONE];
-    insts[ZERO] = (struct ir_inst){.op = IR_CONST};
-    moved[IR_NONE] = IR_NONE;
-    for (ir_ref at = 1; at < shader->count; at++) {
-        struct ir_inst inst = shader->insts[at];
-        bool among_phis = inst.op == IR_PHI || ir_op_is(inst.op, IR_FLOATING);
-        while (!among_phis && escape < end && escape->value < at) {
-            struct spirv_escape first = *escape;
-            insts[count++] = (struct ir_inst){.op = IR_STORE_VARIABLE,
-                                              .count = 2,
-                                              .index = first.variable,
-                                              .src = {ZERO, moved[first.value]}};
-            for (; escape < end && escape->value == first.value; escape++)
-                variables[escape->variable] = first.variable;
-        }
-        if (inst.op == IR_LOAD_VARIABLE)
-            inst.index = variables[inst.index];
-        /* Its sources are renumbered below, when those of the loops' phis are known too. */
-        insts[moved[at] = count++] = inst;
-    }
-    for (ir_ref at = 1; at < shader->count; at++) {
-        ir_ref *sources = ir_sources(shader, &insts[moved[at]]);
-        for (unsigned which = 0; which < insts[moved[at]].count; which++)
-            sources[which] = moved[sources[which]];
-    }
-    for (uint32_t at = 0; at < translator->invariants.count; at++)
-        translator->invariants.items[at] = moved[translator->invariants.items[at]];
-    shader->insts = insts;
-    shader->count = count;
-}
-
 /* Follows the literal indices from word `first` on, to a part of `count` scalars. */
 static uint32_t find_part(struct spirv_translator *translator, const struct spirv_type *type,
                           spirv_instruction words, uint32_t first, uint32_t count)
@@ -237,6 +174,15 @@ static void construct(struct spirv_translator *translator, spirv_instruction wor
     require(translator, !count, "a composite has too few parts");
 }
 
+static void replicate(struct spirv_translator *translator, spirv_instruction words, ir_ref *scalars,
+                      uint32_t count)
+{
+    struct spirv_value part = operand(translator, words, 3);
+    require(translator, part.type->scalars || !count, "a composite has too few parts");
+    for (uint32_t at = 0; at < count; at++)
+        scalars[at] = part.scalars[at % part.type->scalars];
+}
+
 static void shuffle(struct spirv_translator *translator, spirv_instruction words, ir_ref *scalars,
                     uint32_t count)
 {
@@ -244,9 +190,10 @@ static void shuffle(struct spirv_translator *translator, spirv_instruction words
                        second = operand(translator, words, 4);
     for (uint32_t at = 0; at < count; at++) {
         uint32_t which = word(translator, words, 5 + at), beyond = which - first.type->scalars;
-        scalars[at] = which < first.type->scalars     ? first.scalars[which]
-                      : beyond < second.type->scalars ? second.scalars[beyond]
-                                                      : ir_undef(&translator->builder);
+        scalars[at] = which < first.type->scalars ? first.scalars[which]
+                      : beyond < second.type->scalars
+                          ? second.scalars[beyond]
+                          : ir_sized_undef(&translator->builder, first.type->bit_size);
     }
 }
 
@@ -297,6 +244,21 @@ static void select_parts(struct spirv_translator *translator, spirv_instruction 
             ir_bcsel(&translator->builder, condition.scalars[one ? 0 : at], yes[at], no[at]);
 }
 
+/* The result has the bits of operand `which`. */
+void spirv_translate_cast(struct spirv_translator *translator, spirv_instruction words,
+                          uint32_t which)
+{
+    struct spirv_value from = operand(translator, words, which);
+    const struct spirv_type *type = result_type(translator, words);
+    require(translator,
+            type->scalars && type->kind <= TYPE_VECTOR && from.type->scalars &&
+                from.type->scalars * bytes_in(size_of(&translator->builder, *from.scalars)) ==
+                    type->scalars * bytes_in(type->bit_size),
+            "a cast changes the number of bits");
+    spirv_recast(&translator->builder, from.scalars, from.type->scalars, type->bit_size,
+                 spirv_define_result(translator, words));
+}
+
 /* Returns false if the instruction is of another kind. */
 bool spirv_translate_composite(struct spirv_translator *translator, spirv_instruction words)
 {
@@ -311,7 +273,7 @@ bool spirv_translate_composite(struct spirv_translator *translator, spirv_instru
     }
     case SpvOpCopyObject:
     case SpvOpCopyLogical:
-    case SpvOpBitcast:
+    case SpvOpExpectKHR:
     case SpvOpImage: {
         const struct spirv_type *type = result_type(translator, words);
         const ir_ref *scalars = scalars_of(translator, words, 3, type->scalars);
@@ -322,6 +284,10 @@ bool spirv_translate_composite(struct spirv_translator *translator, spirv_instru
     case SpvOpSpecConstantComposite:
     case SpvOpSampledImage:
     case SpvOpCompositeConstruct: fill = construct; break;
+    case OP_CONSTANT_COMPOSITE_REPLICATE:
+    case OP_SPEC_CONSTANT_COMPOSITE_REPLICATE:
+    case OP_COMPOSITE_CONSTRUCT_REPLICATE: fill = replicate; break;
+    case SpvOpBitcast: spirv_translate_cast(translator, words, 3); return true;
     case SpvOpVectorShuffle: fill = shuffle; break;
     case SpvOpCompositeInsert: fill = insert; break;
     case SpvOpVectorExtractDynamic: fill = extract_dynamic; break;

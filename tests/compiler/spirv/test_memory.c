@@ -154,7 +154,7 @@ static void a_non_uniform_index_reaches_each_channels_own_buffer(void **state)
 {
     struct run *run = prepare(*state,
                               "#extension GL_EXT_nonuniform_qualifier : enable\n"
-                              "layout(set = 0, binding = 1) buffer B { uint data[]; } buffers[];",
+                              "layout(set = 0, binding = 1) buffer B { uint data[]; } buffers[4];",
                               "results[i] = buffers[nonuniformEXT(i % 3u)].data[i]; "
                               "buffers[nonuniformEXT(i)].data[9] = i;");
     for (uint32_t at = 0; at < 3; at++)

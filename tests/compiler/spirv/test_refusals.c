@@ -27,13 +27,6 @@ static void refuses(struct reading *reading, const char *stage, const char *decl
 
 static void unsupported_features_are_named_with_their_line(void **state)
 {
-    refuses(*state, "vertex", "uniform double d;", "gl_Position = vec4(d);",
-            ":5: 64-bit types are not supported");
-    refuses(*state, "vertex", "in vec4 v;", "dvec4 d = v; gl_Position = vec4(d * d);",
-            ":5: 64-bit types");
-    refuses(*state, "vertex", "#extension GL_ARB_shader_group_vote : enable",
-            "gl_PointSize = float(anyInvocationARB(gl_VertexID > 1));",
-            ":5: subgroup operations are not supported (OpSubgroupAnyKHR)");
     refuses(*state, "fragment", "layout(r32f) uniform image2DMS i;",
             "imageStore(i, ivec2(0), 0, vec4(0));", ":5: multisample storage images");
     refuses(*state, "fragment",
