@@ -31,6 +31,7 @@ CREATE TABLE runs (
 -- `aside seconds` is the part of `cpu_seconds` that went on reading shaders and on `--check`.
 -- `files` is how many it was to compile, and `skipped` its closing line on the other files.
 -- `worker NAME` is what the compiler stated of a library, such as `worker glslang`.
+-- `measure NAME` is what it stated of a measure: a JSON object of direction, unit and description.
 -- `left out PATH` marks a file of the corpus that `--only-changed` passed over.
 -- `unclean exit` is set if a worker failed after its last program.
 -- `shards` lists, as K/N, the shards of an import that is not a whole run.

@@ -33,9 +33,8 @@ def measures_of(runs: Sequence[Run], selection: Selection) -> dict[str, Measure]
     for run in runs:
         keys = list(map(measure_key, run.measures))
         for key, name in zip(keys, run.measures):
-            measure = describe(name, keys)
-            measures.setdefault(key, dataclasses.replace(
-                measure, direction=run.directions.get(key, measure.direction)))
+            measures.setdefault(key, dataclasses.replace(describe(name, keys),
+                                                         **run.stated.get(key, {})))
     for name, expression in selection.derived:
         if measure_key(name) in measures:
             raise ReportError(f"--derive: there is already a measure called '{name}'")

@@ -50,7 +50,8 @@ def current_stamp() -> tuple[int, int]:
 def update_measures_sql() -> str:
     """Adds the measures that an older database lacks, and corrects those that `_direction` does."""
     rows = ", ".join("('" + "', '".join(text.replace("'", "''") for text in row) + "')"
-                     for row in map(dataclasses.astuple, known_measures().values()))
+                     for row in map(operator.attrgetter("name", "direction", "unit"),
+                                    known_measures().values()))
     return (f"INSERT INTO measures (name, direction, unit) VALUES {rows} ON CONFLICT (name) DO "
             "UPDATE SET direction = 'higher' WHERE direction = 'lower' AND "
             "excluded.direction = 'higher'")
@@ -199,9 +200,12 @@ class Database:
         for measure, name, direction in self._rows(
                 "SELECT id, name, direction FROM measures WHERE EXISTS (SELECT 1 FROM "
                 "measurements WHERE run = ? AND measure = measures.id) ORDER BY id", run_id):
-            run.directions[measure_key(name)] = _direction(name, direction)
+            run.stated[measure_key(name)] = {"direction": _direction(name, direction)}
             found[measure_key(name)] = name, self._column(
                 ids, "measurements", "value", "measure = ?", run_id, measure)
+        for name, text in self._properties_under(run_id, "measure ").items():
+            run.stated.setdefault(measure_key(name), {}).update(
+                (key, value) for key, value in json.loads(text).items() if value)
         for name in order:
             if measure_key(name) in found:
                 run.measures[name] = found.pop(measure_key(name))[1]

@@ -44,6 +44,7 @@ class Measure:
     name: str
     direction: str  # Which way is better: "lower", "higher" or "none".
     unit: str
+    description: str = ""
 
     @property
     def key(self) -> str:

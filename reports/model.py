@@ -67,7 +67,8 @@ class Run:
     prefix: str = ""  # What was put before each path within the corpus.
     properties: dict[str, str] = field(default_factory=dict)  # Such as glslang's version.
     skipped: str = ""  # What its closing lines said of files that are not shaders.
-    directions: dict[str, str] = field(default_factory=dict)  # By measure key.
+    # By measure key: its "direction", "unit" and "description", so far as they are stored.
+    stated: dict[str, dict[str, str]] = field(default_factory=dict)
 
     def programs(self) -> set[str]:
         """The path of every program that the run tried."""

@@ -10,8 +10,8 @@
 #include <fnmatch.h>
 #include <unistd.h>
 
-/* These steer Mesa's iris driver, and so `--driver mesa` too. */
-static const char *const iris_variables[] = {
+/* These steer the drivers of `--driver mesa`. */
+static const char *const mesa_variables[] = {
     /* Which copy of Mesa is loaded. */
     "LD_LIBRARY_PATH", "LD_PRELOAD", "LIBGL_DRIVERS_PATH", "GBM_BACKEND", "GBM_BACKENDS_PATH",
     "GBM_DRIVERS_PATH", "GBM_ALWAYS_SOFTWARE", "LIBGL_ALWAYS_SOFTWARE", "GALLIUM_DRIVER",
@@ -28,6 +28,15 @@ static const char *const iris_variables[] = {
     "INTEL_DISABLE_COMPACT_BINDING_TABLE", "INTEL_SCALAR_VS", "INTEL_SCALAR_TCS",
     "INTEL_SCALAR_TES", "INTEL_SCALAR_GS", "INTEL_LOWER_DPAS", "INTEL_MESH_HEADER_PACKING",
     "INTEL_MESH_COMPACTION", "INTEL_JAY", "JAY_DEBUG",
+    /* Intel's Vulkan drivers. */
+    "ANV_DEBUG", "ANV_ALWAYS_BINDLESS", "ANV_PRIMITIVE_REPLICATION_MAX_VIEWS",
+    "HASVK_ALWAYS_BINDLESS", "anv_assume_full_subgroups*",
+    /* AMD. */
+    "AMD_DEBUG", "ACO_DEBUG", "RADV_DEBUG", "RADV_PERFTEST", "RADV_EXPERIMENTAL", "RADV_FORCE_VRS",
+    "RADV_FORCE_VRS_CONFIG_FILE", "R600_DEBUG", "RADEON_REPLACE_SHADERS", "radeonsi_*", "radv_*",
+    /* Adreno, Apple and NVIDIA. */
+    "FD_MESA_DEBUG", "IR3_SHADER_DEBUG", "IR3_SHADER_OVERRIDE_PATH", "TU_DEBUG", "AGX_MESA_DEBUG",
+    "ASAHI_MESA_DEBUG", "HK_PERFTEST", "NAK_DEBUG", "NVK_DEBUG",
     /* Which drirc settings apply. */
     "DRIRC_CONFIGDIR", "MESA_DRICONF_EXECUTABLE_OVERRIDE", "MESA_PROCESS_NAME",
     "GALLIUM_PROCESS_NAME",
@@ -38,33 +47,26 @@ static const char *const iris_variables[] = {
     "allow_vertex_texture_bias", "disable_arb_gpu_shader5", "disable_blend_func_extended",
     "disable_uniform_array_resize", "do_dce_before_clip_cull_analysis",
     "dual_color_blend_by_location", "limit_trig_input_range", "mesa_extension_override",
-    "mesa_no_error", NULL};
+    "mesa_no_error", "shader_precompile", "precise_trig", "no_16bit",
+    "vk_lower_terminate_to_discard", "MESA_VK_VERSION_OVERRIDE", NULL};
 
 /* A `--compiler` command may use any driver. */
 static const char *const other_driver_variables[] = {
     /* Which driver and GPU it is, and whether shaders are compiled at all. */
-    "MESA_LOADER_DRIVER_OVERRIDE", "DRI_PRIME", "MESA_VK_DEVICE_SELECT", "MESA_VK_VERSION_OVERRIDE",
-    "VK_DRIVER_FILES", "VK_ADD_DRIVER_FILES", "VK_ICD_FILENAMES", "VK_INSTANCE_LAYERS",
-    "VK_LOADER_LAYERS_ENABLE", "VK_LOADER_DRIVERS_SELECT", "MESA_SHADER_CACHE_DISABLE",
-    "MESA_GLSL_CACHE_DISABLE", "shader_precompile", "precise_trig", "no_16bit",
-    "vk_lower_terminate_to_discard",
+    "MESA_LOADER_DRIVER_OVERRIDE", "DRI_PRIME", "MESA_VK_DEVICE_SELECT", "VK_DRIVER_FILES",
+    "VK_ADD_DRIVER_FILES", "VK_ICD_FILENAMES", "VK_INSTANCE_LAYERS", "VK_LOADER_LAYERS_ENABLE",
+    "VK_LOADER_DRIVERS_SELECT", "MESA_SHADER_CACHE_DISABLE", "MESA_GLSL_CACHE_DISABLE",
     /* The GPU that drm-shim pretends to be. */
     "INTEL_STUB_GPU_PLATFORM", "INTEL_STUB_GPU_DEVICE_ID", "AMDGPU_GPU_ID", "RADEON_GPU_ID",
-    "FD_GPU_ID", "PAN_GPU_ID", "NOUVEAU_CHIPSET", "ETNA_SHIM_GPU",
-    /* Intel's Vulkan drivers. */
-    "ANV_DEBUG", "ANV_ALWAYS_BINDLESS", "ANV_PRIMITIVE_REPLICATION_MAX_VIEWS",
-    "HASVK_ALWAYS_BINDLESS", "anv_assume_full_subgroups*",
-    /* AMD. */
-    "AMD_DEBUG", "AMD_FORCE_FAMILY", "SI_FORCE_FAMILY", "ACO_DEBUG", "RADV_DEBUG", "RADV_PERFTEST",
-    "RADV_FORCE_FAMILY", "RADV_FORCE_VRS", "RADV_FORCE_VRS_CONFIG_FILE", "R600_DEBUG",
-    "R600_NIR_DEBUG", "RADEON_DEBUG", "RADEON_REPLACE_SHADERS", "radeonsi_*", "radv_*",
-    /* Asahi, Panfrost, Freedreno, Nouveau's compiler and others name theirs alike. */
-    "*_MESA_DEBUG", "IR3_SHADER_DEBUG", "IR3_SHADER_OVERRIDE_PATH", "TU_DEBUG", "NAK_DEBUG",
-    "NVK_DEBUG", "NV50_PROG_DEBUG", "NV50_PROG_OPTIMIZE", "NV50_PROG_SCHED", "NV50_PROG_USE_TGSI",
-    "NV50_PROG_USE_NIR", "PANVK_DEBUG", "LIMA_DEBUG", "V3D_DEBUG", "VC4_DEBUG", "I915_DEBUG",
-    "PVR_DEBUG", "PCO_DEBUG", "PCO_SKIP_PASSES", "ROGUE_DEBUG", "SVGA_DEBUG", "VIRGL_DEBUG",
-    "ZINK_DEBUG", "ZINK_INLINE_UNIFORMS", "LP_DEBUG", "LP_PERF", "LP_NATIVE_VECTOR_WIDTH",
-    "GALLIVM_DEBUG", "GALLIVM_PERF", "GALLIUM_OVERRIDE_CPU_CAPS", NULL};
+    "FD_GPU_ID", "PAN_GPU_ID", "NOUVEAU_CHIPSET", "ETNA_SHIM_GPU", "AMD_FORCE_FAMILY",
+    "SI_FORCE_FAMILY", "RADV_FORCE_FAMILY",
+    /* Other drivers. Panfrost and several more name theirs alike. */
+    "*_MESA_DEBUG", "R600_NIR_DEBUG", "RADEON_DEBUG", "NV50_PROG_DEBUG", "NV50_PROG_OPTIMIZE",
+    "NV50_PROG_SCHED", "NV50_PROG_USE_TGSI", "NV50_PROG_USE_NIR", "PANVK_DEBUG", "LIMA_DEBUG",
+    "V3D_DEBUG", "VC4_DEBUG", "I915_DEBUG", "PVR_DEBUG", "PCO_DEBUG", "PCO_SKIP_PASSES",
+    "ROGUE_DEBUG", "SVGA_DEBUG", "VIRGL_DEBUG", "ZINK_DEBUG", "ZINK_INLINE_UNIFORMS", "LP_DEBUG",
+    "LP_PERF", "LP_NATIVE_VECTOR_WIDTH", "GALLIVM_DEBUG", "GALLIVM_PERF",
+    "GALLIUM_OVERRIDE_CPU_CAPS", NULL};
 
 static const char *name_of(struct arena *arena, const char *assignment)
 {
@@ -80,9 +82,9 @@ static bool is_listed(const char *const *patterns, const char *name)
 
 static bool affects_compiler(const struct compiler_settings *settings, const char *name)
 {
-    if (settings->command)
-        return is_listed(iris_variables, name) || is_listed(other_driver_variables, name);
-    return settings->driver && is_listed(iris_variables, name);
+    if (settings->command && is_listed(other_driver_variables, name))
+        return true;
+    return (settings->command || settings->driver) && is_listed(mesa_variables, name);
 }
 
 void environment_inherit(struct arena *arena, struct compiler_settings *settings)

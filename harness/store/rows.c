@@ -129,6 +129,27 @@ static struct row_measure *find_measure(struct row_writer *writer, const char *n
     return learn_measure(writer, name);
 }
 
+/* The run keeps what its worker said. The table of measures, which all runs share and the views
+ * read, takes it only in place of the defaults. */
+static void add_description(struct row_writer *writer, const struct record *record)
+{
+    static const char *const directions[] = {
+        [DIRECTION_LOWER] = "lower", [DIRECTION_HIGHER] = "higher", [DIRECTION_NONE] = "none"};
+    uint32_t stated = record_u32(record, 0);
+    const char *direction = stated < ARRAY_LENGTH(directions) ? directions[stated] : NULL;
+    const char *name = record->payload + sizeof stated, *unit = name + strlen(name) + 1;
+    EXECUTE(writer->database,
+            "INSERT OR IGNORE INTO run_properties VALUES (?, 'measure ' || ?, json_object("
+            "'direction', ?, 'unit', nullif(?, ''), 'description', nullif(?, '')))",
+            INTEGER(writer->run), TEXT(name), TEXT(direction), TEXT(unit),
+            TEXT(unit + strlen(unit) + 1));
+    EXECUTE(writer->database,
+            "INSERT INTO measures (name, direction, unit) VALUES (?, coalesce(?, 'lower'), ?) "
+            "ON CONFLICT DO UPDATE SET unit = iif(unit = '', excluded.unit, unit), "
+            "direction = iif(direction = 'lower', excluded.direction, direction)",
+            TEXT(name), TEXT(direction), TEXT(unit));
+}
+
 static void add_measurement(const struct program_rows *rows, const struct record *record)
 {
     double value;
@@ -232,6 +253,8 @@ void rows_add_program(struct row_writer *writer, const char *file_name, const ch
             rows.source_hash = record_hash(&record);
         } else if (record.tag == RECORD_FIRINGS) {
             add_firings(writer, &record);
+        } else if (record.tag == RECORD_DESCRIPTION) {
+            add_description(writer, &record);
         } else if (failure_status(record.tag)) {
             rows.status = failure_status(record.tag);
             rows.message = record.payload;

@@ -3,8 +3,10 @@
 #include "generated/log_line.h"
 #include "harness/workers/sink.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 struct log_sink {
     struct result_sink sink;
@@ -48,8 +50,29 @@ static void print_log_lines(FILE *log, const char *name, const struct program_re
         fprintf(log, "%s" LOG_BEFORE_STAGE "%s%s%s" LOG_AFTER_STAGE, name, shader->stage,
                 *shader->variant ? " " : "", shader->variant);
         print_measures(log, shader->measures, shader->measures + shader->measure_count);
+        for (uint32_t j = 0; j < shader->label_count; j++)
+            fprintf(log, ", %s %s", shader->labels[j].text, shader->labels[j].name);
         fputc('\n', log);
     }
+}
+
+static struct program_range whole_range(struct result_sink *sink, uint32_t program_count)
+{
+    (void)sink;
+    return (struct program_range){0, program_count};
+}
+
+/* A log has no place for it. */
+static void ignore_description(struct result_sink *sink,
+                               const struct measure_description *description)
+{
+    (void)sink, (void)description;
+}
+
+static void stop_logged(struct result_sink *sink, const char *reason)
+{
+    (void)sink;
+    fprintf(stderr, "%s: %s\n", program_invocation_short_name, reason);
 }
 
 static bool begin_logged(struct result_sink *sink, const char *suffix)
@@ -84,7 +107,8 @@ static void finish_logged(struct result_sink *sink, const struct program_result 
 
 int worker_print(const struct worker_compiler *compiler, char *const *paths, int path_count)
 {
-    struct log_sink log = {.sink = {begin_logged, finish_logged}};
+    struct log_sink log = {
+        .sink = {whole_range, begin_logged, ignore_description, finish_logged, stop_logged}};
     for (int i = 0; i < path_count; i++) {
         log.path = paths[i];
         compiler->compile_file(compiler->context, paths[i], &log.sink);
@@ -93,6 +117,24 @@ int worker_print(const struct worker_compiler *compiler, char *const *paths, int
         fprintf(stderr, LOG_UNCHECKED "%u of %u shaders\n", log.unchecked_count, log.shader_count);
     free(log.name);
     return log.any_wrong;
+}
+
+struct program_range sink_range(struct result_sink *sink, uint32_t program_count)
+{
+    return sink->range(sink, program_count);
+}
+
+void sink_describe(struct result_sink *sink, const struct measure_description *description)
+{
+    sink->describe(sink, description);
+}
+
+void sink_stop(struct result_sink *sink, const char *reason)
+{
+    sink->stop(sink, reason);
+    fflush(NULL);
+    /* A driver that failed to start may not survive its own exit handlers. */
+    _exit(2);
 }
 
 bool sink_begin(struct result_sink *sink, const char *suffix)

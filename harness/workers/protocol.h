@@ -17,6 +17,7 @@ static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "records are copied as 
 enum record_tag {
     /* To the worker. */
     RECORD_COMPILE = 'C', /* u32 programs to pass over, text path */
+    RECORD_LIMIT = 'L',   /* u32 programs at most, for the next RECORD_COMPILE */
     RECORD_GO = 'G',      /* ends a batch; only for a worker that asked for batches */
 
     /* From the worker, once. */
@@ -25,6 +26,7 @@ enum record_tag {
     RECORD_BUILD = 'I',    /* u64 hash of the compiler's own binary */
     RECORD_RULE = 'R',     /* text; rules are numbered from 0 in this order */
     RECORD_BATCH = 'W',    /* u32 files that it would like at once */
+    RECORD_SHARES = 'V',   /* it obeys RECORD_LIMIT */
     RECORD_READY = 'Y',
 
     /* From the worker, for each program. */
@@ -35,6 +37,7 @@ enum record_tag {
     RECORD_TIMEOUT = 'T',     /* text */
     RECORD_FIRINGS = 'F',     /* any number of: u32 rule, u32 count */
     RECORD_ASIDE = 'U',       /* f64 CPU seconds that went on reading and checking it */
+    RECORD_DESCRIPTION = 'd', /* u32 direction, text measure, text unit, text description */
     RECORD_SHADER = 'S',      /* text stage, text variant; the next six describe this shader */
     RECORD_MEASURE = 'm',     /* f64 value, text name */
     RECORD_LABEL = 'l',       /* text name, text value */
@@ -45,6 +48,7 @@ enum record_tag {
     RECORD_FINISH = 'E',
 
     /* From the worker, after a file's last program. */
+    RECORD_COUNT = 'n',      /* u32 programs in the whole file; answers RECORD_LIMIT */
     RECORD_NO_PROGRAM = 'O', /* the file rightly has none */
     RECORD_FILE_DONE = 'D',
 

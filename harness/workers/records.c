@@ -5,13 +5,13 @@
 static const struct layout {
     uint8_t fixed_bytes, texts;
 } layouts[UINT8_MAX + 1] = {
-    [RECORD_COMPILER] = {0, 1},    [RECORD_RULE] = {0, 1},    [RECORD_BATCH] = {4, 0},
-    [RECORD_BEGIN] = {0, 1},       [RECORD_REFUSAL] = {0, 1}, [RECORD_CRASH] = {0, 1},
-    [RECORD_TIMEOUT] = {0, 1},     [RECORD_SHADER] = {0, 2},  [RECORD_MEASURE] = {8, 1},
-    [RECORD_LABEL] = {0, 2},       [RECORD_CODE] = {8, 0},    [RECORD_ASSEMBLY] = {8, 0},
-    [RECORD_IR] = {8, 0},          [RECORD_CHECK] = {12, 1},  [RECORD_ABANDON] = {0, 1},
-    [RECORD_SOURCE_HASH] = {8, 0}, [RECORD_ASIDE] = {8, 0},   [RECORD_PROPERTY] = {0, 2},
-    [RECORD_BUILD] = {8, 0},
+    [RECORD_COMPILER] = {0, 1},    [RECORD_RULE] = {0, 1},        [RECORD_BATCH] = {4, 0},
+    [RECORD_BEGIN] = {0, 1},       [RECORD_REFUSAL] = {0, 1},     [RECORD_CRASH] = {0, 1},
+    [RECORD_TIMEOUT] = {0, 1},     [RECORD_SHADER] = {0, 2},      [RECORD_MEASURE] = {8, 1},
+    [RECORD_LABEL] = {0, 2},       [RECORD_CODE] = {8, 0},        [RECORD_ASSEMBLY] = {8, 0},
+    [RECORD_IR] = {8, 0},          [RECORD_CHECK] = {12, 1},      [RECORD_ABANDON] = {0, 1},
+    [RECORD_SOURCE_HASH] = {8, 0}, [RECORD_ASIDE] = {8, 0},       [RECORD_PROPERTY] = {0, 2},
+    [RECORD_BUILD] = {8, 0},       [RECORD_DESCRIPTION] = {4, 3}, [RECORD_COUNT] = {4, 0},
 };
 
 static bool fits_layout(const struct record *record)

@@ -4,6 +4,7 @@
 #include "harness/workers/sink.h"
 
 #include <fcntl.h>
+#include <search.h>
 #include <stdio_ext.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,7 +17,11 @@ struct pipe_sink {
     struct result_sink sink;
     FILE *replies;
     uint32_t rule_count;
-    uint32_t programs_seen, programs_to_pass;
+    void *described; /* A `tsearch` tree of the names of measures. */
+
+    /* Of the request that is being served. */
+    uint32_t first, limit; /* The limit is UINT32_MAX if there is none. */
+    uint32_t next, count;  /* The index of the next program, and the file's number so far. */
 };
 
 /* A payload is always some fixed-size fields followed by text or bytes. */
@@ -58,6 +63,9 @@ static void put_shader(FILE *replies, const struct shader_result *shader,
     for (uint32_t i = 0; i < shader->measure_count; i++)
         put_text(replies, RECORD_MEASURE, &shader->measures[i].value, sizeof(double),
                  shader->measures[i].name);
+    for (uint32_t i = 0; i < shader->label_count; i++)
+        put_text(replies, RECORD_LABEL, shader->labels[i].name, strlen(shader->labels[i].name) + 1,
+                 shader->labels[i].text);
     put_listing(replies, RECORD_CODE, &shader->code, &previous->code);
     put_listing(replies, RECORD_ASSEMBLY, &shader->assembly, &previous->assembly);
     put_listing(replies, RECORD_IR, &shader->ir, &previous->ir);
@@ -80,15 +88,53 @@ static void put_firings(FILE *replies, const uint32_t *firings, uint32_t rule_co
     put(replies, RECORD_FIRINGS, pairs, count * sizeof pairs[0], NULL, 0);
 }
 
+static struct program_range range_piped(struct result_sink *sink, uint32_t program_count)
+{
+    struct pipe_sink *piped = (struct pipe_sink *)sink;
+    piped->count = program_count;
+    piped->next = piped->first < program_count ? piped->first : program_count;
+    bool limited = piped->limit < program_count - piped->next;
+    return (struct program_range){piped->next,
+                                  limited ? piped->next + piped->limit : program_count};
+}
+
 static bool begin_piped(struct result_sink *sink, const char *suffix)
 {
     struct pipe_sink *piped = (struct pipe_sink *)sink;
-    if (piped->programs_seen++ < piped->programs_to_pass)
+    uint32_t index = piped->next++;
+    if (piped->count < piped->next)
+        piped->count = piped->next;
+    if (index < piped->first || index - piped->first >= piped->limit)
         return false;
     put_text(piped->replies, RECORD_BEGIN, NULL, 0, suffix);
     if (*suffix)
         fflush(piped->replies);
     return true;
+}
+
+static int by_text(const void *left, const void *right)
+{
+    return strcmp(left, right);
+}
+
+static void describe_piped(struct result_sink *sink, const struct measure_description *measure)
+{
+    struct pipe_sink *piped = (struct pipe_sink *)sink;
+    if (tfind(measure->name, &piped->described, by_text))
+        return;
+    char *name = strdup(measure->name), *texts;
+    int size = asprintf(&texts, "%s%c%s%c%s", measure->name, 0, measure->unit ? measure->unit : "",
+                        0, measure->text ? measure->text : "");
+    if (size < 0 || !name || !tsearch(name, &piped->described, by_text))
+        abort();
+    put(piped->replies, RECORD_DESCRIPTION, &(uint32_t){measure->direction}, sizeof(uint32_t),
+        texts, (size_t)size + 1);
+    free(texts);
+}
+
+static void stop_piped(struct result_sink *sink, const char *reason)
+{
+    put_text(((struct pipe_sink *)sink)->replies, RECORD_ABANDON, NULL, 0, reason);
 }
 
 static void finish_piped(struct result_sink *sink, const struct program_result *result)
@@ -121,7 +167,21 @@ static void greet(FILE *replies, const struct worker_compiler *compiler)
     }
     for (uint32_t rule = 0; rule < compiler->rule_count; rule++)
         put_text(replies, RECORD_RULE, NULL, 0, compiler->rule_names[rule]);
+    put(replies, RECORD_SHARES, NULL, 0, NULL, 0);
     put(replies, RECORD_READY, NULL, 0, NULL, 0);
+}
+
+static void serve_file(const struct worker_compiler *compiler, struct pipe_sink *piped,
+                       const char *path)
+{
+    piped->next = piped->count = 0;
+    compiler->compile_file(compiler->context, path, &piped->sink);
+    if (piped->limit != UINT32_MAX)
+        put(piped->replies, RECORD_COUNT, &piped->count, sizeof piped->count, NULL, 0);
+    if (!piped->count)
+        put(piped->replies, RECORD_NO_PROGRAM, NULL, 0, NULL, 0);
+    put(piped->replies, RECORD_FILE_DONE, NULL, 0, NULL, 0);
+    piped->limit = UINT32_MAX;
 }
 
 /* Returns false at the end of the input. */
@@ -133,13 +193,11 @@ static bool serve_request(const struct worker_compiler *compiler, struct pipe_si
         return false;
     char *payload = calloc((size_t)size + 1, 1);
     bool whole = payload && fread(payload, 1, size, stdin) == size;
-    if (whole && tag == RECORD_COMPILE && size > sizeof(uint32_t)) {
-        memcpy(&piped->programs_to_pass, payload, sizeof(uint32_t));
-        piped->programs_seen = 0;
-        compiler->compile_file(compiler->context, payload + sizeof(uint32_t), &piped->sink);
-        if (!piped->programs_seen)
-            put(piped->replies, RECORD_NO_PROGRAM, NULL, 0, NULL, 0);
-        put(piped->replies, RECORD_FILE_DONE, NULL, 0, NULL, 0);
+    if (whole && tag == RECORD_LIMIT && size >= sizeof piped->limit)
+        memcpy(&piped->limit, payload, sizeof piped->limit);
+    if (whole && tag == RECORD_COMPILE && size > sizeof piped->first) {
+        memcpy(&piped->first, payload, sizeof piped->first);
+        serve_file(compiler, piped, payload + sizeof piped->first);
     }
     free(payload);
     return whole;
@@ -158,7 +216,8 @@ int worker_serve(const struct worker_compiler *compiler)
     __fsetlocking(replies, FSETLOCKING_BYCALLER);
 
     struct pipe_sink piped = {
-        .sink = {begin_piped, finish_piped},
+        .sink = {range_piped, begin_piped, describe_piped, finish_piped, stop_piped},
+        .limit = UINT32_MAX,
         .replies = replies,
         .rule_count = compiler->rule_count,
     };
@@ -167,5 +226,6 @@ int worker_serve(const struct worker_compiler *compiler)
         fflush(stdout);
     int status = fclose(replies) == 0 ? 0 : 2;
     free(buffer);
+    tdestroy(piped.described, free);
     return status;
 }

@@ -3,7 +3,8 @@
  *
  *     static void compile_file(void *context, const char *path, struct result_sink *sink)
  *     {
- *         for (each program in the file) {
+ *         struct program_range wanted = sink_range(sink, the file's number of programs);
+ *         for (uint32_t index = wanted.first; index < wanted.end; index++) {
  *             if (!sink_begin(sink, suffix))
  *                 continue;
  *             struct program_result result = ...;
@@ -27,6 +28,20 @@ struct measure {
     double value;
 };
 
+/* Which way is better. Unless it is stated, schema.sql decides by the name: by default, lower. */
+enum measure_direction { DIRECTION_UNSTATED, DIRECTION_LOWER, DIRECTION_HIGHER, DIRECTION_NONE };
+
+struct measure_description {
+    const char *name;
+    enum measure_direction direction;
+    const char *unit, *text; /* "bytes" and "Size of the code". Either may be NULL. */
+};
+
+/* A fact about a shader that is no quantity, such as a scheduler mode or the driver's hash. */
+struct label {
+    const char *name, *text;
+};
+
 /* Bytes that are stored once under their hash. Leave it all zeros if there are none. */
 struct listing {
     const void *data;
@@ -47,6 +62,8 @@ struct shader_result {
     const char *variant; /* "SIMD16", or "" */
     const struct measure *measures;
     uint32_t measure_count;
+    const struct label *labels;
+    uint32_t label_count;
     struct listing code;     /* Gen9 machine code, as `genc` decodes it. */
     struct listing assembly; /* Text, from a compiler whose code `genc` cannot decode. */
     struct listing ir;       /* Text. The widths of one stage should share one pointer. */
@@ -88,13 +105,29 @@ struct worker_compiler {
     void *context;
 };
 
+struct program_range {
+    uint32_t first, end;
+};
+
+/* Which of the file's programs are wanted: workers share those of an archive. Call it before the
+ * first `sink_begin`, and then begin just these, in order. A compiler that does not call it begins
+ * every program, and is slower on large archives. */
+struct program_range sink_range(struct result_sink *sink, uint32_t program_count);
+
 /* Announces the file's next program, whose name is the path followed by `suffix`: "" for a file's
  * only program, otherwise something like ":00c4e1a97b3d5f20". Returns false if the program is not
- * wanted, because an earlier worker got past it. */
+ * wanted, because it is another worker's. */
 bool sink_begin(struct result_sink *sink, const char *suffix);
+
+/* Says what a measure means, for the whole run. Call it between `sink_begin` and `sink_finish`, as
+ * often as is convenient: the first description of a name counts. */
+void sink_describe(struct result_sink *sink, const struct measure_description *description);
 
 /* Hands over the program that was begun. Nothing in `result` is used after this returns. */
 void sink_finish(struct result_sink *sink, const struct program_result *result);
+
+/* Ends the process and the run, for a compiler that finds that it can compile nothing at all. */
+_Noreturn void sink_stop(struct result_sink *sink, const char *reason);
 
 /* Compiles files for the harness until standard input ends, and returns the exit status. Whatever
  * the compiler prints on standard output meanwhile goes to standard error. */
