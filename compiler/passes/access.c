@@ -336,10 +336,11 @@ static bool may_straddle_zero(const struct ir_shader *shader, const struct pass_
     return !never_negative && (high % stride + stride) % stride < high - low;
 }
 
+/* A load from a uniform block may have been moved out of the branch that kept it in range. */
 static bool keeps_bounds(const struct ir_shader *shader, const struct pass_access *access)
 {
     const struct ir_program *program = shader->program;
-    return ir_defines_stray_accesses(program) &&
+    return (ir_defines_stray_accesses(program) || access->base.space == SPACE_CONSTANT) &&
            program->resources.items[access->base.resource].kind != IR_RESOURCE_GLOBAL;
 }
 
