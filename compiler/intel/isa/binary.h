@@ -10,10 +10,24 @@
  * Shared memory and scratch have the hardware's own indices. */
 enum { GEN_FIRST_TARGET_READ = IR_TARGET_COUNT, GEN_FIRST_RESOURCE = 2 * IR_TARGET_COUNT };
 
-enum {
+/* In place of a resource: what else a pushed dword may be.
+ *
+ * The descriptors of a bindless array lie side by side, and the binding table has the first. */
+enum gen_push_kind {
+    GEN_PUSH_SURFACES = 0xfff0, /* The handle of the first surface of the array `offset`. */
+    GEN_PUSH_SAMPLERS,          /* The address of the first sampler of the array `offset`. */
+    /* The address of the record of the buffer `offset`, after which come those of the rest of its
+     * array. The high half is the next dword. */
+    GEN_PUSH_RECORDS,
+    GEN_PUSH_RECORDS_HIGH,
+    /* A bit for each of the 32 pushed dwords from `offset` on: it lies inside its buffer. */
+    GEN_PUSH_BOUNDS,
     GEN_PUSH_PADDING = 0xfffe,
     GEN_PUSH_IMMEDIATE = 0xffff, /* A constant of the shader's, which `offset` holds. */
 };
+
+/* A buffer's record has its 64-bit address, then its size rounded down to whole quadwords. */
+enum { GEN_RECORD_SIZE_BYTE = 8, GEN_RECORD_BYTES = 16 };
 
 /* One pushed dword. */
 struct gen_push {
@@ -38,7 +52,7 @@ enum { GEN_SETUP_SLOTS = 32, GEN_SWIZZLED_SLOTS = 16 };
 struct gen_layout {
     /* The payload: the stage's fixed part, then from `push_register` the constants, then from
      * `input_register` the pushed inputs. A compute shader has there one register whose first
-     * dword is the thread's index in its group. */
+     * dword is the thread's index in its group, and then any `local_indices`. */
     uint32_t push_register, input_register, payload_registers;
     uint32_t push_count; /* A multiple of 8. */
     const struct gen_push *push;
@@ -72,7 +86,8 @@ struct gen_layout {
         uint32_t control_slots; /* Even. */
         uint32_t vertex_slots;  /* From one vertex to the next; even. */
     } geometry;
-    uint32_t threads; /* For one workgroup, or one patch of a tessellation control shader. */
+    bool local_indices; /* Compute: the driver pushes each channel's index in its group. */
+    uint32_t threads;   /* For one workgroup, or one patch of a tessellation control shader. */
 };
 
 struct gen_counts {

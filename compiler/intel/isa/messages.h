@@ -25,6 +25,16 @@ enum {
     GEN_SURFACE_STATELESS = 255,
 };
 
+/* With GEN_SURFACE_BINDLESS, the top 20 bits of the extended descriptor number a surface state. A
+ * bindless sampler is an address in dword 3 of the header, and so a multiple of 32. */
+enum { GEN_SURFACE_HANDLE_SHIFT = 12, GEN_SAMPLER_HANDLE_SHIFT = 5 };
+
+/* The other bits of an extended descriptor that is read from a0. */
+static inline uint32_t gen_extended_descriptor(enum gen_sfid unit, unsigned second_length)
+{
+    return second_length << 6 | unit;
+}
+
 enum {
     GEN_MAX_MESSAGE_LENGTH = 15,
     GEN_MAX_RESPONSE_LENGTH = 16,
@@ -67,13 +77,14 @@ static inline unsigned gen_surface(uint32_t descriptor)
 
 /* The sampler. Name, mnemonic, code, and the parameters in order, a letter each:
  * u v r coordinates, a layer of a cube, b bias, l level, c reference, x X, y Y, z Z the
- * derivatives of u, v, r along x and y, o p offsets, s sample, m n multisample control. */
+ * derivatives of u, v, r along x and y, o p offsets, s sample, m n multisample control,
+ * L the minimum level. */
 #define GEN_SAMPLER_MESSAGES(X)                    \
-    X(SAMPLE, "sample", 0, "uvra")                 \
-    X(SAMPLE_B, "sample_b", 1, "buvra")            \
+    X(SAMPLE, "sample", 0, "uvraL")                \
+    X(SAMPLE_B, "sample_b", 1, "buvraL")           \
     X(SAMPLE_L, "sample_l", 2, "luvra")            \
-    X(SAMPLE_C, "sample_c", 3, "cuvra")            \
-    X(SAMPLE_D, "sample_d", 4, "uxXvyYrzZa")       \
+    X(SAMPLE_C, "sample_c", 3, "cuvraL")           \
+    X(SAMPLE_D, "sample_d", 4, "uxXvyYrzZaL")      \
     X(SAMPLE_B_C, "sample_b_c", 5, "cbuvra")       \
     X(SAMPLE_L_C, "sample_l_c", 6, "cluvra")       \
     X(LD, "ld", 7, "uvlr")                         \
@@ -125,7 +136,14 @@ static inline unsigned gen_sampler_width(uint32_t descriptor)
     return gen_bits(descriptor, 18, 17) * 8;
 }
 
-enum { GEN_SAMPLER_GROUP_BYTES = 256, GEN_SAMPLER_HALF_RETURN = 1 << 30 };
+enum {
+    GEN_SAMPLERS_IN_GROUP = 16,
+    GEN_SAMPLER_GROUP_BYTES = 256,
+    GEN_SAMPLER_HALF_RETURN = 1 << 30,
+    /* In dword 2 of the header. The response gets one more register, whose first dword has a bit
+     * for each channel that touched only resident pages. */
+    GEN_SAMPLER_RESIDENCY = 1 << 23,
+};
 
 /* Dword 2 of the header. Components in `skipped` (red is bit 0) take no room in the response. */
 static inline uint32_t gen_sampler_header(int u_offset, int v_offset, int r_offset,
@@ -238,6 +256,13 @@ static inline uint32_t gen_block_descriptor(bool write, unsigned bytes, unsigned
                                bytes == 16 ? 0 : __builtin_ctz(bytes) - 3, surface);
 }
 
+/* The same at an offset in bytes, which is a multiple of 4. Shared memory lacks both. */
+static inline uint32_t gen_unaligned_block_descriptor(unsigned bytes, unsigned surface)
+{
+    return gen_block_descriptor(false, bytes, surface) |
+           gen_port_descriptor(GEN_UNALIGNED_BLOCK_READ, 0, 0);
+}
+
 static inline unsigned gen_block_bytes(uint32_t descriptor)
 {
     unsigned code = gen_bits(descriptor, 10, 8);
@@ -290,6 +315,14 @@ enum gen_data1_message {
     GEN_UNTYPED_WRITE = 9,
     GEN_TYPED_WRITE = 13,
     GEN_UNTYPED_FLOAT_ATOMIC = 27,
+    /* These take 64-bit addresses, and name no surface. */
+    GEN_A64_BYTE_READ = 16,
+    GEN_A64_UNTYPED_READ = 17,
+    GEN_A64_ATOMIC = 18,
+    GEN_A64_BLOCK_READ = 20,
+    GEN_A64_UNTYPED_WRITE = 25,
+    GEN_A64_BYTE_WRITE = 26,
+    GEN_A64_FLOAT_ATOMIC = 29,
 };
 
 enum gen_atomic {
@@ -358,6 +391,72 @@ static inline uint32_t gen_typed_atomic_descriptor(enum gen_atomic operation, bo
 static inline unsigned gen_atomic_operation(uint32_t descriptor)
 {
     return gen_port_control(descriptor) & 15;
+}
+
+static inline bool gen_is_float_atomic(uint32_t descriptor)
+{
+    unsigned type = gen_port_type(descriptor);
+    return type == GEN_UNTYPED_FLOAT_ATOMIC || type == GEN_A64_FLOAT_ATOMIC;
+}
+
+/* The values that follow the address. */
+static inline unsigned gen_atomic_operand_count(uint32_t descriptor)
+{
+    unsigned operation = gen_atomic_operation(descriptor);
+    if (gen_is_float_atomic(descriptor))
+        return operation == GEN_ATOMIC_FCOMPARE_EXCHANGE ? 2 : 1;
+    if (operation == GEN_ATOMIC_INCREMENT || operation == GEN_ATOMIC_DECREMENT ||
+        operation == GEN_ATOMIC_PREDECREMENT)
+        return 0;
+    return operation == GEN_ATOMIC_COMPARE_EXCHANGE ? 2 : 1;
+}
+
+/* An A64 message starts with a quadword for each channel. */
+static inline bool gen_is_a64(uint32_t descriptor)
+{
+    unsigned type = gen_port_type(descriptor);
+    return type >= GEN_A64_BYTE_READ && type != GEN_UNTYPED_FLOAT_ATOMIC;
+}
+
+enum {
+    GEN_A64_UNALIGNED = 1 << 11, /* Of a block. */
+    GEN_A64_BYTES_SIMD16 = 1 << 12,
+    GEN_A64_WIDE_ATOMIC = 1 << 12, /* Its operands and its result are quadwords. */
+};
+
+static inline uint32_t gen_a64_descriptor(enum gen_data1_message type, unsigned control)
+{
+    return gen_port_descriptor(type, control, GEN_SURFACE_SCRATCH);
+}
+
+static inline uint32_t gen_a64_untyped_descriptor(bool write, unsigned width, unsigned components)
+{
+    return gen_a64_descriptor(
+        write ? GEN_A64_UNTYPED_WRITE : GEN_A64_UNTYPED_READ,
+        gen_port_control(gen_untyped_descriptor(write, width, components, 0)));
+}
+
+static inline uint32_t gen_a64_byte_descriptor(bool write, unsigned width, unsigned bytes)
+{
+    return gen_a64_descriptor(write ? GEN_A64_BYTE_WRITE : GEN_A64_BYTE_READ, __builtin_ctz(bytes)
+                                                                                  << 2) |
+           (width == 16 ? GEN_A64_BYTES_SIMD16 : 0);
+}
+
+/* The address is the header's first quadword, and a multiple of 4. */
+static inline uint32_t gen_a64_block_descriptor(unsigned bytes)
+{
+    return gen_a64_descriptor(GEN_A64_BLOCK_READ,
+                              gen_port_control(gen_block_descriptor(false, bytes, 0))) |
+           GEN_A64_UNALIGNED;
+}
+
+/* A64 atomics are SIMD8. `operation` is an enum gen_atomic or gen_float_atomic. */
+static inline uint32_t gen_a64_atomic_descriptor(bool floats, unsigned operation, bool wide,
+                                                 bool returns)
+{
+    return gen_a64_descriptor(floats ? GEN_A64_FLOAT_ATOMIC : GEN_A64_ATOMIC, operation) |
+           (wide ? GEN_A64_WIDE_ATOMIC : 0) | (returns ? GEN_ATOMIC_RETURNS : 0);
 }
 
 /* The pixel interpolator. `data` is a sample number times 16, or y << 4 | x in 1/16 pixel. */

@@ -71,6 +71,13 @@ static const char *const data1_names[] = {
     [GEN_UNTYPED_WRITE] = "untyped write",
     [GEN_TYPED_WRITE] = "typed write",
     [GEN_UNTYPED_FLOAT_ATOMIC] = "untyped atomic",
+    [GEN_A64_BYTE_READ] = "a64 byte read",
+    [GEN_A64_UNTYPED_READ] = "a64 untyped read",
+    [GEN_A64_ATOMIC] = "a64 atomic",
+    [GEN_A64_BLOCK_READ] = "a64 block read",
+    [GEN_A64_UNTYPED_WRITE] = "a64 untyped write",
+    [GEN_A64_BYTE_WRITE] = "a64 byte write",
+    [GEN_A64_FLOAT_ATOMIC] = "a64 atomic",
 };
 
 static void add_components(struct line *line, unsigned mask)
@@ -188,13 +195,20 @@ static void add_data1_message(struct line *line, uint32_t descriptor)
 {
     unsigned type = gen_port_type(descriptor), operation = gen_atomic_operation(descriptor);
     add(line, "%s ", NAME(data1_names, type));
-    if (type == GEN_UNTYPED_FLOAT_ATOMIC)
+    if (gen_is_float_atomic(descriptor))
         add(line, "%s", NAME(float_atomic_names, operation));
-    else if (type == GEN_UNTYPED_ATOMIC || type == GEN_TYPED_ATOMIC)
+    else if (type == GEN_UNTYPED_ATOMIC || type == GEN_TYPED_ATOMIC || type == GEN_A64_ATOMIC)
         add(line, "%s", NAME(atomic_names, operation));
+    else if (type == GEN_A64_BYTE_READ || type == GEN_A64_BYTE_WRITE)
+        add(line, "bytes=%u", gen_scattered_bytes(descriptor));
+    else if (type == GEN_A64_BLOCK_READ)
+        add(line, "bytes=%u", gen_block_bytes(descriptor));
     else
         add_components(line, gen_port_components(descriptor));
-    add_surface(line, descriptor);
+    if (type == GEN_A64_ATOMIC && descriptor & GEN_A64_WIDE_ATOMIC)
+        add(line, " bytes=8");
+    if (!gen_is_a64(descriptor))
+        add_surface(line, descriptor);
 }
 
 static void add_message(struct line *line, const struct gen_inst *inst)

@@ -432,6 +432,37 @@ static bool ranges_overlap(unsigned a, unsigned a_length, unsigned b, unsigned b
     return a_length && b_length && a < b + b_length && b < a + a_length;
 }
 
+static const char *check_a64_message(const struct gen_inst *inst)
+{
+    uint32_t descriptor = inst->descriptor;
+    unsigned type = gen_port_type(descriptor), surface = gen_surface(descriptor);
+    REQUIRE(surface == GEN_SURFACE_SCRATCH || surface == GEN_SURFACE_STATELESS,
+            "an A64 message is stateless");
+    REQUIRE(gen_has_header(descriptor) == (type == GEN_A64_BLOCK_READ),
+            "of the A64 messages, just those for blocks have a header");
+    REQUIRE(inst->size <= 8 || (type != GEN_A64_ATOMIC && type != GEN_A64_FLOAT_ATOMIC),
+            "an A64 atomic has at most 8 channels");
+    return NULL;
+}
+
+static const char *check_surface(const struct gen_inst *inst)
+{
+    uint32_t descriptor = inst->descriptor;
+    bool cached = inst->sfid == GEN_SFID_DATA0 || inst->sfid == GEN_SFID_CONSTANT;
+    if (inst->sfid == GEN_SFID_DATA1 && gen_is_a64(descriptor))
+        return check_a64_message(inst);
+    if (cached ? descriptor & GEN_SCRATCH_BLOCK
+               : inst->sfid != GEN_SFID_DATA1 && inst->sfid != GEN_SFID_SAMPLER)
+        return NULL;
+    REQUIRE(!cached || gen_port_type(descriptor) > GEN_UNALIGNED_BLOCK_READ ||
+                gen_surface(descriptor) != GEN_SURFACE_SHARED,
+            "shared memory has no block read");
+    REQUIRE(!inst->extended_in_a0 || inst->descriptor_in_a0 ||
+                gen_surface(descriptor) == GEN_SURFACE_BINDLESS,
+            "only a bindless surface has a handle");
+    return NULL;
+}
+
 static const char *check_send(const struct intel_device *device, const struct gen_inst *inst)
 {
     const struct gen_operand *first = &inst->src[0], *second = &inst->src[1], *dst = &inst->dst;
@@ -468,7 +499,7 @@ static const char *check_send(const struct intel_device *device, const struct ge
         dst->file == GEN_GRF && dst->number + response == device->register_count)
         REQUIRE(!ranges_overlap(first->number, length, dst->number, response),
                 "a response that overlaps its payload must not reach the last register");
-    return NULL;
+    return check_surface(inst);
 }
 
 static const char *check_branch(struct gen_program program, uint32_t at)

@@ -8,6 +8,7 @@
 static const struct intel_lowering lowerings[] = {
     {"lower_textures", intel_lower_textures},
     {"lower_non_uniform", intel_lower_non_uniform}, /* After that, which can add an access. */
+    {"lower_multiview", intel_lower_multiview},
     {"lower_blend", intel_lower_blend},
     {"lower_image_formats", intel_lower_image_formats},
 };

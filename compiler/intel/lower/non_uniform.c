@@ -59,7 +59,7 @@ static ir_ref lower_instruction(struct intel_rewriter *rewriter, const struct ir
         return ir_emit(builder, *inst, sources);
     struct ir_inst access = *inst;
     access.flags &= ~IR_NON_UNIFORM;
-    ir_ref results[4], first = rewriter->saved.count;
+    ir_ref results[IR_MAX_WIDTH], first = rewriter->saved.count;
     emit_loops(rewriter, access, sources, results,
                ir_varying_indices(builder->shader, inst, sources));
     for (unsigned at = 0; at < access.width; at++)

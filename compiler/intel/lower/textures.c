@@ -1,4 +1,6 @@
-/* Makes up for the sampler's gaps: cube maps' directions and gradients, and two size queries. */
+/* Makes up for the sampler's gaps: cube maps' directions and gradients, some look-ups with a
+ * minimum level or a residency test, and two size queries. */
+#include "intel/isa/messages.h"
 #include "intel/lower/passes.h"
 
 enum { QUERY_WIDTH, QUERY_HEIGHT, QUERY_LAYERS, QUERY_LEVELS };
@@ -15,15 +17,55 @@ static const struct ir_resource *resource_of(const struct ir_shader *shader,
 }
 
 /* Of the first level of the texture that `lookup` samples. */
-static ir_ref query_width(struct ir_builder *builder, const struct ir_inst *lookup, ir_ref index)
+static void query_size(struct ir_builder *builder, const struct ir_inst *lookup, ir_ref index,
+                       unsigned axes, ir_ref *size)
 {
     ir_ref sources[IR_TEXTURE_SOURCE_COUNT] = {
         [IR_TEXTURE_LOD] = ir_const(builder, 0), [IR_TEXTURE_RESOURCE] = index};
     struct ir_inst query = *lookup;
     query.count = IR_TEXTURE_SOURCE_COUNT;
-    query.width = 1;
+    query.width = axes;
     query.detail = (union ir_texture){.kind = IR_QUERY_SIZE}.bits;
-    return ir_component(builder, ir_emit(builder, query, sources), QUERY_WIDTH);
+    ir_emit_vector(builder, query, sources, size);
+}
+
+/* The logarithm of the longer gradient, in texels. */
+static ir_ref gradient_level(struct ir_builder *builder, const struct ir_inst *lookup,
+                             const ir_ref *sources)
+{
+    unsigned axes = 1;
+    while (axes < 3 && sources[IR_TEXTURE_DDX + axes])
+        axes++;
+    ir_ref size[3], lengths[2];
+    query_size(builder, lookup, sources[IR_TEXTURE_RESOURCE], axes, size);
+    for (unsigned which = 0; which < 2; which++) {
+        const ir_ref *gradient = sources + (which ? IR_TEXTURE_DDY : IR_TEXTURE_DDX);
+        ir_ref texels[3];
+        for (unsigned axis = 0; axis < axes; axis++)
+            texels[axis] = ir_fmul(builder, gradient[axis], ir_unary(builder, IR_I2F, size[axis]));
+        lengths[which] = ir_fdot(builder, texels, texels, axes);
+    }
+    ir_ref longest = ir_binary(builder, IR_FMAX, lengths[0], lengths[1]);
+    return ir_fmul_imm(builder, ir_unary(builder, IR_FLOG2, longest), 0.5f);
+}
+
+/* The level that the sampler would choose, plus the bias. */
+static ir_ref biased_level(struct ir_builder *builder, const struct ir_inst *lookup,
+                           const ir_ref *sources)
+{
+    ir_ref asked[IR_TEXTURE_DDX], levels[2];
+    memcpy(asked, sources, sizeof asked);
+    asked[IR_TEXTURE_LOD] = asked[IR_TEXTURE_REFERENCE] = IR_NONE;
+    union ir_texture texture = {.bits = lookup->detail};
+    struct ir_inst query = *lookup;
+    query.count = IR_TEXTURE_DDX;
+    query.width = 2;
+    query.detail = (union ir_texture){.kind = IR_QUERY_LOD,
+                                      .sampler = texture.sampler,
+                                      .bindless_sampler = texture.bindless_sampler}
+                       .bits;
+    ir_emit_vector(builder, query, asked, levels);
+    return ir_fadd(builder, levels[1], sources[IR_TEXTURE_LOD]);
 }
 
 /* The sampler cannot take a cube's gradients, so the level is worked out here. On the face whose
@@ -56,7 +98,8 @@ static ir_ref cube_level(struct ir_builder *builder, const struct ir_inst *looku
         lengths[which - 1] = ir_fdot(builder, change, change, 2);
     }
     /* A face runs from -1 to 1, so a unit is half its texels. */
-    ir_ref size = query_width(builder, lookup, sources[IR_TEXTURE_RESOURCE]);
+    ir_ref size;
+    query_size(builder, lookup, sources[IR_TEXTURE_RESOURCE], 1, &size);
     ir_ref texels = ir_fmul(builder, ir_unary(builder, IR_I2F, size), inverse);
     ir_ref longest = ir_binary(builder, IR_FMAX, lengths[0], lengths[1]);
     ir_ref squared = ir_fmul(builder, longest, ir_fmul(builder, texels, texels));
@@ -109,19 +152,62 @@ static bool lowers_layers(const struct intel_device *device, const struct ir_sha
            image->dimension == IR_CUBE;
 }
 
-static ir_ref lower_lookup(struct intel_rewriter *rewriter, struct ir_inst inst, ir_ref *sources)
+/* The minimum level is a message's last parameter. There is none after a comparison's bias, and no
+ * room for it after gradients if the message also has a reference or a header. */
+static bool lowers_minimum_level(const struct ir_shader *shader, const struct ir_inst *inst)
+{
+    union ir_texture texture = {.bits = inst->detail};
+    if (!ir_source(shader, inst, IR_TEXTURE_MIN_LOD))
+        return false;
+    if (ir_source(shader, inst, IR_TEXTURE_REFERENCE))
+        return texture.kind != IR_SAMPLE;
+    return texture.kind == IR_SAMPLE_GRADIENT &&
+           (texture.offset_u || texture.offset_v || texture.offset_r || texture.bindless_sampler ||
+            texture.sampler >= GEN_SAMPLERS_IN_GROUP || inst->width > IR_RESIDENCY ||
+            ir_source(shader, inst, IR_TEXTURE_SAMPLER));
+}
+
+/* A comparison reports resident texels as missing if they have 64 bits. */
+static bool lowers_residency(const struct ir_shader *shader, const struct ir_inst *inst)
+{
+    return inst->width > IR_RESIDENCY && ir_source(shader, inst, IR_TEXTURE_REFERENCE);
+}
+
+static void use_level(struct ir_builder *builder, struct ir_inst *inst, ir_ref *sources,
+                      ir_ref level)
+{
+    union ir_texture texture = {.bits = inst->detail};
+    texture.kind = IR_SAMPLE_LOD;
+    ir_ref minimum = sources[IR_TEXTURE_MIN_LOD];
+    sources[IR_TEXTURE_LOD] = minimum ? ir_binary(builder, IR_FMAX, level, minimum) : level;
+    inst->count = IR_TEXTURE_DDX;
+    inst->detail = texture.bits;
+}
+
+static ir_ref lower_lookup(struct intel_rewriter *rewriter, const struct ir_inst *old,
+                           ir_ref *sources)
 {
     struct ir_builder *builder = &rewriter->builder;
-    if (lowers_gradients(rewriter->device, &rewriter->old, &inst)) {
-        union ir_texture texture = {.bits = inst.detail};
-        texture.kind = IR_SAMPLE_LOD;
-        sources[IR_TEXTURE_LOD] = cube_level(builder, &inst, sources);
-        inst.count = IR_TEXTURE_DDX;
-        inst.detail = texture.bits;
-    }
-    if (lowers_direction(rewriter->device, &rewriter->old, &inst))
+    struct ir_inst inst = *old;
+    bool lowers_minimum = lowers_minimum_level(&rewriter->old, old);
+    if (lowers_gradients(rewriter->device, &rewriter->old, old))
+        use_level(builder, &inst, sources, cube_level(builder, old, sources));
+    else if (lowers_minimum && kind_of(old) == IR_SAMPLE_GRADIENT)
+        use_level(builder, &inst, sources, gradient_level(builder, old, sources));
+    if (lowers_direction(rewriter->device, &rewriter->old, old))
         project_onto_cube(builder, sources);
-    return ir_emit(builder, inst, sources);
+    if (lowers_minimum && kind_of(old) == IR_SAMPLE_BIAS)
+        use_level(builder, &inst, sources, biased_level(builder, old, sources));
+    if (!lowers_residency(&rewriter->old, old))
+        return ir_emit(builder, inst, sources);
+
+    /* That takes two look-ups, so its "value" is their place in `rewriter->saved`. */
+    inst.width = IR_RESIDENCY;
+    *APPEND(builder->arena, rewriter->saved) = ir_emit(builder, inst, sources);
+    inst.width = old->width;
+    sources[IR_TEXTURE_REFERENCE] = IR_NONE;
+    *APPEND(builder->arena, rewriter->saved) = ir_emit(builder, inst, sources);
+    return rewriter->saved.count - 2;
 }
 
 /* Component `which` of `vector`, which is what the texture instruction `old` has become. */
@@ -129,6 +215,8 @@ static ir_ref lower_component(struct intel_rewriter *rewriter, const struct ir_i
                               ir_ref vector, unsigned which)
 {
     struct ir_builder *builder = &rewriter->builder;
+    if (lowers_residency(&rewriter->old, old))
+        vector = rewriter->saved.items[vector + (which == IR_RESIDENCY)];
     ir_ref value = ir_component(builder, vector, which);
     builder->flags = old->flags & IR_EXACT;
     if (which == QUERY_LEVELS && lowers_levels(rewriter->device, old)) {
@@ -146,7 +234,7 @@ static ir_ref lower_instruction(struct intel_rewriter *rewriter, const struct ir
                                 ir_ref *sources)
 {
     if (inst->op == IR_TEXTURE)
-        return lower_lookup(rewriter, *inst, sources);
+        return lower_lookup(rewriter, inst, sources);
     if (inst->op == IR_COMPONENT && rewriter->old.insts[inst->src[0]].op == IR_TEXTURE)
         return lower_component(rewriter, &rewriter->old.insts[inst->src[0]], sources[0],
                                inst->index);
@@ -159,7 +247,8 @@ static bool needs_lowering(const struct intel_device *device, const struct ir_sh
          inst++) {
         if (inst->op == IR_TEXTURE &&
             (lowers_direction(device, shader, inst) || lowers_gradients(device, shader, inst) ||
-             lowers_levels(device, inst) || lowers_layers(device, shader, inst)))
+             lowers_levels(device, inst) || lowers_layers(device, shader, inst) ||
+             lowers_minimum_level(shader, inst) || lowers_residency(shader, inst)))
             return true;
     }
     return false;

@@ -93,7 +93,7 @@ static void note_specials(struct builder *builder, const struct mir_inst *inst,
         note_read(builder, special, 0);
     if (!inst->dst && (special = special_register(builder, native->dst)))
         note_write(builder, special, timing.flag);
-    if (native->descriptor_in_a0)
+    if (native->descriptor_in_a0 || native->extended_in_a0)
         note_write(builder, &builder->specials[ADDRESS], 0);
     if (inst->role == MIR_ROLE_READS_MEMORY)
         note_read(builder, &builder->specials[MEMORY], 0);

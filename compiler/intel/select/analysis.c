@@ -8,6 +8,8 @@
 #include "intel/select/analysis.h"
 
 #include "intel/select/patterns.h"
+#include "intel/select/uniform_loads.h"
+#include "ir/divergence.h"
 #include "ir/evaluate.h"
 
 enum {
@@ -140,6 +142,8 @@ static void note_uses(const struct ir_shader *shader, struct select_analysis *an
             source->feeds_index |= info->feeds_index;
         } else if (sources[which] && is_resource_index(inst->op, which)) {
             source->feeds_index = analysis->indexes_resources = true;
+        } else if (!analysis->divergent[at] && select_can_load_once(shader, inst)) {
+            source->feeds_index = true;
         } else {
             source->needs_vector = true;
             source->payload_uses += source->payload_uses < UINT8_MAX && inst->op != IR_PHI;
@@ -172,6 +176,12 @@ static void note_definition(const struct ir_shader *shader, struct select_analys
         info->same_in_thread = inst->index >= IR_WORKGROUP_X && inst->index <= IR_WORKGROUP_Z;
         return;
     case IR_BARYCENTRIC: analysis->barycentrics |= 1u << inst->index; return;
+    case IR_LOAD_UBO:
+    case IR_LOAD_MEMORY:
+        info->same_in_thread = !analysis->divergent[at] && select_can_load_once(shader, inst) &&
+                               values[ir_source(shader, inst, IR_MEMORY_OFFSET)].same_in_thread;
+        return;
+    case IR_COMPONENT: info->same_in_thread = values[inst->src[0]].same_in_thread; return;
     case IR_BCSEL:
         info->normal_float = values[inst->src[1]].normal_float && values[inst->src[2]].normal_float;
         return;
@@ -296,6 +306,7 @@ struct select_analysis select_analyse(struct arena *arena, const struct ir_shade
 {
     struct select_analysis analysis = {
         .values = NEW_ARRAY(arena, struct select_value_info, shader->count),
+        .divergent = ir_find_divergence(arena, shader),
         .uses = ir_count_uses(arena, shader),
         .partners = ir_match_markers(arena, shader),
     };
@@ -309,5 +320,6 @@ struct select_analysis select_analyse(struct arena *arena, const struct ir_shade
     if (analysis.indexes_resources)
         scan_resource_indices(shader, &analysis);
     link_distant_selections(arena, shader, &analysis);
+    analysis.block_parts = select_plan_blocks(arena, shader, &analysis);
     return analysis;
 }

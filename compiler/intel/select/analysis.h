@@ -27,6 +27,8 @@ struct select_value_info {
 
 struct select_analysis {
     struct select_value_info *values;
+    const struct select_block_part *block_parts; /* See uniform_loads.h. */
+    const bool *divergent;
     uint32_t *uses;
     ir_ref *partners;
     uint32_t systems, barycentrics; /* A bit for each that is read. */

@@ -32,11 +32,17 @@ struct select_push_plan {
     struct gen_push entries[8 * GEN_MAX_PUSH_REGISTERS];
     uint32_t count, capacity;
     uint32_t first_immediate;
+    uint32_t block_dwords;      /* The ranges of uniform blocks come first. */
+    uint64_t guarded_registers; /* Those of the ranges that are read, if access is robust. */
     uint16_t *positions; /* For each `uniform` instruction, or NO_POSITION if it is pulled. */
 };
 
 struct select_push_plan *select_plan_push(struct arena *arena, const struct ir_shader *shader,
                                           const uint32_t *uses, unsigned registers);
+
+/* The position of a value of the driver's, which the plan has for each access that needs one. */
+unsigned select_find_pushed(const struct select_push_plan *plan, enum gen_push_kind kind,
+                            uint32_t which);
 
 /* The position of a constant in the buffer, which is added if there is room; or NO_POSITION. */
 unsigned select_push_immediate(struct select_push_plan *plan, uint32_t bits);

@@ -3,6 +3,9 @@
  * fewest copies are likely to stay. */
 #include "intel/select/message.h"
 #include "intel/select/emit.h"
+#include "intel/select/stages.h"
+
+enum { HANDLE_DWORD = 1 }; /* Of a0. The first is for a descriptor. */
 
 void select_add_source(struct select_message *message, struct select_source source)
 {
@@ -21,11 +24,12 @@ void select_expect_results(struct selector *selector, struct select_message *mes
                            unsigned count)
 {
     message->results = selector->results[vector] =
-        NEW_ARRAY(selector->arena, struct select_source, MAX(count, 4));
+        NEW_ARRAY(selector->arena, struct select_source, IR_MAX_WIDTH);
     message->result_count = count;
     unsigned used = selector->info[vector].components;
     for (unsigned which = 0; which < count; which++) {
-        message->results[which] = select_new_vector(selector, GEN_UD);
+        bool wide = inst_of(selector, vector)->bit_size == IR_64_BIT;
+        message->results[which] = select_new_vector(selector, wide ? GEN_UQ : GEN_UD);
         value_of(selector, message->results[which].value)->unread = !(used >> which & 1);
     }
 }
@@ -35,6 +39,19 @@ void select_expect_used_results(struct selector *selector, struct select_message
 {
     select_expect_results(selector, message, vector,
                           32 - __builtin_clz(selector->info[vector].components | 1u));
+}
+
+void select_expect_chosen_results(struct selector *selector, struct select_message *message,
+                                  ir_ref vector, unsigned wanted)
+{
+    selector->results[vector] = NEW_ARRAY(selector->arena, struct select_source, IR_MAX_WIDTH);
+    message->results = NEW_UNSET(selector->arena, struct select_source, 4);
+    message->result_count = 0;
+    for (unsigned which = 0; which < 4; which++) {
+        if (wanted >> which & 1)
+            message->results[message->result_count++] = selector->results[vector][which] =
+                select_new_vector(selector, GEN_UD);
+    }
 }
 
 static struct select_placement placement_of(const struct selector *selector,
@@ -154,12 +171,42 @@ static mir_ref copy_parameter(struct selector *selector, const struct select_mes
     return place;
 }
 
-static void group_payload(struct selector *selector, const struct select_message *message,
-                          const mir_ref *members, unsigned count, unsigned length)
+static bool is_wide(struct select_source source)
 {
-    if (count == 1 && !message->native.end_of_thread)
+    return source.operand.type == GEN_UQ;
+}
+
+/* The values that make up a payload. A parameter of quadwords has one for each eight channels. */
+struct payload {
+    mir_ref *members;
+    unsigned count, length;
+};
+
+static void fill_payload(struct selector *selector, const struct select_message *message,
+                         struct payload *payload, unsigned which, unsigned first, unsigned lanes)
+{
+    struct select_source source = message->parameters[which].source;
+    if (!is_wide(source)) {
+        payload->members[payload->count++] = copy_parameter(selector, message, which, first, lanes);
+        payload->length += lanes / 8;
         return;
-    struct mir_group *group = mir_add_group(selector->machine, members, count);
+    }
+    for (unsigned channel = first; channel < first + lanes; channel += 8) {
+        mir_ref place = payload->members[payload->count++] = new_slice(selector, 16);
+        select_emit_copy(selector, place, source, channel, 8);
+        for (unsigned before = 0; before < which; before++)
+            value_of(selector, place)->distinct |=
+                message->parameters[before].source.value == source.value;
+        payload->length += 2;
+    }
+}
+
+static void group_payload(struct selector *selector, const struct select_message *message,
+                          struct payload payload, unsigned length)
+{
+    if (!payload.count || (payload.count == 1 && !message->native.end_of_thread))
+        return;
+    struct mir_group *group = mir_add_group(selector->machine, payload.members, payload.count);
     group->is_payload = true;
     if (message->native.end_of_thread) {
         /* The last register is left out, since allocation keeps responses away from it. */
@@ -180,68 +227,131 @@ static void record_placements(struct selector *selector, const struct select_mes
     }
 }
 
+/* A message narrower than the values gives its response in pieces of its own. */
+static bool responds_in_pieces(const struct selector *selector,
+                               const struct select_message *message, unsigned lanes)
+{
+    return message->result_count && lanes < selector->lanes && !is_wide(message->results[0]) &&
+           !message->native.no_mask;
+}
+
+/* Lists the values of the response in `defs`, and gives its length. */
+static unsigned place_response(struct selector *selector, const struct select_message *message,
+                               struct mir_span *defs, unsigned first, unsigned lanes)
+{
+    for (unsigned which = 0; which < message->result_count; which++)
+        defs->items[defs->count++] =
+            responds_in_pieces(selector, message, lanes)
+                ? new_slice(selector, lanes)
+                : select_slice(selector, message->results[which], first).value;
+    unsigned size = defs->count ? value_of(selector, defs->items[0])->size : 0;
+    if (message->residency.value)
+        defs->items[defs->count++] = select_new_registers(selector, size);
+    if (defs->count > 1)
+        mir_add_group(selector->machine, defs->items, defs->count);
+    return message->result_count * size + !!message->residency.value;
+}
+
+/* Turns a bit for each of the message's channels into a boolean. */
+static void spread_residency(struct selector *selector, struct select_source result, mir_ref bits,
+                             unsigned first, unsigned lanes)
+{
+    static const struct {
+        uint8_t op, count;
+    } steps[] = {{GEN_SHR, 0}, {GEN_SHL, 31}, {GEN_ASR, 31}};
+    struct select_source source = element(bits, 0, GEN_D);
+    for (unsigned at = 0; at < ARRAY_LENGTH(steps); at++) {
+        struct select_source count =
+            at ? immediate(GEN_D, steps[at].count) : select_channel_index(selector);
+        struct select_source next = steps[at].op == GEN_ASR
+                                        ? select_slice(selector, typed(result, GEN_D), first)
+                                        : whole(new_slice(selector, lanes), GEN_D);
+        select_emit_one(
+            selector, (struct gen_inst){.op = steps[at].op, .size = lanes, .channel_offset = first},
+            next, source, count, no_source());
+        source = next;
+    }
+}
+
+static void take_response(struct selector *selector, const struct select_message *message,
+                          struct mir_span defs, unsigned first, unsigned lanes)
+{
+    for (unsigned which = 0; which < defs.count; which++) {
+        if (which)
+            value_of(selector, defs.items[which])->def = position(selector) - 1;
+        value_of(selector, defs.items[which])->response = true;
+    }
+    for (unsigned which = 0; which < message->result_count; which++) {
+        struct select_source result = message->results[which];
+        if (responds_in_pieces(selector, message, lanes) &&
+            !value_of(selector, result.value)->unread)
+            select_emit_one(
+                selector, (struct gen_inst){.op = GEN_MOV, .size = lanes, .channel_offset = first},
+                select_slice(selector, result, first), whole(defs.items[which], GEN_UD),
+                no_source(), no_source());
+    }
+    if (message->residency.value)
+        spread_residency(selector, message->residency, defs.items[defs.count - 1], first, lanes);
+}
+
+/* Only a split send can take its extended descriptor from a0, and then takes all of it. */
+static void set_handle(struct selector *selector, const struct select_message *message,
+                       struct gen_inst *native)
+{
+    uint32_t rest = gen_extended_descriptor(native->sfid, native->second_length);
+    select_emit_unmasked(selector, GEN_ADD, 1,
+                         (struct select_source){.operand = gen_address(2 * HANDLE_DWORD, GEN_UD)},
+                         message->handle, immediate(GEN_UD, message->handle_offset + rest));
+    native->op = GEN_SENDS;
+    native->extended_in_a0 = true;
+    native->extended_descriptor = HANDLE_DWORD;
+}
+
 void select_send_message(struct selector *selector, const struct select_message *message,
                          unsigned first, unsigned lanes)
 {
-    unsigned unit = lanes / 8, count = message->count, split = choose_split(selector, message);
-    mir_ref uses[MAX_PARAMETERS + 3] = {0}, defs[MIR_MAX_RESULTS];
-    for (unsigned which = 0; which < count; which++)
-        uses[which] = copy_parameter(selector, message, which, first, lanes);
-    uses[count] = message->header;
-    uses[count + 1] = message->variable_descriptor;
-
-    unsigned first_length = split ? split * unit : value_of(selector, message->header)->size;
-    unsigned second_length = (count - split) * unit, length = first_length + second_length;
-    if (split)
-        group_payload(selector, message, uses, split, length);
-    else if (message->native.end_of_thread)
-        group_payload(selector, message, &message->header, 1, length);
-    if (split < count)
-        group_payload(selector, message, uses + split, count - split, length);
-    if (!first && lanes == selector->lanes)
+    unsigned split = choose_split(selector, message), listed = 0;
+    mir_ref uses[MAX_PARAMETERS + 3] = {0}, header = message->header, results[MIR_MAX_RESULTS];
+    struct payload payloads[2] = {{uses, 0, 0}};
+    if (header)
+        payloads[0] = (struct payload){&header, 1, value_of(selector, header)->size};
+    for (unsigned which = 0; which < split; which++)
+        fill_payload(selector, message, &payloads[0], which, first, lanes);
+    listed += header ? 0 : payloads[0].count;
+    payloads[1].members = uses + listed;
+    for (unsigned which = split; which < message->count; which++)
+        fill_payload(selector, message, &payloads[1], which, first, lanes);
+    listed += payloads[1].count;
+    uses[listed++] = header;
+    uses[listed++] = message->variable_descriptor;
+    for (unsigned which = 0; which < 2; which++)
+        group_payload(selector, message, payloads[which], payloads[0].length + payloads[1].length);
+    if (!first && lanes == selector->lanes && listed == message->count + 2)
         record_placements(selector, message, uses);
-
-    /* A message narrower than the values gives its response in pieces of its own. */
-    bool narrow = lanes < selector->lanes;
-    for (unsigned which = 0; which < message->result_count; which++)
-        defs[which] = narrow ? new_slice(selector, lanes)
-                             : select_slice(selector, message->results[which], first).value;
-    if (message->result_count > 1)
-        mir_add_group(selector->machine, defs, message->result_count);
-    unsigned response_length =
-        message->result_count ? message->result_count * value_of(selector, defs[0])->size : 0;
+    struct mir_span defs = {results, 0};
+    unsigned response_length = place_response(selector, message, &defs, first, lanes);
 
     struct gen_inst native = message->native;
     if (message->waits_for_pixels)
-        native.op = split < count ? GEN_SENDSC : GEN_SENDC;
+        native.op = payloads[1].count ? GEN_SENDSC : GEN_SENDC;
     else
-        native.op = split < count ? GEN_SENDS : GEN_SEND;
+        native.op = payloads[1].count ? GEN_SENDS : GEN_SEND;
     native.size = lanes;
     native.channel_offset = first;
-    native.second_length = second_length;
-    native.descriptor |= gen_lengths(first_length, response_length, false);
+    native.second_length = payloads[1].length;
+    native.descriptor |= gen_lengths(payloads[0].length, response_length, false);
     native.descriptor_in_a0 = message->variable_descriptor;
+    if (message->handle.value)
+        set_handle(selector, message, &native);
     struct mir_inst *inst = select_emit_one(
-        selector, native, message->result_count ? whole(defs[0], GEN_UD) : null_source(GEN_UD),
-        whole(split ? uses[0] : message->header, GEN_UD),
-        split < count ? whole(uses[split], GEN_UD) : no_source(), no_source());
+        selector, native, defs.count ? whole(results[0], GEN_UD) : null_source(GEN_UD),
+        whole(payloads[0].members[0], GEN_UD),
+        payloads[1].count ? whole(payloads[1].members[0], GEN_UD) : no_source(), no_source());
     inst->src[2] = message->variable_descriptor;
     inst->role = native.end_of_thread ? MIR_ROLE_END : message->role;
-    uses[count + 2] = inst->src[MIR_PARTIAL];
-    mir_set_lists(selector->machine, inst, (struct mir_span){defs, message->result_count},
-                  (struct mir_span){uses, count + 3});
-    uint32_t sent = position(selector) - 1;
-    for (unsigned which = 0; which < message->result_count; which++) {
-        if (which)
-            value_of(selector, defs[which])->def = sent;
-        value_of(selector, defs[which])->response = true;
-        struct select_source result = message->results[which];
-        if (narrow && !value_of(selector, result.value)->unread)
-            select_emit_one(
-                selector, (struct gen_inst){.op = GEN_MOV, .size = lanes, .channel_offset = first},
-                select_slice(selector, result, first), whole(defs[which], GEN_UD), no_source(),
-                no_source());
-    }
+    uses[listed++] = inst->src[MIR_PARTIAL];
+    mir_set_lists(selector->machine, inst, defs, (struct mir_span){uses, listed});
+    take_response(selector, message, defs, first, lanes);
 }
 
 struct mir_inst *select_send_registers(struct selector *selector, struct gen_inst native,

@@ -18,11 +18,16 @@ struct select_message {
     bool waits_for_pixels; /* `sendc` */
     mir_ref header;        /* A payload of its own, of any size. */
     mir_ref variable_descriptor;
+    /* Of a bindless surface: its handle is this scalar plus `handle_offset`. */
+    struct select_source handle;
+    uint32_t handle_offset;
+    /* Sources of the type GEN_UQ are quadwords. A payload's parameters are all of one size. */
     struct select_parameter parameters[MAX_PARAMETERS];
     unsigned count;
     unsigned leading; /* If not 0, the parameters that form the first payload. */
     struct select_source *results;
     unsigned result_count;
+    struct select_source residency; /* If present: gets whether a sampler's texels are resident. */
 };
 
 void select_add_parameter(struct selector *selector, struct select_message *message, ir_ref value);
@@ -34,6 +39,10 @@ void select_expect_results(struct selector *selector, struct select_message *mes
 /* The same, up to the last one that is read. */
 void select_expect_used_results(struct selector *selector, struct select_message *message,
                                 ir_ref vector);
+
+/* The same for just the components in `wanted`, which come back side by side. */
+void select_expect_chosen_results(struct selector *selector, struct select_message *message,
+                                  ir_ref vector, unsigned wanted);
 
 /* Sends the message for `lanes` channels from `first` on. */
 void select_send_message(struct selector *selector, const struct select_message *message,
@@ -53,16 +62,48 @@ mir_ref select_copy_thread_header(struct selector *selector);
 struct select_source select_read_uniform_index(struct selector *selector, ir_ref value);
 struct select_source select_uniform_sum(struct selector *selector, ir_ref value, uint32_t base);
 
-/* The binding table index, or 0 with `variable_descriptor` set. */
+/* A value that is `same_in_thread`, as a scalar or an immediate. */
+struct select_source select_read_scalar(struct selector *selector, ir_ref value,
+                                        enum gen_type type);
+
+/* The binding table index, or 0 with `variable_descriptor` set. It may set `handle`. */
 unsigned select_address_resource(struct selector *selector, struct select_message *message,
                                  uint32_t resource, ir_ref offset);
 
-/* texture.c, memory.c and scratch.c */
+/* Writes to `place` the address of an element of a bindless array of samplers. */
+void select_address_bindless_sampler(struct selector *selector, struct select_source place,
+                                     unsigned sampler, ir_ref index);
+
+/* A register with the record, as isa/binary.h has it, of a storage buffer. */
+mir_ref select_read_buffer_record(struct selector *selector, uint32_t resource, ir_ref index);
+
+/* memory.c */
+
+void select_memory(struct selector *selector, ir_ref at);
+
+/* Sets the unit, the role, the predicate and the resource. Gives the surface, if there is one. */
+unsigned select_start_access(struct selector *selector, struct select_message *message,
+                             const struct ir_inst *inst);
+
+/* Sets the descriptor of a load or a store that goes through the data port. */
+void select_describe_transfer(const struct selector *selector, struct select_message *message,
+                              const struct ir_inst *inst, unsigned surface, unsigned components,
+                              unsigned width);
+
+/* uniform_loads.c */
+
+void select_uniform_load(struct selector *selector, ir_ref at);
+struct select_source select_pull_uniform(struct selector *selector, const struct ir_inst *uniform);
+
+/* Sends a message that has its header, unit and descriptor, and gives the block. */
+mir_ref select_read_block(struct selector *selector, struct select_message *message,
+                          unsigned bytes);
+
+/* texture.c, fences.c and scratch.c */
 
 void select_texture(struct selector *selector, ir_ref at);
 
-void select_memory(struct selector *selector, ir_ref at);
-struct select_source select_pull_uniform(struct selector *selector, const struct ir_inst *uniform);
+void select_ordering(struct selector *selector, ir_ref at);
 void select_end_compute(struct selector *selector);
 
 void select_plan_scratch(struct selector *selector);

@@ -88,6 +88,61 @@ static void group_inputs(struct selector *selector)
         MIR_AREA_INPUT;
 }
 
+/* Each thread of a workgroup has pushed data of its own, which saves working out the indices. */
+static void plan_compute(struct selector *selector, struct gen_layout *layout)
+{
+    const uint32_t *size = selector->shader->program->local_size;
+    layout->push_register = selector->input_registers = 1;
+    layout->threads = (size[0] * size[1] * size[2] + selector->width - 1) / selector->width;
+    layout->local_indices =
+        uses_system(selector, IR_LOCAL_INDEX) || uses_system(selector, IR_SUBGROUP_INVOCATION);
+    if (!layout->local_indices)
+        return;
+    selector->input_registers += selector->width / 8;
+    selector->inputs[1] = select_new_vector(selector, GEN_UD).value;
+    struct mir_group *group =
+        mir_add_group(selector->machine, (mir_ref[]){selector->inputs[1], selector->inputs[1] + 1},
+                      selector->width / selector->lanes);
+    group->area = MIR_AREA_INPUT;
+    group->first = 1;
+}
+
+struct select_source select_read_driver_value(struct selector *selector, enum gen_push_kind kind,
+                                              uint32_t which, enum gen_type type)
+{
+    unsigned dword = select_find_pushed(selector->plan->push, kind, which);
+    return element(select_payload_value(selector, MIR_AREA_PUSH, dword / 8, 1), 4 * (dword % 8),
+                   type);
+}
+
+/* Puts in the place of each pushed register a copy with zeros past the end of its buffer. */
+static void guard_pushed_blocks(struct selector *selector)
+{
+    uint64_t guarded = selector->plan->push->guarded_registers;
+    unsigned flag = 0;
+    for (unsigned number = 0; number < GEN_MAX_PUSH_REGISTERS && guarded >> number; number++) {
+        if (number % 2 == 0 && guarded >> number & 3) {
+            struct select_source bounds =
+                select_read_driver_value(selector, GEN_PUSH_BOUNDS, number / 4 * 32, GEN_UW);
+            bounds.operand.offset += number % 4;
+            flag = select_allocate_flag(selector);
+            select_emit_unmasked(selector, GEN_MOV, 1,
+                                 (struct select_source){.operand = gen_flag_register(flag, GEN_UW)},
+                                 bounds, no_source());
+        }
+        if (!(guarded >> number & 1))
+            continue;
+        struct gen_inst native = predicated(GEN_SEL, (struct select_predicate){.flag = flag});
+        native.size = 8;
+        native.channel_offset = number % 2 * 8;
+        native.no_mask = true;
+        mir_ref pushed = select_payload_value(selector, MIR_AREA_PUSH, number, 1);
+        selector->pushed[number] = select_new_registers(selector, 1);
+        select_emit_one(selector, native, whole(selector->pushed[number], GEN_UD),
+                        whole(pushed, GEN_UD), immediate(GEN_UD, 0), no_source());
+    }
+}
+
 void select_plan_payload(struct selector *selector)
 {
     const struct ir_program *program = selector->shader->program;
@@ -120,13 +175,9 @@ void select_plan_payload(struct selector *selector)
         group_inputs(selector);
         break;
     case STAGE_FRAGMENT: layout->push_register = plan_fragment(selector, layout); break;
-    default:
-        layout->push_register = selector->input_registers = 1;
-        layout->threads =
-            (program->local_size[0] * program->local_size[1] * program->local_size[2] +
-             selector->width - 1) /
-            selector->width;
+    default: plan_compute(selector, layout);
     }
+    guard_pushed_blocks(selector);
 }
 
 struct select_source select_read_input(struct selector *selector, unsigned dword)
@@ -222,14 +273,23 @@ static bool has_surplus_channels(const struct ir_shader *shader)
     return shader->stage == STAGE_TESS_CONTROL && shader->program->tessellation.output_vertices % 8;
 }
 
+static bool would_notice_repeats(const struct selector *selector)
+{
+    for (ir_ref at = 1; at < selector->shader->count; at++) {
+        if (ir_op_is(inst_of(selector, at)->op, IR_SUBGROUP))
+            return true;
+    }
+    return selector->plan->analysis.writes_memory || uses_system(selector, IR_SUBGROUP_INVOCATION);
+}
+
 bool select_repeats_invocations(const struct selector *selector)
 {
-    return has_surplus_channels(selector->shader) && !selector->plan->analysis.writes_memory;
+    return has_surplus_channels(selector->shader) && !would_notice_repeats(selector);
 }
 
 bool select_masks_surplus_channels(const struct selector *selector)
 {
-    return has_surplus_channels(selector->shader) && selector->plan->analysis.writes_memory;
+    return has_surplus_channels(selector->shader) && would_notice_repeats(selector);
 }
 
 /* Surplus channels go through the invocations again if those divide eight, and otherwise repeat
@@ -244,7 +304,7 @@ static struct select_source repeated_invocations(struct selector *selector, unsi
                                 immediate(GEN_V, nibbles), no_source());
 }
 
-/* The channel's place among all the threads of a patch or a workgroup. */
+/* The channel's place among all the threads of a patch. */
 static struct select_source invocation_index(struct selector *selector)
 {
     unsigned count = selector->shader->program->tessellation.output_vertices;
@@ -253,16 +313,9 @@ static struct select_source invocation_index(struct selector *selector)
                                                     : select_channel_index(selector);
     struct select_source channel = select_channel_index(selector);
     struct select_source base = element(select_new_registers(selector, 1), 0, GEN_UD);
-    if (selector->shader->stage == STAGE_COMPUTE) {
-        select_emit_op(selector, GEN_SHL, base,
-                       element(select_payload_value(selector, MIR_AREA_INPUT, 0, 1), 0, GEN_UD),
-                       immediate(GEN_UD, __builtin_ctz(selector->width)));
-    } else {
-        select_emit_op(selector, GEN_AND, base,
-                       element(selector->machine->thread_header, 8, GEN_UD),
-                       immediate(GEN_UD, 0x7fu << 17));
-        select_emit_op(selector, GEN_SHR, base, base, immediate(GEN_UD, 17 - 3));
-    }
+    select_emit_op(selector, GEN_AND, base, element(selector->machine->thread_header, 8, GEN_UD),
+                   immediate(GEN_UD, 0x7fu << 17));
+    select_emit_op(selector, GEN_SHR, base, base, immediate(GEN_UD, 17 - 3));
     struct select_source index =
         select_emit_op(selector, GEN_ADD, select_new_vector(selector, GEN_UD), base, channel);
     if (!select_repeats_invocations(selector))
@@ -277,6 +330,17 @@ static struct select_source from_payload(struct selector *selector, unsigned num
 {
     return whole(select_per_channel_payload(selector, number, selector->fragment.half_size),
                  GEN_UD);
+}
+
+static struct select_source subgroup_invocation(struct selector *selector)
+{
+    if (selector->shader->stage != STAGE_COMPUTE)
+        return select_channel_index(selector);
+    struct select_source index = select_read_input(selector, 1);
+    if (selector->machine->layout.threads == 1)
+        return index;
+    return select_emit_op(selector, GEN_AND, select_new_vector(selector, GEN_UD), index,
+                          immediate(GEN_UD, selector->width - 1));
 }
 
 struct select_source select_read_system(struct selector *selector, enum ir_system system)
@@ -306,7 +370,11 @@ struct select_source select_read_system(struct selector *selector, enum ir_syste
     case IR_WORKGROUP_X: return element(thread, 4, GEN_UD);
     case IR_WORKGROUP_Y: return element(thread, 24, GEN_UD);
     case IR_WORKGROUP_Z: return element(thread, 28, GEN_UD);
-    case IR_LOCAL_INDEX: return invocation_index(selector);
+    case IR_LOCAL_INDEX: return select_read_input(selector, 1);
+    case IR_SUBGROUP_ID:
+        return element(select_payload_value(selector, MIR_AREA_INPUT, 0, 1), 0, GEN_UD);
+    case IR_SUBGROUP_INVOCATION: return subgroup_invocation(selector);
+    case IR_SUBGROUP_SIZE: return immediate(GEN_UD, selector->width);
     default:
         return select_read_input(selector, selector->plan->interface->system_positions[system]);
     }

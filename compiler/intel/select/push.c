@@ -1,12 +1,14 @@
 /* Chooses the uniforms that arrive in registers. The hardware pushes four ranges of 32-byte
  * pieces. One is a buffer that the driver fills, so it may hold any loose uniforms, in any order,
  * and the shader's own constants; the other three are ranges of uniform blocks as they lie.
- * A compute shader has only the first. */
+ * A compute shader has only the first. The driver's buffer also has what the shader needs to
+ * address bindless arrays and to check bounds. */
 #include "intel/select/interface.h"
 
 #include <stdlib.h>
 
-enum { BLOCK_RANGES = 3, IMMEDIATE_ROOM = 16, BRIDGED_GAP = 2 };
+enum { BLOCK_RANGES = 3, IMMEDIATE_ROOM = 16, BRIDGED_GAP = 2, BOUNDS_BITS = 32 };
+enum { TO_BE_PLACED = NO_POSITION - 1 };
 
 struct reference {
     uint32_t resource, offset, uses;
@@ -77,16 +79,101 @@ static void push_blocks(struct arena *arena, struct select_push_plan *plan,
         push_range(plan, references, ranges[at], capacity);
 }
 
+/* A pushed range is not bounds-checked, so the shader clears the words past the end itself. */
+static void push_bounds(struct select_push_plan *plan, const struct reference *references,
+                        uint32_t count)
+{
+    for (uint32_t at = 0; at < count; at++) {
+        unsigned position = plan->positions[references[at].value];
+        if (position != NO_POSITION)
+            plan->guarded_registers |= (uint64_t)1 << position / 8;
+    }
+    for (uint32_t first = 0; first < plan->block_dwords; first += BOUNDS_BITS)
+        plan->entries[plan->count++] = (struct gen_push){GEN_PUSH_BOUNDS, first};
+}
+
+struct driver_values {
+    LIST(struct gen_push) records, handles;
+};
+
+static bool is_among(const struct gen_push *entries, uint32_t count, struct gen_push wanted)
+{
+    for (uint32_t at = 0; at < count; at++) {
+        if (entries[at].resource == wanted.resource && entries[at].offset == wanted.offset)
+            return true;
+    }
+    return false;
+}
+
+static void need_handle(struct arena *arena, struct driver_values *values, struct gen_push handle)
+{
+    if (!is_among(values->handles.items, values->handles.count, handle))
+        *APPEND(arena, values->handles) = handle;
+}
+
+static void note_driver_values(struct arena *arena, const struct ir_shader *shader,
+                               const struct ir_inst *inst, struct driver_values *values)
+{
+    const struct ir_resource *resource = &shader->program->resources.items[inst->index];
+    struct gen_push record = {GEN_PUSH_RECORDS, inst->index};
+    if (inst->bit_size != IR_64_BIT && resource->bindless)
+        need_handle(arena, values, (struct gen_push){GEN_PUSH_SURFACES, inst->index});
+    if (inst->bit_size == IR_64_BIT && resource->kind != IR_RESOURCE_GLOBAL &&
+        !is_among(values->records.items, values->records.count, record)) {
+        *APPEND(arena, values->records) = record;
+        *APPEND(arena, values->records) = (struct gen_push){GEN_PUSH_RECORDS_HIGH, inst->index};
+    }
+    union ir_texture texture = {.bits = inst->detail};
+    if (inst->op == IR_TEXTURE && texture.bindless_sampler)
+        need_handle(arena, values, (struct gen_push){GEN_PUSH_SAMPLERS, texture.sampler});
+}
+
+static void push_loose(struct select_push_plan *plan, const struct ir_shader *shader, ir_ref value)
+{
+    if (plan->positions[value] != TO_BE_PLACED)
+        return;
+    plan->positions[value] = plan->count;
+    plan->entries[plan->count++] =
+        (struct gen_push){IR_DEFAULT_UNIFORMS, shader->insts[value].detail};
+}
+
+static bool is_to_be_placed(const struct select_push_plan *plan, const struct ir_shader *shader,
+                            ir_ref value)
+{
+    return shader->insts[value].op == IR_UNIFORM && plan->positions[value] == TO_BE_PLACED;
+}
+
+/* The halves of a 64-bit value go side by side, where one operand can read them. */
+static void push_pairs(struct select_push_plan *plan, const struct ir_shader *shader,
+                       const ir_ref *pairs, uint32_t count)
+{
+    for (uint32_t at = 0; at < count; at++) {
+        const ir_ref *halves = shader->insts[pairs[at]].src;
+        if (halves[0] != halves[1] && is_to_be_placed(plan, shader, halves[0]) &&
+            is_to_be_placed(plan, shader, halves[1])) {
+            push_loose(plan, shader, halves[0]);
+            push_loose(plan, shader, halves[1]);
+        }
+    }
+}
+
 struct select_push_plan *select_plan_push(struct arena *arena, const struct ir_shader *shader,
                                           const uint32_t *uses, unsigned registers)
 {
     struct select_push_plan *plan = NEW_UNSET(arena, struct select_push_plan, 1);
     plan->count = 0;
+    plan->guarded_registers = 0;
     plan->capacity = 8 * registers;
     plan->positions = NEW_UNSET(arena, uint16_t, shader->count);
     LIST(struct reference) loose = {0}, in_blocks = {0};
+    LIST(ir_ref) pairs = {0};
+    struct driver_values driver = {0};
     for (ir_ref at = 1; at < shader->count; at++) {
         const struct ir_inst *inst = &shader->insts[at];
+        if (inst->op == IR_PACK_64 && uses[at])
+            *APPEND(arena, pairs) = at;
+        else if (inst->op == IR_TEXTURE || ir_op_is(inst->op, IR_BUFFER | IR_IMAGE))
+            note_driver_values(arena, shader, inst, &driver);
         if (inst->op != IR_UNIFORM || !uses[at])
             continue;
         struct reference reference = {inst->index, inst->detail, uses[at], at};
@@ -98,21 +185,48 @@ struct select_push_plan *select_plan_push(struct arena *arena, const struct ir_s
     }
 
     uint32_t room = plan->capacity - MIN(IMMEDIATE_ROOM, plan->capacity / 32 * 8);
+    uint32_t needed = driver.records.count + driver.handles.count;
+    if (needed > room)
+        refuse(arena, "the %s has too few registers left to address its arrays of descriptors",
+               stage_name(shader->stage));
+    room -= needed;
     /* What does not fit is loaded 64 bytes at a time, so leave out those with neighbouring
      * addresses. */
     if (loose.count > room) {
         qsort(loose.items, loose.count, sizeof *loose.items, by_address);
         loose.count = room;
     }
+    room -= loose.count;
+    if (shader->program->robust)
+        room -= (room + BOUNDS_BITS) / (BOUNDS_BITS + 1);
     if (in_blocks.count)
-        push_blocks(arena, plan, in_blocks.items, in_blocks.count, (room - loose.count) / 8 * 8);
-    for (uint32_t at = 0; at < loose.count; at++) {
-        plan->positions[loose.items[at].value] = plan->count;
-        plan->entries[plan->count++] =
-            (struct gen_push){IR_DEFAULT_UNIFORMS, loose.items[at].offset};
-    }
+        push_blocks(arena, plan, in_blocks.items, in_blocks.count, room / 8 * 8);
+    plan->block_dwords = plan->count;
+
+    for (uint32_t at = 0; at < driver.records.count; at++)
+        plan->entries[plan->count++] = driver.records.items[at];
+    for (uint32_t at = 0; at < loose.count; at++)
+        plan->positions[loose.items[at].value] = TO_BE_PLACED;
+    push_pairs(plan, shader, pairs.items, pairs.count);
+    for (uint32_t at = 0; at < loose.count; at++)
+        push_loose(plan, shader, loose.items[at].value);
+    for (uint32_t at = 0; at < driver.handles.count; at++)
+        plan->entries[plan->count++] = driver.handles.items[at];
+    if (shader->program->robust)
+        push_bounds(plan, in_blocks.items, in_blocks.count);
     plan->first_immediate = plan->count;
     return plan;
+}
+
+unsigned select_find_pushed(const struct select_push_plan *plan, enum gen_push_kind kind,
+                            uint32_t which)
+{
+    unsigned at = plan->block_dwords;
+    while (plan->entries[at].resource != kind || plan->entries[at].offset != which) {
+        at++;
+        assert(at < plan->first_immediate);
+    }
+    return at;
 }
 
 unsigned select_push_immediate(struct select_push_plan *plan, uint32_t bits)

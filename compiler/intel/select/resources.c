@@ -1,4 +1,5 @@
-/* Turns an index into an array of resources into the scalar that a message's descriptor needs.
+/* Turns an index into an array of resources into the scalar that a message's descriptor needs: a
+ * place in the binding table or, for a bindless array, a handle.
  *
  * The source promises one index for all the invocations that reach the access. Channels that wait
  * elsewhere, were discarded or are only helpers are not covered by that, and may hold anything. */
@@ -73,11 +74,66 @@ struct select_source select_read_uniform_index(struct selector *selector, ir_ref
     return known->source;
 }
 
+static struct select_source new_scalar(struct selector *selector, enum gen_type type)
+{
+    return element(select_new_registers(selector, 1), 0, type);
+}
+
 struct select_source select_uniform_sum(struct selector *selector, ir_ref value, uint32_t base)
 {
     struct select_source index = select_read_uniform_index(selector, value);
-    return select_emit_op(selector, GEN_ADD, element(select_new_registers(selector, 1), 0, GEN_UD),
-                          index, immediate(GEN_UD, base));
+    return select_emit_op(selector, GEN_ADD, new_scalar(selector, GEN_UD), index,
+                          immediate(GEN_UD, base));
+}
+
+struct select_source select_read_scalar(struct selector *selector, ir_ref value, enum gen_type type)
+{
+    struct select_source source = select_read_plain(selector, value, type);
+    return is_immediate(source) || gen_is_scalar(source.operand)
+               ? source
+               : select_read_uniform_index(selector, value);
+}
+
+/* `index` times a power of two, as a scalar or an immediate. */
+static struct select_source scale_index(struct selector *selector, ir_ref index, unsigned shift)
+{
+    if (!index || ir_is_const(selector->shader, index))
+        return immediate(GEN_UD, inst_of(selector, index)->index << shift);
+    struct select_source number = select_read_uniform_index(selector, index);
+    return select_emit_op(selector, GEN_SHL, new_scalar(selector, GEN_UD), number,
+                          immediate(GEN_UD, shift));
+}
+
+static void address_bindless(struct selector *selector, struct select_message *message,
+                             uint32_t resource, ir_ref index)
+{
+    struct select_source step = scale_index(selector, index, GEN_SURFACE_HANDLE_SHIFT);
+    message->handle = select_read_driver_value(selector, GEN_PUSH_SURFACES, resource, GEN_UD);
+    if (is_immediate(step))
+        message->handle_offset = step.operand.immediate;
+    else
+        message->handle = select_emit_op(selector, GEN_ADD, step, step, message->handle);
+}
+
+void select_address_bindless_sampler(struct selector *selector, struct select_source place,
+                                     unsigned sampler, ir_ref index)
+{
+    struct select_source step = scale_index(selector, index, GEN_SAMPLER_HANDLE_SHIFT);
+    select_emit_op(selector, GEN_ADD, place,
+                   select_read_driver_value(selector, GEN_PUSH_SAMPLERS, sampler, GEN_UD), step);
+}
+
+mir_ref select_read_buffer_record(struct selector *selector, uint32_t resource, ir_ref index)
+{
+    struct select_source step = scale_index(selector, index, __builtin_ctz(GEN_RECORD_BYTES));
+    struct select_message message = {
+        .native = {.sfid = GEN_SFID_DATA1,
+                   .descriptor = gen_a64_block_descriptor(GEN_RECORD_BYTES)},
+        .header = select_new_registers(selector, 1),
+    };
+    select_emit_op(selector, GEN_ADD, element(message.header, 0, GEN_UQ),
+                   select_read_driver_value(selector, GEN_PUSH_RECORDS, resource, GEN_UQ), step);
+    return select_read_block(selector, &message, GEN_RECORD_BYTES);
 }
 
 unsigned select_address_resource(struct selector *selector, struct select_message *message,
@@ -89,6 +145,10 @@ unsigned select_address_resource(struct selector *selector, struct select_messag
         return GEN_SURFACE_SHARED;
     if (!offset)
         return GEN_FIRST_RESOURCE + resource;
+    if (resource < program->resources.count && program->resources.items[resource].bindless) {
+        address_bindless(selector, message, resource, offset);
+        return GEN_SURFACE_BINDLESS;
+    }
     /* An index out of range must not spill into the other fields of the descriptor. */
     struct select_source surface =
         select_uniform_sum(selector, offset, GEN_FIRST_RESOURCE + resource);

@@ -31,11 +31,15 @@ void select_end_tess_control(struct selector *selector);
 void select_plan_payload(struct selector *selector);
 struct select_source select_read_input(struct selector *selector, unsigned dword);
 struct select_source select_read_system(struct selector *selector, enum ir_system system);
+/* A pushed scalar; see enum gen_push_kind. */
+struct select_source select_read_driver_value(struct selector *selector, enum gen_push_kind kind,
+                                              uint32_t which, enum gen_type type);
 /* 0, 1, 2 and so on, as words. */
 struct select_source select_channel_index(struct selector *selector);
 
 /* A patch's threads always have eight channels. The surplus ones repeat an invocation, storing the
- * same values in the same places, unless the shader writes memory: then an `if` turns them off. */
+ * same values in the same places, unless the shader writes memory or could count them: then an
+ * `if` turns them off. */
 bool select_repeats_invocations(const struct selector *selector);
 bool select_masks_surplus_channels(const struct selector *selector);
 

@@ -3,7 +3,7 @@
 #include "intel/select/emit.h"
 #include "intel/select/message.h"
 
-enum { HEADER_AGE = 256, SAMPLERS_IN_GROUP = 16 };
+enum { HEADER_AGE = 256 };
 
 static bool is_zero(const struct selector *selector, ir_ref value)
 {
@@ -57,6 +57,7 @@ static unsigned source_of(char letter)
         ['Z'] = IR_TEXTURE_DDY + 2,
         ['o'] = IR_TEXTURE_DDX,
         ['p'] = IR_TEXTURE_DDX + 1,
+        ['L'] = IR_TEXTURE_MIN_LOD,
     };
     return sources[(unsigned char)letter];
 }
@@ -98,19 +99,20 @@ static mir_ref make_header(struct selector *selector, uint32_t settings, unsigne
     if (settings || (stage != STAGE_VERTEX && stage != STAGE_FRAGMENT))
         select_emit_unmasked(selector, GEN_MOV, 1, element(header, 8, GEN_UD),
                              immediate(GEN_UD, settings), no_source());
-    if (sampler >= SAMPLERS_IN_GROUP)
-        set_sampler_group(selector, header,
-                          immediate(GEN_UD, sampler / SAMPLERS_IN_GROUP * GEN_SAMPLER_GROUP_BYTES));
+    if (sampler >= GEN_SAMPLERS_IN_GROUP)
+        set_sampler_group(
+            selector, header,
+            immediate(GEN_UD, sampler / GEN_SAMPLERS_IN_GROUP * GEN_SAMPLER_GROUP_BYTES));
     return header;
 }
 
 static mir_ref shared_header(struct selector *selector, uint32_t settings, unsigned sampler)
 {
     enum stage stage = selector->shader->stage;
-    if (!settings && sampler < SAMPLERS_IN_GROUP &&
+    if (!settings && sampler < GEN_SAMPLERS_IN_GROUP &&
         (stage == STAGE_VERTEX || stage == STAGE_FRAGMENT))
         return selector->machine->thread_header;
-    uint64_t key = (uint64_t)(sampler / SAMPLERS_IN_GROUP) << 32 | settings;
+    uint64_t key = (uint64_t)(sampler / GEN_SAMPLERS_IN_GROUP) << 32 | settings;
     struct select_cached *known = select_find_cached(selector, &selector->headers, key, HEADER_AGE);
     if (!is_cached(selector, known))
         set_cached(selector, known, whole(make_header(selector, settings, sampler), GEN_UD));
@@ -127,7 +129,8 @@ static void address_sampler(struct selector *selector, struct select_message *me
     message->header = make_header(selector, settings, 0);
     set_sampler_group(selector, message->header, group);
 
-    select_emit_op(selector, GEN_AND, sampler, sampler, immediate(GEN_UD, SAMPLERS_IN_GROUP - 1));
+    select_emit_op(selector, GEN_AND, sampler, sampler,
+                   immediate(GEN_UD, GEN_SAMPLERS_IN_GROUP - 1));
     select_emit_op(selector, GEN_SHL, sampler, sampler, immediate(GEN_UD, 8));
     select_emit_op(selector, GEN_OR, sampler, sampler,
                    message->variable_descriptor ? element(message->variable_descriptor, 0, GEN_UD)
@@ -140,10 +143,11 @@ static bool indexes_both(const struct selector *selector, const struct ir_inst *
                          const ir_ref *sources)
 {
     const struct ir_resource *resource = &selector->shader->program->resources.items[inst->index];
-    unsigned sampler = (union ir_texture){.bits = inst->detail}.sampler;
-    return sources[IR_TEXTURE_SAMPLER] &&
+    union ir_texture texture = {.bits = inst->detail};
+    unsigned sampler = texture.sampler;
+    return !resource->bindless && !texture.bindless_sampler && sources[IR_TEXTURE_SAMPLER] &&
            sources[IR_TEXTURE_SAMPLER] == sources[IR_TEXTURE_RESOURCE] &&
-           sampler + resource->array_length - resource->element <= SAMPLERS_IN_GROUP;
+           sampler + resource->array_length - resource->element <= GEN_SAMPLERS_IN_GROUP;
 }
 
 static void address_both(struct selector *selector, struct select_message *message,
@@ -179,19 +183,6 @@ static void send_to_sampler(struct selector *selector, struct select_message *me
         select_send_message(selector, message, first, lanes);
 }
 
-static void expect_chosen_results(struct selector *selector, struct select_message *message,
-                                  ir_ref vector, unsigned wanted)
-{
-    selector->results[vector] = NEW_ARRAY(selector->arena, struct select_source, 4);
-    message->results = NEW_UNSET(selector->arena, struct select_source, 4);
-    message->result_count = 0;
-    for (unsigned which = 0; which < 4; which++) {
-        if (wanted >> which & 1)
-            message->results[message->result_count++] = selector->results[vector][which] =
-                select_new_vector(selector, GEN_UD);
-    }
-}
-
 void select_texture(struct selector *selector, ir_ref at)
 {
     const struct ir_inst *inst = inst_of(selector, at);
@@ -213,16 +204,26 @@ void select_texture(struct selector *selector, ir_ref at)
             select_address_resource(selector, &message, inst->index, sources[IR_TEXTURE_RESOURCE]);
     }
     /* With a header, the response has just the components that the header asks for. */
-    unsigned wanted = texture.kind == IR_GATHER ? 0xf : MAX(selector->info[at].components, 1);
+    unsigned used = selector->info[at].components;
+    unsigned wanted = texture.kind == IR_GATHER ? 0xf : MAX(used & 0xf, 1);
     uint32_t settings = gen_sampler_header(texture.offset_u, texture.offset_v, texture.offset_r,
                                            ~wanted & 0xf, texture.gather_component);
-    if (filters && sources[IR_TEXTURE_SAMPLER]) {
+    bool sparse = used >> IR_RESIDENCY & 1;
+    settings |= sparse ? GEN_SAMPLER_RESIDENCY : 0;
+    if (filters && sources[IR_TEXTURE_SAMPLER] && texture.bindless_sampler) {
+        message.header = make_header(selector, settings, 0);
+        select_address_bindless_sampler(selector, element(message.header, 12, GEN_UD), sampler,
+                                        sources[IR_TEXTURE_SAMPLER]);
+        sampler = 0;
+    } else if (filters && sources[IR_TEXTURE_SAMPLER]) {
         address_sampler(selector, &message, surface,
                         select_uniform_sum(selector, sources[IR_TEXTURE_SAMPLER], sampler),
                         settings);
-        surface = sampler = 0;
-    } else if (texture.offset_u || texture.offset_v || texture.offset_r ||
-               sampler >= SAMPLERS_IN_GROUP || texture.kind == IR_GATHER ||
+        /* The listing and the validator see only the constant part of a descriptor. */
+        surface = message.handle.value ? surface : 0;
+        sampler = 0;
+    } else if (sparse || texture.offset_u || texture.offset_v || texture.offset_r ||
+               sampler >= GEN_SAMPLERS_IN_GROUP || texture.kind == IR_GATHER ||
                type == GEN_SAMPLEINFO) {
         message.header = shared_header(selector, settings, sampler);
     }
@@ -232,18 +233,23 @@ void select_texture(struct selector *selector, ir_ref at)
     if (type == GEN_LD2DMS_W) {
         struct select_source words[2] = {select_new_vector(selector, GEN_UD),
                                          select_new_vector(selector, GEN_UD)};
-        message.results = words;
-        message.result_count = 2;
-        add_parameters(selector, &message, GEN_LD_MCS, sources, NULL);
-        send_to_sampler(selector, &message, GEN_LD_MCS, surface, 0);
+        struct select_message query = message;
+        query.header = 0;
+        query.results = words;
+        query.result_count = 2;
+        add_parameters(selector, &query, GEN_LD_MCS, sources, NULL);
+        send_to_sampler(selector, &query, GEN_LD_MCS, surface, 0);
         control = arena_copy(selector->arena, words, 2, sizeof *words);
     }
     add_parameters(selector, &message, type, sources, control);
     if (texture.kind == IR_GATHER)
         select_expect_results(selector, &message, at, 4);
     else if (message.header)
-        expect_chosen_results(selector, &message, at, wanted);
+        select_expect_chosen_results(selector, &message, at, wanted);
     else
         select_expect_used_results(selector, &message, at);
+    if (sparse)
+        message.residency = selector->results[at][IR_RESIDENCY] =
+            select_new_vector(selector, GEN_UD);
     send_to_sampler(selector, &message, type, surface, sampler);
 }

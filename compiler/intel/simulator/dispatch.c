@@ -39,18 +39,13 @@ static void put_header(struct sim_thread *thread)
 static void put_constants(struct sim_thread *thread, unsigned fixed_registers)
 {
     const struct gen_layout *layout = thread->gpu->layout;
-    const struct world *world = thread->gpu->world;
     if (layout->push_register < fixed_registers ||
         layout->input_register != layout->push_register + layout->push_count / REGISTER_WORDS)
         sim_fault(thread, "the layout's constants and inputs do not follow the %u fixed registers",
                   fixed_registers);
     for (uint32_t i = 0; i < layout->push_count; i++) {
-        struct gen_push push = layout->push[i];
-        if (push.resource == GEN_PUSH_IMMEDIATE)
-            put(thread, layout->push_register, i, push.offset);
-        else if (push.resource != GEN_PUSH_PADDING)
-            put(thread, layout->push_register, i,
-                buffer_word(world->buffers[push.resource], push.offset));
+        if (layout->push[i].resource != GEN_PUSH_PADDING)
+            put(thread, layout->push_register, i, sim_pushed_dword(thread->gpu, i));
     }
 }
 
@@ -284,6 +279,8 @@ static void put_compute_payload(struct sim_thread *thread)
     put(thread, 0, 7, system_value(thread, 0, IR_WORKGROUP_Z));
     put_constants(thread, 1);
     put(thread, binary->layout.input_register, 0, thread->first_invocation / binary->width);
+    for (unsigned i = 0; i < binary->width && binary->layout.local_indices; i++)
+        put(thread, binary->layout.input_register + 1, i, thread->first_invocation + i);
 }
 
 static void launch(struct sim_thread *thread, uint32_t first_invocation)

@@ -31,6 +31,23 @@ uint32_t sim_payload_value(const struct sim_message *message, unsigned value, un
     return message->words[at];
 }
 
+uint32_t sim_payload_bytes(const struct sim_message *message, unsigned value, unsigned channel,
+                           unsigned bytes, uint32_t *cause)
+{
+    uint32_t own = 0, bits = sim_payload_value(message, value, channel, &own);
+    unsigned at = message->first_value * REGISTER_WORDS + value * message->width + channel;
+    if (message->undefined[at / REGISTER_WORDS] >> at % REGISTER_WORDS * 4 & ((1U << bytes) - 1))
+        *cause = own;
+    return bits;
+}
+
+uint64_t sim_payload_quadword(const struct sim_message *message, unsigned value, unsigned channel,
+                              uint32_t *cause)
+{
+    uint64_t low = sim_payload_value(message, value, 2 * channel, cause);
+    return low | (uint64_t)sim_payload_value(message, value, 2 * channel + 1, cause) << 32;
+}
+
 uint32_t sim_header_dword(const struct sim_message *message, unsigned dword)
 {
     sim_require(message,
@@ -55,6 +72,8 @@ uint32_t sim_message_resource(const struct sim_message *message)
 {
     unsigned surface = gen_surface(message->descriptor);
     const struct ir_program *program = message->world->program;
+    if (surface == GEN_SURFACE_BINDLESS)
+        return sim_find_bindless_surface(message);
     if (surface == GEN_SURFACE_SHARED)
         for (uint32_t i = 0; i < program->resources.count; i++)
             if (program->resources.items[i].kind == IR_RESOURCE_SHARED)
@@ -153,6 +172,7 @@ static void append_payload(struct sim_message *message, unsigned number, unsigne
     sim_require(message, number + length <= thread->gpu->device->register_count,
                 "the payload runs past the last register");
     for (; length > 0; number++, length--) {
+        message->undefined[message->length] = thread->undefined[number];
         unsigned at = message->length++ * REGISTER_WORDS;
         memcpy(message->words + at, thread->words + number * REGISTER_WORDS, GEN_REGISTER_SIZE);
         memset(message->causes + at, 0, GEN_REGISTER_SIZE);
@@ -196,7 +216,16 @@ void sim_execute_send(struct sim_thread *thread, const struct gen_inst *inst,
     sim_require(&message,
                 inst->dst.number + message.response_length <= thread->gpu->device->register_count,
                 "the response runs past the last register");
-    sim_require(&message, !inst->extended_in_a0, "bindless surfaces are not simulated");
+    message.extended_descriptor = inst->extended_descriptor;
+    if (inst->extended_in_a0) {
+        address += inst->extended_descriptor;
+        cause = cause ? cause : word_cause(thread, address);
+        message.extended_descriptor = thread->words[address];
+        sim_require(&message,
+                    cause || gen_bits(message.extended_descriptor, 11, 0) ==
+                                 gen_extended_descriptor(inst->sfid, inst->second_length),
+                    "the extended descriptor names another unit or length");
+    }
     sim_require(&message, gen_message_length(message.descriptor) > 0, "the message is empty");
     if (cause) {
         undefine_response(&message, cause);

@@ -19,6 +19,8 @@ struct sim_message {
     unsigned first_value;             /* The register after the header. */
     uint32_t words[MAX_PAYLOAD_WORDS];
     uint32_t causes[MAX_PAYLOAD_WORDS];
+    uint32_t undefined[2 * GEN_MAX_MESSAGE_LENGTH]; /* For each register, a bit for each byte. */
+    uint32_t extended_descriptor;
 };
 
 /* Sets the width, which must cover the instruction's channels. */
@@ -31,6 +33,14 @@ unsigned sim_payload_value_count(const struct sim_message *message);
 uint32_t sim_payload_value(const struct sim_message *message, unsigned value, unsigned channel,
                            uint32_t *cause);
 
+/* The same, where only the low `bytes` matter. */
+uint32_t sim_payload_bytes(const struct sim_message *message, unsigned value, unsigned channel,
+                           unsigned bytes, uint32_t *cause);
+
+/* The same for a quadword, which takes the room of two values. */
+uint64_t sim_payload_quadword(const struct sim_message *message, unsigned value, unsigned channel,
+                              uint32_t *cause);
+
 /* A dword of the header, which must be present and defined. */
 uint32_t sim_header_dword(const struct sim_message *message, unsigned dword);
 
@@ -41,8 +51,13 @@ void sim_respond(const struct sim_message *message, unsigned value, unsigned cha
 /* Faults with `complaint` unless the condition holds. */
 void sim_require(const struct sim_message *message, bool condition, const char *complaint);
 
-/* The resource that the descriptor's binding table index stands for. */
+/* The world's descriptor for the message's surface. */
 uint32_t sim_message_resource(const struct sim_message *message);
+
+static inline enum ir_resource_kind resource_kind(const struct world *world, uint32_t descriptor)
+{
+    return world->program->resources.items[world_resource(descriptor)].kind;
+}
 
 void sim_execute_send(struct sim_thread *thread, const struct gen_inst *inst,
                       struct sim_channels channels);
@@ -52,9 +67,32 @@ void sim_run_interpolator(struct sim_message *message);
 void sim_run_data_port(struct sim_message *message);
 
 /* The dword at a byte offset; 0 past the end. */
-static inline uint32_t buffer_word(struct world_buffer buffer, uint64_t offset)
+static inline uint32_t buffer_word(struct world *world, uint32_t descriptor, uint64_t offset)
 {
-    return offset / 4 < buffer.size / 4 ? buffer.words[offset / 4] : 0;
+    const uint32_t *word = world_word(world, descriptor, offset);
+    return word ? *word : 0;
 }
+
+/* atomics.c: carries out one channel's atomic on `old`, responds, and gives the new value. The
+ * operands begin at value `first` of the payload. `*cause` comes in as that of the address. */
+uint64_t sim_apply_atomic(const struct sim_message *message, unsigned first, unsigned channel,
+                          uint64_t old, uint32_t *cause);
+
+static inline bool is_wide_atomic(uint32_t descriptor)
+{
+    return gen_port_type(descriptor) == GEN_A64_ATOMIC && descriptor & GEN_A64_WIDE_ATOMIC;
+}
+
+/* driver.c */
+
+uint32_t sim_pushed_dword(const struct sim_gpu *gpu, uint32_t position);
+
+/* These give the world's descriptor. */
+uint32_t sim_find_bindless_surface(const struct sim_message *message);
+bool sim_find_bindless_sampler(uint32_t address, uint32_t *descriptor);
+
+/* Whether the address is that of a dword of a buffer's record, or of a byte of a buffer. */
+bool sim_read_record(const struct sim_gpu *gpu, uint64_t address, uint32_t *bits);
+bool sim_find_buffer(const struct sim_gpu *gpu, uint64_t address, uint32_t *descriptor);
 
 #endif

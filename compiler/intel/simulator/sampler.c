@@ -6,6 +6,8 @@
 struct sampler_header {
     int32_t offsets[3];
     unsigned skipped, gather_component, group;
+    bool residency, bindless;
+    uint32_t bindless_sampler;
 };
 
 static int32_t sign_extend(uint32_t value, unsigned bits)
@@ -18,17 +20,27 @@ static struct sampler_header read_header(const struct sim_message *message)
     if (!gen_has_header(message->descriptor))
         return (struct sampler_header){0};
     uint32_t control = sim_header_dword(message, 2);
-    uint32_t pointer = (sim_header_dword(message, 3) & ~31U) - SAMPLER_STATE_POINTER;
-    sim_require(message, control >> 18 == 0, "dword 2 of the header has reserved bits set");
-    sim_require(message,
-                pointer % GEN_SAMPLER_GROUP_BYTES == 0 && pointer / GEN_SAMPLER_GROUP_BYTES < 16,
-                "dword 3 of the header does not point at the sampler states");
-    return (struct sampler_header){
-        {sign_extend(control >> 8, 4), sign_extend(control >> 4, 4), sign_extend(control, 4)},
-        gen_bits(control, 15, 12),
-        gen_bits(control, 17, 16),
-        pointer / GEN_SAMPLER_GROUP_BYTES,
+    uint32_t pointer = sim_header_dword(message, 3) & ~31U;
+    sim_require(message, (control & ~GEN_SAMPLER_RESIDENCY) >> 18 == 0,
+                "dword 2 of the header has reserved bits set");
+    struct sampler_header header = {
+        .offsets = {sign_extend(control >> 8, 4), sign_extend(control >> 4, 4),
+                    sign_extend(control, 4)},
+        .skipped = gen_bits(control, 15, 12),
+        .gather_component = gen_bits(control, 17, 16),
+        .residency = control & GEN_SAMPLER_RESIDENCY,
     };
+    header.bindless = sim_find_bindless_sampler(pointer, &header.bindless_sampler);
+    if (header.bindless) {
+        sim_require(message, !gen_sampler_index(message->descriptor),
+                    "the descriptor moves on from a bindless sampler");
+        return header;
+    }
+    pointer -= SAMPLER_STATE_POINTER;
+    header.group = pointer / GEN_SAMPLER_GROUP_BYTES;
+    sim_require(message, pointer % GEN_SAMPLER_GROUP_BYTES == 0 && header.group < 16,
+                "dword 3 of the header does not point at the sampler states");
+    return header;
 }
 
 static enum ir_texture_kind texture_kind(enum gen_sampler_message type)
@@ -70,6 +82,7 @@ static void set_parameter(struct world_sample *request, char letter, uint32_t bi
     case 'b':
     case 'l':
     case 's': request->lod = bits; break;
+    case 'L': request->min_lod = bits; break;
     case 'c': request->reference = bits; break;
     case 'x':
     case 'y':
@@ -94,7 +107,10 @@ static struct world_sample common_request(const struct sim_message *message,
         .compares = gen_sampler_messages[type].parameters[0] == 'c',
     };
     if (request.kind <= IR_GATHER || request.kind == IR_QUERY_LOD)
-        request.sampler = samplers[16 * header->group + gen_sampler_index(message->descriptor)];
+        request.sampler =
+            header->bindless
+                ? header->bindless_sampler
+                : samplers[16 * header->group + gen_sampler_index(message->descriptor)];
     if (request.kind == IR_GATHER)
         request.gather_component = header->gather_component;
     if (request.kind <= IR_GATHER)
@@ -106,18 +122,17 @@ static void serve(const struct sim_message *message, const struct world_sample *
                   uint32_t result[4])
 {
     struct world *world = message->world;
-    enum ir_resource_kind kind = world->program->resources.items[request->resource].kind;
+    enum ir_resource_kind kind = resource_kind(world, request->resource);
     if (gen_sampler_type(message->descriptor) == GEN_LD_MCS)
         return;
     if (kind == IR_RESOURCE_TEXTURE || kind == IR_RESOURCE_IMAGE) {
         world->sample(world, request, result);
     } else if (request->kind == IR_QUERY_SIZE) {
-        result[0] = world->buffers[request->resource].size;
+        result[0] = world_buffer_size(world, request->resource);
     } else {
         sim_require(message, request->kind == IR_FETCH, "a buffer cannot be filtered");
         for (unsigned i = 0; i < 4; i++)
-            result[i] =
-                buffer_word(world->buffers[request->resource], request->coordinates[0] + 4ULL * i);
+            result[i] = buffer_word(world, request->resource, request->coordinates[0] + 4ULL * i);
     }
 }
 
@@ -160,10 +175,11 @@ void sim_run_sampler(struct sim_message *message)
                 "the message needs a header");
     unsigned sent = (4 - __builtin_popcount(header.skipped)) * message->width / 8;
     sim_require(message,
-                gen_has_header(descriptor) ? message->response_length == sent
+                gen_has_header(descriptor) ? message->response_length == sent + header.residency
                                            : message->response_length <= sent,
                 "the response's length does not fit the components that are asked for");
 
+    uint32_t resident = first_channels(message->width), residency_cause = 0;
     EACH_CHANNEL(channel, message->channels) {
         struct world_sample request = common;
         uint32_t cause = 0, result[4] = {0};
@@ -177,5 +193,11 @@ void sim_run_sampler(struct sim_message *message)
         for (unsigned i = 0, value = 0; i < 4; i++)
             if (!(header.skipped >> i & 1))
                 sim_respond(message, value++, channel, result[i], cause);
+        if (header.residency && !world_is_resident(message->world, &request))
+            resident &= ~(1U << channel);
+        residency_cause = cause ? cause : residency_cause;
     }
+    if (header.residency)
+        set_word(message->thread, (message->inst->dst.number + sent) * REGISTER_WORDS, resident,
+                 residency_cause);
 }

@@ -270,6 +270,19 @@ static void sends(void **state)
            SEND(8, UD(124), UD(124), URB, usual));
     passes(SEND(8, UD(123), UD(124), URB, usual));
 
+    uint32_t atomic = usual | gen_a64_atomic_descriptor(false, GEN_ATOMIC_INCREMENT, false, true);
+    passes(SEND(8, UD(2), UD(8), DATA1, atomic));
+    breaks("an A64 atomic has at most 8 channels", SEND(16, UD(2), UD(8), DATA1, atomic));
+    breaks("an A64 message is stateless", SEND(8, UD(2), UD(8), DATA1, atomic & ~0xFFU));
+    breaks("of the A64 messages, just those for blocks have a header",
+           SEND(8, UD(2), UD(8), DATA1, atomic | GEN_HEADER_PRESENT));
+    breaks("shared memory has no block read",
+           SEND(8, UD(2), UD(8), DATA0,
+                usual | gen_unaligned_block_descriptor(16, GEN_SURFACE_SHARED)));
+    struct gen_inst bound = split_send(2, 1, 4, 1);
+    bound.extended_in_a0 = true;
+    breaks("only a bindless surface has a handle", bound);
+
     struct gen_inst last = split_send(112, 1, 111, 1);
     last.end_of_thread = true;
     breaks("a message that ends the thread must lie at the top of the register file", last);
