@@ -44,6 +44,11 @@ static const struct {
     {"uniform", "samplerShadow"},
     {"extension", "GL_EXT_nonuniform_qualifier"},
     {"extension", "GL_EXT_scalar_block_layout"},
+    {"extension", "GL_EXT_buffer_reference"},
+    {"extension", "GL_EXT_buffer_reference2"},
+    {"extension", "GL_EXT_shared_memory_block"},
+    {"extension", "GL_EXT_null_initializer"},
+    {"extension", "GL_KHR_memory_scope_semantics"},
 };
 
 static const struct stage_suffix *suffix_of(const char *path)

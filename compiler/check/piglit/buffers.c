@@ -44,48 +44,60 @@ static void make_buffer(struct piglit_context *context, const struct piglit_comm
         (struct world_buffer){NEW_ARRAY(context->arena, uint32_t, size / 4 + 1), size};
 }
 
-static enum ir_type value_type(struct piglit_context *context, const struct piglit_command *command)
+struct value_type {
+    enum ir_type type;
+    bool is_wide;
+};
+
+static struct value_type value_type(struct piglit_context *context,
+                                    const struct piglit_command *command)
 {
-    static const char *const names[] = {"float", "int", "uint", NULL};
+    static const char *const names[] = {"float", "int", "uint", "double", "int64", "uint64", NULL};
     if (command->kind->variant & OF_COUNTERS)
-        return IR_UINT;
-    if (!strcmp(command->words[0], "double") || strstr(command->words[0], "64"))
-        piglit_skip_test(context->script, "a 64-bit value");
-    return IR_FLOAT + piglit_choose_word(context->script, names, command->words[0]);
+        return (struct value_type){IR_UINT, false};
+    uint32_t which = piglit_choose_word(context->script, names, command->words[0]);
+    return (struct value_type){IR_FLOAT + which % 3, which >= 3};
 }
 
 static void fill_buffer(struct piglit_context *context, const struct piglit_command *command)
 {
-    bool is_float = value_type(context, command) == IR_FLOAT;
+    struct value_type kind = value_type(context, command);
     if (!command->rest.count)
         piglit_fail_test(context->script, "the value is missing");
-    uint32_t *words = named_words(context, command, command->rest.count);
+    uint32_t *words = named_words(context, command, command->rest.count << kind.is_wide);
     for (uint32_t i = 0; i < command->rest.count; i++)
-        words[i] = piglit_parse_bits(context->script, command->rest.words[i], is_float);
+        words += piglit_parse_words(context->script, command->rest.words[i], kind.type == IR_FLOAT,
+                                    kind.is_wide, words);
 }
 
-static double typed_value(enum ir_type type, uint32_t bits)
+/* A long double holds any 64-bit integer exactly. */
+static long double typed_value(struct value_type kind, const uint32_t *words)
 {
-    if (type == IR_FLOAT)
-        return ir_as_float(bits);
-    return type == IR_INT ? (double)(int32_t)bits : (double)bits;
+    enum ir_bit_size size = kind.is_wide ? IR_64_BIT : IR_32_BIT;
+    uint64_t bits = words[0] | (kind.is_wide ? (uint64_t)words[1] << 32 : 0);
+    if (kind.type == IR_FLOAT)
+        return ir_float_value(size, bits);
+    return kind.type == IR_INT ? (long double)ir_sign_extend(size, bits) : (long double)bits;
 }
 
 static void probe_buffer(struct piglit_context *context, const struct piglit_command *command)
 {
     /* In the order of enum piglit_comparison's masks, starting at 1. */
     static const char *const signs[] = {"<", "==", "<=", ">", "!=", ">=", NULL};
-    enum ir_type type = value_type(context, command);
+    struct value_type kind = value_type(context, command);
     const char *const *words = command->words + !(command->kind->variant & OF_COUNTERS);
     unsigned comparison = 1 + piglit_choose_word(context->script, signs, words[0]);
-    double expected =
-        typed_value(type, piglit_parse_bits(context->script, words[1], type == IR_FLOAT));
-    double found = typed_value(type, *named_words(context, command, 1));
-    bool unordered = __builtin_isunordered(found, expected);
-    if (unordered ? comparison != (COMPARE_LESS | COMPARE_GREATER)
-                  : !comparison_holds(comparison, found, expected))
-        piglit_fail_test(context->script, "expected a value %s %.10g, found %.10g", words[0],
-                         expected, found);
+    uint32_t bits[2];
+    uint32_t count =
+        piglit_parse_words(context->script, words[1], kind.type == IR_FLOAT, kind.is_wide, bits);
+    long double expected = typed_value(kind, bits);
+    long double found = typed_value(kind, named_words(context, command, count));
+    int digits = kind.is_wide ? 20 : 10;
+    if (__builtin_isunordered(found, expected)
+            ? comparison != (COMPARE_LESS | COMPARE_GREATER)
+            : !comparison_holds(comparison, found > expected, found < expected))
+        piglit_fail_test(context->script, "expected a value %s %.*Lg, found %.*Lg", words[0],
+                         digits, expected, digits, found);
 }
 
 const struct piglit_command_kind piglit_buffer_commands[] = {

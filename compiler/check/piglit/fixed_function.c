@@ -147,7 +147,8 @@ int piglit_attribute_slot(const struct piglit_context *context, const char *name
         piglit_find_symbol(context, IR_SYMBOL_ATTRIBUTE, name, NULL, &element);
     if (!symbol || element >= symbol->array_length)
         return -1;
-    uint32_t location = symbol->offset + element * symbol->array_stride + 4 * column;
+    uint32_t location =
+        symbol->offset + element * symbol->array_stride + MAX(symbol->matrix_stride, 4) * column;
     return location < IR_LOCATION_COUNT ? (int)(location / 4) : -1;
 }
 

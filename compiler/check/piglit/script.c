@@ -3,6 +3,7 @@
 
 #include "ir/evaluate.h"
 
+#include <errno.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -77,7 +78,7 @@ static bool read_number(const char *word, double *value)
 {
     char *end;
     *value = strtod(word, &end);
-    return end != word && (!*end || (strchr("fFuU", *end) && !end[1]));
+    return end != word && (!*end || (strchr("fFuU", *end) && !end[1]) || !strcasecmp(end, "lf"));
 }
 
 double piglit_parse_number(struct piglit_script *script, const char *word)
@@ -88,15 +89,42 @@ double piglit_parse_number(struct piglit_script *script, const char *word)
     return value;
 }
 
-uint32_t piglit_parse_bits(struct piglit_script *script, const char *word, bool is_float)
+static bool gives_bits(const char *word)
+{
+    return !strncmp(word, "0x", 2) && !strpbrk(word, ".pP");
+}
+
+static uint64_t parse_wide(struct piglit_script *script, const char *word, bool is_float)
+{
+    if (is_float && !gives_bits(word))
+        return ir_float_bits(IR_64_BIT, piglit_parse_number(script, word));
+    char *end;
+    errno = 0;
+    uint64_t bits = strtoull(word, &end, strpbrk(word, "xX") ? 16 : 10);
+    if (end == word || errno || end[strspn(end, "uUlL")])
+        piglit_fail_test(script, "`%s` is not an integer of 64 bits", word);
+    return bits;
+}
+
+static uint32_t parse_word(struct piglit_script *script, const char *word, bool is_float)
 {
     double value = piglit_parse_number(script, word);
-    bool gives_bits = !strncmp(word, "0x", 2) && !strpbrk(word, ".pP");
-    if (is_float && !gives_bits)
+    if (is_float && !gives_bits(word))
         return ir_as_bits(strtof(word, NULL));
     if (!(value >= -(double)UINT32_MAX && value <= UINT32_MAX) || value != floor(value))
         piglit_fail_test(script, "`%s` is not an integer of 32 bits", word);
     return (uint32_t)(int64_t)value;
+}
+
+uint32_t piglit_parse_words(struct piglit_script *script, const char *word, bool is_float,
+                            bool is_wide, uint32_t *words)
+{
+    uint64_t bits =
+        is_wide ? parse_wide(script, word, is_float) : parse_word(script, word, is_float);
+    words[0] = (uint32_t)bits;
+    if (is_wide)
+        words[1] = (uint32_t)(bits >> 32);
+    return 1 + is_wide;
 }
 
 static struct piglit_line split_line(struct arena *arena, const char *text, uint32_t number)

@@ -85,7 +85,9 @@ uint32_t piglit_choose_word(struct piglit_script *script, const char *const *cho
 
 double piglit_parse_number(struct piglit_script *script, const char *word);
 
-/* A float's or an integer's 32 bits. In hexadecimal, a float too is given as its bits. */
-uint32_t piglit_parse_bits(struct piglit_script *script, const char *word, bool is_float);
+/* Writes a float's or an integer's one or two words, and gives their number. In hexadecimal, a
+ * float too is given as its bits. */
+uint32_t piglit_parse_words(struct piglit_script *script, const char *word, bool is_float,
+                            bool is_wide, uint32_t *words);
 
 #endif

@@ -157,9 +157,9 @@ static void make_integer(struct piglit_context *context, const struct piglit_com
                      piglit_parse_format(context->script, command->words[2]));
     add_levels(context, texture, 0, 1, command->numbers + 1);
     const struct piglit_surface *surface = &texture->levels[0];
-    struct piglit_texel texel = {{0, 0,
-                                  piglit_parse_bits(context->script, command->words[0], false),
-                                  piglit_parse_bits(context->script, command->words[1], false)}};
+    struct piglit_texel texel = {0};
+    for (unsigned i = 0; i < 2; i++)
+        piglit_parse_words(context->script, command->words[i], false, false, &texel.words[2 + i]);
     for (uint32_t i = 0; i < texel_count(surface); i++) {
         texel.words[0] = i % surface->size[0];
         texel.words[1] = i / surface->size[0];

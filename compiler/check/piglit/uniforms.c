@@ -88,15 +88,17 @@ static void store(struct piglit_context *context, const struct ir_symbol *symbol
         piglit_fail_test(context->script, "there are only %u blocks `%s`", resource->array_length,
                          resource->name);
     struct world_buffer buffer = context->buffers[symbol->resource - resource->element + block];
+    uint32_t bytes = symbol->bit_size == IR_64_BIT ? 8 : 4;
     for (uint32_t column = 0; column < symbol->columns; column++) {
         for (uint32_t row = 0; row < symbol->rows; row++) {
             uint32_t offset = symbol->offset + element * symbol->array_stride +
                               (symbol->row_major && symbol->columns > 1
-                                   ? row * symbol->matrix_stride + 4 * column
-                                   : column * symbol->matrix_stride + 4 * row);
-            if (offset >= buffer.size)
+                                   ? row * symbol->matrix_stride + bytes * column
+                                   : column * symbol->matrix_stride + bytes * row);
+            if ((uint64_t)offset + bytes > buffer.size)
                 piglit_fail_test(context->script, "`%s` lies outside its buffer", symbol->name);
-            buffer.words[offset / 4] = *words++;
+            memcpy(buffer.words + offset / 4, words, bytes);
+            words += bytes / 4;
         }
     }
 }
@@ -116,7 +118,7 @@ void piglit_set_built_in(struct piglit_context *context, const char *name, const
 }
 
 struct value_shape {
-    bool is_float;
+    bool is_float, is_wide;
     uint32_t rows, columns;
 };
 
@@ -127,19 +129,31 @@ static bool is_dimension(char digit)
 
 static struct value_shape parse_type(struct piglit_script *script, const char *type)
 {
-    if (piglit_find_word((const char *const[]){"float", "int", "uint", "bool", NULL}, type) >= 0)
-        return (struct value_shape){*type == 'f', 1, 1};
-    const char *vector = type + (strchr("iub", *type) != NULL);
-    if (!strncmp(vector, "vec", 3) && is_dimension(vector[3]) && !vector[4])
-        return (struct value_shape){vector == type, vector[3] - '0', 1};
-    if (!strncmp(type, "mat", 3) && is_dimension(type[3])) {
-        if (!type[4])
-            return (struct value_shape){true, type[3] - '0', type[3] - '0'};
-        if (type[4] == 'x' && is_dimension(type[5]) && !type[6])
-            return (struct value_shape){true, type[5] - '0', type[3] - '0'};
+    static const struct {
+        const char *scalar, *prefix;
+        bool is_float, is_wide;
+    } kinds[] = {
+        {"float", "", true, false},       {"double", "d", true, true},
+        {"int", "i", false, false},       {"uint", "u", false, false},
+        {"bool", "b", false, false},      {"int64_t", "i64", false, true},
+        {"uint64_t", "u64", false, true},
+    };
+    for (size_t i = 0; i < ARRAY_LENGTH(kinds); i++) {
+        struct value_shape shape = {kinds[i].is_float, kinds[i].is_wide, 1, 1};
+        if (!strcmp(type, kinds[i].scalar))
+            return shape;
+        if (strncmp(type, kinds[i].prefix, strlen(kinds[i].prefix)) != 0)
+            continue;
+        const char *rest = type + strlen(kinds[i].prefix);
+        bool is_matrix = shape.is_float && !strncmp(rest, "mat", 3);
+        if ((!is_matrix && strncmp(rest, "vec", 3) != 0) || !is_dimension(rest[3]))
+            continue;
+        bool is_oblong = is_matrix && rest[4] == 'x' && is_dimension(rest[5]);
+        shape.rows = rest[is_oblong ? 5 : 3] - '0';
+        shape.columns = is_matrix ? rest[3] - '0' : 1;
+        if (!rest[is_oblong ? 6 : 4])
+            return shape;
     }
-    if (*type == 'd' || strstr(type, "64"))
-        piglit_skip_test(script, "a 64-bit uniform");
     piglit_fail_test(script, "`%s` is not a uniform's type", type);
 }
 
@@ -183,12 +197,13 @@ static void set_uniform(struct piglit_context *context, const struct piglit_comm
     struct piglit_script *script = context->script;
     const char *type = command->words[0], *name = command->words[1];
     struct value_shape shape = parse_type(script, type);
-    uint32_t count = shape.rows * shape.columns, words[16] = {0}, element;
+    uint32_t count = shape.rows * shape.columns, words[2 * 16] = {0}, element;
     /* Some of piglit's tests leave off the last component of a vec4. */
     if (command->rest.count < (strcmp(type, "vec4") != 0 ? count : 3))
         piglit_fail_test(script, "a %s needs %u values", type, count);
-    for (uint32_t i = 0; i < MIN(count, command->rest.count); i++)
-        words[i] = piglit_parse_bits(script, command->rest.words[i], shape.is_float);
+    for (uint32_t i = 0, *next = words; i < MIN(count, command->rest.count); i++)
+        next +=
+            piglit_parse_words(script, command->rest.words[i], shape.is_float, shape.is_wide, next);
 
     bool found = !strcmp(type, "int") && set_unit(context, name, words[0]);
     const struct ir_symbol *symbol = NULL;
@@ -198,6 +213,7 @@ static void set_uniform(struct piglit_context *context, const struct piglit_comm
             piglit_fail_test(script, "`%s` has only %u elements", symbol->name,
                              symbol->array_length);
         if (shape.rows != symbol->rows || shape.columns != symbol->columns ||
+            symbol->bit_size != (shape.is_wide ? IR_64_BIT : IR_32_BIT) ||
             (symbol->type != IR_BOOL && shape.is_float != (symbol->type == IR_FLOAT)))
             piglit_fail_test(script, "the type of `%s` is not %s", name, type);
         for (uint32_t i = 0; i < count && symbol->type == IR_BOOL && !found; i++)

@@ -284,7 +284,7 @@ void glsl_evaluate_built_in(const struct glsl_built_in *function,
 {
     for (unsigned i = 0; i < result->columns * result->rows; i++) {
         double value = function->evaluate((struct call){function, arguments, result, i});
-        if (result->kind != SCALAR_FLOAT) {
+        if (!glsl_is_floating(result->kind)) {
             uint32_t word = (uint32_t)(int64_t)value;
             value = result->kind == SCALAR_INT ? sign_extended(word, 32) : word;
         }

@@ -6,7 +6,12 @@
 
 enum { MAX_COMPONENTS = 16, MAX_ARGUMENTS = 4 };
 
-enum glsl_scalar_kind { SCALAR_FLOAT, SCALAR_INT, SCALAR_UINT, SCALAR_BOOL };
+enum glsl_scalar_kind { SCALAR_FLOAT, SCALAR_INT, SCALAR_UINT, SCALAR_BOOL, SCALAR_DOUBLE };
+
+static inline bool glsl_is_floating(enum glsl_scalar_kind kind)
+{
+    return kind == SCALAR_FLOAT || kind == SCALAR_DOUBLE;
+}
 
 /* A scalar, a vector (one column) or a matrix. Floats are kept in double precision, as glslang
  * keeps them, so that `transpose(m)[0][0] == m[0][0]` holds. */

@@ -84,9 +84,9 @@ static void describe_target(struct compilation *job)
     };
     if (job->file->vulkan) {
         job->input.client = GLSLANG_CLIENT_VULKAN;
-        job->input.client_version = GLSLANG_TARGET_VULKAN_1_1;
+        job->input.client_version = GLSLANG_TARGET_VULKAN_1_2;
         job->input.target_language = GLSLANG_TARGET_SPV;
-        job->input.target_language_version = GLSLANG_TARGET_SPV_1_3;
+        job->input.target_language_version = GLSLANG_TARGET_SPV_1_5;
         job->input.messages |= GLSLANG_MSG_SPV_RULES_BIT | GLSLANG_MSG_VULKAN_RULES_BIT;
     }
 }

@@ -98,7 +98,7 @@ static const char *next_answer(struct arena *arena, const char **log, const char
 /* From a description such as " const highp 2X3 matrix of float". */
 static bool read_type(const char *text, struct glsl_constant *constant)
 {
-    static const char *const kinds[] = {" float", " int", " uint", " bool"};
+    static const char *const kinds[] = {" float", " int", " uint", " bool", " double"};
     const char *last = strrchr(text, ' ');
     const char *matrix = strstr(text, " matrix of"), *vector = strstr(text, "-component vector");
     if (!last || strstr(text, "array") || (matrix && matrix < text + 3) || vector == text)
@@ -160,11 +160,13 @@ static void ask_number(struct glsl_edit *questions, const char *expression)
 static void ask_component(struct glsl_edit *questions, enum glsl_scalar_kind kind, const char *x)
 {
     struct arena *arena = questions->arena;
-    if (kind != SCALAR_FLOAT) {
+    if (!glsl_is_floating(kind)) {
         ask_number(questions, arena_format(arena, "(int(%s) >> 16) & 65535", x));
         ask_number(questions, arena_format(arena, "int(%s) & 65535", x));
         return;
     }
+    /* These functions take no doubles, but glslang converts a constant without rounding it. */
+    x = kind == SCALAR_DOUBLE ? arena_format(arena, "float(%s)", x) : x;
     const char *size = arena_format(arena, "(%s == %s ? abs(%s) : 0.0)", x, x, x);
     const char *exponent = arena_format(arena, "clamp(floor(log2(%s)), -%d.0, %d.0)", size,
                                         LARGEST_EXPONENT, LARGEST_EXPONENT);
@@ -180,13 +182,13 @@ static bool read_component(struct arena *arena, const char **log, enum glsl_scal
                            double *value)
 {
     long numbers[4];
-    for (unsigned i = 0; i < (kind == SCALAR_FLOAT ? 4 : 2); i++) {
+    for (unsigned i = 0; i < (glsl_is_floating(kind) ? 4 : 2); i++) {
         const char *digits = next_answer(arena, log, "index out of range '");
         if (!digits)
             return false;
         numbers[i] = strtol(digits, NULL, 10) - INDEX_BIAS;
     }
-    if (kind != SCALAR_FLOAT) {
+    if (!glsl_is_floating(kind)) {
         uint32_t word = (uint32_t)numbers[0] << 16 | (uint32_t)numbers[1];
         *value = kind == SCALAR_INT ? (double)(int32_t)word : word;
         return true;
@@ -228,25 +230,26 @@ static bool find_values(struct folder *folder, const struct open_call *call,
 
 static const char *format_component(struct arena *arena, enum glsl_scalar_kind kind, double value)
 {
-    if (kind != SCALAR_FLOAT)
+    if (!glsl_is_floating(kind))
         return arena_format(arena, "0x%x%s", (uint32_t)(int64_t)value,
                             kind == SCALAR_UINT ? "u" : "");
     if (isfinite(value))
-        return arena_format(arena, "%.16e", value);
+        return arena_format(arena, "%.16e%s", value, kind == SCALAR_DOUBLE ? "lf" : "");
     return isnan(value) ? "0.0 / 0.0" : value < 0 ? "-1.0 / 0.0" : "1.0 / 0.0";
 }
 
 static const char *format_type(struct arena *arena, const struct glsl_constant *constant)
 {
-    static const char *const scalars[] = {"float", "int", "uint", "bool"};
-    static const char *const vectors[] = {"vec", "ivec", "uvec", "bvec"};
+    static const char *const scalars[] = {"float", "int", "uint", "bool", "double"};
+    static const char *const vectors[] = {"vec", "ivec", "uvec", "bvec", "dvec"};
     if (constant->rows == 1)
         return scalars[constant->kind];
     if (constant->columns == 1)
         return arena_format(arena, "%s%u", vectors[constant->kind], constant->rows);
+    const char *prefix = constant->kind == SCALAR_DOUBLE ? "d" : "";
     if (constant->columns == constant->rows)
-        return arena_format(arena, "mat%u", constant->rows);
-    return arena_format(arena, "mat%ux%u", constant->columns, constant->rows);
+        return arena_format(arena, "%smat%u", prefix, constant->rows);
+    return arena_format(arena, "%smat%ux%u", prefix, constant->columns, constant->rows);
 }
 
 static bool has_nan(const struct glsl_constant *constant)

@@ -339,6 +339,12 @@ void spirv_translate_array_length(struct spirv_translator *translator, spirv_ins
     array.offset.dynamic = IR_NONE;
     spirv_emit_at(translator, &array, 0, (struct ir_inst){.op = IR_BUFFER_SIZE, .width = 1}, NULL,
                   0, &size);
+    /* A surface covers whole words. The driver adds the padding once more to the size that it
+     * states, so that the lowest two bits give the true one. */
+    if ((array.type->array_stride | array.offset.constant) % 4) {
+        ir_ref padding = ir_unary(builder, IR_INEG, ir_binary_imm(builder, IR_IAND, size, 3));
+        size = ir_binary(builder, IR_IADD, ir_binary_imm(builder, IR_IAND, size, ~3u), padding);
+    }
     if (array.offset.constant)
         size = ir_binary_imm(builder, IR_IMAX,
                              ir_binary_imm(builder, IR_IADD, size, -array.offset.constant), 0);

@@ -98,8 +98,9 @@ static void step_bytes(struct spirv_translator *translator, struct spirv_pointer
         stride = outer->kind == TYPE_ARRAY    ? outer->array_stride
                  : outer->kind == TYPE_MATRIX ? pointer->column_stride
                                               : pointer->component_stride;
-        /* glslang gives RowMajor to members that are no matrix, with no stride. */
-        stride = stride || outer->kind != TYPE_VECTOR ? stride : pointer->type->packed_size;
+        /* glslang gives RowMajor to members that are no matrix, with no stride. Nor has a matrix
+         * one that a device address leads straight to. */
+        stride = stride ? stride : pointer->type->packed_size;
     }
     SpvStorageClass storage = pointer->variable->storage;
     bool of_blocks = outer->is_block && storage != SpvStorageClassWorkgroup &&

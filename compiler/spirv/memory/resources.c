@@ -175,6 +175,20 @@ static uint32_t count_elements(struct spirv_translator *translator, const struct
     return (uint32_t)count;
 }
 
+/* A pipeline's layout gives the length that the shader leaves open, unless it too is open. */
+static uint32_t count_descriptors(const struct spirv_translator *translator,
+                                  const struct spirv_decorations *own, uint32_t declared)
+{
+    const struct input_program *input = translator->linker->input;
+    for (uint32_t at = 0; at < input->binding_count && !declared; at++) {
+        const struct input_binding *binding = &input->bindings[at];
+        if (binding->set == own->set && binding->binding == own->binding &&
+            !binding->variable_count)
+            return MIN(binding->count, INT32_MAX);
+    }
+    return declared;
+}
+
 static void declare_block(struct spirv_translator *translator, struct spirv_variable *variable,
                           const struct spirv_decorations *own)
 {
@@ -193,7 +207,8 @@ static void declare_block(struct spirv_translator *translator, struct spirv_vari
         block->name,
         own->set,
         own->binding,
-        .array_length = count_elements(translator, variable->type, true),
+        .array_length =
+            count_descriptors(translator, own, count_elements(translator, variable->type, true)),
         .access =
             storage ? access_of(own->flags | all | (any & (DECORATED_COHERENT | DECORATED_ALIASED)))
                     : 0,
@@ -220,11 +235,12 @@ static void declare_push_constants(struct spirv_translator *translator,
 }
 
 /* An input attachment is read in the layer that is being drawn. That is the first, unless a stage
- * before, or one that is not part of this program, chooses another. */
+ * before, one that is not part of this program, or the view chooses another. */
 bool spirv_attachments_have_layers(const struct spirv_translator *translator)
 {
     const struct spirv_stage_link *inputs = &translator->linker->inputs;
-    return inputs->has_layer || !inputs->has_producer || translator->program->separate;
+    return inputs->has_layer || !inputs->has_producer || translator->program->separate ||
+           translator->program->view_mask;
 }
 
 static uint32_t declare_image(struct spirv_translator *translator, const struct spirv_type *image,
@@ -264,6 +280,7 @@ static void declare_handles(struct spirv_translator *translator, uint32_t *handl
                             const char *name, uint64_t count)
 {
     count = MIN(count * count_elements(translator, type, count == 1), INT32_MAX);
+    count = count_descriptors(translator, own, count);
     for (; type->kind == TYPE_ARRAY; type = type->element) {
         if (type->element->kind == TYPE_ARRAY || type->element->kind == TYPE_STRUCT)
             name = spirv_element_name(translator->arena, name, type->length);

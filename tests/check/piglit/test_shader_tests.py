@@ -106,7 +106,8 @@ BAD_COMMANDS = [
     ("draw arrays instanced GL_POINTS 0 100000 100000", "fail", "at most"),
     ("compute 1 1 1", "fail", "no compute shader"),
     ("xfb buffer object 0 64", "skip", "transform feedback is not supported"),
-    ("uniform double tints 0", "skip", "64-bit uniform is not supported"),
+    ("uniform dvec4 tints[1] 0 0 0 0", "fail", "is not dvec4"),
+    ("uniform uint64_t tints 18446744073709551616", "fail", "not an integer of 64 bits"),
     ("texture rgbw 0 (4, 4) GL_RGB9_E5", "skip", "GL_RGB9_E5 is not supported"),
 ]
 
@@ -121,7 +122,7 @@ def test_bad_commands_are_named(build, tmp_path):
 
 
 @pytest.mark.parametrize("parts, verdict, cause", [
-    ({"commands": "", "requirement": "GL_ARB_gpu_shader_fp64"}, "skip", ":4: GL_ARB_gpu_shader"),
+    ({"commands": "", "requirement": "GL_ARB_bindless_texture"}, "skip", ":4: GL_ARB_bindless"),
     ({"commands": "", "requirement": "SIZE 0 4"}, "fail", ":4: a size must be"),
     ({"commands": "link error"}, "fail", "links, and should not"),
     ({"commands": "link success", "body": "nonsense"}, "fail", ":8: "),

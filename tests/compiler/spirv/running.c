@@ -41,9 +41,10 @@ struct ir_program *translated_file(struct reading *reading, const char *name)
     return translated_input(reading, load_file(reading, name));
 }
 
-static struct input_stage assembled(struct reading *reading, const char *text)
+static struct input_stage assembled(struct reading *reading, spv_target_env version,
+                                    const char *text)
 {
-    spv_context context = spvContextCreate(SPV_ENV_UNIVERSAL_1_3);
+    spv_context context = spvContextCreate(version);
     spv_binary binary = NULL;
     spv_diagnostic diagnostic = NULL;
     if (spvTextToBinary(context, text, strlen(text), &binary, &diagnostic) != SPV_SUCCESS)
@@ -57,20 +58,50 @@ static struct input_stage assembled(struct reading *reading, const char *text)
     return stage;
 }
 
-const char *assemble(struct reading *reading, const char *text)
+static const char *write_module(struct reading *reading, struct input_stage stage)
 {
-    struct input_stage stage = assembled(reading, text);
     FILE *file = fopen(write_file(reading, "a.spv", ""), "wb");
     assert_int_equal(fwrite(stage.words, 4, stage.word_count, file), stage.word_count);
     assert_int_equal(fclose(file), 0);
     return "a.spv";
 }
 
+const char *assemble(struct reading *reading, const char *text)
+{
+    return write_module(reading, assembled(reading, SPV_ENV_UNIVERSAL_1_3, text));
+}
+
+const char *kernel_module(struct reading *reading, struct kernel_parts parts)
+{
+    const char *text = arena_format(
+        &reading->arena,
+        "OpCapability Shader\n %s\n %%glsl = OpExtInstImport \"GLSL.std.450\"\n"
+        "OpMemoryModel Logical GLSL450\n OpEntryPoint GLCompute %%main \"main\" %%index %%results "
+        "%s\n"
+        "OpExecutionMode %%main LocalSize 4 1 1\n %s\n"
+        "OpDecorate %%index BuiltIn LocalInvocationIndex\n OpDecorate %%words ArrayStride 4\n"
+        "OpDecorate %%block Block\n OpMemberDecorate %%block 0 Offset 0\n"
+        "OpDecorate %%results Binding 0\n OpDecorate %%to_word ArrayStride 4\n %s\n"
+        "%%void = OpTypeVoid\n %%procedure = OpTypeFunction %%void\n %%bool = OpTypeBool\n"
+        "%%uint = OpTypeInt 32 0\n %%float = OpTypeFloat 32\n %%words = OpTypeRuntimeArray %%uint\n"
+        "%%block = OpTypeStruct %%words\n %%to_block = OpTypePointer StorageBuffer %%block\n"
+        "%%to_word = OpTypePointer StorageBuffer %%uint\n %%to_input = OpTypePointer Input %%uint\n"
+        "%%index = OpVariable %%to_input Input\n %%results = OpVariable %%to_block StorageBuffer\n"
+        "%%zero = OpConstant %%uint 0\n %%one = OpConstant %%uint 1\n %%two = OpConstant %%uint 2\n"
+        "%%three = OpConstant %%uint 3\n %s\n"
+        "%%main = OpFunction %%void None %%procedure\n %%entry = OpLabel\n"
+        "%%i = OpLoad %%uint %%index\n %%place = OpAccessChain %%to_word %%results %%zero %%i\n"
+        "%s\n OpStore %%place %%result\n OpReturn\n OpFunctionEnd\n",
+        parts.capabilities ?: "", parts.interface ?: "", parts.modes ?: "", parts.decorations ?: "",
+        parts.declarations ?: "", parts.body);
+    return write_module(reading, assembled(reading, SPV_ENV_UNIVERSAL_1_6, text));
+}
+
 struct ir_program *translated_unvalidated(struct reading *reading, enum stage stage,
                                           const char *text)
 {
     struct input_program input = {.vulkan = true};
-    input.stages[stage] = assembled(reading, text);
+    input.stages[stage] = assembled(reading, SPV_ENV_UNIVERSAL_1_3, text);
     return validated_and_lowered(
         reading, spirv_translate(&reading->arena, &intel_devices[0].features, &input, NULL));
 }
@@ -189,6 +220,19 @@ static void end_vertices(struct world *world, uint32_t invocation, uint32_t coun
         memcpy(((struct run *)world)->control, control, 16);
 }
 
+static uint32_t *find_word(struct world *world, uint32_t descriptor, uint64_t offset)
+{
+    struct run *run = (struct run *)world;
+    if (descriptor == WORLD_GLOBAL) {
+        assert_in_range(offset, RUN_ADDRESS, RUN_ADDRESS + sizeof run->memory - 1);
+        return &run->memory[(offset - RUN_ADDRESS) / 4];
+    }
+    assert_in_range(world_element(descriptor), 0, RUN_ELEMENTS - 1);
+    return offset / 4 < RUN_BUFFER_WORDS && world_element(descriptor)
+               ? &run->elements[world_element(descriptor)][offset / 4]
+               : NULL;
+}
+
 struct run *prepare_run(struct reading *reading, const struct ir_program *program)
 {
     struct run *run = NEW(&reading->arena, struct run);
@@ -197,6 +241,7 @@ struct run *prepare_run(struct reading *reading, const struct ir_program *progra
         program,
         .input_vertices = 6,
         .buffers = NEW_ARRAY(&reading->arena, struct world_buffer, program->resources.count),
+        .find_word = find_word,
         .system = give_system,
         .input = give_input,
         .plane = give_plane,
@@ -230,6 +275,27 @@ void run_shader(struct run *run, enum stage stage, uint32_t invocations)
     assert_true(interpreter_run(&run->reading->arena, run->world.program->shaders[stage],
                                 &run->world, &(struct interpreter_options){.step_limit = 10000000})
                     .ended);
+}
+
+const char *kernel_text(struct reading *reading, const char *declarations, const char *body)
+{
+    return arena_format(&reading->arena,
+                        "#version 460\nlayout(local_size_x = 4) in;\n"
+                        "layout(std430, binding = 0) buffer Results { uint results[]; };\n%s\n"
+                        "void main() { uint i = gl_LocalInvocationIndex;\n%s }\n",
+                        declarations, body);
+}
+
+struct run *prepare_kernel(struct reading *reading, const char *declarations, const char *body)
+{
+    write_file(reading, "a.comp", kernel_text(reading, declarations, body));
+    return prepare_run(reading, translated_file(reading, "a.comp"));
+}
+
+const uint32_t *finish_kernel(struct run *run)
+{
+    run_shader(run, STAGE_COMPUTE, run->world.program->local_size[0]);
+    return bound_words(run, 0);
 }
 
 const struct ir_symbol *symbol_named(const struct ir_program *program, const char *name)

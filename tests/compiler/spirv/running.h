@@ -6,7 +6,10 @@
 #include "spirv/spirv.h"
 #include "tests/compiler/input/reading.h"
 
-enum { RUN_ROWS = 40, RUN_BUFFER_WORDS = 4096, RUN_MOST_SAMPLES = 16 };
+enum { RUN_ROWS = 40, RUN_BUFFER_WORDS = 4096, RUN_MOST_SAMPLES = 16, RUN_ELEMENTS = 4 };
+
+/* Where `memory` lies. An address within it can carry into the high word. */
+#define RUN_ADDRESS 0x7ffffffc0u
 
 /* Unless a test changes them: an input is its location plus 1000 times its vertex, as a float,
  * and a texel is 10 times the number of its request, from 1, plus the component. */
@@ -25,6 +28,9 @@ struct run {
     uint32_t sample_count;
     uint32_t texel_place[3], texel[4]; /* Of the latest image access. */
     int32_t interpolation[4];          /* The latest mode, position, x and y. */
+    uint32_t memory[RUN_BUFFER_WORDS]; /* Behind device addresses. */
+    /* The first elements of any bindless array of buffers. Element 0 is in the world's buffers. */
+    uint32_t elements[RUN_ELEMENTS][RUN_BUFFER_WORDS];
 };
 
 /* These lower for the default GPU, and assert that the IR is valid. `translated` takes a
@@ -45,6 +51,23 @@ void assert_refused(struct reading *reading, const char *name, const char *begin
 
 struct run *prepare_run(struct reading *reading, const struct ir_program *program);
 void run_shader(struct run *run, enum stage stage, uint32_t invocations);
+
+/* A compute shader of 4 invocations. `i` is the invocation, and `results` is at binding 0. */
+const char *kernel_text(struct reading *reading, const char *declarations, const char *body);
+struct run *prepare_kernel(struct reading *reading, const char *declarations, const char *body);
+/* Runs a workgroup, and gives the results. */
+const uint32_t *finish_kernel(struct run *run);
+
+/* The same from parts of SPIR-V's assembly language, through the validator. `body` has %i, and ends
+ * by defining %result, which goes to that invocation's word of the results. */
+struct kernel_parts {
+    const char *capabilities, *modes, *decorations, *declarations, *body;
+    const char *interface; /* The variables that `declarations` adds. */
+};
+const char *kernel_module(struct reading *reading, struct kernel_parts parts);
+#define ASSEMBLED_KERNEL(...)            \
+    prepare_run(*state, translated_file( \
+                            *state, kernel_module(*state, (struct kernel_parts){__VA_ARGS__})))
 
 const struct ir_symbol *symbol_named(const struct ir_program *program, const char *name);
 

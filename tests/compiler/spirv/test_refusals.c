@@ -27,6 +27,16 @@ static void refuses(struct reading *reading, const char *stage, const char *decl
 
 static void unsupported_features_are_named_with_their_line(void **state)
 {
+    refuses(*state, "compute",
+            "#extension GL_EXT_shader_atomic_float : enable\nlayout(local_size_x = 1) in; buffer B "
+            "{ float f; };",
+            "atomicAdd(f, 1.0);",
+            ":6: atomic additions of floats are not supported (OpAtomicFAddEXT)");
+    refuses(*state, "compute",
+            "#extension GL_EXT_shader_atomic_int64 : enable\n#extension GL_ARB_gpu_shader_int64 : "
+            "enable\n"
+            "layout(local_size_x = 1) in; shared uint64_t n;",
+            "atomicAdd(n, 1ul);", ":7: 64-bit atomics in shared memory");
     refuses(*state, "fragment", "layout(r32f) uniform image2DMS i;",
             "imageStore(i, ivec2(0), 0, vec4(0));", ":5: multisample storage images");
     refuses(*state, "fragment",
