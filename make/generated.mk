@@ -1,7 +1,7 @@
 # Headers with the facts that reports/ owns: its options, the words of a log line, the suffixes of
 # shaders and the database's stamp. genc needs only the log line.
 GENERATOR_INPUTS := scripts/generate_header.py schema.sql $(call files,reports,*.py)
-LOG_LINE_USERS := harness/workers/log.c harness/workers/mesa/statistics.c
+LOG_LINE_USERS := harness/workers/log.c harness/workers/mesa/opengl/statistics.c
 REPORTS_USERS := $(filter-out harness/workers/%,$(call files,harness,*.c))
 compiled_or_linted = $(call objects,$(1)) $(patsubst %,$(BUILD)/tidy/%.checked,$(1))
 

@@ -43,6 +43,10 @@ LAYERS = {
     "harness/": (
         "system/",
         "workers/",
+        "workers/mesa/gpus. workers/mesa/library. workers/mesa/dump.",
+        "workers/mesa/build_folder.",
+        "workers/mesa/target.",
+        "workers/mesa/device/ workers/mesa/opengl/ workers/mesa/vulkan/",
         "workers/mesa/",
         "corpus/",
         "store/",

@@ -61,12 +61,11 @@ def test_refusals_name_the_line_and_cost_one_file(mesa, root):
                   "small.shader_test")
     assert "bad.shader_test:6: `nothing' undeclared" in result.stderr
     assert "bad.h:3: `x' undeclared" in result.stderr
-    assert "not Vulkan shaders" in result.stderr
     assert result.returncode == 0 and instructions(result.stdout, "FS SIMD8")
 
 
 @pytest.mark.parametrize("arguments, message", [
-    (["--option", "gpu=hsw"], "no option 'gpu=hsw'"),
+    (["--option", "gpu=z80"], "no GPU 'z80'"),
     (["--skip", "algebraic"], "--skip does not apply"),
     (["--option", "build=absent"], "absent: No such file"),
     (["--option", "build=."], "has no iris driver"),
