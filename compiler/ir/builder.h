@@ -101,6 +101,12 @@ static inline ir_ref ir_marker(struct ir_builder *builder, unsigned op)
     return ir_build(builder, op, IR_NONE, IR_NONE, IR_NONE);
 }
 
+static inline ir_ref ir_loop(struct ir_builder *builder, bool unroll, bool dont_unroll)
+{
+    return ir_emit(builder, (struct ir_inst){.op = IR_LOOP, .index = unroll, .detail = dont_unroll},
+                   NULL);
+}
+
 static inline ir_ref ir_component(struct ir_builder *builder, ir_ref vector, unsigned which)
 {
     return ir_emit(builder, (struct ir_inst){.op = IR_COMPONENT, .count = 1, .index = which},

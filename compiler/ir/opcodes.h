@@ -532,7 +532,10 @@ enum ir_stage_mask {
     X(IF,               "if",               VOID,  "b",   IR_MARKER, SOURCES) \
     X(ELSE,             "else",             VOID,  "",    IR_MARKER, SOURCES) \
     X(END_IF,           "end_if",           VOID,  "",    IR_MARKER, SOURCES) \
-    X(LOOP,             "loop",             VOID,  "",    IR_MARKER, SOURCES) \
+    /* Whether the source asks for it to be unrolled, or not to be. */ \
+    X(LOOP,             "loop",             VOID,  "",    IR_MARKER, \
+      OPERANDS({IMMEDIATE("unroll", NUMBER, INDEX, 1), OPTIONAL, LABELLED}, \
+               {IMMEDIATE("dont_unroll", NUMBER, DETAIL, 1), OPTIONAL, LABELLED})) \
     X(BREAK_IF,         "break_if",         VOID,  "b",   IR_MARKER, SOURCES) \
     X(END_LOOP,         "end_loop",         VOID,  "",    IR_MARKER, SOURCES) \
     X(PHI,              "phi",              ANY,   "*",   IR_VARIADIC, SOURCES, .sizes = IR_ALL_SIZES) \

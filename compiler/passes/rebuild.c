@@ -351,7 +351,7 @@ static void rebuild_loop(struct rebuild *rebuild, ir_ref at)
     ir_ref end = rebuild->structure[at].end;
     FOR_PHIS(phi, old, rebuild->uses, at)
     rebuilt_source(rebuild, phi, 0);
-    ir_marker(builder, IR_LOOP);
+    ir_emit(builder, old->insts[at], NULL);
     FOR_PHIS(phi, old, rebuild->uses, at)
     {
         ir_ref entry = rebuilt_source(rebuild, phi, 0);

@@ -7,6 +7,7 @@
 
 /* Counted in full trips, and in the instructions that they add up to. */
 enum { MOST_TRIPS = 32, MOST_COST = 26 * MOST_TRIPS, MOST_COST_WITH_ARRAYS = 4 * MOST_COST };
+enum { MOST_REQUESTED_TRIPS = 1024 };
 enum { MOST_NESTING = IR_MAX_NESTING / 2, LARGEST_SHADER = IR_MAX_INSTRUCTIONS / 8 };
 
 struct counter {
@@ -36,8 +37,8 @@ static unsigned unrolled_cost(const struct counter *counter, ir_ref at)
                                                                  : pass_instruction_cost(inst->op);
 }
 
-/* The size of the unrolled loop, or 0 if it is not worth unrolling. Only an innermost loop is, or
- * one that copies nothing. */
+/* The size of the unrolled loop, or 0 if it is not worth unrolling. Unless the source asks for it,
+ * only an innermost loop is, or one that copies nothing. */
 static uint32_t unrolled_size(const struct counter *counter, struct trip_exit plan)
 {
     const struct ir_shader *shader = counter->trips.shader;
@@ -46,6 +47,10 @@ static uint32_t unrolled_size(const struct counter *counter, struct trip_exit pl
         return 0;
     if (plan.trips == 1)
         return 1;
+    if (shader->insts[counter->trips.loop].detail)
+        return 0;
+    if (shader->insts[counter->trips.loop].index)
+        return (loop->end - counter->trips.loop) * plan.trips;
     /* Of a single full trip, only what precedes the exit is copied. */
     ir_ref end = plan.trips == 2 ? plan.exit : loop->end;
     uint32_t cost = 0, limit = MOST_COST;
@@ -237,6 +242,7 @@ static bool plan_loops(struct pass *pass, struct trip_exit *plans)
     struct counter counter = {trip_counter_create(pass->arena, shader, &pass->analysis),
                               NEW_ARRAY(pass->arena, bool, shader->count)};
     uint32_t size = shader->count, added_depth = 0, depth = 0, deepest = 0;
+    ir_ref requested = IR_NONE; /* The latest planned loop, if it may copy others. */
     for (ir_ref at = 1; at < shader->count; at++) {
         unsigned op = shader->insts[at].op;
         depth += (op == IR_IF || op == IR_LOOP) - (op == IR_END_IF || op == IR_END_LOOP);
@@ -250,11 +256,18 @@ static bool plan_loops(struct pass *pass, struct trip_exit *plans)
         plans[at] = (struct trip_exit){0};
         if (!pass->analysis.uses[at])
             continue;
-        struct trip_exit plan = trip_counter_run(&counter.trips, at, MOST_TRIPS + 1);
+        uint32_t most_trips = shader->insts[at].index ? MOST_REQUESTED_TRIPS : MOST_TRIPS;
+        struct trip_exit plan = trip_counter_run(&counter.trips, at, most_trips + 1);
         uint32_t growth = plan.trips ? unrolled_size(&counter, plan) : 0;
         if (!growth || size + growth > LARGEST_SHADER ||
             (plan.undecided && deepest + added_depth + plan.undecided > MOST_NESTING))
             continue;
+        /* Inner loops go first, so that the size of the one around them is known. */
+        if (requested && at < pass->analysis.structure[requested].end) {
+            added_depth -= plans[requested].undecided;
+            plans[requested] = (struct trip_exit){0};
+        }
+        requested = shader->insts[at].index && plan.trips > 1 ? at : IR_NONE;
         plans[at] = plan;
         size += growth;
         added_depth += plan.undecided;
