@@ -98,7 +98,7 @@ static void attach(struct opengl_driver *driver, enum stage stage, const char *t
 static void require_every_stage(const struct opengl_driver *driver, unsigned stages)
 {
     if (driver->reports.shaders.count)
-        stages &= ~driver->vendor->unreported_stages;
+        stages &= ~driver->vendor->optional_stages;
     for (uint32_t i = 0; i < driver->reports.shaders.count; i++)
         stages &=
             ~(1u << opengl_stage_named(driver->vendor, driver->reports.shaders.items[i].stage));

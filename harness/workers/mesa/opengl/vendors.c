@@ -29,7 +29,9 @@ static const struct opengl_vendor vendors[] = {
     [MESA_APPLE] =
         {
             .stage_names = {"VS", "TCS", "TES", "GS", "FS", "CS"},
-            .unreported_stages = 1u << STAGE_TESS_EVALUATION,
+            /* Before tessellation or a geometry shader, a stage runs as a compute shader and is
+             * reported as one. Tessellation evaluation is compiled only for a draw. */
+            .optional_stages = 1u << STAGE_VERTEX | 1u << STAGE_TESS_CONTROL | 1u << STAGE_TESS_EVALUATION,
             .statistics = {"ASAHI_MESA_DEBUG", "precompile"},
             .listings = {"AGX_MESA_DEBUG", "shaders,internal"},
             .find_listings = opengl_find_asahi_listings,

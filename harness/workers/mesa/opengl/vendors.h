@@ -12,7 +12,7 @@ struct opengl_flags {
 
 struct opengl_vendor {
     const char *stage_names[STAGE_COUNT];
-    unsigned unreported_stages; /* A bit for each stage that it compiles only when it draws. */
+    unsigned optional_stages; /* A bit for each stage that may have no report under its name. */
     struct opengl_flags statistics, listings;
     opengl_listing_finder *find_listings;
     bool remembers_shaders; /* It prints no NIR for a shader that it has compiled before. */
