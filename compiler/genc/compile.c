@@ -222,7 +222,9 @@ void genc_compile_file(void *context, const char *path, struct result_sink *sink
     const char *refusal = arena_attempt(job.arena, open_file, &job);
     if (refusal && sink_begin(sink, ""))
         sink_finish(sink, &(struct program_result){.refusal = refusal});
-    for (; !refusal && job.index < job.program_count; job.index++) {
+    struct program_range wanted =
+        refusal ? (struct program_range){0} : sink_range(sink, job.program_count);
+    for (job.index = wanted.first; job.index < wanted.end; job.index++) {
         job.suffix =
             job.file ? input_suffix(job.file, job.index) : ir_file_suffix(job.ir_file, job.index);
         if (sink_begin(sink, job.suffix))

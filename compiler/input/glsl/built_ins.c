@@ -59,11 +59,12 @@ static double multiply_add(struct call call)
     return product(call) + operand(call, 2);
 }
 
-/* The hardware flushes a denormal result. */
+/* The hardware flushes a denormal float. */
 static double scale(struct call call)
 {
     double value = ldexp(operand(call, 0), (int)operand(call, 1));
-    return fabsf((float)value) < FLT_MIN ? copysign(0, value) : value;
+    return call.result->kind == SCALAR_FLOAT && fabsf((float)value) < FLT_MIN ? copysign(0, value)
+                                                                              : value;
 }
 
 static double float_to_bits(struct call call)
@@ -80,6 +81,22 @@ static double bits_to_float(struct call call)
     float value;
     memcpy(&value, &word, sizeof value);
     return value;
+}
+
+static double pack_double(struct call call)
+{
+    const double *words = call.arguments->components;
+    uint64_t whole = (uint64_t)words[0] | (uint64_t)words[1] << 32;
+    double value;
+    memcpy(&value, &whole, sizeof value);
+    return value;
+}
+
+static double unpack_double(struct call call)
+{
+    uint64_t whole;
+    memcpy(&whole, call.arguments->components, sizeof whole);
+    return (uint32_t)(whole >> 32 * call.component);
 }
 
 static double count_bits(struct call call)
@@ -262,6 +279,8 @@ static const struct glsl_built_in built_ins[] = {
     {"unpackSnorm4x8", unpack_normalised, .field_bits = 8, .is_signed = true},
     {"packHalf2x16", .evaluate = pack_halves},
     {"unpackHalf2x16", .evaluate = unpack_half},
+    {"packDouble2x32", .evaluate = pack_double},
+    {"unpackDouble2x32", .evaluate = unpack_double},
     {"matrixCompMult", .evaluate = product},
     {"transpose", .evaluate = transposed},
     {"determinant", .evaluate = determinant},

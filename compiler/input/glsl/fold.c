@@ -24,9 +24,9 @@
 #define ANSWER "ERROR: 7777:"
 
 enum {
-    INDEX_BIAS = 2,         /* No index from here on is within a vec2. */
-    LARGEST_EXPONENT = 300, /* Far beyond a float's, either way. */
-    MANTISSA_STEP = 27,     /* A double's mantissa is read in two integers. */
+    INDEX_BIAS = 2,          /* No index from here on is within a vec2. */
+    LARGEST_EXPONENT = 1023, /* Of a double, either way. */
+    MANTISSA_STEP = 27,      /* A double's mantissa is read in two integers. */
 };
 
 /* Positions are offsets into the edited text. */

@@ -391,7 +391,9 @@ static void emit_loop(struct spirv_translator *translator, struct spirv_node *no
     open_frame(translator, &frame, node);
     frame.loop = &frame;
     frame.exits = &exits;
-    frame.marker = ir_marker(builder, IR_LOOP);
+    uint32_t control = node->block->merge[3];
+    frame.marker = ir_loop(builder, control & SpvLoopControlUnrollMask,
+                           control & SpvLoopControlDontUnrollMask);
     spirv_open_join(translator, &exits);
     make_loop_phis(translator, &carried, node);
 

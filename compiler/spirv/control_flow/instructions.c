@@ -55,18 +55,43 @@ static const struct spirv_type *declared_pointee(struct spirv_translator *transl
                             spirv_type_of(translator, definition_of(translator, id)[1]));
 }
 
+/* What OpCopyMemorySized copies. */
+static const struct spirv_type *row_of_bytes(struct spirv_translator *translator, uint32_t size_id)
+{
+    static const struct spirv_type byte = {TYPE_SCALAR,      IR_UINT,          IR_8_BIT,
+                                           .scalars = 1,     .packed_size = 1, .has_numbers = true,
+                                           .has_sizes = true};
+    const struct ir_inst *size = inst_at(translator, *vector_of(translator, size_id, 1));
+    if (size->op != IR_CONST)
+        spirv_unsupported(translator, "copies whose size is not constant");
+    struct spirv_type *row = arena_copy(translator->arena, &byte, 1, sizeof byte);
+    row->kind = TYPE_ARRAY;
+    row->element = &byte;
+    row->length = row->scalars = MIN(ir_constant(size), LIMIT_SCALARS + 1);
+    return row;
+}
+
 /* One set of memory operands is for both sides. Of two, the first is the target's. One side may be
- * untyped. */
+ * untyped, or both if the copy has a size. */
 static void copy_memory(struct spirv_translator *translator, spirv_instruction words)
 {
-    uint32_t next = 3;
+    bool has_size = opcode_of(words) == SpvOpCopyMemorySized;
+    uint32_t next = 3 + has_size;
     struct spirv_qualifiers target = memory_operands(translator, words, &next);
     struct spirv_qualifiers source =
         next < length_of(words) ? memory_operands(translator, words, &next) : target;
     source.type = declared_pointee(translator, word(translator, words, 2));
-    target.type = declared_pointee(translator, words[1]);
+    target.type = declared_pointee(translator, word(translator, words, 1));
     source.type = source.type->kind == TYPE_VOID ? target.type : source.type;
     target.type = target.type->kind == TYPE_VOID ? source.type : target.type;
+    if (has_size) {
+        source.type = target.type = row_of_bytes(translator, word(translator, words, 3));
+        require(translator,
+                translator->is_unvalidated &&
+                    spirv_pointer_of(translator, words[1])->variable->has_layout &&
+                    spirv_pointer_of(translator, words[2])->variable->has_layout,
+                "bytes are copied where there is no layout");
+    }
     const struct spirv_pointer *from = spirv_qualified_pointer(translator, words[2], source);
     if (from->type->unsupported)
         spirv_unsupported(translator, from->type->unsupported);
@@ -201,6 +226,7 @@ void spirv_translate_instruction(struct spirv_translator *translator, spirv_inst
     case OP_UNTYPED_IN_BOUNDS_PTR_ACCESS_CHAIN:
     case SpvOpInBoundsAccessChain: spirv_translate_access_chain(translator, words); break;
     case SpvOpVariable: spirv_declare_local(translator, words); break;
+    case SpvOpCopyMemorySized:
     case SpvOpCopyMemory: copy_memory(translator, words); break;
     case SpvOpPhi: take_phi(translator, words); break;
     case SpvOpFunctionCall:

@@ -128,6 +128,8 @@ void spirv_translate_atomic(struct spirv_translator *translator, spirv_instructi
     if (type->has_sizes && (type->scalar == IR_FLOAT || type->bit_size != IR_64_BIT))
         refuse(translator->arena, "atomics on %u-bit %s are not supported", ir_bits(type->bit_size),
                type->scalar == IR_FLOAT ? "floats" : "integers");
+    if (type->has_sizes && pointer->texel)
+        spirv_unsupported(translator, "64-bit atomics in images");
     fence_if(translator, semantics, SpvMemorySemanticsReleaseMask);
     ir_ref result = pointer->texel ? image_atomic(translator, pointer->texel, words)
                                    : buffer_atomic(translator, *pointer, type, words);

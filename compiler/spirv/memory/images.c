@@ -69,9 +69,9 @@ void spirv_translate_image_access(struct spirv_translator *translator, spirv_ins
         spirv_image_operands_of(translator, words, writes ? 4 : 5);
     if (operands.lod || operands.offset)
         spirv_unsupported(translator, "storage image accesses with a level or an offset");
-    uint32_t count = (writes ? operand(translator, words, 3).type
-                             : spirv_texel_type(translator, words, is_sparse))
-                         ->scalars;
+    const struct spirv_type *texel = writes ? operand(translator, words, 3).type
+                                            : spirv_texel_type(translator, words, is_sparse);
+    uint32_t count = words_in_texel(texel);
     require(translator, count >= 1 && count <= 4, "a texel has the wrong type");
     ir_ref sources[IR_IMAGE_DATA + 4] = {0}, results[IR_RESIDENCY + 1];
     if (!writes && !is_sparse && image.type->dimension == SpvDimSubpassData) {
@@ -83,7 +83,10 @@ void spirv_translate_image_access(struct spirv_translator *translator, spirv_ins
             inst.flags = IR_VOLATILE;
         if (operands.is_coherent)
             spirv_make_coherent(translator, image.resource);
-        if (writes)
+        if (writes && texel->bit_size == IR_64_BIT)
+            spirv_to_words(&translator->builder, scalar_of(translator, words, 3), IR_UINT,
+                           sources + IR_IMAGE_DATA);
+        else if (writes)
             memcpy(sources + IR_IMAGE_DATA,
                    spirv_words_of(translator, word(translator, words, 3), count),
                    count * sizeof *sources);

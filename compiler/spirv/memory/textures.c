@@ -98,8 +98,10 @@ void spirv_define_texel(struct spirv_translator *translator, spirv_instruction w
     if (is_sparse)
         *scalars++ = results[IR_RESIDENCY];
     for (uint32_t at = 0; at < texel->scalars; at++)
-        scalars[at] =
-            spirv_convert(&translator->builder, results[at], texel->scalar, texel->bit_size);
+        scalars[at] = at && texel->bit_size == IR_64_BIT
+                          ? ir_sized_const(&translator->builder, IR_64_BIT, at == 3)
+                          : spirv_from_words(&translator->builder, results + at, texel->scalar,
+                                             texel->bit_size);
 }
 
 void spirv_emit_texture(struct spirv_translator *translator, const struct spirv_image *image,
@@ -263,7 +265,7 @@ void spirv_translate_texture(struct spirv_translator *translator, spirv_instruct
         set_offset(&lookup, spirv_words_of(translator, operands.offset, lookup.image.axes));
 
     uint32_t count =
-        is_sparse ? IR_RESIDENCY + 1 : spirv_texel_type(translator, words, false)->scalars;
+        is_sparse ? IR_RESIDENCY + 1 : words_in_texel(spirv_texel_type(translator, words, false));
     ir_ref results[IR_RESIDENCY + 1];
     if (operands.offsets && gathers && count >= 4)
         gather_four(&lookup, operands.offsets, results, count);
@@ -302,5 +304,8 @@ void spirv_translate_query(struct spirv_translator *translator, spirv_instructio
                                                               : ir_const(builder, 0),
                    results, count);
     }
-    spirv_define_texel(translator, words, false, results);
+    const struct spirv_type *type = result_type(translator, words);
+    ir_ref *scalars = spirv_define_result(translator, words);
+    for (uint32_t at = 0; at < count; at++)
+        scalars[at] = spirv_convert(builder, results[at], type->scalar, type->bit_size);
 }

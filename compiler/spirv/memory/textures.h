@@ -24,6 +24,12 @@ struct spirv_image_operands spirv_image_operands_of(struct spirv_translator *tra
 /* The type of the texel that an instruction gives. A sparse one gives its residency too. */
 const struct spirv_type *spirv_texel_type(struct spirv_translator *translator,
                                           spirv_instruction words, bool is_sparse);
+/* How many words the IR gives or takes for it. One of 64 bits has a single channel. */
+static inline uint32_t words_in_texel(const struct spirv_type *texel)
+{
+    return texel->bit_size == IR_64_BIT ? 2 : texel->scalars;
+}
+
 /* Defines such a result from words, of which IR_RESIDENCY is the residency. */
 void spirv_define_texel(struct spirv_translator *translator, spirv_instruction words,
                         bool is_sparse, const ir_ref *results);

@@ -109,7 +109,7 @@
     /* The surface's format, which must agree, decides how a texel is extended. And a hint. */ \
     X(SignExtend) X(ZeroExtend) X(Nontemporal)
 
-/* All are hints or promises. No result depends on them. */
+/* All are hints or promises. No result depends on them. The optimiser heeds the two on unrolling. */
 #define FUNCTION_CONTROLS(X) X(Inline) X(DontInline) X(Pure) X(Const)
 #define SELECTION_CONTROLS(X) X(Flatten) X(DontFlatten)
 #define LOOP_CONTROLS(X) \

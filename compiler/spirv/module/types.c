@@ -140,9 +140,13 @@ static void make_image(struct spirv_translator *translator, struct spirv_type *t
     make_handle(type, TYPE_IMAGE, 1);
     type->scalar =
         texel->kind == TYPE_SCALAR && texel->scalar != IR_BOOL ? texel->scalar : IR_FLOAT;
-    if (texel->has_sizes)
-        type->unsupported = texel->bit_size == IR_64_BIT ? "images of 64-bit texels"
-                                                         : "images of a narrow sampled type";
+    if (texel->has_sizes && (texel->bit_size != IR_64_BIT || texel->scalar == IR_FLOAT))
+        type->unsupported = "images of narrow scalars or of doubles";
+    /* A driver binds a texel of 64 bits as two words. */
+    if (texel->bit_size == IR_64_BIT) {
+        type->scalar = IR_UINT;
+        type->format = type->format ? SpvImageFormatRg32ui : SpvImageFormatUnknown;
+    }
     type->dimension = words[3];
     type->arrayed = words[5];
     type->multisampled = words[6];

@@ -49,6 +49,8 @@ abs(asinh(2.0) - 1.4436355) + abs(acosh(2.0) - 1.3169579) + abs(atanh(0.5) - 0.5
 fma(vec2(2, -3), vec2(4), vec2(1)) == vec2(9, -11)
 ldexp(vec3(0.75, 1, 1), ivec3(4, -2, -130)) == vec3(12, 0.25, 0)
 floatBitsToUint(vec4(0.1, -0.0, 1e-40, -1.0 / 0.0)) == uvec4(0x3dcccccd, 1 << 31, 71362, 0xff800000)
+fma(0.1lf, 1.0lf, 1e-17lf) != 0.1lf && ldexp(1e300lf, -1500) == 1e300lf / exp2(750.0) / exp2(750.0)
+unpackDouble2x32(-0.1lf) == uvec2(0x9999999a, 0xbfb99999) && packDouble2x32(uvec2(1, 0)) == 5e-324lf
 floatBitsToInt(-2.0) == -1073741824 && intBitsToFloat(0x40490000) == 3.140625
 isinf(uintBitsToFloat(0x7f800000u)) && isnan(sinh(0.0 / 0.0))
 bitCount(ivec3(0, -1, 0x505)) == ivec3(0, 32, 4)

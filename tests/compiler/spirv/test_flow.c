@@ -252,9 +252,28 @@ static void plain_statements_give_plain_ir(void **state)
     assert_int_equal(shader->variables.count, 0);
 }
 
+static void a_loop_keeps_what_it_asks_of_unrolling(void **state)
+{
+    static const char *const attributes[] = {"", "[[unroll]]", "[[dont_unroll]]"};
+    for (size_t which = 0; which < ARRAY_LENGTH(attributes); which++) {
+        const char *body =
+            arena_format(&((struct reading *)*state)->arena,
+                         "%s for (uint k = 0u; k < 9u; k++) results[k] = i;", attributes[which]);
+        const struct ir_shader *shader =
+            prepare_kernel(*state, "#extension GL_EXT_control_flow_attributes : enable", body)
+                ->world.program->shaders[STAGE_COMPUTE];
+        const struct ir_inst *loop = shader->insts;
+        while (loop->op != IR_LOOP)
+            loop++;
+        assert_int_equal(loop->index, which == 1);
+        assert_int_equal(loop->detail, which == 2);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        READING_TEST(a_loop_keeps_what_it_asks_of_unrolling),
         READING_TEST(both_arms_may_be_one_block),
         READING_TEST(one_arm_may_go_on_into_the_other),
         READING_TEST(cases_may_share_a_block_with_each_other_and_the_default),
