@@ -37,8 +37,8 @@ static unsigned unrolled_cost(const struct counter *counter, ir_ref at)
                                                                  : pass_instruction_cost(inst->op);
 }
 
-/* The size of the unrolled loop, or 0 if it is not worth unrolling. Unless the source asks for it,
- * only an innermost loop is, or one that copies nothing. */
+/* The size of the unrolled loop, or 0 if it is not worth unrolling. Only an innermost loop is, or
+ * one that copies nothing. */
 static uint32_t unrolled_size(const struct counter *counter, struct trip_exit plan)
 {
     const struct ir_shader *shader = counter->trips.shader;
@@ -49,8 +49,6 @@ static uint32_t unrolled_size(const struct counter *counter, struct trip_exit pl
         return 1;
     if (shader->insts[counter->trips.loop].detail)
         return 0;
-    if (shader->insts[counter->trips.loop].index)
-        return (loop->end - counter->trips.loop) * plan.trips;
     /* Of a single full trip, only what precedes the exit is copied. */
     ir_ref end = plan.trips == 2 ? plan.exit : loop->end;
     uint32_t cost = 0, limit = MOST_COST;
@@ -65,7 +63,9 @@ static uint32_t unrolled_size(const struct counter *counter, struct trip_exit pl
             limit = MOST_COST_WITH_ARRAYS;
         cost += unrolled_cost(counter, at);
     }
-    return cost * (plan.trips - 1) <= limit ? (end - counter->trips.loop) * plan.trips : 0;
+    return shader->insts[counter->trips.loop].index || cost * (plan.trips - 1) <= limit
+               ? (end - counter->trips.loop) * plan.trips
+               : 0;
 }
 
 struct unrolling {
@@ -242,7 +242,6 @@ static bool plan_loops(struct pass *pass, struct trip_exit *plans)
     struct counter counter = {trip_counter_create(pass->arena, shader, &pass->analysis),
                               NEW_ARRAY(pass->arena, bool, shader->count)};
     uint32_t size = shader->count, added_depth = 0, depth = 0, deepest = 0;
-    ir_ref requested = IR_NONE; /* The latest planned loop, if it may copy others. */
     for (ir_ref at = 1; at < shader->count; at++) {
         unsigned op = shader->insts[at].op;
         depth += (op == IR_IF || op == IR_LOOP) - (op == IR_END_IF || op == IR_END_LOOP);
@@ -262,12 +261,6 @@ static bool plan_loops(struct pass *pass, struct trip_exit *plans)
         if (!growth || size + growth > LARGEST_SHADER ||
             (plan.undecided && deepest + added_depth + plan.undecided > MOST_NESTING))
             continue;
-        /* Inner loops go first, so that the size of the one around them is known. */
-        if (requested && at < pass->analysis.structure[requested].end) {
-            added_depth -= plans[requested].undecided;
-            plans[requested] = (struct trip_exit){0};
-        }
-        requested = shader->insts[at].index && plan.trips > 1 ? at : IR_NONE;
         plans[at] = plan;
         size += growth;
         added_depth += plan.undecided;
