@@ -21,7 +21,7 @@
 
 /* A descriptor is the number of a resource or a sampler, with the element of a bindless array above
  * it. WORLD_GLOBAL is that of global memory, in which an offset is a device address. */
-enum { WORLD_GLOBAL = 0xff, WORLD_MAX_ELEMENTS = 1 << 20 };
+enum { WORLD_GLOBAL = 0xff, WORLD_MAX_ELEMENTS = 4096 };
 static_assert((int)IR_MAX_RESOURCES <= WORLD_GLOBAL, "a resource's number fits in a byte");
 
 static inline uint32_t world_descriptor(uint32_t number, uint32_t element)
@@ -37,6 +37,13 @@ static inline uint32_t world_resource(uint32_t descriptor)
 static inline uint32_t world_element(uint32_t descriptor)
 {
     return descriptor >> 8;
+}
+
+/* Of a bindless array. A world has no more than this, however many a driver would allow. */
+static inline uint32_t world_element_count(const struct ir_resource *array)
+{
+    return array->descriptor_count ? MIN(array->descriptor_count, WORLD_MAX_ELEMENTS)
+                                   : WORLD_MAX_ELEMENTS;
 }
 
 /* One channel's request, in the same form from IR and from a message: what is absent is 0, and

@@ -1,6 +1,17 @@
 /* Sets up the check of a program, and turns what its trials showed into verdicts. */
 #include "check/differential/checker.h"
 
+static unsigned subgroup_sizes_of(const struct check_state *checker,
+                                  const struct check_stage *check)
+{
+    if (!check->paired->has_subgroups || check->paired->stage < STAGE_FRAGMENT)
+        return 0;
+    unsigned sizes = 0;
+    for (uint32_t at = 0; at < check->binary_count; at++)
+        sizes |= check->binaries[at].binary->width;
+    return sizes ?: checker->pair->program->subgroup_size ?: 8 | 16 | 32;
+}
+
 static void start_checker(struct check_state *checker)
 {
     const struct check_subject *subject = checker->subject;
@@ -23,6 +34,7 @@ static void start_checker(struct check_state *checker)
             check_start_binary(arena, &checker->binaries[next], check->paired,
                                &subject->code->binaries[next], producer);
         }
+        check->subgroup_sizes = subgroup_sizes_of(checker, check);
     }
 }
 

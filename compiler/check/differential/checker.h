@@ -30,11 +30,13 @@ struct check_stage {
     struct check_exploration explorations[FORM_COUNT];
     struct check_binary *binaries;
     uint32_t binary_count;
+    unsigned subgroup_sizes; /* The sum of those to try, if its results depend on them; or 0. */
     uint32_t ended, cut_off, barriers_broken; /* Drawn trials of the source. */
     bool has_grown;                           /* The last trial met a case that none had. */
-    uint32_t last_growth;                     /* The seed of the last drawn trial that did. */
-    uint64_t steps, longest;   /* Of all runs of the source, and of one that ended. */
-    bool has_long_loops;       /* So it gets few invocations and many steps. */
+    bool repeats_growth;     /* The current one is such a trial again, at another subgroup size. */
+    uint32_t last_growth;    /* The seed of the last drawn trial that did. */
+    uint64_t steps, longest; /* Of all runs of the source, and of one that ended. */
+    bool has_long_loops;     /* So it gets few invocations and many steps. */
     uint32_t long_loops_since; /* A seed. */
 };
 

@@ -1,6 +1,8 @@
 /* Runs one stage in one batch, as source IR, optimised IR or machine code, and compares. */
 #include "check/differential/checker.h"
 
+#include "check/differential/trial/parts.h"
+
 /* In steps of the whole batch. */
 enum { USUAL_STEPS = 40000, LONG_LOOP_STEPS = 3000000 };
 enum { TIE_DISCOUNT = 8 };
@@ -39,9 +41,14 @@ static bool is_usable(const struct check_run *run)
 static const char *describe(const struct check_run *expected, const char *heading,
                             struct check_difference difference)
 {
-    return arena_format(expected->batch->trial->pair->arena, "%s in trial %u\n%s%s", heading,
-                        expected->batch->trial->number, difference.text,
-                        check_describe_inputs(expected, difference));
+    const struct check_batch *batch = expected->batch;
+    struct arena *arena = batch->trial->pair->arena;
+    const char *subgroups =
+        batch->paired->has_subgroups && batch->subgroup_size
+            ? arena_format(arena, ", with subgroups of %u", batch->subgroup_size)
+            : "";
+    return arena_format(arena, "%s in trial %u%s\n%s%s", heading, batch->trial->number, subgroups,
+                        difference.text, check_describe_inputs(expected, difference));
 }
 
 static struct check_run *run_source(const struct check_batch *batch,
@@ -107,14 +114,22 @@ static void excuse_undefined(struct check_run *optimised, const struct check_run
     }
     for (size_t at = 0; at < (size_t)batch->paired->outputs.indices.count * batch->output_rows;
          at++) {
-        if (source->outputs[at].bound == ERROR_BOUND_OPEN)
+        if (error_bound_of_whole(source->outputs[at].bound) == ERROR_BOUND_OPEN)
             optimised->outputs[at].bound = MAX(optimised->outputs[at].bound, ERROR_BOUND_OPEN);
     }
-    for (uint32_t resource = 0; resource < source->shadow.region_count; resource++) {
-        struct interpreter_shadow_region *region = optimised->shadow.regions[resource];
-        for (uint32_t word = 0; region && word < region->count; word++) {
-            if (interpreter_shadow_bound(&source->shadow, resource, word) == ERROR_BOUND_OPEN)
-                region->words[word].bound = MAX(region->words[word].bound, ERROR_BOUND_OPEN);
+    for (uint32_t word = 0; word < touched_words(source, optimised); word++) {
+        if (!check_outlasts_run(source, word))
+            continue;
+        struct check_parts parts = check_memory_parts(source, optimised, word);
+        for (const struct check_part *part = parts.items; part < parts.items + parts.count;
+             part++) {
+            struct interpreter_shadow_access access = {
+                .region = check_resource_of_word(batch->trial, word),
+                .index = optimised->shadow.first_of_memory + word,
+                .part = {part->offset, part->size},
+                .before = check_word_after(optimised, word)};
+            if (part->bound == ERROR_BOUND_OPEN)
+                interpreter_shadow_widen(&optimised->shadow, &access, ERROR_BOUND_OPEN);
         }
     }
 }
@@ -273,7 +288,7 @@ const char *check_binary_run(struct check_binary *check, const struct check_run 
         if (unpredictable)
             return NULL;
         difference.text = simulation.end == SIMULATION_FAULT ? simulation.fault
-                          : run->overflowed ? "it touches texels that the IR does not"
+                          : run->overflowed ? "it touches memory that the IR does not"
                                             : "expected it to end, but a loop goes on";
     } else {
         difference = check_compare_runs(expected, run);

@@ -20,17 +20,23 @@ static bool lacks_evidence(const struct check_finding *finding,
     return check_find_lacking_evidence(paired, finding->evidence, &entry);
 }
 
+static bool wants_run(const struct check_state *checker, const struct check_stage *check,
+                      const struct check_binary *binary, const struct check_trial_spec *spec)
+{
+    bool needs_more =
+        binary->finding.compared < FULL_TRIALS || lacks_evidence(&binary->finding, check->paired);
+    return !binary->finding.wrong && (check->has_grown || check->repeats_growth ||
+                                      checker->steered == check || (needs_more && !spec->singular));
+}
+
 static void run_binaries(struct check_state *checker, struct check_stage *check,
                          const struct check_run *expected)
 {
     const struct check_trial_spec *spec = expected->batch->trial->spec;
-    bool is_target = checker->steered == check;
     for (uint32_t at = 0; at < check->binary_count; at++) {
         struct check_binary *binary = &check->binaries[at];
-        bool needs_more = binary->finding.compared < FULL_TRIALS ||
-                          lacks_evidence(&binary->finding, check->paired);
-        if (binary->finding.wrong ||
-            !(check->has_grown || is_target || (needs_more && !spec->singular)))
+        if ((check->subgroup_sizes && binary->binary->width != spec->subgroup_size) ||
+            !wants_run(checker, check, binary, spec))
             continue;
         binary->finding.wrong = check_binary_run(binary, expected);
         checker->keeps_memory |= binary->finding.wrong || !binary->has_run;
@@ -52,8 +58,8 @@ static void run_stage(struct check_state *checker, struct check_stage *check,
 }
 
 /* Runs the stages that have a bit in `wanted`, and those that feed them. Returns all their bits. */
-static unsigned run_trial(struct check_state *checker, const struct check_trial_spec *plan,
-                          unsigned wanted)
+static unsigned run_stages(struct check_state *checker, const struct check_trial_spec *plan,
+                           unsigned wanted)
 {
     uint32_t count = checker->pair->stage_count;
     struct check_trial_spec *spec = arena_copy(checker->arena, plan, 1, sizeof *plan);
@@ -81,6 +87,39 @@ static unsigned run_trial(struct check_state *checker, const struct check_trial_
     }
     if (!checker->keeps_memory)
         arena_release(checker->arena, mark);
+    return wanted;
+}
+
+static bool wants_subgroup_size(const struct check_state *checker, const struct check_stage *check,
+                                const struct check_trial_spec *spec)
+{
+    for (uint32_t at = 0; at < check->binary_count; at++) {
+        if (check->binaries[at].binary->width == spec->subgroup_size)
+            return wants_run(checker, check, &check->binaries[at], spec);
+    }
+    return true;
+}
+
+/* The same, and again for each other subgroup size that the last stage has a use for. */
+static unsigned run_trial(struct check_state *checker, const struct check_trial_spec *plan,
+                          unsigned wanted)
+{
+    uint32_t last = checker->pair->stage_count - 1;
+    struct check_stage *check = &checker->stages[last];
+    struct check_trial_spec spec = *plan;
+    spec.subgroup_size = spec.subgroup_size ?: check->subgroup_sizes & -check->subgroup_sizes;
+    wanted = run_stages(checker, &spec, wanted);
+    bool has_grown = check->has_grown;
+    for (unsigned left = check->subgroup_sizes & ~spec.subgroup_size;
+         left && wanted >> last & 1 && !check->finding.wrong; left &= left - 1) {
+        spec.subgroup_size = left & -left;
+        if (!wants_subgroup_size(checker, check, &spec))
+            continue;
+        check->repeats_growth = has_grown;
+        run_stages(checker, &spec, 1u << last);
+        check->has_grown = has_grown |= check->has_grown;
+    }
+    check->repeats_growth = false;
     return wanted;
 }
 

@@ -1,10 +1,10 @@
 /* Says which cases each instruction has, and which of them two values meet. */
 #include "check/interpreter/guards.h"
 
-#include "ir/evaluate.h"
+#include "check/interpreter/error_bound.h"
+#include "check/interpreter/interface.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 enum {
     SIDES = CASE_EXECUTED | CASE_BELOW | CASE_ABOVE,
@@ -22,9 +22,14 @@ static struct interpreter_guard new_guard(unsigned cases, enum ir_type type, uns
     return (struct interpreter_guard){.cases = cases, .type = type, .left = left, .right = right};
 }
 
+static double constant_float(const struct ir_shader *shader, ir_ref value)
+{
+    return float_value(ir_bit_size_of(shader, value), ir_constant(&shader->insts[value]));
+}
+
 static bool is_infinity(const struct ir_shader *shader, ir_ref value)
 {
-    return ir_is_const(shader, value) && isinf(ir_as_float(shader->insts[value].index));
+    return ir_is_const(shader, value) && isinf(constant_float(shader, value));
 }
 
 static struct interpreter_guard comparison(const struct ir_shader *shader,
@@ -43,16 +48,19 @@ static struct interpreter_guard comparison(const struct ir_shader *shader,
     return guard;
 }
 
-struct interpreter_guard interpreter_guard_of(const struct ir_shader *shader,
+static struct interpreter_guard unsized_guard(const struct ir_shader *shader,
                                               const struct ir_inst *inst)
 {
     unsigned op = inst->op;
-    if (ir_op_compares(op))
+    if (is_comparison(op))
         return comparison(shader, inst);
     switch (op) {
     case IR_IF:
     case IR_BREAK_IF:
     case IR_DISCARD_IF:
+    case IR_VOTE_ANY:
+    case IR_VOTE_ALL:
+    case IR_BALLOT:
     case IR_BCSEL: return new_guard(TRUTHS, IR_BOOL, 0, GUARD_ZERO);
     case IR_FMIN:
     case IR_FMAX:
@@ -64,6 +72,12 @@ struct interpreter_guard interpreter_guard_of(const struct ir_shader *shader,
     case IR_FFLOOR:
     case IR_FTRUNC:
     case IR_F2I:
+    case IR_F2I64:
+    case IR_I2I16:
+    case IR_I2I32:
+    case IR_I2I64:
+    case IR_I2F16:
+    case IR_I2F64:
     case IR_IABS:
     case IR_ISHR:
     case IR_I2F: return new_guard(SIDES, ir_source_type(op, 0), 0, GUARD_ZERO);
@@ -85,45 +99,60 @@ struct interpreter_guard interpreter_guard_of(const struct ir_shader *shader,
     }
 }
 
-static unsigned float_cases(float left, float right)
+struct interpreter_guard interpreter_guard_of(const struct ir_shader *shader,
+                                              const struct ir_inst *inst)
+{
+    struct interpreter_guard guard = unsized_guard(shader, inst);
+    if (guard.type)
+        guard.size = ir_bit_size_of(shader, inst->src[guard.left]);
+    if (guard.size == IR_16_BIT)
+        guard.cases &= ~CASE_TOP_BIT;
+    return guard;
+}
+
+static unsigned float_cases(double left, double right)
 {
     if (isnan(left) || isnan(right))
         return CASE_NAN;
     unsigned cases = left == 1 ? CASE_ONE : left > 1 ? CASE_ABOVE_ONE : 0;
     if (left == right)
         return cases | CASE_EQUAL;
-    float size = left == 0 || right == 0 ? 1 : MIN(fabsf(left), fabsf(right));
-    bool near = fabsf(left - right) <= size / 64;
+    double size = left == 0 || right == 0 ? 1 : MIN(fabs(left), fabs(right));
+    bool near = fabs(left - right) <= size / 64;
     if (left < right)
         return cases | CASE_BELOW | (near ? CASE_JUST_BELOW : 0);
     return cases | CASE_ABOVE | (near ? CASE_JUST_ABOVE : 0);
 }
 
-unsigned interpreter_guard_cases_met(enum ir_type type, uint32_t left, uint32_t right)
+unsigned interpreter_guard_cases_met(enum ir_type type, enum ir_bit_size size, uint64_t left,
+                                     uint64_t right)
 {
     if (type == IR_FLOAT)
-        return float_cases(ir_as_float(ir_flush(left)), ir_as_float(ir_flush(right)));
+        return float_cases(float_value(size, left), float_value(size, right));
     if (left == right)
         return CASE_EQUAL;
-    unsigned cases = (left ^ right) & IR_SIGN_BIT ? CASE_OTHER_SIGN : 0;
-    if (type == IR_INT ? (int32_t)left < (int32_t)right : left < right)
-        return cases | CASE_BELOW | (left + 1 == right ? CASE_JUST_BELOW : 0);
-    return cases | CASE_ABOVE | (left - 1 == right ? CASE_JUST_ABOVE : 0);
+    unsigned cases = (left ^ right) & ir_sign_bit(size) ? CASE_OTHER_SIGN : 0;
+    if (type == IR_INT ? ir_sign_extend(size, left) < ir_sign_extend(size, right) : left < right)
+        return cases | CASE_BELOW |
+               (((left + 1) & ir_all_ones(size)) == right ? CASE_JUST_BELOW : 0);
+    return cases | CASE_ABOVE | (((left - 1) & ir_all_ones(size)) == right ? CASE_JUST_ABOVE : 0);
 }
 
-unsigned interpreter_guard_steered_cases_met(struct interpreter_guard guard, uint32_t left,
-                                             uint32_t right)
+unsigned interpreter_guard_steered_cases_met(struct interpreter_guard guard, uint64_t left,
+                                             uint64_t right)
 {
     if (guard.cases & CASE_NEGATIVE_REMAINDER) {
         /* A large quotient would lose its last bit on conversion to a float. */
-        bool is_met = right && (int32_t)ir_evaluate(IR_IREM, left, right, 0) < 0 &&
-                      llabs((int32_t)left) < 256 * llabs((int32_t)right);
+        uint64_t remainder = ir_evaluate_sized(IR_IREM, guard.size, 0, left, right, 0);
+        bool is_met = right && remainder & ir_sign_bit(guard.size) &&
+                      fabs((double)ir_sign_extend(guard.size, left)) <
+                          256 * fabs((double)ir_sign_extend(guard.size, right));
         return is_met ? CASE_NEGATIVE_REMAINDER : 0;
     }
-    float x = ir_as_float(left), y = ir_as_float(right);
+    double x = float_value(guard.size, left), y = float_value(guard.size, right);
     if (guard.cases & CASE_TOP_BIT)
         return x >= 0x1.2p31f && x < 0x1p32f ? CASE_TOP_BIT : 0;
-    float distance = fabsf(x - y);
+    double distance = fabs(x - y);
     if (distance > guard.bias / 4 && distance < guard.bias * 3 / 4)
         return x < y ? CASE_BARELY_BELOW : CASE_BARELY_ABOVE;
     return 0;
@@ -135,7 +164,9 @@ static float least_term(const struct ir_shader *shader, ir_ref value, bool is_ad
 {
     const struct ir_inst *inst = &shader->insts[value];
     if (inst->op == IR_CONST)
-        return is_added && inst->index << 1 ? fabsf(ir_as_float(inst->index)) : INFINITY;
+        return is_added && constant_float(shader, value) != 0
+                   ? (float)fabs(constant_float(shader, value))
+                   : INFINITY;
     bool multiplies = inst->op == IR_FMUL || inst->op == IR_FFMA;
     bool adds = inst->op == IR_FADD || inst->op == IR_FFMA;
     bool passes = inst->op == IR_FNEG || inst->op == IR_FABS || inst->op == IR_FSAT ||
@@ -148,7 +179,7 @@ static float least_term(const struct ir_shader *shader, ir_ref value, bool is_ad
         float term =
             least_term(shader, inst->src[which], !is_factor && (adds || is_added), depth + 1);
         if (is_factor && ir_is_const(shader, inst->src[!which]))
-            term *= fabsf(ir_as_float(shader->insts[inst->src[!which]].index));
+            term *= (float)fabs(constant_float(shader, inst->src[!which]));
         least = fminf(least, term);
     }
     return least;

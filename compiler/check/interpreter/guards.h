@@ -32,7 +32,7 @@ enum { GUARD_ZERO = IR_INLINE_SOURCES };
 
 struct interpreter_guard {
     uint16_t cases;
-    uint8_t type;        /* enum ir_type */
+    uint8_t type, size;  /* enum ir_type and enum ir_bit_size */
     uint8_t left, right; /* Which sources. `right` may be GUARD_ZERO. */
     float bias;          /* The least constant term of a comparison's operands, if it is small. */
 };
@@ -42,11 +42,12 @@ struct interpreter_guard interpreter_guard_of(const struct ir_shader *shader,
                                               const struct ir_inst *inst);
 
 /* Every case that holds for these values, whether or not a guard has it, but for the next. */
-unsigned interpreter_guard_cases_met(enum ir_type type, uint32_t left, uint32_t right);
+unsigned interpreter_guard_cases_met(enum ir_type type, enum ir_bit_size size, uint64_t left,
+                                     uint64_t right);
 
 /* Those of the guard's CASES_ALWAYS_STEERED that hold. */
-unsigned interpreter_guard_steered_cases_met(struct interpreter_guard guard, uint32_t left,
-                                             uint32_t right);
+unsigned interpreter_guard_steered_cases_met(struct interpreter_guard guard, uint64_t left,
+                                             uint64_t right);
 
 /* What invocations that are neither helpers nor discarded have done with one instruction. */
 struct interpreter_coverage {

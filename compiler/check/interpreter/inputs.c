@@ -9,10 +9,10 @@ static float input_bound(const struct interpreter_state *state, uint32_t channel
     return state->observer->input_bound(state->world, channel, vertex, location);
 }
 
-static void fill(struct interpreter_state *state, ir_ref at, uint32_t bits, float bound)
+static void fill(struct interpreter_state *state, ir_ref at, uint64_t bits, float bound)
 {
     for (uint32_t channel = 0; channel < state->channels; channel++)
-        set_value(state, at, channel, bits, bound);
+        set_sized_value(state, at, channel, bits, bound);
 }
 
 static void run_input(struct interpreter_state *state, ir_ref at, uint32_t location)
@@ -30,26 +30,49 @@ static void run_input(struct interpreter_state *state, ir_ref at, uint32_t locat
     }
 }
 
+static uint32_t system_value(const struct interpreter_state *state, uint32_t channel,
+                             enum ir_system system)
+{
+    switch (system) {
+    case IR_SUBGROUP_ID: return channel / state->subgroup_size;
+    case IR_SUBGROUP_INVOCATION: return channel % state->subgroup_size;
+    case IR_SUBGROUP_SIZE: return state->subgroup_size;
+    default: return state->world->system(state->world, channel, system);
+    }
+}
+
 void interpreter_run_floating(struct interpreter_state *state, ir_ref at)
 {
     const struct ir_inst *inst = &state->shader->insts[at];
     struct world *world = state->world;
     switch (inst->op) {
-    case IR_CONST: fill(state, at, inst->index, ERROR_BOUND_NONE); break;
-    case IR_UNDEF: fill(state, at, UNDEFINED_BITS, ERROR_BOUND_UNDEFINED); break;
+    case IR_CONST: fill(state, at, ir_constant(inst), ERROR_BOUND_NONE); break;
+    case IR_UNDEF: fill(state, at, undefined_bits(inst->bit_size), ERROR_BOUND_UNDEFINED); break;
     case IR_UNIFORM:
         if (inst->detail / 4 < world->buffers[inst->index].size / 4)
             fill(state, at, world->buffers[inst->index].words[inst->detail / 4], ERROR_BOUND_NONE);
         else
-            fill(state, at, 0, ERROR_BOUND_UNDEFINED);
+            fill(state, at, 0,
+                 is_robust_resource(state->shader->program, inst->index) ? ERROR_BOUND_NONE
+                                                                         : ERROR_BOUND_UNDEFINED);
         break;
     case IR_INPUT: run_input(state, at, inst->index); break;
     case IR_SYSTEM:
         FOR_RUNNING(state, channel)
-            set_value(state, at, channel, world->system(world, channel, inst->index),
+            set_value(state, at, channel, system_value(state, channel, inst->index),
                       ERROR_BOUND_NONE);
         break;
     default: interpreter_run_barycentric(state, at);
+    }
+}
+
+void interpreter_run_clock(struct interpreter_state *state, ir_ref at)
+{
+    FOR_RUNNING(state, channel) {
+        for (unsigned word = 0; word < state->shader->insts[at].width; word++) {
+            set_component(state, at, word, channel, (uint32_t)(state->result.steps >> 32 * word),
+                          ERROR_BOUND_OPEN);
+        }
     }
 }
 
@@ -69,10 +92,11 @@ static bool is_dead_quad(const struct interpreter_state *state, uint32_t channel
 void interpreter_run_derivative(struct interpreter_state *state, ir_ref at)
 {
     const struct ir_inst *inst = &state->shader->insts[at];
-    struct interpreter_row source = state->rows[inst->src[0]], result = state->rows[at];
+    struct interpreter_row source = state->rows[inst->src[0]];
     uint32_t step = inst->op == IR_FDDX || inst->op == IR_FDDX_FINE ? 1 : 2;
     uint32_t cleared = inst->op == IR_FDDX || inst->op == IR_FDDY ? 3 : step;
-    bool inexact = state->observer && state->observer->inexact && !(inst->flags & IR_EXACT);
+    const struct error_bound_operation sum = {IR_FADD, IR_32_BIT, state->float_modes,
+                                              is_source(state) && !(inst->flags & IR_EXACT)};
     FOR_RUNNING(state, channel) {
         uint32_t near = channel & ~cleared, far = near + step;
         float absent = MAX(neighbour_bound(state, near), neighbour_bound(state, far));
@@ -82,16 +106,12 @@ void interpreter_run_derivative(struct interpreter_state *state, ir_ref at)
         }
         /* The hardware may already have stopped part of a quad in which no pixel is live. */
         state->result.met_undefined |= is_dead_quad(state, channel);
-        uint32_t negated = source.bits[near] ^ IR_SIGN_BIT;
-        struct interpreter_row terms[3] = {{&source.bits[far], &source.bounds[far]},
-                                           {&negated, &source.bounds[near]},
-                                           state->rows[IR_NONE]};
-        result.bits[channel] = ir_evaluate(IR_FADD, source.bits[far], negated, 0);
-        error_bound_propagate(
-            IR_FADD, inexact,
-            (struct interpreter_row){&result.bits[channel], &result.bounds[channel]}, terms,
-            &state->running[channel], 1);
-        result.bounds[channel] = error_bound_merge(result.bounds[channel], absent);
+        const uint64_t terms[3] = {source.bits[far], source.bits[near] ^ IR_SIGN_BIT};
+        uint64_t bits =
+            ir_evaluate_sized(IR_FADD, IR_32_BIT, sum.float_modes, terms[0], terms[1], 0);
+        float bound = error_bound_of_result(&sum, bits, terms,
+                                            (float[3]){source.bounds[far], source.bounds[near]});
+        set_value(state, at, channel, (uint32_t)bits, error_bound_merge(bound, absent));
     }
 }
 
@@ -156,10 +176,10 @@ void interpreter_run_load_input(struct interpreter_state *state, ir_ref at)
                 set_component(state, at, component, channel, UNDEFINED_BITS, bound);
                 continue;
             }
-            set_component(state, at, component, channel,
-                          world->input(world, channel, vertex, location + component),
-                          error_bound_merge(
-                              bound, input_bound(state, channel, vertex, location + component)));
+            set_component(
+                state, at, component, channel,
+                world->input(world, channel, vertex, location + component),
+                with_error(input_bound(state, channel, vertex, location + component), bound));
         }
     }
 }
@@ -193,7 +213,7 @@ static float parameter_spread(const struct interpreter_row *rows, unsigned kind,
         float bound = rows[which].bounds[channel];
         if (bound == ERROR_BOUND_NONE)
             continue;
-        bound = error_bound_of_number(rows[which].bits[channel], bound);
+        bound = error_bound_of_number(rows[which].bits[channel], error_bound_of_whole(bound));
         if (takes_integers(kind) || which == IR_TEXTURE_SAMPLER ||
             (kind == IR_GATHER && which >= IR_TEXTURE_DDX))
             bound = bits_bound(rows[which], channel);
@@ -209,6 +229,7 @@ static void fill_request(struct world_sample *request, union ir_texture texture,
     for (unsigned axis = 0; axis < 4; axis++)
         request->coordinates[axis] = rows[IR_TEXTURE_COORDINATE + axis].bits[channel];
     request->lod = rows[IR_TEXTURE_LOD].bits[channel];
+    request->min_lod = rows[IR_TEXTURE_MIN_LOD].bits[channel];
     request->reference = rows[IR_TEXTURE_REFERENCE].bits[channel];
     const int32_t offsets[3] = {texture.offset_u, texture.offset_v, texture.offset_r};
     for (unsigned axis = 0; axis < 3; axis++) {
@@ -249,26 +270,29 @@ void interpreter_run_texture(struct interpreter_state *state, ir_ref at)
         .kind = texture.kind,
         .compares = ir_source(state->shader, inst, IR_TEXTURE_REFERENCE) != IR_NONE,
         .gather_component = texture.gather_component};
-    float common = interpreter_choose_resource(state, inst, IR_TEXTURE_RESOURCE, &request.resource);
+    struct interpreter_choice choice = interpreter_choose_resource(state, inst);
+    float common = choice.bound;
+    request.resource = choice.descriptor;
     /* One message has one sampler, and a table holds as many as `union ir_texture` can name. */
     uint32_t sampler = 0;
     if (ir_source(state->shader, inst, IR_TEXTURE_SAMPLER)) {
-        float bound = interpreter_choose_index(state, rows[IR_TEXTURE_SAMPLER],
-                                               UINT8_MAX + 1 - texture.sampler, &sampler);
+        uint32_t limit =
+            texture.bindless_sampler ? WORLD_MAX_ELEMENTS : UINT8_MAX + 1 - texture.sampler;
+        float bound = interpreter_choose_index(state, rows[IR_TEXTURE_SAMPLER], limit, &sampler);
         common = MAX(common, bound);
     }
     if (!takes_integers(texture.kind))
-        request.sampler = texture.sampler + sampler;
+        request.sampler = texture.bindless_sampler ? world_descriptor(texture.sampler, sampler)
+                                                   : texture.sampler + sampler;
     bool needs_quad =
         observer && observer->strict_derivatives && world_has_implicit_level(texture.kind);
     bool gives_gradients = state->world->wants_gradients && world_has_implicit_level(texture.kind);
     FOR_RUNNING(state, channel) {
-        uint32_t texel[4] = {0};
-        float bounds[4] = {0}, spread = parameter_spread(rows, texture.kind, channel);
+        uint32_t texel[IR_MAX_WIDTH] = {0};
+        float bounds[IR_MAX_WIDTH] = {0}, spread = parameter_spread(rows, texture.kind, channel);
         spread = MAX(spread, common);
         if (!state->live[channel]) {
-            spread = MAX(spread, index_bound(rows[IR_TEXTURE_RESOURCE], channel,
-                                             request.resource - inst->index));
+            spread = MAX(spread, index_bound(rows[IR_TEXTURE_RESOURCE], channel, choice.index));
             spread = MAX(spread, index_bound(rows[IR_TEXTURE_SAMPLER], channel, sampler));
         }
         if (needs_quad)
@@ -281,6 +305,11 @@ void interpreter_run_texture(struct interpreter_state *state, ir_ref at)
             observer->sample(state->world, &request, spread, texel, bounds);
         else
             state->world->sample(state->world, &request, texel);
+        if (inst->width > IR_RESIDENCY) {
+            texel[IR_RESIDENCY] = world_is_resident(state->world, &request) ? IR_TRUE : 0;
+            if (observer)
+                bounds[IR_RESIDENCY] = observer->residency_bound(state->world, &request, spread);
+        }
         for (unsigned component = 0; component < inst->width; component++) {
             set_component(state, at, component, channel, texel[component],
                           error_bound_allows_any(spread) ? spread : bounds[component]);

@@ -9,12 +9,12 @@ static uint32_t slots_within_reach(const struct ir_shader *shader, const struct 
 static void note_resource(struct interpreter_interface *interface, const struct ir_shader *shader,
                           const struct ir_inst *inst)
 {
-    unsigned which = inst->op == IR_TEXTURE         ? IR_TEXTURE_RESOURCE
-                     : ir_op_is(inst->op, IR_IMAGE) ? IR_IMAGE_RESOURCE
-                                                    : IR_MEMORY_RESOURCE;
     const struct ir_resource *first = &shader->program->resources.items[inst->index];
-    uint32_t count = ir_source(shader, inst, which) ? first->array_length - first->element : 1;
+    bool has_neighbours = ir_source(shader, inst, resource_source(inst->op)) && !first->bindless;
+    uint32_t count = has_neighbours ? first->array_length - first->element : 1;
     memset(&interface->uses[inst->index], true, count);
+    if (inst->op == IR_BUFFER_SIZE)
+        memset(&interface->asks_size[inst->index], true, count);
     interface->writes_memory |= ir_op_is(inst->op, IR_EFFECT);
 }
 
@@ -24,9 +24,11 @@ const struct interpreter_interface *interpreter_find_interface(struct arena *are
 {
     struct interpreter_interface *interface = NEW(arena, struct interpreter_interface);
     interface->uses = NEW_ARRAY(arena, bool, resource_count);
+    interface->asks_size = NEW_ARRAY(arena, bool, resource_count);
     const uint32_t *uses = ir_count_uses(arena, shader);
     for (ir_ref at = 1; at < shader->count; at++) {
         const struct ir_inst *inst = &shader->insts[at];
+        interface->has_subgroups |= depends_on_subgroup(inst);
         if (names_resource(inst->op)) {
             note_resource(interface, shader, inst);
         } else if (inst->op == IR_OUTPUT) {

@@ -3,7 +3,7 @@
 #ifndef CHECK_INTERPRETER_INTERFACE_H
 #define CHECK_INTERPRETER_INTERFACE_H
 
-#include "ir/ir.h"
+#include "ir/world.h"
 
 enum { FIRST_PATCH_IO_INDEX = IR_LOCATION_COUNT, IO_INDEX_COUNT = 2 * IR_LOCATION_COUNT };
 
@@ -16,8 +16,8 @@ enum interpreter_read_kind {
 struct interpreter_interface {
     uint8_t reads[IO_INDEX_COUNT]; /* enum interpreter_read_kind */
     bool writes[IO_INDEX_COUNT];
-    bool *uses; /* By resource. */
-    bool writes_memory;
+    bool *uses, *asks_size; /* By resource. */
+    bool writes_memory, has_subgroups;
 };
 
 /* The first I/O index of a `load_input`, `load_output` or `store_output`. */
@@ -40,6 +40,44 @@ static inline bool is_absent_level(const struct ir_program *program, uint32_t io
 static inline bool names_resource(unsigned op)
 {
     return op == IR_UNIFORM || op == IR_TEXTURE || ir_op_is(op, IR_BUFFER | IR_IMAGE);
+}
+
+/* The source that has the index of an access's resource. */
+static inline unsigned resource_source(unsigned op)
+{
+    return op == IR_TEXTURE         ? IR_TEXTURE_RESOURCE
+           : ir_op_is(op, IR_IMAGE) ? IR_IMAGE_RESOURCE
+                                    : IR_MEMORY_RESOURCE;
+}
+
+static inline uint32_t indexed_descriptor(const struct ir_shader *shader,
+                                          const struct ir_inst *inst, uint32_t index)
+{
+    return shader->program->resources.items[inst->index].bindless
+               ? world_descriptor(inst->index, index)
+               : inst->index + index;
+}
+
+/* Whether an access past its end has a defined result. */
+static inline bool is_robust_resource(const struct ir_program *program, uint32_t resource)
+{
+    enum ir_resource_kind kind = program->resources.items[resource].kind;
+    return program->robust && (kind == IR_RESOURCE_STORAGE || kind == IR_RESOURCE_UNIFORM_BLOCK);
+}
+
+/* A vote gives a boolean too, but compares nothing. */
+static inline bool is_comparison(unsigned op)
+{
+    return ir_op_compares(op) && ir_op_is(op, IR_ARITHMETIC);
+}
+
+/* Whether its result depends on the SIMD width. */
+static inline bool depends_on_subgroup(const struct ir_inst *inst)
+{
+    return ir_op_is(inst->op, IR_SUBGROUP) ||
+           (inst->op == IR_SYSTEM &&
+            (inst->index == IR_SUBGROUP_ID || inst->index == IR_SUBGROUP_INVOCATION ||
+             inst->index == IR_SUBGROUP_SIZE));
 }
 
 /* `resource_count` may be more than the shader's program has. */

@@ -38,34 +38,37 @@ static struct interpreter_row row_after(const struct interpreter_state *state,
                                     row.bounds + count * state->channels};
 }
 
+static unsigned words_of(const struct ir_inst *inst)
+{
+    return inst->bit_size == IR_64_BIT ? 2 : 1;
+}
+
 static unsigned rows_needed(const struct ir_inst *inst)
 {
     if (inst->op == IR_BARYCENTRIC || inst->op == IR_BARYCENTRIC_AT_OFFSET ||
         inst->op == IR_BARYCENTRIC_AT_SAMPLE)
         return 2;
     if (ir_op_is(inst->op, IR_VECTOR))
-        return inst->width;
-    return ir_ops[inst->op].result != IR_VOID && inst->op != IR_COMPONENT;
+        return inst->width * words_of(inst);
+    return ir_ops[inst->op].result != IR_VOID && inst->op != IR_COMPONENT ? words_of(inst) : 0;
 }
 
 static void prepare_rows(struct interpreter_state *state)
 {
     const struct ir_shader *shader = state->shader;
-    size_t total = 1;
+    size_t total = 2;
     for (ir_ref at = 1; at < shader->count; at++)
         total += rows_needed(&shader->insts[at]);
     state->rows = NEW_UNSET(state->arena, struct interpreter_row, shader->count);
-    state->components = NEW_ARRAY(state->arena, uint8_t, shader->count);
     state->rows[0] = new_rows(state, total);
-    struct interpreter_row next = row_after(state, state->rows[0], 1);
+    struct interpreter_row next = row_after(state, state->rows[0], 2);
     for (ir_ref at = 1; at < shader->count; at++) {
         const struct ir_inst *inst = &shader->insts[at];
         state->rows[at] = inst->op == IR_COMPONENT
                               ? row_after(state, state->rows[inst->src[0]], inst->index)
                               : next;
         next = row_after(state, next, rows_needed(inst));
-        if (inst->op == IR_COMPONENT)
-            state->components[inst->src[0]] |= 1 << inst->index;
+        state->has_subgroups |= depends_on_subgroup(inst);
         /* These are in scope even if the arm that holds them is skipped. */
         if (ir_op_is(inst->op, IR_FLOATING))
             interpreter_run_floating(state, at);
@@ -87,7 +90,7 @@ static void prepare_control(struct control *control)
             control->break_numbers[at] = control->break_numbers[control->partners[at]]++;
         uint32_t count = 0;
         for (ir_ref phi = at; op == IR_LOOP && (phi = ir_next_phi(shader, phi));)
-            count++;
+            count += words_of(&shader->insts[phi]);
         phis = MAX(phis, count);
     }
     control->spare = new_rows(state, phis);
@@ -113,9 +116,9 @@ static void note_masks(struct control *control)
 }
 
 static void copy_row(const struct interpreter_state *state, struct interpreter_row to,
-                     struct interpreter_row from)
+                     struct interpreter_row from, size_t words)
 {
-    memcpy(to.bits, from.bits, state->channels * sizeof *to.bits);
+    memcpy(to.bits, from.bits, words * state->channels * sizeof *to.bits);
     memcpy(to.bounds, from.bounds, state->channels * sizeof *to.bounds);
 }
 
@@ -130,6 +133,12 @@ static void assign_phis(struct interpreter_state *state, ir_ref marker, unsigned
         for (uint32_t channel = 0; channel < state->channels; channel++) {
             if (mask[channel])
                 set_value(state, phi, channel, from.bits[channel], from.bounds[channel]);
+        }
+        if (ir_bit_size_of(state->shader, phi) != IR_64_BIT)
+            continue;
+        for (uint32_t high = state->channels; high < 2 * state->channels; high++) {
+            if (mask[high - state->channels])
+                state->rows[phi].bits[high] = from.bits[high];
         }
     }
 }
@@ -243,12 +252,17 @@ static void repeat_loop(struct control *control, ir_ref loop)
         interpreter_trace_phis(state, loop, 1, state->running);
     size_t count = 0;
     for (ir_ref phi = loop; (phi = ir_next_phi(state->shader, phi));) {
-        copy_row(state, row_after(state, control->spare, count++),
-                 source_row(state, &state->shader->insts[phi], 1));
+        const struct ir_inst *inst = &state->shader->insts[phi];
+        copy_row(state, row_after(state, control->spare, count), source_row(state, inst, 1),
+                 words_of(inst));
+        count += words_of(inst);
     }
     count = 0;
-    for (ir_ref phi = loop; (phi = ir_next_phi(state->shader, phi));)
-        copy_row(state, state->rows[phi], row_after(state, control->spare, count++));
+    for (ir_ref phi = loop; (phi = ir_next_phi(state->shader, phi));) {
+        unsigned words = words_of(&state->shader->insts[phi]);
+        copy_row(state, state->rows[phi], row_after(state, control->spare, count), words);
+        count += words;
+    }
 }
 
 /* The marker that ends the current arm or body. */
@@ -303,21 +317,6 @@ static ir_ref run_marker(struct control *control, ir_ref at)
     return control->any_running || !control->depth ? at + 1 : end_of_block(control, at);
 }
 
-static void run_arithmetic(struct interpreter_state *state, ir_ref at)
-{
-    const struct ir_inst *inst = &state->shader->insts[at];
-    struct interpreter_row sources[3] = {state->rows[inst->src[0]], state->rows[inst->src[1]],
-                                         state->rows[inst->src[2]]};
-    ir_evaluate_many(inst->op, state->rows[at].bits, sources[0].bits, sources[1].bits,
-                     sources[2].bits, state->channels);
-    bool bounds_rounding = state->observer && state->observer->inexact;
-    bool inexact = bounds_rounding && !(inst->flags & IR_EXACT);
-    state->result.met_undefined |= error_bound_propagate(inst->op, inexact, state->rows[at],
-                                                         sources, state->running, state->channels);
-    if (bounds_rounding)
-        interpreter_apply_source_language(state, at, sources);
-}
-
 static void run_discard(struct control *control, ir_ref at)
 {
     struct interpreter_state *state = control->state;
@@ -348,17 +347,24 @@ static void run_instruction(struct control *control, ir_ref at)
     case IR_BARYCENTRIC_AT_OFFSET:
     case IR_BARYCENTRIC_AT_SAMPLE: interpreter_run_barycentric(state, at); break;
     case IR_INTERPOLATE: interpreter_run_interpolate(state, at); break;
-    case IR_TEXTURE: interpreter_run_texture(state, at); break;
+    case IR_TEXTURE: interpreter_run_on_resource(state, at, interpreter_run_texture); break;
     case IR_LOAD_UBO:
     case IR_LOAD_MEMORY:
     case IR_STORE_MEMORY:
     case IR_ATOMIC:
-    case IR_BUFFER_SIZE: interpreter_run_buffer_access(state, at); break;
+    case IR_BUFFER_SIZE:
+        interpreter_run_on_resource(state, at, interpreter_run_buffer_access);
+        break;
     case IR_LOAD_IMAGE:
     case IR_STORE_IMAGE:
-    case IR_IMAGE_ATOMIC: interpreter_run_image_access(state, at); break;
+    case IR_IMAGE_ATOMIC:
+        interpreter_run_on_resource(state, at, interpreter_run_image_access);
+        break;
     case IR_BARRIER: interpreter_run_barrier(state); break;
     case IR_MEMORY_BARRIER: interpreter_run_memory_barrier(state); break;
+    case IR_BEGIN_INTERLOCK:
+    case IR_END_INTERLOCK: interpreter_run_interlock(state, op == IR_BEGIN_INTERLOCK); break;
+    case IR_SHADER_CLOCK: interpreter_run_clock(state, at); break;
     case IR_LOAD_VARIABLE:
     case IR_STORE_VARIABLE: interpreter_run_variable_access(state, at); break;
     case IR_OUTPUT: interpreter_run_output(state, at); break;
@@ -373,8 +379,10 @@ static void run_instruction(struct control *control, ir_ref at)
     case IR_PHI:
     case IR_COMPONENT: break;
     default:
-        if (!ir_op_is(op, IR_FLOATING))
-            run_arithmetic(state, at);
+        if (ir_op_is(op, IR_ARITHMETIC))
+            interpreter_run_arithmetic(state, at);
+        else if (ir_op_is(op, IR_SUBGROUP))
+            interpreter_run_subgroup_operation(state, at);
     }
 }
 
@@ -396,9 +404,10 @@ static void cover(const struct control *control, ir_ref at, struct interpreter_c
         /* A case counts only where no rounding could have avoided it. */
         float bound = MAX(left.bounds[channel], right.bounds[channel]);
         if (state->live[channel] && !error_bound_allows_any(bound)) {
-            met |=
-                interpreter_guard_cases_met(guard.type, left.bits[channel], right.bits[channel]) &
-                ~(bound > 0 && sources[0] != sources[1] ? CASE_EQUAL | CASE_ONE : 0);
+            met |= interpreter_guard_cases_met(guard.type, guard.size,
+                                               sized_bits(state, left, guard.size, channel),
+                                               sized_bits(state, right, guard.size, channel)) &
+                   ~(bound > 0 && sources[0] != sources[1] ? CASE_EQUAL | CASE_ONE : 0);
         }
     }
     coverage->met |= met & guard.cases;
@@ -413,11 +422,15 @@ static void prepare_state(struct interpreter_state *state)
     state->uncertain = NEW_ARRAY(arena, uint16_t, state->channels);
     state->taint = NEW_ARRAY(arena, float, state->channels);
     state->discarded = NEW_ARRAY(arena, uint8_t, state->channels);
+    state->is_interlocked = NEW_ARRAY(arena, uint8_t, state->channels);
+    state->spare_mask = NEW_UNSET(arena, uint8_t, state->channels);
     state->has_written = NEW_ARRAY(arena, uint8_t, state->channels);
     state->out_of_range = NEW_ARRAY(arena, uint8_t, state->channels);
     for (uint32_t at = 0; shader->stage == STAGE_FRAGMENT && at < state->channels; at++)
         state->live[at] = !state->world->system(state->world, at, IR_HELPER_INVOCATION);
     state->variables = NEW_ARRAY(arena, struct interpreter_cell **, shader->variables.count);
+    if (interpreter_has_shadowed_memory(state))
+        state->used_bytes = interpreter_find_used_bytes(arena, shader);
     prepare_rows(state);
     interpreter_prepare_outputs(state);
 }
@@ -427,13 +440,16 @@ struct interpreter_result interpreter_run(struct arena *arena, const struct ir_s
                                           const struct interpreter_options *options)
 {
     size_t mark = arena->used;
+    uint32_t required = shader->stage == STAGE_COMPUTE ? shader->program->subgroup_size : 0;
     struct interpreter_state state = {.arena = arena,
                                       .shader = shader,
                                       .world = world,
                                       .observer = options->observer,
                                       .shadow =
                                           options->observer ? options->observer->shadow : NULL,
-                                      .channels = world->invocation_count};
+                                      .channels = world->invocation_count,
+ .subgroup_size = world->subgroup_size ?: required ?: NARROWEST_SUBGROUP,
+ .float_modes = ir_float_modes(shader)};
     struct control control = {.state = &state};
     prepare_state(&state);
     prepare_control(&control);

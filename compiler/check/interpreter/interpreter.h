@@ -8,6 +8,8 @@
 #include "check/interpreter/trace.h"
 #include "ir/world.h"
 
+enum { NARROWEST_SUBGROUP = 8 };
+
 struct interpreter_observer;
 
 struct interpreter_options {
@@ -33,6 +35,8 @@ struct interpreter_result {
     /* What only other threads could see, summed over the invocations. A fence is a memory barrier
      * that has a write to a buffer or image between it and the one before. */
     uint64_t volatile_accesses, fences;
+    bool has_interlock;
+    uint64_t unlocked_writes; /* Those outside an interlock's critical section. */
     uint64_t steps;
 };
 

@@ -1,197 +1,272 @@
-/* The instructions on buffers, images and local arrays. */
+/* The instructions on buffers, global memory and images. */
 #include "check/interpreter/state.h"
 
-/* One channel's access to consecutive words. */
+/* One channel's part in an instruction. */
 struct access {
     ir_ref at;
     const struct ir_inst *inst;
-    uint32_t channel, resource;
-    unsigned first_data; /* Among the sources. */
-    float bound;         /* Of the address. */
+    uint32_t channel, resource, descriptor;
+    unsigned first_data;   /* Among the sources. */
+    enum ir_bit_size size; /* Of each value. */
+    float bound;           /* Of the address. */
 };
 
-/* How many resources an index can reach, from the one that `inst` names. */
-static uint32_t resources_within_reach(const struct interpreter_state *state,
-                                       const struct ir_inst *inst)
+/* A word, or a part of one, that is read or written. */
+struct place {
+    uint32_t *word; /* NULL if there is no memory. */
+    struct word_part part;
+    uint32_t index; /* In the shadow. */
+};
+
+static bool is_shadowed(const struct interpreter_state *state, const struct access *access)
 {
-    const struct ir_resource *first = &state->shader->program->resources.items[inst->index];
-    return MAX(first->array_length, 1) - first->element;
+    return state->shadow && state->shadow->regions[access->resource];
 }
 
-float interpreter_choose_index(struct interpreter_state *state, struct interpreter_row indices,
-                               uint32_t limit, uint32_t *index)
+static struct interpreter_shadow_access shadow_access(const struct access *access,
+                                                      struct place place)
 {
-    bool any_live = false, chosen = false;
-    FOR_RUNNING(state, channel)
-        any_live |= state->live[channel];
-    float bound = ERROR_BOUND_NONE;
-    *index = 0;
-    FOR_RUNNING(state, channel) {
-        if (any_live && !may_be_live(state, channel))
-            continue;
-        bound = MAX(bound, bits_bound(indices, channel));
-        if (indices.bits[channel] >= limit || (chosen && indices.bits[channel] != *index))
-            bound = ERROR_BOUND_UNDEFINED;
-        *index = indices.bits[channel];
-        chosen = true;
+    return (struct interpreter_shadow_access){access->resource, place.index, access->channel,
+                                              place.part,       *place.word, 0};
+}
+
+/* `first_byte` counts from the start of the first component. */
+static struct bounded_word load_place(struct interpreter_state *state, const struct access *access,
+                                      unsigned first_byte, struct place place)
+{
+    struct bounded_word value = {word_part_bits(*place.word, place.part), access->bound};
+    if (is_shadowed(state, access) && value.bound == ERROR_BOUND_NONE) {
+        struct interpreter_shadow_access shadowed = shadow_access(access, place);
+        shadowed.unused = ~(state->used_bytes[access->at] >> first_byte << place.part.offset);
+        value.bound =
+            interpreter_shadow_load(state->shadow, &shadowed, state->live[access->channel]);
     }
-    state->result.unpredictable |= bound != ERROR_BOUND_NONE;
-    if (bound == ERROR_BOUND_UNDEFINED)
-        *index = 0;
-    return bound;
+    return value;
 }
 
-float interpreter_choose_resource(struct interpreter_state *state, const struct ir_inst *inst,
-                                  unsigned which, uint32_t *resource)
+static void store_place(struct interpreter_state *state, const struct access *access,
+                        struct place place, struct bounded_word value)
 {
-    *resource = inst->index;
-    if (!ir_source(state->shader, inst, which))
-        return ERROR_BOUND_NONE;
-    uint32_t index;
-    float bound = interpreter_choose_index(state, source_row(state, inst, which),
-                                           resources_within_reach(state, inst), &index);
-    *resource += index;
-    return bound;
-}
-
-void interpreter_clobber_resource(struct interpreter_state *state, const struct ir_inst *inst,
-                                  float bound)
-{
-    state->result.unpredictable = true;
-    if (!state->shadow)
-        return;
-    bool image = inst->op == IR_STORE_IMAGE || inst->op == IR_IMAGE_ATOMIC;
-    bool indexed = ir_source(state->shader, inst, image ? IR_IMAGE_RESOURCE : IR_MEMORY_RESOURCE);
-    /* An index that is out of range reaches the other surfaces of the binding table. */
-    uint32_t end = indexed ? state->shader->program->resources.count : inst->index + 1;
-    for (uint32_t resource = indexed ? 0 : inst->index; resource < end; resource++)
-        interpreter_shadow_clobber(state->shadow, resource, bound);
-}
-
-static void load_word(struct interpreter_state *state, const struct access *access,
-                      unsigned component, uint32_t word, uint32_t bits)
-{
-    float bound = access->bound;
-    /* A word that only fills a gap in a merged load cannot race. */
-    if (state->shadow && bound == ERROR_BOUND_NONE &&
-        state->components[access->at] >> component & 1) {
-        bound = interpreter_shadow_load(state->shadow, access->resource, word, access->channel,
-                                        state->live[access->channel]);
+    if (is_shadowed(state, access)) {
+        struct interpreter_shadow_access shadowed = shadow_access(access, place);
+        interpreter_shadow_store(state->shadow, &shadowed, value);
     }
-    set_component(state, access->at, component, access->channel, bits, bound);
+    *place.word ^= (word_part_bits(*place.word, place.part) ^ value.bits) << 8 * place.part.offset;
+    state->result.met_undefined |= error_bound_of_whole(value.bound) == ERROR_BOUND_UNDEFINED;
 }
 
-static void store_word(struct interpreter_state *state, const struct access *access,
-                       unsigned component, uint32_t word, uint32_t *bits)
+static struct bounded_word data_of(const struct interpreter_state *state,
+                                   const struct access *access, unsigned component)
 {
     struct interpreter_row data = source_row(state, access->inst, access->first_data + component);
-    if (state->shadow) {
-        interpreter_shadow_store(state->shadow, access->resource, word, access->channel,
-                                 *bits != data.bits[access->channel], data.bounds[access->channel]);
-    }
-    *bits = data.bits[access->channel];
-    state->result.met_undefined |= data.bounds[access->channel] == ERROR_BOUND_UNDEFINED;
+    return (struct bounded_word){data.bits[access->channel], data.bounds[access->channel]};
 }
 
-static void update_word(struct interpreter_state *state, const struct access *access, uint32_t word,
-                        uint32_t *bits)
+/* `places` has the low word, and the high one of a 64-bit atomic. */
+static void update_places(struct interpreter_state *state, const struct access *access,
+                          const struct place *places)
 {
-    uint32_t channel = access->channel;
-    struct interpreter_row first = source_row(state, access->inst, access->first_data);
-    struct interpreter_row second = source_row(state, access->inst, access->first_data + 1);
-    float bound = access->bound;
-    if (state->shadow) {
-        bound = error_bound_merge(
-            bound, interpreter_shadow_atomic(
-                       state->shadow, access->resource, word, channel, access->inst->detail, *bits,
-                       MAX(bits_bound(first, channel), bits_bound(second, channel))));
+    enum ir_atomic operation = access->inst->detail;
+    unsigned words = ir_bits(access->size) / 32;
+    uint64_t operands[2], old = *places[0].word;
+    float operand_bound = ERROR_BOUND_NONE, bound = access->bound;
+    for (unsigned which = 0; which < 2; which++) {
+        struct interpreter_row row = source_row(state, access->inst, access->first_data + which);
+        operands[which] = sized_bits(state, row, access->size, access->channel);
+        float own = row.bounds[access->channel];
+        if (operation != IR_ATOMIC_FMIN && operation != IR_ATOMIC_FMAX)
+            own = error_bound_of_sized_bits(access->size, operands[which], own);
+        operand_bound = error_bound_merge(operand_bound, own);
     }
-    state->result.met_undefined |=
-        MAX(first.bounds[channel], second.bounds[channel]) == ERROR_BOUND_UNDEFINED;
+    state->result.met_undefined |= operand_bound == ERROR_BOUND_UNDEFINED;
+    for (unsigned at = 0; is_shadowed(state, access) && at < words; at++) {
+        struct interpreter_shadow_access shadowed = shadow_access(access, places[at]);
+        bound = error_bound_merge(
+            bound, interpreter_shadow_atomic(state->shadow, &shadowed, operation, operand_bound));
+    }
+    if (words == 2)
+        old |= (uint64_t)*places[1].word << 32;
     if (access->inst->width)
-        set_value(state, access->at, channel, *bits, bound);
-    *bits = ir_evaluate_atomic(access->inst->detail, IR_32_BIT, *bits, first.bits[channel],
-                               second.bits[channel]);
+        set_sized_value(state, access->at, access->channel, old, bound);
+    uint64_t updated = ir_evaluate_atomic(operation, access->size, old, operands[0], operands[1]);
+    for (unsigned at = 0; at < words; at++)
+        *places[at].word = (uint32_t)(updated >> 32 * at);
 }
 
-static void set_all(struct interpreter_state *state, const struct access *access, uint32_t bits,
+static void set_all(struct interpreter_state *state, const struct access *access, uint64_t bits,
                     float bound)
 {
-    for (unsigned component = 0; component < access->inst->width; component++)
-        set_component(state, access->at, component, access->channel, bits, bound);
+    if (access->inst->width)
+        set_sized_value(state, access->at, access->channel, bits, bound);
+    for (unsigned component = 1; component < access->inst->width; component++)
+        set_component(state, access->at, component, access->channel, (uint32_t)bits, bound);
+}
+
+static enum ir_resource_kind kind_of(const struct interpreter_state *state,
+                                     const struct access *access)
+{
+    return state->shader->program->resources.items[access->resource].kind;
 }
 
 /* Whether the access takes place. Notes a write whose address, or whose pixel, is uncertain. */
 static bool begin_access(struct interpreter_state *state, const struct access *access)
 {
     uint32_t channel = access->channel;
+    state->result.unpredictable |= access->bound != ERROR_BOUND_NONE && may_be_live(state, channel);
     state->result.volatile_accesses += access->inst->flags & IR_VOLATILE && state->live[channel];
     if (!ir_op_is(access->inst->op, IR_EFFECT))
         return true;
-    enum ir_resource_kind kind = state->shader->program->resources.items[access->resource].kind;
-    state->has_written[channel] |= state->live[channel] && kind != IR_RESOURCE_SHARED;
+    state->has_written[channel] |=
+        state->live[channel] && kind_of(state, access) != IR_RESOURCE_SHARED;
+    state->result.unlocked_writes += state->live[channel] && !state->is_interlocked[channel];
     float bound =
         MAX(state->taint[channel], state->live[channel] ? access->bound : ERROR_BOUND_NONE);
     if (bound != ERROR_BOUND_NONE)
         interpreter_clobber_resource(state, access->inst, bound);
     if (!state->live[channel])
-        set_all(state, access, UNDEFINED_BITS, ERROR_BOUND_UNDEFINED);
+        set_all(state, access, undefined_bits(access->size), ERROR_BOUND_UNDEFINED);
     return state->live[channel];
 }
 
+static bool is_robust(const struct interpreter_state *state, const struct access *access)
+{
+    return is_robust_resource(state->shader->program, access->resource);
+}
+
+static struct place find_place(struct interpreter_state *state, const struct access *access,
+                               uint64_t offset, enum ir_bit_size size)
+{
+    struct place place = {
+        world_word(state->world, access->descriptor, offset), {offset % 4, size}, 0};
+    if (!place.word && !is_robust(state, access))
+        interpreter_note_out_of_range(state, access->channel);
+    if (place.word && is_shadowed(state, access))
+        place.index = state->shadow->first_of_memory + (place.word - state->shadow->memory);
+    return place;
+}
+
+/* Past the end, pushed uniforms give anything, and a load may give what a store lost. */
+static float bound_past_the_end(const struct interpreter_state *state, const struct access *access)
+{
+    if (is_robust(state, access))
+        return access->bound;
+    if (access->inst->op == IR_LOAD_UBO)
+        return ERROR_BOUND_UNDEFINED;
+    return is_source(state) ? MAX(ERROR_BOUND_OPEN, access->bound) : access->bound;
+}
+
+/* A value at an address that is no multiple of its size moves in smaller pieces. */
+static void move_value(struct interpreter_state *state, const struct access *access,
+                       unsigned component, uint64_t offset)
+{
+    bool stores = access->inst->op == IR_STORE_MEMORY;
+    unsigned bytes = ir_bits(access->size) / 8, step = (offset | bytes) & -(offset | bytes);
+    struct word_part whole = {0, access->size}, piece = {0, ir_bit_size_with(8 * step)};
+    struct bounded_word word = {0};
+    if (stores)
+        word = packed_bound_insert(word, whole, data_of(state, access, component));
+    for (; piece.offset < bytes; piece.offset += step) {
+        struct place place = find_place(state, access, offset + piece.offset, piece.size);
+        struct bounded_word value = {0};
+        if (stores) {
+            if (place.word) {
+                store_place(state, access, place,
+                            step == bytes ? data_of(state, access, component)
+                                          : packed_bound_extract(word, piece));
+            }
+            continue;
+        }
+        if (place.word)
+            value = load_place(state, access, 4 * component + piece.offset, place);
+        else
+            value.bound = bound_past_the_end(state, access);
+        word = packed_bound_insert(word, piece, value);
+    }
+    if (!stores) {
+        word = packed_bound_extract(word, whole);
+        set_component(state, access->at, component, access->channel, word.bits, word.bound);
+    }
+}
+
+static void update_value(struct interpreter_state *state, const struct access *access,
+                         uint64_t offset)
+{
+    offset -= offset % 4;
+    struct place places[2] = {find_place(state, access, offset, IR_32_BIT)};
+    places[1] =
+        access->size == IR_64_BIT ? find_place(state, access, offset + 4, IR_32_BIT) : places[0];
+    if (places[0].word && places[1].word)
+        update_places(state, access, places);
+    else
+        set_all(state, access, 0, bound_past_the_end(state, access));
+}
+
 static void access_buffer(struct interpreter_state *state, const struct access *access,
-                          uint32_t offset)
+                          uint64_t offset)
 {
     const struct ir_inst *inst = access->inst;
-    const struct world_buffer *buffer = &state->world->buffers[access->resource];
-    uint32_t first = offset / 4, words = buffer->size / 4;
-    uint32_t room = first < words ? words - first : 0;
-    uint32_t needed = inst->op == IR_STORE_MEMORY ? inst->count - access->first_data
-                      : inst->op == IR_ATOMIC     ? 1
-                                                  : inst->width;
-    if (needed > room)
-        interpreter_note_out_of_range(state, access->channel);
-    if (inst->op == IR_STORE_MEMORY) {
-        for (unsigned at = 0; at < room && access->first_data + at < inst->count; at++) {
-            if (ir_source(state->shader, inst, access->first_data + at))
-                store_word(state, access, at, first + at, &buffer->words[first + at]);
-        }
-        return;
+    bool stores = inst->op == IR_STORE_MEMORY;
+    unsigned count = stores ? inst->count - access->first_data : MAX(inst->width, 1);
+    for (unsigned component = 0; component < count; component++, offset += 4) {
+        if (stores && !ir_source(state->shader, inst, access->first_data + component))
+            continue;
+        if (state->observer && state->observer->touch)
+            state->observer->touch(state->world, access->descriptor, offset, access->at, component);
+        if (inst->op == IR_ATOMIC)
+            update_value(state, access, offset);
+        else
+            move_value(state, access, component, offset);
     }
-    /* Past the end, pushed uniforms give anything, and a load may give what a store lost. */
-    float beyond =
-        state->observer && state->observer->inexact ? ERROR_BOUND_OPEN : ERROR_BOUND_NONE;
-    set_all(state, access, 0,
-            inst->op == IR_LOAD_UBO ? ERROR_BOUND_UNDEFINED : MAX(beyond, access->bound));
-    if (inst->op == IR_ATOMIC) {
-        if (room)
-            update_word(state, access, first, &buffer->words[first]);
-        return;
-    }
-    for (unsigned at = 0; at < room && at < inst->width; at++)
-        load_word(state, access, at, first + at, buffer->words[first + at]);
+}
+
+static bool is_legal_offset(const struct interpreter_state *state, const struct access *access,
+                            uint64_t offset)
+{
+    if (!(access->inst->flags & IR_UNALIGNED) && offset % (ir_bits(access->size) / 8))
+        return false;
+    /* Merging neighbours is right only if their addresses do not wrap around. */
+    return offset <= UINT32_MAX - 16 || access->descriptor == WORLD_GLOBAL ||
+           is_robust(state, access);
+}
+
+static struct access start_access(const struct interpreter_state *state, ir_ref at,
+                                  struct interpreter_choice choice, unsigned first_data)
+{
+    const struct ir_inst *inst = &state->shader->insts[at];
+    return (struct access){.at = at,
+                           .inst = inst,
+                           .resource = world_resource(choice.descriptor),
+                           .descriptor = choice.descriptor,
+                           .first_data = first_data,
+                           .size = ir_access_size(state->shader, inst)};
 }
 
 void interpreter_run_buffer_access(struct interpreter_state *state, ir_ref at)
 {
     const struct ir_inst *inst = &state->shader->insts[at];
-    struct access access = {.at = at, .inst = inst, .first_data = IR_MEMORY_DATA};
-    float common = interpreter_choose_resource(state, inst, IR_MEMORY_RESOURCE, &access.resource);
+    struct interpreter_choice choice = interpreter_choose_resource(state, inst);
+    struct access access = start_access(state, at, choice, IR_MEMORY_DATA);
     struct interpreter_row offsets = source_row(state, inst, IR_MEMORY_OFFSET);
     struct interpreter_row indices = source_row(state, inst, IR_MEMORY_RESOURCE);
+    enum ir_bit_size offset_size = IR_32_BIT;
+    if (kind_of(state, &access) == IR_RESOURCE_GLOBAL) {
+        access.descriptor = WORLD_GLOBAL;
+        offset_size = IR_64_BIT;
+    }
     FOR_RUNNING(state, channel) {
-        uint32_t offset = offsets.bits[channel];
+        uint64_t offset = sized_bits(state, offsets, offset_size, channel);
         access.channel = channel;
-        float chosen = MAX(common, index_bound(indices, channel, access.resource - inst->index));
-        access.bound = MAX(chosen, bits_bound(offsets, channel));
-        /* Merging neighbours is right only if their addresses do not wrap around. */
-        if (offset % 4 || offset > UINT32_MAX - 16)
+        access.bound = MAX(choice.bound, index_bound(indices, channel, choice.index));
+        if (inst->op == IR_BUFFER_SIZE) {
+            set_all(state, &access, world_buffer_size(state->world, access.descriptor),
+                    access.bound);
+            continue;
+        }
+        access.bound = MAX(access.bound,
+                           error_bound_of_sized_bits(offset_size, offset, offsets.bounds[channel]));
+        if (!is_legal_offset(state, &access, offset))
             access.bound = ERROR_BOUND_UNDEFINED;
-        state->result.unpredictable |=
-            access.bound != ERROR_BOUND_NONE && may_be_live(state, channel);
-        if (inst->op == IR_BUFFER_SIZE)
-            set_all(state, &access, state->world->buffers[access.resource].size, chosen);
-        else if (begin_access(state, &access))
+        if (begin_access(state, &access))
             access_buffer(state, &access, offset);
     }
 }
@@ -201,107 +276,49 @@ static void access_image(struct interpreter_state *state, const struct access *a
 {
     struct world *world = state->world;
     const struct ir_inst *inst = access->inst;
-    uint32_t texel[4] = {0}, word = 0;
-    if (state->observer)
-        word = state->observer->texel_word(world, access->resource, at);
+    uint32_t texel[4] = {0}, first = 0;
+    if (is_shadowed(state, access))
+        first = state->shadow->first_of_memory +
+                state->observer->texel_word(world, access->descriptor, at);
     if (inst->op != IR_STORE_IMAGE || state->shadow)
-        world->load_image(world, access->resource, at, texel);
-    if (inst->op == IR_LOAD_IMAGE) {
-        for (unsigned component = 0; component < inst->width; component++)
-            load_word(state, access, component, word + component, texel[component]);
-        return;
-    }
-    if (inst->op == IR_IMAGE_ATOMIC)
-        update_word(state, access, word, &texel[0]);
-    for (unsigned component = 0; inst->op == IR_STORE_IMAGE && component < 4; component++) {
-        store_word(state, access, component, word + component, &texel[component]);
-        if (state->shadow && !ir_source(state->shader, inst, IR_IMAGE_DATA + component)) {
-            interpreter_shadow_store(state->shadow, access->resource, word + component,
-                                     access->channel, false, ERROR_BOUND_UNDEFINED);
+        world->load_image(world, access->descriptor, at, texel);
+    for (unsigned component = 0; component < 4; component++) {
+        struct place place = {&texel[component], WHOLE_WORD, first + component};
+        if (inst->op == IR_LOAD_IMAGE && component < inst->width) {
+            struct bounded_word value = load_place(state, access, 4 * component, place);
+            set_component(state, access->at, component, access->channel, value.bits, value.bound);
+        } else if (inst->op == IR_IMAGE_ATOMIC && component == 0) {
+            update_places(state, access, &place);
+        } else if (inst->op == IR_STORE_IMAGE) {
+            store_place(state, access, place, data_of(state, access, component));
+            if (is_shadowed(state, access) &&
+                !ir_source(state->shader, inst, IR_IMAGE_DATA + component)) {
+                struct interpreter_shadow_access shadowed = shadow_access(access, place);
+                interpreter_shadow_widen(state->shadow, &shadowed, ERROR_BOUND_UNDEFINED);
+            }
         }
     }
-    world->store_image(world, access->resource, at, texel);
+    if (inst->op != IR_LOAD_IMAGE)
+        world->store_image(world, access->descriptor, at, texel);
 }
 
 void interpreter_run_image_access(struct interpreter_state *state, ir_ref at)
 {
     const struct ir_inst *inst = &state->shader->insts[at];
-    struct access access = {.at = at, .inst = inst, .first_data = IR_IMAGE_DATA};
-    float common = interpreter_choose_resource(state, inst, IR_IMAGE_RESOURCE, &access.resource);
+    struct interpreter_choice choice = interpreter_choose_resource(state, inst);
+    struct access access = start_access(state, at, choice, IR_IMAGE_DATA);
     struct interpreter_row indices = source_row(state, inst, IR_IMAGE_RESOURCE);
     FOR_RUNNING(state, channel) {
         uint32_t coordinates[3];
         access.channel = channel;
-        access.bound = MAX(common, index_bound(indices, channel, access.resource - inst->index));
+        access.bound = MAX(choice.bound, index_bound(indices, channel, choice.index));
         for (unsigned axis = 0; axis < 3; axis++) {
             struct interpreter_row row = source_row(state, inst, IR_IMAGE_COORDINATE + axis);
             coordinates[axis] = row.bits[channel];
             access.bound = MAX(access.bound, bits_bound(row, channel));
         }
-        state->result.unpredictable |=
-            access.bound != ERROR_BOUND_NONE && may_be_live(state, channel);
         if (begin_access(state, &access))
             access_image(state, &access, coordinates);
-    }
-}
-
-static uint32_t member_length(const struct interpreter_state *state, const struct ir_inst *inst)
-{
-    return state->shader->variables.items[inst->index].lengths[inst->detail];
-}
-
-static struct interpreter_cell *member_cells(struct interpreter_state *state,
-                                             const struct ir_inst *inst)
-{
-    struct interpreter_cell ***members = &state->variables[inst->index];
-    if (!*members) {
-        *members = NEW_ARRAY(state->arena, struct interpreter_cell *,
-                             state->shader->variables.items[inst->index].member_count);
-    }
-    struct interpreter_cell **cells = &(*members)[inst->detail];
-    if (!*cells) {
-        *cells = NEW_ARRAY(state->arena, struct interpreter_cell,
-                           (size_t)member_length(state, inst) * state->channels);
-    }
-    return *cells;
-}
-
-void interpreter_clobber_variable(struct interpreter_state *state, const struct ir_inst *inst,
-                                  uint32_t channel, float bound)
-{
-    struct interpreter_cell *cells = member_cells(state, inst);
-    uint32_t first = 0, end = member_length(state, inst);
-    if (ir_is_const(state->shader, inst->src[0])) {
-        first = state->shader->insts[inst->src[0]].index;
-        end = first < end ? first + 1 : 0;
-    }
-    for (size_t element = first; element < end; element++)
-        cells[element * state->channels + channel].bound = bound;
-}
-
-void interpreter_run_variable_access(struct interpreter_state *state, ir_ref at)
-{
-    const struct ir_inst *inst = &state->shader->insts[at];
-    struct interpreter_row elements = state->rows[inst->src[0]], data = state->rows[inst->src[1]];
-    struct interpreter_cell *cells = member_cells(state, inst);
-    uint32_t length = member_length(state, inst);
-    FOR_RUNNING(state, channel) {
-        size_t element = MIN(elements.bits[channel], length - 1);
-        struct interpreter_cell *cell = &cells[element * state->channels + channel];
-        float bound = bits_bound(elements, channel);
-        state->result.unpredictable |= bound != ERROR_BOUND_NONE;
-        if (elements.bits[channel] >= length)
-            interpreter_note_out_of_range(state, channel);
-        if (inst->op == IR_STORE_VARIABLE) {
-            if (elements.bits[channel] < length)
-                *cell = (struct interpreter_cell){data.bits[channel], data.bounds[channel], true};
-            if (bound != ERROR_BOUND_NONE)
-                interpreter_clobber_variable(state, inst, channel, bound);
-        } else if (cell->written) {
-            set_value(state, at, channel, cell->bits, error_bound_merge(bound, cell->bound));
-        } else {
-            set_value(state, at, channel, UNDEFINED_BITS, ERROR_BOUND_UNDEFINED);
-        }
     }
 }
 
@@ -318,4 +335,11 @@ void interpreter_run_memory_barrier(struct interpreter_state *state)
         state->result.fences += state->has_written[channel];
         state->has_written[channel] = false;
     }
+}
+
+void interpreter_run_interlock(struct interpreter_state *state, bool begins)
+{
+    state->result.has_interlock = true;
+    FOR_RUNNING(state, channel)
+        state->is_interlocked[channel] = begins;
 }

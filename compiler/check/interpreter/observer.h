@@ -19,8 +19,13 @@ struct interpreter_observer {
     /* `spread` is the sum of the radii of the request's floats. */
     void (*sample)(struct world *, const struct world_sample *, float spread, uint32_t result[4],
                    float bounds[4]);
-    /* The first of the four words under which `shadow` knows a texel. */
-    uint32_t (*texel_word)(struct world *, uint32_t resource, const uint32_t at[3]);
+    /* The error bound of what `world_is_resident` says. */
+    float (*residency_bound)(struct world *, const struct world_sample *, float spread);
+    /* The place of a texel's first word in the shadow's `memory`. */
+    uint32_t (*texel_word)(struct world *, uint32_t descriptor, const uint32_t at[3]);
+    /* May be NULL. The instruction is about to move one of its values at this offset. */
+    void (*touch)(struct world *, uint32_t descriptor, uint64_t offset, ir_ref at,
+                  unsigned component);
     void (*output)(struct world *, uint32_t invocation, uint32_t vertex, uint32_t location,
                    uint32_t bits, float bound);
     /* All that this invocation does has an unbounded error: whether the pixel is kept, which

@@ -90,19 +90,28 @@ void interpreter_clobber_patch(struct interpreter_state *state, float bound)
         interpreter_shadow_clobber(state->shadow, patch_region(state), bound);
 }
 
+static struct interpreter_shadow_access patch_access(const struct interpreter_state *state,
+                                                     uint32_t channel, uint32_t word)
+{
+    return (struct interpreter_shadow_access){patch_region(state),     word, channel, WHOLE_WORD,
+                                              state->patch[word].bits, 0};
+}
+
 static void load_patch(struct interpreter_state *state, ir_ref at, uint32_t channel, uint32_t first,
                        float address_bound)
 {
     for (unsigned component = 0; component < state->shader->insts[at].width; component++) {
         const struct interpreter_cell *cell = &state->patch[first + component];
         float bound = cell->bound;
-        if (state->shadow && state->components[at] >> component & 1)
-            bound = interpreter_shadow_load(state->shadow, patch_region(state), first + component,
-                                            channel, 1);
+        if (state->shadow && state->used_bytes[at] >> 4 * component & 15) {
+            struct interpreter_shadow_access access =
+                patch_access(state, channel, first + component);
+            bound = interpreter_shadow_load(state->shadow, &access, true);
+        }
         if (!cell->written)
             bound = ERROR_BOUND_UNDEFINED;
         set_component(state, at, component, channel, cell->written ? cell->bits : UNDEFINED_BITS,
-                      error_bound_merge(bound, address_bound));
+                      with_error(bound, address_bound));
     }
 }
 
@@ -116,8 +125,11 @@ static void store_patch(struct interpreter_state *state, const struct ir_inst *i
         struct interpreter_row data = state->rows[value];
         struct interpreter_cell *cell = &state->patch[first + component];
         if (state->shadow) {
-            interpreter_shadow_store(state->shadow, patch_region(state), first + component, channel,
-                                     cell->bits != data.bits[channel], data.bounds[channel]);
+            struct interpreter_shadow_access access =
+                patch_access(state, channel, first + component);
+            interpreter_shadow_store(
+                state->shadow, &access,
+                (struct bounded_word){data.bits[channel], data.bounds[channel]});
         }
         *cell = (struct interpreter_cell){data.bits[channel], data.bounds[channel], true};
     }
@@ -165,7 +177,7 @@ static void finish_patch(struct interpreter_state *state)
     }
 }
 
-static bool shares_memory(const struct interpreter_state *state)
+bool interpreter_has_shadowed_memory(const struct interpreter_state *state)
 {
     for (uint32_t at = 0; state->shadow && at < state->shadow->region_count; at++) {
         if (state->shadow->regions[at])
@@ -178,7 +190,8 @@ static bool shares_memory(const struct interpreter_state *state)
  * `a[i + 1]` may be one load. That reaches whoever can see the invocation's values. */
 static void taint_out_of_range(struct interpreter_state *state)
 {
-    uint32_t group = shares_memory(state)                     ? state->channels
+    uint32_t group = interpreter_has_shadowed_memory(state) || state->has_subgroups
+                         ? state->channels
                      : state->shader->stage == STAGE_FRAGMENT ? 4
                                                               : 1;
     for (uint32_t first = 0; first < state->channels; first += group) {

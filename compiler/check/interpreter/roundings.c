@@ -60,21 +60,32 @@ static bool has_settled_sources(const struct interpreter_state *state, ir_ref at
     return true;
 }
 
+/* Halves are kept apart from other floats, above them all. */
+static uint32_t magnitude_key(enum ir_bit_size size, uint32_t bits)
+{
+    return size == IR_16_BIT ? IR_SIGN_BIT | (bits & 0x7fff) : bits & ~IR_SIGN_BIT;
+}
+
 static void follow(const struct interpreter_state *state, ir_ref at,
                    const struct interpreter_roundings *roundings, uint32_t channel)
 {
     struct interpreter_row row = state->rows[at];
+    enum ir_bit_size size = ir_bit_size_of(state->shader, at);
     float bound = row.bounds[channel];
     if (bound <= 0 || error_bound_allows_any(bound) || !roundings->counts[channel])
         return;
-    uint32_t own = row.bits[channel] & ~IR_SIGN_BIT;
-    uint32_t other = nearest(magnitudes_of(roundings, channel), roundings->counts[channel], own);
+    uint32_t key = magnitude_key(size, row.bits[channel]);
+    uint32_t found = nearest(magnitudes_of(roundings, channel), roundings->counts[channel], key);
+    if ((key ^ found) & IR_SIGN_BIT)
+        return;
+    double own = float_value(size, key & ~IR_SIGN_BIT),
+           other = float_value(size, found & ~IR_SIGN_BIT);
     /* A wide bound would take in a value that has nothing to do with this one. */
-    float radius = MIN(bound, 0x1p-12f * (ir_as_float(own) + 0.125f));
-    if (fabsf(ir_as_float(other) - ir_as_float(own)) <= radius) {
-        row.bits[channel] = other | (row.bits[channel] & IR_SIGN_BIT);
+    double radius = MIN(bound, (size == IR_16_BIT ? 0x1p-7 : 0x1p-12) * (own + 0.125));
+    if (fabs(other - own) <= radius) {
+        row.bits[channel] ^= key ^ found;
         /* After a step that rounding decided, agreement may be chance and settles nothing. */
-        if (bound < (ir_as_float(own) + 0.125f) / 16 || has_settled_sources(state, at, channel))
+        if (bound < (own + 0.125) / 16 || has_settled_sources(state, at, channel))
             row.bounds[channel] = ERROR_BOUND_NUMBER;
     }
 }
@@ -83,18 +94,20 @@ void interpreter_apply_roundings(struct interpreter_state *state, ir_ref at,
                                  struct interpreter_roundings *roundings)
 {
     unsigned op = state->shader->insts[at].op;
-    if (ir_ops[op].result != IR_FLOAT && op != IR_COMPONENT)
+    enum ir_bit_size size = ir_bit_size_of(state->shader, at);
+    if ((ir_ops[op].result != IR_FLOAT && op != IR_COMPONENT && !ir_op_is(op, IR_SUBGROUP)) ||
+        (size != IR_32_BIT && size != IR_16_BIT))
         return;
     struct interpreter_row row = state->rows[at];
     FOR_RUNNING(state, channel) {
         if (roundings->complete) {
             follow(state, at, roundings, channel);
             /* The sign of a zero counts as settled too, for the uses that look at its bits. */
-            if (row.bounds[channel] < 0 && !(row.bits[channel] << 1))
+            if (row.bounds[channel] < 0 && !(magnitude_key(size, row.bits[channel]) << 1))
                 row.bounds[channel] = ERROR_BOUND_FLOAT;
         } else if (roundings->counts[channel] < roundings->capacity) {
             magnitudes_of(roundings, channel)[roundings->counts[channel]++] =
-                row.bits[channel] & ~IR_SIGN_BIT;
+                magnitude_key(size, row.bits[channel]);
         }
     }
 }

@@ -1,5 +1,4 @@
 /* Records the trace of one channel while the interpreter runs. */
-#include "check/interpreter/interface.h"
 #include "check/interpreter/state.h"
 
 struct tracer {
@@ -19,9 +18,9 @@ void interpreter_start_trace(struct interpreter_state *state, struct interpreter
     trace->count = 1;
 }
 
-static uint32_t bits_of(const struct interpreter_state *state, ir_ref value)
+static uint64_t bits_of(const struct interpreter_state *state, ir_ref value)
 {
-    return state->rows[value].bits[state->tracer->trace->invocation];
+    return value_bits(state, value, state->tracer->trace->invocation);
 }
 
 static struct interpreter_origin load_origin(const struct interpreter_state *state,
@@ -32,21 +31,28 @@ static struct interpreter_origin load_origin(const struct interpreter_state *sta
     switch (load->op) {
     case IR_LOAD_UBO:
     case IR_LOAD_MEMORY:
-    case IR_ATOMIC:
-        return (struct interpreter_origin){ORIGIN_WORD, load->index + SOURCE(IR_MEMORY_RESOURCE),
-                                           SOURCE(IR_MEMORY_OFFSET) / 4 + component};
+    case IR_ATOMIC: {
+        bool is_global = shader->program->resources.items[load->index].kind == IR_RESOURCE_GLOBAL;
+        return (struct interpreter_origin){
+            ORIGIN_BYTES, load->bit_size,
+            is_global ? WORLD_GLOBAL : indexed_descriptor(shader, load, SOURCE(IR_MEMORY_RESOURCE)),
+            SOURCE(IR_MEMORY_OFFSET) + 4 * (uint64_t)component};
+    }
     case IR_LOAD_INPUT:
-        return (struct interpreter_origin){ORIGIN_IO_INDEX, shader->stage,
-                                           entry_io_index(shader, load) +
-                                               4 * SOURCE(IR_ENTRY_SLOT) + component};
+        return origin_at(ORIGIN_IO_INDEX, shader->stage,
+                         entry_io_index(shader, load) + 4 * SOURCE(IR_ENTRY_SLOT) + component);
     case IR_LOAD_IMAGE:
-        return (struct interpreter_origin){ORIGIN_TEXEL, load->index + SOURCE(IR_IMAGE_RESOURCE),
-                                           component};
+        return origin_at(
+            ORIGIN_TEXEL,
+            world_resource(indexed_descriptor(shader, load, SOURCE(IR_IMAGE_RESOURCE))), component);
     case IR_TEXTURE:
-        if (world_is_query((union ir_texture){.bits = load->detail}.kind))
+        if (world_is_query((union ir_texture){.bits = load->detail}.kind) ||
+            component == IR_RESIDENCY)
             return (struct interpreter_origin){0};
-        return (struct interpreter_origin){ORIGIN_TEXEL, load->index + SOURCE(IR_TEXTURE_RESOURCE),
-                                           component};
+        return origin_at(
+            ORIGIN_TEXEL,
+            world_resource(indexed_descriptor(shader, load, SOURCE(IR_TEXTURE_RESOURCE))),
+            component);
     default: return (struct interpreter_origin){0};
     }
 #undef SOURCE
@@ -57,11 +63,10 @@ static struct interpreter_origin origin_of(const struct interpreter_state *state
 {
     const struct ir_shader *shader = state->shader;
     switch (inst->op) {
-    case IR_UNIFORM: return (struct interpreter_origin){ORIGIN_WORD, inst->index, inst->detail / 4};
+    case IR_UNIFORM: return origin_at(ORIGIN_BYTES, inst->index, inst->detail);
     case IR_INPUT:
-    case IR_INTERPOLATE:
-        return (struct interpreter_origin){ORIGIN_IO_INDEX, shader->stage, inst->index};
-    case IR_SYSTEM: return (struct interpreter_origin){ORIGIN_SYSTEM, shader->stage, inst->index};
+    case IR_INTERPOLATE: return origin_at(ORIGIN_IO_INDEX, shader->stage, inst->index);
+    case IR_SYSTEM: return origin_at(ORIGIN_SYSTEM, shader->stage, inst->index);
     case IR_COMPONENT: return load_origin(state, &shader->insts[inst->src[0]], inst->index);
     default: return (struct interpreter_origin){0};
     }
@@ -149,6 +154,10 @@ static void trace_value(const struct interpreter_state *state, ir_ref at)
     const struct ir_shader *shader = state->shader;
     const struct ir_inst *inst = &shader->insts[at];
     uint32_t stored = inst->op == IR_LOAD_VARIABLE ? last_stored(state, inst) : 0;
+    /* What makes one lane vote or broadcast a value most often makes all of them. */
+    if (ir_op_is(inst->op, IR_SUBGROUP) && inst->op != IR_BALLOT &&
+        bits_of(state, at) == bits_of(state, inst->src[0]))
+        stored = step_of(state, inst->src[0]);
     struct interpreter_trace_step step = leaf(state, at);
     const struct ir_inst *user = inst->op == IR_COMPONENT ? &shader->insts[inst->src[0]] : inst;
     for (unsigned which = 0; !stored && which < MIN(user->count, IR_INLINE_SOURCES); which++)

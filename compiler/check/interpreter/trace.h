@@ -7,7 +7,7 @@
 
 enum interpreter_origin_kind {
     ORIGIN_NONE,
-    ORIGIN_WORD,     /* resource, word */
+    ORIGIN_BYTES,    /* descriptor, offset */
     ORIGIN_TEXEL,    /* resource, component: of every texel */
     ORIGIN_IO_INDEX, /* stage, I/O index: of every vertex */
     ORIGIN_SYSTEM,   /* stage, enum ir_system */
@@ -15,19 +15,26 @@ enum interpreter_origin_kind {
 
 /* Where a value from outside the shader came from. */
 struct interpreter_origin {
-    uint16_t kind, index;
-    uint32_t detail;
+    uint8_t kind, size; /* The size is an enum ir_bit_size. */
+    uint32_t index;
+    uint64_t detail;
 };
+
+static inline struct interpreter_origin origin_at(enum interpreter_origin_kind kind, uint32_t index,
+                                                  uint64_t detail)
+{
+    return (struct interpreter_origin){kind, IR_32_BIT, index, detail};
+}
 
 static inline bool same_origin(struct interpreter_origin a, struct interpreter_origin b)
 {
-    return a.kind == b.kind && a.index == b.index && a.detail == b.detail;
+    return a.kind == b.kind && a.size == b.size && a.index == b.index && a.detail == b.detail;
 }
 
 /* Step 0 is the constant zero, and stands for an absent source too. */
 struct interpreter_trace_step {
     ir_ref at;
-    uint32_t bits;
+    uint64_t bits;
     /* Earlier steps. Only arithmetic can be evaluated from them; any other step has its first few
      * operands, to show where values go. */
     uint32_t src[IR_INLINE_SOURCES];

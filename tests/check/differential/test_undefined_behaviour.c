@@ -75,7 +75,7 @@ static void an_index_past_an_array_may_read_any_element(void **state)
 
 static void a_difference_that_is_always_excused_is_unchecked(void **state)
 {
-    expect(judged(*state, STAGE_COMPUTE, GROUP "\n%x = load_memory 1, 0x100000",
+    expect(judged(*state, STAGE_COMPUTE, GROUP "\n%x = load_memory 1, 0xffffff80",
                   "store_memory 2, %at, 1", "store_memory 2, %at, 2"),
            VERDICT_UNCHECKED, "undefined behaviour");
 }

@@ -97,7 +97,7 @@ static void rewrites_stay_within_the_bound(void **state)
             bool left = at % 2 || identity >= 10 || (identity >= 6 && identity <= 8);
             struct value before = downstream(use, side(identity, left, a, b, c), drawn(trial, 3));
             struct value after = downstream(use, side(identity, !left, a, b, c), drawn(trial, 3));
-            if (!error_bound_allows(before.bits, before.bound, after.bits))
+            if (!error_bound_allows(IR_32_BIT, before.bits, before.bound, after.bits))
                 fail_msg("identity %u, use %u, trial %u", identity, use, trial);
             told += !error_bound_allows_any(before.bound);
         }
@@ -109,8 +109,8 @@ static void the_bound_is_narrow(void **state)
 {
     (void)state;
     struct value sum = ADD(MULTIPLY(number(0.3f), number(1.7f)), number(0.9f));
-    assert_true(error_bound_allows(sum.bits, sum.bound, sum.bits + 1));
-    assert_false(error_bound_allows(sum.bits, sum.bound, ir_as_bits(1.41001f)));
+    assert_true(error_bound_allows(IR_32_BIT, sum.bits, sum.bound, sum.bits + 1));
+    assert_false(error_bound_allows(IR_32_BIT, sum.bits, sum.bound, ir_as_bits(1.41001f)));
 }
 
 static void short_operands_decide_ties(void **state)
@@ -131,11 +131,12 @@ static void exact_values_keep_their_bits(void **state)
     struct value sum = ADD(number(0.3f), number(0.9f)), zero = MULTIPLY(number(-1), number(0));
     struct value nan = MULTIPLY(number(INFINITY), number(0));
     inexact = true;
-    assert_false(error_bound_allows(sum.bits, sum.bound, sum.bits + 1));
-    assert_false(error_bound_allows(zero.bits, zero.bound, 0));
-    assert_true(error_bound_allows(nan.bits, nan.bound, nan.bits ^ IR_SIGN_BIT));
-    assert_false(error_bound_allows(nan.bits, nan.bound, 0));
-    assert_false(error_bound_allows(1, ERROR_BOUND_NONE, 0)); /* An integer is no denormal. */
+    assert_false(error_bound_allows(IR_32_BIT, sum.bits, sum.bound, sum.bits + 1));
+    assert_false(error_bound_allows(IR_32_BIT, zero.bits, zero.bound, 0));
+    assert_true(error_bound_allows(IR_32_BIT, nan.bits, nan.bound, nan.bits ^ IR_SIGN_BIT));
+    assert_false(error_bound_allows(IR_32_BIT, nan.bits, nan.bound, 0));
+    assert_false(
+        error_bound_allows(IR_32_BIT, 1, ERROR_BOUND_NONE, 0)); /* An integer is no denormal. */
 }
 
 static void masks_hide_undefined_values(void **state)

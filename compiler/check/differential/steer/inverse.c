@@ -6,19 +6,25 @@
 struct inversion {
     struct check_solver *solver;
     unsigned op, which;
+    enum ir_bit_size size; /* The operating size. */
     const uint32_t *src;
     uint32_t own, other; /* Steps. `other` is the other of the first two operands. */
 };
 
+static uint64_t evaluate(unsigned op, enum ir_bit_size size, uint64_t a, uint64_t b)
+{
+    return ir_evaluate_sized(op, size, 0, a & ir_all_ones(size), b, 0);
+}
+
 static float float_of(struct check_solver *solver, uint32_t step)
 {
-    return ir_as_float(check_solver_step_bits(solver, step));
+    return (float)ir_float_value(step_size(solver, step), check_solver_step_bits(solver, step));
 }
 
 static bool want_float(struct check_solver *solver, uint32_t step, float wanted)
 {
     return float_of(solver, step) == wanted ||
-           check_solver_want_value(solver, step, ir_as_bits(wanted));
+           check_solver_want_value(solver, step, ir_float_bits(step_size(solver, step), wanted));
 }
 
 /* One of a steerable step's steerable operands. */
@@ -39,7 +45,9 @@ bool check_solver_redraw(struct check_solver *solver, uint32_t step)
             solver->trace->steps[step].src[choose_operand(solver, solver->trace->steps[step].src)];
     unsigned uses = solver->inputs.items[solver->steps[step].input - 1].uses;
     return check_solver_set_input(
-        solver, step, check_draw(STYLE_ROUND, solver->random, &(struct check_hint){0}, uses));
+        solver, step,
+        check_draw(STYLE_ROUND, solver->random, &(struct check_hint){0}, uses) &
+            ir_all_ones(step_size(solver, step)));
 }
 
 /* A float on one side of `bound`. Short ones keep the arithmetic exact. */
@@ -65,29 +73,33 @@ bool check_solver_want_case(struct check_solver *solver, enum ir_type type, uint
     if (type == IR_BOOL)
         return check_solver_want_value(solver, left, wanted == CASE_EQUAL ? 0 : IR_TRUE);
     bool swapped = choose_operand(solver, (uint32_t[]){left, right, 0});
-    uint32_t own = swapped ? right : left,
-             bound = check_solver_step_bits(solver, swapped ? left : right);
+    uint32_t own = swapped ? right : left;
+    enum ir_bit_size size = step_size(solver, own);
+    uint64_t bound = check_solver_step_bits(solver, swapped ? left : right);
     if (wanted == CASE_NAN)
-        return check_solver_want_value(solver, own, ir_as_bits(NAN));
+        return check_solver_want_value(solver, own, ir_float_bits(size, NAN));
     if (wanted == CASE_EQUAL)
         return check_solver_want_value(solver, own, bound);
     if (wanted == CASE_OTHER_SIGN)
-        return check_solver_want_value(
-            solver, own, (bound & IR_SIGN_BIT ? 1 : -1) * (1 + solver_choice(solver, 4)));
+        return check_solver_want_value(solver, own,
+                                       (bound & ir_sign_bit(size) ? 1 : -1) *
+                                           (int64_t)(1 + solver_choice(solver, 4)));
     int direction = (wanted & (CASE_BELOW | CASE_JUST_BELOW) ? -1 : 1) * (swapped ? -1 : 1);
     if (type != IR_FLOAT)
         return check_solver_want_value(solver, own, bound + direction);
     bool just = wanted & (CASE_JUST_BELOW | CASE_JUST_ABOVE);
-    return want_float(solver, own,
-                      float_beside(solver, ir_as_float(bound), (float)direction, just));
+    return want_float(
+        solver, own,
+        float_beside(solver, (float)ir_float_value(size, bound), (float)direction, just));
 }
 
 static bool want_negative_remainder(struct check_solver *solver, uint32_t left, uint32_t right)
 {
-    if (ir_evaluate(IR_IABS, check_solver_step_bits(solver, right), 0, 0) < 2 &&
+    enum ir_bit_size size = step_size(solver, left);
+    if (evaluate(IR_IABS, size, check_solver_step_bits(solver, right), 0) < 2 &&
         !check_solver_want_value(solver, right, 4))
         return false;
-    uint32_t divisor = ir_evaluate(IR_IABS, check_solver_step_bits(solver, right), 0, 0);
+    uint64_t divisor = evaluate(IR_IABS, size, check_solver_step_bits(solver, right), 0);
     return check_solver_want_value(solver, left, -(divisor * solver_choice(solver, 3) + 1));
 }
 
@@ -130,7 +142,7 @@ static bool invert_comparison(struct inversion step, bool wanted)
                                   relation);
 }
 
-static bool invert_select(struct inversion step, uint32_t wanted)
+static bool invert_select(struct inversion step, uint64_t wanted)
 {
     struct check_solver *solver = step.solver;
     bool condition = check_solver_step_bits(solver, step.src[0]);
@@ -199,7 +211,7 @@ static bool invert_mix(struct inversion step, float wanted)
 }
 
 /* A minimum or maximum: the other operand must not win. */
-static bool invert_extreme(struct inversion step, uint32_t wanted)
+static bool invert_extreme(struct inversion step, uint64_t wanted)
 {
     struct check_solver *solver = step.solver;
     /* Better to lose clearly than to tie, which rounding could undo. */
@@ -208,14 +220,34 @@ static bool invert_extreme(struct inversion step, uint32_t wanted)
         return check_solver_want_case(solver, ir_source_type(step.op, 0), step.own, step.other,
                                       is_least ? CASE_ABOVE : CASE_BELOW);
     }
-    if (ir_evaluate(step.op, wanted, check_solver_step_bits(solver, step.other), 0) != wanted)
+    if (evaluate(step.op, step.size, wanted, check_solver_step_bits(solver, step.other)) != wanted)
         check_solver_want_value(solver, step.other, wanted);
     return check_solver_want_value(solver, step.own, wanted);
+}
+
+/* To a float, from something else. */
+static bool invert_conversion(struct inversion step, float wanted)
+{
+    struct check_solver *solver = step.solver;
+    uint64_t own = check_solver_step_bits(solver, step.own);
+    if (step.op == IR_B2F)
+        return check_solver_want_value(solver, step.own, wanted > (float)(own != 0) ? IR_TRUE : 0);
+    if (step.op == IR_UNPACK_HALF_X || step.op == IR_UNPACK_HALF_Y) {
+        return check_solver_want_value(solver, step.own,
+                                       ir_float_to_half(ir_as_bits(wanted)) * (uint64_t)0x10001);
+    }
+    bool is_signed = ir_source_type(step.op, 0) == IR_INT;
+    bool rises = wanted > (is_signed ? (float)ir_sign_extend(step.size, own) : (float)own);
+    uint32_t whole = ir_as_bits(rises ? ceilf(wanted) : floorf(wanted));
+    return check_solver_want_value(solver, step.own,
+                                   evaluate(is_signed ? IR_F2I64 : IR_F2U64, IR_32_BIT, whole, 0));
 }
 
 static bool invert_float(struct inversion step, float wanted)
 {
     struct check_solver *solver = step.solver;
+    if (ir_source_type(step.op, 0) != IR_FLOAT)
+        return invert_conversion(step, wanted);
     float own = float_of(solver, step.own), other = float_of(solver, step.other);
     switch (step.op) {
     case IR_FADD: return invert_sum(step, wanted);
@@ -240,34 +272,17 @@ static bool invert_float(struct inversion step, float wanted)
     case IR_FSIN: own = asinf(wanted); break;
     case IR_FCOS: own = acosf(wanted); break;
     case IR_FPOW: own = step.which ? log2f(wanted) / log2f(other) : powf(wanted, 1 / other); break;
-    case IR_I2F:
-    case IR_U2F: {
-        bool rises =
-            wanted >
-            ir_as_float(ir_evaluate(step.op, check_solver_step_bits(solver, step.own), 0, 0));
-        uint32_t whole = ir_as_bits(rises ? ceilf(wanted) : floorf(wanted));
-        return check_solver_want_value(
-            solver, step.own, ir_evaluate(step.op == IR_I2F ? IR_F2I : IR_F2U, whole, 0, 0));
-    }
-    case IR_B2F:
-        return check_solver_want_value(
-            solver, step.own,
-            wanted > (float)(check_solver_step_bits(solver, step.own) != 0) ? IR_TRUE : 0);
-    case IR_UNPACK_HALF_X:
-    case IR_UNPACK_HALF_Y:
-        return check_solver_want_value(solver, step.own,
-                                       ir_float_to_half(ir_as_bits(wanted)) * 0x10001u);
     default: own = wanted;
     }
     return want_float(solver, step.own, own);
 }
 
 /* With `flip` all ones, an `ior`: that is an `iand` of the complements. */
-static bool invert_and(struct inversion step, uint32_t wanted, uint32_t flip)
+static bool invert_and(struct inversion step, uint64_t wanted, uint64_t flip)
 {
     struct check_solver *solver = step.solver;
     wanted ^= flip;
-    uint32_t other = check_solver_step_bits(solver, step.other) ^ flip;
+    uint64_t other = check_solver_step_bits(solver, step.other) ^ flip;
     if (wanted & ~other)
         check_solver_want_value(solver, step.other, (other | wanted) ^ flip);
     other = check_solver_step_bits(solver, step.other) ^ flip;
@@ -281,32 +296,40 @@ static uint32_t with_field(uint32_t word, uint32_t field, uint32_t offset, uint3
     return ir_evaluate(IR_BFI, ir_evaluate(IR_BFM, width, offset, 0), field, word);
 }
 
-static bool invert_integer(struct inversion step, uint32_t wanted)
+static bool invert_integer(struct inversion step, uint64_t wanted)
 {
     struct check_solver *solver = step.solver;
-    uint32_t own = check_solver_step_bits(solver, step.own),
+    uint64_t own = check_solver_step_bits(solver, step.own),
              other = check_solver_step_bits(solver, step.other);
+    enum ir_bit_size result_size = ir_result_size(step.op, step.size);
     bool commutes = ir_op_is(step.op, IR_COMMUTATIVE);
+    if (step.op == IR_PACK_32 || step.op == IR_PACK_64) {
+        return check_solver_want_value(solver, step.src[1], wanted >> ir_bits(step.size)) &&
+               check_solver_want_value(solver, step.src[0], wanted);
+    }
     if (step.which && !commutes)
         return check_solver_want_value(solver, step.own, solver_choice(solver, 32));
     switch (step.op) {
     case IR_IAND: return invert_and(step, wanted, 0);
-    case IR_IOR: return invert_and(step, wanted, UINT32_MAX);
+    case IR_IOR: return invert_and(step, wanted, ir_all_ones(step.size));
     case IR_IXOR: own = wanted ^ other; break;
     case IR_INOT: own = ~wanted; break;
     case IR_IADD: own = wanted - other; break;
     case IR_INEG: own = -wanted; break;
     case IR_IMUL:
-        if (!other || ir_evaluate(IR_IREM, wanted, other, 0))
+    case IR_IMUL_2X32_64:
+    case IR_UMUL_2X32_64:
+        if (!other || evaluate(IR_IREM, step.size, wanted, other))
             check_solver_want_value(solver, step.other, 1);
-        own = ir_evaluate(IR_IDIV, wanted, check_solver_step_bits(solver, step.other), 0);
+        own = evaluate(IR_IDIV, step.size, wanted, check_solver_step_bits(solver, step.other));
         break;
     case IR_IDIV:
     case IR_UDIV: own = wanted * other; break;
-    case IR_ISHL: own = ir_evaluate(IR_ISHR, wanted, other, 0); break;
+    case IR_ISHL: own = evaluate(IR_ISHR, step.size, wanted, other); break;
     case IR_ISHR:
     case IR_USHR:
-        own = ir_evaluate(IR_ISHL, wanted, other, 0) | with_field(0, own, 0, other);
+        own = evaluate(IR_ISHL, step.size, wanted, other) |
+              (own & ~evaluate(IR_ISHL, step.size, UINT64_MAX, other));
         break;
     case IR_UBFE:
     case IR_IBFE:
@@ -316,16 +339,25 @@ static bool invert_integer(struct inversion step, uint32_t wanted)
     case IR_EXTRACT_I8: own = with_field(own, wanted, 8 * other, 8); break;
     case IR_EXTRACT_U16:
     case IR_EXTRACT_I16: own = with_field(own, wanted, 16 * other, 16); break;
-    case IR_F2I: own = ir_evaluate(IR_I2F, wanted, 0, 0); break;
-    case IR_F2U: own = ir_evaluate(IR_U2F, wanted, 0, 0); break;
+    case IR_F2I:
+    case IR_F2I64:
+        own = ir_float_bits(step.size, (double)ir_sign_extend(result_size, wanted));
+        break;
+    case IR_F2U:
+    case IR_F2U64: own = ir_float_bits(step.size, (double)wanted); break;
+    case IR_U2U8:
+    case IR_U2U16:
+    case IR_U2U32: own = wanted | (own & ~ir_all_ones(result_size)); break;
+    case IR_UNPACK_64_Y: own = wanted << 32 | (uint32_t)own; break;
     case IR_B2I: own = wanted ? IR_TRUE : 0; break;
     default: own = wanted;
     }
     return check_solver_want_value(solver, step.own, own);
 }
 
-bool check_solver_want_value(struct check_solver *solver, uint32_t at, uint32_t bits)
+bool check_solver_want_value(struct check_solver *solver, uint32_t at, uint64_t bits)
 {
+    bits &= ir_all_ones(step_size(solver, at));
     if (check_solver_step_bits(solver, at) == bits)
         return true;
     if (!is_steerable(solver, at) || !solver->fuel)
@@ -336,7 +368,13 @@ bool check_solver_want_value(struct check_solver *solver, uint32_t at, uint32_t 
         return check_solver_set_input(solver, at, bits);
     const uint32_t *src = solver->trace->steps[at].src;
     unsigned op = step_op(solver, at), which = choose_operand(solver, src);
-    struct inversion step = {solver, op, which, src, src[which], src[which ? 0 : 1]};
+    struct inversion step = {solver,
+                             op,
+                             which,
+                             step_size(solver, src[op == IR_BCSEL]),
+                             src,
+                             src[which],
+                             src[which ? 0 : 1]};
     if (ir_op_compares(op))
         return invert_comparison(step, bits != 0);
     switch (op) {
@@ -349,6 +387,7 @@ bool check_solver_want_value(struct check_solver *solver, uint32_t at, uint32_t 
     case IR_UMAX: return invert_extreme(step, bits);
     default: break;
     }
-    return ir_ops[op].result == IR_FLOAT ? invert_float(step, ir_as_float(bits))
-                                         : invert_integer(step, bits);
+    return ir_ops[op].result == IR_FLOAT
+               ? invert_float(step, (float)ir_float_value(step_size(solver, at), bits))
+               : invert_integer(step, bits);
 }

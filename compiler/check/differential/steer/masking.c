@@ -36,7 +36,7 @@ const bool *check_find_exposed(struct arena *arena, const struct ir_shader *shad
     return exposed;
 }
 
-static bool is_boolean(uint32_t bits)
+static bool is_boolean(uint64_t bits)
 {
     return bits == 0 || bits == IR_TRUE;
 }
@@ -57,7 +57,10 @@ static struct check_condition edge_condition(const struct ir_shader *shader,
                    : (struct check_condition){src[1], src[2], CASE_BELOW | CASE_ABOVE, 0, IR_UINT};
     case IR_IAND:
     case IR_IOR:
-        return is_boolean(trace->steps[other].bits) ? truth_condition(other, op == IR_IAND) : none;
+        return ir_bit_size_of(shader, trace->steps[user].at) == IR_32_BIT &&
+                       is_boolean(trace->steps[other].bits)
+                   ? truth_condition(other, op == IR_IAND)
+                   : none;
     case IR_IMUL:
     case IR_FMUL:
     case IR_FFMA:
@@ -96,8 +99,10 @@ const struct check_path_edge *check_find_passages(struct arena *arena,
             uint32_t source = trace->steps[at].src[which];
             struct check_condition condition = edge_condition(shader, trace, at, which);
             bool blocked =
-                condition.left && !condition_holds(condition, trace->steps[condition.left].bits,
-                                                   trace->steps[condition.right].bits);
+                condition.left &&
+                !condition_holds(condition, ir_bit_size_of(shader, trace->steps[condition.left].at),
+                                 trace->steps[condition.left].bits,
+                                 trace->steps[condition.right].bits);
             struct check_path_edge passage = {passages[at].cost + blocked, at, condition};
             if (source && (!passages[source].cost || passage.cost < passages[source].cost))
                 passages[source] = passage;

@@ -28,9 +28,10 @@ static inline struct check_condition truth_condition(uint32_t step, bool truth)
     return (struct check_condition){step, 0, truth ? CASE_ABOVE : CASE_EQUAL, 0, IR_BOOL};
 }
 
-static inline bool condition_holds(struct check_condition condition, uint32_t left, uint32_t right)
+static inline bool condition_holds(struct check_condition condition, enum ir_bit_size size,
+                                   uint64_t left, uint64_t right)
 {
-    unsigned cases = interpreter_guard_cases_met(condition.type, left, right);
+    unsigned cases = interpreter_guard_cases_met(condition.type, size, left, right);
     return cases & condition.wanted && !(cases & condition.unwanted);
 }
 

@@ -8,7 +8,7 @@ static uint32_t number_input(struct check_solver *solver, uint32_t step)
 {
     struct interpreter_origin origin = solver->trace->steps[step].origin;
     unsigned uses;
-    if (!check_can_fix_input(solver->batch, origin, &uses))
+    if (!check_can_fix_input(solver->batch, solver->form, &solver->trace->steps[step], &uses))
         return 0;
     for (uint32_t at = 0; at < solver->inputs.count; at++) {
         if (same_origin(solver->inputs.items[at].origin, origin)) {
@@ -32,12 +32,13 @@ static bool is_branch(unsigned op)
 }
 
 void check_start_solver(struct check_solver *solver, const struct check_batch *batch,
-                        const struct ir_shader *shader, const struct interpreter_trace *trace,
-                        uint64_t seed)
+                        enum check_form form, const struct interpreter_trace *trace, uint64_t seed)
 {
+    const struct ir_shader *shader = batch->paired->shaders[form];
     struct arena *arena = batch->trial->pair->arena;
     struct check_solver_step *steps = NEW_ARRAY(arena, struct check_solver_step, trace->count);
     *solver = (struct check_solver){.batch = batch,
+                                    .form = form,
                                     .shader = shader,
                                     .trace = trace,
                                     .passages = check_find_passages(arena, shader, trace),
@@ -63,7 +64,7 @@ static bool is_stale(const struct check_solver *solver, const struct check_solve
                                                                       : solver->ever_changed);
 }
 
-uint32_t check_solver_step_bits(struct check_solver *solver, uint32_t at)
+uint64_t check_solver_step_bits(struct check_solver *solver, uint32_t at)
 {
     struct check_solver_step *step = &solver->steps[at];
     if (!is_stale(solver, step))
@@ -73,17 +74,19 @@ uint32_t check_solver_step_bits(struct check_solver *solver, uint32_t at)
         const struct check_solver_input *input = &solver->inputs.items[step->input - 1];
         step->bits = input->is_set ? input->bits : traced->bits;
     } else {
-        uint32_t a = check_solver_step_bits(solver, traced->src[0]),
+        uint64_t a = check_solver_step_bits(solver, traced->src[0]),
                  b = check_solver_step_bits(solver, traced->src[1]);
         step->bits =
-            ir_evaluate(step_op(solver, at), a, b, check_solver_step_bits(solver, traced->src[2]));
+            ir_evaluate_sized(step_op(solver, at),
+                              ir_operating_size(solver->shader, &solver->shader->insts[traced->at]),
+                              0, a, b, check_solver_step_bits(solver, traced->src[2]));
     }
     step->version = solver->version;
     solver->work++;
     return step->bits;
 }
 
-static void change_input(struct check_solver *solver, uint32_t number, bool is_set, uint32_t bits)
+static void change_input(struct check_solver *solver, uint32_t number, bool is_set, uint64_t bits)
 {
     struct check_solver_input *input = &solver->inputs.items[number];
     if (input->is_set == is_set && (!is_set || input->bits == bits))
@@ -120,26 +123,33 @@ static void take_solution(struct check_solver *solver, const struct check_soluti
 
 /* Whether an application could give the input this value, and the trial would still end. */
 static bool is_admissible(const struct check_solver *solver, const struct check_solver_input *input,
-                          uint32_t bits)
+                          uint64_t bits)
 {
     if (input->origin.kind == ORIGIN_SYSTEM)
         return check_is_possible_system(input->origin.detail,
                                         solver->trace->steps[input->first].bits, bits);
+    /* A pointer may be null, but any other that is solved for would hardly be aligned. */
+    if (input->uses & ADDRESS_USES)
+        return bits == 0;
     if (input->uses & (USED_AS_SWITCH | USED_AS_BOOLEAN))
         return bits == 0 || bits == IR_TRUE;
     float limit = input->uses & USED_IN_LOOP ? 128 : input->uses & USED_IN_INDEX ? 1024 : 0;
     if (input->uses & USED_IN_LOOP && solver->greatest <= MOST_ITERATIONS)
         limit = MAX(limit, solver->greatest);
-    if (!is_drawn_as_float(input->uses))
-        return limit == 0 || fabsf((float)(int32_t)bits) <= limit;
-    float size = fabsf(ir_as_float(bits));
+    if (input->uses & (HALF_USES | USED_AS_DOUBLE_LOW))
+        return true;
+    bool is_double = input->uses & USED_AS_DOUBLE_HIGH;
+    if (!is_double && !is_drawn_as_float(input->uses))
+        return limit == 0 || fabsf((float)ir_sign_extend(input->origin.size, bits)) <= limit;
+    double size =
+        fabs(is_double ? ir_float_value(IR_64_BIT, bits << 32) : ir_as_float((uint32_t)bits));
     if (!isfinite(size))
         return solver->allows_special && limit == 0;
-    return bits << 1 == 0 ||
+    return size == 0 ||
            (size >= 1e-9f && size <= (limit > 0 ? limit : MAX(1e9f, solver->greatest)));
 }
 
-bool check_solver_set_input(struct check_solver *solver, uint32_t step, uint32_t bits)
+bool check_solver_set_input(struct check_solver *solver, uint32_t step, uint64_t bits)
 {
     struct check_solution *current = &solver->current;
     uint32_t input = solver->steps[step].input - 1, at = find_set(current, input);
@@ -160,9 +170,9 @@ static uint32_t operand(const struct check_solver *solver, struct check_goal goa
 
 static unsigned cases_met(struct check_solver *solver, struct check_goal goal)
 {
-    uint32_t left = check_solver_step_bits(solver, operand(solver, goal, goal.guard.left));
-    uint32_t right = check_solver_step_bits(solver, operand(solver, goal, goal.guard.right));
-    return interpreter_guard_cases_met(goal.guard.type, left, right) |
+    uint64_t left = check_solver_step_bits(solver, operand(solver, goal, goal.guard.left));
+    uint64_t right = check_solver_step_bits(solver, operand(solver, goal, goal.guard.right));
+    return interpreter_guard_cases_met(goal.guard.type, goal.guard.size, left, right) |
            interpreter_guard_steered_cases_met(goal.guard, left, right);
 }
 
@@ -174,8 +184,9 @@ unsigned check_accepted_cases(struct check_solver *solver, struct check_goal goa
 
 static bool fails(struct check_solver *solver, struct check_condition condition)
 {
-    uint32_t left = check_solver_step_bits(solver, condition.left);
-    return !condition_holds(condition, left, check_solver_step_bits(solver, condition.right));
+    uint64_t left = check_solver_step_bits(solver, condition.left);
+    return !condition_holds(condition, step_size(solver, condition.left), left,
+                            check_solver_step_bits(solver, condition.right));
 }
 
 /* Looks at the branches that lead to a step, back to those at or before `known`. */
@@ -226,7 +237,8 @@ static bool is_met(struct check_solver *solver, struct check_goal goal)
 static bool want_condition(struct check_solver *solver, struct check_condition condition)
 {
     if (condition.unwanted)
-        return check_solver_want_value(solver, condition.left, ir_as_bits(0.5f));
+        return check_solver_want_value(solver, condition.left,
+                                       ir_float_bits(step_size(solver, condition.left), 0.5));
     return check_solver_want_case(solver, condition.type, condition.left, condition.right,
                                   condition.wanted & CASE_ABOVE ? CASE_ABOVE : condition.wanted);
 }
@@ -269,7 +281,7 @@ static bool keeps_addresses(struct check_solver *solver)
         const struct check_solver_input *input =
             &solver->inputs.items[solver->current.set[at].input];
         uint32_t address = solver->trace->steps[input->first].src[IR_MEMORY_OFFSET];
-        if (input->origin.kind == ORIGIN_WORD &&
+        if (input->origin.kind == ORIGIN_BYTES &&
             check_solver_step_bits(solver, address) != solver->trace->steps[address].bits)
             return false;
     }
@@ -305,9 +317,9 @@ static enum check_goal_result search(struct check_solver *solver, struct check_g
 
 enum check_goal_result check_solve_goal(struct check_solver *solver, struct check_goal goal)
 {
-    const struct interpreter_trace_step *steps = solver->trace->steps;
-    bool are_finite = is_finite_bits(steps[operand(solver, goal, goal.guard.left)].bits) &&
-                      is_finite_bits(steps[operand(solver, goal, goal.guard.right)].bits);
+    bool are_finite =
+        isfinite(traced_number(solver, goal.guard.type, operand(solver, goal, goal.guard.left))) &&
+        isfinite(traced_number(solver, goal.guard.type, operand(solver, goal, goal.guard.right)));
     solver->allows_special =
         goal.wanted == CASE_NAN || (goal.guard.cases & CASE_NAN && !are_finite);
     solver->greatest = goal.wanted == CASE_TOP_BIT ? 0x1p32f : 0;
@@ -330,11 +342,11 @@ bool check_solve_longer_loop(struct check_solver *solver, uint32_t exit, float d
     uint32_t condition = steps[exit].src[0], test = condition;
     while (step_op(solver, test) == IR_INOT)
         test = steps[test].src[0];
-    if (!ir_op_compares(step_op(solver, test)))
+    if (!is_comparison(step_op(solver, test)))
         return false;
     enum ir_type type = ir_source_type(step_op(solver, test), 0);
     unsigned which = is_steerable(solver, steps[test].src[1]);
-    float end = number_of_type(type, steps[steps[test].src[!which]].bits) + distance;
+    float end = traced_number(solver, type, steps[test].src[!which]) + distance;
     if (!(fabsf(end) <= MOST_ITERATIONS))
         return false;
     solver->greatest = MOST_ITERATIONS;
@@ -342,8 +354,10 @@ bool check_solve_longer_loop(struct check_solver *solver, uint32_t exit, float d
         take_solution(solver, &solver->accepted);
         solver->fuel = FUEL;
         struct check_condition obstacle;
-        if (check_solver_want_value(solver, steps[test].src[which],
-                                    type == IR_FLOAT ? ir_as_bits(end) : (uint32_t)(int32_t)end) &&
+        if (check_solver_want_value(
+                solver, steps[test].src[which],
+                type == IR_FLOAT ? ir_float_bits(step_size(solver, steps[test].src[which]), end)
+                                 : (uint64_t)(int64_t)end) &&
             !check_solver_step_bits(solver, condition) &&
             !find_detour(solver, exit, 0, &obstacle) && keeps_addresses(solver)) {
             solver->accepted = solver->current;
@@ -357,7 +371,7 @@ static void fix_input(struct check_solver *solver, const struct check_solver_inp
                       struct check_trial_spec *spec)
 {
     const struct check_fixed_input *known = find_fixed_input(spec, input->origin);
-    uint32_t bits = check_solver_step_bits(solver, input->first);
+    uint64_t bits = check_solver_step_bits(solver, input->first);
     if (input->origin.kind == ORIGIN_SYSTEM && is_shifted_system(input->origin.detail))
         bits += (known ? known->bits : 0) - solver->trace->steps[input->first].bits;
     if (known)

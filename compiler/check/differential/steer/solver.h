@@ -16,14 +16,15 @@ struct check_solver_input {
     uint32_t first; /* Its first step. */
     uint32_t reads; /* How many steps it has. */
     bool is_set;    /* In the current solution, to `bits`. */
-    uint32_t bits;
+    uint64_t bits;
 };
 
 /* The inputs that have been given values. */
 struct check_solution {
     uint32_t count;
     struct {
-        uint32_t input, bits;
+        uint32_t input;
+        uint64_t bits;
     } set[MOST_FIXED_INPUTS];
 };
 
@@ -31,8 +32,8 @@ struct check_solution {
 struct check_solver_step {
     /* Bit n % 64 for each input n that it depends on. 0 if it cannot be steered. */
     uint64_t behind;
-    uint32_t input; /* Plus 1. */
-    uint32_t bits;
+    uint64_t bits;
+    uint32_t input;   /* Plus 1. */
     uint32_t version; /* The solver's, when `bits` was worked out. */
 };
 
@@ -45,6 +46,7 @@ struct check_goal {
 
 struct check_solver {
     const struct check_batch *batch;
+    enum check_form form;
     const struct ir_shader *shader;
     const struct interpreter_trace *trace;
     const struct check_path_edge *passages;
@@ -64,8 +66,7 @@ struct check_solver {
 };
 
 void check_start_solver(struct check_solver *solver, const struct check_batch *batch,
-                        const struct ir_shader *shader, const struct interpreter_trace *trace,
-                        uint64_t seed);
+                        enum check_form form, const struct interpreter_trace *trace, uint64_t seed);
 
 enum check_goal_result {
     GOAL_ACCEPTED,
@@ -87,9 +88,9 @@ void check_fix_inputs(struct check_solver *solver, struct check_trial_spec *spec
 
 /* Between solver.c and inverse.c. Those that change inputs return false if they had to give up;
  * true is no promise. */
-uint32_t check_solver_step_bits(struct check_solver *solver, uint32_t at);
-bool check_solver_set_input(struct check_solver *solver, uint32_t step, uint32_t bits);
-bool check_solver_want_value(struct check_solver *solver, uint32_t at, uint32_t bits);
+uint64_t check_solver_step_bits(struct check_solver *solver, uint32_t at);
+bool check_solver_set_input(struct check_solver *solver, uint32_t step, uint64_t bits);
+bool check_solver_want_value(struct check_solver *solver, uint32_t at, uint64_t bits);
 bool check_solver_want_case(struct check_solver *solver, enum ir_type type, uint32_t left,
                             uint32_t right, unsigned wanted);
 bool check_solver_want_steered_case(struct check_solver *solver, struct check_goal goal,
@@ -103,9 +104,18 @@ static inline uint32_t solver_choice(struct check_solver *solver, uint32_t count
     return (solver->random >> 32) % count;
 }
 
-static inline float number_of_type(enum ir_type type, uint32_t bits)
+static inline enum ir_bit_size step_size(const struct check_solver *solver, uint32_t step)
 {
-    return type == IR_FLOAT ? ir_as_float(bits) : (float)(int32_t)bits;
+    return ir_bit_size_of(solver->shader, solver->trace->steps[step].at);
+}
+
+/* The value that a step had in the trace. */
+static inline float traced_number(const struct check_solver *solver, enum ir_type type,
+                                  uint32_t step)
+{
+    enum ir_bit_size size = step_size(solver, step);
+    uint64_t bits = solver->trace->steps[step].bits;
+    return type == IR_FLOAT ? (float)float_value(size, bits) : (float)ir_sign_extend(size, bits);
 }
 
 static inline bool is_steerable(const struct check_solver *solver, uint32_t step)

@@ -78,14 +78,14 @@ static void reopen_guards(struct check_exploration *exploration,
 {
     const struct ir_shader *shader = exploration->shader;
     for (ir_ref test = 1; test < shader->count; test++) {
-        if (!ir_op_compares(shader->insts[test].op) ||
+        if (!is_comparison(shader->insts[test].op) ||
             !(coverage[test].met & ~exploration->ever_met[test] & (CASE_BELOW | CASE_ABOVE)))
             continue;
         ir_ref at = find_counted_loop(shader, test, 0);
         for (unsigned depth = at != IR_NONE; depth;) {
             unsigned op = shader->insts[++at].op;
             depth += (op == IR_LOOP) - (op == IR_END_LOOP);
-            if (!exploration->exposed[at] && !ir_op_compares(op))
+            if (!exploration->exposed[at] && !is_comparison(op))
                 exploration->tried[at] = exploration->witnesses[at].merit = 0;
         }
     }
@@ -131,7 +131,7 @@ static unsigned open_cases(const struct check_exploration *exploration, ir_ref a
     unsigned boundary = boundary_cases(coverage->guard);
     unsigned shown = exploration->exposed[at] ? coverage->met : CASE_EXECUTED;
     /* A zero under a root is rare, and a clamp after it may have hidden the one that was drawn. */
-    if (!ir_op_compares(exploration->shader->insts[at].op))
+    if (!is_comparison(exploration->shader->insts[at].op))
         shown &= ~boundary;
     unsigned open = coverage->guard.cases & ~shown & ~exploration->tried[at];
     return coverage->met ? open & (at_boundary ? boundary : ~boundary) : 0;
@@ -208,7 +208,7 @@ static const uint32_t *choose_steps(struct arena *arena, const struct check_solv
 static bool awaits_longer_loop(const struct check_exploration *exploration, ir_ref at)
 {
     const struct ir_shader *shader = exploration->shader;
-    return ir_op_compares(shader->insts[at].op) &&
+    return is_comparison(shader->insts[at].op) &&
            open_cases(exploration, at, false) & ~exploration->ever_met[at] &
                (CASE_BELOW | CASE_ABOVE) &&
            find_counted_loop(shader, at, 0);
@@ -224,8 +224,8 @@ static bool lengthen_loop(struct arena *arena, struct check_solver *solver, ir_r
         last--;
     unsigned counter = !find_counted_loop(shader, inst->src[0], 0);
     enum ir_type type = ir_source_type(inst->op, 0);
-    float distance = number_of_type(type, steps[steps[last].src[!counter]].bits) -
-                     number_of_type(type, steps[steps[last].src[counter]].bits);
+    float distance = traced_number(solver, type, steps[last].src[!counter]) -
+                     traced_number(solver, type, steps[last].src[counter]);
     ir_ref loop = find_counted_loop(shader, guard, 0);
     const ir_ref *partners = ir_match_markers(arena, shader);
     for (uint32_t step = last; step < solver->trace->count; step++) {
@@ -280,7 +280,7 @@ bool check_steer(struct check_exploration *exploration, const struct check_batch
     /* A step of the interpreter costs about four of the solver's. */
     *work += 4 * check_trace_form(batch, form, 4 * LONGEST_TRACE, &trace);
     struct check_solver solver;
-    check_start_solver(&solver, batch, exploration->shader, &trace, mix(guard, *work));
+    check_start_solver(&solver, batch, form, &trace, mix(guard, *work));
     const uint32_t *steps = choose_steps(arena, &solver);
     bool lengthens = !at_boundary && steps[guard] && !is_steerable(&solver, steps[guard]) &&
                      awaits_longer_loop(exploration, guard);

@@ -1,114 +1,27 @@
-/* Draws what a trial's shaders see, other than varyings and textures: memory, the number of
+/* Draws what a trial's shaders see, other than varyings, textures and memory: the number of
  * invocations, system values and positions within the primitive. */
 #include "check/differential/trial/trial.h"
 
 enum { PIXELS = 32, VERTICES = 16, SMALL_GROUP = 48 };
 
-/* Gives the word's hint, and sets the enum check_use that it is drawn for. */
-static const struct check_hint *word_hint(const struct check_program_pair *pair, uint32_t index,
-                                          uint32_t word, unsigned *uses)
-{
-    const struct ir_resource *resource = &pair->program->resources.items[index];
-    const struct check_resource_uses *analysis =
-        &pair->analysis->resources[index - resource->element];
-    const struct check_resource_uses *own = &pair->analysis->resources[index];
-    const struct check_hint *hint = &analysis->anywhere;
-    unsigned declared = 0;
-    if (word < MIN(own->word_count, analysis->word_count)) {
-        hint = own->words[word] ? own->words[word] : analysis->words[word] ?: hint;
-        declared = own->declared[word] | analysis->declared[word];
-    }
-    *uses = hint->uses;
-    if (hint == &analysis->anywhere && declared)
-        *uses &= ~(USED_AS_FLOAT | USED_AS_INTEGER | USED_AS_BOOLEAN);
-    else if (*uses & (USED_AS_FLOAT | USED_AS_INTEGER))
-        declared &= USED_AS_SWITCH;
-    *uses |= declared;
-    return hint;
-}
-
-static struct world_buffer draw_buffer(const struct check_trial *trial, uint32_t index)
-{
-    const struct check_program_pair *pair = trial->pair;
-    const struct check_trial_spec *spec = trial->spec;
-    const struct ir_resource *resource = &pair->program->resources.items[index];
-    if (resource->kind == IR_RESOURCE_TABLE)
-        return (struct world_buffer){(uint32_t *)resource->data, resource->size};
-    uint32_t count = resource->kind == IR_RESOURCE_IMAGE
-                         ? 4 * IMAGE_TEXELS
-                         : pair->analysis->resources[index].word_count;
-    uint32_t *words = NEW_UNSET(pair->arena, uint32_t, count);
-    for (uint32_t word = 0; word < count; word++) {
-        unsigned uses;
-        const struct check_hint *hint = word_hint(pair, index, word, &uses);
-        words[word] = check_draw(trial->seed, mix(index, (uint64_t)word << 8), hint, uses);
-        if (spec->shape != SHAPE_DRAWN)
-            words[word] =
-                check_apply_shape(spec, mix(index, (uint64_t)word / 4 << 8), uses, words[word]);
-    }
-    for (const struct check_fixed_input *fixed = spec->fixed;
-         fixed < spec->fixed + spec->fixed_count; fixed++) {
-        struct interpreter_origin origin = fixed->origin;
-        if (origin.index == index && origin.kind == ORIGIN_WORD)
-            words[origin.detail] = fixed->bits;
-        for (uint32_t word = origin.detail;
-             origin.index == index && origin.kind == ORIGIN_TEXEL && word < count; word += 4)
-            words[word] = fixed->bits;
-    }
-    return (struct world_buffer){words, 4 * count};
-}
-
-/* `readonly` is no promise that other blocks leave the memory alone; only `restrict` is. */
-static bool may_alias(const struct ir_resource *a, const struct ir_resource *b)
-{
-    if (a->kind != b->kind || (a->access | b->access) & IR_RESTRICT)
-        return false;
-    return a->kind == IR_RESOURCE_STORAGE ||
-           (a->kind == IR_RESOURCE_IMAGE && a->dimension == b->dimension &&
-            a->arrayed == b->arrayed && a->multisampled == b->multisampled &&
-            a->texel_type == b->texel_type && a->format == b->format);
-}
-
-/* Binds one buffer to all blocks that may alias, and one image to all such images of a kind. */
-static void alias_resources(struct check_trial *trial)
-{
-    const struct ir_program *program = trial->pair->program;
-    const struct ir_resource *resources = program->resources.items;
-    for (uint32_t at = 0; at < program->resources.count; at++) {
-        uint32_t largest = at;
-        for (uint32_t other = program->resources.count; trial->buffers[at].size && other-- > 0;) {
-            if (may_alias(&resources[at], &resources[other]) &&
-                trial->buffers[other].size >= trial->buffers[largest].size)
-                largest = other;
-        }
-        trial->buffers[at] = trial->buffers[largest];
-        trial->places[at] = trial->places[largest];
-    }
-}
-
 struct check_trial check_start_trial(const struct check_program_pair *pair,
                                      const struct check_trial_spec *spec, uint32_t number)
 {
     uint32_t count = pair->program->resources.count;
-    struct check_trial trial = {pair,
-                                spec,
-                                spec->seed + SEED_PERIOD * (uint32_t)(pair->analysis->salt >> 44),
-                                number,
-                                NEW_ARRAY(pair->arena, struct world_buffer, count),
-                                NEW_ARRAY(pair->arena, struct check_texel_place *, count)};
+    struct check_trial trial = {.pair = pair,
+                                .spec = spec,
+                                .seed = spec->seed +
+                                        SEED_PERIOD * (uint32_t)(pair->analysis->salt >> 44),
+                                .number = number,
+                                .buffers = NEW_ARRAY(pair->arena, struct world_buffer, count)};
     for (uint32_t at = 0; at < count; at++) {
-        bool image = pair->program->resources.items[at].kind == IR_RESOURCE_IMAGE, used = false;
-        for (uint32_t stage = 0; stage < pair->stage_count; stage++) {
-            const struct check_stage_pair *paired = &pair->stages[stage];
-            used |= stage_uses(paired, at) && (!image || paired->writes_memory);
-        }
-        if (used)
-            trial.buffers[at] = draw_buffer(&trial, at);
-        if (used && image)
-            trial.places[at] = NEW_ARRAY(pair->arena, struct check_texel_place, IMAGE_TEXELS);
+        bool used = false;
+        for (uint32_t stage = 0; stage < pair->stage_count; stage++)
+            used |= stage_uses(&pair->stages[stage], at);
+        if (used && !is_writable(&pair->program->resources.items[at]))
+            trial.buffers[at] = check_draw_buffer(&trial, at);
     }
-    if (spec->seed % 6 == 5)
-        alias_resources(&trial);
+    trial.memory = check_start_memory(&trial);
     return trial;
 }
 
@@ -135,6 +48,19 @@ static void size_fragments(struct check_batch *batch, bool alone)
     }
 }
 
+/* The compiler may rely on a workgroup's subgroups being full, so a part of one has whole ones. */
+static void size_workgroup(struct check_batch *batch, bool alone)
+{
+    const struct ir_program *program = batch->trial->pair->program;
+    uint32_t group = program->local_size[0] * program->local_size[1] * program->local_size[2];
+    uint32_t count = alone ? 1 : batch->trial->seed % 3 ? SMALL_GROUP : group;
+    if (batch->paired->has_subgroups) {
+        uint32_t width = batch->subgroup_size ?: program->subgroup_size ?: NARROWEST_SUBGROUP;
+        count = (count + width - 1) / width * width;
+    }
+    batch->invocation_count = MIN(count, group);
+}
+
 struct check_batch check_make_batch(const struct check_trial *trial,
                                     const struct check_stage_pair *paired,
                                     const struct check_run *const produced[FORM_COUNT])
@@ -150,7 +76,8 @@ struct check_batch check_make_batch(const struct check_trial *trial,
                                 .invocation_count = alone           ? 1
                                                     : seed % 5 == 4 ? VERTICES - 5
                                                                     : VERTICES};
-    uint32_t group = program->local_size[0] * program->local_size[1] * program->local_size[2];
+    if (paired->stage >= STAGE_FRAGMENT)
+        batch.subgroup_size = trial->spec->subgroup_size;
     switch (paired->stage) {
     case STAGE_VERTEX: batch.input_rows = batch.invocation_count; break;
     case STAGE_TESS_CONTROL:
@@ -169,7 +96,7 @@ struct check_batch check_make_batch(const struct check_trial *trial,
             batch.invocation_count = program->geometry.invocations;
         break;
     case STAGE_FRAGMENT: size_fragments(&batch, alone); break;
-    default: batch.invocation_count = alone ? 1 : seed % 3 ? MIN(group, SMALL_GROUP) : group;
+    default: size_workgroup(&batch, alone);
     }
     uint32_t most = trial->spec->most_invocations[paired->stage];
     if (most && (paired->stage == STAGE_VERTEX || paired->stage == STAGE_FRAGMENT))
@@ -295,9 +222,8 @@ static uint32_t drawn_system(const struct check_batch *batch, uint32_t invocatio
 uint32_t check_system_value(const struct check_batch *batch, uint32_t invocation,
                             enum ir_system system)
 {
-    const struct check_fixed_input *fixed =
-        find_fixed_input(batch->trial->spec,
-                         (struct interpreter_origin){ORIGIN_SYSTEM, batch->paired->stage, system});
+    const struct check_fixed_input *fixed = find_fixed_input(
+        batch->trial->spec, origin_at(ORIGIN_SYSTEM, batch->paired->stage, system));
     if (fixed && !is_shifted_system(system))
         return fixed->bits;
     return drawn_system(batch, invocation, system) + (fixed ? fixed->bits : 0);
@@ -319,9 +245,10 @@ bool check_is_possible_system(enum ir_system system, uint32_t before, uint32_t a
     return after <= UINT16_MAX && (is_count(system) || after >= before);
 }
 
-bool check_can_fix_input(const struct check_batch *batch, struct interpreter_origin origin,
-                         unsigned *uses)
+bool check_can_fix_input(const struct check_batch *batch, enum check_form form,
+                         const struct interpreter_trace_step *step, unsigned *uses)
 {
+    struct interpreter_origin origin = step->origin;
     const struct check_program_pair *pair = batch->trial->pair;
     if (origin.kind == ORIGIN_SYSTEM) {
         *uses = origin.detail == IR_PIXEL_DEPTH ? USED_AS_FLOAT : USED_AS_INTEGER;
@@ -334,14 +261,19 @@ bool check_can_fix_input(const struct check_batch *batch, struct interpreter_ori
         *uses = number ? pair->analysis->inputs[origin.index][origin.detail].uses : 0;
         return number && batch->drawn[number - 1];
     }
-    if (origin.kind == ORIGIN_NONE || origin.index >= pair->program->resources.count)
+    if (origin.kind == ORIGIN_NONE)
         return false;
-    const struct ir_resource *resource = &pair->program->resources.items[origin.index];
+    uint32_t index = origin.index == WORLD_GLOBAL ? pair->global : world_resource(origin.index);
+    if (index >= pair->program->resources.count)
+        return false;
+    const struct ir_resource *resource = &pair->program->resources.items[index];
     if (origin.kind == ORIGIN_TEXEL) {
-        *uses = texel_uses(pair, origin.index);
-        return resource->kind >= IR_RESOURCE_TEXTURE;
+        *uses = texel_uses(pair, index);
+        return resource->kind == IR_RESOURCE_TEXTURE || resource->kind == IR_RESOURCE_IMAGE;
     }
-    word_hint(pair, origin.index, origin.detail, uses);
-    return resource->kind != IR_RESOURCE_TABLE && resource->kind != IR_RESOURCE_SHARED &&
-           origin.detail < pair->analysis->resources[origin.index].word_count;
+    *uses = check_uses_of_bytes(batch, form, step);
+    if (is_writable(resource))
+        return resource->kind != IR_RESOURCE_SHARED;
+    return resource->kind != IR_RESOURCE_TABLE &&
+           origin.detail / 4 < pair->analysis->resources[index].word_count;
 }

@@ -1,6 +1,8 @@
 /* Compares pixels kept, vertices emitted, outputs and memory, each within its error bound. */
 #include "check/differential/trial/compare.h"
 
+#include "check/differential/trial/parts.h"
+
 #include <inttypes.h>
 
 struct comparison {
@@ -12,50 +14,61 @@ struct comparison {
     bool has_new_race;
 };
 
-static const char *describe_values(const struct comparison *comparison, struct check_value expected,
-                                   struct check_value actual)
+static const char *describe_values(const struct comparison *comparison,
+                                   const struct check_part *part)
 {
     struct arena *arena = comparison->arena;
-    const char *margin = expected.bound > 0 ? arena_format(arena, " +- %.3g", expected.bound) : "";
-    return arena_format(arena, "expected %s%s, got %s", check_describe_bits(arena, expected.bits),
-                        margin,
-                        !actual.present                         ? "no value"
-                        : actual.bound == ERROR_BOUND_UNDEFINED ? "an undefined value"
-                        : actual.bound == ERROR_BOUND_OPEN && comparison->has_new_race
+    const char *margin = part->bound > 0 ? arena_format(arena, " +- %.3g", part->bound) : "";
+    return arena_format(arena, "expected %s%s, got %s",
+                        check_describe_bits(arena, part->size, part->expected), margin,
+                        !part->present                                ? "no value"
+                        : part->actual_bound == ERROR_BOUND_UNDEFINED ? "an undefined value"
+                        : part->actual_bound == ERROR_BOUND_OPEN && comparison->has_new_race
                             ? "the result of a race"
-                            : check_describe_bits(arena, actual.bits));
+                            : check_describe_bits(arena, part->size, part->actual));
 }
 
 /* Widens the expected value's bound by the actual value's own, unless the value must be exact. The
  * widening is capped, so that a badly conditioned rewrite is still wrong. Trials of extreme values
  * have no cap, since there any identity that cancels has a large error. */
-static float shared_bound(const struct comparison *comparison, struct check_value expected,
-                          struct check_value actual)
+static float shared_bound(const struct comparison *comparison, const struct check_part *part)
 {
-    if (error_bound_fixes_bits(expected.bound) || actual.bound <= 0 || !is_finite_bits(actual.bits))
-        return expected.bound;
+    if (error_bound_fixes_bits(part->bound) || part->actual_bound <= 0 ||
+        !isfinite(float_value(part->size, part->actual)))
+        return part->bound;
     const struct check_trial_spec *spec = comparison->batch->trial->spec;
     if (spec->shape == SHAPE_EXTREME ||
-        (trial_style(spec->seed) == STYLE_EDGE && !error_bound_allows_any(actual.bound)))
-        return MIN(fabsf(expected.bound) + actual.bound, ERROR_BOUND_UNKNOWN);
-    float gross = (fabsf(ir_as_float(expected.bits)) + 1) / 1024;
-    return error_bound_allows_any(actual.bound) ? expected.bound
-                                                : fabsf(expected.bound) + MIN(actual.bound, gross);
+        (trial_style(spec->seed) == STYLE_EDGE && !error_bound_allows_any(part->actual_bound)))
+        return MIN(fabsf(part->bound) + part->actual_bound, ERROR_BOUND_UNKNOWN);
+    double gross = (fabs(float_value(part->size, part->expected)) + 1) / 1024;
+    return error_bound_allows_any(part->actual_bound)
+               ? part->bound
+               : fabsf(part->bound) + (float)MIN(part->actual_bound, gross);
 }
 
-static bool agree(const struct comparison *comparison, struct check_value expected,
-                  struct check_value actual)
+static bool agree(const struct comparison *comparison, const struct check_part *part)
 {
-    if (error_bound_allows_any(error_bound_of_number(expected.bits, expected.bound)))
+    if (error_bound_allows_any(error_bound_of_number(expected_single(part), part->bound)))
         return true;
     /* The simulator cannot see every way in which an undefined value is masked. */
     bool excused = comparison->of_binary && comparison->expected->result.met_undefined;
-    if (!actual.present || (actual.bound == ERROR_BOUND_UNDEFINED && !excused))
+    if (!part->present || (part->actual_bound == ERROR_BOUND_UNDEFINED && !excused))
         return false;
-    if (actual.bound == ERROR_BOUND_OPEN && comparison->has_new_race)
+    if (part->actual_bound == ERROR_BOUND_OPEN && comparison->has_new_race)
         return false;
-    return error_bound_allows(expected.bits, shared_bound(comparison, expected, actual),
-                              actual.bits);
+    return error_bound_allows(part->size, part->expected, shared_bound(comparison, part),
+                              part->actual);
+}
+
+/* NULL if all agree. */
+static const struct check_part *find_wrong_part(const struct comparison *comparison,
+                                                const struct check_parts *parts)
+{
+    for (unsigned at = 0; at < parts->count; at++) {
+        if (!agree(comparison, &parts->items[at]))
+            return &parts->items[at];
+    }
+    return NULL;
 }
 
 static const char *compare_outcomes(const struct comparison *comparison, uint32_t invocation)
@@ -91,63 +104,65 @@ static struct check_difference compare_output(const struct comparison *compariso
     uint32_t io_index = paired->outputs.indices.items[output];
     uint32_t each = batch->output_rows / batch->invocation_count;
     for (uint32_t row = 0; row < batch->output_rows; row++) {
-        struct check_value expected = check_output_value(comparison->expected, output, row);
-        struct check_value actual = comparison->actual->outputs[output * batch->output_rows + row];
-        if (expected.present && !agree(comparison, expected, actual)) {
+        struct check_parts parts =
+            check_output_parts(comparison->expected, comparison->actual, output, row);
+        const struct check_part *wrong = find_wrong_part(comparison, &parts);
+        if (wrong) {
             return (struct check_difference){
                 arena_format(comparison->arena, "%s of %s: %s",
                              interpreter_io_name(comparison->arena, paired->stage, true, io_index),
                              io_index >= FIRST_PATCH_IO_INDEX ? "the patch"
                                                               : describe_row(comparison, row, each),
-                             describe_values(comparison, expected, actual)),
+                             describe_values(comparison, wrong)),
                 row / each, io_index};
         }
     }
     return (struct check_difference){0};
 }
 
-static const char *describe_word(const struct comparison *comparison, uint32_t resource,
-                                 uint32_t word)
+static const char *describe_word(const struct comparison *comparison, uint32_t word, unsigned byte)
 {
+    struct arena *arena = comparison->arena;
     const struct check_trial *trial = comparison->batch->trial;
-    const char *name = trial->pair->program->resources.items[resource].name ?: "";
-    if (!trial->places[resource])
-        return arena_format(comparison->arena, "byte %u of buffer %u %s", 4 * word, resource, name);
-    const uint32_t *at = trial->places[resource][word / 4].at;
-    return arena_format(comparison->arena, "texel (%d, %d, %d).%c of image %u %s", (int)at[0],
-                        (int)at[1], (int)at[2], "xyzw"[word % 4], resource, name);
+    const struct check_line *line = &trial->memory->lines[word / LINE_WORDS];
+    const uint32_t *at = line->at;
+    uint32_t offset = at[0] + 4 * (word % LINE_WORDS) + byte;
+    if (line->descriptor == WORLD_GLOBAL)
+        return arena_format(arena, "address 0x%x%08x", at[1], offset);
+    uint32_t index = world_resource(line->descriptor);
+    const struct ir_resource *resource = &trial->pair->program->resources.items[index];
+    const char *name = resource->name ?: "";
+    if (resource->bindless)
+        name = arena_format(arena, "%s[%u]", name, world_element(line->descriptor));
+    if (resource->kind != IR_RESOURCE_IMAGE)
+        return arena_format(arena, "byte %u of buffer %u %s", offset, index, name);
+    return arena_format(arena, "texel (%d, %d, %d).%c of image %u %s", (int)at[0], (int)at[1],
+                        (int)at[2], "xyzw"[word % LINE_WORDS], index, name);
 }
 
 static const char *compare_memory(const struct comparison *comparison)
 {
     const struct check_run *expected = comparison->expected, *actual = comparison->actual;
-    const struct ir_program *program = expected->world.program;
-    for (uint32_t resource = 0; resource < program->resources.count; resource++) {
-        if (!check_outlasts_run(expected, resource))
+    for (uint32_t word = 0; word < touched_words(expected, actual); word++) {
+        /* The low word of a double answers for the high one. */
+        bool same = check_word_after(expected, word) == check_word_after(actual, word) &&
+                    check_word_after(expected, word | 1) == check_word_after(actual, word | 1);
+        if ((same && !comparison->has_new_race) || !check_outlasts_run(expected, word))
             continue;
-        const struct world_buffer *buffer = &expected->world.buffers[resource];
-        const uint32_t *words = actual->world.buffers[resource].words;
-        for (uint32_t word = 0; word < buffer->size / 4; word++) {
-            float bound = comparison->of_binary
-                              ? ERROR_BOUND_NONE
-                              : interpreter_shadow_bound(&actual->shadow, resource, word);
-            if (buffer->words[word] == words[word] &&
-                !(comparison->has_new_race && bound == ERROR_BOUND_OPEN))
-                continue;
-            struct check_value wanted = check_memory_value(expected, resource, word);
-            struct check_value got = {words[word], bound, true};
-            if (!agree(comparison, wanted, got)) {
-                return arena_format(comparison->arena, "%s: %s",
-                                    describe_word(comparison, resource, word),
-                                    describe_values(comparison, wanted, got));
-            }
+        struct check_parts parts = check_memory_parts(expected, actual, word);
+        const struct check_part *wrong = find_wrong_part(comparison, &parts);
+        if (wrong) {
+            return arena_format(comparison->arena, "%s: %s",
+                                describe_word(comparison, word, wrong->offset),
+                                describe_values(comparison, wrong));
         }
     }
     return NULL;
 }
 
-/* Compares the counts of fences and volatile accesses, since losing one changes no bits when
- * invocations run in lockstep. The simulator does not count them. */
+/* Compares the counts of fences, of volatile accesses and of writes outside an interlock, since
+ * losing one changes no bits when invocations run in lockstep. The simulator does not count them.
+ */
 static const char *compare_ordering(const struct comparison *comparison)
 {
     struct interpreter_result expected = comparison->expected->result,
@@ -156,6 +171,8 @@ static const char *compare_ordering(const struct comparison *comparison)
         return NULL;
     if (actual.fences < expected.fences)
         return "a write has lost the memory barrier after it";
+    if (actual.unlocked_writes > expected.unlocked_writes && expected.has_interlock)
+        return "a write has left the critical section of an interlock";
     if (actual.volatile_accesses == expected.volatile_accesses)
         return NULL;
     return arena_format(comparison->arena, "expected %" PRIu64 " volatile accesses, got %" PRIu64,

@@ -20,6 +20,6 @@ const char *check_describe_inputs(const struct check_run *expected,
                                   struct check_difference difference);
 
 /* "0.5 (0x3f000000)" or "7 (0x00000007)". */
-const char *check_describe_bits(struct arena *arena, uint32_t bits);
+const char *check_describe_bits(struct arena *arena, enum ir_bit_size size, uint64_t bits);
 
 #endif

@@ -1,6 +1,8 @@
 /* Lists the inputs behind a wrong result. */
 #include "check/differential/trial/compare.h"
 
+#include <inttypes.h>
+
 enum { MOST_LISTED = 48 };
 
 struct listing_line {
@@ -16,9 +18,14 @@ static const char *describe_number(struct arena *arena, uint32_t bits)
     return arena_format(arena, "%.9g", ir_as_float(bits));
 }
 
-const char *check_describe_bits(struct arena *arena, uint32_t bits)
+const char *check_describe_bits(struct arena *arena, enum ir_bit_size size, uint64_t bits)
 {
-    return arena_format(arena, "%s (0x%08x)", describe_number(arena, bits), bits);
+    const char *number =
+        size == IR_32_BIT ? describe_number(arena, (uint32_t)bits)
+        : size == IR_8_BIT
+            ? arena_format(arena, "%u", (unsigned)bits)
+            : arena_format(arena, "%.*g", size == IR_16_BIT ? 5 : 17, ir_float_value(size, bits));
+    return arena_format(arena, "%s (0x%0*" PRIx64 ")", number, (int)ir_bits(size) / 4, bits);
 }
 
 /* Marks the instructions that an output depends on. If there is no output to blame, or it depends
@@ -133,9 +140,13 @@ static const char *describe_memory(struct arena *arena, const struct check_trial
     for (const struct check_fixed_input *fixed = spec->fixed;
          fixed < spec->fixed + spec->fixed_count; fixed++) {
         struct interpreter_origin origin = fixed->origin;
-        if (origin.kind == ORIGIN_WORD && origin.index != IR_DEFAULT_UNIFORMS) {
-            list(arena, &line, word_name(arena, program, origin.index, 4 * origin.detail),
-                 fixed->bits);
+        if (origin.kind == ORIGIN_BYTES && origin.index == WORLD_GLOBAL) {
+            list(arena, &line, arena_format(arena, "address 0x%" PRIx64, origin.detail),
+                 (uint32_t)fixed->bits);
+        } else if (origin.kind == ORIGIN_BYTES && origin.index != IR_DEFAULT_UNIFORMS) {
+            list(arena, &line,
+                 word_name(arena, program, world_resource(origin.index), (uint32_t)origin.detail),
+                 (uint32_t)fixed->bits);
         } else if (origin.kind == ORIGIN_TEXEL) {
             list(arena, &line,
                  arena_format(arena, "%s.%c",
@@ -177,7 +188,7 @@ const char *check_describe_inputs(const struct check_run *expected,
                  shader->stage == STAGE_FRAGMENT
                      ? fragment_input(world, shader, inst, invocation)
                      : world->input(world, invocation, WORLD_NO_VERTEX, inst->index));
-        } else if (inst->op == IR_SYSTEM) {
+        } else if (inst->op == IR_SYSTEM && !depends_on_subgroup(inst)) {
             list(arena, &inputs, system_names[inst->index] ?: "system value",
                  world->system(world, invocation, inst->index));
         } else if (inst->op == IR_COMPONENT && shader->insts[inst->src[0]].op == IR_LOAD_INPUT) {

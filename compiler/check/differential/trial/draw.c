@@ -73,9 +73,50 @@ static bool suits(uint32_t bits, unsigned uses, bool is_float)
     return !(uses & USED_IN_LOOP) || bits <= 64;
 }
 
+/* Halves overflow and underflow early, so their edge cases are milder. */
+static uint32_t draw_half(uint32_t trial, uint64_t random, unsigned uses)
+{
+    float value = draw_float(trial, random, uses);
+    if (isfinite(value) && value != 0 && (fabsf(value) > 8 || fabsf(value) < 0x1p-5f))
+        value = copysignf(1.5f, value);
+    return uses & USED_AS_HALVES ? ir_float_to_half(ir_as_bits(value)) : ir_as_bits(value) >> 16;
+}
+
+/* Pointers are far apart and aligned for anything. In some trials they lie just below a multiple of
+ * 2^32, so that offsets carry into the high word. */
+static uint32_t draw_address_word(uint32_t trial, uint64_t random, bool is_high)
+{
+    bool carries = trial % 5 < 2;
+    uint32_t any = random >> 32;
+    if (is_high)
+        return ((1 + any % 255) << (ALLOCATION_BITS - 32)) - carries;
+    return carries ? -64 * (1 + any % 4) : any >> 4 & ~0xffu;
+}
+
+static uint32_t draw_sized(uint32_t trial, uint64_t random, unsigned uses)
+{
+    enum check_style style = trial_style(trial);
+    if (uses & ADDRESS_USES)
+        return draw_address_word(trial, random, !(uses & USED_AS_ADDRESS_LOW));
+    if (uses & HALF_USES) {
+        if (uses & DOUBLE_USES)
+            return check_draw_filler(random);
+        return draw_half(trial, random, uses) | draw_half(trial, mix(random, 1), uses) << 16;
+    }
+    if (uses & USED_AS_DOUBLE_HIGH)
+        return ir_float_bits(IR_64_BIT, draw_float(trial, random, uses)) >> 32;
+    if (uses & USED_AS_DOUBLE_LOW)
+        return style == STYLE_PLAIN || style == STYLE_UNIT ? random >> 32 : 0;
+    if (uses & (USED_IN_INDEX | USED_IN_LOOP) || style == STYLE_ROUND || random % 4 == 0)
+        return 0;
+    return random % 4 == 1 ? UINT32_MAX : draw_integer(trial, mix(random, 1), uses | USED_AS_BITS);
+}
+
 uint32_t check_draw(uint32_t trial, uint64_t key, const struct check_hint *hint, unsigned uses)
 {
     uint64_t random = mix(key, trial);
+    if (uses & SIZED_USES)
+        return draw_sized(trial, random, uses);
     if (uses & (USED_AS_SWITCH | USED_AS_BOOLEAN)) {
         /* Nested switches need many to be on at once, or many off. */
         bool on = random % 8 < (trial % 3 == 0 ? 4u : trial % 3 == 1 ? 7u : 2u);
@@ -91,16 +132,15 @@ uint32_t check_draw(uint32_t trial, uint64_t key, const struct check_hint *hint,
             return bits;
     }
     random = mix(random, 0);
-    return is_float ? ir_as_bits(draw_float(trial, random, uses))
-                    : draw_integer(trial, random, uses);
+    if (is_float)
+        return ir_as_bits(draw_float(trial, random, uses));
+    return draw_integer(trial, random, uses) ?: (uses & USED_AS_DIVISOR) != 0;
 }
 
-uint32_t check_apply_shape(const struct check_trial_spec *spec, uint64_t vector, unsigned uses,
-                           uint32_t drawn)
+static uint32_t shape_float(const struct check_trial_spec *spec, uint64_t vector, unsigned uses,
+                            uint32_t drawn)
 {
     static const int8_t exponents[] = {-24, -24, -12, 0, 12, 28, 28};
-    if (spec->shape == SHAPE_DRAWN || !is_drawn_as_float(uses))
-        return drawn;
     uint32_t random = mix(mix(vector, 0), spec->seed) >> 32;
     switch (spec->shape) {
     case SHAPE_ZEROS: return 0;
@@ -113,4 +153,21 @@ uint32_t check_apply_shape(const struct check_trial_spec *spec, uint64_t vector,
         float scaled = ldexpf(ir_as_float(drawn), exponents[random % ARRAY_LENGTH(exponents)]);
         return fabsf(scaled) >= 1e-9f && fabsf(scaled) <= 1e9f ? ir_as_bits(scaled) : drawn;
     }
+}
+
+uint32_t check_apply_shape(const struct check_trial_spec *spec, uint64_t vector, unsigned uses,
+                           uint32_t drawn)
+{
+    if (spec->shape == SHAPE_DRAWN)
+        return drawn;
+    if (is_drawn_as_float(uses))
+        return shape_float(spec, vector, uses, drawn);
+    if (uses & ADDRESS_USES || !(uses & (USED_AS_HALVES | USED_AS_DOUBLE_HIGH)))
+        return drawn;
+    /* No shape gives a NaN, so one that comes back has been left alone. */
+    uint32_t shaped = shape_float(spec, vector, uses, ir_as_bits(NAN));
+    if (isnan(ir_as_float(shaped)))
+        return drawn;
+    return uses & USED_AS_HALVES ? ir_float_to_half(shaped) * 0x10001u
+                                 : ir_float_bits(IR_64_BIT, ir_as_float(shaped)) >> 32;
 }

@@ -33,9 +33,31 @@ static inline uint64_t mix(uint64_t seed, uint64_t part)
 /* A value for the place that `key` stands for. `uses` replaces the hint's own. */
 uint32_t check_draw(uint32_t trial, uint64_t key, const struct check_hint *hint, unsigned uses);
 
+/* A word that is a moderate number as a float, as two halves and as the high word of a double. */
+static inline uint32_t check_draw_filler(uint64_t random)
+{
+    return ((uint32_t)(random >> 32) & 0x83ff83ffu) | 0x3c003c00u;
+}
+
+/* Global memory is the 4 GB around each multiple of 2^ALLOCATION_BITS. Pointers lie near the
+ * middle, so an index of -1 that is taken as unsigned leads outside. */
+enum { ALLOCATION_BITS = 38 };
+
+static inline bool is_allocated(uint64_t address)
+{
+    address += 1u << 31;
+    return address >> 47 == 0 && address % ((uint64_t)1 << ALLOCATION_BITS) <= UINT32_MAX;
+}
+
+/* In these trials, resources share memory wherever they may. */
+static inline bool has_aliases(uint32_t trial)
+{
+    return trial % 6 == 5;
+}
+
 static inline bool is_drawn_as_float(unsigned uses)
 {
-    return !(uses & (USED_AS_SWITCH | USED_AS_BOOLEAN)) &&
+    return !(uses & (USED_AS_SWITCH | USED_AS_BOOLEAN | SIZED_USES)) &&
            (uses & USED_AS_FLOAT || !(uses & USED_AS_INTEGER));
 }
 

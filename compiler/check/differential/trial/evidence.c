@@ -1,59 +1,74 @@
 /* Counts the values in which two runs are close or apart, and says when that is too little. */
 #include "check/differential/trial/evidence.h"
 
+#include "check/differential/trial/parts.h"
+
 /* A tie that two right forms round differently is rare among drawn values, but does occur. */
 enum { CLOSE_FOR_EACH_UNEXPLAINED = 32, CLOSE_FOR_EACH_VAGUE = 4 };
 
 /* Small integers look like denormals, and negative ones like NaNs. */
-static bool is_float(uint32_t bits)
+static bool is_float(enum ir_bit_size size, uint64_t bits)
 {
-    return is_finite_bits(bits) && ir_flush(bits) == bits;
+    if (size != IR_32_BIT)
+        return size != IR_8_BIT && isfinite(float_value(size, bits));
+    return is_finite_bits((uint32_t)bits) && ir_flush((uint32_t)bits) == bits;
 }
 
-static void widen_range(struct check_evidence *evidence, uint32_t bits)
+static void widen_range(struct check_evidence *evidence, enum ir_bit_size size, uint64_t bits)
 {
-    if (is_float(bits))
-        evidence->range = MAX(evidence->range, fabsf(ir_as_float(bits)));
+    if (is_float(size, bits))
+        evidence->range = MAX(evidence->range, (float)MIN(fabs(float_value(size, bits)), FLT_MAX));
 }
 
-static bool is_close(const struct check_evidence *evidence, struct check_value expected,
-                     uint32_t actual)
+/* What a difference or a bound is measured against. */
+static double scale_of(const struct check_evidence *evidence, const struct check_part *part)
 {
-    if (expected.bits == actual ||
-        (expected.bound <= 0 && error_bound_allows(expected.bits, expected.bound, actual)))
+    return fabs(float_value(part->size, part->expected)) + MIN(evidence->range, 1) / 8;
+}
+
+static bool is_close(const struct check_evidence *evidence, const struct check_part *part)
+{
+    if (part->expected == part->actual ||
+        (part->bound <= 0 &&
+         error_bound_allows(part->size, part->expected, part->bound, part->actual)))
         return true;
-    if (!is_float(expected.bits) || !is_float(actual))
+    if (!is_float(part->size, part->expected) || !is_float(part->size, part->actual))
         return false;
-    float wanted = ir_as_float(expected.bits);
-    return fabsf(wanted - ir_as_float(actual)) <=
-           (fabsf(wanted) + MIN(evidence->range, 1) / 8) / 32;
+    return fabs(float_value(part->size, part->expected) - float_value(part->size, part->actual)) <=
+           scale_of(evidence, part) / 32;
 }
 
-static bool is_vague(const struct check_evidence *evidence, struct check_value expected)
+static bool is_vague(const struct check_evidence *evidence, const struct check_part *part)
 {
-    if (error_bound_allows_any(expected.bound))
+    if (error_bound_allows_any(part->bound))
         return true;
-    return expected.bound > 0x1p-8f &&
-           expected.bound > (fabsf(ir_as_float(expected.bits)) + MIN(evidence->range, 1) / 8) / 16;
+    return part->bound > 0x1p-8f && part->bound > scale_of(evidence, part) / 16;
 }
 
-static bool is_nan_or_infinity(uint32_t bits)
+static bool is_nan_or_infinity(enum ir_bit_size size, uint64_t bits)
 {
-    return !is_finite_bits(bits) && !(bits & 0x3fffff);
+    if (size != IR_32_BIT)
+        return size != IR_8_BIT && !is_float(size, bits);
+    return !is_finite_bits((uint32_t)bits) && !(bits & 0x3fffff);
 }
 
-static void count_value(struct check_evidence *evidence, struct check_value expected,
-                        struct check_value actual)
+static void count_parts(struct check_evidence *evidence, struct check_parts *parts)
 {
-    expected.bound = error_bound_of_number(expected.bits, expected.bound);
-    bool close = actual.present && is_close(evidence, expected, actual.bits);
-    evidence->vague += close && expected.bound < ERROR_BOUND_OPEN && is_vague(evidence, expected);
-    if (expected.bound < ERROR_BOUND_OPEN)
-        ++*(close ? &evidence->close : &evidence->unexplained);
-    else if (is_nan_or_infinity(expected.bits) && is_nan_or_infinity(actual.bits))
-        evidence->not_finite++;
-    else
-        ++*(close ? &evidence->open_close : &evidence->open_apart);
+    for (struct check_part *part = parts->items; part < parts->items + parts->count; part++) {
+        if (part->bound == ERROR_BOUND_UNDEFINED)
+            continue;
+        widen_range(evidence, part->size, part->expected);
+        part->bound = error_bound_of_number(expected_single(part), part->bound);
+        bool close = part->present && is_close(evidence, part);
+        evidence->vague += close && part->bound < ERROR_BOUND_OPEN && is_vague(evidence, part);
+        if (part->bound < ERROR_BOUND_OPEN)
+            ++*(close ? &evidence->close : &evidence->unexplained);
+        else if (is_nan_or_infinity(part->size, part->expected) &&
+                 is_nan_or_infinity(part->size, part->actual))
+            evidence->not_finite++;
+        else
+            ++*(close ? &evidence->open_close : &evidence->open_apart);
+    }
 }
 
 static void gather_output(const struct check_run *expected, const struct check_run *actual,
@@ -62,12 +77,23 @@ static void gather_output(const struct check_run *expected, const struct check_r
     const struct check_batch *batch = expected->batch;
     size_t first = (size_t)output * batch->output_rows;
     for (uint32_t row = 0; row < batch->output_rows; row++)
-        widen_range(evidence, expected->outputs[first + row].bits);
+        widen_range(evidence, IR_32_BIT, expected->outputs[first + row].bits);
     for (uint32_t row = 0; row < batch->output_rows; row++) {
-        struct check_value value = check_output_value(expected, output, row);
-        if (value.present && value.bound != ERROR_BOUND_UNDEFINED)
-            count_value(evidence, value, actual->outputs[first + row]);
+        struct check_parts parts = check_output_parts(expected, actual, output, row);
+        count_parts(evidence, &parts);
     }
+}
+
+/* Leaves out the parts that neither run has written. */
+static void keep_written(struct check_parts *parts, unsigned written)
+{
+    unsigned kept = 0;
+    for (const struct check_part *part = parts->items; part < parts->items + parts->count; part++) {
+        if (written >> part->offset & ((1u << ir_bits(part->size) / 8) - 1) ||
+            part->expected != part->actual)
+            parts->items[kept++] = *part;
+    }
+    parts->count = kept;
 }
 
 /* The words of a buffer have different purposes, so those that agree do not speak for the rest. */
@@ -75,20 +101,15 @@ static void gather_memory(const struct check_run *expected, const struct check_r
                           struct check_evidence *evidence)
 {
     struct check_evidence found = {.range = evidence->range};
-    for (uint32_t resource = 0; resource < expected->world.program->resources.count; resource++) {
-        if (!check_outlasts_run(expected, resource))
+    for (uint32_t word = 0; word < touched_words(expected, actual); word++) {
+        unsigned written =
+            interpreter_shadow_written(&expected->shadow, expected->shadow.first_of_memory + word);
+        if ((!written && check_word_after(expected, word) == check_word_after(actual, word)) ||
+            !check_outlasts_run(expected, word))
             continue;
-        const struct interpreter_shadow_region *region = expected->shadow.regions[resource];
-        const uint32_t *wanted = expected->world.buffers[resource].words;
-        const uint32_t *got = actual->world.buffers[resource].words;
-        for (uint32_t word = 0; word < region->count; word++) {
-            if (!region->words[word].written && wanted[word] == got[word])
-                continue;
-            struct check_value value = check_memory_value(expected, resource, word);
-            widen_range(&found, value.bits);
-            if (value.bound != ERROR_BOUND_UNDEFINED)
-                count_value(&found, value, (struct check_value){got[word], ERROR_BOUND_NONE, true});
-        }
+        struct check_parts parts = check_memory_parts(expected, actual, word);
+        keep_written(&parts, written);
+        count_parts(&found, &parts);
     }
     *(found.open_apart ? &evidence->open_close : &evidence->close) += found.close;
     evidence->vague += found.open_apart ? 0 : found.vague;

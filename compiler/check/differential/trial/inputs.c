@@ -52,9 +52,11 @@ static bool could_be_equal(const struct check_value *replaced, const struct chec
     bool known = false;
     for (uint32_t row = 0; row < rows; row++) {
         float bound = error_bound_merge(replaced[row].bound, kept[row].bound);
-        if (!error_bound_allows(replaced[row].bits, bound > 0 ? 2 * bound : bound, kept[row].bits))
+        if (!error_bound_allows(IR_32_BIT, replaced[row].bits, bound > 0 ? 2 * bound : bound,
+                                kept[row].bits))
             return false;
-        known |= !error_bound_allows_any(replaced[row].bound);
+        known |= error_bound_is_packed(replaced[row].bound) ||
+                 !error_bound_allows_any(replaced[row].bound);
     }
     return known;
 }
@@ -108,12 +110,11 @@ void check_fill_inputs(struct check_batch *batch,
             continue;
         uint32_t io_index = paired->inputs.indices.items[at];
         const struct check_hint *hint = &pair->analysis->inputs[paired->stage][io_index];
-        const struct check_fixed_input *fixed =
-            find_fixed_input(batch->trial->spec,
-                             (struct interpreter_origin){ORIGIN_IO_INDEX, paired->stage, io_index});
+        const struct check_fixed_input *fixed = find_fixed_input(
+            batch->trial->spec, origin_at(ORIGIN_IO_INDEX, paired->stage, io_index));
         for (uint32_t row = 0; row < rows; row++) {
             struct check_value value = {
-                fixed ? fixed->bits : draw_input(batch, io_index, row, hint), 0, true};
+                fixed ? (uint32_t)fixed->bits : draw_input(batch, io_index, row, hint), 0, true};
             batch->inputs[FORM_SOURCE][at * rows + row] = value;
             batch->inputs[FORM_OPTIMISED][at * rows + row] = value;
         }

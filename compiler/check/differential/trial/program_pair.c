@@ -74,6 +74,10 @@ check_pair_programs(struct arena *arena, const struct ir_features *features,
     pair->features = features;
     pair->analysis = analysis;
     uint32_t resources = optimised->resources.count;
+    for (uint32_t at = resources; at-- > 0;) {
+        if (optimised->resources.items[at].kind == IR_RESOURCE_GLOBAL)
+            pair->global = at;
+    }
     for (unsigned stage = 0; stage < STAGE_COUNT; stage++) {
         if (!source->shaders[stage])
             continue;
@@ -85,6 +89,7 @@ check_pair_programs(struct arena *arena, const struct ir_features *features,
             paired->interfaces[form] =
                 interpreter_find_interface(arena, paired->shaders[form], resources);
             paired->writes_memory |= paired->interfaces[form]->writes_memory;
+            paired->has_subgroups |= paired->interfaces[form]->has_subgroups;
         }
         if (pair->stage_count > 1 && stage != STAGE_COMPUTE)
             paired->producer = paired - 1;

@@ -2,7 +2,7 @@
  * it does. */
 #include "check/differential/trial/trial.h"
 
-enum { MOST_REPEATS = 6, LONGEST_PROBE = 64 };
+enum { MOST_REPEATS = 6 };
 
 static struct check_run *run_of(struct world *world)
 {
@@ -84,54 +84,26 @@ static void give_sample(struct world *world, const struct world_sample *request,
     check_seeded_sample(world, request, 0, result, bounds);
 }
 
-static bool keeps_texels(const struct check_run *run, uint32_t resource)
+static bool is_image(const struct world *world, uint32_t descriptor)
 {
-    return resource < run->world.program->resources.count && run->batch->paired->writes_memory &&
-           run->batch->trial->places[resource] && stage_uses(run->batch->paired, resource);
+    return world_resource(descriptor) < world->program->resources.count &&
+           world->program->resources.items[world_resource(descriptor)].kind == IR_RESOURCE_IMAGE;
 }
 
-static uint64_t texel_key(uint32_t resource, const uint32_t at[3])
-{
-    return mix(mix(mix(resource, (uint64_t)at[0] << 8), at[1]), at[2]);
-}
-
-static uint32_t texel_word(struct world *world, uint32_t resource, const uint32_t at[3])
-{
-    struct check_run *run = run_of(world);
-    if (!keeps_texels(run, resource))
-        return 0;
-    /* The key leaves the resource out, so that images that alias find the same place. */
-    for (uint64_t key = texel_key(0, at), probe = 0; probe < LONGEST_PROBE; probe++) {
-        uint32_t index = (key + probe) % IMAGE_TEXELS;
-        struct check_texel_place *place = &run->batch->trial->places[resource][index];
-        if (!place->taken)
-            *place = (struct check_texel_place){{at[0], at[1], at[2]}, true};
-        if (!memcmp(place->at, at, sizeof place->at))
-            return 4 * index;
-    }
-    run->overflowed = true;
-    return 0;
-}
-
-static void load_image(struct world *world, uint32_t resource, const uint32_t at[3],
+static void load_image(struct world *world, uint32_t descriptor, const uint32_t at[3],
                        uint32_t texel[4])
 {
-    const struct check_trial *trial = run_of(world)->batch->trial;
-    if (keeps_texels(run_of(world), resource)) {
-        memcpy(texel, &world->buffers[resource].words[texel_word(world, resource, at)],
+    if (is_image(world, descriptor)) {
+        memcpy(texel, &run_of(world)->memory.words[check_texel_word(world, descriptor, at)],
                4 * sizeof *texel);
-        return;
     }
-    resource %= world->program->resources.count;
-    for (unsigned component = 0; component < 4; component++)
-        texel[component] = check_draw_texel(trial, resource, texel_key(resource, at), component);
 }
 
-static void store_image(struct world *world, uint32_t resource, const uint32_t at[3],
+static void store_image(struct world *world, uint32_t descriptor, const uint32_t at[3],
                         const uint32_t texel[4])
 {
-    if (keeps_texels(run_of(world), resource)) {
-        memcpy(&world->buffers[resource].words[texel_word(world, resource, at)], texel,
+    if (is_image(world, descriptor)) {
+        memcpy(&run_of(world)->memory.words[check_texel_word(world, descriptor, at)], texel,
                4 * sizeof *texel);
     }
 }
@@ -202,23 +174,6 @@ static void taint(struct world *world, uint32_t invocation, float bound)
     run_of(world)->outcomes[invocation].bound = bound;
 }
 
-/* The first resource of the stage with the same memory. */
-static uint32_t first_alias(const struct check_batch *batch, uint32_t resource)
-{
-    const struct world_buffer *buffers = batch->trial->buffers;
-    uint32_t first = 0;
-    while (first < resource && (buffers[first].words != buffers[resource].words ||
-                                !buffers[first].size || !stage_uses(batch->paired, first)))
-        first++;
-    return first;
-}
-
-static bool needs_copy(const struct check_batch *batch, uint32_t resource)
-{
-    return batch->paired->writes_memory && stage_uses(batch->paired, resource) &&
-           is_writable(&batch->trial->pair->program->resources.items[resource]);
-}
-
 /* In these trials, a look-up with an implicit level depends on the coordinates of its quad. */
 static bool has_whole_quads(const struct check_batch *batch)
 {
@@ -229,21 +184,12 @@ struct check_run *check_start_run(const struct check_batch *batch, enum check_fo
 {
     const struct check_program_pair *pair = batch->trial->pair;
     struct arena *arena = pair->arena;
-    uint32_t resources = pair->program->resources.count;
     struct check_run *run = NEW(arena, struct check_run);
-    struct world_buffer *buffers =
-        arena_copy(arena, batch->trial->buffers, resources, sizeof *buffers);
-    for (uint32_t at = 0; at < resources; at++) {
-        if (!needs_copy(batch, at))
-            continue;
-        uint32_t first = first_alias(batch, at);
-        buffers[at].words = first < at ? buffers[first].words
-                                       : arena_copy(arena, buffers[at].words, buffers[at].size, 1);
-    }
     run->world = (struct world){.program = pair->program,
                                 .invocation_count = batch->invocation_count,
                                 .input_vertices = batch->input_vertices,
-                                .buffers = buffers,
+                                .buffers = batch->trial->buffers,
+                                .subgroup_size = batch->subgroup_size,
                                 .wants_gradients = has_whole_quads(batch) &&
                                                    batch->paired->stage == STAGE_FRAGMENT,
                                 .system = give_system,
@@ -251,12 +197,19 @@ struct check_run *check_start_run(const struct check_batch *batch, enum check_fo
                                 .plane = give_plane,
                                 .barycentric = check_seeded_barycentric,
                                 .sample = give_sample,
+                                .is_resident = check_seeded_residency,
                                 .load_image = load_image,
                                 .store_image = store_image,
                                 .load_target = load_target,
                                 .output = take_plain_output,
                                 .keep_pixel = keep_pixel,
                                 .end_vertices = end_vertices};
+    if (batch->trial->memory) {
+        run->world.find_word = check_find_word;
+        run->world.buffer_size = check_buffer_size;
+        run->memory.words = NEW_UNSET(arena, uint32_t, MOST_LINES * LINE_WORDS);
+        run->memory.first_own_line = batch->trial->memory->line_count;
+    }
     run->batch = batch;
     run->form = form;
     run->outputs = NEW_ARRAY(arena, struct check_value,
@@ -265,59 +218,62 @@ struct check_run *check_start_run(const struct check_batch *batch, enum check_fo
     return run;
 }
 
-static struct interpreter_shadow_region *new_region(struct arena *arena, uint32_t words)
-{
-    struct interpreter_shadow_region *region = NEW(arena, struct interpreter_shadow_region);
-    region->words = NEW_ARRAY(arena, struct interpreter_shadow_word, words);
-    region->count = words;
-    return region;
-}
-
 static struct interpreter_shadow start_shadow(const struct check_batch *batch)
 {
     const struct check_program_pair *pair = batch->trial->pair;
+    const struct check_stage_pair *paired = batch->paired;
     uint32_t resources = pair->program->resources.count;
     struct interpreter_shadow shadow = {
-        NEW_ARRAY(pair->arena, struct interpreter_shadow_region *, resources + 1), resources + 1, 0,
-        false};
-    for (uint32_t at = 0; at < resources; at++) {
-        if (!needs_copy(batch, at))
+        .regions = NEW_ARRAY(pair->arena, struct interpreter_shadow_region *, resources + 1),
+        .region_count = resources + 1};
+    for (uint32_t at = 0; paired->writes_memory && at < resources; at++) {
+        const struct ir_resource *resource = &pair->program->resources.items[at];
+        if (!is_writable(resource))
             continue;
-        uint32_t first = first_alias(batch, at);
-        shadow.regions[at] = first < at
-                                 ? shadow.regions[first]
-                                 : new_region(pair->arena, batch->trial->buffers[at].size / 4);
-        if (pair->program->resources.items[at].kind == IR_RESOURCE_SHARED)
+        uint32_t first = batch->trial->memory->aliases[at];
+        shadow.regions[at] =
+            first < at ? shadow.regions[first] : NEW(pair->arena, struct interpreter_shadow_region);
+        /* Shared memory holds whatever was there, and code that keeps it must read just that. Code
+         * that does without it cannot. */
+        if (resource->kind == IR_RESOURCE_SHARED && !paired->interfaces[FORM_OPTIMISED]->uses[at])
             shadow.regions[at]->first_bound = ERROR_BOUND_UNDEFINED;
     }
-    if (batch->paired->stage == STAGE_TESS_CONTROL) {
-        shadow.regions[resources] =
-            new_region(pair->arena, (batch->invocation_count + 1) * IR_LOCATION_COUNT);
+    if (paired->stage == STAGE_TESS_CONTROL) {
+        shadow.regions[resources] = NEW(pair->arena, struct interpreter_shadow_region);
+        shadow.first_of_memory = (batch->invocation_count + 1) * IR_LOCATION_COUNT;
     }
+    shadow.words =
+        NEW_UNSET(pair->arena, struct interpreter_shadow_word,
+                  shadow.first_of_memory + paired->writes_memory * MOST_LINES * LINE_WORDS);
     return shadow;
 }
 
-static struct interpreter_observer observer_of(const struct check_batch *batch, bool inexact,
+static struct interpreter_observer observer_of(const struct check_batch *batch,
+                                               enum check_form form, bool inexact,
                                                struct interpreter_shadow *shadow)
 {
-    return (struct interpreter_observer){.inexact = inexact,
-                                         .strict_derivatives = has_whole_quads(batch),
-                                         .shadow = shadow,
-                                         .input_bound = give_input_bound,
-                                         .sample = check_seeded_sample,
-                                         .texel_word = texel_word,
-                                         .output = take_output,
-                                         .taint = taint};
+    return (struct interpreter_observer){
+        .inexact = inexact,
+        .strict_derivatives = has_whole_quads(batch),
+        .shadow = shadow,
+        .input_bound = give_input_bound,
+        .sample = check_seeded_sample,
+        .residency_bound = check_residency_bound,
+        .texel_word = check_texel_word,
+        .touch = form == FORM_SOURCE && batch->trial->memory ? check_touch : NULL,
+        .output = take_output,
+        .taint = taint};
 }
 
 struct check_run *check_interpret_form(const struct check_batch *batch, enum check_form form,
                                        bool inexact, struct interpreter_options options)
 {
     struct interpreter_shadow shadow = start_shadow(batch);
-    struct interpreter_observer observer = observer_of(batch, inexact, &shadow);
+    struct interpreter_observer observer = observer_of(batch, form, inexact, &shadow);
     options.observer = &observer;
     for (unsigned repeat = 0;; repeat++) {
         struct check_run *run = check_start_run(batch, form);
+        shadow.memory = run->memory.words;
         interpreter_shadow_restart(&shadow);
         run->result = interpreter_run(batch->trial->pair->arena, batch->paired->shaders[form],
                                       &run->world, &options);
@@ -330,11 +286,15 @@ struct check_run *check_interpret_form(const struct check_batch *batch, enum che
 uint64_t check_trace_form(const struct check_batch *batch, enum check_form form,
                           uint64_t step_limit, struct interpreter_trace *trace)
 {
-    struct interpreter_observer observer = observer_of(batch, false, NULL);
+    uint64_t steps = 0;
+    /* Memory has the content that the source draws. */
+    if (form != FORM_SOURCE && batch->trial->memory)
+        steps = check_trace_form(batch, FORM_SOURCE, step_limit, NULL);
+    struct interpreter_observer observer = observer_of(batch, form, false, NULL);
     struct interpreter_options options = {step_limit, &observer, .trace = trace};
-    return interpreter_run(batch->trial->pair->arena, batch->paired->shaders[form],
-                           &check_start_run(batch, form)->world, &options)
-        .steps;
+    return steps + interpreter_run(batch->trial->pair->arena, batch->paired->shaders[form],
+                                   &check_start_run(batch, form)->world, &options)
+                       .steps;
 }
 
 struct check_value check_output_value(const struct check_run *run, uint32_t output, uint32_t row)
@@ -343,20 +303,27 @@ struct check_value check_output_value(const struct check_run *run, uint32_t outp
     struct check_value value = run->outputs[(size_t)output * batch->output_rows + row];
     float lost = run->outcomes[row / (batch->output_rows / batch->invocation_count)].bound;
     if (lost != ERROR_BOUND_NONE)
-        value.bound = MAX(error_bound_of_number(value.bits, value.bound), lost);
+        value.bound =
+            MAX(error_bound_of_number(value.bits, error_bound_of_whole(value.bound)), lost);
     return value;
 }
 
-struct check_value check_memory_value(const struct check_run *run, uint32_t resource, uint32_t word)
+struct check_value check_memory_value(const struct check_run *run, uint32_t word)
 {
-    float bound = interpreter_shadow_bound(&run->shadow, resource, word);
-    return (struct check_value){run->world.buffers[resource].words[word],
-                                run->result.out_of_range ? MAX(bound, ERROR_BOUND_OPEN) : bound,
-                                true};
+    struct check_value value = {check_word_after(run, word), ERROR_BOUND_NONE, true};
+    if (run->shadow.regions) {
+        value.bound =
+            interpreter_shadow_bound(&run->shadow, check_resource_of_word(run->batch->trial, word),
+                                     run->shadow.first_of_memory + word);
+    }
+    if (run->result.out_of_range)
+        value.bound = MAX(error_bound_of_whole(value.bound), ERROR_BOUND_OPEN);
+    return value;
 }
 
-bool check_outlasts_run(const struct check_run *run, uint32_t resource)
+bool check_outlasts_run(const struct check_run *run, uint32_t word)
 {
+    uint32_t resource = check_resource_of_word(run->batch->trial, word);
     /* Shared memory ends with its workgroup. */
     return run->shadow.regions[resource] &&
            run->world.program->resources.items[resource].kind != IR_RESOURCE_SHARED;

@@ -18,7 +18,7 @@ enum check_shape {
 /* A value that steering has chosen. */
 struct check_fixed_input {
     struct interpreter_origin origin;
-    uint32_t bits; /* For a system value that differs between invocations, what is added to it. */
+    uint64_t bits; /* For a system value that differs between invocations, what is added to it. */
 };
 
 enum { MOST_FIXED_INPUTS = 96 };
@@ -33,6 +33,7 @@ struct check_trial_spec {
     uint8_t
         long_loop_stages; /* A bit for each stage that has the fewest invocations and more steps. */
     uint16_t most_invocations[STAGE_COUNT]; /* Of vertices and pixels; 0 for the usual number. */
+    uint8_t subgroup_size;                  /* Of fragment and compute shaders; 0 for the least. */
     uint32_t fixed_count;
     struct check_fixed_input fixed[MOST_FIXED_INPUTS];
 };

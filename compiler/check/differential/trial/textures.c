@@ -22,7 +22,8 @@ static double parameter(uint32_t bits)
 static double position(const struct world_sample *request, const struct ir_resource *resource)
 {
     static const double weights[4] = {0.47, 0.31, 0.19, 0.11};
-    double sum = 0.23 * parameter(request->lod) + 0.41 * parameter(request->reference);
+    double sum = 0.23 * parameter(request->lod) + 0.41 * parameter(request->reference) +
+                 0.29 * parameter(request->min_lod);
     for (unsigned axis = 0; axis < axis_count(resource) + resource->arrayed; axis++)
         sum += weights[axis] * parameter(request->coordinates[axis]);
     /* An implicit level has gradients only in the trials whose world wants them. */
@@ -57,8 +58,7 @@ static void query_size(const struct check_trial *trial, const struct world_sampl
 static const struct check_fixed_input *fixed_texel(const struct check_trial *trial,
                                                    uint32_t resource, unsigned component)
 {
-    return find_fixed_input(trial->spec,
-                            (struct interpreter_origin){ORIGIN_TEXEL, resource, component});
+    return find_fixed_input(trial->spec, origin_at(ORIGIN_TEXEL, resource, component));
 }
 
 uint32_t check_draw_texel(const struct check_trial *trial, uint32_t resource, uint64_t key,
@@ -79,12 +79,14 @@ static void flatten(const struct check_trial *trial, const struct world_sample *
 {
     const struct check_trial_spec *spec = trial->spec;
     for (unsigned component = 0; component < 4; component++) {
-        const struct check_fixed_input *fixed = fixed_texel(trial, request->resource, component);
+        const struct check_fixed_input *fixed =
+            fixed_texel(trial, world_resource(request->resource), component);
         /* No shape gives a NaN, so one that comes back has been left alone. */
         uint32_t bits =
-            fixed ? fixed->bits
+            fixed ? (uint32_t)fixed->bits
                   : check_apply_shape(spec, request->resource,
-                                      texel_uses(trial->pair, request->resource), ir_as_bits(NAN));
+                                      texel_uses(trial->pair, world_resource(request->resource)),
+                                      ir_as_bits(NAN));
         if (fixed || !is_nan_bits(bits)) {
             result[component] = bits;
             bounds[component] = ERROR_BOUND_NONE;
@@ -95,8 +97,10 @@ static void flatten(const struct check_trial *trial, const struct world_sample *
 static void filter(const struct check_trial *trial, const struct world_sample *request,
                    uint64_t seed, float spread, uint32_t result[4], float bounds[4])
 {
-    const struct ir_resource *resource = &trial->pair->program->resources.items[request->resource];
-    const struct check_hint *hint = &trial->pair->analysis->resources[request->resource].anywhere;
+    const struct ir_resource *resource =
+        &trial->pair->program->resources.items[world_resource(request->resource)];
+    const struct check_hint *hint =
+        &trial->pair->analysis->resources[world_resource(request->resource)].anywhere;
     enum check_style style = trial_style(trial->seed);
     bool integer = resource->texel_type != IR_FLOAT && request->kind != IR_QUERY_LOD;
     double along = position(request, resource);
@@ -126,16 +130,68 @@ static void filter(const struct check_trial *trial, const struct world_sample *r
     }
 }
 
+/* NULL if the request names no texture or image. */
+static const struct ir_resource *sampled(const struct world *world,
+                                         const struct world_sample *request)
+{
+    if (world_resource(request->resource) >= world->program->resources.count)
+        return NULL;
+    const struct ir_resource *resource =
+        &world->program->resources.items[world_resource(request->resource)];
+    return resource->kind == IR_RESOURCE_TEXTURE || resource->kind == IR_RESOURCE_IMAGE ? resource
+                                                                                        : NULL;
+}
+
+static bool is_fetch(const struct world_sample *request)
+{
+    return request->kind == IR_FETCH || request->kind == IR_FETCH_SAMPLE;
+}
+
+static uint64_t fetch_key(uint64_t seed, const struct world_sample *request,
+                          const struct ir_resource *resource)
+{
+    seed = mix(seed, request->lod);
+    for (unsigned axis = 0; axis < axis_count(resource) + resource->arrayed; axis++)
+        seed = mix(seed, request->coordinates[axis]);
+    return seed;
+}
+
+/* A filtered texture has stripes, each of which is resident or not. */
+static double stripe(const struct world_sample *request, const struct ir_resource *resource,
+                     double shift)
+{
+    return floor(3 * (position(request, resource) + shift) + 0.37);
+}
+
+bool check_seeded_residency(struct world *world, const struct world_sample *request)
+{
+    const struct ir_resource *resource = sampled(world, request);
+    if (!resource)
+        return true;
+    uint64_t seed =
+        mix(((struct check_run *)world)->batch->trial->seed, (uint64_t)request->resource << 32);
+    return (is_fetch(request) ? fetch_key(seed, request, resource)
+                              : mix(seed, (int64_t)stripe(request, resource, 0))) %
+           3;
+}
+
+float check_residency_bound(struct world *world, const struct world_sample *request, float spread)
+{
+    const struct ir_resource *resource = sampled(world, request);
+    return !resource || stripe(request, resource, -spread) == stripe(request, resource, spread)
+               ? ERROR_BOUND_NONE
+               : ERROR_BOUND_UNKNOWN;
+}
+
 void check_seeded_sample(struct world *world, const struct world_sample *request, float spread,
                          uint32_t result[4], float bounds[4])
 {
     const struct check_trial *trial = ((struct check_run *)world)->batch->trial;
     memset(result, 0, 4 * sizeof *result);
     memset(bounds, 0, 4 * sizeof *bounds);
-    if (request->resource >= world->program->resources.count || error_bound_allows_any(spread) ||
-        world->program->resources.items[request->resource].kind < IR_RESOURCE_TEXTURE)
+    const struct ir_resource *resource = sampled(world, request);
+    if (!resource || error_bound_allows_any(spread))
         return;
-    const struct ir_resource *resource = &world->program->resources.items[request->resource];
     /* A bias of zero is no bias. */
     uint64_t identity = request->kind == IR_SAMPLE_BIAS ? IR_SAMPLE : request->kind;
     identity = identity << 8 | (request->resource & 0xff);
@@ -143,18 +199,18 @@ void check_seeded_sample(struct world *world, const struct world_sample *request
     identity = identity << 3 | (request->compares != 0) << 2 | request->gather_component;
     for (unsigned axis = 0; axis < 3; axis++)
         identity = identity << 6 | (request->offsets[axis] & 63);
-    uint64_t seed = mix(mix(trial->seed, 0), identity);
+    uint64_t elements = world_element(request->resource) | world_element(request->sampler) << 16;
+    uint64_t seed = mix(mix(trial->seed, elements << 32), identity);
 
     if (request->kind == IR_QUERY_SIZE) {
         query_size(trial, request, result);
     } else if (request->kind == IR_QUERY_SAMPLES) {
         result[0] = 1u << seed % 4;
-    } else if (request->kind == IR_FETCH || request->kind == IR_FETCH_SAMPLE) {
-        seed = mix(seed, request->lod);
-        for (unsigned axis = 0; axis < axis_count(resource) + resource->arrayed; axis++)
-            seed = mix(seed, request->coordinates[axis]);
+    } else if (is_fetch(request)) {
+        seed = fetch_key(seed, request, resource);
         for (unsigned component = 0; component < 4; component++)
-            result[component] = check_draw_texel(trial, request->resource, seed, component);
+            result[component] =
+                check_draw_texel(trial, world_resource(request->resource), seed, component);
     } else {
         filter(trial, request, seed, spread, result, bounds);
         if (request->kind != IR_QUERY_LOD && !is_drawn(trial->spec))

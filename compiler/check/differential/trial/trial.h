@@ -7,6 +7,7 @@
 #define CHECK_DIFFERENTIAL_TRIAL_TRIAL_H
 
 #include "check/differential/trial/draw.h"
+#include "check/differential/trial/memory.h"
 #include "check/interpreter/interpreter.h"
 #include "check/interpreter/observer.h"
 #include "ir/features.h"
@@ -22,7 +23,7 @@ struct check_stage_pair {
     /* By input: linking has left it as it was, though it may now stand in for an equal input. */
     bool *kept;
     bool *required; /* By output: something after the stage reads it. */
-    bool needs_producer, writes_memory;
+    bool needs_producer, writes_memory, has_subgroups;
 };
 
 struct check_program_pair {
@@ -32,6 +33,7 @@ struct check_program_pair {
     const struct check_use_analysis *analysis;
     struct check_stage_pair stages[STAGE_COUNT]; /* Those that the program has, in order. */
     uint32_t stage_count;
+    uint32_t global; /* The first resource of global memory, or 0. */
 };
 
 /* `candidate` is `optimised`, or a form on the way to it; trials are the same for all of those. */
@@ -40,22 +42,13 @@ check_pair_programs(struct arena *arena, const struct ir_features *features,
                     const struct check_use_analysis *analysis, const struct ir_program *source,
                     const struct ir_program *candidate, const struct ir_program *optimised);
 
-enum { IMAGE_TEXELS = 1024 };
-
-/* An image has texels at all coordinates. Those that a trial touches get the next free place in
- * the resource's buffer, the same for every run. */
-struct check_texel_place {
-    uint32_t at[3];
-    bool taken;
-};
-
 struct check_trial {
     const struct check_program_pair *pair;
     const struct check_trial_spec *spec;
-    uint32_t seed;                     /* The spec's, salted for the program. */
-    uint32_t number;                   /* For reports: how many trials came before. */
-    struct world_buffer *buffers;      /* As they are before each run. Aliases share their words. */
-    struct check_texel_place **places; /* By resource. */
+    uint32_t seed;                /* The spec's, salted for the program. */
+    uint32_t number;              /* For reports: how many trials came before. */
+    struct world_buffer *buffers; /* By resource: those that no shader can write. */
+    struct check_memory *memory;  /* The others. May be NULL. */
 };
 
 struct check_trial check_start_trial(const struct check_program_pair *pair,
@@ -73,7 +66,7 @@ struct check_batch {
     const struct check_trial *trial;
     const struct check_stage_pair *paired;
     uint64_t seed;
-    uint32_t invocation_count, input_vertices;
+    uint32_t invocation_count, input_vertices, subgroup_size;
     uint32_t helpers; /* A bit for each pixel. */
     bool back_facing;
     uint32_t input_rows, output_rows;       /* Vertices or invocations. */
@@ -86,9 +79,10 @@ struct check_batch check_make_batch(const struct check_trial *trial,
                                     const struct check_stage_pair *paired,
                                     const struct check_run *const produced[FORM_COUNT]);
 
-/* Whether a spec may fix this value. If so, sets its enum check_use. */
-bool check_can_fix_input(const struct check_batch *batch, struct interpreter_origin origin,
-                         unsigned *uses);
+/* Whether a spec may fix the value that a step of a trace brings in. If so, sets its enum
+ * check_use. */
+bool check_can_fix_input(const struct check_batch *batch, enum check_form form,
+                         const struct interpreter_trace_step *step, unsigned *uses);
 
 /* Whether a fixed system value is added to the usual one, which differs between invocations. */
 static inline bool is_shifted_system(enum ir_system system)
@@ -113,8 +107,9 @@ struct check_run {
     enum check_form form;
     struct check_value *outputs; /* By output, then by row. */
     struct check_outcome *outcomes;
+    struct check_memory_copy memory;
     uint32_t stray_io_index;          /* Plus 1: an output that the source does not have. */
-    bool overflowed;                  /* It touched more texels than an image can keep. */
+    bool overflowed;                  /* It touched more lines than a trial can keep. */
     struct interpreter_shadow shadow; /* Has no regions unless it was interpreted. */
     struct interpreter_result result;
 };
@@ -133,11 +128,16 @@ uint64_t check_trace_form(const struct check_batch *batch, enum check_form form,
 
 /* Results of an interpreted run, with all the error bounds that bear on them. */
 struct check_value check_output_value(const struct check_run *run, uint32_t output, uint32_t row);
-struct check_value check_memory_value(const struct check_run *run, uint32_t resource,
-                                      uint32_t word);
+struct check_value check_memory_value(const struct check_run *run, uint32_t word);
 
-/* Whether the run may have written to the resource, and that can be seen afterwards. */
-bool check_outlasts_run(const struct check_run *run, uint32_t resource);
+/* Whether the run may have written to a word of the lines, and that can be seen afterwards. */
+bool check_outlasts_run(const struct check_run *run, uint32_t word);
+
+/* Of the lines that either run has touched. */
+static inline uint32_t touched_words(const struct check_run *a, const struct check_run *b)
+{
+    return LINE_WORDS * MAX(a->memory.line_count, b->memory.line_count);
+}
 
 static inline bool same_outcome(struct check_outcome a, struct check_outcome b)
 {
@@ -150,6 +150,14 @@ void check_fill_inputs(struct check_batch *batch,
 /* One component of the texel that `key` stands for, of a texture or image without filtering. */
 uint32_t check_draw_texel(const struct check_trial *trial, uint32_t resource, uint64_t key,
                           unsigned component);
+struct world_buffer check_draw_buffer(const struct check_trial *trial, uint32_t resource);
+/* What the source's load at `at` finds in memory that nothing has touched. */
+uint64_t check_draw_loaded(const struct check_batch *batch, ir_ref at, unsigned component,
+                           uint32_t descriptor, uint64_t offset);
+/* The enum check_use of the bytes that a step of a trace loads. */
+unsigned check_uses_of_bytes(const struct check_batch *batch, enum check_form form,
+                             const struct interpreter_trace_step *step);
+uint32_t check_short_size(const struct check_trial *trial, uint32_t resource);
 uint32_t check_input_row(const struct check_batch *batch, uint32_t invocation, uint32_t vertex);
 uint32_t check_system_value(const struct check_batch *batch, uint32_t invocation,
                             enum ir_system system);
@@ -158,10 +166,14 @@ void check_seeded_barycentric(struct world *world, uint32_t invocation, enum ir_
                               uint32_t result[2]);
 void check_seeded_sample(struct world *world, const struct world_sample *request, float spread,
                          uint32_t result[4], float bounds[4]);
+bool check_seeded_residency(struct world *world, const struct world_sample *request);
+float check_residency_bound(struct world *world, const struct world_sample *request, float spread);
 
-static inline bool is_writable(const struct ir_resource *resource)
+/* With robust access, some trials cut a buffer short, so that accesses pass its end. */
+static inline bool has_short_buffer(const struct check_trial *trial, uint32_t resource)
 {
-    return resource->kind >= IR_RESOURCE_STORAGE && resource->kind != IR_RESOURCE_TEXTURE;
+    return is_robust_resource(trial->pair->program, resource) && trial->seed % 8 >= 3 &&
+           mix(trial->seed, resource << 8) >> 40 & 1;
 }
 
 static inline unsigned texel_uses(const struct check_program_pair *pair, uint32_t resource)

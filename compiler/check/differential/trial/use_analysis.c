@@ -10,15 +10,14 @@ enum {
     MOST_WORDS = 1 << 14,
     OPEN_ELEMENTS = 160,
     MOST_THRESHOLDS = 48,
-    SMALL_FIELD_BITS = 5,
     DEEPEST_TRACE = 6,
-    TYPE_USES = USED_AS_FLOAT | USED_AS_INTEGER | USED_AS_BOOLEAN | USED_AS_BITS,
 };
 
 struct walk {
     struct arena *arena;
     struct check_use_analysis *analysis;
     const struct ir_shader *shader;
+    struct check_hint **loads;
 };
 
 static struct check_hint *word_hint(struct walk *walk, uint32_t resource, uint32_t word)
@@ -90,6 +89,18 @@ static struct check_hint *array_hint(struct walk *walk, uint32_t resource, uint3
     return NULL;
 }
 
+/* NULL unless the value is loaded from a buffer. */
+static struct check_hint *load_hint(struct walk *walk, ir_ref value)
+{
+    const struct ir_inst *inst = &walk->shader->insts[value];
+    if (inst->op != IR_COMPONENT || !ir_op_is(walk->shader->insts[inst->src[0]].op, IR_BUFFER))
+        return NULL;
+    struct check_hint **hints = &walk->loads[inst->src[0]];
+    if (!*hints)
+        *hints = NEW_ARRAY(walk->arena, struct check_hint, walk->shader->insts[inst->src[0]].width);
+    return &(*hints)[inst->index];
+}
+
 /* NULL unless the value comes straight from outside. */
 static struct check_hint *hint_of(struct walk *walk, ir_ref value)
 {
@@ -109,7 +120,7 @@ static struct check_hint *hint_of(struct walk *walk, ir_ref value)
         return &inputs[entry_io_index(shader, load) + inst->index];
     if (!names_resource(load->op) || load->op == IR_BUFFER_SIZE)
         return NULL;
-    if (load->op == IR_LOAD_UBO || load->op == IR_LOAD_MEMORY || load->op == IR_ATOMIC) {
+    if (ir_op_is(load->op, IR_BUFFER) && load->bit_size == IR_32_BIT) {
         ir_ref offset = ir_source(shader, load, IR_MEMORY_OFFSET);
         if (ir_is_const(shader, offset))
             return word_hint(walk, load->index, shader->insts[offset].index / 4 + inst->index);
@@ -144,7 +155,10 @@ static void trace(struct walk *walk, ir_ref value, uint32_t wanted, unsigned dep
     struct check_hint *hint = hint_of(walk, value);
     if (hint)
         add_threshold(walk, hint, wanted);
-    if (hint || depth++ == DEEPEST_TRACE)
+    if (load_hint(walk, value))
+        add_threshold(walk, load_hint(walk, value), wanted);
+    if (hint || (inst->bit_size != IR_32_BIT && ir_ops[inst->op].result == IR_FLOAT) ||
+        depth++ == DEEPEST_TRACE)
         return;
     switch (inst->op) {
     case IR_FNEG:
@@ -152,6 +166,11 @@ static void trace(struct walk *walk, ir_ref value, uint32_t wanted, unsigned dep
     case IR_FRCP: trace(walk, inst->src[0], ir_evaluate(inst->op, wanted, 0, 0), depth); return;
     case IR_FABS:
     case IR_IABS:
+    case IR_U2U32:
+    case IR_I2I32:
+    case IR_U2U64:
+    case IR_I2I64:
+    case IR_PACK_64:
     case IR_FSAT:
     case IR_FFLOOR:
     case IR_FCEIL:
@@ -189,89 +208,20 @@ static void trace_comparison(struct walk *walk, unsigned op, ir_ref value, uint3
     }
 }
 
-/* Whether the result is a small field of a word. The word itself must then take all its bits, or
- * its other fields would always be zero. */
-static bool takes_small_field(const struct ir_shader *shader, const struct ir_inst *inst)
-{
-    if (inst->op != IR_UBFE && inst->op != IR_IAND)
-        return false;
-    const struct ir_inst *last = &shader->insts[inst->src[inst->count - 1]];
-    return last->op == IR_CONST &&
-           last->index <= (inst->op == IR_UBFE ? SMALL_FIELD_BITS : (1 << SMALL_FIELD_BITS) - 1);
-}
-
-/* How `inst`, whose result has `uses`, uses one of its sources. */
-static unsigned source_uses(const struct ir_shader *shader, const struct ir_inst *inst,
-                            unsigned which, unsigned uses)
-{
-    const unsigned index = USED_AS_INTEGER | USED_IN_INDEX;
-    unsigned carried = uses & ~TYPE_USES;
-    if (takes_small_field(shader, inst))
-        carried = carried & (USED_IN_LOOP | USED_IN_LOOP_FIELD) ? USED_IN_LOOP_FIELD : 0;
-    switch (inst->op) {
-    /* A count of bits is undefined unless it is small. */
-    case IR_ISHL:
-    case IR_ISHR:
-    case IR_USHR:
-    case IR_UBFE:
-    case IR_IBFE: return which ? index : USED_AS_INTEGER | USED_AS_BITS | carried;
-    case IR_BFM: return index;
-    case IR_PHI: return uses;
-    case IR_BCSEL: return which ? uses : USED_AS_BOOLEAN | (uses & USED_IN_LOOP);
-    case IR_BREAK_IF: return USED_AS_BOOLEAN | USED_IN_LOOP;
-    case IR_LOAD_UBO:
-    case IR_LOAD_MEMORY:
-    case IR_STORE_MEMORY:
-    case IR_BUFFER_SIZE:
-    case IR_LOAD_INPUT:
-    case IR_LOAD_OUTPUT:
-    case IR_STORE_OUTPUT: return which < 2 ? index : 0;
-    case IR_ATOMIC: return which < IR_MEMORY_DATA ? index : USED_AS_INTEGER;
-    case IR_LOAD_VARIABLE:
-    case IR_STORE_VARIABLE: return which ? 0 : index;
-    case IR_LOAD_IMAGE:
-    case IR_STORE_IMAGE:
-    case IR_IMAGE_ATOMIC:
-        return which == IR_IMAGE_RESOURCE ? index : which < IR_IMAGE_RESOURCE ? USED_AS_INTEGER : 0;
-    case IR_BARYCENTRIC_AT_SAMPLE: return index;
-    case IR_TEXTURE: {
-        unsigned kind = (union ir_texture){.bits = inst->detail}.kind;
-        if (which == IR_TEXTURE_RESOURCE || which == IR_TEXTURE_SAMPLER)
-            return index;
-        bool integer = (kind >= IR_FETCH && kind != IR_QUERY_LOD) ||
-                       (kind == IR_GATHER && which >= IR_TEXTURE_DDX);
-        return integer ? USED_AS_INTEGER : USED_AS_FLOAT;
-    }
-    default: break;
-    }
-    switch (ir_source_type(inst->op, which)) {
-    case IR_FLOAT: return USED_AS_FLOAT | carried;
-    case IR_BOOL: return USED_AS_BOOLEAN | (uses & USED_IN_LOOP);
-    case IR_ANY: return 0;
-    default: return USED_AS_INTEGER | (ir_op_is(inst->op, IR_ON_BITS) ? USED_AS_BITS : 0) | carried;
-    }
-}
-
 static void walk_shader(struct walk *walk)
 {
     const struct ir_shader *shader = walk->shader;
-    uint8_t *uses = NEW_ARRAY(walk->arena, uint8_t, shader->count);
-    /* The second round takes uses around the back edges of loops. */
-    for (unsigned round = 0; round < 2; round++) {
-        for (ir_ref at = shader->count - 1; at > 0; at--) {
-            const struct ir_inst *inst = &shader->insts[at];
-            const ir_ref *sources = ir_sources(shader, inst);
-            for (unsigned which = 0; which < inst->count; which++)
-                uses[sources[which]] |= source_uses(shader, inst, which, uses[at]);
-        }
-    }
+    const uint32_t *uses = check_find_uses(walk->arena, shader);
     for (ir_ref at = 1; at < shader->count; at++) {
         const struct ir_inst *inst = &shader->insts[at];
         struct check_hint *hint = hint_of(walk, at);
         if (hint)
             hint->uses |= uses[at] | (inst->op == IR_INTERPOLATE ? USED_AS_FLOAT : 0);
-        for (unsigned which = 0; ir_op_compares(inst->op) && which < 2; which++) {
-            if (ir_is_const(shader, inst->src[which]))
+        if (load_hint(walk, at))
+            load_hint(walk, at)->uses |= uses[at];
+        for (unsigned which = 0; is_comparison(inst->op) && which < 2; which++) {
+            if (ir_is_const(shader, inst->src[which]) &&
+                (ir_operating_size(shader, inst) == IR_32_BIT || !ir_op_compares_floats(inst->op)))
                 trace_comparison(walk, inst->op, inst->src[!which],
                                  shader->insts[inst->src[which]].index);
         }
@@ -306,7 +256,7 @@ static void size_resources(struct arena *arena, struct check_use_analysis *analy
         const struct ir_resource *resource = &program->resources.items[at];
         struct check_resource_uses *own = &analysis->resources[at];
         uint64_t bytes = resource->size + (uint64_t)resource->open_stride * OPEN_ELEMENTS;
-        if (resource->kind >= IR_RESOURCE_TEXTURE)
+        if (resource->kind == IR_RESOURCE_TEXTURE || resource->kind == IR_RESOURCE_IMAGE)
             own->anywhere.uses = declared_use(resource->texel_type);
         else
             own->word_count = MIN((bytes + 3) / 4, MOST_WORDS);
@@ -346,8 +296,11 @@ const struct check_use_analysis *check_analyse_uses(struct arena *arena,
                 analysis->salt = mix(analysis->salt, (uint8_t)*letter);
         }
         analysis->inputs[stage] = NEW_ARRAY(arena, struct check_hint, IO_INDEX_COUNT);
-        walk_shader(&(struct walk){arena, analysis, source->shaders[stage]});
-        walk_shader(&(struct walk){arena, analysis, optimised->shaders[stage]});
+        for (unsigned form = 0; form < 2; form++) {
+            const struct ir_shader *shader = (form ? optimised : source)->shaders[stage];
+            analysis->loads[stage][form] = NEW_ARRAY(arena, struct check_hint *, shader->count);
+            walk_shader(&(struct walk){arena, analysis, shader, analysis->loads[stage][form]});
+        }
     }
     return analysis;
 }

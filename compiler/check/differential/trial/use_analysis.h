@@ -14,6 +14,22 @@ enum check_use {
     USED_IN_INDEX = 1 << 5,
     USED_IN_LOOP = 1 << 6,       /* In a condition that ends one. */
     USED_IN_LOOP_FIELD = 1 << 7, /* A small field of it is. */
+    USED_AS_DIVISOR = 1 << 8,
+    /* Values of other sizes, or the words that hold them. These come before the 32-bit types. */
+    USED_AS_HALVES = 1 << 9,
+    USED_AS_BFLOATS = 1 << 10, /* The high halves of floats. */
+    USED_AS_DOUBLE_LOW = 1 << 11,
+    USED_AS_DOUBLE_HIGH = 1 << 12,
+    USED_AS_ADDRESS_LOW = 1 << 13,
+    USED_AS_ADDRESS_HIGH = 1 << 14,
+    USED_AS_HIGH_WORD = 1 << 15, /* Of any 64-bit value. */
+
+    HALF_USES = USED_AS_HALVES | USED_AS_BFLOATS,
+    DOUBLE_USES = USED_AS_DOUBLE_LOW | USED_AS_DOUBLE_HIGH,
+    ADDRESS_USES = USED_AS_ADDRESS_LOW | USED_AS_ADDRESS_HIGH,
+    LOW_WORD_USES = USED_AS_DOUBLE_LOW | USED_AS_ADDRESS_LOW,
+    HIGH_WORD_USES = USED_AS_DOUBLE_HIGH | USED_AS_ADDRESS_HIGH | USED_AS_HIGH_WORD,
+    SIZED_USES = HALF_USES | LOW_WORD_USES | HIGH_WORD_USES,
 };
 
 struct check_hint {
@@ -27,18 +43,24 @@ struct check_resource_uses {
     struct check_hint anywhere;
     struct check_hint **words; /* NULL where `anywhere` applies. */
     uint8_t *declared;         /* By word, the enum check_use of its symbol's type. */
-    uint32_t word_count;       /* How large trials make the buffer. */
+    uint32_t word_count;       /* Its size in a trial, unless it has no end. */
 };
 
 struct check_use_analysis {
     struct check_resource_uses *resources;
     uint32_t resource_count;
     struct check_hint *inputs[STAGE_COUNT];
+    /* For the source and the optimised form, by instruction: a hint for each component of a load or
+     * an atomic. NULL for other instructions. */
+    struct check_hint **loads[STAGE_COUNT][2];
     struct check_hint systems[IR_SYSTEM_COUNT];
     /* A hash of the source. The variants of one shader in a corpus get different values, so that
      * together they try more than any one does. */
     uint64_t salt;
 };
+
+/* By instruction, the enum check_use of its value. */
+const uint32_t *check_find_uses(struct arena *arena, const struct ir_shader *shader);
 
 /* Both forms of the program are read: one keeps the comparisons, the other shows addresses. */
 const struct check_use_analysis *check_analyse_uses(struct arena *arena,
