@@ -90,7 +90,7 @@ static int compare_newest_first(const void *left, const void *right)
 }
 
 /* What a killed writer left behind is never read, so it ages out like any entry. */
-static void evict_oldest(struct arena *arena, const char *subfolder, uint64_t share)
+void cache_evict_oldest(struct arena *arena, const char *subfolder, uint64_t share)
 {
     DIR *listing = opendir(subfolder);
     if (!listing)
@@ -115,7 +115,7 @@ static void evict_oldest(struct arena *arena, const char *subfolder, uint64_t sh
     closedir(listing);
 }
 
-static void make_parents(char *path)
+void cache_make_parents(char *path)
 {
     for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
         *slash = '\0';
@@ -131,7 +131,7 @@ static bool write_entry(struct arena *arena, char *path, struct cache_key key,
     char *temporary = NULL;
     for (int attempt = 0; attempt < 2 && descriptor < 0; attempt++) {
         if (attempt)
-            make_parents(path);
+            cache_make_parents(path);
         temporary = arena_format(arena, "%s.XXXXXX", path);
         descriptor = mkostemp(temporary, O_CLOEXEC);
     }
@@ -157,7 +157,7 @@ void cache_store(struct arena *arena, const char *folder, struct cache_key key,
     if (entry.size < share && write_entry(arena, path, key, entry) &&
         key.low % share < entry.size * SWEEPS_PER_SHARE) {
         *strrchr(path, '/') = '\0';
-        evict_oldest(arena, path, share);
+        cache_evict_oldest(arena, path, share);
     }
     arena_release(arena, mark);
 }

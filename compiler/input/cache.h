@@ -16,4 +16,10 @@ struct input_bytes cache_find(struct arena *arena, const char *folder, struct ca
 void cache_store(struct arena *arena, const char *folder, struct cache_key key,
                  struct input_bytes entry);
 
+/* Removes the least recently used files of a folder, until the rest take `share` bytes at most. */
+void cache_evict_oldest(struct arena *arena, const char *subfolder, uint64_t share);
+
+/* Makes the folders that lead to a file. */
+void cache_make_parents(char *path);
+
 #endif

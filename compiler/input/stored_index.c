@@ -56,10 +56,7 @@ void stored_index_store(struct arena *arena, struct cache_key key, const void *d
     char *path = index_path(arena, key);
     if (!path)
         return;
-    for (char *slash = path; (slash = strchr(slash + 1, '/')); *slash = '/') {
-        *slash = '\0';
-        mkdir(path, 0700);
-    }
+    cache_make_parents(path);
     char *temporary = arena_format(arena, "%s.XXXXXX", path);
     int descriptor = mkostemp(temporary, O_CLOEXEC);
     if (descriptor >= 0) {
@@ -68,6 +65,8 @@ void stored_index_store(struct arena *arena, struct cache_key key, const void *d
             writev(descriptor, parts, 2) == (ssize_t)(size + sizeof size) && !fsync(descriptor);
         if (close(descriptor) || !whole || rename(temporary, path))
             unlink(temporary);
+        *strrchr(path, '/') = '\0';
+        cache_evict_oldest(arena, path, (uint64_t)LIMIT_CACHE_MB * INPUT_MEGABYTE);
     }
     arena_release(arena, mark);
 }

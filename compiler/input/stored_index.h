@@ -12,6 +12,7 @@ enum { STORED_INDEX_LEAST_ENTRIES = 2048 };
 /* The index as private memory of the arena, or NULL. The time does not depend on its size. */
 void *stored_index_find(struct arena *arena, struct cache_key key, size_t *size);
 
+/* Also removes the least recently used indexes, while they take more than the cache's limit. */
 void stored_index_store(struct arena *arena, struct cache_key key, const void *data, size_t size);
 
 #endif
