@@ -4,6 +4,7 @@
 
 #include "harness/workers/mesa/dump.h"
 #include "harness/workers/mesa/opengl/opengl.h"
+#include "harness/workers/mesa/vulkan/vulkan.h"
 
 static void start_opengl(void *argument)
 {
@@ -14,9 +15,9 @@ static void start_opengl(void *argument)
 static void start_vulkan(void *argument)
 {
     struct mesa_drivers *drivers = argument;
-    /* MARK: drivers->vulkan = vulkan_driver_open(drivers->arena,
-     *     drivers->target.libraries[MESA_VULKAN]->path, drivers->assembly); */
-    refuse(drivers->arena, "Vulkan is not supported");
+    drivers->vulkan =
+        vulkan_driver_open(drivers->arena, drivers->target.libraries[MESA_VULKAN]->path,
+                           drivers->assembly, !drivers->no_cache);
 }
 
 const char *mesa_drivers_start(struct mesa_drivers *drivers, enum mesa_api api)

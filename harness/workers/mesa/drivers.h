@@ -8,6 +8,7 @@ struct mesa_drivers {
     struct arena *arena; /* Lasts as long as the process. */
     struct mesa_target target;
     bool assembly;
+    bool no_cache; /* For glslang and the validator. Mesa's own cache is always off. */
     struct opengl_driver *opengl;
     struct vulkan_driver *vulkan;
 };

@@ -3,6 +3,7 @@
 #include "harness/workers/mesa/environment.h"
 #include "harness/workers/mesa/opengl/opengl.h"
 #include "harness/workers/mesa/probe.h"
+#include "harness/workers/mesa/vulkan/vulkan.h"
 
 #include <getopt.h>
 #include <stdlib.h>
@@ -61,7 +62,7 @@ static void read_arguments(struct mesa_worker *worker)
         case 'o': set_option(worker, optarg); break;
         case 'w': worker->serves = true; break;
         case 'p': worker->probes = true; break;
-        case 'n': break; /* Mesa's own cache is always off. */
+        case 'n': worker->drivers.no_cache = true; break;
         case 'h': puts(usage); exit(0);
         default:
             refuse(&worker->permanent, "%s does not apply to the Mesa driver",
@@ -110,8 +111,7 @@ static void compile_file(void *context, const char *path, struct result_sink *si
     } else if (api_of(worker->file) == MESA_OPENGL) {
         opengl_compile_file(&worker->scratch, worker->drivers.opengl, worker->file, sink);
     } else {
-        /* MARK: vulkan_compile_file(&worker->scratch, worker->drivers.vulkan, worker->file, sink);
-         */
+        vulkan_compile_file(&worker->scratch, worker->drivers.vulkan, worker->file, sink);
     }
     arena_reset(&worker->scratch);
 }

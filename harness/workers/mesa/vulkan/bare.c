@@ -1,0 +1,472 @@
+/* Makes a plan for a shader that comes without a pipeline. docs/user/vulkan.md lists the state
+ * that is assumed. */
+#include "harness/workers/mesa/vulkan/partner.h"
+#include "harness/workers/mesa/vulkan/plan.h"
+
+enum {
+    UNSIZED_ARRAY = 1024,
+    LEAST_PUSH_CONSTANTS = 128, /* What every GPU has. */
+    MOST_LOCATIONS = 64,        /* More than any GPU has for attributes or attachments. */
+    MOST_STAGES = 4,
+    ATTRIBUTE_SPACING = 16,
+    TARGET_SIDE = 64,
+    RAY_PAYLOAD_SIZE = 256,
+    RAY_ATTRIBUTE_SIZE = 32,
+};
+
+#define KEEP(plan, type, ...) \
+    ((type *)arena_copy((plan)->arena, &(type){__VA_ARGS__}, 1, sizeof(type)))
+
+/* What a vertex input or a fragment output has at one location. */
+struct location {
+    const uint32_t *scalar; /* The type, or NULL if the location is unused. */
+    uint32_t components;
+};
+
+struct bare {
+    struct plan *plan;
+    struct entry_point shader;
+    struct location locations[MOST_LOCATIONS];
+    const uint32_t *subpass_inputs[MOST_LOCATIONS]; /* The types of their images. */
+    VkPipelineShaderStageCreateInfo *stages;
+    uint32_t stage_count;
+    bool blends_two_sources;
+};
+
+struct bindings {
+    VkDescriptorSetLayoutBinding *items;
+    uint32_t count, capacity;
+};
+
+static void add_descriptor(struct bare *bare, uint32_t variable, struct bindings *sets,
+                           uint32_t *set_count)
+{
+    struct plan *plan = bare->plan;
+    struct descriptor found;
+    if (!entry_point_descriptor(&bare->shader, variable, &found))
+        return;
+    bool is_input = found.type == VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT;
+    /* What the shader does not use is only there to keep the numbering of the rest. */
+    if (!bare->shader.used[variable] &&
+        (is_input ||
+         found.set >= plan->device->properties.properties.limits.maxBoundDescriptorSets))
+        return;
+    CHECK_LIMIT(plan, maxBoundDescriptorSets, found.set + 1ull);
+    plan_require_value(plan, &vulkan_VkDescriptorType, found.type);
+    *set_count = MAX(*set_count, found.set + 1);
+    uint32_t count = found.count ? found.count : is_input ? 1 : UNSIZED_ARRAY;
+    uint64_t first = module_decoration_value(bare->shader.module, variable, NO_MEMBER,
+                                             SpvDecorationInputAttachmentIndex);
+    if (is_input)
+        plan_check_limit(plan, "maxPerStageDescriptorInputAttachments", first + count,
+                         MOST_LOCATIONS);
+    for (uint32_t i = 0; is_input && i < count; i++)
+        bare->subpass_inputs[first + i] = found.element;
+
+    struct bindings *set = &sets[found.set];
+    for (uint32_t i = 0; i < set->count; i++) {
+        VkDescriptorSetLayoutBinding *alias = &set->items[i];
+        if (alias->binding != found.binding)
+            continue;
+        if (!bare->shader.used[variable])
+            return;
+        /* HLSL's way to say a combined image and sampler is to give both one binding. */
+        if (alias->descriptorType != found.type &&
+            MAX(alias->descriptorType, found.type) <= VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE)
+            alias->descriptorType = VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER;
+        else if (alias->descriptorType != found.type)
+            refuse(plan->arena, "%s uses set %u, binding %u as two types of descriptor", plan->what,
+                   found.set, found.binding);
+        alias->descriptorCount = MAX(alias->descriptorCount, count);
+        return;
+    }
+    *APPEND(plan->arena, *set) =
+        (VkDescriptorSetLayoutBinding){found.binding, found.type, count, bare->shader.stage, NULL};
+}
+
+/* GPUs allow far more descriptors in a set that can be updated after it is bound. */
+static struct object *add_set_layout(struct plan *plan, const struct bindings *set)
+{
+    VkDescriptorSetLayoutCreateInfo *info =
+        KEEP(plan, VkDescriptorSetLayoutCreateInfo, TYPE(DESCRIPTOR_SET_LAYOUT_CREATE_INFO),
+             .bindingCount = set->count, .pBindings = set->items);
+    for (uint32_t i = 0; i < set->count; i++)
+        if (set->items[i].descriptorCount >= UNSIZED_ARRAY)
+            info->flags = VK_DESCRIPTOR_SET_LAYOUT_CREATE_UPDATE_AFTER_BIND_POOL_BIT;
+    return plan_add(plan, TAG_SET_LAYOUT, plan->what, info);
+}
+
+static struct object *add_layout(struct bare *bare)
+{
+    struct plan *plan = bare->plan;
+    const struct module *module = bare->shader.module;
+    struct bindings *sets =
+        NEW_ARRAY(plan->arena, struct bindings,
+                  plan->device->properties.properties.limits.maxBoundDescriptorSets);
+    VkPushConstantRange *range = KEEP(plan, VkPushConstantRange, .stageFlags = bare->shader.stage);
+    uint32_t set_count = 0;
+    for (uint32_t i = 0; i < module->variables.count; i++) {
+        uint32_t variable = module->variables.items[i];
+        if (!bare->shader.used[variable])
+            continue;
+        add_descriptor(bare, variable, sets, &set_count);
+        if (module_storage(module, variable) != SpvStorageClassPushConstant)
+            continue;
+        uint64_t size = entry_point_size_of(&bare->shader, module_pointee(module, variable));
+        CHECK_LIMIT(plan, maxPushConstantsSize, size);
+        range->size = MAX(((uint32_t)size + 3) & ~3u, LEAST_PUSH_CONSTANTS);
+    }
+    for (uint32_t i = 0; i < module->variables.count; i++)
+        if (!bare->shader.used[module->variables.items[i]])
+            add_descriptor(bare, module->variables.items[i], sets, &set_count);
+
+    VkDescriptorSetLayout *handles = NEW_ARRAY(plan->arena, VkDescriptorSetLayout, set_count);
+    for (uint32_t i = 0; i < set_count; i++)
+        plan_refer(plan, &handles[i], add_set_layout(plan, &sets[i]));
+    return plan_add(plan, TAG_PIPELINE_LAYOUT, plan->what,
+                    KEEP(plan, VkPipelineLayoutCreateInfo, TYPE(PIPELINE_LAYOUT_CREATE_INFO),
+                         .setLayoutCount = set_count, .pSetLayouts = handles,
+                         .pushConstantRangeCount = range->size != 0, .pPushConstantRanges = range));
+}
+
+/* Notes the locations that a type takes from `first` on, and gives the next. */
+static uint32_t place(struct bare *bare, const uint32_t *type, uint32_t first, uint32_t component)
+{
+    const struct module *module = bare->shader.module;
+    uint32_t opcode = instruction_opcode(type), count = 1;
+    if (first >= MOST_LOCATIONS)
+        refuse(bare->plan->arena, "%s uses location %u, which no GPU has", bare->plan->what, first);
+    if (opcode == SpvOpTypeStruct) {
+        for (uint32_t i = 2; i < instruction_length(type); i++)
+            first = place(bare, module_operand(module, type, i), first, 0);
+        return first;
+    }
+    if (opcode == SpvOpTypeArray || opcode == SpvOpTypeMatrix) {
+        count = opcode == SpvOpTypeMatrix
+                    ? operand(type, 3)
+                    : entry_point_constant(&bare->shader, module_operand(module, type, 3));
+        for (uint32_t i = 0; i < MIN(count, MOST_LOCATIONS + 1); i++)
+            first = place(bare, module_operand(module, type, 2), first, component);
+        return first;
+    }
+    if (opcode == SpvOpTypeVector) {
+        count = operand(type, 3);
+        type = module_operand(module, type, 2);
+    }
+    bool is_wide = operand(type, 2) == 64;
+    struct location *location = &bare->locations[first];
+    location->scalar = type;
+    location->components = MIN(MAX(location->components, (component >> is_wide) + count), 4);
+    return first + 1 + (is_wide && count > 2);
+}
+
+static void place_variables(struct bare *bare, SpvStorageClass storage)
+{
+    const struct module *module = bare->shader.module;
+    for (uint32_t i = 0; i < module->variables.count; i++) {
+        uint32_t variable = module->variables.items[i];
+        if (!partner_is_varying(&bare->shader, variable, storage))
+            continue;
+        place(bare, module_pointee(module, variable),
+              module_decoration_value(module, variable, NO_MEMBER, SpvDecorationLocation),
+              module_decoration_value(module, variable, NO_MEMBER, SpvDecorationComponent));
+        bare->blends_two_sources |=
+            module_decoration_value(module, variable, NO_MEMBER, SpvDecorationIndex);
+    }
+}
+
+/* Vulkan numbers the formats of one size as unsigned, signed, float. */
+static uint32_t number_kind(const uint32_t *scalar)
+{
+    return instruction_opcode(scalar) == SpvOpTypeInt ? operand(scalar, 3) != 0 : 2;
+}
+
+static VkFormat color_format(const uint32_t *scalar)
+{
+    static const VkFormat formats[] = {VK_FORMAT_R8G8B8A8_UINT, VK_FORMAT_R8G8B8A8_SINT,
+                                       VK_FORMAT_R8G8B8A8_UNORM};
+    return scalar ? formats[number_kind(scalar)] : VK_FORMAT_R8G8B8A8_UNORM;
+}
+
+static const VkPipelineVertexInputStateCreateInfo *vertex_input(struct bare *bare)
+{
+    struct plan *plan = bare->plan;
+    LIST(VkVertexInputAttributeDescription) attributes = {0};
+    uint32_t stride = 0;
+    if (bare->shader.stage == VK_SHADER_STAGE_VERTEX_BIT)
+        place_variables(bare, SpvStorageClassInput);
+    for (uint32_t i = 0; i < MOST_LOCATIONS; i++) {
+        struct location location = bare->locations[i];
+        if (!location.scalar)
+            continue;
+        bool is_wide = operand(location.scalar, 2) == 64;
+        VkFormat format = (is_wide ? VK_FORMAT_R64_UINT : VK_FORMAT_R32_UINT) +
+                          3 * (MAX(location.components, 1) - 1) + number_kind(location.scalar);
+        *APPEND(plan->arena, attributes) =
+            (VkVertexInputAttributeDescription){i, 0, format, stride};
+        stride += ATTRIBUTE_SPACING << is_wide;
+    }
+    memset(bare->locations, 0, sizeof bare->locations);
+    return KEEP(
+        plan, VkPipelineVertexInputStateCreateInfo, TYPE(PIPELINE_VERTEX_INPUT_STATE_CREATE_INFO),
+        .vertexBindingDescriptionCount = stride != 0,
+        .pVertexBindingDescriptions = KEEP(plan, VkVertexInputBindingDescription, .stride = stride),
+        .vertexAttributeDescriptionCount = attributes.count,
+        .pVertexAttributeDescriptions = attributes.items);
+}
+
+static bool is_multisampled(const uint32_t *image)
+{
+    enum { MULTISAMPLED = 6 };
+    return image && operand(image, MULTISAMPLED);
+}
+
+/* With one sample, a driver would remove all that a shader does for each. */
+static VkSampleCountFlagBits sample_count(const struct bare *bare)
+{
+    bool several = bare->shader.stage == VK_SHADER_STAGE_FRAGMENT_BIT &&
+                   module_has_capability(bare->shader.module, SpvCapabilitySampleRateShading);
+    for (size_t i = 0; i < MOST_LOCATIONS; i++)
+        several |= is_multisampled(bare->subpass_inputs[i]);
+    return several ? VK_SAMPLE_COUNT_4_BIT : VK_SAMPLE_COUNT_1_BIT;
+}
+
+struct attachments {
+    VkAttachmentDescription2 *items;
+    uint32_t count, capacity;
+};
+
+static VkAttachmentReference2 attach(struct plan *plan, struct attachments *attachments,
+                                     VkFormat format, VkSampleCountFlagBits samples)
+{
+    *APPEND(plan->arena, *attachments) = (VkAttachmentDescription2){
+        TYPE(ATTACHMENT_DESCRIPTION_2), .format = format, .samples = samples,
+        .initialLayout = VK_IMAGE_LAYOUT_GENERAL, .finalLayout = VK_IMAGE_LAYOUT_GENERAL};
+    return (VkAttachmentReference2){
+        TYPE(ATTACHMENT_REFERENCE_2), .attachment = attachments->count - 1,
+        .layout = VK_IMAGE_LAYOUT_GENERAL, .aspectMask = VK_IMAGE_ASPECT_COLOR_BIT};
+}
+
+static struct object *add_render_pass(struct bare *bare)
+{
+    struct plan *plan = bare->plan;
+    const struct module *module = bare->shader.module;
+    if (bare->shader.stage == VK_SHADER_STAGE_FRAGMENT_BIT)
+        place_variables(bare, SpvStorageClassOutput);
+    VkAttachmentReference2 *colors = NEW_ARRAY(plan->arena, VkAttachmentReference2, MOST_LOCATIONS);
+    VkAttachmentReference2 *inputs = NEW_ARRAY(plan->arena, VkAttachmentReference2, MOST_LOCATIONS);
+    VkSubpassDescription2 *subpass =
+        KEEP(plan, VkSubpassDescription2, TYPE(SUBPASS_DESCRIPTION_2), .pColorAttachments = colors,
+             .pInputAttachments = inputs,
+             .viewMask = module_has_capability(module, SpvCapabilityMultiView) ? 3 : 0);
+    struct attachments attachments = {0};
+    VkSampleCountFlagBits samples = sample_count(bare);
+    for (uint32_t i = 0; i < MOST_LOCATIONS; i++) {
+        const uint32_t *image = bare->subpass_inputs[i];
+        colors[i] = inputs[i] = (VkAttachmentReference2){TYPE(ATTACHMENT_REFERENCE_2),
+                                                         .attachment = VK_ATTACHMENT_UNUSED};
+        if (bare->locations[i].scalar ||
+            (!i && bare->shader.stage != VK_SHADER_STAGE_FRAGMENT_BIT)) {
+            colors[i] =
+                attach(plan, &attachments, color_format(bare->locations[i].scalar), samples);
+            subpass->colorAttachmentCount = i + 1;
+        }
+        if (image) {
+            inputs[i] = attach(plan, &attachments, color_format(module_operand(module, image, 2)),
+                               is_multisampled(image) ? samples : VK_SAMPLE_COUNT_1_BIT);
+            subpass->inputAttachmentCount = i + 1;
+        }
+    }
+    VkAttachmentReference2 depth = attach(
+        plan, &attachments,
+        module_has_capability(module, SpvCapabilityStencilExportEXT) ? VK_FORMAT_D32_SFLOAT_S8_UINT
+                                                                     : VK_FORMAT_D32_SFLOAT,
+        samples);
+    depth.aspectMask = VK_IMAGE_ASPECT_DEPTH_BIT;
+    subpass->pDepthStencilAttachment = arena_copy(plan->arena, &depth, 1, sizeof depth);
+    struct object *object =
+        plan_add(plan, TAG_RENDER_PASS, plan->what,
+                 KEEP(plan, VkRenderPassCreateInfo2, TYPE(RENDER_PASS_CREATE_INFO_2),
+                      .attachmentCount = attachments.count, .pAttachments = attachments.items,
+                      .subpassCount = 1, .pSubpasses = subpass));
+    object->pass = object->info;
+    return object;
+}
+
+static const VkPipelineColorBlendStateCreateInfo *blending(const struct bare *bare, uint32_t count)
+{
+    VkPipelineColorBlendAttachmentState *states =
+        NEW_ARRAY(bare->plan->arena, VkPipelineColorBlendAttachmentState, count + 1);
+    if (bare->blends_two_sources) {
+        plan_require(bare->plan, "dualSrcBlend", "an output with an index");
+        states[0] = (VkPipelineColorBlendAttachmentState){
+            .blendEnable = true,
+            .srcColorBlendFactor = VK_BLEND_FACTOR_ONE,
+            .dstColorBlendFactor = VK_BLEND_FACTOR_SRC1_COLOR,
+            .srcAlphaBlendFactor = VK_BLEND_FACTOR_ONE,
+            .dstAlphaBlendFactor = VK_BLEND_FACTOR_SRC1_ALPHA};
+    }
+    for (uint32_t i = 0; i < count; i++)
+        states[i].colorWriteMask = 0xf;
+    return KEEP(bare->plan, VkPipelineColorBlendStateCreateInfo,
+                TYPE(PIPELINE_COLOR_BLEND_STATE_CREATE_INFO), .attachmentCount = count,
+                .pAttachments = states);
+}
+
+static void add_partner(struct bare *bare, SpvExecutionModel model, enum partner_role role)
+{
+    struct plan *plan = bare->plan;
+    struct input_stage code = partner_make(&bare->shader, model, role);
+    VkPipelineShaderStageCreateInfo *stage = &bare->stages[bare->stage_count++];
+    *stage = (VkPipelineShaderStageCreateInfo){TYPE(PIPELINE_SHADER_STAGE_CREATE_INFO),
+                                               .stage = module_stage_of(model),
+                                               .pName = code.entry_point};
+    plan_refer(
+        plan, &stage->module,
+        plan_add(plan, TAG_SHADER_MODULE, plan->what,
+                 KEEP(plan, VkShaderModuleCreateInfo, TYPE(SHADER_MODULE_CREATE_INFO),
+                      .codeSize = code.word_count * sizeof *code.words, .pCode = code.words)));
+}
+
+static void add_partners(struct bare *bare)
+{
+    const SpvExecutionModel vertex = SpvExecutionModelVertex, mesh = SpvExecutionModelMeshEXT;
+    enum partner_role fragment_role = PARTNER_READS;
+    switch (bare->shader.stage) {
+    case VK_SHADER_STAGE_FRAGMENT_BIT:
+        add_partner(
+            bare,
+            module_has_capability(bare->shader.module, SpvCapabilityMeshShadingEXT) ? mesh : vertex,
+            PARTNER_WRITES);
+        return;
+    case VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT:
+        add_partner(bare, vertex, PARTNER_WRITES);
+        add_partner(bare, SpvExecutionModelTessellationEvaluation, PARTNER_READS);
+        fragment_role = PARTNER_ONLY_FILLS;
+        break;
+    case VK_SHADER_STAGE_TESSELLATION_EVALUATION_BIT:
+        add_partner(bare, vertex, PARTNER_ONLY_FILLS);
+        add_partner(bare, SpvExecutionModelTessellationControl, PARTNER_WRITES);
+        break;
+    case VK_SHADER_STAGE_GEOMETRY_BIT: add_partner(bare, vertex, PARTNER_WRITES); break;
+    case VK_SHADER_STAGE_TASK_BIT_EXT: add_partner(bare, mesh, PARTNER_ONLY_FILLS); break;
+    default: break;
+    }
+    add_partner(bare, SpvExecutionModelFragment, fragment_role);
+}
+
+static VkPrimitiveTopology topology(const struct entry_point *shader)
+{
+    if (shader->stage &
+        (VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT | VK_SHADER_STAGE_TESSELLATION_EVALUATION_BIT))
+        return VK_PRIMITIVE_TOPOLOGY_PATCH_LIST;
+    if (entry_point_mode(shader, SpvExecutionModeInputPoints))
+        return VK_PRIMITIVE_TOPOLOGY_POINT_LIST;
+    if (entry_point_mode(shader, SpvExecutionModeInputLines))
+        return VK_PRIMITIVE_TOPOLOGY_LINE_LIST;
+    if (entry_point_mode(shader, SpvExecutionModeInputLinesAdjacency))
+        return VK_PRIMITIVE_TOPOLOGY_LINE_LIST_WITH_ADJACENCY;
+    if (entry_point_mode(shader, SpvExecutionModeInputTrianglesAdjacency))
+        return VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST_WITH_ADJACENCY;
+    return VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST;
+}
+
+static void add_graphics_pipeline(struct bare *bare, struct object *layout)
+{
+    static const VkViewport viewport = {.width = TARGET_SIDE, .height = TARGET_SIDE, .maxDepth = 1};
+    static const VkRect2D scissor = {.extent = {TARGET_SIDE, TARGET_SIDE}};
+    static const VkPipelineViewportStateCreateInfo views = {
+        TYPE(PIPELINE_VIEWPORT_STATE_CREATE_INFO), .viewportCount = 1, .pViewports = &viewport,
+        .scissorCount = 1, .pScissors = &scissor};
+    static const VkPipelineRasterizationStateCreateInfo rasterization = {
+        TYPE(PIPELINE_RASTERIZATION_STATE_CREATE_INFO), .lineWidth = 1};
+    static const VkPipelineDepthStencilStateCreateInfo depth = {
+        TYPE(PIPELINE_DEPTH_STENCIL_STATE_CREATE_INFO), .depthTestEnable = true,
+        .depthWriteEnable = true, .depthCompareOp = VK_COMPARE_OP_LESS};
+
+    struct plan *plan = bare->plan;
+    add_partners(bare);
+    const VkPipelineVertexInputStateCreateInfo *vertices = vertex_input(bare);
+    struct object *pass = add_render_pass(bare);
+    VkGraphicsPipelineCreateInfo *info =
+        KEEP(plan, VkGraphicsPipelineCreateInfo, TYPE(GRAPHICS_PIPELINE_CREATE_INFO),
+             .stageCount = bare->stage_count, .pStages = bare->stages,
+             .pVertexInputState = vertices, .pViewportState = &views,
+             .pRasterizationState = &rasterization, .pDepthStencilState = &depth,
+             .pColorBlendState = blending(bare, pass->pass->pSubpasses->colorAttachmentCount));
+    info->pInputAssemblyState =
+        KEEP(plan, VkPipelineInputAssemblyStateCreateInfo,
+             TYPE(PIPELINE_INPUT_ASSEMBLY_STATE_CREATE_INFO), .topology = topology(&bare->shader));
+    info->pMultisampleState = KEEP(plan, VkPipelineMultisampleStateCreateInfo,
+                                   TYPE(PIPELINE_MULTISAMPLE_STATE_CREATE_INFO),
+                                   .rasterizationSamples = sample_count(bare));
+    if (info->pInputAssemblyState->topology == VK_PRIMITIVE_TOPOLOGY_PATCH_LIST)
+        info->pTessellationState = KEEP(plan, VkPipelineTessellationStateCreateInfo,
+                                        TYPE(PIPELINE_TESSELLATION_STATE_CREATE_INFO),
+                                        .patchControlPoints = partner_patch_size(&bare->shader));
+    plan_refer(plan, &info->layout, layout);
+    plan_refer(plan, &info->renderPass, pass);
+    plan_add(plan, TAG_GRAPHICS_PIPELINE, plan->what, info);
+}
+
+/* A library needs no other stage, and keeps the driver from inlining this one. */
+static void add_ray_tracing_library(struct bare *bare, struct object *layout)
+{
+    struct plan *plan = bare->plan;
+    VkRayTracingShaderGroupCreateInfoKHR *group = KEEP(
+        plan, VkRayTracingShaderGroupCreateInfoKHR, TYPE(RAY_TRACING_SHADER_GROUP_CREATE_INFO_KHR),
+        .type = VK_RAY_TRACING_SHADER_GROUP_TYPE_TRIANGLES_HIT_GROUP_KHR,
+        .generalShader = VK_SHADER_UNUSED_KHR, .closestHitShader = VK_SHADER_UNUSED_KHR,
+        .anyHitShader = VK_SHADER_UNUSED_KHR, .intersectionShader = VK_SHADER_UNUSED_KHR);
+    switch (bare->shader.stage) {
+    case VK_SHADER_STAGE_CLOSEST_HIT_BIT_KHR: group->closestHitShader = 0; break;
+    case VK_SHADER_STAGE_ANY_HIT_BIT_KHR: group->anyHitShader = 0; break;
+    case VK_SHADER_STAGE_INTERSECTION_BIT_KHR:
+        group->type = VK_RAY_TRACING_SHADER_GROUP_TYPE_PROCEDURAL_HIT_GROUP_KHR;
+        group->intersectionShader = 0;
+        break;
+    default: group->type = VK_RAY_TRACING_SHADER_GROUP_TYPE_GENERAL_KHR; group->generalShader = 0;
+    }
+    VkRayTracingPipelineCreateInfoKHR *info =
+        KEEP(plan, VkRayTracingPipelineCreateInfoKHR, TYPE(RAY_TRACING_PIPELINE_CREATE_INFO_KHR),
+             .flags = VK_PIPELINE_CREATE_LIBRARY_BIT_KHR, .stageCount = 1, .pStages = bare->stages,
+             .groupCount = 1, .pGroups = group, .maxPipelineRayRecursionDepth = 1);
+    info->pLibraryInterface = KEEP(plan, VkRayTracingPipelineInterfaceCreateInfoKHR,
+                                   TYPE(RAY_TRACING_PIPELINE_INTERFACE_CREATE_INFO_KHR),
+                                   .maxPipelineRayPayloadSize = RAY_PAYLOAD_SIZE,
+                                   .maxPipelineRayHitAttributeSize = RAY_ATTRIBUTE_SIZE);
+    plan_refer(plan, &info->layout, layout);
+    plan_add(plan, TAG_RAY_TRACING_PIPELINE, plan->what, info);
+}
+
+void plan_bare_module(struct plan *plan, struct input_stage code, SpvExecutionModel model,
+                      bool validated)
+{
+    plan->device = device_get(plan->arena, plan->pool, &plan->application, 0);
+    struct object *module = plan_add_module(plan, plan->what, code, &validated);
+    if (!module_stage_of(model))
+        refuse(plan->arena, "%s: the execution model %u is not supported", plan->what, model);
+    VkComputePipelineCreateInfo *compute =
+        KEEP(plan, VkComputePipelineCreateInfo, TYPE(COMPUTE_PIPELINE_CREATE_INFO));
+    struct bare bare = {
+        plan, .stage_count = 1,
+        .stages = model == SpvExecutionModelGLCompute
+                      ? &compute->stage
+                      : NEW_ARRAY(plan->arena, VkPipelineShaderStageCreateInfo, MOST_STAGES)};
+    *bare.stages = (VkPipelineShaderStageCreateInfo){TYPE(PIPELINE_SHADER_STAGE_CREATE_INFO),
+                                                     .stage = module_stage_of(model),
+                                                     .pName = code.entry_point};
+    plan_refer(plan, &bare.stages->module, module);
+    bare.shader = module_entry_point(module->module, bare.stages);
+    plan->reported = bare.shader.stage;
+
+    struct object *layout = add_layout(&bare);
+    if (model == SpvExecutionModelGLCompute) {
+        plan_refer(plan, &compute->layout, layout);
+        plan_add(plan, TAG_COMPUTE_PIPELINE, plan->what, compute);
+    } else if (bare.shader.stage >= VK_SHADER_STAGE_RAYGEN_BIT_KHR) {
+        add_ray_tracing_library(&bare, layout);
+    } else {
+        add_graphics_pipeline(&bare, layout);
+    }
+}

@@ -1,0 +1,3 @@
+#include "harness/workers/mesa/vulkan/tables.h"
+
+#include "generated/vulkan_tables.h"
