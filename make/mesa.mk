@@ -9,10 +9,17 @@ all: $(BUILD)/genc-mesa
 endif
 
 $(call objects,$(MESA_SOURCES)) $(patsubst %,$(BUILD)/tidy/%.checked,$(MESA_SOURCES)): \
-	override CPPFLAGS += $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(MESA_PACKAGES)))
+	override CPPFLAGS += $(patsubst -I%,-isystem %,$(if $(MESA_FOUND),$(shell pkg-config --cflags $(MESA_PACKAGES))))
 
 # The functions of device/null_device.c are exported, so that the libraries of Mesa call them.
 $(BUILD)/genc-mesa: $(call objects,$(MESA_SOURCES)) $(BUILD)/libcompiler.a
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ -Wl,--export-dynamic-symbol='drm*' \
 		-Wl,--export-dynamic-symbol=ioctl $(shell pkg-config --libs libdrm) -ldl \
 		$(MESA_LIBRARIES) $(COMPILER_LIBRARIES) -o $@
+
+# These readers need none of Mesa's headers, so their test is built everywhere.
+$(BUILD)/tests/harness/mesa/test_reports: $(BUILD)/objects/tests/harness/mesa/test_reports.o \
+		$(call objects,$(addprefix harness/workers/mesa/opengl/,statistics.c listings.c)) \
+		$(BUILD)/libcompiler.a
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ -lcmocka $(COMPILER_LIBRARIES) -o $@

@@ -158,7 +158,10 @@ struct mesa_library *mesa_build_find(struct arena *arena, struct mesa_build *bui
 struct mesa_library *mesa_build_find_egl(struct arena *arena, struct mesa_build *build)
 {
     struct mesa_library *vendor = mesa_build_find(arena, build, "libEGL_mesa.so.0");
-    return vendor ? vendor : mesa_build_find(arena, build, "libEGL.so.1");
+    struct mesa_library *plain = vendor ? NULL : mesa_build_find(arena, build, "libEGL.so.1");
+    /* libglvnd has a library of that name too. */
+    return plain && !mesa_library_has_string(plain, "__EGL_VENDOR_LIBRARY_FILENAMES") ? plain
+                                                                                      : vendor;
 }
 
 /* Its name holds the version, so a build folder keeps those of every commit that it has built.

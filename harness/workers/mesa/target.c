@@ -40,10 +40,13 @@ static struct mesa_library *find_driver(struct arena *arena, struct mesa_build *
     if (api == MESA_VULKAN)
         return mesa_build_find(arena, build, arena_format(arena, "libvulkan_%s.so", module));
     struct mesa_library *gallium = mesa_build_find_gallium(arena, build);
-    /* Beside that library, NAME_dri.so is only a stub for the X server. */
-    if (gallium ||
-        (!mesa_build_find_egl(arena, build) && mesa_build_find(arena, build, "libgallium-*")))
+    if (gallium)
         return gallium;
+    /* The older kind of driver, in a folder of its own, works with the system's EGL. The newer kind
+     * does not, and beside it NAME_dri.so is only a stub for the X server. */
+    if (!mesa_build_find_egl(arena, build) &&
+        (!build->folder || mesa_build_find(arena, build, "libgallium-*")))
+        return NULL;
     return mesa_build_find(arena, build, arena_format(arena, "%s_dri.so", module));
 }
 

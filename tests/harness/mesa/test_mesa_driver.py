@@ -1,5 +1,6 @@
 """genc-mesa against the installed Mesa. Counts vary with its version, so only relations are
 asserted."""
+import os
 import pathlib
 import re
 import subprocess
@@ -26,6 +27,14 @@ def mesa(build, tmp_path, monkeypatch):
                                              capture_output=True, text=True)
 
 
+@pytest.fixture
+def installed():
+    driver = next(pathlib.Path("/usr/lib").glob("*/dri/iris_dri.so"))
+    if list(driver.parent.parent.glob("libgallium*.so")):
+        pytest.skip("this Mesa keeps its compiler in a library of its own")
+    return driver
+
+
 def instructions(log, shader):
     return [int(count) for count in re.findall(rf" - {shader} shader: (\d+) inst", log)]
 
@@ -41,8 +50,8 @@ def test_counts_follow_the_shader_and_not_the_order(mesa):
 
 def test_each_gpu_has_its_own_code(mesa, root):
     logs = {mesa("--option", f"gpu={gpu}", root / "shaders/arena/metal.shader_test").stdout
-            for gpu in ("bdw", "kbl", "icl", "tgl")}
-    assert len(logs) == 4 and all(logs)
+            for gpu in ("hsw", "bdw", "kbl", "tgl", "dg2", "polaris10", "navi21")}
+    assert len(logs) == 7 and all(logs)
 
 
 def test_our_corpus_is_valid_glsl(mesa, root):
@@ -53,12 +62,11 @@ def test_our_corpus_is_valid_glsl(mesa, root):
     assert set(re.findall(r" - (\w+) ", result.stdout)) == {"VS", "TCS", "TES", "GS", "FS", "CS"}
 
 
-def test_refusals_name_the_line_and_cost_one_file(mesa, root):
+def test_refusals_name_the_line_and_cost_one_file(mesa):
     pathlib.Path("bad.shader_test").write_text(PROGRAM % "nothing")
     pathlib.Path("bad.frag").write_text('#version 130\n#include "bad.h"\n')
     pathlib.Path("bad.h").write_text("\n\nfloat f() { return x; }\n")
-    result = mesa("bad.shader_test", "bad.frag", root / "shaders/vulkan/fog.frag",
-                  "small.shader_test")
+    result = mesa("bad.shader_test", "bad.frag", "small.shader_test")
     assert "bad.shader_test:6: `nothing' undeclared" in result.stderr
     assert "bad.h:3: `x' undeclared" in result.stderr
     assert result.returncode == 0 and instructions(result.stdout, "FS SIMD8")
@@ -66,6 +74,9 @@ def test_refusals_name_the_line_and_cost_one_file(mesa, root):
 
 @pytest.mark.parametrize("arguments, message", [
     (["--option", "gpu=z80"], "no GPU 'z80'"),
+    (["--option", "speed=1"], "no option 'speed=1'"),
+    (["--option", "gpu=gfx1999"], "does not know gfx1999"),
+    (["--option", "gpu=tu102", "--option", "build=."], "-Dvulkan-drivers=nouveau"),
     (["--skip", "algebraic"], "--skip does not apply"),
     (["--option", "build=absent"], "absent: No such file"),
     (["--option", "build=."], "has no iris driver"),
@@ -73,12 +84,10 @@ def test_refusals_name_the_line_and_cost_one_file(mesa, root):
 def test_bad_options_stop_the_job(mesa, arguments, message):
     result = mesa(*arguments, "small.shader_test")
     assert (result.returncode, result.stdout) == (2, "") and message in result.stderr
+    assert len(result.stderr.splitlines()) == 1
 
 
-def test_a_build_folder_is_the_one_that_is_loaded(mesa):
-    installed = next(pathlib.Path("/usr/lib").glob("*/dri/iris_dri.so"))
-    if list(installed.parent.parent.glob("libgallium*.so")):
-        pytest.skip("this Mesa keeps its compiler in a library of its own")
+def test_a_build_folder_is_the_one_that_is_loaded(mesa, installed):
     driver = pathlib.Path("my mesa/src/gallium/targets/dri/iris_dri.so")
     driver.parent.mkdir(parents=True)
     driver.symlink_to(installed)
@@ -120,10 +129,7 @@ def test_a_mistyped_header_drops_no_stage(mesa, header):
         assert "typo.shader_test:4: " in result.stderr
 
 
-def test_shards_of_two_builds_of_one_version_are_not_merged(mesa, build):
-    installed = next(pathlib.Path("/usr/lib").glob("*/dri/iris_dri.so"))
-    if list(installed.parent.parent.glob("libgallium*.so")):
-        pytest.skip("this Mesa keeps its compiler in a library of its own")
+def test_shards_of_two_builds_of_one_version_are_not_merged(mesa, build, installed):
     pathlib.Path("mesa").mkdir()
     for database, shard, patch in ("first", 1, b""), ("same", 2, b""), ("patched", 2, b"patch"):
         pathlib.Path("mesa/iris_dri.so").write_bytes(installed.read_bytes() + patch)
@@ -134,12 +140,94 @@ def test_shards_of_two_builds_of_one_version_are_not_merged(mesa, build):
             for other in ("same", "patched")] == [0, 2]
 
 
-def test_a_measure_that_mesa_lacks_is_refused_before_any_run(mesa, real, repository):
-    installed = next(pathlib.Path("/usr/lib").glob("*/dri/iris_dri.so"))
-    if list(installed.parent.parent.glob("libgallium*.so")):
-        pytest.skip("this Mesa keeps its compiler in a library of its own")
+def test_a_measure_that_mesa_lacks_is_refused_before_any_run(mesa, real, repository, installed):
     repository.commit()
     result = real("run", "--driver=mesa", "--repo", repository.path, "--option=build=mesa",
                   f"--build=mkdir -p mesa && ln -sf {installed} mesa", "--against=HEAD", "-mspeed",
                   "small.shader_test", status=2)
     assert "promoted constants" in result.stderr and not real.query("SELECT * FROM runs")
+
+
+@pytest.mark.parametrize("gpu", ["kbl", "navi21"])
+def test_the_environment_picks_no_other_driver_gpu_or_cache(mesa, monkeypatch, tmp_path, gpu):
+    arguments = "--option", f"gpu={gpu}", "large.shader_test"
+    plain = mesa(*arguments).stdout
+    for name, value in dict(
+            LIBGL_ALWAYS_SOFTWARE="1", MESA_LOADER_DRIVER_OVERRIDE="zink", GALLIUM_NOOP="1",
+            GALLIUM_DRIVER="llvmpipe", LIBGL_DRIVERS_PATH="/absent", DRI_PRIME="1",
+            __EGL_VENDOR_LIBRARY_FILENAMES="/absent.json", INTEL_DEVID_OVERRIDE="tgl",
+            INTEL_NO_HW="1", SI_FORCE_FAMILY="tahiti", AMD_FORCE_FAMILY="tahiti",
+            MESA_SHADER_CACHE_DISABLE="false", MESA_SHADER_CACHE_DIR=tmp_path / "cached").items():
+        monkeypatch.setenv(name, str(value))
+    assert mesa(*arguments).stdout == plain != ""
+    assert not (tmp_path / "cached").exists()
+
+
+def test_the_users_flags_reach_the_compiler_beside_ours(mesa, monkeypatch):
+    arguments = "--option", "assembly=1", "small.shader_test", "large.shader_test"
+    assert len(instructions(mesa(*arguments).stdout, "FS SIMD16")) == 2
+    monkeypatch.setenv("INTEL_DEBUG", "no16")
+    log = mesa(*arguments).stdout
+    assert len(instructions(log, "FS SIMD8")) == 2 and not instructions(log, "FS SIMD16")
+
+
+def test_a_folder_is_not_made_up_from_the_system(mesa, installed):
+    pathlib.Path("mesa").mkdir()
+    pathlib.Path("mesa/iris_dri.so").symlink_to(installed)
+    result = mesa("--option=build=mesa", "--option=gpu=navi21", "small.shader_test")
+    assert (result.returncode, result.stdout) == (2, "")
+    assert "-Dgallium-drivers=radeonsi" in result.stderr
+    pathlib.Path("any.comp").write_text("#version 450\nlayout(set = 0, binding = 0) buffer B "
+                                        "{ int n; };\nvoid main() { n = 1; }\n")
+    result = mesa("--option=build=mesa", "any.comp", "small.shader_test")
+    assert "any.comp: mesa has no ANV driver" in result.stderr
+    assert result.returncode == 2 and instructions(result.stdout, "FS SIMD8")
+
+
+def test_the_newest_copy_in_a_folder_is_used(mesa, installed):
+    for folder in "a", "z":
+        pathlib.Path("mesa", folder).mkdir(parents=True)
+    pathlib.Path("mesa/z/iris_dri.so").symlink_to(installed)
+    stale = pathlib.Path("mesa/a/iris_dri.so")
+    stale.write_text("a failed build")
+    assert mesa("--option=build=mesa", "small.shader_test").returncode == 2
+    os.utime(stale, (1, 1))
+    assert instructions(mesa("--option=build=mesa", "small.shader_test").stdout, "FS SIMD8")
+
+
+def test_the_probe_starts_what_a_folder_has_and_explains_the_rest(mesa, installed):
+    pathlib.Path("mesa").mkdir()
+    pathlib.Path("mesa/crocus_dri.so").symlink_to(installed.with_name("crocus_dri.so"))
+    pathlib.Path("mesa/libvulkan_intel_hasvk.so").write_text("a failed build")
+    result = mesa("--probe", "--option=build=mesa")
+    rows = {(gpu, api): rest for gpu, _, api, *rest in
+            (line.split("\t") for line in result.stdout.splitlines())}
+    assert (result.returncode, result.stderr) == (0, "")
+    assert {key for key, (_, state, _) in rows.items() if state == "ok"} == {
+        ("ivb", "OpenGL"), ("hsw", "OpenGL")}
+    assert re.fullmatch(r"Mesa \d+\.\d+\.\d\S*", rows["hsw", "OpenGL"][2])
+    assert "does not start" in rows["hsw", "Vulkan"][2]
+    assert "-Dvulkan-drivers=amd" in rows["gfx1201", "Vulkan"][2]
+    assert rows["tu102", "OpenGL"][:2] == ["-", "missing"]
+
+
+def test_an_older_name_of_a_family_is_the_same_gpu(mesa):
+    new, old = (mesa(f"--option=gpu={name}", "large.shader_test").stdout
+                for name in ("navi31", "gfx1100"))
+    assert new == old and " - PS shader: " in new
+
+
+def test_radeonsi_keeps_listings_of_a_repeated_shader_and_its_log_reads_back(mesa, real):
+    real("run", "--name=amd", "--driver=mesa", "--option=gpu=navi21", "--option=assembly=1", "-j1",
+         "--log=amd.log", "small.shader_test", "large.shader_test")
+    for name in "small", "large":  # They have the same vertex shader.
+        assert "impl " in real("show", "--ir", "amd", f"{name}.shader_test VS").stdout
+    assert "v_sin_f32" in real("show", "--asm", "amd", "large.shader_test PS").stdout
+    assert "v_sin_f32" not in real("show", "--asm", "amd", "small.shader_test PS").stdout
+    real("import", "--name=read", "amd.log")
+    stored, read = (real.query(
+        "SELECT shader, measure, value FROM measurements JOIN runs ON runs.id = run "
+        "WHERE runs.name = ? ORDER BY 1, 2", name) for name in ("amd", "read"))
+    assert stored == read != []
+    assert real.query("SELECT direction FROM measures WHERE name = 'Max Waves' COLLATE NOCASE") == [
+        ("higher",)]

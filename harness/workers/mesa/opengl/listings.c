@@ -135,8 +135,9 @@ void opengl_find_asahi_listings(struct arena *arena, struct opengl_printout prin
     if (!nir)
         return;
     shader->ir = nir_functions(nir);
-    char *code = NEW_UNSET(arena, char, strlen(nir)), *out = code;
-    for (const char *line = nir; *line; line = after_line(line)) {
+    const char *rest = shader->ir.size ? (const char *)shader->ir.data + shader->ir.size : nir;
+    char *code = NEW_UNSET(arena, char, strlen(rest)), *out = code;
+    for (const char *line = rest; *line; line = after_line(line)) {
         const char *address = line + strspn(line, " "), *at = address + strspn(address, hex_digits);
         size_t digits = at > address && starts_with(at, ": ") ? strspn(at + 2, hex_digits) : 0;
         if (!digits)

@@ -18,6 +18,7 @@ static const GLenum shader_types[STAGE_COUNT] = {
 };
 
 struct opengl_driver {
+    const struct mesa_target *target;
     const struct opengl_vendor *vendor;
     struct opengl_context *context;
     const struct opengl_functions *gl;
@@ -43,13 +44,37 @@ static void on_message(GLenum source, GLenum type, GLuint id, GLenum severity, G
         *APPEND(driver->arena, driver->printed) = mesa_dump_size(&driver->dump);
 }
 
+/* Like arena_attempt. Drivers differ in when they read their flags, so they have them throughout.
+ */
+static const char *attempt_with_flags(struct opengl_driver *driver, void (*work)(void *))
+{
+    const char *before =
+        driver->assembly ? opengl_enable_listings(driver->arena, driver->vendor) : NULL;
+    const char *refusal = arena_attempt(driver->arena, work, driver);
+    if (driver->assembly)
+        opengl_disable_listings(driver->vendor, before);
+    return refusal;
+}
+
+static void open_context(void *argument)
+{
+    struct opengl_driver *driver = argument;
+    driver->context = opengl_context_open(driver->arena, driver->target, on_message, driver);
+}
+
 struct opengl_driver *opengl_driver_open(struct arena *arena, const struct mesa_target *target,
                                          bool assembly)
 {
     struct opengl_driver *driver = NEW(arena, struct opengl_driver);
-    driver->assembly = assembly;
-    driver->vendor = opengl_prepare_vendor(arena, target->gpu->platform->vendor, assembly);
-    driver->context = opengl_context_open(arena, target, on_message, driver);
+    *driver = (struct opengl_driver){
+        .target = target,
+        .vendor = opengl_prepare_vendor(arena, target->gpu->platform->vendor, assembly),
+        .assembly = assembly,
+        .arena = arena,
+    };
+    const char *refusal = attempt_with_flags(driver, open_context);
+    if (refusal)
+        refuse(arena, "%s", refusal);
     return driver;
 }
 
@@ -167,7 +192,7 @@ static void compile(void *argument)
         return;
     }
     driver->dump = mesa_dump_begin(arena);
-    const char *refusal = arena_attempt(arena, link_program, driver);
+    const char *refusal = attempt_with_flags(driver, link_program);
     char *dump = mesa_dump_end(arena, &driver->dump);
     if (refusal)
         refuse(arena, "%s", refusal);
@@ -179,7 +204,8 @@ void opengl_compile_file(struct arena *arena, struct opengl_driver *driver,
 {
     if (!sink_begin(sink, ""))
         return;
-    *driver = (struct opengl_driver){.vendor = driver->vendor,
+    *driver = (struct opengl_driver){.target = driver->target,
+                                     .vendor = driver->vendor,
                                      .context = driver->context,
                                      .assembly = driver->assembly,
                                      .arena = arena,

@@ -31,7 +31,8 @@ static const struct opengl_vendor vendors[] = {
             .stage_names = {"VS", "TCS", "TES", "GS", "FS", "CS"},
             /* Before tessellation or a geometry shader, a stage runs as a compute shader and is
              * reported as one. Tessellation evaluation is compiled only for a draw. */
-            .optional_stages = 1u << STAGE_VERTEX | 1u << STAGE_TESS_CONTROL | 1u << STAGE_TESS_EVALUATION,
+            .optional_stages =
+                1u << STAGE_VERTEX | 1u << STAGE_TESS_CONTROL | 1u << STAGE_TESS_EVALUATION,
             .statistics = {"ASAHI_MESA_DEBUG", "precompile"},
             .listings = {"AGX_MESA_DEBUG", "shaders,internal"},
             .find_listings = opengl_find_asahi_listings,
@@ -52,13 +53,13 @@ static const struct setting {
     {"allow_glsl_extension_directive_midshader", "true", false},
 };
 
-static void add_flags(struct arena *arena, struct opengl_flags added)
+static const char *add_flags(struct arena *arena, struct opengl_flags added)
 {
-    if (!added.variable)
-        return;
     const char *users = getenv(added.variable);
+    users = users ? arena_format(arena, "%s", users) : NULL;
     setenv(added.variable, users ? arena_format(arena, "%s,%s", added.flags, users) : added.flags,
            true);
+    return users;
 }
 
 const struct opengl_vendor *opengl_prepare_vendor(struct arena *arena, enum mesa_vendor vendor,
@@ -66,12 +67,24 @@ const struct opengl_vendor *opengl_prepare_vendor(struct arena *arena, enum mesa
 {
     for (size_t i = 0; i < ARRAY_LENGTH(settings); i++)
         setenv(settings[i].name, settings[i].value, settings[i].forced);
-    add_flags(arena, vendors[vendor].statistics);
-    if (assembly)
-        add_flags(arena, vendors[vendor].listings);
+    if (vendors[vendor].statistics.variable)
+        add_flags(arena, vendors[vendor].statistics);
     if (assembly && vendor == MESA_AMD)
         setenv("radeonsi_debug_disassembly", "true", true);
     return &vendors[vendor];
+}
+
+const char *opengl_enable_listings(struct arena *arena, const struct opengl_vendor *vendor)
+{
+    return add_flags(arena, vendor->listings);
+}
+
+void opengl_disable_listings(const struct opengl_vendor *vendor, const char *before)
+{
+    if (before)
+        setenv(vendor->listings.variable, before, true);
+    else
+        unsetenv(vendor->listings.variable);
 }
 
 enum stage opengl_stage_named(const struct opengl_vendor *vendor, const char *name)

@@ -22,6 +22,11 @@ struct opengl_vendor {
 const struct opengl_vendor *opengl_prepare_vendor(struct arena *arena, enum mesa_vendor vendor,
                                                   bool assembly);
 
+/* Adds the flags for listings, and returns the value to put back afterwards. They must not stay,
+ * since the vendor's Vulkan driver reads the same variable. */
+const char *opengl_enable_listings(struct arena *arena, const struct opengl_vendor *vendor);
+void opengl_disable_listings(const struct opengl_vendor *vendor, const char *before);
+
 /* The stage that a report's name for it means, or STAGE_COUNT. */
 enum stage opengl_stage_named(const struct opengl_vendor *vendor, const char *name);
 
