@@ -25,12 +25,24 @@ static struct spirv_qualifiers memory_operands(struct spirv_translator *translat
     return qualifiers;
 }
 
+/* The pointer of a load or store, which is word `which`. Memory operands begin at word `first`. */
+static inline const struct spirv_pointer *accessed_pointer(struct spirv_translator *translator,
+                                                           spirv_instruction words, uint32_t which,
+                                                           uint32_t first,
+                                                           const struct spirv_type *type)
+{
+    uint32_t id = word(translator, words, which);
+    if (length_of(words) <= first && !translator->is_unvalidated)
+        return spirv_pointer_of(translator, id);
+    struct spirv_qualifiers qualifiers = memory_operands(translator, words, &first);
+    qualifiers.type = type;
+    return spirv_qualified_pointer(translator, id, qualifiers);
+}
+
 static void translate_load(struct spirv_translator *translator, spirv_instruction words)
 {
-    struct spirv_qualifiers qualifiers = memory_operands(translator, words, &(uint32_t){4});
-    const struct spirv_type *type = qualifiers.type = result_type(translator, words);
-    const struct spirv_pointer *pointer =
-        spirv_qualified_pointer(translator, word(translator, words, 3), qualifiers);
+    const struct spirv_type *type = result_type(translator, words);
+    const struct spirv_pointer *pointer = accessed_pointer(translator, words, 3, 4, type);
     require(translator, pointer->type->scalars == type->scalars && !pointer->texel,
             "a load has the wrong type");
     ir_ref *scalars = spirv_new_scalars(translator, type->scalars);
@@ -40,10 +52,9 @@ static void translate_load(struct spirv_translator *translator, spirv_instructio
 
 static void translate_store(struct spirv_translator *translator, spirv_instruction words)
 {
-    struct spirv_qualifiers qualifiers = memory_operands(translator, words, &(uint32_t){3});
-    if (translator->is_unvalidated)
-        qualifiers.type = value_of(translator, words[2]).type;
-    const struct spirv_pointer *pointer = spirv_qualified_pointer(translator, words[1], qualifiers);
+    const struct spirv_type *type =
+        translator->is_unvalidated ? value_of(translator, words[2]).type : NULL;
+    const struct spirv_pointer *pointer = accessed_pointer(translator, words, 1, 3, type);
     /* glslang stores a constant array anew wherever it is indexed, however long it is. */
     if (pointer->variable->space != SPACE_CONSTANT)
         spirv_store(translator, pointer, value_of(translator, words[2]));

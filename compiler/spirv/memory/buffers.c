@@ -219,9 +219,13 @@ static void move_run(const struct access *access)
     const struct spirv_pointer *pointer = &access->pointer;
     uint32_t bytes = MIN(bytes_in(access->size), 4);
     bool uniform = pointer->variable->space == SPACE_UNIFORM;
-    require(translator, !pointer->variable->id || misalignment(access, access->offset) % bytes == 0,
+    /* Only the shader knows the alignment of a pointer that was a value or has no type. */
+    bool is_promised = !pointer->variable->id || translator->is_unvalidated;
+    require(translator, is_promised || misalignment(access, access->offset) % bytes == 0,
             "an offset is no multiple of its scalar's size");
-    if (access->stores || bytes == 4)
+    if (!access->stores && access->size == IR_32_BIT)
+        load_words(access, access->offset, access->count, access->scalars);
+    else if (access->stores || bytes == 4)
         move_exactly(access);
     else if (!pointer->unknown_bits && (uniform || may_load_more(access)))
         load_from_words(access);

@@ -305,6 +305,13 @@ static void declare_loose(struct spirv_translator *translator, struct spirv_vari
 {
     const struct spirv_type *type = variable->type;
     require(translator, !type->is_block, "a block is a loose uniform");
+    /* For OpenGL, glslang declares gl_SubGroupSizeARB as a uniform. */
+    if (own->built_in == SpvBuiltInSubgroupSize && type->kind == TYPE_SCALAR) {
+        variable->space = SPACE_IO;
+        variable->io = NEW(translator->arena, struct spirv_io_scalar);
+        *variable->io = (struct spirv_io_scalar){own->built_in, .type = IR_UINT};
+        return;
+    }
     variable->space = SPACE_UNIFORM;
     if (type->has_handles) {
         variable->handles = spirv_new_scalars(translator, type->members);

@@ -68,19 +68,25 @@ void spirv_declare_globals(struct spirv_translator *translator)
     }
 }
 
+static __attribute__((noinline)) void declare_on_first_use(struct spirv_translator *translator,
+                                                           uint32_t id)
+{
+    spirv_instruction words = definition_of(translator, id);
+    struct spirv_variable *variable = spirv_new_variable(translator, words);
+    if (!variable->type->unsupported || variable->type->is_block)
+        spirv_declare_resource(translator, variable, initializer_of(words));
+    struct spirv_pointer *pointer = (struct spirv_pointer *)translator->ids[id].pointer;
+    pointer->offset.constant = variable->offset;
+    pointer->flags = variable->flags;
+}
+
 const struct spirv_pointer *spirv_pointer_of(struct spirv_translator *translator, uint32_t id)
 {
     const struct spirv_id *entry = id_at(translator, id);
     if (entry->kind != ID_POINTER) {
-        spirv_instruction words = definition_of(translator, id);
-        if (!is_variable(words))
+        if (!is_variable(definition_of(translator, id)))
             return spirv_value_as_pointer(translator, value_of(translator, id));
-        struct spirv_variable *variable = spirv_new_variable(translator, words);
-        if (!variable->type->unsupported || variable->type->is_block)
-            spirv_declare_resource(translator, variable, initializer_of(words));
-        struct spirv_pointer *pointer = (struct spirv_pointer *)entry->pointer;
-        pointer->offset.constant = variable->offset;
-        pointer->flags = variable->flags;
+        declare_on_first_use(translator, id);
     }
     const struct spirv_variable *variable = entry->pointer->variable;
     if (variable->space == SPACE_UNDECLARED)

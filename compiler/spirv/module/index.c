@@ -347,7 +347,22 @@ static bool is_declaration(spirv_instruction words)
 static uint32_t result_word(uint32_t opcode)
 {
     switch (opcode) {
+    /* The commonest are here too, since the header's function is slow. */
+    case SpvOpName:
+    case SpvOpMemberName:
+    case SpvOpDecorate:
+    case SpvOpMemberDecorate:
+    case SpvOpStore:
+    case SpvOpBranch: return 0;
+    case SpvOpLabel:
+    case SpvOpTypePointer:
     case OP_TYPE_UNTYPED_POINTER: return 1;
+    case SpvOpConstant:
+    case SpvOpVariable:
+    case SpvOpLoad:
+    case SpvOpAccessChain:
+    case SpvOpVectorShuffle ... SpvOpCompositeInsert:
+    case SpvOpSNegate ... SpvOpDot:
     case OP_UNTYPED_VARIABLE ... OP_UNTYPED_IN_BOUNDS_ACCESS_CHAIN:
     case OP_UNTYPED_PTR_ACCESS_CHAIN ... OP_UNTYPED_ARRAY_LENGTH:
     case OP_FMA:

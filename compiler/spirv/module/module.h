@@ -234,8 +234,7 @@ uint32_t spirv_require_feature(struct spirv_translator *translator, enum spirv_f
                                spirv_instruction words, uint32_t which);
 
 /* types.c */
-const struct spirv_type *spirv_type_of(struct spirv_translator *translator, uint32_t id);
-const struct spirv_type *spirv_usable_type(struct spirv_translator *translator, uint32_t id);
+const struct spirv_type *spirv_make_type(struct spirv_translator *translator, uint32_t id);
 const struct spirv_type *spirv_pointee_of(struct spirv_translator *translator,
                                           const struct spirv_type *pointer);
 enum ir_bit_size spirv_scalar_size(const struct spirv_type *type, uint32_t which);
@@ -342,6 +341,13 @@ static inline spirv_instruction definition_of(struct spirv_translator *translato
     return translator->words + at;
 }
 
+static inline const struct spirv_type *spirv_type_of(struct spirv_translator *translator,
+                                                     uint32_t id)
+{
+    const struct spirv_id *entry = id_at(translator, id);
+    return entry->kind == ID_TYPE ? entry->type : spirv_make_type(translator, id);
+}
+
 /* Counts towards the limit on a program's size once it is inlined. */
 static inline void count_work(struct spirv_translator *translator, uint64_t work)
 {
@@ -409,7 +415,10 @@ static inline ir_ref word_operand(struct spirv_translator *translator, spirv_ins
 static inline const struct spirv_type *result_type(struct spirv_translator *translator,
                                                    spirv_instruction words)
 {
-    return spirv_usable_type(translator, word(translator, words, 1));
+    const struct spirv_type *type = spirv_type_of(translator, word(translator, words, 1));
+    if (type->unsupported)
+        spirv_unsupported(translator, type->unsupported);
+    return type;
 }
 
 static inline const struct ir_inst *inst_at(const struct spirv_translator *translator, ir_ref value)

@@ -200,11 +200,10 @@ static void make_type(struct spirv_translator *translator, struct spirv_type *ty
     }
 }
 
-const struct spirv_type *spirv_type_of(struct spirv_translator *translator, uint32_t id)
+/* The slow part of `spirv_type_of`. */
+const struct spirv_type *spirv_make_type(struct spirv_translator *translator, uint32_t id)
 {
-    struct spirv_id *entry = id_at(translator, id);
-    if (entry->kind == ID_TYPE)
-        return entry->type;
+    struct spirv_id *entry = &translator->ids[id];
     struct spirv_type *type = NEW(translator->arena, struct spirv_type);
     type->packed_alignment = 1;
     spirv_enter_nesting(translator);
@@ -212,15 +211,6 @@ const struct spirv_type *spirv_type_of(struct spirv_translator *translator, uint
     leave_nesting(translator);
     entry->kind = ID_TYPE;
     return entry->type = type;
-}
-
-/* The type of a value. */
-const struct spirv_type *spirv_usable_type(struct spirv_translator *translator, uint32_t id)
-{
-    const struct spirv_type *type = spirv_type_of(translator, id);
-    if (type->unsupported)
-        spirv_unsupported(translator, type->unsupported);
-    return type;
 }
 
 /* An untyped pointer leads to void, until an access says what is there. */

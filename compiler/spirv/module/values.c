@@ -27,7 +27,7 @@ static void define_repeated(struct spirv_translator *translator, spirv_instructi
     const struct spirv_type *type = result_type(translator, words);
     ir_ref *scalars = spirv_define_result(translator, words);
     for (uint32_t at = 0; at < type->scalars; at++) {
-        enum ir_bit_size size = spirv_scalar_size(type, at);
+        enum ir_bit_size size = type->has_sizes ? spirv_scalar_size(type, at) : IR_32_BIT;
         scalars[at] =
             is_defined ? ir_sized_const(builder, size, bits) : ir_sized_undef(builder, size);
     }

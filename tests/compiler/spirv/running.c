@@ -320,7 +320,8 @@ uint32_t *bound_words(const struct run *run, uint32_t binding)
     for (uint32_t at = 1; at < program->resources.count; at++) {
         const struct ir_resource *resource = &program->resources.items[at];
         if (resource->binding + resource->element == binding &&
-            resource->kind != IR_RESOURCE_TABLE && resource->kind != IR_RESOURCE_SHARED)
+            resource->kind != IR_RESOURCE_TABLE && resource->kind != IR_RESOURCE_SHARED &&
+            resource->kind != IR_RESOURCE_GLOBAL)
             return run->world.buffers[at].words;
     }
     fail_msg("nothing is bound to %u", binding);

@@ -40,6 +40,40 @@ static void the_layer_follows_the_coordinates(void **state)
     assert_floats(request->coordinates, FLOATS(0.25f, -1, 0.5f, 3, 0, 0.5f));
 }
 
+static bool only_the_left_is_resident(struct world *world, const struct world_sample *request)
+{
+    (void)world;
+    return ir_as_float(request->coordinates[0]) < 0.5f;
+}
+
+static void a_sparse_look_up_reports_residency_and_takes_a_clamp(void **state)
+{
+    write_file(
+        *state, "a.frag",
+        "#version 450\n#extension GL_ARB_sparse_texture_clamp : enable\n"
+        "#extension GL_ARB_sparse_texture2 : enable\nuniform sampler2D t; out vec4 color;\n"
+        "void main() { vec4 a, b; int left = sparseTextureClampARB(t, vec2(0), 3.0, a);\n"
+        "int right = sparseTextureLodARB(t, vec2(1), 0.0, b);\n"
+        "color = vec4(sparseTexelsResidentARB(left), sparseTexelsResidentARB(right), a.y, b.w); }");
+    struct run *run = prepare_run(*state, translated_file(*state, "a.frag"));
+    run->world.is_resident = only_the_left_is_resident;
+    run_shader(run, STAGE_FRAGMENT, 1);
+    assert_floats(run->outputs[0], FLOATS(1, 0, 11, 23));
+    assert_floats(&run->samples[0].min_lod, FLOATS(3));
+}
+
+static void a_texel_of_64_bits_is_two_words(void **state)
+{
+    struct run *run = prepare_kernel(*state,
+                                     "#extension GL_EXT_shader_image_int64 : enable\n#extension "
+                                     "GL_ARB_gpu_shader_int64 : enable\n"
+                                     "layout(set = 0, binding = 1, r64ui) uniform u64image2D m;",
+                                     "imageStore(m, ivec2(0), imageLoad(m, ivec2(0)) + 1ul);");
+    memcpy(run->texel, (uint32_t[]){UINT32_MAX, 6}, 8);
+    run_shader(run, STAGE_COMPUTE, 1);
+    ASSERT_WORDS(run->texel, 0, 7);
+}
+
 static void the_gradients_of_a_cube_become_a_level(void **state)
 {
     /* The face is 10 texels wide. At y = -2, z / y changes by 0.8 / 2 + 0.4 / 4 of half of it. */
@@ -139,6 +173,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         READING_TEST(a_projection_divides_the_reference_too),
         READING_TEST(the_layer_follows_the_coordinates),
+        READING_TEST(a_sparse_look_up_reports_residency_and_takes_a_clamp),
+        READING_TEST(a_texel_of_64_bits_is_two_words),
         READING_TEST(the_gradients_of_a_cube_become_a_level),
         READING_TEST(a_fetch_adds_its_offset),
         READING_TEST(four_offsets_are_four_gathers),
