@@ -84,6 +84,8 @@ bool opt_flatten(struct pass *pass);
 bool opt_merge_branches(struct pass *pass);
 bool opt_regroup_selects(struct pass *pass);
 bool opt_unroll(struct pass *pass);
+bool opt_split_loops(struct pass *pass);
+bool opt_endless_loops(struct pass *pass);
 bool opt_load_combine(struct pass *pass);
 bool opt_widen_loads(struct pass *pass);
 bool opt_store_combine(struct pass *pass);

@@ -66,14 +66,23 @@ static inline ir_ref simplify_arithmetic(struct rebuild *rebuild, const struct i
     return ir_build(&rebuild->builder, inst->op, a, b, c);
 }
 
+static bool does_nothing(const struct rebuild *rebuild, const struct ir_inst *inst,
+                         const ir_ref *sources)
+{
+    if (inst->op == IR_DISCARD_IF)
+        return ir_is_bits(rebuild->builder.shader, sources[0], 0) || is_undef(rebuild, sources[0]);
+    /* What the memory holds already is as good as any undefined value. */
+    return inst->op == IR_STORE_MEMORY && !(inst->flags & IR_VOLATILE) &&
+           inst->count == IR_MEMORY_DATA + 1 && is_undef(rebuild, sources[IR_MEMORY_DATA]);
+}
+
 static ir_ref simplify_other(struct rebuild *rebuild, const struct ir_inst *inst)
 {
     ir_ref sources[IR_MAX_SOURCES];
     const ir_ref *old = ir_sources(&rebuild->old, inst);
     for (unsigned which = 0; which < inst->count; which++)
         sources[which] = rebuilt(rebuild, old[which]);
-    if (inst->op != IR_DISCARD_IF ||
-        (!ir_is_bits(rebuild->builder.shader, sources[0], 0) && !is_undef(rebuild, sources[0])))
+    if (!does_nothing(rebuild, inst, sources))
         return ir_emit(&rebuild->builder, *inst, sources);
     rebuild->builder.changed = true;
     return IR_NONE;

@@ -23,6 +23,8 @@ const struct pass_row pass_table[] = {
     PASS("flatten", opt_flatten, LOOP, MAIN, "turn small ifs into selects"),
     PASS("merge_branches", opt_merge_branches, LOOP, MAIN, "join ifs with one condition"),
     PASS("unroll", opt_unroll, LOOP, MAIN, "unroll short loops"),
+    PASS("split_loops", opt_split_loops, LOOP, MAIN, "split a loop at its array's end"),
+    PASS("endless_loops", opt_endless_loops, LOOP, MAIN, "remove what follows an endless loop"),
     PASS("link_inputs", opt_link_inputs, INPUTS, MAIN, "bring constants across stages"),
     PASS("lower_indexing", opt_lower_indexing, LOWER, NONE, "index short arrays by selects"),
     PASS("divide", opt_divide, LOWER, MAIN, "divide by multiplying"),

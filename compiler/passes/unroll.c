@@ -7,7 +7,7 @@
 
 /* Counted in full trips, and in the instructions that they add up to. */
 enum { MOST_TRIPS = 32, MOST_COST = 26 * MOST_TRIPS, MOST_COST_WITH_ARRAYS = 4 * MOST_COST };
-enum { MOST_REQUESTED_TRIPS = 1024 };
+enum { MOST_REQUESTED_TRIPS = 1024, MOST_STRIDED_TRIPS = 4 };
 enum { MOST_NESTING = IR_MAX_NESTING / 2, LARGEST_SHADER = IR_MAX_INSTRUCTIONS / 8 };
 
 struct counter {
@@ -235,6 +235,30 @@ static ir_ref visit(struct rebuild *rebuild, ir_ref at)
     return end + 1;
 }
 
+/* For `for (i = start; i < 16; i += 8)`, as a workgroup shares out an array: from any unsigned
+ * start, it makes no more trips than from 0. */
+static struct trip_exit plan_strided(const struct pass *pass, ir_ref loop)
+{
+    const struct ir_inst *insts = pass->shader->insts;
+    const struct pass_structure *structure = &pass->analysis.structure[loop];
+    ir_ref exit = structure->last_break;
+    if (structure->breaks != 1 || pass->analysis.scope[exit] != loop)
+        return (struct trip_exit){0};
+    const struct ir_inst *test = &insts[insts[exit].src[0]], *phi = &insts[test->src[0]];
+    if (test->op != IR_UGE || phi->op != IR_PHI || phi->bit_size != IR_32_BIT ||
+        pass->analysis.structure[test->src[0]].opening != loop ||
+        insts[test->src[1]].op != IR_CONST)
+        return (struct trip_exit){0};
+    const struct ir_inst *next = &insts[phi->src[1]];
+    if (next->op != IR_IADD || next->src[0] != test->src[0] || insts[next->src[1]].op != IR_CONST)
+        return (struct trip_exit){0};
+    uint64_t bound = insts[test->src[1]].index, step = insts[next->src[1]].index;
+    if (!step || bound + step > UINT32_MAX || bound > MOST_STRIDED_TRIPS * step)
+        return (struct trip_exit){0};
+    uint32_t trips = (bound + step - 1) / step;
+    return (struct trip_exit){trips + 1, exit, trips};
+}
+
 /* Each undecided break adds a level to all that follows it in its loop. */
 static bool plan_loops(struct pass *pass, struct trip_exit *plans)
 {
@@ -257,6 +281,8 @@ static bool plan_loops(struct pass *pass, struct trip_exit *plans)
             continue;
         uint32_t most_trips = shader->insts[at].index ? MOST_REQUESTED_TRIPS : MOST_TRIPS;
         struct trip_exit plan = trip_counter_run(&counter.trips, at, most_trips + 1);
+        if (!plan.trips)
+            plan = plan_strided(pass, at);
         uint32_t growth = plan.trips ? unrolled_size(&counter, plan) : 0;
         if (!growth || size + growth > LARGEST_SHADER ||
             (plan.undecided && deepest + added_depth + plan.undecided > MOST_NESTING))
