@@ -23,6 +23,34 @@ static const struct intel_generation gen9 = {
                .image_formats = true},
 };
 
+/* Bytes can be read, but a result must be at least a word. Division and the roundings have one
+ * size, the math unit has no doubles, and a product's factors are at most dwords. */
+// clang-format off
+#define GEN9_LACKS_SIZES { \
+    [IR_ILT] = IR_AT_8, [IR_IGE] = IR_AT_8, [IR_IEQ] = IR_AT_8, \
+    [IR_INE] = IR_AT_8, [IR_ULT] = IR_AT_8, [IR_UGE] = IR_AT_8, \
+    [IR_IADD] = IR_AT_8, [IR_IADD_SAT] = IR_AT_8, [IR_UADD_SAT] = IR_AT_8, \
+    [IR_INEG] = IR_AT_8, [IR_IABS] = IR_AT_8, [IR_IMIN] = IR_AT_8, \
+    [IR_IMAX] = IR_AT_8, [IR_UMIN] = IR_AT_8, [IR_UMAX] = IR_AT_8, \
+    [IR_IAND] = IR_AT_8, [IR_IOR] = IR_AT_8, [IR_IXOR] = IR_AT_8, \
+    [IR_INOT] = IR_AT_8, [IR_ISHL] = IR_AT_8, [IR_ISHR] = IR_AT_8, \
+    [IR_USHR] = IR_AT_8, [IR_BCSEL] = IR_AT_8, [IR_READ_FIRST] = IR_AT_8, \
+    [IR_READ_INVOCATION] = IR_AT_8, [IR_SHUFFLE] = IR_AT_8, [IR_QUAD_SWIZZLE] = IR_AT_8, \
+    [IR_REDUCE] = IR_AT_8, [IR_INCLUSIVE_SCAN] = IR_AT_8, [IR_EXCLUSIVE_SCAN] = IR_AT_8, \
+    [IR_IMUL] = IR_AT_8 | IR_AT_64, \
+    [IR_IMUL_HIGH] = ALL_BUT_32, [IR_UMUL_HIGH] = ALL_BUT_32, \
+    [IR_IDIV] = ALL_BUT_32, [IR_IREM] = ALL_BUT_32, \
+    [IR_UDIV] = ALL_BUT_32, [IR_UMOD] = ALL_BUT_32, \
+    [IR_FFLOOR] = ALL_BUT_32, [IR_FCEIL] = ALL_BUT_32, \
+    [IR_FTRUNC] = ALL_BUT_32, [IR_FROUND_EVEN] = ALL_BUT_32, \
+    [IR_FFRACT] = ALL_BUT_32, \
+    [IR_FRCP] = IR_AT_64, [IR_FRSQ] = IR_AT_64, [IR_FSQRT] = IR_AT_64, \
+    [IR_FSIGN] = IR_AT_64, \
+}
+// clang-format on
+
+enum { ALL_BUT_32 = IR_ALL_SIZES & ~IR_AT_32 };
+
 const struct intel_device intel_devices[] = {
     {
         .name = "kbl",
@@ -37,6 +65,7 @@ const struct intel_device intel_devices[] = {
                 .max_patch_vertices = 32,
                 .max_geometry_vertices = 1024,
                 .max_geometry_invocations = 32,
+                .lacks_sizes = GEN9_LACKS_SIZES,
                 .predicates_arithmetic = true,
                 .pushes_inputs = true,
                 .has_defined_opcode =

@@ -55,6 +55,7 @@ enum {
     X("schedule", schedule_for_latency, SCHEDULE, REORDERS, "reorder to hide latency") \
     X("allocate", regalloc_allocate, ALLOCATE, REQUIRED, "give each value registers") \
     X("halts", late_halts, LATE, OPTIONAL, "remove halts that skip too little") \
+    X("float_modes", late_float_modes, LATE, REQUIRED, "set rounding and denormal modes") \
     X("expand_sends", late_expand_sends, LATE, REQUIRED, "set descriptors, wait at barriers") \
     X("layout", late_layout, LATE, REQUIRED, "put in registers and branch targets") \
     X("workarounds", late_workarounds, NATIVE, REQUIRED, "avoid faults of the hardware") \

@@ -36,6 +36,18 @@ enum gen_arf {
     GEN_ARF_TIMESTAMP = 0xC0,
 };
 
+/* Bits of cr0.0. A thread starts with them all clear: it rounds to nearest even, and flushes. */
+enum gen_control {
+    GEN_ALTERNATIVE_FLOATS = 1 << 0,
+    GEN_ROUNDING = 3 << 4,
+    GEN_ROUND_TO_ZERO = 3 << 4,
+    GEN_KEEP_DENORMALS_64 = 1 << 6,
+    GEN_KEEP_DENORMALS_32 = 1 << 7,
+    GEN_KEEP_DENORMALS_16 = 1 << 10,
+};
+
+enum { GEN_THREAD_SWITCH = 2 }; /* As an instruction's `thread_control`. */
+
 /* The last three are packed vectors, which only an immediate can be. */
 enum gen_type {
     GEN_UD,
@@ -213,6 +225,21 @@ static inline bool gen_type_is_dword(unsigned type)
 static inline bool gen_type_is_vector(unsigned type)
 {
     return type == GEN_UV || type == GEN_V || type == GEN_VF;
+}
+
+static inline enum gen_type gen_integer_type(unsigned bytes, bool is_signed)
+{
+    if (is_signed)
+        return bytes == 4 ? GEN_D : bytes == 2 ? GEN_W : bytes == 1 ? GEN_B : GEN_Q;
+    return bytes == 4 ? GEN_UD : bytes == 2 ? GEN_UW : bytes == 1 ? GEN_UB : GEN_UQ;
+}
+
+/* The type of the same kind that has this size. */
+static inline enum gen_type gen_resize_type(enum gen_type type, unsigned bytes)
+{
+    if (gen_type_is_float(type))
+        return bytes == 4 ? GEN_F : bytes == 2 ? GEN_HF : GEN_DF;
+    return gen_integer_type(bytes, gen_type_is_signed_integer(type));
 }
 
 static inline struct gen_operand gen_region(struct gen_operand operand, unsigned vertical,

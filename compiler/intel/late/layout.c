@@ -6,6 +6,9 @@ static void put_register(struct gen_operand *operand, mir_ref value, const uint8
 {
     if (value && operand->file == GEN_GRF && !operand->indirect)
         operand->number += registers[value];
+    else if (value && operand->file == GEN_IMMEDIATE)
+        *operand =
+            gen_immediate(operand->immediate + registers[value] * GEN_REGISTER_SIZE, operand->type);
 }
 
 /* A conditional `break` just before the `while` at `at` becomes the `while`'s own condition. */

@@ -4,15 +4,28 @@
 /* However small `--option registers` is, the largest message and its response must fit. */
 enum { ROOM_BESIDE_PAYLOAD = 24 };
 
+/* Whether a move takes some channels' values from the places of others. */
+static bool crosses_channels(const struct gen_inst *inst, const struct mir_value *source)
+{
+    const struct gen_operand *from = &inst->src[0];
+    return inst->op == GEN_MOV && !inst->align16 &&
+           (from->indirect || from->vertical != from->width * from->horizontal ||
+            from->horizontal * gen_type_size(from->type) != mir_channel_bytes(source));
+}
+
 /* Whether a source must stay live until its reader has finished writing.
- * An instruction that writes two registers runs as two halves, so what the first writes must not
- * be a source of the second. Vectors are aligned, and overlap either exactly or not at all. */
-static bool is_early_clobbered(const struct mir_shader *machine, const struct mir_value *dst,
+ * An instruction with an operand of two registers runs as two halves, so what the first writes must
+ * not be a source of the second. Vectors are aligned, and overlap either exactly or not at all. */
+static bool is_early_clobbered(const struct mir_shader *machine, const struct mir_inst *inst,
                                mir_ref use)
 {
+    const struct mir_value *dst = &machine->values.items[inst->dst];
     const struct mir_value *source = &machine->values.items[use];
+    if (dst->size < 2)
+        return source->size > 1 && (dst->narrow || source->wide);
     return !dst->per_channel || !source->per_channel || source->size != dst->size ||
-           mir_in_thread_payload(machine, use);
+           source->wide != dst->wide || mir_in_thread_payload(machine, use) ||
+           crosses_channels(&inst->native, source);
 }
 
 /* A part of a response that is never read stays live until another part is first read. Up to then
@@ -32,17 +45,16 @@ static void extend_unread_parts(struct mir_span parts, struct mir_lifetime *life
 static void note_references(const struct mir_shader *machine, struct mir_lifetime *lifetimes,
                             const struct mir_inst *inst, uint32_t at)
 {
-    const struct mir_value *values = machine->values.items, *dst = &values[inst->dst];
     if (inst->def_count > 1 && inst->dst && !machine->spills)
         extend_unread_parts(mir_defs(machine, inst), lifetimes);
     MIR_EACH_VALUE(def, mir_defs(machine, inst))
         lifetimes[*def] = (struct mir_lifetime){at, MAX(lifetimes[*def].end, at + 1)};
-    bool in_halves = dst->size > 1 && !gen_is_send(&inst->native);
+    bool computes = !gen_is_send(&inst->native);
     /* A value that nothing defines still takes room in its payload, for one row. */
     MIR_EACH_VALUE(use, mir_uses(machine, inst)) {
         struct mir_lifetime *lifetime = &lifetimes[*use];
         if (!lifetime->end)
-            lifetime->end = at + (in_halves && is_early_clobbered(machine, dst, *use));
+            lifetime->end = at + (computes && is_early_clobbered(machine, inst, *use));
         lifetime->start = at - 1;
     }
 }

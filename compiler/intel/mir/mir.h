@@ -27,14 +27,17 @@ struct mir_value {
     mir_ref phi;          /* The phi that this is a source of, and must share registers with. */
     uint8_t slot;         /* In its group. */
     uint8_t size;         /* In registers. */
-    bool per_channel : 1; /* A dword for each channel, written only under the execution mask. */
+    bool per_channel : 1; /* An element for each channel, written only under the execution mask. */
+    bool narrow : 1;      /* That element is a word, not a dword. */
+    bool wide : 1;        /* It is a qword, and there are eight channels. */
     bool modified : 1;    /* See mir_find_definitions. */
     bool distinct : 1;    /* A copy that may not share registers with its live original. */
     bool response : 1;    /* A message writes it. */
     bool unspillable : 1;
-    /* These two are notes of selection's, which no later pass may read. */
-    bool paired : 1; /* The next value is the same thing for channels 16 to 31. */
-    bool unread : 1; /* A part of a response that no instruction reads. */
+    /* These are notes of selection's, which no later pass may read. */
+    bool paired : 1;          /* The next value is the same thing for channels 16 to 31. */
+    bool unread : 1;          /* A part of a response that no instruction reads. */
+    uint8_t scalar_bytes : 4; /* If it holds one scalar and nothing else: its size. */
 };
 
 /* The parts of the thread payload, whose starts are known only after selection. */
@@ -61,12 +64,15 @@ enum mir_role {
     MIR_ROLE_END,
 };
 
+enum mir_rounding { MIR_ROUND_BY_MODE, MIR_ROUND_TO_NEAREST, MIR_ROUND_TO_ZERO };
+
 enum { MIR_PARTIAL = 3, MIR_MAX_RESULTS = 8, MIR_NO_REGISTER = UINT8_MAX };
 
 struct mir_inst {
     struct gen_inst native; /* The number of a value's register counts from the value's first. */
     mir_ref dst;
-    /* A message's third is the variable part of its descriptor. An instruction that writes only
+    /* A message's third is the variable part of its descriptor. With an immediate, it is a value
+     * whose address is added. An instruction that writes only
      * a part of `dst` after another has begun it names it again in src[MIR_PARTIAL]. */
     mir_ref src[4];
     mir_ref copy_of; /* It may be dropped if `dst` can share this value's registers. */
@@ -75,6 +81,7 @@ struct mir_inst {
     uint32_t list;
     uint16_t def_count, use_count;
     uint8_t role;
+    uint8_t rounding; /* enum mir_rounding */
 };
 
 /* Which copies into message payloads may go. A value that lies in a payload cannot be spilled. */
@@ -103,6 +110,7 @@ struct mir_shader {
     const struct options *options;
     enum stage stage;
     uint32_t width;
+    uint32_t float_modes; /* enum ir_float_mode */
     enum mir_form form;
     LIST(struct mir_inst) insts;
     LIST(struct mir_value) values;
@@ -165,6 +173,12 @@ static inline struct mir_span mir_uses(const struct mir_shader *machine,
 static inline bool mir_ends_block(const struct mir_inst *inst)
 {
     return inst->role >= MIR_ROLE_START;
+}
+
+/* Of a value that is laid out by channel. */
+static inline unsigned mir_channel_bytes(const struct mir_value *value)
+{
+    return value->wide ? 8 : value->narrow ? 2 : 4;
 }
 
 static inline bool mir_in_thread_payload(const struct mir_shader *machine, mir_ref value)

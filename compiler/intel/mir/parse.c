@@ -357,6 +357,11 @@ static struct gen_operand read_operand(struct parser *parser, mir_ref *value)
         *value = read_value(parser);
         return (struct gen_operand){0};
     }
+    if (take(parser, "&")) {
+        *value = read_value(parser);
+        require(parser, "+");
+        return read_immediate(parser);
+    }
     if (isdigit((unsigned char)parser->at[*parser->at == '-']))
         return read_immediate(parser);
     struct gen_operand operand = gen_vector(0, GEN_UD);
@@ -522,6 +527,8 @@ static void read_fields(struct parser *parser, struct mir_inst inst)
             inst.copy_of = inst.src[0];
         else if (inst.dst && take_name(parser, "partial"))
             inst.src[MIR_PARTIAL] = inst.dst;
+        else if (take(parser, "round="))
+            inst.rounding = READ_ONE_OF(parser, mir_rounding_names, "nearest or zero");
         else if (inst.role != MIR_ROLE_LOOP && take(parser, "role="))
             role = (int)READ_ONE_OF(parser, mir_role_names, "a role");
         else

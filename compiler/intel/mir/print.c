@@ -7,6 +7,7 @@
 
 const char *const mir_form_names[] = {"ssa", "coalesced", "allocated", "native"};
 const char *const mir_area_names[] = {NULL, "fixed", "push", "input"};
+const char *const mir_rounding_names[] = {NULL, "nearest", "zero"};
 const char *const mir_role_names[] = {
     [MIR_ROLE_PLAIN] = "plain",
     [MIR_ROLE_READS_MEMORY] = "reads_memory",
@@ -125,6 +126,11 @@ static void add_operand(struct printer *printer, struct gen_operand operand, mir
         return;
     }
     if (operand.file == GEN_IMMEDIATE) {
+        if (value) {
+            add(printer, "&");
+            add_value(printer, value);
+            add(printer, "+");
+        }
         add_immediate(printer, operand);
     } else {
         add(printer, "%s%s", operand.negate ? "-" : "", operand.absolute ? "(abs)" : "");
@@ -233,6 +239,8 @@ static void add_inst(struct printer *printer, uint32_t at)
         add(printer, " fills_payload");
     if (!is_native && inst.role != MIR_ROLE_LOOP && inst.role != mir_usual_role(&inst.native))
         add(printer, " role=%s", NAME(mir_role_names, inst.role));
+    if (inst.rounding)
+        add(printer, " round=%s", NAME(mir_rounding_names, inst.rounding));
     if (inst.src[MIR_PARTIAL])
         add(printer, " partial");
     if (inst.copy_of && inst.copy_of == inst.src[0]) {

@@ -16,10 +16,13 @@
     X("push", area_start[MIR_AREA_PUSH], 0, UINT16_MAX)   \
     X("input", area_start[MIR_AREA_INPUT], 0, UINT16_MAX) \
     X("room_at_end", room_at_end, INT8_MIN, INT8_MAX)     \
+    X("float_modes", float_modes, 0, UINT8_MAX)           \
     X("spill_start", spill_start, 0, INT32_MAX)           \
     X("scratch_bytes", layout.scratch_bytes, 0, INT32_MAX)
 
 #define MIR_VALUE_FLAGS(X)  \
+    X("narrow", narrow)     \
+    X("wide", wide)         \
     X("response", response) \
     X("distinct", distinct) \
     X("unspillable", unspillable)
@@ -45,6 +48,7 @@
 
 extern const char *const mir_area_names[MIR_AREA_COUNT];
 extern const char *const mir_role_names[MIR_ROLE_END + 1];
+extern const char *const mir_rounding_names[MIR_ROUND_TO_ZERO + 1];
 extern const char *const mir_sfid_names[16];
 
 /* What a value is unless the text says otherwise. */

@@ -51,6 +51,11 @@ static void check_group(const struct mir_shader *machine, uint32_t number)
     }
 }
 
+static bool have_one_layout(const struct mir_value *a, const struct mir_value *b)
+{
+    return a->size == b->size && mir_channel_bytes(a) == mir_channel_bytes(b);
+}
+
 static void check_value(const struct mir_shader *machine, uint32_t at, mir_ref ref)
 {
     if (ref >= machine->values.count)
@@ -62,7 +67,7 @@ static void check_value(const struct mir_shader *machine, uint32_t at, mir_ref r
     if (value->phi && machine->form != MIR_SSA)
         mir_reject(machine, at, "names %%%u, the source of a phi, after coalescing", ref);
     const struct mir_value *phi = &machine->values.items[value->phi];
-    if (value->phi && (phi->size != value->size || phi->phi || phi->group || value->group))
+    if (value->phi && (!have_one_layout(phi, value) || phi->phi || phi->group || value->group))
         mir_reject(machine, at, "names %%%u, which cannot share registers with its phi", ref);
     if (machine->form == MIR_ALLOCATED && machine->registers[ref] == MIR_NO_REGISTER)
         mir_reject(machine, at, "names %%%u, which has no register", ref);
@@ -136,8 +141,8 @@ static void check_operands(const struct mir_shader *machine, uint32_t at)
         mir_reject(machine, at, "writes a part of a value that it does not use");
     if (inst->copy_of >= machine->values.count ||
         (inst->copy_of &&
-         (inst->native.op != GEN_MOV ||
-          machine->values.items[inst->copy_of].size != machine->values.items[inst->dst].size)))
+         (inst->native.op != GEN_MOV || !have_one_layout(&machine->values.items[inst->copy_of],
+                                                         &machine->values.items[inst->dst]))))
         mir_reject(machine, at, "is no copy of a whole value");
     if (gen_is_send(&inst->native))
         check_message(machine, at);

@@ -11,8 +11,9 @@
  * into the payload. Were `p` changed before the send, it would be its own origin and the copy would
  * stay.
  *
- * Only values that are written under the execution mask are merged, so each channel can be seen as
- * a thread of its own: a value that only the second arm of an `if` reads is dead in the first. */
+ * For values that are written under the execution mask, each channel can be seen as a thread of
+ * its own: one that only the second arm of an `if` reads is dead in the first. That is not so for a
+ * scalar, which the channels of both arms share. */
 #include "intel/regalloc/segments.h"
 
 enum {
@@ -80,7 +81,7 @@ static void pass_else(struct coalescer *coalescer, uint32_t at)
     for (uint32_t entry = branch.first_opened; entry < coalescer->opened.count; entry++) {
         mir_ref value = coalescer->opened.items[entry];
         uint32_t until = coalescer->webs[value].live_until;
-        if (until && until <= branch.end)
+        if (until && until <= branch.end && coalescer->values[value].per_channel)
             close_segment(coalescer, value, at, until);
     }
 }

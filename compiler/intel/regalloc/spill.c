@@ -150,13 +150,20 @@ static bool is_spilled(const struct spiller *spiller, mir_ref value)
     return value < spiller->value_count && spiller->candidates[value].spilled;
 }
 
+/* A scratch write has a bit of the execution mask for each dword. Other values are written whole.
+ */
+static bool is_stored_by_channel(const struct mir_value *value)
+{
+    return value->per_channel && mir_channel_bytes(value) == 4;
+}
+
 static void transfer(struct spiller *spiller, bool write, mir_ref spilled, mir_ref held,
                      const struct gen_inst *user)
 {
     struct mir_shader *machine = spiller->machine;
     struct mir_inst inst =
         mir_scratch_block(machine, write, held, spiller->candidates[spilled].offset);
-    inst.native.no_mask |= !machine->values.items[spilled].per_channel;
+    inst.native.no_mask |= !is_stored_by_channel(&machine->values.items[spilled]);
     inst.native.channel_offset = inst.native.no_mask ? 0 : user->channel_offset / 16 * 16;
     *APPEND(machine->arena, machine->insts) = inst;
 }
@@ -166,8 +173,10 @@ static mir_ref new_temporary(struct spiller *spiller, mir_ref value, uint32_t at
     const struct mir_value *about = &spiller->machine->values.items[value];
     struct candidate *candidate = &spiller->candidates[value];
     candidate->temporary =
-        mir_add_value(spiller->machine,
-                      (struct mir_value){.size = about->size, .per_channel = about->per_channel});
+        mir_add_value(spiller->machine, (struct mir_value){.size = about->size,
+                                                           .per_channel = about->per_channel,
+                                                           .narrow = about->narrow,
+                                                           .wide = about->wide});
     candidate->temporary_until = at;
     return candidate->temporary;
 }
@@ -185,18 +194,32 @@ static void rename_operands(struct mir_inst *inst, mir_ref from, mir_ref to)
         inst->src[which] = inst->src[which] == from ? to : inst->src[which];
 }
 
+static mir_ref load(struct spiller *spiller, mir_ref value, const struct mir_inst *user,
+                    uint32_t at)
+{
+    struct candidate *candidate = &spiller->candidates[value];
+    if (!is_in_temporary(spiller, value, at))
+        transfer(spiller, false, value, new_temporary(spiller, value, at), &user->native);
+    candidate->temporary_until = MAX(candidate->temporary_until, at);
+    return candidate->temporary;
+}
+
+/* Whether the store after this definition would lose what channels that are not running hold. */
+static bool must_merge(const struct spiller *spiller, mir_ref value, uint32_t at)
+{
+    const struct mir_value *about = &spiller->machine->values.items[value];
+    return about->per_channel && !is_stored_by_channel(about) &&
+           spiller->lifetimes[value].start < at;
+}
+
 static void load_uses(struct spiller *spiller, struct mir_inst *inst, uint32_t at)
 {
     MIR_EACH_VALUE(use, mir_uses(spiller->machine, inst)) {
         mir_ref value = *use;
         if (!is_spilled(spiller, value))
             continue;
-        struct candidate *candidate = &spiller->candidates[value];
-        if (!is_in_temporary(spiller, value, at))
-            transfer(spiller, false, value, new_temporary(spiller, value, at), &inst->native);
-        candidate->temporary_until = MAX(candidate->temporary_until, at);
-        *use = candidate->temporary;
-        rename_operands(inst, value, candidate->temporary);
+        *use = load(spiller, value, inst, at);
+        rename_operands(inst, value, *use);
     }
 }
 
@@ -205,8 +228,13 @@ static void define_temporary(struct spiller *spiller, struct mir_inst *inst, mir
                              uint32_t at)
 {
     struct mir_shader *machine = spiller->machine;
-    mir_ref value = *def, held = inst->src[MIR_PARTIAL] ? inst->src[MIR_PARTIAL]
-                                                        : new_temporary(spiller, value, at);
+    mir_ref value = *def, held = inst->src[MIR_PARTIAL];
+    if (!held && must_merge(spiller, value, at)) {
+        /* A load of its own, since the instruction's sources may not overlap its destination. */
+        held = new_temporary(spiller, value, at);
+        transfer(spiller, false, value, held, &inst->native);
+    }
+    held = held ? held : new_temporary(spiller, value, at);
     struct mir_value *from = &machine->values.items[value], *to = &machine->values.items[held];
     to->response |= gen_is_send(&inst->native);
     if (from->group) {
@@ -238,7 +266,7 @@ static void rewrite(struct spiller *spiller, uint32_t at)
         return;
     }
     load_uses(spiller, &inst, at);
-    if (is_copy && is_spilled(spiller, inst.dst)) {
+    if (is_copy && is_spilled(spiller, inst.dst) && !must_merge(spiller, inst.dst, at)) {
         spiller->candidates[inst.dst].temporary_until = 0;
         transfer(spiller, true, inst.dst, inst.src[0], &inst.native);
         return;

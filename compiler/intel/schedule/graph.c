@@ -38,7 +38,7 @@ static inline void add_edge(struct builder *builder, uint32_t from, uint32_t lat
 
 static inline void note_read(struct builder *builder, struct resource *resource, uint32_t latency)
 {
-    if (resource->writer)
+    if (resource->writer && resource->writer != builder->at)
         add_edge(builder, resource->writer, resource->latency);
     *APPEND(builder->arena, builder->readers) =
         (struct reader){builder->at, latency, resource->readers};
@@ -73,6 +73,12 @@ static struct resource *special_register(struct builder *builder, struct gen_ope
                                                                     : NULL;
 }
 
+/* A flag that is read or written as a dword is both of its halves. */
+static unsigned special_count(struct gen_operand operand)
+{
+    return gen_is_arf(operand, GEN_ARF_FLAG) && gen_type_size(operand.type) == 4 ? 2 : 1;
+}
+
 static void note_specials(struct builder *builder, const struct mir_inst *inst,
                           struct gen_timing timing)
 {
@@ -89,10 +95,14 @@ static void note_specials(struct builder *builder, const struct mir_inst *inst,
     }
     struct resource *special;
     if ((!inst->src[0] || native->src[0].indirect) &&
-        (special = special_register(builder, native->src[0])))
-        note_read(builder, special, 0);
-    if (!inst->dst && (special = special_register(builder, native->dst)))
-        note_write(builder, special, timing.flag);
+        (special = special_register(builder, native->src[0]))) {
+        for (unsigned half = 0; half < special_count(native->src[0]); half++)
+            note_read(builder, special + half, 0);
+    }
+    if (!inst->dst && (special = special_register(builder, native->dst))) {
+        for (unsigned half = 0; half < special_count(native->dst); half++)
+            note_write(builder, special + half, timing.flag);
+    }
     if (native->descriptor_in_a0 || native->extended_in_a0)
         note_write(builder, &builder->specials[ADDRESS], 0);
     if (inst->role == MIR_ROLE_READS_MEMORY)

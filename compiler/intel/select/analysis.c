@@ -9,7 +9,6 @@
 
 #include "intel/select/patterns.h"
 #include "intel/select/uniform_loads.h"
-#include "ir/divergence.h"
 #include "ir/evaluate.h"
 
 enum {
@@ -20,19 +19,21 @@ enum {
 static bool absorbs_saturation(const struct ir_shader *shader,
                                const struct select_analysis *analysis, ir_ref value)
 {
-    return analysis->uses[value] <= 1 && has_trait(shader->insts[value].op, SATURATES);
+    const struct ir_inst *inst = &shader->insts[value];
+    return analysis->uses[value] <= 1 && has_trait(inst->op, SATURATES) &&
+           (inst->op != IR_BCSEL || inst->bit_size == IR_32_BIT);
 }
 
 static bool takes_condition(unsigned op)
 {
     return op == IR_BCSEL || op == IR_B2F || op == IR_B2I || op == IR_IF || op == IR_BREAK_IF ||
-           op == IR_DISCARD_IF;
+           op == IR_DISCARD_IF || op == IR_VOTE_ANY || op == IR_VOTE_ALL || op == IR_BALLOT;
 }
 
 static bool is_single_use_comparison(const struct ir_shader *shader, const uint32_t *uses,
                                      ir_ref value)
 {
-    return ir_op_compares(shader->insts[value].op) && uses[value] == 1;
+    return is_comparison(shader->insts[value].op) && uses[value] == 1;
 }
 
 /* Decides how a boolean is made, and returns whether its sources are wanted as conditions. */
@@ -67,6 +68,12 @@ static unsigned rate_for_overwriting(const struct ir_shader *shader,
     return analysis->uses[value] == 1 ? 2 : 1;
 }
 
+static bool can_be_predicated(const struct ir_shader *shader, const struct ir_inst *inst)
+{
+    return has_trait(inst->op, PREDICATED) && inst->bit_size == IR_32_BIT &&
+           ir_operating_size(shader, inst) == IR_32_BIT;
+}
+
 /* `c ? op(...) : x` needs no `sel` if `op` can write over x where c holds. */
 static void plan_predicated_arm(const struct ir_shader *shader, struct select_analysis *analysis,
                                 ir_ref at)
@@ -79,14 +86,14 @@ static void plan_predicated_arm(const struct ir_shader *shader, struct select_an
         const struct ir_inst *maker = &shader->insts[arm];
         unsigned chance = rate_for_overwriting(shader, analysis, inst->src[3 - which]);
         if (chance <= best || analysis->uses[arm] > 1 || values[arm].block != info->block ||
-            !has_trait(maker->op, PREDICATED))
+            !can_be_predicated(shader, maker) || values[arm].lane_depth)
             continue;
         if ((maker->op == IR_IAND || maker->op == IR_IOR) &&
-            (ir_op_compares(shader->insts[maker->src[0]].op) ||
-             ir_op_compares(shader->insts[maker->src[1]].op)))
+            (is_comparison(shader->insts[maker->src[0]].op) ||
+             is_comparison(shader->insts[maker->src[1]].op)))
             continue;
         if (maker->op == IR_FSAT && absorbs_saturation(shader, analysis, maker->src[0]) &&
-            (!has_trait(shader->insts[maker->src[0]].op, PREDICATED) ||
+            (!can_be_predicated(shader, &shader->insts[maker->src[0]]) ||
              values[maker->src[0]].block != info->block))
             continue;
         best = chance;
@@ -114,33 +121,73 @@ static bool is_resource_index(unsigned op, unsigned which)
     }
 }
 
+/* A scalar that takes a flag or is a phi needs scalar sources at every width, so it is settled
+ * before they are. In a compute shader, where loads and branches often depend on such values, it is
+ * made one unless it is wanted in a vector. */
+static void plan_scalar(const struct ir_shader *shader, struct select_value_info *info, unsigned op)
+{
+    bool is_choice = op == IR_PHI || op == IR_BCSEL || op == IR_B2F || op == IR_B2I;
+    if (!is_choice && !info->chained && !is_comparison(op))
+        return;
+    info->feeds_index |= info->can_run_once && shader->stage == STAGE_COMPUTE &&
+                         !info->needs_vector && (is_choice || info->needs_register);
+    info->can_run_once &= info->feeds_index;
+}
+
+static void note_subgroup_use(const struct ir_inst *inst, struct select_value_info *source,
+                              unsigned which)
+{
+    /* A pattern of lanes that is known needs no register, unless no region has it. */
+    if (which == 1 && source->lane_depth)
+        return;
+    source->needs_register = source->integer_use = true;
+    source->feeds_index |= which == 1 && (inst->op == IR_READ_INVOCATION || source->can_run_once);
+}
+
 static void note_uses(const struct ir_shader *shader, struct select_analysis *analysis, ir_ref at)
 {
     const struct ir_inst *inst = &shader->insts[at];
     struct select_value_info *info = &analysis->values[at];
     const ir_ref *sources = ir_sources(shader, inst);
     bool arithmetic = ir_op_is(inst->op, IR_ARITHMETIC);
+    if (info->lane_depth &&
+        (!info->varies_by_lane || (!info->needs_register && !info->condition_uses))) {
+        info->deferred = true;
+        return;
+    }
     bool conditions = arithmetic && plan_logic(shader, analysis, at);
-    if (inst->op == IR_BCSEL)
+    plan_scalar(shader, info, inst->op);
+    if (inst->op == IR_BCSEL && !info->can_run_once)
         plan_predicated_arm(shader, analysis, at);
     info->deferred |=
-        has_trait(inst->op, SOURCE_MODIFIER) || (ir_op_compares(inst->op) && !info->needs_register);
+        has_trait(inst->op, SOURCE_MODIFIER) || (is_comparison(inst->op) && !info->needs_register);
+    if ((inst->op == IR_U2U32 || inst->op == IR_UNPACK_64_Y) &&
+        ir_operating_size(shader, inst) == IR_64_BIT)
+        info->deferred = select_stays_in_qwords(analysis, at);
+    bool is_scalar_phi = inst->op == IR_PHI && info->can_run_once;
     for (unsigned which = 0; which < inst->count; which++) {
         struct select_value_info *source = &analysis->values[sources[which]];
         source->leaves_block |= source->block != info->block;
+        source->feeds_index |= (arithmetic || is_scalar_phi) && info->feeds_index;
         if (conditions || (which == 0 && takes_condition(inst->op))) {
             source->condition_uses += source->condition_uses < UINT16_MAX;
             source->integer_use = true;
             continue;
         }
+        if (ir_op_is(inst->op, IR_SUBGROUP)) {
+            note_subgroup_use(inst, source, which);
+            continue;
+        }
         source->needs_register = true;
+        if (inst->op == IR_PACK_32)
+            source->deferred |= select_converts_into_pack(shader, analysis, sources[which]);
         if (inst->op == IR_BCSEL)
             source->integer_use |= info->integer_use;
         else
             source->integer_use |= ir_source_type(inst->op, which) != IR_FLOAT;
-        if (arithmetic) {
-            source->feeds_index |= info->feeds_index;
-        } else if (sources[which] && is_resource_index(inst->op, which)) {
+        if (arithmetic || is_scalar_phi)
+            continue;
+        if (sources[which] && is_resource_index(inst->op, which)) {
             source->feeds_index = analysis->indexes_resources = true;
         } else if (!analysis->divergent[at] && select_can_load_once(shader, inst)) {
             source->feeds_index = true;
@@ -167,31 +214,19 @@ static void note_definition(const struct ir_shader *shader, struct select_analys
     case IR_CONST:
         info->normal_float =
             ir_flush(inst->index) == inst->index && (inst->index & ~IR_SIGN_BIT) <= 0x7f800000u;
-        info->same_in_thread = true;
-        return;
-    case IR_UNIFORM: info->same_in_thread = true; return;
-    case IR_INPUT: info->same_in_thread = shader->stage == STAGE_FRAGMENT; return;
-    case IR_SYSTEM:
-        analysis->systems |= 1u << inst->index;
-        info->same_in_thread = inst->index >= IR_WORKGROUP_X && inst->index <= IR_WORKGROUP_Z;
-        return;
-    case IR_BARYCENTRIC: analysis->barycentrics |= 1u << inst->index; return;
-    case IR_LOAD_UBO:
-    case IR_LOAD_MEMORY:
-        info->same_in_thread = !analysis->divergent[at] && select_can_load_once(shader, inst) &&
-                               values[ir_source(shader, inst, IR_MEMORY_OFFSET)].same_in_thread;
-        return;
-    case IR_COMPONENT: info->same_in_thread = values[inst->src[0]].same_in_thread; return;
+        break;
+    case IR_BARYCENTRIC: analysis->barycentrics |= 1u << inst->index; break;
     case IR_BCSEL:
         info->normal_float = values[inst->src[1]].normal_float && values[inst->src[2]].normal_float;
-        return;
+        break;
     case IR_FNEG:
     case IR_FABS: info->normal_float = values[inst->src[0]].normal_float; break;
     default: info->normal_float = ir_ops[inst->op].result == IR_FLOAT; break;
     }
-    if (!has_trait(inst->op, RUNS_ONCE) || info->needs_vector)
+    info->same_in_thread = info->can_run_once;
+    if (!info->can_run_once || !ir_op_is(inst->op, IR_ARITHMETIC) || info->feeds_index)
         return;
-    info->same_in_thread = true;
+    info->same_in_thread = !info->needs_vector;
     for (unsigned which = 0; which < inst->count; which++)
         info->same_in_thread &= values[inst->src[which]].same_in_thread;
 }
@@ -203,7 +238,7 @@ static bool is_convergent(const struct ir_shader *shader, const struct select_va
     if (values[at].same_in_thread)
         return true;
     /* The running channels are all in the same trip of a loop, so they agree on its counter. */
-    if (inst->op == IR_PHI && inst->count == 2 && inst->src[1] > at) {
+    if (is_loop_phi(inst, at)) {
         const struct ir_inst *next = &shader->insts[inst->src[1]];
         return values[inst->src[0]].convergent && next->op == IR_IADD && next->src[0] == at &&
                ir_is_const(shader, next->src[1]);
@@ -261,14 +296,27 @@ static void scan_structure(const struct ir_shader *shader, struct select_analysi
             analysis->first_discard = at;
             analysis->discards_in_branch = depth > 0;
         }
+        if (inst->op == IR_SYSTEM)
+            analysis->systems |= 1u << inst->index;
         if (ir_op_is(inst->op, IR_BUFFER | IR_IMAGE))
             analysis->writes_memory |= ir_op_is(inst->op, IR_EFFECT);
-        /* A loop's phi stands before the value on its back edge, so the walk backwards would see
-         * that use too late. */
-        if (inst->op == IR_PHI && inst->count == 2 && inst->src[1] >= at) {
-            struct select_value_info *next = &analysis->values[inst->src[1]];
-            next->needs_register = next->needs_vector = next->integer_use = true;
-        }
+    }
+}
+
+/* A loop's phi stands before the value on its back edge, so the walk backwards would see that use
+ * too late. */
+static void note_back_edges(const struct ir_shader *shader, struct select_value_info *values)
+{
+    for (ir_ref at = 1; at < shader->count; at++) {
+        const struct ir_inst *inst = &shader->insts[at];
+        if (!is_loop_phi(inst, at))
+            continue;
+        struct select_value_info *next = &values[inst->src[1]];
+        next->needs_register = next->integer_use = true;
+        if (values[at].can_run_once)
+            values[at].feeds_index = next->feeds_index = true;
+        else
+            next->needs_vector = true;
     }
 }
 
@@ -306,11 +354,12 @@ struct select_analysis select_analyse(struct arena *arena, const struct ir_shade
 {
     struct select_analysis analysis = {
         .values = NEW_ARRAY(arena, struct select_value_info, shader->count),
-        .divergent = ir_find_divergence(arena, shader),
         .uses = ir_count_uses(arena, shader),
         .partners = ir_match_markers(arena, shader),
     };
     scan_structure(shader, &analysis);
+    select_find_uniform_values(arena, shader, &analysis);
+    note_back_edges(shader, analysis.values);
     for (ir_ref at = shader->count - 1; at > 0; at--) {
         if (shader->insts[at].count)
             note_uses(shader, &analysis, at);

@@ -1,14 +1,24 @@
 /* Booleans and the flag registers. A boolean that is only ever a condition never has a register:
- * it is computed into a flag where it is needed, and again if the flag was taken meanwhile. */
+ * it is computed into a flag where it is needed, and again if the flag was taken meanwhile.
+ * For a scalar selection it is computed `once`, into the flag's first bit. */
 #include "intel/select/arithmetic.h"
 #include "intel/select/emit.h"
 #include "intel/select/patterns.h"
+#include "intel/select/subgroups.h"
 
 /* `a condition b`, ready to emit. */
 struct test {
     struct select_source a, b;
     uint8_t condition;
 };
+
+/* The type in which it compares, which is also that of the mask that it writes. */
+static enum gen_type type_of(const struct test *test)
+{
+    enum gen_type type =
+        (element_bytes(test->b) > element_bytes(test->a) ? test->b : test->a).operand.type;
+    return gen_type_size(type) == 1 ? GEN_W : type;
+}
 
 static unsigned mirrored(unsigned condition)
 {
@@ -33,11 +43,8 @@ static struct test comparison(struct selector *selector, const struct ir_inst *i
 {
     const struct select_pattern *pattern = &select_patterns[inst->op];
     struct select_source sources[2];
-    for (unsigned which = 0; which < 2; which++)
-        sources[which] = pattern->reading == FLOATS
-                             ? select_read_float(selector, inst->src[which])
-                             : select_read_plain(selector, inst->src[which],
-                                                 pattern->reading == UNSIGNED ? GEN_UD : GEN_D);
+    select_require_size(selector, inst - selector->shader->insts);
+    select_read_pair(selector, inst, sources);
     unsigned condition = pattern->function;
     if (is_immediate(sources[0]))
         return (struct test){select_in_register(selector, sources[1]), sources[0],
@@ -52,24 +59,26 @@ static struct test make_test(struct selector *selector, ir_ref value, bool inver
     const struct ir_inst *inst = inst_of(selector, value);
     bool in_a_register = is_cached(selector, &selector->sources[value]);
     struct test test;
-    if (ir_op_compares(inst->op) && !in_a_register && (!inverted || can_invert(inst->op)))
+    if (is_comparison(inst->op) && !in_a_register && (!inverted || can_invert(inst->op)))
         test = comparison(selector, inst);
     else if (inst->op == IR_SYSTEM && inst->index == IR_FRONT_FACING)
         test = (struct test){element(selector->machine->thread_header, 0, GEN_W),
                              immediate(GEN_W, 0), GEN_GE};
     else
-        test =
-            (struct test){select_in_register(selector, select_read_plain(selector, value, GEN_D)),
-                          immediate(GEN_D, 0), GEN_NE};
+        test = (struct test){
+            select_in_register(selector, select_read(selector, value, GEN_D, FORM_EXTENDED)),
+            immediate(GEN_D, 0), GEN_NE};
     if (inverted)
         test.condition = opposite(test.condition);
     return test;
 }
 
+/* Whether it compares a dword or a float with zero. */
 static bool is_against_zero(const struct test *test)
 {
     uint32_t bits = test->b.operand.immediate;
-    return is_immediate(test->b) && (test->b.operand.type == GEN_F ? bits << 1 : bits) == 0;
+    return is_immediate(test->b) && element_bytes(test->a) == 4 &&
+           (test->b.operand.type == GEN_F ? bits << 1 : bits) == 0;
 }
 
 static void run_test(struct selector *selector, struct gen_inst native, struct select_source dst,
@@ -77,7 +86,7 @@ static void run_test(struct selector *selector, struct gen_inst native, struct s
 {
     native.op = GEN_CMP;
     native.condition = test->condition;
-    select_emit(selector, native, typed(dst, test->a.operand.type), test->a, test->b, no_source());
+    select_emit(selector, native, typed(dst, type_of(test)), test->a, test->b, no_source());
     selector->flags.states[native.flag].written = position(selector);
 }
 
@@ -132,8 +141,8 @@ static bool can_take_condition(const struct gen_inst *native, const struct test 
 static unsigned fold_into_producer(struct selector *selector, const struct test *test)
 {
     const struct mir_value *value = value_of(selector, test->a.value);
-    if (!is_against_zero(test) || !value->per_channel || value->def < selector->block_start ||
-        (test->a.operand.absolute && !tests_equality(test)))
+    if (!is_against_zero(test) || !value->per_channel || value->wide ||
+        value->def < selector->block_start || (test->a.operand.absolute && !tests_equality(test)))
         return FLAG_COUNT;
     struct mir_inst *producer = &selector->machine->insts.items[value->def];
     unsigned halves = selector->width / selector->lanes, flag = choose_flag(selector, value->def);
@@ -150,58 +159,66 @@ static unsigned fold_into_producer(struct selector *selector, const struct test 
     return flag;
 }
 
-static unsigned find_flag(const struct selector *selector, ir_ref value)
+static unsigned find_flag(const struct selector *selector, ir_ref value, bool once)
 {
+    const struct select_flag_state *states = selector->flags.states;
     unsigned flag = 0;
-    while (flag < FLAG_COUNT && selector->flags.states[flag].holds != value)
+    while (flag < FLAG_COUNT && (states[flag].holds != value || states[flag].once != once))
         flag++;
     return flag;
 }
 
 static struct select_predicate hold(struct selector *selector, unsigned flag, ir_ref value,
-                                    bool inverted)
+                                    bool inverted, bool once)
 {
     selector->flags.states[flag].holds = value;
+    selector->flags.states[flag].once = once;
     selector->flags.states[flag].inverted = inverted;
     return (struct select_predicate){flag, inverted};
 }
 
+static struct select_predicate use_condition(struct selector *selector, ir_ref value, bool once);
+
 /* For `x and y`, y is tested only where x set the flag; for `x or y`, only where it did not. */
-static struct select_predicate chain(struct selector *selector, ir_ref value)
+static struct select_predicate chain(struct selector *selector, ir_ref value, bool once)
 {
     const struct ir_inst *inst = inst_of(selector, value);
     ir_ref first = inst->src[0], second = inst->src[1];
-    if (!ir_op_compares(inst_of(selector, second)->op) ||
+    if (!is_comparison(inst_of(selector, second)->op) ||
         selector->plan->analysis.uses[second] > 1) {
         first = inst->src[1];
         second = inst->src[0];
     }
     /* Operands come first, since making one may take a flag. */
     struct test test = make_test(selector, second, false);
-    struct select_predicate so_far = select_use_condition(selector, first);
+    struct select_predicate so_far = use_condition(selector, first, once);
     if (so_far.inverted && can_invert(inst_of(selector, second)->op)) {
         test.condition = opposite(test.condition);
     } else if (so_far.inverted) {
         struct test again = make_test(selector, first, false);
         so_far = (struct select_predicate){select_allocate_flag(selector), false};
-        run_test(selector, (struct gen_inst){.flag = so_far.flag}, null_source(GEN_D), &again);
+        run_test(selector, (struct gen_inst){.size = once, .flag = so_far.flag}, null_source(GEN_D),
+                 &again);
     }
     struct select_predicate where = {so_far.flag, so_far.inverted == (inst->op == IR_IAND)};
-    run_test(selector, predicated(GEN_CMP, where), null_source(GEN_D), &test);
-    return hold(selector, so_far.flag, value, so_far.inverted);
+    struct gen_inst native = predicated(GEN_CMP, where);
+    native.size = once;
+    run_test(selector, native, null_source(GEN_D), &test);
+    return hold(selector, so_far.flag, value, so_far.inverted, once);
 }
 
-static struct select_predicate compute_flag(struct selector *selector, ir_ref value)
+static struct select_predicate compute_flag(struct selector *selector, ir_ref value, bool once)
 {
     if (selector->info[value].chained && !is_cached(selector, &selector->sources[value]))
-        return chain(selector, value);
+        return chain(selector, value, once);
     struct test test = make_test(selector, value, false);
     unsigned flag = fold_into_producer(selector, &test);
     if (flag == FLAG_COUNT) {
         flag = select_allocate_flag(selector);
-        run_test(selector, (struct gen_inst){.flag = flag}, null_source(GEN_D), &test);
+        run_test(selector, (struct gen_inst){.size = once, .flag = flag}, null_source(GEN_D),
+                 &test);
     }
-    return hold(selector, flag, value, false);
+    return hold(selector, flag, value, false, once);
 }
 
 static void count_use(struct selector *selector, ir_ref value)
@@ -212,17 +229,22 @@ static void count_use(struct selector *selector, ir_ref value)
         count_use(selector, inst_of(selector, value)->src[0]);
 }
 
-struct select_predicate select_use_condition(struct selector *selector, ir_ref value)
+static struct select_predicate use_condition(struct selector *selector, ir_ref value, bool once)
 {
     bool inverted = false;
     ir_ref base = strip_inversions(selector, value, &inverted);
-    unsigned flag = find_flag(selector, base);
+    unsigned flag = find_flag(selector, base, once);
     struct select_predicate predicate =
         flag < FLAG_COUNT ? (struct select_predicate){flag, selector->flags.states[flag].inverted}
-                          : compute_flag(selector, base);
+                          : compute_flag(selector, base, once);
     count_use(selector, value);
     predicate.inverted ^= inverted;
     return predicate;
+}
+
+struct select_predicate select_use_condition(struct selector *selector, ir_ref value)
+{
+    return use_condition(selector, value, false);
 }
 
 void select_or_into_flag(struct selector *selector, ir_ref value, unsigned flag, bool keep)
@@ -247,29 +269,44 @@ void select_or_into_flag(struct selector *selector, ir_ref value, unsigned flag,
     count_use(selector, value);
 }
 
+struct select_source select_ballot(struct selector *selector, ir_ref value, uint32_t others)
+{
+    struct select_source any = element(selector->machine->thread_header, 0, GEN_UW);
+    struct test test = value ? make_test(selector, value, false) : (struct test){any, any, GEN_EQ};
+    unsigned flag = select_allocate_flag(selector);
+    enum gen_type type = selector->width == 32 ? GEN_UD : GEN_UW;
+    struct select_source bits = {0, gen_flag_register(flag, type)};
+    if (selector->width == 8 || !select_all_channels_run(selector))
+        select_emit_unmasked(selector, GEN_MOV, 1, bits, immediate(type, others), no_source());
+    run_test(selector, (struct gen_inst){.flag = flag}, null_source(GEN_D), &test);
+    count_use(selector, value);
+    return bits;
+}
+
 void select_boolean(struct selector *selector, ir_ref value)
 {
     const struct ir_inst *inst = inst_of(selector, value);
-    bool compares = ir_op_compares(inst->op);
+    bool compares = is_comparison(inst->op);
     struct test first =
         compares ? comparison(selector, inst) : make_test(selector, inst->src[0], false);
     struct test second = compares ? first : make_test(selector, inst->src[1], false);
-    /* A `cmp` of words writes only 16 bits for each channel, and a boolean needs 32. */
-    if (first.a.operand.type == GEN_W || second.a.operand.type == GEN_W) {
+    /* A `cmp` writes a mask of the size that it compares, so two can share one only at one size. */
+    unsigned bytes = gen_type_size(type_of(&first));
+    if (bytes != gen_type_size(type_of(&second))) {
         struct select_source a = select_read_plain(selector, inst->src[0], GEN_D);
         struct select_source b = select_read_plain(selector, inst->src[1], GEN_D);
         select_emit_op(selector, inst->op == IR_IAND ? GEN_AND : GEN_OR,
                        select_define(selector, value, GEN_D), a, b);
         return;
     }
-    struct select_source result =
-        set_cached(selector, &selector->sources[value], select_new_vector(selector, GEN_D));
+    struct select_source result = select_new_place(selector, value, gen_integer_type(bytes, true));
     unsigned flag = select_allocate_flag(selector);
     run_test(selector, (struct gen_inst){.flag = flag}, result, &first);
     if (!compares)
         run_test(selector, predicated(GEN_CMP, (struct select_predicate){flag, inst->op == IR_IOR}),
                  result, &second);
-    hold(selector, flag, value, false);
+    hold(selector, flag, value, false, select_runs_once(selector, value));
+    select_define_as(selector, value, bytes == 8 ? part_of(result, 0, GEN_D) : result);
 }
 
 /* `csel` compares a float with zero and selects in one instruction, with no flag. */
@@ -279,10 +316,11 @@ static bool select_by_sign(struct selector *selector, ir_ref value, ir_ref condi
     bool inverted = false;
     ir_ref base = strip_inversions(selector, condition, &inverted);
     const struct ir_inst *inst = inst_of(selector, base);
-    if (!ir_op_compares_floats(inst->op) || find_flag(selector, base) < FLAG_COUNT)
+    if (!ir_op_compares_floats(inst->op) || bytes_of(selector, inst->src[0]) != 4 ||
+        find_flag(selector, base, select_runs_once(selector, value)) < FLAG_COUNT)
         return false;
     struct test test = comparison(selector, inst);
-    if (!is_against_zero(&test))
+    if (!is_against_zero(&test) || value_of(selector, test.a.value)->wide)
         return false;
     struct gen_inst native = {
         .op = GEN_CSEL, .condition = test.condition, .saturate = selector->info[value].saturated};
@@ -321,20 +359,23 @@ static void choose(struct selector *selector, ir_ref value)
         return;
     }
     ir_ref condition = inst->src[0];
-    bool floats = inst->op == IR_B2F || (inst->op == IR_BCSEL && selects_floats(info));
-    enum gen_type type = floats ? GEN_F : GEN_UD;
+    bool floats = inst->op == IR_B2F ||
+                  (inst->op == IR_BCSEL && inst->bit_size == IR_32_BIT && selects_floats(info));
+    unsigned bytes = bytes_of(selector, value);
+    enum gen_type type = floats ? GEN_F : gen_integer_type(bytes, false);
     struct select_source arms[2] = {immediate(type, floats ? IR_FLOAT_ONE : 1), immediate(type, 0)};
     for (unsigned arm = 0; arm < 2 && inst->op == IR_BCSEL; arm++)
         arms[arm] = floats ? select_read_float(selector, inst->src[1 + arm])
-                           : select_read_plain(selector, inst->src[1 + arm], GEN_UD);
+                           : select_read(selector, inst->src[1 + arm], type, FORM_STRIDED);
 
     /* With the boolean in a register, a choice against zero is a mask. */
     bool inverted = false;
     ir_ref base = strip_inversions(selector, condition, &inverted);
     unsigned zero = is_immediate(arms[1]) && !arms[1].operand.immediate;
     struct gen_operand kept = arms[!zero].operand;
-    if (is_cached(selector, &selector->sources[base]) && !info->saturated && !kept.negate &&
-        !kept.absolute && is_immediate(arms[zero]) && !arms[zero].operand.immediate) {
+    if (bytes == 4 && is_cached(selector, &selector->sources[base]) && !info->saturated &&
+        !kept.negate && !kept.absolute && is_immediate(arms[zero]) &&
+        !arms[zero].operand.immediate) {
         struct select_source mask = select_read_plain(selector, base, GEN_D);
         mask.operand.negate = inverted == zero;
         select_emit_op(selector, GEN_AND, select_define(selector, value, GEN_D), mask,
@@ -347,7 +388,8 @@ static void choose(struct selector *selector, ir_ref value)
 
     bool swapped = is_immediate(arms[0]) && !is_immediate(arms[1]);
     struct select_source first = select_in_register(selector, arms[swapped]);
-    struct gen_inst native = predicated(GEN_SEL, select_use_condition(selector, condition));
+    struct gen_inst native =
+        predicated(GEN_SEL, use_condition(selector, condition, select_runs_once(selector, value)));
     native.invert_predicate ^= swapped;
     native.saturate = info->saturated;
     select_emit(selector, native, select_define(selector, value, type), first, arms[!swapped],

@@ -2,16 +2,37 @@
 #include "intel/select/emit.h"
 #include "intel/select/arithmetic.h"
 
+mir_ref select_new_slice(struct selector *selector, enum gen_type type, unsigned lanes)
+{
+    unsigned bytes = gen_type_size(type);
+    return mir_add_value(selector->machine,
+                         (struct mir_value){.size = MAX(lanes * bytes / GEN_REGISTER_SIZE, 1),
+                                            .per_channel = true,
+                                            .narrow = bytes < 4,
+                                            .wide = bytes == 8});
+}
+
 struct select_source select_new_vector(struct selector *selector, enum gen_type type)
 {
-    struct mir_value value = {
-        .size = selector->lanes / 8, .per_channel = true, .paired = selector->width == 32};
-    mir_ref first = mir_add_value(selector->machine, value);
-    if (value.paired) {
-        value.paired = false;
-        mir_add_value(selector->machine, value);
+    unsigned lanes = gen_type_size(type) == 8 ? 8 : selector->lanes;
+    mir_ref first = select_new_slice(selector, type, lanes);
+    for (unsigned done = lanes; done < selector->width; done += lanes) {
+        select_new_slice(selector, type, lanes);
+        value_of(selector, first)->paired = lanes == 16;
     }
     return whole(first, type);
+}
+
+struct select_source select_new_scalar(struct selector *selector, enum gen_type type)
+{
+    struct mir_value value = {.size = 1, .scalar_bytes = gen_type_size(type)};
+    return element(mir_add_value(selector->machine, value), 0, type);
+}
+
+unsigned select_count_slices(const struct selector *selector, struct select_source source)
+{
+    const struct mir_value *value = value_of(selector, source.value);
+    return value->wide ? selector->width / 8 : 1u + value->paired;
 }
 
 mir_ref select_new_registers(struct selector *selector, unsigned size)
@@ -67,7 +88,10 @@ struct select_source select_slice(const struct selector *selector, struct select
     struct gen_operand *operand = &source.operand;
     if (!first || !source.value)
         return source;
-    if (value_of(selector, source.value)->paired) {
+    if (value_of(selector, source.value)->wide) {
+        source.value += first / 8;
+        first %= 8;
+    } else if (value_of(selector, source.value)->paired) {
         source.value += first / 16;
         first %= 16;
     }
@@ -76,6 +100,16 @@ struct select_source select_slice(const struct selector *selector, struct select
     operand->number += byte / GEN_REGISTER_SIZE;
     operand->offset = byte % GEN_REGISTER_SIZE;
     return source;
+}
+
+static void note_unmasked_flag(struct selector *selector, const struct gen_inst *native)
+{
+    unsigned flag = native->flag;
+    if (gen_is_arf(native->dst, GEN_ARF_FLAG))
+        flag = native->dst.number % 2 * 2 + native->dst.offset / 2;
+    else if (!gen_writes_flag(native))
+        return;
+    selector->unmasked_writes[flag] = position(selector);
 }
 
 struct mir_inst *select_emit_one(struct selector *selector, struct gen_inst native,
@@ -101,13 +135,21 @@ struct mir_inst *select_emit_one(struct selector *selector, struct gen_inst nati
     }
     if (native.predicate || gen_writes_flag(&native))
         selector->flags.states[native.flag].touched = here;
+    if (native.no_mask)
+        note_unmasked_flag(selector, &inst->native);
     return inst;
+}
+
+/* An operand reaches over two registers at most, and within one value. */
+static bool takes_eight_channels(const struct selector *selector, struct select_source source)
+{
+    return element_bytes(source) == 8 || value_of(selector, source.value)->wide;
 }
 
 void select_emit(struct selector *selector, struct gen_inst native, struct select_source dst,
                  struct select_source a, struct select_source b, struct select_source c)
 {
-    if (dst.value && gen_is_scalar(dst.operand)) {
+    if ((dst.value && gen_is_scalar(dst.operand)) || native.size == 1) {
         /* An Align16 instruction works on whole groups of four. */
         native.size = gen_is_three_source(&native) ? 4 : 1;
         native.no_mask = true;
@@ -115,6 +157,9 @@ void select_emit(struct selector *selector, struct gen_inst native, struct selec
         return;
     }
     native.size = native.size ? MIN(native.size, selector->lanes) : selector->lanes;
+    if (native.size > 8 && (takes_eight_channels(selector, dst) ||
+                            takes_eight_channels(selector, a) || takes_eight_channels(selector, b)))
+        native.size = 8;
     select_emit_one(selector, native, dst, a, b, c);
     for (unsigned first = native.size; first < selector->width; first += native.size) {
         native.channel_offset = first;
@@ -142,9 +187,24 @@ void select_emit_operation(struct selector *selector, const struct select_operat
 
 struct select_source select_copy_vector(struct selector *selector, struct select_source source)
 {
-    struct select_source copy = select_new_vector(selector, GEN_UD);
-    for (unsigned first = 0; first < selector->width; first += selector->lanes)
-        select_emit_copy(selector, copy.value + first / 16, source, first, selector->lanes);
+    struct select_source copy =
+        select_new_vector(selector, gen_integer_type(MAX(element_bytes(source), 2), false));
+    unsigned count = select_count_slices(selector, copy), lanes = selector->width / count;
+    for (unsigned slice = 0; slice < count; slice++)
+        select_emit_copy(selector, copy.value + slice, source, slice * lanes, lanes);
+    return copy;
+}
+
+struct select_source select_copy_scalar(struct selector *selector, struct select_source source)
+{
+    unsigned bytes = element_bytes(source);
+    struct select_source copy = select_new_scalar(selector, gen_integer_type(MAX(bytes, 2), false));
+    source = typed(source, gen_integer_type(bytes, false));
+    struct mir_inst *move =
+        select_emit_one(selector, (struct gen_inst){.op = GEN_MOV, .size = 1, .no_mask = true},
+                        copy, source, no_source(), no_source());
+    if (value_of(selector, source.value)->scalar_bytes == bytes)
+        move->copy_of = source.value;
     return copy;
 }
 
@@ -161,11 +221,16 @@ struct mir_inst *select_emit_copy(struct selector *selector, mir_ref dst,
                                   struct select_source source, unsigned first, unsigned lanes)
 {
     /* As floats, more moves have a compact form; with no modifier the bits pass unchanged. */
-    source = typed(select_slice(selector, source, first), is_immediate(source) ? GEN_UD : GEN_F);
+    unsigned bytes = mir_channel_bytes(value_of(selector, dst));
+    enum gen_type type =
+        bytes == 4 && !is_immediate(source) ? GEN_F : gen_integer_type(bytes, false);
+    source = select_slice(selector, source, first);
+    if (bytes == 4 || element_bytes(source) == bytes)
+        source = typed(source, type);
     struct gen_inst native = {.op = GEN_MOV, .size = lanes, .channel_offset = first};
-    struct mir_inst *copy = select_emit_one(selector, native, whole(dst, source.operand.type),
-                                            source, no_source(), no_source());
-    if (lanes == selector->lanes && is_whole(selector, source))
+    struct mir_inst *copy =
+        select_emit_one(selector, native, whole(dst, type), source, no_source(), no_source());
+    if ((lanes == selector->lanes || bytes == 8) && is_whole(selector, source))
         copy->copy_of = source.value;
     return copy;
 }

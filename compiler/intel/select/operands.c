@@ -1,5 +1,10 @@
-/* Turns IR values into operands. Negations and the like become source modifiers, and cost an
- * instruction only if some user cannot take one. */
+/* Turns IR values into operands. Negations and the like become source modifiers, and a change of
+ * an integer's size becomes a type and a region. They cost an instruction only if some user cannot
+ * take them.
+ *
+ * A value's view is the region that holds it, with an integer type that may be smaller than the
+ * value: then the value is the extension of each element. The view of i2i32(u2u8(x)) is every
+ * fourth byte of x, as signed. */
 #include "intel/select/arithmetic.h"
 #include "intel/select/emit.h"
 #include "intel/select/message.h"
@@ -17,6 +22,35 @@ static struct select_source read_uniform(struct selector *selector, ir_ref value
                    GEN_UD);
 }
 
+bool select_is_constant(const struct selector *selector, ir_ref value, uint64_t *bits)
+{
+    const struct ir_inst *inst = inst_of(selector, value);
+    if (inst->op == IR_CONST || inst->op == IR_UNDEF)
+        *bits = inst->op == IR_CONST ? ir_constant(inst) : 0;
+    else if (selector->info[value].lane_depth && !selector->info[value].varies_by_lane)
+        *bits = select_evaluate_for_lane(selector->shader, value, selector->width, 0);
+    else
+        return false;
+    return true;
+}
+
+/* Only a `mov` takes an immediate of 64 bits. */
+struct select_source select_constant(struct selector *selector, enum gen_type type, uint64_t bits)
+{
+    unsigned bytes = gen_type_size(type);
+    if (bytes == 1)
+        return type == GEN_B ? immediate(GEN_W, (bits ^ 0x80) - 0x80) : immediate(GEN_UW, bits);
+    if (bytes < 8)
+        return immediate(type, bits);
+    struct select_cached *known =
+        select_find_cached(selector, &selector->wide_constants, bits, CONSTANT_AGE);
+    if (!is_cached(selector, known))
+        select_emit(selector, (struct gen_inst){.op = GEN_MOV, .immediate_high = bits >> 32},
+                    set_cached(selector, known, select_new_scalar(selector, GEN_UQ)),
+                    immediate(GEN_UQ, bits), no_source(), no_source());
+    return typed(known->source, type);
+}
+
 static struct select_source read_any(struct selector *selector, ir_ref value)
 {
     const struct ir_inst *inst = inst_of(selector, value);
@@ -24,8 +58,6 @@ static struct select_source read_any(struct selector *selector, ir_ref value)
     if (is_cached(selector, known))
         return known->source;
     switch (inst->op) {
-    case IR_CONST: return immediate(GEN_UD, inst->index);
-    case IR_UNDEF: return immediate(GEN_UD, 0);
     case IR_UNIFORM: return read_uniform(selector, value);
     case IR_BARYCENTRIC: return select_barycentric_set(selector, inst->index);
     case IR_SYSTEM: return set_cached(selector, known, select_read_system(selector, inst->index));
@@ -38,19 +70,113 @@ static struct select_source read_any(struct selector *selector, ir_ref value)
     }
 }
 
+static struct select_source read_view(struct selector *selector, ir_ref value);
+
+/* The view of `bytes` bytes of a value from `byte` on, extended as `is_signed` says. */
+static struct select_source view_part(struct selector *selector, ir_ref value, unsigned byte,
+                                      unsigned bytes, bool is_signed)
+{
+    struct select_source view = read_view(selector, value);
+    if (byte + bytes > element_bytes(view)) {
+        if (!byte && (is_signed || !gen_type_is_signed_integer(view.operand.type)))
+            return view;
+        view = select_read(selector, value, gen_integer_type(bytes_of(selector, value), false),
+                           FORM_STRIDED);
+    }
+    return part_of(view, byte, gen_integer_type(bytes, is_signed));
+}
+
+static struct select_source derive_view(struct selector *selector, ir_ref value)
+{
+    const struct ir_inst *inst = inst_of(selector, value);
+    ir_ref source = inst->src[0];
+    enum gen_type type = select_patterns[inst->op].result;
+    unsigned bytes = gen_type_size(type), from = bytes_of(selector, source);
+    bool is_signed = gen_type_is_signed_integer(type);
+    if (has_trait(inst->op, EXTRACTS))
+        return view_part(selector, source, inst_of(selector, inst->src[1])->index * bytes % 4,
+                         bytes, is_signed);
+    if (inst->op == IR_UNPACK_64_Y)
+        return view_part(selector, source, 4, 4, false);
+    /* What is narrowed keeps the extension that it has. */
+    return view_part(selector, source, 0, MIN(from, bytes), is_signed || from > bytes);
+}
+
+static struct select_source read_view(struct selector *selector, ir_ref value)
+{
+    if (selector->plain_copies && is_cached(selector, &selector->plain_copies[value]))
+        return selector->plain_copies[value].source;
+    if (select_is_view(selector->shader, value) && !is_cached(selector, &selector->sources[value]))
+        return derive_view(selector, value);
+    unsigned bytes = bytes_of(selector, value);
+    uint64_t bits;
+    struct select_source source =
+        select_is_constant(selector, value, &bits)
+            ? select_in_register(selector,
+                                 select_constant(selector, bytes == 8 ? GEN_UQ : GEN_UD, bits))
+            : read_any(selector, value);
+    return element_bytes(source) > bytes ? part_of(source, 0, gen_integer_type(bytes, false))
+                                         : source;
+}
+
+static bool has_form(const struct selector *selector, struct select_source view, enum gen_type type,
+                     enum select_form form)
+{
+    unsigned bytes = gen_type_size(type), from = element_bytes(view);
+    if (from < bytes)
+        return form == FORM_EXTENDED && !gen_type_is_float(type) && (bytes < 8 || from == 4) &&
+               (gen_type_is_signed_integer(type) || !gen_type_is_signed_integer(view.operand.type));
+    if (bytes == 4)
+        return form < FORM_PLAIN || !value_of(selector, view.value)->wide;
+    if (bytes == 2 && form == FORM_PACKED)
+        return gen_is_scalar(view.operand) ? view.operand.offset % 4 == 0
+                                           : is_whole(selector, view);
+    return true;
+}
+
+static struct select_source make_plain_copy(struct selector *selector, ir_ref value,
+                                            struct select_source view)
+{
+    unsigned bytes = bytes_of(selector, value);
+    if (element_bytes(view) == bytes)
+        view = typed(view, gen_integer_type(bytes, false));
+    enum gen_type type = gen_resize_type(view.operand.type, bytes);
+    if (bytes == 8 && element_bytes(view) == 1) /* Bytes do not convert to qwords. */
+        view = select_emit_op(selector, GEN_MOV, select_new_place(selector, value, GEN_D), view,
+                              no_source());
+    struct select_source copy = select_emit_op(
+        selector, GEN_MOV, select_new_place(selector, value, type), view, no_source());
+    if (!selector->plain_copies)
+        selector->plain_copies =
+            NEW_ARRAY(selector->arena, struct select_cached, selector->shader->count);
+    return set_cached(selector, &selector->plain_copies[value], copy);
+}
+
+struct select_source select_read(struct selector *selector, ir_ref value, enum gen_type type,
+                                 enum select_form form)
+{
+    uint64_t bits;
+    if (select_is_constant(selector, value, &bits)) {
+        bool extends = form == FORM_EXTENDED && (type == GEN_Q || type == GEN_UQ);
+        if (extends &&
+            (bits == (uint32_t)bits || (type == GEN_Q && (int64_t)bits == (int32_t)bits)))
+            return immediate(bits >> 32 ? GEN_D : GEN_UD, bits);
+        return select_constant(selector, type, bits);
+    }
+    struct select_source view = read_view(selector, value);
+    if (!has_form(selector, view, type, form))
+        view = make_plain_copy(selector, value, view);
+    return element_bytes(view) < gen_type_size(type) ? view : typed(view, type);
+}
+
 struct select_source select_read_plain(struct selector *selector, ir_ref value, enum gen_type type)
 {
-    struct select_source source = read_any(selector, value);
-    if (gen_type_size(source.operand.type) < 4) {
-        source = select_emit_op(selector, GEN_MOV, select_new_vector(selector, GEN_UD), source,
-                                no_source());
-        set_cached(selector, &selector->sources[value], source);
-    }
-    return typed(source, type);
+    return select_read(selector, value, type, FORM_PLAIN);
 }
 
 static struct select_source read_modified(struct selector *selector, ir_ref value,
-                                          enum gen_type type, unsigned negation, unsigned magnitude)
+                                          enum gen_type type, enum select_form form,
+                                          unsigned negation, unsigned magnitude)
 {
     bool negate = false, absolute = false;
     for (;;) {
@@ -63,51 +189,60 @@ static struct select_source read_modified(struct selector *selector, ir_ref valu
             break;
         value = inst->src[0];
     }
-    struct select_source source = select_read_plain(selector, value, type);
     if (!negate && !absolute)
-        return source;
-    source = select_in_register(selector, source);
+        return select_read(selector, value, type, form);
+    struct select_source source =
+        select_in_register(selector, select_read(selector, value, type, MAX(form, FORM_STRIDED)));
     source.operand.negate = negate;
     source.operand.absolute = absolute;
     return source;
 }
 
+struct select_source select_read_number(struct selector *selector, ir_ref value, enum gen_type type,
+                                        enum select_form form)
+{
+    return gen_type_is_float(type) ? read_modified(selector, value, type, form, IR_FNEG, IR_FABS)
+                                   : read_modified(selector, value, type, form, IR_INEG, IR_IABS);
+}
+
+struct select_source select_read_logic(struct selector *selector, ir_ref value, enum gen_type type,
+                                       enum select_form form)
+{
+    return read_modified(selector, value, type, form, IR_INOT, IR_OP_COUNT);
+}
+
 struct select_source select_read_float(struct selector *selector, ir_ref value)
 {
-    return read_modified(selector, value, GEN_F, IR_FNEG, IR_FABS);
-}
-
-struct select_source select_read_signed(struct selector *selector, ir_ref value)
-{
-    return read_modified(selector, value, GEN_D, IR_INEG, IR_IABS);
-}
-
-struct select_source select_read_logic(struct selector *selector, ir_ref value)
-{
-    return read_modified(selector, value, GEN_D, IR_INOT, IR_OP_COUNT);
+    return select_read_number(selector, value, GEN_F, FORM_PLAIN);
 }
 
 struct select_source select_read_narrow(struct selector *selector, ir_ref value, enum gen_type type)
 {
-    const struct ir_inst *inst = inst_of(selector, value);
-    if (inst->op == IR_SYSTEM) {
-        struct select_source source = read_any(selector, value);
-        return gen_type_size(source.operand.type) < 4 ? source : typed(source, type);
+    struct select_source source = select_read(selector, value, type, FORM_EXTENDED);
+    return value_of(selector, source.value)->wide ? select_read_plain(selector, value, type)
+                                                  : source;
+}
+
+struct select_source select_read_low(struct selector *selector, ir_ref value)
+{
+    uint64_t bits;
+    if (select_is_constant(selector, value, &bits))
+        return immediate(GEN_UD, bits);
+    unsigned bytes = bytes_of(selector, value);
+    if (bytes == 4)
+        return select_read_plain(selector, value, GEN_UD);
+    struct select_source view = read_view(selector, value);
+    const struct mir_value *holder = value_of(selector, view.value);
+    if (element_bytes(view) == bytes && view.operand.offset % 4 == 0) {
+        if (gen_is_scalar(view.operand))
+            return typed(view, GEN_UD);
+        if (holder->per_channel && mir_channel_bytes(holder) == 4 && stride_bytes(view) == 4)
+            return whole(view.value, GEN_UD);
     }
-    if (!has_trait(inst->op, EXTRACTS) || !ir_is_const(selector->shader, inst->src[1]))
-        return select_read_plain(selector, value, type);
-    enum gen_type part = select_patterns[inst->op].result;
-    /* Read as a dword, a negative part would be a different unsigned number. */
-    if (type == GEN_UD && gen_type_is_signed_integer(part))
-        return select_read_plain(selector, value, type);
-    unsigned size = gen_type_size(part), stride = 4 / size;
-    struct select_source word =
-        select_in_register(selector, select_read_plain(selector, inst->src[0], GEN_UD));
-    word.operand.type = part;
-    word.operand.offset += inst_of(selector, inst->src[1])->index % stride * size;
-    if (!gen_is_scalar(word.operand))
-        word.operand = gen_region(word.operand, 8 * stride, 8, stride);
-    return word;
+    if (gen_type_is_float(view.operand.type))
+        view = typed(view, GEN_UW);
+    return select_emit_op(selector, GEN_MOV, select_new_vector(selector, GEN_UD), view,
+                          no_source());
 }
 
 struct select_source select_in_register(struct selector *selector, struct select_source source)
@@ -140,13 +275,30 @@ struct select_source select_in_vector(struct selector *selector, struct select_s
                           source, no_source());
 }
 
+bool select_runs_once(const struct selector *selector, ir_ref value)
+{
+    /* At SIMD8 one channel is no faster than all, so there it is done only for what must be a
+     * scalar. */
+    const struct select_value_info *info = &selector->info[value];
+    return info->same_in_thread && (selector->width > 8 || info->feeds_index);
+}
+
+struct select_source select_new_place(struct selector *selector, ir_ref value, enum gen_type type)
+{
+    return select_runs_once(selector, value) ? select_new_scalar(selector, type)
+                                             : select_new_vector(selector, type);
+}
+
 struct select_source select_define(struct selector *selector, ir_ref value, enum gen_type type)
 {
-    /* A uniform value is computed in one channel. At SIMD8 that saves nothing, so there it is done
-     * only for an index, which a descriptor needs as a scalar. */
-    const struct select_value_info *info = &selector->info[value];
-    bool once = info->same_in_thread && (selector->width > 8 || info->feeds_index);
-    struct select_source place = once ? element(select_new_registers(selector, 1), 0, type)
-                                      : select_new_vector(selector, type);
-    return set_cached(selector, &selector->sources[value], place);
+    return set_cached(selector, &selector->sources[value], select_new_place(selector, value, type));
+}
+
+void select_define_as(struct selector *selector, ir_ref value, struct select_source source)
+{
+    struct select_cached *known = &selector->sources[value];
+    set_cached(selector, known, source);
+    if (bytes_of(selector, value) == 4 && value_of(selector, source.value)->wide &&
+        !select_stays_in_qwords(&selector->plan->analysis, value))
+        set_cached(selector, known, select_read_plain(selector, value, GEN_UD));
 }

@@ -9,6 +9,7 @@
 #include "intel/select/emit.h"
 #include "intel/select/message.h"
 #include "intel/select/stages.h"
+#include "intel/select/subgroups.h"
 
 /* An `if` or a loop that is open. */
 struct construct {
@@ -24,11 +25,22 @@ struct walk {
     mir_ref *phi_values; /* By IR value. */
 };
 
-static mir_ref phi_value(struct walk *walk, ir_ref phi)
+/* A byte is kept as a word. */
+static struct select_source phi_place(struct walk *walk, ir_ref phi)
 {
+    struct selector *selector = &walk->selector;
+    enum gen_type type = gen_integer_type(MAX(bytes_of(selector, phi), 2), false);
     if (!walk->phi_values[phi])
-        walk->phi_values[phi] = select_new_vector(&walk->selector, GEN_UD).value;
-    return walk->phi_values[phi];
+        walk->phi_values[phi] = select_new_place(selector, phi, type).value;
+    return select_runs_once(selector, phi) ? element(walk->phi_values[phi], 0, type)
+                                           : whole(walk->phi_values[phi], type);
+}
+
+static struct select_source copy_for_phi(struct selector *selector, ir_ref phi,
+                                         struct select_source source)
+{
+    return select_runs_once(selector, phi) ? select_copy_scalar(selector, source)
+                                           : select_copy_vector(selector, source);
 }
 
 static void copy_edge(struct walk *walk, ir_ref marker, unsigned edge)
@@ -39,12 +51,13 @@ static void copy_edge(struct walk *walk, ir_ref marker, unsigned edge)
         ir_ref value = ir_source(shader, &shader->insts[phi], edge);
         if (!value || shader->insts[value].op == IR_UNDEF)
             continue;
-        struct select_source source = select_read_plain(selector, value, GEN_UD);
-        mir_ref joined = phi_value(walk, phi), copy = select_new_vector(selector, GEN_UD).value;
-        for (unsigned half = 0; half < selector->width / selector->lanes; half++) {
-            select_emit_copy(selector, copy + half, source, 16 * half, selector->lanes);
-            value_of(selector, copy + half)->phi = joined + half;
-            *APPEND(selector->arena, walk->uses) = copy + half;
+        struct select_source source =
+            select_read_plain(selector, value, gen_integer_type(bytes_of(selector, phi), false));
+        struct select_source joined = phi_place(walk, phi);
+        mir_ref copy = copy_for_phi(selector, phi, source).value;
+        for (unsigned slice = 0; slice < select_count_slices(selector, joined); slice++) {
+            value_of(selector, copy + slice)->phi = joined.value + slice;
+            *APPEND(selector->arena, walk->uses) = copy + slice;
         }
     }
 }
@@ -56,11 +69,11 @@ static void emit_branch(struct walk *walk, struct gen_inst native, ir_ref marker
     const struct ir_shader *shader = selector->shader;
     for (ir_ref phi = marker ? ir_next_phi(shader, marker) : 0; phi;
          phi = ir_next_phi(shader, phi)) {
-        mir_ref value = phi_value(walk, phi);
-        set_cached(selector, &selector->sources[phi], whole(value, GEN_UD));
-        for (unsigned half = 0; half < selector->width / selector->lanes; half++) {
-            value_of(selector, value + half)->def = position(selector);
-            *APPEND(selector->arena, walk->defs) = value + half;
+        struct select_source place =
+            set_cached(selector, &selector->sources[phi], phi_place(walk, phi));
+        for (unsigned slice = 0; slice < select_count_slices(selector, place); slice++) {
+            value_of(selector, place.value + slice)->def = position(selector);
+            *APPEND(selector->arena, walk->defs) = place.value + slice;
         }
     }
     native.size = selector->width;
@@ -93,6 +106,7 @@ static void open_construct(struct walk *walk, ir_ref opening, ir_ref closing)
                                                               .outer_scope = selector->scope,
                                                               .start = position(selector),
                                                               .flags = selector->flags};
+    selector->divergent_depth += selector->plan->analysis.divergent[opening];
     open_scope(selector);
 }
 
@@ -101,14 +115,26 @@ static struct construct *innermost(struct walk *walk)
     return &walk->open.items[walk->open.count - 1];
 }
 
-/* Goes back to what the flags held at `construct`, but for those written since `start`. */
+static void close_construct(struct walk *walk)
+{
+    struct selector *selector = &walk->selector;
+    selector->divergent_depth -= selector->plan->analysis.divergent[innermost(walk)->opening];
+    walk->open.count--;
+}
+
+/* Goes back to what the flags held at `construct`, but for those that have been written since. For
+ * the `second_arm`, a write that the first made under its own execution mask does not count. */
 static void restore_flags(struct selector *selector, const struct construct *construct,
-                          uint32_t start)
+                          bool second_arm)
 {
     for (unsigned flag = 0; flag < FLAG_COUNT; flag++) {
         struct select_flag_state *state = &selector->flags.states[flag];
-        state->holds = state->written < start ? construct->flags.states[flag].holds : IR_NONE;
-        state->inverted = construct->flags.states[flag].inverted;
+        const struct select_flag_state *before = &construct->flags.states[flag];
+        uint32_t written =
+            second_arm && !before->once ? selector->unmasked_writes[flag] : state->written;
+        state->holds = written < construct->start ? before->holds : IR_NONE;
+        state->inverted = before->inverted;
+        state->once = before->once;
     }
 }
 
@@ -133,10 +159,7 @@ static void select_else(struct walk *walk)
     emit_branch(walk, (struct gen_inst){.op = GEN_ELSE}, IR_NONE);
     close_scope(selector, construct);
     open_scope(selector);
-    /* The first arm wrote only its own channels' bits, so the flags still hold for this one. The
-     * exception is gl_HelperInvocation, which moves a mask into a whole flag. */
-    bool wrote_whole = selector->plan->analysis.systems >> IR_HELPER_INVOCATION & 1;
-    restore_flags(selector, construct, wrote_whole ? construct->start : UINT32_MAX);
+    restore_flags(selector, construct, true);
 }
 
 static void select_end_if(struct walk *walk, ir_ref at)
@@ -146,8 +169,8 @@ static void select_end_if(struct walk *walk, ir_ref at)
     copy_edge(walk, at, selector->plan->analysis.partners[construct->opening] != at);
     close_scope(selector, construct);
     emit_branch(walk, (struct gen_inst){.op = GEN_ENDIF}, at);
-    restore_flags(selector, construct, construct->start);
-    walk->open.count--;
+    restore_flags(selector, construct, false);
+    close_construct(walk);
 }
 
 static void forget_flags(struct selector *selector)
@@ -168,7 +191,7 @@ static void select_loop(struct walk *walk, ir_ref at)
      * that another of them still reads, as when two phis swap. */
     for (ir_ref phi = ir_next_phi(shader, at); phi; phi = ir_next_phi(shader, phi)) {
         struct select_cached *known = &selector->sources[phi];
-        set_cached(selector, known, select_copy_vector(selector, known->source));
+        set_cached(selector, known, copy_for_phi(selector, phi, known->source));
     }
 }
 
@@ -194,7 +217,7 @@ static void select_end_loop(struct walk *walk, ir_ref at)
     close_scope(selector, innermost(walk));
     emit_branch(walk, (struct gen_inst){.op = GEN_WHILE}, at);
     forget_flags(selector);
-    walk->open.count--;
+    close_construct(walk);
 }
 
 static void mask_surplus_channels(struct walk *walk)
@@ -226,6 +249,19 @@ static void select_end(struct walk *walk)
     }
 }
 
+static void select_clock(struct selector *selector, ir_ref at)
+{
+    mir_ref time = select_new_registers(selector, 1);
+    struct gen_operand counter = gen_register(GEN_ARF, GEN_ARF_TIMESTAMP, 0, GEN_UD);
+    select_emit_one(selector, (struct gen_inst){.op = GEN_MOV, .size = 2, .no_mask = true},
+                    whole(time, GEN_UD), (struct select_source){0, gen_region(counter, 2, 2, 1)},
+                    no_source(), no_source())
+        ->role = MIR_ROLE_WRITES_MEMORY;
+    selector->results[at] = NEW_UNSET(selector->arena, struct select_source, 2);
+    for (unsigned word = 0; word < 2; word++)
+        selector->results[at][word] = element(time, 4 * word, GEN_UD);
+}
+
 static void select_one(struct walk *walk, ir_ref at)
 {
     struct selector *selector = &walk->selector;
@@ -238,12 +274,17 @@ static void select_one(struct walk *walk, ir_ref at)
         select_arithmetic(selector, at);
         return;
     }
+    if (ir_op_is(inst->op, IR_SUBGROUP)) {
+        select_subgroup(selector, at);
+        return;
+    }
     switch (inst->op) {
     case IR_NOP:
     case IR_PHI: break;
     case IR_COMPONENT:
         set_cached(selector, &selector->sources[at], selector->results[inst->src[0]][inst->index]);
         break;
+    case IR_SHADER_CLOCK: select_clock(selector, at); break;
     case IR_TEXTURE: select_texture(selector, at); break;
     case IR_LOAD_VARIABLE:
     case IR_STORE_VARIABLE: select_variable(selector, at); break;
@@ -292,6 +333,7 @@ void select_instructions(struct mir_shader *machine, const struct select_plan *p
     mir_start(machine, (shader->count + 32) * (machine->width == 32 ? 3 : 2));
     struct walk *walk = NEW(arena, struct walk);
     struct selector *selector = &walk->selector;
+    machine->float_modes = ir_float_modes(shader);
     selector->machine = machine;
     selector->arena = arena;
     selector->device = machine->options->device;

@@ -25,6 +25,7 @@ enum { FLAG_COUNT = 4, MAX_PARAMETERS = 12 };
 struct select_flag_state {
     ir_ref holds; /* The boolean that the flag has for the running channels, or IR_NONE. */
     bool inverted;
+    bool once; /* It has the boolean only in its first bit, for scalar instructions. */
     uint32_t written, touched; /* The positions of its last write, and of its last access. */
 };
 
@@ -67,23 +68,28 @@ struct selector {
     uint32_t width, lanes; /* `lanes` is the width of one instruction. */
 
     struct select_cached *sources; /* By IR value; for a vector, see `results`. */
+    /* By IR value, or NULL: its copy in a plainer region, for readers that need one. */
+    struct select_cached *plain_copies;
     struct select_source **results;
     struct select_placement *placements;
     struct select_sent_value last_sent[4][MAX_PARAMETERS]; /* By first channel / 8, and by place. */
     mir_ref *last_copies; /* By IR value and half: its last copy into a payload. */
     uint32_t scope, block_start;
-    uint32_t depth; /* Of branches and loops. */
+    uint32_t depth;           /* Of branches and loops. */
+    uint32_t divergent_depth; /* Of those that some channels may skip or leave early. */
     ir_ref current;
     LIST(bool) scope_is_open;
 
     struct select_flag_file flags;
     uint8_t usable_flags;
+    uint32_t unmasked_writes[FLAG_COUNT]; /* Where each was last written for waiting channels. */
     uint16_t *conditions_left; /* By IR value: its uses as a condition that are still to come. */
 
     mir_ref fixed[GEN_MAX_REGISTERS], pushed[GEN_MAX_PUSH_REGISTERS], inputs[GEN_MAX_REGISTERS];
     uint8_t input_registers;
     struct select_cached pixel_centres, channel_index, scratch_header, patch_handle;
     struct select_cache blocks, headers, constants, handles, indices;
+    struct select_cache wide_constants, lane_offsets;
     uint32_t *variable_starts; /* In elements of scratch memory. */
 
     LIST(ir_ref) outputs; /* Not yet written. */
@@ -114,12 +120,18 @@ static inline uint32_t position(const struct selector *selector)
     return selector->machine->insts.count;
 }
 
+static inline unsigned bytes_of(const struct selector *selector, ir_ref value)
+{
+    return ir_bits(inst_of(selector, value)->bit_size) / 8;
+}
+
 /* Whether it is all of a per-channel value, as it is. */
 static inline bool is_whole(const struct selector *selector, struct select_source source)
 {
     struct gen_operand operand = source.operand;
-    return value_of(selector, source.value)->per_channel && !operand.negate && !operand.absolute &&
-           gen_type_size(operand.type) == 4 && operand.horizontal == 1;
+    const struct mir_value *value = value_of(selector, source.value);
+    return value->per_channel && !operand.negate && !operand.absolute &&
+           gen_type_size(operand.type) == mir_channel_bytes(value) && operand.horizontal == 1;
 }
 
 #endif

@@ -22,10 +22,7 @@ static inline struct select_source null_source(enum gen_type type)
 
 static inline struct select_source immediate(enum gen_type type, uint32_t bits)
 {
-    if (type == GEN_UW || type == GEN_W)
-        bits = (bits & 0xffff) * 0x10001u;
-    return (struct select_source){
-        .operand = {.type = type, .file = GEN_IMMEDIATE, .immediate = bits}};
+    return (struct select_source){.operand = gen_immediate(bits, type)};
 }
 
 static inline bool is_immediate(struct select_source source)
@@ -59,6 +56,33 @@ static inline struct select_source region(mir_ref value, unsigned byte, enum gen
 {
     return (struct select_source){
         value, gen_region(gen_scalar(0, byte, type), vertical, width, horizontal)};
+}
+
+static inline unsigned element_bytes(struct select_source source)
+{
+    return gen_type_size(source.operand.type);
+}
+
+/* From one channel's element to the next one's, in a region that steps evenly. */
+static inline unsigned stride_bytes(struct select_source source)
+{
+    struct gen_operand operand = source.operand;
+    return (operand.width == 1 ? operand.vertical : operand.horizontal) * element_bytes(source);
+}
+
+/* The part of each element that begins at `byte` and has a type that is no larger. */
+static inline struct select_source part_of(struct select_source source, unsigned byte,
+                                           enum gen_type type)
+{
+    struct gen_operand *operand = &source.operand;
+    unsigned ratio = element_bytes(source) / gen_type_size(type);
+    operand->type = type;
+    operand->offset += byte;
+    operand->vertical *= ratio;
+    operand->horizontal *= ratio;
+    if (operand->horizontal > 4) /* Only the vertical stride reaches further. */
+        *operand = gen_region(*operand, operand->horizontal, 1, 0);
+    return source;
 }
 
 #endif

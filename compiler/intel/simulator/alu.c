@@ -1,17 +1,10 @@
-/* What each arithmetic opcode computes. Single floats take their rounding and their transcendentals
+/* What each arithmetic opcode computes. Floats take their rounding and their transcendentals
  * from the IR's definitions, so that equal programs give equal bits. */
 #include "intel/simulator/alu.h"
-
-#include <math.h>
 
 static _Noreturn void not_simulated(const struct sim_operation *operation)
 {
     sim_fault(operation->thread, "this opcode is not simulated for these types");
-}
-
-static enum sim_domain domain_of(unsigned type)
-{
-    return type == GEN_DF ? DOUBLE : gen_type_is_float(type) ? SINGLE : INTEGER;
 }
 
 /* The outcomes of a comparison, and those that satisfy each condition. */
@@ -29,6 +22,11 @@ static const uint8_t satisfying[] = {
 
 #define ORDER(a, b) ((a) < (b) ? LESS : (a) > (b) ? GREATER : (a) == (b) ? EQUAL : UNORDERED)
 
+static unsigned order_of(double a, double b)
+{
+    return ORDER(a, b);
+}
+
 /* The channels in which src0 and src1 satisfy the instruction's condition. */
 static uint32_t compare_sources(const struct sim_operation *operation)
 {
@@ -39,9 +37,10 @@ static uint32_t compare_sources(const struct sim_operation *operation)
         unsigned order;
         if (operation->domain == SINGLE)
             order = ORDER(flushed_float(a->raw.low[i]), flushed_float(b->raw.low[i]));
-        else if (operation->domain == DOUBLE)
-            order = ORDER(a->doubles[i], b->doubles[i]);
-        else if (operation->inst->src[0].type == GEN_UQ)
+        else if (operation->domain == SIZED_FLOAT)
+            order = order_of(sim_float_value(operation, operation->float_size, a->integers[i]),
+                             sim_float_value(operation, operation->float_size, b->integers[i]));
+        else if (operation->inst->src[0].type == GEN_UQ || operation->inst->src[1].type == GEN_UQ)
             order = ORDER((uint64_t)a->integers[i], (uint64_t)b->integers[i]);
         else
             order = ORDER(a->integers[i], b->integers[i]);
@@ -55,7 +54,11 @@ static uint32_t compare_with_zero(const struct sim_operation *operation,
 {
     uint32_t mask = 0;
     EACH_LANE(i, operation) {
-        double value = lane_as_double(lanes, type, i);
+        uint64_t bits = whole_lane(lanes, type, i);
+        double value = gen_type_is_float(type)
+                           ? sim_float_value(operation, size_of_type(type), bits)
+                       : type == GEN_UQ ? (double)bits
+                                        : (double)wrap_integer(bits, type);
         mask |= (uint32_t)((ORDER(value, 0) & satisfying[operation->inst->condition]) != 0) << i;
     }
     return mask;
@@ -190,18 +193,23 @@ static void compute_singles(struct sim_operation *operation)
         not_simulated(operation);
 }
 
-static double compute_double(const struct sim_operation *operation, unsigned i)
+static uint64_t compute_sized_float(const struct sim_operation *operation, unsigned i)
 {
-    const struct sim_values *sources = operation->sources;
-    double a = sources[0].doubles[i];
-    switch (operation->inst->op) {
-    case GEN_MOV: return a;
-    case GEN_ADD: return a + sources[1].doubles[i];
-    case GEN_MUL: return a * sources[1].doubles[i];
-    case GEN_MAD: return fma(sources[1].doubles[i], sources[2].doubles[i], a);
-    case GEN_SEL: return (selects_least(operation->inst) ? fmin : fmax)(a, sources[1].doubles[i]);
-    default: not_simulated(operation);
-    }
+    const struct gen_inst *inst = operation->inst;
+    uint64_t sources[3] = {0};
+    for (unsigned which = 0; which < gen_source_count(inst); which++)
+        sources[which] = operation->sources[which].integers[i];
+    enum ir_bit_size size = operation->float_size;
+    unsigned op = single_opcode(inst), modes = operation->float_modes;
+    if (inst->op == GEN_MOV)
+        return sources[0];
+    if (inst->op == GEN_MAD)
+        return ir_evaluate_sized(IR_FFMA, size, modes, sources[1], sources[2], sources[0]);
+    if (inst->op == GEN_LRP)
+        return ir_evaluate_sized(IR_FLRP, size, modes, sources[2], sources[1], sources[0]);
+    if (op == IR_NOP || !(ir_op_sizes(op) >> size & 1))
+        not_simulated(operation);
+    return ir_evaluate_sized(op, size, modes, sources[0], sources[1], 0);
 }
 
 static int64_t divide(const struct sim_operation *operation, int64_t a, int64_t b)
@@ -286,6 +294,9 @@ static void compute(struct sim_operation *operation, struct sim_channels channel
     const struct gen_inst *inst = operation->inst;
     struct sim_values *sources = operation->sources, *result = &operation->result;
     if (inst->op == GEN_CSEL) {
+        if (operation->domain == SIZED_FLOAT)
+            EACH_LANE(i, operation)
+                sources[2].raw.low[i] = sources[2].integers[i];
         choose(operation, compare_with_zero(operation, &sources[2].raw, GEN_F),
                sources[2].raw.undefined);
     } else if (inst->op == GEN_SEL && inst->predicate) {
@@ -294,15 +305,22 @@ static void compute(struct sim_operation *operation, struct sim_channels channel
         choose(operation, compare_sources(operation), result->raw.undefined);
     } else if (operation->domain == SINGLE) {
         compute_singles(operation);
-    } else if (operation->domain == DOUBLE) {
+    } else if (operation->domain == SIZED_FLOAT) {
         EACH_LANE(i, operation)
-            result->doubles[i] = compute_double(operation, i);
+            result->integers[i] = compute_sized_float(operation, i);
     } else {
         EACH_LANE(i, operation)
             result->integers[i] = compute_integer(operation, i);
         if (inst->op == GEN_AND || inst->op == GEN_OR)
             define_masked_results(operation);
     }
+}
+
+static bool is_raw_copy(const struct gen_inst *inst)
+{
+    const struct gen_operand *source = &inst->src[0];
+    return inst->op == GEN_MOV && source->file == GEN_GRF && source->type == inst->dst.type &&
+           !source->negate && !source->absolute && !inst->saturate;
 }
 
 void sim_execute_alu(struct sim_thread *thread, const struct gen_inst *inst,
@@ -312,9 +330,7 @@ void sim_execute_alu(struct sim_thread *thread, const struct gen_inst *inst,
     operation.thread = thread;
     operation.inst = inst;
     operation.size = inst->size;
-    operation.domain = domain_of(inst->src[0].type);
-    if (gen_source_count(inst) > 1 && operation.domain == INTEGER)
-        operation.domain = domain_of(inst->src[1].type);
+    sim_choose_domain(&operation);
     operation.channels = channels.enabled & ~(inst->masked_components * 0x11111111U);
     if (inst->op != GEN_SEL)
         operation.channels &= channels.passing | channels.uncertain;
@@ -341,10 +357,13 @@ void sim_execute_alu(struct sim_thread *thread, const struct gen_inst *inst,
     }
     result->undefined = (result->undefined | channels.uncertain) & operation.channels;
 
+    /* A copy of a dword of which only a part was written keeps that part. */
+    const struct sim_lanes *copied =
+        is_raw_copy(inst) && !channels.uncertain ? &operation.sources[0].raw : NULL;
     if (gen_is_arf(inst->dst, GEN_ARF_ACCUMULATOR))
         sim_write_accumulator(&operation, inst->dst);
     else
-        sim_write_destination(thread, inst, operation.channels, result);
+        sim_write_destination(thread, inst, operation.channels, result, copied);
     if (inst->op == GEN_MACH ||
         (inst->write_accumulator && inst->op != GEN_ADDC && inst->op != GEN_SUBB))
         sim_write_accumulator(&operation, gen_accumulator(inst->dst.type));

@@ -1,26 +1,26 @@
 /* An arithmetic instruction while it executes. It computes in one of three domains: single floats
- * (half floats are widened), doubles, or integers of 64 bits, which hold every dword result
- * exactly. conversions.c brings the sources into that domain and the result out of it. */
+ * in the default mode, which is the fast path; any other floats (floats.c); or integers of 64 bits,
+ * which hold every dword result exactly. conversions.c brings the sources into that domain and the
+ * result out of it. */
 #ifndef INTEL_SIMULATOR_ALU_H
 #define INTEL_SIMULATOR_ALU_H
 
 #include "intel/simulator/gpu.h"
 #include "ir/evaluate.h"
 
-enum sim_domain { SINGLE, DOUBLE, INTEGER };
+enum sim_domain { SINGLE, SIZED_FLOAT, INTEGER };
 
 struct sim_values {
-    struct sim_lanes raw; /* Singles stay in `low`. */
-    union {
-        int64_t integers[MAX_CHANNELS];
-        double doubles[MAX_CHANNELS];
-    };
+    struct sim_lanes raw;           /* Singles stay in `low`. */
+    int64_t integers[MAX_CHANNELS]; /* Or the bits of sized floats. */
 };
 
 struct sim_operation {
     struct sim_thread *thread;
     const struct gen_inst *inst;
     enum sim_domain domain;
+    enum ir_bit_size float_size; /* In which floats are computed. */
+    unsigned float_modes;        /* enum ir_float_mode, from cr0. */
     unsigned size;
     uint32_t channels; /* Those that write. */
     struct sim_values sources[3], result;
@@ -48,19 +48,9 @@ static inline void set_whole_lane(struct sim_lanes *lanes, unsigned i, uint64_t 
     lanes->high[i] = bits >> 32;
 }
 
-/* The value of a lane of any type, as arithmetic would see it. */
-static inline double lane_as_double(const struct sim_lanes *lanes, unsigned type, unsigned i)
+static inline enum ir_bit_size size_of_type(unsigned type)
 {
-    uint64_t bits = whole_lane(lanes, type, i);
-    double value;
-    switch (type) {
-    case GEN_DF: memcpy(&value, &bits, sizeof value); return value;
-    case GEN_HF: return ir_as_float(ir_half_to_float(bits));
-    case GEN_F:
-    case GEN_VF: return ir_as_float(ir_flush(bits));
-    case GEN_UQ: return (double)bits;
-    default: return (double)wrap_integer(bits, type);
-    }
+    return ir_bit_size_with(8 * gen_type_size(type));
 }
 
 static inline float flushed_float(uint32_t bits)
@@ -75,6 +65,18 @@ static inline void set_accumulator(struct sim_thread *thread, unsigned lane, int
     thread->undefined_accumulator &= ~(1U << lane);
     thread->undefined_accumulator |= (uint32_t)undefined << lane;
 }
+
+/* floats.c */
+
+/* Chooses the domain, from the types and from cr0. */
+void sim_choose_domain(struct sim_operation *operation);
+/* A float's value as arithmetic sees it. */
+double sim_float_value(const struct sim_operation *operation, enum ir_bit_size size, uint64_t bits);
+/* Widens a source of the domain SIZED_FLOAT, and applies its modifiers. */
+uint64_t sim_load_float(const struct sim_operation *operation, struct gen_operand source,
+                        uint64_t bits);
+/* A result of any domain as the destination holds it, where either is a float. */
+uint64_t sim_convert_float(const struct sim_operation *operation, uint64_t bits);
 
 /* conversions.c */
 

@@ -2,8 +2,6 @@
  * and the accumulator. */
 #include "intel/simulator/alu.h"
 
-#include <math.h>
-
 static unsigned accumulator_lane(struct gen_operand operand, unsigned element)
 {
     unsigned offset = operand.number % 2 * GEN_REGISTER_SIZE + operand.offset;
@@ -55,16 +53,11 @@ void sim_load_source(struct sim_operation *operation, struct gen_operand source,
 
     if (operation->domain == INTEGER) {
         convert_integers(operation, source, values);
-    } else if (operation->domain == DOUBLE) {
-        EACH_LANE(i, operation) {
-            double value = lane_as_double(raw, source.type, i);
-            value = source.absolute ? fabs(value) : value;
-            values->doubles[i] = source.negate ? -value : value;
-        }
+    } else if (operation->domain == SIZED_FLOAT) {
+        EACH_LANE(i, operation)
+            values->integers[i] =
+                sim_load_float(operation, source, whole_lane(raw, source.type, i));
     } else {
-        if (source.type != GEN_F && source.type != GEN_VF)
-            EACH_LANE(i, operation)
-                raw->low[i] = ir_as_bits((float)lane_as_double(raw, source.type, i));
         uint32_t kept = source.absolute ? ~IR_SIGN_BIT : UINT32_MAX;
         if (source.absolute || source.negate)
             EACH_LANE(i, operation)
@@ -106,41 +99,22 @@ void sim_load_sources(struct sim_operation *operation)
     operation->result.raw.undefined = undefined;
 }
 
-static int64_t clamp_integer(int64_t value, unsigned type)
+/* A sum of qwords has 65 bits. */
+static uint64_t saturate_integer(const struct sim_operation *operation, unsigned i, int64_t result)
 {
-    unsigned bits = 8 * gen_type_size(type);
-    if (bits == 64)
-        return value;
-    bool is_signed = gen_type_is_signed_integer(type);
-    int64_t highest = (1LL << (bits - is_signed)) - 1;
-    return MAX(MIN(value, highest), is_signed ? -highest - 1 : 0);
-}
-
-/* Truncates and clamps; a NaN gives 0. */
-static uint64_t double_to_integer(double value, unsigned type)
-{
-    if (isnan(value))
-        return 0;
-    if (type == GEN_UQ)
-        return value <= 0 ? 0 : value >= 0x1p64 ? UINT64_MAX : (uint64_t)value;
-    return clamp_integer(value >= 0x1p63    ? INT64_MAX
-                         : value <= -0x1p63 ? INT64_MIN
-                                            : (int64_t)value,
-                         type);
-}
-
-static uint64_t double_to_type(double value, unsigned type, bool saturate)
-{
-    if (!gen_type_is_float(type))
-        return double_to_integer(value, type);
-    if (saturate)
-        value = value > 1 ? 1 : value > 0 ? value : 0;
-    uint64_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    if (type == GEN_DF)
-        return bits;
-    bits = ir_flush(ir_as_bits((float)value));
-    return type == GEN_HF ? ir_float_to_half(bits) : bits;
+    const struct gen_inst *inst = operation->inst;
+    __extension__ typedef __int128 exact;
+    exact value = inst->src[0].type == GEN_UQ ? (exact)(uint64_t)result : result;
+    if (inst->op == GEN_ADD) {
+        value = 0;
+        for (unsigned which = 0; which < 2; which++) {
+            int64_t term = operation->sources[which].integers[i];
+            value += inst->src[which].type == GEN_UQ ? (exact)(uint64_t)term : term;
+        }
+    }
+    bool is_signed = gen_type_is_signed_integer(inst->dst.type);
+    exact highest = ((exact)1 << (8 * gen_type_size(inst->dst.type) - is_signed)) - 1;
+    return (uint64_t)MAX(MIN(value, highest), is_signed ? -highest - 1 : 0);
 }
 
 void sim_convert_result(struct sim_operation *operation)
@@ -156,15 +130,14 @@ void sim_convert_result(struct sim_operation *operation)
         unsigned shift = inst->op == GEN_MACH ? 32 : 0;
         EACH_LANE(i, operation) {
             int64_t value = result->integers[i] >> shift;
-            set_whole_lane(&result->raw, i, inst->saturate ? clamp_integer(value, type) : value);
+            set_whole_lane(&result->raw, i,
+                           inst->saturate ? saturate_integer(operation, i, value)
+                                          : (uint64_t)value);
         }
     } else {
         EACH_LANE(i, operation) {
-            double value = operation->domain == SINGLE   ? flushed_float(low[i])
-                           : operation->domain == DOUBLE ? result->doubles[i]
-                           : inst->src[0].type == GEN_UQ ? (double)(uint64_t)result->integers[i]
-                                                         : (double)result->integers[i];
-            set_whole_lane(&result->raw, i, double_to_type(value, type, inst->saturate));
+            uint64_t bits = operation->domain == SINGLE ? low[i] : (uint64_t)result->integers[i];
+            set_whole_lane(&result->raw, i, sim_convert_float(operation, bits));
         }
     }
 }

@@ -23,6 +23,7 @@ enum {
     FLAG_REGISTERS, /* f0 and f1 together. */
     ENABLE_REGISTER,
     STATE_REGISTER,
+    TIMESTAMP_REGISTER,
     CONTROL_REGISTER,
     STORED_REGISTERS = CONTROL_REGISTER + 2, /* One spare, for operands of two registers. */
 };
@@ -137,8 +138,9 @@ struct sim_channels {
 /* registers.c */
 struct sim_lanes {
     uint32_t undefined;
-    uint32_t low[MAX_CHANNELS];  /* Narrow types are extended with zeros. */
-    uint32_t high[MAX_CHANNELS]; /* Only for 64-bit types. */
+    uint32_t low[MAX_CHANNELS];            /* Narrow types are extended with zeros. */
+    uint32_t high[MAX_CHANNELS];           /* Only for 64-bit types. */
+    uint8_t undefined_bytes[MAX_CHANNELS]; /* Of each undefined channel of a source in the GRF. */
 };
 
 /* The current instruction has read undefined bytes of this register. */
@@ -146,8 +148,10 @@ void sim_note_cause(struct sim_thread *thread, unsigned number);
 /* Only the channels in `wanted` can come out marked undefined. */
 void sim_read_source(struct sim_thread *thread, const struct gen_inst *inst,
                      struct gen_operand source, uint32_t wanted, struct sim_lanes *lanes);
+/* With `copied`, only its undefined bytes of an undefined channel are undefined. */
 void sim_write_destination(struct sim_thread *thread, const struct gen_inst *inst,
-                           uint32_t channels, const struct sim_lanes *lanes);
+                           uint32_t channels, const struct sim_lanes *lanes,
+                           const struct sim_lanes *copied);
 void sim_write_flags(struct sim_thread *thread, const struct gen_inst *inst, uint32_t channels,
                      uint32_t values, uint32_t undefined);
 void sim_evaluate_predicate(struct sim_thread *thread, const struct gen_inst *inst,

@@ -4,10 +4,8 @@
 #include "intel/simulator/gpu.h"
 
 enum {
-
     FLAG_ADDRESS = FLAG_REGISTERS * GEN_REGISTER_SIZE,
     UNKNOWN_ADDRESS = UINT32_MAX,
-    CONTROL_MODES = 0x4F1, /* In cr0.0: alternative floats, rounding and denormals. */
 };
 
 void sim_note_cause(struct sim_thread *thread, unsigned number)
@@ -36,6 +34,10 @@ static unsigned direct_address(struct sim_thread *thread, struct gen_operand ope
     case GEN_ARF_CHANNEL_ENABLE: start = ENABLE_REGISTER * GEN_REGISTER_SIZE, size = 4; break;
     case GEN_ARF_STATE: start = STATE_REGISTER * GEN_REGISTER_SIZE, size = 16; break;
     case GEN_ARF_CONTROL: start = CONTROL_REGISTER * GEN_REGISTER_SIZE, size = 12; break;
+    case GEN_ARF_TIMESTAMP:
+        start = TIMESTAMP_REGISTER * GEN_REGISTER_SIZE, size = 8;
+        memcpy(thread->bytes + start, &thread->steps, size);
+        break;
     default: sim_fault(thread, "this architecture register is not simulated");
     }
     if (operand.offset + span > size)
@@ -62,10 +64,11 @@ static uint64_t flag_bytes(unsigned address, unsigned size)
     return (uint64_t)first_channels(8 * size) << 8 * (address - FLAG_ADDRESS);
 }
 
-static bool is_undefined(const struct sim_thread *thread, unsigned address, unsigned size)
+/* A bit for each byte. */
+static unsigned undefined_bytes(const struct sim_thread *thread, unsigned address, unsigned size)
 {
     if (address / GEN_REGISTER_SIZE == FLAG_REGISTERS)
-        return thread->undefined_flags & flag_bytes(address, size);
+        return thread->undefined_flags & flag_bytes(address, size) ? first_channels(size) : 0;
     return thread->undefined[address / GEN_REGISTER_SIZE] >> address % GEN_REGISTER_SIZE &
            first_channels(size);
 }
@@ -156,8 +159,9 @@ void sim_read_source(struct sim_thread *thread, const struct gen_inst *inst,
         }
         lanes->low[i] = bits;
         lanes->high[i] = bits >> 32;
-        if (wanted >> i & 1 &&
-            (address == UNKNOWN_ADDRESS || is_undefined(thread, address, size))) {
+        lanes->undefined_bytes[i] =
+            address == UNKNOWN_ADDRESS ? UINT8_MAX : undefined_bytes(thread, address, size);
+        if (wanted >> i & 1 && lanes->undefined_bytes[i]) {
             lanes->undefined |= 1U << i;
             sim_note_cause(thread, address == UNKNOWN_ADDRESS ? ADDRESS_REGISTER
                                                               : address / GEN_REGISTER_SIZE);
@@ -165,8 +169,9 @@ void sim_read_source(struct sim_thread *thread, const struct gen_inst *inst,
     }
 }
 
+/* `undefined` has a bit for each byte. */
 static void write_element(struct sim_thread *thread, unsigned address, unsigned size, uint64_t bits,
-                          bool undefined)
+                          unsigned undefined)
 {
     unsigned number = address / GEN_REGISTER_SIZE;
     if (size == 4)
@@ -180,12 +185,14 @@ static void write_element(struct sim_thread *thread, unsigned address, unsigned 
         thread->undefined_flags = (thread->undefined_flags & ~mask) | (undefined ? mask : 0);
     } else {
         uint32_t mask = first_channels(size) << address % GEN_REGISTER_SIZE;
-        thread->undefined[number] = (thread->undefined[number] & ~mask) | (undefined ? mask : 0);
+        thread->undefined[number] =
+            (thread->undefined[number] & ~mask) | (undefined << address % GEN_REGISTER_SIZE & mask);
     }
 }
 
 void sim_write_destination(struct sim_thread *thread, const struct gen_inst *inst,
-                           uint32_t channels, const struct sim_lanes *lanes)
+                           uint32_t channels, const struct sim_lanes *lanes,
+                           const struct sim_lanes *copied)
 {
     struct gen_operand dst = inst->dst;
     unsigned size = gen_type_size(dst.type), stride = size * dst.horizontal;
@@ -210,10 +217,10 @@ void sim_write_destination(struct sim_thread *thread, const struct gen_inst *ins
             sim_fault(thread, "the indirect destination is undefined or outside the registers");
         write_element(thread, address, size,
                       lanes->low[i] | (size == 8 ? (uint64_t)lanes->high[i] << 32 : 0),
-                      lanes->undefined >> i & 1);
+                      !(lanes->undefined >> i & 1) ? 0
+                      : copied                     ? copied->undefined_bytes[i]
+                                                   : UINT8_MAX);
     }
-    if (thread->words[CONTROL_REGISTER * REGISTER_WORDS] & CONTROL_MODES)
-        sim_fault(thread, "only the default floating-point mode is simulated");
 }
 
 static unsigned first_flag_bit(const struct gen_inst *inst)

@@ -38,6 +38,7 @@ struct intel_result compile_and_run(struct arena *arena, struct options options,
         if (checks[at].verdict == VERDICT_RIGHT)
             continue;
         gen_print(arena, stderr, decoded(arena, &result.binaries[at]));
+        fputs(text, stderr);
         fail_msg("%s", checks[at].detail);
     }
     return result;

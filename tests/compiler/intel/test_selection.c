@@ -56,7 +56,7 @@ static void every_opcode_is_right_with_every_kind_of_source(void **state)
     for (unsigned op = 0; op < IR_OP_COUNT; op++) {
         bool is_lowered =
             ir_ops[op].definition && !intel_default_options().features->has_defined_opcode[op];
-        if (!ir_op_is(op, IR_ARITHMETIC) || is_lowered)
+        if (!ir_op_is(op, IR_ARITHMETIC) || !ir_op_works_on_words(op) || is_lowered)
             continue;
         for (size_t kind = 0; kind < ARRAY_LENGTH(kinds); kind++) {
             const char *sources = "";

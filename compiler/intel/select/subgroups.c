@@ -1,0 +1,366 @@
+/* Votes, and reads of other channels' values. A subgroup is the channels of one thread.
+ *
+ * A vote is a masked `cmp` into a flag that was filled beforehand. A read whose lanes are known
+ * when the width is becomes a move through a region; any other is addressed through a0. */
+#include "intel/select/subgroups.h"
+
+#include "intel/select/arithmetic.h"
+#include "intel/select/emit.h"
+#include "intel/select/stages.h"
+
+enum {
+    ANY_LANE = UINT8_MAX,
+    MOST_MOVES = 4, /* For 16 channels. With more, one indirect move is faster. */
+    OFFSET_AGE = 64,
+};
+
+bool select_all_channels_run(const struct selector *selector)
+{
+    const uint32_t *size = selector->shader->program->local_size;
+    return selector->shader->stage == STAGE_COMPUTE && !selector->divergent_depth &&
+           size[0] * size[1] * size[2] % selector->width == 0;
+}
+
+struct select_source select_new_row(struct selector *selector, enum gen_type type, unsigned count)
+{
+    unsigned size = (count * gen_type_size(type) + GEN_REGISTER_SIZE - 1) / GEN_REGISTER_SIZE;
+    return whole(select_new_registers(selector, size), type);
+}
+
+struct select_source select_lane(const struct selector *selector, struct select_source source,
+                                 unsigned lane)
+{
+    source = select_slice(selector, source, lane / 8 * 8);
+    struct gen_operand *operand = &source.operand;
+    unsigned index = lane % 8 / operand->width * operand->vertical +
+                     lane % 8 % operand->width * operand->horizontal;
+    *operand = gen_region(gen_advance(*operand, index * element_bytes(source)), 0, 1, 0);
+    return source;
+}
+
+static void select_vote(struct selector *selector, ir_ref at)
+{
+    const struct ir_inst *inst = inst_of(selector, at);
+    uint32_t others = inst->op == IR_VOTE_ALL ? UINT32_MAX : 0;
+    struct select_source bits = select_ballot(selector, inst->src[0], others);
+    struct select_source result = select_new_scalar(selector, GEN_UD);
+    if (inst->op == IR_BALLOT) {
+        select_emit_op(selector, GEN_MOV, result, bits, no_source());
+    } else {
+        struct gen_inst test = {.op = GEN_CMP,
+                                .condition = others ? GEN_EQ : GEN_NE,
+                                .flag = select_allocate_flag(selector)};
+        select_emit(selector, test, result, bits,
+                    immediate(GEN_UD, selector->width == 32 ? others : others & 0xffff),
+                    no_source());
+    }
+    select_define_as(selector, at, result);
+}
+
+static struct select_source first_running_lane(struct selector *selector)
+{
+    /* ce0 counts the channels that were never dispatched as running. They come after all the
+     * others, except among pixels. */
+    struct select_source running = {0, gen_register(GEN_ARF, GEN_ARF_CHANNEL_ENABLE, 0, GEN_UD)};
+    if (selector->shader->stage == STAGE_FRAGMENT) {
+        struct select_source bits = select_ballot(selector, IR_NONE, 0);
+        running = select_emit_op(selector, GEN_MOV, select_new_scalar(selector, GEN_UD), bits,
+                                 no_source());
+    }
+    return select_emit_op(selector, GEN_FBL, select_new_scalar(selector, GEN_UD), running,
+                          no_source());
+}
+
+/* The source as one value in which a lane's number times a stride finds its element. That value may
+ * not be spilled, since its address is taken apart from the move that reads it. */
+static struct select_source make_addressable(struct selector *selector, struct select_source source)
+{
+    struct gen_operand operand = source.operand;
+    if (!selector->machine->spills && select_count_slices(selector, source) == 1 &&
+        operand.vertical == operand.width * operand.horizontal)
+        return source;
+    struct select_source row = select_new_row(selector, operand.type, selector->width);
+    value_of(selector, row.value)->unspillable = true;
+    return select_emit_op(selector, GEN_MOV, row, source, no_source());
+}
+
+static struct select_source low_word(struct select_source number)
+{
+    return element_bytes(number) > 2 ? part_of(number, 0, GEN_UW) : number;
+}
+
+/* Reads `source` at the byte offsets in `offsets`, for the channels that `native` has. */
+static void move_indirectly(struct selector *selector, struct gen_inst native,
+                            struct select_source dst, struct select_source source,
+                            struct select_source offsets)
+{
+    struct select_source start =
+        immediate(GEN_UW, source.operand.number * GEN_REGISTER_SIZE + source.operand.offset);
+    start.value = source.value;
+    native.op = GEN_ADD;
+    select_emit_one(selector, native,
+                    (struct select_source){0, gen_region(gen_address(0, GEN_UW), 8, 8, 1)}, offsets,
+                    start, no_source());
+    enum gen_type type = source.operand.type;
+    source.operand =
+        native.size == 1 ? gen_indirect(0, 0, type) : gen_indirect_per_channel(0, type);
+    native.op = GEN_MOV;
+    select_emit_one(selector, native, dst, source, no_source(), no_source());
+}
+
+static struct select_source read_one_lane(struct selector *selector, struct select_source source,
+                                          struct select_source lane)
+{
+    struct select_source result = select_new_scalar(selector, source.operand.type);
+    if (is_immediate(lane))
+        return select_emit_op(
+            selector, GEN_MOV, result,
+            select_lane(selector, source, lane.operand.immediate % selector->width), no_source());
+    source = make_addressable(selector, source);
+    struct select_source offset =
+        select_emit_op(selector, GEN_SHL, select_new_scalar(selector, GEN_UW), low_word(lane),
+                       immediate(GEN_UW, __builtin_ctz(stride_bytes(source))));
+    move_indirectly(selector, (struct gen_inst){.size = 1, .no_mask = true}, result, source,
+                    offset);
+    return result;
+}
+
+static bool is_same_in_all(struct select_source source)
+{
+    return is_immediate(source) || gen_is_scalar(source.operand);
+}
+
+/* A `halt` changes which channels run, so instructions from `first` on keep their side of each. */
+static void pin_between_halts(struct selector *selector, uint32_t first)
+{
+    for (uint32_t at = first; selector->plan->analysis.first_discard && at < position(selector);
+         at++) {
+        struct mir_inst *inst = &selector->machine->insts.items[at];
+        inst->role = inst->role == MIR_ROLE_PLAIN ? MIR_ROLE_READS_MEMORY : inst->role;
+    }
+}
+
+struct select_source select_first_channel(struct selector *selector, struct select_source source)
+{
+    if (is_same_in_all(source))
+        return source;
+    /* Only pixels can be dispatched with the first channel off. */
+    if (!selector->divergent_depth && selector->shader->stage != STAGE_FRAGMENT)
+        return read_one_lane(selector, source, immediate(GEN_UD, 0));
+    uint32_t first = position(selector);
+    struct select_source result = read_one_lane(selector, source, first_running_lane(selector));
+    pin_between_halts(selector, first);
+    return result;
+}
+
+static struct select_source shuffle_indirectly(struct selector *selector,
+                                               struct select_source source,
+                                               struct select_source offsets)
+{
+    struct select_source result = select_new_vector(selector, source.operand.type);
+    unsigned lanes = selector->width / select_count_slices(selector, result);
+    for (unsigned first = 0; first < selector->width; first += lanes)
+        move_indirectly(selector, (struct gen_inst){.size = lanes, .channel_offset = first},
+                        select_slice(selector, result, first), source,
+                        select_slice(selector, offsets, first));
+    return result;
+}
+
+static struct select_source shuffle_by_value(struct selector *selector, struct select_source source,
+                                             ir_ref lanes)
+{
+    source = make_addressable(selector, source);
+    unsigned shift = __builtin_ctz(stride_bytes(source));
+    struct select_source numbers = low_word(select_read(selector, lanes, GEN_D, FORM_EXTENDED));
+    struct select_cached *known = select_find_cached(selector, &selector->lane_offsets,
+                                                     (uint64_t)shift << 32 | lanes, OFFSET_AGE);
+    if (!is_cached(selector, known))
+        set_cached(selector, known,
+                   select_emit_op(selector, GEN_SHL, select_new_vector(selector, GEN_UW), numbers,
+                                  immediate(GEN_UW, shift)));
+    return shuffle_indirectly(selector, source, known->source);
+}
+
+/* One move of a shuffle whose lanes are known. */
+struct lane_move {
+    unsigned first, count; /* The channels that it writes. */
+    unsigned start, vertical, width, horizontal;
+};
+
+struct permutation {
+    uint8_t lanes[32];                    /* The one that each channel reads, or ANY_LANE. */
+    unsigned value_lanes, register_lanes; /* Of the source: in one value, and in one register. */
+    struct lane_move moves[8];
+    unsigned move_count;
+};
+
+/* Whether some start makes the move's region legal, and gives each channel its lane. */
+static bool place_region(const struct permutation *permutation, struct lane_move *move)
+{
+    const uint8_t *lanes = permutation->lanes + move->first;
+    unsigned steps[16];
+    int start = -1;
+    for (unsigned channel = 0; channel < move->count; channel++) {
+        steps[channel] =
+            channel / move->width * move->vertical + channel % move->width * move->horizontal;
+        if (lanes[channel] == ANY_LANE)
+            continue;
+        int needed = lanes[channel] - (int)steps[channel];
+        if (needed < 0 || (start >= 0 && needed != start))
+            return false;
+        start = needed;
+    }
+    move->start = MAX(start, 0);
+    for (unsigned channel = 0; channel < move->count; channel++) {
+        unsigned lane = move->start + steps[channel];
+        unsigned row = move->start + steps[channel - channel % move->width];
+        if (lane / permutation->value_lanes != move->start / permutation->value_lanes ||
+            lane / permutation->register_lanes != row / permutation->register_lanes)
+            return false;
+    }
+    return true;
+}
+
+static bool find_region(const struct permutation *permutation, struct lane_move *move)
+{
+    for (move->width = 1; move->width < move->count; move->width *= 2) {
+        for (move->vertical = 0; move->vertical <= 8; move->vertical = MAX(2 * move->vertical, 1)) {
+            unsigned most = move->width == 1 ? 0 : 4;
+            for (move->horizontal = move->width > 1 && !move->vertical; move->horizontal <= most;
+                 move->horizontal = MAX(2 * move->horizontal, 1)) {
+                if (place_region(permutation, move))
+                    return true;
+            }
+        }
+    }
+    return false;
+}
+
+/* A masked instruction has at least four channels. */
+static bool cover_with_regions(struct permutation *permutation, unsigned first, unsigned count)
+{
+    struct lane_move move = {.first = first, .count = count};
+    if (count <= permutation->value_lanes && find_region(permutation, &move)) {
+        permutation->moves[permutation->move_count++] = move;
+        return true;
+    }
+    return count > 4 && cover_with_regions(permutation, first, count / 2) &&
+           cover_with_regions(permutation, first + count / 2, count / 2);
+}
+
+/* The swizzle that every quad follows within itself, or -1. */
+static int find_swizzle(const struct permutation *permutation, unsigned width)
+{
+    const uint8_t *lanes = permutation->lanes;
+    for (unsigned channel = 0; channel < width; channel++) {
+        if (lanes[channel % 4] >= 4 || lanes[channel] != channel / 4 * 4 + lanes[channel % 4])
+            return -1;
+    }
+    return GEN_SWIZZLE(lanes[0], lanes[1], lanes[2], lanes[3]);
+}
+
+/* Of a packed vector. Gives no source if it would take too many moves. */
+static struct select_source permute(struct selector *selector, struct select_source source,
+                                    struct permutation *permutation)
+{
+    enum gen_type type = source.operand.type;
+    int swizzle = find_swizzle(permutation, selector->width);
+    if (swizzle >= 0 && type == GEN_UD) {
+        struct select_source result = select_new_vector(selector, GEN_F);
+        source.operand = gen_swizzle(gen_retype(source.operand, GEN_F), swizzle);
+        select_emit(selector, (struct gen_inst){.op = GEN_MOV, .align16 = true}, result, source,
+                    no_source(), no_source());
+        return result;
+    }
+    permutation->value_lanes = type == GEN_UQ ? 8 : selector->lanes;
+    permutation->register_lanes = GEN_REGISTER_SIZE / gen_type_size(type);
+    if (!cover_with_regions(permutation, 0, selector->width) ||
+        permutation->move_count > MOST_MOVES * selector->width / selector->lanes)
+        return no_source();
+    struct select_source result = select_new_vector(selector, type);
+    for (unsigned at = 0; at < permutation->move_count; at++) {
+        const struct lane_move *move = &permutation->moves[at];
+        struct select_source from = select_lane(selector, source, move->start);
+        from.operand = gen_region(from.operand, move->vertical, move->width, move->horizontal);
+        struct gen_inst native = {
+            .op = GEN_MOV, .size = move->count, .channel_offset = move->first};
+        select_emit_one(selector, native, select_lane(selector, result, move->first), from,
+                        no_source(), no_source());
+    }
+    return result;
+}
+
+static struct select_source swizzle_quads(struct selector *selector, struct select_source source,
+                                          unsigned swizzle)
+{
+    struct permutation permutation = {0};
+    for (unsigned channel = 0; channel < selector->width; channel++)
+        permutation.lanes[channel] = channel / 4 * 4 + (swizzle >> channel % 4 * 2 & 3);
+    struct select_source result = permute(selector, source, &permutation);
+    if (result.value)
+        return result;
+    /* Each channel's lane is its own number, moved by a step that a vector immediate holds. */
+    uint32_t steps = 0;
+    for (unsigned channel = 0; channel < 8; channel++)
+        steps |= ((permutation.lanes[channel] - channel) & 15) << 4 * channel;
+    source = make_addressable(selector, source);
+    struct select_source lanes =
+        select_emit_op(selector, GEN_ADD, select_new_vector(selector, GEN_W),
+                       select_channel_index(selector), immediate(GEN_V, steps));
+    return shuffle_indirectly(
+        selector, source,
+        select_emit_op(selector, GEN_SHL, select_new_vector(selector, GEN_UW), typed(lanes, GEN_UW),
+                       immediate(GEN_UW, __builtin_ctz(stride_bytes(source)))));
+}
+
+static struct select_source shuffle(struct selector *selector, ir_ref at,
+                                    struct select_source source)
+{
+    const struct ir_inst *inst = inst_of(selector, at);
+    ir_ref lanes = inst->src[1];
+    if (inst->op == IR_READ_INVOCATION || selector->info[at].same_in_thread)
+        return read_one_lane(
+            selector, source,
+            select_first_channel(selector, select_read(selector, lanes, GEN_UD, FORM_STRIDED)));
+    if (selector->info[lanes].lane_depth) {
+        struct permutation permutation = {0};
+        for (unsigned channel = 0; channel < selector->width; channel++) {
+            uint32_t lane =
+                select_evaluate_for_lane(selector->shader, lanes, selector->width, channel);
+            permutation.lanes[channel] = lane < selector->width ? lane : ANY_LANE;
+        }
+        struct select_source result = permute(selector, source, &permutation);
+        if (result.value)
+            return result;
+    }
+    return shuffle_by_value(selector, source, lanes);
+}
+
+static void select_lane_read(struct selector *selector, ir_ref at)
+{
+    const struct ir_inst *inst = inst_of(selector, at);
+    enum gen_type type = gen_integer_type(bytes_of(selector, at), false);
+    struct select_source source =
+        select_in_register(selector, select_read(selector, inst->src[0], type, FORM_PACKED));
+    select_define_as(selector, at,
+                     is_same_in_all(source)        ? source
+                     : inst->op == IR_READ_FIRST   ? select_first_channel(selector, source)
+                     : inst->op == IR_QUAD_SWIZZLE ? swizzle_quads(selector, source, inst->index)
+                                                   : shuffle(selector, at, source));
+}
+
+void select_subgroup(struct selector *selector, ir_ref at)
+{
+    uint32_t first = position(selector);
+    select_require_size(selector, at);
+    switch (inst_of(selector, at)->op) {
+    case IR_VOTE_ANY:
+    case IR_VOTE_ALL:
+    case IR_BALLOT: select_vote(selector, at); break;
+    case IR_REDUCE:
+    case IR_INCLUSIVE_SCAN:
+    case IR_EXCLUSIVE_SCAN: select_reduction(selector, at); break;
+    default: select_lane_read(selector, at);
+    }
+    pin_between_halts(selector, first);
+}

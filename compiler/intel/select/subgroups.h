@@ -1,0 +1,24 @@
+/* Operations across the channels of a thread: votes and reads of other channels (subgroups.c), and
+ * reductions and scans (reductions.c). */
+#ifndef INTEL_SELECT_SUBGROUPS_H
+#define INTEL_SELECT_SUBGROUPS_H
+
+#include "intel/select/selector.h"
+
+void select_subgroup(struct selector *selector, ir_ref at);
+void select_reduction(struct selector *selector, ir_ref at);
+
+/* What the first running channel has in `source`, which has no modifier, as a scalar. */
+struct select_source select_first_channel(struct selector *selector, struct select_source source);
+
+/* Whether every channel of the width is known to be running here. */
+bool select_all_channels_run(const struct selector *selector);
+
+/* Registers with `count` elements side by side, which may be written whatever the mask. */
+struct select_source select_new_row(struct selector *selector, enum gen_type type, unsigned count);
+
+/* One channel's element of a vector or a row, as a scalar. */
+struct select_source select_lane(const struct selector *selector, struct select_source source,
+                                 unsigned lane);
+
+#endif
