@@ -20,8 +20,8 @@
 enum { FILE_HEADER_SIZE = 16, OLDEST_VERSION = 5, NEWEST_VERSION = 6 };
 enum { STORED = 1, DEFLATED = 2 };
 enum {
-    INDEX_FORMAT = 1, /* Raise it when a stored index would mean something else. */
-    WINDOW_SIZE = 8192,
+    INDEX_FORMAT = 2, /* Raise it when a stored index would mean something else. */
+    WINDOW_SIZE = 1 << 15,
     RECORDS_AT_ONCE = 256,
     MOST_FOR_QSORT = 1 << 16,
 };
@@ -40,8 +40,8 @@ struct reading {
     const struct archive *archive;
     int descriptor;
     size_t size;
-    char window[WINDOW_SIZE];
-    size_t window_start, window_end;
+    char *window; /* What was last read. */
+    size_t window_size, window_start, window_end;
 };
 
 static void read_at(struct reading *reading, size_t offset, void *out, size_t size)
@@ -78,11 +78,11 @@ static void with_open_file(struct reading *reading, void (*work)(void *))
         refuse(reading->arena, "%s", failure);
 }
 
-/* The bytes of a header, for which the archive must have room at `offset`. */
-static const char *peek(struct reading *reading, size_t offset)
+/* Bytes that must fit both in the archive and in the window. */
+static const char *peek(struct reading *reading, size_t offset, size_t count)
 {
-    if (offset < reading->window_start || offset + sizeof(struct header) > reading->window_end) {
-        size_t size = MIN(sizeof reading->window, reading->size - offset);
+    if (offset < reading->window_start || offset + count > reading->window_end) {
+        size_t size = MIN(reading->window_size, reading->size - offset);
         read_at(reading, offset, reading->window, size);
         reading->window_start = offset;
         reading->window_end = offset + size;
@@ -93,7 +93,7 @@ static const char *peek(struct reading *reading, size_t offset)
 static struct header header_at(struct reading *reading, size_t offset)
 {
     struct header header;
-    memcpy(&header, peek(reading, offset), sizeof header);
+    memcpy(&header, peek(reading, offset, sizeof header), sizeof header);
     header.stored_size = le32toh(header.stored_size);
     header.format = le32toh(header.format);
     header.checksum = le32toh(header.checksum);
@@ -111,7 +111,7 @@ static bool has_name(struct reading *reading, size_t offset)
 {
     if (reading->size - offset < sizeof(struct header))
         return false;
-    const char *name = peek(reading, offset);
+    const char *name = peek(reading, offset, sizeof(struct header));
     for (size_t i = 0; i < offsetof(struct header, stored_size); i++)
         if (!isxdigit((unsigned char)name[i]))
             return false;
@@ -189,6 +189,24 @@ static void add_record(struct scan *scan, enum archive_tag tag, uint64_t hash, s
         (struct archive_record){hash, offset, tag, .cut_short = cut_short};
 }
 
+/* Nearly every pipeline names a module. Seeing that while the file is read in order spares the
+ * reader of pipelines a second pass, at random, to find those that hold only state. */
+static bool names_module(struct reading *reading, struct header header, size_t offset)
+{
+    if (header.stored_size > reading->window_size)
+        return false;
+    const void *text = peek(reading, offset, header.stored_size);
+    Bytef unpacked[WINDOW_SIZE];
+    uLongf size = header.stored_size;
+    if (header.format == DEFLATED) {
+        size = sizeof unpacked;
+        if (uncompress(unpacked, &size, text, header.stored_size) != Z_OK)
+            return false;
+        text = unpacked;
+    }
+    return memmem(text, size, "\"module\"", strlen("\"module\""));
+}
+
 /* Adds the entry at `offset` and returns where the next begins. */
 static size_t add_entry(struct scan *scan, size_t offset)
 {
@@ -204,6 +222,9 @@ static size_t add_entry(struct scan *scan, size_t offset)
     bool cut_short = header.stored_size > reading->size - payload;
     if (tag < TAG_UNREADABLE && (tag != TAG_APPLICATION_LINK || scan->keeps_links))
         add_record(scan, (enum archive_tag)tag, parse_digits(header.hash), offset, cut_short);
+    if (tag == TAG_GRAPHICS_PIPELINE && !cut_short)
+        scan->archive->records[scan->archive->record_count - 1].names_module =
+            names_module(reading, header, payload);
     size_t end = cut_short ? reading->size : payload + header.stored_size;
     if (!cut_short && (end == reading->size || has_name(reading, end)))
         return end;
@@ -285,7 +306,9 @@ struct archive *archive_open(struct arena *arena, const char *path, struct input
 {
     struct archive *archive = NEW(arena, struct archive);
     *archive = (struct archive){.path = path, .bytes = bytes};
-    struct scan scan = {{.arena = arena, .archive = archive}, .archive = archive};
+    char window[WINDOW_SIZE];
+    struct scan scan = {{arena, archive, .window = window, .window_size = sizeof window},
+                        .archive = archive};
     with_open_file(&scan.reading, scan_archive);
     return archive;
 }
@@ -394,8 +417,11 @@ struct input_bytes archive_payload(struct arena *arena, struct archive_entry ent
         refuse(arena, "%s is cut short", what);
     if (entry.record->tag == TAG_UNREADABLE)
         refuse(arena, "%s is damaged: it has no header", what);
+    char window[sizeof(struct header)];
     struct unpacking unpacking = {
-        {.arena = arena, .archive = entry.archive}, entry.record, what, {0}};
+        {arena, entry.archive, .window = window, .window_size = sizeof window},
+        entry.record,
+        .what = what};
     with_open_file(&unpacking.reading, unpack);
     return unpacking.payload;
 }

@@ -21,10 +21,11 @@ enum archive_tag {
 
 struct archive_record {
     uint64_t hash;
-    uint64_t offset : 56; /* Of its header. */
+    uint64_t offset : 55; /* Of its header. */
     uint64_t tag : 6;
     uint64_t cut_short : 1;
-    uint64_t validated : 1; /* For the reader of modules. */
+    uint64_t names_module : 1; /* A graphics pipeline was seen to; one without this still may. */
+    uint64_t validated : 1;    /* For the reader of modules. */
 };
 
 struct archive {

@@ -388,9 +388,6 @@ static void note_stages(struct reader *reader, struct fossil_node pipeline)
 static void survey_pipeline(void *argument)
 {
     struct reader *reader = argument;
-    /* Nearly every pipeline names a module, which is far quicker to see than to parse. */
-    if (strstr(archive_payload(reader->json.arena, reader->pipeline).data, "\"module\""))
-        return;
     struct fossil_node pipeline = fossil_parse(&reader->json, reader->pipeline);
     if ((reader->is_library = is_library(pipeline)))
         visit_parts(reader, pipeline, note_stages);
@@ -401,7 +398,7 @@ static void survey_pipeline(void *argument)
  * unreadable bytes, since they may have been a pipeline. */
 static bool is_program(struct arena *arena, struct archive_entry entry)
 {
-    if (entry.record->tag != TAG_GRAPHICS_PIPELINE)
+    if (entry.record->tag != TAG_GRAPHICS_PIPELINE || entry.record->names_module)
         return entry.record->tag != TAG_APPLICATION_LINK;
     size_t mark = arena->used;
     struct reader reader = {{.arena = arena, .archive = entry.archive}, .pipeline = entry};

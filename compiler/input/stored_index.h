@@ -7,7 +7,7 @@
 #include "input/cache.h"
 
 /* An archive with fewer entries is scanned in a few milliseconds. */
-enum { STORED_INDEX_LEAST_ENTRIES = 2048 };
+enum { STORED_INDEX_LEAST_ENTRIES = 512 };
 
 /* The index as private memory of the arena, or NULL. The time does not depend on its size. */
 void *stored_index_find(struct arena *arena, struct cache_key key, size_t *size);

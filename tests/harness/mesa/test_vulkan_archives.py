@@ -258,4 +258,5 @@ def test_a_run_stores_units_labels_and_listings(worker, build, tmp_path, gpu):
     if gpu == RADV:
         assert labels == {"Hash", "Driver pipeline hash"}
         assert meanings["vgprs"][0] == "lower" and meanings["subgroups per simd"][0] == "higher"
-    assert ("s_endpgm" if gpu == RADV else "EOT") in shaderstat("show", "--db", "a.db", "mine", name)
+    assert ("s_endpgm" if gpu == RADV else "EOT") in shaderstat("show", "--db", "a.db", "--asm",
+                                                              "mine", name)

@@ -3,6 +3,7 @@
  * pipelines need. */
 #include "harness/workers/mesa/vulkan/device.h"
 
+#include "harness/workers/mesa/dump.h"
 #include "harness/workers/mesa/vulkan/instance.h"
 
 #include <fnmatch.h>
@@ -203,10 +204,42 @@ static void destroy(struct device *device)
     arena_destroy(&arena);
 }
 
-static struct device *create(struct arena *scratch, const char *library,
+struct opening {
+    struct arena *arena;
+    const struct device_pool *pool;
+    const struct application *application;
+    struct instance instance;
+};
+
+static void open_instance(void *argument)
+{
+    struct opening *opening = argument;
+    opening->instance =
+        instance_create(opening->arena, opening->pool->library, opening->application->info);
+}
+
+/* A driver repeats its warnings for each instance, so only the first may print. */
+static struct instance new_instance(struct opening opening)
+{
+    if (!opening.pool->devices[0]) {
+        open_instance(&opening);
+        return opening.instance;
+    }
+    struct mesa_dump dump = mesa_dump_begin(opening.arena);
+    const char *failure = arena_attempt(opening.arena, open_instance, &opening);
+    const char *printed = mesa_dump_end(opening.arena, &dump);
+    if (failure) {
+        fputs(printed, stderr);
+        refuse(opening.arena, "%s", failure);
+    }
+    return opening.instance;
+}
+
+static struct device *create(struct arena *scratch, const struct device_pool *pool,
                              const struct application *application, uint32_t groups)
 {
-    struct instance instance = instance_create(scratch, library, application->info);
+    struct instance instance =
+        new_instance((struct opening){scratch, pool, .application = application});
     struct arena arena;
     arena_create(&arena, DEVICE_ARENA_SIZE);
     struct device *device = NEW(&arena, struct device);
@@ -227,7 +260,7 @@ struct device *device_get(struct arena *arena, struct device_pool *pool,
         if (devices[at]->application == application->hash && devices[at]->groups == groups)
             found = devices[at];
     if (!found) {
-        found = create(arena, pool->library, application, groups);
+        found = create(arena, pool, application, groups);
         if (at == KEPT_DEVICES)
             destroy(devices[at - 1]);
         else
