@@ -38,6 +38,7 @@ struct device {
     LIST(struct feature_block) features;
     VkPhysicalDeviceProperties2 properties;
     VkPhysicalDeviceDescriptorIndexingProperties indexing;
+    VkPhysicalDeviceDriverProperties driver;
     VkPhysicalDeviceMultiviewProperties multiview;
     VkPhysicalDevicePushDescriptorPropertiesKHR push_descriptors;
     VkPhysicalDeviceSubgroupSizeControlProperties subgroup_sizes;

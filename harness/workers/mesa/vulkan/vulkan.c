@@ -9,7 +9,7 @@
 struct vulkan_driver {
     struct device_pool pool;
     bool assembly;
-    const char *cache_folder;
+    const char *cache_folder, *version;
 };
 
 /* The compilation of one program. */
@@ -29,12 +29,18 @@ struct vulkan_driver *vulkan_driver_open(struct arena *permanent, const char *li
 {
     struct vulkan_driver *driver = NEW(permanent, struct vulkan_driver);
     *driver = (struct vulkan_driver){
-        {.library = library}, assembly, uses_cache ? input_default_cache() : NULL};
+        {.library = library}, assembly, .cache_folder = uses_cache ? input_default_cache() : NULL};
     const struct device *device = device_get(permanent, &driver->pool, &(struct application){0}, 0);
     if (!device_find_offer(device, "pipelineExecutableInfo"))
         refuse(permanent, "%s lacks %s for this GPU, and so gives no statistics", library,
                VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME);
+    driver->version = arena_format(permanent, "%s", device->driver.driverInfo);
     return driver;
+}
+
+const char *vulkan_driver_version(const struct vulkan_driver *driver)
+{
+    return driver->version;
 }
 
 static void plan_glsl(struct job *job)

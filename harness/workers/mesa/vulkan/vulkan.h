@@ -14,6 +14,9 @@ struct vulkan_driver;
 struct vulkan_driver *vulkan_driver_open(struct arena *permanent, const char *library,
                                          bool assembly, bool uses_cache);
 
+/* As the driver gives it: "Mesa 22.3.6". */
+const char *vulkan_driver_version(const struct vulkan_driver *driver);
+
 /* Hands each program of an archive, a module or a file of Vulkan's GLSL to the sink. */
 void vulkan_compile_file(struct arena *scratch, struct vulkan_driver *driver,
                          const struct input_file *file, struct result_sink *sink);
