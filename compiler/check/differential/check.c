@@ -74,9 +74,11 @@ static const char *why_unchecked(struct arena *arena, const struct check_stage *
                                  const struct check_finding *finding)
 {
     const struct check_stage_pair *paired = check->paired;
-    if (check->cut_off > check->ended)
+    if (check->search ? check->search->is_mostly_cut_off : check->cut_off > check->ended)
         return "a loop does not end within the step limit";
     if (!finding->compared) {
+        if (check->has_endless_runs)
+            return "a loop does not end, and never would";
         return check->barriers_broken ? "in every trial, some invocations miss a barrier"
                                       : "in every trial, undefined values or races steer it";
     }

@@ -3,6 +3,7 @@
 #define CHECK_DIFFERENTIAL_CHECKER_H
 
 #include "check/differential/check.h"
+#include "check/differential/steer/search.h"
 #include "check/differential/steer/steering.h"
 #include "check/differential/trial/compare.h"
 #include "check/differential/trial/evidence.h"
@@ -36,8 +37,10 @@ struct check_stage {
     bool repeats_growth;     /* The current one is such a trial again, at another subgroup size. */
     uint32_t last_growth;    /* The seed of the last drawn trial that did. */
     uint64_t steps, longest; /* Of all runs of the source, and of one that ended. */
-    bool has_long_loops;     /* So it gets few invocations and many steps. */
-    uint32_t long_loops_since; /* A seed. */
+    bool has_endless_runs;
+    const struct check_search *search; /* Of a compute shader, if it has found a trial. */
+    bool has_long_loops;               /* So it gets few invocations and many steps. */
+    uint32_t long_loops_since;         /* A seed. */
 };
 
 struct check_state {

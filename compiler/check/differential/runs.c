@@ -5,6 +5,8 @@
 
 /* In steps of the whole batch. */
 enum { USUAL_STEPS = 40000, LONG_LOOP_STEPS = 3000000 };
+/* Workgroups differ much in size, so their steps are counted as those of 32 pixels. */
+enum { WORK_OF_USUAL_STEP = 11 };
 enum { TIE_DISCOUNT = 8 };
 
 void check_start_stage(struct arena *arena, struct check_stage *check,
@@ -20,8 +22,11 @@ void check_start_stage(struct arena *arena, struct check_stage *check,
 static uint64_t source_step_limit(const struct check_batch *batch, uint64_t longest)
 {
     const struct check_trial_spec *spec = batch->trial->spec;
-    uint64_t limit = has_long_loops(spec, batch->paired->stage) ? LONG_LOOP_STEPS : USUAL_STEPS;
-    if (longest && !is_drawn(spec) && !spec->has_longer_loop)
+    bool is_long = has_long_loops(spec, batch->paired->stage) || spec->is_known_to_end;
+    uint64_t limit = is_long ? LONG_LOOP_STEPS : USUAL_STEPS;
+    if (batch->paired->stage == STAGE_COMPUTE && !is_drawn(spec))
+        limit = MAX(limit, longest + longest / 2);
+    if (longest && !is_drawn(spec) && !spec->has_longer_loop && !spec->is_known_to_end)
         limit = MIN(limit, 4 * longest + USUAL_STEPS / 8);
     return limit + 8 * (uint64_t)batch->paired->shaders[FORM_SOURCE]->count;
 }
@@ -150,13 +155,17 @@ const char *check_stage_run(struct check_stage *check, const struct check_batch 
     const struct check_run *source =
         run_source(batch, (struct interpreter_options){source_step_limit(batch, check->longest),
                                                        .coverage = coverage[FORM_SOURCE]});
-    check->steps += source->result.steps;
+    check->steps += check->paired->stage == STAGE_COMPUTE
+                        ? check_work_of(batch, source->result.steps) / WORK_OF_USUAL_STEP
+                        : source->result.steps;
+    check->has_endless_runs |= source->result.is_endless;
     if (is_drawn(spec)) {
         check->ended += source->result.ended;
-        check->cut_off += !source->result.ended;
+        check->cut_off += !source->result.ended && !source->result.is_endless;
         check->barriers_broken += source->result.broke_barrier;
-        check->longest = MAX(check->longest, source->result.ended ? source->result.steps : 0);
     }
+    if (source->result.ended && (is_drawn(spec) || spec->is_known_to_end))
+        check->longest = MAX(check->longest, source->result.steps);
     if (!is_usable(source))
         return NULL;
 

@@ -9,6 +9,8 @@ enum {
     PATIENCE = 20, /* Drawn trials that meet nothing new before the search gives up. */
     LONG_LOOP_TRIALS = 2,
     STEP_BUDGET = 300000, /* Of one stage's source, over all trials. */
+    FOUND_TRIAL_INVOCATIONS = 40,
+    FOUND_TRIAL_WORK = 400000, /* In steps of one invocation of the source. */
     MOST_STEERED_TRIALS = 64,
     STEERING_BUDGET = 2000000, /* For one stage, in the solver's steps. */
 };
@@ -150,7 +152,8 @@ static void after_drawn_trial(struct check_stage *check, uint32_t seed)
 {
     if (check->has_grown)
         check->last_growth = seed;
-    if (!check->has_long_loops && check->cut_off >= 3 && check->cut_off > check->ended) {
+    if (!check->has_long_loops && !check->search && check->cut_off >= 3 &&
+        check->cut_off > check->ended) {
         check->has_long_loops = true;
         check->long_loops_since = seed + 1;
         check->cut_off = check->ended = 0;
@@ -191,11 +194,14 @@ static void run_shaped_trials(struct check_state *checker)
         unsigned wanted = 0;
         for (uint32_t index = 0; index < checker->pair->stage_count; index++)
             wanted |= can_afford_more(&checker->stages[index]) << index;
+        const struct check_search *search = checker->stages[checker->pair->stage_count - 1].search;
+        struct check_trial_spec spec = search ? search->found[0] : (struct check_trial_spec){0};
+        spec.seed = plans[at].seed;
+        spec.shape = plans[at].shape;
+        spec.singular = true;
+        spec.is_known_to_end = false;
         /* Pixels differ little where whole vectors are the same at every corner. */
-        struct check_trial_spec spec = {.seed = plans[at].seed,
-                                        .shape = plans[at].shape,
-                                        .singular = true,
-                                        .most_invocations[STAGE_FRAGMENT] = 8};
+        spec.most_invocations[STAGE_FRAGMENT] = 8;
         if (wanted)
             run_trial(checker, &spec, wanted);
     }
@@ -245,8 +251,41 @@ static void run_steered_trials(struct check_state *checker)
     }
 }
 
+/* Each found trial runs as it was probed, and again with other data and more invocations. */
+static void run_found_trials(struct check_state *checker)
+{
+    struct check_stage *check = &checker->stages[checker->pair->stage_count - 1];
+    if (check->paired->stage != STAGE_COMPUTE)
+        return;
+    unsigned wanted = 1u << (checker->pair->stage_count - 1);
+    struct check_search *search = NEW(checker->arena, struct check_search);
+    check_search_sizes(checker->pair, search);
+    check->search = search->found_count ? search : NULL;
+    checker->steered = check;
+    for (uint32_t at = 0; at < search->found_count && !check->finding.wrong; at++)
+        run_trial(checker, &search->found[at], wanted);
+    /* Quarters, which keep sums exact; then all bits; then the edge cases. */
+    static const uint32_t seeds[] = {1, 0, 3};
+    for (uint32_t round = 0; round < ARRAY_LENGTH(seeds); round++) {
+        for (uint32_t at = 0; at < (round ? MIN(search->found_count, 1) : search->found_count);
+             at++) {
+            if (check->finding.wrong || check->steps > STEP_BUDGET / 2)
+                break;
+            struct check_trial_spec spec = search->found[at];
+            uint32_t most = round == 1 ? UINT16_MAX : FOUND_TRIAL_INVOCATIONS;
+            spec.most_invocations[STAGE_COMPUTE] =
+                MIN(most, 1 + FOUND_TRIAL_WORK / (check->longest + 1));
+            spec.is_known_to_end = false;
+            spec.seed = seeds[round] + 12 * at;
+            run_trial(checker, &spec, wanted);
+        }
+    }
+    checker->steered = NULL;
+}
+
 void check_run_trials(struct check_state *checker)
 {
+    run_found_trials(checker);
     run_drawn_trials(checker, false);
     run_shaped_trials(checker);
     run_steered_trials(checker);

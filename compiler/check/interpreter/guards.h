@@ -54,6 +54,7 @@ struct interpreter_coverage {
     struct interpreter_guard guard;
     uint16_t met;      /* enum interpreter_guard_case */
     uint16_t executor; /* Plus 1: an invocation that executed it in the last run. */
+    bool is_repeated;  /* It has been executed more than once. */
 };
 
 /* An entry for each instruction, with nothing met. */

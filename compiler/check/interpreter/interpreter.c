@@ -5,6 +5,9 @@
  * either way could have changed is marked uncertain where the construct ends. */
 #include "check/interpreter/state.h"
 
+/* By this iteration, the values that a loop no longer changes have usually settled. */
+enum { SETTLED_ITERATION = 24 };
+
 /* An open `if` or `loop`. */
 struct frame {
     ir_ref start;
@@ -12,6 +15,7 @@ struct frame {
     float *bounds;    /* By channel: the error bound of the branch's condition. */
     bool has_bounds;
     uint32_t loop; /* The depth of the innermost loop's frame. */
+    uint64_t iterations;
 };
 
 struct control {
@@ -213,6 +217,7 @@ static struct frame *open_frame(struct control *control, ir_ref at)
 {
     struct frame *frame = &control->frames[++control->depth];
     frame->start = at;
+    frame->iterations = 0;
     frame->loop = frame[-1].loop;
     memset(frame->waiting, 0, control->state->channels);
     return frame;
@@ -308,6 +313,8 @@ static ir_ref run_marker(struct control *control, ir_ref at)
     }
     default:
         if (control->any_running) {
+            if (++frame->iterations == SETTLED_ITERATION)
+                state->result.is_endless = interpreter_is_endless(state, partners, frame->start);
             repeat_loop(control, frame->start);
             return frame->start + 1;
         }
@@ -391,6 +398,7 @@ static void cover(const struct control *control, ir_ref at, struct interpreter_c
 {
     const struct interpreter_state *state = control->state;
     struct interpreter_guard guard = coverage->guard;
+    coverage->is_repeated = coverage->executor;
     coverage->executor = control->executor;
     coverage->met |= guard.cases & CASE_EXECUTED;
     if (coverage->met == (guard.cases & ~CASES_ALWAYS_STEERED))
@@ -431,6 +439,7 @@ static void prepare_state(struct interpreter_state *state)
     state->variables = NEW_ARRAY(arena, struct interpreter_cell **, shader->variables.count);
     if (interpreter_has_shadowed_memory(state))
         state->used_bytes = interpreter_find_used_bytes(arena, shader);
+    interpreter_find_initialisers(state);
     prepare_rows(state);
     interpreter_prepare_outputs(state);
 }
@@ -468,6 +477,15 @@ struct interpreter_result interpreter_run(struct arena *arena, const struct ir_s
             cover(&control, at, &options->coverage[at]);
         if (ir_op_is(shader->insts[at].op, IR_MARKER)) {
             at = run_marker(&control, at);
+            if (state.result.is_endless)
+                break;
+            continue;
+        }
+        ir_ref next = shader->insts[at].op == IR_STORE_VARIABLE
+                          ? interpreter_skip_initialiser(&state, at)
+                          : at;
+        if (next != at) {
+            at = next;
             continue;
         }
         run_instruction(&control, at);

@@ -22,7 +22,8 @@ struct interpreter_options {
 };
 
 struct interpreter_result {
-    bool ended; /* Otherwise it was cut off, and the world has seen only part of its work. */
+    bool ended;      /* Otherwise it was cut off, and the world has seen only part of its work. */
+    bool is_endless; /* It was cut off in a loop that is certain never to end. */
     /* A value that is not known steered a branch or an address, or a resource's index was out of
      * range or not uniform. Correct code for this shader may then fault or never end. */
     bool unpredictable;

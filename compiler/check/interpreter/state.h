@@ -21,6 +21,12 @@ struct interpreter_cell {
     bool written;
 };
 
+/* A variable's only stores, if they are all of constants and follow one another. glslang copies a
+ * whole table into such a variable before each look-up, and doing that once is enough. */
+struct interpreter_initialiser {
+    ir_ref first, end; /* `first` is IR_NONE if the variable has other stores. */
+};
+
 struct interpreter_state {
     struct arena *arena;
     const struct ir_shader *shader;
@@ -46,7 +52,8 @@ struct interpreter_state {
     uint8_t *has_written; /* Since its last memory barrier. */
 
     struct interpreter_cell ***variables; /* By variable and member; then by element and channel. */
-    struct interpreter_cell **outputs;    /* By location, if it is ever written; then by channel. */
+    struct interpreter_initialiser *initialisers; /* By variable. */
+    struct interpreter_cell **outputs; /* By location, if it is ever written; then by channel. */
     struct interpreter_cell
         *patch; /* Tessellation control: the patch's locations, then each vertex's. */
 };
@@ -136,6 +143,9 @@ void interpreter_run_subgroup_operation(struct interpreter_state *state, ir_ref 
 /* demand.c */
 const uint32_t *interpreter_find_used_bytes(struct arena *arena, const struct ir_shader *shader);
 
+/* endless.c: at the end of an iteration, whether some running channel can never leave the loop. */
+bool interpreter_is_endless(struct interpreter_state *state, const ir_ref *partners, ir_ref loop);
+
 /* domains.c */
 /* Corrects the error bounds of an arithmetic result. */
 void interpreter_apply_source_language(struct interpreter_state *state, ir_ref at,
@@ -172,6 +182,10 @@ void interpreter_run_memory_barrier(struct interpreter_state *state);
 void interpreter_run_interlock(struct interpreter_state *state, bool begins);
 
 /* variables.c */
+void interpreter_find_initialisers(struct interpreter_state *state);
+/* The instruction to go on with: the store at `at`, unless it begins an initialiser that has run.
+ */
+ir_ref interpreter_skip_initialiser(struct interpreter_state *state, ir_ref at);
 void interpreter_run_variable_access(struct interpreter_state *state, ir_ref at);
 void interpreter_clobber_variable(struct interpreter_state *state, const struct ir_inst *inst,
                                   uint32_t channel, float bound);

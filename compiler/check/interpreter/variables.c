@@ -60,3 +60,47 @@ void interpreter_run_variable_access(struct interpreter_state *state, ir_ref at)
         }
     }
 }
+
+/* The instruction after the stores of constants into one variable that begin at `at`. */
+static ir_ref end_of_initialiser(const struct ir_shader *shader, ir_ref at)
+{
+    uint32_t variable = shader->insts[at].index;
+    for (;; at++) {
+        const struct ir_inst *inst = &shader->insts[at];
+        if (!ir_op_is(inst->op, IR_LITERAL) &&
+            (inst->op != IR_STORE_VARIABLE || inst->index != variable ||
+             !ir_is_const(shader, inst->src[0]) || !ir_is_const(shader, inst->src[1])))
+            return at;
+    }
+}
+
+void interpreter_find_initialisers(struct interpreter_state *state)
+{
+    const struct ir_shader *shader = state->shader;
+    state->initialisers =
+        NEW_ARRAY(state->arena, struct interpreter_initialiser, shader->variables.count);
+    for (ir_ref at = 1; shader->variables.count && at < shader->count; at++) {
+        if (shader->insts[at].op != IR_STORE_VARIABLE)
+            continue;
+        struct interpreter_initialiser *known = &state->initialisers[shader->insts[at].index];
+        ir_ref end = end_of_initialiser(shader, at);
+        *known = (struct interpreter_initialiser){known->end || end == at ? IR_NONE : at, end};
+        at = MAX(at, end - 1);
+    }
+}
+
+ir_ref interpreter_skip_initialiser(struct interpreter_state *state, ir_ref at)
+{
+    const struct ir_inst *inst = &state->shader->insts[at];
+    struct interpreter_initialiser initialiser = state->initialisers[inst->index];
+    uint32_t element = state->shader->insts[inst->src[0]].index;
+    if (initialiser.first != at || element >= member_length(state, inst))
+        return at;
+    const struct interpreter_cell *cells =
+        &member_cells(state, inst)[(size_t)element * state->channels];
+    FOR_RUNNING(state, channel) {
+        if (!cells[channel].written || cells[channel].bound != ERROR_BOUND_NONE)
+            return at;
+    }
+    return initialiser.end;
+}

@@ -131,6 +131,8 @@ static bool is_admissible(const struct check_solver *solver, const struct check_
     /* A pointer may be null, but any other that is solved for would hardly be aligned. */
     if (input->uses & ADDRESS_USES)
         return bits == 0;
+    if (input->uses & USED_AS_BYTE_OFFSET && bits % BYTE_OFFSET_ALIGNMENT)
+        return false;
     if (input->uses & (USED_AS_SWITCH | USED_AS_BOOLEAN))
         return bits == 0 || bits == IR_TRUE;
     float limit = input->uses & USED_IN_LOOP ? 128 : input->uses & USED_IN_INDEX ? 1024 : 0;

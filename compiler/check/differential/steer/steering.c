@@ -293,10 +293,12 @@ bool check_steer(struct check_exploration *exploration, const struct check_batch
     exploration->rounds++;
     *work += solver.work;
     *spec = *batch->trial->spec;
+    spec->is_known_to_end = false;
     spec->singular |= at_boundary;
     spec->has_longer_loop |= lengthens;
     if (trace.count > LONG_TRACE || lengthens)
-        spec->most_invocations[batch->paired->stage] = (trace.invocation | 3) + 1;
+        spec->most_invocations[batch->paired->stage] =
+            MIN((trace.invocation | 3) + 1, batch->invocation_count);
     check_fix_inputs(&solver, spec);
     /* With no input changed, the witness has met the goals itself. */
     return solver.accepted.count;

@@ -53,7 +53,8 @@ static void size_workgroup(struct check_batch *batch, bool alone)
 {
     const struct ir_program *program = batch->trial->pair->program;
     uint32_t group = program->local_size[0] * program->local_size[1] * program->local_size[2];
-    uint32_t count = alone ? 1 : batch->trial->seed % 3 ? SMALL_GROUP : group;
+    uint32_t usual = alone ? 1 : batch->trial->seed % 3 ? SMALL_GROUP : group;
+    uint32_t count = batch->trial->spec->most_invocations[STAGE_COMPUTE] ?: usual;
     if (batch->paired->has_subgroups) {
         uint32_t width = batch->subgroup_size ?: program->subgroup_size ?: NARROWEST_SUBGROUP;
         count = (count + width - 1) / width * width;

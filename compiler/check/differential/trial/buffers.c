@@ -1,11 +1,9 @@
 /* Draws the content of buffers, by how the program uses each word. */
 #include "check/differential/trial/trial.h"
 
-/* Gives the word's hint, and sets the enum check_use that it is drawn for. `of_load` is the hint of
- * the instruction that loads the word, or NULL if that is not known. */
-static const struct check_hint *word_hint(const struct check_program_pair *pair, uint32_t index,
-                                          uint64_t word, const struct check_hint *of_load,
-                                          unsigned *uses)
+const struct check_hint *check_word_hint(const struct check_program_pair *pair, uint32_t index,
+                                         uint64_t word, const struct check_hint *of_load,
+                                         unsigned *uses)
 {
     const struct ir_resource *resource = &pair->program->resources.items[index];
     const struct check_resource_uses *analysis =
@@ -57,7 +55,7 @@ struct world_buffer check_draw_buffer(const struct check_trial *trial, uint32_t 
     uint32_t *words = NEW_UNSET(pair->arena, uint32_t, count);
     for (uint32_t word = 0; word < count; word++) {
         unsigned uses;
-        const struct check_hint *hint = word_hint(pair, resource, word, NULL, &uses);
+        const struct check_hint *hint = check_word_hint(pair, resource, word, NULL, &uses);
         words[word] = draw_word(trial, resource, 4 * (uint64_t)word, hint, uses);
     }
     for (const struct check_fixed_input *fixed = spec->fixed;
@@ -82,16 +80,16 @@ static const struct check_hint *loaded_hint(const struct check_batch *batch, enu
     *uses = hint->uses;
     if (load->bit_size != IR_32_BIT || descriptor == WORLD_GLOBAL)
         return hint;
-    return word_hint(pair, load->index, offset / 4, hint, uses);
+    return check_word_hint(pair, load->index, offset / 4, hint, uses);
 }
 
 uint64_t check_draw_loaded(const struct check_batch *batch, ir_ref at, unsigned component,
                            uint32_t descriptor, uint64_t offset)
 {
-    enum ir_bit_size size = batch->paired->shaders[FORM_SOURCE]->insts[at].bit_size;
+    enum ir_bit_size size = batch->paired->shaders[batch->trial->drawing_form]->insts[at].bit_size;
     unsigned uses;
     const struct check_hint *hint =
-        loaded_hint(batch, FORM_SOURCE, at, component, descriptor, offset, &uses);
+        loaded_hint(batch, batch->trial->drawing_form, at, component, descriptor, offset, &uses);
     /* Narrow values with no other use are most often halves, or fields of bits. */
     if (size == IR_16_BIT && !(uses & USED_AS_INTEGER))
         uses |= USED_AS_HALVES;
@@ -118,6 +116,7 @@ unsigned check_uses_of_bytes(const struct check_batch *batch, enum check_form fo
         batch->paired->shaders[form]->insts[inst->src[0]].op != IR_LOAD_UBO)
         loaded_hint(batch, form, inst->src[0], inst->index, origin.index, origin.detail, &uses);
     else
-        word_hint(batch->trial->pair, world_resource(origin.index), origin.detail / 4, NULL, &uses);
+        check_word_hint(batch->trial->pair, world_resource(origin.index), origin.detail / 4, NULL,
+                        &uses);
     return origin.size == IR_32_BIT ? uses : (uses & ~USED_AS_FLOAT) | USED_AS_INTEGER;
 }

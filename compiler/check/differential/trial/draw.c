@@ -122,6 +122,8 @@ uint32_t check_draw(uint32_t trial, uint64_t key, const struct check_hint *hint,
         bool on = random % 8 < (trial % 3 == 0 ? 4u : trial % 3 == 1 ? 7u : 2u);
         return on ? IR_TRUE : 0;
     }
+    if (uses & USED_AS_BYTE_OFFSET)
+        return BYTE_OFFSET_ALIGNMENT * (uint32_t)((random >> 32) % 12);
     bool is_float = is_drawn_as_float(uses);
     uint32_t count = hint->thresholds.count;
     if (count && (random >> 12) % 16 < (count > 3 ? 14u : is_float ? 5u : 8u)) {

@@ -41,7 +41,7 @@ static inline uint32_t check_draw_filler(uint64_t random)
 
 /* Global memory is the 4 GB around each multiple of 2^ALLOCATION_BITS. Pointers lie near the
  * middle, so an index of -1 that is taken as unsigned leads outside. */
-enum { ALLOCATION_BITS = 38 };
+enum { ALLOCATION_BITS = 38, BYTE_OFFSET_ALIGNMENT = 16 };
 
 static inline bool is_allocated(uint64_t address)
 {

@@ -213,7 +213,7 @@ void check_touch(struct world *world, uint32_t descriptor, uint64_t offset, ir_r
 {
     struct check_run *run = (struct check_run *)world;
     const struct check_trial *trial = run->batch->trial;
-    const struct ir_shader *shader = run->batch->paired->shaders[FORM_SOURCE];
+    const struct ir_shader *shader = run->batch->paired->shaders[trial->drawing_form];
     const struct ir_inst *inst = &shader->insts[at];
     if ((inst->op == IR_LOAD_UBO && !world_element(descriptor)) ||
         !has_memory(world, descriptor, offset))

@@ -260,7 +260,7 @@ static struct interpreter_observer observer_of(const struct check_batch *batch,
         .sample = check_seeded_sample,
         .residency_bound = check_residency_bound,
         .texel_word = check_texel_word,
-        .touch = form == FORM_SOURCE && batch->trial->memory ? check_touch : NULL,
+        .touch = form == batch->trial->drawing_form && batch->trial->memory ? check_touch : NULL,
         .output = take_output,
         .taint = taint};
 }

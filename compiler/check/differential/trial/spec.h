@@ -32,8 +32,10 @@ struct check_trial_spec {
     bool has_longer_loop; /* Steering has raised a loop's trip count on purpose. */
     uint8_t
         long_loop_stages; /* A bit for each stage that has the fewest invocations and more steps. */
-    uint16_t most_invocations[STAGE_COUNT]; /* Of vertices and pixels; 0 for the usual number. */
-    uint8_t subgroup_size;                  /* Of fragment and compute shaders; 0 for the least. */
+    uint16_t most_invocations[STAGE_COUNT]; /* Of vertices, pixels or a workgroup; 0 for the usual
+                                               number. */
+    bool is_known_to_end;  /* In the optimised IR, with other data. The source gets many steps. */
+    uint8_t subgroup_size; /* Of fragment and compute shaders; 0 for the least. */
     uint32_t fixed_count;
     struct check_fixed_input fixed[MOST_FIXED_INPUTS];
 };

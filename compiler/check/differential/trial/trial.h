@@ -49,6 +49,7 @@ struct check_trial {
     uint32_t number;              /* For reports: how many trials came before. */
     struct world_buffer *buffers; /* By resource: those that no shader can write. */
     struct check_memory *memory;  /* The others. May be NULL. */
+    enum check_form drawing_form; /* Whose loads draw that memory: the source's, but in a probe. */
 };
 
 struct check_trial check_start_trial(const struct check_program_pair *pair,
@@ -78,6 +79,18 @@ struct check_batch {
 struct check_batch check_make_batch(const struct check_trial *trial,
                                     const struct check_stage_pair *paired,
                                     const struct check_run *const produced[FORM_COUNT]);
+
+/* Gives the word's hint, and sets the enum check_use that it is drawn for. `of_load` is the hint of
+ * the instruction that loads the word, or NULL if that is not known. */
+const struct check_hint *check_word_hint(const struct check_program_pair *pair, uint32_t index,
+                                         uint64_t word, const struct check_hint *of_load,
+                                         unsigned *uses);
+
+/* The cost of a run, in steps of one invocation. */
+static inline uint64_t check_work_of(const struct check_batch *batch, uint64_t steps)
+{
+    return steps * (batch->invocation_count + 2) / 3;
+}
 
 /* Whether a spec may fix the value that a step of a trace brings in. If so, sets its enum
  * check_use. */
@@ -151,7 +164,7 @@ void check_fill_inputs(struct check_batch *batch,
 uint32_t check_draw_texel(const struct check_trial *trial, uint32_t resource, uint64_t key,
                           unsigned component);
 struct world_buffer check_draw_buffer(const struct check_trial *trial, uint32_t resource);
-/* What the source's load at `at` finds in memory that nothing has touched. */
+/* What the drawing form's load at `at` finds in memory that nothing has touched. */
 uint64_t check_draw_loaded(const struct check_batch *batch, ir_ref at, unsigned component,
                            uint32_t descriptor, uint64_t offset);
 /* The enum check_use of the bytes that a step of a trace loads. */

@@ -22,7 +22,10 @@ enum check_use {
     USED_AS_DOUBLE_HIGH = 1 << 12,
     USED_AS_ADDRESS_LOW = 1 << 13,
     USED_AS_ADDRESS_HIGH = 1 << 14,
-    USED_AS_HIGH_WORD = 1 << 15, /* Of any 64-bit value. */
+    USED_AS_HIGH_WORD = 1 << 15,  /* Of any 64-bit value. */
+    USED_AS_SHIFT = 1 << 16,      /* It is itself a count of bits. */
+    USED_AS_RECIPROCAL = 1 << 17, /* It is itself a factor of a product whose high half is taken. */
+    USED_AS_BYTE_OFFSET = 1 << 18, /* From a pointer, so it must keep that aligned. */
 
     HALF_USES = USED_AS_HALVES | USED_AS_BFLOATS,
     DOUBLE_USES = USED_AS_DOUBLE_LOW | USED_AS_DOUBLE_HIGH,

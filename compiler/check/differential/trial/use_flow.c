@@ -4,7 +4,8 @@
 enum {
     SMALL_FIELD_BITS = 5,
     MOST_ROUNDS = 6,
-    TYPE_USES = USED_AS_FLOAT | USED_AS_INTEGER | USED_AS_BOOLEAN | USED_AS_BITS | SIZED_USES,
+    TYPE_USES = USED_AS_FLOAT | USED_AS_INTEGER | USED_AS_BOOLEAN | USED_AS_BITS | SIZED_USES |
+                USED_AS_SHIFT | USED_AS_RECIPROCAL | USED_AS_BYTE_OFFSET,
 };
 
 /* Whether the result is a small field of a word. The word itself must then take all its bits, or
@@ -38,8 +39,9 @@ static unsigned source_uses(const struct ir_shader *shader, const struct ir_inst
     case IR_ISHR:
     case IR_USHR:
     case IR_UBFE:
-    case IR_IBFE: return which ? index : USED_AS_INTEGER | USED_AS_BITS | carried;
+    case IR_IBFE: return which ? index | USED_AS_SHIFT : USED_AS_INTEGER | USED_AS_BITS | carried;
     case IR_BFM: return index;
+    case IR_UMUL_HIGH: return USED_AS_INTEGER | USED_AS_BITS | USED_AS_RECIPROCAL | carried;
     case IR_UDIV:
     case IR_UMOD:
     case IR_IDIV:
@@ -129,26 +131,47 @@ static unsigned sized_uses(const struct ir_shader *shader, const struct ir_inst 
                : 0;
 }
 
-/* The SIZED_USES of what is loaded from where `inst` loads or stores, or NULL if it does neither.
- * `held` has an entry for each size of each resource, and then for each variable. */
-static uint32_t *held_uses(const struct ir_shader *shader, const struct ir_inst *inst,
-                           uint32_t *held)
+/* Whether the source is added to a device address as it is, or times a value that is not known. */
+static bool is_byte_offset(const struct ir_shader *shader, const struct ir_inst *inst,
+                           unsigned which, unsigned uses)
 {
-    size_t first_variable = (size_t)shader->program->resources.count * IR_BIT_SIZE_COUNT;
+    switch (inst->op) {
+    case IR_U2U64:
+    case IR_I2I64: return uses & (USED_AS_BYTE_OFFSET | USED_AS_ADDRESS_LOW);
+    case IR_IADD: return uses & USED_AS_BYTE_OFFSET;
+    case IR_IMUL:
+    case IR_UMUL_2X32_64:
+    case IR_IMUL_2X32_64:
+        return uses & (USED_AS_BYTE_OFFSET | USED_AS_ADDRESS_LOW) &&
+               !ir_is_const(shader, inst->src[!which]);
+    default: return false;
+    }
+}
+
+/* The uses of what is loaded from where values are held for a while. */
+struct held_uses {
+    uint32_t shared[IR_BIT_SIZE_COUNT]; /* Only the SIZED_USES, since all shared variables mix. */
+    uint32_t **variables;               /* By member. */
+};
+
+/* NULL unless the instruction loads or stores such a value. */
+static uint32_t *held_at(const struct ir_shader *shader, const struct ir_inst *inst,
+                         struct held_uses *held)
+{
     if (ir_op_is(inst->op, IR_VARIABLE))
-        return &held[first_variable + inst->index];
+        return &held->variables[inst->index][inst->detail];
     if ((inst->op != IR_LOAD_MEMORY && inst->op != IR_STORE_MEMORY) ||
         shader->program->resources.items[inst->index].kind != IR_RESOURCE_SHARED)
         return NULL;
-    return &held[inst->index * IR_BIT_SIZE_COUNT + ir_access_size(shader, inst)];
+    return &held->shared[ir_access_size(shader, inst)];
 }
 
 const uint32_t *check_find_uses(struct arena *arena, const struct ir_shader *shader)
 {
     uint32_t *uses = NEW_ARRAY(arena, uint32_t, shader->count);
-    uint32_t *held = NEW_ARRAY(arena, uint32_t,
-                               (size_t)shader->program->resources.count * IR_BIT_SIZE_COUNT +
-                                   shader->variables.count);
+    struct held_uses held = {.variables = NEW_UNSET(arena, uint32_t *, shader->variables.count)};
+    for (uint32_t at = 0; at < shader->variables.count; at++)
+        held.variables[at] = NEW_ARRAY(arena, uint32_t, shader->variables.items[at].member_count);
     /* The second round takes uses around the back edges of loops, and later ones through memory. */
     bool has_grown = true;
     for (unsigned round = 0; round < 2 || (has_grown && round < MOST_ROUNDS); round++) {
@@ -156,16 +179,19 @@ const uint32_t *check_find_uses(struct arena *arena, const struct ir_shader *sha
         for (ir_ref at = shader->count - 1; at > 0; at--) {
             const struct ir_inst *inst = &shader->insts[at];
             const ir_ref *sources = ir_sources(shader, inst);
-            uint32_t *stored = held_uses(shader, inst, held);
+            uint32_t *stored = held_at(shader, inst, &held);
             if (stored) {
-                has_grown |= uses[at] & SIZED_USES & ~*stored;
-                *stored |= uses[at] & SIZED_USES;
+                unsigned added = uses[at] & ~*stored;
+                has_grown |= added & SIZED_USES;
+                *stored |= added;
             }
             unsigned first_data = inst->op == IR_STORE_VARIABLE ? 1 : IR_MEMORY_DATA;
             for (unsigned which = 0; which < inst->count; which++) {
-                uses[sources[which]] |= source_uses(shader, inst, which, uses[at]) |
-                                        sized_uses(shader, inst, which, uses[at]) |
-                                        (stored && which >= first_data ? *stored : 0);
+                uses[sources[which]] |=
+                    source_uses(shader, inst, which, uses[at]) |
+                    sized_uses(shader, inst, which, uses[at]) |
+                    (stored && which >= first_data ? *stored : 0) |
+                    (is_byte_offset(shader, inst, which, uses[at]) ? USED_AS_BYTE_OFFSET : 0);
             }
         }
     }
