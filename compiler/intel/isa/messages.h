@@ -504,4 +504,19 @@ static inline enum gen_scratch_access gen_scratch_access(const struct gen_inst *
     return type >= GEN_BLOCK_WRITE ? GEN_SCRATCH_WRITE : GEN_SCRATCH_READ;
 }
 
+/* Accesses to different spaces never meet. */
+enum gen_memory_space { GEN_SPACE_SHARED, GEN_SPACE_SCRATCH, GEN_SPACE_OTHER, GEN_SPACE_COUNT };
+
+/* A bit for each space in which an instruction that orders or accesses memory has a part. */
+static inline unsigned gen_memory_spaces(const struct gen_inst *inst)
+{
+    if (!gen_is_send(inst) || (inst->sfid != GEN_SFID_DATA0 && inst->sfid != GEN_SFID_DATA1) ||
+        (inst->sfid == GEN_SFID_DATA0 && gen_port_type(inst->descriptor) == GEN_FENCE))
+        return (1U << GEN_SPACE_COUNT) - 1;
+    if (gen_scratch_access(inst) != GEN_NOT_SCRATCH)
+        return 1U << GEN_SPACE_SCRATCH;
+    return 1U << (gen_surface(inst->descriptor) == GEN_SURFACE_SHARED ? GEN_SPACE_SHARED
+                                                                      : GEN_SPACE_OTHER);
+}
+
 #endif

@@ -4,7 +4,7 @@
 #include "intel/isa/timing.h"
 
 /* What instructions depend on besides values. These resources are numbered after the values. */
-enum { FLAGS, ADDRESS = FLAGS + 4, MEMORY, SPECIAL_COUNT };
+enum { FLAGS, ADDRESS = FLAGS + 4, MEMORY, SPECIAL_COUNT = MEMORY + GEN_SPACE_COUNT };
 
 struct resource {
     uint32_t writer, latency;
@@ -105,10 +105,15 @@ static void note_specials(struct builder *builder, const struct mir_inst *inst,
     }
     if (native->descriptor_in_a0 || native->extended_in_a0)
         note_write(builder, &builder->specials[ADDRESS], 0);
-    if (inst->role == MIR_ROLE_READS_MEMORY)
-        note_read(builder, &builder->specials[MEMORY], 0);
-    if (inst->role == MIR_ROLE_WRITES_MEMORY)
-        note_write(builder, &builder->specials[MEMORY], 0);
+    if (inst->role != MIR_ROLE_READS_MEMORY && inst->role != MIR_ROLE_WRITES_MEMORY)
+        return;
+    for (unsigned spaces = gen_memory_spaces(native); spaces; spaces &= spaces - 1) {
+        struct resource *space = &builder->specials[MEMORY + __builtin_ctz(spaces)];
+        if (inst->role == MIR_ROLE_READS_MEMORY)
+            note_read(builder, space, 0);
+        else
+            note_write(builder, space, 0);
+    }
 }
 
 static void add_node(struct builder *builder, const struct mir_shader *machine)

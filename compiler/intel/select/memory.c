@@ -4,6 +4,7 @@
 #include "intel/select/emit.h"
 #include "intel/select/message.h"
 #include "intel/select/stages.h"
+#include "passes/access.h"
 
 static bool is_global(const struct selector *selector, const struct ir_inst *inst)
 {
@@ -49,14 +50,26 @@ static unsigned add_atomic_operands(struct selector *selector, struct select_mes
     return operations[inst->detail];
 }
 
+static enum mir_role choose_role(const struct selector *selector, const struct ir_inst *inst)
+{
+    if (ir_op_is(inst->op, IR_PURE))
+        return MIR_ROLE_PLAIN;
+    if (ir_op_is(inst->op, IR_EFFECT) || inst->flags & IR_VOLATILE)
+        return MIR_ROLE_WRITES_MEMORY;
+    /* A discard may be what keeps an address or an index from being a bad one. */
+    struct pass_access any = {.base.space = SPACE_ALL};
+    struct pass_access own = {.base = {.space = SPACE_BUFFER, .resource = inst->index}};
+    return selector->plan->analysis.first_discard ||
+                   pass_may_change(selector->shader->program, &any, &own)
+               ? MIR_ROLE_READS_MEMORY
+               : MIR_ROLE_PLAIN;
+}
+
 unsigned select_start_access(struct selector *selector, struct select_message *message,
                              const struct ir_inst *inst)
 {
     message->native.sfid = GEN_SFID_DATA1;
-    bool ordered = ir_op_is(inst->op, IR_EFFECT) || inst->flags & IR_VOLATILE;
-    message->role = ir_op_is(inst->op, IR_PURE) ? MIR_ROLE_PLAIN
-                    : ordered                   ? MIR_ROLE_WRITES_MEMORY
-                                                : MIR_ROLE_READS_MEMORY;
+    message->role = choose_role(selector, inst);
     if (ir_op_is(inst->op, IR_EFFECT))
         select_only_live_pixels(selector, &message->native);
     if (is_global(selector, inst) || inst->bit_size == IR_64_BIT)

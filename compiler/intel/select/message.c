@@ -16,7 +16,7 @@ void select_add_source(struct select_message *message, struct select_source sour
 void select_add_parameter(struct selector *selector, struct select_message *message, ir_ref value)
 {
     bool matters = value && inst_of(selector, value)->op != IR_UNDEF;
-    select_add_source(message, matters ? select_read_plain(selector, value, GEN_UD) : no_source());
+    select_add_source(message, matters ? select_read_low(selector, value) : no_source());
     message->parameters[message->count - 1].value = matters ? value : IR_NONE;
 }
 
@@ -117,12 +117,6 @@ static unsigned choose_split(const struct selector *selector, const struct selec
     return best;
 }
 
-static mir_ref new_slice(struct selector *selector, unsigned lanes)
-{
-    return mir_add_value(selector->machine,
-                         (struct mir_value){.size = lanes / 8, .per_channel = true});
-}
-
 /* The two payloads may not overlap, so a value has only one place in a message. */
 static bool is_repeated(const struct selector *selector, const struct select_message *message,
                         unsigned which)
@@ -147,7 +141,7 @@ static mir_ref copy_parameter(struct selector *selector, const struct select_mes
                               unsigned which, unsigned first, unsigned lanes)
 {
     const struct select_parameter *parameter = &message->parameters[which];
-    mir_ref place = new_slice(selector, lanes);
+    mir_ref place = select_new_slice(selector, GEN_UD, lanes);
     if (!is_present(parameter->source))
         return place;
     struct mir_inst *copy = select_emit_copy(selector, place, parameter->source, first, lanes);
@@ -192,7 +186,7 @@ static void fill_payload(struct selector *selector, const struct select_message 
         return;
     }
     for (unsigned channel = first; channel < first + lanes; channel += 8) {
-        mir_ref place = payload->members[payload->count++] = new_slice(selector, 16);
+        mir_ref place = payload->members[payload->count++] = select_new_slice(selector, GEN_UQ, 8);
         select_emit_copy(selector, place, source, channel, 8);
         for (unsigned before = 0; before < which; before++)
             value_of(selector, place)->distinct |=
@@ -242,7 +236,7 @@ static unsigned place_response(struct selector *selector, const struct select_me
     for (unsigned which = 0; which < message->result_count; which++)
         defs->items[defs->count++] =
             responds_in_pieces(selector, message, lanes)
-                ? new_slice(selector, lanes)
+                ? select_new_slice(selector, GEN_UD, lanes)
                 : select_slice(selector, message->results[which], first).value;
     unsigned size = defs->count ? value_of(selector, defs->items[0])->size : 0;
     if (message->residency.value)
@@ -265,7 +259,7 @@ static void spread_residency(struct selector *selector, struct select_source res
             at ? immediate(GEN_D, steps[at].count) : select_channel_index(selector);
         struct select_source next = steps[at].op == GEN_ASR
                                         ? select_slice(selector, typed(result, GEN_D), first)
-                                        : whole(new_slice(selector, lanes), GEN_D);
+                                        : whole(select_new_slice(selector, GEN_UD, lanes), GEN_D);
         select_emit_one(
             selector, (struct gen_inst){.op = steps[at].op, .size = lanes, .channel_offset = first},
             next, source, count, no_source());

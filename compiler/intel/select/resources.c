@@ -7,6 +7,7 @@
 #include "intel/select/emit.h"
 #include "intel/select/message.h"
 #include "intel/select/stages.h"
+#include "intel/select/subgroups.h"
 
 enum { INDEX_AGE = 256 };
 
@@ -74,15 +75,10 @@ struct select_source select_read_uniform_index(struct selector *selector, ir_ref
     return known->source;
 }
 
-static struct select_source new_scalar(struct selector *selector, enum gen_type type)
-{
-    return element(select_new_registers(selector, 1), 0, type);
-}
-
 struct select_source select_uniform_sum(struct selector *selector, ir_ref value, uint32_t base)
 {
     struct select_source index = select_read_uniform_index(selector, value);
-    return select_emit_op(selector, GEN_ADD, new_scalar(selector, GEN_UD), index,
+    return select_emit_op(selector, GEN_ADD, select_new_scalar(selector, GEN_UD), index,
                           immediate(GEN_UD, base));
 }
 
@@ -91,7 +87,7 @@ struct select_source select_read_scalar(struct selector *selector, ir_ref value,
     struct select_source source = select_read_plain(selector, value, type);
     return is_immediate(source) || gen_is_scalar(source.operand)
                ? source
-               : select_read_uniform_index(selector, value);
+               : select_first_channel(selector, source);
 }
 
 /* `index` times a power of two, as a scalar or an immediate. */
@@ -100,7 +96,7 @@ static struct select_source scale_index(struct selector *selector, ir_ref index,
     if (!index || ir_is_const(selector->shader, index))
         return immediate(GEN_UD, inst_of(selector, index)->index << shift);
     struct select_source number = select_read_uniform_index(selector, index);
-    return select_emit_op(selector, GEN_SHL, new_scalar(selector, GEN_UD), number,
+    return select_emit_op(selector, GEN_SHL, select_new_scalar(selector, GEN_UD), number,
                           immediate(GEN_UD, shift));
 }
 

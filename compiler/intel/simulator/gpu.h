@@ -40,8 +40,9 @@ enum {
 /* A dword outside the registers: in a URB entry, scratch memory or a pixel's outputs. */
 struct sim_cell {
     uint32_t bits;
-    uint32_t cause;  /* 0 if it is defined. */
-    uint32_t writer; /* One more than the index of the send; 0 if nothing wrote it. */
+    uint32_t cause;        /* 0 if it is defined. */
+    uint32_t writer;       /* One more than the index of the send; 0 if nothing wrote it. */
+    uint8_t defined_bytes; /* In scratch memory: a bit for each that is, despite `cause`. */
 };
 
 /* A URB handle says which entry it stands for. */

@@ -48,11 +48,22 @@ static struct sim_cell *find_cell(const struct memory *memory, uint64_t offset)
     return inside ? &memory->cells[offset / 4] : NULL;
 }
 
+/* A surface checks its bounds, but nothing checks a device address. */
+static uint32_t *find_word(const struct memory *memory, uint64_t offset, uint32_t cause)
+{
+    uint32_t *word = world_word(memory->message->world, memory->descriptor, offset);
+    sim_require(memory->message, word || cause || memory->descriptor != WORLD_GLOBAL,
+                "there is no memory at the address");
+    return word;
+}
+
 /* `*cause` comes in as that of the address. */
 static uint32_t load(const struct memory *memory, uint64_t offset, uint32_t *cause)
 {
-    if (!memory->cells)
-        return buffer_word(memory->message->world, memory->descriptor, offset);
+    if (!memory->cells) {
+        const uint32_t *word = find_word(memory, offset, *cause);
+        return word ? *word : 0;
+    }
     const struct sim_cell *cell = find_cell(memory, offset);
     if (!*cause)
         *cause = cell && cell->writer ? cell->cause : memory->message->thread->ip + 1;
@@ -66,12 +77,12 @@ static void store(const struct memory *memory, uint64_t offset, uint32_t bits, u
         struct sim_cell *cell = find_cell(memory, offset);
         sim_require(memory->message, cell || cause, "the write lies outside scratch memory");
         if (cell)
-            *cell = (struct sim_cell){bits, cause, thread->ip + 1};
+            *cell = (struct sim_cell){bits, cause, thread->ip + 1, 0};
         return;
     }
     if (cause)
         sim_note_undefined(thread->gpu, UNDEFINED_MEMORY, cause);
-    uint32_t *word = world_word(memory->message->world, memory->descriptor, offset);
+    uint32_t *word = find_word(memory, offset, cause);
     if (word)
         *word = bits;
 }
@@ -107,15 +118,22 @@ static void transfer_block(struct sim_message *message, const struct memory *mem
         if (!(message->channels & (by_dword ? 1U << i % 16 : 15U << (i & 12))))
             continue;
         uint32_t cause = address_cause, bits;
+        /* A spilled register may hold narrow values, with gaps between them. */
+        struct sim_cell *cell = memory->cells ? find_cell(memory, offset + 4 * i) : NULL;
         if (writes) {
             bits = sim_payload_value(message, i / 8, i % 8, &cause);
             store(memory, offset + 4 * i, bits, cause);
+            if (cell && !address_cause)
+                cell->defined_bytes = ~message->undefined[1 + i / 8] >> i % 8 * 4 & 15;
             continue;
         }
         if (!takes_addresses(message) ||
             !sim_read_record(message->thread->gpu, offset + 4 * i, &bits))
             bits = load(memory, offset + 4 * i, &cause);
         sim_respond(message, i / 8, i % 8, bits, cause);
+        if (cell && !address_cause && !message->uncertain && i / 8 < message->response_length)
+            message->thread->undefined[message->inst->dst.number + i / 8] &=
+                ~((uint32_t)cell->defined_bytes << i % 8 * 4);
     }
 }
 
@@ -164,7 +182,7 @@ static void scatter(struct sim_message *message, bool writes, bool by_bytes)
         }
         for (unsigned i = 0; i < bytes; i++) {
             unsigned shift = (offset + i) % 4 * 8;
-            uint32_t ignored = 0, word = load(&memory, offset + i, writes ? &ignored : &cause);
+            uint32_t ignored = cause, word = load(&memory, offset + i, writes ? &ignored : &cause);
             if (writes)
                 store(&memory, offset + i,
                       (word & ~(0xFFU << shift)) | (bits >> 8 * i & 0xFF) << shift, cause);

@@ -34,7 +34,7 @@ static void take(struct target_write *write, unsigned location, unsigned bytes, 
         unsigned at = start + i * bytes;
         gpu->pixels[location][write->first + i] =
             (struct sim_cell){message->words[at / 4] >> at % 4 * 8 & first_channels(8 * bytes),
-                              message->causes[at / 4], message->thread->ip + 1};
+                              message->causes[at / 4], message->thread->ip + 1, 0};
     }
 }
 
@@ -54,7 +54,7 @@ static void take_replicated_color(struct target_write *write, unsigned slot)
     EACH_CHANNEL(pixel, write->pixels << write->first)
         for (unsigned i = 0; i < 4; i++)
             gpu->pixels[4 * slot + i][pixel] = (struct sim_cell){
-                message->words[at + i], message->causes[at + i], message->thread->ip + 1};
+                message->words[at + i], message->causes[at + i], message->thread->ip + 1, 0};
 }
 
 /* A header's pixel mask stands in for the dispatched one and for the execution mask. */

@@ -76,6 +76,95 @@ static void buffers_are_bounded_and_atomics_take_turns(void **state)
     assert_complaint(rig, "nothing is bound to surface 99");
 }
 
+static void a_byte_message_moves_only_its_own_bytes(void **state)
+{
+    struct rig *rig = *state;
+    uint32_t *words = rig->plain.words[PLAIN_STORAGE];
+    uint32_t read = gen_lengths(1, 1, false) | gen_byte_descriptor(false, 8, 2, STORAGE);
+    words[0] = 0x44332211;
+    RUN(rig, SEND(8, UD(11), UD(2), DATA0, read),
+        INST(MOV, 8, UD(10), {gen_strided(11, 0, GEN_UW, 2)}));
+    ASSERT_RESULT(rig, WORDS(0x2211, 0x3322, 0x4433, 0x44));
+    RUN(rig, SEND(8, UD(10), UD(2), DATA0, read));
+    assert_int_equal(rig->result.undefined, UNDEFINED_OUTPUT);
+
+    struct gen_inst low_words = INST(MOV, 8, gen_strided(11, 0, GEN_UW, 2), {IMMEDIATE(0x77, UW)});
+    for (unsigned bytes = 2; bytes <= 4; bytes *= 2) {
+        RUN(rig, COPY(10, NUMBER(0)), low_words,
+            SPLIT_SEND(NOTHING(UD), UD(10), UD(11), 1, DATA0,
+                       gen_lengths(1, 0, false) | gen_byte_descriptor(true, 8, bytes, STORAGE)));
+        assert_int_equal(rig->result.undefined, bytes == 2 ? 0 : UNDEFINED_MEMORY);
+        assert_true(bytes == 4 || words[0] == 0x44330077);
+    }
+}
+
+/* Global memory is the storage buffer's words, from the address 1 << 32 on. */
+static uint32_t *find_global_word(struct world *world, uint32_t descriptor, uint64_t address)
+{
+    uint64_t word = (address - (1ULL << 32)) / 4;
+    return descriptor == WORLD_GLOBAL && word < PLAIN_WORDS
+               ? &world->buffers[PLAIN_STORAGE].words[word]
+               : NULL;
+}
+
+/* The descriptors are ones that ANV gives Kaby Lake. */
+static void a64_messages_take_a_quadword_for_each_channel(void **state)
+{
+    enum { WIDE_ADD = 0x040497FD, WIDE_SWAP = 0x0424BEFD, BLOCK_OF_32 = 0x021D0AFD };
+    struct rig *rig = *state;
+    uint32_t *words = rig->plain.words[PLAIN_STORAGE];
+    rig->plain.world.find_word = find_global_word;
+    SET(rig, 2, WORDS(0, 1, 0, 1, 0, 1, 8, 1));
+    SET(rig, 3, WORDS(64, 1, 64, 1, 64, 1, 64, 1));
+    SET(rig, 4, WORDS(UINT32_MAX, 0, 2, 0, 0, 4, 7, 0));
+    RUN(rig, COPY(10, NUMBER(0)), SPLIT_SEND(NOTHING(UD), UD(2), UD(4), 2, DATA1, WIDE_ADD));
+    assert_memory_equal(words, WORDS(1, 5, 7, 0), 32);
+
+    SET(rig, 4, WORDS(1, 0, 1, 5, 0, 0, 7, 0));
+    SET(rig, 6, WORDS(9, 9, 2, 3, 9, 9, 4, 6));
+    RUN(rig, SPLIT_SEND(UD(10), UD(2), UD(4), 4, DATA1, WIDE_SWAP));
+    ASSERT_RESULT(rig, WORDS(1, 5, 1, 5, 2, 3, 7, 0));
+
+    RUN(rig, SET_DWORD(11, 0, 4), SET_DWORD(11, 1, 1),
+        SEND(8, UD(10), UD(11), DATA1, BLOCK_OF_32, .no_mask = true));
+    ASSERT_RESULT(rig, WORDS(3, 4, 6));
+    RUN(rig, SET_DWORD(11, 0, 4 * PLAIN_WORDS - 28), SET_DWORD(11, 1, 1),
+        SEND(8, UD(10), UD(11), DATA1, BLOCK_OF_32, .no_mask = true));
+    assert_complaint(rig, "there is no memory at the address");
+}
+
+static void descriptors_are_those_of_anv(void **state)
+{
+    (void)state;
+    const uint32_t pairs[][2] = {
+        {0x410FD, gen_a64_byte_descriptor(false, 16, 1)},
+        {0x694FD, gen_a64_byte_descriptor(true, 16, 2)},
+        {0x458FD, gen_a64_untyped_descriptor(false, 16, 7)},
+        {0x658FD, gen_a64_untyped_descriptor(true, 16, 7)},
+        {0x49BFD, gen_a64_atomic_descriptor(false, GEN_ATOMIC_IMIN, true, false)},
+        {0x483FD, gen_a64_atomic_descriptor(false, GEN_ATOMIC_XOR, false, false)},
+        {0x741FD, gen_a64_atomic_descriptor(true, GEN_ATOMIC_FMAX, false, false)},
+        {0x50AFD, gen_a64_block_descriptor(32)},
+        {0x04200, gen_unaligned_block_descriptor(32, 0)},
+        {0x00182, gen_extended_descriptor(GEN_SFID_SAMPLER, 6)},
+    };
+    for (size_t i = 0; i < ARRAY_LENGTH(pairs); i++)
+        assert_int_equal(pairs[i][0], pairs[i][1]);
+}
+
+static void a_handle_must_be_that_of_a_bindless_array(void **state)
+{
+    struct rig *rig = *state;
+    struct gen_inst read = SPLIT_SEND(UD(10), UD(3), NOTHING(UD), 0, DATA1,
+                                      gen_lengths(1, 1, false) |
+                                          gen_untyped_descriptor(false, 8, 1, GEN_SURFACE_BINDLESS),
+                                      .extended_in_a0 = true, .extended_descriptor = 1);
+    RUN(rig, INST(MOV, 1, gen_address(2, GEN_UD), {NUMBER(GEN_SFID_DATA1)}, .no_mask = true), read);
+    assert_complaint(rig, "the handle is that of no surface");
+    RUN(rig, INST(MOV, 1, gen_address(2, GEN_UD), {NUMBER(0)}, .no_mask = true), read);
+    assert_complaint(rig, "the extended descriptor names another unit or length");
+}
+
 static void scratch_blocks_follow_the_execution_mask(void **state)
 {
     struct rig *rig = *state;
@@ -227,6 +316,10 @@ int main(void)
         RIG_TEST(the_sampler_takes_parameters_in_the_messages_order),
         RIG_TEST(a_sampler_header_must_skip_what_the_response_leaves_out),
         RIG_TEST(buffers_are_bounded_and_atomics_take_turns),
+        RIG_TEST(a_byte_message_moves_only_its_own_bytes),
+        RIG_TEST(a64_messages_take_a_quadword_for_each_channel),
+        cmocka_unit_test(descriptors_are_those_of_anv),
+        RIG_TEST(a_handle_must_be_that_of_a_bindless_array),
         RIG_TEST(scratch_blocks_follow_the_execution_mask),
         RIG_TEST(only_a_mask_keeps_the_rest_of_a_urb_slot),
         RIG_TEST(helpers_and_discarded_pixels_write_nothing),
