@@ -24,6 +24,7 @@ static uint32_t location_of(struct spirv_translator *translator,
 static uint32_t run_length(const struct spirv_io_scalar *first, uint32_t most)
 {
     uint32_t count = 1;
+    most = first->bit_size == IR_64_BIT ? 1 : most;
     while (count < most && first[count].built_in == ABSENT && first[count].bit_size != IR_64_BIT &&
            first[count].location == first->location + count && first[count].location % 4)
         count++;

@@ -58,6 +58,7 @@ static void find_targets(struct spirv_translator *translator)
         uint32_t first = length_of(words), last = first;
         switch (opcode_of(words)) {
         case SpvOpReturnValue: first = 1; break;
+        case SpvOpVariable: first = 4; break;
         case SpvOpStore:
         case SpvOpCompositeInsert:
             first = opcode_of(words) == SpvOpStore ? 2 : 3;

@@ -19,25 +19,26 @@ ir_ref spirv_part_of_word(struct ir_builder *builder, ir_ref bits, uint32_t byte
     return spirv_convert(builder, bits, IR_UINT, size);
 }
 
-static void split(struct ir_builder *builder, ir_ref whole, enum ir_bit_size size, ir_ref *parts)
+static void split(struct ir_builder *builder, ir_ref whole, uint32_t total, enum ir_bit_size size,
+                  ir_ref *parts)
 {
     ir_ref words[2] = {whole};
-    uint32_t total = bytes_in(size_of(builder, whole));
     if (total > 4)
         spirv_to_words(builder, whole, IR_UINT, words);
     for (uint32_t byte = 0; byte < total; byte += bytes_in(size))
         *parts++ = spirv_part_of_word(builder, words[byte / 4], byte % 4, size);
 }
 
-static ir_ref join(struct ir_builder *builder, const ir_ref *parts, enum ir_bit_size size)
+static ir_ref join(struct ir_builder *builder, const ir_ref *parts, enum ir_bit_size part_size,
+                   enum ir_bit_size size)
 {
-    enum ir_bit_size part_size = size_of(builder, parts[0]);
     uint32_t count = bytes_in(size) / bytes_in(part_size);
     if (count <= 1)
         return parts[0];
     if (size == IR_64_BIT) {
-        ir_ref low = join(builder, parts, IR_32_BIT);
-        return ir_binary(builder, IR_PACK_64, low, join(builder, parts + count / 2, IR_32_BIT));
+        ir_ref low = join(builder, parts, part_size, IR_32_BIT);
+        return ir_binary(builder, IR_PACK_64, low,
+                         join(builder, parts + count / 2, part_size, IR_32_BIT));
     }
     if (part_size == IR_16_BIT)
         return ir_binary(builder, IR_PACK_32, parts[0], parts[1]);
@@ -52,12 +53,13 @@ static ir_ref join(struct ir_builder *builder, const ir_ref *parts, enum ir_bit_
 void spirv_recast(struct ir_builder *builder, const ir_ref *from, uint32_t count,
                   enum ir_bit_size size, ir_ref *to)
 {
-    uint32_t old_bytes = bytes_in(size_of(builder, from[0])), new_bytes = bytes_in(size);
+    enum ir_bit_size old_size = size_of(builder, from[0]);
+    uint32_t old_bytes = bytes_in(old_size), new_bytes = bytes_in(size);
     for (uint32_t byte = 0; byte < count * old_bytes; byte += MAX(old_bytes, new_bytes)) {
         if (old_bytes > new_bytes)
-            split(builder, from[byte / old_bytes], size, &to[byte / new_bytes]);
+            split(builder, from[byte / old_bytes], old_bytes, size, &to[byte / new_bytes]);
         else
-            to[byte / new_bytes] = join(builder, &from[byte / old_bytes], size);
+            to[byte / new_bytes] = join(builder, &from[byte / old_bytes], old_size, size);
     }
 }
 

@@ -126,6 +126,18 @@ static void an_untyped_pointer_takes_the_type_of_its_access(void **state)
     ASSERT_WORDS(finish_kernel(run), 0x102, 0x204, 0x306, 0x408);
 }
 
+static void a_copy_of_a_given_size_moves_just_those_bytes(void **state)
+{
+    struct run *run = ASSEMBLED_KERNEL(
+        "OpCapability !4473", .interface = "%raw", .decorations = "OpDecorate %raw Binding 1",
+        .declarations = "!0x31141 %untyped !12 !0x51142 %untyped %raw !12 %block\n"
+                        "%seven = OpConstant %uint 7",
+        .body = "%to = OpAccessChain %to_word %results %zero %seven\n"
+                "OpCopyMemorySized %to %raw %seven\n %result = OpCopyObject %uint %i");
+    memset(bound_words(run, 1), 0x55, 12);
+    ASSERT_WORDS(finish_kernel(run) + 7, 0x55555555, 0x555555, 0);
+}
+
 static void newer_instructions_pass_the_validator(void **state)
 {
     /* A replicated constant, a replicated composite, and OpFmaKHR. */
@@ -212,6 +224,7 @@ int main(void)
         READING_TEST(a_variable_pointer_may_lead_into_either_buffer),
         READING_TEST(a_loop_steps_a_variable_pointer),
         READING_TEST(an_untyped_pointer_takes_the_type_of_its_access),
+        READING_TEST(a_copy_of_a_given_size_moves_just_those_bytes),
         READING_TEST(newer_instructions_pass_the_validator),
         READING_TEST(an_array_with_no_length_is_bindless),
         READING_TEST(an_array_too_long_for_the_tables_is_bindless),

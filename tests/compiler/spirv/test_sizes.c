@@ -191,6 +191,31 @@ static void float_controls_are_honoured(void **state)
     ASSERT_WORDS(finish_kernel(run), 0, 2, 4, 6);
 }
 
+static bool is_exact(struct run *run, unsigned op)
+{
+    const struct ir_inst *inst = run->world.program->shaders[STAGE_COMPUTE]->insts;
+    while (inst->op != op)
+        inst++;
+    return inst->flags & IR_EXACT;
+}
+
+/* OpExecutionModeId with FPFastMathDefault for halves, and a sum of floats and a product of halves.
+ */
+#define FAST_MATH(mask)                                                                         \
+    ASSEMBLED_KERNEL("OpCapability Float16\n OpCapability !6029",                               \
+                     "!0x5014b %main !6028 %half %mask",                                        \
+                     .declarations = "%half = OpTypeFloat 16\n %mask = OpConstant %uint " mask, \
+                     .body = "%x = OpConvertUToF %float %i\n %y = OpFAdd %float %x %x\n"        \
+                             "%h = OpFConvert %half %y\n %square = OpFMul %half %h %h\n"        \
+                             "%result = OpConvertFToU %uint %square")
+
+static void fast_math_defaults_hold_for_their_own_size(void **state)
+{
+    struct run *run = FAST_MATH("0x7000e");
+    assert_true(is_exact(run, IR_FMUL) && !is_exact(run, IR_FADD));
+    assert_false(is_exact(FAST_MATH("0x7000f"), IR_FMUL));
+}
+
 #define DOT(operation)                                                                          \
     finish_kernel(ASSEMBLED_KERNEL(                                                             \
         "OpCapability DotProduct\n OpCapability DotProductInput4x8BitPacked",                   \
@@ -240,6 +265,7 @@ int main(void)
         READING_TEST(narrow_varyings_travel_as_words),
         READING_TEST(bit_fields_exist_at_every_size),
         READING_TEST(float_controls_are_honoured),
+        READING_TEST(fast_math_defaults_hold_for_their_own_size),
         READING_TEST(dot_products_extend_and_saturate),
         READING_TEST(intels_integer_functions_do_not_overflow),
     };

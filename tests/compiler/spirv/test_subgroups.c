@@ -2,11 +2,12 @@
 #include "tests/compiler/spirv/running.h"
 
 #define EXTENSION(name) "#extension GL_KHR_shader_subgroup_" #name " : enable\n"
-#define SUBGROUPS                                           \
-    EXTENSION(vote)                                         \
-    EXTENSION(ballot)                                       \
-    EXTENSION(arithmetic)                                   \
-    EXTENSION(clustered) EXTENSION(quad) EXTENSION(shuffle) \
+#define SUBGROUPS                      \
+    EXTENSION(vote)                    \
+    EXTENSION(ballot)                  \
+    EXTENSION(arithmetic)              \
+    EXTENSION(clustered)               \
+    EXTENSION(quad) EXTENSION(shuffle) \
         EXTENSION(shuffle_relative) "#extension GL_EXT_scalar_block_layout : enable\n"
 
 static const uint32_t *results_of(struct reading *reading, const char *body)
@@ -61,6 +62,19 @@ static void a_rotation_stays_in_its_cluster(void **state)
 {
     ASSERT_WORDS(ROTATED("%four"), 3, 0, 1, 2);
     ASSERT_WORDS(ROTATED("%two"), 1, 0, 3, 2);
+}
+
+/* OpGroupNonUniformQuadAllKHR and its neighbour, which the assembler lacks. */
+#define QUAD_VOTE(first_word)                                                               \
+    finish_kernel(ASSEMBLED_KERNEL("OpCapability !5087",                                    \
+                                   .body = "%is_two = OpIEqual %bool %i %two\n " first_word \
+                                           " %bool %vote %is_two\n"                         \
+                                           "%result = OpSelect %uint %vote %one %zero"))
+
+static void a_quad_votes(void **state)
+{
+    ASSERT_WORDS(QUAD_VOTE("!0x413f6"), 0, 0, 0, 0);
+    ASSERT_WORDS(QUAD_VOTE("!0x413f7"), 1, 1, 1, 1);
 }
 
 static void lanes_meet_again_after_each_construct(void **state)
@@ -146,6 +160,7 @@ int main(void)
         READING_TEST(votes_and_ballots_count_the_running_lanes),
         READING_TEST(lanes_exchange_and_combine_values),
         READING_TEST(a_rotation_stays_in_its_cluster),
+        READING_TEST(a_quad_votes),
         READING_TEST(lanes_meet_again_after_each_construct),
         READING_TEST(a_terminated_pixel_takes_no_part),
         READING_TEST(the_size_is_the_stated_one_unless_it_may_vary),
