@@ -9,7 +9,7 @@
  *
  * A tree that holds a guard keeps its order. `(a - b) + 1e-8` is there to stay off zero, and
  * `(a + 1e-8) - b` does not; `(0 / max(a, 1e-30)) / max(b, 1e-30)` is 0, but the product of the
- * two reciprocals is infinite. */
+ * two reciprocals is infinite. A half has so little range that its products always keep theirs. */
 #include "passes/rebuild.h"
 #include "rules/folding.h"
 
@@ -28,7 +28,7 @@ struct leaf {
 
 struct tree {
     struct leaf leaves[MOST_LEAVES];
-    uint8_t op, count;
+    uint8_t op, size, count;
     ir_ref factor; /* Of a sum: what to take out of its products, if anything. */
     bool regrouped;
     bool wastes_product; /* Some addition has two products, and can fuse only one. */
@@ -51,7 +51,7 @@ struct forest {
 
 static bool is_inexact(const struct ir_inst *inst, unsigned op)
 {
-    return inst->op == op && !inst->bit_size && !(inst->flags & IR_EXACT);
+    return inst->op == op && !(inst->flags & IR_EXACT);
 }
 
 /* Moves a negation into `leaf->negated`. Returns whether the value, and the negation if there is
@@ -233,9 +233,14 @@ static ir_ref choose_factor(const struct forest *forest, const struct tree *sum)
     return best;
 }
 
-static bool is_far_from_one(const struct ir_inst *inst, float widest)
+static double constant_value(const struct ir_inst *inst)
 {
-    float size = inst->op == IR_CONST ? fabsf(ir_as_float(inst->index)) : 0;
+    return inst->op == IR_CONST ? ir_float_value(inst->bit_size, ir_constant(inst)) : 0;
+}
+
+static bool is_far_from_one(const struct ir_inst *inst, double widest)
+{
+    double size = fabs(constant_value(inst));
     return size != 0 && !(size < widest && size > 1 / widest);
 }
 
@@ -267,7 +272,7 @@ static bool may_cancel(const struct ir_shader *shader, const struct tree *sum)
     for (const struct leaf *leaf = sum->leaves; leaf < sum->leaves + sum->count; leaf++) {
         const struct ir_inst *inst = &shader->insts[leaf->value];
         bool square = inst->op == IR_FMUL && inst->src[0] == inst->src[1];
-        if (leaf->negated || !(square || (inst->op == IR_CONST && ir_as_float(inst->index) > 0)))
+        if (leaf->negated || !(square || constant_value(inst) > 0))
             return true;
     }
     return false;
@@ -299,14 +304,15 @@ static bool ends_in_uniform(const struct ir_shader *shader, const struct ir_inst
 /* Regrouping folds a tree's constants into one. */
 static bool loses_constant(const struct ir_shader *shader, const struct tree *tree)
 {
-    uint32_t folded = tree->op == IR_FMUL ? IR_FLOAT_ONE : 0;
+    uint64_t folded = tree->op == IR_FMUL ? ir_float_bits(tree->size, 1) : 0;
     for (const struct leaf *leaf = tree->leaves; leaf < tree->leaves + tree->count; leaf++) {
         if (!ir_is_const(shader, leaf->value))
             continue;
-        uint32_t bits = shader->insts[leaf->value].index ^ (leaf->negated ? IR_SIGN_BIT : 0);
-        if (!fold_loss_is_safe(fold_loss_of(tree->op, folded, bits, 0)))
+        uint64_t bits = ir_constant(&shader->insts[leaf->value]) ^
+                        (leaf->negated ? ir_sign_bit(tree->size) : 0);
+        if (!fold_loss_is_safe(fold_loss_of(tree->op, tree->size, folded, bits, 0)))
             return true;
-        folded = ir_evaluate(tree->op, folded, bits, 0);
+        folded = ir_evaluate_sized(tree->op, tree->size, 0, folded, bits, 0);
     }
     return false;
 }
@@ -314,11 +320,13 @@ static bool loses_constant(const struct ir_shader *shader, const struct tree *tr
 /* One guard in a product does no harm, since it takes two to leave the range. */
 static bool holds_guard(const struct ir_shader *shader, const struct tree *tree)
 {
+    if (tree->op == IR_FMUL && tree->size == IR_16_BIT)
+        return true;
     unsigned guards = 0;
     for (const struct leaf *leaf = tree->leaves; leaf < tree->leaves + tree->count; leaf++) {
         guards += tree->op == IR_FMUL
                       ? is_guarded(shader, leaf->value, GUARD_DEPTH)
-                      : is_far_from_one(&shader->insts[leaf->value], FOLD_WIDEST_TERM);
+                      : is_far_from_one(&shader->insts[leaf->value], fold_widest_term(tree->size));
     }
     return (tree->op == IR_FMUL ? guards > 1 : guards && may_cancel(shader, tree)) ||
            loses_constant(shader, tree);
@@ -438,10 +446,13 @@ bool opt_reassociate(struct pass *pass)
         const struct ir_inst *inst = &shader->insts[at];
         note_poles(&forest, at);
         if ((!is_inexact(inst, IR_FADD) && !is_inexact(inst, IR_FMUL)) || forest.inner[at] ||
-            !forest.analysis->uses[at])
+            !forest.analysis->uses[at] ||
+            (ir_float_modes(shader) &&
+             ir_float_modes(shader) & fold_modes_affecting(inst->op, inst->bit_size)))
             continue;
         struct tree *tree = forest.trees[at] = NEW(pass->arena, struct tree);
         tree->op = inst->op;
+        tree->size = inst->bit_size;
         gather(&forest, tree, (struct leaf){at, false}, 0);
         bool guards_divisor = forest.near_pole[at] && inst->op == IR_FADD &&
                               ends_in_uniform(shader, inst) && may_cancel(shader, tree);

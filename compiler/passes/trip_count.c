@@ -25,36 +25,46 @@ struct trip_counter trip_counter_create(struct arena *arena, const struct ir_sha
 static struct trip_value value_of(const struct trip_counter *counter, ir_ref value)
 {
     const struct ir_inst *inst = &counter->shader->insts[value];
-    if (inst->bit_size)
-        return (struct trip_value){0};
     if (ir_op_is(inst->op, IR_LITERAL))
-        return (struct trip_value){true, inst->index};
+        return (struct trip_value){true, ir_constant(inst)};
     return value > counter->loop ? counter->values[value] : (struct trip_value){0};
+}
+
+static uint64_t apply(const struct trip_counter *counter, const struct ir_inst *inst, uint64_t a,
+                      uint64_t b, uint64_t c)
+{
+    return ir_evaluate_sized(inst->op, ir_operating_size(counter->shader, inst),
+                             ir_float_modes(counter->shader), a, b, c);
+}
+
+static uint64_t second_constant(const struct ir_shader *shader, const struct ir_inst *inst)
+{
+    return ir_constant(&shader->insts[inst->src[1]]);
 }
 
 /* Whether `value` is a minimum with a constant that is at most `bits`. */
 static bool at_most(const struct trip_counter *counter, ir_ref value, unsigned minimum,
-                    uint32_t bits)
+                    uint64_t bits)
 {
     const struct ir_inst *inst = &counter->shader->insts[value];
     if (inst->op != minimum || !ir_is_const(counter->shader, inst->src[1]))
         return false;
-    uint32_t bound = counter->shader->insts[inst->src[1]].index;
-    return ir_evaluate(minimum, bound, bits, 0) == bound;
+    uint64_t bound = second_constant(counter->shader, inst);
+    return apply(counter, inst, bound, bits, 0) == bound;
 }
 
 static struct trip_value evaluate(const struct trip_counter *counter, const struct ir_inst *inst)
 {
     struct trip_value a = value_of(counter, inst->src[0]), b = value_of(counter, inst->src[1]);
     struct trip_value c = value_of(counter, inst->src[2]);
-    if (inst->bit_size || (ir_ops[inst->op].result == IR_FLOAT && ir_float_modes(counter->shader)))
-        return (struct trip_value){0};
     if (a.known && b.known && c.known)
-        return (struct trip_value){true, ir_evaluate(inst->op, a.bits, b.bits, c.bits)};
+        return (struct trip_value){true, apply(counter, inst, a.bits, b.bits, c.bits)};
     struct trip_value either = a.known ? a : b;
     switch (inst->op) {
     case IR_BCSEL: return !a.known ? a : a.bits ? b : c;
-    case IR_IOR: return (struct trip_value){either.known && either.bits == IR_TRUE, IR_TRUE};
+    case IR_IOR:
+        return (struct trip_value){either.known && either.bits == ir_all_ones(inst->bit_size),
+                                   either.bits};
     case IR_IAND: return (struct trip_value){either.known && !either.bits, 0};
     case IR_IGE:
     case IR_ILT:
@@ -146,13 +156,13 @@ struct trip_exit trip_counter_run(struct trip_counter *counter, ir_ref loop, uin
 struct induction {
     unsigned add;
     ir_ref start;
-    uint32_t first, step;
+    uint64_t first, step;
+    enum ir_bit_size size;
 };
 
 static bool adds_constant(const struct ir_shader *shader, const struct ir_inst *inst)
 {
-    return (inst->op == IR_IADD || inst->op == IR_FADD) && !inst->bit_size &&
-           ir_is_const(shader, inst->src[1]);
+    return (inst->op == IR_IADD || inst->op == IR_FADD) && ir_is_const(shader, inst->src[1]);
 }
 
 static struct induction find_induction(const struct trip_counter *counter, ir_ref loop,
@@ -162,7 +172,7 @@ static struct induction find_induction(const struct trip_counter *counter, ir_re
     const struct ir_inst *inst = &shader->insts[value];
     if (depth && adds_constant(shader, inst)) {
         struct induction base = find_induction(counter, loop, inst->src[0], depth - 1);
-        base.first = ir_evaluate(inst->op, base.first, shader->insts[inst->src[1]].index, 0);
+        base.first = apply(counter, inst, base.first, second_constant(shader, inst), 0);
         return base.add == inst->op ? base : (struct induction){0};
     }
     const struct pass_structure *structure = counter->analysis->structure;
@@ -171,17 +181,18 @@ static struct induction find_induction(const struct trip_counter *counter, ir_re
     const struct ir_inst *next = &shader->insts[inst->src[1]];
     if (!adds_constant(shader, next) || next->src[0] != value)
         return (struct induction){0};
-    uint32_t step = shader->insts[next->src[1]].index;
-    bool moves = next->op == IR_IADD ? step : step & ~IR_SIGN_BIT;
-    return (struct induction){moves ? next->op : 0, inst->src[0], 0, step};
+    uint64_t step = second_constant(shader, next);
+    bool moves = next->op == IR_IADD ? step : step & ~ir_sign_bit(inst->bit_size);
+    return (struct induction){moves ? next->op : 0, inst->src[0], 0, step, inst->bit_size};
 }
 
-static uint32_t value_after(struct induction induction, uint32_t steps)
+static uint64_t value_after(struct induction induction, uint32_t steps)
 {
-    if (induction.add == IR_IADD)
-        return induction.first + steps * induction.step;
-    return ir_as_bits(
-        (float)(ir_as_float(induction.first) + (double)steps * ir_as_float(induction.step)));
+    enum ir_bit_size size = induction.size;
+    if (induction.add != IR_FADD)
+        return (induction.first + steps * induction.step) & ir_all_ones(size);
+    return ir_float_bits(size, ir_float_value(size, induction.first) +
+                                   steps * ir_float_value(size, induction.step));
 }
 
 /* An estimate of a value that is invariant in the loop. An outer loop's counter is taken
@@ -191,10 +202,8 @@ static struct trip_value typical_value(const struct trip_counter *counter, ir_re
                                        bool first_invocation, unsigned depth)
 {
     const struct ir_inst *inst = &counter->shader->insts[value];
-    if (inst->bit_size)
-        return (struct trip_value){0};
     if (inst->op == IR_CONST)
-        return (struct trip_value){true, inst->index};
+        return (struct trip_value){true, ir_constant(inst)};
     if (inst->op == IR_SYSTEM)
         return (struct trip_value){first_invocation && inst->index == IR_LOCAL_INDEX, 0};
     if (depth && inst->op == IR_PHI) {
@@ -207,7 +216,7 @@ static struct trip_value typical_value(const struct trip_counter *counter, ir_re
         return (struct trip_value){induction.add && start.known,
                                    value_after(induction, counter->bounds[outer] / 2)};
     }
-    uint32_t sources[IR_INLINE_SOURCES] = {0};
+    uint64_t sources[IR_INLINE_SOURCES] = {0};
     bool known = depth && ir_op_is(inst->op, IR_ARITHMETIC);
     for (unsigned which = 0; known && which < inst->count; which++) {
         struct trip_value source =
@@ -216,15 +225,15 @@ static struct trip_value typical_value(const struct trip_counter *counter, ir_re
         sources[which] = source.bits;
     }
     return (struct trip_value){
-        known, known ? ir_evaluate(inst->op, sources[0], sources[1], sources[2]) : 0};
+        known, known ? apply(counter, inst, sources[0], sources[1], sources[2]) : 0};
 }
 
 /* Splits an integer into a base and a constant that is added to it. */
-static ir_ref split_sum(const struct ir_shader *shader, ir_ref value, uint32_t *constant)
+static ir_ref split_sum(const struct ir_shader *shader, ir_ref value, uint64_t *constant)
 {
     const struct ir_inst *inst = &shader->insts[value];
     bool is_sum = inst->op == IR_IADD && ir_is_const(shader, inst->src[1]);
-    *constant = is_sum ? shader->insts[inst->src[1]].index : 0;
+    *constant = is_sum ? second_constant(shader, inst) : 0;
     return is_sum ? inst->src[0] : value;
 }
 
@@ -233,16 +242,16 @@ static struct trip_value find_range(const struct trip_counter *counter, struct i
                                     ir_ref limit)
 {
     const struct ir_shader *shader = counter->shader;
-    uint32_t from, to;
+    uint64_t from, to, ones = ir_all_ones(induction->size);
     /* The distance from `x - 4` to `x + 4` does not depend on x, so take an x that cannot wrap. */
     if (induction->add == IR_IADD &&
         split_sum(shader, induction->start, &from) == split_sum(shader, limit, &to)) {
-        uint32_t base = 1U << 30;
-        induction->first += base + from;
-        return (struct trip_value){true, base + to};
+        uint64_t base = ir_sign_bit(induction->size) / 2;
+        induction->first = (induction->first + base + from) & ones;
+        return (struct trip_value){true, (base + to) & ones};
     }
     /* Counting up to `min(n, 64)` takes at most as long as counting up to 64. */
-    bool rises = (int32_t)induction->step > 0;
+    bool rises = ir_sign_extend(induction->size, induction->step) > 0;
     const struct ir_inst *inst = &shader->insts[limit];
     bool clamped = rises ? inst->op == IR_IMIN || inst->op == IR_UMIN || inst->op == IR_FMIN
                          : inst->op == IR_IMAX || inst->op == IR_UMAX || inst->op == IR_FMAX;
@@ -252,18 +261,24 @@ static struct trip_value find_range(const struct trip_counter *counter, struct i
     /* Invocations that share a range of work count up from their own index, and the first of them
      * has the furthest to go. */
     struct trip_value start = typical_value(counter, induction->start, rises, DEEPEST_EXPRESSION);
-    induction->first = ir_evaluate(induction->add, induction->first, start.bits, 0);
+    induction->first =
+        ir_evaluate_sized(induction->add, induction->size, 0, induction->first, start.bits, 0);
     return (struct trip_value){start.known && end.known, end.bits};
 }
 
 /* The most steps that do not take the induction past `bound`. */
-static uint32_t steps_within(struct induction induction, uint32_t bound)
+static uint32_t steps_within(struct induction induction, uint64_t bound)
 {
-    if (induction.add == IR_IADD)
-        return (int32_t)induction.step > 0 ? (bound - induction.first) / induction.step
-                                           : (induction.first - bound) / -induction.step;
-    double distance = (double)ir_as_float(bound) - ir_as_float(induction.first);
-    return (uint32_t)fmin(fmax(distance / ir_as_float(induction.step), 0), UINT32_MAX);
+    enum ir_bit_size size = induction.size;
+    if (induction.add == IR_IADD) {
+        uint64_t ones = ir_all_ones(size), distance = bound - induction.first;
+        uint64_t steps = induction.step < ir_sign_bit(size)
+                             ? (distance & ones) / induction.step
+                             : (-distance & ones) / (-induction.step & ones);
+        return (uint32_t)MIN(steps, UINT32_MAX);
+    }
+    double distance = ir_float_value(size, bound) - ir_float_value(size, induction.first);
+    return (uint32_t)fmin(fmax(distance / ir_float_value(size, induction.step), 0), UINT32_MAX);
 }
 
 static uint32_t earlier_trip(uint32_t a, uint32_t b)
@@ -286,9 +301,9 @@ static uint32_t solve_comparison(const struct trip_counter *counter, const struc
     uint32_t within = MIN(steps_within(induction, limit.bits), UINT32_MAX - 2);
     const uint32_t candidates[] = {0, within, within + 1};
     for (unsigned at = 0; at < ARRAY_LENGTH(candidates); at++) {
-        uint32_t sources[2] = {limit.bits, limit.bits};
+        uint64_t sources[2] = {limit.bits, limit.bits};
         sources[side] = value_after(induction, candidates[at]);
-        if (!!ir_evaluate(inst->op, sources[0], sources[1], 0) == wanted)
+        if (!!apply(counter, inst, sources[0], sources[1], 0) == wanted)
             return candidates[at] + 1;
     }
     return 0;

@@ -7,7 +7,7 @@
 
 struct trip_value {
     bool known;
-    uint32_t bits;
+    uint64_t bits;
 };
 
 /* Runs a loop's counters and exit conditions on constants, so any induction will do. */

@@ -6,6 +6,7 @@
 #define RULE_FILES(X)    \
     X(logic)             \
     X(integer)           \
+    X(resizing)          \
     X(shifts)            \
     X(arithmetic)        \
     X(functions)         \
@@ -14,6 +15,7 @@
     X(redundant_selects) \
     X(selects)           \
     X(conversions)       \
+    X(narrowing)         \
     X(interpolation)     \
     X(extract_byte)      \
     X(fields)            \

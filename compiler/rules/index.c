@@ -4,7 +4,10 @@
 static void accept_node(uint64_t accepts[KEY_COUNT], uint64_t bit, const struct rule_node *node)
 {
     if (node->kind == RULE_LITERAL) {
-        accepts[rule_constant_key(node->value)] |= bit;
+        accepts[rule_constant_key((uint32_t)node->value)] |= bit;
+        /* An inexact rule takes the two zeros as one, and those of a half have different keys. */
+        if (node->type == IR_FLOAT && node->size == IR_16_BIT)
+            accepts[rule_constant_key((uint32_t)(node->value ^ ir_sign_bit(IR_16_BIT)))] |= bit;
     } else if (node->kind == RULE_OPERATION) {
         accepts[node->op] |= bit;
         accepts[IR_FADD] |= rule_matches_unfused(node) ? bit : 0;
@@ -55,11 +58,12 @@ static void note_repeated_names(struct rule_bucket *bucket, uint64_t bit, const 
 }
 
 /* `op` and `sources` are those of the root, or of the addition that an ffma stands for. */
-static void add_to_bucket(struct arena *arena, struct rule_bucket *buckets[IR_OP_COUNT],
+static void add_to_bucket(struct arena *arena, struct rule_bucket *buckets[][IR_BIT_SIZE_COUNT],
                           const struct rule *rule, uint32_t number, unsigned op,
                           const struct rule_node *const sources[3])
 {
-    struct rule_bucket **place = &buckets[op];
+    struct rule_bucket **place =
+        &buckets[op][rule_operating_size(rule->nodes, &rule->nodes[rule->pattern])];
     while (*place && (*place)->count == RULE_BUCKET_SIZE)
         place = &(*place)->next;
     if (!*place) {
@@ -68,6 +72,7 @@ static void add_to_bucket(struct arena *arena, struct rule_bucket *buckets[IR_OP
     }
     struct rule_bucket *bucket = *place;
     uint64_t bit = UINT64_C(1) << bucket->count;
+    bucket->instances[bucket->count] = rule;
     bucket->rules[bucket->count++] = number;
     note_repeated_names(bucket, bit, rule);
     for (unsigned which = 0; which < ir_ops[op].source_count; which++) {
@@ -76,7 +81,7 @@ static void add_to_bucket(struct arena *arena, struct rule_bucket *buckets[IR_OP
     }
 }
 
-static void add_rule(struct arena *arena, struct rule_bucket *buckets[IR_OP_COUNT],
+static void add_rule(struct arena *arena, struct rule_bucket *buckets[][IR_BIT_SIZE_COUNT],
                      const struct rule *rule, uint32_t number)
 {
     const struct rule_node *root = &rule->nodes[rule->pattern], *sources[3];
@@ -108,8 +113,10 @@ struct rule_matcher *rule_matcher_create(struct arena *arena, const struct rule_
             const struct rule *rule = &table->rules.items[number];
             if (rule->from_user == built_in || is_skipped(rule, skipped))
                 continue;
-            for (unsigned sets = rule->sets; sets; sets &= sets - 1)
-                add_rule(arena, index->buckets[__builtin_ctz(sets)], rule, number);
+            for (; rule; rule = rule->next_instance) {
+                for (unsigned sets = rule->sets; sets; sets &= sets - 1)
+                    add_rule(arena, index->buckets[__builtin_ctz(sets)], rule, number);
+            }
         }
     }
     struct rule_matcher *matcher = NEW(arena, struct rule_matcher);
@@ -139,16 +146,24 @@ static bool has_opcodes_of(const struct rule *rule, const bool has[IR_OP_COUNT])
     return true;
 }
 
+static bool bucket_could_fire(const struct rule_bucket *bucket, const bool has[IR_OP_COUNT])
+{
+    for (; bucket; bucket = bucket->next) {
+        for (unsigned at = 0; at < bucket->count; at++) {
+            if (has_opcodes_of(bucket->instances[at], has))
+                return true;
+        }
+    }
+    return false;
+}
+
 bool rule_matcher_could_fire(const struct rule_matcher *matcher, enum rule_set set,
                              const bool has[IR_OP_COUNT])
 {
     for (unsigned op = 0; op < IR_OP_COUNT; op++) {
-        const struct rule_bucket *bucket = has[op] ? matcher->index->buckets[set][op] : NULL;
-        for (; bucket; bucket = bucket->next) {
-            for (unsigned at = 0; at < bucket->count; at++) {
-                if (has_opcodes_of(&matcher->table->rules.items[bucket->rules[at]], has))
-                    return true;
-            }
+        for (unsigned size = 0; has[op] && size < IR_BIT_SIZE_COUNT; size++) {
+            if (bucket_could_fire(matcher->index->buckets[set][op][size], has))
+                return true;
         }
     }
     return false;

@@ -3,10 +3,10 @@
  * Invariant: the filter may offer a rule that then fails to match, but never withholds one that
  * would match, and it keeps the rules in their order of priority.
  *
- * Rules are put in buckets of up to 64 by the opcode at the root of their pattern, so that a set of
- * rules is a bit mask. For each source of that opcode, and each thing that the source may be (its
- * key), a bucket has the mask of the rules that accept it. A second mask does the same for one of
- * the source's own sources. Take a bucket for fadd:
+ * Rules are put in buckets of up to 64 by the opcode at the root of their pattern and its
+ * operating size, so that a set of rules is a bit mask. For each source of that opcode, and each
+ * thing that the source may be (its key), a bucket has the mask of the rules that accept it. A
+ * second mask does the same for one of the source's own sources. Take a bucket for fadd:
  *
  *     rule 0: fadd(a, 0.0)    rule 1: fadd(fneg(a), a)    rule 2: fadd(fmul(a, B), c)
  *
@@ -45,13 +45,15 @@ struct rule_bucket {
     struct rule_source_masks *sources;
     struct rule_bucket *next;
     uint32_t count;
-    uint16_t rules[RULE_BUCKET_SIZE];
+    uint16_t rules[RULE_BUCKET_SIZE]; /* Their numbers. */
+    const struct rule *instances[RULE_BUCKET_SIZE];
 };
 
 struct rule_index {
-    struct rule_bucket *buckets[RULE_SET_COUNT][IR_OP_COUNT];
+    struct rule_bucket *buckets[RULE_SET_COUNT][IR_OP_COUNT][IR_BIT_SIZE_COUNT];
 };
 
+/* Of a constant's low word. */
 static inline enum rule_source_key rule_constant_key(uint32_t bits)
 {
     if (!(bits << 1))

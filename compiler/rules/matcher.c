@@ -15,7 +15,8 @@ enum { UNIFORM_DEPTH = 4 }; /* How far back `uniform(a)` looks. */
 
 struct attachment {
     struct rule_matcher *matcher;
-    struct rule_bucket *const *buckets; /* By opcode. */
+    struct rule_bucket *const (*buckets)[IR_BIT_SIZE_COUNT]; /* By opcode and operating size. */
+    unsigned float_modes;
     uint32_t depth, firings_left;
     bool skips_next; /* The next instruction is built without trying any rule on it. */
     struct range_cache ranges;
@@ -35,23 +36,23 @@ static const struct ir_inst *inst_of(const struct match *match, ir_ref value)
     return &match->builder->shader->insts[value];
 }
 
-static uint32_t evaluate_fixed(const struct match *match, unsigned at)
+static uint64_t evaluate_fixed(const struct match *match, unsigned at)
 {
     const struct rule_node *node = &match->nodes[at];
     if (node->kind == RULE_LITERAL)
         return node->value;
     if (node->kind == RULE_VARIABLE)
-        return inst_of(match, match->variables[node->value])->index;
-    uint32_t sources[3] = {0};
+        return ir_constant(inst_of(match, match->variables[node->value]));
+    uint64_t sources[3] = {0};
     for (unsigned which = 0; which < ir_ops[node->op].source_count; which++)
         sources[which] = evaluate_fixed(match, node->src[which]);
-    return ir_evaluate(node->op, sources[0], sources[1], sources[2]);
+    return rule_evaluate(match->nodes, node, sources);
 }
 
 /* Whether the builder will fold this node to a constant, which it leaves in `bits`. Raises `loss`
  * to the worst of the operations on the way. The rule's own arithmetic on its capitals counts
  * only with `judge_fixed`, since the prover has that covered. */
-static bool folds(const struct match *match, unsigned at, bool judge_fixed, uint32_t *bits,
+static bool folds(const struct match *match, unsigned at, bool judge_fixed, uint64_t *bits,
                   enum fold_loss *loss)
 {
     const struct rule_node *node = &match->nodes[at];
@@ -61,14 +62,15 @@ static bool folds(const struct match *match, unsigned at, bool judge_fixed, uint
         *bits = evaluate_fixed(match, at);
         return true;
     }
-    uint32_t sources[3] = {0};
+    uint64_t sources[3] = {0};
     bool constant = true;
     for (unsigned which = 0; which < ir_ops[node->op].source_count; which++)
         constant &= folds(match, node->src[which], judge_fixed, &sources[which], loss);
     if (constant) {
-        enum fold_loss own = fold_loss_of(node->op, sources[0], sources[1], sources[2]);
+        enum fold_loss own = fold_loss_of(node->op, rule_operating_size(match->nodes, node),
+                                          sources[0], sources[1], sources[2]);
         *loss = MAX(*loss, own);
-        *bits = ir_evaluate(node->op, sources[0], sources[1], sources[2]);
+        *bits = rule_evaluate(match->nodes, node, sources);
     }
     return constant;
 }
@@ -76,7 +78,7 @@ static bool folds(const struct match *match, unsigned at, bool judge_fixed, uint
 static enum fold_loss loss_below(const struct match *match, unsigned at, bool judge_fixed)
 {
     enum fold_loss loss = FOLD_EXACT;
-    folds(match, at, judge_fixed, &(uint32_t){0}, &loss);
+    folds(match, at, judge_fixed, &(uint64_t){0}, &loss);
     return loss;
 }
 
@@ -85,7 +87,7 @@ static struct range evaluate_range(const struct match *match, unsigned at, bool 
 {
     const struct rule_node *node = &match->nodes[at];
     if (node->fixed)
-        return range_of_constant(evaluate_fixed(match, at));
+        return range_of_constant(node->size, evaluate_fixed(match, at));
     struct range range;
     if (node->kind == RULE_VARIABLE) {
         range = range_of_value(&match->attachment->ranges, match->builder,
@@ -183,7 +185,7 @@ static inline bool match_either_way(struct match *match, unsigned at, uint32_t b
 static bool match_unfused(struct match *match, unsigned at, uint32_t bound,
                           const struct ir_inst *sum)
 {
-    for (unsigned which = 0; which < 2 && !sum->bit_size; which++) {
+    for (unsigned which = 0; which < 2; which++) {
         const struct ir_inst *product = inst_of(match, sum->src[which]);
         if (product->op == IR_FMUL && !((sum->flags | product->flags) & IR_EXACT) &&
             match_either_way(match, at, bound, product->src[0], product->src[1], sum->src[!which]))
@@ -201,8 +203,6 @@ static inline bool match_operation(struct match *match, unsigned at, uint32_t bo
                match_unfused(match, at, bound, inst);
     if (inst->flags & IR_EXACT && match->rule->inexact)
         return false;
-    if (inst->bit_size || ir_operating_size(match->builder->shader, inst))
-        return false;
     if (ir_op_is(inst->op, IR_COMMUTATIVE))
         return match_either_way(match, at, bound, inst->src[0], inst->src[1], inst->src[2]);
     for (unsigned which = 0; which < inst->count; which++)
@@ -214,9 +214,46 @@ static inline bool match_operation(struct match *match, unsigned at, uint32_t bo
 static bool is_literal(const struct match *match, const struct rule_node *node,
                        const struct ir_inst *inst)
 {
+    uint64_t bits = ir_constant(inst);
     return inst->op == IR_CONST &&
-           (inst->index == node->value || (match->rule->inexact && node->type == IR_FLOAT &&
-                                           !((inst->index | node->value) << 1)));
+           (bits == node->value || (match->rule->inexact && node->type == IR_FLOAT &&
+                                    (bits | node->value) == ir_sign_bit(node->size)));
+}
+
+static bool pattern_has(const struct rule *rule, unsigned op, enum ir_bit_size size)
+{
+    for (const struct rule_node *node = rule->nodes; node <= &rule->nodes[rule->pattern]; node++) {
+        if (node->kind == RULE_OPERATION && node->op == op &&
+            rule_operating_size(rule->nodes, node) == size)
+            return true;
+    }
+    return false;
+}
+
+/* Whether the replacement brings in an operation that `lower_sizes` would have to take away. The
+ * two would otherwise undo each other. */
+static bool needs_lacking_size(const struct rule *rule, const struct ir_features *features)
+{
+    for (unsigned at = rule->condition + 1; features && at < rule->node_count; at++) {
+        const struct rule_node *node = &rule->nodes[at];
+        if (node->kind != RULE_OPERATION || node->fixed)
+            continue;
+        enum ir_bit_size size = rule_operating_size(rule->nodes, node);
+        if (features->lacks_sizes[node->op] >> size & 1 && !pattern_has(rule, node->op, size))
+            return true;
+    }
+    return false;
+}
+
+static bool may_fire(const struct match *match)
+{
+    const struct rule *rule = match->rule;
+    if (!holds(match, rule->condition) || rule->float_modes & match->attachment->float_modes ||
+        (rule->has_other_sizes && needs_lacking_size(rule, match->attachment->matcher->features)))
+        return false;
+    /* A name in lower case may have matched a constant too. The replacement then folds arithmetic
+     * that the prover took to happen at run time, so its safety is checked here. */
+    return !rule->inexact || fold_loss_is_safe(loss_below(match, rule->replacement, false));
 }
 
 /* Matches the nodes before `above`. `bound` has a bit for each variable that has its value. */
@@ -225,6 +262,8 @@ static bool match_below(struct match *match, unsigned above, uint32_t bound)
     for (unsigned at = above; at-- > 0;) {
         const struct rule_node *node = &match->nodes[at];
         ir_ref value = match->values[at];
+        if (inst_of(match, value)->bit_size != node->size)
+            return false;
         if (node->kind == RULE_OPERATION) {
             return !(node->once && match->builder->notes[value].uses > 1) &&
                    match_operation(match, at, bound, inst_of(match, value));
@@ -242,11 +281,7 @@ static bool match_below(struct match *match, unsigned above, uint32_t bound)
             bound |= 1u << node->value;
         }
     }
-    /* A name in lower case may have matched a constant too. The replacement then folds arithmetic
-     * that the prover took to happen at run time, so its safety is checked here. */
-    return holds(match, match->rule->condition) &&
-           (!match->rule->inexact ||
-            fold_loss_is_safe(loss_below(match, match->rule->replacement, false)));
+    return may_fire(match);
 }
 
 static ir_ref build(struct match *match, unsigned at)
@@ -255,7 +290,7 @@ static ir_ref build(struct match *match, unsigned at)
     if (node->kind == RULE_VARIABLE)
         return match->variables[node->value];
     if (node->fixed)
-        return ir_const(match->builder, evaluate_fixed(match, at));
+        return ir_sized_const(match->builder, node->size, evaluate_fixed(match, at));
     ir_ref sources[3] = {0};
     for (unsigned which = 0; which < ir_ops[node->op].source_count; which++)
         sources[which] = build(match, node->src[which]);
@@ -278,7 +313,7 @@ static ir_ref fire(struct match *match, uint32_t number, uint8_t flags)
     attachment->firings_left--;
     matcher->firings[number]++;
     matcher->fired++;
-    matcher->last_fired = match->rule;
+    matcher->last_fired = &matcher->table->rules.items[number];
 
     uint8_t outer_flags = match->builder->flags;
     match->builder->flags = flags;
@@ -297,15 +332,14 @@ static __attribute__((noinline)) ir_ref try_rules(struct ir_builder *builder,
     struct match match;
     match.builder = builder;
     match.attachment = builder->simplifier_state;
-    if (match.attachment->skips_next ||
-        (builder->shader->program && ir_float_modes(builder->shader)))
+    if (match.attachment->skips_next)
         return IR_NONE;
     for (; candidates; candidates &= candidates - 1) {
-        uint32_t number = bucket->rules[__builtin_ctzll(candidates)];
-        match.rule = &match.attachment->matcher->table->rules.items[number];
+        unsigned place = __builtin_ctzll(candidates);
+        match.rule = bucket->instances[place];
         match.nodes = match.rule->nodes;
         if (match_operation(&match, match.rule->pattern, 0, inst))
-            return fire(&match, number, inst->flags);
+            return fire(&match, bucket->rules[place], inst->flags);
     }
     return IR_NONE;
 }
@@ -379,7 +413,8 @@ static inline uint64_t find_candidates(const struct rule_bucket *bucket,
 static ir_ref apply_rules(struct ir_builder *builder, const struct ir_inst *inst)
 {
     const struct attachment *attachment = builder->simplifier_state;
-    for (const struct rule_bucket *bucket = attachment->buckets[inst->op]; bucket;
+    enum ir_bit_size size = ir_operating_size(builder->shader, inst);
+    for (const struct rule_bucket *bucket = attachment->buckets[inst->op][size]; bucket;
          bucket = bucket->next) {
         uint64_t candidates = find_candidates(bucket, builder->shader->insts, inst);
         ir_ref value = candidates ? try_rules(builder, inst, bucket, candidates) : IR_NONE;
@@ -395,6 +430,7 @@ void rule_matcher_attach(struct rule_matcher *matcher, struct ir_builder *builde
     struct attachment *attachment = NEW(builder->arena, struct attachment);
     attachment->matcher = matcher;
     attachment->buckets = matcher->index->buckets[set];
+    attachment->float_modes = ir_float_modes(builder->shader);
     builder->simplify = apply_rules;
     builder->simplifier_state = attachment;
 }

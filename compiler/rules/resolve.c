@@ -1,16 +1,14 @@
 /* Turns a rule's terms into nodes. Types flow both ways: a name or call has one of its own, and a
  * plain number, or an operator on such numbers, takes the type that its place wants. */
-#include "ir/evaluate.h"
-#include "rules/syntax.h"
+#include "rules/literals.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 struct resolver {
     const struct rule_reader *reader;
     bool in_pattern;
-    uint32_t node_count, variable_count, pattern_operations;
-    struct rule_node nodes[RULE_MAX_NODES];
+    uint32_t variable_count, pattern_operations;
+    struct rule_template template;
     struct rule_variable variables[RULE_MAX_VARIABLES];
 };
 
@@ -20,6 +18,16 @@ struct resolver {
 /* What the name of a call stands for. `second`, if set, is applied to the second operand. */
 struct callee {
     uint8_t op, second;
+    bool any_size; /* A conversion that does not name its result's size. */
+};
+
+static const struct {
+    const char *name;
+    uint8_t op;
+} conversions[] = {
+    [CONVERT_UNSIGNED] = {"u2u", IR_U2U64},
+    [CONVERT_SIGNED] = {"i2i", IR_I2I64},
+    [CONVERT_FLOAT] = {"f2f", IR_F2F64},
 };
 
 static const char *const questions[] = {
@@ -32,12 +40,12 @@ static const char *const questions[] = {
 static const struct named_literal {
     const char *name;
     uint8_t type;
-    uint32_t bits;
+    double value;
 } named_literals[] = {
-    {"true", IR_BOOL, UINT32_MAX},
+    {"true", IR_BOOL, 1},
     {"false", IR_BOOL, 0},
-    {"inf", IR_FLOAT, 0x7f800000},
-    {"nan", IR_FLOAT, 0x7fc00000},
+    {"inf", IR_FLOAT, INFINITY},
+    {"nan", IR_FLOAT, NAN},
 };
 
 /* The opcodes of each operator, for floats, signed and unsigned integers. */
@@ -103,7 +111,11 @@ static struct callee find_opcode(const struct resolver *resolver, const struct r
     }
     for (unsigned op = 0; op < IR_OP_COUNT; op++) {
         if (ir_ops[op].alias.name && rule_token_spells(&term->token, ir_ops[op].alias.name))
-            return (struct callee){op, ir_ops[op].alias.second};
+            return (struct callee){.op = op, .second = ir_ops[op].alias.second};
+    }
+    for (unsigned at = CONVERT_UNSIGNED; at < ARRAY_LENGTH(conversions); at++) {
+        if (rule_token_spells(&term->token, conversions[at].name))
+            return (struct callee){.op = conversions[at].op, .any_size = true};
     }
     if (is_wrapper(term))
         REJECT(resolver, term, "`%.*s` goes around an operation within the pattern",
@@ -133,23 +145,24 @@ static unsigned find_variable(const struct resolver *resolver, const struct rule
     return variable;
 }
 
-static bool has_any_of(const struct rule_token *token, const char *characters)
+/* 1 + its place among the names of sizes, or 0. */
+static unsigned find_size_name(const struct resolver *resolver, const struct rule_token *token)
 {
-    for (uint32_t at = 0; at < token->length; at++) {
-        if (strchr(characters, token->start[at]))
+    for (unsigned at = 0; at < resolver->template.size_name_count; at++) {
+        const struct rule_token *name = &resolver->template.size_names[at];
+        if (name->length == token->length && !memcmp(name->start, token->start, name->length))
+            return at + 1;
+    }
+    return 0;
+}
+
+static bool mentions_size(const struct resolver *resolver, const struct rule_term *term)
+{
+    for (unsigned which = 0; which < term->count; which++) {
+        if (mentions_size(resolver, term->operands[which]))
             return true;
     }
-    return false;
-}
-
-static bool is_hexadecimal(const struct rule_token *token)
-{
-    return token->length > 1 && (token->start[1] | 0x20) == 'x';
-}
-
-static bool is_written_as_float(const struct rule_token *token)
-{
-    return has_any_of(token, is_hexadecimal(token) ? ".pP" : ".eEfF");
+    return term->kind == TERM_NAME && find_size_name(resolver, &term->token);
 }
 
 /* The type that a term has wherever it stands; IR_ANY if it takes that of its place. */
@@ -165,7 +178,7 @@ static enum ir_type own_type_of_either(const struct resolver *resolver,
 static enum ir_type own_type(const struct resolver *resolver, const struct rule_term *term)
 {
     switch (term->kind) {
-    case TERM_NUMBER: return is_written_as_float(&term->token) ? IR_FLOAT : IR_ANY;
+    case TERM_NUMBER: return rule_is_written_as_float(&term->token) ? IR_FLOAT : IR_ANY;
     case TERM_NAME: {
         const struct named_literal *literal = find_named_literal(term);
         unsigned variable = find_variable(resolver, term);
@@ -192,17 +205,31 @@ static enum ir_type own_type(const struct resolver *resolver, const struct rule_
 static uint8_t add_node(struct resolver *resolver, const struct rule_term *term,
                         struct rule_node node)
 {
-    if (resolver->node_count == RULE_MAX_NODES)
+    if (resolver->template.node_count == RULE_MAX_NODES)
         REJECT(resolver, term, "the rule is over the limit of %d terms", RULE_MAX_NODES);
-    resolver->nodes[resolver->node_count] = node;
-    return resolver->node_count++;
+    resolver->template.nodes[resolver->template.node_count] = node;
+    resolver->template.sizings[resolver->template.node_count] =
+        (struct rule_sizing){.token = term->token, .sizes = IR_ALL_SIZES};
+    return resolver->template.node_count++;
 }
 
+static uint8_t add_sized_literal(struct resolver *resolver, const struct rule_term *term,
+                                 enum ir_type type, struct rule_sizing sizing)
+{
+    struct rule_node node = {
+        .kind = RULE_LITERAL, .type = type, .fixed = true, .value = sizing.bits[IR_32_BIT]};
+    uint8_t at = add_node(resolver, term, node);
+    sizing.token = term->token;
+    resolver->template.sizings[at] = sizing;
+    return at;
+}
+
+/* One that has 32 bits. */
 static uint8_t add_literal(struct resolver *resolver, const struct rule_term *term,
                            enum ir_type type, uint32_t bits)
 {
-    struct rule_node node = {.kind = RULE_LITERAL, .type = type, .fixed = true, .value = bits};
-    return add_node(resolver, term, node);
+    return add_sized_literal(resolver, term, type,
+                             (struct rule_sizing){.sizes = IR_AT_32, .bits = {bits}});
 }
 
 static uint8_t add_operation(struct resolver *resolver, const struct rule_term *term, unsigned op,
@@ -215,7 +242,7 @@ static uint8_t add_operation(struct resolver *resolver, const struct rule_term *
         .kind = RULE_OPERATION, .op = op, .type = ir_ops[op].result, .fixed = true};
     for (unsigned which = 0; which < ir_ops[op].source_count; which++) {
         node.src[which] = sources[which];
-        node.fixed &= resolver->nodes[sources[which]].fixed;
+        node.fixed &= resolver->template.nodes[sources[which]].fixed;
     }
     return add_node(resolver, term, node);
 }
@@ -225,35 +252,20 @@ static uint8_t add_operation(struct resolver *resolver, const struct rule_term *
 static uint8_t add_unary(struct resolver *resolver, const struct rule_term *term, unsigned op,
                          uint8_t source)
 {
-    struct rule_node *node = &resolver->nodes[source];
-    if (node->kind != RULE_LITERAL || op == IR_FRCP)
+    struct rule_node *node = &resolver->template.nodes[source];
+    struct rule_sizing *sizing = &resolver->template.sizings[source];
+    if (node->kind != RULE_LITERAL || op == IR_FRCP || sizing->stands_for)
         return add_operation(resolver, term, op, (uint8_t[3]){source});
-    node->value = ir_evaluate(op, node->value, 0, 0);
+    rule_literal_apply(sizing, op);
+    node->value = sizing->bits[IR_32_BIT];
     return source;
 }
 
 static uint8_t resolve_number(struct resolver *resolver, const struct rule_term *term,
                               enum ir_type type)
 {
-    const struct rule_token *token = &term->token;
-    bool as_float = is_written_as_float(token) || (type == IR_FLOAT && !is_hexadecimal(token));
-    if (as_float && type != IR_FLOAT && type != IR_ANY)
-        REJECT(resolver, term, "`%.*s` is a float, but this operand is not; hexadecimal gives bits",
-               TOKEN_TEXT(*token));
-    char *end;
-    float real = 0;
-    unsigned long long whole = 0;
-    if (as_float)
-        real = strtof(token->start, &end);
-    else
-        whole = strtoull(token->start, &end, is_hexadecimal(token) ? 16 : 10);
-    const char *token_end = token->start + token->length;
-    if (end != token_end && (end + 1 != token_end || (*end | 0x20) != (as_float ? 'f' : 'u')))
-        REJECT(resolver, term, "`%.*s` is not a number", TOKEN_TEXT(*token));
-    if (isinf(real) || whole > UINT32_MAX)
-        REJECT(resolver, term, "`%.*s` does not fit in 32 bits", TOKEN_TEXT(*token));
-    return add_literal(resolver, term, as_float ? IR_FLOAT : type,
-                       as_float ? ir_as_bits(real) : (uint32_t)whole);
+    struct rule_sizing number = rule_literal_read(resolver->reader, &term->token, &type);
+    return add_sized_literal(resolver, term, type, number);
 }
 
 static bool is_in_capitals(const struct rule_token *token)
@@ -270,8 +282,16 @@ static uint8_t resolve_name(struct resolver *resolver, const struct rule_term *t
                             enum ir_type type)
 {
     const struct named_literal *literal = find_named_literal(term);
+    if (literal && literal->type == IR_BOOL)
+        return add_literal(resolver, term, IR_BOOL, literal->value != 0 ? UINT32_MAX : 0);
     if (literal)
-        return add_literal(resolver, term, literal->type, literal->bits);
+        return add_sized_literal(resolver, term, IR_FLOAT, rule_literal_of_float(literal->value));
+    unsigned size = find_size_name(resolver, &term->token);
+    if (size) {
+        unsigned sizes = type == IR_FLOAT ? IR_FLOAT_SIZES : IR_ALL_SIZES;
+        return add_sized_literal(resolver, term, type,
+                                 (struct rule_sizing){.sizes = sizes, .stands_for = size});
+    }
     unsigned index = find_variable(resolver, term);
     if (index == resolver->variable_count) {
         if (!resolver->in_pattern)
@@ -310,14 +330,28 @@ static uint8_t resolve_loosely(struct resolver *resolver, const struct rule_term
     return resolve(resolver, term, own != IR_ANY ? own : type);
 }
 
+/* Outside the pattern, `u2u32` also takes 32 bits, and then does nothing. */
+static void note_conversion(struct rule_sizing *sizing, struct callee opcode)
+{
+    for (unsigned at = CONVERT_UNSIGNED; at < ARRAY_LENGTH(conversions); at++) {
+        if (strncmp(ir_ops[opcode.op].name, conversions[at].name, 3) != 0 ||
+            strchr(ir_ops[opcode.op].name, '_'))
+            continue;
+        sizing->conversion = at;
+        sizing->sizes = !opcode.any_size      ? 1u << ir_result_size(opcode.op, IR_32_BIT)
+                        : at == CONVERT_FLOAT ? IR_FLOAT_SIZES
+                                              : IR_ALL_SIZES;
+    }
+}
+
 static uint8_t resolve_call(struct resolver *resolver, const struct rule_term *term,
                             enum ir_type type)
 {
     if (resolver->in_pattern && is_wrapper(term) && term->operands[0]->kind == TERM_CALL) {
         check_count(resolver, term, 1);
         uint8_t inner = resolve(resolver, term->operands[0], type);
-        resolver->nodes[inner].once |= is_call_of(term, "once");
-        resolver->nodes[inner].fused |= is_call_of(term, "fused");
+        resolver->template.nodes[inner].once |= is_call_of(term, "once");
+        resolver->template.nodes[inner].fused |= is_call_of(term, "fused");
         return inner;
     }
     struct callee opcode = find_opcode(resolver, term);
@@ -334,14 +368,16 @@ static uint8_t resolve_call(struct resolver *resolver, const struct rule_term *t
         sources[1] = add_unary(resolver, term, opcode.second, sources[1]);
     uint8_t node = add_operation(resolver, term, opcode.op, sources);
     if (opcode.op == IR_BCSEL)
-        resolver->nodes[node].type = type;
+        resolver->template.nodes[node].type = type;
+    if (ir_ops[opcode.op].result_bits)
+        note_conversion(&resolver->template.sizings[node], opcode);
     return node;
 }
 
 static void check_boolean(const struct resolver *resolver, const struct rule_term *term,
                           uint8_t node)
 {
-    const struct rule_node *made = &resolver->nodes[node];
+    const struct rule_node *made = &resolver->template.nodes[node];
     bool is_bitwise = made->kind == RULE_OPERATION && ir_op_is(made->op, IR_LOGIC);
     for (unsigned which = 0; is_bitwise && which < ir_ops[made->op].source_count; which++)
         check_boolean(resolver, term, made->src[which]);
@@ -363,7 +399,7 @@ static uint8_t resolve_prefix(struct resolver *resolver, const struct rule_term 
     bool floats = (own != IR_ANY ? own : type) == IR_FLOAT;
     if (floats && term->token.kind == TOKEN_TILDE)
         REJECT(resolver, term, "`~` does not take floats");
-    if (resolver->in_pattern && resolver->nodes[operand].kind != RULE_LITERAL)
+    if (resolver->in_pattern && resolver->template.nodes[operand].kind != RULE_LITERAL)
         REJECT(resolver, term, "a pattern is made of opcodes: write fneg, ineg or inot");
     unsigned negation = floats ? IR_FNEG : IR_INEG;
     return add_unary(resolver, term, term->token.kind == TOKEN_TILDE ? IR_INOT : negation, operand);
@@ -380,6 +416,8 @@ static enum ir_type operator_type(const struct resolver *resolver, const struct 
     enum ir_type type = left != IR_ANY ? left : right;
     if (type == IR_ANY && !ir_op_compares(ops[1]))
         type = wanted;
+    if (type == IR_ANY && mentions_size(resolver, term))
+        type = IR_INT;
     bool differ = left != IR_ANY && right != IR_ANY && left != right;
     if (differ && (left == IR_FLOAT || right == IR_FLOAT))
         REJECT(resolver, term, "`%.*s` is between a float and an integer", TOKEN_TEXT(term->token));
@@ -414,6 +452,43 @@ static uint8_t resolve_infix(struct resolver *resolver, const struct rule_term *
     return add_operation(resolver, term, op, sources);
 }
 
+static unsigned name_size(struct resolver *resolver, const struct rule_token *token)
+{
+    struct rule_template *template = &resolver->template;
+    if (find_size_name(resolver, token))
+        return find_size_name(resolver, token);
+    bool is_taken =
+        find_variable(resolver, &(struct rule_term){.token = *token}) < resolver->variable_count;
+    if (!resolver->in_pattern || !is_in_capitals(token) || is_taken)
+        rule_reject(resolver->reader, token->start,
+                    "a size is named in the pattern, by capitals that name nothing else");
+    if (template->size_name_count == RULE_MAX_SIZES)
+        rule_reject(resolver->reader, token->start,
+                    "the rule is over the limit of %d sizes that vary", RULE_MAX_SIZES);
+    template->size_names[template->size_name_count++] = *token;
+    return template->size_name_count;
+}
+
+/* Takes in the `@` of a term. */
+static void resolve_size(struct resolver *resolver, const struct rule_term *term, uint8_t node)
+{
+    static const char *const spellings[IR_BIT_SIZE_COUNT] = {"32", "8", "16", "64"};
+    struct rule_sizing *sizing = &resolver->template.sizings[node];
+    resolver->template.names_size = true;
+    if (term->size.kind == TOKEN_NAME) {
+        sizing->name = name_size(resolver, &term->size);
+        return;
+    }
+    unsigned size = 0;
+    while (size < IR_BIT_SIZE_COUNT && !rule_token_spells(&term->size, spellings[size]))
+        size++;
+    if (size == IR_BIT_SIZE_COUNT)
+        rule_reject(resolver->reader, term->size.start, "a size is 8, 16, 32, 64 or a name");
+    if (!(sizing->sizes &= 1u << size))
+        REJECT(resolver, term, "`%.*s` cannot have %u bits", TOKEN_TEXT(term->token),
+               ir_bits(size));
+}
+
 static uint8_t resolve(struct resolver *resolver, const struct rule_term *term, enum ir_type type)
 {
     uint8_t node;
@@ -424,7 +499,9 @@ static uint8_t resolve(struct resolver *resolver, const struct rule_term *term, 
     case TERM_PREFIX: node = resolve_prefix(resolver, term, type); break;
     default: node = resolve_infix(resolver, term, type);
     }
-    const struct rule_node *made = &resolver->nodes[node];
+    if (term->size.length)
+        resolve_size(resolver, term, node);
+    const struct rule_node *made = &resolver->template.nodes[node];
     if (type == IR_BOOL && made->kind == RULE_LITERAL && made->value && made->value != UINT32_MAX)
         REJECT(resolver, term, "a boolean is all clear or all set: write `false` or `true`");
     return node;
@@ -435,6 +512,8 @@ static uint8_t add_question(struct resolver *resolver, const struct rule_term *t
 {
     uint8_t implied = subject;
     if (question == RULE_BOOLEAN) {
+        if (!(resolver->template.sizings[subject].sizes &= IR_AT_32))
+            REJECT(resolver, term, "a boolean has 32 bits");
         uint8_t sign =
             add_operation(resolver, term, IR_ISHR,
                           (uint8_t[3]){subject, add_literal(resolver, term, IR_UINT, 31)});
@@ -450,7 +529,9 @@ static uint8_t add_question(struct resolver *resolver, const struct rule_term *t
     }
     struct rule_node node = {
         .kind = RULE_KNOWN, .op = question, .type = IR_BOOL, .src = {implied, subject}};
-    return add_node(resolver, term, node);
+    uint8_t at = add_node(resolver, term, node);
+    resolver->template.sizings[at].sizes = IR_AT_32;
+    return at;
 }
 
 static bool asks_question(const struct rule_term *term)
@@ -483,7 +564,7 @@ static uint8_t resolve_condition(struct resolver *resolver, const struct rule_te
         bool folding = question == RULE_SAFE || question == RULE_EXACT;
         bool floats = folding || question == RULE_INTEGRAL || question == RULE_NUMBER;
         uint8_t subject = resolve(resolver, term->operands[0], floats ? IR_FLOAT : IR_ANY);
-        if (folding && !resolver->nodes[subject].fixed)
+        if (folding && !resolver->template.nodes[subject].fixed)
             REJECT(resolver, term, "`%s` takes arithmetic on constants, such as `B + C`",
                    questions[question]);
         return add_question(resolver, term, question, subject);
@@ -491,7 +572,8 @@ static uint8_t resolve_condition(struct resolver *resolver, const struct rule_te
     const struct rule_term *claim = question == RULE_HOLDS ? term->operands[0] : term;
     uint8_t node = resolve(resolver, claim, IR_BOOL);
     check_boolean(resolver, claim, node);
-    return resolver->nodes[node].fixed ? node : add_question(resolver, term, RULE_HOLDS, node);
+    return resolver->template.nodes[node].fixed ? node
+                                                : add_question(resolver, term, RULE_HOLDS, node);
 }
 
 void rule_resolve(const struct rule_reader *reader, const struct rule_syntax *written,
@@ -499,10 +581,12 @@ void rule_resolve(const struct rule_reader *reader, const struct rule_syntax *wr
 {
     struct resolver resolver;
     resolver.reader = reader;
-    resolver.node_count = resolver.variable_count = resolver.pattern_operations = 0;
+    resolver.variable_count = resolver.pattern_operations = 0;
+    resolver.template.node_count = resolver.template.size_name_count = 0;
+    resolver.template.names_size = false;
     resolver.in_pattern = true;
     rule->pattern = resolve(&resolver, written->pattern, IR_ANY);
-    const struct rule_node *root = &resolver.nodes[rule->pattern];
+    const struct rule_node *root = &resolver.template.nodes[rule->pattern];
     if (root->kind != RULE_OPERATION || root->once)
         REJECT(&resolver, written->pattern, "a pattern starts with an opcode, as in `fadd(a, b)`");
     resolver.in_pattern = false;
@@ -511,13 +595,13 @@ void rule_resolve(const struct rule_reader *reader, const struct rule_syntax *wr
                           : add_literal(&resolver, written->pattern, IR_BOOL, UINT32_MAX);
     rule->replacement = resolve_loosely(&resolver, written->replacement, root->type);
 
-    for (unsigned at = 0; at < resolver.node_count; at++) {
-        if (resolver.nodes[at].kind == RULE_VARIABLE)
-            resolver.nodes[at].type = resolver.variables[resolver.nodes[at].value].type;
+    for (unsigned at = 0; at < resolver.template.node_count; at++) {
+        if (resolver.template.nodes[at].kind == RULE_VARIABLE)
+            resolver.template.nodes[at].type =
+                resolver.variables[resolver.template.nodes[at].value].type;
     }
-    rule->node_count = resolver.node_count;
-    rule->nodes = arena_copy(reader->arena, resolver.nodes, rule->node_count, sizeof *rule->nodes);
     rule->variable_count = resolver.variable_count;
     rule->variables = arena_copy(reader->arena, resolver.variables, rule->variable_count,
                                  sizeof *rule->variables);
+    rule_instantiate(reader, &resolver.template, rule);
 }

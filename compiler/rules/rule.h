@@ -3,16 +3,20 @@
  * feq(A, fmul(-2.0, B)), and `&&`, `||` and `!` are iand, ior and inot.
  *
  * A rule claims that pattern and replacement are equal whenever the condition is true and every
- * boolean operand in the pattern is all clear or all set. */
+ * boolean operand in the pattern is all clear or all set.
+ *
+ * A rule that applies at several bit sizes is a list of instances. In each, every node has one size
+ * and every literal its bits, so the matcher and the prover see the very same claim. */
 #ifndef RULES_RULE_H
 #define RULES_RULE_H
 
-#include "ir/opcodes.h"
+#include "ir/evaluate.h"
 #include "support/arena.h"
 
 enum {
     RULE_MAX_NODES = 200,
     RULE_MAX_VARIABLES = 16,
+    RULE_MAX_SIZES = 4,
     RULE_MAX_PATTERN_OPERATIONS = 16,
     RULE_MAX_COUNT = 2048,
 };
@@ -48,13 +52,34 @@ enum rule_question {
 
 struct rule_node {
     uint8_t kind, op;
-    uint8_t type; /* enum ir_type. IR_ANY if nothing in the rule says what it is. */
-    bool once;    /* In a pattern: the instruction has no other user. */
-    bool fused;   /* In a pattern: an ffma that does not stand for an fadd of an fmul. */
-    bool fixed;   /* Made of literals and constants alone. */
+    uint8_t type;   /* enum ir_type. IR_ANY if nothing in the rule says what it is. */
+    uint8_t size;   /* enum ir_bit_size: of its value. */
+    bool once : 1;  /* In a pattern: the instruction has no other user. */
+    bool fused : 1; /* In a pattern: an ffma that does not stand for an fadd of an fmul. */
+    bool fixed : 1; /* Made of literals and constants alone. */
     uint8_t src[3];
-    uint32_t value;
+    uint64_t value;
 };
+
+static inline unsigned rule_source_count(const struct rule_node *node)
+{
+    return node->kind == RULE_OPERATION ? ir_ops[node->op].source_count
+           : node->kind == RULE_KNOWN   ? 2
+                                        : 0;
+}
+
+static inline enum ir_bit_size rule_operating_size(const struct rule_node *nodes,
+                                                   const struct rule_node *operation)
+{
+    return nodes[operation->src[operation->op == IR_BCSEL]].size;
+}
+
+static inline uint64_t rule_evaluate(const struct rule_node *nodes,
+                                     const struct rule_node *operation, const uint64_t sources[3])
+{
+    return ir_evaluate_sized(operation->op, rule_operating_size(nodes, operation), 0, sources[0],
+                             sources[1], sources[2]);
+}
 
 static inline bool rule_matches_unfused(const struct rule_node *node)
 {
@@ -85,7 +110,24 @@ struct rule {
     uint8_t node_count, variable_count;
     const struct rule_node *nodes;
     const struct rule_variable *variables;
+
+    bool has_other_sizes; /* Some node does not have 32 bits. */
+    uint8_t float_modes;  /* enum ir_float_mode: those under which its proof does not hold. */
+    /* The sizes that tell the instances apart, and their names. */
+    uint8_t size_count, sizes[RULE_MAX_SIZES];
+    const char *const *size_names;
+    /* The instance with 32 bits throughout, if there is one, is the first. Only the first has the
+     * right `name`. */
+    const struct rule *next_instance;
 };
+
+static inline enum ir_bit_size rule_variable_size(const struct rule *rule, unsigned variable)
+{
+    const struct rule_node *node = rule->nodes;
+    while (node->kind != RULE_VARIABLE || node->value != variable)
+        node++;
+    return node->size;
+}
 
 /* All zeros is an empty table. A rule's number is its place here. */
 struct rule_table {

@@ -175,6 +175,11 @@ static const struct rule_term *read_expression(struct rule_reader *reader,
 static const struct rule_term *read_name_or_call(struct rule_reader *reader)
 {
     struct rule_term *term = take_term(reader, TERM_NAME);
+    if (accept(reader, TOKEN_AT)) {
+        if (reader->token.kind != TOKEN_NAME && reader->token.kind != TOKEN_NUMBER)
+            reject_token(reader, "a size, as in `a@16` or `a@N`");
+        term->size = take(reader);
+    }
     if (!accept(reader, TOKEN_OPEN))
         return term;
     term->kind = TERM_CALL;

@@ -13,7 +13,8 @@
     X(AT_MOST, "<=", 3) X(AT_LEAST, ">=", 3) X(SHIFT_LEFT, "<<", 7) X(SHIFT_RIGHT, ">>", 7) \
     X(LESS, "<", 3) X(GREATER, ">", 3) X(BIT_OR, "|", 4) X(BIT_XOR, "^", 5) X(BIT_AND, "&", 6) \
     X(PLUS, "+", 8) X(MINUS, "-", 8) X(TIMES, "*", 9) X(DIVIDE, "/", 9) X(REMAINDER, "%", 9) \
-    X(NOT, "!", 0) X(TILDE, "~", 0) X(OPEN_SETS, "[", 0) X(CLOSE_SETS, "]", 0)
+    X(NOT, "!", 0) X(TILDE, "~", 0) X(OPEN_SETS, "[", 0) X(CLOSE_SETS, "]", 0) \
+    X(AT, "@", 0)
 // clang-format on
 
 enum rule_token_kind {
@@ -36,6 +37,7 @@ enum rule_term_kind { TERM_NAME, TERM_NUMBER, TERM_CALL, TERM_PREFIX, TERM_INFIX
 
 struct rule_term {
     struct rule_token token; /* The name, number or operator. */
+    struct rule_token size;  /* What follows a name's `@`. Empty if there is none. */
     uint8_t kind, count;
     const struct rule_term *operands[3];
 };
@@ -71,7 +73,7 @@ struct rule_syntax rule_read(struct rule_reader *reader);
 _Noreturn void rule_reject(const struct rule_reader *reader, const char *place, const char *format,
                            ...) __attribute__((format(printf, 3, 4)));
 
-/* Gives the terms their types and opcodes. Fills in the rule's nodes, roots and variables. */
+/* Gives the terms their types and opcodes. Fills in the rule's variables and instances. */
 void rule_resolve(const struct rule_reader *reader, const struct rule_syntax *written,
                   struct rule *rule);
 

@@ -38,7 +38,7 @@ static struct rule *try_to_enter(const struct rule_reader *reader, struct rule_t
 }
 
 static struct rule make_rule(const struct rule_reader *reader, const struct rule_syntax *written,
-                             const char *group, unsigned sets)
+                             const char *group, unsigned sets, bool from_user)
 {
     struct arena *arena = reader->arena;
     const struct rule_token *name = &written->name;
@@ -49,6 +49,7 @@ static struct rule make_rule(const struct rule_reader *reader, const struct rule
         .line = written->line,
         .sets = sets,
         .inexact = written->inexact,
+        .from_user = from_user,
     };
     rule_resolve(reader, written, &rule);
     return rule;
@@ -73,7 +74,7 @@ static void add_file(void *argument)
         struct rule_syntax written = rule_read(&reader);
         if (!written.name.length)
             rule_reject(&reader, written.start, "a rule starts with its name and a `:`");
-        struct rule rule = make_rule(&reader, &written, group, sets);
+        struct rule rule = make_rule(&reader, &written, group, sets, false);
         const struct rule *other = try_to_enter(&reader, addition->table, &written, &rule);
         if (other)
             rule_reject(&reader, written.name.start, "line %u of %s has this name already",
@@ -92,8 +93,7 @@ static void add_user_rule(void *argument)
     struct rule_syntax written = rule_read(&reader);
     if (reader.token.kind != TOKEN_END)
         rule_reject(&reader, reader.token.start, "expected one rule only");
-    struct rule rule = make_rule(&reader, &written, RULE_USER_GROUP, sets);
-    rule.from_user = true;
+    struct rule rule = make_rule(&reader, &written, RULE_USER_GROUP, sets, true);
     struct rule *other = try_to_enter(&reader, table, &written, &rule);
     if (!other)
         return;

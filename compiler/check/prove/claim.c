@@ -2,7 +2,7 @@
 #include "check/prove/claim.h"
 
 #include "check/prove/example.h"
-#include "ir/evaluate.h"
+#include "rules/folding.h"
 
 static struct prove_value plain(struct prove_formula *formula, Z3_ast word)
 {
@@ -16,7 +16,8 @@ static struct prove_value state_node(struct prove_claim *claim, const struct rul
     if (node->kind == RULE_VARIABLE)
         return claim->variables[node->value];
     if (node->kind == RULE_LITERAL)
-        return reals ? prove_real_literal(formula, node->value) : plain(formula, WORD(node->value));
+        return reals ? prove_real_literal(formula, node->size, node->value)
+                     : plain(formula, BITS(ir_bits(node->size), node->value));
     if (node->kind == RULE_KNOWN) {
         const struct prove_value *implied = &claim->values[node->src[0]];
         Z3_ast answer = Z(fresh_const, "known", Z3_mk_bool_sort(formula->z3));
@@ -55,9 +56,11 @@ static void state_variables(struct prove_claim *claim, const struct rule *rule, 
     struct prove_formula *formula = &claim->formula;
     for (unsigned at = 0; at < rule->variable_count; at++) {
         enum ir_type type = rule->variables[at].type;
+        enum ir_bit_size size = rule_variable_size(rule, at);
         claim->variables[at] =
-            reals ? prove_real_unknown(formula, type != IR_ANY ? type : prove_result_type(rule))
-                  : plain(formula, unknown_word(formula));
+            reals
+                ? prove_real_unknown(formula, type != IR_ANY ? type : prove_result_type(rule), size)
+                : plain(formula, unknown_word(formula, size));
     }
 }
 
@@ -75,8 +78,11 @@ static void find_splits(struct prove_claim *claim, const struct rule *rule)
                                      : shifts && which                    ? SPLIT_COUNT
                                      : multiplies && source->fixed        ? SPLIT_POWERS
                                                                           : SPLIT_NONE;
-            if (source->kind == RULE_VARIABLE)
-                claim->splits[source->value] = MAX(claim->splits[source->value], split);
+            if (source->kind != RULE_VARIABLE || split <= claim->splits[source->value])
+                continue;
+            claim->splits[source->value] = split;
+            claim->cases[source->value] =
+                split == SPLIT_BOOLEAN ? 2 : ir_bits(rule_operating_size(rule->nodes, node));
         }
     }
 }
@@ -84,19 +90,20 @@ static void find_splits(struct prove_claim *claim, const struct rule *rule)
 Z3_ast prove_is_power_of_two(struct prove_formula *formula, Z3_ast word)
 {
     Z3_ast any = NEVER;
-    for (unsigned bit = 0; bit < 32; bit++)
-        any = ANY(any, EQUAL(word, WORD(1u << bit)));
+    for (unsigned bit = 0; bit < WIDTH(word); bit++)
+        any = ANY(any, EQUAL(word, LIKE(word, UINT64_C(1) << bit)));
     return any;
 }
 
 static Z3_ast split_on(struct prove_formula *formula, Z3_ast question, Z3_ast word,
-                       enum prove_split split)
+                       enum prove_split split, unsigned count)
 {
-    Z3_ast cases[32];
-    unsigned count = split == SPLIT_BOOLEAN ? 2 : 32;
+    Z3_ast cases[64];
+    unsigned low = __builtin_ctz(count);
     for (unsigned at = 0; at < count; at++) {
-        Z3_ast value = split == SPLIT_COUNT ? Z(concat, Z(extract, 31, 5, word), BITS(5, at))
-                                            : WORD(split == SPLIT_BOOLEAN ? -at : 1u << at);
+        Z3_ast value = split == SPLIT_COUNT ? Z(concat, Z(extract, 31, low, word), BITS(low, at))
+                       : split == SPLIT_BOOLEAN ? WORD(-at)
+                                                : LIKE(word, UINT64_C(1) << at);
         Z3_ast special = Z3_substitute(formula->z3, question, 1, &word, &value);
         cases[at] = ALL(EQUAL(word, value), Z3_simplify(formula->z3, special));
     }
@@ -109,11 +116,11 @@ Z3_ast prove_claim_question(struct prove_claim *claim, bool with_definitions, un
     Z3_ast question = ALL(claim->premise, claim->failure, formula->facts,
                           with_definitions ? formula->definitions : ALWAYS);
     for (enum prove_split split = SPLIT_BOOLEAN; split > SPLIT_NONE; split--) {
-        unsigned count = split == SPLIT_BOOLEAN ? 2 : 32;
-        for (unsigned at = 0; at < RULE_MAX_VARIABLES && count <= max_cases; at++) {
-            if (claim->splits[at] != split)
+        for (unsigned at = 0; at < RULE_MAX_VARIABLES; at++) {
+            unsigned count = claim->cases[at];
+            if (claim->splits[at] != split || count > max_cases)
                 continue;
-            question = split_on(formula, question, claim->variables[at].word, split);
+            question = split_on(formula, question, claim->variables[at].word, split, count);
             max_cases /= count;
         }
     }
@@ -151,7 +158,7 @@ struct prove_claim *prove_state_claim(struct arena *arena, Z3_context z3, const 
         const struct rule_node *node = &rule->nodes[at];
         claim->values[at] = state_node(claim, node, reals);
         if (node->kind == RULE_LITERAL && node->type == IR_FLOAT)
-            factors[factor_count++] = ir_as_float(node->value);
+            factors[factor_count++] = (float)fold_value(node->size, node->value);
     }
     if (reals)
         prove_add_power_laws(formula, factors, factor_count);

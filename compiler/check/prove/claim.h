@@ -14,7 +14,7 @@ enum prove_claim_form {
 /* The values that a variable is replaced by, one after the other. */
 enum prove_split {
     SPLIT_NONE,
-    SPLIT_COUNT,  /* Each value of its low five bits. */
+    SPLIT_COUNT,  /* Each value of the low bits that a shift reads. */
     SPLIT_POWERS, /* The powers of two. The caller must drop this unless the premise implies it. */
     SPLIT_BOOLEAN,
 };
@@ -26,6 +26,7 @@ struct prove_claim {
     Z3_ast failure; /* The sides differ, or the replacement is not well formed. */
     struct prove_value variables[RULE_MAX_VARIABLES];
     enum prove_split splits[RULE_MAX_VARIABLES];
+    uint8_t cases[RULE_MAX_VARIABLES]; /* Of each split. */
     struct prove_value
         values[RULE_MAX_NODES]; /* Only over the reals is there more than a `word`. */
 };

@@ -9,8 +9,9 @@
 
 #define UNARY(op, a) prove_word_meaning(formula, op, a, NULL, NULL)
 #define BINARY(op, a, b) prove_word_meaning(formula, op, a, b, NULL)
-#define IS_ZERO(a) IS_SET(BINARY(IR_FEQ, a, WORD(0)))
-#define IS_FINITE(a) Z(bvult, UNARY(IR_FABS, a), WORD(ir_as_bits(INFINITY)))
+#define IS_ZERO(a) IS_SET(BINARY(IR_FEQ, a, LIKE(a, 0)))
+#define IS_TINY(a) NOT(IS_SET(Z(bvand, a, FLOAT_LIKE(a, INFINITY))))
+#define IS_FINITE(a) Z(bvult, UNARY(IR_FABS, a), FLOAT_LIKE(a, INFINITY))
 #define DIFFERENCE(a, b) BINARY(IR_FADD, a, UNARY(IR_FNEG, b))
 
 static Z3_ast sum_is_safe(struct prove_formula *formula, Z3_ast a, Z3_ast b, Z3_ast sum)
@@ -18,7 +19,8 @@ static Z3_ast sum_is_safe(struct prove_formula *formula, Z3_ast a, Z3_ast b, Z3_
     Z3_ast swapped = Z(bvult, UNARY(IR_FABS, a), UNARY(IR_FABS, b));
     Z3_ast larger = IF(swapped, b, a), smaller = IF(swapped, a, b);
     Z3_ast kept = DIFFERENCE(sum, larger), error = UNARY(IR_FABS, DIFFERENCE(kept, smaller));
-    Z3_ast allowed = BINARY(IR_FMUL, UNARY(IR_FABS, smaller), WORD(ir_as_bits(FOLD_TOLERANCE)));
+    Z3_ast allowed =
+        BINARY(IR_FMUL, UNARY(IR_FABS, smaller), FLOAT_LIKE(a, fold_tolerance(SIZE_OF(a))));
     return ALL(Z(implies, IS_ZERO(sum), IS_SET(BINARY(IR_FEQ, a, UNARY(IR_FNEG, b)))),
                NOT(IS_SET(BINARY(IR_FLT, allowed, error))));
 }
@@ -47,17 +49,18 @@ Z3_ast prove_fold_is_safe(struct prove_formula *formula, unsigned op, Z3_ast a, 
     if (ir_ops[op].result != IR_FLOAT)
         return ALWAYS;
     Z3_ast result = prove_word_meaning(formula, op, a, b, c), finite = IS_FINITE(result);
+    if (op == IR_FPOW || fold_resizes_float(op))
+        return ALL(finite, ANY(NOT(IS_TINY(result)), IS_ZERO(a)));
     switch (op) {
     case IR_FADD: return ALL(finite, sum_is_safe(formula, a, b, result));
-    case IR_FMUL: return ALL(finite, ANY(NOT(IS_ZERO(result)), IS_ZERO(a), IS_ZERO(b)));
+    case IR_FMUL: return ALL(finite, ANY(NOT(IS_TINY(result)), IS_ZERO(a), IS_ZERO(b)));
     case IR_FFMA: {
         Z3_ast product_is_safe = prove_fold_is_safe(formula, IR_FMUL, a, b, NULL);
         return ALL(finite, product_is_safe,
                    prove_fold_is_safe(formula, IR_FADD, BINARY(IR_FMUL, a, b), c, NULL));
     }
-    case IR_FPOW: return ALL(finite, ANY(NOT(IS_ZERO(result)), IS_ZERO(a)));
     case IR_FRCP:
-    case IR_FEXP2: return ALL(finite, NOT(IS_ZERO(result)));
+    case IR_FEXP2: return ALL(finite, NOT(IS_TINY(result)));
     default: return finite;
     }
 }

@@ -3,6 +3,7 @@
 #include "check/prove/example.h"
 
 #include "check/interpreter/error_bound.h"
+#include "rules/folding.h"
 
 enum { SEARCHES = 3, TRIES = 400 };
 
@@ -12,27 +13,58 @@ enum ir_type prove_result_type(const struct rule *rule)
     return type != IR_ANY ? type : rule->nodes[rule->replacement].type;
 }
 
-static bool is_same_float(uint32_t a, uint32_t b)
+static bool is_same_float(enum ir_bit_size size, uint64_t a, uint64_t b)
 {
-    return ir_flush(a) == ir_flush(b) || (is_nan_bits(a) && is_nan_bits(b));
+    double x = fold_value(size, a), y = fold_value(size, b);
+    return (x == y && !signbit(x) == !signbit(y)) || (isnan(x) && isnan(y));
 }
 
-bool prove_is_undefined(unsigned op, float x, float y)
+bool prove_is_undefined(unsigned op, double x, double y)
 {
     switch (op) {
     case IR_FPOW: return (x == 0 && y < 0) || (!(x > 0) && y == 0) || (x == 1 && isnan(y));
     case IR_FSIGN: return isnan(x);
-    case IR_F2U: return !(x > -1 && x < 0x1p32f);
-    case IR_F2I: return !(x >= -0x1p31f && x < 0x1p31f);
+    case IR_F2U: return !(x > -1 && x < 0x1p32);
+    case IR_F2I: return !(x >= -0x1p31 && x < 0x1p31);
+    case IR_F2U64: return !(x > -1 && x < 0x1p64);
+    case IR_F2I64: return !(x >= -0x1p63 && x < 0x1p63);
     default: return false;
     }
+}
+
+/* Of an operation in an inexact rule. At other sizes than 32 bits, a float may be anything, and
+ * only the solver refutes. */
+static float error_bound_at(const struct rule *rule, const uint64_t *values, float *bounds,
+                            unsigned at)
+{
+    const struct rule_node *node = &rule->nodes[at];
+    if (node->size != IR_32_BIT || rule_operating_size(rule->nodes, node) != IR_32_BIT) {
+        bool exact = node->type != IR_FLOAT && ir_source_type(node->op, 0) != IR_FLOAT;
+        for (unsigned which = 0; which < rule_source_count(node); which++)
+            exact &= bounds[node->src[which]] == ERROR_BOUND_NONE;
+        return exact ? ERROR_BOUND_NONE : ERROR_BOUND_UNKNOWN;
+    }
+    uint32_t words[3], result = (uint32_t)values[at];
+    struct interpreter_row sources[3];
+    for (unsigned which = 0; which < 3; which++) {
+        words[which] = (uint32_t)values[node->src[which]];
+        sources[which] =
+            (struct interpreter_row){.bits = &words[which], .bounds = &bounds[node->src[which]]};
+    }
+    float bound = ERROR_BOUND_NONE;
+    error_bound_propagate(node->op, true,
+                          (struct interpreter_row){.bits = &result, .bounds = &bound}, sources,
+                          &(uint8_t){1}, 1);
+    return prove_is_undefined(node->op, ir_as_float(words[0]), ir_as_float(words[1]))
+               ? ERROR_BOUND_UNDEFINED
+               : bound;
 }
 
 static void evaluate(const struct rule *rule, struct prove_example *example, float *bounds,
                      unsigned at)
 {
     const struct rule_node *node = &rule->nodes[at];
-    uint32_t *values = example->values;
+    uint64_t *values = example->values;
     bounds[at] = ERROR_BOUND_NONE;
     if (node->kind == RULE_LITERAL) {
         values[at] = node->value;
@@ -42,43 +74,38 @@ static void evaluate(const struct rule *rule, struct prove_example *example, flo
         values[at] = values[node->src[0]] && !example->unknown[at] ? IR_TRUE : 0;
         bounds[at] = bounds[node->src[0]];
     } else {
-        struct interpreter_row sources[3];
-        for (unsigned which = 0; which < 3; which++)
-            sources[which] =
-                (struct interpreter_row){&values[node->src[which]], &bounds[node->src[which]]};
-        values[at] = ir_evaluate(node->op, *sources[0].bits, *sources[1].bits, *sources[2].bits);
-        if (!rule->inexact)
-            return;
-        error_bound_propagate(node->op, true, (struct interpreter_row){&values[at], &bounds[at]},
-                              sources, &(uint8_t){1}, 1);
-        if (prove_is_undefined(node->op, ir_as_float(*sources[0].bits),
-                               ir_as_float(*sources[1].bits)))
-            bounds[at] = ERROR_BOUND_UNDEFINED;
+        const uint8_t *src = node->src;
+        values[at] = rule_evaluate(rule->nodes, node,
+                                   (uint64_t[]){values[src[0]], values[src[1]], values[src[2]]});
+        if (rule->inexact)
+            bounds[at] = error_bound_at(rule, values, bounds, at);
     }
 }
 
-int prove_find_non_boolean(const struct rule *rule, const uint32_t *values, unsigned first,
+int prove_find_non_boolean(const struct rule *rule, const uint64_t *values, unsigned first,
                            unsigned last)
 {
     for (const struct rule_node *node = &rule->nodes[first]; node <= &rule->nodes[last]; node++) {
         if (node->kind == RULE_OPERATION && ir_source_type(node->op, 0) == IR_BOOL &&
-            values[node->src[0]] + 1 > 1)
+            (uint32_t)values[node->src[0]] + 1 > 1)
             return node->src[0];
     }
     return -1;
 }
 
-static bool sides_differ(const struct rule *rule, const uint32_t *values, const float *bounds)
+static bool sides_differ(const struct rule *rule, const uint64_t *values, const float *bounds)
 {
-    uint32_t a = values[rule->pattern], b = values[rule->replacement];
+    enum ir_bit_size size = rule->nodes[rule->pattern].size;
+    uint64_t a = values[rule->pattern], b = values[rule->replacement];
     if (prove_result_type(rule) != IR_FLOAT)
         return a != b && bounds[rule->pattern] == ERROR_BOUND_NONE &&
                bounds[rule->replacement] == ERROR_BOUND_NONE;
     if (!rule->inexact)
-        return !is_same_float(a, b);
+        return !is_same_float(size, a, b);
     float slack = fmaxf(bounds[rule->pattern], 0) + fmaxf(bounds[rule->replacement], 0);
-    float distance = fabsf(ir_as_float(a) - ir_as_float(b));
-    return isfinite(distance) && distance > 2 * slack + ERROR_BOUND_LEAST_RADIUS;
+    double distance = fabs(fold_value(size, a) - fold_value(size, b));
+    return !error_bound_allows_any(slack) && isfinite(distance) &&
+           distance > 2 * slack + ERROR_BOUND_LEAST_RADIUS;
 }
 
 bool prove_example_refutes(const struct rule *rule, struct prove_example *example)
@@ -86,7 +113,7 @@ bool prove_example_refutes(const struct rule *rule, struct prove_example *exampl
     float bounds[RULE_MAX_NODES] = {0};
     for (unsigned at = 0; at < rule->node_count; at++)
         evaluate(rule, example, bounds, at);
-    const uint32_t *values = example->values;
+    const uint64_t *values = example->values;
     int culprit = prove_find_non_boolean(rule, values, rule->condition + 1, rule->node_count - 1);
     example->culprit = MAX(culprit, 0);
     if (!values[rule->condition] || bounds[rule->condition] != ERROR_BOUND_NONE ||
@@ -100,22 +127,35 @@ bool prove_example_refutes(const struct rule *rule, struct prove_example *exampl
     return example->outcome >= EXAMPLE_DIFFERS;
 }
 
-static uint32_t draw(const struct rule *rule, enum ir_type type, unsigned search, uint64_t *state)
+static uint64_t draw(const struct rule *rule, unsigned variable, unsigned search, uint64_t *state)
 {
-    static const float plain[] = {0, 1, 2, -1, 0.5f, 3, -0.5f, -2};
-    static const float edges[] = {-0.0f,   INFINITY, -INFINITY, NAN,
-                                  FLT_MAX, -FLT_MAX, FLT_MIN,   0.1f};
-    static const uint32_t integers[] = {0, 1, 2, -1u, 3, 8, 16, -2u};
-    static const uint32_t limits[] = {31, 32, 24, 0xff, 0xffff, INT32_MAX, IR_SIGN_BIT, 0x12345678};
-    uint32_t choice = next_random(state), bits = next_random(state), which = choice >> 29;
-    unsigned kind = (choice >> 16 & 0xff) % (search + 1);
+    enum ir_type type = rule->variables[variable].type;
+    enum ir_bit_size size = rule_variable_size(rule, variable);
+    uint32_t choice = next_random(state), which = choice >> 29;
+    uint64_t bits = next_random(state), sign = ir_sign_bit(size), ones = ir_all_ones(size);
+    bits = size == IR_64_BIT ? bits << 32 | next_random(state) : bits & ones;
+    unsigned kind = (choice >> 16 & 0xff) % (search + 1), width = ir_bits(size);
     if (type == IR_BOOL)
         return which & 1 ? IR_TRUE : 0;
-    if (type != IR_FLOAT)
-        return kind == 0 ? integers[which] : kind == 1 ? limits[which] : bits;
+    if (type != IR_FLOAT) {
+        static const int64_t plain[] = {0, 1, 2, -1, 3, 8, 16, -2};
+        uint64_t limits[] = {width - 1,         width,    24,   0xff,
+                             ones >> width / 2, sign - 1, sign, 0x12345678};
+        return (kind == 0 ? (uint64_t)plain[which] : kind == 1 ? limits[which] : bits) & ones;
+    }
+    static const double plain[] = {0, 1, 2, -1, 0.5, 3, -0.5, -2};
     if (kind && rule->inexact)
-        return ir_as_bits((float)((int32_t)bits >> 24) / 16);
-    return kind == 0 ? ir_as_bits(plain[which]) : kind == 1 ? ir_as_bits(edges[which]) : bits;
+        return ir_float_bits(size, (double)(ir_sign_extend(size, bits) >> (width - 8)) / 16);
+    uint64_t infinite = ir_float_bits(size, INFINITY);
+    uint64_t edges[] = {sign,
+                        infinite,
+                        sign | infinite,
+                        ir_float_bits(size, NAN),
+                        infinite - 1,
+                        sign | (infinite - 1),
+                        infinite & -infinite,
+                        ir_float_bits(size, 0.1)};
+    return kind == 0 ? ir_float_bits(size, plain[which]) : kind == 1 ? edges[which] : bits;
 }
 
 bool prove_find_counter_example(const struct rule *rule, struct prove_example *example,
@@ -126,7 +166,7 @@ bool prove_find_counter_example(const struct rule *rule, struct prove_example *e
     *example = (struct prove_example){0};
     for (unsigned attempt = 0; attempt < SEARCHES * TRIES; attempt++) {
         for (unsigned at = 0; at < rule->variable_count; at++)
-            example->variables[at] = draw(rule, rule->variables[at].type, attempt / TRIES, &state);
+            example->variables[at] = draw(rule, at, attempt / TRIES, &state);
         memset(example->unknown, attempt % 4 == 3, sizeof example->unknown);
         if (prove_example_refutes(rule, example))
             return *applies = true;

@@ -1,4 +1,4 @@
-/* A rule on one set of values, worked out by `ir_evaluate`. No solver is involved. */
+/* A rule on one set of values, worked out by `ir_evaluate_sized`. No solver is involved. */
 #ifndef CHECK_PROVE_EXAMPLE_H
 #define CHECK_PROVE_EXAMPLE_H
 
@@ -21,9 +21,9 @@ enum prove_example_outcome {
 };
 
 struct prove_example {
-    uint32_t variables[RULE_MAX_VARIABLES];
+    uint64_t variables[RULE_MAX_VARIABLES];
     bool unknown[RULE_MAX_NODES]; /* The questions that get a no, even if they are true. */
-    uint32_t values[RULE_MAX_NODES];
+    uint64_t values[RULE_MAX_NODES];
     enum prove_example_outcome outcome;
     uint8_t culprit; /* The node that is no boolean, or that loses a constant. */
 };
@@ -41,10 +41,10 @@ bool prove_find_counter_example(const struct rule *rule, struct prove_example *e
 enum ir_type prove_result_type(const struct rule *rule);
 
 /* The cases outside an opcode's domain in which the hardware gives an ordinary number. */
-bool prove_is_undefined(unsigned op, float x, float y);
+bool prove_is_undefined(unsigned op, double x, double y);
 
 /* The first source of the nodes from `first` to `last` that should be a boolean, or -1. */
-int prove_find_non_boolean(const struct rule *rule, const uint32_t *values, unsigned first,
+int prove_find_non_boolean(const struct rule *rule, const uint64_t *values, unsigned first,
                            unsigned last);
 
 static inline uint32_t next_random(uint64_t *state)

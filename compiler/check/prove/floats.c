@@ -2,25 +2,37 @@
  * What rounds gives an unknown, with cheap facts that settle most rules, and with a definition in
  * Z3's theory of IEEE floats for the rest. The transcendental functions have the facts alone. */
 #include "check/prove/meaning.h"
-#include "ir/evaluate.h"
+#include "rules/folding.h"
 
 #include <assert.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { INFINITE = 0x7f800000 };
-
-#define IS_NEGATIVE(word) HAS_BIT(word, 31)
-#define MAGNITUDE(word) Z(extract, 30, 0, word)
-#define IS_ZERO(word) EQUAL(Z(extract, 30, 23, word), BITS(8, 0))
-#define IS_NAN(word) Z(bvugt, MAGNITUDE(word), BITS(31, INFINITE))
-#define IS_INFINITE(word) EQUAL(MAGNITUDE(word), BITS(31, INFINITE))
-#define ONE_IF(condition) IF(condition, WORD(IR_FLOAT_ONE), WORD(0))
+#define FRACTION_BITS(word) (WIDTH(word) == 16 ? 10u : WIDTH(word) == 32 ? 23u : 52u)
+#define MAGNITUDE(word) Z(extract, WIDTH(word) - 2, 0, word)
+#define EXPONENT(word) Z(extract, WIDTH(word) - 2, FRACTION_BITS(word), word)
+#define FRACTION(word) Z(extract, FRACTION_BITS(word) - 1, 0, word)
+#define FLUSHES(word) (WIDTH(word) == 32)
+#define IS_ZERO(word) is_zero(formula, word)
+#define IS_NAN(word) Z(bvugt, MAGNITUDE(word), magnitude_of(formula, word, INFINITY))
+#define IS_INFINITE(word) EQUAL(MAGNITUDE(word), magnitude_of(formula, word, INFINITY))
 #define NEAREST Z3_mk_fpa_rne(formula->z3)
+
+static Z3_ast magnitude_of(struct prove_formula *formula, Z3_ast like, double value)
+{
+    return BITS(WIDTH(like) - 1, ir_float_bits(SIZE_OF(like), value));
+}
+
+static Z3_ast is_zero(struct prove_formula *formula, Z3_ast a)
+{
+    Z3_ast telling = FLUSHES(a) ? EXPONENT(a) : MAGNITUDE(a);
+    return EQUAL(telling, BITS(WIDTH(telling), 0));
+}
 
 static Z3_ast with_sign_of(struct prove_formula *formula, Z3_ast sign, Z3_ast magnitude)
 {
-    return Z(concat, Z(extract, 31, 31, sign), magnitude);
+    return Z(concat, Z(extract, WIDTH(sign) - 1, WIDTH(sign) - 1, sign), magnitude);
 }
 
 static Z3_ast negated(struct prove_formula *formula, Z3_ast a)
@@ -35,7 +47,9 @@ static Z3_ast absolute(struct prove_formula *formula, Z3_ast a)
 
 static Z3_ast flushed(struct prove_formula *formula, Z3_ast a)
 {
-    return Z(concat, Z(extract, 31, 23, a), IF(IS_ZERO(a), BITS(23, 0), Z(extract, 22, 0, a)));
+    if (!FLUSHES(a))
+        return a;
+    return Z(concat, Z(extract, 31, 23, a), IF(IS_ZERO(a), BITS(23, 0), FRACTION(a)));
 }
 
 Z3_ast prove_same_float(struct prove_formula *formula, Z3_ast a, Z3_ast b)
@@ -68,25 +82,38 @@ static Z3_ast extreme(struct prove_formula *formula, Z3_ast a, Z3_ast b, bool gr
     return flushed(formula, IF(ALL(NOT(IS_NAN(a)), ANY(IS_NAN(b), first_wins)), a, b));
 }
 
-/* The whole part of the magnitude, which must be below 2^32. */
-static Z3_ast whole_part(struct prove_formula *formula, Z3_ast a)
+/* The whole part of the magnitude, which must fit in `width` bits. */
+static Z3_ast whole_part(struct prove_formula *formula, Z3_ast a, unsigned width)
 {
-    Z3_ast significand = Z(concat, Z(concat, BITS(1, 1), Z(extract, 22, 0, a)), BITS(8, 0));
-    return Z(bvlshr, significand, Z(zero_ext, 24, Z(bvsub, BITS(8, 158), Z(extract, 30, 23, a))));
+    unsigned room = MAX(width, WIDTH(a));
+    uint64_t bias = ir_float_bits(SIZE_OF(a), 1) >> FRACTION_BITS(a);
+    Z3_ast significand =
+        Z(concat, Z(concat, BITS(1, 1), FRACTION(a)), BITS(room - 1 - FRACTION_BITS(a), 0));
+    Z3_ast count =
+        Z(bvsub, BITS(12, bias + room - 1), resized_word(formula, EXPONENT(a), 12, false));
+    Z3_ast whole = Z(bvlshr, significand, resized_word(formula, count, room, false));
+    return resized_word(formula, whole, width, false);
 }
 
-static Z3_ast to_integer(struct prove_formula *formula, Z3_ast a, bool is_signed)
+static Z3_ast to_integer(struct prove_formula *formula, Z3_ast a, unsigned width, bool is_signed)
 {
-    Z3_ast huge = Z(bvuge, MAGNITUDE(a), BITS(31, ir_as_bits(is_signed ? 0x1p31f : 0x1p32f)));
-    Z3_ast whole = whole_part(formula, a);
-    Z3_ast positive = IF(huge, WORD(is_signed ? INT32_MAX : UINT32_MAX), whole);
-    Z3_ast negative = is_signed ? IF(huge, WORD(IR_SIGN_BIT), Z(bvneg, whole)) : WORD(0);
-    return IF(IS_NAN(a), WORD(0), IF(IS_NEGATIVE(a), negative, positive));
+    Z3_ast huge =
+        Z(bvuge, MAGNITUDE(a), magnitude_of(formula, a, ldexp(1, (int)width - is_signed)));
+    Z3_ast whole = whole_part(formula, a, width), zero = LIKE(whole, 0);
+    uint64_t sign = ir_sign_bit(SIZE_OF(whole));
+    Z3_ast positive = IF(huge, LIKE(whole, is_signed ? sign - 1 : UINT64_MAX), whole);
+    Z3_ast negative = is_signed ? IF(huge, LIKE(whole, sign), Z(bvneg, whole)) : zero;
+    return IF(IS_NAN(a), zero, IF(IS_NEGATIVE(a), negative, positive));
 }
 
-static Z3_ast single(struct prove_formula *formula, Z3_ast word)
+static Z3_sort float_sort(struct prove_formula *formula, Z3_ast word)
 {
-    return word ? Z(fpa_to_fp_bv, flushed(formula, word), Z3_mk_fpa_sort_32(formula->z3)) : NULL;
+    return Z(fpa_sort, WIDTH(word) - 1 - FRACTION_BITS(word), FRACTION_BITS(word) + 1);
+}
+
+static Z3_ast as_float(struct prove_formula *formula, Z3_ast word)
+{
+    return word ? Z(fpa_to_fp_bv, flushed(formula, word), float_sort(formula, word)) : NULL;
 }
 
 static Z3_ast half(struct prove_formula *formula, Z3_ast word, unsigned lowest)
@@ -97,7 +124,7 @@ static Z3_ast half(struct prove_formula *formula, Z3_ast word, unsigned lowest)
 static Z3_ast is_packed(struct prove_formula *formula, Z3_ast a, Z3_ast word, unsigned lowest)
 {
     Z3_ast rounded =
-        Z(fpa_to_fp_float, NEAREST, single(formula, a), Z3_mk_fpa_sort_16(formula->z3));
+        Z(fpa_to_fp_float, NEAREST, as_float(formula, a), Z3_mk_fpa_sort_16(formula->z3));
     return IF(
         IS_NAN(a),
         EQUAL(Z(extract, lowest + 15, lowest, word), with_sign_of(formula, a, BITS(15, 0x7e00))),
@@ -107,20 +134,27 @@ static Z3_ast is_packed(struct prove_formula *formula, Z3_ast a, Z3_ast word, un
 /* NULL if the theory has no such operation. */
 static Z3_ast in_theory(struct prove_formula *formula, const struct prove_application *use)
 {
-    Z3_ast a = use->sources[0], x = single(formula, a), y = single(formula, use->sources[1]);
-    Z3_sort sort = Z3_mk_fpa_sort_32(formula->z3);
+    Z3_ast a = use->sources[0];
+    Z3_sort sort = float_sort(formula, use->result);
+    if (ir_ops[use->op].result_bits && ir_source_type(use->op, 0) != IR_FLOAT)
+        return ir_source_type(use->op, 0) == IR_INT ? Z(fpa_to_fp_signed, NEAREST, a, sort)
+                                                    : Z(fpa_to_fp_unsigned, NEAREST, a, sort);
+    Z3_ast x = as_float(formula, a), y = as_float(formula, use->sources[1]);
     switch (use->op) {
     case IR_FADD: return Z(fpa_add, NEAREST, x, y);
     case IR_FMUL: return Z(fpa_mul, NEAREST, x, y);
-    case IR_FFMA: return Z(fpa_fma, NEAREST, x, y, single(formula, use->sources[2]));
+    case IR_FFMA: return Z(fpa_fma, NEAREST, x, y, as_float(formula, use->sources[2]));
     case IR_FRCP: return Z(fpa_div, NEAREST, Z(fpa_numeral_float, 1, sort), x);
     case IR_FSQRT: return Z(fpa_sqrt, NEAREST, x);
     case IR_FFLOOR: return Z(fpa_round_to_integral, Z3_mk_fpa_rtn(formula->z3), x);
     case IR_FCEIL: return Z(fpa_round_to_integral, Z3_mk_fpa_rtp(formula->z3), x);
     case IR_FTRUNC: return Z(fpa_round_to_integral, Z3_mk_fpa_rtz(formula->z3), x);
     case IR_FROUND_EVEN: return Z(fpa_round_to_integral, NEAREST, x);
-    case IR_I2F: return Z(fpa_to_fp_signed, NEAREST, a, sort);
-    case IR_U2F: return Z(fpa_to_fp_unsigned, NEAREST, a, sort);
+    case IR_F2F16:
+    case IR_F2F16_RTNE:
+    case IR_F2F32:
+    case IR_F2F64: return Z(fpa_to_fp_float, NEAREST, x, sort);
+    case IR_F2F16_RTZ: return Z(fpa_to_fp_float, Z3_mk_fpa_rtz(formula->z3), x, sort);
     case IR_UNPACK_HALF_X: return Z(fpa_to_fp_float, NEAREST, half(formula, a, 0), sort);
     case IR_UNPACK_HALF_Y: return Z(fpa_to_fp_float, NEAREST, half(formula, a, 16), sort);
     default: return NULL;
@@ -130,10 +164,12 @@ static Z3_ast in_theory(struct prove_formula *formula, const struct prove_applic
 static void define(struct prove_formula *formula, const struct prove_application *use)
 {
     Z3_ast result = use->result, exact = in_theory(formula, use), definition = ALWAYS;
-    if (exact) {
+    if (exact && !FLUSHES(result)) {
+        definition = EQUAL(as_float(formula, result), exact);
+    } else if (exact) {
         definition = IF(Z(fpa_is_subnormal, exact),
                         EQUAL(result, IF(Z(fpa_is_negative, exact), WORD(IR_SIGN_BIT), WORD(0))),
-                        EQUAL(single(formula, result), exact));
+                        EQUAL(as_float(formula, result), exact));
     } else if (use->op == IR_PACK_HALF) {
         definition = ALL(is_packed(formula, use->sources[0], result, 0),
                          is_packed(formula, use->sources[1], result, 16));
@@ -146,6 +182,8 @@ static void define(struct prove_formula *formula, const struct prove_application
 /* When the result is a NaN; NULL if that is left to the definition. */
 static Z3_ast gives_nan(struct prove_formula *formula, unsigned op, Z3_ast a, Z3_ast b)
 {
+    if (ir_ops[op].result_bits)
+        return fold_resizes_float(op) ? IS_NAN(a) : NEVER;
     Z3_ast below_zero = ALL(IS_NEGATIVE(a), NOT(IS_ZERO(a)));
     switch (op) {
     case IR_FADD:
@@ -164,29 +202,39 @@ static Z3_ast gives_nan(struct prove_formula *formula, unsigned op, Z3_ast a, Z3
     case IR_FLOG2: return ANY(IS_NAN(a), below_zero);
     case IR_FSIN:
     case IR_FCOS: return ANY(IS_NAN(a), IS_INFINITE(a));
-    case IR_I2F:
-    case IR_U2F: return NEVER;
     default: return NULL;
     }
+}
+
+static Z3_ast same_size(struct prove_formula *formula, Z3_ast a, Z3_ast b)
+{
+    return prove_same_float(formula, absolute(formula, a), absolute(formula, b));
 }
 
 /* What holds of a result that is no NaN. */
 static Z3_ast describe_number(struct prove_formula *formula, const struct prove_application *use)
 {
     Z3_ast a = use->sources[0], b = use->sources[1], result = use->result;
-    Z3_ast one = WORD(IR_FLOAT_ONE), is_one = EQUAL(result, one);
+    Z3_ast one = FLOAT_LIKE(result, 1), is_one = EQUAL(result, one);
     Z3_ast keeps_sign = EQUAL(IS_NEGATIVE(result), IS_NEGATIVE(a));
     Z3_ast at_most_one = Z(bvule, MAGNITUDE(result), MAGNITUDE(one));
+    if (ir_ops[use->op].result_bits)
+        return ALL(ir_source_type(use->op, 0) == IR_UINT ? NOT(IS_NEGATIVE(result)) : keeps_sign,
+                   fold_resizes_float(use->op) ? ALWAYS : EQUAL(IS_SET(a), NOT(IS_ZERO(result))));
     switch (use->op) {
-    case IR_FMUL: return EQUAL(IS_NEGATIVE(result), Z(xor, IS_NEGATIVE(a), IS_NEGATIVE(b)));
-    case IR_FADD: return Z(implies, EQUAL(IS_NEGATIVE(a), IS_NEGATIVE(b)), keeps_sign);
+    case IR_FMUL:
+        return ALL(EQUAL(IS_NEGATIVE(result), Z(xor, IS_NEGATIVE(a), IS_NEGATIVE(b))),
+                   Z(implies, EQUAL(absolute(formula, a), one), same_size(formula, result, b)),
+                   Z(implies, EQUAL(absolute(formula, b), one), same_size(formula, result, a)));
+    case IR_FADD:
+        return ALL(Z(implies, EQUAL(IS_NEGATIVE(a), IS_NEGATIVE(b)), keeps_sign),
+                   Z(implies, EQUAL(a, FLOAT_LIKE(a, -0.0)), EQUAL(result, flushed(formula, b))),
+                   Z(implies, EQUAL(b, FLOAT_LIKE(a, -0.0)), EQUAL(result, flushed(formula, a))));
     case IR_FFLOOR:
     case IR_FCEIL:
     case IR_FTRUNC:
     case IR_FROUND_EVEN:
-    case IR_FRCP:
-    case IR_I2F: return keeps_sign;
-    case IR_U2F: return NOT(IS_NEGATIVE(result));
+    case IR_FRCP: return keeps_sign;
     case IR_FSQRT: return ALL(keeps_sign, EQUAL(IS_ZERO(a), IS_ZERO(result)));
     case IR_FRSQ:
         return ALL(keeps_sign, EQUAL(IS_ZERO(a), IS_INFINITE(result)),
@@ -202,11 +250,6 @@ static Z3_ast describe_number(struct prove_formula *formula, const struct prove_
     case IR_FPOW: return ALL(NOT(IS_NEGATIVE(result)), Z(implies, IS_ZERO(b), is_one));
     default: return ALWAYS;
     }
-}
-
-static Z3_ast same_size(struct prove_formula *formula, Z3_ast a, Z3_ast b)
-{
-    return prove_same_float(formula, absolute(formula, a), absolute(formula, b));
 }
 
 /* Equal sources give equal results, and for some opcodes their signs do not matter. */
@@ -255,7 +298,7 @@ static void relate_fused(struct prove_formula *formula, const struct prove_appli
         Z3_ast a = fused->sources[order & 1], b = fused->sources[!(order & 1)],
                c = fused->sources[2];
         add_implication(formula,
-                        ALL(adds ? EQUAL(b, WORD(IR_FLOAT_ONE)) : EQUAL(c, WORD(IR_SIGN_BIT)),
+                        ALL(adds ? EQUAL(b, FLOAT_LIKE(b, 1)) : EQUAL(c, FLOAT_LIKE(c, -0.0)),
                             EQUAL(a, other->sources[order / 2]),
                             EQUAL(adds ? c : b, other->sources[!(order / 2)])),
                         prove_same_float(formula, fused->result, other->result));
@@ -268,7 +311,8 @@ static Z3_ast apply(struct prove_formula *formula, unsigned op, Z3_ast a, Z3_ast
         op, {a, b, c}, find_application(formula, op, (Z3_ast[]){a, b, c})};
     if (use.result)
         return use.result;
-    Z3_ast result = use.result = unknown_word(formula), nan = gives_nan(formula, op, a, b);
+    Z3_ast result = use.result = unknown_word(formula, ir_result_size(op, SIZE_OF(a)));
+    Z3_ast nan = gives_nan(formula, op, a, b);
     if (ir_ops[op].result == IR_FLOAT)
         add_fact(formula, EQUAL(result, flushed(formula, result)));
     if (nan)
@@ -277,6 +321,8 @@ static Z3_ast apply(struct prove_formula *formula, unsigned op, Z3_ast a, Z3_ast
     define(formula, &use);
     for (uint32_t at = 0; at < formula->applications.count; at++) {
         const struct prove_application *other = &formula->applications.items[at];
+        if (!SAME_SORT(a, other->sources[0]))
+            continue;
         for (unsigned swapped = 0; other->op == op && swapped <= ir_op_is(op, IR_COMMUTATIVE);
              swapped++)
             relate(formula, &use, other, swapped);
@@ -290,23 +336,26 @@ static Z3_ast apply(struct prove_formula *formula, unsigned op, Z3_ast a, Z3_ast
 Z3_ast prove_float_meaning(struct prove_formula *formula, unsigned op, Z3_ast a, Z3_ast b, Z3_ast c)
 {
     assert(ir_op_is(op, IR_ARITHMETIC));
-    Z3_ast one = WORD(IR_FLOAT_ONE);
+    if (ir_ops[op].result_bits && ir_ops[op].result == IR_FLOAT)
+        return apply(formula, op == IR_F2F16_RTNE ? IR_F2F16 : op, a, b, c);
+    Z3_ast zero = LIKE(a, 0), one = FLOAT_LIKE(a, 1);
     switch (op) {
     case IR_FNEG: return negated(formula, a);
     case IR_FABS: return absolute(formula, a);
     case IR_FSAT:
-        return IF(ANY(IS_NEGATIVE(a), IS_ZERO(a), IS_NAN(a)), WORD(0),
-                  IF(Z(bvugt, a, one), one, a));
-    case IR_FSIGN: return with_sign_of(formula, a, MAGNITUDE(ONE_IF(NOT(IS_ZERO(a)))));
+        return IF(ANY(IS_NEGATIVE(a), IS_ZERO(a), IS_NAN(a)), zero, IF(Z(bvugt, a, one), one, a));
+    case IR_FSIGN: return with_sign_of(formula, a, MAGNITUDE(IF(IS_ZERO(a), zero, one)));
     case IR_FMIN: return extreme(formula, a, b, false);
     case IR_FMAX: return extreme(formula, a, b, true);
     case IR_FLT: return TRUTH(is_less(formula, a, b));
     case IR_FGE: return TRUTH(NOT(ANY(IS_NAN(a), IS_NAN(b), is_less(formula, a, b))));
     case IR_FEQ: return TRUTH(is_equal(formula, a, b));
     case IR_FNEU: return TRUTH(NOT(is_equal(formula, a, b)));
-    case IR_F2I: return to_integer(formula, a, true);
-    case IR_F2U: return to_integer(formula, a, false);
-    case IR_B2F: return ONE_IF(IS_SET(a));
+    case IR_F2I:
+    case IR_F2I64: return to_integer(formula, a, ir_ops[op].result_bits, true);
+    case IR_F2U:
+    case IR_F2U64: return to_integer(formula, a, ir_ops[op].result_bits, false);
+    case IR_B2F: return IF(IS_SET(a), one, zero);
     case IR_FFRACT:
         b = negated(formula, apply(formula, IR_FFLOOR, a, NULL, NULL));
         return apply(formula, IR_FADD, a, b, NULL);
@@ -329,8 +378,6 @@ Z3_ast prove_float_meaning(struct prove_formula *formula, unsigned op, Z3_ast a,
     case IR_FSIN:
     case IR_FCOS:
     case IR_FPOW:
-    case IR_I2F:
-    case IR_U2F:
     case IR_PACK_HALF:
     case IR_UNPACK_HALF_X:
     case IR_UNPACK_HALF_Y: return apply(formula, op, a, b, c);

@@ -1,30 +1,17 @@
-/* Runs both sides of an inexact rule in floats, on the values at which floats stop behaving like
- * real numbers. A side overflows, underflows or leaves a domain first at the ends of its operands'
- * ranges, at zero, or where two operands cancel, so those are the values that are combined. */
+/* Runs both sides of an inexact rule in floats, and notes on the way where they stop behaving like
+ * real numbers. */
 #include "check/prove/hazard.h"
 
-#include "check/interpreter/error_bound.h"
-#include "ir/evaluate.h"
+#include "ir/ir.h"
 #include "rules/folding.h"
 
-#include <float.h>
-#include <math.h>
-
-/* An operand is ordinary up to here. Zero and the tiniest numbers are ordinary too, since shaders
- * guard their divisions with them. */
-#define LARGEST_ORDINARY 1e30f
-
-/* GLSL allows sums and products to be regrouped, and any regrouping can overflow. A rule that does
- * no more is tried up to here, where a sum of products of two operands is still finite. */
-#define LARGEST_FACTOR 1e18f
-
 /* So close to the end of the range, rounding alone may push a result over it. */
-#define NEARLY_INFINITE 0x1p126f
+static const double nearly_infinite[IR_BIT_SIZE_COUNT] = {
+    [IR_16_BIT] = 0x1p14, [IR_32_BIT] = 0x1p126, [IR_64_BIT] = 0x1p1022};
 
 /* Two results further apart than this share of the pattern's operands differ beyond rounding. */
-#define BEYOND_ROUNDING 0x1p-10f
-
-enum { MOST_CANDIDATES = 6 * RULE_MAX_NODES + 64, MOST_COMBINATIONS = 60000 };
+static const double beyond_rounding[IR_BIT_SIZE_COUNT] = {
+    [IR_16_BIT] = 0x1p-5, [IR_32_BIT] = 0x1p-10, [IR_64_BIT] = 0x1p-30};
 
 /* What happened on the way to a value. A select passes on only that of the side which it takes. */
 enum history {
@@ -40,14 +27,19 @@ enum history {
     ABSORBED = 1 << 9, /* A sum lost a whole term, and one of its terms is an epsilon or a bound. */
 };
 
-static enum fold_loss loss_at(const struct rule *rule, const uint32_t *values, unsigned at)
+static double number_at(const struct rule *rule, const uint64_t *values, unsigned at)
 {
-    const uint8_t *sources = rule->nodes[at].src;
-    return fold_loss_of(rule->nodes[at].op, values[sources[0]], values[sources[1]],
-                        values[sources[2]]);
+    return fold_value(rule->nodes[at].size, values[at]);
 }
 
-static enum fold_loss loss_below(const struct rule *rule, const uint32_t *values, unsigned at)
+static enum fold_loss loss_at(const struct rule *rule, const uint64_t *values, unsigned at)
+{
+    const uint8_t *sources = rule->nodes[at].src;
+    return fold_loss_of(rule->nodes[at].op, rule_operating_size(rule->nodes, &rule->nodes[at]),
+                        values[sources[0]], values[sources[1]], values[sources[2]]);
+}
+
+static enum fold_loss loss_below(const struct rule *rule, const uint64_t *values, unsigned at)
 {
     const struct rule_node *node = &rule->nodes[at];
     if (node->kind != RULE_OPERATION)
@@ -84,35 +76,43 @@ bool prove_computes_constant(const struct rule *rule, unsigned at)
     return true;
 }
 
-static bool leaves_range(unsigned op, const uint32_t sources[3], uint32_t result)
-{
-    if (ir_ops[op].result != IR_FLOAT || (isfinite(ir_as_float(result)) && result << 1))
-        return false;
-    for (unsigned which = 0; which < ir_ops[op].source_count; which++) {
-        if (!isfinite(ir_as_float(sources[which])) || (op != IR_FFMA && !(sources[which] << 1)))
-            return false;
-    }
-    return isinf(ir_as_float(result)) ||
-           fold_loss_of(op, sources[0], sources[1], sources[2]) == FOLD_UNDERFLOWS;
-}
-
 struct operand {
-    uint32_t bits;
+    uint64_t bits;
+    double number;
+    uint8_t size;
     uint16_t history;
     bool fixed;    /* Made of constants alone. */
     bool computed; /* The result of an operation. */
 };
 
-static bool is_guard(struct operand operand)
+static enum fold_loss loss_of(unsigned op, const struct operand operands[3])
 {
-    float size = fabsf(ir_as_float(operand.bits));
-    return operand.fixed && (size > FOLD_WIDEST_TERM || size < 1 / FOLD_WIDEST_TERM);
+    return fold_loss_of(op, operands[0].size, operands[0].bits, operands[1].bits, operands[2].bits);
 }
 
-static uint16_t history_of_sum(unsigned op, const struct operand operands[3], uint32_t sum)
+static bool leaves_range(unsigned op, const struct operand operands[3], struct operand result)
 {
-    if ((op != IR_FADD && op != IR_FFMA) ||
-        fold_loss_of(op, operands[0].bits, operands[1].bits, operands[2].bits) == FOLD_EXACT)
+    if (ir_ops[op].result != IR_FLOAT ||
+        (isfinite(result.number) && result.bits & ir_float_bits(result.size, INFINITY)))
+        return false;
+    for (unsigned which = 0; which < ir_ops[op].source_count; which++) {
+        double number = operands[which].number;
+        if (ir_source_type(op, which) == IR_FLOAT &&
+            (!isfinite(number) || (op != IR_FFMA && number == 0)))
+            return false;
+    }
+    return isinf(result.number) || loss_of(op, operands) == FOLD_UNDERFLOWS;
+}
+
+static bool is_guard(struct operand operand)
+{
+    double size = fabs(operand.number), widest = fold_widest_term(operand.size);
+    return operand.fixed && (size > widest || size < 1 / widest);
+}
+
+static uint16_t history_of_sum(unsigned op, const struct operand operands[3], uint64_t sum)
+{
+    if ((op != IR_FADD && op != IR_FFMA) || loss_of(op, operands) == FOLD_EXACT)
         return 0;
     bool absorbs = op == IR_FADD && (sum == operands[0].bits || sum == operands[1].bits) &&
                    (is_guard(operands[0]) || is_guard(operands[1]));
@@ -132,7 +132,8 @@ static struct operand evaluate_term(const struct ir_term *term, const struct ope
     if (term->op == IR_NOP)
         return sources[term->value];
     if (term->op == IR_CONST)
-        return (struct operand){.bits = term->value, .fixed = true};
+        return (struct operand){
+            .bits = term->value, .number = fold_value(IR_32_BIT, term->value), .fixed = true};
     struct operand operands[3] = {0};
     for (unsigned which = 0; which < ir_ops[term->op].source_count; which++)
         operands[which] = evaluate_term(term->operands[which], sources);
@@ -143,46 +144,52 @@ static struct operand evaluate_operation(unsigned op, const struct operand opera
 {
     if (ir_ops[op].definition)
         return evaluate_term(ir_ops[op].definition, operands);
-    uint32_t sources[3] = {0};
     uint16_t history = 0;
     bool fixed = true;
     for (unsigned which = 0; which < ir_ops[op].source_count; which++) {
-        sources[which] = operands[which].bits;
         fixed &= operands[which].fixed;
-        if (op == IR_BCSEL && which && (which == 1) != (sources[0] != 0))
+        if (op == IR_BCSEL && which && (which == 1) != (operands[0].bits != 0))
             continue;
         history |= operands[which].history;
-        if (ir_source_type(op, which) == IR_FLOAT && is_nan_bits(sources[which]))
+        if (ir_source_type(op, which) == IR_FLOAT && isnan(operands[which].number))
             history |= MET_NAN;
-        if (ir_source_type(op, which) == IR_FLOAT && isinf(ir_as_float(sources[which])) &&
+        if (ir_source_type(op, which) == IR_FLOAT && isinf(operands[which].number) &&
             !operands[which].computed)
             history |= FROM_INFINITY;
     }
-    uint32_t result = ir_evaluate(op, sources[0], sources[1], sources[2]);
+    enum ir_bit_size size = operands[op == IR_BCSEL].size;
+    struct operand result = {.size = ir_result_size(op, size), .fixed = fixed, .computed = true};
+    result.bits =
+        ir_evaluate_sized(op, size, 0, operands[0].bits, operands[1].bits, operands[2].bits);
+    result.number = fold_value(result.size, result.bits);
     if (ir_op_compares(op)) {
         history |= (history & MET_NAN ? COMPARED_NAN : 0) |
                    (history & FROM_INFINITY ? COMPARED_INFINITY : 0) |
                    (history & VANISHED ? COMPARED_VANISHED : 0);
     }
-    if (leaves_range(op, sources, result))
-        history |= LEFT_RANGE | (!(result << 1) && can_vanish(op, operands) ? VANISHED : 0);
-    history |= history_of_sum(op, operands, result);
-    if (prove_is_undefined(op, ir_as_float(sources[0]), ir_as_float(sources[1])))
+    if (leaves_range(op, operands, result))
+        history |= LEFT_RANGE | (result.number == 0 && can_vanish(op, operands) ? VANISHED : 0);
+    history |= history_of_sum(op, operands, result.bits);
+    if (prove_is_undefined(op, operands[0].number, operands[1].number))
         history |= UNDEFINED;
-    return (struct operand){result, history, fixed, true};
+    result.history = history;
+    return result;
 }
 
 /* Sets the node's value, and returns its history. */
-static uint16_t evaluate_node(const struct rule *rule, uint32_t *values, const uint16_t *histories,
+static uint16_t evaluate_node(const struct rule *rule, uint64_t *values, const uint16_t *histories,
                               unsigned at)
 {
     const struct rule_node *node = &rule->nodes[at];
     struct operand operands[3] = {0};
     for (unsigned which = 0; which < ir_ops[node->op].source_count; which++) {
         unsigned source = node->src[which];
-        operands[which] =
-            (struct operand){values[source], histories[source], rule->nodes[source].fixed,
-                             rule->nodes[source].kind == RULE_OPERATION};
+        operands[which] = (struct operand){values[source],
+                                           number_at(rule, values, source),
+                                           rule->nodes[source].size,
+                                           histories[source],
+                                           rule->nodes[source].fixed,
+                                           rule->nodes[source].kind == RULE_OPERATION};
     }
     struct operand result = evaluate_operation(node->op, operands);
     values[at] = result.bits;
@@ -191,7 +198,7 @@ static uint16_t evaluate_node(const struct rule *rule, uint32_t *values, const u
 
 /* The range analysis tells an inexact rule that `a >= 0.0` holds of a square root, though it may
  * be a NaN. */
-static bool may_answer_yes(const struct rule *rule, const uint32_t *values,
+static bool may_answer_yes(const struct rule *rule, const uint64_t *values,
                            const uint16_t *histories, const struct rule_node *question)
 {
     if (rule_asks_about_folding(question)) {
@@ -220,7 +227,7 @@ static bool enabling_answer(const struct rule *rule, unsigned question)
 /* Returns whether the rule applies. */
 static bool evaluate(const struct rule *rule, struct prove_example *example, uint16_t *histories)
 {
-    uint32_t *values = example->values;
+    uint64_t *values = example->values;
     example->outcome = EXAMPLE_IDLE;
     for (unsigned at = 0; at < rule->node_count; at++) {
         const struct rule_node *node = &rule->nodes[at];
@@ -228,9 +235,11 @@ static bool evaluate(const struct rule *rule, struct prove_example *example, uin
         if (node->kind == RULE_OPERATION)
             histories[at] = evaluate_node(rule, values, histories, at);
         else if (node->kind == RULE_KNOWN && node->op == RULE_HAS)
-            values[at] = -enabling_answer(rule, at);
+            values[at] = enabling_answer(rule, at) ? IR_TRUE : 0;
         else if (node->kind == RULE_KNOWN)
-            values[at] = -(!example->unknown[at] && may_answer_yes(rule, values, histories, node));
+            values[at] = !example->unknown[at] && may_answer_yes(rule, values, histories, node)
+                             ? IR_TRUE
+                             : 0;
         else
             values[at] = node->kind == RULE_LITERAL ? node->value : example->variables[node->value];
         if (at == rule->condition &&
@@ -257,17 +266,28 @@ bool prove_example_loses_constant(const struct rule *rule, struct prove_example 
     return false;
 }
 
-static bool differs_beyond_rounding(const struct rule *rule, const uint32_t *values)
+static enum ir_bit_size narrowest_float(const struct rule *rule)
+{
+    enum ir_bit_size size = rule->nodes[rule->pattern].size;
+    for (const struct rule_node *node = rule->nodes; node < &rule->nodes[rule->pattern]; node++) {
+        if (node->type == IR_FLOAT && ir_bits(node->size) < ir_bits(size))
+            size = node->size;
+    }
+    return size;
+}
+
+static bool differs_beyond_rounding(const struct rule *rule, const uint64_t *values)
 {
     if (prove_result_type(rule) != IR_FLOAT)
         return values[rule->pattern] != values[rule->replacement];
-    float scale = 0;
+    double scale = 0;
     for (unsigned at = 0; at <= rule->pattern; at++) {
-        if (rule->nodes[at].type == IR_FLOAT && isfinite(ir_as_float(values[at])))
-            scale = fmaxf(scale, fabsf(ir_as_float(values[at])));
+        if (rule->nodes[at].type == IR_FLOAT && isfinite(number_at(rule, values, at)))
+            scale = fmax(scale, fabs(number_at(rule, values, at)));
     }
-    float distance = ir_as_float(values[rule->pattern]) - ir_as_float(values[rule->replacement]);
-    return fabsf(distance) > scale * BEYOND_ROUNDING;
+    double distance =
+        number_at(rule, values, rule->pattern) - number_at(rule, values, rule->replacement);
+    return fabs(distance) > scale * beyond_rounding[narrowest_float(rule)];
 }
 
 static bool pattern_has_floats(const struct rule *rule)
@@ -280,19 +300,19 @@ static bool pattern_has_floats(const struct rule *rule)
 }
 
 /* If the pattern's sums are exact, its result is significant, however small beside its operands. */
-static bool loses_term(const struct rule *rule, const uint32_t *values, const uint16_t *histories)
+static bool loses_term(const struct rule *rule, const uint64_t *values, const uint16_t *histories)
 {
     if (histories[rule->pattern] || !(histories[rule->replacement] & ABSORBED))
         return false;
     if (prove_result_type(rule) != IR_FLOAT)
         return values[rule->pattern] != values[rule->replacement];
-    float before = ir_as_float(values[rule->pattern]);
-    return fabsf(before - ir_as_float(values[rule->replacement])) > fabsf(before) / 2;
+    double before = number_at(rule, values, rule->pattern);
+    return fabs(before - number_at(rule, values, rule->replacement)) > fabs(before) / 2;
 }
 
 /* Of infinite operands, only the answers of comparisons are kept, and only where the pattern
  * makes no NaN of them and neither side overflows by itself. */
-static enum prove_example_outcome judge_infinite(const struct rule *rule, const uint32_t *values,
+static enum prove_example_outcome judge_infinite(const struct rule *rule, const uint64_t *values,
                                                  const uint16_t *histories)
 {
     uint16_t history = histories[rule->pattern] | (histories[rule->replacement] & LEFT_RANGE);
@@ -305,19 +325,21 @@ static unsigned infinite_operands(const struct rule *rule, const struct prove_ex
 {
     unsigned count = 0;
     for (unsigned at = 0; at < rule->variable_count; at++)
-        count += isinf(ir_as_float(example->variables[at])) && rule->variables[at].type == IR_FLOAT;
+        count += rule->variables[at].type == IR_FLOAT &&
+                 isinf(fold_value(rule_variable_size(rule, at), example->variables[at]));
     return count;
 }
 
-static enum prove_example_outcome judge(const struct rule *rule, const uint32_t *values,
+static enum prove_example_outcome judge(const struct rule *rule, const uint64_t *values,
                                         const uint16_t *histories)
 {
-    float before = ir_as_float(values[rule->pattern]);
-    float after = ir_as_float(values[rule->replacement]);
+    double before = number_at(rule, values, rule->pattern);
+    double after = number_at(rule, values, rule->replacement);
     uint16_t history = histories[rule->pattern];
     bool floats = prove_result_type(rule) == IR_FLOAT;
     if (history & UNDEFINED || (floats && isnan(before)) ||
-        (floats && isinf(after) && before * after > 0 && fabsf(before) >= NEARLY_INFINITE))
+        (floats && isinf(after) && before * after > 0 &&
+         fabs(before) >= nearly_infinite[rule->nodes[rule->pattern].size]))
         return EXAMPLE_HOLDS;
     if (floats && (isnan(after) || (isinf(after) && isfinite(before))))
         return history & MET_NAN ? EXAMPLE_DROPS_NAN_TEST : EXAMPLE_NOT_FINITE;
@@ -351,127 +373,4 @@ bool prove_example_changes_class(const struct rule *rule, struct prove_example *
     else if (!infinite)
         example->outcome = judge(rule, example->values, histories);
     return example->outcome > EXAMPLE_HOLDS;
-}
-
-struct candidates {
-    uint32_t bits[MOST_CANDIDATES];
-    unsigned count;
-};
-
-static void offer(struct candidates *candidates, uint32_t bits)
-{
-    for (unsigned at = 0; at < candidates->count; at++) {
-        if (candidates->bits[at] == bits)
-            return;
-    }
-    candidates->bits[candidates->count++] = bits;
-}
-
-static void offer_float(struct candidates *candidates, float value, float largest)
-{
-    if (fabsf(value) <= largest) {
-        offer(candidates, ir_as_bits(value));
-        offer(candidates, ir_as_bits(-value));
-    }
-}
-
-static bool has_function(const struct rule *rule)
-{
-    for (unsigned at = 0; at < rule->node_count; at++) {
-        if (rule->nodes[at].kind == RULE_OPERATION && ir_op_is(rule->nodes[at].op, IR_FUNCTION))
-            return true;
-    }
-    return false;
-}
-
-/* The plainest come first, so that the first failure is easy to read. */
-static struct candidates candidates_for(const struct rule *rule, unsigned variable,
-                                        const uint32_t *seed)
-{
-    static const float floats[] = {0,
-                                   1,
-                                   2,
-                                   0.5f,
-                                   0.1f,
-                                   200,
-                                   1e-8f,
-                                   1e-20f,
-                                   1e-30f,
-                                   FLT_MIN,
-                                   1e9f,
-                                   LARGEST_FACTOR,
-                                   LARGEST_ORDINARY,
-                                   FLT_MAX};
-    static const uint32_t integers[] = {0, -1u, 1, 2, 255, INT32_MAX, INT32_MAX - 1, IR_SIGN_BIT};
-    struct candidates candidates = {0};
-    bool constant = rule->variables[variable].constant;
-    enum ir_type type = rule->variables[variable].type;
-    type = type != IR_ANY ? type : prove_result_type(rule);
-    if (seed && (constant || type != IR_FLOAT))
-        offer(&candidates, seed[variable]);
-    if (seed && constant)
-        return candidates;
-    if (type != IR_FLOAT) {
-        for (unsigned at = 0; at < (type == IR_BOOL ? 2 : ARRAY_LENGTH(integers)); at++)
-            offer(&candidates, integers[at]);
-        return candidates;
-    }
-    float largest = constant ? FLT_MAX : has_function(rule) ? LARGEST_ORDINARY : LARGEST_FACTOR;
-    for (unsigned at = 0; at < ARRAY_LENGTH(floats); at++)
-        offer_float(&candidates, floats[at], largest);
-    for (unsigned at = 0; seed && at < rule->variable_count; at++)
-        offer_float(&candidates, ir_as_float(seed[at]), largest);
-    for (const struct rule_node *node = rule->nodes; node < rule->nodes + rule->node_count;
-         node++) {
-        if (node->kind != RULE_LITERAL || node->type != IR_FLOAT || !(node->value << 1))
-            continue;
-        for (int step = -1; step <= 1; step++)
-            offer_float(&candidates, ir_as_float(node->value + step), largest);
-    }
-    if (!constant) {
-        offer(&candidates, ir_as_bits(NAN));
-        if (rule->variables[variable].type == IR_FLOAT)
-            offer_float(&candidates, INFINITY, INFINITY);
-    }
-    return candidates;
-}
-
-static bool has_nan(const struct rule *rule, const struct prove_example *example)
-{
-    for (unsigned at = 0; at < rule->variable_count; at++) {
-        if (example->variables[at] == ir_as_bits(NAN))
-            return true;
-    }
-    return false;
-}
-
-bool prove_find_hazard(const struct rule *rule, prove_hazard_test *test, const uint32_t *seed,
-                       struct prove_example *example, bool *applies)
-{
-    struct candidates candidates[RULE_MAX_VARIABLES];
-    uint64_t combinations = 1, state = 1;
-    for (unsigned at = 0; at < rule->variable_count; at++) {
-        candidates[at] = candidates_for(rule, at, seed);
-        combinations = MIN(combinations * candidates[at].count, MOST_COMBINATIONS + 1);
-    }
-    *example = (struct prove_example){0};
-    *applies = false;
-    for (uint32_t attempt = 0; attempt < combinations; attempt++) {
-        for (uint32_t at = 0, digits = attempt; at < rule->variable_count; at++) {
-            digits = combinations > MOST_COMBINATIONS ? next_random(&state) : digits;
-            example->variables[at] = candidates[at].bits[digits % candidates[at].count];
-            digits /= candidates[at].count;
-        }
-        /* A condition with `!known(...)` holds only if the compiler fails to see something. */
-        for (unsigned unknown = 0; unknown < 2; unknown++) {
-            memset(example->unknown, (int)unknown, rule->condition + 1);
-            if (test(rule, example))
-                return *applies = true;
-            if (example->outcome != EXAMPLE_IDLE)
-                break;
-        }
-        *applies |= example->outcome != EXAMPLE_IDLE && !has_nan(rule, example) &&
-                    !infinite_operands(rule, example);
-    }
-    return false;
 }

@@ -19,10 +19,4 @@ prove_hazard_test prove_example_loses_constant;
  * term beside an epsilon, or rounds integers. */
 prove_hazard_test prove_example_changes_class;
 
-/* Tries the combinations of zero, plain, tiny and huge values, the rule's literals, NaN and
- * infinity. `seed` is NULL, or values that meet the condition: its constants are then kept.
- * `applies` tells whether any combination of numbers met the condition. */
-bool prove_find_hazard(const struct rule *rule, prove_hazard_test *test, const uint32_t *seed,
-                       struct prove_example *example, bool *applies);
-
 #endif

@@ -39,9 +39,12 @@ struct watchdog {
 static void *run_watchdog(void *argument)
 {
     struct watchdog *watchdog = argument;
+    unsigned instances = 0;
+    for (const struct rule *rule = watchdog->rule; rule; rule = rule->next_instance)
+        instances++;
     struct timespec end;
     clock_gettime(CLOCK_MONOTONIC, &end);
-    end.tv_sec += watchdog->milliseconds / 1000 + GRACE_SECONDS;
+    end.tv_sec += (time_t)instances * watchdog->milliseconds / 1000 + GRACE_SECONDS;
     if (sem_clockwait(&watchdog->done, CLOCK_MONOTONIC, &end) == 0 || errno != ETIMEDOUT)
         return NULL;
     flockfile(stdout);
@@ -50,12 +53,21 @@ static void *run_watchdog(void *argument)
     _exit(fflush(stdout) != 0 || watchdog->status < 0 ? NO_VERDICT : watchdog->status);
 }
 
-static void advise(struct arena *arena, struct rule rule)
+static const struct rule *marked_inexact(struct arena *arena, const struct rule *rule)
+{
+    if (!rule)
+        return NULL;
+    struct rule *copy = arena_copy(arena, rule, 1, sizeof *rule);
+    copy->inexact = true;
+    copy->next_instance = marked_inexact(arena, rule->next_instance);
+    return copy;
+}
+
+static void advise(struct arena *arena, const struct rule *rule)
 {
     struct prover *prover =
         prover_create(arena, (struct proof_options){.milliseconds = ADVICE_MILLISECONDS});
-    rule.inexact = true;
-    struct proof proof = prove_rule(prover, &rule);
+    struct proof proof = prove_rule(prover, marked_inexact(arena, rule));
     if (proof.verdict == PROOF_OVER_REALS && !proof.vacuous)
         puts("    it holds over the reals: a `~` before its name marks it as inexact");
     prover_destroy(prover);
@@ -82,10 +94,12 @@ static int prove_user_rule(struct arena *arena, const struct rule *rule, unsigne
     struct proof proof = prove_rule(prover, rule);
     flockfile(stdout);
     proof_print(stdout, rule, &proof);
+    if (proof.verdict <= PROOF_OVER_REALS)
+        proof_print_sizes(stdout, rule);
     watchdog.status = status_of(proof.verdict);
     funlockfile(stdout);
     if (proof.verdict == PROOF_REFUTED && !rule->inexact)
-        advise(arena, *rule);
+        advise(arena, rule);
     prover_destroy(prover);
     sem_post(&watchdog.done);
     pthread_join(watcher, NULL);

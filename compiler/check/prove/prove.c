@@ -4,18 +4,20 @@
 #include "check/prove/prove.h"
 
 #include "check/prove/constants.h"
-#include "check/prove/hazard.h"
-#include "ir/evaluate.h"
+#include "check/prove/hazard_search.h"
+#include "rules/folding.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <time.h>
 
 enum {
     FIRST_EFFORT = 1500000, /* About a fifth of a second. */
     FIRST_CASES = 64,
-    MAX_CASES = 1024,
+    MAX_CASES = 4096,
     MAX_REFINEMENTS = 40, /* False counter-examples before giving up. */
     MAX_MEGABYTES = 2048,
+    MAX_STALE_TERMS = 20000,
 };
 
 enum engine { ENGINE_BITS, ENGINE_FLOATS, ENGINE_LINEAR, ENGINE_POLYNOMIAL, ENGINE_COUNT };
@@ -64,7 +66,7 @@ static Z3_tactic chain(Z3_context z3, const char *const *names)
     return both;
 }
 
-struct prover *prover_create(struct arena *arena, struct proof_options options)
+static void open_context(struct prover *prover)
 {
     static const char *const recipes[ENGINE_COUNT][9] = {
         [ENGINE_BITS] = {"simplify", "bit-blast", "sat"},
@@ -73,17 +75,23 @@ struct prover *prover_create(struct arena *arena, struct proof_options options)
         [ENGINE_LINEAR] = {"simplify", "smt"},
         [ENGINE_POLYNOMIAL] = {"simplify", "bit-blast", "qfnra-nlsat"},
     };
-    Z3_global_param_set("memory_max_size", arena_format(arena, "%d", MAX_MEGABYTES));
     Z3_config config = Z3_mk_config();
     Z3_context z3 = Z3_mk_context(config);
     Z3_del_config(config);
     Z3_set_error_handler(z3, stop_on_error);
-    struct prover *prover = NEW(arena, struct prover);
-    *prover = (struct prover){arena, options, z3, .algebra = Z3_mk_params(z3)};
+    *prover = (struct prover){prover->arena, prover->options, z3, .algebra = Z3_mk_params(z3)};
     Z3_params_inc_ref(z3, prover->algebra);
     Z3_params_set_bool(z3, prover->algebra, Z3_mk_string_symbol(z3, "som"), true);
     for (unsigned engine = 0; engine < ENGINE_COUNT; engine++)
         prover->engines[engine] = chain(z3, recipes[engine]);
+}
+
+struct prover *prover_create(struct arena *arena, struct proof_options options)
+{
+    Z3_global_param_set("memory_max_size", arena_format(arena, "%d", MAX_MEGABYTES));
+    struct prover *prover = NEW(arena, struct prover);
+    *prover = (struct prover){.arena = arena, .options = options};
+    open_context(prover);
     return prover;
 }
 
@@ -95,6 +103,17 @@ void prover_destroy(struct prover *prover)
         Z3_tactic_dec_ref(prover->z3, prover->engines[engine]);
     Z3_params_dec_ref(prover->z3, prover->algebra);
     Z3_del_context(prover->z3);
+}
+
+/* A context keeps every term, and each question takes time in proportion to them all. */
+static void drop_stale_terms(struct prover *prover)
+{
+    Z3_context z3 = prover->z3;
+    Z3_ast marker = Z3_mk_fresh_const(z3, "marker", Z3_mk_bool_sort(z3));
+    if (Z3_get_ast_id(z3, marker) < MAX_STALE_TERMS)
+        return;
+    prover_destroy(prover);
+    open_context(prover);
 }
 
 static void ignore_error(Z3_context z3, Z3_error_code code)
@@ -147,11 +166,11 @@ static bool holds_in_model(const struct prover *prover, Z3_ast term)
     return Z3_get_bool_value(prover->z3, in_model(prover, term)) == Z3_L_TRUE;
 }
 
-static uint32_t word_in_model(const struct prover *prover, Z3_ast word)
+static uint64_t word_in_model(const struct prover *prover, Z3_ast word)
 {
-    unsigned bits = 0;
+    uint64_t bits = 0;
     if (word)
-        Z3_get_numeral_uint(prover->z3, in_model(prover, word), &bits);
+        Z3_get_numeral_uint64(prover->z3, in_model(prover, word), &bits);
     return bits;
 }
 
@@ -163,7 +182,7 @@ static const char *real_in_model(const struct prover *prover, Z3_ast real)
     return arena_format(prover->arena, "%.*s%s", (int)length, digits, digits[length] ? "..." : "");
 }
 
-/* Whether `ir_evaluate` agrees that the rule fails for the model's values. */
+/* Whether `ir_evaluate_sized` agrees that the rule fails for the model's values. */
 static bool confirm(struct prover *prover, const struct prove_claim *claim)
 {
     const struct rule *rule = prover->rule;
@@ -174,7 +193,8 @@ static bool confirm(struct prover *prover, const struct prove_claim *claim)
             variable->real_is_determined ? real_in_model(prover, variable->real) : NULL;
         prover->proof.reals[at] = real;
         example->variables[at] =
-            real ? ir_as_bits(strtof(real, NULL)) : word_in_model(prover, variable->word);
+            real ? ir_float_bits(rule_variable_size(rule, at), strtod(real, NULL))
+                 : word_in_model(prover, variable->word);
     }
     for (unsigned at = 0; at < rule->node_count; at++) {
         example->unknown[at] =
@@ -188,13 +208,14 @@ static void refine_model(const struct prover *prover, struct prove_formula *form
 {
     for (uint32_t at = 0; at < formula->applications.count; at++) {
         const struct prove_application *use = &formula->applications.items[at];
-        uint32_t bits[3] = {0};
+        uint64_t bits[3] = {0};
         Z3_ast here = ALWAYS;
         for (unsigned which = 0; which < ir_ops[use->op].source_count; which++) {
             bits[which] = word_in_model(prover, use->sources[which]);
-            here = ALL(here, EQUAL(use->sources[which], WORD(bits[which])));
+            here = ALL(here, EQUAL(use->sources[which], LIKE(use->sources[which], bits[which])));
         }
-        Z3_ast result = WORD(ir_evaluate(use->op, bits[0], bits[1], bits[2]));
+        Z3_ast result = LIKE(use->result, ir_evaluate_sized(use->op, SIZE_OF(use->sources[0]), 0,
+                                                            bits[0], bits[1], bits[2]));
         add_implication(formula, here,
                         ir_ops[use->op].result == IR_FLOAT
                             ? prove_same_float(formula, use->result, result)
@@ -266,10 +287,10 @@ static enum progress try_reals(struct prover *prover, struct prove_claim *claim)
                                           &claim->values[rule->replacement]};
     const char *texts[2];
     for (unsigned side = 0; side < 2; side++) {
-        texts[side] =
-            prove_result_type(rule) == IR_FLOAT
-                ? real_in_model(prover, sides[side]->real)
-                : arena_format(prover->arena, "0x%x", word_in_model(prover, sides[side]->word));
+        texts[side] = prove_result_type(rule) == IR_FLOAT
+                          ? real_in_model(prover, sides[side]->real)
+                          : arena_format(prover->arena, "0x%" PRIx64,
+                                         word_in_model(prover, sides[side]->word));
     }
     bool defined = holds_in_model(prover, sides[1]->defined);
     prover->proof.real_pattern = texts[0];
@@ -379,7 +400,7 @@ static enum progress try_classes(struct prover *prover)
         answer = ask(prover, ENGINE_FLOATS, prove_claim_question(claim, true, 1));
     if (answer != Z3_L_TRUE)
         return answer == Z3_L_FALSE ? PROVED : NEEDS_EFFORT;
-    uint32_t seed[RULE_MAX_VARIABLES];
+    uint64_t seed[RULE_MAX_VARIABLES];
     for (unsigned at = 0; at < rule->variable_count; at++)
         seed[at] = word_in_model(prover, claim->variables[at].word);
     proof->confirmed =
@@ -410,27 +431,79 @@ static enum proof_verdict decide_hazards(struct prover *prover, enum proof_verdi
     }
 }
 
-struct proof prove_rule(struct prover *prover, const struct rule *rule)
+/* Over the reals a float has no size, so two instances may state the very same claim. */
+static bool reads_alike_over_reals(const struct rule *a, const struct rule *b)
+{
+    if (a->node_count != b->node_count)
+        return false;
+    for (unsigned at = 0; at < a->node_count; at++) {
+        const struct rule_node *ours = &a->nodes[at], *theirs = &b->nodes[at];
+        bool same_value =
+            ours->kind == RULE_LITERAL && ours->type == IR_FLOAT
+                ? fold_value(ours->size, ours->value) == fold_value(theirs->size, theirs->value)
+                : ours->value == theirs->value;
+        if (!same_value || ours->kind != theirs->kind || ours->op != theirs->op ||
+            (ours->size != theirs->size && ours->type != IR_FLOAT))
+            return false;
+        for (unsigned which = 0; ours->kind == RULE_OPERATION && which < rule_source_count(ours);
+             which++) {
+            enum ir_type type = ir_source_type(ours->op, which);
+            if (ours->src[which] != theirs->src[which] ||
+                (type != IR_FLOAT && type != IR_ANY &&
+                 a->nodes[ours->src[which]].size != b->nodes[ours->src[which]].size))
+                return false;
+        }
+    }
+    return true;
+}
+
+/* `over_reals` is NULL, or another instance that has been proved so. With `may_be_vacuous`, it is
+ * worth finding out whether this one ever applies. */
+static struct proof prove_instance(struct prover *prover, const struct rule *rule,
+                                   const struct rule *over_reals, bool may_be_vacuous)
 {
     bool applies = false;
+    drop_stale_terms(prover);
     prover->rule = rule;
     prover->refutes = prove_example_refutes;
-    prover->proof = (struct proof){.verdict = PROOF_REFUTED, .confirmed = true};
+    prover->proof = (struct proof){.verdict = PROOF_REFUTED, .instance = rule, .confirmed = true};
     if (!prover->options.solver_only &&
         prove_find_counter_example(rule, &prover->proof.example, &applies))
         return prover->proof;
     prover->proof.confirmed = false;
     prover->deadline = milliseconds_now() + prover->options.milliseconds;
     prover->effort = FIRST_EFFORT;
-    struct prove_claim *claim;
-    enum proof_verdict verdict = decide(prover, &claim);
+    struct prove_claim *claim = NULL;
+    enum proof_verdict verdict =
+        over_reals && !may_be_vacuous && reads_alike_over_reals(rule, over_reals)
+            ? PROOF_OVER_REALS
+            : decide(prover, &claim);
     if (verdict != PROOF_REFUTED && rule->inexact && has_floats(rule))
         verdict = decide_hazards(prover, verdict, &claim);
     prover->proof.verdict = verdict;
-    if (verdict <= PROOF_OVER_REALS && !applies) {
+    if (verdict <= PROOF_OVER_REALS && !applies && may_be_vacuous) {
         struct prove_formula *formula = &claim->formula;
         prover->proof.vacuous = ask(prover, verdict == PROOF_EXACT ? ENGINE_BITS : ENGINE_LINEAR,
                                     ALL(claim->premise, formula->facts)) == Z3_L_FALSE;
     }
     return prover->proof;
+}
+
+struct proof prove_rule(struct prover *prover, const struct rule *rule)
+{
+    struct proof worst = {.verdict = PROOF_EXACT, .instance = rule};
+    const struct rule *over_reals = NULL;
+    bool vacuous = true;
+    for (const struct rule *instance = rule; instance; instance = instance->next_instance) {
+        struct proof proof = prove_instance(prover, instance, over_reals, vacuous);
+        if (proof.verdict == PROOF_REFUTED)
+            return proof;
+        if (proof.verdict == PROOF_OVER_REALS && !over_reals)
+            over_reals = instance;
+        if (proof.verdict > worst.verdict)
+            worst = proof;
+        vacuous &= proof.vacuous;
+    }
+    worst.vacuous = vacuous;
+    return worst;
 }

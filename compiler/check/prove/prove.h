@@ -16,8 +16,9 @@ enum proof_verdict {
 
 struct proof {
     enum proof_verdict verdict;
-    bool vacuous;   /* Proved only because the rule never applies. */
-    bool confirmed; /* Refuted, and `example` shows it in 32 bits. */
+    const struct rule *instance; /* The one that is refuted or unproved. */
+    bool vacuous;                /* Proved only because the rule never applies. */
+    bool confirmed;              /* Refuted, and `example` shows it in bits. */
     struct prove_example example;
     /* Refuted, but not confirmed: the real numbers for which it fails, where they are floats. The
      * replacement's is NULL if it is not defined. */
@@ -25,7 +26,7 @@ struct proof {
 };
 
 struct proof_options {
-    unsigned milliseconds; /* For one rule. */
+    unsigned milliseconds; /* For one instance of a rule. */
     bool solver_only;      /* Do not try values first. */
 };
 
@@ -35,9 +36,13 @@ struct prover;
 struct prover *prover_create(struct arena *arena, struct proof_options options);
 void prover_destroy(struct prover *prover);
 
+/* Proves each instance. One that is refuted is reported before one that is unproved. */
 struct proof prove_rule(struct prover *prover, const struct rule *rule);
 
 /* A line with the verdict and the rule, then any values or advice, indented. */
 void proof_print(FILE *file, const struct rule *rule, const struct proof *proof);
+
+/* An indented line with the sizes of all its instances, if it has a choice of them. */
+void proof_print_sizes(FILE *file, const struct rule *rule);
 
 #endif

@@ -1,8 +1,8 @@
-/* The opcodes over the real numbers, for inexact rules. Integers and booleans stay 32-bit words.
+/* The opcodes over the real numbers, for inexact rules. Integers and booleans stay words.
  * Roots, reciprocals and roundings are unknowns that facts pin down completely. Powers, logarithms
  * and sines have no decidable theory: they obey the laws below, and nothing more is known. */
 #include "check/prove/meaning.h"
-#include "ir/evaluate.h"
+#include "rules/folding.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -25,22 +25,26 @@ static Z3_ast unknown_real(struct prove_formula *formula)
 
 static Z3_ast exactly(struct prove_formula *formula, double number)
 {
-    char digits[200]; /* A float has at most 39 before the point and 149 after it. */
-    snprintf(digits, sizeof digits, "%.149f", number);
+    char digits[1400]; /* A double has at most 309 before the point and 1074 after it. */
+    int exponent;
+    frexp(number, &exponent);
+    snprintf(digits, sizeof digits, "%.*f", MIN(MAX(53 - exponent, 0), 1074), number);
     return Z(numeral, digits, Z3_mk_real_sort(formula->z3));
 }
 
-struct prove_value prove_real_unknown(struct prove_formula *formula, enum ir_type type)
+struct prove_value prove_real_unknown(struct prove_formula *formula, enum ir_type type,
+                                      enum ir_bit_size size)
 {
-    return (struct prove_value){unknown_word(formula), unknown_real(formula), ALWAYS,
+    return (struct prove_value){unknown_word(formula, size), unknown_real(formula), ALWAYS,
                                 type != IR_FLOAT, type == IR_FLOAT};
 }
 
-struct prove_value prove_real_literal(struct prove_formula *formula, uint32_t bits)
+struct prove_value prove_real_literal(struct prove_formula *formula, enum ir_bit_size size,
+                                      uint64_t bits)
 {
-    float number = ir_as_float(ir_flush(bits));
+    double number = fold_value(size, bits);
     Z3_ast real = isfinite(number) ? exactly(formula, number) : unknown_real(formula);
-    return (struct prove_value){WORD(bits), real, ALWAYS, true, isfinite(number)};
+    return (struct prove_value){BITS(ir_bits(size), bits), real, ALWAYS, true, isfinite(number)};
 }
 
 /* An unknown that is a function of its sources. */
@@ -52,7 +56,7 @@ static Z3_ast apply(struct prove_formula *formula, unsigned op, Z3_sort sort, Z3
     use.result = Z(fresh_const, ir_ops[op].name, sort);
     for (uint32_t at = 0; at < formula->applications.count; at++) {
         const struct prove_application *other = &formula->applications.items[at];
-        if (other->op == op) {
+        if (other->op == op && SAME_SORT(a, other->sources[0])) {
             add_implication(
                 formula, ALL(EQUAL(a, other->sources[0]), b ? EQUAL(b, other->sources[1]) : ALWAYS),
                 EQUAL(use.result, other->result));
@@ -145,8 +149,8 @@ static Z3_ast sine_or_cosine(struct prove_formula *formula, unsigned op, Z3_ast 
 static Z3_ast from_integer(struct prove_formula *formula, Z3_ast word, bool is_signed)
 {
     Z3_ast sum = REAL(0);
-    for (int bit = 0; bit < 32; bit++) {
-        double weight = ldexp(is_signed && bit == 31 ? -1 : 1, bit);
+    for (int bit = 0, top = (int)WIDTH(word) - 1; bit <= top; bit++) {
+        double weight = ldexp(is_signed && bit == top ? -1 : 1, bit);
         sum = SUM(sum, IF(HAS_BIT(word, bit), exactly(formula, weight), REAL(0)));
     }
     return sum;
@@ -157,7 +161,7 @@ static Z3_ast to_real(struct prove_formula *formula, unsigned op, Z3_ast word)
     Z3_ast real = function(formula, op, word);
     for (uint32_t at = 0; at < formula->applications.count; at++) {
         const struct prove_application *other = &formula->applications.items[at];
-        if (other->op != op)
+        if (other->op != op || !SAME_SORT(word, other->sources[0]))
             continue;
         Z3_ast that = other->sources[0];
         add_fact(formula, EQUAL(Z(lt, real, other->result),
@@ -169,19 +173,26 @@ static Z3_ast to_real(struct prove_formula *formula, unsigned op, Z3_ast word)
     return real;
 }
 
-static Z3_ast clamped(struct prove_formula *formula, Z3_ast x, double low, double high)
+static Z3_ast clamped(struct prove_formula *formula, Z3_ast x, Z3_ast least, Z3_ast most)
 {
-    Z3_ast least = exactly(formula, low), most = exactly(formula, high);
     return IF(Z(lt, x, least), least, IF(Z(gt, x, most), most, x));
+}
+
+/* The first whole number that is too large for the result of a conversion. */
+static Z3_ast end_of_results(struct prove_formula *formula, unsigned op)
+{
+    return exactly(formula, ldexp(1, ir_ops[op].result_bits - (ir_ops[op].result == IR_INT)));
 }
 
 static Z3_ast to_integer(struct prove_formula *formula, unsigned op, Z3_ast x)
 {
-    Z3_ast whole = clamped(formula, truncated(formula, x), op == IR_F2I ? INT32_MIN : 0.0,
-                           op == IR_F2I ? (double)INT32_MAX : UINT32_MAX);
-    Z3_ast word = apply(formula, op, Z(bv_sort, 32), whole, NULL);
+    bool is_signed = ir_ops[op].result == IR_INT;
+    Z3_ast end = end_of_results(formula, op);
+    Z3_ast whole = clamped(formula, truncated(formula, x), is_signed ? MINUS(end) : REAL(0),
+                           DIFFERENCE(end, REAL(1)));
+    Z3_ast word = apply(formula, op, Z(bv_sort, ir_ops[op].result_bits), whole, NULL);
     formula->definitions =
-        ALL(formula->definitions, EQUAL(from_integer(formula, word, op == IR_F2I), whole));
+        ALL(formula->definitions, EQUAL(from_integer(formula, word, is_signed), whole));
     return word;
 }
 
@@ -194,8 +205,11 @@ static Z3_ast domain(struct prove_formula *formula, unsigned op, Z3_ast x, Z3_as
     case IR_FLOG2: return Z(gt, x, REAL(0));
     case IR_FPOW: return ANY(Z(gt, x, REAL(0)), ALL(EQUAL(x, REAL(0)), Z(gt, y, REAL(0))));
     case IR_F2I:
-        return ALL(Z(ge, x, exactly(formula, -0x1p31)), Z(lt, x, exactly(formula, 0x1p31)));
-    case IR_F2U: return ALL(Z(gt, x, REAL(-1)), Z(lt, x, exactly(formula, 0x1p32)));
+    case IR_F2I64:
+        return ALL(Z(ge, x, MINUS(end_of_results(formula, op))),
+                   Z(lt, x, end_of_results(formula, op)));
+    case IR_F2U:
+    case IR_F2U64: return ALL(Z(gt, x, REAL(-1)), Z(lt, x, end_of_results(formula, op)));
     default: return ALWAYS;
     }
 }
@@ -210,7 +224,7 @@ static Z3_ast result_of(struct prove_formula *formula, unsigned op, Z3_ast x, Z3
     case IR_FLRP: return SUM(PRODUCT(x, DIFFERENCE(REAL(1), z)), PRODUCT(y, z));
     case IR_FNEG: return MINUS(x);
     case IR_FABS: return IF(Z(lt, x, REAL(0)), MINUS(x), x);
-    case IR_FSAT: return clamped(formula, x, 0, 1);
+    case IR_FSAT: return clamped(formula, x, REAL(0), REAL(1));
     case IR_FSIGN: return IF(Z(lt, x, REAL(0)), REAL(-1), ONE_IF(NONZERO(x)));
     case IR_FMIN: return IF(Z(lt, x, y), x, y);
     case IR_FMAX: return IF(Z(lt, x, y), y, x);
@@ -234,14 +248,20 @@ static Z3_ast result_of(struct prove_formula *formula, unsigned op, Z3_ast x, Z3
     case IR_FEQ: return TRUTH(EQUAL(x, y));
     case IR_FNEU: return TRUTH(NOT(EQUAL(x, y)));
     case IR_F2I:
-    case IR_F2U: return to_integer(formula, op, x);
+    case IR_F2I64:
+    case IR_F2U:
+    case IR_F2U64: return to_integer(formula, op, x);
+    case IR_I2F16:
     case IR_I2F:
-    case IR_U2F: return to_real(formula, op, x);
+    case IR_I2F64: return to_real(formula, IR_I2F, x);
+    case IR_U2F16:
+    case IR_U2F:
+    case IR_U2F64: return to_real(formula, IR_U2F, x);
     case IR_B2F: return ONE_IF(IS_SET(x));
     case IR_PACK_HALF: formula->approximate = true; return apply(formula, op, Z(bv_sort, 32), x, y);
     case IR_UNPACK_HALF_X:
     case IR_UNPACK_HALF_Y: formula->approximate = true; return function(formula, op, x);
-    default: return prove_word_meaning(formula, op, x, y, z);
+    default: return fold_resizes_float(op) ? x : prove_word_meaning(formula, op, x, y, z);
     }
 }
 
@@ -257,7 +277,7 @@ static struct prove_value term_meaning(struct prove_formula *formula, const stru
                                        const struct prove_value sources[3])
 {
     if (ir_op_is(term->op, IR_LITERAL))
-        return term->op == IR_CONST ? prove_real_literal(formula, term->value)
+        return term->op == IR_CONST ? prove_real_literal(formula, IR_32_BIT, term->value)
                                     : sources[term->value];
     struct prove_value operands[3] = {0};
     for (unsigned which = 0; which < ir_ops[term->op].source_count; which++)
@@ -278,7 +298,8 @@ struct prove_value prove_real_meaning(struct prove_formula *formula, unsigned op
                                     a->word_is_determined && b->word_is_determined,
                                     a->real_is_determined && b->real_is_determined};
     }
-    struct prove_value value = prove_real_unknown(formula, ir_ops[op].result);
+    struct prove_value value = prove_real_unknown(formula, ir_ops[op].result,
+                                                  ir_result_size(op, SIZE_OF(sources[0].word)));
     Z3_ast terms[3] = {0};
     for (unsigned which = 0; which < ir_ops[op].source_count; which++) {
         terms[which] = read_source(formula, &sources[which], ir_source_type(op, which));

@@ -2,7 +2,7 @@
 #ifndef CHECK_PROVE_TERMS_H
 #define CHECK_PROVE_TERMS_H
 
-#include "ir/opcodes.h"
+#include "ir/evaluate.h"
 #include "support/arena.h"
 
 #include <z3.h>
@@ -21,6 +21,7 @@ struct prove_formula {
     bool approximate;   /* Facts and definitions together still allow impossible results. */
     bool multiplies;    /* Shifts to the left are written as products. */
     LIST(struct prove_application) applications;
+    LIST(struct prove_application) products; /* Of integers. Each `result` is the product itself. */
 };
 
 /* These need a `struct prove_formula *formula` in scope. */
@@ -35,9 +36,15 @@ struct prove_formula {
 #define NEVER Z3_mk_false(formula->z3)
 #define BITS(width, value) Z(unsigned_int64, value, Z(bv_sort, width))
 #define WORD(value) BITS(32, (uint32_t)(value))
+#define WIDTH(term) Z3_get_bv_sort_size(formula->z3, Z3_get_sort(formula->z3, term))
+#define SIZE_OF(term) ir_bit_size_with(WIDTH(term))
+#define LIKE(term, value) BITS(WIDTH(term), (uint64_t)(value)&ir_all_ones(SIZE_OF(term)))
+#define FLOAT_LIKE(term, value) LIKE(term, ir_float_bits(SIZE_OF(term), value))
+#define SAME_SORT(a, b) (Z3_get_sort(formula->z3, a) == Z3_get_sort(formula->z3, b))
 #define TRUTH(condition) IF(condition, WORD(UINT32_MAX), WORD(0))
-#define IS_SET(word) NOT(EQUAL(word, WORD(0)))
+#define IS_SET(word) NOT(EQUAL(word, LIKE(word, 0)))
 #define HAS_BIT(word, number) EQUAL(Z(extract, number, number, word), BITS(1, 1))
+#define IS_NEGATIVE(word) HAS_BIT(word, WIDTH(word) - 1)
 
 static inline void add_fact(struct prove_formula *formula, Z3_ast fact)
 {
@@ -49,9 +56,18 @@ static inline void add_implication(struct prove_formula *formula, Z3_ast premise
     add_fact(formula, Z(implies, premise, conclusion));
 }
 
-static inline Z3_ast unknown_word(struct prove_formula *formula)
+static inline Z3_ast unknown_word(struct prove_formula *formula, enum ir_bit_size size)
 {
-    return Z(fresh_const, "word", Z(bv_sort, 32));
+    return Z(fresh_const, "word", Z(bv_sort, ir_bits(size)));
+}
+
+static inline Z3_ast resized_word(struct prove_formula *formula, Z3_ast word, unsigned width,
+                                  bool is_signed)
+{
+    unsigned old = WIDTH(word);
+    if (width <= old)
+        return width == old ? word : Z(extract, width - 1, 0, word);
+    return is_signed ? Z(sign_ext, width - old, word) : Z(zero_ext, width - old, word);
 }
 
 static inline void formula_start(struct prove_formula *formula, struct arena *arena, Z3_context z3)

@@ -1,10 +1,62 @@
-/* The integer opcodes as terms over 32-bit vectors. */
+/* The integer opcodes as terms over bit vectors. */
 #include "check/prove/meaning.h"
 #include "ir/evaluate.h"
 
 static Z3_ast low_five(struct prove_formula *formula, Z3_ast count)
 {
     return Z(zero_ext, 27, Z(extract, 4, 0, count));
+}
+
+static Z3_ast count_for(struct prove_formula *formula, Z3_ast shifted, Z3_ast count)
+{
+    unsigned width = WIDTH(shifted);
+    return resized_word(formula, Z(extract, __builtin_ctz(width) - 1, 0, count), width, false);
+}
+
+/* Equal factors give equal products. A SAT solver cannot see that in two multipliers. */
+static Z3_ast product(struct prove_formula *formula, Z3_ast a, Z3_ast b)
+{
+    Z3_ast result = Z(bvmul, a, b);
+    for (uint32_t at = 0; at < formula->products.count && !formula->multiplies; at++) {
+        const struct prove_application *other = &formula->products.items[at];
+        const Z3_ast *factors = other->sources;
+        if (SAME_SORT(a, factors[0]) && result != other->result)
+            add_implication(formula,
+                            ANY(ALL(EQUAL(a, factors[0]), EQUAL(b, factors[1])),
+                                ALL(EQUAL(a, factors[1]), EQUAL(b, factors[0]))),
+                            EQUAL(result, other->result));
+    }
+    *APPEND(formula->arena, formula->products) =
+        (struct prove_application){IR_IMUL, {a, b}, result};
+    return result;
+}
+
+static Z3_ast long_product(struct prove_formula *formula, Z3_ast a, Z3_ast b, bool is_signed)
+{
+    unsigned width = 2 * WIDTH(a);
+    return product(formula, resized_word(formula, a, width, is_signed),
+                   resized_word(formula, b, width, is_signed));
+}
+
+static Z3_ast high_half(struct prove_formula *formula, Z3_ast a)
+{
+    return Z(extract, WIDTH(a) - 1, WIDTH(a) / 2, a);
+}
+
+/* The least or the greatest signed integer, by the sign of `a`. */
+static Z3_ast limit_towards(struct prove_formula *formula, Z3_ast a)
+{
+    uint64_t sign = ir_sign_bit(SIZE_OF(a));
+    return IF(IS_NEGATIVE(a), LIKE(a, sign), LIKE(a, sign - 1));
+}
+
+static Z3_ast saturated_sum(struct prove_formula *formula, Z3_ast a, Z3_ast b, bool is_signed)
+{
+    Z3_ast sum = Z(bvadd, a, b);
+    if (!is_signed)
+        return IF(Z(bvult, sum, a), LIKE(a, -1), sum);
+    Z3_ast wrapped = Z(bvand, Z(bvxor, a, sum), Z(bvxor, b, sum));
+    return IF(IS_NEGATIVE(wrapped), limit_towards(formula, a), sum);
 }
 
 static Z3_ast shift_right(struct prove_formula *formula, Z3_ast a, Z3_ast count, bool is_signed)
@@ -59,8 +111,7 @@ static Z3_ast count_bits(struct prove_formula *formula, Z3_ast a, unsigned lowes
 
 static Z3_ast signed_quotient(struct prove_formula *formula, Z3_ast a, Z3_ast b, bool remainder)
 {
-    return IF(IS_SET(b), remainder ? Z(bvsrem, a, b) : Z(bvsdiv, a, b),
-              IF(HAS_BIT(a, 31), WORD(IR_SIGN_BIT), WORD(INT32_MAX)));
+    return IF(IS_SET(b), remainder ? Z(bvsrem, a, b) : Z(bvsdiv, a, b), limit_towards(formula, a));
 }
 
 static Z3_ast insert_bits(struct prove_formula *formula, Z3_ast mask, Z3_ast insert, Z3_ast base)
@@ -92,32 +143,46 @@ Z3_ast prove_word_meaning(struct prove_formula *formula, unsigned op, Z3_ast a, 
     case IR_ULT: return TRUTH(Z(bvult, a, b));
     case IR_UGE: return TRUTH(Z(bvuge, a, b));
     case IR_IADD: return Z(bvadd, a, b);
-    case IR_IMUL: return Z(bvmul, a, b);
-    case IR_IMUL_HIGH: return Z(extract, 63, 32, Z(bvmul, Z(sign_ext, 32, a), Z(sign_ext, 32, b)));
-    case IR_UMUL_HIGH: return Z(extract, 63, 32, Z(bvmul, Z(zero_ext, 32, a), Z(zero_ext, 32, b)));
+    case IR_IMUL: return product(formula, a, b);
+    case IR_IADD_SAT: return saturated_sum(formula, a, b, true);
+    case IR_UADD_SAT: return saturated_sum(formula, a, b, false);
+    case IR_IMUL_HIGH: return high_half(formula, long_product(formula, a, b, true));
+    case IR_UMUL_HIGH: return high_half(formula, long_product(formula, a, b, false));
+    case IR_IMUL_2X32_64: return long_product(formula, a, b, true);
+    case IR_UMUL_2X32_64: return long_product(formula, a, b, false);
     case IR_INEG: return Z(bvneg, a);
-    case IR_IABS: return IF(HAS_BIT(a, 31), Z(bvneg, a), a);
+    case IR_IABS: return IF(IS_NEGATIVE(a), Z(bvneg, a), a);
     case IR_IMIN: return IF(Z(bvslt, a, b), a, b);
     case IR_IMAX: return IF(Z(bvslt, a, b), b, a);
     case IR_UMIN: return IF(Z(bvult, a, b), a, b);
     case IR_UMAX: return IF(Z(bvult, a, b), b, a);
     case IR_IDIV: return signed_quotient(formula, a, b, false);
     case IR_IREM: return signed_quotient(formula, a, b, true);
-    case IR_UDIV: return IF(IS_SET(b), Z(bvudiv, a, b), WORD(UINT32_MAX));
-    case IR_UMOD: return IF(IS_SET(b), Z(bvurem, a, b), WORD(UINT32_MAX));
+    case IR_UDIV: return IF(IS_SET(b), Z(bvudiv, a, b), LIKE(a, -1));
+    case IR_UMOD: return IF(IS_SET(b), Z(bvurem, a, b), LIKE(a, -1));
     case IR_IAND: return Z(bvand, a, b);
     case IR_IOR: return Z(bvor, a, b);
     case IR_IXOR: return Z(bvxor, a, b);
     case IR_INOT: return Z(bvnot, a);
     case IR_ISHL:
-        return formula->multiplies ? Z(bvmul, a, Z(bvshl, WORD(1), low_five(formula, b)))
-                                   : Z(bvshl, a, low_five(formula, b));
-    case IR_ISHR: return Z(bvashr, a, low_five(formula, b));
-    case IR_USHR: return Z(bvlshr, a, low_five(formula, b));
+        return formula->multiplies ? Z(bvmul, a, Z(bvshl, LIKE(a, 1), count_for(formula, a, b)))
+                                   : Z(bvshl, a, count_for(formula, a, b));
+    case IR_ISHR: return Z(bvashr, a, count_for(formula, a, b));
+    case IR_USHR: return Z(bvlshr, a, count_for(formula, a, b));
+    case IR_I2I16:
+    case IR_I2I32:
+    case IR_I2I64: return resized_word(formula, a, ir_ops[op].result_bits, true);
+    case IR_U2U8:
+    case IR_U2U16:
+    case IR_U2U32:
+    case IR_U2U64: return resized_word(formula, a, ir_ops[op].result_bits, false);
+    case IR_PACK_32:
+    case IR_PACK_64: return Z(concat, b, a);
+    case IR_UNPACK_64_Y: return high_half(formula, a);
     case IR_BITFIELD_REVERSE: return reverse_bits(formula, a);
     case IR_BIT_COUNT: return Z(zero_ext, 26, count_bits(formula, a, 0, 32));
     case IR_UFIND_MSB: return find_bit(formula, a, true);
-    case IR_IFIND_MSB: return find_bit(formula, IF(HAS_BIT(a, 31), Z(bvnot, a), a), true);
+    case IR_IFIND_MSB: return find_bit(formula, IF(IS_NEGATIVE(a), Z(bvnot, a), a), true);
     case IR_FIND_LSB: return find_bit(formula, a, false);
     case IR_UBFE: return field(formula, a, b, c, false);
     case IR_IBFE: return field(formula, a, b, c, true);

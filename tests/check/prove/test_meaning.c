@@ -1,18 +1,20 @@
 /* What the prover believes of each opcode, against `ir_evaluate`, which the interpreter runs. */
-#include "check/interpreter/error_bound.h"
 #include "check/prove/constants.h"
 #include "rules/folding.h"
 
+#include <float.h>
+#include <inttypes.h>
 #include <stdarg.h>
 
 #include <cmocka.h>
 
-enum { ROUNDS = 120, REAL_ROUNDS = 4 };
+enum { ROUNDS = 80, REAL_ROUNDS = 2 };
 
 struct bench {
     struct arena arena;
     struct prove_formula formula;
     uint64_t random;
+    enum ir_bit_size size; /* The operating size on trial. */
 };
 
 static uint32_t next_random(struct bench *bench)
@@ -21,23 +23,39 @@ static uint32_t next_random(struct bench *bench)
     return bench->random >> 32;
 }
 
-static uint32_t draw(struct bench *bench, enum ir_type type)
+#define HEX "%#" PRIx64
+
+static uint64_t draw(struct bench *bench, enum ir_type type, enum ir_bit_size size)
 {
-    static const float floats[] = {0,       1,           0.5f,     1.5f,     2.5f,    FLT_MAX,
-                                   FLT_MIN, FLT_MIN / 2, INFINITY, NAN,      65520,   0x1p-24f,
-                                   0x1p31f, 0x1p32f,     0x1p23f,  0x1p127f, 0x1p-25f};
-    static const uint32_t integers[] = {0,  1,   2,      3,      8,         24,        31,
-                                        32, -1u, 0x7c01, 0x83ff, 0x1000001, INT32_MAX, IR_SIGN_BIT};
-    uint32_t choice = next_random(bench), bits = next_random(bench);
+    static const double floats[] = {0,      1,       0.5,     1.5,     2.5,     INFINITY,   NAN,
+                                    65520,  0x1p-24, 0x1p31,  0x1p32,  0x1p23,  0x1p127,    0x1p-25,
+                                    0x1p63, 0x1p64,  0x1p-14, FLT_MIN, DBL_MIN, FLT_MIN / 2};
+    uint64_t sign = ir_sign_bit(size), ones = ir_all_ones(size);
+    const uint64_t integers[] = {0,  1,    2,      3,      8,         24,       31,
+                                 32, ones, 0x7c01, 0x83ff, 0x1000001, sign - 1, sign};
+    uint32_t choice = next_random(bench), low = next_random(bench);
+    uint64_t bits = ((uint64_t)next_random(bench) << 32 | low) & ones;
     if (choice % 4 == 0)
         return bits;
     if (type != IR_FLOAT)
-        return choice % 4 == 1 ? bits >> (choice >> 27) : integers[bits % ARRAY_LENGTH(integers)];
+        return choice % 4 == 1 ? bits >> (choice >> 26) % ir_bits(size)
+                               : integers[low % ARRAY_LENGTH(integers)] & ones;
     if (choice % 4 == 1)
-        return ir_as_bits((float)(int32_t)bits * 0x1p-28f);
-    uint32_t edge = ir_as_bits(floats[bits % ARRAY_LENGTH(floats)]) | (choice & IR_SIGN_BIT);
-    return edge + (choice % 32 == 2) - (choice % 32 == 3);
+        return ir_float_bits(size, (int32_t)low * 0x1p-28);
+    uint64_t edge = ir_float_bits(size, floats[low % ARRAY_LENGTH(floats)]) | (choice >> 31) * sign;
+    return (edge + (choice % 16 == 2) - (choice % 16 == 3)) & ones;
 }
+
+static enum ir_bit_size source_size(const struct bench *bench, unsigned op, unsigned which)
+{
+    return which < ir_ops[op].source_count && !ir_source_is_sized(op, which) ? IR_32_BIT
+                                                                             : bench->size;
+}
+
+/* Steps through the operating sizes of an arithmetic opcode. */
+#define FOR_SIZES(bench, op)                                                    \
+    for ((bench)->size = 0; (bench)->size < IR_BIT_SIZE_COUNT; (bench)->size++) \
+        if (ir_op_is(op, IR_ARITHMETIC) && ir_op_sizes(op) >> (bench)->size & 1)
 
 static Z3_ast value_in(struct prove_formula *formula, Z3_model model, Z3_ast term)
 {
@@ -52,23 +70,24 @@ static bool holds_in(struct prove_formula *formula, Z3_model model, Z3_ast term)
     return truth == Z3_L_TRUE;
 }
 
-static uint32_t word_in(struct prove_formula *formula, Z3_model model, Z3_ast term)
+static uint64_t word_in(struct prove_formula *formula, Z3_model model, Z3_ast term)
 {
-    unsigned bits = 0;
-    assert_true(!term || Z3_get_numeral_uint(formula->z3, value_in(formula, model, term), &bits));
+    uint64_t bits = 0;
+    assert_true(!term || Z3_get_numeral_uint64(formula->z3, value_in(formula, model, term), &bits));
     return bits;
 }
 
-static void assign(struct prove_formula *formula, Z3_model model, Z3_ast unknown, uint32_t bits)
+static void assign(struct prove_formula *formula, Z3_model model, Z3_ast unknown, uint64_t bits)
 {
     Z3_add_const_interp(formula->z3, model,
-                        Z3_get_app_decl(formula->z3, Z3_to_app(formula->z3, unknown)), WORD(bits));
+                        Z3_get_app_decl(formula->z3, Z3_to_app(formula->z3, unknown)),
+                        LIKE(unknown, bits));
 }
 
 /* The variables have these bits, and every application its true result. The last one has the bits
  * of `error` flipped. */
 static Z3_model model_of(struct prove_formula *formula, const Z3_ast *variables,
-                         const uint32_t *bits, unsigned count, uint32_t error)
+                         const uint64_t *bits, unsigned count, uint64_t error)
 {
     Z3_model model = Z3_mk_model(formula->z3);
     Z3_model_inc_ref(formula->z3, model);
@@ -76,9 +95,9 @@ static Z3_model model_of(struct prove_formula *formula, const Z3_ast *variables,
         assign(formula, model, variables[at], bits[at]);
     for (uint32_t at = 0; at < formula->applications.count; at++) {
         const struct prove_application *use = &formula->applications.items[at];
-        uint32_t result = ir_evaluate(use->op, word_in(formula, model, use->sources[0]),
-                                      word_in(formula, model, use->sources[1]),
-                                      word_in(formula, model, use->sources[2]));
+        uint64_t result = ir_evaluate_sized(
+            use->op, SIZE_OF(use->sources[0]), 0, word_in(formula, model, use->sources[0]),
+            word_in(formula, model, use->sources[1]), word_in(formula, model, use->sources[2]));
         assign(formula, model, use->result,
                at + 1 == formula->applications.count ? result ^ error : result);
     }
@@ -120,42 +139,48 @@ static void check_opcode(struct bench *bench, unsigned op, bool multiplies)
     struct prove_formula *formula = &bench->formula;
     formula_start(formula, &bench->arena, formula->z3);
     formula->multiplies = multiplies;
-    Z3_ast sources[3] = {unknown_word(formula), unknown_word(formula), unknown_word(formula)};
+    Z3_ast sources[3];
+    for (unsigned which = 0; which < 3; which++)
+        sources[which] = unknown_word(formula, source_size(bench, op, which));
+    enum ir_bit_size result_size = ir_result_size(op, bench->size);
     Z3_ast meaning = meaning_of(formula, op, sources);
     Z3_ast truths = ALL(formula->facts, as_circuit(formula, formula->definitions));
     for (unsigned round = 0; round < ROUNDS; round++) {
-        uint32_t bits[3] = {0};
+        uint64_t bits[3] = {0};
         for (unsigned which = 0; which < ir_ops[op].source_count; which++)
-            bits[which] = draw(bench, ir_source_type(op, which));
-        uint32_t wanted = ir_evaluate(op, bits[0], bits[1], bits[2]);
-        bool any_nan =
-            formula->applications.count && ir_ops[op].result == IR_FLOAT && is_nan_bits(wanted);
+            bits[which] = draw(bench, ir_source_type(op, which), source_size(bench, op, which));
+        uint64_t wanted = ir_evaluate_sized(op, bench->size, 0, bits[0], bits[1], bits[2]);
+        bool any_nan = formula->applications.count && ir_ops[op].result == IR_FLOAT &&
+                       isnan(fold_value(result_size, wanted));
         Z3_model model = model_of(formula, sources, bits, 3, 0);
-        uint32_t found = word_in(formula, model, meaning);
+        uint64_t found = word_in(formula, model, meaning);
         const char *fault = !holds_in(formula, model, truths) ? "is ruled out"
-                            : (any_nan ? !is_nan_bits(found) : found != wanted)
+                            : (any_nan ? !isnan(fold_value(result_size, found)) : found != wanted)
                                 ? "is not the result"
                                 : NULL;
         Z3_model_dec_ref(formula->z3, model);
         if (!fault && formula->applications.count && !formula->approximate && !any_nan &&
             round % 4 == 0) {
-            model = model_of(formula, sources, bits, 3, 1u << next_random(bench) % 32);
+            model = model_of(formula, sources, bits, 3,
+                             UINT64_C(1) << next_random(bench) % ir_bits(result_size));
             fault = holds_in(formula, model, truths) ? "is not the only result" : NULL;
             Z3_model_dec_ref(formula->z3, model);
         }
         if (fault)
-            fail_msg("%s(%#x, %#x, %#x): %#x %s", ir_ops[op].name, bits[0], bits[1], bits[2],
-                     wanted, fault);
+            fail_msg("%s(" HEX ", " HEX ", " HEX "): " HEX " %s", ir_ops[op].name, bits[0], bits[1],
+                     bits[2], wanted, fault);
     }
 }
 
 static void every_opcode_agrees_to_the_bit(void **state)
 {
+    struct bench *bench = *state;
     for (unsigned op = 0; op < IR_OP_COUNT; op++) {
-        if (ir_op_is(op, IR_ARITHMETIC))
-            check_opcode(*state, op, false);
+        FOR_SIZES(bench, op)
+        check_opcode(bench, op, false);
     }
-    check_opcode(*state, IR_ISHL, true);
+    FOR_SIZES(bench, IR_ISHL)
+    check_opcode(bench, IR_ISHL, true);
 }
 
 /* The second application gets the sources of the first: shuffled, negated, or made 1 or -0. */
@@ -165,36 +190,43 @@ static void check_pair(struct bench *bench, unsigned first, unsigned second)
     formula_start(formula, &bench->arena, formula->z3);
     Z3_ast sources[6];
     for (unsigned at = 0; at < 6; at++)
-        sources[at] = unknown_word(formula);
+        sources[at] = unknown_word(formula, source_size(bench, first, at % 3));
     meaning_of(formula, first, sources);
     meaning_of(formula, second, sources + 3);
-    for (unsigned round = 0; formula->applications.count && round < ROUNDS; round++) {
-        uint32_t bits[6], choice = next_random(bench);
+    for (unsigned round = 0;
+         (formula->applications.count || formula->products.count) && round < ROUNDS; round++) {
+        uint64_t bits[6], choice = next_random(bench), sign = ir_sign_bit(bench->size);
         for (unsigned at = 0; at < 3; at++)
-            bits[at] = draw(bench, ir_source_type(first, 0));
+            bits[at] = draw(bench, ir_source_type(first, 0), bench->size);
         if (first != second)
-            bits[second == IR_FADD ? 1 : 2] = second == IR_FADD ? IR_FLOAT_ONE : IR_SIGN_BIT;
+            bits[second == IR_FADD ? 1 : 2] =
+                second == IR_FADD ? ir_float_bits(bench->size, 1) : sign;
         for (unsigned at = 0; at < 3; at++) {
             unsigned from = ir_ops[first].source_count > 1 && at < 2 ? at ^ (choice & 1) : at;
             from += from == 1 && first != second && second == IR_FADD;
-            bits[3 + at] = bits[from] ^ ((choice >> (2 + 2 * at) & 3) ? 0 : IR_SIGN_BIT);
+            bits[3 + at] = bits[from] ^ ((choice >> (2 + 2 * at) & 3) ? 0 : sign);
         }
         Z3_model model = model_of(formula, sources, bits, 6, 0);
         if (!holds_in(formula, model, formula->facts))
-            fail_msg("%s(%#x, %#x, %#x) with %s(%#x, %#x, %#x)", ir_ops[first].name, bits[0],
-                     bits[1], bits[2], ir_ops[second].name, bits[3], bits[4], bits[5]);
+            fail_msg("%s(" HEX ", " HEX ", " HEX ") with %s(" HEX ", " HEX ", " HEX ")",
+                     ir_ops[first].name, bits[0], bits[1], bits[2], ir_ops[second].name, bits[3],
+                     bits[4], bits[5]);
         Z3_model_dec_ref(formula->z3, model);
     }
 }
 
 static void facts_between_two_operations_are_true(void **state)
 {
+    struct bench *bench = *state;
     for (unsigned op = 0; op < IR_OP_COUNT; op++) {
-        if (ir_op_is(op, IR_ARITHMETIC))
-            check_pair(*state, op, op);
+        FOR_SIZES(bench, op)
+        check_pair(bench, op, op);
     }
-    check_pair(*state, IR_FFMA, IR_FADD);
-    check_pair(*state, IR_FFMA, IR_FMUL);
+    FOR_SIZES(bench, IR_FFMA)
+    {
+        check_pair(bench, IR_FFMA, IR_FADD);
+        check_pair(bench, IR_FFMA, IR_FMUL);
+    }
 }
 
 static bool is_possible(struct prove_formula *formula, Z3_ast term)
@@ -217,25 +249,32 @@ static void check_over_reals(struct bench *bench, unsigned op, const float numbe
     struct prove_formula *formula = &bench->formula;
     formula_start(formula, &bench->arena, formula->z3);
     struct prove_value sources[3];
-    uint32_t bits[3];
+    uint64_t bits[3];
     for (unsigned at = 0; at < 3; at++) {
-        bits[at] = ir_source_type(op, 0) == IR_FLOAT ? ir_as_bits(numbers[at])
-                                                     : (uint32_t)(int32_t)numbers[at];
-        sources[at] = prove_real_literal(formula, bits[at]);
+        bits[at] = ir_source_type(op, 0) == IR_FLOAT
+                       ? ir_float_bits(bench->size, numbers[at])
+                       : (uint64_t)(int64_t)numbers[at] & ir_all_ones(bench->size);
+        sources[at] = prove_real_literal(formula, bench->size, bits[at]);
     }
     struct prove_value result = prove_real_meaning(formula, op, sources);
     prove_add_power_laws(formula, numbers, 3);
-    uint32_t wanted = ir_evaluate(op, bits[0], bits[1], bits[2]);
-    Z3_ast near = EQUAL(result.word, WORD(wanted));
-    float number = ir_as_float(wanted), slack = fabsf(number) * 0x1p-20f;
+    uint64_t wanted = ir_evaluate_sized(op, bench->size, 0, bits[0], bits[1], bits[2]);
+    Z3_ast near = EQUAL(result.word, LIKE(result.word, wanted));
+    enum ir_bit_size size = ir_result_size(op, bench->size);
+    double number = fold_value(size, wanted),
+           slack = fabs(number) * (size == IR_16_BIT ? 0x1p-9 : 0x1p-20);
     if (ir_ops[op].result == IR_FLOAT && !isfinite(number)) {
-        assert_false(is_possible(formula, result.defined));
+        assert_false(!ir_ops[op].result_bits && is_possible(formula, result.defined));
         return;
     }
     if (ir_ops[op].result == IR_FLOAT) {
         near =
-            ALL(Z(ge, result.real, prove_real_literal(formula, ir_as_bits(number - slack)).real),
-                Z(le, result.real, prove_real_literal(formula, ir_as_bits(number + slack)).real));
+            ALL(Z(ge, result.real,
+                  prove_real_literal(formula, IR_64_BIT, ir_float_bits(IR_64_BIT, number - slack))
+                      .real),
+                Z(le, result.real,
+                  prove_real_literal(formula, IR_64_BIT, ir_float_bits(IR_64_BIT, number + slack))
+                      .real));
     }
     if (!is_possible(formula, ANY(near, NOT(result.defined))) ||
         (!formula->approximate && is_possible(formula, ALL(result.defined, NOT(near)))))
@@ -244,6 +283,7 @@ static void check_over_reals(struct bench *bench, unsigned op, const float numbe
 
 static void every_float_opcode_agrees_over_the_reals(void **state)
 {
+    struct bench *bench = *state;
     static const float edges[][3] = {{0, 2, 1},      {2.5f, 2.5f, 0}, {-1.5f, 0, 0.5f},
                                      {1, -0.5f, -2}, {-3, 3, 3},      {0.5f, -1, 2}};
     for (unsigned op = 0; op < IR_OP_COUNT; op++) {
@@ -258,37 +298,44 @@ static void every_float_opcode_agrees_over_the_reals(void **state)
                                   ? edges[round][at]
                                   : (float)((int32_t)next_random(*state) >> 25) / 8;
             }
-            check_over_reals(*state, op, numbers);
+            /* Each round is at the next size that the opcode has. */
+            do
+                bench->size = (bench->size + 1) % IR_BIT_SIZE_COUNT;
+            while (!(ir_op_sizes(op) >> bench->size & 1));
+            check_over_reals(bench, op, numbers);
         }
     }
 }
 
 static void the_solver_knows_which_folds_are_safe(void **state)
 {
-    static const uint8_t ops[] = {IR_FADD, IR_FMUL,  IR_FFMA,  IR_FRCP,
-                                  IR_FPOW, IR_FEXP2, IR_FSQRT, IR_FAND};
+    static const uint8_t ops[] = {IR_FADD,  IR_FMUL,  IR_FFMA, IR_FRCP, IR_FPOW,
+                                  IR_FEXP2, IR_FSQRT, IR_FAND, IR_F2F16};
     struct bench *bench = *state;
     struct prove_formula *formula = &bench->formula;
     unsigned seen[FOLD_NOT_FINITE + 1] = {0};
-    for (const uint8_t *op = ops; op < ops + ARRAY_LENGTH(ops); op++) {
-        formula_start(formula, &bench->arena, formula->z3);
-        Z3_ast sources[3] = {0};
-        unsigned count = ir_ops[*op].source_count;
-        for (unsigned which = 0; which < count; which++)
-            sources[which] = unknown_word(formula);
-        Z3_ast safe = prove_fold_is_safe(formula, *op, sources[0], sources[1], sources[2]);
-        for (unsigned round = 0; round < ROUNDS; round++) {
-            uint32_t bits[3] = {0};
+    for (const uint8_t *op = ops; op < ops + ARRAY_LENGTH(ops); op++)
+        FOR_SIZES(bench, *op)
+        {
+            formula_start(formula, &bench->arena, formula->z3);
+            Z3_ast sources[3] = {0};
+            unsigned count = ir_ops[*op].source_count;
             for (unsigned which = 0; which < count; which++)
-                bits[which] = draw(bench, IR_FLOAT);
-            enum fold_loss loss = fold_loss_of(*op, bits[0], bits[1], bits[2]);
-            Z3_model model = model_of(formula, sources, bits, count, 0);
-            if (holds_in(formula, model, safe) != fold_loss_is_safe(loss))
-                fail_msg("%s(%#x, %#x, %#x)", ir_ops[*op].name, bits[0], bits[1], bits[2]);
-            Z3_model_dec_ref(formula->z3, model);
-            seen[loss]++;
+                sources[which] = unknown_word(formula, bench->size);
+            Z3_ast safe = prove_fold_is_safe(formula, *op, sources[0], sources[1], sources[2]);
+            for (unsigned round = 0; round < ROUNDS; round++) {
+                uint64_t bits[3] = {0};
+                for (unsigned which = 0; which < count; which++)
+                    bits[which] = draw(bench, IR_FLOAT, bench->size);
+                enum fold_loss loss = fold_loss_of(*op, bench->size, bits[0], bits[1], bits[2]);
+                Z3_model model = model_of(formula, sources, bits, count, 0);
+                if (holds_in(formula, model, safe) != fold_loss_is_safe(loss))
+                    fail_msg("%s(" HEX ", " HEX ", " HEX ")", ir_ops[*op].name, bits[0], bits[1],
+                             bits[2]);
+                Z3_model_dec_ref(formula->z3, model);
+                seen[loss]++;
+            }
         }
-    }
     for (unsigned loss = 0; loss < ARRAY_LENGTH(seen); loss++)
         assert_true(seen[loss] > 0);
 }

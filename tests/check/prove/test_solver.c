@@ -1,6 +1,7 @@
 /* The solver on its own, with no values tried first to cover for it. */
 #include "check/prove/prove.h"
 
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdlib.h>
 
@@ -43,6 +44,14 @@ static void verdicts_are_right(void **state)
         {PROOF_REFUTED, "~r: fmul(a, 1.0000001) -> a"},
         {PROOF_REFUTED, "fneg(a) when !has(flrp) -> a"},
         {PROOF_REFUTED, "~r: feq(a, a) when has(flrp) && !has(fand) -> true"},
+        {PROOF_REFUTED, "iand(a@N, 0xffffffff) -> a"},
+        {PROOF_REFUTED, "ishl(a@N, iand(b, 31)) -> ishl(a, b)"},
+        {PROOF_REFUTED, "f2f32(f2f16(a@32)) -> a"},
+        {PROOF_REFUTED, "f2f16(f2f32(a@64)) -> f2f16(a)"},
+        {PROOF_REFUTED, "f2f16_rtz(a) -> f2f16(a)"},
+        {PROOF_REFUTED, "feq(a@N, 0.0) -> flt(fabs(a), 0x1p-126)"},
+        {PROOF_REFUTED, "u2u64(iadd(a@32, b)) -> iadd(u2u64(a), u2u64(b))"},
+        {PROOF_EXACT, "f2i32(i2f64(a@32)) -> a"},
         {PROOF_EXACT, "fmul(a, 2.0) -> fadd(a, a)"},
         {PROOF_EXACT, "ffma(a, 1.0, c) -> fadd(a, c)"},
         {PROOF_EXACT, "ffma(a, b, -0.0) -> fmul(b, a)"},
@@ -81,11 +90,14 @@ static void a_rule_that_never_applies_is_pointed_out(void **state)
 static bool mutate(struct rule_node *node, unsigned step)
 {
     if (node->kind == RULE_LITERAL && node->type != IR_BOOL) {
-        node->value ^= node->type == IR_FLOAT ? 0x80000000u >> step % 2 : 1u << step % 5;
+        node->value ^=
+            node->type == IR_FLOAT ? ir_sign_bit(node->size) >> step % 2 : 1u << step % 5;
         return true;
     }
     unsigned op = node->op + step % 4 + 1;
     if (node->kind != RULE_OPERATION || !ir_op_is(op, IR_ARITHMETIC) ||
+        ir_op_sizes(op) != ir_op_sizes(node->op) ||
+        ir_ops[op].result_bits != ir_ops[node->op].result_bits ||
         ir_ops[op].result != ir_ops[node->op].result ||
         strcmp(ir_ops[op].sources, ir_ops[node->op].sources) != 0)
         return false;
@@ -104,6 +116,9 @@ static void no_broken_rule_is_proved(void **state)
     for (uint32_t random = 1, broken = 0; broken < wanted;) {
         random = random * 1664525 + 1013904223;
         struct rule rule = table.rules.items[(random >> 8) % table.rules.count];
+        for (unsigned skipped = random >> 4 & 3; skipped && rule.next_instance; skipped--)
+            rule = *rule.next_instance;
+        rule.next_instance = NULL;
         struct rule_node nodes[RULE_MAX_NODES];
         rule.nodes = memcpy(nodes, rule.nodes, rule.node_count * sizeof *nodes);
         unsigned at = (random >> 20) % rule.node_count;
@@ -114,7 +129,7 @@ static void no_broken_rule_is_proved(void **state)
             continue;
         broken++;
         if (prove_rule(prover, &rule).verdict <= PROOF_OVER_REALS)
-            fail_msg("proved with node %u as %s or %#x: %s", at, ir_ops[nodes[at].op].name,
+            fail_msg("proved with node %u as %s or %#" PRIx64 ": %s", at, ir_ops[nodes[at].op].name,
                      nodes[at].value, rule.text);
     }
     prover_destroy(prover);

@@ -31,6 +31,36 @@ static inline uint32_t telling_bits(uint64_t *state, enum ir_type type)
     return as_float ? ir_as_bits(ONE_OF(state, floats)) : ONE_OF(state, integers);
 }
 
+static inline uint64_t telling_sized_bits(uint64_t *state, enum ir_type type, enum ir_bit_size size)
+{
+    bool as_float =
+        size != IR_8_BIT && (type == IR_ANY ? next_random(state) & 1 : type == IR_FLOAT);
+    uint32_t word = telling_bits(state, as_float ? IR_FLOAT : type == IR_BOOL ? IR_BOOL : IR_INT);
+    if (size == IR_32_BIT)
+        return word;
+    uint64_t sign = ir_sign_bit(size);
+    uint64_t edges[] = {word, sign, sign - 1, (uint64_t)word << 32 | next_random(state), 63};
+    if (next_random(state) % 4 == 0)
+        return ONE_OF(state, edges) & ir_all_ones(size);
+    return as_float ? ir_float_bits(size, ir_as_float(word))
+                    : (uint64_t)(int32_t)word & ir_all_ones(size);
+}
+
+/* An empty shader, in a program of its own. */
+static inline void start_shader(struct ir_builder *builder, struct arena *arena)
+{
+    struct ir_shader *shader = NEW(arena, struct ir_shader);
+    shader->program = NEW(arena, struct ir_program);
+    ir_start(builder, arena, shader, 0);
+}
+
+/* An input or a uniform of any size. No real shader has one, but it hides nothing from a rule. */
+static inline ir_ref sized_leaf(struct ir_builder *builder, unsigned op, uint32_t index,
+                                enum ir_bit_size size)
+{
+    return ir_emit(builder, (struct ir_inst){.op = op, .index = index, .bit_size = size}, NULL);
+}
+
 /* With `shared`, each operation that may have other users seems to have one. */
 static inline ir_ref build_pattern(struct ir_builder *builder, const struct rule *rule,
                                    const ir_ref *variables, bool shared)
@@ -40,8 +70,9 @@ static inline ir_ref build_pattern(struct ir_builder *builder, const struct rule
         const struct rule_node *node = &rule->nodes[at];
         ir_ref sources[3] = {0};
         if (node->kind != RULE_OPERATION) {
-            values[at] = node->kind == RULE_LITERAL ? ir_const(builder, node->value)
-                                                    : variables[node->value];
+            values[at] = node->kind == RULE_LITERAL
+                             ? ir_sized_const(builder, node->size, node->value)
+                             : variables[node->value];
             continue;
         }
         for (unsigned which = 0; which < ir_ops[node->op].source_count; which++)
@@ -53,17 +84,19 @@ static inline ir_ref build_pattern(struct ir_builder *builder, const struct rule
 }
 
 /* The value of every instruction. `inputs` is indexed by location. */
-static inline uint32_t *evaluate_all(struct arena *arena, const struct ir_shader *shader,
-                                     const uint32_t *inputs)
+static inline uint64_t *evaluate_all(struct arena *arena, const struct ir_shader *shader,
+                                     const uint64_t *inputs)
 {
-    uint32_t *values = NEW_ARRAY(arena, uint32_t, shader->count);
+    uint64_t *values = NEW_ARRAY(arena, uint64_t, shader->count);
     for (ir_ref at = 1; at < shader->count; at++) {
         const struct ir_inst *inst = &shader->insts[at];
         if (ir_op_is(inst->op, IR_ARITHMETIC))
-            values[at] = ir_evaluate(inst->op, values[inst->src[0]], values[inst->src[1]],
-                                     values[inst->src[2]]);
+            values[at] =
+                ir_evaluate_sized(inst->op, ir_operating_size(shader, inst), ir_float_modes(shader),
+                                  values[inst->src[0]], values[inst->src[1]], values[inst->src[2]]);
         else
-            values[at] = inst->op == IR_CONST ? inst->index : inputs[inst->index];
+            values[at] = inst->op == IR_CONST ? ir_constant(inst)
+                                              : inputs[inst->index] & ir_all_ones(inst->bit_size);
     }
     return values;
 }

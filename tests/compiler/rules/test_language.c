@@ -1,6 +1,7 @@
 /* The rule language: what a text means, and where a mistake is pointed at. */
 #include "rules/rule.h"
 
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -12,7 +13,7 @@ static const char *spell(const struct rule *rule, unsigned at)
 {
     const struct rule_node *node = &rule->nodes[at];
     if (node->kind == RULE_LITERAL)
-        return arena_format(&arena, "%x", node->value);
+        return arena_format(&arena, "%" PRIx64, node->value);
     if (node->kind == RULE_VARIABLE)
         return rule->variables[node->value].name;
     if (node->kind == RULE_KNOWN)
@@ -74,6 +75,35 @@ static void conditions_on_values_are_questions(void **unused)
           "fabs(a) ? iand({feq(a a)} inot({ffffffff})) : a");
 }
 
+/* `expected` has each instance's replacement. */
+static void instances_are(const char *text, const char *expected)
+{
+    struct rule_table table = {0};
+    const char *error = rule_table_add_user(&arena, &table, text), *found = "";
+    if (error)
+        fail_msg("%s", error);
+    for (const struct rule *rule = table.rules.items; rule; rule = rule->next_instance)
+        found = arena_format(&arena, "%s%s%u:%s", found, *found ? " " : "",
+                             ir_bits(rule_variable_size(rule, 0)), spell(rule, rule->replacement));
+    assert_string_equal(found, expected);
+}
+
+static void a_rule_has_an_instance_for_each_size(void **unused)
+{
+    (void)unused;
+    instances_are("ineg(a) -> -1", "32:ffffffff");
+    instances_are("ineg(a@16) -> -1", "16:ffff");
+    instances_are("ineg(a@N) -> -1", "32:ffffffff 8:ff 16:ffff 64:ffffffffffffffff");
+    instances_are("ineg(a@N) -> 200", "32:c8 16:c8 64:c8");
+    instances_are("inot(a@N) -> 0x100000000", "64:100000000");
+    instances_are("ineg@N(a) when N < 32 -> N - 1", "8:7 16:f");
+    instances_are("fneg(a@N) -> 1.0", "32:3f800000 16:3c00 64:3ff0000000000000");
+    instances_are("fsin(a@N) -> 1e-8", "32:322bcc77");
+    instances_are("u2u16(u2u32(a)) -> u2u(a)", "8:u2u16(a) 16:a 64:u2u16(a)");
+    instances_are("i2i32(i2i(a)) -> i2i(a)", "8:i2i32(a)");
+    instances_are("u2u32(A@8) -> bit_count(A)", "8:bit_count(u2u32(A))");
+}
+
 /* `marked` is a rule with a `$` before the column that the error must name. */
 static void refused(const char *marked, const char *cause)
 {
@@ -123,6 +153,15 @@ static void mistakes_are_pointed_at(void **unused)
     refused("~r: fadd(a, B) when $safe(a + B) -> a", "arithmetic on constants");
     refused("r: fneg(a) when has($flarp) -> a", "unknown opcode");
     refused("r: fneg(a) when has($1) -> a", "the name of an opcode");
+    refused("r: fneg(a@$24) -> a", "8, 16, 32, 64 or a name");
+    refused("r: fneg(a@$) -> a", "expected a size");
+    refused("r: fneg(a@$n) -> a", "by capitals");
+    refused("r: fadd(A, b@$A) -> b", "name nothing else");
+    refused("r: fneg($a@8) -> a", "cannot have");
+    refused("r: fadd(a@16, $b@64) -> a", "cannot have 16 bits");
+    refused("r: flt(a@16, b) -> $a", "cannot have 32 bits");
+    refused("r: $fneg(a@N) when N == 8 -> a", "applies at no size");
+    refused("r: ineg(a@N) -> $18446744073709551616", "does not fit in 64 bits");
     refused("r: fneg(a) -> $integral(a)", "belongs in the condition");
 }
 
@@ -193,6 +232,7 @@ int main(void)
         cmocka_unit_test(constants_take_the_type_of_their_operand),
         cmocka_unit_test(operators_bind_as_in_python),
         cmocka_unit_test(conditions_on_values_are_questions),
+        cmocka_unit_test(a_rule_has_an_instance_for_each_size),
         cmocka_unit_test(mistakes_are_pointed_at),
         cmocka_unit_test(limits_are_named),
         cmocka_unit_test(a_chain_of_negations_is_read_at_once),

@@ -48,6 +48,7 @@ static void cases_give_the_expected_ir(void **unused)
 struct bench {
     struct rule_table table;
     struct rule_matcher *matcher;
+    struct ir_program program;
     struct ir_shader shader;
     struct ir_builder builder;
     ir_ref input;
@@ -55,7 +56,7 @@ struct bench {
 
 static void set_up(struct bench *bench, const char *rules, const char *user_rule)
 {
-    *bench = (struct bench){0};
+    *bench = (struct bench){.shader.program = &bench->program};
     assert_null(rule_table_add_file(&lasting, &bench->table, "test", rules, strlen(rules)));
     if (user_rule)
         assert_null(rule_table_add_user(&lasting, &bench->table, user_rule));
@@ -121,6 +122,50 @@ static void an_opcode_may_have_any_number_of_rules(void **unused)
     assert_false(rule_matcher_could_fire(bench.matcher, RULES_LATE, has));
 }
 
+static void a_rule_that_names_no_size_keeps_to_32_bits(void **unused)
+{
+    (void)unused;
+    for (unsigned named = 0; named < 2; named++) {
+        struct bench bench;
+        set_up(&bench, "", named ? "ineg(a@N) -> a" : "ineg(a) -> a");
+        assert_int_equal(op_made_of(&bench, IR_INEG), IR_INPUT);
+        bench.input = ir_unary(&bench.builder, IR_U2U64, bench.input);
+        assert_int_equal(op_made_of(&bench, IR_INEG), named ? IR_U2U64 : IR_INEG);
+    }
+}
+
+static void a_float_mode_stops_the_rules_that_it_bears_on(void **unused)
+{
+    (void)unused;
+    static const struct {
+        unsigned modes;
+        bool rounding_fires, sign_fires;
+    } cases[] = {{IR_TOWARD_ZERO_16 | IR_FLUSH_DENORMALS_64, true, true},
+                 {IR_TOWARD_ZERO_32, false, true},
+                 {IR_KEEP_DENORMALS_32, false, false}};
+    for (unsigned at = 0; at < ARRAY_LENGTH(cases); at++) {
+        struct bench bench;
+        set_up(&bench, "rounds: fsqrt(a@N) -> a\nsign: fabs(a@N) -> a", NULL);
+        bench.program.float_modes[bench.shader.stage] = cases[at].modes;
+        rule_matcher_attach(bench.matcher, &bench.builder, RULES_MAIN);
+        assert_int_equal(op_made_of(&bench, IR_FSQRT) == IR_INPUT, cases[at].rounding_fires);
+        assert_int_equal(op_made_of(&bench, IR_FABS) == IR_INPUT, cases[at].sign_fires);
+    }
+}
+
+static void no_rule_brings_in_a_size_that_the_gpu_lacks(void **unused)
+{
+    (void)unused;
+    struct bench bench;
+    set_up(&bench, "r: ineg(a@N) -> iabs(a)", NULL);
+    bench.matcher->features = &(struct ir_features){.lacks_sizes[IR_IABS] = IR_AT_8};
+    ir_ref word = bench.input;
+    bench.input = ir_unary(&bench.builder, IR_U2U8, word);
+    assert_int_equal(op_made_of(&bench, IR_INEG), IR_INEG);
+    bench.input = ir_unary(&bench.builder, IR_U2U16, word);
+    assert_int_equal(op_made_of(&bench, IR_INEG), IR_IABS);
+}
+
 int main(void)
 {
     arena_create(&lasting, ARENA_DEFAULT_LIMIT);
@@ -132,6 +177,9 @@ int main(void)
         cmocka_unit_test(a_users_rule_goes_first_and_has_the_last_word),
         cmocka_unit_test(rules_that_never_settle_are_stopped),
         cmocka_unit_test(an_opcode_may_have_any_number_of_rules),
+        cmocka_unit_test(a_rule_that_names_no_size_keeps_to_32_bits),
+        cmocka_unit_test(a_float_mode_stops_the_rules_that_it_bears_on),
+        cmocka_unit_test(no_rule_brings_in_a_size_that_the_gpu_lacks),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
