@@ -170,7 +170,7 @@ static inline bool match_either_way(struct match *match, unsigned at, uint32_t b
                                     ir_ref second, ir_ref third)
 {
     const struct rule_node *node = &match->nodes[at];
-    if (node->op == IR_FFMA)
+    if (third)
         match->values[node->src[2]] = third;
     match->values[node->src[0]] = first;
     match->values[node->src[1]] = second;

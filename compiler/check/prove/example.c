@@ -32,32 +32,23 @@ bool prove_is_undefined(unsigned op, double x, double y)
     }
 }
 
-/* Of an operation in an inexact rule. At other sizes than 32 bits, a float may be anything, and
- * only the solver refutes. */
-static float error_bound_at(const struct rule *rule, const uint64_t *values, float *bounds,
+/* Of an operation in an inexact rule. */
+static float error_bound_at(const struct rule *rule, const uint64_t *values, const float *bounds,
                             unsigned at)
 {
     const struct rule_node *node = &rule->nodes[at];
-    if (node->size != IR_32_BIT || rule_operating_size(rule->nodes, node) != IR_32_BIT) {
-        bool exact = node->type != IR_FLOAT && ir_source_type(node->op, 0) != IR_FLOAT;
-        for (unsigned which = 0; which < rule_source_count(node); which++)
-            exact &= bounds[node->src[which]] == ERROR_BOUND_NONE;
-        return exact ? ERROR_BOUND_NONE : ERROR_BOUND_UNKNOWN;
+    struct error_bound_operation operation = {
+        .op = node->op, .size = rule_operating_size(rule->nodes, node), .inexact = true};
+    uint64_t sources[3] = {0};
+    float source_bounds[3] = {0};
+    for (unsigned which = 0; which < rule_source_count(node); which++) {
+        sources[which] = values[node->src[which]];
+        source_bounds[which] = bounds[node->src[which]];
     }
-    uint32_t words[3], result = (uint32_t)values[at];
-    struct interpreter_row sources[3];
-    for (unsigned which = 0; which < 3; which++) {
-        words[which] = (uint32_t)values[node->src[which]];
-        sources[which] =
-            (struct interpreter_row){.bits = &words[which], .bounds = &bounds[node->src[which]]};
-    }
-    float bound = ERROR_BOUND_NONE;
-    error_bound_propagate(node->op, true,
-                          (struct interpreter_row){.bits = &result, .bounds = &bound}, sources,
-                          &(uint8_t){1}, 1);
-    return prove_is_undefined(node->op, ir_as_float(words[0]), ir_as_float(words[1]))
+    return prove_is_undefined(node->op, fold_value(operation.size, sources[0]),
+                              fold_value(operation.size, sources[1]))
                ? ERROR_BOUND_UNDEFINED
-               : bound;
+               : error_bound_of_result(&operation, values[at], sources, source_bounds);
 }
 
 static void evaluate(const struct rule *rule, struct prove_example *example, float *bounds,
