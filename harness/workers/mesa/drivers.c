@@ -2,9 +2,25 @@
  * and it belongs in our one line. */
 #include "harness/workers/mesa/drivers.h"
 
+#include "harness/workers/mesa/child.h"
 #include "harness/workers/mesa/dump.h"
 #include "harness/workers/mesa/opengl/opengl.h"
 #include "harness/workers/mesa/vulkan/vulkan.h"
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* drm-shim reports each capability that a driver asks for and it does not know. */
+#define SHIM_REMARK "DRM_IOCTL_GET_CAP: "
+
+enum { START_SECONDS = 120 };
+
+static const char *without_shim_remarks(const char *text)
+{
+    while (!strncmp(text, SHIM_REMARK, strlen(SHIM_REMARK)) && strchr(text, '\n'))
+        text = strchr(text, '\n') + 1;
+    return text;
+}
 
 static void start_opengl(void *argument)
 {
@@ -30,10 +46,59 @@ const char *mesa_drivers_start(struct mesa_drivers *drivers, enum mesa_api api)
     struct mesa_dump dump = mesa_dump_begin(arena);
     const char *cause = arena_attempt(arena, opengl ? start_opengl : start_vulkan, drivers);
     cause = cause ? arena_format(arena, "%s", cause) : NULL;
-    const char *printed = mesa_dump_end(arena, &dump);
+    const char *printed = without_shim_remarks(mesa_dump_end(arena, &dump));
     if (cause)
         target->missing[api] = mesa_target_explain(arena, target, api, cause, printed);
     else if (!drivers->assembly)
         fputs(printed, stderr);
     return target->missing[api];
+}
+
+/* The child's answer is the version, or else the sentence; its exit status says which. */
+const char *mesa_drivers_try(struct mesa_drivers *drivers, enum mesa_api api)
+{
+    enum { STARTED = 0, MISSING = 100 };
+    struct arena *arena = drivers->arena;
+    struct mesa_target *target = &drivers->target;
+    if (target->missing[api])
+        return target->missing[api];
+    const char *version = mesa_library_version(arena, target->libraries[api]);
+    struct mesa_child child = mesa_child_start(arena);
+    if (!child.id) {
+        alarm(START_SECONDS);
+        mesa_dump_begin(arena); /* Nobody reads it. */
+        const char *missing = mesa_drivers_start(drivers, api);
+        if (!missing && !strcmp(version, MESA_UNKNOWN_VERSION) && api == MESA_VULKAN)
+            version = vulkan_driver_version(drivers->vulkan);
+        dprintf(child.answer, "%s", missing ? missing : version);
+        _exit(missing ? MISSING : STARTED);
+    }
+    int status;
+    const char *answer = mesa_child_finish(arena, child, &status);
+    if (status == STARTED)
+        target->libraries[api]->version = answer;
+    else if (WIFEXITED(status) && WEXITSTATUS(status) == MISSING)
+        target->missing[api] = answer;
+    else
+        target->missing[api] = mesa_target_explain(
+            arena, target, api, WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "it exits", "");
+    return target->missing[api];
+}
+
+const char *mesa_drivers_name(struct mesa_drivers *drivers)
+{
+    struct arena *arena = drivers->arena;
+    const char *versions = NULL;
+    for (enum mesa_api api = 0; api < MESA_API_COUNT; api++) {
+        struct mesa_library *library = drivers->target.libraries[api];
+        if (library && !strcmp(mesa_library_version(arena, library), MESA_UNKNOWN_VERSION))
+            mesa_drivers_try(drivers, api);
+        const char *version = library ? library->version : NULL;
+        if (version && versions && strcmp(version, versions) != 0)
+            versions = arena_format(arena, "%s and %s", versions, version);
+        else if (version)
+            versions = version;
+    }
+    return arena_format(arena, "%s %s", versions ? versions : MESA_UNKNOWN_VERSION,
+                        drivers->target.gpu->name);
 }

@@ -16,4 +16,10 @@ struct mesa_drivers {
 /* Starts the driver if need be. Returns NULL, or the sentence that says why it cannot be had. */
 const char *mesa_drivers_start(struct mesa_drivers *drivers, enum mesa_api api);
 
+/* The same in a child process, which leaves this one without the driver but with its version. */
+const char *mesa_drivers_try(struct mesa_drivers *drivers, enum mesa_api api);
+
+/* Such as "Mesa 22.3.6 kbl". A driver whose file does not show its version is tried for it. */
+const char *mesa_drivers_name(struct mesa_drivers *drivers);
+
 #endif

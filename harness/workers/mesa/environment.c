@@ -27,6 +27,7 @@ static void set_variables(struct arena *arena, const struct mesa_target *target)
         unsetenv(removed[i]);
     setenv("MESA_SHADER_CACHE_DISABLE", "true", true);
     setenv("MESA_DEBUG", "silent", false);
+    setenv("MESA_VK_IGNORE_CONFORMANCE_WARNING", "true", false);
     if (target->build->settings)
         setenv("DRIRC_CONFIGDIR", target->build->settings, false);
     if (target->shim && gpu->platform->shim.variable)

@@ -28,28 +28,28 @@ bool mesa_library_has_string(const struct mesa_library *library, const char *tex
     return memmem(library->bytes, library->size, text, strlen(text) + 1);
 }
 
-/* Every driver has "Mesa " PACKAGE_VERSION MESA_GIT_SHA1 at the end of a string, or before a final
- * "%s". Messages that mention a version have words after it. */
-static size_t version_length(const char *text, size_t room)
+/* Only a string that is a format for printf is sure to lie whole in the file; the C compiler cuts
+ * the others up. Gallium's is "%s%u.%u%s Mesa VERSION", and RADV's is "Mesa VERSION%s". */
+static size_t version_length(const char *text, size_t before, size_t room)
 {
-    size_t length = strnlen(text, room), at = strlen("Mesa ");
-    if (length == room || !isdigit((unsigned char)text[at]))
+    size_t length = strnlen(text, room);
+    if (length == room || !isdigit((unsigned char)text[strlen("Mesa ")]))
         return 0;
-    at += strcspn(text + at, " %");
-    if (!strncmp(text + at, " (git-", strlen(" (git-")))
-        at += strcspn(text + at, "%");
-    return at == length || !strcmp(text + at, "%s") ? at : 0;
+    if (before >= strlen("%s ") && !memcmp(text - strlen("%s "), "%s ", strlen("%s ")))
+        return length;
+    size_t plain = strcspn(text, "%:");
+    return !strcmp(text + plain, "%s") && text[plain - 1] != ' ' ? plain : 0;
 }
 
 const char *mesa_library_version(struct arena *arena, struct mesa_library *library)
 {
     const char *at = library->bytes, *end = at + library->size;
     for (; !library->version && (at = memmem(at, end - at, "Mesa ", strlen("Mesa "))); at++) {
-        size_t length = version_length(at, end - at);
+        size_t length = version_length(at, at - library->bytes, end - at);
         if (length)
             library->version = arena_string(arena, at, length);
     }
-    return library->version ? library->version : "Mesa";
+    return library->version ? library->version : MESA_UNKNOWN_VERSION;
 }
 
 uint64_t mesa_library_hash(const struct mesa_library *library, uint64_t seed)

@@ -10,7 +10,7 @@ struct mesa_library {
     const char *path;
     const char *bytes; /* Mapped until the process ends. */
     size_t size;
-    const char *version; /* Private: what mesa_library_version found. */
+    const char *version; /* Once it is known, from the file or from the running driver. */
 };
 
 struct mesa_library *mesa_library_open(struct arena *arena, const char *path);
@@ -19,7 +19,9 @@ struct mesa_library *mesa_library_open(struct arena *arena, const char *path);
  * so where it begins cannot be told. */
 bool mesa_library_has_string(const struct mesa_library *library, const char *text);
 
-/* Such as "Mesa 22.3.6" or "Mesa 26.2.0-devel (git-1a2b3c4d5e)". */
+/* Such as "Mesa 22.3.6" or "Mesa 26.2.0-devel (git-1a2b3c4d5e)". Of the Vulkan drivers, only
+ * RADV shows it in its file. */
+#define MESA_UNKNOWN_VERSION "Mesa"
 const char *mesa_library_version(struct arena *arena, struct mesa_library *library);
 
 uint64_t mesa_library_hash(const struct mesa_library *library, uint64_t seed);

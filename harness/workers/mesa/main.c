@@ -120,7 +120,7 @@ static void compile(struct mesa_worker *worker)
 {
     const struct mesa_target *target = &worker->drivers.target;
     const struct worker_compiler compiler = {
-        .name = mesa_target_name(&worker->permanent, target),
+        .name = worker->serves ? mesa_drivers_name(&worker->drivers) : "",
         .build_hash = worker->serves ? mesa_target_hash(target) : 0,
         .compile_file = compile_file,
         .context = worker,

@@ -1,16 +1,11 @@
-/* Only starting a driver shows that it works, and one that dislikes its GPU may abort, so each is
- * started in a process of its own. */
+/* Only starting a driver shows that it works. Each GPU needs an environment of its own, so the
+ * program runs itself for each, all at once. */
 #include "harness/workers/mesa/probe.h"
 
-#include "harness/workers/mesa/dump.h"
+#include "harness/workers/mesa/child.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
-#include <sys/wait.h>
 #include <unistd.h>
-
-enum { START_SECONDS = 120, LONGEST_ANSWER = 4 * ARENA_MESSAGE_SIZE };
 
 static void print_line(struct arena *arena, const struct mesa_target *target, enum mesa_api api,
                        const char *missing)
@@ -22,70 +17,19 @@ static void print_line(struct arena *arena, const struct mesa_target *target, en
            missing ? missing : mesa_library_version(arena, target->libraries[api]));
 }
 
-struct child {
-    pid_t id;   /* 0 within the child. */
-    int answer; /* The child's end of a pipe, or the parent's. */
-};
-
-static struct child start_child(struct arena *arena)
-{
-    int ends[2];
-    fflush(stdout);
-    pid_t id = pipe2(ends, O_CLOEXEC) ? -1 : fork();
-    if (id < 0)
-        refuse(arena, "cannot start a process: %s", strerror(errno));
-    close(ends[id != 0]);
-    return (struct child){id, ends[id == 0]};
-}
-
-static const char *finish_child(struct arena *arena, struct child child, int *status)
-{
-    char *answer = NEW_ARRAY(arena, char, LONGEST_ANSWER + 1);
-    size_t size = 0;
-    for (ssize_t count; (count = read(child.answer, answer + size, LONGEST_ANSWER - size)) > 0;)
-        size += count;
-    close(child.answer);
-    waitpid(child.id, status, 0);
-    return answer;
-}
-
-static const char *try_driver(struct mesa_drivers *drivers, enum mesa_api api)
-{
-    struct arena *arena = drivers->arena;
-    struct mesa_dump dump = mesa_dump_begin(arena);
-    struct child child = start_child(arena);
-    if (!child.id) {
-        alarm(START_SECONDS);
-        const char *missing = mesa_drivers_start(drivers, api);
-        dprintf(child.answer, "%s", missing ? missing : "");
-        _exit(0);
-    }
-    int status;
-    const char *missing = finish_child(arena, child, &status);
-    mesa_dump_end(arena, &dump);
-    if (status)
-        return mesa_target_explain(arena, &drivers->target, api,
-                                   WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "it exits",
-                                   "");
-    return *missing ? missing : NULL;
-}
-
 void mesa_probe_gpu(struct mesa_drivers *drivers)
 {
-    for (enum mesa_api api = 0; api < MESA_API_COUNT; api++) {
-        const char *missing = drivers->target.missing[api];
-        print_line(drivers->arena, &drivers->target, api,
-                   missing ? missing : try_driver(drivers, api));
-    }
+    for (enum mesa_api api = 0; api < MESA_API_COUNT; api++)
+        print_line(drivers->arena, &drivers->target, api, mesa_drivers_try(drivers, api));
 }
 
-static struct child start_probe(struct arena *arena, const struct mesa_target *target)
+static struct mesa_child start_probe(struct arena *arena, const struct mesa_target *target)
 {
     const char *folder = target->build->folder;
     const char *arguments[] = {
         "genc-mesa", "--probe", arena_format(arena, "--option=gpu=%s", target->gpu->name),
         folder ? arena_format(arena, "--option=build=%s", folder) : NULL, NULL};
-    struct child child = start_child(arena);
+    struct mesa_child child = mesa_child_start(arena);
     if (!child.id) {
         dup2(child.answer, STDOUT_FILENO);
         dup2(child.answer, STDERR_FILENO);
@@ -98,7 +42,7 @@ static struct child start_probe(struct arena *arena, const struct mesa_target *t
 struct trial {
     struct mesa_target target;
     const struct trial *like; /* An earlier GPU whose success stands for this one's. */
-    struct child child;
+    struct mesa_child child;
     bool works; /* Every driver whose files are there starts. */
 };
 
@@ -116,7 +60,7 @@ static void finish_trial(struct arena *arena, struct trial *trial)
     if (trial->like && !trial->like->works)
         trial->child = start_probe(arena, target);
     int status = 0;
-    const char *answer = trial->child.id ? finish_child(arena, trial->child, &status) : NULL;
+    const char *answer = trial->child.id ? mesa_child_finish(arena, trial->child, &status) : NULL;
     if (answer && !status) {
         fputs(answer, stdout);
         int failures = 0;

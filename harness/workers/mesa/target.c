@@ -124,22 +124,11 @@ const char *mesa_target_explain(struct arena *arena, const struct mesa_target *t
         return lacks_driver(arena, target, api);
     printed += strspn(printed, "\n");
     const char *words = *printed ? printed : cause;
-    return arena_format(arena, "%s of %s does not start for %s (%.*s); repair it, or " NEWER_MESA,
+    return arena_format(arena,
+                        "%s of %s does not start for %s (%.*s); if it is too old, " NEWER_MESA,
                         target->gpu->platform->drivers[api].name,
                         mesa_library_version(arena, target->libraries[api]), target->gpu->name,
                         (int)strcspn(words, "\t\n"), words);
-}
-
-const char *mesa_target_name(struct arena *arena, const struct mesa_target *target)
-{
-    const char *versions = "";
-    for (enum mesa_api api = 0; api < MESA_API_COUNT; api++) {
-        const char *version =
-            target->libraries[api] ? mesa_library_version(arena, target->libraries[api]) : versions;
-        if (strcmp(version, versions) != 0)
-            versions = *versions ? arena_format(arena, "%s and %s", versions, version) : version;
-    }
-    return arena_format(arena, "%s %s", versions, target->gpu->name);
 }
 
 uint64_t mesa_target_hash(const struct mesa_target *target)

@@ -24,9 +24,6 @@ struct mesa_target mesa_target_find(struct arena *arena, struct mesa_build *buil
 const char *mesa_target_explain(struct arena *arena, const struct mesa_target *target,
                                 enum mesa_api api, const char *cause, const char *printed);
 
-/* Such as "Mesa 22.3.6 kbl". */
-const char *mesa_target_name(struct arena *arena, const struct mesa_target *target);
-
 /* A hash of the drivers' files, which tells two builds of a version apart. */
 uint64_t mesa_target_hash(const struct mesa_target *target);
 

@@ -14,6 +14,11 @@ GLSL >= 1.30
 uniform vec4 a, b;
 void main() { gl_FragColor = %s; }
 """
+VULKAN_PROGRAM = """#version 450
+layout(local_size_x = 8) in;
+layout(set = 0, binding = 0) buffer Data { int n; };
+void main() { n = 1; }
+"""
 
 
 @pytest.fixture
@@ -177,8 +182,7 @@ def test_a_folder_is_not_made_up_from_the_system(mesa, installed):
     result = mesa("--option=build=mesa", "--option=gpu=navi21", "small.shader_test")
     assert (result.returncode, result.stdout) == (2, "")
     assert "-Dgallium-drivers=radeonsi" in result.stderr
-    pathlib.Path("any.comp").write_text("#version 450\nlayout(set = 0, binding = 0) buffer B "
-                                        "{ int n; };\nvoid main() { n = 1; }\n")
+    pathlib.Path("any.comp").write_text(VULKAN_PROGRAM)
     result = mesa("--option=build=mesa", "any.comp", "small.shader_test")
     assert "any.comp: mesa has no ANV driver" in result.stderr
     assert result.returncode == 2 and instructions(result.stdout, "FS SIMD8")
@@ -231,3 +235,22 @@ def test_radeonsi_keeps_listings_of_a_repeated_shader_and_its_log_reads_back(mes
     assert stored == read != []
     assert real.query("SELECT direction FROM measures WHERE name = 'Max Waves' COLLATE NOCASE") == [
         ("higher",)]
+
+
+def test_a_run_stores_the_version_of_either_driver(mesa, real, installed):
+    pathlib.Path("mesa").mkdir()
+    pathlib.Path("mesa/libvulkan_intel.so").symlink_to(installed.parents[1] / "libvulkan_intel.so")
+    pathlib.Path("any.comp").write_text(VULKAN_PROGRAM)
+    real("run", "--name=both", "--driver=mesa", "--option=gpu=tgl", "any.comp", "small.shader_test")
+    real("run", "--name=vulkan", "--driver=mesa", "--option=gpu=tgl", "--option=build=mesa",
+         "any.comp")
+    both, vulkan = real.query("SELECT compiler FROM runs")
+    assert both == vulkan and re.fullmatch(r"Mesa \d+\.\d+\.\d+ tgl", both[0])
+
+
+def test_listings_of_opengl_do_not_make_vulkan_print(mesa):
+    pathlib.Path("any.comp").write_text(VULKAN_PROGRAM)
+    result = mesa("--option=assembly=1", "small.shader_test", "any.comp", "large.shader_test")
+    assert (result.returncode, result.stderr) == (0, "")
+    assert {line.split(" - ")[0] for line in result.stdout.splitlines()} == {
+        "small.shader_test", "any.comp", "large.shader_test"}

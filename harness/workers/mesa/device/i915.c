@@ -12,8 +12,8 @@ static int parameter_value(const struct mesa_gpu *gpu, int parameter)
     switch (parameter) {
     case I915_PARAM_CHIPSET_ID: return gpu->intel.pci_id;
     case I915_PARAM_REVISION: return 4; /* Past the early steppings, which need work-arounds. */
-    case I915_PARAM_MMAP_GTT_VERSION: return 4;
     case I915_PARAM_CMD_PARSER_VERSION: return 10;
+    case I915_PARAM_MMAP_GTT_VERSION: return 4;
     case I915_PARAM_CS_TIMESTAMP_FREQUENCY: return 12000000;
     default: return 1;
     }
