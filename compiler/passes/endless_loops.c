@@ -1,6 +1,22 @@
 /* Removes what follows a loop that has no exit, up to the end of its arm or body. Such loops are
- * common where a step is computed from specialisation constants that keep their defaults. */
+ * common where a step is computed from specialisation constants that keep their defaults.
+ *
+ * A loop whose only exit has the same condition on every trip is left on its first trip or never,
+ * so what it hands on are the values that it was entered with. */
 #include "passes/rebuild.h"
+
+enum { DEEPEST_CONDITION = 4 };
+
+static bool is_invariant(const struct ir_shader *shader, ir_ref loop, ir_ref value, unsigned depth)
+{
+    const struct ir_inst *inst = &shader->insts[value];
+    if (value < loop || ir_op_is(inst->op, IR_FLOATING))
+        return true;
+    bool invariant = depth && ir_op_is(inst->op, IR_ARITHMETIC);
+    for (unsigned which = 0; invariant && which < inst->count; which++)
+        invariant = is_invariant(shader, loop, inst->src[which], depth - 1);
+    return invariant;
+}
 
 /* Outputs stay, since a stage's interface must not depend on them being reached. */
 static bool can_go(unsigned op)
@@ -25,6 +41,26 @@ static ir_ref visit(struct rebuild *rebuild, ir_ref at)
     return rebuild->structure[at].end + 1;
 }
 
+static bool hand_on_first_values(struct pass *pass, ir_ref loop)
+{
+    struct ir_shader *shader = pass->shader;
+    const struct pass_structure *structure = pass->analysis.structure;
+    ir_ref exit = structure[loop].last_break;
+    if (structure[loop].breaks != 1 || pass->analysis.scope[exit] != loop ||
+        !is_invariant(shader, loop, shader->insts[exit].src[0], DEEPEST_CONDITION))
+        return false;
+    bool changed = false;
+    FOR_PHIS(phi, shader, pass->analysis.uses, structure[loop].end)
+    {
+        ir_ref *value = &shader->insts[phi].src[0];
+        if (shader->insts[*value].op == IR_PHI && structure[*value].opening == loop) {
+            *value = shader->insts[*value].src[0];
+            changed = true;
+        }
+    }
+    return changed;
+}
+
 bool opt_endless_loops(struct pass *pass)
 {
     const struct pass_analysis *analysis = pass_analysis_of(pass);
@@ -32,6 +68,12 @@ bool opt_endless_loops(struct pass *pass)
     if (!analysis->has[IR_LOOP])
         return false;
     bool *unreached = NULL, any = false;
+    for (ir_ref at = 1; at < shader->count; at++) {
+        if (shader->insts[at].op == IR_LOOP && analysis->uses[at])
+            any |= hand_on_first_values(pass, at);
+    }
+    if (any)
+        return pass_edited(pass, true);
     for (ir_ref at = 1; at < shader->count; at++) {
         if (shader->insts[at].op != IR_LOOP || !analysis->uses[at] ||
             analysis->structure[at].breaks)

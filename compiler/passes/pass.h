@@ -80,6 +80,7 @@ bool opt_lower_extract_byte(struct pass *pass);
 bool opt_lower_opcodes(struct pass *pass);
 bool opt_lower_sizes(struct pass *pass);
 bool opt_dead_code(struct pass *pass);
+bool opt_implied_conditions(struct pass *pass);
 bool opt_flatten(struct pass *pass);
 bool opt_merge_branches(struct pass *pass);
 bool opt_regroup_selects(struct pass *pass);

@@ -20,6 +20,8 @@ const struct pass_row pass_table[] = {
     PASS("simplify", opt_simplify, LOOP, NONE, "fold, and number values"),
     PASS("load_combine", opt_load_combine, LOOP, MAIN, "merge loads, and forward stores"),
     PASS("store_combine", opt_store_combine, LOOP, MAIN, "merge stores"),
+    PASS("implied_conditions", opt_implied_conditions, LOOP, MAIN,
+         "decide comparisons from the branches around them"),
     PASS("flatten", opt_flatten, LOOP, MAIN, "turn small ifs into selects"),
     PASS("merge_branches", opt_merge_branches, LOOP, MAIN, "join ifs with one condition"),
     PASS("unroll", opt_unroll, LOOP, MAIN, "unroll short loops"),
