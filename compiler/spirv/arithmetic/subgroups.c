@@ -7,6 +7,9 @@
 
 enum { MAX_LANES = 32, QUAD_LANES = 4 };
 
+/* Swizzles of a quad, which have two bits for each lane: 3, 2, 1, 0; and 1 for every lane. */
+enum { IDENTITY = 0xe4, EACH_LANE = 0x55 };
+
 /* An instruction, whose operands after the scope begin at word `first`. */
 struct operation {
     struct spirv_translator *translator;
@@ -52,7 +55,6 @@ static ir_ref shuffle_xor(struct ir_builder *builder, ir_ref a, ir_ref mask)
     if (inst->op != IR_CONST || inst->index >= QUAD_LANES)
         return ir_binary(builder, IR_SHUFFLE, a,
                          ir_binary(builder, IR_IXOR, own_lane(builder), mask));
-    enum { IDENTITY = 0xe4, EACH_LANE = 0x55 };
     return inst->index ? emit(builder, IR_QUAD_SWIZZLE, IDENTITY ^ inst->index * EACH_LANE, 0, a)
                        : a;
 }
@@ -97,7 +99,7 @@ static ir_ref permute(const struct operation *operation, ir_ref a)
     case SpvOpGroupNonUniformQuadBroadcast:
         return ir_is_const(builder->shader, lane)
                    ? emit(builder, IR_QUAD_SWIZZLE,
-                          builder->shader->insts[lane].index % QUAD_LANES * 0x55, 0, a)
+                          builder->shader->insts[lane].index % QUAD_LANES * EACH_LANE, 0, a)
                    : shuffle_within(builder, a, lane, QUAD_LANES - 1);
     case SpvOpGroupNonUniformShuffleUp: lane = ir_unary(builder, IR_INEG, lane); break;
     default: break;

@@ -332,3 +332,17 @@ ir_ref spirv_load_built_in(struct spirv_translator *translator, SpvBuiltIn built
         spirv_refuse_built_in(translator, built_in);
     return value;
 }
+
+void spirv_translate_clock(struct spirv_translator *translator, spirv_instruction words)
+{
+    const struct spirv_type *type = result_type(translator, words);
+    require(translator, type->kind <= TYPE_VECTOR && type->packed_size == 8,
+            "a time has the wrong type");
+    if (spirv_constant_of(translator, word(translator, words, 3)) != SpvScopeSubgroup)
+        spirv_unsupported(translator, "clocks for the whole device");
+    ir_ref time[2];
+    ir_emit_vector(&translator->builder, (struct ir_inst){.op = IR_SHADER_CLOCK, .width = 2}, NULL,
+                   time);
+    spirv_recast(&translator->builder, time, 2, type->bit_size,
+                 spirv_define_result(translator, words));
+}

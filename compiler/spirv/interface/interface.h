@@ -79,6 +79,7 @@ ir_ref spirv_thread_width(struct spirv_translator *translator);
 ir_ref spirv_subgroup_lanes(struct spirv_translator *translator);
 /* Whether the invocation is a pixel that has been discarded other than by demotion. */
 ir_ref spirv_has_terminated(struct spirv_translator *translator);
+void spirv_translate_clock(struct spirv_translator *translator, spirv_instruction words);
 _Noreturn void spirv_refuse_built_in(struct spirv_translator *translator, SpvBuiltIn built_in);
 
 /* geometry.c */

@@ -9,7 +9,7 @@ enum { MAX_RUN_BYTES = 16 };
 
 struct access {
     struct spirv_translator *translator;
-    struct spirv_pointer pointer; /* With the decorations of any scalar of the run. */
+    struct spirv_pointer pointer; /* Its flags are those of the run. */
     bool stores;
     ir_ref *scalars; /* The first of the run. */
     uint32_t offset, count;
@@ -116,16 +116,14 @@ static void load_words(const struct access *access, uint32_t offset, uint32_t co
     const struct spirv_pointer *pointer = &access->pointer;
     const struct spirv_variable *variable = pointer->variable;
     bool uniform = variable->space == SPACE_UNIFORM;
-    uint32_t element = variable->has_layout ? pointer->element.constant : 0;
-    if (uniform && !pointer->offset.dynamic &&
-        !(variable->has_layout && pointer->element.dynamic)) {
-        const struct ir_resource *first = &translator->program->resources.items[variable->first];
-        element = MIN(element, first->array_length - 1);
-        for (uint32_t at = 0; at < count && !first->bindless; at++)
-            words[at] = ir_leaf(&translator->builder, IR_UNIFORM, variable->first + element,
-                                offset + 4 * at);
-        if (!first->bindless)
-            return;
+    struct spirv_offset element =
+        variable->has_layout ? pointer->element : (struct spirv_offset){0};
+    const struct ir_resource *first = &translator->program->resources.items[variable->first];
+    if (uniform && !pointer->offset.dynamic && !element.dynamic && !first->bindless) {
+        uint32_t resource = variable->first + MIN(element.constant, first->array_length - 1);
+        for (uint32_t at = 0; at < count; at++)
+            words[at] = ir_leaf(&translator->builder, IR_UNIFORM, resource, offset + 4 * at);
+        return;
     }
     spirv_emit_at(translator, pointer, offset,
                   (struct ir_inst){.op = uniform ? IR_LOAD_UBO : IR_LOAD_MEMORY, .width = count},
@@ -298,9 +296,9 @@ static void visit(struct access *access, const struct spirv_pointer *pointer)
                 access->size = type->bit_size;
                 access->pointer.flags = pointer->flags;
             }
-            access->pointer.flags =
-                (access->pointer.flags | pointer->flags) &
-                (~DECORATED_READ_ONLY | (access->pointer.flags & pointer->flags));
+            /* A run is read-only if all of it is. It has any other decoration that a part has. */
+            access->pointer.flags |= pointer->flags & ~DECORATED_READ_ONLY;
+            access->pointer.flags &= pointer->flags | ~DECORATED_READ_ONLY;
             access->booleans |= (uint32_t)(type->scalar == IR_BOOL) << access->count++;
         }
     }

@@ -19,6 +19,11 @@ const struct spirv_pointer *spirv_qualified_pointer(struct spirv_translator *tra
                                                     uint32_t id,
                                                     struct spirv_qualifiers qualifiers);
 
+/* accesses.c */
+void spirv_translate_load(struct spirv_translator *translator, spirv_instruction words);
+void spirv_translate_store(struct spirv_translator *translator, spirv_instruction words);
+void spirv_translate_copy(struct spirv_translator *translator, spirv_instruction words);
+
 /* addresses.c */
 struct spirv_value spirv_pointer_as_value(struct spirv_translator *translator, uint32_t id);
 const struct spirv_pointer *spirv_value_as_pointer(struct spirv_translator *translator,
@@ -89,6 +94,7 @@ const char *spirv_element_name(struct arena *arena, const char *array, uint32_t 
 /* textures.c, images.c */
 void spirv_translate_texture(struct spirv_translator *translator, spirv_instruction words);
 void spirv_translate_query(struct spirv_translator *translator, spirv_instruction words);
+void spirv_translate_residency(struct spirv_translator *translator, spirv_instruction words);
 void spirv_translate_image_access(struct spirv_translator *translator, spirv_instruction words);
 ir_ref spirv_image_atomic(struct spirv_translator *translator, spirv_instruction texel,
                           enum ir_atomic operation, const ir_ref data[2]);

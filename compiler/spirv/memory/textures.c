@@ -309,3 +309,12 @@ void spirv_translate_query(struct spirv_translator *translator, spirv_instructio
     for (uint32_t at = 0; at < count; at++)
         scalars[at] = spirv_convert(builder, results[at], type->scalar, type->bit_size);
 }
+
+/* The code that a sparse access gives is opaque to the shader. Here it is the IR's boolean. */
+void spirv_translate_residency(struct spirv_translator *translator, spirv_instruction words)
+{
+    require(translator, result_type(translator, words)->scalars == 1, "a test is no scalar");
+    ir_ref resident =
+        ir_binary_imm(&translator->builder, IR_INE, scalar_of(translator, words, 3), 0);
+    *spirv_define_result(translator, words) = resident;
+}
