@@ -33,6 +33,8 @@ CREATE TABLE runs (
 -- `worker NAME` is what the compiler stated of a library, such as `worker glslang`.
 -- `measure NAME` is what it stated of a measure: a JSON object of direction, unit and description.
 -- `left out PATH` marks a file of the corpus that `--only-changed` passed over.
+-- `gpu` is set in the runs NAME@GPU that a list of GPUs made.
+-- `done FIRST PATH`, in an unfinished run, is the end of a stored range of an archive's programs.
 -- `unclean exit` is set if a worker failed after its last program.
 -- `shards` lists, as K/N, the shards of an import that is not a whole run.
 CREATE TABLE run_properties (

@@ -14,6 +14,7 @@ from typing import Callable, Sequence
 from reports import commands
 from reports.gates import Gate
 from reports.model import ReportError
+from reports.sources import DEFAULT_DATABASE, Sources
 
 Parser = argparse.ArgumentParser
 
@@ -73,7 +74,7 @@ def add_report_options(parser: Parser) -> None:
 
 def _compare_options(parser: Parser) -> None:
     parser.add_argument("runs", nargs="*", metavar="BEFORE AFTER", help=(
-        "each a run's name, a log or a CSV file; one pair for each GPU; default: the last two"))
+        "runs, logs or CSV files; NAME also stands for every NAME@GPU; default: the last two"))
     add_report_options(parser)
     parser.add_argument("--labels", type=_names, metavar="LIST", help="a title for each pair")
 
@@ -122,7 +123,7 @@ def _rules_options(parser: Parser) -> None:
     parser.add_argument("--idle", action="store_true", help="list the rules that never fired")
 
 
-Command = Callable[[argparse.Namespace, commands.Sources], int]
+Command = Callable[[argparse.Namespace, Sources], int]
 # What it does, its options, its code, and examples of its arguments.
 COMMANDS: dict[str, tuple[str, Callable[[Parser], None], Command, Sequence[str]]] = {
     "compare": ("Report what changed between two runs.", _compare_options, commands.compare, (
@@ -150,7 +151,7 @@ def _parse(name: str, words: Sequence[str]) -> argparse.Namespace:
                     formatter_class=argparse.RawDescriptionHelpFormatter,
                     epilog="examples:" + "".join(f"\n  {program} {each}" for each in examples))
     parser.add_argument("--db", type=pathlib.Path, metavar="FILE",
-                        help=f"the database; default: ./{commands.DEFAULT_DATABASE}")
+                        help=f"the database; default: ./{DEFAULT_DATABASE}")
     add_options(parser)
     # Parsing options between the names forgets a `--`, which is there to end the options.
     return parser.parse_args(words) if "--" in words else parser.parse_intermixed_args(words)
@@ -161,7 +162,7 @@ def execute(words: Sequence[str]) -> int:
         print(f"usage: python3 -m reports {{{','.join(COMMANDS)}}} ...", file=sys.stderr)
         return 2
     arguments = _parse(words[0], words[1:])
-    with closing(commands.Sources(arguments.db)) as sources:
+    with closing(Sources(arguments.db)) as sources:
         try:
             return COMMANDS[words[0]][2](arguments, sources)
         except ReportError as error:

@@ -2,39 +2,37 @@
 from __future__ import annotations
 
 import argparse
+import functools
 import importlib
 import os
 import pathlib
 import sys
 from contextlib import ExitStack, closing
-from typing import Iterable, Sequence
+from typing import Callable, Mapping, Sequence, TypeVar
 
 from reports import listings
-from reports.comparison import Comparison, Selection, measures_of
+from reports.comparison import Comparison, Selection, measures_of, stages_matching
 from reports.database import Database
 from reports.formats.export import to_csv, to_log
 from reports.formats.read import read_files
-from reports.gates import failed_gates
-from reports.history import blame_wrong_once, history, run_title
+from reports.gates import Gate, failed_gates, is_idle
+from reports.gpus import Group, Pair, file_for, gpu_option, has_list, pair_groups
+from reports.history import History, blame_wrong_once, history, run_title
 from reports.model import ReportError, Run, shader_name, storable
 from reports.notes import counted, run_warnings, warnings
-from reports.overwrite import output_error
 from reports.render import run_table
-from reports.render.report import Report, Section, View, aligned
+from reports.render.report import Report, Section, View, aligned, plain_heading, same_results
+from reports.sources import Sources, warn
 
 # Each form of report, and the module whose `render` gives the pieces of its text.
 FORMS = {"text": "text", "totals": "totals", "lines": "lines", "markdown": "markdown",
          "json": "json_form", "html": "page"}
 # Those that are one document, which a line of any other output would spoil.
 DOCUMENT_FORMS = ("json", "html")
-DEFAULT_DATABASE = pathlib.Path("shaderstat.db")
 _DIFFS_IN_PAGE = 20
 _COLOURS = {"-": "\x1b[31m", "+": "\x1b[32m", "@": "\x1b[36m"}
 
-
-def _warn(texts: Iterable[str]) -> None:
-    for text in dict.fromkeys(texts):
-        print(f"warning: {text}", file=sys.stderr)
+Subject = TypeVar("Subject")
 
 
 def _write(*pieces: str, path: pathlib.Path | None = None) -> None:
@@ -45,65 +43,20 @@ def _write(*pieces: str, path: pathlib.Path | None = None) -> None:
         file.flush()
 
 
-class Sources:
-    """Finds runs by name or by file. The database is opened only when it is needed."""
-
-    def __init__(self, path: pathlib.Path | None) -> None:
-        self.path = path or DEFAULT_DATABASE
-        self._database: Database | None = None
-        self._loaded: dict[str, Run] = {}
-
-    @property
-    def database(self) -> Database:
-        self._database = self._database or Database(self.path)
-        return self._database
-
-    def close(self) -> None:
-        if self._database:
-            self._database.close()
-
-    def _is_run(self, name: str) -> bool:
-        if name != "-" and (not os.path.exists(name) or os.path.isdir(name)):
-            if not self.path.exists():
-                raise ReportError(f"'{name}' is not a file, and there is no database at "
-                                  f"{self.path} in which it could be a run")
-            return True
-        try:
-            stored = self.database.has_run(name)
-        except ReportError:
-            return False  # Comparing files needs no database, whatever state it is in.
-        if stored:
-            _warn([f"'{name}' is a run and a file; using the run (write ./{name} for the file)"])
-        return stored
-
-    def run(self, name: str) -> Run:
-        if name not in self._loaded:
-            self._loaded[name] = (self.database.load(name) if self._is_run(name)
-                                  else read_files(name, [name]))
-        return self._loaded[name]
-
-    def last(self, count: int) -> list[Run]:
-        return list(map(self.database.load, self.database.need_last(count)))
-
-    def check_output(self, path: pathlib.Path | None, inputs: Sequence[str]) -> None:
-        if path and (reason := output_error(str(path), str(self.path), inputs)):
-            raise ReportError(reason)
-
-
-def _gpu(run: Run) -> str | None:
-    found = (line.rpartition("gpu=")[2] for line in run.options.splitlines() if "gpu=" in line)
-    return next(found, None)
-
-
-def _pair_titles(pairs: Sequence[tuple[Run, Run]], labels: list[str] | None) -> list[str]:
+def _pair_titles(sides: Sequence[tuple[Group, Group]], labels: list[str] | None) -> list[str]:
     if labels:
-        if len(labels) != len(pairs):
-            raise ReportError(f"--labels names {len(labels)}, for {counted(len(pairs), 'pair')}")
+        if len(labels) != len(sides):
+            raise ReportError(f"--labels names {len(labels)}, for {counted(len(sides), 'pair')}")
         return labels
-    gpus = [gpu for before, after in pairs if (gpu := _gpu(after)) and gpu == _gpu(before)]
-    if len(set(gpus)) == len(pairs) > 1:
+    if has_list(sides[0]) and len(sides) == 1:
+        return [""]
+    pairs = [(before.runs[""], after.runs[""]) for before, after in sides
+             if not has_list((before, after))]
+    gpus = [gpu for before, after in pairs
+            if (gpu := gpu_option(after)) and gpu == gpu_option(before)]
+    if len(set(gpus)) == len(sides) > 1:
         return gpus
-    return [f"{before.name} -> {after.name}" for before, after in pairs]
+    return [f"{before.name} -> {after.name}" for before, after in sides]
 
 
 def _add_diffs(sections: Sequence[Section], sources: Sources) -> None:
@@ -122,31 +75,84 @@ def selection_of(arguments: argparse.Namespace) -> Selection:
                      arguments.derive, arguments.higher_is_better)
 
 
-def _report(arguments: argparse.Namespace, sources: Sources, pairs: Sequence[tuple[Run, Run]],
-            titles: Sequence[str], steps: int = 0) -> int:
-    """The first `steps` pairs form a series."""
-    selection = selection_of(arguments)
-    measures = measures_of([run for both in pairs for run in both], selection)
-    comparisons = [Comparison(*both, selection, measures) for both in pairs]
-    if steps:
-        blame_wrong_once(comparisons[:steps])
-        blame_wrong_once(comparisons[steps:])
-    sections = [Section(title, each, warnings(each, arguments.options_may_differ), [])
-                for title, each in zip(titles, comparisons)]
-    if arguments.format == "html" and not arguments.summary_only:
-        _add_diffs(sections, sources)
-    _warn(text for section in sections for text in section.warnings)
-    for section in sections:
-        section.failed_gates = failed_gates(section.comparison, arguments.fail_above)
-    view = View(arguments.summary_only, arguments.changes_only, arguments.by_app, arguments.split)
-    report = Report(sections, view, history(comparisons[:steps]) if steps else None)
-    form = importlib.import_module(f"reports.render.{FORMS[arguments.format]}")
-    _write(*form.render(report), path=arguments.output)
-    for section in sections:
-        where = f" ({section.title})" if sections[1:] else ""
+def _compare_pairs(pairs: Sequence[Pair], selection: Selection) -> list[Comparison]:
+    """Each GPU has its own driver's measures and units. A measure or a stage that the user names
+    need only be some GPU's."""
+    def runs(gpu: str | None) -> list[Run]:
+        return [run for pair in pairs if gpu in (None, pair.gpu)
+                for run in (pair.before, pair.after)]
+
+    everywhere = measures_of(runs(None), selection)
+    gpus = {pair.gpu for pair in pairs}
+    if len(gpus) == 1:
+        return [Comparison(pair.before, pair.after, selection, everywhere) for pair in pairs]
+    if selection.stage:
+        stages_matching(selection.stage, runs(None))
+    measures = {gpu: measures_of(runs(gpu), selection, runs(None)) for gpu in gpus}
+    return [Comparison(pair.before, pair.after, selection, measures[pair.gpu], among_gpus=True)
+            for pair in pairs]
+
+
+def _histories(sections: Sequence[Section], steps: int) -> dict[str, History]:
+    """A GPU that some step lacks has none."""
+    histories = {}
+    for gpu in dict.fromkeys(section.gpu for section in sections):
+        own = [each.comparison for each in sections if each.gpu == gpu and each.step < steps]
+        whole = [each.comparison for each in sections if each.gpu == gpu and each.step == steps]
+        blame_wrong_once(own)
+        blame_wrong_once(whole)
+        if len(own) == steps:
+            histories[gpu] = history(own)
+    return histories
+
+
+def _apply_gates(sections: Sequence[Section], gates: list[Gate]) -> None:
+    """A GPU whose driver has no such measure is not held to it, so long as another is."""
+    idle = [[gate for gate in gates if is_idle(each.comparison, gate)] for each in sections]
+    for section, passed_over in zip(sections, idle):
+        passed_over = [gate for gate in passed_over if not all(gate in each for each in idle)]
+        section.warnings += [f"--fail-above does not apply to {section.title}, where no shader has "
+                             f"{gate.measure}" for gate in passed_over]
+        warn(section.warnings[len(section.warnings) - len(passed_over):])
+        section.failed_gates = failed_gates(section.comparison, gates, passed_over)
+
+
+def _print_failures(report: Report, gated: bool) -> bool:
+    """Returns whether the report ends in failure."""
+    for section in report.sections:
+        where = f" ({section.title})" if report.has_titles else ""
         for note in section.failed_gates:
             print(f"FAILED{where}: " + "\n".join(note.lines(None)), file=sys.stderr)
-    return int(any(each.failed_gates or each.comparison.after.wrong for each in sections))
+    # As with programs: one that is new has no baseline, and one that has gone cannot be judged.
+    faults = [f"FAILED: {each}" for each in report.unpaired if gated and each.earlier]
+    faults += [f"WRONG: {counted(len(each.run.wrong), 'shader')} in '{each.run.name}'"
+               for each in report.unpaired if each.run.wrong and not each.earlier]
+    for fault in faults:
+        print(fault, file=sys.stderr)
+    return bool(faults) or any(each.failed_gates or each.comparison.after.wrong
+                               for each in report.sections)
+
+
+def _report(arguments: argparse.Namespace, sources: Sources, sides: Sequence[tuple[Group, Group]],
+            titles: Sequence[str], steps: int = 0) -> int:
+    """The first `steps` of the sides form a series."""
+    paired = [pair_groups(*both, title) for both, title in zip(sides, titles)]
+    numbered = [(step, pair) for step, (pairs, _) in enumerate(paired) for pair in pairs]
+    unpaired = [each for _, others in paired for each in others]
+    comparisons = _compare_pairs([pair for _, pair in numbered], selection_of(arguments))
+    sections = [Section(pair.title, each, warnings(each, arguments.options_may_differ), [],
+                        gpu=pair.gpu, step=step)
+                for (step, pair), each in zip(numbered, comparisons)]
+    histories = _histories(sections, steps) if steps else {}
+    if arguments.format == "html" and not arguments.summary_only:
+        _add_diffs(sections, sources)
+    warn([*(text for section in sections for text in section.warnings), *map(str, unpaired)])
+    _apply_gates(sections, arguments.fail_above)
+    view = View(arguments.summary_only, arguments.changes_only, arguments.by_app, arguments.split)
+    report = Report(sections, view, bool(steps), histories, unpaired)
+    form = importlib.import_module(f"reports.render.{FORMS[arguments.format]}")
+    _write(*form.render(report), path=arguments.output)
+    return int(_print_failures(report, bool(arguments.fail_above)))
 
 
 def compare(arguments: argparse.Namespace, sources: Sources) -> int:
@@ -155,24 +161,24 @@ def compare(arguments: argparse.Namespace, sources: Sources) -> int:
     if ("-", "-") in zip(arguments.runs[::2], arguments.runs[1::2]):
         raise ReportError("standard input can be only one side of a comparison")
     sources.check_output(arguments.output, arguments.runs)
-    runs = list(map(sources.run, arguments.runs)) or sources.last(2)
+    groups = list(map(sources.group, arguments.runs)) or sources.last(2)
     if not arguments.runs and sys.stderr.isatty():
-        print(f"comparing '{runs[0].name}' with '{runs[1].name}'", file=sys.stderr)
-    pairs = list(zip(runs[::2], runs[1::2]))
-    return _report(arguments, sources, pairs, _pair_titles(pairs, arguments.labels))
+        print(f"comparing '{groups[0].name}' with '{groups[1].name}'", file=sys.stderr)
+    sides = list(zip(groups[::2], groups[1::2]))
+    return _report(arguments, sources, sides, _pair_titles(sides, arguments.labels))
 
 
 def series(arguments: argparse.Namespace, sources: Sources) -> int:
     if len(arguments.runs) < 2:
         raise ReportError("a series needs two runs or more")
     sources.check_output(arguments.output, arguments.runs)
-    runs = list(map(sources.run, arguments.runs))
-    pairs = list(zip(runs, runs[1:]))
-    titles = list(map(run_title, runs[1:]))
-    if len(runs) > 2:
-        pairs.append((runs[0], runs[-1]))
-        titles.append(f"The whole series ({len(runs) - 1} steps)")
-    return _report(arguments, sources, pairs, titles, len(runs) - 1)
+    groups = list(map(sources.group, arguments.runs))
+    sides = list(zip(groups, groups[1:]))
+    titles = [run_title(next(iter(group.runs.values())), group.name) for group in groups[1:]]
+    if len(groups) > 2:
+        sides.append((groups[0], groups[-1]))
+        titles.append(f"The whole series ({len(groups) - 1} steps)")
+    return _report(arguments, sources, sides, titles, len(groups) - 1)
 
 
 def import_files(arguments: argparse.Namespace, sources: Sources) -> int:
@@ -180,7 +186,7 @@ def import_files(arguments: argparse.Namespace, sources: Sources) -> int:
     if name in ("", "-"):
         raise ReportError("give the run a name with --name")
     run = read_files(storable(name), arguments.files)
-    _warn(run_warnings(run))
+    warn(run_warnings(run))
     with closing(Database(sources.path, create=True)) as database:
         database.store(run, arguments.replace)
     _write(f"imported '{name}': {counted(len(run.shaders), 'shader')}, "
@@ -193,10 +199,36 @@ def import_files(arguments: argparse.Namespace, sources: Sources) -> int:
 def export(arguments: argparse.Namespace, sources: Sources) -> int:
     output = arguments.output
     sources.check_output(output, [arguments.run] if arguments.run else [])
-    run = sources.run(arguments.run) if arguments.run else sources.last(1)[0]
-    _warn(run_warnings(run))
+    group = sources.group(arguments.run) if arguments.run else sources.last(1)[0]
+    if has_list([group]) and (not output or str(output).startswith("/dev/")):
+        raise ReportError(f"'{group.name}' has a run for each GPU; give -o FILE for a file each, "
+                          "or name one of: " + ", ".join(run.name for run in group.runs.values()))
     form = arguments.format or ("csv" if output and output.suffix.lower() == ".csv" else "log")
-    _write(to_csv(run) if form == "csv" else to_log(run), path=output)
+    paths = {gpu: output and file_for(output, gpu) for gpu in group.runs}
+    for path in paths.values():
+        sources.check_output(path, [arguments.run] if arguments.run else [])
+    for gpu, run in group.runs.items():
+        warn(run_warnings(run))
+        _write(to_csv(run) if form == "csv" else to_log(run), path=paths[gpu])
+    return 0
+
+
+def _write_each(subjects: Mapping[str, Subject], describe: Callable[[Subject], list[str]]) -> int:
+    """Prints lines for a run, or for each GPU. A GPU that has nothing to show says why, since
+    drivers differ in their stages and listings; it is an error only if none has anything."""
+    blocks: dict[str, list[str]] = {}
+    errors = []
+    for gpu, subject in subjects.items():
+        try:
+            text = "".join(line + "\n" for line in describe(subject))
+        except ReportError as error:
+            errors.append(f"{gpu}: {error}" if gpu else str(error))
+            text = f"{error}\n"
+        blocks.setdefault(text, []).append(gpu)
+    if len(errors) == len(subjects):
+        raise ReportError("\n".join(errors))
+    _write("\n".join("\n".join([*plain_heading(same_results(gpus)), text]) if gpus[0] else text
+                     for text, gpus in blocks.items()))
     return 0
 
 
@@ -220,9 +252,8 @@ def _find_row(comparison: Comparison, typed: str) -> int:
     return rows[0]
 
 
-def show(arguments: argparse.Namespace, sources: Sources) -> int:
-    run = sources.database.load(arguments.run) if arguments.run else sources.last(1)[0]
-    _warn(run_warnings(run))
+def _show_lines(arguments: argparse.Namespace, sources: Sources, run: Run) -> list[str]:
+    warn(run_warnings(run))
     typed = storable(" ".join(arguments.shader))
     rows = _matching(list(map(shader_name, run.shaders)), typed)
     faults = run_table.faults(run)
@@ -237,13 +268,17 @@ def show(arguments: argparse.Namespace, sources: Sources) -> int:
         for shader in (run.shaders[row] for row in rows):
             lines += [f"== {shader_name(shader)}",
                       *listings.stored_lines(sources.database, run.name, shader, arguments.ir)]
-    _write("\n".join(lines) + "\n")
-    return 0
+    return lines
 
 
-def diff(arguments: argparse.Namespace, sources: Sources) -> int:
-    runs = [sources.database.load(name) for name in (arguments.before, arguments.after)]
-    _warn(text for run in runs for text in run_warnings(run))
+def show(arguments: argparse.Namespace, sources: Sources) -> int:
+    group = sources.stored(arguments.run) if arguments.run else sources.last(1)[0]
+    return _write_each(group.runs, functools.partial(_show_lines, arguments, sources))
+
+
+def _diff_lines(arguments: argparse.Namespace, sources: Sources, pair: Pair) -> list[str]:
+    runs = pair.before, pair.after
+    warn(text for run in runs for text in run_warnings(run))
     for run in runs:
         run.wrong.clear()  # A report leaves these out, but their code is the most worth reading.
     comparison = Comparison(runs[0], runs[1], Selection(), {})
@@ -252,23 +287,27 @@ def diff(arguments: argparse.Namespace, sources: Sources) -> int:
     hunks = listings.hunks(before, after, arguments.context, arguments.raw)
     name = comparison.names[row]
     if not hunks:
-        _write(f"{name}: " + ("no difference\n" if before == after else
-                              "only the numbering differs; --raw shows it\n"))
-        return 0
+        return [f"{name}: " + ("no difference" if before == after else
+                               "only the numbering differs; --raw shows it")]
     form = listings.side_by_side if arguments.side_by_side else listings.unified
-    lines = [f"--- {runs[0].name}: {name}", f"+++ {runs[1].name}: {name}",
+    lines = [f"--- {arguments.before}: {name}", f"+++ {arguments.after}: {name}",
              *form(before, after, hunks)]
     if sys.stdout.isatty() and not os.environ.get("NO_COLOR") and not arguments.side_by_side:
         lines = [f"{_COLOURS[line[0]]}{line}\x1b[m" if line[0] in _COLOURS else line
                  for line in lines]
-    _write("\n".join(lines) + "\n")
-    return 0
+    return lines
 
 
-def rules(arguments: argparse.Namespace, sources: Sources) -> int:
-    names = arguments.runs or sources.database.need_last(1)
-    if len(names) > (1 if arguments.idle else 2):
-        raise ReportError("give one run, or two without --idle")
+def diff(arguments: argparse.Namespace, sources: Sources) -> int:
+    pairs, unpaired = pair_groups(sources.stored(arguments.before),
+                                  sources.stored(arguments.after), "")
+    warn(map(str, unpaired))
+    return _write_each({pair.gpu: pair for pair in pairs},
+                       functools.partial(_diff_lines, arguments, sources))
+
+
+def _rules_lines(arguments: argparse.Namespace, sources: Sources,
+                 names: Sequence[str]) -> list[str]:
     firings = list(map(sources.database.rule_firings, names))
     for name, counts in zip(names, firings):
         if not counts:
@@ -287,5 +326,15 @@ def rules(arguments: argparse.Namespace, sources: Sources) -> int:
                 for rule in sorted(filter(change.get, change), key=lambda rule: -abs(change[rule]))]
         lines = aligned([["Rule", *names, "Change"], *rows]) if rows else [
             "Every rule fired as often as before."]
-    _write("".join(line + "\n" for line in lines))
-    return 0
+    return lines
+
+
+def rules(arguments: argparse.Namespace, sources: Sources) -> int:
+    names = arguments.runs or sources.database.need_last(1)
+    if len(names) > (1 if arguments.idle else 2):
+        raise ReportError("give one run, or two without --idle")
+    stored = list(map(sources.stored_names, names))
+    by_gpu = {gpu: [each.get(gpu, each.get("", f"{name}@{gpu}"))
+                    for name, each in zip(names, stored)]
+              for gpu in [gpu for each in stored for gpu in each if gpu] or [""]}
+    return _write_each(by_gpu, functools.partial(_rules_lines, arguments, sources))

@@ -27,14 +27,16 @@ class Selection:
     higher_is_better: Sequence[str] = ()
 
 
-def measures_of(runs: Sequence[Run], selection: Selection) -> dict[str, Measure]:
-    """Every measure that some run has, and then the derived ones, by key."""
+def measures_of(runs: Sequence[Run], selection: Selection,
+                others: Sequence[Run] = ()) -> dict[str, Measure]:
+    """Every measure that some run has, and then the derived ones, by key. Those that only the
+    `others` have are there so that the user may name them."""
     measures: dict[str, Measure] = {}
-    for run in runs:
+    for run in (*runs, *others):
         keys = list(map(measure_key, run.measures))
         for key, name in zip(keys, run.measures):
-            measures.setdefault(key, dataclasses.replace(describe(name, keys),
-                                                         **run.stated.get(key, {})))
+            measure = dataclasses.replace(describe(name, keys), **run.stated.get(key, {}))
+            measures.setdefault(key, measure)
     for name, expression in selection.derived:
         if measure_key(name) in measures:
             raise ReportError(f"--derive: there is already a measure called '{name}'")
@@ -53,7 +55,7 @@ def _stage_matches(typed: str, stage: str) -> bool:
     return typed.lower().split() in (words, widths, [word for word in words if word not in widths])
 
 
-def _stages_matching(typed: str, runs: Sequence[Run]) -> set[str]:
+def stages_matching(typed: str, runs: Sequence[Run]) -> set[str]:
     stages = {shader[1] for run in runs for shader in run.shaders}
     matching = {stage for stage in stages if _stage_matches(typed, stage)}
     if not matching:
@@ -78,18 +80,22 @@ def _same_hash(one: str, other: str) -> bool:
 
 class Comparison:
     def __init__(self, before: Run, after: Run, selection: Selection,
-                 measures: dict[str, Measure]) -> None:
-        """`measures` is from `measures_of`, and may cover more runs than these two."""
+                 measures: dict[str, Measure], among_gpus: bool = False) -> None:
+        """`measures` is from `measures_of`, and may cover more runs than these two. Among other
+        GPUs, these runs may lack the measures and the stage that are selected."""
         self.before, self.after, self.selection = before, after, selection
-        self.measures = measures
+        self.measures, self.among_gpus = measures, among_gpus
         self.pairing = pair(before, after)
         self.move = self.pairing.move
         self.share_nothing = not self.pairing.shaders
         self.wrong = dict(sorted(after.wrong.items()))
         self.was_wrong = sorted(set(map(self.move.shader, before.wrong)) - set(after.wrong))
         self.still_wrong: list[Shader] = []  # See `discount_wrong`.
-        if selection.stage:
-            self._keep_stages(_stages_matching(selection.stage, (before, after)))
+        if selection.stage and among_gpus:
+            stages = {shader[1] for run in (before, after) for shader in run.shaders}
+            self._keep_stages(set(filter(self.selects_stage, stages)))
+        elif selection.stage:
+            self._keep_stages(stages_matching(selection.stage, (before, after)))
         if untrusted := {*self.wrong, *self.was_wrong}:
             self.pairing.keep([shader not in untrusted for shader in self.pairing.shaders])
         self.shaders = self.pairing.shaders
@@ -100,7 +106,17 @@ class Comparison:
         self.loops_changed: list[int] = []
         if "loops" in measures and not selection.ignore_loops:
             self.loops_changed = self.change("loops").changed
-        self.changes = [self.change(key) for key in self._selected_keys()]
+        self.changes = [self.change(key) for key in self._selected_keys()
+                        if not self.lacks(key)]
+
+    def has(self, *keys: str) -> bool:
+        """Whether these runs have all the measures, which can tell their driver."""
+        return set(keys) <= {*map(measure_key, (*self.before.measures, *self.after.measures))}
+
+    def lacks(self, key: str) -> bool:
+        """Whether a measure is left to the other GPUs, as no selected shader has it here."""
+        return self.among_gpus and not self.share_nothing and all(
+            value is None for later in (False, True) for value in self.column(later, key))
 
     def discount_wrong(self, known: Collection[Shader]) -> None:
         """Keeps a step of a series from being blamed for shaders that were WRONG before it."""

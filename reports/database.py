@@ -137,17 +137,26 @@ class Database:
     def _rows(self, query: str, *parameters: object) -> list[Any]:
         return self.connection.execute(query, parameters).fetchall()
 
-    def last_names(self, count: int) -> list[str]:
-        """Oldest first."""
-        rows = self._rows("SELECT name FROM runs ORDER BY id DESC LIMIT ?", count)
-        return [name for name, in reversed(rows)]
-
     def need_last(self, count: int) -> list[str]:
-        names = self.last_names(count)
+        """Oldest first. The runs that a list of GPUs made count as one, by the name they share."""
+        rows = self._rows(
+            "SELECT coalesce(substr(name, 1, length(name) - length(value) - 1), name) AS shared "
+            "FROM runs LEFT JOIN run_properties ON run = id AND key = 'gpu' "
+            "GROUP BY shared ORDER BY max(id) DESC LIMIT ?", count)
+        names = [name for name, in reversed(rows)]
         if len(names) < count:
-            raise ReportError(f"{self.path} holds {'one run' if names else 'no runs'}, "
-                              f"and this needs {count}")
+            held = "no runs" if not names else "one run" if self.has_run(names[0]) else \
+                f"only '{names[0]}', on several GPUs"
+            raise ReportError(f"{self.path} holds {held}, and this needs {count}")
         return names
+
+    def names_by_gpu(self, name: str) -> dict[str, str]:
+        """The runs NAME@GPU, unless a run has this very name."""
+        start = storable(name) + "@"
+        rows = self._rows("SELECT name FROM runs WHERE substr(name, 1, length(?1)) = ?1 "
+                          "ORDER BY id", start)
+        return {} if self.has_run(name) else {
+            each[len(start):]: each for each, in rows if each[len(start):].isalnum()}
 
     def has_run(self, name: str) -> bool:
         return bool(self._rows("SELECT 1 FROM runs WHERE name = ?", storable(name)))
@@ -201,8 +210,11 @@ class Database:
                 "SELECT id, name, direction FROM measures WHERE EXISTS (SELECT 1 FROM "
                 "measurements WHERE run = ? AND measure = measures.id) ORDER BY id", run_id):
             run.stated[measure_key(name)] = {"direction": _direction(name, direction)}
-            found[measure_key(name)] = name, self._column(
-                ids, "measurements", "value", "measure = ?", run_id, measure)
+            column = self._column(ids, "measurements", "value", "measure = ?", run_id, measure)
+            if measure_key(name) in found:  # OpenGL and Vulkan spell one measure in two ways.
+                column = [other if value is None else value
+                          for value, other in zip(column, found[measure_key(name)][1])]
+            found[measure_key(name)] = name, column
         for name, text in self._properties_under(run_id, "measure ").items():
             run.stated.setdefault(measure_key(name), {}).update(
                 (key, value) for key, value in json.loads(text).items() if value)
@@ -295,6 +307,10 @@ class Database:
             raise self._error(RUN_IS_BUSY_SQL, run.name)
         if self.has_run(run.name) and not replace:
             raise self._error(NAME_IS_TAKEN_SQL, run.name)
+        for member, in self._rows("SELECT name FROM runs JOIN run_properties ON run = id AND "
+                                  "key = 'gpu' WHERE name = ? || '@' || value", run.name):
+            raise ReportError(f"{self.path} has '{member}', which a run called '{run.name}' would "
+                              "hide; use another --name")
         execute = self.connection.executemany
         self._rows("DELETE FROM runs WHERE name = ?", run.name)
         prefix = common_folder(run.programs() | run.left_out)
@@ -327,6 +343,12 @@ class Database:
             (run_id, ids[shader], detail) for shader, detail in run.wrong.items()
             if shader in ids))
         self.connection.execute("COMMIT")
+
+    def gpu_options(self, name: str) -> list[str]:
+        """The arguments that tell genc the run's GPU."""
+        (options,), = self._rows("SELECT options FROM runs WHERE id = ?", self._run_id(name))
+        return [word for line in options.splitlines() if line.startswith("--option gpu=")
+                for word in line.split(" ", 1)]
 
     def rule_firings(self, name: str) -> dict[str, int]:
         return dict(self._rows("SELECT rule, count FROM rule_firings WHERE run = ?",

@@ -8,7 +8,7 @@ from __future__ import annotations
 import dataclasses
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Iterator
+from typing import Collection, Iterator
 
 from reports.change import Change
 from reports.comparison import Comparison
@@ -30,7 +30,12 @@ def _with_every_shader(comparison: Comparison) -> Comparison:
         return comparison
     return Comparison(dataclasses.replace(comparison.before, wrong={}), comparison.after,
                       dataclasses.replace(comparison.selection, ignore_loops=True),
-                      comparison.measures)
+                      comparison.measures, comparison.among_gpus)
+
+
+def is_idle(comparison: Comparison, gate: Gate) -> bool:
+    """Whether the gate has nothing to judge on this GPU, though it may have on another."""
+    return comparison.lacks(find_measure(gate.measure, comparison.measures).key)
 
 
 def _gated_change(comparison: Comparison, gate: Gate) -> Change:
@@ -86,11 +91,12 @@ def _unjudged(comparison: Comparison) -> Iterator[tuple[str, str, str, list[str]
         if not line.shader or comparison.selects_stage(line.shader[1])]
 
 
-def failed_gates(comparison: Comparison, gates: list[Gate]) -> list[Note]:
+def failed_gates(comparison: Comparison, gates: list[Gate],
+                 idle: Collection[Gate] = ()) -> list[Note]:
     if not gates:
         return []
     comparison = _with_every_shader(comparison)
-    found = [note for gate in gates for note in _judge(comparison, gate)]
+    found = [note for gate in gates if gate not in idle for note in _judge(comparison, gate)]
     found += [Note(kind, f"{counted(len(items), noun)} {text}", items)
               for kind, noun, text, items in _unjudged(comparison)]
     return [note for note in found if note.items]

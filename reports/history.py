@@ -18,10 +18,10 @@ class History:
     totals: dict[str, list[Totals]]  # By measure, then by run, each against the run before.
 
 
-def run_title(run: Run) -> str:
+def run_title(run: Run, name: str = "") -> str:
     if run.commit and run.subject:
         return f"{run.commit[:12]} {run.subject}"
-    return run.name
+    return name or run.name
 
 
 def blame_wrong_once(steps: Sequence[Comparison]) -> None:

@@ -36,12 +36,12 @@ def _find_genc() -> str:
     return genc
 
 
-def _disassemble(binary: bytes) -> list[str]:
+def _disassemble(binary: bytes, options: Sequence[str]) -> list[str]:
     with tempfile.TemporaryDirectory() as folder:
         path = pathlib.Path(folder, "code.bin")
         path.write_bytes(binary)
-        done = subprocess.run([_find_genc(), "--disassemble", str(path)], capture_output=True,
-                              encoding="utf-8", errors="replace", check=False)
+        done = subprocess.run([_find_genc(), *options, "--disassemble", str(path)],
+                              capture_output=True, encoding="utf-8", errors="replace", check=False)
     if done.returncode:
         raise ReportError(f"genc could not disassemble the stored code: {done.stderr.strip()}")
     return done.stdout.splitlines()[1:]
@@ -53,7 +53,9 @@ def stored_lines(database: Database, run: str, shader: Shader, ir: bool) -> list
         raise ReportError(f"the run '{run}' has no {'IR' if ir else 'code'} stored for "
                           + shader_name(shader))
     kind, data = stored
-    return _disassemble(data) if kind == "gen9" else data.decode(errors="replace").splitlines()
+    if kind == "gen9":
+        return _disassemble(data, database.gpu_options(run))
+    return data.decode(errors="replace").splitlines()
 
 
 def listing_pair(database: Database, comparison: Comparison, row: int,

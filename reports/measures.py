@@ -2,7 +2,9 @@
 
 The harness runs this module to learn which of a run's measures the user means:
 
-usage: measures TYPED JSON_LIST_OF_NAMES
+usage: measures TYPED JSON_LIST_OF_NAMES [GPU]
+
+It prints every spelling of that measure, as a JSON list.
 """
 from __future__ import annotations
 
@@ -95,7 +97,9 @@ def find_measure(typed: str, measures: Mapping[str, Measure]) -> Measure:
 
 if __name__ == "__main__":
     try:
-        print(find_measure(sys.argv[1], {measure_key(name): Measure(name, "lower", "")
-                                         for name in json.loads(sys.argv[2])}).name)
+        meant = find_measure(sys.argv[1], {measure_key(name): Measure(name, "lower", "")
+                                           for name in json.loads(sys.argv[2])})
     except ReportError as refusal:
-        sys.exit(str(refusal))
+        sys.exit(": ".join([*sys.argv[3:], str(refusal)]))
+    print(json.dumps([meant.name, meant.key,
+                      *(name for name, key in SPELLINGS.items() if key == meant.key)]))

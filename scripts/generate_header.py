@@ -40,7 +40,7 @@ def option_row(action: argparse.Action) -> str:
 
 
 def reports() -> Macros:
-    from reports import command_line, commands, database, suffixes
+    from reports import command_line, database, sources, suffixes
     parser = argparse.ArgumentParser(add_help=False)
     command_line.add_report_options(parser)
     yield "REPORTS_OPTIONS(X)", table(map(option_row, parser._actions))
@@ -49,7 +49,7 @@ def reports() -> Macros:
     yield "REPORTS_CONTAINER_SUFFIXES", literals(*suffixes.CONTAINERS)
     yield "REPORTS_STAGE_SUFFIXES", literals(*suffixes.STAGES)
     yield "REPORTS_GLSL_SUFFIX", literals(suffixes.GLSL)
-    yield "REPORTS_DEFAULT_DATABASE", literals(str(commands.DEFAULT_DATABASE))
+    yield "REPORTS_DEFAULT_DATABASE", literals(str(sources.DEFAULT_DATABASE))
     yield from zip(("REPORTS_APPLICATION_ID", "REPORTS_DATABASE_FORMAT"),
                    map(literals, database.current_stamp()))
     yield "REPORTS_UPDATE_MEASURES_SQL", literals(database.update_measures_sql())

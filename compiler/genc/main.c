@@ -100,8 +100,21 @@ static int perform(struct genc_session *session)
     }
 }
 
+/* For `shaderstat gpus`, in the form that docs/contributor/worker-protocol.md gives. */
+static int print_gpus(void)
+{
+    static const char *const apis[] = {"OpenGL", "Vulkan"};
+    for (unsigned device = 0; device < intel_device_count; device++)
+        for (unsigned api = 0; api < ARRAY_LENGTH(apis); api++)
+            printf("%s\t%s\t%s\tgenc\tok\tgenc " SHADERSTAT_VERSION "\n",
+                   intel_devices[device].name, intel_devices[device].full_name, apis[api]);
+    return 0;
+}
+
 int main(int count, char **arguments)
 {
+    if (count == 2 && !strcmp(arguments[1], "--probe"))
+        return print_gpus();
     struct genc_session session = {0};
     arena_create(&session.lasting, LASTING_LIMIT);
     arena_create(&session.scratch, ARENA_DEFAULT_LIMIT);

@@ -6,6 +6,7 @@
 
 int command_run(struct run_context *context, struct options *options);
 int command_list(struct run_context *context, struct options *options);
+int command_gpus(struct run_context *context, struct options *options);
 int command_remove(struct run_context *context, struct options *options);
 int command_merge(struct run_context *context, struct options *options);
 int command_capture(struct run_context *context, struct options *options);

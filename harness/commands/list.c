@@ -81,11 +81,16 @@ int command_remove(struct run_context *context, struct options *options)
     run_context_open_database(context, DATABASE_EXISTING);
     EXECUTE(context->database, "BEGIN IMMEDIATE");
     for (uint32_t i = 0; i < names.count; i++)
-        run_require(context->database, names.items[i]);
-    for (uint32_t i = 0; i < names.count; i++)
-        run_delete(context->database, run_find(context->database, names.items[i]));
+        runs_require(context->database, names.items[i]);
+    string_list removed = {0};
+    for (uint32_t i = 0; i < names.count; i++) {
+        run_list runs = runs_find(context->database, names.items[i]);
+        for (uint32_t j = 0; j < runs.count; j++)
+            *APPEND(context->arena, removed) = run_name(context->database, runs.items[j]);
+        runs_delete(context->database, runs);
+    }
     runs_delete_unused_listings(context->database);
     EXECUTE(context->database, "COMMIT");
-    printf("removed %s\n", strings_join(context->arena, names, ", "));
+    printf("removed %s\n", strings_join(context->arena, removed, ", "));
     return EXIT_DONE;
 }

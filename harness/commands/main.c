@@ -26,11 +26,13 @@ static const struct command_row {
      "--name before shader-db/shaders\n"
      "--against HEAD shader-db/shaders\n"
      "--try-rule 'twice: iadd(a, a) -> ishl(a, 1)' --check\n"
-     "--driver mesa --option gpu=icl --name ice-lake"},
+     "--driver mesa --option gpu=navi21,tgl --name before fossils"},
 #define X(command, text) {.name = (command), .summary = (text)},
     REPORTS_COMMANDS(X)
 #undef X
         {"list", "List the stored runs", command_list, FOR_LIST, "", "--db nightly.db"},
+    {"gpus", "List the GPUs, and what can measure each of them here", command_gpus, FOR_GPUS, "",
+     "--option build=$HOME/mesa/build"},
     {"bisect", "Find the commits that made shaders worse", command_bisect, FOR_BISECT,
      "GOOD BAD [PATH...]",
      "--measure cycles v1.0 HEAD shader-db/shaders\n"

@@ -19,10 +19,12 @@ static const char parts_query[] =
     "  (SELECT group_concat(substr(key, length('worker ') + 1) || ' ' || value, ', ') "
     "   FROM (SELECT * FROM run_properties WHERE run = id AND key GLOB 'worker *' ORDER BY key)), "
     "  (SELECT value FROM run_properties WHERE run = id AND key = 'compiler hash'), "
+    "  (SELECT value FROM run_properties WHERE run = id AND key = 'gpu'), "
     "  git_commit, dirty, name, id, shard, finished FROM runs ORDER BY id";
 
 struct part {
     const char *path, *name;
+    const char *gpu; /* Empty unless it was made for a list. */
     int64_t run;
     const char *shared_settings[ARRAY_LENGTH(shared_settings)], *build, *commit;
     struct corpus_shard shard;
@@ -47,6 +49,7 @@ static void read_parts(struct run_context *context, const char *path, part_list 
         for (size_t i = 0; i < ARRAY_LENGTH(shared_settings); i++)
             part->shared_settings[i] = database_column_copy(source, query, column++);
         part->build = database_column_copy(source, query, column++);
+        part->gpu = database_column_copy(source, query, column++);
         part->commit = database_column_copy(source, query, column++);
         part->dirty = sqlite3_column_int(query, column++);
         part->name = database_column_copy(source, query, column++);
@@ -61,7 +64,8 @@ static bool any_shard_repeats(part_list parts)
 {
     for (uint32_t i = 0; i < parts.count; i++)
         for (uint32_t j = 0; parts.items[i].shard.count && j < i; j++)
-            if (parts.items[i].shard.index == parts.items[j].shard.index)
+            if (parts.items[i].shard.index == parts.items[j].shard.index &&
+                !strcmp(parts.items[i].gpu, parts.items[j].gpu))
                 return true;
     return false;
 }
@@ -82,7 +86,7 @@ static group_list group_parts(struct arena *arena, part_list parts)
                        "%s and %s both have a run called '%s', and they are not shards; "
                        "merge them one at a time, with --name",
                        first->path, part->path, part->name);
-            if (shards && (same_name || !by_name))
+            if (shards && (by_name ? same_name : !strcmp(first->gpu, part->gpu)))
                 group = &groups.items[i];
         }
         if (!group)
@@ -135,41 +139,84 @@ static void check_shards(struct arena *arena, part_list group)
                strings_join(arena, missing, ", "));
 }
 
-static struct run_naming naming_for(const struct run_context *context,
-                                    const struct options *options, part_list group)
+/* The runs that get one name: a run, or one for each GPU of a list. */
+struct target {
+    const char *name;
+    string_list gpus;
+    group_list runs;
+};
+
+typedef LIST(struct target) target_list;
+
+static target_list find_targets(struct arena *arena, group_list runs)
 {
-    const char *name = options->name ? options->name : group.items->name;
-    int64_t holder = run_find(context->database, name);
-    bool cut_short = run_property(context->database, holder, "merging");
+    target_list targets = {0};
+    for (const part_list *run = runs.items; run < runs.items + runs.count; run++) {
+        const struct part *first = run->items;
+        const char *at = *first->gpu ? strrchr(first->name, '@') : NULL;
+        const char *name = at ? arena_string(arena, first->name, at - first->name) : first->name;
+        struct target *target = NULL;
+        for (uint32_t i = 0; i < targets.count; i++)
+            if (!strcmp(targets.items[i].name, name))
+                target = &targets.items[i];
+        if (target && !(at && target->gpus.count))
+            refuse(arena,
+                   "'%s' is the name of a run and of a list of GPUs; merge them one at a time, "
+                   "with --name",
+                   name);
+        if (!target)
+            *(target = APPEND(arena, targets)) = (struct target){.name = name};
+        if (at)
+            *APPEND(arena, target->gpus) = first->gpu;
+        *APPEND(arena, target->runs) = *run;
+    }
+    return targets;
+}
+
+static struct run_naming naming_for(const struct run_context *context,
+                                    const struct options *options, const struct target *target)
+{
+    const char *name = options->name ? options->name : target->name;
+    run_list holders = runs_find(context->database, name);
+    bool cut_short = false;
+    for (uint32_t i = 0; i < holders.count; i++)
+        cut_short |= run_property(context->database, holders.items[i], "merging") != NULL;
     return (struct run_naming){name,
                                options->replace || cut_short ? NAME_REPLACES : NAME_MUST_BE_FREE};
 }
 
+static void merge_run(struct database *database, int64_t run, part_list parts)
+{
+    for (uint32_t i = 0; i < parts.count; i++)
+        copy_run(database, run, parts.items[i].path, parts.items[i].run);
+    EXECUTE(database, "DELETE FROM run_properties WHERE run = ? AND key = 'merging'", INTEGER(run));
+    if (parts.items->finished)
+        run_finish(database, run);
+    else
+        fprintf(stderr, "warning: the run '%s' is unfinished\n", parts.items->name);
+}
+
 /* Joining shards ends a run, so it gives the run's verdict. A whole run that is only copied gave
  * its verdict when it was made. */
-static enum exit_status merge_group(const struct run_context *context,
-                                    const struct options *options, part_list group)
+static enum exit_status merge_target(const struct run_context *context,
+                                     const struct options *options, const struct target *target)
 {
     struct database *database = context->database;
     EXECUTE(database, "BEGIN IMMEDIATE");
     database_update_measures(database);
-    int64_t run = run_create(database, naming_for(context, options, group));
-    run_set_property(database, run, "merging", INTEGER(1));
+    run_list runs = runs_create(database, naming_for(context, options, target), target->gpus);
+    for (uint32_t i = 0; i < runs.count; i++)
+        run_set_property(database, runs.items[i], "merging", INTEGER(1));
     EXECUTE(database, "COMMIT");
-    for (uint32_t i = 0; i < group.count; i++)
-        copy_run(database, run, group.items[i].path, group.items[i].run);
-    EXECUTE(database, "DELETE FROM run_properties WHERE run = ? AND key = 'merging'", INTEGER(run));
-    if (group.items->finished)
-        run_finish(database, run);
-    else
-        fprintf(stderr, "warning: the run '%s' is unfinished\n", group.items->name);
-    struct run_summary summary = run_summary_read(database, run);
-    bool joins_shards = group.items->shard.count;
-    if (joins_shards)
-        run_summary_print_faults(database, run, stderr);
-    run_summary_print(database, run, &summary, stdout);
-    run_summary_print_wrong_count(database, run, &summary, stdout);
-    return joins_shards ? run_summary_status(&summary) : EXIT_DONE;
+    bool joins_shards = target->runs.items->items->shard.count;
+    for (uint32_t i = 0; i < runs.count; i++) {
+        merge_run(database, runs.items[i], target->runs.items[i]);
+        if (joins_shards)
+            run_summary_print_faults(database, runs.items[i], stderr);
+    }
+    struct run_summary faults = run_summary_print_each(database, runs, stdout);
+    run_summary_print_wrong_count(database, runs.items[0], &faults, stdout);
+    return joins_shards ? run_summary_status(&faults) : EXIT_DONE;
 }
 
 int command_merge(struct run_context *context, struct options *options)
@@ -187,15 +234,16 @@ int command_merge(struct run_context *context, struct options *options)
     for (uint32_t i = 0; i < groups.count; i++)
         if (groups.items[i].items->shard.count)
             check_shards(context->arena, groups.items[i]);
-    if (options->name && groups.count > 1)
-        refuse(context->arena, "--name is for one run, but these databases make %u", groups.count);
+    target_list targets = find_targets(context->arena, groups);
+    if (options->name && targets.count > 1)
+        refuse(context->arena, "--name is for one run, but these databases make %u", targets.count);
 
     run_context_open_database(context, DATABASE_CREATE);
-    for (uint32_t i = 0; i < groups.count; i++)
-        run_check_name(context->database, naming_for(context, options, groups.items[i]));
+    for (const struct target *each = targets.items; each < targets.items + targets.count; each++)
+        run_check_name(context->database, naming_for(context, options, each), each->gpus);
     enum exit_status status = EXIT_DONE;
-    for (uint32_t i = 0; i < groups.count; i++)
-        if (merge_group(context, options, groups.items[i]) != EXIT_DONE)
+    for (uint32_t i = 0; i < targets.count; i++)
+        if (merge_target(context, options, &targets.items[i]) != EXIT_DONE)
             status = EXIT_FAULT_FOUND;
     return status;
 }

@@ -3,6 +3,7 @@
 #include "harness/commands/options.h"
 
 #include "generated/reports.h"
+#include "harness/pool/gpus.h"
 
 #include <getopt.h>
 #include <sched.h>
@@ -35,7 +36,7 @@ static const struct option_row {
     unsigned commands;
     const char *help;
 } rows[] = {
-    {"db", 0, "FILE", KIND_TEXT, AT(run.database), ~(FOR_CAPTURE | FOR_BISECT),
+    {"db", 0, "FILE", KIND_TEXT, AT(run.database), ~(FOR_CAPTURE | FOR_BISECT | FOR_GPUS),
      "the database (default: ./" REPORTS_DEFAULT_DATABASE ")"},
     {"db", 0, "FILE", KIND_TEXT, AT(run.database), FOR_BISECT,
      "keep results here instead of in the cache"},
@@ -59,7 +60,9 @@ static const struct option_row {
     {"no-cache", 0, NULL, KIND_FLAG, AT(run.settings.no_cache), FOR_COMPILING,
      "run glslang on everything"},
     {"option", 0, "NAME=VALUE", KIND_ASSIGNMENT, AT(run.settings.options), FOR_COMPILING,
-     "a compiler option, such as registers=32"},
+     "a compiler option, such as registers=32 or gpu=navi21,tgl"},
+    {"option", 0, "NAME=VALUE", KIND_ASSIGNMENT, AT(run.settings.options), FOR_GPUS,
+     "build=DIR for another Mesa; gpu=LIST for just these"},
     {"env", 0, "NAME=VALUE", KIND_ASSIGNMENT, AT(run.settings.environment), FOR_COMPILING,
      "set for the compiler and stored with the run"},
     {"skip", 0, "NAME", KIND_LIST, AT(run.settings.skips), FOR_COMPILING,
@@ -77,7 +80,7 @@ static const struct option_row {
     {"compiler", 0, "COMMAND", KIND_TEXT, AT(run.settings.command), FOR_COMPILING,
      "measure COMMAND FILE..., which prints log lines"},
     {"driver", 0, "NAME", KIND_TEXT, AT(run.settings.driver), FOR_COMPILING,
-     "mesa: measure Mesa's Intel compiler"},
+     "mesa: measure Mesa's OpenGL and Vulkan drivers"},
     {"repo", 0, "DIR", KIND_TEXT, AT(history.repository), FOR_COMPILING,
      "the compiler's git repository"},
     {"build", 0, "COMMAND", KIND_TEXT, AT(history.build), FOR_COMPILING,
@@ -168,6 +171,7 @@ static void check_settings(struct arena *arena, const struct compiler_settings *
     if ((settings->command || settings->driver) &&
         (settings->check || settings->skips.count || settings->rules.count))
         refuse(arena, "--check, --skip and --rule work only with genc");
+    gpus_listed(arena, settings);
 }
 
 struct options options_parse(struct arena *arena, enum options_command command,

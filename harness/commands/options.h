@@ -15,6 +15,7 @@ enum options_command {
     FOR_REMOVE = 1 << 3,
     FOR_MERGE = 1 << 4,
     FOR_CAPTURE = 1 << 5,
+    FOR_GPUS = 1 << 6,
 };
 
 struct options {

@@ -2,6 +2,8 @@
 #include "harness/commands/commands.h"
 #include "harness/history/experiment.h"
 #include "harness/pool/environment.h"
+#include "harness/pool/gpus.h"
+#include "harness/pool/provenance.h"
 #include "harness/store/only_changed.h"
 #include "harness/system/files.h"
 #include "harness/system/python.h"
@@ -58,34 +60,33 @@ static const char *shader_at(const char *path, const struct corpus *corpus)
 static void check_outputs(const struct run_plan *plan, const struct report *report)
 {
     const struct run_context *context = plan->context;
-    const char *const outputs[] = {context->options->log, report->output};
+    string_list outputs = run_plan_logs(plan);
+    ADD_STRINGS(context->arena, &outputs, report->output);
     string_list words = STRINGS(context->arena, context->database->handle
                                                     ? database_absolute_path(context->database)
                                                     : run_context_database_path(context));
-    for (size_t i = 0; i < ARRAY_LENGTH(outputs); i++) {
-        if (!outputs[i])
-            continue;
-        const char *shader = shader_at(outputs[i], &plan->corpus);
-        shader = shader ? shader : shader_at(outputs[i], &plan->left_out);
-        ADD_STRINGS(context->arena, &words, outputs[i], shader ? shader : "");
+    for (uint32_t i = 0; i < outputs.count; i++) {
+        const char *shader = shader_at(outputs.items[i], &plan->corpus);
+        shader = shader ? shader : shader_at(outputs.items[i], &plan->left_out);
+        ADD_STRINGS(context->arena, &words, outputs.items[i], shader ? shader : "");
     }
     if (words.count > 1)
         python_ask(context->runtime, "reports.overwrite", words);
 }
 
-/* Returns 0 if there is nothing to resume but the command can start afresh, as a retried
+/* Returns none if there is nothing to resume but the command can start afresh, as a retried
  * cluster job needs. */
-static int64_t find_run_to_resume(struct run_context *context, struct options *options)
+static run_list find_runs_to_resume(struct run_context *context, struct options *options)
 {
     struct database *database = context->database;
     if (!options->name && options->run.operands.count == 1 &&
         !file_exists(options->run.operands.items[0]))
         options->name = options->run.operands.items[--options->run.operands.count];
     if (options->name) {
-        int64_t run = run_find_replacement(database, options->name);
-        return run                           ? run
-               : options->run.operands.count ? run_find(database, options->name)
-                                             : run_require(database, options->name);
+        run_list runs = runs_find_replacement(database, options->name);
+        return runs.count                    ? runs
+               : options->run.operands.count ? runs_find(database, options->name)
+                                             : runs_require(database, options->name);
     }
     int64_t found = 0;
     sqlite3_stmt *query = QUERY(
@@ -96,7 +97,7 @@ static int64_t find_run_to_resume(struct run_context *context, struct options *o
             found = sqlite3_column_int64(query, 0);
     if (!found && !options->run.operands.count)
         refuse(context->arena, "%s has no unfinished run to resume", database->path);
-    return found;
+    return run_group(database, found);
 }
 
 /* Whatever the user has not repeated is as it was. */
@@ -104,7 +105,7 @@ static void recall_options(struct run_context *context, struct options *options,
 {
     struct arena *arena = context->arena;
     const char *folder;
-    string_list arguments = run_plan_stored_arguments(context->database, run, &folder);
+    string_list arguments = provenance_arguments(context->database, run, &folder);
     if (!arguments.count)
         refuse(arena, "'%s' was not begun by a plain run; repeat the command that began it",
                run_name(context->database, run));
@@ -128,6 +129,23 @@ static void recall_options(struct run_context *context, struct options *options,
         refuse(arena, "the run was begun in %s: %s; give its paths again", folder, strerror(errno));
 }
 
+static run_list resume(const struct run_plan *plan, struct options *options)
+{
+    struct run_context *context = plan->context;
+    run_list runs = find_runs_to_resume(context, options);
+    if (!runs.count)
+        return runs;
+    recall_options(context, options, runs.items[0]);
+    /* NAME@GPU stands for its whole group, unless the options name just that GPU. */
+    if (gpus_listed(context->arena, &options->run.settings).count)
+        runs = run_group(context->database, runs.items[0]);
+    if (!run_plan_fits(plan, runs))
+        refuse(context->arena,
+               "cannot resume '%s': it was begun with other GPUs; --replace starts it afresh",
+               run_group_name(context->database, runs.items[0]));
+    return runs;
+}
+
 static struct run_naming numbered_name(const struct run_context *context)
 {
     int64_t last =
@@ -147,9 +165,8 @@ int command_run(struct run_context *context, struct options *options)
         run_context_open_database(context, options->resume && options->run.operands.count
                                                ? DATABASE_CREATE
                                                : DATABASE_EXISTING);
-    plan.run = options->resume ? find_run_to_resume(context, options) : 0;
-    if (plan.run)
-        recall_options(context, options, plan.run);
+    if (options->resume)
+        plan.runs = resume(&plan, options);
     environment_inherit(context->arena, &context->options->settings);
     if (options->run.only_changed.count) {
         struct only_changed_parts split =
@@ -171,8 +188,10 @@ int command_run(struct run_context *context, struct options *options)
         run_context_open_database(context, DATABASE_CREATE);
     plan.naming =
         (struct run_naming){options->name, options->replace ? NAME_REPLACES : NAME_MUST_BE_FREE};
-    if (options->name && !plan.run)
-        run_check_name(context->database, plan.naming);
+    if (options->name && !plan.runs.count)
+        run_check_name(context->database, plan.naming,
+                       gpus_listed(context->arena, &options->run.settings));
+    report_narrow_checks(&report, &plan.corpus);
     /* A shard must match those of other machines, and a baseline that of another checkout. */
     bool shared = options->run.shard.count || options->history.against;
     plan.corpus_hash =

@@ -53,8 +53,8 @@ static void free_nothing(void *node)
 
 static void add_file(struct walk *walk, struct corpus_place place, const struct stat *status)
 {
-    struct corpus_file file = {place.name, place.path, status->st_size, file_modified_at(status),
-                               0};
+    struct corpus_file file = {place.name, place.path, status->st_size,
+                               .modified = file_modified_at(status)};
     if (suffix_is_glsl(place.name))
         file.text_hash = includes_hash_shader(
             &walk->includes, path_join(walk->arena, walk->corpus.root, place.name));
@@ -194,10 +194,15 @@ struct corpus corpus_subset(struct arena *arena, const struct corpus *corpus, co
 struct corpus corpus_shard(struct arena *arena, const struct corpus *corpus,
                            struct corpus_shard shard)
 {
-    bool *wanted = NEW_ARRAY(arena, bool, corpus->files.count);
-    for (uint32_t i = shard.index - 1; i < corpus->files.count; i += shard.count)
-        wanted[i] = true;
-    return corpus_subset(arena, corpus, wanted);
+    struct corpus part = *corpus;
+    memset(&part.files, 0, sizeof part.files);
+    for (uint32_t i = 0; i < corpus->files.count; i++) {
+        struct corpus_file file = corpus->files.items[i];
+        file.shard = i % shard.count + 1;
+        if (file.shard == shard.index || suffix_is_archive(file.name))
+            *APPEND(arena, part.files) = file;
+    }
+    return part;
 }
 
 const struct corpus_file *corpus_file_named(const struct corpus *corpus, const char *name)

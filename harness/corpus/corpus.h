@@ -9,6 +9,7 @@ struct corpus_file {
     const char *path;        /* As the user gave it. */
     uint64_t size, modified; /* The time is in nanoseconds. */
     uint64_t text_hash;      /* Of a GLSL file and all that it includes; else 0. */
+    uint32_t shard;          /* The one that has its first programs, from 1; 0 if not sharded. */
 };
 
 /* A file or folder: its path as the user gave it, and its name within the corpus. */
@@ -35,7 +36,8 @@ struct corpus_shard {
     uint32_t index, count; /* From 1; both 0 for the whole corpus. */
 };
 
-/* Which files it has depends on their names alone. */
+/* Which files it has depends on their names alone. It has every archive, since shards share the
+ * programs of those. */
 struct corpus corpus_shard(struct arena *arena, const struct corpus *corpus,
                            struct corpus_shard shard);
 

@@ -11,7 +11,7 @@
 /* For NAME.N.foz, where N is a number, the length of NAME. Otherwise 0. */
 static size_t numbered_archive_stem(const char *name)
 {
-    if (!suffix_is(name, ".foz"))
+    if (!suffix_is_archive(name))
         return 0;
     size_t end = strlen(name) - strlen(".foz"), start = end;
     while (start && isdigit((unsigned char)name[start - 1]))

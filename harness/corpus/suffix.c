@@ -24,6 +24,11 @@ bool suffix_is(const char *name, const char *suffix)
     return ends_in_one_of(name, strlen(name), (const char *const[]){suffix, NULL});
 }
 
+bool suffix_is_archive(const char *name)
+{
+    return suffix_is(name, ".foz");
+}
+
 bool suffix_is_glsl(const char *name)
 {
     size_t optional = suffix_is(name, REPORTS_GLSL_SUFFIX) ? strlen(REPORTS_GLSL_SUFFIX) : 0;

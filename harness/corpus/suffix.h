@@ -5,6 +5,7 @@
 #include "harness/system/strings.h"
 
 bool suffix_is(const char *name, const char *suffix);
+bool suffix_is_archive(const char *name);
 bool suffix_is_glsl(const char *name);
 bool suffix_is_shader(const char *name);
 

@@ -21,8 +21,9 @@ static int against_revision(struct build_cache *cache, struct report *report, st
     if (!cache->builds_genc)
         plan->compiler = build_cache_work_tree(cache);
     /* `compare` with no names then means this pair. */
-    const char *earlier =
-        report_earlier_run(report, run_make_newest(context->database, before.run));
+    for (uint32_t i = 0; i < before.runs.count; i++)
+        before.runs.items[i] = run_make_newest(context->database, before.runs.items[i]);
+    const char *earlier = report_earlier_runs(report, before.runs);
     report_check_names(report, &plan->compiler, &plan->corpus);
     if (!plan->naming.name)
         plan->naming = (struct run_naming){"work-tree", NAME_IS_A_HINT};
@@ -52,7 +53,7 @@ static int against_series(struct build_cache *cache, struct report *report, stru
     struct run_plan step = *plan;
     step.naming.name = NULL;
     commit_run_require(cache, base, &step);
-    string_list runs = STRINGS(context->arena, report_earlier_run(report, step.run));
+    string_list runs = STRINGS(context->arena, report_earlier_runs(report, step.runs));
     for (uint32_t i = 0; i + 1 < commits.count; i++) {
         step.naming.name = NULL;
         const char *failure = commit_run_try(cache, commits.items[i], &step);
@@ -62,7 +63,7 @@ static int against_series(struct build_cache *cache, struct report *report, stru
                     "measured: %s\n",
                     commits.items[i], failure);
         else
-            *APPEND(context->arena, runs) = report_earlier_run(report, step.run);
+            *APPEND(context->arena, runs) = report_earlier_runs(report, step.runs);
     }
     commit_run_require(cache, tip, plan);
     build_cache_forget_failures(cache);

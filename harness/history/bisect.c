@@ -8,6 +8,7 @@
 #include "harness/history/commit_run.h"
 #include "harness/history/regressions.h"
 #include "harness/history/report.h"
+#include "harness/pool/gpus.h"
 #include "harness/system/files.h"
 #include "harness/system/python.h"
 
@@ -17,7 +18,7 @@ enum { RUNS_KEPT = 100 };
 
 struct measured {
     const char *commit;
-    int64_t run; /* 0 if it does not build. */
+    run_list runs; /* One for each GPU; none if it does not build. */
 };
 
 /* Shaders that are known to have gone bad after `goods`, and by `bad`. */
@@ -39,7 +40,8 @@ struct bisection {
     struct run_context *context;
     struct build_cache cache;
     struct run_plan plan;
-    struct regression_metric metric;
+    struct regression_metric *metrics; /* One for each GPU. */
+    uint32_t gpu_count;
     const char *good, *bad;
     LIST(struct measured) measured;
     LIST(struct search) searches;
@@ -49,11 +51,11 @@ struct bisection {
 #define TRY_GIT_IN_REPOSITORY(bisection, ...) \
     TRY_GIT((bisection)->context->runtime, (bisection)->cache.repository, __VA_ARGS__)
 
-static int64_t run_of(struct bisection *bisection, const char *commit)
+static run_list runs_of(struct bisection *bisection, const char *commit)
 {
     for (uint32_t i = 0; i < bisection->measured.count; i++)
         if (!strcmp(bisection->measured.items[i].commit, commit))
-            return bisection->measured.items[i].run;
+            return bisection->measured.items[i].runs;
     struct run_plan plan = bisection->plan;
     bool is_end = !strcmp(commit, bisection->good) || !strcmp(commit, bisection->bad);
     if (is_end)
@@ -61,17 +63,26 @@ static int64_t run_of(struct bisection *bisection, const char *commit)
     const char *failure = is_end ? NULL : commit_run_try(&bisection->cache, commit, &plan);
     if (failure)
         fprintf(stderr, "stepping over %.12s: %s\n", commit, failure);
-    int64_t run = failure ? 0 : plan.run;
-    *APPEND(bisection->context->arena, bisection->measured) = (struct measured){commit, run};
-    return run;
+    run_list runs = failure ? (run_list){0} : plan.runs;
+    *APPEND(bisection->context->arena, bisection->measured) = (struct measured){commit, runs};
+    return runs;
+}
+
+static enum regression_finding finding_in(const struct bisection *bisection,
+                                          const struct regression *regression, run_list baseline,
+                                          run_list runs)
+{
+    uint32_t gpu = regression->gpu;
+    return runs.count ? regression_in(&bisection->metrics[gpu], regression, baseline.items[gpu],
+                                      runs.items[gpu])
+                      : FOUND_NOTHING;
 }
 
 /* A branch that forked before `origin` lacks its gains, and is not to blame for that. */
-static int64_t baseline_for(struct bisection *bisection, const char *origin, const char *commit)
+static run_list baseline_for(struct bisection *bisection, const char *origin, const char *commit)
 {
     const char *fork = TRY_GIT_IN_REPOSITORY(bisection, "merge-base", origin, commit);
-    int64_t run = fork ? run_of(bisection, fork) : 0;
-    return run ? run : run_of(bisection, origin);
+    return runs_of(bisection, fork && runs_of(bisection, fork).count ? fork : origin);
 }
 
 static string_list commits_in(const struct bisection *bisection, const struct search *search,
@@ -117,8 +128,8 @@ static void split_search(struct bisection *bisection, const struct search *searc
                          const char *commit)
 {
     struct arena *arena = bisection->context->arena;
-    int64_t run = run_of(bisection, commit);
-    int64_t baseline = run ? baseline_for(bisection, search->origin, commit) : 0;
+    run_list runs = runs_of(bisection, commit);
+    run_list baseline = runs.count ? baseline_for(bisection, search->origin, commit) : runs;
     struct search groups[FINDING_COUNT];
     for (int i = 0; i < FINDING_COUNT; i++) {
         groups[i] = *search;
@@ -130,11 +141,10 @@ static void split_search(struct bisection *bisection, const struct search *searc
     groups[FOUND_NOTHING].skipped = prepended(arena, search->skipped, commit);
     for (uint32_t i = 0; i < search->regressions.count; i++) {
         const struct regression *regression = &search->regressions.items[i];
-        enum regression_finding finding =
-            regression_in(&bisection->metric, regression, baseline, run);
+        enum regression_finding finding = finding_in(bisection, regression, baseline, runs);
         *APPEND(arena, groups[finding].regressions) = *regression;
     }
-    if (run)
+    if (runs.count)
         fprintf(stderr, "%.12s: %u of %u worse\n", commit, groups[FOUND_BAD].regressions.count,
                 search->regressions.count);
     for (int i = 0; i < FINDING_COUNT; i++)
@@ -175,10 +185,9 @@ static void end_search(struct bisection *bisection, const struct search *search)
                           .goods = prepended(arena, search->goods, search->bad),
                           .skipped = search->skipped,
                           .bad = bisection->bad};
-    int64_t here = run_of(bisection, search->bad), last = run_of(bisection, bisection->bad);
+    run_list here = runs_of(bisection, search->bad), last = runs_of(bisection, bisection->bad);
     for (uint32_t i = 0; i < search->regressions.count; i++)
-        if (regression_in(&bisection->metric, &search->regressions.items[i], here, last) ==
-            FOUND_BAD)
+        if (finding_in(bisection, &search->regressions.items[i], here, last) == FOUND_BAD)
             *APPEND(arena, rest.regressions) = search->regressions.items[i];
     if (rest.regressions.count)
         *APPEND(arena, bisection->searches) = rest;
@@ -194,12 +203,13 @@ static void explain(struct bisection *bisection, const struct regression *regres
         build_cache_compiler(&bisection->cache, commit, &after))
         return;
     const struct corpus *corpus = &bisection->plan.corpus;
-    string_list words =
-        STRINGS(arena, context->database->path, bisection->cache.repository,
-                corpus->files.items[corpus_file_of(corpus, regression->path)].path,
-                regression->name, run_name(context->database, run_of(bisection, parent)),
-                before.genc, run_name(context->database, run_of(bisection, commit)), after.genc);
-    struct compiler_settings code_settings = context->options->settings;
+    string_list words = STRINGS(
+        arena, context->database->path, bisection->cache.repository,
+        corpus->files.items[corpus_file_of(corpus, regression->path)].path, regression->name,
+        run_name(context->database, runs_of(bisection, parent).items[regression->gpu]), before.genc,
+        run_name(context->database, runs_of(bisection, commit).items[regression->gpu]), after.genc);
+    struct compiler_settings code_settings =
+        gpus_settings_for(arena, &context->options->settings, regression->gpu);
     code_settings.check = false;
     code_settings.environment = (string_list){0};
     strings_extend(arena, &words, compiler_settings_arguments(arena, &code_settings));
@@ -207,6 +217,56 @@ static void explain(struct bisection *bisection, const struct regression *regres
         python_command(context->runtime, "harness.history.explain", words);
     strings_extend(arena, &command.environment, context->options->settings.environment);
     process_run(context->runtime, &command);
+}
+
+/* The lines of the culprit's regressions on one GPU. Sets `worst` unless it is set. */
+static const char *describe_regressions(struct bisection *bisection, const struct culprit *culprit,
+                                        const char *parent, uint32_t gpu,
+                                        const struct regression **worst)
+{
+    struct arena *arena = bisection->context->arena;
+    regression_list regressions = {0};
+    for (uint32_t i = 0; i < culprit->regressions.count; i++)
+        if (culprit->regressions.items[i].gpu == gpu)
+            *APPEND(arena, regressions) = culprit->regressions.items[i];
+    char *text = NULL;
+    size_t size = 0;
+    FILE *lines = open_memstream(&text, &size);
+    if (!lines)
+        refuse(arena, "out of memory");
+    regressions_print(&bisection->metrics[gpu], regressions, runs_of(bisection, parent).items[gpu],
+                      runs_of(bisection, culprit->commits.items[0]).items[gpu], lines);
+    fclose(lines);
+    const char *kept = arena_string(arena, text, size);
+    free(text);
+    *worst = *worst ? *worst : regressions.items;
+    return kept;
+}
+
+/* GPUs with the same lines share them. Returns the worst regression on the first that has any. */
+static const struct regression *print_regressions(struct bisection *bisection,
+                                                  const struct culprit *culprit, const char *parent)
+{
+    struct arena *arena = bisection->context->arena;
+    const struct regression *worst = NULL;
+    string_list texts = {0}, gpus = gpus_listed(arena, &bisection->context->options->settings);
+    for (uint32_t gpu = 0; gpu < bisection->gpu_count; gpu++) {
+        const char *text = describe_regressions(bisection, culprit, parent, gpu, &worst);
+        *APPEND(arena, texts) = text;
+    }
+    for (uint32_t gpu = 0; gpu < texts.count; gpu++) {
+        const char *text = texts.items[gpu];
+        if (strings_contain((string_list){texts.items, gpu, gpu}, text))
+            continue;
+        string_list alike = {0};
+        for (uint32_t other = gpu; other < gpus.count; other++)
+            if (!strcmp(texts.items[other], text))
+                *APPEND(arena, alike) = gpus.items[other];
+        if (alike.count)
+            printf("on %s:%s\n", strings_join(arena, alike, ", "), *text ? "" : " no regression");
+        fputs(text, stdout);
+    }
+    return worst;
 }
 
 static void print_culprit(struct bisection *bisection, const struct culprit *culprit)
@@ -221,12 +281,10 @@ static void print_culprit(struct bisection *bisection, const struct culprit *cul
     const char *parent = TRY_GIT_IN_REPOSITORY(
         bisection, "rev-parse", "--verify",
         arena_format(context->arena, "%s^", commits.items[commits.count - 1]));
-    if (!parent || !run_of(bisection, parent))
+    if (!parent || !runs_of(bisection, parent).count)
         parent = bisection->good;
-    regressions_print(&bisection->metric, culprit->regressions, run_of(bisection, parent),
-                      run_of(bisection, commits.items[0]));
-    const struct regression *worst = culprit->regressions.items;
-    if (compiler_is_genc(&context->options->settings) && worst->shader)
+    const struct regression *worst = print_regressions(bisection, culprit, parent);
+    if (compiler_is_genc(&context->options->settings) && worst && worst->shader)
         explain(bisection, worst, parent, commits.items[0]);
     putchar('\n');
 }
@@ -287,29 +345,27 @@ static void narrow_corpus(struct bisection *bisection, regression_list regressio
             string_plural(plan->corpus.files.count));
 }
 
-/* The closing line of an end says how much of the corpus the search can judge. */
-static int64_t measure_end(struct bisection *bisection, const char *commit)
+/* The closing lines of an end say how much of the corpus the search can judge. */
+static struct run_summary measure_end(struct bisection *bisection, const char *commit)
 {
-    struct database *database = bisection->context->database;
-    int64_t run = run_of(bisection, commit);
-    struct run_summary summary = run_summary_read(database, run);
-    run_summary_print(database, run, &summary, stderr);
-    return run;
+    return run_summary_print_each(bisection->context->database, runs_of(bisection, commit), stderr);
 }
 
 /* No commit in the range is to blame for a fault that both ends have, but it is still a fault. */
-static int report_no_regression(const struct bisection *bisection, int64_t bad_run)
+static int report_no_regression(const struct bisection *bisection, run_list bad_runs,
+                                const struct run_summary *faults)
 {
-    struct database *database = bisection->context->database;
-    struct run_summary summary = run_summary_read(database, bad_run);
+    for (uint32_t gpu = 0; gpu < bad_runs.count; gpu++)
+        regression_require_metric(&bisection->metrics[gpu], bad_runs.items[gpu]);
     printf("nothing to bisect: the ends do not differ for the worse in %s, and no program "
            "began to fail\n",
-           bisection->metric.name);
-    if (run_summary_status(&summary) != EXIT_DONE) {
+           bisection->metrics->name);
+    if (run_summary_status(faults) != EXIT_DONE) {
         fputs("these faults are older than the good commit:\n", stderr);
-        run_summary_print_faults(database, bad_run, stderr);
+        for (uint32_t gpu = 0; gpu < bad_runs.count; gpu++)
+            run_summary_print_faults(bisection->context->database, bad_runs.items[gpu], stderr);
     }
-    return run_summary_status(&summary);
+    return run_summary_status(faults);
 }
 
 /* The good end is built next in any case, unless its run is stored. */
@@ -319,6 +375,7 @@ static void check_measure(struct bisection *bisection, const char *measure)
     struct report report = report_prepare(
         context,
         STRINGS(context->arena, arena_format(context->arena, "--measurements=%s", measure)));
+    report_narrow_checks(&report, &bisection->plan.corpus);
     struct compiler good;
     if (report_wants_compiler(&report, &context->options->settings) &&
         !build_cache_compiler(&bisection->cache, bisection->good, &good))
@@ -331,15 +388,22 @@ static int bisect(struct bisection *bisection)
     const char *measure = bisection->cache.options->measure;
     if (measure)
         check_measure(bisection, measure);
-    int64_t good_run = measure_end(bisection, bisection->good);
-    bisection->metric = regression_metric_for(context->runtime, context->database,
-                                              measure ? measure : "instructions", good_run);
-    int64_t bad_run = measure_end(bisection, bisection->bad);
-    regression_list regressions = regressions_find(&bisection->metric, good_run, bad_run);
-    if (!regressions.count) {
-        regression_require_metric(&bisection->metric, bad_run);
-        return report_no_regression(bisection, bad_run);
-    }
+    measure_end(bisection, bisection->good);
+    run_list good_runs = runs_of(bisection, bisection->good);
+    bisection->gpu_count = good_runs.count;
+    bisection->metrics = NEW_ARRAY(context->arena, struct regression_metric, good_runs.count);
+    for (uint32_t gpu = 0; gpu < good_runs.count; gpu++)
+        bisection->metrics[gpu] =
+            regression_metric_for(context->runtime, context->database,
+                                  measure ? measure : "instructions", good_runs.items[gpu]);
+    struct run_summary faults = measure_end(bisection, bisection->bad);
+    run_list bad_runs = runs_of(bisection, bisection->bad);
+    regression_list regressions = {0};
+    for (uint32_t gpu = 0; gpu < good_runs.count; gpu++)
+        regressions_find(&bisection->metrics[gpu], gpu, good_runs.items[gpu], bad_runs.items[gpu],
+                         &regressions);
+    if (!regressions.count)
+        return report_no_regression(bisection, bad_runs, &faults);
     narrow_corpus(bisection, regressions);
     *APPEND(context->arena, bisection->searches) =
         (struct search){regressions, bisection->good, STRINGS(context->arena, bisection->good),

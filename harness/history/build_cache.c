@@ -15,6 +15,7 @@
 
 #include "harness/history/build_key.h"
 #include "harness/history/repository.h"
+#include "harness/pool/gpus.h"
 #include "harness/system/files.h"
 
 #include <errno.h>
@@ -97,15 +98,25 @@ static void prepare_tree(const struct build_cache *cache)
 }
 
 /* Otherwise every commit would be measured with the same Mesa, and no change would be found. */
-static void require_mesa_of_checkout(const struct run_context *context, const char *build)
+static void require_mesa_of_checkout(const struct build_cache *cache)
 {
-    const struct run_options *options = context->options;
-    bool names_folder = false;
-    for (uint32_t i = 0; i < options->settings.options.count; i++)
-        names_folder |= string_starts_with(options->settings.options.items[i], "build=");
-    if (options->settings.driver && !(build && names_folder))
-        refuse(context->arena, "to measure Mesa's commits, give --build COMMAND, and with --option "
-                               "build=DIR the folder in which that leaves the driver");
+    struct arena *arena = cache->context->arena;
+    const struct compiler_settings *settings = &cache->context->options->settings;
+    const char *folder = NULL;
+    for (uint32_t i = 0; i < settings->options.count; i++)
+        if (string_starts_with(settings->options.items[i], "build="))
+            folder = settings->options.items[i] + strlen("build=");
+    if (!settings->driver)
+        return;
+    if (!cache->build || !folder)
+        refuse(arena, "to measure Mesa's commits, give --build COMMAND, and with --option "
+                      "build=DIR the folder in which that leaves the driver");
+    const char *top = path_join(arena, cache->repository, "");
+    if (string_starts_with(folder, top) && !strstr(cache->build, folder))
+        refuse(arena,
+               "commits are built in a checkout of their own, so %s would hold the same driver "
+               "for all of them; give --option build=%s",
+               folder, folder + strlen(top));
 }
 
 struct build_cache build_cache_open(struct run_context *context,
@@ -113,7 +124,6 @@ struct build_cache build_cache_open(struct run_context *context,
                                     const struct corpus *corpus, string_list revisions)
 {
     struct arena *arena = context->arena;
-    require_mesa_of_checkout(context, options->build);
     struct build_cache cache = {
         .context = context,
         .options = options,
@@ -121,6 +131,8 @@ struct build_cache build_cache_open(struct run_context *context,
         .build = options->build,
         .builds_genc = !options->build && compiler_is_genc(&context->options->settings),
     };
+    require_mesa_of_checkout(&cache);
+    gpus_check_names(context->runtime, &context->options->settings);
     for (uint32_t i = 0; i < revisions.count; i++)
         git_resolve(context->runtime, cache.repository, revisions.items[i]);
     if (cache.builds_genc)

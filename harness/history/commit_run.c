@@ -34,11 +34,18 @@ static const char *reuse_key(const struct build_cache *cache, const char *commit
 
 /* A time-out may have been the fault of a busy machine. In a kept baseline, it would hide that
  * program from every later comparison. */
-static bool is_worth_reusing(const struct build_cache *cache, int64_t run)
+static bool is_worth_reusing(const struct build_cache *cache, run_list runs)
 {
-    const struct run_context *context = cache->context;
-    return !cache->options->against || !run_is_finished(context->database, run) ||
-           !run_summary_read(context->database, run).timed_out;
+    struct database *database = cache->context->database;
+    for (uint32_t i = 0; cache->options->against && i < runs.count; i++)
+        if (runs_are_finished(database, runs) &&
+            run_summary_read(database, runs.items[i]).timed_out)
+            return false;
+    /* The user may have replaced the run of one GPU. */
+    for (uint32_t i = 0; i < runs.count; i++)
+        if (!run_property(database, runs.items[i], "reuse key"))
+            return false;
+    return true;
 }
 
 static void execute_plan(void *plan)
@@ -50,24 +57,28 @@ const char *commit_run_try(struct build_cache *cache, const char *commit, struct
 {
     struct run_context *context = cache->context;
     plan->reuse_key = reuse_key(cache, commit, plan);
-    plan->run = 0;
+    plan->runs = (run_list){0};
     /* A run that the user has named is always a new one. */
     if (!plan->naming.name) {
         plan->naming =
             (struct run_naming){arena_string(context->arena, commit, 12), NAME_IS_A_HINT};
-        plan->run = QUERY_INTEGER(
+        run_list stored = run_group(
             context->database,
-            "SELECT run FROM runs JOIN run_properties ON run = id AND key = 'reuse key' "
-            "WHERE value = ? ORDER BY finished DESC, id DESC",
-            TEXT(plan->reuse_key));
-        if (!is_worth_reusing(cache, plan->run))
-            plan->run = 0;
+            QUERY_INTEGER(context->database,
+                          "SELECT run FROM runs JOIN run_properties ON run = id AND "
+                          "key = 'reuse key' WHERE value = ? ORDER BY finished DESC, id DESC",
+                          TEXT(plan->reuse_key)));
+        if (run_plan_fits(plan, stored) && is_worth_reusing(cache, stored))
+            plan->runs = stored;
     }
-    if (run_is_finished(context->database, plan->run)) {
-        /* Files that are not shaders may have come and gone since it was made. */
-        EXECUTE(context->database, "DELETE FROM run_properties WHERE run = ? AND key = 'skipped'",
-                INTEGER(plan->run));
-        run_set_property(context->database, plan->run, "skipped", TEXT(plan->corpus.skipped));
+    if (runs_are_finished(context->database, plan->runs)) {
+        /* Files that are not shaders may have come and gone since they were made. */
+        for (uint32_t i = 0; i < plan->runs.count; i++) {
+            int64_t run = plan->runs.items[i];
+            EXECUTE(context->database,
+                    "DELETE FROM run_properties WHERE run = ? AND key = 'skipped'", INTEGER(run));
+            run_set_property(context->database, run, "skipped", TEXT(plan->corpus.skipped));
+        }
         return NULL;
     }
     const char *failure = build_cache_compiler(cache, commit, &plan->compiler);

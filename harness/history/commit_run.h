@@ -5,8 +5,8 @@
 #include "harness/history/build_cache.h"
 #include "harness/pool/run_plan.h"
 
-/* Sets `plan->run` to a finished run of this commit: a stored one if there is one, else a new
- * one. Returns NULL, or why the commit cannot be measured. */
+/* Sets `plan->runs` to finished runs of this commit: stored ones if there are any, else new ones,
+ * from one build for all GPUs. Returns NULL, or why the commit cannot be measured. */
 const char *commit_run_try(struct build_cache *cache, const char *commit, struct run_plan *plan);
 
 /* The same, but refuses such a commit. */

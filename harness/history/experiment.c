@@ -37,7 +37,7 @@ static string_list execute_pair(const struct report *report, struct run_plan *be
         after->naming = (struct run_naming){arena_format(arena, "with-%s", topic), NAME_IS_A_HINT};
     }
     run_plan_execute(before);
-    const char *name = report_earlier_run(report, before->run);
+    const char *name = report_earlier_runs(report, before->runs);
     run_plan_execute(after);
     return STRINGS(arena, name);
 }
@@ -75,6 +75,7 @@ static bool prove(const struct report *report, const struct compiler *compiler, 
 static void print_firings(const struct report *report, int64_t before, int64_t after)
 {
     const struct run_context *context = report->context;
+    const char *gpu = run_gpu(context->database, after);
     sqlite3_stmt *query =
         QUERY(context->database,
               "SELECT rule, count FROM rule_firings WHERE run = ? AND rule NOT IN "
@@ -82,10 +83,10 @@ static void print_firings(const struct report *report, int64_t before, int64_t a
               INTEGER(after), INTEGER(before));
     while (database_next_row(context->database, query)) {
         int64_t count = sqlite3_column_int64(query, 1);
-        fprintf(report->remarks, "%s fired %" PRId64 " time%s\n", database_column_text(query, 0),
-                count, string_plural(count));
+        fprintf(report->remarks, "%s fired %" PRId64 " time%s%s%s\n",
+                database_column_text(query, 0), count, string_plural(count), gpu ? " on " : "",
+                gpu ? gpu : "");
     }
-    fputc('\n', report->remarks);
 }
 
 int experiment_try_rules(struct run_plan *plan, struct report *report, string_list rules)
@@ -106,6 +107,8 @@ int experiment_try_rules(struct run_plan *plan, struct report *report, string_li
     const char *name = rules.items[0] + strspn(rules.items[0], " ~");
     string_list earlier =
         execute_pair(report, &before, plan, arena_string(arena, name, strcspn(name, ": (")));
-    print_firings(report, before.run, plan->run);
+    for (uint32_t i = 0; i < plan->runs.count; i++)
+        print_firings(report, before.runs.items[i], plan->runs.items[i]);
+    fputc('\n', report->remarks);
     return report_print(report, "compare", earlier, plan, warning);
 }

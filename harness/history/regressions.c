@@ -4,10 +4,11 @@
 #include "harness/system/python.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 enum { REGRESSIONS_SHOWN = 20 };
+
+#define MEASURE_IDS "(SELECT measures.id FROM json_each(?) CROSS JOIN measures ON name = atom)"
 
 struct regression_metric regression_metric_for(struct runtime *runtime, struct database *database,
                                                const char *name, int64_t run)
@@ -17,26 +18,24 @@ struct regression_metric regression_metric_for(struct runtime *runtime, struct d
         refuse(database->arena, "no program compiles at the good commit: %s",
                QUERY_TEXT(database, "SELECT message FROM outcomes WHERE run = ?", INTEGER(run)));
     /* The reports know the other spellings of a measure. */
-    bool exact = QUERY_INTEGER(database, "SELECT 1 FROM json_each(?) WHERE atom = ?", TEXT(listed),
-                               TEXT(name));
-    const char *stored =
-        exact ? name
-              : python_ask(runtime, "reports.measures", STRINGS(database->arena, name, listed));
+    const char *gpu = run_gpu(database, run);
     struct regression_metric metric = {
         .database = database,
         .name = name,
-        .measure = QUERY_INTEGER(database, "SELECT id FROM measures WHERE name = ?", TEXT(stored)),
+        .spellings =
+            python_ask(runtime, "reports.measures", STRINGS(database->arena, name, listed, gpu)),
     };
-    metric.higher_is_better =
-        QUERY_INTEGER(database, "SELECT direction = 'higher' FROM measures WHERE id = ?",
-                      INTEGER(metric.measure));
+    metric.higher_is_better = QUERY_INTEGER(
+        database, "SELECT max(direction = 'higher') FROM measures WHERE id IN " MEASURE_IDS,
+        TEXT(metric.spellings));
     return metric;
 }
 
 void regression_require_metric(const struct regression_metric *metric, int64_t run)
 {
-    if (!QUERY_INTEGER(metric->database, "SELECT 1 FROM measurements WHERE run = ? AND measure = ?",
-                       INTEGER(run), INTEGER(metric->measure)))
+    if (!QUERY_INTEGER(metric->database,
+                       "SELECT 1 FROM measurements WHERE run = ? AND measure IN " MEASURE_IDS,
+                       INTEGER(run), TEXT(metric->spellings)))
         refuse(metric->database->arena,
                "the bad commit has no measure '%s', so it cannot be judged", metric->name);
 }
@@ -72,7 +71,12 @@ static struct shader_state read_state(const struct regression_metric *metric,
         state.wrong = !strcmp(verdict, "wrong");
         state.unchecked = !strcmp(verdict, "unchecked");
     }
-    state.measured = run_value(database, run, metric->measure, regression->shader, &state.value);
+    query = QUERY(
+        database,
+        "SELECT value FROM measurements WHERE run = ? AND shader = ? AND measure IN " MEASURE_IDS,
+        INTEGER(run), INTEGER(regression->shader), TEXT(metric->spellings));
+    for (; database_next_row(database, query); state.measured = true)
+        state.value = sqlite3_column_double(query, 0);
     return state;
 }
 
@@ -104,11 +108,10 @@ enum regression_finding regression_in(const struct regression_metric *metric,
     }
 }
 
-regression_list regressions_find(const struct regression_metric *metric, int64_t good_run,
-                                 int64_t bad_run)
+void regressions_find(const struct regression_metric *metric, uint32_t gpu, int64_t good_run,
+                      int64_t bad_run, regression_list *regressions)
 {
     struct database *database = metric->database;
-    regression_list regressions = {0};
     /* Every program and every shader of the good run is examined, and any new, wrong one. */
     sqlite3_stmt *query = QUERY(
         database,
@@ -119,7 +122,8 @@ regression_list regressions_find(const struct regression_metric *metric, int64_t
         "JOIN shaders USING (id) JOIN shader_names USING (id)",
         INTEGER(good_run), INTEGER(bad_run));
     while (database_next_row(database, query)) {
-        struct regression regression = {.program = sqlite3_column_int64(query, 0),
+        struct regression regression = {.gpu = gpu,
+                                        .program = sqlite3_column_int64(query, 0),
                                         .shader = sqlite3_column_int64(query, 1)};
         for (regression.kind = REGRESSION_WRONG; regression.kind <= REGRESSION_LOST;
              regression.kind++) {
@@ -128,10 +132,9 @@ regression_list regressions_find(const struct regression_metric *metric, int64_t
                 continue;
             regression.path = database_column_copy(database, query, 2);
             regression.name = database_column_copy(database, query, 3);
-            *APPEND(database->arena, regressions) = regression;
+            *APPEND(database->arena, *regressions) = regression;
         }
     }
-    return regressions;
 }
 
 struct ranked {
@@ -155,18 +158,18 @@ static int worst_first(const void *left, const void *right)
 }
 
 static void print_regression(const struct regression_metric *metric, const struct ranked *ranked,
-                             int64_t run)
+                             int64_t run, FILE *output)
 {
     struct database *database = metric->database;
     const struct regression *regression = &ranked->regression;
     if (regression->kind == REGRESSION_LOST) {
-        printf("  LOST: %s\n", regression->name);
+        fprintf(output, "  LOST: %s\n", regression->name);
     } else if (regression->kind == REGRESSION_HURT) {
-        printf("  %s HURT: %s: %.15g -> %.15g", metric->name, regression->name, ranked->before,
-               ranked->after);
+        fprintf(output, "  %s HURT: %s: %.15g -> %.15g", metric->name, regression->name,
+                ranked->before, ranked->after);
         if (ranked->before != 0)
-            printf(" (%.2f%%)", 100 * (ranked->after / ranked->before - 1));
-        putchar('\n');
+            fprintf(output, " (%.2f%%)", 100 * (ranked->after / ranked->before - 1));
+        fputc('\n', output);
     } else {
         const char *line = QUERY_TEXT(
             database,
@@ -175,12 +178,13 @@ static void print_regression(const struct regression_metric *metric, const struc
             "char(10) || '    ') FROM outcomes WHERE run = ?1 AND program = ?2",
             INTEGER(run), INTEGER(regression->program), INTEGER(regression->shader),
             TEXT(regression->name));
-        printf("  %s\n", line ? line : arena_format(database->arena, "LOST: %s", regression->name));
+        fprintf(output, "  %s\n",
+                line ? line : arena_format(database->arena, "LOST: %s", regression->name));
     }
 }
 
 void regressions_print(const struct regression_metric *metric, regression_list regressions,
-                       int64_t before, int64_t after)
+                       int64_t before, int64_t after, FILE *output)
 {
     struct ranked *ranked = NEW_ARRAY(metric->database->arena, struct ranked, regressions.count);
     for (uint32_t i = 0; i < regressions.count; i++)
@@ -191,8 +195,8 @@ void regressions_print(const struct regression_metric *metric, regression_list r
     for (uint32_t i = 0; i < regressions.count; i++) {
         regressions.items[i] = ranked[i].regression;
         if (i < REGRESSIONS_SHOWN)
-            print_regression(metric, &ranked[i], after);
+            print_regression(metric, &ranked[i], after, output);
     }
     if (regressions.count > REGRESSIONS_SHOWN)
-        printf("  and %u more\n", regressions.count - REGRESSIONS_SHOWN);
+        fprintf(output, "  and %u more\n", regressions.count - REGRESSIONS_SHOWN);
 }

@@ -4,9 +4,12 @@
 
 #include "harness/store/runs.h"
 
+#include <stdio.h>
+
 /* One way in which one shader or program is worse at the bad end. Most serious kind first. */
 struct regression {
     enum { REGRESSION_WRONG, REGRESSION_FAILS, REGRESSION_HURT, REGRESSION_LOST } kind;
+    uint32_t gpu; /* Its place in the list of GPUs; 0 if there is none. */
     int64_t program, shader;
     const char *path; /* Of the program, within the corpus. */
     const char *name; /* Of the shader, or else the program. */
@@ -14,11 +17,11 @@ struct regression {
 
 typedef LIST(struct regression) regression_list;
 
-/* The measure that is followed. */
+/* The measure that is followed, on one GPU. */
 struct regression_metric {
     struct database *database;
     const char *name;
-    int64_t measure;
+    const char *spellings; /* A JSON list: drivers rename measures, and APIs differ. */
     bool higher_is_better;
 };
 
@@ -32,8 +35,9 @@ struct regression_metric regression_metric_for(struct runtime *runtime, struct d
 /* Refuses if no shader of the run has the measure. */
 void regression_require_metric(const struct regression_metric *metric, int64_t run);
 
-regression_list regressions_find(const struct regression_metric *metric, int64_t good_run,
-                                 int64_t bad_run);
+/* Adds to the list. */
+void regressions_find(const struct regression_metric *metric, uint32_t gpu, int64_t good_run,
+                      int64_t bad_run, regression_list *regressions);
 
 /* Whether `run` has the regression and `baseline` has not. A run of 0 tells nothing. */
 enum regression_finding regression_in(const struct regression_metric *metric,
@@ -42,6 +46,6 @@ enum regression_finding regression_in(const struct regression_metric *metric,
 
 /* Sorts them, the worst first, and prints a line for each. */
 void regressions_print(const struct regression_metric *metric, regression_list regressions,
-                       int64_t before, int64_t after);
+                       int64_t before, int64_t after, FILE *output);
 
 #endif

@@ -2,6 +2,8 @@
  * report and nothing that would spoil it; the runs' closing lines go to standard error. */
 #include "harness/history/report.h"
 
+#include "harness/corpus/suffix.h"
+#include "harness/pool/gpus.h"
 #include "harness/system/files.h"
 #include "harness/system/python.h"
 
@@ -25,6 +27,18 @@ struct report report_prepare(const struct run_context *context, string_list argu
                    : strstr(facts, "common") ? REPORT_NAMES_COMMON
                                              : REPORT_NAMES_NONE;
     return report;
+}
+
+void report_narrow_checks(struct report *report, const struct corpus *corpus)
+{
+    const struct compiler_settings *settings = &report->context->options->settings;
+    if (!settings->driver)
+        return;
+    bool one_driver = !gpus_listed(report->context->arena, settings).count;
+    for (uint32_t i = 0; i < corpus->files.count; i++)
+        one_driver &= suffix_is(corpus->files.items[i].name, ".shader_test");
+    if (!one_driver)
+        report->names = REPORT_NAMES_NONE;
 }
 
 /* The builds of genc are kept, so an early one costs nothing. Another compiler's is replaced by the
@@ -51,7 +65,8 @@ void report_check_names(struct report *report, const struct compiler *compiler,
     /* A sample could not show that such a compiler lacks a common measure. */
     if (report->names == REPORT_NAMES_NONE || (foreign && report->names == REPORT_NAMES_COMMON))
         return;
-    struct process_command command = compiler_log_command(context->runtime, compiler);
+    struct compiler first = gpus_compiler_for(arena, compiler, 0);
+    struct process_command command = compiler_log_command(context->runtime, &first);
     string_list words =
         STRINGS(arena, arena_format(arena, "--timeout=%g", context->options->limits.seconds));
     add_each(arena, &words, "--word", command.arguments);
@@ -68,21 +83,26 @@ void report_check_names(struct report *report, const struct compiler *compiler,
     report->names = REPORT_NAMES_NONE;
 }
 
-const char *report_earlier_run(const struct report *report, int64_t run)
+const char *report_earlier_runs(const struct report *report, run_list runs)
 {
     struct database *database = report->context->database;
-    struct run_summary summary = run_summary_read(database, run);
-    run_summary_print(database, run, &summary, stderr);
-    return run_name(database, run);
+    run_summary_print_each(database, runs, stderr);
+    return run_group_name(database, runs.items[0]);
 }
 
 /* With no baseline there is no verdict, though the report says which programs began to compile. */
 static int baseline_status(struct database *database, const char *name)
 {
-    if (run_summary_read(database, run_require(database, name)).compiled)
-        return EXIT_DONE;
-    fprintf(stderr, "shaderstat: no program compiled in '%s', so nothing was compared\n", name);
-    return EXIT_CANNOT;
+    int status = EXIT_DONE;
+    run_list runs = runs_require(database, name);
+    for (uint32_t i = 0; i < runs.count; i++) {
+        if (run_summary_read(database, runs.items[i]).compiled)
+            continue;
+        fprintf(stderr, "shaderstat: no program compiled in '%s', so nothing was compared\n",
+                run_name(database, runs.items[i]));
+        status = EXIT_CANNOT;
+    }
+    return status;
 }
 
 int report_print(const struct report *report, const char *command, string_list earlier_runs,
@@ -98,7 +118,9 @@ int report_print(const struct report *report, const char *command, string_list e
         ADD_STRINGS(arena, &words, "--options-may-differ");
     ADD_STRINGS(arena, &words, "--");
     strings_extend(arena, &words, earlier_runs);
-    ADD_STRINGS(arena, &words, run_name(context->database, last->run));
+    ADD_STRINGS(arena, &words,
+                last->runs.count > 1 ? run_group_name(context->database, last->runs.items[0])
+                                     : run_name(context->database, last->runs.items[0]));
     struct process_command python = python_command(context->runtime, "reports", words);
     int report_status = process_run(context->runtime, &python);
     if (warning)

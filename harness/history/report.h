@@ -18,6 +18,10 @@ struct report {
 /* Refuses whatever is wrong with the options no matter what the compiler is. */
 struct report report_prepare(const struct run_context *context, string_list arguments);
 
+/* Leaves names to the report itself where a few trivial shaders cannot tell which exist: Mesa's
+ * differ by GPU and by API. */
+void report_narrow_checks(struct report *report, const struct corpus *corpus);
+
 /* Refuses a measure or a stage that this compiler does not have, as far as a few shaders tell. */
 void report_check_names(struct report *report, const struct compiler *compiler,
                         const struct corpus *corpus);
@@ -25,8 +29,8 @@ void report_check_names(struct report *report, const struct compiler *compiler,
 /* Whether `report_check_names` is worth a build of the compiler that is not needed otherwise. */
 bool report_wants_compiler(const struct report *report, const struct compiler_settings *settings);
 
-/* Prints the closing line of a run other than the last, and returns the run's name. */
-const char *report_earlier_run(const struct report *report, int64_t run);
+/* Prints the closing lines of runs other than the last, and returns the name that they share. */
+const char *report_earlier_runs(const struct report *report, run_list runs);
 
 /* `command` is "compare" or "series", and `warning` may be NULL. Returns the exit status of the
  * last run or of the report, whichever is worse. */

@@ -1,6 +1,7 @@
 /* Says how each kind of compiler is started as a worker, and how to recognise it again. */
 #include "harness/pool/compiler.h"
 
+#include "harness/pool/gpus.h"
 #include "harness/system/files.h"
 #include "harness/system/python.h"
 
@@ -53,14 +54,15 @@ string_list compiler_settings_arguments(struct arena *arena,
     return arguments;
 }
 
+const char compiler_without_mesa[] =
+    "this shaderstat was built without Mesa. In its checkout, run `scripts/install-packages mesa` "
+    "(it installs libegl-dev, libvulkan-dev, libgl1-mesa-dri and the like), then build again";
+
 static const char *mesa_worker(const struct runtime *runtime)
 {
     const char *program = path_join(runtime->arena, runtime->programs, "genc-mesa");
     if (!file_exists(program))
-        refuse(runtime->arena,
-               "this shaderstat was built without Mesa. In its checkout, run "
-               "`scripts/install-packages mesa` (it installs libegl-dev, libgbm-dev, "
-               "libgl1-mesa-dri and the like), then build again");
+        refuse(runtime->arena, "%s", compiler_without_mesa);
     return program;
 }
 
@@ -86,11 +88,14 @@ struct process_command compiler_log_command(struct runtime *runtime,
 void compiler_check_settings(struct runtime *runtime, const struct compiler *compiler)
 {
     /* A worker checks them as it starts, and ends at once when it has no input. */
-    struct process_command command = compiler_worker_command(runtime, compiler);
-    struct process_result result = process_capture(runtime, &command);
-    if (result.status && !*result.output)
-        refuse(runtime->arena, "%s",
-               *result.errors ? result.errors : "the compiler does not start");
+    for (uint32_t i = 0; i < MAX(gpus_listed(runtime->arena, &compiler->settings).count, 1); i++) {
+        struct compiler one = gpus_compiler_for(runtime->arena, compiler, i);
+        struct process_command command = compiler_worker_command(runtime, &one);
+        struct process_result result = process_capture(runtime, &command);
+        if (result.status && !*result.output)
+            refuse(runtime->arena, "%s",
+                   *result.errors ? result.errors : "the compiler does not start");
+    }
 }
 
 struct process_command compiler_worker_command(struct runtime *runtime,

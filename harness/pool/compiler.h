@@ -27,6 +27,9 @@ struct compiler compiler_current(struct runtime *runtime, const struct compiler_
 string_list compiler_settings_arguments(struct arena *arena,
                                         const struct compiler_settings *settings);
 
+/* What to tell a user whose build has no Mesa worker. */
+extern const char compiler_without_mesa[];
+
 bool compiler_is_genc(const struct compiler_settings *settings);
 
 /* Prints the log lines of the files that are added to its arguments. */

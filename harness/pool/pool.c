@@ -1,11 +1,10 @@
-/* Feeds workers with files, largest first, so that no core is left with a long job at the end.
+/* Feeds workers with tasks, largest first, so that no core is left with a long job at the end.
  *
- * A worker has many files queued, so that it never waits for us, nor we wake for each. It answers
+ * A worker has many tasks queued, so that it never waits for us, nor we wake for each. It answers
  * in order: when it dies or is killed, the fault lies with the program that it had begun in the
  * oldest of them, and the rest go back in the queue. */
 #include "harness/pool/pool.h"
 
-#include "harness/pool/progress.h"
 #include "harness/workers/records.h"
 
 #include <fcntl.h>
@@ -27,7 +26,6 @@ enum {
     LONGEST_SLEEP_MICROSECONDS = 10000,
     START_SECONDS = 60,
     EXIT_SECONDS = 10,
-    WORK_PER_FILE = 4096, /* What an empty file costs, in bytes of source. */
 };
 
 struct pool_worker {
@@ -35,15 +33,15 @@ struct pool_worker {
     struct buffer replies;     /* From the start of the program that it is on. */
     size_t checked;            /* The bytes of `replies` that are whole records. */
     struct buffer stderr_tail; /* The end of its standard error. */
-    struct pool_task *tasks[QUEUE_LENGTH];
+    struct task *tasks[QUEUE_LENGTH];
     uint32_t task_count;
+    uint32_t program_count;        /* In the file of its oldest task, once it has said. */
     double active, memory_checked; /* When it last made progress, and was last measured. */
 };
 
 struct work {
     struct pool *pool;
-    LIST(struct pool_task *) waiting; /* The next is last. */
-    struct progress progress;
+    struct task_queue queue;
     pool_program_handler *handle;
     void *context;
     bool stopped;
@@ -123,6 +121,8 @@ static enum record_state read_greeting(struct arena *arena, struct pool_worker *
             *APPEND(arena, greeting->rules) = arena_string(arena, record.payload, record.size);
         else if (record.tag == RECORD_BATCH)
             greeting->batch_size = MIN(record_u32(&record, 0), QUEUE_LENGTH);
+        else if (record.tag == RECORD_SHARES)
+            greeting->shares = true;
         else if (record.tag == RECORD_READY)
             break;
     }
@@ -191,23 +191,23 @@ void pool_stop(struct pool *pool)
     }
 }
 
-/* Handing out files */
+/* Handing out tasks */
 
 static uint64_t queued_bytes(const struct pool_worker *worker)
 {
     uint64_t bytes = 0;
     for (uint32_t i = 0; i < worker->task_count; i++)
-        bytes += worker->tasks[i]->file->size;
+        bytes += worker->tasks[i]->bytes;
     return bytes;
 }
 
 static bool has_room(const struct work *work, const struct pool_worker *worker, uint32_t length)
 {
-    if (!work->waiting.count || !worker->task_count)
-        return work->waiting.count;
-    const struct pool_task *next = work->waiting.items[work->waiting.count - 1];
+    if (!work->queue.waiting.count || !worker->task_count)
+        return work->queue.waiting.count;
+    const struct task *next = work->queue.waiting.items[work->queue.waiting.count - 1];
     return worker->task_count < length && !next->alone && !worker->tasks[0]->alone &&
-           queued_bytes(worker) + next->file->size < QUEUED_BYTES;
+           queued_bytes(worker) + next->bytes < QUEUED_BYTES;
 }
 
 static void feed(struct work *work, struct pool_worker *worker)
@@ -215,7 +215,7 @@ static void feed(struct work *work, struct pool_worker *worker)
     struct pool *pool = work->pool;
     uint32_t batch_size = pool->greeting.batch_size;
     /* Queues shrink towards the end, so that all workers finish together. */
-    uint32_t fair_share = work->waiting.count / (2 * pool->limits.workers);
+    uint32_t fair_share = work->queue.waiting.count / (2 * pool->limits.workers);
     uint32_t length = MIN(batch_size ? batch_size : QUEUE_LENGTH, fair_share);
     if (worker->task_count > (batch_size ? 0 : length / 2) || !has_room(work, worker, length))
         return;
@@ -227,9 +227,12 @@ static void feed(struct work *work, struct pool_worker *worker)
         worker->active = runtime_seconds();
     struct buffer requests = {0};
     while (has_room(work, worker, length) && requests.size < REQUEST_BYTES) {
-        struct pool_task *task = work->waiting.items[--work->waiting.count];
+        struct task *task = work->queue.waiting.items[--work->queue.waiting.count];
         worker->tasks[worker->task_count++] = task;
-        record_add(&requests, RECORD_COMPILE, &task->programs_done, sizeof(uint32_t), task->path);
+        if (task->kind != TASK_WHOLE)
+            record_add(&requests, RECORD_LIMIT, &(uint32_t){task->range.end - task->next},
+                       sizeof(uint32_t), NULL);
+        record_add(&requests, RECORD_COMPILE, &task->next, sizeof task->next, task->source->path);
     }
     if (batch_size)
         record_add(&requests, RECORD_GO, NULL, 0, NULL);
@@ -241,52 +244,81 @@ static void feed(struct work *work, struct pool_worker *worker)
 
 /* Taking results */
 
-static void finish_program(struct work *work, struct pool_worker *worker, const char *records,
-                           size_t size)
+static void finish_program(struct work *work, struct task *task, const char *records, size_t size)
 {
-    worker->tasks[0]->programs_done++;
-    work->stopped |= !work->handle(work->context, worker->tasks[0]->file, records, size);
+    struct program_range done = {0};
+    task->next++;
+    if (task->kind == TASK_RANGE) {
+        done = (struct program_range){task->range.first, task->next};
+        work->queue.progress.pipelines_done++;
+    }
+    work->stopped |= !work->handle(work->context, task->source->file, done, records, size);
 }
 
-static void finish_file(struct work *work, struct pool_worker *worker)
+static void finish_task(struct work *work, struct pool_worker *worker)
 {
-    work->progress.files_done++;
-    work->progress.work_done += worker->tasks[0]->file->size + WORK_PER_FILE;
+    tasks_finish(&work->queue, worker->tasks[0]);
     memmove(worker->tasks, worker->tasks + 1, --worker->task_count * sizeof *worker->tasks);
     worker->stderr_tail.size = 0;
 }
 
-static void fail_program(struct work *work, struct pool_worker *worker, const char *suffix,
+/* With no suffix the failure is the file's, which is stored once however many tasks meet it. */
+static void fail_program(struct work *work, struct task *task, const char *suffix,
                          enum record_tag how, const char *message)
 {
     struct buffer records = {0};
     record_add(&records, RECORD_BEGIN, NULL, 0, suffix);
     record_add(&records, how, NULL, 0, message);
     record_add(&records, RECORD_FINISH, NULL, 0, NULL);
-    finish_program(work, worker, records.data, records.size);
+    if (*suffix)
+        finish_program(work, task, records.data, records.size);
+    else if (!task->source->failed)
+        work->stopped |= !work->handle(work->context, task->source->file, (struct program_range){0},
+                                       records.data, records.size);
+    task->source->failed |= !*suffix;
     buffer_free(&records);
 }
 
 /* For a worker that has been reaped: records a failure of the program that it was compiling, and
- * puts its other files back in the queue. In a batch the program is not known, so each file is
- * tried again alone. */
+ * puts the rest back in the queue. If the program is not known, as in a batch or between two of an
+ * archive, each task is tried again alone. */
 static void fail_worker(struct work *work, struct pool_worker *worker, enum record_tag how,
                         const char *message)
 {
-    bool in_batch = work->pool->greeting.batch_size && worker->task_count > 1;
-    if (worker->task_count && !in_batch) {
-        bool begun = worker->checked && worker->replies.data[0] == RECORD_BEGIN;
+    if (!worker->task_count)
+        return;
+    struct task *oldest = worker->tasks[0];
+    bool begun = worker->checked && worker->replies.data[0] == RECORD_BEGIN;
+    bool try_alone = (work->pool->greeting.batch_size && worker->task_count > 1) ||
+                     (oldest->kind == TASK_RANGE && !begun && !oldest->alone);
+    if (!try_alone) {
         const char *suffix = begun ? worker->replies.data + RECORD_HEADER_SIZE : "";
-        fail_program(work, worker, suffix, how, message);
+        fail_program(work, oldest, suffix, how, message);
         /* A suffix says that the file may hold more programs. */
-        if (!*suffix)
-            finish_file(work, worker);
+        if (!*suffix || (oldest->kind == TASK_RANGE && oldest->next >= oldest->range.end))
+            finish_task(work, worker);
     }
     while (worker->task_count) {
-        struct pool_task *task = worker->tasks[--worker->task_count];
-        task->alone |= in_batch;
-        *APPEND(work->pool->runtime->arena, work->waiting) = task;
+        struct task *task = worker->tasks[--worker->task_count];
+        task->alone |= try_alone;
+        *APPEND(work->pool->runtime->arena, work->queue.waiting) = task;
     }
+}
+
+/* The worker says that it has done its oldest task. */
+static void take_done(struct work *work, struct pool_worker *worker)
+{
+    struct task *task = worker->tasks[0];
+    if (task->kind == TASK_COUNT)
+        tasks_split(&work->queue, task, worker->program_count);
+    else if (task->kind == TASK_RANGE && task->next < task->range.end)
+        fail_program(work, task, "", RECORD_REFUSAL,
+                     "the archive changed or became unreadable during the run");
+    else if (!task->next && !task->has_no_program)
+        fail_program(work, task, "", RECORD_REFUSAL, "the file holds no program");
+    finish_task(work, worker);
+    worker->program_count = 0;
+    worker->active = runtime_seconds();
 }
 
 /* Returns false if the replies make no sense. */
@@ -312,18 +344,17 @@ static bool take_replies(struct work *work, struct pool_worker *worker)
         } else if (record.tag == RECORD_FINISH) {
             if (!worker->task_count || replies->data[start] != RECORD_BEGIN)
                 return false;
-            finish_program(work, worker, replies->data + start, worker->checked - start);
+            finish_program(work, worker->tasks[0], replies->data + start, worker->checked - start);
             start = worker->checked;
+        } else if (record.tag == RECORD_COUNT) {
+            worker->program_count = record_u32(&record, 0);
         } else if (record.tag == RECORD_NO_PROGRAM && worker->task_count) {
             worker->tasks[0]->has_no_program = true;
         } else if (record.tag == RECORD_FILE_DONE) {
             if (!worker->task_count)
                 return false;
-            if (!worker->tasks[0]->programs_done && !worker->tasks[0]->has_no_program)
-                fail_program(work, worker, "", RECORD_REFUSAL, "the file holds no program");
-            finish_file(work, worker);
+            take_done(work, worker);
             start = worker->checked;
-            worker->active = runtime_seconds();
         }
     }
     buffer_drop_front(replies, start);
@@ -334,7 +365,7 @@ static bool take_replies(struct work *work, struct pool_worker *worker)
 static void relay_errors(struct work *work, struct pool_worker *worker, struct buffer *errors)
 {
     if (errors->size) {
-        progress_hide(&work->progress);
+        progress_hide(&work->queue.progress);
         fwrite(errors->data, 1, errors->size, stderr);
         struct buffer *words = &worker->stderr_tail;
         buffer_add(words, errors->data, errors->size);
@@ -393,14 +424,16 @@ static void enforce_limits(struct work *work, struct pool_worker *worker, bool s
 static void wait_for_replies_to_gather(const struct work *work)
 {
     const struct pool *pool = work->pool;
-    if (pool->greeting.batch_size || !work->progress.work_done)
+    if (pool->greeting.batch_size || !work->queue.progress.work_done)
         return;
-    double pace = (runtime_seconds() - work->progress.started) * pool->limits.workers /
-                  (double)work->progress.work_done;
+    double pace = (runtime_seconds() - work->queue.progress.started) * pool->limits.workers /
+                  (double)work->queue.progress.work_done;
     double microseconds = LONGEST_SLEEP_MICROSECONDS;
     for (const struct pool_worker *each = pool->workers;
          each < pool->workers + pool->limits.workers; each++) {
-        uint64_t queued = queued_bytes(each) + (uint64_t)each->task_count * WORK_PER_FILE;
+        uint64_t queued = 0;
+        for (uint32_t i = 0; i < each->task_count; i++)
+            queued += task_work(each->tasks[i]);
         microseconds = MIN(microseconds, (double)queued * pace * 1e6 / 4);
     }
     if (microseconds >= 1)
@@ -412,8 +445,8 @@ static void work_until_done(void *argument)
     struct work *work = argument;
     struct pool *pool = work->pool;
     uint32_t count = pool->limits.workers;
-    while (work->progress.files_done < work->progress.file_count && !work->stopped) {
-        progress_draw(&work->progress);
+    while (work->queue.progress.files_done < work->queue.progress.file_count && !work->stopped) {
+        progress_draw(&work->queue.progress);
         for (uint32_t i = 0; i < count; i++) {
             feed(work, &pool->workers[i]);
             const struct process *child = &pool->workers[i].child;
@@ -439,30 +472,18 @@ static void work_until_done(void *argument)
     }
 }
 
-static int by_size(const void *left, const void *right)
-{
-    const struct corpus_file *first = ((const struct pool_task *)left)->file;
-    const struct corpus_file *second = ((const struct pool_task *)right)->file;
-    return first->size != second->size ? (first->size > second->size ? 1 : -1)
-                                       : strcmp(second->name, first->name);
-}
-
-void pool_work(struct pool *pool, struct pool_task *tasks, uint32_t task_count, const char *label,
+void pool_work(struct pool *pool, struct task_file *files, uint32_t file_count, const char *label,
                pool_program_handler *handle, void *context)
 {
     struct arena *arena = pool->runtime->arena;
     struct work work = {
         .pool = pool,
-        .progress = progress_start(label, task_count, 0),
+        .queue = {arena, pool->shard, pool->limits.workers, .progress = progress_start(label)},
         .handle = handle,
         .context = context,
         .pipes = NEW_ARRAY(arena, struct pollfd, 2 * pool->limits.workers + 1),
     };
-    qsort(tasks, task_count, sizeof *tasks, by_size);
-    for (uint32_t i = 0; i < task_count; i++) {
-        *APPEND(arena, work.waiting) = &tasks[i];
-        work.progress.work += tasks[i].file->size + WORK_PER_FILE;
-    }
+    tasks_add_files(&work.queue, files, file_count, pool->greeting.shares);
 
     sigset_t signals = process_interrupt_signals();
     int signal_pipe = signalfd(-1, &signals, SFD_CLOEXEC);
@@ -472,7 +493,7 @@ void pool_work(struct pool *pool, struct pool_task *tasks, uint32_t task_count, 
 
     const char *refusal = arena_attempt(arena, work_until_done, &work);
 
-    progress_hide(&work.progress);
+    progress_hide(&work.queue.progress);
     signal(SIGPIPE, on_broken_pipe);
     close(signal_pipe);
     pthread_sigmask(SIG_UNBLOCK, &signals, NULL);

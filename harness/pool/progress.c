@@ -3,6 +3,7 @@
 
 #include "harness/system/runtime.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
@@ -10,13 +11,11 @@
 
 enum { BAR_WIDTH = 24, DEFAULT_COLUMNS = 80, DRAWS_PER_SECOND = 10 };
 
-struct progress progress_start(const char *label, uint32_t file_count, uint64_t work)
+struct progress progress_start(const char *label)
 {
     const char *terminal = getenv("TERM"), *no_colour = getenv("NO_COLOR");
     return (struct progress){
         .label = label,
-        .file_count = file_count,
-        .work = work,
         .started = runtime_seconds(),
         .enabled = isatty(STDERR_FILENO),
         .colour = !(no_colour && *no_colour) && terminal && strcmp(terminal, "dumb") != 0,
@@ -36,15 +35,18 @@ void progress_draw(struct progress *progress)
     if (!progress->enabled || (now - progress->drawn) * DRAWS_PER_SECOND < 1)
         return;
     double share = progress->work ? (double)progress->work_done / (double)progress->work : 0;
-    char bar[BAR_WIDTH + 1] = "", left[32] = "", text[256];
+    char bar[BAR_WIDTH + 1] = "", left[32] = "", pipelines[64] = "", text[256];
     for (int i = 0; i < BAR_WIDTH; i++)
         bar[i] = i < share * BAR_WIDTH ? '#' : '.';
     if (share > 0) {
         long seconds = (long)((now - progress->started) * (1 - share) / share) + 1;
         snprintf(left, sizeof left, ", %ld:%02ld left", seconds / 60, seconds % 60);
     }
-    snprintf(text, sizeof text, " %u/%u files%s  %s", progress->files_done, progress->file_count,
-             left, progress->label);
+    if (progress->pipeline_count)
+        snprintf(pipelines, sizeof pipelines, ", %" PRIu64 "/%" PRIu64 " pipelines",
+                 progress->pipelines_done, progress->pipeline_count);
+    snprintf(text, sizeof text, " %u/%u files%s%s  %s", progress->files_done, progress->file_count,
+             pipelines, left, progress->label);
     int room = MAX(usable_columns() - BAR_WIDTH, 0);
     fprintf(stderr, "\r%s%.*s%s%-*.*s", progress->colour ? "\033[32m" : "", usable_columns(), bar,
             progress->colour ? "\033[0m" : "", room, room, text);

@@ -1,4 +1,4 @@
-/* One compiler on one corpus, into one stored run. */
+/* One compiler on one corpus, into one stored run, or one for each GPU of a list. */
 #ifndef HARNESS_POOL_RUN_PLAN_H
 #define HARNESS_POOL_RUN_PLAN_H
 
@@ -15,21 +15,24 @@ struct run_plan {
     struct run_naming naming;
     const char *reuse_key; /* Set if the compiler is exactly some commit's. */
 
-    int64_t run;               /* An unfinished run to go on with, or 0. Afterwards, the run. */
+    run_list runs;             /* Unfinished ones to go on with, if any. Afterwards, the runs. */
     bool compiler_is_unusable; /* Says why `run_plan_execute` refused. */
 };
+
+/* Whether stored runs are one for each GPU that the options name, and in their order. */
+bool run_plan_fits(const struct run_plan *plan, run_list runs);
 
 /* Refuses if the run cannot be finished. What was compiled by then is kept. */
 void run_plan_execute(struct run_plan *plan);
 
-/* Ends any form of `run`: the log, what went wrong, and the closing line on `closing`. */
+/* The files of `--log`: none, one, or NAME@GPU.EXTENSION for each GPU of a list. */
+string_list run_plan_logs(const struct run_plan *plan);
+
+/* Ends any form of `run`: the logs, what went wrong, and the closing lines on `closing`. Returns
+ * the faults of all the runs. */
 struct run_summary run_plan_conclude(const struct run_plan *plan, FILE *closing);
 
 /* With `--check`, prints the last line. Returns the exit status. */
 int run_plan_verdict(const struct run_plan *plan, const struct run_summary *summary, FILE *output);
-
-/* The arguments that would start an unfinished run again, and the folder that they start from.
- * The list is empty for a run that only the command that began it can finish. */
-string_list run_plan_stored_arguments(struct database *database, int64_t run, const char **folder);
 
 #endif

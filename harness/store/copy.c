@@ -24,7 +24,9 @@ static const char *const copies[] = {
     "  CROSS JOIN source.programs ON id = program WHERE run = ?2",
     "INSERT INTO main.outcomes SELECT ?1, here.id, status, message, source_hash "
     "  FROM source.outcomes CROSS JOIN source.programs AS there ON there.id = program "
-    "  CROSS JOIN main.programs AS here USING (path) WHERE run = ?2",
+    "  CROSS JOIN main.programs AS here USING (path) WHERE run = ?2 "
+    /* Each shard that could not open an archive has a failure under its name. */
+    "  ON CONFLICT DO NOTHING",
     "INSERT OR IGNORE INTO main.shaders (program, stage, variant, occurrence) "
     "  SELECT programs.id, stage, variant, occurrence FROM source.results "
     "  CROSS JOIN source.shader_names AS there ON there.id = results.shader "

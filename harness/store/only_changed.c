@@ -10,10 +10,12 @@
 static int64_t locate_program(struct database *database, const struct corpus *corpus,
                               const char *root, const char *program)
 {
+    size_t mark = database->arena->used;
     const char *path = path_join(database->arena, root, program);
     const char *here = path_join(database->arena, corpus->root, "");
     int64_t index =
         string_starts_with(path, here) ? corpus_file_of(corpus, path + strlen(here)) : -1;
+    arena_release(database->arena, mark);
     return index >= 0 ? index : corpus_file_of(corpus, program);
 }
 
@@ -80,32 +82,81 @@ static void want_uncompared(struct database *database, const struct corpus *corp
         if (!unpaired[i] && (paired[i] || !cut_short))
             continue;
         const char *key = arena_format(database->arena, "left out %s", corpus->files.items[i].name);
-        wanted[i] = !run_property(database, before, key) && !run_property(database, after, key);
+        wanted[i] |= !run_property(database, before, key) && !run_property(database, after, key);
     }
+}
+
+struct run_pair {
+    int64_t before, after;
+};
+
+typedef LIST(struct run_pair) pair_list;
+
+static bool is_for_gpu(struct database *database, int64_t run, const char *gpu)
+{
+    return QUERY_INTEGER(database,
+                         "SELECT instr(options || char(10), '--option gpu=' || ? || char(10)) "
+                         "FROM runs WHERE id = ?",
+                         TEXT(gpu), INTEGER(run));
+}
+
+static void warn_of_unpaired(struct database *database, run_list runs, pair_list pairs)
+{
+    for (const int64_t *run = runs.items; run < runs.items + runs.count; run++) {
+        bool paired = false;
+        for (uint32_t i = 0; i < pairs.count; i++)
+            paired |= pairs.items[i].before == *run || pairs.items[i].after == *run;
+        if (!paired)
+            fprintf(stderr, "warning: '%s' has no run of its GPU to be compared with\n",
+                    run_name(database, *run));
+    }
+}
+
+/* Two runs, or of two groups, those of the same GPU. */
+static pair_list pair_runs(struct database *database, string_list names)
+{
+    run_list earlier = runs_require(database, names.items[0]);
+    run_list later = runs_require(database, names.items[1]);
+    pair_list pairs = {0};
+    for (const int64_t *before = earlier.items; before < earlier.items + earlier.count; before++)
+        for (const int64_t *after = later.items; after < later.items + later.count; after++)
+            if (earlier.count > 1 ? is_for_gpu(database, *after, run_gpu(database, *before))
+                : later.count > 1 ? is_for_gpu(database, *before, run_gpu(database, *after))
+                                  : true)
+                *APPEND(database->arena, pairs) = (struct run_pair){*before, *after};
+    if (!pairs.count)
+        refuse(database->arena, "'%s' and '%s' share no GPU", names.items[0], names.items[1]);
+    warn_of_unpaired(database, earlier, pairs);
+    warn_of_unpaired(database, later, pairs);
+    return pairs;
 }
 
 struct only_changed_parts only_changed_split(struct database *database, string_list names,
                                              string_list paths)
 {
-    int64_t before = run_require(database, names.items[0]);
-    int64_t after = run_require(database, names.items[1]);
-    check_comparable(database, before, after);
+    pair_list pairs = pair_runs(database, names);
+    for (uint32_t i = 0; i < pairs.count; i++)
+        check_comparable(database, pairs.items[i].before, pairs.items[i].after);
+    int64_t after = pairs.items->after;
     const char *root = QUERY_TEXT(database, "SELECT corpus FROM runs WHERE id = ?", INTEGER(after));
     struct corpus corpus =
         corpus_find(database->arena, paths.count ? paths : paths_of_run(database, after, root));
 
     bool *wanted = NEW_ARRAY(database->arena, bool, corpus.files.count);
-    want_uncompared(database, &corpus, root, before, after, wanted);
     bool any_gone = false;
-    sqlite3_stmt *query = QUERY(database, changed_programs, INTEGER(before), INTEGER(after));
-    while (database_next_row(database, query)) {
-        int64_t index = locate_program(database, &corpus, root, database_column_text(query, 0));
-        if (index >= 0) {
-            wanted[index] = true;
-        } else if (!paths.count) {
-            fprintf(stderr, "warning: %s is no longer in %s\n", database_column_text(query, 0),
-                    root);
-            any_gone = true;
+    for (const struct run_pair *pair = pairs.items; pair < pairs.items + pairs.count; pair++) {
+        want_uncompared(database, &corpus, root, pair->before, pair->after, wanted);
+        sqlite3_stmt *query =
+            QUERY(database, changed_programs, INTEGER(pair->before), INTEGER(pair->after));
+        while (database_next_row(database, query)) {
+            const char *program = database_column_text(query, 0);
+            int64_t index = locate_program(database, &corpus, root, program);
+            if (index >= 0) {
+                wanted[index] = true;
+            } else if (!paths.count) {
+                fprintf(stderr, "warning: %s is no longer in %s\n", program, root);
+                any_gone = true;
+            }
         }
     }
     struct only_changed_parts split = {.changed = corpus_subset(database->arena, &corpus, wanted)};

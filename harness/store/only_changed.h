@@ -9,8 +9,9 @@ struct only_changed_parts {
     struct corpus changed, left_out;
 };
 
-/* `names` are the two runs'. With no `paths`, the corpus is that of the later one. `changed` is
- * empty only if nothing differs within it. */
+/* `names` are of two runs, or of two groups: then a file that differs on any GPU is changed. With
+ * no `paths`, the corpus is that of the later one. `changed` is empty only if nothing differs
+ * within it. */
 struct only_changed_parts only_changed_split(struct database *database, string_list names,
                                              string_list paths);
 

@@ -18,6 +18,7 @@ enum {
 
 struct queued_program {
     const struct corpus_file *file;
+    struct program_range done;
     size_t size;
 };
 
@@ -68,6 +69,12 @@ static void store_queues(void *argument)
             rows_add_program(&recorder->rows, program.file->name, recorder->storing.data + offset,
                              program.size);
             offset += program.size;
+            if (program.done.end)
+                EXECUTE(recorder->rows.database,
+                        "INSERT OR REPLACE INTO run_properties "
+                        "VALUES (?, printf('done %010d %s', ?, ?), ?)",
+                        INTEGER(recorder->rows.run), INTEGER(program.done.first),
+                        TEXT(program.file->name), INTEGER(program.done.end));
         }
         rows_flush(&recorder->rows);
         EXECUTE(recorder->rows.database, "COMMIT");
@@ -106,13 +113,14 @@ struct recorder *recorder_start(struct database *database, int64_t run, string_l
     return recorder;
 }
 
-bool recorder_add(void *context, const struct corpus_file *file, const char *records, size_t size)
+bool recorder_add(void *context, const struct corpus_file *file, struct program_range done,
+                  const char *records, size_t size)
 {
     struct recorder *recorder = context;
     pthread_mutex_lock(&recorder->lock);
     while (!recorder->failure && recorder->queue.size >= QUEUE_LIMIT)
         pthread_cond_wait(&recorder->changed, &recorder->lock);
-    buffer_add(&recorder->queue, &(struct queued_program){file, size},
+    buffer_add(&recorder->queue, &(struct queued_program){file, done, size},
                sizeof(struct queued_program));
     buffer_add(&recorder->queue, records, size);
     if (recorder->queue.size >= GATHER_BYTES)

@@ -4,11 +4,14 @@
 
 #include "harness/corpus/corpus.h"
 #include "harness/store/database.h"
+#include "harness/workers/worker.h"
 
 struct recorder *recorder_start(struct database *database, int64_t run, string_list rules);
 
-/* Its context is the recorder. Returns false once storing has failed. */
-bool recorder_add(void *context, const struct corpus_file *file, const char *records, size_t size);
+/* Its context is the recorder. `done` is empty, or a range of the file's programs that this one
+ * completes, which is stored for `--resume`. Returns false once storing has failed. */
+bool recorder_add(void *context, const struct corpus_file *file, struct program_range done,
+                  const char *records, size_t size);
 
 /* Stores what is left. Returns NULL, or why storing failed. */
 const char *recorder_stop(struct recorder *recorder);

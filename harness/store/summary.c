@@ -1,8 +1,6 @@
 /* Counts what became of a run's programs, and prints its closing lines. */
 #include "harness/store/summary.h"
 
-#include "harness/store/runs.h"
-
 #include <inttypes.h>
 
 struct run_summary run_summary_read(struct database *database, int64_t run)
@@ -60,12 +58,14 @@ void run_summary_print_faults(struct database *database, int64_t run, FILE *outp
               "JOIN shader_names ON shader_names.id = verdicts.shader "
               "WHERE run = ?1 AND verdict = 'wrong' ORDER BY 1)",
               INTEGER(run));
+    const char *gpu = run_gpu(database, run);
     while (database_next_row(database, query))
-        fprintf(output, "%s\n", database_column_text(query, 0));
+        fprintf(output, "%s%s%s\n", gpu ? gpu : "", gpu ? ": " : "",
+                database_column_text(query, 0));
 }
 
-void run_summary_print(struct database *database, int64_t run, const struct run_summary *summary,
-                       FILE *output)
+static void print_closing_lines(struct database *database, int64_t run,
+                                const struct run_summary *summary, FILE *output)
 {
     fprintf(output,
             "%s: %" PRId64 " compiled, %" PRId64 " refused, %" PRId64 " crashed, %" PRId64
@@ -92,4 +92,19 @@ void run_summary_print(struct database *database, int64_t run, const struct run_
             " unchecked; %.1f%% of instructions reached\n",
             summary->right, summary->wrong, unchecked,
             100.0 * (double)summary->reached / (double)MAX(summary->reachable, 1));
+}
+
+struct run_summary run_summary_print_each(struct database *database, run_list runs, FILE *output)
+{
+    struct run_summary faults = {0};
+    for (uint32_t i = 0; i < runs.count; i++) {
+        struct run_summary summary = run_summary_read(database, runs.items[i]);
+        print_closing_lines(database, runs.items[i], &summary, output);
+        faults.crashed += summary.crashed;
+        faults.timed_out += summary.timed_out;
+        faults.wrong += summary.wrong;
+        faults.found_nothing |= summary.found_nothing;
+        faults.unclean_exit |= summary.unclean_exit;
+    }
+    return faults;
 }

@@ -2,7 +2,7 @@
 #ifndef HARNESS_STORE_SUMMARY_H
 #define HARNESS_STORE_SUMMARY_H
 
-#include "harness/store/database.h"
+#include "harness/store/runs.h"
 
 #include <stdio.h>
 
@@ -19,9 +19,9 @@ enum exit_status run_summary_status(const struct run_summary *summary);
 /* Each failed program and wrong shader, with its message. */
 void run_summary_print_faults(struct database *database, int64_t run, FILE *output);
 
-/* The closing lines: the counts, the files that were skipped, and what `--check` covered. */
-void run_summary_print(struct database *database, int64_t run, const struct run_summary *summary,
-                       FILE *output);
+/* Each run's closing lines: the counts, the files that were skipped, and what `--check` covered.
+ * Returns a summary that has only the faults, of all the runs together. */
+struct run_summary run_summary_print_each(struct database *database, run_list runs, FILE *output);
 
 /* The last line of a run with `--check`. */
 void run_summary_print_wrong_count(struct database *database, int64_t run,

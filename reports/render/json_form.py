@@ -11,7 +11,7 @@ from reports.comparison import Comparison
 from reports.history import History
 from reports.model import Number, Run, Shader, shader_name
 from reports.notes import notes
-from reports.render.report import Report, Section, View, shown_changes
+from reports.render.report import Report, Section, View, blocks, shown_changes
 
 VERSION = 1
 Object = dict[str, Any]
@@ -54,7 +54,10 @@ def _side(comparison: Comparison, change: Change, side: Side, view: View) -> Obj
 
 def _measure(comparison: Comparison, change: Change, view: View) -> Object:
     value, relative = change.intervals
-    return {**asdict(change.measure), "count": change.count,
+    measure = change.measure
+    return {"name": measure.name, "direction": measure.direction, "unit": measure.unit,
+            **({"description": measure.description} if measure.description else {}),
+            "count": change.count,
             "shared": _ends(change.shared.before, change.shared.after),
             "affected": _ends(change.affected.before, change.affected.after),
             "helped": _side(comparison, change, change.helped, view),
@@ -93,9 +96,30 @@ def history_object(history: History) -> Object:
                        for name, totals in history.totals.items()}}
 
 
+def _by_gpu(report: Report, comparisons: list[Object]) -> Object:
+    """The keys that a list of GPUs adds."""
+    places = {id(section): place for place, section in enumerate(report.sections)}
+
+    def result(section: Section) -> Object:
+        return {key: value for key, value in comparisons[places[id(section)]].items()
+                if key not in ("title", "before", "after", "warnings")}
+
+    return {
+        "comparisons": [{**each, "gpu": section.gpu or None}
+                        for section, each in zip(report.sections, comparisons)],
+        "blocks": [{"title": block.title, "gpus": [each.gpu for each in block.sections if each.gpu],
+                    "comparisons": [places[id(each)] for each in block.sections]}
+                   for block in blocks(report, result)],
+        "unpaired": [{"gpu": each.gpu, "run": each.run.name,
+                      "side": "before" if each.earlier else "after"} for each in report.unpaired],
+        "histories": {gpu: history_object(each) for gpu, each in report.histories.items() if gpu}}
+
+
 def render(report: Report) -> list[str]:
-    document: Object = {"version": VERSION, "comparisons": [
-        _section(section, report.view) for section in report.sections]}
-    if report.history:
-        document["history"] = history_object(report.history)
+    comparisons = [_section(section, report.view) for section in report.sections]
+    document: Object = {"version": VERSION, "comparisons": comparisons}
+    if history := report.histories.get(""):
+        document["history"] = history_object(history)
+    if any(section.gpu for section in report.sections):
+        document.update(_by_gpu(report, comparisons))
     return [json.dumps(document, allow_nan=False), "\n"]

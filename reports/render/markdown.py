@@ -76,6 +76,9 @@ def _cpu_times(sections: Sequence[Section]) -> list[str]:
 
 
 def render(report: Report) -> list[str]:
-    opening = "\n".join(_table(history_table(report.history))) + "\n" if report.history else ""
-    return [opening, *join_sections(report, _body, lambda title: [f"### {_escape(title)}", ""],
-                                    _cpu_times)]
+    opening = [line for gpu, history in report.histories.items()
+               for line in [f"Totals on {_escape(gpu)}:", ""] * bool(gpu)
+               + _table(history_table(history))]
+    return [*(line + "\n" for line in opening),
+            *join_sections(report, _body, lambda title: [f"### {_escape(title)}", ""], _cpu_times,
+                           _escape)]

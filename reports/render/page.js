@@ -271,6 +271,6 @@ function drawHistory(parent, {titles, totals}) {
 }
 
 for (const data of document.querySelectorAll(".history-data"))
-    drawHistory(document.querySelector(".history"), JSON.parse(data.textContent));
+    drawHistory(data.parentNode.querySelector(".history"), JSON.parse(data.textContent));
 for (const data of document.querySelectorAll(".shader-data"))
     new Explorer(data.closest("section"));

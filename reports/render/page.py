@@ -9,8 +9,9 @@ from typing import Iterator, Sequence
 from reports.model import shader_name
 from reports.notes import Note, counted, notes
 from reports.render.json_form import history_object
-from reports.render.report import (Report, Section, Table, View, application_table, cpu_time,
-                                   history_table, summary_table, totalled_changes, wrong_note)
+from reports.render.report import (Report, Section, Table, View, application_table, blocks,
+                                   cpu_time, history_table, summary_table, totalled_changes,
+                                   wrong_note)
 
 _FOLDER = pathlib.Path(__file__).parent
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'"
@@ -85,18 +86,24 @@ def _shader_data(section: Section, everything: bool) -> str:
         } for change in totalled_changes(comparison, View())]})
 
 
-def _section(section: Section, view: View, everything: bool) -> Iterator[str]:
+def _glossary(section: Section) -> Iterator[str]:
+    items = [f"{change.measure.name}: {change.measure.description}"
+             for change in section.comparison.changes if change.measure.description]
+    if items:
+        yield _note(Note("descriptions", "What the driver says of its measures", items))
+
+
+def _results(section: Section, view: View, everything: bool, time: str | None) -> Iterator[str]:
     comparison = section.comparison
-    yield f'<section class="comparison"><h2>{escape(section.title)}</h2>'
     if comparison.wrong:
         yield _note(wrong_note(comparison), alarming=True)
     yield from (_note(note, alarming=True) for note in section.failed_gates)
     yield from (f'<p class="warning">Warning: {escape(text)}</p>' for text in section.warnings)
-    time = cpu_time(comparison)
     yield (f"<p>{counted(len(comparison.shaders), 'shared shader')}, {len(comparison.affected)} "
            f"affected. LOST: {len(comparison.lost)}. GAINED: {len(comparison.gained)}."
            + (f" CPU time (seconds): {escape(time)}." if time else "") + "</p>")
     yield _table(summary_table(comparison, view), "summary")
+    yield from _glossary(section)
     for word, shaders in (("LOST", comparison.lost), ("GAINED", comparison.gained)):
         if shaders:
             yield _note(Note(word, f"{word}: {len(shaders)}", list(map(shader_name, shaders))))
@@ -104,23 +111,47 @@ def _section(section: Section, view: View, everything: bool) -> Iterator[str]:
     if totalled_changes(comparison, View()) and not view.summary_only:
         yield _EXPLORER + _shader_data(section, everything)
     yield "<h3>Applications</h3>" + _table(application_table(comparison, view), "applications")
-    if section.diffs:
-        yield "<h3>The most changed shaders</h3>"
-        yield from (_diff(name, lines) for name, lines in section.diffs)
+
+
+def _title(section: Section) -> str:
+    before, after = (run.name.removesuffix(f"@{section.gpu}")
+                     for run in (section.comparison.before, section.comparison.after))
+    return section.subject or f"{before} -> {after}"
+
+
+def _block(title: str, sections: Sequence[Section], view: View, everything: bool) -> Iterator[str]:
+    """GPUs with the same counts may still differ in their code and in their times."""
+    def on(section: Section) -> str:
+        return f" on {section.gpu}" if len(sections) > 1 else ""
+
+    times = [time + on(each) for each in sections if (time := cpu_time(each.comparison))]
+    yield f'<section class="comparison"><h2>{escape(title)}</h2>'
+    yield from _results(sections[0], view, everything, "; ".join(times))
+    for section in sections:
+        if section.diffs:
+            yield f"<h3>The most changed shaders{escape(on(section))}</h3>"
+            yield from (_diff(name, lines) for name, lines in section.diffs)
     yield "</section>"
 
 
 def render(report: Report) -> list[str]:
-    parts = []
-    if history := report.history:
-        parts += [f"<section><h2>Totals of the {counted(history.shaders, 'shader')} in every run"
-                  '</h2><div class="plots history"></div>', _data("history-data",
-                                                                  history_object(history)),
-                  _table(history_table(history), "runs"), "</section>"]
-    for section in report.sections:
+    def is_whole(section: Section) -> bool:
         # A step of a series holds only its affected shaders, or the file would be huge.
-        whole = not history or section is report.sections[-1]
-        parts += _section(section, report.view, whole)
+        return not report.is_series or section.step == report.sections[-1].step
+
+    def result(section: Section) -> object:
+        """Only the GPUs of a list share a block."""
+        return list(_results(section, report.view, is_whole(section), None)) if section.gpu \
+            else section.step
+
+    parts = [f'<p class="warning">{escape(str(each))}</p>' for each in report.unpaired]
+    for gpu, history in report.histories.items():
+        parts += [f"<section><h2>Totals of the {counted(history.shaders, 'shader')} in every run"
+                  f'{escape(gpu and f" on {gpu}")}</h2><div class="plots history"></div>',
+                  _data("history-data", history_object(history)),
+                  _table(history_table(history), "runs"), "</section>"]
+    for block in blocks(report, result):
+        parts += _block(block.title, block.sections, report.view, is_whole(block.sections[0]))
     style, script = ((_FOLDER / name).read_text(encoding="utf-8")
                      for name in ("page.css", "page.js"))
     body = "\n".join(parts)
@@ -130,7 +161,7 @@ def render(report: Report) -> list[str]:
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="{_POLICY}">
-<title>shaderstat: {escape(report.sections[-1].title)}</title>
+<title>shaderstat: {escape(_title(report.sections[-1]))}</title>
 <style>
 {style}</style>
 </head>

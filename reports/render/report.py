@@ -2,16 +2,18 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Callable, Sequence
+from typing import Callable, Generic, Sequence, TypeVar
 
 from reports.change import Change
 from reports.comparison import Comparison
+from reports.gpus import Unpaired
 from reports.history import History
 from reports.model import shader_name
 from reports.notes import Note, counted, notes
 from reports.render.numbers import format_change, format_number, format_share, format_totals
 
 Table = list[list[str]]  # The first row is the heading.
+Body = TypeVar("Body")
 
 
 @dataclass(frozen=True)
@@ -24,18 +26,71 @@ class View:
 
 @dataclass
 class Section:
-    title: str
+    subject: str  # What is compared, such as a commit. Empty if the GPU says it all.
     comparison: Comparison
     warnings: list[str]
     failed_gates: list[Note]
     diffs: list[tuple[str, list[str]]] = field(default_factory=list)  # Shader and lines.
+    gpu: str = ""  # Only if a list of GPUs is compared.
+    step: int = 0  # Which pair of names it is from.
+
+    @property
+    def title(self) -> str:
+        return ": ".join(filter(None, (self.subject, self.gpu)))
+
+    @property
+    def short_title(self) -> str:
+        """Tells it from the others of its block."""
+        return self.gpu or self.subject
 
 
 @dataclass
 class Report:
     sections: list[Section]
     view: View
-    history: History | None = None  # Only a series has one.
+    is_series: bool = False
+    histories: dict[str, History] = field(default_factory=dict)  # Of a series, by GPU or "".
+    unpaired: list[Unpaired] = field(default_factory=list)
+
+    @property
+    def has_titles(self) -> bool:
+        return len(self.sections) > 1 or bool(self.sections[0].gpu)
+
+
+@dataclass
+class Block(Generic[Body]):
+    """Sections with the same result."""
+    body: Body
+    sections: list[Section]
+
+    @property
+    def title(self) -> str:
+        first = self.sections[0]
+        names = same_results([section.short_title for section in self.sections])
+        return f"{first.subject}: {names}" if first.subject and first.gpu else names
+
+
+def same_results(names: Sequence[str]) -> str:
+    *most, last = names
+    return f"{', '.join(most)} and {last} had the same results" if most else last
+
+
+def blocks(report: Report, body: Callable[[Section], Body]) -> list[Block[Body]]:
+    """GPUs with the same result share a block, whether they come as a list or as a pair of runs
+    each. The steps of a series never do."""
+    def may_share(one: Section, other: Section) -> bool:
+        return one.step == other.step or not (report.is_series or one.gpu or other.gpu)
+
+    found: list[Block[Body]] = []
+    for section in report.sections:
+        result = body(section)
+        twins = (each for each in found
+                 if may_share(each.sections[0], section) and each.body == result)
+        if twin := next(twins, None):
+            twin.sections.append(section)
+        else:
+            found.append(Block(result, [section]))
+    return found
 
 
 def shown_changes(comparison: Comparison, view: View) -> list[Change]:
@@ -135,23 +190,15 @@ def aligned(table: Table) -> list[str]:
 
 def join_sections(report: Report, body: Callable[[Section, View], list[str]],
                   heading: Callable[[str], list[str]],
-                  footer: Callable[[Sequence[Section]], list[str]] = lambda _: []) -> list[str]:
-    """GPUs with the same result share a block. The steps of a series never do."""
-    blocks: list[tuple[list[str], list[Section]]] = []
-    for section in report.sections:
-        lines = body(section, report.view)
-        twins = (sections for other, sections in blocks if other == lines and not report.history)
-        if sections := next(twins, None):
-            sections.append(section)
-        else:
-            blocks.append((lines, [section]))
+                  footer: Callable[[Sequence[Section]], list[str]] = lambda _: [],
+                  escape: Callable[[str], str] = str) -> list[str]:
     output: list[str] = []
-    for lines, sections in blocks:
-        if len(report.sections) > 1:
-            *most, last = (section.title for section in sections)
-            title = f"{', '.join(most)} and {last} had the same results" if most else last
-            output += [""] * bool(output) + heading(title)
-        output += lines + footer(sections)
+    for block in blocks(report, lambda section: body(section, report.view)):
+        if report.has_titles:
+            output += [""] * bool(output) + heading(block.title)
+        output += block.body + footer(block.sections)
+    for each in report.unpaired:
+        output += ["", *heading(each.gpu), escape(str(each))]
     return [piece for line in output for piece in (line, "\n")]
 
 

@@ -12,6 +12,7 @@ from reports.render.numbers import (format_change, format_number, format_percent
 from reports.render.report import (Report, Section, View, aligned, application_table, cpu_time,
                                    join_sections, lost_and_gained, note_lines, plain_heading,
                                    totalled_changes, wrong_lines)
+from reports.render.totals import affected_totals
 
 MEAN, MEDIAN = "x\u0304", "x\u0303"
 
@@ -88,6 +89,11 @@ def _summary(change: Change) -> Iterator[str]:
     yield ""
 
 
+def _is_from_vulkan_driver(comparison: Comparison) -> bool:
+    """Its developers paste totals, as fossil-db prints them. Only Vulkan gives a subgroup size."""
+    return comparison.after.compiler.startswith("Mesa") and comparison.has("subgroup size")
+
+
 def _body(section: Section, view: View) -> list[str]:
     comparison = section.comparison
     lines = wrong_lines(comparison)
@@ -97,6 +103,8 @@ def _body(section: Section, view: View) -> list[str]:
         lines += _shader_lists(comparison)
     for change in totalled_changes(comparison, view):
         lines += _summary(change)
+    if _is_from_vulkan_driver(comparison) and (comparison.affected or not view.changes_only):
+        lines += [*affected_totals(comparison, view), ""]
     if comparison.lost or comparison.gained or not view.changes_only:
         lines += lost_and_gained(comparison)
     elif comparison.affected:
@@ -107,7 +115,8 @@ def _body(section: Section, view: View) -> list[str]:
 
 
 def _cpu_times(sections: Sequence[Section]) -> list[str]:
-    lines = [f"Total CPU time (seconds): {time}" + (f" for {section.title}" if sections[1:] else "")
+    several = len(sections) > 1
+    lines = [f"Total CPU time (seconds): {time}" + (f" for {section.short_title}" * several)
              for section in sections if (time := cpu_time(section.comparison))]
     return [""] * bool(lines) + lines
 

@@ -32,7 +32,7 @@ def _scratch_per_thread(comparison: Comparison, change: Change) -> Change:
 def _named_changes(comparison: Comparison, view: View) -> list[tuple[str, Change]]:
     changes = {change.measure.key: change for change in totalled_changes(comparison, view)}
     first = []
-    if {"sgprs", "max waves"} <= comparison.measures.keys():
+    if comparison.has("sgprs", "max waves"):
         if "scratch" in changes:
             changes["scratch"] = _scratch_per_thread(comparison, changes["scratch"])
         first = [(name, changes.pop(key)) for key, name in _RADEONSI.items() if key in changes]
@@ -43,12 +43,8 @@ def _signed(value: Number) -> str:
     return "+" * (value > 0) + format_number(value)
 
 
-def _body(section: Section, view: View) -> list[str]:
-    comparison = section.comparison
-    lines = wrong_lines(comparison)
-    if view.by_app:
-        lines += [*aligned(application_table(comparison, view)), ""]
-    lines.append("Totals from affected shaders:")
+def affected_totals(comparison: Comparison, view: View) -> list[str]:
+    lines = ["Totals from affected shaders:"]
     for name, change in _named_changes(comparison, view):
         totals = change.totals(comparison.affected)
         line = (f"{name}: {format_pair(totals.before, totals.after)} "
@@ -58,7 +54,15 @@ def _body(section: Section, view: View) -> list[str]:
                 f"{_signed(side.change)} in {len(side.rows)} {word}"
                 for word, side in zip(change.words, (change.helped, change.hurt)))
         lines.append(line)
-    lines += ["", f"{len(comparison.affected)} of {len(comparison.shaders)} shaders affected"]
+    return [*lines, "", f"{len(comparison.affected)} of {len(comparison.shaders)} shaders affected"]
+
+
+def _body(section: Section, view: View) -> list[str]:
+    comparison = section.comparison
+    lines = wrong_lines(comparison)
+    if view.by_app:
+        lines += [*aligned(application_table(comparison, view)), ""]
+    lines += affected_totals(comparison, view)
     if comparison.lost or comparison.gained:
         lines += lost_and_gained(comparison)
     return lines + note_lines(comparison, view)

@@ -42,9 +42,9 @@ def test_mesa_inherits_the_variables_of_its_own_driver(real, build):
     if not (build / "genc-mesa").exists():
         pytest.skip("built without Mesa")
     pathlib.Path("a.frag").write_text("void main() { gl_FragColor = gl_FragCoord; }\n")
-    variables = having(INTEL_DEBUG="no16", ACO_DEBUG="novn", **SECRETS)
+    variables = having(INTEL_DEBUG="no16", ACO_DEBUG="novn", LP_DEBUG="fs", **SECRETS)
     real("run", "--driver=mesa", "a.frag", **variables)
-    assert real.query("SELECT env FROM runs") == [("INTEL_DEBUG=no16",)]
+    assert real.query("SELECT env FROM runs") == [("ACO_DEBUG=novn\nINTEL_DEBUG=no16",)]
     assert real.query("SELECT variant FROM shaders WHERE stage = 'FS'") == [("SIMD8",)]
 
 

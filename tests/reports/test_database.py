@@ -40,7 +40,7 @@ def test_reader_does_not_hold_up_a_writer(store, tmp_path):
     reader = Database(tmp_path / "shaderstat.db")
     reader.load("a")
     store("b", ONE)
-    assert reader.last_names(2) == ["a", "b"]
+    assert reader.need_last(2) == ["a", "b"]
     reader.close()
 
 

@@ -1,0 +1,164 @@
+/* Stores what a run is made from, and holds a run that is resumed to it. */
+#include "harness/pool/provenance.h"
+
+#include "harness/system/files.h"
+
+#include <inttypes.h>
+
+static const char *hash_text(struct arena *arena, uint64_t hash)
+{
+    return hash ? arena_format(arena, "%016" PRIx64, hash) : NULL;
+}
+
+const char *provenance_typed_prefix(const struct run_plan *plan)
+{
+    return corpus_typed_prefix(plan->context->arena,
+                               plan->corpus.files.count ? &plan->corpus : &plan->left_out);
+}
+
+static void store_arguments(const struct run_plan *plan, int64_t run)
+{
+    struct run_context *context = plan->context;
+    struct arena *arena = context->arena;
+    const struct run_options *options = context->options;
+    string_list words = compiler_settings_arguments(arena, &plan->compiler.settings);
+    ADD_STRINGS(arena, &words, arena_format(arena, "--timeout=%g", options->limits.seconds),
+                arena_format(arena, "--memory-limit=%u", options->limits.megabytes));
+    if (options->log)
+        ADD_STRINGS(arena, &words, "--log", options->log);
+    if (options->shard.count)
+        ADD_STRINGS(
+            arena, &words,
+            arena_format(arena, "--shard=%u/%u", options->shard.index, options->shard.count));
+    if (options->only_changed.count)
+        ADD_STRINGS(arena, &words, "--only-changed", options->only_changed.items[0],
+                    options->only_changed.items[1]);
+    ADD_STRINGS(arena, &words, "--");
+    strings_extend(arena, &words, options->operands);
+    for (uint32_t i = 0; i < words.count; i++)
+        run_set_property(context->database, run, arena_format(arena, "argument %09u", i),
+                         TEXT(words.items[i]));
+    run_set_property(context->database, run, "folder", TEXT(path_absolute(arena, ".")));
+}
+
+string_list provenance_arguments(struct database *database, int64_t run, const char **folder)
+{
+    *folder = run_property(database, run, "folder");
+    string_list arguments = {0};
+    sqlite3_stmt *query =
+        QUERY(database,
+              "SELECT value FROM run_properties WHERE run = ? AND key GLOB 'argument *' "
+              "ORDER BY key",
+              INTEGER(run));
+    while (database_next_row(database, query))
+        *APPEND(database->arena, arguments) = database_column_copy(database, query, 0);
+    return arguments;
+}
+
+static const char *build_text(const struct provenance *provenance)
+{
+    struct run_context *context = provenance->plan->context;
+    uint64_t stated = provenance->greeting.build_hash;
+    return hash_text(context->arena,
+                     stated ? stated : compiler_hash(context->runtime, &provenance->compiler));
+}
+
+static const char *property_key(struct arena *arena, const struct worker_property *property)
+{
+    return arena_format(arena, "worker %s", property->name);
+}
+
+/* What a report needs in order to tell a file that was not asked for from one that went missing. */
+static void store_scope(const struct run_plan *plan, int64_t run)
+{
+    struct database *database = plan->context->database;
+    uint32_t own_files = 0;
+    for (uint32_t i = 0; i < plan->corpus.files.count; i++)
+        own_files += plan->corpus.files.items[i].shard == plan->context->options->shard.index;
+    run_set_property(database, run, "files", INTEGER(own_files));
+    run_set_property(database, run, "skipped", TEXT(plan->corpus.skipped));
+    for (uint32_t i = 0; i < plan->left_out.files.count; i++)
+        EXECUTE(database, "INSERT INTO run_properties VALUES (?, 'left out ' || ?, 1)",
+                INTEGER(run), TEXT(plan->left_out.files.items[i].name));
+}
+
+void provenance_store(const struct provenance *provenance, int64_t run)
+{
+    const struct run_plan *plan = provenance->plan;
+    const struct pool_greeting *greeting = &provenance->greeting;
+    struct run_context *context = plan->context;
+    struct arena *arena = context->arena;
+    struct database *database = context->database;
+    const struct compiler *compiler = &provenance->compiler;
+    EXECUTE(database,
+            "UPDATE runs SET compiler = ?, git_commit = ?, dirty = ?, options = ?, env = ?, "
+            "corpus = ?, prefix = ?, shard = ?, shard_count = ? WHERE id = ?",
+            TEXT(greeting->compiler), TEXT(compiler->source.commit),
+            INTEGER(compiler->source.dirty), TEXT(compiler_options_text(arena, compiler)),
+            TEXT(strings_join(arena, compiler->settings.environment, "\n")),
+            TEXT(plan->corpus.root), TEXT(provenance_typed_prefix(plan)),
+            INTEGER_OR_NULL(context->options->shard.index),
+            INTEGER_OR_NULL(context->options->shard.count), INTEGER(run));
+    run_set_property(database, run, "compiler hash", TEXT(build_text(provenance)));
+    for (uint32_t i = 0; i < greeting->properties.count; i++)
+        run_set_property(database, run, property_key(arena, &greeting->properties.items[i]),
+                         TEXT(greeting->properties.items[i].value));
+    store_scope(plan, run);
+    run_set_property(database, run, "corpus hash", TEXT(hash_text(arena, plan->corpus_hash)));
+    run_set_property(database, run, "check", INTEGER_OR_NULL(compiler->settings.check));
+    run_set_property(database, run, "subject", TEXT(compiler->subject));
+    run_set_property(database, run, "reuse key", TEXT(plan->reuse_key));
+    if (!compiler->folder && !plan->reuse_key)
+        store_arguments(plan, run);
+    for (uint32_t i = 0; i < greeting->rules.count; i++)
+        EXECUTE(database, "INSERT OR IGNORE INTO rule_firings (run, rule, count) VALUES (?, ?, 0)",
+                INTEGER(run), TEXT(greeting->rules.items[i]));
+}
+
+/* NULL, or what the run was begun with in place of what the worker states. */
+static const char *changed_property(const struct run_plan *plan, int64_t run,
+                                    const struct pool_greeting *greeting)
+{
+    struct run_context *context = plan->context;
+    for (uint32_t i = 0; i < greeting->properties.count; i++) {
+        const struct worker_property *property = &greeting->properties.items[i];
+        const char *stored =
+            run_property(context->database, run, property_key(context->arena, property));
+        if (!stored || strcmp(stored, property->value) != 0)
+            return arena_format(context->arena, "%s %s, not %s", property->name,
+                                stored ? stored : "unknown", property->value);
+    }
+    return NULL;
+}
+
+/* Half a run from one compiler and half from another would be worse than none. */
+void provenance_check(const struct provenance *provenance, int64_t run)
+{
+    const struct run_plan *plan = provenance->plan;
+    const struct pool_greeting *greeting = &provenance->greeting;
+    struct run_context *context = plan->context;
+    struct arena *arena = context->arena;
+    const struct compiler *compiler = &provenance->compiler;
+    const char *difference = QUERY_TEXT(
+        context->database,
+        "SELECT CASE WHEN options <> ?2 OR ?4 <> EXISTS (SELECT 1 FROM run_properties "
+        "    WHERE run = ?1 AND key = 'check') THEN 'other options' "
+        "WHEN env <> ?3 THEN printf('other options: the environment (%s), not (%s)', "
+        "    replace(env, char(10), ' '), replace(?3, char(10), ' ')) "
+        "WHEN (shard, shard_count) IS NOT (?5, ?6) THEN 'another --shard' "
+        "WHEN compiler <> ?7 OR ?8 IS NOT (SELECT value FROM run_properties "
+        "    WHERE run = ?1 AND key = 'compiler hash') THEN 'another build of the compiler' "
+        "WHEN ?9 IS NOT (SELECT value FROM run_properties "
+        "    WHERE run = ?1 AND key = 'corpus hash') THEN 'other shaders' END "
+        "FROM runs WHERE id = ?1",
+        INTEGER(run), TEXT(compiler_options_text(arena, compiler)),
+        TEXT(strings_join(arena, compiler->settings.environment, "\n")),
+        INTEGER(compiler->settings.check), INTEGER_OR_NULL(context->options->shard.index),
+        INTEGER_OR_NULL(context->options->shard.count), TEXT(greeting->compiler),
+        TEXT(build_text(provenance)), TEXT(hash_text(arena, plan->corpus_hash)));
+    if (!difference)
+        difference = changed_property(plan, run, greeting);
+    if (difference)
+        refuse(arena, "cannot resume '%s': it was begun with %s; --replace starts it afresh",
+               run_name(context->database, run), difference);
+}

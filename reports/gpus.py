@@ -1,0 +1,86 @@
+"""A list of GPUs makes the runs NAME@GPU. This pairs them with those of another name."""
+from __future__ import annotations
+
+import glob
+import os
+import pathlib
+from dataclasses import dataclass
+from typing import Sequence
+
+from reports.model import ReportError, Run
+
+DEFAULT_GPU = "kbl"
+
+
+@dataclass(frozen=True)
+class Group:
+    """What one name stands for: a run for each GPU, or a single run under the key ""."""
+    name: str
+    runs: dict[str, Run]
+
+
+@dataclass(frozen=True)
+class Pair:
+    before: Run
+    after: Run
+    title: str  # Of what is compared, such as a commit. Empty if the GPU says it all.
+    gpu: str = ""  # Only if a list of GPUs is compared.
+
+
+@dataclass(frozen=True)
+class Unpaired:
+    """A GPU that only one side of a comparison has."""
+    gpu: str
+    run: Run
+    lacking: str  # The other side's name.
+    earlier: bool
+
+    def __str__(self) -> str:
+        return f"{self.gpu} is not compared: there is '{self.run.name}', but '{self.lacking}' " \
+               "has no run for it"
+
+
+def gpu_option(run: Run) -> str | None:
+    found = [line.rpartition("gpu=")[2] for line in run.options.splitlines() if "gpu=" in line]
+    return found[-1] if found else None
+
+
+def file_for(path: pathlib.Path, gpu: str) -> pathlib.Path:
+    """after.log becomes after@tgl.log, as `run --log` names it."""
+    return path.with_name(f"{path.stem}@{gpu}{path.suffix}") if gpu else path
+
+
+def files_by_gpu(name: str) -> dict[str, str]:
+    stem, suffix = os.path.splitext(name)
+    paths = sorted(glob.glob(f"{glob.escape(stem)}@?*{glob.escape(suffix)}"))
+    found = {path[len(stem) + 1:len(path) - len(suffix)]: path for path in paths}
+    return {gpu: path for gpu, path in found.items() if gpu.isalnum() and os.path.isfile(path)}
+
+
+def _by_gpu(group: Group, other: Group) -> dict[str, Run]:
+    """A single run is set beside a list by the GPU that it was made for."""
+    if (run := group.runs.get("")) is None:
+        return group.runs
+    ours = run.corpus and run.compiler.startswith(("genc", "Mesa"))
+    if gpu := gpu_option(run) or (DEFAULT_GPU if ours else None):
+        return {gpu: run}
+    raise ReportError(f"'{group.name}' does not say which GPU it is for; compare it with one of: "
+                      + ", ".join(each.name for each in other.runs.values()))
+
+
+def pair_groups(before: Group, after: Group, title: str) -> tuple[list[Pair], list[Unpaired]]:
+    if "" in before.runs and "" in after.runs:
+        return [Pair(before.runs[""], after.runs[""], title)], []
+    earlier, later = _by_gpu(before, after), _by_gpu(after, before)
+    pairs = [Pair(earlier[gpu], run, title, gpu) for gpu, run in later.items() if gpu in earlier]
+    if not pairs:
+        raise ReportError(f"'{before.name}' ({', '.join(earlier)}) and '{after.name}' "
+                          f"({', '.join(later)}) share no GPU")
+    return pairs, [
+        *(Unpaired(gpu, run, after.name, True) for gpu, run in earlier.items() if gpu not in later),
+        *(Unpaired(gpu, run, before.name, False) for gpu, run in later.items()
+          if gpu not in earlier)]
+
+
+def has_list(groups: Sequence[Group]) -> bool:
+    return any("" not in group.runs for group in groups)
