@@ -33,6 +33,9 @@ enum gen_trait {
      * for the equality of dwords. */
     GEN_TESTS_FLOAT = 1 << 11,
     GEN_TESTS_INTEGER = 1 << 12,
+    GEN_TAKES_QWORDS = 1 << 13, /* Its sources may have 64 bits. */
+    GEN_TAKES_HALVES = 1 << 14, /* They may be half floats. */
+    GEN_TAKES_ANY_SIZE = GEN_TAKES_QWORDS | GEN_TAKES_HALVES,
 };
 
 /* The rows of a generation's timing table. An opcode names its usual one; its types, its math
@@ -45,6 +48,8 @@ enum gen_cost_class {
     GEN_COST_DWORD_MULTIPLY,
     GEN_COST_PLANE,
     GEN_COST_DOT_PRODUCT,
+    GEN_COST_GATHER,  /* A source with an address for each channel. */
+    GEN_COST_CONTROL, /* A write to cr0. */
     GEN_COST_MATH,
     GEN_COST_POW,
     GEN_COST_DIVIDE,
@@ -64,23 +69,24 @@ enum gen_cost_class {
 /* Name, mnemonic, form, sources, cost class, traits. */
 // clang-format off
 #define GEN_OPCODES(X) \
-    X(MOV,    "mov",    ALU,          1, ALU,         0) \
-    X(SEL,    "sel",    ALU,          2, ALU,         GEN_SELECTS) \
-    X(MOVI,   "movi",   ALU,          1, ALU,         0) \
+    X(MOV,    "mov",    ALU,          1, ALU,         GEN_TAKES_ANY_SIZE) \
+    X(SEL,    "sel",    ALU,          2, ALU,         GEN_SELECTS | GEN_TAKES_ANY_SIZE) \
+    X(MOVI,   "movi",   ALU,          1, ALU,         GEN_TAKES_ANY_SIZE) \
     X(NOT,    "not",    ALU,          1, ALU, \
-      GEN_LOGIC | GEN_INTEGER_ONLY | GEN_TESTS_INTEGER) \
+      GEN_LOGIC | GEN_INTEGER_ONLY | GEN_TESTS_INTEGER | GEN_TAKES_QWORDS) \
     X(AND,    "and",    ALU,          2, ALU, \
-      GEN_LOGIC | GEN_INTEGER_ONLY | GEN_TESTS_INTEGER) \
+      GEN_LOGIC | GEN_INTEGER_ONLY | GEN_TESTS_INTEGER | GEN_TAKES_QWORDS) \
     X(OR,     "or",     ALU,          2, ALU, \
-      GEN_LOGIC | GEN_INTEGER_ONLY | GEN_TESTS_INTEGER) \
+      GEN_LOGIC | GEN_INTEGER_ONLY | GEN_TESTS_INTEGER | GEN_TAKES_QWORDS) \
     X(XOR,    "xor",    ALU,          2, ALU, \
-      GEN_LOGIC | GEN_INTEGER_ONLY | GEN_TESTS_INTEGER) \
-    X(SHR,    "shr",    ALU,          2, ALU,         GEN_INTEGER_ONLY | GEN_TESTS_INTEGER) \
-    X(SHL,    "shl",    ALU,          2, ALU,         GEN_INTEGER_ONLY) \
-    X(SMOV,   "smov",   ALU,          2, ALU,         0) \
-    X(ASR,    "asr",    ALU,          2, ALU,         GEN_INTEGER_ONLY) \
-    X(CMP,    "cmp",    ALU,          2, ALU,         0) \
-    X(CMPN,   "cmpn",   ALU,          2, ALU,         0) \
+      GEN_LOGIC | GEN_INTEGER_ONLY | GEN_TESTS_INTEGER | GEN_TAKES_QWORDS) \
+    X(SHR,    "shr",    ALU,          2, ALU, \
+      GEN_INTEGER_ONLY | GEN_TESTS_INTEGER | GEN_TAKES_QWORDS) \
+    X(SHL,    "shl",    ALU,          2, ALU,         GEN_INTEGER_ONLY | GEN_TAKES_QWORDS) \
+    X(SMOV,   "smov",   ALU,          2, ALU,         GEN_TAKES_ANY_SIZE) \
+    X(ASR,    "asr",    ALU,          2, ALU,         GEN_INTEGER_ONLY | GEN_TAKES_QWORDS) \
+    X(CMP,    "cmp",    ALU,          2, ALU,         GEN_TAKES_ANY_SIZE) \
+    X(CMPN,   "cmpn",   ALU,          2, ALU,         GEN_TAKES_ANY_SIZE) \
     X(CSEL,   "csel",   THREE_SOURCE, 3, ALU,         GEN_FLOAT_ONLY | GEN_SELECTS) \
     X(BFREV,  "bfrev",  ALU,          1, ALU,         GEN_INTEGER_ONLY) \
     X(BFE,    "bfe",    THREE_SOURCE, 3, ALU,         GEN_INTEGER_ONLY) \
@@ -106,16 +112,18 @@ enum gen_cost_class {
     X(SENDC,  "sendc",  SEND,         1, FREE,        GEN_MESSAGE) \
     X(SENDS,  "sends",  SPLIT_SEND,   2, FREE,        GEN_MESSAGE) \
     X(SENDSC, "sendsc", SPLIT_SEND,   2, FREE,        GEN_MESSAGE) \
-    X(MATH,   "math",   ALU,          2, MATH,        0) \
-    X(ADD,    "add",    ALU,          2, ALU,         GEN_TESTS_FLOAT | GEN_TESTS_INTEGER) \
-    X(MUL,    "mul",    ALU,          2, ALU,         GEN_TESTS_FLOAT | GEN_MULTIPLIES) \
+    X(MATH,   "math",   ALU,          2, MATH,        GEN_TAKES_HALVES) \
+    X(ADD,    "add",    ALU,          2, ALU, \
+      GEN_TESTS_FLOAT | GEN_TESTS_INTEGER | GEN_TAKES_ANY_SIZE) \
+    X(MUL,    "mul",    ALU,          2, ALU, \
+      GEN_TESTS_FLOAT | GEN_MULTIPLIES | GEN_TAKES_ANY_SIZE) \
     X(AVG,    "avg",    ALU,          2, ALU,         GEN_INTEGER_ONLY) \
     X(FRC,    "frc",    ALU,          1, ALU,         GEN_FLOAT_ONLY | GEN_TESTS_FLOAT) \
     X(RNDU,   "rndu",   ALU,          1, ALU,         GEN_FLOAT_ONLY | GEN_TESTS_FLOAT) \
     X(RNDD,   "rndd",   ALU,          1, ALU,         GEN_FLOAT_ONLY | GEN_TESTS_FLOAT) \
     X(RNDE,   "rnde",   ALU,          1, ALU,         GEN_FLOAT_ONLY | GEN_TESTS_FLOAT) \
     X(RNDZ,   "rndz",   ALU,          1, ALU,         GEN_FLOAT_ONLY | GEN_TESTS_FLOAT) \
-    X(MAC,    "mac",    ALU,          2, ALU,         GEN_READS_ACCUMULATOR) \
+    X(MAC,    "mac",    ALU,          2, ALU,         GEN_READS_ACCUMULATOR | GEN_TAKES_ANY_SIZE) \
     X(MACH,   "mach",   ALU,          2, ALU, \
       GEN_INTEGER_ONLY | GEN_READS_ACCUMULATOR | GEN_WRITES_ACCUMULATOR | GEN_MULTIPLIES) \
     X(LZD,    "lzd",    ALU,          1, ALU,         GEN_INTEGER_ONLY) \
@@ -132,7 +140,8 @@ enum gen_cost_class {
     X(DP2,    "dp2",    ALU,          2, DOT_PRODUCT, GEN_FLOAT_ONLY | GEN_DOT_PRODUCT) \
     X(LINE,   "line",   ALU,          2, ALU,         GEN_FLOAT_ONLY) \
     X(PLN,    "pln",    ALU,          2, PLANE,       GEN_FLOAT_ONLY | GEN_TESTS_FLOAT) \
-    X(MAD,    "mad",    THREE_SOURCE, 3, ALU,         GEN_FLOAT_ONLY | GEN_TESTS_FLOAT) \
+    X(MAD,    "mad",    THREE_SOURCE, 3, ALU, \
+      GEN_FLOAT_ONLY | GEN_TESTS_FLOAT | GEN_TAKES_ANY_SIZE) \
     X(LRP,    "lrp",    THREE_SOURCE, 3, PLANE,       GEN_FLOAT_ONLY | GEN_TESTS_FLOAT) \
     X(NOP,    "nop",    BARE,         0, FREE,        0)
 // clang-format on

@@ -107,6 +107,10 @@ GEN_INLINE enum gen_cost_class gen_operation_cost_class(const struct gen_inst *i
         return gen_math_divides_integers(inst->math) ? GEN_COST_DIVIDE
                : gen_math_is_pow_or_fdiv(inst->math) ? GEN_COST_POW
                                                      : GEN_COST_MATH;
+    if (inst->src[0].indirect && inst->src[0].vertical == GEN_VXH)
+        return GEN_COST_GATHER;
+    if (gen_is_arf(inst->dst, GEN_ARF_CONTROL))
+        return GEN_COST_CONTROL;
     if (type_size == 8)
         return GEN_COST_ALU_64;
     if (info->traits & GEN_MULTIPLIES && gen_type_is_dword(inst->src[0].type) &&

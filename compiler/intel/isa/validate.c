@@ -2,7 +2,7 @@
  * gives the first rule of its topic that an instruction breaks, or NULL. A check may rely on
  * those that run before it having passed. */
 #include "intel/isa/encoding.h"
-#include "intel/isa/messages.h"
+#include "intel/isa/timing.h"
 
 enum { MOST_REPORTED = 20 };
 
@@ -250,12 +250,31 @@ static const char *check_narrowing(const struct gen_inst *inst)
         return NULL;
     if (destination_stride(inst) == 1)
         return is_plain_copy(inst) ? NULL : "only a plain copy can write packed bytes";
-    if (execution <= size || (inst->dst.type == GEN_HF && has_source_type(inst, GEN_F)))
+    /* check_half_floats has the rules for these. */
+    if (execution <= size || (inst->dst.type == GEN_HF && has_source_type(inst, GEN_F)) ||
+        has_source_type(inst, GEN_HF))
         return NULL;
     REQUIRE((size == 1 && is_plain_copy(inst)) || destination_stride(inst) == execution,
             "a narrow destination needs the stride of the execution type");
     REQUIRE(inst->dst.indirect || inst->dst.offset % execution <= (size == 1),
             "a narrow destination needs the alignment of the execution type");
+    return NULL;
+}
+
+static const char *check_mixed_source(const struct gen_inst *inst, const struct gen_operand *source)
+{
+    bool in_accumulator = gen_is_arf(*source, GEN_ARF_ACCUMULATOR) ||
+                          gen_opcodes[inst->op].traits & GEN_READS_ACCUMULATOR;
+    REQUIRE(!source->indirect, "mixed precision allows no indirect source");
+    if (gen_is_three_source(inst) || source->file == GEN_IMMEDIATE)
+        return NULL;
+    if (inst->align16)
+        REQUIRE(source->vertical == 4 && inst->size <= 8 && !in_accumulator,
+                "mixed precision in Align16 takes packed registers and at most 8 channels");
+    REQUIRE(inst->op != GEN_MATH || source->type != GEN_HF || source->horizontal > 1,
+            "mixed precision in math needs strided half floats");
+    REQUIRE(!in_accumulator || inst->dst.type != GEN_HF || inst->dst.horizontal == 2,
+            "half floats from the accumulator need a stride of 2");
     return NULL;
 }
 
@@ -270,7 +289,8 @@ static const char *check_half_floats(const struct gen_inst *inst)
                     : source->type == GEN_HF && !gen_type_is_float(inst->dst.type))
             REQUIRE(stride == 4 && inst->dst.offset % 4 == 0,
                     "between integers and half floats the destination takes whole dwords");
-        REQUIRE(!mixed || !source->indirect, "mixed precision allows no indirect source");
+        if (mixed)
+            PASS(check_mixed_source(inst, source));
     }
     if (to_half && mixed)
         REQUIRE(stride == 4 || (stride == 2 && inst->dst.offset % 16 == 0 && inst->size <= 8),
@@ -352,7 +372,9 @@ static const char *check_math(const struct gen_inst *inst)
     REQUIRE(inst->size <= (divides || has_type(inst, GEN_HF) ? 8 : 16),
             "too many channels for this math function");
     EACH_SOURCE(source, inst) {
-        REQUIRE(gen_type_is_float(source->type) != divides, "the wrong type for this function");
+        REQUIRE(divides ? gen_type_is_dword(source->type) && gen_type_is_dword(inst->dst.type)
+                        : gen_type_is_float(source->type) && gen_type_is_float(inst->dst.type),
+                "the wrong type for this function");
         REQUIRE(!divides || (!source->negate && !source->absolute),
                 "integer division takes no source modifier");
     }
@@ -372,7 +394,8 @@ static const char *check_multiply(const struct gen_inst *inst)
     EACH_SOURCE(source, inst)
         REQUIRE(!gen_is_arf(*source, GEN_ARF_ACCUMULATOR),
                 "an integer multiply cannot read the accumulator");
-    REQUIRE(!dword || !gen_type_is_float(inst->dst.type), "a dword product cannot become a float");
+    REQUIRE(!gen_type_is_float(inst->dst.type), "a product of integers cannot become a float");
+    REQUIRE(gen_execution_type_size(inst) < 8, "qwords cannot be multiplied");
     REQUIRE(!dword || gen_type_size(inst->dst.type) == 8 || (!inst->saturate && !inst->condition),
             "a dword multiply takes no saturation or condition");
     return NULL;
@@ -398,8 +421,8 @@ static const char *check_opcode(const struct gen_inst *inst)
         REQUIRE(!(traits & GEN_INTEGER_ONLY) || !is_float, "this opcode needs integers");
         REQUIRE(!(traits & GEN_FLOAT_ONLY) || is_float, "this opcode needs floats");
         if (inst->op == GEN_ADD || inst->op == GEN_MUL)
-            REQUIRE(!gen_type_is_dword(source->type) || !has_source_type(inst, GEN_F),
-                    "floats and dwords cannot be mixed");
+            REQUIRE(is_float == gen_type_is_float(inst->src[0].type),
+                    "floats and integers cannot be mixed");
         if (traits & GEN_LOGIC)
             REQUIRE(!source->absolute &&
                         !(source->negate && gen_is_arf(*source, GEN_ARF_ACCUMULATOR)),
@@ -408,6 +431,39 @@ static const char *check_opcode(const struct gen_inst *inst)
             REQUIRE(!inst->condition || !source->negate || source->type != GEN_UD,
                     "a negated unsigned source allows no condition");
     }
+    return NULL;
+}
+
+static bool is_control(const struct gen_operand *operand)
+{
+    return gen_is_arf(*operand, GEN_ARF_CONTROL);
+}
+
+static const char *check_sizes(const struct gen_inst *inst)
+{
+    unsigned traits = gen_opcodes[inst->op].traits;
+    EACH_SOURCE(source, inst) {
+        bool is_qword = gen_type_size(source->type) == 8;
+        REQUIRE(!is_qword || traits & GEN_TAKES_QWORDS, "this opcode takes no 64-bit type");
+        REQUIRE(source->type != GEN_HF || traits & GEN_TAKES_HALVES,
+                "this opcode takes no half floats");
+        REQUIRE(!is_qword || inst->size <= 8, "64-bit types are limited to 8 channels");
+        REQUIRE(inst->op == GEN_MOV || (source->type == GEN_DF) == has_type(inst, GEN_DF),
+                "only a mov converts to or from doubles");
+    }
+    return NULL;
+}
+
+static const char *check_special_registers(const struct gen_inst *inst)
+{
+    bool uses_control = is_control(&inst->dst);
+    EACH_SOURCE(source, inst) {
+        uses_control |= is_control(source);
+        REQUIRE(source == inst->src || !source->indirect || source->vertical != GEN_VXH,
+                "only src0 can have an address for each row");
+    }
+    REQUIRE(!uses_control || inst->thread_control == GEN_THREAD_SWITCH,
+            "an instruction that names cr0 must switch threads");
     return NULL;
 }
 
@@ -423,6 +479,8 @@ static const char *check_alu(const struct intel_device *device, const struct gen
     PASS(check_math(inst));
     PASS(check_half_floats(inst));
     PASS(check_narrowing(inst));
+    PASS(check_sizes(inst));
+    PASS(check_special_registers(inst));
     PASS(check_overlap(inst));
     return check_multiply(inst);
 }

@@ -48,7 +48,7 @@ struct allocator {
     register_set banks[BANK_COUNT];
     row_bits *rows;
     uint8_t *registers;
-    uint32_t *read_until; /* By value: the row by which its last message has read it. */
+    uint32_t *read_until; /* By value: the row by which its last message is done with it. */
     uint32_t *first_partner;
     LIST(struct partner) partners;
     LIST(mir_ref) worklist; /* The values to place. One member stands for its whole group. */
@@ -214,8 +214,11 @@ static void survey(struct allocator *allocator)
     for (uint32_t at = 1; at < count; at++) {
         const struct mir_inst *inst = &machine->insts.items[at];
         if (gen_is_send(&inst->native)) {
-            uint32_t read_until =
-                at + gen_timing(machine->options->device, &inst->native).read / CYCLES_PER_ROW;
+            struct gen_timing timing = gen_timing(machine->options->device, &inst->native);
+            uint32_t read_until = at + timing.read / CYCLES_PER_ROW;
+            /* Whatever takes the register of a response that is never read must wait for it. */
+            if (inst->dst && allocator->lifetimes[inst->dst].end <= at + 1)
+                allocator->read_until[inst->dst] = MIN(at + timing.result / CYCLES_PER_ROW, count);
             MIR_EACH_VALUE(use, mir_uses(machine, inst)) {
                 enqueue(allocator, *use);
                 allocator->read_until[*use] = MIN(read_until, count);

@@ -89,7 +89,7 @@ struct selector {
     uint8_t input_registers;
     struct select_cached pixel_centres, channel_index, scratch_header, patch_handle;
     struct select_cache blocks, headers, constants, handles, indices;
-    struct select_cache wide_constants, lane_offsets;
+    struct select_cache wide_constants, lane_offsets, first_lanes;
     uint32_t *variable_starts; /* In elements of scratch memory. */
 
     LIST(ir_ref) outputs; /* Not yet written. */

@@ -1,18 +1,14 @@
 /* Votes, and reads of other channels' values. A subgroup is the channels of one thread.
  *
- * A vote is a masked `cmp` into a flag that was filled beforehand. A read whose lanes are known
- * when the width is becomes a move through a region; any other is addressed through a0. */
+ * A vote is a masked `cmp` into a flag that was filled beforehand. A read whose lanes are not
+ * known, or follow no pattern that permutations.c finds, is addressed through a0. */
 #include "intel/select/subgroups.h"
 
 #include "intel/select/arithmetic.h"
 #include "intel/select/emit.h"
 #include "intel/select/stages.h"
 
-enum {
-    ANY_LANE = UINT8_MAX,
-    MOST_MOVES = 4, /* For 16 channels. With more, one indirect move is faster. */
-    OFFSET_AGE = 64,
-};
+enum { OFFSET_AGE = 64 };
 
 bool select_all_channels_run(const struct selector *selector)
 {
@@ -125,6 +121,12 @@ static struct select_source read_one_lane(struct selector *selector, struct sele
     return result;
 }
 
+static struct select_source read_bits(struct selector *selector, ir_ref value)
+{
+    enum gen_type type = gen_integer_type(bytes_of(selector, value), false);
+    return select_in_register(selector, select_read_plain(selector, value, type));
+}
+
 static bool is_same_in_all(struct select_source source)
 {
     return is_immediate(source) || gen_is_scalar(source.operand);
@@ -148,7 +150,13 @@ struct select_source select_first_channel(struct selector *selector, struct sele
     if (!selector->divergent_depth && selector->shader->stage != STAGE_FRAGMENT)
         return read_one_lane(selector, source, immediate(GEN_UD, 0));
     uint32_t first = position(selector);
-    struct select_source result = read_one_lane(selector, source, first_running_lane(selector));
+    /* The same channels run all through a block, unless a discard may stop some. */
+    struct select_cached *lane =
+        select_find_cached(selector, &selector->first_lanes, selector->block_start,
+                           selector->plan->analysis.first_discard ? 0 : OFFSET_AGE);
+    if (!is_cached(selector, lane))
+        set_cached(selector, lane, first_running_lane(selector));
+    struct select_source result = read_one_lane(selector, source, lane->source);
     pin_between_halts(selector, first);
     return result;
 }
@@ -181,135 +189,26 @@ static struct select_source shuffle_by_value(struct selector *selector, struct s
     return shuffle_indirectly(selector, source, known->source);
 }
 
-/* One move of a shuffle whose lanes are known. */
-struct lane_move {
-    unsigned first, count; /* The channels that it writes. */
-    unsigned start, vertical, width, horizontal;
-};
-
-struct permutation {
-    uint8_t lanes[32];                    /* The one that each channel reads, or ANY_LANE. */
-    unsigned value_lanes, register_lanes; /* Of the source: in one value, and in one register. */
-    struct lane_move moves[8];
-    unsigned move_count;
-};
-
-/* Whether some start makes the move's region legal, and gives each channel its lane. */
-static bool place_region(const struct permutation *permutation, struct lane_move *move)
+static struct select_source swizzle_quads(struct selector *selector, ir_ref value, unsigned swizzle)
 {
-    const uint8_t *lanes = permutation->lanes + move->first;
-    unsigned steps[16];
-    int start = -1;
-    for (unsigned channel = 0; channel < move->count; channel++) {
-        steps[channel] =
-            channel / move->width * move->vertical + channel % move->width * move->horizontal;
-        if (lanes[channel] == ANY_LANE)
-            continue;
-        int needed = lanes[channel] - (int)steps[channel];
-        if (needed < 0 || (start >= 0 && needed != start))
-            return false;
-        start = needed;
-    }
-    move->start = MAX(start, 0);
-    for (unsigned channel = 0; channel < move->count; channel++) {
-        unsigned lane = move->start + steps[channel];
-        unsigned row = move->start + steps[channel - channel % move->width];
-        if (lane / permutation->value_lanes != move->start / permutation->value_lanes ||
-            lane / permutation->register_lanes != row / permutation->register_lanes)
-            return false;
-    }
-    return true;
-}
-
-static bool find_region(const struct permutation *permutation, struct lane_move *move)
-{
-    for (move->width = 1; move->width < move->count; move->width *= 2) {
-        for (move->vertical = 0; move->vertical <= 8; move->vertical = MAX(2 * move->vertical, 1)) {
-            unsigned most = move->width == 1 ? 0 : 4;
-            for (move->horizontal = move->width > 1 && !move->vertical; move->horizontal <= most;
-                 move->horizontal = MAX(2 * move->horizontal, 1)) {
-                if (place_region(permutation, move))
-                    return true;
-            }
-        }
-    }
-    return false;
-}
-
-/* A masked instruction has at least four channels. */
-static bool cover_with_regions(struct permutation *permutation, unsigned first, unsigned count)
-{
-    struct lane_move move = {.first = first, .count = count};
-    if (count <= permutation->value_lanes && find_region(permutation, &move)) {
-        permutation->moves[permutation->move_count++] = move;
-        return true;
-    }
-    return count > 4 && cover_with_regions(permutation, first, count / 2) &&
-           cover_with_regions(permutation, first + count / 2, count / 2);
-}
-
-/* The swizzle that every quad follows within itself, or -1. */
-static int find_swizzle(const struct permutation *permutation, unsigned width)
-{
-    const uint8_t *lanes = permutation->lanes;
-    for (unsigned channel = 0; channel < width; channel++) {
-        if (lanes[channel % 4] >= 4 || lanes[channel] != channel / 4 * 4 + lanes[channel % 4])
-            return -1;
-    }
-    return GEN_SWIZZLE(lanes[0], lanes[1], lanes[2], lanes[3]);
-}
-
-/* Of a packed vector. Gives no source if it would take too many moves. */
-static struct select_source permute(struct selector *selector, struct select_source source,
-                                    struct permutation *permutation)
-{
-    enum gen_type type = source.operand.type;
-    int swizzle = find_swizzle(permutation, selector->width);
-    if (swizzle >= 0 && type == GEN_UD) {
-        struct select_source result = select_new_vector(selector, GEN_F);
-        source.operand = gen_swizzle(gen_retype(source.operand, GEN_F), swizzle);
-        select_emit(selector, (struct gen_inst){.op = GEN_MOV, .align16 = true}, result, source,
-                    no_source(), no_source());
-        return result;
-    }
-    permutation->value_lanes = type == GEN_UQ ? 8 : selector->lanes;
-    permutation->register_lanes = GEN_REGISTER_SIZE / gen_type_size(type);
-    if (!cover_with_regions(permutation, 0, selector->width) ||
-        permutation->move_count > MOST_MOVES * selector->width / selector->lanes)
-        return no_source();
-    struct select_source result = select_new_vector(selector, type);
-    for (unsigned at = 0; at < permutation->move_count; at++) {
-        const struct lane_move *move = &permutation->moves[at];
-        struct select_source from = select_lane(selector, source, move->start);
-        from.operand = gen_region(from.operand, move->vertical, move->width, move->horizontal);
-        struct gen_inst native = {
-            .op = GEN_MOV, .size = move->count, .channel_offset = move->first};
-        select_emit_one(selector, native, select_lane(selector, result, move->first), from,
-                        no_source(), no_source());
-    }
-    return result;
-}
-
-static struct select_source swizzle_quads(struct selector *selector, struct select_source source,
-                                          unsigned swizzle)
-{
-    struct permutation permutation = {0};
-    for (unsigned channel = 0; channel < selector->width; channel++)
-        permutation.lanes[channel] = channel / 4 * 4 + (swizzle >> channel % 4 * 2 & 3);
-    struct select_source result = permute(selector, source, &permutation);
+    uint8_t lanes[32];
+    for (unsigned channel = 0; channel < ARRAY_LENGTH(lanes); channel++)
+        lanes[channel] = channel / 4 * 4 + (swizzle >> channel % 4 * 2 & 3);
+    struct select_source result = select_permutation(selector, value, lanes);
     if (result.value)
         return result;
     /* Each channel's lane is its own number, moved by a step that a vector immediate holds. */
     uint32_t steps = 0;
     for (unsigned channel = 0; channel < 8; channel++)
-        steps |= ((permutation.lanes[channel] - channel) & 15) << 4 * channel;
-    source = make_addressable(selector, source);
-    struct select_source lanes =
+        steps |= ((lanes[channel] - channel) & 15) << 4 * channel;
+    struct select_source source = make_addressable(selector, read_bits(selector, value));
+    struct select_source numbers =
         select_emit_op(selector, GEN_ADD, select_new_vector(selector, GEN_W),
                        select_channel_index(selector), immediate(GEN_V, steps));
     return shuffle_indirectly(
         selector, source,
-        select_emit_op(selector, GEN_SHL, select_new_vector(selector, GEN_UW), typed(lanes, GEN_UW),
+        select_emit_op(selector, GEN_SHL, select_new_vector(selector, GEN_UW),
+                       typed(numbers, GEN_UW),
                        immediate(GEN_UW, __builtin_ctz(stride_bytes(source)))));
 }
 
@@ -323,13 +222,13 @@ static struct select_source shuffle(struct selector *selector, ir_ref at,
             selector, source,
             select_first_channel(selector, select_read(selector, lanes, GEN_UD, FORM_STRIDED)));
     if (selector->info[lanes].lane_depth) {
-        struct permutation permutation = {0};
+        uint8_t known[32];
         for (unsigned channel = 0; channel < selector->width; channel++) {
             uint32_t lane =
                 select_evaluate_for_lane(selector->shader, lanes, selector->width, channel);
-            permutation.lanes[channel] = lane < selector->width ? lane : ANY_LANE;
+            known[channel] = lane < selector->width ? lane : ANY_LANE;
         }
-        struct select_source result = permute(selector, source, &permutation);
+        struct select_source result = select_permutation(selector, inst->src[0], known);
         if (result.value)
             return result;
     }
@@ -339,14 +238,13 @@ static struct select_source shuffle(struct selector *selector, ir_ref at,
 static void select_lane_read(struct selector *selector, ir_ref at)
 {
     const struct ir_inst *inst = inst_of(selector, at);
-    enum gen_type type = gen_integer_type(bytes_of(selector, at), false);
-    struct select_source source =
-        select_in_register(selector, select_read(selector, inst->src[0], type, FORM_PACKED));
+    struct select_source source = read_bits(selector, inst->src[0]);
     select_define_as(selector, at,
-                     is_same_in_all(source)        ? source
-                     : inst->op == IR_READ_FIRST   ? select_first_channel(selector, source)
-                     : inst->op == IR_QUAD_SWIZZLE ? swizzle_quads(selector, source, inst->index)
-                                                   : shuffle(selector, at, source));
+                     is_same_in_all(source)      ? source
+                     : inst->op == IR_READ_FIRST ? select_first_channel(selector, source)
+                     : inst->op == IR_QUAD_SWIZZLE
+                         ? swizzle_quads(selector, inst->src[0], inst->index)
+                         : shuffle(selector, at, source));
 }
 
 void select_subgroup(struct selector *selector, ir_ref at)

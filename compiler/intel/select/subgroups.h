@@ -1,5 +1,5 @@
-/* Operations across the channels of a thread: votes and reads of other channels (subgroups.c), and
- * reductions and scans (reductions.c). */
+/* Operations across the channels of a thread: votes and reads of other channels (subgroups.c),
+ * shuffles with known lanes (permutations.c), and reductions and scans (reductions.c). */
 #ifndef INTEL_SELECT_SUBGROUPS_H
 #define INTEL_SELECT_SUBGROUPS_H
 
@@ -7,6 +7,13 @@
 
 void select_subgroup(struct selector *selector, ir_ref at);
 void select_reduction(struct selector *selector, ir_ref at);
+
+enum { ANY_LANE = UINT8_MAX };
+
+/* Gives each channel what its entry of `lanes` has of `value`, which is a vector. Gives no source
+ * if that would take too many moves. */
+struct select_source select_permutation(struct selector *selector, ir_ref value,
+                                        const uint8_t *lanes);
 
 /* What the first running channel has in `source`, which has no modifier, as a scalar. */
 struct select_source select_first_channel(struct selector *selector, struct select_source source);

@@ -88,6 +88,15 @@ static void add_reads(struct kernel *kernel, unsigned bits, enum setting setting
             kernel_value(kernel, "iand %s, %%last", kernel_value(kernel, "%s", patterns[at]));
         kernel_store(kernel, kernel_value(kernel, "shuffle:%u %s, %s", bits, value, lane), bits);
     }
+    /* A lane past either end is undefined, so those channels keep their own value. */
+    static const int steps[] = {1, -1, 3, -4};
+    for (size_t at = 0; at < ARRAY_LENGTH(steps); at++) {
+        const char *lane = kernel_value(kernel, "iadd %%lane, %d", steps[at]);
+        const char *moved = kernel_value(kernel, "shuffle:%u %s, %s", bits, value, lane);
+        const char *inside = kernel_value(kernel, "ult %s, %%size", lane);
+        kernel_store(kernel,
+                     kernel_value(kernel, "bcsel:%u %s, %s, %s", bits, inside, moved, value), bits);
+    }
     static const unsigned swizzles[] = {0x00, 0xaa, 0xb1, 0x4e, 0x1b, 0xe4, 0x93};
     for (size_t at = 0; at < ARRAY_LENGTH(swizzles); at++)
         kernel_store(kernel,

@@ -36,6 +36,11 @@ static void slow_arithmetic_costs_more(void **state)
     ASSERT_CYCLES(4, INST(LRP, 8, F(2), {F(3), F(4), F(5)}));
     ASSERT_CYCLES(4, INST(MUL, 8, D(2), {D(3), IMMEDIATE(3, D)}));
     ASSERT_CYCLES(2, INST(MUL, 8, D(2), {D(3), IMMEDIATE(3, W)}));
+    ASSERT_CYCLES(8, INST(ADD, 8, VECTOR(2, Q), {VECTOR(4, Q), D(6)}));
+    ASSERT_CYCLES(2, INST(ADD, 16, VECTOR(2, HF), {VECTOR(4, HF), VECTOR(6, HF)}));
+    ASSERT_CYCLES(22 + 42, INST(MOV, 8, D(2), {gen_indirect_per_channel(0, GEN_D)}), ADD(8, 3, 4));
+    ASSERT_CYCLES(
+        20, INST(MOV, 1, gen_register(GEN_ARF, GEN_ARF_CONTROL, 0, GEN_UD), {IMMEDIATE(0, UD)}));
     ASSERT_CYCLES(2 + 16 + 2, INST(MATH, 8, F(2), {F(4)}, .math = GEN_MATH_SIN), ADD(8, 3, 2));
     ASSERT_CYCLES(2 + 8, INST(MATH, 8, F(2), {F(4), F(5)}, .math = GEN_MATH_POW),
                   INST(MATH, 8, F(3), {F(4), F(5)}, .math = GEN_MATH_POW));

@@ -149,6 +149,31 @@ static void conversions(void **state)
     breaks("packed half floats from floats need 16-byte alignment and at most 8 channels",
            MOVE(16, VECTOR(2, HF), F(4)));
     passes(MOVE(16, STRIDED(2, 0, HF, 2), F(4)));
+    passes(MOVE(16, STRIDED(2, 0, B, 4), STRIDED(4, 0, HF, 2)));
+    passes(MOVE(16, STRIDED(2, 2, HF, 2), F(4)));
+    breaks("mixed precision in Align16 takes packed registers and at most 8 channels",
+           INST(ADD, 8, F(2), {gen_swizzle(F(4), GEN_XYZW), REGION(6, 0, HF, 0, 4, 1)},
+                .align16 = true));
+    breaks("mixed precision in math needs strided half floats",
+           INST(MATH, 8, F(2), {VECTOR(4, HF)}, .math = GEN_MATH_INV));
+    passes(INST(MATH, 8, F(2), {STRIDED(4, 0, HF, 2)}, .math = GEN_MATH_INV));
+    breaks("half floats from the accumulator need a stride of 2",
+           INST(MAC, 8, VECTOR(2, HF), {F(4), F(5)}));
+    breaks("this opcode takes no half floats", INST(RNDD, 8, VECTOR(2, HF), {VECTOR(4, HF)}));
+    breaks("this opcode takes no 64-bit type", INST(FRC, 8, VECTOR(2, DF), {VECTOR(4, DF)}));
+    breaks("64-bit types are limited to 8 channels",
+           INST(CMP, 16, NOTHING(Q), {SCALAR(4, 0, Q), SCALAR(5, 0, Q)}, .condition = GEN_LT));
+    breaks("only a mov converts to or from doubles",
+           INST(ADD, 8, VECTOR(2, DF), {VECTOR(4, DF), F(6)}));
+    passes(INST(ADD, 8, VECTOR(2, Q), {VECTOR(4, Q), UD(6)}));
+    breaks("qwords cannot be multiplied", INST(MUL, 8, VECTOR(2, Q), {VECTOR(4, Q), D(6)}));
+    passes(INST(MUL, 8, VECTOR(2, Q), {D(4), D(6)}));
+    breaks("only src0 can have an address for each row",
+           INST(ADD, 8, D(2), {D(4), gen_indirect_per_channel(0, GEN_D)}));
+    struct gen_operand control = gen_register(GEN_ARF, GEN_ARF_CONTROL, 0, GEN_UD);
+    breaks("an instruction that names cr0 must switch threads",
+           MOVE(1, UD(2), control, .no_mask = true));
+    passes(MOVE(1, UD(2), control, .no_mask = true, .thread_control = GEN_THREAD_SWITCH));
     breaks("mixed precision is limited to 8 channels", INST(ADD, 16, F(2), {F(4), VECTOR(6, HF)}));
 }
 
@@ -224,7 +249,7 @@ static void opcodes(void **state)
     breaks("of mixed widths, the dword must be src0", INST(MUL, 8, D(2), {VECTOR(3, W), D(4)}));
     breaks("an integer multiply cannot read the accumulator",
            INST(MUL, 8, D(2), {gen_accumulator(GEN_D), D(4)}));
-    breaks("a dword product cannot become a float", INST(MUL, 8, F(2), {D(3), D(4)}));
+    breaks("a product of integers cannot become a float", INST(MUL, 8, F(2), {D(3), D(4)}));
     breaks("a dword multiply takes no saturation or condition",
            INST(MUL, 8, D(2), {D(3), D(4)}, .condition = GEN_EQ));
     breaks("cmp needs a condition", INST(CMP, 8, F(2), {F(3), F(4)}));
@@ -237,7 +262,7 @@ static void opcodes(void **state)
            INST(AND, 8, D(2), {D(3), D(4)}, .condition = GEN_UNORDERED));
     breaks("this opcode needs integers", INST(AND, 8, F(2), {F(3), F(4)}));
     breaks("this opcode needs floats", INST(FRC, 8, F(2), {D(3)}));
-    breaks("floats and dwords cannot be mixed", INST(ADD, 8, F(2), {F(3), D(4)}));
+    breaks("floats and integers cannot be mixed", INST(ADD, 8, F(2), {F(3), D(4)}));
     breaks("a logic operation cannot take this modifier",
            INST(OR, 8, D(2), {gen_absolute(D(3)), D(4)}));
     breaks("a negated unsigned source allows no condition",

@@ -195,15 +195,72 @@ static void an_unwritten_register_that_changes_nothing_is_allowed(void **state)
     ASSERT_RESULT(rig, WORDS(0));
 }
 
+#define SET_CONTROL(bits)                                                                  \
+    INST(MOV, 1, gen_register(GEN_ARF, GEN_ARF_CONTROL, 0, GEN_UD), {IMMEDIATE(bits, UD)}, \
+         .no_mask = true, .thread_control = GEN_THREAD_SWITCH)
+
+/* r3 has the least denormal of any size in its low bits, and r4 is 0. */
+static void denormals_are_flushed_unless_cr0_keeps_them(void **state)
+{
+    struct rig *rig = *state;
+    SET(rig, 3, WORDS(1));
+    struct gen_inst clear = INST(MOV, 8, UD(10), {IMMEDIATE(0, UD)});
+    const struct {
+        struct gen_inst sum;
+        uint32_t bit;
+    } sizes[] = {
+        {INST(ADD, 8, VECTOR(10, HF), {VECTOR(3, HF), VECTOR(3, HF)}), GEN_KEEP_DENORMALS_16},
+        {INST(ADD, 8, F(10), {F(3), F(3)}), GEN_KEEP_DENORMALS_32},
+        {INST(ADD, 4, VECTOR(10, DF), {VECTOR(3, DF), VECTOR(3, DF)}), GEN_KEEP_DENORMALS_64},
+    };
+    uint32_t all = GEN_KEEP_DENORMALS_16 | GEN_KEEP_DENORMALS_32 | GEN_KEEP_DENORMALS_64;
+    for (size_t at = 0; at < ARRAY_LENGTH(sizes); at++) {
+        RUN(rig, clear, sizes[at].sum);
+        ASSERT_RESULT(rig, WORDS(0));
+        RUN(rig, SET_CONTROL(all & ~sizes[at].bit), clear, sizes[at].sum);
+        ASSERT_RESULT(rig, WORDS(0));
+        RUN(rig, SET_CONTROL(sizes[at].bit), clear, sizes[at].sum);
+        ASSERT_RESULT(rig, WORDS(2));
+    }
+    RUN(rig, INST(MOV, 8, F(10), {STRIDED(3, 0, HF, 2)}));
+    ASSERT_RESULT(rig, FLOATS(0x1p-24f));
+}
+
+static void cr0_chooses_the_rounding(void **state)
+{
+    struct rig *rig = *state;
+    SET(rig, 3, FLOATS(1 + 0x1.8p-11f, -1 - 0x1.8p-11f, 70000));
+    struct gen_inst clear = INST(MOV, 8, UD(10), {IMMEDIATE(0, UD)});
+    struct gen_inst to_half = INST(MOV, 8, STRIDED(10, 0, HF, 2), {F(3)});
+    RUN(rig, clear, to_half);
+    ASSERT_RESULT(rig, WORDS(0x3c01, 0xbc01, 0x7c00));
+    RUN(rig, SET_CONTROL(GEN_ROUND_TO_ZERO), clear, to_half);
+    ASSERT_RESULT(rig, WORDS(0x3c00, 0xbc00, 0x7bff));
+    SET(rig, 3, WORDS(0x7fffffff));
+    RUN(rig, SET_CONTROL(GEN_ROUND_TO_ZERO), INST(MOV, 8, F(10), {D(3)}));
+    ASSERT_RESULT(rig, FLOATS(0x1.fffffep30f));
+}
+
+static void a_copy_keeps_the_written_part_of_a_dword(void **state)
+{
+    struct rig *rig = *state;
+    SET(rig, 3, WORDS(7));
+    struct gen_inst low = INST(MOV, 8, STRIDED(40, 0, UW, 2), {UD(3)}),
+                    copy = INST(MOV, 8, F(41), {F(40)});
+    RUN(rig, low, copy, INST(MOV, 8, UD(10), {STRIDED(41, 0, UW, 2)}));
+    ASSERT_RESULT(rig, WORDS(7));
+    RUN(rig, low, copy, INST(MOV, 8, UD(10), {STRIDED(41, 2, UW, 2)}));
+    assert_complaint(rig, "reads what nothing wrote");
+}
+
 static void what_is_not_simulated_is_a_fault(void **state)
 {
     struct rig *rig = *state;
     RUN(rig, INST(SAD2, 8, VECTOR(10, W), {VECTOR(2, W), VECTOR(3, W)}));
     assert_int_equal(rig->result.end, SIMULATION_FAULT);
     assert_complaint(rig, "instruction 0: this opcode is not simulated for these types: sad2");
-    RUN(rig, INST(MOV, 1, gen_register(GEN_ARF, GEN_ARF_CONTROL, 0, GEN_UD), {IMMEDIATE(0x30, UD)},
-                  .no_mask = true));
-    assert_complaint(rig, "only the default floating-point mode is simulated");
+    RUN(rig, SET_CONTROL(0x10), INST(ADD, 8, F(10), {F(2), F(3)}));
+    assert_complaint(rig, "this floating-point mode is not simulated");
 }
 
 int main(void)
@@ -219,6 +276,9 @@ int main(void)
         RIG_TEST(an_endless_loop_is_cut_off),
         RIG_TEST(an_unwritten_register_is_reported_where_it_was_read),
         RIG_TEST(an_unwritten_register_that_changes_nothing_is_allowed),
+        RIG_TEST(denormals_are_flushed_unless_cr0_keeps_them),
+        RIG_TEST(cr0_chooses_the_rounding),
+        RIG_TEST(a_copy_keeps_the_written_part_of_a_dword),
         RIG_TEST(what_is_not_simulated_is_a_fault),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
