@@ -9,6 +9,7 @@
  *
  * `element` is the same in all channels, and each channel runs the access exactly once. */
 #include "intel/lower/passes.h"
+#include "ir/divergence.h"
 
 /* `indices` has a bit for each source that may differ between channels. */
 static void emit_loop(struct ir_builder *builder, struct ir_inst inst, ir_ref *sources,
@@ -72,6 +73,23 @@ static bool has_non_uniform(const struct ir_shader *shader)
     return false;
 }
 
+/* The translator marks every indexed access of a module that has the decoration anywhere. */
+static void unmark_uniform_accesses(struct arena *arena, struct ir_shader *shader)
+{
+    const bool *divergent = ir_find_divergence(arena, shader);
+    for (ir_ref at = 1; at < shader->count; at++) {
+        struct ir_inst *inst = &shader->insts[at];
+        if (!(inst->flags & IR_NON_UNIFORM))
+            continue;
+        const ir_ref *sources = ir_sources(shader, inst);
+        uint32_t indices = ir_varying_indices(shader, inst, sources);
+        while (indices && !divergent[sources[__builtin_ctz(indices)]])
+            indices &= indices - 1;
+        if (!indices)
+            inst->flags &= ~IR_NON_UNIFORM;
+    }
+}
+
 bool intel_lower_non_uniform(struct arena *arena, const struct intel_device *device,
                              struct ir_program *program)
 {
@@ -79,6 +97,7 @@ bool intel_lower_non_uniform(struct arena *arena, const struct intel_device *dev
     for (enum stage stage = 0; stage < STAGE_COUNT; stage++) {
         struct ir_shader *shader = program->shaders[stage];
         if (shader && device->generation->lowers.non_uniform && has_non_uniform(shader)) {
+            unmark_uniform_accesses(arena, shader);
             intel_rewrite_shader(arena, device, shader, lower_instruction);
             changed = true;
         }

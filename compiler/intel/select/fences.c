@@ -29,12 +29,40 @@ static void end_interlock(struct selector *selector)
         ->role = MIR_ROLE_WRITES_MEMORY;
 }
 
-/* Whether the fence at `at` has nothing to order: no access lies between it and an earlier fence,
- * or the start of the shader. A lone thread's accesses to shared memory stay in order anyway. */
+/* Whether the shader has the means to meet other workgroups in memory. */
+static bool meets_other_workgroups(const struct ir_shader *shader)
+{
+    for (const struct ir_inst *inst = shader->insts, *end = inst + shader->count; inst < end;
+         inst++) {
+        if (!ir_op_is(inst->op, IR_MUTABLE))
+            continue;
+        const struct ir_resource *resource = &shader->program->resources.items[inst->index];
+        if (resource->kind != IR_RESOURCE_SHARED &&
+            (resource->access & IR_COHERENT || inst->flags & IR_VOLATILE || inst->op == IR_ATOMIC ||
+             inst->op == IR_IMAGE_ATOMIC))
+            return true;
+    }
+    return false;
+}
+
+/* A thread's own accesses stay in order, and what nothing writes needs none. */
+static bool needs_ordering(const struct selector *selector, const struct ir_inst *inst)
+{
+    if (!ir_op_is(inst->op, IR_MUTABLE))
+        return inst->op == IR_STORE_OUTPUT || inst->op == IR_LOAD_OUTPUT;
+    const struct ir_program *program = selector->shader->program;
+    if (program->resources.items[inst->index].kind == IR_RESOURCE_SHARED)
+        return selector->machine->layout.threads > 1;
+    return select_may_be_written(program, inst->index);
+}
+
+/* Whether the fence at `at` has nothing to order, since an earlier fence or the start. */
 static bool is_idle_fence(const struct selector *selector, ir_ref at)
 {
     const struct ir_shader *shader = selector->shader;
-    bool is_alone = selector->machine->layout.threads == 1, in_block = true;
+    if (selector->is_on_its_own)
+        return true;
+    bool in_block = true;
     unsigned closed_loops = 0;
     for (unsigned left = FURTHEST_ACCESS; --at; left--) {
         const struct ir_inst *inst = &shader->insts[at];
@@ -44,10 +72,7 @@ static bool is_idle_fence(const struct selector *selector, ir_ref at)
             return false;
         closed_loops += inst->op == IR_END_LOOP;
         in_block &= !ir_op_is(inst->op, IR_MARKER);
-        if (!left || inst->op == IR_STORE_OUTPUT || inst->op == IR_LOAD_OUTPUT)
-            return false;
-        if (ir_op_is(inst->op, IR_MUTABLE) &&
-            !(is_alone && shader->program->resources.items[inst->index].kind == IR_RESOURCE_SHARED))
+        if (!left || needs_ordering(selector, inst))
             return false;
     }
     return true;
@@ -83,6 +108,13 @@ static void select_barrier(struct selector *selector)
     struct gen_inst native = {
         .size = 8, .no_mask = true, .sfid = GEN_SFID_GATEWAY, .descriptor = GEN_BARRIER_DESCRIPTOR};
     select_send_registers(selector, native, known->source.value, 0, MIR_ROLE_WRITES_MEMORY);
+}
+
+void select_plan_ordering(struct selector *selector)
+{
+    selector->is_on_its_own = selector->shader->stage == STAGE_COMPUTE &&
+                              selector->machine->layout.threads == 1 &&
+                              !meets_other_workgroups(selector->shader);
 }
 
 void select_ordering(struct selector *selector, ir_ref at)

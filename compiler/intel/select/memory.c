@@ -50,6 +50,13 @@ static unsigned add_atomic_operands(struct selector *selector, struct select_mes
     return operations[inst->detail];
 }
 
+bool select_may_be_written(const struct ir_program *program, uint32_t resource)
+{
+    struct pass_access any = {.base.space = SPACE_ALL};
+    struct pass_access own = {.base = {.space = SPACE_BUFFER, .resource = resource}};
+    return pass_may_change(program, &any, &own);
+}
+
 static enum mir_role choose_role(const struct selector *selector, const struct ir_inst *inst)
 {
     if (ir_op_is(inst->op, IR_PURE))
@@ -57,10 +64,8 @@ static enum mir_role choose_role(const struct selector *selector, const struct i
     if (ir_op_is(inst->op, IR_EFFECT) || inst->flags & IR_VOLATILE)
         return MIR_ROLE_WRITES_MEMORY;
     /* A discard may be what keeps an address or an index from being a bad one. */
-    struct pass_access any = {.base.space = SPACE_ALL};
-    struct pass_access own = {.base = {.space = SPACE_BUFFER, .resource = inst->index}};
     return selector->plan->analysis.first_discard ||
-                   pass_may_change(selector->shader->program, &any, &own)
+                   select_may_be_written(selector->shader->program, inst->index)
                ? MIR_ROLE_READS_MEMORY
                : MIR_ROLE_PLAIN;
 }

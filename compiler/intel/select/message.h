@@ -81,6 +81,9 @@ mir_ref select_read_buffer_record(struct selector *selector, uint32_t resource, 
 
 void select_memory(struct selector *selector, ir_ref at);
 
+/* Whether any thread may write to the resource's memory while the program runs. */
+bool select_may_be_written(const struct ir_program *program, uint32_t resource);
+
 /* Sets the unit, the role, the predicate and the resource. Gives the surface, if there is one. */
 unsigned select_start_access(struct selector *selector, struct select_message *message,
                              const struct ir_inst *inst);
@@ -103,6 +106,7 @@ mir_ref select_read_block(struct selector *selector, struct select_message *mess
 
 void select_texture(struct selector *selector, ir_ref at);
 
+void select_plan_ordering(struct selector *selector);
 void select_ordering(struct selector *selector, ir_ref at);
 void select_end_compute(struct selector *selector);
 

@@ -1,6 +1,7 @@
 /* The thread payload of each stage, and the system values that are read out of it. */
 #include "intel/select/arithmetic.h"
 #include "intel/select/emit.h"
+#include "intel/select/message.h"
 #include "intel/select/stages.h"
 
 enum {
@@ -178,6 +179,7 @@ void select_plan_payload(struct selector *selector)
     default: plan_compute(selector, layout);
     }
     guard_pushed_blocks(selector);
+    select_plan_ordering(selector);
 }
 
 struct select_source select_read_input(struct selector *selector, unsigned dword)

@@ -8,15 +8,52 @@
  * and larger ones beyond that reach. */
 enum { MOST_BEFORE_SPILLS = 32 << 10 };
 
+/* r0 has the base and size of scratch memory where a header needs them. Its dword 2, which is
+ * added to the addresses, is clear only in two stages. */
+static mir_ref scratch_header(struct selector *selector)
+{
+    enum stage stage = selector->shader->stage;
+    if (stage == STAGE_VERTEX || stage == STAGE_FRAGMENT)
+        return selector->machine->thread_header;
+    if (is_cached(selector, &selector->scratch_header))
+        return selector->scratch_header.source.value;
+    mir_ref header = select_copy_thread_header(selector);
+    select_emit_op(selector, GEN_MOV, element(header, 8, GEN_UD), immediate(GEN_UD, 0),
+                   no_source());
+    return set_cached(selector, &selector->scratch_header, whole(header, GEN_UD)).value;
+}
+
+/* The offset of each channel's dword within an element, as words. */
+static struct select_source lane_offsets(struct selector *selector)
+{
+    if (is_cached(selector, &selector->scratch_lanes))
+        return selector->scratch_lanes.source;
+    struct select_source lanes = select_channel_index(selector);
+    struct select_source offsets =
+        whole(select_new_registers(selector, value_of(selector, lanes.value)->size), GEN_UW);
+    return set_cached(selector, &selector->scratch_lanes,
+                      select_emit_unmasked(selector, GEN_SHL, selector->width, offsets, lanes,
+                                           immediate(GEN_UW, 2)));
+}
+
 void select_plan_scratch(struct selector *selector)
 {
     const struct ir_shader *shader = selector->shader;
     if (!shader->variables.count)
         return;
     bool *accessed = NEW_ARRAY(selector->arena, bool, shader->variables.count);
+    unsigned depth = 0;
     for (ir_ref at = 1; at < shader->count; at++) {
-        if (shader->insts[at].op == IR_LOAD_VARIABLE || shader->insts[at].op == IR_STORE_VARIABLE)
-            accessed[shader->insts[at].index] = true;
+        const struct ir_inst *inst = &shader->insts[at];
+        depth += (inst->op == IR_LOOP) - (inst->op == IR_END_LOOP);
+        if (!ir_op_is(inst->op, IR_VARIABLE))
+            continue;
+        accessed[inst->index] = true;
+        /* What a loop needs is made once, here. */
+        if (depth && !ir_is_const(shader, inst->src[0])) {
+            scratch_header(selector);
+            lane_offsets(selector);
+        }
     }
     selector->variable_starts = NEW_UNSET(selector->arena, uint32_t, shader->variables.count);
     uint64_t elements = 0;
@@ -42,20 +79,6 @@ void select_plan_scratch(struct selector *selector)
     machine->layout.scratch_bytes = elements * element_bytes;
 }
 
-static mir_ref scratch_header(struct selector *selector)
-{
-    if (is_cached(selector, &selector->scratch_header))
-        return selector->scratch_header.source.value;
-    mir_ref header = select_new_registers(selector, 1), thread = selector->machine->thread_header;
-    select_emit_unmasked(selector, GEN_MOV, 8, whole(header, GEN_UD), immediate(GEN_UD, 0),
-                         no_source());
-    select_emit_op(selector, GEN_AND, element(header, 12, GEN_UD), element(thread, 12, GEN_UD),
-                   immediate(GEN_UD, 0xf));
-    select_emit_op(selector, GEN_AND, element(header, 20, GEN_UD), element(thread, 20, GEN_UD),
-                   immediate(GEN_UD, 0xfffffc00u));
-    return set_cached(selector, &selector->scratch_header, whole(header, GEN_UD)).value;
-}
-
 static void access_block(struct selector *selector, bool write, struct select_source data,
                          uint32_t element_number)
 {
@@ -75,7 +98,6 @@ static void access_block(struct selector *selector, bool write, struct select_so
     }
 }
 
-/* In dwords. */
 static struct select_source scattered_address(struct selector *selector, struct select_source index,
                                               uint32_t start, uint32_t last)
 {
@@ -86,8 +108,8 @@ static struct select_source scattered_address(struct selector *selector, struct 
         address = select_emit_op(selector, GEN_ADD, select_new_vector(selector, GEN_UD), address,
                                  immediate(GEN_UD, start));
     address = select_emit_op(selector, GEN_SHL, select_new_vector(selector, GEN_UD), address,
-                             immediate(GEN_UD, __builtin_ctz(selector->width)));
-    struct select_source channel = select_channel_index(selector);
+                             immediate(GEN_UD, __builtin_ctz(4 * selector->width)));
+    struct select_source channel = lane_offsets(selector);
     return select_emit_op(selector, GEN_ADD, select_new_vector(selector, GEN_UD), address, channel);
 }
 
@@ -112,8 +134,8 @@ void select_variable(struct selector *selector, ir_ref at)
     /* Block messages always take the coherent path, so these take it too. */
     struct select_message message = {
         .native = {.sfid = GEN_SFID_DATA0,
-                   .descriptor = GEN_HEADER_PRESENT | gen_dword_descriptor(write, selector->lanes,
-                                                                           GEN_SURFACE_STATELESS)},
+                   .descriptor = GEN_HEADER_PRESENT | gen_byte_descriptor(write, selector->lanes, 4,
+                                                                          GEN_SURFACE_STATELESS)},
         .role = write ? MIR_ROLE_WRITES_MEMORY : MIR_ROLE_READS_MEMORY,
         .header = scratch_header(selector),
         .results = &data,

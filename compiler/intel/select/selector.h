@@ -87,7 +87,7 @@ struct selector {
 
     mir_ref fixed[GEN_MAX_REGISTERS], pushed[GEN_MAX_PUSH_REGISTERS], inputs[GEN_MAX_REGISTERS];
     uint8_t input_registers;
-    struct select_cached pixel_centres, channel_index, scratch_header, patch_handle;
+    struct select_cached pixel_centres, channel_index, scratch_header, scratch_lanes, patch_handle;
     struct select_cache blocks, headers, constants, handles, indices;
     struct select_cache wide_constants, lane_offsets, first_lanes;
     uint32_t *variable_starts; /* In elements of scratch memory. */
@@ -101,6 +101,7 @@ struct selector {
     } fragment;
     uint8_t first_handle; /* The register of the first input vertex's handle. */
     bool indexes_handles;
+    bool is_on_its_own; /* No other thread can tell the order of this one's accesses. */
     /* Of a tessellation control shader. For each slot: of a vertex, then of the patch. */
     uint8_t *stored_components;
 };

@@ -190,15 +190,16 @@ static void plan_block(const struct ir_shader *shader, struct select_analysis *a
     }
 }
 
-/* The last step of an address that nothing else reads is computed straight into the header. */
+/* The last step of an address that nothing else reads is computed straight into the payload. */
 static void defer_address(const struct ir_shader *shader, struct select_analysis *analysis,
                           ir_ref load)
 {
     ir_ref address = ir_source(shader, &shader->insts[load], IR_MEMORY_OFFSET);
+    const struct ir_inst *step = &shader->insts[address];
     struct select_value_info *info = &analysis->values[address];
-    info->deferred |= is_address_step(&shader->insts[address]) && analysis->uses[address] == 1 &&
-                      ir_bit_size_of(shader, address) == IR_32_BIT &&
-                      info->block == analysis->values[load].block;
+    info->deferred |= is_address_step(step) &&
+                      (step->op == IR_IADD || step->bit_size == IR_32_BIT) &&
+                      analysis->uses[address] == 1 && info->block == analysis->values[load].block;
 }
 
 struct select_block_part *select_plan_blocks(struct arena *arena, const struct ir_shader *shader,
@@ -212,8 +213,10 @@ struct select_block_part *select_plan_blocks(struct arena *arena, const struct i
         if (!parts[at].leader)
             plan_block(shader, analysis, parts, at);
     }
-    for (ir_ref at = 1; parts && at < shader->count; at++) {
-        if (parts[at].leader == at && !parts[at].start)
+    for (ir_ref at = 1; at < shader->count; at++) {
+        struct select_block_part part = parts ? parts[at] : (struct select_block_part){0};
+        if (analysis->values[at].same_in_thread && ir_op_is(shader->insts[at].op, IR_LOAD) &&
+            analysis->values[at].components && !part.start && (!part.leader || part.leader == at))
             defer_address(shader, analysis, at);
     }
     return parts;
@@ -253,16 +256,16 @@ struct select_source select_pull_uniform(struct selector *selector, const struct
     return element(known->source.value, uniform->detail % BLOCK_BYTES, GEN_UD);
 }
 
-/* A register that has `address + distance` at `byte`. The rest of it does not matter. */
+/* `size` registers that have `address + distance` at `byte`. The rest does not matter. */
 static mir_ref place_address(struct selector *selector, ir_ref address, int32_t distance,
-                             unsigned byte)
+                             unsigned byte, unsigned size)
 {
     const struct ir_inst *inst = inst_of(selector, address);
     enum gen_type type = inst->bit_size == IR_64_BIT ? GEN_UQ : GEN_UD;
     struct select_source place = element(0, byte, type);
     if (selector->info[address].deferred && is_address_step(inst)) {
         struct select_operation last_step = select_prepare_operation(selector, address);
-        place.value = select_new_registers(selector, 1);
+        place.value = select_new_registers(selector, size);
         select_emit_operation(selector, &last_step, place);
         return place.value;
     }
@@ -271,10 +274,10 @@ static mir_ref place_address(struct selector *selector, ir_ref address, int32_t 
         scalar.operand.immediate += distance;
         distance = 0;
     } else if (!distance && !scalar.operand.number && scalar.operand.offset == byte &&
-               value_of(selector, scalar.value)->size == 1) {
+               value_of(selector, scalar.value)->size == size) {
         return scalar.value;
     }
-    place.value = select_new_registers(selector, 1);
+    place.value = select_new_registers(selector, size);
     if (distance)
         select_emit_op(selector, GEN_ADD, place, scalar, immediate(GEN_D, distance));
     else
@@ -289,7 +292,7 @@ static mir_ref read_block(struct selector *selector, ir_ref at, struct select_bl
     struct select_message message = {0};
     unsigned surface = select_start_access(selector, &message, inst);
     message.header = place_address(selector, ir_source(selector->shader, inst, IR_MEMORY_OFFSET),
-                                   part.start, global ? 0 : 8);
+                                   part.start, global ? 0 : 8, 1);
     if (!global)
         message.native.sfid = inst->op == IR_LOAD_UBO ? GEN_SFID_CONSTANT : GEN_SFID_DATA0;
     message.native.descriptor = global ? gen_a64_block_descriptor(part.bytes)
@@ -304,13 +307,8 @@ static void load_in_one_channel(struct selector *selector, ir_ref at)
     ir_ref address = ir_source(selector->shader, inst, IR_MEMORY_OFFSET);
     struct select_message message = {.native.no_mask = true};
     unsigned surface = select_start_access(selector, &message, inst);
-    if (kind_of(selector->shader, inst) == IR_RESOURCE_GLOBAL) {
-        struct select_source scalar = select_read_scalar(selector, address, GEN_UQ);
-        message.header = select_new_registers(selector, 2);
-        select_emit_op(selector, GEN_MOV, element(message.header, 0, GEN_UQ), scalar, no_source());
-    } else {
-        message.header = place_address(selector, address, 0, 0);
-    }
+    bool global = kind_of(selector->shader, inst) == IR_RESOURCE_GLOBAL;
+    message.header = place_address(selector, address, 0, 0, global ? 2 : 1);
     unsigned used = MAX(selector->info[at].components, 1);
     message.results = NEW_UNSET(selector->arena, struct select_source, 4);
     for (unsigned which = 0; which < 4; which++) {

@@ -176,8 +176,13 @@ static void scatter(struct sim_message *message, bool writes, bool by_bytes)
         uint32_t cause = 0;
         uint64_t offset = (base + read_address(message, channel, &cause)) * (by_bytes ? 1 : 4);
         uint32_t bits = writes ? sim_payload_bytes(message, data, channel, bytes, &cause) : 0;
-        if (writes && bytes == 4 && offset % 4 == 0) {
-            store(&memory, offset, bits, cause);
+        if (bytes == 4 && offset % 4 == 0) {
+            if (writes) {
+                store(&memory, offset, bits, cause);
+            } else {
+                bits = load(&memory, offset, &cause);
+                sim_respond(message, 0, channel, bits, cause);
+            }
             continue;
         }
         for (unsigned i = 0; i < bytes; i++) {

@@ -198,7 +198,7 @@ void sim_execute_send(struct sim_thread *thread, const struct gen_inst *inst,
     message.world = thread->gpu->world;
     message.inst = inst;
     message.channels = channels.enabled & (channels.passing | channels.uncertain);
-    message.uncertain = channels.uncertain;
+    message.uncertain = channels.uncertain & channels.enabled;
     message.length = 0;
     message.width = 8;
     if (inst->end_of_thread)

@@ -4,7 +4,8 @@ import subprocess
 
 import pytest
 
-OPTIONAL = ["coalesce", "reduce_pressure", "schedule", "halts", "pair_moves"]
+OPTIONAL = ["coalesce", "reduce_pressure", "schedule", "halts", "predicate_accesses",
+            "pair_moves"]
 HEADING = re.compile(r"^# (\w+ SIMD\d+) (after|unchanged by) (\w+)$", re.M)
 LOGGED = re.compile(r" - (\w+ SIMD\d+) shader: .* (\d+):\d+ spills")
 
