@@ -125,7 +125,8 @@ static void excuse_undefined(struct check_run *optimised, const struct check_run
     for (uint32_t word = 0; word < touched_words(source, optimised); word++) {
         if (!check_outlasts_run(source, word))
             continue;
-        struct check_parts parts = check_memory_parts(source, optimised, word);
+        struct check_parts parts;
+        check_memory_parts(source, optimised, word, &parts);
         for (const struct check_part *part = parts.items; part < parts.items + parts.count;
              part++) {
             struct interpreter_shadow_access access = {

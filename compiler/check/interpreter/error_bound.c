@@ -2,17 +2,6 @@
 #include "check/interpreter/float_bound.h"
 #include "check/interpreter/packed_bound.h"
 
-uint32_t single_of_same_class(enum ir_bit_size size, uint64_t bits)
-{
-    if (size == IR_32_BIT)
-        return (uint32_t)bits;
-    uint64_t magnitude = bits & ~ir_sign_bit(size);
-    uint64_t infinity = size == IR_64_BIT ? (uint64_t)0x7ff << 52 : 0x7c00;
-    if (magnitude >= infinity)
-        return ir_as_bits(magnitude == infinity ? INFINITY : NAN);
-    return magnitude & infinity ? IR_FLOAT_ONE : magnitude != 0;
-}
-
 static float converted_half(const struct error_bound_operation *operation, unsigned op,
                             enum ir_bit_size size, uint32_t bits, float bound)
 {
@@ -138,10 +127,9 @@ static inline float result_bound(const struct error_bound_operation *operation, 
         return evaluate_term(operation, ir_ops[operation->op].definition, bits, bounds).bound;
     if (!on_floats)
         return integer_bound(operation, result, bits, bounds);
-    if (error_bound_allows_any(MAX(bounds[0], MAX(bounds[1], bounds[2])))) {
-        float first = MAX(error_bound_of_whole(bounds[0]), error_bound_of_whole(bounds[1]));
-        return MAX(first, error_bound_of_whole(bounds[2]));
-    }
+    float worst = worst_of_whole(bounds);
+    if (error_bound_allows_any(worst))
+        return worst;
     if (operation->op == IR_PACK_HALF)
         return packed_halves_bound(operation, (uint32_t)result, bits, bounds);
     return float_bound_of_result(operation, result, bits, bounds);
@@ -180,6 +168,8 @@ bool error_bound_propagate(unsigned op, bool inexact, struct interpreter_row res
             result.bounds[at] = gives_float ? ERROR_BOUND_FLOAT : ERROR_BOUND_NONE;
         return false;
     }
+    if (on_floats && op != IR_PACK_HALF && !ir_ops[op].definition)
+        return float_bound_propagate(op, inexact, result, sources, mask, count);
     const struct error_bound_operation operation = {op, IR_32_BIT, 0, inexact};
     for (unsigned at = 0; at < count; at++) {
         if (!mask[at])

@@ -74,7 +74,16 @@ static inline double float_value(enum ir_bit_size size, uint64_t bits)
 }
 
 /* A 32-bit float that is a zero, a denormal, an infinity or a NaN just if this one is. */
-uint32_t single_of_same_class(enum ir_bit_size size, uint64_t bits);
+static inline uint32_t single_of_same_class(enum ir_bit_size size, uint64_t bits)
+{
+    if (size == IR_32_BIT)
+        return (uint32_t)bits;
+    uint64_t magnitude = bits & ~ir_sign_bit(size);
+    uint64_t infinity = size == IR_64_BIT ? (uint64_t)0x7ff << 52 : 0x7c00;
+    if (magnitude >= infinity)
+        return ir_as_bits(magnitude == infinity ? INFINITY : NAN);
+    return magnitude & infinity ? IR_FLOAT_ONE : magnitude != 0;
+}
 
 static inline bool is_nan_bits(uint32_t bits)
 {

@@ -51,7 +51,9 @@ static inline struct number number_of(const struct format *format, uint64_t bits
 {
     double value = format->size == IR_32_BIT ? ir_as_float((uint32_t)bits)
                                              : ir_float_value(format->size, bits);
-    if (fabs(value) < format->denormal && value != 0)
+    bool is_denormal = format->size == IR_32_BIT ? ir_flush((uint32_t)bits) != bits
+                                                 : fabs(value) < format->denormal && value != 0;
+    if (is_denormal)
         return (struct number){0, fabsf(bound) + format->least, false};
     return (struct number){value, fabsf(bound), bound <= 0};
 }
@@ -365,12 +367,13 @@ float float_bound_of_integer(const struct error_bound_operation *operation, uint
                     (struct number){value, exact ? 0 : format->rounding * fabs(value), exact});
 }
 
-float float_bound_of_result(const struct error_bound_operation *operation, uint64_t result,
-                            const uint64_t bits[3], const float bounds[3])
+static inline float result_bound(const struct error_bound_operation *operation, uint64_t result,
+                                 const uint64_t bits[3], const float bounds[3])
 {
     unsigned op = operation->op;
-    enum ir_bit_size result_size = ir_result_size(op, operation->size);
-    bool gives_float = ir_ops[op].result == IR_FLOAT;
+    bool gives_float = ir_ops[op].result == IR_FLOAT,
+         converts = gives_float && ir_ops[op].result_bits;
+    enum ir_bit_size result_size = converts ? ir_result_size(op, operation->size) : operation->size;
     if (op == IR_FSIGN && isnan(float_value(operation->size, bits[0])))
         return ERROR_BOUND_OPEN;
     if (!operation->inexact && error_bound_fixes_bits(bounds[0]) &&
@@ -385,11 +388,39 @@ float float_bound_of_result(const struct error_bound_operation *operation, uint6
     if (isnan(numbers[0].value) || isnan(numbers[1].value) || isnan(numbers[2].value))
         return inherits_nan(op, numbers) ? ERROR_BOUND_NUMBER : ERROR_BOUND_OPEN;
     double value = gives_float ? float_value(result_size, result) : 0;
-    if (gives_float && ir_ops[op].result_bits)
+    if (converts)
         return conversion_bound(operation, value, numbers[0]);
     if (!operation->inexact && op == IR_FMUL)
         return exact_product_bound(format, numbers[0], numbers[1]);
     return operation_bound(format, op, value, numbers[0], numbers[1], numbers[2]);
+}
+
+float float_bound_of_result(const struct error_bound_operation *operation, uint64_t result,
+                            const uint64_t bits[3], const float bounds[3])
+{
+    return result_bound(operation, result, bits, bounds);
+}
+
+/* Most of a check's time goes here, so the analysis is compiled again with the format known. */
+__attribute__((flatten)) bool float_bound_propagate(unsigned op, bool inexact,
+                                                    struct interpreter_row result,
+                                                    const struct interpreter_row sources[3],
+                                                    const uint8_t *mask, unsigned count)
+{
+    const struct error_bound_operation operation = {op, IR_32_BIT, 0, inexact};
+    bool met_undefined = false;
+    for (unsigned at = 0; at < count; at++) {
+        if (!mask[at])
+            continue;
+        uint64_t bits[3] = {sources[0].bits[at], sources[1].bits[at], sources[2].bits[at]};
+        float bounds[3] = {sources[0].bounds[at], sources[1].bounds[at], sources[2].bounds[at]};
+        float worst = worst_of_whole(bounds);
+        met_undefined |= worst == ERROR_BOUND_UNDEFINED;
+        result.bounds[at] = error_bound_allows_any(worst)
+                                ? worst
+                                : result_bound(&operation, result.bits[at], bits, bounds);
+    }
+    return met_undefined;
 }
 
 bool float_bound_fixes_half(uint32_t bits, float bound)

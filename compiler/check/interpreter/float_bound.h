@@ -11,9 +11,24 @@ static inline bool converts_float(unsigned op)
            ir_source_type(op, 0) == IR_FLOAT;
 }
 
+static inline float worst_of_whole(const float bounds[3])
+{
+    float worst = MAX(bounds[0], MAX(bounds[1], bounds[2]));
+    for (unsigned which = 0; error_bound_allows_any(worst) && which < 3; which++) {
+        float whole = error_bound_of_whole(bounds[which]);
+        worst = which ? MAX(worst, whole) : MAX(whole, ERROR_BOUND_UNKNOWN);
+    }
+    return worst;
+}
+
 /* The sources are floats whose errors are bounded. */
 float float_bound_of_result(const struct error_bound_operation *operation, uint64_t result,
                             const uint64_t bits[3], const float bounds[3]);
+
+/* As `error_bound_propagate`, for a primitive operation on floats that packs none. */
+bool float_bound_propagate(unsigned op, bool inexact, struct interpreter_row result,
+                           const struct interpreter_row sources[3], const uint8_t *mask,
+                           unsigned count);
 
 /* Of a float that is made from bits with no error. */
 float float_bound_of_integer(const struct error_bound_operation *operation, uint64_t result);

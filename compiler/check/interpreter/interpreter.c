@@ -22,6 +22,7 @@ struct control {
     struct interpreter_state *state;
     const ir_ref *partners;
     uint32_t *break_numbers; /* Which source of the phis after its loop a `break_if` feeds. */
+    ir_ref *next;            /* By instruction: the first from there on that takes a step. */
     struct frame *frames;
     uint32_t depth;
     struct interpreter_row spare; /* Room to copy a loop's phis all at once. */
@@ -47,7 +48,7 @@ static unsigned words_of(const struct ir_inst *inst)
     return inst->bit_size == IR_64_BIT ? 2 : 1;
 }
 
-static unsigned rows_needed(const struct ir_inst *inst)
+static inline unsigned rows_needed(const struct ir_inst *inst)
 {
     if (inst->op == IR_BARYCENTRIC || inst->op == IR_BARYCENTRIC_AT_OFFSET ||
         inst->op == IR_BARYCENTRIC_AT_SAMPLE)
@@ -85,6 +86,12 @@ static void prepare_control(struct control *control)
     const struct ir_shader *shader = state->shader;
     control->partners = ir_match_markers(state->arena, shader);
     control->break_numbers = NEW_ARRAY(state->arena, uint32_t, shader->count);
+    control->next = NEW_UNSET(state->arena, ir_ref, shader->count);
+    for (ir_ref at = shader->count - 1; at > 0; at--) {
+        unsigned op = shader->insts[at].op;
+        bool is_idle = op == IR_NOP || op == IR_PHI || ir_op_is(op, IR_FLOATING);
+        control->next[at] = is_idle ? control->next[at + 1] : at;
+    }
     uint32_t depth = 0, deepest = 0, phis = 0;
     for (ir_ref at = 1; at < shader->count; at++) {
         unsigned op = shader->insts[at].op;
@@ -382,8 +389,6 @@ static void run_instruction(struct control *control, ir_ref at)
     case IR_END_VERTICES: interpreter_run_end_vertices(state, at); break;
     case IR_LOAD_TARGET: interpreter_run_load_target(state, at); break;
     case IR_DISCARD_IF: run_discard(control, at); break;
-    case IR_NOP:
-    case IR_PHI:
     case IR_COMPONENT: break;
     default:
         if (ir_op_is(op, IR_ARITHMETIC))
@@ -439,7 +444,6 @@ static void prepare_state(struct interpreter_state *state)
     state->variables = NEW_ARRAY(arena, struct interpreter_cell **, shader->variables.count);
     if (interpreter_has_shadowed_memory(state))
         state->used_bytes = interpreter_find_used_bytes(arena, shader);
-    interpreter_find_initialisers(state);
     prepare_rows(state);
     interpreter_prepare_outputs(state);
 }
@@ -468,7 +472,7 @@ struct interpreter_result interpreter_run(struct arena *arena, const struct ir_s
     if (trace)
         interpreter_start_trace(&state, options->trace);
 
-    ir_ref at = 1;
+    ir_ref at = control.next[1];
     for (; shader->insts[at].op != IR_END && state.result.steps < options->step_limit;
          state.result.steps++) {
         if (trace && trace->count == trace->capacity)
@@ -476,16 +480,9 @@ struct interpreter_result interpreter_run(struct arena *arena, const struct ir_s
         if (options->coverage && control.executor)
             cover(&control, at, &options->coverage[at]);
         if (ir_op_is(shader->insts[at].op, IR_MARKER)) {
-            at = run_marker(&control, at);
+            at = control.next[run_marker(&control, at)];
             if (state.result.is_endless)
                 break;
-            continue;
-        }
-        ir_ref next = shader->insts[at].op == IR_STORE_VARIABLE
-                          ? interpreter_skip_initialiser(&state, at)
-                          : at;
-        if (next != at) {
-            at = next;
             continue;
         }
         run_instruction(&control, at);
@@ -493,7 +490,7 @@ struct interpreter_result interpreter_run(struct arena *arena, const struct ir_s
             interpreter_trace_instruction(&state, at);
         if (options->roundings)
             interpreter_apply_roundings(&state, at, options->roundings);
-        at++;
+        at = control.next[at + 1];
     }
     state.result.ended = shader->insts[at].op == IR_END;
     if (state.result.ended)

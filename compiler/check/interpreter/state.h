@@ -21,12 +21,6 @@ struct interpreter_cell {
     bool written;
 };
 
-/* A variable's only stores, if they are all of constants and follow one another. glslang copies a
- * whole table into such a variable before each look-up, and doing that once is enough. */
-struct interpreter_initialiser {
-    ir_ref first, end; /* `first` is IR_NONE if the variable has other stores. */
-};
-
 struct interpreter_state {
     struct arena *arena;
     const struct ir_shader *shader;
@@ -52,8 +46,7 @@ struct interpreter_state {
     uint8_t *has_written; /* Since its last memory barrier. */
 
     struct interpreter_cell ***variables; /* By variable and member; then by element and channel. */
-    struct interpreter_initialiser *initialisers; /* By variable. */
-    struct interpreter_cell **outputs; /* By location, if it is ever written; then by channel. */
+    struct interpreter_cell **outputs;    /* By location, if it is ever written; then by channel. */
     struct interpreter_cell
         *patch; /* Tessellation control: the patch's locations, then each vertex's. */
 };
@@ -182,10 +175,6 @@ void interpreter_run_memory_barrier(struct interpreter_state *state);
 void interpreter_run_interlock(struct interpreter_state *state, bool begins);
 
 /* variables.c */
-void interpreter_find_initialisers(struct interpreter_state *state);
-/* The instruction to go on with: the store at `at`, unless it begins an initialiser that has run.
- */
-ir_ref interpreter_skip_initialiser(struct interpreter_state *state, ir_ref at);
 void interpreter_run_variable_access(struct interpreter_state *state, ir_ref at);
 void interpreter_clobber_variable(struct interpreter_state *state, const struct ir_inst *inst,
                                   uint32_t channel, float bound);

@@ -169,8 +169,7 @@ void interpreter_trace_instruction(struct interpreter_state *state, ir_ref at)
 {
     struct tracer *tracer = state->tracer;
     const struct ir_inst *inst = &state->shader->insts[at];
-    if (!state->running[tracer->trace->invocation] || inst->op == IR_PHI ||
-        ir_op_is(inst->op, IR_FLOATING))
+    if (!state->running[tracer->trace->invocation])
         return;
     if (inst->op == IR_DISCARD_IF) {
         trace_branch(state, at);

@@ -16,15 +16,23 @@ static uint64_t evaluate(unsigned op, enum ir_bit_size size, uint64_t a, uint64_
     return ir_evaluate_sized(op, size, 0, a & ir_all_ones(size), b, 0);
 }
 
+/* The solver aims with single precision, whatever the size. */
+static float as_float(enum ir_bit_size size, uint64_t bits)
+{
+    return size == IR_32_BIT ? ir_as_float((uint32_t)bits) : (float)ir_float_value(size, bits);
+}
+
 static float float_of(struct check_solver *solver, uint32_t step)
 {
-    return (float)ir_float_value(step_size(solver, step), check_solver_step_bits(solver, step));
+    return as_float(step_size(solver, step), check_solver_step_bits(solver, step));
 }
 
 static bool want_float(struct check_solver *solver, uint32_t step, float wanted)
 {
+    enum ir_bit_size size = step_size(solver, step);
     return float_of(solver, step) == wanted ||
-           check_solver_want_value(solver, step, ir_float_bits(step_size(solver, step), wanted));
+           check_solver_want_value(
+               solver, step, size == IR_32_BIT ? ir_as_bits(wanted) : ir_float_bits(size, wanted));
 }
 
 /* One of a steerable step's steerable operands. */
@@ -88,9 +96,8 @@ bool check_solver_want_case(struct check_solver *solver, enum ir_type type, uint
     if (type != IR_FLOAT)
         return check_solver_want_value(solver, own, bound + direction);
     bool just = wanted & (CASE_JUST_BELOW | CASE_JUST_ABOVE);
-    return want_float(
-        solver, own,
-        float_beside(solver, (float)ir_float_value(size, bound), (float)direction, just));
+    return want_float(solver, own,
+                      float_beside(solver, as_float(size, bound), (float)direction, just));
 }
 
 static bool want_negative_remainder(struct check_solver *solver, uint32_t left, uint32_t right)
@@ -357,7 +364,7 @@ static bool invert_integer(struct inversion step, uint64_t wanted)
 
 bool check_solver_want_value(struct check_solver *solver, uint32_t at, uint64_t bits)
 {
-    bits &= ir_all_ones(step_size(solver, at));
+    bits &= solver->steps[at].is_sized ? ir_all_ones(step_size(solver, at)) : UINT32_MAX;
     if (check_solver_step_bits(solver, at) == bits)
         return true;
     if (!is_steerable(solver, at) || !solver->fuel)
@@ -387,7 +394,6 @@ bool check_solver_want_value(struct check_solver *solver, uint32_t at, uint64_t 
     case IR_UMAX: return invert_extreme(step, bits);
     default: break;
     }
-    return ir_ops[op].result == IR_FLOAT
-               ? invert_float(step, (float)ir_float_value(step_size(solver, at), bits))
-               : invert_integer(step, bits);
+    return ir_ops[op].result == IR_FLOAT ? invert_float(step, as_float(step_size(solver, at), bits))
+                                         : invert_integer(step, bits);
 }

@@ -9,7 +9,7 @@ enum {
     PATIENCE = 160, /* Probes that gain nothing before the search gives up. */
     FIRST_STEP_LIMIT = 12000,
     LAST_STEP_LIMIT = 1000000,
-    WORK_BUDGET = 2000000, /* As `check_work_of` counts it. */
+    WORK_BUDGET = 3000000, /* As `check_work_of` counts it. */
     WIDE_BATCH = 32,
 };
 

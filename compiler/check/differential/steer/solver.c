@@ -47,6 +47,9 @@ void check_start_solver(struct check_solver *solver, const struct check_batch *b
     for (uint32_t at = 1; at < trace->count; at++) {
         const uint32_t *src = trace->steps[at].src;
         steps[at].bits = trace->steps[at].bits;
+        steps[at].size = ir_bit_size_of(shader, trace->steps[at].at);
+        steps[at].is_sized =
+            step_size(solver, at) != IR_32_BIT || step_size(solver, src[0]) != IR_32_BIT;
         steps[at].input = number_input(solver, at);
         if (steps[at].input)
             steps[at].behind = input_bit(steps[at].input - 1);
@@ -76,10 +79,12 @@ uint64_t check_solver_step_bits(struct check_solver *solver, uint32_t at)
     } else {
         uint64_t a = check_solver_step_bits(solver, traced->src[0]),
                  b = check_solver_step_bits(solver, traced->src[1]);
+        uint64_t c = check_solver_step_bits(solver, traced->src[2]);
+        unsigned op = step_op(solver, at);
         step->bits =
-            ir_evaluate_sized(step_op(solver, at),
-                              ir_operating_size(solver->shader, &solver->shader->insts[traced->at]),
-                              0, a, b, check_solver_step_bits(solver, traced->src[2]));
+            step->is_sized
+                ? ir_evaluate_sized(op, step_size(solver, traced->src[op == IR_BCSEL]), 0, a, b, c)
+                : ir_evaluate(op, (uint32_t)a, (uint32_t)b, (uint32_t)c);
     }
     step->version = solver->version;
     solver->work++;

@@ -33,7 +33,9 @@ struct check_solver_step {
     /* Bit n % 64 for each input n that it depends on. 0 if it cannot be steered. */
     uint64_t behind;
     uint64_t bits;
-    uint32_t input;   /* Plus 1. */
+    uint16_t input;   /* Plus 1. */
+    uint8_t size;     /* enum ir_bit_size */
+    bool is_sized;    /* Not all its values have 32 bits. */
     uint32_t version; /* The solver's, when `bits` was worked out. */
 };
 
@@ -106,7 +108,7 @@ static inline uint32_t solver_choice(struct check_solver *solver, uint32_t count
 
 static inline enum ir_bit_size step_size(const struct check_solver *solver, uint32_t step)
 {
-    return ir_bit_size_of(solver->shader, solver->trace->steps[step].at);
+    return solver->steps[step].size;
 }
 
 /* The value that a step had in the trace. */

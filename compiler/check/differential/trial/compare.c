@@ -48,6 +48,8 @@ static float shared_bound(const struct comparison *comparison, const struct chec
 
 static bool agree(const struct comparison *comparison, const struct check_part *part)
 {
+    if (part->expected == part->actual && part->present && part->actual_bound < ERROR_BOUND_OPEN)
+        return true;
     if (error_bound_allows_any(error_bound_of_number(expected_single(part), part->bound)))
         return true;
     /* The simulator cannot see every way in which an undefined value is masked. */
@@ -104,8 +106,8 @@ static struct check_difference compare_output(const struct comparison *compariso
     uint32_t io_index = paired->outputs.indices.items[output];
     uint32_t each = batch->output_rows / batch->invocation_count;
     for (uint32_t row = 0; row < batch->output_rows; row++) {
-        struct check_parts parts =
-            check_output_parts(comparison->expected, comparison->actual, output, row);
+        struct check_parts parts;
+        check_output_parts(comparison->expected, comparison->actual, output, row, &parts);
         const struct check_part *wrong = find_wrong_part(comparison, &parts);
         if (wrong) {
             return (struct check_difference){
@@ -149,7 +151,8 @@ static const char *compare_memory(const struct comparison *comparison)
                     check_word_after(expected, word | 1) == check_word_after(actual, word | 1);
         if ((same && !comparison->has_new_race) || !check_outlasts_run(expected, word))
             continue;
-        struct check_parts parts = check_memory_parts(expected, actual, word);
+        struct check_parts parts;
+        check_memory_parts(expected, actual, word, &parts);
         const struct check_part *wrong = find_wrong_part(comparison, &parts);
         if (wrong) {
             return arena_format(comparison->arena, "%s: %s",

@@ -79,7 +79,8 @@ static void gather_output(const struct check_run *expected, const struct check_r
     for (uint32_t row = 0; row < batch->output_rows; row++)
         widen_range(evidence, IR_32_BIT, expected->outputs[first + row].bits);
     for (uint32_t row = 0; row < batch->output_rows; row++) {
-        struct check_parts parts = check_output_parts(expected, actual, output, row);
+        struct check_parts parts;
+        check_output_parts(expected, actual, output, row, &parts);
         count_parts(evidence, &parts);
     }
 }
@@ -107,7 +108,8 @@ static void gather_memory(const struct check_run *expected, const struct check_r
         if ((!written && check_word_after(expected, word) == check_word_after(actual, word)) ||
             !check_outlasts_run(expected, word))
             continue;
-        struct check_parts parts = check_memory_parts(expected, actual, word);
+        struct check_parts parts;
+        check_memory_parts(expected, actual, word, &parts);
         keep_written(&parts, written);
         count_parts(&found, &parts);
     }

@@ -18,14 +18,13 @@ struct check_parts {
     unsigned count; /* 0 for the high word of a double, which goes with the low one. */
 };
 
-/* Also 0 if the expected run has no such value. */
-struct check_parts check_output_parts(const struct check_run *expected,
-                                      const struct check_run *actual, uint32_t output,
-                                      uint32_t row);
+/* There are none if the expected run has no such value. */
+void check_output_parts(const struct check_run *expected, const struct check_run *actual,
+                        uint32_t output, uint32_t row, struct check_parts *parts);
 
 /* `word` is one of the trial's lines. */
-struct check_parts check_memory_parts(const struct check_run *expected,
-                                      const struct check_run *actual, uint32_t word);
+void check_memory_parts(const struct check_run *expected, const struct check_run *actual,
+                        uint32_t word, struct check_parts *parts);
 
 /* Stands for the part in the tests of error_bound.h for NaN and infinity. */
 static inline uint32_t expected_single(const struct check_part *part)

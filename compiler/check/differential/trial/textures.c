@@ -19,11 +19,13 @@ static double parameter(uint32_t bits)
 }
 
 /* The weights are unlike one another, and none is above 1/2. */
-static double position(const struct world_sample *request, const struct ir_resource *resource)
+static inline double position(const struct world_sample *request,
+                              const struct ir_resource *resource)
 {
     static const double weights[4] = {0.47, 0.31, 0.19, 0.11};
-    double sum = 0.23 * parameter(request->lod) + 0.41 * parameter(request->reference) +
-                 0.29 * parameter(request->min_lod);
+    double sum = 0.23 * parameter(request->lod) + 0.41 * parameter(request->reference);
+    if (request->min_lod)
+        sum += 0.29 * parameter(request->min_lod);
     for (unsigned axis = 0; axis < axis_count(resource) + resource->arrayed; axis++)
         sum += weights[axis] * parameter(request->coordinates[axis]);
     /* An implicit level has gradients only in the trials whose world wants them. */
