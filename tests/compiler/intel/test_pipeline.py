@@ -32,7 +32,7 @@ def test_the_text_after_every_pass_compiles_to_the_same_code(genc, registers):
 @pytest.mark.parametrize("name", OPTIONAL)
 def test_skipping_a_pass_changes_the_code_and_keeps_it_right(genc, name):
     options = "--option", "registers=64", "--option", "validate=1", "--dump", "asm"
-    files = "[ap]*/[b-l]*.shader_test"
+    files = "[apk]*/[b-l]*.shader_test"
     assert genc(*options, "--skip", name, files=files) != genc(*options, files=files)
     assert "WRONG" not in genc(*options, "--skip", name, "--check", files=files)
 
