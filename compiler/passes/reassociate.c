@@ -10,6 +10,8 @@
  * A tree that holds a guard keeps its order. `(a - b) + 1e-8` is there to stay off zero, and
  * `(a + 1e-8) - b` does not; `(0 / max(a, 1e-30)) / max(b, 1e-30)` is 0, but the product of the
  * two reciprocals is infinite. A half has so little range that its products always keep theirs. */
+#include "passes/reassociate.h"
+
 #include "passes/rebuild.h"
 #include "rules/folding.h"
 
@@ -431,7 +433,7 @@ static ir_ref visit(struct rebuild *rebuild, ir_ref at)
     return at + 1;
 }
 
-bool opt_reassociate(struct pass *pass)
+static bool reassociate_floats(struct pass *pass)
 {
     const struct ir_shader old = *pass->shader, *shader = &old;
     struct forest forest = {.shader = shader,
@@ -482,4 +484,14 @@ bool opt_reassociate(struct pass *pass)
     if (any)
         rebuild_shader(pass, visit, &forest);
     return any;
+}
+
+bool opt_reassociate(struct pass *pass)
+{
+    bool changed = reassociate_floats(pass);
+    if (pass_analysis_of(pass)->has[IR_IADD])
+        changed |= reassociate_offsets(pass);
+    if (pass_analysis_of(pass)->has[IR_IADD] && pass->analysis.has[IR_LOOP])
+        changed |= reassociate_invariants(pass);
+    return changed;
 }

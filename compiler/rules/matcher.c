@@ -434,3 +434,11 @@ void rule_matcher_attach(struct rule_matcher *matcher, struct ir_builder *builde
     builder->simplify = apply_rules;
     builder->simplifier_state = attachment;
 }
+
+struct range rule_matcher_range(struct ir_builder *builder, ir_ref value)
+{
+    if (!builder->simplifier_state)
+        builder->simplifier_state = NEW(builder->arena, struct attachment);
+    struct attachment *attachment = builder->simplifier_state;
+    return range_of_value(&attachment->ranges, builder, value);
+}

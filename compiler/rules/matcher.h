@@ -4,6 +4,7 @@
 
 #include "ir/builder.h"
 #include "ir/features.h"
+#include "rules/range.h"
 #include "rules/rule.h"
 #include "support/options.h"
 
@@ -35,6 +36,9 @@ void rule_matcher_reset(struct rule_matcher *matcher);
  * notes, and reads their `uses` for `once(...)`. */
 void rule_matcher_attach(struct rule_matcher *matcher, struct ir_builder *builder,
                          enum rule_set set);
+
+/* For a pass: the range of a value in a builder, whether or not a matcher is attached to it. */
+struct range rule_matcher_range(struct ir_builder *builder, ir_ref value);
 
 /* False if no rule of the set could match a shader that has only these opcodes. */
 bool rule_matcher_could_fire(const struct rule_matcher *matcher, enum rule_set set,

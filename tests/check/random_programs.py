@@ -19,6 +19,14 @@ CONSTANTS = {
              "0x80000000u", "0xffffffffu", "0x9e3779b9u"],
     "bool": ["true", "false"],
 }
+# The kinds of random_kernels.py: the prefix of their vectors, and their bytes.
+SIZED = {"int8_t": ("i8", 1), "uint8_t": ("u8", 1), "int16_t": ("i16", 2), "uint16_t": ("u16", 2),
+         "int64_t": ("i64", 8), "uint64_t": ("u64", 8), "float16_t": ("f16", 2), "double": ("d", 8)}
+WIDE_CONSTANTS = ["0xfffffffful", "0x100000000ul", "0x8000000000000000ul", "0x9e3779b97f4a7c15ul"]
+for sized, (prefix, size) in SIZED.items():
+    PREFIXES[sized] = prefix
+    CONSTANTS[sized] = [f"{sized}({text})" for text in (
+        CONSTANTS["int"] + WIDE_CONSTANTS * (size == 8) if "int" in sized else CONSTANTS["float"])]
 
 # In a form, a letter in braces is an operand of the result's width: T of the result's kind, and
 # F, I, U or B of the kind that begins so. A small letter is a scalar, and a digit fixes the width.
@@ -169,13 +177,16 @@ class Shader:
             choices.append(f"vectors[{self.owner}]{self.swizzle(4, width)}")
         return f"{type_name(kind, width)}({self.chance.choice(choices)})" if choices else None
 
+    def forms(self, kind):
+        return FORMS[kind]
+
     def value(self, kind, width, depth=2):
         pick = self.chance.random()
         if depth <= 0 or pick < 0.1:
             return self.leaf(kind, width)
         if pick < 0.22 and depth > 1 and (stored := self.stored_value(kind, width)):
             return stored
-        forms = FORMS[kind]
+        forms = self.forms(kind)
         if pick < 0.28:
             forms = ["({b} ? {T} : {T})"]
         elif pick < 0.4 and kind == "float" and self.stage == "fragment":

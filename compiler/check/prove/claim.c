@@ -150,6 +150,7 @@ struct prove_claim *prove_state_claim(struct arena *arena, Z3_context z3, const 
     bool reals = form == CLAIM_REALS;
     formula_start(formula, arena, z3);
     formula->multiplies = form == CLAIM_PRODUCTS;
+    formula->hides_products = form == CLAIM_FACTORS;
     state_variables(claim, rule, reals);
     find_splits(claim, rule);
     float factors[RULE_MAX_NODES];

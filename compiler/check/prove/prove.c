@@ -239,6 +239,14 @@ static bool algebra_settles(const struct prover *prover)
     return Z3_get_bool_value(prover->z3, simple) == Z3_L_FALSE;
 }
 
+static bool factors_settle(struct prover *prover)
+{
+    struct prove_claim *claim =
+        prove_state_claim(prover->arena, prover->z3, prover->rule, CLAIM_FACTORS);
+    return claim->formula.products.count > 1 &&
+           ask(prover, ENGINE_BITS, prove_claim_question(claim, false, 1)) == Z3_L_FALSE;
+}
+
 static void check_splits(struct prover *prover, struct prove_claim *claim)
 {
     struct prove_formula *formula = &claim->formula;
@@ -343,7 +351,7 @@ static enum proof_verdict decide(struct prover *prover, struct prove_claim **pro
     bool reals = rule->inexact && has_floats(rule);
     struct prove_claim *claim = *proved =
         prove_state_claim(prover->arena, prover->z3, rule, reals ? CLAIM_REALS : CLAIM_BITS);
-    if (!reals && algebra_settles(prover))
+    if (!reals && (algebra_settles(prover) || factors_settle(prover)))
         return PROOF_EXACT;
     check_splits(prover, claim);
     for (; has_time(prover); raise_effort(prover)) {

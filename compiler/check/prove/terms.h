@@ -16,12 +16,13 @@ struct prove_application {
 struct prove_formula {
     struct arena *arena;
     Z3_context z3;
-    Z3_ast facts;       /* True whatever the variables are, and cheap to reason with. */
-    Z3_ast definitions; /* Likewise true, and costly: the circuits of float arithmetic. */
-    bool approximate;   /* Facts and definitions together still allow impossible results. */
-    bool multiplies;    /* Shifts to the left are written as products. */
+    Z3_ast facts;        /* True whatever the variables are, and cheap to reason with. */
+    Z3_ast definitions;  /* Likewise true, and costly: the circuits of float arithmetic. */
+    bool approximate;    /* Facts and definitions together still allow impossible results. */
+    bool multiplies;     /* Shifts to the left are written as products. */
+    bool hides_products; /* A product of integers is an unknown. */
     LIST(struct prove_application) applications;
-    LIST(struct prove_application) products; /* Of integers. Each `result` is the product itself. */
+    LIST(struct prove_application) products; /* Those that are hidden. */
 };
 
 /* These need a `struct prove_formula *formula` in scope. */

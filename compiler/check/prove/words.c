@@ -16,11 +16,13 @@ static Z3_ast count_for(struct prove_formula *formula, Z3_ast shifted, Z3_ast co
 /* Equal factors give equal products. A SAT solver cannot see that in two multipliers. */
 static Z3_ast product(struct prove_formula *formula, Z3_ast a, Z3_ast b)
 {
-    Z3_ast result = Z(bvmul, a, b);
-    for (uint32_t at = 0; at < formula->products.count && !formula->multiplies; at++) {
+    if (!formula->hides_products)
+        return Z(bvmul, a, b);
+    Z3_ast result = Z(fresh_const, "product", Z3_get_sort(formula->z3, a));
+    for (uint32_t at = 0; at < formula->products.count; at++) {
         const struct prove_application *other = &formula->products.items[at];
         const Z3_ast *factors = other->sources;
-        if (SAME_SORT(a, factors[0]) && result != other->result)
+        if (SAME_SORT(a, factors[0]))
             add_implication(formula,
                             ANY(ALL(EQUAL(a, factors[0]), EQUAL(b, factors[1])),
                                 ALL(EQUAL(a, factors[1]), EQUAL(b, factors[0]))),

@@ -193,8 +193,7 @@ static void check_pair(struct bench *bench, unsigned first, unsigned second)
         sources[at] = unknown_word(formula, source_size(bench, first, at % 3));
     meaning_of(formula, first, sources);
     meaning_of(formula, second, sources + 3);
-    for (unsigned round = 0;
-         (formula->applications.count || formula->products.count) && round < ROUNDS; round++) {
+    for (unsigned round = 0; formula->applications.count && round < ROUNDS; round++) {
         uint64_t bits[6], choice = next_random(bench), sign = ir_sign_bit(bench->size);
         for (unsigned at = 0; at < 3; at++)
             bits[at] = draw(bench, ir_source_type(first, 0), bench->size);

@@ -51,6 +51,8 @@ static void verdicts_are_right(void **state)
         {PROOF_REFUTED, "f2f16_rtz(a) -> f2f16(a)"},
         {PROOF_REFUTED, "feq(a@N, 0.0) -> flt(fabs(a), 0x1p-126)"},
         {PROOF_REFUTED, "u2u64(iadd(a@32, b)) -> iadd(u2u64(a), u2u64(b))"},
+        {PROOF_REFUTED,
+         "imul(a@64, b) when ushr(a | b, 33) == 0 -> umul_2x32_64(u2u32(a), u2u32(b))"},
         {PROOF_EXACT, "f2i32(i2f64(a@32)) -> a"},
         {PROOF_EXACT, "fmul(a, 2.0) -> fadd(a, a)"},
         {PROOF_EXACT, "ffma(a, 1.0, c) -> fadd(a, c)"},
