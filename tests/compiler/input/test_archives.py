@@ -1,11 +1,13 @@
-"""The index of a large archive, through genc."""
+"""The index of a large archive, and the state that a pipeline records, through genc."""
 import os
+import re
 import subprocess
 
 import pytest
 
 from tests.compiler.input import fossils
 from tests.compiler.input.fossils import HEADER, compute, entry, graphics, module, spirv, stage
+from tests.harness.mesa.pipelines import NONE, Archive, rendering
 
 
 @pytest.fixture
@@ -51,3 +53,46 @@ def test_a_stored_index_is_used_until_the_archive_changes(names, tmp_path):
     assert names() == ([0xa], "")
     (tmp_path / "a.foz").write_bytes(HEADER + filler + kernel(0xb) + libraries)
     assert names() == ([0xb], "")
+
+
+@pytest.fixture
+def translations(build, tmp_path):
+    """The translation of each pipeline, by the name that the archive gives it."""
+    def translate(archive):
+        (tmp_path / "a.foz").write_bytes(bytes(archive))
+        result = subprocess.run([build / "genc", "--dump", "translate", "a.foz"], cwd=tmp_path,
+                                capture_output=True, text=True)
+        assert not result.stderr
+        parts = re.split(r"(?m)(?:^a\.foz:(\w+) - .*\n)+", result.stdout)
+        return {archive.names[name]: text.replace(name, "")
+                for text, name in zip(parts[::2], parts[1::2])}
+    return translate
+
+
+def test_a_stage_is_robust_before_its_pipeline_and_that_before_its_device(translations):
+    def robustness(behavior):
+        return [{"sType": 1000068000, "storageBuffers": behavior, "uniformBuffers": behavior}]
+
+    default, off, on = map(robustness, range(3))
+    found = []
+    for feature in (0, 1):
+        archive = Archive()
+        archive.application(feature)
+        archive.compute("device", pNext=default)
+        archive.compute("on", pNext=on)
+        archive.compute("off", pNext=on, stage={"pNext": off})
+        found.append(translations(archive))
+    plain, robust = found
+    assert plain["device"] == plain["off"] == robust["off"]
+    assert robust["device"] == robust["on"] == plain["on"] != plain["off"]
+
+
+def test_the_view_mask_is_found_in_each_of_its_three_places(translations):
+    archive = Archive()
+    archive.graphics("none")
+    archive.graphics("first", renderPass=archive.render_pass(
+        links=[{"sType": 1000053000, "viewMasks": [5]}]))
+    archive.graphics("second", renderPass=archive.render_pass(second_form=True, viewMask=5))
+    archive.graphics("dynamic", renderPass=NONE, pNext=[rendering(view_mask=5)])
+    found = translations(archive)
+    assert found["first"] == found["second"] == found["dynamic"] != found["none"]

@@ -1,5 +1,4 @@
 """The replay of archives on RADV and ANV."""
-import os
 import random
 import sqlite3
 import subprocess
@@ -153,6 +152,26 @@ def test_libraries_are_linked(worker):
     assert {*result.counts, *result.refusals} == {"vertex", "fragment", "linked", "whole"}
 
 
+def test_a_ray_tracing_pipeline_links_its_library(worker):
+    archive = Archive()
+    start = "#version 460\n#extension GL_EXT_ray_tracing : require\n"
+    unused = dict.fromkeys(("anyHitShader", "closestHitShader", "intersectionShader"), 2**32 - 1)
+    common = {"layout": archive.layout(archive.set_layout(1000150000)),
+              "maxPipelineRayRecursionDepth": 1,
+              "libraryInterface": {"maxPipelineRayPayloadSize": 16},
+              "groups": [{"type": 0, "generalShader": 0, **unused}]}
+    generation = archive.stage("rgen", start + """
+        layout(binding = 0) uniform accelerationStructureEXT scene;
+        layout(location = 0) rayPayloadEXT vec4 color;
+        void main() { traceRayEXT(scene, 0, 255, 0, 0, 0, vec3(0), 0, vec3(1), 9, 0); }""")
+    library = archive.add(fossils.RAY_TRACING, "raytracingPipelines", {
+        **common, "flags": LIBRARY, "stages": [archive.stage("rmiss", start + "void main() {}")]})
+    archive.add(fossils.RAY_TRACING, "raytracingPipelines", {
+        **common, "stages": [generation], "libraryInfo": {"libraries": [library]}}, "it")
+    assert worker.archive(RADV, archive, RADV_PERFTEST="rt").counts["it"]
+    assert "needs rayTracingPipeline" in worker.archive(ANV, archive).refusals["it"]
+
+
 def faulty():
     """An archive, and for each of its pipelines what the refusal must say."""
     archive = Archive()
@@ -190,6 +209,8 @@ def faulty():
         lambda name: archive.compute(name, stage={"name": "other"}), 'no entry point "other"',
         lambda name: add(name, layout=archive.layout(archive.set_layout(STORAGE_BUFFER))),
         "set 0, binding 0 as VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER, which its layout lacks",
+        lambda name: add(name, layout=archive.layout(
+            archive.set_layout(COMBINED, descriptorCount=0))), "which its layout lacks",
         lambda name: add(name, layout="000000000000dead"), "needs pipeline layout 000000000000dead",
         lambda name: add(name, layout=NONE), '"layout" is missing or wrong',
         lambda name: add(name, subpass=1), '"subpass" is missing or wrong',
@@ -226,8 +247,8 @@ def damage(value, generator):
 
 @both_drivers
 def test_damaged_state_does_not_reach_the_driver(worker, gpu):
-    archive, generator = Archive(), random.Random(int(os.environ.get("SEED", 1)))
-    for index in range(int(os.environ.get("N", 150))):
+    archive, generator = Archive(), random.Random(1)
+    for index in range(150):
         state = archive.state()
         damage(state, generator)
         archive.add(fossils.GRAPHICS, "graphicsPipelines", state, index)

@@ -39,7 +39,7 @@ static bool has_descriptor(const VkPipelineLayoutCreateInfo *layout, const struc
     const VkDescriptorSetLayoutCreateInfo *set =
         ((const struct object *)layout->pSetLayouts[used->set])->info;
     for (uint32_t i = 0; i < set->bindingCount; i++)
-        if (set->pBindings[i].binding == used->binding)
+        if (set->pBindings[i].binding == used->binding && set->pBindings[i].descriptorCount)
             return serves_as(set->pBindings[i].descriptorType, used->type);
     return false;
 }

@@ -56,11 +56,13 @@ class Registry:
                         for element in self.root.iter() if element.tag in ("type", "enum")
                         and "alias" in element.attrib}
         self.values: dict[str, dict[str, int]] = {}
-        self.providers: dict[str, list[str]] = {}
         for group in self.root.iterfind("enums"):
             if group.get("type") in ("enum", "bitmask"):
                 for element in for_vulkan(group.iterfind("enum")):
                     self.add_value(group.attrib["name"], element, "0")
+        # A value that its enum has from the start needs only what the struct that holds it needs.
+        self.providers = {name: ["VK_VERSION_1_0"] for names in self.values.values()
+                          for name in names}
         for source in for_vulkan([*self.root.iterfind("feature"), *self.root.iter("extension")]):
             if "name" not in source.attrib:
                 continue
@@ -213,6 +215,7 @@ def print_structs(registry: Registry) -> None:
     names += [name for name, (number, _, _) in facts.NEWER_STRUCTS.items() if number]
     for name in names:
         printer.struct(name)
+    printer.enum("VkPipelineCreateFlags")
     print("const struct vulkan_struct *const vulkan_recorded_structs[] = {",
           *(f"    &vulkan_{name}," for name in names), "    NULL};", sep="\n")
 

@@ -49,9 +49,10 @@ IGNORED = ("basePipelineHandle", "basePipelineIndex")
 # Arrays whose absence has a meaning of its own.
 MAY_BE_NULL = ("pViewports", "pScissors", "pResolveAttachments", "pImmutableSamplers",
                "pColorAttachmentLocations", "pColorAttachmentInputIndices")
-# Masks in which applications set bits that the device does not have, as Vulkan lets them.
+# Masks in which applications set bits that the device does not have, as Vulkan lets them. A
+# pipeline's flags are checked later, once it is known which of their two forms counts.
 UNCHECKED = ("VkShaderStageFlags", "VkAccessFlags", "VkPipelineStageFlags", "VkImageAspectFlags",
-             "VkColorComponentFlags")
+             "VkColorComponentFlags", "VkPipelineCreateFlags")
 
 # The feature that a struct, an enumerant, or a member that is not 0 needs. It takes the place of
 # the extension that the registry gives.
