@@ -128,9 +128,9 @@ class Archive:
              **fields}]})
 
     def layout(self, *sets, push=0):
-        return self.add(LAYOUT, "pipelineLayouts", {
-            "flags": 0, "setLayouts": sets,
-            "pushConstantRanges": [{"stageFlags": EVERY_STAGE, "size": push, "offset": 0}] * (push > 0)})
+        ranges = [{"stageFlags": EVERY_STAGE, "size": push, "offset": 0}] if push else []
+        return self.add(LAYOUT, "pipelineLayouts",
+                        {"flags": 0, "setLayouts": sets, "pushConstantRanges": ranges})
 
     def render_pass(self, color=RGBA8, samples=1, links=(), second_form=False, **subpass):
         reference = {"attachment": 0, "layout": 2, **({"aspectMask": 1} if second_form else {})}

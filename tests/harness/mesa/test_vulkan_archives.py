@@ -7,9 +7,9 @@ import pytest
 
 from tests.compiler.input import fossils
 from tests.harness.mesa import pipelines
-from tests.harness.mesa.pipelines import (COMBINED, FRAGMENT, LIBRARY, NONE, RGBA32F, STORAGE_BUFFER,
-                                          VERTEX, Archive, blending, constants, multisampling,
-                                          rasterization, rendering, vertex_input)
+from tests.harness.mesa.pipelines import (COMBINED, FRAGMENT, LIBRARY, NONE, RGBA32F,
+                                          STORAGE_BUFFER, VERTEX, Archive, blending, constants,
+                                          multisampling, rasterization, rendering, vertex_input)
 from tests.harness.mesa.vulkan_worker import ANV, RADV, VALIDATION, Worker
 
 both_drivers = pytest.mark.parametrize("gpu", [RADV, ANV])
@@ -242,7 +242,8 @@ def damage(value, generator):
     elif generator.random() < 0.2:
         del value[key]
     else:
-        value[key] = generator.choice([0, 1, 2, 9, 40, 2**32 - 1, -1, 1e300, "", NONE, [], {}, None])
+        value[key] = generator.choice(
+            [0, 1, 2, 9, 40, 2**32 - 1, -1, 1e300, "", NONE, [], {}, None])
 
 
 @both_drivers
@@ -279,5 +280,5 @@ def test_a_run_stores_units_labels_and_listings(worker, build, tmp_path, gpu):
     if gpu == RADV:
         assert labels == {"Hash", "Driver pipeline hash"}
         assert meanings["vgprs"][0] == "lower" and meanings["subgroups per simd"][0] == "higher"
-    assert ("s_endpgm" if gpu == RADV else "EOT") in shaderstat("show", "--db", "a.db", "--asm",
-                                                              "mine", name)
+    assembly = shaderstat("show", "--db", "a.db", "--asm", "mine", name)
+    assert ("s_endpgm" if gpu == RADV else "EOT") in assembly

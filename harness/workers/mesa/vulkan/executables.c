@@ -135,8 +135,7 @@ void executables_read(struct plan *plan, VkPipeline pipeline, bool with_listings
             read_listings(plan, &executable, shader);
     }
     if (!kept)
-        refuse(plan->arena, "%s: the driver reports no executable for it",
-               plan->what);
+        refuse(plan->arena, "%s: the driver reports no executable for it", plan->what);
     result->shaders = shaders;
     result->shader_count = kept;
 }
