@@ -283,6 +283,11 @@ static inline uint32_t opcode_of(spirv_instruction words)
     return words[0] & SpvOpCodeMask;
 }
 
+static inline uint32_t length_of(spirv_instruction words)
+{
+    return words[0] >> SpvWordCountShift;
+}
+
 static inline bool is_variable(spirv_instruction words)
 {
     return opcode_of(words) == SpvOpVariable || opcode_of(words) == OP_UNTYPED_VARIABLE;
@@ -292,7 +297,7 @@ static inline bool is_variable(spirv_instruction words)
 static inline uint32_t initializer_of(spirv_instruction words)
 {
     uint32_t at = opcode_of(words) == SpvOpVariable ? 4 : 5;
-    return at < words[0] >> SpvWordCountShift ? words[at] : 0;
+    return at < length_of(words) ? words[at] : 0;
 }
 
 static inline uint32_t bytes_in(enum ir_bit_size size)
@@ -308,11 +313,6 @@ static inline uint32_t words_in(enum ir_bit_size size)
 static inline uint64_t align_up(uint64_t offset, uint32_t alignment)
 {
     return (offset + alignment - 1) / alignment * alignment;
-}
-
-static inline uint32_t length_of(spirv_instruction words)
-{
-    return words[0] >> SpvWordCountShift;
 }
 
 static inline void require(struct spirv_translator *translator, bool holds, const char *otherwise)

@@ -45,6 +45,25 @@ static void unsupported_features_are_named_with_their_line(void **state)
             ":6: loads from images with no format qualifier");
 }
 
+static void a_newer_feature_is_refused_by_name(void **state)
+{
+    const char *name = kernel_module(
+        *state, (struct kernel_parts){"OpCapability !6022", .body = "%result = OpUndef %uint"});
+    assert_non_null(
+        strstr(load_file(*state, name)->refusal, "cooperative matrices are not supported"));
+}
+
+static void an_array_may_be_specialised_to_nothing(void **state)
+{
+    struct run *run = ASSEMBLED_KERNEL(
+            .declarations =
+                "%length = OpSpecConstantOp %uint IMul %zero %two\n %row = OpTypeArray %uint "
+                "%length\n"
+                "%to_row = OpTypePointer Private %row\n %unused = OpVariable %to_row Private",
+            .body = "%result = OpIAdd %uint %i %length");
+    ASSERT_WORDS(finish_kernel(run), 0, 1, 2, 3);
+}
+
 static void what_is_only_declared_is_not_refused(void **state)
 {
     struct ir_program *program = translated_file(
@@ -177,6 +196,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         READING_TEST(unsupported_features_are_named_with_their_line),
+        READING_TEST(a_newer_feature_is_refused_by_name),
+        READING_TEST(an_array_may_be_specialised_to_nothing),
         READING_TEST(what_is_only_declared_is_not_refused),
         READING_TEST(each_limit_is_named),
         READING_TEST(inlining_has_limits),

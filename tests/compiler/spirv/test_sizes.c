@@ -86,6 +86,38 @@ static void a_wide_selector_has_wide_literals(void **state)
     ASSERT_WORDS(finish_kernel(run), 0, 0, 2, 0);
 }
 
+static void sized_values_leave_a_loop_with_no_phi(void **state)
+{
+    struct run *run = ASSEMBLED_KERNEL(
+        "OpCapability Int64\n OpCapability Int8",
+        .declarations =
+            "%long = OpTypeInt 64 0\n %byte = OpTypeInt 8 0\n %far = OpConstant %uint 40",
+        .body = "OpBranch %head\n %head = OpLabel\n %n = OpPhi %uint %zero %entry %next %head\n"
+                "%next = OpIAdd %uint %n %one\n %wide = OpUConvert %long %next\n"
+                "%high = OpShiftLeftLogical %long %wide %far\n %small = OpUConvert %byte %n\n"
+                "%done = OpIEqual %bool %n %i\n OpLoopMerge %end %head None\n"
+                "OpBranchConditional %done %end %head\n %end = OpLabel\n"
+                "%back = OpShiftRightLogical %long %high %far\n %a = OpUConvert %uint %back\n"
+                "%b = OpUConvert %uint %small\n %result = OpIAdd %uint %a %b");
+    ASSERT_WORDS(finish_kernel(run), 1, 3, 5, 7);
+}
+
+static void a_conversion_rounds_as_it_is_decorated(void **state)
+{
+    struct run *run = ASSEMBLED_KERNEL(
+        "OpCapability StorageBuffer16BitAccess", .interface = "%other",
+        .decorations = "OpDecorate %h FPRoundingMode RTZ\n OpDecorate %other Binding 1\n"
+                       "OpDecorate %one_half Block\n OpMemberDecorate %one_half 0 Offset 0",
+        .declarations = "%half = OpTypeFloat 16\n %one_half = OpTypeStruct %half\n"
+                        "%to_other = OpTypePointer StorageBuffer %one_half\n"
+                        "%to_half = OpTypePointer StorageBuffer %half\n"
+                        "%other = OpVariable %to_other StorageBuffer\n %x = OpConstant %float 2051",
+        .body = "%h = OpFConvert %half %x\n %at = OpAccessChain %to_half %other %zero\n"
+                "OpStore %at %h\n %result = OpCopyObject %uint %i");
+    finish_kernel(run);
+    assert_true(ir_float_value(IR_16_BIT, *bound_words(run, 1)) == 2050);
+}
+
 /* A record has 22 bytes, so every other one begins in the middle of a word. */
 #define RECORDS                                                                      \
     SIZED "struct R { uint16_t a; u8vec3 b; uint8_t c[5]; u16vec4 d; u8vec4 e; };\n" \
@@ -259,6 +291,8 @@ int main(void)
         READING_TEST(casts_put_the_lowest_part_first),
         READING_TEST(variables_and_phis_keep_their_size),
         READING_TEST(a_wide_selector_has_wide_literals),
+        READING_TEST(sized_values_leave_a_loop_with_no_phi),
+        READING_TEST(a_conversion_rounds_as_it_is_decorated),
         READING_TEST(narrow_records_are_copied_byte_for_byte),
         READING_TEST(aligned_narrow_vectors_move_as_words),
         READING_TEST(doubles_take_two_words_of_an_interface),
