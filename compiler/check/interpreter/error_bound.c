@@ -143,16 +143,24 @@ float error_bound_of_result(const struct error_bound_operation *operation, uint6
 }
 
 /* Whether every bound is ERROR_BOUND_NONE or, unless `strictly`, ERROR_BOUND_FLOAT. */
-static bool all_bits_fixed(const struct interpreter_row sources[3], unsigned count, bool strictly)
+static bool all_bits_fixed(unsigned op, const struct interpreter_row sources[3], unsigned count,
+                           bool strictly)
 {
-    uint32_t allowed = strictly ? 0 : ir_as_bits(ERROR_BOUND_FLOAT), others = 0;
-    for (unsigned which = 0; which < 3; which++) {
-        for (unsigned at = 0; at < count; at++) {
-            uint32_t bits = ir_as_bits(sources[which].bounds[at]);
-            others |= bits == allowed ? 0 : bits;
+    uint32_t allowed = strictly ? 0 : ir_as_bits(ERROR_BOUND_FLOAT);
+    for (unsigned which = 0; which < ir_ops[op].source_count; which++) {
+        const float *bounds = sources[which].bounds;
+        uint32_t first = ir_as_bits(bounds[0]);
+        if (first && first != allowed)
+            return false;
+        /* Most often they are all alike. */
+        if (!memcmp(bounds, bounds + 1, (count - 1) * sizeof *bounds))
+            continue;
+        for (unsigned at = 1; at < count; at++) {
+            if (ir_as_bits(bounds[at]) && ir_as_bits(bounds[at]) != allowed)
+                return false;
         }
     }
-    return !others;
+    return true;
 }
 
 bool error_bound_propagate(unsigned op, bool inexact, struct interpreter_row result,
@@ -163,7 +171,7 @@ bool error_bound_propagate(unsigned op, bool inexact, struct interpreter_row res
     bool gives_float = ir_ops[op].result == IR_FLOAT;
     /* The fast path: nothing here can add an error, and no source brings one. */
     if ((!inexact || !(on_floats || gives_float)) && op != IR_FSIGN && op != IR_PACK_HALF &&
-        all_bits_fixed(sources, count, !on_floats)) {
+        all_bits_fixed(op, sources, count, !on_floats)) {
         for (unsigned at = 0; at < count; at++)
             result.bounds[at] = gives_float ? ERROR_BOUND_FLOAT : ERROR_BOUND_NONE;
         return false;

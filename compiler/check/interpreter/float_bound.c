@@ -371,8 +371,9 @@ static inline float result_bound(const struct error_bound_operation *operation, 
                                  const uint64_t bits[3], const float bounds[3])
 {
     unsigned op = operation->op;
-    bool gives_float = ir_ops[op].result == IR_FLOAT,
-         converts = gives_float && ir_ops[op].result_bits;
+    bool is_sum_or_product = op == IR_FADD || op == IR_FMUL;
+    bool gives_float = is_sum_or_product || ir_ops[op].result == IR_FLOAT;
+    bool converts = !is_sum_or_product && converts_float(op);
     enum ir_bit_size result_size = converts ? ir_result_size(op, operation->size) : operation->size;
     if (op == IR_FSIGN && isnan(float_value(operation->size, bits[0])))
         return ERROR_BOUND_OPEN;
@@ -382,9 +383,9 @@ static inline float result_bound(const struct error_bound_operation *operation, 
                            : ERROR_BOUND_NONE;
     }
     const struct format *format = format_of(operation->size, operation->float_modes);
-    const struct number numbers[3] = {number_of(format, bits[0], bounds[0]),
-                                      number_of(format, bits[1], bounds[1]),
-                                      number_of(format, bits[2], bounds[2])};
+    const struct number numbers[3] = {
+        number_of(format, bits[0], bounds[0]), number_of(format, bits[1], bounds[1]),
+        is_sum_or_product ? constant(0) : number_of(format, bits[2], bounds[2])};
     if (isnan(numbers[0].value) || isnan(numbers[1].value) || isnan(numbers[2].value))
         return inherits_nan(op, numbers) ? ERROR_BOUND_NUMBER : ERROR_BOUND_OPEN;
     double value = gives_float ? float_value(result_size, result) : 0;
@@ -401,11 +402,9 @@ float float_bound_of_result(const struct error_bound_operation *operation, uint6
     return result_bound(operation, result, bits, bounds);
 }
 
-/* Most of a check's time goes here, so the analysis is compiled again with the format known. */
-__attribute__((flatten)) bool float_bound_propagate(unsigned op, bool inexact,
-                                                    struct interpreter_row result,
-                                                    const struct interpreter_row sources[3],
-                                                    const uint8_t *mask, unsigned count)
+static inline bool propagate(unsigned op, bool inexact, struct interpreter_row result,
+                             const struct interpreter_row sources[3], const uint8_t *mask,
+                             unsigned count)
 {
     const struct error_bound_operation operation = {op, IR_32_BIT, 0, inexact};
     bool met_undefined = false;
@@ -421,6 +420,20 @@ __attribute__((flatten)) bool float_bound_propagate(unsigned op, bool inexact,
                                 : result_bound(&operation, result.bits[at], bits, bounds);
     }
     return met_undefined;
+}
+
+/* Most of a check's time goes here, so the analysis is compiled again with the format known, and
+ * with the commonest opcodes. */
+__attribute__((flatten)) bool float_bound_propagate(unsigned op, bool inexact,
+                                                    struct interpreter_row result,
+                                                    const struct interpreter_row sources[3],
+                                                    const uint8_t *mask, unsigned count)
+{
+    switch (inexact ? op : IR_NOP) {
+    case IR_FADD: return propagate(IR_FADD, true, result, sources, mask, count);
+    case IR_FMUL: return propagate(IR_FMUL, true, result, sources, mask, count);
+    default: return propagate(op, inexact, result, sources, mask, count);
+    }
 }
 
 bool float_bound_fixes_half(uint32_t bits, float bound)

@@ -16,6 +16,7 @@ static void note_resource(struct interpreter_interface *interface, const struct 
     if (inst->op == IR_BUFFER_SIZE)
         memset(&interface->asks_size[inst->index], true, count);
     interface->writes_memory |= ir_op_is(inst->op, IR_EFFECT);
+    interface->writes_results |= ir_op_is(inst->op, IR_EFFECT) && first->kind != IR_RESOURCE_SHARED;
 }
 
 const struct interpreter_interface *interpreter_find_interface(struct arena *arena,

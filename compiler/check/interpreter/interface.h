@@ -18,6 +18,7 @@ struct interpreter_interface {
     bool writes[IO_INDEX_COUNT];
     bool *uses, *asks_size; /* By resource. */
     bool writes_memory, has_subgroups;
+    bool writes_results; /* To memory other than shared memory. */
 };
 
 /* The first I/O index of a `load_input`, `load_output` or `store_output`. */

@@ -67,19 +67,24 @@ static bool is_stale(const struct check_solver *solver, const struct check_solve
                                                                       : solver->ever_changed);
 }
 
-uint64_t check_solver_step_bits(struct check_solver *solver, uint32_t at)
+static uint64_t evaluate_step(struct check_solver *solver, uint32_t at);
+
+static inline uint64_t step_bits(struct check_solver *solver, uint32_t at)
+{
+    return is_stale(solver, &solver->steps[at]) ? evaluate_step(solver, at)
+                                                : solver->steps[at].bits;
+}
+
+static uint64_t evaluate_step(struct check_solver *solver, uint32_t at)
 {
     struct check_solver_step *step = &solver->steps[at];
-    if (!is_stale(solver, step))
-        return step->bits;
     const struct interpreter_trace_step *traced = &solver->trace->steps[at];
     if (step->input) {
         const struct check_solver_input *input = &solver->inputs.items[step->input - 1];
         step->bits = input->is_set ? input->bits : traced->bits;
     } else {
-        uint64_t a = check_solver_step_bits(solver, traced->src[0]),
-                 b = check_solver_step_bits(solver, traced->src[1]);
-        uint64_t c = check_solver_step_bits(solver, traced->src[2]);
+        uint64_t a = step_bits(solver, traced->src[0]), b = step_bits(solver, traced->src[1]);
+        uint64_t c = step_bits(solver, traced->src[2]);
         unsigned op = step_op(solver, at);
         step->bits =
             step->is_sized
@@ -89,6 +94,11 @@ uint64_t check_solver_step_bits(struct check_solver *solver, uint32_t at)
     step->version = solver->version;
     solver->work++;
     return step->bits;
+}
+
+uint64_t check_solver_step_bits(struct check_solver *solver, uint32_t at)
+{
+    return step_bits(solver, at);
 }
 
 static void change_input(struct check_solver *solver, uint32_t number, bool is_set, uint64_t bits)
