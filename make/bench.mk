@@ -1,10 +1,14 @@
-# `make bench [CORPUS=FOLDER] [PEER=COMMAND]`; docs/contributor/testing.md describes each part.
+# `make bench [CORPUS=FOLDER] [PEER=COMMAND] [VULKAN_CORPUS=FOLDER] [VULKAN_PEER=COMMAND]`;
+# docs/contributor/testing.md describes each part.
 CORPUS ?= shaders
-BENCHMARKS := compile growth reports scale history
+BENCHMARKS := compile growth reports scale history drivers archive
+ARCHIVE_GIGABYTES ?= 4
 BENCH_ARGUMENTS_compile = "$$CORPUS" "$$PEER"
 BENCH_ARGUMENTS_growth = $(BUILD)/genc
 BENCH_ARGUMENTS_scale = "$$CORPUS"
 BENCH_ARGUMENTS_history = "$$CORPUS"
+BENCH_ARGUMENTS_drivers = "$$CORPUS" "$$PEER" "$$VULKAN_CORPUS" "$$VULKAN_PEER"
+BENCH_ARGUMENTS_archive = $(ARCHIVE_GIGABYTES)
 # A shell does not expand the ~ of CORPUS=~/shaders for us in every case.
 override CORPUS := $(patsubst ~/%,$(HOME)/%,$(CORPUS))
 
@@ -16,6 +20,6 @@ bench:
 
 $(addprefix bench-,$(BENCHMARKS)): export CORPUS := $(CORPUS)
 $(addprefix bench-,$(BENCHMARKS)): bench-%:
-	@scripts/install-packages build
+	@scripts/install-packages build $(if $(filter drivers archive,$*),mesa)
 	@$(MAKE) -s -j$$(nproc)
 	@BUILD=$(BUILD) python3 scripts/bench_$*.py $(BENCH_ARGUMENTS_$*)

@@ -8,7 +8,13 @@ _shaderstat_runs() {
         database=${COMP_WORDS[at + 1]}
         [[ $database != = ]] || database=${COMP_WORDS[at + 2]}
     done
-    "$1" list --db "${database/#\~/$HOME}" | sed -E '1d; s/ +[0-9]{4}-[0-9-]{5} [0-9:]{8} .*//'
+    "$1" list --db "${database/#\~/$HOME}" | sed -E '1d; s/ +[0-9]{4}-[0-9-]{5} [0-9:]{8} .*//' |
+        sed -E 'p; s/@[^@]*$//' | awk '!seen[$0]++'
+}
+
+# The word is the list so far, as in navi21,t.
+_shaderstat_gpus() {
+    "$1" gpus | awk -v earlier="${2%"${2##*,}"}" 'NR > 1 && /^[a-z]/ { print earlier $1 }'
 }
 
 _shaderstat_candidates() {
@@ -20,6 +26,11 @@ _shaderstat_candidates() {
     fi
     if [[ $word == -* ]]; then
         "$program" "$command" --help | grep '^  -' | grep -oE -e ' --[a-z-]+' | tr -d ' '
+        return
+    fi
+    # Bash splits gpu=LIST at the equals sign.
+    if [[ ${COMP_WORDS[*]:COMP_CWORD-2:2} == "gpu =" || ${COMP_WORDS[*]:COMP_CWORD-1:2} == "gpu =" ]]; then
+        _shaderstat_gpus "$program" "$word"
         return
     fi
     case $command:$previous in
@@ -40,7 +51,10 @@ _shaderstat() {
     local candidate
     COMPREPLY=()
     while IFS= read -r candidate; do
-        [[ $candidate != "$2"* ]] || COMPREPLY+=("$(printf %q "$candidate")")
+        [[ $candidate != "$2"* ]] || {
+            printf -v candidate %q "$candidate"
+            COMPREPLY+=("${candidate//\\,/,}")
+        }
     done < <(_shaderstat_candidates "${1/#\~/$HOME}" "$2" "$3" 2>/dev/null)
 }
 

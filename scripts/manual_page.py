@@ -9,7 +9,14 @@ import subprocess
 import sys
 from typing import Iterator
 
-ENDING = r""".SH EXIT STATUS
+ENDING = r""".SH SEVERAL GPUS
+.B \-\-option gpu=navi21,tgl
+makes one run for each GPU, named NAME@GPU.
+In every command NAME then stands for all of them, and a report has one block for the GPUs that
+have the same result.
+.B shaderstat gpus
+says which can be measured.
+.SH EXIT STATUS
 .TP
 .B 0
 Done. A program that is refused with a reason is counted, and is not fatal.
@@ -36,7 +43,7 @@ The size of the SPIR-V cache.
 The default database.
 .TP
 .I ~/.cache/shaderstat
-SPIR-V made from GLSL. Safe to delete.
+SPIR-V made from GLSL, and the indexes of archives. Safe to delete.
 .TP
 .I ~/.cache/shaderstat\-builds
 Builds of other commits. Safe to delete.

@@ -2,7 +2,7 @@
 
 A file has one program a line: `[:SUFFIX] COST [WORD]...`. COSTS, which a scratch repository's build
 puts at the top, adds to the lines of the files that it names. The line `modules` stands for
-no program.
+no program. The word `GPU=WORD` counts only on that GPU. With SHARES set, it compiles ranges.
 """
 import os
 import struct
@@ -17,6 +17,7 @@ def values_of(option):
     return [value for name, value in zip(OPTIONS, OPTIONS[1:]) if name == option]
 
 
+GPU = ["kbl", *(each[4:] for each in values_of("--option") if each.startswith("gpu="))][-1]
 RULES = ["busy", "idle", *(rule.split(":")[0] for rule in values_of("--rule"))]
 
 
@@ -50,6 +51,10 @@ def send_shader(stage, variant, cost, words):
     send("S", b"", stage, variant)
     for name, value in (("instructions", cost), ("loops", 0), ("max waves", 100 - cost)):
         send("m", struct.pack("<d", value), name)
+    if "described" in words:
+        for name, direction, unit in ("Lanes", 2, "lanes"), ("Seed", 3, ""):
+            send("d", struct.pack("<I", direction), name, unit, f"All about {name}")
+            send("m", struct.pack("<d", cost), name)
     bulk = os.urandom(1 << 17).hex().encode() if "bulky" in words else b""
     send("a", struct.pack("<q", cost) + b"add r1 r2\n" * cost + bulk)
     send("i", struct.pack("<q", -cost) + b"%1 = fadd\n")
@@ -60,10 +65,11 @@ def send_shader(stage, variant, cost, words):
 
 def compile_program(path, line):
     words = [*line.split(), *COSTS.get(os.path.basename(path), "").split()]
+    words = [word.removeprefix(f"{GPU}=") for word in words]
     send("B", b"", words.pop(0) if words[0].startswith(":") else "")
     if "TRACE" in os.environ:
         with open(os.environ["TRACE"], "a") as trace:
-            print(os.path.basename(path), file=trace)
+            print(line.split()[0] if "SHARES" in os.environ else os.path.basename(path), file=trace)
     misbehave(words, path)
     cost = (sum(int(word) for word in words if word.lstrip("-").isdigit())
             + 2 * len(values_of("--skip")) - len(values_of("--rule"))
@@ -88,17 +94,28 @@ def serve():
         send("I", struct.pack("<Q", int(os.environ["BUILD_HASH"])))
     for rule in RULES:
         send("R", b"", rule)
+    if "SHARES" in os.environ:
+        send("V")
     send("Y")
+    limit = None
     while header := sys.stdin.buffer.read(5):
         payload = sys.stdin.buffer.read(struct.unpack("<cI", header)[1])
+        number, = struct.unpack("<I", payload[:4])
+        if header[:1] == b"L":
+            limit = number
+            continue
         path = os.fsdecode(payload[4:-1])
         with open(path) as file:
-            for line in file.read().splitlines()[struct.unpack("<I", payload[:4])[0]:]:
-                if line == "modules":
-                    send("O")
-                else:
-                    compile_program(path, line)
+            lines = file.read().splitlines()
+        for line in lines[number:][:limit]:
+            if line == "modules":
+                send("O")
+            else:
+                compile_program(path, line)
+        if limit is not None:
+            send("n", struct.pack("<I", len(lines)))
         send("D")
+        limit = None
 
 
 def prove(rule):
@@ -113,6 +130,8 @@ def prove(rule):
 
 if "absent" in values_of("--skip"):
     sys.exit("genc: there is no pass or rule called 'absent'")
+elif GPU == "absent":
+    sys.exit("genc: there is no GPU called 'absent'")
 elif "--prove" in OPTIONS:
     prove(OPTIONS[-1])
 elif "--worker" in OPTIONS:
