@@ -250,21 +250,16 @@ static unsigned place_response(struct selector *selector, const struct select_me
 static void spread_residency(struct selector *selector, struct select_source result, mir_ref bits,
                              unsigned first, unsigned lanes)
 {
-    static const struct {
-        uint8_t op, count;
-    } steps[] = {{GEN_SHR, 0}, {GEN_SHL, 31}, {GEN_ASR, 31}};
-    struct select_source source = element(bits, 0, GEN_D);
-    for (unsigned at = 0; at < ARRAY_LENGTH(steps); at++) {
-        struct select_source count =
-            at ? immediate(GEN_D, steps[at].count) : select_channel_index(selector);
-        struct select_source next = steps[at].op == GEN_ASR
-                                        ? select_slice(selector, typed(result, GEN_D), first)
-                                        : whole(select_new_slice(selector, GEN_UD, lanes), GEN_D);
-        select_emit_one(
-            selector, (struct gen_inst){.op = steps[at].op, .size = lanes, .channel_offset = first},
-            next, source, count, no_source());
-        source = next;
-    }
+    struct gen_inst native = {.op = GEN_SHR, .size = lanes, .channel_offset = first};
+    struct select_source lane = select_channel_index(selector);
+    struct select_source lowest = whole(select_new_slice(selector, GEN_UD, lanes), GEN_UD);
+    struct select_source highest = whole(select_new_slice(selector, GEN_UD, lanes), GEN_UD);
+    select_emit_one(selector, native, lowest, element(bits, 0, GEN_UD), lane, no_source());
+    native.op = GEN_SHL;
+    select_emit_one(selector, native, highest, lowest, immediate(GEN_UD, 31), no_source());
+    native.op = GEN_ASR;
+    select_emit_one(selector, native, select_slice(selector, typed(result, GEN_D), first),
+                    typed(highest, GEN_D), immediate(GEN_D, 31), no_source());
 }
 
 static void take_response(struct selector *selector, const struct select_message *message,
