@@ -219,6 +219,22 @@ static struct gen_layout read_layout(struct arena *arena, const char *dump,
 }
 
 /* An instruction's line begins with its bytes. */
+/* ANV pushes the application's constants, then its own. Those are all 0 for the one thread of a
+ * dispatch that has no base. */
+static struct gen_layout vulkan_layout(struct arena *arena)
+{
+    enum { OWN_DWORDS = 32, REGISTERS = 32 };
+    struct gen_push *push = NEW_UNSET(arena, struct gen_push, 8 * REGISTERS);
+    for (uint32_t at = 0; at < 8 * REGISTERS; at++)
+        push[at] = at < OWN_DWORDS ? (struct gen_push){IR_DEFAULT_UNIFORMS, 4 * at}
+                                   : (struct gen_push){GEN_PUSH_IMMEDIATE, 0};
+    return (struct gen_layout){.push_register = 1,
+                               .input_register = 1 + REGISTERS,
+                               .push_count = 8 * REGISTERS,
+                               .push = push,
+                               .threads = 1};
+}
+
 static void read_code(struct arena *arena, const char *listing, struct gen_binary *binary)
 {
     LIST(uint8_t) bytes = {0};
@@ -242,7 +258,9 @@ unsigned mesa_binaries(struct arena *arena, const char *dump, const struct ir_sh
         *binary = (struct gen_binary){.device = INTEL_DEFAULT_DEVICE,
                                       .stage = shader->stage,
                                       .width = width,
-                                      .layout = read_layout(arena, dump, shader, width)};
+                                      .layout = shader->program->vulkan
+                                                    ? vulkan_layout(arena)
+                                                    : read_layout(arena, dump, shader, width)};
         read_code(arena, listing, binary);
         struct gen_counts *counts = &binary->counts;
         const char *figures = after(listing, " shader: ");
@@ -266,6 +284,8 @@ void mesa_bind(const char *dump, const struct ir_program *program, struct simula
                   {"] image #", IR_RESOURCE_IMAGE, 0},
                   {"] ubo #", IR_RESOURCE_UNIFORM_BLOCK, 1},
                   {"] ssbo #", IR_RESOURCE_STORAGE, 0}};
+    if (program->vulkan)
+        return;
     memset(simulator->resources, SIMULATOR_NO_RESOURCE, sizeof simulator->resources);
     for (const char *line = dump; starts_with(line = after(line, "\n"), "  [");) {
         for (size_t i = 0; i < ARRAY_LENGTH(groups); i++) {

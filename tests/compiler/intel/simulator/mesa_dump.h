@@ -1,7 +1,7 @@
 /* Turns what Mesa prints under INTEL_DEBUG into binaries with layouts, as its driver would set the
  * hardware up. It knows only what the shaders in mesa/ need: each stands alone, has explicit
  * locations, binds each kind of resource from 0 in the order of use, and pushes one range of one
- * block. */
+ * block. Those in anv/ have one thread, and nothing but push constants and shared memory. */
 #ifndef TESTS_COMPILER_INTEL_SIMULATOR_MESA_DUMP_H
 #define TESTS_COMPILER_INTEL_SIMULATOR_MESA_DUMP_H
 

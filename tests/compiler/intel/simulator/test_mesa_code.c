@@ -1,6 +1,7 @@
-/* Mesa's code for the shaders in mesa/ is a second opinion on the hardware: it must decode, pass
- * the validator, encode to the same bytes, cost what Mesa says, and compute on the simulator what
- * the interpreter computes from the same source. No pass and no back end of ours takes part. */
+/* Mesa's code for the shaders in mesa/ and anv/ is a second opinion on the hardware: it must
+ * decode, pass the validator, encode to the same bytes, cost what Mesa says, and compute on the
+ * simulator what the interpreter computes from the same source. No pass and no back end of ours
+ * takes part. */
 #include "check/differential/checker.h"
 #include "intel/lower/lower.h"
 #include "spirv/spirv.h"
@@ -14,6 +15,7 @@
 #include <cmocka.h>
 
 #define SHADERS "tests/compiler/intel/simulator/mesa/*"
+#define VULKAN_SHADERS "tests/compiler/intel/simulator/anv/*"
 
 enum { TRIALS = 24, STEP_LIMIT = 100000 };
 
@@ -41,6 +43,29 @@ static void add_samples(const char *path, const char *dump)
     struct gen_binary binaries[3];
     for (unsigned i = 0, count = mesa_binaries(&arena, dump, *shader, binaries); i < count; i++)
         *APPEND(&arena, samples) = (struct sample){path, dump, *shader, binaries[i]};
+}
+
+/* Adds nothing if ANV is not installed. */
+static void compile_with_anv(void)
+{
+    if (system("\"$GENC_MESA\" --probe --option gpu=kbl | grep -q 'Vulkan.*\tok\t'") != 0)
+        return;
+    glob_t paths;
+    assert_int_equal(glob(VULKAN_SHADERS, 0, NULL, &paths), 0);
+    for (size_t i = 0; i < paths.gl_pathc; i++) {
+        const char *path = arena_format(&arena, "%s", paths.gl_pathv[i]);
+        FILE *pipe = popen(
+            arena_format(&arena, "INTEL_DEBUG=cs,hex \"$GENC_MESA\" 2>&1 >/dev/null %s", path),
+            "r");
+        char *text = NULL;
+        assert_true(getdelim(&text, &(size_t){0}, '\0', pipe) > 0);
+        assert_int_equal(pclose(pipe), 0);
+        uint32_t before = samples.count;
+        add_samples(path, arena_format(&arena, "%s", text));
+        assert_true(samples.count > before);
+        free(text);
+    }
+    globfree(&paths);
 }
 
 /* Leaves no samples if genc-mesa is not built. */
@@ -72,6 +97,7 @@ static int compile_with_mesa(void **state)
     assert_true(!start && samples.count >= 60);
     free(text);
     globfree(&paths);
+    compile_with_anv();
     return 0;
 }
 
