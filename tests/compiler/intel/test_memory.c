@@ -148,10 +148,11 @@ static void wide_atomics_find_the_address_of_a_buffer(void **state)
 static void a_robust_wide_atomic_stays_inside_its_buffer(void **state)
 {
     run_compute(state, "robust",
-                "%far = ishl %i, 26\n"
+                "%slot = ishl %i, 2\n"
+                "%far = ishl %i, 27\n"
                 "%a = atomic.1:64 exchange, resource=6, offset=%far, data=%base\n"
                 "%top = unpack_64_2x32_split_y %a.x\n"
-                "store_memory resource=3, offset=%own, data=%top\n",
+                "store_memory resource=3, offset=%slot, data=%top\n",
                 EXPECT({"a64 atomic exchange", 2}));
 }
 
