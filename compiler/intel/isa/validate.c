@@ -566,6 +566,8 @@ static const char *check_branch(struct gen_program program, uint32_t at)
     bool has_uip = gen_opcodes[inst->op].traits & GEN_HAS_UIP;
     REQUIRE(inst->jip < program.count && (!has_uip || inst->uip < program.count),
             "the branch leaves the program");
+    if (inst->op == GEN_JMPI)
+        REQUIRE(inst->size == 1 && inst->no_mask, "jmpi needs one channel and NoMask");
     if (inst->op == GEN_WHILE)
         REQUIRE(inst->jip <= at, "while must jump backwards");
     else if (gen_opcodes[inst->op].traits & GEN_JUMPS_FORWARD)

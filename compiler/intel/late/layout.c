@@ -39,6 +39,35 @@ static bool fills_payload(const struct mir_shader *machine, const struct mir_ins
     return machine->width == 8 && dst->group && dst->per_channel && !inst->src[MIR_PARTIAL];
 }
 
+struct jumps {
+    /* For each open `if`: one more than the place of its last jump, or 0 if it has masks. */
+    LIST(uint32_t) open;
+    uint32_t last_target;
+};
+
+/* An `if` with NoMask is one that all channels take alike, by the first bit of its flag. It and its
+ * `else` become jumps. Returns whether the instruction at `at` is then left out. */
+static bool make_jump(struct arena *arena, struct jumps *jumps, struct gen_inst *insts, uint32_t at)
+{
+    struct gen_inst *native = &insts[at];
+    if (native->op == GEN_IF) {
+        *APPEND(arena, jumps->open) = native->no_mask ? at + 1 : 0;
+        native->invert_predicate ^= native->no_mask;
+        native->op = native->no_mask ? GEN_JMPI : GEN_IF;
+        return false;
+    }
+    assert(jumps->open.count);
+    uint32_t *pending = &jumps->open.items[jumps->open.count - 1];
+    bool ends = native->op == GEN_ENDIF;
+    jumps->open.count -= ends;
+    if (!*pending)
+        return false;
+    jumps->last_target = insts[*pending - 1].jip = at + !ends;
+    *pending = at + 1;
+    *native = (struct gen_inst){.op = GEN_JMPI, .size = 1, .no_mask = true};
+    return ends;
+}
+
 mir_pass late_layout;
 
 bool late_layout(struct mir_shader *machine)
@@ -47,6 +76,7 @@ bool late_layout(struct mir_shader *machine)
     struct gen_inst *insts = NEW_UNSET(machine->arena, struct gen_inst, machine->insts.count);
     bool *fills = NEW_ARRAY(machine->arena, bool, machine->insts.count);
     LIST(uint32_t) loops = {0}, halts = {0};
+    struct jumps jumps = {0};
     uint32_t count = 0, depth = 0;
     const struct mir_inst *end = machine->insts.items + machine->insts.count;
     for (const struct mir_inst *inst = machine->insts.items + 1; inst < end; inst++) {
@@ -64,13 +94,17 @@ bool late_layout(struct mir_shader *machine)
             put_register(&native->src[which], inst->src[which], registers);
         switch (native->op) {
         case GEN_MOV: fills[count - 1] = !depth && fills_payload(machine, inst); break;
-        case GEN_IF: depth++; break;
-        case GEN_ENDIF: depth--; break;
+        case GEN_IF:
+        case GEN_ELSE:
+        case GEN_ENDIF:
+            depth += (native->op == GEN_IF) - (native->op == GEN_ENDIF);
+            count -= make_jump(machine->arena, &jumps, insts, count - 1);
+            break;
         case GEN_HALT: *APPEND(machine->arena, halts) = count - 1; break;
         case GEN_WHILE:
             assert(loops.count);
             native->jip = loops.items[--loops.count];
-            count -= absorb_break(native, count - 1);
+            count -= jumps.last_target != count - 1 && absorb_break(native, count - 1);
             depth--;
             break;
         default: break;

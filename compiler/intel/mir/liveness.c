@@ -4,8 +4,7 @@
 /* However small `--option registers` is, the largest message and its response must fit. */
 enum { ROOM_BESIDE_PAYLOAD = 24 };
 
-/* Whether a move takes some channels' values from the places of others. */
-static bool crosses_channels(const struct gen_inst *inst, const struct mir_value *source)
+bool mir_crosses_channels(const struct gen_inst *inst, const struct mir_value *source)
 {
     const struct gen_operand *from = &inst->src[0];
     return inst->op == GEN_MOV && !inst->align16 &&
@@ -25,7 +24,7 @@ static bool is_early_clobbered(const struct mir_shader *machine, const struct mi
         return source->size > 1 && (dst->narrow || source->wide);
     return !dst->per_channel || !source->per_channel || source->size != dst->size ||
            source->wide != dst->wide || mir_in_thread_payload(machine, use) ||
-           crosses_channels(&inst->native, source);
+           mir_crosses_channels(&inst->native, source);
 }
 
 /* A part of a response that is never read stays live until another part is first read. Up to then

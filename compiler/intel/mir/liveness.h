@@ -33,6 +33,9 @@ void mir_forget_analyses(struct mir_shader *machine, bool keep_loops);
 struct mir_liveness mir_find_liveness(const struct mir_shader *machine,
                                       const struct mir_loop_nest *nest, const uint32_t *order);
 
+/* Whether the instruction is a move that takes some channels' values from the places of others. */
+bool mir_crosses_channels(const struct gen_inst *inst, const struct mir_value *source);
+
 /* How many registers the shader may use. */
 unsigned mir_register_budget(const struct mir_shader *machine);
 

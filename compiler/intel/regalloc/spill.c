@@ -10,7 +10,10 @@
  *     t = x + y;  store t;  ...;  u = load;  b = u * 2;  c = u * 3
  *
  * where the second use shares the load only with `reuse_reloads`. The temporaries are not counted
- * against the target, so the pipeline sets it below the budget. */
+ * against the target, so the pipeline sets it below the budget.
+ *
+ * `reuse_reloads` also allows rematerialisation: a value that one cheap instruction makes from
+ * others, which then stay in registers, is made again at each use and never stored. */
 #include "intel/mir/liveness.h"
 
 #include "intel/isa/timing.h"
@@ -21,6 +24,8 @@ enum {
     SHORTEST = 8,       /* Spilling anything shorter frees nothing. */
     LARGEST = 2,        /* Registers that one scratch message moves. */
     MAX_WEIGHT = 1000,
+    REMAKE_ADVANTAGE = 8, /* How much cheaper an instruction is than a load. */
+    LEAST_DEPENDENTS = 3, /* For which a source is kept beyond its own last use. */
 };
 
 struct candidate {
@@ -30,14 +35,18 @@ struct candidate {
     mir_ref temporary;        /* Holds the value at present. */
     uint32_t temporary_until; /* The last position that needs the temporary so far. */
     uint32_t next_modifier;   /* While walking backwards: the next partial write. */
+    uint32_t dependents;      /* Values that could be made again from it, and outlive it. */
     bool spilled;
+    bool can_remake, remade; /* One that is remade counts as spilled too. */
+    bool pinned;             /* Another is remade from it. */
 };
 
 struct spiller {
     struct mir_shader *machine;
     struct mir_inst *insts; /* As they were. */
     uint32_t count, value_count;
-    const struct mir_lifetime *lifetimes;
+    struct mir_lifetime *lifetimes;
+    int32_t *pressure;
     struct candidate *candidates;
     uint32_t *starting, *ending; /* By row, the head of a list of values. */
     uint32_t *modifiers; /* By position: a partial write to its `dst` that follows closely; or 0. */
@@ -88,8 +97,78 @@ static void weigh(struct spiller *spiller, const struct mir_loop_nest *nest)
     }
 }
 
+static const struct mir_inst *definition(const struct spiller *spiller, mir_ref value)
+{
+    return &spiller->insts[spiller->machine->values.items[value].def];
+}
+
+/* Whether its definition would give the same wherever it is read. */
+static bool can_remake(const struct spiller *spiller, mir_ref value)
+{
+    const struct mir_shader *machine = spiller->machine;
+    const struct mir_value *about = &machine->values.items[value];
+    const struct mir_inst *inst = definition(spiller, value);
+    const struct gen_inst *native = &inst->native;
+    if (!about->def || about->modified || about->group || inst->role != MIR_ROLE_PLAIN ||
+        spiller->lifetimes[value].start != about->def || native->predicate || native->condition ||
+        gen_opcodes[native->op].cost_class != GEN_COST_ALU)
+        return false;
+    for (unsigned which = 0; which < gen_source_count(native); which++) {
+        const struct gen_operand *operand = &native->src[which];
+        const struct mir_value *source = &machine->values.items[inst->src[which]];
+        if (operand->file == GEN_IMMEDIATE && !inst->src[which])
+            continue;
+        /* Another channel's element may be gone by then, if that channel has left a loop. */
+        bool is_own = !source->per_channel || (about->per_channel && !native->no_mask &&
+                                               !mir_crosses_channels(native, source) &&
+                                               !native->align16 && operand->horizontal);
+        if (operand->file != GEN_GRF || operand->indirect || !is_own ||
+            source->size > about->size || source->modified ||
+            (source->def && mir_in_thread_payload(machine, inst->src[which])))
+            return false;
+    }
+    return true;
+}
+
+static void find_remakeable(struct spiller *spiller)
+{
+    mir_find_definitions(spiller->machine);
+    for (mir_ref value = 1; value < spiller->value_count; value++) {
+        if (!can_spill(spiller, value) || !can_remake(spiller, value))
+            continue;
+        spiller->candidates[value].can_remake = true;
+        MIR_EACH_VALUE(source, mir_uses(spiller->machine, definition(spiller, value)))
+            spiller->candidates[*source].dependents +=
+                spiller->lifetimes[*source].end < spiller->lifetimes[value].end;
+    }
+}
+
+static bool is_worth_remaking(const struct spiller *spiller, mir_ref value)
+{
+    if (!spiller->candidates[value].can_remake)
+        return false;
+    MIR_EACH_VALUE(source, mir_uses(spiller->machine, definition(spiller, value))) {
+        const struct candidate *candidate = &spiller->candidates[*source];
+        if (candidate->spilled ||
+            (spiller->lifetimes[*source].end < spiller->lifetimes[value].end &&
+             candidate->dependents < LEAST_DEPENDENTS))
+            return false;
+    }
+    return true;
+}
+
+static void pin_sources(struct spiller *spiller, mir_ref value)
+{
+    MIR_EACH_VALUE(source, mir_uses(spiller->machine, definition(spiller, value))) {
+        spiller->candidates[*source].pinned = true;
+        for (uint32_t *end = &spiller->lifetimes[*source].end; *end < spiller->lifetimes[value].end;
+             ++*end)
+            spiller->pressure[*end] += spiller->machine->values.items[*source].size;
+    }
+}
+
 /* Returns whether it chose any value. */
-static bool choose(struct spiller *spiller, const int32_t *pressure, unsigned target)
+static bool choose(struct spiller *spiller, unsigned target)
 {
     const struct mir_value *values = spiller->machine->values.items;
     struct candidate *candidates = spiller->candidates;
@@ -103,12 +182,16 @@ static bool choose(struct spiller *spiller, const int32_t *pressure, unsigned ta
              value = candidates[value].next_starting) {
             uint64_t length = spiller->lifetimes[value].end - row;
             uint64_t worth = (length << 10) / (candidates[value].references + 1);
+            worth *= is_worth_remaking(spiller, value) ? REMAKE_ADVANTAGE : 1;
             heap_push(&live, MIN(worth, UINT32_MAX) << 32 | value);
         }
-        while (pressure[row] - relief > (int32_t)target && live.count) {
+        while (spiller->pressure[row] - relief > (int32_t)target && live.count) {
             mir_ref value = (uint32_t)heap_pop(&live);
-            if (spiller->lifetimes[value].end <= row)
+            if (spiller->lifetimes[value].end <= row || candidates[value].pinned)
                 continue;
+            candidates[value].remade = is_worth_remaking(spiller, value);
+            if (candidates[value].remade)
+                pin_sources(spiller, value);
             candidates[value].spilled = any = true;
             relief += values[value].size;
         }
@@ -125,14 +208,14 @@ static void lay_out_scratch(struct spiller *spiller)
     LIST(uint32_t) unused[LARGEST + 1] = {0};
     for (uint32_t row = 0; row < spiller->count; row++) {
         for (mir_ref value = spiller->ending[row]; value; value = candidates[value].next_ending) {
-            if (candidates[value].spilled)
+            if (candidates[value].spilled && !candidates[value].remade)
                 *APPEND(machine->arena, unused[machine->values.items[value].size]) =
                     candidates[value].offset;
         }
         for (mir_ref value = spiller->starting[row]; value;
              value = candidates[value].next_starting) {
             unsigned size = machine->values.items[value].size;
-            if (!candidates[value].spilled)
+            if (!candidates[value].spilled || candidates[value].remade)
                 continue;
             candidates[value].offset = unused[size].count ? unused[size].items[--unused[size].count]
                                                           : (used += size) - size;
@@ -161,6 +244,13 @@ static void transfer(struct spiller *spiller, bool write, mir_ref spilled, mir_r
                      const struct gen_inst *user)
 {
     struct mir_shader *machine = spiller->machine;
+    if (spiller->candidates[spilled].remade) {
+        struct mir_inst again = *definition(spiller, spilled);
+        again.dst = held;
+        again.copy_of = 0;
+        *APPEND(machine->arena, machine->insts) = again;
+        return;
+    }
     struct mir_inst inst =
         mir_scratch_block(machine, write, held, spiller->candidates[spilled].offset);
     inst.native.no_mask |= !is_stored_by_channel(&machine->values.items[spilled]);
@@ -259,6 +349,8 @@ static void rewrite(struct spiller *spiller, uint32_t at)
         spiller->block_start = at + 1;
         return;
     }
+    if (spiller->candidates[inst.dst].remade)
+        return;
     bool is_copy = inst.copy_of && inst.copy_of == inst.src[0];
     if (is_copy && is_spilled(spiller, inst.copy_of) && !is_spilled(spiller, inst.dst) &&
         machine->groups.items[machine->values.items[inst.dst].group].is_payload) {
@@ -305,7 +397,9 @@ bool regalloc_spill(struct mir_shader *machine)
         .insts = machine->insts.items,
         .count = count,
         .value_count = machine->values.count,
-        .lifetimes = liveness.values,
+        .lifetimes =
+            arena_copy(arena, liveness.values, machine->values.count, sizeof *liveness.values),
+        .pressure = arena_copy(arena, liveness.pressure, count + 1, sizeof *liveness.pressure),
         .candidates = NEW_ARRAY(arena, struct candidate, machine->values.count),
         .starting = NEW_ARRAY(arena, uint32_t, count + 1),
         .ending = NEW_ARRAY(arena, uint32_t, count + 1),
@@ -314,7 +408,9 @@ bool regalloc_spill(struct mir_shader *machine)
         .reuse_reloads = machine->goals.reuse_reloads,
     };
     weigh(&spiller, mir_get_loops(machine));
-    if (!choose(&spiller, liveness.pressure, machine->goals.spill_target))
+    if (spiller.reuse_reloads)
+        find_remakeable(&spiller);
+    if (!choose(&spiller, machine->goals.spill_target))
         return false;
     lay_out_scratch(&spiller);
     MIR_RESERVE(arena, machine->insts, 2 * count);

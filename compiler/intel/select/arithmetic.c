@@ -51,7 +51,7 @@ static void read_shift(struct selector *selector, ir_ref value, struct select_so
             select_read(selector, inst->src[0], type, bytes == 8 ? FORM_STRIDED : FORM_EXTENDED);
     }
     bool is_full = element_bytes(sources[0]) == 4;
-    sources[1] = select_read(selector, inst->src[1], GEN_UD,
+    sources[1] = select_read(selector, inst->src[1], gen_resize_type(type, 4),
                              bytes == 2 || (bytes == 4 && is_full) ? FORM_EXTENDED : FORM_STRIDED);
     if (bytes != 2)
         return;
@@ -74,10 +74,44 @@ static struct select_source narrow_factor(struct select_source factor)
     return immediate(number < 0 ? GEN_W : GEN_UW, number);
 }
 
+/* The greatest that an unsigned dword can be, as far as its last few operations show. */
+static uint64_t upper_bound(const struct ir_shader *shader, ir_ref value, unsigned depth)
+{
+    const struct ir_inst *inst = &shader->insts[value];
+    if (inst->op == IR_CONST)
+        return inst->index;
+    if (inst->op == IR_SYSTEM &&
+        (inst->index == IR_LOCAL_INDEX || inst->index == IR_SUBGROUP_INVOCATION))
+        return UINT16_MAX / 32;
+    if (!depth || !ir_op_is(inst->op, IR_ARITHMETIC) || inst->count < 2)
+        return UINT32_MAX;
+    uint64_t a = upper_bound(shader, inst->src[0], depth - 1);
+    uint64_t b = upper_bound(shader, inst->src[inst->count - 1], depth - 1);
+    bool is_known = ir_is_const(shader, inst->src[inst->count - 1]);
+    switch (inst->op) {
+    case IR_IAND:
+    case IR_UMIN: return MIN(a, b);
+    case IR_IADD:
+    case IR_IOR: return MIN(a + b, UINT32_MAX);
+    case IR_IMUL: return MIN(a * b, UINT32_MAX);
+    case IR_ISHL: return is_known ? MIN(a << b % 32, UINT32_MAX) : UINT32_MAX;
+    case IR_USHR: return is_known ? a >> b % 32 : a;
+    case IR_UBFE: return is_known ? (1u << b % 32) - 1 : UINT32_MAX;
+    default: return UINT32_MAX;
+    }
+}
+
 /* Of a dword and something smaller, the dword must come first. */
-static void order_factors(struct selector *selector, struct select_source factors[2])
+static void order_factors(struct selector *selector, const struct ir_inst *inst,
+                          struct select_source factors[2])
 {
     factors[1] = narrow_factor(factors[1]);
+    for (unsigned which = 2;
+         which-- > 0 && element_bytes(factors[0]) + element_bytes(factors[1]) == 8;) {
+        if (factors[which].value &&
+            upper_bound(selector->shader, inst->src[which], 3) <= UINT16_MAX)
+            factors[which] = part_of(factors[which], 0, GEN_UW);
+    }
     if (element_bytes(factors[0]) == 4 || element_bytes(factors[1]) < 4)
         return;
     struct select_source dword = select_in_register(selector, factors[1]);
@@ -117,7 +151,7 @@ static struct select_operation apply_pattern(struct selector *selector, ir_ref v
     }
     sources[0] = select_in_register(selector, sources[0]);
     if (inst->op == IR_IMUL && inst->bit_size == IR_32_BIT)
-        order_factors(selector, sources);
+        order_factors(selector, inst, sources);
     return operation;
 }
 

@@ -31,6 +31,10 @@ void select_boolean(struct selector *selector, ir_ref value);
 void select_choice(struct selector *selector, ir_ref value);
 /* Puts a boolean in a flag, unless one has it already. */
 struct select_predicate select_use_condition(struct selector *selector, ir_ref value);
+/* For one that all running channels agree on: puts it in a flag's first bit, if that takes no more
+ * instructions. */
+bool select_use_uniform_condition(struct selector *selector, ir_ref value,
+                                  struct select_predicate *predicate);
 /* Frees a flag for a new condition, evicting the least useful. */
 unsigned select_allocate_flag(struct selector *selector);
 /* Sets the flag's bit where `value` is true. With `keep`, a bit that is set stays so. */

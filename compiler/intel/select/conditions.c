@@ -247,6 +247,30 @@ struct select_predicate select_use_condition(struct selector *selector, ir_ref v
     return use_condition(selector, value, false);
 }
 
+static bool is_scalar(const struct selector *selector, ir_ref value)
+{
+    return selector->info[value].same_in_thread &&
+           (!ir_op_is(inst_of(selector, value)->op, IR_ARITHMETIC) ||
+            select_runs_once(selector, value));
+}
+
+bool select_use_uniform_condition(struct selector *selector, ir_ref value,
+                                  struct select_predicate *predicate)
+{
+    bool inverted = false;
+    ir_ref base = strip_inversions(selector, value, &inverted);
+    const struct ir_inst *inst = inst_of(selector, base);
+    bool compares = is_comparison(inst->op) && selector->info[base].deferred;
+    bool once = compares ? is_scalar(selector, inst->src[0]) && is_scalar(selector, inst->src[1])
+                         : is_scalar(selector, base);
+    bool first_runs = select_first_channel_runs(selector);
+    if (!once && !first_runs)
+        return false;
+    *predicate = use_condition(
+        selector, value, once && !(first_runs && find_flag(selector, base, false) < FLAG_COUNT));
+    return true;
+}
+
 void select_or_into_flag(struct selector *selector, ir_ref value, unsigned flag, bool keep)
 {
     const struct ir_inst *inst = inst_of(selector, value);

@@ -76,7 +76,7 @@ static void emit_branch(struct walk *walk, struct gen_inst native, ir_ref marker
             *APPEND(selector->arena, walk->defs) = place.value + slice;
         }
     }
-    native.size = selector->width;
+    native.size = native.no_mask ? 1 : selector->width;
     struct mir_inst *inst =
         select_emit_one(selector, native, no_source(), no_source(), no_source(), no_source());
     inst->role = native.op == GEN_NOP ? MIR_ROLE_LOOP : MIR_ROLE_BRANCH;
@@ -138,6 +138,22 @@ static void restore_flags(struct selector *selector, const struct construct *con
     }
 }
 
+/* Such an `if` is likely to become a predicate, which is better than a jump; see late/predicate.c.
+ */
+static bool guards_one_access(const struct ir_shader *shader, ir_ref at, ir_ref end)
+{
+    enum { MOST_INSTRUCTIONS = 5 };
+    unsigned count = 0, stores = 0;
+    while (++at < end && count <= MOST_INSTRUCTIONS) {
+        unsigned op = shader->insts[at].op;
+        if (ir_op_is(op, IR_MARKER))
+            return false;
+        count += !ir_op_is(op, IR_FLOATING | IR_INLINE | IR_MODIFIER);
+        stores += ir_op_is(op, IR_MUTABLE) && ir_op_is(op, IR_EFFECT);
+    }
+    return stores && count <= MOST_INSTRUCTIONS;
+}
+
 static void select_if(struct walk *walk, ir_ref at)
 {
     struct selector *selector = &walk->selector;
@@ -146,8 +162,15 @@ static void select_if(struct walk *walk, ir_ref at)
     ir_ref end = has_else ? partners[partners[at]] : partners[at];
     if (!has_else)
         copy_edge(walk, end, 1);
-    emit_branch(
-        walk, predicated(GEN_IF, select_use_condition(selector, inst_of(selector, at)->src[0])), 0);
+    ir_ref condition = inst_of(selector, at)->src[0];
+    struct select_predicate predicate;
+    bool jumps = !selector->plan->analysis.divergent[at] &&
+                 !guards_one_access(selector->shader, at, end) &&
+                 select_use_uniform_condition(selector, condition, &predicate);
+    struct gen_inst native =
+        predicated(GEN_IF, jumps ? predicate : select_use_condition(selector, condition));
+    native.no_mask = jumps;
+    emit_branch(walk, native, IR_NONE);
     open_construct(walk, at, end);
 }
 

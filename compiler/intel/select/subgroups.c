@@ -10,6 +10,12 @@
 
 enum { OFFSET_AGE = 64 };
 
+/* Only pixels can be dispatched with the first channel off. */
+bool select_first_channel_runs(const struct selector *selector)
+{
+    return !selector->divergent_depth && selector->shader->stage != STAGE_FRAGMENT;
+}
+
 bool select_all_channels_run(const struct selector *selector)
 {
     const uint32_t *size = selector->shader->program->local_size;
@@ -146,8 +152,7 @@ struct select_source select_first_channel(struct selector *selector, struct sele
 {
     if (is_same_in_all(source))
         return source;
-    /* Only pixels can be dispatched with the first channel off. */
-    if (!selector->divergent_depth && selector->shader->stage != STAGE_FRAGMENT)
+    if (select_first_channel_runs(selector))
         return read_one_lane(selector, source, immediate(GEN_UD, 0));
     uint32_t first = position(selector);
     /* The same channels run all through a block, unless a discard may stop some. */

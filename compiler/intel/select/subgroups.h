@@ -18,7 +18,8 @@ struct select_source select_permutation(struct selector *selector, ir_ref value,
 /* What the first running channel has in `source`, which has no modifier, as a scalar. */
 struct select_source select_first_channel(struct selector *selector, struct select_source source);
 
-/* Whether every channel of the width is known to be running here. */
+/* Whether the first channel, or every channel of the width, is known to be running here. */
+bool select_first_channel_runs(const struct selector *selector);
 bool select_all_channels_run(const struct selector *selector);
 
 /* Registers with `count` elements side by side, which may be written whatever the mask. */

@@ -58,12 +58,14 @@ static bool can_run_once(const struct ir_shader *shader, const struct select_ana
  * whether one did. */
 static bool sweep(const struct ir_shader *shader, struct select_analysis *analysis, unsigned number)
 {
+    bool pays = shader->stage == STAGE_COMPUTE; /* Elsewhere, only if there are scalar loads. */
     struct select_value_info *values = analysis->values;
     bool assumed = false, refuted = false;
     for (ir_ref at = 1; at < shader->count; at++) {
         const struct ir_inst *inst = &shader->insts[at];
         if (!is_loop_phi(inst, at)) {
             values[at].can_run_once = can_run_once(shader, analysis, at);
+            pays |= values[at].can_run_once && ir_op_is(inst->op, IR_LOAD);
             continue;
         }
         values[at].can_run_once =
@@ -74,7 +76,7 @@ static bool sweep(const struct ir_shader *shader, struct select_analysis *analys
     for (ir_ref at = 1; assumed && at < shader->count; at++) {
         const struct ir_inst *inst = &shader->insts[at];
         if (is_loop_phi(inst, at) && values[at].can_run_once &&
-            !values[inst->src[1]].can_run_once) {
+            (!pays || !values[inst->src[1]].can_run_once)) {
             values[at].can_run_once = false;
             refuted = true;
         }

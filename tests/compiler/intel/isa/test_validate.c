@@ -55,6 +55,7 @@ static void controls(void **state)
     breaks("only a send can end the thread", MOVE(8, F(2), F(4), .end_of_thread = true));
     breaks("fewer than 4 channels need NoMask", MOVE(1, F(2), SCALAR(4, 0, F)));
     passes(MOVE(1, F(2), SCALAR(4, 0, F), .no_mask = true));
+    breaks("jmpi needs one channel and NoMask", BRANCH(JMPI, .jip = 1));
     program_breaks("no instruction ends the thread", PROGRAM(MOVE(8, F(2), F(4))));
 }
 
