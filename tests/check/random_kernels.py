@@ -22,7 +22,7 @@ INTEGER_FORMS = [
     "({T} & {T})", "({T} | {T})", "({T} ^ {T})", "({T} & {K})", "({T} << {S})", "({T} >> {S})",
     "(({T} >> {S}) & {K})", "({T} << ({i} & 7))", "({T} >> ({i} & 7))", "({T} / {P})",
     "(({T} & @(127)) % {P})", "({T} / (({T} & @(15)) + @(1)))", "min({T}, {T})", "max({T}, {K})",
-    "mix({T}, {T}, {B})", "@({B})", "@(abs({Y}) / 4)", "(@({X}) * @({X}))",
+    "mix({T}, {T}, {B})", "@({B})", "@(abs({Y}))", "(@({X}) * @({X}))",
     "(@({X}) * {K} + @({X}))", "((@({X}) << {S}) | @({X}))",
 ] + ["@({X})"] * 5
 FLOAT_FORMS = ["({T} + {T})", "({T} - {T})", "({T} * {T})", "({T} * {T} + {T})", "@({Y})"] * 2 + [
@@ -36,7 +36,8 @@ OWN_FORMS = {
     "float": ["@({Y})", "@({X})"],
     "int": ["@({X})", "@(pack32(i8vec4({I4})))"],
     "uint": ["@({X})", "@(pack32(u16vec2({U2})))",
-             "@(unpack32(uint64_t({x})).y)", "@(subgroupBallot({b}).x)", "@(gl_SubgroupInvocationID)",
+             "@(unpack32(uint64_t({x})).y)", "@(subgroupBallot({b}).x)",
+             "@(gl_SubgroupInvocationID)",
              "@(subgroupBallotExclusiveBitCount(subgroupBallot({b})))"],
     "bool": ["@({c})", "@({c})", "@(subgroupAny({b}))", "@(subgroupAll({b}))",
              "@(subgroupElect())", "@(subgroupAllEqual({x} & 1))"],
@@ -46,7 +47,8 @@ OWN_FORMS = {
     "uint16_t": ["@(unpack16({u}).xyyx$)", "@(pack16(u8vec2({U2})))"],
     "int64_t": ["abs({T})", "sign({T})", "({T} / -{P})", "({T} >> ({i} & 63))"],
     "uint64_t": ["@(pack64({U2}))", "({T} % {P})", "({T} % ({T} | @(1)))", "({T} << ({i} & 63))"],
-    "float16_t": ["exp2(min({T}, @(4)))", "sin({T})", "@(unpackFloat2x16({u} & 0x3fffbfffu).xyyx$)"],
+    "float16_t": ["exp2(min({T}, @(4)))", "sin({T})",
+                  "@(unpackFloat2x16({u} & 0x3fffbfffu).xyyx$)"],
     "double": ["@(packDouble2x32({U2} & 0xbfffffffu | 0x3fe00000u))"],
 }
 SUBGROUP_FORMS = [
@@ -157,7 +159,8 @@ class Kernel(Shader):
         lines, pushed = [], []
         for at, kind in enumerate(self.sized):
             lines += [
-                f"layout(set = 3, binding = {at}) buffer Stored_{kind} {{ {kind} stored_{kind}[]; }};",
+                f"layout(set = 3, binding = {at}) buffer Stored_{kind}"
+                f" {{ {kind} stored_{kind}[]; }};",
                 f"layout(set = 3, binding = {at + 4}, scalar) readonly buffer Given_{kind}"
                 f" {{ {type_name(kind, 3)} given_{kind}[]; }};",
                 f"layout(set = 3, binding = {at + 8}) buffer Last_{kind}"

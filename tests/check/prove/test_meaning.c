@@ -150,8 +150,8 @@ static void check_opcode(struct bench *bench, unsigned op, bool multiplies)
         for (unsigned which = 0; which < ir_ops[op].source_count; which++)
             bits[which] = draw(bench, ir_source_type(op, which), source_size(bench, op, which));
         uint64_t wanted = ir_evaluate_sized(op, bench->size, 0, bits[0], bits[1], bits[2]);
-        bool any_nan = formula->applications.count && ir_ops[op].result == IR_FLOAT &&
-                       isnan(fold_value(result_size, wanted));
+        bool any_nan = (formula->applications.count || ir_op_is(op, IR_EXTREME)) &&
+                       ir_ops[op].result == IR_FLOAT && isnan(fold_value(result_size, wanted));
         Z3_model model = model_of(formula, sources, bits, 3, 0);
         uint64_t found = word_in(formula, model, meaning);
         const char *fault = !holds_in(formula, model, truths) ? "is ruled out"

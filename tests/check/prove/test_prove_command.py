@@ -132,6 +132,37 @@ def test_a_replacement_must_give_booleans_where_they_are_read(prove):
     assert "a boolean operand in the replacement gets" in result.stdout
 
 
+def test_a_rule_that_names_no_size_is_about_32_bits(prove):
+    rule = "ishl(a, iand(b, 31)) -> ishl(a, b)"
+    assert prove(rule).stdout == f"proved: {rule}\n"
+
+
+def test_a_counterexample_names_its_size(prove):
+    result = prove("ishl(a@N, iand(b, 31)) -> ishl(a, b)")
+    assert result.returncode == 1
+    assert re.search(r"\n    at 64 bits for N\n    a = \d+ \(0x[0-9a-f]{16}\)\n", result.stdout)
+
+
+def test_a_proof_names_its_sizes(prove):
+    result = prove("iadd(iadd(a@N, 200), -200) -> a")
+    assert result.returncode == 0
+    assert result.stdout.endswith("\n    at 16, 32, 64 bits for N\n")
+
+
+@pytest.mark.parametrize("rule, bits, cause", [
+    ("fmul(fmul(a@N, B), C) when B > 1.0 && C > 1.0 && B < 1e4 && C < 1e4 -> fmul(a, B * C)", 16,
+     "which is not finite"),
+    ("fmul(fsqrt(a@N), fsqrt(b)) when a >= 1.0 && a <= 1e3 && b >= 1.0 && b <= 1e3 && number(a)"
+     " -> fsqrt(fmul(a, b))", 16, NOT_FINITE),
+    ("fmul(frsq(a@N), frsq(b)) when N == 64 -> frsq(fmul(a, b))", 64, NOT_FINITE),
+    ("flt(fadd(a@N, B), C) when N == 64 -> flt(a, C - B)", 64, SWALLOWS),
+])
+def test_hazards_depend_on_the_size(prove, rule, bits, cause):
+    result = prove("~r: " + rule)
+    assert result.returncode == 1
+    assert f"at {bits} bits for N" in result.stdout and cause in result.stdout
+
+
 def test_a_time_out_is_unproved(prove):
     result = prove("udiv(a, 3) -> ushr(umul_high(a, 0xaaaaaaab), 1)", seconds="0.05")
     assert result.returncode == 2
