@@ -1,6 +1,7 @@
 # Each tests/**/test_*.c is a cmocka program; the other C files under tests/ are their helpers.
 TEST_SOURCES := $(call files,tests,test_*.c)
-TEST_HELPERS := $(filter-out $(TEST_SOURCES) tests/fuzz/%,$(call files,tests,*.c))
+TEST_HELPERS := $(filter-out $(TEST_SOURCES) tests/fuzz/% tests/check/lavapipe/%,\
+	$(call files,tests,*.c))
 TEST_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(TEST_SOURCES))
 
 .PHONY: test test-programs test-built
@@ -15,7 +16,11 @@ $(BUILD)/tests/%: $(BUILD)/objects/tests/%.o $(BUILD)/libtests.a $(BUILD)/libcom
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ -lcmocka $(COMPILER_LIBRARIES) -o $@
 
-test-programs: all $(TEST_PROGRAMS)
+# What scripts/second_opinion.py runs.
+$(BUILD)/genc-lavapipe: $(call objects,$(call files,tests/check/lavapipe,*.c)) $(BUILD)/libcompiler.a
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ -ldl $(COMPILER_LIBRARIES) -o $@
+
+test-programs: all $(BUILD)/genc-lavapipe $(TEST_PROGRAMS)
 
 # pytest runs the C programs too, so that one closing line counts everything.
 test-built: test-programs

@@ -1,0 +1,165 @@
+/* A trial keeps only the lines of memory that were touched. Here they are laid into real buffers,
+ * with zeros between them. To lavapipe a device address is a pointer of this process, so the pages
+ * around those lines are mapped at the very addresses that the trial drew. */
+#include "tests/check/lavapipe/trial.h"
+
+#include "check/differential/trial/compare.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { LINE_BYTES = 4 * LINE_WORDS, LARGEST_BUFFER = 1 << 24 };
+
+struct layout {
+    const struct check_trial *trial;
+    struct lavapipe_buffer buffers[IR_MAX_RESOURCES];
+    LIST(uint8_t *) pages;
+};
+
+static uint64_t offset_of(const struct check_line *line)
+{
+    return line->at[0] | (uint64_t)line->at[1] << 32;
+}
+
+static const struct ir_resource *resource_of(const struct layout *layout, uint32_t number)
+{
+    return &layout->trial->pair->program->resources.items[number];
+}
+
+static uint32_t line_count(const struct layout *layout)
+{
+    return layout->trial->memory ? layout->trial->memory->line_count : 0;
+}
+
+/* NULL for a line of shared memory, which is lavapipe's own. */
+static uint8_t *place_of(const struct layout *layout, const struct check_line *line, size_t *size)
+{
+    *size = LINE_BYTES;
+    if (line->descriptor == WORLD_GLOBAL)
+        return (uint8_t *)(uintptr_t)offset_of(line); // NOLINT(performance-no-int-to-ptr)
+    const struct lavapipe_buffer *buffer = &layout->buffers[line->descriptor];
+    *size = MIN(LINE_BYTES, buffer->size - offset_of(line));
+    return buffer->bytes ? buffer->bytes + offset_of(line) : NULL;
+}
+
+static bool map_page(struct layout *layout, uint8_t *address)
+{
+    uint8_t *page = address - (uintptr_t)address % getpagesize();
+    for (uint32_t at = layout->pages.count; at--;) {
+        if (layout->pages.items[at] == page)
+            return true;
+    }
+    if (mmap(page, getpagesize(), PROT_READ | PROT_WRITE,
+             MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0) == MAP_FAILED)
+        return false;
+    *APPEND(layout->trial->pair->arena, layout->pages) = page;
+    return true;
+}
+
+/* A buffer whose size the shader may see has that size. Any other ends after its last line. */
+static uint64_t storage_size(const struct layout *layout, uint32_t resource)
+{
+    const struct check_memory *memory = layout->trial->memory;
+    if (memory->sizes[resource] <= LARGEST_BUFFER)
+        return MAX(memory->sizes[resource], 4);
+    uint64_t size = LINE_BYTES;
+    for (uint32_t at = 0; at < memory->line_count; at++) {
+        if (memory->lines[at].descriptor == resource)
+            size = MAX(size, offset_of(&memory->lines[at]) + LINE_BYTES);
+    }
+    return size;
+}
+
+static bool lay_out(struct layout *layout, struct lavapipe *lavapipe, struct lavapipe_limits limits)
+{
+    const struct check_trial *trial = layout->trial;
+    for (uint32_t at = 0; at < trial->pair->program->resources.count; at++) {
+        if (resource_of(layout, at)->kind == IR_RESOURCE_UNIFORM_BLOCK) {
+            layout->buffers[at] = lavapipe_allocate(lavapipe, MAX(trial->buffers[at].size, 4));
+            memcpy(layout->buffers[at].bytes, trial->buffers[at].words, trial->buffers[at].size);
+        } else if (resource_of(layout, at)->kind == IR_RESOURCE_STORAGE) {
+            uint32_t first = trial->memory->aliases[at];
+            uint64_t size = storage_size(layout, first);
+            if (size > MIN(LARGEST_BUFFER, limits.buffer_bytes))
+                return false;
+            layout->buffers[at] =
+                first < at ? layout->buffers[first] : lavapipe_allocate(lavapipe, size);
+        }
+    }
+    for (uint32_t at = 0; at < line_count(layout); at++) {
+        const struct check_line *line = &trial->memory->lines[at];
+        size_t size;
+        uint8_t *place = place_of(layout, line, &size);
+        if (line->descriptor == WORLD_GLOBAL && !map_page(layout, place))
+            return false;
+        if (place)
+            memcpy(place, &trial->memory->words[(size_t)at * LINE_WORDS], size);
+    }
+    return true;
+}
+
+/* Moves the lines into `actual`, and leaves zeros in their place. */
+static void take_lines(const struct layout *layout, struct check_run *actual)
+{
+    for (uint32_t at = 0; at < line_count(layout); at++) {
+        const struct check_line *line = &layout->trial->memory->lines[at];
+        size_t size;
+        uint8_t *place = place_of(layout, line, &size);
+        if (!place)
+            continue;
+        memcpy(world_word(&actual->world, line->descriptor, offset_of(line)), place, size);
+        memset(place, 0, size);
+    }
+}
+
+static bool is_zero(const uint8_t *bytes, size_t size)
+{
+    return !bytes[0] && !memcmp(bytes, bytes + 1, size - 1);
+}
+
+static bool has_stray_write(const struct layout *layout)
+{
+    bool found = false;
+    for (uint32_t at = 0; at < layout->trial->pair->program->resources.count; at++) {
+        found |= resource_of(layout, at)->kind == IR_RESOURCE_STORAGE &&
+                 !is_zero(layout->buffers[at].bytes, layout->buffers[at].size);
+    }
+    for (uint32_t at = 0; at < layout->pages.count; at++)
+        found |= !is_zero(layout->pages.items[at], getpagesize());
+    return found;
+}
+
+static const char *run_and_compare(const struct layout *layout, struct lavapipe *lavapipe,
+                                   struct lavapipe_limits limits, const struct check_run *expected)
+{
+    struct arena *arena = layout->trial->pair->arena;
+    const struct world_buffer *uniforms = &layout->trial->buffers[IR_DEFAULT_UNIFORMS];
+    uint8_t *push_constants = NEW_ARRAY(arena, uint8_t, limits.push_bytes);
+    memcpy(push_constants, uniforms->words, MIN(uniforms->size, limits.push_bytes));
+    uint32_t position[3];
+    for (unsigned axis = 0; axis < 3; axis++)
+        position[axis] = check_system_value(expected->batch, 0, IR_WORKGROUP_X + axis);
+    lavapipe_dispatch(lavapipe, layout->buffers, push_constants, position);
+
+    struct check_run *actual = check_start_run(expected->batch, FORM_SOURCE);
+    take_lines(layout, actual);
+    struct check_difference difference = check_compare_runs(expected, actual);
+    if (difference.text)
+        return arena_format(arena, "%s%s", difference.text,
+                            check_describe_inputs(expected, difference));
+    return has_stray_write(layout) ? "lavapipe writes to memory that the interpreter does not touch"
+                                   : NULL;
+}
+
+struct repetition repeat_on_lavapipe(struct lavapipe *lavapipe, struct lavapipe_limits limits,
+                                     const struct check_run *expected)
+{
+    struct layout layout = {.trial = expected->batch->trial};
+    struct repetition result = {.has_run = lay_out(&layout, lavapipe, limits)};
+    if (result.has_run)
+        result.difference = run_and_compare(&layout, lavapipe, limits, expected);
+    for (uint32_t at = 0; at < layout.pages.count; at++)
+        munmap(layout.pages.items[at], getpagesize());
+    lavapipe_release(lavapipe);
+    return result;
+}
