@@ -115,6 +115,7 @@ const struct ir_field ir_program_fields[] = {
     SWITCH("keeps_fs_outputs", keeps_outputs[STAGE_FRAGMENT]),
     SWITCH("keeps_cs_outputs", keeps_outputs[STAGE_COMPUTE]),
     SWITCH("robust", robust),
+    COUNT("push_constant_offset", push_constant_offset, 0),
     COUNT("view_mask", view_mask, 0),
     COUNT("vs_float_modes", float_modes[STAGE_VERTEX], 0),
     COUNT("tcs_float_modes", float_modes[STAGE_TESS_CONTROL], 0),

@@ -141,8 +141,9 @@ struct ir_program {
     bool lowered_textures; /* Texture instructions mean what they do to the back end's sampler. */
     bool separate;         /* Each stage keeps its whole interface. */
     bool keeps_outputs[STAGE_COUNT]; /* Transform feedback may read them. */
-    bool robust;        /* Each word past a buffer's end reads as 0, and is not written. */
-    uint32_t view_mask; /* Of multiview, or 0. */
+    bool robust; /* Each word past a buffer's end reads as 0, and is not written. */
+    uint32_t push_constant_offset;     /* Where they start in resource 0. */
+    uint32_t view_mask;                /* Of multiview, or 0. */
     uint32_t float_modes[STAGE_COUNT]; /* enum ir_float_mode */
     uint32_t clip_count, cull_count; /* Distances that the last stage before the rasteriser has. */
     struct {

@@ -231,6 +231,7 @@ static void declare_push_constants(struct spirv_translator *translator,
     variable->has_layout = true;
     uint64_t size = (spirv_laid_out_size(variable->type, own) + 3) & ~3ull;
     spirv_place_uniform(translator, variable, "push constants", MAX(size, PUSH_CONSTANT_BYTES));
+    translator->program->push_constant_offset = variable->offset;
     spirv_name_buffer_members(translator, variable, *own->name ? variable->type->name : "");
 }
 

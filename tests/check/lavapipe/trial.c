@@ -135,7 +135,9 @@ static const char *run_and_compare(const struct layout *layout, struct lavapipe 
     struct arena *arena = layout->trial->pair->arena;
     const struct world_buffer *uniforms = &layout->trial->buffers[IR_DEFAULT_UNIFORMS];
     uint8_t *push_constants = NEW_ARRAY(arena, uint8_t, limits.push_bytes);
-    memcpy(push_constants, uniforms->words, MIN(uniforms->size, limits.push_bytes));
+    uint32_t start = layout->trial->pair->program->push_constant_offset;
+    memcpy(push_constants, uniforms->words + start / 4,
+           MIN(uniforms->size - start, limits.push_bytes));
     uint32_t position[3];
     for (unsigned axis = 0; axis < 3; axis++)
         position[axis] = check_system_value(expected->batch, 0, IR_WORKGROUP_X + axis);
