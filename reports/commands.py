@@ -265,9 +265,8 @@ def _show_lines(arguments: argparse.Namespace, sources: Sources, run: Run) -> li
     elif not typed:
         raise ReportError("--asm and --ir need the name of a shader, or a part of it")
     else:
-        for shader in (run.shaders[row] for row in rows):
-            lines += [f"== {shader_name(shader)}",
-                      *listings.stored_lines(sources.database, run.name, shader, arguments.ir)]
+        lines += listings.titled(sources.database, run.name, [run.shaders[row] for row in rows],
+                                 arguments.ir)
     return lines
 
 

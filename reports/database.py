@@ -205,7 +205,7 @@ class Database:
         return ids
 
     def _load_columns(self, run: Run, run_id: int, ids: list[int], order: list[str]) -> None:
-        found = {}
+        found: dict[str, tuple[str, list[Any]]] = {}
         for measure, name, direction in self._rows(
                 "SELECT id, name, direction FROM measures WHERE EXISTS (SELECT 1 FROM "
                 "measurements WHERE run = ? AND measure = measures.id) ORDER BY id", run_id):
@@ -227,6 +227,9 @@ class Database:
         for name, stored in ((SOURCE_HASH, "source_hash"), (CODE_HASH, "code_hash")):
             if column := self._column(ids, "results", f"printf('0x%016x', {stored})",
                                       f"{stored} IS NOT NULL", run_id):
+                # ANV has a source hash too, which also changes with its version.
+                run.labels = {f"driver {name}" if each.lower() == name else each: labels
+                              for each, labels in run.labels.items()}
                 run.labels[name] = column
 
     def load(self, name: str) -> Run:

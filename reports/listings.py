@@ -16,11 +16,16 @@ from reports.database import Database
 from reports.measures import SCHEMA
 from reports.model import ReportError, Run, Shader, shader_name
 
-# Our registers, Mesa's, flags and IR values. The dot stays: it tells a scalar from a vector.
-_NUMBERED = re.compile(r"\b([rgf])[0-9]+(?:(\.)[0-9]+)?|(%)[0-9]+")
-_RANGE = re.compile(r"\br([0-9]{1,3})-r([0-9]{1,3})\b")
+# Registers and flags: ours and Intel's, AMD's, Adreno's, Apple's and NVIDIA's. Then IR values. The
+# dot stays: it tells a scalar from a vector. After a dot comes a type, as in add.f32.
+_NUMBERED = re.compile(r"\b(?<!\.)([rgfvs]|hr|ur|u?p)[0-9]+(?:(\.)(?:[0-9]+|[xyzw]\b))?"
+                       r"|(%|\bssa_)[0-9]+")
+# r4-r7, and AMD's v[4:7].
+_RANGE = re.compile(r"\b(?:r([0-9]{1,3})-r([0-9]{1,3})\b|([vs])\[([0-9]{1,3}):([0-9]{1,3})\])")
+# AMD's listings end each line with its encoding, which holds the registers' numbers.
+_ENCODING = re.compile(r";(?: [0-9a-fA-F]{8})+ *$")
 # These move whenever an instruction comes or goes before them.
-_POSITIONS = re.compile(r"\b(LABEL|L|[JU]IP:? ?|[ju]ip[ =:]*)[-+]?[0-9]+\b")
+_POSITIONS = re.compile(r"\b(LABEL|L|BB|[JU]IP:? ?|[ju]ip[ =:]*)[-+]?[0-9]+\b")
 # Beyond this many pairs of lines, exact matching of repetitive code takes many seconds.
 _MOST_PAIRS = 4_000_000
 
@@ -58,6 +63,15 @@ def stored_lines(database: Database, run: str, shader: Shader, ir: bool) -> list
     return data.decode(errors="replace").splitlines()
 
 
+def titled(database: Database, run: str, shaders: Sequence[Shader], ir: bool) -> Iterator[str]:
+    """A driver may give a listing for only some executables. It is an error if none has one."""
+    stored = [database.listing(run, shader, ir) is not None for shader in shaders]
+    for shader, is_stored in zip(shaders, stored):
+        yield f"== {shader_name(shader)}"
+        yield from (stored_lines(database, run, shader, ir) if is_stored or not any(stored)
+                    else ["The driver gave none."])
+
+
 def listing_pair(database: Database, comparison: Comparison, row: int,
                  ir: bool) -> tuple[list[str], list[str]]:
     def lines(run: Run, rows: Sequence[int]) -> list[str]:
@@ -67,8 +81,13 @@ def listing_pair(database: Database, comparison: Comparison, row: int,
             lines(comparison.after, comparison.pairing.after_rows))
 
 
+def _range_length(found: re.Match[str]) -> str:
+    file, first, last = found.group(3, 4, 5) if found[3] else ("r", found[1], found[2])
+    return f"{file}+{int(last) - int(first)}"
+
+
 def _without_numbering(line: str) -> str:
-    line = _RANGE.sub(lambda found: f"r+{int(found[2]) - int(found[1])}", line)
+    line = _RANGE.sub(_range_length, _ENCODING.sub("", line))
     # Columns are padded, so spaces shift with the width of a number.
     return " ".join(_POSITIONS.sub(r"\1", _NUMBERED.sub(r"\1\2\3", line)).split())
 

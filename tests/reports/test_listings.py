@@ -1,6 +1,8 @@
 """`diff` shows the real change and hides renumbering."""
 import pytest
 
+from reports.listings import hunks
+
 pytestmark = pytest.mark.python_only
 
 OLD = "mul r10 r2.1 r3\nadd r11 r10 1.0\nif jip L1\nL1:\nsend r112 r11\n"
@@ -80,3 +82,14 @@ def test_machine_code_goes_through_genc(store, command, tmp_path, monkeypatch):
     assert command("diff", "a", "b", "x").status == 2
     page = command("compare", "--format", "html")
     assert page.status == 0 and "the page has no diffs" in page.err
+
+
+@pytest.mark.parametrize("before, renumbered, changed", [
+    ("v_add_f32 v2, s9, v5  ; 4a040a09", "v_add_f32 v3, s1, v15 ; 4a060a01",
+     "v_add_f32 v2, v9, v5"),
+    ("s_load s[4:7], s[0:1]", "s_load s[8:11], s[2:3]", "s_load s[4:5], s[0:1]"),
+    ("s_cbranch_execz BB6", "s_cbranch_execz BB7", "s_cbranch_execnz BB6"),
+    ("mad.f32 r9.z, hr3.x", "mad.f32 r1.x, hr0.w", "mad.f16 r9.z, hr3.x"),
+    ("ssa_5 = fmul ssa_3, ssa_4", "ssa_6 = fmul ssa_1, ssa_2", "ssa_5 = fadd ssa_3, ssa_4")])
+def test_each_vendors_numbering_is_no_change(before, renumbered, changed):
+    assert not hunks([before], [renumbered], 0) and hunks([before], [changed], 0)
