@@ -11,10 +11,27 @@ static void accept_node(uint64_t accepts[KEY_COUNT], uint64_t bit, const struct 
     } else if (node->kind == RULE_OPERATION) {
         accepts[node->op] |= bit;
         accepts[IR_FADD] |= rule_matches_unfused(node) ? bit : 0;
-    } else {
-        unsigned end = node->fixed ? KEY_FLOAT_ONE + 1 : KEY_COUNT;
-        for (unsigned key = node->fixed ? KEY_CONSTANT : 0; key < end; key++)
+    } else if (node->fixed) {
+        for (unsigned key = KEY_CONSTANT; key < KEY_COUNT; key++)
             accepts[key] |= bit;
+    } else {
+        accepts[KEY_OTHER] |= bit;
+    }
+}
+
+/* A rule that accepts KEY_OTHER accepts anything. Saying so once for all the rules of a bucket
+ * shortens the start of the process. */
+static void accept_anything(struct rule_bucket *bucket, unsigned op)
+{
+    for (; bucket; bucket = bucket->next) {
+        for (unsigned which = 0; which < ir_ops[op].source_count; which++) {
+            struct rule_source_masks *masks = &bucket->sources[which];
+            uint64_t itself = masks->itself[KEY_OTHER], below = masks->below[KEY_OTHER];
+            for (unsigned key = 0; key < KEY_COUNT; key++) {
+                masks->itself[key] |= itself;
+                masks->below[key] |= below;
+            }
+        }
     }
 }
 
@@ -117,6 +134,12 @@ struct rule_matcher *rule_matcher_create(struct arena *arena, const struct rule_
                 for (unsigned sets = rule->sets; sets; sets &= sets - 1)
                     add_rule(arena, index->buckets[__builtin_ctz(sets)], rule, number);
             }
+        }
+    }
+    for (unsigned set = 0; set < RULE_SET_COUNT; set++) {
+        for (unsigned op = 0; op < IR_OP_COUNT; op++) {
+            for (unsigned size = 0; size < IR_BIT_SIZE_COUNT; size++)
+                accept_anything(index->buckets[set][op][size], op);
         }
     }
     struct rule_matcher *matcher = NEW(arena, struct rule_matcher);

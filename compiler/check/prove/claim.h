@@ -8,7 +8,7 @@
 enum prove_claim_form {
     CLAIM_BITS,
     CLAIM_PRODUCTS, /* The same, with shifts as products, for rules that algebra settles. */
-    CLAIM_FACTORS,  /* The same, knowing of products only that equal factors give equal ones. */
+    CLAIM_FACTORS,  /* The same, with products as unknowns that obey a few laws. */
     CLAIM_REALS,
 };
 

@@ -13,7 +13,33 @@ static Z3_ast count_for(struct prove_formula *formula, Z3_ast shifted, Z3_ast co
     return resized_word(formula, Z(extract, __builtin_ctz(width) - 1, 0, count), width, false);
 }
 
-/* Equal factors give equal products. A SAT solver cannot see that in two multipliers. */
+/* If the first factor of `whole` is the sum of those of the parts, so is its product. */
+static void add_distribution(struct prove_formula *formula, const struct prove_application *whole,
+                             const struct prove_application *first,
+                             const struct prove_application *second)
+{
+    add_implication(formula,
+                    EQUAL(whole->sources[0], Z(bvadd, first->sources[0], second->sources[0])),
+                    EQUAL(whole->result, Z(bvadd, first->result, second->result)));
+}
+
+static void distribute_last_product(struct prove_formula *formula)
+{
+    const struct prove_application *all = formula->products.items,
+                                   *last = &all[formula->products.count - 1];
+    for (const struct prove_application *a = all; a < last; a++) {
+        for (const struct prove_application *b = all; b < a; b++) {
+            if (a->sources[1] != last->sources[1] || b->sources[1] != last->sources[1])
+                continue;
+            add_distribution(formula, last, a, b);
+            add_distribution(formula, a, b, last);
+            add_distribution(formula, b, a, last);
+        }
+    }
+}
+
+/* Equal factors give equal products, and a product distributes over a sum. A SAT solver cannot see
+ * either in the circuits of multipliers. */
 static Z3_ast product(struct prove_formula *formula, Z3_ast a, Z3_ast b)
 {
     if (!formula->hides_products)
@@ -30,6 +56,7 @@ static Z3_ast product(struct prove_formula *formula, Z3_ast a, Z3_ast b)
     }
     *APPEND(formula->arena, formula->products) =
         (struct prove_application){IR_IMUL, {a, b}, result};
+    distribute_last_product(formula);
     return result;
 }
 

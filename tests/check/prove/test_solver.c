@@ -53,6 +53,8 @@ static void verdicts_are_right(void **state)
         {PROOF_REFUTED, "u2u64(iadd(a@32, b)) -> iadd(u2u64(a), u2u64(b))"},
         {PROOF_REFUTED,
          "imul(a@64, b) when ushr(a | b, 33) == 0 -> umul_2x32_64(u2u32(a), u2u32(b))"},
+        {PROOF_REFUTED,
+         "umul_2x32_64(iadd(a, B), C) -> iadd(umul_2x32_64(a, C), umul_2x32_64(B, C))"},
         {PROOF_EXACT, "f2i32(i2f64(a@32)) -> a"},
         {PROOF_EXACT, "fmul(a, 2.0) -> fadd(a, a)"},
         {PROOF_EXACT, "ffma(a, 1.0, c) -> fadd(a, c)"},
