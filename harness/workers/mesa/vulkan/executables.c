@@ -94,6 +94,23 @@ static void add_text(struct plan *plan, struct listing *listing, const char *nam
     *listing = (struct listing){.data = joined, .size = strlen(joined)};
 }
 
+/* Turnip heads its code with a hash of the input, and follows it with its statistics under a serial
+ * number. Either would make the same code look changed. */
+static const char *without_remarks(char *text)
+{
+    char *out = text;
+    for (const char *line = text, *end; *line; line = end) {
+        end = strchrnul(line, '\n');
+        end += *end != '\0';
+        size_t length = (size_t)(end - line);
+        if (strncmp(line, "Native code for ", strlen("Native code for ")) != 0 &&
+            !(*line == ';' && memmem(line, length, " prog ", strlen(" prog "))))
+            out = (char *)memmove(out, line, length) + length;
+    }
+    *out = '\0';
+    return text;
+}
+
 static void read_listings(struct plan *plan, const VkPipelineExecutableInfoKHR *executable,
                           struct shader_result *shader)
 {
@@ -109,7 +126,7 @@ static void read_listings(struct plan *plan, const VkPipelineExecutableInfoKHR *
         if (!texts[i].isText || !*(const char *)texts[i].pData)
             continue;
         if (strcasestr(texts[i].name, "assembly"))
-            add_text(plan, &shader->assembly, NULL, texts[i].pData);
+            add_text(plan, &shader->assembly, NULL, without_remarks(texts[i].pData));
         else
             add_text(plan, &shader->ir, texts[i].name, texts[i].pData);
     }
@@ -123,6 +140,7 @@ void executables_read(struct plan *plan, VkPipeline pipeline, bool with_listings
     uint32_t count = 0, kept = 0;
     QUERY(plan, Properties, &info, PROPERTIES, executables, count);
     struct shader_result *shaders = NEW_ARRAY(plan->arena, struct shader_result, count);
+    struct listing *irs = NEW_ARRAY(plan->arena, struct listing, count);
     for (uint32_t i = 0; i < count; i++) {
         if (executables[i].stages && !(executables[i].stages & plan->reported))
             continue;
@@ -133,6 +151,12 @@ void executables_read(struct plan *plan, VkPipeline pipeline, bool with_listings
         read_statistics(plan, &executable, executables[i].subgroupSize, sink, shader);
         if (with_listings)
             read_listings(plan, &executable, shader);
+        /* A variant of a stage, such as Turnip's for binning, may come without the IR they share.
+         */
+        irs[i] = shader->ir;
+        for (uint32_t j = 0; j < i && !shader->ir.size; j++)
+            if (executables[j].stages == executables[i].stages)
+                shader->ir = irs[j];
     }
     if (!kept)
         refuse(plan->arena, "%s: the driver reports no executable for it", plan->what);
