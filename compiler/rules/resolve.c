@@ -1,25 +1,9 @@
 /* Turns a rule's terms into nodes. Types flow both ways: a name or call has one of its own, and a
  * plain number, or an operator on such numbers, takes the type that its place wants. */
 #include "rules/literals.h"
+#include "rules/resolver.h"
 
 #include <math.h>
-
-struct resolver {
-    const struct rule_reader *reader;
-    bool in_pattern;
-    uint32_t variable_count, pattern_operations;
-    struct rule_template template;
-    struct rule_variable variables[RULE_MAX_VARIABLES];
-};
-
-#define REJECT(resolver, term, ...) \
-    rule_reject((resolver)->reader, (term)->token.start, __VA_ARGS__)
-
-/* What the name of a call stands for. `second`, if set, is applied to the second operand. */
-struct callee {
-    uint8_t op, second;
-    bool any_size; /* A conversion that does not name its result's size. */
-};
 
 static const struct {
     const char *name;
@@ -28,13 +12,6 @@ static const struct {
     [CONVERT_UNSIGNED] = {"u2u", IR_U2U64},
     [CONVERT_SIGNED] = {"i2i", IR_I2I64},
     [CONVERT_FLOAT] = {"f2f", IR_F2F64},
-};
-
-static const char *const questions[] = {
-    [RULE_HOLDS] = "known",   [RULE_BOOLEAN] = "boolean",   [RULE_INTEGRAL] = "integral",
-    [RULE_NUMBER] = "number", [RULE_CONSTANT] = "constant", [RULE_UNIFORM] = "uniform",
-    [RULE_SAFE] = "safe",     [RULE_EXACT] = "exact",       [RULE_RECIPROCAL] = "reciprocal",
-    [RULE_HAS] = "has",
 };
 
 static const struct named_literal {
@@ -73,32 +50,12 @@ static const struct operator_meaning {
     [TOKEN_REMAINDER] = {{0, IR_IREM, IR_UMOD}},
 };
 
-static bool is_call_of(const struct rule_term *term, const char *name)
-{
-    return term->kind == TERM_CALL && rule_token_spells(&term->token, name);
-}
-
 static bool is_wrapper(const struct rule_term *term)
 {
     return is_call_of(term, "once") || is_call_of(term, "fused");
 }
 
-static bool is_logic(const struct rule_term *term)
-{
-    return term->token.kind == TOKEN_AND || term->token.kind == TOKEN_OR ||
-           term->token.kind == TOKEN_NOT;
-}
-
-static int find_question(const struct rule_term *term)
-{
-    for (unsigned question = 0; question < ARRAY_LENGTH(questions); question++) {
-        if (is_call_of(term, questions[question]))
-            return (int)question;
-    }
-    return -1;
-}
-
-static struct callee find_opcode(const struct resolver *resolver, const struct rule_term *term)
+struct callee rule_find_opcode(const struct resolver *resolver, const struct rule_term *term)
 {
     const char *name = term->token.start;
     for (unsigned op = 0; op < IR_OP_COUNT; op++) {
@@ -120,7 +77,7 @@ static struct callee find_opcode(const struct resolver *resolver, const struct r
     if (is_wrapper(term))
         REJECT(resolver, term, "`%.*s` goes around an operation within the pattern",
                TOKEN_TEXT(term->token));
-    if (find_question(term) >= 0)
+    if (rule_find_question(term) >= 0)
         REJECT(resolver, term,
                "`%.*s` belongs in the condition, under nothing but `&&`, `||` or `!`",
                TOKEN_TEXT(term->token));
@@ -191,7 +148,7 @@ static enum ir_type own_type(const struct resolver *resolver, const struct rule_
             return own_type(resolver, term->operands[0]);
         if (is_call_of(term, "bcsel") && term->count == 3)
             return own_type_of_either(resolver, &term->operands[1]);
-        return ir_ops[find_opcode(resolver, term).op].result;
+        return ir_ops[rule_find_opcode(resolver, term).op].result;
     default:
         if (is_logic(term) || ir_op_compares(operators[term->token.kind].ops[1]))
             return IR_BOOL;
@@ -202,8 +159,8 @@ static enum ir_type own_type(const struct resolver *resolver, const struct rule_
     }
 }
 
-static uint8_t add_node(struct resolver *resolver, const struct rule_term *term,
-                        struct rule_node node)
+uint8_t rule_add_node(struct resolver *resolver, const struct rule_term *term,
+                      struct rule_node node)
 {
     if (resolver->template.node_count == RULE_MAX_NODES)
         REJECT(resolver, term, "the rule is over the limit of %d terms", RULE_MAX_NODES);
@@ -218,22 +175,22 @@ static uint8_t add_sized_literal(struct resolver *resolver, const struct rule_te
 {
     struct rule_node node = {
         .kind = RULE_LITERAL, .type = type, .fixed = true, .value = sizing.bits[IR_32_BIT]};
-    uint8_t at = add_node(resolver, term, node);
+    uint8_t at = rule_add_node(resolver, term, node);
     sizing.token = term->token;
     resolver->template.sizings[at] = sizing;
     return at;
 }
 
 /* One that has 32 bits. */
-static uint8_t add_literal(struct resolver *resolver, const struct rule_term *term,
-                           enum ir_type type, uint32_t bits)
+uint8_t rule_add_literal(struct resolver *resolver, const struct rule_term *term, enum ir_type type,
+                         uint32_t bits)
 {
     return add_sized_literal(resolver, term, type,
                              (struct rule_sizing){.sizes = IR_AT_32, .bits = {bits}});
 }
 
-static uint8_t add_operation(struct resolver *resolver, const struct rule_term *term, unsigned op,
-                             const uint8_t sources[3])
+uint8_t rule_add_operation(struct resolver *resolver, const struct rule_term *term, unsigned op,
+                           const uint8_t sources[3])
 {
     if (resolver->in_pattern && ++resolver->pattern_operations > RULE_MAX_PATTERN_OPERATIONS)
         REJECT(resolver, term, "the pattern is over the limit of %d operations",
@@ -244,7 +201,7 @@ static uint8_t add_operation(struct resolver *resolver, const struct rule_term *
         node.src[which] = sources[which];
         node.fixed &= resolver->template.nodes[sources[which]].fixed;
     }
-    return add_node(resolver, term, node);
+    return rule_add_node(resolver, term, node);
 }
 
 /* Applies `op` to a node that nothing else uses yet. A literal is negated or inverted in place,
@@ -255,7 +212,7 @@ static uint8_t add_unary(struct resolver *resolver, const struct rule_term *term
     struct rule_node *node = &resolver->template.nodes[source];
     struct rule_sizing *sizing = &resolver->template.sizings[source];
     if (node->kind != RULE_LITERAL || op == IR_FRCP || sizing->stands_for)
-        return add_operation(resolver, term, op, (uint8_t[3]){source});
+        return rule_add_operation(resolver, term, op, (uint8_t[3]){source});
     rule_literal_apply(sizing, op);
     node->value = sizing->bits[IR_32_BIT];
     return source;
@@ -283,7 +240,7 @@ static uint8_t resolve_name(struct resolver *resolver, const struct rule_term *t
 {
     const struct named_literal *literal = find_named_literal(term);
     if (literal && literal->type == IR_BOOL)
-        return add_literal(resolver, term, IR_BOOL, literal->value != 0 ? UINT32_MAX : 0);
+        return rule_add_literal(resolver, term, IR_BOOL, literal->value != 0 ? UINT32_MAX : 0);
     if (literal)
         return add_sized_literal(resolver, term, IR_FLOAT, rule_literal_of_float(literal->value));
     unsigned size = find_size_name(resolver, &term->token);
@@ -305,17 +262,14 @@ static uint8_t resolve_name(struct resolver *resolver, const struct rule_term *t
     struct rule_variable *variable = &resolver->variables[index];
     if (variable->type == IR_ANY)
         variable->type = type;
-    return add_node(resolver, term,
-                    (struct rule_node){.kind = RULE_VARIABLE,
-                                       .type = variable->type,
-                                       .fixed = variable->constant,
-                                       .value = index});
+    return rule_add_node(resolver, term,
+                         (struct rule_node){.kind = RULE_VARIABLE,
+                                            .type = variable->type,
+                                            .fixed = variable->constant,
+                                            .value = index});
 }
 
-static uint8_t resolve(struct resolver *resolver, const struct rule_term *term, enum ir_type type);
-
-static void check_count(const struct resolver *resolver, const struct rule_term *term,
-                        unsigned count)
+void rule_check_count(const struct resolver *resolver, const struct rule_term *term, unsigned count)
 {
     if (term->count != count)
         REJECT(resolver, term, "`%.*s` takes %u operand%s, not %u", TOKEN_TEXT(term->token), count,
@@ -327,7 +281,7 @@ static uint8_t resolve_loosely(struct resolver *resolver, const struct rule_term
                                enum ir_type type)
 {
     enum ir_type own = term->kind == TERM_CALL ? IR_ANY : own_type(resolver, term);
-    return resolve(resolver, term, own != IR_ANY ? own : type);
+    return rule_resolve_term(resolver, term, own != IR_ANY ? own : type);
 }
 
 /* Outside the pattern, `u2u32` also takes 32 bits, and then does nothing. */
@@ -348,25 +302,26 @@ static uint8_t resolve_call(struct resolver *resolver, const struct rule_term *t
                             enum ir_type type)
 {
     if (resolver->in_pattern && is_wrapper(term) && term->operands[0]->kind == TERM_CALL) {
-        check_count(resolver, term, 1);
-        uint8_t inner = resolve(resolver, term->operands[0], type);
+        rule_check_count(resolver, term, 1);
+        uint8_t inner = rule_resolve_term(resolver, term->operands[0], type);
         resolver->template.nodes[inner].once |= is_call_of(term, "once");
         resolver->template.nodes[inner].fused |= is_call_of(term, "fused");
         return inner;
     }
-    struct callee opcode = find_opcode(resolver, term);
-    check_count(resolver, term, ir_ops[opcode.op].source_count);
+    struct callee opcode = rule_find_opcode(resolver, term);
+    rule_check_count(resolver, term, ir_ops[opcode.op].source_count);
     if (opcode.op == IR_BCSEL && type == IR_ANY)
         type = own_type(resolver, term);
     uint8_t sources[3] = {0};
     for (unsigned which = 0; which < term->count; which++) {
         enum ir_type wanted = ir_source_type(opcode.op, which);
-        sources[which] = wanted == IR_ANY ? resolve_loosely(resolver, term->operands[which], type)
-                                          : resolve(resolver, term->operands[which], wanted);
+        sources[which] = wanted == IR_ANY
+                             ? resolve_loosely(resolver, term->operands[which], type)
+                             : rule_resolve_term(resolver, term->operands[which], wanted);
     }
     if (opcode.second)
         sources[1] = add_unary(resolver, term, opcode.second, sources[1]);
-    uint8_t node = add_operation(resolver, term, opcode.op, sources);
+    uint8_t node = rule_add_operation(resolver, term, opcode.op, sources);
     if (opcode.op == IR_BCSEL)
         resolver->template.nodes[node].type = type;
     if (ir_ops[opcode.op].result_bits)
@@ -374,13 +329,12 @@ static uint8_t resolve_call(struct resolver *resolver, const struct rule_term *t
     return node;
 }
 
-static void check_boolean(const struct resolver *resolver, const struct rule_term *term,
-                          uint8_t node)
+void rule_check_boolean(const struct resolver *resolver, const struct rule_term *term, uint8_t node)
 {
     const struct rule_node *made = &resolver->template.nodes[node];
     bool is_bitwise = made->kind == RULE_OPERATION && ir_op_is(made->op, IR_LOGIC);
     for (unsigned which = 0; is_bitwise && which < ir_ops[made->op].source_count; which++)
-        check_boolean(resolver, term, made->src[which]);
+        rule_check_boolean(resolver, term, made->src[which]);
     if (!is_bitwise && made->type != IR_BOOL)
         REJECT(resolver, term, "expected a comparison or another boolean here");
 }
@@ -389,12 +343,13 @@ static uint8_t resolve_prefix(struct resolver *resolver, const struct rule_term 
                               enum ir_type type)
 {
     if (term->token.kind == TOKEN_NOT) {
-        uint8_t operand = resolve(resolver, term->operands[0], IR_BOOL);
-        check_boolean(resolver, term->operands[0], operand);
+        uint8_t operand = rule_resolve_term(resolver, term->operands[0], IR_BOOL);
+        rule_check_boolean(resolver, term->operands[0], operand);
         return add_unary(resolver, term, IR_INOT, operand);
     }
     /* The operand of `~0` or `-1` is no boolean, though the result may be. */
-    uint8_t operand = resolve(resolver, term->operands[0], type == IR_BOOL ? IR_INT : type);
+    uint8_t operand =
+        rule_resolve_term(resolver, term->operands[0], type == IR_BOOL ? IR_INT : type);
     enum ir_type own = own_type(resolver, term);
     bool floats = (own != IR_ANY ? own : type) == IR_FLOAT;
     if (floats && term->token.kind == TOKEN_TILDE)
@@ -437,11 +392,11 @@ static uint8_t resolve_infix(struct resolver *resolver, const struct rule_term *
                TOKEN_TEXT(term->token));
     const struct operator_meaning *meaning = &operators[term->token.kind];
     type = is_logic(term) ? IR_BOOL : operator_type(resolver, term, type);
-    uint8_t left = resolve(resolver, term->operands[0], type);
-    uint8_t right = resolve(resolver, term->operands[1], type);
+    uint8_t left = rule_resolve_term(resolver, term->operands[0], type);
+    uint8_t right = rule_resolve_term(resolver, term->operands[1], type);
     if (is_logic(term)) {
-        check_boolean(resolver, term->operands[0], left);
-        check_boolean(resolver, term->operands[1], right);
+        rule_check_boolean(resolver, term->operands[0], left);
+        rule_check_boolean(resolver, term->operands[1], right);
     } else if (term->token.kind == TOKEN_MINUS) {
         right = add_unary(resolver, term, type == IR_FLOAT ? IR_FNEG : IR_INEG, right);
     } else if (term->token.kind == TOKEN_DIVIDE && type == IR_FLOAT) {
@@ -449,7 +404,7 @@ static uint8_t resolve_infix(struct resolver *resolver, const struct rule_term *
     }
     unsigned op = meaning->ops[type == IR_FLOAT ? 0 : type == IR_INT ? 1 : 2];
     uint8_t sources[3] = {meaning->swapped ? right : left, meaning->swapped ? left : right};
-    return add_operation(resolver, term, op, sources);
+    return rule_add_operation(resolver, term, op, sources);
 }
 
 static unsigned name_size(struct resolver *resolver, const struct rule_token *token)
@@ -489,7 +444,8 @@ static void resolve_size(struct resolver *resolver, const struct rule_term *term
                ir_bits(size));
 }
 
-static uint8_t resolve(struct resolver *resolver, const struct rule_term *term, enum ir_type type)
+uint8_t rule_resolve_term(struct resolver *resolver, const struct rule_term *term,
+                          enum ir_type type)
 {
     uint8_t node;
     switch (term->kind) {
@@ -507,75 +463,6 @@ static uint8_t resolve(struct resolver *resolver, const struct rule_term *term, 
     return node;
 }
 
-static uint8_t add_question(struct resolver *resolver, const struct rule_term *term,
-                            unsigned question, uint8_t subject)
-{
-    uint8_t implied = subject;
-    if (question == RULE_BOOLEAN) {
-        if (!(resolver->template.sizings[subject].sizes &= IR_AT_32))
-            REJECT(resolver, term, "a boolean has 32 bits");
-        uint8_t sign =
-            add_operation(resolver, term, IR_ISHR,
-                          (uint8_t[3]){subject, add_literal(resolver, term, IR_UINT, 31)});
-        implied = add_operation(resolver, term, IR_IEQ, (uint8_t[3]){subject, sign});
-    } else if (question == RULE_INTEGRAL) {
-        uint8_t floor = add_operation(resolver, term, IR_FFLOOR, (uint8_t[3]){subject});
-        uint8_t below = add_operation(resolver, term, IR_FLT, (uint8_t[3]){floor, subject});
-        implied = add_operation(resolver, term, IR_INOT, (uint8_t[3]){below});
-    } else if (question == RULE_NUMBER) {
-        implied = add_operation(resolver, term, IR_FEQ, (uint8_t[3]){subject, subject});
-    } else if (question != RULE_HOLDS) {
-        implied = add_literal(resolver, term, IR_BOOL, UINT32_MAX);
-    }
-    struct rule_node node = {
-        .kind = RULE_KNOWN, .op = question, .type = IR_BOOL, .src = {implied, subject}};
-    uint8_t at = add_node(resolver, term, node);
-    resolver->template.sizings[at].sizes = IR_AT_32;
-    return at;
-}
-
-static bool asks_question(const struct rule_term *term)
-{
-    if (!is_logic(term))
-        return find_question(term) >= 0;
-    return asks_question(term->operands[0]) ||
-           (term->kind == TERM_INFIX && asks_question(term->operands[1]));
-}
-
-static uint8_t resolve_condition(struct resolver *resolver, const struct rule_term *term)
-{
-    if (is_logic(term) && (term->kind == TERM_INFIX || asks_question(term))) {
-        uint8_t sources[3] = {0};
-        for (unsigned which = 0; which < term->count; which++)
-            sources[which] = resolve_condition(resolver, term->operands[which]);
-        unsigned op = term->kind == TERM_INFIX ? operators[term->token.kind].ops[1] : IR_INOT;
-        return add_operation(resolver, term, op, sources);
-    }
-    int question = find_question(term);
-    if (question >= 0)
-        check_count(resolver, term, 1);
-    if (question == RULE_HAS) {
-        if (term->operands[0]->kind != TERM_NAME)
-            REJECT(resolver, term->operands[0], "`has` takes the name of an opcode");
-        unsigned op = find_opcode(resolver, term->operands[0]).op;
-        return add_question(resolver, term, question, add_literal(resolver, term, IR_UINT, op));
-    }
-    if (question > RULE_HOLDS) {
-        bool folding = question == RULE_SAFE || question == RULE_EXACT;
-        bool floats = folding || question == RULE_INTEGRAL || question == RULE_NUMBER;
-        uint8_t subject = resolve(resolver, term->operands[0], floats ? IR_FLOAT : IR_ANY);
-        if (folding && !resolver->template.nodes[subject].fixed)
-            REJECT(resolver, term, "`%s` takes arithmetic on constants, such as `B + C`",
-                   questions[question]);
-        return add_question(resolver, term, question, subject);
-    }
-    const struct rule_term *claim = question == RULE_HOLDS ? term->operands[0] : term;
-    uint8_t node = resolve(resolver, claim, IR_BOOL);
-    check_boolean(resolver, claim, node);
-    return resolver->template.nodes[node].fixed ? node
-                                                : add_question(resolver, term, RULE_HOLDS, node);
-}
-
 void rule_resolve(const struct rule_reader *reader, const struct rule_syntax *written,
                   struct rule *rule)
 {
@@ -585,14 +472,14 @@ void rule_resolve(const struct rule_reader *reader, const struct rule_syntax *wr
     resolver.template.node_count = resolver.template.size_name_count = 0;
     resolver.template.names_size = false;
     resolver.in_pattern = true;
-    rule->pattern = resolve(&resolver, written->pattern, IR_ANY);
+    rule->pattern = rule_resolve_term(&resolver, written->pattern, IR_ANY);
     const struct rule_node *root = &resolver.template.nodes[rule->pattern];
     if (root->kind != RULE_OPERATION || root->once)
         REJECT(&resolver, written->pattern, "a pattern starts with an opcode, as in `fadd(a, b)`");
     resolver.in_pattern = false;
     rule->condition = written->condition
-                          ? resolve_condition(&resolver, written->condition)
-                          : add_literal(&resolver, written->pattern, IR_BOOL, UINT32_MAX);
+                          ? rule_resolve_condition(&resolver, written->condition)
+                          : rule_add_literal(&resolver, written->pattern, IR_BOOL, UINT32_MAX);
     rule->replacement = resolve_loosely(&resolver, written->replacement, root->type);
 
     for (unsigned at = 0; at < resolver.template.node_count; at++) {

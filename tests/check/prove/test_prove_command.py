@@ -182,7 +182,7 @@ def test_a_rule_too_big_to_state_in_time_is_unproved(prove):
 def test_a_name_picks_built_in_rules(prove):
     result = prove("logic")
     assert result.returncode == 0
-    assert "iand(a, a) -> a" in result.stdout and "fsqrt" not in result.stdout
+    assert "iand(a@N, a) -> a" in result.stdout and "fsqrt" not in result.stdout
 
 
 @pytest.mark.parametrize("rule, seconds, message", [
