@@ -24,12 +24,18 @@ from dataclasses import dataclass
 ROOT = pathlib.Path(__file__).resolve().parent.parent
 WRAPPED = ("pass_optimise_program", "intel_compile", "check_program")
 LEAST_SHARE = 0.98
+SUFFIXES = (".shader_test", ".spv", ".comp", ".vert", ".frag")
+# What --modern selects: the faults of tests/check/faults/modern.c, and the files of rules on sizes.
+MODERN = r"^(sized|pass|subgroup|message)_|^(resizing|narrowing|fields)\.rules"
 
 # Slips of the pen in a rule's replacement, as patterns and what they become.
 TWINS = [("fadd", "fmul"), ("fmin", "fmax"), ("imin", "imax"), ("umin", "umax"), ("iand", "ior"),
          ("flt", "fge"), ("ilt", "ult"), ("ige", "uge"), ("ieq", "ine"), ("feq", "fneu"),
          ("ishr", "ushr"), ("frsq", "frcp"), ("fneg", "fabs"), ("true", "false"),
-         ("extract_u8", "extract_i8"), ("0.0", "1.0"), ("a", "b"), ("b", "c"), ("B", "C")]
+         ("extract_u8", "extract_i8"), ("extract_u16", "extract_i16"), ("u2u32", "i2i32"),
+         ("u2u64", "i2i64"), ("u2u32", "unpack_64_2x32_split_y"), ("u2f32", "i2f32"),
+         ("umul_2x32_64", "imul_2x32_64"), ("iadd", "imul"), ("ishl", "ushr"),
+         ("0.0", "1.0"), ("a", "b"), ("b", "c"), ("B", "C")]
 SLIPS = [(rf"\b{re.escape(one)}\b", other) for pair in TWINS for one, other in (pair, pair[::-1])]
 SLIPS += [(r"\((\w+), (\w+)\)", r"(\2, \1)"), (r", (\w+), (\w+)\)", r", \2, \1)"),
           (r"\b(?:fneg|fabs|fsat|inot|ineg)\((\w+)\)", r"\1"), (r"(?<=[ (])-(?=\w)", ""),
@@ -87,9 +93,11 @@ class Scratch:
 
     def survey(self, programs: list[str],
                own: list[str]) -> tuple[list[Fault], dict[str, list[str]]]:
-        """Notes the unspoilt code. Gives the faults of faults.c, and where each rule fires."""
+        """Notes the unspoilt code. Gives the faults written in C, and where each rule fires."""
         done = subprocess.run([self.genc, "--check", "--dump", "rules", *programs, *own],
-                              check=True, capture_output=True, text=True)
+                              capture_output=True, text=True)
+        if done.returncode < 0:
+            sys.exit(f"genc was stopped by signal {-done.returncode} with no fault planted")
         hashes = [int(word, 16) for word in re.findall(r"^code (\w+)", done.stderr, re.MULTILINE)]
         (self.folder / "known").write_bytes(struct.pack(f"={len(hashes)}Q", *hashes))
         firings, fired = defaultdict(list), list[str]()
@@ -127,7 +135,9 @@ class Scratch:
                 if found["caught"] and found["caught"] + found["missed"] >= most:
                     child.kill()
                     break
-        if not found:
+        if child.returncode < 0 and not found["caught"]:
+            print(f"genc was stopped by signal {-child.returncode} with the fault {fault.name}")
+        elif not found:
             sys.exit(f"genc compiled nothing with the fault {fault.name}")
         return found
 
@@ -156,7 +166,7 @@ def is_refuted(rule: str) -> bool:
     return done.returncode == 1 and done.stdout.startswith("refuted")
 
 
-def wrong_rules(scratch: Scratch, firings: dict[str, list[str]],
+def wrong_rules(scratch: Scratch, firings: dict[str, list[str]], only: str,
                 chance: random.Random) -> Iterator[Fault]:
     """One slip in each rule that fires, in a seeded order."""
     rules = [(path, rule) for path in sorted(scratch.folder.glob("compiler/rules/*.rules"))
@@ -164,10 +174,12 @@ def wrong_rules(scratch: Scratch, firings: dict[str, list[str]],
     if missing := firings.keys() - {rule[2] for _, rule in rules}:
         sys.exit(f"found no text for these rules, which fired: {' '.join(sorted(missing))}")
     for path, rule in chance.sample(rules, len(rules)):
+        if not re.search(only, f"{path.name}: {rule[0]}"):
+            continue
         slips = slips_of(rule)
         slip = next(filter(is_refuted, chance.sample(slips, len(slips))), None)
         if slip:
-            yield Fault(" ".join(slip.split()), firings[rule[2]], rule_file=path,
+            yield Fault(f"{path.name}: {' '.join(slip.split())}", firings[rule[2]], rule_file=path,
                         rule_text=rule.string[:rule.start()] + slip + rule.string[rule.end():])
         else:
             print(f"{'no slip':21}{rule[2]}: the prover refutes none", flush=True)
@@ -202,13 +214,15 @@ def main() -> int:
     parser.add_argument("--programs", type=int, default=10,
                         help="changed programs to check, even after a catch (10)")
     parser.add_argument("--only", default="", metavar="REGEX", help="only faults with such names")
+    parser.add_argument("--modern", dest="only", action="store_const", const=MODERN,
+                        help="only faults in sizes, merged accesses, subgroups and messages")
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     chance = random.Random(options.seed)
     programs = sorted(str(path) for folder in options.corpus
-                      for path in folder.rglob("*.shader_test"))
+                      for path in folder.rglob("*") if path.suffix in SUFFIXES)
     if not programs:
-        parser.error("found no .shader_test file")
+        parser.error("found no shader")
     chance.shuffle(programs)
     with tempfile.TemporaryDirectory() as folder:
         scratch = Scratch(pathlib.Path(folder))
@@ -217,12 +231,12 @@ def main() -> int:
         subtle = [Fault(rule, programs + own, added_rule=rule,
                         unchecked_is_caught=rule in INSIDE_HASHES)
                   for rule in AT_SINGULAR_VALUES + INSIDE_HASHES]
+        planted, subtle = ([one for one in faults if re.search(options.only, one.name)]
+                           for faults in (planted, subtle))
         kinds = {"IR and machine code": (iter(planted), len(planted)),
                  "zeros, NaNs and hashes": (iter(subtle), len(subtle)),
-                 "rules": (wrong_rules(scratch, firings, chance), options.rules)}
-        counted = {title: try_all(scratch, (one for one in faults
-                                            if re.search(options.only, one.name)),
-                                  most, options.programs)
+                 "rules": (wrong_rules(scratch, firings, options.only, chance), options.rules)}
+        counted = {title: try_all(scratch, faults, most, options.programs)
                    for title, (faults, most) in kinds.items()}
     for title, found in counted.items():
         summarise(title, found)

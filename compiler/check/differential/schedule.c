@@ -92,6 +92,11 @@ static unsigned run_stages(struct check_state *checker, const struct check_trial
     return wanted;
 }
 
+static unsigned least_subgroup_size(const struct check_stage *check)
+{
+    return check->subgroup_sizes & -check->subgroup_sizes;
+}
+
 static bool wants_subgroup_size(const struct check_state *checker, const struct check_stage *check,
                                 const struct check_trial_spec *spec)
 {
@@ -109,7 +114,7 @@ static unsigned run_trial(struct check_state *checker, const struct check_trial_
     uint32_t last = checker->pair->stage_count - 1;
     struct check_stage *check = &checker->stages[last];
     struct check_trial_spec spec = *plan;
-    spec.subgroup_size = spec.subgroup_size ?: check->subgroup_sizes & -check->subgroup_sizes;
+    spec.subgroup_size = spec.subgroup_size ?: least_subgroup_size(check);
     wanted = run_stages(checker, &spec, wanted);
     bool has_grown = check->has_grown;
     for (unsigned left = check->subgroup_sizes & ~spec.subgroup_size;
@@ -259,7 +264,7 @@ static void run_found_trials(struct check_state *checker)
         return;
     unsigned wanted = 1u << (checker->pair->stage_count - 1);
     struct check_search *search = NEW(checker->arena, struct check_search);
-    check_search_sizes(checker->pair, search);
+    check_search_sizes(checker->pair, least_subgroup_size(check), search);
     check->search = search->found_count ? search : NULL;
     checker->steered = check;
     for (uint32_t at = 0; at < search->found_count && !check->finding.wrong; at++)

@@ -3,7 +3,7 @@
 
 #include "intel/isa/messages.h"
 
-static bool swap_sources(ir_ref *sources, unsigned first)
+bool fault_swap_sources(ir_ref *sources, unsigned first)
 {
     ir_ref kept = sources[first];
     if (!kept || !sources[first + 1] || kept == sources[first + 1])
@@ -15,15 +15,15 @@ static bool swap_sources(ir_ref *sources, unsigned first)
 
 static bool swap_first_sources(struct ir_shader *shader, ir_ref at)
 {
-    return shader->insts[at].count >= 2 && swap_sources(ir_sources(shader, &shader->insts[at]), 0);
+    return shader->insts[at].count >= 2 && fault_swap_sources(ir_sources(shader, &shader->insts[at]), 0);
 }
 
 static bool swap_last_sources(struct ir_shader *shader, ir_ref at)
 {
-    return swap_sources(shader->insts[at].src, 1);
+    return fault_swap_sources(shader->insts[at].src, 1);
 }
 
-static bool skip_operation(struct ir_shader *shader, ir_ref at)
+bool fault_skip_operation(struct ir_shader *shader, ir_ref at)
 {
     for (ir_ref user = at + 1; user < shader->count; user++) {
         ir_ref *sources = ir_sources(shader, &shader->insts[user]);
@@ -212,7 +212,7 @@ const struct fault faults[] = {
      swap_first_sources, NULL},
     {"ir_swapped_last_operands", "ffma flrp bcsel", swap_last_sources, NULL},
     {"ir_dropped_operation", "fneg fabs fsat inot ineg ffloor ffract fmax fmin",
-     skip_operation, NULL},
+     fault_skip_operation, NULL},
     {"ir_dropped_effect", "discard_if output store_memory store_image", drop_effect, NULL},
     {"ir_wrong_component", "uniform input interpolate component", take_neighbour, NULL},
     {"ir_wrong_opcode", "fmin ffloor fsin frsq ilt ushr i2f32 f2i32 iand fddx feq",

@@ -15,7 +15,13 @@ struct fault {
     bool (*in_code)(struct gen_program program, uint32_t at);
 };
 
-/* Ends with a row of zeros. */
-extern const struct fault faults[];
+/* Each ends with a row of zeros. */
+extern const struct fault faults[], modern_faults[];
+
+/* Swaps a source with the next, unless that would change nothing. */
+bool fault_swap_sources(ir_ref *sources, unsigned first);
+
+/* Gives the users of an instruction its first source instead. */
+bool fault_skip_operation(struct ir_shader *shader, ir_ref at);
 
 #endif

@@ -1,6 +1,6 @@
 /* Stands between genc and its optimiser, back end and checker, through the linker's --wrap.
  *
- *     PLANT=KIND:OPCODE   plants that fault of faults.c in each program that has a place for it
+ *     PLANT=KIND:OPCODE   plants that fault in each program that has a place for it
  *     PLANT=list          prints the faults' names
  *     PLANT_KNOWN=FILE    the hashes of the unspoilt programs' code, which are not checked
  *
@@ -53,11 +53,14 @@ static struct choice chosen_fault(void)
 {
     const char *name = getenv("PLANT") ?: "";
     size_t length = strcspn(name, ":");
-    for (const struct fault *fault = faults; fault->kind; fault++) {
+    const struct fault *const tables[] = {faults, modern_faults};
+    for (size_t at = 0; at < ARRAY_LENGTH(tables); at++) {
+    for (const struct fault *fault = tables[at]; fault->kind; fault++) {
         if (!strcmp(name, "list"))
             list_fault(fault);
         else if (name[length] && !strncmp(name, fault->kind, length) && !fault->kind[length])
             return (struct choice){fault, name + length + 1};
+    }
     }
     return (struct choice){&(faults[0]), NULL};
 }

@@ -11,6 +11,7 @@ enum {
     LAST_STEP_LIMIT = 1000000,
     WORK_BUDGET = 3000000, /* As `check_work_of` counts it. */
     WIDE_BATCH = 32,
+    MOST_COUNT_BITS = 9,
 };
 
 /* How well a probe executed an instruction. */
@@ -31,7 +32,7 @@ struct parameter {
 };
 
 struct candidate {
-    uint32_t seed, invocations;
+    uint32_t seed, invocations, count_bits;
     uint32_t values[MOST_PARAMETERS];
     uint64_t steps;
     uint8_t *grades; /* By instruction. */
@@ -42,7 +43,7 @@ struct searcher {
     const struct check_stage_pair *paired;
     const struct ir_shader *shader;
     struct parameter parameters[MOST_PARAMETERS];
-    uint32_t parameter_count;
+    uint32_t parameter_count, subgroup_size;
     struct candidate candidates[MOST_CANDIDATES];
     uint32_t candidate_count;
     struct interpreter_coverage *coverage; /* With nothing met. */
@@ -175,6 +176,7 @@ static struct candidate next_candidate(struct searcher *searcher)
         /* Later ones have got further. */
         uint32_t first = choose(searcher, count), second = choose(searcher, count);
         const struct candidate *parent = &searcher->candidates[MAX(first, second)];
+        candidate.count_bits = parent->count_bits;
         memcpy(candidate.values, parent->values, sizeof candidate.values);
         if (parent->steps < FIRST_STEP_LIMIT / 2 && searcher->step_limit < 4 * FIRST_STEP_LIMIT &&
             !choose(searcher, 6))
@@ -184,6 +186,8 @@ static struct candidate next_candidate(struct searcher *searcher)
         for (uint32_t left = 1 + choose(searcher, 3); left && searcher->parameter_count; left--)
             mutate_parameter(searcher, &candidate);
     }
+    if (!choose(searcher, 4))
+        candidate.count_bits = choose(searcher, MOST_COUNT_BITS + 1);
     return candidate;
 }
 
@@ -192,7 +196,9 @@ static struct check_trial_spec spec_of(const struct searcher *searcher,
 {
     struct check_trial_spec spec = {.seed = candidate->seed,
                                     .most_invocations[STAGE_COMPUTE] = candidate->invocations,
-                                    .fixed_count = searcher->parameter_count};
+                                    .subgroup_size = searcher->subgroup_size,
+.count_bits = candidate->count_bits,
+.fixed_count = searcher->parameter_count};
     for (uint32_t at = 0; at < searcher->parameter_count; at++)
         spec.fixed[at] =
             (struct check_fixed_input){searcher->parameters[at].origin, candidate->values[at]};
@@ -269,7 +275,7 @@ static void explore(struct searcher *searcher)
         }
         /* Some code may be beyond every run that is this short. */
         cut_off += candidate.steps == searcher->step_limit;
-        if (cut_off >= 4 && count_graded(searcher, GRADE_CUT_OFF, GRADE_CUT_OFF) &&
+        if (cut_off >= 3 && count_graded(searcher, GRADE_CUT_OFF, GRADE_CUT_OFF) &&
             searcher->step_limit < LAST_STEP_LIMIT) {
             searcher->step_limit *= 4;
             cut_off = 0;
@@ -311,11 +317,12 @@ static void choose_trials(const struct searcher *searcher, struct check_search *
     }
 }
 
-void check_search_sizes(const struct check_program_pair *pair, struct check_search *search)
+void check_search_sizes(const struct check_program_pair *pair, unsigned subgroup_size, struct check_search *search)
 {
     size_t mark = pair->arena->used;
     struct searcher *searcher = NEW(pair->arena, struct searcher);
     searcher->pair = pair;
+    searcher->subgroup_size = subgroup_size;
     searcher->paired = &pair->stages[pair->stage_count - 1];
     searcher->shader = searcher->paired->shaders[FORM_OPTIMISED];
     searcher->random = pair->analysis->salt;

@@ -90,6 +90,11 @@ uint64_t check_draw_loaded(const struct check_batch *batch, ir_ref at, unsigned 
     unsigned uses;
     const struct check_hint *hint =
         loaded_hint(batch, batch->trial->drawing_form, at, component, descriptor, offset, &uses);
+    unsigned count_bits = batch->trial->spec->count_bits;
+    uint64_t random = mix(mix(descriptor, offset << 6), batch->trial->seed);
+    if (count_bits && size == IR_32_BIT && uses & (USED_IN_INDEX | USED_IN_LOOP) && random % 4 &&
+        !(uses & (USED_AS_FLOAT | USED_AS_BOOLEAN | USED_AS_SHIFT | USED_AS_BYTE_OFFSET | SIZED_USES)))
+        return random >> (64 - count_bits);
     /* Narrow values with no other use are most often halves, or fields of bits. */
     if (size == IR_16_BIT && !(uses & USED_AS_INTEGER))
         uses |= USED_AS_HALVES;
