@@ -91,7 +91,11 @@ float interpreter_shadow_load(struct interpreter_shadow *shadow,
     }
     learn(shadow, &word->read_races, used_by_others(word->writers, access));
     join(&word->readers, access);
-    return bound_with_open_bytes(shadow, access, word->read_races);
+    /* The only writer of a byte reads back what it wrote, whoever else looks on. */
+    unsigned own = 0;
+    for (unsigned byte = 0; word->read_races && byte < 4; byte++)
+        own |= ((uint16_t)(word->writers >> 16 * byte) == access->invocation + 1) << byte;
+    return bound_with_open_bytes(shadow, access, word->read_races & ~(own & ~word->write_races));
 }
 
 /* Returns whether another invocation has written one of the bytes. */
@@ -103,7 +107,10 @@ static bool note_write(struct interpreter_shadow *shadow, struct interpreter_sha
     word->written |= bytes_of(access);
     learn(shadow, &word->read_races, used_by_others(word->readers, access));
     word->operation = word->writers && word->operation != operation ? MIXTURE : operation;
-    return join(&word->writers, access);
+    unsigned shared = join(&word->writers, access);
+    learn(shadow, &word->write_races, shared & word->read_races);
+    word->write_races |= shared;
+    return shared;
 }
 
 static void set_bound(struct interpreter_shadow *shadow,

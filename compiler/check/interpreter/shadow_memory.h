@@ -17,7 +17,7 @@ struct interpreter_shadow_word {
     uint8_t operation; /* What the writers did: an enum ir_atomic, a store, or a mixture. */
     bool is_stored;    /* In this run. */
     /* These are kept between runs. */
-    uint8_t written, read_races; /* A bit for each byte. */
+    uint8_t written, read_races, write_races; /* A bit for each byte. */
     bool is_read_by_dead;        /* By a pixel that cannot write. */
 };
 

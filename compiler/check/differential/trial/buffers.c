@@ -39,7 +39,9 @@ uint32_t check_short_size(const struct check_trial *trial, uint32_t resource)
 {
     uint32_t words = trial->pair->analysis->resources[resource].word_count;
     uint64_t random = mix(mix(trial->seed, 0), resource);
-    return 4 * (uint32_t)((random >> 8) % ((random & 1 ? MIN(words, 24) : words) + 1));
+    /* Most indices are small, and the end is of interest where it lies among them. */
+    uint32_t most = (const uint32_t[]){4, 8, 24, words}[random % 4];
+    return 4 * (uint32_t)((random >> 8) % (MIN(most, words) + 1));
 }
 
 struct world_buffer check_draw_buffer(const struct check_trial *trial, uint32_t resource)
