@@ -11,6 +11,7 @@ enum {
     STEP_BUDGET = 300000, /* Of one stage's source, over all trials. */
     FOUND_TRIAL_INVOCATIONS = 40,
     FOUND_TRIAL_WORK = 400000, /* In steps of one invocation of the source. */
+    MOST_SHORT_TRIALS = 36,
     MOST_STEERED_TRIALS = 64,
     STEERING_BUDGET = 2000000, /* For one stage, in the solver's steps. */
 };
@@ -212,6 +213,29 @@ static void run_shaped_trials(struct check_state *checker)
     }
 }
 
+/* Cuts one robust buffer short at a time, so that the others can show what was read past its end.
+ */
+static void run_short_trials(struct check_state *checker)
+{
+    const struct check_program_pair *pair = checker->pair;
+    unsigned count = 0;
+    for (uint32_t seed = 0; seed < 3 * STYLE_COUNT; seed += 2) {
+        for (uint32_t resource = 1; resource < pair->program->resources.count; resource++) {
+            for (uint32_t index = 0;
+                 is_robust_resource(pair->program, resource) && index < pair->stage_count;
+                 index++) {
+                checker->steered = &checker->stages[index];
+                if (stage_uses(&pair->stages[index], resource) &&
+                    can_afford_more(checker->steered) && count++ < MOST_SHORT_TRIALS)
+                    run_trial(checker,
+                              &(struct check_trial_spec){.seed = seed, .short_buffer = resource},
+                              1u << index);
+            }
+        }
+    }
+    checker->steered = NULL;
+}
+
 /* Fills `spec` with a trial for some open cases. Returns false if there are none left. */
 static bool plan_steered_trial(struct check_state *checker, uint32_t index, bool at_boundary,
                                struct check_trial_spec *spec, uint64_t *work)
@@ -293,6 +317,7 @@ void check_run_trials(struct check_state *checker)
     run_found_trials(checker);
     run_drawn_trials(checker, false);
     run_shaped_trials(checker);
+    run_short_trials(checker);
     run_steered_trials(checker);
     uint32_t count = checker->trial_count;
     run_drawn_trials(checker, true);

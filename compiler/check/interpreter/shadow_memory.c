@@ -6,7 +6,7 @@ enum { SEVERAL = UINT16_MAX, STORES = IR_ATOMIC_COUNT, MIXTURE };
 void interpreter_shadow_restart(struct interpreter_shadow *shadow)
 {
     shadow->learnt = false;
-    shadow->epoch++;
+    shadow->first_epoch = ++shadow->epoch;
     for (uint32_t at = 0; at < shadow->count; at++)
         shadow->words[at].is_stored = false;
 }
@@ -16,6 +16,21 @@ static void learn(struct interpreter_shadow *shadow, uint8_t *facts, unsigned by
 {
     shadow->learnt |= bytes & ~*facts;
     *facts |= bytes;
+}
+
+static unsigned epoch_bit(const struct interpreter_shadow *shadow)
+{
+    return 1u << (shadow->epoch - shadow->first_epoch) % 16;
+}
+
+static void learn_read_race(struct interpreter_shadow *shadow, struct interpreter_shadow_word *word,
+                            unsigned bytes)
+{
+    if (!bytes)
+        return;
+    learn(shadow, &word->read_races, bytes);
+    shadow->learnt |= !(word->racy_epochs & epoch_bit(shadow));
+    word->racy_epochs |= epoch_bit(shadow);
 }
 
 static struct interpreter_shadow_word *visit(struct interpreter_shadow *shadow, uint32_t index)
@@ -89,11 +104,13 @@ float interpreter_shadow_load(struct interpreter_shadow *shadow,
         word->is_read_by_dead = true;
         return bound_with_open_bytes(shadow, access, word->written);
     }
-    learn(shadow, &word->read_races, used_by_others(word->writers, access));
+    learn_read_race(shadow, word, used_by_others(word->writers, access));
     join(&word->readers, access);
+    if (!(word->racy_epochs & epoch_bit(shadow)))
+        return bound_with_open_bytes(shadow, access, 0);
     /* The only writer of a byte reads back what it wrote, whoever else looks on. */
     unsigned own = 0;
-    for (unsigned byte = 0; word->read_races && byte < 4; byte++)
+    for (unsigned byte = 0; byte < 4; byte++)
         own |= ((uint16_t)(word->writers >> 16 * byte) == access->invocation + 1) << byte;
     return bound_with_open_bytes(shadow, access, word->read_races & ~(own & ~word->write_races));
 }
@@ -105,7 +122,7 @@ static bool note_write(struct interpreter_shadow *shadow, struct interpreter_sha
     if (word->is_read_by_dead)
         learn(shadow, &word->written, bytes_of(access));
     word->written |= bytes_of(access);
-    learn(shadow, &word->read_races, used_by_others(word->readers, access));
+    learn_read_race(shadow, word, used_by_others(word->readers, access));
     word->operation = word->writers && word->operation != operation ? MIXTURE : operation;
     unsigned shared = join(&word->writers, access);
     learn(shadow, &word->write_races, shared & word->read_races);

@@ -17,8 +17,9 @@ struct interpreter_shadow_word {
     uint8_t operation; /* What the writers did: an enum ir_atomic, a store, or a mixture. */
     bool is_stored;    /* In this run. */
     /* These are kept between runs. */
+    uint16_t racy_epochs; /* Those with a read race, modulo 16. A race spoils no later read. */
     uint8_t written, read_races, write_races; /* A bit for each byte. */
-    bool is_read_by_dead;        /* By a pixel that cannot write. */
+    bool is_read_by_dead;                     /* By a pixel that cannot write. */
 };
 
 /* What holds for all the words of a buffer, an image or global memory. */
@@ -32,7 +33,7 @@ struct interpreter_shadow {
     /* By resource, then the outputs of a tessellation control shader. NULL for what is never
      * written; resources that alias share one. */
     struct interpreter_shadow_region **regions;
-    uint32_t region_count, epoch;
+    uint32_t region_count, epoch, first_epoch;
     /* The outputs of a tessellation control shader, then from `first_of_memory` on one for each
      * word of `memory`. Only the first `count` have been cleared. */
     struct interpreter_shadow_word *words;

@@ -58,6 +58,14 @@ static void residency_and_the_least_level_count(void **state)
     expect(judged(*state, STAGE_FRAGMENT, PIXEL, source, SPARSE("", "%t.s")), VERDICT_WRONG, NULL);
 }
 
+static void a_race_ends_at_the_next_barrier(void **state)
+{
+#define COUNTED(use) "%o = atomic add, 2, 64, %i\nbarrier\n%x = load_memory 2, 64\n%r = " use STORE
+    tell_apart(state, STAGE_COMPUTE, PROGRAM(""), COUNTED("imul %x.x, %i"),
+               COUNTED("imul %i, %x.x"), "%j = iand %i, 1\n" COUNTED("imul %j, %x.x"),
+               "of buffer 2");
+}
+
 static void a_write_stays_in_its_interlock(void **state)
 {
 #define WRITE "store_memory 1, 0, 5\n"
@@ -99,6 +107,7 @@ int main(void)
         ARENA_TEST(each_element_of_a_bindless_array_is_a_buffer_of_its_own),
         ARENA_TEST(a_robust_load_gives_zero_past_the_end),
         ARENA_TEST(residency_and_the_least_level_count),
+        ARENA_TEST(a_race_ends_at_the_next_barrier),
         ARENA_TEST(a_write_stays_in_its_interlock),
         ARENA_TEST(sizes_are_found_that_reach_a_late_iteration),
         ARENA_TEST(a_shader_that_never_gets_to_write_is_unchecked),

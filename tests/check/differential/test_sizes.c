@@ -20,10 +20,10 @@ static void each_half_of_a_word_keeps_its_bound(void **state)
     sum "\n%p = pack_32_2x16_split %a, %t\nstore_memory 3, %at, %p\nbarrier\n"         \
         "%other = ixor %at, 4\n%x = load_memory 3, %other\n%y = extract_u16 %x.x, 1\n" \
         "%z = u2u16 %y\n%r = pack_32_2x16_split %z, %b" STORE
-    tell_apart(state, STAGE_COMPUTE, HALVES,
-               THROUGH_SHARED("%s = fmul:16 %a, %b\n%t = fadd:16 %s, %c"),
-               THROUGH_SHARED("%t = ffma:16 %a, %b, %c"),
-               THROUGH_SHARED("%s = fmul:16 %a, %b\n%t = ffma:16 %c, 1.03125:16, %s"), "of buffer 2");
+    tell_apart(
+        state, STAGE_COMPUTE, HALVES, THROUGH_SHARED("%s = fmul:16 %a, %b\n%t = fadd:16 %s, %c"),
+        THROUGH_SHARED("%t = ffma:16 %a, %b, %c"),
+        THROUGH_SHARED("%s = fmul:16 %a, %b\n%t = ffma:16 %c, 1.03125:16, %s"), "of buffer 2");
 }
 
 static void a_conversion_rounds_as_it_says(void **state)
@@ -38,12 +38,13 @@ static void doubles_keep_their_precision_in_two_words(void **state)
 #define DOUBLE(sum)                                              \
     sum "\n%low = u2u32 %r\n%high = unpack_64_2x32_split_y %r\n" \
         "store_memory 2, %wide, %low, %high"
-    tell_apart(
-        state, STAGE_COMPUTE,
-        GROUP "\n%wide = ishl %i, 4\n%w = load_memory.4 1, %wide\n"
-              "%a = pack_64_2x32_split %w.x, %w.y\n%b = pack_64_2x32_split %w.z, %w.w",
-        DOUBLE("%s = fmul:64 %a, %b\n%r = fadd:64 %s, %a"), DOUBLE("%r = ffma:64 %a, %b, %a"),
-        DOUBLE("%s = fmul:64 %a, %b\n%t = f2f32 %s\n%u = f2f64 %t\n%r = fadd:64 %u, %a"), "of buffer 2");
+    tell_apart(state, STAGE_COMPUTE,
+               GROUP "\n%wide = ishl %i, 4\n%w = load_memory.4 1, %wide\n"
+                     "%a = pack_64_2x32_split %w.x, %w.y\n%b = pack_64_2x32_split %w.z, %w.w",
+               DOUBLE("%s = fmul:64 %a, %b\n%r = fadd:64 %s, %a"),
+               DOUBLE("%r = ffma:64 %a, %b, %a"),
+               DOUBLE("%s = fmul:64 %a, %b\n%t = f2f32 %s\n%u = f2f64 %t\n%r = fadd:64 %u, %a"),
+               "of buffer 2");
 }
 
 static void the_high_word_of_an_integer_counts(void **state)

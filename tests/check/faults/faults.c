@@ -15,7 +15,8 @@ bool fault_swap_sources(ir_ref *sources, unsigned first)
 
 static bool swap_first_sources(struct ir_shader *shader, ir_ref at)
 {
-    return shader->insts[at].count >= 2 && fault_swap_sources(ir_sources(shader, &shader->insts[at]), 0);
+    return shader->insts[at].count >= 2 &&
+           fault_swap_sources(ir_sources(shader, &shader->insts[at]), 0);
 }
 
 static bool swap_last_sources(struct ir_shader *shader, ir_ref at)

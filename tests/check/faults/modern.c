@@ -20,22 +20,26 @@ static bool become(struct ir_shader *shader, ir_ref at, unsigned op)
 
 static bool mistake_sign(struct ir_shader *shader, ir_ref at)
 {
-    static const uint8_t twins[IR_OP_COUNT] = {
-        [IR_I2I32] = IR_U2U32,           [IR_U2U32] = IR_I2I32,
-        [IR_I2I64] = IR_U2U64,           [IR_U2U64] = IR_I2I64,
-        [IR_I2F16] = IR_U2F16,           [IR_EXTRACT_I8] = IR_EXTRACT_U8,
-        [IR_EXTRACT_U8] = IR_EXTRACT_I8, [IR_EXTRACT_U16] = IR_EXTRACT_I16,
-        [IR_UMUL_HIGH] = IR_IMUL_HIGH,   [IR_UMUL_2X32_64] = IR_IMUL_2X32_64,
-        [IR_IMUL_2X32_64] = IR_UMUL_2X32_64};
+    static const uint8_t twins[IR_OP_COUNT] = {[IR_I2I32] = IR_U2U32,
+                                               [IR_U2U32] = IR_I2I32,
+                                               [IR_I2I64] = IR_U2U64,
+                                               [IR_U2U64] = IR_I2I64,
+                                               [IR_I2F16] = IR_U2F16,
+                                               [IR_EXTRACT_I8] = IR_EXTRACT_U8,
+                                               [IR_EXTRACT_U8] = IR_EXTRACT_I8,
+                                               [IR_EXTRACT_U16] = IR_EXTRACT_I16,
+                                               [IR_UMUL_HIGH] = IR_IMUL_HIGH,
+                                               [IR_UMUL_2X32_64] = IR_IMUL_2X32_64,
+                                               [IR_IMUL_2X32_64] = IR_UMUL_2X32_64};
     return become(shader, at, twins[shader->insts[at].op]);
 }
 
 static bool take_sized_twin(struct ir_shader *shader, ir_ref at)
 {
     static const uint8_t twins[IR_OP_COUNT] = {
-        [IR_FADD] = IR_FMUL, [IR_FMUL] = IR_FADD, [IR_FMAX] = IR_FMIN,
-        [IR_IADD] = IR_IOR,  [IR_IAND] = IR_IOR,  [IR_ISHL] = IR_USHR,
-        [IR_USHR] = IR_ISHL, [IR_IEQ] = IR_INE,   [IR_FLT] = IR_FGE,
+        [IR_FADD] = IR_FMUL,       [IR_FMUL] = IR_FADD,        [IR_FMAX] = IR_FMIN,
+        [IR_IADD] = IR_IOR,        [IR_IAND] = IR_IOR,         [IR_ISHL] = IR_USHR,
+        [IR_USHR] = IR_ISHL,       [IR_IEQ] = IR_INE,          [IR_FLT] = IR_FGE,
         [IR_F2F16] = IR_F2F16_RTZ, [IR_UNPACK_64_Y] = IR_U2U32};
     return is_sized(shader, at) && become(shader, at, twins[shader->insts[at].op]);
 }
@@ -108,10 +112,12 @@ static bool drop_unused_effect(struct ir_shader *shader, ir_ref at)
 
 static bool take_subgroup_twin(struct ir_shader *shader, ir_ref at)
 {
-    static const uint8_t twins[IR_OP_COUNT] = {
-        [IR_VOTE_ANY] = IR_VOTE_ALL,             [IR_VOTE_ALL] = IR_VOTE_ANY,
-        [IR_SHUFFLE] = IR_READ_INVOCATION,       [IR_REDUCE] = IR_INCLUSIVE_SCAN,
-        [IR_INCLUSIVE_SCAN] = IR_EXCLUSIVE_SCAN, [IR_EXCLUSIVE_SCAN] = IR_INCLUSIVE_SCAN};
+    static const uint8_t twins[IR_OP_COUNT] = {[IR_VOTE_ANY] = IR_VOTE_ALL,
+                                               [IR_VOTE_ALL] = IR_VOTE_ANY,
+                                               [IR_SHUFFLE] = IR_READ_INVOCATION,
+                                               [IR_REDUCE] = IR_INCLUSIVE_SCAN,
+                                               [IR_INCLUSIVE_SCAN] = IR_EXCLUSIVE_SCAN,
+                                               [IR_EXCLUSIVE_SCAN] = IR_INCLUSIVE_SCAN};
     shader->insts[at].detail = 0;
     return become(shader, at, twins[shader->insts[at].op]);
 }
@@ -188,7 +194,8 @@ static bool extend_wrongly(struct gen_program program, uint32_t at)
 static bool read_first_channel(struct gen_program program, uint32_t at)
 {
     struct gen_operand *source = &program.insts[at].src[0];
-    if (source->file != GEN_GRF || source->indirect || program.insts[at].size < 8 || !source->vertical)
+    if (source->file != GEN_GRF || source->indirect || program.insts[at].size < 8 ||
+        !source->vertical)
         return false;
     source->vertical = source->horizontal = 0;
     source->width = 1;
@@ -222,7 +229,8 @@ static bool move_indirect_source(struct gen_program program, uint32_t at)
     return source->indirect;
 }
 
-static bool is_port(const struct gen_inst *inst, enum gen_sfid unit, unsigned first, unsigned second)
+static bool is_port(const struct gen_inst *inst, enum gen_sfid unit, unsigned first,
+                    unsigned second)
 {
     unsigned type = gen_port_type(inst->descriptor);
     return inst->sfid == unit && !inst->descriptor_in_a0 && (type == first || type == second);
@@ -273,7 +281,8 @@ static bool change_atomic(struct gen_program program, uint32_t at)
         gen_atomic_operand_count(inst->descriptor) != 1)
         return false;
     unsigned operation = gen_atomic_operation(inst->descriptor);
-    inst->descriptor ^= (operation ^ (operation == GEN_ATOMIC_ADD ? GEN_ATOMIC_OR : GEN_ATOMIC_ADD)) << 8;
+    inst->descriptor ^= (operation ^ (operation == GEN_ATOMIC_ADD ? GEN_ATOMIC_OR : GEN_ATOMIC_ADD))
+                        << 8;
     return true;
 }
 
@@ -282,7 +291,8 @@ static bool name_other_buffer(struct gen_program program, uint32_t at)
     struct gen_inst *inst = &program.insts[at];
     if ((inst->sfid != GEN_SFID_DATA0 && inst->sfid != GEN_SFID_DATA1) ||
         gen_surface(inst->descriptor) >= GEN_SURFACE_BINDLESS ||
-        (inst->sfid == GEN_SFID_DATA0 && (inst->descriptor & GEN_SCRATCH_BLOCK || gen_port_type(inst->descriptor) == GEN_FENCE)))
+        (inst->sfid == GEN_SFID_DATA0 &&
+         (inst->descriptor & GEN_SCRATCH_BLOCK || gen_port_type(inst->descriptor) == GEN_FENCE)))
         return false;
     inst->descriptor ^= 1;
     return true;
@@ -312,7 +322,8 @@ static bool send_wrong_address(struct gen_program program, uint32_t at)
 static bool ignore_guard(struct gen_program program, uint32_t at)
 {
     struct gen_inst *inst = &program.insts[at];
-    if (!inst->predicate || !inst->second_length || (inst->sfid != GEN_SFID_DATA0 && inst->sfid != GEN_SFID_DATA1))
+    if (!inst->predicate || !inst->second_length ||
+        (inst->sfid != GEN_SFID_DATA0 && inst->sfid != GEN_SFID_DATA1))
         return false;
     inst->predicate = GEN_PREDICATE_NONE;
     inst->invert_predicate = false;

@@ -55,12 +55,12 @@ static struct choice chosen_fault(void)
     size_t length = strcspn(name, ":");
     const struct fault *const tables[] = {faults, modern_faults};
     for (size_t at = 0; at < ARRAY_LENGTH(tables); at++) {
-    for (const struct fault *fault = tables[at]; fault->kind; fault++) {
-        if (!strcmp(name, "list"))
-            list_fault(fault);
-        else if (name[length] && !strncmp(name, fault->kind, length) && !fault->kind[length])
-            return (struct choice){fault, name + length + 1};
-    }
+        for (const struct fault *fault = tables[at]; fault->kind; fault++) {
+            if (!strcmp(name, "list"))
+                list_fault(fault);
+            else if (name[length] && !strncmp(name, fault->kind, length) && !fault->kind[length])
+                return (struct choice){fault, name + length + 1};
+        }
     }
     return (struct choice){&(faults[0]), NULL};
 }

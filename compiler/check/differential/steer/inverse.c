@@ -129,6 +129,8 @@ bool check_solver_want_steered_case(struct check_solver *solver, struct check_go
     float bias = goal.guard.bias, greatest = bias * 0x1p14f;
     if (fabsf(float_of(solver, right)) > greatest)
         want_float(solver, right, greatest / 2);
+    if (fabsf(float_of(solver, left)) > greatest)
+        want_float(solver, left, greatest / 2);
     return want_offset(solver, left, right,
                        goal.wanted == CASE_BARELY_BELOW ? -bias / 2 : bias / 2);
 }

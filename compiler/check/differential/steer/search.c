@@ -197,8 +197,8 @@ static struct check_trial_spec spec_of(const struct searcher *searcher,
     struct check_trial_spec spec = {.seed = candidate->seed,
                                     .most_invocations[STAGE_COMPUTE] = candidate->invocations,
                                     .subgroup_size = searcher->subgroup_size,
-.count_bits = candidate->count_bits,
-.fixed_count = searcher->parameter_count};
+                                    .count_bits = candidate->count_bits,
+                                    .fixed_count = searcher->parameter_count};
     for (uint32_t at = 0; at < searcher->parameter_count; at++)
         spec.fixed[at] =
             (struct check_fixed_input){searcher->parameters[at].origin, candidate->values[at]};
@@ -317,7 +317,8 @@ static void choose_trials(const struct searcher *searcher, struct check_search *
     }
 }
 
-void check_search_sizes(const struct check_program_pair *pair, unsigned subgroup_size, struct check_search *search)
+void check_search_sizes(const struct check_program_pair *pair, unsigned subgroup_size,
+                        struct check_search *search)
 {
     size_t mark = pair->arena->used;
     struct searcher *searcher = NEW(pair->arena, struct searcher);

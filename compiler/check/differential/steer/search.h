@@ -23,6 +23,7 @@ struct check_search {
 };
 
 /* The pair's last stage is a compute shader. */
-void check_search_sizes(const struct check_program_pair *pair, unsigned subgroup_size, struct check_search *search);
+void check_search_sizes(const struct check_program_pair *pair, unsigned subgroup_size,
+                        struct check_search *search);
 
 #endif

@@ -40,7 +40,7 @@ uint32_t check_short_size(const struct check_trial *trial, uint32_t resource)
     uint32_t words = trial->pair->analysis->resources[resource].word_count;
     uint64_t random = mix(mix(trial->seed, 0), resource);
     /* Most indices are small, and the end is of interest where it lies among them. */
-    uint32_t most = (const uint32_t[]){4, 8, 24, words}[random % 4];
+    uint32_t most = (const uint32_t[]){3, 8, 24}[trial->seed / STYLE_COUNT % 3];
     return 4 * (uint32_t)((random >> 8) % (MIN(most, words) + 1));
 }
 
@@ -95,7 +95,8 @@ uint64_t check_draw_loaded(const struct check_batch *batch, ir_ref at, unsigned 
     unsigned count_bits = batch->trial->spec->count_bits;
     uint64_t random = mix(mix(descriptor, offset << 6), batch->trial->seed);
     if (count_bits && size == IR_32_BIT && uses & (USED_IN_INDEX | USED_IN_LOOP) && random % 4 &&
-        !(uses & (USED_AS_FLOAT | USED_AS_BOOLEAN | USED_AS_SHIFT | USED_AS_BYTE_OFFSET | SIZED_USES)))
+        !(uses &
+          (USED_AS_FLOAT | USED_AS_BOOLEAN | USED_AS_SHIFT | USED_AS_BYTE_OFFSET | SIZED_USES)))
         return random >> (64 - count_bits);
     /* Narrow values with no other use are most often halves, or fields of bits. */
     if (size == IR_16_BIT && !(uses & USED_AS_INTEGER))

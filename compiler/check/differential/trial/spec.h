@@ -34,7 +34,8 @@ struct check_trial_spec {
         long_loop_stages; /* A bit for each stage that has the fewest invocations and more steps. */
     uint16_t most_invocations[STAGE_COUNT]; /* Of vertices, pixels or a workgroup; 0 for the usual
                                                number. */
-    uint8_t count_bits; /* Of the indices and counts that are loaded from memory; 0 for few. */
+    uint8_t short_buffer;  /* A robust one that ends among the first few words; or 0. */
+    uint8_t count_bits;    /* Of the indices and counts that are loaded from memory; 0 for few. */
     bool is_known_to_end;  /* In the optimised IR, with other data. The source gets many steps. */
     uint8_t subgroup_size; /* Of fragment and compute shaders; 0 for the least. */
     uint32_t fixed_count;
@@ -43,7 +44,7 @@ struct check_trial_spec {
 
 static inline bool is_drawn(const struct check_trial_spec *spec)
 {
-    return spec->shape == SHAPE_DRAWN && !spec->fixed_count;
+    return spec->shape == SHAPE_DRAWN && !spec->fixed_count && !spec->short_buffer;
 }
 
 static inline bool has_long_loops(const struct check_trial_spec *spec, enum stage stage)

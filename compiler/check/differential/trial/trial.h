@@ -182,11 +182,9 @@ void check_seeded_sample(struct world *world, const struct world_sample *request
 bool check_seeded_residency(struct world *world, const struct world_sample *request);
 float check_residency_bound(struct world *world, const struct world_sample *request, float spread);
 
-/* With robust access, some trials cut a buffer short, so that accesses pass its end. */
 static inline bool has_short_buffer(const struct check_trial *trial, uint32_t resource)
 {
-    return is_robust_resource(trial->pair->program, resource) && trial->seed / STYLE_COUNT % 2 == trial->seed % 2 &&
- mix(trial->seed, resource << 8) >> 40 & 3;
+    return resource && resource == trial->spec->short_buffer;
 }
 
 static inline unsigned texel_uses(const struct check_program_pair *pair, uint32_t resource)
