@@ -155,6 +155,11 @@ static struct select_source make_plain_copy(struct selector *selector, ir_ref va
 struct select_source select_read(struct selector *selector, ir_ref value, enum gen_type type,
                                  enum select_form form)
 {
+    /* Nearly always it is a dword that has been computed. */
+    const struct select_cached *known = &selector->sources[value];
+    if (is_cached(selector, known) && gen_type_size(type) == 4 &&
+        element_bytes(known->source) == 4 && known->source.operand.horizontal <= 1)
+        return typed(known->source, type);
     uint64_t bits;
     if (select_is_constant(selector, value, &bits)) {
         bool extends = form == FORM_EXTENDED && (type == GEN_Q || type == GEN_UQ);

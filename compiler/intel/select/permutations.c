@@ -1,9 +1,12 @@
 /* A shuffle whose lanes are known becomes moves through regions, which are much faster than one
  * with an address for each channel. The first of these that fits is taken:
  *
- *     A swizzle, if all quads do the same within themselves      lane ^ 1      x.yxwz
- *     Regions of the value itself                                lane & ~7     x<8;8,0>
- *     Regions of a copy with room on both sides                  lane + 1      copy.1<1;1,0> */
+ *     Regions of the value itself                 lane & ~7     x<8;8,0>
+ *     A move for each place in a pair or a quad   lane ^ 1      y<2> = x.1<2>, y.1<2> = x<2>
+ *     Regions of a copy with room on both sides   lane + 1      copy.1<1;1,0>
+ *
+ * An Align16 swizzle would do any pattern of a quad in one move, but Intel's disassembler rejects
+ * most of those. */
 #include "intel/select/subgroups.h"
 
 #include "intel/select/emit.h"
@@ -99,45 +102,65 @@ static bool plan_moves(const struct selector *selector, struct permutation *perm
            permutation->move_count <= MOST_MOVES * selector->width / selector->lanes;
 }
 
-/* The swizzle that every quad follows within itself, or -1. */
-static int find_swizzle(const uint8_t *lanes, unsigned width)
+/* Whether every `period` channels do the same among themselves. */
+static bool repeats(const uint8_t *lanes, unsigned width, unsigned period)
 {
     for (unsigned channel = 0; channel < width; channel++) {
-        if (lanes[channel % 4] >= 4 || lanes[channel] != channel / 4 * 4 + lanes[channel % 4])
-            return -1;
+        unsigned first = lanes[channel % period];
+        if (first >= period || lanes[channel] != channel / period * period + first)
+            return false;
     }
-    return GEN_SWIZZLE(lanes[0], lanes[1], lanes[2], lanes[3]);
+    return true;
 }
 
-/* Only dwords have swizzles, so a word goes in the low half of one. */
-static struct select_source apply_swizzle(struct selector *selector, ir_ref value, unsigned swizzle)
+/* These moves ignore the execution mask, since their channels are not the shader's. */
+static struct select_source move_places(struct selector *selector, struct select_source source,
+                                        const uint8_t *lanes)
 {
-    struct select_source source = typed(select_read_low(selector, value), GEN_F);
-    struct select_source result = select_new_vector(selector, GEN_F);
-    source.operand = gen_swizzle(source.operand, swizzle);
-    select_emit(selector, (struct gen_inst){.op = GEN_MOV, .align16 = true}, result, source,
-                no_source(), no_source());
-    return result;
+    enum gen_type type = source.operand.type;
+    unsigned bytes = element_bytes(source);
+    mir_ref result =
+        select_new_halves(selector, MAX(selector->lanes * bytes / GEN_REGISTER_SIZE, 1));
+    /* Neighbours that stay together move as one element of twice the size. */
+    bool swaps_pairs =
+        GEN_SWIZZLE(lanes[0], lanes[1], lanes[2], lanes[3]) == GEN_SWIZZLE(2, 3, 0, 1);
+    unsigned unit = swaps_pairs ? 2 : 1,
+             period = swaps_pairs || repeats(lanes, selector->width, 2) ? 2 : 4;
+    unsigned count = selector->lanes / unit / period;
+    enum gen_type moved = gen_integer_type(unit * bytes, false);
+    for (unsigned half = 0; half < selector->width / selector->lanes; half++) {
+        struct select_source from = whole(source.value + half, moved),
+                             to = whole(result + half, moved);
+        for (unsigned place = 0; place < period; place++)
+            select_emit_unmasked(
+                selector, GEN_MOV, count, select_every(selector, to, place, period, count),
+                select_every(selector, from, lanes[place * unit] / unit, period, count),
+                no_source());
+    }
+    return whole(result, type);
 }
 
 struct select_source select_permutation(struct selector *selector, ir_ref value,
                                         const uint8_t *lanes)
 {
     unsigned bytes = bytes_of(selector, value), most = bytes == 8 ? 8 : selector->lanes;
-    int swizzle = find_swizzle(lanes, selector->width);
-    if (swizzle >= 0 && bytes < 8)
-        return apply_swizzle(selector, value, swizzle);
     struct permutation permutation = {.lanes = lanes,
                                       .value_lanes = most,
                                       .register_lanes = GEN_REGISTER_SIZE / bytes,
                                       .most_channels = most};
+    enum gen_type type = gen_integer_type(bytes, false);
     if (!plan_moves(selector, &permutation)) {
+        if (bytes < 8 && repeats(lanes, selector->width, 4)) {
+            struct select_source source = select_read(selector, value, type, FORM_PACKED);
+            return move_places(
+                selector,
+                is_whole(selector, source) ? source : select_copy_vector(selector, source), lanes);
+        }
         permutation.padding = PADDING;
         permutation.value_lanes = selector->width + 2 * PADDING;
         if (!plan_moves(selector, &permutation))
             return no_source();
     }
-    enum gen_type type = gen_integer_type(bytes, false);
     struct select_source source = select_read(selector, value, type, FORM_PACKED);
     if (permutation.padding) {
         struct select_source row = select_new_row(selector, type, permutation.value_lanes);

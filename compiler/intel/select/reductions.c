@@ -25,17 +25,6 @@ static struct gen_inst unmasked(unsigned size)
     return (struct gen_inst){.size = size, .no_mask = true};
 }
 
-/* `count` elements from `first` on, `step` apart. `first` is below `step` in its row. */
-static struct select_source run_of(const struct reducer *reducer, struct select_source source,
-                                   unsigned first, unsigned step, unsigned count)
-{
-    source = select_lane(reducer->selector, source, first);
-    unsigned width = MIN(MIN(count, 8), GEN_REGISTER_SIZE / (step * element_bytes(source)));
-    if (count > 1)
-        source.operand = gen_region(source.operand, width * step, width, step);
-    return source;
-}
-
 /* There is no product of qwords, so it is made of three products of dwords. */
 static void multiply_qwords(const struct reducer *reducer, struct gen_inst native,
                             struct select_source dst, const struct select_source factors[2])
@@ -47,12 +36,13 @@ static void multiply_qwords(const struct reducer *reducer, struct gen_inst nativ
         low[which] = part_of(factors[which], 0, GEN_UD);
     native.op = GEN_MUL;
     for (unsigned which = 0; which < 2; which++) {
-        crossed[which] = run_of(reducer, select_new_row(selector, GEN_UD, count), 0, 1, count);
+        crossed[which] =
+            select_every(selector, select_new_row(selector, GEN_UD, count), 0, 1, count);
         select_emit_one(selector, native, crossed[which], part_of(factors[which], 4, GEN_UD),
                         low[!which], no_source());
     }
     struct select_source product =
-        run_of(reducer, select_new_row(selector, GEN_UQ, count), 0, 1, count);
+        select_every(selector, select_new_row(selector, GEN_UQ, count), 0, 1, count);
     struct select_source high = part_of(product, 4, GEN_UD);
     select_emit_one(selector, native, product, low[0], low[1], no_source());
     native.op = GEN_ADD;
@@ -117,9 +107,9 @@ static struct select_source reduce_all(const struct reducer *reducer)
                                              : select_new_scalar(selector, reducer->type);
         unsigned count = MIN(half, reducer->lanes);
         for (unsigned first = 0; first < half; first += count)
-            combine(reducer, unmasked(count), run_of(reducer, next, first, 1, count),
-                    run_of(reducer, left, first, 1, count),
-                    run_of(reducer, left, half + first, 1, count));
+            combine(reducer, unmasked(count), select_every(selector, next, first, 1, count),
+                    select_every(selector, left, first, 1, count),
+                    select_every(selector, left, half + first, 1, count));
         left = next;
     }
     return left;
@@ -166,9 +156,10 @@ static void scan_clusters(const struct reducer *reducer, struct select_source ro
         unsigned count = reducer->lanes / cluster;
         for (unsigned first = 0; first < selector->width; first += reducer->lanes) {
             for (unsigned place = half; place < cluster; place++) {
-                struct select_source upper = run_of(reducer, row, first + place, cluster, count);
+                struct select_source upper =
+                    select_every(selector, row, first + place, cluster, count);
                 combine(reducer, unmasked(count), upper,
-                        run_of(reducer, row, first + half - 1, cluster, count), upper);
+                        select_every(selector, row, first + half - 1, cluster, count), upper);
             }
         }
         return;
@@ -177,7 +168,7 @@ static void scan_clusters(const struct reducer *reducer, struct select_source ro
     for (unsigned first = 0; first < selector->width; first += count) {
         if (first % cluster < half)
             continue;
-        struct select_source upper = run_of(reducer, row, first, 1, count);
+        struct select_source upper = select_every(selector, row, first, 1, count);
         combine(reducer, unmasked(count), upper,
                 select_lane(selector, row, first / cluster * cluster + half - 1), upper);
     }

@@ -40,6 +40,16 @@ struct select_source select_lane(const struct selector *selector, struct select_
     return source;
 }
 
+struct select_source select_every(const struct selector *selector, struct select_source source,
+                                  unsigned first, unsigned step, unsigned count)
+{
+    source = select_lane(selector, source, first);
+    unsigned width = MIN(MIN(count, 8), GEN_REGISTER_SIZE / (step * element_bytes(source)));
+    if (count > 1)
+        source.operand = gen_region(source.operand, width * step, width, step);
+    return source;
+}
+
 static void select_vote(struct selector *selector, ir_ref at)
 {
     const struct ir_inst *inst = inst_of(selector, at);

@@ -29,4 +29,9 @@ struct select_source select_new_row(struct selector *selector, enum gen_type typ
 struct select_source select_lane(const struct selector *selector, struct select_source source,
                                  unsigned lane);
 
+/* `count` of its elements from `first` on, `step` apart. The first lies within `step` of the start
+ * of a register, or of a part of one that holds them all. */
+struct select_source select_every(const struct selector *selector, struct select_source source,
+                                  unsigned first, unsigned step, unsigned count);
+
 #endif

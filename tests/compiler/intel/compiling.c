@@ -30,7 +30,7 @@ struct intel_result compile_and_run(struct arena *arena, struct options options,
 {
     const struct ir_program *program = program_from_text(arena, text);
     struct intel_result result;
-    options.validate = 2;
+    options.validate = options.validate ? options.validate : 2;
     intel_compile(arena, &options, program, &result);
     struct check_result checks[INTEL_MAX_BINARIES];
     check_program(arena, &(struct check_subject){program, program, &result, NULL, NULL}, checks);

@@ -16,7 +16,8 @@ int close_arena(void **state);
 
 #define ARENA_TEST(test) cmocka_unit_test_setup_teardown(test, open_arena, close_arena)
 
-/* Fails the test unless every binary is legal and gives the interpreter's results. */
+/* Fails the test unless every binary is legal and gives the interpreter's results. Unless
+ * `options` ask for less validation, the machine IR also goes through its text after each pass. */
 struct intel_result compile_and_run(struct arena *arena, struct options options, const char *text);
 
 /* Fails the test unless the binary has just these instructions, in any order. All kinds of send

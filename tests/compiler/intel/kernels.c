@@ -11,7 +11,9 @@ void kernel_line(struct kernel *kernel, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
-    kernel->body = arena_format(kernel->arena, "%s%s\n", kernel->body ? kernel->body : "", line);
+    for (const char *letter = line; *letter; letter++)
+        *APPEND(kernel->arena, kernel->body) = *letter;
+    *APPEND(kernel->arena, kernel->body) = '\n';
 }
 
 const char *kernel_value(struct kernel *kernel, const char *format, ...)
@@ -56,8 +58,9 @@ struct gen_binary kernel_run(const struct kernel *kernel, struct options options
         "%%in = load_memory.4 resource=1, offset=%%own\n"
         "%%a0 = ixor %%in.x, 0\n%%a1 = ixor %%in.y, 0\n%%a2 = ixor %%in.z, 0\n%%a3 = ixor %%in.w, "
         "0\n"
-        "%%t = ult %%a0, %%a3\n%%once = ult %%u0, %%u3\n%s",
+        "%%t = ult %%a0, %%a3\n%%once = ult %%u0, %%u3\n%.*s",
         kernel->invocations, kernel->width, kernel->settings ? kernel->settings : "",
-        16 * kernel->invocations, 16 * kernel->invocations * kernel->stores, kernel->body);
+        16 * kernel->invocations, 16 * kernel->invocations * kernel->stores,
+        (int)kernel->body.count, kernel->body.items);
     return compile_and_run(kernel->arena, options, text).binaries[0];
 }

@@ -10,7 +10,7 @@ struct kernel {
     struct arena *arena;
     unsigned width, invocations;
     const char *settings; /* More words for the `program` line. */
-    const char *body;
+    LIST(char) body;
     unsigned values, stores;
 };
 

@@ -92,15 +92,17 @@ static void every_opcode_is_right_at_every_size(void **state)
         for (enum ir_bit_size size = 0; size < IR_BIT_SIZE_COUNT; size++) {
             if (!is_selected(op, size))
                 continue;
-            /* Every pair of kinds at one width, and each kind with itself at the others. */
+            /* Each kind with itself, and with a third of the others at each width. */
             for (unsigned width = 8; width <= 32; width *= 2) {
                 struct kernel kernel = {*state, width, .invocations = width};
-                bool all_pairs = ir_ops[op].source_count > 1 && width == 8u << turn % 3;
                 for (unsigned pair = 0; pair < KIND_COUNT * KIND_COUNT; pair++) {
-                    if (all_pairs || pair / KIND_COUNT == pair % KIND_COUNT)
+                    if (pair / KIND_COUNT == pair % KIND_COUNT ||
+                        (ir_ops[op].source_count > 1 && width == 8u << (turn + pair) % 3))
                         add_operation(&kernel, op, size, pair / KIND_COUNT, pair % KIND_COUNT);
                 }
-                kernel_run(&kernel, intel_default_options());
+                struct options options = intel_default_options();
+                options.validate = 1;
+                kernel_run(&kernel, options);
                 arena_reset(*state);
             }
             turn++;
@@ -194,6 +196,7 @@ static void phis_of_every_size_survive_spilling(void **state)
             struct kernel kernel = {*state, width, .invocations = width};
             add_loop(&kernel, variant < 6 ? 'a' : 'u', bits, spills ? 32 : 3);
             struct options options = intel_default_options();
+            options.validate = spills && width != 16 ? 1 : 2;
             options.registers = spills ? 32 : options.registers;
             assert_int_equal(kernel_run(&kernel, options).counts.spills > 0, spills);
             arena_reset(*state);

@@ -22,9 +22,10 @@ static void run_in_all_settings(struct arena *arena, add_operations *add, unsign
             const char *kept[48];
             unsigned kept_count = setting == SPILLING ? ARRAY_LENGTH(kept) : 0;
             for (unsigned at = 0; at < kept_count; at++) {
-                kept[at] = kernel_value(&kernel, "imul %%a0, %u", at + 3);
+                kept[at] = kernel_value(&kernel, "udiv %%a0, %u", at + 3);
                 options.registers = 48;
             }
+            options.validate = width == 16 && setting == DIVERGENT ? 2 : 1;
             kernel_line(&kernel, setting == DIVERGENT ? "if %%t" : "if %%once");
             add(&kernel, bits, setting);
             kernel_line(&kernel, "end_if");
@@ -97,6 +98,14 @@ static void add_reads(struct kernel *kernel, unsigned bits, enum setting setting
         kernel_store(kernel,
                      kernel_value(kernel, "bcsel:%u %s, %s, %s", bits, inside, moved, value), bits);
     }
+    const char *swapped = kernel_value(kernel, "quad_swizzle:%u %s, 0xb1", bits, value);
+    kernel_store(kernel, kernel_value(kernel, "quad_swizzle:%u %s, 0x1b", bits, swapped), bits);
+    kernel_store(kernel,
+                 kernel_value(kernel, "shuffle:%u %s, %s", bits, swapped,
+                              kernel_value(kernel, "iand %%a2, 7")),
+                 bits);
+    kernel_store(kernel, kernel_value(kernel, "reduce:%u umax, %s, cluster=8", bits, swapped),
+                 bits);
     static const unsigned swizzles[] = {0x00, 0xaa, 0xb1, 0x4e, 0x1b, 0xe4, 0x93};
     for (size_t at = 0; at < ARRAY_LENGTH(swizzles); at++)
         kernel_store(kernel,

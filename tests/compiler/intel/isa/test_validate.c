@@ -347,7 +347,9 @@ static void no_rule_is_without_a_case(void **state)
 {
     (void)state;
     struct gen_code file = gen_load(&arena, "compiler/intel/isa/validate.c");
-    char *rest = arena_string(&arena, (const char *)file.bytes, file.size);
+    struct gen_code alu = gen_load(&arena, "compiler/intel/isa/validate_alu.c");
+    char *rest = arena_format(&arena, "%.*s%.*s", (int)file.size, (const char *)file.bytes,
+                              (int)alu.size, (const char *)alu.bytes);
     unsigned rules = 0;
     for (char *text; strsep(&rest, "\"") && (text = strsep(&rest, "\""));) {
         bool has_case = !strchr(text, ' ') || strchr(text, '%');
