@@ -77,7 +77,7 @@ const struct intel_device intel_devices[] = {
         .max_workgroup_threads = 56,
         .max_scratch_bytes = 2 << 20,
         .max_push_registers = 64,
-        .max_attribute_slots = 26,
+        .max_attribute_slots = 30, /* The most that a thread's URB read can hold. */
         .max_urb_slots = 2048,
         .max_samples = 16,
     },

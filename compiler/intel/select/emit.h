@@ -78,8 +78,8 @@ struct select_cached *select_find_cached(struct selector *selector, struct selec
 enum select_form {
     FORM_EXTENDED, /* An integer may have a smaller type, which extends to its value. */
     FORM_STRIDED,  /* Any region. */
-    FORM_PLAIN,    /* Dwords and qwords are a whole vector or a scalar. */
-    FORM_PACKED,   /* So are words, and a scalar is aligned to a dword. */
+    FORM_PLAIN,    /* Dwords and qwords are a whole vector or a scalar; less is not in qwords. */
+    FORM_PACKED,   /* Words are whole too, and a scalar is aligned to a dword. */
 };
 
 /* The value's bits, with no source modifier. `type` has the value's size. A constant is an

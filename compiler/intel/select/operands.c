@@ -126,8 +126,8 @@ static bool has_form(const struct selector *selector, struct select_source view,
     if (from < bytes)
         return form == FORM_EXTENDED && !gen_type_is_float(type) && (bytes < 8 || from == 4) &&
                (gen_type_is_signed_integer(type) || !gen_type_is_signed_integer(view.operand.type));
-    if (bytes == 4)
-        return form < FORM_PLAIN || !value_of(selector, view.value)->wide;
+    if (bytes < 8 && value_of(selector, view.value)->wide)
+        return form < FORM_PLAIN;
     if (bytes == 2 && form == FORM_PACKED)
         return gen_is_scalar(view.operand) ? view.operand.offset % 4 == 0
                                            : is_whole(selector, view);

@@ -101,8 +101,8 @@ def test_mistakes(genc, arguments, message):
 
 
 @pytest.mark.parametrize("name, source, message", [
-    ("wide.vert", "#version 330\nin vec4 a[28];\nvoid main() { gl_Position = "
-     + " + ".join(f"a[{at}]" for at in range(28)) + "; }\n", "limit of 26"),
+    ("wide.vert", "#version 330\nin vec4 a[31];\nvoid main() { gl_Position = "
+     + " + ".join(f"a[{at}]" for at in range(31)) + "; }\n", "limit of 30"),
     ("deep.frag", "#version 330\nuniform int i, j;\nout float color;\n"
      "void main() { float a[70000]; a[i] = 1.0; a[j + 1] = 2.0; color = a[j]; }\n", "limit of"),
 ])

@@ -163,7 +163,9 @@ static void add_loop(struct kernel *kernel, char kind, unsigned bits, unsigned c
 {
     const char *starts[32], *changed[32];
     for (unsigned at = 0; at < count; at++)
-        starts[at] = kernel_input(kernel, kind, at, bits);
+        starts[at] = at == 1 && bits < 64 ? kernel_value(kernel, "u2u%u:%u %s", bits, bits,
+                                                         kernel_input(kernel, kind, at, 64))
+                                          : kernel_input(kernel, kind, at, bits);
     kernel_line(kernel, "%%trips = iand %%%c1, 3\nloop\n%%i = phi 0, %%next", kind);
     for (unsigned at = 0; at < count; at++)
         kernel_line(kernel, "%%p%u = phi:%u %s, %%q%u", at, bits, starts[at], (at + 1) % count);
