@@ -2,6 +2,7 @@
  * pass, on the interpreter. The inputs are those of `--check`. It prints one verdict, which
  * scripts/second_opinion.py reads. */
 #include "check/differential/steer/search.h"
+#include "check/differential/trial/evidence.h"
 #include "check/differential/trial/use_analysis.h"
 #include "intel/intel.h"
 #include "passes/passes.h"
@@ -9,6 +10,7 @@
 #include "spirv/spirv.h"
 #include "tests/check/lavapipe/trial.h"
 
+#include <spirv/unified1/spirv.h>
 #include <stdlib.h>
 
 enum { SUBGROUP_SIZE = 8, DRAWN_TRIALS = 8, STEP_LIMIT = 1000000 };
@@ -20,7 +22,7 @@ struct session {
     struct lavapipe *lavapipe;
     struct lavapipe_limits limits;
     const struct check_program_pair *pair;
-    uint32_t trial_count, compared, known_words;
+    uint32_t trial_count, compared, known_values;
     const char *difference;
 };
 
@@ -58,6 +60,43 @@ static void plant_fault(struct ir_shader *shader)
     }
 }
 
+/* Gives shared variables a null initialiser. Shaders do read what they never wrote, and both sides
+ * must find the same there. */
+static void zero_shared_memory(struct arena *arena, struct input_stage *stage)
+{
+    enum { HEADER_WORDS = 5, BOUND = 3 };
+    const uint32_t *old = stage->words;
+    uint32_t *pointees = NEW_ARRAY(arena, uint32_t, old[BOUND]);
+    uint32_t *words = NEW_UNSET(arena, uint32_t, 2 * (size_t)stage->word_count),
+             count = HEADER_WORDS;
+    memcpy(words, old, HEADER_WORDS * sizeof *words);
+    for (uint32_t at = HEADER_WORDS, length; at < stage->word_count; at += length) {
+        const uint32_t *inst = &old[at];
+        length = inst[0] >> SpvWordCountShift;
+        if ((inst[0] & SpvOpCodeMask) == SpvOpTypePointer)
+            pointees[inst[1]] = inst[3];
+        if (inst[0] != (4 << SpvWordCountShift | SpvOpVariable) ||
+            inst[3] != SpvStorageClassWorkgroup) {
+            memcpy(&words[count], inst, length * sizeof *inst);
+            count += length;
+            continue;
+        }
+        uint32_t null = words[BOUND]++;
+        const uint32_t added[] = {3 << SpvWordCountShift | SpvOpConstantNull,
+                                  pointees[inst[1]],
+                                  null,
+                                  5 << SpvWordCountShift | SpvOpVariable,
+                                  inst[1],
+                                  inst[2],
+                                  inst[3],
+                                  null};
+        memcpy(&words[count], added, sizeof added);
+        count += ARRAY_LENGTH(added);
+    }
+    stage->words = words;
+    stage->word_count = count;
+}
+
 static void load(struct session *session)
 {
     struct arena *arena = &session->arena;
@@ -69,6 +108,7 @@ static void load(struct session *session)
         refuse(arena, "%s", input.refusal);
     if (!input.vulkan || !input.stages[STAGE_COMPUTE].words)
         refuse(arena, "it is no compute shader for Vulkan");
+    zero_shared_memory(arena, &input.stages[STAGE_COMPUTE]);
     input.subgroup_size = SUBGROUP_SIZE;
     struct options options = intel_default_options();
     struct ir_program *source = spirv_translate(arena, options.features, &input, NULL);
@@ -103,16 +143,34 @@ static bool is_defined(const struct check_run *run)
            !run->shadow.learnt && !run->overflowed;
 }
 
-/* The words that the run has changed, to values that its error bounds pin down. */
-static uint32_t count_known_words(const struct check_run *run)
+/* The values that the run has written, and that its error bounds pin down. */
+static uint32_t count_known_values(const struct check_run *run)
 {
-    uint32_t count = 0;
-    for (uint32_t word = 0; word < touched_words(run, run); word++) {
-        count += check_outlasts_run(run, word) &&
-                 check_word_after(run, word) != run->batch->trial->memory->words[word] &&
-                 !error_bound_allows_any(check_memory_value(run, word).bound);
+    struct check_evidence evidence[EVIDENCE_EXTRAS] = {0};
+    check_gather_evidence(run, run, evidence);
+    struct check_evidence memory = evidence[EVIDENCE_OF_MEMORY];
+    return memory.close - MIN(memory.close, memory.open_close + memory.not_finite);
+}
+
+/* Blocks with one binding are views of one buffer. */
+static void join_views(const struct check_trial *trial)
+{
+    const struct ir_resource *resources = trial->pair->program->resources.items;
+    struct check_memory *memory = trial->memory;
+    uint32_t count = memory ? trial->pair->program->resources.count : 0;
+    for (uint32_t at = 0; at < count; at++) {
+        const struct ir_resource *view = &resources[at];
+        for (const struct ir_resource *earlier = resources; earlier < view; earlier++) {
+            if (view->kind == IR_RESOURCE_STORAGE && earlier->kind == view->kind &&
+                earlier->set == view->set && earlier->binding == view->binding &&
+                earlier->element == view->element)
+                memory->aliases[at] = memory->aliases[earlier - resources];
+        }
+        uint32_t *size = &memory->sizes[memory->aliases[at]];
+        *size = MAX(*size, memory->sizes[at]);
     }
-    return count;
+    for (uint32_t at = 0; at < count; at++)
+        memory->sizes[at] = memory->sizes[memory->aliases[at]];
 }
 
 static void run_trial(struct session *session, struct check_trial_spec spec)
@@ -122,6 +180,7 @@ static void run_trial(struct session *session, struct check_trial_spec spec)
     spec.most_invocations[STAGE_COMPUTE] = UINT16_MAX;
     struct check_trial trial = check_start_trial(session->pair, &spec, session->trial_count++);
     set_workgroup_count(&trial);
+    join_views(&trial);
     struct check_batch batch = check_make_batch(&trial, &session->pair->stages[0],
                                                 (const struct check_run *[FORM_COUNT]){0});
     const struct check_run *run = check_interpret_form(
@@ -131,7 +190,7 @@ static void run_trial(struct session *session, struct check_trial_spec spec)
     if (is_defined(run))
         repetition = repeat_on_lavapipe(session->lavapipe, session->limits, run);
     session->compared += repetition.has_run;
-    session->known_words += repetition.has_run ? count_known_words(run) : 0;
+    session->known_values += repetition.has_run ? count_known_values(run) : 0;
     if (repetition.difference)
         session->difference =
             arena_format(&session->arena, "in trial %u, %s", trial.number, repetition.difference);
@@ -172,10 +231,10 @@ int main(int count, char **words)
         printf("not run: %s\n", refusal);
     else if (session.difference)
         printf("DIFFERS: %s\n", session.difference);
-    else if (!session.known_words)
+    else if (!session.known_values)
         printf("not compared: no trial that ends and is defined gives a known result\n");
     else
-        printf("agrees: %u words in %u trials\n", session.known_words, session.compared);
+        printf("agrees: %u values in %u trials\n", session.known_values, session.compared);
     /* The driver's threads are still running, so nothing is torn down. */
     fflush(stdout);
     _Exit(0);

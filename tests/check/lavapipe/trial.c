@@ -5,16 +5,23 @@
 
 #include "check/differential/trial/compare.h"
 
+#include <math.h>
+#include <signal.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { LINE_BYTES = 4 * LINE_WORDS, LARGEST_BUFFER = 1 << 24 };
+enum { LINE_BYTES = 4 * LINE_WORDS, LARGEST_BUFFER = 1 << 24, MOST_PAGES = 1 << 14 };
 
 struct layout {
     const struct check_trial *trial;
     struct lavapipe_buffer buffers[IR_MAX_RESOURCES];
-    LIST(uint8_t *) pages;
 };
+
+/* Of global memory. A signal handler adds to them, in the one thread that runs the workgroup. */
+static struct {
+    uint8_t *items[MOST_PAGES];
+    uint32_t count;
+} pages;
 
 static uint64_t offset_of(const struct check_line *line)
 {
@@ -42,18 +49,29 @@ static uint8_t *place_of(const struct layout *layout, const struct check_line *l
     return buffer->bytes ? buffer->bytes + offset_of(line) : NULL;
 }
 
-static bool map_page(struct layout *layout, uint8_t *address)
+static bool map_page(uint8_t *address)
 {
     uint8_t *page = address - (uintptr_t)address % getpagesize();
-    for (uint32_t at = layout->pages.count; at--;) {
-        if (layout->pages.items[at] == page)
+    for (uint32_t at = pages.count; at--;) {
+        if (pages.items[at] == page)
             return true;
     }
-    if (mmap(page, getpagesize(), PROT_READ | PROT_WRITE,
+    if (pages.count == MOST_PAGES ||
+        mmap(page, getpagesize(), PROT_READ | PROT_WRITE,
              MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0) == MAP_FAILED)
         return false;
-    *APPEND(layout->trial->pair->arena, layout->pages) = page;
+    pages.items[pages.count++] = page;
     return true;
+}
+
+/* lavapipe may load what the translator leaves out because nothing uses it. Such a page is made of
+ * zeros, so a result that does depend on it differs. */
+static void map_on_demand(int number, siginfo_t *fault, void *context)
+{
+    (void)context;
+    if (fault->si_code != SEGV_MAPERR || !is_allocated((uintptr_t)fault->si_addr) ||
+        (uintptr_t)fault->si_addr <= UINT32_MAX || !map_page(fault->si_addr))
+        signal(number, SIG_DFL);
 }
 
 /* A buffer whose size the shader may see has that size. Any other ends after its last line. */
@@ -90,7 +108,7 @@ static bool lay_out(struct layout *layout, struct lavapipe *lavapipe, struct lav
         const struct check_line *line = &trial->memory->lines[at];
         size_t size;
         uint8_t *place = place_of(layout, line, &size);
-        if (line->descriptor == WORLD_GLOBAL && !map_page(layout, place))
+        if (line->descriptor == WORLD_GLOBAL && !map_page(place))
             return false;
         if (place)
             memcpy(place, &trial->memory->words[(size_t)at * LINE_WORDS], size);
@@ -112,6 +130,20 @@ static void take_lines(const struct layout *layout, struct check_run *actual)
     }
 }
 
+/* Vulkan lets a quotient be off by 2.5 units in the last place. The interpreter's error bounds do
+ * not cover that where the divisor is a constant, since the IR has only a product. So floats of an
+ * ordinary size may be a millionth apart, or a millionth of their size. */
+static void forgive_last_places(const struct check_run *expected, struct check_run *actual)
+{
+    for (uint32_t word = 0; word < LINE_WORDS * actual->memory.line_count; word++) {
+        uint32_t wanted = check_word_after(expected, word), *found = &actual->memory.words[word];
+        float size = fabsf(ir_as_float(wanted)),
+              error = fabsf(ir_as_float(*found) - ir_as_float(wanted));
+        if (size > 0x1p-10f && size < 0x1p30f && error <= 1e-6f * MAX(size, 1))
+            *found = wanted;
+    }
+}
+
 static bool is_zero(const uint8_t *bytes, size_t size)
 {
     return !bytes[0] && !memcmp(bytes, bytes + 1, size - 1);
@@ -124,8 +156,8 @@ static bool has_stray_write(const struct layout *layout)
         found |= resource_of(layout, at)->kind == IR_RESOURCE_STORAGE &&
                  !is_zero(layout->buffers[at].bytes, layout->buffers[at].size);
     }
-    for (uint32_t at = 0; at < layout->pages.count; at++)
-        found |= !is_zero(layout->pages.items[at], getpagesize());
+    for (uint32_t at = 0; at < pages.count; at++)
+        found |= !is_zero(pages.items[at], getpagesize());
     return found;
 }
 
@@ -141,10 +173,15 @@ static const char *run_and_compare(const struct layout *layout, struct lavapipe 
     uint32_t position[3];
     for (unsigned axis = 0; axis < 3; axis++)
         position[axis] = check_system_value(expected->batch, 0, IR_WORKGROUP_X + axis);
+    struct sigaction before;
+    sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = map_on_demand, .sa_flags = SA_SIGINFO},
+              &before);
     lavapipe_dispatch(lavapipe, layout->buffers, push_constants, position);
+    sigaction(SIGSEGV, &before, NULL);
 
     struct check_run *actual = check_start_run(expected->batch, FORM_SOURCE);
     take_lines(layout, actual);
+    forgive_last_places(expected, actual);
     struct check_difference difference = check_compare_runs(expected, actual);
     if (difference.text)
         return arena_format(arena, "%s%s", difference.text,
@@ -160,8 +197,8 @@ struct repetition repeat_on_lavapipe(struct lavapipe *lavapipe, struct lavapipe_
     struct repetition result = {.has_run = lay_out(&layout, lavapipe, limits)};
     if (result.has_run)
         result.difference = run_and_compare(&layout, lavapipe, limits, expected);
-    for (uint32_t at = 0; at < layout.pages.count; at++)
-        munmap(layout.pages.items[at], getpagesize());
+    while (pages.count)
+        munmap(pages.items[--pages.count], getpagesize());
     lavapipe_release(lavapipe);
     return result;
 }
