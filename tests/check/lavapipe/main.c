@@ -203,7 +203,7 @@ static void run_trials(void *argument)
     struct session *session = argument;
     load(session);
     struct check_search *search = NEW(&session->arena, struct check_search);
-    check_search_sizes(session->pair, search);
+    check_search_sizes(session->pair, SUBGROUP_SIZE, search);
     /* Each found trial runs as it was found, and with quarters, which keep sums exact. */
     for (uint32_t at = 0; at < 2 * search->found_count && !session->difference; at++) {
         struct check_trial_spec spec = search->found[at / 2];
