@@ -82,12 +82,9 @@ static const char *why_unchecked(struct arena *arena, const struct check_stage *
         return check->barriers_broken ? "in every trial, some invocations miss a barrier"
                                       : "in every trial, undefined values or races steer it";
     }
-    const struct check_evidence *memory =
-        &finding->evidence[paired->outputs.indices.count + EVIDENCE_OF_MEMORY];
     if (paired->stage == STAGE_COMPUTE && paired->interfaces[FORM_OPTIMISED]->writes_results &&
-        !(memory->close + memory->open_close + memory->open_apart + memory->unexplained +
-          memory->not_finite))
-        return "no trial that ends writes a defined value to memory";
+        !finding->evidence[paired->outputs.indices.count + EVIDENCE_OF_MEMORY].is_written)
+        return "no trial that ends writes to memory";
     uint32_t entry;
     const char *lack = check_find_lacking_evidence(paired, finding->evidence, &entry);
     return lack ? arena_format(arena, "%s %s", result_name(arena, paired, entry), lack) : NULL;

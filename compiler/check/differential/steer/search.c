@@ -8,7 +8,7 @@ enum {
     MOST_CANDIDATES = 96,
     PATIENCE = 160, /* Probes that gain nothing before the search gives up. */
     FIRST_STEP_LIMIT = 12000,
-    LAST_STEP_LIMIT = 1000000,
+    LAST_STEP_LIMIT = 1200000,
     WORK_BUDGET = 3000000, /* As `check_work_of` counts it. */
     WIDE_BATCH = 32,
     MOST_COUNT_BITS = 9,
@@ -48,6 +48,8 @@ struct searcher {
     uint32_t candidate_count;
     struct interpreter_coverage *coverage; /* With nothing met. */
     uint8_t *best;                         /* By instruction. */
+    uint64_t *behind; /* By instruction: a bit for each parameter that it depends on. */
+    const ir_ref *partners;
     uint64_t random, work, step_limit;
 };
 
@@ -57,30 +59,31 @@ static uint32_t choose(struct searcher *searcher, uint32_t count)
     return (searcher->random >> 32) % count;
 }
 
-static const bool *find_steering_values(struct arena *arena, const struct ir_shader *shader)
+/* Sets `behind`, and notes the parameters that steer. */
+static void follow_parameters(struct searcher *searcher)
 {
-    bool *steers = NEW_ARRAY(arena, bool, shader->count);
+    const struct ir_shader *shader = searcher->shader;
+    uint64_t steering = 0;
     /* Each round goes around one more back edge. */
     for (unsigned round = 0; round < 3; round++) {
-        for (ir_ref at = shader->count - 1; at > 0; at--) {
+        for (ir_ref at = 1; at < shader->count; at++) {
             const struct ir_inst *inst = &shader->insts[at];
-            if (ir_op_is(inst->op, IR_MARKER) || (steers[at] && !ir_op_is(inst->op, IR_VECTOR))) {
-                for (unsigned which = 0; which < inst->count; which++)
-                    steers[ir_source(shader, inst, which)] = true;
-            }
+            for (unsigned which = 0; !ir_op_is(inst->op, IR_VECTOR) && which < inst->count; which++)
+                searcher->behind[at] |= searcher->behind[ir_source(shader, inst, which)];
+            steering |= ir_op_is(inst->op, IR_MARKER) ? searcher->behind[at] : 0;
         }
     }
-    return steers;
+    for (uint32_t at = 0; at < searcher->parameter_count; at++)
+        searcher->parameters[at].steers = steering >> at & 1;
 }
 
 static void find_parameters(struct searcher *searcher)
 {
     const struct ir_shader *shader = searcher->shader;
     const struct check_use_analysis *analysis = searcher->pair->analysis;
-    const bool *steers = find_steering_values(searcher->pair->arena, shader);
     for (ir_ref at = 1; at < shader->count && searcher->parameter_count < MOST_PARAMETERS; at++) {
         const struct ir_inst *inst = &shader->insts[at];
-        struct parameter parameter = {.steers = steers[at]};
+        struct parameter parameter = {0};
         if (inst->op == IR_SYSTEM && inst->index >= IR_WORKGROUP_X &&
             inst->index <= IR_WORKGROUP_Z) {
             parameter.origin = origin_at(ORIGIN_SYSTEM, STAGE_COMPUTE, inst->index);
@@ -93,9 +96,12 @@ static void find_parameters(struct searcher *searcher)
                                              &parameter.uses);
         }
         if (parameter.uses & (USED_AS_INTEGER | USED_AS_BOOLEAN | USED_AS_SWITCH) &&
-            !(parameter.uses & (USED_AS_FLOAT | SIZED_USES | USED_AS_BYTE_OFFSET)))
+            !(parameter.uses & (USED_AS_FLOAT | SIZED_USES | USED_AS_BYTE_OFFSET))) {
+            searcher->behind[at] = (uint64_t)1 << searcher->parameter_count;
             searcher->parameters[searcher->parameter_count++] = parameter;
+        }
     }
+    follow_parameters(searcher);
 }
 
 /* Sizes that matter are small, or lie at or beside a multiple of some block's. */
@@ -155,6 +161,48 @@ static void mutate_parameter(struct searcher *searcher, struct candidate *candid
     }
 }
 
+/* Whether no run that ended has executed the first instruction after a marker. */
+static bool leads_to_new_code(const struct searcher *searcher, ir_ref marker)
+{
+    ir_ref at = marker + 1;
+    while (!searcher->coverage[at].guard.cases &&
+           !ir_op_is(searcher->shader->insts[at].op, IR_MARKER))
+        at++;
+    unsigned op = searcher->shader->insts[at].op;
+    return (searcher->coverage[at].guard.cases || op == IR_LOOP) &&
+           searcher->best[at] < GRADE_ENDED;
+}
+
+/* Changes a parameter behind one of the branches at which the parent passed by new code. */
+static bool mutate_frontier(struct searcher *searcher, const struct candidate *parent,
+                            struct candidate *candidate)
+{
+    const struct ir_inst *insts = searcher->shader->insts;
+    uint64_t behind = 0;
+    uint32_t count = 0;
+    for (ir_ref at = 1; at < searcher->shader->count; at++) {
+        if (!parent->grades[at] || !searcher->behind[at] || !ir_op_is(insts[at].op, IR_MARKER))
+            continue;
+        ir_ref other = searcher->partners[at];
+        if ((leads_to_new_code(searcher, at) ||
+             (insts[other].op == IR_ELSE && leads_to_new_code(searcher, other))) &&
+            !choose(searcher, ++count))
+            behind = searcher->behind[at];
+    }
+    if (!behind)
+        return false;
+    for (uint32_t skipped = choose(searcher, __builtin_popcountll(behind)); skipped; skipped--)
+        behind &= behind - 1;
+    uint32_t at = __builtin_ctzll(behind);
+    const struct check_hint *hint = searcher->parameters[at].hint;
+    bool is_free = searcher->parameters[at].origin.kind == ORIGIN_BYTES &&
+                   !(searcher->parameters[at].uses & (USED_AS_BOOLEAN | USED_AS_SWITCH));
+    candidate->values[at] = is_free && hint->thresholds.count && choose(searcher, 2)
+                                ? hint->thresholds.items[choose(searcher, hint->thresholds.count)]
+                                : draw_parameter(searcher, &searcher->parameters[at]);
+    return true;
+}
+
 /* Edge cases and aliases leave too much open. */
 static uint32_t draw_seed(struct searcher *searcher)
 {
@@ -169,6 +217,13 @@ static struct candidate next_candidate(struct searcher *searcher)
 {
     struct candidate candidate = {.seed = draw_seed(searcher), .invocations = 1};
     uint32_t count = searcher->candidate_count;
+    /* Where probes are dear, there are too few for chance to find much. */
+    const struct candidate *last = &searcher->candidates[count - (count > 0)];
+    if (count && last->steps > 4 * FIRST_STEP_LIMIT && choose(searcher, 8)) {
+        candidate = *last;
+        if (mutate_frontier(searcher, last, &candidate))
+            return candidate;
+    }
     if (!count || !choose(searcher, 4)) {
         for (uint32_t at = 0; at < searcher->parameter_count; at++)
             candidate.values[at] = draw_parameter(searcher, &searcher->parameters[at]);
@@ -183,6 +238,8 @@ static struct candidate next_candidate(struct searcher *searcher)
             candidate.invocations = WIDE_BATCH;
         if (choose(searcher, 3))
             candidate.seed = parent->seed;
+        if (choose(searcher, 2) && mutate_frontier(searcher, parent, &candidate))
+            return candidate;
         for (uint32_t left = 1 + choose(searcher, 3); left && searcher->parameter_count; left--)
             mutate_parameter(searcher, &candidate);
     }
@@ -260,8 +317,9 @@ static uint32_t count_graded(const struct searcher *searcher, enum grade least, 
 static void explore(struct searcher *searcher)
 {
     uint8_t *grades = NULL;
-    for (uint32_t idle = 0, cut_off = 0;
-         searcher->work < WORK_BUDGET && searcher->candidate_count < MOST_CANDIDATES; idle++) {
+    for (uint32_t idle = 0, cut_off = 0; searcher->work < WORK_BUDGET + 8 * searcher->step_limit &&
+                                         searcher->candidate_count < MOST_CANDIDATES;
+         idle++) {
         bool is_complete = !count_graded(searcher, GRADE_NONE, GRADE_ENDED);
         if (idle > (is_complete ? PATIENCE / 16 : PATIENCE))
             return;
@@ -272,12 +330,15 @@ static void explore(struct searcher *searcher)
             searcher->candidates[searcher->candidate_count++] = candidate;
             grades = NULL;
             idle = cut_off = 0;
+            /* A shader whose beginning is this long may well go on for longer. */
+            if (candidate.steps > 4 * FIRST_STEP_LIMIT && candidate.steps < searcher->step_limit)
+                searcher->step_limit =
+                    MAX(searcher->step_limit, MIN(12 * candidate.steps, LAST_STEP_LIMIT));
         }
         /* Some code may be beyond every run that is this short. */
         cut_off += candidate.steps == searcher->step_limit;
-        if (cut_off >= 3 && count_graded(searcher, GRADE_CUT_OFF, GRADE_CUT_OFF) &&
-            searcher->step_limit < LAST_STEP_LIMIT) {
-            searcher->step_limit *= 4;
+        if (cut_off >= 3 && count_graded(searcher, GRADE_CUT_OFF, GRADE_CUT_OFF)) {
+            searcher->step_limit = MIN(4 * searcher->step_limit, LAST_STEP_LIMIT);
             cut_off = 0;
         }
     }
@@ -317,6 +378,19 @@ static void choose_trials(const struct searcher *searcher, struct check_search *
     }
 }
 
+static struct check_trial_spec enlarge(struct searcher *searcher, struct check_trial_spec spec)
+{
+    for (uint32_t at = 0; at < searcher->parameter_count; at++) {
+        const struct parameter *parameter = &searcher->parameters[at];
+        if (!parameter->steers && parameter->origin.kind == ORIGIN_BYTES &&
+            !(parameter->uses &
+              (USED_AS_BOOLEAN | USED_AS_SWITCH | USED_AS_SHIFT | USED_AS_DIVISOR)))
+            spec.fixed[at].bits = choose(searcher, UINT32_MAX);
+    }
+    spec.singular = true;
+    return spec;
+}
+
 void check_search_sizes(const struct check_program_pair *pair, unsigned subgroup_size,
                         struct check_search *search)
 {
@@ -329,12 +403,15 @@ void check_search_sizes(const struct check_program_pair *pair, unsigned subgroup
     searcher->random = pair->analysis->salt;
     searcher->step_limit = FIRST_STEP_LIMIT + 2 * (uint64_t)searcher->shader->count;
     searcher->best = NEW_ARRAY(pair->arena, uint8_t, searcher->shader->count);
+    searcher->behind = NEW_ARRAY(pair->arena, uint64_t, searcher->shader->count);
+    searcher->partners = ir_match_markers(pair->arena, searcher->shader);
     searcher->coverage = interpreter_start_coverage(pair->arena, searcher->shader);
     for (ir_ref at = 1; at < searcher->shader->count; at++)
         searcher->coverage[at].guard.cases &= CASE_EXECUTED;
     find_parameters(searcher);
     explore(searcher);
     choose_trials(searcher, search);
+    search->large = enlarge(searcher, search->found[0]);
     search->is_mostly_cut_off = count_graded(searcher, GRADE_CUT_OFF, GRADE_CUT_OFF) >
                                 count_graded(searcher, GRADE_ENDED, GRADE_REPEATED);
     arena_release(pair->arena, mark);

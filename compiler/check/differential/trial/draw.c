@@ -73,9 +73,17 @@ static bool suits(uint32_t bits, unsigned uses, bool is_float)
     return !(uses & USED_IN_LOOP) || bits <= 64;
 }
 
-/* Halves overflow and underflow early, so their edge cases are milder. */
+/* Halves and doubles keep their denormals, unless the shader says otherwise. */
+static bool draws_denormal(uint32_t trial, uint64_t random)
+{
+    return trial_style(trial) == STYLE_EDGE && (random >> 24) % 6 == 0;
+}
+
+/* Halves overflow early, so their other edge cases are milder. */
 static uint32_t draw_half(uint32_t trial, uint64_t random, unsigned uses)
 {
+    if (uses & USED_AS_HALVES && draws_denormal(trial, random))
+        return random >> 48 & 0x83ff;
     float value = draw_float(trial, random, uses);
     if (isfinite(value) && value != 0 && (fabsf(value) > 8 || fabsf(value) < 0x1p-5f))
         value = copysignf(1.5f, value);
@@ -103,6 +111,8 @@ static uint32_t draw_sized(uint32_t trial, uint64_t random, unsigned uses)
             return check_draw_filler(random);
         return draw_half(trial, random, uses) | draw_half(trial, mix(random, 1), uses) << 16;
     }
+    if (uses & USED_AS_DOUBLE_HIGH && draws_denormal(trial, random))
+        return random >> 32 & 0x800fffff;
     if (uses & USED_AS_DOUBLE_HIGH)
         return ir_float_bits(IR_64_BIT, draw_float(trial, random, uses)) >> 32;
     if (uses & USED_AS_DOUBLE_LOW)

@@ -110,6 +110,7 @@ static void gather_memory(const struct check_run *expected, const struct check_r
             continue;
         struct check_parts parts;
         check_memory_parts(expected, actual, word, &parts);
+        evidence->is_written = true;
         keep_written(&parts, written);
         count_parts(&found, &parts);
     }

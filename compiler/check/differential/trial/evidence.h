@@ -15,6 +15,7 @@ struct check_evidence {
     uint32_t open_close, open_apart;
     uint32_t not_finite; /* In both runs. */
     float range;         /* The greatest magnitude expected. */
+    bool is_written;     /* Of memory: some trial has stored to it. */
     bool lost_nan_test;  /* See check_gather_nan_tests. */
 };
 
