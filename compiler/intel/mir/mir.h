@@ -72,8 +72,8 @@ struct mir_inst {
     struct gen_inst native; /* The number of a value's register counts from the value's first. */
     mir_ref dst;
     /* A message's third is the variable part of its descriptor. With an immediate, it is a value
-     * whose address is added. An instruction that writes only
-     * a part of `dst` after another has begun it names it again in src[MIR_PARTIAL]. */
+     * whose address is added. An instruction that writes only a part of `dst` after another has
+     * begun it names it again in src[MIR_PARTIAL]. */
     mir_ref src[4];
     mir_ref copy_of; /* It may be dropped if `dst` can share this value's registers. */
     /* Messages and branches list all that they define, then all that they use; a branch's lists

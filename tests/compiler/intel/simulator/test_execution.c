@@ -253,6 +253,15 @@ static void a_copy_keeps_the_written_part_of_a_dword(void **state)
     assert_complaint(rig, "reads what nothing wrote");
 }
 
+static void the_timestamp_counts_instructions(void **state)
+{
+    struct rig *rig = *state;
+    struct gen_operand time = gen_register(GEN_ARF, GEN_ARF_TIMESTAMP, 0, GEN_UD);
+    RUN(rig, INST(MOV, 8, UD(40), {time}), NOP, INST(MOV, 8, UD(41), {time}),
+        INST(ADD, 8, D(10), {D(41), gen_negate(D(40))}));
+    ASSERT_RESULT(rig, WORDS(2, 2, 2, 2, 2, 2, 2, 2));
+}
+
 static void what_is_not_simulated_is_a_fault(void **state)
 {
     struct rig *rig = *state;
@@ -279,6 +288,7 @@ int main(void)
         RIG_TEST(denormals_are_flushed_unless_cr0_keeps_them),
         RIG_TEST(cr0_chooses_the_rounding),
         RIG_TEST(a_copy_keeps_the_written_part_of_a_dword),
+        RIG_TEST(the_timestamp_counts_instructions),
         RIG_TEST(what_is_not_simulated_is_a_fault),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
