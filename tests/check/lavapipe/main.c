@@ -225,6 +225,8 @@ int main(int count, char **words)
     /* In bits: eight floats, whatever the CPU's own vectors. */
     setenv("LP_NATIVE_VECTOR_WIDTH", "256", true);
     setenv("MESA_SHADER_CACHE_DISABLE", "true", true);
+    /* LLVM would optimise for far longer than the trials run. */
+    setenv("GALLIVM_PERF", "nopt", true);
     arena_create(&session.arena, ARENA_DEFAULT_LIMIT);
     const char *refusal = arena_attempt(&session.arena, run_trials, &session);
     if (refusal)
