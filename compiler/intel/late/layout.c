@@ -2,7 +2,8 @@
  * registers, leaves out what does nothing, and works out the targets of branches. */
 #include "intel/mir/mir.h"
 
-static void put_register(struct gen_operand *operand, mir_ref value, const uint8_t *registers)
+static inline void put_register(struct gen_operand *operand, mir_ref value,
+                                const uint8_t *registers)
 {
     if (value && operand->file == GEN_GRF && !operand->indirect)
         operand->number += registers[value];

@@ -50,7 +50,7 @@ bool late_predicate_accesses(struct mir_shader *machine)
 {
     struct gen_program old = machine->native;
     uint32_t first = 0;
-    while (first < old.count && !can_predicate(machine, first))
+    while (first < old.count && (old.insts[first].op != GEN_IF || !can_predicate(machine, first)))
         first++;
     if (first == old.count)
         return false;

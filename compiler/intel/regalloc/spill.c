@@ -24,7 +24,7 @@ enum {
     SHORTEST = 8,       /* Spilling anything shorter frees nothing. */
     LARGEST = 2,        /* Registers that one scratch message moves. */
     MAX_WEIGHT = 1000,
-    REMAKE_ADVANTAGE = 8, /* How much cheaper an instruction is than a load. */
+    LOAD_COST = 8,        /* In instructions that rematerialise a value. */
     LEAST_DEPENDENTS = 3, /* For which a source is kept beyond its own last use. */
 };
 
@@ -37,8 +37,8 @@ struct candidate {
     uint32_t next_modifier;   /* While walking backwards: the next partial write. */
     uint32_t dependents;      /* Values that could be made again from it, and outlive it. */
     bool spilled;
-    bool can_remake, remade; /* One that is remade counts as spilled too. */
-    bool pinned;             /* Another is remade from it. */
+    bool can_rematerialise, rematerialised; /* One that is rematerialised counts as spilled too. */
+    bool pinned;                            /* Another is rematerialised from it. */
 };
 
 struct spiller {
@@ -103,7 +103,7 @@ static const struct mir_inst *definition(const struct spiller *spiller, mir_ref 
 }
 
 /* Whether its definition would give the same wherever it is read. */
-static bool can_remake(const struct spiller *spiller, mir_ref value)
+static bool can_rematerialise(const struct spiller *spiller, mir_ref value)
 {
     const struct mir_shader *machine = spiller->machine;
     const struct mir_value *about = &machine->values.items[value];
@@ -130,22 +130,22 @@ static bool can_remake(const struct spiller *spiller, mir_ref value)
     return true;
 }
 
-static void find_remakeable(struct spiller *spiller)
+static void find_rematerialisable(struct spiller *spiller)
 {
     mir_find_definitions(spiller->machine);
     for (mir_ref value = 1; value < spiller->value_count; value++) {
-        if (!can_spill(spiller, value) || !can_remake(spiller, value))
+        if (!can_spill(spiller, value) || !can_rematerialise(spiller, value))
             continue;
-        spiller->candidates[value].can_remake = true;
+        spiller->candidates[value].can_rematerialise = true;
         MIR_EACH_VALUE(source, mir_uses(spiller->machine, definition(spiller, value)))
             spiller->candidates[*source].dependents +=
                 spiller->lifetimes[*source].end < spiller->lifetimes[value].end;
     }
 }
 
-static bool is_worth_remaking(const struct spiller *spiller, mir_ref value)
+static bool is_worth_rematerialising(const struct spiller *spiller, mir_ref value)
 {
-    if (!spiller->candidates[value].can_remake)
+    if (!spiller->candidates[value].can_rematerialise)
         return false;
     MIR_EACH_VALUE(source, mir_uses(spiller->machine, definition(spiller, value))) {
         const struct candidate *candidate = &spiller->candidates[*source];
@@ -182,15 +182,15 @@ static bool choose(struct spiller *spiller, unsigned target)
              value = candidates[value].next_starting) {
             uint64_t length = spiller->lifetimes[value].end - row;
             uint64_t worth = (length << 10) / (candidates[value].references + 1);
-            worth *= is_worth_remaking(spiller, value) ? REMAKE_ADVANTAGE : 1;
+            worth *= is_worth_rematerialising(spiller, value) ? LOAD_COST : 1;
             heap_push(&live, MIN(worth, UINT32_MAX) << 32 | value);
         }
         while (spiller->pressure[row] - relief > (int32_t)target && live.count) {
             mir_ref value = (uint32_t)heap_pop(&live);
             if (spiller->lifetimes[value].end <= row || candidates[value].pinned)
                 continue;
-            candidates[value].remade = is_worth_remaking(spiller, value);
-            if (candidates[value].remade)
+            candidates[value].rematerialised = is_worth_rematerialising(spiller, value);
+            if (candidates[value].rematerialised)
                 pin_sources(spiller, value);
             candidates[value].spilled = any = true;
             relief += values[value].size;
@@ -208,14 +208,14 @@ static void lay_out_scratch(struct spiller *spiller)
     LIST(uint32_t) unused[LARGEST + 1] = {0};
     for (uint32_t row = 0; row < spiller->count; row++) {
         for (mir_ref value = spiller->ending[row]; value; value = candidates[value].next_ending) {
-            if (candidates[value].spilled && !candidates[value].remade)
+            if (candidates[value].spilled && !candidates[value].rematerialised)
                 *APPEND(machine->arena, unused[machine->values.items[value].size]) =
                     candidates[value].offset;
         }
         for (mir_ref value = spiller->starting[row]; value;
              value = candidates[value].next_starting) {
             unsigned size = machine->values.items[value].size;
-            if (!candidates[value].spilled || candidates[value].remade)
+            if (!candidates[value].spilled || candidates[value].rematerialised)
                 continue;
             candidates[value].offset = unused[size].count ? unused[size].items[--unused[size].count]
                                                           : (used += size) - size;
@@ -233,8 +233,7 @@ static bool is_spilled(const struct spiller *spiller, mir_ref value)
     return value < spiller->value_count && spiller->candidates[value].spilled;
 }
 
-/* A scratch write has a bit of the execution mask for each dword. Other values are written whole.
- */
+/* A scratch write masks dwords, so a value of any other size is written whole. */
 static bool is_stored_by_channel(const struct mir_value *value)
 {
     return value->per_channel && mir_channel_bytes(value) == 4;
@@ -244,7 +243,7 @@ static void transfer(struct spiller *spiller, bool write, mir_ref spilled, mir_r
                      const struct gen_inst *user)
 {
     struct mir_shader *machine = spiller->machine;
-    if (spiller->candidates[spilled].remade) {
+    if (spiller->candidates[spilled].rematerialised) {
         struct mir_inst again = *definition(spiller, spilled);
         again.dst = held;
         again.copy_of = 0;
@@ -349,7 +348,7 @@ static void rewrite(struct spiller *spiller, uint32_t at)
         spiller->block_start = at + 1;
         return;
     }
-    if (spiller->candidates[inst.dst].remade)
+    if (spiller->candidates[inst.dst].rematerialised)
         return;
     bool is_copy = inst.copy_of && inst.copy_of == inst.src[0];
     if (is_copy && is_spilled(spiller, inst.copy_of) && !is_spilled(spiller, inst.dst) &&
@@ -409,7 +408,7 @@ bool regalloc_spill(struct mir_shader *machine)
     };
     weigh(&spiller, mir_get_loops(machine));
     if (spiller.reuse_reloads)
-        find_remakeable(&spiller);
+        find_rematerialisable(&spiller);
     if (!choose(&spiller, machine->goals.spill_target))
         return false;
     lay_out_scratch(&spiller);

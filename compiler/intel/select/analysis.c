@@ -300,6 +300,9 @@ static void scan_structure(const struct ir_shader *shader, struct select_analysi
             analysis->systems |= 1u << inst->index;
         if (ir_op_is(inst->op, IR_BUFFER | IR_IMAGE))
             analysis->writes_memory |= ir_op_is(inst->op, IR_EFFECT);
+        analysis->has_branches |= depth > 0;
+        analysis->has_loads |= inst->op == IR_LOAD_UBO || inst->op == IR_LOAD_MEMORY;
+        analysis->has_subgroup_operations |= ir_op_is(inst->op, IR_SUBGROUP);
     }
 }
 
@@ -369,6 +372,7 @@ struct select_analysis select_analyse(struct arena *arena, const struct ir_shade
     if (analysis.indexes_resources)
         scan_resource_indices(shader, &analysis);
     link_distant_selections(arena, shader, &analysis);
-    analysis.block_parts = select_plan_blocks(arena, shader, &analysis);
+    if (analysis.has_loads)
+        analysis.block_parts = select_plan_blocks(arena, shader, &analysis);
     return analysis;
 }

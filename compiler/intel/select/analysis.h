@@ -37,13 +37,15 @@ struct select_analysis {
     const struct select_block_part *block_parts; /* See uniform_loads.h. */
     uint32_t *uses;
     ir_ref *partners;
-    const bool *divergent;          /* As in ir/divergence.h. */
+    /* As in ir/divergence.h. All are taken to be, unless the shader has a use for knowing. */
+    const bool *divergent;
     uint32_t systems, barycentrics; /* A bit for each that is read. */
     ir_ref first_discard;
     /* The last instruction that reads neighbouring pixels. Before it, a result may go into a
      * derivative, so helpers must compute it too. */
     ir_ref last_quad;
     bool discards_in_branch, writes_memory, indexes_resources;
+    bool has_branches, has_loads, has_subgroup_operations;
     bool has_divergent_index; /* Into resources. Only the live channels are sure to agree on it. */
 };
 

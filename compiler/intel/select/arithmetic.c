@@ -3,8 +3,8 @@
 #include "intel/select/emit.h"
 #include "intel/select/patterns.h"
 
-static struct select_source read_as(struct selector *selector, ir_ref value,
-                                    enum select_reading reading, enum select_form form)
+static inline struct select_source read_as(struct selector *selector, ir_ref value,
+                                           enum select_reading reading, enum select_form form)
 {
     enum gen_type type = reading_type(reading, bytes_of(selector, value));
     switch (reading) {
@@ -28,8 +28,11 @@ void select_read_pair(struct selector *selector, const struct ir_inst *inst,
                       struct select_source sources[2])
 {
     enum select_reading reading = select_patterns[inst->op].reading;
+    enum select_form form = form_for(inst);
     for (unsigned which = 0; which < 2; which++)
-        sources[which] = read_as(selector, inst->src[which], reading, form_for(inst));
+        sources[which] = read_as(selector, inst->src[which], reading, form);
+    if (reading == FLOATS)
+        return;
     /* The widest source sets the size at which the instruction works. Only a sum or a product of
      * words keeps the bits above them. */
     unsigned bytes = bytes_of(selector, inst->src[0]);
@@ -272,8 +275,11 @@ static void select_extraction(struct selector *selector, ir_ref value, const str
 void select_require_size(const struct selector *selector, ir_ref value)
 {
     const struct ir_inst *inst = inst_of(selector, value);
+    unsigned lacking = selector->device->features.lacks_sizes[inst->op];
+    if (!lacking)
+        return;
     enum ir_bit_size size = ir_operating_size(selector->shader, inst);
-    if (selector->device->features.lacks_sizes[inst->op] >> size & 1)
+    if (lacking >> size & 1)
         refuse(selector->machine->arena, "the back end has no code for the opcode %s at %u bits",
                ir_ops[inst->op].name, ir_bits(size));
 }

@@ -2,9 +2,8 @@
 #include "intel/select/emit.h"
 #include "intel/select/arithmetic.h"
 
-mir_ref select_new_slice(struct selector *selector, enum gen_type type, unsigned lanes)
+static inline mir_ref new_slice(struct selector *selector, unsigned bytes, unsigned lanes)
 {
-    unsigned bytes = gen_type_size(type);
     return mir_add_value(selector->machine,
                          (struct mir_value){.size = MAX(lanes * bytes / GEN_REGISTER_SIZE, 1),
                                             .per_channel = true,
@@ -12,8 +11,15 @@ mir_ref select_new_slice(struct selector *selector, enum gen_type type, unsigned
                                             .wide = bytes == 8});
 }
 
+mir_ref select_new_slice(struct selector *selector, enum gen_type type, unsigned lanes)
+{
+    return new_slice(selector, gen_type_size(type), lanes);
+}
+
 struct select_source select_new_vector(struct selector *selector, enum gen_type type)
 {
+    if (gen_type_size(type) == 4 && selector->width == selector->lanes)
+        return whole(new_slice(selector, 4, selector->lanes), type);
     unsigned lanes = gen_type_size(type) == 8 ? 8 : selector->lanes;
     mir_ref first = select_new_slice(selector, type, lanes);
     for (unsigned done = lanes; done < selector->width; done += lanes) {

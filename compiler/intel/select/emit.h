@@ -98,8 +98,6 @@ struct select_source select_read_narrow(struct selector *selector, ir_ref value,
                                         enum gen_type type);
 /* Plain dwords whose low bits are a value of up to 32 bits. The other bytes may be undefined. */
 struct select_source select_read_low(struct selector *selector, ir_ref value);
-/* Whether the value's bits are known at this width. */
-bool select_is_constant(const struct selector *selector, ir_ref value, uint64_t *bits);
 /* An immediate or, for a qword, a scalar. */
 struct select_source select_constant(struct selector *selector, enum gen_type type, uint64_t bits);
 /* The first makes an immediate a register. The second also gives each channel its own copy. */

@@ -22,7 +22,8 @@ static struct select_source read_uniform(struct selector *selector, ir_ref value
                    GEN_UD);
 }
 
-bool select_is_constant(const struct selector *selector, ir_ref value, uint64_t *bits)
+/* Whether the value's bits are known at this width. */
+static bool is_constant(const struct selector *selector, ir_ref value, uint64_t *bits)
 {
     const struct ir_inst *inst = inst_of(selector, value);
     if (inst->op == IR_CONST || inst->op == IR_UNDEF)
@@ -111,7 +112,7 @@ static struct select_source read_view(struct selector *selector, ir_ref value)
     unsigned bytes = bytes_of(selector, value);
     uint64_t bits;
     struct select_source source =
-        select_is_constant(selector, value, &bits)
+        is_constant(selector, value, &bits)
             ? select_in_register(selector,
                                  select_constant(selector, bytes == 8 ? GEN_UQ : GEN_UD, bits))
             : read_any(selector, value);
@@ -152,16 +153,11 @@ static struct select_source make_plain_copy(struct selector *selector, ir_ref va
     return set_cached(selector, &selector->plain_copies[value], copy);
 }
 
-struct select_source select_read(struct selector *selector, ir_ref value, enum gen_type type,
-                                 enum select_form form)
+static __attribute__((noinline)) struct select_source
+read_in_form(struct selector *selector, ir_ref value, enum gen_type type, enum select_form form)
 {
-    /* Nearly always it is a dword that has been computed. */
-    const struct select_cached *known = &selector->sources[value];
-    if (is_cached(selector, known) && gen_type_size(type) == 4 &&
-        element_bytes(known->source) == 4 && known->source.operand.horizontal <= 1)
-        return typed(known->source, type);
     uint64_t bits;
-    if (select_is_constant(selector, value, &bits)) {
+    if (is_constant(selector, value, &bits)) {
         bool extends = form == FORM_EXTENDED && (type == GEN_Q || type == GEN_UQ);
         if (extends &&
             (bits == (uint32_t)bits || (type == GEN_Q && (int64_t)bits == (int32_t)bits)))
@@ -174,14 +170,34 @@ struct select_source select_read(struct selector *selector, ir_ref value, enum g
     return element_bytes(view) < gen_type_size(type) ? view : typed(view, type);
 }
 
+/* Nearly every operand is a dword that has every form as it is. */
+struct select_source select_read(struct selector *selector, ir_ref value, enum gen_type type,
+                                 enum select_form form)
+{
+    if (gen_type_size(type) != 4)
+        return read_in_form(selector, value, type, form);
+    const struct select_cached *known = &selector->sources[value];
+    if (is_cached(selector, known) && element_bytes(known->source) == 4 &&
+        known->source.operand.horizontal <= 1)
+        return typed(known->source, type);
+    const struct ir_inst *inst = inst_of(selector, value);
+    switch (inst->op) {
+    case IR_CONST: return immediate(type, inst->index);
+    case IR_UNIFORM:
+    case IR_INPUT:
+    case IR_BARYCENTRIC: return typed(read_any(selector, value), type);
+    default: return read_in_form(selector, value, type, form);
+    }
+}
+
 struct select_source select_read_plain(struct selector *selector, ir_ref value, enum gen_type type)
 {
     return select_read(selector, value, type, FORM_PLAIN);
 }
 
-static struct select_source read_modified(struct selector *selector, ir_ref value,
-                                          enum gen_type type, enum select_form form,
-                                          unsigned negation, unsigned magnitude)
+static struct select_source fold_modifiers(struct selector *selector, ir_ref value,
+                                           enum gen_type type, enum select_form form,
+                                           unsigned negation, unsigned magnitude)
 {
     bool negate = false, absolute = false;
     for (;;) {
@@ -206,14 +222,16 @@ static struct select_source read_modified(struct selector *selector, ir_ref valu
 struct select_source select_read_number(struct selector *selector, ir_ref value, enum gen_type type,
                                         enum select_form form)
 {
-    return gen_type_is_float(type) ? read_modified(selector, value, type, form, IR_FNEG, IR_FABS)
-                                   : read_modified(selector, value, type, form, IR_INEG, IR_IABS);
+    if (!has_trait(inst_of(selector, value)->op, SOURCE_MODIFIER))
+        return select_read(selector, value, type, form);
+    return gen_type_is_float(type) ? fold_modifiers(selector, value, type, form, IR_FNEG, IR_FABS)
+                                   : fold_modifiers(selector, value, type, form, IR_INEG, IR_IABS);
 }
 
 struct select_source select_read_logic(struct selector *selector, ir_ref value, enum gen_type type,
                                        enum select_form form)
 {
-    return read_modified(selector, value, type, form, IR_INOT, IR_OP_COUNT);
+    return fold_modifiers(selector, value, type, form, IR_INOT, IR_OP_COUNT);
 }
 
 struct select_source select_read_float(struct selector *selector, ir_ref value)
@@ -230,12 +248,12 @@ struct select_source select_read_narrow(struct selector *selector, ir_ref value,
 
 struct select_source select_read_low(struct selector *selector, ir_ref value)
 {
-    uint64_t bits;
-    if (select_is_constant(selector, value, &bits))
-        return immediate(GEN_UD, bits);
     unsigned bytes = bytes_of(selector, value);
     if (bytes == 4)
         return select_read_plain(selector, value, GEN_UD);
+    uint64_t bits;
+    if (is_constant(selector, value, &bits))
+        return immediate(GEN_UD, bits);
     struct select_source view = read_view(selector, value);
     const struct mir_value *holder = value_of(selector, view.value);
     if (element_bytes(view) == bytes && view.operand.offset % 4 == 0) {

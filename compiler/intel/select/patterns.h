@@ -1,6 +1,5 @@
 /* The selection pattern of each IR opcode: the native instruction for it, and what can be folded.
- * An opcode with no row has none of the traits, which
- * is always safe. */
+ * An opcode with no row has none of the traits, which is always safe. */
 #ifndef INTEL_SELECT_PATTERNS_H
 #define INTEL_SELECT_PATTERNS_H
 

@@ -138,8 +138,7 @@ static void restore_flags(struct selector *selector, const struct construct *con
     }
 }
 
-/* Such an `if` is likely to become a predicate, which is better than a jump; see late/predicate.c.
- */
+/* late/predicate.c is likely to make such an `if` a predicate, which is better than a jump. */
 static bool guards_one_access(const struct ir_shader *shader, ir_ref at, ir_ref end)
 {
     enum { MOST_INSTRUCTIONS = 5 };

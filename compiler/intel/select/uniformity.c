@@ -16,14 +16,16 @@ enum {
     MOST_LANE_DEPTH = 6,
 };
 
-static bool sources_can_run_once(const struct ir_shader *shader,
-                                 const struct select_value_info *values, const struct ir_inst *inst)
+static inline bool sources_can_run_once(const struct ir_shader *shader,
+                                        const struct select_value_info *values,
+                                        const struct ir_inst *inst)
 {
     const ir_ref *sources = ir_sources(shader, inst);
-    bool all = true;
-    for (unsigned which = 0; which < inst->count; which++)
-        all &= !sources[which] || values[sources[which]].can_run_once;
-    return all;
+    for (unsigned which = 0; which < inst->count; which++) {
+        if (sources[which] && !values[sources[which]].can_run_once)
+            return false;
+    }
+    return true;
 }
 
 static bool can_run_once(const struct ir_shader *shader, const struct select_analysis *analysis,
@@ -123,10 +125,19 @@ uint32_t select_evaluate_for_lane(const struct ir_shader *shader, ir_ref value, 
     return ir_evaluate(inst->op, sources[0], sources[1], sources[2]);
 }
 
+static const bool *find_divergence(struct arena *arena, const struct ir_shader *shader,
+                                   const struct select_analysis *analysis)
+{
+    if (analysis->has_branches || analysis->has_loads || analysis->has_subgroup_operations ||
+        shader->stage == STAGE_COMPUTE || analysis->systems & 1u << IR_SUBGROUP_SIZE)
+        return ir_find_divergence(arena, shader);
+    return memset(NEW_UNSET(arena, bool, shader->count), true, shader->count);
+}
+
 void select_find_uniform_values(struct arena *arena, const struct ir_shader *shader,
                                 struct select_analysis *analysis)
 {
-    analysis->divergent = ir_find_divergence(arena, shader);
+    analysis->divergent = find_divergence(arena, shader, analysis);
     for (unsigned number = 1; sweep(shader, analysis, number); number++)
         continue;
     if (!(analysis->systems & (1u << IR_SUBGROUP_INVOCATION | 1u << IR_SUBGROUP_SIZE)))
