@@ -53,10 +53,10 @@ ir_ref spirv_extract_bits(struct ir_builder *builder, ir_ref a, ir_ref offset, i
     enum ir_bit_size size = size_of(builder, a);
     if (size == IR_64_BIT) {
         ir_ref above = ir_unary(builder, IR_INEG, ir_binary(builder, IR_IADD, offset, width));
-        ir_ref top = ir_binary(builder, IR_ISHL, a, above);
+        ir_ref top = spirv_shift_modulo(builder, IR_ISHL, a, above);
         return unless_empty(builder, width,
-                            ir_binary(builder, is_signed ? IR_ISHR : IR_USHR, top,
-                                      ir_unary(builder, IR_INEG, width)));
+                            spirv_shift_modulo(builder, is_signed ? IR_ISHR : IR_USHR, top,
+                                               ir_unary(builder, IR_INEG, width)));
     }
     ir_ref field = ir_build(builder, is_signed ? IR_IBFE : IR_UBFE,
                             ir_resize(builder, a, IR_32_BIT, false), offset, width);
@@ -70,10 +70,11 @@ ir_ref spirv_insert_bits(struct ir_builder *builder, ir_ref base, ir_ref field, 
     enum ir_bit_size size = size_of(builder, base);
     if (size == IR_64_BIT) {
         ir_ref ones = ir_sized_const(builder, size, UINT64_MAX);
-        ones = ir_binary(builder, IR_USHR, ones, ir_unary(builder, IR_INEG, width));
-        ir_ref mask = ir_binary(builder, IR_ISHL, unless_empty(builder, width, ones), offset);
+        ones = spirv_shift_modulo(builder, IR_USHR, ones, ir_unary(builder, IR_INEG, width));
+        ir_ref mask =
+            spirv_shift_modulo(builder, IR_ISHL, unless_empty(builder, width, ones), offset);
         ir_ref changes =
-            ir_binary(builder, IR_IXOR, base, ir_binary(builder, IR_ISHL, field, offset));
+            ir_binary(builder, IR_IXOR, base, spirv_shift_modulo(builder, IR_ISHL, field, offset));
         return ir_binary(builder, IR_IXOR, base, ir_binary(builder, IR_IAND, changes, mask));
     }
     ir_ref mask = ir_binary(builder, IR_BFM, width, offset);

@@ -11,6 +11,8 @@ void spirv_refuse_built_in(struct spirv_translator *translator, SpvBuiltIn built
         spirv_unsupported(translator, "variable shading rates");
     if (built_in == SpvBuiltInBaryCoordKHR || built_in == SpvBuiltInBaryCoordNoPerspKHR)
         spirv_unsupported(translator, "barycentric built-ins");
+    if (built_in == SpvBuiltInFullyCoveredEXT)
+        spirv_unsupported(translator, "tests for fully covered pixels");
     refuse(translator->arena, "SPIR-V's built-in %u is not supported in the %s", built_in,
            stage_name(translator->stage));
 }
@@ -245,7 +247,7 @@ ir_ref spirv_subgroup_lanes(struct spirv_translator *translator)
 {
     struct ir_builder *builder = &translator->builder;
     ir_ref missing = ir_unary(builder, IR_INEG, subgroup_size(translator));
-    return ir_binary(builder, IR_USHR, ir_const(builder, UINT32_MAX), missing);
+    return spirv_shift_modulo(builder, IR_USHR, ir_const(builder, UINT32_MAX), missing);
 }
 
 static ir_ref subgroup_mask(struct spirv_translator *translator, SpvBuiltIn built_in)

@@ -21,8 +21,7 @@ static void set_control_bits(struct spirv_translator *translator, ir_ref bit, ui
 {
     struct ir_builder *builder = &translator->builder;
     uint32_t word_count = translator->state_count - 1;
-    ir_ref bits = ir_binary(builder, IR_ISHL, ir_const(builder, pattern),
-                            ir_binary_imm(builder, IR_IAND, bit, 31));
+    ir_ref bits = spirv_shift_modulo(builder, IR_ISHL, ir_const(builder, pattern), bit);
     for (uint32_t at = 0; at < word_count; at++) {
         uint32_t var = translator->state_var + 1 + at;
         ir_ref own = bits;

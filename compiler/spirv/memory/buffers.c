@@ -163,8 +163,8 @@ static void load_by_shifting(const struct access *access)
                                                access->pointer.offset.dynamic});
         aligned.pointer.offset.dynamic = ir_binary_imm(builder, IR_IAND, address, ~3u);
         load_words(&aligned, 0, 1, &bits);
-        /* A shift takes its count modulo 32. */
-        bits = ir_binary(builder, IR_USHR, bits, ir_binary_imm(builder, IR_ISHL, address, 3));
+        bits =
+            spirv_shift_modulo(builder, IR_USHR, bits, ir_binary_imm(builder, IR_ISHL, address, 3));
         access->scalars[at] = spirv_convert(builder, bits, IR_UINT, access->size);
     }
 }

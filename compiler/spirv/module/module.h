@@ -249,6 +249,9 @@ ir_ref spirv_convert(struct ir_builder *builder, ir_ref value, enum ir_type type
 /* The same bits as scalars of `size`, the lowest first. There must be a whole number of them. */
 void spirv_recast(struct ir_builder *builder, const ir_ref *from, uint32_t count,
                   enum ir_bit_size size, ir_ref *to);
+/* Shifts by `count` modulo the value's size. The hardware does so anyway and the mask is optimised
+ * away, but without it the checker would take a larger count for undefined behaviour. */
+ir_ref spirv_shift_modulo(struct ir_builder *builder, unsigned op, ir_ref value, ir_ref count);
 /* The narrow scalar that lies `byte` bytes into a word. */
 ir_ref spirv_part_of_word(struct ir_builder *builder, ir_ref bits, uint32_t byte,
                           enum ir_bit_size size);

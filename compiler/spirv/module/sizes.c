@@ -9,6 +9,12 @@ ir_ref spirv_convert(struct ir_builder *builder, ir_ref value, enum ir_type type
                             : ir_resize(builder, value, size, type == IR_INT);
 }
 
+ir_ref spirv_shift_modulo(struct ir_builder *builder, unsigned op, ir_ref value, ir_ref count)
+{
+    uint32_t last = ir_bits(size_of(builder, value)) - 1;
+    return ir_binary(builder, op, value, ir_binary_imm(builder, IR_IAND, count, last));
+}
+
 ir_ref spirv_part_of_word(struct ir_builder *builder, ir_ref bits, uint32_t byte,
                           enum ir_bit_size size)
 {

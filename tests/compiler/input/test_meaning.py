@@ -199,3 +199,25 @@ def test_an_old_compute_shader_prints_only_its_log_line(genc, heading):
     outcome = genc("a.comp", heading + "\nvoid main() {}\n")
     assert outcome.stdout.startswith("a.comp - CS") and outcome.stdout.count("\n") == 1
     assert not outcome.stderr
+
+
+MARKED_KERNEL = """#version 460
+#extension GL_EXT_shader_explicit_arithmetic_types : enable
+#extension GL_KHR_shader_subgroup_ballot : enable
+layout(local_size_x = 32) in;
+layout(binding = 0) buffer Data {{ uint data[]; }};
+{declarations}
+void main() {{ uint i = gl_GlobalInvocationID.x; data[i] = uint({value}) ^ 0x1234567u; }}
+"""
+
+
+@pytest.mark.parametrize("declarations, value", [
+    ("layout(push_constant) uniform P { uint16_t halves[16]; };", "halves[2u + i % 8u]"),
+    ("", "gl_SubgroupGeMask.x"),
+    ("", "subgroupBallotBitCount(uvec4(i))"),
+])
+def test_the_translation_adds_no_undefined_behaviour(genc, declarations, value):
+    """The checker could not judge anything that depends on it."""
+    outcome = genc("a.comp", MARKED_KERNEL.format(**locals()), "--check", "--rule",
+                   "careless: ixor(a, 0x1234567) -> a")
+    assert "WRONG: a.comp" in outcome.stdout + outcome.stderr
