@@ -10,6 +10,7 @@
 #define kDefaultMaxIdBound validator_id_bound
 
 #include <spirv-tools/libspirv.h>
+#include <spirv/unified1/GLSL.std.450.h>
 #include <stdio.h>
 #include <xxhash.h>
 
@@ -33,11 +34,16 @@ static bool is_removed(const struct removed_ids *removed, const uint32_t *instru
            removed->flags[instruction[at]];
 }
 
+static const char *imported_set(const uint32_t *instruction)
+{
+    return instruction_opcode(instruction) == SpvOpExtInstImport
+               ? instruction_string(instruction, 2)
+               : NULL;
+}
+
 static bool imports_non_semantic_set(const uint32_t *instruction)
 {
-    const char *name = instruction_opcode(instruction) == SpvOpExtInstImport
-                           ? instruction_string(instruction, 2)
-                           : NULL;
+    const char *name = imported_set(instruction);
     return name && (!strncmp(name, "NonSemantic.", strlen("NonSemantic.")) ||
                     !strcmp(name, "DebugInfo") || !strcmp(name, "OpenCL.DebugInfo.100"));
 }
@@ -200,9 +206,17 @@ static bool is_newer_declaration(const uint32_t *instruction)
 }
 
 /* An older opcode that defines a result of the same type from nothing, or OpNop. */
-static SpvOp stand_in_for(uint32_t opcode)
+static SpvOp stand_in_for(const uint32_t *instruction, uint32_t glsl_set)
 {
-    switch (opcode) {
+    switch (instruction_opcode(instruction)) {
+    /* glslang writes these for integers of any size, and drivers take them. The validator wants 32
+     * bits. */
+    case SpvOpExtInst:
+        return instruction_length(instruction) == 6 && instruction[3] == glsl_set &&
+                       (instruction[4] == GLSLstd450FindSMsb ||
+                        instruction[4] == GLSLstd450FindUMsb)
+                   ? SpvOpUndef
+                   : SpvOpNop;
     case OP_CONSTANT_COMPOSITE_REPLICATE:
     case OP_SPEC_CONSTANT_COMPOSITE_REPLICATE: return SpvOpConstantNull;
     case OP_COMPOSITE_CONSTRUCT_REPLICATE:
@@ -213,9 +227,54 @@ static SpvOp stand_in_for(uint32_t opcode)
     }
 }
 
-static void copy_for_validator(struct copy *copy)
+/* What holds a device address need not say whether it aliases. Older
+ * validators insist on it, so they see these decorations on whatever has neither choice. */
+enum { IS_POINTER_TYPE = 1, SAYS_OF_ITSELF = 2, SAYS_OF_ITS_CONTENT = 4, DECORATION_WORDS = 3 };
+
+static void decorate(struct copy *copy, uint32_t id, SpvDecoration decoration)
 {
-    bool in_capabilities = true, has_scope = false;
+    copy->words[copy->count++] = DECORATION_WORDS << SpvWordCountShift | SpvOpDecorate;
+    copy->words[copy->count++] = id;
+    copy->words[copy->count++] = decoration;
+}
+
+static unsigned aliasing_said_by(SpvDecoration decoration)
+{
+    switch (decoration) {
+    case SpvDecorationAliased:
+    case SpvDecorationRestrict: return SAYS_OF_ITSELF;
+    case SpvDecorationAliasedPointer:
+    case SpvDecorationRestrictPointer: return SAYS_OF_ITS_CONTENT;
+    default: return 0;
+    }
+}
+
+static void declare_aliasing(struct arena *arena, struct copy *copy)
+{
+    uint32_t bound = MIN(copy->from->words[SPIRV_BOUND_WORD], LARGEST_BOUND);
+    uint8_t *facts = NEW_ARRAY(arena, uint8_t, bound);
+    for (const uint32_t *at = NULL; (at = next_instruction(copy->from, at));) {
+        uint32_t opcode = instruction_opcode(at);
+        if (instruction_length(at) < 3 || at[1] >= bound)
+            continue;
+        if (opcode == SpvOpDecorate)
+            facts[at[1]] |= aliasing_said_by(at[2]);
+        else if (opcode == SpvOpTypePointer)
+            facts[at[1]] |= IS_POINTER_TYPE;
+        if ((opcode != SpvOpVariable && opcode != SpvOpFunctionParameter) || at[2] >= bound ||
+            !(facts[at[1]] & IS_POINTER_TYPE))
+            continue;
+        if (!(facts[at[2]] & SAYS_OF_ITS_CONTENT))
+            decorate(copy, at[2], SpvDecorationAliasedPointer);
+        if (opcode == SpvOpFunctionParameter && !(facts[at[2]] & SAYS_OF_ITSELF))
+            decorate(copy, at[2], SpvDecorationAliased);
+    }
+}
+
+static void copy_for_validator(struct arena *arena, struct copy *copy)
+{
+    bool in_capabilities = true, has_scope = false, needs_aliasing = false;
+    uint32_t glsl_set = 0;
     for (const uint32_t *at = NULL; (at = next_instruction(copy->from, at));) {
         /* Extensions are declared straight after the capabilities. */
         if (in_capabilities && *at != DECLARES_CAPABILITY) {
@@ -231,8 +290,18 @@ static void copy_for_validator(struct copy *copy)
             copy->words[copy->count++] = DECLARES_CAPABILITY;
             copy->words[copy->count++] = SpvCapabilityVulkanMemoryModelDeviceScope;
         }
-        SpvOp stand_in =
-            instruction_length(at) > 3 ? stand_in_for(instruction_opcode(at)) : SpvOpNop;
+        needs_aliasing |= in_capabilities && at[1] == SpvCapabilityPhysicalStorageBufferAddresses;
+        /* Decorations end at the first type. */
+        if (needs_aliasing && instruction_opcode(at) >= SpvOpTypeVoid &&
+            instruction_opcode(at) <= SpvOpTypeForwardPointer) {
+            needs_aliasing = false;
+            copy_up_to(copy, (size_t)(at - copy->from->words));
+            declare_aliasing(arena, copy);
+        }
+        const char *set = imported_set(at);
+        if (set && !strcmp(set, "GLSL.std.450"))
+            glsl_set = at[1];
+        SpvOp stand_in = instruction_length(at) > 3 ? stand_in_for(at, glsl_set) : SpvOpNop;
         if (stand_in || is_newer_declaration(at))
             leave_out(copy, at);
         if (stand_in) {
@@ -248,7 +317,9 @@ static void copy_for_validator(struct copy *copy)
  * loosest apply. */
 static void validate(struct arena *arena, const char *what, const struct input_stage *module)
 {
-    size_t room = module->word_count + sizeof renamed_extensions / (sizeof(uint32_t)) + 2;
+    /* A parameter, of three words, may get two decorations. */
+    size_t room =
+        3 * (size_t)module->word_count + sizeof renamed_extensions / (sizeof(uint32_t)) + 2;
     struct copy copy = {module, .words = NEW_UNSET(arena, uint32_t, room)};
     bool has_untyped_pointers = false;
     for (const uint32_t *at = NULL;
@@ -260,7 +331,7 @@ static void validate(struct arena *arena, const char *what, const struct input_s
     /* Nothing older can stand in for them. The translator validates its own result instead. */
     if (has_untyped_pointers)
         return;
-    copy_for_validator(&copy);
+    copy_for_validator(arena, &copy);
 
     spv_context context = spvContextCreate(SPV_ENV_UNIVERSAL_1_6);
     spv_validator_options options = spvValidatorOptionsCreate();

@@ -215,6 +215,48 @@ static void floats_have_atomic_extremes(void **state)
     assert_floats(bound_words(run, 1), FLOATS(-2, 3));
 }
 
+static void a_copy_may_have_another_size_in_each_invocation(void **state)
+{
+    /* Invocation i copies 3 * i bytes to word 4 + 3 * i. */
+    struct run *run = ASSEMBLED_KERNEL(
+        "OpCapability !4473", .interface = "%raw", .decorations = "OpDecorate %raw Binding 1",
+        .declarations = "!0x31141 %untyped !12 !0x51142 %untyped %raw !12 %block\n"
+                        "%four = OpConstant %uint 4",
+        .body = "%size = OpIMul %uint %i %three\n %word = OpIAdd %uint %size %four\n"
+                "%to = OpAccessChain %to_word %results %zero %word\n"
+                "OpCopyMemorySized %to %raw %size\n %result = OpCopyObject %uint %i");
+    memcpy(bound_words(run, 1), (uint32_t[]){0x44332211, 0x88776655, 0xccbbaa99}, 12);
+    ASSERT_WORDS(finish_kernel(run) + 4, 0, 0, 0, 0x332211, 0, 0, 0x44332211, 0x6655, 0, 0x44332211,
+                 0x88776655, 0x99, 0);
+}
+
+static void what_holds_an_address_need_not_say_whether_it_aliases(void **state)
+{
+    const char *name = assemble(
+        *state,
+        "OpCapability Shader\n OpCapability PhysicalStorageBufferAddresses\n"
+        "OpExtension \"SPV_KHR_physical_storage_buffer\"\n"
+        "OpMemoryModel PhysicalStorageBuffer64 GLSL450\n OpEntryPoint GLCompute %main \"main\"\n"
+        "OpExecutionMode %main LocalSize 1 1 1\n OpDecorate %promised Restrict\n"
+        "%void = OpTypeVoid\n %uint = OpTypeInt 32 0\n %pair = OpTypeVector %uint 2\n"
+        "%address = OpTypePointer PhysicalStorageBuffer %uint\n"
+        "%holder = OpTypePointer Function %address\n %procedure = OpTypeFunction %void\n"
+        "%taker = OpTypeFunction %void %address %address %holder\n"
+        "%low = OpConstant %uint 0xffffffc0\n %high = OpConstant %uint 7\n"
+        "%bits = OpConstantComposite %pair %low %high\n"
+        "%put = OpFunction %void None %taker\n %plain = OpFunctionParameter %address\n"
+        "%promised = OpFunctionParameter %address\n %held = OpFunctionParameter %holder\n"
+        "%first = OpLabel\n %to = OpLoad %address %held\n OpStore %to %high Aligned 4\n"
+        "OpReturn\n OpFunctionEnd\n"
+        "%main = OpFunction %void None %procedure\n %entry = OpLabel\n"
+        "%variable = OpVariable %holder Function\n %at = OpBitcast %address %bits\n"
+        "OpStore %variable %at\n %done = OpFunctionCall %void %put %at %at %variable\n"
+        "OpReturn\n OpFunctionEnd\n");
+    struct run *run = prepare_run(*state, translated_file(*state, name));
+    run_shader(run, STAGE_COMPUTE, 1);
+    assert_int_equal(run->memory[0], 7);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -231,6 +273,8 @@ int main(void)
         READING_TEST(shared_blocks_overlap),
         READING_TEST(shared_memory_is_cleared_if_it_asks),
         READING_TEST(floats_have_atomic_extremes),
+        READING_TEST(a_copy_may_have_another_size_in_each_invocation),
+        READING_TEST(what_holds_an_address_need_not_say_whether_it_aliases),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -283,6 +283,16 @@ static void intels_integer_functions_do_not_overflow(void **state)
                  0xc0000002);
 }
 
+static void a_module_may_search_64_bits(void **state)
+{
+    struct run *run = ASSEMBLED_KERNEL(
+        "OpCapability Int64",
+        .declarations = "%long = OpTypeInt 64 0\n %far = OpConstant %long 0x100000000",
+        .body = "%wide = OpUConvert %long %i\n %high = OpIMul %long %wide %far\n"
+                "%bit = OpExtInst %long %glsl FindUMsb %high\n %result = OpUConvert %uint %bit");
+    ASSERT_WORDS(finish_kernel(run), -1, 32, 33, 33);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -302,6 +312,7 @@ int main(void)
         READING_TEST(fast_math_defaults_hold_for_their_own_size),
         READING_TEST(dot_products_extend_and_saturate),
         READING_TEST(intels_integer_functions_do_not_overflow),
+        READING_TEST(a_module_may_search_64_bits),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
