@@ -58,6 +58,12 @@ static inline struct select_source region(mir_ref value, unsigned byte, enum gen
         value, gen_region(gen_scalar(0, byte, type), vertical, width, horizontal)};
 }
 
+/* The words of a0, one for each channel. */
+static inline struct select_source channel_addresses(void)
+{
+    return (struct select_source){.operand = gen_region(gen_address(0, GEN_UW), 8, 8, 1)};
+}
+
 static inline unsigned element_bytes(struct select_source source)
 {
     return gen_type_size(source.operand.type);

@@ -101,6 +101,13 @@ static struct select_source low_word(struct select_source number)
     return element_bytes(number) > 2 ? part_of(number, 0, GEN_UW) : number;
 }
 
+void select_clear_addresses(struct selector *selector, unsigned lanes)
+{
+    if (!select_all_channels_run(selector))
+        select_emit_unmasked(selector, GEN_MOV, lanes, channel_addresses(), immediate(GEN_UW, 0),
+                             no_source());
+}
+
 /* Reads `source` at the byte offsets in `offsets`, for the channels that `native` has. */
 static void move_indirectly(struct selector *selector, struct gen_inst native,
                             struct select_source dst, struct select_source source,
@@ -110,9 +117,7 @@ static void move_indirectly(struct selector *selector, struct gen_inst native,
         immediate(GEN_UW, source.operand.number * GEN_REGISTER_SIZE + source.operand.offset);
     start.value = source.value;
     native.op = GEN_ADD;
-    select_emit_one(selector, native,
-                    (struct select_source){0, gen_region(gen_address(0, GEN_UW), 8, 8, 1)}, offsets,
-                    start, no_source());
+    select_emit_one(selector, native, channel_addresses(), offsets, start, no_source());
     enum gen_type type = source.operand.type;
     source.operand =
         native.size == 1 ? gen_indirect(0, 0, type) : gen_indirect_per_channel(0, type);
@@ -182,10 +187,12 @@ static struct select_source shuffle_indirectly(struct selector *selector,
 {
     struct select_source result = select_new_vector(selector, source.operand.type);
     unsigned lanes = selector->width / select_count_slices(selector, result);
-    for (unsigned first = 0; first < selector->width; first += lanes)
+    for (unsigned first = 0; first < selector->width; first += lanes) {
+        select_clear_addresses(selector, lanes);
         move_indirectly(selector, (struct gen_inst){.size = lanes, .channel_offset = first},
                         select_slice(selector, result, first), source,
                         select_slice(selector, offsets, first));
+    }
     return result;
 }
 

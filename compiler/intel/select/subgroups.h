@@ -21,6 +21,9 @@ struct select_source select_first_channel(struct selector *selector, struct sele
 /* Whether the first channel, or every channel of the width, is known to be running here. */
 bool select_first_channel_runs(const struct selector *selector);
 bool select_all_channels_run(const struct selector *selector);
+/* Comes before a0 gets an address for each channel. The hardware follows those of the channels that
+ * are not running too, and can hang on a bad one. */
+void select_clear_addresses(struct selector *selector, unsigned lanes);
 
 /* Registers with `count` elements side by side, which may be written whatever the mask. */
 struct select_source select_new_row(struct selector *selector, enum gen_type type, unsigned count);

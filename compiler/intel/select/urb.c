@@ -4,6 +4,7 @@
 #include "intel/select/emit.h"
 #include "intel/select/message.h"
 #include "intel/select/stages.h"
+#include "intel/select/subgroups.h"
 
 enum { HANDLE_AGE = 128 };
 
@@ -100,7 +101,6 @@ static struct select_source indexed_handles(struct selector *selector, ir_ref ve
     struct select_source index =
         select_in_vector(selector, select_read_plain(selector, vertex, GEN_UD));
     struct select_source words = region(index.value, 0, GEN_UW, 16, 8, 2);
-    struct select_source addresses = {.operand = gen_region(gen_address(0, GEN_UW), 8, 8, 1)};
     if (by_channel) {
         struct select_source channel = select_channel_index(selector);
         struct select_source dwords = select_emit_op(
@@ -109,7 +109,8 @@ static struct select_source indexed_handles(struct selector *selector, ir_ref ve
             select_emit_op(selector, GEN_ADD, select_new_vector(selector, GEN_UD), dwords, channel);
         words.value = dwords.value;
     }
-    select_emit_op(selector, GEN_SHL, addresses, words, immediate(GEN_UW, 2));
+    select_clear_addresses(selector, selector->lanes);
+    select_emit_op(selector, GEN_SHL, channel_addresses(), words, immediate(GEN_UW, 2));
     struct select_source indirect = {
         all, gen_indirect_per_channel(selector->first_handle * GEN_REGISTER_SIZE, GEN_UD)};
     return select_emit_op(selector, GEN_MOV, select_new_vector(selector, GEN_UD), indirect,

@@ -152,6 +152,8 @@ void sim_read_source(struct sim_thread *thread, const struct gen_inst *inst,
         if (source.indirect)
             address = indirect_address(thread, source,
                                        source.vertical == GEN_VXH ? i / source.width : 0, address);
+        if (address == UNKNOWN_ADDRESS && source.vertical == GEN_VXH && !(wanted >> i & 1))
+            sim_fault(thread, "a channel that is off has a bad address, which can hang the GPU");
         uint64_t bits = 0;
         if (address != UNKNOWN_ADDRESS) {
             memcpy(&bits, thread->bytes + address, sizeof bits);

@@ -102,6 +102,21 @@ static void regions_pick_elements(void **state)
     ASSERT_RESULT(rig, WORDS(3, 4, 5, 6, 7, 10, 11, 12));
 }
 
+static void a_channel_that_is_off_needs_an_address_too(void **state)
+{
+    struct rig *rig = *state;
+    struct gen_inst low = COMPARE(LT, D(2), NUMBER(5));
+    struct gen_inst clear = INST(MOV, 8, gen_address(0, GEN_UW), {IMMEDIATE(0, UW)});
+    struct gen_inst address =
+        INST(SHL, 8, gen_address(0, GEN_UW), {STRIDED(2, 0, UW, 2), IMMEDIATE(2, UW)}, PREDICATED);
+    struct gen_inst read =
+        INST(MOV, 8, D(10), {gen_indirect_per_channel(2 * GEN_REGISTER_SIZE, GEN_D)}, PREDICATED);
+    RUN(rig, low, SET_RESULT(9), clear, address, read);
+    ASSERT_RESULT(rig, WORDS(0, 1, 2, 3, 4, 9, 9, 9));
+    RUN(rig, low, SET_RESULT(9), address, read);
+    assert_complaint(rig, "a channel that is off has a bad address");
+}
+
 static void predicates_read_the_flag_that_was_written(void **state)
 {
     struct rig *rig = *state;
@@ -279,6 +294,7 @@ int main(void)
         RIG_TEST(special_floats_and_conversions),
         RIG_TEST(integers_follow_their_types),
         RIG_TEST(regions_pick_elements),
+        RIG_TEST(a_channel_that_is_off_needs_an_address_too),
         RIG_TEST(predicates_read_the_flag_that_was_written),
         RIG_TEST(channels_diverge_and_rejoin),
         RIG_TEST(no_mask_reaches_channels_that_do_not_run),
