@@ -79,7 +79,8 @@ static void find_candidates(const struct ir_shader *shader, const struct select_
     found->count = 0;
     for (ir_ref at = leader; at < leader + FURTHEST_PART; at++) {
         const struct ir_inst *inst = &shader->insts[at];
-        if (ir_op_is(inst->op, IR_MARKER) || inst->op == IR_DISCARD_IF || found->count == ARRAY_LENGTH(found->loads))
+        if (ir_op_is(inst->op, IR_MARKER) || inst->op == IR_DISCARD_IF ||
+            found->count == ARRAY_LENGTH(found->loads))
             return;
         bool writes = pass_writes_memory(inst->op);
         if (!writes && (parts[at].leader || !can_be_in_block(shader, analysis, at)))

@@ -2,13 +2,12 @@
 #include "tests/compiler/spirv/running.h"
 
 #define EXTENSION(name) "#extension GL_KHR_shader_subgroup_" #name " : enable\n"
-#define SUBGROUPS                      \
-    EXTENSION(vote)                    \
-    EXTENSION(ballot)                  \
-    EXTENSION(arithmetic)              \
-    EXTENSION(clustered)               \
-    EXTENSION(quad) EXTENSION(shuffle) \
-        EXTENSION(shuffle_relative) "#extension GL_EXT_scalar_block_layout : enable\n"
+// clang-format off
+#define SUBGROUPS \
+    EXTENSION(vote) EXTENSION(ballot) EXTENSION(arithmetic) EXTENSION(clustered) EXTENSION(quad) \
+    EXTENSION(shuffle) EXTENSION(shuffle_relative) \
+    "#extension GL_EXT_scalar_block_layout : enable\n"
+// clang-format on
 
 static const uint32_t *results_of(struct reading *reading, const char *body)
 {
