@@ -78,6 +78,7 @@ static struct interpreter_guard unsized_guard(const struct ir_shader *shader,
     case IR_I2I64:
     case IR_I2F16:
     case IR_I2F64:
+    case IR_IMUL_2X32_64:
     case IR_IABS:
     case IR_ISHR:
     case IR_I2F: return new_guard(SIDES, ir_source_type(op, 0), 0, GUARD_ZERO);
