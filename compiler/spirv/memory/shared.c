@@ -69,21 +69,26 @@ static void clear(struct spirv_translator *translator, uint32_t size)
     ir_marker(builder, IR_BARRIER);
 }
 
-/* Variables with an initializer, which can only be zero, are placed first and cleared together. */
+/* Variables with an initializer, which can only be zero, are placed first and cleared together.
+ * Those of other entry points are left out, but for blocks, which overlap. */
 void spirv_start_shared_memory(struct spirv_translator *translator)
 {
+    const bool *used = NULL;
     for (uint32_t at = 0; at < translator->globals.count; at++) {
         uint32_t id = translator->globals.items[at];
         spirv_instruction words = definition_of(translator, id);
         if (word(translator, words, 3) != SpvStorageClassWorkgroup)
             continue;
-        translator->has_shared_blocks |= spirv_variable_type(translator, words)->is_block;
+        bool is_block = spirv_variable_type(translator, words)->is_block;
+        translator->has_shared_blocks |= is_block;
         if (!initializer_of(words))
             continue;
         require(translator,
                 opcode_of(definition_of(translator, initializer_of(words))) == SpvOpConstantNull,
                 "shared memory starts as other than zero");
-        spirv_pointer_of(translator, id);
+        used = used ? used : spirv_find_used_ids(translator);
+        if (used[id] || is_block)
+            spirv_pointer_of(translator, id);
     }
     uint32_t number = translator->linker->shared_resource;
     if (number) {

@@ -243,6 +243,9 @@ struct ir_symbol spirv_symbol_of(enum ir_symbol_kind kind, const char *name,
                                  const struct spirv_type *type, uint32_t array_length);
 uint32_t *spirv_member_lengths(struct spirv_translator *translator, const struct spirv_type *type);
 
+/* uses.c */
+const bool *spirv_find_used_ids(struct spirv_translator *translator);
+
 /* sizes.c. `type` says how a scalar is converted. */
 ir_ref spirv_convert(struct ir_builder *builder, ir_ref value, enum ir_type type,
                      enum ir_bit_size size);

@@ -257,6 +257,28 @@ static void what_holds_an_address_need_not_say_whether_it_aliases(void **state)
     assert_int_equal(run->memory[0], 7);
 }
 
+static void only_shared_memory_that_the_entry_point_uses_is_cleared(void **state)
+{
+    struct run *run = ASSEMBLED_KERNEL(
+            .interface = "%near",
+            .declarations =
+                "%many = OpConstant %uint 1000\n %row = OpTypeArray %uint %many\n"
+                "%to_row = OpTypePointer Workgroup %row\n %to_one = OpTypePointer Workgroup %uint\n"
+                "%zeros = OpConstantNull %row\n %none = OpConstantNull %uint\n"
+                "%far = OpVariable %to_row Workgroup %zeros\n %near = OpVariable %to_one Workgroup "
+                "%none\n"
+                "%getter = OpTypeFunction %uint\n"
+                "%uncalled = OpFunction %uint None %getter\n %a = OpLabel\n"
+                "%all = OpLoad %row %far\n OpReturnValue %zero\n OpFunctionEnd\n"
+                "%called = OpFunction %uint None %getter\n %b = OpLabel\n"
+                "%value = OpLoad %uint %near\n OpReturnValue %value\n OpFunctionEnd",
+            .body = "%result = OpFunctionCall %uint %called");
+    const struct ir_program *program = run->world.program;
+    assert_int_equal(program->resources.items[1].kind, IR_RESOURCE_SHARED);
+    assert_int_equal(program->resources.items[1].size, 16);
+    assert_int_equal(count_of(program->shaders[STAGE_COMPUTE], IR_STORE_MEMORY), 2);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -275,6 +297,7 @@ int main(void)
         READING_TEST(floats_have_atomic_extremes),
         READING_TEST(a_copy_may_have_another_size_in_each_invocation),
         READING_TEST(what_holds_an_address_need_not_say_whether_it_aliases),
+        READING_TEST(only_shared_memory_that_the_entry_point_uses_is_cleared),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
