@@ -31,6 +31,7 @@ static void translate_stage(struct arena *arena, const struct ir_features *featu
     /* A first guess, which spares most shaders from growing. */
     ir_start(&translator.builder, arena, shader,
              MIN((translator.input->word_count - translator.first_function) / 2 + 32, 1 << 16));
+    translator.has_non_uniform = spirv_uses_non_uniform(&translator);
     spirv_apply_modes(&translator);
     if (stage == STAGE_GEOMETRY) {
         spirv_start_geometry(&translator);

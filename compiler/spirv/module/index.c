@@ -197,7 +197,9 @@ static void index_decoration(struct spirv_translator *translator, spirv_instruct
     case SpvDecorationNoContraction:
         id_at(translator, words[1])->exact = translator->has_invariants = true;
         break;
-    case SpvDecorationNonUniform: translator->has_non_uniform = true; break;
+    case SpvDecorationNonUniform:
+        *APPEND(translator->arena, translator->non_uniform_ids) = words[1];
+        break;
     case SpvDecorationBuiltIn:
         if (word(translator, words, 3) == SpvBuiltInWorkgroupSize)
             translator->workgroup_size = words[1];

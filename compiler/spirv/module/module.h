@@ -173,8 +173,9 @@ struct spirv_translator {
     bool has_quads;         /* Each four channels are two rows of two, for derivatives. */
     bool square_quads;      /* In a compute shader, they are so in the workgroup too. */
     bool upper_left, integer_centres, has_invariants;
-    uint8_t exact_sizes;  /* A bit for each enum ir_bit_size whose floats are all exact. */
-    bool has_non_uniform; /* Something is decorated NonUniform. */
+    uint8_t exact_sizes; /* A bit for each enum ir_bit_size whose floats are all exact. */
+    LIST(uint32_t) non_uniform_ids; /* Those that are decorated so. */
+    bool has_non_uniform;           /* The entry point uses one of them. */
 
     /* See ssa.h. */
     LIST(struct spirv_ssa_var) vars;
@@ -245,6 +246,7 @@ uint32_t *spirv_member_lengths(struct spirv_translator *translator, const struct
 
 /* uses.c */
 const bool *spirv_find_used_ids(struct spirv_translator *translator);
+bool spirv_uses_non_uniform(struct spirv_translator *translator);
 
 /* sizes.c. `type` says how a scalar is converted. */
 ir_ref spirv_convert(struct ir_builder *builder, ir_ref value, enum ir_type type,

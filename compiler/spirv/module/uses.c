@@ -55,3 +55,19 @@ const bool *spirv_find_used_ids(struct spirv_translator *translator)
     }
     return used;
 }
+
+bool spirv_uses_non_uniform(struct spirv_translator *translator)
+{
+    if (!translator->non_uniform_ids.count)
+        return false;
+    const bool *used = spirv_find_used_ids(translator);
+    for (uint32_t at = 0; at < translator->non_uniform_ids.count; at++) {
+        uint32_t id = translator->non_uniform_ids.items[at];
+        if (!id_at(translator, id)->at)
+            continue;
+        /* A group stands for ids that are not listed here. */
+        if (opcode_of(definition_of(translator, id)) == SpvOpDecorationGroup || used[id])
+            return true;
+    }
+    return false;
+}

@@ -279,6 +279,25 @@ static void only_shared_memory_that_the_entry_point_uses_is_cleared(void **state
     assert_int_equal(count_of(program->shaders[STAGE_COMPUTE], IR_STORE_MEMORY), 2);
 }
 
+static void non_uniform_counts_only_where_the_entry_point_uses_it(void **state)
+{
+    static const char *const decorations[] = {"OpDecorate %elsewhere NonUniform",
+                                              "OpDecorate %at NonUniform"};
+    for (unsigned which = 0; which < 2; which++) {
+        struct run *run = ASSEMBLED_KERNEL(
+            "OpCapability ShaderNonUniform", .interface = "%many",
+            .decorations = decorations[which],
+            .declarations = "%blocks = OpTypeArray %block %two\n %to_blocks = OpTypePointer "
+                            "StorageBuffer %blocks\n"
+                            "%many = OpVariable %to_blocks StorageBuffer\n"
+                            "%uncalled = OpFunction %void None %procedure\n %a = OpLabel\n"
+                            "%elsewhere = OpCopyObject %uint %one\n OpReturn\n OpFunctionEnd",
+            .body =
+                "%at = OpAccessChain %to_word %many %i %zero %zero\n %result = OpLoad %uint %at");
+        assert_int_equal(count_of(run->world.program->shaders[STAGE_COMPUTE], IR_LOOP), which);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -298,6 +317,7 @@ int main(void)
         READING_TEST(a_copy_may_have_another_size_in_each_invocation),
         READING_TEST(what_holds_an_address_need_not_say_whether_it_aliases),
         READING_TEST(only_shared_memory_that_the_entry_point_uses_is_cleared),
+        READING_TEST(non_uniform_counts_only_where_the_entry_point_uses_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
