@@ -277,8 +277,10 @@ static const char *check_three_source(const struct gen_inst *inst)
         REQUIRE(!has_type(inst, GEN_HF) && !has_type(inst, GEN_DF), "this opcode needs floats");
     if (inst->op == GEN_CSEL)
         REQUIRE(inst->condition && !inst->predicate, "csel needs a condition and no predicate");
-    if (inst->op == GEN_BFI2)
+    if (inst->op == GEN_BFI2) {
         REQUIRE(!inst->condition && !inst->saturate, "bfi2 takes no condition or saturation");
+        REQUIRE(type == inst->dst.type, "the sources of bfi2 need its destination's type");
+    }
     return NULL;
 }
 
@@ -315,7 +317,7 @@ static const char *check_math(const struct gen_inst *inst)
     REQUIRE(inst->size <= (divides || has_type(inst, GEN_HF) ? 8 : 16),
             "too many channels for this math function");
     EACH_SOURCE(source, inst) {
-        REQUIRE(divides ? gen_type_is_dword(source->type) && gen_type_is_dword(inst->dst.type)
+        REQUIRE(divides ? gen_type_is_dword(source->type) && source->type == inst->dst.type
                         : gen_type_is_float(source->type) && gen_type_is_float(inst->dst.type),
                 "the wrong type for this function");
         REQUIRE(!divides || (!source->negate && !source->absolute),

@@ -204,6 +204,8 @@ static void three_sources(void **state)
     breaks("the destination must be a float", INST(MAD, 8, D(2), {F(3), F(4), F(5)}));
     breaks("this opcode needs floats", INST(LRP, 8, F(2), {F(3), VECTOR(4, HF), F(5)}));
     breaks("csel needs a condition and no predicate", INST(CSEL, 8, F(2), {F(3), F(4), F(5)}));
+    breaks("the sources of bfi2 need its destination's type",
+           INST(BFI2, 8, UD(2), {D(3), D(4), D(5)}));
     breaks("bfi2 takes no condition or saturation",
            INST(BFI2, 8, D(2), {D(3), D(4), D(5)}, .condition = GEN_EQ));
 }
@@ -235,6 +237,8 @@ static void math(void **state)
     breaks("too many channels for this math function",
            INST(MATH, 16, D(2), {D(4), D(6)}, .math = GEN_MATH_QUOTIENT));
     breaks("the wrong type for this function", INST(MATH, 8, F(2), {D(4)}, .math = GEN_MATH_SIN));
+    breaks("the wrong type for this function",
+           INST(MATH, 8, D(2), {D(4), UD(5)}, .math = GEN_MATH_QUOTIENT));
     breaks("integer division takes no source modifier",
            INST(MATH, 8, D(2), {gen_negate(D(4)), D(6)}, .math = GEN_MATH_REMAINDER));
     struct gen_inst power = INST(MATH, 16, F(2), {F(4), FLOAT(3)}, .math = GEN_MATH_POW);
