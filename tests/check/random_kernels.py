@@ -1,22 +1,21 @@
 """Seeded random compute shaders for Vulkan, as .comp files.
 
 They have all that random_programs.py writes, and values of 8, 16 and 64 bits, subgroup operations,
-narrow memory and device addresses. To write many of them:
+dot products, float modes, narrow memory, device addresses and bindless arrays. To write many:
 
     python3 -m tests.check.random_kernels FOLDER FIRST_SEED COUNT
 """
 import random
 import re
 import sys
-from pathlib import Path
 
-from tests.check.random_programs import FORMS, NUMBERS, SIZED, Shader, type_name
+from tests.check.random_programs import FORMS, NUMBERS, SIZED, Shader, type_name, write_programs
 
 FLOATS = ["float", "float16_t", "double"]
 OWNER = "int(gl_LocalInvocationIndex)"
 
 # As in random_programs.py. S is a shift count below the size, X an integer of any other size, and Y
-# a float of any.
+# a float of any. D is an index into a bindless array.
 INTEGER_FORMS = [
     "({T} + {T})", "({T} - {T})", "({T} * {T})", "({T} + {K})", "({T} * {K})", "(-{T})", "(~{T})",
     "({T} & {T})", "({T} | {T})", "({T} ^ {T})", "({T} & {K})", "({T} << {S})", "({T} >> {S})",
@@ -33,9 +32,14 @@ FLOAT_FORMS = ["({T} + {T})", "({T} - {T})", "({T} * {T})", "({T} * {T} + {T})",
     "inversesqrt(abs({T}) + @(0.25))", "@({B})", "@({X} % 100)",
 ]
 OWN_FORMS = {
-    "float": ["@({Y})", "@({X})"],
-    "int": ["@({X})", "@(pack32(i8vec4({I4})))"],
-    "uint": ["@({X})", "@(pack32(u16vec2({U2})))",
+    "float": ["@({Y})", "@({X})", "@(textureLod(all_maps[{D}], {F2}, {f})$)",
+              "@(all_blocks[{D}].rows[{A}]$)"],
+    "int": ["@({X})", "@(pack32(i8vec4({I4})))", "@(signed_dot({i}, {i}, 0))",
+            "@(mixed_dot({i}, {u}, 0))", "@(signed_dot_sat({i}, {i}, {i}, 0))",
+            "@(mixed_dot_sat({i}, {u}, {i}, 0))", "@(short_dot(i16vec2({I2}), i16vec2({I2})))"],
+    "uint": ["@({X})", "@(pack32(u16vec2({U2})))", "@(unsigned_dot({u}, {u}, 0))",
+             "@(unsigned_dot_sat({u}, {u}, {u}, 0))", "@(byte_dot(u8vec4({U4}), u8vec4({U4})))",
+             "@(all_buffers[{D}].at[gl_LocalInvocationIndex])",
              "@(unpack32(uint64_t({x})).y)", "@(subgroupBallot({b}).x)",
              "@(gl_SubgroupInvocationID)",
              "@(subgroupBallotExclusiveBitCount(subgroupBallot({b})))"],
@@ -55,12 +59,14 @@ SUBGROUP_FORMS = [
     "subgroupAdd({T})", "subgroupMin({T})", "subgroupMax({T})", "subgroupInclusiveAdd({T})",
     "subgroupExclusiveAdd({T})", "subgroupClusteredAdd({T}, 4u)", "subgroupBroadcastFirst({T})",
     "subgroupShuffleXor({T}, 1u)", "subgroupQuadSwapVertical({T})",
+    "subgroupShuffle({T}, gl_SubgroupInvocationID ^ ({u} & 1u))",
 ]
 INTEGER_SUBGROUP_FORMS = ["subgroupXor({T})", "subgroupInclusiveMul({T})",
                           "subgroupExclusiveMin({T})", "subgroupClusteredAnd({T}, 2u)"]
 
 EXTENSIONS = ["EXT_shader_explicit_arithmetic_types", "EXT_shader_8bit_storage",
               "EXT_shader_16bit_storage", "EXT_buffer_reference2", "EXT_scalar_block_layout",
+              "EXT_nonuniform_qualifier", "EXT_spirv_intrinsics",
               *(f"KHR_shader_subgroup_{name}" for name in
                 ["vote", "ballot", "arithmetic", "clustered", "shuffle", "quad"]),
               *(f"EXT_shader_subgroup_extended_types_{name}" for name in
@@ -82,9 +88,41 @@ layout(set = 2, binding = 0) buffer Words { uint total; uint words[]; };
 layout(set = 2, binding = 1) buffer Vectors { vec4 vectors[]; };
 layout(set = 2, binding = 2) readonly buffer Given { Pair given[]; };
 layout(set = 2, binding = 3) buffer Results { Pair results[]; };
+layout(set = 4, binding = 0) uniform sampler2D all_maps[];
+layout(set = 5, binding = 0) uniform Rows { vec4 rows[4]; } all_blocks[];
+layout(set = 6, binding = 0) buffer Many { uint at[]; } all_buffers[];
 const float table[4] = float[](0.5, -1.25, 3.0, 0.1);
 uint high_product(uint a, uint b) { uint high, low; umulExtended(a, b, high, low); return high; }
 """
+
+# Dot products and float modes are written with SPIR-V's numbers, since GLSL has no words for them.
+DOT_PRODUCTS = [
+    (4450, "int signed_dot(int a, int b, spirv_literal int format)"),
+    (4451, "uint unsigned_dot(uint a, uint b, spirv_literal int format)"),
+    (4452, "int mixed_dot(int a, uint b, spirv_literal int format)"),
+    (4453, "int signed_dot_sat(int a, int b, int sum, spirv_literal int format)"),
+    (4454, "uint unsigned_dot_sat(uint a, uint b, uint sum, spirv_literal int format)"),
+    (4455, "int mixed_dot_sat(int a, uint b, int sum, spirv_literal int format)"),
+    (4450, "int short_dot(i16vec2 a, i16vec2 b)"),
+    (4451, "uint byte_dot(u8vec4 a, u8vec4 b)"),
+]
+KEEP_DENORMALS, FLUSH_DENORMALS, TO_NEAREST, TO_ZERO = 4459, 4460, 4462, 4463
+CAPABILITY_AFTER_MODE = 5
+
+
+def dot_products():
+    return ['spirv_instruction(extensions = ["SPV_KHR_integer_dot_product"],'
+            f" capabilities = [6016, 6017, 6018, 6019], id = {opcode}) {function};"
+            for opcode, function in DOT_PRODUCTS]
+
+
+def float_modes(chance):
+    """glslang keeps one size for each mode, and no size may have two that contradict."""
+    modes = [*zip([KEEP_DENORMALS, FLUSH_DENORMALS], chance.sample([16, 32, 64], 2)),
+             *zip([TO_NEAREST, TO_ZERO], chance.sample([16, 32, 64], 2))]
+    return ['spirv_execution_mode(extensions = ["SPV_KHR_float_controls"],'
+            f" capabilities = [{mode + CAPABILITY_AFTER_MODE}], {mode}, {bits});"
+            for mode, bits in chance.sample(modes, chance.choice([0, 0, 2, 4]))]
 
 
 class Kernel(Shader):
@@ -111,6 +149,9 @@ class Kernel(Shader):
         if code == "S":
             bits = int(re.sub(r"\D", "", kind))
             return str(self.chance.choice([0, 1, 3, 4, bits // 2, bits - 8, bits - 1]))
+        if code == "D":
+            return self.chance.choice(["2", "uniform_uints.x & 3u",
+                                       f"nonuniformEXT({self.value('uint', 1, depth - 1)} & 3u)"])
         if code == "c":
             kind = self.chance.choice(self.sized)
             operator = self.chance.choice(["<", ">=", "==", "!="])
@@ -152,6 +193,9 @@ class Kernel(Shader):
     def memory_statement(self):
         if self.chance.random() < 0.3:
             return super().memory_statement()
+        if self.chance.random() < 0.15:
+            return [f"all_buffers[{self.operand('D', 'uint', 1, 2)}].at[{OWNER}] ="
+                    f" {self.value('uint', 1)};"]
         kind = self.chance.choice(self.sized)
         return self.stores(kind, [self.value(kind, 1) for _ in range(self.chance.randint(1, 4))])
 
@@ -189,15 +233,13 @@ def random_kernel(seed):
     main = kernel.main()
     return "\n".join(["#version 450", *(f"#extension GL_{name} : require" for name in EXTENSIONS),
                       f"layout(local_size_x = {width}, local_size_y = {height}) in;", DECLARATIONS,
-                      *kernel.declarations(), *kernel.functions, "void main()", "{",
+                      *dot_products(), *float_modes(chance), *kernel.declarations(),
+                      *kernel.functions, "void main()", "{",
                       *("    " + line for line in main), "}", ""])
 
 
 def write_kernels(folder, seeds):
-    paths = [Path(folder, f"{seed}.comp") for seed in seeds]
-    for seed, path in zip(seeds, paths):
-        path.write_text(random_kernel(seed))
-    return paths
+    return write_programs(folder, seeds, random_kernel, "comp")
 
 
 if __name__ == "__main__":

@@ -435,10 +435,10 @@ def random_program(seed):
     return text + fragment(chance, before)
 
 
-def write_programs(folder, seeds):
-    paths = [Path(folder, f"{seed}.shader_test") for seed in seeds]
+def write_programs(folder, seeds, make=random_program, suffix="shader_test"):
+    paths = [Path(folder, f"{seed}.{suffix}") for seed in seeds]
     for seed, path in zip(seeds, paths):
-        path.write_text(random_program(seed))
+        path.write_text(make(seed))
     return paths
 
 
