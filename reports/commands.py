@@ -15,7 +15,7 @@ from reports.comparison import Comparison, Selection, measures_of, stages_matchi
 from reports.database import Database
 from reports.formats.export import to_csv, to_log
 from reports.formats.read import read_files
-from reports.gates import Gate, failed_gates, is_idle
+from reports.gates import Gate, count_unmeasured, failed_gates, is_idle
 from reports.gpus import Group, Pair, file_for, gpu_option, has_list, pair_groups
 from reports.history import History, blame_wrong_once, history, run_title
 from reports.model import ReportError, Run, shader_name, storable
@@ -111,10 +111,15 @@ def _apply_gates(sections: Sequence[Section], gates: list[Gate]) -> None:
     idle = [[gate for gate in gates if is_idle(each.comparison, gate)] for each in sections]
     for section, passed_over in zip(sections, idle):
         passed_over = [gate for gate in passed_over if not all(gate in each for each in idle)]
-        section.warnings += [f"--fail-above does not apply to {section.title}, where no shader has "
-                             f"{gate.measure}" for gate in passed_over]
-        warn(section.warnings[len(section.warnings) - len(passed_over):])
         section.failed_gates = failed_gates(section.comparison, gates, passed_over)
+        gaps = [f"{section.title}, where no shader has {gate.measure}" for gate in passed_over]
+        where = f" on {section.gpu}" if section.gpu else ""
+        gaps += [f"{counted(count, 'shader')}{where} with no value of {gate.measure}"
+                 for gate in gates if gate not in passed_over
+                 and (count := count_unmeasured(section.comparison, gate))]
+        texts = [f"--fail-above does not apply to {gap}" for gap in gaps]
+        section.warnings += texts
+        warn(texts)
 
 
 def _print_failures(report: Report, gated: bool) -> bool:
@@ -233,12 +238,15 @@ def _write_each(subjects: Mapping[str, Subject], describe: Callable[[Subject], l
 
 
 def _matching(names: Sequence[str], typed: str) -> list[int]:
-    """The closest kind of match decides: the whole name, whole folders and words, any part."""
+    """The closest kind of match decides: the whole name, whole folders and words, any part, and
+    any part in another letter case."""
     return ([row for row, name in enumerate(names) if name == typed]
             or [row for row, name in enumerate(names) if f"/{name}".endswith(f"/{typed}")]
             or [row for row, name in enumerate(names) if f"/{typed} " in f"/{name} "]
             or [row for row, name in enumerate(names)
-                if all(word in name for word in typed.split())])
+                if all(word in name for word in typed.split())]
+            or [row for row, name in enumerate(names)
+                if all(word in name.lower() for word in typed.lower().split())])
 
 
 def _find_row(comparison: Comparison, typed: str) -> int:

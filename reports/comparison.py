@@ -9,10 +9,11 @@ from typing import Collection, Sequence
 from reports.change import Change
 from reports.derive import evaluate, parse_expression, without_rounding_noise
 from reports.measures import (CODE_HASH, SOURCE_HASH, Measure, describe, find_measure,
-                              measure_key)
+                              find_measures, measure_key)
 from reports.model import (Column, Failure, Labels, ReportError, Run, Shader, is_from,
                            shader_name)
 from reports.pairing import applications, pair, pick
+from reports.stages import stage_matches
 
 _CODE_HASHES = (CODE_HASH, "hash")
 
@@ -48,16 +49,9 @@ def measures_of(runs: Sequence[Run], selection: Selection,
     return measures
 
 
-def _stage_matches(typed: str, stage: str) -> bool:
-    """`FS` is every width of that stage, and `FS SIMD16` one of them."""
-    words = stage.lower().split()
-    widths = [word for word in words if word.startswith(("simd", "vec4"))]
-    return typed.lower().split() in (words, widths, [word for word in words if word not in widths])
-
-
 def stages_matching(typed: str, runs: Sequence[Run]) -> set[str]:
     stages = {shader[1] for run in runs for shader in run.shaders}
-    matching = {stage for stage in stages if _stage_matches(typed, stage)}
+    matching = {stage for stage in stages if stage_matches(typed, stage)}
     if not matching:
         raise ReportError(f"no shader has the stage '{typed}'; the stages are: "
                           + ", ".join(sorted(stages)))
@@ -108,15 +102,29 @@ class Comparison:
             self.loops_changed = self.change("loops").changed
         self.changes = [self.change(key) for key in self._selected_keys()
                         if not self.lacks(key)]
+        # What the user named, and only other GPUs have.
+        self.lacking = [typed for typed in selection.measures
+                        if all(map(self.lacks, self.keys_meant(typed)))]
+        if (selection.stage and among_gpus and not self.share_nothing and not any(
+                self.selects_stage(shader[1]) for shader in (*before.shaders, *after.shaders))):
+            self.lacking = [f"the stage {selection.stage}"]
 
     def has(self, *keys: str) -> bool:
         """Whether these runs have all the measures, which can tell their driver."""
         return set(keys) <= {*map(measure_key, (*self.before.measures, *self.after.measures))}
 
+    def _has_values(self, key: str) -> bool:
+        return any(value is not None
+                   for later in (False, True) for value in self.column(later, key))
+
     def lacks(self, key: str) -> bool:
         """Whether a measure is left to the other GPUs, as no selected shader has it here."""
-        return self.among_gpus and not self.share_nothing and all(
-            value is None for later in (False, True) for value in self.column(later, key))
+        return self.among_gpus and not self.share_nothing and not self._has_values(key)
+
+    def keys_meant(self, typed: str) -> list[str]:
+        """Several if a GPU's OpenGL and Vulkan drivers each have their name for the measure."""
+        keys = [measure.key for measure in find_measures(typed, self.measures)]
+        return list(filter(self._has_values, keys)) or keys[:1]
 
     def discount_wrong(self, known: Collection[Shader]) -> None:
         """Keeps a step of a series from being blamed for shaders that were WRONG before it."""
@@ -124,7 +132,7 @@ class Comparison:
         self.wrong = {shader: text for shader, text in self.wrong.items() if shader not in known}
 
     def selects_stage(self, stage: str) -> bool:
-        return not self.selection.stage or _stage_matches(self.selection.stage, stage)
+        return not self.selection.stage or stage_matches(self.selection.stage, stage)
 
     def _keep_stages(self, stages: set[str]) -> None:
         pairing = self.pairing
@@ -169,7 +177,7 @@ class Comparison:
     def _selected_keys(self) -> list[str]:
         derived = [measure_key(name) for name, _ in self.selection.derived]
         if self.selection.measures:
-            named = [find_measure(name, self.measures).key for name in self.selection.measures]
+            named = [key for typed in self.selection.measures for key in self.keys_meant(typed)]
             return list(dict.fromkeys(named + derived))
         present = {*map(measure_key, (*self.before.measures, *self.after.measures)), *derived}
         return [key for key, measure in self.measures.items()

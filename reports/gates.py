@@ -12,7 +12,6 @@ from typing import Collection, Iterator
 
 from reports.change import Change
 from reports.comparison import Comparison
-from reports.measures import find_measure
 from reports.model import ReportError, shader_name
 from reports.notes import Note, counted
 from reports.render.numbers import format_shader_change
@@ -35,26 +34,33 @@ def _with_every_shader(comparison: Comparison) -> Comparison:
 
 def is_idle(comparison: Comparison, gate: Gate) -> bool:
     """Whether the gate has nothing to judge on this GPU, though it may have on another."""
-    return comparison.lacks(find_measure(gate.measure, comparison.measures).key)
+    return all(map(comparison.lacks, comparison.keys_meant(gate.measure)))
 
 
-def _gated_change(comparison: Comparison, gate: Gate) -> Change:
-    measure = find_measure(gate.measure, comparison.measures)
+def count_unmeasured(comparison: Comparison, gate: Gate) -> int:
+    """How many shaders have no such value in either run, as radeonsi's have no instructions."""
+    columns = [comparison.column(later, key)
+               for key in comparison.keys_meant(gate.measure) for later in (False, True)]
+    return sum(values.count(None) == len(columns) for values in zip(*columns))
+
+
+def _gated_change(comparison: Comparison, key: str) -> Change:
+    measure = comparison.measures[key]
     if measure.direction == "none":
         raise ReportError(f"--fail-above: {measure.name} has no direction, so it cannot get worse")
     change = comparison.change(measure.key)
     # These explain why no shader is left, and each has a verdict of its own.
     explained = (comparison.newly_failing or comparison.after.wrong or comparison.unread
                  or any(shader[0] in comparison.after_programs for shader in comparison.lost)
-                 or comparison.left_out and not comparison.shaders)
+                 or (comparison.left_out or comparison.not_reached) and not comparison.shaders)
     if not change.count and not explained:
         raise ReportError(f"--fail-above: no shader has {measure.name} in both "
                           f"'{comparison.before.name}' and '{comparison.after.name}'")
     return change
 
 
-def _judge(comparison: Comparison, gate: Gate) -> Iterator[Note]:
-    change = _gated_change(comparison, gate)
+def _judge(comparison: Comparison, gate: Gate, key: str) -> Iterator[Note]:
+    change = _gated_change(comparison, key)
     limit = Fraction(gate.percent) / 100
     items = []
     for row in reversed(change.hurt.rows):
@@ -96,7 +102,9 @@ def failed_gates(comparison: Comparison, gates: list[Gate],
     if not gates:
         return []
     comparison = _with_every_shader(comparison)
-    found = [note for gate in gates if gate not in idle for note in _judge(comparison, gate)]
+    found = [note for gate in gates if gate not in idle
+             for key in comparison.keys_meant(gate.measure)
+             for note in _judge(comparison, gate, key)]
     found += [Note(kind, f"{counted(len(items), noun)} {text}", items)
               for kind, noun, text, items in _unjudged(comparison)]
     return [note for note in found if note.items]

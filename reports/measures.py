@@ -28,7 +28,7 @@ SPELLINGS = {
     "send count": "sends", "loop count": "loops", "cycle count": "cycles",
     "spill count": "spills", "fill count": "fills",
 }
-# What a user may type for a measure that the runs call something else.
+# One quantity under two names, which reports keep apart. A user who types either means both.
 SYNONYMS = {"code size": "bytes", "bytes": "code size"}
 # (measure, a measure that only that driver has, unit). The first row that fits decides.
 DRIVER_UNITS = (
@@ -95,11 +95,18 @@ def find_measure(typed: str, measures: Mapping[str, Measure]) -> Measure:
     raise ReportError(f"no measure is called '{typed}'; the known ones are: {names}")
 
 
+def find_measures(typed: str, measures: Mapping[str, Measure]) -> list[Measure]:
+    """That measure, and its synonym if the runs have both."""
+    found = find_measure(typed, measures)
+    synonym = measures.get(SYNONYMS.get(found.key, ""))
+    return [found, synonym] if synonym else [found]
+
+
 if __name__ == "__main__":
     try:
-        meant = find_measure(sys.argv[1], {measure_key(name): Measure(name, "lower", "")
-                                           for name in json.loads(sys.argv[2])})
+        meant = find_measures(sys.argv[1], {measure_key(name): Measure(name, "lower", "")
+                                            for name in json.loads(sys.argv[2])})
     except ReportError as refusal:
         sys.exit(": ".join([*sys.argv[3:], str(refusal)]))
-    print(json.dumps([meant.name, meant.key,
-                      *(name for name, key in SPELLINGS.items() if key == meant.key)]))
+    print(json.dumps([spelling for each in meant for spelling in (
+        each.name, each.key, *(name for name, key in SPELLINGS.items() if key == each.key))]))

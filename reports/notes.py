@@ -47,6 +47,8 @@ def _run_without(comparison: Comparison, key: str) -> Run | None:
 def _count_notes(comparison: Comparison) -> Iterator[CountNote]:
     names = list(map(shader_name, comparison.left_out))
     yield CountNote("left_out", f"{counted(len(names), 'shader')} {LEFT_OUT}", names)
+    yield CountNote("not_measured", f"No shader here has {' or '.join(comparison.lacking)}.",
+                    comparison.lacking)
     for run in comparison.before, comparison.after:
         changes = [change for change in comparison.changes
                    if _run_without(comparison, change.measure.key) is run]

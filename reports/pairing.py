@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Collection, Sequence, TypeVar
 
 from reports.model import Run, Shader, common_folder
+from reports.stages import plain_spelling
 
 _SAMPLE = 100
 Value = TypeVar("Value")
@@ -80,12 +81,24 @@ def pick(column: list[Value], rows: list[int]) -> list[Value]:
     return list(map(column.__getitem__, rows))
 
 
+def _respelled(shaders: list[Shader], later: list[Shader]) -> list[Shader]:
+    """The shaders, with each stage that the later run lacks under that run's spelling of it."""
+    stages, later_stages = {each[1] for each in shaders}, {each[1] for each in later}
+    new = {plain_spelling(stage): stage for stage in sorted(later_stages - stages)}
+    renamed = {stage: new[plain_spelling(stage)] for stage in stages - later_stages
+               if plain_spelling(stage) in new}
+    if not renamed:
+        return shaders
+    return [(path, renamed.get(stage, stage), occurrence) for path, stage, occurrence in shaders]
+
+
 def pair(before: Run, after: Run) -> Pairing:
     move = find_move(before.programs() | before.left_out, after.programs() | after.left_out)
     moved = before.shaders if move == Move() else list(map(move.shader, before.shaders))
     if moved == after.shaders:
         rows = list(range(len(moved)))
         return Pairing(move, moved, rows, rows, [], [], in_step=True)
+    moved = _respelled(moved, after.shaders)
     remaining = dict(zip(after.shaders, range(len(after.shaders))))
     pairing = Pairing(move, [], [], [], [], [])
     for row, shader in enumerate(moved):

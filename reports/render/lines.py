@@ -7,7 +7,7 @@ from reports.comparison import Comparison
 from reports.model import shader_name
 from reports.render.numbers import format_pair, format_share
 from reports.render.report import (Report, Section, View, join_sections, lost_and_gained,
-                                   note_lines, plain_heading, wrong_lines)
+                                   no_changes, note_lines, plain_heading, wrong_lines)
 
 
 def _line(comparison: Comparison, name: str, rows: Sequence[int]) -> str:
@@ -38,7 +38,8 @@ def _body(section: Section, view: View) -> list[str]:
         lines += [f"GAINED: {shader_name(shader)}" for shader in comparison.gained]
     elif comparison.lost or comparison.gained:
         lines += lost_and_gained(comparison)
-    return wrong_lines(comparison) + (lines or ["No changes."]) + note_lines(comparison, view)
+    lines = lines or [no_changes(comparison)]
+    return wrong_lines(comparison) + lines + note_lines(comparison, view)
 
 
 def render(report: Report) -> list[str]:

@@ -10,7 +10,8 @@ from reports.model import shader_name
 from reports.notes import Note, counted, notes
 from reports.render.numbers import format_shader_change
 from reports.render.report import (Report, Section, Table, View, application_table, cpu_time,
-                                   history_table, join_sections, summary_table, wrong_note)
+                                   history_table, join_sections, no_changes, summary_table,
+                                   wrong_note)
 
 # A comment on GitHub holds 65,536 characters, so lists are kept short.
 _MOST_LISTED = 10
@@ -55,7 +56,7 @@ def _body(section: Section, view: View) -> list[str]:
     for warning in section.warnings:
         lines += [f"> Warning: {_escape(warning)}", ""]
     table = summary_table(comparison, view)
-    lines += _table(table) if table[1:] else ["No changes.", ""]
+    lines += _table(table) if table[1:] else [no_changes(comparison), ""]
     lines += [f"LOST: {len(comparison.lost)}, GAINED: {len(comparison.gained)}", ""]
     if view.by_app:
         lines += _table(application_table(comparison, view))

@@ -128,6 +128,12 @@ def note_lines(comparison: Comparison, view: View) -> list[str]:
     return ["", *lines] if lines else []
 
 
+def no_changes(comparison: Comparison) -> str:
+    """A GPU that has none of what the user selected may well have changed."""
+    idle = comparison.lacking and not comparison.changes
+    return "Nothing to compare." if idle else "No changes."
+
+
 def lost_and_gained(comparison: Comparison) -> list[str]:
     return [f"LOST:   {len(comparison.lost)}", f"GAINED: {len(comparison.gained)}"]
 

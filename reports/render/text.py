@@ -10,8 +10,8 @@ from reports.pairing import pick
 from reports.render.numbers import (format_change, format_number, format_percent,
                                     format_shader_changes)
 from reports.render.report import (Report, Section, View, aligned, application_table, cpu_time,
-                                   join_sections, lost_and_gained, note_lines, plain_heading,
-                                   totalled_changes, wrong_lines)
+                                   join_sections, lost_and_gained, no_changes, note_lines,
+                                   plain_heading, totalled_changes, wrong_lines)
 from reports.render.totals import affected_totals
 
 MEAN, MEDIAN = "x\u0304", "x\u0303"
@@ -110,7 +110,7 @@ def _body(section: Section, view: View) -> list[str]:
     elif comparison.affected:
         lines.pop()
     else:
-        lines.append("No changes.")
+        lines.append(no_changes(comparison))
     return lines + note_lines(comparison, view)
 
 

@@ -49,7 +49,7 @@ def test_a_mistake_leaves_nothing_behind(fake, corpus, trace, words, message):
     ("--fail-above=speed=1", "'speed'; the known ones are: instructions"),
     ("-mspeed", "'speed'"), ("-mmax waves", "'max waves'"), ("--derive=cost=2*speed", "'speed'"),
     ("--higher-is-better=speed", "'speed'"), ("--derive=cost=2*(", "expected"),
-    ("-SPS", "no shader has the stage 'PS'"), ("-SFS SIMD61", "no shader has the stage"),
+    ("-SFX", "no shader has the stage 'FX'"), ("-SFS SIMD61", "no shader has the stage"),
 ])
 def test_a_name_that_genc_lacks_is_refused_before_any_run(real, root, option, message):
     result = real("run", "--without=algebraic", option, root / "shaders/arena", status=2)

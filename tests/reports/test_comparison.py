@@ -108,7 +108,7 @@ def test_stage(stage, total, compare_json):
 
 @pytest.mark.parametrize("options, message", [
     (["-m", "cycels"], "no measure is called 'cycels'; the known ones are: instructions, cycles"),
-    (["-S", "PS"], "the stages are: FS"), (["--fail-above", "x=1"], "known ones"),
+    (["-S", "GS"], "the stages are: FS"), (["--fail-above", "x=1"], "known ones"),
     (["--fail-above", "cycles"], "is not like"), (["--labels", "a,b"], "for 1 pair"),
     (["--derive", "cycles=1"], "already a measure"), (["--derive", "a=a+1"], "known ones"),
     (["--derive", "a=cycles**2"], "cycles**2\n           ^"), (["--derive", "a=(1"], "')'"),
