@@ -6,21 +6,30 @@
 #include "input/input_limits.h"
 #include "input/source.h"
 
+#include <glslang/Include/glslang_c_shader_types.h>
 #include <strings.h>
 #include <sys/stat.h>
 
 static const struct stage_suffix {
     const char *suffix;
     enum stage stage;
-    const char *unsupported;
+    glslang_stage_t glslang_stage; /* These two as in struct input_file. */
+    const char *other_stage;
 } stage_suffixes[] = {
-    {".vert", STAGE_VERTEX, NULL},          {".tesc", STAGE_TESS_CONTROL, NULL},
-    {".tese", STAGE_TESS_EVALUATION, NULL}, {".geom", STAGE_GEOMETRY, NULL},
-    {".frag", STAGE_FRAGMENT, NULL},        {".comp", STAGE_COMPUTE, NULL},
-    {".mesh", STAGE_COUNT, "mesh"},         {".task", STAGE_COUNT, "mesh"},
-    {".rgen", STAGE_COUNT, "ray tracing"},  {".rint", STAGE_COUNT, "ray tracing"},
-    {".rahit", STAGE_COUNT, "ray tracing"}, {".rchit", STAGE_COUNT, "ray tracing"},
-    {".rmiss", STAGE_COUNT, "ray tracing"}, {".rcall", STAGE_COUNT, "ray tracing"},
+    {".vert", .stage = STAGE_VERTEX},
+    {".tesc", .stage = STAGE_TESS_CONTROL},
+    {".tese", .stage = STAGE_TESS_EVALUATION},
+    {".geom", .stage = STAGE_GEOMETRY},
+    {".frag", .stage = STAGE_FRAGMENT},
+    {".comp", .stage = STAGE_COMPUTE},
+    {".mesh", STAGE_COMPUTE, GLSLANG_STAGE_MESH, "mesh"},
+    {".task", STAGE_COMPUTE, GLSLANG_STAGE_TASK, "mesh"},
+    {".rgen", STAGE_COMPUTE, GLSLANG_STAGE_RAYGEN, "ray tracing"},
+    {".rint", STAGE_COMPUTE, GLSLANG_STAGE_INTERSECT, "ray tracing"},
+    {".rahit", STAGE_COMPUTE, GLSLANG_STAGE_ANYHIT, "ray tracing"},
+    {".rchit", STAGE_COMPUTE, GLSLANG_STAGE_CLOSESTHIT, "ray tracing"},
+    {".rmiss", STAGE_COMPUTE, GLSLANG_STAGE_MISS, "ray tracing"},
+    {".rcall", STAGE_COMPUTE, GLSLANG_STAGE_CALLABLE, "ray tracing"},
 };
 
 /* Words that only Vulkan's GLSL has, if they follow the given token. */
@@ -243,8 +252,6 @@ static void expand(struct includer *includer, const char *path, const char *text
 void input_open_glsl(struct arena *arena, struct input_file *file, struct input_bytes bytes)
 {
     const struct stage_suffix *suffix = suffix_of(file->path);
-    if (suffix->unsupported)
-        refuse(arena, "%s: %s shaders are not supported", file->path, suffix->unsupported);
     struct includer includer = {arena, file, {arena, "", {0}}, .line = 1};
     expand(&includer, file->path, input_clean_text(arena, file->path, bytes).data, 0);
 
@@ -254,7 +261,9 @@ void input_open_glsl(struct arena *arena, struct input_file *file, struct input_
     file->sections = section;
     file->section_count = 1;
     file->separate = true;
-    file->vulkan = is_for_vulkan(section->text);
+    file->other_stage = suffix->other_stage;
+    file->glslang_stage = (int)suffix->glslang_stage;
+    file->vulkan = file->other_stage || is_for_vulkan(section->text);
     file->glsl_version = file->vulkan ? 450 : 110;
     file->source->load = glsl_load_program;
 }

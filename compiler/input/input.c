@@ -71,6 +71,9 @@ static void load(void *argument)
     const struct loading *loading = argument;
     if (loading->index >= loading->file->program_count)
         refuse(loading->arena, "%s: the file holds no program", loading->file->path);
+    if (loading->file->other_stage && !loading->options->other_stages)
+        refuse(loading->arena, "%s: %s shaders are not supported", loading->file->path,
+               loading->file->other_stage);
     loading->file->source->load(loading->arena, loading->file, loading->index, loading->options,
                                 loading->program);
 }

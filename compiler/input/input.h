@@ -63,11 +63,15 @@ struct input_file {
     const char *path;
     const struct input_section *sections; /* In the file's order. None for binary files. */
     uint32_t section_count;
-    uint32_t program_count;      /* 0 for an archive that holds only parts of pipelines. */
-    uint32_t glsl_version;       /* For GLSL without #version: what [require] names, or 110. */
-    bool es, compatibility;      /* The same for the profile. */
-    bool separate;               /* [require] has SSO ENABLED. */
-    bool vulkan;                 /* The GLSL is written for Vulkan. */
+    uint32_t program_count; /* 0 for an archive that holds only parts of pipelines. */
+    uint32_t glsl_version;  /* For GLSL without #version: what [require] names, or 110. */
+    bool es, compatibility; /* The same for the profile. */
+    bool separate;          /* [require] has SSO ENABLED. */
+    bool vulkan;            /* The GLSL is written for Vulkan. */
+    /* For mesh and ray tracing GLSL, which has no `enum stage` and so stands in the place of a
+     * compute shader: what it is called, and its glslang_stage_t. Otherwise NULL and 0. */
+    const char *other_stage;
+    int glslang_stage;
     struct input_source *source; /* Private: what input_load works from. */
 };
 
@@ -77,6 +81,7 @@ struct input_options {
     /* Adds OpLine instructions, for input_position. This bypasses the cache: it is meant for a
      * second attempt at a program that was refused, to find out where the cause lies. */
     bool line_information;
+    bool other_stages; /* Without this, a file that has `other_stage` is refused. */
 };
 
 /* Reads and splits the file; no shader is compiled yet. A file that cannot be used at all is

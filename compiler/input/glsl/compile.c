@@ -76,7 +76,8 @@ static void describe_target(struct compilation *job)
     set_driver_limits(&job->resources);
     job->input = (glslang_input_t){
         .language = GLSLANG_SOURCE_GLSL,
-        .stage = glslang_stages[job->stage],
+        .stage = job->file->other_stage ? (glslang_stage_t)job->file->glslang_stage
+                                        : glslang_stages[job->stage],
         .default_version = 100,
         .default_profile = GLSLANG_NO_PROFILE,
         .messages = GLSLANG_MSG_RELAXED_ERRORS_BIT | GLSLANG_MSG_SUPPRESS_WARNINGS_BIT,

@@ -25,6 +25,7 @@ static XXH128_hash_t hash_source(struct arena *arena, const struct input_file *f
     size_t count = 0;
     parts[count++] = (uint64_t)file->glsl_version << 8 | file->es << 4 | file->compatibility << 3 |
                      file->separate << 2 | file->vulkan << 1 | uses_passthrough(file);
+    parts[0] |= (uint64_t)file->glslang_stage << 48;
     for (enum stage stage = 0; stage < STAGE_COUNT; stage++)
         for (uint32_t i = 0; i < file->section_count; i++) {
             const struct input_section *section = &file->sections[i];

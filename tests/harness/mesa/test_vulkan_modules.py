@@ -121,3 +121,23 @@ def test_a_module_that_needs_more_than_the_gpu_has_is_refused(worker):
     assert "needs shaderFloat64, which the GPU lacks" in result.refusals["double.spv"]
     assert "needs maxBoundDescriptorSets of 51" in result.refusals["set.spv"]
     assert list(worker.files("kbl", files).counts) == ["double.spv"]
+
+
+def test_mesh_and_task_glsl_counts_as_its_module_does(worker):
+    start = "#version 460\n#extension GL_EXT_mesh_shader : require\n"
+    texts = {"task": start + "void main() { EmitMeshTasksEXT(gl_WorkGroupID.x, 1, 1); }\n",
+             "mesh": start + "layout(points, max_vertices = 1, max_primitives = 1) out;\n"
+                             "void main() { SetMeshOutputsEXT(gl_WorkGroupID.x & 1, 1); }\n"}
+    files = {f"a.{suffix}": text.encode() for suffix, text in texts.items()}
+    files |= {f"{suffix}.spv": spirv(suffix, text) for suffix, text in texts.items()}
+    result = worker.files("dg2", files, ANV_MESH_SHADER="1")
+    assert not result.refusals
+    for suffix in texts:
+        assert result.instructions(f"a.{suffix}", suffix)
+        assert result.counts[f"a.{suffix}"] == result.counts[f"{suffix}.spv"]
+
+
+def test_one_text_is_cached_apart_for_each_stage(worker):
+    text = b"#version 460\nvoid main() {}\n"
+    result = worker.files(ANV, {"a.rgen": text, "a.mesh": text})
+    assert "ayTracing" in result.refusals["a.rgen"] and "ayTracing" not in result.refusals["a.mesh"]

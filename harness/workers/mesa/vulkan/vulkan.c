@@ -45,15 +45,18 @@ const char *vulkan_driver_version(const struct vulkan_driver *driver)
 
 static void plan_glsl(struct job *job)
 {
-    const struct input_program *program =
-        input_load(job->plan.arena, job->file, job->index,
-                   &(struct input_options){.cache_folder = job->driver->cache_folder});
+    const struct input_program *program = input_load(
+        job->plan.arena, job->file, job->index,
+        &(struct input_options){.cache_folder = job->driver->cache_folder, .other_stages = true});
     if (program->refusal)
         refuse(job->plan.arena, "%s", program->refusal);
     enum stage stage = 0;
     while (!program->stages[stage].words)
         stage++;
-    plan_bare_module(&job->plan, program->stages[stage], (SpvExecutionModel)stage, true);
+    const uint32_t *entry_point = next_instruction(&program->stages[stage], NULL);
+    while (instruction_opcode(entry_point) != SpvOpEntryPoint)
+        entry_point = next_instruction(&program->stages[stage], entry_point);
+    plan_bare_module(&job->plan, program->stages[stage], entry_point[1], true);
     job->plan.source_hash = program->source_hash;
 }
 
