@@ -10,16 +10,29 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* drm-shim reports each capability that a driver asks for and it does not know. */
-#define SHIM_REMARK "DRM_IOCTL_GET_CAP: "
-
 enum { START_SECONDS = 120 };
 
-static const char *without_shim_remarks(const char *text)
+/* What drm-shim and the drivers say of a kernel that is not real. None of it concerns the code. */
+static bool is_shim_remark(const char *line)
 {
-    while (!strncmp(text, SHIM_REMARK, strlen(SHIM_REMARK)) && strchr(text, '\n'))
-        text = strchr(text, '\n') + 1;
-    return text;
+    static const char *const starts[] = {"DRM_IOCTL_GET_CAP: ", "Unknown DRM_IOCTL_MSM_GET_PARAM ",
+                                         "ac_compute_device_uuid's output "};
+    for (size_t i = 0; i < ARRAY_LENGTH(starts); i++)
+        if (!strncmp(line, starts[i], strlen(starts[i])))
+            return true;
+    return false;
+}
+
+static const char *without_shim_remarks(struct arena *arena, const char *text)
+{
+    char *kept = NEW_ARRAY(arena, char, strlen(text) + 1), *end = kept;
+    for (size_t length; *text; text += length) {
+        length = strcspn(text, "\n");
+        length += text[length] == '\n';
+        if (!is_shim_remark(text))
+            end = mempcpy(end, text, length);
+    }
+    return kept;
 }
 
 static void start_opengl(void *argument)
@@ -46,7 +59,7 @@ const char *mesa_drivers_start(struct mesa_drivers *drivers, enum mesa_api api)
     struct mesa_dump dump = mesa_dump_begin(arena);
     const char *cause = arena_attempt(arena, opengl ? start_opengl : start_vulkan, drivers);
     cause = cause ? arena_format(arena, "%s", cause) : NULL;
-    const char *printed = without_shim_remarks(mesa_dump_end(arena, &dump));
+    const char *printed = without_shim_remarks(arena, mesa_dump_end(arena, &dump));
     if (cause)
         target->missing[api] = mesa_target_explain(arena, target, api, cause, printed);
     else if (!drivers->assembly)

@@ -1,5 +1,5 @@
 /* An AMD family is known by the kernel's family number and a revision within that family's range
- * (addrlib's amdgpu_asic_addr.h). The sizes are those of each family's largest part. */
+ * (as addrlib numbers them). The sizes are those of each family's largest part. */
 #include "harness/workers/mesa/gpus.h"
 
 #include <fnmatch.h>

@@ -12,11 +12,11 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-#define EGL_FUNCTIONS(X)                                                                      \
-    X(BindAPI)                                                                                \
-    X(CreateContext)                                                                          \
-    X(GetDisplayDriverName) X(GetError) X(GetPlatformDisplayEXT) X(Initialize) X(MakeCurrent) \
-        X(Terminate)
+// clang-format off
+#define EGL_FUNCTIONS(X) \
+    X(BindAPI) X(CreateContext) X(GetDisplayDriverName) X(GetError) X(GetPlatformDisplayEXT) \
+    X(Initialize) X(MakeCurrent) X(Terminate)
+// clang-format on
 
 struct opengl_context {
     struct {

@@ -7,12 +7,12 @@
 #define GL_GLEXT_PROTOTYPES
 #include <GL/glcorearb.h>
 
-#define OPENGL_FUNCTIONS(X)                                                                   \
-    X(AttachShader)                                                                           \
-    X(CompileShader)                                                                          \
-    X(CreateProgram) X(CreateShader) X(DebugMessageCallback) X(DeleteProgram) X(DeleteShader) \
-        X(Enable) X(GetProgramInfoLog) X(GetProgramiv) X(GetShaderInfoLog) X(GetShaderiv)     \
-            X(LinkProgram) X(ProgramParameteri) X(ShaderSource)
+// clang-format off
+#define OPENGL_FUNCTIONS(X) \
+    X(AttachShader) X(CompileShader) X(CreateProgram) X(CreateShader) X(DebugMessageCallback) \
+    X(DeleteProgram) X(DeleteShader) X(Enable) X(GetProgramInfoLog) X(GetProgramiv) \
+    X(GetShaderInfoLog) X(GetShaderiv) X(LinkProgram) X(ProgramParameteri) X(ShaderSource)
+// clang-format on
 
 struct opengl_functions {
 #define DECLARE(name) __typeof__(gl##name) *name; /* NOLINT(bugprone-macro-parentheses) */
