@@ -191,7 +191,6 @@ int command_run(struct run_context *context, struct options *options)
     if (options->name && !plan.runs.count)
         run_check_name(context->database, plan.naming,
                        gpus_listed(context->arena, &options->run.settings));
-    report_narrow_checks(&report, &plan.corpus);
     /* A shard must match those of other machines, and a baseline that of another checkout. */
     bool shared = options->run.shard.count || options->history.against;
     plan.corpus_hash =

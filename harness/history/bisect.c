@@ -375,7 +375,6 @@ static void check_measure(struct bisection *bisection, const char *measure)
     struct report report = report_prepare(
         context,
         STRINGS(context->arena, arena_format(context->arena, "--measurements=%s", measure)));
-    report_narrow_checks(&report, &bisection->plan.corpus);
     struct compiler good;
     if (report_wants_compiler(&report, &context->options->settings) &&
         !build_cache_compiler(&bisection->cache, bisection->good, &good))

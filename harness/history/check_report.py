@@ -8,7 +8,8 @@ if the options name measures or a stage. Common names are those that schema.sql 
 the output is the file that the report goes to, if any.
 
 The words are a command that prints the log lines of the files that follow it. Names are then
-checked against what it prints for each --sample, or else for a trivial shader of each stage.
+checked against what it prints for each --sample, or else for a trivial shader of each stage. Those
+are compiled for each --gpu, and with --vulkan for both APIs.
 """
 from __future__ import annotations
 
@@ -35,6 +36,7 @@ LAYOUTS = {
     "geom": "layout(points) in; layout(points, max_vertices = 1) out;", "frag": "",
     "comp": "layout(local_size_x = 1) in;",
 }
+ONLY_IN_VULKAN = "layout(push_constant) uniform Constants { float unused; };"
 # A real fragment or compute shader may get a width that a trivial one does not.
 WIDTHS = ("SIMD8", "SIMD16", "SIMD32")
 
@@ -80,20 +82,39 @@ def compile_files(compiler: argparse.Namespace, files: Sequence[str]) -> Run | N
     return run if run.shaders else None
 
 
-def check_with_trivial_shaders(compiler: argparse.Namespace,
-                               options: argparse.Namespace) -> str | None:
-    """Our own workers give every shader of a stage the same measures."""
+def compile_trivial(compiler: argparse.Namespace, words: Sequence[str] = (),
+                    declaration: str = "") -> Run | None:
     with tempfile.TemporaryDirectory() as folder:
         files = [pathlib.Path(folder, f"trivial.{suffix}") for suffix in LAYOUTS]
         for file, layout in zip(files, LAYOUTS.values()):
-            file.write_text(f"#version 450\n{layout}\nvoid main() {{}}\n")
-        run = compile_files(compiler, list(map(str, files)))
+            file.write_text(f"#version 450\n{layout}{declaration}\nvoid main() {{}}\n")
+        return compile_files(compiler, [*words, *map(str, files)])
+
+
+def check_with_several_drivers(compiler: argparse.Namespace,
+                               options: argparse.Namespace) -> str | None:
+    """A measure need only be some driver's. Vulkan has more stages than are tried, so any does."""
+    measures: dict[str, None] = {}
+    for words in [["--option", f"gpu={gpu}"] for gpu in compiler.gpu] or [[]]:
+        runs = [compile_trivial(compiler, words)]
+        if compiler.vulkan:
+            runs.append(compile_trivial(compiler, words, ONLY_IN_VULKAN))
+        if not runs[-1]:
+            return None
+        measures.update((name, None) for run in runs if run for name in run.measures)
+    return report_error(options, measures)
+
+
+def check_with_trivial_shaders(compiler: argparse.Namespace,
+                               options: argparse.Namespace) -> str | None:
+    """Our own workers give every shader of a stage the same measures."""
+    run = compile_trivial(compiler)
     if not run:
         return None
     stages = {shader[1] for shader in run.shaders}
     kinds = {split_stage(stage)[0] for stage in stages}
     stages |= {f"{kind} {width}" for kind in kinds & {"FS", "CS"} for width in WIDTHS}
-    all_compiled = len({shader[0] for shader in run.shaders}) == len(files)
+    all_compiled = len({shader[0] for shader in run.shaders}) == len(LAYOUTS)
     return report_error(options, run.measures, stages if all_compiled else ())
 
 
@@ -111,12 +132,15 @@ def check_with_sample(compiler: argparse.Namespace, options: argparse.Namespace)
 def main(words: Sequence[str]) -> str | None:
     end = words.index("--")
     own, report = Parser(), Parser()
-    for name in "--word", "--env", "--sample":
+    for name in "--word", "--env", "--sample", "--gpu":
         own.add_argument(name, action="append", default=[])
+    own.add_argument("--vulkan", action="store_true")
     own.add_argument("--folder")
     own.add_argument("--timeout", type=float)
     add_report_options(report)
     compiler, options = own.parse_args(words[:end]), report.parse_args(words[end + 1:])
+    if compiler.gpu or compiler.vulkan:
+        return check_with_several_drivers(compiler, options)
     if compiler.word:
         check = check_with_sample if compiler.sample else check_with_trivial_shaders
         return check(compiler, options)

@@ -29,18 +29,6 @@ struct report report_prepare(const struct run_context *context, string_list argu
     return report;
 }
 
-void report_narrow_checks(struct report *report, const struct corpus *corpus)
-{
-    const struct compiler_settings *settings = &report->context->options->settings;
-    if (!settings->driver)
-        return;
-    bool one_driver = !gpus_listed(report->context->arena, settings).count;
-    for (uint32_t i = 0; i < corpus->files.count; i++)
-        one_driver &= suffix_is(corpus->files.items[i].name, ".shader_test");
-    if (!one_driver)
-        report->names = REPORT_NAMES_NONE;
-}
-
 /* The builds of genc are kept, so an early one costs nothing. Another compiler's is replaced by the
  * next. */
 bool report_wants_compiler(const struct report *report, const struct compiler_settings *settings)
@@ -54,6 +42,18 @@ static void add_each(struct arena *arena, string_list *words, const char *option
 {
     for (uint32_t i = 0; i < values.count; i++)
         *APPEND(arena, *words) = arena_format(arena, "%s=%s", option, values.items[i]);
+}
+
+/* Each GPU, and each API, has a driver with measures of its own. */
+static void add_drivers(struct arena *arena, string_list *words,
+                        const struct compiler_settings *settings, const struct corpus *corpus)
+{
+    add_each(arena, words, "--gpu", gpus_listed(arena, settings));
+    bool only_opengl = true;
+    for (uint32_t i = 0; i < corpus->files.count; i++)
+        only_opengl &= suffix_is(corpus->files.items[i].name, ".shader_test");
+    if (!only_opengl)
+        ADD_STRINGS(arena, words, "--vulkan");
 }
 
 void report_check_names(struct report *report, const struct compiler *compiler,
@@ -72,6 +72,8 @@ void report_check_names(struct report *report, const struct compiler *compiler,
     add_each(arena, &words, "--word", command.arguments);
     add_each(arena, &words, "--env", command.environment);
     add_each(arena, &words, "--folder", STRINGS(arena, command.folder));
+    if (compiler->settings.driver)
+        add_drivers(arena, &words, &compiler->settings, corpus);
     /* It may read only one kind of input, so it is tried on some of the user's own. */
     uint32_t stride = corpus->files.count / SAMPLE_FILES + 1;
     for (uint32_t i = 0; foreign && i < corpus->files.count; i += stride)

@@ -18,10 +18,6 @@ struct report {
 /* Refuses whatever is wrong with the options no matter what the compiler is. */
 struct report report_prepare(const struct run_context *context, string_list arguments);
 
-/* Leaves names to the report itself where a few trivial shaders cannot tell which exist: Mesa's
- * differ by GPU and by API. */
-void report_narrow_checks(struct report *report, const struct corpus *corpus);
-
 /* Refuses a measure or a stage that this compiler does not have, as far as a few shaders tell. */
 void report_check_names(struct report *report, const struct compiler *compiler,
                         const struct corpus *corpus);

@@ -7,7 +7,11 @@
  * genc reads no variable that changes its code, so it inherits none. */
 #include "harness/pool/environment.h"
 
+#include "harness/system/files.h"
+
 #include <fnmatch.h>
+#include <inttypes.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 /* These steer the drivers of `--driver mesa`. */
@@ -87,6 +91,28 @@ static bool affects_compiler(const struct compiler_settings *settings, const cha
     return (settings->command || settings->driver) && is_listed(mesa_variables, name);
 }
 
+/* Mesa also takes options from two files of the user's. Their hash is kept among the variables, so
+ * that runs which differ in it are told apart in the same ways. */
+static void note_drirc(struct arena *arena, string_list *environment)
+{
+    static const char variable[] = "DRIRC_HASH=";
+    const char *home = getenv("HOME");
+    string_list others = {0};
+    for (uint32_t i = 0; i < environment->count; i++) {
+        const char *assignment = environment->items[i];
+        if (string_starts_with(assignment, "HOME="))
+            home = assignment + strlen("HOME=");
+        if (!string_starts_with(assignment, variable))
+            *APPEND(arena, others) = assignment;
+    }
+    uint64_t shared = file_hash("/etc/drirc");
+    uint64_t own = home ? file_hash(path_join(arena, home, ".drirc")) : 0;
+    if (shared || own)
+        *APPEND(arena, others) =
+            arena_format(arena, "%s%016" PRIx64, variable, file_hash_mix(shared, own));
+    *environment = others;
+}
+
 void environment_inherit(struct arena *arena, struct compiler_settings *settings)
 {
     string_list all = {0};
@@ -94,6 +120,8 @@ void environment_inherit(struct arena *arena, struct compiler_settings *settings
         if (strchr(*assignment, '=') && affects_compiler(settings, name_of(arena, *assignment)))
             *APPEND(arena, all) = *assignment;
     strings_extend(arena, &all, settings->environment);
+    if (settings->command || settings->driver)
+        note_drirc(arena, &all);
 
     /* The last assignment to a name is the one that takes effect. */
     string_list names = {0}, effective = {0};

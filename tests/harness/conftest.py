@@ -59,7 +59,7 @@ def workplace(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", f"{os.path.dirname(sys.executable)}:{os.environ['PATH']}")
     for name, value in {"GATE": tmp_path / "gate", "GIT_CONFIG_GLOBAL": os.devnull,
-                        "XDG_CACHE_HOME": tmp_path / "cache"}.items():
+                        "XDG_CACHE_HOME": tmp_path / "cache", "HOME": tmp_path}.items():
         monkeypatch.setenv(name, str(value))
     for role in "AUTHOR", "COMMITTER":
         monkeypatch.setenv(f"GIT_{role}_NAME", "test")

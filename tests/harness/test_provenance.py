@@ -91,3 +91,13 @@ def test_neither_merge_nor_resume_mixes(name, options, message, fake):
     cut_short(fake)
     assert message in fake(*words, status=2, **having(**{name: "2"})).stderr
     fake(*words, **having(**{name: "1"}))
+
+
+def test_an_edit_to_drirc_is_a_change_of_environment(fake, tmp_path):
+    for name in "first", "second":
+        (tmp_path / ".drirc").write_text(f"<driconf><!-- {name} --></driconf>")
+        fake("run", "--name", name, COMMAND, "corpus")
+    assert fake("compare").stderr.count("DRIRC_HASH=") == 2
+    cut_short(fake)
+    assert "DRIRC_HASH" in fake("run", "--resume", "--name=first", status=2).stderr
+    fake("run", "--resume", "--name=second")

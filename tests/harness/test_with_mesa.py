@@ -61,3 +61,22 @@ def test_gpus_says_what_is_there_and_what_is_missing(mesa, real):
     pathlib.Path("empty").mkdir()
     listing = real("gpus", "--option=gpu=navi21", "--option=build=empty").stdout
     assert "nothing here" in listing and "missing for Vulkan: " in listing
+
+
+def test_a_mistyped_measure_is_refused_before_any_run(mesa, real, repository, installed_folder):
+    repository.commit()
+    words = ("--option=gpu=tgl,navi21", "--against=HEAD", f"--repo={repository.path}", "a.foz",
+             f"--build=ln -sfn {installed_folder} mesa", "--option=build=mesa")
+    assert "VGPRs" in mesa(*words, "-m", "vgpr", status=2).stderr
+    assert not real.query("SELECT * FROM runs")
+    assert "total VGPRs" in mesa(*words, "-m", "vgprs,subgroups per SIMD,sends").stdout
+
+
+@pytest.fixture
+def installed_folder(tmp_path):
+    """A build folder with the system's ANV and RADV."""
+    (tmp_path / "installed").mkdir()
+    for driver in "intel", "radeon":
+        library = next(pathlib.Path("/usr/lib").glob(f"*/libvulkan_{driver}.so"))
+        (tmp_path / "installed" / library.name).symlink_to(library)
+    return tmp_path / "installed"
