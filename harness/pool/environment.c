@@ -33,14 +33,22 @@ static const char *const mesa_variables[] = {
     "INTEL_SCALAR_TES", "INTEL_SCALAR_GS", "INTEL_LOWER_DPAS", "INTEL_MESH_HEADER_PACKING",
     "INTEL_MESH_COMPACTION", "INTEL_JAY", "JAY_DEBUG",
     /* Intel's Vulkan drivers. */
-    "ANV_DEBUG", "ANV_ALWAYS_BINDLESS", "ANV_PRIMITIVE_REPLICATION_MAX_VIEWS",
-    "HASVK_ALWAYS_BINDLESS", "anv_assume_full_subgroups*",
+    "ANV_DEBUG", "ANV_ALWAYS_BINDLESS", "ANV_PRIMITIVE_REPLICATION_MAX_VIEWS", "ANV_NO_GPL",
+    "ANV_EXPERIMENTAL_NV_MESH_SHADER", "HASVK_ALWAYS_BINDLESS", "anv_*", "intel_enable_wa_*",
+    "intel_sampler_route_to_lsc", "intel_storage_cache_policy_wt", "fp64_workaround_enabled",
+    "force_indirect_descriptors", "shader_spilling_rate",
     /* AMD. */
     "AMD_DEBUG", "ACO_DEBUG", "RADV_DEBUG", "RADV_PERFTEST", "RADV_EXPERIMENTAL", "RADV_FORCE_VRS",
     "RADV_FORCE_VRS_CONFIG_FILE", "R600_DEBUG", "RADEON_REPLACE_SHADERS", "radeonsi_*", "radv_*",
+    "RADV_TRAP_HANDLER*", "AMD_FORCE_SHADER_USE_ACO", "AMD_IMAGE_OPCODES", "AMD_FAST_HS_MSG",
     /* Adreno, Apple and NVIDIA. */
     "FD_MESA_DEBUG", "IR3_SHADER_DEBUG", "IR3_SHADER_OVERRIDE_PATH", "TU_DEBUG", "AGX_MESA_DEBUG",
-    "ASAHI_MESA_DEBUG", "HK_PERFTEST", "NAK_DEBUG", "NVK_DEBUG",
+    "ASAHI_MESA_DEBUG", "HK_PERFTEST", "NAK_DEBUG", "NVK_DEBUG", "FD_DEV_FEATURES",
+    "IR3_SHADER_BISECT_LO", "IR3_SHADER_BISECT_HI", "TU_DEBUG_FILE", "tu_allow_*", "tu_disable_*",
+    "tu_dont_*", "tu_emulate_*", "tu_enable_*", "tu_ignore_*", "tu_restrict_*", "tu_use_*",
+    "hk_disable_*", "hk_enable_*", "hk_fake_minmax", "hk_image_view_min_lod", "nvk_app_layer",
+    /* A layer may rewrite the shaders. */
+    "VK_INSTANCE_LAYERS",
     /* Which drirc settings apply. */
     "DRIRC_CONFIGDIR", "MESA_DRICONF_EXECUTABLE_OVERRIDE", "MESA_PROCESS_NAME",
     "GALLIUM_PROCESS_NAME",
@@ -58,7 +66,7 @@ static const char *const mesa_variables[] = {
 static const char *const other_driver_variables[] = {
     /* Which driver and GPU it is, and whether shaders are compiled at all. */
     "MESA_LOADER_DRIVER_OVERRIDE", "DRI_PRIME", "MESA_VK_DEVICE_SELECT", "VK_DRIVER_FILES",
-    "VK_ADD_DRIVER_FILES", "VK_ICD_FILENAMES", "VK_INSTANCE_LAYERS", "VK_LOADER_LAYERS_ENABLE",
+    "VK_ADD_DRIVER_FILES", "VK_ICD_FILENAMES", "VK_LOADER_LAYERS_ENABLE",
     "VK_LOADER_DRIVERS_SELECT", "MESA_SHADER_CACHE_DISABLE", "MESA_GLSL_CACHE_DISABLE",
     /* The GPU that drm-shim pretends to be. */
     "INTEL_STUB_GPU_PLATFORM", "INTEL_STUB_GPU_DEVICE_ID", "AMDGPU_GPU_ID", "RADEON_GPU_ID",

@@ -93,6 +93,13 @@ def test_neither_merge_nor_resume_mixes(name, options, message, fake):
     fake(*words, **having(**{name: "1"}))
 
 
+def test_each_vulkan_drivers_drirc_variables_are_stored(fake):
+    names = ["anv_disable_link_time_optimization", "hk_disable_border_emulation", "nvk_app_layer",
+             "radv_split_fma", "tu_enable_softfloat32"]
+    fake("run", COMMAND, "corpus", **having(tu_password="x", **dict.fromkeys(names, "true")))
+    assert fake.query("SELECT env FROM runs") == [("\n".join(f"{name}=true" for name in names),)]
+
+
 def test_an_edit_to_drirc_is_a_change_of_environment(fake, tmp_path):
     for name in "first", "second":
         (tmp_path / ".drirc").write_text(f"<driconf><!-- {name} --></driconf>")

@@ -130,7 +130,7 @@ def test_mesh_and_task_glsl_counts_as_its_module_does(worker):
                              "void main() { SetMeshOutputsEXT(gl_WorkGroupID.x & 1, 1); }\n"}
     files = {f"a.{suffix}": text.encode() for suffix, text in texts.items()}
     files |= {f"{suffix}.spv": spirv(suffix, text) for suffix, text in texts.items()}
-    result = worker.files("dg2", files, ANV_MESH_SHADER="1")
+    result = worker.files("dg2", files)
     assert not result.refusals
     for suffix in texts:
         assert result.instructions(f"a.{suffix}", suffix)
