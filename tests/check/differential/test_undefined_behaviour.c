@@ -80,6 +80,13 @@ static void a_difference_that_is_always_excused_is_unchecked(void **state)
            VERDICT_UNCHECKED, "undefined behaviour");
 }
 
+static void open_integers_are_not_close_as_floats(void **state)
+{
+#define MARKED(mark) "%s = ishl %i, 40\n%r = ior %s, " mark "\nstore_memory 2, %at, %r"
+    expect(judged(*state, STAGE_COMPUTE, GROUP, MARKED("0x41234567"), MARKED("0x41234566")),
+           VERDICT_UNCHECKED, "undefined behaviour");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -87,6 +94,7 @@ int main(void)
         ARENA_TEST(neighbours_may_be_merged_across_a_wrap),
         ARENA_TEST(a_store_out_of_range_may_go_anywhere),
         ARENA_TEST(an_index_past_an_array_may_read_any_element),
+        ARENA_TEST(open_integers_are_not_close_as_floats),
         ARENA_TEST(a_difference_that_is_always_excused_is_unchecked),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -52,6 +52,14 @@ static bool is_nan_or_infinity(enum ir_bit_size size, uint64_t bits)
     return !is_finite_bits((uint32_t)bits) && !(bits & 0x3fffff);
 }
 
+/* An open bound does not tell an integer from a float, but the other run's does. Two integers are
+ * not close for being so as floats. */
+static bool is_other_integer(const struct check_part *part)
+{
+    return part->size == IR_32_BIT && part->actual_bound == ERROR_BOUND_NONE &&
+           part->expected != part->actual;
+}
+
 static void count_parts(struct check_evidence *evidence, struct check_parts *parts)
 {
     for (struct check_part *part = parts->items; part < parts->items + parts->count; part++) {
@@ -67,7 +75,7 @@ static void count_parts(struct check_evidence *evidence, struct check_parts *par
                  is_nan_or_infinity(part->size, part->actual))
             evidence->not_finite++;
         else
-            ++*(close ? &evidence->open_close : &evidence->open_apart);
+            ++*(close && !is_other_integer(part) ? &evidence->open_close : &evidence->open_apart);
     }
 }
 
