@@ -12,7 +12,7 @@ struct lavapipe_limits {
 };
 
 /* Refuses a shader that lavapipe cannot run. `program` gives the bindings. */
-struct lavapipe *lavapipe_open(struct arena *arena, const struct input_stage *stage,
+struct lavapipe *vk_open(struct arena *arena, const struct input_stage *stage,
                                const struct ir_program *program, struct lavapipe_limits *limits);
 
 /* Memory of zeros, which lasts until `lavapipe_release`. */
@@ -22,11 +22,11 @@ struct lavapipe_buffer {
     uint32_t size;
 };
 
-struct lavapipe_buffer lavapipe_allocate(struct lavapipe *lavapipe, uint32_t size);
-void lavapipe_release(struct lavapipe *lavapipe);
+struct lavapipe_buffer lavapipe_allocate(struct lavapipe *vk, uint32_t size);
+void lavapipe_release(struct lavapipe *vk);
 
 /* `buffers` is by resource. There is one workgroup, at `position`. */
-void lavapipe_dispatch(struct lavapipe *lavapipe, const struct lavapipe_buffer *buffers,
+void lavapipe_dispatch(struct lavapipe *vk, const struct lavapipe_buffer *buffers,
                        const void *push_constants, const uint32_t position[3]);
 
 static inline bool is_bound_buffer(const struct ir_resource *resource)
