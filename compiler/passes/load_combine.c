@@ -148,6 +148,10 @@ static void visit_store(struct combiner *combiner, struct access_site *store)
     const struct ir_inst *inst = &shader->insts[store->at];
     if (inst->op != IR_STORE_MEMORY && inst->op != IR_STORE_OUTPUT)
         return;
+    /* With robust access, a store past the end is lost, and a load from there must give 0. */
+    if (inst->op == IR_STORE_MEMORY && shader->program->robust &&
+        shader->program->resources.items[inst->index].kind == IR_RESOURCE_STORAGE)
+        return;
     /* A helper pixel's store does nothing, and a derivative could show what it loads instead. */
     if (combiner->last_derivative > (combiner->loops.count ? combiner->loops.items[0] : store->at))
         return;
