@@ -136,7 +136,8 @@ uint64_t ir_evaluate_sized(unsigned op, enum ir_bit_size size, unsigned float_mo
 {
     assert(ir_op_is(op, IR_ARITHMETIC) && ir_op_sizes(op) & 1u << size);
     struct evaluation on = {op, float_modes, size, ir_result_size(op, size)};
-    if (size == IR_32_BIT && on.result_size == IR_32_BIT && !float_modes)
+    if (size == IR_32_BIT && on.result_size == IR_32_BIT &&
+        !(float_modes & (IR_TOWARD_ZERO_32 | IR_KEEP_DENORMALS_32)))
         return ir_evaluate(op, (uint32_t)a, (uint32_t)b, (uint32_t)c);
     if (!rounds_toward_zero(&on) || op == IR_F2F16_RTNE || ir_op_lowering(op) || op == IR_PACK_HALF)
         return evaluate(&on, a, b, c) & ir_all_ones(on.result_size);

@@ -65,7 +65,8 @@ static inline float bound_of(const struct format *format, struct number number)
     if (!(number.radius < format->largest))
         return ERROR_BOUND_UNKNOWN;
     return number.exact ? -(float)MAX(number.radius, ERROR_BOUND_LEAST_RADIUS)
-                        : (float)(number.radius + format->least);
+                        : (float)((number.radius + format->least) *
+                                  (format->size == IR_64_BIT ? 1 + FLT_EPSILON : 1));
 }
 
 static inline double effective_radius(const struct format *format, struct number number)
