@@ -20,7 +20,8 @@ static const struct intel_generation gen9 = {
                .cube_image_size = true,
                .non_uniform = true,
                .advanced_blend = true,
-               .image_formats = true},
+               .image_formats = true,
+               .wide_image_atomics = true},
 };
 
 /* Bytes can be read, but a result must be at least a word. Division and the roundings have one

@@ -39,7 +39,8 @@ struct intel_generation {
         bool cube_image_size;  /* Counting a storage image's layers in cubes, not in faces. */
         bool non_uniform;      /* Accessing different resources in the channels of a thread. */
         bool advanced_blend;
-        bool image_formats; /* Reading normalised and packed formats. */
+        bool image_formats;      /* Reading normalised and packed formats. */
+        bool wide_image_atomics; /* Those on 64-bit texels. */
     } lowers;
 };
 

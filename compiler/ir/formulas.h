@@ -148,14 +148,16 @@ static inline void ir_emit_vector(struct ir_builder *builder, struct ir_inst ins
         components[which] = ir_component(builder, vector, which);
 }
 
-/* A bit for each source of an access that indexes resources or samplers, and that is not known to
- * be the same in all channels. */
+/* A bit for each source of an access that indexes resources or samplers or offsets texels, and that
+ * is not known to be the same in all channels. */
 static inline uint32_t ir_varying_indices(const struct ir_shader *shader,
                                           const struct ir_inst *inst, const ir_ref *sources)
 {
-    uint32_t indices = inst->op == IR_TEXTURE ? 1u << IR_TEXTURE_RESOURCE | 1u << IR_TEXTURE_SAMPLER
-                       : ir_op_is(inst->op, IR_IMAGE) ? 1u << IR_IMAGE_RESOURCE
-                                                      : 1u << IR_MEMORY_RESOURCE;
+    uint32_t indices =
+        inst->op == IR_TEXTURE
+            ? 1u << IR_TEXTURE_RESOURCE | 1u << IR_TEXTURE_SAMPLER | 1u << IR_TEXTURE_OFFSETS
+        : ir_op_is(inst->op, IR_IMAGE) ? 1u << IR_IMAGE_RESOURCE
+                                       : 1u << IR_MEMORY_RESOURCE;
     uint32_t varying = 0;
     for (unsigned which = 0; which < inst->count; which++) {
         if (indices >> which & 1 && !ir_op_is(shader->insts[sources[which]].op, IR_THREAD_WIDE))

@@ -442,7 +442,7 @@ enum ir_stage_mask {
                {IMMEDIATE("offset_v", SIGNED, DETAIL + 18, 4), OPTIONAL, LABELLED}, \
                {IMMEDIATE("offset_r", SIGNED, DETAIL + 22, 4), OPTIONAL, LABELLED}, \
                {IMMEDIATE("bindless_sampler", NUMBER, DETAIL + 26, 1), OPTIONAL, LABELLED}, \
-               NAMED("min_lod", IR_TEXTURE_MIN_LOD)), \
+               NAMED("offsets", IR_TEXTURE_OFFSETS), NAMED("min_lod", IR_TEXTURE_MIN_LOD)), \
       .resources = KIND(TEXTURE) | KIND(IMAGE)) \
     /* [enum ir_memory_source] resource; an atomic's detail is an enum ir_atomic */ \
     X(LOAD_UBO,         "load_ubo",         ANY,   "*", \
@@ -479,7 +479,7 @@ enum ir_stage_mask {
       IR_EFFECT | IR_VECTOR | IR_IMAGE | IR_MUTABLE, \
       OPERANDS({WORD("operation", DETAIL, atomics)}, RESOURCE, TEXEL, DATA(IR_IMAGE_DATA), \
                MORE("data_y", IR_IMAGE_DATA + 1), ELEMENT(IR_IMAGE_RESOURCE)), \
-      .resources = KIND(IMAGE)) \
+      .resources = KIND(IMAGE), .sizes = IR_AT_32 | IR_AT_64) \
     X(BARRIER,          "barrier",          VOID,  "",    IR_EFFECT | IR_FENCE, SOURCES, \
       .stages = IR_IN_TCS | IR_IN_CS) \
     X(MEMORY_BARRIER,   "memory_barrier",   VOID,  "",    IR_EFFECT | IR_FENCE, SOURCES) \

@@ -99,11 +99,20 @@ enum ir_texture_source {
     IR_TEXTURE_REFERENCE,
     IR_TEXTURE_RESOURCE, /* Added to the resource's number. The same in all running channels. */
     IR_TEXTURE_SAMPLER,  /* Likewise, for the sampler's. */
-    IR_TEXTURE_DDX,      /* Three. For a gather, two texel offsets that are not constant. */
+    /* Texel offsets that are not constant, likewise the same in all running channels: four bits for
+     * each axis, from u in bits 8 to 11 down to r. Never for a gather. */
+    IR_TEXTURE_OFFSETS,
+    IR_TEXTURE_DDX, /* Three. For a gather, two texel offsets that are not constant. */
     IR_TEXTURE_DDY = IR_TEXTURE_DDX + 3,
     IR_TEXTURE_MIN_LOD = IR_TEXTURE_DDY + 3,
     IR_TEXTURE_SOURCE_COUNT,
 };
+
+/* Where an axis lies in IR_TEXTURE_OFFSETS. */
+static inline uint32_t ir_offset_shift(unsigned axis)
+{
+    return 8 - 4 * axis;
+}
 
 /* A sparse texture access is 5 wide. Its last component is a boolean: the texels are resident. */
 enum { IR_RESIDENCY = 4, IR_MAX_WIDTH };

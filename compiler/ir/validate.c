@@ -257,8 +257,10 @@ static void check_texture(const struct validator *validator, const struct ir_ins
     REQUIRE(kind == IR_SAMPLE_GRADIENT ? across && down : !down && (!across || kind == IR_GATHER),
             "gradients belong to sample_gradient, which needs both");
     REQUIRE(!texture.gather_component || kind == IR_GATHER, "only a gather picks a component");
-    REQUIRE(kind < IR_FETCH || !(texture.offset_u || texture.offset_v || texture.offset_r),
-            "a fetch or a query takes no offsets");
+    bool has_offsets = texture.offset_u || texture.offset_v || texture.offset_r;
+    REQUIRE(kind < IR_FETCH || !has_offsets, "a fetch or a query takes no offsets");
+    REQUIRE(!ir_source(shader, inst, IR_TEXTURE_OFFSETS) || (kind < IR_GATHER && !has_offsets),
+            "`offsets` belongs to a sample that has no constant ones");
 }
 
 static void check_atomic(const struct validator *validator, const struct ir_inst *inst,
@@ -361,7 +363,8 @@ static void check_sizes(const struct validator *validator, const struct ir_inst 
         enum ir_bit_size wanted =
             is_buffer && which == IR_MEMORY_OFFSET && resource->kind == IR_RESOURCE_GLOBAL
                 ? IR_64_BIT
-            : is_buffer ? (which >= IR_MEMORY_DATA ? size : IR_32_BIT)
+            : ir_op_is(inst->op, IR_IMAGE) ? (which >= IR_IMAGE_DATA ? size : IR_32_BIT)
+            : is_buffer                    ? (which >= IR_MEMORY_DATA ? size : IR_32_BIT)
             : ir_op_has_list(inst->op) || ir_source_is_sized(inst->op, which) ? size
                                                                               : IR_32_BIT;
         REQUIRE(!source || ir_bit_size_of(shader, source) == wanted, "source %u must have %u bits",

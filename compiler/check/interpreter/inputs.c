@@ -214,7 +214,7 @@ static float parameter_spread(const struct interpreter_row *rows, unsigned kind,
         if (bound == ERROR_BOUND_NONE)
             continue;
         bound = error_bound_of_number(rows[which].bits[channel], error_bound_of_whole(bound));
-        if (takes_integers(kind) || which == IR_TEXTURE_SAMPLER ||
+        if (takes_integers(kind) || which == IR_TEXTURE_SAMPLER || which == IR_TEXTURE_OFFSETS ||
             (kind == IR_GATHER && which >= IR_TEXTURE_DDX))
             bound = bits_bound(rows[which], channel);
         if (bound > 0)
@@ -234,7 +234,9 @@ static void fill_request(struct world_sample *request, union ir_texture texture,
     const int32_t offsets[3] = {texture.offset_u, texture.offset_v, texture.offset_r};
     for (unsigned axis = 0; axis < 3; axis++) {
         uint32_t across = rows[IR_TEXTURE_DDX + axis].bits[channel];
-        request->offsets[axis] = offsets[axis];
+        uint32_t packed = rows[IR_TEXTURE_OFFSETS].bits[channel];
+        request->offsets[axis] =
+            offsets[axis] + (int32_t)ir_evaluate(IR_IBFE, packed, ir_offset_shift(axis), 4);
         if (texture.kind == IR_GATHER) {
             /* The hardware takes six bits of each. */
             request->offsets[axis] += (int32_t)ir_evaluate(IR_IBFE, across, 0, 6);

@@ -152,6 +152,7 @@ static inline uint32_t gen_sampler_header(int u_offset, int v_offset, int r_offs
     return gather_component << 16 | skipped << 12 | (u_offset & 15) << 8 | (v_offset & 15) << 4 |
            (r_offset & 15);
 }
+enum { GEN_SAMPLER_OFFSETS = 0xfff };
 
 /* The URB. The header bit is always set: the handles are the header. */
 enum gen_urb_operation { GEN_URB_WRITE = 7, GEN_URB_READ = 8 };

@@ -7,7 +7,8 @@
 
 static const struct intel_lowering lowerings[] = {
     {"lower_textures", intel_lower_textures},
-    {"lower_non_uniform", intel_lower_non_uniform}, /* After that, which can add an access. */
+    {"lower_image_atomics", intel_lower_image_atomics},
+    {"lower_non_uniform", intel_lower_non_uniform}, /* After those, which change the accesses. */
     {"lower_multiview", intel_lower_multiview},
     {"lower_blend", intel_lower_blend},
     {"lower_image_formats", intel_lower_image_formats},

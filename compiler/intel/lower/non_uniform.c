@@ -1,5 +1,5 @@
-/* A message names one resource and one sampler for all its channels. So an access whose index may
- * differ between channels becomes a loop that serves one index on each trip:
+/* A message names one resource, one sampler and one set of texel offsets for all its channels. So
+ * an access in which these may differ between channels becomes a loop that serves one on each trip:
  *
  *     loop
  *         element = read_first index

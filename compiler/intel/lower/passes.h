@@ -8,6 +8,8 @@
 
 bool intel_lower_textures(struct arena *arena, const struct intel_device *device,
                           struct ir_program *program);
+bool intel_lower_image_atomics(struct arena *arena, const struct intel_device *device,
+                               struct ir_program *program);
 bool intel_lower_non_uniform(struct arena *arena, const struct intel_device *device,
                              struct ir_program *program);
 bool intel_lower_multiview(struct arena *arena, const struct intel_device *device,

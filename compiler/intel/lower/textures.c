@@ -55,7 +55,7 @@ static ir_ref biased_level(struct ir_builder *builder, const struct ir_inst *loo
 {
     ir_ref asked[IR_TEXTURE_DDX], levels[2];
     memcpy(asked, sources, sizeof asked);
-    asked[IR_TEXTURE_LOD] = asked[IR_TEXTURE_REFERENCE] = IR_NONE;
+    asked[IR_TEXTURE_LOD] = asked[IR_TEXTURE_REFERENCE] = asked[IR_TEXTURE_OFFSETS] = IR_NONE;
     union ir_texture texture = {.bits = lookup->detail};
     struct ir_inst query = *lookup;
     query.count = IR_TEXTURE_DDX;
@@ -164,7 +164,8 @@ static bool lowers_minimum_level(const struct ir_shader *shader, const struct ir
     return texture.kind == IR_SAMPLE_GRADIENT &&
            (texture.offset_u || texture.offset_v || texture.offset_r || texture.bindless_sampler ||
             texture.sampler >= GEN_SAMPLERS_IN_GROUP || inst->width > IR_RESIDENCY ||
-            ir_source(shader, inst, IR_TEXTURE_SAMPLER));
+            ir_source(shader, inst, IR_TEXTURE_SAMPLER) ||
+            ir_source(shader, inst, IR_TEXTURE_OFFSETS));
 }
 
 /* A comparison reports resident texels as missing if they have 64 bits. */

@@ -105,10 +105,13 @@ static void plan_predicated_arm(const struct ir_shader *shader, struct select_an
     values[inst->src[3 - info->predicated_arm]].needs_vector = true;
 }
 
+/* A message takes texel offsets as it does an index: once, for all its channels. */
 static bool is_resource_index(unsigned op, unsigned which)
 {
     switch (op) {
-    case IR_TEXTURE: return which == IR_TEXTURE_RESOURCE || which == IR_TEXTURE_SAMPLER;
+    case IR_TEXTURE:
+        return which == IR_TEXTURE_RESOURCE || which == IR_TEXTURE_SAMPLER ||
+               which == IR_TEXTURE_OFFSETS;
     case IR_LOAD_UBO:
     case IR_LOAD_MEMORY:
     case IR_STORE_MEMORY:

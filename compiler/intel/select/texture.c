@@ -106,6 +106,16 @@ static mir_ref make_header(struct selector *selector, uint32_t settings, unsigne
     return header;
 }
 
+static void add_offsets(struct selector *selector, mir_ref header, uint32_t settings,
+                        ir_ref offsets)
+{
+    struct select_source place = element(header, 8, GEN_UD);
+    struct select_source fields = select_emit_op(
+        selector, GEN_AND, select_new_scalar(selector, GEN_UD),
+        select_read_uniform_index(selector, offsets), immediate(GEN_UD, GEN_SAMPLER_OFFSETS));
+    select_emit_unmasked(selector, GEN_OR, 1, place, fields, immediate(GEN_UD, settings));
+}
+
 static mir_ref shared_header(struct selector *selector, uint32_t settings, unsigned sampler)
 {
     enum stage stage = selector->shader->stage;
@@ -210,6 +220,11 @@ void select_texture(struct selector *selector, ir_ref at)
                                            ~wanted & 0xf, texture.gather_component);
     bool sparse = used >> IR_RESIDENCY & 1;
     settings |= sparse ? GEN_SAMPLER_RESIDENCY : 0;
+    ir_ref offsets = sources[IR_TEXTURE_OFFSETS];
+    if (offsets && ir_is_const(selector->shader, offsets)) {
+        settings |= inst_of(selector, offsets)->index & GEN_SAMPLER_OFFSETS;
+        offsets = IR_NONE;
+    }
     if (filters && sources[IR_TEXTURE_SAMPLER] && texture.bindless_sampler) {
         message.header = make_header(selector, settings, 0);
         select_address_bindless_sampler(selector, element(message.header, 12, GEN_UD), sampler,
@@ -222,11 +237,14 @@ void select_texture(struct selector *selector, ir_ref at)
         /* The listing and the validator see only the constant part of a descriptor. */
         surface = message.handle.value ? surface : 0;
         sampler = 0;
-    } else if (sparse || texture.offset_u || texture.offset_v || texture.offset_r ||
-               sampler >= GEN_SAMPLERS_IN_GROUP || texture.kind == IR_GATHER ||
-               type == GEN_SAMPLEINFO) {
+    } else if (offsets) {
+        message.header = make_header(selector, 0, sampler);
+    } else if (sparse || settings & GEN_SAMPLER_OFFSETS || sampler >= GEN_SAMPLERS_IN_GROUP ||
+               texture.kind == IR_GATHER || type == GEN_SAMPLEINFO) {
         message.header = shared_header(selector, settings, sampler);
     }
+    if (offsets)
+        add_offsets(selector, message.header, settings, offsets);
 
     /* A compressed multisample surface says first where each of a pixel's samples is kept. */
     const struct select_source *control = NULL;

@@ -106,13 +106,13 @@ static ir_ref buffer_atomic(struct spirv_translator *translator, struct spirv_po
 }
 
 static ir_ref image_atomic(struct spirv_translator *translator, spirv_instruction texel,
-                           spirv_instruction words)
+                           enum ir_bit_size size, spirv_instruction words)
 {
     ir_ref data[2] = {0};
-    enum ir_atomic operation = atomic_operands(translator, words, IR_32_BIT, data);
+    enum ir_atomic operation = atomic_operands(translator, words, size, data);
     if (operation == IR_ATOMIC_FMIN || operation == IR_ATOMIC_FMAX)
         spirv_unsupported(translator, "atomic minima and maxima of floats in images");
-    return spirv_image_atomic(translator, texel, operation, data);
+    return spirv_image_atomic(translator, texel, operation, size, data);
 }
 
 void spirv_translate_atomic(struct spirv_translator *translator, spirv_instruction words)
@@ -128,10 +128,8 @@ void spirv_translate_atomic(struct spirv_translator *translator, spirv_instructi
     if (type->has_sizes && (type->scalar == IR_FLOAT || type->bit_size != IR_64_BIT))
         refuse(translator->arena, "atomics on %u-bit %s are not supported", ir_bits(type->bit_size),
                type->scalar == IR_FLOAT ? "floats" : "integers");
-    if (type->has_sizes && pointer->texel)
-        spirv_unsupported(translator, "64-bit atomics in images");
     fence_if(translator, semantics, SpvMemorySemanticsReleaseMask);
-    ir_ref result = pointer->texel ? image_atomic(translator, pointer->texel, words)
+    ir_ref result = pointer->texel ? image_atomic(translator, pointer->texel, type->bit_size, words)
                                    : buffer_atomic(translator, *pointer, type, words);
     fence_if(translator, semantics, SpvMemorySemanticsAcquireMask);
     if (has_result)

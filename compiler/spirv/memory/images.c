@@ -101,7 +101,7 @@ void spirv_translate_image_access(struct spirv_translator *translator, spirv_ins
 }
 
 ir_ref spirv_image_atomic(struct spirv_translator *translator, spirv_instruction texel,
-                          enum ir_atomic operation, const ir_ref data[2])
+                          enum ir_atomic operation, enum ir_bit_size size, const ir_ref data[2])
 {
     const struct spirv_pointer *pointer = spirv_pointer_of(translator, texel[3]);
     require(translator, pointer->type->kind == TYPE_IMAGE, "a texel pointer has no image");
@@ -113,6 +113,7 @@ ir_ref spirv_image_atomic(struct spirv_translator *translator, spirv_instruction
     struct ir_inst inst = address_texel(translator, &image, IR_IMAGE_ATOMIC, texel, 4, sources);
     inst.count = ARRAY_LENGTH(sources);
     inst.width = 1;
+    inst.bit_size = size;
     inst.detail = operation;
     spirv_emit_access(translator, inst, sources, &result);
     return result;

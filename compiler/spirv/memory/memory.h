@@ -97,6 +97,6 @@ void spirv_translate_query(struct spirv_translator *translator, spirv_instructio
 void spirv_translate_residency(struct spirv_translator *translator, spirv_instruction words);
 void spirv_translate_image_access(struct spirv_translator *translator, spirv_instruction words);
 ir_ref spirv_image_atomic(struct spirv_translator *translator, spirv_instruction texel,
-                          enum ir_atomic operation, const ir_ref data[2]);
+                          enum ir_atomic operation, enum ir_bit_size size, const ir_ref data[2]);
 
 #endif

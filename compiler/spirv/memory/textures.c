@@ -120,6 +120,9 @@ void spirv_emit_texture(struct spirv_translator *translator, const struct spirv_
                            .width = count,
                            .index = image->resource,
                            .detail = texture.bits};
+    /* Nothing promises that offsets are the same in all channels. */
+    if (sources[IR_TEXTURE_OFFSETS])
+        inst.flags = IR_NON_UNIFORM;
     spirv_emit_access(translator, inst, sources, results);
 }
 
@@ -163,18 +166,35 @@ static void set_level(struct lookup *lookup, const struct spirv_image_operands *
         lookup->sources[IR_TEXTURE_MIN_LOD] = least;
 }
 
+static ir_ref pack_offsets(struct ir_builder *builder, const ir_ref *offset, uint32_t axes)
+{
+    ir_ref packed = ir_const(builder, 0);
+    for (uint32_t axis = 0; axis < axes; axis++) {
+        ir_ref field = ir_binary_imm(builder, IR_IAND, offset[axis], 15);
+        packed = ir_binary(builder, IR_IOR, packed,
+                           ir_binary_imm(builder, IR_ISHL, field, ir_offset_shift(axis)));
+    }
+    return packed;
+}
+
 static void set_offset(struct lookup *lookup, const ir_ref *offset)
 {
     struct spirv_translator *translator = lookup->translator;
     int32_t constants[3] = {0};
-    bool in_header = true;
+    bool in_header = true, in_range = true;
     for (uint32_t axis = 0; axis < lookup->image.axes; axis++) {
         const struct ir_inst *inst = inst_at(translator, offset[axis]);
-        in_header &= inst->op == IR_CONST && inst->index + 8 < 16;
+        in_range &= inst->op != IR_CONST || inst->index + 8 < 16;
+        in_header &= inst->op == IR_CONST && in_range;
         constants[axis] = (int32_t)inst->index;
     }
-    if (!in_header && (lookup->texture.kind != IR_GATHER || lookup->image.axes != 2))
-        spirv_unsupported(translator, "texel offsets that are not constants from -8 to 7");
+    if (lookup->texture.kind == IR_GATHER)
+        require(translator, in_header || lookup->image.axes == 2, "only a 2D gather has an offset");
+    else if (!in_range)
+        spirv_unsupported(translator, "texel offsets outside -8 to 7");
+    else if (!in_header)
+        lookup->sources[IR_TEXTURE_OFFSETS] =
+            pack_offsets(&translator->builder, offset, lookup->image.axes);
     lookup->texture.offset_u = in_header ? constants[0] : 0;
     lookup->texture.offset_v = in_header ? constants[1] : 0;
     lookup->texture.offset_r = in_header ? constants[2] : 0;

@@ -42,9 +42,9 @@
     X(SubgroupBallotKHR) X(SubgroupVoteKHR) X(IntegerFunctions2INTEL) \
     X(DotProduct) X(DotProductInputAll) X(DotProductInput4x8Bit) X(DotProductInput4x8BitPacked) \
     X(FragmentShaderPixelInterlockEXT) X(FragmentShaderSampleInterlockEXT) X(ShaderClockKHR) \
-    X(ExpectAssumeKHR) \
+    X(ExpectAssumeKHR) X(Int64ImageEXT) \
     /* What these permit is refused where it is used, which may be in another entry point. */ \
-    X(Int64ImageEXT) X(Float16ImageAMD) X(Linkage) X(StorageImageMultisample) X(ImageMSArray) \
+    X(Float16ImageAMD) X(Linkage) X(StorageImageMultisample) X(ImageMSArray) \
     X(ImageGatherBiasLodAMD) X(ImageReadWriteLodAMD) X(FragmentMaskAMD) X(ImageFootprintNV) \
     X(Groups) X(GroupNonUniformPartitionedNV) \
     X(AtomicFloat16AddEXT) X(AtomicFloat32AddEXT) X(AtomicFloat64AddEXT) \

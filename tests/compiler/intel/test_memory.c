@@ -276,6 +276,19 @@ static void robust_access_clears_what_is_pushed_from_past_the_end(void **state)
                     "output 4, %a\noutput 5, %b\noutput 6, %c\noutput 7, %d\n");
 }
 
+static void offsets_that_vary_go_in_the_header(void **state)
+{
+    run_compute(
+        state, "",
+        "%u = u2f32 %i\n"
+        "%a = texture.1 sample_lod, resource=7, at=%u, %u, lod=1.0, offsets=%word\n"
+        "%b = texture.5 sample_lod, resource=7, at=%u, %u, lod=2.0, offsets=%low, "
+        "sampler_index=%pick, bindless_sampler=1\n"
+        "%c = texture.2 sample_lod, resource=7, at=%u, %u, lod=3.0, offsets=0xf70, sampler=20\n"
+        "store_memory resource=2, offset=%own, data=%a.x, %b.z, %b.s, %c.y\n",
+        EXPECT({"sample_l", 3}));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -295,6 +308,7 @@ int main(void)
         ARENA_TEST(subgroups_are_threads),
         ARENA_TEST(the_interlock_waits_for_earlier_pixels),
         ARENA_TEST(robust_access_clears_what_is_pushed_from_past_the_end),
+        ARENA_TEST(offsets_that_vary_go_in_the_header),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -168,6 +168,59 @@ static void images_are_stored_loaded_and_updated(void **state)
     ASSERT_WORDS(run->texel_place, 1, 2, 3);
 }
 
+static void an_atomic_on_a_64_bit_texel_finds_its_address(void **state)
+{
+    /* Texel (2 + i, 1, 1), in a view that begins at (1, 28) and has 4 rows to a layer: so column
+     * 3 + i of row 33. The view is 5 wide, which leaves out the last invocation. */
+    static const uint32_t offsets[2][3] = {
+        {33 * 128 + 24, 33 * 128 + 32, 33 * 128 + 40},
+        {4096 + 512 + 16 + 8, 4096 + 1024 + 16, 4096 + 1024 + 16 + 8}};
+    for (uint32_t tiled = 0; tiled < 2; tiled++) {
+        struct run *run = prepare_kernel(
+            *state,
+            "#extension GL_EXT_shader_image_int64 : enable\n#extension GL_ARB_gpu_shader_int64 : "
+            "enable\n"
+            "layout(set = 0, binding = 1, r64ui) uniform u64image2DArray m[2];",
+            "results[i] = uint(imageAtomicAdd(m[1], ivec3(2u + i, 1, 1), 1ul << 32));");
+        const struct ir_program *program = run->world.program;
+        uint32_t block = 0;
+        while (strcmp(program->resources.items[block].name, "gl_ImageLayouts") != 0)
+            assert_true(++block < program->resources.count);
+        const uint32_t layout[] = {
+            (uint32_t)RUN_ADDRESS, RUN_ADDRESS >> 32, 128, 4, 5, 2, 2, tiled, 1, 28};
+        memcpy(run->world.buffers[block].words + 12, layout, sizeof layout);
+        for (uint32_t word = 0; word < RUN_BUFFER_WORDS; word += 2)
+            run->memory[word] = 4 * word;
+        const uint32_t *own = offsets[tiled];
+        ASSERT_WORDS(finish_kernel(run), own[0], own[1], own[2], 0);
+        for (unsigned i = 0; i < 3; i++)
+            assert_int_equal(run->memory[own[i] / 4 + 1], 1);
+    }
+}
+
+static void each_invocation_may_have_its_own_offset(void **state)
+{
+    struct run *run = ASSEMBLED_KERNEL(
+        "OpCapability ImageGatherExtended", .interface = "%texture",
+        .decorations = "OpDecorate %texture Binding 1",
+        .declarations =
+            "%image = OpTypeImage %float 3D 0 0 0 1 Unknown\n"
+            "%sampled = OpTypeSampledImage %image\n %to_sampled = OpTypePointer UniformConstant "
+            "%sampled\n"
+            "%texture = OpVariable %to_sampled UniformConstant\n %texel = OpTypeVector %float 4\n"
+            "%triple = OpTypeVector %uint 3\n %point = OpTypeVector %float 3\n"
+            "%origin = OpConstantNull %point\n %level = OpConstantNull %float",
+        .body =
+            "%back = OpSNegate %uint %i\n %offset = OpCompositeConstruct %triple %i %back %two\n"
+            "%t = OpLoad %sampled %texture\n"
+            "%color = OpImageSampleExplicitLod %texel %t %origin Lod|Offset %level %offset\n"
+            "%result = OpCopyObject %uint %i");
+    finish_kernel(run);
+    assert_int_equal(run->sample_count, 4);
+    for (int i = 0; i < 4; i++)
+        ASSERT_WORDS(run->samples[i].offsets, i, -i, 2);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -183,6 +236,8 @@ int main(void)
         READING_TEST(samplers_in_structs_and_arguments_keep_their_identity),
         READING_TEST(vulkan_has_separate_samplers_and_attachments),
         READING_TEST(images_are_stored_loaded_and_updated),
+        READING_TEST(an_atomic_on_a_64_bit_texel_finds_its_address),
+        READING_TEST(each_invocation_may_have_its_own_offset),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -83,7 +83,7 @@ static unsigned source_uses(const struct ir_shader *shader, const struct ir_inst
         unsigned kind = (union ir_texture){.bits = inst->detail}.kind;
         if (which == IR_TEXTURE_RESOURCE || which == IR_TEXTURE_SAMPLER)
             return index;
-        bool integer = (kind >= IR_FETCH && kind != IR_QUERY_LOD) ||
+        bool integer = (kind >= IR_FETCH && kind != IR_QUERY_LOD) || which == IR_TEXTURE_OFFSETS ||
                        (kind == IR_GATHER && which >= IR_TEXTURE_DDX);
         return integer ? USED_AS_INTEGER : USED_AS_FLOAT;
     }
