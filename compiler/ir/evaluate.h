@@ -34,21 +34,6 @@ static inline uint32_t ir_flush(uint32_t bits)
     return bits & 0x7f800000u ? bits : bits & IR_SIGN_BIT;
 }
 
-static inline uint64_t ir_all_ones(enum ir_bit_size size)
-{
-    return UINT64_MAX >> (64 - ir_bits(size));
-}
-
-static inline uint64_t ir_sign_bit(enum ir_bit_size size)
-{
-    return (uint64_t)1 << (ir_bits(size) - 1);
-}
-
-static inline int64_t ir_sign_extend(enum ir_bit_size size, uint64_t bits)
-{
-    return (int64_t)(((bits & ir_all_ones(size)) ^ ir_sign_bit(size)) - ir_sign_bit(size));
-}
-
 /* The value of a float of 16, 32 or 64 bits, and the bits of the nearest one. Both keep denormals.
  */
 double ir_float_value(enum ir_bit_size size, uint64_t bits);

@@ -3,34 +3,13 @@
 #ifndef IR_OPCODES_H
 #define IR_OPCODES_H
 
+#include "ir/bit_size.h"
 #include "support/stage.h"
 
 #include <stdbool.h>
 #include <stdint.h>
 
 enum ir_type { IR_VOID, IR_FLOAT, IR_INT, IR_UINT, IR_BOOL, IR_ANY };
-
-/* 32 bits is 0, so that it is the size of an instruction that names none. */
-enum ir_bit_size { IR_32_BIT, IR_8_BIT, IR_16_BIT, IR_64_BIT, IR_BIT_SIZE_COUNT };
-
-enum ir_size_mask {
-    IR_AT_8 = 1 << IR_8_BIT,
-    IR_AT_16 = 1 << IR_16_BIT,
-    IR_AT_32 = 1 << IR_32_BIT,
-    IR_AT_64 = 1 << IR_64_BIT,
-    IR_FLOAT_SIZES = IR_AT_16 | IR_AT_32 | IR_AT_64,
-    IR_ALL_SIZES = IR_AT_8 | IR_FLOAT_SIZES,
-};
-
-static inline unsigned ir_bits(enum ir_bit_size size)
-{
-    return (const uint8_t[]){32, 8, 16, 64}[size];
-}
-
-static inline enum ir_bit_size ir_bit_size_with(unsigned bits)
-{
-    return bits == 8 ? IR_8_BIT : bits == 16 ? IR_16_BIT : bits == 64 ? IR_64_BIT : IR_32_BIT;
-}
 
 /* Code asks for these, and never for an opcode's place in the table. Only IR_NOP has a fixed
  * place, the first, so that an absent source reads as a nop. */

@@ -12,7 +12,7 @@ struct lavapipe_limits {
 };
 
 /* Refuses a shader that lavapipe cannot run. `program` gives the bindings. */
-struct lavapipe *vk_open(struct arena *arena, const struct input_stage *stage,
+struct lavapipe *lavapipe_open(struct arena *arena, const struct input_stage *stage,
                                const struct ir_program *program, struct lavapipe_limits *limits);
 
 /* Memory of zeros, which lasts until `lavapipe_release`. */
