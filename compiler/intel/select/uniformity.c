@@ -28,6 +28,15 @@ static inline bool sources_can_run_once(const struct ir_shader *shader,
     return true;
 }
 
+/* When the last channels halt in a loop, the code after it runs with none, and its device addresses
+ * may be those that the discard was there to avoid. */
+static bool may_fault_with_no_channel(const struct ir_shader *shader,
+                                      const struct select_analysis *analysis, ir_ref load)
+{
+    return analysis->first_discard && load > analysis->first_discard &&
+           shader->program->resources.items[shader->insts[load].index].kind == IR_RESOURCE_GLOBAL;
+}
+
 static bool can_run_once(const struct ir_shader *shader, const struct select_analysis *analysis,
                          ir_ref at)
 {
@@ -44,6 +53,7 @@ static bool can_run_once(const struct ir_shader *shader, const struct select_ana
     case IR_LOAD_UBO:
     case IR_LOAD_MEMORY:
         return !analysis->divergent[at] && select_can_load_once(shader, inst) &&
+               !may_fault_with_no_channel(shader, analysis, at) &&
                values[ir_source(shader, inst, IR_MEMORY_OFFSET)].can_run_once;
     case IR_SHUFFLE: return values[inst->src[1]].can_run_once;
     default:

@@ -265,6 +265,22 @@ static void the_interlock_waits_for_earlier_pixels(void **state)
     expect_messages(*state, result.binaries, EXPECT({"sendc (1)", 1}, {"fence", 2}));
 }
 
+static void a_device_address_after_a_discard_is_read_under_the_mask(void **state)
+{
+    for (unsigned discards = 0; discards < 2; discards++) {
+        const char *text = arena_format(
+            *state,
+            "program vulkan\n" RESOURCES "shader FS\n"
+            "%%low = uniform 0, 0\n%%high = uniform 0, 4\n%%base = pack_64_2x32_split %%low, "
+            "%%high\n"
+            "%%x = system pixel_x\n%%left = ult %%x, 2\n%s"
+            "%%a = load_memory.4 resource=4, offset=%%base\noutput 0, %%a.x\noutput 3, %%a.w\n",
+            discards ? "discard_if %left\n" : "");
+        expect_messages(*state, compile_and_run(*state, intel_default_options(), text).binaries,
+                        EXPECT({"a64 block read", !discards}, {"send (1)", 0}));
+    }
+}
+
 static void robust_access_clears_what_is_pushed_from_past_the_end(void **state)
 {
     compile_and_run(*state, intel_default_options(),
@@ -307,6 +323,7 @@ int main(void)
         ARENA_TEST(a_fence_with_nothing_to_order_is_left_out),
         ARENA_TEST(subgroups_are_threads),
         ARENA_TEST(the_interlock_waits_for_earlier_pixels),
+        ARENA_TEST(a_device_address_after_a_discard_is_read_under_the_mask),
         ARENA_TEST(robust_access_clears_what_is_pushed_from_past_the_end),
         ARENA_TEST(offsets_that_vary_go_in_the_header),
     };
