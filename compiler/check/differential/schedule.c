@@ -293,8 +293,8 @@ static void run_found_trials(struct check_state *checker)
     checker->steered = check;
     for (uint32_t at = 0; at < search->found_count && !check->finding.wrong; at++)
         run_trial(checker, &search->found[at], wanted);
-    if (search->found_count && !check->finding.wrong)
-        run_trial(checker, &search->large, wanted);
+    for (uint32_t at = 0; at < search->large_count && !check->finding.wrong; at++)
+        run_trial(checker, &search->large[at], wanted);
     /* Quarters, which keep sums exact; then all bits; then the edge cases. */
     static const uint32_t seeds[] = {1, 0, 3};
     for (uint32_t round = 0; round < ARRAY_LENGTH(seeds); round++) {

@@ -75,13 +75,15 @@ static struct interpreter_guard unsized_guard(const struct ir_shader *shader,
     case IR_F2I64:
     case IR_I2I16:
     case IR_I2I32:
-    case IR_I2I64:
     case IR_I2F16:
     case IR_I2F64:
-    case IR_IMUL_2X32_64:
     case IR_IABS:
     case IR_ISHR:
     case IR_I2F: return new_guard(SIDES, ir_source_type(op, 0), 0, GUARD_ZERO);
+    case IR_I2I64:
+    case IR_U2U64: return new_guard(CASE_EXECUTED | CASE_SIGN_MATTERS, IR_INT, 0, 0);
+    case IR_IMUL_2X32_64:
+    case IR_UMUL_2X32_64: return new_guard(CASE_EXECUTED | CASE_SIGN_MATTERS, IR_INT, 0, 1);
     case IR_IDIV:
     case IR_IREM: return new_guard(CASE_EXECUTED | CASE_NEGATIVE_REMAINDER, IR_INT, 0, 1);
     case IR_F2U: return new_guard(CASE_EXECUTED | CASE_TOP_BIT, IR_FLOAT, 0, GUARD_ZERO);
@@ -130,9 +132,10 @@ unsigned interpreter_guard_cases_met(enum ir_type type, enum ir_bit_size size, u
 {
     if (type == IR_FLOAT)
         return float_cases(float_value(size, left), float_value(size, right));
+    unsigned cases = left && right ? CASE_NO_ZERO : 0;
     if (left == right)
-        return CASE_EQUAL;
-    unsigned cases = (left ^ right) & ir_sign_bit(size) ? CASE_OTHER_SIGN : 0;
+        return cases | CASE_EQUAL;
+    cases |= (left ^ right) & ir_sign_bit(size) ? CASE_OTHER_SIGN : 0;
     if (type == IR_INT ? ir_sign_extend(size, left) < ir_sign_extend(size, right) : left < right)
         return cases | CASE_BELOW |
                (((left + 1) & ir_all_ones(size)) == right ? CASE_JUST_BELOW : 0);
@@ -150,6 +153,8 @@ unsigned interpreter_guard_steered_cases_met(struct interpreter_guard guard, uin
                           256 * fabs((double)ir_sign_extend(guard.size, right));
         return is_met ? CASE_NEGATIVE_REMAINDER : 0;
     }
+    if (guard.cases & CASE_SIGN_MATTERS)
+        return left && right && (left | right) & ir_sign_bit(guard.size) ? CASE_SIGN_MATTERS : 0;
     double x = float_value(guard.size, left), y = float_value(guard.size, right);
     if (guard.cases & CASE_TOP_BIT)
         return x >= 0x1.2p31f && x < 0x1p32f ? CASE_TOP_BIT : 0;

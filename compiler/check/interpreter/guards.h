@@ -22,10 +22,13 @@ enum interpreter_guard_case {
     CASE_TOP_BIT = 1 << 11,      /* A float that only an unsigned integer can hold. */
     CASE_BARELY_BELOW = 1 << 12, /* By less than the guard's `bias`. */
     CASE_BARELY_ABOVE = 1 << 13,
+    /* An extension or a wide product whose signed and unsigned results differ. */
+    CASE_SIGN_MATTERS = 1 << 14,
+    CASE_NO_ZERO = 1 << 15, /* Neither integer is zero. Only the search for sizes asks. */
     /* Chance seldom meets these where they show, so runs do not look for them and steering always
      * solves for them. */
-    CASES_ALWAYS_STEERED =
-        CASE_NEGATIVE_REMAINDER | CASE_TOP_BIT | CASE_BARELY_BELOW | CASE_BARELY_ABOVE,
+    CASES_ALWAYS_STEERED = CASE_NEGATIVE_REMAINDER | CASE_TOP_BIT | CASE_BARELY_BELOW |
+                           CASE_BARELY_ABOVE | CASE_SIGN_MATTERS,
 };
 
 enum { GUARD_ZERO = IR_INLINE_SOURCES };

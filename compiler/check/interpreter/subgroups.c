@@ -84,12 +84,14 @@ static void shuffle(struct subgroup *subgroup)
     struct interpreter_row lanes = subgroup->state->rows[subgroup->inst->src[1]];
     float common = ERROR_BOUND_NONE;
     uint32_t leader = subgroup->first + __builtin_ctz(subgroup->running);
-    /* The hardware may take the lane that all should agree on from any of them. */
-    FOR_LANES(lane, subgroup->inst->op == IR_READ_INVOCATION ? subgroup->running : 0)
+    /* The hardware may take the lane that all should agree on from any of them. So does this, or
+     * the operation could stand in for a shuffle unnoticed. */
+    bool is_broadcast = subgroup->inst->op == IR_READ_INVOCATION;
+    FOR_LANES(lane, is_broadcast ? subgroup->running : 0)
     common = MAX(common, index_bound(lanes, subgroup->first + lane, lanes.bits[leader]));
     FOR_LANES(lane, subgroup->running)
     {
-        uint32_t channel = subgroup->first + lane;
+        uint32_t channel = is_broadcast ? leader : subgroup->first + lane;
         subgroup->results[lane] = at_least(read_lane(subgroup, lanes.bits[channel]),
                                            MAX(common, bits_bound(lanes, channel)));
     }

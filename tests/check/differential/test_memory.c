@@ -99,6 +99,46 @@ static void a_shader_that_never_gets_to_write_is_unchecked(void **state)
            "no trial that ends writes");
 }
 
+#define FROM_POINTER(offset)                                                 \
+    "%p = pack_64_2x32_split %u, %v\n%o = " offset "\n%a = iadd:64 %p, %o\n" \
+    "%x = load_memory 3, %a\n%r = iadd %x.x, 1" STORE
+
+static void an_unsigned_offset_may_pass_two_gigabytes(void **state)
+{
+    tell_apart(state, STAGE_COMPUTE, PROGRAM("") "\n%w = load_memory 1, %at\n%b = ishl %w.x, 2",
+               FROM_POINTER("u2u64 %b"), FROM_POINTER("pack_64_2x32_split %b, 0"),
+               FROM_POINTER("i2i64 %b"), "of buffer 2");
+}
+
+static void an_index_from_a_pointer_may_be_large_or_negative(void **state)
+{
+#define INDEX PROGRAM("") "\n%w = load_memory 1, %at\n%s = i2i64 %w.x\n%z = u2u64 %w.x"
+    tell_apart(state, STAGE_COMPUTE, INDEX, FROM_POINTER("imul:64 %z, 12:64"),
+               FROM_POINTER("umul_2x32_64 %w.x, 12"), FROM_POINTER("imul_2x32_64 %w.x, 12"),
+               "of buffer 2");
+    tell_apart(state, STAGE_COMPUTE, INDEX, FROM_POINTER("imul:64 %s, 12:64"),
+               FROM_POINTER("imul_2x32_64 %w.x, 12"), FROM_POINTER("umul_2x32_64 %w.x, 12"),
+               "of buffer 2");
+}
+
+static void a_large_stride_meets_an_index_that_is_seldom_above_zero(void **state)
+{
+#define SELDOM                                                          \
+    PROGRAM("")                                                         \
+    "\n%g = system workgroup_z\n%k = uniform 0, 16\n%j = umod %g, %k\n" \
+    "%e = udiv %j, %m"
+#define STRIDED(product) "%t = " product "\n" FROM_POINTER("ishl:64 %t, 2")
+    tell_apart(state, STAGE_COMPUTE, SELDOM, STRIDED("umul_2x32_64 %n, %e"),
+               STRIDED("umul_2x32_64 %e, %n"), STRIDED("imul_2x32_64 %n, %e"), "of buffer 2");
+}
+
+static void a_draw_may_start_at_a_negative_vertex(void **state)
+{
+    tell_apart(state, STAGE_VERTEX, VERTEX "\n%f = system first_vertex",
+               "%w = i2i64 %f\n%r = unpack_64_2x32_split_y %w" RESULT, "%r = ishr %f, 31" RESULT,
+               "%r = ushr %f, 31" RESULT, "position.x");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -111,6 +151,10 @@ int main(void)
         ARENA_TEST(a_write_stays_in_its_interlock),
         ARENA_TEST(sizes_are_found_that_reach_a_late_iteration),
         ARENA_TEST(a_shader_that_never_gets_to_write_is_unchecked),
+        ARENA_TEST(an_unsigned_offset_may_pass_two_gigabytes),
+        ARENA_TEST(an_index_from_a_pointer_may_be_large_or_negative),
+        ARENA_TEST(a_large_stride_meets_an_index_that_is_seldom_above_zero),
+        ARENA_TEST(a_draw_may_start_at_a_negative_vertex),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -102,6 +102,27 @@ static void a_store_leaves_the_bytes_beside_it(void **state)
                "byte 0 of buffer 2");
 }
 
+static void denormals_are_drawn_where_they_are_kept(void **state)
+{
+    /* The second form takes a denormal for zero. No guard leads there. */
+    static const char *const bodies[] = {
+        "%r = fadd exact %a, %a",
+        "%e = ubfe %a, 23, 8\n%n = iadd %e, 255\n%k = ushr %n, 8\n%m = imul %k, 0x7fffffff\n"
+        "%s = ior %m, 0x80000000\n%f = iand %a, %s\n%r = fadd exact %f, %f"};
+    for (unsigned keeps = 0; keeps < 2; keeps++) {
+        struct ir_program *forms[2];
+        for (unsigned form = 0; form < 2; form++) {
+            forms[form] = program_from_text(
+                *state, arena_format(*state, "%s\n%s%s\n", VERTEX, bodies[form], RESULT));
+            forms[form]->float_modes[STAGE_VERTEX] = keeps ? IR_KEEP_DENORMALS_32 : 0;
+        }
+        struct check_result results[STAGE_COUNT];
+        check_optimisation(
+            *state, &(struct check_subject){.source = forms[0], .optimised = forms[1]}, results);
+        expect(results[STAGE_VERTEX], keeps ? VERDICT_WRONG : VERDICT_RIGHT, NULL);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -114,6 +135,7 @@ int main(void)
         ARENA_TEST(a_kept_denormal_is_no_zero),
         ARENA_TEST(neighbouring_bytes_do_not_race),
         ARENA_TEST(a_store_leaves_the_bytes_beside_it),
+        ARENA_TEST(denormals_are_drawn_where_they_are_kept),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

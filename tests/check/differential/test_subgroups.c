@@ -62,12 +62,20 @@ static void a_lane_that_is_not_running_gives_anything(void **state)
                READ(OR_77("ine")), "got 77");
 }
 
+static void a_broadcast_is_no_shuffle(void **state)
+{
+    tell_apart(state, STAGE_COMPUTE, LANES "\n%other = ixor %lane, 1",
+               "%r = shuffle %i, %other" STORE, "%r = ixor %i, 1" STORE,
+               "%r = read_invocation %i, %other" STORE, "of buffer 2");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         ARENA_TEST(each_operation_gives_its_formula_at_every_size),
         ARENA_TEST(floats_may_be_summed_in_any_order),
         ARENA_TEST(a_lane_that_is_not_running_gives_anything),
+        ARENA_TEST(a_broadcast_is_no_shuffle),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -87,6 +87,17 @@ static void open_integers_are_not_close_as_floats(void **state)
            VERDICT_UNCHECKED, "undefined behaviour");
 }
 
+static void a_look_up_has_a_texel_where_only_one_form_is_unsure(void **state)
+{
+/* Adds 0, by comparing two equal sums whose order is open. */
+#define UNSURE(value)                                                                              \
+    "%n = reduce fadd, %a\n%m = reduce fadd, %a\n%c = flt %n, %m\n%u = b2i32 %c\n%x = iadd " value \
+    ", %u\n"
+#define LOOK_UP(x) "%t = texture sample, 1, " x ", %b\noutput 0.x, %t.x"
+    tell_apart(state, STAGE_FRAGMENT, PIXEL, LOOK_UP("%a"), UNSURE("%a") LOOK_UP("%x"),
+               UNSURE("%b") LOOK_UP("%x"), "color");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -96,6 +107,7 @@ int main(void)
         ARENA_TEST(an_index_past_an_array_may_read_any_element),
         ARENA_TEST(open_integers_are_not_close_as_floats),
         ARENA_TEST(a_difference_that_is_always_excused_is_unchecked),
+        ARENA_TEST(a_look_up_has_a_texel_where_only_one_form_is_unsure),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -110,6 +110,19 @@ static bool want_negative_remainder(struct check_solver *solver, uint32_t left, 
     return check_solver_want_value(solver, left, -(divisor * solver_choice(solver, 3) + 1));
 }
 
+/* Sets the top bit of one factor, and keeps the other from being zero. The value is a small
+ * negative one, which an input can reach through shifts and which keeps a pointer aligned. */
+static bool want_sign_to_matter(struct check_solver *solver, uint32_t left, uint32_t right)
+{
+    bool swapped = choose_operand(solver, (uint32_t[]){left, right, 0});
+    uint32_t own = swapped ? right : left, other = swapped ? left : right;
+    if (other != own && !check_solver_step_bits(solver, other) &&
+        !check_solver_want_value(solver, other, 1))
+        return false;
+    return check_solver_want_value(
+        solver, own, -(uint64_t)BYTE_OFFSET_ALIGNMENT * (1 + solver_choice(solver, 8)));
+}
+
 /* `offset` is what `left` is to exceed `right` by. */
 static bool want_offset(struct check_solver *solver, uint32_t left, uint32_t right, float offset)
 {
@@ -123,6 +136,8 @@ bool check_solver_want_steered_case(struct check_solver *solver, struct check_go
 {
     if (goal.wanted == CASE_NEGATIVE_REMAINDER)
         return want_negative_remainder(solver, left, right);
+    if (goal.wanted == CASE_SIGN_MATTERS)
+        return want_sign_to_matter(solver, left, right);
     if (goal.wanted == CASE_TOP_BIT)
         return want_float(solver, left, 0x1.8p31f);
     /* The error bounds grow with the operands, and must stay well below the bias. */

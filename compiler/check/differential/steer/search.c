@@ -297,6 +297,9 @@ static bool probe(struct searcher *searcher, struct candidate *candidate)
         candidate->grades[at] = coverage[at].executor
                                     ? grade + (grade == GRADE_TELLING && coverage[at].is_repeated)
                                     : GRADE_NONE;
+        /* An index of zero hides its stride. */
+        if (coverage[at].guard.cases & ~coverage[at].met & CASE_NO_ZERO)
+            candidate->grades[at] = MIN(candidate->grades[at], GRADE_ENDED);
         is_better |= candidate->grades[at] > searcher->best[at];
         searcher->best[at] = MAX(searcher->best[at], candidate->grades[at]);
     }
@@ -378,14 +381,15 @@ static void choose_trials(const struct searcher *searcher, struct check_search *
     }
 }
 
-static struct check_trial_spec enlarge(struct searcher *searcher, struct check_trial_spec spec)
+static struct check_trial_spec enlarge(struct searcher *searcher, struct check_trial_spec spec,
+                                       uint32_t set_bits)
 {
     for (uint32_t at = 0; at < searcher->parameter_count; at++) {
         const struct parameter *parameter = &searcher->parameters[at];
         if (!parameter->steers && parameter->origin.kind == ORIGIN_BYTES &&
             !(parameter->uses &
               (USED_AS_BOOLEAN | USED_AS_SWITCH | USED_AS_SHIFT | USED_AS_DIVISOR)))
-            spec.fixed[at].bits = choose(searcher, UINT32_MAX);
+            spec.fixed[at].bits = choose(searcher, UINT32_MAX) | set_bits;
     }
     spec.singular = true;
     return spec;
@@ -406,12 +410,22 @@ void check_search_sizes(const struct check_program_pair *pair, unsigned subgroup
     searcher->behind = NEW_ARRAY(pair->arena, uint64_t, searcher->shader->count);
     searcher->partners = ir_match_markers(pair->arena, searcher->shader);
     searcher->coverage = interpreter_start_coverage(pair->arena, searcher->shader);
-    for (ir_ref at = 1; at < searcher->shader->count; at++)
+    bool has_wide_products = false;
+    for (ir_ref at = 1; at < searcher->shader->count; at++) {
+        unsigned op = searcher->shader->insts[at].op;
         searcher->coverage[at].guard.cases &= CASE_EXECUTED;
+        if (op == IR_UMUL_2X32_64 || op == IR_IMUL_2X32_64) {
+            searcher->coverage[at].guard.cases |= CASE_NO_ZERO;
+            has_wide_products = true;
+        }
+    }
     find_parameters(searcher);
     explore(searcher);
     choose_trials(searcher, search);
-    search->large = enlarge(searcher, search->found[0]);
+    if (search->found_count)
+        search->large[search->large_count++] = enlarge(searcher, search->found[0], 0);
+    for (uint32_t at = 0; has_wide_products && at < search->found_count; at++)
+        search->large[search->large_count++] = enlarge(searcher, search->found[at], IR_SIGN_BIT);
     search->is_mostly_cut_off = count_graded(searcher, GRADE_CUT_OFF, GRADE_CUT_OFF) >
                                 count_graded(searcher, GRADE_ENDED, GRADE_REPEATED);
     arena_release(pair->arena, mark);

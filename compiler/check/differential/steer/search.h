@@ -18,8 +18,10 @@ struct check_search {
     /* Between them they execute all that the probes which ended did. The first executes most. */
     struct check_trial_spec found[MOST_FOUND_TRIALS];
     uint32_t found_count;
-    /* The first again, with all 32 bits in the strides and offsets that no branch depends on. */
-    struct check_trial_spec large;
+    /* The first again, with all 32 bits in the strides and offsets that no branch depends on. If
+     * the shader has products of 64 bits, then each again, with the top bit of those set. */
+    struct check_trial_spec large[1 + MOST_FOUND_TRIALS];
+    uint32_t large_count;
     /* More code ran only in probes that were cut off than in those that ended. */
     bool is_mostly_cut_off;
 };

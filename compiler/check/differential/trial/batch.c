@@ -243,6 +243,9 @@ bool check_is_possible_system(enum ir_system system, uint32_t before, uint32_t a
     if (system == IR_PIXEL_X || system == IR_PIXEL_Y)
         return after >= before && after < 16000 &&
                (after - before) % 2 == 0; /* Quads stay aligned. */
+    /* A draw may give these any 32 bits. */
+    if (system == IR_FIRST_VERTEX || system == IR_BASE_INSTANCE)
+        return true;
     return after <= UINT16_MAX && (is_count(system) || after >= before);
 }
 

@@ -73,7 +73,7 @@ static bool suits(uint32_t bits, unsigned uses, bool is_float)
     return !(uses & USED_IN_LOOP) || bits <= 64;
 }
 
-/* Halves and doubles keep their denormals, unless the shader says otherwise. */
+/* By default, halves and doubles keep their denormals and 32-bit floats do not. */
 static bool draws_denormal(uint32_t trial, uint64_t random)
 {
     return trial_style(trial) == STYLE_EDGE && (random >> 24) % 6 == 0;
@@ -97,7 +97,7 @@ static uint32_t draw_address_word(uint32_t trial, uint64_t random, bool is_high)
     bool carries = trial % 5 < 2;
     uint32_t any = random >> 32;
     if (is_high)
-        return ((1 + any % 255) << (ALLOCATION_BITS - 32)) - carries;
+        return ((1 + any % POINTER_COUNT) << (POINTER_SPACING_BITS - 32)) - carries;
     return carries ? -64 * (1 + any % 4) : any >> 4 & ~0xffu;
 }
 
@@ -144,6 +144,8 @@ uint32_t check_draw(uint32_t trial, uint64_t key, const struct check_hint *hint,
             return bits;
     }
     random = mix(random, 0);
+    if (is_float && uses & USED_WITH_DENORMALS && draws_denormal(trial, random))
+        return random >> 32 & 0x807fffff;
     if (is_float)
         return ir_as_bits(draw_float(trial, random, uses));
     return draw_integer(trial, random, uses) ?: (uses & USED_AS_DIVISOR) != 0;

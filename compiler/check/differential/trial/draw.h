@@ -39,14 +39,15 @@ static inline uint32_t check_draw_filler(uint64_t random)
     return ((uint32_t)(random >> 32) & 0x83ff83ffu) | 0x3c003c00u;
 }
 
-/* Global memory is the 4 GB around each multiple of 2^ALLOCATION_BITS. Pointers lie near the
- * middle, so an index of -1 that is taken as unsigned leads outside. */
-enum { ALLOCATION_BITS = 38, BYTE_OFFSET_ALIGNMENT = 16 };
+/* Pointers lie near the first POINTER_COUNT multiples of 2^POINTER_SPACING_BITS. */
+enum { POINTER_SPACING_BITS = 38, POINTER_COUNT = 255, BYTE_OFFSET_ALIGNMENT = 16 };
 
+/* Global memory has no gaps, since an index of either sign times a stride may well pass 32 bits.
+ * What a null pointer leads to is outside it. */
 static inline bool is_allocated(uint64_t address)
 {
-    address += 1u << 31;
-    return address >> 47 == 0 && address % ((uint64_t)1 << ALLOCATION_BITS) <= UINT32_MAX;
+    uint64_t spacing = (uint64_t)1 << POINTER_SPACING_BITS;
+    return address >= spacing / 2 && address < (POINTER_COUNT + 2) * spacing;
 }
 
 /* In these trials, resources share memory wherever they may. */

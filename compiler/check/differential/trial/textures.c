@@ -192,8 +192,11 @@ void check_seeded_sample(struct world *world, const struct world_sample *request
     memset(result, 0, 4 * sizeof *result);
     memset(bounds, 0, 4 * sizeof *bounds);
     const struct ir_resource *resource = sampled(world, request);
-    if (!resource || (error_bound_allows_any(spread) && !is_fetch(request)))
+    if (!resource)
         return;
+    /* The texel is still needed: the other form may be sure of the same coordinates. */
+    if (error_bound_allows_any(spread))
+        spread = 0;
     /* A bias of zero is no bias. */
     uint64_t identity = request->kind == IR_SAMPLE_BIAS ? IR_SAMPLE : request->kind;
     identity = identity << 8 | (request->resource & 0xff);

@@ -26,6 +26,7 @@ enum check_use {
     USED_AS_SHIFT = 1 << 16,      /* It is itself a count of bits. */
     USED_AS_RECIPROCAL = 1 << 17, /* It is itself a factor of a product whose high half is taken. */
     USED_AS_BYTE_OFFSET = 1 << 18, /* From a pointer, so it must keep that aligned. */
+    USED_WITH_DENORMALS = 1 << 19, /* As a float, by a shader that keeps those of 32 bits. */
 
     HALF_USES = USED_AS_HALVES | USED_AS_BFLOATS,
     DOUBLE_USES = USED_AS_DOUBLE_LOW | USED_AS_DOUBLE_HIGH,

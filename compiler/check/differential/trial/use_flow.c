@@ -195,5 +195,7 @@ const uint32_t *check_find_uses(struct arena *arena, const struct ir_shader *sha
             }
         }
     }
+    for (ir_ref at = 1; ir_float_modes(shader) & IR_KEEP_DENORMALS_32 && at < shader->count; at++)
+        uses[at] |= uses[at] & USED_AS_FLOAT ? USED_WITH_DENORMALS : 0;
     return uses;
 }
