@@ -284,7 +284,7 @@ static bool is_never_negative(const struct ir_shader *shader, ir_ref value, unsi
     if (!depth--)
         return false;
     switch (inst->op) {
-    case IR_SYSTEM: return inst->index != IR_FIRST_VERTEX;
+    case IR_SYSTEM: return inst->index != IR_FIRST_VERTEX && inst->index != IR_BASE_INSTANCE;
     case IR_IAND:
     case IR_UMIN:
     case IR_IMAX:
