@@ -143,7 +143,8 @@ static bool is_known_capability(uint32_t capability)
     return result == SPV_SUCCESS;
 }
 
-static _Noreturn void refuse_capability(struct arena *arena, const char *what, uint32_t capability)
+/* Those of the table are refused in the same words whether or not the validator knows them. */
+static void check_capability(struct arena *arena, const char *what, uint32_t capability)
 {
     static const struct {
         uint32_t first, last;
@@ -165,8 +166,9 @@ static _Noreturn void refuse_capability(struct arena *arena, const char *what, u
         if (capability >= names[i].first && capability <= names[i].last)
             refuse(arena, "%s: %s are not supported (capability %u)", what, names[i].feature,
                    capability);
-    refuse(arena, "%s: the capability %u is not supported; SPIRV-Tools %s does not know it", what,
-           capability, spvSoftwareVersionString());
+    if (!is_newer_capability(capability) && !is_known_capability(capability))
+        refuse(arena, "%s: the capability %u is not supported; SPIRV-Tools %s does not know it",
+               what, capability, spvSoftwareVersionString());
 }
 
 /* Extensions that have taken a new name, with the same numbers and the same meaning. A validator
@@ -325,8 +327,7 @@ static void validate(struct arena *arena, const char *what, const struct input_s
     for (const uint32_t *at = NULL;
          (at = next_instruction(module, at)) && *at == DECLARES_CAPABILITY;) {
         has_untyped_pointers |= at[1] == CAPABILITY_UNTYPED_POINTERS;
-        if (!is_newer_capability(at[1]) && !is_known_capability(at[1]))
-            refuse_capability(arena, what, at[1]);
+        check_capability(arena, what, at[1]);
     }
     /* Nothing older can stand in for them. The translator validates its own result instead. */
     if (has_untyped_pointers)
