@@ -58,7 +58,8 @@ enum {
     X("float_modes", late_float_modes, LATE, REQUIRED, "set rounding and denormal modes") \
     X("expand_sends", late_expand_sends, LATE, REQUIRED, "set descriptors, wait at barriers") \
     X("layout", late_layout, LATE, REQUIRED, "put in registers and branch targets") \
-    X("predicate_accesses", late_predicate_accesses, NATIVE, OPTIONAL, "predicate guarded accesses") \
+    X("predicate_accesses", late_predicate_accesses, NATIVE, OPTIONAL, \
+      "predicate guarded accesses") \
     X("workarounds", late_workarounds, NATIVE, REQUIRED, "avoid faults of the hardware") \
     X("pair_moves", late_pair_moves, NATIVE, OPTIONAL, "fill two registers with one move")
 // clang-format on

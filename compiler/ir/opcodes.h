@@ -517,7 +517,8 @@ enum ir_stage_mask {
                {IMMEDIATE("dont_unroll", NUMBER, DETAIL, 1), OPTIONAL, LABELLED})) \
     X(BREAK_IF,         "break_if",         VOID,  "b",   IR_MARKER, SOURCES) \
     X(END_LOOP,         "end_loop",         VOID,  "",    IR_MARKER, SOURCES) \
-    X(PHI,              "phi",              ANY,   "*",   IR_VARIADIC, SOURCES, .sizes = IR_ALL_SIZES) \
+    X(PHI,              "phi",              ANY,   "*",   IR_VARIADIC, SOURCES, \
+      .sizes = IR_ALL_SIZES) \
     X(END,              "end",              VOID,  "",    IR_MARKER, SOURCES)
 // clang-format on
 

@@ -11,6 +11,15 @@ enum { DEEPEST_SUM = 8, DEEPEST_FACT = 6 };
  * sums cannot wrap. */
 enum { LARGEST_WIDE_STEP = 1 << 22 };
 
+/* Of a phi with two sources: what each trip adds to it, if it is a counter. */
+static ir_ref step_or_second_source(const struct ir_shader *shader, ir_ref phi)
+{
+    ir_ref second = shader->insts[phi].src[1];
+    const struct ir_inst *next = &shader->insts[second];
+    bool counts = next->op == IR_IADD && (next->src[0] == phi || next->src[1] == phi);
+    return counts ? next->src[next->src[0] == phi] : second;
+}
+
 /* How many of the lowest bits are known to be 0. */
 static unsigned low_zeros(const struct ir_shader *shader, ir_ref value, unsigned depth)
 {
@@ -47,10 +56,8 @@ static unsigned low_zeros(const struct ir_shader *shader, ir_ref value, unsigned
     case IR_PHI: {
         if (inst->count != 2)
             return 0;
-        const struct ir_inst *next = &shader->insts[src[1]];
-        bool counts = next->op == IR_IADD && (next->src[0] == value || next->src[1] == value);
         first = low_zeros(shader, src[0], depth);
-        second = low_zeros(shader, counts ? next->src[next->src[0] == value] : src[1], depth);
+        second = low_zeros(shader, step_or_second_source(shader, value), depth);
         return MIN(first, second);
     }
     default: return 0;
@@ -298,15 +305,9 @@ static bool is_never_negative(const struct ir_shader *shader, ir_ref value, unsi
                is_never_negative(shader, inst->src[0], depth);
     case IR_ISHL:
     case IR_ISHR: return is_never_negative(shader, inst->src[0], depth);
-    case IR_PHI: {
-        if (inst->count != 2 || !is_never_negative(shader, inst->src[0], depth))
-            return false;
-        /* A counter that only rises. */
-        const struct ir_inst *next = &shader->insts[inst->src[1]];
-        bool counts = next->op == IR_IADD && (next->src[0] == value || next->src[1] == value);
-        return is_never_negative(shader, counts ? next->src[next->src[0] == value] : inst->src[1],
-                                 depth);
-    }
+    case IR_PHI: /* A counter must only rise. */
+        return inst->count == 2 && is_never_negative(shader, inst->src[0], depth) &&
+               is_never_negative(shader, step_or_second_source(shader, value), depth);
     default: return ir_ops[inst->op].gives_index;
     }
 }

@@ -73,7 +73,7 @@
     X(StencilRefReplacingEXT) \
     /* Promises that only fixed function can use. */ \
     X(DepthGreater) X(DepthLess) X(DepthUnchanged) \
-    /* The hardware's interlock is ordered and covers the pixel, which is the most that any asks. */ \
+    /* The hardware's interlock is ordered and covers the pixel, the most that any asks. */ \
     X(PixelInterlockOrderedEXT) X(PixelInterlockUnorderedEXT) X(SampleInterlockOrderedEXT) \
     X(SampleInterlockUnorderedEXT) \
     /* Channels always meet again at the end of a construct. */ \
@@ -109,7 +109,7 @@
     /* The surface's format, which must agree, decides how a texel is extended. And a hint. */ \
     X(SignExtend) X(ZeroExtend) X(Nontemporal)
 
-/* All are hints or promises. No result depends on them. The optimiser heeds the two on unrolling. */
+/* All are hints or promises. No result depends on them. The two on unrolling are heeded. */
 #define FUNCTION_CONTROLS(X) X(Inline) X(DontInline) X(Pure) X(Const)
 #define SELECTION_CONTROLS(X) X(Flatten) X(DontFlatten)
 #define LOOP_CONTROLS(X) \
@@ -149,13 +149,15 @@ static bool is_known(enum spirv_feature_kind kind, uint32_t value)
     };
     switch (kind) {
     case FEATURE_CAPABILITY:
-        switch (value) { CAPABILITIES(CAPABILITY) return true; default: return is_newer_capability(value); }
+        switch (value) { CAPABILITIES(CAPABILITY) return true;
+                         default: return is_newer_capability(value); }
     case FEATURE_ADDRESSING_MODEL:
         switch (value) { ADDRESSING_MODELS(ADDRESSING_MODEL) return true; default: return false; }
     case FEATURE_MEMORY_MODEL:
         switch (value) { MEMORY_MODELS(MEMORY_MODEL) return true; default: return false; }
     case FEATURE_EXECUTION_MODE:
-        switch (value) { EXECUTION_MODES(EXECUTION_MODE) return true; default: return is_newer_mode(value); }
+        switch (value) { EXECUTION_MODES(EXECUTION_MODE) return true;
+                         default: return is_newer_mode(value); }
     case FEATURE_DECORATION:
         switch (value) { DECORATIONS(DECORATION) return true; default: return false; }
     default: return !(value & ~masks[kind]);

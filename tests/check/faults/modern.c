@@ -334,11 +334,12 @@ static bool ignore_guard(struct gen_program program, uint32_t at)
 const struct fault modern_faults[] = {
     {"sized_wrong_sign", "i2i32 u2u32 i2i64 u2u64 i2f16 extract_i8 extract_u8 extract_u16 "
      "umul_high umul_2x32_64 imul_2x32_64", mistake_sign, NULL},
-    {"sized_wrong_opcode", "fadd fmul fmax iadd iand ishl ushr ieq flt f2f16 unpack_64_2x32_split_y",
-     take_sized_twin, NULL},
+    {"sized_wrong_opcode", "fadd fmul fmax iadd iand ishl ushr ieq flt f2f16 "
+     "unpack_64_2x32_split_y", take_sized_twin, NULL},
     {"sized_swapped_operands", "ffma bcsel pack_32_2x16_split pack_64_2x32_split",
      swap_sized_sources, NULL},
-    {"sized_wrong_half", "unpack_half_2x16_split_x unpack_half_2x16_split_y", take_other_half, NULL},
+    {"sized_wrong_half", "unpack_half_2x16_split_x unpack_half_2x16_split_y",
+     take_other_half, NULL},
     {"pass_wrong_field", "extract_u8 extract_i8 extract_u16", extract_other_field, NULL},
     {"pass_dropped_offset", "load_memory store_memory", drop_constant_offset, NULL},
     {"pass_swapped_words", "store_memory", swap_stored_words, NULL},

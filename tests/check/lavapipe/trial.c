@@ -10,7 +10,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { LINE_BYTES = 4 * LINE_WORDS, LARGEST_BUFFER = 1 << 24, MOST_PAGES = 1 << 14 };
+enum { LARGEST_BUFFER = 1 << 24, MOST_PAGES = 1 << 14 };
 
 struct layout {
     const struct check_trial *trial;
@@ -22,11 +22,6 @@ static struct {
     uint8_t *items[MOST_PAGES];
     uint32_t count;
 } pages;
-
-static uint64_t offset_of(const struct check_line *line)
-{
-    return line->at[0] | (uint64_t)line->at[1] << 32;
-}
 
 static const struct ir_resource *resource_of(const struct layout *layout, uint32_t number)
 {
@@ -43,10 +38,10 @@ static uint8_t *place_of(const struct layout *layout, const struct check_line *l
 {
     *size = LINE_BYTES;
     if (line->descriptor == WORLD_GLOBAL)
-        return (uint8_t *)(uintptr_t)offset_of(line); // NOLINT(performance-no-int-to-ptr)
+        return (uint8_t *)(uintptr_t)check_line_offset(line); // NOLINT(performance-no-int-to-ptr)
     const struct lavapipe_buffer *buffer = &layout->buffers[line->descriptor];
-    *size = MIN(LINE_BYTES, buffer->size - offset_of(line));
-    return buffer->bytes ? buffer->bytes + offset_of(line) : NULL;
+    *size = MIN(LINE_BYTES, buffer->size - check_line_offset(line));
+    return buffer->bytes ? buffer->bytes + check_line_offset(line) : NULL;
 }
 
 static bool map_page(uint8_t *address)
@@ -83,7 +78,7 @@ static uint64_t storage_size(const struct layout *layout, uint32_t resource)
     uint64_t size = LINE_BYTES;
     for (uint32_t at = 0; at < memory->line_count; at++) {
         if (memory->lines[at].descriptor == resource)
-            size = MAX(size, offset_of(&memory->lines[at]) + LINE_BYTES);
+            size = MAX(size, check_line_offset(&memory->lines[at]) + LINE_BYTES);
     }
     return size;
 }
@@ -125,7 +120,7 @@ static void take_lines(const struct layout *layout, struct check_run *actual)
         uint8_t *place = place_of(layout, line, &size);
         if (!place)
             continue;
-        memcpy(world_word(&actual->world, line->descriptor, offset_of(line)), place, size);
+        memcpy(world_word(&actual->world, line->descriptor, check_line_offset(line)), place, size);
         memset(place, 0, size);
     }
 }

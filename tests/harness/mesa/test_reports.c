@@ -120,10 +120,12 @@ static void ir3_listings_lose_the_prefix_and_the_counts(void **state)
 #define LOGGED(line) "MESA: info: " line "\n"
     /* clang-format off */
     char printed[] =
-        LOGGED("NIR (final form) for VERT shader GLSL3:") LOGGED("impl main {") LOGGED("  all") LOGGED("}")
+        LOGGED("NIR (final form) for VERT shader GLSL3:")
+        LOGGED("impl main {") LOGGED("  all") LOGGED("}")
         LOGGED("Native code for unnamed VERT shader GLSL3 with blake3 ab") LOGGED("SIMD0")
         LOGGED("add.f r0.x") LOGGED("end") LOGGED("; VERT prog 4/1: 2 instr") LOGGED("")
-        LOGGED("NIR (final form) for BVERT shader GLSL3:") LOGGED("impl main {") LOGGED("  few") LOGGED("}")
+        LOGGED("NIR (final form) for BVERT shader GLSL3:")
+        LOGGED("impl main {") LOGGED("  few") LOGGED("}")
         LOGGED("Native code for unnamed BVERT shader GLSL3 with blake3 cd") LOGGED("SIMD0")
         LOGGED("end") LOGGED("; BVERT prog 4/2: 1 instr");
     /* clang-format on */

@@ -1,7 +1,7 @@
 /* Makes, finds and draws the lines of a trial's memory. */
 #include "check/differential/trial/trial.h"
 
-enum { LINE_BYTES = 4 * LINE_WORDS, SLOT_COUNT = 1 << 17, NO_LINE = MOST_LINES };
+enum { SLOT_COUNT = 1 << 17, NO_LINE = MOST_LINES };
 
 /* Neighbours may be merged across the end of the offsets, so no buffer comes near it. */
 #define LARGEST_BUFFER 0xffffff00u
@@ -82,11 +82,6 @@ static uint32_t first_alias(const struct check_trial *trial, uint32_t descriptor
                             world_element(descriptor));
 }
 
-static uint64_t offset_of(const struct check_line *line)
-{
-    return line->at[0] | (uint64_t)line->at[1] << 32;
-}
-
 static struct check_line line_around(const struct check_trial *trial, uint32_t descriptor,
                                      uint64_t offset)
 {
@@ -96,7 +91,7 @@ static struct check_line line_around(const struct check_trial *trial, uint32_t d
 
 static uint64_t key_of(const struct check_line *line)
 {
-    return mix(mix(line->descriptor | (uint64_t)line->at[2] << 32, 0), offset_of(line));
+    return mix(mix(line->descriptor | (uint64_t)line->at[2] << 32, 0), check_line_offset(line));
 }
 
 /* The slot that has the line, or is free for it. */
@@ -128,7 +123,7 @@ static void fill_buffer_line(const struct check_trial *trial, struct check_line 
         if (origin.kind != ORIGIN_BYTES || first_alias(trial, origin.index) != line->descriptor)
             continue;
         for (unsigned byte = 0; byte < ir_bits(origin.size) / 8; byte++) {
-            uint64_t place = origin.detail + byte - offset_of(line);
+            uint64_t place = origin.detail + byte - check_line_offset(line);
             if (place < LINE_BYTES) {
                 set_byte(words, (unsigned)place, (uint32_t)(fixed->bits >> 8 * byte));
                 line->undrawn &= ~(1u << place);

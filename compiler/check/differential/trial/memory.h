@@ -13,13 +13,18 @@
 #include "check/interpreter/trace.h"
 #include "ir/world.h"
 
-enum { LINE_WORDS = 4, MOST_LINES = UINT16_MAX };
+enum { LINE_WORDS = 4, LINE_BYTES = 4 * LINE_WORDS, MOST_LINES = UINT16_MAX };
 
 struct check_line {
     uint32_t descriptor; /* The same for all resources that alias. */
     uint32_t at[3];      /* A texel's coordinates, or the two words of an offset. */
     uint16_t undrawn;    /* A bit for each byte. */
 };
+
+static inline uint64_t check_line_offset(const struct check_line *line)
+{
+    return line->at[0] | (uint64_t)line->at[1] << 32;
+}
 
 struct check_memory {
     struct check_line *lines;
