@@ -1,0 +1,36 @@
+"""What it takes to compile one program of a stored run again: its file, and how that is read."""
+from __future__ import annotations
+
+import json
+import os
+import sqlite3
+from dataclasses import dataclass
+
+_OPTIONS_WITH_PATHS = ("-I", "--link")
+
+
+@dataclass(frozen=True)
+class ProgramInput:
+    path: str  # Absolute, like the paths among the words.
+    words: list[str]  # genc's options: ["-D", "SHADOWS=1", "-I", "/game/include"].
+    suffix: str  # Which of the file's programs it is, such as ":00c4e1a97b3d5f20"; or "".
+
+
+def program_input(connection: sqlite3.Connection, run_id: int, program: str) -> ProgramInput:
+    """`program` is the name within the corpus, as `programs.path` has it."""
+    corpus, = connection.execute("SELECT corpus FROM runs WHERE id = ?", (run_id,)).fetchone()
+    folder, slash, last = program.rpartition("/")
+    parts = last.split(":")
+    names = [folder + slash + ":".join(parts[:count]) for count in range(len(parts), 0, -1)]
+    for name in names:
+        for value, in connection.execute(
+                "SELECT value FROM run_properties WHERE run = ? AND key = 'settings ' || ?",
+                (run_id, name)):
+            stored = json.loads(value)
+            words = [os.path.normpath(os.path.join(corpus, word))
+                     if option in _OPTIONS_WITH_PATHS else word
+                     for option, word in zip(["", *stored["words"]], stored["words"])]
+            return ProgramInput(os.path.join(corpus, stored["file"]), words, program[len(name):])
+    # A file may have a colon in its own name.
+    name = next((each for each in names if os.path.lexists(os.path.join(corpus, each))), names[-1])
+    return ProgramInput(os.path.join(corpus, name), [], program[len(name):])
