@@ -33,10 +33,12 @@ static const struct format *format_of(struct arena *arena, const char *path)
 }
 
 const struct input_file *input_open_bytes(struct arena *arena, const char *path, const void *bytes,
-                                          size_t size)
+                                          size_t size, const struct input_settings *settings)
 {
+    static const struct input_settings none;
     struct input_file *file = NEW(arena, struct input_file);
     file->path = arena_string(arena, path, strlen(path));
+    file->settings = settings ? settings : &none;
     file->program_count = 1;
     file->source = NEW(arena, struct input_source);
     format_of(arena, path)->open(arena, file, (struct input_bytes){bytes, size});
@@ -45,10 +47,16 @@ const struct input_file *input_open_bytes(struct arena *arena, const char *path,
 
 const struct input_file *input_open(struct arena *arena, const char *path)
 {
+    return input_open_with(arena, path, NULL);
+}
+
+const struct input_file *input_open_with(struct arena *arena, const char *path,
+                                         const struct input_settings *settings)
+{
     unsigned limit_mb = format_of(arena, path)->limit_mb;
     struct input_bytes bytes =
         limit_mb ? input_read_bytes(arena, path, limit_mb) : (struct input_bytes){0};
-    return input_open_bytes(arena, path, bytes.data, bytes.size);
+    return input_open_bytes(arena, path, bytes.data, bytes.size, settings);
 }
 
 const char *input_suffix(const struct input_file *file, uint32_t index)

@@ -3,6 +3,7 @@
 #ifndef INPUT_INPUT_H
 #define INPUT_INPUT_H
 
+#include "input/settings.h"
 #include "support/arena.h"
 #include "support/stage.h"
 
@@ -61,7 +62,9 @@ struct input_program {
 
 struct input_file {
     const char *path;
-    const struct input_section *sections; /* In the file's order. None for binary files. */
+    const struct input_settings *settings; /* Never NULL. */
+    struct input_words other_paths;        /* Of the files that it includes or is linked with. */
+    const struct input_section *sections;  /* In the file's order. None for binary files. */
     uint32_t section_count;
     uint32_t program_count; /* 0 for an archive that holds only parts of pipelines. */
     uint32_t glsl_version;  /* For GLSL without #version: what [require] names, or 110. */
@@ -89,9 +92,13 @@ struct input_options {
  * "FILE: " where no line applies. */
 const struct input_file *input_open(struct arena *arena, const char *path);
 
+/* The same with settings, which must outlast the file. NULL stands for none. */
+const struct input_file *input_open_with(struct arena *arena, const char *path,
+                                         const struct input_settings *settings);
+
 /* The same for bytes in memory, which must outlast the file. The suffix selects the format. */
 const struct input_file *input_open_bytes(struct arena *arena, const char *path, const void *bytes,
-                                          size_t size);
+                                          size_t size, const struct input_settings *settings);
 
 /* The `suffix` of program `index`, without the work of loading it. It lasts until the next call. */
 const char *input_suffix(const struct input_file *file, uint32_t index);

@@ -87,13 +87,25 @@ struct input_bytes input_clean_text(struct arena *arena, const char *path, struc
     return (struct input_bytes){text, size};
 }
 
+struct input_place input_line_place(const struct input_file *file, uint32_t line)
+{
+    const struct input_origin *origins = file->source->origins.items;
+    uint32_t low = 0, high = file->source->origins.count;
+    while (low < high) {
+        uint32_t middle = (low + high) / 2;
+        if (origins[middle].first <= line)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    if (!low)
+        return (struct input_place){file->path, line};
+    const struct input_origin *origin = &origins[low - 1];
+    return (struct input_place){origin->path, origin->line + (line - origin->first)};
+}
+
 const char *input_line_position(struct arena *arena, const struct input_file *file, uint32_t line)
 {
-    if (!line)
-        return file->path;
-    struct input_origin origin = {1, 1, file->path};
-    for (uint32_t i = 0; i < file->source->origins.count; i++)
-        if (file->source->origins.items[i].first <= line)
-            origin = file->source->origins.items[i];
-    return arena_format(arena, "%s:%u", origin.path, origin.line + (line - origin.first));
+    struct input_place place = input_line_place(file, line);
+    return line ? arena_format(arena, "%s:%u", place.path, place.line) : file->path;
 }

@@ -33,6 +33,15 @@ struct input_bytes input_read_bytes(struct arena *arena, const char *path, unsig
 struct input_bytes input_clean_text(struct arena *arena, const char *path,
                                     struct input_bytes bytes);
 
+struct input_place {
+    const char *path;
+    uint32_t line;
+};
+
+/* Where the user wrote a line as the file's sections count them. That count runs on through
+ * includes and linked files. */
+struct input_place input_line_place(const struct input_file *file, uint32_t line);
+
 /* "FILE:LINE" for a line as the file's sections count them; "FILE" for line 0. */
 const char *input_line_position(struct arena *arena, const struct input_file *file, uint32_t line);
 

@@ -8,7 +8,8 @@ static void load_programs(void *argument)
 {
     const struct fuzz_input *input = argument;
     const char *path = input->size && input->data[0] == 0x81 ? "fuzz.foz" : "fuzz.spv";
-    const struct input_file *file = input_open_bytes(input->arena, path, input->data, input->size);
+    const struct input_file *file =
+        input_open_bytes(input->arena, path, input->data, input->size, NULL);
     for (uint32_t i = 0; i < file->program_count; i++) {
         const struct input_program *program =
             input_load(input->arena, file, i, &(struct input_options){0});

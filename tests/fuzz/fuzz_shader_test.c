@@ -36,7 +36,8 @@ static void read_file(void *argument)
 {
     const struct fuzz_input *input = argument;
     const char *path = input->size % 8 == 7 ? "fuzz.frag" : "fuzz.shader_test";
-    prepare_sections(input->arena, input_open_bytes(input->arena, path, input->data, input->size),
+    prepare_sections(input->arena,
+                     input_open_bytes(input->arena, path, input->data, input->size, NULL),
                      input->size / 8);
 }
 
