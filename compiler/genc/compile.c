@@ -4,6 +4,7 @@
 #include "check/differential/check.h"
 #include "genc/binaries.h"
 #include "genc/replay.h"
+#include "genc/times.h"
 #include "intel/isa/code.h"
 #include "intel/lower/lower.h"
 #include "ir/text.h"
@@ -169,6 +170,7 @@ static void compile(void *argument)
         pass_dump_final(arena, stdout, job->program);
 
     intel_compile(arena, &session->options, job->program, &job->code);
+    stopwatch_lap(session->options.stopwatch, STEP_MEASURE);
     if (dumps(job, "asm"))
         dump_code(job);
     if (session->binary_folder)
@@ -210,6 +212,8 @@ static void run_job(struct job *job, struct result_sink *sink)
         job->result.refusal = arena_format(job->arena, "%s: %s", job->path, job->arena->message);
     }
     job->session->compiled_any |= job->result.shader_count > 0;
+    if (job->session->options.stopwatch && job->session->task == TASK_SERVE)
+        genc_take_times(job->arena, job->session, &job->result);
     sink_finish(sink, &job->result);
     arena_release(job->arena, mark);
     stopwatch_lap(job->session->options.stopwatch, STEP_REPORT);

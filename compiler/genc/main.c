@@ -3,11 +3,11 @@
 
 #include "check/piglit/piglit.h"
 #include "check/prove/launch.h"
+#include "genc/times.h"
 #include "intel/intel.h"
 #include "intel/isa/code.h"
 #include "support/version.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 enum { LASTING_LIMIT = 64 << 20 };
@@ -24,42 +24,6 @@ static void start(void *argument)
     genc_read_arguments(line->session, line->count, line->arguments);
 }
 
-static void print_back_end_times(const struct stopwatch_pass *passes)
-{
-    uint64_t total = 0;
-    for (unsigned pass = 0; pass < intel_pass_count(); pass++)
-        total += passes[pass].nanoseconds;
-    fprintf(stderr, "\n%-20s %10s %7s %9s %9s\n", "back-end pass", "ms", "share", "runs",
-            "changes");
-    for (unsigned pass = 0; pass < intel_pass_count(); pass++) {
-        double nanoseconds = (double)passes[pass].nanoseconds;
-        fprintf(stderr, "%-20s %10.2f %6.1f%% %9" PRIu64 " %9" PRIu64 "\n", intel_pass_name(pass),
-                nanoseconds / 1e6, 100 * nanoseconds / (double)MAX(total, 1), passes[pass].runs,
-                passes[pass].changes);
-    }
-    fprintf(stderr, "%-20s %10.2f\n", "back-end passes", (double)total / 1e6);
-}
-
-static void print_times(const struct genc_session *session)
-{
-    static const char *const names[STEP_COUNT] = {
-#define X(constant, name) name,
-        STEP_TABLE(X)
-#undef X
-    };
-    const uint64_t *times = session->stopwatch.nanoseconds;
-    uint64_t total = 1;
-    for (unsigned step = 0; step < STEP_COUNT; step++)
-        total += times[step];
-    fprintf(stderr, "%-20s %10s %7s\n", "step", "ms", "share");
-    for (unsigned step = 0; step < STEP_COUNT; step++)
-        fprintf(stderr, "%-20s %10.2f %6.1f%%\n", names[step], (double)times[step] / 1e6,
-                100.0 * (double)times[step] / (double)total);
-    fprintf(stderr, "%-20s %10.2f\n\n", "total", (double)total / 1e6);
-    pass_print_times(stderr, &session->pass_times);
-    print_back_end_times(session->stopwatch.back_end);
-}
-
 static int compile_files(struct genc_session *session)
 {
     const struct worker_property glslang = {"glslang", input_glslang_version()};
@@ -72,12 +36,12 @@ static int compile_files(struct genc_session *session)
         .compile_file = genc_compile_file,
         .context = session,
     };
-    session->stopwatch.last = stopwatch_now();
+    lap_clock_lap(&session->stopwatch.clock);
     int status = session->task == TASK_SERVE
                      ? worker_serve(&compiler)
                      : worker_print(&compiler, session->operands, session->operand_count);
-    if (session->options.stopwatch)
-        print_times(session);
+    if (session->options.stopwatch && session->task != TASK_SERVE)
+        genc_print_times(session);
     if (session->task == TASK_COMPILE && !session->compiled_any) {
         fputs("genc: no program was compiled\n", stderr);
         return 2;

@@ -223,9 +223,7 @@ static bool run_pass(struct intel_pipeline *pipeline, const struct pass_row *pas
         mir_forget_analyses(machine, pass->flags & REORDERS);
     if (options->stopwatch) {
         struct stopwatch_pass *times = &options->stopwatch->back_end[pass - passes];
-        uint64_t started = options->stopwatch->last;
-        stopwatch_lap(options->stopwatch, phases[pass->phase].step);
-        times->nanoseconds += options->stopwatch->last - started;
+        times->nanoseconds += stopwatch_lap(options->stopwatch, phases[pass->phase].step);
         times->runs++;
         times->changes += changed;
     }

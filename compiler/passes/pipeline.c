@@ -24,7 +24,7 @@ struct pipeline {
     struct shader_storage storages[STAGE_COUNT];
     unsigned stage_count;
     uint64_t skipped; /* A bit for each pass. */
-    uint64_t clock;
+    struct lap_clock clock;
     bool stopped;
     enum pass_progress progress;
     struct pass_position position;      /* Its step and round are those that are running. */
@@ -115,32 +115,21 @@ static void report_change(struct pipeline *pipeline, const struct ir_shader *sha
                                                 shader->stage, name);
 }
 
-static uint64_t lap(struct pipeline *pipeline)
-{
-    uint64_t before = pipeline->clock;
-    pipeline->clock = stopwatch_now();
-    return pipeline->clock - before;
-}
-
 static bool run_pass(struct pipeline *pipeline, unsigned stage, unsigned number)
 {
     if (pipeline->stopped || pipeline->skipped >> number & 1)
         return false;
     struct pass *pass = &pipeline->passes[stage];
     struct pass_times *times = pipeline->optimiser->times;
-    bool was_analysed = pass->analysed;
     size_t mark = pipeline->arena->used;
     pass->rules = pass_table[number].rules;
     bool applies = pass->has_rules ? pass->rules != RULES_NONE : pass->rules == RULES_LOWER_EXTRACT;
     pass->matcher = applies ? pipeline->optimiser->rules : NULL;
     bool changed = pass_table[number].run(pass);
-    bool allocated = pipeline->arena->used != mark;
-    if (allocated)
+    if (pipeline->arena->used != mark)
         free_scratch(pass, &pipeline->storages[stage], mark);
     if (times) {
-        /* Reading the clock takes far longer than a pass that finds nothing to look at. */
-        if (allocated || changed || pass->analysed != was_analysed)
-            times->nanoseconds[number] += lap(pipeline);
+        times->nanoseconds[number] += lap_clock_lap(&pipeline->clock);
         times->runs[number]++;
         times->changes[number] += changed;
     }
@@ -255,7 +244,7 @@ static void start_pipeline(struct pipeline *pipeline, struct arena *arena,
         .arena = arena, .optimiser = optimiser, .program = program, .progress = PASS_UNDER_WAY};
     const struct options *options = optimiser->options;
     if (optimiser->times)
-        lap(pipeline);
+        lap_clock_lap(&pipeline->clock);
     for (unsigned number = 0; options->skipped.count && number < pass_count(); number++) {
         if (pass_can_be_skipped(number) && is_listed(&options->skipped, pass_name(number)))
             pipeline->skipped |= (uint64_t)1 << number;

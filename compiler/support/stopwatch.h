@@ -26,32 +26,64 @@ enum step {
         STEP_COUNT
 };
 
-enum { STOPWATCH_MAX_PASSES = 32 };
+enum { STOPWATCH_MAX_PASSES = 32, STOPWATCH_LONG_LAP_NANOSECONDS = 100000 };
+
+/* Measures a thread's CPU time from lap to lap. That clock takes a system call, which costs more
+ * than many passes do. So a short lap is read from the wall clock, which needs none: in so short a
+ * time the thread has hardly ever waited. All zeros is a clock whose first lap means nothing. */
+struct lap_clock {
+    uint64_t wall, cpu;
+};
 
 struct stopwatch_pass {
     uint64_t nanoseconds, runs, changes;
 };
 
 struct stopwatch {
-    uint64_t last, nanoseconds[STEP_COUNT];
+    struct lap_clock clock;
+    uint64_t nanoseconds[STEP_COUNT];
     struct stopwatch_pass back_end[STOPWATCH_MAX_PASSES]; /* By the pass's number. */
 };
 
-static inline uint64_t stopwatch_now(void)
+static inline uint64_t stopwatch_read(clockid_t clock)
 {
     struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    clock_gettime(clock, &now);
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
-/* Charges the time since the last lap to `step`. A NULL stopwatch costs nothing. */
-static inline void stopwatch_lap(struct stopwatch *stopwatch, enum step step)
+static inline uint64_t stopwatch_now(void)
+{
+    return stopwatch_read(CLOCK_THREAD_CPUTIME_ID);
+}
+
+/* The CPU time of all our threads, for a driver that compiles on threads of its own. */
+static inline double stopwatch_process_seconds(void)
+{
+    return (double)stopwatch_read(CLOCK_PROCESS_CPUTIME_ID) / 1e9;
+}
+
+/* The nanoseconds since the last call. */
+static inline uint64_t lap_clock_lap(struct lap_clock *clock)
+{
+    struct lap_clock last = *clock;
+    clock->wall = stopwatch_read(CLOCK_MONOTONIC);
+    clock->cpu += clock->wall - last.wall;
+    if (clock->wall - last.wall > STOPWATCH_LONG_LAP_NANOSECONDS) {
+        clock->cpu = stopwatch_now();
+        clock->wall = stopwatch_read(CLOCK_MONOTONIC);
+    }
+    return clock->cpu > last.cpu ? clock->cpu - last.cpu : 0;
+}
+
+/* Charges the time since the last lap to `step`, and returns it. A NULL stopwatch costs nothing. */
+static inline uint64_t stopwatch_lap(struct stopwatch *stopwatch, enum step step)
 {
     if (!stopwatch)
-        return;
-    uint64_t now = stopwatch_now();
-    stopwatch->nanoseconds[step] += now - stopwatch->last;
-    stopwatch->last = now;
+        return 0;
+    uint64_t nanoseconds = lap_clock_lap(&stopwatch->clock);
+    stopwatch->nanoseconds[step] += nanoseconds;
+    return nanoseconds;
 }
 
 #endif

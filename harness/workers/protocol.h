@@ -37,6 +37,7 @@ enum record_tag {
     RECORD_TIMEOUT = 'T',     /* text */
     RECORD_FIRINGS = 'F',     /* any number of: u32 rule, u32 count */
     RECORD_ASIDE = 'U',       /* f64 CPU seconds that went on reading and checking it */
+    RECORD_TIME = 't',        /* f64 CPU seconds, text pass; together, its compile time */
     RECORD_DESCRIPTION = 'd', /* u32 direction, text measure, text unit, text description */
     RECORD_SHADER = 'S',      /* text stage, text variant; the next six describe this shader */
     RECORD_MEASURE = 'm',     /* f64 value, text name */

@@ -148,6 +148,9 @@ static void finish_piped(struct result_sink *sink, const struct program_result *
         put_firings(replies, result->rule_firings, piped->rule_count);
     if (result->aside_seconds)
         put(replies, RECORD_ASIDE, &result->aside_seconds, sizeof(double), NULL, 0);
+    for (uint32_t i = 0; i < result->time_count; i++)
+        put_text(replies, RECORD_TIME, &result->times[i].seconds, sizeof(double),
+                 result->times[i].name);
     struct shader_result previous = {0};
     for (uint32_t i = 0; i < result->shader_count; i++)
         put_shader(replies, &result->shaders[i], &previous);

@@ -70,6 +70,11 @@ struct shader_result {
     struct check_result check;
 };
 
+struct pass_time {
+    const char *name;
+    double seconds; /* Of CPU time. */
+};
+
 struct program_result {
     const char *refusal; /* NULL if it compiled; otherwise "FILE:LINE: cause", and no shaders. */
     uint64_t source_hash;
@@ -79,6 +84,9 @@ struct program_result {
     /* CPU time that went on reading and checking. It depends on the cache and on `--check`, not on
      * the patch, so reports leave it out. */
     double aside_seconds;
+    /* For `run --time`: the parts of its compile time, which do not overlap. There may be none. */
+    const struct pass_time *times;
+    uint32_t time_count;
 };
 
 /* Something other than the compiler's own source that its results depend on, such as

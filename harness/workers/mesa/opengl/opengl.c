@@ -9,6 +9,7 @@
 #include "input/glsl/program.h"
 #include "input/glsl/token.h"
 #include "input/source.h"
+#include "support/stopwatch.h"
 
 #include <stdlib.h>
 
@@ -28,6 +29,7 @@ struct opengl_driver {
     const struct input_file *file;
     uint64_t source_hash;
     GLuint program;
+    double compile_seconds, link_seconds;
     struct opengl_reports reports;
     struct mesa_dump dump;
     LIST(size_t) printed; /* For each shader, the size of the dump when it was reported. */
@@ -108,10 +110,12 @@ static void attach(struct opengl_driver *driver, enum stage stage, const char *t
     const char *parts[] = {version_line(driver->arena, driver->file, text), text};
     GLuint shader = driver->gl->CreateShader(shader_types[stage]);
     driver->gl->ShaderSource(shader, ARRAY_LENGTH(parts), parts, NULL);
+    double started = stopwatch_process_seconds();
     driver->gl->CompileShader(shader);
     char log[ARENA_MESSAGE_SIZE] = "";
     GLint compiled = GL_FALSE;
     driver->gl->GetShaderiv(shader, GL_COMPILE_STATUS, &compiled);
+    driver->compile_seconds += stopwatch_process_seconds() - started;
     driver->gl->GetShaderInfoLog(shader, sizeof log, NULL, log);
     driver->gl->AttachShader(driver->program, shader);
     driver->gl->DeleteShader(shader);
@@ -154,10 +158,12 @@ static void link_program(void *argument)
     /* A stage that stands alone keeps its whole interface. */
     driver->gl->ProgramParameteri(driver->program, GL_PROGRAM_SEPARABLE,
                                   file->separate || __builtin_popcount(stages) == 1);
+    double started = stopwatch_process_seconds();
     driver->gl->LinkProgram(driver->program);
     char log[ARENA_MESSAGE_SIZE] = "";
     GLint linked = GL_FALSE;
     driver->gl->GetProgramiv(driver->program, GL_LINK_STATUS, &linked);
+    driver->link_seconds = stopwatch_process_seconds() - started;
     driver->gl->GetProgramInfoLog(driver->program, sizeof log, NULL, log);
     if (!linked)
         refuse_with_log(driver, log, NULL, 0);
@@ -216,6 +222,10 @@ void opengl_compile_file(struct arena *arena, struct opengl_driver *driver,
     if (program)
         driver->gl->DeleteProgram(program);
     result.source_hash = driver->source_hash;
+    const struct pass_time times[] = {{"glCompileShader", driver->compile_seconds},
+                                      {"glLinkProgram", driver->link_seconds}};
+    result.times = times;
+    result.time_count = ARRAY_LENGTH(times);
     if (!result.refusal) {
         result.shaders = driver->reports.shaders.items;
         result.shader_count = driver->reports.shaders.count;

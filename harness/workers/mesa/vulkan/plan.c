@@ -1,5 +1,7 @@
 #include "harness/workers/mesa/vulkan/plan.h"
 
+#include "support/stopwatch.h"
+
 #include <inttypes.h>
 #include <xxhash.h>
 
@@ -217,6 +219,7 @@ VkPipeline plan_create(struct plan *plan, VkPipelineCreateFlags flags)
      * without end. */
     VkPipelineCacheCreateInfo empty = {TYPE(PIPELINE_CACHE_CREATE_INFO)};
     VkResult result = VK(device, CreatePipelineCache)(device->handle, &empty, NULL, &plan->cache);
+    double started = stopwatch_process_seconds();
     struct object *object = plan->objects.items[0];
     for (uint32_t i = 0; i < plan->objects.count && result == VK_SUCCESS; i++) {
         object = plan->objects.items[i];
@@ -226,6 +229,7 @@ VkPipeline plan_create(struct plan *plan, VkPipelineCreateFlags flags)
         for (uint32_t j = 0; j < object->references.count; j++)
             memcpy(object->references.items[j], &object->handle, sizeof object->handle);
     }
+    plan->creation = (struct pass_time){"vkCreatePipelines", stopwatch_process_seconds() - started};
     if (result != VK_SUCCESS)
         refuse(plan->arena, "%s: the driver fails to create the %s (VkResult %d)", plan->what,
                archive_tag_name(object->tag), result);

@@ -6,6 +6,7 @@
 
 #include "harness/workers/mesa/vulkan/device.h"
 #include "harness/workers/mesa/vulkan/module.h"
+#include "harness/workers/worker.h"
 #include "input/fossil_json.h"
 
 struct object {
@@ -32,6 +33,7 @@ struct plan {
     VkShaderStageFlags reported;   /* Executables for none of these stages are left out. */
     uint64_t source_hash;
     VkPipelineCache cache;
+    struct pass_time creation; /* The time that the driver took to create the objects. */
 };
 
 struct object *plan_add(struct plan *plan, enum archive_tag tag, const char *what, void *info);

@@ -103,6 +103,8 @@ static void compile(void *argument)
         flags |= VK_PIPELINE_CREATE_CAPTURE_INTERNAL_REPRESENTATIONS_BIT_KHR;
     executables_read(plan, plan_create(plan, flags), job->driver->assembly, job->sink,
                      &job->result);
+    job->result.times = &plan->creation;
+    job->result.time_count = 1;
 }
 
 void vulkan_compile_file(struct arena *scratch, struct vulkan_driver *driver,
