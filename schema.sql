@@ -35,6 +35,7 @@ CREATE TABLE runs (
 -- `left out PATH` marks a file of the corpus that `--only-changed` passed over.
 -- `gpu` is set in the runs NAME@GPU that a list of GPUs made.
 -- `done FIRST PATH`, in an unfinished run, is the end of a stored range of an archive's programs.
+-- `snapshot N` names a snapshot of the run's files; a run merged from shards has several.
 -- `unclean exit` is set if a worker failed after its last program.
 -- `shards` lists, as K/N, the shards of an import that is not a whole run.
 CREATE TABLE run_properties (
@@ -154,6 +155,23 @@ CREATE TABLE listings (
     hash INTEGER NOT NULL UNIQUE, -- As the row's key, it would scatter each write over the table.
     kind TEXT NOT NULL,           -- 'gen9', 'assembly' or 'ir'
     data BLOB NOT NULL            -- One zlib stream.
+);
+
+-- A database gains the next two tables when it first needs them. A shaderstat that does not know
+-- them can still use the file, so the format is the same.
+
+-- The files that a run read, as they were then. Runs of the same files share a snapshot.
+CREATE TABLE IF NOT EXISTS snapshots (
+    snapshot INTEGER NOT NULL, -- A hash of its rows.
+    path     TEXT NOT NULL,    -- From runs.corpus; it may begin with `../`.
+    hash     INTEGER NOT NULL, -- Names a row of `contents`.
+    included INTEGER NOT NULL, -- Whether some shader includes it or links with it.
+    PRIMARY KEY (snapshot, path)
+) WITHOUT ROWID;
+
+CREATE TABLE IF NOT EXISTS contents (
+    hash INTEGER NOT NULL UNIQUE,
+    data BLOB NOT NULL -- The file's bytes, not compressed.
 );
 
 -- A trigger, since cascades depend on a setting of the connection and slow down every insert.

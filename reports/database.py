@@ -108,6 +108,12 @@ def _statements(script: str) -> Iterator[str]:
             statement = ""
 
 
+def added_tables_sql() -> list[str]:
+    """The statements that give an older database the tables that it lacks."""
+    return re.findall(r"(?ms)^CREATE TABLE IF NOT EXISTS .*?^\).*?;",
+                      SCHEMA.read_text(encoding="utf-8"))
+
+
 def _direction(name: str, stored: str) -> str:
     """A measure that was stored while its name was unknown has the default, "lower"."""
     known = known_measures().get(measure_key(name))

@@ -32,7 +32,7 @@ _MOST_PAIRS = 4_000_000
 Step = tuple[str, int, int, int, int]  # One of difflib's opcodes.
 
 
-def _find_genc() -> str:
+def find_genc() -> str:
     built = str(SCHEMA.parent / "build" / "genc")
     named = os.environ.get("SHADERSTAT_GENC")
     genc = shutil.which(named) if named else shutil.which(built) or shutil.which("genc")
@@ -45,7 +45,7 @@ def _disassemble(binary: bytes, options: Sequence[str]) -> list[str]:
     with tempfile.TemporaryDirectory() as folder:
         path = pathlib.Path(folder, "code.bin")
         path.write_bytes(binary)
-        done = subprocess.run([_find_genc(), *options, "--disassemble", str(path)],
+        done = subprocess.run([find_genc(), *options, "--disassemble", str(path)],
                               capture_output=True, encoding="utf-8", errors="replace", check=False)
     if done.returncode:
         raise ReportError(f"genc could not disassemble the stored code: {done.stderr.strip()}")

@@ -13,9 +13,11 @@
  *     failed/BUILD  the output of a build that failed */
 #include "harness/history/build_cache.h"
 
+#include "generated/reports.h"
 #include "harness/history/build_key.h"
 #include "harness/history/repository.h"
 #include "harness/pool/gpus.h"
+#include "harness/system/cache_folder.h"
 #include "harness/system/files.h"
 
 #include <errno.h>
@@ -30,37 +32,6 @@ enum { CHECKOUTS_KEPT = 8, BUILDS_KEPT = 40, OUTPUT_KEPT = 2000, CLOCK_TICK_MICR
 static const char *inside(const struct build_cache *cache, const char *name)
 {
     return path_join(cache->context->arena, cache->folder, name);
-}
-
-static const char *caches_folder(struct arena *arena)
-{
-    const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
-    if (cache && *cache == '/')
-        return path_join(arena, cache, "shaderstat-builds");
-    if (!home || !*home)
-        refuse(arena, "set XDG_CACHE_HOME or HOME, so that builds have somewhere to go");
-    return path_join(arena, home, ".cache/shaderstat-builds");
-}
-
-/* Removes the entries that were used longest ago, apart from any that is locked. */
-static void keep_latest(struct arena *arena, const char *folder, uint32_t kept)
-{
-    string_list names = folder_entries(arena, folder), dated = {0};
-    for (uint32_t i = 0; i < names.count; i++) {
-        const char *path = path_join(arena, folder, names.items[i]);
-        struct stat status = {0};
-        stat(path, &status);
-        *APPEND(arena, dated) = arena_format(arena, "%020lld.%09ld %s", (long long)status.st_mtime,
-                                             status.st_mtim.tv_nsec, path);
-    }
-    strings_sort(dated);
-    for (uint32_t i = 0; i + kept < dated.count; i++) {
-        const char *path = strchr(dated.items[i], ' ') + 1;
-        int lock = open(path, O_RDONLY | O_CLOEXEC);
-        if (flock(lock, LOCK_EX | LOCK_NB) == 0)
-            path_remove_tree(arena, path);
-        close(lock);
-    }
 }
 
 /* Held until we exit. */
@@ -142,12 +113,12 @@ struct build_cache build_cache_open(struct run_context *context,
     string_list identity = STRINGS(arena, cache.repository, cache.build);
     strings_extend(arena, &identity, build_key_standard_variables(arena));
     strings_extend(arena, &identity, build_key_variables_in(arena, cache.build));
-    const char *caches = caches_folder(arena);
+    const char *caches = cache_folder(arena, REPORTS_COMMIT_BUILDS);
     cache.folder = path_join(arena, caches, build_key_hash(arena, identity));
     cache.tree = inside(&cache, "tree");
     folder_make(arena, inside(&cache, "genc"));
     lock_folder(&cache);
-    keep_latest(arena, caches, CHECKOUTS_KEPT);
+    cache_keep_latest(arena, caches, CHECKOUTS_KEPT);
     prepare_tree(&cache);
     return cache;
 }
@@ -276,7 +247,7 @@ static const char *keep_genc(const struct build_cache *cache, const char *kept)
     struct process_result outcome = process_capture(cache->context->runtime, &copy);
     if (outcome.status || rename(partial, kept) < 0)
         refuse(arena, "cannot keep a build in %s: %s", cache->folder, outcome.errors);
-    keep_latest(arena, inside(cache, "genc"), BUILDS_KEPT);
+    cache_keep_latest(arena, inside(cache, "genc"), BUILDS_KEPT);
     return NULL;
 }
 

@@ -1,6 +1,7 @@
 /* Stores what a run is made from, and holds a run that is resumed to it. */
 #include "harness/pool/provenance.h"
 
+#include "harness/pool/kept_builds.h"
 #include "harness/system/files.h"
 
 #include <inttypes.h>
@@ -99,7 +100,10 @@ void provenance_store(const struct provenance *provenance, int64_t run)
             TEXT(plan->corpus.root), TEXT(provenance_typed_prefix(plan)),
             INTEGER_OR_NULL(context->options->shard.index),
             INTEGER_OR_NULL(context->options->shard.count), INTEGER(run));
-    run_set_property(database, run, "compiler hash", TEXT(build_text(provenance)));
+    const char *build = build_text(provenance);
+    run_set_property(database, run, "compiler hash", TEXT(build));
+    if (compiler_is_genc(&compiler->settings))
+        kept_builds_add(arena, compiler->genc, build);
     for (uint32_t i = 0; i < greeting->properties.count; i++)
         run_set_property(database, run, property_key(arena, &greeting->properties.items[i]),
                          TEXT(greeting->properties.items[i].value));

@@ -153,7 +153,8 @@ static void compile_files(void *argument)
     if (!attempt->files.count || run_is_finished(database, attempt->run))
         return;
     const char *label = run_name(database, attempt->run);
-    attempt->recorder = recorder_start(database, attempt->run, attempt->pool.greeting.rules);
+    attempt->recorder =
+        recorder_start(database, attempt->run, attempt->pool.greeting.rules, &plan->corpus);
     plan->compiler_is_unusable = true;
     pool_work(&attempt->pool, attempt->files.items, attempt->files.count, label, recorder_add,
               attempt->recorder);

@@ -2,6 +2,7 @@
 #include "harness/store/copy.h"
 
 #include "harness/store/runs.h"
+#include "harness/store/snapshot.h"
 #include "harness/system/files.h"
 
 /* Each takes the run here as ?1 and the run in `source` as ?2. Names have other ids there. */
@@ -64,6 +65,7 @@ void copy_run(struct database *database, int64_t run, const char *source_path, i
     EXECUTE(database, "BEGIN");
     for (size_t i = 0; i < ARRAY_LENGTH(copies); i++)
         EXECUTE(database, copies[i], INTEGER(run), INTEGER(source_run));
+    snapshot_copy(database, run, source_run);
     sqlite3_stmt *query =
         QUERY(database,
               "SELECT atom FROM json_each((SELECT value FROM source.run_properties "

@@ -6,7 +6,7 @@
 
 #include <sqlite3.h>
 
-enum { STATEMENT_LIMIT = 128 };
+enum { STATEMENT_LIMIT = 256 };
 
 struct database {
     struct arena *arena; /* That of the thread that is using it. */

@@ -4,6 +4,7 @@
 #include "harness/store/recorder.h"
 
 #include "harness/store/rows.h"
+#include "harness/store/snapshot.h"
 
 #include <pthread.h>
 #include <signal.h>
@@ -24,6 +25,7 @@ struct queued_program {
 
 struct recorder {
     struct arena arena, *callers_arena;
+    const struct corpus *corpus;
     struct row_writer rows;
     struct buffer storing;
     pthread_t thread;
@@ -57,6 +59,7 @@ static bool take_queue(struct recorder *recorder)
 static void store_queues(void *argument)
 {
     struct recorder *recorder = argument;
+    snapshot_keep(recorder->rows.database, recorder->rows.run, recorder->corpus);
     for (bool more = true; more;) {
         more = take_queue(recorder);
         if (!recorder->storing.size)
@@ -92,10 +95,12 @@ static void *record(void *argument)
     return NULL;
 }
 
-struct recorder *recorder_start(struct database *database, int64_t run, string_list rules)
+struct recorder *recorder_start(struct database *database, int64_t run, string_list rules,
+                                const struct corpus *corpus)
 {
     struct recorder *recorder = NEW(database->arena, struct recorder);
     recorder->callers_arena = database->arena;
+    recorder->corpus = corpus;
     arena_create(&recorder->arena, ARENA_BYTES);
     database->arena = &recorder->arena;
     rows_start(&recorder->rows, database, run, rules);

@@ -6,7 +6,9 @@
 #include "harness/store/database.h"
 #include "harness/workers/worker.h"
 
-struct recorder *recorder_start(struct database *database, int64_t run, string_list rules);
+/* It first takes a snapshot of the corpus, while the workers are at their first programs. */
+struct recorder *recorder_start(struct database *database, int64_t run, string_list rules,
+                                const struct corpus *corpus);
 
 /* Its context is the recorder. `done` is empty, or a range of the file's programs that this one
  * completes, which is stored for `--resume`. Returns false once storing has failed. */

@@ -2,6 +2,7 @@
 #include "harness/store/runs.h"
 
 #include "generated/reports.h"
+#include "harness/store/snapshot.h"
 #include "harness/store/summary.h"
 
 /* `sql` is one of the messages of reports/database.py. */
@@ -132,6 +133,7 @@ void runs_delete(struct database *database, run_list runs)
 {
     for (uint32_t i = 0; i < runs.count; i++) {
         require_idle(database, runs.items[i]);
+        snapshot_release(database, runs.items[i]);
         EXECUTE(database, "DELETE FROM runs WHERE id = ?", INTEGER(runs.items[i]));
     }
 }
