@@ -26,9 +26,9 @@ def excerpt(text: str) -> str:
 
 
 class RunBuilder:
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, file_count: int) -> None:
         self.run = Run(name)
-        self.file = name
+        self.file, self.file_count = name, file_count
         self._occurrences: dict[tuple[str, str], int] = {}
         self._claimed: set[Shader] = set()
         self._wrong: list[tuple[str, int, str]] = []

@@ -9,7 +9,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Callable
 
-from reports.formats import items, log_line
+from reports.formats import intel_dump, items, log_line
 from reports.formats.builder import NUMBER, RunBuilder, Unreadable, excerpt, to_number
 from reports.measures import measure_key
 from reports.model import FAILURE_STATUSES, Failure
@@ -24,7 +24,6 @@ _AMD_STAGE = re.compile(r"\((\w+), W[0-9]+\)$")
 _NOUVEAU = re.compile(r"(?:^| - )(type: ([0-9]{1,3}),.*)")
 _OLD_FORM = re.compile(r"(?:(.*) - *)?SHADER-DB: (\w+) prog ([0-9]+/[0-9]+): (.*)")
 _NO_OPERATION = re.compile(r"\s*s_nop ([0-9]{1,6})")
-_DEBUG_DUMP = re.compile(r"[0-9]+ instructions\. ")
 # Each goes on with a path or a message, in which any words may stand.
 _MARKS = (log_line.ERROR, log_line.WRONG, log_line.SKIP, log_line.UNREAD, log_line.UNFINISHED,
           log_line.SHARD)
@@ -62,6 +61,7 @@ class _LogReader:
         self.disassembling: set[str] = set()
         self.wait_states: dict[str, int] = {}
         self.crash_list: list[str] | None = None
+        self.dump_lines: list[tuple[int, str]] = []
 
     def _new_shape(self, message: str, split: Splitter) -> tuple[_Shape, tuple[str, ...]]:
         fields = split(message)
@@ -115,7 +115,7 @@ class _LogReader:
         path, dash, stage = head.rpartition(log_line.BEFORE_STAGE)
         if not dash:
             if not head.startswith(("SHADER-DB: ", "- ")):
-                return _DEBUG_DUMP.match(message) is not None
+                return False
             stage = head.partition(" ")[2].strip()
         if message.startswith("recompiling"):
             return True
@@ -219,6 +219,9 @@ class _LogReader:
         """Returns whether the line was of a known kind."""
         if line.startswith(_MARKS):
             return self._marked_line(line)
+        if line.startswith(intel_dump.TITLE) or intel_dump.STATISTICS.match(line):
+            self.dump_lines.append((self.number, line))
+            return True
         head, found, message = line.partition(log_line.AFTER_STAGE)
         if found:
             return self._shader_line(head, message)
@@ -242,7 +245,35 @@ class _LogReader:
         else:
             self.other.append((self.number, line))
 
+    def _dump_statistics(self, title: intel_dump.Title, line: re.Match[str]) -> None:
+        stage = f"{line[1] or title.stage} {line[2]}"
+        try:
+            message = intel_dump.as_log_message(line[3])
+        except Unreadable as error:
+            self.builder.skip(self.number, str(error), self.builder.next_shader(title.path, stage))
+            return
+        if (row := self._statistics(title.path, stage, message, items.value_first)) is not None:
+            for name, value in title.hashes:
+                self.builder.add_values(name, True, [row], [value])
+
+    def _read_dump(self) -> None:
+        self.unterminated = False  # Its lines have an ending by which to tell.
+        self.other.clear()  # Nearly all of a dump is IR and assembly.
+        title = None
+        for self.number, line in self.dump_lines:
+            if statistics := intel_dump.STATISTICS.match(line):
+                self._dump_statistics(title or intel_dump.Title(), statistics)
+                title = None
+                continue
+            if title:
+                self.builder.skip(self.number, f"{excerpt(title.path)} above has no statistics")
+            if not (title := intel_dump.read_title(line)):
+                self.builder.skip(self.number, f"{excerpt(line)} names no stage")
+        if title:
+            self.builder.skip(self.number, "the file ends before this shader's statistics")
+
     def read(self, lines: list[str]) -> None:
+        earlier = len(self.run.shaders)
         for self.number, line in enumerate(lines, 1):
             self.unterminated = self.number == len(lines)
             line = line.strip()
@@ -253,6 +284,9 @@ class _LogReader:
                 self.builder.skip(self.number, f"longer than the limit of {LONGEST_LINE} letters")
             elif not self._line(line):
                 self._unknown_line(line)
+        # A log that was made under INTEL_DEBUG has each shader in both forms.
+        if self.dump_lines and len(self.run.shaders) == earlier:
+            self._read_dump()
         self._add_shapes()
         if self.other:
             number, line = self.other[0]

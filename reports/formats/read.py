@@ -35,7 +35,7 @@ def _entries(builder: RunBuilder) -> int:
 
 def read_contents(name: str, files: Sequence[tuple[str, bytes]]) -> Run:
     """One run from the names and contents of one or more files."""
-    builder = RunBuilder(name)
+    builder = RunBuilder(name, len(files))
     run = builder.run
     for builder.file, data in files:
         lines = _clean_lines(data)
@@ -47,8 +47,9 @@ def read_contents(name: str, files: Sequence[tuple[str, bytes]]) -> Run:
         if _entries(builder) == found:
             raise ReportError(str(run.unread[unread]) if run.unread[unread:] else
                               f"{builder.file}: no statistics found; expected an uncompressed "
-                              "shader-db log, or CSV rows under the columns 'Pipeline hash' and "
-                              "'Executable name' (or 'program', 'stage' and 'occurrence')")
+                              "shader-db log or INTEL_DEBUG dump, or CSV rows under the columns "
+                              "'Pipeline hash' and 'Executable name' (or 'DEVICE' and "
+                              "'USED_VGPRs', or 'program', 'stage' and 'occurrence')")
     return builder.finish()
 
 

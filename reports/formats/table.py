@@ -1,4 +1,4 @@
-"""Reads CSV: Fossilize's pipeline statistics or our own export, also after a spreadsheet."""
+"""Reads CSV: Fossilize's statistics, RGA's or our own export, also after a spreadsheet."""
 from __future__ import annotations
 
 import csv
@@ -6,6 +6,7 @@ import decimal
 import re
 from typing import Iterator, Sequence
 
+from reports.formats import rga
 from reports.formats.builder import (MOST_FIELDS, NUMBER, RunBuilder, Unreadable, excerpt,
                                      to_number)
 from reports.measures import is_label, known_measures, measure_key
@@ -30,16 +31,24 @@ def column_key(name: str) -> str:
     return measure_key(" ".join(name.replace("_", " ").split()))
 
 
-def _is_header(cells: Sequence[str]) -> bool:
-    keys = set(map(column_key, cells))
-    return keys.issuperset(FOSSILIZE_KEYS[1:]) or keys.issuperset(OUR_KEYS[:3])
+_RGA_SPELLINGS = {column_key(name): name for name in rga.COLUMNS}
+
+
+def _keys_of(header: Sequence[str]) -> tuple[str, ...]:
+    """The columns that say which shader a row is for. There are none if this is no header."""
+    keys = set(map(column_key, header))
+    if keys.issuperset(OUR_KEYS[:3]):
+        return OUR_KEYS
+    if keys.issuperset(FOSSILIZE_KEYS[1:]):
+        return FOSSILIZE_KEYS
+    return rga.KEYS if keys.issuperset(rga.KEYS) and keys & _RGA_SPELLINGS.keys() else ()
 
 
 def find_header(lines: Sequence[str]) -> tuple[int, str] | None:
     """The index of the header, which may stand below a title, and its delimiter."""
     for index, line in enumerate(lines[:100]):
         for delimiter in ",;\t|":
-            if _is_header(line.replace('"', "").split(delimiter)):
+            if _keys_of(line.replace('"', "").split(delimiter)):
                 return index, delimiter
     return None
 
@@ -86,8 +95,9 @@ class _Section:
             if key and keys.count(key) > 1:
                 raise ReportError(f"{builder.file}:{line}: two columns are called {excerpt(name)}")
         self.at = {key: index for index, key in enumerate(keys)}
-        self.fossilize = not self.at.keys() >= set(OUR_KEYS[:3])
-        self.keys = FOSSILIZE_KEYS if self.fossilize else OUR_KEYS
+        self.keys = _keys_of(header)
+        if self.keys == rga.KEYS:
+            self.names = list(map(_RGA_SPELLINGS.get, keys, self.names))
         self.rows: list[list[str]] = []
         self.lines: list[int] = []
         self.shaders: list[Shader] = []
@@ -115,6 +125,14 @@ class _Section:
         # A spreadsheet drops the leading zeros of a hash that has no letters.
         path = f"{self._cell(row, 'database')}:{match[1].lower().zfill(16)}"
         return self.builder.next_shader(path, stage)
+
+    def _rga_shader(self, row: list[str]) -> Shader:
+        builder = self.builder
+        path, stage = rga.path_and_stage(builder.file, self._cell(row, "device"),
+                                         builder.file_count == 1)
+        if not any(self._cell(row, key) for key in _RGA_SPELLINGS):
+            raise Unreadable("the row has no values")
+        return builder.next_shader(path, stage)
 
     def _our_shader(self, row: list[str]) -> Shader | None:
         path, stage, occurrence, status, message, seconds = (
@@ -150,8 +168,14 @@ class _Section:
         shader = None
         width = len(self.names)
         try:
-            row = self._rejoin_path(row)
-            shader = self._fossilize_shader(row) if self.fossilize else self._our_shader(row)
+            if self.keys == FOSSILIZE_KEYS:
+                row = self._rejoin_path(row)
+                shader = self._fossilize_shader(row)
+            elif self.keys == rga.KEYS:
+                row = rga.without_placeholders(row)
+                shader = self._rga_shader(row)
+            else:
+                shader = self._our_shader(row)
             if "".join(row[width:]).strip():
                 raise Unreadable(f"the row has {len(row)} cells and the header {width}")
             if len(row) < width and unterminated:
@@ -237,7 +261,7 @@ def read_table(lines: list[str], first: int, delimiter: str, builder: RunBuilder
         if row == header:
             continue
         # Most rows end in a number, which no header does, and that is quick to see.
-        if not (section and row[-1].isdigit()) and _is_header(row):
+        if not (section and row[-1].isdigit()) and _keys_of(row):
             if section:
                 section.finish()
             section, header = _Section(builder, line, row, delimiter), row
