@@ -48,6 +48,20 @@ def _output_option(parser: Parser) -> None:
                         help="write to FILE, not to standard output")
 
 
+def add_budget_options(parser: Parser) -> None:
+    """The options that need no second run."""
+    add = parser.add_argument
+    add("-S", "--stage", help="report only this stage, such as FS or 'FS SIMD16'")
+    add("--derive", type=_derivation, action="append", default=[], metavar="NAME=EXPRESSION",
+        help="add a measure made of others, numbers, + - * / and brackets")
+    add("--higher-is-better", type=_names, action="extend", default=[], metavar="LIST",
+        help="new or derived measures in which a rise is a gain")
+    add("--budget", action="append", default=[], metavar="MEASURE=LIMIT",
+        help="exit with 1 if any shader's own value is past the limit")
+    add("--budgets", type=pathlib.Path, action="append", default=[], metavar="FILE",
+        help="the same for a file of lines like *.frag cycles=500")
+
+
 def add_report_options(parser: Parser) -> None:
     """`shaderstat run` takes these too: its table is generated from here."""
     add = parser.add_argument
@@ -55,16 +69,12 @@ def add_report_options(parser: Parser) -> None:
         help="report only these measures, separated by commas")
     add("-s", "--summary-only", action="store_true", help="report no single shaders")
     add("-c", "--changes-only", action="store_true", help="report only what changed")
-    add("-S", "--stage", help="report only this stage, such as FS or 'FS SIMD16'")
     add("--ignore-loops", action="store_true", help="count shaders whose loops changed too")
     add("--format", choices=commands.FORMS, default="text",
         help="the report's form; default: text")
     add("--by-app", action="store_true", help="report one row for each application")
     add("--split", action="store_true", help="with --format totals, show gains and losses apart")
-    add("--derive", type=_derivation, action="append", default=[], metavar="NAME=EXPRESSION",
-        help="add a measure made of others, numbers, + - * / and brackets")
-    add("--higher-is-better", type=_names, action="extend", default=[], metavar="LIST",
-        help="new or derived measures in which a rise is a gain")
+    add_budget_options(parser)
     add("--fail-above", type=_gate, action="append", default=[], metavar="MEASURE=PERCENT",
         help="exit with 1 if any shader gets worse by more, is LOST or cannot be judged")
     add("--options-may-differ", action="store_true",
@@ -82,6 +92,11 @@ def _compare_options(parser: Parser) -> None:
 def _series_options(parser: Parser) -> None:
     parser.add_argument("runs", nargs="+", metavar="RUN", help="runs or files, oldest first")
     add_report_options(parser)
+
+
+def _budgets_options(parser: Parser) -> None:
+    parser.add_argument("run", nargs="?", metavar="RUN", help="or a file; default: the last run")
+    add_budget_options(parser)
 
 
 def _import_options(parser: Parser) -> None:
@@ -131,6 +146,8 @@ COMMANDS: dict[str, tuple[str, Callable[[Parser], None], Command, Sequence[str]]
         "--fail-above instructions=2 main.csv patched.csv")),
     "series": ("Report each step of a series of runs, and the whole.", _series_options,
                commands.series, ("-s -c base first second",)),
+    "budgets": ("Hold a run to limits on each shader's own values.", _budgets_options,
+                commands.budgets, ("--budget cycles=500 -S FS", "--budgets budgets.txt after")),
     "import": ("Store logs or CSV files as a run.", _import_options, commands.import_files,
                ("--name before radeonsi.log",)),
     "export": ("Write a run as a log or as CSV.", _export_options, commands.export,

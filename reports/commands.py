@@ -11,24 +11,26 @@ from contextlib import ExitStack, closing
 from typing import Callable, Mapping, Sequence, TypeVar
 
 from reports import listings
+from reports.budgets.judge import judge_budgets
+from reports.budgets.read import read_budgets
 from reports.comparison import Comparison, Selection, measures_of, stages_matching
 from reports.database import Database
 from reports.formats.export import to_csv, to_log
 from reports.formats.read import read_files
-from reports.gates import Gate, count_unmeasured, failed_gates, is_idle
+from reports.gating import apply_budgets, apply_gates, print_failed, print_failures
 from reports.gpus import Group, Pair, file_for, gpu_option, has_list, pair_groups
 from reports.history import History, blame_wrong_once, history, run_title
 from reports.model import ReportError, Run, shader_name, storable
-from reports.notes import counted, run_warnings, warnings
+from reports.notes import Note, counted, run_warnings, warnings
 from reports.render import run_table
 from reports.render.report import Report, Section, View, aligned, plain_heading, same_results
 from reports.sources import Sources, warn
 
 # Each form of report, and the module whose `render` gives the pieces of its text.
 FORMS = {"text": "text", "totals": "totals", "lines": "lines", "markdown": "markdown",
-         "json": "json_form", "html": "page"}
-# Those that are one document, which a line of any other output would spoil.
-DOCUMENT_FORMS = ("json", "html")
+         "commit": "commit", "json": "json_form", "html": "page"}
+# Those that a line of any other output would spoil.
+EXCLUSIVE_FORMS = ("commit", "json", "html")
 _DIFFS_IN_PAGE = 20
 _COLOURS = {"-": "\x1b[31m", "+": "\x1b[32m", "@": "\x1b[36m"}
 
@@ -106,41 +108,10 @@ def _histories(sections: Sequence[Section], steps: int) -> dict[str, History]:
     return histories
 
 
-def _apply_gates(sections: Sequence[Section], gates: list[Gate]) -> None:
-    """A GPU whose driver has no such measure is not held to it, so long as another is."""
-    idle = [[gate for gate in gates if is_idle(each.comparison, gate)] for each in sections]
-    for section, passed_over in zip(sections, idle):
-        passed_over = [gate for gate in passed_over if not all(gate in each for each in idle)]
-        section.failed_gates = failed_gates(section.comparison, gates, passed_over)
-        gaps = [f"{section.title}, where no shader has {gate.measure}" for gate in passed_over]
-        where = f" on {section.gpu}" if section.gpu else ""
-        gaps += [f"{counted(count, 'shader')}{where} with no value of {gate.measure}"
-                 for gate in gates if gate not in passed_over
-                 and (count := count_unmeasured(section.comparison, gate))]
-        texts = [f"--fail-above does not apply to {gap}" for gap in gaps]
-        section.warnings += texts
-        warn(texts)
-
-
-def _print_failures(report: Report, gated: bool) -> bool:
-    """Returns whether the report ends in failure."""
-    for section in report.sections:
-        where = f" ({section.title})" if report.has_titles else ""
-        for note in section.failed_gates:
-            print(f"FAILED{where}: " + "\n".join(note.lines(None)), file=sys.stderr)
-    # As with programs: one that is new has no baseline, and one that has gone cannot be judged.
-    faults = [f"FAILED: {each}" for each in report.unpaired if gated and each.earlier]
-    faults += [f"WRONG: {counted(len(each.run.wrong), 'shader')} in '{each.run.name}'"
-               for each in report.unpaired if each.run.wrong and not each.earlier]
-    for fault in faults:
-        print(fault, file=sys.stderr)
-    return bool(faults) or any(each.failed_gates or each.comparison.after.wrong
-                               for each in report.sections)
-
-
 def _report(arguments: argparse.Namespace, sources: Sources, sides: Sequence[tuple[Group, Group]],
             titles: Sequence[str], steps: int = 0) -> int:
     """The first `steps` of the sides form a series."""
+    limits = read_budgets(arguments.budget, arguments.budgets)
     paired = [pair_groups(*both, title) for both, title in zip(sides, titles)]
     numbered = [(step, pair) for step, (pairs, _) in enumerate(paired) for pair in pairs]
     unpaired = [each for _, others in paired for each in others]
@@ -152,12 +123,20 @@ def _report(arguments: argparse.Namespace, sources: Sources, sides: Sequence[tup
     if arguments.format == "html" and not arguments.summary_only:
         _add_diffs(sections, sources)
     warn([*(text for section in sections for text in section.warnings), *map(str, unpaired)])
-    _apply_gates(sections, arguments.fail_above)
+    apply_gates(sections, arguments.fail_above)
+    # A series is held to its budgets where it ends, since a later commit may mend an earlier.
+    budgeted = range(len(sides))[-1 if steps else 0:] if limits else ()
+    on_other_gpus = [each for step in budgeted for each in apply_budgets(
+        [section for section in sections if section.step == step], paired[step][1], limits,
+        selection_of(arguments)).items()]
     view = View(arguments.summary_only, arguments.changes_only, arguments.by_app, arguments.split)
     report = Report(sections, view, bool(steps), histories, unpaired)
     form = importlib.import_module(f"reports.render.{FORMS[arguments.format]}")
     _write(*form.render(report), path=arguments.output)
-    return int(_print_failures(report, bool(arguments.fail_above)))
+    failed = print_failures(report, bool(arguments.fail_above))
+    for gpu, verdict in on_other_gpus:
+        print_failed(gpu, verdict.failures)
+    return int(failed or any(verdict.failures for _, verdict in on_other_gpus))
 
 
 def compare(arguments: argparse.Namespace, sources: Sources) -> int:
@@ -165,7 +144,7 @@ def compare(arguments: argparse.Namespace, sources: Sources) -> int:
         raise ReportError("runs come in pairs, BEFORE AFTER; give none for the last two")
     if ("-", "-") in zip(arguments.runs[::2], arguments.runs[1::2]):
         raise ReportError("standard input can be only one side of a comparison")
-    sources.check_output(arguments.output, arguments.runs)
+    sources.check_output(arguments.output, [*arguments.runs, *map(str, arguments.budgets)])
     groups = list(map(sources.group, arguments.runs)) or sources.last(2)
     if not arguments.runs and sys.stderr.isatty():
         print(f"comparing '{groups[0].name}' with '{groups[1].name}'", file=sys.stderr)
@@ -176,7 +155,7 @@ def compare(arguments: argparse.Namespace, sources: Sources) -> int:
 def series(arguments: argparse.Namespace, sources: Sources) -> int:
     if len(arguments.runs) < 2:
         raise ReportError("a series needs two runs or more")
-    sources.check_output(arguments.output, arguments.runs)
+    sources.check_output(arguments.output, [*arguments.runs, *map(str, arguments.budgets)])
     groups = list(map(sources.group, arguments.runs))
     sides = list(zip(groups, groups[1:]))
     titles = [run_title(next(iter(group.runs.values())), group.name) for group in groups[1:]]
@@ -184,6 +163,25 @@ def series(arguments: argparse.Namespace, sources: Sources) -> int:
         sides.append((groups[0], groups[-1]))
         titles.append(f"The whole series ({len(groups) - 1} steps)")
     return _report(arguments, sources, sides, titles, len(groups) - 1)
+
+
+def budgets(arguments: argparse.Namespace, sources: Sources) -> int:
+    limits = read_budgets(arguments.budget, arguments.budgets)
+    if not limits:
+        raise ReportError("give --budget MEASURE=LIMIT or --budgets FILE")
+    runs = (sources.group(arguments.run) if arguments.run else sources.last(1)[0]).runs
+    selection = Selection((), arguments.stage, False, arguments.derive, arguments.higher_is_better)
+    if selection.stage:
+        stages_matching(selection.stage, list(runs.values()))
+    verdicts = judge_budgets(limits, runs, selection, {})
+    for gpu, verdict in verdicts.items():
+        warn([*run_warnings(runs[gpu]), *verdict.warnings])
+        if wrong := list(map(shader_name, runs[gpu].wrong)):
+            verdict.failures.append(Note("wrong", f"{counted(len(wrong), 'shader')} WRONG", wrong))
+        print_failed(gpu, verdict.failures)
+        _write(f"budgets{f' on {gpu}' if gpu else ''}: {'FAILED' if verdict.failures else 'met'}; "
+               f"{counted(len(verdict.judged), 'shader')} judged\n")
+    return int(any(verdict.failures for verdict in verdicts.values()))
 
 
 def import_files(arguments: argparse.Namespace, sources: Sources) -> int:

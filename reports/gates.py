@@ -8,11 +8,11 @@ from __future__ import annotations
 import dataclasses
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Collection, Iterator
+from typing import Collection, Iterator, Sequence
 
 from reports.change import Change
 from reports.comparison import Comparison
-from reports.model import ReportError, shader_name
+from reports.model import ReportError, Shader, shader_name
 from reports.notes import Note, counted
 from reports.render.numbers import format_shader_change
 
@@ -21,6 +21,13 @@ from reports.render.numbers import format_shader_change
 class Gate:
     measure: str
     percent: str  # As typed, so that 10 -> 11 is exactly 10 and passes a limit of 10.
+
+
+@dataclass(frozen=True)
+class GateNote(Note):
+    """A failure whose items are shaders, the worst first, in which a cause can be looked for."""
+    shaders: Sequence[Shader]
+    measure: str
 
 
 def _with_every_shader(comparison: Comparison) -> Comparison:
@@ -62,16 +69,17 @@ def _gated_change(comparison: Comparison, key: str) -> Change:
 def _judge(comparison: Comparison, gate: Gate, key: str) -> Iterator[Note]:
     change = _gated_change(comparison, key)
     limit = Fraction(gate.percent) / 100
-    items = []
+    items, shaders = [], []
     for row in reversed(change.hurt.rows):
         before, after = change.before[row], change.after[row]
         was, now = Fraction(repr(before)), Fraction(repr(after))
         if abs(now - was) <= limit * abs(was):
             break
         items.append(f"{comparison.names[row]}: {format_shader_change(before, after)}")
+        shaders.append(comparison.shaders[row])
     name = change.measure.name
-    yield Note("fail_above", f"{name} got worse by more than {gate.percent}% in "
-               + counted(len(items), "shader"), items)
+    yield GateNote("fail_above", f"{name} got worse by more than {gate.percent}% in "
+                   + counted(len(items), "shader"), items, shaders, key)
     yield Note("one_sided", f"{counted(len(change.one_sided), 'shader')} with a value of {name} "
                "in only one run", [comparison.names[row] for row in change.one_sided])
 

@@ -45,6 +45,13 @@ def gpu_option(run: Run) -> str | None:
     return found[-1] if found else None
 
 
+def gpu_names(listed: str, run: Run) -> set[str]:
+    """What a user may call a run's GPU. `listed` is its name in a list of GPUs, or empty."""
+    ours = run.corpus and run.compiler.startswith(("genc", "Mesa"))
+    gpu = gpu_option(run) or (DEFAULT_GPU if ours else listed)
+    return {listed, gpu, f"mesa:{gpu}" if run.compiler.startswith("Mesa") else f"genc:{gpu}"}
+
+
 def file_for(path: pathlib.Path, gpu: str) -> pathlib.Path:
     """after.log becomes after@tgl.log, as `run --log` names it."""
     return path.with_name(f"{path.stem}@{gpu}{path.suffix}") if gpu else path

@@ -26,11 +26,6 @@ static void check_options(const struct run_context *context, const struct option
     if (experiments && options->resume)
         refuse(context->arena, "--resume finishes one run, so it does not go with --without, "
                                "--try-rule or --against");
-    if (!experiments && options->history.report_arguments.count)
-        refuse(context->arena,
-               "%s is for a report: add --without, --try-rule or --against, or give it "
-               "to compare",
-               options->history.report_arguments.items[0]);
     if (options->history.build && !options->history.against)
         refuse(context->arena, "--build is for --against and bisect");
     if (options->history.repository && !options->history.against &&
@@ -157,7 +152,9 @@ static struct run_naming numbered_name(const struct run_context *context)
 int command_run(struct run_context *context, struct options *options)
 {
     check_options(context, options);
-    struct report report = report_prepare(context, options->history.report_arguments);
+    struct report report = count_experiments(options)
+                               ? report_prepare(context, options->history.report_arguments)
+                               : report_prepare_one_run(context, options->history.report_arguments);
     struct run_plan plan = {.context = context};
     /* Where the database is not needed to find the corpus, a mistyped path does not create one. */
     bool reads_runs = options->resume || options->run.only_changed.count;
@@ -207,7 +204,7 @@ int command_run(struct run_context *context, struct options *options)
     plan.compiler =
         compiler_current(context->runtime, &options->run.settings, options->history.repository);
     plan.naming = options->name ? plan.naming : numbered_name(context);
+    report_check_names(&report, &plan.compiler, &plan.corpus);
     run_plan_execute(&plan);
-    struct run_summary summary = run_plan_conclude(&plan, stdout);
-    return run_plan_verdict(&plan, &summary, stdout);
+    return report_one_run(&report, &plan);
 }

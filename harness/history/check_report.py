@@ -5,7 +5,7 @@ usage: check_report [--word=WORD]... [OTHER OPTION]... -- REPORT_OPTION...
 With no --word, only the form of the options is checked. The first line of output then has
 `exclusive` if nothing else may share standard output with the report, and `common` or `uncommon`
 if the options name measures or a stage. Common names are those that schema.sql lists. The rest of
-the output is the file that the report goes to, if any.
+the output is the file that the report goes to, if any. --one-run allows only budgets.
 
 The words are a command that prints the log lines of the files that follow it. Names are then
 checked against what it prints for each --sample, or else for a trivial shader of each stage. Those
@@ -22,8 +22,10 @@ import sys
 import tempfile
 from typing import Collection, NoReturn, Sequence
 
-from reports.command_line import add_report_options
-from reports.commands import DOCUMENT_FORMS, selection_of
+from reports.budgets.judge import budget_measures
+from reports.budgets.read import read_budgets
+from reports.command_line import add_budget_options, add_report_options
+from reports.commands import EXCLUSIVE_FORMS, selection_of
 from reports.comparison import Comparison, measures_of
 from reports.formats.read import read_contents
 from reports.gates import failed_gates
@@ -53,18 +55,23 @@ def report_error(options: argparse.Namespace, measures: Collection[str],
     run = Run("made up", shaders, {name: [1] * len(shaders) for name in measures})
     selection = dataclasses.replace(selection_of(options), stage=options.stage if stages else None)
     try:
-        failed_gates(Comparison(run, run, selection, measures_of([run], selection)),
-                     options.fail_above)
+        known = measures_of([run], selection)
+        failed_gates(Comparison(run, run, selection, known), options.fail_above)
+        for budget in options.limits:
+            # A project's may be for a GPU that the command line has left out.
+            for typed, _ in () if budget.is_of_project else budget.limits:
+                budget_measures(budget, typed, known)
     except ReportError as error:
         return str(error)
     return None
 
 
 def describe(options: argparse.Namespace) -> str:
-    facts = ["exclusive"] if options.format in DOCUMENT_FORMS and not options.output else []
+    facts = ["exclusive"] if options.format in EXCLUSIVE_FORMS and not options.output else []
     if options.stage or report_error(options, known_measures()):
         facts.append("uncommon")
-    elif options.measurements or options.derive or options.higher_is_better or options.fail_above:
+    elif (options.measurements or options.derive or options.higher_is_better or options.fail_above
+          or options.limits):
         facts.append("common")
     return " ".join(facts) + (f"\n{options.output}" if options.output else "")
 
@@ -129,16 +136,35 @@ def check_with_sample(compiler: argparse.Namespace, options: argparse.Namespace)
     return report_error(options, possible) and report_error(options, run.measures)
 
 
+def needs_two_runs(words: Sequence[str]) -> str | None:
+    parser = Parser(allow_abbrev=False)
+    add_budget_options(parser)
+    options, others = parser.parse_known_args(words)
+    for word in others if options.budget or options.budgets else words:
+        return (f"{word} is for a report: add --without, --try-rule, --against or "
+                "--shaders-against, or give it to compare")
+    return None
+
+
 def main(words: Sequence[str]) -> str | None:
     end = words.index("--")
     own, report = Parser(), Parser()
     for name in "--word", "--env", "--sample", "--gpu":
         own.add_argument(name, action="append", default=[])
     own.add_argument("--vulkan", action="store_true")
+    own.add_argument("--one-run", action="store_true")
     own.add_argument("--folder")
     own.add_argument("--timeout", type=float)
     add_report_options(report)
     compiler, options = own.parse_args(words[:end]), report.parse_args(words[end + 1:])
+    if compiler.one_run and (refusal := needs_two_runs(words[end + 1:])):
+        return refusal
+    try:
+        options.limits = read_budgets(options.budget, options.budgets)
+    except ReportError as error:
+        return str(error)
+    except OSError as error:
+        return f"{error.filename}: {error.strerror}"
     if compiler.gpu or compiler.vulkan:
         return check_with_several_drivers(compiler, options)
     if compiler.word:

@@ -11,12 +11,13 @@ enum { SAMPLE_FILES = 16 };
 
 static const char checker[] = "harness.history.check_report";
 
-struct report report_prepare(const struct run_context *context, string_list arguments)
+static struct report prepare(const struct run_context *context, string_list arguments, bool one_run)
 {
     struct report report = {context, arguments, .remarks = stdout};
     if (!arguments.count)
         return report;
-    string_list words = STRINGS(context->arena, "--");
+    string_list words = STRINGS(context->arena, one_run ? "--one-run" : NULL);
+    ADD_STRINGS(context->arena, &words, "--");
     strings_extend(context->arena, &words, arguments);
     const char *answer = python_ask(context->runtime, checker, words);
     const char *output = strchrnul(answer, '\n');
@@ -27,6 +28,16 @@ struct report report_prepare(const struct run_context *context, string_list argu
                    : strstr(facts, "common") ? REPORT_NAMES_COMMON
                                              : REPORT_NAMES_NONE;
     return report;
+}
+
+struct report report_prepare(const struct run_context *context, string_list arguments)
+{
+    return prepare(context, arguments, false);
+}
+
+struct report report_prepare_one_run(const struct run_context *context, string_list arguments)
+{
+    return prepare(context, arguments, true);
 }
 
 /* The builds of genc are kept, so an early one costs nothing. Another compiler's is replaced by the
@@ -107,12 +118,12 @@ static int baseline_status(struct database *database, const char *name)
     return status;
 }
 
-int report_print(const struct report *report, const char *command, string_list earlier_runs,
-                 const struct run_plan *last, const char *warning)
+/* Runs one of the commands of reports/ on these runs, and returns its exit status. */
+static int run_command(const struct report *report, const char *command, string_list earlier_runs,
+                       const struct run_plan *last)
 {
     const struct run_context *context = report->context;
     struct arena *arena = context->arena;
-    struct run_summary summary = run_plan_conclude(last, stderr);
     string_list words =
         STRINGS(arena, command, arena_format(arena, "--db=%s", context->database->path));
     strings_extend(arena, &words, report->arguments);
@@ -124,7 +135,24 @@ int report_print(const struct report *report, const char *command, string_list e
                 last->runs.count > 1 ? run_group_name(context->database, last->runs.items[0])
                                      : run_name(context->database, last->runs.items[0]));
     struct process_command python = python_command(context->runtime, "reports", words);
-    int report_status = process_run(context->runtime, &python);
+    return process_run(context->runtime, &python);
+}
+
+int report_one_run(const struct report *report, const struct run_plan *plan)
+{
+    struct run_summary summary = run_plan_conclude(plan, stdout);
+    int status = report->arguments.count ? run_command(report, "budgets", (string_list){0}, plan)
+                                         : EXIT_DONE;
+    int run_status = run_plan_verdict(plan, &summary, stdout);
+    return MIN(MAX(status, run_status), EXIT_CANNOT);
+}
+
+int report_print(const struct report *report, const char *command, string_list earlier_runs,
+                 const struct run_plan *last, const char *warning)
+{
+    const struct run_context *context = report->context;
+    struct run_summary summary = run_plan_conclude(last, stderr);
+    int report_status = run_command(report, command, earlier_runs, last);
     if (warning)
         fprintf(report->remarks, "\n%s\n", warning);
     int run_status = run_plan_verdict(last, &summary, report->remarks);

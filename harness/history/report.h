@@ -18,6 +18,9 @@ struct report {
 /* Refuses whatever is wrong with the options no matter what the compiler is. */
 struct report report_prepare(const struct run_context *context, string_list arguments);
 
+/* The same for a run that is compared with none, and so takes only the options of budgets. */
+struct report report_prepare_one_run(const struct run_context *context, string_list arguments);
+
 /* Refuses a measure or a stage that this compiler does not have, as far as a few shaders tell. */
 void report_check_names(struct report *report, const struct compiler *compiler,
                         const struct corpus *corpus);
@@ -32,5 +35,8 @@ const char *report_earlier_runs(const struct report *report, run_list runs);
  * last run or of the report, whichever is worse. */
 int report_print(const struct report *report, const char *command, string_list earlier_runs,
                  const struct run_plan *last, const char *warning);
+
+/* Ends a run that is compared with none, by holding it to its budgets. Returns the exit status. */
+int report_one_run(const struct report *report, const struct run_plan *plan);
 
 #endif

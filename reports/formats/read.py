@@ -20,7 +20,7 @@ _TIME_STAMP = re.compile(
     rf"\n(?:\[(?:{_CLOCK}| *[0-9]+\.[0-9]+)\]|{_CLOCK}(?: [0-9]{{2}}[OE])?)(?:[ \t]|(?=\n))")
 
 
-def _clean_lines(data: bytes) -> list[str]:
+def clean_lines(data: bytes) -> list[str]:
     text = data.decode(json.detect_encoding(data), "backslashreplace")
     text = re.sub(r"\r+\n?", "\n", text) if "\r" in text else text
     # A crash leaves NULs in a file, `cat` byte-order marks, and a web page no-break spaces.
@@ -38,7 +38,7 @@ def read_contents(name: str, files: Sequence[tuple[str, bytes]]) -> Run:
     builder = RunBuilder(name, len(files))
     run = builder.run
     for builder.file, data in files:
-        lines = _clean_lines(data)
+        lines = clean_lines(data)
         found, unread = _entries(builder), len(run.unread)
         if header := find_header(lines):
             read_table(lines, *header, builder)

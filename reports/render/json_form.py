@@ -10,7 +10,7 @@ from reports.change import Change, Side, relative_change
 from reports.comparison import Comparison
 from reports.history import History
 from reports.model import Number, Run, Shader, shader_name
-from reports.notes import notes
+from reports.notes import Note, notes
 from reports.render.report import Report, Section, View, blocks, shown_changes
 
 VERSION = 1
@@ -24,6 +24,10 @@ def _optional(value: Any) -> Object | None:
 def _shader(shader: Shader) -> Object:
     return {"name": shader_name(shader), "path": shader[0], "stage": shader[1],
             "occurrence": shader[2]}
+
+
+def _note(note: Note) -> Object:
+    return {"kind": note.kind, "text": note.text, "items": note.items}
 
 
 def _ends(before: Number, after: Number) -> Object:
@@ -85,8 +89,8 @@ def _section(section: Section, view: View) -> Object:
                      for change in shown_changes(comparison, view)],
         "lost": list(map(_shader, comparison.lost)),
         "gained": list(map(_shader, comparison.gained)),
-        "notes": list(map(asdict, notes(comparison))), "warnings": section.warnings,
-        "failed_gates": list(map(asdict, section.failed_gates))}
+        "notes": list(map(_note, notes(comparison))), "warnings": section.warnings,
+        "failed_gates": list(map(_note, section.failed_gates))}
     return {**result, "applications": _applications(comparison)} if view.by_app else result
 
 

@@ -1,0 +1,1 @@
+"""Limits on a shader's own values: `--budget` and `--budgets`."""

@@ -1,0 +1,22 @@
+"""`run` holds a single run to its budgets, and refuses a mistaken one before any work."""
+import os
+
+import pytest
+
+
+def test_a_plain_run_is_held_to_a_budget(real, root):
+    water = root / "shaders/arena/water.shader_test"
+    assert "budgets: met" in real("run", "--budget", "spills=0", water).stdout
+    result = real("run", "--check", "--budget", "instructions=5", "-S", "VS", water, status=1)
+    assert f"{water} VS SIMD8: " in result.stderr and " FS " not in result.stderr
+    assert result.stdout.endswith("budgets: FAILED; 1 shader judged\nWRONG: 0\n")
+
+
+@pytest.mark.parametrize("words, message", [
+    (["--budget", "cycels=5"], "no measure is called 'cycels'"),
+    (["--budget", "VGPRs=5"], "no measure is called 'VGPRs'"),
+    (["--budgets", "absent"], "absent: No such file"),
+    (["--budget", "cycles=5", "--format", "html"], "--format=html is for a report")])
+def test_a_mistake_is_refused_before_the_run(real, words, message):
+    assert message in real("run", *words, status=2).stderr
+    assert not os.path.exists("shaderstat.db") or "run-1" not in real("list").stdout
