@@ -33,6 +33,7 @@ CREATE TABLE runs (
 -- `worker NAME` is what the compiler stated of a library, such as `worker glslang`.
 -- `measure NAME` is what it stated of a measure: a JSON object of direction, unit and description.
 -- `left out PATH` marks a file of the corpus that `--only-changed` passed over.
+-- `timing before TOKEN` and `timing after TOKEN` pair two runs for `--time`; the second is JSON.
 -- `gpu` is set in the runs NAME@GPU that a list of GPUs made.
 -- `done FIRST PATH`, in an unfinished run, is the end of a stored range of an archive's programs.
 -- `snapshot N` names a snapshot of the run's files; a run merged from shards has several.

@@ -20,6 +20,7 @@ import zlib
 from contextlib import ExitStack, closing
 from typing import Any, Iterator
 
+from reports.compile_time import TIMING_PROPERTY
 from reports.measures import CODE_HASH, SCHEMA, SOURCE_HASH, known_measures, measure_key
 from reports.model import (Failure, ReportError, Run, Shader, Unread, common_folder, split_stage,
                            storable)
@@ -268,6 +269,7 @@ class Database:
             "SELECT key, value FROM run_properties WHERE run = ? AND "
             "key IN ('subject', 'measures', 'unread', 'aside seconds', 'skipped')", run_id))
         run.properties = self._properties_under(run_id, "worker ")
+        run.timings = self._properties_under(run_id, TIMING_PROPERTY)
         run.left_out = {prefix + path for path in self._properties_under(run_id, "left out ")}
         run.skipped = properties.get("skipped", "")
         run.aside_seconds = properties.get("aside seconds")

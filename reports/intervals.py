@@ -55,9 +55,9 @@ def _within(angle: float, freedom: int) -> float:
     return (angle + series) * 2 / math.pi if odd else series
 
 
-def t_quantile(freedom: int) -> float:
-    """The t that leaves 2.5% above it."""
-    if freedom > 500:
+def t_quantile(freedom: int, confidence: float = 0.95) -> float:
+    """The t within which, either way, that share of the distribution lies."""
+    if freedom > 500 and confidence == 0.95:
         # The Cornish-Fisher expansion is good to ten digits from here on.
         z = _NORMAL_QUANTILE
         return (z + (z ** 3 + z) / (4 * freedom)
@@ -66,7 +66,7 @@ def t_quantile(freedom: int) -> float:
     low, high = 0.0, math.pi / 2
     for _ in range(55):
         middle = (low + high) / 2
-        low, high = (middle, high) if _within(middle, freedom) < 0.95 else (low, middle)
+        low, high = (middle, high) if _within(middle, freedom) < confidence else (low, middle)
     return math.sqrt(freedom) * math.tan(low)
 
 

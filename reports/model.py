@@ -67,6 +67,7 @@ class Run:
     prefix: str = ""  # What was put before each path within the corpus.
     properties: dict[str, str] = field(default_factory=dict)  # Such as glslang's version.
     partial_project: bool = False  # The command line chose a part of what the project file has.
+    timings: dict[str, str] = field(default_factory=dict)  # For reports/compile_time.py.
     skipped: str = ""  # What its closing lines said of files that are not shaders.
     # By measure key: its "direction", "unit" and "description", so far as they are stored.
     stated: dict[str, dict[str, str]] = field(default_factory=dict)

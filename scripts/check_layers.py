@@ -51,6 +51,7 @@ LAYERS = {
         "corpus/",
         "store/",
         "pool/",
+        "timing/",
         "history/",
         "commands/",
     ),

@@ -26,6 +26,11 @@ static void check_options(const struct run_context *context, const struct option
     if (experiments && options->resume)
         refuse(context->arena, "--resume finishes one run, so it does not go with --without, "
                                "--try-rule or --against");
+    if (options->run.time && !experiments)
+        refuse(context->arena, "--time compares two runs of one command: add --without, "
+                               "--try-rule, --against or --shaders-against");
+    if (options->run.time_limit && !options->run.time)
+        refuse(context->arena, "--time-limit is for --time; --timeout limits one program");
     if (options->history.build && !options->history.against)
         refuse(context->arena, "--build is for --against and bisect");
     if (options->history.repository && !options->history.against &&

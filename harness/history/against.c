@@ -2,6 +2,44 @@
 #include "harness/history/experiment.h"
 
 #include "harness/history/commit_run.h"
+#include "harness/timing/compile_time.h"
+
+/* A commit, the checkout that builds it, and its runs. */
+struct measured_commit {
+    const char *commit;
+    struct build_cache *cache;
+    struct run_plan plan;
+};
+
+/* `--time` needs both sides' compilers at once. Builds of genc are kept, but any other lasts only
+ * until its checkout's next build. */
+static struct build_cache other_checkout(const struct build_cache *cache)
+{
+    const struct run_options *options = cache->context->options;
+    return options->time && !compiler_is_genc(&options->settings) ? build_cache_second(cache)
+                                                                  : *cache;
+}
+
+/* A run that was kept comes without its compiler, which may have to be built again. */
+static const struct run_plan *with_compiler(struct measured_commit *measured)
+{
+    struct run_context *context = measured->cache->context;
+    const char *failure =
+        context->options->time
+            ? build_cache_compiler(measured->cache, measured->commit, &measured->plan.compiler)
+            : NULL;
+    if (failure) {
+        build_cache_forget_failures(measured->cache);
+        refuse(context->arena, "cannot time %.12s: %s", measured->commit, failure);
+    }
+    return &measured->plan;
+}
+
+static void time_commits(struct measured_commit *before, struct measured_commit *after)
+{
+    const struct run_plan *earlier = with_compiler(before);
+    compile_time_measure(earlier, with_compiler(after));
+}
 
 static int against_revision(struct build_cache *cache, struct report *report, struct run_plan *plan)
 {
@@ -15,19 +53,22 @@ static int against_revision(struct build_cache *cache, struct report *report, st
     }
     if (cache->builds_genc)
         compiler_check_settings(context->runtime, &plan->compiler);
-    struct run_plan before = *plan;
-    before.naming.name = NULL;
-    commit_run_require(cache, commit, &before);
+    struct build_cache other = other_checkout(cache);
+    struct measured_commit before = {commit, &other, *plan};
+    before.plan.naming.name = NULL;
+    commit_run_require(&other, commit, &before.plan);
     if (!cache->builds_genc)
         plan->compiler = build_cache_work_tree(cache);
     /* `compare` with no names then means this pair. */
-    for (uint32_t i = 0; i < before.runs.count; i++)
-        before.runs.items[i] = run_make_newest(context->database, before.runs.items[i]);
-    const char *earlier = report_earlier_runs(report, before.runs);
+    run_list runs = before.plan.runs;
+    for (uint32_t i = 0; i < runs.count; i++)
+        runs.items[i] = run_make_newest(context->database, runs.items[i]);
+    const char *earlier = report_earlier_runs(report, runs);
     report_check_names(report, &plan->compiler, &plan->corpus);
     if (!plan->naming.name)
         plan->naming = (struct run_naming){"work-tree", NAME_IS_A_HINT};
     run_plan_execute(plan);
+    compile_time_measure(with_compiler(&before), plan);
     return report_print(report, "compare", STRINGS(context->arena, earlier), plan, NULL);
 }
 
@@ -50,23 +91,39 @@ static int against_series(struct build_cache *cache, struct report *report, stru
     if (report_wants_compiler(report, &context->options->settings) &&
         !build_cache_compiler(cache, tip, &last))
         report_check_names(report, &last, &plan->corpus);
-    struct run_plan step = *plan;
-    step.naming.name = NULL;
-    commit_run_require(cache, base, &step);
-    string_list runs = STRINGS(context->arena, report_earlier_runs(report, step.runs));
-    for (uint32_t i = 0; i + 1 < commits.count; i++) {
-        step.naming.name = NULL;
-        const char *failure = commit_run_try(cache, commits.items[i], &step);
-        if (failure)
+    struct build_cache other = other_checkout(cache);
+    struct measured_commit first = {base, cache, *plan};
+    first.plan.naming.name = NULL;
+    commit_run_require(cache, base, &first.plan);
+    struct measured_commit previous = first;
+    string_list runs = {0};
+    for (uint32_t i = 0; i < commits.count; i++) {
+        struct measured_commit step = {commits.items[i], previous.cache == cache ? &other : cache,
+                                       *plan};
+        const char *failure = NULL;
+        if (i + 1 < commits.count) {
+            step.plan.naming.name = NULL;
+            failure = commit_run_try(step.cache, step.commit, &step.plan);
+        } else {
+            commit_run_require(step.cache, step.commit, &step.plan);
+        }
+        if (failure) {
             fprintf(stderr,
                     "warning: the next commit's report includes %.12s, which cannot be "
                     "measured: %s\n",
-                    commits.items[i], failure);
-        else
-            *APPEND(context->arena, runs) = report_earlier_runs(report, step.runs);
+                    step.commit, failure);
+            continue;
+        }
+        *APPEND(context->arena, runs) = report_earlier_runs(report, previous.plan.runs);
+        time_commits(&previous, &step);
+        previous = step;
     }
-    commit_run_require(cache, tip, plan);
+    first.cache = previous.cache == cache ? &other : cache;
+    if (runs.count > 1)
+        time_commits(&first, &previous);
+    *plan = previous.plan;
     build_cache_forget_failures(cache);
+    build_cache_forget_failures(&other);
     return report_print(report, "series", runs, plan, NULL);
 }
 

@@ -90,6 +90,18 @@ static void require_mesa_of_checkout(const struct build_cache *cache)
                folder, folder + strlen(top));
 }
 
+static void open_folder(struct build_cache *cache, const char *name)
+{
+    struct arena *arena = cache->context->arena;
+    const char *caches = cache_folder(arena, REPORTS_COMMIT_BUILDS);
+    cache->folder = path_join(arena, caches, name);
+    cache->tree = inside(cache, "tree");
+    folder_make(arena, inside(cache, "genc"));
+    lock_folder(cache);
+    cache_keep_latest(arena, caches, CHECKOUTS_KEPT);
+    prepare_tree(cache);
+}
+
 struct build_cache build_cache_open(struct run_context *context,
                                     const struct history_options *options,
                                     const struct corpus *corpus, string_list revisions)
@@ -113,14 +125,16 @@ struct build_cache build_cache_open(struct run_context *context,
     string_list identity = STRINGS(arena, cache.repository, cache.build);
     strings_extend(arena, &identity, build_key_standard_variables(arena));
     strings_extend(arena, &identity, build_key_variables_in(arena, cache.build));
-    const char *caches = cache_folder(arena, REPORTS_COMMIT_BUILDS);
-    cache.folder = path_join(arena, caches, build_key_hash(arena, identity));
-    cache.tree = inside(&cache, "tree");
-    folder_make(arena, inside(&cache, "genc"));
-    lock_folder(&cache);
-    cache_keep_latest(arena, caches, CHECKOUTS_KEPT);
-    prepare_tree(&cache);
+    open_folder(&cache, build_key_hash(arena, identity));
     return cache;
+}
+
+struct build_cache build_cache_second(const struct build_cache *first)
+{
+    struct arena *arena = first->context->arena;
+    struct build_cache second = *first;
+    open_folder(&second, build_key_hash(arena, STRINGS(arena, basename(first->folder), "second")));
+    return second;
 }
 
 const char *build_cache_key(const struct build_cache *cache, const char *commit)

@@ -22,6 +22,9 @@ struct build_cache build_cache_open(struct run_context *context,
                                     const struct history_options *options,
                                     const struct corpus *corpus, string_list revisions);
 
+/* Another checkout of the same, for when two builds must exist at once. */
+struct build_cache build_cache_second(const struct build_cache *first);
+
 /* Returns NULL and sets `compiler`, or returns why the commit does not build. Unless it is `genc`,
  * the compiler is good only until the next build. */
 const char *build_cache_compiler(struct build_cache *cache, const char *commit,

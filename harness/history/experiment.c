@@ -1,6 +1,8 @@
 /* `run --without` and `run --try-rule`: two runs of one genc, with and without something. */
 #include "harness/history/experiment.h"
 
+#include "harness/timing/compile_time.h"
+
 #include <inttypes.h>
 
 static string_list joined(struct arena *arena, string_list first, string_list second)
@@ -39,6 +41,7 @@ static string_list execute_pair(const struct report *report, struct run_plan *be
     run_plan_execute(before);
     const char *name = report_earlier_runs(report, before->runs);
     run_plan_execute(after);
+    compile_time_measure(before, after);
     return STRINGS(arena, name);
 }
 

@@ -10,6 +10,8 @@
 struct run_options {
     const char *database, *log;
     struct pool_limits limits;
+    bool time;
+    double time_limit; /* 0 for the default. */
     struct corpus_shard shard;
     struct compiler_settings settings;
     string_list only_changed, operands;

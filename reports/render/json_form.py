@@ -11,6 +11,7 @@ from reports.comparison import Comparison
 from reports.history import History
 from reports.model import Number, Run, Shader, shader_name
 from reports.notes import Note, notes
+from reports.render.compile_time import compile_time_object
 from reports.render.report import Report, Section, View, blocks, shown_changes
 
 VERSION = 1
@@ -91,6 +92,8 @@ def _section(section: Section, view: View) -> Object:
         "gained": list(map(_shader, comparison.gained)),
         "notes": list(map(_note, notes(comparison))), "warnings": section.warnings,
         "failed_gates": list(map(_note, section.failed_gates))}
+    if time := compile_time_object(comparison):
+        result["compile_time"] = time
     return {**result, "applications": _applications(comparison)} if view.by_app else result
 
 
@@ -106,7 +109,7 @@ def _by_gpu(report: Report, comparisons: list[Object]) -> Object:
 
     def result(section: Section) -> Object:
         return {key: value for key, value in comparisons[places[id(section)]].items()
-                if key not in ("title", "before", "after", "warnings")}
+                if key not in ("title", "before", "after", "warnings", "compile_time")}
 
     return {
         "comparisons": [{**each, "gpu": section.gpu or None}

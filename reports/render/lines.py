@@ -5,6 +5,7 @@ from typing import Iterable, Sequence
 
 from reports.comparison import Comparison
 from reports.model import shader_name
+from reports.render.compile_time import compile_time_lines
 from reports.render.numbers import format_pair, format_share
 from reports.render.report import (Report, Section, View, join_sections, lost_and_gained,
                                    no_changes, note_lines, plain_heading, wrong_lines)
@@ -43,4 +44,4 @@ def _body(section: Section, view: View) -> list[str]:
 
 
 def render(report: Report) -> list[str]:
-    return join_sections(report, _body, plain_heading)
+    return join_sections(report, _body, plain_heading, compile_time_lines)

@@ -8,6 +8,7 @@ from reports.change import Change
 from reports.comparison import Comparison
 from reports.model import shader_name
 from reports.notes import Note, counted, notes
+from reports.render.compile_time import slower_table, timed_sections
 from reports.render.numbers import format_shader_change
 from reports.render.report import (Report, Section, Table, View, application_table, cpu_time,
                                    history_table, join_sections, no_changes, summary_table,
@@ -73,7 +74,12 @@ def _body(section: Section, view: View) -> list[str]:
 
 def _cpu_times(sections: Sequence[Section]) -> list[str]:
     times = [time for section in sections if (time := cpu_time(section.comparison))]
-    return ["", f"CPU time (seconds): {_escape('; '.join(times))}"] if times else []
+    lines = ["", f"CPU time (seconds): {_escape('; '.join(times))}"] if times else []
+    for result, (verdict, *rest) in timed_sections(sections):
+        lines += ["", f"**{_escape(verdict)}**", "", _escape(" ".join(rest))]
+        if (table := slower_table(result))[1:]:
+            lines += ["", *_table(table)[:-1]]
+    return lines
 
 
 def render(report: Report) -> list[str]:

@@ -7,6 +7,7 @@ from reports.change import Change, Side
 from reports.comparison import Comparison
 from reports.model import shader_name
 from reports.pairing import pick
+from reports.render.compile_time import compile_time_lines
 from reports.render.numbers import (format_change, format_number, format_percent,
                                     format_shader_changes)
 from reports.render.report import (Report, Section, View, aligned, application_table, cpu_time,
@@ -118,7 +119,7 @@ def _cpu_times(sections: Sequence[Section]) -> list[str]:
     several = len(sections) > 1
     lines = [f"Total CPU time (seconds): {time}" + (f" for {section.short_title}" * several)
              for section in sections if (time := cpu_time(section.comparison))]
-    return [""] * bool(lines) + lines
+    return [""] * bool(lines) + lines + compile_time_lines(sections)
 
 
 def render(report: Report) -> list[str]:

@@ -6,6 +6,7 @@ import dataclasses
 from reports.change import Change
 from reports.comparison import Comparison
 from reports.model import Column, Number
+from reports.render.compile_time import compile_time_lines
 from reports.render.numbers import format_number, format_pair, format_share
 from reports.render.report import (Report, Section, View, aligned, application_table,
                                    join_sections, lost_and_gained, note_lines, plain_heading,
@@ -69,4 +70,4 @@ def _body(section: Section, view: View) -> list[str]:
 
 
 def render(report: Report) -> list[str]:
-    return join_sections(report, _body, plain_heading)
+    return join_sections(report, _body, plain_heading, compile_time_lines)

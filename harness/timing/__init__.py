@@ -1,0 +1,1 @@
+"""`run --time`: measures two compilers against each other until it can tell."""

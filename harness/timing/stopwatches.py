@@ -1,0 +1,153 @@
+"""Has one side compile something, and says how much CPU time the compiling alone took."""
+from __future__ import annotations
+
+import os
+import pathlib
+import resource
+import struct
+import subprocess
+from dataclasses import dataclass, field
+from typing import Sequence
+
+from harness.timing.job import Programs, Side
+from harness.workers.client import Client, WorkerError
+
+_SECONDS = struct.Struct("<d")
+
+# A new process first compiles these, to get its page faults and its lazy set-up over with. They
+# are none of the corpus, since radeonsi would remember that shader and not compile it again.
+_BODY = """(vec4 at) {
+    vec4 sum = vec4(0.0);
+    for (int i = 0; i < int(at.w); i++)
+        if (dot(sum, at) < 9.0)
+            sum += pow(normalize(at + sum), vec4(2.2));
+    return sum;
+}
+"""
+_OPENGL_WARM_UP = f"""[require]
+GLSL >= 1.20
+[vertex shader]
+varying vec4 place;
+void main() {{ gl_Position = place = gl_ModelViewProjectionMatrix * gl_Vertex; }}
+[fragment shader]
+uniform sampler2D image;
+varying vec4 place;
+vec4 shade{_BODY}void main() {{ gl_FragColor = shade(texture2D(image, place.xy)); }}
+"""
+_VULKAN_WARM_UP = f"""#version 450
+layout(set = 0, binding = 0) uniform sampler2D image;
+layout(location = 0) in vec4 place;
+layout(location = 0) out vec4 colour;
+vec4 shade{_BODY}void main() {{ colour = shade(texture(image, place.xy)); }}
+"""
+
+
+def write_warm_ups(folder: pathlib.Path, paths: Sequence[str]) -> list[str]:
+    """One for each API that the files may need."""
+    files = {}
+    if not all(path.lower().endswith((".spv", ".foz")) for path in paths):
+        files[folder / "warm-up.shader_test"] = _OPENGL_WARM_UP
+    if not all(path.lower().endswith(".shader_test") for path in paths):
+        files[folder / "warm-up.frag"] = _VULKAN_WARM_UP
+    for path, text in files.items():
+        path.write_text(text)
+    return list(map(str, files))
+
+
+@dataclass(frozen=True)
+class Item:
+    """What a side can be asked to compile by itself: an entry, or one of an entry's programs."""
+    entry: str
+    programs: Programs
+    index: int | None = None
+
+
+@dataclass
+class Reading:
+    names: list[str] = field(default_factory=list)  # Of the programs that it compiled.
+    seconds: float = 0
+    passes: dict[str, float] = field(default_factory=dict)
+    other_seconds: float = 0  # What else the process did meanwhile.
+
+
+class WorkerStopwatch:
+    """A new worker. With `by_pass`, it reports its own times. Otherwise its time is that of its
+    process, less what it says went on reading."""
+
+    def __init__(self, side: Side, by_pass: bool, timeout: float) -> None:
+        self.side, self.by_pass, self.timeout = side, by_pass, timeout
+        self.client = Client(side.command(*["--time"] * (by_pass and side.kind == "genc")))
+        self.can_share = self.reports_passes = False
+
+    def close(self) -> None:
+        self.client.close()
+
+    def warm_up(self, paths: Sequence[str]) -> None:
+        self.can_share = b"V" in self.client.greet()
+        for path in paths:
+            self.reports_passes |= b"t" in dict(self.client.compile(path, (), self.timeout))
+
+    def count_programs(self, name: str) -> int:
+        entry = self.side.entries[name]
+        replies = dict(self.client.compile(entry.path, entry.settings, self.timeout, range(0)))
+        return int.from_bytes(replies.get(b"n", b""), "little")
+
+    def read(self, items: Sequence[Item]) -> Reading:
+        item, = items
+        entry, reading, aside = self.side.entries[item.entry], Reading(), 0.0
+        wanted = None if item.index is None else range(item.index, item.index + 1)
+        timeout = self.timeout * len(wanted or item.programs.compiled)
+        started, counts = self.client.cpu_seconds(), False
+        for tag, payload in self.client.compile(entry.path, entry.settings, timeout, wanted):
+            if tag == b"t" and counts:
+                name = payload[_SECONDS.size:-1].decode()
+                reading.passes[name] = (reading.passes.get(name, 0)
+                                        + _SECONDS.unpack_from(payload)[0])
+            elif tag == b"U":
+                aside += _SECONDS.unpack(payload)[0]
+            elif tag == b"B":
+                suffix = os.fsdecode(payload[:-1])
+                if suffix in item.programs.fatal:
+                    raise WorkerError(f"{item.entry}{suffix} would crash or hang")
+                if counts := suffix in item.programs.compiled:
+                    reading.names.append(item.entry + suffix)
+            elif tag == b"X" and counts:
+                raise WorkerError(os.fsdecode(payload[:-1]))
+        whole = self.client.cpu_seconds() - started
+        reading.passes = reading.passes if self.by_pass else {}
+        reading.seconds = sum(reading.passes.values()) if self.by_pass else whole - aside
+        reading.other_seconds = whole - reading.seconds
+        return reading
+
+
+class CommandStopwatch:
+    """Anybody's command says nothing of its time, so all of it counts, with what it starts."""
+
+    def __init__(self, side: Side, timeout: float) -> None:
+        self.side, self.timeout = side, timeout
+        # The second spelling is that of Mesa before 21.0.
+        self.environment = {**os.environ, "MESA_SHADER_CACHE_DISABLE": "true",
+                            "MESA_GLSL_CACHE_DISABLE": "true", **side.environment}
+
+    def close(self) -> None:
+        pass
+
+    def warm_up(self, paths: Sequence[str]) -> None:
+        pass
+
+    def read(self, items: Sequence[Item]) -> Reading:
+        """The items have the same settings."""
+        entries = [self.side.entries[item.entry] for item in items]
+        started = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+        try:
+            status = subprocess.call(
+                [*self.side.words, *entries[0].settings, *(entry.path for entry in entries)],
+                env=self.environment, cwd=self.side.folder, timeout=self.timeout * len(items),
+                stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        except subprocess.TimeoutExpired:
+            raise WorkerError("the compiler gave no result in time") from None
+        if status and all(item.programs.compiled == {""} for item in items):
+            raise WorkerError(f"the compiler exited with status {status}")
+        return Reading([item.entry + suffix for item in items
+                        for suffix in sorted(item.programs.compiled)],
+                       sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - started)
