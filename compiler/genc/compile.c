@@ -99,7 +99,7 @@ static void fill_result(struct job *job, const struct check_result *checks)
         const struct gen_binary *binary = &job->code.binaries[at];
         shaders[at] = describe(job, binary);
         shaders[at].check = checks[at];
-        if (job->session->task == TASK_SERVE)
+        if (job->session->task == TASK_SERVE && !job->session->options.stopwatch)
             shaders[at].ir = at && binary[-1].stage == binary->stage
                                  ? shaders[at - 1].ir
                                  : list_ir(job->arena, job->program->shaders[binary->stage]);
