@@ -43,6 +43,12 @@ def _count(text: str) -> int:
     return int(text)
 
 
+def _run_count(text: str) -> int:
+    if not re.fullmatch("0*[1-9][0-9]{0,8}", text):
+        raise argparse.ArgumentTypeError(f"'{text}' is not a number of runs")
+    return int(text)
+
+
 def _output_option(parser: Parser) -> None:
     parser.add_argument("-o", "--output", type=pathlib.Path, metavar="FILE",
                         help="write to FILE, not to standard output")
@@ -99,6 +105,15 @@ def _budgets_options(parser: Parser) -> None:
     add_budget_options(parser)
 
 
+def _history_options(parser: Parser) -> None:
+    add = parser.add_argument
+    add("runs", nargs="*", metavar="RUN", help="names, or patterns with * and ?; default: all")
+    add("--last", type=_run_count, metavar="N", help="only the last N; a list of GPUs is one")
+    add("-m", "--measurements", type=_names, action="extend", default=[], metavar="LIST",
+        help="only these measures, separated by commas")
+    _output_option(parser)
+
+
 def _import_options(parser: Parser) -> None:
     parser.add_argument("files", nargs="+", metavar="FILE",
                         help="the parts of one run; - is standard input")
@@ -148,6 +163,8 @@ COMMANDS: dict[str, tuple[str, Callable[[Parser], None], Command, Sequence[str]]
                commands.series, ("-s -c base first second",)),
     "budgets": ("Hold a run to limits on each shader's own values.", _budgets_options,
                 commands.budgets, ("--budget cycles=500 -S FS", "--budgets budgets.txt after")),
+    "history": ("Write a web page of each measure over the stored runs.", _history_options,
+                commands.database_history, ("-o history.html", "--last 30 -o h.html 'nightly-*'")),
     "import": ("Store logs or CSV files as a run.", _import_options, commands.import_files,
                ("--name before radeonsi.log",)),
     "export": ("Write a run as a log or as CSV.", _export_options, commands.export,

@@ -15,6 +15,7 @@ from reports.budgets.judge import judge_budgets
 from reports.budgets.read import read_budgets
 from reports.comparison import Comparison, Selection, measures_of, stages_matching
 from reports.database import Database
+from reports.database_history import run_names, timelines
 from reports.formats.export import to_csv, to_log
 from reports.formats.read import read_files
 from reports.gating import apply_budgets, apply_gates, print_failed, print_failures
@@ -23,12 +24,13 @@ from reports.history import History, blame_wrong_once, history, run_title
 from reports.model import ReportError, Run, shader_name, storable
 from reports.notes import Note, counted, run_warnings, warnings
 from reports.render import run_table
+from reports.render.pages import history as history_page
 from reports.render.report import Report, Section, View, aligned, plain_heading, same_results
 from reports.sources import Sources, warn
 
 # Each form of report, and the module whose `render` gives the pieces of its text.
 FORMS = {"text": "text", "totals": "totals", "lines": "lines", "markdown": "markdown",
-         "commit": "commit", "json": "json_form", "html": "page"}
+         "commit": "commit", "json": "json_form", "html": "pages.report"}
 # Those that a line of any other output would spoil.
 EXCLUSIVE_FORMS = ("commit", "json", "html")
 _DIFFS_IN_PAGE = 20
@@ -163,6 +165,16 @@ def series(arguments: argparse.Namespace, sources: Sources) -> int:
         sides.append((groups[0], groups[-1]))
         titles.append(f"The whole series ({len(groups) - 1} steps)")
     return _report(arguments, sources, sides, titles, len(groups) - 1)
+
+
+def database_history(arguments: argparse.Namespace, sources: Sources) -> int:
+    if not arguments.output and sys.stdout.isatty():
+        raise ReportError("the history is a web page; give -o FILE, such as -o history.html")
+    sources.check_output(arguments.output, [])
+    names = run_names(sources.database, arguments.runs, arguments.last)
+    found = timelines(sources.database, names, arguments.measurements)
+    _write(*history_page.render(storable(sources.path.name), found), path=arguments.output)
+    return 0
 
 
 def budgets(arguments: argparse.Namespace, sources: Sources) -> int:

@@ -22,7 +22,8 @@ from reports.formats.export import to_csv, to_log  # noqa: E402
 from reports.formats.read import read_contents  # noqa: E402
 from reports.model import ReportError  # noqa: E402
 from reports.notes import warnings  # noqa: E402
-from reports.render import json_form, lines, markdown, page, text, totals  # noqa: E402
+from reports.render import json_form, lines, markdown, text, totals  # noqa: E402
+from reports.render.pages import report as page  # noqa: E402
 from reports.render.report import Report, Section, View  # noqa: E402
 
 SLOWEST_SECONDS = 2

@@ -1,54 +1,22 @@
 """Opens the HTML report in headless Chromium, and uses it."""
-import html
-import json
-import os
 import re
-import shutil
-import subprocess
 
 import pytest
 
 pytestmark = pytest.mark.python_only
 HOSTILE = "</script><img src=x onerror=document.title='hit'><!--"
 COUNT = 50_000
-
-PROBE = """
-const one = selector => document.querySelector(selector);
-const all = selector => Array.from(document.querySelectorAll(selector));
-const firstRow = () => all(".shaders tbody tr:first-child td").map(cell => cell.textContent);
-function enter(selector, value, event) {
-    one(selector).value = value;
-    one(selector).dispatchEvent(new Event(event));
-}
-function has(canvas, wanted) {
+# Whether each canvas has something blue, and something orange.
+COLOURS = """all("canvas").map(canvas => {
     const {data} = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
-    return data.some((red, at) => at % 4 === 0 && data[at + 3] > 150 && wanted(red, data[at + 2]));
-}
-const colours = canvas => [has(canvas, (red, blue) => blue > red + 90),
-                           has(canvas, (red, blue) => red > blue + 90)];
-"""
+    return [1, -1].map(sign => data.some(
+        (red, at) => at % 4 === 0 && data[at + 3] > 150 && sign * (data[at + 2] - red) > 90));
+})"""
 
 
-@pytest.fixture
-def browse(tmp_path):
-    """Runs statements after the page's own script, and returns what they put in `seen`."""
-    if not shutil.which("chromium"):
-        pytest.skip("Debian's chromium package is not installed")
-
-    def run(page, statements):
-        (tmp_path / "page.html").write_text(
-            f"{page}<script>{PROBE} const seen = {{}}; {statements}; "
-            "document.body.textContent = JSON.stringify(seen);</script>")
-        done = subprocess.run(
-            ["chromium", "--headless", "--disable-gpu", "--disable-dev-shm-usage",
-             *["--no-sandbox"] * (os.geteuid() == 0),  # Root cannot start it otherwise.
-             "--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND",
-             f"--user-data-dir={tmp_path / 'profile'}", "--dump-dom",
-             (tmp_path / "page.html").as_uri()], capture_output=True, text=True, timeout=300)
-        found = re.search(r"<body>(\{.*\})\s*</body>", done.stdout)
-        assert found, done.stderr
-        return json.loads(html.unescape(found[1]))
-    return run
+def in_first_screen(page, selector):
+    return page.value(f"all('{selector}').map(each => each.getBoundingClientRect().bottom "
+                      "< innerHeight)")
 
 
 def test_large_page(compare, browse):
@@ -56,41 +24,112 @@ def test_large_page(compare, browse):
         return [f"app{n % 7}/{n} FS: {100 + change(n)} inst, 5 sends" for n in range(COUNT)] + [
             f"{HOSTILE} - FS shader: {1000 + change(1)} inst, 5 sends"]
 
-    page = compare(lines(lambda n: 0), lines(lambda n: {7: 50, 8: -60}.get(n, n % 2)),
+    text = compare(lines(lambda n: 0), lines(lambda n: {7: 50, 8: -60}.get(n, n % 2)),
                    "--format", "html").out
-    assert not re.search(r"https?:|<link|<img", page)
-    seen = browse(page, """
-        seen.worst = firstRow();
-        seen.count = one(".count").textContent;
-        seen.plots = all("canvas").map(colours);
-        seen.binned = one(".histogram").dataset.shaders;
-        all(".shaders th button")[1].click();
-        seen.best = firstRow();
-        one(".next").click();
-        seen.next = one(".count").textContent;
-        enter(".effect", "helped", "change");
-        seen.helped = one(".count").textContent;
-        enter(".effect", "all", "change");
-        enter(".filter", "ONERROR fs", "input");
-        seen.found = firstRow()[0];
-        seen.applications = all(".applications tbody tr").length;
-        seen.small = all("*").length < 1000;
-        seen.images = all("img").length""")
-    assert seen == {
-        "worst": ["app0/7.shader_test FS", "100 → 150 (+50.00%)", "5"],
-        "best": ["app1/8.shader_test FS", "100 → 40 (-60.00%)", "5"],
-        "count": "1 to 100 of 25002", "next": "101 to 200 of 25002", "helped": "1 to 1 of 1",
-        "plots": [[True, True], [True, True]], "binned": "25002", "found": HOSTILE + " FS",
-        "applications": 8, "small": True, "images": 0}
+    assert not re.search(r"https?:|<link|<img", text)
+    page = browse(text)
+    assert page.rows(".shaders")[:2] == [["app1/8.shader_test FS", "-60.00%", "100 → 40"],
+                                         ["app0/7.shader_test FS", "+50.00%", "100 → 150"]]
+    assert page.texts(".count") == ["1 to 15 of 25,002"]
+    assert page.value(COLOURS) == [[True, True], [True, True]]
+    assert page.value("one('.histogram').dataset.shaders") == "25002"
+    page.click(".next")
+    assert page.texts(".count") == ["16 to 30 of 25,002"]
+    page.click(".shaders th button", "Change")
+    assert page.rows(".shaders")[0][:2] == [HOSTILE + " FS", "+0.10%"]
+    page.select(".effect", "Helped")
+    assert [row[0] for row in page.rows(".shaders")] == ["app1/8.shader_test FS"]
+    page.select(".effect", "All")
+    page.type(".filter", "APP3/10. fs")
+    assert page.rows(".shaders") == [["app3/10.shader_test FS", "", "100"]]
+    assert len(page.rows(".applications")) == 8
+    assert page.value("all('*').length") < 1000 and not page.value("all('img').length")
+
+
+@pytest.fixture
+def troubled(store, command):
+    """A report with every kind of fault, on shaders in a long folder."""
+    folder = "/home/someone/game/shaders/"
+    same = {f"same/{n}.frag": {"instructions": 9, "cycles": 9} for n in range(30)}
+    store("before", {**same, **{f"a/{name}.frag": {"instructions": 10, "cycles": 100}
+                                for name in ("slow", "long", "bad", "broken")}}, prefix=folder)
+    store("after", {
+        **same, "a/slow.frag": {"instructions": 10, "cycles": 900},
+        "a/long.frag": {"instructions": 12, "cycles": 110},
+        "a/bad.frag": {"instructions": 1, "wrong": f"{HOSTILE}\nreduce {folder}a/bad.frag"},
+        "a/broken.frag": {"status": "refused", "message": f"{folder}a/broken.frag:3: no"}},
+        prefix=folder)
+    return command("compare", "--format=html", "--budget=cycles=500").out
+
+
+def test_the_verdict_the_faults_and_the_largest_change_come_first(troubled, browse):
+    page = browse(troubled)
+    assert page.texts(".verdict > strong") == ["FAILED"]
+    wrong, budget, *_, failing, lost = page.texts(".alarm pre")
+    assert wrong == (f"a/bad.frag FS SIMD8: {HOSTILE}\n"
+                     "reduce /home/someone/game/shaders/a/bad.frag")
+    assert budget.startswith("a/slow.frag FS SIMD8: 900 cycles, limit 500")
+    assert failing == "a/broken.frag: refused: a/broken.frag:3: no"
+    assert lost == "a/broken.frag FS SIMD8"
+    assert page.rows(".shaders") == [["a/long.frag FS SIMD8", "+20.00%", "10 → 12", "100 → 110"],
+                                     ["a/slow.frag FS SIMD8", "", "10", "100 → 900"]]
+    assert set(in_first_screen(page, ".verdict, .alarm, .shaders tbody tr")) == {True}
+    assert page.value("document.body.innerText").count("/home/someone") == 2  # Header and command.
+
+
+def test_the_keyboard_chooses_a_measure(troubled, browse):
+    page = browse(troubled)
+    page.tab_to(".card", "cycles")
+    page.press("Enter")
+    assert page.rows(".shaders")[0][:3] == ["a/slow.frag FS SIMD8", "+800.00%", "100 → 900"]
+    assert page.texts(".chosen") == ["cycles"]
+    page.tab_to(".shaders th button", "Shader")
+    page.press("Enter")
+    assert page.rows(".shaders")[0][0] == "a/long.frag FS SIMD8"
+
+
+@pytest.mark.parametrize("dark", [False, True])
+def test_a_narrow_window_in_light_and_dark(troubled, browse, dark):
+    page = browse(troubled, width=360, dark=dark)
+    assert page.overflow() == 0 and page.least_contrast() >= 4.5
+    assert page.value("getComputedStyle(document.body).backgroundColor == 'rgb(255, 255, 255)'") \
+        != dark
+
+
+@pytest.mark.parametrize("after, word", [
+    ([(10, 5), (10, 5)], "No changes"), ([(9, 5), (10, 5)], "Better"),
+    ([(11, 5), (10, 5)], "Worse"), ([(9, 6), (10, 5)], "Mixed"),
+    ([(9, 5), (11, 5)], "Inconclusive"), ([(10, 5)], "Worse"), ([(9, 5)], "Mixed")])
+def test_verdicts(compare, after, word):
+    def lines(counts):
+        return [f"a FS SIMD{8 << n}: {size} inst, {sends} sends"
+                for n, (size, sends) in enumerate(counts)]
+
+    assert f"<strong>{word}</strong>" in compare(lines([(10, 5)] * 2), lines(after),
+                                                 "--format=html").out
+
+
+def test_a_fault_on_the_last_gpu_is_seen_at_once(store, command, browse):
+    for gpu, count in ("a", 9), ("b", 9), ("c", 20):
+        store(f"before@{gpu}", {"x": {"instructions": 10}})
+        store(f"after@{gpu}", {"x": {"instructions": count}})
+    page = browse(command("compare", "--format=html", "--fail-above=inst=5", "before", "after").out)
+    assert [row[:3] for row in page.rows(".overview")] == [
+        ["a and b had the same results", "Better", "-10.00% instructions"],
+        ["c", "FAILED", "+100.00% instructions"]]
+    assert in_first_screen(page, ".overview") == [True]
+    page.click(".overview tr:last-child a")
+    assert page.value("one(':target h2').textContent") == "c"
 
 
 def test_series_page_has_plots_and_diffs(store, command, browse):
     for count in (3, 2, 1):
         store(f"r{count}", {"x": {"instructions": count, "sends": 1, "code": "a <b>\n" * count}})
-    seen = browse(command("series", "--format", "html", "r3", "r2", "r1").out, """
-        seen.plots = all(".history figcaption").map(each => each.textContent);
-        seen.drawn = all(".history canvas").map(each => has(each, red => red < 60));
-        seen.tables = all(".shaders tbody tr").length;
-        seen.removed = all(".diff .removed").map(each => each.textContent)""")
-    assert seen == {"plots": ["instructions", "sends"], "drawn": [True, True], "tables": 3,
-                    "removed": ["-a <b>"] * 4}
+    page = browse(command("series", "--format", "html", "r3", "r2", "r1").out)
+    assert [row[0] for row in page.rows(".overview")] == ["The whole series (2 steps)", "r2", "r1"]
+    assert page.texts(".series strong") == ["instructions", "sends"]
+    page.tab_to(".series .chart")
+    page.press("Home", "ArrowRight")
+    assert page.texts(".series figcaption")[0] == "2 at r2"
+    assert [row[2] for row in page.rows(".shaders")] == ["3 → 1", "3 → 2", "2 → 1"]
+    assert page.value("all('.diff .removed').map(each => each.textContent)") == ["-a <b>"] * 4

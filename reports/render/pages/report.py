@@ -1,0 +1,190 @@
+"""`--format html`: the verdict and the faults first, then the largest changes, then the rest."""
+from __future__ import annotations
+
+from dataclasses import dataclass
+from html import escape
+from typing import Iterator, Sequence
+
+from reports.history import History
+from reports.model import common_folder, shader_name
+from reports.notes import Note, counted, notes
+from reports.render.json_form import history_object
+from reports.render.pages import explorer
+from reports.render.pages.document import data, document, markup_table, table
+from reports.render.pages.verdict import ALARMING_NOTES, alarms, verdict
+from reports.render.report import (Block, Report, Section, application_table, blocks, cpu_time,
+                                   history_table, summary_table)
+
+_MOST_LISTED = 1000
+_MOST_DIFF_LINES = 2000
+_DIFF_CLASSES = {"+": "added", "-": "removed", "@": "faint"}
+_SCRIPTS = ("measure.js", "change_plots.js", "explorer.js", "report.js")
+
+
+def _diff(name: str, lines: Sequence[str]) -> str:
+    shown = [f'<span class="{_DIFF_CLASSES.get(line[0], "")}">{escape(line)}</span>'
+             for line in lines[:_MOST_DIFF_LINES]]
+    if len(lines) > len(shown):
+        shown.append(f"and {len(lines) - len(shown)} more lines; see `shaderstat diff`")
+    text = "\n".join(shown) or "Only register numbers differ."
+    return f'<details class="diff"><summary>{escape(name)}</summary><pre>{text}</pre></details>'
+
+
+def _folder(report: Report) -> str:
+    """What every name on the page begins with."""
+    return common_folder(path for section in report.sections for path in (
+        *section.comparison.before_programs, *section.comparison.after_programs) if path)
+
+
+def _subject(section: Section) -> str:
+    before, after = (run.name.removesuffix(f"@{section.gpu}")
+                     for run in (section.comparison.before, section.comparison.after))
+    return f"{before} \u2192 {after}"
+
+
+def _history(gpu: str, history: History) -> str:
+    return (f'<section class="series"><h2>Totals of the {counted(history.shaders, "shader")} in '
+            f'every run{escape(gpu and f" on {gpu}")}</h2><div class="plots"></div>'
+            + data("series-data", history_object(history))
+            + f'<details><summary>As a table</summary>{table(history_table(history), "runs")}'
+            "</details></section>")
+
+
+@dataclass(frozen=True)
+class _Page:
+    report: Report
+    folder: str
+
+    def _short(self, item: str) -> str:
+        """A command further on in the text needs its whole path, and keeps it."""
+        return item.removeprefix(self.folder).replace(f": {self.folder}", ": ", 1)
+
+    def _note(self, note: Note, alarming: bool = False) -> str:
+        items = "\n".join(self._short(line[4:]) for line in note.lines(_MOST_LISTED)[1:])
+        if not items:
+            return f"<p>{escape(note.text)}</p>"
+        opening = '<details class="alarm" open>' if alarming else "<details>"
+        return (f'{opening}<summary>{escape(note.text)}</summary><pre class="list" tabindex="0">'
+                f"{escape(items)}</pre></details>")
+
+    def is_whole(self, section: Section) -> bool:
+        """Not a step of a series, which holds only its affected shaders to keep the file small."""
+        return not self.report.is_series or section.step == self.report.sections[-1].step
+
+    def _opening(self, section: Section) -> Iterator[str]:
+        comparison, found = section.comparison, verdict(section)
+        facts = [f"{len(comparison.affected)} of "
+                 f"{counted(len(comparison.shaders), 'shared shader')} affected"]
+        facts += ["Nothing is LOST"] * (not comparison.lost)
+        reasons = "".join(f"<li>{escape(reason)}</li>" for reason in found.reasons)
+        yield (f'<div class="verdict {found.style}"><strong>{found.word}</strong><div>'
+               f'<ul>{reasons}</ul><p class="faint">{". ".join(facts)}.</p></div></div>')
+        yield from ('<div class="alarms">',
+                    *(self._note(note, alarming=True) for note in alarms(section)), "</div>")
+        yield from (f'<p class="warning">Warning: {escape(text)}</p>' for text in section.warnings)
+
+    def _notes(self, section: Section) -> list[str]:
+        comparison = section.comparison
+        gained = list(map(shader_name, comparison.gained))
+        found = [Note("gained", f"GAINED: {counted(len(gained), 'shader')}", gained),
+                 *(note for note in notes(comparison) if note.kind not in ALARMING_NOTES)]
+        return ['<div class="notes">', *(self._note(note) for note in found if note.items),
+                "</div>"]
+
+    def _changes(self, section: Section) -> Iterator[str]:
+        comparison = section.comparison
+        if comparison.affected:
+            yield explorer.cards(comparison)
+        if self._explores(section):
+            yield explorer.SHADERS
+            yield explorer.shader_data(comparison, self.folder, self.is_whole(section))
+
+    def _explores(self, section: Section) -> bool:
+        return (bool(explorer.shown(section.comparison)) and not self.report.view.summary_only
+                and (self.is_whole(section) or bool(section.comparison.affected)))
+
+    def _totals(self, section: Section) -> Iterator[str]:
+        comparison, view = section.comparison, self.report.view
+        if self._explores(section) and comparison.affected:
+            yield explorer.PLOTS
+        for title, cells, kind in (("Totals", summary_table(comparison, view), "summary"),
+                                   ("Applications", application_table(comparison, view),
+                                    "applications")):
+            if cells[1:]:
+                yield f"<h3>{title}</h3>" + table(cells, kind)
+        if items := [f"{change.measure.name}: {change.measure.description}"
+                     for change in comparison.changes if change.measure.description]:
+            yield self._note(Note("descriptions", "What the driver says of its measures", items))
+
+    def results(self, section: Section) -> tuple[str, str]:
+        """All that GPUs must agree in to share a block: what precedes their code, and what
+        follows it."""
+        return ("\n".join([*self._opening(section), *self._notes(section),
+                           *self._changes(section)]), "\n".join(self._totals(section)))
+
+    def block(self, number: int, block: Block[tuple[object, tuple[str, str]]]) -> Iterator[str]:
+        """GPUs with the same counts may still differ in their code and in their times."""
+        def on(section: Section) -> str:
+            return f" on {section.gpu}" if len(block.sections) > 1 else ""
+
+        yield f'<section class="comparison" id="block-{number}">'
+        if self.report.has_titles:
+            yield f"<h2>{escape(block.title)}</h2>"
+        opening, closing = block.body[1]
+        yield opening
+        for section in block.sections:
+            if section.diffs:
+                yield f"<h3>Code of the most changed shaders{escape(on(section))}</h3>"
+                yield from (_diff(self._short(name), lines) for name, lines in section.diffs)
+        yield closing
+        if times := [time + on(each) for each in block.sections
+                     if (time := cpu_time(each.comparison))]:
+            yield f'<p class="faint">CPU time (seconds): {escape("; ".join(times))}</p>'
+        yield "</section>"
+
+
+def _overview(found: Sequence[tuple[str, Section]]) -> str:
+    """A row for each block, so that a fault in the last is seen without scrolling."""
+    cells = [["Comparison", "Verdict", "Total", "Why"]]
+    for number, (title, section) in enumerate(found):
+        each = verdict(section)
+        changed = [change for change in section.comparison.changes if change.changed]
+        cells.append([f'<a href="#block-{number}">{escape(title)}</a>',
+                      f'<strong class="word {each.style}">{each.word}</strong>',
+                      "".join(f"{explorer.share_markup(change)} {escape(change.measure.name)}"
+                              for change in changed[:1]), escape("; ".join(each.reasons))])
+    return markup_table(cells, "overview")
+
+
+def _unpaired(report: Report) -> Iterator[str]:
+    for each in report.unpaired:
+        wrong = f". WRONG: {counted(len(each.run.wrong), 'shader')}" \
+            if each.run.wrong and not each.earlier else ""
+        yield f'<p class="alarm">{escape(str(each))}{wrong}</p>'
+
+
+def render(report: Report) -> list[str]:
+    page = _Page(report, _folder(report))
+
+    def body(section: Section) -> tuple[object, tuple[str, str]]:
+        """Only the GPUs of a list share a block."""
+        return section.gpu == "" and section.step + 1, page.results(section)
+
+    # The whole of a series comes before its steps.
+    found = sorted(blocks(report, body), key=lambda block: not page.is_whole(block.sections[0]))
+    wholes = sum(page.is_whole(block.sections[0]) for block in found)
+    title = _subject(found[0].sections[0])
+    if not report.is_series and report.sections[-1].step:
+        title = counted(report.sections[-1].step + 1, "comparison")
+    elif not report.has_titles and (report.is_series or "->" not in found[0].title):
+        title = found[0].title or title
+    place = f" &middot; names are within <code>{escape(page.folder)}</code>" if page.folder else ""
+    parts = [f'<header><h1>{escape(title)}</h1><p class="faint">shaderstat{place}</p></header>',
+             *_unpaired(report)]
+    if len(found) > 1:
+        parts.append(_overview([(block.title, block.sections[0]) for block in found]))
+    for number, block in enumerate(found):
+        parts += page.block(number, block)
+        if number + 1 == wholes:
+            parts += (_history(gpu, history) for gpu, history in report.histories.items())
+    return document(f"shaderstat: {title}", parts, ["report.css"], _SCRIPTS)

@@ -1,0 +1,17 @@
+// Starts the parts of the report page.
+
+function drawSeries(section) {
+    const {titles, totals} = readData(section, "series-data");
+    const figures = Object.keys(totals).map(() => append(section.querySelector(".plots"), "figure"));
+    Object.entries(totals).forEach(([name, values], index) => {
+        append(figures[index], "strong", name);
+        new LineChart(figures[index], 170).draw({
+            name, values, labels: titles, describe: at => `${exact(values[at])} at ${titles[at]}`});
+    });
+}
+
+document.querySelectorAll(".series").forEach(drawSeries);
+for (const section of document.querySelectorAll(".comparison")) {
+    if (section.querySelector(".shader-data"))
+        new Explorer(section, () => undefined);
+}

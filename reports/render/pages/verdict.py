@@ -1,0 +1,67 @@
+"""A comparison in a word, and the faults that a reviewer must not miss."""
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from reports.change import Change
+from reports.model import shader_name
+from reports.notes import Note, counted, notes
+from reports.render.report import Section, no_changes, wrong_note
+
+# The notes of a comparison that are faults, whether or not a gate was set.
+ALARMING_NOTES = ("newly_failing", "new_failing")
+
+
+@dataclass(frozen=True)
+class Verdict:
+    word: str
+    style: str  # A class of the style sheet.
+    reasons: list[str]
+
+
+def leaning(change: Change) -> str:
+    """Gives "helped", "hurt" or "". Counts are exact, so shaders that all moved one way need no
+    confidence interval."""
+    if not change.changed or change.measure.direction == "none":
+        return ""
+    if not (change.helped.rows and change.hurt.rows):
+        return "helped" if change.helped.rows else "hurt"
+    verdict = change.verdict or ""
+    return "helped" if verdict.endswith("helped.") else "hurt" if verdict.endswith("HURT.") else ""
+
+
+def alarms(section: Section) -> list[Note]:
+    """Worst first. A gate's note is dropped if a fuller one names the same programs."""
+    comparison = section.comparison
+    failing = [note for note in notes(comparison) if note.kind in ALARMING_NOTES]
+    kinds = {"lost", *(note.kind for note in failing)}
+    lost = list(map(shader_name, comparison.lost))
+    found = [wrong_note(comparison),
+             *(note for note in section.failed_gates if note.kind not in kinds), *failing,
+             Note("lost", f"LOST: {counted(len(lost), 'shader')}", lost)]
+    return [note for note in found if note.items]
+
+
+def verdict(section: Section) -> Verdict:
+    comparison = section.comparison
+    helped, hurt = ([change.measure.name for change in comparison.changes
+                     if leaning(change) == side] for side in ("helped", "hurt"))
+    faults = [note.text for note in alarms(section)]
+    if comparison.still_wrong:
+        faults.append(f"{counted(len(comparison.still_wrong), 'shader')} still WRONG")
+    reasons = [*faults, *(f"{word}: {', '.join(names)}"
+                          for word, names in (("HURT", hurt), ("Helped", helped)) if names)]
+    if section.failed_gates or comparison.after.wrong:
+        return Verdict("FAILED", "failed", reasons)
+    if helped:
+        return Verdict("Mixed", "mixed", reasons) if hurt or faults else \
+            Verdict("Better", "better", reasons)
+    if hurt or faults:
+        return Verdict("Worse", "worse", reasons)
+    if comparison.affected:
+        return Verdict("Inconclusive", "mixed", ["Shaders moved both ways"])
+    if not comparison.shaders:
+        return Verdict("Nothing to compare", "mixed", [])
+    if comparison.loops_changed or comparison.gained or comparison.only_code_changed:
+        return Verdict("No changes in the figures", "same", [])
+    return Verdict(no_changes(comparison).rstrip("."), "same", [])
