@@ -114,6 +114,16 @@ INSERT INTO measures (name, direction, unit) VALUES
     ('uncompacted bytes', 'none', ''), ('PSO wall duration (ns)', 'none', 'ns'),
     ('PSO duration (ns)', 'none', 'ns'), ('stage duration (ns)', 'none', 'ns');
 
+-- The columns of AMD's Radeon GPU Analyzer.
+INSERT INTO measures (name) VALUES
+    ('USED_SGPRs'), ('USED_VGPRs'), ('SGPR_SPILLS'), ('VGPR_SPILLS'), ('SCRATCH_MEM'),
+    ('USED_LDS_BYTES'), ('ISA_SIZE');
+INSERT INTO measures (name, direction) VALUES
+    ('AVAILABLE_LDS_BYTES', 'none'), ('AVAILABLE_SGPRs', 'none'), ('AVAILABLE_VGPRs', 'none'),
+    ('THREADS_PER_WORKGROUP', 'none'), ('WAVEFRONT_SIZE', 'none'),
+    ('CL_WORKGROUP_X_DIMENSION', 'none'), ('CL_WORKGROUP_Y_DIMENSION', 'none'),
+    ('CL_WORKGROUP_Z_DIMENSION', 'none');
+
 -- A measure that a shader lacks has no row: it is absent, not 0.
 CREATE TABLE measurements (
     run     INTEGER NOT NULL REFERENCES runs,

@@ -147,6 +147,15 @@ def _diff_options(parser: Parser) -> None:
     add("--raw", action="store_true", help="count renumbered registers and values as changes")
 
 
+def _explain_options(parser: Parser) -> None:
+    add = parser.add_argument
+    add("names", nargs="+", metavar="[BEFORE] AFTER SHADER",
+        help="one run or two, and a shader as a report names it, or a part of that")
+    add("-m", "--measure", help="rank lines by this; default: cycles, or what changed most")
+    add("-n", "--lines", type=_count, default=6, metavar="COUNT",
+        help="list this many source lines; default: 6")
+
+
 def _rules_options(parser: Parser) -> None:
     parser.add_argument("runs", nargs="*", metavar="RUN",
                         help="one run, by default the last; or two, for the counts that differ")
@@ -173,6 +182,8 @@ COMMANDS: dict[str, tuple[str, Callable[[Parser], None], Command, Sequence[str]]
              ("after", "--asm after water FS SIMD16")),
     "diff": ("Show how one shader's code changed.", _diff_options, commands.diff,
              ("before after 'water.shader_test FS SIMD16'", "--ir -y before after water VS")),
+    "explain": ("Say where a shader's cost lies, or why it changed.", _explain_options,
+                commands.explain, ("after 'water.shader_test FS SIMD16'", "before after water FS")),
     "rules": ("List how often each algebraic rule fired.", _rules_options, commands.rules,
               ("--idle", "before after")),
 }

@@ -16,12 +16,14 @@ from reports.budgets.read import read_budgets
 from reports.comparison import Comparison, Selection, measures_of, stages_matching
 from reports.database import Database
 from reports.database_history import run_names, timelines
+from reports.explain.command import describe_pair, describe_run, split_names
 from reports.formats.export import to_csv, to_log
 from reports.formats.read import read_files
 from reports.gating import apply_budgets, apply_gates, print_failed, print_failures
 from reports.gpus import Group, Pair, file_for, gpu_option, has_list, pair_groups
 from reports.history import History, blame_wrong_once, history, run_title
 from reports.model import ReportError, Run, shader_name, storable
+from reports.names import matching, too_many
 from reports.notes import Note, counted, run_warnings, warnings
 from reports.render import run_table
 from reports.render.pages import history as history_page
@@ -247,35 +249,22 @@ def _write_each(subjects: Mapping[str, Subject], describe: Callable[[Subject], l
     return 0
 
 
-def _matching(names: Sequence[str], typed: str) -> list[int]:
-    """The closest kind of match decides: the whole name, whole folders and words, any part, and
-    any part in another letter case."""
-    return ([row for row, name in enumerate(names) if name == typed]
-            or [row for row, name in enumerate(names) if f"/{name}".endswith(f"/{typed}")]
-            or [row for row, name in enumerate(names) if f"/{typed} " in f"/{name} "]
-            or [row for row, name in enumerate(names)
-                if all(word in name for word in typed.split())]
-            or [row for row, name in enumerate(names)
-                if all(word in name.lower() for word in typed.lower().split())])
-
-
 def _find_row(comparison: Comparison, typed: str) -> int:
     names = comparison.names
-    rows = _matching(names, typed)
+    rows = matching(names, typed)
     if not rows:
         raise ReportError(f"no shader that both runs have matches '{typed}'")
     if len(rows) > 1:
-        raise ReportError(f"'{typed}' matches {len(rows)} shaders, such as:\n    "
-                          + "\n    ".join(names[row] for row in rows[:10]))
+        raise too_many(typed, [names[row] for row in rows])
     return rows[0]
 
 
 def _show_lines(arguments: argparse.Namespace, sources: Sources, run: Run) -> list[str]:
     warn(run_warnings(run))
     typed = storable(" ".join(arguments.shader))
-    rows = _matching(list(map(shader_name, run.shaders)), typed)
+    rows = matching(list(map(shader_name, run.shaders)), typed)
     faults = run_table.faults(run)
-    lines = [faults[row][1] for row in _matching([name for name, _ in faults], typed)]
+    lines = [faults[row][1] for row in matching([name for name, _ in faults], typed)]
     if typed and not rows and not lines:
         raise ReportError(f"no shader of the run '{run.name}' matches '{typed}'")
     if not (arguments.asm or arguments.ir):
@@ -321,6 +310,17 @@ def diff(arguments: argparse.Namespace, sources: Sources) -> int:
     warn(map(str, unpaired))
     return _write_each({pair.gpu: pair for pair in pairs},
                        functools.partial(_diff_lines, arguments, sources))
+
+
+def explain(arguments: argparse.Namespace, sources: Sources) -> int:
+    names, typed = split_names(sources, arguments.names)
+    first, *later = map(sources.group, names)
+    if not later:
+        return _write_each(first.runs, functools.partial(describe_run, arguments, sources, typed))
+    pairs, unpaired = pair_groups(first, later[0], "")
+    warn(map(str, unpaired))
+    return _write_each({pair.gpu: pair for pair in pairs},
+                       functools.partial(describe_pair, arguments, sources, typed))
 
 
 def _rules_lines(arguments: argparse.Namespace, sources: Sources,

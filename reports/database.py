@@ -168,7 +168,7 @@ class Database:
     def has_run(self, name: str) -> bool:
         return bool(self._rows("SELECT 1 FROM runs WHERE name = ?", storable(name)))
 
-    def _run_id(self, name: str) -> int:
+    def run_id(self, name: str) -> int:
         for run_id, in self._rows("SELECT id FROM runs WHERE name = ?", storable(name)):
             return int(run_id)
         raise self._error(NO_SUCH_RUN_SQL, name)
@@ -244,7 +244,7 @@ class Database:
         or a report left open in a pager would hold up every writer."""
         with self.connection:
             self.connection.execute("BEGIN")
-            return self._load(self._run_id(name))
+            return self._load(self.run_id(name))
 
     def load_by_id(self, run_id: int) -> Run:
         with self.connection:
@@ -267,7 +267,9 @@ class Database:
         run.prefix, run.finished, run.dirty = prefix, bool(finished), bool(dirty)
         properties = dict(self._rows(
             "SELECT key, value FROM run_properties WHERE run = ? AND "
-            "key IN ('subject', 'measures', 'unread', 'aside seconds', 'skipped')", run_id))
+            "key IN ('subject', 'measures', 'unread', 'aside seconds', 'skipped', "
+            "'partial project')", run_id))
+        run.partial_project = "partial project" in properties
         run.properties = self._properties_under(run_id, "worker ")
         run.timings = self._properties_under(run_id, TIMING_PROPERTY)
         run.left_out = {prefix + path for path in self._properties_under(run_id, "left out ")}
@@ -328,7 +330,7 @@ class Database:
         self._rows("INSERT INTO runs (name, compiler, prefix, cpu_seconds, finished) "
                    "VALUES (?, 'imported', ?, ?, ?)", run.name, prefix, run.cpu_seconds,
                    run.finished)
-        run_id = self._run_id(run.name)
+        run_id = self.run_id(run.name)
         execute("INSERT INTO run_properties VALUES (?, ?, ?)", (
             (run_id, "measures", json.dumps(list(run.measures))),
             (run_id, "shaders", len(run.shaders)), (run_id, "failed", len(run.failures)),
@@ -357,13 +359,18 @@ class Database:
 
     def gpu_options(self, name: str) -> list[str]:
         """The arguments that tell genc the run's GPU."""
-        (options,), = self._rows("SELECT options FROM runs WHERE id = ?", self._run_id(name))
+        (options,), = self._rows("SELECT options FROM runs WHERE id = ?", self.run_id(name))
         return [word for line in options.splitlines() if line.startswith("--option gpu=")
                 for word in line.split(" ", 1)]
 
+    def compiler_hash(self, name: str) -> str:
+        rows = self._rows("SELECT value FROM run_properties WHERE run = ? AND "
+                          "key = 'compiler hash'", self.run_id(name))
+        return str(rows[0][0]) if rows else ""
+
     def rule_firings(self, name: str) -> dict[str, int]:
         return dict(self._rows("SELECT rule, count FROM rule_firings WHERE run = ?",
-                               self._run_id(name)))
+                               self.run_id(name)))
 
     def listing(self, name: str, shader: Shader, ir: bool) -> tuple[str, bytes] | None:
         """The kind and the bytes of a shader's code or IR, if the run kept them."""

@@ -6,7 +6,7 @@ import os
 import sqlite3
 from dataclasses import dataclass
 
-_OPTIONS_WITH_PATHS = ("-I", "--link")
+OPTIONS_WITH_PATHS = ("-I", "--link")
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ def program_input(connection: sqlite3.Connection, run_id: int, program: str) -> 
                 (run_id, name)):
             stored = json.loads(value)
             words = [os.path.normpath(os.path.join(corpus, word))
-                     if option in _OPTIONS_WITH_PATHS else word
+                     if option in OPTIONS_WITH_PATHS else word
                      for option, word in zip(["", *stored["words"]], stored["words"])]
             return ProgramInput(os.path.join(corpus, stored["file"]), words, program[len(name):])
     # A file may have a colon in its own name.

@@ -40,7 +40,7 @@ _shaderstat_candidates() {
         ;;
     *:--db | *:-o | *:--output) ;;
     *:--against | bisect:*) git for-each-ref --format='%(refname:short)' && echo HEAD ;;
-    *:--only-changed | compare:* | series:* | history:* | show:* | diff:* | rules:* | export:* | remove:*)
+    *:--only-changed | compare:* | series:* | history:* | show:* | diff:* | explain:* | rules:* | export:* | remove:*)
         _shaderstat_runs "$program"
         ;;
     esac

@@ -4,36 +4,22 @@ usage: explain DATABASE REPOSITORY FILE SHADER BEFORE_RUN BEFORE_GENC AFTER_RUN 
 """
 from __future__ import annotations
 
-import itertools
 import os
 import pathlib
 import re
 import subprocess
 import sys
 from contextlib import closing
-from typing import Iterator, NamedTuple, Sequence
+from typing import Iterator, Sequence
 
-from reports import listings
+from reports import listings, opcodes
 from reports.database import Database
+from reports.explain.passes import Step, Trace, first_divergence
 from reports.model import ReportError, Run, Shader, shader_name, storable
 
 RULES_SHOWN = 15
 LINES_SHOWN = 80
 TRANSLATION = "the translation from SPIR-V"
-
-
-class Step(NamedTuple):
-    """A pass that changed a shader's IR or machine IR."""
-    name: str
-    text: list[str]
-    unchanged_by: list[str]  # The passes that ran since the last change, to no effect.
-
-
-class Trace(NamedTuple):
-    """How one compiler's optimiser or back end compiled one shader."""
-    declarations: list[str]  # The program's resources and symbols.
-    steps: list[Step]
-    passes: set[str]  # All that it ran, on any shader.
 
 
 def output_of(*command: str) -> str:
@@ -67,11 +53,16 @@ def is_back_end_heading(words: Sequence[str]) -> bool:
 def last_attempt(trace: Trace, first_step: str) -> Trace:
     """A refused program has no log lines, so its dump may stand before this one's."""
     starts = [at for at, step in enumerate(trace.steps) if step.name == first_step]
-    return trace._replace(steps=trace.steps[starts[-1]:] if starts else [])
+    return Trace(trace.steps[starts[-1]:] if starts else [], list(dict.fromkeys(trace.passes)))
+
+
+def read_declarations(dump: str) -> list[str]:
+    """The program's resources and symbols."""
+    return [part.rstrip("\n") for words, part in parts_of(dump) if words[0] not in ("shader", "#")]
 
 
 def read_trace(dump: str, stage: str) -> Trace:
-    trace, changed_by = Trace([], [], set()), TRANSLATION
+    trace, changed_by = Trace([], []), TRANSLATION
     unchanged_by: list[str] = []
     for words, part in parts_of(dump):
         if words[0] == "shader":
@@ -79,10 +70,8 @@ def read_trace(dump: str, stage: str) -> Trace:
                 trace.steps.append(Step(changed_by, part.splitlines(), unchanged_by))
                 unchanged_by = []
             changed_by = TRANSLATION
-        elif words[0] != "#":
-            trace.declarations.append(part.rstrip("\n"))
-        elif not is_back_end_heading(words):
-            trace.passes.add(words[-1])
+        elif words[0] == "#" and not is_back_end_heading(words):
+            trace.passes.append(words[-1])
             if words[2] == "after":
                 changed_by = words[-1]
             elif words[1] == stage:
@@ -92,12 +81,12 @@ def read_trace(dump: str, stage: str) -> Trace:
 
 def read_back_end_trace(dump: str, shader: str) -> Trace:
     """`shader` is a stage and its variant. A genc that prints no machine IR has no passes."""
-    trace = Trace([], [], set())
+    trace = Trace([], [])
     unchanged_by: list[str] = []
     for words, part in parts_of(dump):
         if not is_back_end_heading(words):
             continue
-        trace.passes.add(words[-1])
+        trace.passes.append(words[-1])
         if words[1:3] != shader.split():
             continue
         if words[3] == "after":
@@ -106,13 +95,6 @@ def read_back_end_trace(dump: str, shader: str) -> Trace:
         else:
             unchanged_by.append(words[-1])
     return last_attempt(trace, trace.steps[0].name) if trace.steps else trace
-
-
-def renumbered(lines: Sequence[str]) -> str:
-    """Two listings that differ only in the numbers of their values come out the same."""
-    numbers: dict[str, str] = {}
-    return re.sub(r"%[0-9]+", lambda value: numbers.setdefault(value[0], f"%{len(numbers)}"),
-                  "\n".join(lines))
 
 
 def read_firings(dump: str) -> dict[str, int]:
@@ -130,30 +112,13 @@ def difference(before: Sequence[str], after: Sequence[str]) -> Iterator[str]:
         yield f"    and {len(lines) - LINES_SHOWN} more lines"
 
 
-def pass_to_blame(steps: Sequence[Step | None], traces: Sequence[Trace]) -> str:
-    """The two compilers had the same code so far, and these are their next steps. A pass is to
-    blame if the other compiler ran it to no effect, or lacks it. Otherwise the earlier one is."""
-    def rank(step: Step, other_step: Step | None, other: Trace) -> tuple[bool, int]:
-        one_sided = (not other_step or step.name in other_step.unchanged_by
-                     or step.name not in other.passes)
-        return not one_sided, len(step.unchanged_by)
-
-    return min((rank(step, other_step, other), step.name)
-               for step, other_step, other in zip(steps, steps[::-1], traces[::-1]) if step)[1]
-
-
 def first_difference(traces: Sequence[Trace]) -> list[str]:
     """The lines that name the pass and show what it did, or none if all steps are the same."""
-    shared: list[str] = []
-    for both in itertools.zip_longest(*(trace.steps for trace in traces)):
-        if all(both) and renumbered(both[0].text) == renumbered(both[1].text):
-            shared = both[0].text
-            continue
-        name = pass_to_blame(both, traces)
-        return [f"  first pass whose output differs: {name}",
-                *difference(*(step.text if step and step.name == name else shared
-                              for step in both))]
-    return []
+    found = first_divergence(*traces)
+    if not found:
+        return []
+    return [f"  first pass whose output differs: {found.name}",
+            *difference(*(step.text if step else found.shared for step in found.steps))]
 
 
 def first_back_end_pass(dumps: Sequence[str], shader: str) -> list[str]:
@@ -175,9 +140,9 @@ def first_pass(dumps: Sequence[str], shader: str) -> Iterator[str]:
         yield "  no pass can be compared: one of the compilers printed no IR"
     elif lines := first_difference(traces):
         yield from lines
-    elif traces[0].declarations != traces[1].declarations:
+    elif read_declarations(dumps[0]) != read_declarations(dumps[1]):
         yield "  every pass gives the same code, but the translation declares it differently:"
-        yield from difference(*(trace.declarations for trace in traces))
+        yield from difference(*map(read_declarations, dumps))
     else:
         yield from first_back_end_pass(dumps, shader)
 
@@ -186,9 +151,8 @@ def changed_rules(dumps: Sequence[str], patch: str) -> Iterator[str]:
     """Those that the commit edits come first: the others' counts merely follow from theirs."""
     before, after = map(read_firings, dumps)
     edited = set(re.findall(r"(?m)^[-+]\s*~?(\w+):", patch))
-    change = {name: after.get(name, 0) - before.get(name, 0) for name in {*before, *after}}
-    names = sorted(filter(change.get, change),
-                   key=lambda name: (name.lstrip("~") not in edited, -abs(change[name]), name))
+    names = sorted(opcodes.changed_counts(before, after),
+                   key=lambda name: name.lstrip("~") not in edited)
     yield "  rules whose firing changed in this file:" + ("" if names else " none")
     for name in names[:RULES_SHOWN]:
         yield (f"    {name}: {before.get(name, 0)} -> {after.get(name, 0)}"

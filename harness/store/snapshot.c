@@ -16,7 +16,7 @@ enum { FILE_LIMIT = 16 << 20, SNAPSHOT_LIMIT = 256 << 20 };
 struct snapshot_file {
     const char *path; /* From the corpus's root. */
     const char *absolute;
-    uint64_t size, hash;
+    uint64_t size, modified, hash;
     bool included;
 };
 
@@ -49,15 +49,17 @@ static file_list files_to_keep(struct arena *arena, const struct corpus *corpus)
     file_list all = {0}, kept = {0};
     for (uint32_t i = 0; i < corpus->files.count; i++) {
         const struct corpus_file *file = &corpus->files.items[i];
-        *APPEND(arena, all) = (struct snapshot_file){
-            file->name, path_join(arena, corpus->root, file->name), .size = file->size};
+        *APPEND(arena, all) =
+            (struct snapshot_file){file->name, path_join(arena, corpus->root, file->name),
+                                   .size = file->size, .modified = file->modified};
     }
     for (uint32_t i = 0; i < corpus->included.count; i++) {
         const char *path = corpus->included.items[i];
         struct stat status;
         if (stat(path, &status) == 0)
-            *APPEND(arena, all) = (struct snapshot_file){path_from(arena, corpus->root, path), path,
-                                                         status.st_size, .included = true};
+            *APPEND(arena, all) =
+                (struct snapshot_file){path_from(arena, corpus->root, path), path, status.st_size,
+                                       file_modified_at(&status), .included = true};
     }
     if (all.count)
         qsort(all.items, all.count, sizeof *all.items, by_size_and_path);
@@ -89,7 +91,6 @@ static bool is_stored(struct database *database, uint64_t snapshot)
     return QUERY_INTEGER(database, "SELECT 1 FROM snapshots WHERE snapshot = ?", INTEGER(snapshot));
 }
 
-/* The hash is taken again, since the file may have been edited a moment ago. */
 static void store_contents(struct database *database, struct snapshot_file *file)
 {
     if (QUERY_INTEGER(database, "SELECT 1 FROM contents WHERE hash = ?", INTEGER(file->hash)))
@@ -97,7 +98,10 @@ static void store_contents(struct database *database, struct snapshot_file *file
     size_t mark = database->arena->used, size;
     const char *data = file_contents(database->arena, file->absolute, &size);
     if (data) {
-        file->hash = XXH3_64bits(data, size);
+        struct stat status;
+        if (stat(file->absolute, &status) < 0 || file_modified_at(&status) != file->modified ||
+            size != file->size)
+            file->hash = XXH3_64bits(data, size); /* It was edited a moment ago. */
         EXECUTE(database, "INSERT OR IGNORE INTO contents (hash, data) VALUES (?, ?)",
                 INTEGER(file->hash), BLOB(data, size));
     }

@@ -1,0 +1,235 @@
+"""`explain BEFORE AFTER SHADER`: why a shader changed. The cause comes before its effects."""
+from __future__ import annotations
+
+from collections import Counter
+from typing import Iterator, Sequence
+
+from reports import opcodes
+from reports.explain import cause, stored
+from reports.explain.blame import (Correspondence, FileEdit, LineChange, Trial, changed_lines,
+                                   file_edits)
+from reports.explain.inputs import split_lines
+from reports.explain.layout import listed, sentence, table, with_text
+from reports.explain.model import Annotated, Line, Peak, cost_field
+from reports.explain.one_run import spill_sentence
+from reports.explain.recompile import Recompiled, Recompiler, try_stage
+from reports.explain.subjects import Subject
+from reports.model import ReportError, Run, Shader, shader_name
+
+_VALUES_SHOWN = 3
+
+
+def _leading_measure(before: Annotated, after: Annotated) -> str:
+    """Instructions are charged to lines more steadily than stalls, so they count double."""
+    def change(measure: str) -> float:
+        return abs(after.total.of(measure) / max(before.total.of(measure), 1) - 1)
+
+    weights = {"instructions": 2.0, "cycles": 1.0, "weighted cycles": 0.5}
+    return max(weights, key=lambda measure: weights[measure] * change(measure))
+
+
+def _demand(shader: Annotated) -> Peak:
+    return shader.spill and shader.spill.peak or shader.peak
+
+
+class _Change:
+    """Both sides could be compiled again."""
+
+    def __init__(self, subject: Subject, before: Recompiled, after: Recompiled, measure: str):
+        self.subject, self.before, self.after = subject, before, after
+        self.old, self.new = before.shader(subject.old), after.shader(subject.new)
+        self.measure = cost_field(measure or _leading_measure(self.old, self.new))
+        self.unit = self.measure.replace("_", " ")
+        self.lost = sorted(width for width in before.widths if width > max(after.widths))
+        self.spills = bool(self.new.spill and not self.old.spill)
+        self.split = cause.split_change(before, after, self.new.stage)
+        self.total = self.new.total.of(self.measure) - self.old.total.of(self.measure)
+        self.by_edits: int | None = None
+        if not self.split.by_source:
+            self.by_edits = 0
+        elif self.split.by_compiler and (middle := (self.split.middle or {}).get(self.old.width)):
+            self.by_edits = middle.total.of(self.measure) - self.old.total.of(self.measure)
+        self.lines = changed_lines(
+            self.old, self.new, self.measure, self._undo if self.split.by_source else None,
+            self.split.by_source and (self.spills or subject.width in self.lost), self.by_edits)
+
+    def _undo(self, each: FileEdit) -> Trial | None:
+        text = each.edit.undone(self.old.sources[each.old_path], self.new.sources[each.new_path])
+        inputs = self.after.inputs.with_text(each.new_path, text)
+        widths = try_stage(self.after.compiler, inputs, self.new.stage) if inputs.files else {}
+        if inputs.is_binary or not (shader := widths.get(self.new.width)
+                                    or widths.get(self.old.width)):
+            return None
+        return Trial(self.new.total.of(self.measure) - shader.total.of(self.measure),
+                     self.subject.width in self.lost and self.subject.width in widths
+                     or self.spills and not shader.spill)
+
+    def _text(self, change: LineChange) -> str:
+        return (self.new if change.after else self.old).text(change.line)
+
+    def _source_cause(self) -> Iterator[str]:
+        if self.lines and (first := self.lines[0]).is_cause:
+            own = first.change(self.measure)
+            yield from sentence(
+                f"Cause: {first.line} was {first.edit}: {first.effect:+} {self.unit}"
+                + (f", of which {own:+} on the line itself" if own != first.effect else ""))
+            if first.before and first.edit != "moved":
+                yield with_text("  - ", self.old.text(first.before))
+            if first.after:
+                yield with_text("  + ", self.new.text(first.after))
+        elif edits := Correspondence(self.old, self.new).edits:
+            yield listed("Cause: edits to the source, at",
+                         [str(each.lines()[0][0]) for each in edits])
+        old, new = map(cause.macros_and_constants, (self.before, self.after))
+        if old != new:
+            yield from sentence(f"Cause: other settings: {_differing(old, new)}")
+        elif self.after.inputs.is_binary:
+            yield "The SPIR-V differs."
+
+    def _compiler_cause(self) -> Iterator[str]:
+        if self.split.middle:
+            yield from cause.first_pass(self.split.middle, self.after.widths, self.subject.width)
+        else:
+            yield "No pass can be compared: the earlier compiler refuses the later source."
+        old, new = self.before.compiler, self.after.compiler
+        if old.options != new.options:
+            yield from sentence(f"The options differ: {_differing(old.options, new.options)}")
+        if not (old.is_own and new.is_own):
+            yield from sentence("A run's genc is not in this machine's cache. The present one "
+                                "stands in, since it gives the same code.")
+
+    def _causes(self) -> Iterator[str]:
+        parts = [self._source_cause()] * self.split.by_source
+        parts += [self._compiler_cause()] * self.split.by_compiler
+        if len(parts) == 2 and self.by_edits is not None:
+            yield (f"The source accounts for {self.by_edits:+} {self.unit}, and the compiler for "
+                   f"{self.total - self.by_edits:+}.")
+            if abs(self.total - self.by_edits) > abs(self.by_edits):
+                parts.reverse()
+        for part in parts:
+            yield from part
+
+    def _grown_demand(self, old: Peak, new: Peak) -> Iterator[str]:
+        lines = Correspondence(self.old, self.new)
+        growth: Counter[Line] = Counter()
+        names: dict[Line, str] = {}
+        for value, registers in new.values.items():
+            growth[value.line] += registers
+            names.setdefault(value.line, value.name)
+        for value, registers in old.values.items():
+            if line := lines.forward.get(value.line):
+                growth[line] -= registers
+        yield with_text(f"Register demand {old.registers} -> {new.registers}; it peaks at "
+                        f"{new.line}  ", self.new.text(new.line))
+        yield from table([[f"{more:+} live", names[line], str(line), self.new.text(line)]
+                          for line, more in growth.most_common(_VALUES_SHOWN) if more > 0], 1)
+
+    def _shortfalls(self) -> Iterator[str]:
+        peaks = []
+        if self.new.spill and self.new.total.spills != self.old.total.spills:
+            yield from spill_sentence(self.new, self.new.spill)
+            peaks.append((_demand(self.old), _demand(self.new)))
+        elif self.new.total.spills and not self.old.total.spills:
+            yield from spill_sentence(self.new, None)
+        elif self.old.spill and not self.new.spill:
+            yield from sentence(f"It no longer spills. Before, {self.old.spill.text}")
+        for width in self.lost:
+            if missing := self.new.missing.get(width):
+                yield from sentence(f"SIMD{width} is LOST: {missing.text}")
+                if missing.peak:
+                    peaks.append((_demand(self.before.widths[width]), missing.peak))
+        for width in self.after.widths:
+            if width > max(self.before.widths) and (missing := self.old.missing.get(width)):
+                yield from sentence(f"SIMD{width} is GAINED. Before, {missing.text}")
+        for old, new in peaks[:1]:
+            yield from self._grown_demand(old, new)
+
+    def _table(self, count: int) -> list[str]:
+        columns = list(dict.fromkeys(["instructions", "cycles", self.measure]))
+        rows = [["inst", "cycles", *[self.unit] * (len(columns) - 2), "line", "", ""]]
+        rows += [[*(f"{each.change(column):+}" for column in columns), str(each.line), each.edit,
+                  self._text(each)] for each in self.lines[:count]]
+        if rest := self.lines[count:]:
+            rows.append([*("" if column == "registers" else
+                           f"{sum(each.change(column) for each in rest):+}" for column in columns),
+                         f"{len(rest)} more", "", ""])
+        return ["Lines whose cost changed:", *table(rows, len(columns))] if self.lines else []
+
+    def describe(self, count: int) -> Iterator[str]:
+        if cause.same_code(self.before.widths, self.after.widths) or (
+                self.subject.width == self.old.width == self.new.width and not self.lost
+                and cause.same_code({0: self.old}, {0: self.new})):
+            yield "The code is the same."
+            return
+        yield from ["", *self._causes(), *self._shortfalls(), "", *self._table(count)]
+        yield from stored.count_changes("Opcodes", *(
+            opcodes.machine_opcodes([each.text for each in shader.code])
+            for shader in (self.old, self.new))) or ["Opcodes: the same"]
+        yield from stored.count_changes("Rules", self.old.rules, self.new.rules) or [
+            "Rules: the same"]
+
+
+def _differing(old: Sequence[str], new: Sequence[str]) -> str:
+    return " -> ".join(" ".join(each for each in side if each not in other) or "none"
+                       for side, other in ((old, new), (new, old)))
+
+
+def _kept_texts(recompiler: Recompiler, run: Run, shader: Shader) -> dict[str, list[str]]:
+    inputs = next(recompiler.inputs(run, shader[0]), None) if run.corpus else None
+    return {name: split_lines(data) for name, data in inputs.texts().items()} if inputs else {}
+
+
+def _stored_edits(recompiler: Recompiler, subject: Subject, count: int) -> list[str]:
+    before = _kept_texts(recompiler, subject.before, subject.old)
+    after = _kept_texts(recompiler, subject.after, subject.new)
+    if not before or not after:
+        return []
+    rows = [[str(line), each.edit.kind, (after if is_new else before)[line.path][line.number - 1]]
+            for each in file_edits(before, after)[1] for line, is_new in each.lines()]
+    if rows[count:]:
+        rows[count:] = [[f"{len(rows) - count} more", "", ""]]
+    return ["Edits to the source:", *table(rows, 0)] if rows else ["The source is the same."]
+
+
+def _stored_lines(recompiler: Recompiler | None, subject: Subject, count: int) -> Iterator[str]:
+    before, after = subject.before, subject.after
+    old, new = stored.widths_text(before, subject.old), stored.widths_text(after, subject.new)
+    if old != new:
+        yield f"Widths: {old} -> {new}"
+    if recompiler:
+        yield from _stored_edits(recompiler, subject, count)
+    for title, first, second in (
+            ("compilers", [before.compiler, (before.commit or "")[:12]],
+             [after.compiler, (after.commit or "")[:12]]),
+            ("options", before.options.splitlines(), after.options.splitlines()),
+            ("environments", before.env.splitlines(), after.env.splitlines())):
+        if first != second and before.corpus and after.corpus:
+            yield from sentence(f"The {title} differ: {_differing(first, second)}")
+    try:
+        database = recompiler.database if recompiler else None
+        yield from stored.compare_listings(stored.listing(database, before, subject.old),
+                                           stored.listing(database, after, subject.new))
+    except ReportError as error:
+        if before.corpus and after.corpus:
+            yield from sentence(f"No opcodes: {error}.")
+
+
+def explain_change(recompiler: Recompiler | None, subject: Subject, measure: str,
+                   count: int) -> list[str]:
+    before, after, old, new = subject.before, subject.after, subject.old, subject.new
+    lines = [f"{subject.name}: '{before.name}' -> '{after.name}'"]
+    changes = stored.changed_measures(stored.measures_of(before, old),
+                                      stored.measures_of(after, new))
+    compared = "" if subject.name == shader_name(new) and old[1] == new[1] else \
+        " -> ".join(dict.fromkeys((old[1], new[1]))) + ": "
+    lines += sentence(compared + (", ".join(changes) or "no measure changed"))
+    if new in after.wrong:
+        lines += [f"WRONG: {after.wrong[new]}"]
+    try:
+        if not recompiler:
+            raise ReportError("a log has no source or code")
+        sides = recompiler.recompiled(before, old), recompiler.recompiled(after, new)
+    except ReportError as error:
+        return [*lines, *_stored_lines(recompiler, subject, count),
+                *sentence(f"No lines' costs or passes: {error}.")]
+    return [*lines, *_Change(subject, *sides, measure).describe(count)]
