@@ -48,19 +48,25 @@ class Values:
     steps: list[Step]
     _latest: Column = field(default_factory=list)
     _last_number: list[Number] = field(default_factory=list)
+    # Of the run before, which the next can be compared with directly if it has the same shaders.
+    _rows: list[int] = field(default_factory=list)
+    _column: Column = field(default_factory=list)
 
     def add(self, rows: list[int], column: Column, row_count: int) -> None:
         latest, last_number = self._latest, self._last_number
         latest += [None] * (row_count - len(latest))
         last_number += [0] * (row_count - len(last_number))
-        changed = sorted(compress(zip(rows, column), map(operator.ne, pick(latest, rows), column)))
+        earlier = self._column if rows is self._rows else pick(latest, rows)
+        self._rows, self._column = rows, column
+        places = compress(range(len(rows)), map(operator.ne, earlier, column))
+        changed = sorted(places, key=rows.__getitem__)
         differences: Column = []
-        for row, value in changed:
+        for row, value in zip(pick(rows, changed), pick(column, changed)):
             latest[row] = value
             differences.append(None if value is None else value - last_number[row])
             if value is not None:
                 last_number[row] = value
-        self.steps.append(Step(array("I", (row for row, _ in changed)), differences))
+        self.steps.append(Step(array("I", pick(rows, changed)), differences))
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from html import escape
-from typing import Iterator, Sequence
+from typing import Iterator, NamedTuple, Sequence
 
 from reports.history import History
 from reports.model import common_folder, shader_name
 from reports.notes import Note, counted, notes
+from reports.render.compile_time import slower_table, timed_sections
 from reports.render.json_form import history_object
 from reports.render.pages import explorer
 from reports.render.pages.document import data, document, markup_table, table
@@ -48,6 +49,14 @@ def _history(gpu: str, history: History) -> str:
             + data("series-data", history_object(history))
             + f'<details><summary>As a table</summary>{table(history_table(history), "runs")}'
             "</details></section>")
+
+
+class _Results(NamedTuple):
+    """All that GPUs must agree in to share a block, as HTML."""
+    opening: str
+    changes: str
+    totals: str
+    step: int | None  # Keeps other comparisons from sharing one.
 
 
 @dataclass(frozen=True)
@@ -116,13 +125,22 @@ class _Page:
                      for change in comparison.changes if change.measure.description]:
             yield self._note(Note("descriptions", "What the driver says of its measures", items))
 
-    def results(self, section: Section) -> tuple[str, str]:
-        """All that GPUs must agree in to share a block: what precedes their code, and what
-        follows it."""
-        return ("\n".join([*self._opening(section), *self._notes(section),
-                           *self._changes(section)]), "\n".join(self._totals(section)))
+    def _compile_times(self, sections: Sequence[Section]) -> Iterator[str]:
+        for time, (finding, *remarks) in timed_sections(sections):
+            style = {"slower": "hurt", "faster": "helped"}.get(time.verdict, "")
+            yield (f'<p class="time"><strong class="{style}">{escape(finding)}.</strong> '
+                   f'<span class="faint">{escape(" ".join(remarks))}</span></p>')
+            cells = [[self._short(name), *rest] for name, *rest in slower_table(time)]
+            if cells[1:]:
+                yield (f"<details{' open' * (time.verdict == 'slower')}><summary>What got slower"
+                       f"</summary>{table(cells, 'slower')}</details>")
 
-    def block(self, number: int, block: Block[tuple[object, tuple[str, str]]]) -> Iterator[str]:
+    def results(self, section: Section) -> _Results:
+        return _Results("\n".join([*self._opening(section), *self._notes(section)]),
+                        "\n".join(self._changes(section)), "\n".join(self._totals(section)),
+                        None if section.gpu else section.step)
+
+    def block(self, number: int, block: Block[_Results]) -> Iterator[str]:
         """GPUs with the same counts may still differ in their code and in their times."""
         def on(section: Section) -> str:
             return f" on {section.gpu}" if len(block.sections) > 1 else ""
@@ -130,13 +148,12 @@ class _Page:
         yield f'<section class="comparison" id="block-{number}">'
         if self.report.has_titles:
             yield f"<h2>{escape(block.title)}</h2>"
-        opening, closing = block.body[1]
-        yield opening
+        yield from (block.body.opening, *self._compile_times(block.sections), block.body.changes)
         for section in block.sections:
             if section.diffs:
                 yield f"<h3>Code of the most changed shaders{escape(on(section))}</h3>"
                 yield from (_diff(self._short(name), lines) for name, lines in section.diffs)
-        yield closing
+        yield block.body.totals
         if times := [time + on(each) for each in block.sections
                      if (time := cpu_time(each.comparison))]:
             yield f'<p class="faint">CPU time (seconds): {escape("; ".join(times))}</p>'
@@ -165,13 +182,9 @@ def _unpaired(report: Report) -> Iterator[str]:
 
 def render(report: Report) -> list[str]:
     page = _Page(report, _folder(report))
-
-    def body(section: Section) -> tuple[object, tuple[str, str]]:
-        """Only the GPUs of a list share a block."""
-        return section.gpu == "" and section.step + 1, page.results(section)
-
     # The whole of a series comes before its steps.
-    found = sorted(blocks(report, body), key=lambda block: not page.is_whole(block.sections[0]))
+    found = sorted(blocks(report, page.results),
+                   key=lambda block: not page.is_whole(block.sections[0]))
     wholes = sum(page.is_whole(block.sections[0]) for block in found)
     title = _subject(found[0].sections[0])
     if not report.is_series and report.sections[-1].step:

@@ -44,13 +44,14 @@ const withoutNoise = value => Number.isInteger(value) ? value : Math.round(value
 async function loadTimeline(stored) {
     const {names, applications, steps} = await unpack(stored.shaders);
     let status = new Uint8Array(names.length);
-    const statuses = steps.map(([gaps, changed]) => {
+    const statusChanges = steps.map(([gaps]) => rowsFromGaps(gaps));
+    const statuses = steps.map(([, changed], run) => {
         status = status.slice();
-        rowsFromGaps(gaps).forEach((row, at) => status[row] = changed[at]);
+        statusChanges[run].forEach((row, at) => status[row] = changed[at]);
         return status;
     });
     const measures = [];
     for (const measure of stored.measures)
         measures.push({...measure, steps: valueSteps(await unpack(measure.steps), names.length)});
-    return {...stored, names, applications, statuses, measures};
+    return {...stored, names, applications, statuses, statusChanges, measures};
 }
