@@ -13,10 +13,12 @@ from typing import Callable, Mapping, Sequence, TypeVar
 from reports import listings
 from reports.budgets.judge import judge_budgets
 from reports.budgets.read import read_budgets
+from reports.changed_code import changed_code, without_code
 from reports.comparison import Comparison, Selection, measures_of, stages_matching
 from reports.database import Database
 from reports.database_history import run_names, timelines
 from reports.explain.command import describe_pair, describe_run, split_names
+from reports.explain.recompile import Recompiler
 from reports.formats.export import to_csv, to_log
 from reports.formats.read import read_files
 from reports.gating import apply_budgets, apply_gates, print_failed, print_failures
@@ -35,7 +37,8 @@ FORMS = {"text": "text", "totals": "totals", "lines": "lines", "markdown": "mark
          "commit": "commit", "json": "json_form", "html": "pages.report"}
 # Those that a line of any other output would spoil.
 EXCLUSIVE_FORMS = ("commit", "json", "html")
-_DIFFS_IN_PAGE = 20
+# How many shaders have their code in a page: in all, and at least for each comparison.
+_MOST_SHOWN, _FEWEST_SHOWN = 20, 4
 _COLOURS = {"-": "\x1b[31m", "+": "\x1b[32m", "@": "\x1b[36m"}
 
 Subject = TypeVar("Subject")
@@ -65,15 +68,16 @@ def _pair_titles(sides: Sequence[tuple[Group, Group]], labels: list[str] | None)
     return [f"{before.name} -> {after.name}" for before, after in sides]
 
 
-def _add_diffs(sections: Sequence[Section], sources: Sources) -> None:
-    for section in sections:
-        comparison = section.comparison
-        if comparison.before.corpus and comparison.after.corpus:
-            try:
-                section.diffs = listings.most_changed(sources.database, comparison,
-                                                      max(_DIFFS_IN_PAGE // len(sections), 4))
-            except ReportError as error:
-                section.warnings.append(f"the page has no diffs: {error}")
+def _add_code(report: Report, sources: Sources) -> None:
+    recompiler = functools.cache(lambda: Recompiler(sources.database))
+    wholes = sum(map(report.is_whole, report.sections))
+    for section in report.sections:
+        count = max(_MOST_SHOWN // wholes * report.is_whole(section), _FEWEST_SHOWN)
+        section.code = without_code(section.comparison) or changed_code(
+            recompiler(), section.comparison, section.failed_gates, count)
+        if error := section.code.diff_error:
+            section.warnings.append(f"the page has no diffs: {error}")
+            warn(section.warnings[-1:])
 
 
 def selection_of(arguments: argparse.Namespace) -> Selection:
@@ -124,8 +128,6 @@ def _report(arguments: argparse.Namespace, sources: Sources, sides: Sequence[tup
                         gpu=pair.gpu, step=step)
                 for (step, pair), each in zip(numbered, comparisons)]
     histories = _histories(sections, steps) if steps else {}
-    if arguments.format == "html" and not arguments.summary_only:
-        _add_diffs(sections, sources)
     warn([*(text for section in sections for text in section.warnings), *map(str, unpaired)])
     apply_gates(sections, arguments.fail_above)
     # A series is held to its budgets where it ends, since a later commit may mend an earlier.
@@ -134,7 +136,10 @@ def _report(arguments: argparse.Namespace, sources: Sources, sides: Sequence[tup
         [section for section in sections if section.step == step], paired[step][1], limits,
         selection_of(arguments)).items()]
     view = View(arguments.summary_only, arguments.changes_only, arguments.by_app, arguments.split)
-    report = Report(sections, view, bool(steps), histories, unpaired)
+    report = Report(sections, view, bool(steps), histories, unpaired, bool(arguments.fail_above),
+                    [(gpu, note) for gpu, verdict in on_other_gpus for note in verdict.failures])
+    if arguments.format == "html" and not arguments.summary_only:
+        _add_code(report, sources)
     form = importlib.import_module(f"reports.render.{FORMS[arguments.format]}")
     _write(*form.render(report), path=arguments.output)
     failed = print_failures(report, bool(arguments.fail_above))

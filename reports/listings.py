@@ -139,20 +139,3 @@ def side_by_side(before: Sequence[str], after: Sequence[str],
                 mark = " " if tag == "equal" else ">" if old is None else \
                     "<" if new is None else "|"
                 yield f"{old or '':{width}} {mark} {new or ''}".rstrip()
-
-
-def most_changed(database: Database, comparison: Comparison,
-                 count: int) -> list[tuple[str, list[str]]]:
-    """Diffs for the shaders at both ends of the first measures that changed."""
-    code_changed = set(comparison.code_changed)
-    rows: dict[int, None] = {}
-    for change in comparison.changes:
-        ends = itertools.zip_longest(reversed(change.hurt.rows), reversed(change.helped.rows))
-        rows.update((row, None) for both in ends for row in both if row in code_changed)
-        if len(rows) >= count:
-            break
-    diffs = []
-    for row in list(rows)[:count]:
-        before, after = listing_pair(database, comparison, row, ir=False)
-        diffs.append((comparison.names[row], list(unified(before, after, hunks(before, after, 3)))))
-    return diffs

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Callable, Generic, Sequence, TypeVar
 
 from reports.change import Change
+from reports.changed_code import ChangedCode
 from reports.comparison import Comparison
 from reports.gpus import Unpaired
 from reports.history import History
@@ -30,7 +31,7 @@ class Section:
     comparison: Comparison
     warnings: list[str]
     failed_gates: list[Note]
-    diffs: list[tuple[str, list[str]]] = field(default_factory=list)  # Shader and lines.
+    code: ChangedCode = field(default_factory=ChangedCode)  # Only for HTML.
     gpu: str = ""  # Only if a list of GPUs is compared.
     step: int = 0  # Which pair of names it is from.
 
@@ -51,6 +52,13 @@ class Report:
     is_series: bool = False
     histories: dict[str, History] = field(default_factory=dict)  # Of a series, by GPU or "".
     unpaired: list[Unpaired] = field(default_factory=list)
+    is_gated: bool = False  # Then a GPU that only the earlier side has fails it.
+    # The budgets that are broken on each GPU that only the later side has.
+    unpaired_failures: list[tuple[str, Note]] = field(default_factory=list)
+
+    def is_whole(self, section: Section) -> bool:
+        """Whether it is more than a step of a series."""
+        return not self.is_series or section.step == self.sections[-1].step
 
     @property
     def has_titles(self) -> bool:

@@ -3,7 +3,8 @@ from __future__ import annotations
 
 from html import escape
 
-from reports.change import Change, relative_change
+from reports.change import Change
+from reports.changed_code import largest_first
 from reports.comparison import Comparison
 from reports.render.numbers import format_share
 from reports.render.pages.document import data
@@ -35,17 +36,6 @@ def shown(comparison: Comparison) -> list[Change]:
     """The measures that changed, or else all of them."""
     changes = totalled_changes(comparison, View())
     return [change for change in changes if change.changed] or changes
-
-
-def largest_first(comparison: Comparison) -> list[int]:
-    """The affected rows by the size of their relative change, in the first measure and then in
-    each later one."""
-    rows = list(comparison.affected)
-    for change in reversed(comparison.changes):
-        sizes = {row: abs(relative_change(change.before[row], change.after[row]))
-                 for row in change.changed}
-        rows.sort(key=lambda row: -sizes.get(row, 0))
-    return rows
 
 
 def share_markup(change: Change) -> str:

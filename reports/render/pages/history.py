@@ -35,10 +35,12 @@ _FRAME = """<noscript><p class="warning">This page needs JavaScript.</p></noscri
 <div class="focus">
 <div><figure class="main"></figure>
 <p class="legend faint">A shader that a run did not measure keeps its last value, and a new one
-counts with its first, so the line moves only when a shader changes. <span>Bars: the share that a
-run measured.</span> <span>&#9675; Some were left out.</span>
-<span><b class="fault">&times;</b> Some began to fail, or went WRONG or LOST.</span>
-<span>&#9478; The settings or the compiler's version changed.</span></p></div>
+counts with its first, so the line moves only when a shader changes.
+<span data-explains="covers">Bars: the share of the shaders that a run measured.</span>
+<span data-explains="partial">&#9675; It left some out.</span>
+<span data-explains="fault"><b class="fault">&times;</b> Some began to fail, or went WRONG or
+LOST.</span>
+<span data-explains="setup">&#9478; The settings or the compiler's version changed.</span></p></div>
 <aside class="run" aria-label="The chosen run"></aside>
 </div>
 <h3 class="applications-title"></h3><div class="applications"></div>

@@ -11,24 +11,15 @@ from reports.notes import Note, counted, notes
 from reports.render.compile_time import slower_table, timed_sections
 from reports.render.json_form import history_object
 from reports.render.pages import explorer
+from reports.render.pages.code import code_viewer
 from reports.render.pages.document import data, document, markup_table, table
 from reports.render.pages.verdict import ALARMING_NOTES, alarms, verdict
 from reports.render.report import (Block, Report, Section, application_table, blocks, cpu_time,
                                    history_table, summary_table)
 
 _MOST_LISTED = 1000
-_MOST_DIFF_LINES = 2000
-_DIFF_CLASSES = {"+": "added", "-": "removed", "@": "faint"}
-_SCRIPTS = ("measure.js", "change_plots.js", "explorer.js", "report.js")
-
-
-def _diff(name: str, lines: Sequence[str]) -> str:
-    shown = [f'<span class="{_DIFF_CLASSES.get(line[0], "")}">{escape(line)}</span>'
-             for line in lines[:_MOST_DIFF_LINES]]
-    if len(lines) > len(shown):
-        shown.append(f"and {len(lines) - len(shown)} more lines; see `shaderstat diff`")
-    text = "\n".join(shown) or "Only register numbers differ."
-    return f'<details class="diff"><summary>{escape(name)}</summary><pre>{text}</pre></details>'
+_SCRIPTS = ("measure.js", "change_plots.js", "explorer.js", "source_view.js", "code_viewer.js",
+            "report.js")
 
 
 def _folder(report: Report) -> str:
@@ -76,9 +67,19 @@ class _Page:
         return (f'{opening}<summary>{escape(note.text)}</summary><pre class="list" tabindex="0">'
                 f"{escape(items)}</pre></details>")
 
-    def is_whole(self, section: Section) -> bool:
-        """Not a step of a series, which holds only its affected shaders to keep the file small."""
-        return not self.report.is_series or section.step == self.report.sections[-1].step
+    def unpaired(self) -> Iterator[str]:
+        """The GPUs that only one side has. They are in no block, yet can fail the command."""
+        for each in self.report.unpaired:
+            faults = [note for gpu, note in self.report.unpaired_failures if gpu == each.gpu]
+            if each.run.wrong and not each.earlier:
+                faults.insert(0, Note("wrong", f"WRONG: {counted(len(each.run.wrong), 'shader')}",
+                                      list(map(shader_name, each.run.wrong))))
+            if faults or each.earlier and self.report.is_gated:
+                yield (f'<div class="verdict failed"><strong>FAILED</strong>'
+                       f"<div>{escape(str(each))}.</div></div>")
+                yield from (self._note(note, alarming=True) for note in faults)
+            else:
+                yield f'<p class="warning">{escape(str(each))}</p>'
 
     def _opening(self, section: Section) -> Iterator[str]:
         comparison, found = section.comparison, verdict(section)
@@ -106,11 +107,11 @@ class _Page:
             yield explorer.cards(comparison)
         if self._explores(section):
             yield explorer.SHADERS
-            yield explorer.shader_data(comparison, self.folder, self.is_whole(section))
+            yield explorer.shader_data(comparison, self.folder, self.report.is_whole(section))
 
     def _explores(self, section: Section) -> bool:
         return (bool(explorer.shown(section.comparison)) and not self.report.view.summary_only
-                and (self.is_whole(section) or bool(section.comparison.affected)))
+                and (self.report.is_whole(section) or bool(section.comparison.affected)))
 
     def _totals(self, section: Section) -> Iterator[str]:
         comparison, view = section.comparison, self.report.view
@@ -150,9 +151,7 @@ class _Page:
             yield f"<h2>{escape(block.title)}</h2>"
         yield from (block.body.opening, *self._compile_times(block.sections), block.body.changes)
         for section in block.sections:
-            if section.diffs:
-                yield f"<h3>Code of the most changed shaders{escape(on(section))}</h3>"
-                yield from (_diff(self._short(name), lines) for name, lines in section.diffs)
+            yield from code_viewer(section.comparison, section.code, self.folder, on(section))
         yield block.body.totals
         if times := [time + on(each) for each in block.sections
                      if (time := cpu_time(each.comparison))]:
@@ -173,19 +172,12 @@ def _overview(found: Sequence[tuple[str, Section]]) -> str:
     return markup_table(cells, "overview")
 
 
-def _unpaired(report: Report) -> Iterator[str]:
-    for each in report.unpaired:
-        wrong = f". WRONG: {counted(len(each.run.wrong), 'shader')}" \
-            if each.run.wrong and not each.earlier else ""
-        yield f'<p class="alarm">{escape(str(each))}{wrong}</p>'
-
-
 def render(report: Report) -> list[str]:
     page = _Page(report, _folder(report))
     # The whole of a series comes before its steps.
     found = sorted(blocks(report, page.results),
-                   key=lambda block: not page.is_whole(block.sections[0]))
-    wholes = sum(page.is_whole(block.sections[0]) for block in found)
+                   key=lambda block: not report.is_whole(block.sections[0]))
+    wholes = sum(report.is_whole(block.sections[0]) for block in found)
     title = _subject(found[0].sections[0])
     if not report.is_series and report.sections[-1].step:
         title = counted(report.sections[-1].step + 1, "comparison")
@@ -193,11 +185,11 @@ def render(report: Report) -> list[str]:
         title = found[0].title or title
     place = f" &middot; names are within <code>{escape(page.folder)}</code>" if page.folder else ""
     parts = [f'<header><h1>{escape(title)}</h1><p class="faint">shaderstat{place}</p></header>',
-             *_unpaired(report)]
+             *page.unpaired()]
     if len(found) > 1:
         parts.append(_overview([(block.title, block.sections[0]) for block in found]))
     for number, block in enumerate(found):
         parts += page.block(number, block)
         if number + 1 == wholes:
             parts += (_history(gpu, history) for gpu, history in report.histories.items())
-    return document(f"shaderstat: {title}", parts, ["report.css"], _SCRIPTS)
+    return document(f"shaderstat: {title}", parts, ["report.css", "code.css"], _SCRIPTS)

@@ -113,13 +113,17 @@ class HistoryPage {
     }
 
     drawChart({scope, measure, totals, at}) {
-        this.chart.draw({
-            name: measure.name, values: totals.points, labels: scope.runs.map(run => run.name),
-            describe: each => runCaption(scope, measure, totals, each),
+        const covers = scope.coverage.map((each, run) => totals.count[run] / (each.inCorpus || 1));
+        const marks = {
             partial: scope.coverage.map(each => each.unmeasured > 0),
             fault: scope.coverage.map(each => each.broken > 0),
-            covers: scope.coverage.map((each, run) => totals.count[run] / (each.inCorpus || 1)),
-            setup: scope.runs.map((_, each) => scope.setupChanges(each).length > 0)});
+            covers: covers.some(share => share < 1) ? covers : undefined,
+            setup: scope.runs.map((_, each) => scope.setupChanges(each).length > 0)};
+        for (const words of this.find("legend").children)
+            words.hidden = !marks[words.dataset.explains]?.some(Boolean);
+        this.chart.draw({
+            name: measure.name, values: totals.points, labels: scope.runs.map(run => run.name),
+            describe: each => runCaption(scope, measure, totals, each), ...marks});
         this.chart.choose(at);
     }
 

@@ -33,6 +33,13 @@ function axisTicks(values) {
     return Array.from({length: Math.ceil(high / step) - first + 1}, (_, at) => (first + at) * step);
 }
 
+// Long names often differ only in their ends, as nightly-2027-01-31 does from the next night's.
+function shortLabels(labels) {
+    const heads = labels.map(label => label.length > 12 ? label.slice(0, 11) + "\u2026" : label);
+    return new Set(heads).size === new Set(labels).size ? heads
+        : labels.map(label => label.length > 12 ? "\u2026" + label.slice(-11) : label);
+}
+
 // The pointer and the arrow keys pick a run, and the caption tells of it.
 class LineChart {
     constructor(parent, height, onChoose = at => this.choose(at)) {
@@ -53,7 +60,7 @@ class LineChart {
     // run, whether it is `partial`, has a new `setup` or a `fault`, and the share it `covers`.
     draw(series) {
         this.series = series;
-        const {svg, height} = this, {values, labels} = series;
+        const {svg, height} = this, {values} = series, labels = shortLabels(series.labels);
         const ticks = axisTicks(values);
         const left = 12 + 7 * Math.max(...ticks.map(tick => exact(tick).length));
         const width = Math.max(svg.clientWidth - left - 4, 1);
@@ -72,7 +79,7 @@ class LineChart {
             shape("line", {class: "grid", x1: left, x2: left + width, y1: y(tick), y2: y(tick)});
             shape("text", {x: left - 6, y: y(tick) + 4, "text-anchor": "end"}, exact(tick));
         }
-        const stride = Math.ceil(84 / pitch);
+        const stride = Math.ceil((14 + 7 * Math.max(...labels.map(label => label.length))) / pitch);
         values.forEach((_, at) => {
             if (series.setup?.[at])
                 upright(at - 0.5, "setup");
@@ -80,9 +87,8 @@ class LineChart {
                 shape("text", {class: "fault", x: x(at), y: 14, "text-anchor": "middle"}, "\u00d7");
             if (series.covers)
                 this.drawCoverage(at, series.covers[at]);
-            if (at % stride === 0 && x(at) + Math.min(36, pitch / 2) <= left + width + 4)
-                shape("text", {x: x(at), y: height - 6, "text-anchor": "middle"},
-                      labels[at].length > 12 ? labels[at].slice(0, 11) + "\u2026" : labels[at]);
+            if (at % stride === 0 && x(at) + 3.5 * labels[at].length <= left + width + 4)
+                shape("text", {x: x(at), y: height - 6, "text-anchor": "middle"}, labels[at]);
         });
         appendTrace(svg, values, x, y);
         const radius = Math.min(Math.max(pitch / 3, 1), 3.5);

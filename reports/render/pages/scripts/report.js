@@ -12,6 +12,7 @@ function drawSeries(section) {
 
 document.querySelectorAll(".series").forEach(drawSeries);
 for (const section of document.querySelectorAll(".comparison")) {
+    const viewers = Array.from(section.querySelectorAll(".code"), each => new CodeViewer(each));
     if (section.querySelector(".shader-data"))
-        new Explorer(section, () => undefined);
+        new Explorer(section, name => viewers[0]?.opener(name));
 }
