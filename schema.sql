@@ -37,6 +37,9 @@ CREATE TABLE runs (
 -- `gpu` is set in the runs NAME@GPU that a list of GPUs made.
 -- `done FIRST PATH`, in an unfinished run, is the end of a stored range of an archive's programs.
 -- `snapshot N` names a snapshot of the run's files; a run merged from shards has several.
+-- `shaders of` is the commit of the shaders, or `work tree`, in a run that compares their versions.
+-- Its git_commit and `subject` are then the shaders' too, and `untracked PATH` marks a file that was
+-- taken from the disk. `reused` counts the programs whose results came from runs of the same `build`.
 -- `unclean exit` is set if a worker failed after its last program.
 -- `shards` lists, as K/N, the shards of an import that is not a whole run.
 CREATE TABLE run_properties (
@@ -168,7 +171,7 @@ CREATE TABLE listings (
     data BLOB NOT NULL            -- One zlib stream.
 );
 
--- A database gains the next two tables when it first needs them. A shaderstat that does not know
+-- A database gains the next three tables when it first needs them. A shaderstat that does not know
 -- them can still use the file, so the format is the same.
 
 -- The files that a run read, as they were then. Runs of the same files share a snapshot.
@@ -184,6 +187,19 @@ CREATE TABLE IF NOT EXISTS contents (
     hash INTEGER NOT NULL UNIQUE,
     data BLOB NOT NULL -- The file's bytes, not compressed.
 );
+
+-- What a run with the property `build` keeps so that a later one can take its results over.
+CREATE TABLE IF NOT EXISTS reusable (
+    run        INTEGER NOT NULL REFERENCES runs,
+    program    INTEGER NOT NULL REFERENCES programs,
+    entry_hash INTEGER, -- Of its name and all that it was compiled from; NULL if it is not offered.
+    firings    BLOB,    -- Its share of rule_firings, as the worker sent it.
+    PRIMARY KEY (run, program)
+) WITHOUT ROWID;
+
+CREATE TRIGGER IF NOT EXISTS remove_reusable AFTER DELETE ON runs BEGIN
+    DELETE FROM reusable WHERE run = old.id;
+END;
 
 -- A trigger, since cascades depend on a setting of the connection and slow down every insert.
 CREATE TRIGGER remove_run AFTER DELETE ON runs BEGIN

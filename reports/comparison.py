@@ -79,6 +79,8 @@ class Comparison:
         GPUs, these runs may lack the measures and the stage that are selected."""
         self.before, self.after, self.selection = before, after, selection
         self.measures, self.among_gpus = measures, among_gpus
+        # The runs are of two versions of the shaders, so that programs come and go on purpose.
+        self.of_shaders = bool(before.shaders_of and after.shaders_of)
         self.pairing = pair(before, after)
         self.move = self.pairing.move
         self.share_nothing = not self.pairing.shaders
@@ -98,7 +100,8 @@ class Comparison:
         self._columns: dict[tuple[bool, str], Column] = {}
         self._changes: dict[str, Change] = {}
         self.loops_changed: list[int] = []
-        if "loops" in measures and not selection.ignore_loops:
+        # A loop that a shader's author adds or removes is a part of the cost, not a trade.
+        if "loops" in measures and not selection.ignore_loops and not self.of_shaders:
             self.loops_changed = self.change("loops").changed
         self.changes = [self.change(key) for key in self._selected_keys()
                         if not self.lacks(key)]
@@ -154,22 +157,31 @@ class Comparison:
         self.not_reached: list[Shader] = []
         self.lost: list[Shader] = []
         self.gained: list[Shader] = []
-        for shaders, other, tried, passed_over, result in (
-                (self.pairing.only_before, after, self.after_programs, after.left_out, self.lost),
+        self.deleted_shaders: list[Shader] = []
+        self.new_shaders: list[Shader] = []
+        for shaders, other, tried, passed_over, result, intended in (
+                (self.pairing.only_before, after, self.after_programs, after.left_out, self.lost,
+                 self.deleted_shaders),
                 (self.pairing.only_after, before, self.before_programs, self.before_left_out,
-                 self.gained)):
+                 self.gained, self.new_shaders)):
             for shader in sorted(set(shaders) - unread, key=shader_name):
                 if shader[0] in tried:
                     result.append(shader)
                 elif is_from(shader[0], passed_over):
                     self.left_out.append(shader)
+                elif not other.finished:
+                    self.not_reached.append(shader)
                 else:
-                    (result if other.finished else self.not_reached).append(shader)
+                    (intended if self.of_shaders else result).append(shader)
+        self.new = sorted(self.after_programs - self.before_programs
+                          if self.of_shaders and before.finished else ())
+        self.deleted = sorted(self.before_programs - self.after_programs
+                              if self.of_shaders and after.finished else ())
         self.gained = [shader for shader in self.gained if shader not in self.wrong]
         failed = set(map(move.path, before.failures))
         self.newly_failing: dict[str, Failure] = {
             path: failure for path, failure in sorted(after.failures.items())
-            if path not in failed and path in self.before_programs}
+            if path not in failed and (path in self.before_programs or self.of_shaders)}
         self.still_failing = sorted(set(after.failures) - set(self.newly_failing))
         self.no_longer_failing = sorted(
             (failed & self.after_programs).difference(after.failures))

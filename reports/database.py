@@ -111,7 +111,7 @@ def _statements(script: str) -> Iterator[str]:
 
 def added_tables_sql() -> list[str]:
     """The statements that give an older database the tables that it lacks."""
-    return re.findall(r"(?ms)^CREATE TABLE IF NOT EXISTS .*?^\).*?;",
+    return re.findall(r"(?ms)^CREATE \w+ IF NOT EXISTS .*?^(?:\)|END).*?;",
                       SCHEMA.read_text(encoding="utf-8"))
 
 
@@ -268,8 +268,10 @@ class Database:
         properties = dict(self._rows(
             "SELECT key, value FROM run_properties WHERE run = ? AND "
             "key IN ('subject', 'measures', 'unread', 'aside seconds', 'skipped', "
-            "'partial project')", run_id))
+            "'partial project', 'shaders of')", run_id))
         run.partial_project = "partial project" in properties
+        run.shaders_of = properties.get("shaders of", "")
+        run.untracked = sorted(self._properties_under(run_id, "untracked "))
         run.properties = self._properties_under(run_id, "worker ")
         run.timings = self._properties_under(run_id, TIMING_PROPERTY)
         run.left_out = {prefix + path for path in self._properties_under(run_id, "left out ")}

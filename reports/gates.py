@@ -1,7 +1,8 @@
 """`--fail-above MEASURE=PERCENT`: finds the reasons why a CI job should fail.
 
 A gate passes only what it has judged. Each shader of the earlier run must have a value in the
-later one that is within the limit, unless `-S` or `--only-changed` left it out on purpose.
+later one that is within the limit, unless `-S` or `--only-changed` left it out on purpose, or
+its author deleted it.
 """
 from __future__ import annotations
 
@@ -59,7 +60,8 @@ def _gated_change(comparison: Comparison, key: str) -> Change:
     # These explain why no shader is left, and each has a verdict of its own.
     explained = (comparison.newly_failing or comparison.after.wrong or comparison.unread
                  or any(shader[0] in comparison.after_programs for shader in comparison.lost)
-                 or (comparison.left_out or comparison.not_reached) and not comparison.shaders)
+                 or (comparison.left_out or comparison.not_reached or comparison.new
+                     or comparison.deleted) and not comparison.shaders)
     if not change.count and not explained:
         raise ReportError(f"--fail-above: no shader has {measure.name} in both "
                           f"'{comparison.before.name}' and '{comparison.after.name}'")

@@ -68,6 +68,8 @@ class Run:
     properties: dict[str, str] = field(default_factory=dict)  # Such as glslang's version.
     partial_project: bool = False  # The command line chose a part of what the project file has.
     timings: dict[str, str] = field(default_factory=dict)  # For reports/compile_time.py.
+    shaders_of: str = ""  # A commit, or "work tree", if it is one version of the shaders.
+    untracked: list[str] = field(default_factory=list)  # Files that such a commit does not have.
     skipped: str = ""  # What its closing lines said of files that are not shaders.
     # By measure key: its "direction", "unit" and "description", so far as they are stored.
     stated: dict[str, dict[str, str]] = field(default_factory=dict)

@@ -2,6 +2,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import islice
 from typing import Iterator, Sequence
 
 from reports.comparison import Comparison
@@ -9,6 +10,7 @@ from reports.measures import measure_key
 from reports.formats.log_line import LEFT_OUT
 from reports.model import Run, is_from, shader_name
 from reports.pairing import Move
+from reports.render.numbers import format_number
 
 _MOST_UNREAD_SHOWN = 20
 
@@ -44,7 +46,23 @@ def _run_without(comparison: Comparison, key: str) -> Run | None:
     return lacking[0] if len(lacking) == 1 else None
 
 
+def _new_programs(comparison: Comparison) -> list[str]:
+    """A new program has no change to show, so each of its shaders gives its size."""
+    after = comparison.after
+    rows = dict(zip(after.shaders, range(len(after.shaders)))) if comparison.new else {}
+    names = sorted(after.measures, key=lambda name: measure_key(name) != "instructions")
+    sizes: dict[str, list[str]] = {path: [] for path in comparison.new}
+    for shader in sorted(comparison.new_shaders, key=rows.__getitem__):
+        values = ((name, after.measures[name][rows[shader]]) for name in names)
+        sizes[shader[0]] += islice((f"{shader[1]}: {format_number(value)} {name}".lstrip(": ")
+                                    for name, value in values if value is not None), 1)
+    return [f"{path} ({', '.join(each)})" if each else path for path, each in sizes.items()]
+
+
 def _count_notes(comparison: Comparison) -> Iterator[CountNote]:
+    if comparison.of_shaders:
+        yield CountNote("source_changed", f"{counted(len(comparison.source_changed), 'program')} "
+                        "with an edited source", comparison.source_changed)
     names = list(map(shader_name, comparison.left_out))
     yield CountNote("left_out", f"{counted(len(names), 'shader')} {LEFT_OUT}", names)
     yield CountNote("not_measured", f"No shader here has {' or '.join(comparison.lacking)}.",
@@ -63,6 +81,8 @@ def _all_notes(comparison: Comparison) -> Iterator[tuple[str, str, str, Sequence
     def named(rows: Sequence[int]) -> list[str]:
         return sorted(shader_name(comparison.shaders[row]) for row in rows)
 
+    yield "new", "new program", "{}", _new_programs(comparison)
+    yield "deleted", "deleted program", "{}", comparison.deleted
     yield "newly_failing", "program", "{} newly failing", [
         ": ".join(filter(None, (path, failure.status, failure.message.partition("\n")[0])))
         for path, failure in comparison.newly_failing.items()]
@@ -88,8 +108,12 @@ def _all_notes(comparison: Comparison) -> Iterator[tuple[str, str, str, Sequence
         yield ("one_sided", "shader",
                f"{{}} left out of {', '.join(names)} for having a value in only one run",
                named(rows))
-    yield ("source_changed", "program", "{} with a different source in the two runs",
-           comparison.source_changed)
+    if comparison.of_shaders:
+        yield ("untracked", "file", "{} that git does not track, taken to be unchanged",
+               comparison.before.untracked)
+    else:
+        yield ("source_changed", "program", "{} with a different source in the two runs",
+               comparison.source_changed)
     yield ("only_code_changed", "shader", "{} with changed code but no changed count",
            named(comparison.only_code_changed))
     yield ("unchecked", "shader", "UNCHECKED: {} that --check could not judge",
@@ -141,6 +165,8 @@ def warnings(comparison: Comparison, options_may_differ: bool) -> list[str]:
     move = comparison.move
     if move != Move():
         found.append(f"the paths differ, so {move.old or './'} is paired with {move.new or './'}")
+    if comparison.of_shaders:
+        return found  # The notes list the programs that only one run has.
     earlier, later = comparison.before_programs, comparison.after_programs
     damaged = {shader[0] for shader in comparison.unread}
     gone = sum(not is_from(path, after.left_out) for path in earlier - later - damaged)

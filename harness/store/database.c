@@ -105,6 +105,13 @@ const char *database_absolute_path(const struct database *database)
     return sqlite3_db_filename(database->handle, "main");
 }
 
+void database_add_tables(struct database *database)
+{
+    static const char *const statements[] = {REPORTS_ADDED_TABLES_SQL};
+    for (size_t i = 0; i < ARRAY_LENGTH(statements); i++)
+        EXECUTE(database, statements[i]);
+}
+
 void database_update_measures(struct database *database)
 {
     run_script(database, REPORTS_UPDATE_MEASURES_SQL);

@@ -33,6 +33,9 @@ const char *database_absolute_path(const struct database *database);
  * its name was unknown has the default direction, which is corrected if higher is better. */
 void database_update_measures(struct database *database);
 
+/* Adds the tables that an older database of this format lacks. Call it inside a transaction. */
+void database_add_tables(struct database *database);
+
 /* Rolls back what is not committed. Harmless on a database that is all zeros. */
 void database_close(struct database *database);
 

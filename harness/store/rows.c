@@ -20,6 +20,7 @@ struct program_rows {
     int64_t program, source_hash;
     bool is_new; /* No run has had this program, so there is nothing of it to look up. */
     const char *status, *message;
+    struct record firings;
     const char *records; /* Those before `shader_offset` are of its earlier shaders. */
     size_t shader_offset;
     int64_t shader, code_hash, ir_hash; /* Of the shader that is being read. */
@@ -32,6 +33,7 @@ void rows_start(struct row_writer *writer, struct database *database, int64_t ru
         .database = database,
         .run = run,
         .rules = rules,
+        .is_reusable = run_property(database, run, "build"),
         .firings = NEW_ARRAY(database->arena, int64_t, rules.count),
         .compressor = NEW(database->arena, struct isal_zstream),
     };
@@ -253,6 +255,7 @@ void rows_add_program(struct row_writer *writer, const char *file_name, const ch
             rows.source_hash = record_hash(&record);
         } else if (record.tag == RECORD_FIRINGS) {
             add_firings(writer, &record);
+            rows.firings = record;
         } else if (record.tag == RECORD_DESCRIPTION) {
             add_description(writer, &record);
         } else if (failure_status(record.tag)) {
@@ -272,6 +275,10 @@ void rows_add_program(struct row_writer *writer, const char *file_name, const ch
             "VALUES (?, ?, ?, ?, ?)",
             INTEGER(writer->run), INTEGER(rows.program), TEXT(rows.status), TEXT(rows.message),
             INTEGER_OR_NULL(rows.source_hash));
+    if (writer->is_reusable)
+        EXECUTE(writer->database, "INSERT INTO reusable (run, program, firings) VALUES (?, ?, ?)",
+                INTEGER(writer->run), INTEGER(rows.program),
+                BLOB(rows.firings.payload, rows.firings.size));
 }
 
 static int by_shader(const void *left, const void *right)

@@ -20,6 +20,7 @@ struct row_writer {
     struct database *database;
     int64_t run;
     string_list rules;
+    bool is_reusable; /* See reuse.h. */
     int64_t *firings; /* For each rule, since the last flush. */
     LIST(struct row_measure) measures;
     uint32_t last_measure;

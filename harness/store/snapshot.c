@@ -4,7 +4,6 @@
  * Contents are not compressed: even the fastest deflate would add 2% to the work of a run. */
 #include "harness/store/snapshot.h"
 
-#include "generated/reports.h"
 #include "harness/system/files.h"
 
 #include <stdlib.h>
@@ -108,20 +107,13 @@ static void store_contents(struct database *database, struct snapshot_file *file
     arena_release(database->arena, mark);
 }
 
-static void create_tables(struct database *database)
-{
-    static const char *const statements[] = {REPORTS_ADDED_TABLES_SQL};
-    for (size_t i = 0; i < ARRAY_LENGTH(statements); i++)
-        EXECUTE(database, statements[i]);
-}
-
 void snapshot_keep(struct database *database, int64_t run, const struct corpus *corpus)
 {
     size_t mark = database->arena->used;
     file_list files = files_to_keep(database->arena, corpus);
     uint64_t snapshot = snapshot_hash(files);
     EXECUTE(database, "BEGIN IMMEDIATE");
-    create_tables(database);
+    database_add_tables(database);
     if (!is_stored(database, snapshot)) {
         for (uint32_t i = 0; i < files.count; i++)
             store_contents(database, &files.items[i]);
@@ -144,7 +136,7 @@ void snapshot_copy(struct database *database, int64_t run, int64_t source_run)
     if (!QUERY_INTEGER(database, "SELECT 1 " SNAPSHOTS_OF("source.run_properties"),
                        INTEGER(source_run)))
         return; /* The source may lack the tables. */
-    create_tables(database);
+    database_add_tables(database);
     EXECUTE(database,
             "INSERT OR IGNORE INTO main.run_properties SELECT ?2, key, value " SNAPSHOTS_OF(
                 "source.run_properties"),

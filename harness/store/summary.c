@@ -67,15 +67,18 @@ void run_summary_print_faults(struct database *database, int64_t run, FILE *outp
 static void print_closing_lines(struct database *database, int64_t run,
                                 const struct run_summary *summary, FILE *output)
 {
-    fprintf(output,
-            "%s: %" PRId64 " compiled, %" PRId64 " refused, %" PRId64 " crashed, %" PRId64
-            " timed out; %" PRId64 " shader%s%s\n",
-            run_name(database, run), summary->compiled, summary->refused, summary->crashed,
-            summary->timed_out, summary->shaders, string_plural(summary->shaders),
-            QUERY_TEXT(database,
-                       "SELECT iif(wall_seconds, printf(' in %.2f s (%.2f s of CPU)', "
-                       "wall_seconds, cpu_seconds), '') FROM runs WHERE id = ?",
-                       INTEGER(run)));
+    fprintf(
+        output,
+        "%s: %" PRId64 " compiled, %" PRId64 " refused, %" PRId64 " crashed, %" PRId64
+        " timed out; %" PRId64 " shader%s%s\n",
+        run_name(database, run), summary->compiled, summary->refused, summary->crashed,
+        summary->timed_out, summary->shaders, string_plural(summary->shaders),
+        QUERY_TEXT(database,
+                   "SELECT iif(wall_seconds, printf(' in %.2f s', wall_seconds), '') || "
+                   "iif(value, printf(' (%d program%s reused)', value, iif(value = 1, '', 's')), "
+                   "iif(wall_seconds, printf(' (%.2f s of CPU)', cpu_seconds), '')) FROM runs "
+                   "LEFT JOIN run_properties ON run = id AND key = 'reused' WHERE id = ?",
+                   INTEGER(run)));
     const char *skipped = run_property(database, run, "skipped");
     if (skipped)
         fprintf(output, "%s\n", skipped);
