@@ -1,7 +1,10 @@
 /* Runs git. */
 #include "harness/system/git.h"
 
+#include <ctype.h>
 #include <stdlib.h>
+
+enum { SHA1_DIGITS = 40 };
 
 struct process_command git_command(struct arena *arena, const char *folder, string_list arguments)
 {
@@ -11,6 +14,8 @@ struct process_command git_command(struct arena *arena, const char *folder, stri
         /* Hooks and `git rebase --exec` set these, and they would override the folder. */
         .environment = STRINGS(arena, "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"),
     };
+    /* A partial clone would store any object that it is asked about. */
+    ADD_STRINGS(arena, &command.environment, "GIT_NO_LAZY_FETCH=1");
     strings_extend(arena, &command.arguments, arguments);
     return command;
 }
@@ -35,9 +40,47 @@ const char *git_find(struct runtime *runtime, const char *repository, const char
                    arena_format(runtime->arena, "%s^{commit}", object));
 }
 
+bool git_is_shallow(struct runtime *runtime, const char *repository)
+{
+    const char *answer = TRY_GIT(runtime, repository, "rev-parse", "--is-shallow-repository");
+    return answer && !strcmp(answer, "true");
+}
+
+/* The arguments of the `git fetch` that brings a revision into a shallow clone. */
+static const char *fetch_arguments(struct runtime *runtime, const char *repository,
+                                   const char *revision)
+{
+    struct arena *arena = runtime->arena;
+    char *steps = (char *)revision + strcspn(revision, "~^");
+    const char *name = arena_string(arena, revision, steps - revision);
+    unsigned long depth = 0;
+    while (*steps == '~' || *steps == '^') {
+        bool counted = *steps++ == '~' && isdigit((unsigned char)*steps);
+        unsigned long number = strtoul(steps, &steps, 10);
+        depth += counted ? number : 1;
+    }
+    if (depth && git_find(runtime, repository, name))
+        return arena_format(arena, "--deepen=%lu", depth);
+    /* A server is asked for a commit by its whole hash, or by the name of a branch or a tag. */
+    bool is_hash = !name[strspn(name, "0123456789abcdef")];
+    if (*steps || (is_hash && strlen(name) < SHA1_DIGITS))
+        return "--unshallow";
+    const char *wanted =
+        is_hash ? name
+        : string_starts_with(name, "origin/")
+            ? arena_format(arena, "%s:refs/remotes/%s", name + strlen("origin/"), name)
+            : arena_format(arena, "%s:%s", name, name);
+    return arena_format(arena, "--depth=%lu origin %s", depth + 1,
+                        string_shell_quoted(arena, wanted));
+}
+
 const char *git_resolve(struct runtime *runtime, const char *repository, const char *revision)
 {
     const char *commit = git_find(runtime, repository, revision);
+    if (!commit && git_is_shallow(runtime, repository))
+        refuse(runtime->arena,
+               "'%s' is not a commit of %s, which is a shallow clone; to get it: git fetch %s",
+               revision, repository, fetch_arguments(runtime, repository, revision));
     if (!commit)
         refuse(runtime->arena, "'%s' is not a commit of %s", revision, repository);
     return commit;

@@ -19,10 +19,12 @@ struct process_command git_command(struct arena *arena, const char *folder, stri
 const char *git_output(struct runtime *runtime, struct process_command command, bool required);
 
 /* The full hash of a revision. If it names no commit, `git_find` gives NULL and `git_resolve`
- * refuses. */
+ * refuses, with the command that a shallow clone needs. */
 const char *git_find(struct runtime *runtime, const char *repository, const char *revision);
 const char *git_resolve(struct runtime *runtime, const char *repository, const char *revision);
 const char *git_subject(struct runtime *runtime, const char *repository, const char *commit);
+
+bool git_is_shallow(struct runtime *runtime, const char *repository);
 
 /* The paths in git's output, one a line, without the quoting that it gives to unusual ones. */
 string_list git_paths(struct arena *arena, const char *output);
