@@ -97,10 +97,9 @@ def remarks(setup: Setup, sampler: LaneSampler, total: Total, limit: float) -> l
     if not setup.by_pass and setup.sides[0].kind != "command":
         found.append("One of the compilers does not time its passes, so none is named, and the "
                      "times include listing the code.")
-    if sampler.failures:
-        cause = next(iter(sampler.failures.values())).splitlines()[0]
-        found.append(f"{counted(sum(map(len, sampler.failures)), 'input')} could not be timed: "
-                     + storable(cause))
+    if causes := [cause for unit, cause in sampler.failures.items() for _ in unit if cause]:
+        found.append(f"{counted(len(causes), 'input')} could not be timed: "
+                     + storable(causes[0].splitlines()[0]))
     return found
 
 
@@ -119,7 +118,8 @@ def time_sides(setup: Setup, shared: dict[str, Programs], prefix: str, limit: fl
     with closing(LaneSampler(setup, items, jobs, started)) as sampler:
         total = measure_total(sampler, blocks, limit)
         if not total:
-            raise ReportError(next(iter(sampler.failures.values()), "no program took any time"))
+            raise ReportError(max(sampler.failures.values(), default="")
+                              or "the two sides did not compile the same programs")
         timed = sum(len(names) for unit, names in sampler.names.items()
                     if unit not in sampler.failures)
         rounds, notes = sampler.round_count, remarks(setup, sampler, total, limit)

@@ -47,7 +47,7 @@ class Setup:
 class Outcome:
     round: Round = field(default_factory=Round)
     names: dict[Unit, list[str]] = field(default_factory=dict)
-    failures: dict[Unit, str] = field(default_factory=dict)
+    failures: dict[Unit, str] = field(default_factory=dict)  # "" for a known fault.
     missed_cache: bool = False  # On one side only, which glslang leaves with cold CPU caches.
 
     def add(self, unit: Unit, before: Reading, after: Reading) -> None:

@@ -62,6 +62,11 @@ class Item:
     index: int | None = None
 
 
+class KnownFault(WorkerError):
+    """The worker has begun a program that crashed or hung in a run. Only then is it known which
+    of an archive's programs that is."""
+
+
 @dataclass
 class Reading:
     names: list[str] = field(default_factory=list)  # Of the programs that it compiled.
@@ -108,7 +113,7 @@ class WorkerStopwatch:
             elif tag == b"B":
                 suffix = os.fsdecode(payload[:-1])
                 if suffix in item.programs.fatal:
-                    raise WorkerError(f"{item.entry}{suffix} would crash or hang")
+                    raise KnownFault
                 if counts := suffix in item.programs.compiled:
                     reading.names.append(item.entry + suffix)
             elif tag == b"X" and counts:

@@ -20,10 +20,10 @@ def _percent(fraction: float, sign: str = "+") -> str:
 
 
 def _bounds(estimate: Estimate) -> tuple[float, float]:
-    """Rounded outwards, so that the text claims no more than was found. A bound that excludes no
-    change keeps its sign."""
-    low, high = estimate.relative(estimate.low), estimate.relative(estimate.high)
-    return math.floor(low * 1000) / 1000, math.copysign(math.ceil(high * 1000) / 1000, high)
+    """Rounded outwards, so that the text claims no more than was found."""
+    low, high = (round(estimate.relative(bound) * 1000, 6)
+                 for bound in (estimate.low, estimate.high))
+    return math.floor(low) / 1000, math.copysign(math.ceil(high), high) / 1000
 
 
 def _interval(estimate: Estimate) -> str:
@@ -50,7 +50,8 @@ def basis_line(time: CompileTime) -> str:
             f"in {counted(time.rounds, 'round')}.")
     if time.verdict == "noise":
         most = max(abs(bound) for bound in _bounds(time.total))
-        text += f" A change of more than {_percent(most, '')} is ruled out."
+        text += (f" A change of more than {_percent(most, '')} is ruled out"
+                 + (" in these." if time.programs_timed < time.programs else "."))
     return text
 
 

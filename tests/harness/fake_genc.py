@@ -79,6 +79,9 @@ def compile_program(path, line):
         send("X", b"", f"{path}:1: not supported")
     else:
         send("F", b"".join(struct.pack("<2I", rule, 3) for rule in range(len(RULES)) if rule != 1))
+        if "--time" in OPTIONS and "untimed.shader_test" not in COSTS:
+            send("t", struct.pack("<d", 0.01), "steady")
+            send("t", struct.pack("<d", cost / 1000), "costly")
         send("?", b"a record of a later version")
         for variant in ("SIMD8", "SIMD16")[:1 if "narrow" in words else 2]:
             send_shader("FS", variant, cost, words)
