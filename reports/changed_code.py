@@ -8,7 +8,7 @@ from reports import listings
 from reports.change import relative_change
 from reports.comparison import Comparison
 from reports.explain.model import Annotated
-from reports.explain.recompile import Recompiler, is_from_genc
+from reports.explain.recompile import Recompiler
 from reports.gates import GateNote
 from reports.model import ReportError, Run, Shader, shader_name
 from reports.notes import Note
@@ -22,7 +22,7 @@ class ShaderCode:
     diff: list[str] | None
     before: Annotated | None
     after: Annotated | None
-    reasons: list[str]  # Why a side has no source lines.
+    reason: str  # Why a side has no source lines. If neither has, it is the later one's.
 
 
 @dataclass
@@ -94,7 +94,7 @@ def changed_code(recompiler: Recompiler, comparison: Comparison, failures: Seque
         row, diff, before = rows.get(shader), None, None
         reasons: list[str] = []
         after = _annotated(recompiler, comparison.after, shader, reasons)
-        if row is not None and (is_from_genc(comparison.before) or not reasons):
+        if row is not None:
             earlier = comparison.before.shaders[comparison.pairing.before_rows[row]]
             before = _annotated(recompiler, comparison.before, earlier, reasons)
         if row is not None and row in code_changed:
@@ -104,7 +104,7 @@ def changed_code(recompiler: Recompiler, comparison: Comparison, failures: Seque
                 found.diff_error = str(error)
         if before or after or diff is not None:
             found.shaders.append(ShaderCode(shader_name(shader), row, measure, diff, before, after,
-                                            reasons))
+                                            "".join(reasons[:1])))
         elif not found.reason:
             found.reason = reasons[0] + (". For diffs, run it with --option assembly=1"
                                          if comparison.after.compiler.startswith("Mesa") else "")

@@ -15,8 +15,8 @@ _DIFF_CLASSES = {"+": "added", "-": "removed", "@": "faint"}
 
 
 def _diff(lines: Sequence[str]) -> str:
-    shown = [f'<span class="{_DIFF_CLASSES.get(line[0], "")}">{escape(line)}</span>'
-             for line in lines[:_MOST_DIFF_LINES]]
+    shown = [f'<span class="{_DIFF_CLASSES[line[0]]}">{escape(line)}</span>'
+             if line[0] in _DIFF_CLASSES else escape(line) for line in lines[:_MOST_DIFF_LINES]]
     if len(lines) > len(shown):
         shown.append(f"and {len(lines) - len(shown)} more lines; see `shaderstat diff`")
     text = "\n".join(shown) or "Only register numbers differ."
@@ -37,10 +37,10 @@ def _figures(comparison: Comparison, code: ShaderCode) -> str:
 def _shader(code: ShaderCode, folder: str, shown: bool) -> Iterator[str]:
     yield (f'<div class="shader-code" data-name="{escape(code.name.removeprefix(folder))}"'
            f'{"" if shown else " hidden"}>')
-    if code.reasons:
+    if code.reason:
         lacking = "No source lines" if not (code.before or code.after) else \
             f"No source lines {'before' if code.after else 'after'} the change"
-        yield f'<p class="faint why">{lacking}: {escape("; ".join(code.reasons))}.</p>'
+        yield f'<p class="faint why">{lacking}: {escape(code.reason)}.</p>'
     if code.before or code.after:
         yield '<div class="source-view"></div>'
         yield data("source-data", packed(source_data(code, folder)))

@@ -13,7 +13,7 @@ from reports.render.json_form import history_object
 from reports.render.pages import explorer
 from reports.render.pages.code import code_viewer
 from reports.render.pages.document import data, document, markup_table, table
-from reports.render.pages.verdict import ALARMING_NOTES, alarms, verdict
+from reports.render.pages.verdict import ALARMING_NOTES, CHANGE_NOTES, alarms, verdict
 from reports.render.report import (Block, Report, Section, application_table, blocks, cpu_time,
                                    history_table, summary_table)
 
@@ -63,7 +63,8 @@ class _Page:
         items = "\n".join(self._short(line[4:]) for line in note.lines(_MOST_LISTED)[1:])
         if not items:
             return f"<p>{escape(note.text)}</p>"
-        opening = '<details class="alarm" open>' if alarming else "<details>"
+        opening = ('<details class="alarm" open>' if alarming
+                   else "<details open>" if note.kind in CHANGE_NOTES else "<details>")
         return (f'{opening}<summary>{escape(note.text)}</summary><pre class="list" tabindex="0">'
                 f"{escape(items)}</pre></details>")
 

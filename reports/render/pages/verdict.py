@@ -8,8 +8,10 @@ from reports.model import shader_name
 from reports.notes import Note, counted, notes
 from reports.render.report import Section, no_changes, wrong_note
 
-# The notes of a comparison that are faults, whether or not a gate was set.
-ALARMING_NOTES = ("newly_failing", "new_failing")
+# The kinds of note that are faults, whether or not a gate was set, and those that are a part of the
+# change though no figure shows them.
+ALARMING_NOTES = ("newly_failing",)
+CHANGE_NOTES = ("new", "deleted")
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,8 @@ def verdict(section: Section) -> Verdict:
     if comparison.still_wrong:
         faults.append(f"{counted(len(comparison.still_wrong), 'shader')} still WRONG")
     reasons = [*faults, *(f"{word}: {', '.join(names)}"
-                          for word, names in (("HURT", hurt), ("Helped", helped)) if names)]
+                          for word, names in (("HURT", hurt), ("Helped", helped)) if names),
+               *(note.text for note in notes(comparison) if note.kind in CHANGE_NOTES)]
     if section.failed_gates or comparison.after.wrong:
         return Verdict("FAILED", "failed", reasons)
     if helped:
@@ -59,7 +62,9 @@ def verdict(section: Section) -> Verdict:
     if hurt or faults:
         return Verdict("Worse", "worse", reasons)
     if comparison.affected:
-        return Verdict("Inconclusive", "mixed", ["Shaders moved both ways"])
+        return Verdict("Inconclusive", "mixed", ["Shaders moved both ways", *reasons])
+    if comparison.new or comparison.deleted:
+        return Verdict("Only new or deleted shaders", "same", reasons)
     if not comparison.shaders:
         return Verdict("Nothing to compare", "mixed", [])
     if comparison.loops_changed or comparison.gained or comparison.only_code_changed:

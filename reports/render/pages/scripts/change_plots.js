@@ -45,11 +45,15 @@ function drawScatter(canvas, measure) {
     const {pen, x, y, line, tickAcross, tickUp} = plot(canvas);
     // Like a logarithm, but with a place for zero and for negative values.
     const warp = value => Math.asinh(value);
-    const values = measure.before.concat(measure.after);
-    const low = warp(values.reduce((least, value) => Math.min(least, value), 0));
-    const high = warp(values.reduce((most, value) => Math.max(most, value), 1));
+    const values = measure.before.concat(measure.after).filter(value => value !== null);
+    const low = warp(values.reduce((least, value) => Math.min(least, value), Infinity)) - 0.2;
+    const high = warp(values.reduce((most, value) => Math.max(most, value), -Infinity)) + 0.2;
     const share = value => (warp(value) - low) / (high - low);
-    for (let value = 0; share(value) <= 1; value = value * (high > 20 ? 100 : 10) || 1) {
+    const steps = high - low < 2 ? [1, 1.5, 2, 3, 5, 7] : high - low < 5 ? [1, 2, 5] : [1];
+    const ticks = [0];
+    for (let unit = 1; share(unit) <= 1; unit *= high - low > 20 ? 100 : 10)
+        ticks.push(...steps.map(step => step * unit));
+    for (const value of ticks.filter(tick => share(tick) >= 0 && share(tick) <= 1)) {
         tickAcross(share(value), short(value));
         tickUp(share(value), short(value));
     }

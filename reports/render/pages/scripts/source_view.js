@@ -39,11 +39,13 @@ class Listing {
 
     draw(indexes) {
         this.pane.replaceChildren();
+        const heading = append(this.pane, "div", "", "instruction heading");
+        ["#", "cycles"].forEach(title => append(heading, "span", title, "faint"));
         this.elements = new Map(indexes.map(index => {
             const [text, cycles, row] = this.code[index];
             const element = append(this.pane, "div", "", "instruction");
             append(element, "span", index, "faint");
-            append(element, "span", exact(cycles), "faint").title = "cycles";
+            append(element, "span", exact(cycles), "faint");
             append(element, "span", text, "text");
             element.onpointermove = () => this.whole && this.onPoint(row, this);
             return [index, element];
@@ -141,12 +143,14 @@ class SourceView {
         this.elements = new Map();
         const heading = append(this.lines, "div", "", "line heading");
         [...COSTS, "line", ""].forEach(title => append(heading, "span", title));
-        let folded = 0;
+        const folded = [];
         const endFold = () => {
-            if (folded)
-                append(this.lines, "div", `\u22ef ${counted(folded, "line")}`, "fold faint").onclick =
+            const rows = folded.splice(0);
+            if (rows.length <= CONTEXT_LINES)
+                rows.forEach(index => this.drawRow(index));
+            else
+                append(this.lines, "div", `\u22ef ${rows.length} lines`, "fold faint").onclick =
                     () => this.wholeSource.click();
-            folded = 0;
         };
         this.rows.forEach((_, index) => {
             if (index in this.files) {
@@ -157,7 +161,7 @@ class SourceView {
                 endFold();
                 this.drawRow(index);
             } else {
-                folded++;
+                folded.push(index);
             }
         });
         endFold();
