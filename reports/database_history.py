@@ -18,38 +18,38 @@ IMPORTED = "imported"  # What a run that came from a log has for its compiler.
 _ON_GPU = re.compile(r"(.*)@((?:\w+:)?[A-Za-z0-9]+)", re.DOTALL)
 
 
-def shared_name(name: str) -> str:
-    """NAME, of NAME@GPU."""
-    found = _ON_GPU.fullmatch(name)
-    return found[1] if found else name
+def _shared_names(database: Database) -> dict[str, str]:
+    """For each run as they were stored: NAME if it is the NAME@GPU of a list, or else its own."""
+    rows = database.connection.execute(
+        "SELECT name, compiler = ? OR options GLOB '*gpu=*' FROM runs ORDER BY id", (IMPORTED,))
+    return {name: found[1] if has_gpu and (found := _ON_GPU.fullmatch(name)) else name
+            for name, has_gpu in rows}
 
 
 def run_names(database: Database, patterns: Sequence[str], last: int | None) -> list[str]:
     """In the order of the patterns, and otherwise as they were stored."""
     database.need_last(1)
-    stored = [name for name, in database.connection.execute("SELECT name FROM runs ORDER BY id")]
+    shared = _shared_names(database)
     names: list[str] = []
     for pattern in map(storable, patterns):
-        found = ([name for name in stored if name == pattern]
-                 or [name for name in stored if shared_name(name) == pattern]
-                 or [name for name in stored if fnmatch.fnmatchcase(name, pattern)
-                     or fnmatch.fnmatchcase(shared_name(name), pattern)])
+        found = ([name for name in shared if name == pattern]
+                 or [name for name in shared if shared[name] == pattern]
+                 or [name for name in shared if fnmatch.fnmatchcase(name, pattern)
+                     or fnmatch.fnmatchcase(shared[name], pattern)])
         if not found:
             raise ReportError(f"{database.path} has no run that matches '{pattern}'; the latest "
-                              f"are: {', '.join(stored[:-11:-1])}")
+                              f"are: {', '.join(list(shared)[:-11:-1])}")
         names += found
-    names = list(dict.fromkeys(names or stored))
-    if last is None:
-        return names
-    kept = set(list(dict.fromkeys(map(shared_name, reversed(names))))[:last])
-    return [name for name in names if shared_name(name) in kept]
+    names = list(dict.fromkeys(names or shared))
+    kept = set(list(dict.fromkeys(shared[name] for name in reversed(names)))[:last])
+    return [name for name in names if shared[name] in kept]
 
 
 def _compiler_and_gpu(run: Run) -> tuple[str, str]:
     """A compiler's versions make one history. Any other command is a compiler of its own."""
     if ours := re.match(r"(genc|Mesa) [0-9]", run.compiler):
         return ours[1], gpu_option(run) or DEFAULT_GPU
-    named = _ON_GPU.fullmatch(run.name)
+    named = _ON_GPU.fullmatch(run.name) if run.compiler == IMPORTED else None
     return run.compiler, gpu_option(run) or (named[2] if named else "")
 
 

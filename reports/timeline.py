@@ -29,7 +29,7 @@ class Status(enum.IntEnum):
     LEFT_OUT = 5
     OTHER_SHARD = 6
     NOT_REACHED = 7
-    OTHER_FOLDER = 8
+    NOT_ASKED = 8  # The run was given only some folders or permutations.
     UNREAD = 9
 
 
@@ -190,9 +190,12 @@ class Timeline:
         if is_from(path, entry.left_out):
             return Status.LEFT_OUT
         if run.corpus and not path.startswith(entry.root):
-            return Status.OTHER_FOLDER
-        return (Status.NOT_REACHED if not run.finished
-                else Status.OTHER_SHARD if run.shard else Status.ABSENT)
+            return Status.NOT_ASKED
+        if not run.finished:
+            return Status.NOT_REACHED
+        if run.shard:
+            return Status.OTHER_SHARD
+        return Status.NOT_ASKED if run.partial_project else Status.ABSENT
 
     def statuses(self) -> Iterator[bytearray]:
         """For each run, the status of every row."""

@@ -7,6 +7,7 @@ import sqlite3
 import sys
 import time
 from contextlib import closing
+from typing import Callable
 
 from timing import ROOT, SHADERSTAT, Table, measure, scratch_folder
 
@@ -49,12 +50,13 @@ def time_page(table: Table, page: pathlib.Path) -> None:
     module = importlib.import_module("tests.reports.render.browser")
     with closing(module.Browser(page.parent / "profile")) as browser:
         browser.look()
-        for title, bound, action in (
-                ("open the page", 3, lambda: browser.open(page.as_uri())),
-                ("choose a measure", 0.5, lambda: browser.click(".card", "cycles")),
-                ("choose a run", 0.5, lambda: browser.click(".chart")),
-                ("filter the shaders", 1, lambda: browser.type("[name=filter]", "game")),
-                ("choose a shader", 0.5, lambda: browser.click(".shaders td button"))):
+        actions: tuple[tuple[str, float, Callable[[], None]], ...] = (
+            ("open the page", 3, lambda: browser.open(page.as_uri())),
+            ("choose a measure", 0.5, lambda: browser.click(".card", "cycles")),
+            ("choose a run", 0.5, lambda: browser.click(".chart")),
+            ("filter the shaders", 1, lambda: browser.type("[name=filter]", "game")),
+            ("choose a shader", 0.5, lambda: browser.click(".shaders td button")))
+        for title, bound, action in actions:
             started = time.monotonic()
             action()
             browser.value("0")

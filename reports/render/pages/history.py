@@ -3,11 +3,12 @@ these depend on the runs and shaders that the reader picks."""
 from __future__ import annotations
 
 import operator
+import re
 from html import escape
 from itertools import compress
 from typing import Iterator, Sequence
 
-from reports.database_history import IMPORTED, shared_name
+from reports.database_history import IMPORTED
 from reports.measures import measure_key
 from reports.model import Run, common_folder, shader_name
 from reports.notes import counted
@@ -69,6 +70,8 @@ def _settings(run: Run) -> str:
 def _runs(timeline: Timeline, folder: str) -> Iterator[dict[str, object]]:
     """Of the programs that fail and the shaders that are WRONG, the new ones come first."""
     known: set[str] = set()
+    compiled = {shader[0] for shader in timeline.shaders}
+    on_gpu = rf"(?<=.)@(\w+:)?{re.escape(timeline.gpu)}$"
     for entry in timeline.entries:
         run = entry.run
         faults = {**{shader_name(timeline.shaders[row]): f"WRONG: {detail}"
@@ -79,10 +82,11 @@ def _runs(timeline: Timeline, folder: str) -> Iterator[dict[str, object]]:
         if run.compiler == IMPORTED:  # Nothing else tells one log's driver from another's.
             setup["measures"] = ", ".join(sorted(map(measure_key, run.measures)))
         yield {
-            "name": shared_name(run.name) if timeline.gpu else run.name, "storedAs": run.name,
+            "name": re.sub(on_gpu, "", run.name), "storedAs": run.name,
             "time": run.time, "subject": run.subject, "corpus": run.corpus,
             "commit": (run.commit or "")[:12] + "+" * run.dirty, "setup": setup,
             "shard": run.shard, "finished": run.finished, "faultCount": len(faults),
+            "neverCompiled": len(entry.failures.keys() - compiled),
             "faults": [f"{name.removeprefix(folder)}: " + faults[name].partition("\n")[0]
                        for name in listed]}
 

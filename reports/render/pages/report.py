@@ -160,16 +160,19 @@ class _Page:
         yield "</section>"
 
 
-def _overview(found: Sequence[tuple[str, Section]]) -> str:
+def _overview(found: Sequence[Block[_Results]]) -> str:
     """A row for each block, so that a fault in the last is seen without scrolling."""
     cells = [["Comparison", "Verdict", "Total", "Why"]]
-    for number, (title, section) in enumerate(found):
+    for number, block in enumerate(found):
+        section = block.sections[0]
         each = verdict(section)
+        reasons = each.reasons + [finding for time, (finding, *_) in timed_sections(block.sections)
+                                  if time.verdict != "noise"]
         changed = [change for change in section.comparison.changes if change.changed]
-        cells.append([f'<a href="#block-{number}">{escape(title)}</a>',
+        cells.append([f'<a href="#block-{number}">{escape(block.title)}</a>',
                       f'<strong class="word {each.style}">{each.word}</strong>',
                       "".join(f"{explorer.share_markup(change)} {escape(change.measure.name)}"
-                              for change in changed[:1]), escape("; ".join(each.reasons))])
+                              for change in changed[:1]), escape("; ".join(reasons))])
     return markup_table(cells, "overview")
 
 
@@ -188,7 +191,7 @@ def render(report: Report) -> list[str]:
     parts = [f'<header><h1>{escape(title)}</h1><p class="faint">shaderstat{place}</p></header>',
              *page.unpaired()]
     if len(found) > 1:
-        parts.append(_overview([(block.title, block.sections[0]) for block in found]))
+        parts.append(_overview(found))
     for number, block in enumerate(found):
         parts += page.block(number, block)
         if number + 1 == wholes:

@@ -66,7 +66,7 @@ def test_only_a_shaders_own_change_moves_the_total(eventful, history):
         ("only", "1,005", "1", "3 left out by --only-changed"),
         ("shard", "1,005", "2", "shard 1/2; 2 in another shard"),
         ("cut", "1,005", "1", "unfinished; 3 not reached"),
-        ("folder", "1,005", "2", "2 outside the run's folder"),
+        ("folder", "1,005", "2", "2 outside the run's paths"),
         ("deleted", "905", "3", "1 gone")]
     assert page.value("all('.chart circle').map(each => +each.matches('.partial'))") == [
         0, 0, 0, 0, 0, 1, 1, 1, 1, 0]
@@ -175,6 +175,7 @@ def test_names_stay_text_in_a_narrow_window(run, history, dark):
         run(f"{name}{count}", {name: count, "y": {**FAILS, "message": name}, "z": 1}, subject=name,
             options=name * count, git_commit="0123456789abcdef")
     page = history(width=360, dark=dark)
+    assert runs(page)[0][3].endswith("; 1 program that no run compiled")
     page.click(".shaders td button", name)
     assert name in page.texts(".scope")[0] and name in page.texts(".run h3")[0]
     assert not page.value("all('img').length")
@@ -190,6 +191,9 @@ def test_choosing_runs_and_measures(run, history):
     assert [row[:2] for row in runs(page)] == [("night-2", "2"), ("night-3", "2")]
     assert page.texts(".card .name") == ["cycles"]
     assert [row[0] for row in runs(history("try", "night-1@kbl"))] == ["try", "night-1"]
+    for name in "build@1", "build@2", "build@3":
+        run(name, {"x": 1})
+    assert [row[0] for row in runs(history("--last=2"))] == ["build@2", "build@3"]
 
 
 @pytest.mark.parametrize("words, message", [

@@ -3,6 +3,8 @@ import re
 
 import pytest
 
+from reports.compile_time import EARLIER, LATER, CompileTime, Estimate
+
 pytestmark = pytest.mark.python_only
 HOSTILE = "</script><img src=x onerror=document.title='hit'><!--"
 COUNT = 50_000
@@ -133,3 +135,59 @@ def test_series_page_has_plots_and_diffs(store, command, browse):
     assert page.texts(".series figcaption")[0] == "2 at r2"
     assert [row[2] for row in page.rows(".shaders")] == ["3 → 1", "3 → 2", "2 → 1"]
     assert page.value("all('.diff .removed').map(each => each.textContent)") == ["-a <b>"] * 4
+
+
+def test_a_gpu_of_one_side_that_fails_the_command_fails_the_page(store, command, browse):
+    for name, count in ("before@a", 1), ("before@old", 1), ("after@a", 1), ("after@new", 9):
+        store(name, {"x": {"instructions": count}})
+    for option, words in ("-c", []), ("--budget=inst=5", ["new"]), ("--fail-above=inst=0", ["old"]):
+        result = command("compare", "--format=html", option, "before", "after")
+        page = browse(result.out)
+        assert [text.split()[0] for text in page.texts(".failed > div")] == words
+        assert result.status == len(words)
+
+
+def set_property(store, run, key, value):
+    store.connection.execute(
+        "INSERT INTO run_properties SELECT id, ?, ? FROM runs WHERE name = ?", (key, value, run))
+
+
+def test_new_and_deleted_shaders_are_listed_and_are_no_fault(store, command, browse):
+    for name, own in ("before", "old"), ("after", "new"):
+        store(name, {"same": {"instructions": 1}, own: {"instructions": 7}}, prefix="game/")
+        set_property(store, name, "shaders of", name)
+    page = browse(command("compare", "--format=html").out)
+    assert page.texts(".verdict :is(strong, li)") == [
+        "Only new or deleted shaders", "1 new program", "1 deleted program"]
+    assert page.texts(".notes pre") == ["new (FS SIMD8: 7 instructions)", "old"]
+    assert not page.texts(".alarm")
+
+
+def test_the_verdict_on_compile_time_is_near_the_top(store, command, browse):
+    def slower(name):
+        return Estimate(name=name, before=2.0, after=2.2, low=0.125, high=0.25)
+
+    time = CompileTime(slower(""), [slower("share")], [slower("game/x")], 1, 1, 9, 5.0, [])
+    for name, key, value in ("before", EARLIER, ""), ("after", LATER, time.to_json()):
+        store(name, {"x": {"instructions": 1}}, prefix="game/")
+        set_property(store, name, f"timing {key}1", value)
+    page = browse(command("compare", "--format=html").out)
+    assert page.texts(".time .hurt") == [
+        "Compile time: 10.0% slower (95% interval +6.2% to +12.5%)."]
+    assert [row[0] for row in page.rows(".slower")] == ["pass share", "x"]
+    assert in_first_screen(page, ".time, .slower") == [True, True]
+
+
+def test_a_page_without_source_lines_says_why(store, command, compare, browse):
+    page = browse(compare(["a FS: 1 inst"], ["a FS: 2 inst"], "--format=html").out)
+    assert page.texts(".why") == [
+        "No code is shown: 'after.log' was read from a log, which has no source or code."]
+    for count in 1, 2:
+        store(f"plain{count}", {"x": {"instructions": count}}, compiler="Mesa 25.0.1 navi21")
+        store(f"kept{count}", {"x": {"instructions": count, "code": "s_nop\n" * count}},
+              compiler="Mesa 25.0.1 navi21")
+    reason, = browse(command("compare", "--format=html", "plain1", "plain2").out).texts(".why")
+    assert "only genc tells the source line" in reason and "--option assembly=1" in reason
+    page = browse(command("compare", "--format=html", "kept1", "kept2").out)
+    assert page.texts(".why")[0].startswith("No source lines: 'kept2' was made by Mesa")
+    assert page.texts(".diff .added") == ["+s_nop"]

@@ -76,8 +76,8 @@ class Explorer {
 
     filter() {
         const matches = nameFilter(this.find("filter").value), effect = this.find("effect").value;
-        const wanted = row => effect === "all"
-            || (effect === "affected" ? this.affected.has(row) : this.measure.effect(row) === effect);
+        const wanted = row => effect === "affected" ? this.affected.has(row)
+            : effect === "all" || this.measure.effect(row) === effect;
         this.table.setRows(
             Array.from(this.names.keys()).filter(row => wanted(row) && matches(this.names[row])),
             this.affected.size || effect === "all" ? "No shader matches." : "No count changed.");

@@ -1,5 +1,10 @@
 // Runs the history page: its controls, cards and chart. Every pick draws it again.
 
+function timelineName({title, folder, runs}) {
+    const isShared = HISTORY.timelines.filter(each => each.title === title).length > 1;
+    return `${title}${isShared ? `, ${folder}` : ""} (${counted(runs.length, "run")})`;
+}
+
 class HistoryPage {
     constructor() {
         this.find = name => document.querySelector("." + name);
@@ -41,6 +46,7 @@ class HistoryPage {
         if (this.scope?.timeline !== timeline || this.scope.key !== Scope.keyOf(picks)) {
             this.scope = new Scope(timeline, picks);
             this.drawControls(HISTORY.timelines.indexOf(stored));
+            this.drawCaution();
             this.drawCards();
         }
         this.drawMeasure();
@@ -55,10 +61,7 @@ class HistoryPage {
 
     drawControls(index) {
         const {scope, picks, controls} = this, {timeline} = scope;
-        const isShared = title => HISTORY.timelines.filter(each => each.title === title).length > 1;
-        this.offer("timeline", HISTORY.timelines.map(({title, folder, runs}, at) => [
-            at, `${title}${isShared(title) ? `, ${folder}` : ""} (${counted(runs.length, "run")})`]),
-                   index);
+        this.offer("timeline", Array.from(HISTORY.timelines.map(timelineName).entries()), index);
         const names = scope.offered.map(run => timeline.runs[run].name).map(name => [name, name]);
         this.offer("from", names, scope.runs[0].name);
         this.offer("to", names, scope.runs.at(-1).name);
@@ -68,13 +71,17 @@ class HistoryPage {
         controls.count.value = scope.count;
         if (controls.filter.value !== (picks.filter ?? ""))
             controls.filter.value = picks.filter ?? "";
-        this.find("folder").textContent = timeline.folder && ` \u00b7 names are within ${timeline.folder}`;
-        const differing = new Set(scope.runs.flatMap(
-            (_, at) => scope.setupChanges(at).map(change => change.split(":")[0])));
-        const caution = this.find("caution");
+        this.find("folder").textContent =
+            timeline.folder && ` \u00b7 names are within ${timeline.folder}`;
+    }
+
+    drawCaution() {
+        const {scope} = this, caution = this.find("caution");
+        const differing = [...new Set(scope.runs.flatMap(
+            (_, at) => scope.setupChanges(at).map(change => change.split(":")[0])))].join(", ");
         caution.textContent = [
-            timeline.imported && "A log does not say which compiler or GPU made it; import each GPU's as NAME@GPU.",
-            differing.size && `These runs differ in: ${[...differing].join(", ")}. A dashed line marks each change.`,
+            scope.timeline.imported && "A log does not say which compiler or GPU made it.",
+            differing && `These runs differ in: ${differing}. A dashed line marks each change.`,
         ].filter(Boolean).join(" ");
         caution.hidden = !caution.textContent;
     }
@@ -98,8 +105,9 @@ class HistoryPage {
         const remarks = [measure.unit, measure.direction === "higher" && "higher is better"]
             .filter(Boolean).join(", ");
         heading.replaceChildren(`${measure.name}${remarks && ` (${remarks})`} of `);
-        const steps = [[this.picks.filter ? "matching shaders" : "all shaders", {application: "", shader: ""}],
-                       [scope.application, {shader: ""}], [scope.shader]].filter(([name]) => name);
+        const widest = this.picks.filter ? "matching shaders" : "all shaders";
+        const steps = [[widest, {application: "", shader: ""}], [scope.application, {shader: ""}],
+                       [scope.shader]].filter(([name]) => name);
         for (const [name, changes] of steps.slice(0, -1)) {
             appendButton(heading, name, () => this.pickAndLook(changes));
             heading.append(" \u203a ");
@@ -123,14 +131,15 @@ class HistoryPage {
             words.hidden = !marks[words.dataset.explains]?.some(Boolean);
         this.chart.draw({
             name: measure.name, values: totals.points, labels: scope.runs.map(run => run.name),
+            caption: "Point at a run, or use the arrow keys.",
             describe: each => runCaption(scope, measure, totals, each), ...marks});
         this.chart.choose(at);
     }
 
     drawTitle(name, words, at) {
         const title = this.find(name + "-title"), {runs} = this.scope;
-        title.textContent = at === undefined ? `${words}, from ${runs[0].name} to ${runs.at(-1).name}`
-            : `${words}, at ${runs[at].name} `;
+        title.textContent = at !== undefined ? `${words}, at ${runs[at].name} `
+            : `${words}, from ${runs[0].name} to ${runs.at(-1).name}`;
         if (at !== undefined)
             appendButton(title, "(show all runs)", () => this.pickAndLook({run: ""}), "link faint");
     }
@@ -140,7 +149,8 @@ class HistoryPage {
         const index = Math.max(measures.findIndex(each => each.name === picks.measure), 0);
         const found = scope.runs.findIndex(run => run.name === picks.run);
         const view = {scope, measure: measures[index], totals: scope.totals[index],
-                      at: found < 0 ? undefined : found, pick: changes => this.pickAndLook(changes)};
+                      at: found < 0 ? undefined : found,
+                      pick: changes => this.pickAndLook(changes)};
         Array.from(this.find("cards").children, (card, at) => card.ariaPressed = at === index);
         this.drawHeading(view);
         this.drawChart(view);

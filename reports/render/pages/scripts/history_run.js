@@ -25,12 +25,16 @@ function describeCoverage(scope, at) {
 function runRemarks(scope, at) {
     const run = scope.runs[at];
     return [...run.finished ? [] : ["unfinished"], ...run.shard ? [`shard ${run.shard}`] : [],
-            ...describeCoverage(scope, at), ...scope.setupChanges(at)];
+            ...describeCoverage(scope, at),
+            ...run.neverCompiled && scope.rows.length === scope.timeline.names.length
+                ? [`${counted(run.neverCompiled, "program")} that no run compiled`] : [],
+            ...scope.setupChanges(at)];
 }
 
 function runCaption(scope, measure, totals, at) {
     const value = totals.count[at] ? exact(totals.total[at]) : `no ${measure.name}`;
-    return [`${scope.runs[at].name}: ${value}`, totals.count[at] && describeStep(measure, totals, at),
+    return [`${scope.runs[at].name}: ${value}`,
+            totals.count[at] && describeStep(measure, totals, at),
             ...runRemarks(scope, at)].filter(Boolean).join("; ");
 }
 

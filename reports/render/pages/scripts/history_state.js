@@ -44,8 +44,8 @@ class Scope {
         const {names, applications, statuses} = this.timeline, matches = nameFilter(filter ?? "");
         this.count = ["last", "steady"].includes(count) ? count : "";
         const needed = !this.count ? [] : this.span.runs.slice(count === "last" ? -1 : 0);
-        this.filtered = Array.from(names.keys()).filter(
-            row => matches(names[row]) && needed.every(run => statuses[run][row] === STATUS.MEASURED));
+        const counts = row => needed.every(run => statuses[run][row] === STATUS.MEASURED);
+        this.filtered = Array.from(names.keys()).filter(row => matches(names[row]) && counts(row));
         this.application = applications.includes(application) ? application : undefined;
         this.listed = this.filtered.filter(
             row => !this.application || applications[row] === application);

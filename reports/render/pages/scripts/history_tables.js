@@ -10,7 +10,10 @@ function linkColumn(title, nameOf, chosen, choose) {
     }};
 }
 
-const numberColumn = (title, key) => ({title, key, draw: (cell, row) => cell.append(exact(key(row)))});
+const numberColumn = (title, key) =>
+    ({title, key, draw: (cell, row) => cell.append(exact(key(row)))});
+const textColumn = (title, words) =>
+    ({title, text: true, draw: (cell, row) => cell.append(words(row))});
 
 // `endsOf(row)` gives the values before and after, and `pointsOf(row)` those of every run.
 function changeColumns(measure, endsOf, pointsOf) {
@@ -26,7 +29,8 @@ function changeColumns(measure, endsOf, pointsOf) {
         {title: "Trend", text: true,
          draw: (cell, row) => appendSparkline(cell, pointsOf(row), effect(row))},
         column("By", row => Math.abs(rise(row)), row => signed(rise(row))),
-        numberColumn("Before", row => endsOf(row)[0]), numberColumn("After", row => endsOf(row)[1])];
+        numberColumn("Before", row => endsOf(row)[0]),
+        numberColumn("After", row => endsOf(row)[1])];
 }
 
 function fillApplications(table, {scope, measure, at, pick}) {
@@ -62,7 +66,8 @@ function fillShaders(table, {scope, measure, at, pick}) {
         const totals = scope.span.totals(measure, page.map(row => [row]));
         points = new Map(page.map((row, index) => [row, totals[index].points]));
     };
-    const changes = changeColumns(measure, row => [before[row], after[row]], row => points.get(row));
+    const changes =
+        changeColumns(measure, row => [before[row], after[row]], row => points.get(row));
     const ifMeasured = column => ({
         ...column, key: column.key && (row => Number.isNaN(after[row]) ? -1 : column.key(row)),
         draw: (cell, row) => column.key && Number.isNaN(after[row]) || column.draw(cell, row)});
@@ -81,12 +86,12 @@ function fillShaders(table, {scope, measure, at, pick}) {
          }}], 1);
     const listed = row => isBroken(row)
         || !Number.isNaN(after[row]) && (at === undefined || before[row] !== after[row]);
-    table.setRows(scope.listed.filter(listed), at === undefined ? "None was measured." : "None changed.");
+    table.setRows(scope.listed.filter(listed),
+                  at === undefined ? "None was measured." : "None changed.");
 }
 
 function fillRuns(table, {scope, measure, totals, at: chosen, pick}) {
     const {total, step, count} = totals;
-    const text = (title, words) => ({title, text: true, draw: (cell, at) => cell.append(words(at))});
     const name = linkColumn("Run", at => scope.runs[at].name, scope.runs[chosen]?.name,
                             run => pick({run}));
     const fraction = at => at ? relative(total[at - 1], total[at]) : 0;
@@ -101,8 +106,8 @@ function fillRuns(table, {scope, measure, totals, at: chosen, pick}) {
         {title: measure.name, key: at => total[at],
          draw: (cell, at) => cell.append(count[at] ? exact(total[at]) : "")},
         numberColumn("Measured", at => count[at]),
-        text("Commit", at => scope.runs[at].commit),
-        text("Remarks", at => [scope.runs[at].subject, ...runRemarks(scope, at)]
+        textColumn("Commit", at => scope.runs[at].commit),
+        textColumn("Remarks", at => [scope.runs[at].subject, ...runRemarks(scope, at)]
             .filter(Boolean).join("; "))], 1);
     table.setRows(Array.from(scope.runs.keys()));
 }

@@ -56,8 +56,9 @@ class LineChart {
         onResize(parent, () => this.series && this.draw(this.series));
     }
 
-    // `series` has a `name`, `values`, `labels`, and `describe(at)`. It may also have, for each
-    // run, whether it is `partial`, has a new `setup` or a `fault`, and the share it `covers`.
+    // `series` has a `name`, `values`, `labels`, and a `caption` that gives way to `describe(at)`.
+    // It may also have, for each run, whether it is `partial`, has a new `setup` or a `fault`, and
+    // the share that it `covers`.
     draw(series) {
         this.series = series;
         const {svg, height} = this, {values} = series, labels = shortLabels(series.labels);
@@ -128,8 +129,8 @@ class LineChart {
     point(at) {
         this.place(this.hover, at);
         const told = at ?? this.chosen;
-        this.caption.textContent = told === undefined
-            ? "Point at a run, or use the arrow keys." : this.series.describe(told);
+        this.caption.textContent = told === undefined ? this.series.caption
+            : this.series.describe(told);
     }
 
     choose(at) {

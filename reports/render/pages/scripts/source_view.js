@@ -2,7 +2,7 @@
 // pointed at, or reached by the arrow keys, has its instructions shown.
 
 const CONTEXT_LINES = 2;
-const COSTS = ["instructions", "cycles"];
+const COSTS = ["inst", "cycles"];
 let sourceViewCount = 0;
 
 // Scrolls one pane, and never the page.
@@ -66,7 +66,7 @@ class Listing {
         const facts = cost ? [counted(cost[0], "instruction"), counted(cost[1], "cycle"),
                               `${counted(cost[2], "register")} live`] : [];
         if (called)
-            facts.push(`${cost ? exact(called) + " more" : counted(called, "instruction")} in what it calls`);
+            facts.push(`${counted(called, "instruction")} in what it calls`);
         this.heading.replaceChildren();
         append(this.heading, "strong", this.title);
         this.heading.append(" " + (facts.join(", ") || "no instructions"));
@@ -91,7 +91,8 @@ class SourceView {
             (row, from) => row === this.row || this.select(row, from)));
         // The rows that the arrow keys stop at.
         this.stops = Array.from(this.rows.keys()).filter(
-            row => this.rows[row].edit || this.listings.some(listing => listing.byRow.has(row)));
+            row => this.rows[row].edit || this.shortcuts.includes(row)
+                || this.listings.some(listing => listing.byRow.has(row)));
         this.row = this.shortcuts[0] ?? this.stops[0];
         this.drawSource();
     }
@@ -108,8 +109,9 @@ class SourceView {
         append(controls, "span", this.changed.length ? "Changed most:" : "Costliest:");
         for (const row of this.shortcuts) {
             const {number, edit} = this.rows[row];
-            const name = number ? `${this.fileOf(row).split("/").at(-1)}:${number}` : "the driver's";
-            appendButton(controls, name + (edit ? ` (${edit})` : ""), () => this.select(row), "shortcut");
+            const file = this.fileOf(row).split("/").at(-1);
+            const name = (number ? `${file}:${number}` : "driver") + (edit ? ` (${edit})` : "");
+            appendButton(controls, name, () => this.select(row), "shortcut");
         }
     }
 
@@ -117,11 +119,11 @@ class SourceView {
         const values = this.sides.map(side => row[side]?.[index] ?? 0);
         const [was, now] = [values[0], values.at(-1)];
         const text = !row.before && !row.after ? "" : was === now ? exact(now) : fromTo(was, now);
-        append(element, "span", text, was === now ? "cost" : `cost ${effectOf("lower", now - was)}`);
+        append(element, "span", text, was === now ? "" : effectOf("lower", now - was));
     }
 
     drawRow(index) {
-        const row = this.rows[index], element = append(this.lines, "div", "", `line ${row.edit ?? ""}`);
+        const row = this.rows[index], element = append(this.lines, "div", "", "line");
         Object.assign(element, {id: `${this.id}-${index}`, role: "option"});
         COSTS.forEach((_, cost) => this.drawCost(element, row, cost));
         append(element, "span", row.number || "", "faint");

@@ -12,7 +12,7 @@ const STATUS_WORDS = {
     [STATUS.LEFT_OUT]: "left out by --only-changed",
     [STATUS.OTHER_SHARD]: "in another shard",
     [STATUS.NOT_REACHED]: "not reached",
-    [STATUS.OTHER_FOLDER]: "outside the run's folder",
+    [STATUS.NOT_ASKED]: "outside the run's paths",
     [STATUS.UNREAD]: "on a line that could not be read",
 };
 

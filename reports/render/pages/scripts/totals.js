@@ -1,21 +1,21 @@
 // Totals that move only when a shader's own value does.
 //
-// A shader counts in every run of a span if any of them measured it. Where a run did not, the shader
-// keeps its last value; before its first, it has that one. So a shader that comes, goes, fails or is
-// left out moves no total, and each step is the sum of the changes that a run found.
+// A shader counts in every run of a span if any of them measured it. Where a run did not, the
+// shader keeps its last value; before its first, it has that one. So a shader that comes, goes,
+// fails or is left out moves no total, and each step is the sum of the changes that a run found.
 
 const runningSum = (steps, sum) => steps.map(step => withoutNoise(sum += step));
 
 class Span {
-    // `earlier` and `runs` are indexes of the timeline's runs. The earlier ones only give the values
-    // that shaders have when the span begins.
+    // `earlier` and `runs` are indexes of the timeline's runs. The earlier ones only give the
+    // values that shaders have when the span begins.
     constructor(timeline, earlier, runs) {
         Object.assign(this, {timeline, earlier, runs});
     }
 
-    // Calls visit(at, row, now, previous, was) where a row differs from the run before, and for every
-    // value of the first run. `at` is a place in `runs`. `now` and `previous` are what the two runs
-    // measured, and `was` is the last value that any did; each is NaN if there is none.
+    // Calls visit(at, row, now, previous, was) where a row differs from the run before, and for
+    // every value of the first run. `at` is a place in `runs`. `now` and `previous` are what the
+    // two runs measured, and `was` is the last value that any did; each is NaN if there is none.
     walk(measure, rows, visit) {
         const {names, statuses, statusChanges} = this.timeline;
         const values = new Float64Array(names.length).fill(NaN);
@@ -36,7 +36,8 @@ class Span {
             }
             for (const list of touched) {
                 for (let each = 0; each < list.length; each++) {
-                    const row = list[each], now = status[row] === STATUS.MEASURED ? values[row] : NaN;
+                    const row = list[each];
+                    const now = status[row] === STATUS.MEASURED ? values[row] : NaN;
                     if (!wanted[row] || Object.is(now, shown[row]))
                         continue;
                     if (at >= 0)
