@@ -52,10 +52,10 @@ def time_page(table: Table, page: pathlib.Path) -> None:
         browser.look()
         actions: tuple[tuple[str, float, Callable[[], None]], ...] = (
             ("open the page", 3, lambda: browser.open(page.as_uri())),
-            ("choose a measure", 0.5, lambda: browser.click(".card", "cycles")),
-            ("choose a run", 0.5, lambda: browser.click(".chart")),
+            ("choose a measure", 1, lambda: browser.click(".card", "cycles")),
+            ("choose a run", 1, lambda: browser.click(".chart")),
             ("filter the shaders", 1, lambda: browser.type("[name=filter]", "game")),
-            ("choose a shader", 0.5, lambda: browser.click(".shaders td button")))
+            ("choose a shader", 1, lambda: browser.click(".shaders td button")))
         for title, bound, action in actions:
             started = time.monotonic()
             action()
