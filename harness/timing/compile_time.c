@@ -26,6 +26,13 @@ static void describe_side(FILE *file, const struct run_plan *plan, uint32_t gpu)
     /* Neither is timed, and either would take up most of the limit. With `--no-cache`, the sides
      * get an empty cache of their own. */
     settings->check = settings->no_cache = false;
+    if (settings->driver) {
+        /* A driver prints its listings while it compiles. Of two options, the last counts. */
+        string_list options = {0};
+        strings_extend(arena, &options, settings->options);
+        ADD_STRINGS(arena, &options, "assembly=0");
+        settings->options = options;
+    }
     struct process_command command =
         settings->command ? compiler_log_command(plan->context->runtime, &compiler)
                           : compiler_worker_command(plan->context->runtime, &compiler);

@@ -65,15 +65,13 @@ def _variance_between(means: Sequence[Pair], before: float, after: float) -> tup
 def _variance_within(blocks: Sequence[Series], means: Sequence[Pair], before: float,
                      after: float) -> tuple[float, float]:
     """From the differences between the rounds of each block, by the delta method. The degrees of
-    freedom are Satterthwaite's, by the blocks' variances or by their sizes, whichever gives fewer:
-    a large block's few rounds may agree by chance."""
-    def freedom(parts: Sequence[float]) -> float:
-        squares = sum(part ** 2 / (len(block) - 1) for part, block in zip(parts, blocks))
-        return sum(parts) ** 2 / squares if squares else math.inf
-
-    parts = [variance(other / after - one / before for one, other in block) / len(block)
-             for block in blocks]
-    return sum(parts), min(freedom(parts), freedom([sum(mean) ** 2 for mean in means]))
+    freedom are Satterthwaite's, with noise taken as proportional to a block's time. Its measured
+    variance would not do: a large block's few rounds may agree by chance."""
+    spread = sum(variance(other / after - one / before for one, other in block) / len(block)
+                 for block in blocks)
+    weights = [sum(mean) ** 2 / len(block) for mean, block in zip(means, blocks)]
+    return spread, sum(weights) ** 2 / sum(weight ** 2 / (len(block) - 1)
+                                           for weight, block in zip(weights, blocks))
 
 
 def estimate(name: str, blocks: Sequence[Series], error_rate: float, allowance: float,

@@ -13,6 +13,8 @@ import os
 import pathlib
 import random
 import secrets
+import shutil
+import signal
 import sqlite3
 import sys
 import tempfile
@@ -92,8 +94,7 @@ def remarks(setup: Setup, sampler: LaneSampler, total: Total, limit: float) -> l
                      "of the programs.")
     elif not total.is_settled:
         found.append(f"The limit of {limit:g} s (--time-limit) came before the interval was narrow."
-                     if sampler.elapsed() > limit / 2 else "The times vary too much for a narrower "
-                     "interval.")
+                     if total.ran_out else "The times vary too much for a narrower interval.")
     if not setup.by_pass and setup.sides[0].kind != "command":
         found.append("One of the compilers does not time its passes, so none is named, and the "
                      "times include listing the code.")
@@ -149,6 +150,12 @@ def store(connection: sqlite3.Connection, before: int, after: int, result: Compi
             (before, earlier + token, ""), (after, later + token, result.to_json())])
 
 
+def abandon(folder: str) -> None:
+    """The harness has ended, and leaves us only a moment."""
+    shutil.rmtree(folder, ignore_errors=True)
+    os._exit(1)
+
+
 def main(arguments: argparse.Namespace) -> None:
     with open(arguments.descriptor, "rb") as file:
         sides = read_sides(file.read())
@@ -160,12 +167,15 @@ def main(arguments: argparse.Namespace) -> None:
         print("warning: no program compiled in both runs, so there is nothing to time")
         return
     with tempfile.TemporaryDirectory(prefix="shaderstat-time-") as folder:
+        signal.signal(signal.SIGTERM, lambda *_: abandon(folder))
         if arguments.own_cache:
             os.environ["XDG_CACHE_HOME"] = folder
         warm_ups = write_warm_ups(pathlib.Path(folder),
                                   [sides[1].entries[entry].path for entry in shared])
-        result = time_sides(Setup(sides, warm_ups, arguments.timeout), shared, prefix,
-                            arguments.seconds, arguments.jobs)
+        # Each side has only half of a core.
+        setup = Setup(sides, warm_ups, 2 * arguments.timeout,
+                      may_overlap=sides[0].kind != "command" or arguments.jobs > 1)
+        result = time_sides(setup, shared, prefix, arguments.seconds, arguments.jobs)
     with closing(Database(arguments.database)) as database:
         store(database.connection, sides[0].run, sides[1].run, result)
 

@@ -28,7 +28,7 @@ LEAST_ROUNDS = 4  # These are made however long they take.
 TOTAL_SHARE = 0.7  # Of the time limit. The rest is for naming shaders.
 # It can tell once the interval lies within the first of these, or reaches no further than the
 # second either way. For a claim, the third is near enough, or a quarter of the change.
-NEGLIGIBLE, FINEST_MARGIN, CLAIM_MARGIN = 0.025, 0.015, 0.02
+NEGLIGIBLE, FINEST_MARGIN, CLAIM_MARGIN = 0.03, 0.015, 0.02
 
 # How many suspects are kept, and how many rounds they then get.
 SCREENINGS = (240, 2), (60, 3)
@@ -58,8 +58,9 @@ class Sampler(Protocol):
 class Total:
     estimate: Estimate
     blocks: list[list[Round]]  # Only those that have any.
-    is_sample: bool
+    is_sample: bool  # The time ran out before each block had a round.
     is_settled: bool
+    ran_out: bool
 
 
 def series_by_unit(rounds: Iterable[Round | None]) -> dict[Unit, list[Pair]]:
@@ -102,7 +103,7 @@ def measure_total(sampler: Sampler, blocks: Sequence[Sequence[Unit]], limit: flo
         found = estimate("", totals, ERROR_RATE / LOOKS, TOTAL_ALLOWANCE, is_sample)
         if _is_settled(found) or not all(results):
             break
-    return Total(found, list(filter(None, rounds)), is_sample, _is_settled(found))
+    return Total(found, list(filter(None, rounds)), is_sample, _is_settled(found), not all(results))
 
 
 def _largest_first(estimates: Iterable[Estimate]) -> list[Estimate]:

@@ -1,8 +1,9 @@
 """Measures rounds, one at a time on each core.
 
-A machine's speed drifts by far more than the change that is sought. So each program is compiled by
-both sides back to back, on one core, with a toss for who goes first. A process keeps its luck with
-addresses for life, so each round has two new ones, and compiles no program twice in them.
+A machine's speed drifts by far more than the change that is sought. So both sides are given each
+program at the same moment, on one core, with a toss for who is first. The kernel then has them take
+turns of a few milliseconds, however long the program takes. A process keeps its luck with addresses
+for life, so each round has two new ones, and compiles no program twice in them.
 """
 from __future__ import annotations
 
@@ -24,16 +25,19 @@ from harness.workers.client import WorkerError
 # Glslang takes longer than this, and finding its work in the cache does not.
 CACHE_MISS_SECONDS = 0.002
 
+Stopwatch = WorkerStopwatch | CommandStopwatch
+
 
 @dataclass
 class Setup:
     sides: list[Side]
     warm_ups: list[str]
     timeout: float
+    may_overlap: bool  # A command that was told to run alone may be unable to do otherwise.
     by_pass: bool = True
 
-    def start(self, stack: ExitStack) -> list[WorkerStopwatch | CommandStopwatch]:
-        stopwatches: dict[int, WorkerStopwatch | CommandStopwatch] = {}
+    def start(self, stack: ExitStack) -> list[Stopwatch]:
+        stopwatches: dict[int, Stopwatch] = {}
         for index in random.sample(range(2), 2):
             side = self.sides[index]
             stopwatches[index] = (CommandStopwatch(side, self.timeout) if side.kind == "command"
@@ -64,6 +68,17 @@ class Outcome:
         self.missed_cache |= more > 2 * less + CACHE_MISS_SECONDS
 
 
+def _read_both(stopwatches: Sequence[Stopwatch], items: Sequence[Item],
+               may_overlap: bool) -> tuple[Reading, Reading]:
+    first, second = random.sample(range(2), 2)
+    finish_first = stopwatches[first].begin(items)
+    readings = {} if may_overlap else {first: finish_first()}
+    readings[second] = stopwatches[second].begin(items)()
+    if may_overlap:
+        readings[first] = finish_first()
+    return readings[0], readings[1]
+
+
 def measure_round(setup: Setup, units: dict[Unit, list[Item]],
                   seconds: float = math.inf) -> Outcome:
     """Passes over the units that are left after `seconds`."""
@@ -74,9 +89,7 @@ def measure_round(setup: Setup, units: dict[Unit, list[Item]],
             try:
                 while waiting:
                     unit = waiting.pop()
-                    readings = {side: stopwatches[side].read(units[unit])
-                                for side in random.sample(range(2), 2)}
-                    outcome.add(unit, readings[0], readings[1])
+                    outcome.add(unit, *_read_both(stopwatches, units[unit], setup.may_overlap))
                     if time.monotonic() - started > seconds and outcome.names:
                         waiting.clear()
             except WorkerError as error:
@@ -101,8 +114,11 @@ class _Lane:
         if time.monotonic() > deadline:
             return None
         units = {unit: [cls.items[number] for number in unit] for unit in block}
-        outcome = measure_round(cls.setup, units)
-        return measure_round(cls.setup, units) if is_first and outcome.missed_cache else outcome
+        try:
+            outcome = measure_round(cls.setup, units)
+            return measure_round(cls.setup, units) if is_first and outcome.missed_cache else outcome
+        except WorkerError as error:
+            raise WorkerError(str(error)) from None  # Its subclasses do not survive pickling.
 
 
 class LaneSampler:

@@ -3,11 +3,12 @@ from __future__ import annotations
 
 import os
 import pathlib
-import resource
+import signal
 import struct
 import subprocess
+import threading
 from dataclasses import dataclass, field
-from typing import Sequence
+from typing import Callable, Iterable, Sequence
 
 from harness.timing.job import Programs, Side
 from harness.workers.client import Client, WorkerError
@@ -97,13 +98,20 @@ class WorkerStopwatch:
         replies = dict(self.client.compile(entry.path, entry.settings, self.timeout, range(0)))
         return int.from_bytes(replies.get(b"n", b""), "little")
 
-    def read(self, items: Sequence[Item]) -> Reading:
+    def begin(self, items: Sequence[Item]) -> Callable[[], Reading]:
+        """Returns the function that waits for the result."""
         item, = items
-        entry, reading, aside = self.side.entries[item.entry], Reading(), 0.0
+        entry = self.side.entries[item.entry]
         wanted = None if item.index is None else range(item.index, item.index + 1)
         timeout = self.timeout * len(wanted or item.programs.compiled)
-        started, counts = self.client.cpu_seconds(), False
-        for tag, payload in self.client.compile(entry.path, entry.settings, timeout, wanted):
+        started = self.client.cpu_seconds()
+        replies = self.client.compile(entry.path, entry.settings, timeout, wanted)
+        return lambda: self._finish(item, replies, started)
+
+    def _finish(self, item: Item, replies: Iterable[tuple[bytes, bytes]],
+                started: float) -> Reading:
+        reading, aside, counts = Reading(), 0.0, False
+        for tag, payload in replies:
             if tag == b"t" and counts:
                 name = payload[_SECONDS.size:-1].decode()
                 reading.passes[name] = (reading.passes.get(name, 0)
@@ -130,29 +138,41 @@ class CommandStopwatch:
 
     def __init__(self, side: Side, timeout: float) -> None:
         self.side, self.timeout = side, timeout
-        # The second spelling is that of Mesa before 21.0.
+        # Older versions of Mesa have the second spelling.
         self.environment = {**os.environ, "MESA_SHADER_CACHE_DISABLE": "true",
                             "MESA_GLSL_CACHE_DISABLE": "true", **side.environment}
+        self._process: subprocess.Popen[bytes] | None = None
 
     def close(self) -> None:
-        pass
+        if self._process:
+            self._process.kill()
+            self._process.wait()
 
     def warm_up(self, paths: Sequence[str]) -> None:
-        pass
+        """Each batch has a new process, so there is nothing to warm."""
 
-    def read(self, items: Sequence[Item]) -> Reading:
+    def begin(self, items: Sequence[Item]) -> Callable[[], Reading]:
         """The items have the same settings."""
         entries = [self.side.entries[item.entry] for item in items]
-        started = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-        try:
-            status = subprocess.call(
-                [*self.side.words, *entries[0].settings, *(entry.path for entry in entries)],
-                env=self.environment, cwd=self.side.folder, timeout=self.timeout * len(items),
-                stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        except subprocess.TimeoutExpired:
-            raise WorkerError("the compiler gave no result in time") from None
-        if status and all(item.programs.compiled == {""} for item in items):
-            raise WorkerError(f"the compiler exited with status {status}")
+        process = self._process = subprocess.Popen(
+            [*self.side.words, *entries[0].settings, *(entry.path for entry in entries)],
+            env=self.environment, cwd=self.side.folder,
+            stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        return lambda: self._finish(items, process)
+
+    def _finish(self, items: Sequence[Item], process: subprocess.Popen[bytes]) -> Reading:
+        # `Popen.wait` would poll to keep a time limit, and does not give the CPU time.
+        alarm = threading.Timer(min(self.timeout * len(items), threading.TIMEOUT_MAX), os.kill,
+                                (process.pid, signal.SIGKILL))
+        alarm.start()
+        _, status, usage = os.wait4(process.pid, 0)
+        alarm.cancel()
+        process.returncode = os.waitstatus_to_exitcode(status)
+        if process.returncode < 0:
+            raise WorkerError("the compiler crashed, or gave no result in time")
+        # It may have refused some programs of an archive, as it did in the run.
+        if process.returncode and all(item.programs.compiled == {""} for item in items):
+            raise WorkerError(f"the compiler exited with status {process.returncode}")
         return Reading([item.entry + suffix for item in items
                         for suffix in sorted(item.programs.compiled)],
-                       sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - started)
+                       usage.ru_utime + usage.ru_stime)
