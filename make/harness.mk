@@ -1,6 +1,6 @@
 HARNESS_LIBRARIES := -lsqlite3 -lisal -lxxhash -lm -lpthread
 # The harness starts compilers and never links one: of compiler/ it has only these.
-INPUT_SHARES := $(addprefix compiler/input/,settings.c stage_kind.c glsl/token.c)
+INPUT_SHARES := $(addprefix compiler/input/,settings.c permutations.c stage_kind.c glsl/token.c)
 HARNESS_SHARES := compiler/support/arena.c $(INPUT_SHARES)
 
 all: $(BUILD)/shaderstat

@@ -41,7 +41,8 @@ class Unpaired:
 
 
 def gpu_option(run: Run) -> str | None:
-    found = [line.rpartition("gpu=")[2] for line in run.options.splitlines() if "gpu=" in line]
+    found = [line.rpartition("gpu=")[2] for line in run.options.splitlines()
+             if line.startswith(("--option gpu=", "gpu="))]
     return found[-1] if found else None
 
 
@@ -54,14 +55,15 @@ def gpu_names(listed: str, run: Run) -> set[str]:
 
 def file_for(path: pathlib.Path, gpu: str) -> pathlib.Path:
     """after.log becomes after@tgl.log, as `run --log` names it."""
-    return path.with_name(f"{path.stem}@{gpu}{path.suffix}") if gpu else path
+    return path.with_name(f"{path.stem}@{gpu.replace(':', '-')}{path.suffix}") if gpu else path
 
 
 def files_by_gpu(name: str) -> dict[str, str]:
     stem, suffix = os.path.splitext(name)
     paths = sorted(glob.glob(f"{glob.escape(stem)}@?*{glob.escape(suffix)}"))
     found = {path[len(stem) + 1:len(path) - len(suffix)]: path for path in paths}
-    return {gpu: path for gpu, path in found.items() if gpu.isalnum() and os.path.isfile(path)}
+    return {gpu.replace("-", ":"): path for gpu, path in found.items()
+            if gpu.removeprefix("mesa-").isalnum() and os.path.isfile(path)}
 
 
 def _by_gpu(group: Group, other: Group) -> dict[str, Run]:
@@ -70,15 +72,24 @@ def _by_gpu(group: Group, other: Group) -> dict[str, Run]:
         return group.runs
     ours = run.corpus and run.compiler.startswith(("genc", "Mesa"))
     if gpu := gpu_option(run) or (DEFAULT_GPU if ours else None):
-        return {gpu: run}
+        listed = f"mesa:{gpu}"
+        return {listed if listed in other.runs and run.compiler.startswith("Mesa") else gpu: run}
     raise ReportError(f"'{group.name}' does not say which GPU it is for; compare it with one of: "
                       + ", ".join(each.name for each in other.runs.values()))
+
+
+def _identity(listed: str, run: Run) -> str:
+    return f"mesa:{listed.removeprefix('mesa:')}" if run.compiler.startswith("Mesa") else listed
 
 
 def pair_groups(before: Group, after: Group, title: str) -> tuple[list[Pair], list[Unpaired]]:
     if "" in before.runs and "" in after.runs:
         return [Pair(before.runs[""], after.runs[""], title)], []
     earlier, later = _by_gpu(before, after), _by_gpu(after, before)
+    # `--driver mesa` with navi21 makes the same run as mesa:navi21.
+    spellings = {_identity(gpu, run): gpu for gpu, run in later.items()}
+    earlier = {gpu if gpu in later else spellings.get(_identity(gpu, run), gpu): run
+               for gpu, run in earlier.items()}
     pairs = [Pair(earlier[gpu], run, title, gpu) for gpu, run in later.items() if gpu in earlier]
     if not pairs:
         raise ReportError(f"'{before.name}' ({', '.join(earlier)}) and '{after.name}' "

@@ -6,14 +6,21 @@ import os
 import sqlite3
 from dataclasses import dataclass
 
-OPTIONS_WITH_PATHS = ("-I", "--link")
+OPTIONS_WITH_PATHS = ("-I", "--link=")
 
 
 @dataclass(frozen=True)
 class ProgramInput:
     path: str  # Absolute, like the paths among the words.
-    words: list[str]  # genc's options: ["-D", "SHADOWS=1", "-I", "/game/include"].
+    words: list[str]  # genc's options: ["-DSHADOWS=1", "-I/game/include"].
     suffix: str  # Which of the file's programs it is, such as ":00c4e1a97b3d5f20"; or "".
+
+
+def _absolute(corpus: str, word: str) -> str:
+    for option in OPTIONS_WITH_PATHS:
+        if word.startswith(option):
+            return option + os.path.normpath(os.path.join(corpus, word[len(option):]))
+    return word
 
 
 def program_input(connection: sqlite3.Connection, run_id: int, program: str) -> ProgramInput:
@@ -27,9 +34,7 @@ def program_input(connection: sqlite3.Connection, run_id: int, program: str) -> 
                 "SELECT value FROM run_properties WHERE run = ? AND key = 'settings ' || ?",
                 (run_id, name)):
             stored = json.loads(value)
-            words = [os.path.normpath(os.path.join(corpus, word))
-                     if option in OPTIONS_WITH_PATHS else word
-                     for option, word in zip(["", *stored["words"]], stored["words"])]
+            words = [_absolute(corpus, word) for word in stored["words"]]
             return ProgramInput(os.path.join(corpus, stored["file"]), words, program[len(name):])
     # A file may have a colon in its own name.
     name = next((each for each in names if os.path.lexists(os.path.join(corpus, each))), names[-1])

@@ -64,7 +64,7 @@ CROSSINGS = {
     # The checker gives its verdicts in the form that a worker reports them.
     "compiler/check/differential/check.h": ("harness/workers/worker.h",),
     "compiler/genc/": ("harness/workers/worker.h",),
-    "harness/": ("compiler/support/",),
+    "harness/": ("compiler/support/", "compiler/input/settings.h", "compiler/input/permutations.h"),
     "harness/corpus/": ("compiler/input/",),
     "harness/workers/mesa/": ("compiler/input/",),
 }

@@ -26,7 +26,8 @@ static const char usage[] =
     "  --rule RULE          compile with this rule too\n"
     "  --option NAME=VALUE  see below\n"
     "  --no-cache           run glslang on everything\n"
-    "  --time               print the time of each step and pass on standard error\n"
+    "  --time               print the time of each step and pass on standard error\n";
+static const char more_usage[] =
     "\n"
     "  --test FILE...       run each file's [test] section on the simulator\n"
     "  --prove [RULE]       prove this rule, or all of ours\n"
@@ -59,6 +60,8 @@ static const char *const other_dumps[] = {"translate", "input", "all", "final", 
 static _Noreturn void print_help(void)
 {
     puts(usage);
+    input_variation_print_help();
+    puts(more_usage);
     printf("  %-19s  the GPU to compile for (%s)\n", "gpu", intel_devices[0].name);
     for (unsigned at = 0; at < intel_device_count; at++)
         printf("  %-19s    %s: %s\n", "", intel_devices[at].name, intel_devices[at].full_name);
@@ -167,8 +170,15 @@ static void check_operands(struct genc_session *session)
         if (access(session->operands[at], F_OK) != 0)
             refuse(arena, "%s: %s", session->operands[at], strerror(errno));
     }
+    const struct input_variation *variation = &session->variation;
+    if (session->task != TASK_COMPILE &&
+        (variation->axes.count || input_settings_words(arena, &variation->settings).count))
+        refuse(arena, "-D, -I, --vary and the like are for compiling files, not for another task");
+    input_settings_check_paths(arena, &variation->settings);
     if (!session->binary_folder)
         return;
+    if (variation->axes.count)
+        refuse(arena, "--binary takes one program, so give -D in place of --vary");
     if (session->task != TASK_COMPILE)
         refuse(arena, "--binary cannot be combined with another task");
     if (session->operand_count != 1)
@@ -180,6 +190,7 @@ static void check_operands(struct genc_session *session)
 void genc_read_arguments(struct genc_session *session, int count, char **arguments)
 {
     static const struct option known[] = {
+        INPUT_VARIATION_GETOPT_ROWS,
         {"binary", required_argument, NULL, 'b'},
         {"check", no_argument, NULL, 'c'},
         {"dump", required_argument, NULL, 'd'},
@@ -191,7 +202,7 @@ void genc_read_arguments(struct genc_session *session, int count, char **argumen
         {"test", no_argument, NULL, 't'},
         {"prove", no_argument, NULL, 'p'},
         {"estimate", no_argument, NULL, 'e'},
-        {"disassemble", no_argument, NULL, 'D'},
+        {"disassemble", no_argument, NULL, 'a'},
         {"list", no_argument, NULL, 'l'},
         {"worker", no_argument, NULL, 'w'},
         {"help", no_argument, NULL, 'h'},
@@ -206,7 +217,9 @@ void genc_read_arguments(struct genc_session *session, int count, char **argumen
     require(session, rule_table_add_built_in(arena, &session->rule_table));
     bool cached = true;
     opterr = 0;
-    for (int letter; (letter = getopt_long(count, arguments, ":h", known, NULL)) != -1;) {
+    for (int letter; (letter = getopt_long(count, arguments, ":hD:I:", known, NULL)) != -1;) {
+        if (input_variation_take(arena, &session->variation, letter, optarg))
+            continue;
         const char *written = arguments[optind - 1];
         switch (letter) {
         case 'b': session->binary_folder = optarg; break;
@@ -220,7 +233,7 @@ void genc_read_arguments(struct genc_session *session, int count, char **argumen
         case 't': set_task(session, TASK_TEST, written); break;
         case 'p': set_task(session, TASK_PROVE, written); break;
         case 'e': set_task(session, TASK_ESTIMATE, written); break;
-        case 'D': set_task(session, TASK_DISASSEMBLE, written); break;
+        case 'a': set_task(session, TASK_DISASSEMBLE, written); break;
         case 'w': set_task(session, TASK_SERVE, written); break;
         case 'l': print_names(&session->rule_table);
         case 'h': print_help();

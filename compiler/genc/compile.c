@@ -19,6 +19,7 @@ struct job {
     struct genc_session *session;
     struct arena *arena;
     const char *path, *suffix;
+    const struct input_settings *settings;
     const struct input_file *file; /* NULL if it is IR. */
     const struct ir_file *ir_file;
     uint32_t index, program_count;
@@ -196,7 +197,7 @@ static void open_file(void *argument)
     if (ir_file_has_suffix(job->path))
         job->ir_file = ir_file_open(job->arena, job->path);
     else
-        job->file = input_open(job->arena, job->path);
+        job->file = input_open_with(job->arena, job->path, job->settings);
     job->program_count = job->file ? job->file->program_count : job->ir_file->program_count;
 }
 
@@ -219,10 +220,12 @@ static void run_job(struct job *job, struct result_sink *sink)
     stopwatch_lap(job->session->options.stopwatch, STEP_REPORT);
 }
 
-void genc_compile_file(void *context, const char *path, struct result_sink *sink)
+void genc_compile_file(void *context, const char *path, const struct input_settings *settings,
+                       struct result_sink *sink)
 {
     struct genc_session *session = context;
-    struct job job = {.session = session, .arena = &session->scratch, .path = path};
+    struct job job = {
+        .session = session, .arena = &session->scratch, .path = path, .settings = settings};
     const char *refusal = arena_attempt(job.arena, open_file, &job);
     if (refusal && sink_begin(sink, ""))
         sink_finish(sink, &(struct program_result){.refusal = refusal});

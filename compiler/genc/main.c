@@ -39,7 +39,8 @@ static int compile_files(struct genc_session *session)
     lap_clock_lap(&session->stopwatch.clock);
     int status = session->task == TASK_SERVE
                      ? worker_serve(&compiler)
-                     : worker_print(&compiler, session->operands, session->operand_count);
+                     : worker_print(&compiler, &session->variation, session->operands,
+                                    session->operand_count);
     if (session->options.stopwatch && session->task != TASK_SERVE)
         genc_print_times(session);
     if (session->task == TASK_COMPILE && !session->compiled_any) {

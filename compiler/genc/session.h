@@ -4,6 +4,7 @@
 
 #include "harness/workers/worker.h"
 #include "input/input.h"
+#include "input/permutations.h"
 #include "passes/passes.h"
 #include "rules/matcher.h"
 #include "support/stopwatch.h"
@@ -17,6 +18,7 @@ struct genc_session {
     int operand_count;
     struct options options;
     struct input_options input;
+    struct input_variation variation;
     struct rule_table rule_table;
     struct pass_optimiser optimiser;
     const char *binary_folder;
@@ -30,6 +32,7 @@ struct genc_session {
 void genc_read_arguments(struct genc_session *session, int count, char **arguments);
 
 /* A `worker_compiler`'s function; `context` is the session. */
-void genc_compile_file(void *context, const char *path, struct result_sink *sink);
+void genc_compile_file(void *context, const char *path, const struct input_settings *settings,
+                       struct result_sink *sink);
 
 #endif

@@ -115,12 +115,13 @@ void input_settings_set(struct arena *arena, struct input_settings *settings, co
         add_path(arena, &settings->links, option, value);
     } else if (!strcmp(option, "--api")) {
         settings->api = api_named(arena, value);
-    } else if (!strcmp(option, "--stage")) {
+    } else if (!strcmp(option, "--shader-stage")) {
         settings->stage = input_stage_named(value, strlen(value));
         if (!settings->stage)
-            refuse(arena,
-                   "--stage %s: expected a stage, such as vert, tesc, tese, geom, frag or comp",
-                   value);
+            refuse(
+                arena,
+                "--shader-stage %s: expected a stage, such as vert, tesc, tese, geom, frag or comp",
+                value);
     } else {
         refuse(arena, "%s is no setting of an input", option);
     }
@@ -153,7 +154,7 @@ struct input_words input_settings_words(struct arena *arena, const struct input_
             arena_format(arena, "--constant=%u=%s", settings->constants.items[i].id,
                          settings->constants.items[i].value);
     if (settings->stage)
-        *APPEND(arena, words) = arena_format(arena, "--stage=%s", settings->stage->name);
+        *APPEND(arena, words) = arena_format(arena, "--shader-stage=%s", settings->stage->name);
     if (settings->api)
         *APPEND(arena, words) = arena_format(arena, "--api=%s", api_names[settings->api]);
     for (uint32_t i = 0; i < settings->links.count; i++)

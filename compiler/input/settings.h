@@ -29,18 +29,18 @@ struct input_settings {
     LIST(struct input_macro) macros;       /* -D, in order of name. */
     struct input_words include_folders;    /* -I, in the order of the search. */
     LIST(struct input_constant) constants; /* --constant, in order of id. */
-    const struct input_stage_kind *stage;  /* --stage, for GLSL that names none; or NULL. */
+    const struct input_stage_kind *stage;  /* --shader-stage, for GLSL that names none; or NULL. */
     enum input_api api;                    /* --api, for GLSL files. */
     struct input_words links;              /* --link: GLSL files with the program's other stages. */
 };
 
 /* Each option, the name of its value, and its meaning. */
-#define INPUT_SETTINGS_OPTIONS(X)                                               \
-    X("-D", "NAME[=VALUE]", "define a macro in GLSL")                           \
-    X("-I", "DIR", "look for includes here too")                                \
-    X("--constant", "ID=VALUE", "set a specialisation constant")                \
-    X("--stage", "STAGE", "the stage of GLSL that names none: vert, frag, ...") \
-    X("--api", "API", "compile GLSL files for `opengl` or `vulkan`")            \
+#define INPUT_SETTINGS_OPTIONS(X)                                                      \
+    X("-D", "NAME[=VALUE]", "define a macro in GLSL")                                  \
+    X("-I", "DIR", "look for includes here too")                                       \
+    X("--constant", "ID=VALUE", "set a specialisation constant")                       \
+    X("--shader-stage", "STAGE", "the stage of GLSL that names none: vert, frag, ...") \
+    X("--api", "API", "compile GLSL files for `opengl` or `vulkan`")                   \
     X("--link", "FILE", "link with the stages in this GLSL file")
 
 /* Applies one of those options, and copies what it keeps. A later value of a macro, a constant,
@@ -49,7 +49,7 @@ void input_settings_set(struct arena *arena, struct input_settings *settings, co
                         const char *value);
 
 /* Applies words that end in NULL. A value is joined to its option, as in `-DA=1` and
- * `--stage=frag`, or is the next word. Any other word is refused. */
+ * `--shader-stage=frag`, or is the next word. Any other word is refused. */
 void input_settings_parse(struct arena *arena, struct input_settings *settings,
                           const char *const *words);
 

@@ -21,6 +21,7 @@ enum option_kind {
     KIND_COUNT,
     KIND_SECONDS,
     KIND_SHARD,
+    KIND_INPUT,  /* How shaders are read: compiler/input/ parses it. */
     KIND_REPORT, /* Passed on to `compare`. */
 };
 
@@ -57,10 +58,23 @@ static const struct option_row {
     {"shard", 0, "K/N", KIND_SHARD, AT(run.shard), FOR_RUN, "compile the K-th of N parts, from 1"},
     {"only-changed", 0, "BEFORE AFTER", KIND_PAIR, AT(run.only_changed), FOR_RUN,
      "compile just what differs between two runs"},
+    {"project", 0, "FILE", KIND_TEXT, AT(run.request.project), FOR_COMPILING,
+     "the project file (default: the nearest shaderstat.toml)"},
+    {"no-project", 0, NULL, KIND_FLAG, AT(run.request.no_project), FOR_COMPILING,
+     "use no project file"},
+    {"define", 'D', "NAME[=VALUE]", KIND_INPUT, 0, FOR_COMPILING, "define a macro in GLSL"},
+    {"include", 'I', "DIR", KIND_INPUT, 0, FOR_COMPILING, "look for includes here too"},
+    {"constant", 0, "ID=VALUE", KIND_INPUT, 0, FOR_COMPILING, "set a specialisation constant"},
+    {"vary", 0, "NAME=A,B,C", KIND_INPUT, 0, FOR_COMPILING,
+     "compile each program with each value of a macro"},
+    {"shader-stage", 0, "STAGE", KIND_INPUT, 0, FOR_COMPILING,
+     "the stage of GLSL that names none: vert, frag, ..."},
+    {"api", 0, "API", KIND_INPUT, 0, FOR_COMPILING, "compile GLSL files for opengl or vulkan"},
+    {"link", 0, "FILE", KIND_INPUT, 0, FOR_COMPILING, "link with the stages in this GLSL file"},
     {"no-cache", 0, NULL, KIND_FLAG, AT(run.settings.no_cache), FOR_COMPILING,
      "run glslang on everything"},
     {"option", 0, "NAME=VALUE", KIND_ASSIGNMENT, AT(run.settings.options), FOR_COMPILING,
-     "a compiler option, such as registers=32 or gpu=navi21,tgl"},
+     "a compiler option, such as registers=32 or gpu=kbl,mesa:navi21"},
     {"option", 0, "NAME=VALUE", KIND_ASSIGNMENT, AT(run.settings.options), FOR_GPUS,
      "build=DIR for another Mesa; gpu=LIST for just these"},
     {"env", 0, "NAME=VALUE", KIND_ASSIGNMENT, AT(run.settings.environment), FOR_COMPILING,
@@ -148,6 +162,12 @@ static void store(struct arena *arena, struct options *options, const struct opt
         if (!options->run.shard.count || options->run.shard.index > options->run.shard.count)
             wanted = "K/N with K from 1 to N";
         break;
+    case KIND_INPUT:
+        input_variation_set(arena, &options->run.request.variation,
+                            row->letter ? arena_format(arena, "-%c", row->letter)
+                                        : arena_format(arena, "--%s", row->name),
+                            text);
+        break;
     case KIND_REPORT:
         *APPEND(arena, options->history.report_arguments) =
             arena_format(arena, "--%s%s%s", row->name, text ? "=" : "", text ? text : "");
@@ -163,7 +183,7 @@ static uint32_t core_count(void)
     return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }
 
-static void check_settings(struct arena *arena, const struct compiler_settings *settings)
+static void check_settings(struct arena *arena, struct compiler_settings *settings)
 {
     if (settings->driver && strcmp(settings->driver, "mesa") != 0)
         refuse(arena, "there is no driver '%s': use --driver mesa, or --compiler COMMAND",
@@ -172,10 +192,7 @@ static void check_settings(struct arena *arena, const struct compiler_settings *
         refuse(arena, "give either --driver or --compiler");
     if (settings->command && settings->options.count)
         refuse(arena, "--option cannot reach --compiler: put it in the command, or use --env");
-    if ((settings->command || settings->driver) &&
-        (settings->check || settings->skips.count || settings->rules.count))
-        refuse(arena, "--check, --skip and --rule work only with genc");
-    gpus_listed(arena, settings);
+    gpus_choose_driver(arena, settings);
 }
 
 struct options options_parse(struct arena *arena, enum options_command command,

@@ -1,5 +1,6 @@
 /* `shaderstat run`: works out the corpus and the form of run that the options ask for. */
 #include "harness/commands/commands.h"
+#include "harness/corpus/paths.h"
 #include "harness/history/experiment.h"
 #include "harness/pool/environment.h"
 #include "harness/pool/gpus.h"
@@ -117,25 +118,28 @@ static void recall_options(struct run_context *context, struct options *options,
         options->run.limits.megabytes = stored.run.limits.megabytes;
     if (!compiler_settings_arguments(arena, &options->run.settings).count)
         options->run.settings = stored.run.settings;
+    struct corpus typed = {.request = options->run.request};
+    if (!corpus_request_words(arena, &typed, CORPUS_PATHS_ABSOLUTE).count)
+        options->run.request.variation = stored.run.request.variation;
     if (!options->run.shard.count)
         options->run.shard = stored.run.shard;
     if (!options->run.only_changed.count)
         options->run.only_changed = stored.run.only_changed;
-    if (options->run.operands.count)
+    if (options->run.operands.count || options->run.request.project)
         return;
     options->run.operands = stored.run.operands;
+    options->run.request.project = stored.run.request.project;
+    options->run.request.no_project = stored.run.request.no_project;
     options->run.log = options->run.log ? path_absolute(arena, options->run.log) : stored.run.log;
     if (chdir(folder) < 0)
         refuse(arena, "the run was begun in %s: %s; give its paths again", folder, strerror(errno));
 }
 
-static run_list resume(const struct run_plan *plan, struct options *options)
+/* Call it once the GPUs are known, which a project file may name. */
+static run_list group_to_resume(const struct run_plan *plan, const struct options *options)
 {
     struct run_context *context = plan->context;
-    run_list runs = find_runs_to_resume(context, options);
-    if (!runs.count)
-        return runs;
-    recall_options(context, options, runs.items[0]);
+    run_list runs = plan->runs;
     /* NAME@GPU stands for its whole group, unless the options name just that GPU. */
     if (gpus_listed(context->arena, &options->run.settings).count)
         runs = run_group(context->database, runs.items[0]);
@@ -154,12 +158,37 @@ static struct run_naming numbered_name(const struct run_context *context)
                                NAME_IS_A_HINT};
 }
 
+static struct report prepare_report(const struct run_context *context,
+                                    const struct options *options)
+{
+    return count_experiments(options)
+               ? report_prepare(context, options->history.report_arguments)
+               : report_prepare_one_run(context, options->history.report_arguments);
+}
+
+static void find_corpus(struct run_plan *plan, struct options *options)
+{
+    struct run_context *context = plan->context;
+    if (options->run.only_changed.count) {
+        struct corpus_request request = options->run.request;
+        request.paths = options->run.operands;
+        struct only_changed_parts split = only_changed_split(context->runtime, context->database,
+                                                             options->run.only_changed, request);
+        plan->corpus = split.changed;
+        plan->left_out = split.left_out;
+        run_context_use_project(context, &plan->corpus);
+    } else {
+        plan->corpus = run_context_corpus(context, options->run.operands);
+    }
+    if (options->history.without.count || options->history.tried_rules.count ||
+        options->history.against)
+        plan->corpus.partial |= gpus_keep_genc(context->arena, &options->run.settings);
+}
+
 int command_run(struct run_context *context, struct options *options)
 {
     check_options(context, options);
-    struct report report = count_experiments(options)
-                               ? report_prepare(context, options->history.report_arguments)
-                               : report_prepare_one_run(context, options->history.report_arguments);
+    struct report report = prepare_report(context, options);
     struct run_plan plan = {.context = context};
     /* Where the database is not needed to find the corpus, a mistyped path does not create one. */
     bool reads_runs = options->resume || options->run.only_changed.count;
@@ -168,15 +197,18 @@ int command_run(struct run_context *context, struct options *options)
                                                ? DATABASE_CREATE
                                                : DATABASE_EXISTING);
     if (options->resume)
-        plan.runs = resume(&plan, options);
+        plan.runs = find_runs_to_resume(context, options);
+    if (plan.runs.count)
+        recall_options(context, options, plan.runs.items[0]);
     environment_inherit(context->arena, &context->options->settings);
-    if (options->run.only_changed.count) {
-        struct only_changed_parts split =
-            only_changed_split(context->database, options->run.only_changed, options->run.operands);
-        plan.corpus = split.changed;
-        plan.left_out = split.left_out;
-    } else {
-        plan.corpus = run_context_corpus(context, options->run.operands);
+    find_corpus(&plan, options);
+    if (plan.runs.count)
+        plan.runs = group_to_resume(&plan, options);
+    if (plan.corpus.has_budgets) {
+        ADD_STRINGS(context->arena, &options->history.report_arguments,
+                    arena_format(context->arena, "--budgets=%s",
+                                 path_shown(context->arena, plan.corpus.project)));
+        report = prepare_report(context, options);
     }
     if (!plan.corpus.files.count) {
         printf("nothing differs between %s and %s\n", options->run.only_changed.items[0],

@@ -1,15 +1,20 @@
-/* The files that a run compiles. */
+/* What a run compiles: files, each with the settings that it is read with. */
 #ifndef HARNESS_CORPUS_CORPUS_H
 #define HARNESS_CORPUS_CORPUS_H
 
+#include "harness/corpus/copy.h"
 #include "harness/system/runtime.h"
+#include "input/permutations.h"
 
+/* A file, or one permutation of it. */
 struct corpus_file {
-    const char *name;        /* Its path within the corpus: the same on every machine. */
-    const char *path;        /* As the user gave it. */
-    uint64_t size, modified; /* The time is in nanoseconds. */
-    uint64_t text_hash;      /* Of a GLSL file and all that it includes; else 0. */
-    uint32_t shard;          /* The one that has its first programs, from 1; 0 if not sharded. */
+    const char *name;      /* `file_name` and the permutation: the same on every machine. */
+    const char *file_name; /* Its path within the corpus. */
+    const char *path;      /* As the user gave it. */
+    const struct input_settings *settings; /* Never NULL. Its paths are absolute. */
+    uint64_t size, modified;               /* The time is in nanoseconds. */
+    uint64_t text_hash; /* Of its settings and what they bring in, and of GLSL itself; or 0. */
+    uint32_t shard;     /* The one that has its first programs, from 1; 0 if not sharded. */
 };
 
 /* A file or folder: its path as the user gave it, and its name within the corpus. */
@@ -17,17 +22,42 @@ struct corpus_place {
     const char *path, *name;
 };
 
+/* What the command line says of the corpus. */
+struct corpus_request {
+    string_list paths;
+    const char *project; /* With NULL, a project file is looked for, unless `no_project` is set. */
+    bool no_project;
+    struct input_variation variation;
+};
+
 struct corpus {
     const char *root;               /* The absolute path of the folder that holds all the inputs. */
     LIST(struct corpus_file) files; /* In order of name. */
-    LIST(struct corpus_place) operands; /* What the user named. */
-    string_list included;               /* The absolute paths of the files that shaders include. */
+    LIST(struct corpus_place) operands; /* What the user named. None with a project. */
+    string_list included;        /* The absolute paths of the files that shaders include or link. */
+    string_list include_folders; /* Absolute too. */
     /* NULL, or what the folders hold that is not compiled: "skipped 3 files: 2 .glsl, 1 .txt". */
     const char *skipped;
+    uint64_t found_at;             /* Before any file was read, in the unit of `modified`. */
+    struct corpus_request request; /* With absolute paths. */
+
+    const char *project; /* The absolute path of the project file, or NULL. */
+    string_list gpus;    /* The project's, */
+    const char *gpus_at; /* and their FILE:LINE. */
+    bool has_budgets;
+    bool partial; /* Some of the project's programs or GPUs are left out. */
 };
 
-/* Refuses paths that do not exist, and a corpus with no shader in it. */
-struct corpus corpus_find(struct arena *arena, string_list paths);
+/* Refuses paths that do not exist, a mistaken project file, settings that can have no effect, and a
+ * corpus with no shader in it. With no paths and no project, it is the shaders that come with us.
+ */
+struct corpus corpus_find(struct runtime *runtime, const struct corpus_request *request);
+
+/* The same corpus as it is in a copy. A file that is the same in both has the same name and hash.
+ * The copy may lack any path, and even all shaders. If it lacks the project file, the original's
+ * applies to it. */
+struct corpus corpus_find_in_copy(struct runtime *runtime, const struct corpus *original,
+                                  const struct corpus_copy *copy);
 
 /* The files whose entry in `wanted` is set, under the same names. */
 struct corpus corpus_subset(struct arena *arena, const struct corpus *corpus, const bool *wanted);
@@ -42,7 +72,7 @@ struct corpus corpus_shard(struct arena *arena, const struct corpus *corpus,
                            struct corpus_shard shard);
 
 /* What stands before every file's name in the paths as they were typed. If they do not agree on
- * that, the root. */
+ * that, the root. A project's names have nothing before them, wherever the command is run. */
 const char *corpus_typed_prefix(struct arena *arena, const struct corpus *corpus);
 
 /* NULL if there is none. */
@@ -52,10 +82,33 @@ const struct corpus_file *corpus_file_named(const struct corpus *corpus, const c
  * with a suffix. */
 int64_t corpus_file_of(const struct corpus *corpus, const char *program);
 
-/* Changes if a name does, or the contents of a file or of one that the compiler reads for it.
- * Going by time spares reading most files, but then a copy of the corpus has another hash. */
+enum corpus_paths {
+    CORPUS_PATHS_TYPED, /* From the working folder, if the file's own path is. */
+    CORPUS_PATHS_ABSOLUTE,
+    CORPUS_PATHS_FROM_ROOT, /* The same for every copy of the corpus. */
+};
+
+/* A file's settings as genc's options, one word each. */
+string_list corpus_settings_words(struct arena *arena, const struct corpus *corpus,
+                                  const struct corpus_file *file, enum corpus_paths paths);
+
+/* The command line's settings and `--vary`s, likewise. */
+string_list corpus_request_words(struct arena *arena, const struct corpus *corpus,
+                                 enum corpus_paths paths);
+
+/* Applies a word of those, whose path starts from `root`. False if it is no such word. */
+bool corpus_request_add(struct arena *arena, struct corpus_request *request, const char *root,
+                        const char *word);
+
+/* Changes if a name or a setting does, or the contents of a file or of one that the compiler reads
+ * for it. Going by time spares reading most files, but then a copy of the corpus has another hash.
+ */
 enum corpus_hash_basis { HASH_BY_CONTENTS, HASH_BY_TIME };
 uint64_t corpus_hash(struct arena *arena, const struct corpus *corpus,
                      enum corpus_hash_basis basis);
+
+/* The same for one file, by contents and without its name. */
+uint64_t corpus_file_hash(struct arena *arena, const struct corpus *corpus,
+                          const struct corpus_file *file);
 
 #endif

@@ -59,10 +59,12 @@ static void add_each(struct arena *arena, string_list *words, const char *option
 static void add_drivers(struct arena *arena, string_list *words,
                         const struct compiler_settings *settings, const struct corpus *corpus)
 {
-    add_each(arena, words, "--gpu", gpus_listed(arena, settings));
+    string_list gpus = gpus_listed(arena, settings);
+    for (uint32_t i = 0; i < gpus.count; i++)
+        add_each(arena, words, "--gpu", STRINGS(arena, gpus_plain_name(gpus.items[i])));
     bool only_opengl = true;
     for (uint32_t i = 0; i < corpus->files.count; i++)
-        only_opengl &= suffix_is(corpus->files.items[i].name, ".shader_test");
+        only_opengl &= suffix_is(corpus->files.items[i].file_name, ".shader_test");
     if (!only_opengl)
         ADD_STRINGS(arena, words, "--vulkan");
 }
@@ -75,6 +77,9 @@ void report_check_names(struct report *report, const struct compiler *compiler,
     bool foreign = compiler->settings.command;
     /* A sample could not show that such a compiler lacks a common measure. */
     if (report->names == REPORT_NAMES_NONE || (foreign && report->names == REPORT_NAMES_COMMON))
+        return;
+    /* Nor could one compiler speak for the others of a list. */
+    if (gpus_are_mixed(arena, &compiler->settings))
         return;
     struct compiler first = gpus_compiler_for(arena, compiler, 0);
     struct process_command command = compiler_log_command(context->runtime, &first);
@@ -89,7 +94,7 @@ void report_check_names(struct report *report, const struct compiler *compiler,
     uint32_t stride = corpus->files.count / SAMPLE_FILES + 1;
     for (uint32_t i = 0; foreign && i < corpus->files.count; i += stride)
         add_each(arena, &words, "--sample",
-                 STRINGS(arena, path_join(arena, corpus->root, corpus->files.items[i].name)));
+                 STRINGS(arena, path_join(arena, corpus->root, corpus->files.items[i].file_name)));
     ADD_STRINGS(arena, &words, "--");
     strings_extend(arena, &words, report->arguments);
     python_ask(context->runtime, checker, words);

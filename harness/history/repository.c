@@ -27,7 +27,7 @@ static bool is_shader_source(struct arena *arena, const struct corpus *corpus, c
     const char *submodule = path_join(arena, path_resolved(arena, path), "");
     const char *root = path_resolved(arena, corpus->root);
     for (uint32_t i = 0; i < corpus->files.count; i++)
-        if (string_starts_with(path_join(arena, root, corpus->files.items[i].name), submodule))
+        if (string_starts_with(path_join(arena, root, corpus->files.items[i].file_name), submodule))
             return true;
     return false;
 }

@@ -2,10 +2,11 @@
 #include "harness/pool/gpus.h"
 
 #include "harness/corpus/suffix.h"
+#include "harness/pool/environment.h"
 
 #include <stdio.h>
 
-static const char gpu_option[] = "gpu=", default_gpu[] = "gpu=kbl";
+static const char gpu_option[] = "gpu=", default_gpu[] = "gpu=kbl", mesa_prefix[] = "mesa:";
 
 /* As with any option, the last counts. */
 static const char *named_gpus(const struct compiler_settings *settings)
@@ -16,6 +17,27 @@ static const char *named_gpus(const struct compiler_settings *settings)
     return NULL;
 }
 
+bool gpus_are_named(const struct compiler_settings *settings)
+{
+    return named_gpus(settings);
+}
+
+static bool is_mesas(const char *listed)
+{
+    return string_starts_with(listed, mesa_prefix);
+}
+
+const char *gpus_plain_name(const char *listed)
+{
+    return listed + (is_mesas(listed) ? strlen(mesa_prefix) : 0);
+}
+
+/* Neither Windows nor the artifacts of a CI service take a colon. */
+const char *gpus_file_label(struct arena *arena, const char *listed)
+{
+    return is_mesas(listed) ? arena_format(arena, "mesa-%s", gpus_plain_name(listed)) : listed;
+}
+
 string_list gpus_listed(struct arena *arena, const struct compiler_settings *settings)
 {
     const char *text = named_gpus(settings);
@@ -24,7 +46,7 @@ string_list gpus_listed(struct arena *arena, const struct compiler_settings *set
         return gpus;
     char *rest = arena_format(arena, "%s", text);
     for (const char *gpu; (gpu = strsep(&rest, ","));) {
-        if (!*gpu || gpu[strcspn(gpu, "@/ ")])
+        if (!*gpus_plain_name(gpu) || strpbrk(gpu, "@/ "))
             refuse(arena, "--option gpu takes names with commas between them, not '%s'", text);
         if (strings_contain(gpus, gpu))
             refuse(arena, "--option gpu names %s twice", gpu);
@@ -42,15 +64,82 @@ static string_list without_option(struct arena *arena, string_list options, cons
     return kept;
 }
 
+static void set_gpus(struct arena *arena, struct compiler_settings *settings, const char *names)
+{
+    string_list others = without_option(arena, settings->options, gpu_option);
+    settings->options = STRINGS(arena, arena_format(arena, "%s%s", gpu_option, names));
+    strings_extend(arena, &settings->options, others);
+}
+
+static string_list listed_for(struct arena *arena, const struct compiler_settings *settings,
+                              bool mesa)
+{
+    string_list all = gpus_listed(arena, settings), some = {0};
+    for (uint32_t i = 0; i < all.count; i++)
+        if (is_mesas(all.items[i]) == mesa)
+            *APPEND(arena, some) = all.items[i];
+    return some;
+}
+
+bool gpus_are_mixed(struct arena *arena, const struct compiler_settings *settings)
+{
+    return !settings->driver && listed_for(arena, settings, true).count;
+}
+
+void gpus_choose_driver(struct arena *arena, struct compiler_settings *settings)
+{
+    const char *names = named_gpus(settings);
+    if (names && is_mesas(names) && !listed_for(arena, settings, false).count) {
+        settings->driver = "mesa";
+        if (!strchr(names, ','))
+            set_gpus(arena, settings, gpus_plain_name(names));
+    }
+    if ((settings->command || settings->driver) &&
+        (settings->check || settings->skips.count || settings->rules.count))
+        refuse(arena, "--check, --skip and --rule work only with genc");
+    gpus_listed(arena, settings);
+}
+
+/* Of the options of a mixed list, those that one of its compilers is to get. */
+static string_list options_for(struct arena *arena, string_list options, bool mesa)
+{
+    string_list kept = {0};
+    for (uint32_t i = 0; i < options.count; i++)
+        if (mesa == (string_starts_with(options.items[i], "build=") ||
+                     string_starts_with(options.items[i], "assembly=")))
+            *APPEND(arena, kept) = options.items[i];
+    return kept;
+}
+
+bool gpus_keep_genc(struct arena *arena, struct compiler_settings *settings)
+{
+    if (!gpus_are_mixed(arena, settings))
+        return false;
+    fprintf(stderr, "note: this compares genc with itself, so it leaves out %s\n",
+            strings_join(arena, listed_for(arena, settings, true), ", "));
+    const char *names = strings_join(arena, listed_for(arena, settings, false), ",");
+    settings->options = options_for(arena, settings->options, false);
+    set_gpus(arena, settings, names);
+    return true;
+}
+
 struct compiler_settings gpus_settings_for(struct arena *arena,
                                            const struct compiler_settings *settings, uint32_t index)
 {
     struct compiler_settings one = *settings;
     string_list gpus = gpus_listed(arena, settings);
-    if (gpus.count) {
-        one.options = STRINGS(arena, arena_format(arena, "%s%s", gpu_option, gpus.items[index]));
-        strings_extend(arena, &one.options, without_option(arena, settings->options, gpu_option));
+    if (!gpus.count)
+        return one;
+    if (gpus_are_mixed(arena, settings)) {
+        bool mesa = is_mesas(gpus.items[index]);
+        if (mesa) {
+            one = (struct compiler_settings){
+                .driver = "mesa", .environment = one.environment, .no_cache = one.no_cache};
+            environment_inherit(arena, &one);
+        }
+        one.options = options_for(arena, settings->options, mesa);
     }
+    set_gpus(arena, &one, gpus_plain_name(gpus.items[index]));
     return one;
 }
 
@@ -59,6 +148,8 @@ struct compiler gpus_compiler_for(struct arena *arena, const struct compiler *co
 {
     struct compiler one = *compiler;
     one.settings = gpus_settings_for(arena, &compiler->settings, index);
+    if (one.settings.driver && !compiler->settings.driver)
+        one.source = (struct git_state){0}; /* The commit is genc's. */
     return one;
 }
 
@@ -95,9 +186,9 @@ gpu_support_list gpus_probe(struct runtime *runtime, const struct compiler *comp
 /* NULL for GLSL, which is for either, as its text decides. */
 static const char *api_of(const struct corpus_file *file)
 {
-    return suffix_is_glsl(file->name)              ? NULL
-           : suffix_is(file->name, ".shader_test") ? "OpenGL"
-                                                   : "Vulkan";
+    return suffix_is(file->file_name, ".shader_test") ? "OpenGL"
+           : input_takes_macros(file->file_name)      ? NULL
+                                                      : "Vulkan";
 }
 
 static void check_support(struct arena *arena, gpu_support_list apis, const struct corpus *corpus)
@@ -138,8 +229,9 @@ void gpus_check_drivers(struct runtime *runtime, const struct compiler *compiler
                         const struct corpus *corpus)
 {
     uint32_t count = MAX(gpus_listed(runtime->arena, &compiler->settings).count, 1);
-    for (uint32_t i = 0; compiler->settings.driver && i < count; i++)
-        check_support(runtime->arena, probe_one(runtime, compiler, i), corpus);
+    for (uint32_t i = 0; i < count; i++)
+        if (gpus_settings_for(runtime->arena, &compiler->settings, i).driver)
+            check_support(runtime->arena, probe_one(runtime, compiler, i), corpus);
 }
 
 void gpus_check_names(struct runtime *runtime, const struct compiler_settings *settings)

@@ -1,4 +1,5 @@
-/* The GPUs of `--option gpu=A,B,C`, and what a compiler can measure of them. */
+/* The GPUs of `--option gpu=A,B,C`, and what a compiler can measure of them. One that is written
+ * mesa:NAME is Mesa's whatever the others are, so that a list can mix it with genc. */
 #ifndef HARNESS_POOL_GPUS_H
 #define HARNESS_POOL_GPUS_H
 
@@ -7,6 +8,23 @@
 
 /* Empty unless the settings name several. Refuses a list with a gap or a repeat. */
 string_list gpus_listed(struct arena *arena, const struct compiler_settings *settings);
+
+/* Whether `--option gpu` is given. */
+bool gpus_are_named(const struct compiler_settings *settings);
+
+/* If every GPU is written mesa:NAME, chooses that driver. Refuses what then cannot go together. */
+void gpus_choose_driver(struct arena *arena, struct compiler_settings *settings);
+
+/* Whether some GPUs of the list are genc's, and some Mesa's. */
+bool gpus_are_mixed(struct arena *arena, const struct compiler_settings *settings);
+
+/* For a command that compares two builds or settings of genc: takes Mesa's GPUs out of a mixed
+ * list, and says so. Returns whether there were any. */
+bool gpus_keep_genc(struct arena *arena, struct compiler_settings *settings);
+
+/* A GPU of a list as the compiler knows it, and as it stands in a file's name. */
+const char *gpus_plain_name(const char *listed);
+const char *gpus_file_label(struct arena *arena, const char *listed);
 
 /* The settings for one GPU of the list. Without a list, they are unchanged. */
 struct compiler_settings

@@ -123,6 +123,8 @@ static enum record_state read_greeting(struct arena *arena, struct pool_worker *
             greeting->batch_size = MIN(record_u32(&record, 0), QUEUE_LENGTH);
         else if (record.tag == RECORD_SHARES)
             greeting->shares = true;
+        else if (record.tag == RECORD_TAKES_SETTINGS)
+            greeting->takes_settings = true;
         else if (record.tag == RECORD_READY)
             break;
     }
@@ -210,6 +212,21 @@ static bool has_room(const struct work *work, const struct pool_worker *worker, 
            queued_bytes(worker) + next->bytes < QUEUED_BYTES;
 }
 
+static void add_request(struct buffer *requests, const struct task *task)
+{
+    struct buffer words = {0};
+    string_list settings = task->source->settings;
+    for (uint32_t i = 0; i < settings.count; i++)
+        buffer_add(&words, settings.items[i], strlen(settings.items[i]) + 1);
+    if (settings.count)
+        record_add(requests, RECORD_SETTINGS, words.data, words.size, NULL);
+    buffer_free(&words);
+    if (task->kind != TASK_WHOLE)
+        record_add(requests, RECORD_LIMIT, &(uint32_t){task->range.end - task->next},
+                   sizeof(uint32_t), NULL);
+    record_add(requests, RECORD_COMPILE, &task->next, sizeof task->next, task->source->path);
+}
+
 static void feed(struct work *work, struct pool_worker *worker)
 {
     struct pool *pool = work->pool;
@@ -229,10 +246,7 @@ static void feed(struct work *work, struct pool_worker *worker)
     while (has_room(work, worker, length) && requests.size < REQUEST_BYTES) {
         struct task *task = work->queue.waiting.items[--work->queue.waiting.count];
         worker->tasks[worker->task_count++] = task;
-        if (task->kind != TASK_WHOLE)
-            record_add(&requests, RECORD_LIMIT, &(uint32_t){task->range.end - task->next},
-                       sizeof(uint32_t), NULL);
-        record_add(&requests, RECORD_COMPILE, &task->next, sizeof task->next, task->source->path);
+        add_request(&requests, task);
     }
     if (batch_size)
         record_add(&requests, RECORD_GO, NULL, 0, NULL);

@@ -19,6 +19,7 @@ struct pool_greeting {
     string_list rules;
     uint32_t batch_size; /* 0 if it takes files one by one. */
     bool shares;         /* It can compile part of an archive. */
+    bool takes_settings;
 };
 
 /* Gets one program's records, from RECORD_BEGIN to RECORD_FINISH. In a shared archive, `done` is a

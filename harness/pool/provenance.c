@@ -34,6 +34,10 @@ static void store_arguments(const struct run_plan *plan, int64_t run)
     if (options->only_changed.count)
         ADD_STRINGS(arena, &words, "--only-changed", options->only_changed.items[0],
                     options->only_changed.items[1]);
+    strings_extend(arena, &words,
+                   corpus_request_words(arena, &plan->corpus, CORPUS_PATHS_ABSOLUTE));
+    ADD_STRINGS(arena, &words, plan->corpus.project ? "--project" : "--no-project",
+                plan->corpus.project);
     ADD_STRINGS(arena, &words, "--");
     strings_extend(arena, &words, options->operands);
     for (uint32_t i = 0; i < words.count; i++)
@@ -64,6 +68,39 @@ static const char *build_text(const struct provenance *provenance)
                      stated ? stated : compiler_hash(context->runtime, &provenance->compiler));
 }
 
+/* The project file is left out: it counts among the shaders, and may change as they do. */
+static const char *options_text(const struct provenance *provenance)
+{
+    struct arena *arena = provenance->plan->context->arena;
+    const char *compiler = compiler_options_text(arena, &provenance->compiler);
+    string_list lines = STRINGS(arena, *compiler ? compiler : NULL);
+    strings_extend(arena, &lines,
+                   corpus_request_words(arena, &provenance->plan->corpus, CORPUS_PATHS_FROM_ROOT));
+    return strings_join(arena, lines, "\n");
+}
+
+/* What reports/program_inputs.py needs in order to compile a program again. */
+static void store_settings(const struct run_plan *plan, int64_t run)
+{
+    struct arena *arena = plan->context->arena;
+    for (uint32_t i = 0; i < plan->corpus.files.count; i++) {
+        const struct corpus_file *file = &plan->corpus.files.items[i];
+        string_list words =
+            corpus_settings_words(arena, &plan->corpus, file, CORPUS_PATHS_FROM_ROOT);
+        if (!words.count && !strcmp(file->name, file->file_name))
+            continue;
+        EXECUTE(
+            plan->context->database,
+            "WITH RECURSIVE cut (word, rest) AS (SELECT NULL, ?4 || char(10) UNION ALL "
+            "  SELECT substr(rest, 1, instr(rest, char(10)) - 1), "
+            "    substr(rest, instr(rest, char(10)) + 1) FROM cut WHERE rest <> '') "
+            "INSERT INTO run_properties SELECT ?1, 'settings ' || ?2, "
+            "  json_object('file', ?3, 'words', json_group_array(word)) FROM cut WHERE word <> ''",
+            INTEGER(run), TEXT(file->name), TEXT(file->file_name),
+            TEXT(strings_join(arena, words, "\n")));
+    }
+}
+
 static const char *property_key(struct arena *arena, const struct worker_property *property)
 {
     return arena_format(arena, "worker %s", property->name);
@@ -77,6 +114,9 @@ static void store_scope(const struct run_plan *plan, int64_t run)
     for (uint32_t i = 0; i < plan->corpus.files.count; i++)
         own_files += plan->corpus.files.items[i].shard == plan->context->options->shard.index;
     run_set_property(database, run, "files", INTEGER(own_files));
+    run_set_property(database, run, "project", TEXT(plan->corpus.project));
+    run_set_property(database, run, "partial project",
+                     INTEGER_OR_NULL(plan->corpus.project && plan->corpus.partial));
     run_set_property(database, run, "skipped", TEXT(plan->corpus.skipped));
     for (uint32_t i = 0; i < plan->left_out.files.count; i++)
         EXECUTE(database, "INSERT INTO run_properties VALUES (?, 'left out ' || ?, 1)",
@@ -95,7 +135,7 @@ void provenance_store(const struct provenance *provenance, int64_t run)
             "UPDATE runs SET compiler = ?, git_commit = ?, dirty = ?, options = ?, env = ?, "
             "corpus = ?, prefix = ?, shard = ?, shard_count = ? WHERE id = ?",
             TEXT(greeting->compiler), TEXT(compiler->source.commit),
-            INTEGER(compiler->source.dirty), TEXT(compiler_options_text(arena, compiler)),
+            INTEGER(compiler->source.dirty), TEXT(options_text(provenance)),
             TEXT(strings_join(arena, compiler->settings.environment, "\n")),
             TEXT(plan->corpus.root), TEXT(provenance_typed_prefix(plan)),
             INTEGER_OR_NULL(context->options->shard.index),
@@ -108,6 +148,7 @@ void provenance_store(const struct provenance *provenance, int64_t run)
         run_set_property(database, run, property_key(arena, &greeting->properties.items[i]),
                          TEXT(greeting->properties.items[i].value));
     store_scope(plan, run);
+    store_settings(plan, run);
     run_set_property(database, run, "corpus hash", TEXT(hash_text(arena, plan->corpus_hash)));
     run_set_property(database, run, "check", INTEGER_OR_NULL(compiler->settings.check));
     run_set_property(database, run, "subject", TEXT(compiler->subject));
@@ -155,7 +196,7 @@ void provenance_check(const struct provenance *provenance, int64_t run)
         "WHEN ?9 IS NOT (SELECT value FROM run_properties "
         "    WHERE run = ?1 AND key = 'corpus hash') THEN 'other shaders' END "
         "FROM runs WHERE id = ?1",
-        INTEGER(run), TEXT(compiler_options_text(arena, compiler)),
+        INTEGER(run), TEXT(options_text(provenance)),
         TEXT(strings_join(arena, compiler->settings.environment, "\n")),
         INTEGER(compiler->settings.check), INTEGER_OR_NULL(context->options->shard.index),
         INTEGER_OR_NULL(context->options->shard.count), TEXT(greeting->compiler),

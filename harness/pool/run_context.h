@@ -14,7 +14,9 @@ struct run_options {
     double time_limit; /* 0 for the default. */
     struct corpus_shard shard;
     struct compiler_settings settings;
+    struct corpus_request request; /* But for its paths, which are among the operands. */
     string_list only_changed, operands;
+    const char *gpus_origin; /* FILE:LINE, if the GPUs are a project's. */
 };
 
 struct run_context {
@@ -24,8 +26,12 @@ struct run_context {
     struct database *database; /* `main` closes it, however the command ends. */
 };
 
-/* The shaders at these paths, or with none, our own. */
+/* The shaders at these paths, or with none, the project's or our own. It also does what
+ * `run_context_use_project` does. */
 struct corpus run_context_corpus(const struct run_context *context, string_list paths);
+
+/* Says which project file is used, and gives the options its GPUs unless they name their own. */
+void run_context_use_project(const struct run_context *context, struct corpus *corpus);
 
 /* The database that the options name. */
 const char *run_context_database_path(const struct run_context *context);

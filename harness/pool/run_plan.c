@@ -7,6 +7,7 @@
 #include "harness/store/recorder.h"
 #include "harness/system/files.h"
 #include "harness/system/python.h"
+#include "harness/workers/records.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -82,11 +83,27 @@ static void plan_files(struct attempt *attempt)
     for (uint32_t i = 0; i < corpus->files.count; i++) {
         const struct corpus_file *file = files[i].file = &corpus->files.items[i];
         files[i].path = attempt->compiler.folder
-                            ? path_join(context->arena, corpus->root, file->name)
+                            ? path_join(context->arena, corpus->root, file->file_name)
                             : file->path;
+        files[i].settings = corpus_settings_words(context->arena, corpus, file,
+                                                  attempt->compiler.folder ? CORPUS_PATHS_ABSOLUTE
+                                                                           : CORPUS_PATHS_TYPED);
         files[i].failed = file_done[i];
         if (!file_done[i] || files[i].done.count)
             *APPEND(context->arena, attempt->files) = files[i];
+    }
+}
+
+static void require_no_settings(const struct attempt *attempt)
+{
+    struct arena *arena = attempt->plan->context->arena;
+    const struct corpus *corpus = &attempt->plan->corpus;
+    for (uint32_t i = 0; i < corpus->files.count; i++) {
+        const struct corpus_file *file = &corpus->files.items[i];
+        string_list words = corpus_settings_words(arena, corpus, file, CORPUS_PATHS_TYPED);
+        if (words.count)
+            refuse(arena, "%s is too old to take %s, which %s needs",
+                   attempt->pool.greeting.compiler, strings_join(arena, words, " "), file->name);
     }
 }
 
@@ -95,6 +112,8 @@ static void start_workers(void *argument)
     struct attempt *attempt = argument;
     attempt->plan->compiler_is_unusable = true;
     pool_start(&attempt->pool);
+    if (!attempt->pool.greeting.takes_settings)
+        require_no_settings(attempt);
     attempt->plan->compiler_is_unusable = false;
 }
 
@@ -136,6 +155,23 @@ static void begin_group(struct run_plan *plan, uint32_t gpu_count)
         create_runs(plan, provenances);
 }
 
+/* A command does not know what a file includes, so it gives no hash of the source. One that it does
+ * give comes later, and so replaces ours. */
+static bool record_with_hash(void *context, const struct corpus_file *file,
+                             struct program_range done, const char *records, size_t size)
+{
+    const struct attempt *attempt = context;
+    if (!file->text_hash)
+        return recorder_add(attempt->recorder, file, done, records, size);
+    uint64_t hash = corpus_file_hash(attempt->plan->context->arena, &attempt->plan->corpus, file);
+    struct buffer all = {0};
+    record_add(&all, RECORD_SOURCE_HASH, &hash, sizeof hash, NULL);
+    buffer_add(&all, records, size);
+    bool stored = recorder_add(attempt->recorder, file, done, all.data, all.size);
+    buffer_free(&all);
+    return stored;
+}
+
 static void compile_files(void *argument)
 {
     struct attempt *attempt = argument;
@@ -156,8 +192,10 @@ static void compile_files(void *argument)
     attempt->recorder =
         recorder_start(database, attempt->run, attempt->pool.greeting.rules, &plan->corpus);
     plan->compiler_is_unusable = true;
-    pool_work(&attempt->pool, attempt->files.items, attempt->files.count, label, recorder_add,
-              attempt->recorder);
+    bool is_command = attempt->compiler.settings.command;
+    pool_work(&attempt->pool, attempt->files.items, attempt->files.count, label,
+              is_command ? record_with_hash : recorder_add,
+              is_command ? (void *)attempt : attempt->recorder);
     plan->compiler_is_unusable = false;
 }
 
@@ -236,8 +274,9 @@ bool run_plan_fits(const struct run_plan *plan, run_list runs)
                    strings_join(context->arena, runs_gpus(context->database, runs), ","));
 }
 
-void run_plan_execute(struct run_plan *plan)
+static void execute_runs(void *argument)
 {
+    struct run_plan *plan = argument;
     struct run_context *context = plan->context;
     string_list gpus = gpus_listed(context->arena, &plan->compiler.settings);
     if (!plan->runs.count)
@@ -253,6 +292,21 @@ void run_plan_execute(struct run_plan *plan)
         execute_run(plan, i);
 }
 
+void run_plan_execute(struct run_plan *plan)
+{
+    struct arena *arena = plan->context->arena;
+    if (!arena_attempt(arena, execute_runs, plan))
+        return;
+    const char *refusal = arena_format(arena, "%s", arena->message);
+    if (!plan->compiler_is_unusable || !strstr(refusal, "there is no GPU"))
+        refuse(arena, "%s", refusal);
+    const char *origin = plan->context->options->gpus_origin;
+    refuse(arena, "%s%s%s%s", origin ? origin : "", origin ? ": " : "", refusal,
+           string_starts_with(refusal, "genc: ")
+               ? ". For one of Mesa's, which `shaderstat gpus` lists, write mesa:NAME"
+               : "");
+}
+
 string_list run_plan_logs(const struct run_plan *plan)
 {
     struct arena *arena = plan->context->arena;
@@ -266,7 +320,7 @@ string_list run_plan_logs(const struct run_plan *plan)
     const char *extension = dot && dot > name ? dot : name + strlen(name);
     for (uint32_t i = 0; i < gpus.count; i++)
         *APPEND(arena, paths) = arena_format(arena, "%.*s@%s%s", (int)(extension - path), path,
-                                             gpus.items[i], extension);
+                                             gpus_file_label(arena, gpus.items[i]), extension);
     return paths;
 }
 
@@ -305,6 +359,11 @@ struct run_summary run_plan_conclude(const struct run_plan *plan, FILE *closing)
 
 int run_plan_verdict(const struct run_plan *plan, const struct run_summary *summary, FILE *output)
 {
-    run_summary_print_wrong_count(plan->context->database, plan->runs.items[0], summary, output);
+    /* In a list that mixes compilers, only some runs are checked. */
+    struct database *database = plan->context->database;
+    uint32_t at = 0;
+    while (at + 1 < plan->runs.count && !run_property(database, plan->runs.items[at], "check"))
+        at++;
+    run_summary_print_wrong_count(database, plan->runs.items[at], summary, output);
     return run_summary_status(summary);
 }

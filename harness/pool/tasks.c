@@ -25,7 +25,7 @@ uint32_t tasks_useful_workers(const struct task_file *files, uint32_t count)
 {
     uint64_t workers = count;
     for (uint32_t i = 0; i < count; i++)
-        if (suffix_is_archive(files[i].file->name))
+        if (suffix_is_archive(files[i].file->file_name))
             workers += files[i].file->size / BYTES_PER_WORKER;
     return MIN(workers, UINT32_MAX);
 }
@@ -52,7 +52,7 @@ void tasks_add_files(struct task_queue *queue, struct task_file *files, uint32_t
     qsort(files, count, sizeof *files, by_size);
     for (struct task_file *each = files; each < files + count; each++) {
         uint64_t bytes = each->file->size;
-        if (sharing && suffix_is_archive(each->file->name))
+        if (sharing && suffix_is_archive(each->file->file_name))
             add(queue, (struct task){each, TASK_COUNT, .bytes = bytes});
         else if (each->file->shard == queue->shard.index)
             add(queue,

@@ -10,6 +10,7 @@ struct task_file {
     /* The caller's to fill in. A run that is resumed has some programs stored. */
     const struct corpus_file *file;
     const char *path;                /* As the worker is to open it. */
+    string_list settings;            /* Likewise, as words. */
     uint32_t programs_done;          /* If it is compiled whole: that many, from its start. */
     LIST(struct program_range) done; /* If it is shared: these, in order. */
 

@@ -21,9 +21,11 @@ from reports.model import ReportError, Run, storable
 
 
 def typed_path(name: str, prefix: str, places: Mapping[str, str]) -> str:
-    for file in filter(None, (name, name.rpartition(":")[0])):
+    file = name
+    while file:
         if file in places:
             return places[file] + name[len(file):]
+        file = file.rpartition(":")[0]
     folder = name
     while folder:
         folder = folder.rpartition("/")[0]

@@ -16,6 +16,7 @@ static const char *const copies[] = {
     "   FROM source.runs AS part WHERE id = ?2) WHERE id = ?1",
     "INSERT OR IGNORE INTO main.run_properties SELECT ?1, key, value FROM source.run_properties "
     "  WHERE run = ?2 AND (key GLOB 'worker *' OR key GLOB 'left out *' OR key GLOB 'measure *' OR "
+    "  key GLOB 'settings *' OR key IN ('project', 'partial project') OR "
     "  key IN ('subject', 'unread', 'check', 'corpus hash', 'compiler hash', 'skipped', 'shards', "
     "    'unclean exit'))",
     "INSERT INTO main.run_properties SELECT ?1, key, value FROM source.run_properties "

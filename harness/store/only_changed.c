@@ -94,10 +94,14 @@ typedef LIST(struct run_pair) pair_list;
 
 static bool is_for_gpu(struct database *database, int64_t run, const char *gpu)
 {
-    return QUERY_INTEGER(database,
-                         "SELECT instr(options || char(10), '--option gpu=' || ? || char(10)) "
-                         "FROM runs WHERE id = ?",
-                         TEXT(gpu), INTEGER(run));
+    if (run_gpu(database, run))
+        return !strcmp(run_gpu(database, run), gpu);
+    return QUERY_INTEGER(
+        database,
+        "SELECT instr(options || char(10), "
+        "  '--option gpu=' || replace(?1, 'mesa:', '') || char(10)) "
+        "AND (?1 NOT GLOB 'mesa:*' OR compiler GLOB 'Mesa*') FROM runs WHERE id = ?2",
+        TEXT(gpu), INTEGER(run));
 }
 
 static void warn_of_unpaired(struct database *database, run_list runs, pair_list pairs)
@@ -131,16 +135,37 @@ static pair_list pair_runs(struct database *database, string_list names)
     return pairs;
 }
 
-struct only_changed_parts only_changed_split(struct database *database, string_list names,
-                                             string_list paths)
+/* The programs of a run are made by its macros and its project as well as by its files. */
+static struct corpus_request request_like(struct database *database, int64_t run, const char *root,
+                                          struct corpus_request request)
 {
+    struct arena *arena = database->arena;
+    string_list lines = strings_split_lines(
+        arena, QUERY_TEXT(database, "SELECT options FROM runs WHERE id = ?", INTEGER(run)));
+    struct corpus typed = {.request = request};
+    if (!corpus_request_words(arena, &typed, CORPUS_PATHS_ABSOLUTE).count)
+        for (uint32_t i = 0; i < lines.count; i++)
+            corpus_request_add(arena, &request, root, lines.items[i]);
+    if (request.paths.count || request.project)
+        return request;
+    request.project = request.no_project ? NULL : run_property(database, run, "project");
+    request.no_project = !request.project;
+    if (!request.project)
+        request.paths = paths_of_run(database, run, root);
+    return request;
+}
+
+struct only_changed_parts only_changed_split(struct runtime *runtime, struct database *database,
+                                             string_list names, struct corpus_request request)
+{
+    string_list paths = request.paths;
     pair_list pairs = pair_runs(database, names);
     for (uint32_t i = 0; i < pairs.count; i++)
         check_comparable(database, pairs.items[i].before, pairs.items[i].after);
     int64_t after = pairs.items->after;
     const char *root = QUERY_TEXT(database, "SELECT corpus FROM runs WHERE id = ?", INTEGER(after));
-    struct corpus corpus =
-        corpus_find(database->arena, paths.count ? paths : paths_of_run(database, after, root));
+    request = request_like(database, after, root, request);
+    struct corpus corpus = corpus_find(runtime, &request);
 
     bool *wanted = NEW_ARRAY(database->arena, bool, corpus.files.count);
     bool any_gone = false;

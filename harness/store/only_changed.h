@@ -10,9 +10,9 @@ struct only_changed_parts {
 };
 
 /* `names` are of two runs, or of two groups: then a file that differs on any GPU is changed. With
- * no `paths`, the corpus is that of the later one. `changed` is empty only if nothing differs
- * within it. */
-struct only_changed_parts only_changed_split(struct database *database, string_list names,
-                                             string_list paths);
+ * no paths, the corpus is that of the later one, and with no settings, so are they. `changed` is
+ * empty only if nothing differs within it. */
+struct only_changed_parts only_changed_split(struct runtime *runtime, struct database *database,
+                                             string_list names, struct corpus_request request);
 
 #endif

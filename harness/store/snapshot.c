@@ -49,7 +49,7 @@ static file_list files_to_keep(struct arena *arena, const struct corpus *corpus)
     for (uint32_t i = 0; i < corpus->files.count; i++) {
         const struct corpus_file *file = &corpus->files.items[i];
         *APPEND(arena, all) =
-            (struct snapshot_file){file->name, path_join(arena, corpus->root, file->name),
+            (struct snapshot_file){file->file_name, path_join(arena, corpus->root, file->file_name),
                                    .size = file->size, .modified = file->modified};
     }
     for (uint32_t i = 0; i < corpus->included.count; i++) {

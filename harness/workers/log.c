@@ -2,6 +2,7 @@
  * Their words are those of reports/formats/log_line.py. */
 #include "generated/log_line.h"
 #include "harness/workers/sink.h"
+#include "input/permutations.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -10,7 +11,7 @@
 
 struct log_sink {
     struct result_sink sink;
-    const char *path;
+    const char *path, *permutation;
     char *name;
     bool any_wrong;
     unsigned shader_count, unchecked_count;
@@ -79,7 +80,7 @@ static bool begin_logged(struct result_sink *sink, const char *suffix)
 {
     struct log_sink *log = (struct log_sink *)sink;
     free(log->name);
-    if (asprintf(&log->name, "%s%s", log->path, suffix) < 0)
+    if (asprintf(&log->name, "%s%s%s", log->path, log->permutation, suffix) < 0)
         abort();
     return true;
 }
@@ -105,14 +106,23 @@ static void finish_logged(struct result_sink *sink, const struct program_result 
     }
 }
 
-int worker_print(const struct worker_compiler *compiler, char *const *paths, int path_count)
+int worker_print(const struct worker_compiler *compiler, const struct input_variation *variation,
+                 char *const *paths, int path_count)
 {
     struct log_sink log = {
         .sink = {whole_range, begin_logged, ignore_description, finish_logged, stop_logged}};
+    struct arena arena;
+    arena_create(&arena, ARENA_DEFAULT_LIMIT);
     for (int i = 0; i < path_count; i++) {
-        log.path = paths[i];
-        compiler->compile_file(compiler->context, paths[i], &log.sink);
+        struct input_variation own = input_variation_for(&arena, variation, log.path = paths[i]);
+        for (uint32_t index = 0; index < input_permutation_count(&own); index++) {
+            struct input_permutation permutation = input_permutation_at(&arena, &own, index);
+            log.permutation = permutation.suffix;
+            compiler->compile_file(compiler->context, paths[i], &permutation.settings, &log.sink);
+        }
+        arena_release(&arena, 0);
     }
+    arena_destroy(&arena);
     if (log.unchecked_count)
         fprintf(stderr, LOG_UNCHECKED "%u of %u shaders\n", log.unchecked_count, log.shader_count);
     free(log.name);

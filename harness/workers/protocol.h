@@ -16,17 +16,19 @@ static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "records are copied as 
 
 enum record_tag {
     /* To the worker. */
-    RECORD_COMPILE = 'C', /* u32 programs to pass over, text path */
-    RECORD_LIMIT = 'L',   /* u32 programs at most, for the next RECORD_COMPILE */
-    RECORD_GO = 'G',      /* ends a batch; only for a worker that asked for batches */
+    RECORD_COMPILE = 'C',  /* u32 programs to pass over, text path */
+    RECORD_LIMIT = 'L',    /* u32 programs at most, for the next RECORD_COMPILE */
+    RECORD_SETTINGS = 'A', /* any number of: text word; for the next RECORD_COMPILE */
+    RECORD_GO = 'G',       /* ends a batch; only for a worker that asked for batches */
 
     /* From the worker, once. */
-    RECORD_COMPILER = 'N', /* text */
-    RECORD_PROPERTY = 'P', /* text name, text value */
-    RECORD_BUILD = 'I',    /* u64 hash of the compiler's own binary */
-    RECORD_RULE = 'R',     /* text; rules are numbered from 0 in this order */
-    RECORD_BATCH = 'W',    /* u32 files that it would like at once */
-    RECORD_SHARES = 'V',   /* it obeys RECORD_LIMIT */
+    RECORD_COMPILER = 'N',       /* text */
+    RECORD_PROPERTY = 'P',       /* text name, text value */
+    RECORD_BUILD = 'I',          /* u64 hash of the compiler's own binary */
+    RECORD_RULE = 'R',           /* text; rules are numbered from 0 in this order */
+    RECORD_BATCH = 'W',          /* u32 files that it would like at once */
+    RECORD_SHARES = 'V',         /* it obeys RECORD_LIMIT */
+    RECORD_TAKES_SETTINGS = 'Q', /* it obeys RECORD_SETTINGS */
     RECORD_READY = 'Y',
 
     /* From the worker, for each program. */

@@ -2,6 +2,7 @@
  * we got, should we crash: an ordinary file costs one write. */
 #include "harness/workers/protocol.h"
 #include "harness/workers/sink.h"
+#include "input/settings.h"
 
 #include <fcntl.h>
 #include <search.h>
@@ -22,6 +23,8 @@ struct pipe_sink {
     /* Of the request that is being served. */
     uint32_t first, limit; /* The limit is UINT32_MAX if there is none. */
     uint32_t next, count;  /* The index of the next program, and the file's number so far. */
+    struct input_settings settings;
+    struct arena arena; /* For the settings. */
 };
 
 /* A payload is always some fixed-size fields followed by text or bytes. */
@@ -171,6 +174,7 @@ static void greet(FILE *replies, const struct worker_compiler *compiler)
     for (uint32_t rule = 0; rule < compiler->rule_count; rule++)
         put_text(replies, RECORD_RULE, NULL, 0, compiler->rule_names[rule]);
     put(replies, RECORD_SHARES, NULL, 0, NULL, 0);
+    put(replies, RECORD_TAKES_SETTINGS, NULL, 0, NULL, 0);
     put(replies, RECORD_READY, NULL, 0, NULL, 0);
 }
 
@@ -178,13 +182,32 @@ static void serve_file(const struct worker_compiler *compiler, struct pipe_sink 
                        const char *path)
 {
     piped->next = piped->count = 0;
-    compiler->compile_file(compiler->context, path, &piped->sink);
+    compiler->compile_file(compiler->context, path, &piped->settings, &piped->sink);
     if (piped->limit != UINT32_MAX)
         put(piped->replies, RECORD_COUNT, &piped->count, sizeof piped->count, NULL, 0);
     if (!piped->count)
         put(piped->replies, RECORD_NO_PROGRAM, NULL, 0, NULL, 0);
     put(piped->replies, RECORD_FILE_DONE, NULL, 0, NULL, 0);
     piped->limit = UINT32_MAX;
+    piped->settings = (struct input_settings){0};
+    arena_release(&piped->arena, 0);
+}
+
+struct settings_record {
+    struct pipe_sink *piped;
+    const char *payload;
+    uint32_t size;
+};
+
+static void read_settings(void *argument)
+{
+    const struct settings_record *record = argument;
+    struct arena *arena = &record->piped->arena;
+    struct input_words words = {0};
+    for (uint32_t at = 0; at < record->size; at += strlen(record->payload + at) + 1)
+        *APPEND(arena, words) = record->payload + at;
+    *APPEND(arena, words) = NULL;
+    input_settings_parse(arena, &record->piped->settings, words.items);
 }
 
 /* Returns false at the end of the input. */
@@ -198,6 +221,11 @@ static bool serve_request(const struct worker_compiler *compiler, struct pipe_si
     bool whole = payload && fread(payload, 1, size, stdin) == size;
     if (whole && tag == RECORD_LIMIT && size >= sizeof piped->limit)
         memcpy(&piped->limit, payload, sizeof piped->limit);
+    /* A newer harness may know of a setting that we do not, and must not get figures without it. */
+    if (whole && tag == RECORD_SETTINGS &&
+        arena_attempt(&piped->arena, read_settings,
+                      &(struct settings_record){piped, payload, size}))
+        sink_stop(&piped->sink, piped->arena.message);
     if (whole && tag == RECORD_COMPILE && size > sizeof piped->first) {
         memcpy(&piped->first, payload, sizeof piped->first);
         serve_file(compiler, piped, payload + sizeof piped->first);
@@ -224,11 +252,13 @@ int worker_serve(const struct worker_compiler *compiler)
         .replies = replies,
         .rule_count = compiler->rule_count,
     };
+    arena_create(&piped.arena, ARENA_DEFAULT_LIMIT);
     greet(replies, compiler);
     while (fflush(replies) == 0 && serve_request(compiler, &piped))
         fflush(stdout);
     int status = fclose(replies) == 0 ? 0 : 2;
     free(buffer);
+    arena_destroy(&piped.arena);
     tdestroy(piped.described, free);
     return status;
 }

@@ -1,7 +1,8 @@
 /* What a compiler hands back for a file, and the two places that it can go: log lines, or a
  * harness on the other end of a pipe. A compiler writes one `compile_file` function for both.
  *
- *     static void compile_file(void *context, const char *path, struct result_sink *sink)
+ *     static void compile_file(void *context, const char *path,
+ *                              const struct input_settings *settings, struct result_sink *sink)
  *     {
  *         struct program_range wanted = sink_range(sink, the file's number of programs);
  *         for (uint32_t index = wanted.first; index < wanted.end; index++) {
@@ -96,6 +97,8 @@ struct worker_property {
     const char *name, *value;
 };
 
+struct input_settings;
+struct input_variation;
 struct result_sink;
 
 struct worker_compiler {
@@ -108,8 +111,9 @@ struct worker_compiler {
     const char *const *rule_names;
     uint32_t rule_count;
     /* Begins no program only if the file rightly has none, as an archive of modules does. A file
-     * that cannot be read is one refused program. */
-    void (*compile_file)(void *context, const char *path, struct result_sink *sink);
+     * that cannot be read is one refused program. The settings are never NULL. */
+    void (*compile_file)(void *context, const char *path, const struct input_settings *settings,
+                         struct result_sink *sink);
     void *context;
 };
 
@@ -141,8 +145,10 @@ _Noreturn void sink_stop(struct result_sink *sink, const char *reason);
  * the compiler prints on standard output meanwhile goes to standard error. */
 int worker_serve(const struct worker_compiler *compiler);
 
-/* Compiles the files, with log lines on standard output, and refusals and the details of wrong
- * results on standard error. Returns the exit status: 1 if a shader was wrong, otherwise 0. */
-int worker_print(const struct worker_compiler *compiler, char *const *paths, int path_count);
+/* Compiles each permutation of the files, with log lines on standard output, and refusals and the
+ * details of wrong results on standard error. Returns the exit status: 1 if a shader was wrong,
+ * otherwise 0. */
+int worker_print(const struct worker_compiler *compiler, const struct input_variation *variation,
+                 char *const *paths, int path_count);
 
 #endif

@@ -4,6 +4,7 @@
 #include "harness/workers/mesa/opengl/opengl.h"
 #include "harness/workers/mesa/probe.h"
 #include "harness/workers/mesa/vulkan/vulkan.h"
+#include "input/permutations.h"
 
 #include <getopt.h>
 #include <stdlib.h>
@@ -26,11 +27,13 @@ struct mesa_worker {
     char **arguments;
     const char *gpu, *build;
     bool serves, probes;
+    struct input_variation variation;
     struct mesa_drivers drivers;
     bool lacked_driver; /* Some input needed a driver that cannot be had. */
     int status;
     /* Of the file being compiled. */
     const char *path;
+    const struct input_settings *settings;
     const struct input_file *file;
 };
 
@@ -51,24 +54,34 @@ static void set_option(struct mesa_worker *worker, const char *option)
 static void read_arguments(struct mesa_worker *worker)
 {
     static const struct option options[] = {
-        {"option", required_argument, NULL, 'o'}, {"worker", no_argument, NULL, 'w'},
-        {"probe", no_argument, NULL, 'p'},        {"no-cache", no_argument, NULL, 'n'},
-        {"help", no_argument, NULL, 'h'},         {0},
+        {"option", required_argument, NULL, 'o'},
+        {"worker", no_argument, NULL, 'w'},
+        {"probe", no_argument, NULL, 'p'},
+        {"no-cache", no_argument, NULL, 'n'},
+        {"help", no_argument, NULL, 'h'},
+        INPUT_VARIATION_GETOPT_ROWS,
+        {0},
     };
     opterr = 0;
-    for (int letter; (letter = getopt_long(worker->argument_count, worker->arguments, "h", options,
-                                           NULL)) != -1;) {
+    for (int letter; (letter = getopt_long(worker->argument_count, worker->arguments,
+                                           "hD:I:", options, NULL)) != -1;) {
+        if (input_variation_take(&worker->permanent, &worker->variation, letter, optarg))
+            continue;
         switch (letter) {
         case 'o': set_option(worker, optarg); break;
         case 'w': worker->serves = true; break;
         case 'p': worker->probes = true; break;
         case 'n': worker->drivers.no_cache = true; break;
-        case 'h': puts(usage); exit(0);
+        case 'h':
+            printf("%s\n\nHow files are read:\n", usage);
+            input_variation_print_help();
+            exit(0);
         default:
             refuse(&worker->permanent, "%s does not apply to the Mesa driver",
                    worker->arguments[optind - 1]);
         }
     }
+    input_settings_check_paths(&worker->permanent, &worker->variation.settings);
     if (!worker->serves && !worker->probes && optind == worker->argument_count)
         refuse(&worker->permanent, "%s", usage);
 }
@@ -76,7 +89,7 @@ static void read_arguments(struct mesa_worker *worker)
 static void open_file(void *argument)
 {
     struct mesa_worker *worker = argument;
-    worker->file = input_open(&worker->scratch, worker->path);
+    worker->file = input_open_with(&worker->scratch, worker->path, worker->settings);
 }
 
 static enum mesa_api api_of(const struct input_file *file)
@@ -100,10 +113,12 @@ static const char *prepare(struct mesa_worker *worker, struct result_sink *sink)
     return arena_format(&worker->scratch, "%s: %s", worker->path, missing);
 }
 
-static void compile_file(void *context, const char *path, struct result_sink *sink)
+static void compile_file(void *context, const char *path, const struct input_settings *settings,
+                         struct result_sink *sink)
 {
     struct mesa_worker *worker = context;
     worker->path = path;
+    worker->settings = settings;
     const char *refusal = prepare(worker, sink);
     if (refusal) {
         if (sink_begin(sink, ""))
@@ -129,8 +144,8 @@ static void compile(struct mesa_worker *worker)
         worker->status = worker_serve(&compiler);
         return;
     }
-    int status =
-        worker_print(&compiler, worker->arguments + optind, worker->argument_count - optind);
+    int status = worker_print(&compiler, &worker->variation, worker->arguments + optind,
+                              worker->argument_count - optind);
     worker->status = worker->lacked_driver ? CANNOT_RUN : status;
 }
 
