@@ -21,7 +21,7 @@ from reports.explain.command import describe_pair, describe_run, split_names
 from reports.explain.recompile import Recompiler
 from reports.formats.export import to_csv, to_log
 from reports.formats.read import read_files
-from reports.gating import apply_budgets, apply_gates, print_failed, print_failures
+from reports.gating import add_causes, apply_budgets, apply_gates, print_failed, print_failures
 from reports.gpus import Group, Pair, file_for, gpu_option, has_list, pair_groups
 from reports.history import History, blame_wrong_once, history, run_title
 from reports.model import ReportError, Run, shader_name, storable
@@ -68,8 +68,12 @@ def _pair_titles(sides: Sequence[tuple[Group, Group]], labels: list[str] | None)
     return [f"{before.name} -> {after.name}" for before, after in sides]
 
 
-def _add_code(report: Report, sources: Sources) -> None:
-    recompiler = functools.cache(lambda: Recompiler(sources.database))
+def _recompiler(sources: Sources) -> Callable[[], Recompiler]:
+    """Made on first use, since a report on files has no database."""
+    return functools.cache(lambda: Recompiler(sources.database))
+
+
+def _add_code(report: Report, recompiler: Callable[[], Recompiler]) -> None:
     wholes = sum(map(report.is_whole, report.sections))
     for section in report.sections:
         count = max(_MOST_SHOWN // wholes * report.is_whole(section), _FEWEST_SHOWN)
@@ -138,14 +142,14 @@ def _report(arguments: argparse.Namespace, sources: Sources, sides: Sequence[tup
     view = View(arguments.summary_only, arguments.changes_only, arguments.by_app, arguments.split)
     report = Report(sections, view, bool(steps), histories, unpaired, bool(arguments.fail_above),
                     [(gpu, note) for gpu, verdict in on_other_gpus for note in verdict.failures])
+    recompiler = _recompiler(sources)
+    for section in sections:
+        add_causes(recompiler, section.failed_gates, section.comparison.after, section.comparison)
     if arguments.format == "html" and not arguments.summary_only:
-        _add_code(report, sources)
+        _add_code(report, recompiler)
     form = importlib.import_module(f"reports.render.{FORMS[arguments.format]}")
     _write(*form.render(report), path=arguments.output)
-    failed = print_failures(report, bool(arguments.fail_above))
-    for gpu, verdict in on_other_gpus:
-        print_failed(gpu, verdict.failures)
-    return int(failed or any(verdict.failures for _, verdict in on_other_gpus))
+    return int(print_failures(report))
 
 
 def compare(arguments: argparse.Namespace, sources: Sources) -> int:
@@ -197,6 +201,7 @@ def budgets(arguments: argparse.Namespace, sources: Sources) -> int:
         warn([*run_warnings(runs[gpu]), *verdict.warnings])
         if wrong := list(map(shader_name, runs[gpu].wrong)):
             verdict.failures.append(Note("wrong", f"{counted(len(wrong), 'shader')} WRONG", wrong))
+        add_causes(_recompiler(sources), verdict.failures, runs[gpu])
         print_failed(gpu, verdict.failures)
         _write(f"budgets{f' on {gpu}' if gpu else ''}: {'FAILED' if verdict.failures else 'met'}; "
                f"{counted(len(verdict.judged), 'shader')} judged\n")

@@ -7,7 +7,7 @@ its author deleted it.
 from __future__ import annotations
 
 import dataclasses
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Collection, Iterator, Sequence
 
@@ -29,6 +29,13 @@ class GateNote(Note):
     """A failure whose items are shaders, the worst first, in which a cause can be looked for."""
     shaders: Sequence[Shader]
     measure: str
+    causes: list[str] = field(default_factory=list)  # A source line for each of the first, or "".
+
+    def lines(self, most: int | None) -> list[str]:
+        heading, *items = super().lines(most)
+        for at, cause in reversed(list(enumerate(self.causes[:most], 1))):
+            items[at:at] = [f"        {cause}"] * bool(cause)
+        return [heading, *items]
 
 
 def _with_every_shader(comparison: Comparison) -> Comparison:

@@ -2,16 +2,22 @@
 from __future__ import annotations
 
 import sys
-from typing import Iterable, Sequence
+from typing import Callable, Iterable, Sequence
 
 from reports.budgets.judge import Verdict, judge_budgets
 from reports.budgets.read import Budget
-from reports.comparison import Selection
-from reports.gates import Gate, count_unmeasured, failed_gates, is_idle
+from reports.comparison import Comparison, Selection
+from reports.explain.culprit import costliest_line, most_grown_line
+from reports.explain.recompile import Recompiler, is_from_genc
+from reports.gates import Gate, GateNote, count_unmeasured, failed_gates, is_idle
 from reports.gpus import Unpaired
+from reports.model import Run, Shader
 from reports.notes import Note, counted
 from reports.render.report import Report, Section
 from reports.sources import warn
+
+# Finding a line takes a compilation or two, and a gate may fail in thousands of shaders.
+_MOST_CAUSES = 10
 
 
 def apply_gates(sections: Sequence[Section], gates: list[Gate]) -> None:
@@ -46,21 +52,45 @@ def apply_budgets(sections: Sequence[Section], unpaired: Sequence[Unpaired],
     return verdicts
 
 
+def _cause(recompiler: Recompiler, note: GateNote, run: Run, shader: Shader,
+           comparison: Comparison | None) -> str:
+    if comparison and note.kind == "fail_above" and is_from_genc(comparison.before):
+        before = comparison.before
+        earlier = next((each for each in before.shaders if comparison.move.shader(each) == shader),
+                       shader)
+        grown = most_grown_line(recompiler, before, earlier, run, shader, note.measure)
+        if grown.line:
+            return grown.words
+    costliest = costliest_line(recompiler, run, shader, note.measure)
+    return costliest.words if costliest.line else ""
+
+
+def add_causes(recompiler: Callable[[], Recompiler], failures: Iterable[Note], run: Run,
+               comparison: Comparison | None = None) -> None:
+    """Names a source line under the worst shaders of each failure, where genc can tell one."""
+    for note in failures if is_from_genc(run) else ():
+        if isinstance(note, GateNote):
+            note.causes.extend(_cause(recompiler(), note, run, shader, comparison)
+                               for shader in note.shaders[:_MOST_CAUSES])
+
+
 def print_failed(title: str, failures: Iterable[Note]) -> None:
     where = f" ({title})" if title else ""
     for note in failures:
         print(f"FAILED{where}: " + "\n".join(note.lines(None)), file=sys.stderr)
 
 
-def print_failures(report: Report, gated: bool) -> bool:
+def print_failures(report: Report) -> bool:
     """Returns whether the report ends in failure."""
     for section in report.sections:
         print_failed(section.title if report.has_titles else "", section.failed_gates)
+    for gpu, note in report.unpaired_failures:
+        print_failed(gpu, [note])
     # As with programs: one that is new has no baseline, and one that has gone cannot be judged.
-    faults = [f"FAILED: {each}" for each in report.unpaired if gated and each.earlier]
+    faults = [f"FAILED: {each}" for each in report.unpaired if report.is_gated and each.earlier]
     faults += [f"WRONG: {counted(len(each.run.wrong), 'shader')} in '{each.run.name}'"
                for each in report.unpaired if each.run.wrong and not each.earlier]
     for fault in faults:
         print(fault, file=sys.stderr)
-    return bool(faults) or any(each.failed_gates or each.comparison.after.wrong
-                               for each in report.sections)
+    return bool(faults or report.unpaired_failures) or any(
+        each.failed_gates or each.comparison.after.wrong for each in report.sections)

@@ -5,6 +5,7 @@ of what is WRONG, LOST or failing always stay.
 """
 from __future__ import annotations
 
+import dataclasses
 import textwrap
 from typing import Iterator, NamedTuple, Sequence
 
@@ -12,13 +13,15 @@ from reports.change import Change
 from reports.comparison import Comparison
 from reports.model import common_folder, shader_name
 from reports.notes import Note, counted, notes
+from reports.render.compile_time import compile_time_of, verdict_line
 from reports.render.numbers import format_pair, format_totals
 from reports.render.report import Report, Section, blocks, no_changes
 
 MOST_LINES, WIDTH = 25, 72
 _INDENT = "  "
 # Notes on what a patch did not change, or on what its author knows already.
-_NOT_NEWS = ("still_failing", "source_changed", "no_direction", "newly_failing")
+_NOT_NEWS = ("still_failing", "source_changed", "no_direction", "newly_failing", "new",
+             "deleted")
 _FIRST_MEASURES = ("instructions", "cycles", "spills", "fills", "loops")
 
 
@@ -59,13 +62,16 @@ def _alarms(section: Section) -> list[Note]:
     return [note for note in found if note.items]
 
 
+def _listed(title: str, names: Sequence[str], most: int, folder: str) -> Iterator[str]:
+    if names:
+        yield f"{title}: {len(names)}" + ", such as" * (0 < most < len(names))
+        yield from (_item(name.removeprefix(folder)) for name in names[:most])
+
+
 def _alarm_lines(section: Section, most: int, folder: str) -> Iterator[str]:
     alarms = _alarms(section)
     for note in alarms:
-        shown = note.items[:most]
-        rest = ", such as" if 0 < len(shown) < len(note.items) else ""
-        yield f"{note.text}: {len(note.items)}{rest}"
-        yield from (_item(name.removeprefix(folder)) for name in shown)
+        yield from _listed(note.text, note.items, most, folder)
     gates = [note for note in section.failed_gates
              if note.kind not in [alarm.kind for alarm in alarms]]
     for note in gates[:most]:
@@ -119,7 +125,7 @@ def _body(section: Section, detail: _Detail) -> list[str]:
     changes = _changes(comparison)
     shown = changes[:detail.measures]
     gained = f" GAINED: {len(comparison.gained)}." if comparison.gained else ""
-    if changes or gained or lines:
+    if changes or gained or lines or comparison.new or comparison.deleted:
         lines.append(f"{len(comparison.affected)} of {counted(len(comparison.shaders), 'shader')} "
                      f"changed.{gained}")
     else:
@@ -127,7 +133,13 @@ def _body(section: Section, detail: _Detail) -> list[str]:
                      else no_changes(comparison))
     for text in (*map(_measure_line, shown), _verdicts(shown, changes[len(shown):])):
         lines += _wrapped(text)
+    if time := compile_time_of(comparison):
+        lines += _wrapped(verdict_line(time))
+        if slower := [each.name for each in time.passes[:detail.alarms]]:
+            lines += _wrapped(f"Slower passes: {', '.join(slower)}.")
     lines += _most_hurt(comparison, detail.hurt, folder)
+    for title, names in ("New programs", comparison.new), ("Deleted programs", comparison.deleted):
+        lines += _listed(title, names, detail.hurt, folder)
     remarks = [note.text.removesuffix(".") + "." for note in notes(comparison)
                if note.kind not in _NOT_NEWS and (detail.notes or note.kind == "loops_changed")]
     return lines + _wrapped(" ".join(remarks))
@@ -142,6 +154,16 @@ def _totalled_alarms(sections: Sequence[Section]) -> str:
     return "".join(f" {text}: {count}." for text, count in counts.items() if count)
 
 
+def _not_compared(report: Report) -> str:
+    """The GPUs that only one side has."""
+    gpus = [each.gpu for each in report.unpaired]
+    wrong = sum(len(each.run.wrong) for each in report.unpaired if not each.earlier)
+    failed = len(report.unpaired_failures)
+    return (f"Not compared: {', '.join(gpus) if len(gpus) < 6 else counted(len(gpus), 'GPU')}"
+            + f"; WRONG: {wrong}" * bool(wrong) + f"; FAILED gates: {failed}" * bool(failed)
+            + ".") * bool(gpus)
+
+
 def _one_line_each(report: Report) -> list[str]:
     """For more GPUs than there is room for."""
     def summary(section: Section) -> str:
@@ -149,8 +171,7 @@ def _one_line_each(report: Report) -> list[str]:
         return _measure_line(changes[0]) if changes else no_changes(section.comparison)
 
     lines = _wrapped(f"{counted(len(report.sections), 'comparison')}."
-                     + _totalled_alarms(report.sections)
-                     + f" Not compared: {len(report.unpaired)}." * bool(report.unpaired))
+                     + _totalled_alarms(report.sections) + f" {_not_compared(report)}")
     for index, section in enumerate(report.sections):
         more = _wrapped(f"{section.short_title}: {summary(section)}")
         if len(lines + more) >= MOST_LINES:
@@ -164,8 +185,7 @@ def _fitted(report: Report, titled: bool) -> list[str]:
         lines: list[str] = []
         for block in blocks(report, lambda section: _body(section, detail)):
             lines += [""] * bool(lines) + _wrapped(f"{block.title}:") * titled + block.body
-        if report.unpaired:
-            lines += _wrapped(f"Not compared: {', '.join(each.gpu for each in report.unpaired)}.")
+        lines += _wrapped(_not_compared(report))
         if len(lines) <= MOST_LINES:
             return lines
     return _one_line_each(report)
@@ -175,6 +195,6 @@ def render(report: Report) -> list[str]:
     """Each step of a series is for the message of its own commit."""
     steps = [[section for section in report.sections if section.step == step]
              for step in dict.fromkeys(section.step for section in report.sections)]
-    parts = [Report(sections, report.view, True, unpaired=report.unpaired)
+    parts = [dataclasses.replace(report, sections=sections)
              for sections in steps] if report.is_series else [report]
     return ["\n\n".join("\n".join(_fitted(part, report.has_titles)) for part in parts), "\n"]

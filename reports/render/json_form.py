@@ -8,6 +8,7 @@ from typing import Any
 
 from reports.change import Change, Side, relative_change
 from reports.comparison import Comparison
+from reports.gates import GateNote
 from reports.history import History
 from reports.model import Number, Run, Shader, shader_name
 from reports.notes import Note, notes
@@ -28,7 +29,8 @@ def _shader(shader: Shader) -> Object:
 
 
 def _note(note: Note) -> Object:
-    return {"kind": note.kind, "text": note.text, "items": note.items}
+    causes = {"causes": note.causes} if isinstance(note, GateNote) and note.causes else {}
+    return {"kind": note.kind, "text": note.text, "items": note.items, **causes}
 
 
 def _ends(before: Number, after: Number) -> Object:
@@ -103,6 +105,11 @@ def history_object(history: History) -> Object:
                        for name, totals in history.totals.items()}}
 
 
+def _failures(report: Report, gpu: str) -> Object:
+    failures = [_note(note) for each, note in report.unpaired_failures if each == gpu]
+    return {"failed_gates": failures} if failures else {}
+
+
 def _by_gpu(report: Report, comparisons: list[Object]) -> Object:
     """The keys that a list of GPUs adds."""
     places = {id(section): place for place, section in enumerate(report.sections)}
@@ -118,7 +125,8 @@ def _by_gpu(report: Report, comparisons: list[Object]) -> Object:
                     "comparisons": [places[id(each)] for each in block.sections]}
                    for block in blocks(report, result)],
         "unpaired": [{"gpu": each.gpu, "run": each.run.name,
-                      "side": "before" if each.earlier else "after"} for each in report.unpaired],
+                      "side": "before" if each.earlier else "after",
+                      **_failures(report, each.gpu)} for each in report.unpaired],
         "histories": {gpu: history_object(each) for gpu, each in report.histories.items() if gpu}}
 
 

@@ -31,8 +31,14 @@ def _table(table: Table) -> list[str]:
 
 
 def _note(note: Note) -> list[str]:
-    heading, *items = map(_escape, note.lines(_MOST_LISTED))
-    return [heading, "", *(f"- {item}" for item in items), ""] if items else [heading, ""]
+    heading, *items = note.lines(_MOST_LISTED)
+    bullets = ["  " * item.startswith(" " * 8) + f"- {_escape(item)}" for item in items]
+    return [_escape(heading), "", *bullets, *[""] * bool(bullets)]
+
+
+def _failure(note: Note, gpu: str = "") -> list[str]:
+    heading, *rest = _note(note)
+    return [f"**FAILED{f' on {_escape(gpu)}' if gpu else ''}:** {heading}", *rest]
 
 
 def _folded(summary: str, lines: list[str]) -> list[str]:
@@ -53,7 +59,7 @@ def _body(section: Section, view: View) -> list[str]:
     comparison = section.comparison
     lines = _note(wrong_note(comparison)) if comparison.wrong else []
     for note in section.failed_gates:
-        lines += _note(note)
+        lines += _failure(note)
     for warning in section.warnings:
         lines += [f"> Warning: {_escape(warning)}", ""]
     table = summary_table(comparison, view)
@@ -86,6 +92,7 @@ def render(report: Report) -> list[str]:
     opening = [line for gpu, history in report.histories.items()
                for line in [f"Totals on {_escape(gpu)}:", ""] * bool(gpu)
                + _table(history_table(history))]
+    opening += [line for gpu, note in report.unpaired_failures for line in _failure(note, gpu)]
     return [*(line + "\n" for line in opening),
             *join_sections(report, _body, lambda title: [f"### {_escape(title)}", ""], _cpu_times,
                            _escape)]
