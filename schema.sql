@@ -34,6 +34,8 @@ CREATE TABLE runs (
 -- `measure NAME` is what it stated of a measure: a JSON object of direction, unit and description.
 -- `left out PATH` marks a file of the corpus that `--only-changed` passed over.
 -- `timing before TOKEN` and `timing after TOKEN` pair two runs for `--time`; the second is JSON.
+-- `settings NAME` is how a file or a permutation was read: a JSON object of `file` and `words`.
+-- `project` is the project file's path. `partial project` is set if only a part of it was run.
 -- `gpu` is set in the runs NAME@GPU that a list of GPUs made.
 -- `done FIRST PATH`, in an unfinished run, is the end of a stored range of an archive's programs.
 -- `snapshot N` names a snapshot of the run's files; a run merged from shards has several.

@@ -49,13 +49,13 @@ def _innermost(table: Any) -> tuple[Keys, Any]:
 
 def _statements(lines: list[str]) -> Iterator[tuple[int, dict[str, Any], list[int]]]:
     """Each header or assignment, parsed by itself, with the index of its first line. For a list
-    that runs over several lines, also the index of each item's line."""
+    that runs over several lines, also the index of each item's line; the last is for the rest."""
     first, items = 0, []
     for at, line in enumerate(lines):
         if at > first and (row := _parsed(f"items = [{line}\n]")) is not None:
             items += [at] * len(row["items"])
         elif (statement := _parsed("\n".join(lines[first:at + 1]))) is not None:
-            yield first, statement, items
+            yield first, statement, [*items, at]
             first, items = at + 1, []
         elif at == first and (begun := _parsed(f"{line}\n]")):
             items = [at] * len(_innermost(begun)[1])
@@ -86,7 +86,7 @@ class TomlFile:
                 continue
             for each in _keys_in(statement, ()):
                 index = each[len(keys)] if len(each) > len(keys) else None
-                at = items[index] if isinstance(index, int) and index < len(items) else first
+                at = items[min(index, len(items) - 1)] if isinstance(index, int) else first
                 found.setdefault(table + each, at + 1)
         return found
 

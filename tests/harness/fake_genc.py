@@ -3,6 +3,7 @@
 A file has one program a line: `[:SUFFIX] COST [WORD]...`. COSTS, which a scratch repository's build
 puts at the top, adds to the lines of the files that it names. The line `modules` stands for
 no program. The word `GPU=WORD` counts only on that GPU. With SHARES set, it compiles ranges.
+A macro whose value is a number adds it to the cost, and `SETTING?WORD` counts only with SETTING.
 """
 import os
 import struct
@@ -63,9 +64,12 @@ def send_shader(stage, variant, cost, words):
         send("k", struct.pack("<3I", 2 if wrong else 1, 3, 4), "expected 1, got 2" * wrong)
 
 
-def compile_program(path, line):
+def compile_program(path, line, settings):
     words = [*line.split(), *COSTS.get(os.path.basename(path), "").split()]
     words = [word.removeprefix(f"{GPU}=") for word in words]
+    for setting in settings:
+        words = [word.removeprefix(f"{setting}?") for word in words]
+        words += [setting.partition("=")[2]] * setting.startswith("-D")
     send("B", b"", words.pop(0) if words[0].startswith(":") else "")
     if "TRACE" in os.environ:
         with open(os.environ["TRACE"], "a") as trace:
@@ -99,10 +103,15 @@ def serve():
         send("R", b"", rule)
     if "SHARES" in os.environ:
         send("V")
+    if "OLD" not in os.environ:
+        send("Q")
     send("Y")
-    limit = None
+    limit, settings = None, []
     while header := sys.stdin.buffer.read(5):
         payload = sys.stdin.buffer.read(struct.unpack("<cI", header)[1])
+        if header[:1] == b"A":
+            settings = os.fsdecode(payload).split("\0")[:-1]
+            continue
         number, = struct.unpack("<I", payload[:4])
         if header[:1] == b"L":
             limit = number
@@ -114,11 +123,11 @@ def serve():
             if line == "modules":
                 send("O")
             else:
-                compile_program(path, line)
+                compile_program(path, line, settings)
         if limit is not None:
             send("n", struct.pack("<I", len(lines)))
         send("D")
-        limit = None
+        limit, settings = None, []
 
 
 def prove(rule):
