@@ -16,7 +16,7 @@ LAYERS = {
     "compiler/": (
         "support/",
         "ir/",
-        "input/ input/glsl/",
+        "input/ input/glsl/ input/text/",
         "spirv/module/",
         "spirv/interface/",
         "spirv/memory/",

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""usage: generate_header.py log_line|reports
+"""usage: generate_header.py log_line|suffixes|reports
 
 Prints a C header with facts that reports/ owns, so that the C code does not repeat them."""
 import argparse
@@ -30,6 +30,16 @@ def log_line() -> Macros:
             yield f"LOG_{name}", literals(text)
 
 
+def suffixes() -> Macros:
+    """genc needs this one too."""
+    from reports import suffixes as names
+    for name in "SHADER_TEST", "SPIRV", "ARCHIVE", "GLSL":
+        yield f"SUFFIXES_{name}", literals(getattr(names, name))
+    yield "SUFFIXES_ANY_STAGE", literals(*names.ANY_STAGE)
+    yield "SUFFIXES_STAGE_WORDS(X)", table(literals(*row) for row in names.WORDS.items())
+    yield "SUFFIXES_DESCRIPTION", literals(names.DESCRIPTION)
+
+
 def option_row(action: argparse.Action) -> str:
     """Its name, letter, argument and help."""
     *short, long = action.option_strings
@@ -40,16 +50,13 @@ def option_row(action: argparse.Action) -> str:
 
 
 def reports() -> Macros:
-    from reports import command_line, database, sources, suffixes
+    from reports import command_line, database, sources
     from reports.explain import builds
     parser = argparse.ArgumentParser(add_help=False)
     command_line.add_report_options(parser)
     yield "REPORTS_OPTIONS(X)", table(map(option_row, parser._actions))
     yield "REPORTS_COMMANDS(X)", table(literals(name, row[0].removesuffix("."))
                                        for name, row in command_line.COMMANDS.items())
-    yield "REPORTS_CONTAINER_SUFFIXES", literals(*suffixes.CONTAINERS)
-    yield "REPORTS_STAGE_SUFFIXES", literals(*suffixes.STAGES)
-    yield "REPORTS_GLSL_SUFFIX", literals(suffixes.GLSL)
     yield "REPORTS_DEFAULT_DATABASE", literals(str(sources.DEFAULT_DATABASE))
     yield from zip(("REPORTS_APPLICATION_ID", "REPORTS_DATABASE_FORMAT"),
                    map(literals, database.current_stamp()))
@@ -63,5 +70,6 @@ def reports() -> Macros:
 
 if __name__ == "__main__":
     print("/* Made by scripts/generate_header.py from reports/. Do not edit. */\n#pragma once")
-    for macro, value in {"log_line": log_line, "reports": reports}[sys.argv[1]]():
+    headers = {"log_line": log_line, "suffixes": suffixes, "reports": reports}
+    for macro, value in headers[sys.argv[1]]():
         print(f"#define {macro} {value}")

@@ -1,36 +1,8 @@
-/* A file with one GLSL shader, whose suffix gives the stage. Includes are expanded here, not by
- * glslang, so that the cache's key covers them. That happens before any #if is evaluated, so an
- * include that cannot be had becomes an #error, which counts only if it is reached. */
-#include "input/glsl/edit.h"
+/* A GLSL file, with the files that it is linked with. Each stage of each becomes a section. */
 #include "input/glsl/program.h"
-#include "input/input_limits.h"
-#include "input/source.h"
-
-#include <glslang/Include/glslang_c_shader_types.h>
-#include <strings.h>
-#include <sys/stat.h>
-
-static const struct stage_suffix {
-    const char *suffix;
-    enum stage stage;
-    glslang_stage_t glslang_stage; /* These two as in struct input_file. */
-    const char *other_stage;
-} stage_suffixes[] = {
-    {".vert", .stage = STAGE_VERTEX},
-    {".tesc", .stage = STAGE_TESS_CONTROL},
-    {".tese", .stage = STAGE_TESS_EVALUATION},
-    {".geom", .stage = STAGE_GEOMETRY},
-    {".frag", .stage = STAGE_FRAGMENT},
-    {".comp", .stage = STAGE_COMPUTE},
-    {".mesh", STAGE_COMPUTE, GLSLANG_STAGE_MESH, "mesh"},
-    {".task", STAGE_COMPUTE, GLSLANG_STAGE_TASK, "mesh"},
-    {".rgen", STAGE_COMPUTE, GLSLANG_STAGE_RAYGEN, "ray tracing"},
-    {".rint", STAGE_COMPUTE, GLSLANG_STAGE_INTERSECT, "ray tracing"},
-    {".rahit", STAGE_COMPUTE, GLSLANG_STAGE_ANYHIT, "ray tracing"},
-    {".rchit", STAGE_COMPUTE, GLSLANG_STAGE_CLOSESTHIT, "ray tracing"},
-    {".rmiss", STAGE_COMPUTE, GLSLANG_STAGE_MISS, "ray tracing"},
-    {".rcall", STAGE_COMPUTE, GLSLANG_STAGE_CALLABLE, "ray tracing"},
-};
+#include "input/glsl/token.h"
+#include "input/text/language.h"
+#include "input/text/section.h"
 
 /* Words that only Vulkan's GLSL has, if they follow the given token. */
 static const struct {
@@ -60,24 +32,6 @@ static const struct {
     {"extension", "GL_KHR_memory_scope_semantics"},
 };
 
-static const struct stage_suffix *suffix_of(const char *path)
-{
-    size_t length = strlen(path);
-    if (length > 5 && !strcasecmp(path + length - 5, ".glsl"))
-        length -= 5;
-    for (size_t i = 0; i < ARRAY_LENGTH(stage_suffixes); i++) {
-        size_t size = strlen(stage_suffixes[i].suffix);
-        if (length >= size && !strncasecmp(path + length - size, stage_suffixes[i].suffix, size))
-            return &stage_suffixes[i];
-    }
-    return NULL;
-}
-
-bool input_has_glsl_suffix(const char *path)
-{
-    return suffix_of(path);
-}
-
 static bool is_for_vulkan(const char *text)
 {
     struct token before = {.text = ""};
@@ -95,175 +49,88 @@ static bool is_for_vulkan(const char *text)
     return false;
 }
 
-struct header {
-    dev_t device;
-    ino_t inode;
-    const char *text;
-    bool pragma_once, guarded;
-    bool open;    /* Being expanded. */
-    bool settled; /* Guarded, and included outside any #if: another copy would be empty. */
+struct glsl_reader {
+    struct section_writer writer;
+    LIST(struct input_section) sections;
+    const struct input_stage_kind *first_stage;
+    unsigned stages; /* A bit for each `enum stage`. */
 };
 
-struct includer {
-    struct arena *arena;
-    struct input_file *file;
-    struct glsl_edit output;
-    uint32_t line; /* Of the output. */
-    uint32_t depth, count;
-    LIST(struct header *) headers;
-};
-
-static int conditional_step(struct token token)
+static void add_section(struct glsl_reader *reader, const struct text_expansion *expansion,
+                        struct text_stage stage)
 {
-    if (token_is_directive(token, "if") || token_is_directive(token, "ifdef") ||
-        token_is_directive(token, "ifndef"))
-        return 1;
-    return -token_is_directive(token, "endif");
+    const struct input_stage_kind *kind = stage.kind;
+    const struct input_stage_kind *first = reader->first_stage ? reader->first_stage : kind;
+    if (first != kind && (first->stage == STAGE_COMPUTE || kind->stage == STAGE_COMPUTE))
+        refuse(reader->writer.arena, "%s:%u: the stages %s and %s cannot be linked",
+               stage.place.path, stage.place.line, first->name, kind->name);
+    reader->first_stage = first;
+    reader->stages |= 1u << kind->stage;
+    struct input_section *section = APPEND(reader->writer.arena, reader->sections);
+    *section = (struct input_section){.name = kind->name, .stage = kind->stage};
+    section_write(&reader->writer, expansion, stage, section);
 }
 
-static void find_guard(struct header *header)
+/* `stated` is the stage if neither the text nor the name tells one. */
+static void add_file(struct glsl_reader *reader, const struct text_path *source,
+                     const struct input_stage_kind *stated)
 {
-    struct token token = token_first(header->text, 1);
-    struct token name = token_next(token_next(token)), definition = token_next(name);
-    struct token defined = token_next(token_next(definition));
-    header->guarded = token_is_directive(token, "ifndef") &&
-                      token_is_directive(definition, "define") && defined.length == name.length &&
-                      !memcmp(defined.text, name.text, name.length);
-    for (int depth = 0; token.length; token = token_next(token)) {
-        depth += conditional_step(token);
-        if ((depth == 0 && conditional_step(token) && token_next(token_next(token)).length) ||
-            (depth == 1 &&
-             (token_is_directive(token, "else") || token_is_directive(token, "elif"))))
-            header->guarded = false;
-        header->pragma_once |=
-            token_is_directive(token, "pragma") && token_is(token_next(token_next(token)), "once");
-    }
+    struct arena *arena = reader->writer.arena;
+    struct glsl_name name = input_glsl_name(source->path);
+    if (name.kind != NAME_CONCLUSIVE && text_language_of(source->file).is_foreign)
+        refuse(arena, "%s: this is not GLSL; compile HLSL or Slang to a .spv file first",
+               source->path);
+    const struct text_expansion *expansion = section_expand(&reader->writer, source);
+    for (uint32_t i = 0; i < expansion->stages.count; i++)
+        add_section(reader, expansion, expansion->stages.items[i]);
+    if (expansion->stages.count)
+        return;
+    struct text_stage stage = {name.stage ? name.stage : stated, {source->path, 1}};
+    if (!stage.kind)
+        refuse(arena,
+               "%s: cannot tell the stage; name the file like NAME.frag or NAME.frag.glsl, add "
+               "`#pragma shader_stage(fragment)`, or give --shader-stage",
+               source->path);
+    add_section(reader, expansion, stage);
 }
 
-static void emit(struct includer *includer, const char *text, size_t length)
+/* One setting may serve all the stages of a program, so a file may be told to link with itself. */
+static void add_links(struct glsl_reader *reader, const struct text_file *shader)
 {
-    if (includer->output.copy.count + length > (size_t)LIMIT_TEXT_MB * INPUT_MEGABYTE)
-        refuse(includer->arena, "%s: with its includes, the file is larger than the limit of %d MB",
-               includer->file->path, LIMIT_TEXT_MB);
-    glsl_edit_append(&includer->output, text, length);
-    for (size_t i = 0; i < length; i++)
-        includer->line += text[i] == '\n';
-}
-
-static void emit_line(struct includer *includer, const char *text)
-{
-    emit(includer, text, strlen(text));
-    emit(includer, "\n", 1);
-}
-
-static void continue_at(struct includer *includer, const char *path, uint32_t line)
-{
-    *APPEND(includer->arena, includer->file->source->origins) =
-        (struct input_origin){includer->line, line, path};
-}
-
-/* Looks beside the file that has the directive, then beside the shader. */
-static struct header *find_header(struct includer *includer, const char *from, const char **path)
-{
-    const char *const neighbours[] = {from, includer->file->path};
-    for (size_t i = 0; i < ARRAY_LENGTH(neighbours); i++) {
-        const char *slash = **path == '/' ? NULL : strrchr(neighbours[i], '/');
-        int folder = slash ? (int)(slash + 1 - neighbours[i]) : 0;
-        const char *whole = arena_format(includer->arena, "%.*s%s", folder, neighbours[i], *path);
-        struct stat status;
-        if (stat(whole, &status) || !S_ISREG(status.st_mode))
+    struct arena *arena = reader->writer.arena;
+    struct input_file *file = reader->writer.file;
+    for (uint32_t i = 0; i < file->settings->links.count; i++) {
+        const char *path = file->settings->links.items[i];
+        const struct text_path *linked = text_files_open(&reader->writer.files, path);
+        if (!linked || input_glsl_name(path).kind == NAME_OTHER)
+            refuse(arena, "%s: cannot link with %s: %s", file->path, path,
+                   linked ? "it has no suffix of GLSL" : "there is no such file");
+        if (text_is_same_file(linked->file, shader))
             continue;
-        *path = whole;
-        for (uint32_t known = 0; known < includer->headers.count; known++) {
-            struct header *header = includer->headers.items[known];
-            if (header->device == status.st_dev && header->inode == status.st_ino)
-                return header;
-        }
-        struct header *header = NEW(includer->arena, struct header);
-        struct input_bytes bytes = input_read_bytes(includer->arena, whole, LIMIT_TEXT_MB);
-        *header = (struct header){status.st_dev, status.st_ino,
-                                  .text = input_clean_text(includer->arena, whole, bytes).data};
-        find_guard(header);
-        return *APPEND(includer->arena, includer->headers) = header;
+        *APPEND(arena, file->other_paths) = linked->path;
+        add_file(reader, linked, NULL);
     }
-    return NULL;
-}
-
-static void expand(struct includer *includer, const char *path, const char *text, int conditions);
-
-/* Returns where the directive ends. */
-static const char *include(struct includer *includer, const char *from, struct token hash,
-                           int conditions)
-{
-    struct arena *arena = includer->arena;
-    const char *name = token_next(token_next(hash)).text;
-    const char *end = *name ? name + 1 + strcspn(name + 1, "\">\n") : name;
-    if (!(*name == '"' && *end == '"') && !(*name == '<' && *end == '>'))
-        refuse(arena, "%s:%u: expected #include \"FILE\"", from, hash.line);
-    if (includer->depth >= LIMIT_INCLUDE_DEPTH)
-        refuse(arena, "%s:%u: includes are nested deeper than the limit of %d", from, hash.line,
-               LIMIT_INCLUDE_DEPTH);
-    if (++includer->count > LIMIT_INCLUDES)
-        refuse(arena, "%s:%u: past the limit of %d includes", from, hash.line, LIMIT_INCLUDES);
-
-    const char *path = arena_string(arena, name + 1, (size_t)(end - name - 1));
-    struct header *header = find_header(includer, from, &path);
-    bool once = header && (header->guarded || header->pragma_once);
-    if (!header || (header->open && !once)) {
-        emit_line(includer, arena_format(arena, "#error \"%s\" %s", path,
-                                         header ? "includes itself" : "is not found"));
-    } else if (!header->open && !header->settled) {
-        uint32_t number = 0;
-        while (includer->headers.items[number] != header)
-            number++;
-        if (header->pragma_once)
-            emit_line(includer, arena_format(arena,
-                                             "#ifndef shaderstat_once_%u\n"
-                                             "#define shaderstat_once_%u",
-                                             number, number));
-        header->open = true;
-        includer->depth++;
-        expand(includer, path, header->text, conditions - header->guarded);
-        includer->depth--;
-        header->open = false;
-        header->settled = once && !conditions;
-        if (header->pragma_once)
-            emit_line(includer, "#endif");
-    }
-    continue_at(includer, from, hash.line);
-    return end + 1;
-}
-
-/* `conditions` counts the #if directives that are open, other than guards. */
-static void expand(struct includer *includer, const char *path, const char *text, int conditions)
-{
-    continue_at(includer, path, 1);
-    for (struct token token = token_first(text, 1); token.length; token = token_next(token)) {
-        conditions += conditional_step(token);
-        if (!token_is_directive(token, "include"))
-            continue;
-        emit(includer, text, (size_t)(token.text - text));
-        text = include(includer, path, token, conditions);
-        token.length = (size_t)(text - token.text);
-    }
-    emit(includer, text, strlen(text));
 }
 
 void input_open_glsl(struct arena *arena, struct input_file *file, struct input_bytes bytes)
 {
-    const struct stage_suffix *suffix = suffix_of(file->path);
-    struct includer includer = {arena, file, {arena, "", {0}}, .line = 1};
-    expand(&includer, file->path, input_clean_text(arena, file->path, bytes).data, 0);
+    const struct input_settings *settings = file->settings;
+    struct glsl_reader reader = {.writer = {arena, file, .line = 1, .files.arena = arena}};
+    struct text_path shader = {file->path, text_file_of_bytes(arena, file->path, bytes)};
+    add_file(&reader, &shader, settings->stage);
+    add_links(&reader, shader.file);
 
-    struct input_section *section = NEW(arena, struct input_section);
-    *section = (struct input_section){suffix->suffix + 1, includer.output.copy.items,
-                                      includer.output.copy.count, 1, suffix->stage};
-    file->sections = section;
-    file->section_count = 1;
-    file->separate = true;
-    file->other_stage = suffix->other_stage;
-    file->glslang_stage = (int)suffix->glslang_stage;
-    file->vulkan = file->other_stage || is_for_vulkan(section->text);
+    file->sections = reader.sections.items;
+    file->section_count = reader.sections.count;
+    /* Without both ends of the pipeline, the stages must suit any others. */
+    const unsigned ends = 1u << STAGE_VERTEX | 1u << STAGE_FRAGMENT;
+    file->separate = (reader.stages & ends) != ends;
+    file->other_stage = reader.first_stage->other_stage;
+    file->glslang_stage = reader.first_stage->glslang_stage;
+    file->vulkan = file->other_stage || settings->api == API_VULKAN;
+    for (uint32_t i = 0; i < file->section_count && settings->api == API_UNSTATED; i++)
+        file->vulkan = file->vulkan || is_for_vulkan(file->sections[i].text);
     file->glsl_version = file->vulkan ? 450 : 110;
+    file->any_version = true;
     file->source->load = glsl_load_program;
 }

@@ -1,8 +1,11 @@
 /* Picks a file's reader by its suffix. */
 #include "input/input.h"
 
+#include "generated/suffixes.h"
+#include "input/constants.h"
 #include "input/input_limits.h"
 #include "input/source.h"
+#include "input/stage_kind.h"
 
 #include <spirv/unified1/spirv.h>
 #include <strings.h>
@@ -12,22 +15,23 @@ static const struct format {
     unsigned limit_mb; /* 0 if the reader takes the file in parts, by itself. */
     void (*open)(struct arena *arena, struct input_file *file, struct input_bytes bytes);
 } formats[] = {
-    {".shader_test", LIMIT_TEXT_MB, input_open_shader_test},
-    {".spv", LIMIT_MODULE_MB, input_open_spirv},
-    {".foz", 0, input_open_fossil},
+    {SUFFIXES_SHADER_TEST, LIMIT_TEXT_MB, input_open_shader_test},
+    {SUFFIXES_SPIRV, LIMIT_MODULE_MB, input_open_spirv},
+    {SUFFIXES_ARCHIVE, 0, input_open_fossil},
 };
 
-static const struct format *format_of(struct arena *arena, const char *path)
+static const struct format *format_of(struct arena *arena, const char *path,
+                                      const struct input_settings *settings)
 {
     static const struct format glsl = {"", LIMIT_TEXT_MB, input_open_glsl};
     const char *suffix = strrchr(path, '.');
     for (size_t i = 0; suffix && i < ARRAY_LENGTH(formats); i++)
         if (!strcasecmp(suffix, formats[i].suffix))
             return &formats[i];
-    if (!input_has_glsl_suffix(path))
+    if (input_glsl_name(path).kind == NAME_OTHER && !(settings && settings->stage))
         refuse(arena,
-               "%s: unknown kind of file; expected .shader_test, .spv, .foz, .vert, .tesc, .tese, "
-               ".geom, .frag or .comp",
+               "%s: unknown kind of file; expected " SUFFIXES_DESCRIPTION ". Other GLSL needs "
+               "--shader-stage, and HLSL must be compiled to .spv",
                path);
     return &glsl;
 }
@@ -41,7 +45,7 @@ const struct input_file *input_open_bytes(struct arena *arena, const char *path,
     file->settings = settings ? settings : &none;
     file->program_count = 1;
     file->source = NEW(arena, struct input_source);
-    format_of(arena, path)->open(arena, file, (struct input_bytes){bytes, size});
+    format_of(arena, path, settings)->open(arena, file, (struct input_bytes){bytes, size});
     return file;
 }
 
@@ -53,7 +57,7 @@ const struct input_file *input_open(struct arena *arena, const char *path)
 const struct input_file *input_open_with(struct arena *arena, const char *path,
                                          const struct input_settings *settings)
 {
-    unsigned limit_mb = format_of(arena, path)->limit_mb;
+    unsigned limit_mb = format_of(arena, path, settings)->limit_mb;
     struct input_bytes bytes =
         limit_mb ? input_read_bytes(arena, path, limit_mb) : (struct input_bytes){0};
     return input_open_bytes(arena, path, bytes.data, bytes.size, settings);
@@ -84,6 +88,7 @@ static void load(void *argument)
                loading->file->other_stage);
     loading->file->source->load(loading->arena, loading->file, loading->index, loading->options,
                                 loading->program);
+    input_apply_constants(loading->arena, loading->file, loading->program);
 }
 
 const struct input_program *input_load(struct arena *arena, const struct input_file *file,

@@ -25,12 +25,12 @@ struct input_stage {
     bool varying_subgroups;   /* The pipeline lets the size of this stage's subgroups vary. */
 };
 
-/* One section of a .shader_test file, or the whole of a GLSL file. */
+/* One section of a .shader_test file, or one stage of a GLSL file with its includes and macros. */
 struct input_section {
     const char *name; /* Without the brackets: "require", "vertex shader", "test". */
     const char *text; /* Ends in NUL. Every line, the last too, ends in a bare "\n". */
     size_t length;
-    uint32_t line;    /* Where the text begins in the file, from 1. */
+    uint32_t line;    /* Of the text's start, from 1. input_line_place gives the user's. */
     enum stage stage; /* STAGE_COUNT unless the text is GLSL. */
 };
 
@@ -69,6 +69,7 @@ struct input_file {
     uint32_t program_count; /* 0 for an archive that holds only parts of pipelines. */
     uint32_t glsl_version;  /* For GLSL without #version: what [require] names, or 110. */
     bool es, compatibility; /* The same for the profile. */
+    bool any_version;       /* Nothing states that version: the application may put any in front. */
     bool separate;          /* [require] has SSO ENABLED. */
     bool vulkan;            /* The GLSL is written for Vulkan. */
     /* For mesh and ray tracing GLSL, which has no `enum stage` and so stands in the place of a

@@ -1,6 +1,6 @@
 /* Splits a .shader_test file, the format of piglit and shader-db, into its sections. */
 #include "input/glsl/program.h"
-#include "input/source.h"
+#include "input/text/section.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -260,6 +260,33 @@ static void read_requirements(struct arena *arena, struct input_file *file,
     }
 }
 
+/* The other sections keep their lines, so the shaders' new ones are counted from the file's end. */
+static void apply_settings(struct arena *arena, struct input_file *file)
+{
+    struct input_section *sections = (struct input_section *)file->sections;
+    const struct input_section *last = &sections[file->section_count - 1];
+    struct section_writer writer = {arena, file, last->line + 1, .files.arena = arena};
+    for (const char *at = last->text; *at; at++)
+        writer.line += *at == '\n';
+    for (struct input_section *section = sections; section <= last; section++) {
+        if (section->stage == STAGE_COUNT)
+            continue;
+        struct text_file text = {
+            .arena = arena, .text = section->text, .first_line = section->line};
+        const struct text_expansion *expansion =
+            section_expand(&writer, &(struct text_path){file->path, &text});
+        /* The harness looks for the includes of a .shader_test only if there are such folders. */
+        if (expansion->included.count && !file->settings->include_folders.count)
+            refuse(arena, "%s:%u: a .shader_test can include only with -I", file->path,
+                   section->line - 1);
+        struct text_stage stage = {expansion->stages.count ? expansion->stages.items[0].kind : NULL,
+                                   {file->path, section->line - 1}};
+        if (expansion->stages.count > 1)
+            refuse(arena, "%s:%u: a section holds one stage", file->path, stage.place.line);
+        section_write(&writer, expansion, stage, section);
+    }
+}
+
 void input_open_shader_test(struct arena *arena, struct input_file *file, struct input_bytes bytes)
 {
     split_sections(arena, file, (char *)input_clean_text(arena, file->path, bytes).data);
@@ -272,5 +299,7 @@ void input_open_shader_test(struct arena *arena, struct input_file *file, struct
     }
     if (!has_shader)
         refuse(arena, "%s:1: no shader section, such as [fragment shader]", file->path);
+    if (file->settings->macros.count || file->settings->include_folders.count)
+        apply_settings(arena, file);
     file->source->load = glsl_load_program;
 }

@@ -51,9 +51,6 @@ void input_open_glsl(struct arena *arena, struct input_file *file, struct input_
 void input_open_spirv(struct arena *arena, struct input_file *file, struct input_bytes bytes);
 void input_open_fossil(struct arena *arena, struct input_file *file, struct input_bytes bytes);
 
-/* Whether input_open_glsl knows what to make of the path. */
-bool input_has_glsl_suffix(const char *path);
-
 /* Replaces a module from outside by a copy without what cannot change its meaning. Refuses it,
  * named `what` in the message, unless it is valid. `validated` remembers that for the next call. */
 void input_accept_module(struct arena *arena, const char *what, struct input_stage *module,

@@ -54,6 +54,9 @@ static const char *shader_at(const char *path, const struct corpus *corpus)
         if (file->size == (uint64_t)status.st_size && file_is_same(path, file->path))
             return file->path;
     }
+    for (uint32_t i = 0; i < corpus->included.count; i++)
+        if (file_is_same(path, corpus->included.items[i]))
+            return corpus->included.items[i];
     return NULL;
 }
 

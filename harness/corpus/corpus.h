@@ -34,8 +34,9 @@ struct corpus {
     const char *root;               /* The absolute path of the folder that holds all the inputs. */
     LIST(struct corpus_file) files; /* In order of name. */
     LIST(struct corpus_place) operands; /* What the user named. None with a project. */
-    string_list included;        /* The absolute paths of the files that shaders include or link. */
-    string_list include_folders; /* Absolute too. */
+    string_list included; /* The absolute paths of the files that shaders include or link. */
+    string_list missing_includes; /* The names of the includes that were found nowhere. */
+    string_list include_folders;  /* Absolute too. */
     /* NULL, or what the folders hold that is not compiled: "skipped 3 files: 2 .glsl, 1 .txt". */
     const char *skipped;
     uint64_t found_at;             /* Before any file was read, in the unit of `modified`. */

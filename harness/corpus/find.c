@@ -239,9 +239,7 @@ static void add_permutations(struct finder *finder, struct candidate *candidate,
             continue;
         const struct input_settings *settings =
             arena_copy(arena, &permutation.settings, 1, sizeof *settings);
-        uint64_t hash = input_settings_hash(settings);
-        if (suffix_is_glsl(file->place.name))
-            hash = file_hash_mix(hash, includes_hash_shader(&finder->includes, candidate->path));
+        uint64_t hash = includes_hash_shader(&finder->includes, candidate->path, settings);
         const char *name = file->place.name;
         *APPEND(arena, corpus->files) = (struct corpus_file){
             .name =
@@ -270,7 +268,9 @@ static bool keep_programs(struct finder *finder, const struct candidate *candida
     struct corpus_file *files = finder->corpus.files.items;
     uint32_t before = *kept;
     for (uint32_t i = candidate->first; i < candidate->end; i++)
-        files[(*kept)++] = files[i];
+        if (includes_is_program(&finder->includes, candidate->path, files[i].settings,
+                                candidate->named))
+            files[(*kept)++] = files[i];
     return *kept > before;
 }
 
@@ -288,6 +288,12 @@ static void note_passed_over(struct finder *finder, const struct candidate *cand
              !(finder->project.file && file_is_same(candidate->path, finder->project.file)))
         fprintf(stderr, "warning: %s is not used; --project would name it\n",
                 candidate->file->place.path);
+}
+
+static void fetch_include(void *context, const char *path)
+{
+    const struct corpus_copy *copy = context;
+    copy->fetch(copy->context, path, false);
 }
 
 static void make_files(void *argument)
@@ -314,6 +320,7 @@ static void make_files(void *argument)
             *APPEND(finder->arena, skipped.hidden_folders) = path_below(corpus->root, path);
     }
     corpus->included = finder->includes.paths;
+    corpus->missing_includes = finder->includes.missing;
     corpus->skipped = skipped_describe(finder->arena, &skipped);
 }
 
@@ -341,6 +348,8 @@ static struct corpus find(struct finder *finder)
     choose_files(finder);
     count_permutations(finder);
     includes_open(&finder->includes, arena);
+    finder->includes.files.before_looking = finder->copy ? fetch_include : NULL;
+    finder->includes.files.context = (void *)finder->copy;
     const char *refusal = arena_attempt(arena, make_files, finder);
     includes_close(&finder->includes);
     if (refusal)

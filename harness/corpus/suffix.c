@@ -1,48 +1,39 @@
 /* Tells shaders by their names. */
 #include "harness/corpus/suffix.h"
 
-#include "generated/reports.h"
+#include "generated/suffixes.h"
+#include "input/stage_kind.h"
 
 #include <strings.h>
 
-static const char *const containers[] = {REPORTS_CONTAINER_SUFFIXES, NULL};
-static const char *const stages[] = {REPORTS_STAGE_SUFFIXES, NULL};
-
-/* Looks at the first `length` characters of the name. */
-static bool ends_in_one_of(const char *name, size_t length, const char *const *suffixes)
-{
-    for (; *suffixes; suffixes++) {
-        size_t size = strlen(*suffixes);
-        if (length >= size && !strncasecmp(name + length - size, *suffixes, size))
-            return true;
-    }
-    return false;
-}
-
 bool suffix_is(const char *name, const char *suffix)
 {
-    return ends_in_one_of(name, strlen(name), (const char *const[]){suffix, NULL});
+    size_t length = strlen(name), size = strlen(suffix);
+    return length >= size && !strcasecmp(name + length - size, suffix);
 }
 
 bool suffix_is_archive(const char *name)
 {
-    return suffix_is(name, ".foz");
+    return suffix_is(name, SUFFIXES_ARCHIVE);
+}
+
+bool suffix_is_container(const char *name)
+{
+    return suffix_is(name, SUFFIXES_SHADER_TEST) || suffix_is(name, SUFFIXES_SPIRV) ||
+           suffix_is_archive(name);
 }
 
 bool suffix_is_glsl(const char *name)
 {
-    size_t optional = suffix_is(name, REPORTS_GLSL_SUFFIX) ? strlen(REPORTS_GLSL_SUFFIX) : 0;
-    return ends_in_one_of(name, strlen(name) - optional, stages);
+    return !suffix_is_container(name) && input_glsl_name(name).kind != NAME_OTHER;
 }
 
 bool suffix_is_shader(const char *name)
 {
-    return ends_in_one_of(name, strlen(name), containers) || suffix_is_glsl(name);
+    return suffix_is_container(name) || suffix_is_glsl(name);
 }
 
 const char *suffix_describe_all(struct arena *arena)
 {
-    string_list all = strings_of(arena, containers);
-    strings_extend(arena, &all, strings_of(arena, stages));
-    return strings_join(arena, all, ", ");
+    return arena_format(arena, "%s", SUFFIXES_DESCRIPTION);
 }

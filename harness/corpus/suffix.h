@@ -6,6 +6,9 @@
 
 bool suffix_is(const char *name, const char *suffix);
 bool suffix_is_archive(const char *name);
+bool suffix_is_container(const char *name); /* A .shader_test, .spv or .foz. */
+
+/* These say only that a file may be a shader. includes_is_program looks inside. */
 bool suffix_is_glsl(const char *name);
 bool suffix_is_shader(const char *name);
 

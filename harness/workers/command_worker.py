@@ -2,6 +2,9 @@
 
 usage: command_worker COMMAND [NAME=VALUE]...
 
+A file's settings go before it as arguments, such as -DNAME=1, so only files that have the same
+settings share a call.
+
 It is Python so that logs have one reader, the one that `import` and `compare` use. The records are
 those of harness/workers/protocol.h. The harness enforces the limits on time and memory.
 """
@@ -15,10 +18,11 @@ import struct
 import subprocess
 import sys
 from collections import defaultdict
-from typing import BinaryIO, Iterator
+from typing import BinaryIO, Iterator, NamedTuple
 
 from reports.formats.read import read_contents
 from reports.model import ReportError, Run, split_stage
+from reports.suffixes import CONTAINERS
 
 GREETING = b"shaderstat worker 1\n"
 BATCH_SIZE = 64
@@ -36,20 +40,32 @@ def record(tag: str, fields: bytes = b"", *texts: str) -> bytes:
     return struct.pack("<cI", tag.encode(), len(payload)) + payload
 
 
-def batches(requests: BinaryIO) -> Iterator[dict[str, int]]:
-    """Each maps a path to the number of its programs that are not wanted."""
-    batch: dict[str, int] = {}
+class Batch(NamedTuple):
+    """Files for one call of the command."""
+    settings: list[str]
+    files: dict[str, int]  # For each path, the number of its programs that are not wanted.
+
+
+def batches(requests: BinaryIO) -> Iterator[Batch]:
+    """In the order of the requests, which is the order that the answers must have."""
+    waiting: list[Batch] = []
+    settings: list[str] = []
     while header := requests.read(5):
         tag, size = struct.unpack("<cI", header)
         payload = requests.read(size)
-        if tag == b"C":
+        if tag == b"A":
+            settings = list(map(os.fsdecode, payload.split(b"\0")[:-1]))
+        elif tag == b"C":
             path = os.fsdecode(payload[4:-1])
             # A file's name must not pass for an option.
             path = f"./{path}" if path.startswith("-") else path
-            batch[path], = struct.unpack("<I", payload[:4])
+            if not waiting or waiting[-1].settings != settings or path in waiting[-1].files:
+                waiting.append(Batch(settings, {}))
+            waiting[-1].files[path], = struct.unpack("<I", payload[:4])
+            settings = []
         elif tag == b"G":
-            yield batch
-            batch = {}
+            yield from waiting
+            waiting = []
 
 
 def as_logged(path: str) -> str:
@@ -80,7 +96,10 @@ def describe_crash(result: Result) -> str | None:
     return f"the compiler {ending}" + (f": {words}" if words else "")
 
 
-def source_hash(path: str) -> bytes:
+def source_hash(path: str, settings: list[str]) -> bytes:
+    """Only of a file that stands alone. For the others, the harness knows what they include."""
+    if settings or not path.lower().endswith(CONTAINERS):
+        return b""
     try:
         return record("H", hashlib.blake2b(pathlib.Path(path).read_bytes(), digest_size=8).digest())
     except OSError:
@@ -136,23 +155,23 @@ class Worker:
         sys.stdout.buffer.write(records)
         sys.stdout.buffer.flush()
 
-    def run(self, paths: list[str]) -> Result:
-        # Only the command is shell text. The names of files are its arguments.
-        result = subprocess.run(["sh", "-c", f'{self.command.rstrip()} "$@"', "sh", *paths],
+    def run(self, arguments: list[str]) -> Result:
+        # Only the command is shell text. Settings and the names of files are its arguments.
+        result = subprocess.run(["sh", "-c", f'{self.command.rstrip()} "$@"', "sh", *arguments],
                                 env=self.environment, stdin=subprocess.DEVNULL, capture_output=True)
         if result.returncode in CANNOT_EXECUTE:
             self.send(record("Z", b"", f"cannot run `{self.command}`: {last_words(result)}"))
             sys.exit(2)
         return result
 
-    def compile(self, batch: dict[str, int]) -> None:
+    def compile(self, batch: Batch) -> None:
         """Halves a batch that fails until the fault is one file's."""
-        paths = list(batch)
-        result = self.run(paths)
+        paths = list(batch.files)
+        result = self.run([*batch.settings, *paths])
         files = sort_by_file(read_output(result), paths)
         if files is None or len(paths) > 1 and (result.returncode or not all(files.values())):
             for half in paths[:len(paths) // 2], paths[len(paths) // 2:]:
-                self.compile({path: batch[path] for path in half})
+                self.compile(Batch(batch.settings, {path: batch.files[path] for path in half}))
             return
         crash = describe_crash(result)
         for path, programs in files.items():
@@ -161,13 +180,14 @@ class Worker:
             elif not programs:
                 words = last_words(result) or "the compiler printed no statistics for it"
                 programs = {"": record("X", b"", words)}
-            self.send(b"".join(record("B", b"", suffix) + source_hash(path) + body + record("E")
-                               for suffix, body in sorted(programs.items())[batch[path]:])
+            identity = source_hash(path, batch.settings)
+            self.send(b"".join(record("B", b"", suffix) + identity + body + record("E")
+                               for suffix, body in sorted(programs.items())[batch.files[path]:])
                       + record("D"))
 
     def serve(self) -> None:
         self.send(GREETING + record("N", b"", self.command)
-                  + record("W", struct.pack("<I", BATCH_SIZE)) + record("Y"))
+                  + record("W", struct.pack("<I", BATCH_SIZE)) + record("Q") + record("Y"))
         for batch in batches(sys.stdin.buffer):
             self.compile(batch)
 

@@ -35,9 +35,13 @@ static void prepare_sections(struct arena *arena, const struct input_file *file,
 static void read_file(void *argument)
 {
     const struct fuzz_input *input = argument;
-    const char *path = input->size % 8 == 7 ? "fuzz.frag" : "fuzz.shader_test";
+    static const char *const words[] = {"-DA=B", "-DF(x,y)=x##y #x", "--api=opengl", NULL};
+    const char *path = input->size % 4 == 3 ? "fuzz.frag" : "fuzz.shader_test";
+    struct input_settings settings = {0};
+    if (input->size & 4)
+        input_settings_parse(input->arena, &settings, words);
     prepare_sections(input->arena,
-                     input_open_bytes(input->arena, path, input->data, input->size, NULL),
+                     input_open_bytes(input->arena, path, input->data, input->size, &settings),
                      input->size / 8);
 }
 

@@ -70,8 +70,8 @@ static void errors_are_placed_in_the_file_that_has_them(void **state)
     static const char *const cases[][2] = {
         {"#include \"bad.h\"\n", "bad.h:3: 'x' : undeclared identifier"},
         {"#include \"good.h\"\n\nfloat g() { return y; }\n", "a.frag:4: 'y' : undeclared"},
-        {"\n#include \"absent.h\"\n", "a.frag:3: '#error' : absent.h is not found"},
-        {"#include \"loop.h\"\n", "loop.h:2: '#error' : "},
+        {"\n#include \"absent.h\"\n", "a.frag:3: absent.h is not found"},
+        {"#include \"loop.h\"\n", "loop.h:2: loop.h includes itself"},
         {"#include good.h\n", "a.frag:2: expected #include \"FILE\""},
     };
     for (size_t i = 0; i < ARRAY_LENGTH(cases); i++)

@@ -11,7 +11,8 @@
 #define OPENGL_FUNCTIONS(X) \
     X(AttachShader) X(CompileShader) X(CreateProgram) X(CreateShader) X(DebugMessageCallback) \
     X(DeleteProgram) X(DeleteShader) X(Enable) X(GetProgramInfoLog) X(GetProgramiv) \
-    X(GetShaderInfoLog) X(GetShaderiv) X(LinkProgram) X(ProgramParameteri) X(ShaderSource)
+    X(GetShaderInfoLog) X(GetShaderiv) X(GetString) X(LinkProgram) X(ProgramParameteri) \
+    X(ShaderSource)
 // clang-format on
 
 struct opengl_functions {

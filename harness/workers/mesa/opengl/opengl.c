@@ -4,10 +4,10 @@
 
 #include "harness/workers/mesa/dump.h"
 #include "harness/workers/mesa/opengl/context.h"
+#include "harness/workers/mesa/opengl/source.h"
 #include "harness/workers/mesa/opengl/statistics.h"
 #include "harness/workers/mesa/opengl/vendors.h"
 #include "input/glsl/program.h"
-#include "input/glsl/token.h"
 #include "input/source.h"
 #include "support/stopwatch.h"
 
@@ -80,15 +80,6 @@ struct opengl_driver *opengl_driver_open(struct arena *arena, const struct mesa_
     return driver;
 }
 
-static const char *version_line(struct arena *arena, const struct input_file *file,
-                                const char *text)
-{
-    if (token_is_directive(token_first(text, 1), "version"))
-        return "";
-    return arena_format(arena, "#version %u%s\n", file->glsl_version,
-                        file->es && file->glsl_version >= 300 ? " es" : "");
-}
-
 /* A log has lines such as "0:12(3): error: cause" and "error: cause", among warnings. */
 _Noreturn static void refuse_with_log(const struct opengl_driver *driver, const char *log,
                                       const struct input_section *section, int added_lines)
@@ -104,23 +95,50 @@ _Noreturn static void refuse_with_log(const struct opengl_driver *driver, const 
            (int)strcspn(cause, "\n"), *cause ? cause : "Mesa gives no reason");
 }
 
-static void attach(struct opengl_driver *driver, enum stage stage, const char *text,
-                   const struct input_section *section)
+/* Returns NULL once the shader is attached, or else the driver's log. */
+static const char *try_to_attach(struct opengl_driver *driver, enum stage stage,
+                                 const char *version_line, const char *text)
 {
-    const char *parts[] = {version_line(driver->arena, driver->file, text), text};
+    const char *parts[] = {version_line, text};
     GLuint shader = driver->gl->CreateShader(shader_types[stage]);
     driver->gl->ShaderSource(shader, ARRAY_LENGTH(parts), parts, NULL);
     double started = stopwatch_process_seconds();
     driver->gl->CompileShader(shader);
-    char log[ARENA_MESSAGE_SIZE] = "";
     GLint compiled = GL_FALSE;
     driver->gl->GetShaderiv(shader, GL_COMPILE_STATUS, &compiled);
     driver->compile_seconds += stopwatch_process_seconds() - started;
-    driver->gl->GetShaderInfoLog(shader, sizeof log, NULL, log);
-    driver->gl->AttachShader(driver->program, shader);
+    char *log = compiled ? NULL : NEW_ARRAY(driver->arena, char, ARENA_MESSAGE_SIZE);
+    if (compiled)
+        driver->gl->AttachShader(driver->program, shader);
+    else
+        driver->gl->GetShaderInfoLog(shader, ARENA_MESSAGE_SIZE, NULL, log);
     driver->gl->DeleteShader(shader);
-    if (!compiled)
-        refuse_with_log(driver, log, section, *parts[0] != '\0');
+    return log;
+}
+
+/* The driver names its version as "4.60". */
+static const char *newest_version_line(const struct opengl_driver *driver)
+{
+    const char *name = (const char *)driver->gl->GetString(GL_SHADING_LANGUAGE_VERSION);
+    char *minor;
+    unsigned long version = strtoul(name, &minor, 10) * 100;
+    version += strtoul(minor + 1, NULL, 10);
+    return arena_format(driver->arena, "#version %lu%s\n", version,
+                        version >= 150 ? " compatibility" : "");
+}
+
+static void attach(struct opengl_driver *driver, enum stage stage, const char *text,
+                   const struct input_section *section)
+{
+    const char *version_line = opengl_version_line(driver->arena, driver->file, text);
+    const char *log = try_to_attach(driver, stage, version_line, text);
+    const char *plain = log ? opengl_plain_text(driver->arena, text) : text;
+    if (plain != text)
+        log = try_to_attach(driver, stage, version_line, plain);
+    if (log && *version_line && driver->file->any_version)
+        log = try_to_attach(driver, stage, newest_version_line(driver), plain);
+    if (log)
+        refuse_with_log(driver, log, section, *version_line != '\0');
 }
 
 /* `stages` has a bit for each stage that was attached. */

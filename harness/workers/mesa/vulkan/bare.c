@@ -1,5 +1,5 @@
-/* Makes a plan for a shader that comes without a pipeline. docs/user/vulkan.md lists the state
- * that is assumed. */
+/* Makes a plan for a shader, or for linked ones, that come without a pipeline. docs/user/vulkan.md
+ * lists the state that is assumed. */
 #include "harness/workers/mesa/vulkan/partner.h"
 #include "harness/workers/mesa/vulkan/plan.h"
 
@@ -7,7 +7,7 @@ enum {
     UNSIZED_ARRAY = 1024,
     LEAST_PUSH_CONSTANTS = 128, /* What every GPU has. */
     MOST_LOCATIONS = 64,        /* More than any GPU has for attributes or attachments. */
-    MOST_STAGES = 4,
+    MOST_STAGES = 5,
     ATTRIBUTE_SPACING = 16,
     TARGET_SIDE = 64,
     RAY_PAYLOAD_SIZE = 256,
@@ -25,7 +25,9 @@ struct location {
 
 struct bare {
     struct plan *plan;
-    struct entry_point shader;
+    struct entry_point shaders[MOST_STAGES]; /* In the pipeline's order. */
+    const struct entry_point *first, *last;
+    VkShaderStageFlags own_stages;
     struct location locations[MOST_LOCATIONS];
     const uint32_t *subpass_inputs[MOST_LOCATIONS]; /* The types of their images. */
     VkPipelineShaderStageCreateInfo *stages;
@@ -38,16 +40,16 @@ struct bindings {
     uint32_t count, capacity;
 };
 
-static void add_descriptor(struct bare *bare, uint32_t variable, struct bindings *sets,
-                           uint32_t *set_count)
+static void add_descriptor(struct bare *bare, const struct entry_point *shader, uint32_t variable,
+                           struct bindings *sets, uint32_t *set_count)
 {
     struct plan *plan = bare->plan;
     struct descriptor found;
-    if (!entry_point_descriptor(&bare->shader, variable, &found))
+    if (!entry_point_descriptor(shader, variable, &found))
         return;
     bool is_input = found.type == VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT;
     /* What the shader does not use is only there to keep the numbering of the rest. */
-    if (!bare->shader.used[variable] &&
+    if (!shader->used[variable] &&
         (is_input ||
          found.set >= plan->device->properties.properties.limits.maxBoundDescriptorSets))
         return;
@@ -55,7 +57,7 @@ static void add_descriptor(struct bare *bare, uint32_t variable, struct bindings
     plan_require_value(plan, &vulkan_VkDescriptorType, found.type);
     *set_count = MAX(*set_count, found.set + 1);
     uint32_t count = found.count ? found.count : is_input ? 1 : UNSIZED_ARRAY;
-    uint64_t first = module_decoration_value(bare->shader.module, variable, NO_MEMBER,
+    uint64_t first = module_decoration_value(shader->module, variable, NO_MEMBER,
                                              SpvDecorationInputAttachmentIndex);
     if (is_input)
         plan_check_limit(plan, "maxPerStageDescriptorInputAttachments", first + count,
@@ -68,7 +70,7 @@ static void add_descriptor(struct bare *bare, uint32_t variable, struct bindings
         VkDescriptorSetLayoutBinding *alias = &set->items[i];
         if (alias->binding != found.binding)
             continue;
-        if (!bare->shader.used[variable])
+        if (!shader->used[variable])
             return;
         /* HLSL's way to say a combined image and sampler is to give both one binding. */
         if (alias->descriptorType != found.type &&
@@ -77,11 +79,12 @@ static void add_descriptor(struct bare *bare, uint32_t variable, struct bindings
         else if (alias->descriptorType != found.type)
             refuse(plan->arena, "%s uses set %u, binding %u as two types of descriptor", plan->what,
                    found.set, found.binding);
+        alias->stageFlags |= shader->stage;
         alias->descriptorCount = MAX(alias->descriptorCount, count);
         return;
     }
     *APPEND(plan->arena, *set) =
-        (VkDescriptorSetLayoutBinding){found.binding, found.type, count, bare->shader.stage, NULL};
+        (VkDescriptorSetLayoutBinding){found.binding, found.type, count, shader->stage, NULL};
 }
 
 /* GPUs allow far more descriptors in a set that can be updated after it is bound. */
@@ -99,26 +102,29 @@ static struct object *add_set_layout(struct plan *plan, const struct bindings *s
 static struct object *add_layout(struct bare *bare)
 {
     struct plan *plan = bare->plan;
-    const struct module *module = bare->shader.module;
     struct bindings *sets =
         NEW_ARRAY(plan->arena, struct bindings,
                   plan->device->properties.properties.limits.maxBoundDescriptorSets);
-    VkPushConstantRange *range = KEEP(plan, VkPushConstantRange, .stageFlags = bare->shader.stage);
+    VkPushConstantRange *range = KEEP(plan, VkPushConstantRange, .stageFlags = bare->own_stages);
     uint32_t set_count = 0;
-    for (uint32_t i = 0; i < module->variables.count; i++) {
-        uint32_t variable = module->variables.items[i];
-        if (!bare->shader.used[variable])
-            continue;
-        add_descriptor(bare, variable, sets, &set_count);
-        if (module_storage(module, variable) != SpvStorageClassPushConstant)
-            continue;
-        uint64_t size = entry_point_size_of(&bare->shader, module_pointee(module, variable));
-        CHECK_LIMIT(plan, maxPushConstantsSize, size);
-        range->size = MAX(((uint32_t)size + 3) & ~3u, LEAST_PUSH_CONSTANTS);
+    for (const struct entry_point *shader = bare->first; shader <= bare->last; shader++) {
+        const struct module *module = shader->module;
+        for (uint32_t i = 0; i < module->variables.count; i++) {
+            uint32_t variable = module->variables.items[i];
+            if (!shader->used[variable])
+                continue;
+            add_descriptor(bare, shader, variable, sets, &set_count);
+            if (module_storage(module, variable) != SpvStorageClassPushConstant)
+                continue;
+            uint64_t size = entry_point_size_of(shader, module_pointee(module, variable));
+            CHECK_LIMIT(plan, maxPushConstantsSize, size);
+            range->size = MAX(range->size, MAX(((uint32_t)size + 3) & ~3u, LEAST_PUSH_CONSTANTS));
+        }
     }
-    for (uint32_t i = 0; i < module->variables.count; i++)
-        if (!bare->shader.used[module->variables.items[i]])
-            add_descriptor(bare, module->variables.items[i], sets, &set_count);
+    for (const struct entry_point *shader = bare->first; shader <= bare->last; shader++)
+        for (uint32_t i = 0; i < shader->module->variables.count; i++)
+            if (!shader->used[shader->module->variables.items[i]])
+                add_descriptor(bare, shader, shader->module->variables.items[i], sets, &set_count);
 
     VkDescriptorSetLayout *handles = NEW_ARRAY(plan->arena, VkDescriptorSetLayout, set_count);
     for (uint32_t i = 0; i < set_count; i++)
@@ -130,23 +136,24 @@ static struct object *add_layout(struct bare *bare)
 }
 
 /* Notes the locations that a type takes from `first` on, and gives the next. */
-static uint32_t place(struct bare *bare, const uint32_t *type, uint32_t first, uint32_t component)
+static uint32_t place(struct bare *bare, const struct entry_point *shader, const uint32_t *type,
+                      uint32_t first, uint32_t component)
 {
-    const struct module *module = bare->shader.module;
+    const struct module *module = shader->module;
     uint32_t opcode = instruction_opcode(type), count = 1;
     if (first >= MOST_LOCATIONS)
         refuse(bare->plan->arena, "%s uses location %u, which no GPU has", bare->plan->what, first);
     if (opcode == SpvOpTypeStruct) {
         for (uint32_t i = 2; i < instruction_length(type); i++)
-            first = place(bare, module_operand(module, type, i), first, 0);
+            first = place(bare, shader, module_operand(module, type, i), first, 0);
         return first;
     }
     if (opcode == SpvOpTypeArray || opcode == SpvOpTypeMatrix) {
         count = opcode == SpvOpTypeMatrix
                     ? operand(type, 3)
-                    : entry_point_constant(&bare->shader, module_operand(module, type, 3));
+                    : entry_point_constant(shader, module_operand(module, type, 3));
         for (uint32_t i = 0; i < MIN(count, MOST_LOCATIONS + 1); i++)
-            first = place(bare, module_operand(module, type, 2), first, component);
+            first = place(bare, shader, module_operand(module, type, 2), first, component);
         return first;
     }
     if (opcode == SpvOpTypeVector) {
@@ -160,14 +167,15 @@ static uint32_t place(struct bare *bare, const uint32_t *type, uint32_t first, u
     return first + 1 + (is_wide && count > 2);
 }
 
-static void place_variables(struct bare *bare, SpvStorageClass storage)
+static void place_variables(struct bare *bare, const struct entry_point *shader,
+                            SpvStorageClass storage)
 {
-    const struct module *module = bare->shader.module;
+    const struct module *module = shader->module;
     for (uint32_t i = 0; i < module->variables.count; i++) {
         uint32_t variable = module->variables.items[i];
-        if (!partner_is_varying(&bare->shader, variable, storage))
+        if (!partner_is_varying(shader, variable, storage))
             continue;
-        place(bare, module_pointee(module, variable),
+        place(bare, shader, module_pointee(module, variable),
               module_decoration_value(module, variable, NO_MEMBER, SpvDecorationLocation),
               module_decoration_value(module, variable, NO_MEMBER, SpvDecorationComponent));
         bare->blends_two_sources |=
@@ -193,8 +201,8 @@ static const VkPipelineVertexInputStateCreateInfo *vertex_input(struct bare *bar
     struct plan *plan = bare->plan;
     LIST(VkVertexInputAttributeDescription) attributes = {0};
     uint32_t stride = 0;
-    if (bare->shader.stage == VK_SHADER_STAGE_VERTEX_BIT)
-        place_variables(bare, SpvStorageClassInput);
+    if (bare->first->stage == VK_SHADER_STAGE_VERTEX_BIT)
+        place_variables(bare, bare->first, SpvStorageClassInput);
     for (uint32_t i = 0; i < MOST_LOCATIONS; i++) {
         struct location location = bare->locations[i];
         if (!location.scalar)
@@ -224,8 +232,8 @@ static bool is_multisampled(const uint32_t *image)
 /* With one sample, a driver would remove all that a shader does for each. */
 static VkSampleCountFlagBits sample_count(const struct bare *bare)
 {
-    bool several = bare->shader.stage == VK_SHADER_STAGE_FRAGMENT_BIT &&
-                   module_has_capability(bare->shader.module, SpvCapabilitySampleRateShading);
+    bool several = bare->last->stage == VK_SHADER_STAGE_FRAGMENT_BIT &&
+                   module_has_capability(bare->last->module, SpvCapabilitySampleRateShading);
     for (size_t i = 0; i < MOST_LOCATIONS; i++)
         several |= is_multisampled(bare->subpass_inputs[i]);
     return several ? VK_SAMPLE_COUNT_4_BIT : VK_SAMPLE_COUNT_1_BIT;
@@ -247,18 +255,25 @@ static VkAttachmentReference2 attach(struct plan *plan, struct attachments *atta
         .layout = VK_IMAGE_LAYOUT_GENERAL, .aspectMask = VK_IMAGE_ASPECT_COLOR_BIT};
 }
 
+static bool has_views(const struct bare *bare)
+{
+    for (const struct entry_point *shader = bare->first; shader <= bare->last; shader++)
+        if (module_has_capability(shader->module, SpvCapabilityMultiView))
+            return true;
+    return false;
+}
+
 static struct object *add_render_pass(struct bare *bare)
 {
     struct plan *plan = bare->plan;
-    const struct module *module = bare->shader.module;
-    if (bare->shader.stage == VK_SHADER_STAGE_FRAGMENT_BIT)
-        place_variables(bare, SpvStorageClassOutput);
+    const struct module *module = bare->last->module;
+    if (bare->last->stage == VK_SHADER_STAGE_FRAGMENT_BIT)
+        place_variables(bare, bare->last, SpvStorageClassOutput);
     VkAttachmentReference2 *colors = NEW_ARRAY(plan->arena, VkAttachmentReference2, MOST_LOCATIONS);
     VkAttachmentReference2 *inputs = NEW_ARRAY(plan->arena, VkAttachmentReference2, MOST_LOCATIONS);
     VkSubpassDescription2 *subpass =
         KEEP(plan, VkSubpassDescription2, TYPE(SUBPASS_DESCRIPTION_2), .pColorAttachments = colors,
-             .pInputAttachments = inputs,
-             .viewMask = module_has_capability(module, SpvCapabilityMultiView) ? 3 : 0);
+             .pInputAttachments = inputs, .viewMask = has_views(bare) ? 3 : 0);
     struct attachments attachments = {0};
     VkSampleCountFlagBits samples = sample_count(bare);
     for (uint32_t i = 0; i < MOST_LOCATIONS; i++) {
@@ -266,7 +281,7 @@ static struct object *add_render_pass(struct bare *bare)
         colors[i] = inputs[i] = (VkAttachmentReference2){TYPE(ATTACHMENT_REFERENCE_2),
                                                          .attachment = VK_ATTACHMENT_UNUSED};
         if (bare->locations[i].scalar ||
-            (!i && bare->shader.stage != VK_SHADER_STAGE_FRAGMENT_BIT)) {
+            (!i && bare->last->stage != VK_SHADER_STAGE_FRAGMENT_BIT)) {
             colors[i] =
                 attach(plan, &attachments, color_format(bare->locations[i].scalar), samples);
             subpass->colorAttachmentCount = i + 1;
@@ -313,10 +328,11 @@ static const VkPipelineColorBlendStateCreateInfo *blending(const struct bare *ba
                 .pAttachments = states);
 }
 
-static void add_partner(struct bare *bare, SpvExecutionModel model, enum partner_role role)
+static void add_partner(struct bare *bare, const struct entry_point *shader,
+                        SpvExecutionModel model, enum partner_role role)
 {
     struct plan *plan = bare->plan;
-    struct input_stage code = partner_make(&bare->shader, model, role);
+    struct input_stage code = partner_make(shader, model, role);
     VkPipelineShaderStageCreateInfo *stage = &bare->stages[bare->stage_count++];
     *stage = (VkPipelineShaderStageCreateInfo){TYPE(PIPELINE_SHADER_STAGE_CREATE_INFO),
                                                .stage = module_stage_of(model),
@@ -328,31 +344,55 @@ static void add_partner(struct bare *bare, SpvExecutionModel model, enum partner
                       .codeSize = code.word_count * sizeof *code.words, .pCode = code.words)));
 }
 
-static void add_partners(struct bare *bare)
+static void add_partners_before(struct bare *bare, const struct entry_point *shader)
 {
     const SpvExecutionModel vertex = SpvExecutionModelVertex, mesh = SpvExecutionModelMeshEXT;
-    enum partner_role fragment_role = PARTNER_READS;
-    switch (bare->shader.stage) {
+    switch (shader->stage) {
     case VK_SHADER_STAGE_FRAGMENT_BIT:
-        add_partner(
-            bare,
-            module_has_capability(bare->shader.module, SpvCapabilityMeshShadingEXT) ? mesh : vertex,
-            PARTNER_WRITES);
-        return;
-    case VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT:
-        add_partner(bare, vertex, PARTNER_WRITES);
-        add_partner(bare, SpvExecutionModelTessellationEvaluation, PARTNER_READS);
-        fragment_role = PARTNER_ONLY_FILLS;
+        add_partner(bare, shader,
+                    module_has_capability(shader->module, SpvCapabilityMeshShadingEXT) ? mesh
+                                                                                       : vertex,
+                    PARTNER_WRITES);
         break;
     case VK_SHADER_STAGE_TESSELLATION_EVALUATION_BIT:
-        add_partner(bare, vertex, PARTNER_ONLY_FILLS);
-        add_partner(bare, SpvExecutionModelTessellationControl, PARTNER_WRITES);
+        add_partner(bare, shader, vertex, PARTNER_ONLY_FILLS);
+        add_partner(bare, shader, SpvExecutionModelTessellationControl, PARTNER_WRITES);
         break;
-    case VK_SHADER_STAGE_GEOMETRY_BIT: add_partner(bare, vertex, PARTNER_WRITES); break;
-    case VK_SHADER_STAGE_TASK_BIT_EXT: add_partner(bare, mesh, PARTNER_ONLY_FILLS); break;
+    case VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT:
+    case VK_SHADER_STAGE_GEOMETRY_BIT: add_partner(bare, shader, vertex, PARTNER_WRITES); break;
     default: break;
     }
-    add_partner(bare, SpvExecutionModelFragment, fragment_role);
+}
+
+static void add_partners_after(struct bare *bare, const struct entry_point *shader)
+{
+    enum partner_role fragment_role = PARTNER_READS;
+    switch (shader->stage) {
+    case VK_SHADER_STAGE_FRAGMENT_BIT: return;
+    case VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT:
+        add_partner(bare, shader, SpvExecutionModelTessellationEvaluation, PARTNER_READS);
+        fragment_role = PARTNER_ONLY_FILLS;
+        break;
+    case VK_SHADER_STAGE_TASK_BIT_EXT:
+        add_partner(bare, shader, SpvExecutionModelMeshEXT, PARTNER_ONLY_FILLS);
+        break;
+    default: break;
+    }
+    add_partner(bare, shader, SpvExecutionModelFragment, fragment_role);
+}
+
+/* Partners stand only at the ends, so the stages between must be complete. */
+static void add_partners(struct bare *bare)
+{
+    const VkShaderStageFlags control = VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT,
+                             evaluation = VK_SHADER_STAGE_TESSELLATION_EVALUATION_BIT;
+    VkShaderStageFlags tessellation = bare->own_stages & (control | evaluation);
+    if ((tessellation == control && bare->last->stage != control) ||
+        (tessellation == evaluation && bare->first->stage != evaluation))
+        refuse(bare->plan->arena, "%s: Vulkan needs both tessellation stages, or neither",
+               bare->plan->what);
+    add_partners_before(bare, bare->first);
+    add_partners_after(bare, bare->last);
 }
 
 static VkPrimitiveTopology topology(const struct entry_point *shader)
@@ -385,6 +425,10 @@ static void add_graphics_pipeline(struct bare *bare, struct object *layout)
         .depthWriteEnable = true, .depthCompareOp = VK_COMPARE_OP_LESS};
 
     struct plan *plan = bare->plan;
+    /* The stage after the vertex shader decides which primitives are drawn. */
+    const struct entry_point *assembled =
+        bare->first +
+        (bare->first < bare->last && bare->first->stage == VK_SHADER_STAGE_VERTEX_BIT);
     add_partners(bare);
     const VkPipelineVertexInputStateCreateInfo *vertices = vertex_input(bare);
     struct object *pass = add_render_pass(bare);
@@ -396,14 +440,14 @@ static void add_graphics_pipeline(struct bare *bare, struct object *layout)
              .pColorBlendState = blending(bare, pass->pass->pSubpasses->colorAttachmentCount));
     info->pInputAssemblyState =
         KEEP(plan, VkPipelineInputAssemblyStateCreateInfo,
-             TYPE(PIPELINE_INPUT_ASSEMBLY_STATE_CREATE_INFO), .topology = topology(&bare->shader));
+             TYPE(PIPELINE_INPUT_ASSEMBLY_STATE_CREATE_INFO), .topology = topology(assembled));
     info->pMultisampleState = KEEP(plan, VkPipelineMultisampleStateCreateInfo,
                                    TYPE(PIPELINE_MULTISAMPLE_STATE_CREATE_INFO),
                                    .rasterizationSamples = sample_count(bare));
     if (info->pInputAssemblyState->topology == VK_PRIMITIVE_TOPOLOGY_PATCH_LIST)
         info->pTessellationState = KEEP(plan, VkPipelineTessellationStateCreateInfo,
                                         TYPE(PIPELINE_TESSELLATION_STATE_CREATE_INFO),
-                                        .patchControlPoints = partner_patch_size(&bare->shader));
+                                        .patchControlPoints = partner_patch_size(assembled));
     plan_refer(plan, &info->layout, layout);
     plan_refer(plan, &info->renderPass, pass);
     plan_add(plan, TAG_GRAPHICS_PIPELINE, plan->what, info);
@@ -418,7 +462,7 @@ static void add_ray_tracing_library(struct bare *bare, struct object *layout)
         .type = VK_RAY_TRACING_SHADER_GROUP_TYPE_TRIANGLES_HIT_GROUP_KHR,
         .generalShader = VK_SHADER_UNUSED_KHR, .closestHitShader = VK_SHADER_UNUSED_KHR,
         .anyHitShader = VK_SHADER_UNUSED_KHR, .intersectionShader = VK_SHADER_UNUSED_KHR);
-    switch (bare->shader.stage) {
+    switch (bare->first->stage) {
     case VK_SHADER_STAGE_CLOSEST_HIT_BIT_KHR: group->closestHitShader = 0; break;
     case VK_SHADER_STAGE_ANY_HIT_BIT_KHR: group->anyHitShader = 0; break;
     case VK_SHADER_STAGE_INTERSECTION_BIT_KHR:
@@ -439,32 +483,44 @@ static void add_ray_tracing_library(struct bare *bare, struct object *layout)
     plan_add(plan, TAG_RAY_TRACING_PIPELINE, plan->what, info);
 }
 
-void plan_bare_module(struct plan *plan, struct input_stage code, SpvExecutionModel model,
-                      bool validated)
+static void add_shader(struct bare *bare, struct bare_module given, bool validated)
+{
+    struct plan *plan = bare->plan;
+    struct object *module = plan_add_module(plan, plan->what, given.code, &validated);
+    if (!module_stage_of(given.model))
+        refuse(plan->arena, "%s: the execution model %u is not supported", plan->what, given.model);
+    VkPipelineShaderStageCreateInfo *stage = &bare->stages[bare->stage_count];
+    *stage = (VkPipelineShaderStageCreateInfo){TYPE(PIPELINE_SHADER_STAGE_CREATE_INFO),
+                                               .stage = module_stage_of(given.model),
+                                               .pName = given.code.entry_point};
+    plan_refer(plan, &stage->module, module);
+    plan_specialize_stage(plan, stage);
+    bare->shaders[bare->stage_count++] = module_entry_point(module->module, stage);
+    bare->own_stages |= stage->stage;
+}
+
+void plan_bare_modules(struct plan *plan, const struct bare_module *modules, uint32_t count,
+                       bool validated)
 {
     plan->device = device_get(plan->arena, plan->pool, &plan->application, 0);
-    struct object *module = plan_add_module(plan, plan->what, code, &validated);
-    if (!module_stage_of(model))
-        refuse(plan->arena, "%s: the execution model %u is not supported", plan->what, model);
+    bool computes = modules->model == SpvExecutionModelGLCompute;
     VkComputePipelineCreateInfo *compute =
         KEEP(plan, VkComputePipelineCreateInfo, TYPE(COMPUTE_PIPELINE_CREATE_INFO));
     struct bare bare = {
-        plan, .stage_count = 1,
-        .stages = model == SpvExecutionModelGLCompute
-                      ? &compute->stage
-                      : NEW_ARRAY(plan->arena, VkPipelineShaderStageCreateInfo, MOST_STAGES)};
-    *bare.stages = (VkPipelineShaderStageCreateInfo){TYPE(PIPELINE_SHADER_STAGE_CREATE_INFO),
-                                                     .stage = module_stage_of(model),
-                                                     .pName = code.entry_point};
-    plan_refer(plan, &bare.stages->module, module);
-    bare.shader = module_entry_point(module->module, bare.stages);
-    plan->reported = bare.shader.stage;
+        plan, .stages = computes
+                            ? &compute->stage
+                            : NEW_ARRAY(plan->arena, VkPipelineShaderStageCreateInfo, MOST_STAGES)};
+    for (uint32_t i = 0; i < count; i++)
+        add_shader(&bare, modules[i], validated);
+    bare.first = bare.shaders;
+    bare.last = &bare.shaders[count - 1];
+    plan->reported = bare.own_stages;
 
     struct object *layout = add_layout(&bare);
-    if (model == SpvExecutionModelGLCompute) {
+    if (computes) {
         plan_refer(plan, &compute->layout, layout);
         plan_add(plan, TAG_COMPUTE_PIPELINE, plan->what, compute);
-    } else if (bare.shader.stage >= VK_SHADER_STAGE_RAYGEN_BIT_KHR) {
+    } else if (bare.first->stage >= VK_SHADER_STAGE_RAYGEN_BIT_KHR) {
         add_ray_tracing_library(&bare, layout);
     } else {
         add_graphics_pipeline(&bare, layout);

@@ -25,6 +25,7 @@ struct plan {
     struct arena *arena;
     const char *what; /* The program, for messages. */
     const char *cache_folder;
+    const struct input_settings *settings;
     struct device_pool *pool;
     struct application application;
     struct device *device;
@@ -55,9 +56,18 @@ void plan_require_value(struct plan *plan, const struct vulkan_enum *values, uin
 void plan_recorded_pipeline(struct plan *plan, struct fossil_reader *reader,
                             struct archive_entry pipeline);
 
-/* bare.c */
-void plan_bare_module(struct plan *plan, struct input_stage code, SpvExecutionModel model,
-                      bool validated);
+/* constants.c */
+void plan_specialize_stage(struct plan *plan, VkPipelineShaderStageCreateInfo *stage);
+void plan_specialize_pipelines(struct plan *plan);
+
+struct bare_module {
+    struct input_stage code;
+    SpvExecutionModel model;
+};
+
+/* bare.c. Several modules are the linked stages of a graphics pipeline, in its order. */
+void plan_bare_modules(struct plan *plan, const struct bare_module *modules, uint32_t count,
+                       bool validated);
 
 /* check_layouts.c and check_pipelines.c. They refuse what is past the GPU's limits, and what a
  * driver would crash on. */

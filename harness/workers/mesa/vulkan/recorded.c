@@ -335,4 +335,5 @@ void plan_recorded_pipeline(struct plan *plan, struct fossil_reader *reader,
     plan->reported = VK_SHADER_STAGE_ALL;
     plan->source_hash = pipeline.record->hash;
     add_entry(&decoder, pipeline);
+    plan_specialize_pipelines(plan);
 }

@@ -50,13 +50,18 @@ static void plan_glsl(struct job *job)
         &(struct input_options){.cache_folder = job->driver->cache_folder, .other_stages = true});
     if (program->refusal)
         refuse(job->plan.arena, "%s", program->refusal);
-    enum stage stage = 0;
-    while (!program->stages[stage].words)
-        stage++;
-    const uint32_t *entry_point = next_instruction(&program->stages[stage], NULL);
-    while (instruction_opcode(entry_point) != SpvOpEntryPoint)
-        entry_point = next_instruction(&program->stages[stage], entry_point);
-    plan_bare_module(&job->plan, program->stages[stage], entry_point[1], true);
+    struct bare_module modules[STAGE_COUNT];
+    uint32_t count = 0;
+    for (enum stage stage = 0; stage < STAGE_COUNT; stage++) {
+        const struct input_stage *code = &program->stages[stage];
+        if (!code->words)
+            continue;
+        const uint32_t *entry_point = next_instruction(code, NULL);
+        while (instruction_opcode(entry_point) != SpvOpEntryPoint)
+            entry_point = next_instruction(code, entry_point);
+        modules[count++] = (struct bare_module){*code, entry_point[1]};
+    }
+    plan_bare_modules(&job->plan, modules, count, true);
     job->plan.source_hash = program->source_hash;
 }
 
@@ -75,7 +80,7 @@ static void plan_entry_point(struct job *job)
         code.entry_point =
             instruction_opcode(at) == SpvOpEntryPoint ? instruction_string(at, 3) : NULL;
         if (code.entry_point && passed++ == job->index) {
-            plan_bare_module(&job->plan, code, at[1], job->validated);
+            plan_bare_modules(&job->plan, &(struct bare_module){code, at[1]}, 1, job->validated);
             job->validated = true;
             return;
         }
@@ -117,7 +122,8 @@ void vulkan_compile_file(struct arena *scratch, struct vulkan_driver *driver,
         if (!sink_begin(sink, input_suffix(file, job.index)))
             continue;
         job.reader = (struct fossil_reader){.arena = scratch};
-        job.plan = (struct plan){scratch, file->path, driver->cache_folder, .pool = &driver->pool};
+        job.plan = (struct plan){scratch, file->path, driver->cache_folder, file->settings,
+                                 .pool = &driver->pool};
         job.result = (struct program_result){0};
         job.result.refusal = fossil_attempt(&job.reader, compile, &job);
         /* Before the result, so that a crash in here is laid to this program and not the next. */
