@@ -16,9 +16,9 @@ STAGE_WORDS = {
     "rgen": "raygen",
     "rint": "intersect",
     "rahit": "anyhit",
-    "rchit": "closesthit",
-    "rmiss": "",
-    "rcall": "",
+    "rchit": "closest closesthit",
+    "rmiss": "miss",
+    "rcall": "callable",
 }
 WORDS = {word: name for name, others in STAGE_WORDS.items() for word in (name, *others.split())}
 STAGES = tuple(f".{name}" for name in STAGE_WORDS)

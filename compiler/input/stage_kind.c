@@ -67,11 +67,11 @@ static bool is_boundary(const char *at)
            (isupper((unsigned char)*at) && !isupper((unsigned char)at[-1]));
 }
 
-/* "mesh" and "task" are too common in names to mean a stage, other than as a suffix. */
+/* Words such as "mesh" and "closest" are too common in names to mean a stage, but after a dot. */
 static const struct input_stage_kind *stage_in_name(const char *start, const char *end)
 {
     const struct input_stage_kind *stage = input_stage_named(start, (size_t)(end - start));
-    return stage && stage->other_stage && !strcmp(stage->other_stage, "mesh") ? NULL : stage;
+    return stage && stage->other_stage ? NULL : stage;
 }
 
 static const struct input_stage_kind *stage_at_end(const char *stem, const char *end)

@@ -77,9 +77,14 @@ void macros_open(struct macro_table *table, struct arena *arena,
     }
 }
 
+/* Other names that begin with "__" are the shader's own, as many include guards are. */
 static enum truth defined_by_compiler(struct text_span name)
 {
-    return !strncmp(name.start, "GL_", 3) || !strncmp(name.start, "__", 2) ? MAYBE : NO;
+    static const char *const names[] = {"__VERSION__", "__LINE__", "__FILE__"};
+    for (size_t i = 0; *name.start == '_' && i < ARRAY_LENGTH(names); i++)
+        if (text_equal(name, text_span_of(names[i])))
+            return MAYBE;
+    return strncmp(name.start, "GL_", strlen("GL_")) ? NO : MAYBE;
 }
 
 enum truth macros_is_defined(const struct macro_table *table, struct text_span name)

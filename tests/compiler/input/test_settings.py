@@ -108,6 +108,8 @@ def test_include_folders_are_searched_in_order(genc, taps):
     ('#ifdef GL_ES\n#define ES\n#endif\n#ifndef ES\n#include "lib/two.h"\n#endif', []),
     ('#ifdef GL_ES\n#include "once.h"\n#endif\n#include "once.h"\n#include "once.h"', []),
     ('#include "cycle.h"', []),
+    ('#ifndef __GUARD__\n#define __GUARD__\n#define F "lib/two.h"\n#endif\n#include F', []),
+    ('#if __VERSION__ < 330\n#include "absent.h"\n#else\n#include "lib/two.h"\n#endif', []),
 ])
 def test_macros_choose_the_includes(genc, taps, lines, words):
     genc.write({"a.frag": f"#version 330\n{lines}\n{BODY}", "lib/two.h": "const int TAPS = 2;",
