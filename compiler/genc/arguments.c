@@ -21,7 +21,9 @@ static const char usage[] =
     "  --dump WHAT          print the IR after `translate`, after a `lower_...` step or as the\n"
     "                       optimiser's `input`; the IR or machine IR after the pass WHAT or "
     "after\n"
-    "                       `all`; the `final` IR; `asm`; or the `rules` that fired\n"
+    "                       `all`; the `final` IR; `asm`; the `rules` that fired; the cost of\n"
+    "                       the source's `lines`; or an `explanation` in JSON\n"
+    "  --program SUFFIX     compile only this program of an archive or module\n"
     "  --skip NAME          compile without this pass, rule or group of rules\n"
     "  --rule RULE          compile with this rule too\n"
     "  --option NAME=VALUE  see below\n"
@@ -55,7 +57,7 @@ static const struct setting {
 #undef X
 };
 
-static const char *const other_dumps[] = {"translate", "input", "all", "final", "asm", "rules"};
+static const char *const other_dumps[] = {"translate", "input", "all", "final", "asm", "rules", "lines", "explanation"};
 
 static _Noreturn void print_help(void)
 {
@@ -140,8 +142,8 @@ static void check_names(struct genc_session *session)
         if (pass_find(name) < 0 && intel_pass_find(name) < 0 && !intel_find_lowering(name) &&
             !is_listed(&others, name))
             refuse(&session->lasting,
-                   "--dump takes translate, a lower_... step, input, all, final, asm, rules or a "
-                   "pass, not '%s'; `genc --list` names the passes",
+                   "--dump takes translate, a lower_... step, input, all, final, asm, rules, lines, "
+                   "explanation or a pass, not '%s'; `genc --list` names the passes",
                    name);
     }
 }
@@ -194,6 +196,7 @@ void genc_read_arguments(struct genc_session *session, int count, char **argumen
         {"binary", required_argument, NULL, 'b'},
         {"check", no_argument, NULL, 'c'},
         {"dump", required_argument, NULL, 'd'},
+        {"program", required_argument, NULL, 'P'},
         {"skip", required_argument, NULL, 's'},
         {"rule", required_argument, NULL, 'r'},
         {"option", required_argument, NULL, 'o'},
@@ -225,6 +228,7 @@ void genc_read_arguments(struct genc_session *session, int count, char **argumen
         case 'b': session->binary_folder = optarg; break;
         case 'c': session->check = true; break;
         case 'd': options->dumped.names[options->dumped.count++] = optarg; break;
+        case 'P': session->chosen_program = optarg; break;
         case 's': options->skipped.names[options->skipped.count++] = optarg; break;
         case 'r': require(session, rule_table_add_user(arena, &session->rule_table, optarg)); break;
         case 'o': set_option(session, optarg); break;
@@ -247,6 +251,8 @@ void genc_read_arguments(struct genc_session *session, int count, char **argumen
     check_names(session);
     check_operands(session);
     session->input.cache_folder = cached ? input_default_cache() : NULL;
+    session->input.line_information =
+        is_listed(&options->dumped, "lines") || is_listed(&options->dumped, "explanation");
     session->optimiser = (struct pass_optimiser){
         .options = options,
         .rules = rule_matcher_create(arena, &session->rule_table, &options->skipped),

@@ -3,6 +3,8 @@
 
 #include "check/differential/check.h"
 #include "genc/binaries.h"
+#include "genc/explanation.h"
+#include "genc/lines.h"
 #include "genc/replay.h"
 #include "genc/times.h"
 #include "intel/isa/code.h"
@@ -128,6 +130,7 @@ static void translate(void *argument)
         refuse(job->arena, "%s", input->refusal);
     struct input_program chosen = *input;
     chosen.robust |= job->session->options.robust;
+    chosen.wants_locations = job->session->input.line_information;
     job->program = spirv_translate_file(job->arena, job->session->options.features, job->file,
                                         job->index, &chosen);
     stopwatch_lap(stopwatch, STEP_TRANSLATE);
@@ -138,7 +141,7 @@ static void read_ir(void *argument)
     struct job *job = argument;
     const struct options *options = &job->session->options;
     job->result.source_hash = job->ir_file->source_hash;
-    job->program = ir_file_load(job->arena, options->features, job->ir_file, job->index);
+    job->program = ir_file_load(job->arena, options->features, job->ir_file, job->index, job->session->input.line_information);
     job->program->robust |= options->robust;
     stopwatch_lap(options->stopwatch, STEP_READ);
 }
@@ -151,6 +154,11 @@ static void compile(void *argument)
     struct rule_matcher *matcher = session->optimiser.rules;
     if (dumps(job, "translate"))
         pass_dump_lowering(arena, stdout, job->program);
+    bool explains = dumps(job, "explanation");
+    if (explains) {
+        genc_start_steps(&session->steps, &session->options, matcher);
+        genc_add_step(&session->steps, job->program, "translate");
+    }
     intel_lower(arena, &session->options, job->program);
     stopwatch_lap(session->options.stopwatch, STEP_TRANSLATE);
     if (dumps(job, "input"))
@@ -159,9 +167,14 @@ static void compile(void *argument)
     if (fault)
         refuse(arena, "the translation is not valid IR: %s", fault);
     const struct ir_program *source = session->check ? ir_copy_program(arena, job->program) : NULL;
+    if (explains) {
+        genc_add_step(&session->steps, job->program, "input");
+        session->steps.input = ir_copy_program(arena, job->program);
+    }
 
     rule_matcher_reset(matcher);
     pass_optimise_program(arena, &session->optimiser, job->program);
+    genc_stop_steps(&session->options, matcher);
     job->result.rule_firings = arena_copy(arena, matcher->firings, session->rule_table.rules.count,
                                           sizeof *matcher->firings);
     stopwatch_lap(session->options.stopwatch, STEP_OPTIMISE);
@@ -174,6 +187,12 @@ static void compile(void *argument)
     stopwatch_lap(session->options.stopwatch, STEP_MEASURE);
     if (dumps(job, "asm"))
         dump_code(job);
+    if (dumps(job, "lines"))
+        genc_print_lines(arena, stdout, job->program->locations, job->code.explanation);
+    if (explains)
+        genc_print_explanation(arena, stdout,
+                               &(struct genc_explained){job->program, &session->steps,
+                                                        &session->rule_table, job->code.explanation});
     if (session->binary_folder)
         genc_write_binaries(arena, session->binary_folder, job->suffix, &job->code);
 
@@ -220,6 +239,12 @@ static void run_job(struct job *job, struct result_sink *sink)
     stopwatch_lap(job->session->options.stopwatch, STEP_REPORT);
 }
 
+/* The colon that a suffix starts with may be left out. */
+static bool is_chosen(const char *chosen, const char *suffix)
+{
+    return !chosen || !strcmp(chosen, suffix) || (*suffix == ':' && !strcmp(chosen, suffix + 1));
+}
+
 void genc_compile_file(void *context, const char *path, const struct input_settings *settings,
                        struct result_sink *sink)
 {
@@ -234,7 +259,7 @@ void genc_compile_file(void *context, const char *path, const struct input_setti
     for (job.index = wanted.first; job.index < wanted.end; job.index++) {
         job.suffix =
             job.file ? input_suffix(job.file, job.index) : ir_file_suffix(job.ir_file, job.index);
-        if (sink_begin(sink, job.suffix))
+        if (is_chosen(session->chosen_program, job.suffix) && sink_begin(sink, job.suffix))
             run_job(&job, sink);
     }
     arena_reset(job.arena);

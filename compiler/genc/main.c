@@ -44,7 +44,11 @@ static int compile_files(struct genc_session *session)
     if (session->options.stopwatch && session->task != TASK_SERVE)
         genc_print_times(session);
     if (session->task == TASK_COMPILE && !session->compiled_any) {
-        fputs("genc: no program was compiled\n", stderr);
+        if (session->chosen_program)
+            fprintf(stderr, "genc: no program with the suffix '%s' was compiled\n",
+                    session->chosen_program);
+        else
+            fputs("genc: no program was compiled\n", stderr);
         return 2;
     }
     return status;

@@ -2,6 +2,7 @@
 #ifndef GENC_SESSION_H
 #define GENC_SESSION_H
 
+#include "genc/steps.h"
 #include "harness/workers/worker.h"
 #include "input/input.h"
 #include "input/permutations.h"
@@ -22,10 +23,12 @@ struct genc_session {
     struct rule_table rule_table;
     struct pass_optimiser optimiser;
     const char *binary_folder;
+    const char *chosen_program; /* The suffix of the only one to compile, or NULL. */
     bool check;
     bool compiled_any;
     struct stopwatch stopwatch;
     struct pass_times pass_times;
+    struct genc_steps steps;
 };
 
 /* Fills in the session from the command line. A mistake is refused, in `lasting`. */

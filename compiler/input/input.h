@@ -21,6 +21,9 @@ struct input_stage {
     const struct input_specialization *specializations;
     uint32_t specialization_count;
     uint32_t blend_equations; /* A mask of enum ir_blend_equation, from `layout(...) out`. */
+    /* A module from outside as it came, with its debug information; otherwise NULL. */
+    const uint32_t *original_words;
+    uint32_t original_word_count;
     bool passthrough;         /* Stands for `[vertex shader passthrough]`. */
     bool varying_subgroups;   /* The pipeline lets the size of this stage's subgroups vary. */
 };
@@ -54,6 +57,7 @@ struct input_program {
     bool sample_shading;     /* The pipeline runs its fragment shader once for each sample. */
     bool full_subgroups;     /* A compute pipeline requires that its subgroups be full. */
     bool robust;             /* Accesses past the end of a buffer must be harmless. */
+    bool wants_locations;    /* For the caller to set: see spirv_translate_file. */
     bool has_view_mask;      /* A pipeline states its views, which may be none. */
     uint32_t view_mask;      /* A bit for each view that it draws. */
     const struct input_binding *bindings; /* None unless a pipeline has a layout. */
@@ -82,8 +86,8 @@ struct input_file {
 struct input_options {
     /* From input_default_cache. With NULL, glslang runs on everything and nothing is stored. */
     const char *cache_folder;
-    /* Adds OpLine instructions, for input_position. This bypasses the cache: it is meant for a
-     * second attempt at a program that was refused, to find out where the cause lies. */
+    /* Adds OpLine instructions to what GLSL becomes, and changes nothing else. It is for a program
+     * that is being explained, or that was refused, to find out where the cause lies. */
     bool line_information;
     bool other_stages; /* Without this, a file that has `other_stage` is refused. */
 };

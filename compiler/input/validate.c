@@ -128,6 +128,8 @@ static void strip(struct arena *arena, struct input_stage *module)
         if (!has_meaning(&removed, at))
             leave_out(&copy, at);
     copy_up_to(&copy, module->word_count);
+    module->original_words = module->words;
+    module->original_word_count = module->word_count;
     module->words = copy.words;
     module->word_count = copy.count;
 }

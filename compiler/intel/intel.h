@@ -11,6 +11,7 @@ enum { INTEL_MAX_BINARIES = 7 }; /* Four stages, and three widths of the fragmen
 struct intel_result {
     struct gen_binary binaries[INTEL_MAX_BINARIES]; /* By stage, then by width. */
     uint32_t count;
+    struct intel_explanation *explanation; /* NULL unless the program has source locations. */
 };
 
 /* Prints the machine IR that `options->dumped` asks for on standard output. */

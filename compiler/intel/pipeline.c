@@ -182,6 +182,10 @@ static void print_and_parse(void *argument)
     struct mir_shader parsed = mir_parse(machine->arena, machine->options, "its text", 1, text);
     if (strcmp(text, mir_print(&parsed, 0)) != 0)
         refuse(machine->arena, "its text changes when it is parsed and printed");
+    for (uint32_t at = 0; machine->form != MIR_NATIVE && at < parsed.insts.count; at++)
+        parsed.insts.items[at].native.origin = machine->insts.items[at].native.origin;
+    for (uint32_t at = 0; at < parsed.native.count; at++)
+        parsed.native.insts[at].origin = machine->native.insts[at].origin;
     parsed.layout = machine->layout;
     parsed.goals = machine->goals;
     parsed.estimates = machine->estimates;
@@ -234,10 +238,26 @@ static bool run_pass(struct intel_pipeline *pipeline, const struct pass_row *pas
     return changed;
 }
 
+static void run_and_record(struct intel_pipeline *pipeline, const struct pass_row *pass)
+{
+    struct mir_shader *machine = &pipeline->machine;
+    bool spills = pass->phase == PHASE_SPILL && machine->spills;
+    if (spills)
+        intel_record_spilling(pipeline->record, machine);
+    run_pass(pipeline, pass);
+    if (spills)
+        intel_record_spilled(pipeline->record, machine);
+    pipeline->last_step = intel_record_step(machine, pipeline->last_step, pass->name);
+}
+
 static void run_phases(struct intel_pipeline *pipeline, enum phase first, enum phase last)
 {
     for (const struct pass_row *pass = passes; pass < passes + ARRAY_LENGTH(passes); pass++) {
-        if (pass->phase >= first && pass->phase <= last)
+        if (pass->phase < first || pass->phase > last)
+            continue;
+        if (pipeline->record)
+            run_and_record(pipeline, pass);
+        else
             run_pass(pipeline, pass);
     }
 }
@@ -300,6 +320,19 @@ static bool run_attempt(struct intel_pipeline *pipeline, const struct attempt *a
     return peak <= budget && schedule_and_allocate(pipeline, target);
 }
 
+static void record_failure(struct intel_pipeline *pipeline)
+{
+    struct mir_shader *machine = &pipeline->machine;
+    struct intel_width *width = &pipeline->record->width;
+    if (pipeline->cycle_limit && machine->estimates.cycles >= pipeline->cycle_limit)
+        intel_record_slowness(pipeline->record, machine->arena, machine->estimates.cycles,
+                              pipeline->cycle_limit);
+    else if (machine->spills || !intel_record_shortage(pipeline->record, machine))
+        return;
+    width->last_step = pipeline->last_step;
+    pipeline->best_dump = pipeline->last_dump;
+}
+
 /* Leaves the shader in the allocated form, if any attempt succeeds. */
 static void run_attempts(void *argument)
 {
@@ -312,12 +345,17 @@ static void run_attempts(void *argument)
         if ((attempt->only_after_near_miss && !near_miss) ||
             (attempt->spill_reserve && !pipeline->required))
             continue;
-        arena_release(empty.arena, mark);
+        if (!pipeline->record)
+            arena_release(empty.arena, mark);
         pipeline->machine = empty;
         pipeline->last_dump = NULL;
+        pipeline->last_step = NULL;
         if (run_attempt(pipeline, attempt, &near_miss))
             return;
+        if (pipeline->record)
+            record_failure(pipeline);
     }
+    pipeline->last_dump = pipeline->best_dump;
     if (pipeline->required)
         refuse(empty.arena, "the %s does not fit in %u registers, even with spilling",
                stage_name(empty.stage), mir_register_budget(&pipeline->machine));
@@ -330,8 +368,18 @@ bool intel_run_pipeline(struct intel_pipeline *pipeline)
     /* A limit only costs an optional width, but a mistake of ours must not pass unseen. */
     if (refusal && (pipeline->required || pipeline->found_invalid))
         refuse(arena, "%s", refusal);
+    struct intel_record *record = pipeline->record;
+    if (refusal && record) {
+        record->width.reason = "limit";
+        record->width.text = arena_format(arena, "%s", refusal);
+        record->width.demand = NULL;
+    }
     if (pipeline->machine.form != MIR_ALLOCATED)
         return false;
+    if (record)
+        intel_record_allocation(record, &pipeline->machine);
     run_phases(pipeline, PHASE_LATE, PHASE_NATIVE);
+    if (record)
+        record->width.last_step = pipeline->last_step;
     return true;
 }

@@ -2,6 +2,7 @@
 #ifndef INTEL_PIPELINE_H
 #define INTEL_PIPELINE_H
 
+#include "intel/explanation.h"
 #include "intel/select/select.h"
 
 struct intel_pipeline {
@@ -10,10 +11,14 @@ struct intel_pipeline {
     const struct select_plan *plan;
     bool required;        /* It may spill. If it still does not fit, the program is refused. */
     uint64_t cycle_limit; /* If not 0, code that takes as many cycles is of no use. */
+    /* NULL unless the shader is being explained. No attempt's memory is then freed. */
+    struct intel_record *record;
 
     /* The rest starts as zeros. */
     uint32_t peak_before_spilling; /* 0 if no attempt spilled. */
     struct intel_dump *last_dump;
+    struct intel_dump *best_dump; /* Of the failed attempt that the record describes. */
+    const struct intel_step *last_step;
     bool found_invalid;
 };
 
@@ -21,7 +26,7 @@ struct intel_pipeline {
  * too long, or pass any limit. */
 bool intel_run_pipeline(struct intel_pipeline *pipeline);
 
-/* What `--dump` asked for, of the attempt that succeeded. */
+/* What `--dump` asked for, of the attempt that succeeded, or else that the record describes. */
 void intel_print_dumps(FILE *file, const struct intel_pipeline *pipeline);
 
 /* Runs one pass, but not `select`, on a shader in the form that it takes. Returns whether it

@@ -26,6 +26,40 @@ static void check_code(const struct mir_shader *machine, struct gen_code code)
                stage_name(machine->stage), machine->width, faults);
 }
 
+/* Says why a width is not tried, if the program is being explained. */
+static void leave_out(struct compilation *compilation, unsigned width, const char *reason,
+                      const char *text)
+{
+    struct intel_explanation *explanation = compilation->result->explanation;
+    if (explanation)
+        *APPEND(compilation->arena, explanation->widths) = (struct intel_width){
+            compilation->plan.shader->stage, width, .reason = reason, .text = text};
+}
+
+static struct intel_record *new_record(const struct compilation *compilation, unsigned width)
+{
+    const struct ir_shader *shader = compilation->plan.shader;
+    if (!compilation->result->explanation)
+        return NULL;
+    struct intel_record *record = NEW(compilation->arena, struct intel_record);
+    record->locations = shader->program->locations;
+    record->width = (struct intel_width){.stage = shader->stage, .width = width};
+    return record;
+}
+
+/* Gives up a width that was tried. All that was allocated for it since `mark` is done with. */
+static void drop_width(struct compilation *compilation, const struct intel_pipeline *pipeline,
+                       size_t mark)
+{
+    if (!pipeline->record) {
+        arena_release(compilation->arena, mark);
+        return;
+    }
+    if (is_listed(&compilation->options->dumped, "explanation"))
+        intel_print_dumps(stdout, pipeline);
+    *APPEND(compilation->arena, compilation->result->explanation->widths) = pipeline->record->width;
+}
+
 /* Adds a binary to the result, and returns whether it has no spills. A width that is not `required`
  * is left out if it would spill or pass any limit; a required one spills, or refuses the program.
  */
@@ -43,37 +77,48 @@ static bool compile_width(struct compilation *compilation, unsigned width, bool 
         .plan = &compilation->plan,
         .required = required,
         .cycle_limit = compilation->cycle_limit,
+        .record = new_record(compilation, width),
     };
     const struct mir_shader *machine = &pipeline.machine;
     if (!intel_run_pipeline(&pipeline)) {
-        arena_release(arena, mark);
+        drop_width(compilation, &pipeline, mark);
         return false;
     }
     struct gen_code code = gen_encode(arena, options->device, machine->native);
     if (options->validate)
         check_code(machine, code);
     stopwatch_lap(options->stopwatch, STEP_ENCODE);
-    struct gen_statistics statistics = compilation->statistics = gen_measure_program(
-        arena, options->device, gen_decode(arena, options->device, code), compilation->trip_counts);
+    struct gen_program decoded = gen_decode(arena, options->device, code);
+    struct gen_statistics statistics = compilation->statistics =
+        gen_measure_program(arena, options->device, decoded, compilation->trip_counts);
     stopwatch_lap(options->stopwatch, STEP_MEASURE);
     if (compilation->cycle_limit && statistics.bottleneck >= compilation->cycle_limit) {
-        arena_release(arena, mark);
+        if (pipeline.record)
+            intel_record_slowness(pipeline.record, arena, statistics.bottleneck,
+                                  compilation->cycle_limit);
+        drop_width(compilation, &pipeline, mark);
         return false;
     }
 
     intel_print_dumps(stdout, &pipeline);
     uint32_t peak = machine->estimates.peak;
-    compilation->result->binaries[compilation->result->count++] = (struct gen_binary){
+    struct gen_binary *binary = &compilation->result->binaries[compilation->result->count++];
+    *binary = (struct gen_binary){
         .device = options->device,
         .stage = machine->stage,
         .width = width,
-        .code = arena_keep(arena, mark, code.bytes, code.size),
+        .code = pipeline.record ? code.bytes : arena_keep(arena, mark, code.bytes, code.size),
         .size = code.size,
         .layout = machine->layout,
         .counts = {statistics.instructions, statistics.loops, statistics.cycles, statistics.spills,
                    statistics.fills, statistics.sends, peak,
                    MAX(peak, pipeline.peak_before_spilling), statistics.weighted_cycles},
     };
+    if (pipeline.record) {
+        intel_record_code(pipeline.record, machine, decoded);
+        pipeline.record->width.binary = binary;
+        *APPEND(arena, compilation->result->explanation->widths) = pipeline.record->width;
+    }
     return !machine->spills;
 }
 
@@ -84,26 +129,58 @@ static bool is_bound_by_messages(const struct gen_statistics *statistics)
            statistics->bottleneck;
 }
 
+/* Whether the hardware lets the fragment shader, whose layout is given, have this width. */
+static bool allows_width(struct compilation *compilation, const struct gen_layout *layout,
+                         unsigned width)
+{
+    const struct intel_generation *generation = compilation->options->device->generation;
+    if (width > generation->max_width)
+        leave_out(compilation, width, "limit", "the GPU has no such width");
+    else if (layout->fragment.writes_stencil && width > generation->max_stencil_width)
+        leave_out(compilation, width, "stencil", "the GPU cannot write stencil at this width");
+    else if (layout->fragment.dual_source && width > generation->max_dual_source_width)
+        leave_out(compilation, width, "dual_source",
+                  "the GPU cannot write two sources for blending at this width");
+    else
+        return true;
+    return false;
+}
+
 static void compile_fragment(struct compilation *compilation)
 {
     struct intel_result *result = compilation->result;
-    if (!compile_width(compilation, 8, true))
+    if (!compile_width(compilation, 8, true)) {
+        for (unsigned width = 16; width <= 32; width *= 2)
+            leave_out(compilation, width, "narrower_spills", "even SIMD8 is short of registers");
         return;
+    }
     const struct gen_layout *layout = &result->binaries[result->count - 1].layout;
-    const struct intel_generation *generation = compilation->options->device->generation;
-    unsigned widest = generation->max_width;
-    if (layout->fragment.writes_stencil)
-        widest = MIN(widest, generation->max_stencil_width);
-    if (layout->fragment.dual_source)
-        widest = MIN(widest, generation->max_dual_source_width);
     uint64_t cost = 4 * (uint64_t)compilation->statistics.bottleneck; /* Of 32 channels. */
-    if (widest < 16 || !compile_width(compilation, 16, false))
+    bool has_16 = allows_width(compilation, layout, 16) && compile_width(compilation, 16, false);
+    if (!allows_width(compilation, layout, 32))
         return;
-    cost = MIN(cost, 2 * (uint64_t)compilation->statistics.bottleneck);
-    if (widest < 32 || is_bound_by_messages(&compilation->statistics))
-        return;
-    compilation->cycle_limit = cost;
-    compile_width(compilation, 32, false);
+    const struct gen_statistics *statistics = &compilation->statistics;
+    if (!has_16) {
+        leave_out(compilation, 32, "narrower_missing", "there is no SIMD16");
+    } else if (is_bound_by_messages(statistics)) {
+        leave_out(compilation, 32, "message_bound",
+                  statistics->loads[GEN_UNIT_SAMPLER] == statistics->bottleneck
+                      ? "SIMD16 is bound by the sampler, so a wider one is no faster"
+                      : "SIMD16 is bound by the render cache, so a wider one is no faster");
+    } else {
+        compilation->cycle_limit = MIN(cost, 2 * (uint64_t)statistics->bottleneck);
+        compile_width(compilation, 32, false);
+    }
+}
+
+/* A compute shader has only one width. */
+static void leave_out_others(struct compilation *compilation, unsigned chosen, const char *reason,
+                             const char *text)
+{
+    for (unsigned width = 8; width <= 32; width *= 2) {
+        if (width != chosen)
+            leave_out(compilation, width, reason, text);
+    }
 }
 
 static void compile_compute(struct compilation *compilation)
@@ -122,13 +199,26 @@ static void compile_compute(struct compilation *compilation)
                    "a workgroup is over the limit of %u subgroups of the required size %u", threads,
                    required);
         compile_width(compilation, required, true);
+        leave_out_others(compilation, required, "subgroup_size",
+                         "the pipeline requires another size of subgroup");
         return;
     }
     unsigned narrowest = 8;
     while ((uint64_t)narrowest * threads < invocations)
         narrowest *= 2;
-    if (narrowest > 8 || invocations <= 8 || !compile_width(compilation, 16, false))
+    if (narrowest > 8 || invocations <= 8) {
         compile_width(compilation, narrowest, true);
+        leave_out_others(compilation, narrowest, "workgroup",
+                         narrowest > 8
+                             ? "a workgroup this large gets the narrowest width that holds it"
+                             : "the whole workgroup fits in one SIMD8 thread");
+        return;
+    }
+    if (compile_width(compilation, 16, false))
+        leave_out(compilation, 8, "wider_chosen", "SIMD16 fits, and takes its place");
+    else
+        compile_width(compilation, 8, true);
+    leave_out(compilation, 32, "workgroup", "only a workgroup too large for SIMD16 gets it");
 }
 
 static unsigned push_registers(const struct options *options, const struct ir_shader *shader,
@@ -149,6 +239,7 @@ void intel_compile(struct arena *arena, const struct options *options,
     struct select_interface interfaces[STAGE_COUNT];
     select_plan_interfaces(arena, options->device, program, interfaces);
     result->count = 0;
+    result->explanation = program->locations ? NEW(arena, struct intel_explanation) : NULL;
     for (enum stage stage = 0; stage < STAGE_COUNT; stage++) {
         const struct ir_shader *shader = program->shaders[stage];
         if (!shader)

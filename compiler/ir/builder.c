@@ -123,7 +123,8 @@ static ALWAYS_INLINE ir_ref number(struct ir_builder *builder, const struct ir_i
 
 ir_ref ir_leaf(struct ir_builder *builder, unsigned op, uint32_t index, uint32_t detail)
 {
-    struct ir_inst inst = {.op = op, .index = index, .detail = detail};
+    struct ir_inst inst = {
+        .op = op, .index = index, .detail = detail, .location = builder->location};
     return ir_op_is(op, IR_PURE) ? number(builder, &inst) : append(builder, &inst);
 }
 
@@ -187,10 +188,11 @@ static inline ir_ref emit_arithmetic(struct ir_builder *builder, struct ir_inst 
     return simpler ? simpler : number(builder, inst);
 }
 
-static ir_ref emit_marker(struct ir_builder *builder, const struct ir_inst *inst)
+static ir_ref emit_marker(struct ir_builder *builder, struct ir_inst *inst)
 {
     if (inst->op == IR_ELSE || inst->op == IR_END_IF || inst->op == IR_END_LOOP) {
         assert(builder->depth > 0);
+        inst->location = builder->location = builder->shader->insts[builder->scope].location;
         ir_ref outer = builder->notes[builder->scope].scope;
         builder->notes[builder->scope].scope = CLOSED;
         builder->scope = outer;
@@ -288,6 +290,7 @@ static enum ir_bit_size phi_size(const struct ir_shader *shader, const struct ir
 ir_ref ir_emit(struct ir_builder *builder, struct ir_inst inst, const ir_ref *sources)
 {
     ir_ref padded[IR_TEXTURE_SOURCE_COUNT];
+    inst.location = inst.location ?: builder->location;
     if (ir_op_has_list(inst.op) && !ir_op_is(inst.op, IR_VARIADIC)) {
         assert(inst.count <= ARRAY_LENGTH(padded));
         for (unsigned which = 0; which < ARRAY_LENGTH(padded); which++)
@@ -320,5 +323,6 @@ ir_ref ir_build(struct ir_builder *builder, unsigned op, ir_ref a, ir_ref b, ir_
     if (!ir_op_is(op, IR_ARITHMETIC))
         return ir_emit(builder, inst, (ir_ref[]){a, b, c});
     inst.flags = builder->flags;
+    inst.location = builder->location;
     return emit_arithmetic(builder, &inst);
 }

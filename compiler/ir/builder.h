@@ -29,6 +29,9 @@ struct ir_builder {
     void *simplifier_state;
     uint8_t flags; /* Given to each arithmetic instruction made by `ir_build`. */
     bool changed;  /* Something was folded, simplified or found to exist already. */
+    /* Given to each instruction that has none of its own. A marker that ends an arm or a loop sets
+     * it back to that of the construct. */
+    uint32_t location;
 
     struct ir_note *notes;
     uint32_t capacity;

@@ -56,10 +56,8 @@ ir_ref *ir_match_markers(struct arena *arena, const struct ir_shader *shader)
 uint32_t ir_size(const struct ir_shader *shader)
 {
     uint32_t size = 0;
-    for (ir_ref at = 1; at < shader->count; at++) {
-        unsigned op = shader->insts[at].op;
-        size += !ir_op_is(op, IR_INLINE) && op != IR_COMPONENT && op != IR_END;
-    }
+    for (ir_ref at = 1; at < shader->count; at++)
+        size += ir_op_is_counted(shader->insts[at].op);
     return size;
 }
 

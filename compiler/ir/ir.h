@@ -41,8 +41,9 @@ struct ir_inst {
     uint8_t bit_size : 4; /* enum ir_bit_size: of the result, or of each of its components. */
     uint32_t index, detail;
     ir_ref src[IR_INLINE_SOURCES]; /* Unused ones are 0. With more, src[0] indexes `lists`. */
+    uint32_t location;             /* In the source: see locations.h. */
 };
-static_assert(sizeof(struct ir_inst) == 24, "instructions are hashed as three words");
+static_assert(sizeof(struct ir_inst) == 28, "instructions are copied by every pass");
 
 /* Local storage that may be indexed. Each member is an array of scalars: `vec2 a[8]` has two
  * members of 8 elements, and an array of structs has a member for each component of each field. */
@@ -144,7 +145,12 @@ uint32_t *ir_count_uses(struct arena *arena, const struct ir_shader *shader);
  * opening marker. Other entries are not set. */
 ir_ref *ir_match_markers(struct arena *arena, const struct ir_shader *shader);
 
-/* The `ir` measure: instructions other than nops, constants, undefs, components and `end`. */
+/* The `ir` measure counts instructions other than nops, constants, undefs, components and `end`. */
+static inline bool ir_op_is_counted(unsigned op)
+{
+    return !ir_op_is(op, IR_INLINE) && op != IR_COMPONENT && op != IR_END;
+}
+
 uint32_t ir_size(const struct ir_shader *shader);
 
 /* A copy that later passes cannot change. */

@@ -165,6 +165,7 @@ struct ir_program {
     } fragment;
     /* Of a program that was read from text: where the optimiser takes it up. Otherwise NULL. */
     const struct pass_checkpoint *checkpoint;
+    struct ir_locations *locations; /* NULL unless it is compiled to be explained. */
     uint32_t local_size[3];
     uint32_t subgroup_size; /* The only SIMD width that a compute pipeline allows, or 0. */
 };

@@ -130,6 +130,7 @@ static ir_ref select_for_phi(struct rebuild *rebuild, ir_ref condition, ir_ref p
 {
     const ir_ref *old = rebuild->old.insts[phi].src;
     ir_ref values[2];
+    rebuild_locate(rebuild, phi);
     values[0] = rebuilt(rebuild, old[0]);
     values[1] = rebuilt(rebuild, old[1]);
     for (unsigned arm = 0; arm < 2; arm++) {

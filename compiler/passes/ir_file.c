@@ -6,6 +6,7 @@
 #include "passes/ir_file.h"
 
 #include "input/source.h"
+#include "ir/locations.h"
 #include "ir/order.h"
 #include "ir/validate.h"
 #include "passes/dump.h"
@@ -427,8 +428,23 @@ static void validate(const struct loader *loader, const struct ir_features *feat
     FAIL(loader, line, "%s", fault.message);
 }
 
+static void locate_instructions(const struct loader *loader, const char *path)
+{
+    struct ir_program *program = loader->program;
+    program->locations = ir_new_locations(loader->arena, path);
+    for (unsigned stage = 0; stage < STAGE_COUNT; stage++) {
+        struct ir_shader *shader = program->shaders[stage];
+        for (ir_ref at = 1; shader && at + 1 < shader->count; at++) {
+            struct ir_origin origin = loader->map.origins[stage].items[at];
+            shader->insts[at].location =
+                ir_add_location(loader->arena, program->locations,
+                                (struct ir_location){.line = origin.line, .variable = origin.name});
+        }
+    }
+}
+
 struct ir_program *ir_file_load(struct arena *arena, const struct ir_features *features,
-                                const struct ir_file *file, uint32_t index)
+                                const struct ir_file *file, uint32_t index, bool wants_locations)
 {
     struct loader loader = {arena, file->path, &file->programs[index],
                             .checkpoint = NEW(arena, struct pass_checkpoint)};
@@ -444,6 +460,8 @@ struct ir_program *ir_file_load(struct arena *arena, const struct ir_features *f
     }
     validate(&loader, features, first_line);
     read_position(&loader);
+    if (wants_locations)
+        locate_instructions(&loader, file->path);
     loader.program->checkpoint = loader.checkpoint;
     return loader.program;
 }

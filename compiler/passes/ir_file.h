@@ -27,6 +27,6 @@ const char *ir_file_suffix(const struct ir_file *file, uint32_t index);
 /* A valid program, with the checkpoint from which the optimiser goes on. A mistake is refused as
  * `FILE:LINE: ...`. */
 struct ir_program *ir_file_load(struct arena *arena, const struct ir_features *features,
-                                const struct ir_file *file, uint32_t index);
+                                const struct ir_file *file, uint32_t index, bool wants_locations);
 
 #endif

@@ -168,6 +168,7 @@ static ir_ref carry(struct ir_builder *builder, const struct ir_shader *producer
     ir_ref sources[IR_INLINE_SOURCES];
     for (unsigned which = 0; which < inst->count; which++)
         sources[which] = carry(builder, producer, inst->src[which]);
+    builder->location = inst->location;
     return ir_emit(builder, *inst, sources);
 }
 

@@ -117,9 +117,11 @@ static void report_change(struct pipeline *pipeline, const struct ir_shader *sha
 
 static bool run_pass(struct pipeline *pipeline, unsigned stage, unsigned number)
 {
-    if (pipeline->stopped || pipeline->skipped >> number & 1)
-        return false;
     struct pass *pass = &pipeline->passes[stage];
+    if (pipeline->stopped || pipeline->skipped >> number & 1) {
+        trace_pass(pass->options, pass->shader, pass_table[number].name);
+        return false;
+    }
     struct pass_times *times = pipeline->optimiser->times;
     size_t mark = pipeline->arena->used;
     pass->rules = pass_table[number].rules;
@@ -135,6 +137,7 @@ static bool run_pass(struct pipeline *pipeline, unsigned stage, unsigned number)
     }
     if (pipeline->optimiser->options->dumped.count)
         dump_step(pipeline, pass, number, changed);
+    trace_pass(pass->options, pass->shader, pass_table[number].name);
     if (changed)
         report_change(pipeline, pass->shader, pass_table[number].name);
     return changed;

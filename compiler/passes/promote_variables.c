@@ -98,6 +98,7 @@ static void promote_loop(struct promotion *promotion, ir_ref at)
     struct construct loop = find_stored(promotion, at), *outer = promotion->loop;
     FOR_PHIS(phi, &rebuild->old, rebuild->uses, at)
     rebuilt_source(rebuild, phi, 0);
+    rebuild_locate(rebuild, at);
     ir_ref first_phi = ir_emit(builder, rebuild->old.insts[at], NULL) + 1;
     for (uint32_t which = 0; which < loop.members.count; which++) {
         ir_ref *current = &promotion->current[loop.members.items[which]];

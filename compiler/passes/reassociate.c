@@ -25,6 +25,7 @@ enum { MOST_LEAVES = 8, GUARD_DEPTH = 4 };
 
 struct leaf {
     ir_ref value;
+    ir_ref user; /* Wherever the leaf is combined, that counts at this one's line. */
     bool negated;
 };
 
@@ -63,7 +64,8 @@ static bool strip(const struct forest *forest, struct leaf *leaf)
     bool alone = forest->analysis->uses[leaf->value] == 1;
     if (forest->shader->insts[leaf->value].op != IR_FNEG)
         return alone;
-    *leaf = (struct leaf){forest->shader->insts[leaf->value].src[0], !leaf->negated};
+    leaf->value = forest->shader->insts[leaf->value].src[0];
+    leaf->negated = !leaf->negated;
     return alone && forest->analysis->uses[leaf->value] == 1;
 }
 
@@ -78,7 +80,7 @@ static void gather(struct forest *forest, struct tree *tree, struct leaf node, u
     const struct ir_inst *inst = &forest->shader->insts[node.value];
     unsigned products = 0;
     for (unsigned which = 0; which < 2; which++) {
-        struct leaf leaf = {inst->src[which], node.negated && (tree->op == IR_FADD || !which)};
+        struct leaf leaf = {inst->src[which], node.value, node.negated && (tree->op == IR_FADD || !which)};
         products += is_product(forest, leaf);
         if (strip(forest, &leaf) && is_inexact(&forest->shader->insts[leaf.value], tree->op) &&
             forest->analysis->scope[leaf.value] == forest->analysis->scope[node.value] &&
@@ -341,6 +343,7 @@ static ir_ref signed_value(struct rebuild *rebuild, ir_ref value, bool negated)
 
 static ir_ref leaf_value(struct rebuild *rebuild, struct leaf leaf)
 {
+    rebuild_locate(rebuild, leaf.user);
     return signed_value(rebuild, rebuilt(rebuild, leaf.value), leaf.negated);
 }
 
@@ -394,7 +397,7 @@ static ir_ref common_factor(const struct tree *terms, unsigned count)
     return IR_NONE;
 }
 
-static ir_ref build_factored(struct rebuild *rebuild, const struct tree *sum)
+static ir_ref build_factored(struct rebuild *rebuild, const struct tree *sum, ir_ref root)
 {
     struct tree terms[MOST_LEAVES];
     unsigned count = 0;
@@ -413,6 +416,7 @@ static ir_ref build_factored(struct rebuild *rebuild, const struct tree *sum)
     for (ir_ref factor = sum->factor; factor; factor = common_factor(terms, count)) {
         for (unsigned term = 0; term < count; term++)
             remove_factor(&terms[term], factor);
+        rebuild_locate(rebuild, root);
         factors = combine(rebuild, IR_FMUL, factors, rebuilt(rebuild, factor));
     }
     for (unsigned products = 0; products < 2; products++) {
@@ -421,6 +425,7 @@ static ir_ref build_factored(struct rebuild *rebuild, const struct tree *sum)
                 inside = combine(rebuild, IR_FADD, inside, build_tree(rebuild, term));
         }
     }
+    rebuild_locate(rebuild, root);
     return combine(rebuild, IR_FADD, outside, combine(rebuild, IR_FMUL, inside, factors));
 }
 
@@ -429,7 +434,7 @@ static ir_ref visit(struct rebuild *rebuild, ir_ref at)
     const struct tree *tree = ((struct forest *)rebuild->state)->trees[at];
     if (!tree || !tree->regrouped)
         return IR_NONE;
-    rebuild_define(rebuild, at, (tree->factor ? build_factored : build_tree)(rebuild, tree));
+    rebuild_define(rebuild, at, tree->factor ? build_factored(rebuild, tree, at) : build_tree(rebuild, tree));
     return at + 1;
 }
 
@@ -455,7 +460,7 @@ static bool reassociate_floats(struct pass *pass)
         struct tree *tree = forest.trees[at] = NEW(pass->arena, struct tree);
         tree->op = inst->op;
         tree->size = inst->bit_size;
-        gather(&forest, tree, (struct leaf){at, false}, 0);
+        gather(&forest, tree, (struct leaf){.value = at}, 0);
         bool guards_divisor = forest.near_pole[at] && inst->op == IR_FADD &&
                               ends_in_uniform(shader, inst) && may_cancel(shader, tree);
         if (tree->count > 2 && (guards_divisor || holds_guard(shader, tree))) {

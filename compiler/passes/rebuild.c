@@ -96,6 +96,7 @@ static __attribute__((noinline)) void simplify_instruction(struct rebuild *rebui
     bool changed_before = builder->changed;
     builder->changed = false;
     builder->flags = inst->flags;
+    builder->location = inst->location;
     ir_ref value = ir_op_is(inst->op, IR_ARITHMETIC) ? simplify_arithmetic(rebuild, inst)
                                                      : simplify_other(rebuild, inst);
     builder->flags = 0;
@@ -394,6 +395,7 @@ static void rebuild_loop(struct rebuild *rebuild, ir_ref at)
 
 ir_ref rebuild_one(struct rebuild *rebuild, ir_ref at)
 {
+    rebuild_locate(rebuild, at);
     switch (rebuild->old.insts[at].op) {
     case IR_IF: rebuild_if(rebuild, at); return rebuild->structure[at].end + 1;
     case IR_LOOP: rebuild_loop(rebuild, at); return rebuild->structure[at].end + 1;
@@ -419,16 +421,23 @@ static ir_ref visit_anchor(struct rebuild *rebuild, ir_ref at)
     return IR_NONE;
 }
 
+static inline ir_ref call_visitor(struct rebuild *rebuild, ir_ref at)
+{
+    rebuild_locate(rebuild, at);
+    return rebuild->visit(rebuild, at);
+}
+
 void rebuild_range(struct rebuild *rebuild, ir_ref from, ir_ref to)
 {
     const struct ir_inst *insts = rebuild->old.insts;
     const uint32_t *uses = rebuild->uses;
     rebuild_visitor *visit = rebuild->visit;
+    uint32_t outer_location = rebuild->builder.location;
     for (ir_ref at = from; at < to && !rebuild->unreachable;) {
         unsigned op = insts[at].op;
         ir_ref next = at + 1;
         if (uses[at] && !ir_op_is(op, IR_LEAF) && op != IR_PHI &&
-            !(visit && (next = visit(rebuild, at)))) {
+            !(visit && (next = call_visitor(rebuild, at)))) {
             next = at + 1;
             if (!ir_op_is(op, IR_MARKER))
                 copy_instruction(rebuild, at);
@@ -439,6 +448,7 @@ void rebuild_range(struct rebuild *rebuild, ir_ref from, ir_ref to)
     }
     if (rebuild->anchors && !rebuild->unreachable)
         rebuild_anchored(rebuild, to);
+    rebuild->builder.location = outer_location;
 }
 
 void rebuild_start(struct rebuild *rebuild, struct pass *pass)
@@ -461,6 +471,7 @@ void rebuild_start(struct rebuild *rebuild, struct pass *pass)
 
 bool rebuild_finish(struct rebuild *rebuild)
 {
+    rebuild_locate(rebuild, rebuild->old.count - 1);
     ir_marker(&rebuild->builder, IR_END);
     struct pass *pass = rebuild->pass;
     uint32_t count = pass->shader->count;

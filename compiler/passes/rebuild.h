@@ -20,7 +20,9 @@
  *
  * Most instructions have been seen by the same rules before, and are only copied and numbered. A
  * value that changes, or loses all uses but one, is dirty for REBUILD_DIRTY_LEVELS levels: its
- * users are offered to the rules again, then theirs, each with one level less. */
+ * users are offered to the rules again, then theirs, each with one level less.
+ *
+ * What a visitor or a rule builds gets the source location of the instruction that it replaces. */
 #ifndef PASSES_REBUILD_H
 #define PASSES_REBUILD_H
 
@@ -98,6 +100,12 @@ static inline ir_ref rebuilt_source(struct rebuild *rebuild, ir_ref at, unsigned
     return rebuilt(rebuild, ir_source(&rebuild->old, &rebuild->old.insts[at], which));
 }
 
+/* For a pass that builds the work of another old instruction than the one that it is visiting. */
+static inline void rebuild_locate(struct rebuild *rebuild, ir_ref old)
+{
+    rebuild->builder.location = rebuild->old.insts[old].location;
+}
+
 /* An undef of any size will do. */
 static inline void rebuild_define(struct rebuild *rebuild, ir_ref old, ir_ref value)
 {
@@ -105,6 +113,8 @@ static inline void rebuild_define(struct rebuild *rebuild, ir_ref old, ir_ref va
         value = ir_sized_undef(&rebuild->builder, rebuild->old.insts[old].bit_size);
     bool is_new_phi =
         rebuild->builder.shader->insts[value].op == IR_PHI && !rebuild->builder.notes[value].uses;
+    if (is_new_phi && rebuild->old.insts[old].op == IR_PHI)
+        rebuild->builder.shader->insts[value].location = rebuild->old.insts[old].location;
     rebuild->dirty_levels[old] = is_new_phi ? 0 : REBUILD_DIRTY_LEVELS;
     rebuild->map[old] = value;
     rebuild->builder.notes[value].uses += rebuild->uses[old];

@@ -208,6 +208,7 @@ static struct outcome unroll_stretch(struct unrolling *unrolling, const struct s
         unsigned op = rebuild->old.insts[at].op;
         ir_ref next = (op == IR_IF || op == IR_LOOP ? rebuild->structure[at].end : at) + 1;
         if (op == IR_BREAK_IF || (op == IR_IF && breaks_inside(unrolling, at))) {
+            rebuild_locate(rebuild, at);
             struct outcome exit = (op == IR_IF ? unroll_if : unroll_break)(unrolling, at);
             if (!ir_is_bits(rebuild->builder.shader, exit.taken, 0))
                 return unroll_rest(unrolling, stretch, next, exit);

@@ -284,6 +284,17 @@ static bool match_below(struct match *match, unsigned above, uint32_t bound)
     return may_fire(match);
 }
 
+/* An operation that the rule only moves stays at its own line. The others go to the root's. */
+static uint32_t location_for(const struct match *match, unsigned op, uint32_t of_root)
+{
+    unsigned root = match->rule->pattern;
+    for (unsigned at = 0; match->nodes[root].op != op && at < root; at++) {
+        if (match->nodes[at].kind == RULE_OPERATION && match->nodes[at].op == op)
+            return inst_of(match, match->values[at])->location;
+    }
+    return of_root;
+}
+
 static ir_ref build(struct match *match, unsigned at)
 {
     const struct rule_node *node = &match->nodes[at];
@@ -296,7 +307,11 @@ static ir_ref build(struct match *match, unsigned at)
         sources[which] = build(match, node->src[which]);
     /* What a user asks to measure must not be undone on the spot by a built-in rule. */
     match->attachment->skips_next = match->rule->from_user;
+    uint32_t location = match->builder->location;
+    if (location)
+        match->builder->location = location_for(match, node->op, location);
     ir_ref value = ir_build(match->builder, node->op, sources[0], sources[1], sources[2]);
+    match->builder->location = location;
     match->attachment->skips_next = false;
     return value;
 }
@@ -314,6 +329,9 @@ static ir_ref fire(struct match *match, uint32_t number, uint8_t flags)
     matcher->firings[number]++;
     matcher->fired++;
     matcher->last_fired = &matcher->table->rules.items[number];
+    if (matcher->observe)
+        matcher->observe(matcher->observer_argument, match->builder->shader->stage, number,
+                         match->builder->location);
 
     uint8_t outer_flags = match->builder->flags;
     match->builder->flags = flags;

@@ -16,6 +16,9 @@ struct rule_matcher {
     const struct rule *last_fired;
     const struct rule_index *index;
     const struct ir_features *features; /* For `has(...)`. The optimiser sets it. */
+    /* If not NULL, it is told of each firing, with the location of the pattern's root. */
+    void (*observe)(void *argument, enum stage stage, uint32_t rule, uint32_t location);
+    void *observer_argument;
 };
 
 /* With no features there is no GPU, and nothing is lacking. */

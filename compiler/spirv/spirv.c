@@ -5,13 +5,14 @@
 #include "spirv/arithmetic/arithmetic.h"
 #include "spirv/control_flow/control_flow.h"
 #include "spirv/memory/memory.h"
+#include "spirv/module/debug_info.h"
 #include "spirv/module/ssa.h"
 
 #include <stdio.h>
 
 static void translate_stage(struct arena *arena, const struct ir_features *features,
                             struct spirv_linker *linker, enum stage stage,
-                            struct spirv_place *place)
+                            struct spirv_place *place, const struct input_file *located)
 {
     struct spirv_translator translator = {.arena = arena,
                                           .features = features,
@@ -26,6 +27,7 @@ static void translate_stage(struct arena *arena, const struct ir_features *featu
                                           .has_quads = stage == STAGE_FRAGMENT};
     *place = (struct spirv_place){stage, 0};
     spirv_index_module(&translator);
+    translator.debug = located ? spirv_read_debug_info(&translator, located) : NULL;
     struct ir_shader *shader = linker->program->shaders[stage] = NEW(arena, struct ir_shader);
     *shader = (struct ir_shader){.program = linker->program, .stage = stage};
     /* A first guess, which spares most shaders from growing. */
@@ -45,6 +47,7 @@ static void translate_stage(struct arena *arena, const struct ir_features *featu
     }
     spirv_declare_globals(&translator);
     spirv_inline_function(&translator, translator.entry_point[2], NULL);
+    translator.builder.location = IR_DRIVER_LOCATION;
     if (stage == STAGE_GEOMETRY)
         spirv_finish_geometry(&translator);
     else
@@ -56,11 +59,15 @@ static void translate_stage(struct arena *arena, const struct ir_features *featu
     linker->is_unvalidated |= translator.is_unvalidated;
 }
 
-struct ir_program *spirv_translate(struct arena *arena, const struct ir_features *features,
-                                   const struct input_program *input, struct spirv_place *place)
+/* `located` is the program's file if it is to have source locations, and otherwise NULL. */
+static struct ir_program *translate(struct arena *arena, const struct ir_features *features,
+                                    const struct input_program *input, struct spirv_place *place,
+                                    const struct input_file *located)
 {
-    struct spirv_place unused;
     struct ir_program *program = NEW(arena, struct ir_program);
+    if (located)
+        program->locations =
+            ir_new_locations(arena, arena_format(arena, "%s%s", located->path, input->suffix));
     struct spirv_linker linker = {.input = input, .program = program};
     program->vulkan = input->vulkan;
     program->separate = input->separate;
@@ -73,7 +80,7 @@ struct ir_program *spirv_translate(struct arena *arena, const struct ir_features
     spirv_start_uniforms(arena, &linker);
     for (enum stage stage = 0; stage < STAGE_COUNT; stage++) {
         if (input->stages[stage].words)
-            translate_stage(arena, features, &linker, stage, place ? place : &unused);
+            translate_stage(arena, features, &linker, stage, place, located);
     }
     if (program->shaders[STAGE_TESS_CONTROL] && !program->tessellation.output_vertices)
         refuse(arena, "neither tessellation stage gives the number of vertices in a patch");
@@ -84,10 +91,17 @@ struct ir_program *spirv_translate(struct arena *arena, const struct ir_features
     return program;
 }
 
+struct ir_program *spirv_translate(struct arena *arena, const struct ir_features *features,
+                                   const struct input_program *input, struct spirv_place *place)
+{
+    return translate(arena, features, input, place ?: &(struct spirv_place){0}, NULL);
+}
+
 struct attempt {
     struct arena *arena;
     const struct ir_features *features;
     const struct input_program *input;
+    const struct input_file *located;
     struct spirv_place place;
     struct ir_program *program;
 };
@@ -96,7 +110,7 @@ static void attempt_translation(void *argument)
 {
     struct attempt *attempt = argument;
     attempt->program =
-        spirv_translate(attempt->arena, attempt->features, attempt->input, &attempt->place);
+        translate(attempt->arena, attempt->features, attempt->input, &attempt->place, attempt->located);
 }
 
 struct ir_program *spirv_translate_file(struct arena *arena, const struct ir_features *features,
@@ -104,7 +118,7 @@ struct ir_program *spirv_translate_file(struct arena *arena, const struct ir_fea
                                         const struct input_program *input)
 {
     size_t mark = arena->used;
-    struct attempt attempt = {.arena = arena, .features = features, .input = input};
+    struct attempt attempt = {.arena = arena, .features = features, .input = input, .located = input->wants_locations ? file : NULL};
     const char *refusal = arena_attempt(arena, attempt_translation, &attempt);
     if (!refusal)
         return attempt.program;

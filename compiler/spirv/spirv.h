@@ -19,7 +19,8 @@ struct ir_program *spirv_translate(struct arena *arena, const struct ir_features
                                    const struct input_program *input, struct spirv_place *place);
 
 /* The same for `input`, which is program `index` of `file`, but a refusal's message begins
- * "FILE:LINE: ". To find the line, the program is loaded again. */
+ * "FILE:LINE: ". To find the line, the program is loaded again. With `wants_locations`, the
+ * IR has source locations, for which GLSL must have been loaded with `line_information`. */
 struct ir_program *spirv_translate_file(struct arena *arena, const struct ir_features *features,
                                         const struct input_file *file, uint32_t index,
                                         const struct input_program *input);

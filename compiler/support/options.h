@@ -19,6 +19,14 @@ struct name_list {
     uint32_t count;
 };
 
+struct ir_shader;
+
+/* Sees a shader after each turn of a pass, also of one that was skipped or changed nothing. */
+struct pass_tracer {
+    void (*after_pass)(void *argument, const struct ir_shader *shader, const char *pass);
+    void *argument;
+};
+
 struct options {
 #define X(name, standard, least, greatest, meaning) uint32_t name;
     OPTION_TABLE(X)
@@ -26,6 +34,7 @@ struct options {
     struct name_list skipped; /* Passes and rules. */
     struct name_list dumped;
     struct stopwatch *stopwatch; /* NULL unless the steps are timed. */
+    const struct pass_tracer *tracer; /* NULL unless the steps are explained. */
     /* The GPU: what every folder may know of it, and the back end's own description. */
     const struct ir_features *features;
     const struct intel_device *device;
@@ -37,6 +46,13 @@ static inline struct options default_options(void)
 #define X(name, standard, least, greatest, meaning) .name = (standard),
     return (struct options){OPTION_TABLE(X)};
 #undef X
+}
+
+static inline void trace_pass(const struct options *options, const struct ir_shader *shader,
+                              const char *pass)
+{
+    if (options->tracer && shader)
+        options->tracer->after_pass(options->tracer->argument, shader, pass);
 }
 
 static inline bool is_listed(const struct name_list *list, const char *name)

@@ -66,9 +66,10 @@ static const char *implied_profile(const struct input_file *file)
 void glsl_prepare_text(struct glsl_unit *unit)
 {
     const struct input_section *section = unit->section;
-    uint32_t first_line = unit->file_lines ? MAX(section->line, 2) : 2;
-    /* Only a shader that reads __LINE__ can tell that its #line directives are gone. */
-    bool reads_line = strstr(section->text, "__LINE__");
+    /* Only a shader that reads __LINE__ can tell that its #line directives are gone. It must see
+     * the same numbers with `file_lines`, so it gets the file's only once it is preprocessed. */
+    bool reads_line = unit->has_own_numbering = strstr(section->text, "__LINE__");
+    uint32_t first_line = unit->file_lines && !reads_line ? section->line + 1 : 2;
     unit->line_shift = (int32_t)section->line - (int32_t)first_line;
 
     const char *profile = NULL;
@@ -80,7 +81,7 @@ void glsl_prepare_text(struct glsl_unit *unit)
         if (token_is_directive(token, "version") && !profile) {
             profile = read_version(unit, token);
             remove_directive(&edit, token);
-        } else if (token_is_directive(token, "line") && (!reads_line || unit->file_lines)) {
+        } else if (token_is_directive(token, "line") && !reads_line) {
             remove_directive(&edit, token);
         } else if (token_is_directive(token, "include")) {
             /* glslang would read the file, which the cache's key knows nothing of. */
@@ -102,10 +103,9 @@ void glsl_prepare_text(struct glsl_unit *unit)
 
     char *lines = NEW_ARRAY(unit->arena, char, first_line);
     memset(lines, '\n', first_line - 1);
-    bool renumber = reads_line && !unit->file_lines;
     /* Before GLSL 3.30, "#line N" names the line that it stands on, not the next. */
     const char *numbering = unit->es || unit->version >= 330 ? "#line 1\n" : "#line 0\n";
-    unit->line_shift += renumber;
+    unit->line_shift += reads_line;
     /* glslang does not even preprocess a stage that only an extension gives to this version. For a
      * compute shader before 1.50, it also prints all of its built-ins on standard output. */
     uint32_t version = unit->version;
@@ -115,7 +115,7 @@ void glsl_prepare_text(struct glsl_unit *unit)
              section->stage != STAGE_FRAGMENT)
         version = MAX(version, 150);
     unit->text = arena_format(unit->arena, "#version %u %s%s%s%s", version, profile, lines,
-                              renumber ? numbering : "", glsl_edit_finish(&edit));
+                              reads_line ? numbering : "", glsl_edit_finish(&edit));
     unit->preamble = unit->file->vulkan ? "" : unit->es ? es_macros : desktop_macros;
 }
 
@@ -232,8 +232,29 @@ static void adapt_layouts(struct glsl_unit *unit)
                                         uses_default[BUFFER] ? "layout(std430) buffer;\n" : "");
 }
 
+/* Takes the #line directives out of a preprocessed text. The first is ours, on a line of its own. */
+static const char *number_as_in_file(struct glsl_unit *unit, const char *preprocessed)
+{
+    uint32_t first_line = unit->section->line + 1;
+    struct glsl_edit edit = {unit->arena, preprocessed, {0}};
+    for (struct token token = token_first(preprocessed, 1); token.length;
+         token = token_next(token)) {
+        if (!token_is_directive(token, "line"))
+            continue;
+        bool is_first = edit.rest == preprocessed;
+        size_t length = strcspn(token.text, "\n");
+        glsl_edit_replace(&edit, token.text, length + (is_first && token.text[length]), "");
+        for (uint32_t line = 2; is_first && line < first_line; line++)
+            glsl_edit_append(&edit, "\n", 1);
+    }
+    unit->line_shift = (int32_t)unit->section->line - (int32_t)first_line;
+    return glsl_edit_finish(&edit);
+}
+
 void glsl_adapt_text(struct glsl_unit *unit, const char *preprocessed)
 {
+    if (unit->file_lines && unit->has_own_numbering)
+        preprocessed = number_as_in_file(unit, preprocessed);
     const char *text = unit->lenient ? glsl_modernise(unit, preprocessed) : preprocessed;
     unit->text =
         glsl_scope_do_bodies(unit->arena, glsl_trim_constant_comparisons(unit->arena, text));

@@ -15,8 +15,10 @@ struct glsl_unit {
     const struct input_section *section;
     /* Compile as the newest desktop GLSL, which has what extensions add to the older ones. */
     bool lenient;
-    /* Line N of `text` is line N + line_shift of the file. With `file_lines`, the shift is 0. */
+    /* Line N of `text` is line N + line_shift of the file. With `file_lines`, the shift is the
+     * same for every section, since several may go into one module. */
     bool file_lines;
+    bool has_own_numbering; /* The preprocessor's step keeps #line directives, for __LINE__. */
     int32_t line_shift;
     uint32_t version; /* As the user wrote or implied it. */
     bool es;

@@ -43,10 +43,21 @@ uint64_t glsl_source_hash(struct arena *arena, const struct input_file *file)
     return hash_source(arena, file).low64;
 }
 
-static struct cache_key key_for(XXH128_hash_t source)
+/* Line information depends on where the sections lie, too. */
+static uint64_t hash_lines(const struct input_file *file)
+{
+    uint64_t hash = 1;
+    for (uint32_t i = 0; i < file->section_count; i++) {
+        const uint32_t place[] = {file->sections[i].line, file->sections[i].stage};
+        hash = XXH3_64bits_withSeed(place, sizeof place, hash);
+    }
+    return hash;
+}
+
+static struct cache_key key_for(XXH128_hash_t source, uint64_t lines)
 {
     /* GLSL_SOURCES_CHECKSUM comes from make, and changes with any file in this folder. */
-    const uint64_t parts[] = {source.low64, source.high64, GLSL_SOURCES_CHECKSUM};
+    const uint64_t parts[] = {source.low64, source.high64, lines, GLSL_SOURCES_CHECKSUM};
     const char *version = input_glslang_version();
     XXH128_hash_t hash =
         XXH3_128bits_withSeed(parts, sizeof parts, XXH3_64bits(version, strlen(version)));
@@ -96,16 +107,17 @@ void glsl_load_program(struct arena *arena, const struct input_file *file, uint3
     program->vulkan = file->vulkan;
     program->separate = file->separate;
 
-    const char *folder = options->line_information ? NULL : options->cache_folder;
+    const char *folder = options->cache_folder;
+    struct cache_key key = key_for(source, options->line_information ? hash_lines(file) : 0);
     struct input_bytes entry =
-        folder ? cache_find(arena, folder, key_for(source)) : (struct input_bytes){0};
+        folder ? cache_find(arena, folder, key) : (struct input_bytes){0};
     if (entry.data) {
         unpack(entry, program);
     } else {
         for (enum stage stage = 0; stage < STAGE_COUNT; stage++)
             glsl_compile_stage(arena, file, stage, options->line_information, program);
         if (folder)
-            cache_store(arena, folder, key_for(source), pack(arena, program));
+            cache_store(arena, folder, key, pack(arena, program));
     }
     for (enum stage stage = 0; stage < STAGE_COUNT; stage++)
         program->stages[stage].entry_point = "main";

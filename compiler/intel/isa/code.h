@@ -93,6 +93,23 @@ struct gen_statistics gen_measure(struct arena *arena, const struct intel_device
 struct gen_statistics gen_measure_program(struct arena *arena, const struct intel_device *device,
                                           struct gen_program program, const uint32_t *trip_counts);
 
+enum gen_wait { GEN_WAITS_FOR_RESULT, GEN_WAITS_FOR_PAYLOAD, GEN_WAITS_FOR_UNIT };
+
+/* An instruction's share of the cycles: the time to issue it, and the time that others wait for it.
+ */
+struct gen_charge {
+    uint32_t cycles;
+    uint64_t weighted_cycles;
+    uint32_t wait;  /* For how many of the program's cycles it is itself held up. */
+    uint32_t cause; /* If it is, the index of the instruction that is charged for that. */
+    enum gen_wait waits_for;
+};
+
+/* The same again, and fills in a charge for each instruction. `charges` starts as zeros. */
+struct gen_statistics gen_charge_program(struct arena *arena, const struct intel_device *device,
+                                         struct gen_program program, const uint32_t *trip_counts,
+                                         struct gen_charge *charges);
+
 /* The bytes of a file. A refusal gives the cause without the path. */
 struct gen_code gen_load(struct arena *arena, const char *path);
 

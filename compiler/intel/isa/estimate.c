@@ -101,7 +101,7 @@ GEN_INLINE uint32_t issue(struct model *model, uint32_t time, struct gen_timing 
     return model->time = time;
 }
 
-static void run_send(struct model *model, const struct gen_inst *inst, uint32_t time)
+GEN_INLINE void run_send(struct model *model, const struct gen_inst *inst, uint32_t time)
 {
     struct range first = payload_range(inst->src[0], gen_message_length(inst->descriptor));
     struct range second = payload_range(inst->src[1], inst->second_length);
@@ -158,6 +158,23 @@ GEN_INLINE void run_alu(struct model *model, const struct gen_inst *inst, uint32
     if (special) {
         set_ready(model, accumulators, time + timing.accumulator);
         set_ready(model, flags, time + timing.flag);
+    }
+}
+
+GEN_INLINE void run(struct model *model, const struct intel_device *device,
+                    const struct gen_inst *inst, uint32_t at)
+{
+    uint32_t time = model->time;
+    if (inst->predicate)
+        time = latest(model, time, flag_range(inst, gen_predicate_group(inst->predicate)));
+    if (gen_is_send(inst)) {
+        run_send(model, inst, time);
+    } else if (gen_is_branch(inst)) {
+        bool closing = inst->op == GEN_HALT && !inst->predicate && inst->uip == at + 1;
+        if (!closing)
+            issue(model, time, gen_timing(device, inst));
+    } else if (inst->op != GEN_WAIT) {
+        run_alu(model, inst, time);
     }
 }
 
@@ -218,8 +235,85 @@ static void leave_loop(struct trip_weights *weights, uint32_t time)
         weights->weight = weights->outer.items[--weights->outer.count];
 }
 
-struct gen_statistics gen_measure_program(struct arena *arena, const struct intel_device *device,
-                                          struct gen_program program, const uint32_t *trip_counts)
+/* Which instruction each resource and unit is busy with. */
+struct ledger {
+    const struct intel_device *device;
+    struct gen_program program;
+    struct gen_charge *charges;
+    uint32_t owners[RESOURCE_COUNT], unit_owners[GEN_UNIT_COUNT];
+    uint64_t weighted_cycles;
+};
+
+/* When the instruction would start if the resources of `owner` were the only ones that are busy. */
+static uint32_t start_behind(const struct ledger *ledger, const struct model *model, uint32_t at,
+                             uint32_t owner)
+{
+    struct model alone = {.costs = model->costs, .time = model->time};
+    for (unsigned resource = 0; resource < RESOURCE_COUNT; resource++)
+        alone.ready[resource] = ledger->owners[resource] == owner ? model->ready[resource] : 0;
+    run(&alone, ledger->device, &ledger->program.insts[at], at);
+    return alone.time;
+}
+
+/* `before` is the model as the instruction found it, and `start` is when its unit took it. */
+static void find_cause(const struct ledger *ledger, const struct model *before, uint32_t at,
+                       uint32_t start, struct gen_timing timing)
+{
+    struct gen_charge *charge = &ledger->charges[at];
+    for (unsigned resource = 0; resource < RESOURCE_COUNT; resource++) {
+        uint32_t owner = ledger->owners[resource];
+        if (before->ready[resource] + timing.issue != start ||
+            start_behind(ledger, before, at, owner) != start)
+            continue;
+        const struct gen_inst *cause = &ledger->program.insts[owner];
+        struct range response = payload_range(cause->dst, gen_response_length(cause->descriptor));
+        bool is_result = !gen_is_send(cause) || resource - response.first < response.count;
+        charge->cause = owner;
+        charge->waits_for = is_result ? GEN_WAITS_FOR_RESULT : GEN_WAITS_FOR_PAYLOAD;
+        return;
+    }
+    charge->cause = ledger->unit_owners[timing.unit];
+    charge->waits_for = GEN_WAITS_FOR_UNIT;
+}
+
+/* Runs an instruction, and shares out the time that passes. The totals have upper limits, and
+ * nothing is charged beyond them. */
+static void run_and_charge(struct ledger *ledger, struct model *model, uint32_t at,
+                           double trip_weight)
+{
+    const struct gen_inst *inst = &ledger->program.insts[at];
+    const struct model before = *model;
+    run(model, ledger->device, inst, at);
+    struct gen_timing timing = gen_timing(ledger->device, inst);
+    uint32_t elapsed = model->time - before.time, stall = elapsed - MIN(timing.issue, elapsed);
+    struct gen_charge *charge = &ledger->charges[at];
+    if (stall)
+        find_cause(ledger, &before, at, model->time, timing);
+
+    uint32_t cycles = MIN(model->cycles, UINT32_MAX) - MIN(before.cycles, UINT32_MAX);
+    charge->wait = MIN(stall * model->weight, cycles);
+    charge->cycles += cycles - charge->wait;
+    ledger->charges[charge->cause].cycles += charge->wait;
+
+    double weighted =
+        MIN(elapsed * trip_weight, MOST_WEIGHTED_CYCLES - (double)ledger->weighted_cycles);
+    uint64_t weighted_wait = (uint64_t)MIN(stall * trip_weight, weighted);
+    ledger->weighted_cycles += (uint64_t)weighted;
+    charge->weighted_cycles += (uint64_t)weighted - weighted_wait;
+    ledger->charges[charge->cause].weighted_cycles += weighted_wait;
+
+    for (unsigned resource = 0; resource < RESOURCE_COUNT; resource++) {
+        if (model->ready[resource] != before.ready[resource])
+            ledger->owners[resource] = at;
+    }
+    if (elapsed)
+        ledger->unit_owners[timing.unit] = at;
+}
+
+/* It is inlined, so that measuring with no ledger pays nothing for one. */
+GEN_INLINE struct gen_statistics measure(struct arena *arena, const struct intel_device *device,
+                                         struct gen_program program, const uint32_t *trip_counts,
+                                         struct ledger *ledger)
 {
     size_t mark = arena->used;
     const uint32_t *loop_starts = find_loop_starts(arena, program);
@@ -236,24 +330,16 @@ struct gen_statistics gen_measure_program(struct arena *arena, const struct inte
         if (inst->op == GEN_NOP)
             continue;
         statistics.instructions++;
-
-        uint32_t time = model.time;
-        if (inst->predicate)
-            time = latest(&model, time, flag_range(inst, gen_predicate_group(inst->predicate)));
+        if (ledger)
+            run_and_charge(ledger, &model, at, weights.weight);
+        else
+            run(&model, device, inst, at);
         if (gen_is_send(inst)) {
             count_send(&statistics, inst);
-            run_send(&model, inst, time);
-        } else if (gen_is_branch(inst)) {
-            bool closing = inst->op == GEN_HALT && !inst->predicate && inst->uip == at + 1;
-            if (!closing)
-                issue(&model, time, gen_timing(device, inst));
-            if (inst->op == GEN_WHILE) {
-                statistics.loops++;
-                leave_loop(&weights, model.time);
-                model.weight = gen_loop_weight(weights.outer.count);
-            }
-        } else if (inst->op != GEN_WAIT) {
-            run_alu(&model, inst, time);
+        } else if (inst->op == GEN_WHILE) {
+            statistics.loops++;
+            leave_loop(&weights, model.time);
+            model.weight = gen_loop_weight(weights.outer.count);
         }
     }
     end_stretch(&weights, model.time);
@@ -265,6 +351,20 @@ struct gen_statistics gen_measure_program(struct arena *arena, const struct inte
     }
     arena_release(arena, mark);
     return statistics;
+}
+
+struct gen_statistics gen_measure_program(struct arena *arena, const struct intel_device *device,
+                                          struct gen_program program, const uint32_t *trip_counts)
+{
+    return measure(arena, device, program, trip_counts, NULL);
+}
+
+struct gen_statistics gen_charge_program(struct arena *arena, const struct intel_device *device,
+                                         struct gen_program program, const uint32_t *trip_counts,
+                                         struct gen_charge *charges)
+{
+    return measure(arena, device, program, trip_counts,
+                   &(struct ledger){device, program, .charges = charges});
 }
 
 struct gen_statistics gen_measure(struct arena *arena, const struct intel_device *device,

@@ -195,10 +195,14 @@ struct gen_inst {
         };
         uint32_t immediate_high; /* Of a 64-bit immediate. */
     };
+
+    /* Not encoded: where it comes from. A pass copies it to what it adds for this instruction's
+     * sake. See mir/mir.h. */
+    uint32_t origin;
 };
 
 _Static_assert(sizeof(struct gen_operand) == 8, "an operand travels in one register");
-_Static_assert(sizeof(struct gen_inst) == 52, "instructions are copied often");
+_Static_assert(sizeof(struct gen_inst) == 56, "instructions are copied often");
 
 /* In bytes. That of a vector immediate is the size of the elements that it expands to. */
 static inline unsigned gen_type_size(unsigned type)

@@ -18,14 +18,15 @@ static struct mir_inst set_descriptor(const struct mir_inst *send)
 }
 
 /* The message only announces the thread. The gateway notifies it when all have arrived. */
-static struct mir_inst wait_for_barrier(void)
+static struct mir_inst wait_for_barrier(const struct mir_inst *send)
 {
     struct gen_operand notification = gen_register(GEN_ARF, GEN_ARF_NOTIFICATION, 0, GEN_UD);
     return (struct mir_inst){.native = {.op = GEN_WAIT,
                                         .size = 1,
                                         .no_mask = true,
                                         .dst = notification,
-                                        .src = {notification}}};
+                                        .src = {notification},
+.origin = send->native.origin}};
 }
 
 mir_pass late_expand_sends;
@@ -39,7 +40,7 @@ bool late_expand_sends(struct mir_shader *machine)
         if (inst->native.descriptor_in_a0)
             mir_insert_before(machine, &edits, at, set_descriptor(inst));
         if (inst->native.sfid == GEN_SFID_GATEWAY && gen_is_send(&inst->native))
-            mir_insert_before(machine, &edits, at + 1, wait_for_barrier());
+            mir_insert_before(machine, &edits, at + 1, wait_for_barrier(inst));
     }
     return mir_apply_edits(machine, &edits);
 }

@@ -66,8 +66,10 @@ bool late_float_modes(struct mir_shader *machine)
         may_change |= insts[at].rounding == MIR_ROUND_TO_ZERO;
     }
     struct mir_edits edits = {0};
-    if (initial)
+    if (initial) {
         mir_insert_before(machine, &edits, 1, change_control(true, initial));
+        edits.list.items[0].inserted.native.origin = 0; /* It is for the whole shader. */
+    }
     bool to_zero = usual;
     for (uint32_t at = 1; may_change && at < machine->insts.count; at++) {
         const struct mir_inst *inst = &insts[at];

@@ -283,13 +283,16 @@ static ir_ref lower_instruction(struct intel_rewriter *rewriter, const struct ir
         return IR_NONE;
     if (inst->op == IR_END) {
         ir_ref outputs[IR_LOCATION_COUNT] = {0};
+        uint32_t lines[IR_LOCATION_COUNT] = {0};
         for (const struct ir_inst *old = rewriter->old.insts; old < inst; old++) {
-            if (old->op == IR_OUTPUT)
-                outputs[old->index] = rewriter->map[old->src[0]];
+            if (old->op != IR_OUTPUT)
+                continue;
+            outputs[old->index] = rewriter->map[old->src[0]];
+            lines[old->index] = old->location;
         }
         blend_with_target(builder, outputs);
         for (uint32_t location = 0; location < IR_LOCATION_COUNT; location++) {
-            struct ir_inst output = {.op = IR_OUTPUT, .count = 1, .index = location};
+            struct ir_inst output = {.op = IR_OUTPUT, .count = 1, .index = location, .location = lines[location]};
             if (outputs[location])
                 ir_emit(builder, output, &outputs[location]);
         }

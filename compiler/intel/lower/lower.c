@@ -43,7 +43,10 @@ void intel_lower(struct arena *arena, const struct options *options, struct ir_p
 {
     for (size_t at = 0; at < ARRAY_LENGTH(lowerings); at++) {
         const char *name = lowerings[at].name;
-        if (!lowerings[at].run(arena, options->device, program))
+        bool changed = lowerings[at].run(arena, options->device, program);
+        for (enum stage stage = 0; options->tracer && stage < STAGE_COUNT; stage++)
+            trace_pass(options, program->shaders[stage], name);
+        if (!changed)
             continue;
         if (is_listed(&options->dumped, name)) {
             printf("# program after %s\n", name);

@@ -2,6 +2,7 @@
  * divides the hardware's instance number into the application's and the view. Every stage writes
  * the view as the layer, which is where the next stage finds it and where the pixels go. */
 #include "intel/lower/passes.h"
+#include "ir/locations.h"
 
 enum { LAYER = 4 * IR_SLOT_HEADER + 1 };
 
@@ -71,8 +72,11 @@ static ir_ref lower_instruction(struct intel_rewriter *rewriter, const struct ir
     struct ir_builder *builder = &rewriter->builder;
     const struct ir_program *program = builder->shader->program;
     enum stage stage = builder->shader->stage;
-    if (!rewriter->saved.count)
+    if (!rewriter->saved.count) {
+        builder->location = IR_DRIVER_LOCATION;
         *APPEND(builder->arena, rewriter->saved) = find_view(builder, program->view_mask);
+        builder->location = inst->location;
+    }
     ir_ref view = rewriter->saved.items[0];
     if (is_view_index(program, inst))
         return view;

@@ -16,6 +16,7 @@ void intel_rewrite_shader(struct arena *arena, const struct intel_device *device
         for (unsigned which = 0; which < inst->count; which++)
             sources[which] = map[ir_source(old, inst, which)];
         rewriter.builder.flags = inst->flags & IR_EXACT;
+        rewriter.builder.location = inst->location;
         map[at] = rewrite(&rewriter, inst, sources);
     }
     /* The second source of a loop's phi comes after the phi, so it had no new value yet. */

@@ -61,6 +61,8 @@ void mir_find_definitions(struct mir_shader *machine)
 void mir_insert_before(struct mir_shader *machine, struct mir_edits *edits, uint32_t at,
                        struct mir_inst inst)
 {
+    if (!inst.native.origin && at < machine->insts.count)
+        inst.native.origin = machine->insts.items[at].native.origin;
     *APPEND(machine->arena, edits->list) = (struct mir_edit){.at = at, .inserted = inst};
 }
 

@@ -2,7 +2,11 @@
  * docs/contributor/machine-ir.md describes it and its text.
  *
  * Control flow is structured, and a block is a run of instructions up to one that ends it. A
- * SIMD32 shader has two values, and two instructions, wherever a SIMD16 shader has one. */
+ * SIMD32 shader has two values, and two instructions, wherever a SIMD16 shader has one.
+ *
+ * An instruction's `native.origin` is its source location (ir/locations.h). After allocation, in a
+ * shader that is being explained, it is instead the position that it had then, which also tells
+ * how many registers are live. Either way, 0 stands for what the driver adds. */
 #ifndef INTEL_MIR_MIR_H
 #define INTEL_MIR_MIR_H
 
@@ -220,6 +224,7 @@ struct mir_edits {
     LIST(struct mir_edit) list;
 };
 
+/* An instruction with no origin gets that of the one at `at`. */
 void mir_insert_before(struct mir_shader *machine, struct mir_edits *edits, uint32_t at,
                        struct mir_inst inst);
 void mir_remove(struct mir_shader *machine, struct mir_edits *edits, uint32_t at);

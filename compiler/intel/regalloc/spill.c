@@ -252,6 +252,7 @@ static void transfer(struct spiller *spiller, bool write, mir_ref spilled, mir_r
     }
     struct mir_inst inst =
         mir_scratch_block(machine, write, held, spiller->candidates[spilled].offset);
+    inst.native.origin = user->origin;
     inst.native.no_mask |= !is_stored_by_channel(&machine->values.items[spilled]);
     inst.native.channel_offset = inst.native.no_mask ? 0 : user->channel_offset / 16 * 16;
     *APPEND(machine->arena, machine->insts) = inst;

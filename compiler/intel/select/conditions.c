@@ -10,6 +10,7 @@
 struct test {
     struct select_source a, b;
     uint8_t condition;
+    uint32_t location; /* Of the comparison, if the source has one. */
 };
 
 /* The type in which it compares, which is also that of the mask that it writes. */
@@ -48,8 +49,8 @@ static struct test comparison(struct selector *selector, const struct ir_inst *i
     unsigned condition = pattern->function;
     if (is_immediate(sources[0]))
         return (struct test){select_in_register(selector, sources[1]), sources[0],
-                             mirrored(condition)};
-    return (struct test){sources[0], sources[1], condition};
+                             mirrored(condition), inst->location};
+    return (struct test){sources[0], sources[1], condition, inst->location};
 }
 
 /* A test that passes where `value` is true or, if `inverted`, where it is false. */
@@ -63,11 +64,11 @@ static struct test make_test(struct selector *selector, ir_ref value, bool inver
         test = comparison(selector, inst);
     else if (inst->op == IR_SYSTEM && inst->index == IR_FRONT_FACING)
         test = (struct test){element(selector->machine->thread_header, 0, GEN_W),
-                             immediate(GEN_W, 0), GEN_GE};
+                             immediate(GEN_W, 0), .condition = GEN_GE};
     else
         test = (struct test){
             select_in_register(selector, select_read(selector, value, GEN_D, FORM_EXTENDED)),
-            immediate(GEN_D, 0), GEN_NE};
+            immediate(GEN_D, 0), .condition = GEN_NE};
     if (inverted)
         test.condition = opposite(test.condition);
     return test;
@@ -86,6 +87,7 @@ static void run_test(struct selector *selector, struct gen_inst native, struct s
 {
     native.op = GEN_CMP;
     native.condition = test->condition;
+    native.origin = test->location;
     select_emit(selector, native, typed(dst, type_of(test)), test->a, test->b, no_source());
     selector->flags.states[native.flag].written = position(selector);
 }
@@ -296,7 +298,7 @@ void select_or_into_flag(struct selector *selector, ir_ref value, unsigned flag,
 struct select_source select_ballot(struct selector *selector, ir_ref value, uint32_t others)
 {
     struct select_source any = element(selector->machine->thread_header, 0, GEN_UW);
-    struct test test = value ? make_test(selector, value, false) : (struct test){any, any, GEN_EQ};
+    struct test test = value ? make_test(selector, value, false) : (struct test){any, any, .condition = GEN_EQ};
     unsigned flag = select_allocate_flag(selector);
     enum gen_type type = selector->width == 32 ? GEN_UD : GEN_UW;
     struct select_source bits = {0, gen_flag_register(flag, type)};
@@ -367,6 +369,7 @@ static void select_predicated_arm(struct selector *selector, ir_ref value, unsig
         if (operation.sources[which].value == under.value)
             operation.sources[which].value = result.value;
     }
+    operation.native.origin = location_of(selector, inst->src[arm]);
     operation.native.predicate = GEN_PREDICATE_NORMAL;
     operation.native.flag = predicate.flag;
     operation.native.invert_predicate = predicate.inverted ^ (arm == 2);
@@ -442,7 +445,10 @@ void select_choice(struct selector *selector, ir_ref value)
         const struct ir_inst *inst = inst_of(selector, at);
         if (!lost || !is_available(selector, inst->src[1]) || !is_available(selector, inst->src[2]))
             return;
+        uint32_t of_first = selector->location;
+        selector->location = inst->location;
         if (!is_cached(selector, &selector->sources[at]))
             choose(selector, at);
+        selector->location = of_first;
     }
 }

@@ -126,6 +126,7 @@ struct mir_inst *select_emit_one(struct selector *selector, struct gen_inst nati
     struct mir_inst *inst = APPEND(machine->arena, machine->insts);
     *inst =
         (struct mir_inst){.native = native, .dst = dst.value, .src = {a.value, b.value, c.value}};
+    inst->native.origin = native.origin ?: selector->location;
     inst->native.dst = dst.operand;
     inst->native.src[0] = a.operand;
     inst->native.src[1] = b.operand;

@@ -20,6 +20,15 @@ void select_add_parameter(struct selector *selector, struct select_message *mess
     message->parameters[message->count - 1].value = matters ? value : IR_NONE;
 }
 
+void select_add_output(struct selector *selector, struct select_message *message, ir_ref output)
+{
+    uint32_t of_message = selector->location;
+    selector->location = location_of(selector, output) ?: of_message;
+    select_add_parameter(selector, message, inst_of(selector, output)->src[0]);
+    message->parameters[message->count - 1].location = selector->location;
+    selector->location = of_message;
+}
+
 void select_expect_results(struct selector *selector, struct select_message *message, ir_ref vector,
                            unsigned count)
 {
@@ -147,6 +156,7 @@ static mir_ref copy_parameter(struct selector *selector, const struct select_mes
     struct mir_inst *copy = select_emit_copy(selector, place, parameter->source, first, lanes);
     bool repeated = value_of(selector, place)->distinct = is_repeated(selector, message, which);
     copy->native.no_mask = parameter->unmasked;
+    copy->native.origin = parameter->location ?: copy->native.origin;
     if (!parameter->value)
         return place;
     /* A constant has no register of its own to coalesce with. Its copy in an earlier payload may

@@ -10,6 +10,7 @@ struct select_parameter {
     struct select_source source; /* None if the value does not matter. */
     ir_ref value;                /* If it is an IR value as it is. */
     bool unmasked;               /* Its register is not laid out by channel. */
+    uint32_t location;           /* Of its copy, if that is not the message's. */
 };
 
 struct select_message {
@@ -31,6 +32,8 @@ struct select_message {
 };
 
 void select_add_parameter(struct selector *selector, struct select_message *message, ir_ref value);
+/* The same for the value of an `output`, or for nothing, at the line that stored it. */
+void select_add_output(struct selector *selector, struct select_message *message, ir_ref output);
 void select_add_source(struct select_message *message, struct select_source source);
 
 /* Room for the first `count` components of a vector. */

@@ -52,6 +52,16 @@ struct select_source select_constant(struct selector *selector, enum gen_type ty
     return typed(known->source, type);
 }
 
+/* A value that was left to its users still counts at its own line. */
+static struct select_source compute_deferred(struct selector *selector, ir_ref value)
+{
+    uint32_t of_user = selector->location;
+    selector->location = location_of(selector, value);
+    select_arithmetic(selector, value);
+    selector->location = of_user;
+    return selector->sources[value].source;
+}
+
 static struct select_source read_any(struct selector *selector, ir_ref value)
 {
     const struct ir_inst *inst = inst_of(selector, value);
@@ -67,7 +77,7 @@ static struct select_source read_any(struct selector *selector, ir_ref value)
             return select_flat_input(selector, inst->index);
         return select_read_input(selector,
                                  selector->plan->interface->inputs.positions[inst->index]);
-    default: select_arithmetic(selector, value); return known->source;
+    default: return compute_deferred(selector, value);
     }
 }
 

@@ -64,6 +64,7 @@ static void send_stores(struct selector *selector, const struct patch_write *wri
                         bool ends_thread)
 {
     struct select_message message;
+    selector->location = write->last->location;
     struct select_urb_address address = select_urb_locate(
         selector, write->last, select_urb_entry(selector, write->last), write->slot);
     /* Without a mask, all of each slot is overwritten. */

@@ -86,6 +86,7 @@ static void access_block(struct selector *selector, bool write, struct select_so
         mir_ref value = select_slice(selector, data, first).value;
         struct mir_inst inst = mir_scratch_block(selector->machine, write, value,
                                                  (element_number * selector->width + first) / 8);
+        inst.native.origin = selector->location;
         if (write) {
             inst.native.channel_offset = first;
         } else {

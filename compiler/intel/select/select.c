@@ -47,10 +47,14 @@ static void copy_edge(struct walk *walk, ir_ref marker, unsigned edge)
 {
     struct selector *selector = &walk->selector;
     const struct ir_shader *shader = selector->shader;
+    uint32_t of_branch = selector->location;
+    bool goes_back = edge && shader->insts[marker].op == IR_LOOP;
     for (ir_ref phi = ir_next_phi(shader, marker); phi; phi = ir_next_phi(shader, phi)) {
         ir_ref value = ir_source(shader, &shader->insts[phi], edge);
         if (!value || shader->insts[value].op == IR_UNDEF)
             continue;
+        /* A loop's phi has the location of its first value, which is outside the loop. */
+        selector->location = goes_back ? of_branch : location_of(selector, phi);
         struct select_source source =
             select_read_plain(selector, value, gen_integer_type(bytes_of(selector, phi), false));
         struct select_source joined = phi_place(walk, phi);
@@ -60,6 +64,7 @@ static void copy_edge(struct walk *walk, ir_ref marker, unsigned edge)
             *APPEND(selector->arena, walk->uses) = copy + slice;
         }
     }
+    selector->location = of_branch;
 }
 
 /* Ends the block. The phis that follow `marker`, if any, are defined here. */
@@ -386,6 +391,7 @@ void select_instructions(struct mir_shader *machine, const struct select_plan *p
         mask_surplus_channels(walk);
     for (ir_ref at = 1; at < shader->count; at++) {
         selector->current = at;
+        selector->location = location_of(selector, at);
         selector->depth = walk->open.count;
         select_one(walk, at);
     }

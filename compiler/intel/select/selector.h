@@ -78,6 +78,7 @@ struct selector {
     uint32_t depth;           /* Of branches and loops. */
     uint32_t divergent_depth; /* Of those that some channels may skip or leave early. */
     ir_ref current;
+    uint32_t location; /* In the source. Each instruction gets it, unless it has its own. */
     LIST(bool) scope_is_open;
 
     struct select_flag_file flags;
@@ -109,6 +110,11 @@ struct selector {
 static inline const struct ir_inst *inst_of(const struct selector *selector, ir_ref value)
 {
     return &selector->shader->insts[value];
+}
+
+static inline uint32_t location_of(const struct selector *selector, ir_ref value)
+{
+    return inst_of(selector, value)->location;
 }
 
 static inline struct mir_value *value_of(const struct selector *selector, mir_ref value)

@@ -5,7 +5,7 @@
 #include "intel/select/stages.h"
 
 struct results {
-    ir_ref values[IR_LOCATION_SAMPLE_MASK + 1];
+    ir_ref outputs[IR_LOCATION_SAMPLE_MASK + 1];
     bool dual_source;
 };
 
@@ -33,7 +33,7 @@ void select_fill_target_header(struct selector *selector, mir_ref header, unsign
 static mir_ref make_prefix(struct selector *selector, const struct results *results, bool header,
                            unsigned target, unsigned first, unsigned lanes)
 {
-    ir_ref mask = results->values[IR_LOCATION_SAMPLE_MASK];
+    ir_ref mask = inst_of(selector, results->outputs[IR_LOCATION_SAMPLE_MASK])->src[0];
     if (!header && !mask)
         return 0;
     /* From one target to the next, only the index changes. */
@@ -48,7 +48,7 @@ static mir_ref make_prefix(struct selector *selector, const struct results *resu
     value_of(selector, prefix)->unspillable = true;
     if (header) {
         select_fill_target_header(selector, prefix, first, target);
-        if (results->values[IR_LOCATION_STENCIL])
+        if (results->outputs[IR_LOCATION_STENCIL])
             select_emit_op(selector, GEN_OR, element(prefix, 0, GEN_UD), element(prefix, 0, GEN_UD),
                            immediate(GEN_UD, GEN_RENDER_HEADER_STENCIL));
         if (selector->machine->layout.fragment.discards)
@@ -87,16 +87,20 @@ static struct select_source pack_stencil(struct selector *selector, ir_ref stenc
 static void write_target(struct selector *selector, const struct results *results, unsigned target,
                          bool last)
 {
-    ir_ref stencil = results->values[IR_LOCATION_STENCIL];
+    ir_ref stencil = inst_of(selector, results->outputs[IR_LOCATION_STENCIL])->src[0];
+    selector->location = location_of(selector, results->outputs[IR_LOCATION_DEPTH]);
+    for (unsigned component = 0; component < 4; component++)
+        selector->location =
+            location_of(selector, results->outputs[4 * target + component]) ?: selector->location;
     struct select_message message = {
         .native.sfid = GEN_SFID_RENDER, .role = MIR_ROLE_WRITES_MEMORY, .waits_for_pixels = true};
     for (unsigned component = 0; component < 4; component++)
-        select_add_parameter(selector, &message, results->values[4 * target + component]);
+        select_add_output(selector, &message, results->outputs[4 * target + component]);
     for (unsigned component = 0; component < 4 && results->dual_source; component++)
-        select_add_parameter(selector, &message,
-                             results->values[4 * IR_SLOT_SECOND_SOURCE + component]);
-    if (results->values[IR_LOCATION_DEPTH])
-        select_add_parameter(selector, &message, results->values[IR_LOCATION_DEPTH]);
+        select_add_output(selector, &message,
+                             results->outputs[4 * IR_SLOT_SECOND_SOURCE + component]);
+    if (results->outputs[IR_LOCATION_DEPTH])
+        select_add_output(selector, &message, results->outputs[IR_LOCATION_DEPTH]);
     if (stencil) {
         select_add_source(&message, pack_stencil(selector, stencil));
         message.parameters[message.count - 1].unmasked = true;
@@ -125,17 +129,18 @@ void select_end_fragment(struct selector *selector)
     uint8_t *written = layout->fragment.written_components;
     for (uint32_t at = 0; at < selector->outputs.count; at++) {
         const struct ir_inst *output = inst_of(selector, selector->outputs.items[at]);
-        results.values[output->index] = output->src[0];
+        results.outputs[output->index] = selector->outputs.items[at];
         if (output->index < IR_LOCATION_DEPTH)
             written[output->index / 4] |= 1 << output->index % 4;
     }
     layout->fragment.dual_source = results.dual_source = written[IR_SLOT_SECOND_SOURCE];
-    layout->fragment.writes_depth = results.values[IR_LOCATION_DEPTH];
-    layout->fragment.writes_stencil = results.values[IR_LOCATION_STENCIL];
-    layout->fragment.writes_sample_mask = results.values[IR_LOCATION_SAMPLE_MASK];
+    layout->fragment.writes_depth = results.outputs[IR_LOCATION_DEPTH];
+    layout->fragment.writes_stencil = results.outputs[IR_LOCATION_STENCIL];
+    layout->fragment.writes_sample_mask = results.outputs[IR_LOCATION_SAMPLE_MASK];
 
     /* Once any channel has halted to a place, all must. */
     if (layout->fragment.discards) {
+        selector->location = location_of(selector, selector->plan->analysis.first_discard);
         select_emit_one(selector, (struct gen_inst){.op = GEN_HALT, .size = selector->width},
                         no_source(), no_source(), no_source(), no_source())
             ->role = MIR_ROLE_BRANCH;

@@ -17,18 +17,22 @@ struct vertex_write {
 };
 
 static void send_vertex_write(struct selector *selector, struct select_urb_address address,
-                              const ir_ref *values, struct vertex_write write, bool ends_thread)
+                              const ir_ref *outputs, struct vertex_write write, bool ends_thread)
 {
     struct select_message message;
+    /* It counts where a geometry shader emits the vertex, and otherwise at its last output. */
+    selector->location = location_of(selector, selector->current);
+    for (uint32_t dword = write.length; !selector->location && dword--;)
+        selector->location = location_of(selector, outputs[4 * write.slot + dword]);
     address.slot += write.slot;
     select_urb_message(selector, &message, &address, GEN_URB_WRITE, UNMASKED);
     message.leading = message.count;
     for (uint32_t dword = 4 * write.slot; dword < 4 * write.slot + write.length; dword++) {
         /* The fixed-function units read all of the header. */
-        if (dword < 4 && !values[dword])
+        if (dword < 4 && !outputs[dword])
             select_add_source(&message, immediate(GEN_UD, 0));
         else
-            select_add_parameter(selector, &message, values[dword]);
+            select_add_output(selector, &message, outputs[dword]);
     }
     message.native.end_of_thread = ends_thread;
     select_send_message(selector, &message, 0, 8);
@@ -41,23 +45,23 @@ static void write_vertex(struct selector *selector, struct select_urb_address ad
 {
     const struct select_entry_map *map = &selector->plan->interface->outputs;
     uint32_t slots = map->entry.slots, count = 0, last = 0;
-    ir_ref *values = NEW_ARRAY(selector->arena, ir_ref, 4 * slots + GEN_MAX_URB_DATA);
+    ir_ref *outputs = NEW_ARRAY(selector->arena, ir_ref, 4 * slots + GEN_MAX_URB_DATA);
     for (uint32_t at = 0; at < selector->outputs.count; at++) {
         const struct ir_inst *output = inst_of(selector, selector->outputs.items[at]);
         if (inst_of(selector, output->src[0])->op != IR_UNDEF)
-            values[map->positions[output->index]] = output->src[0];
+            outputs[map->positions[output->index]] = selector->outputs.items[at];
     }
     selector->outputs.count = 0;
 
     struct vertex_write *writes = NEW_UNSET(selector->arena, struct vertex_write, slots);
     for (uint32_t slot = 0; slot < slots; slot++) {
-        const ir_ref *first = &values[4 * (size_t)slot];
+        const ir_ref *first = &outputs[4 * (size_t)slot];
         if (!first[0] && !first[1] && !first[2] && !first[3])
             continue;
         struct vertex_write write = {.slot = slot, .length = slot ? 0 : 4};
         for (unsigned dword = 0; dword < GEN_MAX_URB_DATA; dword++) {
             write.length = first[dword] ? MAX(write.length, dword + 1) : write.length;
-            write.passed_through += inst_of(selector, first[dword])->op == IR_INPUT;
+            write.passed_through += inst_of(selector, inst_of(selector, first[dword])->src[0])->op == IR_INPUT;
         }
         if (!count || write.passed_through <= writes[last].passed_through)
             last = count;
@@ -74,10 +78,10 @@ static void write_vertex(struct selector *selector, struct select_urb_address ad
                                           typed(address.handles, GEN_F), no_source());
     for (uint32_t at = 0, left = count; at < count; at++) {
         if (at != last)
-            send_vertex_write(selector, turns[--left % 2], values, writes[at], false);
+            send_vertex_write(selector, turns[--left % 2], outputs, writes[at], false);
     }
     if (count)
-        send_vertex_write(selector, turns[0], values, writes[last], ends_thread);
+        send_vertex_write(selector, turns[0], outputs, writes[last], ends_thread);
 }
 
 void select_end_vertex(struct selector *selector)

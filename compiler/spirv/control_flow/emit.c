@@ -12,6 +12,7 @@
 #include "spirv/control_flow/control_flow.h"
 #include "spirv/control_flow/structure.h"
 #include "spirv/memory/memory.h"
+#include "spirv/module/debug_info.h"
 #include "spirv/module/ssa.h"
 
 /* An open construct that a jump may leave. */
@@ -150,12 +151,27 @@ void spirv_discard_if(struct spirv_translator *translator, ir_ref condition, boo
         raise_flag_if(translator, translator->state_var + 1, condition);
 }
 
+static void translate_with_location(struct spirv_translator *translator, spirv_instruction words)
+{
+    struct spirv_debug *debug = translator->debug;
+    uint32_t caller = debug->caller;
+    spirv_set_location(translator, *translator->position);
+    if (opcode_of(words) == SpvOpFunctionCall)
+        debug->caller = translator->builder.location;
+    spirv_translate_instruction(translator, words);
+    debug->caller = caller;
+    spirv_locate_inputs(translator, words);
+}
+
 static void emit_block(struct spirv_translator *translator, const struct spirv_block *block)
 {
     for (spirv_instruction words = block->first; words != block->end; words += length_of(words)) {
         *translator->position = (uint32_t)(words - translator->words);
         count_work(translator, 1 + length_of(words) / 8);
-        spirv_translate_instruction(translator, words);
+        if (translator->debug)
+            translate_with_location(translator, words);
+        else
+            spirv_translate_instruction(translator, words);
     }
     for (const struct spirv_phi_copy *copy = block->copies; copy; copy = copy->next) {
         uint32_t count = result_type(translator, definition_of(translator, copy->phi))->scalars;
@@ -320,6 +336,9 @@ static void add_loop_phis(struct spirv_translator *translator, struct loop_phis 
         if (translator->vars.items[var].epoch == translator->epoch)
             continue;
         ir_ref phi = ir_phi(builder, read_ssa_var(translator, var), IR_NONE);
+        /* The move of its first value counts at the line that gave it. */
+        builder->shader->insts[phi].location =
+            translator->vars.items[var].stored_at ?: builder->location;
         write_ssa_var(translator, var, phi);
         *APPEND(translator->arena, carried->vars) = var;
         *APPEND(translator->arena, carried->phis) = phi;
@@ -404,6 +423,7 @@ static void emit_loop(struct spirv_translator *translator, struct spirv_node *no
         ir_ref next = repeats ? read_ssa_var(translator, carried.vars.items[at]) : phi;
         builder->shader->insts[phi].src[1] = next;
     }
+    spirv_locate(translator, node->offset);
     /* A terminated pixel runs on, but must not keep a loop going with values never meant for it. */
     if (repeats && translator->terminates && !is_counted(translator, &frame))
         break_if(translator, spirv_has_terminated(translator));
@@ -417,6 +437,7 @@ static bool emit_node(struct spirv_translator *translator, struct spirv_node *no
 {
     struct ir_builder *builder = &translator->builder;
     count_work(translator, 1);
+    spirv_locate(translator, node->offset);
     switch (node->kind) {
     case NODE_BLOCK: emit_block(translator, node->block); return true;
     case NODE_LOOP: emit_loop(translator, node); return true;

@@ -41,6 +41,7 @@ static struct spirv_node *new_node(struct reader *reader, enum spirv_node_kind k
 {
     struct spirv_node *node = NEW(reader->translator->arena, struct spirv_node);
     node->kind = kind;
+    node->offset = *reader->translator->position;
     node->loop_depth = reader->loop_depth;
     return node;
 }

@@ -53,6 +53,7 @@ struct spirv_node {
     bool fallen_into; /* A case. */
     bool is_default;
     uint32_t operand;
+    uint32_t offset; /* Of the branch that it was made for. */
     uint32_t loop_depth;
     uint32_t inner_sequence; /* The number of the first within it: see scopes.c. */
     struct spirv_node *next, *first, *second, *target;

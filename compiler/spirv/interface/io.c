@@ -188,7 +188,7 @@ void spirv_store_io(struct spirv_translator *translator, const struct spirv_poin
 void spirv_write_outputs(struct spirv_translator *translator)
 {
     ir_ref values[IR_LOCATION_COUNT];
-    uint32_t end = 0;
+    uint32_t stored_at[IR_LOCATION_COUNT], end = 0, own_location = translator->builder.location;
     for (uint32_t which = 0; which < translator->outputs.count; which++) {
         const struct spirv_variable *variable = translator->outputs.items[which];
         if (variable->space != SPACE_SSA)
@@ -202,18 +202,23 @@ void spirv_write_outputs(struct spirv_translator *translator)
                 continue;
             uint32_t location = location_of(translator, &variable->io[at]);
             ir_ref words[2];
+            translator->builder.location = translator->vars.items[variable->first + at].stored_at;
             uint32_t count =
                 spirv_to_words(&translator->builder, value, variable->io[at].type, words);
             count = MIN(count, words_in(variable->io[at].bit_size));
             while (end < location + count)
                 values[end++] = IR_NONE;
-            memcpy(values + location, words, count * sizeof *words);
+            for (uint32_t part = 0; part < count; part++) {
+                values[location + part] = words[part];
+                stored_at[location + part] = translator->builder.location;
+            }
         }
     }
+    translator->builder.location = own_location;
     for (uint32_t location = 0; location < end; location++) {
         if (values[location])
             ir_emit(&translator->builder,
-                    (struct ir_inst){.op = IR_OUTPUT, .count = 1, .index = location},
+                    (struct ir_inst){.op = IR_OUTPUT, .count = 1, .index = location, .location = stored_at[location]},
                     &values[location]);
     }
 }

@@ -418,6 +418,7 @@ static void store_ssa_vars(struct spirv_translator *translator, const struct spi
         struct spirv_ssa_var *var = &translator->vars.items[first + at];
         if (lexical_scope && lexical_scope != ABSENT && !var->depth)
             var->depth = translator->depth;
+        var->stored_at = translator->builder.location;
         write_ssa_var(translator, first + at, value.scalars[at]);
     }
 }

@@ -40,12 +40,13 @@ static uint32_t add_store(struct ir_inst *insts, uint32_t count, ir_ref value, u
     for (uint32_t member = 0; member < words_in(size); member++) {
         if (size != IR_32_BIT)
             insts[count++] = (struct ir_inst){
-                .op = member ? IR_UNPACK_64_Y : IR_U2U32, .count = 1, .src = {value}};
+                .op = member ? IR_UNPACK_64_Y : IR_U2U32, .count = 1, .src = {value}, .location = insts[value].location};
         insts[count] = (struct ir_inst){.op = IR_STORE_VARIABLE,
                                         .count = 2,
                                         .index = variable,
                                         .detail = member,
-                                        .src = {ZERO, size == IR_32_BIT ? value : count - 1}};
+                                        .src = {ZERO, size == IR_32_BIT ? value : count - 1},
+                                        .location = insts[value].location};
         count++;
     }
     return count;

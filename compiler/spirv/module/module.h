@@ -150,6 +150,7 @@ struct spirv_translator {
     const struct input_stage *input;
     enum stage stage;
     uint32_t *position; /* Kept at the offset of the current instruction, for refusals. */
+    struct spirv_debug *debug; /* See debug_info.h. */
     uint32_t depth;     /* Of nested constructs, calls, types and constants. */
     uint64_t work;      /* Of the whole program so far. */
     /* A specialisation constant may be any arithmetic, which a later folder translates. */

@@ -1,6 +1,8 @@
 /* Joins and their phis. ssa.h explains the method. */
 #include "spirv/module/ssa.h"
 
+#include "spirv/module/debug_info.h"
+
 uint32_t spirv_new_ssa_vars(struct spirv_translator *translator, uint32_t count)
 {
     if (count > LIMIT_SCALARS)
@@ -54,7 +56,7 @@ static void undo_writes(struct spirv_translator *translator, const struct spirv_
 }
 
 static ir_ref merge(struct spirv_translator *translator, const struct spirv_join *join,
-                    enum ir_bit_size size, ir_ref *sources)
+                    const struct spirv_ssa_var *var, ir_ref *sources)
 {
     struct ir_builder *builder = &translator->builder;
     if (join->unreached)
@@ -68,10 +70,11 @@ static ir_ref merge(struct spirv_translator *translator, const struct spirv_join
         return common;
     for (uint32_t predecessor = 0; predecessor < join->predecessor_count; predecessor++)
         sources[predecessor] =
-            sources[predecessor] ? sources[predecessor] : ir_sized_undef(builder, size);
-    return ir_emit(
-        builder, (struct ir_inst){.op = IR_PHI, .bit_size = size, .count = join->predecessor_count},
-        sources);
+            sources[predecessor] ? sources[predecessor] : ir_sized_undef(builder, var->bit_size);
+    struct ir_inst phi = {.op = IR_PHI, .bit_size = var->bit_size, .count = join->predecessor_count};
+    if (var->stored_at)
+        phi.location = spirv_location_of_join(translator, var->stored_at);
+    return ir_emit(builder, phi, sources);
 }
 
 void spirv_close_join(struct spirv_translator *translator, struct spirv_join *join)
@@ -101,7 +104,7 @@ void spirv_close_join(struct spirv_translator *translator, struct spirv_join *jo
         sources[vars[edge->var].column * predecessors + edge->predecessor] = edge->value;
     }
     for (uint32_t column = 0; column < count; column++) {
-        ir_ref merged = merge(translator, join, vars[changed[column]].bit_size,
+        ir_ref merged = merge(translator, join, &vars[changed[column]],
                               sources + column * predecessors);
         if (merged != vars[changed[column]].value)
             write_ssa_var(translator, changed[column], merged);
