@@ -110,8 +110,11 @@ static void spread_pressure(struct intel_record *record)
     for (uint32_t at = 0; at < width->code.count; at++) {
         struct intel_instruction *inst = &width->code.items[at];
         uint32_t position = inst->native.origin;
-        uint32_t last = at + 1 < width->code.count ? position : record->position_count - 1;
-        inst->registers = (uint32_t)record->pressure[position ?: row - (row > 0)];
+        bool is_last = at + 1 == width->code.count;
+        uint32_t last = is_last ? record->position_count - 1 : position;
+        /* What the driver adds has no row of its own, and after the end nothing is live. */
+        inst->registers =
+            (uint32_t)record->pressure[position && !is_last ? position : row - (row > 0)];
         for (; row <= last; row++) {
             inst->registers = MAX(inst->registers, (uint32_t)record->pressure[row]);
             if (row == width->peak.row)

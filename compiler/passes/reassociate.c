@@ -25,7 +25,9 @@ enum { MOST_LEAVES = 8, GUARD_DEPTH = 4 };
 
 struct leaf {
     ir_ref value;
-    ir_ref user; /* Wherever the leaf is combined, that counts at this one's line. */
+    /* Wherever the leaf is combined, that counts at this instruction's line: its user's, or its own
+     * if it is a product that will be fused. */
+    ir_ref charged;
     bool negated;
 };
 
@@ -81,7 +83,10 @@ static void gather(struct forest *forest, struct tree *tree, struct leaf node, u
     unsigned products = 0;
     for (unsigned which = 0; which < 2; which++) {
         struct leaf leaf = {inst->src[which], node.value, node.negated && (tree->op == IR_FADD || !which)};
-        products += is_product(forest, leaf);
+        if (is_product(forest, leaf)) {
+            products++;
+            leaf.charged = tree->op == IR_FADD ? leaf.value : leaf.charged;
+        }
         if (strip(forest, &leaf) && is_inexact(&forest->shader->insts[leaf.value], tree->op) &&
             forest->analysis->scope[leaf.value] == forest->analysis->scope[node.value] &&
             tree->count + waiting + !which + 2 <= MOST_LEAVES) {
@@ -343,7 +348,7 @@ static ir_ref signed_value(struct rebuild *rebuild, ir_ref value, bool negated)
 
 static ir_ref leaf_value(struct rebuild *rebuild, struct leaf leaf)
 {
-    rebuild_locate(rebuild, leaf.user);
+    rebuild_locate(rebuild, leaf.charged);
     return signed_value(rebuild, rebuilt(rebuild, leaf.value), leaf.negated);
 }
 

@@ -43,6 +43,7 @@ struct compilation {
     const char *preamble; /* Of the section that is being parsed. */
     struct glsl_exactness exactness;
     struct glsl_hidden_tables tables;
+    struct glsl_conditions conditions;
     int32_t line_shift;
     bool hid_tables, parsed;
     struct failure failure;
@@ -194,6 +195,8 @@ static bool add_section(struct compilation *job, const struct input_section *sec
         return false;
 
     glsl_find_exactness(job->arena, &job->exactness, unit.text);
+    if (job->line_information)
+        glsl_find_conditions(&unit, &job->conditions);
     job->line_shift = unit.line_shift;
     job->result->stages[job->stage].blend_equations |= unit.blend_equations;
     job->result->es |= unit.es;
@@ -250,6 +253,7 @@ static bool generate(struct compilation *job)
                     0);
     keep_module(job, glslang_program_SPIRV_get_ptr(job->program),
                 glslang_program_SPIRV_get_size(job->program));
+    glsl_mark_conditions(job->arena, &job->conditions, &job->result->stages[job->stage]);
     glsl_mark_exactness(job->arena, &job->exactness, &job->result->stages[job->stage]);
     return glsl_fill_tables(job->arena, &job->tables, &job->result->stages[job->stage]);
 }
@@ -272,7 +276,7 @@ static bool run_glslang(struct compilation *job)
     job->program = glslang_program_create();
     job->parsed = job->hid_tables = false;
     job->exactness = (struct glsl_exactness){0};
-    job->tables.count = 0;
+    job->tables.count = job->conditions.count = 0;
     for (uint32_t i = 0; i < job->sections.count; i++)
         if (!add_section(job, job->sections.items[i]))
             return false;

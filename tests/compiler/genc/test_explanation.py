@@ -67,8 +67,8 @@ def test_a_spill(explain):
     assert spill["reason"] == "registers"
     assert f" {spill['needed']} peak registers" in found.output
     assert sum(value["registers"] for value in spill["spilled"]) >= spill["over"] > 32
-    assert found.marks("scratch_write") == ["texel"]
-    assert found.marks("scratch_read") == ["loop"]
+    assert found.marks("scratch write") == ["texel"]
+    assert found.marks("scratch read") == ["loop"]
     assert found.shader(width=16)["reason"] == "narrower_spills"
 
 

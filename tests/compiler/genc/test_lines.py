@@ -172,12 +172,26 @@ def test_control_flow(explain):
     color = texture(image, vec2(sum));
 }""")
     assert found.marks("while") == found.marks("break") == ["loop"]
-    assert found.marks("0.25") == ["start"]
+    assert found.marks("0x3e800000") == ["start"]
     assert found.marks("cmp") == ["discard", "loop", "test"]
     assert found.marks("endif") == ["branch"]
     assert found.marks("halt") == ["discard"]
     assert found.costs("instructions")["unrolled"] == 3
     assert found.costs("cycles")["body"] > 10 * found.costs("instructions")["body"]
+
+
+def test_a_switch_on_a_plain_variable(explain):
+    found = explain(HEAD + """void main() {
+    int a = int(v.x), b = int(v.y);
+    color = v;
+    switch (a) { // outer
+    case 1:
+        switch (b) { // inner
+        case 7: color = texture(image, v.zw);
+        }
+    }
+}""")
+    assert (found.marks(" 1:d"), found.marks(" 7:d")) == (["outer"], ["inner"])
 
 
 def test_a_wait_is_charged_to_its_cause(explain):
@@ -201,7 +215,7 @@ void main() {
     vec4 texel = imageLoad(picture, ivec2(gl_LocalInvocationID.xy)); // load
     imageStore(picture, ivec2(0), texel); // store
 }""", name="a.comp")
-    assert found.marks("mul", "CS") == ["load"]
+    assert found.marks("mul", "CS") == ["load", "store"]  # Both convert between bytes and floats.
     assert found.marks("EOT", "CS") == ["driver"]
 
 
