@@ -57,7 +57,8 @@ static const struct setting {
 #undef X
 };
 
-static const char *const other_dumps[] = {"translate", "input", "all", "final", "asm", "rules", "lines", "explanation"};
+static const char *const other_dumps[] = {"translate", "input", "all",   "final",
+                                          "asm",       "rules", "lines", "explanation"};
 
 static _Noreturn void print_help(void)
 {
@@ -141,10 +142,11 @@ static void check_names(struct genc_session *session)
         const char *name = options->dumped.names[at];
         if (pass_find(name) < 0 && intel_pass_find(name) < 0 && !intel_find_lowering(name) &&
             !is_listed(&others, name))
-            refuse(&session->lasting,
-                   "--dump takes translate, a lower_... step, input, all, final, asm, rules, lines, "
-                   "explanation or a pass, not '%s'; `genc --list` names the passes",
-                   name);
+            refuse(
+                &session->lasting,
+                "--dump takes translate, a lower_... step, input, all, final, asm, rules, lines, "
+                "explanation or a pass, not '%s'; `genc --list` names the passes",
+                name);
     }
 }
 

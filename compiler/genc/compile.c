@@ -141,7 +141,8 @@ static void read_ir(void *argument)
     struct job *job = argument;
     const struct options *options = &job->session->options;
     job->result.source_hash = job->ir_file->source_hash;
-    job->program = ir_file_load(job->arena, options->features, job->ir_file, job->index, job->session->input.line_information);
+    job->program = ir_file_load(job->arena, options->features, job->ir_file, job->index,
+                                job->session->input.line_information);
     job->program->robust |= options->robust;
     stopwatch_lap(options->stopwatch, STEP_READ);
 }
@@ -192,7 +193,8 @@ static void compile(void *argument)
     if (explains)
         genc_print_explanation(arena, stdout,
                                &(struct genc_explained){job->program, &session->steps,
-                                                        &session->rule_table, job->code.explanation});
+                                                        &session->rule_table,
+                                                        job->code.explanation});
     if (session->binary_folder)
         genc_write_binaries(arena, session->binary_folder, job->suffix, &job->code);
 

@@ -13,11 +13,16 @@
 enum { LONGEST_WAITS = 10 };
 
 static const char *const unit_names[GEN_UNIT_COUNT] = {
-    [GEN_UNIT_NONE] = "none",       [GEN_UNIT_FPU] = "fpu",
-    [GEN_UNIT_MATH] = "math",       [GEN_UNIT_SAMPLER] = "sampler",
-    [GEN_UNIT_URB] = "urb",         [GEN_UNIT_RENDER] = "render",
-    [GEN_UNIT_CONSTANT] = "constant", [GEN_UNIT_DATA] = "data",
-    [GEN_UNIT_INTERPOLATOR] = "interpolator", [GEN_UNIT_GATEWAY] = "gateway",
+    [GEN_UNIT_NONE] = "none",
+    [GEN_UNIT_FPU] = "fpu",
+    [GEN_UNIT_MATH] = "math",
+    [GEN_UNIT_SAMPLER] = "sampler",
+    [GEN_UNIT_URB] = "urb",
+    [GEN_UNIT_RENDER] = "render",
+    [GEN_UNIT_CONSTANT] = "constant",
+    [GEN_UNIT_DATA] = "data",
+    [GEN_UNIT_INTERPOLATOR] = "interpolator",
+    [GEN_UNIT_GATEWAY] = "gateway",
     [GEN_UNIT_SPAWNER] = "spawner",
 };
 

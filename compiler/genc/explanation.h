@@ -13,6 +13,7 @@ struct genc_explained {
     const struct intel_explanation *back_end;
 };
 
-void genc_print_explanation(struct arena *arena, FILE *file, const struct genc_explained *explained);
+void genc_print_explanation(struct arena *arena, FILE *file,
+                            const struct genc_explained *explained);
 
 #endif

@@ -31,7 +31,8 @@ static void after_pass(void *argument, const struct ir_shader *shader, const cha
 {
     struct genc_steps *steps = argument;
     uint64_t before = steps->latest[shader->stage].text_hash, memory = hash_memory(shader);
-    uint64_t after = memory == steps->latest[shader->stage].memory_hash ? before : hash_text(shader);
+    uint64_t after =
+        memory == steps->latest[shader->stage].memory_hash ? before : hash_text(shader);
     steps->latest[shader->stage].memory_hash = memory;
     steps->latest[shader->stage].text_hash = after;
     *APPEND(&steps->arena, steps->list) = (struct genc_step){

@@ -24,8 +24,8 @@ struct input_stage {
     /* A module from outside as it came, with its debug information; otherwise NULL. */
     const uint32_t *original_words;
     uint32_t original_word_count;
-    bool passthrough;         /* Stands for `[vertex shader passthrough]`. */
-    bool varying_subgroups;   /* The pipeline lets the size of this stage's subgroups vary. */
+    bool passthrough;       /* Stands for `[vertex shader passthrough]`. */
+    bool varying_subgroups; /* The pipeline lets the size of this stage's subgroups vary. */
 };
 
 /* One section of a .shader_test file, or one stage of a GLSL file with its includes and macros. */

@@ -12,8 +12,8 @@ static uint32_t count_instructions(const struct mir_shader *machine)
     bool is_native = machine->form == MIR_NATIVE;
     uint32_t count = 0;
     for (uint32_t at = 0; at < (is_native ? machine->native.count : machine->insts.count); at++)
-        count += (is_native ? machine->native.insts[at] : machine->insts.items[at].native).op !=
-                 GEN_NOP;
+        count +=
+            (is_native ? machine->native.insts[at] : machine->insts.items[at].native).op != GEN_NOP;
     return count;
 }
 
@@ -40,8 +40,9 @@ static void blame_registers(struct intel_width *width, struct mir_shader *machin
     width->reason = needed > budget ? "registers" : "fragmentation";
     width->text =
         needed > budget
-            ? arena_format(machine->arena, "it needs %u registers, %u more than the %u that there are",
-                           needed, needed - budget, budget)
+            ? arena_format(machine->arena,
+                           "it needs %u registers, %u more than the %u that there are", needed,
+                           needed - budget, budget)
             : arena_format(machine->arena,
                            "it needs %u of the %u registers, but no placement was found in which "
                            "each vector and message has its registers side by side",

@@ -59,7 +59,8 @@ struct intel_record {
 const struct intel_step *intel_record_step(struct mir_shader *machine,
                                            const struct intel_step *previous, const char *pass);
 
-/* An attempt without spills has failed for want of registers. Returns whether it is the best yet. */
+/* An attempt without spills has failed for want of registers. Returns whether it is the best yet.
+ */
 bool intel_record_shortage(struct intel_record *record, struct mir_shader *machine);
 
 /* The width would take `cycles`, and the narrower ones take `limit` for as many channels. */

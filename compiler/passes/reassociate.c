@@ -27,8 +27,8 @@ struct leaf {
     ir_ref value;
     /* Wherever the leaf is combined, that counts at this instruction's line: its user's, or its own
      * if it is a product that will be fused. */
-    ir_ref charged;
-    bool negated;
+    ir_ref charged : 31;
+    bool negated : 1;
 };
 
 struct tree {
@@ -82,7 +82,8 @@ static void gather(struct forest *forest, struct tree *tree, struct leaf node, u
     const struct ir_inst *inst = &forest->shader->insts[node.value];
     unsigned products = 0;
     for (unsigned which = 0; which < 2; which++) {
-        struct leaf leaf = {inst->src[which], node.value, node.negated && (tree->op == IR_FADD || !which)};
+        struct leaf leaf = {inst->src[which], node.value,
+                            node.negated && (tree->op == IR_FADD || !which)};
         if (is_product(forest, leaf)) {
             products++;
             leaf.charged = tree->op == IR_FADD ? leaf.value : leaf.charged;
@@ -439,7 +440,8 @@ static ir_ref visit(struct rebuild *rebuild, ir_ref at)
     const struct tree *tree = ((struct forest *)rebuild->state)->trees[at];
     if (!tree || !tree->regrouped)
         return IR_NONE;
-    rebuild_define(rebuild, at, tree->factor ? build_factored(rebuild, tree, at) : build_tree(rebuild, tree));
+    rebuild_define(rebuild, at,
+                   tree->factor ? build_factored(rebuild, tree, at) : build_tree(rebuild, tree));
     return at + 1;
 }
 

@@ -109,8 +109,8 @@ struct attempt {
 static void attempt_translation(void *argument)
 {
     struct attempt *attempt = argument;
-    attempt->program =
-        translate(attempt->arena, attempt->features, attempt->input, &attempt->place, attempt->located);
+    attempt->program = translate(attempt->arena, attempt->features, attempt->input, &attempt->place,
+                                 attempt->located);
 }
 
 struct ir_program *spirv_translate_file(struct arena *arena, const struct ir_features *features,
@@ -118,7 +118,10 @@ struct ir_program *spirv_translate_file(struct arena *arena, const struct ir_fea
                                         const struct input_program *input)
 {
     size_t mark = arena->used;
-    struct attempt attempt = {.arena = arena, .features = features, .input = input, .located = input->wants_locations ? file : NULL};
+    struct attempt attempt = {.arena = arena,
+                              .features = features,
+                              .input = input,
+                              .located = input->wants_locations ? file : NULL};
     const char *refusal = arena_attempt(arena, attempt_translation, &attempt);
     if (!refusal)
         return attempt.program;

@@ -33,7 +33,7 @@ struct options {
 #undef X
     struct name_list skipped; /* Passes and rules. */
     struct name_list dumped;
-    struct stopwatch *stopwatch; /* NULL unless the steps are timed. */
+    struct stopwatch *stopwatch;      /* NULL unless the steps are timed. */
     const struct pass_tracer *tracer; /* NULL unless the steps are explained. */
     /* The GPU: what every folder may know of it, and the back end's own description. */
     const struct ir_features *features;

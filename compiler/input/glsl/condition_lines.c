@@ -75,9 +75,9 @@ void glsl_mark_conditions(struct arena *arena, struct glsl_conditions *condition
             names[at[1]] = instruction_string(at, 2);
         latest = instruction_opcode(at) == SpvOpLine ? at : latest;
         const char *variable = latest ? names[tested_variable(at)] : NULL;
-        uint32_t line =
-            variable ? take_condition(conditions, variable, latest[LINE_WORD], next_line(module, at))
-                     : 0;
+        uint32_t line = variable ? take_condition(conditions, variable, latest[LINE_WORD],
+                                                  next_line(module, at))
+                                 : 0;
         if (line) {
             memcpy(to, latest, LINE_WORDS * sizeof *to);
             to[LINE_WORD] = line;

@@ -232,7 +232,8 @@ static void adapt_layouts(struct glsl_unit *unit)
                                         uses_default[BUFFER] ? "layout(std430) buffer;\n" : "");
 }
 
-/* Takes the #line directives out of a preprocessed text. The first is ours, on a line of its own. */
+/* Takes the #line directives out of a preprocessed text. The first is ours, on a line of its own.
+ */
 static const char *number_as_in_file(struct glsl_unit *unit, const char *preprocessed)
 {
     uint32_t first_line = unit->section->line + 1;

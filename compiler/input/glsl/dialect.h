@@ -90,7 +90,7 @@ struct glsl_conditions {
 /* Collect those from a text that glslang has parsed, and put them into its line information. */
 void glsl_find_conditions(const struct glsl_unit *unit, struct glsl_conditions *conditions);
 void glsl_mark_conditions(struct arena *arena, struct glsl_conditions *conditions,
-                        struct input_stage *module);
+                          struct input_stage *module);
 
 _Noreturn void glsl_refuse(const struct glsl_unit *unit, uint32_t line, const char *cause);
 

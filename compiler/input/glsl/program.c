@@ -109,8 +109,7 @@ void glsl_load_program(struct arena *arena, const struct input_file *file, uint3
 
     const char *folder = options->cache_folder;
     struct cache_key key = key_for(source, options->line_information ? hash_lines(file) : 0);
-    struct input_bytes entry =
-        folder ? cache_find(arena, folder, key) : (struct input_bytes){0};
+    struct input_bytes entry = folder ? cache_find(arena, folder, key) : (struct input_bytes){0};
     if (entry.data) {
         unpack(entry, program);
     } else {

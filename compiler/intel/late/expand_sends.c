@@ -26,7 +26,7 @@ static struct mir_inst wait_for_barrier(const struct mir_inst *send)
                                         .no_mask = true,
                                         .dst = notification,
                                         .src = {notification},
-.origin = send->native.origin}};
+                                        .origin = send->native.origin}};
 }
 
 mir_pass late_expand_sends;

@@ -65,7 +65,8 @@ static bool make_jump(struct arena *arena, struct jumps *jumps, struct gen_inst 
         return false;
     jumps->last_target = insts[*pending - 1].jip = at + !ends;
     *pending = at + 1;
-    *native = (struct gen_inst){.op = GEN_JMPI, .size = 1, .no_mask = true, .origin = native->origin};
+    *native =
+        (struct gen_inst){.op = GEN_JMPI, .size = 1, .no_mask = true, .origin = native->origin};
     return ends;
 }
 

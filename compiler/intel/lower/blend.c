@@ -292,7 +292,8 @@ static ir_ref lower_instruction(struct intel_rewriter *rewriter, const struct ir
         }
         blend_with_target(builder, outputs);
         for (uint32_t location = 0; location < IR_LOCATION_COUNT; location++) {
-            struct ir_inst output = {.op = IR_OUTPUT, .count = 1, .index = location, .location = lines[location]};
+            struct ir_inst output = {
+                .op = IR_OUTPUT, .count = 1, .index = location, .location = lines[location]};
             if (outputs[location])
                 ir_emit(builder, output, &outputs[location]);
         }

@@ -298,7 +298,8 @@ void select_or_into_flag(struct selector *selector, ir_ref value, unsigned flag,
 struct select_source select_ballot(struct selector *selector, ir_ref value, uint32_t others)
 {
     struct select_source any = element(selector->machine->thread_header, 0, GEN_UW);
-    struct test test = value ? make_test(selector, value, false) : (struct test){any, any, .condition = GEN_EQ};
+    struct test test =
+        value ? make_test(selector, value, false) : (struct test){any, any, .condition = GEN_EQ};
     unsigned flag = select_allocate_flag(selector);
     enum gen_type type = selector->width == 32 ? GEN_UD : GEN_UW;
     struct select_source bits = {0, gen_flag_register(flag, type)};

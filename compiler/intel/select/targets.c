@@ -98,7 +98,7 @@ static void write_target(struct selector *selector, const struct results *result
         select_add_output(selector, &message, results->outputs[4 * target + component]);
     for (unsigned component = 0; component < 4 && results->dual_source; component++)
         select_add_output(selector, &message,
-                             results->outputs[4 * IR_SLOT_SECOND_SOURCE + component]);
+                          results->outputs[4 * IR_SLOT_SECOND_SOURCE + component]);
     if (results->outputs[IR_LOCATION_DEPTH])
         select_add_output(selector, &message, results->outputs[IR_LOCATION_DEPTH]);
     if (stencil) {

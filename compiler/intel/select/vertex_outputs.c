@@ -61,7 +61,8 @@ static void write_vertex(struct selector *selector, struct select_urb_address ad
         struct vertex_write write = {.slot = slot, .length = slot ? 0 : 4};
         for (unsigned dword = 0; dword < GEN_MAX_URB_DATA; dword++) {
             write.length = first[dword] ? MAX(write.length, dword + 1) : write.length;
-            write.passed_through += inst_of(selector, inst_of(selector, first[dword])->src[0])->op == IR_INPUT;
+            write.passed_through +=
+                inst_of(selector, inst_of(selector, first[dword])->src[0])->op == IR_INPUT;
         }
         if (!count || write.passed_through <= writes[last].passed_through)
             last = count;

@@ -218,7 +218,10 @@ void spirv_write_outputs(struct spirv_translator *translator)
     for (uint32_t location = 0; location < end; location++) {
         if (values[location])
             ir_emit(&translator->builder,
-                    (struct ir_inst){.op = IR_OUTPUT, .count = 1, .index = location, .location = stored_at[location]},
+                    (struct ir_inst){.op = IR_OUTPUT,
+                                     .count = 1,
+                                     .index = location,
+                                     .location = stored_at[location]},
                     &values[location]);
     }
 }

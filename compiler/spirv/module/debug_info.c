@@ -31,14 +31,14 @@ struct source_text {
 struct reader {
     struct spirv_translator *translator;
     const struct input_file *file;
-    struct input_stage module;       /* The original. */
-    spirv_instruction *definitions;  /* By id, of strings, constants and debug instructions. */
-    struct source_text **texts;      /* By the id of the string that is the file's name. */
-    bool *is_debug_set;              /* By id. */
-    const char **names;              /* By id. */
-    struct ir_location place;        /* Its file and line, which is 0 if there is none. */
+    struct input_stage module;      /* The original. */
+    spirv_instruction *definitions; /* By id, of strings, constants and debug instructions. */
+    struct source_text **texts;     /* By the id of the string that is the file's name. */
+    bool *is_debug_set;             /* By id. */
+    const char **names;             /* By id. */
+    struct ir_location place;       /* Its file and line, which is 0 if there is none. */
     const char *function, *inlined; /* The latter from DebugScope, for what is inlined already. */
-    bool is_guess;                   /* No instruction has stated `place` for this point. */
+    bool is_guess;                  /* No instruction has stated `place` for this point. */
 };
 
 static spirv_instruction definition(const struct reader *reader, spirv_instruction words,
@@ -203,7 +203,8 @@ static const char *function_of_scope(const struct reader *reader, spirv_instruct
     for (unsigned depth = 0; depth < DEEPEST_SCOPE && is_debug(reader, scope, DEBUG(LexicalBlock));
          depth++)
         scope = definition(reader, scope, FIRST_OPERAND + 3);
-    return is_debug(reader, scope, DEBUG(Function)) ? string_at(reader, scope, FIRST_OPERAND) : NULL;
+    return is_debug(reader, scope, DEBUG(Function)) ? string_at(reader, scope, FIRST_OPERAND)
+                                                    : NULL;
 }
 
 /* A line ends with its block. But older versions of glslang do not state it again in the next. */
@@ -217,10 +218,10 @@ static void follow_lines(struct reader *reader, spirv_instruction words)
 {
     struct ir_location stated = stated_place(reader, words);
     uint32_t opcode = opcode_of(words);
-    bool ends_line = opcode == SpvOpNoLine || (opcode == SpvOpExtInst && length_of(words) == 5 &&
-                                               words[3] < reader->translator->id_count &&
-                                               reader->is_debug_set[words[3]] &&
-                                               words[4] == DEBUG(NoLine));
+    bool ends_line =
+        opcode == SpvOpNoLine || (opcode == SpvOpExtInst && length_of(words) == 5 &&
+                                  words[3] < reader->translator->id_count &&
+                                  reader->is_debug_set[words[3]] && words[4] == DEBUG(NoLine));
     if (stated.line) {
         reader->place = stated;
         reader->is_guess = false;
@@ -289,7 +290,8 @@ struct spirv_debug *spirv_read_debug_info(struct spirv_translator *translator,
     debug->locations = NEW_ARRAY(arena, uint32_t, input->word_count);
     spirv_instruction kept = next_instruction(input, NULL);
     uint32_t last_result = 0;
-    for (spirv_instruction words = NULL; kept && (words = next_instruction(&reader.module, words));) {
+    for (spirv_instruction words = NULL;
+         kept && (words = next_instruction(&reader.module, words));) {
         bool is_kept = *words == *kept && !memcmp(words, kept, length_of(words) * sizeof *words);
         uint32_t offset = (uint32_t)(kept - input->words);
         /* The line of a function may stand just before it. */

@@ -15,7 +15,8 @@ static spirv_instruction defined_by(const struct naming *naming, uint32_t id, Sp
 {
     const struct spirv_translator *translator = naming->translator;
     uint32_t at = id < translator->id_count ? translator->ids[id].at : 0;
-    return at && opcode_of(translator->words + at) == opcode && length_of(translator->words + at) > 3
+    return at && opcode_of(translator->words + at) == opcode &&
+                   length_of(translator->words + at) > 3
                ? translator->words + at
                : NULL;
 }

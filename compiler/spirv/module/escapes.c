@@ -39,8 +39,10 @@ static uint32_t add_store(struct ir_inst *insts, uint32_t count, ir_ref value, u
     enum ir_bit_size size = insts[value].bit_size;
     for (uint32_t member = 0; member < words_in(size); member++) {
         if (size != IR_32_BIT)
-            insts[count++] = (struct ir_inst){
-                .op = member ? IR_UNPACK_64_Y : IR_U2U32, .count = 1, .src = {value}, .location = insts[value].location};
+            insts[count++] = (struct ir_inst){.op = member ? IR_UNPACK_64_Y : IR_U2U32,
+                                              .count = 1,
+                                              .src = {value},
+                                              .location = insts[value].location};
         insts[count] = (struct ir_inst){.op = IR_STORE_VARIABLE,
                                         .count = 2,
                                         .index = variable,

@@ -149,10 +149,10 @@ struct spirv_translator {
     struct ir_program *program;
     const struct input_stage *input;
     enum stage stage;
-    uint32_t *position; /* Kept at the offset of the current instruction, for refusals. */
+    uint32_t *position;        /* Kept at the offset of the current instruction, for refusals. */
     struct spirv_debug *debug; /* See debug_info.h. */
-    uint32_t depth;     /* Of nested constructs, calls, types and constants. */
-    uint64_t work;      /* Of the whole program so far. */
+    uint32_t depth;            /* Of nested constructs, calls, types and constants. */
+    uint64_t work;             /* Of the whole program so far. */
     /* A specialisation constant may be any arithmetic, which a later folder translates. */
     bool (*fold_arithmetic)(struct spirv_translator *translator, spirv_instruction words);
     /* Likewise, the scalars that stand for the pointer or variable `id`. */

@@ -71,7 +71,8 @@ static ir_ref merge(struct spirv_translator *translator, const struct spirv_join
     for (uint32_t predecessor = 0; predecessor < join->predecessor_count; predecessor++)
         sources[predecessor] =
             sources[predecessor] ? sources[predecessor] : ir_sized_undef(builder, var->bit_size);
-    struct ir_inst phi = {.op = IR_PHI, .bit_size = var->bit_size, .count = join->predecessor_count};
+    struct ir_inst phi = {
+        .op = IR_PHI, .bit_size = var->bit_size, .count = join->predecessor_count};
     if (var->stored_at)
         phi.location = spirv_location_of_join(translator, var->stored_at);
     return ir_emit(builder, phi, sources);
@@ -104,8 +105,8 @@ void spirv_close_join(struct spirv_translator *translator, struct spirv_join *jo
         sources[vars[edge->var].column * predecessors + edge->predecessor] = edge->value;
     }
     for (uint32_t column = 0; column < count; column++) {
-        ir_ref merged = merge(translator, join, &vars[changed[column]],
-                              sources + column * predecessors);
+        ir_ref merged =
+            merge(translator, join, &vars[changed[column]], sources + column * predecessors);
         if (merged != vars[changed[column]].value)
             write_ssa_var(translator, changed[column], merged);
     }

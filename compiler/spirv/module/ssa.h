@@ -15,10 +15,10 @@
 #include "spirv/module/module.h"
 
 struct spirv_ssa_var {
-    ir_ref value;    /* IR_NONE until it is written. */
-    uint32_t epoch;  /* In which its earlier value was last logged. */
-    uint32_t column; /* Scratch, while a join makes its phis. */
-    uint32_t depth;  /* Of its lexical scope, once written there; or 0. Outer joins ignore it. */
+    ir_ref value;       /* IR_NONE until it is written. */
+    uint32_t epoch;     /* In which its earlier value was last logged. */
+    uint32_t column;    /* Scratch, while a join makes its phis. */
+    uint32_t depth;     /* Of its lexical scope, once written there; or 0. Outer joins ignore it. */
     uint32_t stored_at; /* The source location of the latest store to it. */
     enum ir_bit_size bit_size;
 };
