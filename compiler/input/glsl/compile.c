@@ -3,6 +3,7 @@
  * applications write. glslang's objects are freed on every way out, refusals included. */
 #include "input/glsl/compile.h"
 
+#include "input/glsl/condition_lines.h"
 #include "input/glsl/dialect.h"
 #include "input/glsl/program.h"
 #include "input/spirv_words.h"
@@ -196,7 +197,7 @@ static bool add_section(struct compilation *job, const struct input_section *sec
 
     glsl_find_exactness(job->arena, &job->exactness, unit.text);
     if (job->line_information)
-        glsl_find_conditions(&unit, &job->conditions);
+        glsl_find_conditions(job->arena, unit.text, unit.line_shift, &job->conditions);
     job->line_shift = unit.line_shift;
     job->result->stages[job->stage].blend_equations |= unit.blend_equations;
     job->result->es |= unit.es;

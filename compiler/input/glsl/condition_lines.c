@@ -1,6 +1,6 @@
-/* glslang states no line for an `if` or a `switch` on a plain variable, so its comparisons and
- * branches would count at the statement before it. This adds that line to the module. The statement
- * is known by its variable's name, and by lying between the lines that are stated around it. */
+/* Finds the statements in the text, and matches the module's selections with them. */
+#include "input/glsl/condition_lines.h"
+
 #include "input/glsl/dialect.h"
 #include "input/glsl/token.h"
 #include "input/spirv_words.h"
@@ -12,18 +12,19 @@ struct glsl_condition {
     uint32_t line; /* 0 once it is used. */
 };
 
-void glsl_find_conditions(const struct glsl_unit *unit, struct glsl_conditions *conditions)
+void glsl_find_conditions(struct arena *arena, const char *text, int32_t line_shift,
+                          struct glsl_conditions *conditions)
 {
-    for (struct token token = token_first(unit->text, 1); token.length; token = token_next(token)) {
+    for (struct token token = token_first(text, 1); token.length; token = token_next(token)) {
         if (!token_is(token, "if") && !token_is(token, "switch"))
             continue;
         struct token name = token_next(token);
         while (*name.text == '(')
             name = token_next(name);
         if (token_is_word(name) && *token_next(name).text == ')')
-            *APPEND(unit->arena, *conditions) = (struct glsl_condition){
-                glsl_original_name(arena_string(unit->arena, name.text, name.length)),
-                token.line + unit->line_shift};
+            *APPEND(arena, *conditions) = (struct glsl_condition){
+                glsl_original_name(arena_string(arena, name.text, name.length)),
+                token.line + line_shift};
     }
 }
 
@@ -35,9 +36,8 @@ static uint32_t next_line(const struct input_stage *module, const uint32_t *at)
     return UINT32_MAX;
 }
 
-/* Gives the line of the first such statement that is left, or 0. */
-static uint32_t take_condition(struct glsl_conditions *conditions, const char *variable,
-                               uint32_t first, uint32_t last)
+uint32_t glsl_take_condition(struct glsl_conditions *conditions, const char *variable,
+                             uint32_t first, uint32_t last)
 {
     for (uint32_t i = 0; i < conditions->count; i++) {
         uint32_t line = conditions->items[i].line;
@@ -50,14 +50,15 @@ static uint32_t take_condition(struct glsl_conditions *conditions, const char *v
     return 0;
 }
 
-/* The id of the variable that a selection starting here tests, or 0. A parameter that is `const`
- * needs no load. */
-static uint32_t tested_variable(const uint32_t *at)
+/* A parameter that is `const` needs no load. */
+uint32_t glsl_tested_variable(const uint32_t *instruction)
 {
-    const uint32_t *next = at + instruction_length(at);
-    if (instruction_opcode(at) == SpvOpLoad)
-        return instruction_opcode(next) == SpvOpSelectionMerge ? at[3] : 0;
-    return instruction_opcode(at) == SpvOpSelectionMerge ? next[1] : 0;
+    const uint32_t *next = instruction + instruction_length(instruction);
+    if (instruction_opcode(instruction) == SpvOpLoad)
+        return instruction_opcode(next) == SpvOpSelectionMerge ? instruction[3] : 0;
+    return instruction_opcode(instruction) == SpvOpSelectionMerge && instruction_length(next) > 1
+               ? next[1]
+               : 0;
 }
 
 void glsl_mark_conditions(struct arena *arena, struct glsl_conditions *conditions,
@@ -74,9 +75,9 @@ void glsl_mark_conditions(struct arena *arena, struct glsl_conditions *condition
         if (instruction_opcode(at) == SpvOpName)
             names[at[1]] = instruction_string(at, 2);
         latest = instruction_opcode(at) == SpvOpLine ? at : latest;
-        const char *variable = latest ? names[tested_variable(at)] : NULL;
-        uint32_t line = variable ? take_condition(conditions, variable, latest[LINE_WORD],
-                                                  next_line(module, at))
+        const char *variable = latest ? names[glsl_tested_variable(at)] : NULL;
+        uint32_t line = variable ? glsl_take_condition(conditions, variable, latest[LINE_WORD],
+                                                       next_line(module, at))
                                  : 0;
         if (line) {
             memcpy(to, latest, LINE_WORDS * sizeof *to);

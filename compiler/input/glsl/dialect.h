@@ -81,17 +81,6 @@ void glsl_find_exactness(struct arena *arena, struct glsl_exactness *exactness, 
 void glsl_mark_exactness(struct arena *arena, struct glsl_exactness *exactness,
                          struct input_stage *stage);
 
-/* A stage's `if` and `switch` statements that test a plain variable. */
-struct glsl_conditions {
-    struct glsl_condition *items;
-    uint32_t count, capacity;
-};
-
-/* Collect those from a text that glslang has parsed, and put them into its line information. */
-void glsl_find_conditions(const struct glsl_unit *unit, struct glsl_conditions *conditions);
-void glsl_mark_conditions(struct arena *arena, struct glsl_conditions *conditions,
-                          struct input_stage *module);
-
 _Noreturn void glsl_refuse(const struct glsl_unit *unit, uint32_t line, const char *cause);
 
 #endif

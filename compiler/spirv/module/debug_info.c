@@ -8,6 +8,7 @@
 #include "spirv/module/debug_info.h"
 
 #include "input/embedded_text.h"
+#include "input/glsl/condition_lines.h"
 #include "input/glsl/program.h"
 #include "input/spirv_words.h"
 
@@ -39,6 +40,8 @@ struct reader {
     struct ir_location place;       /* Its file and line, which is 0 if there is none. */
     const char *function, *inlined; /* The latter from DebugScope, for what is inlined already. */
     bool is_guess;                  /* No instruction has stated `place` for this point. */
+    struct glsl_conditions conditions;
+    const char *text_of_conditions;
 };
 
 static spirv_instruction definition(const struct reader *reader, spirv_instruction words,
@@ -89,6 +92,13 @@ static struct source_text *begin_text(const struct reader *reader, spirv_instruc
     return text;
 }
 
+/* Later versions of the first set only add to it. */
+static bool is_debug_set(const char *name)
+{
+    static const char family[] = "NonSemantic.Shader.DebugInfo.";
+    return !strncmp(name, family, strlen(family)) || !strcmp(name, "OpenCL.DebugInfo.100");
+}
+
 static void note_definition(struct reader *reader, spirv_instruction words)
 {
     uint32_t opcode = opcode_of(words);
@@ -100,8 +110,7 @@ static void note_definition(struct reader *reader, spirv_instruction words)
     reader->definitions[words[which]] = words;
     const char *set = opcode == SpvOpExtInstImport ? instruction_string(words, 2) : NULL;
     if (set)
-        reader->is_debug_set[words[1]] = !strcmp(set, "NonSemantic.Shader.DebugInfo.100") ||
-                                         !strcmp(set, "OpenCL.DebugInfo.100");
+        reader->is_debug_set[words[1]] = is_debug_set(set);
 }
 
 static void name_after_variable(const struct reader *reader, spirv_instruction words)
@@ -182,19 +191,25 @@ static struct ir_location stated_place(const struct reader *reader, spirv_instru
     return place_in(reader, source, FIRST_OPERAND, line[3]);
 }
 
+/* The next that is stated before the opcode `stop`, within the function. */
+static struct ir_location next_place(const struct reader *reader, spirv_instruction words,
+                                     SpvOp stop)
+{
+    struct ir_location place = {0};
+    while (!place.line && (words = next_instruction(&reader->module, words)) &&
+           opcode_of(words) != stop && opcode_of(words) != SpvOpFunctionEnd)
+        place = stated_place(reader, words);
+    return place;
+}
+
 /* What has no line, such as the code that an optimiser adds, mostly prepares for what follows. So
  * it takes the next line before the opcode `stop`, and if there is none, keeps the last. */
 static void guess_place(struct reader *reader, spirv_instruction words, SpvOp stop)
 {
     reader->is_guess = true;
-    while ((words = next_instruction(&reader->module, words)) && opcode_of(words) != stop &&
-           opcode_of(words) != SpvOpFunctionEnd) {
-        struct ir_location place = stated_place(reader, words);
-        if (place.line) {
-            reader->place = place;
-            return;
-        }
-    }
+    struct ir_location place = next_place(reader, words, stop);
+    if (place.line)
+        reader->place = place;
 }
 
 static const char *function_of_scope(const struct reader *reader, spirv_instruction words)
@@ -207,11 +222,30 @@ static const char *function_of_scope(const struct reader *reader, spirv_instruct
                                                     : NULL;
 }
 
-/* A line ends with its block. But older versions of glslang do not state it again in the next. */
-static bool lines_outlast_blocks(const struct reader *reader)
+static bool is_from_glslang(const struct reader *reader)
 {
     uint32_t generator = reader->module.words[GENERATOR_WORD] >> 16;
     return generator == GENERATOR_GLSLANG || generator == GENERATOR_SHADERC;
+}
+
+/* Does for a module with embedded text what the GLSL front end does for its own. */
+static void place_condition(struct reader *reader, spirv_instruction words)
+{
+    struct spirv_translator *translator = reader->translator;
+    const char *text = translator->program->locations->files.items[reader->place.file].text;
+    uint32_t variable = text ? glsl_tested_variable(words) : 0;
+    if (!variable || variable >= translator->id_count || !reader->names[variable])
+        return;
+    if (reader->text_of_conditions != text) {
+        reader->text_of_conditions = text;
+        reader->conditions.count = 0;
+        glsl_find_conditions(translator->arena, text, 0, &reader->conditions);
+    }
+    struct ir_location next = next_place(reader, words, SpvOpFunctionEnd);
+    uint32_t last = next.line && next.file == reader->place.file ? next.line : UINT32_MAX;
+    reader->place.line =
+        glsl_take_condition(&reader->conditions, reader->names[variable], reader->place.line, last)
+            ?: reader->place.line;
 }
 
 static void follow_lines(struct reader *reader, spirv_instruction words)
@@ -232,11 +266,14 @@ static void follow_lines(struct reader *reader, spirv_instruction words)
             guess_place(reader, words, SpvOpFunctionEnd);
     } else if (opcode == SpvOpFunctionEnd && !reader->file->section_count) {
         reader->place.line = 0;
-    } else if ((opcode == SpvOpLabel && !lines_outlast_blocks(reader)) ||
+    } else if ((opcode == SpvOpLabel && !is_from_glslang(reader)) ||
                (ends_line && !reader->is_guess)) {
+        /* A line ends with its block, but older versions of glslang do not state it again. */
         guess_place(reader, words, SpvOpLabel);
     } else if (is_debug(reader, words, DEBUG(Scope))) {
         reader->inlined = function_of_scope(reader, words);
+    } else if (reader->place.line && is_from_glslang(reader)) {
+        place_condition(reader, words);
     }
 }
 

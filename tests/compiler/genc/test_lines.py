@@ -168,7 +168,7 @@ def test_control_flow(explain):
     }
     for (int i = 0; i < 3; i++)
         sum = cos(sum); // unrolled
-    if (sum > 9.0) discard; // discard
+    if (sum > 0.75) discard; // discard
     color = texture(image, vec2(sum));
 }""")
     assert found.marks("while") == found.marks("break") == ["loop"]
@@ -180,8 +180,9 @@ def test_control_flow(explain):
     assert found.costs("cycles")["body"] > 10 * found.costs("instructions")["body"]
 
 
-def test_a_switch_on_a_plain_variable(explain):
-    found = explain(HEAD + """void main() {
+@pytest.mark.parametrize("is_module", [False, True])
+def test_a_switch_on_a_plain_variable(explain, is_module):
+    text = HEAD + """void main() {
     int a = int(v.x), b = int(v.y);
     color = v;
     switch (a) { // outer
@@ -190,7 +191,9 @@ def test_a_switch_on_a_plain_variable(explain):
         case 7: color = texture(image, v.zw);
         }
     }
-}""")
+}"""
+    found = (explain(fossils.spirv("frag", text, "-V", "-g"), name="a.spv") if is_module
+             else explain(text))
     assert (found.marks(" 1:d"), found.marks(" 7:d")) == (["outer"], ["inner"])
 
 
