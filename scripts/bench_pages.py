@@ -50,7 +50,7 @@ def time_page(table: Table, page: pathlib.Path) -> None:
     module = importlib.import_module("tests.reports.render.browser")
     with closing(module.Browser(page.parent / "profile")) as browser:
         browser.look()
-        actions: tuple[tuple[str, float, Callable[[], None]], ...] = (
+        actions: tuple[tuple[str, float, Callable[[], object]], ...] = (
             ("open the page", 3, lambda: browser.open(page.as_uri())),
             ("choose a measure", 1, lambda: browser.click(".card", "cycles")),
             ("choose a run", 1, lambda: browser.click(".chart")),
