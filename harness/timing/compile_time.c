@@ -44,7 +44,10 @@ static void describe_side(FILE *file, const struct run_plan *plan, uint32_t gpu)
     for (uint32_t i = 0; i < plan->corpus.files.count; i++) {
         const struct corpus_file *entry = &plan->corpus.files.items[i];
         put_each(file, "entry", STRINGS(arena, entry->name));
-        put_each(file, "path", STRINGS(arena, path_join(arena, plan->corpus.root, entry->name)));
+        put_each(file, "path",
+                 STRINGS(arena, path_join(arena, plan->corpus.root, entry->file_name)));
+        put_each(file, "setting",
+                 corpus_settings_words(arena, &plan->corpus, entry, CORPUS_PATHS_ABSOLUTE));
     }
 }
 

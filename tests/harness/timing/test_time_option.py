@@ -129,3 +129,11 @@ def test_mistakes(fake, corpus):
     assert "is for --time" in fake("run", "--without=x", "--time-limit=5", "corpus",
                                    status=2).stderr
     assert "nothing to time" in fake("run", "--without=x", "--time", "corpus", status=2).stderr
+
+
+def test_each_permutation_is_timed_with_its_macros(real):
+    pathlib.Path("a.frag").write_text("#version 450\nlayout(location = 0) out vec4 colour;\n"
+                                      "void main() { colour = vec4(SHADE); }\n")
+    time, = timings(real("run", "--without=schedule", "--vary=SHADE=1,2", *QUICK, "--format=json",
+                         "a.frag"))
+    assert time["programs"] == time["programs_timed"] == 2
