@@ -115,6 +115,8 @@ def _likely_cause(line: str, complaint: str) -> str:
         return "true and false are written in lower case"
     if re.match(r"\s*(//|;)", bare):
         return "a comment begins with #"
+    if bare.lstrip().startswith("```"):
+        return "it is the fence of a Markdown block; delete it"
     if re.match(r"(<{7}|={7}|>{7})", bare):
         return "it is a marker of a merge conflict"
     if bare.count("{") > bare.count("}") or re.search(r",\s*}", bare):

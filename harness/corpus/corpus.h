@@ -45,6 +45,7 @@ struct corpus {
     const char *project; /* The absolute path of the project file, or NULL. */
     string_list gpus;    /* The project's, */
     const char *gpus_at; /* and their FILE:LINE. */
+    string_list options; /* The project's, for `--option`. */
     bool has_budgets;
     bool partial; /* Some of the project's programs or GPUs are left out. */
 };

@@ -342,6 +342,7 @@ static struct corpus find(struct finder *finder)
         corpus->project = finder->project.file;
         corpus->gpus = finder->project.gpus;
         corpus->gpus_at = finder->project.gpus_at;
+        corpus->options = finder->project.options;
         corpus->has_budgets = finder->project.has_budgets;
     }
     list_files(finder);

@@ -79,6 +79,15 @@ static const char *located(struct arena *arena, const struct project *project, c
     return path;
 }
 
+static const char *option_of(struct arena *arena, const struct project *project, const char *text)
+{
+    static const char build[] = "build=";
+    if (!string_starts_with(text, build))
+        return text;
+    return arena_format(arena, "%s%s", build,
+                        path_from(arena, project->folder, text + strlen(build)));
+}
+
 void project_read(struct runtime *runtime, struct project *project)
 {
     struct arena *arena = runtime->arena;
@@ -92,6 +101,8 @@ void project_read(struct runtime *runtime, struct project *project)
             if (!project->gpus.count)
                 project->gpus_at = arena_format(arena, "%s:%s", project->shown, fields[LINE]);
             *APPEND(arena, project->gpus) = fields[FIRST_VALUE];
+        } else if (!strcmp(fields[KIND], "option")) {
+            *APPEND(arena, project->options) = option_of(arena, project, fields[FIRST_VALUE]);
         } else {
             project->has_budgets = true;
         }

@@ -13,7 +13,7 @@ struct project {
 
     const char *shown; /* The file, as messages name it. */
     string_list paths; /* Absolute. */
-    string_list gpus;
+    string_list gpus, options;
     const char *gpus_at;
     bool has_budgets;
 };

@@ -5,7 +5,7 @@ usage: project strict|lenient FILE FOLDER [LISTING]
 Paths start from FOLDER. With `lenient`, a path or a pattern may lead to nothing. Each line of the
 answer has a kind, the line of FILE that it comes from and some values, with tabs between them.
 
-Without LISTING the kinds are `path`, a place to look in; `gpu`; and `budgets`. LISTING holds the
+Without LISTING the kinds are `path`, a place to look in; `gpu`; `option`; and `budgets`. LISTING holds the
 files that were found there, each ending in NUL, and beginning with `+` if its name is a shader's
 and otherwise with `-`. The answer is then groups of lines, of which the last is `files` with their
 indexes. The others are options of genc, `vary NAME VALUE...`, `skip NAME=VALUE...`, `shader` for
@@ -80,6 +80,7 @@ class _Matcher:
     def outline(self) -> Iterator[Record]:
         yield from (("path", line, self._place(text)) for text, line in self.project.paths)
         yield from (("gpu", line, text) for text, line in self.project.gpus)
+        yield from (("option", line, text) for text, line in self.project.options)
         if self.project.has_budgets:
             yield "budgets", 0
 

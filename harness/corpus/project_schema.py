@@ -18,7 +18,7 @@ from reports.project_file import BACKSLASH_ADVICE, Keys, TomlFile
 
 UNDEFINED = "undefined"  # INPUT_UNDEFINED of compiler/input/permutations.h.
 
-_TOP_KEYS = ("paths", "exclude", "gpus", "shaders", "budgets")
+_TOP_KEYS = ("paths", "exclude", "gpus", "options", "shaders", "budgets")
 _RULE_KEYS = ("include", "define", "constants", "vary", "skip", "stage", "api", "link")
 _OTHER_WORDS = {"macros": "define", "permutations": "vary", "variants": "vary",
                 "ignore": "exclude", "sources": "paths", "files": "paths"}
@@ -59,6 +59,7 @@ class Project:
     paths: list[Text]
     exclude: list[Text]
     gpus: list[Text]
+    options: list[Text]  # NAME=VALUE
     rules: list[Rule]
     has_budgets: bool
 
@@ -198,6 +199,15 @@ def _places(table: dict[str, _Value], key: str) -> list[Text]:
     return [Text(posixpath.normpath(text), line) for text, line in _paths(table, key)]
 
 
+def _options(value: _Value) -> Iterator[Text]:
+    for name, each in value.table("{ robust = 1 }").items():
+        if name == "gpu" or not name.isidentifier():
+            raise each.error("the GPUs go in gpus" if name == "gpu" else f"{name!r} is no option")
+        text = (each.path().text if name == "build" else int(each.value)
+                if isinstance(each.value, int) else each.text("a whole number or text").text)
+        yield Text(f"{name}={text}", each.line)
+
+
 def _rule(file: TomlFile, pattern: Text | None, table: dict[str, _Value]) -> Rule:
     choices: dict[str, Choice] = {}
     for choice in _choices(file, table):
@@ -232,4 +242,5 @@ def read_project(file: TomlFile) -> Project:
     gpus = [Text(name.strip(), each.line) for each in (top["gpus"].items() if "gpus" in top else ())
             for name in each.text("names in quotes").text.split(",")]
     return Project(_places(top, "paths") or [Text(".", 1)], _paths(top, "exclude"), gpus,
+                   list(_options(top["options"])) if "options" in top else [],
                    rules, "budgets" in top and bool(top["budgets"].table("[budgets]")))

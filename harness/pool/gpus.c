@@ -100,7 +100,7 @@ void gpus_choose_driver(struct arena *arena, struct compiler_settings *settings)
     gpus_listed(arena, settings);
 }
 
-/* Of the options of a mixed list, those that one of its compilers is to get. */
+/* Of options that are meant for genc and Mesa together, those of one of them. */
 static string_list options_for(struct arena *arena, string_list options, bool mesa)
 {
     string_list kept = {0};
@@ -109,6 +109,18 @@ static string_list options_for(struct arena *arena, string_list options, bool me
                      string_starts_with(options.items[i], "assembly=")))
             *APPEND(arena, kept) = options.items[i];
     return kept;
+}
+
+void gpus_add_options(struct arena *arena, struct compiler_settings *settings, string_list options)
+{
+    if (!gpus_are_mixed(arena, settings))
+        options = options_for(arena, options, settings->driver);
+    for (uint32_t i = 0; i < options.count && !settings->command; i++) {
+        const char *option = options.items[i];
+        const char *start = arena_string(arena, option, strcspn(option, "=") + 1);
+        if (without_option(arena, settings->options, start).count == settings->options.count)
+            *APPEND(arena, settings->options) = option;
+    }
 }
 
 bool gpus_keep_genc(struct arena *arena, struct compiler_settings *settings)

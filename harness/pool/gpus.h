@@ -18,6 +18,9 @@ void gpus_choose_driver(struct arena *arena, struct compiler_settings *settings)
 /* Whether some GPUs of the list are genc's, and some Mesa's. */
 bool gpus_are_mixed(struct arena *arena, const struct compiler_settings *settings);
 
+/* Adds those of these NAME=VALUE that the settings lack, and that are for a compiler in use. */
+void gpus_add_options(struct arena *arena, struct compiler_settings *settings, string_list options);
+
 /* For a command that compares two builds or settings of genc: takes Mesa's GPUs out of a mixed
  * list, and says so. Returns whether there were any. */
 bool gpus_keep_genc(struct arena *arena, struct compiler_settings *settings);

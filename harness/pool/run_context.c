@@ -46,6 +46,7 @@ void run_context_use_project(const struct run_context *context, struct corpus *c
         corpus->partial = true;
     else if (corpus->gpus.count)
         use_projects_gpus(*context, corpus);
+    gpus_add_options(arena, &context->options->settings, corpus->options);
     if (gpus_are_mixed(arena, settings) &&
         (settings->check || settings->skips.count || settings->rules.count))
         fputs("note: --check, --skip and --rule apply to genc's GPUs, and not to Mesa's\n", stderr);
