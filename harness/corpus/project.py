@@ -5,11 +5,12 @@ usage: project strict|lenient FILE FOLDER [LISTING]
 Paths start from FOLDER. With `lenient`, a path or a pattern may lead to nothing. Each line of the
 answer has a kind, the line of FILE that it comes from and some values, with tabs between them.
 
-Without LISTING the kinds are `path`, a place to look in; `gpu`; `option`; and `budgets`. LISTING holds the
-files that were found there, each ending in NUL, and beginning with `+` if its name is a shader's
-and otherwise with `-`. The answer is then groups of lines, of which the last is `files` with their
-indexes. The others are options of genc, `vary NAME VALUE...`, `skip NAME=VALUE...`, `shader` for
-files that a pattern's stage makes shaders, and `exclude`.
+Without LISTING the kinds are `path`, a place to look in; `gpu`; `option`; and `budgets`.
+
+LISTING holds the files that were found there, each ending in NUL, and beginning with `+` if its
+name is a shader's and otherwise with `-`. The answer is then groups of lines, of which the last is
+`files` with their indexes. The others are options of genc, `vary NAME VALUE...`,
+`skip NAME=VALUE...`, `shader` for files that a pattern's stage makes shaders, and `exclude`.
 """
 from __future__ import annotations
 
@@ -32,7 +33,7 @@ from reports.project_file import read_toml
 _STEM = "{stem}"
 _OPTIONS = {"stage": "--shader-stage", "api": "--api"}
 _WILDCARD = re.compile(r"[^/]*[*?[]")
-Record = tuple[str | int, ...]
+Record = tuple[object, ...]
 
 
 def _stem(name: str) -> str:
@@ -100,7 +101,8 @@ class _Matcher:
                 yield Text(path, link.line)
 
     def _skips(self, rules: Sequence[Rule], choices: Sequence[Choice], name: str) -> Iterator[Skip]:
-        varied = [f"{each.name}={value}" for each in choices if each.varied for value in each.values]
+        varied = [f"{each.name}={value}" for each in choices if each.varied
+                  for value in each.values]
         for skip in (skip for rule in rules for skip in rule.skip):
             if set(skip.assignments).issubset(varied):
                 self.used.add(skip)

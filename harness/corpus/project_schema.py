@@ -102,7 +102,7 @@ class _Value:
         if not isinstance(self.value, str):
             raise self.mistyped(wanted)
         if re.search(r"[\0-\x1f\x7f]", self.value):
-            raise self.error(f"{self.name} has a control character: {BACKSLASH_ADVICE}")
+            raise self.error(f"{self.value!r} has a control character: {BACKSLASH_ADVICE}")
         if odd := re.search("[\u2018-\u201f]", self.value[:1] + self.value[-1:]):
             raise self.error(f"{self.name} has a typographic quote ({odd[0]}) inside its quotes")
         return Text(self.value.strip(), self.line)
@@ -142,8 +142,8 @@ def _check_keys(table: dict[str, _Value], known: Sequence[str]) -> None:
             f"did you mean {near[0]}?" if near else f"the keys here are {', '.join(known)}"))
 
 
-def _named_values(value: _Value, example: str) -> Iterator[tuple[str, _Value]]:
-    for name, each in value.table(example).items():
+def _named_values(value: _Value | None, example: str) -> Iterator[tuple[str, _Value]]:
+    for name, each in value.table(example).items() if value else ():
         if not re.fullmatch(r"[ -<>-~]+", name):
             raise each.error(f"{name!r} is neither a macro's name nor a constant's number")
         yield name, each
@@ -166,11 +166,11 @@ def _choices(file: TomlFile, table: dict[str, _Value]) -> Iterator[Choice]:
             raise ReportError(f"{file.path}:{choice.line}: {choice.name} is no macro's name; "
                               "a specialisation constant goes in constants")
         yield choice
-    for name, each in _named_values(table["constants"], "{ 0 = 16 }") if "constants" in table else ():
+    for name, each in _named_values(table.get("constants"), "{ 0 = 16 }"):
         if not name.isdigit():
             raise each.error(f"a constant goes by its constant_id, which is a number, not {name}")
         yield Choice(name, (each.as_value_of(name),), False, each.line)
-    for name, each in _named_values(table["vary"], "{ LIGHTS = [1, 4] }") if "vary" in table else ():
+    for name, each in _named_values(table.get("vary"), "{ LIGHTS = [1, 4] }"):
         if not isinstance(each.value, list):
             raise each.mistyped("a list of values, such as [0, 1]")
         if not each.value:
@@ -225,10 +225,9 @@ def read_project(file: TomlFile) -> Project:
     top = _Value(file, (), file.data).table("")
     _check_keys(top, (*_TOP_KEYS, *_RULE_KEYS))
     rules = [_rule(file, None, top)]
-    for key, value in top["shaders"].table('[shaders."*.frag"]').items() if "shaders" in top else ():
-        pattern = _Value(file, ("shaders",), key).path().text if key.isprintable() else ""
-        if not pattern:
-            raise value.error(f"the pattern has a control character: {BACKSLASH_ADVICE}")
+    tables = top["shaders"].table('[shaders."*.frag"]') if "shaders" in top else {}
+    for key, value in tables.items():
+        pattern = _Value(file, value.keys, key).path().text
         if ":" in pattern:
             raise value.error("this pattern chooses files, not permutations, so it has no colon")
         if key in _RULE_KEYS:

@@ -25,12 +25,14 @@ def read(capsysbinary):
     pathlib.Path("listing").write_bytes(b"+src/lit/a.frag\0-src/notes.txt\0")
 
     def ask(contents):
-        pathlib.Path("p").write_bytes(contents if isinstance(contents, bytes) else contents.encode())
+        data = contents if isinstance(contents, bytes) else contents.encode()
+        pathlib.Path("p").write_bytes(data)
         if mistake := project.main(["strict", "p", "."]):
             return mistake
         capsysbinary.readouterr()
         return project.main(["strict", "p", ".", "listing"]) or [
-            " ".join([kind, *values]) for line in capsysbinary.readouterr().out.decode().splitlines()
+            " ".join([kind, *values])
+            for line in capsysbinary.readouterr().out.decode().splitlines()
             for kind, _, *values in [line.split("\t")]]
 
     return ask
@@ -85,8 +87,8 @@ def test_a_mistake_has_its_line_and_cause(read, contents, line, cause):
 
 
 def test_lines_are_not_misled_by_text_that_looks_like_keys():
-    pathlib.Path("p").write_text('a = """\n[b]\nc = 1\n"""\n[b]\n# c = 2\nc = [\n{d = 1}, {d = 2},\n'
-                                 '{d = 3}]\n')
+    pathlib.Path("p").write_text('a = """\n[b]\nc = 1\n"""\n[b]\n# c = 2\nc = [\n{d = 1}, '
+                                 '{d = 2},\n{d = 3}]\n')
     file = read_toml("p")
     assert [file.line("a"), file.line("b"), file.line("b", "c"), file.line("b", "c", 1, "d")] == [
         1, 5, 7, 8]
