@@ -163,7 +163,8 @@ class Database:
         rows = self._rows("SELECT name FROM runs WHERE substr(name, 1, length(?1)) = ?1 "
                           "ORDER BY id", start)
         return {} if self.has_run(name) else {
-            each[len(start):]: each for each, in rows if each[len(start):].isalnum()}
+            each[len(start):]: each for each, in rows
+            if each[len(start):].removeprefix("mesa:").isalnum()}
 
     def has_run(self, name: str) -> bool:
         return bool(self._rows("SELECT 1 FROM runs WHERE name = ?", storable(name)))
