@@ -1,6 +1,7 @@
 """`--format html`: the verdict and the faults first, then the largest changes, then the rest."""
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from html import escape
 from typing import Iterator, NamedTuple, Sequence
@@ -57,7 +58,7 @@ class _Page:
 
     def _short(self, item: str) -> str:
         """A command further on in the text needs its whole path, and keeps it."""
-        return item.removeprefix(self.folder).replace(f": {self.folder}", ": ", 1)
+        return re.sub(rf"(^ *|: ){re.escape(self.folder)}", r"\1", item, count=2)
 
     def _note(self, note: Note, alarming: bool = False) -> str:
         items = "\n".join(self._short(line[4:]) for line in note.lines(_MOST_LISTED)[1:])
