@@ -17,18 +17,18 @@ static uint32_t count_instructions(const struct mir_shader *machine)
     return count;
 }
 
-const struct intel_step *intel_record_step(struct mir_shader *machine,
-                                           const struct intel_step *previous, const char *pass)
+void intel_record_step(struct intel_record *record, struct mir_shader *machine, const char *pass)
 {
     struct intel_step *step = NEW(machine->arena, struct intel_step);
-    *step = (struct intel_step){previous, pass, .instructions = count_instructions(machine)};
+    *step = (struct intel_step){record->width.last_step, pass,
+                                .instructions = count_instructions(machine)};
     if (machine->form == MIR_COALESCED)
         step->registers = mir_get_liveness(machine)->peak;
     size_t mark = machine->arena->used;
     const char *text = mir_print(machine, MIR_PRINT_RENUMBERED);
     step->hash = XXH3_64bits(text, strlen(text));
     arena_release(machine->arena, mark);
-    return step;
+    record->width.last_step = step;
 }
 
 static void blame_registers(struct intel_width *width, struct mir_shader *machine,
@@ -90,7 +90,8 @@ void intel_record_allocation(struct intel_record *record, struct mir_shader *mac
 {
     struct intel_width *width = &record->width;
     if (!machine->spills)
-        *width = (struct intel_width){.stage = width->stage, .width = width->width};
+        *width = (struct intel_width){
+            .stage = width->stage, .width = width->width, .last_step = width->last_step};
     width->budget = mir_register_budget(machine);
     width->peak = mir_describe_peak(machine, record->locations);
     record->pressure = mir_get_liveness(machine)->pressure;

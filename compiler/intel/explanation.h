@@ -24,9 +24,9 @@ struct intel_instruction {
 struct intel_width {
     enum stage stage;
     uint32_t width;
-    const struct gen_binary *binary; /* NULL if the width is left out. */
-    const struct intel_step *last_step;
-    uint32_t budget; /* The registers that it may use, if it was tried. */
+    const struct gen_binary *binary;    /* NULL if the width is left out. */
+    const struct intel_step *last_step; /* They go back through every attempt. */
+    uint32_t budget;                    /* The registers that it may use, if it was tried. */
 
     /* Why it spills or is left out, as a word and as a clause; otherwise NULL. */
     const char *reason, *text;
@@ -56,8 +56,7 @@ struct intel_record {
     uint32_t position_count;
 };
 
-const struct intel_step *intel_record_step(struct mir_shader *machine,
-                                           const struct intel_step *previous, const char *pass);
+void intel_record_step(struct intel_record *record, struct mir_shader *machine, const char *pass);
 
 /* An attempt without spills has failed for want of registers. Returns whether it is the best yet.
  */

@@ -247,7 +247,7 @@ static void run_and_record(struct intel_pipeline *pipeline, const struct pass_ro
     run_pass(pipeline, pass);
     if (spills)
         intel_record_spilled(pipeline->record, machine);
-    pipeline->last_step = intel_record_step(machine, pipeline->last_step, pass->name);
+    intel_record_step(pipeline->record, machine, pass->name);
 }
 
 static void run_phases(struct intel_pipeline *pipeline, enum phase first, enum phase last)
@@ -323,13 +323,11 @@ static bool run_attempt(struct intel_pipeline *pipeline, const struct attempt *a
 static void record_failure(struct intel_pipeline *pipeline)
 {
     struct mir_shader *machine = &pipeline->machine;
-    struct intel_width *width = &pipeline->record->width;
     if (pipeline->cycle_limit && machine->estimates.cycles >= pipeline->cycle_limit)
         intel_record_slowness(pipeline->record, machine->arena, machine->estimates.cycles,
                               pipeline->cycle_limit);
     else if (machine->spills || !intel_record_shortage(pipeline->record, machine))
         return;
-    width->last_step = pipeline->last_step;
     pipeline->best_dump = pipeline->last_dump;
 }
 
@@ -349,7 +347,6 @@ static void run_attempts(void *argument)
             arena_release(empty.arena, mark);
         pipeline->machine = empty;
         pipeline->last_dump = NULL;
-        pipeline->last_step = NULL;
         if (run_attempt(pipeline, attempt, &near_miss))
             return;
         if (pipeline->record)
@@ -379,7 +376,5 @@ bool intel_run_pipeline(struct intel_pipeline *pipeline)
     if (record)
         intel_record_allocation(record, &pipeline->machine);
     run_phases(pipeline, PHASE_LATE, PHASE_NATIVE);
-    if (record)
-        record->width.last_step = pipeline->last_step;
     return true;
 }

@@ -18,7 +18,6 @@ struct intel_pipeline {
     uint32_t peak_before_spilling; /* 0 if no attempt spilled. */
     struct intel_dump *last_dump;
     struct intel_dump *best_dump; /* Of the failed attempt that the record describes. */
-    const struct intel_step *last_step;
     bool found_invalid;
 };
 

@@ -156,11 +156,13 @@ static void translate_with_location(struct spirv_translator *translator, spirv_i
     struct spirv_debug *debug = translator->debug;
     uint32_t caller = debug->caller;
     spirv_set_location(translator, *translator->position);
-    if (opcode_of(words) == SpvOpFunctionCall)
-        debug->caller = translator->builder.location;
+    bool calls = opcode_of(words) == SpvOpFunctionCall;
+    ir_ref first = translator->builder.shader->count;
+    debug->caller = calls ? translator->builder.location : caller;
     spirv_translate_instruction(translator, words);
     debug->caller = caller;
-    spirv_locate_inputs(translator, words);
+    if (!calls)
+        spirv_claim_values(translator, words, first);
 }
 
 static void emit_block(struct spirv_translator *translator, const struct spirv_block *block)

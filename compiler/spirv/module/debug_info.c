@@ -233,7 +233,8 @@ static void place_condition(struct reader *reader, spirv_instruction words)
 {
     struct spirv_translator *translator = reader->translator;
     const char *text = translator->program->locations->files.items[reader->place.file].text;
-    uint32_t variable = text ? glsl_tested_variable(words) : 0;
+    uint32_t variable =
+        text && next_instruction(&reader->module, words) ? glsl_tested_variable(words) : 0;
     if (!variable || variable >= translator->id_count || !reader->names[variable])
         return;
     if (reader->text_of_conditions != text) {
@@ -325,6 +326,7 @@ struct spirv_debug *spirv_read_debug_info(struct spirv_translator *translator,
 
     struct spirv_debug *debug = NEW(arena, struct spirv_debug);
     debug->locations = NEW_ARRAY(arena, uint32_t, input->word_count);
+    debug->unused = spirv_find_unused(translator);
     spirv_instruction kept = next_instruction(input, NULL);
     uint32_t last_result = 0;
     for (spirv_instruction words = NULL;

@@ -90,6 +90,11 @@ static void note_instruction(struct naming *naming, spirv_instruction words)
         names[words[2]] = names[words[3]] ?: member_name(naming, words);
         break;
     case SpvOpLoad: names[words[2]] = names[words[2]] ?: names[words[3]]; break;
+    case SpvOpVectorShuffle:
+    case SpvOpCompositeExtract:
+        if (length_of(words) > 3 && defined_by(naming, words[3], SpvOpLoad))
+            names[words[2]] = names[words[2]] ?: names[words[3]];
+        break;
     case SpvOpStore:
         if (name_of(naming, words[1]))
             name_value(naming, words[2], names[words[1]], 0);

@@ -112,6 +112,11 @@ def test_the_first_step_that_differs_is_the_pass_that_was_skipped(explain):
     assert first_difference(whole.shader()["steps"], skipping.shader()["steps"]) == ("coalesce",) * 2
 
 
+def test_steps_include_the_attempts_that_failed(explain):
+    steps = [step["pass"] for step in explain(keeping(40)).shader()["steps"]]
+    assert steps.count("select") > 1 and steps.count("layout") == 1
+
+
 def test_steps_do_not_depend_on_lines(explain):
     moved = explain(keeping(2).replace(";\n", ";\n\n"))
     whole = explain(keeping(2))

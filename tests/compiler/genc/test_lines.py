@@ -144,6 +144,25 @@ def test_an_input_is_interpolated_where_its_component_is_first_used(explain):
     assert costs["first"] == costs["second"] == 3
 
 
+def test_a_line_whose_result_is_never_read_costs_nothing(explain):
+    costs = explain(HEAD + """void main() {
+    float unread = sin(v.x) + 1.0; // unread
+    vec2 copy = vec2(unread * v.y); // copy
+    float used = sin(v.x); // used
+    color = vec4(used * v.y); // output
+}""").costs("instructions")
+    assert (set(costs), costs["used"]) == ({"used", "output"}, 2)
+
+
+def test_macros_and_linked_files_move_no_line(explain, tmp_path):
+    (tmp_path / "a.vert").write_text("""#version 450
+layout(location = 0) out vec4 v;
+void main() { v = gl_Position = vec4(cos(float(gl_VertexID))); } // vertex
+""")
+    found = explain(CALLS, "-D", "ONE=1", "-D", "TWO", "--link", "a.vert")
+    assert (found.marks("math.sin"), found.marks("math.cos", "VS")) == (["inner"], ["vertex"])
+
+
 def test_a_regrouped_sum_stays_on_its_lines(explain):
     found = explain(HEAD + """void main() {
     float sum = v.x * u[0].x; // first
@@ -169,7 +188,8 @@ def test_control_flow(explain):
     for (int i = 0; i < 3; i++)
         sum = cos(sum); // unrolled
     if (sum > 0.75) discard; // discard
-    color = texture(image, vec2(sum));
+    for (int i = 0; i < n; i++) sum = sqrt(sum); // loop
+    color = vec4(sum);
 }""")
     assert found.marks("while") == found.marks("break") == ["loop"]
     assert found.marks("0x3e800000") == ["start"]
@@ -257,6 +277,69 @@ def test_a_module_without_lines_goes_by_id(explain):
     [line] = [line for line in found.shader()["lines"] if line.get("id") == sine]
     assert (line["function"], line["instructions"]) == ("wave", 1)
     assert f"a.spv:{sine} - FS SIMD8: 1 inst" in found.output
+
+
+OPTIMISED = """OpCapability Shader
+OpExtension "SPV_KHR_non_semantic_info"
+%glsl = OpExtInstImport "GLSL.std.450"
+%debug = OpExtInstImport "{set}"
+OpMemoryModel Logical GLSL450
+OpEntryPoint Fragment %main "main" %in %out
+OpExecutionMode %main OriginUpperLeft
+%path = OpString "C:\\\\game\\\\a.hlsl"
+%text = OpString "#line 1 \\"other.h\\"
+not this file
+#line 7 \\"C:\\\\\\\\game\\\\\\\\a.hlsl\\"
+// seven
+// eight"
+%name = OpString "shade"
+OpDecorate %in Location 0
+OpDecorate %out Location 0
+%void = OpTypeVoid
+%type = OpTypeFunction %void
+%float = OpTypeFloat 32
+%uint = OpTypeInt 32 0
+%n = OpConstant %uint 1
+%n7 = OpConstant %uint 7
+%n8 = OpConstant %uint 8
+%input = OpTypePointer Input %float
+%output = OpTypePointer Output %float
+%in = OpVariable %input Input
+%out = OpVariable %output Output
+%source = OpExtInst %void %debug DebugSource %path %text
+%scope = OpExtInst %void %debug DebugFunction %name %source %source {one} {one} %source %name {flags}
+%main = OpFunction %void None %type
+%entry = OpLabel
+%x = OpLoad %float %in
+{seven}
+%sin = OpExtInst %float %glsl Sin %x
+OpBranch %next
+%next = OpLabel
+%cos = OpExtInst %float %glsl Cos %sin
+%inlined = OpExtInst %void %debug DebugScope %scope
+{eight}
+%exp = OpExtInst %float %glsl Exp2 %cos
+OpStore %out %exp
+OpReturn
+OpFunctionEnd
+"""
+
+
+@pytest.mark.parametrize("words", [
+    dict(set="NonSemantic.Shader.DebugInfo.100", one="%n", flags="%n %n",
+         seven="%l7 = OpExtInst %void %debug DebugLine %source %n7 %n7 %n %n",
+         eight="%l8 = OpExtInst %void %debug DebugLine %source %n8 %n8 %n %n"),
+    dict(set="OpenCL.DebugInfo.100", one="1", flags="FlagIsPublic 1 %main",
+         seven="OpLine %path 7 1", eight="OpLine %path 8 1")])
+def test_an_optimised_module_with_preprocessed_text(explain, words):
+    module = subprocess.run(["spirv-as", "-", "-o", "-"], input=OPTIMISED.format(**words).encode(),
+                            stdout=subprocess.PIPE, check=True).stdout
+    found = explain(module, name="a.spv")
+    assert [found.marks(part) for part in ("pln", "math.sin", "math.cos", "math.exp")] == [
+        ["seven"], ["seven"], ["eight"], ["eight"]]
+    [inlined] = [found.location(inst) for inst in found.shader()["code"] if "exp" in inst["text"]]
+    assert inlined["function"] == "shade"
+    assert found.json["files"][inlined["file"]]["path"] == "C:\\game\\a.hlsl"
 
 
 @pytest.mark.parametrize("word", [0, 1, 0xffffffff])
