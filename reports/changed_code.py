@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Sequence
 
 from reports import listings
-from reports.change import relative_change
+from reports.change import Change, relative_change
 from reports.comparison import Comparison
 from reports.explain.model import Annotated
 from reports.explain.recompile import Recompiler
@@ -32,11 +32,17 @@ class ChangedCode:
     diff_error: str = ""
 
 
+def changed_measures(comparison: Comparison) -> list[Change]:
+    """Instructions lead, wherever the driver lists them, unless the user gave the order."""
+    return sorted((change for change in comparison.changes if change.changed), key=lambda change:
+                  change.measure.key != "instructions" or bool(comparison.selection.measures))
+
+
 def largest_first(comparison: Comparison) -> list[int]:
     """The affected rows by the size of their relative change, in the first measure and then in
     each later one."""
     rows = list(comparison.affected)
-    for change in reversed(comparison.changes):
+    for change in reversed(changed_measures(comparison)):
         sizes = {row: abs(relative_change(change.before[row], change.after[row]))
                  for row in change.changed}
         rows.sort(key=lambda row: -sizes.get(row, 0))
@@ -52,7 +58,7 @@ def _chosen(comparison: Comparison, failures: Sequence[Note], count: int) -> dic
         for note in gates:
             if rank < len(note.shaders) and len(chosen) < count // 2:
                 chosen.setdefault(note.shaders[rank], note.measure)
-    changes = [change for change in comparison.changes if change.changed]
+    changes = changed_measures(comparison)
     worst = [row for change in changes for row in reversed(change.hurt.rows)]
     order = largest_first(comparison)
     rows = set(list(dict.fromkeys(worst[:count // 4] + order))[:count - len(chosen)])
@@ -72,7 +78,11 @@ def _annotated(recompiler: Recompiler, run: Run, shader: Shader,
         return None
 
 
-def _diff(recompiler: Recompiler, comparison: Comparison, row: int) -> list[str]:
+def _diff(recompiler: Recompiler, comparison: Comparison, row: int) -> list[str] | None:
+    for run, rows in ((comparison.before, comparison.pairing.before_rows),
+                      (comparison.after, comparison.pairing.after_rows)):
+        if recompiler.database.listing(run.name, run.shaders[rows[row]], ir=False) is None:
+            return None
     before, after = listings.listing_pair(recompiler.database, comparison, row, ir=False)
     return list(listings.unified(before, after, listings.hunks(before, after, 3)))
 

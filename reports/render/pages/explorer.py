@@ -4,7 +4,7 @@ from __future__ import annotations
 from html import escape
 
 from reports.change import Change
-from reports.changed_code import largest_first
+from reports.changed_code import changed_measures, largest_first
 from reports.comparison import Comparison
 from reports.render.numbers import format_share
 from reports.render.pages.document import data
@@ -34,8 +34,7 @@ PLOTS = """<h3>Spread of <span class="chosen"></span></h3>
 
 def shown(comparison: Comparison) -> list[Change]:
     """The measures that changed, or else all of them."""
-    changes = totalled_changes(comparison, View())
-    return [change for change in changes if change.changed] or changes
+    return changed_measures(comparison) or totalled_changes(comparison, View())
 
 
 def share_markup(change: Change) -> str:

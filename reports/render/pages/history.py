@@ -105,7 +105,8 @@ def _timeline(timeline: Timeline) -> dict[str, object]:
             "name": values.measure.name, "direction": values.measure.direction,
             "unit": values.measure.unit,
             "steps": packed([(_gaps(step.rows), step.differences) for step in values.steps]),
-        } for values in timeline.values.values()]}
+        } for values in sorted(timeline.values.values(),
+                               key=lambda values: values.measure.key != "instructions")]}
 
 
 def render(database: str, timelines: Sequence[Timeline]) -> list[str]:

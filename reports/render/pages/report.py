@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from html import escape
 from typing import Iterator, NamedTuple, Sequence
 
+from reports.changed_code import changed_measures
 from reports.history import History
 from reports.model import common_folder, shader_name
 from reports.notes import Note, counted, notes
@@ -88,6 +89,8 @@ class _Page:
         facts = [f"{len(comparison.affected)} of "
                  f"{counted(len(comparison.shaders), 'shared shader')} affected"]
         facts += ["Nothing is LOST"] * (not comparison.lost)
+        if failing := len(comparison.after.failures):
+            facts.append(f"{counted(failing, 'program')} did not compile")
         reasons = "".join(f"<li>{escape(reason)}</li>" for reason in found.reasons)
         yield (f'<div class="verdict {found.style}"><strong>{found.word}</strong><div>'
                f'<ul>{reasons}</ul><p class="faint">{". ".join(facts)}.</p></div></div>')
@@ -169,11 +172,11 @@ def _overview(found: Sequence[Block[_Results]]) -> str:
         each = verdict(section)
         reasons = each.reasons + [finding for time, (finding, *_) in timed_sections(block.sections)
                                   if time.verdict != "noise"]
-        changed = [change for change in section.comparison.changes if change.changed]
         cells.append([f'<a href="#block-{number}">{escape(block.title)}</a>',
                       f'<strong class="word {each.style}">{each.word}</strong>',
                       "".join(f"{explorer.share_markup(change)} {escape(change.measure.name)}"
-                              for change in changed[:1]), escape("; ".join(reasons))])
+                              for change in changed_measures(section.comparison)[:1]),
+                      escape("; ".join(reasons))])
     return markup_table(cells, "overview")
 
 

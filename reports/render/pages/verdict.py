@@ -4,7 +4,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from reports.change import Change
-from reports.model import shader_name
+from reports.comparison import Comparison
+from reports.model import is_from, shader_name
 from reports.notes import Note, counted, notes
 from reports.render.report import Section, no_changes, wrong_note
 
@@ -32,6 +33,17 @@ def leaning(change: Change) -> str:
     return "helped" if verdict.endswith("helped.") else "hurt" if verdict.endswith("HURT.") else ""
 
 
+def _new_and_failing(comparison: Comparison) -> Note:
+    """Other forms count these among the programs that the earlier run did not compile either."""
+    before = comparison.before
+    items = [f"{path}: {failure.status}: " + failure.message.partition("\n")[0]
+             for path, failure in sorted(comparison.after.failures.items())
+             if before.finished and not before.shard and path not in comparison.before_programs
+             and path not in comparison.newly_failing
+             and not is_from(path, comparison.before_left_out)]
+    return Note("new_and_failing", f"{counted(len(items), 'new program')} failing", items)
+
+
 def alarms(section: Section) -> list[Note]:
     """Worst first. A gate's note is dropped if a fuller one names the same programs."""
     comparison = section.comparison
@@ -40,6 +52,7 @@ def alarms(section: Section) -> list[Note]:
     lost = list(map(shader_name, comparison.lost))
     found = [wrong_note(comparison),
              *(note for note in section.failed_gates if note.kind not in kinds), *failing,
+             _new_and_failing(comparison),
              Note("lost", f"LOST: {counted(len(lost), 'shader')}", lost)]
     return [note for note in found if note.items]
 

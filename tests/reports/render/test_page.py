@@ -191,3 +191,19 @@ def test_a_page_without_source_lines_says_why(store, command, compare, browse):
     page = browse(command("compare", "--format=html", "kept1", "kept2").out)
     assert page.texts(".why")[0].startswith("No source lines: 'kept2' was made by Mesa")
     assert page.texts(".diff .added") == ["+s_nop"]
+
+
+def test_only_a_new_programs_failure_is_an_alarm(store, command, browse):
+    refused = {"status": "refused", "message": "no"}
+    store("before", {"x": {"instructions": 1}, "old": refused})
+    store("after", {"x": {"instructions": 1}, "old": refused, "new": refused})
+    page = browse(command("compare", "--format=html").out)
+    assert page.texts(".alarm > *") == ["1 new program failing", "new: refused: no"]
+    assert page.texts(".verdict p")[0].endswith("2 programs did not compile.")
+
+
+def test_instructions_lead_unless_the_user_gives_the_order(compare):
+    runs = ["a FS: 1 sends, 1 inst"], ["a FS: 2 sends, 2 inst"]
+    for options, first in ([], "instructions"), (["-m", "sends,inst"], "sends"):
+        text = compare(*runs, "--format=html", *options).out
+        assert re.search(r'"card"><span class="name">(\w+)', text)[1] == first
