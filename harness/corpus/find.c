@@ -24,7 +24,7 @@ struct candidate {
     const struct project_rule *rule;
     const char *path;                 /* Absolute. */
     struct input_variation variation; /* The project's and the command line's together. */
-    bool is_shader, named, asked_for, wanted;
+    bool is_shader, asked_for, wanted;
     uint32_t first, end; /* Its permutations among the corpus's files. */
 };
 
@@ -173,7 +173,6 @@ static void choose_files(struct finder *finder)
         each->file = &finder->walk.files.items[i];
         each->rule = rules ? rules[i] : &no_rule;
         each->path = path_join(arena, corpus->root, each->file->place.name);
-        each->named = strings_contain(operands, each->path);
         each->is_shader = each->file->is_shader || each->rule->is_shader;
         each->asked_for = whole;
         each->wanted = whole && each->is_shader && !each->rule->excluded;
@@ -225,6 +224,11 @@ static bool is_skipped(const struct project_rule *rule, struct input_words assig
     return false;
 }
 
+static bool is_all_skipped(const struct candidate *candidate)
+{
+    return candidate->wanted && candidate->first == candidate->end;
+}
+
 static void add_permutations(struct finder *finder, struct candidate *candidate, const char *here)
 {
     struct arena *arena = finder->arena;
@@ -253,7 +257,7 @@ static void add_permutations(struct finder *finder, struct candidate *candidate,
         };
     }
     candidate->end = corpus->files.count;
-    if (candidate->end == candidate->first && !corpus->partial && !finder->copy)
+    if (is_all_skipped(candidate) && !corpus->partial && !finder->copy)
         refuse(arena, "%s: every permutation of %s is left out; to leave out the file, exclude it",
                finder->project.shown, file->place.name);
     const struct input_words *folders = &candidate->variation.settings.include_folders;
@@ -269,7 +273,7 @@ static bool keep_programs(struct finder *finder, const struct candidate *candida
     uint32_t before = *kept;
     for (uint32_t i = candidate->first; i < candidate->end; i++)
         if (includes_is_program(&finder->includes, candidate->path, files[i].settings,
-                                candidate->named))
+                                candidate->file->named))
             files[(*kept)++] = files[i];
     return *kept > before;
 }
@@ -278,8 +282,7 @@ static void note_passed_over(struct finder *finder, const struct candidate *cand
                              struct skipped *skipped)
 {
     const char *name = basename(candidate->path);
-    if (!candidate->asked_for || candidate->rule->excluded ||
-        (candidate->wanted && candidate->first == candidate->end) ||
+    if (!candidate->asked_for || candidate->rule->excluded || is_all_skipped(candidate) ||
         includes_contain(&finder->includes, candidate->file->identity))
         return;
     if (strcmp(name, PROJECT_FILE_NAME) != 0)
@@ -419,6 +422,10 @@ struct corpus corpus_find(struct runtime *runtime, const struct corpus_request *
         walk_is_folder(arena, ours);
     }
     struct corpus corpus = find(&finder);
+    for (uint32_t i = 0; !corpus.files.count && i < finder.walk.files.count; i++)
+        if (is_all_skipped(&finder.candidates[i]))
+            refuse(arena, "%s leaves out every permutation that has these values",
+                   finder.project.shown);
     if (!corpus.files.count)
         refuse(arena, "no shaders in %s: looked for %s%s",
                finder.typed.count ? strings_join(arena, finder.typed, ", ")

@@ -62,8 +62,7 @@ static void cross_off(struct arena *arena, string_list *names, const char *path)
 {
     size_t mark = arena->used, size = 0;
     struct stat status;
-    bool readable = !suffix_is_archive(path) && stat(path, &status) == 0 &&
-                    S_ISREG(status.st_mode) &&
+    bool readable = stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
                     (size_t)status.st_size <= (size_t)LIMIT_MODULE_MB * INPUT_MEGABYTE;
     const char *text = readable ? file_contents(arena, path, &size) : NULL;
     bool is_text = input_takes_macros(path), searchable = text && strlen(text) == size;
@@ -151,16 +150,26 @@ void unused_check(struct arena *arena, const struct corpus *corpus, const char *
 
     for (uint32_t i = 0; names.count && i < corpus->included.count; i++)
         cross_off(arena, &names, corpus->included.items[i]);
+    bool has_archive = false;
     for (uint32_t i = 0; names.count && i < corpus->files.count; i++)
-        if (!i || corpus->files.items[i].file_name != corpus->files.items[i - 1].file_name)
+        if (suffix_is_archive(corpus->files.items[i].file_name))
+            has_archive = true;
+        else if (!i || corpus->files.items[i].file_name != corpus->files.items[i - 1].file_name)
             cross_off(arena, &names, corpus->files.items[i].path);
 
     for (uint32_t i = 0; i < names.count; i++) {
         const char *name = names.items[i];
         const char *origin = strings_contain(typed, name) ? "the command line" : project;
-        if (input_names_constant(name))
+        if (input_names_constant(name) && has_archive)
+            fprintf(stderr,
+                    "note: the constant %s is set in those pipelines that have it; an archive is "
+                    "not searched for one\n",
+                    name);
+        else if (input_names_constant(name))
             refuse(arena, "%s sets the specialisation constant %s, which no shader has", origin,
                    name);
-        fprintf(stderr, "warning: %s sets the macro %s, which no shader mentions\n", origin, name);
+        else
+            fprintf(stderr, "warning: %s sets the macro %s, which no shader mentions\n", origin,
+                    name);
     }
 }

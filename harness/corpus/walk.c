@@ -42,10 +42,12 @@ static void free_nothing(void *node)
 }
 
 static void add_file(struct walker *walker, struct corpus_place place, const struct stat *status,
-                     bool is_shader)
+                     bool named)
 {
+    const char *name = basename(place.name);
+    bool is_shader = named || (*name != '.' && suffix_is_shader(name));
     *APPEND(walker->arena, walker->walk.files) = (struct walk_file){
-        place, file_identity(status), status->st_size, file_modified_at(status), is_shader};
+        place, file_identity(status), status->st_size, file_modified_at(status), named, is_shader};
 }
 
 static void read_folder(struct walker *walker, struct corpus_place folder)
@@ -77,10 +79,8 @@ static void read_folder(struct walker *walker, struct corpus_place folder)
             *APPEND(arena, walker->linked_folders) = entry;
         else if (S_ISDIR(status.st_mode))
             read_folder(walker, entry);
-        else if (suffix_is_shader(name) && !hidden)
-            add_file(walker, entry, &status, true); /* The compiler refuses a dead link or pipe. */
-        else if (found || hidden)
-            add_file(walker, entry, &status, false);
+        else if (found || hidden || suffix_is_shader(name))
+            add_file(walker, entry, &status, false); /* The compiler refuses a dead link or pipe. */
         else
             fprintf(stderr, "warning: %s: %s\n", entry.path, strerror(errno));
     }
@@ -136,8 +136,8 @@ struct walk walk_places(struct arena *arena, const struct corpus_place *places, 
     for (uint32_t i = 1; i < walker.walk.files.count; i++)
         if (by_name(&files[i], &files[distinct - 1]))
             files[distinct++] = files[i];
-        else
-            files[distinct - 1].is_shader |= files[i].is_shader;
+        else if (files[i].named)
+            files[distinct - 1] = files[i];
     walker.walk.files.count = distinct;
     return walker.walk;
 }

@@ -9,7 +9,8 @@ struct walk_file {
     struct corpus_place place;
     struct file_identity identity;
     uint64_t size, modified;
-    bool is_shader; /* By its name, or because the user named it. */
+    bool named;     /* It is one of the places itself, and was not just found in one. */
+    bool is_shader; /* By its name, or because it is named. */
 };
 
 struct walk {

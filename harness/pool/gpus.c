@@ -9,17 +9,12 @@
 static const char gpu_option[] = "gpu=", default_gpu[] = "gpu=kbl", mesa_prefix[] = "mesa:";
 
 /* As with any option, the last counts. */
-static const char *named_gpus(const struct compiler_settings *settings)
+const char *gpus_named(const struct compiler_settings *settings)
 {
     for (uint32_t i = settings->options.count; i--;)
         if (string_starts_with(settings->options.items[i], gpu_option))
             return settings->options.items[i] + strlen(gpu_option);
     return NULL;
-}
-
-bool gpus_are_named(const struct compiler_settings *settings)
-{
-    return named_gpus(settings);
 }
 
 static bool is_mesas(const char *listed)
@@ -40,7 +35,7 @@ const char *gpus_file_label(struct arena *arena, const char *listed)
 
 string_list gpus_listed(struct arena *arena, const struct compiler_settings *settings)
 {
-    const char *text = named_gpus(settings);
+    const char *text = gpus_named(settings);
     string_list gpus = {0};
     if (!text || !strchr(text, ','))
         return gpus;
@@ -88,7 +83,7 @@ bool gpus_are_mixed(struct arena *arena, const struct compiler_settings *setting
 
 void gpus_choose_driver(struct arena *arena, struct compiler_settings *settings)
 {
-    const char *names = named_gpus(settings);
+    const char *names = gpus_named(settings);
     if (names && is_mesas(names) && !listed_for(arena, settings, false).count) {
         settings->driver = "mesa";
         if (!strchr(names, ','))
@@ -230,7 +225,7 @@ static gpu_support_list probe_one(struct runtime *runtime, const struct compiler
                                   uint32_t index)
 {
     struct compiler one = gpus_compiler_for(runtime->arena, compiler, index);
-    if (!named_gpus(&one.settings)) {
+    if (!gpus_named(&one.settings)) {
         one.settings.options = STRINGS(runtime->arena, default_gpu);
         strings_extend(runtime->arena, &one.settings.options, compiler->settings.options);
     }

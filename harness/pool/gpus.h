@@ -9,8 +9,8 @@
 /* Empty unless the settings name several. Refuses a list with a gap or a repeat. */
 string_list gpus_listed(struct arena *arena, const struct compiler_settings *settings);
 
-/* Whether `--option gpu` is given. */
-bool gpus_are_named(const struct compiler_settings *settings);
+/* The value of `--option gpu`, or NULL. */
+const char *gpus_named(const struct compiler_settings *settings);
 
 /* If every GPU is written mesa:NAME, chooses that driver. Refuses what then cannot go together. */
 void gpus_choose_driver(struct arena *arena, struct compiler_settings *settings);

@@ -42,8 +42,9 @@ void run_context_use_project(const struct run_context *context, struct corpus *c
     const struct compiler_settings *settings = &context->options->settings;
     if (corpus->project)
         fprintf(stderr, "project: %s\n", path_shown(arena, corpus->project));
-    if (corpus->gpus.count && (settings->command || gpus_are_named(settings)))
-        corpus->partial = true;
+    const char *named = gpus_named(settings);
+    if (corpus->gpus.count && (settings->command || named))
+        corpus->partial |= !named || strcmp(named, strings_join(arena, corpus->gpus, ",")) != 0;
     else if (corpus->gpus.count)
         use_projects_gpus(*context, corpus);
     gpus_add_options(arena, &context->options->settings, corpus->options);

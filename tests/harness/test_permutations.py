@@ -2,6 +2,7 @@
 import pathlib
 import re
 import sqlite3
+import struct
 import subprocess
 from contextlib import closing
 
@@ -92,6 +93,16 @@ def test_macros_that_can_do_nothing_are_reported(fake, corpus):
     assert fake.costs("run") == {"x.shader_test:SHADOW=1": 6, "x.shader_test:SHADOW=2": 7,
                                  "y.spv": 7}
     assert "all SPIR-V" in fake("run", "-DA", "corpus/y.spv", status=2).stderr
+
+
+def test_a_constant_is_looked_for_in_spirv_but_not_in_an_archive(fake):
+    spec_id_5 = [0x07230203, 0x10000, 0, 9, 0, 4 << 16 | 71, 8, 1, 5]
+    pathlib.Path("a.spv").write_bytes(struct.pack("<9I", *spec_id_5))
+    assert "constant 8, which" in fake("run", "--constant=5=1", "--constant=8=1", "a.spv",
+                                       status=2).stderr
+    pathlib.Path("a.foz").write_text(":p 1\n")
+    assert "is not searched" in fake("run", "--name=run", "--vary=8=1,2", "a.foz").stderr
+    assert set(fake.costs("run")) == {"a.foz:8=1:p", "a.foz:8=2:p"}
 
 
 def test_a_crash_costs_one_permutation(fake, corpus):

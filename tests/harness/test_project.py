@@ -77,6 +77,11 @@ def test_the_command_line_narrows_and_overrides(fake, game, words, costs):
     assert fake.costs("run") == costs
 
 
+def test_values_that_the_project_leaves_out_are_refused(fake, game):
+    errors = fake("run", "-DA=1", "-DB=10", "game/src/lit.shader_test", status=2).stderr
+    assert "leaves out every permutation that has these values" in errors
+
+
 def test_budgets_gate_a_bare_run_and_spare_a_part(fake, game):
     with open("game/shaderstat.toml", "a") as file:
         file.write('\n[budgets]\n"lit.*" = { instructions = 120 }\n')
