@@ -37,7 +37,8 @@ def _spellings(run: Run, typed: str) -> list[str]:
 def _matches(run: Run, shaders: Sequence[Shader], typed: str) -> list[Shader]:
     """They are all of one program."""
     names = list(map(shader_name, shaders))
-    rows = next((found for each in _spellings(run, typed) if (found := matching(names, each))), [])
+    rows: list[int] = next(
+        (found for each in _spellings(run, typed) if (found := matching(names, each))), [])
     if len({shaders[row][0] for row in rows}) > 1:
         raise too_many(typed, [names[row] for row in rows])
     return [shaders[row] for row in rows]
