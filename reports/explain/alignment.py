@@ -120,7 +120,7 @@ def align(before: Sequence[str], after: Sequence[str]) -> Alignment:
     for number in (number for edit in edits if not edit.old for number in edit.new):
         if len(new_lines[number]) > 2 and new_lines[number] in removed:
             matches[removed.pop(new_lines[number])] = number
-    return Alignment(matches, sorted(edits, key=lambda edit: edit.follows))
+    return Alignment(matches, sorted(edits, key=lambda edit: (edit.follows, edit.new)))
 
 
 def match_lines(before: Sequence[str], after: Sequence[str]) -> dict[int, int]:

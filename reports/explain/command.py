@@ -13,6 +13,7 @@ from reports.explain.subjects import find_change, find_shader
 from reports.explain.two_runs import explain_change
 from reports.gpus import Pair, files_by_gpu
 from reports.model import ReportError, Run, Shader, storable
+from reports.names import matching
 from reports.notes import run_warnings
 from reports.overwrite import has_shader_name
 from reports.sources import Sources, warn
@@ -26,8 +27,16 @@ def split_names(sources: Sources, words: Sequence[str]) -> tuple[list[str], str]
         return sources.path.exists() and bool(
             sources.database.has_run(name) or sources.database.names_by_gpu(name))
 
-    # With only two words, the second is the shader even if a run has that name.
-    count = 2 if words[2:] and is_run(words[1]) else 1
+    def names_a_shader(typed: str) -> bool:
+        return any(matching(list(run.programs()), storable(typed))
+                   for run in sources.group(words[0]).runs.values())
+
+    # With only two words, the second may be the shader even if a run has that name.
+    count = 2 if words[1:] and is_run(words[1]) and (
+        words[2:] or not names_a_shader(words[1])) else 1
+    if count == 1 and words[2:] and not names_a_shader(words[1]) and names_a_shader(
+            words[2].partition(" ")[0]):
+        count = 2  # It is a run's name, mistyped, and the error will say so.
     typed = storable(" ".join(words[count:]))
     if not typed.strip():
         raise ReportError("give a run or two, and then a shader as a report names it")

@@ -56,8 +56,9 @@ def listing(database: Database | None, run: Run, shader: Shader) -> list[str]:
     if not database or not run.corpus:
         raise ReportError("a log has no code")
     if database.listing(run.name, shader, ir=False) is None:
-        hint = "; `--option assembly=1` stores it" if run.compiler.startswith("Mesa") else ""
-        raise ReportError(f"'{run.name}' has no code stored{hint}")
+        can_ask = run.compiler.startswith("Mesa") and "assembly=1" not in run.options
+        raise ReportError(f"'{run.name}' has no code stored"
+                          + "; `--option assembly=1` stores it" * can_ask)
     return listings.stored_lines(database, run.name, shader, ir=False)
 
 

@@ -11,6 +11,7 @@ from reports.measures import CODE_HASH, measure_key
 from reports.model import ReportError, Run, Shader, shader_name, split_stage
 from reports.names import matching, too_many
 from reports.pairing import pair
+from reports.stages import stage_matches
 
 _WIDTH = re.compile(r"(?i)(?<!\S)SIMD([0-9]{1,3})(?!\S)")
 _SIZES = ("cycles", "instructions", "code size")
@@ -39,6 +40,10 @@ def _matches(run: Run, shaders: Sequence[Shader], typed: str) -> list[Shader]:
     names = list(map(shader_name, shaders))
     rows: list[int] = next(
         (found for each in _spellings(run, typed) if (found := matching(names, each))), [])
+    path, *stage = re.split(r" (?=\S+(?: SIMD\S+)?$)", typed, maxsplit=1)
+    if not rows and stage:  # One driver's FS is another's PS, or fragment.
+        rows = [row for row in matching([each[0] for each in shaders], path)
+                if stage_matches(stage[0], shaders[row][1])]
     if len({shaders[row][0] for row in rows}) > 1:
         raise too_many(typed, [names[row] for row in rows])
     return [shaders[row] for row in rows]
