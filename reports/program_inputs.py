@@ -5,6 +5,7 @@ import json
 import os
 import sqlite3
 from dataclasses import dataclass
+from typing import Callable
 
 OPTIONS_WITH_PATHS = ("-I", "--link=")
 
@@ -16,10 +17,11 @@ class ProgramInput:
     suffix: str  # Which of the file's programs it is, such as ":00c4e1a97b3d5f20"; or "".
 
 
-def _absolute(corpus: str, word: str) -> str:
+def with_path(word: str, change: Callable[[str], str]) -> str:
+    """The word, with its path changed if it has one."""
     for option in OPTIONS_WITH_PATHS:
         if word.startswith(option):
-            return option + os.path.normpath(os.path.join(corpus, word[len(option):]))
+            return option + change(word[len(option):])
     return word
 
 
@@ -34,7 +36,8 @@ def program_input(connection: sqlite3.Connection, run_id: int, program: str) -> 
                 "SELECT value FROM run_properties WHERE run = ? AND key = 'settings ' || ?",
                 (run_id, name)):
             stored = json.loads(value)
-            words = [_absolute(corpus, word) for word in stored["words"]]
+            words = [with_path(word, lambda path: os.path.normpath(os.path.join(corpus, path)))
+                     for word in stored["words"]]
             return ProgramInput(os.path.join(corpus, stored["file"]), words, program[len(name):])
     # A file may have a colon in its own name.
     name = next((each for each in names if os.path.lexists(os.path.join(corpus, each))), names[-1])

@@ -9,6 +9,7 @@ from reports.explain.layout import listed, sentence
 from reports.explain.model import Annotated
 from reports.explain.passes import Divergence, Trace, first_divergence, lasting_divergence
 from reports.explain.recompile import Recompiled, try_stage
+from reports.program_inputs import OPTIONS_WITH_PATHS
 
 Widths = dict[int, Annotated]
 
@@ -20,8 +21,8 @@ def same_code(first: Widths, second: Widths) -> bool:
 
 
 def macros_and_constants(recompiled: Recompiled) -> list[str]:
-    return [f"{option} {value}" for option, value in recompiled.inputs.settings()
-            if option not in ("-I", "--link")]
+    return [word for word in recompiled.inputs.settings()
+            if not word.startswith(OPTIONS_WITH_PATHS)]
 
 
 def _same_input(before: Recompiled, after: Recompiled) -> bool:

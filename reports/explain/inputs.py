@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from typing import Iterator
 
 from reports.model import ReportError, Run
-from reports.program_inputs import OPTIONS_WITH_PATHS, ProgramInput, program_input
+from reports.program_inputs import OPTIONS_WITH_PATHS, ProgramInput, program_input, with_path
 
-_SETTINGS = ("-D", "--constant", "--stage", "--api", *OPTIONS_WITH_PATHS)
+_SETTINGS = ("-D", "--constant=", "--stage=", "--api=", *OPTIONS_WITH_PATHS)
 _BINARY_SUFFIXES = (".spv", ".foz")
 
 
@@ -39,13 +39,12 @@ class Inputs:
         return (os.path.normpath(self.prefix + relative) if relative.startswith("../")
                 else self.prefix + relative)
 
-    def settings(self) -> list[tuple[str, str]]:
+    def settings(self) -> list[str]:
         """Only the options that say how a file is read: the database may be anyone's."""
-        pairs = list(zip(self.program.words[::2], self.program.words[1::2]))
-        for option, _ in pairs:
-            if option not in _SETTINGS:
-                raise ReportError(f"its stored settings have the unknown option {option!r}")
-        return pairs
+        for word in self.program.words:
+            if not word.startswith(_SETTINGS) or word in _SETTINGS:
+                raise ReportError(f"its stored settings have the unknown option {word!r}")
+        return self.program.words
 
     def texts(self) -> dict[str, bytes]:
         """By name: the program's own file, and those whose names it or one of them mentions."""
@@ -75,14 +74,13 @@ class Inputs:
             target = pathlib.Path(root + os.path.normpath(path))
             target.parent.mkdir(parents=True, exist_ok=True)
             target.write_bytes(data)
-        for option, path in self.settings():
-            if option == "-I":
-                os.makedirs(root + os.path.normpath(path), exist_ok=True)
+        for word in self.settings():
+            if word.startswith("-I"):
+                os.makedirs(root + word.removeprefix("-I"), exist_ok=True)
 
     def arguments(self, root: str) -> list[str]:
         """For genc, once the files are written under `root`."""
-        words = [word for option, value in self.settings() for word in (
-            option, root + os.path.normpath(value) if option in OPTIONS_WITH_PATHS else value)]
+        words = [with_path(word, root.__add__) for word in self.settings()]
         # The harness numbers the programs of an archive that share a name.
         suffix = re.sub("#[0-9]+$", "", self.program.suffix)
         return [*words, *([f"--program={suffix}"] if suffix else []), "--",
@@ -125,7 +123,6 @@ def find_inputs(connection: sqlite3.Connection, run_id: int, run: Run,
             return os.path.normpath(os.path.join(corpus, os.path.relpath(path, run.corpus)))
 
         if os.path.isfile(moved(stored.path)):
-            words = [moved(word) if option in OPTIONS_WITH_PATHS else word
-                     for option, word in zip(["", *stored.words], stored.words)]
+            words = [with_path(word, moved) for word in stored.words]
             yield Inputs(ProgramInput(moved(stored.path), words, stored.suffix), corpus,
                          run.prefix, {})
