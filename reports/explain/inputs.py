@@ -12,7 +12,7 @@ from typing import Iterator
 from reports.model import ReportError, Run
 from reports.program_inputs import OPTIONS_WITH_PATHS, ProgramInput, program_input, with_path
 
-_SETTINGS = ("-D", "--constant=", "--stage=", "--api=", *OPTIONS_WITH_PATHS)
+_SETTINGS = ("-D", "--constant=", "--shader-stage=", "--api=", *OPTIONS_WITH_PATHS)
 _BINARY_SUFFIXES = (".spv", ".foz")
 
 
