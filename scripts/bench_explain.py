@@ -105,11 +105,14 @@ def plant_in_compiler(programs: list[pathlib.Path], start: int,
                       environment: dict[str, str]) -> Iterator[bool]:
     """One copy is rebuilt for each plant, so the baseline's genc is long gone."""
     copy = pathlib.Path("checkout").absolute()
-    shutil.copytree(ROOT, copy, ignore=shutil.ignore_patterns(".*", "build*", "tests", "shaders"))
+    for part in ("compiler", "harness", "make", "reports", "scripts"):
+        shutil.copytree(ROOT / part, copy / part)
+    for part in ("Makefile", "schema.sql"):
+        shutil.copy(ROOT / part, copy)
 
     def build_and_run(name: str) -> None:
         subprocess.run(["make", "-s", f"-j{os.cpu_count()}", "build/genc", "build/shaderstat"],
-                       cwd=copy, env=environment, check=True, stderr=subprocess.DEVNULL)
+                       cwd=copy, env=environment, check=True)
         run(name, *programs, shaderstat=copy / "build/shaderstat")
 
     build_and_run("base")

@@ -6,8 +6,9 @@ shader is compiled without it.
 """
 from __future__ import annotations
 
-import dataclasses
+import os
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Callable, Mapping, NamedTuple, Optional
 
@@ -15,6 +16,8 @@ from reports.explain.alignment import Edit, align, pair_files
 from reports.explain.model import Annotated, Cost, Line, cost_field
 
 _MOST_TRIALS = 24
+
+Key = tuple[Optional[Line], Optional[Line]]  # A line before and after.
 
 
 @dataclass(frozen=True)
@@ -99,94 +102,104 @@ class Correspondence:
         self.forward.update(_match_without_text(before, after))
         self.forward[next(iter(before.notes))] = next(iter(after.notes))  # The driver's.
         self.backward = {new: old for old, new in self.forward.items()}
+        self.edited = {(self.of_after if is_new else self.of_before)(line): edit
+                       for edit in self.edits for line, is_new in edit.lines()
+                       if is_new or line not in self.forward}
 
-    def of_before(self, line: Line) -> tuple[Line | None, Line | None]:
+    def of_before(self, line: Line) -> Key:
         return line, self.forward.get(line)
 
-    def of_after(self, line: Line) -> tuple[Line | None, Line | None]:
+    def of_after(self, line: Line) -> Key:
         return self.backward.get(line), line
 
 
-Key = tuple[Optional[Line], Optional[Line]]  # A line before and after.
+def _call_chains(shader: Annotated, key_of: Callable[[Line], Key]) -> list[tuple[Key, ...]]:
+    """For each instruction, its line and those of the calls that lead to it."""
+    return [tuple(map(key_of, (each.line, *each.callers))) for each in shader.code]
 
 
 def _charged(shader: Annotated, field: str, key_of: Callable[[Line], Key],
-             edited: Mapping[Key, FileEdit]) -> Counter[Key]:
-    """Each edited line's own cost, with that of the unedited code that it calls."""
-    charged = Counter({key_of(line): cost.of(field) for line, cost in shader.costs.items()
-                       if key_of(line) in edited})
-    for each in shader.code if edited else []:
-        innermost = next(filter(edited.get, map(key_of, (each.line, *each.callers))), None)
-        if innermost and innermost != key_of(each.line):
-            charged[innermost] += {"instructions": 1, "cycles": each.cycles,
-                                   "weighted_cycles": each.cycles}.get(field, 0)
+             edited: Mapping[Key, FileEdit], other_chains: set[tuple[Key, ...]]) -> Counter[Key]:
+    """Each edited line's own cost, with that of the code that it calls. An instruction goes to the
+    innermost edit, unless that line has only gained or lost a caller."""
+    charged = Counter({key_of(line): cost.of(field) for line, cost in shader.costs.items()})
+    for each, chain in zip(shader.code, _call_chains(shader, key_of)):
+        edits = [key for key in chain if key in edited]
+        if edits:
+            owner = next((key for key in edits if chain in other_chains or None in key), edits[-1])
+            cost = {"instructions": 1, "cycles": each.cycles,
+                    "weighted_cycles": each.cycles}.get(field, 0)
+            charged[chain[0]] -= cost
+            charged[owner] += cost
     return charged
 
 
 def _effects(direct: dict[Key, int], edited: Mapping[Key, FileEdit], total: int,
-             undo: Undo | None, needs_cure: bool) -> tuple[dict[Key, int], set[Key]]:
-    """The effect of each edited line, and the lines of the edits that may have caused a fault."""
+             undo: Undo | None) -> tuple[dict[Key, int], set[Key]]:
+    """The effect of each edited line, and the lines that may have cost a width or made a spill."""
     sign = -1 if total < 0 else 1
     groups: dict[FileEdit, list[Key]] = {}
     for key in sorted(edited, key=lambda key: -sign * direct[key]):
         groups.setdefault(edited[key], []).append(key)
-    effects, rest = dict(direct), total - sum(direct.values())
+    effects = dict(direct)
     if len(groups) == 1:
-        effects[next(iter(groups.values()))[0]] += rest
+        effects[next(iter(groups.values()))[0]] += total - sum(direct.values())
+    if len(groups) <= 1 or not undo:
         return effects, set()
-    is_clear = sign * rest < max((sign * each for each in direct.values()), default=1) / 4
-    trials = {} if not undo or is_clear and not needs_cure else {
-        edit: undo(edit) for edit in list(groups)[:_MOST_TRIALS]}
-    for edit, trial in trials.items():
-        if trial:
-            beyond = trial.effect - sum(direct[key] for key in groups[edit])
-            # An edit that only uses what another computes must not take that one's cost too.
-            effects[groups[edit][0]] += sign * min(sign * beyond, max(sign * rest, 0))
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        trials = dict(zip(groups, pool.map(undo, list(groups)[:_MOST_TRIALS])))
+    beyond = {groups[edit][0]: sign * (trial.effect - sum(direct[key] for key in groups[edit]))
+              for edit, trial in trials.items() if trial}
+    # Without an edit that only uses what another computes, both costs go. So an edit takes no more
+    # than is left unexplained.
+    rest = sign * (total - sum(direct.values())) - sum(min(each, 0) for each in beyond.values())
+    for key, more in beyond.items():
+        effects[key] += sign * min(more, max(rest, 0))
     if not any(trial and trial.cures for trial in trials.values()):
         return effects, set()
     return effects, {groups[edit][0] for edit, trial in trials.items() if (
         trial.cures if trial else sign * effects[groups[edit][0]] > 0)}
 
 
+def _causes(before: Annotated, after: Annotated, field: str, lines: Correspondence,
+            undo: Undo | None, by_edits: int | None) -> dict[Key, int]:
+    """The edited lines that had a part in the change, likeliest first, each with its effect."""
+    total = after.total.of(field) - before.total.of(field) if by_edits is None else by_edits
+    sign, edited = -1 if total < 0 else 1, lines.edited
+    if not edited or by_edits == 0:
+        return {}
+    old = _charged(before, field, lines.of_before, edited, {*_call_chains(after, lines.of_after)})
+    new = _charged(after, field, lines.of_after, edited, {*_call_chains(before, lines.of_before)})
+    effects, curing = _effects({key: new[key] - old[key] for key in edited}, edited, total, undo)
+    causes = [key for key in edited if key in curing or sign * effects[key] > 0]
+    if not causes and len({*edited.values()}) == 1 and (undo or before.code_hash != after.code_hash):
+        causes = [next(iter(edited))]
+    return {key: effects[key] for key in sorted(
+        causes, key=lambda key: (key not in curing, -sign * effects[key]))}
+
+
 def changed_lines(before: Annotated, after: Annotated, measure: str, undo: Undo | None = None,
-                  needs_cure: bool = False, by_edits: int | None = None) -> list[LineChange]:
-    """The edits that caused the change, then every other line whose cost changed.
-
-    `needs_cure` says that a width was lost or a spill is new. `by_edits` is the part of the change
-    that the source accounts for, if the compiler changed too."""
+                  by_edits: int | None = None) -> list[LineChange]:
+    """The edits that caused the change, then every other line whose cost changed. `by_edits` is
+    the part of the change that the source accounts for, if the compiler changed too."""
     field, lines = cost_field(measure), Correspondence(before, after)
-    edited = {(lines.of_after if is_new else lines.of_before)(line): edit
-              for edit in lines.edits for line, is_new in edit.lines()
-              if is_new or line not in lines.forward}
-    old, new = (_charged(before, field, lines.of_before, edited),
-                _charged(after, field, lines.of_after, edited))
-    total = after.total.of(field) - before.total.of(field)
-    effects, curing = _effects({key: new[key] - old[key] for key in edited}, edited,
-                               total if by_edits is None else by_edits, undo, needs_cure)
-    sign, changes = -1 if total < 0 else 1, []
-    is_sole = len(set(edited.values())) == 1 and by_edits is None and (
-        before.code_hash != after.code_hash or needs_cure)
-    for key in dict.fromkeys([*edited, *map(lines.of_after, after.costs),
-                              *map(lines.of_before, before.costs)]):
-        was, now = key
-        line = now or was
-        assert line
-        change = LineChange(line, was, now, before.costs.get(was, Cost()) if was else Cost(),
-                            after.costs.get(now, Cost()) if now else Cost())
-        if key in edited:
-            kind = edited[key].edit.kind
-            is_cause = key in curing or sign * effects[key] > 0 and by_edits != 0
-            change = dataclasses.replace(
-                change, edit="moved" if kind == "added" and was else kind, effect=effects[key],
-                is_cause=is_cause or is_sole and key == max(edited, key=lambda each: (
-                    sign * effects[each], each[1] in after.costs)))
-        if change.is_cause or any(map(change.change, (field, "instructions", "cycles"))):
-            changes.append((key in curing, change))
+    causes = _causes(before, after, field, lines, undo, by_edits)
+    sign = -1 if after.total.of(field) < before.total.of(field) else 1
 
-    def rank(item: tuple[bool, LineChange]) -> tuple[int, ...]:
-        cures, each = item
-        return (cures, each.is_cause, sign * each.effect * each.is_cause,
-                2 * abs(each.change(field)) + (sign * each.change(field) > 0),
+    def change_of(key: Key) -> LineChange:
+        was, now = key
+        line, kind = now or was, lines.edited[key].edit.kind if key in lines.edited else ""
+        assert line
+        return LineChange(line, was, now, before.costs.get(was, Cost()) if was else Cost(),
+                          after.costs.get(now, Cost()) if now else Cost(),
+                          "moved" if kind == "added" and was else kind, causes.get(key, 0),
+                          key in causes)
+
+    def size(each: LineChange) -> tuple[int, ...]:
+        return (abs(each.change(field)), sign * each.change(field),
                 abs(each.change("instructions")), abs(each.change("cycles")))
 
-    return [change for _, change in sorted(changes, key=rank, reverse=True)]
+    keys = dict.fromkeys([*map(lines.of_after, after.costs), *map(lines.of_before, before.costs)])
+    others = [change_of(key) for key in keys if key not in causes]
+    return [*map(change_of, causes),
+            *sorted((each for each in others if any(size(each))), key=size, reverse=True)]

@@ -56,8 +56,9 @@ def split_change(before: Recompiled, after: Recompiled, stage: str) -> Split:
 
 def _back_ends(widths: Widths) -> dict[int, Trace]:
     any_width = next(iter(widths.values()))
-    return {**{width: each.back_end for width, each in any_width.missing.items()
-               if each.back_end.steps},
+    # A width that was given up did not reach the later passes, though its compiler has them.
+    return {**{width: each.back_end._replace(passes=any_width.back_end.passes)
+               for width, each in any_width.missing.items() if each.back_end.steps},
             **{width: each.back_end for width, each in widths.items()}}
 
 

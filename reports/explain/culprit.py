@@ -29,7 +29,7 @@ def costliest_line(recompiler: Recompiler, run: Run, shader: Shader, measure: st
         return Culprit(None, str(error))
     field, costs = cost_field(measure), annotated.costs
     if field == "registers":
-        peak = annotated.spill and annotated.spill.peak or annotated.peak
+        peak = annotated.demand
         return _named(peak.line, f"is where {peak.registers} registers are live",
                       annotated.text(peak.line))
     # The user can do nothing about what the driver adds.

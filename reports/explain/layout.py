@@ -2,10 +2,12 @@
 from __future__ import annotations
 
 import textwrap
-from typing import Sequence
+from typing import Callable, Sequence
 
 COLUMNS = 100
-_LEAST_TEXT = 40
+_LINES = 23
+MOST_ROWS, _LEAST_ROWS = 10, 3
+_LEAST_TEXT = 30
 
 
 def plain(text: str, columns: int) -> str:
@@ -31,6 +33,14 @@ def listed(title: str, items: Sequence[str]) -> str:
 
     counts = range(min(len(items), COLUMNS // 4), 1, -1)
     return line(next((count for count in counts if len(line(count)) <= COLUMNS), 1))
+
+
+def fitted(lines_with: Callable[[int], list[str]], rows: int | None) -> list[str]:
+    """The text with that many rows in its table, or else with as many as a screen has room for."""
+    if rows is not None:
+        return lines_with(rows)
+    texts = map(lines_with, range(MOST_ROWS, _LEAST_ROWS, -1))
+    return next((text for text in texts if len(text) <= _LINES), None) or lines_with(_LEAST_ROWS)
 
 
 def table(rows: Sequence[Sequence[str]], numbers: int) -> list[str]:

@@ -47,6 +47,7 @@ class Instruction:
     callers: tuple[Line, ...]  # Of inlined code, innermost first.
     cycles: int  # Its own issue time, and the stalls of those that wait for it.
     registers: int
+    unit: str  # That executes it.
 
 
 @dataclass(frozen=True)
@@ -102,6 +103,11 @@ class Annotated:
     @property
     def name(self) -> str:
         return f"{self.stage} SIMD{self.width}"
+
+    @property
+    def demand(self) -> Peak:
+        """Before any spilling."""
+        return self.spill and self.spill.peak or self.peak
 
     def text(self, line: Line) -> str:
         if not line.number:
@@ -160,7 +166,8 @@ class _Reader:
 
     def shader(self, item: Json) -> Annotated:
         code = [Instruction(each["text"], each["opcode"], self.lines[each["location"]],
-                            self.callers(each["location"]), each["cycles"], each["registers"])
+                            self.callers(each["location"]), each["cycles"], each["registers"],
+                            each["unit"])
                 for each in item["code"]]
         stage, = (each for each in self.program["stages"] if each["stage"] == item["stage"])
         return Annotated(

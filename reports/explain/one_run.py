@@ -6,15 +6,14 @@ from typing import Iterator
 
 from reports import opcodes
 from reports.explain import stored
-from reports.explain.layout import listed, sentence, table, with_text
-from reports.explain.model import Annotated, Line, Peak, Shortfall, cost_field
+from reports.explain.layout import fitted, listed, sentence, table
+from reports.explain.model import Annotated, Instruction, Line, Peak, cost_field
 from reports.explain.recompile import Recompiler
 from reports.model import ReportError, Run, Shader, shader_name
 
 _WAITS_SHOWN = 3
 _VALUES_SHOWN = 4
-_WAITS_FOR = {"result": "the result of", "payload": "the payload to be read by",
-              "unit": "the unit that is busy with"}
+_WAITS_FOR = {"result": "", "payload": "the sending of ", "unit": "the unit that is busy with "}
 # Reasons for which a width is missing that say nothing about the shader.
 _UNREMARKABLE = ("wider_chosen", "narrower_missing")
 
@@ -39,57 +38,64 @@ def _busiest_unit(shader: Annotated) -> str:
                   [f"{name} {cycles}" for name, cycles in others if cycles] or ["none"])
 
 
+def _called(instruction: Instruction) -> str:
+    if instruction.opcode.startswith("send"):
+        return f"a {instruction.unit} message"
+    return opcodes.intel_opcode(instruction.text) or instruction.opcode
+
+
 def _longest_waits(shader: Annotated) -> list[str]:
     """Those of one line for another are added up: unrolled loops repeat them."""
     waits: Counter[tuple[Line, str, str, Line]] = Counter()
     for wait in shader.waits:
-        waits[wait.waiter.line, wait.kind, wait.cause.opcode, wait.cause.line] += wait.cycles
-    rows = [[f"{cycles} cycles", f"{waiter} waits for {_WAITS_FOR.get(kind, kind)} {opcode} "
+        waits[wait.waiter.line, wait.kind, _called(wait.cause), wait.cause.line] += wait.cycles
+    rows = [[f"{cycles} cycles", f"{waiter} waits for {_WAITS_FOR[kind]}{opcode} "
              + ("on the same line" if cause == waiter else
                 f"on line {cause.number}" if cause.path == waiter.path else f"at {cause}"), ""]
             for (waiter, kind, opcode, cause), cycles in waits.most_common(_WAITS_SHOWN)]
     return ["Longest waits:", *table(rows, 1)] if rows else ["Longest waits: none"]
 
 
-def peak_lines(shader: Annotated, peak: Peak, title: str) -> list[str]:
+def _peak_lines(shader: Annotated, peak: Peak, title: str) -> list[str]:
     values = list(peak.values.items())
     rows = [[str(registers), value.name, str(value.line) if value.line.number else "",
              shader.text(value.line) if value.line.number else ""]
             for value, registers in values[:_VALUES_SHOWN]]
     if rest := values[_VALUES_SHOWN:]:
         rows.append([str(sum(registers for _, registers in rest)), f"{len(rest)} more", "", ""])
-    return [with_text(f"{title} at {peak.registers} of {shader.budget}, at {peak.line}  ",
-                      shader.text(peak.line)), *table(rows, 1)]
+    return [f"{title} at {peak.registers} of {shader.budget}, at {peak.line}, with:",
+            *table(rows, 1)]
 
 
-def spill_sentence(shader: Annotated, spill: Shortfall | None) -> list[str]:
-    counts = f"{shader.total.spills} spills, {shader.total.fills} fills"
-    if spill:
-        return sentence(f"It spills ({counts}): {spill.text}")
-    return sentence(f"Its {counts} are of arrays that it indexes in scratch memory, not for lack "
-                    "of registers.") if shader.total.spills or shader.total.fills else []
+def spill_sentence(shader: Annotated) -> list[str]:
+    total = shader.total
+    start = ("It computes values again, so as not to spill" if not total.spills + total.fills
+             else f"It spills ({total.spills} spills, {total.fills} fills)")
+    return sentence(f"{start}: {shader.spill.text}") if shader.spill else []
 
 
 def _missing_widths(shader: Annotated, wanted: int) -> Iterator[str]:
+    widths: dict[str, list[str]] = {}
     for width, missing in sorted(shader.missing.items()):
         if width == wanted or missing.reason not in _UNREMARKABLE:
             where = f"; demand peaks at {missing.peak.line}" if missing.peak else ""
-            yield from sentence(f"SIMD{width} is missing: {missing.text}{where}")
+            widths.setdefault(missing.text + where, []).append(f"SIMD{width}")
+    for text, names in widths.items():
+        yield from sentence(f"{' and '.join(names)} {'are' if names[1:] else 'is'} missing: {text}")
 
 
 def _annotated_lines(shader: Annotated, wanted: int, measure: str, count: int) -> Iterator[str]:
     missing = shader.missing.get(wanted)
-    yield from spill_sentence(shader, shader.spill)
+    yield from spill_sentence(shader)
     yield from _missing_widths(shader, wanted)
     yield ""
     yield from _costliest_lines(shader, measure, count)
     yield _busiest_unit(shader)
     yield from _longest_waits(shader)
     if missing and missing.peak:
-        yield from peak_lines(shader, missing.peak, f"SIMD{wanted}'s register demand peaks")
+        yield from _peak_lines(shader, missing.peak, f"SIMD{wanted}'s register demand peaks")
     else:
-        yield from peak_lines(shader, shader.spill and shader.spill.peak or shader.peak,
-                              "Register demand peaks")
+        yield from _peak_lines(shader, shader.demand, "Register demand peaks")
     counts = opcodes.machine_opcodes([each.text for each in shader.code])
     yield listed("Opcodes", [f"{number} {name}" for name, number in counts.most_common()])
 
@@ -106,7 +112,7 @@ def _stored_lines(recompiler: Recompiler | None, run: Run, shader: Shader) -> It
 
 
 def explain_shader(recompiler: Recompiler | None, run: Run, shader: Shader, wanted_width: int,
-                   measure: str, count: int) -> list[str]:
+                   measure: str, count: int | None) -> list[str]:
     """`wanted_width` is one that the user asked for and the run lacks, or 0."""
     lines = [f"{shader_name(shader)} in '{run.name}'", *stored.measures_line(run, shader)]
     if shader in run.wrong:
@@ -121,8 +127,7 @@ def explain_shader(recompiler: Recompiler | None, run: Run, shader: Shader, want
     annotated = recompiled.shader(shader)
     if wanted_width and wanted_width not in annotated.missing:
         lines.append(f"A {annotated.stage} is not compiled at SIMD{wanted_width}.")
-    lines += _annotated_lines(annotated, wanted_width, measure, count)
-    if not recompiled.inputs.files:
-        lines += sentence("The run did not keep the source. These are the lines of the file as it "
-                          "is now, which gives the same code.")
-    return lines
+    caveat = [] if recompiled.inputs.files or not annotated.sources else [
+        "The run did not keep the source. The file as it is now gives the same code."]
+    return fitted(lambda rows: [*lines, *_annotated_lines(annotated, wanted_width, measure, rows),
+                                *caveat], count)

@@ -23,16 +23,23 @@ def measures_of(run: Run, shader: Shader) -> dict[str, Number]:
             if (value := column[row]) is not None}
 
 
+def _repeats(name: str, *sides: Mapping[str, Number]) -> bool:
+    """`weighted cycles` and `peak registers` mostly say what `cycles` and `registers` do."""
+    plain = name.removeprefix("weighted ").removeprefix("peak ")
+    return plain != name and all(side.get(plain) == side.get(name) for side in sides)
+
+
 def measures_line(run: Run, shader: Shader) -> list[str]:
-    return sentence(", ".join(f"{format_number(value)} {name}"
-                              for name, value in measures_of(run, shader).items() if value))
+    values = measures_of(run, shader)
+    return sentence(", ".join(f"{format_number(value)} {name}" for name, value in values.items()
+                              if value and not _repeats(name, values)))
 
 
 def changed_measures(before: Mapping[str, Number], after: Mapping[str, Number]) -> list[str]:
     old = {measure_key(name): value for name, value in before.items()}
     return [f"{name} {format_change(old[measure_key(name)], value)}"
             for name, value in after.items() if old.get(measure_key(name), value) != value
-            and describe(name, old).direction != "none"]
+            and describe(name, old).direction != "none" and not _repeats(name, before, after)]
 
 
 def stage_shaders(shaders: Sequence[Shader], shader: Shader) -> list[Shader]:

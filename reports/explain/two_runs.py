@@ -9,7 +9,7 @@ from reports.explain import cause, stored
 from reports.explain.blame import (Correspondence, FileEdit, LineChange, Trial, changed_lines,
                                    file_edits)
 from reports.explain.inputs import split_lines
-from reports.explain.layout import listed, sentence, table, with_text
+from reports.explain.layout import MOST_ROWS, fitted, listed, sentence, table, with_text
 from reports.explain.model import Annotated, Line, Peak, cost_field
 from reports.explain.one_run import spill_sentence
 from reports.explain.recompile import Recompiled, Recompiler, try_stage
@@ -28,10 +28,6 @@ def _leading_measure(before: Annotated, after: Annotated) -> str:
     return max(weights, key=lambda measure: weights[measure] * change(measure))
 
 
-def _demand(shader: Annotated) -> Peak:
-    return shader.spill and shader.spill.peak or shader.peak
-
-
 class _Change:
     """Both sides could be compiled again."""
 
@@ -41,7 +37,8 @@ class _Change:
         self.measure = cost_field(measure or _leading_measure(self.old, self.new))
         self.unit = self.measure.replace("_", " ")
         self.lost = sorted(width for width in before.widths if width > max(after.widths))
-        self.spills = bool(self.new.spill and not self.old.spill)
+        self.is_new_spill = bool(self.new.total.spills and not self.old.total.spills)
+        self.correspondence = Correspondence(self.old, self.new)
         self.split = cause.split_change(before, after, self.new.stage)
         self.total = self.new.total.of(self.measure) - self.old.total.of(self.measure)
         self.by_edits: int | None = None
@@ -49,20 +46,19 @@ class _Change:
             self.by_edits = 0
         elif self.split.by_compiler and (middle := (self.split.middle or {}).get(self.old.width)):
             self.by_edits = middle.total.of(self.measure) - self.old.total.of(self.measure)
-        self.lines = changed_lines(
-            self.old, self.new, self.measure, self._undo if self.split.by_source else None,
-            self.split.by_source and (self.spills or subject.width in self.lost), self.by_edits)
+        self.lines = changed_lines(self.old, self.new, self.measure, self._undo, self.by_edits)
 
     def _undo(self, each: FileEdit) -> Trial | None:
+        if self.after.inputs.is_binary or not self.after.inputs.files:
+            return None
         text = each.edit.undone(self.old.sources[each.old_path], self.new.sources[each.new_path])
-        inputs = self.after.inputs.with_text(each.new_path, text)
-        widths = try_stage(self.after.compiler, inputs, self.new.stage) if inputs.files else {}
-        if inputs.is_binary or not (shader := widths.get(self.new.width)
-                                    or widths.get(self.old.width)):
+        widths = try_stage(self.after.compiler, self.after.inputs.with_text(each.new_path, text),
+                           self.new.stage)
+        if not (shader := widths.get(self.new.width) or widths.get(self.old.width)):
             return None
         return Trial(self.new.total.of(self.measure) - shader.total.of(self.measure),
                      self.subject.width in self.lost and self.subject.width in widths
-                     or self.spills and not shader.spill)
+                     or self.is_new_spill and not shader.total.spills)
 
     def _text(self, change: LineChange) -> str:
         return (self.new if change.after else self.old).text(change.line)
@@ -77,13 +73,13 @@ class _Change:
                 yield with_text("  - ", self.old.text(first.before))
             if first.after:
                 yield with_text("  + ", self.new.text(first.after))
-        elif edits := Correspondence(self.old, self.new).edits:
+        elif edits := self.correspondence.edits:
             yield listed("Cause: edits to the source, at",
                          [str(each.lines()[0][0]) for each in edits])
         old, new = map(cause.macros_and_constants, (self.before, self.after))
         if old != new:
             yield from sentence(f"Cause: other settings: {_differing(old, new)}")
-        elif self.after.inputs.is_binary:
+        elif self.after.inputs.is_binary and not self.new.sources:
             yield "The SPIR-V differs."
 
     def _compiler_cause(self) -> Iterator[str]:
@@ -110,34 +106,31 @@ class _Change:
             yield from part
 
     def _grown_demand(self, old: Peak, new: Peak) -> Iterator[str]:
-        lines = Correspondence(self.old, self.new)
         growth: Counter[Line] = Counter()
         names: dict[Line, str] = {}
         for value, registers in new.values.items():
             growth[value.line] += registers
             names.setdefault(value.line, value.name)
         for value, registers in old.values.items():
-            if line := lines.forward.get(value.line):
+            if line := self.correspondence.forward.get(value.line):
                 growth[line] -= registers
-        yield with_text(f"Register demand {old.registers} -> {new.registers}; it peaks at "
-                        f"{new.line}  ", self.new.text(new.line))
+        yield f"Register demand {old.registers} -> {new.registers}; it peaks at {new.line}"
         yield from table([[f"{more:+} live", names[line], str(line), self.new.text(line)]
                           for line, more in growth.most_common(_VALUES_SHOWN) if more > 0], 1)
 
     def _shortfalls(self) -> Iterator[str]:
         peaks = []
-        if self.new.spill and self.new.total.spills != self.old.total.spills:
-            yield from spill_sentence(self.new, self.new.spill)
-            peaks.append((_demand(self.old), _demand(self.new)))
-        elif self.new.total.spills and not self.old.total.spills:
-            yield from spill_sentence(self.new, None)
-        elif self.old.spill and not self.new.spill:
+        if self.new.spill and (not self.old.spill or self.new.total.spills > self.old.total.spills):
+            yield from spill_sentence(self.new)
+            if self.new.spill.peak:
+                peaks.append((self.old.demand, self.new.demand))
+        elif self.old.spill and self.old.total.spills and not self.new.total.spills:
             yield from sentence(f"It no longer spills. Before, {self.old.spill.text}")
         for width in self.lost:
             if missing := self.new.missing.get(width):
                 yield from sentence(f"SIMD{width} is LOST: {missing.text}")
                 if missing.peak:
-                    peaks.append((_demand(self.before.widths[width]), missing.peak))
+                    peaks.append((self.before.widths[width].demand, missing.peak))
         for width in self.after.widths:
             if width > max(self.before.widths) and (missing := self.old.missing.get(width)):
                 yield from sentence(f"SIMD{width} is GAINED. Before, {missing.text}")
@@ -215,7 +208,7 @@ def _stored_lines(recompiler: Recompiler | None, subject: Subject, count: int) -
 
 
 def explain_change(recompiler: Recompiler | None, subject: Subject, measure: str,
-                   count: int) -> list[str]:
+                   count: int | None) -> list[str]:
     before, after, old, new = subject.before, subject.after, subject.old, subject.new
     lines = [f"{subject.name}: '{before.name}' -> '{after.name}'"]
     changes = stored.changed_measures(stored.measures_of(before, old),
@@ -230,6 +223,7 @@ def explain_change(recompiler: Recompiler | None, subject: Subject, measure: str
             raise ReportError("a log has no source or code")
         sides = recompiler.recompiled(before, old), recompiler.recompiled(after, new)
     except ReportError as error:
-        return [*lines, *_stored_lines(recompiler, subject, count),
+        return [*lines, *_stored_lines(recompiler, subject, MOST_ROWS if count is None else count),
                 *sentence(f"No lines' costs or passes: {error}.")]
-    return [*lines, *_Change(subject, *sides, measure).describe(count)]
+    change = _Change(subject, *sides, measure)
+    return fitted(lambda rows: [*lines, *change.describe(rows)], count)

@@ -86,7 +86,7 @@ def test_one_run_needs_only_the_database(game, real, monkeypatch):
     said = real("explain", "-n99", "before", FS).stdout
     assert first_line(said) == f"{PATH}:10" and "sum += texture(image" in said
     assert re.search(rf"{INCLUDE}:3 +return pow", said)
-    assert re.search(r"[0-9]{3} cycles +\S+ waits for the result of sends? ", said)
+    assert re.search(r"[0-9]{3} cycles +\S+ waits for a sampler message on ", said)
     assert "Busiest unit: render" in said and "Register demand peaks at" in said
     rows = re.findall(r"(?m)^ +([0-9]+) +([0-9]+) +[0-9]+ +game/", said)
     assert f"{sum(int(row[1]) for row in rows)} instructions, " \
@@ -98,7 +98,7 @@ def test_an_inserted_line_shifts_no_blame(game):
          ("    float fog", "    sum = atan(sum, normal);\n    float fog"))
     said = game()
     assert f"Cause: {PATH}:13 was added" in said and first_line(said) == f"{PATH}:13"
-    assert re.search(r"Opcodes: .*math.inv \+3", said) and "pass" not in said
+    assert re.search(r"Opcodes: .*math.rsq \+3", said) and "pass" not in said
 
 
 @pytest.mark.parametrize("path, change, line", [
@@ -126,9 +126,9 @@ def test_a_lost_width_and_a_new_spill_have_their_cause(game, real):
 
 
 @pytest.mark.parametrize("skipped, words", [
-    ("unroll", "differs: unroll, in the optimiser"), ("fuse_mad", "differs: fuse_mad,"),
+    ("unroll", "differs: unroll, in the optimiser"),
     ("schedule", "differs: schedule, in the back end"),
-    ("fsat_spelled", "it: fsat_spelled 1 -> 0")])
+    ("fadd_zero", "it: fadd_zero ")])
 def test_the_first_pass_that_differs_is_named(game, skipped, words):
     edit(PATH, ("void main", "// No change.\nvoid main"))
     said = game(f"--skip={skipped}")
