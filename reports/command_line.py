@@ -152,8 +152,8 @@ def _explain_options(parser: Parser) -> None:
     add("names", nargs="+", metavar="[BEFORE] AFTER SHADER",
         help="one run or two, and a shader as a report names it, or a part of that")
     add("-m", "--measure", help="rank lines by this; default: cycles, or what changed most")
-    add("-n", "--lines", type=_count, default=6, metavar="COUNT",
-        help="list this many source lines; default: 6")
+    add("-n", "--lines", type=_count, metavar="COUNT",
+        help="list this many source lines; default: what fits on a screen")
 
 
 def _rules_options(parser: Parser) -> None:

@@ -14,8 +14,8 @@ from reports.model import ReportError, Run, Shader, shader_name
 _WAITS_SHOWN = 3
 _VALUES_SHOWN = 4
 _WAITS_FOR = {"result": "", "payload": "the sending of ", "unit": "the unit that is busy with "}
-# Reasons for which a width is missing that say nothing about the shader.
-_UNREMARKABLE = ("wider_chosen", "narrower_missing")
+# Missing widths, with their reasons, that are the rule and say nothing about the shader.
+_UNREMARKABLE = ((8, "wider_chosen"), (32, "narrower_missing"), (32, "workgroup"))
 
 
 def _costliest_lines(shader: Annotated, measure: str, count: int) -> list[str]:
@@ -77,7 +77,7 @@ def spill_sentence(shader: Annotated) -> list[str]:
 def _missing_widths(shader: Annotated, wanted: int) -> Iterator[str]:
     widths: dict[str, list[str]] = {}
     for width, missing in sorted(shader.missing.items()):
-        if width == wanted or missing.reason not in _UNREMARKABLE:
+        if width == wanted or (width, missing.reason) not in _UNREMARKABLE:
             where = f"; demand peaks at {missing.peak.line}" if missing.peak else ""
             widths.setdefault(missing.text + where, []).append(f"SIMD{width}")
     for text, names in widths.items():
