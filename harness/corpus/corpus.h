@@ -53,7 +53,7 @@ struct corpus {
 /* Refuses paths that do not exist, a mistaken project file, settings that can have no effect, and a
  * corpus with no shader in it. With no paths and no project, it is the shaders that come with us.
  */
-struct corpus corpus_find(struct runtime *runtime, const struct corpus_request *request);
+struct corpus corpus_find(struct runtime *runtime, const struct corpus_request *typed);
 
 /* The same corpus as it is in a copy. A file that is the same in both has the same name and hash.
  * The copy may lack any path, and even all shaders. If it lacks the project file, the original's

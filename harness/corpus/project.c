@@ -36,8 +36,9 @@ const char *project_in_repository(struct runtime *runtime, const char *folder)
     struct arena *arena = runtime->arena;
     if (!is_top_of_repository(arena, folder))
         return NULL;
-    const char *listed = TRY_GIT(runtime, folder, "ls-files", "--cached", "--others",
-                                 "--exclude-standard", "--", "*/" PROJECT_FILE_NAME);
+    const char *listed =
+        TRY_GIT(runtime, folder, "ls-files", "--cached", "--others", "--exclude-standard", "--",
+                path_join(arena, "*", PROJECT_FILE_NAME));
     string_list names = git_paths(arena, listed ? listed : ""), found = {0};
     for (uint32_t i = 0; i < names.count; i++)
         if (file_exists(path_join(arena, folder, names.items[i])) &&
