@@ -333,6 +333,18 @@ static int by_name(const void *left, const void *right)
                   ((const struct corpus_file *)right)->name);
 }
 
+/* Otherwise a path that reaches the project through a link would give its files other names. */
+static void spell_as_project_does(const struct finder *finder)
+{
+    const char *top = widened(finder->arena, finder->project.folder, finder->project.paths);
+    string_list paths = finder->corpus.request.paths;
+    for (uint32_t i = 0; i < paths.count; i++) {
+        const char *rest = path_below_any_spelling(finder->arena, top, paths.items[i]);
+        if (rest)
+            paths.items[i] = path_from(finder->arena, top, rest);
+    }
+}
+
 static struct corpus find(struct finder *finder)
 {
     struct arena *arena = finder->arena;
@@ -342,6 +354,8 @@ static struct corpus find(struct finder *finder)
     corpus->found_at = (uint64_t)now.tv_sec * 1000000000 + now.tv_nsec;
     if (finder->project.file) {
         project_read(finder->runtime, &finder->project);
+        if (!finder->copy)
+            spell_as_project_does(finder);
         corpus->project = finder->project.file;
         corpus->gpus = finder->project.gpus;
         corpus->gpus_at = finder->project.gpus_at;
@@ -409,12 +423,7 @@ struct corpus corpus_find(struct runtime *runtime, const struct corpus_request *
         paths_mapped(arena, &typed->variation.settings, made_absolute, NULL);
     request->project = finder.project.file = project_for(runtime, request);
     if (request->project) {
-        const char *folder = finder.project.folder = path_parent(arena, request->project);
-        for (uint32_t i = 0; i < request->paths.count; i++) {
-            const char *rest = path_below_any_spelling(arena, folder, request->paths.items[i]);
-            if (rest)
-                request->paths.items[i] = path_from(arena, folder, rest);
-        }
+        finder.project.folder = path_parent(arena, request->project);
     } else if (!request->paths.count) {
         const char *ours = path_join(arena, runtime->home, "shaders");
         finder.typed = STRINGS(arena, file_is_same(".", runtime->home) ? "shaders" : ours);

@@ -51,6 +51,13 @@ def test_names_are_the_same_wherever_it_is_run(fake, game, tmp_path):
     assert fake("compare", "1", "2").stderr == ""
 
 
+def test_paths_beside_the_files_folder_and_through_a_link(fake, game):
+    write({"game/ci/shaderstat.toml": 'paths = ["../src/ui", "../tools"]'})
+    pathlib.Path("link").symlink_to("game")
+    fake("run", "--name=run", "--project=link/ci", "game/tools")
+    assert fake.costs("run") == {"tools/debug.shader_test": 4}
+
+
 def test_the_search_keeps_to_the_repository(fake, game):
     subprocess.run(["git", "init", "-q"], check=True)
     fake("run", "--name=top")
