@@ -5,7 +5,6 @@ whose code has only moved, and with one that has a slowdown planted in a pass. T
 """
 import json
 import pathlib
-import re
 import shutil
 import statistics
 import sys
@@ -14,7 +13,7 @@ from typing import Any
 from timing import ROOT, SHADERSTAT, measure, scratch_folder
 
 COMPARISONS, MOST_FALSE, LEAST_FOUND = 20, 2, 18
-SLOWDOWN, TOLERANCE, PASS = 0.05, 0.003, "schedule"
+SLOWDOWN, TOLERANCE, PASS = 0.05, 0.0015, "schedule"
 WRAPPED = "schedule_for_latency", "spirv_translate_file", "intel_compile"
 MEASURED_FILES = 2000
 
@@ -27,15 +26,16 @@ def link(words: list[str], steps: int, measures: bool = False) -> pathlib.Path:
 
 
 def calibrate(words: list[str], corpus: pathlib.Path) -> int:
-    """The plant times itself, so its size does not rest on what is being tested."""
+    """The plant times itself, so its size does not rest on what is being tested. Each process sees
+    each file once, as in a run: a file that comes again is compiled faster."""
     files = sorted(corpus.rglob("*.shader_test"))
     if not files:
         sys.exit(f"{corpus} has no .shader_test file")
-    files *= MEASURED_FILES // len(files) or 1
     steps = 100
-    for _ in range(6):
-        output = measure(link(words, steps, True), *files).output
-        slowdown = float(re.findall(r"slowdown: (\S+)", output)[-1])
+    for _ in range(8):
+        genc = link(words, steps, True)
+        slowdown = statistics.median(float(measure(genc, *files).output.split()[-1])
+                                     for _ in range(MEASURED_FILES // len(files) + 2))
         if abs(slowdown - SLOWDOWN) < TOLERANCE:
             print(f"\n{steps} wasted steps for each instruction make genc {slowdown:.2%} slower")
             return steps
