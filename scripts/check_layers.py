@@ -52,6 +52,8 @@ LAYERS = {
         "store/",
         "pool/",
         "timing/",
+        "history/build_key.",
+        "history/shaders/",
         "history/",
         "commands/",
     ),

@@ -25,6 +25,7 @@ static const struct command_row {
     {"run", "Compile shaders and store their statistics", command_run, FOR_RUN, "[PATH...]",
      "--name before shader-db/shaders\n"
      "--against HEAD shader-db/shaders\n"
+     "--shaders-against main --fail-above cycles=2 game/shaders\n"
      "--try-rule 'twice: iadd(a, a) -> ishl(a, 1)' --check\n"
      "--driver mesa --option gpu=navi21,tgl --name before fossils"},
 #define X(command, text) {.name = (command), .summary = (text)},
@@ -36,6 +37,7 @@ static const struct command_row {
     {"bisect", "Find the commits that made shaders worse", command_bisect, FOR_BISECT,
      "GOOD BAD [PATH...]",
      "--measure cycles v1.0 HEAD shader-db/shaders\n"
+     "--shaders v1.0 HEAD game/shaders\n"
      "--repo mesa --build ./build.sh --compiler ./stats.sh main topic shaders"},
     {"merge", "Join the shards of a run, or copy runs, from other databases", command_merge,
      FOR_MERGE, "FROM...", "--db whole.db part-1.db part-2.db part-3.db"},

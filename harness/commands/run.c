@@ -2,6 +2,7 @@
 #include "harness/commands/commands.h"
 #include "harness/corpus/paths.h"
 #include "harness/history/experiment.h"
+#include "harness/history/shaders_against.h"
 #include "harness/pool/environment.h"
 #include "harness/pool/gpus.h"
 #include "harness/pool/provenance.h"
@@ -16,17 +17,22 @@
 static int count_experiments(const struct options *options)
 {
     return !!options->history.without.count + !!options->history.tried_rules.count +
-           !!options->history.against;
+           !!options->history.against + !!options->history.shaders_against;
 }
 
 static void check_options(const struct run_context *context, const struct options *options)
 {
     int experiments = count_experiments(options);
     if (experiments > 1)
-        refuse(context->arena, "give only one of --without, --try-rule and --against");
+        refuse(context->arena,
+               "give only one of --without, --try-rule, --against and --shaders-against");
     if (experiments && options->resume)
         refuse(context->arena, "--resume finishes one run, so it does not go with --without, "
-                               "--try-rule or --against");
+                               "--try-rule, --against or --shaders-against");
+    if (options->history.shaders_against &&
+        (options->run.shard.count || options->run.only_changed.count))
+        refuse(context->arena, "--shaders-against compiles only what has changed, and does not go "
+                               "with --shard or --only-changed");
     if (options->run.time && !experiments)
         refuse(context->arena, "--time compares two runs of one command: add --without, "
                                "--try-rule, --against or --shaders-against");
@@ -35,8 +41,9 @@ static void check_options(const struct run_context *context, const struct option
     if (options->history.build && !options->history.against)
         refuse(context->arena, "--build is for --against and bisect");
     if (options->history.repository && !options->history.against &&
-        compiler_is_genc(&options->run.settings))
-        refuse(context->arena, "--repo is for --against, bisect, and another compiler's commit");
+        !options->history.shaders_against && compiler_is_genc(&options->run.settings))
+        refuse(context->arena,
+               "--repo is for --against, --shaders-against, bisect, and another compiler's commit");
     if (options->replace && (!options->name || options->resume))
         refuse(context->arena, "--replace needs --name, and does not go with --resume");
     if (options->run.only_changed.count > 2)
@@ -229,7 +236,8 @@ int command_run(struct run_context *context, struct options *options)
         run_check_name(context->database, plan.naming,
                        gpus_listed(context->arena, &options->run.settings));
     /* A shard must match those of other machines, and a baseline that of another checkout. */
-    bool shared = options->run.shard.count || options->history.against;
+    bool shared =
+        options->run.shard.count || options->history.against || options->history.shaders_against;
     plan.corpus_hash =
         corpus_hash(context->arena, &plan.corpus, shared ? HASH_BY_CONTENTS : HASH_BY_TIME);
     if (options->run.shard.count)
@@ -241,6 +249,8 @@ int command_run(struct run_context *context, struct options *options)
         return experiment_try_rules(&plan, &report, options->history.tried_rules);
     if (options->history.against)
         return experiment_against(&plan, &report, &options->history);
+    if (options->history.shaders_against)
+        return shaders_against(&plan, &report, &options->history);
     plan.compiler =
         compiler_current(context->runtime, &options->run.settings, options->history.repository);
     plan.naming = options->name ? plan.naming : numbered_name(context);

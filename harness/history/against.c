@@ -2,6 +2,7 @@
 #include "harness/history/experiment.h"
 
 #include "harness/history/commit_run.h"
+#include "harness/history/revisions.h"
 #include "harness/timing/compile_time.h"
 
 /* A commit, the checkout that builds it, and its runs. */
@@ -76,17 +77,8 @@ static int against_series(struct build_cache *cache, struct report *report, stru
                           string_list ends)
 {
     struct run_context *context = plan->context;
-    const char *range = cache->options->against;
-    const char *start = git_resolve(context->runtime, cache->repository, ends.items[0]);
-    const char *tip = git_resolve(context->runtime, cache->repository, ends.items[1]);
-    string_list commits = strings_split_lines(
-        context->arena, GIT(context->runtime, cache->repository, "rev-list", "--reverse",
-                            "--first-parent", tip, "--not", start, "--"));
-    if (!commits.count)
-        refuse(context->arena, "there are no commits in %s", range);
-    /* If A has moved on since the series forked from it, that is none of the series' doing. */
-    const char *base = git_resolve(context->runtime, cache->repository,
-                                   arena_format(context->arena, "%s^", commits.items[0]));
+    string_list commits = revisions_series(context->runtime, cache->repository, ends);
+    const char *base = commits.items[0], *tip = commits.items[commits.count - 1];
     struct compiler last;
     if (report_wants_compiler(report, &context->options->settings) &&
         !build_cache_compiler(cache, tip, &last))
@@ -97,7 +89,7 @@ static int against_series(struct build_cache *cache, struct report *report, stru
     commit_run_require(cache, base, &first.plan);
     struct measured_commit previous = first;
     string_list runs = {0};
-    for (uint32_t i = 0; i < commits.count; i++) {
+    for (uint32_t i = 1; i < commits.count; i++) {
         struct measured_commit step = {commits.items[i], previous.cache == cache ? &other : cache,
                                        *plan};
         const char *failure = NULL;
@@ -127,22 +119,10 @@ static int against_series(struct build_cache *cache, struct report *report, stru
     return report_print(report, "series", runs, plan, NULL);
 }
 
-/* One revision, or the two ends of A..B. As in git, an end that is left out is HEAD. */
-static string_list revisions_in(struct arena *arena, const char *text)
-{
-    const char *dots = strstr(text, "..");
-    if (!dots)
-        return STRINGS(arena, text);
-    if (dots[2] == '.')
-        refuse(arena, "--against takes a series as A..B, with two dots; it starts where B forked");
-    return STRINGS(arena, dots > text ? arena_string(arena, text, dots - text) : "HEAD",
-                   dots[2] ? dots + 2 : "HEAD");
-}
-
 int experiment_against(struct run_plan *plan, struct report *report,
                        const struct history_options *options)
 {
-    string_list revisions = revisions_in(plan->context->arena, options->against);
+    string_list revisions = revisions_in(plan->context->arena, "--against", options->against);
     struct build_cache cache = build_cache_open(plan->context, options, &plan->corpus, revisions);
     return revisions.count > 1 ? against_series(&cache, report, plan, revisions)
                                : against_revision(&cache, report, plan);

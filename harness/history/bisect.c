@@ -1,4 +1,5 @@
-/* `shaderstat bisect`: finds, for each shader that is worse, the commit that made it so.
+/* `shaderstat bisect`: finds, for each shader that is worse, the commit that made it so. The
+ * commits are those of the compiler, or else of the shaders.
  *
  * Git picks the commit that halves a range. The shaders are then sorted by what that commit does
  * to them, and each group goes on in its own half. No state is kept but the runs and the builds: an
@@ -8,6 +9,9 @@
 #include "harness/history/commit_run.h"
 #include "harness/history/regressions.h"
 #include "harness/history/report.h"
+#include "harness/history/repository.h"
+#include "harness/history/revisions.h"
+#include "harness/history/shaders/versions.h"
 #include "harness/pool/gpus.h"
 #include "harness/system/files.h"
 #include "harness/system/python.h"
@@ -38,7 +42,10 @@ struct culprit {
 
 struct bisection {
     struct run_context *context;
-    struct build_cache cache;
+    const struct history_options *options;
+    const char *repository;
+    struct shader_history *shaders; /* If they are what is bisected; else the compiler is, */
+    struct build_cache cache;       /* and is built here. */
     struct run_plan plan;
     struct regression_metric *metrics; /* One for each GPU. */
     uint32_t gpu_count;
@@ -49,21 +56,46 @@ struct bisection {
 };
 
 #define TRY_GIT_IN_REPOSITORY(bisection, ...) \
-    TRY_GIT((bisection)->context->runtime, (bisection)->cache.repository, __VA_ARGS__)
+    TRY_GIT((bisection)->context->runtime, (bisection)->repository, __VA_ARGS__)
+
+/* Each of these two returns NULL, or why a commit that is not `required` cannot be measured. */
+static const char *measure_compiler(struct bisection *bisection, const char *commit, bool required,
+                                    run_list *runs)
+{
+    struct run_plan plan = bisection->plan;
+    if (required)
+        commit_run_require(&bisection->cache, commit, &plan);
+    const char *failure = required ? NULL : commit_run_try(&bisection->cache, commit, &plan);
+    if (!failure)
+        *runs = plan.runs;
+    return failure;
+}
+
+static const char *measure_shaders(struct shader_history *history, const char *commit,
+                                   bool required, run_list *runs)
+{
+    struct shader_version *version = required ? shader_version_require(history, commit) : NULL;
+    const char *failure = required ? NULL : shader_version_try(history, commit, &version);
+    if (failure)
+        return failure;
+    shader_version_run(history, version);
+    shader_version_release(version);
+    *runs = version->plan.runs;
+    return NULL;
+}
 
 static run_list runs_of(struct bisection *bisection, const char *commit)
 {
     for (uint32_t i = 0; i < bisection->measured.count; i++)
         if (!strcmp(bisection->measured.items[i].commit, commit))
             return bisection->measured.items[i].runs;
-    struct run_plan plan = bisection->plan;
     bool is_end = !strcmp(commit, bisection->good) || !strcmp(commit, bisection->bad);
-    if (is_end)
-        commit_run_require(&bisection->cache, commit, &plan);
-    const char *failure = is_end ? NULL : commit_run_try(&bisection->cache, commit, &plan);
+    run_list runs = {0};
+    const char *failure = bisection->shaders
+                              ? measure_shaders(bisection->shaders, commit, is_end, &runs)
+                              : measure_compiler(bisection, commit, is_end, &runs);
     if (failure)
         fprintf(stderr, "stepping over %.12s: %s\n", commit, failure);
-    run_list runs = failure ? (run_list){0} : plan.runs;
     *APPEND(bisection->context->arena, bisection->measured) = (struct measured){commit, runs};
     return runs;
 }
@@ -92,7 +124,7 @@ static string_list commits_in(const struct bisection *bisection, const struct se
     string_list words = STRINGS(arena, "rev-list", order, search->bad, "--not");
     strings_extend(arena, &words, search->goods);
     ADD_STRINGS(arena, &words, "--");
-    struct process_command command = git_command(arena, bisection->cache.repository, words);
+    struct process_command command = git_command(arena, bisection->repository, words);
     string_list commits =
         strings_split_lines(arena, git_output(bisection->context->runtime, command, true));
     for (uint32_t i = 0; i < commits.count; i++)
@@ -204,7 +236,7 @@ static void explain(struct bisection *bisection, const struct regression *regres
         return;
     const struct corpus *corpus = &bisection->plan.corpus;
     string_list words = STRINGS(
-        arena, context->database->path, bisection->cache.repository,
+        arena, context->database->path, bisection->repository,
         corpus->files.items[corpus_file_of(corpus, regression->path)].path, regression->name,
         run_name(context->database, runs_of(bisection, parent).items[regression->gpu]), before.genc,
         run_name(context->database, runs_of(bisection, commit).items[regression->gpu]), after.genc);
@@ -277,14 +309,15 @@ static void print_culprit(struct bisection *bisection, const struct culprit *cul
         printf("One of these %u commits; all but the last cannot be measured:\n", commits.count);
     for (uint32_t i = commits.count; i--;)
         printf("commit %s %s\n", commits.items[i],
-               git_subject(context->runtime, bisection->cache.repository, commits.items[i]));
+               git_subject(context->runtime, bisection->repository, commits.items[i]));
     const char *parent = TRY_GIT_IN_REPOSITORY(
         bisection, "rev-parse", "--verify",
         arena_format(context->arena, "%s^", commits.items[commits.count - 1]));
     if (!parent || !runs_of(bisection, parent).count)
         parent = bisection->good;
     const struct regression *worst = print_regressions(bisection, culprit, parent);
-    if (compiler_is_genc(&context->options->settings) && worst && worst->shader)
+    if (!bisection->shaders && compiler_is_genc(&context->options->settings) && worst &&
+        worst->shader)
         explain(bisection, worst, parent, commits.items[0]);
     putchar('\n');
 }
@@ -317,11 +350,15 @@ static void resolve_ends(struct bisection *bisection)
 {
     struct run_context *context = bisection->context;
     const char *const *names = context->options->operands.items;
-    const char *good = git_resolve(context->runtime, bisection->cache.repository, names[0]);
-    bisection->bad = git_resolve(context->runtime, bisection->cache.repository, names[1]);
+    const char *good = git_resolve(context->runtime, bisection->repository, names[0]);
+    bisection->bad = git_resolve(context->runtime, bisection->repository, names[1]);
     bisection->good = TRY_GIT_IN_REPOSITORY(bisection, "merge-base", good, bisection->bad);
-    if (!bisection->good)
-        refuse(context->arena, "%s and %s have no history in common", names[0], names[1]);
+    if (!bisection->good) {
+        const char *what =
+            arena_format(context->arena, "%s and %s have no history in common", names[0], names[1]);
+        revisions_require_history(context->runtime, bisection->repository, what);
+        refuse(context->arena, "%s", what);
+    }
     if (!strcmp(bisection->good, good))
         return;
     if (!strcmp(bisection->good, bisection->bad))
@@ -334,6 +371,12 @@ static void resolve_ends(struct bisection *bisection)
 static void narrow_corpus(struct bisection *bisection, regression_list regressions)
 {
     struct arena *arena = bisection->context->arena;
+    if (bisection->shaders) {
+        for (uint32_t i = 0; i < regressions.count; i++)
+            *APPEND(arena, bisection->shaders->only) = regressions.items[i].path;
+        fprintf(stderr, "%u regression%s\n", regressions.count, string_plural(regressions.count));
+        return;
+    }
     struct run_plan *plan = &bisection->plan;
     bool *wanted = NEW_ARRAY(arena, bool, plan->corpus.files.count);
     for (uint32_t i = 0; i < regressions.count; i++)
@@ -376,25 +419,30 @@ static void check_measure(struct bisection *bisection, const char *measure)
         context,
         STRINGS(context->arena, arena_format(context->arena, "--measurements=%s", measure)));
     struct compiler good;
-    if (report_wants_compiler(&report, &context->options->settings) &&
-        !build_cache_compiler(&bisection->cache, bisection->good, &good))
+    if (bisection->shaders)
+        report_check_names(&report, &bisection->shaders->work_tree.compiler,
+                           &bisection->plan.corpus);
+    else if (report_wants_compiler(&report, &context->options->settings) &&
+             !build_cache_compiler(&bisection->cache, bisection->good, &good))
         report_check_names(&report, &good, &bisection->plan.corpus);
 }
 
 static int bisect(struct bisection *bisection)
 {
     struct run_context *context = bisection->context;
-    const char *measure = bisection->cache.options->measure;
+    const char *measure = bisection->options->measure;
     if (measure)
         check_measure(bisection, measure);
     measure_end(bisection, bisection->good);
     run_list good_runs = runs_of(bisection, bisection->good);
     bisection->gpu_count = good_runs.count;
     bisection->metrics = NEW_ARRAY(context->arena, struct regression_metric, good_runs.count);
-    for (uint32_t gpu = 0; gpu < good_runs.count; gpu++)
+    for (uint32_t gpu = 0; gpu < good_runs.count; gpu++) {
         bisection->metrics[gpu] =
             regression_metric_for(context->runtime, context->database,
                                   measure ? measure : "instructions", good_runs.items[gpu]);
+        bisection->metrics[gpu].programs_vary = bisection->shaders;
+    }
     struct run_summary faults = measure_end(bisection, bisection->bad);
     run_list bad_runs = runs_of(bisection, bisection->bad);
     regression_list regressions = {0};
@@ -420,12 +468,40 @@ static int bisect(struct bisection *bisection)
 
 static void forget_old_runs(struct database *database)
 {
+    run_list old = {0};
     EXECUTE(database, "BEGIN IMMEDIATE");
-    EXECUTE(database, "DELETE FROM runs WHERE id <= (SELECT max(id) FROM runs) - ?",
-            INTEGER(RUNS_KEPT));
-    if (sqlite3_changes(database->handle))
+    sqlite3_stmt *query = QUERY(database, "SELECT id FROM runs ORDER BY id DESC LIMIT -1 OFFSET ?",
+                                INTEGER(RUNS_KEPT));
+    while (database_next_row(database, query))
+        if (!database_run_is_claimed(database, sqlite3_column_int64(query, 0)))
+            *APPEND(database->arena, old) = sqlite3_column_int64(query, 0);
+    runs_delete(database, old);
+    if (old.count)
         runs_delete_unused_listings(database);
     EXECUTE(database, "COMMIT");
+}
+
+/* Unless the user names a database, the runs are kept in this folder of the cache. */
+static int bisect_in(struct bisection *bisection, const char *folder)
+{
+    struct run_context *context = bisection->context;
+    resolve_ends(bisection);
+    bool in_cache = !context->options->database;
+    if (in_cache)
+        context->options->database = path_join(context->arena, folder, "bisect.db");
+    run_context_open_database(context, DATABASE_CREATE);
+    int status = bisect(bisection);
+    if (in_cache)
+        forget_old_runs(context->database);
+    return status;
+}
+
+static int bisect_shaders(struct shader_history *history, void *argument)
+{
+    struct bisection *bisection = argument;
+    bisection->shaders = history;
+    fprintf(stderr, "bisecting the shaders of %s\n", history->repository);
+    return bisect_in(bisection, shader_history_cache(history->context->arena));
 }
 
 int bisect_run(struct run_context *context, const struct history_options *options)
@@ -433,21 +509,22 @@ int bisect_run(struct run_context *context, const struct history_options *option
     string_list operands = context->options->operands;
     if (operands.count < 2)
         refuse(context->arena, "give two commits: shaderstat bisect GOOD BAD [PATH...]");
-    struct bisection bisection = {.context = context, .plan = {.context = context}};
-    bisection.plan.corpus = run_context_corpus(context, strings_from(operands, 2));
-    bisection.plan.corpus_hash =
-        corpus_hash(context->arena, &bisection.plan.corpus, HASH_BY_CONTENTS);
-    bisection.cache =
-        build_cache_open(context, options, &bisection.plan.corpus,
-                         STRINGS(context->arena, operands.items[0], operands.items[1]));
-    resolve_ends(&bisection);
-    bool in_cache = !context->options->database;
-    if (in_cache)
-        context->options->database = path_join(context->arena, bisection.cache.folder, "bisect.db");
-    run_context_open_database(context, DATABASE_CREATE);
-    int status = bisect(&bisection);
+    if (options->of_shaders && options->build)
+        refuse(context->arena, "--shaders uses one compiler throughout, so it takes no --build");
+    string_list ends = STRINGS(context->arena, operands.items[0], operands.items[1]);
+    struct bisection bisection = {context, options, .plan = {.context = context}};
+    struct corpus *corpus = &bisection.plan.corpus;
+    *corpus = run_context_corpus(context, strings_from(operands, 2));
+    if (repository_bisects_shaders(context, options, corpus, ends)) {
+        bisection.repository = repository_of_shaders(context, options, corpus);
+        return shader_history_with(&bisection.plan, bisection.repository, bisect_shaders,
+                                   &bisection);
+    }
+    gpus_keep_genc(context->arena, &context->options->settings);
+    bisection.plan.corpus_hash = corpus_hash(context->arena, corpus, HASH_BY_CONTENTS);
+    bisection.cache = build_cache_open(context, options, corpus, ends);
+    bisection.repository = bisection.cache.repository;
+    int status = bisect_in(&bisection, bisection.cache.folder);
     build_cache_forget_failures(&bisection.cache);
-    if (in_cache)
-        forget_old_runs(context->database);
     return status;
 }

@@ -7,6 +7,8 @@
 struct history_options {
     string_list without, tried_rules;
     const char *against, *repository, *build, *measure;
+    const char *shaders_against;
+    bool of_shaders;              /* Bisect is told that its commits are the shaders'. */
     string_list report_arguments; /* For `compare`, one word each. */
 };
 

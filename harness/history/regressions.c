@@ -46,7 +46,7 @@ enum ending { ENDED_COMPILED, ENDED_REFUSED, ENDED_BROKEN };
 /* What one run says of a regression's shader. */
 struct shader_state {
     enum ending ending;
-    bool present, wrong, unchecked, measured;
+    bool tried, present, wrong, unchecked, measured;
     double value;
 };
 
@@ -67,6 +67,7 @@ static struct shader_state read_state(const struct regression_metric *metric,
         state.ending = !strcmp(status, "compiled")  ? ENDED_COMPILED
                        : !strcmp(status, "refused") ? ENDED_REFUSED
                                                     : ENDED_BROKEN;
+        state.tried = true;
         state.present = sqlite3_column_int(query, 1);
         state.wrong = !strcmp(verdict, "wrong");
         state.unchecked = !strcmp(verdict, "unchecked");
@@ -99,7 +100,8 @@ enum regression_finding regression_in(const struct regression_metric *metric,
         return finding_of((now.present || !was.present) &&
                               (!now.unchecked || was.unchecked || !was.present),
                           now.wrong && !was.wrong);
-    case REGRESSION_FAILS: return finding_of(true, now.ending > was.ending);
+    case REGRESSION_FAILS:
+        return finding_of(now.tried || !metric->programs_vary, now.ending > was.ending);
     case REGRESSION_LOST:
         return finding_of(now.ending == ENDED_COMPILED, was.present && !now.present);
     default:

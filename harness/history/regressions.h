@@ -23,6 +23,7 @@ struct regression_metric {
     const char *name;
     const char *spellings; /* A JSON list: drivers rename measures, and APIs differ. */
     bool higher_is_better;
+    bool programs_vary; /* The commits are the shaders', so a program that is absent is no fault. */
 };
 
 /* FOUND_NOTHING: the run cannot tell, as when the shader does not compile in it. */

@@ -114,7 +114,10 @@ static int baseline_status(struct database *database, const char *name)
     int status = EXIT_DONE;
     run_list runs = runs_require(database, name);
     for (uint32_t i = 0; i < runs.count; i++) {
-        if (run_summary_read(database, runs.items[i]).compiled)
+        struct run_summary summary = run_summary_read(database, runs.items[i]);
+        bool had_no_shaders_yet =
+            !summary.found_nothing && run_property(database, runs.items[i], "shaders of");
+        if (summary.compiled || had_no_shaders_yet)
             continue;
         fprintf(stderr, "shaderstat: no program compiled in '%s', so nothing was compared\n",
                 run_name(database, runs.items[i]));

@@ -1,4 +1,4 @@
-/* Which git repository the revisions of `--against` and `bisect` belong to. */
+/* Which git repository the revisions of `--against`, `--shaders-against` and `bisect` belong to. */
 #ifndef HARNESS_HISTORY_REPOSITORY_H
 #define HARNESS_HISTORY_REPOSITORY_H
 
@@ -10,5 +10,15 @@
 const char *repository_find(const struct run_context *context,
                             const struct history_options *options, const struct corpus *corpus,
                             string_list revisions);
+
+/* The top of the shaders' work tree, with links resolved. Refuses if there is none. */
+const char *repository_of_shaders(const struct run_context *context,
+                                  const struct history_options *options,
+                                  const struct corpus *corpus);
+
+/* Whether the two ends of a bisect are commits of the shaders, and not of the compiler. */
+bool repository_bisects_shaders(const struct run_context *context,
+                                const struct history_options *options, const struct corpus *corpus,
+                                string_list ends);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "harness/pool/gpus.h"
 #include "harness/pool/provenance.h"
+#include "harness/pool/run_reuse.h"
 #include "harness/store/recorder.h"
 #include "harness/system/files.h"
 #include "harness/system/python.h"
@@ -21,6 +22,7 @@ struct attempt {
     const char *group_name;
     struct pool pool;
     struct recorder *recorder;
+    struct reuse reuse;
     LIST(struct task_file) files;
 };
 
@@ -172,6 +174,18 @@ static bool record_with_hash(void *context, const struct corpus_file *file,
     return stored;
 }
 
+static void take_stored_results(struct attempt *attempt, const struct provenance *provenance)
+{
+    const bool *taken = run_reuse_begin(&attempt->reuse, provenance, attempt->run);
+    if (!taken)
+        return;
+    uint32_t left = 0;
+    for (uint32_t i = 0; i < attempt->files.count; i++)
+        if (!taken[attempt->files.items[i].file - attempt->plan->corpus.files.items])
+            attempt->files.items[left++] = attempt->files.items[i];
+    attempt->files.count = left;
+}
+
 static void compile_files(void *argument)
 {
     struct attempt *attempt = argument;
@@ -186,7 +200,10 @@ static void compile_files(void *argument)
         provenance_check(&provenance, attempt->run);
     }
     attempt->group_name = run_group_name(database, attempt->run);
-    if (!attempt->files.count || run_is_finished(database, attempt->run))
+    if (run_is_finished(database, attempt->run))
+        return;
+    take_stored_results(attempt, &provenance);
+    if (!attempt->files.count)
         return;
     const char *label = run_name(database, attempt->run);
     attempt->recorder =
@@ -259,6 +276,7 @@ static void execute_run(struct run_plan *plan, uint32_t index)
     store_costs(&attempt, own_cpu_seconds() - cpu_before, runtime_seconds() - started);
     if (attempt.pool.unclean_exit)
         run_set_property(database, attempt.run, "unclean exit", INTEGER(1));
+    run_reuse_end(&attempt.reuse, !context->runtime->interrupted_by);
     if (context->runtime->interrupted_by)
         leave_unfinished(plan, attempt.group_name, "interrupted");
     run_finish(database, attempt.run);

@@ -13,7 +13,11 @@ struct run_plan {
     uint64_t corpus_hash;   /* Of all the parts. */
     struct corpus left_out; /* The files that `--only-changed` passed over. */
     struct run_naming naming;
-    const char *reuse_key; /* Set if the compiler is exactly some commit's. */
+    const char *reuse_key; /* Set if the compiler is exactly some commit's, or the shaders are. */
+    struct {
+        const char *version; /* A commit or "work tree", if versions of them are compared. */
+        uint64_t command_id; /* The same for all the runs of one command, and for no others. */
+    } shaders;
 
     run_list runs;             /* Unfinished ones to go on with, if any. Afterwards, the runs. */
     bool compiler_is_unusable; /* Says why `run_plan_execute` refused. */

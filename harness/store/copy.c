@@ -17,6 +17,7 @@ static const char *const copies[] = {
     "INSERT OR IGNORE INTO main.run_properties SELECT ?1, key, value FROM source.run_properties "
     "  WHERE run = ?2 AND (key GLOB 'worker *' OR key GLOB 'left out *' OR key GLOB 'measure *' OR "
     "  key GLOB 'settings *' OR key IN ('project', 'partial project') OR "
+    "  key GLOB 'untracked *' OR key IN ('shaders of', 'reused') OR "
     "  key IN ('subject', 'unread', 'check', 'corpus hash', 'compiler hash', 'skipped', 'shards', "
     "    'unclean exit'))",
     "INSERT INTO main.run_properties SELECT ?1, key, value FROM source.run_properties "

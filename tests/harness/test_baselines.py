@@ -140,8 +140,13 @@ def test_revisions_are_not_taken_for_those_of_edited_shaders(game, project, edit
     state = game.state()
     database = "--db=../runs.db"
     for words in (["run", "--against=HEAD~"], ["run", "--against=HEAD~.."],
-                  ["bisect", "HEAD~", "HEAD"], ["run", "--against=HEAD~", "--compiler=true"]):
-        assert "add --repo" in game.shaderstat(*words, database, "shaders", status=2).stderr
+                  ["run", "--against=HEAD~", "--compiler=true"]):
+        refusal = game.shaderstat(*words, database, "shaders", status=2).stderr
+        assert "add --repo" in refusal and "--shaders-against" in refusal
+    committed = "git commit" in edit
+    bisect = game.shaderstat("bisect", "HEAD~", "HEAD", database, "shaders",
+                             status=0 if committed else 2)
+    assert ("bisecting the shaders" if committed else "add --repo") in bisect.stderr
     assert game.state() == state
     game.shaderstat("run", "--against=HEAD", "--repo", project.path, database, "shaders")
 
