@@ -42,10 +42,11 @@ struct corpus {
     uint64_t found_at;             /* Before any file was read, in the unit of `modified`. */
     struct corpus_request request; /* With absolute paths. */
 
-    const char *project; /* The absolute path of the project file, or NULL. */
-    string_list gpus;    /* The project's, */
-    const char *gpus_at; /* and their FILE:LINE. */
-    string_list options; /* The project's, for `--option`. */
+    const char *project;         /* The absolute path of the project file, or NULL. */
+    string_list gpus;            /* The project's, */
+    const char *gpus_at;         /* and their FILE:LINE. */
+    string_list options;         /* The project's, for `--option`. */
+    string_list project_outline; /* Kept so that a copy of the same file need not be read again. */
     bool has_budgets;
     bool partial; /* Some of the project's programs or GPUs are left out. */
 };

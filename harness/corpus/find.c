@@ -360,6 +360,7 @@ static struct corpus find(struct finder *finder)
         corpus->gpus = finder->project.gpus;
         corpus->gpus_at = finder->project.gpus_at;
         corpus->options = finder->project.options;
+        corpus->project_outline = finder->project.outline;
         corpus->has_budgets = finder->project.has_budgets;
     }
     list_files(finder);
@@ -483,6 +484,8 @@ struct corpus corpus_find_in_copy(struct runtime *runtime, const struct corpus *
         const char *own = fetched(arena, copy, original->project);
         request->project = file_exists(own) ? own : original->project;
         finder.project = (struct project){request->project, path_parent(arena, own), .copy = copy};
+        if (file_hash(request->project) == file_hash(original->project))
+            finder.project.outline = original->project_outline;
     }
     return find(&finder);
 }

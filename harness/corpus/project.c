@@ -93,7 +93,9 @@ void project_read(struct runtime *runtime, struct project *project)
 {
     struct arena *arena = runtime->arena;
     project->shown = path_shown(arena, project->file);
-    string_list lines = ask(runtime, project, NULL);
+    if (!project->outline.count)
+        project->outline = ask(runtime, project, NULL);
+    string_list lines = project->outline;
     for (uint32_t i = 0; i < lines.count; i++) {
         const char *const *fields = fields_of(arena, lines.items[i]).items;
         if (!strcmp(fields[KIND], "path")) {

@@ -10,6 +10,7 @@ struct project {
     /* The caller's to fill in. */
     const char *file, *folder;      /* Both absolute. The file's paths start from the folder. */
     const struct corpus_copy *copy; /* If it is in one, paths and patterns may lead to nothing. */
+    string_list outline; /* That of a project with the same text, if one has been read. */
 
     const char *shown; /* The file, as messages name it. */
     string_list paths; /* Absolute. */
