@@ -27,8 +27,8 @@ struct leaf {
     ir_ref value;
     /* Wherever the leaf is combined, that counts at this instruction's line: its user's, or its own
      * if it is a product that will be fused. */
-    ir_ref charged : 31;
-    bool negated : 1;
+    ir_ref charged;
+    bool negated;
 };
 
 struct tree {

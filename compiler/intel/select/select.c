@@ -297,6 +297,7 @@ static void select_one(struct walk *walk, ir_ref at)
         (ir_op_is(inst->op, IR_FLOATING) || selector->info[at].deferred ||
          !selector->plan->analysis.uses[at]))
         return;
+    selector->location = inst->location;
     if (ir_op_is(inst->op, IR_ARITHMETIC)) {
         select_arithmetic(selector, at);
         return;
@@ -391,7 +392,6 @@ void select_instructions(struct mir_shader *machine, const struct select_plan *p
         mask_surplus_channels(walk);
     for (ir_ref at = 1; at < shader->count; at++) {
         selector->current = at;
-        selector->location = location_of(selector, at);
         selector->depth = walk->open.count;
         select_one(walk, at);
     }

@@ -167,13 +167,12 @@ static void translate_with_location(struct spirv_translator *translator, spirv_i
 
 static void emit_block(struct spirv_translator *translator, const struct spirv_block *block)
 {
+    void (*translate)(struct spirv_translator *, spirv_instruction) =
+        translator->debug ? translate_with_location : spirv_translate_instruction;
     for (spirv_instruction words = block->first; words != block->end; words += length_of(words)) {
         *translator->position = (uint32_t)(words - translator->words);
         count_work(translator, 1 + length_of(words) / 8);
-        if (translator->debug)
-            translate_with_location(translator, words);
-        else
-            spirv_translate_instruction(translator, words);
+        translate(translator, words);
     }
     for (const struct spirv_phi_copy *copy = block->copies; copy; copy = copy->next) {
         uint32_t count = result_type(translator, definition_of(translator, copy->phi))->scalars;

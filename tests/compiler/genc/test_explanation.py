@@ -109,7 +109,8 @@ def test_the_first_step_that_differs_is_the_pass_that_was_skipped(explain):
     skipping = explain(keeping(2), "--skip", "fuse_mad")
     assert first_difference(whole.json["steps"], skipping.json["steps"]) == ("fuse_mad",) * 2
     skipping = explain(keeping(2), "--skip", "coalesce")
-    assert first_difference(whole.shader()["steps"], skipping.shader()["steps"]) == ("coalesce",) * 2
+    steps = whole.shader()["steps"], skipping.shader()["steps"]
+    assert first_difference(*steps) == ("coalesce",) * 2
 
 
 def test_steps_include_the_attempts_that_failed(explain):
@@ -127,7 +128,8 @@ def test_steps_do_not_depend_on_lines(explain):
 def test_rules_by_step_and_by_line(explain):
     found = explain(HEAD + "void main() {\nfloat x = sin(v.x);\ncolor = vec4(-(-x)); // twice\n}",
                     "--dump", "rules")
-    printed = {name: int(count) for name, count in re.findall(r"(?m)^rule (\S+) (\d+)", found.output)}
+    printed = {name: int(count)
+               for name, count in re.findall(r"(?m)^rule (\S+) (\d+)", found.output)}
     [stage] = found.json["stages"]
     assert printed and stage["rules"] == printed
     assert {found.mark(found.location(firing)) for firing in stage["rule_lines"]} == {"twice"}

@@ -36,7 +36,7 @@ def explain(build, tmp_path):
 
 
 def test_lines_add_up_and_leave_the_code_alone(root, build):
-    done = subprocess.run([sys.executable, root / "scripts/check_lines.py", build, root / "shaders"],
+    done = subprocess.run([sys.executable, "scripts/check_lines.py", build, "shaders"], cwd=root,
                           capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     assert re.match(r"(\d{3,}) of \1 shaders", done.stdout)
@@ -307,7 +307,8 @@ OpDecorate %out Location 0
 %in = OpVariable %input Input
 %out = OpVariable %output Output
 %source = OpExtInst %void %debug DebugSource %path %text
-%scope = OpExtInst %void %debug DebugFunction %name %source %source {one} {one} %source %name {flags}
+%scope = OpExtInst %void %debug DebugFunction %name %source %source {one} {one} %source %name
+    {flags}
 %main = OpFunction %void None %type
 %entry = OpLabel
 %x = OpLoad %float %in
