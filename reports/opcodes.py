@@ -16,7 +16,8 @@ _AMD = re.compile(r"(?:^|::)\s*((?:[sv]|ds|buffer|tbuffer|image|global|flat|scra
                   r"(?:_e32|_e64|_sdwa|_dpp)?(?=\s|$)")
 # Any other: an address or encoding, flags or a predicate, perhaps results and `=`, then the opcode.
 _OTHER = re.compile(r"\s*(?::[0-9:]+\[\w+\]|[0-9a-f]+: +[0-9a-f]+ |/\*\w+\*/)?\s*"
-                    r"(?:\(\w+\)\s*|@!?\w+ +)*(?:[^=;:]+ = )?([A-Za-z][\w.]*)(?![\w.]|.*(?::\s|[:{]$))")
+                    r"(?:\(\w+\)\s*|@!?\w+ +)*(?:[^=;:]+ = )?([A-Za-z][\w.]*)"
+                    r"(?![\w.]|.*(?::\s|[:{]$))")
 _COMMENT = re.compile(r"\s*(?://|;).*|\s+$")
 _IR = re.compile(r"\s*(?:%\S+ = )?([a-z]\w*)")
 _IR_HEADINGS = ("shader", "variable")

@@ -163,7 +163,7 @@ def _effects(direct: dict[Key, int], edited: Mapping[Key, FileEdit], total: int,
 
 def _causes(before: Annotated, after: Annotated, field: str, lines: Correspondence,
             undo: Undo | None, by_edits: int | None) -> dict[Key, int]:
-    """The edited lines that had a part in the change, likeliest first, each with its effect."""
+    """The edited lines that had a part in the change, likeliest first, with their effects."""
     total = after.total.of(field) - before.total.of(field) if by_edits is None else by_edits
     sign, edited = -1 if total < 0 else 1, lines.edited
     if not edited or by_edits == 0:

@@ -39,8 +39,10 @@ def fitted(lines_with: Callable[[int], list[str]], rows: int | None) -> list[str
     """The text with that many rows in its table, or else with as many as a screen has room for."""
     if rows is not None:
         return lines_with(rows)
-    texts = map(lines_with, range(MOST_ROWS, _LEAST_ROWS, -1))
-    return next((text for text in texts if len(text) <= _LINES), None) or lines_with(_LEAST_ROWS)
+    for count in range(MOST_ROWS, _LEAST_ROWS, -1):
+        if len(text := lines_with(count)) <= _LINES:
+            return text
+    return lines_with(_LEAST_ROWS)
 
 
 def table(rows: Sequence[Sequence[str]], numbers: int) -> list[str]:
