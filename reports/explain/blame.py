@@ -163,7 +163,7 @@ def _effects(direct: dict[Key, int], edited: Mapping[Key, FileEdit], total: int,
 
 def _causes(before: Annotated, after: Annotated, field: str, lines: Correspondence,
             undo: Undo | None, by_edits: int | None) -> dict[Key, int]:
-    """The edited lines that had a part in the change, likeliest first, with their effects."""
+    """The edited lines that caused the change, likeliest first, with their effects."""
     total = after.total.of(field) - before.total.of(field) if by_edits is None else by_edits
     sign, edited = -1 if total < 0 else 1, lines.edited
     if not edited or by_edits == 0:
@@ -172,7 +172,7 @@ def _causes(before: Annotated, after: Annotated, field: str, lines: Corresponden
     new = _charged(after, field, lines.of_after, edited, {*_call_chains(before, lines.of_before)})
     effects, curing = _effects({key: new[key] - old[key] for key in edited}, edited, total, undo)
     causes = [key for key in edited if key in curing or sign * effects[key] > 0]
-    if not causes and len({*edited.values()}) == 1 and (undo or before.code_hash != after.code_hash):
+    if not causes and len({*edited.values()}) == 1 and (undo or before.total != after.total):
         causes = [next(iter(edited))]
     return {key: effects[key] for key in sorted(
         causes, key=lambda key: (key not in curing, -sign * effects[key]))}

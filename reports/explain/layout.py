@@ -7,7 +7,7 @@ from typing import Callable, Sequence
 COLUMNS = 100
 _LINES = 23
 MOST_ROWS, _LEAST_ROWS = 10, 3
-_LEAST_TEXT = 30
+_LEAST_TEXT = 48
 
 
 def plain(text: str, columns: int) -> str:

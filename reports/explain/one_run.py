@@ -34,14 +34,15 @@ def _costliest_lines(shader: Annotated, measure: str, count: int) -> list[str]:
 
 def _busiest_unit(shader: Annotated) -> str:
     (unit, busy), *others = Counter(shader.units).most_common()
-    return listed(f"Busiest unit: {unit}, for {busy} of {shader.total.cycles} cycles; then",
+    bound = ", longer than the thread runs" * (busy > shader.total.cycles)
+    return listed(f"Busiest unit: {unit}, for {busy} cycles{bound}; then",
                   [f"{name} {cycles}" for name, cycles in others if cycles] or ["none"])
 
 
 def _called(instruction: Instruction) -> str:
     if instruction.opcode.startswith("send"):
         return f"a {instruction.unit} message"
-    return opcodes.intel_opcode(instruction.text) or instruction.opcode
+    return f"`{opcodes.intel_opcode(instruction.text) or instruction.opcode}`"
 
 
 def _longest_waits(shader: Annotated) -> list[str]:
