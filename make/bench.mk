@@ -1,13 +1,14 @@
 # `make bench [CORPUS=FOLDER] [PEER=COMMAND] [VULKAN_CORPUS=FOLDER] [VULKAN_PEER=COMMAND]`;
 # docs/contributor/testing.md describes each part.
 CORPUS ?= shaders
-BENCHMARKS := compile growth reports pages scale history drivers archive time explain
+BENCHMARKS := compile growth reports pages scale history drivers archive time explain reduce
 ARCHIVE_GIGABYTES ?= 4
 BENCH_ARGUMENTS_compile = "$$CORPUS" "$$PEER"
 BENCH_ARGUMENTS_growth = $(BUILD)/genc
 BENCH_ARGUMENTS_scale = "$$CORPUS"
 BENCH_ARGUMENTS_history = "$$CORPUS"
 BENCH_ARGUMENTS_explain = "$$CORPUS"
+BENCH_ARGUMENTS_reduce = "$$CORPUS"
 BENCH_ARGUMENTS_time = "$$CORPUS" $(CC) $(LANGUAGE) $(CFLAGS) $(LDFLAGS) \
 	$(call objects,compiler/genc/main.c) $(BUILD)/libcompiler.a $(COMPILER_LIBRARIES)
 BENCH_ARGUMENTS_drivers = "$$CORPUS" "$$PEER" "$$VULKAN_CORPUS" "$$VULKAN_PEER"

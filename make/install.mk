@@ -18,6 +18,7 @@ $(BUILD)/shaderstat.1: scripts/manual_page.py $(BUILD)/shaderstat $(BUILD)/genc 
 install: all $(BUILD)/shaderstat.1
 	rm -rf "$(INSTALLED_HOME)"
 	install -D -t "$(INSTALLED_HOME)" $(INSTALLED_PROGRAMS)
+	install -m 644 -t "$(INSTALLED_HOME)" $(BUILD)/spirv.core.grammar.json
 	@for file in $(INSTALLED_DATA); do install -D -m 644 $$file "$(INSTALLED_HOME)/$$file" || exit; done
 	umask 022 && python3 -m compileall -q -s "$(DESTDIR)" -p / "$(INSTALLED_HOME)"
 	install -d "$(DESTDIR)$(PREFIX)/bin"

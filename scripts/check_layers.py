@@ -55,6 +55,9 @@ LAYERS = {
         "history/build_key.",
         "history/shaders/",
         "history/",
+        "reduce/oracle/",
+        "reduce/glsl/ reduce/spirv/",
+        "reduce/",
         "commands/",
     ),
 }
@@ -65,7 +68,7 @@ CROSSINGS = {
     "compiler/input/": ("compiler/input/",),
     # The checker gives its verdicts in the form that a worker reports them.
     "compiler/check/differential/check.h": ("harness/workers/worker.h",),
-    "compiler/genc/": ("harness/workers/worker.h",),
+    "compiler/genc/": ("harness/workers/worker.h", "harness/system/strings.h"),
     "harness/": ("compiler/support/", "compiler/input/settings.h", "compiler/input/permutations.h"),
     "harness/corpus/": ("compiler/input/",),
     "harness/workers/mesa/": ("compiler/input/",),

@@ -38,6 +38,8 @@ static const char more_usage[] =
     "  --disassemble BINARY...\n"
     "  --list               name the passes and rules\n"
     "  --worker             compile for shaderstat, over a pipe\n"
+    "  --sources FILE       print each GLSL stage as JSON, with includes and macros expanded\n"
+    "  --audit              with --worker: look for undefined behaviour, and compile nothing\n"
     "  --help, --version\n"
     "\n"
     "Examples:\n"
@@ -175,7 +177,9 @@ static void check_operands(struct genc_session *session)
             refuse(arena, "%s: %s", session->operands[at], strerror(errno));
     }
     const struct input_variation *variation = &session->variation;
-    if (session->task != TASK_COMPILE &&
+    if (session->audit && session->task != TASK_SERVE)
+        refuse(arena, "--audit is for --worker");
+    if (session->task != TASK_COMPILE && session->task != TASK_SOURCES &&
         (variation->axes.count || input_settings_words(arena, &variation->settings).count))
         refuse(arena, "-D, -I, --vary and the like are for compiling files, not for another task");
     input_settings_check_paths(arena, &variation->settings);
@@ -210,6 +214,8 @@ void genc_read_arguments(struct genc_session *session, int count, char **argumen
         {"disassemble", no_argument, NULL, 'a'},
         {"list", no_argument, NULL, 'l'},
         {"worker", no_argument, NULL, 'w'},
+        {"sources", no_argument, NULL, 'S'},
+        {"audit", no_argument, NULL, 'U'},
         {"help", no_argument, NULL, 'h'},
         {"version", no_argument, NULL, 'V'},
         {0},
@@ -226,6 +232,12 @@ void genc_read_arguments(struct genc_session *session, int count, char **argumen
         if (input_variation_take(arena, &session->variation, letter, optarg))
             continue;
         const char *written = arguments[optind - 1];
+        if (letter == 's' || letter == 'r' || letter == 'o') {
+            *APPEND(arena, session->code_options) = letter == 's'   ? "--skip"
+                                                    : letter == 'r' ? "--rule"
+                                                                    : "--option";
+            *APPEND(arena, session->code_options) = optarg;
+        }
         switch (letter) {
         case 'b': session->binary_folder = optarg; break;
         case 'c': session->check = true; break;
@@ -241,6 +253,8 @@ void genc_read_arguments(struct genc_session *session, int count, char **argumen
         case 'e': set_task(session, TASK_ESTIMATE, written); break;
         case 'a': set_task(session, TASK_DISASSEMBLE, written); break;
         case 'w': set_task(session, TASK_SERVE, written); break;
+        case 'S': set_task(session, TASK_SOURCES, written); break;
+        case 'U': session->audit = true; break;
         case 'l': print_names(&session->rule_table);
         case 'h': print_help();
         case 'V': puts("genc " SHADERSTAT_VERSION); exit(0);

@@ -5,6 +5,7 @@
 #include "genc/binaries.h"
 #include "genc/explanation.h"
 #include "genc/lines.h"
+#include "genc/reducing.h"
 #include "genc/replay.h"
 #include "genc/times.h"
 #include "intel/isa/code.h"
@@ -237,6 +238,7 @@ static void run_job(struct job *job, struct result_sink *sink)
     if (job->session->options.stopwatch && job->session->task == TASK_SERVE)
         genc_take_times(job->arena, job->session, &job->result);
     sink_finish(sink, &job->result);
+    genc_suggest_reducing(job->session, job->path, job->suffix, job->settings, &job->result);
     arena_release(job->arena, mark);
     stopwatch_lap(job->session->options.stopwatch, STEP_REPORT);
 }

@@ -3,6 +3,7 @@
 
 #include "check/piglit/piglit.h"
 #include "check/prove/launch.h"
+#include "genc/reducing.h"
 #include "genc/times.h"
 #include "intel/intel.h"
 #include "intel/isa/code.h"
@@ -33,7 +34,7 @@ static int compile_files(struct genc_session *session)
         .rule_count = session->rule_table.rules.count,
         .properties = &glslang,
         .property_count = 1,
-        .compile_file = genc_compile_file,
+        .compile_file = session->audit ? genc_audit_file : genc_compile_file,
         .context = session,
     };
     lap_clock_lap(&session->stopwatch.clock);
@@ -62,6 +63,7 @@ static int perform(struct genc_session *session)
     case TASK_TEST:
         return piglit_test_files(&session->scratch, &session->input, &session->optimiser, operands,
                                  count);
+    case TASK_SOURCES: return genc_print_sources(session);
     case TASK_PROVE: return prove_launch(operands[0]);
     case TASK_ESTIMATE: return gen_estimate_files(session->options.device, operands, count);
     case TASK_DISASSEMBLE: return gen_disassemble_files(session->options.device, operands, count);

@@ -10,7 +10,15 @@
 #include "rules/matcher.h"
 #include "support/stopwatch.h"
 
-enum genc_task { TASK_COMPILE, TASK_SERVE, TASK_TEST, TASK_PROVE, TASK_ESTIMATE, TASK_DISASSEMBLE };
+enum genc_task {
+    TASK_COMPILE,
+    TASK_SERVE,
+    TASK_SOURCES,
+    TASK_TEST,
+    TASK_PROVE,
+    TASK_ESTIMATE,
+    TASK_DISASSEMBLE
+};
 
 struct genc_session {
     struct arena lasting, scratch;
@@ -23,8 +31,9 @@ struct genc_session {
     struct rule_table rule_table;
     struct pass_optimiser optimiser;
     const char *binary_folder;
-    const char *chosen_program; /* The suffix of the only one to compile, or NULL. */
-    bool check;
+    const char *chosen_program;      /* The suffix of the only one to compile, or NULL. */
+    LIST(const char *) code_options; /* --skip, --rule and --option, as they were typed. */
+    bool check, audit;
     bool compiled_any;
     struct stopwatch stopwatch;
     struct pass_times pass_times;

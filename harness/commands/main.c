@@ -39,6 +39,11 @@ static const struct command_row {
      "--measure cycles v1.0 HEAD shader-db/shaders\n"
      "--shaders v1.0 HEAD game/shaders\n"
      "--repo mesa --build ./build.sh --compiler ./stats.sh main topic shaders"},
+    {"reduce", "Shrink a shader that fails, for as long as it fails in the same way",
+     command_reduce, FOR_REDUCE, "-o DIR SHADER",
+     "--check -o small shaders/arena/water.shader_test\n"
+     "--against HEAD --measure cycles -o small 'game/lit.frag:SHADOWS=1 FS SIMD16'\n"
+     "--driver mesa --option gpu=navi21 -o small game.foz:00c4e1a97b3d5f20"},
     {"merge", "Join the shards of a run, or copy runs, from other databases", command_merge,
      FOR_MERGE, "FROM...", "--db whole.db part-1.db part-2.db part-3.db"},
     {"remove", "Delete stored runs", command_remove, FOR_REMOVE, "RUN...", "before after"},

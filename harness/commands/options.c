@@ -26,7 +26,7 @@ enum option_kind {
 };
 
 #define AT(field) offsetof(struct options, field)
-#define FOR_COMPILING (FOR_RUN | FOR_BISECT)
+#define FOR_COMPILING (FOR_RUN | FOR_BISECT | FOR_REDUCE)
 
 static const struct option_row {
     const char *name;
@@ -37,7 +37,8 @@ static const struct option_row {
     unsigned commands;
     const char *help;
 } rows[] = {
-    {"db", 0, "FILE", KIND_TEXT, AT(run.database), ~(FOR_CAPTURE | FOR_BISECT | FOR_GPUS),
+    {"db", 0, "FILE", KIND_TEXT, AT(run.database),
+     ~(FOR_CAPTURE | FOR_BISECT | FOR_GPUS | FOR_REDUCE),
      "the database (default: ./" REPORTS_DEFAULT_DATABASE ")"},
     {"db", 0, "FILE", KIND_TEXT, AT(run.database), FOR_BISECT,
      "keep results here instead of in the cache"},
@@ -47,7 +48,8 @@ static const struct option_row {
     {"resume", 0, NULL, KIND_FLAG, AT(resume), FOR_RUN,
      "finish the named or the latest unfinished run"},
     {"log", 0, "FILE", KIND_TEXT, AT(run.log), FOR_RUN, "also write shader-db log lines"},
-    {"measure", 0, "NAME", KIND_TEXT, AT(history.measure), FOR_BISECT,
+    {"output", 'o', "DIR", KIND_TEXT, AT(output), FOR_REDUCE, "the folder for the result"},
+    {"measure", 0, "NAME", KIND_TEXT, AT(history.measure), FOR_BISECT | FOR_REDUCE,
      "what got worse (default: instructions)"},
     {"jobs", 'j', "N", KIND_COUNT, AT(run.limits.workers), FOR_COMPILING,
      "workers (default: every core)"},
@@ -99,6 +101,12 @@ static const struct option_row {
      "report the shaders against their own REV, or a series A..B"},
     {"shaders", 0, NULL, KIND_FLAG, AT(history.of_shaders), FOR_BISECT,
      "GOOD and BAD are commits of the shaders, not the compiler"},
+    {"without", 0, "NAME", KIND_LIST, AT(history.without), FOR_REDUCE,
+     "keep it worse than without this pass or rule"},
+    {"try-rule", 0, "RULE", KIND_LIST, AT(history.tried_rules), FOR_REDUCE,
+     "keep it worse with this new rule than without"},
+    {"against", 0, "REV", KIND_TEXT, AT(history.against), FOR_REDUCE,
+     "keep it worse than at REV, or at B than at A for A..B"},
     {"compiler", 0, "COMMAND", KIND_TEXT, AT(run.settings.command), FOR_COMPILING,
      "measure COMMAND FILE..., which prints log lines"},
     {"driver", 0, "NAME", KIND_TEXT, AT(run.settings.driver), FOR_COMPILING,

@@ -16,12 +16,13 @@ enum options_command {
     FOR_MERGE = 1 << 4,
     FOR_CAPTURE = 1 << 5,
     FOR_GPUS = 1 << 6,
+    FOR_REDUCE = 1 << 7,
 };
 
 struct options {
     struct run_options run;
     struct history_options history;
-    const char *name;
+    const char *name, *output;
     bool replace, resume, help;
 };
 

@@ -198,6 +198,7 @@ static void find_corpus(struct run_plan *plan, struct options *options)
 int command_run(struct run_context *context, struct options *options)
 {
     check_options(context, options);
+    options->run.reduce_words = command_reduce_words(context->arena, options);
     struct report report = prepare_report(context, options);
     struct run_plan plan = {.context = context};
     /* Where the database is not needed to find the corpus, a mistyped path does not create one. */

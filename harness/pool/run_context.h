@@ -16,7 +16,8 @@ struct run_options {
     struct compiler_settings settings;
     struct corpus_request request; /* But for its paths, which are among the operands. */
     string_list only_changed, operands;
-    const char *gpus_origin; /* FILE:LINE, if the GPUs are a project's. */
+    string_list reduce_words; /* For reduce_hint.c: the limits, and the commits that are built. */
+    const char *gpus_origin;  /* FILE:LINE, if the GPUs are a project's. */
 };
 
 struct run_context {

@@ -4,6 +4,7 @@
 
 #include "harness/pool/gpus.h"
 #include "harness/pool/provenance.h"
+#include "harness/pool/reduce_hint.h"
 #include "harness/pool/run_reuse.h"
 #include "harness/store/recorder.h"
 #include "harness/system/files.h"
@@ -371,7 +372,7 @@ struct run_summary run_plan_conclude(const struct run_plan *plan, FILE *closing)
     for (uint32_t i = 0; i < logs.count; i++)
         write_log(plan, plan->runs.items[i], logs.items[i]);
     for (uint32_t i = 0; i < plan->runs.count; i++)
-        run_summary_print_faults(database, plan->runs.items[i], stderr);
+        reduce_hint_print_faults(plan, i, stderr);
     return run_summary_print_each(database, plan->runs, closing);
 }
 

@@ -44,24 +44,38 @@ void run_summary_print_wrong_count(struct database *database, int64_t run,
 
 void run_summary_print_faults(struct database *database, int64_t run, FILE *output)
 {
+    run_summary_print_hinted_faults(database, run, NULL, NULL, output);
+}
+
+void run_summary_print_hinted_faults(struct database *database, int64_t run, run_fault_hint *hint,
+                                     void *context, FILE *output)
+{
     /* A refusal that begins with its own file and line needs no name before it. */
     sqlite3_stmt *query =
         QUERY(database,
               "SELECT * FROM (SELECT status || ': ' || "
               "    iif(instr(message, prefix || path || ':') = 1, '', prefix || path || ': ') || "
-              "    coalesce(message, '') "
+              "    coalesce(message, ''), iif(status = 'refused', '', path), '' "
               "FROM runs JOIN outcomes ON run = runs.id JOIN programs ON programs.id = program "
               "WHERE run = ?1 AND status <> 'compiled' ORDER BY path) UNION ALL "
               "SELECT * FROM (SELECT 'wrong result: ' || prefix || shader_names.shader || ': ' || "
-              "    coalesce(detail, '') "
+              "    coalesce(detail, ''), path, "
+              "    iif(min(stage) OVER program < max(stage) OVER program, stage, '') "
               "FROM runs JOIN verdicts ON run = runs.id "
               "JOIN shader_names ON shader_names.id = verdicts.shader "
-              "WHERE run = ?1 AND verdict = 'wrong' ORDER BY 1)",
+              "WHERE run = ?1 AND verdict = 'wrong' WINDOW program AS (PARTITION BY path) "
+              "ORDER BY 1)",
               INTEGER(run));
     const char *gpu = run_gpu(database, run);
-    while (database_next_row(database, query))
+    while (database_next_row(database, query)) {
         fprintf(output, "%s%s%s\n", gpu ? gpu : "", gpu ? ": " : "",
                 database_column_text(query, 0));
+        const char *program = database_column_text(query, 1);
+        const char *line =
+            hint && *program ? hint(context, program, database_column_text(query, 2)) : NULL;
+        if (line)
+            fprintf(output, "%s\n", line);
+    }
 }
 
 static void print_closing_lines(struct database *database, int64_t run,

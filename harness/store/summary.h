@@ -19,6 +19,12 @@ enum exit_status run_summary_status(const struct run_summary *summary);
 /* Each failed program and wrong shader, with its message. */
 void run_summary_print_faults(struct database *database, int64_t run, FILE *output);
 
+/* The same, with a last line for all but a refusal, unless `hint` gives NULL. `stage` is empty
+ * unless the program is wrong in several. */
+typedef const char *run_fault_hint(void *context, const char *program, const char *stage);
+void run_summary_print_hinted_faults(struct database *database, int64_t run, run_fault_hint *hint,
+                                     void *context, FILE *output);
+
 /* Each run's closing lines: the counts, the files that were skipped, and what `--check` covered.
  * Returns a summary that has only the faults, of all the runs together. */
 struct run_summary run_summary_print_each(struct database *database, run_list runs, FILE *output);

@@ -78,6 +78,14 @@ const char *string_shell_quoted(struct arena *arena, const char *word)
     return quoted;
 }
 
+const char *strings_shell_command(struct arena *arena, string_list words)
+{
+    string_list quoted = {0};
+    for (uint32_t i = 0; i < words.count; i++)
+        *APPEND(arena, quoted) = string_shell_quoted(arena, words.items[i]);
+    return strings_join(arena, quoted, " ");
+}
+
 bool string_starts_with(const char *text, const char *prefix)
 {
     return !strncmp(text, prefix, strlen(prefix));

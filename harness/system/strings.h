@@ -23,6 +23,9 @@ const char *strings_join(struct arena *arena, string_list list, const char *sepa
 /* The word as it would be typed in a shell. */
 const char *string_shell_quoted(struct arena *arena, const char *word);
 
+/* The words as a line that a shell would divide into them again. */
+const char *strings_shell_command(struct arena *arena, string_list words);
+
 bool string_starts_with(const char *text, const char *prefix);
 bool string_ends_with(const char *text, const char *suffix);
 

@@ -1,0 +1,1 @@
+"""Makes SPIR-V modules and Fossilize archives smaller."""
