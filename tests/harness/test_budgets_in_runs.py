@@ -20,3 +20,22 @@ def test_a_plain_run_is_held_to_a_budget(real, root):
 def test_a_mistake_is_refused_before_the_run(real, words, message):
     assert message in real("run", *words, status=2).stderr
     assert not os.path.exists("shaderstat.db") or "run-1" not in real("list").stdout
+
+
+SHADER = """#version 450
+layout(location = 0) in vec4 tint;
+layout(location = 0) out vec4 colour;
+void main() {
+    colour = tint + 1.0;
+    %s
+}
+"""
+
+
+def test_a_failure_names_the_line_that_is_to_blame(real, tmp_path):
+    for name, line in ("before", ""), ("after", "colour = sin(colour) * cos(colour.wzyx);"):
+        (tmp_path / "a.frag").write_text(SHADER % line)
+        real("run", "--name", name, "a.frag")
+    assert "\n        a.frag:6 has " in real("budgets", "--budget", "inst=9", status=1).stderr
+    result = real("compare", "--fail-above", "inst=1", "--format", "markdown", status=1)
+    assert "\n        a.frag:6 (" in result.stderr and "\n  - a.frag:6 (" in result.stdout
