@@ -199,7 +199,6 @@ int command_run(struct run_context *context, struct options *options)
 {
     check_options(context, options);
     options->run.reduce_words = command_reduce_words(context->arena, options);
-    struct report report = prepare_report(context, options);
     struct run_plan plan = {.context = context};
     /* Where the database is not needed to find the corpus, a mistyped path does not create one. */
     bool reads_runs = options->resume || options->run.only_changed.count;
@@ -215,12 +214,11 @@ int command_run(struct run_context *context, struct options *options)
     find_corpus(&plan, options);
     if (plan.runs.count)
         plan.runs = group_to_resume(&plan, options);
-    if (plan.corpus.has_budgets) {
+    if (plan.corpus.has_budgets)
         ADD_STRINGS(context->arena, &options->history.report_arguments,
                     arena_format(context->arena, "--budgets=%s",
                                  path_shown(context->arena, plan.corpus.project)));
-        report = prepare_report(context, options);
-    }
+    struct report report = prepare_report(context, options);
     if (!plan.corpus.files.count) {
         printf("nothing differs between %s and %s\n", options->run.only_changed.items[0],
                options->run.only_changed.items[1]);
