@@ -1,4 +1,4 @@
-"""Lays a shader's source before and after into one list of rows, for scripts/source_view.js."""
+"""Lays a shader's source before and after into one list of rows, for source_view.js."""
 from __future__ import annotations
 
 import re
