@@ -233,7 +233,8 @@ struct options options_parse(struct arena *arena, enum options_command command,
             continue;
         }
         const struct option_row *row = rows;
-        while (row < rows + ARRAY_LENGTH(rows) && code != row->letter &&
+        while (row < rows + ARRAY_LENGTH(rows) &&
+               (code != row->letter || !(row->commands & command)) &&
                code != FIRST_LONG_CODE + (row - rows))
             row++;
         if (code == ':')
