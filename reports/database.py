@@ -23,7 +23,7 @@ from typing import Any, Iterator
 from reports.compile_time import TIMING_PROPERTY
 from reports.measures import CODE_HASH, SCHEMA, SOURCE_HASH, known_measures, measure_key
 from reports.model import (Failure, ReportError, Run, Shader, Unread, common_folder, split_stage,
-                           storable)
+                           storable, stored_bytes)
 from reports.overwrite import has_shader_name
 
 WAIT_SECONDS = 60
@@ -380,12 +380,12 @@ class Database:
         path, stage, occurrence = shader
         for kind, data in self._rows(
                 "SELECT kind, data FROM runs "
-                "CROSS JOIN programs ON path = substr(?, length(prefix) + 1) "
+                "CROSS JOIN programs ON path = substr(CAST(? AS TEXT), length(prefix) + 1) "
                 "CROSS JOIN shaders ON program = programs.id "
                 "CROSS JOIN results ON run = runs.id AND shader = shaders.id "
                 "JOIN listings ON hash = iif(?, ir_hash, code_hash) WHERE name = ? "
                 "AND rtrim(stage || ' ' || variant) = ? AND occurrence = ?",
-                path, ir, name, stage, occurrence):
+                stored_bytes(path), ir, name, stage, occurrence):
             try:
                 return kind, zlib.decompress(data)
             except zlib.error as error:

@@ -5,6 +5,7 @@ Values are held by column, in the order of `Run.shaders`, with None where a shad
 from __future__ import annotations
 
 import os
+import re
 from dataclasses import dataclass, field
 from typing import Collection, Iterable, Optional, Union
 
@@ -93,6 +94,12 @@ def shader_name(shader: Shader) -> str:
 def storable(name: str) -> str:
     """A name from the command line, with bytes that are not UTF-8 spelled as the readers do."""
     return os.fsencode(name).decode(errors="backslashreplace")
+
+
+def stored_bytes(name: str) -> bytes:
+    """The reverse, for a path that the harness stored."""
+    return re.sub(rb"\\x([89a-f][0-9a-f])", lambda byte: bytes.fromhex(byte[1].decode()),
+                  name.encode())
 
 
 def split_stage(stage: str) -> tuple[str, str]:

@@ -13,9 +13,10 @@
 /* A file that some shader includes or is linked with. */
 struct header {
     struct file_identity identity;
-    uint32_t last_shader; /* The number of the latest shader that was found to need it. */
-    bool is_part;         /* That shader is another file. */
-    bool gets_version;    /* It is included by a shader that has a #version. */
+    const char *last_path; /* By which it was last reached. */
+    uint32_t last_shader;  /* The number of the latest shader that was found to need it. */
+    bool is_part;          /* That shader is another file. */
+    bool gets_version;     /* It is included by a shader that has a #version. */
 };
 
 static int by_identity(const void *left, const void *right)
@@ -44,6 +45,7 @@ static void free_nothing(void *node)
 void includes_close(struct includes *includes)
 {
     tdestroy(includes->headers, free_nothing);
+    tdestroy(includes->places, free_nothing);
     arena_destroy(&includes->shader_arena);
     arena_destroy(&includes->scratch);
 }
@@ -66,6 +68,36 @@ static struct header *find_header(const struct includes *includes, struct file_i
     return known ? *known : NULL;
 }
 
+/* An absolute path without `.` and `..`, as if it held no links. */
+static const char *without_dots(struct arena *arena, const char *path)
+{
+    char *plain = NEW_UNSET(arena, char, strlen(path) + 2), *end = plain;
+    for (size_t length; *(path += strspn(path, "/")); path += length) {
+        length = strcspn(path, "/");
+        if (length == 2 && string_starts_with(path, ".."))
+            end = memrchr(plain, '/', end - plain) ?: plain;
+        else if (length != 1 || *path != '.')
+            end = mempcpy(stpcpy(end, "/"), path, length);
+    }
+    *end = '\0';
+    return plain;
+}
+
+static int by_text(const void *left, const void *right)
+{
+    return strcmp(left, right);
+}
+
+/* A file that links lead to is listed at each of its places, since a snapshot holds no links. */
+static void list_path(struct includes *includes, const char *path)
+{
+    const char *place = without_dots(&includes->scratch, path);
+    if (tfind(place, &includes->places, by_text))
+        return;
+    tsearch(arena_string(includes->arena, place, strlen(place)), &includes->places, by_text);
+    *APPEND(includes->arena, includes->paths) = path;
+}
+
 static struct header *add_header(struct includes *includes, const struct text_path *source)
 {
     struct header *header = find_header(includes, identity_of(source->file));
@@ -73,8 +105,9 @@ static struct header *add_header(struct includes *includes, const struct text_pa
         header = NEW(includes->arena, struct header);
         header->identity = identity_of(source->file);
         tsearch(header, &includes->headers, by_identity);
-        *APPEND(includes->arena, includes->paths) = source->path;
     }
+    if (header->last_path != source->path)
+        list_path(includes, header->last_path = source->path);
     return header;
 }
 

@@ -11,6 +11,7 @@ struct includes {
      * `before_looking`. */
     struct text_files files;
     string_list paths;   /* Of the files that are included or linked, under any condition. */
+    void *places;        /* Another tree, of those paths without `.` and `..`. */
     string_list missing; /* The names of the includes that were found nowhere. */
 
     struct arena shader_arena, scratch;

@@ -9,7 +9,7 @@ import sqlite3
 from dataclasses import dataclass
 from typing import Iterator
 
-from reports.model import ReportError, Run
+from reports.model import ReportError, Run, stored_bytes
 from reports.program_inputs import OPTIONS_WITH_PATHS, ProgramInput, program_input, with_path
 
 _SETTINGS = ("-D", "--constant=", "--shader-stage=", "--api=", *OPTIONS_WITH_PATHS)
@@ -36,6 +36,8 @@ class Inputs:
     def name(self, path: str) -> str:
         """An absolute path as the run's reports would write it."""
         relative = os.path.relpath(path, self.corpus)
+        if relative.startswith("../") and os.path.commonpath([path, self.corpus]) == "/":
+            return os.path.normpath(path)
         return (os.path.normpath(self.prefix + relative) if relative.startswith("../")
                 else self.prefix + relative)
 
@@ -98,9 +100,9 @@ def _snapshot_files(connection: sqlite3.Connection, run_id: int, corpus: str,
                                         "key GLOB 'snapshot *'", (run_id,)).fetchall():
         for name, data in connection.execute(
                 "SELECT path, CAST(data AS BLOB) FROM snapshots CROSS JOIN contents USING (hash) "
-                "WHERE snapshot = ? AND (path = ? OR included AND ? OR "
+                "WHERE snapshot = ? AND (path = CAST(? AS TEXT) OR included AND ? OR "
                 "substr(path, 1, length(?4)) = ?4)",
-                (snapshot, own, is_text, family and family[1])):
+                (snapshot, stored_bytes(own), is_text, family and family[1])):
             climbs = re.match(r"(?:\.\./)*", name)
             start = climbs[0] if climbs else ""
             folder = os.path.normpath(os.path.join(corpus, start))

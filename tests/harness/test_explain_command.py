@@ -275,3 +275,27 @@ def test_the_line_for_a_failed_budget_or_gate(game, build, monkeypatch):
         after.corpus = ""
         missing = costliest_line(recompiler, after, shader, "cycles")
         assert not missing.line and "log" in missing.words
+
+
+def test_links_and_names_that_are_not_utf_8(real):
+    write(INCLUDE, LIGHT)
+    for folder in "one", "two":
+        write(f"game/{folder}/fx/caf\udce9.frag", SHADER)
+        pathlib.Path(f"game/{folder}/include").symlink_to("../include")
+    real("run", "--name=a", "game/one/fx", "game/two/fx")
+    shutil.rmtree("game")
+    for folder in "one", "two":
+        assert f"game/{folder}/include/light.glsl:3" in real("explain", "a", folder).stdout
+
+
+def test_the_baseline_of_a_shaders_commit_is_named_as_the_work_tree_is(real):
+    write(PATH, SHADER)
+    write(INCLUDE, LIGHT)
+    for words in "init", "add game", "commit -m Start":
+        subprocess.run(["git", *words.split()], check=True)
+    edit(INCLUDE, ("TAPS 2", "TAPS 5"))
+    real("run", "--shaders-against=HEAD", "game/shaders")
+    before, after = (name for name, in real.query("SELECT name FROM runs ORDER BY id"))
+    shutil.rmtree("game")
+    assert first_line(real("explain", before, after, FS).stdout) == f"{INCLUDE}:1"
+    assert first_line(real("explain", before, FS).stdout) == f"{PATH}:10"
