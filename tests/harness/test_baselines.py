@@ -119,7 +119,7 @@ def test_edits_in_a_submodule_are_not_left_out_in_silence(fake, project):
 @pytest.fixture
 def game(fake, project, tmp_path, monkeypatch):
     """Stands in a game's repository, with a shaderstat that was built in a checkout."""
-    for name in "schema.sql", "reports", "harness":
+    for name in "schema.sql", "reports", "harness", "genc":
         (project.path / name).symlink_to(pathlib.Path(fake.program).with_name(name))
     game = Repository(tmp_path / "game")
     game.shaderstat = Shaderstat(shutil.copy(fake.program, project.path))

@@ -39,7 +39,7 @@ def test_an_edit_of_a_shared_include_on_genc_and_radv(game, build):
     worse = [f"shaders/lit.frag:QUALITY={quality}:SHADOWS=1" for quality in (1, 2)]
     comparisons = json.loads(result.stdout)["comparisons"]
     assert [each["gpu"] for each in comparisons] == ["kbl", "mesa:navi21"]
-    assert "RADV" in comparisons[1]["after"]["compiler"].upper()
+    assert "Subgroups per SIMD" in [each["name"] for each in comparisons[1]["measures"]]  # RADV's.
     for comparison in comparisons:
         measure, = (each for each in comparison["measures"]
                     if each["name"].lower() == "instructions")
