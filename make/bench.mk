@@ -1,7 +1,7 @@
 # `make bench [CORPUS=FOLDER] [PEER=COMMAND] [VULKAN_CORPUS=FOLDER] [VULKAN_PEER=COMMAND]`;
 # docs/contributor/testing.md describes each part.
 CORPUS ?= shaders
-BENCHMARKS := compile growth reports pages scale history drivers archive time explain reduce
+BENCHMARKS := compile growth reports pages scale history game drivers archive time explain reduce
 ARCHIVE_GIGABYTES ?= 4
 BENCH_ARGUMENTS_compile = "$$CORPUS" "$$PEER"
 BENCH_ARGUMENTS_growth = $(BUILD)/genc

@@ -6,7 +6,7 @@ INSTALLED_SHARE = $(DESTDIR)$(PREFIX)/share
 INSTALLED_COMMANDS := shaderstat genc
 INSTALLED_DATA = schema.sql $(call files,harness,*.py) $(call files,harness,*.sh) \
 	$(filter-out %.pyc,$(shell find reports shaders -type f))
-INSTALLED_DOCS = LICENSE $(wildcard *.md) $(call files,docs,*.md)
+INSTALLED_DOCS = LICENSE $(wildcard *.md) $(call files,docs,*.md) $(call files,recipes,*.yml)
 INSTALLED_PROGRAMS = $(addprefix $(BUILD)/,shaderstat genc genc-prove $(if $(MESA_FOUND),genc-mesa))
 
 .PHONY: install uninstall deb

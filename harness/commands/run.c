@@ -2,6 +2,7 @@
 #include "harness/commands/commands.h"
 #include "harness/corpus/paths.h"
 #include "harness/history/experiment.h"
+#include "harness/history/repository.h"
 #include "harness/history/shaders_against.h"
 #include "harness/pool/environment.h"
 #include "harness/pool/gpus.h"
@@ -179,6 +180,8 @@ static struct report prepare_report(const struct run_context *context,
 static void find_corpus(struct run_plan *plan, struct options *options)
 {
     struct run_context *context = plan->context;
+    if (options->history.shaders_against && !options->run.operands.count)
+        options->run.request.default_path = repository_default_shaders(context);
     if (options->run.only_changed.count) {
         struct corpus_request request = options->run.request;
         request.paths = options->run.operands;

@@ -28,6 +28,7 @@ struct corpus_request {
     const char *project; /* With NULL, a project file is looked for, unless `no_project` is set. */
     bool no_project;
     struct input_variation variation;
+    const char *default_path; /* For want of paths and of a project. With NULL, our own shaders. */
 };
 
 struct corpus {

@@ -427,9 +427,12 @@ struct corpus corpus_find(struct runtime *runtime, const struct corpus_request *
         finder.project.folder = path_parent(arena, request->project);
     } else if (!request->paths.count) {
         const char *ours = path_join(arena, runtime->home, "shaders");
-        finder.typed = STRINGS(arena, file_is_same(".", runtime->home) ? "shaders" : ours);
-        request->paths = STRINGS(arena, path_absolute(arena, finder.typed.items[0]));
-        walk_is_folder(arena, ours);
+        const char *path = request->default_path              ? request->default_path
+                           : file_is_same(".", runtime->home) ? "shaders"
+                                                              : ours;
+        finder.typed = STRINGS(arena, path);
+        request->paths = STRINGS(arena, path_absolute(arena, path));
+        walk_is_folder(arena, path);
     }
     struct corpus corpus = find(&finder);
     for (uint32_t i = 0; !corpus.files.count && i < finder.walk.files.count; i++)

@@ -6,99 +6,16 @@
  * interrupted search takes the same steps again, and finds them done. */
 #include "harness/history/bisect.h"
 
-#include "harness/history/commit_run.h"
-#include "harness/history/regressions.h"
+#include "harness/history/bisection.h"
 #include "harness/history/report.h"
 #include "harness/history/repository.h"
 #include "harness/history/revisions.h"
-#include "harness/history/shaders/versions.h"
 #include "harness/pool/gpus.h"
 #include "harness/system/files.h"
-#include "harness/system/python.h"
 
 #include <stdlib.h>
 
 enum { RUNS_KEPT = 100 };
-
-struct measured {
-    const char *commit;
-    run_list runs; /* One for each GPU; none if it does not build. */
-};
-
-/* Shaders that are known to have gone bad after `goods`, and by `bad`. */
-struct search {
-    regression_list regressions;
-    const char *origin; /* The commit that they are judged against. */
-    string_list goods, skipped;
-    const char *bad;
-    uint32_t misses; /* Commits in a row that could not be judged. */
-};
-
-struct culprit {
-    string_list commits; /* Newest first. Several, if skipped commits hide the answer. */
-    regression_list regressions;
-    long depth; /* How many ancestors it has; sorting by it puts older commits first. */
-};
-
-struct bisection {
-    struct run_context *context;
-    const struct history_options *options;
-    const char *repository;
-    struct shader_history *shaders; /* If they are what is bisected; else the compiler is, */
-    struct build_cache cache;       /* and is built here. */
-    struct run_plan plan;
-    struct regression_metric *metrics; /* One for each GPU. */
-    uint32_t gpu_count;
-    const char *good, *bad;
-    LIST(struct measured) measured;
-    LIST(struct search) searches;
-    LIST(struct culprit) culprits;
-};
-
-#define TRY_GIT_IN_REPOSITORY(bisection, ...) \
-    TRY_GIT((bisection)->context->runtime, (bisection)->repository, __VA_ARGS__)
-
-/* Each of these two returns NULL, or why a commit that is not `required` cannot be measured. */
-static const char *measure_compiler(struct bisection *bisection, const char *commit, bool required,
-                                    run_list *runs)
-{
-    struct run_plan plan = bisection->plan;
-    if (required)
-        commit_run_require(&bisection->cache, commit, &plan);
-    const char *failure = required ? NULL : commit_run_try(&bisection->cache, commit, &plan);
-    if (!failure)
-        *runs = plan.runs;
-    return failure;
-}
-
-static const char *measure_shaders(struct shader_history *history, const char *commit,
-                                   bool required, run_list *runs)
-{
-    struct shader_version *version = required ? shader_version_require(history, commit) : NULL;
-    const char *failure = required ? NULL : shader_version_try(history, commit, &version);
-    if (failure)
-        return failure;
-    shader_version_run(history, version);
-    shader_version_release(version);
-    *runs = version->plan.runs;
-    return NULL;
-}
-
-static run_list runs_of(struct bisection *bisection, const char *commit)
-{
-    for (uint32_t i = 0; i < bisection->measured.count; i++)
-        if (!strcmp(bisection->measured.items[i].commit, commit))
-            return bisection->measured.items[i].runs;
-    bool is_end = !strcmp(commit, bisection->good) || !strcmp(commit, bisection->bad);
-    run_list runs = {0};
-    const char *failure = bisection->shaders
-                              ? measure_shaders(bisection->shaders, commit, is_end, &runs)
-                              : measure_compiler(bisection, commit, is_end, &runs);
-    if (failure)
-        fprintf(stderr, "stepping over %.12s: %s\n", commit, failure);
-    *APPEND(bisection->context->arena, bisection->measured) = (struct measured){commit, runs};
-    return runs;
-}
 
 static enum regression_finding finding_in(const struct bisection *bisection,
                                           const struct regression *regression, run_list baseline,
@@ -114,7 +31,7 @@ static enum regression_finding finding_in(const struct bisection *bisection,
 static run_list baseline_for(struct bisection *bisection, const char *origin, const char *commit)
 {
     const char *fork = TRY_GIT_IN_REPOSITORY(bisection, "merge-base", origin, commit);
-    return runs_of(bisection, fork && runs_of(bisection, fork).count ? fork : origin);
+    return bisection_runs(bisection, fork && bisection_runs(bisection, fork).count ? fork : origin);
 }
 
 static string_list commits_in(const struct bisection *bisection, const struct search *search,
@@ -160,7 +77,7 @@ static void split_search(struct bisection *bisection, const struct search *searc
                          const char *commit)
 {
     struct arena *arena = bisection->context->arena;
-    run_list runs = runs_of(bisection, commit);
+    run_list runs = bisection_runs(bisection, commit);
     run_list baseline = runs.count ? baseline_for(bisection, search->origin, commit) : runs;
     struct search groups[FINDING_COUNT];
     for (int i = 0; i < FINDING_COUNT; i++) {
@@ -217,133 +134,13 @@ static void end_search(struct bisection *bisection, const struct search *search)
                           .goods = prepended(arena, search->goods, search->bad),
                           .skipped = search->skipped,
                           .bad = bisection->bad};
-    run_list here = runs_of(bisection, search->bad), last = runs_of(bisection, bisection->bad);
+    run_list here = bisection_runs(bisection, search->bad),
+             last = bisection_runs(bisection, bisection->bad);
     for (uint32_t i = 0; i < search->regressions.count; i++)
         if (finding_in(bisection, &search->regressions.items[i], here, last) == FOUND_BAD)
             *APPEND(arena, rest.regressions) = search->regressions.items[i];
     if (rest.regressions.count)
         *APPEND(arena, bisection->searches) = rest;
-}
-
-static void explain(struct bisection *bisection, const struct regression *regression,
-                    const char *parent, const char *commit)
-{
-    struct run_context *context = bisection->context;
-    struct arena *arena = context->arena;
-    struct compiler before, after;
-    if (build_cache_compiler(&bisection->cache, parent, &before) ||
-        build_cache_compiler(&bisection->cache, commit, &after))
-        return;
-    const struct corpus *corpus = &bisection->plan.corpus;
-    string_list words = STRINGS(
-        arena, context->database->path, bisection->repository,
-        corpus->files.items[corpus_file_of(corpus, regression->path)].path, regression->name,
-        run_name(context->database, runs_of(bisection, parent).items[regression->gpu]), before.genc,
-        run_name(context->database, runs_of(bisection, commit).items[regression->gpu]), after.genc);
-    struct compiler_settings code_settings =
-        gpus_settings_for(arena, &context->options->settings, regression->gpu);
-    code_settings.check = false;
-    code_settings.environment = (string_list){0};
-    strings_extend(arena, &words, compiler_settings_arguments(arena, &code_settings));
-    struct process_command command =
-        python_command(context->runtime, "harness.history.explain", words);
-    strings_extend(arena, &command.environment, context->options->settings.environment);
-    process_run(context->runtime, &command);
-}
-
-/* The lines of the culprit's regressions on one GPU. Sets `worst` unless it is set. */
-static const char *describe_regressions(struct bisection *bisection, const struct culprit *culprit,
-                                        const char *parent, uint32_t gpu,
-                                        const struct regression **worst)
-{
-    struct arena *arena = bisection->context->arena;
-    regression_list regressions = {0};
-    for (uint32_t i = 0; i < culprit->regressions.count; i++)
-        if (culprit->regressions.items[i].gpu == gpu)
-            *APPEND(arena, regressions) = culprit->regressions.items[i];
-    char *text = NULL;
-    size_t size = 0;
-    FILE *lines = open_memstream(&text, &size);
-    if (!lines)
-        refuse(arena, "out of memory");
-    regressions_print(&bisection->metrics[gpu], regressions, runs_of(bisection, parent).items[gpu],
-                      runs_of(bisection, culprit->commits.items[0]).items[gpu], lines);
-    fclose(lines);
-    const char *kept = arena_string(arena, text, size);
-    free(text);
-    *worst = *worst ? *worst : regressions.items;
-    return kept;
-}
-
-/* GPUs with the same lines share them. Returns the worst regression on the first that has any. */
-static const struct regression *print_regressions(struct bisection *bisection,
-                                                  const struct culprit *culprit, const char *parent)
-{
-    struct arena *arena = bisection->context->arena;
-    const struct regression *worst = NULL;
-    string_list texts = {0}, gpus = gpus_listed(arena, &bisection->context->options->settings);
-    for (uint32_t gpu = 0; gpu < bisection->gpu_count; gpu++) {
-        const char *text = describe_regressions(bisection, culprit, parent, gpu, &worst);
-        *APPEND(arena, texts) = text;
-    }
-    for (uint32_t gpu = 0; gpu < texts.count; gpu++) {
-        const char *text = texts.items[gpu];
-        if (strings_contain((string_list){texts.items, gpu, gpu}, text))
-            continue;
-        string_list alike = {0};
-        for (uint32_t other = gpu; other < gpus.count; other++)
-            if (!strcmp(texts.items[other], text))
-                *APPEND(arena, alike) = gpus.items[other];
-        if (alike.count)
-            printf("on %s:%s\n", strings_join(arena, alike, ", "), *text ? "" : " no regression");
-        fputs(text, stdout);
-    }
-    return worst;
-}
-
-static void print_culprit(struct bisection *bisection, const struct culprit *culprit)
-{
-    struct run_context *context = bisection->context;
-    string_list commits = culprit->commits;
-    if (commits.count > 1)
-        printf("One of these %u commits; all but the last cannot be measured:\n", commits.count);
-    for (uint32_t i = commits.count; i--;)
-        printf("commit %s %s\n", commits.items[i],
-               git_subject(context->runtime, bisection->repository, commits.items[i]));
-    const char *parent = TRY_GIT_IN_REPOSITORY(
-        bisection, "rev-parse", "--verify",
-        arena_format(context->arena, "%s^", commits.items[commits.count - 1]));
-    if (!parent || !runs_of(bisection, parent).count)
-        parent = bisection->good;
-    const struct regression *worst = print_regressions(bisection, culprit, parent);
-    if (!bisection->shaders && compiler_is_genc(&context->options->settings) && worst &&
-        worst->shader)
-        explain(bisection, worst, parent, commits.items[0]);
-    putchar('\n');
-}
-
-static int oldest_first(const void *left, const void *right)
-{
-    const struct culprit *first = left, *second = right;
-    return first->depth != second->depth
-               ? (first->depth > second->depth ? 1 : -1)
-               : strcmp(first->commits.items[0], second->commits.items[0]);
-}
-
-static int print_answer(struct bisection *bisection)
-{
-    struct culprit *culprits = bisection->culprits.items;
-    qsort(culprits, bisection->culprits.count, sizeof *culprits, oldest_first);
-    for (uint32_t i = 0; i < bisection->culprits.count; i++)
-        print_culprit(bisection, &culprits[i]);
-    for (uint32_t i = bisection->culprits.count; i--;) {
-        string_list commits = culprits[i].commits;
-        printf("%s bad commit%s:", i ? "later" : "first", commits.count > 1 ? " is one of" : "");
-        for (uint32_t j = commits.count; j--;)
-            printf(" %s", commits.items[j]);
-        putchar('\n');
-    }
-    return culprits->commits.count > 1 ? EXIT_CANNOT : EXIT_DONE;
 }
 
 static void resolve_ends(struct bisection *bisection)
@@ -391,7 +188,8 @@ static void narrow_corpus(struct bisection *bisection, regression_list regressio
 /* The closing lines of an end say how much of the corpus the search can judge. */
 static struct run_summary measure_end(struct bisection *bisection, const char *commit)
 {
-    return run_summary_print_each(bisection->context->database, runs_of(bisection, commit), stderr);
+    return run_summary_print_each(bisection->context->database, bisection_runs(bisection, commit),
+                                  stderr);
 }
 
 /* No commit in the range is to blame for a fault that both ends have, but it is still a fault. */
@@ -434,7 +232,7 @@ static int bisect(struct bisection *bisection)
     if (measure)
         check_measure(bisection, measure);
     measure_end(bisection, bisection->good);
-    run_list good_runs = runs_of(bisection, bisection->good);
+    run_list good_runs = bisection_runs(bisection, bisection->good);
     bisection->gpu_count = good_runs.count;
     bisection->metrics = NEW_ARRAY(context->arena, struct regression_metric, good_runs.count);
     for (uint32_t gpu = 0; gpu < good_runs.count; gpu++) {
@@ -444,7 +242,7 @@ static int bisect(struct bisection *bisection)
         bisection->metrics[gpu].programs_vary = bisection->shaders;
     }
     struct run_summary faults = measure_end(bisection, bisection->bad);
-    run_list bad_runs = runs_of(bisection, bisection->bad);
+    run_list bad_runs = bisection_runs(bisection, bisection->bad);
     regression_list regressions = {0};
     for (uint32_t gpu = 0; gpu < good_runs.count; gpu++)
         regressions_find(&bisection->metrics[gpu], gpu, good_runs.items[gpu], bad_runs.items[gpu],
@@ -463,7 +261,7 @@ static int bisect(struct bisection *bisection)
         else
             end_search(bisection, &search);
     }
-    return print_answer(bisection);
+    return bisection_print_answer(bisection);
 }
 
 static void forget_old_runs(struct database *database)
@@ -514,6 +312,9 @@ int bisect_run(struct run_context *context, const struct history_options *option
     string_list ends = STRINGS(context->arena, operands.items[0], operands.items[1]);
     struct bisection bisection = {context, options, .plan = {.context = context}};
     struct corpus *corpus = &bisection.plan.corpus;
+    corpus->root = ".";
+    if (operands.count == 2 && repository_bisects_shaders(context, options, corpus, ends))
+        context->options->request.default_path = repository_default_shaders(context);
     *corpus = run_context_corpus(context, strings_from(operands, 2));
     if (repository_bisects_shaders(context, options, corpus, ends)) {
         bisection.repository = repository_of_shaders(context, options, corpus);

@@ -16,7 +16,10 @@ struct regression_metric regression_metric_for(struct runtime *runtime, struct d
     const char *listed = run_property(database, run, "measures");
     if (!listed)
         refuse(database->arena, "no program compiles at the good commit: %s",
-               QUERY_TEXT(database, "SELECT message FROM outcomes WHERE run = ?", INTEGER(run)));
+               QUERY_TEXT(
+                   database,
+                   "SELECT coalesce(min(message), 'it has no shaders') FROM outcomes WHERE run = ?",
+                   INTEGER(run)));
     /* The reports know the other spellings of a measure. */
     const char *gpu = run_gpu(database, run);
     struct regression_metric metric = {

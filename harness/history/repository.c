@@ -155,6 +155,11 @@ const char *repository_of_shaders(const struct run_context *context,
            process_capture(context->runtime, &command).errors);
 }
 
+const char *repository_default_shaders(const struct run_context *context)
+{
+    return is_our_project(context->arena, top_of(context, ".")) ? NULL : ".";
+}
+
 static bool has_revisions(const struct run_context *context, const char *top, string_list revisions)
 {
     for (uint32_t i = 0; top && i < revisions.count; i++)

@@ -16,6 +16,10 @@ const char *repository_of_shaders(const struct run_context *context,
                                   const struct history_options *options,
                                   const struct corpus *corpus);
 
+/* The `default_path` of shaders whose commits are compared. Our own never change with the user's.
+ */
+const char *repository_default_shaders(const struct run_context *context);
+
 /* Whether the two ends of a bisect are commits of the shaders, and not of the compiler. */
 bool repository_bisects_shaders(const struct run_context *context,
                                 const struct history_options *options, const struct corpus *corpus,

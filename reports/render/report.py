@@ -130,7 +130,8 @@ def note_lines(comparison: Comparison, view: View) -> list[str]:
     def most(note: Note) -> int | None:
         if view.summary_only:
             return 5
-        return None if note.kind in ("newly_failing", "source_changed", "unread") else 20
+        uncut = "new", "deleted", "newly_failing", "source_changed", "unread"
+        return None if note.kind in uncut else 20
 
     lines = [line for note in notes(comparison) for line in note.lines(most(note))]
     return ["", *lines] if lines else []

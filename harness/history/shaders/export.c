@@ -96,7 +96,8 @@ static void set_from_commit(struct export *export, struct export_node *node,
 static void set_from_disk(struct export *export, struct export_node *node)
 {
     struct stat status;
-    if (lstat(node->path, &status) < 0)
+    /* The cache may lie among the shaders, and a copy of the copy would never end. */
+    if (lstat(node->path, &status) < 0 || !strcmp(node->path, export->store->scratch))
         return;
     if (!strcmp(node->path, export->store->top)) {
         set_tree(node, export->store, export->commit);
@@ -161,7 +162,7 @@ static void place(struct export *export, struct export_node *node)
             arena_format(arena, "%s%s", *node->target == '/' ? export->folder : "", node->target),
             copy);
     } else if (node->store) {
-        object_store_export(node->store, node->id, node->path, copy);
+        object_store_export(node->store, node->commit, node->id, node->path, copy);
     } else {
         result = symlink(node->path, copy);
     }

@@ -245,8 +245,8 @@ static bool same_but_for_line_ends(const char *stored, size_t size, const char *
     return true;
 }
 
-static void export_from_lfs(struct object_store *store, const char *id, const char *path,
-                            const char *destination)
+static void export_from_lfs(struct object_store *store, const char *commit, const char *id,
+                            const char *path, const char *destination)
 {
     struct arena *arena = store->runtime->arena;
     const char *storage = ASK(store, "config", "lfs.storage");
@@ -257,8 +257,9 @@ static void export_from_lfs(struct object_store *store, const char *id, const ch
     if (!file_exists(object))
         refuse(arena,
                "%s is in Git LFS, and that version of it is not here; to get it: git -C %s lfs "
-               "fetch --all origin",
-               path, string_shell_quoted(arena, store->top));
+               "fetch --include=%s origin %s",
+               path, string_shell_quoted(arena, store->top),
+               string_shell_quoted(arena, from_top(store, path)), commit);
     if (symlink(object, destination) < 0)
         refuse(arena, "cannot write %s: %s", destination, strerror(errno));
 }
@@ -310,8 +311,8 @@ static void export_converted(struct object_store *store, const char *id, const c
     git_output(store->runtime, command, true);
 }
 
-static void export_small(struct object_store *store, size_t size, const char *id, const char *path,
-                         const char *destination)
+static void export_small(struct object_store *store, size_t size, const char *commit,
+                         const char *id, const char *path, const char *destination)
 {
     struct arena *arena = store->runtime->arena;
     const char *stored = read_contents(store, arena, size, id, path);
@@ -329,7 +330,7 @@ static void export_small(struct object_store *store, size_t size, const char *id
         refuse(arena, "%s is only a pointer of Git LFS; to get the file: git -C %s lfs pull", path,
                string_shell_quoted(arena, store->top));
     if (pointer && strspn(pointer + strlen(pointer_id), "0123456789abcdef") == SHA256_DIGITS)
-        export_from_lfs(store, pointer + strlen(pointer_id), path, destination);
+        export_from_lfs(store, commit, pointer + strlen(pointer_id), path, destination);
     else if (same)
         write_file(arena, destination, present, present_size);
     else if (is_converted(store, path))
@@ -338,13 +339,13 @@ static void export_small(struct object_store *store, size_t size, const char *id
         write_file(arena, destination, stored, size);
 }
 
-void object_store_export(struct object_store *store, const char *id, const char *path,
-                         const char *destination)
+void object_store_export(struct object_store *store, const char *commit, const char *id,
+                         const char *path, const char *destination)
 {
     struct arena *arena = store->runtime->arena;
     size_t mark = arena->used, size = request_object(store, id, path);
     if (size <= LARGEST_TEXT) {
-        export_small(store, size, id, path, destination);
+        export_small(store, size, commit, id, path, destination);
     } else {
         if (copy_to_file(arena, store->objects.answers, size, destination))
             refuse_missing(store, id, path);

@@ -50,9 +50,9 @@ struct git_tree object_store_tree(struct object_store *store, struct arena *aren
                                   const char *path);
 const char *object_store_link(struct object_store *store, const char *id, const char *path);
 
-/* Makes `destination` the file that a checkout would give. */
-void object_store_export(struct object_store *store, const char *id, const char *path,
-                         const char *destination);
+/* Makes `destination` the file that a checkout of the commit would give. */
+void object_store_export(struct object_store *store, const char *commit, const char *id,
+                         const char *path, const char *destination);
 
 /* Whether this file or folder of the work tree is untracked and ignored. */
 bool object_store_ignores(struct object_store *store, const char *path);

@@ -267,7 +267,8 @@ static void store_typed_paths(const struct shader_history *history,
     struct database *database = history->context->database;
     const struct corpus *corpus = &history->work_tree.corpus;
     const char *folder = version->export.folder;
-    EXECUTE(database, "UPDATE runs SET corpus = ?, prefix = ? WHERE id = ?", TEXT(corpus->root),
+    EXECUTE(database, "UPDATE runs SET corpus = ?, prefix = ? WHERE id = ?",
+            TEXT(original_path(&version->export, version->plan.corpus.root)),
             TEXT(corpus_typed_prefix(database->arena, corpus)), INTEGER(run));
     EXECUTE(database,
             "UPDATE run_properties SET value = replace(value, ?2, '') "

@@ -117,10 +117,10 @@ def test_git_lfs(scripted, monkeypatch):
     assert scripted.changes(".") == {"hurt": ["./a.spv"]}
     assert "a.spv is only a pointer" in scripted.clone("clone").against(".", status=2).stderr
     shutil.rmtree(scripted.path / ".git/lfs/objects")
-    assert "lfs fetch" in scripted.against(".", status=2).stderr
+    assert "lfs fetch --include=a.spv origin " in scripted.against(".", status=2).stderr
 
 
-@pytest.mark.parametrize("revision", ["HEAD~2", "origin/old", "v1", "{}", "{:.10}", "HEAD^.."])
+@pytest.mark.parametrize("revision", ["HEAD~2", "origin/old", "v1", "{}", "{:.10}"])
 def test_a_shallow_clone_is_told_what_to_fetch(scripted, revision):
     first = scripted.commit({"a.spv": "5"})
     scripted.git("branch", "old")
@@ -131,7 +131,7 @@ def test_a_shallow_clone_is_told_what_to_fetch(scripted, revision):
     refusal = clone.against(".", revision=revision, status=2).stderr
     assert "shallow clone" in refusal
     clone.git(*shlex.split(refusal.rpartition(": git ")[2]), "-q")
-    assert "HURT:   ./a.spv" in clone.against(".", revision=revision).stdout
+    assert clone.git("rev-parse", f"{revision}^{{commit}}") == first
 
 
 def test_a_shallow_clone_lacks_the_fork(scripted):

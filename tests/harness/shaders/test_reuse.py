@@ -40,13 +40,11 @@ def test_only_what_changed_is_compiled(scripted, trace):
     assert scripted.query("SELECT count(*) FROM reusable") == [(15,)]
 
 
-@pytest.mark.parametrize("option", ["--env=EXTRA=1", "--skip=busy", "--option=gpu=tgl", "--check",
-                                    "--no-cache", "--timeout=30"])
-def test_other_options_reuse_nothing(scripted, trace, option):
+def test_other_options_reuse_nothing(scripted, trace):
     scripted.commit({"a.spv": "5"})
-    scripted.against(".")
-    scripted.against(option, ".")
-    assert trace() == ["a.spv", "a.spv"]
+    for option in "-j1", "--env=EXTRA=1", "--skip=busy", "--check", "--no-cache", "--timeout=30":
+        scripted.against(option, ".")
+        assert trace() == ["a.spv"], option
 
 
 def test_each_gpu_has_its_own_results(scripted, trace):

@@ -33,7 +33,7 @@ def test_an_edit_of_a_shared_include_on_genc_and_radv(game, build):
                  "shaders/lit.frag": game.shader("light.glsl"), "shaders/sky.frag": game.shader(),
                  "engine/include/light.glsl": '#include "limits.h"\n' + LIGHT,
                  "engine/include/limits.h": "#define TAPS 1\n"})
-    game("run")
+    game.against()
     game.write({"engine/include/limits.h": "#define TAPS 8\n"})
     result = game.against("--format=json", status=1)
     worse = [f"shaders/lit.frag:QUALITY={quality}:SHADOWS=1" for quality in (1, 2)]
@@ -46,7 +46,7 @@ def test_an_edit_of_a_shared_include_on_genc_and_radv(game, build):
         assert sorted({shader["path"] for shader in measure["hurt"]["shaders"]}) == worse
         failure, = comparison["failed_gates"]
         assert failure["kind"] == "budget" and worse[1] in failure["items"][0]
-    text = game.against(status=1).stdout
+    text = game("compare").stdout
     assert sorted(set(re.findall(r"shaders/\S+", text))) == worse
 
 
@@ -182,4 +182,16 @@ def test_bisect_follows_an_include_to_a_permutation(game):
                for taps in (1, 1, 3, 3)]
     answer = game("bisect", "--measure=cycles", "HEAD~3", "HEAD").stdout
     assert "cycles HURT: a.frag:SHADOWS=1 FS" in answer and "SHADOWS=0" not in answer
-    assert answer.endswith(f"first bad commit: {commits[2]}\n")
+    assert "light.glsl:5" in answer and answer.endswith(f"first bad commit: {commits[2]}\n")
+
+
+def test_with_no_path_and_no_project_the_shaders_are_those_here(scripted, monkeypatch):
+    scripted.commit({"a.spv": "5"})
+    slow = scripted.commit({"a.spv": "6"})
+    assert scripted.changes(revision="HEAD~") == {"hurt": ["./a.spv"]}
+    assert scripted("bisect", "HEAD~", "HEAD").stdout.endswith(f"first bad commit: {slow}\n")
+
+    scripted.write({".gitignore": "cache"})
+    monkeypatch.setenv("XDG_CACHE_HOME", str(scripted.path / "cache"))
+    report = scripted.shaderstat("run", "--shaders-against=HEAD~", cwd=scripted.path)
+    assert "5 -> 6" in report.stdout and "deleted" not in report.stdout
