@@ -17,7 +17,6 @@ from reports.changed_code import changed_code, without_code
 from reports.comparison import Comparison, Selection, measures_of, stages_matching
 from reports.database import Database
 from reports.database_history import run_names, timelines
-from reports.explain.command import describe_pair, describe_run, split_names
 from reports.explain.recompile import Recompiler
 from reports.formats.export import to_csv, to_log
 from reports.formats.read import read_files
@@ -323,6 +322,8 @@ def diff(arguments: argparse.Namespace, sources: Sources) -> int:
 
 
 def explain(arguments: argparse.Namespace, sources: Sources) -> int:
+    # Imported here, since every other command would start a tenth slower.
+    from reports.explain.command import describe_pair, describe_run, split_names
     names, typed = split_names(sources, arguments.names)
     first, *later = map(sources.group, names)
     if not later:

@@ -7,6 +7,7 @@ shader is compiled without it.
 from __future__ import annotations
 
 import os
+import re
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -16,6 +17,8 @@ from reports.explain.alignment import Edit, align, pair_files
 from reports.explain.model import Annotated, Cost, Line, cost_field
 
 _MOST_TRIALS = 24
+# Lines that decide how much of the other code there is. Of too many edits, these are tried first.
+_STEERING = re.compile(r"[\s}]*(?:#|(?:const|for|while|if|else|layout)\b)")
 
 Key = tuple[Optional[Line], Optional[Line]]  # A line before and after.
 
@@ -135,7 +138,7 @@ def _charged(shader: Annotated, field: str, key_of: Callable[[Line], Key],
 
 
 def _effects(direct: dict[Key, int], edited: Mapping[Key, FileEdit], total: int,
-             undo: Undo | None) -> tuple[dict[Key, int], set[Key]]:
+             undo: Undo | None, steering: set[Key]) -> tuple[dict[Key, int], set[Key]]:
     """The effect of each edited line, and the lines that may have cost a width or made a spill."""
     sign = -1 if total < 0 else 1
     groups: dict[FileEdit, list[Key]] = {}
@@ -146,8 +149,10 @@ def _effects(direct: dict[Key, int], edited: Mapping[Key, FileEdit], total: int,
         effects[next(iter(groups.values()))[0]] += total - sum(direct.values())
     if len(groups) <= 1 or not undo:
         return effects, set()
+    costliest, others = list(groups)[:_MOST_TRIALS // 2], list(groups)[_MOST_TRIALS // 2:]
+    tried = costliest + sorted(others, key=lambda edit: steering.isdisjoint(groups[edit]))
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        trials = dict(zip(groups, pool.map(undo, list(groups)[:_MOST_TRIALS])))
+        trials = dict(zip(tried, pool.map(undo, tried[:_MOST_TRIALS])))
     beyond = {groups[edit][0]: sign * (trial.effect - sum(direct[key] for key in groups[edit]))
               for edit, trial in trials.items() if trial}
     # Without an edit that only uses what another computes, both costs go. So an edit takes no more
@@ -170,7 +175,10 @@ def _causes(before: Annotated, after: Annotated, field: str, lines: Corresponden
         return {}
     old = _charged(before, field, lines.of_before, edited, {*_call_chains(after, lines.of_after)})
     new = _charged(after, field, lines.of_after, edited, {*_call_chains(before, lines.of_before)})
-    effects, curing = _effects({key: new[key] - old[key] for key in edited}, edited, total, undo)
+    steering = {key for key in edited for shader, line in zip((before, after), key)
+                if line and _STEERING.match(shader.text(line))}
+    effects, curing = _effects({key: new[key] - old[key] for key in edited}, edited, total, undo,
+                               steering)
     causes = [key for key in edited if key in curing or sign * effects[key] > 0]
     if not causes and len({*edited.values()}) == 1 and (undo or before.total != after.total):
         causes = [next(iter(edited))]

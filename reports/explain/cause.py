@@ -1,14 +1,17 @@
 """Separates the source's part in a change from the compiler's, and finds the pass behind that."""
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
-from typing import Iterator
+from typing import Iterator, Mapping
 
 from reports import opcodes
+from reports.database import Database
 from reports.explain.layout import listed, sentence
 from reports.explain.model import Annotated
 from reports.explain.passes import Divergence, Trace, first_divergence, lasting_divergence
 from reports.explain.recompile import Recompiled, try_stage
+from reports.model import Run
 from reports.program_inputs import OPTIONS_WITH_PATHS
 
 Widths = dict[int, Annotated]
@@ -94,13 +97,28 @@ def _described(title: str, found: Divergence, where: str) -> list[str]:
             *_rules_within(found)]
 
 
-def first_pass(before: Widths, after: Widths, width: int) -> list[str]:
+def _rule_causes(found: Divergence, fates: Mapping[str, str]) -> list[str]:
+    old, new = (step.rules if step else {} for step in found.steps)
+    causes = [f"the rule {name} {fates[name]}" for name in opcodes.changed_counts(old, new)
+              if name in fates]
+    return [listed("Cause", causes)] if causes else []
+
+
+def rule_fates(database: Database, before: Run, after: Run) -> dict[str, str]:
+    """The rules that only one of the runs could apply, each with the words for that."""
+    old, new = (set(database.rule_firings(run.name)).difference(
+        re.findall(r"(?m)^--skip (.*)", run.options)) for run in (before, after))
+    return {**dict.fromkeys(old - new, "is gone"), **dict.fromkeys(new - old, "is new")}
+
+
+def first_pass(before: Widths, after: Widths, width: int, fates: Mapping[str, str]) -> list[str]:
     """Of two compilations of the same source."""
     lines: list[str] = []
     first = ""
     for where, old, new in _traces(before, after, width):
         if not first and (found := first_divergence(old, new)):
-            lines, first = _described("First pass that differs", found, where), found.name
+            first = found.name
+            lines = _rule_causes(found, fates) + _described("First pass that differs", found, where)
         if lasting := lasting_divergence(old, new):
             return lines if lasting.name == first else lines + _described(
                 "Later passes undo that. The code differs for good from", lasting, where)

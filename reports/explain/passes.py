@@ -87,8 +87,8 @@ def _divergence(steps: Sequence[Step | None], traces: Sequence[Trace],
     remark = ("it is new" if name not in before.passes else
               "it no longer runs" if name not in after.passes else
               "it has moved" if name in _out_of_order(traces) else
-              "it changed nothing here before" if not old else
-              "it no longer changes anything here" if not new else "")
+              "it was idle there" if not old else
+              "it is now idle there" if not new else "")
     return Divergence(name, (old, new), shared, remark)
 
 

@@ -31,8 +31,9 @@ def _leading_measure(before: Annotated, after: Annotated) -> str:
 class _Change:
     """Both sides could be compiled again."""
 
-    def __init__(self, subject: Subject, before: Recompiled, after: Recompiled, measure: str):
-        self.subject, self.before, self.after = subject, before, after
+    def __init__(self, subject: Subject, before: Recompiled, after: Recompiled, measure: str,
+                 rule_fates: dict[str, str]) -> None:
+        self.subject, self.before, self.after, self.rule_fates = subject, before, after, rule_fates
         self.old, self.new = before.shader(subject.old), after.shader(subject.new)
         self.measure = cost_field(measure or _leading_measure(self.old, self.new))
         self.unit = self.measure.replace("_", " ")
@@ -84,7 +85,8 @@ class _Change:
 
     def _compiler_cause(self) -> Iterator[str]:
         if self.split.middle:
-            yield from cause.first_pass(self.split.middle, self.after.widths, self.subject.width)
+            yield from cause.first_pass(self.split.middle, self.after.widths, self.subject.width,
+                                        self.rule_fates)
         else:
             yield "No pass can be compared: the earlier compiler refuses the later source."
         old, new = self.before.compiler, self.after.compiler
@@ -225,5 +227,5 @@ def explain_change(recompiler: Recompiler | None, subject: Subject, measure: str
     except ReportError as error:
         return [*lines, *_stored_lines(recompiler, subject, MOST_ROWS if count is None else count),
                 *sentence(f"No lines' costs or passes: {error}.")]
-    change = _Change(subject, *sides, measure)
+    change = _Change(subject, *sides, measure, cause.rule_fates(recompiler.database, before, after))
     return fitted(lambda rows: [*lines, *change.describe(rows)], count)

@@ -112,6 +112,15 @@ def test_an_edit_answers_for_what_it_costs_elsewhere(game, path, change, line):
     assert first_line(game()) == line
 
 
+def test_a_macro_is_found_among_more_edits_than_can_be_tried(game, real):
+    steps = "".join(f"    sum = sin(sum + {number}.25);\n" for number in range(30))
+    edit(PATH, ("    float fog", steps + "#define MORE 1\n    for (int i = 0; i < MORE; i++)\n"
+                "        sum = cos(sum);\n    float fog"))
+    real("run", "--name=before", "--replace", "game/shaders")
+    edit(PATH, (".25", ".75"), ("MORE 1", "MORE 9"))
+    assert first_line(game()) == f"{PATH}:41"
+
+
 def test_a_lost_width_and_a_new_spill_have_their_cause(game, real):
     edit(PATH, ("    float fog", many_values(24)), ("0.3", "0.4"))
     said = game(shader=f"{PATH} FS SIMD16")
@@ -128,11 +137,11 @@ def test_a_lost_width_and_a_new_spill_have_their_cause(game, real):
 @pytest.mark.parametrize("skipped, words", [
     ("unroll", "differs: unroll, in the optimiser"),
     ("schedule", "differs: schedule, in the back end"),
-    ("fadd_zero", "it: fadd_zero ")])
+    ("fadd_zero", "Cause: the rule fadd_zero is gone\nFirst pass")])
 def test_the_first_pass_that_differs_is_named(game, skipped, words):
     edit(PATH, ("void main", "// No change.\nvoid main"))
     said = game(f"--skip={skipped}")
-    assert words in said and "Cause:" not in said and f"none -> --skip={skipped}" in said
+    assert words in said and " was " not in said and f"none -> --skip={skipped}" in said
 
 
 def test_the_parts_of_source_and_compiler_are_told_apart(game):

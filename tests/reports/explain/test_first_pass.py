@@ -13,7 +13,7 @@ def trace(text):
 
 @pytest.mark.parametrize("after, name, remark", [
     ("t0 a1 b5 c6 d7", "b", ""),
-    ("t0 a1 b1 c6 d7", "b", "it no longer changes anything here"),
+    ("t0 a1 b1 c6 d7", "b", "it is now idle there"),
     ("t0 a1 c6 d7", "b", "it no longer runs"),
     ("t0 a1 n5 b6 c7 d8", "n", "it is new"),
     ("t0 a1 n5 c6 d7", "n", "it replaces b"),
