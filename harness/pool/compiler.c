@@ -74,8 +74,12 @@ struct process_command compiler_log_command(struct runtime *runtime,
     struct process_command command = {.environment = settings.environment,
                                       .folder = compiler->folder};
     if (settings.command) {
-        command.arguments =
-            STRINGS(arena, "sh", "-c", arena_format(arena, "%s \"$@\"", settings.command), "sh");
+        /* After a newline, the shell would run the first file. */
+        int length = (int)strlen(settings.command);
+        while (length && strchr(" \t\r\n", settings.command[length - 1]))
+            length--;
+        command.arguments = STRINGS(
+            arena, "sh", "-c", arena_format(arena, "%.*s \"$@\"", length, settings.command), "sh");
         return command;
     }
     command.arguments = STRINGS(arena, settings.driver ? mesa_worker(runtime) : compiler->genc);

@@ -126,6 +126,8 @@ def time_sides(setup: Setup, shared: dict[str, Programs], prefix: str, limit: fl
         rounds, notes = sampler.round_count, remarks(setup, sampler, total, limit)
         shaders = [shader_estimate(prefix, items[unit[0]], sampler.names[unit], found)
                    for unit, found in slower_shaders(sampler, total, limit).items()]
+        if sampler.elapsed() > limit and not total.is_sample:
+            notes.append("There was not time to test every shader that may have changed.")
         return CompileTime(total.estimate, slower_passes(total),
                            sorted(shaders, key=lambda each: -each.change),
                            sum(len(programs.compiled) for programs in shared.values()), timed,

@@ -150,7 +150,9 @@ def _confirm(sampler: Sampler, suspects: list[Unit], limit: float) -> dict[Unit,
             if (found := estimate("", [winsorised(known[unit])], error_rate,
                                   SHADER_ALLOWANCE)).low > 0:
                 confirmed[unit] = found
-        suspects = [unit for unit in suspects if unit in known and unit not in confirmed
+        # The first look is mainly to clear the innocent: its intervals are too wide to be of use.
+        suspects = [unit for unit in suspects if unit in known
+                    and (unit not in confirmed or count == CONFIRMING_ROUNDS[0])
                     and median_ratio(known[unit]) > 1 + 2 * SHADER_ALLOWANCE]
     return confirmed
 
@@ -169,7 +171,7 @@ def slower_shaders(sampler: Sampler, total: Total, limit: float) -> dict[Unit, E
     for most, count in SCREENINGS:
         suspects = _suspects(known, most, spare_seconds() / 4 / count)
         known = {unit: known[unit] for unit in suspects}
-        if any(len(series) < 2 * count for series in known.values()):
+        if len(known) > MOST_SHADERS and any(len(series) < 2 * count for series in known.values()):
             for unit, series in series_by_unit(sampler.measure([suspects] * count, limit)).items():
                 known[unit] += series
     suspects = _suspects(known, MOST_SHADERS, spare_seconds() / CONFIRMING_ROUNDS[1])

@@ -10,6 +10,8 @@ from reports.comparison import Comparison
 from reports.notes import counted
 from reports.render.report import Section, Table, aligned
 
+_MOST_PASSES = 8
+
 
 def compile_time_of(comparison: Comparison) -> CompileTime | None:
     return stored_compile_time(comparison.before, comparison.after)
@@ -31,7 +33,10 @@ def _interval(estimate: Estimate) -> str:
 
 
 def _duration(seconds: float) -> str:
-    value, unit = (seconds, "s") if seconds >= 1 else (seconds * 1000, "ms")
+    if not seconds:
+        return "0"
+    value, unit = ((seconds, "s") if seconds >= 1 else (seconds * 1e3, "ms") if seconds >= 1e-4
+                   else (seconds * 1e6, "us"))
     return f"{value:.{2 if value < 10 else 1 if value < 100 else 0}f} {unit}"
 
 
@@ -55,13 +60,18 @@ def basis_line(time: CompileTime) -> str:
     return text
 
 
+def _row(name: str, estimate: Estimate) -> list[str]:
+    change = ([_percent(estimate.relative(estimate.change)), _interval(estimate)]
+              if estimate.before else ["new", ""])
+    return [name, _duration(estimate.before), _duration(estimate.after), *change]
+
+
 def slower_table(time: CompileTime) -> Table:
     table = [["Slower", "Before", "After", "Change", "95% interval"]]
-    for start, estimates in ("pass ", time.passes), ("", time.shaders):
-        table += [[start + each.name, _duration(each.before), _duration(each.after),
-                   *((_percent(each.relative(each.change)), _interval(each)) if each.before
-                     else ("new", ""))] for each in estimates]
-    return table
+    table += [_row(f"pass {each.name}", each) for each in time.passes[:_MOST_PASSES]]
+    if rest := len(time.passes[_MOST_PASSES:]):
+        table.append([f"and {rest} more pass{'es' * (rest > 1)}", "", "", "", ""])
+    return table + [_row(each.name, each) for each in time.shaders]
 
 
 def timed_sections(sections: Sequence[Section]) -> list[tuple[CompileTime, list[str]]]:

@@ -95,7 +95,7 @@ def test_a_baseline_that_does_not_time_its_passes(fake, corpus, repository):
     (repository.path / "costs/untimed").unlink()
     time, = timings(fake("run", "--against=HEAD", *QUICK, "--format=json",
                          *repository.options, "corpus"))
-    assert time["passes"] == [] and "does not time its passes" in time["remarks"][-1]
+    assert time["passes"] == [] and "does not time its passes" in " ".join(time["remarks"])
     assert time["total"]["before"] > 0 and time["rounds"] >= 4
 
 
@@ -107,8 +107,8 @@ def test_two_builds_of_a_command_take_turns_with_mesas_cache_off(fake, corpus, r
     repository.commit()
     (repository.path / "cc.sh").write_text(script % "new")
     time, = timings(fake("run", "--against=HEAD", "--repo", repository.path, "-j1", "--time",
-                         "--compiler=sh built.sh", "--build=cp cc.sh built.sh", "--time-limit=0.2",
-                         "--format=json", "corpus"))
+                         "--compiler=sh built.sh\n", "--build=cp cc.sh built.sh",
+                         "--time-limit=0.2", "--format=json", "corpus"))
     calls = pathlib.Path("gate").read_text().splitlines()[2:]
     assert len(calls) >= 2 * time["rounds"] >= 8
     assert all({*pair} == {"old true", "new true"} for pair in zip(calls[::2], calls[1::2]))
@@ -137,3 +137,15 @@ def test_each_permutation_is_timed_with_its_macros(real):
     time, = timings(real("run", "--without=schedule", "--vary=SHADE=1,2", *QUICK, "--format=json",
                          "a.frag"))
     assert time["programs"] == time["programs_timed"] == 2
+
+
+def test_two_versions_of_the_shaders(fake, repository):
+    shader = repository.path / "a.shader_test"
+    shader.write_text("10\n")
+    repository.commit()
+    shader.write_text("15\n")
+    (repository.path / "new.shader_test").write_text("50\n")
+    for _ in "a new baseline", "a kept one":
+        time, = timings(fake("run", "--shaders-against=HEAD", *QUICK, "--format=json",
+                             repository.path))
+        assert (time["total"]["before"], time["total"]["after"]) == pytest.approx((0.02, 0.025))
