@@ -27,6 +27,7 @@ from plant_faults import ROOT, SUFFIXES, Scratch, wrong_rules
 BUILD = ROOT / os.environ.get("BUILD", "build")
 LEAST_LINES = 200
 MOST_SHADERS_TRIED = 40
+WRONG = re.compile(r"WRONG: (.*?) \w+ SIMD\d+: ")
 BOUNDS = {"lines": 20, "bytes": 1024, "seconds": 30}
 
 
@@ -38,13 +39,20 @@ class Planted:
     environment: dict[str, str]
     shaders: list[str]
 
-    def run(self, program: str, *words: str) -> subprocess.CompletedProcess[str]:
-        return subprocess.run([self.build / program, *words, "--check", *self.options],
+    def reduce(self, shader: str, folder: pathlib.Path) -> subprocess.CompletedProcess[str]:
+        return subprocess.run([self.build / "shaderstat", "reduce", "--check", *self.options,
+                               "--no-project", "-o", folder, shader],
                               env={**os.environ, **self.environment}, capture_output=True,
                               text=True, errors="replace")
 
-    def shows_in(self, shader: str) -> bool:
-        return "WRONG: " in self.run("genc", "--no-cache", shader).stderr
+    def first_wrong(self, *words: str) -> str | None:
+        with subprocess.Popen([self.build / "genc", "--check", *self.options, *words],
+                              env={**os.environ, **self.environment}, stdout=subprocess.DEVNULL,
+                              stderr=subprocess.PIPE, text=True, errors="replace") as child:
+            assert child.stderr
+            found = next(filter(None, map(WRONG.match, child.stderr)), None)
+            child.kill()
+        return found[1] if found else None
 
 
 def is_right(shader: str) -> bool:
@@ -74,7 +82,7 @@ def cases(faults: Iterator[Planted], seed: int) -> Iterator[tuple[Planted, str]]
     for fault in faults:
         shaders = random.Random(f"{seed} {fault.name}").sample(
             sorted(fault.shaders), min(len(fault.shaders), MOST_SHADERS_TRIED))
-        if shader := next(filter(fault.shows_in, shaders), None):
+        if shader := fault.first_wrong(*shaders):
             yield fault, shader
 
 
@@ -88,14 +96,14 @@ def cpu_seconds() -> float:
 
 def measure(fault: Planted, shader: str, folder: pathlib.Path) -> dict[str, float] | None:
     started, cpu = time.monotonic(), cpu_seconds()
-    done = fault.run("shaderstat", "reduce", "--no-project", "-o", str(folder), shader)
+    done = fault.reduce(shader, folder)
     figures = {"seconds": time.monotonic() - started, "CPU seconds": cpu_seconds() - cpu}
     if done.returncode:
         print(f"FAILED: {fault.name} in {shader}: {done.stderr.strip()}")
         return None
     result = done.stdout.splitlines()[-1]
     figures.update(lines=line_count(result), bytes=os.path.getsize(result))
-    holds = fault.shows_in(result) and is_right(result)
+    holds = fault.first_wrong("--no-cache", result) and is_right(result)
     print(f"{line_count(shader):6} {figures['lines']:6} {figures['bytes']:6} "
           f"{figures['seconds']:7.1f} {figures['CPU seconds']:7.1f}  {'yes' if holds else 'NO ':5}"
           f"{fault.name}, in {'/'.join(pathlib.Path(shader).parts[-2:])}", flush=True)

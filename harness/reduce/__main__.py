@@ -5,6 +5,7 @@ import dataclasses
 import io
 import itertools
 import pathlib
+import re
 import shlex
 import signal
 import sys
@@ -27,6 +28,7 @@ EXIT_NOT_CONFIRMED, EXIT_CANNOT = 1, 2
 FIRST_TIME_LIMIT = 1.0
 # Otherwise, a try that takes this much longer than the input did has gone astray.
 SLOWEST_TRY_FACTOR, SLOWEST_TRY_SECONDS = 20, 10.0
+TRIAL_INPUTS = re.compile(r"\n(inputs|uniforms|textures and buffers): .*")
 
 
 class Reduction:
@@ -34,7 +36,7 @@ class Reduction:
         self.job, self.progress = job, Progress()
         self.panel = Panel(job.setups[0], job.jobs, scratch, self.progress.draw)
         self.search: Search | None = None
-        self.first_size = ""
+        self.first_size, self.first_flaws = "", frozenset[str]()
 
     def find(self) -> Finding:
         """On the first GPU where there is a fault."""
@@ -43,7 +45,8 @@ class Reduction:
             self.panel.setup = setup
             finder = Finder(self.job, self.panel)
             if found := finder.find():
-                self.say_fault(found.name + (f" on {gpu}" if gpu else ""), found.description)
+                self.say_fault(found.name + (f" on {gpu}" if gpu else ""),
+                               TRIAL_INPUTS.sub("", found.description))
                 return found
         raise finder.explain_no_fault()
 
@@ -103,6 +106,7 @@ class Reduction:
         finding = self.find()
         search, form = self.begin(finding)
         self.search, first_judgement = search, search.judgement
+        self.first_flaws = search.flaws
         self.first_size = describe_size(form.data if form.ending == ".foz"
                                         else self.job.path.read_bytes())
         self.progress.step = "reducing"
@@ -130,7 +134,7 @@ class Reduction:
             say(f"it {'is right' if self.job.is_checked else 'compiles'} {where}")
         implied = {NOT_SHOWN_RIGHT} if STILL_FAILS in search.flaws else set()
         for flaw in sorted(search.flaws - implied - {MAY_BE_UNSET}):
-            say(f"note: as with the input, {flaw}")
+            say(f"note: {'as with the input, ' * (flaw in self.first_flaws)}{flaw}")
         if question.settings:
             say(f"note: it needs {shlex.join(question.settings)}")
         if self.panel.signal and question.fault.kind == "timed out":

@@ -44,7 +44,7 @@ def test_a_wrong_rule_is_named_with_the_inputs_that_show_it(build, tmp_path):
     path.write_text(SCALED)
     done = check(build, "--rule", "turned: fmax(a, b) -> fmin(a, b)", path)
     assert done.returncode == 1
-    assert done.stderr.endswith("first wrong after: the rule turned\n")
+    assert "first wrong after: the rule turned\nto reduce it: " in done.stderr
     value = {name: float(number)
              for name, number in re.findall(r"(\S+) = ([-+.\de]+)", done.stderr)}
     operands = value["0.x"] * value["scale"], value["0.y"]
@@ -77,7 +77,7 @@ def test_the_programs_for_planted_faults_are_right(build, root):
 def test_a_fault_at_rare_values_is_wrong(build, root, program, rule):
     done = check(build, "--rule", rule, root / "tests/check/faults/programs" / program)
     assert done.returncode == 1
-    assert done.stderr.endswith("first wrong after: the rule planted\n")
+    assert "first wrong after: the rule planted\nto reduce it: " in done.stderr
 
 
 def test_what_follows_an_arc_tangent_is_checked(build, tmp_path):

@@ -21,6 +21,7 @@ enum { USUAL_TRIALS = 8, WARY_TRIALS = 64, STEP_LIMIT = 40000, WARY_STEPS = 2000
     X(MAY_OVERRUN,   ANY,   "some inputs take an index out of range") \
     X(OVERRUN,       EVERY, "an index is out of range") \
     X(DOMAIN,        EVERY, "an operation has operands for which it is undefined") \
+    X(NON_FINITE,    ANY,   "it computes with a constant that is infinite or NaN") \
     X(RACE,          EVERY, "invocations race") \
     X(CUT_OFF,       EVERY, "no trial ends within the step limit")
 // clang-format on
@@ -40,6 +41,26 @@ static const struct {
     FLAWS(X)
 #undef X
 };
+
+/* gl_PerVertex has a point size and distances whether or not the shader has a use for them. */
+static bool is_optional_output(enum stage stage, uint32_t io_index)
+{
+    uint32_t slot = io_index / 4;
+    return stage != STAGE_FRAGMENT && slot != IR_SLOT_POSITION && slot < IR_SLOT_COLOR;
+}
+
+/* The builder has folded whatever gave it, such as a division by zero. */
+static bool uses_non_finite_constant(const struct ir_shader *shader, const struct ir_inst *inst)
+{
+    bool computes = ir_op_is(inst->op, IR_ARITHMETIC) && !ir_op_compares(inst->op);
+    for (unsigned which = 0; computes && which < inst->count; which++) {
+        const struct ir_inst *source = &shader->insts[ir_source(shader, inst, which)];
+        if (source->op == IR_CONST && ir_source_type(inst->op, which) == IR_FLOAT &&
+            !isfinite(float_value(source->bit_size, ir_constant(source))))
+            return true;
+    }
+    return false;
+}
 
 static bool passes_on(const struct ir_inst *inst, unsigned source)
 {
@@ -64,7 +85,8 @@ static unsigned flaws_of_undefs(struct arena *arena, const struct ir_shader *sha
                 if (passes_on(inst, which)) {
                     has_spread |= !may_be_undef[at];
                     may_be_undef[at] = true;
-                } else {
+                } else if (inst->op != IR_OUTPUT ||
+                           !is_optional_output(shader->stage, inst->index)) {
                     bool computes = ir_op_is(inst->op, IR_ARITHMETIC) || inst->op == IR_IF;
                     found |= 1u << FLAW_MAY_BE_UNSET | (is_undef && computes) << FLAW_UNINITIALISED;
                 }
@@ -72,15 +94,6 @@ static unsigned flaws_of_undefs(struct arena *arena, const struct ir_shader *sha
         }
     }
     return found;
-}
-
-static bool has_loop(const struct ir_shader *shader)
-{
-    for (ir_ref at = 1; at < shader->count; at++) {
-        if (shader->insts[at].op == IR_LOOP)
-            return true;
-    }
-    return false;
 }
 
 /* The translator drops a store of an undefined value, so that shows only as a missing store. */
@@ -127,8 +140,10 @@ static bool leaves_output_undefined(const struct check_run *run)
     const struct check_stage_pair *paired = batch->paired;
     uint32_t each = batch->output_rows / batch->invocation_count;
     for (uint32_t output = 0; output < paired->outputs.indices.count; output++) {
-        bool of_patch = paired->outputs.indices.items[output] >= FIRST_PATCH_IO_INDEX;
-        for (uint32_t row = 0; paired->required[output] && row < batch->output_rows; row++) {
+        uint32_t io_index = paired->outputs.indices.items[output];
+        bool of_patch = io_index >= FIRST_PATCH_IO_INDEX;
+        bool matters = paired->required[output] && !is_optional_output(paired->stage, io_index);
+        for (uint32_t row = 0; matters && row < batch->output_rows; row++) {
             bool is_seen = paired->stage == STAGE_FRAGMENT || paired->stage == STAGE_GEOMETRY
                                ? row % each < run->outcomes[row / each].count
                                : !of_patch || !row;
@@ -156,7 +171,8 @@ static unsigned flaws_of_run(const struct check_run *run, unsigned *hidden)
     struct interpreter_result result = run->result;
     bool is_alone = run->batch->trial->seed % 3 == 2 || run->batch->invocation_count == 1;
     *hidden = is_alone << FLAW_RACE;
-    return result.met_undefined << FLAW_UNINITIALISED |
+    /* What is read out of range is undefined too. */
+    return (result.met_undefined && !result.out_of_range) << FLAW_UNINITIALISED |
            (result.ended && !result.out_of_range && leaves_output_undefined(run))
                << FLAW_UNWRITTEN |
            result.is_endless << FLAW_ENDLESS | result.broke_barrier << FLAW_BARRIER |
@@ -178,7 +194,11 @@ static unsigned flaws_of_stage(const struct check_program_pair *pair,
     alone.needs_producer = false;
     alone.kept = NEW_UNSET(pair->arena, bool, alone.inputs.indices.count);
     memset(alone.kept, true, alone.inputs.indices.count);
-    bool is_wary = in_any >> FLAW_MAY_BE_UNSET & 1 || shader->variables.count || has_loop(shader);
+    bool is_wary = in_any >> FLAW_MAY_BE_UNSET & 1 || shader->variables.count;
+    for (const struct ir_inst *inst = shader->insts; inst < shader->insts + shader->count; inst++) {
+        is_wary |= inst->op == IR_LOOP;
+        in_any |= uses_non_finite_constant(shader, inst) << FLAW_NON_FINITE;
+    }
     uint64_t steps = 0;
     for (uint32_t seed = 0;
          seed < USUAL_TRIALS || (is_wary && seed < WARY_TRIALS && steps < WARY_STEPS); seed++) {

@@ -5,7 +5,6 @@ import itertools
 from collections import Counter
 from typing import Iterator
 
-from harness.reduce.glsl import types
 from harness.reduce.glsl.tokens import Edit, Splice, is_line
 from harness.reduce.glsl.tree import Program, Statement, Symbol
 
@@ -21,21 +20,6 @@ def removal(node: Statement) -> Splice:
     if node.parent is None or node.parent.kind in ("block", "declaration"):
         return node.start, node.end, ()
     return node.start, node.end, (";",) if node in node.parent.parameters else ("{", "}")
-
-
-def plain_forms(program: Program) -> Iterator[Edit]:
-    """Gives every body braces and every variable its own declaration, which the other edits and
-    the layout count on."""
-    bodies = [body for node in program.statements if node.kind in ("if", "for", "while", "do")
-              for index, body in enumerate(node.children)
-              if body.kind != "block" and not (index and body.kind == "if")]
-    yield [*((end, end, ["}"] * count) for end, count in Counter(b.end for b in bodies).items()),
-           *((body.start, body.start, ["{"]) for body in bodies)]
-    for node in program.statements:
-        if (len(node.declarators) > 1 and not node.children
-                and not (node.parent and node.parent.kind == "for")):
-            head = program.tokens[node.start:node.declarators[0][0]]
-            yield [(end, end + 1, (";", *head)) for _, end in node.declarators[:-1]]
 
 
 def stages(program: Program) -> Iterator[Edit]:
@@ -137,31 +121,6 @@ def merged_variables(program: Program) -> Iterator[Edit]:
                 yield [removal(node), *uses]
                 if node.expression and not node.symbols[0].is_global:
                     yield [(node.start, symbol.at + 1, (other.name,)), *uses]
-
-
-def initialisers(program: Program) -> Iterator[Edit]:
-    """Gives zeros to every local variable and output that starts with no value, and to a function
-    that may end without one."""
-    mains = [node for node in program.functions() if node.symbols[0].name == "main"]
-    for symbol in program.symbols:
-        node = symbol.declaration
-        if symbol.kind != "variable" or symbol.type not in types.SHAPES or not node:
-            continue
-        zero = ["=", *types.constant(symbol.type, 0)]
-        if symbol.is_output:
-            yield [(main.children[0].start + 1,) * 2 + ((symbol.name, *zero, ";"),)
-                   for main in mains if symbol.at in program.section_of(main.start)]
-        elif (symbol.qualifiers <= OPTIONAL_QUALIFIERS
-              and program.tokens[symbol.at + 1] in (";", ",")):
-            yield [(symbol.at + 1, symbol.at + 1, zero)]
-    for function in program.functions():
-        body, result = function.children[0], function.symbols[0].type
-        if result in types.SHAPES and body.children and body.children[-1].kind != "return":
-            yield [(body.end - 1, body.end - 1, ("return", *types.constant(result, 0), ";"))]
-    for main in mains:
-        if "gl_Position" in program.tokens[program.section_of(main.start).start:main.end]:
-            at = main.children[0].start + 1
-            yield [(at, at, ("gl_Position", "=", *types.constant("vec4", 0), ";"))]
 
 
 def prefix_of(symbol: Symbol) -> str:

@@ -73,7 +73,8 @@ def other_variables(program: Program, node: Expression) -> Iterator[str]:
 
 def replacements(program: Program, node: Expression) -> Iterator[Tokens]:
     if node.type in types.SHAPES:
-        yield from (types.constant(node.type, value) for value in (0, 1))
+        is_divisor = program.tokens[node.start - 1] in ("/", "%", "/=", "%=")
+        yield from (types.constant(node.type, value) for value in range(is_divisor, 2))
     if node.kind != "literal":
         yield from ([name] for name in other_variables(program, node))
     operands = list(itertools.islice(node.descendants(), MOST_OPERANDS))

@@ -34,7 +34,7 @@ class Parser:
         self.at = 0
         self.program = Program(tokens)
         self.scopes: list[dict[str, Symbol]] = [{}]
-        self.members: dict[str, dict[str, Symbol]] = {}  # By the name of a struct or a block.
+        self.members = self.program.members
 
     def peek(self, ahead: int = 0) -> str:
         return self.tokens[self.at + ahead]

@@ -1,13 +1,15 @@
 """The order in which GLSL is edited: what can remove most for a try comes first."""
 from __future__ import annotations
 
+import itertools
 from typing import Callable, Iterable, Iterator, Sequence
 
-from harness.reduce.glsl import declarations, expressions, inlining, statements
+from harness.reduce.glsl import declarations, expressions, inlining, preparation, statements
 from harness.reduce.glsl.expressions import Uniforms
 from harness.reduce.glsl.parser import parse
 from harness.reduce.glsl.tokens import Edit, Tokens, apply, lay_out
 from harness.reduce.glsl.tree import Program
+from harness.reduce.oracle.judge import MAY_PASS_BOUNDS
 from harness.reduce.oracle.search import Candidate, Search, Shrinker
 
 Lister = Callable[[Program], Iterable[Edit]]
@@ -74,16 +76,17 @@ class GlslReducer(Shrinker[Tokens]):
             if node.kind == "other" and program.tokens[node.start] != "precision":
                 yield from ([(at, at + 1, ())] for at in range(node.start, node.end))
 
-    def repair(self) -> None:
-        """Takes edits that rid it of undefined behaviour, even if they make it longer."""
+    def repair(self) -> bool:
+        """Takes an edit that rids it of a flaw, even if that makes it longer."""
         self.search.progress.step = "undefined behaviour"
-        while self.search.flaws:
-            edits = list(declarations.initialisers(self.program))
-            if not self.take(map(self.edited, [edits, *([edit] for edit in edits)]), repairs=True):
-                break
+        edits = list(preparation.initialisers(self.program))
+        return bool(self.search.flaws) and self.take(itertools.chain(
+            map(self.edited, [edits, *([edit] for edit in edits)]),
+            (candidate for _, candidate in self.simpler_expressions(0))), repairs=True)
 
     def shrink_structure(self) -> None:
-        self.each("stages", declarations.stages)
+        self.scan("stages", lambda _: ((0, self.edited([edit]))
+                                       for edit in declarations.stages(self.program)))
         self.remove_unused()
         self.each("calls", self.with_uniforms(statements.direct_calls))
         self.together("functions", self.with_uniforms(statements.bodies))
@@ -104,13 +107,21 @@ class GlslReducer(Shrinker[Tokens]):
         self.together("directives", declarations.lines, must_be_standard=True)
         self.together("tokens", self.token_runs)
 
+    def prepare(self, lister: Lister) -> None:
+        self.search.progress.step, self.sweeps = "preparing", False
+        self.take([self.edited(list(lister(self.program)))])
+
+    def shrink(self) -> None:
+        self.settle(lambda: self.settle(self.shrink_structure), self.shrink_details)
+
     def run(self) -> None:
-        self.take([self.edited(list(declarations.plain_forms(self.program)))])
-        flaws = None
-        while flaws != self.search.flaws:
-            self.settle(lambda: self.settle(self.shrink_structure), self.shrink_details)
-            flaws = self.search.flaws
-            self.repair()
-            if self.search.flaws:
-                self.take((candidate for _, candidate in self.simpler_expressions(0)), repairs=True)
+        self.prepare(preparation.plain_forms)
+        self.prepare(preparation.initialisers)
+        # An index is easily made a constant afterwards.
+        with self.search.tolerating(MAY_PASS_BOUNDS):
+            self.shrink_coarsely(self.shrink_structure)
+            self.prepare(self.with_uniforms(preparation.unknown_bounds))
+            self.shrink()
+        while self.repair():
+            self.shrink()
         self.together("names", declarations.short_names)

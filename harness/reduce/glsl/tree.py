@@ -111,6 +111,7 @@ class Program:
     statements: list[Statement] = field(default_factory=list)  # All of them, outer before inner.
     expressions: list[Expression] = field(default_factory=list)  # Likewise.
     symbols: list[Symbol] = field(default_factory=list)
+    members: dict[str, dict[str, Symbol]] = field(default_factory=dict)  # By struct or block.
     headers: list[int] = field(default_factory=list)  # The tokens that begin sections.
 
     def text_of(self, node: Expression | Statement) -> Tokens:

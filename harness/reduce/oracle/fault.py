@@ -51,7 +51,9 @@ def wrong_result(shader: Shader) -> Fault:
     heading, *rest = shader.detail.splitlines() or [""]
     signature = NUMBER.sub("N", re.sub(r" in trial \d+.*", "", heading))
     if rest and heading.endswith("illegal code"):
-        signature += ": " + NUMBER.sub("N", rest[0].rpartition(": ")[2])
+        # The rule that is broken stands between the instruction's number and its text.
+        rule = re.sub(r"^instruction \d+: ", "", rest[0]).partition(": ")[0]
+        signature += ": " + NUMBER.sub("N", rule)
     culprit = CULPRIT.search(shader.detail)
     return Fault("wrong", shader.stage, signature, culprit.groups() if culprit else ())
 

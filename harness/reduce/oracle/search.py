@@ -2,14 +2,18 @@
 from __future__ import annotations
 
 import hashlib
+import math
 import os
 import pathlib
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Callable, Generic, Iterable, Iterator, Sequence, TypeVar
 
-from harness.reduce.oracle.judge import (MAY_PASS_BOUNDS, NOT_STANDARD, Judge, Judgement, Question)
+from harness.reduce.oracle.judge import NOT_STANDARD, SEEN_BY_CHANCE, Judge, Judgement, Question
 from harness.reduce.oracle.panel import Panel
 from harness.reduce.oracle.progress import Progress
+
+COARSE_PARTS = 4, 16
 
 State = TypeVar("State")
 Change = TypeVar("Change")
@@ -33,8 +37,7 @@ class Search:
                  judgement: Judgement, path: pathlib.Path) -> None:
         self.panel, self.progress, self.question, self.path = panel, progress, question, path
         self.known: dict[tuple[Question, bytes], Judgement | None] = {}
-        # Chance decides whether the trials see this one, so it does not count as gone.
-        self.tolerated = judgement.flaws & {MAY_PASS_BOUNDS}
+        self.tolerated = frozenset[str]()
         self.keep(data, judgement)
 
     def keep(self, data: bytes, judgement: Judgement) -> None:
@@ -47,6 +50,16 @@ class Search:
     @property
     def flaws(self) -> frozenset[str]:
         return self.judgement.flaws - self.tolerated
+
+    @contextmanager
+    def tolerating(self, *more: str) -> Iterator[None]:
+        """In a large program, chance decides whether the trials see a flaw. If one that they had
+        just missed counted as gone, most later steps would seem to bring it back."""
+        self.tolerated = (self.flaws & SEEN_BY_CHANCE).union(more)
+        try:
+            yield
+        finally:
+            self.tolerated = frozenset()
 
     def judged(self, judge: Judge, question: Question, data: bytes) -> Judgement | None:
         key = question, hashlib.blake2b(data, digest_size=16).digest()
@@ -81,6 +94,7 @@ class Shrinker(Generic[State]):
 
     def __init__(self, search: Search, best: Candidate[State]) -> None:
         self.search, self.best = search, best
+        self.most_parts = math.inf  # Into which `bisect` divides its changes.
 
     def adopt(self, candidate: Candidate[State]) -> None:
         self.best = candidate
@@ -112,6 +126,12 @@ class Shrinker(Generic[State]):
             for step in steps:
                 step()
 
+    def shrink_coarsely(self, step: Callable[[], None]) -> None:
+        """A try costs most while the input is large, so each is then to remove much of it."""
+        for self.most_parts in COARSE_PARTS:
+            self.settle(step)
+        self.most_parts = math.inf
+
     def scan(self, step: str,
              numbered_from: Callable[[int], Iterable[tuple[int, Candidate[State]]]]) -> None:
         """Goes once through the places that could change, and stays at one while it does."""
@@ -130,6 +150,6 @@ class Shrinker(Generic[State]):
             changes = list_changes()
             return ((at, make(changes[at:at + width])) for at in range(first, len(changes), width))
 
-        while width:
+        while width and len(list_changes()) <= width * self.most_parts:
             self.scan(step, chunks)
             width = (min(width, len(list_changes())) + 1) // 2 if width > 1 else 0

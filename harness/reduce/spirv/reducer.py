@@ -47,10 +47,10 @@ class SpirvReducer(Shrinker[Module]):
         self.edit("effects", edits.effects)
         for side in 0, 1:
             self.edit("branches", functools.partial(edits.branches, side=side))
+        self.edit("values", edits.inputs)
 
     def shrink_values(self) -> None:
         self.optimise(*tools.OPTIMISATIONS)
-        self.edit("values", edits.inputs)
         self.edit("values", edits.zeros)
         self.edit("operands", edits.operands, largest=1)
         self.edit("declarations", edits.declarations)
@@ -64,6 +64,8 @@ class SpirvReducer(Shrinker[Module]):
     def run(self, suffix: str = "") -> None:
         self.edit("entry points", lambda module: edits.other_entry_points(module, suffix))
         self.edit("debug information", edits.debug_information)
+        with self.search.tolerating():
+            self.shrink_coarsely(self.shrink_structure)
         self.settle(lambda: self.settle(self.shrink_structure, self.shrink_values),
                     self.run_spirv_reduce)
         self.optimise(("--compact-ids",))

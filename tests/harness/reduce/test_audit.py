@@ -30,6 +30,9 @@ def auditor(build):
     ("a.frag", PIXELS % "float a[2] = float[](v.x, v.y); o = vec4(a[n | 2]);", "index is out of"),
     ("a.frag", PIXELS % "o = sqrt(-1 - abs(v));", "operands for which it is undefined"),
     ("a.frag", "#version 300 es\nout vec4 o; void main() { o = vec4(0); }", "not standard GLSL"),
+    ("a.frag", PIXELS % "o = v / 0.0;", "infinite or NaN"),
+    ("a.geom", "#version 150\nlayout(points) in; layout(points, max_vertices = 2) out; void main() "
+     "{ for (int i = 0; i < 2; i++) { gl_Position = vec4(i); EmitVertex(); } }", None),
     ("a.vert", "void main() {}", "an output is left without a value"),
     ("a.comp", KERNEL % "b[i] += i;", None),
     ("a.comp", KERNEL % "b[0] = i;", "invocations race"),

@@ -1,7 +1,7 @@
 """The reducer's view of GLSL: layout, types, and each kind of edit."""
 import pytest
 
-from harness.reduce.glsl import declarations, expressions, inlining, statements
+from harness.reduce.glsl import declarations, expressions, inlining, preparation, statements
 from harness.reduce.glsl.parser import parse
 from harness.reduce.glsl.source import with_constants
 from harness.reduce.glsl.tokens import apply, lay_out, split
@@ -28,7 +28,7 @@ def test_layout_has_one_statement_to_a_line():
     struct S{float a,b;}s; const int k[2]={1,- -2}; void main(){/* ; */
     for(int i=0;i<2;i++)if(i>0)s.a=-s.b*1.e-3;else if(i<0)return;else do i--;while(i>0);
     switch(k[0]){case 1:default:break;}}"""
-    assert lay_out(all_at_once(declarations.plain_forms, text)) == """#version 450
+    assert lay_out(all_at_once(preparation.plain_forms, text)) == """#version 450
 struct S {
     float a;
     float b;
