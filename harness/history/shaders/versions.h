@@ -31,10 +31,10 @@ int shader_history_with(const struct run_plan *plan, const char *repository,
                         int (*work)(struct shader_history *history, void *argument),
                         void *argument);
 
-/* Finds the shaders of a commit, and compiles none. Returns NULL and sets `*version`, or returns
+/* Finds the shaders of a commit, and compiles none. Returns NULL and sets `*found`, or returns
  * why they cannot be had. */
 const char *shader_version_try(struct shader_history *history, const char *commit,
-                               struct shader_version **version);
+                               struct shader_version **found);
 
 /* The same, but refuses such a commit. */
 struct shader_version *shader_version_require(struct shader_history *history, const char *commit);

@@ -153,3 +153,23 @@ def test_a_partial_and_sparse_clone(scripted):
     assert clone.changes(".", revision="HEAD~") == {"hurt": ["./s/a.spv"]}
     shutil.rmtree(scripted.path)
     assert "git lacks the object" in clone.against(".", revision="HEAD~", status=2).stderr
+
+
+def test_includes_by_macro_and_in_shader_tests_and_linked_files(game):
+    vertex = ("#version 450\nlayout(location = 0) in vec4 c;\n"
+              "layout(location = 0) out vec4 color;\n"
+              "void main() { gl_Position = c; color = %s; }\n")
+    game.commit({
+        "shaderstat.toml": 'paths = ["s"]\ninclude = ["near", "far"]\n'
+                           '[shaders."s/linked.frag"]\nlink = ["stages/mesh.vert"]\n'
+                           '[shaders."s/macro.frag"]\ndefine = { MODEL = \'"model.h"\' }\n',
+        "s/linked.frag": game.shader(), "stages/mesh.vert": vertex % "c",
+        "s/macro.frag": game.shader("model.h").replace('"model.h"', "MODEL"),
+        "s/old.shader_test": "[require]\nGLSL >= 4.50\n[vertex shader]\n" + vertex % "c"
+                             + "[fragment shader]\n" + game.shader("tone.h"),
+        "s/shadowed.frag": game.shader("fog.h"), "near/README": "",
+        **{f"far/{name}.h": game.header(name) for name in ("model", "tone", "fog")}})
+    game.write({"stages/mesh.vert": vertex % "sin(c)", "far/model.h": game.header("model", 1),
+                "far/tone.h": game.header("tone", 1), "near/fog.h": game.header("fog", 1)})
+    assert game.changes() == {
+        "hurt": ["s/linked.frag", "s/macro.frag", "s/old.shader_test", "s/shadowed.frag"]}
