@@ -114,7 +114,10 @@ def find_inputs(connection: sqlite3.Connection, run_id: int, run: Run,
                 program: str) -> Iterator[Inputs]:
     """The snapshot's files if it has them. Then the files on disk: where they were, and where the
     run's paths lead from here. `program` is named as in the run's reports."""
-    stored = program_input(connection, run_id, program.removeprefix(run.prefix))
+    try:
+        stored = program_input(connection, run_id, program.removeprefix(run.prefix))
+    except (ValueError, LookupError, TypeError, AttributeError):
+        raise ReportError(f"the settings that '{run.name}' has for {program} are damaged") from None
     if not all(map(os.path.isabs, (run.corpus, stored.path))):
         raise ReportError(f"the run '{run.name}' does not say where its shaders were")
     stored = dataclasses.replace(stored, path=os.path.normpath(stored.path))

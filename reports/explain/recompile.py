@@ -93,6 +93,8 @@ def compile_program(compiler: Compiler, inputs: Inputs) -> list[list[Annotated]]
             return [_read(program, inputs, root) for program in _run_genc(compiler, inputs, root)]
     except (OSError, ValueError) as error:
         raise ReportError(str(error)) from None
+    except KeyError as error:
+        raise ReportError(f"that genc's explanation has no {error}") from None
 
 
 def try_stage(compiler: Compiler, inputs: Inputs, stage: str) -> dict[int, Annotated]:

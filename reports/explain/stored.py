@@ -95,3 +95,10 @@ def compare_listings(before: list[str], after: list[str]) -> list[str]:
     return lines + count_changes("Messages", _messages(before), _messages(after)) or [
         "The code is the same." if before == after else
         "Opcodes: the same; their order, registers or operands differ"]
+
+
+def compare_ir(before: list[str], after: list[str]) -> list[str]:
+    """Of genc. It tells the optimiser's changes from the back end's."""
+    return count_changes("IR opcodes", *map(opcodes.ir_opcodes, (before, after))) or [
+        "The optimised IR is the same, so any change is the back end's." if before == after else
+        "IR opcodes: the same; their order or operands differ"]

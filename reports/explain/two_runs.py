@@ -4,7 +4,7 @@ from __future__ import annotations
 from collections import Counter
 from typing import Iterator, Sequence
 
-from reports import opcodes
+from reports import listings, opcodes
 from reports.explain import cause, stored
 from reports.explain.blame import (Correspondence, FileEdit, LineChange, Trial, changed_lines,
                                    file_edits)
@@ -12,7 +12,7 @@ from reports.explain.inputs import split_lines
 from reports.explain.layout import MOST_ROWS, fitted, listed, sentence, table, with_text
 from reports.explain.model import Annotated, Line, Peak, cost_field
 from reports.explain.one_run import spill_sentence
-from reports.explain.recompile import Recompiled, Recompiler, try_stage
+from reports.explain.recompile import Recompiled, Recompiler, is_from_genc, try_stage
 from reports.explain.subjects import Subject
 from reports.model import ReportError, Run, Shader, shader_name
 
@@ -204,6 +204,10 @@ def _stored_lines(recompiler: Recompiler | None, subject: Subject, count: int) -
         database = recompiler.database if recompiler else None
         yield from stored.compare_listings(stored.listing(database, before, subject.old),
                                            stored.listing(database, after, subject.new))
+        if database and is_from_genc(before) and is_from_genc(after):
+            yield from stored.compare_ir(*(
+                listings.stored_lines(database, run.name, shader, ir=True)
+                for run, shader in ((before, subject.old), (after, subject.new))))
     except ReportError as error:
         if before.corpus and after.corpus:
             yield from sentence(f"No opcodes: {error}.")

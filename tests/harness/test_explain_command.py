@@ -169,6 +169,7 @@ def test_a_rebuilt_genc_is_found_in_the_cache_and_no_other_is_believed(game, rea
     said = shaderstat("explain", "mended", "weak", FS).words
     assert "gives other code: the genc that made 'weak' is not in this machine's cache" in said
     assert "while +1" in said and "The source is the same." in said and ".frag:" not in said
+    assert re.search(r"IR opcodes: .*phi \+", said)
 
 
 def test_a_permutation_is_compiled_with_its_own_settings(game, real):
