@@ -81,3 +81,21 @@ bool interpreter_is_endless(struct interpreter_state *state, const ir_ref *partn
     arena_release(state->arena, mark);
     return is_endless;
 }
+
+bool interpreter_loop_stalls(struct arena *arena, const struct ir_shader *shader,
+                             const ir_ref *partners, ir_ref loop)
+{
+    struct slice slice = {shader, partners, loop, NEW_ARRAY(arena, bool, partners[loop] - loop),
+                          false};
+    bool stalls = find_slice(&slice);
+    for (ir_ref at = loop; stalls && at < partners[loop]; at++) {
+        const struct ir_inst *inst = &shader->insts[at];
+        if (!slice.needed[at - loop])
+            continue;
+        if (inst->op == IR_BREAK_IF)
+            stalls = !ir_is_const(shader, inst->src[0]);
+        else if (inst->op == IR_PHI && marker_of(shader, at) == loop)
+            stalls = inst->src[1] == at || inst->src[1] < loop || ir_is_const(shader, inst->src[1]);
+    }
+    return stalls;
+}

@@ -47,4 +47,9 @@ struct interpreter_result interpreter_run(struct arena *arena, const struct ir_s
                                           struct world *world,
                                           const struct interpreter_options *options);
 
+/* Whether all that decides a loop's exits stays the same from its second iteration on, so that any
+ * input which gets that far keeps it going for ever. */
+bool interpreter_loop_stalls(struct arena *arena, const struct ir_shader *shader,
+                             const ir_ref *partners, ir_ref loop);
+
 #endif

@@ -16,7 +16,7 @@ enum { USUAL_TRIALS = 8, WARY_TRIALS = 64, STEP_LIMIT = 40000, WARY_STEPS = 2000
     X(MAY_BE_UNSET,  ANY,   "a value is unset on some path") \
     X(UNWRITTEN,     ANY,   "an output is left without a value") \
     X(UNFED,         ANY,   "a stage reads what the stage before does not write") \
-    X(ENDLESS,       ANY,   "a loop never ends") \
+    X(ENDLESS,       ANY,   "some inputs make a loop endless") \
     X(BARRIER,       ANY,   "some invocations miss a barrier") \
     X(MAY_OVERRUN,   ANY,   "some inputs take an index out of range") \
     X(OVERRUN,       EVERY, "an index is out of range") \
@@ -195,9 +195,13 @@ static unsigned flaws_of_stage(const struct check_program_pair *pair,
     alone.kept = NEW_UNSET(pair->arena, bool, alone.inputs.indices.count);
     memset(alone.kept, true, alone.inputs.indices.count);
     bool is_wary = in_any >> FLAW_MAY_BE_UNSET & 1 || shader->variables.count;
-    for (const struct ir_inst *inst = shader->insts; inst < shader->insts + shader->count; inst++) {
-        is_wary |= inst->op == IR_LOOP;
-        in_any |= uses_non_finite_constant(shader, inst) << FLAW_NON_FINITE;
+    const ir_ref *partners = ir_match_markers(pair->arena, shader);
+    for (ir_ref at = 1; at < shader->count; at++) {
+        in_any |= uses_non_finite_constant(shader, &shader->insts[at]) << FLAW_NON_FINITE;
+        if (shader->insts[at].op == IR_LOOP) {
+            is_wary = true;
+            in_any |= interpreter_loop_stalls(pair->arena, shader, partners, at) << FLAW_ENDLESS;
+        }
     }
     uint64_t steps = 0;
     for (uint32_t seed = 0;

@@ -11,7 +11,7 @@
 
 #define REDUCE_NOT_STANDARD "it is not standard GLSL"
 
-/* Each is a clause such as "a loop never ends". */
+/* Each is a clause such as "invocations race". */
 struct reduce_flaws {
     const char **items;
     uint32_t count, capacity;

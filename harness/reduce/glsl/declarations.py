@@ -99,7 +99,8 @@ def qualifiers(program: Program) -> Iterator[Edit]:
             if tokens[at] in OPTIONAL_QUALIFIERS or tokens[at] == "in" and node in parameters:
                 yield [(at, at + 1, ())]
             elif tokens[at] == "layout":
-                end = next(end for end in range(node.type_start, at, -1) if tokens[end - 1] == ")")
+                end = max((each + 1 for each in range(at, node.type_start) if tokens[each] == ")"),
+                          default=at + 1)
                 yield [(at, end, ())]
                 commas = [each for each in range(at, end) if tokens[each] == ","]
                 yield from ([(comma, after, ())]

@@ -225,7 +225,7 @@ class Parser:
     def qualifiers(self, node: Statement) -> None:
         while self.peek() in QUALIFIERS and not self.look_up(self.peek()) and (
                 self.peek() == "layout" or is_name(self.peek(1)) or self.peek(1) == ";"):
-            if self.name() == "layout":
+            if self.name() == "layout" and self.peek() == "(":
                 end = self.closing(self.at)
                 for at in range(self.at, end):
                     if self.tokens[at - 1] not in ("(", ","):

@@ -24,8 +24,8 @@ MAY_PASS_BOUNDS = "some inputs take an index out of range"
 MAY_BE_UNSET = "a value is unset on some path"  # Perhaps on none that can be taken.
 STILL_FAILS = "it also fails without the culprit"
 NOT_SHOWN_RIGHT = "without the culprit, it is not shown to be right"
-SEEN_BY_CHANCE = frozenset({"it uses a value that nothing wrote", "a loop never ends",
-                            "an index is out of range", MAY_PASS_BOUNDS, NOT_SHOWN_RIGHT})
+SEEN_BY_CHANCE = frozenset({"it uses a value that nothing wrote", "an index is out of range",
+                            "some inputs make a loop endless", MAY_PASS_BOUNDS, NOT_SHOWN_RIGHT})
 FIRST_BACK_END_PASS = "select"
 
 

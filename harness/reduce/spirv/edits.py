@@ -80,7 +80,7 @@ def branches(module: Module, side: int) -> Iterator[Edit]:
                            for target in successors(each) if target != merge.words[0]}
                 yield Edit({merge: (), **({**entered, **dict.fromkeys(back_edges, leave)} if side
                                           else {block[-1]: leave})})
-            elif len(targets) > 1 or merge:
+            elif len(targets) > 1 or merge and targets:
                 edit = Edit({block[-1]: [make("Branch", targets[-side])]})
                 yield Edit({**edit.instructions, merge: ()}) if merge else edit
 

@@ -1,7 +1,7 @@
 """A SPIR-V module as a list of instructions that know which of their words are ids.
 
 That comes from Khronos's grammar, which the build puts beside genc. An instruction that is newer
-than the grammar is never changed, and any of its words counts as a use.
+than the grammar, or too short for it, is never changed, and any of its words counts as a use.
 """
 from __future__ import annotations
 
@@ -79,6 +79,8 @@ class Instruction:
     def __init__(self, opcode: int, words: Sequence[int]) -> None:
         self.opcode, self.words = opcode, tuple(words)
         row = grammar().rows.get(opcode)
+        if row and len(words) < sum("quantifier" not in each for each in row.get("operands", [])):
+            row = None
         self.name: str = row["opname"][2:] if row else ""
         is_text = self.name in ("String", "Source", "SourceContinued", "ModuleProcessed")
         kinds = (grammar().word_kinds(opcode, words[:1 if self.name == "String" else 0]) if is_text

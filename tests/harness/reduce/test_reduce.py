@@ -182,6 +182,19 @@ def test_a_crash_keeps_its_assertion_and_gains_no_undefined_behaviour(reduce, wr
     assert "texture" not in result.text and "note:" not in result.stdout
 
 
+def test_a_crash_in_mesa(reduce, build):
+    """Mesa folds the cosine of a constant with the C library's function, which here asserts."""
+    if not (build / "genc-mesa").exists():
+        pytest.skip("built without Mesa")
+    write("cos.c", "#include <assert.h>\nfloat cosf(float x) { assert(x != 1.25f); return x; }\n")
+    subprocess.run(["cc", "-shared", "-fPIC", "cos.c", "-o", "cos.so"], check=True)
+    name = write("a.frag", "void main() { gl_FragColor = gl_Color * cos(1.25) + gl_FragCoord; }")
+    result = reduce("--driver=mesa", f"--env=LD_PRELOAD={os.path.abspath('cos.so')}",
+                    "--env=ASAN_OPTIONS=verify_asan_link_order=0:detect_leaks=0", name)
+    assert "Assertion `x != 1.25f' failed" in result.stdout.partition("reduced from")[2]
+    assert "cos(1.25)" in result.text and "gl_FragCoord" not in result.text
+
+
 def test_a_fault_in_a_comment_is_reduced_by_lines(reduce, wrapped):
     name = write("a.frag", "#version 150\nin vec4 v;\nout vec4 o;\n// poison\nvoid main() {\n"
                            "o = v;\n}\n")
