@@ -17,7 +17,12 @@ static int against_revision(struct shader_history *history, void *argument)
     const struct request *request = argument;
     struct run_plan *work_tree = &history->work_tree;
     struct shader_version *before = shader_version_require(history, request->commits.items[0]);
-    report_check_names(request->report, &work_tree->compiler, &work_tree->corpus);
+    /* With a stored baseline, the report itself finds a mistaken name about as soon. */
+    if (!QUERY_INTEGER(history->context->database,
+                       "SELECT 1 FROM runs CROSS JOIN run_properties ON run = id AND "
+                       "key = 'shaders of' WHERE finished AND value = ?",
+                       TEXT(request->commits.items[0])))
+        report_check_names(request->report, &work_tree->compiler, &work_tree->corpus);
     shader_version_run(history, before);
     const char *earlier = report_earlier_runs(request->report, before->plan.runs);
     shader_history_run_work_tree(history, before);

@@ -195,3 +195,9 @@ def test_with_no_path_and_no_project_the_shaders_are_those_here(scripted, monkey
     monkeypatch.setenv("XDG_CACHE_HOME", str(scripted.path / "cache"))
     report = scripted.shaderstat("run", "--shaders-against=HEAD~", cwd=scripted.path)
     assert "5 -> 6" in report.stdout and "deleted" not in report.stdout
+
+
+def test_a_mistaken_measure_is_refused_before_the_baseline_is_compiled(game):
+    game.commit({"a.frag": game.shader()})
+    assert "cyclez" in game.against("--fail-above=cyclez=1", status=2).stderr
+    assert not game.query("SELECT * FROM runs")
