@@ -6,9 +6,9 @@ SHADER_TEST, SPIRV, ARCHIVE = CONTAINERS = ".shader_test", ".spv", ".foz"
 # stages that it lacks, so that they are counted.
 STAGE_WORDS = {
     "vert": "vertex vs vsh vp vshader vertexshader glslv",
-    "tesc": "tesscontrol tessctrl tessellationcontrol tcs",
-    "tese": "tesseval tessevaluation tessellationevaluation tes",
-    "geom": "geometry gs gsh gshader geometryshader glslg",
+    "tesc": "tesscontrol tessctrl tctrl tessellationcontrol tcs",
+    "tese": "tesseval teval tessevaluation tessellationevaluation tes",
+    "geom": "geometry geo gs gsh gshader geometryshader glslg",
     "frag": "fragment fs fsh fp fshader fragmentshader glslf pixel ps psh",
     "comp": "compute cs csh",
     "mesh": "",

@@ -1,53 +1,8 @@
 /* A GLSL file, with the files that it is linked with. Each stage of each becomes a section. */
 #include "input/glsl/program.h"
-#include "input/glsl/token.h"
+#include "input/text/api.h"
 #include "input/text/language.h"
 #include "input/text/section.h"
-
-/* Words that only Vulkan's GLSL has, if they follow the given token. */
-static const struct {
-    const char *before, *word;
-} vulkan_marks[] = {
-    {NULL, "gl_VertexIndex"},
-    {NULL, "gl_InstanceIndex"},
-    {NULL, "gl_ViewIndex"},
-    {NULL, "push_constant"},
-    {NULL, "constant_id"},
-    {NULL, "input_attachment_index"},
-    {NULL, "local_size_x_id"},
-    {NULL, "local_size_y_id"},
-    {NULL, "local_size_z_id"},
-    {"uniform", "sampler"},
-    {"uniform", "texture2D"},
-    {"uniform", "texture2DArray"},
-    {"uniform", "texture3D"},
-    {"uniform", "textureCube"},
-    {"uniform", "samplerShadow"},
-    {"extension", "GL_EXT_nonuniform_qualifier"},
-    {"extension", "GL_EXT_scalar_block_layout"},
-    {"extension", "GL_EXT_buffer_reference"},
-    {"extension", "GL_EXT_buffer_reference2"},
-    {"extension", "GL_EXT_shared_memory_block"},
-    {"extension", "GL_EXT_null_initializer"},
-    {"extension", "GL_KHR_memory_scope_semantics"},
-};
-
-static bool is_for_vulkan(const char *text)
-{
-    struct token before = {.text = ""};
-    bool in_layout = false;
-    for (struct token token = token_first(text, 1); token.length;
-         before = token, token = token_next(token)) {
-        in_layout = token_is(token, "layout") || (in_layout && *token.text != ')');
-        if (in_layout && token_is(before, "set") && *token.text == '=')
-            return true;
-        for (size_t i = 0; i < ARRAY_LENGTH(vulkan_marks); i++)
-            if (token_is(token, vulkan_marks[i].word) &&
-                (!vulkan_marks[i].before || token_is(before, vulkan_marks[i].before)))
-                return true;
-    }
-    return false;
-}
 
 struct glsl_reader {
     struct section_writer writer;
@@ -127,9 +82,8 @@ void input_open_glsl(struct arena *arena, struct input_file *file, struct input_
     file->separate = (reader.stages & ends) != ends;
     file->other_stage = reader.first_stage->other_stage;
     file->glslang_stage = reader.first_stage->glslang_stage;
-    file->vulkan = file->other_stage || settings->api == API_VULKAN;
-    for (uint32_t i = 0; i < file->section_count && settings->api == API_UNSTATED; i++)
-        file->vulkan = file->vulkan || is_for_vulkan(file->sections[i].text);
+    file->vulkan = file->other_stage || settings->api == API_VULKAN ||
+                   (settings->api == API_UNSTATED && text_is_for_vulkan(arena, file));
     file->glsl_version = file->vulkan ? 450 : 110;
     file->any_version = true;
     file->source->load = glsl_load_program;

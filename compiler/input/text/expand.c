@@ -380,3 +380,23 @@ void text_expand(struct text_expansion *expansion, const struct text_path *shade
     macros_open(&walk.macros, walk.arena, expansion->settings);
     expand_file(&walk, shader);
 }
+
+const char *text_without_dead_branches(struct arena *arena, const struct input_settings *settings,
+                                       const char *text)
+{
+    struct text_file file = {.arena = arena, .text = text, .outlines_every_if = true};
+    struct walk walk = {.result = &(struct text_expansion){0}, .arena = arena};
+    struct cursor cursor = {&(struct text_path){"", &file}, text, 1};
+    macros_open(&walk.macros, arena, settings);
+    const struct text_outline *outline = text_outline_of(&file);
+    char *copy = arena_string(arena, text, strlen(text));
+    for (uint32_t i = 0; i + 1 < outline->directives.count; i++) {
+        const struct directive *directive = &outline->directives.items[i];
+        const char *start = directive->whole.start, *end = directive[1].whole.start;
+        if (directive->kind < DIRECTIVE_INCLUDE)
+            follow(&walk, &cursor, directive);
+        if (is_reached(&walk) == NO)
+            memset(copy + (start - text), ' ', (size_t)(end - start));
+    }
+    return copy;
+}

@@ -37,6 +37,10 @@ struct text_expansion {
 /* Refuses only at a limit, and leaves what it has found until then. */
 void text_expand(struct text_expansion *expansion, const struct text_path *shader);
 
+/* A copy of a text that has no includes, with blanks for the branches that cannot be taken. */
+const char *text_without_dead_branches(struct arena *arena, const struct input_settings *settings,
+                                       const char *text);
+
 /* Refuses a shader that has grown to this many bytes, if that is too many. */
 void text_limit_size(struct arena *arena, const char *path, size_t size);
 

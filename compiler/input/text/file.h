@@ -24,7 +24,7 @@ enum directive_kind {
     DIRECTIVE_INCLUDE,
     DIRECTIVE_VERSION,
     DIRECTIVE_STAGE,       /* `#pragma stage NAME` and its kin. */
-    DIRECTIVE_PLACEHOLDER, /* Godot's `#VERSION_DEFINES`, where it puts its macros. */
+    DIRECTIVE_PLACEHOLDER, /* Godot's lists of macros, and the line where it puts one. */
 };
 
 struct directive {
@@ -55,6 +55,7 @@ struct text_file {
     const char *text;         /* From input_clean_text; empty after a failure. */
     uint32_t first_line;
     uint64_t hash;
+    bool outlines_every_if;         /* Also those that hold only code. */
     struct text_language *language; /* NULL until text_language_of has found it. */
     struct text_outline *outline;   /* NULL until text_outline_of has made it. */
 };

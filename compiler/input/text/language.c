@@ -1,7 +1,7 @@
 /* A program in another language may hold a whole shader in a string, so the first sign decides. */
 #include "input/text/language.h"
 
-#include "input/glsl/token.h"
+#include "input/text/lexer.h"
 
 /* GLSL reserves the first three. */
 static const char *const foreign_words[] = {
@@ -61,7 +61,8 @@ struct text_language text_language_of(struct text_file *file)
     for (struct token token = token_first(readable_text(file), 1);
          token.length && !language.has_main && !language.is_foreign; token = token_next(token)) {
         if (*token.text == '#' && token.starts_line) {
-            language.has_version |= token_is_directive(token, "version");
+            language.has_version |=
+                token_is_directive(token, "version") || token_begins_versions(token);
             token = token_last_of_line(token);
             continue;
         }

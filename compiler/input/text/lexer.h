@@ -45,4 +45,11 @@ static inline bool token_is_sign(struct token token, char sign)
     return token.length == 1 && *token.text == sign;
 }
 
+/* Godot lists its sets of macros under `#[versions]`, as strings, up to the next directive. */
+static inline bool token_begins_versions(struct token hash)
+{
+    struct token bracket = token_next(hash);
+    return token_is_sign(bracket, '[') && token_is(token_next(bracket), "versions");
+}
+
 #endif

@@ -15,7 +15,9 @@ static const char *const keywords[] = {
 static struct token last_token(struct token hash)
 {
     struct token last = hash;
-    for (struct token next; (next = token_next(last)).length && !next.starts_line;)
+    bool is_list = token_begins_versions(hash);
+    for (struct token next;
+         (next = token_next(last)).length && (!next.starts_line || (is_list && *next.text != '#'));)
         last = *next.text == '<' && token_is(last, "include") ? token_enclosed(next, '>')
                                                               : token_with_string(next);
     return last;
@@ -70,6 +72,10 @@ static bool read_directive(struct text_outline *outline, struct directive *direc
             take_operands(directive, (enum directive_kind)kind, rest);
             return true;
         }
+    }
+    if (token_begins_versions(token_in(directive->whole))) {
+        directive->kind = DIRECTIVE_PLACEHOLDER;
+        return true;
     }
     if (token_is(keyword, "pragma"))
         return read_pragma(outline, directive, rest);
@@ -140,7 +146,7 @@ const struct text_outline *text_outline_of(struct text_file *file)
             outline->includes_by_macro |= directive.kind == DIRECTIVE_INCLUDE;
         outline->has_version |= directive.kind == DIRECTIVE_VERSION;
         outline->has_stage |= directive.kind == DIRECTIVE_STAGE;
-        if (directive.kind == DIRECTIVE_ENDIF)
+        if (directive.kind == DIRECTIVE_ENDIF && !file->outlines_every_if)
             drop_empty_conditional(outline);
     }
     outline->guard = find_guard(outline, file->text);

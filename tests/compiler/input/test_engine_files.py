@@ -16,9 +16,9 @@ BODIES = {
 NAMES = {
     "VS": "a.vs a.VSH a.vs.glsl a_vert.glsl a-vertex.glsl vertex.glsl vertex_shader.glsl "
           "SimpleVertexShader.glsl vs_sky.glsl a.glslv frag_depth_vs.glsl",
-    "TCS": "a.tcs a_tess_control.glsl a.tesc.glsl",
-    "TES": "a.tes aTessEval.glsl",
-    "GS": "a.gs a.gsh a_geom.glsl",
+    "TCS": "a.tcs a.tctrl.glsl a_tess_control.glsl a.tesc.glsl",
+    "TES": "a.tes a.teval.glsl aTessEval.glsl",
+    "GS": "a.gs a.geo.glsl a.gsh a_geom.glsl",
     "FS": "a.fs a.fsh a.fs.glsl a_frag.glsl waterFrag.glsl SkyFS.glsl fshader.glsl a.fragment "
           "vertex_colour_fs.glsl",
     "CS": "a.cs a_comp.glsl a.compute.glsl",
@@ -69,12 +69,18 @@ def test_a_pragma_goes_before_the_name_and_that_before_the_option(genc):
     f"#type vertex\n{VERSION}{INCLUDE}{VERTEX}#type pixel\n{VERSION}{INCLUDE}{FRAGMENT}",
     f"{INCLUDE}#shader vertex\n{VERSION}{VERTEX}#shader fragment\n{VERSION}{FRAGMENT}",
     f"{INCLUDE}#[vertex]\n{VERSION}#VERSION_DEFINES\n{VERTEX}#[fragment]\n{VERSION}{FRAGMENT}",
+    '#[versions]\n\none = "#define A // ;";\ntwo = "";\n\n'
+    f"#[vertex]\n{VERSION}{INCLUDE}{VERTEX}#[fragment]\n{VERSION}{INCLUDE}{FRAGMENT}",
+    '#pragma stage vertex\n#define VERTEX\n#include "both.inc"\n'
+    '#pragma stage fragment\n#define FRAGMENT\n#include "both.inc"\n',
     f'{VERSION}{INCLUDE}#include "vertex.inc"\n#include "fragment.inc"\n',
     f"{VERSION}{INCLUDE}#pragma stage vertex\n{VERTEX}#if 0\n#pragma stage geometry\nwrong\n"
     f"#endif\n#if 1\n#pragma stage fragment\n{FRAGMENT}#else\nwrong\n#endif\n",
 ])
 def test_sections_give_the_code_of_a_linked_program(genc, text):
     genc.write({"a.glsl": text, "f.h": "#pragma once\n" + SHARED,
+                "both.inc": f"{VERSION}{SHARED}#if defined(VERTEX)\n{VERTEX}"
+                            f"#elif defined(FRAGMENT)\n{FRAGMENT}#endif\n",
                 "vertex.inc": "#pragma stage vertex\n" + VERTEX,
                 "fragment.inc": "#pragma stage fragment\n" + FRAGMENT,
                 "a.shader_test": f"[vertex shader]\n{VERSION}{SHARED}{VERTEX}"

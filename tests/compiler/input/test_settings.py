@@ -221,6 +221,23 @@ def test_the_api_can_be_stated(genc):
     assert genc.refusal("--api=vulkan", "b.vert").startswith("b.vert:2: ")
 
 
+@pytest.mark.parametrize("opengl", ["uniform highp ivec2 n;", "#define n ivec2(gl_VertexID)"])
+def test_a_macro_may_choose_the_api(genc, opengl):
+    vulkan = "layout(push_constant) uniform P { ivec2 n; };"
+    shader = "#version 450\n%s\nvoid main() { gl_Position = vec4(n, 0, 1); }"
+    genc.write({"both.vert": shader % f"#if API == 2\n{vulkan}\n#else\n{opengl}\n#endif",
+                "opengl.vert": shader % opengl, "vulkan.vert": shader % vulkan})
+    assert genc.counts("-DAPI=1", "both.vert") == genc.counts("opengl.vert")
+    assert genc.counts("-DAPI=2", "both.vert") == genc.counts("vulkan.vert")
+
+
+def test_a_vulkan_shader_stays_one_in_every_permutation(genc):
+    genc.write({"a.vert": "#version 450\n#ifdef A\nint n = gl_VertexIndex;\n#endif\n"
+                          "#if 0\nuniform float loose;\n#endif\nuniform material { int m; };\n"
+                          "#ifdef VULKAN\n#error for Vulkan\n#endif\nvoid main() {}"})
+    assert "for Vulkan" in genc.refusal("a.vert")
+
+
 def test_linked_files_give_the_code_of_one_program(genc):
     vertex = ("#version 330\nin vec4 p;\nout vec4 used, unused;\n"
               "void main() { gl_Position = p; used = p * SCALE; unused = sin(p); }\n")
