@@ -202,7 +202,8 @@ def budgets(arguments: argparse.Namespace, sources: Sources) -> int:
             verdict.failures.append(Note("wrong", f"{counted(len(wrong), 'shader')} WRONG", wrong))
         add_causes(_recompiler(sources), verdict.failures, runs[gpu])
         print_failed(gpu, verdict.failures)
-        _write(f"budgets{f' on {gpu}' if gpu else ''}: {'FAILED' if verdict.failures else 'met'}; "
+        outcome = "FAILED" if verdict.failures else "met" if verdict.judged else "none applied"
+        _write(f"budgets{f' on {gpu}' if gpu else ''}: {outcome}; "
                f"{counted(len(verdict.judged), 'shader')} judged\n")
     return int(any(verdict.failures for verdict in verdicts.values()))
 

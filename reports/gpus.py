@@ -49,7 +49,7 @@ def gpu_option(run: Run) -> str | None:
 def gpu_names(listed: str, run: Run) -> set[str]:
     """What a user may call a run's GPU. `listed` is its name in a list of GPUs, or empty."""
     ours = run.corpus and run.compiler.startswith(("genc", "Mesa"))
-    gpu = gpu_option(run) or (DEFAULT_GPU if ours else listed)
+    gpu = gpu_option(run) or (DEFAULT_GPU if ours else listed.removeprefix("mesa:"))
     return {listed, gpu, f"mesa:{gpu}" if run.compiler.startswith("Mesa") else f"genc:{gpu}"}
 
 

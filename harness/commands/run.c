@@ -112,6 +112,20 @@ static run_list find_runs_to_resume(struct run_context *context, struct options 
     return run_group(database, found);
 }
 
+/* So that they mean the same in any folder. */
+static string_list with_absolute_paths(struct arena *arena, string_list report_arguments)
+{
+    static const char option[] = "--budgets=";
+    string_list words = {0};
+    for (uint32_t i = 0; i < report_arguments.count; i++) {
+        const char *word = report_arguments.items[i];
+        if (string_starts_with(word, option))
+            word = arena_format(arena, "%s%s", option, path_absolute(arena, word + strlen(option)));
+        *APPEND(arena, words) = word;
+    }
+    return words;
+}
+
 /* Whatever the user has not repeated is as it was. */
 static void recall_options(struct run_context *context, struct options *options, int64_t run)
 {
@@ -136,12 +150,17 @@ static void recall_options(struct run_context *context, struct options *options,
         options->run.shard = stored.run.shard;
     if (!options->run.only_changed.count)
         options->run.only_changed = stored.run.only_changed;
+    string_list *budgets = &options->history.report_arguments;
+    *budgets =
+        budgets->count ? with_absolute_paths(arena, *budgets) : stored.history.report_arguments;
     if (options->run.operands.count || options->run.request.project)
         return;
     options->run.operands = stored.run.operands;
     options->run.request.project = stored.run.request.project;
     options->run.request.no_project = stored.run.request.no_project;
     options->run.log = options->run.log ? path_absolute(arena, options->run.log) : stored.run.log;
+    if (!file_is_same(".", folder))
+        context->database->path = path_absolute(arena, context->database->path);
     if (chdir(folder) < 0)
         refuse(arena, "the run was begun in %s: %s; give its paths again", folder, strerror(errno));
 }
@@ -217,6 +236,7 @@ int command_run(struct run_context *context, struct options *options)
     find_corpus(&plan, options);
     if (plan.runs.count)
         plan.runs = group_to_resume(&plan, options);
+    plan.report_arguments = with_absolute_paths(context->arena, options->history.report_arguments);
     if (plan.corpus.has_budgets)
         ADD_STRINGS(context->arena, &options->history.report_arguments,
                     arena_format(context->arena, "--budgets=%s",

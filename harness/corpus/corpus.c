@@ -23,7 +23,6 @@ struct corpus corpus_shard(struct arena *arena, const struct corpus *corpus,
 {
     struct corpus part = *corpus;
     memset(&part.files, 0, sizeof part.files);
-    part.partial |= shard.count > 1;
     for (uint32_t i = 0; i < corpus->files.count; i++) {
         struct corpus_file file = corpus->files.items[i];
         file.shard = i % shard.count + 1;

@@ -400,8 +400,12 @@ static const char *project_for(struct runtime *runtime, const struct corpus_requ
     if (request->paths.count)
         return project_above(arena, widened(arena, NULL, request->paths));
     const char *here = path_absolute(arena, "."), *found = project_above(arena, here);
-    return found || file_is_same(here, runtime->home) ? found
-                                                      : project_in_repository(runtime, here);
+    if (found || file_is_same(here, runtime->home))
+        return found;
+    found = project_in_repository(runtime, here);
+    if (!found)
+        project_refuse_misnamed(arena, here);
+    return found;
 }
 
 struct corpus corpus_find(struct runtime *runtime, const struct corpus_request *typed)
@@ -435,10 +439,17 @@ struct corpus corpus_find(struct runtime *runtime, const struct corpus_request *
         walk_is_folder(arena, path);
     }
     struct corpus corpus = find(&finder);
-    for (uint32_t i = 0; !corpus.files.count && i < finder.walk.files.count; i++)
-        if (is_all_skipped(&finder.candidates[i]))
+    for (uint32_t i = 0; i < finder.walk.files.count; i++) {
+        if (!is_all_skipped(&finder.candidates[i]))
+            continue;
+        if (!corpus.files.count)
             refuse(arena, "%s leaves out every permutation that has these values",
                    finder.project.shown);
+        fprintf(stderr,
+                "warning: %s is not compiled: %s leaves out every permutation of it that "
+                "has these values\n",
+                finder.candidates[i].file->place.name, finder.project.shown);
+    }
     if (!corpus.files.count)
         refuse(arena, "no shaders in %s: looked for %s%s",
                finder.typed.count ? strings_join(arena, finder.typed, ", ")

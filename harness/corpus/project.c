@@ -5,9 +5,12 @@
 #include "harness/system/git.h"
 #include "harness/system/python.h"
 
+#include <dirent.h>
 #include <errno.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <strings.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -29,6 +32,22 @@ const char *project_above(struct arena *arena, const char *folder)
         if (!folder[1] || is_top_of_repository(arena, folder))
             return NULL;
     }
+}
+
+void project_refuse_misnamed(struct arena *arena, const char *folder)
+{
+    DIR *listing = opendir(folder);
+    if (!listing)
+        return;
+    char name[NAME_MAX + 1] = "";
+    for (const struct dirent *entry; (entry = readdir(listing));) {
+        const char *bare = entry->d_name + (*entry->d_name == '.');
+        if (!strcasecmp(bare, PROJECT_FILE_NAME) || !strcasecmp(bare, PROJECT_FILE_NAME ".txt"))
+            snprintf(name, sizeof name, "%s", entry->d_name);
+    }
+    closedir(listing);
+    if (*name)
+        refuse(arena, "%s is not read under that name; rename it to " PROJECT_FILE_NAME, name);
 }
 
 const char *project_in_repository(struct runtime *runtime, const char *folder)

@@ -32,6 +32,10 @@ const char *project_above(struct arena *arena, const char *folder);
 /* At the top of a git work tree, the project file anywhere in it, or NULL. Refuses several. */
 const char *project_in_repository(struct runtime *runtime, const char *folder);
 
+/* For a name that Windows makes easy to give, which would leave a bare `run` without its shaders.
+ */
+void project_refuse_misnamed(struct arena *arena, const char *folder);
+
 void project_read(struct runtime *runtime, struct project *project);
 
 /* One for each file of the walk, whose names start from `root`. */

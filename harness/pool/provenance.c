@@ -36,6 +36,7 @@ static void store_arguments(const struct run_plan *plan, int64_t run)
                     options->only_changed.items[1]);
     strings_extend(arena, &words,
                    corpus_request_words(arena, &plan->corpus, CORPUS_PATHS_ABSOLUTE));
+    strings_extend(arena, &words, plan->report_arguments);
     ADD_STRINGS(arena, &words, plan->corpus.project ? "--project" : "--no-project",
                 plan->corpus.project);
     ADD_STRINGS(arena, &words, "--");

@@ -19,8 +19,9 @@ struct run_plan {
         uint64_t command_id; /* The same for all the runs of one command, and for no others. */
     } shaders;
 
-    run_list runs;             /* Unfinished ones to go on with, if any. Afterwards, the runs. */
-    bool compiler_is_unusable; /* Says why `run_plan_execute` refused. */
+    run_list runs;                /* Unfinished ones to go on with, if any. Afterwards, the runs. */
+    bool compiler_is_unusable;    /* Says why `run_plan_execute` refused. */
+    string_list report_arguments; /* The budgets as typed, which --resume recalls. */
 };
 
 /* Whether stored runs are one for each GPU that the options name, and in their order. */

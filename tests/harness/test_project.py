@@ -112,6 +112,17 @@ def test_resuming_and_only_changed_find_the_project_again(fake, game):
     assert "other shaders" in fake("run", "--resume", status=2).stderr
 
 
+@pytest.mark.parametrize("name", ["shaderstat.toml.txt", "ShaderStat.toml", ".shaderstat.toml"])
+def test_a_misnamed_file_is_not_passed_over(fake, name):
+    write({name: ""})
+    assert f"{name} is not read under that name" in fake("run", status=2).stderr
+
+
+def test_a_shader_is_named_if_the_options_choose_only_what_is_skipped(fake, game):
+    result = fake("run", "-DA=1", "-DB=10", "game")
+    assert "warning: src/lit.shader_test is not compiled" in result.stderr
+
+
 def test_stages_links_and_folders_by_pattern(real):
     write({"shaderstat.toml": """
               include = 'lib\\common'
