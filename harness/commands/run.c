@@ -236,7 +236,9 @@ int command_run(struct run_context *context, struct options *options)
     find_corpus(&plan, options);
     if (plan.runs.count)
         plan.runs = group_to_resume(&plan, options);
-    plan.report_arguments = with_absolute_paths(context->arena, options->history.report_arguments);
+    if (!count_experiments(options))
+        plan.report_arguments =
+            with_absolute_paths(context->arena, options->history.report_arguments);
     if (plan.corpus.has_budgets)
         ADD_STRINGS(context->arena, &options->history.report_arguments,
                     arena_format(context->arena, "--budgets=%s",

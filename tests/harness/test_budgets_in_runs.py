@@ -69,3 +69,10 @@ def test_a_log_of_one_of_mesas_gpus_goes_by_its_plain_name(real, tmp_path):
     (tmp_path / "run@mesa-navi21.log").write_text("a.frag - FS shader: 70 VGPRs\n")
     (tmp_path / "budgets").write_text("* gpu=navi21 VGPRs=64")
     assert "VGPRs over" in real("budgets", "--budgets=budgets", "run.log", status=1).stderr
+
+
+def test_resuming_one_of_two_runs_does_not_recall_their_report(real, tmp_path):
+    (tmp_path / "a.frag").write_text(SHADER % "")
+    real("run", "--without=algebraic", "--format=commit", "a.frag")
+    real.query("UPDATE runs SET finished = 0 WHERE name = 'with-algebraic'")
+    assert "with-algebraic: 1 compiled" in real("run", "--resume").stdout
