@@ -25,6 +25,7 @@ from reports.measures import CODE_HASH, SCHEMA, SOURCE_HASH, known_measures, mea
 from reports.model import (Failure, ReportError, Run, Shader, Unread, common_folder, split_stage,
                            storable, stored_bytes)
 from reports.overwrite import has_shader_name
+from reports.program_inputs import permutation_of
 
 WAIT_SECONDS = 60
 # While the harness writes a run, it locks one byte of the file: this one plus the run's id. That is
@@ -272,6 +273,10 @@ class Database:
             "'partial project', 'shaders of')", run_id))
         run.partial_project = "partial project" in properties
         run.shaders_of = properties.get("shaders of", "")
+        if run.shaders_of:
+            run.permutations = {
+                prefix + name: permutation_of(prefix, name, settings)
+                for name, settings in self._properties_under(run_id, "settings ").items()}
         run.untracked = sorted(self._properties_under(run_id, "untracked "))
         run.properties = self._properties_under(run_id, "worker ")
         run.timings = self._properties_under(run_id, TIMING_PROPERTY)

@@ -40,6 +40,13 @@ class Unread:
         return f"{self.file}:{self.line}: {self.reason}"
 
 
+@dataclass(frozen=True)
+class Permutation:
+    file: str
+    varied: frozenset[str] = frozenset()  # The macros and constants in the program's name.
+    values: dict[str, str] = field(default_factory=dict)  # Of all that are set, varied or not.
+
+
 @dataclass
 class Run:
     name: str
@@ -70,6 +77,8 @@ class Run:
     partial_project: bool = False  # The command line chose a part of what the project file has.
     timings: dict[str, str] = field(default_factory=dict)  # For reports/compile_time.py.
     shaders_of: str = ""  # A commit, or "work tree", if it is one version of the shaders.
+    # Only for such a version: the programs that have settings, by name.
+    permutations: dict[str, Permutation] = field(default_factory=dict)
     untracked: list[str] = field(default_factory=list)  # Files that such a commit does not have.
     skipped: str = ""  # What its closing lines said of files that are not shaders.
     # By measure key: its "direction", "unit" and "description", so far as they are stored.

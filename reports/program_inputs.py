@@ -3,9 +3,12 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import sqlite3
 from dataclasses import dataclass
 from typing import Callable
+
+from reports.model import Permutation
 
 OPTIONS_WITH_PATHS = ("-I", "--link=")
 
@@ -23,6 +26,15 @@ def with_path(word: str, change: Callable[[str], str]) -> str:
         if word.startswith(option):
             return option + change(word[len(option):])
     return word
+
+
+def permutation_of(prefix: str, name: str, settings: str) -> Permutation:
+    """`settings` is the run's property for the program with this name within the corpus."""
+    stored = json.loads(settings)
+    parts = name[len(stored["file"]):].split(":")[1:]
+    found = (re.fullmatch("(?:-D|--constant=)([^=]*)=(.*)", word) for word in stored["words"])
+    return Permutation(prefix + stored["file"], frozenset(part.partition("=")[0] for part in parts),
+                       {match[1]: match[2] for match in found if match})
 
 
 def program_input(connection: sqlite3.Connection, run_id: int, program: str) -> ProgramInput:

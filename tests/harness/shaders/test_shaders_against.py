@@ -72,6 +72,19 @@ def test_a_project_file_that_is_new_applies_to_both_sides(game):
     assert game.changes() == {"hurt": ["a.frag"]}
 
 
+@pytest.mark.parametrize("before, after, changes", [
+    ("", "vary.B = [false, 1]", {"hurt": ["a.frag:B=undefined"], "new": ["a.frag:B=1"]}),
+    ("vary.A = [1]\ndefine.B = 1", "vary = { A = [1], B = [false, 1] }",
+     {"hurt": ["a.frag:A=1:B=1"], "new": ["a.frag:A=1:B=undefined"]}),
+    ("vary.B = [1, 2]", "define.B = 2", {"hurt": ["a.frag"], "deleted": ["a.frag:B=1"]}),
+    ("vary.B = [1]", "vary.B = [2]", {"new": ["a.frag:B=2"], "deleted": ["a.frag:B=1"]})])
+def test_a_shader_is_still_compared_when_other_macros_vary(game, before, after, changes):
+    game.commit({"a.frag": game.shader(), "shaderstat.toml": before})
+    game.write({"a.frag": game.shader(work=1), "shaderstat.toml": after})
+    assert {kind: [item.split()[0] for item in items]
+            for kind, items in game.changes().items()} == changes
+
+
 def test_new_and_deleted_programs_are_in_every_form_and_fail_no_gate(scripted):
     scripted.commit({"s/kept.spv": "5", "s/old.spv": "6"})
     scripted.write({"s/old.spv": None, "s/fresh.spv": "7"})
