@@ -176,10 +176,10 @@ def test_the_manuals_example_on_three_compilers(real, build, root):
     example = re.search(r"(?s)```toml\n(.*?)```", (root / "docs/user/project.md").read_text())[1]
     example = example.replace("a630", "kbl")  # Not every Mesa has Adreno's drivers.
     light = "vec4 light(vec4 colour) { return %s; }\n"
-    write({"shaderstat.toml": example, "shaders/include/light.glsl": light % "sqrt(colour)",
-           "shaders/mesh.vert": "#version 450\nlayout(location = 0) in vec4 place;\n"
+    write({"shaderstat.toml": example, "assets/include/light.glsl": light % "sqrt(colour)",
+           "assets/mesh.vert": "#version 450\nlayout(location = 0) in vec4 place;\n"
            "layout(location = 0) out vec4 tint;\nvoid main() { gl_Position = tint = place; }\n",
-           "shaders/lit.frag": '#version 450\n#include "light.glsl"\n'
+           "assets/lit.frag": '#version 450\n#include "light.glsl"\n'
            "layout(location = 0) in vec4 tint;\nlayout(location = 0) out vec4 colour;\n"
            "void main() {\n colour = tint * float(MAX_LIGHTS + QUALITY);\n"
            "#ifdef SHADOWS\n colour = light(colour);\n#endif\n}\n"})
@@ -187,7 +187,7 @@ def test_the_manuals_example_on_three_compilers(real, build, root):
     assert result.stdout.count(": 5 compiled, 0 refused") == 3
     assert result.stdout.count("checked: ") == 1 and result.stdout.endswith("WRONG: 0\n")
     assert pathlib.Path("before@mesa-navi21.log").exists()
-    write({"shaders/include/light.glsl": light % "sin(sqrt(colour)) * exp(colour)"})
+    write({"assets/include/light.glsl": light % "sin(sqrt(colour)) * exp(colour)"})
     real("run", "--name=after")
     for earlier in "before", "before.log":
         errors = real("compare", "--fail-above=instructions=1", earlier, "after", status=1).stderr
