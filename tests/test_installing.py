@@ -53,7 +53,7 @@ def complete(prefix, *words):
 def test_an_installation_works_and_completes_words(prefix, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     check_it_works(prefix)
-    assert complete(prefix, "r") == ["run", "rules", "remove"]
+    assert complete(prefix, "r") == ["run", "rules", "reduce", "remove"]
     assert complete(prefix, "run", "--re") == ["--replace", "--resume", "--repo"]
     assert complete(prefix, "compare", "--fa") == ["--fail-above"]
     assert complete(prefix, "run", "--sp") == ["--split"]

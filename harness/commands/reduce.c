@@ -1,6 +1,7 @@
 /* `shaderstat reduce`: works out the program and the compilers, and hands them to harness/reduce/,
  * whose job.py reads the words that are made here. */
 #include "harness/commands/commands.h"
+#include "harness/corpus/paths.h"
 #include "harness/history/build_cache.h"
 #include "harness/history/revisions.h"
 #include "harness/pool/environment.h"
@@ -80,7 +81,8 @@ static struct program_name read_name(const struct run_context *context)
     if (!length)
         refuse(arena, "%s: %s", typed,
                file_exists(typed) ? "this is a folder; name one shader" : "there is no such file");
-    struct program_name name = {arena_format(arena, "%s%.*s", folder, (int)length, typed), "", ""};
+    const char *path = arena_format(arena, "%s%.*s", folder, (int)length, typed);
+    struct program_name name = {*folder ? path_shown(arena, path) : path, "", ""};
     const char *rest = typed + length;
     while (*rest == ':') {
         char *part = arena_string(arena, rest + 1, strcspn(rest + 1, ": "));

@@ -16,8 +16,8 @@ from harness.reduce.finding import Finder, Finding
 from harness.reduce.forms import Form
 from harness.reduce.job import Job, read_job
 from harness.reduce.oracle.compiler import THE_FILE
-from harness.reduce.oracle.judge import (MAY_BE_UNSET, NOT_SHOWN_RIGHT, STILL_FAILS, Question,
-                                         suspects)
+from harness.reduce.oracle.judge import (CANNOT_READ, MAY_BE_UNSET, NOT_SHOWN_RIGHT, NOT_STANDARD,
+                                         STILL_FAILS, Question, suspects)
 from harness.reduce.oracle.panel import Interrupted, Panel
 from harness.reduce.oracle.progress import Progress
 from harness.reduce.oracle.search import Search, describe_size
@@ -134,6 +134,8 @@ class Reduction:
             say(f"it {'is right' if self.job.is_checked else 'compiles'} {where}")
         implied = {NOT_SHOWN_RIGHT} if STILL_FAILS in search.flaws else set()
         for flaw in sorted(search.flaws - implied - {MAY_BE_UNSET}):
+            if question.fault.kind == "refused" and flaw.startswith((CANNOT_READ, NOT_STANDARD)):
+                continue
             say(f"note: {'as with the input, ' * (flaw in self.first_flaws)}{flaw}")
         if question.settings:
             say(f"note: it needs {shlex.join(question.settings)}")

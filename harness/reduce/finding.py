@@ -33,10 +33,10 @@ class Finder:
         self.outcomes: list[Outcome] = []  # Of the programs that do not fail.
         self.archive = Archive(job.path) if job.path.suffix.lower() == ".foz" else None
 
-    def is_wanted(self, fault: Fault) -> bool:
-        wanted = f"{self.job.shader} "
-        return (not self.job.shader or not fault.shader or wanted.startswith(f"{fault.shader} ")
-                or fault.shader.startswith(wanted))
+    def is_wanted(self, fault: Fault, description: str) -> bool:
+        """The description of one shader's fault begins with that shader."""
+        wanted = self.job.shader
+        return not wanted or not fault.shader or description.startswith(f"{wanted} ")
 
     def examine(self, judge: Judge, subject: tuple[Entry, Key | None]) -> Finding | None:
         (entry, key), job, setup = subject, self.job, judge.setup
@@ -59,7 +59,7 @@ class Finder:
             self.outcomes.append(outcome)
             suffix = outcome.suffix or wanted
             for fault, words in faults_of(outcome, baselines.get(outcome.suffix), setup.measure):
-                if self.is_wanted(fault):
+                if self.is_wanted(fault, words):
                     forms = (functools.partial(pipeline_forms, pipeline, entry.settings) if key else
                              functools.partial(file_forms, job.path, entry.settings, suffix,
                                                job.genc))
@@ -83,7 +83,8 @@ class Finder:
                 else job.entries[0].name.partition(":")[0]) + job.suffix
         shaders = [shader for outcome in self.outcomes for shader in outcome.shaders]
         if not self.outcomes:
-            return ReportError(f"there is no program {name}")
+            return ReportError(f"there is no program {name}" if job.suffix else
+                               f"{name} holds no program that can be read")
         if job.shader and not any(f"{each.name} ".startswith(f"{job.shader} ") for each in shaders):
             return ReportError(f"{name} has no shader {job.shader}; it has "
                                + ", ".join(dict.fromkeys(each.name for each in shaders)))

@@ -22,6 +22,8 @@ from reports.model import ReportError
 NOT_STANDARD = "it is not standard GLSL"
 MAY_PASS_BOUNDS = "some inputs take an index out of range"
 MAY_BE_UNSET = "a value is unset on some path"  # Perhaps on none that can be taken.
+
+CANNOT_READ = "genc cannot read it"
 STILL_FAILS = "it also fails without the culprit"
 NOT_SHOWN_RIGHT = "without the culprit, it is not shown to be right"
 SEEN_BY_CHANCE = frozenset({"it uses a value that nothing wrote", "an index is out of range",
@@ -108,7 +110,7 @@ class Judge:
         outcome = self.compile(self.setup.auditor, question)
         flaws = {flaw for shader in outcome.shaders for flaw in shader.labels}
         if outcome.status != "compiled":
-            flaws.add(f"genc cannot read it ({generalised(outcome.message) or outcome.status})")
+            flaws.add(f"{CANNOT_READ} ({generalised(outcome.message) or outcome.status})")
         return frozenset(flaws)
 
     def judge(self, question: Question, data: bytes) -> Judgement | None:

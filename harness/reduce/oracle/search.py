@@ -29,7 +29,8 @@ class Candidate(Generic[State]):
 
 def describe_size(data: bytes) -> str:
     lines = data.count(b"\n")
-    return f"{len(data):,} bytes" if b"\0" in data else f"{lines:,} lines, {len(data):,} bytes"
+    size = f"{len(data):,} bytes"
+    return size if b"\0" in data else f"{lines:,} line{'s' * (lines != 1)}, {size}"
 
 
 class Search:

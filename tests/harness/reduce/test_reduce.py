@@ -146,6 +146,13 @@ def test_a_permutation_with_includes_stands_alone(reduce, shows_its_fault, genc)
     subprocess.run(hint.removeprefix("to reduce it: "), shell=True, check=True, capture_output=True)
 
 
+def test_linked_files_become_one(reduce, shows_its_fault):
+    write("a.vs", "#version 150\nin vec4 p; out vec4 v;\nvoid main() { gl_Position = v = p; }\n")
+    write("a.fs", "#version 150\nin vec4 v; out vec4 o;\nvoid main() { o = floor(v); }\n")
+    result = reduce("--check", *WRONG_RULE, "--link=a.fs", "a.vs")
+    assert shows_its_fault(result) and result.text.startswith("#pragma stage frag\n")
+
+
 def test_a_constant_is_written_into_glsl_and_spirv(reduce, shows_its_fault):
     options = "--check", *WRONG_RULE, "--constant=3=2"
     assert shows_its_fault(reduce(*options, write("a.frag", VULKAN)))
