@@ -128,11 +128,15 @@ def _of_stage(budget: Budget, programs: set[str], run: Run) -> list[Shader]:
             and (not budget.stage or stage_matches(budget.stage, shader[1]))]
 
 
-def _no_match(budget: Budget, runs: Sequence[Run]) -> str:
+def _no_match(budget: Budget, judges: Sequence[_RunJudge]) -> str:
     choice = " ".join([budget.pattern, *(f"except={each}" for each in budget.exceptions),
                        *(f"gpu={each}" for each in budget.gpus),
                        *[f"stage={budget.stage}"] * bool(budget.stage)])
-    examples = [f"; one is called {shader_name(run.shaders[0])}" for run in runs if run.shaders]
+    examples = [f"; one is called {shader_name(judge.run.shaders[0])}"
+                for judge in judges if judge.run.shaders]
+    known = {name for judge in judges for name in gpu_names(judge.gpu, judge.run)}
+    if budget.gpus and known.isdisjoint(budget.gpus):
+        examples = ["; no run is known to be for that GPU"]
     return f"{budget.origin}: '{choice}' matches no shader{''.join(examples[:1])}"
 
 
@@ -140,7 +144,7 @@ def _apply(budget: Budget, judges: Sequence[_RunJudge], earlier: Mapping[str, Ru
     covered = [judge.shaders(budget) for judge in judges]
     excused = any(absent for _, absent in covered)
     if not any(shaders for shaders, _ in covered):
-        text = _no_match(budget, [judge.run for judge in judges])
+        text = _no_match(budget, judges)
         # A change that deletes a shader need not delete its budget too.
         if any(_of_stage(budget, _programs(budget, *each), each[1]) for each in earlier.items()):
             judges[0].verdict.warnings.append(f"{text.partition(';')[0]} any more")

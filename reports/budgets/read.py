@@ -14,7 +14,8 @@ from reports.model import ReportError
 _LARGEST_FILE_MB = 1
 _CURLY_QUOTES = str.maketrans("\u201c\u201d\u201e\u2018\u2019", "\"\"\"''")
 # In a line that a spreadsheet saved, the first cell is the pattern, and may hold blanks.
-_PATTERN = re.compile(r""" "([^"]*)" | '([^']*)' | ([^\t,;=]+)(?=[\t,;]) | ([^\s,;]+)""", re.X)
+_PATTERN = re.compile(r""" "([^"]*)" | '([^']*)' | ([^\t,;=]+)(?=[\t,;]) |
+                          ((?:\([^\s()]*\) | [^\s,;])+)""", re.X)
 _SETTING = re.compile(r"""[\s,;"']* ([^=,;"'\t]+) ["']?\s* = \s*
                           ("[^"]*" | '[^']*' | [0-9][0-9.,]*[0-9](?![^\s,;"']) | [^\s,;"']+)""",
                       re.X)
@@ -86,6 +87,9 @@ def _line(origin: str, line: str, file: pathlib.Path) -> Budget:
     pattern, rest = match[match.lastindex or 0].strip(), line[match.end():]
     if line[0] == '"' and pattern and not rest.strip(" \t,;") and re.search(r"\s.*=", pattern):
         return _line(origin, pattern.lstrip(",;"), file)  # The whole line was one cell.
+    if "=" not in rest and re.search("[\t,;]", rest):
+        raise ReportError(f"{origin}: {excerpt(line)} is not like *.frag,cycles=500. Each cell "
+                          "names its own measure, and a row of headings begins with #")
     return _budget(origin, pattern, _settings(origin, rest), file)
 
 

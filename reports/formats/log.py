@@ -18,7 +18,10 @@ LONGEST_LINE = 8192
 NOUVEAU_STAGES = ("VS", "TCS", "TES", "GS", "FS", "CS")
 
 _THREAD = re.compile(r"Thread \S+ took ([0-9]{1,12}(?:\.[0-9]+)?) seconds")
-_ERROR = re.compile(log_line.ERROR + r"(.+?\.\w+(?::\w+)?)(?:: | (?=failed to ))(.*)")
+# A name ends in a suffix and any parts after colons, such as those of a permutation. One with no
+# suffix can be told only by the status that follows it in our own logs.
+_ERROR = re.compile(log_line.ERROR + r"(.+?(?:\.\w+(?::[^\s:]+){0,99}(?=: | failed to )|"
+                    f"(?=: (?:{'|'.join(FAILURE_STATUSES)}): ))):? (.*)")
 _STAGE = re.compile(r"[\w +]*")
 _AMD_STAGE = re.compile(r"\((\w+), W[0-9]+\)$")
 _NOUVEAU = re.compile(r"(?:^| - )(type: ([0-9]{1,3}),.*)")

@@ -63,7 +63,9 @@ def test_a_file_as_people_save_it(judge, text):
 @pytest.mark.parametrize("text, message", [
     ("* cycles=1\nsky cycles=1", "budgets.txt:2: 'sky' matches no shader"),
     ("ui stage=VS cycles=1", "'ui stage=VS' matches no shader"),
-    ("* gpu=tgl cycles=1", "'* gpu=tgl' matches no shader"),
+    ("* gpu=tgl cycles=1", "'* gpu=tgl' matches no shader; no run is known to be for that GPU"),
+    ("shader,cycles,inst\nui,500,11", "a row of headings begins with #"),
+    ("*:A=vec2(0,1) cycles=1", "'*:A=vec2(0,1)' matches no shader"),
     ("* cycels=1", "budgets.txt:1: no measure is called 'cycels'"),
     ("* cycles=1,500", "may mark thousands"), ("* cycles=1.500", "may be a fraction"),
     ("* cycles=1 500", "'500' is not like"), ("* cycles=5%", "--fail-above"),
@@ -86,6 +88,11 @@ def test_a_budget_that_could_not_fail_is_an_error(judge, text, message):
 def test_what_has_no_value(judge, line, status, message):
     result = judge("ui cycles=600", lines=(*RUN, line))
     assert result.status == status and message in result.err
+
+
+def test_a_permutation_that_failed_fails_its_budget(judge):
+    result = judge("*:A=1 cycles=600", lines=(*RUN, "ERROR: a.frag:A=1: refused: a.frag:2: no"))
+    assert result.status == 1 and "did not compile:\n    a.frag:A=1\n" in result.err
 
 
 def test_a_shard_may_lack_a_budgets_shaders(judge):

@@ -95,6 +95,14 @@ def test_cpu_time_is_the_sum_over_threads(samples, read):
     assert read(samples["intel.log"]).cpu_seconds == 3.75
 
 
+@pytest.mark.parametrize("name", ["a.frag:A=1", "a b.fs:A=0.5:B=vec2(0,1)", "a.spv:main:FS",
+                                  "a.foz:byte-16", "v1.2/sky", "sky:A=1"])
+def test_a_failure_keeps_its_whole_name(read, name):
+    run = read(f"ERROR: {name}: timed out: b.h:2: no\n")
+    assert {path: (failure.status, failure.message) for path, failure in run.failures.items()} == {
+        name: ("timed out", "b.h:2: no")}
+
+
 def test_failures(read):
     run = read("ERROR: a.shader_test failed to compile:\nERROR: b c.frag: b c.frag:3: no\n"
                "\n => CRASHED <= while processing these shaders:\n\n    d.shader_test\n\n"
