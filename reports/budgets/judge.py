@@ -37,26 +37,21 @@ def budget_measures(budget: Budget, typed: str, measures: Mapping[str, Measure])
     return found
 
 
-def _spellings(budget: Budget, run: Run, program: str) -> list[str]:
+def _programs(budget: Budget, gpu: str, run: Run) -> set[str]:
     """A pattern may be written for the name in a report, or from the folder of the corpus or of
     its own file. A project's must mean the same wherever it is run, so only the last counts."""
-    within = program.removeprefix(run.prefix)
-    names = [] if budget.is_of_project else [program, within]
-    if budget.file and run.corpus:
-        folder = os.path.dirname(os.path.realpath(budget.file))
-        path = os.path.relpath(os.path.join(run.corpus, within), folder)
-        return [*names, within if path.startswith("../") else path]
-    return names or [program]
-
-
-def _programs(budget: Budget, gpu: str, run: Run) -> set[str]:
     def chosen(program: str) -> bool:
-        names = _spellings(budget, run, program)
+        within = program.removeprefix(run.prefix)
+        names = [] if budget.is_of_project and run.corpus else [program, within]
+        if folder and run.corpus:
+            path = os.path.join(run.corpus, within)
+            names.append(path.removeprefix(folder) if path.startswith(folder) else within)
         return (any(glob_matches(budget.pattern, name) for name in names) and not any(
             glob_matches(exception, name) for exception in budget.exceptions for name in names))
 
     if budget.gpus and gpu_names(gpu, run).isdisjoint(budget.gpus):
         return set()
+    folder = os.path.join(budget.file.resolve().parent, "") if budget.file else ""
     return set(filter(chosen, run.programs() | run.left_out))
 
 
@@ -162,7 +157,12 @@ def judge_budgets(budgets: Sequence[Budget], runs: Mapping[str, Run], selection:
                   earlier: Mapping[str, Run]) -> dict[str, Verdict]:
     """The runs are by GPU. A budget need only apply to one of them."""
     judges = [_RunJudge(gpu, run, selection, list(runs.values())) for gpu, run in runs.items()]
+    measured = {name for gpu, run in runs.items() if run.shaders for name in gpu_names(gpu, run)}
     for budget in budgets:
+        # Only a GPU that has compiled nothing here could have a measure that these runs lack.
+        if all(run.shaders for run in runs.values()) and budget.project_gpus <= measured:
+            for typed, _ in budget.limits:
+                budget_measures(budget, typed, judges[0].values.measures)
         # What the budget is for may lie in a part of the corpus that was not compiled.
         partial = any(run.shard or not run.finished or run.partial_project and budget.is_of_project
                       for run in runs.values())

@@ -3,12 +3,13 @@ from __future__ import annotations
 
 import pathlib
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Iterator, Sequence
 
 from reports.formats.builder import excerpt
 from reports.formats.read import clean_lines
+from reports.gpus import DEFAULT_GPU
 from reports.model import ReportError
 
 _LARGEST_FILE_MB = 1
@@ -32,6 +33,7 @@ class Budget:
     gpus: tuple[str, ...]
     exceptions: tuple[str, ...]
     file: pathlib.Path | None
+    project_gpus: frozenset[str] = frozenset()  # All of its project's, as COMPILER:GPU.
 
     @property
     def is_of_project(self) -> bool:
@@ -111,15 +113,18 @@ def _from_project(file: pathlib.Path) -> Iterator[Budget]:
     budgets = project.data.get("budgets", {})
     if not isinstance(budgets, dict):
         raise project.error(("budgets",), "budgets must be a table: write [budgets]")
+    listed = project.data.get("gpus", DEFAULT_GPU)
+    gpus = frozenset(gpu if ":" in gpu else f"genc:{gpu}"
+                     for gpu in map(str, listed if isinstance(listed, list) else [listed]))
     for pattern, tables in budgets.items():
         origin = f"{file}:{project.line('budgets', pattern)}"
         for table in tables if isinstance(tables, list) and tables else [tables]:
             if not isinstance(table, dict) or dict in map(type, table.values()):
                 raise ReportError(f"{origin}: expected a pattern in quotes and its limits, like "
                                   '"*.frag" = { cycles = 500 }')
-            yield _budget(origin, pattern, [
-                (name, str(each)) for name, value in table.items()
-                for each in (value if isinstance(value, list) else [value])], file)
+            settings = [(name, str(each)) for name, value in table.items()
+                        for each in (value if isinstance(value, list) else [value])]
+            yield replace(_budget(origin, pattern, settings, file), project_gpus=gpus)
 
 
 def read_budgets(options: Sequence[str], files: Sequence[pathlib.Path]) -> list[Budget]:

@@ -1,6 +1,6 @@
 """`--format commit`: what changed, the verdicts and every alarm, in the room of a commit message.
 
-Detail is given up in steps until the text fits: first names, then the lesser measures. The counts
+Detail is given up in steps until the text fits: the lesser measures and the names. The counts
 of what is WRONG, LOST or failing always stay.
 """
 from __future__ import annotations
@@ -32,10 +32,10 @@ class _Detail(NamedTuple):
     notes: bool = True
 
 
-_DETAILS = (_Detail(10, 5, None), _Detail(5, 3, None), _Detail(3, 1, None),
-            *(_Detail(3, 0, count) for count in range(16, 4, -1)),
-            *(_Detail(1, 0, count) for count in (4, 3, 2)), _Detail(1, 0, 1, False),
-            _Detail(0, 0, 1, False))
+_DETAILS = (_Detail(10, 5, None), _Detail(5, 3, None),
+            *(_Detail(3, 2, count) for count in range(16, 4, -1)),
+            *(_Detail(1, 1, count) for count in (5, 4, 3, 2)), _Detail(1, 0, 2),
+            _Detail(1, 0, 1, False), _Detail(0, 0, 1, False))
 
 
 def _wrapped(text: str) -> list[str]:

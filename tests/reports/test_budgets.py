@@ -138,3 +138,13 @@ def test_a_projects_patterns_start_at_its_folder(command, store, tmp_path):
 def test_an_unquoted_pattern_in_a_project_is_explained(judge):
     result = judge("[budgets]\nlit.frag = { cycles = 5 }\n", name="shaderstat.toml")
     assert result.status == 2 and "shaderstat.toml:2: expected a pattern in quotes" in result.err
+
+
+@pytest.mark.parametrize("gpus, status", [('"kbl"', 2), ('["kbl", "mesa:navi21"]', 0)])
+def test_a_part_of_a_project_may_lack_only_another_gpus_measure(command, store, tmp_path, gpus,
+                                                                status):
+    store("run", {"a.frag": {"cycles": 9}}, corpus=str(tmp_path), compiler="genc")
+    store.connection.execute("INSERT INTO run_properties VALUES (1, 'partial project', 1)")
+    (tmp_path / "shaderstat.toml").write_text(f'gpus = {gpus}\n[budgets]\n"*" = {{ VGPRs = 1 }}\n')
+    result = command("budgets", "--budgets", "shaderstat.toml")
+    assert result.status == status and "no measure is called 'VGPRs'" in result.err
