@@ -7,11 +7,15 @@ from typing import Sequence
 from reports import listings
 from reports.change import Change, relative_change
 from reports.comparison import Comparison
+from reports.explain.attribution import Attribution
+from reports.explain.blame import LineChange
 from reports.explain.model import Annotated
 from reports.explain.recompile import Recompiler
 from reports.gates import GateNote
 from reports.model import ReportError, Run, Shader, shader_name
 from reports.notes import Note
+
+_MOST_TRIALS = 4
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,7 @@ class ShaderCode:
     before: Annotated | None
     after: Annotated | None
     reason: str  # Why a side has no source lines. If neither has, it is the later one's.
+    changed_lines: Sequence[LineChange] = ()  # The cause first.
 
 
 @dataclass
@@ -53,7 +58,7 @@ def _chosen(comparison: Comparison, failures: Sequence[Note], count: int) -> dic
     """Each with its measure. Those that fail a gate come first, and a patch that mostly helps
     still has its worst regressions among them."""
     chosen: dict[Shader, str] = {}
-    gates = [note for note in failures if isinstance(note, GateNote)]
+    gates = [note for note in failures if isinstance(note, GateNote) and note.kind != "lost"]
     for rank in range(count):
         for note in gates:
             if rank < len(note.shaders) and len(chosen) < count // 2:
@@ -104,9 +109,15 @@ def changed_code(recompiler: Recompiler, comparison: Comparison, failures: Seque
         row, diff, before = rows.get(shader), None, None
         reasons: list[str] = []
         after = _annotated(recompiler, comparison.after, shader, reasons)
+        lines: Sequence[LineChange] = ()
         if row is not None:
             earlier = comparison.before.shaders[comparison.pairing.before_rows[row]]
             before = _annotated(recompiler, comparison.before, earlier, reasons)
+            if before and after:
+                sides = (recompiler.recompiled(comparison.before, earlier),
+                         recompiler.recompiled(comparison.after, shader))
+                lines = Attribution(recompiler, sides, (earlier, shader), measure,
+                                    _MOST_TRIALS).lines
         if row is not None and row in code_changed:
             try:
                 diff = _diff(recompiler, comparison, row)
@@ -114,7 +125,7 @@ def changed_code(recompiler: Recompiler, comparison: Comparison, failures: Seque
                 found.diff_error = str(error)
         if before or after or diff is not None:
             found.shaders.append(ShaderCode(shader_name(shader), row, measure, diff, before, after,
-                                            "".join(reasons[:1])))
+                                            "".join(reasons[:1]), lines))
         elif not found.reason:
             found.reason = reasons[0] + (". For diffs, run it with --option assembly=1"
                                          if comparison.after.compiler.startswith("Mesa") else "")

@@ -93,14 +93,19 @@ def _judge(comparison: Comparison, gate: Gate, key: str) -> Iterator[Note]:
                "in only one run", [comparison.names[row] for row in change.one_sided])
 
 
+def _gone(comparison: Comparison) -> list[Note]:
+    failing = list(comparison.newly_failing)
+    lost = [shader for shader in comparison.lost
+            if shader[0] in comparison.after_programs and shader[0] not in comparison.newly_failing]
+    return [Note("newly_failing", f"{counted(len(failing), 'program')} newly failing", failing),
+            GateNote("lost", f"{counted(len(lost), 'shader')} LOST", list(map(shader_name, lost)),
+                     lost, "")]
+
+
 def _unjudged(comparison: Comparison) -> Iterator[tuple[str, str, str, list[str]]]:
-    """Whatever has no pair of values that could be held to a limit."""
+    """Whatever else has no pair of values that could be held to a limit."""
     before, after = comparison.before, comparison.after
-    yield "newly_failing", "program", "newly failing", list(comparison.newly_failing)
     tried = comparison.after_programs
-    yield "lost", "shader", "LOST", [
-        shader_name(shader) for shader in comparison.lost
-        if shader[0] in tried and shader[0] not in comparison.newly_failing]
     absent = {shader[0] for shader in (*comparison.lost, *comparison.not_reached)} - tried
     yield "missing", "program", f"that '{after.name}' lacks", sorted(absent)
     if before.shard and before.shard != after.shard:
@@ -122,6 +127,7 @@ def failed_gates(comparison: Comparison, gates: list[Gate],
     found = [note for gate in gates if gate not in idle
              for key in comparison.keys_meant(gate.measure)
              for note in _judge(comparison, gate, key)]
+    found += _gone(comparison)
     found += [Note(kind, f"{counted(len(items), noun)} {text}", items)
               for kind, noun, text, items in _unjudged(comparison)]
     return [note for note in found if note.items]

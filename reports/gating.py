@@ -7,7 +7,7 @@ from typing import Callable, Iterable, Sequence
 from reports.budgets.judge import Verdict, judge_budgets
 from reports.budgets.read import Budget
 from reports.comparison import Comparison, Selection
-from reports.explain.culprit import costliest_line, most_grown_line
+from reports.explain.culprit import costliest_line, lost_width_line, most_grown_line
 from reports.explain.recompile import Recompiler, is_from_genc
 from reports.gates import Gate, GateNote, count_unmeasured, failed_gates, is_idle
 from reports.gpus import Unpaired
@@ -54,13 +54,18 @@ def apply_budgets(sections: Sequence[Section], unpaired: Sequence[Unpaired],
 
 def _cause(recompiler: Recompiler, note: GateNote, run: Run, shader: Shader,
            comparison: Comparison | None) -> str:
-    if comparison and note.kind == "fail_above" and is_from_genc(comparison.before):
+    if comparison and note.kind in ("fail_above", "lost") and is_from_genc(comparison.before):
         before = comparison.before
         earlier = next((each for each in before.shaders if comparison.move.shader(each) == shader),
                        shader)
+        if note.kind == "lost":
+            lost = lost_width_line(recompiler, before, earlier, run, shader)
+            return lost.words if lost.line else ""
         grown = most_grown_line(recompiler, before, earlier, run, shader, note.measure)
         if grown.line:
             return grown.words
+    if note.kind == "lost":
+        return ""
     costliest = costliest_line(recompiler, run, shader, note.measure)
     return costliest.words if costliest.line else ""
 

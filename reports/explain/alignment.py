@@ -9,10 +9,12 @@ import itertools
 import re
 from collections import Counter
 from dataclasses import dataclass
-from typing import Iterator, Sequence
+from typing import Iterable, Iterator, Mapping, Sequence
 
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
 _TOKEN = re.compile(r"[\w.]+|\S")
+_WORD = re.compile(r"\b[A-Za-z_]\w*")
+_DECLARED = re.compile(r"#\s*define\s+(\w+)|\b(?!return\b|else\b)\w+[ \t]+(\w+)\s*[(=;,)\[]")
 # Two lines that share this part of their tokens may be one line, edited.
 _SIMILAR = 0.5
 # Past this many pairs of lines, exact matching takes seconds.
@@ -125,6 +127,47 @@ def align(before: Sequence[str], after: Sequence[str]) -> Alignment:
 
 def match_lines(before: Sequence[str], after: Sequence[str]) -> dict[int, int]:
     return align(before, after).matches
+
+
+def renamings(edits: Sequence[tuple[Sequence[str], Sequence[str], Edit]]) -> dict[str, str]:
+    """The declared names that have given way to new ones. Each edit comes with its two texts."""
+    def text(side: int) -> str:
+        files = {tuple(each[1] if side else each[0]) for each in edits}
+        return _COMMENT.sub(" ", "\n".join(itertools.chain.from_iterable(files)))
+
+    def declared_only(own: str, other: str) -> set[str]:
+        return {"".join(found) for found in _DECLARED.findall(own)} - {*_WORD.findall(other)}
+
+    old, new = text(0), text(1)
+    gone, come = declared_only(old, new), declared_only(new, old)
+    names: dict[str, str] = {}
+    for before, after, edit in edits:
+        if edit.kind == "edited":
+            first = [word for word in _WORD.findall(before[edit.old[0] - 1]) if word in gone]
+            second = [word for word in _WORD.findall(after[edit.new[0] - 1]) if word in come]
+            if len(first) == len(second):
+                names.update(zip(first, second))
+    return names
+
+
+def renamed(lines: Iterable[str], names: Mapping[str, str]) -> list[str]:
+    return [_WORD.sub(lambda word: names.get(word[0], word[0]), line) if names else line
+            for line in lines]
+
+
+def pair_texts(before: Mapping[str, list[str]], after: Mapping[str, list[str]]) -> dict[str, str]:
+    """As `pair_files`, and a file that was renamed pairs with the one that has most of its text."""
+    def words(lines: list[str]) -> Code:
+        return tuple(map(" ".join, _code_lines(lines).values()))
+
+    pairs = pair_files(list(before), list(after))
+    left = {path: words(lines) for path, lines in before.items() if path not in pairs}
+    right = {path: words(lines) for path, lines in after.items() if path not in pairs.values()}
+    for score, old, new in sorted(((_similarity(left[old], right[new]), old, new) for old in left
+                                   for new in right if left[old] and right[new]), reverse=True):
+        if score >= _SIMILAR and old not in pairs and new not in pairs.values():
+            pairs[old] = new
+    return pairs
 
 
 def pair_files(before: Sequence[str], after: Sequence[str]) -> dict[str, str]:

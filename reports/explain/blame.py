@@ -13,10 +13,9 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Callable, Mapping, NamedTuple, Optional
 
-from reports.explain.alignment import Edit, align, pair_files
+from reports.explain.alignment import Edit, align, pair_files, pair_texts
 from reports.explain.model import Annotated, Cost, Line, cost_field
 
-_MOST_TRIALS = 24
 # Lines that decide how much of the other code there is. Of too many edits, these are tried first.
 _STEERING = re.compile(r"[\s}]*(?:#|(?:const|for|while|if|else|layout)\b)")
 
@@ -55,7 +54,13 @@ class Trial(NamedTuple):
     cures: bool  # A width that was lost is back, or a new spill is gone.
 
 
-Undo = Callable[[FileEdit], Optional[Trial]]  # None if it does not compile.
+class Trials(NamedTuple):
+    undo: Callable[[FileEdit], Optional[Trial]]  # None if it does not compile.
+    most: int
+
+    def of(self, edits: list[FileEdit]) -> list[Trial | None]:
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            return list(pool.map(self.undo, edits[:self.most]))
 
 
 def file_edits(before: Mapping[str, list[str]],
@@ -63,7 +68,7 @@ def file_edits(before: Mapping[str, list[str]],
     """What became of each line of the files that both have, and the edits to them."""
     matches: dict[Line, Line] = {}
     edits = []
-    for old, new in pair_files(list(before), list(after)).items():
+    for old, new in pair_texts(before, after).items():
         alignment = align(before[old], after[new])
         matches.update((Line(old, first), Line(new, second))
                        for first, second in alignment.matches.items())
@@ -137,61 +142,101 @@ def _charged(shader: Annotated, field: str, key_of: Callable[[Line], Key],
     return charged
 
 
+def _deciding_line(edit: FileEdit, keys: list[Key], trials: Trials, sign: int) -> Key:
+    """Of added lines that cost little where they stand: the one without which the most goes, or
+    else the last that the shader needs."""
+    added = sorted((key[1].number, key) for key in keys if key[1])
+    if len(added) < 2:
+        return keys[0]
+    results = trials.of([edit._replace(edit=Edit((), (number,), number - 1))
+                         for number, _ in added])
+    return max((sign * trial.effect if trial else 0, not trial, at, key)
+               for at, (trial, (_, key)) in enumerate(zip(results, added)))[-1]
+
+
 def _effects(direct: dict[Key, int], edited: Mapping[Key, FileEdit], total: int,
-             undo: Undo | None, steering: set[Key]) -> tuple[dict[Key, int], set[Key]]:
+             trials: Trials, steering: set[Key]) -> tuple[dict[Key, int], set[Key]]:
     """The effect of each edited line, and the lines that may have cost a width or made a spill."""
     sign = -1 if total < 0 else 1
     groups: dict[FileEdit, list[Key]] = {}
     for key in sorted(edited, key=lambda key: -sign * direct[key]):
         groups.setdefault(edited[key], []).append(key)
-    effects = dict(direct)
+    effects, rest = dict(direct), total - sum(direct.values())
+
+    def charge(edit: FileEdit, more: int) -> None:
+        keys = groups[edit]
+        is_elsewhere = sign * more > 0 and sign * sum(direct[key] for key in keys) <= 0
+        if is_elsewhere:
+            keys.insert(0, _deciding_line(edit, keys, trials, sign))
+        effects[keys[0]] += more
+
     if len(groups) == 1:
-        effects[next(iter(groups.values()))[0]] += total - sum(direct.values())
-    if len(groups) <= 1 or not undo:
+        charge(next(iter(groups)), rest)
         return effects, set()
-    costliest, others = list(groups)[:_MOST_TRIALS // 2], list(groups)[_MOST_TRIALS // 2:]
+    costliest, others = list(groups)[:trials.most // 2], list(groups)[trials.most // 2:]
     tried = costliest + sorted(others, key=lambda edit: steering.isdisjoint(groups[edit]))
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        trials = dict(zip(tried, pool.map(undo, tried[:_MOST_TRIALS])))
-    beyond = {groups[edit][0]: sign * (trial.effect - sum(direct[key] for key in groups[edit]))
-              for edit, trial in trials.items() if trial}
+    results = dict(zip(tried, trials.of(tried)))
+    beyond = {edit: sign * (trial.effect - sum(direct[key] for key in groups[edit]))
+              for edit, trial in results.items() if trial}
     # Without an edit that only uses what another computes, both costs go. So an edit takes no more
     # than is left unexplained.
-    rest = sign * (total - sum(direct.values())) - sum(min(each, 0) for each in beyond.values())
-    for key, more in beyond.items():
-        effects[key] += sign * min(more, max(rest, 0))
-    if not any(trial and trial.cures for trial in trials.values()):
+    rest = sign * rest - sum(min(each, 0) for each in beyond.values())
+    for edit, more in beyond.items():
+        charge(edit, sign * min(more, max(rest, 0)))
+    if not any(trial and trial.cures for trial in results.values()):
         return effects, set()
-    return effects, {groups[edit][0] for edit, trial in trials.items() if (
+    return effects, {groups[edit][0] for edit, trial in results.items() if (
         trial.cures if trial else sign * effects[groups[edit][0]] > 0)}
 
 
+def _cancel_moves(effects: dict[Key, int], edited: Mapping[Key, FileEdit],
+                  chains: set[tuple[Key, ...]]) -> None:
+    """Code that moves into a function or out of one gains no cost: what its lines gain is set
+    against what is lost at the call."""
+    def is_beside(first: FileEdit, second: FileEdit) -> bool:
+        return first.new_path == second.new_path and abs(
+            first.edit.follows - second.edit.follows) <= 2
+
+    calls = {(inner, call) for chain in chains for at, inner in enumerate(chain)
+             for call in chain[at + 1:] if inner in edited and None in inner and call in edited}
+    for inner, call in sorted(calls, key=lambda pair: (abs(effects[pair[0]]), str(pair))):
+        for other in call, *(key for key in edited if key.count(None) == 1 and key.index(None) !=
+                             inner.index(None) and is_beside(edited[key], edited[call])):
+            if effects[inner] * effects[other] < 0:
+                moved = min(effects[inner], -effects[other], key=abs)
+                effects[inner] -= moved
+                effects[other] += moved
+
+
 def _causes(before: Annotated, after: Annotated, field: str, lines: Correspondence,
-            undo: Undo | None, by_edits: int | None) -> dict[Key, int]:
+            trials: Trials, by_edits: int | None) -> dict[Key, int]:
     """The edited lines that caused the change, likeliest first, with their effects."""
     total = after.total.of(field) - before.total.of(field) if by_edits is None else by_edits
     sign, edited = -1 if total < 0 else 1, lines.edited
     if not edited or by_edits == 0:
         return {}
-    old = _charged(before, field, lines.of_before, edited, {*_call_chains(after, lines.of_after)})
-    new = _charged(after, field, lines.of_after, edited, {*_call_chains(before, lines.of_before)})
+    old_chains = {*_call_chains(before, lines.of_before)}
+    new_chains = {*_call_chains(after, lines.of_after)}
+    old = _charged(before, field, lines.of_before, edited, new_chains)
+    new = _charged(after, field, lines.of_after, edited, old_chains)
     steering = {key for key in edited for shader, line in zip((before, after), key)
                 if line and _STEERING.match(shader.text(line))}
-    effects, curing = _effects({key: new[key] - old[key] for key in edited}, edited, total, undo,
-                               steering)
+    effects, curing = _effects({key: new[key] - old[key] for key in edited}, edited, total,
+                               trials, steering)
+    _cancel_moves(effects, edited, old_chains | new_chains)
     causes = [key for key in edited if key in curing or sign * effects[key] > 0]
-    if not causes and len({*edited.values()}) == 1 and (undo or before.total != after.total):
+    if not causes and len({*edited.values()}) == 1:
         causes = [next(iter(edited))]
     return {key: effects[key] for key in sorted(
         causes, key=lambda key: (key not in curing, -sign * effects[key]))}
 
 
-def changed_lines(before: Annotated, after: Annotated, measure: str, undo: Undo | None = None,
-                  by_edits: int | None = None) -> list[LineChange]:
+def changed_lines(before: Annotated, after: Annotated, measure: str, trials: Trials,
+                  by_edits: int | None) -> list[LineChange]:
     """The edits that caused the change, then every other line whose cost changed. `by_edits` is
-    the part of the change that the source accounts for, if the compiler changed too."""
+    the part of the change that the edits account for, if something else changed too."""
     field, lines = cost_field(measure), Correspondence(before, after)
-    causes = _causes(before, after, field, lines, undo, by_edits)
+    causes = _causes(before, after, field, lines, trials, by_edits)
     sign = -1 if after.total.of(field) < before.total.of(field) else 1
 
     def change_of(key: Key) -> LineChange:

@@ -8,13 +8,10 @@ from typing import Iterator, Mapping
 from reports import opcodes
 from reports.database import Database
 from reports.explain.layout import listed, sentence
-from reports.explain.model import Annotated
 from reports.explain.passes import Divergence, Trace, first_divergence, lasting_divergence
-from reports.explain.recompile import Recompiled, try_stage
+from reports.explain.recompile import Recompiled, Recompiler, Widths
 from reports.model import Run
 from reports.program_inputs import OPTIONS_WITH_PATHS
-
-Widths = dict[int, Annotated]
 
 
 def same_code(first: Widths, second: Widths) -> bool:
@@ -47,12 +44,13 @@ class Split:
     by_compiler: bool
 
 
-def split_change(before: Recompiled, after: Recompiled, stage: str) -> Split:
+def split_change(recompiler: Recompiler, before: Recompiled, after: Recompiled,
+                 stage: str) -> Split:
     if _same_input(before, after):
         middle = before.widths
     elif before.compiler == after.compiler:
         middle = after.widths
-    elif not (middle := try_stage(before.compiler, after.inputs, stage)):
+    elif not (middle := recompiler.try_stage(before.compiler, after.inputs, stage)):
         return Split(None, True, True)
     return Split(middle, not same_code(before.widths, middle), not same_code(middle, after.widths))
 
@@ -92,8 +90,9 @@ def _rules_within(found: Divergence) -> list[str]:
             ] if names else []
 
 
-def _described(title: str, found: Divergence, where: str) -> list[str]:
-    return [*sentence(f"{title}: {found.name}, {where}" + f"; {found.remark}" * bool(found.remark)),
+def _described(title: str, found: Divergence, where: str, fates: Mapping[str, str]) -> list[str]:
+    remark = f"it {fates[found.name]}" if found.name in fates else found.remark
+    return [*sentence(f"{title}: {found.name}, {where}" + f"; {remark}" * bool(remark)),
             *_rules_within(found)]
 
 
@@ -104,11 +103,14 @@ def _rule_causes(found: Divergence, fates: Mapping[str, str]) -> list[str]:
     return [listed("Cause", causes)] if causes else []
 
 
-def rule_fates(database: Database, before: Run, after: Run) -> dict[str, str]:
-    """The rules that only one of the runs could apply, each with the words for that."""
-    old, new = (set(database.rule_firings(run.name)).difference(
-        re.findall(r"(?m)^--skip (.*)", run.options)) for run in (before, after))
-    return {**dict.fromkeys(old - new, "is gone"), **dict.fromkeys(new - old, "is new")}
+def find_fates(database: Database, before: Run, after: Run) -> dict[str, str]:
+    """The rules and passes that only one of the runs could apply, each with the words for that."""
+    skipped = [set(re.findall(r"(?m)^--skip (.*)", run.options)) for run in (before, after)]
+    old, new = (set(database.rule_firings(run.name)) - names
+                for run, names in zip((before, after), skipped))
+    return {**dict.fromkeys(skipped[1] - skipped[0], "is skipped"),
+            **dict.fromkeys(skipped[0] - skipped[1], "is no longer skipped"),
+            **dict.fromkeys(old - new, "is gone"), **dict.fromkeys(new - old, "is new")}
 
 
 def first_pass(before: Widths, after: Widths, width: int, fates: Mapping[str, str]) -> list[str]:
@@ -118,9 +120,10 @@ def first_pass(before: Widths, after: Widths, width: int, fates: Mapping[str, st
     for where, old, new in _traces(before, after, width):
         if not first and (found := first_divergence(old, new)):
             first = found.name
-            lines = _rule_causes(found, fates) + _described("First pass that differs", found, where)
+            lines = _rule_causes(found, fates) + _described("First pass that differs", found, where,
+                                                            fates)
         if lasting := lasting_divergence(old, new):
             return lines if lasting.name == first else lines + _described(
-                "Later passes undo that. The code differs for good from", lasting, where)
+                "Later passes undo that. The code differs for good from", lasting, where, fates)
     return lines or ["No pass differs: the change is in how the code is encoded or measured, or "
                      "in the choice of widths."]

@@ -12,7 +12,6 @@ import pathlib
 import re
 import subprocess
 import tempfile
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Iterator
 
@@ -24,6 +23,8 @@ from reports.measures import CODE_HASH
 from reports.model import ReportError, Run, Shader, split_stage
 
 _SECONDS = 300
+
+Widths = dict[int, Annotated]
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class Recompiled:
     """One stage of a program, as a run had it."""
     inputs: Inputs
     compiler: Compiler
-    widths: dict[int, Annotated]
+    widths: Widths
 
     def shader(self, shader: Shader) -> Annotated:
         return next(each for each in self.widths.values() if each.name == shader[1])
@@ -97,14 +98,6 @@ def compile_program(compiler: Compiler, inputs: Inputs) -> list[list[Annotated]]
         raise ReportError(f"that genc's explanation has no {error}") from None
 
 
-def try_stage(compiler: Compiler, inputs: Inputs, stage: str) -> dict[int, Annotated]:
-    """By width, for an experiment that no run has made. It is empty if that does not compile."""
-    with suppress(ReportError):
-        return {each.width: each for each in compile_program(compiler, inputs)[0]
-                if each.stage == stage}
-    return {}
-
-
 def is_from_genc(run: Run) -> bool:
     return bool(run.corpus) and run.compiler.startswith("genc") and CODE_HASH in run.labels
 
@@ -123,6 +116,17 @@ class Recompiler:
     def __init__(self, database: Database) -> None:
         self.database = database
         self._compiled: dict[tuple[str, str, int, str], list[list[Annotated]] | str] = {}
+        self._tried: dict[object, list[Annotated]] = {}
+
+    def try_stage(self, compiler: Compiler, inputs: Inputs, stage: str) -> Widths:
+        """For an experiment that no run has made. It is empty if that does not compile."""
+        key = compiler, *inputs.arguments(""), frozenset(inputs.files.items())
+        if key not in self._tried:
+            try:
+                self._tried[key] = compile_program(compiler, inputs)[0]
+            except ReportError:
+                self._tried[key] = []
+        return {each.width: each for each in self._tried[key] if each.stage == stage}
 
     def inputs(self, run: Run, program: str) -> Iterator[Inputs]:
         if not run.corpus:

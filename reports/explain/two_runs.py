@@ -6,17 +6,18 @@ from typing import Iterator, Sequence
 
 from reports import listings, opcodes
 from reports.explain import cause, stored
-from reports.explain.blame import (Correspondence, FileEdit, LineChange, Trial, changed_lines,
-                                   file_edits)
+from reports.explain.attribution import Attribution
+from reports.explain.blame import LineChange, file_edits
 from reports.explain.inputs import split_lines
 from reports.explain.layout import MOST_ROWS, fitted, listed, sentence, table, with_text
-from reports.explain.model import Annotated, Line, Peak, cost_field
+from reports.explain.model import Annotated, Line, Peak
 from reports.explain.one_run import spill_sentence
-from reports.explain.recompile import Recompiled, Recompiler, is_from_genc, try_stage
+from reports.explain.recompile import Recompiled, Recompiler, is_from_genc
 from reports.explain.subjects import Subject
 from reports.model import ReportError, Run, Shader, shader_name
 
 _VALUES_SHOWN = 3
+_MOST_TRIALS = 24
 
 
 def _leading_measure(before: Annotated, after: Annotated) -> str:
@@ -28,43 +29,22 @@ def _leading_measure(before: Annotated, after: Annotated) -> str:
     return max(weights, key=lambda measure: weights[measure] * change(measure))
 
 
-class _Change:
+class _Change(Attribution):
     """Both sides could be compiled again."""
 
-    def __init__(self, subject: Subject, before: Recompiled, after: Recompiled, measure: str,
-                 rule_fates: dict[str, str]) -> None:
-        self.subject, self.before, self.after, self.rule_fates = subject, before, after, rule_fates
-        self.old, self.new = before.shader(subject.old), after.shader(subject.new)
-        self.measure = cost_field(measure or _leading_measure(self.old, self.new))
+    def __init__(self, recompiler: Recompiler, subject: Subject, before: Recompiled,
+                 after: Recompiled, measure: str) -> None:
+        measure = measure or _leading_measure(before.shader(subject.old), after.shader(subject.new))
+        super().__init__(recompiler, (before, after), (subject.old, subject.new), measure,
+                         _MOST_TRIALS, subject.width)
+        self.fates = cause.find_fates(recompiler.database, subject.before, subject.after)
         self.unit = self.measure.replace("_", " ")
-        self.lost = sorted(width for width in before.widths if width > max(after.widths))
-        self.is_new_spill = bool(self.new.total.spills and not self.old.total.spills)
-        self.correspondence = Correspondence(self.old, self.new)
-        self.split = cause.split_change(before, after, self.new.stage)
-        self.total = self.new.total.of(self.measure) - self.old.total.of(self.measure)
-        self.by_edits: int | None = None
-        if not self.split.by_source:
-            self.by_edits = 0
-        elif self.split.by_compiler and (middle := (self.split.middle or {}).get(self.old.width)):
-            self.by_edits = middle.total.of(self.measure) - self.old.total.of(self.measure)
-        self.lines = changed_lines(self.old, self.new, self.measure, self._undo, self.by_edits)
-
-    def _undo(self, each: FileEdit) -> Trial | None:
-        if self.after.inputs.is_binary or not self.after.inputs.files:
-            return None
-        text = each.edit.undone(self.old.sources[each.old_path], self.new.sources[each.new_path])
-        widths = try_stage(self.after.compiler, self.after.inputs.with_text(each.new_path, text),
-                           self.new.stage)
-        if not (shader := widths.get(self.new.width) or widths.get(self.old.width)):
-            return None
-        return Trial(self.new.total.of(self.measure) - shader.total.of(self.measure),
-                     self.subject.width in self.lost and self.subject.width in widths
-                     or self.is_new_spill and not shader.total.spills)
+        self.lost = sorted(before.widths.keys() - after.widths.keys())
 
     def _text(self, change: LineChange) -> str:
         return (self.new if change.after else self.old).text(change.line)
 
-    def _source_cause(self) -> Iterator[str]:
+    def _edits_cause(self) -> Iterator[str]:
         if self.lines and (first := self.lines[0]).is_cause:
             own = first.change(self.measure)
             yield from sentence(
@@ -74,19 +54,31 @@ class _Change:
                 yield with_text("  - ", self.old.text(first.before))
             if first.after:
                 yield with_text("  + ", self.new.text(first.after))
-        elif edits := self.correspondence.edits:
+        elif (edits := self.correspondence.edits) and (self.by_edits != 0 or not self.total):
             yield listed("Cause: edits to the source, at",
                          [str(each.lines()[0][0]) for each in edits])
+
+    def _source_cause(self) -> Iterator[str]:
         old, new = map(cause.macros_and_constants, (self.before, self.after))
-        if old != new:
-            yield from sentence(f"Cause: other settings: {_differing(old, new)}")
-        elif self.after.inputs.is_binary and not self.new.sources:
-            yield "The SPIR-V differs."
+        if old == new:
+            yield from self._edits_cause()
+            if self.after.inputs.is_binary and not self.new.sources:
+                yield "The SPIR-V differs."
+            return
+        by_edits = self.by_edits or 0
+        part = (self.by_source or 0) - by_edits
+        parts = [sentence(f"Cause: other settings: {_differing(old, new)}"
+                          + f": {part:+} {self.unit}" * bool(part and by_edits)),
+                 list(self._edits_cause())]
+        for lines in parts if abs(part) > abs(by_edits) else reversed(parts):
+            yield from lines
 
     def _compiler_cause(self) -> Iterator[str]:
+        if self.old.budget != self.new.budget:
+            yield f"Cause: it may use {self.new.budget} registers, and had {self.old.budget}"
         if self.split.middle:
-            yield from cause.first_pass(self.split.middle, self.after.widths, self.subject.width,
-                                        self.rule_fates)
+            yield from cause.first_pass(self.split.middle, self.after.widths, self.width,
+                                        self.fates)
         else:
             yield "No pass can be compared: the earlier compiler refuses the later source."
         old, new = self.before.compiler, self.after.compiler
@@ -99,15 +91,19 @@ class _Change:
     def _causes(self) -> Iterator[str]:
         parts = [self._source_cause()] * self.split.by_source
         parts += [self._compiler_cause()] * self.split.by_compiler
-        if len(parts) == 2 and self.by_edits is not None:
-            yield (f"The source accounts for {self.by_edits:+} {self.unit}, and the compiler for "
-                   f"{self.total - self.by_edits:+}.")
-            if abs(self.total - self.by_edits) > abs(self.by_edits):
+        if len(parts) == 2 and self.by_source is not None:
+            yield (f"The source accounts for {self.by_source:+} {self.unit}, and the compiler for "
+                   f"{self.total - self.by_source:+}.")
+            if self.is_compilers_fault:
                 parts.reverse()
         for part in parts:
             yield from part
 
-    def _grown_demand(self, old: Peak, new: Peak) -> Iterator[str]:
+    def _grown_demand(self, width: int, old: Peak, new: Peak) -> Iterator[str]:
+        where = f" at SIMD{width}" * (width != self.new.width)
+        yield f"Register demand {old.registers} -> {new.registers}{where}; it peaks at {new.line}"
+        if new.registers <= old.registers:
+            return
         growth: Counter[Line] = Counter()
         names: dict[Line, str] = {}
         for value, registers in new.values.items():
@@ -116,7 +112,6 @@ class _Change:
         for value, registers in old.values.items():
             if line := self.correspondence.forward.get(value.line):
                 growth[line] -= registers
-        yield f"Register demand {old.registers} -> {new.registers}; it peaks at {new.line}"
         yield from table([[f"{more:+} live", names[line], str(line), self.new.text(line)]
                           for line, more in growth.most_common(_VALUES_SHOWN) if more > 0], 1)
 
@@ -124,20 +119,20 @@ class _Change:
         peaks = []
         if self.new.spill and (not self.old.spill or self.new.total.spills > self.old.total.spills):
             yield from spill_sentence(self.new)
-            if self.new.spill.peak:
-                peaks.append((self.old.demand, self.new.demand))
+            if self.new.spill.peak and self.old.width == self.new.width:
+                peaks.append((self.new.width, self.old.demand, self.new.demand))
         elif self.old.spill and self.old.total.spills and not self.new.total.spills:
-            yield from sentence(f"It no longer spills. Before, {self.old.spill.text}")
+            yield from sentence(f"It no longer spills. The reason was: {self.old.spill.text}")
         for width in self.lost:
             if missing := self.new.missing.get(width):
                 yield from sentence(f"SIMD{width} is LOST: {missing.text}")
                 if missing.peak:
-                    peaks.append((self.before.widths[width].demand, missing.peak))
+                    peaks.append((width, self.before.widths[width].demand, missing.peak))
         for width in self.after.widths:
             if width > max(self.before.widths) and (missing := self.old.missing.get(width)):
-                yield from sentence(f"SIMD{width} is GAINED. Before, {missing.text}")
-        for old, new in peaks[:1]:
-            yield from self._grown_demand(old, new)
+                yield from sentence(f"SIMD{width} is GAINED. What kept it out: {missing.text}")
+        for each in peaks[:1]:
+            yield from self._grown_demand(*each)
 
     def _table(self, count: int) -> list[str]:
         columns = list(dict.fromkeys(["instructions", "cycles", self.measure]))
@@ -152,7 +147,7 @@ class _Change:
 
     def describe(self, count: int) -> Iterator[str]:
         if cause.same_code(self.before.widths, self.after.widths) or (
-                self.subject.width == self.old.width == self.new.width and not self.lost
+                self.width == self.old.width == self.new.width and not self.lost
                 and cause.same_code({0: self.old}, {0: self.new})):
             yield "The code is the same."
             return
@@ -231,5 +226,5 @@ def explain_change(recompiler: Recompiler | None, subject: Subject, measure: str
     except ReportError as error:
         return [*lines, *_stored_lines(recompiler, subject, MOST_ROWS if count is None else count),
                 *sentence(f"No lines' costs or passes: {error}.")]
-    change = _Change(subject, *sides, measure, cause.rule_fates(recompiler.database, before, after))
+    change = _Change(recompiler, subject, *sides, measure)
     return fitted(lambda rows: [*lines, *change.describe(rows)], count)

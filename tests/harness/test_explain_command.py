@@ -112,6 +112,73 @@ def test_an_edit_answers_for_what_it_costs_elsewhere(game, path, change, line):
     assert first_line(game()) == line
 
 
+def gate_line(real, *options):
+    """What a failed gate says under its first shader."""
+    return real("compare", "before", "after", *options or ["--fail-above=instructions=0"],
+                status=1).stderr.split("FAILED")[-1].splitlines()[2].strip()
+
+
+MORE_TAPS = "#define UNUSED 1\n#undef TAPS\n#define TAPS 7\n#define SPARE 1\nvoid main"
+FOG = "float haze(float z) {\n    return clamp(exp(z * 0.3) + sin(z), 0.0, 1.0);\n}\nvoid main"
+
+
+@pytest.mark.parametrize("changes, line", [
+    ([(PATH, "vec3 sum =", "precise vec3 sum ="), (PATH, "float(i)", "float(i) + 0")], f"{PATH}:8"),
+    ([(PATH, "void main", MORE_TAPS), (PATH, "0.3", "0.4")], f"{PATH}:9"),
+    ([(PATH, "TAPS", "COUNT"), (INCLUDE, "TAPS 2", "COUNT 7")], f"{INCLUDE}:1"),
+    ([(PATH, "clamp(exp(normal.z * 0.3) + sin(normal.z), 0.0, 1.0)", "haze(normal.z)"),
+      (PATH, "void main", FOG), (PATH, "fog, 1.0", "fog, atan(fog)")], f"{PATH}:15")],
+    ids=["qualifier", "block of macros", "renamed macro", "moved into a function"])
+def test_explain_and_a_gate_name_the_same_edit(real, changes, line):
+    write(PATH, SHADER.replace("normal.z * 0.3", "exp(normal.z * 0.3) + sin(normal.z)")
+          .replace(".rgb;", ".rgb * normal;"))
+    write(INCLUDE, LIGHT)
+    real("run", "--name=before", "game/shaders")
+    for path, *pair in changes:
+        edit(path, pair)
+    real("run", "--name=after", "game/shaders")
+    assert f"Cause: {line} was" in real("explain", "before", "after", FS).stdout
+    assert gate_line(real).startswith(f"{line} (")
+
+
+def test_a_renamed_include_is_known_by_its_text(game):
+    edit(INCLUDE, ("abs(normalize(normal))", "abs(sin(normalize(normal)))"))
+    pathlib.Path(INCLUDE).rename("game/include/lamp.glsl")
+    edit(PATH, ("light.glsl", "lamp.glsl"))
+    assert "Cause: game/include/lamp.glsl:3 was edited: +3 instructions\n" in game()
+
+
+def test_a_harmless_edit_is_not_blamed_for_a_macro_or_the_compiler(game, real):
+    edit(INCLUDE, ("#define TAPS 2", "#ifndef TAPS\n#define TAPS 2\n#endif"))
+    real("run", "--name=before", "--replace", "game/shaders")
+    edit(PATH, ("0.3", "0.4"))
+    assert re.findall("Cause.*", game("-DTAPS=6")) == ["Cause: other settings: none -> -DTAPS=6"]
+    assert gate_line(real).startswith(f"{PATH}:10 +")
+    assert "differs: unroll, in the optimiser; it is skipped" in game("--skip=unroll")
+    assert re.match(rf"{PATH}:(9|10) \+", gate_line(real, "--fail-above=cycles=0"))
+    assert gate_line(real, "--fail-above=loops=0").startswith(f"{PATH}:9 +1 loops: for (")
+    assert gate_line(real, "--budget=loops=0").startswith(f"{PATH}:9 has 1 of its 1 loops")
+
+
+def test_a_width_that_the_compiler_lost_is_not_blamed_on_an_edit(game, real):
+    edit(PATH, ("    float fog", many_values(12)))
+    real("run", "--name=before", "--replace", "game/shaders")
+    edit(PATH, ("sum * fog", "sin(sum) * fog"))
+    said = game("--option=registers=60", shader=f"{PATH} - FS SIMD16")
+    assert re.search("Cause.*", said)[0] == "Cause: it may use 60 registers, and had 128"
+    assert re.fullmatch(rf"it needs .* than the 60 that there are; demand peaks at {PATH}:11",
+                        gate_line(real, "--fail-above=instructions=50"))
+
+
+def test_a_compute_shader_may_lose_its_width_to_a_wider_one(real):
+    for name, size in ("before", 64), ("after", 1024):
+        write("a.comp", f"#version 450\nlayout(local_size_x = {size}) in;\nlayout(binding = 0) "
+              "buffer B { uint d[]; };\nvoid main() { d[gl_GlobalInvocationID.x] *= 3u; }\n")
+        real("run", f"--name={name}", "a.comp")
+    assert "SIMD16 is LOST: a workgroup" in real("explain", "before", "after", "CS SIMD16").stdout
+    assert gate_line(real).startswith("a.comp:2 (edited): a workgroup")
+
+
 def test_a_macro_is_found_among_more_edits_than_can_be_tried(game, real):
     steps = "".join(f"    sum = sin(sum + {number}.25);\n" for number in range(30))
     edit(PATH, ("    float fog", steps + "#define MORE 1\n    for (int i = 0; i < MORE; i++)\n"
@@ -127,6 +194,7 @@ def test_a_lost_width_and_a_new_spill_have_their_cause(game, real):
     assert first_line(said) == f"{PATH}:11"
     needed, over = re.search(r"SIMD16 is LOST: .*?([0-9]+) registers, ([0-9]+) more", said).groups()
     assert int(needed) - int(over) == 128 and re.search(rf"live +\w+ +{PATH}:11", said)
+    assert gate_line(real).startswith(f"{PATH}:11 (added): it needs {needed} registers")
     alone = real("explain", "after", "a.frag", "FS", "SIMD16").stdout
     assert f"SIMD16's register demand peaks at {needed} of 128" in alone
     said = game("--option=registers=64")

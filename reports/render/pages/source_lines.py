@@ -5,7 +5,7 @@ import re
 from typing import Iterator
 
 from reports.changed_code import ShaderCode
-from reports.explain.blame import Correspondence, Key, changed_lines
+from reports.explain.blame import Correspondence, Key
 from reports.explain.model import Annotated, Cost, Line
 
 _MOST_POINTED_OUT = 4
@@ -95,7 +95,6 @@ def source_data(code: ShaderCode, folder: str) -> dict[str, object]:
         if shader:
             row_of = {line: index for key, index in place.items() if (line := key[side])}
             found[name] = list(_listing(shader, row_of))
-    changed = changed_lines(code.before, code.after, code.measure) \
-        if code.before and code.after else []
-    found["changed"] = [place[each.before, each.after] for each in changed[:_MOST_POINTED_OUT]]
+    found["changed"] = [place[each.before, each.after]
+                        for each in code.changed_lines[:_MOST_POINTED_OUT]]
     return found
