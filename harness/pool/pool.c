@@ -5,38 +5,21 @@
  * oldest of them, and the rest go back in the queue. */
 #include "harness/pool/pool.h"
 
+#include "harness/pool/worker_process.h"
 #include "harness/workers/records.h"
 
-#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/signalfd.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 enum {
-    QUEUE_LENGTH = 64,
     QUEUED_BYTES = 512 << 10, /* Nothing waits behind more source than this. */
     REQUEST_BYTES = 16 << 10, /* With long paths, more might fill the pipe and block us. */
-    PIPE_BYTES = 1 << 20,
     STDERR_TAIL_BYTES = 1500,
-    TICK_MILLISECONDS = 50,
     LONGEST_SLEEP_MICROSECONDS = 10000,
-    START_SECONDS = 60,
-    EXIT_SECONDS = 10,
-};
-
-struct pool_worker {
-    struct process child;
-    struct buffer replies;     /* From the start of the program that it is on. */
-    size_t checked;            /* The bytes of `replies` that are whole records. */
-    struct buffer stderr_tail; /* The end of its standard error. */
-    struct task *tasks[QUEUE_LENGTH];
-    uint32_t task_count;
-    uint32_t program_count;        /* In the file of its oldest task, once it has said. */
-    double active, memory_checked; /* When it last made progress, and was last measured. */
 };
 
 struct work {
@@ -47,151 +30,6 @@ struct work {
     bool stopped;
     struct pollfd *pipes; /* Two for each worker, then the one for signals. */
 };
-
-/* Starting and stopping */
-
-static const char *stderr_tail(struct arena *arena, const struct pool_worker *worker)
-{
-    size_t length = worker->stderr_tail.size;
-    while (length && worker->stderr_tail.data[length - 1] == '\n')
-        length--;
-    return length ? arena_string(arena, worker->stderr_tail.data, length) : "";
-}
-
-static void launch(struct pool *pool, struct pool_worker *worker)
-{
-    worker->child = process_start(pool->runtime, &pool->command);
-    fcntl(worker->child.output, F_SETPIPE_SZ, PIPE_BYTES);
-    worker->replies.size = worker->checked = worker->stderr_tail.size = 0;
-}
-
-static int reap(struct pool *pool, struct pool_worker *worker)
-{
-    process_kill(&worker->child);
-    buffer_read(&worker->stderr_tail, worker->child.errors, PIPE_BYTES);
-    return process_wait(pool->runtime, &worker->child, &pool->cpu_seconds);
-}
-
-/* Returns false at the end of the replies, or at the deadline. */
-static bool await_replies(struct pool_worker *worker, double deadline)
-{
-    struct pollfd pipes[] = {{worker->child.output, POLLIN, 0}, {worker->child.errors, POLLIN, 0}};
-    while (!pipes[0].revents && runtime_seconds() < deadline) {
-        poll(pipes, 2, TICK_MILLISECONDS);
-        if (pipes[1].revents && !buffer_read(&worker->stderr_tail, pipes[1].fd, PIPE_BYTES))
-            pipes[1].fd = -1;
-    }
-    return pipes[0].revents && buffer_read(&worker->replies, pipes[0].fd, PIPE_BYTES);
-}
-
-/* A worker that has closed its output is about to exit. Killing it first would lose its status. */
-static int await_exit(struct pool *pool, struct pool_worker *worker)
-{
-    double deadline = runtime_seconds() + EXIT_SECONDS;
-    while (!process_has_ended(&worker->child) && runtime_seconds() < deadline) {
-        buffer_read(&worker->stderr_tail, worker->child.errors, PIPE_BYTES);
-        usleep(250);
-    }
-    return reap(pool, worker);
-}
-
-static enum record_state read_greeting(struct arena *arena, struct pool_worker *worker,
-                                       struct pool_greeting *greeting)
-{
-    const struct buffer *replies = &worker->replies;
-    size_t offset = strlen(PROTOCOL_GREETING);
-    if (memcmp(replies->data, PROTOCOL_GREETING, MIN(offset, replies->size)) != 0)
-        return RECORD_IS_DAMAGED;
-    if (replies->size < offset)
-        return RECORD_IS_PARTIAL;
-    *greeting = (struct pool_greeting){.compiler = ""};
-    for (struct record record;;) {
-        enum record_state state = record_next(replies->data, replies->size, &offset, &record);
-        if (state != RECORD_IS_WHOLE)
-            return state;
-        if (record.tag == RECORD_COMPILER)
-            greeting->compiler = arena_string(arena, record.payload, record.size);
-        else if (record.tag == RECORD_BUILD)
-            greeting->build_hash = record_hash(&record);
-        else if (record.tag == RECORD_PROPERTY)
-            *APPEND(arena, greeting->properties) =
-                (struct worker_property){arena_format(arena, "%s", record.payload),
-                                         arena_format(arena, "%s", record_second_text(&record))};
-        else if (record.tag == RECORD_RULE)
-            *APPEND(arena, greeting->rules) = arena_string(arena, record.payload, record.size);
-        else if (record.tag == RECORD_BATCH)
-            greeting->batch_size = MIN(record_u32(&record, 0), QUEUE_LENGTH);
-        else if (record.tag == RECORD_SHARES)
-            greeting->shares = true;
-        else if (record.tag == RECORD_TAKES_SETTINGS)
-            greeting->takes_settings = true;
-        else if (record.tag == RECORD_READY)
-            break;
-    }
-    buffer_drop_front(&worker->replies, offset);
-    return RECORD_IS_WHOLE;
-}
-
-static struct pool_greeting await_greeting(struct pool *pool, struct pool_worker *worker)
-{
-    struct arena *arena = pool->runtime->arena;
-    const char *program = pool->command.arguments.items[0];
-    double deadline = runtime_seconds() + START_SECONDS;
-    struct pool_greeting greeting;
-    while (await_replies(worker, deadline)) {
-        enum record_state state = read_greeting(arena, worker, &greeting);
-        if (state == RECORD_IS_WHOLE)
-            return greeting;
-        if (state == RECORD_IS_DAMAGED)
-            refuse(arena, "%s does not speak this version of the worker protocol", program);
-    }
-    int status = await_exit(pool, worker);
-    const char *errors = stderr_tail(arena, worker);
-    if (WIFEXITED(status) && *errors)
-        refuse(arena, "%s", errors);
-    refuse(arena, "%s %s as it started%s%s", program, process_describe_status(arena, status),
-           *errors ? ":\n" : "", errors);
-}
-
-void pool_start(struct pool *pool)
-{
-    pool->workers = NEW_ARRAY(pool->runtime->arena, struct pool_worker, pool->limits.workers);
-    for (uint32_t i = 0; i < pool->limits.workers; i++)
-        launch(pool, &pool->workers[i]);
-    for (uint32_t i = 0; i < pool->limits.workers; i++)
-        pool->greeting = await_greeting(pool, &pool->workers[i]);
-    fputs(stderr_tail(pool->runtime->arena, pool->workers), stderr);
-    if (pool->workers->stderr_tail.size)
-        fputc('\n', stderr);
-}
-
-void pool_stop(struct pool *pool)
-{
-    struct arena *arena = pool->runtime->arena;
-    for (uint32_t i = 0; i < pool->limits.workers; i++) {
-        struct pool_worker *worker = &pool->workers[i];
-        if (worker->child.pid && (worker->task_count || !pool->greeting.compiler))
-            reap(pool, worker);
-        if (worker->child.pid)
-            close(worker->child.input);
-        worker->child.input = -1;
-        worker->stderr_tail.size = 0;
-    }
-    for (uint32_t i = 0; i < pool->limits.workers; i++) {
-        struct pool_worker *worker = &pool->workers[i];
-        if (worker->child.pid) {
-            int status = await_exit(pool, worker);
-            const char *errors = stderr_tail(arena, worker);
-            fprintf(stderr, "%s%s", errors, *errors ? "\n" : "");
-            if (status)
-                fprintf(stderr, "a worker %s after its last program\n",
-                        process_describe_status(arena, status));
-            pool->unclean_exit |= status != 0;
-        }
-        buffer_free(&worker->replies);
-        buffer_free(&worker->stderr_tail);
-    }
-}
 
 /* Handing out tasks */
 
@@ -237,8 +75,8 @@ static void feed(struct work *work, struct pool_worker *worker)
     if (worker->task_count > (batch_size ? 0 : length / 2) || !has_room(work, worker, length))
         return;
     if (!worker->child.pid) {
-        launch(pool, worker);
-        await_greeting(pool, worker);
+        pool_worker_launch(pool, worker);
+        pool_worker_await_greeting(pool, worker);
     }
     if (!worker->task_count)
         worker->active = runtime_seconds();
@@ -400,12 +238,13 @@ static void read_from_worker(struct work *work, struct pool_worker *worker, bool
     bool sane = take_replies(work, worker);
     relay_errors(work, worker, &errors);
     if (!sane) {
-        reap(work->pool, worker);
+        pool_worker_reap(work->pool, worker);
         worker->checked = 0;
         fail_worker(work, worker, RECORD_CRASH, "the compiler's reply was damaged");
     } else if (!alive) {
-        const char *ending = process_describe_status(arena, await_exit(work->pool, worker));
-        const char *tail = stderr_tail(arena, worker);
+        const char *ending =
+            process_describe_status(arena, pool_worker_await_exit(work->pool, worker));
+        const char *tail = pool_worker_stderr_tail(arena, worker);
         fail_worker(work, worker, RECORD_CRASH,
                     arena_format(arena, "the compiler %s%s%s", ending, *tail ? ": " : "", tail));
     }
@@ -417,7 +256,7 @@ static void enforce_limits(struct work *work, struct pool_worker *worker, bool s
     struct pool_limits limits = work->pool->limits;
     /* A worker with replies waiting has not timed out: it may be we who were slow. */
     if (silent && now - worker->active > limits.seconds) {
-        reap(work->pool, worker);
+        pool_worker_reap(work->pool, worker);
         fail_worker(
             work, worker, RECORD_TIMEOUT,
             arena_format(arena, "no result within the limit of %g s (--timeout)", limits.seconds));
@@ -425,7 +264,7 @@ static void enforce_limits(struct work *work, struct pool_worker *worker, bool s
         worker->memory_checked = now;
         if (process_resident_memory(worker->child.pid) >> 20 < limits.megabytes)
             return;
-        reap(work->pool, worker);
+        pool_worker_reap(work->pool, worker);
         fail_worker(work, worker, RECORD_REFUSAL,
                     arena_format(arena,
                                  "the compiler needs more than the limit of %u MB of memory "
