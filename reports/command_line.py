@@ -11,7 +11,7 @@ import sys
 from contextlib import closing
 from typing import Callable, Sequence
 
-from reports import commands
+from reports.commands import inspection, reporting, transfer
 from reports.gates import Gate
 from reports.model import ReportError
 from reports.sources import DEFAULT_DATABASE, Sources
@@ -76,7 +76,7 @@ def add_report_options(parser: Parser) -> None:
     add("-s", "--summary-only", action="store_true", help="report no single shaders")
     add("-c", "--changes-only", action="store_true", help="report only what changed")
     add("--ignore-loops", action="store_true", help="count shaders whose loops changed too")
-    add("--format", choices=commands.FORMS, default="text",
+    add("--format", choices=reporting.FORMS, default="text",
         help="the report's form; default: text")
     add("--by-app", action="store_true", help="report one row for each application")
     add("--split", action="store_true", help="with --format totals, show gains and losses apart")
@@ -165,26 +165,27 @@ def _rules_options(parser: Parser) -> None:
 Command = Callable[[argparse.Namespace, Sources], int]
 # What it does, its options, its code, and examples of its arguments.
 COMMANDS: dict[str, tuple[str, Callable[[Parser], None], Command, Sequence[str]]] = {
-    "compare": ("Report what changed between two runs.", _compare_options, commands.compare, (
+    "compare": ("Report what changed between two runs.", _compare_options, reporting.compare, (
         "", "-s -c before.log after.log", "--format html -o report.html before after",
         "--fail-above instructions=2 main.csv patched.csv")),
     "series": ("Report each step of a series of runs, and the whole.", _series_options,
-               commands.series, ("-s -c base first second",)),
+               reporting.series, ("-s -c base first second",)),
     "budgets": ("Hold a run to limits on each shader's own values.", _budgets_options,
-                commands.budgets, ("--budget cycles=500 -S FS", "--budgets budgets.txt after")),
+                reporting.budgets, ("--budget cycles=500 -S FS", "--budgets budgets.txt after")),
     "history": ("Write a web page of each measure over the stored runs.", _history_options,
-                commands.database_history, ("-o history.html", "--last 30 -o h.html 'nightly-*'")),
-    "import": ("Store logs or CSV files as a run.", _import_options, commands.import_files,
+                reporting.database_history, ("-o history.html", "--last 30 -o h.html 'nightly-*'")),
+    "import": ("Store logs or CSV files as a run.", _import_options, transfer.import_files,
                ("--name before radeonsi.log",)),
-    "export": ("Write a run as a log or as CSV.", _export_options, commands.export,
+    "export": ("Write a run as a log or as CSV.", _export_options, transfer.export,
                ("before > before.log", "-o after.csv after")),
-    "show": ("Print a run's shaders, or one shader's code.", _show_options, commands.show,
+    "show": ("Print a run's shaders, or one shader's code.", _show_options, inspection.show,
              ("after", "--asm after water FS SIMD16")),
-    "diff": ("Show how one shader's code changed.", _diff_options, commands.diff,
+    "diff": ("Show how one shader's code changed.", _diff_options, inspection.diff,
              ("before after 'water.shader_test FS SIMD16'", "--ir -y before after water VS")),
     "explain": ("Say where a shader's cost lies, or why it changed.", _explain_options,
-                commands.explain, ("after 'water.shader_test FS SIMD16'", "before after water FS")),
-    "rules": ("List how often each algebraic rule fired.", _rules_options, commands.rules,
+                inspection.explain,
+                ("after 'water.shader_test FS SIMD16'", "before after water FS")),
+    "rules": ("List how often each algebraic rule fired.", _rules_options, inspection.rules,
               ("--idle", "before after")),
 }
 

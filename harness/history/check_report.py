@@ -25,7 +25,7 @@ from typing import Collection, NoReturn, Sequence
 from reports.budgets.judge import budget_measures
 from reports.budgets.read import read_budgets
 from reports.command_line import add_budget_options, add_report_options
-from reports.commands import EXCLUSIVE_FORMS, selection_of
+from reports.commands.reporting import EXCLUSIVE_FORMS, selection_of
 from reports.comparison import Comparison, measures_of
 from reports.formats.read import read_contents
 from reports.gates import failed_gates
