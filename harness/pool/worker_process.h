@@ -3,6 +3,7 @@
 #define HARNESS_POOL_WORKER_PROCESS_H
 
 #include "harness/pool/pool.h"
+#include "harness/system/buffer.h"
 
 enum { QUEUE_LENGTH = 64, PIPE_BYTES = 1 << 20, TICK_MILLISECONDS = 50 };
 
