@@ -8,6 +8,7 @@ from __future__ import annotations
 import os
 import pathlib
 import re
+from contextlib import suppress
 from typing import Iterator
 
 from reports.listings import find_genc
@@ -28,7 +29,8 @@ def own_builds(compiler_hash: str, commit: str) -> Iterator[str]:
     if re.fullmatch("[0-9a-f]{16}", compiler_hash):
         paths.append(_cache() / KEPT_BUILDS / compiler_hash)
     if re.fullmatch("[0-9a-f]{40,64}", commit):
-        paths += sorted((_cache() / COMMIT_BUILDS).glob(f"*/genc/{commit}*"))
+        with suppress(OSError):  # The cache may be another user's.
+            paths += sorted((_cache() / COMMIT_BUILDS).glob(f"*/genc/{commit}*"))
     return (str(path) for path in paths if path.is_absolute() and os.access(path, os.X_OK))
 
 

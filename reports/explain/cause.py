@@ -76,8 +76,12 @@ def _traces(before: Widths, after: Widths, width: int) -> Iterator[tuple[str, Tr
                     and not other.name.startswith("link_"))
     yield "in the optimiser", *own
     first, second = _back_ends(before), _back_ends(after)
-    # Whether a width is tried at all depends on the narrower ones.
-    for each in sorted(first.keys() & second.keys(), key=lambda each: (each != width, each)):
+    # Whether a width is tried at all depends on the narrower ones. What changed in a width that
+    # both have is no other's doing.
+    widths = first.keys() & second.keys()
+    if width in before and width in after and before[width].total != after[width].total:
+        widths = {width}
+    for each in sorted(widths, key=lambda each: (each != width, each)):
         yield f"in the back end, at SIMD{each}", first[each], second[each]
 
 

@@ -6,10 +6,12 @@ import re
 import shutil
 import subprocess
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
 from reports.database import Database
+from reports.explain.cause import first_pass
 from reports.explain.culprit import costliest_line, most_grown_line
 from reports.explain.recompile import Recompiler
 from tests.harness.mesa.pipelines import Archive
@@ -238,6 +240,20 @@ def test_a_rebuilt_genc_is_found_in_the_cache_and_no_other_is_believed(game, rea
     assert "gives other code: the genc that made 'weak' is not in this machine's cache" in said
     assert "while +1" in said and "The source is the same." in said and ".frag:" not in said
     assert re.search(r"IR opcodes: .*phi \+", said)
+
+
+def test_a_change_in_the_cycle_model_is_not_blamed_on_a_pass_of_another_width(game, build,
+                                                                              monkeypatch):
+    monkeypatch.setenv("SHADERSTAT_GENC", str(build / "genc"))
+    with closing(Database(pathlib.Path("shaderstat.db"))) as database:
+        run = database.load("before")
+        old = Recompiler(database).recompiled(run, (PATH, "FS SIMD8", 1)).widths
+    trace = old[16].back_end
+    other = trace._replace(steps=[trace.steps[0]._replace(text=["other"]), *trace.steps[1:]])
+    new = {**old, 8: replace(old[8], total=replace(old[8].total, cycles=9999)),
+           16: replace(old[16], back_end=other)}
+    assert first_pass(old, new, 8, {})[0].startswith("No pass differs")
+    assert "at SIMD16" in first_pass(old, new, 16, {})[0]
 
 
 def test_a_permutation_is_compiled_with_its_own_settings(game, real):
