@@ -8,7 +8,7 @@ import functools
 import json
 import os
 import re
-import tomllib
+import sys
 import unicodedata
 from collections import Counter
 from dataclasses import dataclass
@@ -16,6 +16,9 @@ from decimal import Decimal
 from typing import Any, Iterator, Sequence
 
 from reports.model import ReportError
+
+if sys.version_info >= (3, 11):
+    import tomllib
 
 Keys = tuple[str | int, ...]  # The way to a value: names in tables, and indexes in lists.
 
@@ -138,6 +141,8 @@ def _syntax_error(path: str, text: str, error: tomllib.TOMLDecodeError) -> Repor
 
 def read_toml(path: str | os.PathLike[str]) -> TomlFile:
     path = os.fspath(path)
+    if sys.version_info < (3, 11):
+        raise ReportError(f"reading {path} needs Python 3.11 or later")
     try:
         with open(path, "rb") as file:
             contents = file.read(_LARGEST_BYTES + 1)
