@@ -1,6 +1,7 @@
 """The names of the files that `run` looks at, in any letter case. The lists of genc and of the
 harness are made from these."""
 SHADER_TEST, SPIRV, ARCHIVE = CONTAINERS = ".shader_test", ".spv", ".foz"
+BINARIES = SPIRV, ARCHIVE
 # Each stage under glslang's name, with the other words for it. Any of them may be a suffix, end a
 # name such as sky_fs.glsl, or be given to a #pragma or --shader-stage. The compiler refuses the
 # stages that it lacks, so that they are counted.

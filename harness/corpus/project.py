@@ -29,6 +29,7 @@ from harness.corpus.project_schema import (UNDEFINED, Choice, Project, Rule, Ski
 from reports.globs import glob_matches
 from reports.model import ReportError
 from reports.project_file import read_toml
+from reports.suffixes import GLSL
 
 _STEM = "{stem}"
 _OPTIONS = {"stage": "--shader-stage", "api": "--api"}
@@ -39,7 +40,7 @@ Record = tuple[object, ...]
 def _stem(name: str) -> str:
     """a/lit for a/lit.frag, a/lit.fs.glsl and a/lit_frag.glsl."""
     stem, suffix = posixpath.splitext(name)
-    if suffix.lower() != ".glsl":
+    if suffix.lower() != GLSL:
         return stem
     inner, stage = posixpath.splitext(stem)
     return inner if stage else re.sub(r"(?<=[^/])_[^_/]+$", "", stem)
@@ -48,7 +49,7 @@ def _stem(name: str) -> str:
 def _makes_shader(rule: Rule, name: str) -> bool:
     """A stage for a whole folder is not meant for its pictures and notes."""
     suffix = posixpath.splitext(name)[1]
-    return "stage" in rule.words and (suffix.lower() == ".glsl" or rule.pattern is not None and (
+    return "stage" in rule.words and (suffix.lower() == GLSL or rule.pattern is not None and (
         rule.pattern.text.endswith(suffix or posixpath.basename(name))))
 
 
@@ -126,7 +127,7 @@ class _Matcher:
             found.append(("exclude", 0))
         if not is_shader and any(_makes_shader(rule, name) for rule in rules):
             found.append(("shader", 0))
-        elif not is_shader and not name.lower().endswith(".glsl"):
+        elif not is_shader and not name.lower().endswith(GLSL):
             return found
         self.used.update(rule.pattern for rule in rules if rule.pattern)
         choices = list({key: each for rule in rules for key, each in rule.choices.items()}.values())

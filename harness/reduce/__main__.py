@@ -22,6 +22,7 @@ from harness.reduce.oracle.panel import Interrupted, Panel
 from harness.reduce.oracle.progress import Progress
 from harness.reduce.oracle.search import Search, describe_size
 from reports.model import ReportError
+from reports.suffixes import ARCHIVE
 
 EXIT_NOT_CONFIRMED, EXIT_CANNOT = 1, 2
 # A time-out is looked for with this limit at first, since each try that shows it takes as long.
@@ -107,7 +108,7 @@ class Reduction:
         search, form = self.begin(finding)
         self.search, first_judgement = search, search.judgement
         self.first_flaws = search.flaws
-        self.first_size = describe_size(form.data if form.ending == ".foz"
+        self.first_size = describe_size(form.data if form.ending == ARCHIVE
                                         else self.job.path.read_bytes())
         self.progress.step = "reducing"
         self.progress.draw(at_once=True)

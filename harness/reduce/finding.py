@@ -15,6 +15,7 @@ from harness.reduce.oracle.judge import Judge
 from harness.reduce.oracle.panel import Panel
 from harness.reduce.spirv.archive import Archive, Key
 from reports.model import ReportError
+from reports.suffixes import ARCHIVE
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Finder:
     def __init__(self, job: Job, panel: Panel) -> None:
         self.job, self.panel = job, panel
         self.outcomes: list[Outcome] = []  # Of the programs that do not fail.
-        self.archive = Archive(job.path) if job.path.suffix.lower() == ".foz" else None
+        self.archive = Archive(job.path) if job.path.suffix.lower() == ARCHIVE else None
 
     def is_wanted(self, fault: Fault, description: str) -> bool:
         """The description of one shader's fault begins with that shader."""

@@ -17,6 +17,7 @@ from harness.reduce.spirv.archive import Pipeline
 from harness.reduce.spirv.module import Module, decode
 from harness.reduce.spirv.reducer import SpirvReducer
 from reports.model import ReportError
+from reports.suffixes import ARCHIVE, SPIRV
 
 CONSTANT = "--constant="
 # These are all written into the text of a GLSL file's sections.
@@ -73,7 +74,7 @@ def spirv_forms(path: pathlib.Path, settings: Sequence[str], suffix: str) -> Ite
         raise ReportError(f"{path} is not made of SPIR-V instructions, so it cannot be reduced")
 
     def form_of(start: Module, needed: Sequence[str]) -> Form:
-        return Form(".spv", start.encode(), tuple(needed),
+        return Form(SPIRV, start.encode(), tuple(needed),
                     lambda search: SpirvReducer(search, start).run(suffix))
     # A value that does not fit its type may be the very fault.
     with suppress(ValueError, KeyError, OverflowError):
@@ -85,13 +86,13 @@ def pipeline_forms(extracted: Pipeline, settings: Sequence[str]) -> Iterator[For
     tools.require()
     start = pipeline.candidate_of(extracted)
     for needed in dict.fromkeys([(), tuple(settings)]):
-        yield Form(".foz", start.data, needed,
+        yield Form(ARCHIVE, start.data, needed,
                    lambda search: pipeline.PipelineReducer(search, start).run())
 
 
 def file_forms(path: pathlib.Path, settings: Sequence[str], suffix: str,
                genc: str) -> Iterator[Form]:
-    if path.suffix.lower() == ".spv":
+    if path.suffix.lower() == SPIRV:
         yield from spirv_forms(path, settings, suffix)
         return
     if path.suffix.lower() != ".ir" and (source := read_source(genc, os.fspath(path), settings)):

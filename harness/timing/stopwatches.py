@@ -12,6 +12,7 @@ from typing import Callable, Iterable, Sequence
 
 from harness.timing.job import Programs, Side
 from harness.workers.client import Client, WorkerError
+from reports.suffixes import BINARIES, SHADER_TEST
 
 _SECONDS = struct.Struct("<d")
 
@@ -46,9 +47,9 @@ vec4 shade{_BODY}void main() {{ colour = shade(texture(image, place.xy)); }}
 def write_warm_ups(folder: pathlib.Path, paths: Sequence[str]) -> list[str]:
     """One for each API that the files may need."""
     files = {}
-    if not all(path.lower().endswith((".spv", ".foz")) for path in paths):
+    if not all(path.lower().endswith(BINARIES) for path in paths):
         files[folder / "warm-up.shader_test"] = _OPENGL_WARM_UP
-    if not all(path.lower().endswith(".shader_test") for path in paths):
+    if not all(path.lower().endswith(SHADER_TEST) for path in paths):
         files[folder / "warm-up.frag"] = _VULKAN_WARM_UP
     for path, text in files.items():
         path.write_text(text)

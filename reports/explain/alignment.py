@@ -125,10 +125,6 @@ def align(before: Sequence[str], after: Sequence[str]) -> Alignment:
     return Alignment(matches, sorted(edits, key=lambda edit: (edit.follows, edit.new)))
 
 
-def match_lines(before: Sequence[str], after: Sequence[str]) -> dict[int, int]:
-    return align(before, after).matches
-
-
 def renamings(edits: Sequence[tuple[Sequence[str], Sequence[str], Edit]]) -> dict[str, str]:
     """The declared names that have given way to new ones. Each edit comes with its two texts."""
     def text(side: int) -> str:

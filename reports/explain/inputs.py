@@ -11,9 +11,9 @@ from typing import Iterator
 
 from reports.model import ReportError, Run, stored_bytes
 from reports.program_inputs import OPTIONS_WITH_PATHS, ProgramInput, program_input, with_path
+from reports.suffixes import BINARIES
 
 _SETTINGS = ("-D", "--constant=", "--shader-stage=", "--api=", *OPTIONS_WITH_PATHS)
-_BINARY_SUFFIXES = (".spv", ".foz")
 
 
 def split_lines(data: bytes) -> list[str]:
@@ -31,7 +31,7 @@ class Inputs:
 
     @property
     def is_binary(self) -> bool:
-        return self.program.path.lower().endswith(_BINARY_SUFFIXES)
+        return self.program.path.lower().endswith(BINARIES)
 
     def name(self, path: str) -> str:
         """An absolute path as the run's reports would write it."""
@@ -94,7 +94,7 @@ def _snapshot_files(connection: sqlite3.Connection, run_id: int, corpus: str,
     """The file, and any that it may need: for NAME.N.foz, NAME.foz and the other NAME.M.foz."""
     own = os.path.relpath(path, corpus)
     family = re.fullmatch(r"(?i)(.*\.)[0-9]+\.foz", own)
-    is_text = not own.lower().endswith(_BINARY_SUFFIXES)
+    is_text = not own.lower().endswith(BINARIES)
     files = {}
     for snapshot, in connection.execute("SELECT value FROM run_properties WHERE run = ? AND "
                                         "key GLOB 'snapshot *'", (run_id,)).fetchall():

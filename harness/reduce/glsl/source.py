@@ -9,6 +9,7 @@ from typing import Mapping, Sequence
 
 from harness.reduce.glsl.declarations import REQUIRE
 from harness.reduce.glsl.tokens import Edit, Tokens, apply, split
+from reports.suffixes import GLSL, SHADER_TEST
 
 
 @dataclass(frozen=True)
@@ -27,8 +28,8 @@ class Source:
 
     @property
     def suffix(self) -> str:
-        return (".shader_test" if self.is_shader_test else
-                ".glsl" if self.sections[1:] else f".{self.sections[0].name}")
+        return (SHADER_TEST if self.is_shader_test else
+                GLSL if self.sections[1:] else f".{self.sections[0].name}")
 
     def header(self, section: Section) -> list[str]:
         return ([f"[{section.name}]\n"] if self.is_shader_test else
@@ -59,7 +60,7 @@ def read_source(genc: str, path: str, settings: Sequence[str]) -> Source | None:
         return None
     described = json.loads(os.fsdecode(done.stdout))
     return Source([Section(**section) for section in described["sections"]], described["vulkan"],
-                  path.lower().endswith(".shader_test"))
+                  path.lower().endswith(SHADER_TEST))
 
 
 def with_constants(tokens: Tokens, values: Mapping[int, str]) -> list[str]:
