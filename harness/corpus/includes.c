@@ -4,11 +4,11 @@
 #include "harness/corpus/includes.h"
 
 #include "generated/suffixes.h"
+#include "harness/corpus/paths.h"
 #include "harness/corpus/suffix.h"
+#include "harness/system/search_tree.h"
 #include "input/text/expand.h"
 #include "input/text/language.h"
-
-#include <search.h>
 
 /* A file that some shader includes or is linked with. */
 struct header {
@@ -18,11 +18,6 @@ struct header {
     bool is_part;          /* That shader is another file. */
     bool gets_version;     /* It is included by a shader that has a #version. */
 };
-
-static int by_identity(const void *left, const void *right)
-{
-    return memcmp(left, right, sizeof(struct file_identity));
-}
 
 static struct file_identity identity_of(const struct text_file *file)
 {
@@ -36,16 +31,10 @@ void includes_open(struct includes *includes, struct arena *arena)
     arena_create(&includes->scratch, ARENA_DEFAULT_LIMIT);
 }
 
-/* The nodes are the arena's. */
-static void free_nothing(void *node)
-{
-    (void)node;
-}
-
 void includes_close(struct includes *includes)
 {
-    tdestroy(includes->headers, free_nothing);
-    tdestroy(includes->places, free_nothing);
+    search_tree_free(includes->headers);
+    search_tree_free(includes->places);
     arena_destroy(&includes->shader_arena);
     arena_destroy(&includes->scratch);
 }
@@ -64,23 +53,8 @@ static const struct text_path *read_shader(struct includes *includes, const char
 
 static struct header *find_header(const struct includes *includes, struct file_identity identity)
 {
-    struct header **known = tfind(&identity, &includes->headers, by_identity);
+    struct header **known = tfind(&identity, &includes->headers, file_identity_compare);
     return known ? *known : NULL;
-}
-
-/* An absolute path without `.` and `..`, as if it held no links. */
-static const char *without_dots(struct arena *arena, const char *path)
-{
-    char *plain = NEW_UNSET(arena, char, strlen(path) + 2), *end = plain;
-    for (size_t length; *(path += strspn(path, "/")); path += length) {
-        length = strcspn(path, "/");
-        if (length == 2 && string_starts_with(path, ".."))
-            end = memrchr(plain, '/', end - plain) ?: plain;
-        else if (length != 1 || *path != '.')
-            end = mempcpy(stpcpy(end, "/"), path, length);
-    }
-    *end = '\0';
-    return plain;
 }
 
 static int by_text(const void *left, const void *right)
@@ -91,7 +65,7 @@ static int by_text(const void *left, const void *right)
 /* A file that links lead to is listed at each of its places, since a snapshot holds no links. */
 static void list_path(struct includes *includes, const char *path)
 {
-    const char *place = without_dots(&includes->scratch, path);
+    const char *place = path_from(&includes->scratch, "/", path);
     if (tfind(place, &includes->places, by_text))
         return;
     tsearch(arena_string(includes->arena, place, strlen(place)), &includes->places, by_text);
@@ -104,7 +78,7 @@ static struct header *add_header(struct includes *includes, const struct text_pa
     if (!header) {
         header = NEW(includes->arena, struct header);
         header->identity = identity_of(source->file);
-        tsearch(header, &includes->headers, by_identity);
+        tsearch(header, &includes->headers, file_identity_compare);
     }
     if (header->last_path != source->path)
         list_path(includes, header->last_path = source->path);

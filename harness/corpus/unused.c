@@ -6,13 +6,11 @@
 #include "harness/corpus/suffix.h"
 #include "harness/system/files.h"
 #include "input/input_limits.h"
+#include "input/spirv_words.h"
 
 #include <ctype.h>
-#include <spirv/unified1/spirv.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-enum { SPIRV_HEADER_WORDS = 5 };
 
 static bool is_name_character(char character)
 {

@@ -3,9 +3,9 @@
 #include "harness/corpus/walk.h"
 
 #include "harness/corpus/suffix.h"
+#include "harness/system/search_tree.h"
 
 #include <errno.h>
-#include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -30,17 +30,6 @@ static bool is_version_control(const char *name)
     return false;
 }
 
-static int by_identity(const void *left, const void *right)
-{
-    return memcmp(left, right, sizeof(struct file_identity));
-}
-
-/* The nodes are the arena's. */
-static void free_nothing(void *node)
-{
-    (void)node;
-}
-
 static void add_file(struct walker *walker, struct corpus_place place, const struct stat *status,
                      bool named)
 {
@@ -57,7 +46,7 @@ static void read_folder(struct walker *walker, struct corpus_place folder)
     stat(folder.path, &status);
     struct file_identity *identity = NEW(arena, struct file_identity);
     *identity = file_identity(&status);
-    if (*(void **)tsearch(identity, &walker->folders_read, by_identity) != identity)
+    if (*(void **)tsearch(identity, &walker->folders_read, file_identity_compare) != identity)
         return;
 
     string_list names = folder_entries(arena, folder.path);
@@ -125,7 +114,7 @@ struct walk walk_places(struct arena *arena, const struct corpus_place *places, 
 {
     struct walker walker = {arena, places, .place_count = count};
     const char *refusal = arena_attempt(arena, read_places, &walker);
-    tdestroy(walker.folders_read, free_nothing);
+    search_tree_free(walker.folders_read);
     if (refusal)
         refuse(arena, "%s", refusal);
     struct walk_file *files = walker.walk.files.items;

@@ -17,11 +17,6 @@ void reuse_prepare(struct database *database, int64_t run, const char *build)
     EXECUTE(database, "COMMIT");
 }
 
-bool reuse_is_prepared(struct database *database, int64_t run)
-{
-    return run_property(database, run, "build");
-}
-
 #define TAKEN_PROGRAMS "program IN (SELECT program FROM temp.taken)"
 #define TAKEN_SHADERS "shader IN (SELECT id FROM temp.taken CROSS JOIN shaders USING (program))"
 
@@ -142,15 +137,15 @@ static bool changed_since(const char *path, uint64_t moment)
            (uint64_t)status.st_ctime * 1000000000 + status.st_ctim.tv_nsec > moment;
 }
 
-/* Sets `spoilt` for each entry that may have been compiled from other text than was hashed. */
-static void mark_edited(struct arena *arena, const struct corpus *corpus, bool *spoilt)
+/* Sets `edited` for each entry that may have been compiled from other text than was hashed. */
+static void mark_edited(struct arena *arena, const struct corpus *corpus, bool *edited)
 {
     bool any_included = false;
     for (uint32_t i = 0; i < corpus->included.count; i++)
         any_included |= changed_since(corpus->included.items[i], corpus->found_at);
     for (uint32_t i = 0; i < corpus->files.count; i++) {
         const char *path = path_join(arena, corpus->root, corpus->files.items[i].file_name);
-        spoilt[i] = any_included || changed_since(path, corpus->found_at);
+        edited[i] = any_included || changed_since(path, corpus->found_at);
     }
 }
 
@@ -159,8 +154,8 @@ void reuse_offer(const struct reuse *reuse, bool finished)
     struct database *database = reuse->database;
     const struct corpus *corpus = reuse->corpus;
     size_t mark = database->arena->used;
-    bool *spoilt = NEW_ARRAY(database->arena, bool, corpus->files.count);
-    mark_edited(database->arena, corpus, spoilt);
+    bool *edited = NEW_ARRAY(database->arena, bool, corpus->files.count);
+    mark_edited(database->arena, corpus, edited);
     struct stored_program {
         int64_t id, entry;
     };
@@ -180,14 +175,14 @@ void reuse_offer(const struct reuse *reuse, bool finished)
         bool is_settled =
             !strcmp(status, "compiled") ||
             (!strcmp(status, "refused") && is_one_of_many && suffix_is_archive(file->file_name));
-        spoilt[entry] |= !is_settled || (is_one_of_many && !finished);
+        edited[entry] |= !is_settled || (is_one_of_many && !finished);
         *APPEND(database->arena, programs) =
             (struct stored_program){sqlite3_column_int64(query, 0), entry};
     }
     EXECUTE(database, "BEGIN IMMEDIATE");
     for (const struct stored_program *each = programs.items; each < programs.items + programs.count;
          each++)
-        if (!spoilt[each->entry] && reuse->hashes[each->entry])
+        if (!edited[each->entry] && reuse->hashes[each->entry])
             EXECUTE(database, "UPDATE reusable SET entry_hash = ? WHERE run = ? AND program = ?",
                     INTEGER(reuse->hashes[each->entry]), INTEGER(reuse->run), INTEGER(each->id));
     EXECUTE(database, "COMMIT");

@@ -15,10 +15,8 @@ struct reuse {
     const uint64_t *hashes; /* For each entry; 0 keeps it from being offered or taken. */
 };
 
-/* Has the run keep what another needs in order to take its results. Call it before any is stored.
- */
+/* Records the build, by which later runs find this one. Call it before any result is stored. */
 void reuse_prepare(struct database *database, int64_t run, const char *build);
-bool reuse_is_prepared(struct database *database, int64_t run);
 
 /* Copies what other runs offer into a prepared run. Returns for each entry whether it is done.
  * `rules` are the compiler's, in its own order. */

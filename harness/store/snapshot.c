@@ -4,6 +4,7 @@
  * Contents are not compressed: even the fastest deflate would add 2% to the work of a run. */
 #include "harness/store/snapshot.h"
 
+#include "harness/corpus/paths.h"
 #include "harness/system/files.h"
 
 #include <stdlib.h>
@@ -20,18 +21,6 @@ struct snapshot_file {
 };
 
 typedef LIST(struct snapshot_file) file_list;
-
-/* The way from a folder to a path, both absolute. It is found from their spelling alone. */
-static const char *path_from(struct arena *arena, const char *folder, const char *path)
-{
-    const char *start = path_join(arena, folder, ""), *climb = "";
-    size_t shared = 0;
-    for (size_t at = 0; start[at] && start[at] == path[at]; at++)
-        shared = start[at] == '/' ? at + 1 : shared;
-    for (const char *slash = start + shared; (slash = strchr(slash, '/')); slash++)
-        climb = arena_format(arena, "%s../", climb);
-    return arena_format(arena, "%s%s", climb, path + shared);
-}
 
 /* Smallest first. Of the entries for one path, an included one comes first. */
 static int by_size_and_path(const void *left, const void *right)
@@ -57,8 +46,8 @@ static file_list files_to_keep(struct arena *arena, const struct corpus *corpus)
         struct stat status;
         if (stat(path, &status) == 0)
             *APPEND(arena, all) =
-                (struct snapshot_file){path_from(arena, corpus->root, path), path, status.st_size,
-                                       file_modified_at(&status), .included = true};
+                (struct snapshot_file){path_relative(arena, corpus->root, path), path,
+                                       status.st_size, file_modified_at(&status), .included = true};
     }
     if (all.count)
         qsort(all.items, all.count, sizeof *all.items, by_size_and_path);

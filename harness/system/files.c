@@ -16,6 +16,11 @@ struct file_identity file_identity(const struct stat *status)
     return (struct file_identity){status->st_dev, status->st_ino};
 }
 
+int file_identity_compare(const void *left, const void *right)
+{
+    return memcmp(left, right, sizeof(struct file_identity));
+}
+
 uint64_t file_modified_at(const struct stat *status)
 {
     return (uint64_t)status->st_mtime * 1000000000 + status->st_mtim.tv_nsec;

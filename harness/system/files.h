@@ -14,6 +14,9 @@ struct file_identity {
 
 struct file_identity file_identity(const struct stat *status);
 
+/* For `tsearch`. */
+int file_identity_compare(const void *left, const void *right);
+
 /* In nanoseconds. */
 uint64_t file_modified_at(const struct stat *status);
 

@@ -41,6 +41,11 @@ void strings_sort(string_list list)
         qsort(list.items, list.count, sizeof *list.items, by_text);
 }
 
+bool strings_sorted_contain(string_list sorted, const char *text)
+{
+    return sorted.count && bsearch(&text, sorted.items, sorted.count, sizeof text, by_text);
+}
+
 string_list strings_split_lines(struct arena *arena, const char *text)
 {
     string_list lines = {0};

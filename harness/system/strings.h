@@ -17,6 +17,7 @@ string_list strings_from(string_list list, uint32_t start);
 void strings_extend(struct arena *arena, string_list *list, string_list more);
 bool strings_contain(string_list list, const char *text);
 void strings_sort(string_list list);
+bool strings_sorted_contain(string_list sorted, const char *text);
 string_list strings_split_lines(struct arena *arena, const char *text);
 const char *strings_join(struct arena *arena, string_list list, const char *separator);
 

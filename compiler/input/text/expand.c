@@ -14,7 +14,7 @@ struct conditional {
     enum truth outer;       /* Whether the #if itself is reached. */
     enum truth branch;      /* Whether the present branch is taken, if so. */
     enum truth earlier;     /* Whether one before it was. */
-    uint32_t mark;          /* For macros_doubt_since. */
+    uint32_t mark;          /* For macros_make_unknown. */
     struct text_span guard; /* The macro of an #ifndef that has no other branch so far. */
     const struct input_stage_kind *stage; /* In whose section it opened. */
 };
@@ -104,7 +104,7 @@ static void open_conditional(struct walk *walk, enum truth branch, struct text_s
     *APPEND(walk->arena, walk->conditionals) = opened;
 }
 
-/* A macro that a doubtful branch defines is certain within it, and doubtful after it. But after
+/* A macro that a MAYBE branch defines is known within it, and unknown after it. But after
  * `#ifndef X`, `#define X`, `#endif`, X is defined either way. */
 static void end_branch(struct walk *walk, const struct conditional *conditional, bool is_last)
 {
@@ -112,7 +112,7 @@ static void end_branch(struct walk *walk, const struct conditional *conditional,
         return;
     bool guards = is_last && conditional->guard.start &&
                   macros_is_defined(&walk->macros, conditional->guard) == YES;
-    macros_doubt_since(&walk->macros, conditional->mark);
+    macros_make_unknown(&walk->macros, conditional->mark);
     if (guards)
         macros_define(&walk->macros, conditional->guard, (struct text_span){0});
 }

@@ -93,7 +93,7 @@ enum truth macros_is_defined(const struct macro_table *table, struct text_span n
     return macro ? macro->defined : defined_by_compiler(name);
 }
 
-void macros_doubt_since(struct macro_table *table, uint32_t mark)
+void macros_make_unknown(struct macro_table *table, uint32_t mark)
 {
     while (table->changed.count > mark) {
         struct text_macro *macro = table->changed.items[--table->changed.count];

@@ -17,7 +17,7 @@ struct macro_table {
     struct text_macro **buckets;
     /* What is defined under one scope is not seen under another. All see what was under NULL. */
     const void *scope;
-    LIST(struct text_macro *) changed; /* In order, for macros_doubt_since. */
+    LIST(struct text_macro *) changed; /* In order, for macros_make_unknown. */
     size_t work;                       /* Characters that expansion has made. */
 };
 
@@ -31,7 +31,7 @@ void macros_undefine(struct macro_table *table, struct text_span name);
 enum truth macros_is_defined(const struct macro_table *table, struct text_span name);
 
 /* Makes MAYBE of every macro that changed after `changed.count` was `mark`. */
-void macros_doubt_since(struct macro_table *table, uint32_t mark);
+void macros_make_unknown(struct macro_table *table, uint32_t mark);
 
 /* The text with its macros expanded, and each `defined NAME` replaced by its value. */
 const char *macros_expand(struct macro_table *table, struct text_span text);

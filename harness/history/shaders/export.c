@@ -6,10 +6,10 @@
 
 #include "harness/corpus/suffix.h"
 #include "harness/system/files.h"
+#include "harness/system/search_tree.h"
 
 #include <errno.h>
 #include <limits.h>
-#include <search.h>
 #include <unistd.h>
 
 enum { LINK_LIMIT = 40 }; /* As in Linux. */
@@ -56,18 +56,12 @@ void export_open(struct export *export, struct object_store *store, const char *
         set_tree(export->root, store, commit);
 }
 
-/* The nodes are the arena's. */
-static void free_nothing(void *node)
-{
-    (void)node;
-}
-
 void export_close(struct export *export)
 {
     if (!export->root)
         return;
     export->root = NULL;
-    tdestroy(export->nodes, free_nothing);
+    search_tree_free(export->nodes);
     arena_destroy(&export->arena);
     path_remove_tree(scratch(export), export->folder);
 }

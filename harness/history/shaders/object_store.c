@@ -356,16 +356,6 @@ void object_store_export(struct object_store *store, const char *commit, const c
     arena_release(arena, mark);
 }
 
-static int by_text(const void *left, const void *right)
-{
-    return strcmp(*(const char *const *)left, *(const char *const *)right);
-}
-
-static bool is_listed(string_list sorted, const char *path)
-{
-    return sorted.count && bsearch(&path, sorted.items, sorted.count, sizeof path, by_text);
-}
-
 /* The paths that `git ls-files -t` gives this tag, without the slash of a folder. */
 static string_list tagged_paths(struct object_store *store, const char *output, char tag)
 {
@@ -392,7 +382,7 @@ bool object_store_ignores(struct object_store *store, const char *path)
     store->knows_ignored = true;
     /* Of a folder that is ignored as a whole, git lists nothing else. */
     char *name = arena_format(store->runtime->arena, "%s", from_top(store, path));
-    while (!is_listed(store->ignored, name)) {
+    while (!strings_sorted_contain(store->ignored, name)) {
         char *slash = strrchr(name, '/');
         if (!slash)
             return false;
@@ -408,5 +398,5 @@ bool object_store_leaves_out(struct object_store *store, const char *path)
     if (!store->knows_sparse && !store->git_folder)
         store->sparse = tagged_paths(store, GIT(store->runtime, store->top, "ls-files", "-t"), 'S');
     store->knows_sparse = true;
-    return is_listed(store->sparse, from_top(store, path));
+    return strings_sorted_contain(store->sparse, from_top(store, path));
 }
