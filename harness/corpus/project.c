@@ -21,8 +21,7 @@ static bool is_top_of_repository(struct arena *arena, const char *folder)
     return file_exists(path_join(arena, folder, ".git"));
 }
 
-/* The search ends with the repository, so that a checkout inside a game is not taken for its part.
- */
+/* It stops at a repository's top, so a checkout inside a game does not get the game's project. */
 const char *project_above(struct arena *arena, const char *folder)
 {
     for (;; folder = path_parent(arena, folder)) {

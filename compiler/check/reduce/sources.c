@@ -2,9 +2,9 @@
 #include "check/reduce/reduce.h"
 
 #include "input/glsl/dialect.h"
+#include "input/glsl/target.h"
 
 #include <cjson/cJSON.h>
-#include <glslang/Include/glslang_c_interface.h>
 #include <glslang/Public/resource_limits_c.h>
 
 static struct glsl_unit prepared(struct arena *arena, const struct input_file *file,
@@ -19,25 +19,11 @@ static struct glsl_unit prepared(struct arena *arena, const struct input_file *f
 /* The preprocessed text, or NULL if there is an error. Parsing goes by the letter of GLSL. */
 static const char *run_glslang(const struct glsl_unit *unit, bool parses)
 {
-    const struct input_file *file = unit->file;
-    glslang_input_t input = {
-        .language = GLSLANG_SOURCE_GLSL,
-        /* glslang numbers the stages as we do. */
-        .stage =
-            (glslang_stage_t)(file->other_stage ? file->glslang_stage : (int)unit->section->stage),
-        .code = unit->text,
-        .default_version = 100,
-        .default_profile = GLSLANG_NO_PROFILE,
-        .messages = parses ? GLSLANG_MSG_DEFAULT_BIT : GLSLANG_MSG_RELAXED_ERRORS_BIT,
-        .resource = glslang_default_resource(),
-    };
-    if (file->vulkan) {
-        input.client = GLSLANG_CLIENT_VULKAN;
-        input.client_version = GLSLANG_TARGET_VULKAN_1_2;
-        input.target_language = GLSLANG_TARGET_SPV;
-        input.target_language_version = GLSLANG_TARGET_SPV_1_5;
-        input.messages |= GLSLANG_MSG_SPV_RULES_BIT | GLSLANG_MSG_VULKAN_RULES_BIT;
-    }
+    glslang_input_t input =
+        glsl_target(unit->file, unit->section->stage, glslang_default_resource());
+    input.code = unit->text;
+    if (!parses)
+        input.messages |= GLSLANG_MSG_RELAXED_ERRORS_BIT;
     glslang_initialize_process();
     glslang_shader_t *shader = glslang_shader_create(&input);
     glslang_shader_set_preamble(shader, unit->preamble);

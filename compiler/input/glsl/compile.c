@@ -6,17 +6,12 @@
 #include "input/glsl/condition_lines.h"
 #include "input/glsl/dialect.h"
 #include "input/glsl/program.h"
+#include "input/glsl/target.h"
 #include "input/spirv_words.h"
 
-#include <glslang/Include/glslang_c_interface.h>
 #include <glslang/Public/resource_limits_c.h>
 #include <pthread.h>
 #include <stdlib.h>
-
-static const glslang_stage_t glslang_stages[STAGE_COUNT] = {
-    GLSLANG_STAGE_VERTEX,   GLSLANG_STAGE_TESSCONTROL, GLSLANG_STAGE_TESSEVALUATION,
-    GLSLANG_STAGE_GEOMETRY, GLSLANG_STAGE_FRAGMENT,    GLSLANG_STAGE_COMPUTE,
-};
 
 static const struct input_section passthrough = {PASSTHROUGH_SECTION, PASSTHROUGH_SHADER,
                                                  sizeof PASSTHROUGH_SHADER - 1, 2, STAGE_VERTEX};
@@ -76,22 +71,8 @@ static void describe_target(struct compilation *job)
 {
     job->resources = *glslang_default_resource();
     set_driver_limits(&job->resources);
-    job->input = (glslang_input_t){
-        .language = GLSLANG_SOURCE_GLSL,
-        .stage = job->file->other_stage ? (glslang_stage_t)job->file->glslang_stage
-                                        : glslang_stages[job->stage],
-        .default_version = 100,
-        .default_profile = GLSLANG_NO_PROFILE,
-        .messages = GLSLANG_MSG_RELAXED_ERRORS_BIT | GLSLANG_MSG_SUPPRESS_WARNINGS_BIT,
-        .resource = &job->resources,
-    };
-    if (job->file->vulkan) {
-        job->input.client = GLSLANG_CLIENT_VULKAN;
-        job->input.client_version = GLSLANG_TARGET_VULKAN_1_2;
-        job->input.target_language = GLSLANG_TARGET_SPV;
-        job->input.target_language_version = GLSLANG_TARGET_SPV_1_5;
-        job->input.messages |= GLSLANG_MSG_SPV_RULES_BIT | GLSLANG_MSG_VULKAN_RULES_BIT;
-    }
+    job->input = glsl_target(job->file, job->stage, &job->resources);
+    job->input.messages |= GLSLANG_MSG_RELAXED_ERRORS_BIT | GLSLANG_MSG_SUPPRESS_WARNINGS_BIT;
 }
 
 /* Takes the first error of a log, which reads "ERROR: 0:LINE: cause" or "ERROR: cause". One with
