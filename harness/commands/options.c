@@ -107,6 +107,8 @@ static const struct option_row {
      "keep it worse with this new rule than without"},
     {"against", 0, "REV", KIND_TEXT, AT(history.against), FOR_REDUCE,
      "keep it worse than at REV, or at B than at A for A..B"},
+    {"shaders-of", 0, "REV", KIND_TEXT, AT(history.shaders_of), FOR_REDUCE,
+     "take the shader from this commit, not from the work tree"},
     {"compiler", 0, "COMMAND", KIND_TEXT, AT(run.settings.command), FOR_COMPILING,
      "measure COMMAND FILE..., which prints log lines"},
     {"driver", 0, "NAME", KIND_TEXT, AT(run.settings.driver), FOR_COMPILING,

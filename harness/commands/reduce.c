@@ -3,7 +3,9 @@
 #include "harness/commands/commands.h"
 #include "harness/corpus/paths.h"
 #include "harness/history/build_cache.h"
+#include "harness/history/repository.h"
 #include "harness/history/revisions.h"
+#include "harness/history/shaders/committed.h"
 #include "harness/pool/environment.h"
 #include "harness/pool/gpus.h"
 #include "harness/system/files.h"
@@ -12,6 +14,12 @@
 /* What a report calls PATH:A=1:B=x:SUFFIX FS SIMD8. */
 struct program_name {
     const char *path, *suffix, *shader;
+};
+
+/* Where the shader is looked for. */
+struct origin {
+    struct shader_history *history; /* NULL for the disk. */
+    const char *commit;
 };
 
 struct comparison {
@@ -31,22 +39,29 @@ static void check_options(struct arena *arena, const struct options *options)
         refuse(arena, "give only one of --without, --try-rule and --against");
     if (history->measure && !baselines)
         refuse(arena, "--measure compares two settings: add --without, --try-rule or --against");
-    if ((history->build || history->repository) && !history->against)
-        refuse(arena, "--repo and --build are for --against");
+    if (history->build && !history->against)
+        refuse(arena, "--build is for --against");
+    if (history->repository && !history->against && !history->shaders_of)
+        refuse(arena, "--repo is for --against and --shaders-of");
+    if (file_exists(options->output) && !file_exists(path_join(arena, options->output, ".")))
+        refuse(arena, "-o names a folder for the result, and %s is a file", options->output);
 }
 
-static bool is_file(const char *path)
+static bool is_file(struct origin origin, const char *path)
 {
+    if (origin.history)
+        return committed_is_file(origin.history, origin.commit, path);
     struct stat status;
     return stat(path, &status) == 0 && !S_ISDIR(status.st_mode);
 }
 
 /* The length of the longest start of a name that is a file in the folder, or 0. */
-static size_t path_length(struct arena *arena, const char *folder, const char *name)
+static size_t path_length(struct arena *arena, struct origin origin, const char *folder,
+                          const char *name)
 {
     size_t length = strlen(name);
     while (length && !(strchr(": ", name[length]) &&
-                       is_file(arena_format(arena, "%s%.*s", folder, (int)length, name))))
+                       is_file(origin, arena_format(arena, "%s%.*s", folder, (int)length, name))))
         length--;
     return length;
 }
@@ -69,15 +84,17 @@ static const char *project_folder(struct run_context context)
 }
 
 /* A permutation in the name narrows `--vary` to those values, or stands in for it. */
-static struct program_name read_name(const struct run_context *context)
+static struct program_name read_name(const struct run_context *context, struct origin origin)
 {
     struct arena *arena = context->arena;
     string_list operands = context->options->operands;
     const char *typed = strings_join(arena, operands, " ");
     if (operands.count > 1 && file_exists(operands.items[1]))
         refuse(arena, "reduce takes one shader, not %u", operands.count);
-    const char *folder = path_length(arena, "", typed) ? "" : project_folder(*context);
-    size_t length = path_length(arena, folder, typed);
+    const char *folder = path_length(arena, origin, "", typed) ? "" : project_folder(*context);
+    size_t length = path_length(arena, origin, folder, typed);
+    if (!length && origin.history)
+        refuse(arena, "%s: there is no such file in %.12s", typed, origin.commit);
     if (!length)
         refuse(arena, "%s: %s", typed,
                file_exists(typed) ? "this is a folder; name one shader" : "there is no such file");
@@ -200,20 +217,20 @@ static void add_compilers(struct runtime *runtime, string_list *words,
     }
 }
 
-int command_reduce(struct run_context *context, struct options *options)
+/* The corpus lies in the folder `copy`, as corpus/copy.h describes, unless that is empty. */
+static int reduce(struct run_context *context, const struct options *options,
+                  struct program_name name, const struct corpus *corpus, const char *copy)
 {
     struct arena *arena = context->arena;
-    check_options(arena, options);
-    struct program_name name = read_name(context);
-    environment_inherit(arena, &options->run.settings);
-    struct corpus corpus = run_context_corpus(context, STRINGS(arena, name.path));
-    struct comparison comparison = choose_compilers(context, &options->history, &corpus);
-    gpus_check_drivers(context->runtime, &comparison.tested, &corpus);
+    struct comparison comparison = choose_compilers(context, &options->history, corpus);
+    gpus_check_drivers(context->runtime, &comparison.tested, corpus);
 
     string_list words = {0};
     struct pool_limits limits = options->run.limits;
     const char *const facts[][2] = {
-        {"path", path_absolute(arena, name.path)},
+        {"path", arena_format(arena, "%s%s", copy, path_absolute(arena, name.path))},
+        {"name", name.path},
+        {"copy", copy},
         {"suffix", name.suffix},
         {"shader", name.shader},
         {"output", options->output},
@@ -227,12 +244,12 @@ int command_reduce(struct run_context *context, struct options *options)
     for (size_t i = 0; i < ARRAY_LENGTH(facts); i++)
         add_list(arena, &words, facts[i][0], STRINGS(arena, facts[i][1]));
     add_compilers(context->runtime, &words, &comparison);
-    for (uint32_t i = 0; i < corpus.files.count; i++) {
-        const struct corpus_file *file = &corpus.files.items[i];
+    for (uint32_t i = 0; i < corpus->files.count; i++) {
+        const struct corpus_file *file = &corpus->files.items[i];
         const char *permutation = file->name + strlen(file->file_name);
         add_list(arena, &words, "entry",
                  joined(arena, STRINGS(arena, arena_format(arena, "%s%s", name.path, permutation)),
-                        corpus_settings_words(arena, &corpus, file, CORPUS_PATHS_ABSOLUTE)));
+                        corpus_settings_words(arena, corpus, file, CORPUS_PATHS_ABSOLUTE)));
     }
     struct process_command command = python_command(context->runtime, "harness.reduce", words);
     int status = process_run_forwarding_signals(context->runtime, &command);
@@ -243,6 +260,42 @@ int command_reduce(struct run_context *context, struct options *options)
         context->runtime->interrupted_by = sigismember(&signals, status - 128) ? status - 128 : 0;
     }
     return status;
+}
+
+static int reduce_committed(struct shader_history *history, void *argument)
+{
+    const struct options *options = argument;
+    struct run_context *context = history->context;
+    const char *commit =
+        git_resolve(context->runtime, history->repository, options->history.shaders_of);
+    struct program_name name = read_name(context, (struct origin){history, commit});
+    history->work_tree.corpus = committed_outline(context->arena, &options->run.request, name.path);
+    struct shader_version *version = shader_version_require(history, commit);
+    if (!version->plan.corpus.files.count)
+        refuse(context->arena, "%s holds no such program in %.12s", name.path, commit);
+    struct corpus typed = committed_corpus(history, version);
+    run_context_use_project(context, &typed);
+    return reduce(context, options, name, &version->plan.corpus, version->export.folder);
+}
+
+int command_reduce(struct run_context *context, struct options *options)
+{
+    struct arena *arena = context->arena;
+    check_options(arena, options);
+    environment_inherit(arena, &options->run.settings);
+    if (!options->history.shaders_of) {
+        struct program_name name = read_name(context, (struct origin){0});
+        struct corpus corpus = run_context_corpus(context, STRINGS(arena, name.path));
+        return reduce(context, options, name, &corpus, "");
+    }
+    const char *typed = strings_join(arena, options->run.operands, " ");
+    struct run_plan plan = {
+        context, .corpus = committed_outline(context->arena, &options->run.request, typed)};
+    /* With --against, --repo names the compiler's repository. */
+    struct history_options shaders = {
+        .repository = options->history.against ? NULL : options->history.repository};
+    return shader_history_with(&plan, repository_of_shaders(context, &shaders, &plan.corpus),
+                               reduce_committed, options);
 }
 
 string_list command_reduce_words(struct arena *arena, const struct options *options)

@@ -7,7 +7,7 @@
 struct history_options {
     string_list without, tried_rules;
     const char *against, *repository, *build, *measure;
-    const char *shaders_against;
+    const char *shaders_against, *shaders_of;
     bool of_shaders;              /* Bisect is told that its commits are the shaders'. */
     string_list report_arguments; /* For `compare`, one word each. */
 };

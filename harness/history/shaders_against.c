@@ -4,12 +4,13 @@
 
 #include "harness/history/repository.h"
 #include "harness/history/revisions.h"
-#include "harness/history/shaders/versions.h"
+#include "harness/history/shaders/committed.h"
 #include "harness/timing/compile_time.h"
 
 struct request {
     struct report *report;
-    string_list commits; /* One, or a series after the commit that it starts from. */
+    string_list commits;          /* One, or a series after the commit that it starts from. */
+    const char *named_repository; /* By --repo, or NULL. */
 };
 
 static int against_revision(struct shader_history *history, void *argument)
@@ -29,6 +30,20 @@ static int against_revision(struct shader_history *history, void *argument)
     compile_time_measure(&before->plan, work_tree);
     return report_print(request->report, "compare", STRINGS(history->context->arena, earlier),
                         work_tree, NULL);
+}
+
+/* The work tree may have another version of a shader that fails, or none. */
+static void point_hints_at(struct shader_history *history, const struct shader_version *version,
+                           const char *named_repository)
+{
+    struct arena *arena = history->context->arena;
+    struct corpus corpus = committed_corpus(history, version);
+    history->work_tree.shaders.committed = arena_copy(arena, &corpus, 1, sizeof corpus);
+    string_list *words = &history->context->options->reduce_words;
+    ADD_STRINGS(arena, words, "--shaders-of",
+                arena_format(arena, "%.12s", version->plan.shaders.version));
+    if (named_repository)
+        ADD_STRINGS(arena, words, "--repo", named_repository);
 }
 
 static int against_series(struct shader_history *history, void *argument)
@@ -64,6 +79,7 @@ static int against_series(struct shader_history *history, void *argument)
         compile_time_measure(&first->plan, &last->plan);
     /* The log spells its paths as the work tree's were typed. */
     history->work_tree.runs = last->plan.runs;
+    point_hints_at(history, last, request->named_repository);
     return report_print(request->report, "series", runs, &history->work_tree, NULL);
 }
 
@@ -74,9 +90,11 @@ int shaders_against(const struct run_plan *plan, struct report *report,
     string_list ends = revisions_in(context->arena, "--shaders-against", options->shaders_against);
     const char *repository = repository_of_shaders(context, options, &plan->corpus);
     struct request request = {
-        report, ends.count > 1 ? revisions_series(context->runtime, repository, ends)
-                               : STRINGS(context->arena,
-                                         git_resolve(context->runtime, repository, ends.items[0]))};
+        report,
+        ends.count > 1
+            ? revisions_series(context->runtime, repository, ends)
+            : STRINGS(context->arena, git_resolve(context->runtime, repository, ends.items[0])),
+        options->repository};
     return shader_history_with(plan, repository, ends.count > 1 ? against_series : against_revision,
                                &request);
 }

@@ -16,19 +16,19 @@ static const char *hint(void *argument, const char *program, const char *stage)
     const struct hinted_run *run = argument;
     const struct run_plan *plan = run->plan;
     struct arena *arena = plan->context->arena;
-    int64_t found = corpus_file_of(&plan->corpus, program);
+    const struct corpus *corpus = plan->shaders.committed ? plan->shaders.committed : &plan->corpus;
+    int64_t found = corpus_file_of(corpus, program);
     if (found < 0)
         return NULL;
-    const struct corpus_file *file = &plan->corpus.files.items[found];
+    const struct corpus_file *file = &corpus->files.items[found];
     struct compiler_settings settings =
         gpus_settings_for(arena, &plan->compiler.settings, run->index);
     string_list words = STRINGS(arena, program_invocation_name, "reduce");
     strings_extend(arena, &words, compiler_settings_arguments(arena, &settings));
     strings_extend(arena, &words, plan->context->options->reduce_words);
-    if (plan->corpus.project || plan->context->options->request.no_project)
+    if (corpus->project || plan->context->options->request.no_project)
         ADD_STRINGS(arena, &words, "--no-project");
-    strings_extend(arena, &words,
-                   corpus_settings_words(arena, &plan->corpus, file, CORPUS_PATHS_TYPED));
+    strings_extend(arena, &words, corpus_settings_words(arena, corpus, file, CORPUS_PATHS_TYPED));
     ADD_STRINGS(arena, &words, "-o", "reduced",
                 arena_format(arena, "%s%s%s%s%s", *file->path == '-' ? "./" : "", file->path,
                              program + strlen(file->name), *stage ? " " : "", stage));

@@ -17,6 +17,7 @@ struct run_plan {
     struct {
         const char *version; /* A commit or "work tree", if versions of them are compared. */
         uint64_t command_id; /* The same for all the runs of one command, and for no others. */
+        const struct corpus *committed; /* If the runs are not of `corpus`, but of a commit's. */
     } shaders;
 
     run_list runs;                /* Unfinished ones to go on with, if any. Afterwards, the runs. */

@@ -46,13 +46,14 @@ class Reduction:
             self.panel.setup = setup
             finder = Finder(self.job, self.panel)
             if found := finder.find():
-                self.say_fault(found.name + (f" on {gpu}" if gpu else ""),
+                self.say_fault(found.name + (f" on {gpu}" if gpu else ""), self.job.name,
                                TRIAL_INPUTS.sub("", found.description))
                 return found
         raise finder.explain_no_fault()
 
-    def say_fault(self, name: str, description: str) -> None:
-        self.progress.say(f"{name}: " + description.replace(THE_FILE, name.partition(":")[0]))
+    def say_fault(self, name: str, file: str, description: str) -> None:
+        self.progress.say(f"{name}: "
+                          + description.replace(THE_FILE, file).replace(self.job.copy, ""))
 
     def controls(self, question: Question, data: bytes) -> tuple[str, ...]:
         """What the fault goes without: the checker's culprit, else the other side, else passes."""
@@ -127,7 +128,7 @@ class Reduction:
         say, judgement, question = self.progress.say, search.judgement, search.question
         say(f"\n{opening} from {self.first_size} to {describe_size(search.data)}, in "
             f"{self.progress.tries:,} tries and {self.progress.seconds:.0f} s")
-        self.say_fault(search.path.name, judgement.description)
+        self.say_fault(search.path.name, search.path.name, judgement.description)
         if judgement.cure is not None:
             kind = question.fault.culprit[0] if question.fault.culprit else "pass"
             where = (f"without the {kind} {judgement.cure}" if judgement.cure
@@ -139,7 +140,8 @@ class Reduction:
                 continue
             say(f"note: {'as with the input, ' * (flaw in self.first_flaws)}{flaw}")
         if question.settings:
-            say(f"note: it needs {shlex.join(question.settings)}")
+            needed = shlex.join(word.replace(self.job.copy, "") for word in question.settings)
+            say(f"note: it needs {needed}")
         if self.panel.signal and question.fault.kind == "timed out":
             say(f"note: it has only been seen to take over {question.seconds:g} s")
         say(str(search.path))

@@ -80,8 +80,7 @@ class Finder:
 
     def explain_no_fault(self) -> ReportError:
         job, setup = self.job, self.panel.setup
-        name = (job.entries[0].name if len(job.entries) == 1
-                else job.entries[0].name.partition(":")[0]) + job.suffix
+        name = (job.entries[0].name if len(job.entries) == 1 else job.name) + job.suffix
         shaders = [shader for outcome in self.outcomes for shader in outcome.shaders]
         if not self.outcomes:
             return ReportError(f"there is no program {name}" if job.suffix else

@@ -23,6 +23,8 @@ class Job:
     setups: list[Setup]  # One for each GPU.
     gpus: list[str]  # Their names, if there are several.
     path: pathlib.Path
+    name: str  # Of the file, as the user would type it.
+    copy: str  # What stands before every path of a commit's files, or empty.
     entries: list[Entry]
     suffix: str  # Of the program that was named, or empty.
     shader: str  # The stage or the shader that was named, or empty.
@@ -59,6 +61,7 @@ def read_job(arguments: Sequence[str]) -> Job:
                     lists["kind"][at] == ["genc"], one.measure, float(one.seconds),
                     int(one.megabytes)) for at, words in enumerate(lists["tested"])]
     return Job(setups, [words[0] for words in lists.get("gpu", [])], pathlib.Path(one.path),
+               one.name, one.copy,
                [Entry(name, tuple(settings)) for name, *settings in lists["entry"]], one.suffix,
                one.shader, one.check == "1", one.baseline_name, pathlib.Path(one.output),
                int(one.jobs), genc)

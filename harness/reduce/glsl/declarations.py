@@ -91,7 +91,10 @@ def lines(program: Program) -> Iterator[Edit]:
                 if program.tokens[node.start] == "precision")
 
 
-def qualifiers(program: Program) -> Iterator[Edit]:
+def qualifiers(program: Program, is_vulkan: bool = False) -> Iterator[Edit]:
+    """Vulkan's GLSL keeps its locations and bindings. Without them it may still compile, but only
+    as OpenGL's."""
+    needed = {"location", "binding"} if is_vulkan else set()
     tokens = program.tokens
     parameters = [each for node in program.functions() for each in node.parameters]
     for node in program.statements + parameters:
@@ -101,14 +104,24 @@ def qualifiers(program: Program) -> Iterator[Edit]:
             elif tokens[at] == "layout":
                 end = max((each + 1 for each in range(at, node.type_start) if tokens[each] == ")"),
                           default=at + 1)
-                yield [(at, end, ())]
                 commas = [each for each in range(at, end) if tokens[each] == ","]
-                yield from ([(comma, after, ())]
-                            for comma, after in zip(commas, [*commas[1:], end - 1]))
+                parts = [(at, end), *zip(commas, [*commas[1:], end - 1])]
+                yield from ([(start, stop, ())] for start, stop in parts
+                            if needed.isdisjoint(tokens[start:stop]))
+
+
+def steers_loop(program: Program, written: Symbol, tested: Symbol) -> bool:
+    """Whether a loop writes the one and tests the other."""
+    writes = [written.at, *(name.start for name in written.names if name.is_target)]
+    return any(
+        loop.kind in ("for", "while", "do") and loop.expression
+        and any(loop.expression.start <= at < loop.expression.end for at in tested.uses)
+        and any(loop.start <= at < loop.end for at in writes) for loop in program.statements)
 
 
 def merged_variables(program: Program) -> Iterator[Edit]:
-    """Uses an earlier variable of the same type in the place of another."""
+    """Uses an earlier variable of the same type in the place of another. A loop's exit must
+    not come to depend on the other, since trials can miss the inputs that make it endless."""
     variables = [symbol for symbol in program.symbols if symbol.kind == "variable"]
     for index, symbol in reversed(list(enumerate(variables))):
         node, section = symbol.declaration, program.section_of(symbol.at)
@@ -117,7 +130,9 @@ def merged_variables(program: Program) -> Iterator[Edit]:
         for other in variables[:index]:
             if (other.type == symbol.type and other.at in section
                     and not (other.is_input and symbol.is_written)
-                    and (other.is_global or program.item_at(other.at).end > symbol.at)):
+                    and (other.is_global or program.item_at(other.at).end > symbol.at)
+                    and not steers_loop(program, symbol, other)
+                    and not steers_loop(program, other, symbol)):
                 uses = [(at, at + 1, (other.name,)) for at in symbol.uses]
                 yield [removal(node), *uses]
                 if node.expression and not node.symbols[0].is_global:

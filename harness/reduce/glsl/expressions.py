@@ -75,6 +75,9 @@ def replacements(program: Program, node: Expression) -> Iterator[Tokens]:
     if node.type in types.SHAPES:
         is_divisor = program.tokens[node.start - 1] in ("/", "%", "/=", "%=")
         yield from (types.constant(node.type, value) for value in range(is_divisor, 2))
+    is_length = node.kind == "member" and program.tokens[node.end - 1] == ")"
+    if is_length and node.operands[0].kind == "call":
+        yield [str(len(node.operands[0].operands))]
     if node.kind != "literal":
         yield from ([name] for name in other_variables(program, node))
     operands = list(itertools.islice(node.descendants(), MOST_OPERANDS))

@@ -70,3 +70,21 @@ def unknown_bounds(program: Program, uniforms: Uniforms) -> Iterator[Edit]:
                 declaration, name = uniforms.new("int", node.start)
                 if value := types.convert([name], "int", bound.type):
                     yield [declaration, (bound.start, bound.end, value)]
+
+
+def safe_indices(program: Program) -> Iterator[Edit]:
+    """Brings all indices into range at once, since the flaw stays while any is out. They become 0,
+    or else 0 or 1 for a fault that needs one unknown, in arrays that are long enough for that."""
+    tokens = program.tokens
+    every = [node.operands[1] for node in program.expressions if node.kind == "index"]
+    # A tessellation control shader may write to no other vertex.
+    unknown = [index for index in every
+               if index.kind != "literal" and tokens[index.start] != "gl_InvocationID"]
+    yield [(index.start, index.end, ("0",)) for index in unknown
+           if not any(outer.start < index.start < outer.end for outer in unknown)]
+    bounded: Edit = [splice for index in unknown for splice in (
+        (index.start, index.start, ("int", "(", "bool", "(")), (index.end, index.end, (")", ")")))]
+    yield bounded
+    starts = {index.start for index in every}
+    yield [*bounded, *((at, at + 1, ("2",)) for at in range(1, len(tokens)) if at not in starts
+                       and "".join(tokens[at - 1:at + 2]) in ("[1]", "[1u]"))]

@@ -82,7 +82,8 @@ class GlslReducer(Shrinker[Tokens]):
         edits = list(preparation.initialisers(self.program))
         return bool(self.search.flaws) and self.take(itertools.chain(
             map(self.edited, [edits, *([edit] for edit in edits)]),
-            (candidate for _, candidate in self.simpler_expressions(0))), repairs=True)
+            (candidate for _, candidate in self.simpler_expressions(0)),
+            (self.edited([edit]) for edit in preparation.safe_indices(self.program))), repairs=True)
 
     def shrink_structure(self) -> None:
         self.scan("stages", lambda _: ((0, self.edited([edit]))
@@ -103,7 +104,8 @@ class GlslReducer(Shrinker[Tokens]):
         self.each("parameters", inlining.parameters)
         self.each("variables", declarations.merged_variables)
         self.each("declarations", declarations.whole_declarations)
-        self.together("qualifiers", declarations.qualifiers)
+        self.together("qualifiers",
+                      lambda program: declarations.qualifiers(program, self.is_vulkan))
         self.together("directives", declarations.lines, must_be_standard=True)
         self.together("tokens", self.token_runs)
 

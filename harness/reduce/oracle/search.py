@@ -28,7 +28,7 @@ class Candidate(Generic[State]):
 
 
 def describe_size(data: bytes) -> str:
-    lines = data.count(b"\n")
+    lines = len(data.splitlines())
     size = f"{len(data):,} bytes"
     return size if b"\0" in data else f"{lines:,} line{'s' * (lines != 1)}, {size}"
 

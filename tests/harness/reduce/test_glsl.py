@@ -117,3 +117,23 @@ def test_constants_become_defaults():
     assert flat(with_constants(tokens, {1: "8", 2: "5"})) == (
         "layout(local_size_x = 8, local_size_x_id = 1) in; "
         "layout(constant_id = 2) const uint n = uint(5);")
+
+
+def test_nested_loops_never_share_a_counter():
+    text = "void main() { for (int i = 0; i < n; i++) { %s for (int j = 0; j < 8; j++) {} } }"
+    assert not results(declarations.merged_variables, text % "")
+    assert results(declarations.merged_variables, text % "float a = 1.0; float b = a; f(b);")
+
+
+def test_indices_are_made_safe():
+    assert results(preparation.safe_indices, "int a[1]; void main() { a[a[n]] = a[0]; }") == [
+        "int a[1]; void main() { a[0] = a[0]; }",
+        "int a[1]; void main() { a[int(bool(a[int(bool(n))]))] = a[0]; }",
+        "int a[2]; void main() { a[int(bool(a[int(bool(n))]))] = a[0]; }"]
+
+
+def test_the_length_of_a_constructor_becomes_a_number():
+    program = parse(split("void main() { f(int[](7, 8, 9).length()); }"))
+    assert "void main() { f(3); }" in [
+        flat(apply(program.tokens, [edit]))
+        for _, edit in expressions.simpler(program, expressions.Uniforms(program, False), 0)]

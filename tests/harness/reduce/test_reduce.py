@@ -3,6 +3,7 @@ import os
 import pathlib
 import re
 import shlex
+import shutil
 import signal
 import subprocess
 
@@ -121,6 +122,57 @@ def test_the_command_in_a_wrong_shaders_message_reduces_it(real, shows_its_fault
     again = real("reduce", "-j1", "--check", *WRONG_RULE, "-o", "reduced", name).stdout
     second = pathlib.Path(again.splitlines()[-1])
     assert second != result.path and second.read_text() == result.path.read_text() == text
+
+
+@pytest.mark.parametrize("is_deleted", [False, True])
+def test_the_command_after_a_series_reduces_its_last_commit(real, repository, shows_its_fault,
+                                                            monkeypatch, is_deleted):
+    monkeypatch.chdir(repository.path)
+    project = 'include = ["%s"]\n[shaders."*.frag"]\nvary = { Q = [1, %d] }\n'
+    write("shaderstat.toml", project % ("old", 2))
+    write("old/band.glsl", "#define BAND(x) (x)\n")
+    write("plain.frag", "void main() { gl_FragColor = gl_Color * float(Q); }")
+    name = write("fx/lit.frag", "#version 150\n#include <band.glsl>\nin vec4 v; out vec4 o;\n"
+                                "void main() { o = BAND(v) + v; }\n")
+    repository.commit()
+    write("old/band.glsl", "#define BAND(x) (Q == 2 ? floor(x) : x)\n")
+    repository.commit()
+    shutil.rmtree("old")
+    write("new/band.glsl", "#define BAND(x) (x)\n")
+    write("shaderstat.toml", project % ("new", 3))
+    if is_deleted:
+        shutil.rmtree("fx")
+    message = real("run", "--shaders-against", "HEAD~..HEAD", "--check", *WRONG_RULE, status=1)
+    pasted = shlex.split(re.search(r"to reduce it: (.*)\n", message.stderr)[1])[1:]
+    assert pasted[-1] == name and "-Iold" in pasted
+    for words in pasted, ["reduce", "--check", *WRONG_RULE, "--shaders-of=HEAD", "-o", "b", name]:
+        result = real(*words)
+        result.path = pathlib.Path(shutil.move(result.stdout.splitlines()[-1], ".."))
+        assert result.stdout.startswith(name) and shows_its_fault(result)
+        result.path.unlink()
+    missing = real("reduce", "--shaders-of=HEAD", "-o", "b", "new/band.glsl", status=2)
+    assert "new/band.glsl: there is no such file in " in missing.stderr
+
+
+def test_indices_are_brought_into_range_together(reduce, wrapped):
+    compiler = wrapped(r"""[ $(grep -c 'atomicAdd(.*\[.*\bu[0-9]*\b' "$1") = 2 ] && kill -SEGV $$
+                        """)
+    result = reduce(*compiler, write("a.comp", """#version 430
+        shared uint bins[4]; buffer Counts { uint counts[4]; }; uniform uint u;
+        void main() { atomicAdd(bins[u % 4u], 1u);
+                      atomicAdd(counts[u % 4u], 1u); }"""))
+    assert result.text.count("atomicAdd") == 2 and "note:" not in result.stdout
+
+
+def test_vulkans_glsl_stays_valid_for_vulkan(reduce):
+    result = reduce("--check", *WRONG_RULE, "--constant=3=2", write("a.frag", VULKAN))
+    subprocess.run(["glslangValidator", "-V", "-o", "a.spv", result.path], check=True)
+
+
+def test_a_colon_in_a_name_is_kept_in_messages(reduce):
+    result = reduce(write("a: b.frag", "void main() { gl_FragColor = nothing; }"))
+    assert "refused: a: b.frag:1: " in result.stdout and "reduced from 1 line," in result.stdout
+    assert "refused: a: b-reduced.frag:" in result.stdout
 
 
 def test_it_does_not_slip_to_another_fault(reduce):
