@@ -3,6 +3,7 @@
 
 #include "harness/corpus/paths.h"
 #include "harness/corpus/project.h"
+#include "harness/corpus/walk.h"
 
 bool committed_is_file(struct shader_history *history, const char *commit, const char *path)
 {
@@ -32,7 +33,8 @@ struct corpus committed_outline(struct arena *arena, const struct corpus_request
     struct corpus corpus = {folder, .request = *typed};
     if (typed->project) {
         const char *inside = path_join(arena, typed->project, PROJECT_FILE_NAME);
-        corpus.project = path_absolute(arena, file_exists(inside) ? inside : typed->project);
+        corpus.project =
+            path_absolute(arena, walk_is_folder(arena, typed->project) ? inside : typed->project);
     } else if (!typed->no_project) {
         corpus.project = project_above(arena, folder);
     }
