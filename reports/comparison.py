@@ -173,9 +173,9 @@ class Comparison:
                     self.not_reached.append(shader)
                 else:
                     (intended if self.of_shaders else result).append(shader)
-        self.new = sorted(self.after_programs - self.before_programs
+        self.new = sorted((self.after_programs - self.before_programs).union(move.refiled.values())
                           if self.of_shaders and before.finished else ())
-        self.deleted = sorted(self.before_programs - self.after_programs
+        self.deleted = sorted((self.before_programs - self.after_programs).union(move.refiled)
                               if self.of_shaders and after.finished else ())
         self.gained = [shader for shader in self.gained if shader not in self.wrong]
         failed = set(map(move.path, before.failures))

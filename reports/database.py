@@ -18,7 +18,7 @@ import sqlite3
 import sys
 import zlib
 from contextlib import ExitStack, closing
-from typing import Any, Iterator
+from typing import Any, Collection, Iterator
 
 from reports.compile_time import TIMING_PROPERTY
 from reports.measures import CODE_HASH, SCHEMA, SOURCE_HASH, known_measures, measure_key
@@ -64,6 +64,16 @@ def _connect(path: pathlib.Path, mode: str) -> sqlite3.Connection:
                                  timeout=WAIT_SECONDS, isolation_level=None)
     connection.text_factory = operator.methodcaller("decode", "utf-8", "backslashreplace")
     return connection
+
+
+def _read_sources(path: pathlib.Path, run_id: int, prefix: str,
+                  files: Collection[str]) -> dict[str, bytes]:
+    """Few comparisons need any, so they are read late, by a connection of their own."""
+    with closing(_connect(path, "ro")) as connection:
+        return {file: data for file in files for data, in connection.execute(
+            "SELECT data FROM run_properties CROSS JOIN snapshots ON snapshot = value AND path = ? "
+            "JOIN contents USING (hash) WHERE run = ? AND key GLOB 'snapshot *'",
+            (file.removeprefix(prefix), run_id))}
 
 
 def _stamp(connection: sqlite3.Connection) -> tuple[int, int]:
@@ -277,6 +287,7 @@ class Database:
             run.permutations = {
                 prefix + name: permutation_of(prefix, name, settings)
                 for name, settings in self._properties_under(run_id, "settings ").items()}
+            run.read_sources = functools.partial(_read_sources, self.path, run_id, prefix)
         run.untracked = sorted(self._properties_under(run_id, "untracked "))
         run.properties = self._properties_under(run_id, "worker ")
         run.timings = self._properties_under(run_id, TIMING_PROPERTY)

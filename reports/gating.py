@@ -1,6 +1,7 @@
 """Applies `--fail-above` and budgets to a report, and prints why it fails."""
 from __future__ import annotations
 
+import dataclasses
 import sys
 from typing import Callable, Iterable, Sequence
 
@@ -36,13 +37,22 @@ def apply_gates(sections: Sequence[Section], gates: list[Gate]) -> None:
         warn(texts)
 
 
+def _under_later_names(comparison: Comparison) -> Run:
+    """The earlier run. A shader that is renamed away from its budget must not count as deleted."""
+    renamed = comparison.move.refiled
+    return dataclasses.replace(comparison.before, shaders=[
+        (renamed.get(path, path), stage, occurrence)
+        for path, stage, occurrence in comparison.before.shaders])
+
+
 def apply_budgets(sections: Sequence[Section], unpaired: Sequence[Unpaired],
                   budgets: Sequence[Budget], selection: Selection) -> dict[str, Verdict]:
     """To the later runs of one pair of names. Returns the verdicts on GPUs that have no section."""
     later = {**{section.gpu: section.comparison.after for section in sections},
              **{each.gpu: each.run for each in unpaired if not each.earlier}}
     verdicts = judge_budgets(budgets, later, selection,
-                             {section.gpu: section.comparison.before for section in sections})
+                             {section.gpu: _under_later_names(section.comparison)
+                              for section in sections})
     warn(text for verdict in verdicts.values() for text in verdict.warnings)
     for section in sections:
         verdict = verdicts.pop(section.gpu)

@@ -7,7 +7,7 @@ from __future__ import annotations
 import os
 import re
 from dataclasses import dataclass, field
-from typing import Collection, Iterable, Optional, Union
+from typing import Callable, Collection, Iterable, Optional, Union
 
 Number = Union[int, float]
 Column = list[Optional[Number]]
@@ -79,6 +79,9 @@ class Run:
     shaders_of: str = ""  # A commit, or "work tree", if it is one version of the shaders.
     # Only for such a version: the programs that have settings, by name.
     permutations: dict[str, Permutation] = field(default_factory=dict)
+    # Gives the contents of those of the files that were stored with it.
+    read_sources: Callable[[Collection[str]], dict[str, bytes]] | None = field(
+        default=None, compare=False)
     untracked: list[str] = field(default_factory=list)  # Files that such a commit does not have.
     skipped: str = ""  # What its closing lines said of files that are not shaders.
     # By measure key: its "direction", "unit" and "description", so far as they are stored.

@@ -83,6 +83,8 @@ def _all_notes(comparison: Comparison) -> Iterator[tuple[str, str, str, Sequence
 
     yield "new", "new program", "{}", _new_programs(comparison)
     yield "deleted", "deleted program", "{}", comparison.deleted
+    yield "renamed", "program", "{} renamed, and compared across the two names", [
+        f"{old} -> {new}" for old, new in sorted(comparison.move.refiled.items())]
     yield "newly_failing", "program", "{} newly failing", [
         ": ".join(filter(None, (path, failure.status, failure.message.partition("\n")[0])))
         for path, failure in comparison.newly_failing.items()]

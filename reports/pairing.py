@@ -5,7 +5,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Collection, Mapping, Sequence, TypeVar
 
-from reports.model import Permutation, Run, Shader, common_folder
+from reports.model import Run, Shader, common_folder
+from reports.renames import renamed_programs
 from reports.stages import plain_spelling
 
 _SAMPLE = 100
@@ -18,6 +19,8 @@ class Move:
     old: str = ""
     new: str = ""
     renamed: Mapping[str, str] = field(default_factory=dict, compare=False)  # Single programs.
+    # Those of them whose file is another.
+    refiled: Mapping[str, str] = field(default_factory=dict, compare=False)
 
     def path(self, path: str) -> str:
         if path in self.renamed:
@@ -95,33 +98,11 @@ def _respelled(shaders: list[Shader], later: list[Shader]) -> list[Shader]:
     return [(path, renamed.get(stage, stage), occurrence) for path, stage, occurrence in shaders]
 
 
-def _by_file(run: Run, programs: set[str]) -> dict[str, dict[str, Permutation]]:
-    files: dict[str, dict[str, Permutation]] = {}
-    for name in programs:
-        permutation = run.permutations.get(name) or Permutation(name)
-        files.setdefault(permutation.file, {})[name] = permutation
-    return files
-
-
-def _renamed_permutations(before: Run, after: Run) -> dict[str, str]:
-    """When a shader gains or loses a varied macro, all its programs get other names. Each goes on
-    as the one in which the macros that either version varies have the same values."""
-    earlier, later = before.programs(), after.programs()
-    gone, come = _by_file(before, earlier - later), _by_file(after, later - earlier)
-    renamed = {}
-    for file in gone.keys() & come.keys():
-        varied = sorted({macro for each in (*gone[file].values(), *come[file].values())
-                         for macro in each.varied})
-        old, new = ({tuple(map(each.values.get, varied)): name for name, each in side.items()}
-                    for side in (gone[file], come[file]))
-        renamed.update({old[values]: new[values] for values in old.keys() & new.keys()})
-    return renamed
-
-
 def pair(before: Run, after: Run) -> Pairing:
     move = find_move(before.programs() | before.left_out, after.programs() | after.left_out)
-    if before.shaders_of and after.shaders_of and move == Move():
-        move = Move(renamed=_renamed_permutations(before, after))
+    if before.shaders_of and after.shaders_of:
+        in_place, elsewhere = renamed_programs(before, after, move.path)
+        move = Move(move.old, move.new, {**in_place, **elsewhere}, elsewhere)
     moved = (list(map(move.shader, before.shaders)) if move != Move() or move.renamed
              else before.shaders)
     if moved == after.shaders:

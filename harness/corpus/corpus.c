@@ -6,6 +6,19 @@
 
 #include <stdlib.h>
 
+static int in_order_of_name(const void *left, const void *right)
+{
+    return strcmp(((const struct corpus_file *)left)->name,
+                  ((const struct corpus_file *)right)->name);
+}
+
+void corpus_sort(struct corpus *corpus)
+{
+    if (corpus->files.count)
+        qsort(corpus->files.items, corpus->files.count, sizeof *corpus->files.items,
+              in_order_of_name);
+}
+
 struct corpus corpus_subset(struct arena *arena, const struct corpus *corpus, const bool *wanted)
 {
     struct corpus subset = *corpus;

@@ -3,6 +3,7 @@
 #define HARNESS_CORPUS_CORPUS_H
 
 #include "harness/corpus/copy.h"
+#include "harness/corpus/skipped.h"
 #include "harness/system/runtime.h"
 #include "input/permutations.h"
 
@@ -34,12 +35,15 @@ struct corpus_request {
 struct corpus {
     const char *root;               /* The absolute path of the folder that holds all the inputs. */
     LIST(struct corpus_file) files; /* In order of name. */
+    /* Files that are named like shaders, but hold none and are part of none. */
+    LIST(struct corpus_file) non_programs;
     LIST(struct corpus_place) operands; /* What the user named. None with a project. */
     string_list included; /* The absolute paths of the files that shaders include or link. */
     string_list missing_includes; /* The names of the includes that were found nowhere. */
     string_list include_folders;  /* Absolute too. */
     /* NULL, or what the folders hold that is not compiled: "skipped 3 files: 2 .glsl, 1 .txt". */
     const char *skipped;
+    struct skipped passed_over;    /* What that line counts. */
     uint64_t found_at;             /* Before any file was read, in the unit of `modified`. */
     struct corpus_request request; /* With absolute paths. */
 
@@ -62,6 +66,14 @@ struct corpus corpus_find(struct runtime *runtime, const struct corpus_request *
  * applies to it. */
 struct corpus corpus_find_in_copy(struct runtime *runtime, const struct corpus *original,
                                   const struct corpus_copy *copy);
+
+/* Takes in the files that hold no shader but were programs in an earlier version, so that they fail
+ * to compile and do not pass for deleted. Returns whether there were any. */
+bool corpus_keep_programs_of(struct arena *arena, struct corpus *corpus,
+                             const struct corpus *earlier);
+
+/* Puts its files in order of name. */
+void corpus_sort(struct corpus *corpus);
 
 /* The files whose entry in `wanted` is set, under the same names. */
 struct corpus corpus_subset(struct arena *arena, const struct corpus *corpus, const bool *wanted);

@@ -285,6 +285,8 @@ static void note_passed_over(struct finder *finder, const struct candidate *cand
     if (!candidate->asked_for || candidate->rule->excluded || is_all_skipped(candidate) ||
         includes_contain(&finder->includes, candidate->file->identity))
         return;
+    for (uint32_t i = candidate->first; i < candidate->end; i++)
+        *APPEND(finder->arena, finder->corpus.non_programs) = finder->corpus.files.items[i];
     if (strcmp(name, PROJECT_FILE_NAME) != 0)
         *APPEND(finder->arena, skipped->files) = name;
     else if (!finder->copy && !finder->corpus.request.no_project &&
@@ -324,13 +326,8 @@ static void make_files(void *argument)
     }
     corpus->included = finder->includes.paths;
     corpus->missing_includes = finder->includes.missing;
+    corpus->passed_over = skipped;
     corpus->skipped = skipped_describe(finder->arena, &skipped);
-}
-
-static int by_name(const void *left, const void *right)
-{
-    return strcmp(((const struct corpus_file *)left)->name,
-                  ((const struct corpus_file *)right)->name);
 }
 
 /* Otherwise a path that reaches the project through a link would give its files other names. */
@@ -373,8 +370,7 @@ static struct corpus find(struct finder *finder)
     includes_close(&finder->includes);
     if (refusal)
         refuse(arena, "%s", refusal);
-    if (corpus->files.count)
-        qsort(corpus->files.items, corpus->files.count, sizeof *corpus->files.items, by_name);
+    corpus_sort(corpus);
     return *corpus;
 }
 

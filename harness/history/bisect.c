@@ -165,11 +165,24 @@ static void resolve_ends(struct bisection *bisection)
             names[1], bisection->good);
 }
 
+static bool any_is_renamed(struct bisection *bisection, regression_list regressions)
+{
+    run_list bad_runs = bisection_runs(bisection, bisection->bad);
+    for (const struct regression *each = regressions.items;
+         each < regressions.items + regressions.count; each++)
+        if (regression_as_in(bisection->metrics, each, bad_runs.items[each->gpu]).program !=
+            each->program)
+            return true;
+    return false;
+}
+
 static void narrow_corpus(struct bisection *bisection, regression_list regressions)
 {
     struct arena *arena = bisection->context->arena;
     if (bisection->shaders) {
-        for (uint32_t i = 0; i < regressions.count; i++)
+        /* A program that has another name at each end may have a third in between. */
+        bool keeps_all = any_is_renamed(bisection, regressions);
+        for (uint32_t i = 0; !keeps_all && i < regressions.count; i++)
             *APPEND(arena, bisection->shaders->only) = regressions.items[i].path;
         fprintf(stderr, "%u regression%s\n", regressions.count, string_plural(regressions.count));
         return;

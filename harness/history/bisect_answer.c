@@ -48,7 +48,7 @@ static void explain_shader(struct bisection *bisection, const struct regression 
                 bisection->metrics->name, "--", run_name(database, before),
                 run_name(database, after),
                 arena_format(arena, "%s%s", corpus_typed_prefix(arena, &bisection->plan.corpus),
-                             regression->name)));
+                             regression_as_in(bisection->metrics, regression, after).name)));
     /* The answer stands without it, as when the parent lacks the shader. */
     struct process_result result = process_capture(context->runtime, &command);
     if (!result.status)

@@ -42,5 +42,9 @@ run_list bisection_runs(struct bisection *bisection, const char *commit)
     if (failure)
         fprintf(stderr, "stepping over %.12s: %s\n", commit, failure);
     *APPEND(bisection->context->arena, bisection->measured) = (struct measured){commit, runs};
+    for (uint32_t gpu = 0; bisection->shaders && gpu < runs.count; gpu++)
+        regressions_follow_names(bisection->context->runtime, bisection->context->database,
+                                 bisection_runs(bisection, bisection->good).items[gpu],
+                                 runs.items[gpu]);
     return runs;
 }

@@ -3,6 +3,7 @@
 
 #include "harness/system/python.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -43,6 +44,60 @@ void regression_require_metric(const struct regression_metric *metric, int64_t r
                "the bad commit has no measure '%s', so it cannot be judged", metric->name);
 }
 
+static bool has_other_programs(struct database *database, int64_t run, int64_t other)
+{
+    return QUERY_INTEGER(database,
+                         "SELECT 1 FROM outcomes WHERE run = ? AND program NOT IN "
+                         "(SELECT program FROM outcomes WHERE run = ?)",
+                         INTEGER(run), INTEGER(other));
+}
+
+void regressions_follow_names(struct runtime *runtime, struct database *database, int64_t good_run,
+                              int64_t run)
+{
+    EXECUTE(database,
+            "CREATE TEMP TABLE IF NOT EXISTS renamed (run, old, new, PRIMARY KEY (run, old))");
+    if (!has_other_programs(database, good_run, run) ||
+        !has_other_programs(database, run, good_run))
+        return;
+    struct arena *arena = database->arena;
+    const char *names = python_ask(runtime, "harness.history.renamed",
+                                   STRINGS(arena, database_absolute_path(database),
+                                           arena_format(arena, "%" PRId64, good_run),
+                                           arena_format(arena, "%" PRId64, run)));
+    EXECUTE(database,
+            "INSERT OR REPLACE INTO renamed SELECT ?, old.id, new.id FROM json_each(?) "
+            "CROSS JOIN programs AS old ON old.path = key "
+            "CROSS JOIN programs AS new ON new.path = atom",
+            INTEGER(run), TEXT(names));
+}
+
+struct regression regression_as_in(const struct regression_metric *metric,
+                                   const struct regression *regression, int64_t run)
+{
+    struct database *database = metric->database;
+    struct regression there = *regression;
+    if (!metric->programs_vary)
+        return there;
+    sqlite3_stmt *query = QUERY(
+        database,
+        "SELECT new, path, (SELECT later.id FROM shaders AS earlier JOIN shaders AS later USING "
+        "  (stage, variant, occurrence) WHERE earlier.id = ?3 AND later.program = new) "
+        "FROM renamed CROSS JOIN programs ON id = new WHERE run = ?1 AND old = ?2",
+        INTEGER(run), INTEGER(regression->program), INTEGER(regression->shader));
+    while (database_next_row(database, query)) {
+        there.program = sqlite3_column_int64(query, 0);
+        there.shader = sqlite3_column_int64(query, 2);
+        /* A regression has no names until it is known to be one. */
+        if (!regression->name)
+            continue;
+        there.path = database_column_copy(database, query, 1);
+        there.name = arena_format(database->arena, "%s%s", there.path,
+                                  regression->name + strlen(regression->path));
+    }
+    return there;
+}
+
 /* From best to worst. A program that a run lacks counts as refused. */
 enum ending { ENDED_COMPILED, ENDED_REFUSED, ENDED_BROKEN };
 
@@ -57,13 +112,14 @@ static struct shader_state read_state(const struct regression_metric *metric,
                                       const struct regression *regression, int64_t run)
 {
     struct database *database = metric->database;
+    struct regression there = regression_as_in(metric, regression, run);
     struct shader_state state = {.ending = ENDED_REFUSED};
     sqlite3_stmt *query =
         QUERY(database,
               "SELECT status, EXISTS (SELECT 1 FROM results WHERE run = ?1 AND shader = ?3), "
               "coalesce((SELECT verdict FROM verdicts WHERE run = ?1 AND shader = ?3), '') "
               "FROM outcomes WHERE run = ?1 AND program = ?2",
-              INTEGER(run), INTEGER(regression->program), INTEGER(regression->shader));
+              INTEGER(run), INTEGER(there.program), INTEGER(there.shader));
     while (database_next_row(database, query)) {
         const char *status = database_column_text(query, 0),
                    *verdict = database_column_text(query, 2);
@@ -78,7 +134,7 @@ static struct shader_state read_state(const struct regression_metric *metric,
     query = QUERY(
         database,
         "SELECT value FROM measurements WHERE run = ? AND shader = ? AND measure IN " MEASURE_IDS,
-        INTEGER(run), INTEGER(regression->shader), TEXT(metric->spellings));
+        INTEGER(run), INTEGER(there.shader), TEXT(metric->spellings));
     for (; database_next_row(database, query); state.measured = true)
         state.value = sqlite3_column_double(query, 0);
     return state;
@@ -166,7 +222,8 @@ static void print_regression(const struct regression_metric *metric, const struc
                              int64_t run, FILE *output)
 {
     struct database *database = metric->database;
-    const struct regression *regression = &ranked->regression;
+    const struct regression there = regression_as_in(metric, &ranked->regression, run),
+                            *regression = &there;
     if (regression->kind == REGRESSION_LOST) {
         fprintf(output, "  LOST: %s\n", regression->name);
     } else if (regression->kind == REGRESSION_HURT) {

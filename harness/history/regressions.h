@@ -36,6 +36,15 @@ struct regression_metric regression_metric_for(struct runtime *runtime, struct d
 /* Refuses if no shader of the run has the measure. */
 void regression_require_metric(const struct regression_metric *metric, int64_t run);
 
+/* For versions of the shaders: finds what the good run's programs are called in another run. It
+ * must be told of each run before any function below is, and of the good run too. */
+void regressions_follow_names(struct runtime *runtime, struct database *database, int64_t good_run,
+                              int64_t run);
+
+/* The regression with the ids and names that its program and shader have in this run. */
+struct regression regression_as_in(const struct regression_metric *metric,
+                                   const struct regression *regression, int64_t run);
+
 /* Adds to the list. */
 void regressions_find(const struct regression_metric *metric, uint32_t gpu, int64_t good_run,
                       int64_t bad_run, regression_list *regressions);

@@ -36,6 +36,8 @@ static struct attempt attempt_for(struct run_plan *plan, uint32_t index)
 {
     struct run_context *context = plan->context;
     struct compiler compiler = gpus_compiler_for(context->arena, &plan->compiler, index);
+    if (plan->shaders.version) /* The commit is then the shaders', whatever compiles them. */
+        compiler.source = plan->compiler.source;
     return (struct attempt){
         .plan = plan,
         .compiler = compiler,

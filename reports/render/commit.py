@@ -120,7 +120,8 @@ def _most_hurt(comparison: Comparison, most: int, folder: str) -> Iterator[str]:
 
 def _body(section: Section, detail: _Detail) -> list[str]:
     comparison = section.comparison
-    folder = common_folder(comparison.before_programs | comparison.after_programs)
+    folder = common_folder([*comparison.before_programs, *comparison.after_programs,
+                            *comparison.deleted])
     lines = list(_alarm_lines(section, detail.alarms, folder))
     changes = _changes(comparison)
     shown = changes[:detail.measures]

@@ -2,6 +2,7 @@
  * the work tree's paths, so that the run pairs with any other and outlives the export. */
 #include "harness/history/shaders/versions.h"
 
+#include "harness/corpus/paths.h"
 #include "harness/history/build_key.h"
 #include "harness/system/cache_folder.h"
 #include "harness/system/files.h"
@@ -181,15 +182,51 @@ struct search {
     struct shader_version *version;
 };
 
+/* The commit's project file, if it has just one that the work tree lacks; or NULL. */
+static const char *former_project(const struct shader_history *history, const char *commit)
+{
+    struct run_context *context = history->context;
+    struct arena *arena = context->arena;
+    const char *name = basename(history->work_tree.corpus.project), *found = NULL;
+    const char *listed =
+        TRY_GIT(context->runtime, history->repository, "ls-tree", "-r", "--name-only", commit);
+    string_list paths = git_paths(arena, listed ? listed : "");
+    for (uint32_t i = 0; i < paths.count; i++) {
+        if (strcmp(basename(paths.items[i]), name) != 0)
+            continue;
+        const char *path = path_join(arena, history->repository, paths.items[i]);
+        if (file_exists(path))
+            continue;
+        if (found)
+            return NULL;
+        found = path;
+    }
+    return found;
+}
+
+/* A project whose folder has moved would seem to be new, and no gate would apply to it. */
+static struct corpus corpus_of(const struct shader_history *history, struct shader_version *version)
+{
+    struct runtime *runtime = history->context->runtime;
+    struct corpus original = history->work_tree.corpus;
+    struct corpus_copy copy = {version->export.folder, fetch, &version->export};
+    struct corpus corpus = corpus_find_in_copy(runtime, &original, &copy);
+    if (corpus.files.count || !original.project || original.request.paths.count)
+        return corpus;
+    original.project = former_project(history, version->export.commit);
+    if (!original.project)
+        return corpus;
+    original.root = path_parent(runtime->arena, original.project);
+    return corpus_find_in_copy(runtime, &original, &copy);
+}
+
 static void find_version(void *argument)
 {
     struct shader_history *history = ((struct search *)argument)->history;
     struct shader_version *version = ((struct search *)argument)->version;
     struct run_context *context = history->context;
     struct run_plan *plan = &version->plan;
-    plan->corpus =
-        corpus_find_in_copy(context->runtime, &history->work_tree.corpus,
-                            &(struct corpus_copy){version->export.folder, fetch, &version->export});
+    plan->corpus = corpus_of(history, version);
     /* The export's files were written while they were being found. */
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
@@ -359,11 +396,21 @@ static void execute_plan(void *plan)
     run_plan_execute(plan);
 }
 
+static void keep_earlier_programs(struct shader_history *history, struct run_plan *plan)
+{
+    struct arena *arena = history->context->arena;
+    if (history->earlier && corpus_keep_programs_of(arena, &plan->corpus, history->earlier))
+        plan->corpus_hash = corpus_hash(arena, &plan->corpus, HASH_BY_CONTENTS);
+    if (!history->only.count)
+        history->earlier = &plan->corpus;
+}
+
 void shader_version_run(struct shader_history *history, struct shader_version *version)
 {
     struct arena *arena = history->context->arena;
     struct database *database = history->context->database;
     struct run_plan *plan = &version->plan;
+    keep_earlier_programs(history, plan);
     string_list untracked = untracked_files(history, version);
     bool unnamed =
         name_runs(history, plan, arena_string(arena, plan->shaders.version, 12), plan->corpus_hash);
@@ -407,6 +454,7 @@ void shader_history_run_work_tree(struct shader_history *history,
     plan->compiler.source =
         (struct git_state){head, !head || differs_from(history, head, baseline)};
     plan->shaders.version = "work tree";
+    keep_earlier_programs(history, plan);
     bool unnamed = name_runs(history, plan, "work-tree", 0);
     run_plan_execute(plan);
     if (unnamed)

@@ -14,9 +14,10 @@ struct shader_version {
 
 struct shader_history {
     struct run_context *context;
-    const char *repository;    /* The top of the work tree. */
-    struct run_plan work_tree; /* Has the compiler, and the corpus as it is on disk. */
-    string_list only;          /* If not empty, runs have only the files of these programs. */
+    const char *repository;       /* The top of the work tree. */
+    struct run_plan work_tree;    /* Has the compiler, and the corpus as it is on disk. */
+    string_list only;             /* If not empty, runs have only the files of these programs. */
+    const struct corpus *earlier; /* That of the latest run which `only` did not narrow. */
 
     struct arena arena;
     struct object_store *store;

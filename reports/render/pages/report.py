@@ -27,7 +27,8 @@ _SCRIPTS = ("measure.js", "change_plots.js", "explorer.js", "source_view.js", "c
 def _folder(report: Report) -> str:
     """What every name on the page begins with."""
     return common_folder(path for section in report.sections for path in (
-        *section.comparison.before_programs, *section.comparison.after_programs) if path)
+        *section.comparison.before_programs, *section.comparison.after_programs,
+        *section.comparison.deleted) if path)
 
 
 def _subject(section: Section) -> str:

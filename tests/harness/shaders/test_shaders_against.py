@@ -46,6 +46,7 @@ def test_an_edit_of_a_shared_include_on_genc_and_radv(game, build):
         assert sorted({shader["path"] for shader in measure["hurt"]["shaders"]}) == worse
         failure, = comparison["failed_gates"]
         assert failure["kind"] == "budget" and worse[1] in failure["items"][0]
+    assert game.query("SELECT DISTINCT git_commit FROM runs") == [(game.git("rev-parse", "HEAD"),)]
     text = game("compare").stdout
     assert sorted(set(re.findall(r"shaders/\S+", text))) == worse
 
