@@ -1,33 +1,21 @@
-"""Opens a database of schema.sql's format, and moves whole runs in and out of it.
-
-The harness runs this module to have a file checked before it opens it:
-
-usage: database FILE
-"""
+"""Finds runs in a database by their names, and loads them."""
 from __future__ import annotations
 
-import dataclasses
 import errno
 import fcntl
 import functools
 import json
-import operator
 import pathlib
-import re
-import sqlite3
-import sys
 import zlib
 from contextlib import ExitStack, closing
-from typing import Any, Collection, Iterator
+from typing import Any, Collection
 
 from reports.compile_time import TIMING_PROPERTY
-from reports.measures import CODE_HASH, SCHEMA, SOURCE_HASH, known_measures, measure_key
-from reports.model import (Failure, ReportError, Run, Shader, Unread, common_folder, split_stage,
-                           storable, stored_bytes)
-from reports.overwrite import has_shader_name
+from reports.database_file import check_connection, check_file, connect, create_tables_if_new
+from reports.measures import CODE_HASH, SOURCE_HASH, known_measures, measure_key
+from reports.model import Failure, ReportError, Run, Shader, Unread, storable, stored_bytes
 from reports.program_inputs import permutation_of
 
-WAIT_SECONDS = 60
 # While the harness writes a run, it locks one byte of the file: this one plus the run's id. That is
 # far past the bytes that SQLite locks.
 RUN_LOCKS = 1 << 40
@@ -42,88 +30,14 @@ NO_SUCH_RUN_SQL = (
     "FROM (SELECT name FROM runs ORDER BY id DESC LIMIT 10)")
 
 
-@functools.cache
-def current_stamp() -> tuple[int, int]:
-    """The application's id and the format, as schema.sql sets them."""
-    pragmas = dict(re.findall(r"(?m)^PRAGMA (\w+) = ([0-9]+);", SCHEMA.read_text(encoding="utf-8")))
-    return int(pragmas["application_id"]), int(pragmas["user_version"])
-
-
-def update_measures_sql() -> str:
-    """Adds the measures that an older database lacks, and corrects those that `_direction` does."""
-    rows = ", ".join("('" + "', '".join(text.replace("'", "''") for text in row) + "')"
-                     for row in map(operator.attrgetter("name", "direction", "unit"),
-                                    known_measures().values()))
-    return (f"INSERT INTO measures (name, direction, unit) VALUES {rows} ON CONFLICT (name) DO "
-            "UPDATE SET direction = 'higher' WHERE direction = 'lower' AND "
-            "excluded.direction = 'higher'")
-
-
-def _connect(path: pathlib.Path, mode: str) -> sqlite3.Connection:
-    connection = sqlite3.connect(f"{path.absolute().as_uri()}?mode={mode}", uri=True,
-                                 timeout=WAIT_SECONDS, isolation_level=None)
-    connection.text_factory = operator.methodcaller("decode", "utf-8", "backslashreplace")
-    return connection
-
-
 def _read_sources(path: pathlib.Path, run_id: int, prefix: str,
                   files: Collection[str]) -> dict[str, bytes]:
     """Few comparisons need any, so they are read late, by a connection of their own."""
-    with closing(_connect(path, "ro")) as connection:
+    with closing(connect(path, "ro")) as connection:
         return {file: data for file in files for data, in connection.execute(
             "SELECT data FROM run_properties CROSS JOIN snapshots ON snapshot = value AND path = ? "
             "JOIN contents USING (hash) WHERE run = ? AND key GLOB 'snapshot *'",
             (file.removeprefix(prefix), run_id))}
-
-
-def _stamp(connection: sqlite3.Connection) -> tuple[int, int]:
-    identity, version = connection.execute(
-        "SELECT * FROM pragma_application_id, pragma_user_version").fetchone()
-    return identity, version
-
-
-def _check_stamp(path: pathlib.Path, identity: int, version: int) -> None:
-    our_identity, our_version = current_stamp()
-    if identity != our_identity:
-        raise ReportError(f"{path} is not a shaderstat database; it is left as it is")
-    if version > our_version:
-        raise ReportError(f"{path} has format {version}, newer than this shaderstat's "
-                          f"{our_version}; it is left as it is")
-
-
-def _check_untouched(path: pathlib.Path) -> None:
-    """Judges the file by its header, since opening it could replay somebody else's journal."""
-    with path.open("rb") as file:
-        header = file.read(72)
-    stamp = int.from_bytes(header[68:72], "big"), int.from_bytes(header[60:64], "big")
-    if header.startswith(b"SQLite format 3\0") and pathlib.Path(f"{path}-wal").exists():
-        # The newest header may still be in the write-ahead log.
-        with closing(_connect(path, "ro")) as connection:
-            stamp = _stamp(connection)
-    _check_stamp(path, *stamp)
-
-
-def check_file(path: pathlib.Path) -> None:
-    """Refuses a file that is not ours, and a new one that would pass for a shader."""
-    if path.exists() and path.stat().st_size:
-        _check_untouched(path)
-    elif has_shader_name(str(path)):
-        raise ReportError(f"{path} has the name of a shader; give --db another file")
-
-
-def _statements(script: str) -> Iterator[str]:
-    statement = ""
-    for line in script.splitlines(keepends=True):
-        statement += line
-        if sqlite3.complete_statement(statement):
-            yield statement
-            statement = ""
-
-
-def added_tables_sql() -> list[str]:
-    """The statements that give an older database the tables that it lacks."""
-    return re.findall(r"(?ms)^CREATE \w+ IF NOT EXISTS .*?^(?:\)|END).*?;",
-                      SCHEMA.read_text(encoding="utf-8"))
 
 
 def _direction(name: str, stored: str) -> str:
@@ -140,24 +54,22 @@ class Database:
         self.path = path
         self._open_files = ExitStack()
         self._last_shaders: tuple[str, list[int], list[Shader]] = ("", [], [])
-        self.connection = _connect(path, "rwc" if create else "rw")
+        self.connection = connect(path, "rwc" if create else "rw")
         if create:
-            self.connection.execute("BEGIN IMMEDIATE")  # `store` commits.
-            if _stamp(self.connection) == (0, 0):
-                for statement in _statements(SCHEMA.read_text(encoding="utf-8")):
-                    self.connection.execute(statement)
-        _check_stamp(path, *_stamp(self.connection))
+            self.connection.execute("BEGIN IMMEDIATE")  # `store_run` commits.
+            create_tables_if_new(self.connection)
+        check_connection(path, self.connection)
 
     def close(self) -> None:
         self.connection.close()
         self._open_files.close()
 
-    def _rows(self, query: str, *parameters: object) -> list[Any]:
+    def rows(self, query: str, *parameters: object) -> list[Any]:
         return self.connection.execute(query, parameters).fetchall()
 
     def need_last(self, count: int) -> list[str]:
         """Oldest first. The runs that a list of GPUs made count as one, by the name they share."""
-        rows = self._rows(
+        rows = self.rows(
             "SELECT coalesce(substr(name, 1, length(name) - length(value) - 1), name) AS shared "
             "FROM runs LEFT JOIN run_properties ON run = id AND key = 'gpu' "
             "GROUP BY shared ORDER BY max(id) DESC LIMIT ?", count)
@@ -171,25 +83,25 @@ class Database:
     def names_by_gpu(self, name: str) -> dict[str, str]:
         """The runs NAME@GPU, unless a run has this very name."""
         start = storable(name) + "@"
-        rows = self._rows("SELECT name FROM runs WHERE substr(name, 1, length(?1)) = ?1 "
-                          "ORDER BY id", start)
+        rows = self.rows("SELECT name FROM runs WHERE substr(name, 1, length(?1)) = ?1 "
+                         "ORDER BY id", start)
         return {} if self.has_run(name) else {
             each[len(start):]: each for each, in rows
             if each[len(start):].removeprefix("mesa:").isalnum()}
 
     def has_run(self, name: str) -> bool:
-        return bool(self._rows("SELECT 1 FROM runs WHERE name = ?", storable(name)))
+        return bool(self.rows("SELECT 1 FROM runs WHERE name = ?", storable(name)))
 
     def run_id(self, name: str) -> int:
-        for run_id, in self._rows("SELECT id FROM runs WHERE name = ?", storable(name)):
+        for run_id, in self.rows("SELECT id FROM runs WHERE name = ?", storable(name)):
             return int(run_id)
         raise self._error(NO_SUCH_RUN_SQL, name)
 
     def _error(self, sql: str, name: str) -> ReportError:
-        return ReportError(self._rows(sql, storable(str(self.path)), storable(name))[0][0])
+        return ReportError(self.rows(sql, storable(str(self.path)), storable(name))[0][0])
 
     def _is_being_written(self, name: str) -> bool:
-        for run_id, in self._rows("SELECT id FROM runs WHERE name = ? AND NOT finished", name):
+        for run_id, in self.rows("SELECT id FROM runs WHERE name = ? AND NOT finished", name):
             # Closing the file would drop SQLite's locks on it, so it stays open until `close`.
             file = self._open_files.enter_context(self.path.open("rb"))
             try:
@@ -202,21 +114,21 @@ class Database:
                 *parameters: object) -> list[Any]:
         """Fetches a whole column as one JSON text, several times quicker than a row at a time."""
         source = f"FROM {table} WHERE run = ? AND {condition} ORDER BY shader"
-        (text,), = self._rows(f"SELECT json_group_array(item) FROM (SELECT {value} AS item "
-                              f"{source})", *parameters)
+        (text,), = self.rows(f"SELECT json_group_array(item) FROM (SELECT {value} AS item "
+                             f"{source})", *parameters)
         values: list[Any] = json.loads(text)
         # SQLite's JSON keeps only 15 digits of a fraction.
         if len(values) in (0, len(ids)) and not (table == "measurements" and "." in text):
             return values
-        return list(map(dict(self._rows(f"SELECT shader, {value} {source}", *parameters)).get, ids))
+        return list(map(dict(self.rows(f"SELECT shader, {value} {source}", *parameters)).get, ids))
 
     def _load_shaders(self, run: Run, run_id: int, prefix: str) -> list[int]:
         """Runs of one corpus have the same shaders, so the last run's names may serve again."""
-        (text,), = self._rows("SELECT json_group_array(shader) FROM (SELECT shader FROM results "
-                              "WHERE run = ? ORDER BY shader)", run_id)
+        (text,), = self.rows("SELECT json_group_array(shader) FROM (SELECT shader FROM results "
+                             "WHERE run = ? ORDER BY shader)", run_id)
         ids: list[int] = json.loads(text)
         if self._last_shaders[:2] != (prefix, ids):
-            self._last_shaders = prefix, ids, self._rows(
+            self._last_shaders = prefix, ids, self.rows(
                 "SELECT ? || path, iif(variant = '', stage, stage || ' ' || variant), occurrence "
                 "FROM results CROSS JOIN shaders ON shaders.id = shader CROSS JOIN programs ON "
                 "programs.id = program WHERE run = ? ORDER BY shader", prefix, run_id)
@@ -225,7 +137,7 @@ class Database:
 
     def _load_columns(self, run: Run, run_id: int, ids: list[int], order: list[str]) -> None:
         found: dict[str, tuple[str, list[Any]]] = {}
-        for measure, name, direction in self._rows(
+        for measure, name, direction in self.rows(
                 "SELECT id, name, direction FROM measures WHERE EXISTS (SELECT 1 FROM "
                 "measurements WHERE run = ? AND measure = measures.id) ORDER BY id", run_id):
             run.stated[measure_key(name)] = {"direction": _direction(name, direction)}
@@ -241,7 +153,7 @@ class Database:
             if measure_key(name) in found:
                 run.measures[name] = found.pop(measure_key(name))[1]
         run.measures.update(found.values())
-        for name, in self._rows("SELECT DISTINCT name FROM labels WHERE run = ?", run_id):
+        for name, in self.rows("SELECT DISTINCT name FROM labels WHERE run = ?", run_id):
             run.labels[name] = self._column(ids, "labels", "text", "name = ?", run_id, name)
         for name, stored in ((SOURCE_HASH, "source_hash"), (CODE_HASH, "code_hash")):
             if column := self._column(ids, "results", f"printf('0x%016x', {stored})",
@@ -265,19 +177,19 @@ class Database:
 
     def _properties_under(self, run_id: int, start: str) -> dict[str, str]:
         """The properties whose keys begin with `start`, by the rest of the key."""
-        rows = self._rows("SELECT key, value FROM run_properties WHERE run = ? AND key GLOB ?",
-                          run_id, start + "*")
+        rows = self.rows("SELECT key, value FROM run_properties WHERE run = ? AND key GLOB ?",
+                         run_id, start + "*")
         return {key.removeprefix(start): value for key, value in rows}
 
     def _load(self, run_id: int) -> Run:
-        run = Run(self._rows("SELECT name FROM runs WHERE id = ?", run_id)[0][0])
+        run = Run(self.rows("SELECT name FROM runs WHERE id = ?", run_id)[0][0])
         (prefix, finished, dirty, run.time, run.compiler, run.commit, run.options, run.env,
-         run.corpus, run.cpu_seconds, run.shard), = self._rows(
+         run.corpus, run.cpu_seconds, run.shard), = self.rows(
             "SELECT prefix, finished, dirty, time, compiler, git_commit, options, env, corpus, "
             "cpu_seconds, coalesce(shard || '/' || shard_count, (SELECT value FROM run_properties "
             "WHERE run = id AND key = 'shards'), '') FROM runs WHERE id = ?", run_id)
         run.prefix, run.finished, run.dirty = prefix, bool(finished), bool(dirty)
-        properties = dict(self._rows(
+        properties = dict(self.rows(
             "SELECT key, value FROM run_properties WHERE run = ? AND "
             "key IN ('subject', 'measures', 'unread', 'aside seconds', 'skipped', "
             "'partial project', 'shaders of')", run_id))
@@ -299,12 +211,12 @@ class Database:
                       for file, line, reason, key in json.loads(properties.get("unread", "[]"))]
         ids = self._load_shaders(run, run_id, prefix)
         self._load_columns(run, run_id, ids, json.loads(properties.get("measures", "[]")))
-        for path, status, message in self._rows(
+        for path, status, message in self.rows(
                 "SELECT ? || path, status, message FROM outcomes CROSS JOIN programs ON "
                 "programs.id = program WHERE run = ? AND status <> 'compiled'", prefix, run_id):
             run.failures[path] = Failure(status, message or "")
-        if verdicts := self._rows("SELECT shader, verdict, detail FROM verdicts WHERE run = ? AND "
-                                  "verdict <> 'right'", run_id):
+        if verdicts := self.rows("SELECT shader, verdict, detail FROM verdicts WHERE run = ? AND "
+                                 "verdict <> 'right'", run_id):
             by_id = dict(zip(ids, run.shaders))
             for shader, verdict, detail in verdicts:
                 if verdict == "wrong":
@@ -313,88 +225,35 @@ class Database:
                     run.unchecked.append(by_id[shader])
         return run
 
-    def _store_shaders(self, run: Run, run_id: int, prefix: str) -> dict[Shader, int]:
-        execute = self.connection.executemany
-        paths = list(dict.fromkeys([*(shader[0] for shader in run.shaders), *run.failures]))
-        execute("INSERT OR IGNORE INTO programs (path) VALUES (?)",
-                ((path[len(prefix):],) for path in paths))
-        programs = {path: self._rows("SELECT id FROM programs WHERE path = ?",
-                                     path[len(prefix):])[0][0] for path in paths}
-        execute("INSERT INTO outcomes (run, program, status, message) VALUES (?, ?, ?, ?)", (
-            (run_id, program, *(dataclasses.astuple(run.failures[path]) if path in run.failures
-                                else ("compiled", None))) for path, program in programs.items()))
-        keys = [(programs[path], *split_stage(stage), occurrence)
-                for path, stage, occurrence in run.shaders]
-        execute("INSERT OR IGNORE INTO shaders (program, stage, variant, occurrence) "
-                "VALUES (?, ?, ?, ?)", keys)
-        ids = [self._rows("SELECT id FROM shaders WHERE program = ? AND stage = ? AND "
-                          "variant = ? AND occurrence = ?", *key)[0][0] for key in keys]
-        execute("INSERT INTO results (run, shader) VALUES (?, ?)",
-                ((run_id, shader) for shader in ids))
-        return dict(zip(run.shaders, ids))
-
-    def store(self, run: Run, replace: bool) -> None:
-        """Commits the whole run or nothing."""
-        if self._is_being_written(run.name):
-            raise self._error(RUN_IS_BUSY_SQL, run.name)
-        if self.has_run(run.name) and not replace:
-            raise self._error(NAME_IS_TAKEN_SQL, run.name)
-        for member, in self._rows("SELECT name FROM runs JOIN run_properties ON run = id AND "
-                                  "key = 'gpu' WHERE name = ? || '@' || value", run.name):
-            raise ReportError(f"{self.path} has '{member}', which a run called '{run.name}' would "
+    def check_name_is_free(self, name: str, replace: bool) -> None:
+        if self._is_being_written(name):
+            raise self._error(RUN_IS_BUSY_SQL, name)
+        if self.has_run(name) and not replace:
+            raise self._error(NAME_IS_TAKEN_SQL, name)
+        for member, in self.rows("SELECT name FROM runs JOIN run_properties ON run = id AND "
+                                 "key = 'gpu' WHERE name = ? || '@' || value", name):
+            raise ReportError(f"{self.path} has '{member}', which a run called '{name}' would "
                               "hide; use another --name")
-        execute = self.connection.executemany
-        self._rows("DELETE FROM runs WHERE name = ?", run.name)
-        prefix = common_folder(run.programs() | run.left_out)
-        self._rows("INSERT INTO runs (name, compiler, prefix, cpu_seconds, finished) "
-                   "VALUES (?, 'imported', ?, ?, ?)", run.name, prefix, run.cpu_seconds,
-                   run.finished)
-        run_id = self.run_id(run.name)
-        execute("INSERT INTO run_properties VALUES (?, ?, ?)", (
-            (run_id, "measures", json.dumps(list(run.measures))),
-            (run_id, "shaders", len(run.shaders)), (run_id, "failed", len(run.failures)),
-            (run_id, "unread", json.dumps(list(map(dataclasses.astuple, run.unread))))))
-        if run.shard:
-            # Not in the run's own columns: `merge` joins only shards whose origin it can check.
-            self._rows("INSERT INTO run_properties VALUES (?, 'shards', ?)", run_id, run.shard)
-        execute("INSERT INTO run_properties VALUES (?, 'left out ' || ?, 1)",
-                ((run_id, path[len(prefix):]) for path in run.left_out))
-        ids = self._store_shaders(run, run_id, prefix)
-        self._rows(update_measures_sql())
-        for name, column in run.measures.items():
-            self._rows("INSERT OR IGNORE INTO measures (name) VALUES (?)", measure_key(name))
-            (measure,), = self._rows("SELECT id FROM measures WHERE name = ?", measure_key(name))
-            execute("INSERT INTO measurements VALUES (?, ?, ?, ?)", (
-                (run_id, measure, shader, value)
-                for shader, value in zip(ids.values(), column) if value is not None))
-        for name, labels in run.labels.items():
-            execute("INSERT INTO labels VALUES (?, ?, ?, ?)", (
-                (run_id, name, shader, text)
-                for shader, text in zip(ids.values(), labels) if text is not None))
-        execute("INSERT INTO verdicts (run, shader, verdict, detail) VALUES (?, ?, 'wrong', ?)", (
-            (run_id, ids[shader], detail) for shader, detail in run.wrong.items()
-            if shader in ids))
-        self.connection.execute("COMMIT")
 
     def gpu_options(self, name: str) -> list[str]:
         """The arguments that tell genc the run's GPU."""
-        (options,), = self._rows("SELECT options FROM runs WHERE id = ?", self.run_id(name))
+        (options,), = self.rows("SELECT options FROM runs WHERE id = ?", self.run_id(name))
         return [word for line in options.splitlines() if line.startswith("--option gpu=")
                 for word in line.split(" ", 1)]
 
     def compiler_hash(self, name: str) -> str:
-        rows = self._rows("SELECT value FROM run_properties WHERE run = ? AND "
-                          "key = 'compiler hash'", self.run_id(name))
+        rows = self.rows("SELECT value FROM run_properties WHERE run = ? AND "
+                         "key = 'compiler hash'", self.run_id(name))
         return str(rows[0][0]) if rows else ""
 
     def rule_firings(self, name: str) -> dict[str, int]:
-        return dict(self._rows("SELECT rule, count FROM rule_firings WHERE run = ?",
-                               self.run_id(name)))
+        return dict(self.rows("SELECT rule, count FROM rule_firings WHERE run = ?",
+                              self.run_id(name)))
 
     def listing(self, name: str, shader: Shader, ir: bool) -> tuple[str, bytes] | None:
         """The kind and the bytes of a shader's code or IR, if the run kept them."""
         path, stage, occurrence = shader
-        for kind, data in self._rows(
+        for kind, data in self.rows(
                 "SELECT kind, data FROM runs "
                 "CROSS JOIN programs ON path = substr(CAST(? AS TEXT), length(prefix) + 1) "
                 "CROSS JOIN shaders ON program = programs.id "
@@ -407,12 +266,3 @@ class Database:
             except zlib.error as error:
                 raise ReportError(f"{self.path}: a stored listing is damaged: {error}") from None
         return None
-
-
-if __name__ == "__main__":
-    try:
-        check_file(pathlib.Path(sys.argv[1]))
-    except (ReportError, sqlite3.Error) as refusal:
-        sys.exit(str(refusal))
-    except OSError as failure:
-        sys.exit(f"{sys.argv[1]}: {failure.strerror}")

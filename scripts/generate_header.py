@@ -50,7 +50,7 @@ def option_row(action: argparse.Action) -> str:
 
 
 def reports() -> Macros:
-    from reports import command_line, database, sources
+    from reports import command_line, database, database_file, sources
     from reports.explain import builds
     parser = argparse.ArgumentParser(add_help=False)
     command_line.add_report_options(parser)
@@ -59,9 +59,9 @@ def reports() -> Macros:
                                        for name, row in command_line.COMMANDS.items())
     yield "REPORTS_DEFAULT_DATABASE", literals(str(sources.DEFAULT_DATABASE))
     yield from zip(("REPORTS_APPLICATION_ID", "REPORTS_DATABASE_FORMAT"),
-                   map(literals, database.current_stamp()))
-    yield "REPORTS_UPDATE_MEASURES_SQL", literals(database.update_measures_sql())
-    yield "REPORTS_ADDED_TABLES_SQL", literals(*database.added_tables_sql())
+                   map(literals, database_file.current_stamp()))
+    yield "REPORTS_UPDATE_MEASURES_SQL", literals(database_file.update_measures_sql())
+    yield "REPORTS_ADDED_TABLES_SQL", literals(*database_file.added_tables_sql())
     yield "REPORTS_KEPT_BUILDS", literals(builds.KEPT_BUILDS)
     yield "REPORTS_COMMIT_BUILDS", literals(builds.COMMIT_BUILDS)
     for name in "RUN_LOCKS", "NO_SUCH_RUN_SQL", "RUN_IS_BUSY_SQL", "NAME_IS_TAKEN_SQL":

@@ -37,9 +37,10 @@ static void run_script(struct database *database, const char *sql)
         fail(database);
 }
 
-/* Whether the file can be opened without asking reports/database.py, which has the checks and their
- * messages, but costs the start of Python. That is so if it has exactly this version's header, or
- * is empty and simply called NAME.db. SQLite is not asked: it may write to a file to open it. */
+/* Whether the file can be opened without asking reports/database_file.py, which has the checks and
+ * their messages, but costs the start of Python. That is so if it has exactly this version's
+ * header, or is empty and simply called NAME.db. SQLite is not asked: it may write to a file to
+ * open it. */
 static bool needs_no_check(const char *path)
 {
     struct file_header header;
@@ -80,7 +81,7 @@ void database_open(struct database *database, struct runtime *runtime, const cha
     *database = (struct database){.arena = runtime->arena, .path = path, .file = -1};
     bool create = mode == DATABASE_CREATE;
     if (!needs_no_check(path))
-        python_ask(runtime, "reports.database", STRINGS(runtime->arena, path));
+        python_ask(runtime, "reports.database_file", STRINGS(runtime->arena, path));
     database->file = open(path, O_RDWR | O_CLOEXEC | (create ? O_CREAT : 0), 0666);
     if (database->file < 0 && !create)
         database->file = open(path, O_RDONLY | O_CLOEXEC);

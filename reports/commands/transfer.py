@@ -7,6 +7,7 @@ from contextlib import closing
 
 from reports.commands.output import write
 from reports.database import Database
+from reports.database_import import store_run
 from reports.formats.export import to_csv, to_log
 from reports.formats.read import read_files
 from reports.gpus import file_for, has_list
@@ -22,7 +23,7 @@ def import_files(arguments: argparse.Namespace, sources: Sources) -> int:
     run = read_files(storable(name), arguments.files)
     warn(run_warnings(run))
     with closing(Database(sources.path, create=True)) as database:
-        database.store(run, arguments.replace)
+        store_run(database, run, arguments.replace)
     write(f"imported '{name}': {counted(len(run.shaders), 'shader')}, "
           f"{counted(len(run.measures), 'measure')}, "
           f"{counted(len(run.failures), 'failed program')}, "
