@@ -29,3 +29,10 @@ def private_cache(tmp_path_factory):
 def interruptible():
     """A shell starts background jobs with SIGINT ignored, and our children would inherit that."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def shared_bytecode(tmp_path_factory):
+    """The harness starts Python thousands of times here, which need not compile reports/ anew."""
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    os.environ["PYTHONPYCACHEPREFIX"] = str(tmp_path_factory.mktemp("bytecode"))
