@@ -1,17 +1,19 @@
 """Has one side compile something, and says how much CPU time the compiling alone took."""
 from __future__ import annotations
 
+import dataclasses
 import os
 import pathlib
 import signal
 import struct
 import subprocess
 import threading
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Callable, Iterable, Sequence
+from typing import Callable, Iterable, Iterator, Sequence
 
 from harness.timing.job import Programs, Side
-from harness.workers.client import Client, WorkerError
+from harness.workers.client import Client, Command, WorkerError
 from reports.suffixes import BINARIES, SHADER_TEST
 
 _SECONDS = struct.Struct("<d")
@@ -77,13 +79,33 @@ class Reading:
     other_seconds: float = 0  # What else the process did meanwhile.
 
 
+@contextmanager
+def _from_fresh_pages(command: Command) -> Iterator[Command]:
+    """A file's pages stay where the kernel first put them, so any luck that they have with the
+    CPU's caches would last through all rounds. So each process runs from a copy of its own."""
+    program = pathlib.Path(command.folder or "", command.words[0]).read_bytes()
+    if not program.startswith(b"\x7fELF"):  # A script may look for files beside itself.
+        yield command
+        return
+    with open(os.memfd_create("genc"), "wb") as written:
+        written.write(program)
+        copy = open(f"/proc/self/fd/{written.fileno()}", "rb")  # One open for writing cannot run.
+    with copy:
+        yield dataclasses.replace(
+            command, words=[f"/proc/{os.getpid()}/fd/{copy.fileno()}", *command.words[1:]])
+
+
 class WorkerStopwatch:
     """A new worker. With `by_pass`, it reports its own times. Otherwise its time is that of its
     process, less what it says went on reading."""
 
     def __init__(self, side: Side, by_pass: bool, timeout: float) -> None:
         self.side, self.by_pass, self.timeout = side, by_pass, timeout
-        self.client = Client(side.command(*["--time"] * (by_pass and side.kind == "genc")))
+        if side.kind == "genc":
+            with _from_fresh_pages(side.command(*["--time"] * by_pass)) as command:
+                self.client = Client(command)
+        else:
+            self.client = Client(side.command())
         self.can_share = self.reports_passes = False
 
     def close(self) -> None:
