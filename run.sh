@@ -4,7 +4,9 @@ set -eu
 root=$(dirname "$(readlink -f "$0")")
 
 case " $* " in
-*" --driver mesa "* | *" --driver=mesa "* | *gpu=*mesa:*) "$root/scripts/install-packages" build mesa ;;
+*" --driver mesa "* | *" --driver=mesa "* | *gpu=*mesa:*)
+    "$root/scripts/install-packages" build mesa
+    ;;
 *) "$root/scripts/install-packages" build ;;
 esac
 

@@ -46,10 +46,15 @@ def gpu_option(run: Run) -> str | None:
     return found[-1] if found else None
 
 
+def _made_for(run: Run) -> str | None:
+    """The run's GPU. Only for our own workers is it known without an option."""
+    ours = run.corpus and run.compiler.startswith(("genc", "Mesa"))
+    return gpu_option(run) or (DEFAULT_GPU if ours else None)
+
+
 def gpu_names(listed: str, run: Run) -> set[str]:
     """What a user may call a run's GPU. `listed` is its name in a list of GPUs, or empty."""
-    ours = run.corpus and run.compiler.startswith(("genc", "Mesa"))
-    gpu = gpu_option(run) or (DEFAULT_GPU if ours else listed.removeprefix("mesa:"))
+    gpu = _made_for(run) or listed.removeprefix("mesa:")
     return {listed, gpu, f"mesa:{gpu}" if run.compiler.startswith("Mesa") else f"genc:{gpu}"}
 
 
@@ -70,8 +75,7 @@ def _by_gpu(group: Group, other: Group) -> dict[str, Run]:
     """A single run is set beside a list by the GPU that it was made for."""
     if (run := group.runs.get("")) is None:
         return group.runs
-    ours = run.corpus and run.compiler.startswith(("genc", "Mesa"))
-    if gpu := gpu_option(run) or (DEFAULT_GPU if ours else None):
+    if gpu := _made_for(run):
         listed = f"mesa:{gpu}"
         return {listed if listed in other.runs and run.compiler.startswith("Mesa") else gpu: run}
     raise ReportError(f"'{group.name}' does not say which GPU it is for; compare it with one of: "

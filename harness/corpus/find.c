@@ -388,9 +388,7 @@ static const char *project_for(struct runtime *runtime, const struct corpus_requ
     if (request->project && request->no_project)
         refuse(arena, "give either a project file or --no-project");
     if (request->project)
-        return path_absolute(arena, walk_is_folder(arena, request->project)
-                                        ? path_join(arena, request->project, PROJECT_FILE_NAME)
-                                        : request->project);
+        return project_named(arena, request->project);
     if (request->no_project)
         return NULL;
     if (request->paths.count)

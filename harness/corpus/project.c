@@ -2,6 +2,7 @@
 #include "harness/corpus/project.h"
 
 #include "harness/corpus/paths.h"
+#include "harness/corpus/walk.h"
 #include "harness/system/git.h"
 #include "harness/system/python.h"
 
@@ -19,6 +20,12 @@ enum { KIND, LINE, FIRST_VALUE }; /* The fields of a line of the answer. */
 static bool is_top_of_repository(struct arena *arena, const char *folder)
 {
     return file_exists(path_join(arena, folder, ".git"));
+}
+
+const char *project_named(struct arena *arena, const char *typed)
+{
+    return path_absolute(
+        arena, walk_is_folder(arena, typed) ? path_join(arena, typed, PROJECT_FILE_NAME) : typed);
 }
 
 /* It stops at a repository's top, so a checkout inside a game does not get the game's project. */

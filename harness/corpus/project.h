@@ -29,6 +29,9 @@ struct project_rule {
 /* The absolute path of the project file for a folder, which is in it or above it, or NULL. */
 const char *project_above(struct arena *arena, const char *folder);
 
+/* The absolute path of the file that `--project` means: it may name the file or its folder. */
+const char *project_named(struct arena *arena, const char *typed);
+
 /* At the top of a git work tree, the project file anywhere in it, or NULL. Refuses several. */
 const char *project_in_repository(struct runtime *runtime, const char *folder);
 

@@ -100,10 +100,7 @@ static int against_series(struct build_cache *cache, struct report *report, stru
             commit_run_require(step.cache, step.commit, &step.plan);
         }
         if (failure) {
-            fprintf(stderr,
-                    "warning: the next commit's report includes %.12s, which cannot be "
-                    "measured: %s\n",
-                    step.commit, failure);
+            revisions_warn_skipped(step.commit, failure);
             continue;
         }
         *APPEND(context->arena, runs) = report_earlier_runs(report, previous.plan.runs);

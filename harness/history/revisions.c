@@ -1,6 +1,8 @@
 /* Reads ranges of commits. */
 #include "harness/history/revisions.h"
 
+#include <stdio.h>
+
 string_list revisions_in(struct arena *arena, const char *option, const char *text)
 {
     const char *dots = strstr(text, "..");
@@ -41,4 +43,11 @@ string_list revisions_series(struct runtime *runtime, const char *repository, st
     string_list series = STRINGS(arena, base);
     strings_extend(arena, &series, commits);
     return series;
+}
+
+void revisions_warn_skipped(const char *commit, const char *failure)
+{
+    fprintf(stderr,
+            "warning: the next commit's report includes %.12s, which cannot be measured: %s\n",
+            commit, failure);
 }

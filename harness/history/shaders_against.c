@@ -61,10 +61,7 @@ static int against_series(struct shader_history *history, void *argument)
         const char *failure =
             i + 1 < commits.count ? shader_version_try(history, commits.items[i], &step) : NULL;
         if (failure) {
-            fprintf(stderr,
-                    "warning: the next commit's report includes %.12s, which cannot be "
-                    "measured: %s\n",
-                    commits.items[i], failure);
+            revisions_warn_skipped(commits.items[i], failure);
             continue;
         }
         *APPEND(history->context->arena, runs) =

@@ -3,7 +3,6 @@
 
 #include "harness/corpus/paths.h"
 #include "harness/corpus/project.h"
-#include "harness/corpus/walk.h"
 
 bool committed_is_file(struct shader_history *history, const char *commit, const char *path)
 {
@@ -31,13 +30,10 @@ struct corpus committed_outline(struct arena *arena, const struct corpus_request
     while (!file_exists(path_join(arena, folder, ".")))
         folder = path_parent(arena, folder);
     struct corpus corpus = {folder, .request = *typed};
-    if (typed->project) {
-        const char *inside = path_join(arena, typed->project, PROJECT_FILE_NAME);
-        corpus.project =
-            path_absolute(arena, walk_is_folder(arena, typed->project) ? inside : typed->project);
-    } else if (!typed->no_project) {
+    if (typed->project)
+        corpus.project = project_named(arena, typed->project);
+    else if (!typed->no_project)
         corpus.project = project_above(arena, folder);
-    }
     if (corpus.project)
         corpus.root = path_common(arena, folder, path_parent(arena, corpus.project));
     corpus.request.project = corpus.project;
